@@ -1,0 +1,72 @@
+"""Picks the jobs that run next, fairly and within the limits, and leases their messages."""
+
+from dataclasses import dataclass, field
+
+from gisrelay.actors import batching, parking, pausing
+from gisrelay.actors.pacing import RateLimit, Rota
+from gisrelay.actors.ports.store import Job
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import DamagedStreamError, StorageError
+from gisrelay.domain.message.events import Created
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.values import Instant
+
+MAX_JOBS_PER_TURN = 64
+
+
+@dataclass(slots=True)
+class Dispatch:
+    """One turn's worth of choosing. `started` have their places once the turn has committed."""
+
+    turn: Turn
+    rota: Rota
+    horizon: Instant
+    started: list[str] = field(default_factory=list)
+    created: list[Created] = field(default_factory=list)
+
+    def fill(self, worker: str, rate: RateLimit) -> None:
+        """Start due jobs while there are places and calls to spare."""
+        turn = self.turn
+        orgs = list(turn.tx.work.orgs())
+        for _ in range(MAX_JOBS_PER_TURN):
+            if rate.free_at(turn.now) > turn.now or (job := self.next_job(orgs)) is None:
+                return
+            if (message := self._message_for(job)) is None:
+                continue
+            turn.tx.work.lease(message, worker, turn.now + turn.ports.timing.lease)
+            pausing.start_probe(turn, message, job.scope)
+            rate.spend(turn.now)
+            self.rota.enter(message, job.scope.org)
+            self.started.append(message)
+
+    def next_job(self, orgs: list[str]) -> Job | None:
+        """The job whose turn it is. Organisations found to have none are dropped from `orgs`."""
+        # An actor gives up its lease a moment before its place, so the lease alone won't do.
+        work, live = self.turn.tx.work, self.rota.live
+        pauses = self.turn.tx.pauses.all()
+        closed = [each for each in pauses if each.probe_at is None or each.probe_at > self.horizon]
+        for org in self.rota.queue(orgs):
+            # Spares the search through all the jobs of an organisation that is paused whole.
+            whole = next((each for each in closed if each.paused.scope.covers(Scope(org))), None)
+            only = None if whole is None else whole.probe or ""
+            if job := work.next_due(org, self.turn.now, self.horizon, but=live, only=only):
+                return job
+            orgs.remove(org)
+        return None
+
+    def _message_for(self, job: Job) -> str | None:
+        if job.needs is None:
+            return job.subject
+        try:
+            with self.turn.tx.savepoint():
+                message = batching.create_message(self.turn, job)
+        except StorageError:
+            raise
+        except Exception as error:  # noqa: BLE001 - one bad record must not stop the others
+            culprit = error.stream if isinstance(error, DamagedStreamError) else job.subject
+            parking.set_back(self.turn, culprit, error)
+            return None
+        if message is None:
+            return None
+        self.created.append(message.created)
+        return message.id

@@ -1,0 +1,43 @@
+"""What actors tell themselves and their supervisor."""
+
+from dataclasses import dataclass, field
+
+from gisrelay.actors.ports.gateway import Answer
+from gisrelay.actors.ports.store import Arrival
+from gisrelay.domain.message.events import Created
+from gisrelay.domain.outage import Miss
+from gisrelay.domain.record.state import Item
+
+
+@dataclass(frozen=True, slots=True)
+class Wake:
+    """The message is due."""
+
+
+@dataclass(frozen=True, slots=True)
+class Arrived:
+    """An answer is safely stored, and can be read."""
+
+    arrival: Arrival
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """The actor has no more work for now. `created` is None if it decided nothing."""
+
+    message: str
+    created: Created | None = None
+    first_send: bool = False
+    in_progress: bool = False
+    items: list[Item] = field(default_factory=list)
+    answered: bool = False
+    miss: Miss | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """The actor raised. What it had not committed is gone, and its message is in the log."""
+
+    message: str
+    error: BaseException

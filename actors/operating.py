@@ -1,0 +1,81 @@
+"""Carries out an operator's actions, and records who acted and why."""
+
+from gisrelay.actors import projections
+from gisrelay.actors.intake import refuse_rivals
+from gisrelay.actors.turn import Turn
+from gisrelay.actors.vaulted import Note
+from gisrelay.domain.errors import ActionError, InvalidRecordError
+from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
+from gisrelay.domain.recipes import recipe_for
+from gisrelay.domain.record import actions
+from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.record.state import Record
+
+
+def retry(turn: Turn, record: Record, note: Note) -> None:
+    """Submit again, recheck now, or unpark, whichever fits the record."""
+    item = record.shown
+    messages = [] if item.settled else list(filter(None, [item.export, item.message]))
+    parked = {job.subject for job in turn.tx.work.parked()} & {record.id, *messages}
+    events = actions.retry(record, turn.vaulted.put_note(record.id, note), parked=bool(parked))
+    if isinstance(events[0], Submitted):
+        recipe = recipe_for(record.operation)
+        try:
+            refuse_rivals(turn, record.org, recipe, record, turn.vaulted.row(recipe, item.content))
+        except InvalidRecordError as error:
+            raise ActionError(str(error)) from error
+
+    turn.change_record(record.id, record, events)
+    for subject in sorted(parked):
+        turn.tx.work.unpark(subject)
+    for message in messages:
+        if job := projections.asked_job(turn.message(message), turn.now):
+            turn.tx.work.put(job)
+
+
+def cancel(turn: Turn, record: Record, note: Note) -> None:
+    """Drop the item that is not yet in a message."""
+    events = actions.cancel(record, turn.vaulted.put_note(record.id, note))
+    turn.change_record(record.id, record, events)
+
+
+def resend(turn: Turn, record: Record, note: Note) -> None:
+    """Put an unknown item in a new message."""
+    events = actions.resend(record, turn.vaulted.put_note(record.id, note))
+    turn.change_record(record.id, record, events)
+
+
+def resolve_accepted(turn: Turn, record: Record, note: Note, gis_id: str | None) -> None:
+    """Settle an unknown item as accepted."""
+    settled = actions.resolve_accepted(record, turn.vaulted.put_note(record.id, note), gis_id)
+    claim = projections.id_claim(str(settled.gis_id))
+    if rival := turn.tx.records.rival(record.id, record.org, record.operation, claim):
+        key = turn.vaulted.text(turn.record(rival).key)
+        raise ActionError(f"{settled.gis_id} already belongs to the record with key {key!r}")
+    turn.change_record(record.id, record, [settled])
+
+
+def resolve_rejected(turn: Turn, record: Record, note: Note) -> None:
+    """Settle an unknown item as rejected."""
+    events = actions.resolve_rejected(record, turn.vaulted.put_note(record.id, note))
+    turn.change_record(record.id, record, events)
+
+
+def pause(turn: Turn, scope: Scope, note: Note) -> bool:
+    """Hold the scope's work until `resume`. False if an operator has already."""
+    organisation = turn.organisation(scope.org)
+    if not is_news(organisation, Paused(scope, Cause.OPERATOR, Proof.OPERATOR)):
+        return False
+    ref = turn.vaulted.put_note(organisation.id, note)
+    turn.change_organisation(organisation, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, note=ref))
+    return True
+
+
+def resume(turn: Turn, scope: Scope, note: Note) -> int:
+    """End every pause within the scope, whatever its cause. Returns how many there were."""
+    within = [each.paused for each in turn.tx.pauses.all() if scope.covers(each.paused.scope)]
+    for paused in within:
+        organisation = turn.organisation(paused.scope.org)
+        ref = turn.vaulted.put_note(organisation.id, note)
+        turn.change_organisation(organisation, Resumed(paused.scope, paused.cause, ref))
+    return len(within)

@@ -1,0 +1,60 @@
+"""Keeps calls under the rate limit, and shares them out among organisations."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from gisrelay.domain.values import Instant
+
+
+class RateLimit:
+    """Spreads calls evenly, so that no minute holds more than `per_minute` of them."""
+
+    def __init__(self, per_minute: float) -> None:
+        # A tenth of a second's worth may go at once: timers are not precise enough for less.
+        burst = max(1, int(per_minute / 600))
+        self._gap_seconds = 60 / (per_minute - burst + 1)
+        self._slack_seconds = (burst - 1) * self._gap_seconds
+        self._booked_until = float("-inf")
+
+    def free_at(self, now: Instant) -> Instant:
+        """When the next call may begin."""
+        # Never further off than one gap, even if the clock was set back.
+        self._booked_until = min(self._booked_until, now + self._slack_seconds + self._gap_seconds)
+        return max(now, self._booked_until - self._slack_seconds)
+
+    def spend(self, now: Instant) -> None:
+        """Count a call."""
+        self._booked_until = max(self._booked_until, now) + self._gap_seconds
+
+
+class Rota:
+    """Hands out the places for live actors. Whoever holds fewest and waited longest is next."""
+
+    def __init__(self, places: int) -> None:
+        self._places = places
+        self._org_of: dict[str, str] = {}
+        self._served: dict[str, int] = {}
+        self._turns = 0
+
+    @property
+    def live(self) -> list[str]:
+        """The messages that have an actor."""
+        return list(self._org_of)
+
+    def queue(self, orgs: Iterable[str]) -> list[str]:
+        """Those organisations that may have a place now, in the order of their claim to it."""
+        free = self._places - len(self._org_of)
+        held = Counter(self._org_of.values())
+        # The last place is kept for a newcomer, or one organisation's hung calls delay all.
+        admitted = [org for org in orgs if free > (1 if held[org] else 0)]
+        return sorted(admitted, key=lambda org: (held[org], self._served.get(org, 0)))
+
+    def enter(self, message: str, org: str) -> None:
+        """Give a place to a message."""
+        self._turns += 1
+        self._served[org] = self._turns
+        self._org_of[message] = org
+
+    def leave(self, message: str) -> None:
+        """Take its place back."""
+        del self._org_of[message]

@@ -1,0 +1,70 @@
+"""Begins pauses, lets their probes through, and ends them."""
+
+from dataclasses import replace
+
+from gisrelay.actors.ports.store import Pause
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.message.decisions import Decision, evidence
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import Event, Proof, Resumed, Scope, is_over
+from gisrelay.domain.timing import step
+from gisrelay.domain.values import Instant
+
+
+def announce(turn: Turn, event: Event) -> None:
+    """Begin or end a pause."""
+    turn.change_organisation(turn.organisation(event.scope.org), event)
+
+
+def start_probe(turn: Turn, message: str, scope: Scope) -> None:
+    """Spend the due probe of each pause that lets this message through."""
+    for pause in _covering(turn, scope):
+        if pause.probe != message:
+            probes = pause.probes + 1
+            wait = step(pause.paused.probe_ladder(turn.ports.timing), probes)
+            spent = replace(pause, probes=probes, probe_at=turn.now + wait, probe=message)
+            turn.tx.pauses.put(spent)
+
+
+def after_call(turn: Turn, message: Message, decision: Decision, begun_at: Instant) -> None:
+    """End the pauses that the call disproved, and begin the one that it ran into."""
+    shown = evidence(message, decision, begun_at)
+    for pause in _covering(turn, message.scope):
+        paused = pause.paused
+        if is_over(paused, pause.since, shown):
+            announce(turn, Resumed(paused.scope, paused.cause))
+        elif pause.probe != message.id:
+            continue
+        elif shown.served_at is not None:
+            _probe_again(turn, pause)
+        elif decision.trouble or message.is_over or paused.until is Proof.ANSWER:
+            turn.tx.pauses.put(replace(pause, probe=None))
+    if decision.trouble:
+        announce(turn, decision.trouble)
+
+
+def after_retirement(turn: Turn, message: Message) -> None:
+    """A probe that made no call has not been spent."""
+    for pause in _covering(turn, message.scope):
+        if pause.probe == message.id:
+            _probe_again(turn, pause)
+
+
+def pointless(turn: Turn) -> list[Resumed]:
+    """The ends of the automatic pauses that are due for a probe and hold nothing back."""
+    return [
+        Resumed(pause.paused.scope, pause.paused.cause)
+        for pause in turn.tx.pauses.all()
+        if pause.probe_at is not None
+        and pause.probe_at <= turn.now
+        and not turn.tx.work.has_any(pause.paused.scope)
+    ]
+
+
+def _probe_again(turn: Turn, pause: Pause) -> None:
+    """The probe met no trouble but did not prove enough, so the next one need not wait."""
+    turn.tx.pauses.put(replace(pause, probe=None, probe_at=pause.since))
+
+
+def _covering(turn: Turn, scope: Scope) -> list[Pause]:
+    return [pause for pause in turn.tx.pauses.all() if pause.paused.scope.covers(scope)]

@@ -1,0 +1,34 @@
+"""What the actors need from outside. Adapters provide it, and so do simulations."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from gisrelay.actors.ports.gateway import Codec
+from gisrelay.actors.ports.store import Store
+from gisrelay.domain.timing import Timing
+from gisrelay.domain.values import Instant
+
+
+class Clock(Protocol):
+    """The only source of time."""
+
+    def now(self) -> Instant: ...
+
+
+class Ids(Protocol):
+    """The only source of randomness."""
+
+    def guid(self) -> str: ...
+
+    def secret(self) -> bytes: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Ports:
+    """Everything that a turn works with. Calls are made between turns, by the runtime."""
+
+    store: Store
+    codec: Codec
+    clock: Clock
+    ids: Ids
+    timing: Timing

@@ -1,0 +1,286 @@
+"""The database as the actors see it: the log, the vault, and tables derived from those."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import Protocol, TypeAlias
+
+from gisrelay.domain import organisation
+from gisrelay.domain.message import events as message_events
+from gisrelay.domain.organisation import Cause, Paused, Scope
+from gisrelay.domain.record import events as record_events
+from gisrelay.domain.record.events import Finding, Settled, Status
+from gisrelay.domain.record.state import Phase
+from gisrelay.domain.replies import Failure
+from gisrelay.domain.values import Instant, Ref, Stage
+
+AnyEvent: TypeAlias = message_events.Event | record_events.Event | organisation.Event
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    """An event in its place in the log. The names are those that `eventsourcing` expects."""
+
+    originator_id: str
+    originator_version: int
+    at: Instant
+    event: AnyEvent
+
+
+class ConflictError(Exception):
+    """The stream has moved on since it was read."""
+
+
+class Log(Protocol):
+    """Hash-chained streams of events."""
+
+    def read(self, stream: str) -> Sequence[Recorded]:
+        """Raises `DamagedStreamError` if the chain is broken."""
+
+    def version(self, stream: str) -> int: ...
+
+    def positions(self, stream: str) -> Sequence[int]:
+        """Where each of the stream's events stands in the whole log."""
+
+    def append(self, events: Sequence[Recorded]) -> None:
+        """Add events of one stream. Raises `ConflictError` unless they come next in it."""
+
+
+class Kind(StrEnum):
+    """What a piece of vault content is."""
+
+    KEY = "key"
+    CONTENT = "content"
+    HELD = "held"
+    REQUEST = "request"
+    REPLY = "reply"
+    ERRORS = "errors"
+    NOTE = "note"
+    TRACEBACK = "traceback"
+
+
+class Vault(Protocol):
+    """Whatever may be personal, filed under the stream that it belongs to."""
+
+    def put(self, stream: str, kind: Kind, content: bytes) -> Ref: ...
+
+    def get(self, ref: Ref) -> bytes: ...
+
+
+class Urgency(IntEnum):
+    """How a job bears on being idle."""
+
+    PRESSING = 0
+    FOLLOW_UP = 1  # a recheck or a probe that has begun
+    ROUTINE = 2  # a recheck that has not
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A row of the due-time table: a message's next call, or the message a record `needs`."""
+
+    subject: str
+    scope: Scope
+    due_at: Instant
+    urgency: Urgency = Urgency.PRESSING
+    needs: Stage | None = None
+    batch_limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """An answer that is stored and not yet decided on."""
+
+    version: int
+    begun_at: Instant
+    status: int
+    failure: Failure | None
+    reply: Ref | None
+
+
+@dataclass(frozen=True, slots=True)
+class Parked:
+    """A job that was set aside."""
+
+    subject: str
+    scope: Scope
+    failures: int
+    traceback: Ref
+
+
+class Work(Protocol):
+    """The due-time table. `horizon` bounds which routine jobs and probes count as due."""
+
+    def put(self, job: Job) -> None:
+        """Add or reschedule a job, keeping its lease, arrival and failures."""
+
+    def remove(self, subject: str) -> None: ...
+
+    def orgs(self) -> Sequence[str]:
+        """The organisations that have any job."""
+
+    def next_due(
+        self, org: str, now: Instant, horizon: Instant, *, but: Collection[str], only: str | None
+    ) -> Job | None:
+        """The organisation's longest-due job that no lease, pause or parking holds back.
+
+        It is none of `but` and, if `only` is given, that one.
+        """
+
+    def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
+        """The due records that can share a message with the job's record, oldest first."""
+
+    def next_change(self, now: Instant) -> Instant | None:
+        """The next time at which a job or a probe falls due, or a lease ends."""
+
+    def has_unpaused(self, urgency: Urgency) -> bool:
+        """Whether a job that urgent is free to run, now or later. A probe is a follow-up."""
+
+    def has_any(self, scope: Scope) -> bool:
+        """Whether a job in the scope could serve as a probe, now or later."""
+
+    def lease(self, subject: str, worker: str, until: Instant) -> None: ...
+
+    def renew(self, subjects: Collection[str], worker: str, until: Instant) -> None:
+        """Move the end of those leases that the worker still holds."""
+
+    def holder(self, subject: str) -> str | None: ...
+
+    def arrival(self, subject: str) -> Arrival | None: ...
+
+    def put_arrival(self, subject: str, arrival: Arrival) -> None: ...
+
+    def release(self, subject: str) -> None:
+        """End a good turn: clear the lease, the arrival and the failures."""
+
+    def failures(self, subject: str) -> int: ...
+
+    def set_back(self, subject: str, due_at: Instant, traceback: Ref | None) -> None:
+        """Count a failed turn and end the lease. With a traceback, park the job."""
+
+    def unpark(self, subject: str) -> None: ...
+
+    def parked(self) -> Sequence[Parked]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """A pause in force. `probe` is the message that it lets through."""
+
+    paused: Paused
+    since: Instant
+    probe_at: Instant | None
+    probes: int = 0
+    probe: str | None = None
+
+
+class Pauses(Protocol):
+    """The pauses in force, and the streams that record them."""
+
+    def all(self) -> Sequence[Pause]: ...
+
+    def put(self, pause: Pause) -> None: ...
+
+    def remove(self, scope: Scope, cause: Cause) -> None: ...
+
+    def stream(self, org: str) -> str | None: ...
+
+    def put_stream(self, org: str, stream: str) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A record as its shown item stands. `message` is the one that it waits for."""
+
+    record: str
+    org: str
+    operation: str
+    key: str
+    house: str
+    item: int
+    status: Status
+    phase: Phase
+    gis_id: str | None
+    message: str | None
+    finding: Finding | None
+    errors: Ref | None
+    basis: record_events.Basis | None
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Narrows records down. None matches all."""
+
+    org: str | None = None
+    operation: str | None = None
+    key: str | None = None
+    house: str | None = None
+    status: Status | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Settlement:
+    """An entry of the feed of outcomes."""
+
+    cursor: int
+    org: str
+    operation: str
+    key: str
+    settled: Settled
+
+
+class Records(Protocol):
+    """Finds records by the host's key, and keeps the map to GIS's ids."""
+
+    def put(self, standing: Standing) -> None: ...
+
+    def find(self, org: str, operation: str, key: str) -> str | None: ...
+
+    def select(self, selection: Selection) -> Iterator[Standing]: ...
+
+    def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
+        """Records by organisation, operation and status."""
+
+    def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
+        """Replace the natural keys and GIS ids that belong to the record."""
+
+    def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
+        """Another record that has the claim."""
+
+    def add_settlement(self, record: str, settled: Settled) -> None: ...
+
+    def settlements(self, after: int, limit: int) -> Sequence[Settlement]: ...
+
+
+class Transaction(Protocol):
+    """One consistent view of the database."""
+
+    @property
+    def log(self) -> Log: ...
+
+    @property
+    def vault(self) -> Vault: ...
+
+    @property
+    def work(self) -> Work: ...
+
+    @property
+    def pauses(self) -> Pauses: ...
+
+    @property
+    def records(self) -> Records: ...
+
+    def savepoint(self) -> AbstractContextManager[None]:
+        """Undo what the block wrote if it raises."""
+
+
+class Store(Protocol):
+    """Every failure of the database is a `StorageError`."""
+
+    def read(self) -> AbstractContextManager[Transaction]: ...
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """Writers see each other's work whole. The block ends once its work is durable."""
+
+    def close(self) -> None: ...

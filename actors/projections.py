@@ -1,0 +1,95 @@
+"""The derived tables as functions of the aggregates, so that the log can always rebuild them."""
+
+from gisrelay.actors.ports.store import Job, Standing, Urgency
+from gisrelay.actors.vaulted import Vaulted
+from gisrelay.domain.message.state import Message, State, due_at
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.recipes import recipe_for
+from gisrelay.domain.recipes.recipe import Row
+from gisrelay.domain.record.state import Item, Record, need
+from gisrelay.domain.timing import Timing
+from gisrelay.domain.values import Instant, Stage
+
+
+def message_job(message: Message, timing: Timing) -> Job | None:
+    """The message's row of the due-time table."""
+    if (due := due_at(message, timing)) is None:
+        return None
+    urgency = Urgency.PRESSING
+    if message.state is State.TIMED_OUT:
+        urgency = Urgency.ROUTINE
+    elif message.created.routine or (message.timed_out_at is not None and not message.gis_guid):
+        urgency = Urgency.FOLLOW_UP
+    return Job(message.id, message.scope, due, urgency)
+
+
+def asked_job(message: Message, now: Instant) -> Job | None:
+    """The message's row when an operator wants a look now, even one that is no longer watched."""
+    return None if message.is_over else Job(message.id, message.scope, now)
+
+
+def record_job(record: Record, timing: Timing) -> Job | None:
+    """The record's row of the due-time table."""
+    item = record.current
+    if item is None or (needed := need(item, timing)) is None:
+        return None
+    sending = needed.stage is Stage.SEND
+    operation = record.operation if sending else recipe_for(record.operation).export
+    return Job(
+        record.id,
+        Scope(record.org, item.house, operation),
+        needed.due_at,
+        Urgency.ROUTINE if needed.routine else Urgency.PRESSING,
+        needed.stage,
+        item.batch_limit if sending else None,
+    )
+
+
+def standing(record: Record, key: str, item: Item) -> Standing:
+    """How an item stands. That of the shown item is the record's row."""
+    settled = item.settled
+    doubts = item.doubted.errors if item.doubted else None
+    return Standing(
+        record=record.id,
+        org=record.org,
+        operation=record.operation,
+        key=key,
+        house=item.house,
+        item=item.number,
+        status=item.status,
+        phase=item.phase,
+        gis_id=(settled and settled.gis_id) or record.gis_id,
+        message=None if settled else item.export or item.message,
+        finding=settled.finding if settled else item.finding,
+        errors=settled.errors if settled else doubts,
+        basis=settled.basis if settled else None,
+    )
+
+
+def id_claim(gis_id: str) -> str:
+    """The claim to a GIS row."""
+    return f"id {gis_id}"
+
+
+def key_claim(natural_key: str) -> str:
+    """The claim to a natural key."""
+    return f"key {natural_key}"
+
+
+def row_claims(row: Row) -> set[str]:
+    """What no other record may have while this content is in GIS or on its way."""
+    found = {id_claim(row.gis_id)} if row.gis_id else set()
+    if row.natural_key and not row.closed:
+        found.add(key_claim(row.natural_key))
+    return found
+
+
+def claims(record: Record, vaulted: Vaulted) -> set[str]:
+    """The natural keys and GIS ids that belong to the record."""
+    recipe = recipe_for(record.operation)
+    items = [*record.unsettled, *filter(None, [record.accepted])]
+    gis_ids = [record.gis_id, *(item.target for item in record.unsettled)]
+    found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
+    for item in items:
+        found |= row_claims(vaulted.row(recipe, item.content))
+    return found

@@ -1,0 +1,78 @@
+"""Carries the end of a message over to the records that wait for it."""
+
+from collections.abc import Iterator
+
+from gisrelay.actors import comparing
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.codes import Meaning, meanings
+from gisrelay.domain.message.decisions import Decision
+from gisrelay.domain.message.events import TimedOut
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Event, ReadFailed, Setback
+from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.values import Stage
+
+_UNUSABLE_HOUSE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
+
+
+def settle(turn: Turn, message: Message, decision: Decision) -> list[Item]:
+    """Apply a decision to the records. Returns the items that it concerned, as they are now."""
+    if not (message.is_over or isinstance(decision.events[-1], TimedOut)):
+        return []
+    items = []
+    for position, record, item in _waiting(turn, message):
+        if message.is_import:
+            events = _after_import(turn, record, item, message, decision, position)
+        else:
+            events = _after_export(turn, record, item, message, decision)
+        if events:
+            items.append(turn.change_record(record.id, record, events).item(item.number))
+    return items
+
+
+def requeue_stale(turn: Turn, message: Message) -> None:
+    """Send the items of a message that never arrived back for a new snapshot."""
+    for _, record, item in _waiting(turn, message):
+        turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
+
+
+def _waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]:
+    for position, entry in enumerate(message.created.entries):
+        record = turn.record(entry.record)
+        if record.awaits(entry.item, message.id):
+            yield position, record, record.item(entry.item)
+
+
+def _after_import(
+    turn: Turn, record: Record, item: Item, message: Message, decision: Decision, position: int
+) -> list[Event]:
+    if not decision.judgements:
+        return decisions.on_timeout(item)
+    judgement = decision.judgements[position]
+    return decisions.on_verdict(
+        record,
+        item,
+        judgement.verdict,
+        gis_id=judgement.gis_id,
+        errors=turn.vaulted.put_errors(record.id, judgement.errors),
+        batch_size=len(message.created.entries),
+    )
+
+
+def _after_export(
+    turn: Turn, record: Record, item: Item, export: Message, decision: Decision
+) -> list[Event]:
+    is_snapshot = export.created.stage is Stage.READ
+    if decision.holdings and is_snapshot:
+        checked = comparing.snapshot(turn, record, item, export, decision.holdings)
+        return decisions.on_snapshot(record, checked)
+    if decision.holdings:
+        checked = comparing.read_back(turn, record, item, export, decision.holdings)
+        return decisions.on_read_back(record, checked)
+
+    events: list[Event] = [ReadFailed(item.number, export.id)]
+    if is_snapshot and decision.errors and meanings(decision.errors) <= _UNUSABLE_HOUSE:
+        errors = turn.vaulted.put_errors(record.id, decision.errors)
+        events.append(decisions.on_unusable_house(item, errors))
+    return events

@@ -1,0 +1,169 @@
+"""Runs the supervisor and its actors on pykka's threads, in real time."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pykka
+
+from gisrelay.actors.mail import Arrived, Failed, Finished, Wake
+from gisrelay.actors.message_actor import MessageActor
+from gisrelay.actors.ports import Clock
+from gisrelay.actors.ports.gateway import Answer, Call, Transport
+from gisrelay.actors.supervisor import Plan, Supervisor
+from gisrelay.domain.errors import RelayError, StorageError
+
+logger = logging.getLogger("gisrelay")
+
+LOOK_EVERY_SECONDS = 0.25
+"""Another process cannot wake us, so this is how soon its submissions are seen."""
+
+DRAIN_SECONDS = 2.0
+"""On stopping, calls get this long to end, and this long again once broken off."""
+
+
+class _MessageShell(pykka.ThreadingActor):
+    use_daemon_thread = True
+
+    def __init__(
+        self,
+        behaviour: MessageActor,
+        transport: Transport,
+        supervisor: "pykka.ActorRef[_SupervisorShell]",
+    ) -> None:
+        super().__init__()
+        self._behaviour = behaviour
+        self._transport = transport
+        self._supervisor = supervisor
+
+    def on_receive(self, message: Wake | Answer | Arrived) -> None:
+        mail: Answer | Arrived | Finished | Failed
+        try:
+            effect = self._behaviour.receive(message)
+            mail = self._transport.call(effect) if isinstance(effect, Call) else effect
+        # Left to pykka, an exception would kill us silently, and SystemExit the host's actors too.
+        except BaseException as error:  # noqa: BLE001
+            mail = Failed(self._behaviour.message, error)
+
+        if isinstance(mail, Finished | Failed):
+            self.stop()
+            with suppress(pykka.ActorDeadError):  # the worker has stopped without us
+                self._supervisor.tell(mail)
+        else:
+            self.actor_ref.tell(mail)
+
+
+@dataclass(frozen=True, slots=True)
+class _Tick:
+    """Asks for the plan."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Census:
+    """Asks how many actors are live."""
+
+
+class _SupervisorShell(pykka.ThreadingActor):
+    use_daemon_thread = True
+
+    def __init__(
+        self, behaviour: Supervisor, transport: Transport, wake: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._behaviour = behaviour
+        self._transport = transport
+        self._wake = wake
+
+    def on_receive(self, message: _Tick | _Census | Finished | Failed) -> Plan | int | None:
+        if isinstance(message, _Census):
+            return len(self._behaviour.live)
+        if isinstance(message, _Tick):
+            plan = self._behaviour.tick()
+            for actor in plan.actors:
+                _MessageShell.start(actor, self._transport, self.actor_ref).tell(Wake())
+            return plan
+        self._behaviour.receive(message)
+        self._wake()
+        return None
+
+    def on_stop(self) -> None:
+        with suppress(StorageError):  # the leases then run out by themselves
+            self._behaviour.close()
+
+
+class Worker:
+    """A running supervisor. The thread of its own only keeps time."""
+
+    def __init__(self, supervisor: Supervisor, transport: Transport, clock: Clock) -> None:
+        self._transport = transport
+        self._clock = clock
+        self._woken = threading.Event()
+        self._stopping = False
+        self._error: Exception | None = None
+        self._ended = threading.Event()
+        self._supervisor = _SupervisorShell.start(supervisor, transport, self.wake)
+        threading.Thread(target=self._run, name="gisrelay-timer", daemon=True).start()
+
+    def wake(self) -> None:
+        """There may be new work."""
+        self._woken.set()
+
+    def wait(self, timeout_seconds: float | None = None) -> bool:
+        """Whether the worker has ended. Raises the error that ended it, once."""
+        ended = self._ended.wait(timeout_seconds)
+        if ended and (error := self._error):
+            self._error = None
+            raise error
+        return ended
+
+    def stop(self) -> None:
+        """Start nothing more, and wait for the actors to finish or be broken off."""
+        self._stopping = True
+        self.wake()
+        self.wait()
+
+    def _run(self) -> None:
+        try:
+            try:
+                self._keep_time()
+            finally:
+                self._drain()
+        except pykka.ActorDeadError:
+            self._fail(RelayError("the worker's actors were stopped from outside"))
+        except Exception as error:  # noqa: BLE001 - raised again by `wait`
+            self._fail(error)
+        finally:
+            self._transport.close()
+            self._supervisor.stop()
+            self._ended.set()
+
+    def _fail(self, error: Exception) -> None:
+        self._error = error
+        logger.error("the worker stopped with %s", type(error).__name__)
+
+    def _keep_time(self) -> None:
+        while not self._stopping:
+            self._woken.clear()
+            plan: Plan = self._supervisor.ask(_Tick(), block=True)
+            if plan.idle:
+                return
+            wait = LOOK_EVERY_SECONDS
+            if plan.wake_at is not None:
+                wait = min(wait, plan.wake_at - self._clock.now())
+            self._woken.wait(max(wait, 0))
+
+    def _drain(self) -> None:
+        self._await_actors()
+        self._transport.close()
+        self._await_actors()
+
+    def _await_actors(self) -> None:
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while (left := deadline - time.monotonic()) > 0:
+            self._woken.clear()
+            if not self._supervisor.ask(_Census()):
+                return
+            self._woken.wait(left)

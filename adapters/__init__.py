@@ -1,0 +1,1 @@
+"""The ports made real: the database, SOAP, files, the clock."""

@@ -1,0 +1,74 @@
+"""The schema package, as a folder or a zip. Nothing outside it is ever loaded."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote
+
+from gisrelay.domain.errors import SchemaError
+
+MAX_PACKAGE_BYTES = 100 * 2**20
+MAX_ENTRIES = 20_000
+
+_ROOT = "file:///schemas/"
+_HINT = "set gis.schemas to the official package of WSDL and XSD files, as a folder or a zip"
+
+
+class SchemaPackage:
+    """Its WSDL and XSD files, under made-up URLs that keep their relative places."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._bytes = 0
+        try:
+            self._files = dict(self._unfold() if path.is_dir() else self._unzip())
+        except FileNotFoundError:
+            raise SchemaError(f"there are no schemas at {path}: {_HINT}") from None
+        except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            raise SchemaError(f"the schemas at {path} cannot be read ({error}): {_HINT}") from error
+
+    def wsdl_of(self, operation: str) -> str:
+        """The URL of the asynchronous service that has the operation."""
+        wanted = (f'"urn:{operation}"'.encode(), b'"urn:getState"')
+        found = [
+            name
+            for name, content in self._files.items()
+            if name.endswith(".wsdl") and all(action in content for action in wanted)
+        ]
+        if not found:
+            raise SchemaError(f"no WSDL at {self.path} has {operation}: {_HINT}")
+        if len(found) > 1:
+            raise SchemaError(
+                f"{self.path} has {operation} in both {found[0]} and {found[1]}: "
+                "set gis.schemas to one package"
+            )
+        return _ROOT + quote(found[0])
+
+    def load(self, url: str) -> bytes:
+        """The content of a file that another one refers to."""
+        name = unquote(url.removeprefix(_ROOT))
+        if name not in self._files:
+            raise SchemaError(f"the schemas at {self.path} refer to {name}, which is not there")
+        return self._files[name]
+
+    def _unfold(self) -> Iterator[tuple[str, bytes]]:
+        for count, file in enumerate(self.path.rglob("*")):
+            name = file.relative_to(self.path).as_posix()
+            if self._admits(count, name, file.lstat().st_size):
+                yield name, file.read_bytes()
+
+    def _unzip(self) -> Iterator[tuple[str, bytes]]:
+        with zipfile.ZipFile(self.path) as archive:
+            for count, entry in enumerate(archive.infolist()):
+                name = entry.filename.replace("\\", "/")  # as older Windows tools write it
+                if self._admits(count, name, entry.file_size):
+                    yield name, archive.read(entry)
+
+    def _admits(self, count: int, name: str, size: int) -> bool:
+        is_schema = PurePosixPath(name).suffix in (".wsdl", ".xsd")
+        self._bytes += size if is_schema else 0
+        if count >= MAX_ENTRIES or self._bytes > MAX_PACKAGE_BYTES:
+            limits = f"{MAX_ENTRIES} files or {MAX_PACKAGE_BYTES // 2**20} MiB of schemas"
+            raise SchemaError(f"{self.path} holds more than {limits}: {_HINT}")
+        return is_schema

@@ -1,0 +1,90 @@
+"""Reads whatever a call brought. By body first: GIS sends real results under HTTP 500 too."""
+
+from collections.abc import Iterator
+
+from gisrelay.actors.ports.gateway import Answer
+from gisrelay.adapters.soap import xml
+from gisrelay.adapters.soap.xml import SOAP, Element, UnreadableError
+from gisrelay.domain.codes import CODE
+from gisrelay.domain.replies import Ack, Fault, Line, Page, Progress, Reply, Result, Silence
+from gisrelay.domain.values import GUID, GisError
+
+MAX_ERROR_LENGTH = 4_000
+
+_NOT_CONTENT = frozenset({"Signature", "RequestState", "MessageGUID", "ErrorMessage"})
+_IMPORT_RESULTS = frozenset({"ImportResult", "CommonResult"})
+
+
+def read(answer: Answer) -> Reply:
+    """Classify an answer. It needs no schema, and tolerates elements that it does not know."""
+    if answer.failure:
+        return Silence(answer.failure)
+    try:
+        envelope = xml.parse(answer.body)
+        body = envelope.find(f"{{{SOAP}}}Body")
+        if body is None or len(body) != 1:
+            return Page(answer.status)
+        return _message(body[0]) or Page(answer.status)
+    except UnreadableError:
+        return Page(answer.status)
+
+
+def _message(payload: Element) -> Reply | None:
+    if payload.tag == f"{{{SOAP}}}Fault":
+        return Fault(_fault_errors(payload))
+    if (ack := payload.find("{*}Ack")) is not None:
+        gis_guid, ours = _guid(ack, "MessageGUID"), _guid(ack, "RequesterMessageGUID")
+        return Ack(gis_guid, ours) if gis_guid and ours else None
+
+    state = _text(payload, "RequestState")
+    if state in ("1", "2"):
+        return Progress(_guid(payload, "MessageGUID"), int(state))
+    if state == "3" or xml.name(payload) == "ImportResult":
+        return _result(payload)
+    return None
+
+
+def _result(payload: Element) -> Result:
+    errors = [*payload.iterfind("{*}ErrorMessage")]
+    lines: list[Line] = []
+    rows = []
+    for child in payload:
+        if (name := xml.name(child)) in _IMPORT_RESULTS:
+            errors += child.iterfind("{*}ErrorMessage")
+            lines += _lines(child)
+        elif name not in _NOT_CONTENT:
+            rows.append((name, xml.content(child)))
+    return Result(
+        _guid(payload, "MessageGUID"), tuple(map(_error, errors)), tuple(lines), tuple(rows)
+    )
+
+
+def _lines(result: Element) -> Iterator[Line]:
+    # House management wraps its lines once more than the other services do.
+    for line in (result, *result.iterfind("{*}CommonResult")):
+        errors = tuple(map(_error, line.iterfind("{*}Error")))
+        says_something = errors or _text(line, "UpdateDate") or _guid(line, "GUID")
+        if says_something and (transport_guid := _guid(line, "TransportGUID")):
+            yield Line(transport_guid, _guid(line, "GUID"), errors)
+
+
+def _fault_errors(fault: Element) -> tuple[GisError, ...]:
+    if details := [each for each in fault.iterfind("{*}detail/*") if _text(each, "ErrorCode")]:
+        return tuple(map(_error, details))
+    text = _text(fault, "faultstring")
+    code = CODE.match(text)
+    return (GisError(code[0] if code else "", text),)
+
+
+def _error(element: Element) -> GisError:
+    text = _text(element, "Description") or _text(element, "ErrorMessage")
+    return GisError(_text(element, "ErrorCode"), text)
+
+
+def _text(parent: Element, name: str) -> str:
+    return (parent.findtext(f"{{*}}{name}") or "").strip()[:MAX_ERROR_LENGTH]
+
+
+def _guid(parent: Element, name: str) -> str | None:
+    text = _text(parent, name)
+    return text.lower() if GUID.fullmatch(text) else None

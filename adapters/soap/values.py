@@ -1,0 +1,91 @@
+"""Gives each submitted value its one spelling, by its XSD type. Nothing is ever rounded."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cache
+from uuid import UUID
+
+from zeep.xsd.types import builtins
+
+MAX_TEXT_LENGTH = 100_000
+MAX_DIGITS = 60
+
+_DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2})?")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@cache
+def speller(xsd_type: type) -> Callable[[object], str]:
+    """The function that spells values of one of zeep's types. It raises `ValueError`."""
+    if issubclass(xsd_type, builtins.Boolean):
+        return _boolean
+    if issubclass(xsd_type, builtins.Decimal):  # integers too: the schema refuses a fraction
+        return _decimal
+    if issubclass(xsd_type, builtins.Date):
+        return _date
+    if issubclass(xsd_type, builtins.DateTime):
+        return _moment
+    if any("GUIDType" in base.__name__ for base in xsd_type.__mro__):
+        return _guid
+    return _text
+
+
+def _text(value: object) -> str:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return _decimal(value)
+    if not isinstance(value, str):
+        raise ValueError(f"must be text, not {_kind(value)}")
+    if len(value) > MAX_TEXT_LENGTH:
+        raise ValueError(f"is longer than {MAX_TEXT_LENGTH} characters")
+    if found := _NOT_IN_XML.search(value):
+        raise ValueError(f"has the character U+{ord(found[0]):04X}, which XML cannot carry")
+    return str.__str__(value)
+
+
+def _guid(value: object) -> str:
+    return str(value) if isinstance(value, UUID) else _text(value).strip().lower()
+
+
+def _boolean(value: object) -> str:
+    spelled = str(value).strip().lower() if isinstance(value, bool | int | str) else None
+    if spelled not in ("true", "false", "1", "0"):
+        raise ValueError(f"must be true or false, not {_shown(value)}")
+    return "true" if spelled in ("true", "1") else "false"
+
+
+def _decimal(value: object) -> str:
+    # A float's shortest spelling, so that 45.5 passes and 0.1 + 0.2 has too many digits.
+    spelled = str(value).strip() if isinstance(value, int | float | Decimal | str) else ""
+    if not _DECIMAL.fullmatch(spelled):
+        raise ValueError(f"must be a number such as 45.5, not {_shown(value)}")
+    number = Decimal(spelled)
+    if not number:
+        return "0"
+    if len(spelled) > MAX_DIGITS or abs(number.adjusted()) > MAX_DIGITS:
+        raise ValueError(f"has more than {MAX_DIGITS} digits")
+    plain = format(number, "f")
+    return plain.rstrip("0").rstrip(".") if "." in plain else plain
+
+
+def _date(value: object) -> str:
+    spelled = value.isoformat() if isinstance(value, date) else _text(value).strip()
+    if not _DATE.fullmatch(spelled):
+        raise ValueError(f"must be a date such as 2026-12-31, not {_shown(spelled)}")
+    return spelled
+
+
+def _moment(value: object) -> str:
+    return value.isoformat() if isinstance(value, datetime) else _text(value).strip()
+
+
+def _kind(value: object) -> str:
+    if isinstance(value, dict):
+        return "an object"
+    return "a list" if isinstance(value, list | tuple) else _shown(value)
+
+
+def _shown(value: object) -> str:
+    return repr(value[:40]) if isinstance(value, str) else str(value)[:40]

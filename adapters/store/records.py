@@ -1,0 +1,90 @@
+"""The tables of records: how each stands, what it claims in GIS, and the feed of outcomes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, fields
+
+import msgspec
+
+from gisrelay.actors.ports.store import Selection, Settlement, Standing
+from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.domain.record.events import Settled, Status
+
+_COLUMNS = [field.name for field in fields(Standing)]
+_FIXED = ("record", "org", "operation", "key")
+
+_PUT = f"""
+    INSERT INTO records ({", ".join(_COLUMNS)})
+    VALUES ({", ".join(f":{name}" for name in _COLUMNS)})
+    ON CONFLICT (record) DO UPDATE
+    SET {", ".join(f"{name} = :{name}" for name in _COLUMNS if name not in _FIXED)}
+"""
+
+
+class SqlRecords:
+    """The tables of records within one transaction."""
+
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    def put(self, standing: Standing) -> None:
+        self._sql.execute(_PUT, {name: getattr(standing, name) for name in _COLUMNS})
+
+    def find(self, org: str, operation: str, key: str) -> str | None:
+        rows = self._sql.execute(
+            "SELECT record FROM records WHERE key = :key AND org = :org AND operation = :operation",
+            {"org": org, "operation": operation, "key": key},
+        )
+        record: str | None = scalar(rows)
+        return record
+
+    def select(self, selection: Selection) -> Iterator[Standing]:
+        wanted = {name: value for name, value in asdict(selection).items() if value is not None}
+        conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
+        statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
+        for row in self._sql.execute(f"{statement} ORDER BY position", wanted):
+            yield msgspec.convert(dict(zip(_COLUMNS, row, strict=True)), Standing)
+
+    def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
+        rows = self._sql.execute(
+            """SELECT org, operation, status, count(*) FROM records
+               WHERE org = coalesce(:org, org)
+               GROUP BY org, operation, status ORDER BY org, operation""",
+            {"org": org},
+        )
+        return [(org, operation, Status(status), count) for org, operation, status, count in rows]
+
+    def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
+        owner = {"record": record, "org": org, "operation": operation}
+        self._sql.execute("DELETE FROM claims WHERE record = :record", owner)
+        self._sql.executemany(
+            "INSERT INTO claims VALUES (:record, :claim, :org, :operation)",
+            [{**owner, "claim": claim} for claim in sorted(claims)],
+        )
+
+    def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
+        rows = self._sql.execute(
+            """SELECT record FROM claims
+               WHERE claim = :claim AND org = :org AND operation = :operation
+                 AND record <> :record""",
+            {"record": record, "org": org, "operation": operation, "claim": claim},
+        )
+        rival: str | None = scalar(rows)
+        return rival
+
+    def add_settlement(self, record: str, settled: Settled) -> None:
+        self._sql.execute(
+            "INSERT INTO settlements (record, settled) VALUES (:record, :settled)",
+            {"record": record, "settled": msgspec.json.encode(settled)},
+        )
+
+    def settlements(self, after: int, limit: int) -> Sequence[Settlement]:
+        rows = self._sql.execute(
+            """SELECT settlements.position, org, operation, key, settled
+               FROM settlements JOIN records USING (record)
+               WHERE settlements.position > :after ORDER BY settlements.position LIMIT :limit""",
+            {"after": after, "limit": limit},
+        )
+        return [
+            Settlement(cursor, org, operation, key, msgspec.json.decode(settled, type=Settled))
+            for cursor, org, operation, key, settled in rows
+        ]

@@ -1,0 +1,84 @@
+-- The log is eventsourcing's own table, stored_events. The log and the vault are the truth.
+-- All other tables are derived from them, but for leases, failures and the timing of probes.
+
+CREATE TABLE format (version INTEGER NOT NULL);
+
+CREATE TABLE vault (
+    ref TEXT PRIMARY KEY,  -- HMAC-SHA256 of content under secret
+    stream TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    secret BLOB NOT NULL,
+    content BLOB NOT NULL
+);
+
+CREATE TABLE records (
+    position INTEGER PRIMARY KEY,
+    record TEXT NOT NULL UNIQUE,
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    key TEXT NOT NULL,
+    house TEXT NOT NULL,
+    item INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    phase TEXT NOT NULL,
+    gis_id TEXT,
+    message TEXT,
+    finding TEXT,
+    errors TEXT,
+    basis TEXT,
+    UNIQUE (key, org, operation)
+);
+
+CREATE TABLE claims (
+    record TEXT NOT NULL,
+    claim TEXT NOT NULL,
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    PRIMARY KEY (record, claim)
+) WITHOUT ROWID;
+CREATE INDEX claims_by_claim ON claims (claim, org, operation);
+
+CREATE TABLE settlements (
+    position INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    settled BLOB NOT NULL
+);
+
+CREATE TABLE work (
+    position INTEGER PRIMARY KEY,
+    subject TEXT NOT NULL UNIQUE,  -- a message, or a record that needs one
+    org TEXT NOT NULL,
+    house TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    due_at REAL NOT NULL,
+    urgency INTEGER NOT NULL,
+    needs TEXT,
+    batch_limit INTEGER,
+    worker TEXT,
+    leased_until REAL,
+    arrival BLOB,
+    failures INTEGER NOT NULL DEFAULT 0,
+    traceback TEXT  -- set while the job is parked
+);
+CREATE INDEX work_by_due_time ON work (org, due_at) WHERE traceback IS NULL;
+CREATE INDEX work_by_house ON work (org, house, needs, due_at) WHERE needs IS NOT NULL;
+CREATE INDEX work_leased ON work (leased_until) WHERE leased_until IS NOT NULL;
+CREATE INDEX work_parked ON work (position) WHERE traceback IS NOT NULL;
+
+CREATE TABLE organisations (
+    org TEXT PRIMARY KEY,
+    stream TEXT NOT NULL
+);
+
+CREATE TABLE pauses (
+    org TEXT NOT NULL,  -- '' here and in the next two means any
+    house TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    paused BLOB NOT NULL,
+    since REAL NOT NULL,
+    probe_at REAL,
+    probes INTEGER NOT NULL,
+    probe TEXT,
+    PRIMARY KEY (org, house, operation, cause)
+);

@@ -1,0 +1,71 @@
+"""Our own exceptions. What GIS reports is a value, `GisError`, and is never raised."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class RelayError(Exception):
+    """Something the user can mend. The text names the place and the cause."""
+
+
+class SettingsError(RelayError):
+    """A setting is missing, unknown or wrong."""
+
+
+class SchemaError(RelayError):
+    """The schema package is missing or cannot be used."""
+
+
+class StorageError(RelayError):
+    """The database refused: locked, full, damaged or of a newer format."""
+
+
+class NotFoundError(RelayError):
+    """No such record, message or operation."""
+
+
+class ActionError(RelayError):
+    """An operator's action does not apply to the record as it stands."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """What is wrong with one field of a submitted record."""
+
+    field: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.cause}" if self.field else self.cause
+
+
+class InvalidRecordError(RelayError):
+    """A submitted record was refused, and nothing of it was stored."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.problems))
+
+
+class DamagedStreamError(RelayError):
+    """A stream of the log cannot be trusted."""
+
+    def __init__(self, stream: str, cause: str) -> None:
+        super().__init__(f"stream {stream} of the log is damaged: {cause}")
+        self.stream = stream
+
+
+class IllegalTransitionError(Exception):
+    """An event that the transition table does not allow: a bug of ours."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A clause that offers the nearest known name, or lists them all."""
+    by_folded = {each.casefold(): each for each in known}
+    if nearest := get_close_matches(name[:100].casefold(), by_folded, n=1):
+        return f"did you mean {by_folded[nearest[0]]}?"
+    return f"expected one of {', '.join(by_folded.values())}"

@@ -1,0 +1,1 @@
+"""The Message aggregate: one request to GIS, under one MessageGUID, from creation to result."""

@@ -1,0 +1,231 @@
+"""What a message does next, and what each reply means for it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from http import HTTPStatus
+
+from gisrelay.domain.codes import BEFORE_PROCESSING, DENIALS, Meaning, codes, meaning, meanings
+from gisrelay.domain.message.events import (
+    Acked,
+    Attempt,
+    Completed,
+    Event,
+    Lapse,
+    Retired,
+    Retirement,
+    SendFailed,
+    StateChecked,
+    TimedOut,
+)
+from gisrelay.domain.message.state import Message, State, deadline, evolve
+from gisrelay.domain.message.verdicts import Judgement, judge
+from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
+from gisrelay.domain.outage import Miss
+from gisrelay.domain.recipes.recipe import Holdings, Recipe
+from gisrelay.domain.replies import Ack, Failure, Fault, Page, Progress, Reply, Result, Silence
+from gisrelay.domain.timing import SNAPSHOT_LIFE_SECONDS, Timing
+from gisrelay.domain.values import GisError, Instant, Ref
+
+MAX_FAULTS = 5
+"""How often GIS may answer one GUID with a fault before we stop insisting."""
+
+MAX_EXPORTS = 5
+"""How many exports of a house may fail in a row before its exports are paused."""
+
+_LOGIN_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The message's new events, and what follows from them for records and pauses."""
+
+    events: tuple[Event, ...]
+    judgements: tuple[Judgement, ...] = ()  # of a finished import
+    holdings: Holdings | None = None  # of a whole export
+    errors: tuple[GisError, ...] = ()  # those that name no item
+    trouble: Paused | None = None
+    miss: Miss | None = None
+
+
+def retirement(message: Message, awaited: Iterable[bool], now: Instant) -> Retired | None:
+    """The event that ends a message instead of its next call.
+
+    `awaited` says for each entry whether its record still waits for this message.
+    """
+    if message.is_import and message.timed_out_at is None:
+        stale = now - message.created_at > SNAPSHOT_LIFE_SECONDS
+        return Retired(Retirement.STALE) if stale and message.may_have_arrived_at is None else None
+    # A send might be the first to arrive, and would then apply items that have moved on.
+    wanted = all(awaited) if message.is_import and message.gis_guid is None else any(awaited)
+    return None if wanted else Retired(Retirement.MOVED_ON)
+
+
+def on_reply(
+    message: Message,
+    reply: Reply,
+    *,
+    ref: Ref | None,
+    begun_at: Instant,
+    recipe: Recipe,
+    timing: Timing,
+) -> Decision:
+    """Decide on the reply to the send or poll that was begun at `begun_at`."""
+    reply = _if_ours(message, reply)
+    if message.gis_guid is None:
+        decision = _after_send(message, reply, ref, recipe)
+    else:
+        decision = _after_poll(message, reply, ref, recipe)
+
+    after = reduce(lambda state, event: evolve(state, event, begun_at), decision.events, message)
+    lapse = _lapse(after, reply, begun_at, timing)
+    export_failed = not message.is_import and not decision.holdings and (lapse or after.is_over)
+    trouble = _trouble(message, reply)
+    return replace(
+        decision,
+        events=(*decision.events, TimedOut(lapse)) if lapse else decision.events,
+        errors=_errors(reply),
+        trouble=trouble or (_unreadable(message, reply) if export_failed else None),
+        miss=None if trouble else _miss(message, reply),
+    )
+
+
+def evidence(message: Message, decision: Decision, begun_at: Instant) -> Evidence:
+    """What the call showed to work. `message` is as the decision left it."""
+    if decision.miss or (decision.trouble and decision.trouble.until is Proof.ANSWER):
+        return Evidence()
+    served = decision.judgements or decision.holdings
+    served_at = message.acked_at if served and not decision.trouble else None
+    return Evidence(begun_at, served_at, message.is_import)
+
+
+def _if_ours(message: Message, reply: Reply) -> Reply:
+    """A reply about another message, as a confused gateway may give, tells us nothing."""
+    polling = message.gis_guid is not None
+    ours = (message.gis_guid, message.id)
+    match reply:
+        case Ack() if polling or reply.message_guid != message.id:
+            return Page(HTTPStatus.OK)
+        case Result() if not polling and reply.errors:
+            return Fault(reply.errors)
+        case Progress() | Result() if not polling or reply.gis_guid not in ours:
+            return Page(HTTPStatus.OK)
+        case _:
+            return reply
+
+
+def _after_send(message: Message, reply: Reply, ref: Ref | None, recipe: Recipe) -> Decision:
+    if isinstance(reply, Ack):
+        return Decision((Acked(reply.gis_guid, ref),))
+
+    attempt = _attempt(reply)
+    failed = SendFailed(attempt, _detail(reply), _is_fault(reply), ref)
+    # A refusal describes one attempt: an earlier one may be running in GIS right now.
+    if attempt is Attempt.REFUSED and failed.fault and message.arrived_at is None:
+        finished = _finish(message, Result(None, _errors(reply)), ref, recipe)
+        return replace(finished, events=(failed, *finished.events))
+    return Decision((failed,))
+
+
+def _after_poll(message: Message, reply: Reply, ref: Ref | None, recipe: Recipe) -> Decision:
+    if isinstance(reply, Progress):
+        return Decision((StateChecked(reply.state, reply=ref),))
+    if isinstance(reply, Result) and not _is_forgotten(reply):
+        return _finish(message, reply, ref, recipe)
+    return Decision((StateChecked(None, _detail(reply), _is_fault(reply), ref),))
+
+
+def _finish(message: Message, result: Result, ref: Ref | None, recipe: Recipe) -> Decision:
+    if message.is_import:
+        judgements = judge(message.created.entries, result)
+        verdicts = tuple(judgement.verdict for judgement in judgements)
+        return Decision((Completed(verdicts, None, _detail(result), ref),), judgements)
+
+    whole = meanings(result.errors) <= {Meaning.EMPTY} and not result.lines
+    holdings = recipe.holdings(result.rows) if whole else None
+    rows = None if holdings is None else len(result.rows)
+    return Decision((Completed((), rows, _detail(result), ref),), holdings=holdings)
+
+
+def _attempt(reply: Reply) -> Attempt:
+    match reply:
+        case Silence(Failure.UNREACHABLE | Failure.TLS):
+            return Attempt.NOT_SENT
+        case Page(status) if status in (HTTPStatus.BAD_REQUEST, *_LOGIN_STATUSES):
+            return Attempt.REFUSED
+        case Fault(errors) if errors and meanings(errors) <= BEFORE_PROCESSING:
+            return Attempt.REFUSED
+        case _:
+            return Attempt.AMBIGUOUS
+
+
+def _lapse(message: Message, reply: Reply, begun_at: Instant, timing: Timing) -> Lapse | None:
+    limit = deadline(message, timing)
+    if limit is None or message.state not in (State.SENDING, State.POLLING):
+        return None
+    if message.gis_guid is not None and _is_forgotten(reply):
+        return Lapse.FORGOTTEN
+    if message.faults >= MAX_FAULTS:
+        return Lapse.FAULTS
+    return Lapse.DEADLINE if begun_at >= limit else None
+
+
+def _trouble(message: Message, reply: Reply) -> Paused | None:
+    org, house, operation = message.created.org, message.created.house, message.created.operation
+    served = Proof.IMPORT_RESULT if message.is_import else Proof.RESULT
+    match reply:
+        case Silence(Failure.TLS):
+            return Paused(Scope(), Cause.TLS, Proof.ANSWER, "", message.id)
+        case Page(status) if status in _LOGIN_STATUSES:
+            return Paused(Scope(), Cause.LOGIN, Proof.ANSWER, _detail(reply), message.id)
+        case Page(HTTPStatus.BAD_REQUEST) if message.gis_guid is None:
+            scope = Scope(operation=operation)
+            return Paused(scope, Cause.BAD_REQUEST, served, _detail(reply), message.id)
+
+    lines = reply.lines if isinstance(reply, Result) else ()
+    errors = (*_errors(reply), *(error for line in lines for error in line.errors))
+    widest_first = {
+        Meaning.ALL_DENIED: Scope(),
+        Meaning.ORG_DENIED: Scope(org),
+        Meaning.HOUSE_DENIED: Scope(org, house),
+    }
+    for denial, scope in widest_first.items():
+        for error in errors:
+            if meaning(error) is denial:
+                return Paused(scope, Cause.DENIED, served, error.code, message.id)
+    return None
+
+
+def _unreadable(export: Message, reply: Reply) -> Paused | None:
+    if export.created.earlier_tries + 1 < MAX_EXPORTS:
+        return None
+    return Paused(export.scope, Cause.UNREADABLE, Proof.RESULT, _detail(reply), export.id)
+
+
+def _miss(message: Message, reply: Reply) -> Miss | None:
+    if not isinstance(reply, Silence | Page):
+        return None
+    unreachable = reply == Silence(Failure.UNREACHABLE)
+    return Miss(message.created.org, message.id, _detail(reply), unreachable)
+
+
+def _errors(reply: Reply) -> tuple[GisError, ...]:
+    return reply.errors if isinstance(reply, Fault | Result) else ()
+
+
+def _is_fault(reply: Reply) -> bool:
+    return isinstance(reply, Fault) and not meanings(reply.errors) & DENIALS
+
+
+def _is_forgotten(reply: Reply) -> bool:
+    return Meaning.FORGOTTEN in meanings(_errors(reply))
+
+
+def _detail(reply: Reply) -> str:
+    match reply:
+        case Silence(failure):
+            return failure.value
+        case Page(status):
+            return f"HTTP {status:d}"
+        case _:
+            return " ".join(dict.fromkeys(codes(_errors(reply))))

@@ -1,0 +1,194 @@
+"""A message's state: the transition table, the fold, and when its next call is due.
+
+Everything rests on knowing whether GIS can have the request. `Sent` is written before the
+call, so a `Sent` with nothing after it may have arrived. Once one attempt may have arrived,
+nothing that a later attempt brings takes that back.
+"""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import assert_never
+
+from gisrelay.domain.message.events import (
+    Acked,
+    Attempt,
+    Completed,
+    Created,
+    Event,
+    Retired,
+    SendFailed,
+    Sent,
+    StateChecked,
+    TimedOut,
+)
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.timing import WATCH_SECONDS, Timing, step
+from gisrelay.domain.values import Instant, Ref, Stage, follow
+
+
+class State(StrEnum):
+    """Where a message stands."""
+
+    NEW = "new"
+    READY = "ready"
+    SENDING = "sending"
+    POLLING = "polling"
+    TIMED_OUT = "timed out"
+    DONE = "done"
+
+
+TRANSITIONS: dict[tuple[State, type], State] = {
+    (State.NEW, Created): State.READY,
+    (State.READY, Sent): State.SENDING,
+    (State.READY, Retired): State.DONE,
+    (State.SENDING, Sent): State.SENDING,
+    (State.SENDING, SendFailed): State.SENDING,
+    (State.SENDING, Acked): State.POLLING,
+    (State.SENDING, TimedOut): State.TIMED_OUT,
+    (State.SENDING, Completed): State.DONE,
+    (State.SENDING, Retired): State.DONE,
+    (State.POLLING, StateChecked): State.POLLING,
+    (State.POLLING, TimedOut): State.TIMED_OUT,
+    (State.POLLING, Completed): State.DONE,
+    (State.POLLING, Retired): State.DONE,
+    (State.TIMED_OUT, Sent): State.SENDING,
+    (State.TIMED_OUT, StateChecked): State.TIMED_OUT,
+    (State.TIMED_OUT, Completed): State.DONE,
+    (State.TIMED_OUT, Retired): State.DONE,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """The fold of a message's events."""
+
+    created: Created
+    created_at: Instant
+    changed_at: Instant
+    version: int = 1
+    state: State = State.READY
+    request: Ref | None = None
+    gis_guid: str | None = None
+    unanswered_at: Instant | None = None  # the latest `Sent`, until its answer
+    arrived_at: Instant | None = None  # the first earlier `Sent` that may have arrived
+    acked_at: Instant | None = None
+    timed_out_at: Instant | None = None
+    sends: int = 0
+    polls: int = 0
+    failed_polls: int = 0  # in a row
+    faults: int = 0  # since GIS last took or reported on the message
+    looks: int = 0  # since it timed out
+
+    @property
+    def id(self) -> str:
+        """The MessageGUID, which also names the stream."""
+        return self.created.message_guid
+
+    @property
+    def scope(self) -> Scope:
+        """The work that it belongs to."""
+        return Scope(self.created.org, self.created.house, self.created.operation)
+
+    @property
+    def is_import(self) -> bool:
+        """Whether it changes what GIS holds."""
+        return self.created.stage is Stage.SEND
+
+    @property
+    def may_have_arrived_at(self) -> Instant | None:
+        """The earliest time at which GIS can have had the request."""
+        return self.unanswered_at if self.arrived_at is None else self.arrived_at
+
+    @property
+    def is_over(self) -> bool:
+        """Whether nothing more can come of it. Another export replaces one that timed out."""
+        return self.state is State.DONE or (self.state is State.TIMED_OUT and not self.is_import)
+
+
+def evolve(message: Message | None, event: Event, at: Instant) -> Message:
+    """The message after `event`."""
+    state = follow(TRANSITIONS, message.state if message else State.NEW, event)
+    if isinstance(event, Created):
+        return Message(event, created_at=at, changed_at=at)
+    assert message is not None, "the table lets only Created begin a stream"
+    changed = _apply(message, event, at)
+    return replace(changed, version=message.version + 1, state=state, changed_at=at)
+
+
+def _apply(
+    message: Message,
+    event: Sent | SendFailed | Acked | StateChecked | TimedOut | Completed | Retired,
+    at: Instant,
+) -> Message:
+    match event:
+        case Sent():
+            return replace(
+                message,
+                request=event.request,
+                sends=message.sends + 1,
+                arrived_at=message.may_have_arrived_at,
+                unanswered_at=at,
+            )
+        case SendFailed():
+            ambiguous = event.attempt is Attempt.AMBIGUOUS
+            return replace(
+                message,
+                arrived_at=message.may_have_arrived_at if ambiguous else message.arrived_at,
+                unanswered_at=None,
+                faults=message.faults + event.fault,
+            )
+        case Acked():
+            return replace(
+                message,
+                gis_guid=event.gis_guid,
+                acked_at=at,
+                arrived_at=message.may_have_arrived_at,
+                unanswered_at=None,
+                faults=0,
+                looks=0,
+            )
+        case StateChecked():
+            failed = event.state is None
+            return replace(
+                message,
+                polls=message.polls + (not failed),
+                failed_polls=message.failed_polls + 1 if failed else 0,
+                faults=message.faults + event.fault if failed else 0,
+                looks=message.looks + (message.state is State.TIMED_OUT),
+            )
+        case TimedOut():
+            first = at if message.timed_out_at is None else message.timed_out_at
+            return replace(message, timed_out_at=first, looks=message.looks + 1)
+        case Completed() | Retired():
+            return message
+        case _:
+            assert_never(event)
+
+
+def deadline(message: Message, timing: Timing) -> Instant | None:
+    """When to stop expecting a result. Never, for a message that cannot have arrived."""
+    if (arrived_at := message.may_have_arrived_at) is None:
+        return None
+    if message.is_import:
+        return arrived_at + timing.give_up_after
+    return arrived_at + timing.export_patience(message.created.earlier_tries)
+
+
+def due_at(message: Message, timing: Timing) -> Instant | None:
+    """When the next call is due, if there is to be one."""
+    if message.is_over:
+        return None
+    if message.state is State.READY:
+        return message.created_at
+    if message.state is State.TIMED_OUT and message.timed_out_at is not None:
+        look_at = message.changed_at + step(timing.recheck, message.looks - 1)
+        return look_at if look_at <= message.timed_out_at + WATCH_SECONDS else None
+
+    if message.state is State.SENDING:
+        wait = step(timing.retry, message.sends - 1)
+    elif message.failed_polls:
+        wait = step(timing.retry, message.failed_polls - 1)
+    else:
+        wait = step(timing.poll, message.polls)
+    limit = deadline(message, timing)
+    return message.changed_at + wait if limit is None else min(message.changed_at + wait, limit)

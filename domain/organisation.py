@@ -1,0 +1,144 @@
+"""The Organisation aggregate: which work is paused, why, and what would end the pause.
+
+Pauses that hold for every organisation share one stream, whose `org` is `ANY`.
+"""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TypeAlias
+
+from gisrelay.domain.timing import Ladder, Timing
+from gisrelay.domain.values import Instant, Ref, follow
+
+ANY = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """A slice of the work."""
+
+    org: str = ANY
+    house: str = ANY
+    operation: str = ANY
+
+    def covers(self, other: "Scope") -> bool:
+        """Whether all of `other` lies in this scope."""
+        return (
+            self.org in (ANY, other.org)
+            and self.house in (ANY, other.house)
+            and self.operation in (ANY, other.operation)
+        )
+
+    def __str__(self) -> str:
+        parts = {"organisation": self.org, "house": self.house, "operation": self.operation}
+        return ", ".join(f"{name} {part}" for name, part in parts.items() if part) or "all work"
+
+
+class Cause(StrEnum):
+    """Why work is paused."""
+
+    OPERATOR = "operator"
+    OUTAGE = "outage"
+    TLS = "TLS failure"
+    LOGIN = "login refused"
+    DENIED = "access denied"
+    BAD_REQUEST = "bad request"
+    UNREADABLE = "exports keep failing"
+
+
+class Proof(StrEnum):
+    """What shows that the cause is gone. GIS may acknowledge a request and deny it later."""
+
+    ANSWER = "any answer"
+    RESULT = "any result"
+    IMPORT_RESULT = "an import's result"
+    OPERATOR = "an operator"
+
+
+@dataclass(frozen=True, slots=True)
+class Paused:
+    """Only probes may run in `scope`. `message` is the one that met the trouble."""
+
+    scope: Scope
+    cause: Cause
+    until: Proof
+    detail: str = ""
+    message: str | None = None
+    note: Ref | None = None
+
+    def probe_ladder(self, timing: Timing) -> Ladder:
+        """Rights come back when a person acts, which is slow. The rest mends by itself."""
+        needs_a_person = self.scope.org != ANY and self.cause is not Cause.OUTAGE
+        return timing.recheck if needs_a_person else timing.retry
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    """The pause of `scope` for `cause` is over."""
+
+    scope: Scope
+    cause: Cause
+    note: Ref | None = None
+
+
+Event: TypeAlias = Paused | Resumed
+
+
+class State(StrEnum):
+    """Of one scope and cause."""
+
+    RUNNING = "running"
+    PAUSED = "paused"
+
+
+TRANSITIONS: dict[tuple[State, type], State] = {
+    (State.RUNNING, Paused): State.PAUSED,
+    (State.PAUSED, Resumed): State.RUNNING,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Organisation:
+    """The pauses in force."""
+
+    id: str
+    version: int = 0
+    pauses: frozenset[tuple[Scope, Cause]] = frozenset()
+
+    def state(self, event: Event) -> State:
+        """The state of the scope and cause that `event` is about."""
+        return State.PAUSED if (event.scope, event.cause) in self.pauses else State.RUNNING
+
+
+def evolve(organisation: Organisation, event: Event) -> Organisation:
+    """The organisation after `event`."""
+    pauses = organisation.pauses - {(event.scope, event.cause)}
+    if follow(TRANSITIONS, organisation.state(event), event) is State.PAUSED:
+        pauses |= {(event.scope, event.cause)}
+    return replace(organisation, version=organisation.version + 1, pauses=pauses)
+
+
+def is_news(organisation: Organisation, event: Event) -> bool:
+    """False for a repeat, so that one trouble raises one alert."""
+    return (organisation.state(event), type(event)) in TRANSITIONS
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What one call showed to work, and as of when."""
+
+    answered_at: Instant | None = None
+    served_at: Instant | None = None
+    was_import: bool = False
+
+
+def is_over(pause: Paused, since: Instant, evidence: Evidence) -> bool:
+    """Whether `evidence` ends the pause. What GIS took before it began proves nothing."""
+    proofs = {
+        Proof.ANSWER: evidence.answered_at,
+        Proof.RESULT: evidence.served_at,
+        Proof.IMPORT_RESULT: evidence.served_at if evidence.was_import else None,
+        Proof.OPERATOR: None,
+    }
+    proven_at = proofs[pause.until]
+    return proven_at is not None and proven_at >= since

@@ -1,0 +1,61 @@
+"""Tells an outage from bad luck, by the calls that GIS left unanswered in a row."""
+
+from dataclasses import dataclass
+
+from gisrelay.domain.organisation import Cause, Paused, Proof, Scope
+from gisrelay.domain.timing import Timing, step
+from gisrelay.domain.values import Instant
+
+UNREACHABLE_CALLS = 3
+UNANSWERED_CALLS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    """A call that GIS did not answer."""
+
+    org: str
+    message: str
+    detail: str
+    unreachable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Streak:
+    """The misses since GIS last answered anyone."""
+
+    since: Instant
+    first: Miss
+    latest: Miss
+    length: int = 1
+    spans_messages: bool = False
+    spans_orgs: bool = False
+
+
+def extend(streak: Streak | None, miss: Miss, now: Instant) -> Streak:
+    """The streak after one more miss."""
+    if streak is None:
+        return Streak(now, miss, miss)
+    return Streak(
+        streak.since,
+        streak.first,
+        miss,
+        streak.length + 1,
+        streak.spans_messages or miss.message != streak.first.message,
+        streak.spans_orgs or miss.org != streak.first.org,
+    )
+
+
+def diagnose(streak: Streak, now: Instant, timing: Timing) -> Paused | None:
+    """The pause that the streak calls for, no wider than its evidence."""
+    miss = streak.latest
+    # Many connections fail together in a blip, so a count alone is not enough.
+    if now - streak.since < step(timing.retry, 0) + step(timing.retry, 1):
+        return None
+    if miss.unreachable and streak.length >= UNREACHABLE_CALLS:
+        scope = Scope()
+    elif streak.spans_messages and streak.length >= UNANSWERED_CALLS:
+        scope = Scope() if streak.spans_orgs else Scope(miss.org)
+    else:
+        return None
+    return Paused(scope, Cause.OUTAGE, Proof.ANSWER, miss.detail, miss.message)

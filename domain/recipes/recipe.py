@@ -1,0 +1,75 @@
+"""The interface of a recipe, and the shapes in which it presents content for comparing."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from gisrelay.domain.values import Content, Data
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row of GIS's, or our own content, as far as the recipe can compare the two."""
+
+    gis_id: str | None
+    natural_key: str | None
+    closed: bool
+    view: str  # equal for equal content
+    compared_in_full: bool  # False if it has fields that the view leaves out
+
+
+class Holdings:
+    """What a whole export showed GIS to hold."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._by_id = {row.gis_id: row for row in rows}
+        self._by_key: dict[str | None, list[Row]] = defaultdict(list)
+        for row in self._by_id.values():
+            self._by_key[row.natural_key].append(row)
+
+    def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
+        """The rows that could be our record: by GIS's id if known, else by natural key."""
+        if gis_id is not None:
+            return [self._by_id[gis_id]] if gis_id in self._by_id else []
+        if ours.natural_key is None:
+            return []
+        # A closed row has given up its key, but a closing item may be about either kind.
+        return [row for row in self._by_key[ours.natural_key] if ours.closed or not row.closed]
+
+
+class Recipe(ABC):
+    """Describes one import, and the export that reads it back."""
+
+    operation: str
+    export: str
+    item_element: str
+    row_element: str
+    id_field: str
+    natural_key_field: str
+
+    @abstractmethod
+    def context(self, data: Data, given: Data) -> Data:
+        """The checked context of a record. Raises `InvalidRecordError`."""
+
+    @abstractmethod
+    def house(self, content: Content) -> str:
+        """The house whose export should show the record."""
+
+    @abstractmethod
+    def query(self, house: str) -> Data:
+        """The export's request for one house."""
+
+    @abstractmethod
+    def row(self, data: Data) -> Row:
+        """An item's data, or an exported row, in comparable form."""
+
+    @abstractmethod
+    def must_be_exported(self, content: Content) -> bool:
+        """Whether the house's export is sure to show the item once GIS has stored it."""
+
+    def holdings(self, exported: Sequence[tuple[str, Data]]) -> Holdings | None:
+        """An export's rows. None if any is unreadable, since that one might be ours."""
+        rows = [self.row(data) for name, data in exported if name == self.row_element]
+        readable = len(rows) == len(exported) and all(row.gis_id for row in rows)
+        return Holdings(rows) if readable else None

@@ -1,0 +1,1 @@
+"""The Record aggregate: one thing in GIS, and every submitted version (item) of it."""

@@ -1,0 +1,66 @@
+"""What an operator may do to a record. Each raises `ActionError` where it does not apply."""
+
+from gisrelay.domain.errors import ActionError
+from gisrelay.domain.record.events import (
+    Basis,
+    Event,
+    Requeued,
+    Retried,
+    Setback,
+    Settled,
+    Status,
+    Submitted,
+)
+from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.values import Ref
+
+
+def retry(record: Record, note: Ref, *, parked: bool) -> list[Event]:
+    """Submit a rejected or cancelled item again; look again at an unknown or parked one."""
+    item = record.shown
+    if item.status in (Status.REJECTED, Status.CANCELLED):
+        number = len(record.items) + 1
+        return [
+            Submitted(
+                number, record.org, record.operation, item.house, record.key, item.content, note
+            )
+        ]
+    if item.status is Status.UNKNOWN or parked:
+        return [Retried(item.number, note)]
+    raise ActionError(f"it is {item.status}; retry is for rejected, cancelled, unknown or parked")
+
+
+def cancel(record: Record, note: Ref) -> list[Event]:
+    """Drop the item that has not been sent."""
+    item = record.items[-1]
+    if item.can_be_dropped:
+        return [Settled(item.number, Status.CANCELLED, Basis.OPERATOR, note=note)]
+    if item.settled:
+        raise ActionError(f"it is {item.status}; cancel is for pending")
+    raise ActionError("it is in a message that GIS may have, and cannot be called back")
+
+
+def resend(record: Record, note: Ref) -> list[Event]:
+    """Send an unknown item in a new message, although the old one may still land."""
+    return [Requeued(_unknown(record, "resend").number, Setback.FORCED, note=note)]
+
+
+def resolve_accepted(record: Record, note: Ref, gis_id: str | None) -> Settled:
+    """Take the operator's word that GIS holds an unknown item."""
+    item = _unknown(record, "resolve")
+    if (row := gis_id or item.target) is None:
+        raise ActionError("it would be new in GIS, so the id that GIS gave it is needed")
+    return Settled(item.number, Status.ACCEPTED, Basis.OPERATOR, row, note=note)
+
+
+def resolve_rejected(record: Record, note: Ref) -> list[Event]:
+    """Take the operator's word that GIS does not hold an unknown item."""
+    number = _unknown(record, "resolve").number
+    return [Settled(number, Status.REJECTED, Basis.OPERATOR, note=note)]
+
+
+def _unknown(record: Record, action: str) -> Item:
+    item = record.shown
+    if item.status is not Status.UNKNOWN:
+        raise ActionError(f"it is {item.status}; {action} is for unknown")
+    return item

@@ -1,0 +1,181 @@
+"""What can happen to a record's items. Names and fields are a storage contract.
+
+A `note` says which operator acted, and why.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+from gisrelay.domain.values import Instant, Ref
+
+
+class Status(StrEnum):
+    """What became of an item."""
+
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    UNKNOWN = "unknown"
+    CANCELLED = "cancelled"
+    SUPERSEDED = "superseded"
+
+
+class Basis(StrEnum):
+    """What a final status rests on."""
+
+    RESULT = "result"
+    SNAPSHOT = "snapshot"
+    READ_BACK = "read-back"
+    OPERATOR = "operator"
+    NEWER_ITEM = "newer item"
+
+
+class Finding(StrEnum):
+    """What a whole export showed of an item."""
+
+    OURS = "our content"
+    OURS_AS_BEFORE = "our content, as before"
+    OURS_IN_PART = "our content, as far as it can be compared"
+    NOTHING = "nothing"
+    AS_BEFORE = "the earlier content"
+    OTHER = "other content"
+    SEVERAL = "several matches"
+    TAKEN = "another record's row"
+    NOT_COVERED = "nothing, but the export may not cover it"
+
+
+class Doubt(StrEnum):
+    """Whether the message can still change anything."""
+
+    CLOSED = "closed"
+    OPEN = "open"
+
+
+class Setback(StrEnum):
+    """Why an item goes back to the queue."""
+
+    DENIED = "access denied"
+    SPLIT = "batch split"
+    NOT_STORED = "not stored"
+    UNPROVEN = "not provably stored"
+    STALE = "snapshot too old"
+    FORCED = "resent by an operator"
+
+
+@dataclass(frozen=True, slots=True)
+class Submitted:
+    """The host handed over a new version."""
+
+    item: int
+    org: str
+    operation: str
+    house: str
+    key: Ref
+    content: Ref
+    note: Ref | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOrdered:
+    """An export was ordered for the item as it stands now."""
+
+    item: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReadFailed:
+    """The export failed, hung or was partial, and so proves nothing."""
+
+    item: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """The export came back whole. A snapshot keeps what GIS `held`, to compare with later."""
+
+    item: int
+    message: str
+    finding: Finding
+    ordered_at: Instant
+    gis_id: str | None = None
+    held: Ref | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Batched:
+    """The item is in an import."""
+
+    item: int
+    message: str
+    transport_guid: str
+
+
+@dataclass(frozen=True, slots=True)
+class Doubted:
+    """GIS may or may not have applied the item.
+
+    If it has not, the item may go `again`, in batches no larger than `batch_limit`.
+    """
+
+    item: int
+    message: str
+    doubt: Doubt
+    again: bool = True
+    batch_limit: int | None = None
+    errors: Ref | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Requeued:
+    """The item starts over: a new snapshot, then a new message."""
+
+    item: int
+    setback: Setback
+    batch_limit: int | None = None
+    note: Ref | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Escalated:
+    """Only an operator can settle the doubt."""
+
+    item: int
+    finding: Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Retried:
+    """An operator asked for another look, now."""
+
+    item: int
+    note: Ref
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """The item's final status. `finding` explains a rejection that is ours and not GIS's."""
+
+    item: int
+    status: Status
+    basis: Basis
+    gis_id: str | None = None
+    errors: Ref | None = None
+    finding: Finding | None = None
+    note: Ref | None = None
+
+
+Change: TypeAlias = (
+    ReadOrdered
+    | ReadFailed
+    | Checked
+    | Batched
+    | Doubted
+    | Requeued
+    | Escalated
+    | Retried
+    | Settled
+)
+Event: TypeAlias = Submitted | Change

@@ -1,0 +1,51 @@
+"""Compares an item with the rows of a whole export. Content decides, never mere existence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gisrelay.domain.recipes.recipe import Row
+from gisrelay.domain.record.events import Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """The exported rows that could be the record's."""
+
+    free: Sequence[Row]
+    taken: Sequence[Row] = ()  # these belong to other records
+
+
+def in_snapshot(ours: Row, matches: Matches) -> tuple[Finding, Row | None]:
+    """What GIS holds before the item is sent, and the row that the item is about."""
+    rows = matches.free
+    if ours.closed:
+        # One number can have had many accounts. An equal closed row is this very one.
+        rows = [row for row in rows if row.view == ours.view][:1] or rows
+    elif matches.taken:
+        return Finding.TAKEN, None
+
+    if not rows:
+        return Finding.NOTHING, None
+    if len(rows) > 1:
+        return Finding.SEVERAL, None
+    if rows[0].view != ours.view:
+        return Finding.OTHER, rows[0]
+    return (Finding.OURS if ours.compared_in_full else Finding.OURS_IN_PART), rows[0]
+
+
+def in_read_back(
+    ours: Row, rows: Sequence[Row], *, before: str | None, covered: bool
+) -> tuple[Finding, Row | None]:
+    """What GIS holds after the item was sent. `before` is the view that the snapshot kept."""
+    if not rows:
+        # A row that was there before has not ceased to exist: this export misses it.
+        return (Finding.NOTHING if covered and before is None else Finding.NOT_COVERED), None
+    if len(rows) > 1:
+        return Finding.SEVERAL, None
+
+    row = rows[0]
+    if row.view != ours.view:
+        return (Finding.AS_BEFORE if row.view == before else Finding.OTHER), row
+    if row.view != before:
+        return Finding.OURS, row
+    return (Finding.OURS_AS_BEFORE if ours.compared_in_full else Finding.OURS_IN_PART), row

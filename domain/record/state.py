@@ -1,0 +1,257 @@
+"""A record's state: the transition table of its items, the fold, and what is due next.
+
+Only the oldest unsettled item, the *current* one, moves. A newer one can only wait or be
+dropped, which keeps at most one item of a record in flight or in doubt.
+"""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, assert_never
+
+from gisrelay.domain.errors import IllegalTransitionError
+from gisrelay.domain.record.events import (
+    Batched,
+    Change,
+    Checked,
+    Doubted,
+    Escalated,
+    Event,
+    Finding,
+    ReadFailed,
+    ReadOrdered,
+    Requeued,
+    Retried,
+    Setback,
+    Settled,
+    Status,
+    Submitted,
+)
+from gisrelay.domain.timing import WATCH_SECONDS, Timing, step
+from gisrelay.domain.values import Instant, Ref, Stage, follow
+
+
+class Phase(StrEnum):
+    """Where an item stands."""
+
+    QUEUED = "queued"
+    READING = "reading"
+    READY = "ready"
+    IN_FLIGHT = "in flight"
+    DOUBTED = "doubted"
+    CHECKING = "checking"
+    ESCALATED = "escalated"
+    SETTLED = "settled"
+
+
+UNSENT = frozenset({Phase.QUEUED, Phase.READING, Phase.READY})
+IN_DOUBT = frozenset({Phase.DOUBTED, Phase.CHECKING, Phase.ESCALATED})
+
+TRANSITIONS: dict[tuple[Phase, type], Phase] = {
+    (Phase.QUEUED, ReadOrdered): Phase.READING,
+    (Phase.QUEUED, Retried): Phase.QUEUED,
+    (Phase.QUEUED, Escalated): Phase.ESCALATED,
+    (Phase.QUEUED, Settled): Phase.SETTLED,
+    (Phase.READING, Checked): Phase.READY,
+    (Phase.READING, ReadFailed): Phase.QUEUED,
+    (Phase.READING, Retried): Phase.READING,
+    (Phase.READING, Settled): Phase.SETTLED,
+    (Phase.READY, Batched): Phase.IN_FLIGHT,
+    (Phase.READY, Requeued): Phase.QUEUED,
+    (Phase.READY, Retried): Phase.READY,
+    (Phase.READY, Escalated): Phase.ESCALATED,
+    (Phase.READY, Settled): Phase.SETTLED,
+    (Phase.IN_FLIGHT, Doubted): Phase.DOUBTED,
+    (Phase.IN_FLIGHT, Requeued): Phase.QUEUED,
+    (Phase.IN_FLIGHT, Retried): Phase.IN_FLIGHT,
+    (Phase.IN_FLIGHT, Settled): Phase.SETTLED,
+    (Phase.DOUBTED, ReadOrdered): Phase.CHECKING,
+    (Phase.DOUBTED, Escalated): Phase.ESCALATED,
+    (Phase.CHECKING, Checked): Phase.DOUBTED,
+    (Phase.CHECKING, ReadFailed): Phase.DOUBTED,
+    # A late result or an operator can end any doubt. Leaving CHECKING this way disowns the
+    # export, which was ordered for the doubt as it stood then.
+    **{(phase, Doubted): Phase.DOUBTED for phase in sorted(IN_DOUBT)},
+    **{(phase, Retried): Phase.DOUBTED for phase in sorted(IN_DOUBT)},
+    **{(phase, Requeued): Phase.QUEUED for phase in sorted(IN_DOUBT)},
+    **{(phase, Settled): Phase.SETTLED for phase in sorted(IN_DOUBT)},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The exports ordered for an item."""
+
+    message: str | None = None
+    failures: int = 0  # in a row
+    checks: int = 0  # read-backs of the present doubt
+    asked: bool = False  # an operator wants one now
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One submitted version of a record."""
+
+    number: int
+    content: Ref
+    house: str
+    changed_at: Instant
+    phase: Phase = Phase.QUEUED
+    reading: Reading = Reading()
+    snapshot: Checked | None = None
+    message: str | None = None  # the import that it is in
+    doubted: Doubted | None = None
+    doubted_at: Instant = 0
+    finding: Finding | None = None  # the latest read-back's
+    lost_tries: int = 0
+    batch_limit: int | None = None
+    may_be_stored: bool = False  # by an earlier message, so "never applied" cannot be said
+    settled: Settled | None = None
+
+    @property
+    def status(self) -> Status:
+        """What the host is told."""
+        if self.settled:
+            return self.settled.status
+        return Status.UNKNOWN if self.phase in IN_DOUBT else Status.PENDING
+
+    @property
+    def target(self) -> str | None:
+        """The GIS row that it updates; None if it creates one."""
+        return self.snapshot.gis_id if self.snapshot else None
+
+    @property
+    def can_be_dropped(self) -> bool:
+        """Whether it surely was never applied, and never will be unless we send it."""
+        return self.phase in UNSENT and not self.may_be_stored
+
+    @property
+    def export(self) -> str | None:
+        """The export that it waits for."""
+        return self.reading.message if self.phase in (Phase.READING, Phase.CHECKING) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The fold of a record's events."""
+
+    id: str
+    org: str
+    operation: str
+    key: Ref
+    version: int = 0
+    items: tuple[Item, ...] = ()
+    gis_id: str | None = None
+    accepted: Item | None = None  # what GIS holds, as far as we know
+
+    @property
+    def unsettled(self) -> list[Item]:
+        """The current item, then the one that waits behind it."""
+        return [item for item in self.items if item.settled is None]
+
+    @property
+    def current(self) -> Item | None:
+        """The item being delivered."""
+        return next((item for item in self.items if item.settled is None), None)
+
+    @property
+    def shown(self) -> Item:
+        """The item whose status is the record's."""
+        return self.current or self.items[-1]
+
+    def item(self, number: int) -> Item:
+        """Items count from 1."""
+        return self.items[number - 1]
+
+    def awaits(self, number: int, message: str) -> bool:
+        """Whether that item still depends on what the message brings."""
+        item = self.item(number)
+        return item.settled is None and message in (item.message, item.export)
+
+    def was_written_after(self, moment: Instant) -> bool:
+        """Whether one of our own writes may be missing from an export that lags to `moment`."""
+        return self.accepted is not None and self.accepted.changed_at > moment
+
+
+def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:
+    """The record after `event`."""
+    if isinstance(event, Submitted):
+        record = record or Record(stream, event.org, event.operation, event.key)
+        if event.item != len(record.items) + 1:
+            raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
+        item = Item(event.item, event.content, event.house, at)
+        return replace(record, version=record.version + 1, items=(*record.items, item))
+
+    if record is None:
+        raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
+    item = record.item(event.item)
+    if item is not record.current and not isinstance(event, Settled):
+        raise IllegalTransitionError(f"{type(event).__name__} of an item that is not current")
+
+    phase = follow(TRANSITIONS, item.phase, event)
+    item = replace(item, phase=phase, changed_at=at, **_changes(item, event, at))
+    items = (*record.items[: event.item - 1], item, *record.items[event.item :])
+    if isinstance(event, Settled) and event.status is Status.ACCEPTED:
+        record = replace(record, gis_id=event.gis_id, accepted=item)
+    return replace(record, version=record.version + 1, items=items)
+
+
+def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:
+    reading = item.reading
+    match event:
+        case ReadOrdered():
+            return {"reading": replace(reading, message=event.message)}
+        case ReadFailed():
+            return {"reading": replace(reading, failures=reading.failures + 1)}
+        case Checked() if item.phase is Phase.READING:
+            return {"reading": Reading(), "snapshot": event}
+        case Checked():
+            return {"reading": Reading(checks=reading.checks + 1), "finding": event.finding}
+        case Batched():
+            return {"message": event.message}
+        case Doubted():
+            return {"doubted": event, "doubted_at": at, "reading": Reading(), "finding": None}
+        case Requeued():
+            unsure = event.setback in (Setback.UNPROVEN, Setback.FORCED)
+            lost = event.setback in (Setback.UNPROVEN, Setback.NOT_STORED)
+            return {
+                "message": None,
+                "reading": Reading(),
+                "batch_limit": event.batch_limit or item.batch_limit,
+                "lost_tries": item.lost_tries + lost,
+                "may_be_stored": item.may_be_stored or unsure,
+            }
+        case Escalated():
+            return {"finding": event.finding}
+        case Retried():
+            return {"reading": replace(reading, failures=0, asked=item.phase in IN_DOUBT)}
+        case Settled():
+            return {"settled": event}
+        case _:
+            assert_never(event)
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """The message that an item needs next. A `routine` one only rechecks an open doubt."""
+
+    stage: Stage
+    due_at: Instant
+    routine: bool = False
+
+
+def need(item: Item, timing: Timing) -> Need | None:
+    """What a current item needs, unless it waits for a message or an operator."""
+    reading = item.reading
+    backoff = step(timing.retry, reading.failures - 1) if reading.failures else 0
+    if item.phase is Phase.QUEUED:
+        return Need(Stage.READ, item.changed_at + backoff)
+    if item.phase is Phase.READY:
+        return Need(Stage.SEND, item.changed_at)
+    if item.phase is not Phase.DOUBTED:
+        return None
+
+    if reading.asked or not reading.checks:
+        return Need(Stage.CHECK, max(item.changed_at + backoff, item.doubted_at + timing.grace))
+    due_at = item.changed_at + (backoff or step(timing.recheck, reading.checks - 1))
+    watched = due_at <= item.doubted_at + WATCH_SECONDS
+    return Need(Stage.CHECK, due_at, routine=True) if watched else None

@@ -1,0 +1,76 @@
+"""Everything that a call can bring back."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+from gisrelay.domain.values import Data, GisError
+
+
+class Failure(StrEnum):
+    """Why a call brought no reply. Only the first two prove that nothing was sent."""
+
+    UNREACHABLE = "unreachable"
+    TLS = "TLS failure"
+    TIMEOUT = "timeout"
+    BROKEN = "broken connection"
+    TOO_LARGE = "reply too large"
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    """No reply."""
+
+    failure: Failure
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """An HTTP reply that is no message of GIS's, such as a gateway's HTML."""
+
+    status: int
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """A SOAP fault."""
+
+    errors: tuple[GisError, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Ack:
+    """GIS took the request `message_guid`, and calls it `gis_guid`."""
+
+    gis_guid: str
+    message_guid: str
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """The request is received (1) or being processed (2)."""
+
+    gis_guid: str | None
+    state: int
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """What a result says of one item."""
+
+    transport_guid: str
+    gis_id: str | None
+    errors: tuple[GisError, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A finished request: errors that name no item, an import's lines, an export's rows."""
+
+    gis_guid: str | None
+    errors: tuple[GisError, ...] = ()
+    lines: tuple[Line, ...] = ()
+    rows: tuple[tuple[str, Data], ...] = ()
+
+
+Reply: TypeAlias = Silence | Page | Fault | Ack | Progress | Result

@@ -1,0 +1,38 @@
+"""When things happen: the settings under `[timing]`, and the bounds that are not settings."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Ladder: TypeAlias = tuple[float, ...]
+"""Waits in seconds, one for each try. The last step repeats."""
+
+DAY_SECONDS = 86_400.0
+
+WATCH_SECONDS = 30 * DAY_SECONDS
+"""How long an open doubt is rechecked unasked."""
+
+SNAPSHOT_LIFE_SECONDS = DAY_SECONDS
+"""After this long unsent, staff may have typed the record into the portal: read it again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """All in seconds. docs/settings.md explains each."""
+
+    poll: Ladder = (10, 60, 300, 900, 1800)
+    retry: Ladder = (5, 30, 120, 600)
+    give_up_after: float = 3 * DAY_SECONDS
+    grace: float = 300
+    recheck: Ladder = (900, 3600, 21_600, 86_400)
+    lease: float = 120
+    request_timeout: float = 60
+
+    def export_patience(self, earlier_tries: int) -> float:
+        """How long an export may take. It doubles, so that a slow GIS is not taken for hung."""
+        first = max(sum(self.poll), self.request_timeout)
+        return min(self.give_up_after, first * 2.0 ** min(earlier_tries, 32))
+
+
+def step(ladder: Ladder, earlier_tries: int) -> float:
+    """The wait after that many earlier waits."""
+    return ladder[min(earlier_tries, len(ladder) - 1)]

@@ -1,0 +1,123 @@
+"""An operator's actions, on one record or on a selection."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Unpack
+
+from gisrelay.actors import operating
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.vaulted import Note
+from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError, suggest
+from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.recipes import RECIPES
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import guid
+from gisrelay.selecting import Where, one_record, selection
+from gisrelay.submitting import RECORDS_PER_COMMIT
+
+
+@dataclass(frozen=True, slots=True)
+class Acted:
+    """One record that an action was tried on. `refusal` says why it did not fit."""
+
+    org: str
+    key: str
+    refusal: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Actions:
+    """The records that an action changed, and those that it did not fit."""
+
+    done: list[Acted] = field(default_factory=list)
+    skipped: list[Acted] = field(default_factory=list)
+
+
+class Operator:
+    """Acts in a person's name, and the log says so.
+
+    Given a key, an action that does not fit raises `ActionError`. Given a filter alone, it skips
+    the records that it does not fit.
+    """
+
+    def __init__(self, ports: Ports, note: Note, changed: Callable[[], None]) -> None:
+        self._ports = ports
+        self._note = note
+        self._changed = changed
+
+    def retry(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Submit what was rejected or cancelled again; recheck what is unknown; unpark."""
+        return self._act(operating.retry, key, where)
+
+    def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Cancel what is pending and not yet in a message."""
+        return self._act(operating.cancel, key, where)
+
+    def resend(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Send what is unknown in a new message. If the old one lands too, GIS holds both."""
+        return self._act(operating.resend, key, where)
+
+    def resolve_accepted(
+        self, key: str, gis_id: str | None = None, **where: Unpack[Where]
+    ) -> Actions:
+        """Declare that GIS holds an unknown record. An update knows its `gis_id` already."""
+        checked = None if gis_id is None else guid(gis_id, "gis_id")
+        return self._act(partial(operating.resolve_accepted, gis_id=checked), key, where)
+
+    def resolve_rejected(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Declare that GIS does not hold what is unknown, and never will."""
+        return self._act(operating.resolve_rejected, key, where)
+
+    def pause(
+        self, *, org: str | None = None, house: str | None = None, operation: str | None = None
+    ) -> bool:
+        """Hold that work, or all work, until `resume`. False if it was so already."""
+        with writing(self._ports) as turn:
+            return operating.pause(turn, _scope(org, house, operation), self._note)
+
+    def resume(
+        self, *, org: str | None = None, house: str | None = None, operation: str | None = None
+    ) -> int:
+        """End the pauses within that work, or all pauses. Returns how many ended."""
+        with writing(self._ports) as turn:
+            ended = operating.resume(turn, _scope(org, house, operation), self._note)
+        self._changed()
+        return ended
+
+    def _act(
+        self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where
+    ) -> Actions:
+        wanted = selection(key, where)
+        with reading(self._ports) as turn:
+            chosen = list(turn.tx.records.select(wanted))
+        if key is not None and one_record(key, chosen) is None:
+            raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
+
+        actions = Actions()
+        for start in range(0, len(chosen), RECORDS_PER_COMMIT):
+            with writing(self._ports) as turn:
+                for each in chosen[start : start + RECORDS_PER_COMMIT]:
+                    try:
+                        with turn.tx.savepoint():
+                            action(turn, turn.record(each.record), self._note)
+                    except (ActionError, DamagedStreamError) as error:
+                        actions.skipped.append(Acted(each.org, each.key, str(error)))
+                    else:
+                        actions.done.append(Acted(each.org, each.key))
+            self._changed()
+        if key is not None and actions.skipped:
+            raise ActionError(f"{key}: {actions.skipped[0].refusal}")
+        return actions
+
+
+def _scope(org: str | None, house: str | None, operation: str | None) -> Scope:
+    known = [name for recipe in RECIPES for name in (recipe.operation, recipe.export)]
+    if operation is not None and operation not in known:
+        raise NotFoundError(f"unknown operation {operation!r}: {suggest(operation, known)}")
+    return Scope(
+        ANY if org is None else guid(org, "org"),
+        ANY if house is None else guid(house, "house"),
+        operation or ANY,
+    )

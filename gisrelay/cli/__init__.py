@@ -1,0 +1,35 @@
+"""The `gisrelay` command."""
+
+import click
+
+from gisrelay.cli import delivering, operating, reporting, simulating
+from gisrelay.cli.common import Commands, config_option
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gisrelay")
+@config_option
+def main() -> None:
+    """Deliver records to GIS ZhKH once each, and know what became of them.
+
+    Start with `gisrelay demo`, which needs no set-up. Then: init, submit, run, results.
+    """
+
+
+for _command in (
+    simulating.demo,
+    delivering.init,
+    delivering.submit,
+    delivering.run,
+    reporting.status,
+    reporting.results,
+    reporting.history,
+    operating.retry,
+    operating.resend,
+    operating.resolve,
+    operating.cancel,
+    operating.pause,
+    operating.resume,
+    simulating.fake_gis,
+):
+    main.add_command(_command)

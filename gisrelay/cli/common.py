@@ -1,0 +1,101 @@
+"""What the commands share: settings, filters, errors and signals."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from gisrelay.cli.output import printable
+from gisrelay.domain.errors import RelayError
+from gisrelay.relay import Relay
+from gisrelay.reports import RECORD_STATUSES
+from gisrelay.settings import FILE_NAME, VARIABLE
+from gisrelay.wiring import connect
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_CONFIG = "gisrelay.config"
+
+
+class Commands(click.Group):
+    """Lists commands in the order of use, and shows errors without a traceback."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:  # noqa: ARG002
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except RelayError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror}") from error
+
+
+def _remember_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        ctx.meta[_CONFIG] = path
+
+
+config_option = click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    expose_value=False,
+    callback=_remember_config,
+    help=f"The settings file.  [default: ${VARIABLE}, or {FILE_NAME}]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON lines alone.")
+org_option = click.option("--org", metavar="GUID", help="Only this organisation, by orgPPAGUID.")
+house_option = click.option("--house", metavar="GUID", help="Only this house, by FIAS GUID.")
+operation_option = click.option("--operation", metavar="NAME", help="Only this operation.")
+status_option = click.option(
+    "--status",
+    type=click.Choice([status.value for status in RECORD_STATUSES]),
+    help="Only records with this status.",
+)
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """Several options as one, listed in the order given."""
+
+    def decorate(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+filter_options = options(org_option, house_option, operation_option, status_option)
+
+
+def config_path() -> Path | None:
+    """The file that --config named, before the command or after it."""
+    path: Path | None = click.get_current_context().meta.get(_CONFIG)
+    return path
+
+
+def open_relay() -> Relay:
+    """The relay that the settings describe."""
+    return connect(config_path())
+
+
+@contextmanager
+def stop_requests() -> Iterator[list[int]]:
+    """Collects SIGTERM and Ctrl-C in a list, so that the block can end in good order."""
+    received: list[int] = []
+    earlier = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,155 @@
+"""`init`, `submit` and `run`."""
+
+import io
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from gisrelay import settings
+from gisrelay.adapters import jsonlines
+from gisrelay.cli import output, reporting
+from gisrelay.cli.common import config_option, config_path, json_option, open_relay, stop_requests
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.values import guid
+from gisrelay.dry_run import write_requests
+from gisrelay.relay import Relay
+from gisrelay.submitting import RECORDS_PER_COMMIT, Item, Refusal
+from gisrelay.wiring import assemble
+
+_SIGNAL_CHECK_SECONDS = 0.1
+_REDRAW_SECONDS = 1.0
+
+
+@click.command()
+@config_option
+def init() -> None:
+    """Write a commented settings file."""
+    path = config_path() or Path(os.environ.get(settings.VARIABLE) or settings.FILE_NAME)
+    with path.open("xb") as file:
+        file.write(files("gisrelay").joinpath("template.toml").read_bytes())
+    output.say(f"Wrote {path}. Set gis.url and gis.schemas in it, then `gisrelay submit`.")
+
+
+@click.command()
+@click.argument("operation")
+@click.argument("file", type=click.File("rb"))
+@click.option("--org", metavar="GUID", help="The orgPPAGUID for lines that name none.")
+@click.option(
+    "--dry-run",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Store nothing; write the requests to DIR/*.xml.",
+)
+@json_option
+@config_option
+def submit(
+    operation: str, file: io.BufferedReader, org: str | None, dry_run: Path | None, as_json: bool
+) -> None:
+    """Store the records in FILE for delivery by OPERATION.
+
+    FILE has one JSON object a line, or is - for standard input. Records that have not changed
+    cost nothing. Each bad line is named and the rest are stored; the exit code is then 1.
+
+    \b
+    Example:
+      gisrelay submit importAccountData accounts.jsonl
+    """
+    org = None if org is None else guid(org, "--org")
+    counts = Counter({"new": 0, "unchanged": 0, "refused": 0})
+    with assemble(settings.load(config_path(), {}), None) if dry_run else open_relay() as relay:
+        for line, result in submit_lines(relay, operation, read_file(file), org):
+            if isinstance(result, Item):
+                counts["new" if result.new else "unchanged"] += 1
+            else:
+                counts["refused"] += 1
+                name_refusal(file.name, line, result, as_json=as_json)
+        if dry_run:
+            counts["requests"] = len(write_requests(relay.ports, operation, dry_run))
+
+    if as_json:
+        output.json_line(dict(counts))
+    elif dry_run:
+        output.say(
+            f"{counts['requests']} requests written to {dry_run}, {counts['refused']} refused"
+        )
+    else:
+        output.say(", ".join(f"{number} {name}" for name, number in counts.items()))
+    if counts["refused"]:
+        sys.exit(1)
+
+
+@click.command()
+@click.option(
+    "--until-idle",
+    is_flag=True,
+    help="Exit once what is left is paused, needs an operator, or hangs in GIS.",
+)
+@json_option
+@config_option
+def run(until_idle: bool, as_json: bool) -> None:
+    """Deliver what has been submitted, until SIGTERM or Ctrl-C.
+
+    The log goes to standard error, and the final counts to standard output. It is safe to stop
+    or kill this at any moment: the next run carries on.
+    """
+    with stop_requests() as stops, output.logging_to_stderr(), open_relay() as relay:
+        work(relay, stops, until_idle=until_idle)
+        reporting.show_summary(relay.summary(), as_json=as_json)
+
+
+def work(relay: Relay, stops: list[int], *, until_idle: bool) -> None:
+    """Run the relay's worker until it ends or a stop is requested."""
+    with output.progress() as bar:
+        task = bar.add_task("Delivering", total=None)
+        redraw_at = 0.0
+        relay.start(until_idle=until_idle)
+        while not stops and not relay.wait(_SIGNAL_CHECK_SECONDS):
+            if not bar.disable and time.monotonic() >= redraw_at:
+                summary = relay.summary()
+                total = sum(summary[status] for status in Status)
+                waiting = summary[Status.PENDING] + summary[Status.UNKNOWN]
+                bar.update(task, total=total, completed=total - waiting)
+                redraw_at = time.monotonic() + _REDRAW_SECONDS
+        relay.stop()
+
+
+def read_file(file: io.BufferedReader) -> Iterator[tuple[int, object]]:
+    """The file's records by line, behind a progress bar."""
+    with output.progress() as bar:
+        size = os.fstat(file.fileno()).st_size if file.seekable() and not bar.disable else None
+        task = bar.add_task("Reading", total=size)
+        for line, record in jsonlines.read(file):
+            if size:
+                bar.update(task, completed=file.tell())
+            yield line, record
+
+
+def submit_lines(
+    relay: Relay, operation: str, lines: Iterable[tuple[int, object]], org: str | None
+) -> Iterator[tuple[int, Item | Refusal]]:
+    """What became of each line, in order. Only one commit's worth is in memory at a time."""
+    remaining = iter(lines)
+    while True:
+        chunk = list(islice(remaining, RECORDS_PER_COMMIT))
+        done = relay.submit_many(operation, [record for _, record in chunk], org=org)
+        refused, items = {each.index: each for each in done.refused}, iter(done.items)
+        for index, (line, _) in enumerate(chunk):
+            yield line, refused.get(index) or next(items)
+        if len(chunk) < RECORDS_PER_COMMIT:
+            return
+
+
+def name_refusal(file_name: str, line: int, refusal: Refusal, *, as_json: bool) -> None:
+    """Say what is wrong with a line."""
+    for problem in refusal.error.problems:
+        output.say(f"{file_name}, line {line}: {problem}", err=True)
+        if as_json:
+            field, cause = output.printable(problem.field), output.printable(problem.cause)
+            output.json_line({"line": line, "field": field, "error": cause})

@@ -1,0 +1,151 @@
+"""The operator's commands: `retry`, `resend`, `resolve`, `cancel`, `pause` and `resume`."""
+
+import getpass
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import click
+
+from gisrelay.actions import Actions, Operator
+from gisrelay.cli import output
+from gisrelay.cli.common import (
+    config_option,
+    filter_options,
+    house_option,
+    json_option,
+    open_relay,
+    operation_option,
+    options,
+    org_option,
+)
+
+_RISK = "If the first message lands after all, GIS may hold a duplicate."
+
+_who_and_why = options(
+    click.option("--by", metavar="NAME", help="Who acts, for the log.  [default: your login]"),
+    click.option("--reason", metavar="TEXT", default="", help="Why, for the log."),
+    json_option,
+    config_option,
+)
+_on_records = options(
+    click.argument("key", required=False),
+    filter_options,
+    click.option("--all", "every", is_flag=True, help="Every record that the action fits."),
+    _who_and_why,
+)
+_on_work = options(org_option, house_option, operation_option, _who_and_why)
+
+
+@click.command()
+@_on_records
+def retry(**given: Any) -> None:
+    """Try again, safely.
+
+    A rejected or cancelled record is submitted again. An unknown one is rechecked now, and is
+    not sent in a new message. A parked one gets another try.
+    """
+    _act("retried", Operator.retry, **given)
+
+
+@click.command()
+@_on_records
+@click.option("--yes", is_flag=True, help="Do not ask, even on a terminal.")
+def resend(yes: bool, **given: Any) -> None:
+    """Send an unknown record in a new message, at the risk of a duplicate.
+
+    If the first message lands after all, GIS may hold the record twice. Prefer `retry`.
+    """
+    output.say(_RISK, err=True)
+    if sys.stdin.isatty() and not yes:
+        click.confirm("Resend?", abort=True, err=True)
+    _act("to be resent", Operator.resend, **given)
+
+
+@click.command()
+@_on_records
+@click.option("--accepted", is_flag=True, help="GIS holds the record.")
+@click.option("--gis-id", metavar="GUID", help="GIS's id for it, unless that is known already.")
+@click.option("--rejected", is_flag=True, help="GIS does not hold it, and never will.")
+def resolve(accepted: bool, gis_id: str | None, rejected: bool, **given: Any) -> None:
+    """Settle an unknown record on your word, after a look in the portal."""
+    if rejected == (accepted or gis_id is not None):
+        raise click.UsageError(
+            "Give either --accepted, with --gis-id for a new record, or --rejected."
+        )
+    if rejected:
+        _act("rejected", Operator.resolve_rejected, **given)
+    elif given["key"] is None:
+        raise click.UsageError("--accepted is for one record: give its KEY.")
+    else:
+        _act("accepted", partial(Operator.resolve_accepted, gis_id=gis_id), **given)
+
+
+@click.command()
+@_on_records
+def cancel(**given: Any) -> None:
+    """Cancel a pending record that is not yet in a message."""
+    _act("cancelled", Operator.cancel, **given)
+
+
+@click.command()
+@_on_work
+def pause(by: str | None, reason: str, as_json: bool, **scope: str | None) -> None:
+    """Make no calls for some work, or for any, until `resume`."""
+    with _operator(by, reason) as operator:
+        began = operator.pause(**scope)
+    if as_json:
+        output.json_line({"paused": int(began)})
+    else:
+        output.say("Paused." if began else "That is paused already.")
+
+
+@click.command()
+@_on_work
+def resume(by: str | None, reason: str, as_json: bool, **scope: str | None) -> None:
+    """End the pauses within some work, or all pauses, whatever began them."""
+    with _operator(by, reason) as operator:
+        ended = operator.resume(**scope)
+    if as_json:
+        output.json_line({"resumed": ended})
+    else:
+        output.say(f"Pauses ended: {ended}. `gisrelay status` shows any that remain.")
+
+
+@contextmanager
+def _operator(by: str | None, reason: str) -> Iterator[Operator]:
+    try:
+        name = by or getpass.getuser()
+    except (KeyError, OSError):
+        raise click.UsageError("This login has no name: say who acts with --by.") from None
+    with open_relay() as relay:
+        yield relay.operator(output.printable(name), output.printable(reason))
+
+
+def _act(
+    done: str,
+    action: Callable[..., Actions],
+    *,
+    key: str | None,
+    every: bool,
+    by: str | None,
+    reason: str,
+    as_json: bool,
+    **where: str | None,
+) -> None:
+    # --org alone is what a forgotten KEY looks like.
+    if key is None and not (every or where["status"] or where["house"]):
+        raise click.UsageError("Give a KEY, or select records with --status, --house or --all.")
+    with _operator(by, reason) as operator:
+        actions = action(operator, key, **where)
+    if as_json:
+        for acted in (*actions.done, *actions.skipped):
+            output.json_line(asdict(acted))
+        return
+    output.say(f"{len(actions.done)} {done}")
+    for refusal, number in Counter(acted.refusal for acted in actions.skipped).items():
+        output.say(f"{number} left alone: {refusal}")

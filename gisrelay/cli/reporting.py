@@ -1,0 +1,133 @@
+"""`status`, `results` and `history`."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from typing import Unpack
+
+import click
+
+from gisrelay.cli import output
+from gisrelay.cli.common import (
+    config_option,
+    filter_options,
+    json_option,
+    open_relay,
+    operation_option,
+    org_option,
+)
+from gisrelay.domain.values import GisError
+from gisrelay.history import HistoryEvent
+from gisrelay.reports import RECORD_STATUSES, Outcome, Summary
+from gisrelay.selecting import Where
+
+_SAID_ELSEWHERE = ("org", "house", "message", "transport_guid", "gis_guid")
+
+
+@click.command()
+@org_option
+@json_option
+@config_option
+def status(org: str | None, as_json: bool) -> None:
+    """Count records by status, and show what is paused or parked."""
+    with open_relay() as relay:
+        show_summary(relay.summary() if org is None else relay.org(org).summary(), as_json=as_json)
+
+
+@click.command()
+@click.argument("key", required=False)
+@filter_options
+@json_option
+@config_option
+def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
+    """Show what became of each record, or of the one with KEY."""
+    with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
+        if as_json:
+            for outcome in outcomes:
+                output.json_line({k: v for k, v in asdict(outcome).items() if k != "cursor"})
+        else:
+            output.table(["org", "key", "status", "GIS id", "basis", "why"], map(_row, outcomes))
+
+
+@click.command()
+@click.argument("key")
+@org_option
+@operation_option
+@click.option("--raw", is_flag=True, help="Add what was sent and received, with personal data.")
+@json_option
+@config_option
+def history(key: str, raw: bool, as_json: bool, **where: Unpack[Where]) -> None:
+    """Show the events of a record and its messages.
+
+    KEY is the record's key, or a MessageGUID.
+    """
+    with open_relay() as relay:
+        events = relay.history(key, raw=raw, **where)
+    if not as_json:
+        show_history(events)
+    for event in events:
+        body = None if event.raw is None else event.raw.decode(errors="backslashreplace")
+        if as_json:
+            line = {"at": event.at, "event": event.name, "message": event.message, **event.details}
+            output.json_line(line if body is None else {**line, "raw": body})
+        elif body is not None:
+            output.say(f"\n--- {output.local_time(event.at)} {event.name} {event.message}\n{body}")
+
+
+def show_summary(summary: Summary, *, as_json: bool) -> None:
+    """Print counts, pauses and parked work."""
+    if as_json:
+        for count in summary.counts:
+            place = {"kind": "counts", "org": count.org, "operation": count.operation}
+            output.json_line(place | {str(name): n for name, n in count.statuses.items()})
+        for kind, entries in (("paused", summary.paused), ("parked", summary.parked)):
+            for entry in entries:
+                output.json_line({"kind": kind, **asdict(entry)})
+        return
+
+    if not summary.counts:
+        output.say("No records.")
+    output.table(
+        ["org", "operation", *RECORD_STATUSES],
+        ([count.org, count.operation, *count.statuses.values()] for count in summary.counts),
+    )
+    for paused in summary.paused:
+        output.say(f"\nPaused since {output.local_time(paused.since)}: {paused}")
+        if paused.message:
+            output.say(f"  See `gisrelay history {paused.message} --raw`.")
+        if paused.next_probe:
+            output.say(f"  It ends by itself. Next probe: {output.local_time(paused.next_probe)}.")
+    for parked in summary.parked:
+        output.say(f"\nParked after {parked.failures} failures: {parked.subject} of {parked.org}")
+        output.say("  `gisrelay retry` on one of its records tries it again.")
+        output.say(parked.traceback)
+
+
+def show_history(events: Sequence[HistoryEvent]) -> None:
+    """Print a timeline. A message's MessageGUID stands where it is created."""
+    output.table(
+        ["time", "of", "event", "details"],
+        (
+            [output.local_time(each.at), (each.message or "record")[:8], each.name, _details(each)]
+            for each in events
+        ),
+    )
+
+
+def _details(event: HistoryEvent) -> str:
+    shown = {"guid": event.message} if event.name == "Created" else {}
+    shown |= {
+        name.replace("_", " "): _errors(value) if isinstance(value, tuple) else str(value)
+        for name, value in event.details.items()
+        if name not in _SAID_ELSEWHERE
+    }
+    return ", ".join(f"{name}: {value}" for name, value in shown.items() if value)
+
+
+def _row(outcome: Outcome) -> list[object]:
+    why = "; ".join(filter(None, [outcome.reason, _errors(outcome.errors)]))
+    return [outcome.org, outcome.key, outcome.status, outcome.gis_id, outcome.basis, why]
+
+
+def _errors(errors: Iterable[GisError]) -> str:
+    return "; ".join(f"{error.code} {error.text}" for error in errors)

@@ -1,0 +1,146 @@
+"""`demo` and `fake-gis`."""
+
+import io
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gisrelay.cli import delivering, output, reporting
+from gisrelay.cli.common import json_option, stop_requests
+from gisrelay.domain.errors import suggest
+from gisrelay.domain.values import Data
+from gisrelay.relay import Relay
+from gisrelay.simulations import demo as script
+from gisrelay.simulations.comparison import Comparison, compare
+from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
+from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.submitting import Item
+
+_ANY_ORG = "00000000-0000-4000-8000-000000000001"
+
+_schemas_option = click.option(
+    "--schemas",
+    type=click.Path(path_type=Path),
+    default=DEMO_SCHEMAS,
+    help="The official package, as a folder or a zip.  [default: gisrelay's own small one]",
+)
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), required=False)
+@click.option("--org", metavar="GUID", default=_ANY_ORG, help="For lines that name none.")
+@_schemas_option
+@json_option
+def demo(file: io.BufferedReader | None, org: str, schemas: Path, as_json: bool) -> None:
+    """Deliver accounts to a flaky fake GIS, then check the report against it.
+
+    It uses made-up accounts, or those in FILE. Nothing leaves this machine and nothing is kept.
+    The exit code is 1 if the report is wrong or incomplete, or if FILE has a bad line.
+    """
+    began = time.monotonic()
+    lines = list(delivering.read_file(file) if file else enumerate(script.accounts(), start=1))
+    with script.stage(schemas) as (relay, gis), stop_requests() as stops:
+        submitted, refused = _submit(relay, lines, org, file.name if file else "", as_json=as_json)
+        if not submitted:
+            raise click.ClickException("there is no record to deliver")
+        script.furnish(gis, relay)
+        delivering.work(relay, stops, until_idle=True)
+        if stops:
+            raise click.Abort
+        comparison = compare(submitted, relay.results(), gis)
+        seconds = time.monotonic() - began
+
+        if as_json:
+            reporting.show_summary(relay.summary(), as_json=True)
+            output.json_line(
+                {"kind": "comparison", **asdict(comparison), "faults": gis.director.played}
+            )
+        else:
+            _tell(relay, gis, list(submitted), comparison, seconds)
+    if refused or not comparison.agrees:
+        sys.exit(1)
+
+
+def _submit(
+    relay: Relay, lines: list[tuple[int, Any]], org: str, file_name: str, *, as_json: bool
+) -> tuple[dict[tuple[str, str], Data], int]:
+    """Each stored record's latest data, and the number of lines refused."""
+    records, submitted, refused = dict(lines), {}, 0
+    for line, result in delivering.submit_lines(relay, IMPORT, lines, org):
+        if isinstance(result, Item):
+            submitted[result.org, result.key] = records[line]["data"]
+        else:
+            refused += 1
+            delivering.name_refusal(file_name, line, result, as_json=as_json)
+    return submitted, refused
+
+
+def _tell(
+    relay: Relay, gis: FakeGis, keys: list[tuple[str, str]], found: Comparison, seconds: float
+) -> None:
+    played = ", ".join(f"{fault} x{number}" for fault, number in gis.director.played.items())
+    output.say(
+        f"{len(keys)} accounts went to a fake GIS in {len(gis.requests)} calls, {seconds:.1f} s."
+    )
+    output.say(f"Its faults: {played}.\n")
+    reporting.show_summary(relay.summary(), as_json=False)
+
+    key, events = script.telling_history(relay, keys)
+    output.say(f"\nThe history of account {key}:\n")
+    reporting.show_history(events)
+
+    output.say(f"\nThe fake GIS holds {found.held} accounts. Compared with it, field by field:")
+    output.say(f"  {found.confirmed} reported truly")
+    for name in ("lost", "doubled", "misreported", "unsettled"):
+        wrong = getattr(found, name)
+        output.say(f"  {len(wrong)} {name}" + (f": {', '.join(wrong[:10])}" if wrong else ""))
+    output.say("The report agrees with GIS." if found.agrees else "MISMATCH.")
+
+
+def _rates(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[Fault, float]:
+    rates = {}
+    for each in given:
+        name, _equals, rate = each.partition("=")
+        if name not in list(Fault):
+            raise click.BadParameter(f"unknown fault {name!r}; {suggest(name, Fault)}")
+        rates[Fault(name)] = click.FloatRange(0, 1)(rate or "1")
+    return rates
+
+
+@click.command("fake-gis", epilog=f"Faults: {', '.join(Fault)}.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8080, help="0 takes a free one.")
+@_schemas_option
+@click.option(
+    "--fault",
+    "rates",
+    metavar="NAME=RATE",
+    multiple=True,
+    callback=_rates,
+    help="Play a fault with that chance, such as lost-ack=0.2. May be repeated.",
+)
+@click.option("--seed", type=int, default=0, help="Seeds the faults and GIS's ids.")
+@json_option
+def fake_gis(port: int, schemas: Path, rates: dict[Fault, float], seed: int, as_json: bool) -> None:
+    """Serve a fake GIS on loopback, until SIGTERM or Ctrl-C.
+
+    It checks requests against the schemas, and keeps accounts in memory. With --json it prints
+    its address and, on stopping, every account that it holds.
+    """
+    gis = FakeGis(schemas, seed=seed, rates=rates)
+    with stop_requests() as stops, serve(gis, port) as url:
+        if as_json:
+            output.json_line({"url": url, "schemas": str(schemas.absolute())})
+        else:
+            output.say("A fake GIS is listening. For gisrelay.toml:\n")
+            output.say(f"[gis]\nurl = \"{url}\"\nschemas = '{schemas.absolute()}'")
+        while not stops:
+            time.sleep(0.1)
+    if not as_json:
+        output.say(f"\nIt took {len(gis.requests)} calls and held {len(gis.accounts())} accounts.")
+        return
+    for account in gis.accounts():
+        output.json_line({"org": account.org, "gis_id": account.guid, "data": account.data})

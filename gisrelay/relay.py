@@ -1,0 +1,171 @@
+"""The relay: what a host application holds."""
+
+import os
+import threading
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Protocol, Self, Unpack
+
+from gisrelay import history, reports, submitting
+from gisrelay.actions import Operator
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.vaulted import Note
+from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
+from gisrelay.domain.values import guid
+from gisrelay.history import HistoryEvent
+from gisrelay.reports import Outcome, Summary
+from gisrelay.selecting import Where, selection
+from gisrelay.submitting import Item, Submissions
+
+
+class Running(Protocol):
+    """A worker, on whichever runtime."""
+
+    def wake(self) -> None: ...
+
+    def wait(self, timeout_seconds: float | None = None) -> bool: ...
+
+    def stop(self) -> None: ...
+
+
+class StartWorker(Protocol):
+    """Starts a worker on the relay's ports."""
+
+    def __call__(self, *, until_idle: bool) -> Running: ...
+
+
+class Relay:
+    """One database and its way to GIS. Get one from `gisrelay.connect`; threads may share it."""
+
+    def __init__(self, ports: Ports, start_worker: StartWorker) -> None:
+        self.ports = ports
+        self._start_worker = start_worker
+        self._worker: Running | None = None
+        self._starting = threading.Lock()
+        self._pid = os.getpid()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def org(self, org_ppa_guid: object) -> "Organisation":
+        """The organisation that GIS knows by this orgPPAGUID."""
+        return Organisation(self, guid(org_ppa_guid, "org"))
+
+    def submit_many(
+        self, operation: str, records: Iterable[object], *, org: str | None = None
+    ) -> Submissions:
+        """Store mappings of `org`, `key`, `context` and `data`. Bad ones do not stop the rest.
+
+        `org` serves the records that name none.
+        """
+        try:
+            return submitting.submit_many(self.ports, operation, records, org)
+        finally:
+            self._wake()
+
+    def start(self, *, until_idle: bool = False) -> None:
+        """Deliver in the background until `stop`, or until idle."""
+        with self._starting:
+            if not self.wait(0):
+                raise RelayError("this relay's worker is running already")
+            self._worker = self._start_worker(until_idle=until_idle)
+
+    def wait(self, timeout_seconds: float | None = None) -> bool:
+        """Wait for the worker to end, and say whether it has. Raises the error that ended it."""
+        return self._worker is None or self._worker.wait(timeout_seconds)
+
+    def stop(self) -> None:
+        """Stop the worker within seconds. The next one takes up whatever was in progress."""
+        # After a fork, the worker's threads look alive but exist only in the parent.
+        if self._worker and os.getpid() == self._pid:
+            self._worker.stop()
+
+    def run_until_idle(self) -> None:
+        """Deliver until what is left is paused, needs an operator, or hangs in GIS."""
+        self.start(until_idle=True)
+        try:
+            self.wait()
+        finally:
+            self.stop()
+
+    def close(self) -> None:
+        """Stop the worker and close the database."""
+        try:
+            self.stop()
+        finally:
+            self.ports.store.close()
+
+    def summary(self) -> Summary:
+        """Counts by organisation and status, with what is paused or parked."""
+        return reports.summary(self.ports, None)
+
+    def results(
+        self, key: str | None = None, **where: Unpack[Where]
+    ) -> Generator[Outcome, None, None]:
+        """How each record stands, in the order of first submission."""
+        return reports.results(self.ports, selection(key, where))
+
+    def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:
+        """Every item's final outcome, once, in order. Pass the last `cursor` seen as `after`."""
+        return islice(reports.outcomes(self.ports, after or 0), limit)
+
+    def history(
+        self, name: str, *, raw: bool = False, **where: Unpack[Where]
+    ) -> list[HistoryEvent]:
+        """The timeline of the record with that key, or of the message with that MessageGUID."""
+        return history.find(self.ports, str(name), selection(name, where), raw=raw)
+
+    def operator(self, by: str, reason: str = "") -> Operator:
+        """Operator actions, recorded with who took them and why."""
+        return Operator(self.ports, Note(by, reason), self._wake)
+
+    def _wake(self) -> None:
+        if self._worker:
+            self._worker.wake()
+
+
+class Organisation:
+    """The relay as one organisation sees it."""
+
+    def __init__(self, relay: Relay, org_ppa_guid: str) -> None:
+        self._relay = relay
+        self.guid = org_ppa_guid
+
+    def submit(
+        self,
+        operation: str,
+        *,
+        key: str | int,
+        data: Mapping[str, object],
+        context: Mapping[str, object] | None = None,
+    ) -> Item:
+        """Store a record durably, unless nothing has changed. Raises `InvalidRecordError`."""
+        done = self.submit_many(operation, [{"key": key, "data": data, "context": context}])
+        if done.refused:
+            raise done.refused[0].error
+        return done.items[0]
+
+    def submit_many(self, operation: str, records: Iterable[Mapping[str, object]]) -> Submissions:
+        """Store mappings of `key`, `context` and `data`. Bad ones do not stop the rest."""
+        return self._relay.submit_many(operation, map(self._own, records), org=self.guid)
+
+    def summary(self) -> Summary:
+        """This organisation's counts, with what is paused or parked."""
+        return reports.summary(self._relay.ports, self.guid)
+
+    def results(self, key: str | None = None) -> Iterator[Outcome]:
+        """How each of its records stands."""
+        return self._relay.results(key, org=self.guid)
+
+    def history(self, name: str, *, raw: bool = False) -> list[HistoryEvent]:
+        """The timeline of one of its records or messages."""
+        return self._relay.history(name, raw=raw, org=self.guid)
+
+    def _own(self, record: object) -> object:
+        named = record.get("org") if isinstance(record, Mapping) else None
+        if named and str(named).strip().lower() != self.guid:
+            return InvalidRecordError(Problem("org", f"is not {self.guid}"))
+        return record

@@ -1,0 +1,44 @@
+"""The filters by which users pick records."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from gisrelay.actors.ports.store import Selection, Standing
+from gisrelay.domain.errors import NotFoundError, suggest
+from gisrelay.domain.recipes import recipe_for
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.values import guid
+
+
+class Where(TypedDict, total=False):
+    """A filter. What is left out, or None, matches every record."""
+
+    org: str | None
+    operation: str | None
+    house: str | None
+    status: Status | str | None
+
+
+def selection(key: str | None, where: Where) -> Selection:
+    """A checked filter. A misspelt one must not widen into "all records"."""
+    for name in where.keys() - Where.__annotations__.keys():
+        raise NotFoundError(f"unknown filter {name!r}: {suggest(name, Where.__annotations__)}")
+    org, operation = where.get("org"), where.get("operation")
+    house, status = where.get("house"), where.get("status")
+    if status is not None and status not in list(Status):
+        raise NotFoundError(f"unknown status {status!r}: {suggest(status, Status)}")
+    return Selection(
+        None if org is None else guid(org, "org"),
+        None if operation is None else recipe_for(operation).operation,
+        None if key is None else str(key),
+        None if house is None else guid(house, "house"),
+        None if status is None else Status(status),
+    )
+
+
+def one_record(key: str, found: Sequence[Standing]) -> Standing | None:
+    """The record that a key names, if it names just one."""
+    if len(found) > 1:
+        orgs = ", ".join(standing.org for standing in found)
+        raise NotFoundError(f"several organisations have the key {key!r}; name one of {orgs}")
+    return found[0] if found else None

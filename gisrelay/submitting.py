@@ -1,0 +1,107 @@
+"""Submitting records, and the handles that the host gets back."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from gisrelay import history, reports
+from gisrelay.actors import intake
+from gisrelay.actors.intake import Submission
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.turn import Turn, writing
+from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem, suggest
+from gisrelay.domain.recipes import recipe_for
+from gisrelay.domain.recipes.recipe import Recipe
+
+RECORDS_PER_COMMIT = 500
+
+_FIELDS = ("org", "key", "context", "data")
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A stored version of a record. It is not `new` if the same content was there already."""
+
+    org: str
+    key: str
+    number: int
+    new: bool
+    _ports: Ports = field(repr=False, compare=False)
+    _record: str = field(repr=False)
+
+    def outcome(self) -> reports.Outcome:
+        """How the item stands now. It does not wait."""
+        return reports.item_outcome(self._ports, self._record, self.number)
+
+    def history(self) -> list[history.HistoryEvent]:
+        """The item's events and those of its messages, in order."""
+        return history.of_item(self._ports, self._record, self.number)
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A record that was not stored. `index` is its place in the input, from 0."""
+
+    index: int
+    error: InvalidRecordError
+
+
+@dataclass(frozen=True, slots=True)
+class Submissions:
+    """What `submit_many` stored and what it refused, each in the order of the input."""
+
+    items: list[Item] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+
+
+def submit_many(
+    ports: Ports, operation: str, records: Iterable[object], org: str | None
+) -> Submissions:
+    """Store the good records and name the bad ones. `org` serves those that have none."""
+    recipe = recipe_for(operation)
+    ports.codec.batch_limit(recipe)  # missing schemas are an error even if no record needs them
+    done = Submissions()
+    numbered = enumerate(records)
+    # Checked before the transaction begins, which leaves other writers room in between.
+    while chunk := [
+        (index, _check(ports, recipe, record, org))
+        for index, record in islice(numbered, RECORDS_PER_COMMIT)
+    ]:
+        with writing(ports) as turn:
+            for index, checked in chunk:
+                stored = _store(turn, checked) if isinstance(checked, Submission) else checked
+                if isinstance(stored, Item):
+                    done.items.append(stored)
+                else:
+                    done.refused.append(Refusal(index, stored))
+    return done
+
+
+def _check(
+    ports: Ports, recipe: Recipe, record: object, org: str | None
+) -> Submission | InvalidRecordError:
+    if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
+        return record
+    if not isinstance(record, Mapping):
+        return InvalidRecordError(Problem("", "must be an object with key and data"))
+    if unknown := [str(name)[:60] for name in record if name not in _FIELDS]:
+        problems = (Problem(name, f"unknown field; {suggest(name, _FIELDS)}") for name in unknown)
+        return InvalidRecordError(*islice(problems, 10))
+    given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
+    try:
+        return intake.check(ports.codec, recipe, **given)
+    except InvalidRecordError as error:
+        return InvalidRecordError(*error.problems)  # without the frames that hold the record
+
+
+def _store(turn: Turn, submission: Submission) -> Item | InvalidRecordError:
+    try:
+        with turn.tx.savepoint():
+            receipt = intake.store(turn, submission)
+    except InvalidRecordError as error:
+        return InvalidRecordError(*error.problems)
+    except DamagedStreamError as error:
+        return InvalidRecordError(Problem("key", str(error)))
+    return Item(
+        submission.org, submission.key, receipt.item, receipt.new, turn.ports, receipt.record
+    )

@@ -1,0 +1,48 @@
+"""The one place where ports meet adapters."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from gisrelay import settings as settings_file
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.supervisor import Limits, Supervisor
+from gisrelay.actors.threads import Worker
+from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.adapters.soap.http import HttpTransport
+from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.adapters.system import RandomIds, SystemClock
+from gisrelay.domain.errors import SettingsError
+from gisrelay.domain.recipes import RECIPES
+from gisrelay.relay import Relay
+from gisrelay.settings import Settings
+
+
+def connect(config: str | os.PathLike[str] | None = None, /, **settings: Any) -> Relay:  # noqa: ANN401
+    """Open a relay. It starts no thread and calls nothing.
+
+    Settings come from the file `config`, from keywords such as `gis={"url": ...}`, or from both.
+    With neither, the file is the one that `GISRELAY_CONFIG` names, or `gisrelay.toml`.
+    """
+    loaded = settings_file.load(config, settings)
+    return assemble(loaded, Path(loaded.database))
+
+
+def assemble(settings: Settings, database: Path | None) -> Relay:
+    """A relay on real time and real HTTP. With no database it keeps everything in memory."""
+    gis, ids = settings.gis, RandomIds()
+    codec = SoapCodec(Path(gis.schemas))
+    ports = Ports(SqliteStore(database, ids), codec, SystemClock(), ids, settings.domain_timing())
+
+    def start_worker(*, until_idle: bool) -> Worker:
+        if gis.url is None:
+            raise SettingsError("gis.url is not set, so there is nowhere to send to")
+        # Missing schemas must stop the worker now, not park every message later.
+        for recipe in RECIPES:
+            codec.service(recipe.operation)
+            codec.service(recipe.export)
+        limits = Limits(gis.connections, gis.requests_per_minute)
+        supervisor = Supervisor(ports, limits, until_idle=until_idle)
+        return Worker(supervisor, HttpTransport(gis.url, gis.request_timeout), ports.clock)
+
+    return Relay(ports, start_worker)

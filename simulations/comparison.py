@@ -1,0 +1,87 @@
+"""Compares what a relay reports with what a fake GIS holds. It shares no code with read-back."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.values import Data
+from gisrelay.reports import Outcome
+from gisrelay.simulations.fake_gis import FakeGis
+
+_NUMBERS = ("LivingPersonsNumber", "TotalSquare", "ResidentialSquare", "HeatedArea", "SharePercent")
+
+
+@dataclass(slots=True)
+class Comparison:
+    """Each list holds the keys, or account numbers, that are wrong in that way."""
+
+    held: int
+    confirmed: int = 0
+    lost: list[str] = field(default_factory=list)
+    doubled: list[str] = field(default_factory=list)
+    misreported: list[str] = field(default_factory=list)
+    unsettled: list[str] = field(default_factory=list)
+
+    @property
+    def agrees(self) -> bool:
+        """Whether the report is complete and true."""
+        return not (self.lost or self.doubled or self.misreported or self.unsettled)
+
+
+def plain(value: object, name: str = "") -> object:
+    """Content in a form that is equal whether the host wrote it or XML carried it."""
+    if isinstance(value, list | tuple):
+        return plain(value[0], name) if len(value) == 1 else [plain(each, name) for each in value]
+    if isinstance(value, Mapping):
+        given = {key: each for key, each in value.items() if each is not None and each != []}
+        ignored = ("AccountGUID", "CreationDate")
+        return {key: plain(each, key) for key, each in given.items() if key not in ignored} or ""
+    text = str(value).strip()
+    if name in _NUMBERS:
+        return Decimal(text)
+    if name.lower().startswith("is"):
+        return text.lower() in ("true", "1")
+    return text.lower() if "guid" in name.lower() else text
+
+
+def compare(
+    submitted: Mapping[tuple[str, str], Data], outcomes: Iterable[Outcome], gis: FakeGis
+) -> Comparison:
+    """`submitted` is each record's latest data by organisation and key; GIS began empty."""
+    held = {account.guid: account for account in gis.accounts()}
+    found = Comparison(len(held))
+    reported = {(outcome.org, outcome.key): outcome for outcome in outcomes}
+    owners = Counter(outcome.gis_id for outcome in reported.values())
+    for (org, key), data in submitted.items():
+        outcome = reported.get((org, key))
+        account = held.get(outcome.gis_id or "") if outcome else None
+        stored = account is not None and account.org == org and plain(account.data) == plain(data)
+        if outcome is None or (outcome.gis_id and account is None):
+            found.lost.append(key)
+        elif outcome.status in (Status.PENDING, Status.UNKNOWN):
+            found.unsettled.append(key)
+        elif stored != (outcome.status is Status.ACCEPTED) or (
+            stored and owners[outcome.gis_id] > 1
+        ):
+            found.misreported.append(key)
+        else:
+            found.confirmed += 1
+
+    # An account that no record answers for is a second copy, or one that was denied.
+    claimed = {(account.org, account.number) for account in held.values() if owners[account.guid]}
+    waiting = {
+        (org, str(submitted[org, key].get("AccountNumber")))
+        for org, key in submitted
+        if key in found.unsettled
+    }
+    for account in held.values():
+        if not owners[account.guid]:
+            name = (account.org, account.number)
+            if name in claimed:
+                found.doubled.append(str(account.number))
+            elif name not in waiting:
+                found.misreported.append(str(account.number))
+            claimed.add(name)
+    return found

@@ -1,0 +1,74 @@
+"""The demo's stage: a real relay, and a fake GIS on loopback with a bad day scripted."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.turn import reading
+from gisrelay.domain.values import Data
+from gisrelay.history import HistoryEvent
+from gisrelay.relay import Relay
+from gisrelay.simulations import samples
+from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
+from gisrelay.simulations.fake_gis.faults import EXPORT
+from gisrelay.wiring import connect
+
+# GIS's days and minutes, shrunk to seconds.
+TIMING = {
+    "poll": [0.05, 0.2, 0.5],
+    "retry": [0.1, 0.3, 1],
+    "give_up_after": 3,
+    "grace": 0.2,
+    "recheck": [1],
+}
+
+_RECORDS_TO_CONSIDER = 1_100
+
+
+def accounts() -> list[Data]:
+    """Three organisations with four houses each."""
+    return list(samples.town(seed=1, orgs=3, houses_each=4, accounts_each=84))
+
+
+def bad_day(gis: FakeGis) -> None:
+    """Script the faults. They strike by count, so they suit any file."""
+    gis.script(Fault.GATEWAY_PAGE, on=EXPORT, times=2)
+    gis.script(Fault.LOST_ACK, times=3)
+    gis.script(Fault.GATEWAY_PAGE_AFTER, times=2)
+    gis.script(Fault.SEND_FAULT)
+    gis.script(Fault.CRASH, stored=50, times=2)
+    gis.script(Fault.HANG_STORED)
+    gis.script(Fault.POLL_PAGE, times=3)
+    gis.script(Fault.REJECT_ITEM, skip=300, times=2)
+    gis.script(Fault.OMIT_LINE, skip=400)
+
+
+@contextmanager
+def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
+    """A relay and its GIS, which both vanish when the block ends."""
+    gis = FakeGis(schemas)
+    bad_day(gis)
+    with TemporaryDirectory(prefix="gisrelay-demo-") as folder, serve(gis) as url:
+        settings = {"url": url, "schemas": schemas, "requests_per_minute": 60_000}
+        with connect(database=Path(folder, "demo.db"), gis=settings, timing=TIMING) as relay:
+            yield relay, gis
+
+
+def furnish(gis: FakeGis, relay: Relay) -> None:
+    """Put the premises and rooms that the submitted records name into their houses."""
+    with reading(relay.ports) as turn:
+        for standing in turn.tx.records.select(Selection()):
+            data = turn.vaulted.content(turn.record(standing.record).shown.content).data
+            for place in data.get("Accommodation", []):
+                if part := place.get("PremisesGUID") or place.get("LivingRoomGUID"):
+                    gis.register.house_of[part] = standing.house
+
+
+def telling_history(
+    relay: Relay, keys: Sequence[tuple[str, str]]
+) -> tuple[str, list[HistoryEvent]]:
+    """The key and history of a record that met as many kinds of event as any."""
+    histories = ((key, relay.history(key, org=org)) for org, key in keys[:_RECORDS_TO_CONSIDER:10])
+    return max(histories, key=lambda pair: (len({each.name for each in pair[1]}), -len(pair[1])))

@@ -1,0 +1,120 @@
+"""What the fake GIS can do wrong, and when: by script, or by chance."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from random import Random
+
+IMPORT = "importAccountData"
+EXPORT = "exportAccountData"
+
+
+class Fault(StrEnum):
+    """docs/simulating.md describes each."""
+
+    # To one send
+    LOST_REQUEST = "lost-request"
+    LOST_ACK = "lost-ack"
+    NO_ANSWER = "no-answer"
+    GATEWAY_PAGE = "gateway-page"
+    GATEWAY_PAGE_AFTER = "gateway-page-after"
+    SEND_FAULT = "send-fault"
+    SEND_FAULT_AFTER = "send-fault-after"
+    CURSED_GUID = "cursed-guid"
+    BARE_400 = "bare-400"
+    REFUSAL = "refusal"
+
+    # To one message, as it is processed
+    CRASH = "crash"
+    HANG_QUEUED = "hang-queued"
+    HANG_RUNNING = "hang-running"
+    HANG_STORED = "hang-stored"
+    FORGET = "forget"
+    PARTIAL_EXPORT = "partial-export"
+
+    # To one item of an import
+    REJECT_ITEM = "reject-item"
+    CRASH_ITEM = "crash-item"
+    OMIT_LINE = "omit-line"
+    CONFLICTING_LINES = "conflicting-lines"
+
+    # To one poll
+    POLL_RESET = "poll-reset"
+    POLL_PAGE = "poll-page"
+    POLL_FAULT = "poll-fault"
+
+
+def _span(first: Fault, last: Fault) -> tuple[Fault, ...]:
+    faults = list(Fault)
+    return tuple(faults[faults.index(first) : faults.index(last) + 1])
+
+
+ON_SEND = _span(Fault.LOST_REQUEST, Fault.REFUSAL)
+ON_IMPORT = _span(Fault.CRASH, Fault.FORGET)
+ON_EXPORT = _span(Fault.CRASH, Fault.PARTIAL_EXPORT)
+ON_ITEM = _span(Fault.REJECT_ITEM, Fault.CONFLICTING_LINES)
+ON_POLL = _span(Fault.POLL_RESET, Fault.POLL_FAULT)
+
+
+@dataclass(slots=True)
+class Rule:
+    """A scripted fault. None matches anything.
+
+    `times` None is for ever. `stored` is how many items GIS stores before the fault, where it
+    does; a hang ends after `seconds`, or on `FakeGis.release`.
+    """
+
+    fault: Fault
+    on: str | None = IMPORT
+    org: str | None = None
+    account: str | None = None
+    times: int | None = 1
+    skip: int = 0
+    stored: int | None = None
+    seconds: float | None = None
+    codes: tuple[str, ...] = ()
+
+
+class Director:
+    """Decides which fault strikes. The script comes first, then chance."""
+
+    def __init__(self, random: Random, rates: Mapping[Fault, float]) -> None:
+        self.rules: list[Rule] = []
+        self.rates = dict(rates)
+        self.longest_hang_seconds = 60.0
+        self.played: Counter[Fault] = Counter()
+        self._random = random
+
+    def strike(
+        self, possible: Collection[Fault], operation: str, org: str, accounts: Collection[str]
+    ) -> Rule | None:
+        """The fault for one step of a request that is about those account numbers."""
+        rule = self._scripted(possible, operation, org, accounts) or self._by_chance(
+            possible, len(accounts)
+        )
+        if rule:
+            self.played[rule.fault] += 1
+        return rule
+
+    def _scripted(
+        self, possible: Collection[Fault], operation: str, org: str, accounts: Collection[str]
+    ) -> Rule | None:
+        for rule in self.rules:
+            fits = rule.on in (None, operation) and rule.org in (None, org)
+            fits = fits and (rule.account is None or rule.account in accounts)
+            if not fits or rule.fault not in possible or rule.times == 0:
+                continue
+            if rule.skip:
+                rule.skip -= 1
+                continue
+            rule.times = None if rule.times is None else rule.times - 1
+            return rule
+        return None
+
+    def _by_chance(self, possible: Collection[Fault], items: int) -> Rule | None:
+        for fault in possible:
+            if fault in self.rates and self._random.random() < self.rates[fault]:
+                seconds = self.longest_hang_seconds * self._random.random() ** 2
+                return Rule(fault, stored=self._random.randint(0, items), seconds=seconds)
+        return None

@@ -1,0 +1,248 @@
+"""The fake GIS's exchange: sends, Acks and polls, with whatever goes wrong in between."""
+
+import heapq
+import threading
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis import faults, wire
+from gisrelay.simulations.fake_gis.accounts import Account, Register
+from gisrelay.simulations.fake_gis.faults import IMPORT, Director, Fault, Rule
+from gisrelay.simulations.fake_gis.processing import CRASHED, READY, Job, Processor
+from gisrelay.simulations.fake_gis.requests import POLL, Reception, Request
+from gisrelay.simulations.fake_gis.wire import Response
+
+DEMO_SCHEMAS = Path(__file__).parent.parent / "schemas"
+
+_AFTERTHOUGHT_SECONDS = 3600.0
+
+_BEFORE_TAKING = {
+    Fault.LOST_REQUEST: wire.RESET,
+    Fault.GATEWAY_PAGE: wire.GATEWAY_PAGE,
+    Fault.SEND_FAULT: wire.fault(CRASHED),
+    Fault.BARE_400: wire.BARE_400,
+}
+_AFTER_TAKING = {
+    Fault.LOST_ACK: wire.RESET,
+    Fault.NO_ANSWER: wire.SILENCE,
+    Fault.GATEWAY_PAGE_AFTER: wire.GATEWAY_PAGE,
+    Fault.SEND_FAULT_AFTER: wire.fault(CRASHED),
+}
+_INSTEAD_OF_STATE = {
+    Fault.POLL_RESET: wire.RESET,
+    Fault.POLL_PAGE: wire.GATEWAY_PAGE,
+    Fault.POLL_FAULT: wire.fault(CRASHED),
+}
+_HUNG_STATES = {Fault.HANG_QUEUED: 1, Fault.HANG_RUNNING: 2, Fault.HANG_STORED: 2}
+
+
+@dataclass(slots=True)
+class Assumptions:
+    """What gisrelay's safety takes for granted. Turn one off to see what then breaks."""
+
+    runs_a_guid_once: bool = True
+    finished_is_final: bool = True  # off: a crashed import stores the rest an hour later
+    export_lag_seconds: float = 0  # the assumption holds while this is within the grace period
+    nobody_edits: bool = True  # off: staff type the accounts of a hung import into the portal
+
+
+class FakeGis:
+    """Answers raw requests. Time is an argument, so it runs on any clock."""
+
+    def __init__(
+        self,
+        schemas: Path | Reception = DEMO_SCHEMAS,
+        *,
+        seed: int = 0,
+        rates: Mapping[Fault, float] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.assumptions = Assumptions()
+        self.processing_seconds = 0.0
+        self.register = Register()
+        self.requests: list[Request] = []
+        self.turned_away: list[Response] = []
+        self.jobs: dict[str, Job] = {}
+        self.lock = threading.RLock()
+        self._random = Random(seed)
+        self.director = Director(self._random, rates or {})
+        self._clock = clock
+        self._reception = schemas if isinstance(schemas, Reception) else Reception(schemas)
+        self._processor = Processor(self.register, self.director, self._random, self._new_guid)
+        self._taken: dict[tuple[str, str], Job] = {}
+        self._cursed: set[str] = set()
+        self._denied: dict[tuple[str, str | None], tuple[str, bool]] = {}
+        self._agenda: list[tuple[float, int, Callable[[float], object]]] = []
+        self._serials = count()
+        self._hung: list[Job] = []
+
+    def script(self, fault: Fault | str, **how: Any) -> None:  # noqa: ANN401 - the fields of Rule
+        """Play a fault on the next import, or as the fields of `Rule` say."""
+        with self.lock:
+            self.director.rules.append(Rule(Fault(fault), **how))
+
+    def deny(self, org: str, house: str | None = None, *, in_result: bool = False) -> None:
+        """Withdraw the rights to an organisation or a house: by a fault, or after the Ack."""
+        with self.lock:
+            self._denied[org, house] = ("AUT011003" if house else "AUT011009", in_result)
+
+    def allow(self, org: str, house: str | None = None) -> None:
+        """Give those rights back."""
+        with self.lock:
+            self._denied.pop((org, house), None)
+
+    def release(self) -> None:
+        """Let every hung message finish now."""
+        with self.lock:
+            self.catch_up()
+            for job in list(self._hung):
+                self._finish(job, self._clock())
+
+    def heal(self) -> None:
+        """Play no new fault. Messages that hang already go on hanging."""
+        with self.lock:
+            self.director.rules.clear()
+            self.director.rates.clear()
+            self._denied.clear()
+            self._cursed.clear()
+
+    def type_in(self, org: str, item: Element) -> Account | None:
+        """Enter an account, or change one, as staff do in the portal."""
+        with self.lock:
+            self.catch_up()
+            return self._type_in(org, item, self._clock())
+
+    def accounts(self, org: str | None = None) -> list[Account]:
+        """What it holds now."""
+        with self.lock:
+            self.catch_up()
+            return [each for each in self.register.accounts.values() if org in (None, each.org)]
+
+    def sends(self, operation: str = IMPORT) -> list[Request]:
+        """The valid requests of one operation that have reached it, repeats included."""
+        with self.lock:
+            return [request for request in self.requests if request.operation == operation]
+
+    def catch_up(self) -> None:
+        """Do the work that has fallen due, each piece at its own time."""
+        while self._agenda and self._agenda[0][0] <= self._clock():
+            at, _, work = heapq.heappop(self._agenda)
+            work(at)
+
+    def handle(self, path: str, action: str, body: bytes) -> Response:
+        """Answer one HTTP request."""
+        with self.lock:
+            self.catch_up()
+            request = self._reception.admit(path, action, body, self._clock())
+            if isinstance(request, Response):
+                self.turned_away.append(request)
+                return request
+            self.requests.append(request)
+            return self._poll(request) if request.operation == POLL else self._send(request)
+
+    def _send(self, request: Request) -> Response:
+        if request.message_guid in self._cursed:
+            return wire.fault(CRASHED)
+        rule = self.director.strike(faults.ON_SEND, request.operation, request.org, request.numbers)
+        fault = rule and rule.fault
+        if fault in _BEFORE_TAKING:
+            return _BEFORE_TAKING[fault]
+        if rule and fault is Fault.REFUSAL:
+            return wire.fault(rule.codes[0] if rule.codes else "FMT001300")
+        if fault is Fault.CURSED_GUID:
+            self._cursed.add(request.message_guid)
+            return wire.fault(CRASHED)
+        if code := self._denial(request, in_result=False):
+            return wire.fault(code)
+
+        job = self._taken.get((request.org, request.message_guid))
+        if job is None or not self.assumptions.runs_a_guid_once:
+            job = self._take(request)
+        if fault in _AFTER_TAKING:
+            return _AFTER_TAKING[fault]
+        return wire.ack(job.gis_guid, request.message_guid, request.at)
+
+    def _poll(self, poll: Request) -> Response:
+        job = self.jobs.get(poll.field("MessageGUID"))
+        if job is None or job.request.org != poll.org or job.forgotten:
+            return wire.fault("INT002013")
+        request = job.request
+        if rule := self.director.strike(
+            faults.ON_POLL, request.operation, poll.org, request.numbers
+        ):
+            return _INSTEAD_OF_STATE[rule.fault]
+        if code := self._denial(poll, in_result=False):
+            return wire.fault(code)
+        content = job.result if job.state == READY else []
+        return wire.state(job.state, job.gis_guid, request.message_guid, content, poll.at)
+
+    def _take(self, request: Request) -> Job:
+        job = Job(self._new_guid(), request)
+        self.jobs[job.gis_guid] = self._taken[request.org, request.message_guid] = job
+        self._later(request.at + self.processing_seconds, partial(self._begin, job))
+        self.catch_up()
+        return job
+
+    def _begin(self, job: Job, now: float) -> None:
+        request = job.request
+        if code := self._denial(request, in_result=True):
+            job.state, job.result = READY, [wire.error_message(code)]
+            return
+        possible = faults.ON_IMPORT if request.operation == IMPORT else faults.ON_EXPORT
+        rule = job.rule = self.director.strike(
+            possible, request.operation, request.org, request.numbers
+        )
+        if rule is None or rule.fault not in _HUNG_STATES:
+            job.forgotten = rule is not None and rule.fault is Fault.FORGET
+            job.state, job.result = READY, self._run(job, now)
+            return
+
+        job.state = _HUNG_STATES[rule.fault]
+        self._hung.append(job)
+        if rule.fault is Fault.HANG_STORED:
+            job.result = self._run(job, now)
+        elif not self.assumptions.nobody_edits:
+            for item in request.items:
+                self._type_in(request.org, item, now)
+        if rule.seconds is not None:
+            self._later(now + rule.seconds, partial(self._finish, job))
+
+    def _finish(self, job: Job, now: float) -> None:
+        if job.state == READY:
+            return
+        if job.rule and job.rule.fault is not Fault.HANG_STORED:
+            job.result = self._run(job, now)
+        job.state = READY
+        self._hung.remove(job)
+
+    def _run(self, job: Job, now: float) -> list[Element]:
+        if job.rule and job.rule.fault is Fault.CRASH and not self.assumptions.finished_is_final:
+            for item in job.request.items[job.rule.stored or 0 :]:
+                store = partial(self._processor.store, job.request, item)
+                self._later(now + _AFTERTHOUGHT_SECONDS, store)
+        return self._processor.run(job, now, self.assumptions.export_lag_seconds)
+
+    def _type_in(self, org: str, item: Element, now: float) -> Account | None:
+        return self.register.store(org, item, new_guid=self._new_guid(), at=now, message_guid=None)
+
+    def _denial(self, request: Request, *, in_result: bool) -> str | None:
+        houses = {house for item in request.items for house in self.register.houses(item)}
+        for house in (None, request.field("FIASHouseGuid"), *sorted(houses)):
+            code, late = self._denied.get((request.org, house), (None, None))
+            if late is in_result:
+                return code
+        return None
+
+    def _later(self, at: float, work: Callable[[float], object]) -> None:
+        heapq.heappush(self._agenda, (at, next(self._serials), work))
+
+    def _new_guid(self) -> str:
+        return str(uuid.UUID(int=self._random.getrandbits(128), version=1))
