@@ -52,7 +52,7 @@ class Tally:
             line = self._lines[org, stage]
             logger.info(
                 "%s %s: %d created, %d sent, %d in progress, %d done, %d failed, "
-                "%d to be tried again; %d messages in %.1f s",
+                "%d to be tried again; messages: %d, seconds: %.1f",
                 org,
                 stage,
                 line.counts["created"],

@@ -93,9 +93,8 @@ def _schema_problems(service: Service, recipe: Recipe, data: Data) -> list[Probl
             service.operation(recipe.operation), _batch(recipe, [(_ANY_GUID, data)]), holder
         )
     except ValidationError as error:
-        # zeep's path ends at the missing field's parent, and starts with the request and item.
-        missing = str(error.message).removeprefix("Missing element ")
-        return [Problem(".".join(["data", *error.path[2:], missing]), "is required")]
+        # zeep's path starts with the request and the item.
+        return [Problem(".".join(["data", *error.path[2:]]), str(error.message))]
     holder.remove(body)
     (item,) = body
     return list(items.dropped(data, item, "data")) or [

@@ -1,10 +1,10 @@
 """Checks submitted data against the schema, and names each problem by its field."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from zeep.xsd import ComplexType
+from zeep.xsd import ComplexType, Element, Sequence
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.service import Violation
@@ -49,6 +49,11 @@ def normalise(model: Any, given: object, path: str, problems: list[Problem]) -> 
                 normalise(element.type, each, f"{place}[{index}]", problems)
                 for index, each in enumerate(values)
             ]
+    problems.extend(
+        Problem(f"{path}.{name}", "is required")
+        for name in _required(model.elements_nested)
+        if name not in data and name != TRANSPORT_GUID
+    )
     return data
 
 
@@ -85,6 +90,15 @@ def explain(violation: Violation, item: xml.Element, data: Data) -> Problem:
     if expected := re.fullmatch(r"This element is not expected\. Expected is (.*)", cause):
         return Problem(path.rpartition(".")[0], f"lacks a field: expected {expected[1]}")
     return Problem(path, cause)
+
+
+def _required(parts: Iterable[tuple[str | None, Any]]) -> Iterator[str]:
+    """The fields that must be there whatever else is. The validator sees to the rest."""
+    for _, part in parts:
+        if isinstance(part, Element) and part.min_occurs and not part.nillable:
+            yield str(part.name)
+        elif isinstance(part, Sequence) and part.min_occurs:
+            yield from _required(part.elements_nested)
 
 
 def _misnamed(fields: Mapping[str, Any], given: Mapping[Any, Any], path: str) -> Iterator[Problem]:

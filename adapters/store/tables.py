@@ -10,6 +10,7 @@ from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.adapters.store.sql import Sql
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
+from gisrelay.domain.errors import StorageError
 
 
 class Tables:
@@ -28,6 +29,8 @@ class Tables:
         self.sql.execute("SAVEPOINT turn")
         try:
             yield
+        except StorageError:
+            raise  # the whole transaction is lost, and may be gone already
         except BaseException:
             self.sql.execute("ROLLBACK TO turn")
             self.sql.execute("RELEASE turn")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import assert_never
 
+from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.message.events import (
     Acked,
     Attempt,
@@ -111,6 +112,9 @@ def evolve(message: Message | None, event: Event, at: Instant) -> Message:
     if isinstance(event, Created):
         return Message(event, created_at=at, changed_at=at)
     assert message is not None, "the table lets only Created begin a stream"
+    # "Timed out" is one state with or without an Ack, but only one kind of call fits each.
+    if isinstance(event, Sent if message.gis_guid else StateChecked):
+        raise IllegalTransitionError(f"{type(event).__name__} does not fit the Ack")
     changed = _apply(message, event, at)
     return replace(changed, version=message.version + 1, state=state, changed_at=at)
 

@@ -99,12 +99,13 @@ class FakeGis:
         with self.lock:
             self._denied.pop((org, house), None)
 
-    def release(self) -> None:
-        """Let every hung message finish now."""
+    def release(self, only: str | None = None) -> None:
+        """Let every hung message finish now, or those of one operation."""
         with self.lock:
             self.catch_up()
             for job in list(self._hung):
-                self._finish(job, self._clock())
+                if only in (None, job.request.operation):
+                    self._finish(job, self._clock())
 
     def heal(self) -> None:
         """Play no new fault. Messages that hang already go on hanging."""

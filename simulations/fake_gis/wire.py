@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from http import HTTPStatus
@@ -23,6 +23,8 @@ _soap, _base, _account, _house = (
 )
 _plain = ElementMaker()
 
+_VERSION = {f"{{{BASE}}}version": "10.0.1.1"}
+
 _TEXTS = {
     "EXP001000": "Внутренняя ошибка",
     "INT002000": "Значение отсутствует в реестре",
@@ -40,11 +42,12 @@ class Response:
     status: int | None = None
     body: bytes = b""
     silent: bool = False
+    refusal: bool = False
 
 
 RESET = Response()
 SILENCE = Response(silent=True)
-BARE_400 = Response(HTTPStatus.BAD_REQUEST, b"Bad Request")
+BARE_400 = Response(HTTPStatus.BAD_REQUEST, b"Bad Request", refusal=True)
 NOT_FOUND = Response(HTTPStatus.NOT_FOUND, b"<html><body>Not Found</body></html>")
 GATEWAY_PAGE = Response(HTTPStatus.BAD_GATEWAY, b"<html><body><h1>Bad Gateway</h1></body></html>")
 
@@ -63,7 +66,7 @@ def fault(code: str, text: str | None = None) -> Response:
         _plain.faultstring(f"{code}: {text}"),
         _plain.detail(_base.Fault(_base.ErrorCode(code), _base.ErrorMessage(text))),
     )
-    return _respond(HTTPStatus.INTERNAL_SERVER_ERROR, body)
+    return replace(_respond(HTTPStatus.INTERNAL_SERVER_ERROR, body), refusal=code != "EXP001000")
 
 
 def state(
@@ -71,9 +74,11 @@ def state(
 ) -> Response:
     """The answer to a poll. Its header has the first request's GUID, not the poll's."""
     body = _house.getStateResult(
-        _base.RequestState(str(number)), _base.MessageGUID(gis_guid), *map(deepcopy, content)
+        _VERSION,
+        _base.RequestState(str(number)),
+        _base.MessageGUID(gis_guid),
+        *map(deepcopy, content),
     )
-    body.set(f"{{{BASE}}}version", "10.0.1.1")
     crashed = body.findtext("{*}ErrorMessage/{*}ErrorCode") == "EXP001000"
     status = HTTPStatus.INTERNAL_SERVER_ERROR if crashed else HTTPStatus.OK
     return _respond(status, body, _header(message_guid, now))
@@ -86,7 +91,7 @@ def error_message(code: str) -> Element:
 
 def import_result(lines: Iterable[Element]) -> Element:
     """The lines of a finished import."""
-    return _house.ImportResult(*lines)
+    return _house.ImportResult(_VERSION, *lines)
 
 
 def stored_line(transport_guid: str, account: Account, now: float) -> Element:

@@ -1,0 +1,109 @@
+"""A real relay and a fake GIS on virtual time. Days pass in milliseconds, and nothing is sent."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any, Self
+
+from gisrelay import settings as settings_file
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.gateway import Answer
+from gisrelay.actors.supervisor import Limits
+from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.domain.replies import Failure
+from gisrelay.relay import Relay
+from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
+from gisrelay.simulations.fake_gis.requests import Reception
+from gisrelay.simulations.virtual.chance import Chance, Mishap
+from gisrelay.simulations.virtual.network import Network
+from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds
+from gisrelay.simulations.virtual.store import FlakyStore
+from gisrelay.simulations.virtual.worker import Machine, VirtualWorker
+
+UNREACHABLE = Answer(failure=Failure.UNREACHABLE)
+
+
+class Sandbox:
+    """`gis` and `timing` take the settings of those names, and have the same defaults."""
+
+    def __init__(
+        self,
+        seed: int = 0,
+        *,
+        schemas: Path | str = DEMO_SCHEMAS,
+        database: Path | None = None,
+        gis: Mapping[str, Any] | None = None,
+        timing: Mapping[str, Any] | None = None,
+    ) -> None:
+        settings = settings_file.load(None, {"gis": gis or {}, "timing": timing or {}})
+        codec, reception = _loaded(Path(schemas).absolute())
+        scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
+        ids = SeededIds(Random(f"ids {seed}"))
+        self.store = SqliteStore(database, ids)
+        ports = Ports(self.store, codec, scheduler, ids, settings.domain_timing())
+
+        self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
+        self.machine = Machine(
+            replace(ports, store=FlakyStore(self.store, chance)),
+            Limits(settings.gis.connections, settings.gis.requests_per_minute),
+            scheduler,
+            chance,
+            Network(scheduler, chance, self.gis, settings.gis.request_timeout),
+        )
+        self.relay = Relay(ports, self.start_worker)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.relay.close()
+
+    @property
+    def now(self) -> float:
+        """GIS's time, in seconds since the Unix epoch."""
+        return self.machine.scheduler.time
+
+    def fault(self, fault: Fault | Mishap | str, **how: Any) -> None:  # noqa: ANN401
+        """Script a fault of GIS's, or a mishap on our side. It strikes once unless `times` says."""
+        if fault in list(Mishap):
+            self.machine.chance.script(fault, **how)
+        else:
+            self.gis.script(fault, **how)
+
+    def outage(self, answer: Answer = UNREACHABLE) -> None:
+        """Cut GIS off until `heal`."""
+        self.machine.network.outage = answer
+
+    def heal(self) -> None:
+        """End outages and denials, and play no new fault. What hangs goes on hanging."""
+        self.gis.heal()
+        self.machine.chance.heal()
+        self.machine.network.outage = None
+
+    def start_worker(self, *, until_idle: bool = False) -> VirtualWorker:
+        """Start a worker as another process would, beside the relay's own."""
+        return VirtualWorker(self.machine, until_idle=until_idle)
+
+    def advance(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
+        """Let time pass for GIS and for the workers that are running. True if `until` ended it."""
+        self.machine.wake_all()
+        seconds = time.total_seconds() if isinstance(time, timedelta) else time
+        return self.machine.scheduler.run(seconds, until)
+
+    def run_for(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
+        """Like `advance`, but with a worker running for just that time."""
+        worker = self.start_worker()
+        try:
+            return self.advance(time, until)
+        finally:
+            worker.stop()
+
+
+@cache
+def _loaded(schemas: Path) -> tuple[SoapCodec, Reception]:
+    """Neither holds any state, and loading takes longer than most simulations."""
+    return SoapCodec(schemas), Reception(schemas)

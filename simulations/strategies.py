@@ -1,0 +1,85 @@
+"""Hypothesis strategies for GIS's records. Everything drawn is valid under the official schemas."""
+
+from datetime import date
+
+from hypothesis import strategies as st
+
+from gisrelay.domain.recipes.accounts import KINDS
+from gisrelay.domain.values import Data
+from gisrelay.simulations.fake_gis import Fault
+
+
+def guids() -> st.SearchStrategy[str]:
+    """GUIDs in lower case."""
+    return st.uuids().map(str)
+
+
+def texts(max_size: int) -> st.SearchStrategy[str]:
+    """Any text that XML can carry, with markup and Cyrillic more often than chance gives."""
+    characters = st.one_of(
+        st.sampled_from("<>&\"' \t\r\nёЁЖж]-"),
+        st.characters(min_codepoint=0x20, codec="utf-8", exclude_characters="\ufffe\uffff"),
+    )
+    return st.text(characters, min_size=1, max_size=max_size)
+
+
+def account_numbers() -> st.SearchStrategy[str]:
+    """With leading zeros, and with Cyrillic letters that look Latin."""
+    return st.from_regex(r"[0-9AАBВ]{1,12}(-[0-9]{1,3})?", fullmatch=True)
+
+
+def account_data(house: str, *, closed: bool = True) -> st.SearchStrategy[Data]:
+    """The `data` of an account in that house. With `closed` false, never a closing one."""
+    areas = st.decimals(0, 100_000, places=4)
+    days = st.dates(date(1900, 1, 1), date(2100, 1, 1))
+    person = st.fixed_dictionaries(
+        {"Surname": texts(256), "FirstName": texts(256)},
+        optional={
+            "Patronymic": texts(256),
+            "Sex": st.sampled_from("MF"),
+            "DateOfBirth": days,
+            "SNILS": st.from_regex(r"[0-9]{11}", fullmatch=True),
+        },
+    )
+    closing = st.fixed_dictionaries(
+        {
+            "CloseReason": st.fixed_dictionaries({"Code": st.just("1"), "GUID": guids()}),
+            "CloseDate": days,
+        },
+        optional={"Description": texts(250)},
+    )
+    place = st.fixed_dictionaries(
+        {"FIASHouseGuid": st.just(house)}, optional={"SharePercent": st.decimals(0, 100, places=2)}
+    )
+    required: dict[str, st.SearchStrategy[object]] = {
+        "AccountNumber": account_numbers(),
+        "Accommodation": st.lists(place, min_size=1, max_size=3),
+        "PayerInfo": st.fixed_dictionaries({}, optional={"IsRenter": st.just(True), "Ind": person}),
+    }
+    optional: dict[str, st.SearchStrategy[object]] = {
+        "LivingPersonsNumber": st.integers(0, 9999),
+        "TotalSquare": areas,
+        "ResidentialSquare": areas,
+        "HeatedArea": areas,
+        **({"Closed": closing} if closed else {}),
+    }
+    fields = st.fixed_dictionaries(required, optional=optional)
+    return st.builds(lambda kind, rest: {kind: True, **rest}, st.sampled_from(KINDS), fields)
+
+
+def accounts(org: str, house: str, *, max_size: int = 10) -> st.SearchStrategy[list[Data]]:
+    """Records of live accounts for `submit_many`, each with its own number as its key."""
+    records = account_data(house, closed=False).map(
+        lambda data: {
+            "org": org,
+            "key": data["AccountNumber"],
+            "context": {"FIASHouseGuid": house},
+            "data": data,
+        }
+    )
+    return st.lists(records, min_size=1, max_size=max_size, unique_by=lambda record: record["key"])
+
+
+def faults() -> st.SearchStrategy[Fault]:
+    """Any fault that the fake GIS can play."""
+    return st.sampled_from(Fault)

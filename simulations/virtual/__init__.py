@@ -1,0 +1,1 @@
+"""The ports on virtual time: one thread, one seed, and the production actors unchanged."""

@@ -1,0 +1,81 @@
+"""Carries calls to the fake GIS and answers back, on virtual time, and not always faithfully."""
+
+from collections.abc import Callable
+from functools import partial
+
+from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.domain.replies import Failure
+from gisrelay.simulations.fake_gis import FakeGis
+from gisrelay.simulations.virtual.chance import Chance, Mishap
+from gisrelay.simulations.virtual.scheduler import Scheduler
+
+_LATENCY_SECONDS = 0.05
+_LONGEST_DELAY_TIMEOUTS = 100
+
+
+class Network:
+    """While `outage` is set, every call gets that answer and reaches nobody."""
+
+    def __init__(
+        self, scheduler: Scheduler, chance: Chance, gis: FakeGis, timeout_seconds: float
+    ) -> None:
+        self.outage: Answer | None = None
+        self._scheduler = scheduler
+        self._chance = chance
+        self._gis = gis
+        self._timeout_seconds = timeout_seconds
+        self._last_answer: Answer | None = None
+
+    def carry(self, call: Call, answered: Callable[[Answer], None]) -> None:
+        """Make a call. `answered` is told exactly once, and within the timeout."""
+        after, chance = self._scheduler.after, self._chance
+        if self.outage:
+            after(self._latency(), partial(answered, self.outage))
+            return
+        deadline = self._scheduler.time + self._timeout_seconds
+        timed_out = partial(answered, Answer(failure=Failure.TIMEOUT))
+
+        def arrive(*, awaited: bool) -> None:
+            answer = self._ask(call)
+            left = deadline - self._scheduler.time
+            delay = self._delay(Mishap.DELAY_ANSWER)
+            if not awaited:
+                return
+            if answer is None or chance.strikes(Mishap.DROP_ANSWER) or delay >= left:
+                after(left, timed_out)
+            else:
+                after(delay, partial(answered, self._perhaps_stale(answer)))
+
+        if chance.strikes(Mishap.DROP_REQUEST):
+            after(self._timeout_seconds, timed_out)
+            return
+        delay = self._delay(Mishap.DELAY_REQUEST)
+        after(delay, partial(arrive, awaited=delay < self._timeout_seconds))
+        if delay >= self._timeout_seconds:
+            after(self._timeout_seconds, timed_out)
+
+    def _ask(self, call: Call) -> Answer | None:
+        response = self._gis.handle(call.path, call.action, call.body)
+        # A refusal follows from the request, so a copy would meet the same.
+        if not response.refusal and self._chance.strikes(Mishap.REPEAT_REQUEST):
+            self._gis.handle(call.path, call.action, call.body)
+        if response.silent:
+            return None
+        if response.status is None:
+            return Answer(failure=Failure.BROKEN)
+        return Answer(response.status, response.body)
+
+    def _perhaps_stale(self, answer: Answer) -> Answer:
+        """A cache may serve an earlier success again, in place of this call's own answer."""
+        earlier = self._last_answer
+        if answer.status == 200:
+            self._last_answer = answer
+        return earlier if earlier and self._chance.strikes(Mishap.REPEAT_ANSWER) else answer
+
+    def _latency(self) -> float:
+        return _LATENCY_SECONDS * (0.2 + self._chance.random.random())
+
+    def _delay(self, mishap: Mishap) -> float:
+        if not self._chance.strikes(mishap):
+            return min(self._latency(), self._timeout_seconds / 4)
+        return self._timeout_seconds * _LONGEST_DELAY_TIMEOUTS * self._chance.random.random() ** 6

@@ -1,0 +1,64 @@
+"""Virtual time, and seeded ids."""
+
+import heapq
+from collections.abc import Callable
+from itertools import count
+from random import Random
+
+from gisrelay.domain.values import Instant
+from gisrelay.simulations.samples import random_guid
+
+EPOCH = 1_767_225_600.0  # 2026-01-01T00:00:00Z
+
+MAX_STEPS = 2_000_000
+
+
+class RunawayError(AssertionError):
+    """The system keeps working without end."""
+
+
+class Scheduler:
+    """Runs steps in the order of their time. Time passes only between steps."""
+
+    def __init__(self) -> None:
+        self.time = EPOCH
+        self.skew_seconds = 0.0
+        self.steps_left = MAX_STEPS
+        self._queue: list[tuple[float, int, Callable[[], None]]] = []
+        self._serials = count()
+
+    def now(self) -> Instant:
+        """What the relay's clock shows. GIS goes by `time`."""
+        return self.time + self.skew_seconds
+
+    def after(self, seconds: float, step: Callable[[], None]) -> None:
+        """Queue a step."""
+        heapq.heappush(self._queue, (self.time + max(seconds, 0), next(self._serials), step))
+
+    def run(self, seconds: float | None, until: Callable[[], object] = lambda: False) -> bool:
+        """Run for that long, or with None while any step is queued. True if `until` ended it."""
+        end = float("inf") if seconds is None else self.time + seconds
+        while not until():
+            if not self._queue or self._queue[0][0] > end:
+                self.time = self.time if seconds is None else max(self.time, end)
+                return False
+            self.steps_left -= 1
+            if self.steps_left < 0:
+                raise RunawayError("the simulation does not come to rest")
+            at, _, step = heapq.heappop(self._queue)
+            self.time = max(self.time, at)
+            step()
+        return True
+
+
+class SeededIds:
+    """Ids and secrets that a seed repeats. Never for real data."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random
+
+    def guid(self) -> str:
+        return random_guid(self._random)
+
+    def secret(self) -> bytes:
+        return self._random.randbytes(32)

@@ -1,0 +1,31 @@
+"""The real store, with commits that can fail."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from gisrelay.actors.ports.store import Store, Transaction
+from gisrelay.domain.errors import StorageError
+from gisrelay.simulations.virtual.chance import Chance, Mishap
+
+
+class FlakyStore:
+    """A commit may fail, or succeed and be reported as failed."""
+
+    def __init__(self, store: Store, chance: Chance) -> None:
+        self._store = store
+        self._chance = chance
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._store.read()
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with self._store.write() as tx:
+            yield tx
+            if self._chance.strikes(Mishap.FAIL_COMMIT):
+                raise StorageError("the simulated database failed to commit")
+        if self._chance.strikes(Mishap.FAIL_AFTER_COMMIT):
+            raise StorageError("the simulated database committed, and failed to say so")
+
+    def close(self) -> None:
+        self._store.close()

@@ -1,0 +1,183 @@
+"""Runs the production supervisor and actors as steps of the scheduler, instead of on threads."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from gisrelay.actors.mail import Arrived, Failed, Finished, Wake
+from gisrelay.actors.message_actor import MessageActor
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.actors.supervisor import Limits, Supervisor
+from gisrelay.domain.errors import StorageError
+from gisrelay.simulations.virtual.chance import Chance, Mishap
+from gisrelay.simulations.virtual.network import Network
+from gisrelay.simulations.virtual.scheduler import Scheduler
+
+_TURN_SECONDS = 0.002
+_RESTART_SECONDS = 30.0
+_SHORTEST_SLEEP_SECONDS = 1e-4
+
+
+class Watcher:
+    """Sees what workers do. This one ignores it all."""
+
+    def started(self, worker: "VirtualWorker", message: str) -> None:
+        """The supervisor started an actor."""
+
+    def called(self, worker: "VirtualWorker", message: str, call: Call) -> None:
+        """An actor's request is leaving."""
+
+    def failed(self, worker: "VirtualWorker", failed: Failed) -> None:
+        """An actor raised."""
+
+    def noted(self, what: str) -> None:
+        """Something happened that the log will not show."""
+
+
+@dataclass(slots=True)
+class Machine:
+    """What the workers of one simulation share."""
+
+    ports: Ports
+    limits: Limits
+    scheduler: Scheduler
+    chance: Chance
+    network: Network
+    watcher: Watcher = field(default_factory=Watcher)
+    workers: list["VirtualWorker"] = field(default_factory=list)
+
+    def wake_all(self) -> None:
+        """Stands in for real workers' regular looks at the database."""
+        for worker in self.workers:
+            worker.wake()
+
+
+class VirtualWorker:
+    """A worker process. Killed, it forgets all but the database, and is started again."""
+
+    def __init__(self, machine: Machine, *, until_idle: bool) -> None:
+        self.life = 0
+        self._machine = machine
+        self._until_idle = until_idle
+        self._ended = False
+        self._stalled_until = 0.0
+        self._tick_at: float | None = None
+        self.supervisor = self._boot()
+        machine.workers.append(self)
+        self.wake()
+
+    def wake(self) -> None:
+        """There may be new work."""
+        self._tick_in(0)
+
+    def wait(self, timeout_seconds: float | None = None) -> bool:
+        """Let virtual time pass until the worker has ended."""
+        return self._machine.scheduler.run(timeout_seconds, until=lambda: self._ended)
+
+    def stop(self) -> None:
+        """End it in good order."""
+        if not self._ended:
+            self.kill(restart_after_seconds=None)
+            with suppress(StorageError):
+                self.supervisor.close()
+
+    def kill(self, restart_after_seconds: float | None) -> None:
+        """End it between two turns, as SIGKILL would. Its requests in flight still arrive."""
+        self.life += 1
+        self._tick_at = None
+        if restart_after_seconds is None:
+            self._ended = True
+            self._machine.workers.remove(self)
+            return
+        self._machine.watcher.noted(f"a worker is killed for {restart_after_seconds:.0f} s")
+        self.supervisor = self._boot()
+        self._stalled_until = self._machine.scheduler.time + restart_after_seconds
+        self.wake()
+
+    def stall(self, seconds: float) -> None:
+        """Freeze it between two turns, as SIGSTOP would."""
+        self._machine.watcher.noted(f"a worker stalls for {seconds:.0f} s")
+        self._stalled_until = self._machine.scheduler.time + seconds
+
+    def _boot(self) -> Supervisor:
+        return Supervisor(self._machine.ports, self._machine.limits, until_idle=self._until_idle)
+
+    def _later(self, seconds: float, step: Callable[[], None], life: int) -> None:
+        self._machine.scheduler.after(seconds, partial(self._take, step, life))
+
+    def _take(self, step: Callable[[], None], life: int) -> None:
+        if life != self.life or self._ended:
+            return
+        if (frozen := self._stalled_until - self._machine.scheduler.time) > 0:
+            self._later(frozen + self._moment(), step, life)
+        else:
+            step()
+
+    def _moment(self) -> float:
+        """How long a turn takes. Being random, it shuffles the turns of different actors."""
+        return _TURN_SECONDS * self._machine.chance.random.random()
+
+    def _tick_in(self, seconds: float) -> None:
+        at = self._machine.scheduler.time + seconds
+        if self._tick_at is None or at < self._tick_at:
+            self._tick_at = at
+            self._later(seconds, partial(self._tick, at), self.life)
+
+    def _tick(self, planned_for: float) -> None:
+        if planned_for != self._tick_at:  # an earlier one took its place
+            return
+        self._tick_at = None
+        plan = self.supervisor.tick()
+        for actor in plan.actors:
+            self._machine.watcher.started(self, actor.message)
+            self._post(actor, self.life, Wake())
+        if plan.idle:
+            self.stop()
+        elif plan.wake_at is not None:
+            seconds = plan.wake_at - self._machine.scheduler.now()
+            self._tick_in(max(seconds, _SHORTEST_SLEEP_SECONDS))
+
+    def _post(self, actor: MessageActor, life: int, mail: Wake | Answer | Arrived) -> None:
+        self._later(self._moment(), partial(self._deliver, actor, mail), life)
+
+    def _deliver(self, actor: MessageActor, mail: Wake | Answer | Arrived) -> None:
+        if self._struck_down(partial(self._deliver, actor, mail)):
+            return
+        effect: Call | Arrived | Finished | Failed
+        try:
+            effect = actor.receive(mail)
+        except Exception as error:  # noqa: BLE001 - as the pykka shell does
+            effect = Failed(actor.message, error)
+            self._machine.watcher.failed(self, effect)
+
+        if isinstance(effect, Arrived):
+            self._post(actor, self.life, effect)
+        elif isinstance(effect, Call):
+            self._later(self._moment(), partial(self._call, actor, effect), self.life)
+        else:
+            self._later(self._moment(), partial(self._report, effect), self.life)
+
+    def _call(self, actor: MessageActor, call: Call) -> None:
+        if not self._struck_down(partial(self._call, actor, call)):
+            self._machine.watcher.called(self, actor.message, call)
+            self._machine.network.carry(call, partial(self._post, actor, self.life))
+
+    def _report(self, last_word: Finished | Failed) -> None:
+        self.supervisor.receive(last_word)
+        self._machine.wake_all()
+
+    def _struck_down(self, step: Callable[[], None]) -> bool:
+        """Whether the worker dies or freezes just before this step."""
+        machine = self._machine
+        random = machine.chance.random
+        if machine.chance.strikes(Mishap.KILL_WORKER):
+            self.kill(_RESTART_SECONDS * random.random())
+        elif machine.chance.strikes(Mishap.STALL_WORKER):
+            self.stall(machine.ports.timing.lease * (1 + 3 * random.random()))
+            self._later(0, step, self.life)
+        else:
+            return False
+        machine.wake_all()
+        return True

@@ -1,0 +1,51 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gisrelay.simulations.sandbox import Sandbox
+from tests.support import SHARED
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs GIS's own schemas and messages in ../shared/gis")
+    return SHARED
+
+
+@pytest.fixture(scope="session", params=["16.3.0.0", "13.2.7.1"])
+def official(request, shared):
+    return shared / "schemas" / request.param
+
+
+@pytest.fixture(scope="session")
+def newest(shared):
+    return shared / "schemas" / "16.3.0.0"
+
+
+@pytest.fixture
+def make_box():
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Sandbox(**options))
+
+
+@pytest.fixture
+def box(make_box):
+    """A relay with default settings and a fake GIS, on virtual time."""
+    return make_box()

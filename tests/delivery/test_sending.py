@@ -1,0 +1,193 @@
+"""Same GUID, refusals and splitting."""
+
+import pytest
+
+from gisrelay.actors.ports.gateway import Answer
+from gisrelay.domain.message.decisions import MAX_FAULTS
+from tests.support import (
+    DAY,
+    HOUR,
+    account,
+    accounts,
+    deliver,
+    guids_sent,
+    names,
+    numbers_held,
+    standing,
+    statuses,
+    submit,
+)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "lost-request",
+        "lost-ack",
+        "no-answer",
+        "gateway-page",
+        "gateway-page-after",
+        "send-fault",
+        "send-fault-after",
+    ],
+)
+def test_an_unacknowledged_send_is_repeated_byte_for_byte(box, fault):
+    box.fault(fault, times=2)
+
+    (item,) = deliver(box.relay, account(1))
+
+    assert [request.raw for request in box.gis.sends()] == [box.gis.sends()[0].raw] * 3
+    assert standing(item) == ("accepted", "result")
+    assert numbers_held(box.gis) == [1]
+
+
+@pytest.mark.parametrize("mishap", ["kill-worker", "fail-commit", "fail-after-commit"])
+@pytest.mark.parametrize("skip", range(16))
+def test_a_failure_at_any_step_loses_and_doubles_nothing(box, mishap, skip):
+    box.fault(mishap, skip=skip)
+
+    deliver(box.relay, *accounts(2))
+
+    assert box.machine.chance.played == {mishap: 1}
+    assert statuses(box.relay) == {"accepted": 2}
+    assert numbers_held(box.gis) == [1, 2]
+    assert len(set(guids_sent(box.gis))) == 1
+
+
+@pytest.mark.parametrize("skip", range(16))
+def test_a_worker_that_stalls_past_its_lease_is_fenced_off(box, skip):
+    box.fault("stall-worker", skip=skip)
+    box.start_worker()
+    box.start_worker()
+    (item,) = submit(box.relay, account(1))
+
+    box.advance(HOUR)
+
+    assert box.machine.chance.played == {"stall-worker": 1}
+    assert names(item.history()).count("Completed") == 2  # the snapshot and the import
+    assert standing(item) == ("accepted", "result")
+    assert numbers_held(box.gis) == [1]
+
+
+def test_an_answer_about_another_message_is_not_believed(box):
+    box.fault("repeat-answer", times=3)
+
+    (item,) = deliver(box.relay, account(1))
+
+    assert box.machine.chance.played == {"repeat-answer": 3}
+    assert item.outcome().gis_id == box.gis.accounts()[0].guid
+
+
+def test_a_refusal_of_the_only_attempt_is_final(box):
+    box.fault("refusal")
+
+    (item,) = deliver(box.relay, account(1))
+
+    assert standing(item) == ("rejected", "result")
+    assert item.outcome().errors[0].code == "FMT001300"
+    assert len(box.gis.sends()) == 1
+
+
+def test_a_refusal_after_an_ambiguous_attempt_settles_nothing(box):
+    box.fault("lost-ack")
+    box.fault("refusal", times=None)
+
+    (item,) = deliver(box.relay, account(1))
+
+    assert standing(item) == ("accepted", "read-back")
+    assert len(set(guids_sent(box.gis))) == 1
+
+
+def test_a_refusal_after_a_crashed_attempt_settles_nothing(box):
+    (item,) = submit(box.relay, account(1))
+    worker = box.start_worker()
+    box.advance(HOUR, until=box.gis.sends)
+    worker.kill(restart_after_seconds=None)
+    box.fault("refusal", times=None)
+
+    box.relay.run_until_idle()
+
+    assert standing(item) == ("accepted", "read-back")
+
+
+def test_a_refusal_that_names_no_item_is_narrowed_to_the_culprit(box):
+    box.fault("refusal", account="37", times=None)
+
+    deliver(box.relay, *accounts(100))
+
+    assert [outcome.key for outcome in box.relay.results(status="rejected")] == ["37"]
+    assert numbers_held(box.gis) == [n for n in range(1, 101) if n != 37]
+    assert len(box.gis.sends()) <= 20
+
+
+def test_a_bad_reference_that_names_no_item_is_read_back_and_then_narrowed(box):
+    box.fault("crash", account="3", codes=("INT002000",), stored=2)
+    box.fault("crash", account="3", codes=("INT002000",), times=None)
+
+    deliver(box.relay, *accounts(8))
+
+    assert [outcome.key for outcome in box.relay.results(status="rejected")] == ["3"]
+    assert numbers_held(box.gis) == [1, 2, 4, 5, 6, 7, 8]
+
+
+def test_an_import_whose_guid_always_faults_times_out_early_and_keeps_its_guid(box):
+    box.fault("cursed-guid")
+    began = box.now
+
+    (item,) = deliver(box.relay, account(1))
+    assert box.now - began < HOUR
+    assert (len(box.gis.sends()), standing(item)) == (MAX_FAULTS, ("unknown", None))
+
+    box.heal()
+    box.run_for(DAY)
+    assert item.outcome().status == "accepted"
+    assert len(set(guids_sent(box.gis))) == 1
+
+
+def test_a_message_that_cannot_have_arrived_never_times_out(make_box):
+    box = make_box(timing={"give_up_after": HOUR})
+    (item,) = submit(box.relay, account(1))
+    box.relay.start()
+    box.advance(HOUR, until=lambda: "Batched" in names(item.history()))
+    box.outage()
+
+    box.advance(10 * HOUR)
+    assert "TimedOut" not in names(item.history())
+    box.heal()
+    box.advance(HOUR)
+
+    assert standing(item) == ("accepted", "result")
+
+
+def test_a_worker_that_was_down_past_the_deadline_looks_once_more(box):
+    (item,) = submit(box.relay, account(1))
+    box.run_for(HOUR, until=lambda: names(item.history()).count("Acked") == 2)
+    box.advance(10 * DAY)
+
+    box.relay.run_until_idle()
+
+    assert standing(item) == ("accepted", "result")
+
+
+def test_polls_that_always_fail_end_at_the_deadline(box):
+    box.fault("poll-page", times=None)
+
+    (item,) = deliver(box.relay, account(1))
+
+    assert "TimedOut" in names(item.history())
+    assert standing(item) == ("accepted", "read-back")
+
+
+def test_a_stored_reply_survives_a_bug_in_reading_it(box, monkeypatch):
+    (item,) = submit(box.relay, account(1))
+    box.run_for(HOUR, until=lambda: names(item.history()).count("Acked") == 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(box.relay.ports.codec, "read", lambda answer: 1 / 0)
+        box.relay.run_until_idle()
+    assert item.outcome().reason == "parked"
+
+    box.outage(Answer(502))
+    box.relay.operator("anna").retry("1")
+    box.relay.run_until_idle()
+
+    assert standing(item) == ("accepted", "result")

@@ -1,0 +1,141 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gisrelay.domain.errors import IllegalTransitionError
+from gisrelay.domain.message import state as message_state
+from gisrelay.domain.message.events import (
+    Acked,
+    Attempt,
+    Completed,
+    Created,
+    Entry,
+    Lapse,
+    SendFailed,
+    Sent,
+    StateChecked,
+    TimedOut,
+    Verdict,
+)
+from gisrelay.domain.message.verdicts import judge
+from gisrelay.domain.recipes import comparing, recipe_for
+from gisrelay.domain.record import state as record_state
+from gisrelay.domain.record.decisions import READ_BACK, Ruling
+from gisrelay.domain.record.events import Doubt, Finding, ReadOrdered, Submitted
+from gisrelay.domain.replies import Line, Result
+from gisrelay.domain.timing import Timing, step
+from gisrelay.domain.values import GisError, Stage
+from tests.support import CLOSED, HOUSE, ORG, OTHER_HOUSE, account
+
+CREATED = Created("m", ORG, "importAccountData", HOUSE, Stage.SEND, (Entry("r", 1, "t"),))
+SENT = Sent("request")
+
+
+def fold(*events):
+    message = None
+    for at, event in enumerate(events):
+        message = message_state.evolve(message, event, at)
+    return message
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [SENT],
+        [CREATED, CREATED],
+        [CREATED, Acked("g")],
+        [CREATED, SENT, Acked("g"), SENT],
+        [CREATED, SENT, Acked("g"), TimedOut(Lapse.DEADLINE), SENT],
+        [CREATED, SENT, StateChecked(1)],
+        [CREATED, SENT, TimedOut(Lapse.FAULTS), StateChecked(1)],
+        [CREATED, SENT, Completed(), Completed()],
+    ],
+)
+def test_a_history_that_the_table_does_not_allow_cannot_be_folded(events):
+    with pytest.raises(IllegalTransitionError):
+        fold(*events)
+
+
+@given(st.lists(st.sampled_from([*Attempt, "crashed"])))
+def test_a_message_may_have_arrived_from_its_first_ambiguous_or_crashed_attempt(attempts):
+    events, expected = [CREATED], None
+    for attempt in attempts:
+        if expected is None and attempt in (Attempt.AMBIGUOUS, "crashed"):
+            expected = len(events)
+        events += [SENT] if attempt == "crashed" else [SENT, SendFailed(attempt, "")]
+
+    message = fold(*events)
+
+    assert message.may_have_arrived_at == expected
+    assert (message_state.deadline(message, Timing()) is None) == (expected is None)
+    assert message_state.due_at(message, Timing()) is not None
+
+
+def test_only_a_record_s_oldest_open_item_can_move():
+    record = None
+    for number in (1, 2):
+        record = record_state.evolve(record, Submitted(number, ORG, "op", HOUSE, "k", "c"), 0, "r")
+
+    with pytest.raises(IllegalTransitionError, match="not current"):
+        record_state.evolve(record, ReadOrdered(2, "m"), 0, "r")
+
+
+def test_no_finding_gives_an_open_doubt_a_new_message():
+    assert set(READ_BACK) == set(Finding) - {Finding.TAKEN}
+    open_rulings = {rulings[Doubt.OPEN] for rulings in READ_BACK.values()}
+    assert open_rulings == {Ruling.ACCEPT, Ruling.PROVES_NOTHING, Ruling.OPERATOR}
+
+
+def errors(*codes):
+    return tuple(GisError(code, "") for code in codes)
+
+
+@pytest.mark.parametrize(
+    ("lines", "shared", "verdict"),
+    [
+        ([Line("t", "a")], (), Verdict.ACCEPTED),
+        ([Line("t", "a"), Line("t", "a")], (), Verdict.ACCEPTED),
+        ([Line("t", "a"), Line("t", "b")], (), Verdict.INTERRUPTED),
+        ([Line("t", "a"), Line("t", None, errors("SRV000001"))], (), Verdict.INTERRUPTED),
+        ([Line("t", "a")], errors("EXP001000"), Verdict.INTERRUPTED),
+        ([Line("other", "a")], (), Verdict.INTERRUPTED),
+        ([Line("t", None, errors("SRV000001"))], errors("EXP001000"), Verdict.REJECTED),
+        ([Line("t", None, errors("SRV000001", "EXP001000"))], (), Verdict.INTERRUPTED),
+        ([], errors("EXP001000"), Verdict.INTERRUPTED),
+        ([], errors("AUT011009"), Verdict.DENIED),
+        ([Line("other", "a")], errors("AUT011009"), Verdict.INTERRUPTED),
+        ([], errors("FMT001300"), Verdict.MALFORMED),
+        ([], errors("FMT001300", "SRV000001"), Verdict.SPOILED),
+        ([], errors("INT002012"), Verdict.FAILED),
+    ],
+)
+def test_verdicts(lines, shared, verdict):
+    (judgement,) = judge(CREATED.entries, Result("g", shared, tuple(lines)))
+
+    assert judgement.verdict is verdict
+
+
+def test_a_ladder_s_last_step_repeats():
+    assert [step((1, 2), tries) for tries in range(4)] == [1, 2, 2, 2]
+
+
+@given(st.decimals(0, 10**9, places=4), st.decimals(0, 10**9, places=2))
+def test_numbers_compare_by_value(first, second):
+    assert (comparing.number(f"{first:f}") == comparing.number(f"{second:f}")) == (first == second)
+    assert comparing.number(f"0{second:f}00") == comparing.number(f"{second.normalize():f}")
+
+
+def test_gis_s_own_spelling_of_an_account_compares_equal():
+    places = [{"FIASHouseGuid": HOUSE}, {"FIASHouseGuid": OTHER_HOUSE}]
+    ours = account(1, Accommodation=places, isUOAccount="true")["data"]
+    theirs = ours | {
+        "isUOAccount": "1",
+        "TotalSquare": "45.5000",
+        "Accommodation": [{"FIASHouseGuid": OTHER_HOUSE.upper()}, {"FIASHouseGuid": HOUSE}],
+        "PayerInfo": "",
+        "CreationDate": "2026-01-01T00:00:00+03:00",
+    }
+    row = recipe_for("importAccountData").row
+
+    assert row(theirs).view == row(ours).view
+    assert row(theirs | {"Closed": CLOSED}).view != row(ours).view

@@ -1,0 +1,107 @@
+"""Records to submit, and short ways to ask what became of them."""
+
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+from lxml import etree
+
+from gisrelay.actors.ports.gateway import Header
+from gisrelay.domain.recipes import recipe_for
+from gisrelay.simulations import samples
+from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "gis"
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+
+
+def made_up(number):
+    return f"{number:08x}-aaaa-4bbb-8ccc-dddddddddddd"
+
+
+ORG, OTHER_ORG, HOUSE, OTHER_HOUSE, PREMISES = map(made_up, range(0xA1, 0xA6))
+CLOSED = {"CloseReason": {"Code": "1", "GUID": made_up(22)}, "CloseDate": "2026-12-31"}
+FAST = {"poll": [0.02], "retry": [0.02, 0.1], "grace": 0.05, "recheck": [0.5], "lease": 1}
+
+
+def account(number, org=ORG, house=HOUSE, key=None, **fields):
+    record = samples.account(org, house, str(number), **fields)
+    return record if key is None else {**record, "key": key}
+
+
+def accounts(count, first=1, **common):
+    return [account(number, **common) for number in range(first, first + count)]
+
+
+def submit(relay, *records):
+    done = relay.submit_many(IMPORT, records)
+    assert not done.refused, done.refused
+    return done.items
+
+
+def deliver(relay, *records):
+    items = submit(relay, *records)
+    relay.run_until_idle()
+    return items
+
+
+def statuses(relay):
+    return Counter(outcome.status.value for outcome in relay.results())
+
+
+def standing(item):
+    outcome = item.outcome()
+    return outcome.status.value, outcome.basis and outcome.basis.value
+
+
+def names(history):
+    return [event.name for event in history]
+
+
+def numbers_held(gis):
+    return sorted(int(each.number) for each in gis.accounts())
+
+
+def areas_held(gis):
+    return [each.data.get("TotalSquare") for each in gis.accounts()]
+
+
+def guids_sent(gis, operation=IMPORT):
+    return [request.message_guid for request in gis.sends(operation)]
+
+
+def exports(gis):
+    return gis.sends(EXPORT)
+
+
+def type_in(box, record):
+    """Put an account into GIS behind the relay's back."""
+    header = Header(record["org"], made_up(0), 0)
+    items = [(made_up(0), record["data"])]
+    request = box.relay.ports.codec.import_request(recipe_for(IMPORT), header, items)
+    return box.gis.type_in(record["org"], etree.fromstring(request).find(".//{*}Account"))
+
+
+def sql(relay, statement, **parameters):
+    with relay.ports.store.write() as tx:
+        return list(tx.sql.execute(statement, parameters))
+
+
+def count_events(relay):
+    return sql(relay, "SELECT count(*) FROM stored_events")[0][0]
+
+
+def wait_for(condition):
+    """Wait in real time. The limit only ends a test that has failed."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+
+
+def blocks(page, language):
+    """A docs page's code blocks in that language."""
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))

@@ -1,0 +1,17 @@
+import tomllib
+
+from tests.support import ROOT
+
+
+def test_every_sub_package_is_listed_for_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+
+    found = {
+        ".".join(("gisrelay", *file.parent.relative_to(ROOT).parts)).replace(
+            "gisrelay.gisrelay", "gisrelay"
+        )
+        for folder in ("actors", "adapters", "domain", "gisrelay", "simulations")
+        for file in (ROOT / folder).rglob("__init__.py")
+    }
+
+    assert set(listed) == found
