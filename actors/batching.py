@@ -31,12 +31,14 @@ def _records(turn: Turn, job: Job, limit: int) -> list[Record]:
 def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message | None:
     ids = turn.ports.ids
     message_guid = ids.guid()
-    entries = []
+    entries, read_at = [], turn.now
     for record in records:
         item = record.shown
-        if decisions.is_stale(item, turn.now):
+        assert item.snapshot, "a ready item has one"
+        if turn.ports.timing.is_stale(item.snapshot.read_at, turn.now):
             turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
             continue
+        read_at = min(read_at, item.snapshot.read_at)
         batched = Batched(item.number, message_guid, ids.guid())
         turn.change_record(record.id, record, [batched])
         entries.append(Entry(record.id, item.number, batched.transport_guid))
@@ -45,9 +47,15 @@ def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message |
 
     scope = job.scope
     created = Created(
-        message_guid, scope.org, scope.operation, scope.house, Stage.SEND, tuple(entries)
+        message_guid,
+        scope.org,
+        scope.operation,
+        scope.house,
+        Stage.SEND,
+        tuple(entries),
+        read_at=read_at,
     )
-    return turn.change_message(message_guid, None, [created])
+    return turn.change_message(None, [created])
 
 
 def _create_export(turn: Turn, job: Job, records: Sequence[Record]) -> Message:
@@ -69,4 +77,4 @@ def _create_export(turn: Turn, job: Job, records: Sequence[Record]) -> Message:
         earlier_tries=unluckiest.failures,
         routine=all(reading.checks and not reading.asked for reading in readings),
     )
-    return turn.change_message(message_guid, None, [created])
+    return turn.change_message(None, [created])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gisrelay.actors import batching, parking, pausing
 from gisrelay.actors.pacing import RateLimit, Rota
-from gisrelay.actors.ports.store import Job
+from gisrelay.actors.ports.store import Job, Pause
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError, StorageError
 from gisrelay.domain.message.events import Created
@@ -16,7 +16,7 @@ MAX_JOBS_PER_TURN = 64
 
 @dataclass(slots=True)
 class Dispatch:
-    """One turn's worth of choosing. `started` have their places once the turn has committed."""
+    """One turn's worth of choosing."""
 
     turn: Turn
     rota: Rota
@@ -41,18 +41,23 @@ class Dispatch:
 
     def next_job(self, orgs: list[str]) -> Job | None:
         """The job whose turn it is. Organisations found to have none are dropped from `orgs`."""
-        # An actor gives up its lease a moment before its place, so the lease alone won't do.
-        work, live = self.turn.tx.work, self.rota.live
         pauses = self.turn.tx.pauses.all()
         closed = [each for each in pauses if each.probe_at is None or each.probe_at > self.horizon]
-        for org in self.rota.queue(orgs):
-            # Spares the search through all the jobs of an organisation that is paused whole.
-            whole = next((each for each in closed if each.paused.scope.covers(Scope(org))), None)
-            only = None if whole is None else whole.probe or ""
-            if job := work.next_due(org, self.turn.now, self.horizon, but=live, only=only):
-                return job
-            orgs.remove(org)
+        for equals in self.rota.queue(orgs):
+            jobs = {org: self._job_of(org, closed) for org in equals}
+            orgs[:] = [org for org in orgs if jobs.get(org, True)]
+            # To a new worker all are equal. Going by age keeps probes rotating across restarts.
+            if due := list(filter(None, jobs.values())):
+                return min(due, key=lambda job: job.due_at)
         return None
+
+    def _job_of(self, org: str, closed: list[Pause]) -> Job | None:
+        # Spares the search through all the jobs of an organisation that is paused whole.
+        whole = next((each for each in closed if each.paused.scope.covers(Scope(org))), None)
+        only = None if whole is None else whole.probe or ""
+        # An actor gives up its lease a moment before its place, so the lease alone won't do.
+        live = self.rota.live
+        return self.turn.tx.work.next_due(org, self.turn.now, self.horizon, but=live, only=only)
 
     def _message_for(self, job: Job) -> str | None:
         if job.needs is None:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from uuid import UUID
 
 from gisrelay.actors.ports.gateway import Codec
 from gisrelay.actors.ports.store import Kind
@@ -41,14 +42,14 @@ def check(
     codec: Codec, recipe: Recipe, *, org: object, key: object, data: object, context: object
 ) -> Submission:
     """Check a record as the host gave it. Raises `InvalidRecordError`."""
-    checked_org, checked_key = guid(org, "org"), _key(key)
+    org, key = guid(org, "org"), checked_key(key)
     if not isinstance(data, Mapping):
         raise InvalidRecordError(Problem("data", "is required, and must be an object"))
     if not isinstance(context, Mapping | None):
         raise InvalidRecordError(Problem("context", "must be an object"))
     checked = codec.checked_item(recipe, data)
     content = Content(checked, recipe.context(checked, dict(context or {})))
-    return Submission(checked_org, recipe, checked_key, content)
+    return Submission(org, recipe, key, content)
 
 
 def store(turn: Turn, submission: Submission) -> Receipt:
@@ -78,7 +79,7 @@ def store(turn: Turn, submission: Submission) -> Receipt:
 def refuse_rivals(turn: Turn, org: str, recipe: Recipe, record: Record | None, row: Row) -> None:
     """A GIS row belongs to one record, and a record has one row."""
     id_field = f"data.{recipe.id_field}"
-    if record and record.gis_id and row.gis_id not in (None, record.gis_id):
+    if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):
         cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
         raise InvalidRecordError(Problem(id_field, cause))
 
@@ -93,15 +94,18 @@ def refuse_rivals(turn: Turn, org: str, recipe: Recipe, record: Record | None, r
             raise InvalidRecordError(Problem(field, cause))
 
 
-def _key(key: object) -> str:
-    if isinstance(key, int) and not isinstance(key, bool):
+def checked_key(key: object) -> str:
+    """A record's key as it is stored."""
+    if isinstance(key, int | UUID) and not isinstance(key, bool):
         key = str(key)
-    if not isinstance(key, str) or not key.strip():
-        cause = "is required, and must be text"
+    if not isinstance(key, str | None):
+        cause = f"must be text or a whole number, not {str(key)[:40]}"
+    elif key is None or not key.strip():
+        cause = "is required"
     elif len(key) > MAX_KEY_LENGTH:
         cause = f"is longer than {MAX_KEY_LENGTH} characters"
     elif any(unicodedata.category(character) in ("Cc", "Cs") for character in key):
-        cause = "has a control character"
+        cause = "has a control character, or bytes that are not text"
     else:
         return key
     raise InvalidRecordError(Problem("key", cause))

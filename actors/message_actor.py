@@ -45,14 +45,16 @@ class MessageActor:
                 return Finished(self.message)
             if arrival := turn.tx.work.arrival(self.message):
                 body = turn.tx.vault.get(arrival.reply) if arrival.reply else b""
-                return Arrived(arrival, Answer(arrival.status, body, arrival.failure))
+                return Arrived(
+                    arrival, Answer(arrival.status, body, arrival.failure, arrival.reason)
+                )
 
             message = turn.message(self.message)
             awaited = (
                 turn.record(entry.record).awaits(entry.item, message.id)
                 for entry in message.created.entries
             )
-            if retired := decisions.retirement(message, awaited, turn.now):
+            if retired := decisions.retirement(message, awaited, turn.now, self._ports.timing):
                 return self._retire(turn, message, retired)
             return self._begin(turn, message)
 
@@ -67,11 +69,11 @@ class MessageActor:
         # Built once and kept, so that one MessageGUID always carries the same bytes.
         request = turn.tx.vault.get(message.request) if message.request else _request(turn, message)
         ref = message.request or turn.tx.vault.put(message.id, Kind.REQUEST, request)
-        self._version = turn.change_message(message.id, message, [Sent(ref)]).version
+        self._version = turn.change_message(message, [Sent(ref)]).version
         return codec.send(created.operation, request)
 
     def _retire(self, turn: Turn, message: Message, retired: Retired) -> Finished:
-        turn.change_message(message.id, message, [retired])
+        turn.change_message(message, [retired])
         if retired.reason is Retirement.STALE:
             settling.requeue_stale(turn, message)
         pausing.after_retirement(turn, message)
@@ -84,7 +86,9 @@ class MessageActor:
             if tx.log.version(self.message) != self._version or tx.work.arrival(self.message):
                 return Finished(self.message)
             ref = tx.vault.put(self.message, Kind.REPLY, answer.body) if answer.body else None
-            arrival = Arrival(self._version, self._begun_at, answer.status, answer.failure, ref)
+            arrival = Arrival(
+                self._version, self._begun_at, answer.status, answer.failure, answer.reason, ref
+            )
             tx.work.put_arrival(self.message, arrival)
             return Arrived(arrival, answer)
 
@@ -104,13 +108,13 @@ class MessageActor:
                 timing=self._ports.timing,
             )
             turn.tx.work.release(self.message)
-            message = turn.change_message(self.message, before, decision.events)
+            message = turn.change_message(before, decision.events)
             items = settling.settle(turn, message, decision)
             pausing.after_call(turn, message, decision, arrival.begun_at)
             return Finished(
                 message.id,
                 message.created,
-                first_send=before.gis_guid is None and before.sends == 1,
+                first_send=before.arrived_at is None and message.arrived_at is not None,
                 in_progress=message.state in (State.SENDING, State.POLLING),
                 items=items,
                 answered=decision.miss is None,

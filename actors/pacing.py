@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 
 from gisrelay.domain.values import Instant
 
@@ -36,18 +37,32 @@ class Rota:
         self._served: dict[str, int] = {}
         self._turns = 0
 
+    def copy(self) -> "Rota":
+        """An equal rota that can change apart from this one."""
+        twin = Rota(self._places)
+        twin._org_of, twin._served, twin._turns = (
+            dict(self._org_of),
+            dict(self._served),
+            self._turns,
+        )
+        return twin
+
     @property
     def live(self) -> list[str]:
         """The messages that have an actor."""
         return list(self._org_of)
 
-    def queue(self, orgs: Iterable[str]) -> list[str]:
-        """Those organisations that may have a place now, in the order of their claim to it."""
+    def queue(self, orgs: Iterable[str]) -> list[list[str]]:
+        """The organisations that may have a place now: best claim first, equal claims together."""
         free = self._places - len(self._org_of)
         held = Counter(self._org_of.values())
         # The last place is kept for a newcomer, or one organisation's hung calls delay all.
         admitted = [org for org in orgs if free > (1 if held[org] else 0)]
-        return sorted(admitted, key=lambda org: (held[org], self._served.get(org, 0)))
+
+        def claim(org: str) -> tuple[int, int]:
+            return held[org], self._served.get(org, 0)
+
+        return [list(equals) for _, equals in groupby(sorted(admitted, key=claim), key=claim)]
 
     def enter(self, message: str, org: str) -> None:
         """Give a place to a message."""

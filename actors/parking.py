@@ -5,6 +5,7 @@ import traceback
 
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.timing import step
 
 logger = logging.getLogger("gisrelay")
@@ -17,7 +18,8 @@ def set_back(turn: Turn, subject: str, error: BaseException) -> None:
     failures = turn.tx.work.failures(subject) + 1
     # An exception's text may quote personal data, so the log gets its type alone.
     name = type(error).__name__
-    if failures < MAX_FAILURES:
+    # A failing database is not the job's fault, so that only slows it down.
+    if failures < MAX_FAILURES or isinstance(error, StorageError):
         logger.warning("%s failed with %s, and will be tried again", subject, name)
         ref = None
     else:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from gisrelay.actors.ports.store import Pause
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.message.decisions import Decision, evidence
-from gisrelay.domain.message.state import Message
+from gisrelay.domain.message.state import Message, due_at
 from gisrelay.domain.organisation import Event, Proof, Resumed, Scope, is_over
 from gisrelay.domain.timing import step
 from gisrelay.domain.values import Instant
@@ -39,6 +39,8 @@ def after_call(turn: Turn, message: Message, decision: Decision, begun_at: Insta
             _probe_again(turn, pause)
         elif decision.trouble or message.is_over or paused.until is Proof.ANSWER:
             turn.tx.pauses.put(replace(pause, probe=None))
+        else:
+            _await_probe(turn, pause, message)
     if decision.trouble:
         announce(turn, decision.trouble)
 
@@ -61,9 +63,23 @@ def pointless(turn: Turn) -> list[Resumed]:
     ]
 
 
+def _await_probe(turn: Turn, pause: Pause, probe: Message) -> None:
+    """A probe that GIS is working on keeps its place. One that can prove nothing gives it up."""
+    timing = turn.ports.timing
+    if probe.acked_at is None or pause.probe_at is None:
+        return
+    poll_at, hangs_after = due_at(probe, timing), probe.acked_at + timing.export_patience(0)
+    if poll_at is None or poll_at > hangs_after or probe.acked_at < pause.since:
+        _probe_again(turn, pause)
+    else:
+        wait = step(pause.paused.probe_ladder(timing), pause.probes)
+        turn.tx.pauses.put(replace(pause, probe_at=max(pause.probe_at, poll_at + wait)))
+
+
 def _probe_again(turn: Turn, pause: Pause) -> None:
     """The probe met no trouble but did not prove enough, so the next one need not wait."""
-    turn.tx.pauses.put(replace(pause, probe=None, probe_at=pause.since))
+    # Due since the pause began, and so also for a run until idle, which began earlier than now.
+    turn.tx.pauses.put(replace(pause, probe=None, probe_at=pause.since, probes=pause.probes - 1))
 
 
 def _covering(turn: Turn, scope: Scope) -> list[Pause]:

@@ -1,13 +1,13 @@
 """The derived tables as functions of the aggregates, so that the log can always rebuild them."""
 
-from gisrelay.actors.ports.store import Job, Standing, Urgency
+from gisrelay.actors.ports.store import Job, Pause, Standing, Transaction, Urgency
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.domain.message.state import Message, State, due_at
-from gisrelay.domain.organisation import Scope
+from gisrelay.domain.organisation import Cause, Paused, Resumed, Scope
 from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.recipes.recipe import Row
 from gisrelay.domain.record.state import Item, Record, need
-from gisrelay.domain.timing import Timing
+from gisrelay.domain.timing import Timing, step
 from gisrelay.domain.values import Instant, Stage
 
 
@@ -47,7 +47,7 @@ def record_job(record: Record, timing: Timing) -> Job | None:
 
 def standing(record: Record, key: str, item: Item) -> Standing:
     """How an item stands. That of the shown item is the record's row."""
-    settled = item.settled
+    settled, latest = item.settled, record.items[-1]
     doubts = item.doubted.errors if item.doubted else None
     return Standing(
         record=record.id,
@@ -63,6 +63,7 @@ def standing(record: Record, key: str, item: Item) -> Standing:
         finding=settled.finding if settled else item.finding,
         errors=settled.errors if settled else doubts,
         basis=settled.basis if settled else None,
+        waiting=None if settled or latest is item or latest.settled else latest.number,
     )
 
 
@@ -93,3 +94,43 @@ def claims(record: Record, vaulted: Vaulted) -> set[str]:
     for item in items:
         found |= row_claims(vaulted.row(recipe, item.content))
     return found
+
+
+class Projector:
+    """Writes the derived rows."""
+
+    def __init__(self, tx: Transaction, vaulted: Vaulted, timing: Timing) -> None:
+        self._tx = tx
+        self._vaulted = vaulted
+        self._timing = timing
+
+    def record(self, record: Record, *, with_claims: bool = True) -> None:
+        """Bring a record's rows up to date."""
+        records = self._tx.records
+        records.put(standing(record, self._vaulted.text(record.key), record.shown))
+        self._schedule(record.id, record_job(record, self._timing))
+        if with_claims:
+            claimed = claims(record, self._vaulted)
+            records.put_claims(record.id, record.org, record.operation, claimed)
+
+    def message(self, message: Message) -> None:
+        """Bring a message's row up to date."""
+        self._schedule(message.id, message_job(message, self._timing))
+
+    def pause(self, stream: str, event: Paused | Resumed, at: Instant) -> None:
+        """Apply an organisation's event."""
+        pauses = self._tx.pauses
+        if pauses.stream(event.scope.org) is None:
+            pauses.put_stream(event.scope.org, stream)
+        if isinstance(event, Resumed):
+            pauses.remove(event.scope, event.cause)
+        elif event.cause is Cause.OPERATOR:
+            pauses.put(Pause(event, at, probe_at=None))
+        else:
+            pauses.put(Pause(event, at, at + step(event.probe_ladder(self._timing), 0)))
+
+    def _schedule(self, subject: str, job: Job | None) -> None:
+        if job is None:
+            self._tx.work.remove(subject)
+        else:
+            self._tx.work.put(job)

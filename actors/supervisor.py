@@ -9,7 +9,7 @@ from gisrelay.actors.mail import Failed, Finished
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import ConflictError, Urgency
+from gisrelay.actors.ports.store import Urgency
 from gisrelay.actors.tally import Tally
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain import outage
@@ -77,6 +77,8 @@ class Supervisor:
         self._storage_failing_since = None
         self._tally.finished(mail, now)
         if mail.miss:
+            if self._streak is None:
+                logger.info("a call failed, and will be tried again: %s", mail.miss.detail)
             self._streak = outage.extend(self._streak, mail.miss, now)
             self._outage = outage.diagnose(self._streak, now, self._ports.timing)
         elif mail.answered:
@@ -133,17 +135,14 @@ class Supervisor:
         return Plan(wake_at=min((at for at in times if at is not None), default=None), idle=idle)
 
     def _act(self) -> Plan:
-        dispatch = None
-        try:
-            with writing(self._ports) as turn:
-                self._do_chores(turn)
-                dispatch = Dispatch(turn, self._rota, self._horizon)
-                dispatch.fill(self._worker, self._rate)
-        except BaseException:
-            for message in dispatch.started if dispatch else ():
-                self._rota.leave(message)
-            raise
+        # On a copy, so that a failed commit takes neither a place nor anyone's turn.
+        rota = self._rota.copy()
+        with writing(self._ports) as turn:
+            self._do_chores(turn)
+            dispatch = Dispatch(turn, rota, self._horizon)
+            dispatch.fill(self._worker, self._rate)
 
+        self._rota = rota
         self._failed, self._outage, self._renewed_at = [], None, turn.now
         for created in dispatch.created:
             self._tally.created(created, turn.now)
@@ -154,9 +153,7 @@ class Supervisor:
         work = turn.tx.work
         work.renew(self.live, self._worker, turn.now + self._ports.timing.lease)
         for failed in self._failed:
-            if isinstance(failed.error, StorageError | ConflictError):  # not the message's fault
-                work.renew([failed.message], self._worker, turn.now)
-            elif work.holder(failed.message) == self._worker:
+            if work.holder(failed.message) == self._worker:
                 parking.set_back(turn, failed.message, failed.error)
         for resumed in pausing.pointless(turn):
             pausing.announce(turn, resumed)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from gisrelay.actors import projections
+from gisrelay.actors.memory import Remembered
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import AnyEvent, Job, Pause, Recorded, Transaction
+from gisrelay.actors.ports.store import AnyEvent, Recorded, Transaction
+from gisrelay.actors.projections import Projector
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.domain import organisation as pauses
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
@@ -19,21 +20,23 @@ from gisrelay.domain.record import events as record_events
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.events import Checked, Settled, Submitted
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.timing import step
 
 logger = logging.getLogger("gisrelay")
 
-_Aggregate = TypeVar("_Aggregate")
+_Aggregate = TypeVar("_Aggregate", Record, Message, Organisation)
+
+_CLAIMING = (Submitted, Checked, Settled)
 
 
 class Turn:
-    """One transaction at one instant. Nothing outlives it, so a failed commit spoils nothing."""
+    """One transaction at one instant."""
 
     def __init__(self, ports: Ports, tx: Transaction) -> None:
         self.ports = ports
         self.tx = tx
         self.now = ports.clock.now()
         self.vaulted = Vaulted(tx.vault)
+        self.tables = Projector(tx, self.vaulted, ports.timing)
         self.announcements: list[pauses.Event] = []
 
     def record(self, stream: str) -> Record:
@@ -57,71 +60,66 @@ class Turn:
         self, stream: str, record: Record | None, events: Sequence[record_events.Event]
     ) -> Record:
         """Add events to a record, which is None before its first."""
-        self._append(stream, record.version if record else 0, events)
         for event in events:
             record = record_state.evolve(record, event, self.now, stream)
         assert record is not None, "a record begins with an event"
+        self._append(record, events)
 
-        records = self.tx.records
-        records.put(projections.standing(record, self.vaulted.text(record.key), record.shown))
-        self._schedule(stream, projections.record_job(record, self.ports.timing))
-        if any(isinstance(event, Submitted | Checked | Settled) for event in events):
-            claims = projections.claims(record, self.vaulted)
-            records.put_claims(stream, record.org, record.operation, claims)
+        self.tables.record(record, with_claims=any(isinstance(each, _CLAIMING) for each in events))
         for event in events:
             if isinstance(event, Settled):
-                records.add_settlement(stream, event)
+                self.tx.records.add_settlement(stream, event)
         return record
 
     def change_message(
-        self, stream: str, message: Message | None, events: Sequence[message_events.Event]
+        self, message: Message | None, events: Sequence[message_events.Event]
     ) -> Message:
         """Add events to a message, which is None before its first."""
-        self._append(stream, message.version if message else 0, events)
         for event in events:
             message = message_state.evolve(message, event, self.now)
         assert message is not None, "a message begins with an event"
-        self._schedule(stream, projections.message_job(message, self.ports.timing))
+        self._append(message, events)
+        self.tables.message(message)
         return message
 
     def change_organisation(self, state: Organisation, event: pauses.Event) -> None:
         """Begin or end a pause, unless that is so already."""
         if not pauses.is_news(state, event):
             return
-        self._append(state.id, state.version, [event])
+        self._append(pauses.evolve(state, event), [event])
         self.announcements.append(event)
-        if not state.version:
-            self.tx.pauses.put_stream(event.scope.org, state.id)
-        if not isinstance(event, Paused):
-            self.tx.pauses.remove(event.scope, event.cause)
-        elif event.cause is Cause.OPERATOR:
-            self.tx.pauses.put(Pause(event, self.now, probe_at=None))
-        else:
-            probe_at = self.now + step(event.probe_ladder(self.ports.timing), 0)
-            self.tx.pauses.put(Pause(event, self.now, probe_at))
+        self.tables.pause(state.id, event, self.now)
 
     def _restore(
         self, stream: str, evolve: Callable[[_Aggregate | None, Any, float], _Aggregate]
     ) -> _Aggregate:
-        state = None
+        state: _Aggregate | None = None
+        known = self.ports.memory.get(stream)
+        events = self.tx.log.read(stream, known.state.version) if known else ()
+        if known and events and events[0].digest == known.digest:
+            state, events = known.state, events[1:]
+        else:
+            events = self.tx.log.read(stream)
         try:
-            for recorded in self.tx.log.read(stream):
+            for recorded in events:
                 state = evolve(state, recorded.event, recorded.at)
         except IllegalTransitionError as error:
             raise DamagedStreamError(stream, str(error)) from error
         if state is None:
             raise DamagedStreamError(stream, "it has no events")
+        if events:
+            self._remember(state, events[-1].digest)
         return state
 
-    def _append(self, stream: str, version: int, events: Sequence[AnyEvent]) -> None:
-        numbered = enumerate(events, start=version + 1)
-        self.tx.log.append([Recorded(stream, n, self.now, event) for n, event in numbered])
+    def _append(self, after: Record | Message | Organisation, events: Sequence[AnyEvent]) -> None:
+        """Store the events that led to the state `after`."""
+        numbered = enumerate(events, start=after.version - len(events) + 1)
+        recorded = [Recorded(after.id, version, self.now, event) for version, event in numbered]
+        self._remember(after, self.tx.log.append(recorded))
 
-    def _schedule(self, subject: str, job: Job | None) -> None:
-        if job is None:
-            self.tx.work.remove(subject)
-        else:
-            self.tx.work.put(job)
+    def _remember(self, state: Record | Message | Organisation, digest: str) -> None:
+        weight = 1 + len(state.created.entries) // 8 if isinstance(state, Message) else 1
+        self.ports.memory.put(state.id, Remembered(state, digest), weight)
 
 
 @contextmanager
@@ -132,7 +130,8 @@ def writing(ports: Ports) -> Iterator[Turn]:
         yield turn
     for event in turn.announcements:
         if isinstance(event, Paused):
-            logger.warning("paused %s: %s", event.scope, f"{event.cause} {event.detail}".strip())
+            level = logging.INFO if event.cause is Cause.OPERATOR else logging.WARNING
+            logger.log(level, "paused %s: %s", event.scope, event.why)
         else:
             logger.info("resumed %s", event.scope)
 

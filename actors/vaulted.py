@@ -30,6 +30,11 @@ class Vaulted:
         self._rows: dict[Ref, Row] = {}
         self._texts: dict[Ref, str] = {}
 
+    def forget(self) -> None:
+        """Keep memory bounded in a transaction that reads the whole vault."""
+        for kept in (self._contents, self._rows, self._texts):
+            kept.clear()
+
     def put_text(self, stream: str, kind: Kind, text: str) -> Ref:
         ref = self._vault.put(stream, kind, text.encode(errors="backslashreplace"))
         self._texts[ref] = text

@@ -27,7 +27,7 @@ def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
 
 def _parse(line: str) -> object:
     if "\ufffd" in line:
-        return _bad("has bytes that are not UTF-8; save the file as UTF-8")
+        return _bad("has text that was lost in decoding; save the file as UTF-8 from its source")
     try:
         return json.loads(line, parse_float=Decimal, object_pairs_hook=_without_repeats)
     except InvalidRecordError as error:

@@ -18,7 +18,8 @@ class Meaning(Enum):
     BAD_HOUSE = auto()  # the house's GUID cannot be used
     HOUSE_DENIED = auto()
     ORG_DENIED = auto()
-    ALL_DENIED = auto()  # our certificate or signature, or GIS is closed for maintenance
+    ALL_DENIED = auto()  # our certificate or signature
+    MAINTENANCE = auto()  # GIS is closed, and may have closed halfway
     OTHER = auto()
 
 
@@ -41,10 +42,12 @@ MEANINGS = {
     "AUT011009": Meaning.ORG_DENIED,
     "AUT011000": Meaning.ALL_DENIED,
     "AUT011005": Meaning.ALL_DENIED,
-    "INT002029": Meaning.ALL_DENIED,
+    "INT002029": Meaning.MAINTENANCE,
 }
 
 DENIALS = frozenset({Meaning.HOUSE_DENIED, Meaning.ORG_DENIED, Meaning.ALL_DENIED})
+PAUSING = DENIALS | {Meaning.MAINTENANCE}
+INTERRUPTIONS = frozenset({Meaning.TRANSIENT, Meaning.MAINTENANCE})
 BEFORE_PROCESSING = DENIALS | {Meaning.MALFORMED}
 
 CODE = re.compile(r"[A-Z]{3}[0-9]{6}")

@@ -66,6 +66,6 @@ class IllegalTransitionError(Exception):
 def suggest(name: str, known: Iterable[str]) -> str:
     """A clause that offers the nearest known name, or lists them all."""
     by_folded = {each.casefold(): each for each in known}
-    if nearest := get_close_matches(name[:100].casefold(), by_folded, n=1):
+    if nearest := get_close_matches(name[:100].casefold(), by_folded, n=1, cutoff=0.75):
         return f"did you mean {by_folded[nearest[0]]}?"
     return f"expected one of {', '.join(by_folded.values())}"

@@ -66,9 +66,14 @@ class Paused:
     message: str | None = None
     note: Ref | None = None
 
+    @property
+    def why(self) -> str:
+        """The cause, with its detail."""
+        return f"{self.cause} ({self.detail})" if self.detail else self.cause.value
+
     def probe_ladder(self, timing: Timing) -> Ladder:
         """Rights come back when a person acts, which is slow. The rest mends by itself."""
-        needs_a_person = self.scope.org != ANY and self.cause is not Cause.OUTAGE
+        needs_a_person = self.scope.org != ANY and self.cause is Cause.DENIED
         return timing.recheck if needs_a_person else timing.retry
 
 

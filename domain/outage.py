@@ -8,11 +8,12 @@ from gisrelay.domain.values import Instant
 
 UNREACHABLE_CALLS = 3
 UNANSWERED_CALLS = 8
+UNANSWERED_MESSAGES = 3
 
 
 @dataclass(frozen=True, slots=True)
 class Miss:
-    """A call that GIS did not answer."""
+    """A call that GIS did not answer, or answered only with a breakdown of its own."""
 
     org: str
     message: str
@@ -27,21 +28,22 @@ class Streak:
     since: Instant
     first: Miss
     latest: Miss
+    messages: frozenset[str]  # only as many as it takes
     length: int = 1
-    spans_messages: bool = False
     spans_orgs: bool = False
 
 
 def extend(streak: Streak | None, miss: Miss, now: Instant) -> Streak:
     """The streak after one more miss."""
     if streak is None:
-        return Streak(now, miss, miss)
+        return Streak(now, miss, miss, frozenset({miss.message}))
+    enough = len(streak.messages) >= UNANSWERED_MESSAGES
     return Streak(
         streak.since,
         streak.first,
         miss,
+        streak.messages if enough else streak.messages | {miss.message},
         streak.length + 1,
-        streak.spans_messages or miss.message != streak.first.message,
         streak.spans_orgs or miss.org != streak.first.org,
     )
 
@@ -54,7 +56,7 @@ def diagnose(streak: Streak, now: Instant, timing: Timing) -> Paused | None:
         return None
     if miss.unreachable and streak.length >= UNREACHABLE_CALLS:
         scope = Scope()
-    elif streak.spans_messages and streak.length >= UNANSWERED_CALLS:
+    elif len(streak.messages) >= UNANSWERED_MESSAGES and streak.length >= UNANSWERED_CALLS:
         scope = Scope() if streak.spans_orgs else Scope(miss.org)
     else:
         return None

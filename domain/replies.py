@@ -22,6 +22,7 @@ class Silence:
     """No reply."""
 
     failure: Failure
+    reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from gisrelay.domain.values import Instant
+
 Ladder: TypeAlias = tuple[float, ...]
 """Waits in seconds, one for each try. The last step repeats."""
 
@@ -10,9 +12,6 @@ DAY_SECONDS = 86_400.0
 
 WATCH_SECONDS = 30 * DAY_SECONDS
 """How long an open doubt is rechecked unasked."""
-
-SNAPSHOT_LIFE_SECONDS = DAY_SECONDS
-"""After this long unsent, staff may have typed the record into the portal: read it again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +25,10 @@ class Timing:
     recheck: Ladder = (900, 3600, 21_600, 86_400)
     lease: float = 120
     request_timeout: float = 60
+
+    def is_stale(self, read_at: Instant, now: Instant) -> bool:
+        """Whether a snapshot is too old to send by: staff may have used the portal since."""
+        return now - read_at > max(DAY_SECONDS, 2 * max(self.poll))
 
     def export_patience(self, earlier_tries: int) -> float:
         """How long an export may take. It doubles, so that a slow GIS is not taken for hung."""

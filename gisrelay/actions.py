@@ -48,7 +48,15 @@ class Operator:
         self._changed = changed
 
     def retry(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Submit what was rejected or cancelled again; recheck what is unknown; unpark."""
+        """Submit what was rejected or cancelled again; recheck what is unknown; unpark.
+
+        The key may also be the MessageGUID of a parked message.
+        """
+        with writing(self._ports) as turn:
+            unparked = operating.unpark_message(turn, str(key).lower())
+        if unparked:
+            self._changed()
+            return Actions([Acted(unparked.org, str(key))])
         return self._act(operating.retry, key, where)
 
     def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:

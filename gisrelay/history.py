@@ -16,7 +16,7 @@ from gisrelay.selecting import one_record
 # References into the vault, and bookkeeping that tells a reader nothing.
 _HIDDEN = frozenset(
     {"key", "content", "held", "request", "reply", "note", "errors", "entries", "verdicts"}
-    | {"message_guid", "ordered_at", "fault", "again", "routine"}
+    | {"message_guid", "read_at", "fault", "again", "routine"}
 )
 
 

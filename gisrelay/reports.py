@@ -14,6 +14,7 @@ from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Phase
 from gisrelay.domain.values import GisError, Instant, Ref
+from gisrelay.selecting import known_status
 
 RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
 
@@ -24,8 +25,8 @@ _OUTCOMES_PER_READ = 500
 
 _NOT_STORED = "GIS kept finishing the message without storing this record"
 _REJECTIONS = {
-    Finding.SEVERAL: "GIS holds several rows that match; put the right one's id in the data",
-    Finding.TAKEN: "the matching row in GIS belongs to another record",
+    Finding.SEVERAL: "it is not clear which row in GIS is this one; put its id in the data",
+    Finding.TAKEN: "another row in GIS has this natural key, and is not this record's",
     Finding.NOTHING: _NOT_STORED,
     Finding.AS_BEFORE: _NOT_STORED,
 }
@@ -75,7 +76,7 @@ class PausedWork:
 
     def __str__(self) -> str:
         scope = Scope(self.org or ANY, self.house or ANY, self.operation or ANY)
-        return f"{scope}: {self.cause} {self.detail}".strip()
+        return f"{scope}: {self.cause}" + (f" ({self.detail})" if self.detail else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +99,8 @@ class Summary:
 
     def __getitem__(self, status: Status | str) -> int:
         """How many records have that status."""
-        return sum(count.statuses.get(Status(status), 0) for count in self.counts)
+        wanted = known_status(status)
+        return sum(count.statuses.get(wanted, 0) for count in self.counts)
 
 
 def moment(at: Instant) -> datetime:
@@ -181,6 +183,7 @@ class _Describer:
         self._parked = {job.subject for job in turn.tx.work.parked()}
 
     def outcome(self, standing: Standing) -> Outcome:
+        waiting = f"item {standing.waiting} waits behind it" if standing.waiting else None
         return Outcome(
             standing.org,
             standing.operation,
@@ -190,7 +193,7 @@ class _Describer:
             standing.gis_id,
             _errors(self._turn, standing.status, standing.errors, standing.finding),
             standing.basis,
-            self._reason(standing),
+            "; ".join(filter(None, [self._reason(standing), waiting])) or None,
         )
 
     def _reason(self, standing: Standing) -> str | None:
@@ -205,7 +208,7 @@ class _Describer:
         operation = standing.operation if sending else recipe_for(standing.operation).export
         for pause in self._pauses:
             if pause.scope.covers(Scope(standing.org, standing.house, operation)):
-                return f"paused: {pause.cause} {pause.detail}".strip()
+                return f"paused: {pause.why}"
         if standing.status is not Status.UNKNOWN:
             return None
         if standing.finding:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
+from gisrelay.actors.intake import checked_key
 from gisrelay.actors.ports.store import Selection, Standing
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.recipes import recipe_for
@@ -25,15 +26,20 @@ def selection(key: str | None, where: Where) -> Selection:
         raise NotFoundError(f"unknown filter {name!r}: {suggest(name, Where.__annotations__)}")
     org, operation = where.get("org"), where.get("operation")
     house, status = where.get("house"), where.get("status")
-    if status is not None and status not in list(Status):
-        raise NotFoundError(f"unknown status {status!r}: {suggest(status, Status)}")
     return Selection(
         None if org is None else guid(org, "org"),
         None if operation is None else recipe_for(operation).operation,
-        None if key is None else str(key),
+        None if key is None else checked_key(key),
         None if house is None else guid(house, "house"),
-        None if status is None else Status(status),
+        None if status is None else known_status(status),
     )
+
+
+def known_status(status: str) -> Status:
+    """The status of that name."""
+    if status not in list(Status):
+        raise NotFoundError(f"unknown status {status!r}: {suggest(str(status), Status)}")
+    return Status(status)
 
 
 def one_record(key: str, found: Sequence[Standing]) -> Standing | None:

@@ -21,7 +21,7 @@ _LONGEST_SECONDS = 3650 * DAY_SECONDS
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=_LONGEST_SECONDS)]
 _Pause = Annotated[float, msgspec.Meta(ge=0, le=_LONGEST_SECONDS)]
 _Ladder = Annotated[tuple[_Seconds, ...], msgspec.Meta(min_length=1)]
-_Text = Annotated[str, msgspec.Meta(min_length=1)]
+_Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
 
 _DEFAULT = Timing()
 
@@ -30,7 +30,7 @@ class GisSettings(msgspec.Struct, frozen=True):
     """The `[gis]` table."""
 
     url: str | None = None
-    schemas: _Text = "hcs_wsdl_xsd"
+    schemas: _Path = "hcs_wsdl_xsd"
     request_timeout: Annotated[float, msgspec.Meta(gt=0, le=DAY_SECONDS)] = _DEFAULT.request_timeout
     requests_per_minute: Annotated[float, msgspec.Meta(ge=1, le=1e9)] = 600
     connections: Annotated[int, msgspec.Meta(ge=1, le=256)] = 16
@@ -50,7 +50,7 @@ class TimingSettings(msgspec.Struct, frozen=True):
 class Settings(msgspec.Struct, frozen=True):
     """All of them. Paths are absolute once loaded."""
 
-    database: _Text = "gisrelay.db"
+    database: _Path = "gisrelay.db"
     gis: GisSettings = GisSettings()
     timing: TimingSettings = TimingSettings()
 
@@ -96,6 +96,8 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, Any]:
     """One source's settings, with its relative paths made to start at `folder`."""
+    if "signing" in given:
+        raise SettingsError(f"{source}: signing: gisrelay cannot sign requests")
     values = _known(given, Settings, source, "")
     for name, table in _TABLES.items():
         if isinstance(values.get(name), Mapping):
@@ -113,7 +115,7 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
         raise SettingsError(f"{source}: gis.url: {cause}")
     for table_values, name in ((values, "database"), (values.get("gis", {}), "schemas")):
         if name in table_values:
-            table_values[name] = str(folder / Path(table_values[name]).expanduser())
+            table_values[name] = str(folder / os.path.expanduser(table_values[name]))  # noqa: PTH111
     return values
 
 

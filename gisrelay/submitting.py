@@ -87,6 +87,8 @@ def _check(
     if unknown := [str(name)[:60] for name in record if name not in _FIELDS]:
         problems = (Problem(name, f"unknown field; {suggest(name, _FIELDS)}") for name in unknown)
         return InvalidRecordError(*islice(problems, 10))
+    if not (record.get("org") or org):
+        return InvalidRecordError(Problem("org", "is required, in the record or as --org"))
     given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
     try:
         return intake.check(ports.codec, recipe, **given)

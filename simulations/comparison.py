@@ -15,19 +15,19 @@ _NUMBERS = ("LivingPersonsNumber", "TotalSquare", "ResidentialSquare", "HeatedAr
 
 @dataclass(slots=True)
 class Comparison:
-    """Each list holds the keys, or account numbers, that are wrong in that way."""
+    """Each list holds the keys of records, or GIS's id where no record fits."""
 
     held: int
     confirmed: int = 0
     lost: list[str] = field(default_factory=list)
     doubled: list[str] = field(default_factory=list)
     misreported: list[str] = field(default_factory=list)
-    unsettled: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
 
     @property
     def agrees(self) -> bool:
-        """Whether the report is complete and true."""
-        return not (self.lost or self.doubled or self.misreported or self.unsettled)
+        """Whether the report is true. To say `unknown` is no lie."""
+        return not (self.lost or self.doubled or self.misreported)
 
 
 def plain(value: object, name: str = "") -> object:
@@ -49,19 +49,25 @@ def plain(value: object, name: str = "") -> object:
 def compare(
     submitted: Mapping[tuple[str, str], Data], outcomes: Iterable[Outcome], gis: FakeGis
 ) -> Comparison:
-    """`submitted` is each record's latest data by organisation and key; GIS began empty."""
+    """`submitted` is each record's latest data by organisation and key."""
     held = {account.guid: account for account in gis.accounts()}
     found = Comparison(len(held))
     reported = {(outcome.org, outcome.key): outcome for outcome in outcomes}
     owners = Counter(outcome.gis_id for outcome in reported.values())
+    unsettled = set()
     for (org, key), data in submitted.items():
         outcome = reported.get((org, key))
         account = held.get(outcome.gis_id or "") if outcome else None
         stored = account is not None and account.org == org and plain(account.data) == plain(data)
-        if outcome is None or (outcome.gis_id and account is None):
+        if (
+            outcome is None
+            or (outcome.gis_id and account is None)
+            or outcome.status is Status.PENDING
+        ):
             found.lost.append(key)
-        elif outcome.status in (Status.PENDING, Status.UNKNOWN):
-            found.unsettled.append(key)
+        elif outcome.status is Status.UNKNOWN:
+            found.unknown.append(key)
+            unsettled.add((org, key))
         elif stored != (outcome.status is Status.ACCEPTED) or (
             stored and owners[outcome.gis_id] > 1
         ):
@@ -69,19 +75,19 @@ def compare(
         else:
             found.confirmed += 1
 
-    # An account that no record answers for is a second copy, or one that was denied.
-    claimed = {(account.org, account.number) for account in held.values() if owners[account.guid]}
-    waiting = {
-        (org, str(submitted[org, key].get("AccountNumber")))
-        for org, key in submitted
-        if key in found.unsettled
-    }
-    for account in held.values():
-        if not owners[account.guid]:
-            name = (account.org, account.number)
-            if name in claimed:
-                found.doubled.append(str(account.number))
-            elif name not in waiting:
-                found.misreported.append(str(account.number))
-            claimed.add(name)
+    # An account that no record answers for must be the single copy of one that is unsettled.
+    strays = (account for account in held.values() if not owners[account.guid])
+    for account in strays:
+        content = plain(account.data)
+        twins = [
+            name
+            for name, data in submitted.items()
+            if name[0] == account.org and plain(data) == content
+        ]
+        if awaited := next((name for name in twins if name in unsettled), None):
+            unsettled.remove(awaited)
+        elif twins and twins[0][1] not in found.misreported:
+            found.doubled.append(twins[0][1])
+        elif not twins and account.writes[-1].message_guid:
+            found.misreported.append(account.guid)
     return found

@@ -57,10 +57,12 @@ def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
 
 
 def furnish(gis: FakeGis, relay: Relay) -> None:
-    """Put the premises and rooms that the submitted records name into their houses."""
+    """Give GIS the premises, rooms and accounts that the submitted records name by GUID."""
     with reading(relay.ports) as turn:
         for standing in turn.tx.records.select(Selection()):
             data = turn.vaulted.content(turn.record(standing.record).shown.content).data
+            if named := data.get("AccountGUID"):
+                gis.register.reserve(standing.org, named)
             for place in data.get("Accommodation", []):
                 if part := place.get("PremisesGUID") or place.get("LivingRoomGUID"):
                     gis.register.house_of[part] = standing.house

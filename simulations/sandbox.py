@@ -10,13 +10,17 @@ from typing import Any, Self
 
 from gisrelay import settings as settings_file
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Answer
+from gisrelay.actors.ports.gateway import Answer, Header
 from gisrelay.actors.supervisor import Limits
+from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.replies import Failure
 from gisrelay.relay import Relay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
+from gisrelay.simulations.fake_gis.accounts import Account
+from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.fake_gis.requests import Reception
 from gisrelay.simulations.virtual.chance import Chance, Mishap
 from gisrelay.simulations.virtual.network import Network
@@ -74,9 +78,26 @@ class Sandbox:
         else:
             self.gis.script(fault, **how)
 
-    def outage(self, answer: Answer = UNREACHABLE) -> None:
-        """Cut GIS off until `heal`."""
+    def outage(self, answer: Answer | None = UNREACHABLE) -> None:
+        """Give every call that answer instead of GIS's, until `heal` or `outage(None)`."""
         self.machine.network.outage = answer
+
+    def type_in(self, record: Mapping[str, Any]) -> Account | None:
+        """Enter a record's account in GIS behind the relay's back, as staff do in the portal."""
+        ports, recipe = self.relay.ports, recipe_for(IMPORT)
+        header = Header(record["org"], ports.ids.guid(), self.now)
+        item = (ports.ids.guid(), ports.codec.checked_item(recipe, record["data"]))
+        request = xml.parse(ports.codec.import_request(recipe, header, [item]))
+        return self.gis.type_in(record["org"], next(request.iter("{*}Account")))
+
+    def jump_clock(self, seconds: float) -> None:
+        """Forwards, our machine sleeps while GIS goes on. Backwards, our clock is set back."""
+        if seconds < 0:
+            self.machine.scheduler.skew_seconds += seconds
+            return
+        for worker in self.machine.workers:
+            worker.stall(seconds)
+        self.advance(seconds)
 
     def heal(self) -> None:
         """End outages and denials, and play no new fault. What hangs goes on hanging."""

@@ -61,6 +61,7 @@ def account_data(house: str, *, closed: bool = True) -> st.SearchStrategy[Data]:
         "TotalSquare": areas,
         "ResidentialSquare": areas,
         "HeatedArea": areas,
+        "AccountReasons": guids().map(lambda each: {"TKOContract": [{"ContractGUID": each}]}),
         **({"Closed": closing} if closed else {}),
     }
     fields = st.fixed_dictionaries(required, optional=optional)

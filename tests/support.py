@@ -5,10 +5,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from lxml import etree
-
-from gisrelay.actors.ports.gateway import Header
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 
@@ -75,14 +71,6 @@ def guids_sent(gis, operation=IMPORT):
 
 def exports(gis):
     return gis.sends(EXPORT)
-
-
-def type_in(box, record):
-    """Put an account into GIS behind the relay's back."""
-    header = Header(record["org"], made_up(0), 0)
-    items = [(made_up(0), record["data"])]
-    request = box.relay.ports.codec.import_request(recipe_for(IMPORT), header, items)
-    return box.gis.type_in(record["org"], etree.fromstring(request).find(".//{*}Account"))
 
 
 def sql(relay, statement, **parameters):

@@ -1,8 +1,9 @@
 """What the actors need from outside. Adapters provide it, and so do simulations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from gisrelay.actors.memory import Memory
 from gisrelay.actors.ports.gateway import Codec
 from gisrelay.actors.ports.store import Store
 from gisrelay.domain.timing import Timing
@@ -32,3 +33,4 @@ class Ports:
     clock: Clock
     ids: Ids
     timing: Timing
+    memory: Memory = field(default_factory=Memory)

@@ -1,7 +1,7 @@
 """GIS as the actors see it: a codec that makes and reads bytes, and a transport for them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from gisrelay.domain.recipes.recipe import Recipe
@@ -34,6 +34,7 @@ class Answer:
     status: int = 0
     body: bytes = b""
     failure: Failure | None = None
+    reason: str = field(default="", compare=False)  # the system's own words for the failure
 
 
 class Codec(Protocol):

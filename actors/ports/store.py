@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Protocol, TypeAlias
 
@@ -26,6 +26,7 @@ class Recorded:
     originator_version: int
     at: Instant
     event: AnyEvent
+    digest: str = field(default="", compare=False)  # set when it is read from its stream
 
 
 class ConflictError(Exception):
@@ -35,16 +36,22 @@ class ConflictError(Exception):
 class Log(Protocol):
     """Hash-chained streams of events."""
 
-    def read(self, stream: str) -> Sequence[Recorded]:
-        """Raises `DamagedStreamError` if the chain is broken."""
+    def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
+        """The events from version `start` on. A broken chain is a `DamagedStreamError`."""
 
     def version(self, stream: str) -> int: ...
 
     def positions(self, stream: str) -> Sequence[int]:
         """Where each of the stream's events stands in the whole log."""
 
-    def append(self, events: Sequence[Recorded]) -> None:
-        """Add events of one stream. Raises `ConflictError` unless they come next in it."""
+    def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
+        """The whole log in order, each event with its position. Chains are not checked."""
+
+    def append(self, events: Sequence[Recorded]) -> str:
+        """Add events to one stream, and return the last one's hash.
+
+        Raises `ConflictError` unless they come next in it.
+        """
 
 
 class Kind(StrEnum):
@@ -96,6 +103,7 @@ class Arrival:
     begun_at: Instant
     status: int
     failure: Failure | None
+    reason: str
     reply: Ref | None
 
 
@@ -206,6 +214,7 @@ class Standing:
     finding: Finding | None
     errors: Ref | None
     basis: record_events.Basis | None
+    waiting: int | None  # a newer item, held up by this one
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,6 +279,9 @@ class Transaction(Protocol):
 
     @property
     def records(self) -> Records: ...
+
+    def clear_derived(self) -> None:
+        """Empty every table but the log and the vault."""
 
     def savepoint(self) -> AbstractContextManager[None]:
         """Undo what the block wrote if it raises."""

@@ -22,6 +22,9 @@ from gisrelay.domain.replies import Failure
 
 MAX_REPLY_BYTES = 64 * 2**20
 
+MAX_IDLE_SECONDS = 30
+"""A firewall may drop an idle connection in silence, which would cost a whole timeout."""
+
 
 class HttpTransport:
     """Safe to share between threads. Certificates are always verified."""
@@ -30,7 +33,7 @@ class HttpTransport:
         self._url = parse_url(url)
         self._timeout_seconds = timeout_seconds
         self._lock = threading.Lock()
-        self._idle: list[HTTPConnection] = []
+        self._idle: list[tuple[float, HTTPConnection]] = []
         self._busy: set[socket.socket] = set()
         self._closed = False
 
@@ -38,10 +41,11 @@ class HttpTransport:
         began = time.monotonic()
         try:
             connection = self._connection()
-        except (ssl.SSLError, CertificateError):
-            return Answer(failure=Failure.TLS)
-        except (OSError, HTTPError):
-            return Answer(failure=Failure.UNREACHABLE)
+        except (ssl.SSLError, CertificateError) as error:
+            return Answer(failure=Failure.TLS, reason=f"{self._url.netloc}: {error}")
+        except (OSError, HTTPError) as error:
+            reason = f"{self._url.netloc}: {error.__cause__ or error}"
+            return Answer(failure=Failure.UNREACHABLE, reason=reason)
 
         line = connection.sock
         with self._lock:
@@ -68,7 +72,7 @@ class HttpTransport:
             if answer.failure or late or self._closed:
                 connection.close()
             else:
-                self._idle.append(connection)
+                self._idle.append((time.monotonic(), connection))
         return Answer(failure=Failure.TIMEOUT) if late else answer
 
     def close(self) -> None:
@@ -77,13 +81,13 @@ class HttpTransport:
             for line in self._busy:
                 _cut(line)
             while self._idle:
-                self._idle.pop().close()
+                self._idle.pop()[1].close()
 
     def _connection(self) -> HTTPConnection:
         with self._lock:
             while self._idle:
-                connection = self._idle.pop()
-                if connection.is_connected:
+                since, connection = self._idle.pop()
+                if time.monotonic() - since < MAX_IDLE_SECONDS and connection.is_connected:
                     return connection
                 connection.close()
         kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection

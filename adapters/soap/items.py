@@ -64,7 +64,9 @@ def dropped(data: Data, built: xml.Element, path: str) -> Iterator[Problem]:
         children.setdefault(xml.name(child), []).append(child)
     for name, value in data.items():
         if name not in children:
-            yield Problem(f"{path}.{name}", "is one of several alternatives; give only one of them")
+            yield Problem(
+                f"{path}.{name}", "is one of several alternatives; leave out all but one of them"
+            )
         elif isinstance(value, dict):
             yield from dropped(value, children[name][0], f"{path}.{name}")
         elif isinstance(value, list):
@@ -89,6 +91,8 @@ def explain(violation: Violation, item: xml.Element, data: Data) -> Problem:
     # The validator blames the element that stands where a required one should.
     if expected := re.fullmatch(r"This element is not expected\. Expected is (.*)", cause):
         return Problem(path.rpartition(".")[0], f"lacks a field: expected {expected[1]}")
+    if cause.endswith("fixed value constraint 'true'"):
+        return Problem(path, "can only be true; leave it out instead")
     return Problem(path, cause)
 
 
@@ -102,8 +106,9 @@ def _required(parts: Iterable[tuple[str | None, Any]]) -> Iterator[str]:
 
 
 def _misnamed(fields: Mapping[str, Any], given: Mapping[Any, Any], path: str) -> Iterator[Problem]:
+    known = [name for name in fields if name != TRANSPORT_GUID]
     for name in given:
         if name == TRANSPORT_GUID:
             yield Problem(f"{path}.{name}", "is set by gisrelay; leave it out")
         elif name not in fields:
-            yield Problem(f"{path}.{name!s:.60}", f"unknown field; {suggest(str(name), fields)}")
+            yield Problem(f"{path}.{name!s:.60}", f"unknown field; {suggest(str(name), known)}")

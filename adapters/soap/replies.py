@@ -18,7 +18,7 @@ _IMPORT_RESULTS = frozenset({"ImportResult", "CommonResult"})
 def read(answer: Answer) -> Reply:
     """Classify an answer. It needs no schema, and tolerates elements that it does not know."""
     if answer.failure:
-        return Silence(answer.failure)
+        return Silence(answer.failure, answer.reason)
     try:
         envelope = xml.parse(answer.body)
         body = envelope.find(f"{{{SOAP}}}Body")

@@ -9,6 +9,8 @@ from uuid import UUID
 
 from zeep.xsd.types import builtins
 
+from gisrelay.domain.values import GUID
+
 MAX_TEXT_LENGTH = 100_000
 MAX_DIGITS = 60
 
@@ -22,7 +24,9 @@ def speller(xsd_type: type) -> Callable[[object], str]:
     """The function that spells values of one of zeep's types. It raises `ValueError`."""
     if issubclass(xsd_type, builtins.Boolean):
         return _boolean
-    if issubclass(xsd_type, builtins.Decimal):  # integers too: the schema refuses a fraction
+    if issubclass(xsd_type, builtins.Integer):
+        return _integer
+    if issubclass(xsd_type, builtins.Decimal):
         return _decimal
     if issubclass(xsd_type, builtins.Date):
         return _date
@@ -46,7 +50,10 @@ def _text(value: object) -> str:
 
 
 def _guid(value: object) -> str:
-    return str(value) if isinstance(value, UUID) else _text(value).strip().lower()
+    spelled = str(value) if isinstance(value, UUID) else _text(value).strip().lower()
+    if not GUID.fullmatch(spelled):
+        raise ValueError(f"{_shown(spelled)} is not a GUID")
+    return spelled
 
 
 def _boolean(value: object) -> str:
@@ -70,6 +77,12 @@ def _decimal(value: object) -> str:
     return plain.rstrip("0").rstrip(".") if "." in plain else plain
 
 
+def _integer(value: object) -> str:
+    if "." in (spelled := _decimal(value)):
+        raise ValueError(f"must be a whole number, not {spelled}")
+    return spelled
+
+
 def _date(value: object) -> str:
     spelled = value.isoformat() if isinstance(value, date) else _text(value).strip()
     if not _DATE.fullmatch(spelled):
@@ -78,7 +91,10 @@ def _date(value: object) -> str:
 
 
 def _moment(value: object) -> str:
-    return value.isoformat() if isinstance(value, datetime) else _text(value).strip()
+    spelled = value.isoformat() if isinstance(value, datetime) else _text(value).strip()
+    if "T" not in spelled:
+        raise ValueError(f"must be a time such as 2026-12-31T09:00:00+03:00, not {_shown(spelled)}")
+    return spelled
 
 
 def _kind(value: object) -> str:

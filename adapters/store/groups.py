@@ -1,6 +1,7 @@
 """Grouped commits: turns that queue up share one transaction, and so one flush to disk."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ MAX_TURNS_PER_COMMIT = 32
 class Writer(Protocol):
     """The one connection that writes. Each method raises `StorageError` if it fails."""
 
-    def begin(self) -> None: ...
+    def begin(self, waited_seconds: float) -> None:
+        """The turn has queued that long already, which counts against its wait for a lock."""
 
     def commit(self) -> None:
         """Leaves no transaction open, even if it fails."""
@@ -41,12 +43,12 @@ class GroupCommit:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Run the block alone in the open transaction, then wait until that is committed."""
-        ticket = object()
+        ticket, queued_at = object(), time.monotonic()
         self._queued.add(ticket)
         try:
             with self._writing:
                 self._queued.remove(ticket)
-                group = self._join()
+                group = self._join(time.monotonic() - queued_at)
                 try:
                     yield
                 except StorageError as error:
@@ -68,9 +70,9 @@ class GroupCommit:
                 self._end(self._group)
             yield
 
-    def _join(self) -> _Group:
+    def _join(self, waited_seconds: float) -> _Group:
         if self._group is None:
-            self._writer.begin()
+            self._writer.begin(waited_seconds)
             self._group = _Group()
         self._group.turns += 1
         return self._group

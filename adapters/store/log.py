@@ -1,11 +1,11 @@
 """The event log on `eventsourcing`: pinned topics, and a hash chain through every stream."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar, get_args
 
 import msgspec
-from eventsourcing.persistence import IntegrityError, StoredEvent
+from eventsourcing.persistence import IntegrityError, Notification, StoredEvent
 
 from gisrelay.actors.ports.store import ConflictError, Recorded
 from gisrelay.domain import organisation
@@ -14,6 +14,8 @@ from gisrelay.domain.message import events as message_events
 from gisrelay.domain.record import events as record_events
 
 _Event = TypeVar("_Event")
+
+_EVENTS_PER_PAGE = 1_000
 
 _AGGREGATES = {
     "Message": message_events.Event,
@@ -47,14 +49,29 @@ def digest(stored: StoredEvent) -> str:
     return hashlib.sha256(place.encode() + stored.state).hexdigest()
 
 
+def _decode(stored: StoredEvent) -> _State[Any]:
+    try:
+        return _DECODERS[stored.topic].decode(stored.state)
+    except (KeyError, msgspec.DecodeError) as error:
+        cause = f"event {stored.originator_version} cannot be read"
+        raise DamagedStreamError(str(stored.originator_id), cause) from error
+
+
 class Recorder(Protocol):
     """One of eventsourcing's application recorders, with one query more."""
 
     def insert_events(self, stored_events: Sequence[StoredEvent]) -> object: ...
 
     def select_events(
-        self, originator_id: str, *, desc: bool = False, limit: int | None = None
+        self,
+        originator_id: str,
+        *,
+        gt: int | None = None,
+        desc: bool = False,
+        limit: int | None = None,
     ) -> Sequence[StoredEvent]: ...
+
+    def select_notifications(self, start: int | None, limit: int) -> Sequence[Notification]: ...
 
     def select_notification_ids(self, originator_id: str) -> Sequence[int]: ...
 
@@ -65,18 +82,15 @@ class ChainedLog:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
 
-    def read(self, stream: str) -> Sequence[Recorded]:
+    def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
         events: list[Recorded] = []
-        previous = ""
-        for version, stored in enumerate(self._recorder.select_events(stream), start=1):
-            try:
-                state = _DECODERS[stored.topic].decode(stored.state)
-            except (KeyError, msgspec.DecodeError) as error:
-                raise DamagedStreamError(stream, f"event {version} cannot be read") from error
-            if stored.originator_version != version or state.previous != previous:
+        previous = "" if start == 1 else None
+        for version, stored in enumerate(self._recorder.select_events(stream, gt=start - 1), start):
+            state = _decode(stored)
+            if stored.originator_version != version or previous not in (None, state.previous):
                 raise DamagedStreamError(stream, f"the chain breaks before event {version}")
-            events.append(Recorded(stream, version, state.at, state.event))
             previous = digest(stored)
+            events.append(Recorded(stream, version, state.at, state.event, previous))
         return events
 
     def version(self, stream: str) -> int:
@@ -86,7 +100,14 @@ class ChainedLog:
     def positions(self, stream: str) -> Sequence[int]:
         return self._recorder.select_notification_ids(stream)
 
-    def append(self, events: Sequence[Recorded]) -> None:
+    def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
+        while page := self._recorder.select_notifications(after + 1, _EVENTS_PER_PAGE):
+            for stored in page:
+                state, stream = _decode(stored), str(stored.originator_id)
+                yield stored.id, Recorded(stream, stored.originator_version, state.at, state.event)
+            after = page[-1].id
+
+    def append(self, events: Sequence[Recorded]) -> str:
         stream, first = events[0].originator_id, events[0].originator_version
         head = self._head(stream) if first > 1 else None
         if (head.originator_version if head else 0) != first - 1:
@@ -101,6 +122,7 @@ class ChainedLog:
             self._recorder.insert_events(stored)
         except IntegrityError as error:
             raise ConflictError(stream) from error
+        return digest(stored[-1])
 
     def _head(self, stream: str) -> StoredEvent | None:
         return next(iter(self._recorder.select_events(stream, desc=True, limit=1)), None)

@@ -26,6 +26,7 @@ CREATE TABLE records (
     finding TEXT,
     errors TEXT,
     basis TEXT,
+    waiting INTEGER,
     UNIQUE (key, org, operation)
 );
 

@@ -63,9 +63,9 @@ class Connection:
         name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         return StorageError(f"the database {self._path} {_ADVICE.get(name, f'failed: {error}')}")
 
-    def begin(self) -> None:
+    def begin(self, waited_seconds: float) -> None:
         # A deferred transaction that has read fails at once if another process has written.
-        self.insist("BEGIN IMMEDIATE")
+        self.insist("BEGIN IMMEDIATE", waited_seconds)
 
     def commit(self) -> None:
         try:
@@ -77,9 +77,9 @@ class Connection:
         with self.errors():
             self.raw.rollback()
 
-    def insist(self, statement: str) -> None:
+    def insist(self, statement: str, waited_seconds: float = 0) -> None:
         """Take a lock. SQLite's own waiting backs off so far that a busy worker starves it."""
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS - waited_seconds
         with self.errors():
             self.raw.execute("PRAGMA busy_timeout = 2")
             while True:

@@ -12,6 +12,8 @@ from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.domain.errors import StorageError
 
+DERIVED_TABLES = ("records", "claims", "settlements", "work", "pauses", "organisations")
+
 
 class Tables:
     """`recorder` must work on the same connection as `sql`, within its transaction."""
@@ -23,6 +25,10 @@ class Tables:
         self.work = SqlWork(sql)
         self.pauses = SqlPauses(sql)
         self.records = SqlRecords(sql)
+
+    def clear_derived(self) -> None:
+        for table in DERIVED_TABLES:
+            self.sql.execute(f"DELETE FROM {table}")
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:

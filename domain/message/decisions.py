@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from http import HTTPStatus
 
-from gisrelay.domain.codes import BEFORE_PROCESSING, DENIALS, Meaning, codes, meaning, meanings
+from gisrelay.domain.codes import BEFORE_PROCESSING, PAUSING, Meaning, codes, meaning, meanings
 from gisrelay.domain.message.events import (
     Acked,
     Attempt,
@@ -24,7 +24,7 @@ from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.outage import Miss
 from gisrelay.domain.recipes.recipe import Holdings, Recipe
 from gisrelay.domain.replies import Ack, Failure, Fault, Page, Progress, Reply, Result, Silence
-from gisrelay.domain.timing import SNAPSHOT_LIFE_SECONDS, Timing
+from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import GisError, Instant, Ref
 
 MAX_FAULTS = 5
@@ -48,13 +48,15 @@ class Decision:
     miss: Miss | None = None
 
 
-def retirement(message: Message, awaited: Iterable[bool], now: Instant) -> Retired | None:
+def retirement(
+    message: Message, awaited: Iterable[bool], now: Instant, timing: Timing
+) -> Retired | None:
     """The event that ends a message instead of its next call.
 
     `awaited` says for each entry whether its record still waits for this message.
     """
     if message.is_import and message.timed_out_at is None:
-        stale = now - message.created_at > SNAPSHOT_LIFE_SECONDS
+        stale = timing.is_stale(message.created.read_at or now, now)
         return Retired(Retirement.STALE) if stale and message.may_have_arrived_at is None else None
     # A send might be the first to arrive, and would then apply items that have moved on.
     wanted = all(awaited) if message.is_import and message.gis_guid is None else any(awaited)
@@ -141,7 +143,9 @@ def _finish(message: Message, result: Result, ref: Ref | None, recipe: Recipe) -
         verdicts = tuple(judgement.verdict for judgement in judgements)
         return Decision((Completed(verdicts, None, _detail(result), ref),), judgements)
 
-    whole = meanings(result.errors) <= {Meaning.EMPTY} and not result.lines
+    # GIS says so when an export is empty. A result that says nothing at all proves nothing.
+    found = meanings(result.errors)
+    whole = not result.lines and (not found if result.rows else found == {Meaning.EMPTY})
     holdings = recipe.holdings(result.rows) if whole else None
     rows = None if holdings is None else len(result.rows)
     return Decision((Completed((), rows, _detail(result), ref),), holdings=holdings)
@@ -174,8 +178,8 @@ def _trouble(message: Message, reply: Reply) -> Paused | None:
     org, house, operation = message.created.org, message.created.house, message.created.operation
     served = Proof.IMPORT_RESULT if message.is_import else Proof.RESULT
     match reply:
-        case Silence(Failure.TLS):
-            return Paused(Scope(), Cause.TLS, Proof.ANSWER, "", message.id)
+        case Silence(Failure.TLS, reason):
+            return Paused(Scope(), Cause.TLS, Proof.ANSWER, reason, message.id)
         case Page(status) if status in _LOGIN_STATUSES:
             return Paused(Scope(), Cause.LOGIN, Proof.ANSWER, _detail(reply), message.id)
         case Page(HTTPStatus.BAD_REQUEST) if message.gis_guid is None:
@@ -185,6 +189,7 @@ def _trouble(message: Message, reply: Reply) -> Paused | None:
     lines = reply.lines if isinstance(reply, Result) else ()
     errors = (*_errors(reply), *(error for line in lines for error in line.errors))
     widest_first = {
+        Meaning.MAINTENANCE: Scope(),
         Meaning.ALL_DENIED: Scope(),
         Meaning.ORG_DENIED: Scope(org),
         Meaning.HOUSE_DENIED: Scope(org, house),
@@ -203,9 +208,10 @@ def _unreadable(export: Message, reply: Reply) -> Paused | None:
 
 
 def _miss(message: Message, reply: Reply) -> Miss | None:
-    if not isinstance(reply, Silence | Page):
+    broke_down = isinstance(reply, Fault) and Meaning.TRANSIENT in meanings(reply.errors)
+    if not (broke_down or isinstance(reply, Silence | Page)):
         return None
-    unreachable = reply == Silence(Failure.UNREACHABLE)
+    unreachable = isinstance(reply, Silence) and reply.failure is Failure.UNREACHABLE
     return Miss(message.created.org, message.id, _detail(reply), unreachable)
 
 
@@ -214,7 +220,7 @@ def _errors(reply: Reply) -> tuple[GisError, ...]:
 
 
 def _is_fault(reply: Reply) -> bool:
-    return isinstance(reply, Fault) and not meanings(reply.errors) & DENIALS
+    return isinstance(reply, Fault) and not meanings(reply.errors) & PAUSING
 
 
 def _is_forgotten(reply: Reply) -> bool:
@@ -223,8 +229,8 @@ def _is_forgotten(reply: Reply) -> bool:
 
 def _detail(reply: Reply) -> str:
     match reply:
-        case Silence(failure):
-            return failure.value
+        case Silence(failure, reason):
+            return f"{failure}: {reason}" if reason else failure.value
         case Page(status):
             return f"HTTP {status:d}"
         case _:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
-from gisrelay.domain.values import Ref, Stage
+from gisrelay.domain.values import Instant, Ref, Stage
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,7 @@ class Created:
     replaces: str | None = None
     earlier_tries: int = 0
     routine: bool = False
+    read_at: Instant | None = None  # of an import: the age of its oldest snapshot
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,6 +73,7 @@ class Message:
     unanswered_at: Instant | None = None  # the latest `Sent`, until its answer
     arrived_at: Instant | None = None  # the first earlier `Sent` that may have arrived
     acked_at: Instant | None = None
+    unfinished_at: Instant = 0  # when it was last known to have no result yet
     timed_out_at: Instant | None = None
     sends: int = 0
     polls: int = 0
@@ -146,6 +147,7 @@ def _apply(
                 message,
                 gis_guid=event.gis_guid,
                 acked_at=at,
+                unfinished_at=message.may_have_arrived_at or at,
                 arrived_at=message.may_have_arrived_at,
                 unanswered_at=None,
                 faults=0,
@@ -156,6 +158,7 @@ def _apply(
             return replace(
                 message,
                 polls=message.polls + (not failed),
+                unfinished_at=message.unfinished_at if failed else at,
                 failed_polls=message.failed_polls + 1 if failed else 0,
                 faults=message.faults + event.fault if failed else 0,
                 looks=message.looks + (message.state is State.TIMED_OUT),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gisrelay.domain.codes import BEFORE_PROCESSING, DENIALS, Meaning, meanings
+from gisrelay.domain.codes import BEFORE_PROCESSING, DENIALS, INTERRUPTIONS, Meaning, meanings
 from gisrelay.domain.message.events import Entry, Verdict
 from gisrelay.domain.replies import Line, Result
 from gisrelay.domain.values import GisError
@@ -42,7 +42,7 @@ def _judge_item(lines: Sequence[Line], result: Result) -> Judgement:
 
 def _own_verdict(errors: Sequence[GisError]) -> Verdict:
     found = meanings(errors)
-    if Meaning.TRANSIENT in found:
+    if found & INTERRUPTIONS:
         return Verdict.INTERRUPTED
     return Verdict.DENIED if found & DENIALS else Verdict.REJECTED
 
@@ -52,7 +52,7 @@ def _shared_verdict(result: Result) -> Verdict:
     # A line for any item shows that processing had begun, whatever the code says.
     if found <= BEFORE_PROCESSING and not result.lines:
         return Verdict.DENIED if found & DENIALS else Verdict.MALFORMED
-    if found & {Meaning.TRANSIENT, *DENIALS}:
+    if found & (INTERRUPTIONS | DENIALS):
         return Verdict.INTERRUPTED
     if found & {Meaning.BAD_REFERENCE, Meaning.MALFORMED}:
         return Verdict.SPOILED

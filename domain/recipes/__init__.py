@@ -1,6 +1,6 @@
 """What the XSD cannot say about an import: its natural key, and how to read it back."""
 
-from gisrelay.domain.errors import NotFoundError, suggest
+from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.recipe import Recipe
 
@@ -12,8 +12,8 @@ def recipe_for(operation: str) -> Recipe:
     for recipe in RECIPES:
         if recipe.operation == operation:
             return recipe
-    known = [recipe.operation for recipe in RECIPES]
-    raise NotFoundError(f"gisrelay cannot deliver {operation!r}: {suggest(operation, known)}")
+    known = ", ".join(recipe.operation for recipe in RECIPES)
+    raise NotFoundError(f"gisrelay cannot deliver {operation!r}; it delivers {known}")
 
 
 def recipe_using(operation: str) -> Recipe:

@@ -16,6 +16,8 @@ from gisrelay.domain.values import GUID, Content, Data, guid
 
 HOUSE = "FIASHouseGuid"
 
+_PLACES = (HOUSE, "PremisesGUID", "LivingRoomGUID")
+
 KINDS = (
     "isUOAccount",
     "isRSOAccount",
@@ -36,12 +38,7 @@ COMPARED: Shape = {
     "ResidentialSquare": number,
     "HeatedArea": number,
     "Closed": {"CloseReason": _REFERENCE, "CloseDate": day, "Description": text},
-    "Accommodation": {
-        "PremisesGUID": caseless,
-        HOUSE: caseless,
-        "LivingRoomGUID": caseless,
-        "SharePercent": number,
-    },
+    "Accommodation": {**dict.fromkeys(_PLACES, caseless), "SharePercent": number},
     "PayerInfo": {
         "IsRenter": flag,
         "isAccountsDivided": flag,
@@ -75,8 +72,11 @@ class Accounts(Recipe):
                 cause = f"unknown field; {suggest(str(name), [HOUSE])}"
                 raise InvalidRecordError(Problem(f"context.{name}", cause))
 
-        places = _places(data)
+        places = _houses(data)
         implied = next((place for place in places if place), None)
+        if not (given.get(HOUSE) or implied):
+            cause = f"is required, since data.Accommodation has no {HOUSE}"
+            raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
         house = guid(given.get(HOUSE) or implied, f"context.{HOUSE}")
         if places and None not in places and house not in places:
             cause = f"is {house}, but data.Accommodation puts the account in {implied}"
@@ -91,6 +91,8 @@ class Accounts(Recipe):
 
     def row(self, data: Data) -> Row:
         closed = "Closed" in data
+        # GIS ignores Accommodation in an item that closes the account.
+        accommodation = [] if closed else repeated(data.get("Accommodation"))
         kind = next((kind for kind in KINDS if flag(str(data.get(kind)))), None)
         account_number = text(str(data.get("AccountNumber", "")))
         gis_id = caseless(str(data.get(self.id_field)))
@@ -98,16 +100,18 @@ class Accounts(Recipe):
             gis_id=gis_id if GUID.fullmatch(gis_id) else None,
             natural_key=f"{kind} {account_number}" if account_number else None,
             closed=closed,
-            # GIS ignores Accommodation in an item that closes the account.
-            view=view({**data, "Accommodation": None} if closed else data, COMPARED),
+            view=view({**data, "Accommodation": accommodation}, COMPARED),
             compared_in_full="AccountReasons" not in data,
+            places=frozenset(
+                caseless(str(place[name]))
+                for place in accommodation
+                for name in _PLACES
+                if isinstance(place, dict) and name in place
+            ),
         )
 
-    def must_be_exported(self, content: Content) -> bool:
-        return "Closed" not in content.data and self.house(content) in _places(content.data)
 
-
-def _places(data: Data) -> list[str | None]:
+def _houses(data: Data) -> list[str | None]:
     """The house of each accommodation; None for premises and rooms, which do not name theirs."""
     places = repeated(data.get("Accommodation"))
     return [place.get(HOUSE) for place in places if isinstance(place, dict)]

@@ -17,6 +17,7 @@ class Row:
     closed: bool
     view: str  # equal for equal content
     compared_in_full: bool  # False if it has fields that the view leaves out
+    places: frozenset[str] = frozenset()  # the houses, premises and rooms that it lies in
 
 
 class Holdings:
@@ -27,6 +28,14 @@ class Holdings:
         self._by_key: dict[str | None, list[Row]] = defaultdict(list)
         for row in self._by_id.values():
             self._by_key[row.natural_key].append(row)
+        # A row in several places may have only one of them in this house.
+        self._places = {
+            place for row in self._by_id.values() if len(row.places) == 1 for place in row.places
+        }
+
+    def must_show(self, ours: Row, house: str) -> bool:
+        """Whether this export of the house would have our row, had GIS stored it."""
+        return house in ours.places or not self._places.isdisjoint(ours.places)
 
     def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
         """The rows that could be our record: by GIS's id if known, else by natural key."""
@@ -63,10 +72,6 @@ class Recipe(ABC):
     @abstractmethod
     def row(self, data: Data) -> Row:
         """An item's data, or an exported row, in comparable form."""
-
-    @abstractmethod
-    def must_be_exported(self, content: Content) -> bool:
-        """Whether the house's export is sure to show the item once GIS has stored it."""
 
     def holdings(self, exported: Sequence[tuple[str, Data]]) -> Holdings | None:
         """An export's rows. None if any is unreadable, since that one might be ours."""

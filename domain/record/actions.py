@@ -42,7 +42,9 @@ def cancel(record: Record, note: Ref) -> list[Event]:
 
 def resend(record: Record, note: Ref) -> list[Event]:
     """Send an unknown item in a new message, although the old one may still land."""
-    return [Requeued(_unknown(record, "resend").number, Setback.FORCED, note=note)]
+    item = _unknown(record, "resend")
+    limit = item.doubted.batch_limit if item.doubted else None
+    return [Requeued(item.number, Setback.FORCED, limit, note)]
 
 
 def resolve_accepted(record: Record, note: Ref, gis_id: str | None) -> Settled:

@@ -19,8 +19,7 @@ from gisrelay.domain.record.events import (
     Submitted,
 )
 from gisrelay.domain.record.state import Item, Phase, Record
-from gisrelay.domain.timing import SNAPSHOT_LIFE_SECONDS
-from gisrelay.domain.values import Content, Instant, Ref
+from gisrelay.domain.values import Content, Ref
 
 MAX_TRIES = 5
 """How many messages GIS may finish without storing an item before the item is rejected."""
@@ -74,12 +73,6 @@ def on_unusable_house(item: Item, errors: Ref | None) -> Event:
     if item.may_be_stored:
         return Escalated(item.number, Finding.NOT_COVERED)
     return Settled(item.number, Status.REJECTED, Basis.SNAPSHOT, errors=errors)
-
-
-def is_stale(item: Item, now: Instant) -> bool:
-    """Whether a ready item's snapshot is too old to send by."""
-    # Counted from its return, or a very slow export could never be used.
-    return now - item.changed_at > SNAPSHOT_LIFE_SECONDS
 
 
 def on_verdict(

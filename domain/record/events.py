@@ -41,7 +41,7 @@ class Finding(StrEnum):
     AS_BEFORE = "the earlier content"
     OTHER = "other content"
     SEVERAL = "several matches"
-    TAKEN = "another record's row"
+    TAKEN = "a row that is not this record's"
     NOT_COVERED = "nothing, but the export may not cover it"
 
 
@@ -94,12 +94,15 @@ class ReadFailed:
 
 @dataclass(frozen=True, slots=True)
 class Checked:
-    """The export came back whole. A snapshot keeps what GIS `held`, to compare with later."""
+    """The export came back whole. A snapshot keeps what GIS `held`, to compare with later.
+
+    The result is no older than `read_at`, however long it lay in GIS before we fetched it.
+    """
 
     item: int
     message: str
     finding: Finding
-    ordered_at: Instant
+    read_at: Instant
     gis_id: str | None = None
     held: Ref | None = None
 

@@ -9,20 +9,22 @@ from gisrelay.domain.record.events import Finding
 
 @dataclass(frozen=True, slots=True)
 class Matches:
-    """The exported rows that could be the record's."""
+    """The exported rows that could be the record's, and those that stand in its way."""
 
     free: Sequence[Row]
-    taken: Sequence[Row] = ()  # these belong to other records
+    taken: Sequence[Row] = ()  # they have its natural key, and are not the record's
 
 
-def in_snapshot(ours: Row, matches: Matches) -> tuple[Finding, Row | None]:
+def in_snapshot(ours: Row, matches: Matches, *, by_id: bool) -> tuple[Finding, Row | None]:
     """What GIS holds before the item is sent, and the row that the item is about."""
     rows = matches.free
-    if ours.closed:
-        # One number can have had many accounts. An equal closed row is this very one.
-        rows = [row for row in rows if row.view == ours.view][:1] or rows
-    elif matches.taken:
+    if matches.taken and not ours.closed:
         return Finding.TAKEN, None
+    if ours.closed and rows and not by_id:
+        # One number can have had many accounts, so a closed row is ours only if it is equal.
+        rows = _equal(ours, rows)[:1] or [row for row in rows if not row.closed]
+        if not rows:
+            return Finding.SEVERAL, None
 
     if not rows:
         return Finding.NOTHING, None
@@ -49,3 +51,7 @@ def in_read_back(
     if row.view != before:
         return Finding.OURS, row
     return (Finding.OURS_AS_BEFORE if ours.compared_in_full else Finding.OURS_IN_PART), row
+
+
+def _equal(ours: Row, rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.view == ours.view]

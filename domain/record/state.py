@@ -10,6 +10,7 @@ from typing import Any, assert_never
 
 from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.record.events import (
+    Basis,
     Batched,
     Change,
     Checked,
@@ -102,6 +103,7 @@ class Item:
     doubted: Doubted | None = None
     doubted_at: Instant = 0
     finding: Finding | None = None  # the latest read-back's
+    denied_at: Instant | None = None
     lost_tries: int = 0
     batch_limit: int | None = None
     may_be_stored: bool = False  # by an earlier message, so "never applied" cannot be said
@@ -157,6 +159,15 @@ class Record:
     def shown(self) -> Item:
         """The item whose status is the record's."""
         return self.current or self.items[-1]
+
+    @property
+    def is_sure_of_its_row(self) -> bool:
+        """False if the GIS id is only an operator's word, or GIS has since rejected an update."""
+        if self.accepted is None or self.accepted.settled is None:
+            return False
+        since = self.items[self.accepted.number :]
+        by_word = self.accepted.settled.basis is Basis.OPERATOR
+        return not by_word and all(item.status is not Status.REJECTED for item in since)
 
     def item(self, number: int) -> Item:
         """Items count from 1."""
@@ -216,6 +227,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:
             return {
                 "message": None,
                 "reading": Reading(),
+                "denied_at": at if event.setback is Setback.DENIED else None,
                 "batch_limit": event.batch_limit or item.batch_limit,
                 "lost_tries": item.lost_tries + lost,
                 "may_be_stored": item.may_be_stored or unsure,
@@ -244,7 +256,9 @@ def need(item: Item, timing: Timing) -> Need | None:
     reading = item.reading
     backoff = step(timing.retry, reading.failures - 1) if reading.failures else 0
     if item.phase is Phase.QUEUED:
-        return Need(Stage.READ, item.changed_at + backoff)
+        # Should GIS have stored it before denying it, the snapshot must be able to show that.
+        settled_at = item.changed_at if item.denied_at is None else item.denied_at + timing.grace
+        return Need(Stage.READ, max(item.changed_at + backoff, settled_at))
     if item.phase is Phase.READY:
         return Need(Stage.SEND, item.changed_at)
     if item.phase is not Phase.DOUBTED:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from gisrelay.cli.output import printable
+from gisrelay.cli.output import printable, tolerate_any_encoding
 from gisrelay.domain.errors import RelayError
 from gisrelay.relay import Relay
 from gisrelay.reports import RECORD_STATUSES
@@ -27,6 +27,7 @@ class Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> object:
+        tolerate_any_encoding()
         try:
             return super().invoke(ctx)
         except RelayError as error:

@@ -16,6 +16,7 @@ from gisrelay import settings
 from gisrelay.adapters import jsonlines
 from gisrelay.cli import output, reporting
 from gisrelay.cli.common import config_option, config_path, json_option, open_relay, stop_requests
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import guid
 from gisrelay.dry_run import write_requests
@@ -63,13 +64,24 @@ def submit(
     """
     org = None if org is None else guid(org, "--org")
     counts = Counter({"new": 0, "unchanged": 0, "refused": 0})
+    last_lines: dict[tuple[str, str], int] = {}
     with assemble(settings.load(config_path(), {}), None) if dry_run else open_relay() as relay:
-        for line, result in submit_lines(relay, operation, read_file(file), org):
-            if isinstance(result, Item):
+        try:
+            for line, result in submit_lines(relay, operation, read_file(file), org):
+                if isinstance(result, Refusal):
+                    counts["refused"] += 1
+                    name_refusal(file.name, line, result, as_json=as_json)
+                    continue
                 counts["new" if result.new else "unchanged"] += 1
-            else:
-                counts["refused"] += 1
-                name_refusal(file.name, line, result, as_json=as_json)
+                if result.new and (earlier := last_lines.get((result.org, result.key))):
+                    repeat = (
+                        f"key {result.key!r} is also on line {earlier}; this line replaces that"
+                    )
+                    output.say(f"{file.name}, line {line}: {repeat}", err=True)
+                last_lines[result.org, result.key] = line
+        except (KeyboardInterrupt, StorageError):
+            output.say(f"Stopped after {counts.total()} records. Submit the file again.", err=True)
+            raise
         if dry_run:
             counts["requests"] = len(write_requests(relay.ports, operation, dry_run))
 

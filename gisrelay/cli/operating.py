@@ -4,7 +4,7 @@ import getpass
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -98,6 +98,12 @@ def pause(by: str | None, reason: str, as_json: bool, **scope: str | None) -> No
     """Make no calls for some work, or for any, until `resume`."""
     with _operator(by, reason) as operator:
         began = operator.pause(**scope)
+    with (
+        open_relay() as relay,
+        closing(relay.results(org=scope["org"], house=scope["house"])) as held,
+    ):
+        if next(held, None) is None:
+            output.say("Note: there is no record in that organisation or house yet.", err=True)
     if as_json:
         output.json_line({"paused": int(began)})
     else:

@@ -1,24 +1,19 @@
 """Tables, JSON lines, the log and progress bars. Text from users or GIS stays text."""
 
+import io
 import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
 
 import click
 import msgspec
-from rich import box
-from rich.console import Console, JustifyMethod
+from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_UNBOUNDED_WIDTH = 10_000
-_ROWS_PER_TABLE = 1_000
 
 
 def printable(text: str) -> str:
@@ -29,6 +24,12 @@ def printable(text: str) -> str:
 def say(text: str = "", *, err: bool = False) -> None:
     """Print a line for a person."""
     click.echo(printable(text), err=err)
+
+
+def tolerate_any_encoding() -> None:
+    """Let a terminal that lacks a character get its escape, not an exception."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def json_line(value: object) -> None:
@@ -42,19 +43,23 @@ def local_time(moment: datetime) -> str:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a table. A cell is never cut short, and in a pipe a row is never wrapped."""
-    console = Console(width=None if sys.stdout.isatty() else _UNBOUNDED_WIDTH)
-    remaining = iter(rows)
-    while page := list(islice(remaining, _ROWS_PER_TABLE)):
-        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for header, cell in zip(headers, page[0], strict=True):
-            justify: JustifyMethod = "right" if isinstance(cell, int) else "left"
-            drawn.add_column(header, justify=justify, overflow="fold")
-        for row in page:
-            drawn.add_row(*(Text(printable("" if cell is None else str(cell))) for cell in row))
-        with console.capture() as captured:
-            console.print(drawn)
-        click.echo(re.sub(r" +\n", "\n", captured.get()), nl=False)
+    """Print a table, one line a row. A cell is never cut or folded, so ids can be copied."""
+    listed = list(rows)
+    cells = [[_cell(value) for value in row] for row in listed]
+    widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+    numeric = [isinstance(value, int) for value in listed[0]] if listed else [False] * len(headers)
+
+    def line(row: Sequence[str]) -> str:
+        columns = zip(row, widths, numeric, strict=True)
+        return "  ".join(f"{text:{'>' if right else '<'}{width}}" for text, width, right in columns)
+
+    click.secho(line(headers).rstrip(), bold=True)
+    for row in cells:
+        click.echo(line(row).rstrip())
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else printable(" ".join(str(value).splitlines()))
 
 
 @contextmanager

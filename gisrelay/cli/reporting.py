@@ -1,5 +1,6 @@
 """`status`, `results` and `history`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
@@ -16,6 +17,7 @@ from gisrelay.cli.common import (
     operation_option,
     org_option,
 )
+from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.values import GisError
 from gisrelay.history import HistoryEvent
 from gisrelay.reports import RECORD_STATUSES, Outcome, Summary
@@ -41,12 +43,22 @@ def status(org: str | None, as_json: bool) -> None:
 @config_option
 def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
     """Show what became of each record, or of the one with KEY."""
+    rows: dict[str, list[list[object]]] = defaultdict(list)
+    found = False
     with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
-        if as_json:
-            for outcome in outcomes:
+        for outcome in outcomes:
+            found = True
+            if as_json:
                 output.json_line({k: v for k, v in asdict(outcome).items() if k != "cursor"})
-        else:
-            output.table(["org", "key", "status", "GIS id", "basis", "why"], map(_row, outcomes))
+            else:
+                rows[f"{outcome.operation} of {outcome.org}"].append(_row(outcome))
+    if key is not None and not found:
+        raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
+    if not found and not as_json:
+        output.say("No records.")
+    for number, (heading, group) in enumerate(rows.items()):
+        output.say(f"\n{heading}" if number else heading)
+        output.table(["key", "status", "GIS id", "basis", "why"], group)
 
 
 @click.command()
@@ -87,19 +99,21 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
 
     if not summary.counts:
         output.say("No records.")
-    output.table(
-        ["org", "operation", *RECORD_STATUSES],
-        ([count.org, count.operation, *count.statuses.values()] for count in summary.counts),
-    )
+    for operation in sorted({count.operation for count in summary.counts}):
+        counts = (count for count in summary.counts if count.operation == operation)
+        output.table(
+            [operation, *RECORD_STATUSES], ([each.org, *each.statuses.values()] for each in counts)
+        )
     for paused in summary.paused:
         output.say(f"\nPaused since {output.local_time(paused.since)}: {paused}")
         if paused.message:
             output.say(f"  See `gisrelay history {paused.message} --raw`.")
         if paused.next_probe:
-            output.say(f"  It ends by itself. Next probe: {output.local_time(paused.next_probe)}.")
+            when = output.local_time(paused.next_probe)
+            output.say(f"  A running worker probes at {when}; `gisrelay resume` ends it now.")
     for parked in summary.parked:
         output.say(f"\nParked after {parked.failures} failures: {parked.subject} of {parked.org}")
-        output.say("  `gisrelay retry` on one of its records tries it again.")
+        output.say(f"  `gisrelay retry {parked.subject}` tries it again.")
         output.say(parked.traceback)
 
 
@@ -126,7 +140,7 @@ def _details(event: HistoryEvent) -> str:
 
 def _row(outcome: Outcome) -> list[object]:
     why = "; ".join(filter(None, [outcome.reason, _errors(outcome.errors)]))
-    return [outcome.org, outcome.key, outcome.status, outcome.gis_id, outcome.basis, why]
+    return [outcome.key, outcome.status, outcome.gis_id, outcome.basis, why]
 
 
 def _errors(errors: Iterable[GisError]) -> str:

@@ -3,6 +3,7 @@
 import io
 import sys
 import time
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -39,12 +40,14 @@ def demo(file: io.BufferedReader | None, org: str, schemas: Path, as_json: bool)
     """Deliver accounts to a flaky fake GIS, then check the report against it.
 
     It uses made-up accounts, or those in FILE. Nothing leaves this machine and nothing is kept.
-    The exit code is 1 if the report is wrong or incomplete, or if FILE has a bad line.
+    The exit code is 1 if the report is untrue, or if FILE has a bad line.
     """
     began = time.monotonic()
     lines = list(delivering.read_file(file) if file else enumerate(script.accounts(), start=1))
     with script.stage(schemas) as (relay, gis), stop_requests() as stops:
         submitted, refused = _submit(relay, lines, org, file.name if file else "", as_json=as_json)
+        if refused and schemas == DEMO_SCHEMAS:
+            output.say("The demo's own schemas have only everyday fields; see --schemas.", err=True)
         if not submitted:
             raise click.ClickException("there is no record to deliver")
         script.furnish(gis, relay)
@@ -95,9 +98,11 @@ def _tell(
 
     output.say(f"\nThe fake GIS holds {found.held} accounts. Compared with it, field by field:")
     output.say(f"  {found.confirmed} reported truly")
-    for name in ("lost", "doubled", "misreported", "unsettled"):
+    for name in ("lost", "doubled", "misreported"):
         wrong = getattr(found, name)
         output.say(f"  {len(wrong)} {name}" + (f": {', '.join(wrong[:10])}" if wrong else ""))
+    for reason, number in Counter(each.reason for each in relay.results(status="unknown")).items():
+        output.say(f"  {number} reported as unknown: {reason}")
     output.say("The report agrees with GIS." if found.agrees else "MISMATCH.")
 
 

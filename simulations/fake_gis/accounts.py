@@ -51,6 +51,7 @@ class Register:
         self.accounts: dict[str, Account] = {}
         self.writes: list[Write] = []
         self.house_of: dict[str, str] = {}  # of premises and rooms
+        self._reserved: set[tuple[str, str]] = set()
         self._ever_in: dict[tuple[str, str], dict[str, Account]] = defaultdict(dict)
 
     def houses(self, item: Element) -> frozenset[str]:
@@ -58,16 +59,21 @@ class Register:
         places = [(place[0].text or "").lower() for place in item.iterfind("{*}Accommodation")]
         return frozenset(self.house_of.get(place, place) for place in places)
 
+    def reserve(self, org: str, guid: str) -> None:
+        """Let the first item that names this id create the account, as if it had been there."""
+        self._reserved.add((org, guid))
+
     def store(
         self, org: str, item: Element, *, new_guid: str, at: float, message_guid: str | None
     ) -> Account | None:
         """Create or update an account. None if the item names one that does not exist."""
-        if named := item.findtext("{*}AccountGUID"):
-            account = self.accounts.get(named.lower())
-            if account is None or account.org != org:
-                return None
-        else:
-            account = self.accounts[new_guid] = Account(new_guid, org, len(self.accounts) + 1)
+        named = (item.findtext("{*}AccountGUID") or "").lower()
+        guid = named or new_guid
+        if guid not in self.accounts and (not named or (org, named) in self._reserved):
+            self.accounts[guid] = Account(guid, org, len(self.accounts) + 1)
+        account = self.accounts.get(guid)
+        if account is None or account.org != org:
+            return None
 
         kept = deepcopy(item)
         for child in list(kept):

@@ -31,6 +31,7 @@ class Fault(StrEnum):
     HANG_RUNNING = "hang-running"
     HANG_STORED = "hang-stored"
     FORGET = "forget"
+    BLANK_EXPORT = "blank-export"
     PARTIAL_EXPORT = "partial-export"
 
     # To one item of an import
@@ -55,6 +56,9 @@ ON_IMPORT = _span(Fault.CRASH, Fault.FORGET)
 ON_EXPORT = _span(Fault.CRASH, Fault.PARTIAL_EXPORT)
 ON_ITEM = _span(Fault.REJECT_ITEM, Fault.CONFLICTING_LINES)
 ON_POLL = _span(Fault.POLL_RESET, Fault.POLL_FAULT)
+
+# Mostly GIS's usual one; sometimes a bad reference, maintenance, or a code that nobody knows.
+_CRASH_CODES = (*[()] * 8, ("INT002000",), ("INT002029",), ("SRV999999",))
 
 
 @dataclass(slots=True)
@@ -83,6 +87,7 @@ class Director:
         self.rules: list[Rule] = []
         self.rates = dict(rates)
         self.longest_hang_seconds = 60.0
+        self.endless_hangs = 0.0  # their share among hangs
         self.played: Counter[Fault] = Counter()
         self._random = random
 
@@ -116,5 +121,10 @@ class Director:
         for fault in possible:
             if fault in self.rates and self._random.random() < self.rates[fault]:
                 seconds = self.longest_hang_seconds * self._random.random() ** 2
-                return Rule(fault, stored=self._random.randint(0, items), seconds=seconds)
+                for_ever = self._random.random() < self.endless_hangs
+                stored = self._random.randint(0, items)
+                codes = self._random.choice(_CRASH_CODES) if fault is Fault.CRASH else ()
+                return Rule(
+                    fault, stored=stored, seconds=None if for_ever else seconds, codes=codes
+                )
         return None

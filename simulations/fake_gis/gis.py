@@ -99,12 +99,13 @@ class FakeGis:
         with self.lock:
             self._denied.pop((org, house), None)
 
-    def release(self, only: str | None = None) -> None:
-        """Let every hung message finish now, or those of one operation."""
+    def release(self, only: str | None = None, *, endless: bool = True) -> None:
+        """Let hung messages finish now: of one operation `only`, or all but the `endless`."""
         with self.lock:
             self.catch_up()
             for job in list(self._hung):
-                if only in (None, job.request.operation):
+                timed = job.rule is not None and job.rule.seconds is not None
+                if only in (None, job.request.operation) and (endless or timed):
                     self._finish(job, self._clock())
 
     def heal(self) -> None:

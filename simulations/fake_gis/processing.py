@@ -75,6 +75,8 @@ class Processor:
     def _export(self, job: Job, moment: float) -> list[Element]:
         if job.rule and job.rule.fault is Fault.CRASH:
             return [_whole_error(job.rule)]
+        if job.rule and job.rule.fault is Fault.BLANK_EXPORT:
+            return []
         found = self.register.as_of(job.request.org, job.request.field("FIASHouseGuid"), moment)
         rows = [wire.exported_row(account, write) for account, write in found]
         if job.rule and job.rule.fault is Fault.PARTIAL_EXPORT:

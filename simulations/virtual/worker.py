@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from gisrelay.actors.mail import Arrived, Failed, Finished, Wake
+from gisrelay.actors.memory import Memory
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call
@@ -23,8 +24,8 @@ _SHORTEST_SLEEP_SECONDS = 1e-4
 class Watcher:
     """Sees what workers do. This one ignores it all."""
 
-    def started(self, worker: "VirtualWorker", message: str) -> None:
-        """The supervisor started an actor."""
+    def started(self, worker: "VirtualWorker", messages: list[str]) -> None:
+        """The supervisor started actors."""
 
     def called(self, worker: "VirtualWorker", message: str, call: Call) -> None:
         """An actor's request is leaving."""
@@ -102,7 +103,8 @@ class VirtualWorker:
         self._stalled_until = self._machine.scheduler.time + seconds
 
     def _boot(self) -> Supervisor:
-        return Supervisor(self._machine.ports, self._machine.limits, until_idle=self._until_idle)
+        ports = replace(self._machine.ports, memory=Memory())
+        return Supervisor(ports, self._machine.limits, until_idle=self._until_idle)
 
     def _later(self, seconds: float, step: Callable[[], None], life: int) -> None:
         self._machine.scheduler.after(seconds, partial(self._take, step, life))
@@ -130,8 +132,9 @@ class VirtualWorker:
             return
         self._tick_at = None
         plan = self.supervisor.tick()
+        if plan.actors:
+            self._machine.watcher.started(self, [actor.message for actor in plan.actors])
         for actor in plan.actors:
-            self._machine.watcher.started(self, actor.message)
             self._post(actor, self.life, Wake())
         if plan.idle:
             self.stop()

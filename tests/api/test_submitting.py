@@ -26,7 +26,7 @@ from tests.support import (
         ({**account(2), "org": None}, "org: is required"),
         ({**account(2), "org": "7701234567"}, "org: '7701234567' is not a GUID"),
         ({**account(2), "key": " "}, "key: is required"),
-        ({**account(2), "key": 1.5}, "key: is required, and must be text"),
+        ({**account(2), "key": 1.5}, "key: must be text or a whole number, not 1.5"),
         ({**account(2), "key": "a\nb"}, "key: has a control character"),
         ({**account(2), "key": "k" * 201}, "key: is longer than 200"),
         ({**account(2), "data": None}, "data: is required"),
@@ -47,8 +47,8 @@ def test_a_bad_record_is_named_and_its_neighbours_are_stored(box, record, cause)
     assert count_events(box.relay) == 2
 
 
-def test_an_unknown_operation_gets_a_suggestion(box):
-    with pytest.raises(NotFoundError, match="did you mean importAccountData"):
+def test_an_unknown_operation_is_told_what_there_is(box):
+    with pytest.raises(NotFoundError, match="it delivers importAccountData"):
         box.relay.submit_many("ImportAccounts", [])
 
 

@@ -41,7 +41,7 @@ def test_a_file_is_delivered_under_each_official_package(office, official):
         "errors": [{"code": "INT002000", "text": "Значение отсутствует в реестре (ЛС 7)"}],
     }
     assert re.search(rf"{ORG} check: \d+ created, \d+ sent, 0 in progress, \d+ done", log)
-    assert re.search(rf"{ORG}\s+{IMPORT}\s+0\s+119\s+1\s+0\s+0", office.run("status").stdout)
+    assert re.search(rf"{ORG}\s+0\s+119\s+1\s+0\s+0", office.run("status").stdout)
 
 
 def test_run_logs_each_stage_and_json_keeps_the_log_off_standard_output(office):
@@ -74,6 +74,14 @@ def test_bad_lines_are_named_and_good_ones_go_on(office):
     *named, counts = office.json("submit", IMPORT, name, code=1)
     assert [(each["line"], each["field"]) for each in named] == [(3, ""), (4, "data.TotalSquare")]
     assert counts == {"new": 0, "unchanged": 2, "refused": 2}
+
+
+def test_a_key_that_repeats_within_a_file_is_pointed_out(office):
+    office.fake_gis()
+
+    done = office.submit([account(1), account(2), account(3, key="1")])
+
+    assert "line 3: key '1' is also on line 1; this line replaces that" in done.stderr
 
 
 def test_records_can_come_from_a_pipe_and_their_organisation_from_an_option(office):
@@ -148,7 +156,7 @@ def test_the_operator_s_commands(office):
     assert relay.history("2")[-1].details["by"] == "anna"
 
     office.run("pause", *who)
-    assert "operator anna: seen" in office.run("run", "--until-idle").stdout
+    assert "operator (anna: seen)" in office.run("run", "--until-idle").stdout
     assert statuses(relay) == {"pending": 1, "rejected": 1, "accepted": 1}
     assert office.json("resume", *who) == [{"resumed": 1}]
     relay.run_until_idle()
@@ -187,8 +195,10 @@ def test_a_terminal_gets_a_progress_bar(office):
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
-        (["submit", "importAcountData", "gisrelay.toml"], 1, "did you mean importAccountData?"),
+        (["submit", "importAcountData", "gisrelay.toml"], 1, "it delivers importAccountData"),
         (["submit", IMPORT, "nothing.jsonl"], 2, "No such file"),
+        (["results", "nobody"], 1, "no record with the key 'nobody'"),
+        (["history", "\udcff"], 1, "bytes that are not text"),
         (["results", "--org", "12"], 1, "org: '12' is not a GUID"),
         (["fake-gis", "--fault", "lost-ak=1"], 2, "did you mean lost-ack?"),
     ],

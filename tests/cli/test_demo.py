@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from gisrelay.cli import main
 from gisrelay.simulations import demo
 from gisrelay.simulations.comparison import compare
-from tests.support import ORG, PREMISES, account, accounts, deliver, type_in
+from tests.support import ORG, PREMISES, account, accounts, deliver
 
 
 def test_the_demo_meets_every_fault_and_agrees_with_gis(office):
@@ -22,6 +22,14 @@ def test_the_demo_takes_a_file_of_the_user_s_own(office):
     *_, comparison = office.json("demo", office.write([*accounts(2), in_premises]))
 
     assert (comparison["held"], comparison["confirmed"]) == (3, 3)
+
+
+def test_the_demo_does_not_mistake_a_truthful_unknown_for_a_mismatch(office):
+    nameless = accounts(60, AccountNumber=None)
+
+    shown = office.run("demo", office.write([*nameless, account(99, AccountGUID=PREMISES)])).stdout
+
+    assert "reported as unknown: needs an operator" in shown
 
 
 def test_the_demo_fails_if_gis_holds_an_account_twice(monkeypatch, tmp_path):
@@ -44,9 +52,9 @@ def test_the_comparison_sees_each_kind_of_mismatch(box, wrong):
     if wrong == "lost":
         del box.gis.register.accounts[gis_id]
     elif wrong == "doubled":
-        type_in(box, account(1))
+        box.type_in(account(1))
     else:
-        type_in(box, account(1, TotalSquare="7", AccountGUID=gis_id))
+        box.type_in(account(1, TotalSquare="7", AccountGUID=gis_id))
 
     found = compare({(ORG, "1"): account(1)["data"]}, box.relay.results(), box.gis)
 

@@ -20,7 +20,6 @@ from tests.support import (
     standing,
     statuses,
     submit,
-    type_in,
 )
 
 
@@ -78,7 +77,7 @@ def test_content_that_was_there_before_settles_a_closed_doubt_but_not_an_open_on
     first, second = deliver(box.relay, *accounts(2))
     box.advance(HOUR)
     for item in (first, second):
-        type_in(box, account(item.key, TotalSquare="7", AccountGUID=item.outcome().gis_id))
+        box.type_in(account(item.key, TotalSquare="7", AccountGUID=item.outcome().gis_id))
 
     box.fault("crash")
     (closed,) = deliver(box.relay, account(1, TotalSquare="7"))
@@ -89,8 +88,7 @@ def test_content_that_was_there_before_settles_a_closed_doubt_but_not_an_open_on
 
 
 @pytest.mark.parametrize("adding", [True, False])
-def test_a_change_that_read_back_cannot_see_is_sent_again(make_box, newest, adding):
-    box = make_box(schemas=newest)
+def test_a_change_that_read_back_cannot_see_is_sent_again(box, adding):
     versions = [account(1), account(1, AccountReasons={"TKOContract": [{"ContractGUID": ORG}]})]
     before, after = versions if adding else reversed(versions)
     deliver(box.relay, before)
@@ -192,7 +190,7 @@ def test_what_someone_else_wrote_goes_to_an_operator(box, stored, found):
     box.fault("crash", stored=stored)
     (item,) = submit(box.relay, account(1))
     run_until_unknown(box, item)
-    type_in(box, account(1, TotalSquare="99"))
+    box.type_in(account(1, TotalSquare="99"))
 
     box.relay.run_until_idle()
 
@@ -236,3 +234,23 @@ def test_an_unacknowledged_message_is_not_sent_again_once_an_item_has_moved_on(b
 
     assert not box.gis.accounts()
     assert statuses(box.relay) == {"rejected": 1, "unknown": 1}
+
+
+@pytest.mark.parametrize("code", ["INT002029", "AUT011000"])
+def test_a_result_that_pauses_all_work_doubles_nothing_that_was_stored_first(box, code):
+    box.gis.assumptions.export_lag_seconds = 200
+    box.fault("crash", codes=(code,), stored=1)
+    submit(box.relay, account(1))
+
+    box.run_for(HOUR)
+
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 1}, [1])
+
+
+def test_premises_that_the_export_shows_for_a_neighbour_are_known_to_be_covered(box):
+    box.gis.register.house_of[PREMISES] = HOUSE
+    box.fault("crash", stored=1)
+
+    deliver(box.relay, *accounts(2, Accommodation=[{"PremisesGUID": PREMISES}]))
+
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 2}, [1, 2])

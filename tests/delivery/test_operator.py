@@ -78,6 +78,7 @@ def test_a_record_stays_unknown_while_a_newer_item_waits_and_that_one_can_be_can
 ):
     (newer,) = deliver(box.relay, account(1, TotalSquare="7"))
     assert statuses(box.relay) == {"unknown": 1}
+    assert next(box.relay.results()).reason.endswith("item 2 waits behind it")
 
     anna.cancel("1")
 
@@ -167,7 +168,7 @@ def test_a_filter_acts_on_what_fits_and_reports_the_rest(box, anna):
     [
         ("1", {}, "several organisations"),
         ("1", {"org": made_up(9)}, "no record"),
-        (None, {"state": "pending"}, "did you mean status"),
+        (None, {"statu": "pending"}, "did you mean status"),
         (None, {"status": "pendng"}, "did you mean pending"),
     ],
 )
@@ -177,3 +178,36 @@ def test_an_unclear_choice_of_records_changes_nothing(box, anna, key, where, cau
     with pytest.raises(NotFoundError, match=cause):
         anna.cancel(key, **where)
     assert statuses(box.relay) == {"pending": 2}
+
+
+def test_a_mistyped_id_can_be_put_right(box, anna, hung):
+    box.gis.release()
+    (held,) = box.gis.accounts()
+    anna.resolve_accepted("1", made_up(404))
+
+    (item,) = deliver(box.relay, account(1, TotalSquare="7", AccountGUID=held.guid))
+
+    assert (item.outcome().gis_id, held.data["TotalSquare"]) == (held.guid, "7")
+
+
+def test_resending_goes_on_narrowing_a_batch_that_one_item_spoils(box, anna):
+    box.fault("crash", account="3", codes=("INT002000",), times=None)
+    deliver(box.relay, *accounts(4, Accommodation=[{"PremisesGUID": made_up(5)}]))
+
+    for _ in range(2):
+        anna.resend(status="unknown")
+        box.relay.run_until_idle()
+
+    assert numbers_held(box.gis) == [1, 2, 4]
+
+
+def test_a_parked_message_can_be_retried_by_its_guid(box, anna, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(box.relay.ports.codec, "export_request", lambda *_: 1 / 0)
+        deliver(box.relay, account(1))
+    anna.cancel("1")
+
+    anna.retry(box.relay.summary().parked[0].subject)
+    box.relay.run_until_idle()
+
+    assert not box.relay.summary().parked

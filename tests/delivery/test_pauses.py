@@ -5,6 +5,7 @@ import pytest
 
 from gisrelay.actors.ports.gateway import Answer
 from gisrelay.domain.replies import Failure
+from gisrelay.simulations.fake_gis import wire
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from tests.support import (
     DAY,
@@ -40,10 +41,11 @@ def count_sends(relay):
 @pytest.mark.parametrize(
     ("answer", "alert"),
     [
-        (Answer(failure=Failure.UNREACHABLE), "outage unreachable"),
-        (Answer(503, b"<html/>"), "outage HTTP 503"),
+        (Answer(failure=Failure.UNREACHABLE), "outage (unreachable)"),
+        (Answer(503, b"<html/>"), "outage (HTTP 503)"),
         (Answer(failure=Failure.TLS), "TLS failure"),
-        (Answer(401), "login refused HTTP 401"),
+        (Answer(500, wire.fault("EXP001000").body), "outage (EXP001000)"),
+        (Answer(401), "login refused (HTTP 401)"),
     ],
 )
 def test_trouble_for_all_pauses_all_but_probes_and_ends_by_itself(box, caplog, answer, alert):
@@ -124,7 +126,7 @@ def test_a_house_whose_exports_keep_failing_is_paused_and_rejects_nothing(box):
     box.fault("crash", on=EXPORT, times=None)
 
     (item,) = deliver(box.relay, account(1))
-    assert item.outcome().reason == "paused: exports keep failing EXP001000"
+    assert item.outcome().reason == "paused: exports keep failing (EXP001000)"
 
     box.heal()
     box.run_for(HOUR)
@@ -189,3 +191,53 @@ def test_live_actors_are_capped(make_box):
     box.run_for(50)
 
     assert len(box.gis.requests) == 4
+
+
+def test_a_probe_that_gis_is_slow_to_finish_keeps_its_place(box):
+    box.gis.processing_seconds = 400
+    box.fault("refusal", on=None, codes=("INT002029",), times=None)
+    submit(box.relay, *scattered(100))
+    box.relay.start()
+    box.advance(HOUR)
+
+    box.heal()
+
+    assert box.advance(HOUR, until=lambda: not box.relay.summary().paused)
+
+
+def test_probes_rotate_between_organisations_from_one_run_to_the_next(box):
+    box.fault("bare-400", on=EXPORT, org=ORG, times=None)
+    deliver(box.relay, account(1))
+    (other,) = submit(box.relay, account(1, org=OTHER_ORG))
+
+    for _ in range(2):
+        box.advance(HOUR)
+        box.relay.run_until_idle()
+
+    assert any(request.org == OTHER_ORG for request in box.gis.requests)
+    assert other.outcome().status != "rejected"
+
+
+def test_a_reply_that_cannot_be_stored_is_not_fetched_again_and_again(box):
+    sql(
+        box.relay,
+        """CREATE TRIGGER full BEFORE INSERT ON vault WHEN new.kind = 'reply'
+           BEGIN SELECT abs(-9223372036854775808); END""",
+    )
+    submit(box.relay, account(1))
+
+    box.run_for(HOUR)
+
+    assert 1 < len(box.gis.requests) < 12
+    assert not box.relay.summary().parked
+
+
+def test_a_look_at_a_hung_message_does_not_use_up_a_pause_s_probe(box):
+    box.fault("hang-running")
+    deliver(box.relay, account(1))
+    box.fault("crash", codes=("AUT011009",), times=6)
+    (item,) = submit(box.relay, account(2, house=made_up(2)))
+
+    box.run_for(3.5 * DAY)  # six steps of the ladder
+
+    assert item.outcome().status == "accepted"

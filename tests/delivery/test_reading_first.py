@@ -19,7 +19,6 @@ from tests.support import (
     standing,
     statuses,
     submit,
-    type_in,
 )
 
 
@@ -37,7 +36,7 @@ def test_a_house_is_read_once_for_all_its_batches(box):
 
 def test_an_account_that_gis_already_holds_is_adopted_unsent(box):
     payer = {"Ind": {"Surname": "Пробин", "FirstName": "Глеб", "DateOfBirth": "1980-01-31"}}
-    existing = type_in(box, account(1, TotalSquare="45.50", PayerInfo=payer))
+    existing = box.type_in(account(1, TotalSquare="45.50", PayerInfo=payer))
 
     (item,) = deliver(box.relay, account(1, PayerInfo=payer))
 
@@ -48,7 +47,7 @@ def test_an_account_that_gis_already_holds_is_adopted_unsent(box):
 
 @pytest.mark.parametrize("theirs", [{"TotalSquare": "1"}, {"LivingPersonsNumber": "0"}])
 def test_an_account_that_differs_even_by_a_field_left_out_is_updated(box, theirs):
-    existing = type_in(box, account(1, **theirs))
+    existing = box.type_in(account(1, **theirs))
 
     (item,) = deliver(box.relay, account(1))
 
@@ -57,9 +56,8 @@ def test_an_account_that_differs_even_by_a_field_left_out_is_updated(box, theirs
     assert (existing.data["TotalSquare"], "LivingPersonsNumber" in existing.data) == ("45.5", False)
 
 
-def test_a_field_that_cannot_be_compared_is_always_sent(make_box, newest):
-    box = make_box(schemas=newest)
-    type_in(box, account(1))
+def test_a_field_that_cannot_be_compared_is_always_sent(box):
+    box.type_in(account(1))
     reasons = {"TKOContract": [{"ContractGUID": ORG}]}
 
     (item,) = deliver(box.relay, account(1, AccountReasons=reasons))
@@ -78,7 +76,7 @@ def test_a_field_that_cannot_be_compared_is_always_sent(make_box, newest):
     ids=["closed", "another kind", "another organisation"],
 )
 def test_only_a_live_account_of_the_same_kind_is_adopted(box, theirs):
-    existing = type_in(box, theirs)
+    existing = box.type_in(theirs)
 
     (item,) = deliver(box.relay, account(1))
 
@@ -87,7 +85,7 @@ def test_only_a_live_account_of_the_same_kind_is_adopted(box, theirs):
 
 
 def test_an_account_without_a_number_is_never_adopted(box):
-    type_in(box, account(1, AccountNumber=None))
+    box.type_in(account(1, AccountNumber=None))
 
     deliver(box.relay, account(1, AccountNumber=None))
 
@@ -95,12 +93,12 @@ def test_an_account_without_a_number_is_never_adopted(box):
 
 
 def test_several_matches_are_not_guessed_between_until_the_host_names_one(box):
-    type_in(box, account(1))
-    right = type_in(box, account(1))
+    box.type_in(account(1))
+    right = box.type_in(account(1))
 
     (item,) = deliver(box.relay, account(1, TotalSquare="7"))
     assert standing(item) == ("rejected", "snapshot")
-    assert "several rows" in item.outcome().errors[0].text
+    assert "which row" in item.outcome().errors[0].text
 
     (named,) = deliver(box.relay, account(1, TotalSquare="7", AccountGUID=right.guid))
     assert named.outcome().gis_id == right.guid
@@ -136,7 +134,7 @@ def test_a_number_is_free_again_once_its_account_is_closed_even_if_exports_lag(b
 
 
 def test_a_closed_predecessor_does_not_close_its_live_successor(box):
-    live = type_in(box, account(1))
+    live = box.type_in(account(1))
 
     deliver(box.relay, account(1, key="old", Closed=CLOSED), account(1, key="new"))
 
@@ -147,7 +145,7 @@ def test_a_closed_predecessor_does_not_close_its_live_successor(box):
 def test_a_row_renumbered_in_the_portal_is_not_taken_from_its_record(box):
     (first,) = deliver(box.relay, account(1))
     box.advance(HOUR)
-    type_in(box, account(2, AccountGUID=first.outcome().gis_id))
+    box.type_in(account(2, AccountGUID=first.outcome().gis_id))
 
     (second,) = deliver(box.relay, account(2))
 
@@ -155,10 +153,12 @@ def test_a_row_renumbered_in_the_portal_is_not_taken_from_its_record(box):
     assert numbers_held(box.gis) == [2]
 
 
-@pytest.mark.parametrize("fault", ["partial-export", "crash", "hang-running", "forget"])
+@pytest.mark.parametrize(
+    "fault", ["partial-export", "blank-export", "crash", "hang-running", "forget"]
+)
 def test_nothing_is_sent_on_the_word_of_a_failed_export(box, fault):
     for record in accounts(4):
-        type_in(box, record)
+        box.type_in(record)
     box.fault(fault, on=EXPORT)
     began = box.now
 
@@ -179,13 +179,12 @@ def test_a_house_that_gis_does_not_know_rejects_its_accounts_with_that_error(box
     assert item.outcome().errors[0].code == "INT002036"
 
 
-@pytest.mark.parametrize("batched", [False, True])
-def test_after_a_long_wait_unsent_gis_is_read_again(box, batched):
+@pytest.mark.parametrize("awaited", ["Acked", "Checked", "Batched"])
+def test_after_a_long_wait_unsent_gis_is_read_again(box, awaited):
     (item,) = submit(box.relay, account(1))
-    awaited = "Batched" if batched else "Checked"
     box.run_for(HOUR, until=lambda: awaited in (event.name for event in item.history()))
     box.advance(2 * DAY)
-    type_in(box, account(1))
+    box.type_in(account(1))
 
     box.relay.run_until_idle()
 
@@ -198,3 +197,43 @@ def test_a_house_that_the_data_contradicts_is_refused(box):
         box.relay.org(ORG).submit(
             IMPORT, key="1", data=account(1)["data"], context={"FIASHouseGuid": OTHER_HOUSE}
         )
+
+
+def test_a_closed_account_does_not_overwrite_another_that_once_had_its_number(box):
+    earlier = box.type_in(account(1, TotalSquare="1", Closed=CLOSED))
+
+    (item,) = deliver(box.relay, account(1, Closed=CLOSED))
+
+    assert standing(item) == ("rejected", "snapshot")
+    assert (box.gis.accounts(), len(earlier.writes)) == ([earlier], 1)
+
+
+@pytest.mark.parametrize("theirs", [{}, {"Closed": CLOSED}], ids=["live", "closed already"])
+def test_a_closing_item_adopts_the_live_account_or_its_own_equal(box, theirs):
+    existing = box.type_in(account(1, **theirs))
+
+    deliver(box.relay, account(1, Closed=CLOSED))
+
+    assert (box.gis.accounts(), "Closed" in existing.data) == ([existing], True)
+
+
+def test_renumbering_does_not_make_a_twin_of_an_account_that_gis_holds(box):
+    box.type_in(account(2))
+    deliver(box.relay, account(1))
+
+    (item,) = deliver(box.relay, account(2, key="1"))
+
+    assert standing(item) == ("rejected", "snapshot")
+    assert numbers_held(box.gis) == [1, 2]
+
+
+def test_an_update_does_not_reopen_an_account_that_staff_have_replaced(box):
+    (first,) = deliver(box.relay, account(1))
+    box.type_in(account(1, Closed=CLOSED, AccountGUID=first.outcome().gis_id))
+    replacement = box.type_in(account(1))
+
+    (update,) = deliver(box.relay, account(1, TotalSquare="7"))
+    (rebound,) = deliver(box.relay, account(1, TotalSquare="7", AccountGUID=replacement.guid))
+
+    assert standing(update) == ("rejected", "snapshot")
+    assert (rebound.outcome().gis_id, areas_held(box.gis)) == (replacement.guid, ["45.5", "7"])
