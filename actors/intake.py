@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from uuid import UUID
 
 from gisrelay.actors.ports.gateway import Codec
 from gisrelay.actors.ports.store import Kind
@@ -96,7 +95,7 @@ def refuse_rivals(turn: Turn, org: str, recipe: Recipe, record: Record | None, r
 
 def checked_key(key: object) -> str:
     """A record's key as it is stored."""
-    if isinstance(key, int | UUID) and not isinstance(key, bool):
+    if isinstance(key, int) and not isinstance(key, bool):
         key = str(key)
     if not isinstance(key, str | None):
         cause = f"must be text or a whole number, not {str(key)[:40]}"

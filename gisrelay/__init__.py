@@ -1,22 +1,26 @@
 """Delivers records to GIS ZhKH once each, and says truthfully what became of them."""
 
-from gisrelay.actions import Actions, Operator
-from gisrelay.domain.errors import (
-    ActionError,
-    InvalidRecordError,
-    NotFoundError,
-    RelayError,
-    SchemaError,
-    SettingsError,
-    StorageError,
-)
-from gisrelay.domain.record.events import Basis, Status
-from gisrelay.domain.values import GisError
-from gisrelay.history import HistoryEvent
-from gisrelay.relay import Organisation, Relay
-from gisrelay.reports import Outcome, Summary
-from gisrelay.submitting import Item, Refusal, Submissions
-from gisrelay.wiring import connect
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gisrelay.actions import Actions, Operator
+    from gisrelay.domain.errors import (
+        ActionError,
+        InvalidRecordError,
+        NotFoundError,
+        RelayError,
+        SchemaError,
+        SettingsError,
+        StorageError,
+    )
+    from gisrelay.domain.record.events import Basis, Status
+    from gisrelay.domain.values import GisError
+    from gisrelay.history import HistoryEvent
+    from gisrelay.relay import Organisation, Relay
+    from gisrelay.reports import Outcome, Summary
+    from gisrelay.submitting import Item, Refusal, Submissions
+    from gisrelay.wiring import connect
 
 __all__ = [
     "ActionError",
@@ -41,3 +45,27 @@ __all__ = [
     "Summary",
     "connect",
 ]
+
+# pytest imports this package in every run, to get at the plugin, so names load on first use.
+_MODULES = (
+    "domain.errors",
+    "domain.record.events",
+    "domain.values",
+    "actions",
+    "history",
+    "reports",
+    "submitting",
+    "relay",
+    "wiring",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'gisrelay' has no attribute {name!r}")
+        modules = (import_module(f"gisrelay.{module}") for module in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+    def __dir__() -> list[str]:
+        return __all__

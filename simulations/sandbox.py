@@ -15,6 +15,7 @@ from gisrelay.actors.supervisor import Limits
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.replies import Failure
 from gisrelay.relay import Relay
@@ -75,8 +76,10 @@ class Sandbox:
         """Script a fault of GIS's, or a mishap on our side. It strikes once unless `times` says."""
         if fault in list(Mishap):
             self.machine.chance.script(fault, **how)
-        else:
+        elif fault in list(Fault):
             self.gis.script(fault, **how)
+        else:
+            raise NotFoundError(f"unknown fault {fault!r}: {suggest(fault, [*Fault, *Mishap])}")
 
     def outage(self, answer: Answer | None = UNREACHABLE) -> None:
         """Give every call that answer instead of GIS's, until `heal` or `outage(None)`."""

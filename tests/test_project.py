@@ -1,5 +1,6 @@
 import tomllib
 
+import gisrelay
 from tests.support import ROOT
 
 
@@ -15,3 +16,8 @@ def test_every_sub_package_is_listed_for_the_wheel():
     }
 
     assert set(listed) == found
+
+
+def test_every_public_name_loads():
+    assert all(getattr(gisrelay, name).__name__ == name for name in gisrelay.__all__)
+    assert not hasattr(gisrelay, "Nothing")

@@ -2,7 +2,7 @@
 
 import click
 
-from gisrelay.cli import delivering, operating, reporting, simulating
+from gisrelay.cli import delivering, operating, reporting, simulating, trials
 from gisrelay.cli.common import Commands, config_option
 
 
@@ -30,6 +30,7 @@ for _command in (
     operating.cancel,
     operating.pause,
     operating.resume,
+    trials.simulate,
     simulating.fake_gis,
 ):
     main.add_command(_command)

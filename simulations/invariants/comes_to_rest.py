@@ -1,0 +1,55 @@
+"""Organisations take turns. Pauses end, and an idle system stops calling and writing."""
+
+from collections import Counter
+
+from gisrelay.actors.supervisor import Supervisor
+from gisrelay.domain.timing import WATCH_SECONDS
+from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.invariants.looking import lease_of, scope_of
+from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.virtual.worker import VirtualWorker
+
+
+class ComesToRest(Invariant):
+    """A round is over when an organisation is served twice while another waits unserved."""
+
+    name = "fair-and-comes-to-rest"
+
+    def __init__(self, box: Sandbox) -> None:
+        super().__init__(box)
+        self._waiting: dict[tuple[Supervisor, str], tuple[object, Counter[str]]] = {}
+
+    def started(self, worker: VirtualWorker, messages: list[str]) -> None:
+        supervisor, now = worker.supervisor, self.box.machine.scheduler.now()
+        with self.box.store.read() as tx:
+            org_of = {message: scope_of(tx, message).org for message in supervisor.live}
+            for org in tx.work.orgs():
+                before = self._waiting.pop((supervisor, org), None)
+                # An actor whose message is over still holds a place, but we cannot tell whose.
+                if {org, ""} & set(org_of.values()):
+                    continue
+                if job := tx.work.next_due(org, now, now, but=(), only=None):
+                    wait = (job, lease_of(tx, job.subject))
+                    served = before[1] if before and before[0] == wait else Counter()
+                    served.update(org_of[message] for message in messages)
+                    self._waiting[supervisor, org] = (wait, served)
+                    if max(served.values()) > 1:
+                        self.violated(f"{org} had due work for a whole round, and no turn")
+
+    def at_rest(self, _: Evidence) -> None:
+        box = self.box
+        for paused in box.relay.summary().paused:
+            self.violated(f"this pause never ended: {paused}", message=paused.message)
+        if self.violations:
+            return
+        box.advance(2 * WATCH_SECONDS)  # hung messages are watched for a while yet
+        before = self._activity()
+        box.advance(WATCH_SECONDS)
+        if self._activity() != before:
+            self.violated("the relay keeps calling or writing with nothing to do")
+
+    def _activity(self) -> tuple[int, int]:
+        with self.box.store.read() as tx:
+            changes = tx.sql.execute("SELECT total_changes()").fetchone()[0]
+        return len(self.box.gis.requests), changes

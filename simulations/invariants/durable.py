@@ -1,0 +1,34 @@
+"""Every submit that returned survives any crash, and an item settles at most once."""
+
+from collections import Counter
+
+from gisrelay.actors.turn import reading
+from gisrelay.domain.record.events import Settled, Submitted
+from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.trials.evidence import Evidence, same
+
+
+class Durable(Invariant):
+    """Compares the log with the host's own notes."""
+
+    name = "durable"
+
+    def at_end(self, evidence: Evidence) -> None:
+        with reading(self.box.relay.ports) as turn:
+            stored = {
+                (evidence.names[recorded.originator_id], event.item): turn.vaulted.content(
+                    event.content
+                )
+                for recorded, event in evidence.events(Submitted)
+            }
+        for (name, item), submitted in evidence.ledger.items.items():
+            content = stored.get((name, item))
+            if content is None or not same(content.data, submitted.data):
+                self.violated(f"item {item} is not stored as it was submitted", name)
+
+        settled = Counter(
+            (each.originator_id, event.item) for each, event in evidence.events(Settled)
+        )
+        for (stream, item), times in settled.items():
+            if times > 1:
+                self.violated(f"item {item} settled {times} times", evidence.names[stream])

@@ -1,0 +1,93 @@
+"""Which faults, transitions and read-back cells a run reached."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gisrelay.domain import organisation
+from gisrelay.domain.message import state as message_state
+from gisrelay.domain.message.events import Created
+from gisrelay.domain.organisation import Paused
+from gisrelay.domain.record import state as record_state
+from gisrelay.domain.record.decisions import READ_BACK
+from gisrelay.domain.record.events import Checked, Doubt, Doubted, ReadFailed, Submitted
+from gisrelay.domain.record.state import Phase
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.steps import Deny, JumpClock, Outage, Step
+from gisrelay.simulations.virtual.chance import Mishap
+
+Cell = tuple[str, str]
+"""A table's name, and a row of it."""
+
+_FAILED_EXPORT = "a failed or partial export"
+_UPHEAVALS = {Outage: "outage", Deny: "withdrawn-rights", JumpClock: "clock-jump"}
+_TABLES: dict[str, Iterable[tuple[str, type]]] = {
+    "message": message_state.TRANSITIONS,
+    "record": record_state.TRANSITIONS,
+    "organisation": organisation.TRANSITIONS,
+}
+
+
+def all_cells() -> Iterator[Cell]:
+    """Everything that can be reached, in the order of its table."""
+    for fault in (*Fault, *Mishap, *_UPHEAVALS.values()):
+        yield "fault", str(fault)
+    for table, transitions in _TABLES.items():
+        for state, kind in transitions:
+            yield _transition(table, state, kind)
+    for finding in (*READ_BACK, _FAILED_EXPORT):
+        for doubt in Doubt:
+            yield "read-back", f"{doubt}: {finding}"
+
+
+def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
+    """How often the run reached each cell."""
+    played = [
+        *evidence.gis.director.played.elements(),
+        *evidence.box.machine.chance.played.elements(),
+    ]
+    upheavals = [_UPHEAVALS[type(step)] for step in steps if type(step) in _UPHEAVALS]
+    cells = Counter(("fault", str(fault)) for fault in (*played, *upheavals))
+    for stream in evidence.streams.values():
+        events = [recorded.event for recorded in stream]
+        if isinstance(events[0], Created):
+            cells.update(_of_message(events))
+        elif isinstance(events[0], Submitted):
+            cells.update(_of_record(events))
+        else:
+            cells.update(_of_organisation(events))
+    return cells
+
+
+def _transition(table: str, state: str, kind: type) -> Cell:
+    return table, f"{state}: {kind.__name__}"
+
+
+def _of_message(events: Iterable[Any]) -> Iterator[Cell]:
+    state = message_state.State.NEW
+    for event in events:
+        yield _transition("message", state, type(event))
+        state = message_state.TRANSITIONS.get((state, type(event)), state)
+
+
+def _of_record(events: Iterable[Any]) -> Iterator[Cell]:
+    phases: dict[int, Phase] = {}
+    doubt = None
+    for event in events:
+        phase = phases.setdefault(event.item, Phase.QUEUED)
+        if isinstance(event, Submitted):
+            continue
+        yield _transition("record", phase, type(event))
+        phases[event.item] = record_state.TRANSITIONS.get((phase, type(event)), phase)
+        if isinstance(event, Doubted):
+            doubt = event.doubt
+        elif phase is Phase.CHECKING and isinstance(event, Checked | ReadFailed):
+            finding = event.finding if isinstance(event, Checked) else _FAILED_EXPORT
+            yield "read-back", f"{doubt}: {finding}"
+
+
+def _of_organisation(events: Iterable[Any]) -> Iterator[Cell]:
+    for event in events:
+        was = organisation.State.RUNNING if isinstance(event, Paused) else organisation.State.PAUSED
+        yield _transition("organisation", was, type(event))

@@ -1,0 +1,89 @@
+"""Named fault profiles. A seed draws its own rates from one, so that no two runs are alike."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from random import Random
+from typing import TypeVar
+
+from gisrelay.domain.timing import DAY_SECONDS, Timing
+from gisrelay.simulations.fake_gis import Assumptions, Fault
+from gisrelay.simulations.fake_gis.faults import ON_EXPORT, ON_ITEM, ON_POLL, ON_SEND
+from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.virtual.chance import Mishap
+
+_Kind = TypeVar("_Kind", Fault, Mishap)
+
+_IN_NETWORK = tuple(each for each in Mishap if each.endswith(("request", "answer")))
+_IN_PROCESS = tuple(each for each in Mishap if each not in _IN_NETWORK)
+_HANGS = (Fault.HANG_QUEUED, Fault.HANG_RUNNING, Fault.HANG_STORED, Fault.FORGET, Fault.CURSED_GUID)
+
+# A message meets one of these many times over, so each gets a lower rate.
+_FREQUENT = frozenset({*ON_ITEM, *_IN_PROCESS})
+
+_SPARSE_LADDERS = {"retry": (5, 30, 300, 3600), "recheck": (900, DAY_SECONDS / 4, 5 * DAY_SECONDS)}
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """Which faults may strike. `upheavals` are outages, withdrawn rights and clock jumps."""
+
+    summary: str
+    faults: tuple[Fault, ...] = ()
+    mishaps: tuple[Mishap, ...] = ()
+    highest_rate: float = 0.25
+    upheavals: bool = False
+
+
+PROFILES = {
+    "hostile": Profile("everything", tuple(Fault), tuple(Mishap), upheavals=True),
+    "flaky": Profile("all that GIS does wrong, now and then", tuple(Fault), highest_rate=0.05),
+    "network": Profile("lost, late and repeated calls", (*ON_SEND, *ON_POLL), _IN_NETWORK),
+    "results": Profile("crashed, partial and garbled results", (*ON_EXPORT, *ON_ITEM)),
+    "hangs": Profile("messages that hang, or land days later", _HANGS),
+    "crashes": Profile("killed and stalled workers, failed commits", mishaps=_IN_PROCESS),
+    "outages": Profile("outages, withdrawn rights, clock jumps", upheavals=True),
+    "calm": Profile("nothing goes wrong"),
+}
+
+BROKEN_ASSUMPTIONS = {
+    "runs-a-guid-once": Assumptions(runs_a_guid_once=False),
+    "finished-is-final": Assumptions(finished_is_final=False),
+    "exports-within-grace": Assumptions(export_lag_seconds=12 * Timing().grace),
+    "nobody-edits": Assumptions(nobody_edits=False),
+}
+
+
+def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> Conditions:
+    """The conditions of one run. `without` names an assumption that GIS breaks."""
+    random = Random(f"conditions {seed}")
+    # Most runs wait less and recheck more seldom than the defaults, under which a run is spent
+    # on hundreds of polls that are all alike.
+    give_up_after = random.choices([1800, 7200, Timing().give_up_after], weights=[14, 5, 1])[0]
+    ladders = {} if give_up_after == Timing().give_up_after else _SPARSE_LADDERS
+    lag = random.choice([0, random.uniform(0, 0.99 * Timing().grace)])
+    kept = Assumptions(export_lag_seconds=lag)
+    broken = BROKEN_ASSUMPTIONS[without] if without else kept
+    return Conditions(
+        seed,
+        workers=random.choice([1, 1, 2]),
+        gis={
+            "connections": random.choice([1, 2, 4, 16]),
+            "requests_per_minute": random.choice([6, 60, 600]),
+        },
+        timing={"give_up_after": give_up_after, "lease": random.choice([30, 120]), **ladders},
+        faults=_rates(random, profile.faults, profile.highest_rate),
+        mishaps=_rates(random, profile.mishaps, profile.highest_rate / 2),
+        assumptions=replace(broken, export_lag_seconds=broken.export_lag_seconds or lag),
+        processing_seconds=random.choice([0, 0, 5, 40]),
+        longest_hang_seconds=random.choice([2 * give_up_after, 5 * DAY_SECONDS]),
+        endless_hangs=random.choice([0, 0, 0, 0.2]),
+    )
+
+
+def _rates(random: Random, kinds: Iterable[_Kind], highest: float) -> dict[_Kind, float]:
+    # Leaving most faults out of a run lets the rest go deep, instead of masking each other.
+    return {
+        kind: highest * random.random() / (2 if kind in _FREQUENT else 1)
+        for kind in kinds
+        if random.random() < 0.35
+    }

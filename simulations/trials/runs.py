@@ -1,0 +1,109 @@
+"""Runs seeds."""
+
+import time
+import traceback
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.simulations.invariants.invariant import Violation
+from gisrelay.simulations.invariants.repeatable import Repeatable
+from gisrelay.simulations.trials import coverage, plain_loop, scoring
+from gisrelay.simulations.trials.coverage import Cell
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.profiles import PROFILES, draw_conditions
+from gisrelay.simulations.trials.scoring import Fate
+from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.trials.steps import Step
+from gisrelay.simulations.trials.timeline import timeline
+from gisrelay.simulations.trials.trial import Trial
+from gisrelay.simulations.trials.workload import draw_steps
+from gisrelay.simulations.virtual.scheduler import EPOCH
+
+REPEAT_EVERY = 100
+"""Seeds that are a multiple of this run twice, to see that they repeat."""
+
+
+@dataclass(slots=True)
+class Run:
+    """What one trial came to. `seconds` is its own processor time, checks included."""
+
+    seed: int
+    digest: str
+    violations: list[Violation]
+    timeline: list[str]
+    records: int
+    calls: int
+    days: float
+    seconds: float
+    reached: Counter[Cell] = field(default_factory=Counter)
+    fates: dict[str, Counter[Fate]] = field(default_factory=dict)
+
+
+def run_seed(
+    seed: int, profile: str = "hostile", without: str | None = None, *, compare: bool = False
+) -> Run:
+    """Run a seed under a profile. With `compare`, a plain loop meets the same faults too."""
+    conditions = draw_conditions(seed, PROFILES[profile], without)
+    return run_steps(
+        draw_steps(seed, PROFILES[profile]),
+        conditions,
+        compare=compare,
+        repeat=seed % REPEAT_EVERY == 0,
+    )
+
+
+def run_steps(
+    steps: Sequence[Step],
+    conditions: Conditions | None = None,
+    *,
+    compare: bool = False,
+    repeat: bool = False,
+) -> Run:
+    """Run a list of steps, as a seed or a scenario gives them."""
+    began = time.process_time()
+    with Trial(conditions) as trial:
+        violations, evidence = _play(trial, steps)
+        run = Run(
+            trial.conditions.seed,
+            trial.digest(),
+            violations,
+            timeline(trial, violations[0]) if violations else [],
+            records=len({name for name, _ in trial.ledger.items}),
+            calls=len(trial.box.gis.requests),
+            days=(trial.ledger.healed_at - EPOCH) / DAY_SECONDS,
+            seconds=time.process_time() - began,
+        )
+        if evidence:
+            run.reached = coverage.reached(evidence, steps)
+            run.fates = _fates(evidence, trial.conditions, steps) if compare else {}
+        if repeat:
+            repeatable = Repeatable(trial.box)
+            repeatable.compare(run.digest, run_steps(steps, conditions).digest)
+            run.violations += repeatable.violations
+    return run
+
+
+def _play(trial: Trial, steps: Sequence[Step]) -> tuple[list[Violation], Evidence | None]:
+    try:
+        trial.play(*steps)
+        return trial.finish(), trial.evidence
+    except Exception as error:  # noqa: BLE001 - the seed that caused it must be reported
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        text = f"{error!r} in {place.name}, {Path(place.filename).name} line {place.lineno}"
+        return [*trial.violations, Violation("runs-to-the-end", text)], None
+
+
+def _fates(
+    evidence: Evidence, conditions: Conditions, steps: Sequence[Step]
+) -> dict[str, Counter[Fate]]:
+    ours = scoring.relay_reports(evidence)
+    theirs, their_gis = plain_loop.play(conditions, steps)
+    # The same records on both sides, less those whose fate an operator took in hand.
+    shared = [name for name in ours if name in theirs and not evidence.is_forced(name)]
+    return {
+        "gisrelay": scoring.score({name: ours[name] for name in shared}, evidence.gis),
+        "plain loop": scoring.score({name: theirs[name] for name in shared}, their_gis),
+    }

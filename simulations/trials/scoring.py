@@ -1,0 +1,71 @@
+"""Scores any client's final report against the truth, by one yardstick."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.values import Data
+from gisrelay.simulations.fake_gis import FakeGis
+from gisrelay.simulations.trials.evidence import Evidence, Name, same
+
+
+class Fate(StrEnum):
+    """What became of a record. The first that fits counts."""
+
+    DOUBLED = "doubled"  # it made more than one account
+    LOST = "lost"  # reported accepted, but GIS ends up without its latest version
+    MISREPORTED = "misreported"  # reported not applied, but GIS applied it
+    LEFT = "left for an operator"
+    REJECTED = "truly rejected"  # or cancelled
+    DELIVERED = "delivered"
+
+
+@dataclass(slots=True)
+class Report:
+    """A client's last word on a record, with the TransportGUIDs of its latest item and of all."""
+
+    data: Data
+    status: Status = Status.PENDING
+    item_guids: set[str | None] = field(default_factory=set)
+    record_guids: set[str | None] = field(default_factory=set)
+    adopted: str | None = None
+
+
+def relay_reports(evidence: Evidence) -> dict[Name, Report]:
+    """gisrelay's reports. The feed of outcomes gives the status of each record's latest item."""
+    latest = dict(sorted(evidence.ledger.items.keys()))
+    reports = {}
+    for name, item in latest.items():
+        heard = evidence.ledger.heard.get((name, item))
+        report = reports[name] = Report(evidence.ledger.items[name, item].data)
+        if heard:
+            report.status, report.adopted = heard.status, heard.gis_id
+    for guid, (name, item) in evidence.carried.items():
+        reports[name].record_guids.add(guid)
+        if item == latest[name]:
+            reports[name].item_guids.add(guid)
+    return reports
+
+
+def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
+    """How many records met each fate."""
+    written_by: dict[str | None, set[str]] = defaultdict(set)
+    for write in gis.register.writes:
+        written_by[write.transport_guid].add(write.account)
+
+    def fate(report: Report) -> Fate:
+        accounts = {each for guid in report.record_guids for each in written_by[guid]}
+        accounts |= {report.adopted} if report.adopted else set()
+        if len(accounts) > 1:
+            return Fate.DOUBLED
+        if report.status in (Status.PENDING, Status.UNKNOWN):
+            return Fate.LEFT
+        if report.status is Status.ACCEPTED:
+            held = any(same(gis.register.accounts[each].data, report.data) for each in accounts)
+            return Fate.DELIVERED if held else Fate.LOST
+        applied = any(written_by[guid] for guid in report.item_guids)
+        return Fate.MISREPORTED if applied else Fate.REJECTED
+
+    return Counter(map(fate, reports.values()))

@@ -1,0 +1,88 @@
+"""The conditions of a trial, and the world that they make: the same for any client of GIS."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from http import HTTPStatus
+from typing import Any, assert_never
+
+from gisrelay.actors.ports.gateway import Answer
+from gisrelay.domain.replies import Failure
+from gisrelay.simulations.fake_gis import Assumptions, Fault
+from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.steps import (
+    Blackout,
+    Deny,
+    JumpClock,
+    Outage,
+    Script,
+    Wait,
+    Weather,
+    house_guid,
+    org_guid,
+    premises_guid,
+)
+from gisrelay.simulations.virtual.chance import Mishap
+
+HOUSES = 3
+
+_BLACKOUTS = {
+    Blackout.UNREACHABLE: Answer(failure=Failure.UNREACHABLE),
+    Blackout.GATEWAY: Answer(HTTPStatus.SERVICE_UNAVAILABLE.value, b"<html>Unavailable</html>"),
+    Blackout.TLS: Answer(failure=Failure.TLS),
+    Blackout.LOGIN: Answer(HTTPStatus.UNAUTHORIZED.value),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """Everything about a trial but its steps. `gis` and `timing` are the relay's settings."""
+
+    seed: int = 0
+    workers: int = 1
+    gis: Mapping[str, Any] = field(default_factory=dict)
+    timing: Mapping[str, Any] = field(default_factory=dict)
+    faults: Mapping[Fault, float] = field(default_factory=dict)
+    mishaps: Mapping[Mishap, float] = field(default_factory=dict)
+    assumptions: Assumptions = field(default_factory=Assumptions)
+    processing_seconds: float = 0
+    longest_hang_seconds: float = 0
+    endless_hangs: float = 0
+
+
+def build(conditions: Conditions) -> Sandbox:
+    """A sandbox under those conditions, with no worker yet."""
+    box = Sandbox(conditions.seed, gis=conditions.gis, timing=conditions.timing)
+    box.machine.chance.rates = dict(conditions.mishaps)
+    gis = box.gis
+    gis.assumptions = replace(conditions.assumptions)
+    gis.processing_seconds = conditions.processing_seconds
+    gis.director.rates = dict(conditions.faults)
+    gis.director.longest_hang_seconds = conditions.longest_hang_seconds
+    gis.director.endless_hangs = conditions.endless_hangs
+    gis.register.house_of = {premises_guid(house): house_guid(house) for house in range(HOUSES)}
+    return box
+
+
+def play(box: Sandbox, step: Weather) -> None:
+    """Play a step that does not depend on who the client is."""
+    scheduler = box.machine.scheduler
+    match step:
+        case Wait():
+            box.advance(step.seconds)
+        case Script(fault=Mishap()):
+            box.fault(step.fault, times=step.times, skip=step.skip)
+        case Script():
+            how = {"stored": step.stored, "seconds": step.seconds, "skip": step.skip}
+            box.fault(step.fault, on=step.on, times=step.times, **how)
+        case Deny():
+            house = None if step.house is None else house_guid(step.house)
+            box.gis.deny(org_guid(step.org), house, in_result=step.in_result)
+            scheduler.after(step.seconds, partial(box.gis.allow, org_guid(step.org), house))
+        case Outage():
+            box.outage(_BLACKOUTS[step.kind])
+            scheduler.after(step.seconds, partial(box.outage, None))
+        case JumpClock():
+            box.jump_clock(step.seconds)
+        case _:
+            assert_never(step)

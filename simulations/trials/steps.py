@@ -1,0 +1,169 @@
+"""What can happen in a trial. A seed or Hypothesis draws these; a scenario lists them."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import TypeAlias
+
+from gisrelay.domain.values import Data
+from gisrelay.simulations import samples
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.virtual.chance import Mishap
+
+CANARY = "CANARY"
+"""Part of every key, number and name, so that a leak of any of them can be searched for."""
+
+
+def org_guid(org: int) -> str:
+    """The GUID of a trial's organisation."""
+    return f"{org:08x}-0000-4000-8000-00000000000a"
+
+
+def house_guid(house: int) -> str:
+    """The GUID of a house. Organisations share houses and account numbers, to tempt a mix-up."""
+    return f"{house:08x}-0000-4000-8000-00000000000b"
+
+
+def premises_guid(house: int) -> str:
+    """The GUID of the flat in a house."""
+    return f"{house:08x}-0000-4000-8000-00000000000c"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Version:
+    """One version of an account. A `successor` is another record with the same number."""
+
+    number: int
+    area: int = 1
+    org: int = 0
+    house: int = 0
+    closed: bool = False
+    in_premises: bool = False
+    contract: int = 0  # in a field that read-back cannot compare
+    successor: bool = False
+
+    def record(self) -> Data:
+        """As the host submits it."""
+        data: Data = {
+            "TotalSquare": str(self.area),
+            "PayerInfo": {"Ind": {"Surname": CANARY, "FirstName": f"{CANARY} <&>"}},
+        }
+        if self.in_premises:
+            data["Accommodation"] = [{"PremisesGUID": premises_guid(self.house)}]
+        if self.contract:
+            data["AccountReasons"] = {"TKOContract": [{"ContractGUID": org_guid(self.contract)}]}
+        if self.closed:
+            reason = {"Code": "1", "GUID": org_guid(0)}
+            data["Closed"] = {"CloseReason": reason, "CloseDate": "2026-12-31"}
+        number = f"{CANARY}-{self.number}"
+        record = samples.account(org_guid(self.org), house_guid(self.house), number, **data)
+        return {**record, "key": f"{number}-next" if self.successor else number}
+
+    def __repr__(self) -> str:
+        given = [each.name for each in fields(self) if getattr(self, each.name) != each.default]
+        return f"Version({', '.join(f'{name}={getattr(self, name)}' for name in given)})"
+
+
+@dataclass(frozen=True, slots=True)
+class Submit:
+    """The host submits records."""
+
+    versions: tuple[Version, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Existing:
+    """GIS has long held these accounts, unknown to the relay. Only before any `Submit`."""
+
+    versions: tuple[Version, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """Time passes."""
+
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Await:
+    """Time passes until the log gains an event of that name, for at most a week."""
+
+    event: str
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """A fault or a mishap will strike. The rest is as in `Rule`."""
+
+    fault: Fault | Mishap
+    on: str = IMPORT
+    times: int = 1
+    skip: int = 0
+    stored: int | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Deny:
+    """GIS withdraws rights for a while."""
+
+    org: int
+    house: int | None
+    in_result: bool
+    seconds: float
+
+
+class Blackout(StrEnum):
+    """How an outage looks from our side."""
+
+    UNREACHABLE = "unreachable"
+    GATEWAY = "gateway"
+    TLS = "tls"
+    LOGIN = "login"
+
+
+@dataclass(frozen=True, slots=True)
+class Outage:
+    """Nothing reaches GIS for a while."""
+
+    kind: Blackout
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class JumpClock:
+    """Forwards, our machine sleeps while GIS goes on. Backwards, our clock is set back."""
+
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Kill:
+    """Every worker is killed, and starts again later."""
+
+    seconds: float
+
+
+class Action(StrEnum):
+    """What an operator does. `MEDDLE` is typing a doubted account into the portal."""
+
+    RETRY = "retry"
+    CANCEL = "cancel"
+    RESEND = "resend"
+    RESOLVE = "resolve"
+    PAUSE = "pause"
+    RESUME = "resume"
+    MEDDLE = "meddle"
+
+
+@dataclass(frozen=True, slots=True)
+class Operate:
+    """An operator acts on one of the records, or organisations, that the action fits."""
+
+    action: Action
+    pick: int = 0
+
+
+Weather: TypeAlias = Wait | Script | Deny | Outage | JumpClock
+Step: TypeAlias = Weather | Submit | Existing | Await | Kill | Operate

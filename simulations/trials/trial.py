@@ -1,0 +1,182 @@
+"""One trial: a faulty phase, a healed one, and the verdict of every invariant."""
+
+import hashlib
+import logging
+from contextlib import ExitStack
+from typing import Self
+
+from gisrelay.actors.mail import Failed
+from gisrelay.actors.pausing import announce
+from gisrelay.actors.ports.gateway import Call
+from gisrelay.actors.ports.store import Urgency
+from gisrelay.actors.turn import writing
+from gisrelay.domain.organisation import Cause, Resumed
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Data
+from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.invariants import INVARIANTS
+from gisrelay.simulations.invariants.invariant import Violation
+from gisrelay.simulations.trials import setting
+from gisrelay.simulations.trials.evidence import Evidence, Ledger, Submitting
+from gisrelay.simulations.trials.operator import operate
+from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.trials.steps import Await, Existing, Kill, Operate, Step, Submit
+from gisrelay.simulations.virtual.worker import VirtualWorker, Watcher
+
+_MAX_STEPS = 100_000
+_HEALING_ROUNDS = 12
+
+
+class Trial(Watcher):
+    """Play steps, then `finish`. It is a context manager, because it listens to the log."""
+
+    def __init__(self, conditions: Conditions | None = None) -> None:
+        self.conditions = conditions or Conditions()
+        self.box = setting.build(self.conditions)
+        self.ledger = Ledger()
+        self.notes: list[tuple[float, str]] = []
+        self.invariants = [kind(self.box) for kind in INVARIANTS]
+        self._cursor: int | None = None
+        self._stack = ExitStack()
+        self.box.machine.watcher = self
+        self.box.machine.scheduler.steps_left = _MAX_STEPS
+        for _ in range(self.conditions.workers):
+            self.box.start_worker()
+
+    def __enter__(self) -> Self:
+        logger = logging.getLogger("gisrelay")
+        listener = _Listener(self.ledger.log_lines)
+        self._stack.enter_context(self.box)
+        self._stack.callback(setattr, logger, "propagate", logger.propagate)
+        self._stack.callback(logger.setLevel, logger.level)
+        self._stack.callback(logger.removeHandler, listener)
+        logger.propagate = False
+        logger.setLevel(logging.INFO)
+        logger.addHandler(listener)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def play(self, *steps: Step) -> None:
+        """Play steps of the faulty phase."""
+        for step in steps:
+            self.noted(repr(step))
+            self._play(step)
+            self._hear_outcomes()
+            self.box.machine.wake_all()
+
+    def finish(self) -> list[Violation]:
+        """Heal GIS, let the relay come to rest, and check everything."""
+        self.noted("healed")
+        for invariant in self.invariants:
+            invariant.before_healing()
+        self._heal()
+        self._hear_outcomes()
+        evidence = Evidence(self.box, self.ledger)
+        for invariant in self.invariants:
+            invariant.at_rest(evidence)
+
+        # What hangs for ever lands in the end: it must not contradict what was reported.
+        for worker in list(self.box.machine.workers):
+            worker.stop()
+        self.box.advance(DAY_SECONDS)
+        self.box.gis.release()
+        self.evidence = Evidence(self.box, self.ledger)
+        for invariant in self.invariants:
+            invariant.at_end(self.evidence)
+        return self.violations
+
+    @property
+    def violations(self) -> list[Violation]:
+        """Those found so far."""
+        return [each for invariant in self.invariants for each in invariant.violations]
+
+    def digest(self) -> str:
+        """A hash of the whole log, which through its references covers the vault too."""
+        with self.box.store.read() as tx:
+            rows = tx.sql.execute("SELECT * FROM stored_events ORDER BY rowid")
+            return hashlib.sha256(repr(list(rows)).encode()).hexdigest()
+
+    def started(self, worker: VirtualWorker, messages: list[str]) -> None:
+        for invariant in self.invariants:
+            invariant.started(worker, messages)
+
+    def called(self, worker: VirtualWorker, message: str, call: Call) -> None:
+        for invariant in self.invariants:
+            invariant.called(worker, message, call)
+
+    def failed(self, worker: VirtualWorker, failed: Failed) -> None:
+        self.noted(f"the actor of {failed.message[:8]} raised {failed.error!r}")
+        for invariant in self.invariants:
+            invariant.failed(worker, failed)
+
+    def noted(self, what: str) -> None:
+        self.notes.append((self.box.now, what))
+
+    def _play(self, step: Step) -> None:
+        box = self.box
+        match step:
+            case Submit():
+                self._submit([version.record() for version in step.versions])
+            case Existing():
+                for version in step.versions:
+                    box.type_in(version.record())
+                box.advance(DAY_SECONDS)
+            case Await():
+                before = self._count(step.event)
+                box.advance(7 * DAY_SECONDS, until=lambda: self._count(step.event) > before)
+            case Kill():
+                for worker in box.machine.workers:
+                    worker.kill(step.seconds)
+            case Operate():
+                operate(box, self.ledger, step)
+            case _:
+                setting.play(box, step)
+
+    def _submit(self, records: list[Data]) -> None:
+        done = self.box.relay.submit_many(IMPORT, records)
+        refused = {each.index for each in done.refused}  # a number that another key still has
+        taken = (each for n, each in enumerate(records) if n not in refused)
+        for record, item in zip(taken, done.items, strict=True):
+            place = ((item.org, item.key), item.number)
+            earlier = self.ledger.items.get(place)
+            self.ledger.items[place] = Submitting(
+                record["data"], earlier.at if earlier else self.box.now
+            )
+
+    def _hear_outcomes(self) -> None:
+        for outcome in self.box.relay.outcomes(after=self._cursor):
+            self.ledger.heard[(outcome.org, outcome.key), outcome.item] = outcome
+            self._cursor = outcome.cursor
+
+    def _count(self, event: str) -> int:
+        with self.box.store.read() as tx:
+            statement = "SELECT count(*) FROM stored_events WHERE topic LIKE '%.' || :event"
+            return int(tx.sql.execute(statement, {"event": event}).fetchone()[0])
+
+    def _heal(self) -> None:
+        box, timing = self.box, self.box.relay.ports.timing
+        box.heal()
+        box.gis.release(endless=False)
+        # Only an operator's pauses are lifted: the others must end by themselves.
+        with writing(box.relay.ports) as turn:
+            for pause in turn.tx.pauses.all():
+                if pause.paused.cause is Cause.OPERATOR:
+                    announce(turn, Resumed(pause.paused.scope, Cause.OPERATOR))
+        self.ledger.healed_at = box.machine.scheduler.now()
+        # A round gives every recheck and every probe its turn. Only what is stuck needs many.
+        for _ in range(_HEALING_ROUNDS):
+            box.advance(timing.recheck[-1] + DAY_SECONDS / 8)
+            with box.store.read() as tx:
+                if not tx.work.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():
+                    return
+
+
+class _Listener(logging.Handler):
+    def __init__(self, lines: list[str]) -> None:
+        super().__init__()
+        self._lines = lines
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._lines.append(self.format(record))

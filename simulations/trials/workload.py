@@ -1,0 +1,105 @@
+"""Draws the faulty phase of a run: several organisations' accounts, changes, and upheavals."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.simulations.trials.profiles import Profile
+from gisrelay.simulations.trials.setting import HOUSES
+from gisrelay.simulations.trials.steps import (
+    Action,
+    Blackout,
+    Deny,
+    Existing,
+    JumpClock,
+    Operate,
+    Outage,
+    Step,
+    Submit,
+    Version,
+    Wait,
+)
+
+_ACTIONS = (*Action, Action.RETRY, Action.RETRY, Action.RESUME)
+
+
+def draw_steps(seed: int, profile: Profile) -> list[Step]:
+    """The steps of one run."""
+    return list(_Workload(Random(f"workload {seed}"), profile).steps())
+
+
+class _Workload:
+    def __init__(self, random: Random, profile: Profile) -> None:
+        self._random = random
+        self._profile = profile
+        self._orgs = random.randint(2, 3)
+        each = random.randint(24, 30) // self._orgs
+        self._latest = [self._first(org, n) for org in range(self._orgs) for n in range(each)]
+        self._existing = random.sample(self._latest, random.randint(0, 4))
+
+    def steps(self) -> Iterator[Step]:
+        random = self._random
+        yield Existing(tuple(replace(each, area=random.randint(1, 2)) for each in self._existing))
+        yield Submit(tuple(self._latest))
+        for _ in range(random.randint(4, 10)):
+            yield Wait(self._duration(20 * DAY_SECONDS))
+            yield self._step()
+        yield Wait(self._duration(60 * DAY_SECONDS))
+
+    def _first(self, org: int, number: int) -> Version:
+        chance = self._random.random
+        return Version(
+            number,
+            org=org,
+            house=int(chance() < 0.2) if org == 0 else 0,
+            in_premises=chance() < 0.1,
+            contract=int(chance() < 0.15),
+        )
+
+    def _step(self) -> Step:
+        random = self._random
+        kind = random.random()
+        if kind < 0.2 and self._profile.upheavals:
+            return self._upheaval()
+        if kind < 0.55:
+            return Operate(random.choice(_ACTIONS), random.randrange(1000))
+        if kind < 0.6:
+            return Submit(tuple(self._latest))
+        # A few accounts change again and again, so that their versions overtake one another.
+        org = random.randrange(self._orgs)
+        busy = [n for n, each in enumerate(self._latest) if each.org == org and each.number < 5]
+        chosen = random.sample(busy, random.randint(1, 4))
+        return Submit(tuple(map(self._change, chosen)))
+
+    def _change(self, index: int) -> Version:
+        random, old = self._random, self._latest[index]
+        kind = random.random()
+        # An account that GIS holds in another house cannot be seen, and so would be doubled.
+        anchored = any((each.org, each.number) == (old.org, old.number) for each in self._existing)
+        if kind < 0.1:
+            new = replace(old, closed=not old.closed)
+        elif kind < 0.2 or (old.closed and kind < 0.6):
+            new = replace(old, successor=not old.successor, closed=False)
+        elif kind < 0.25 and not anchored:
+            new = replace(old, house=random.randrange(HOUSES))
+        elif kind < 0.4:
+            new = replace(old, contract=random.randrange(3))
+        else:
+            new = replace(old, area=random.randint(1, 3))
+        self._latest[index] = new
+        return new
+
+    def _upheaval(self) -> Step:
+        random = self._random
+        house, in_result = random.choice([None, 0]), random.random() < 0.5
+        upheavals: list[Step] = [
+            Outage(random.choice(list(Blackout)), self._duration(DAY_SECONDS / 4)),
+            Deny(random.randrange(self._orgs), house, in_result, self._duration(5 * DAY_SECONDS)),
+            JumpClock(random.choice([self._duration(40 * DAY_SECONDS), -self._duration(3600)])),
+        ]
+        return random.choice(upheavals)
+
+    def _duration(self, longest_seconds: float) -> float:
+        """As likely to be seconds as minutes, hours or days."""
+        return round(float(longest_seconds ** self._random.random()), 1)

@@ -1,0 +1,69 @@
+from collections import Counter
+
+import pytest
+
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.trials.coverage import all_cells
+from gisrelay.simulations.trials.profiles import PROFILES
+from gisrelay.simulations.trials.runs import run_seed, run_steps
+from gisrelay.simulations.trials.scoring import Fate
+from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.trials.steps import Script, Submit, Version, Wait
+from tests.support import DAY, HOUR
+
+SEEDS, CHUNK = 300, 50
+
+
+def passing(seeds, profile="hostile"):
+    runs = [run_seed(seed, profile) for seed in seeds]
+    for run in runs:
+        assert not run.violations, "\n".join([f"seed {run.seed}: {run.violations}", *run.timeline])
+    return runs
+
+
+@pytest.mark.parametrize("first", range(0, SEEDS, CHUNK))
+def test_hostile_seeds_pass_and_reach_every_fault(first):
+    reached = sum((run.reached for run in passing(range(first, first + CHUNK))), Counter())
+
+    assert [cell for cell in all_cells() if cell[0] == "fault" and not reached[cell]] == []
+    assert set(reached) <= set(all_cells())
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_profile_plays_its_own_faults_alone(profile):
+    runs = passing(range(1, 6), profile)
+
+    played = {name for run in runs for table, name in run.reached if table == "fault"}
+    allowed = {*PROFILES[profile].faults, *PROFILES[profile].mishaps}
+    if PROFILES[profile].upheavals:
+        allowed |= {"outage", "withdrawn-rights", "clock-jump"}
+    assert played <= allowed
+    assert bool(played) == bool(allowed)
+
+
+@pytest.mark.parametrize(
+    ("fault", "fate"),
+    [
+        (None, Fate.DELIVERED),
+        (Script(Fault.LOST_ACK), Fate.DOUBLED),
+        (Script(Fault.CRASH, stored=1), Fate.MISREPORTED),
+        (Script(Fault.CRASH, stored=0), Fate.REJECTED),
+        (Script(Fault.HANG_STORED), Fate.LEFT),
+    ],
+)
+def test_the_plain_loop_works_until_it_meets_a_fault(fault, fate):
+    steps = [*filter(None, [fault]), Submit((Version(1),)), Wait(DAY)]
+
+    fates = run_steps(steps, compare=True).fates
+
+    assert fates == {"gisrelay": {Fate.DELIVERED: 1}, "plain loop": {fate: 1}}
+
+
+def test_the_plain_loop_loses_an_update_to_a_message_that_lands_late():
+    first, second, third = (Submit((Version(1, area),)) for area in (1, 2, 3))
+    late = Script(Fault.HANG_RUNNING, seconds=5 * HOUR)
+    steps = [first, Wait(HOUR), late, second, Wait(2 * HOUR), third, Wait(DAY)]
+
+    fates = run_steps(steps, Conditions(timing={"give_up_after": HOUR}), compare=True).fates
+
+    assert fates == {"gisrelay": {Fate.DELIVERED: 1}, "plain loop": {Fate.LOST: 1}}
