@@ -36,12 +36,17 @@ def snapshot(turn: Turn, record: Record, item: Item, export: Message, rows: Hold
 def read_back(turn: Turn, record: Record, item: Item, export: Message, rows: Holdings) -> Checked:
     """What GIS holds for an item that is in doubt."""
     ours = _ours(turn, record, item)
-    held = item.snapshot and item.snapshot.held
+    target, held = item.target, item.snapshot and item.snapshot.held
+    before = turn.vaulted.text(held) if held else None
+    if item.snapshot is None:  # doubted after a restore, with no snapshot of its own
+        target = ours.gis_id or record.gis_id
+        if record.accepted and record.accepted.house == item.house:
+            before = turn.vaulted.row(recipe_for(record.operation), record.accepted.content).view
     finding, row = findings.in_read_back(
         ours,
-        _matches(turn, record, ours, item.target, rows, turn.now).free,
-        before=turn.vaulted.text(held) if held else None,
-        covered=bool(item.target or ours.natural_key) and rows.must_show(ours, item.house),
+        _matches(turn, record, ours, target, rows, turn.now).free,
+        before=before,
+        covered=bool(target or ours.natural_key) and rows.must_show(ours, item.house),
     )
     found = row.gis_id if row and finding is not Finding.OTHER else None
     return Checked(item.number, export.id, finding, export.unfinished_at, found)

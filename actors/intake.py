@@ -9,7 +9,7 @@ from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.projections import id_claim, row_claims
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes.recipe import Recipe, Row
+from gisrelay.domain.recipes.recipe import Identity, Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Submitted
 from gisrelay.domain.record.state import Record
@@ -61,7 +61,7 @@ def store(turn: Turn, submission: Submission) -> Receipt:
         if decisions.is_repeat(record, turn.vaulted.content(latest.content), content):
             return Receipt(record.id, latest.number, new=False)
 
-    refuse_rivals(turn, org, recipe, record, recipe.row(content.data))
+    refuse_rivals(turn, org, recipe, record, recipe.identity(content.data))
     stream = known or turn.ports.ids.guid()
     submitted = Submitted(
         item=len(record.items) + 1 if record else 1,
@@ -75,7 +75,9 @@ def store(turn: Turn, submission: Submission) -> Receipt:
     return Receipt(stream, submitted.item, new=True)
 
 
-def refuse_rivals(turn: Turn, org: str, recipe: Recipe, record: Record | None, row: Row) -> None:
+def refuse_rivals(
+    turn: Turn, org: str, recipe: Recipe, record: Record | None, row: Identity
+) -> None:
     """A GIS row belongs to one record, and a record has one row."""
     id_field = f"data.{recipe.id_field}"
     if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from gisrelay.actors import pausing, settling
+from gisrelay.actors import erasing, marks, pausing, settling
 from gisrelay.actors.mail import Arrived, Finished, Wake
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call, Header
@@ -26,6 +26,7 @@ class MessageActor:
         self._worker = worker
         self._version = 0
         self._begun_at = 0.0
+        self._poll: bytes | None = None
 
     def receive(self, mail: Wake | Answer | Arrived) -> Call | Arrived | Finished:
         """Returns a call to make, mail for itself, or its last word to the supervisor."""
@@ -64,18 +65,23 @@ class MessageActor:
         if message.gis_guid:
             self._version = message.version
             header = Header(created.org, self._ports.ids.guid(), turn.now)
-            return codec.poll(created.operation, header, message.gis_guid)
+            poll = codec.poll(created.operation, header, message.gis_guid)
+            self._poll = poll.body
+            return poll
 
         # Built once and kept, so that one MessageGUID always carries the same bytes.
         request = turn.tx.vault.get(message.request) if message.request else _request(turn, message)
         ref = message.request or turn.tx.vault.put(message.id, Kind.REQUEST, request)
         self._version = turn.change_message(message, [Sent(ref)]).version
+        if message.is_import:
+            marks.note_send(turn, message, self._version)
         return codec.send(created.operation, request)
 
     def _retire(self, turn: Turn, message: Message, retired: Retired) -> Finished:
         turn.change_message(message, [retired])
         if retired.reason is Retirement.STALE:
             settling.requeue_stale(turn, message)
+            marks.note_end(turn, message)
         pausing.after_retirement(turn, message)
         return Finished(message.id, message.created)
 
@@ -86,8 +92,15 @@ class MessageActor:
             if tx.log.version(self.message) != self._version or tx.work.arrival(self.message):
                 return Finished(self.message)
             ref = tx.vault.put(self.message, Kind.REPLY, answer.body) if answer.body else None
+            poll = tx.vault.put(self.message, Kind.REQUEST, self._poll) if self._poll else None
             arrival = Arrival(
-                self._version, self._begun_at, answer.status, answer.failure, answer.reason, ref
+                self._version,
+                self._begun_at,
+                answer.status,
+                answer.failure,
+                answer.reason,
+                ref,
+                poll,
             )
             tx.work.put_arrival(self.message, arrival)
             return Arrived(arrival, answer)
@@ -103,6 +116,7 @@ class MessageActor:
                 before,
                 reply,
                 ref=arrival.reply,
+                poll=arrival.poll,
                 begun_at=arrival.begun_at,
                 recipe=recipe_using(before.created.operation),
                 timing=self._ports.timing,
@@ -111,6 +125,10 @@ class MessageActor:
             message = turn.change_message(before, decision.events)
             items = settling.settle(turn, message, decision)
             pausing.after_call(turn, message, decision, arrival.begun_at)
+            if decision.judgements:
+                marks.note_end(turn, message)
+            if arrival.reply:
+                erasing.screen(turn, message, arrival.reply, mail.answer.body)
             return Finished(
                 message.id,
                 message.created,

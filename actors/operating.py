@@ -1,6 +1,6 @@
 """Carries out an operator's actions, and records who acted and why."""
 
-from gisrelay.actors import projections
+from gisrelay.actors import projections, restoring
 from gisrelay.actors.intake import refuse_rivals
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.vaulted import Note
@@ -82,8 +82,14 @@ def pause(turn: Turn, scope: Scope, note: Note) -> bool:
 def resume(turn: Turn, scope: Scope, note: Note) -> int:
     """End every pause within the scope, whatever its cause. Returns how many there were."""
     within = [each.paused for each in turn.tx.pauses.all() if scope.covers(each.paused.scope)]
+    # Last, since it begins pauses of its own, which this must not end.
+    within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
     for paused in within:
         organisation = turn.organisation(paused.scope.org)
         ref = turn.vaulted.put_note(organisation.id, note)
         turn.change_organisation(organisation, Resumed(paused.scope, paused.cause, ref))
+        if paused.cause is Cause.RESTORED:
+            restoring.carry_on(turn, note)
+        elif paused.cause is Cause.LOST_IMPORT:
+            restoring.release_house(turn, paused.scope)
     return len(within)

@@ -1,14 +1,19 @@
 """The derived tables as functions of the aggregates, so that the log can always rebuild them."""
 
-from gisrelay.actors.ports.store import Job, Pause, Standing, Transaction, Urgency
+from collections.abc import Callable
+
+from gisrelay.actors.ports.store import Ending, Job, Pause, Standing, Transaction, Urgency
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.domain.message.state import Message, State, due_at
-from gisrelay.domain.organisation import Cause, Paused, Resumed, Scope
+from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
 from gisrelay.domain.recipes import recipe_for
-from gisrelay.domain.recipes.recipe import Row
+from gisrelay.domain.recipes.recipe import Identity
 from gisrelay.domain.record.state import Item, Record, need
 from gisrelay.domain.timing import Timing, step
-from gisrelay.domain.values import Instant, Stage
+from gisrelay.domain.values import Content, Instant, Ref, Stage
+
+ERASED = "erased "
+"""Begins each claim that an erased record leaves."""
 
 
 def message_job(message: Message, timing: Timing) -> Job | None:
@@ -77,7 +82,7 @@ def key_claim(natural_key: str) -> str:
     return f"key {natural_key}"
 
 
-def row_claims(row: Row) -> set[str]:
+def row_claims(row: Identity) -> set[str]:
     """What no other record may have while this content is in GIS or on its way."""
     found = {id_claim(row.gis_id)} if row.gis_id else set()
     if row.natural_key and not row.closed:
@@ -85,15 +90,37 @@ def row_claims(row: Row) -> set[str]:
     return found
 
 
-def claims(record: Record, vaulted: Vaulted) -> set[str]:
-    """The natural keys and GIS ids that belong to the record."""
-    recipe = recipe_for(record.operation)
-    items = [*record.unsettled, *filter(None, [record.accepted])]
-    gis_ids = [record.gis_id, *(item.target for item in record.unsettled)]
+def known_guids(record: Record) -> set[str]:
+    """The GUIDs by which a reply may still speak of a record."""
+    guids = [record.gis_id]
+    for item in record.items:
+        guids += [item.target, item.message, item.transport_guid]
+    return set(filter(None, guids))
+
+
+def claims(record: Record, content_of: Callable[[Ref], Content]) -> set[str]:
+    """The natural keys and GIS ids that belong to the record. An erased one only leaves a trace."""
+    if record.erased:
+        return {ERASED + guid for guid in (record.id, *known_guids(record))}
+    recipe, unsettled = recipe_for(record.operation), record.unsettled
+    gis_ids = [record.gis_id, *(item.target for item in unsettled)]
     found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
-    for item in items:
-        found |= row_claims(vaulted.row(recipe, item.content))
+    for item in (*unsettled, record.accepted):
+        if item:
+            found |= row_claims(recipe.identity(content_of(item.content).data))
     return found
+
+
+def aliases(message: Message) -> set[str]:
+    """GIS's GUID for the message, and the TransportGUIDs of its items."""
+    guids = [message.gis_guid, *(entry.transport_guid for entry in message.created.entries)]
+    return set(filter(None, guids))
+
+
+def ending(message: Message) -> Ending | None:
+    """The message's row of the table that retention works from."""
+    kept = message.is_over and message.request and not message.expired
+    return Ending(message.is_import, message.changed_at) if kept else None
 
 
 class Projector:
@@ -107,15 +134,22 @@ class Projector:
     def record(self, record: Record, *, with_claims: bool = True) -> None:
         """Bring a record's rows up to date."""
         records = self._tx.records
-        records.put(standing(record, self._vaulted.text(record.key), record.shown))
+        if record.erased:
+            records.remove(record.id)
+        else:
+            records.put(standing(record, self._vaulted.text(record.key), record.shown))
         self._schedule(record.id, record_job(record, self._timing))
         if with_claims:
-            claimed = claims(record, self._vaulted)
+            claimed = claims(record, self._vaulted.content)
             records.put_claims(record.id, record.org, record.operation, claimed)
 
-    def message(self, message: Message) -> None:
-        """Bring a message's row up to date."""
+    def message(self, message: Message, *, with_aliases: bool = True) -> None:
+        """Bring a message's rows up to date."""
         self._schedule(message.id, message_job(message, self._timing))
+        if with_aliases:
+            self._tx.messages.put_aliases(message.id, aliases(message))
+        if message.is_over:
+            self._tx.messages.put_ending(message.id, ending(message))
 
     def pause(self, stream: str, event: Paused | Resumed, at: Instant) -> None:
         """Apply an organisation's event."""
@@ -124,7 +158,7 @@ class Projector:
             pauses.put_stream(event.scope.org, stream)
         if isinstance(event, Resumed):
             pauses.remove(event.scope, event.cause)
-        elif event.cause is Cause.OPERATOR:
+        elif event.until is Proof.OPERATOR:
             pauses.put(Pause(event, at, probe_at=None))
         else:
             pauses.put(Pause(event, at, at + step(event.probe_ladder(self._timing), 0)))

@@ -1,17 +1,21 @@
 """Carries the end of a message over to the records that wait for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gisrelay.actors import comparing
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.codes import Meaning, meanings
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.decisions import Decision
 from gisrelay.domain.message.events import TimedOut
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.personal import masked
+from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Event, ReadFailed, Setback
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.values import Stage
+from gisrelay.domain.values import GisError, Stage
 
 _UNUSABLE_HOUSE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
 
@@ -20,10 +24,13 @@ def settle(turn: Turn, message: Message, decision: Decision) -> list[Item]:
     """Apply a decision to the records. Returns the items that it concerned, as they are now."""
     if not (message.is_over or isinstance(decision.events[-1], TimedOut)):
         return []
+    if decision.holdings and _may_miss_lost_imports(turn, message):
+        decision = replace(decision, holdings=None)
     items = []
+    quotable = _quotable(turn, message, decision)
     for position, record, item in _waiting(turn, message):
         if message.is_import:
-            events = _after_import(turn, record, item, message, decision, position)
+            events = _after_import(turn, record, item, message, decision, position, quotable)
         else:
             events = _after_export(turn, record, item, message, decision)
         if events:
@@ -37,6 +44,15 @@ def requeue_stale(turn: Turn, message: Message) -> None:
         turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
 
 
+def _may_miss_lost_imports(turn: Turn, export: Message) -> bool:
+    """Just after a restore, an export may not show what was sent just before it."""
+    try:
+        restored_at = turn.journal().restored_at
+    except DamagedStreamError:  # a damaged seal must not stop delivery
+        return False
+    return export.created_at < restored_at + turn.ports.timing.grace
+
+
 def _waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]:
     for position, entry in enumerate(message.created.entries):
         record = turn.record(entry.record)
@@ -44,18 +60,41 @@ def _waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]
             yield position, record, record.item(entry.item)
 
 
+def _quotable(turn: Turn, message: Message, decision: Decision) -> set[str]:
+    """What GIS's errors may quote of any record in the batch."""
+    found: set[str] = set()
+    if any(judgement.errors for judgement in decision.judgements):
+        for entry in message.created.entries:
+            if not (record := turn.record(entry.record)).erased:
+                found |= _personal(turn, record, record.item(entry.item))
+    return found
+
+
+def _personal(turn: Turn, record: Record, item: Item) -> set[str]:
+    return recipe_for(record.operation).personal(turn.vaulted.content(item.content).data)
+
+
 def _after_import(
-    turn: Turn, record: Record, item: Item, message: Message, decision: Decision, position: int
+    turn: Turn,
+    record: Record,
+    item: Item,
+    message: Message,
+    decision: Decision,
+    position: int,
+    quotable: set[str],
 ) -> list[Event]:
     if not decision.judgements:
         return decisions.on_timeout(item)
     judgement = decision.judgements[position]
+    errors: Sequence[GisError] = judgement.errors
+    if errors:
+        errors = masked(errors, quotable - _personal(turn, record, item))
     return decisions.on_verdict(
         record,
         item,
         judgement.verdict,
         gis_id=judgement.gis_id,
-        errors=turn.vaulted.put_errors(record.id, judgement.errors),
+        errors=turn.vaulted.put_errors(record.id, errors),
         batch_size=len(message.created.entries),
     )
 

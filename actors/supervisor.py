@@ -1,10 +1,11 @@
 """The supervisor's behaviour: start actors for due work, and see to those that fail."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from gisrelay.actors import parking, pausing
+from gisrelay.actors import parking, pausing, restoring
 from gisrelay.actors.dispatch import Dispatch
+from gisrelay.actors.housekeeping import Housekeeper
 from gisrelay.actors.mail import Failed, Finished
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
@@ -52,6 +53,8 @@ class Supervisor:
         self._rota = Rota(limits.connections)
         self._rate = RateLimit(limits.requests_per_minute)
         self._tally = Tally()
+        self._housekeeper = Housekeeper(ports)
+        self._checked_for_restore = False
         self._failed: list[Failed] = []
         self._streak: outage.Streak | None = None
         self._outage: Paused | None = None
@@ -94,16 +97,24 @@ class Supervisor:
             if error := self._storage_error:
                 self._storage_error = None
                 raise error
-            return self._plan()
+            if not self._checked_for_restore:
+                restoring.pause_if_behind(self._ports)
+                self._checked_for_restore = True
+            plan = self._plan()
+            # Not beside new actors: should it fail, their plan would be lost with it.
+            if not plan.actors and self._housekeeper.work(finishing=plan.idle):
+                return replace(plan, wake_at=now, idle=False)
+            return plan
         except StorageError as error:
             return self._rest(error, now)
 
     def close(self) -> None:
-        """Log the last counts, and leave no lease for the next worker to wait out."""
+        """Log the last counts, seal, and leave no lease for the next worker to wait out."""
         self._tally.log()
         if abandoned := [*self.live, *(failed.message for failed in self._failed)]:
             with writing(self._ports) as turn:
                 turn.tx.work.renew(abandoned, self._worker, turn.now)
+        self._housekeeper.close()
 
     def _plan(self) -> Plan:
         with reading(self._ports) as turn:

@@ -3,29 +3,33 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from gisrelay.actors.memory import Remembered
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import AnyEvent, Recorded, Transaction
 from gisrelay.actors.projections import Projector
 from gisrelay.actors.vaulted import Vaulted
+from gisrelay.domain import journal as seals
 from gisrelay.domain import organisation as pauses
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
+from gisrelay.domain.journal import Journal
 from gisrelay.domain.message import events as message_events
 from gisrelay.domain.message import state as message_state
+from gisrelay.domain.message.events import Acked, Created
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Cause, Organisation, Paused
 from gisrelay.domain.record import events as record_events
 from gisrelay.domain.record import state as record_state
-from gisrelay.domain.record.events import Checked, Settled, Submitted
+from gisrelay.domain.record.events import Checked, Erased, Settled, Submitted
 from gisrelay.domain.record.state import Record
 
 logger = logging.getLogger("gisrelay")
 
-_Aggregate = TypeVar("_Aggregate", Record, Message, Organisation)
+_Aggregate = TypeVar("_Aggregate", Record, Message, Organisation, Journal)
+_Any: TypeAlias = Record | Message | Organisation | Journal
 
-_CLAIMING = (Submitted, Checked, Settled)
+_CLAIMING = (Submitted, Checked, Settled, Erased)
 
 
 class Turn:
@@ -38,6 +42,7 @@ class Turn:
         self.vaulted = Vaulted(tx.vault)
         self.tables = Projector(tx, self.vaulted, ports.timing)
         self.announcements: list[pauses.Event] = []
+        self.after_commit: list[Callable[[], None]] = []
 
     def record(self, stream: str) -> Record:
         """Restore a record."""
@@ -55,6 +60,24 @@ class Turn:
             return Organisation(self.ports.ids.guid())
         blank = Organisation(stream)
         return self._restore(stream, lambda state, event, _: pauses.evolve(state or blank, event))
+
+    def journal(self) -> Journal:
+        """Restore the log's own stream."""
+        if not self.tx.log.version(seals.STREAM):
+            return Journal()
+        return self._restore(
+            seals.STREAM, lambda state, event, at: seals.evolve(state or Journal(), event, at)
+        )
+
+    def change_journal(self, event: seals.Event) -> Journal:
+        """Add an event to the log's own stream."""
+        journal = seals.evolve(self.journal(), event, self.now)
+        self._append(journal, [event])
+        return journal
+
+    def digest(self, stream: str, version: int) -> str | None:
+        """The hash of an event, if the log has one in that place."""
+        return next((each.digest for each in self.tx.log.read(stream, version)), None)
 
     def change_record(
         self, stream: str, record: Record | None, events: Sequence[record_events.Event]
@@ -79,7 +102,7 @@ class Turn:
             message = message_state.evolve(message, event, self.now)
         assert message is not None, "a message begins with an event"
         self._append(message, events)
-        self.tables.message(message)
+        self.tables.message(message, with_aliases=isinstance(events[0], Created | Acked))
         return message
 
     def change_organisation(self, state: Organisation, event: pauses.Event) -> None:
@@ -111,23 +134,25 @@ class Turn:
             self._remember(state, events[-1].digest)
         return state
 
-    def _append(self, after: Record | Message | Organisation, events: Sequence[AnyEvent]) -> None:
+    def _append(self, after: _Any, events: Sequence[AnyEvent]) -> None:
         """Store the events that led to the state `after`."""
         numbered = enumerate(events, start=after.version - len(events) + 1)
         recorded = [Recorded(after.id, version, self.now, event) for version, event in numbered]
         self._remember(after, self.tx.log.append(recorded))
 
-    def _remember(self, state: Record | Message | Organisation, digest: str) -> None:
+    def _remember(self, state: _Any, digest: str) -> None:
         weight = 1 + len(state.created.entries) // 8 if isinstance(state, Message) else 1
         self.ports.memory.put(state.id, Remembered(state, digest), weight)
 
 
 @contextmanager
 def writing(ports: Ports) -> Iterator[Turn]:
-    """A turn that commits when the block ends. Alerts follow the commit."""
+    """A turn that commits when the block ends. Effects and alerts follow the commit."""
     with ports.store.write() as tx:
         turn = Turn(ports, tx)
         yield turn
+    for effect in turn.after_commit:
+        effect()
     for event in turn.announcements:
         if isinstance(event, Paused):
             level = logging.INFO if event.cause is Cause.OPERATOR else logging.WARNING

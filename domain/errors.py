@@ -54,9 +54,12 @@ class InvalidRecordError(RelayError):
 class DamagedStreamError(RelayError):
     """A stream of the log cannot be trusted."""
 
-    def __init__(self, stream: str, cause: str) -> None:
-        super().__init__(f"stream {stream} of the log is damaged: {cause}")
+    def __init__(self, stream: str, cause: str, version: int | None = None) -> None:
+        place = "" if version is None else f" at event {version}"
+        super().__init__(f"stream {stream} of the log is damaged{place}: {cause}")
         self.stream = stream
+        self.cause = cause
+        self.version = version
 
 
 class IllegalTransitionError(Exception):

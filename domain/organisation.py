@@ -44,6 +44,8 @@ class Cause(StrEnum):
     DENIED = "access denied"
     BAD_REQUEST = "bad request"
     UNREADABLE = "exports keep failing"
+    RESTORED = "restored from a backup"
+    LOST_IMPORT = "an import that the log has lost may still land"
 
 
 class Proof(StrEnum):

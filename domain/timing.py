@@ -1,4 +1,4 @@
-"""When things happen: the settings under `[timing]`, and the bounds that are not settings."""
+"""When things happen: the settings that are times, and the bounds that are not settings."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -25,6 +25,9 @@ class Timing:
     recheck: Ladder = (900, 3600, 21_600, 86_400)
     lease: float = 120
     request_timeout: float = 60
+    seal_every: float = 3600
+    keep_imports: float | None = None
+    keep_exports: float | None = None
 
     def is_stale(self, read_at: Instant, now: Instant) -> bool:
         """Whether a snapshot is too old to send by: staff may have used the portal since."""

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gisrelay.actions import Actions, Operator
+    from gisrelay.audit.auditor import verify_bundle
+    from gisrelay.audit.flaws import Verification
     from gisrelay.domain.errors import (
         ActionError,
         InvalidRecordError,
@@ -43,7 +45,9 @@ __all__ = [
     "StorageError",
     "Submissions",
     "Summary",
+    "Verification",
     "connect",
+    "verify_bundle",
 ]
 
 # pytest imports this package in every run, to get at the plugin, so names load on first use.
@@ -57,6 +61,7 @@ _MODULES = (
     "submitting",
     "relay",
     "wiring",
+    "audit.auditor",
 )
 
 if not TYPE_CHECKING:

@@ -1,17 +1,20 @@
 """An operator's actions, on one record or on a selection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Unpack
 
-from gisrelay.actors import operating
+from gisrelay.actors import erasing, operating
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError, suggest
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.recipes import RECIPES
+from gisrelay.domain.record.actions import check_erasable
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import guid
 from gisrelay.selecting import Where, one_record, selection
@@ -78,6 +81,26 @@ class Operator:
         """Declare that GIS does not hold what is unknown, and never will."""
         return self._act(operating.resolve_rejected, key, where)
 
+    def erase(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Erase settled records for good, with every raw message that carried or listed them.
+
+        It rewrites the database file, and holds up other writers meanwhile. GIS is not told.
+        """
+        # First, so that repeating an erasure finishes one whose scrubbing was held up.
+        self._ports.store.scrub(thoroughly=False)
+        chosen, actions, erasable = self._choose(key, where), Actions(), []
+        with writing(self._ports) as turn:
+            for each in chosen:
+                with _noting(actions, each):
+                    record = turn.record(each.record)
+                    check_erasable(record)
+                    erasable.append(record)
+            if erasable:
+                erasing.erase(turn, erasable, self._note)
+        if erasable:
+            self._ports.store.scrub(thoroughly=True)
+        return _unless_refused(key, actions)
+
     def pause(
         self, *, org: str | None = None, house: str | None = None, operation: str | None = None
     ) -> bool:
@@ -97,27 +120,40 @@ class Operator:
     def _act(
         self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where
     ) -> Actions:
+        chosen, actions = self._choose(key, where), Actions()
+        for start in range(0, len(chosen), RECORDS_PER_COMMIT):
+            with writing(self._ports) as turn:
+                for each in chosen[start : start + RECORDS_PER_COMMIT]:
+                    with _noting(actions, each), turn.tx.savepoint():
+                        if (record := turn.record(each.record)).erased:
+                            raise ActionError("it has been erased")
+                        action(turn, record, self._note)
+            self._changed()
+        return _unless_refused(key, actions)
+
+    def _choose(self, key: str | None, where: Where) -> list[Standing]:
         wanted = selection(key, where)
         with reading(self._ports) as turn:
             chosen = list(turn.tx.records.select(wanted))
         if key is not None and one_record(key, chosen) is None:
             raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
+        return chosen
 
-        actions = Actions()
-        for start in range(0, len(chosen), RECORDS_PER_COMMIT):
-            with writing(self._ports) as turn:
-                for each in chosen[start : start + RECORDS_PER_COMMIT]:
-                    try:
-                        with turn.tx.savepoint():
-                            action(turn, turn.record(each.record), self._note)
-                    except (ActionError, DamagedStreamError) as error:
-                        actions.skipped.append(Acted(each.org, each.key, str(error)))
-                    else:
-                        actions.done.append(Acted(each.org, each.key))
-            self._changed()
-        if key is not None and actions.skipped:
-            raise ActionError(f"{key}: {actions.skipped[0].refusal}")
-        return actions
+
+@contextmanager
+def _noting(actions: Actions, record: Standing) -> Iterator[None]:
+    try:
+        yield
+    except (ActionError, DamagedStreamError) as error:
+        actions.skipped.append(Acted(record.org, record.key, str(error)))
+    else:
+        actions.done.append(Acted(record.org, record.key))
+
+
+def _unless_refused(key: str | None, actions: Actions) -> Actions:
+    if key is not None and actions.skipped:
+        raise ActionError(f"{key}: {actions.skipped[0].refusal}")
+    return actions
 
 
 def _scope(org: str | None, house: str | None, operation: str | None) -> Scope:

@@ -1,82 +1,101 @@
-"""One timeline of a record and its messages, read from the log."""
+"""One timeline of a record and its messages, replayed from the log."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
+from itertools import takewhile
+from typing import Any
 
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import Recorded, Selection
-from gisrelay.actors.turn import Turn, reading
-from gisrelay.domain.errors import NotFoundError
-from gisrelay.domain.message.events import Completed, Created
+from gisrelay.actors.ports.store import Kind, Recorded
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.message import state as message_state
+from gisrelay.domain.message.events import Completed, Created, Purged
+from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.events import Batched, ReadOrdered
+from gisrelay.domain.values import Data, Instant
+from gisrelay.finding import Found
 from gisrelay.reports import moment
-from gisrelay.selecting import one_record
 
 # References into the vault, and bookkeeping that tells a reader nothing.
 _HIDDEN = frozenset(
-    {"key", "content", "held", "request", "reply", "note", "errors", "entries", "verdicts"}
+    {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
 )
 
 
 @dataclass(frozen=True, slots=True)
 class HistoryEvent:
-    """One event. `message` is the MessageGUID, or None for an event of the record itself."""
+    """One event. `message` is the MessageGUID, or None for an event of the record itself.
+
+    `state` is the record's status after it or, in a message's own history, the message's state.
+    A raw history has the exact bytes `sent` and `received`, and the `data` of each item; what
+    was erased or has expired is None.
+    """
 
     at: datetime
     name: str
     message: str | None
+    state: str
     details: Mapping[str, object]
-    raw: bytes | None = field(default=None, repr=False)
+    sent: bytes | None = field(default=None, repr=False)
+    received: bytes | None = field(default=None, repr=False)
+    data: Data | None = field(default=None, repr=False)
 
 
-def find(ports: Ports, name: str, selection: Selection, *, raw: bool) -> list[HistoryEvent]:
-    """The history of the selected record or, failing that, of the message with that GUID."""
-    with reading(ports) as turn:
-        if found := one_record(name, list(turn.tx.records.select(selection))):
-            return _of_record(turn, found.record, None, raw=raw)
-
-        stream = name.lower()
-        first = next(iter(turn.tx.log.read(stream)), None)
-        if first and isinstance(first.event, Created) and selection.org in (None, first.event.org):
-            return _in_order(_message_events(turn, stream, None, raw=raw))
-    raise NotFoundError(f"there is no record with the key {name!r}, and no such message")
-
-
-def of_item(ports: Ports, stream: str, item: int) -> list[HistoryEvent]:
-    """The history of one item of a record."""
-    with reading(ports) as turn:
-        return _of_record(turn, stream, item, raw=False)
+def timeline(
+    turn: Turn,
+    found: Found,
+    *,
+    raw: bool = False,
+    at: Instant | None = None,
+    item: int | None = None,
+) -> list[HistoryEvent]:
+    """The events up to `at`, in the order of the log. Of a record, only one `item`'s if given."""
+    if found.is_record:
+        placed = list(_of_record(turn, found.stream, item, raw=raw))
+    else:
+        placed = list(_of_message(turn, found.stream, None, raw=raw))
+    events = _with_states(event for _, event in sorted(placed, key=lambda pair: pair[0]))
+    return list(takewhile(lambda event: at is None or event.at <= moment(at), events))
 
 
-def _of_record(turn: Turn, stream: str, item: int | None, *, raw: bool) -> list[HistoryEvent]:
-    placed = []
+def _of_record(
+    turn: Turn, stream: str, item: int | None, *, raw: bool
+) -> Iterator[tuple[int, HistoryEvent]]:
+    kept = set(turn.tx.vault.refs(stream))
+    record = None
     for position, recorded in _placed(turn, stream):
-        event = recorded.event
-        if item is None or getattr(event, "item", None) == item:
-            placed.append((position, _shown(turn, recorded, None, {}, raw=raw)))
+        event: Any = recorded.event
+        record = record_state.evolve(record, event, recorded.at, stream)
+        if item is None or getattr(event, "item", item) == item:
+            status = (record.item(item) if item else record.shown).status
+            yield position, _shown(turn, recorded, kept, {}, raw=raw, state=status.value)
             if isinstance(event, ReadOrdered | Batched):
-                placed += _message_events(turn, event.message, stream, raw=raw)
-    return _in_order(placed)
+                yield from _of_message(turn, event.message, stream, raw=raw)
 
 
-def _message_events(
+def _of_message(
     turn: Turn, stream: str, record: str | None, *, raw: bool
 ) -> Iterator[tuple[int, HistoryEvent]]:
     """Given a record, of the verdicts only its own is shown."""
-    records: list[str] = []
+    kept = set(turn.tx.vault.refs(stream)) if raw else set()
+    message = None
     for position, recorded in _placed(turn, stream):
-        event = recorded.event
+        event: Any = recorded.event
+        message = message_state.evolve(message, event, recorded.at)
         extra: dict[str, object] = {}
         if isinstance(event, Created):
-            records = [entry.record for entry in event.entries]
-            extra["records"] = len(records)
+            extra["records"] = len(event.entries)
         elif isinstance(event, Completed) and event.verdicts and record:
+            records = [entry.record for entry in message.created.entries]
             extra["verdict"] = event.verdicts[records.index(record)]
         elif isinstance(event, Completed):
             extra |= {verdict.value: event.verdicts.count(verdict) for verdict in event.verdicts}
-        yield position, _shown(turn, recorded, stream, extra, raw=raw)
+        elif isinstance(event, Purged):
+            extra["pieces"] = len(event.pieces)
+        state = "" if record else message.state.value
+        shown = _shown(turn, recorded, kept, extra, raw=raw, state=state)
+        yield position, replace(shown, message=stream)
 
 
 def _placed(turn: Turn, stream: str) -> Iterator[tuple[int, Recorded]]:
@@ -84,7 +103,13 @@ def _placed(turn: Turn, stream: str) -> Iterator[tuple[int, Recorded]]:
 
 
 def _shown(
-    turn: Turn, recorded: Recorded, message: str | None, extra: dict[str, object], *, raw: bool
+    turn: Turn,
+    recorded: Recorded,
+    kept: set[Any],
+    extra: dict[str, object],
+    *,
+    raw: bool,
+    state: str,
 ) -> HistoryEvent:
     event = recorded.event
     values = {each.name: getattr(event, each.name) for each in fields(event)}
@@ -93,16 +118,28 @@ def _shown(
         for name, value in values.items()
         if name not in _HIDDEN and (value or (name, value) == ("rows", 0))
     }
-    if errors := turn.vaulted.errors(values.get("errors")):
-        details["errors"] = errors
-    if values.get("note"):
-        note = turn.vaulted.note(values["note"])
+    refs = {name: values[name] for name in values.keys() & {*Kind, "poll"} if values[name] in kept}
+    if "errors" in refs:
+        details["errors"] = turn.vaulted.errors(refs["errors"])
+    if "note" in refs:
+        note = turn.vaulted.note(refs["note"])
         details |= {"by": note.by, "reason": note.reason}
 
-    wire = values.get("request") or values.get("reply")
-    body = turn.tx.vault.get(wire) if raw and wire else None
-    return HistoryEvent(moment(recorded.at), type(event).__name__, message, details | extra, body)
+    shown = HistoryEvent(moment(recorded.at), type(event).__name__, None, state, details | extra)
+    if not raw:
+        return shown
+    sent, get = refs.get("request") or refs.get("poll"), turn.tx.vault.get
+    return replace(
+        shown,
+        sent=get(sent) if sent else None,
+        received=get(refs["reply"]) if "reply" in refs else None,
+        data=turn.vaulted.content(refs["content"]).data if "content" in refs else None,
+    )
 
 
-def _in_order(placed: Iterable[tuple[int, HistoryEvent]]) -> list[HistoryEvent]:
-    return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+def _with_states(events: Iterable[HistoryEvent]) -> Iterator[HistoryEvent]:
+    """A message's events leave the record's status as it was."""
+    state = ""
+    for event in events:
+        state = event.state or state
+        yield replace(event, state=state)

@@ -3,18 +3,22 @@
 import os
 import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from datetime import datetime
 from itertools import islice
 from typing import Protocol, Self, Unpack
 
 from gisrelay import history, reports, submitting
 from gisrelay.actions import Operator
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.turn import reading
 from gisrelay.actors.vaulted import Note
+from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
 from gisrelay.domain.values import guid
+from gisrelay.finding import find
 from gisrelay.history import HistoryEvent
 from gisrelay.reports import Outcome, Summary
-from gisrelay.selecting import Where, selection
+from gisrelay.selecting import Where, instant, selection
 from gisrelay.submitting import Item, Submissions
 
 
@@ -113,10 +117,19 @@ class Relay:
         return islice(reports.outcomes(self.ports, after or 0), limit)
 
     def history(
-        self, name: str, *, raw: bool = False, **where: Unpack[Where]
+        self, name: str, *, raw: bool = False, at: datetime | None = None, **where: Unpack[Where]
     ) -> list[HistoryEvent]:
-        """The timeline of the record with that key, or of the message with that MessageGUID."""
-        return history.find(self.ports, str(name), selection(name, where), raw=raw)
+        """The timeline of a record or a message, by its key or by any GUID that it is known by.
+
+        With `at` it ends then, and the last event's `state` is how things stood.
+        """
+        with reading(self.ports) as turn:
+            return history.timeline(turn, find(turn, name, where), raw=raw, at=instant(at))
+
+    @property
+    def audit(self) -> Auditor:
+        """Sealing, verifying, rebuilding and evidence."""
+        return Auditor(self.ports)
 
     def operator(self, by: str, reason: str = "") -> Operator:
         """Operator actions, recorded with who took them and why."""
@@ -160,9 +173,11 @@ class Organisation:
         """How each of its records stands."""
         return self._relay.results(key, org=self.guid)
 
-    def history(self, name: str, *, raw: bool = False) -> list[HistoryEvent]:
+    def history(
+        self, name: str, *, raw: bool = False, at: datetime | None = None
+    ) -> list[HistoryEvent]:
         """The timeline of one of its records or messages."""
-        return self._relay.history(name, raw=raw, org=self.guid)
+        return self._relay.history(name, raw=raw, at=at, org=self.guid)
 
     def _own(self, record: object) -> object:
         named = record.get("org") if isinstance(record, Mapping) else None

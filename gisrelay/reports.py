@@ -9,6 +9,7 @@ from gisrelay.actors import projections
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Pause, Selection, Settlement, Standing
 from gisrelay.actors.turn import Turn, reading
+from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record.events import Basis, Finding, Status
@@ -145,6 +146,8 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
     """The outcome of one item of a record."""
     with reading(ports) as turn:
         record = turn.record(stream)
+        if record.erased:
+            raise NotFoundError("this record has been erased")
         key = turn.vaulted.text(record.key)
         return _Describer(turn).outcome(projections.standing(record, key, record.item(number)))
 

@@ -1,6 +1,7 @@
 """The filters by which users pick records."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TypedDict
 
 from gisrelay.actors.intake import checked_key
@@ -8,7 +9,7 @@ from gisrelay.actors.ports.store import Selection, Standing
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.values import guid
+from gisrelay.domain.values import Instant, guid
 
 
 class Where(TypedDict, total=False):
@@ -48,3 +49,8 @@ def one_record(key: str, found: Sequence[Standing]) -> Standing | None:
         orgs = ", ".join(standing.org for standing in found)
         raise NotFoundError(f"several organisations have the key {key!r}; name one of {orgs}")
     return found[0] if found else None
+
+
+def instant(moment: datetime | None) -> Instant | None:
+    """A user's time. One without a zone is local."""
+    return None if moment is None else moment.timestamp()

@@ -47,20 +47,36 @@ class TimingSettings(msgspec.Struct, frozen=True):
     lease: _Seconds = _DEFAULT.lease
 
 
+class AuditSettings(msgspec.Struct, frozen=True):
+    """The `[audit]` table."""
+
+    folder: _Path | None = None
+    seal_every: _Seconds = _DEFAULT.seal_every
+    keep_imports: _Pause | None = None
+    keep_exports: _Pause | None = None
+
+
 class Settings(msgspec.Struct, frozen=True):
     """All of them. Paths are absolute once loaded."""
 
     database: _Path = "gisrelay.db"
     gis: GisSettings = GisSettings()
     timing: TimingSettings = TimingSettings()
+    audit: AuditSettings = AuditSettings()
 
     def domain_timing(self) -> Timing:
         """The times that decisions depend on."""
         timing = msgspec.structs.asdict(self.timing)
-        return Timing(**timing, request_timeout=self.gis.request_timeout)
+        audit = msgspec.structs.asdict(self.audit)
+        del audit["folder"]
+        return Timing(**timing, **audit, request_timeout=self.gis.request_timeout)
 
 
-_TABLES: dict[str, type[msgspec.Struct]] = {"gis": GisSettings, "timing": TimingSettings}
+_TABLES: dict[str, type[msgspec.Struct]] = {
+    "gis": GisSettings,
+    "timing": TimingSettings,
+    "audit": AuditSettings,
+}
 
 
 def load(path: str | os.PathLike[str] | None, arguments: Mapping[str, Any]) -> Settings:
@@ -113,8 +129,9 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
     if settings.gis.url is not None and not _is_base_url(settings.gis.url):
         cause = "must be like http://127.0.0.1:8080, with no login, query or fragment"
         raise SettingsError(f"{source}: gis.url: {cause}")
-    for table_values, name in ((values, "database"), (values.get("gis", {}), "schemas")):
-        if name in table_values:
+    gis, audit = values.get("gis", {}), values.get("audit", {})
+    for table_values, name in ((values, "database"), (gis, "schemas"), (audit, "folder")):
+        if table_values.get(name):
             table_values[name] = str(folder / os.path.expanduser(table_values[name]))  # noqa: PTH111
     return values
 

@@ -8,10 +8,11 @@ from gisrelay import history, reports
 from gisrelay.actors import intake
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.turn import Turn, writing
+from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem, suggest
 from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.finding import Found
 
 RECORDS_PER_COMMIT = 500
 
@@ -35,7 +36,8 @@ class Item:
 
     def history(self) -> list[history.HistoryEvent]:
         """The item's events and those of its messages, in order."""
-        return history.of_item(self._ports, self._record, self.number)
+        with reading(self._ports) as turn:
+            return history.timeline(turn, Found(self._record, is_record=True), item=self.number)
 
 
 @dataclass(frozen=True, slots=True)

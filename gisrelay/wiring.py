@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from gisrelay import settings as settings_file
-from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports import Notebook, Ports
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.actors.threads import Worker
+from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.adapters.store.sqlite import SqliteStore
@@ -32,7 +33,9 @@ def assemble(settings: Settings, database: Path | None) -> Relay:
     """A relay on real time and real HTTP. With no database it keeps everything in memory."""
     gis, ids = settings.gis, RandomIds()
     codec = SoapCodec(Path(gis.schemas))
-    ports = Ports(SqliteStore(database, ids), codec, SystemClock(), ids, settings.domain_timing())
+    store, timing = SqliteStore(database, ids), settings.domain_timing()
+    marks, anchors = (_notebook(settings, database, name) for name in ("marks", "anchors"))
+    ports = Ports(store, codec, SystemClock(), ids, timing, marks, anchors)
 
     def start_worker(*, until_idle: bool) -> Worker:
         if gis.url is None:
@@ -46,3 +49,11 @@ def assemble(settings: Settings, database: Path | None) -> Relay:
         return Worker(supervisor, HttpTransport(gis.url, gis.request_timeout), ports.clock)
 
     return Relay(ports, start_worker)
+
+
+def _notebook(settings: Settings, database: Path | None, name: str) -> Notebook:
+    if database is None:
+        return MemoryNotebook()
+    # Not gisrelay.db.marks, which a backup of `gisrelay.db*` would take along and bring back.
+    file_name = f"{name}-of-{database.name}.txt"
+    return FileNotebook(Path(settings.audit.folder or database.parent, file_name))

@@ -12,6 +12,7 @@ from gisrelay import settings as settings_file
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Header
 from gisrelay.actors.supervisor import Limits
+from gisrelay.adapters.notebooks import MemoryNotebook
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import SqliteStore
@@ -33,7 +34,7 @@ UNREACHABLE = Answer(failure=Failure.UNREACHABLE)
 
 
 class Sandbox:
-    """`gis` and `timing` take the settings of those names, and have the same defaults."""
+    """`gis`, `timing` and `audit` take the settings of those names, and have the same defaults."""
 
     def __init__(
         self,
@@ -43,13 +44,24 @@ class Sandbox:
         database: Path | None = None,
         gis: Mapping[str, Any] | None = None,
         timing: Mapping[str, Any] | None = None,
+        audit: Mapping[str, Any] | None = None,
     ) -> None:
-        settings = settings_file.load(None, {"gis": gis or {}, "timing": timing or {}})
+        settings = settings_file.load(
+            None, {"gis": gis or {}, "timing": timing or {}, "audit": audit or {}}
+        )
         codec, reception = _loaded(Path(schemas).absolute())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         ids = SeededIds(Random(f"ids {seed}"))
         self.store = SqliteStore(database, ids)
-        ports = Ports(self.store, codec, scheduler, ids, settings.domain_timing())
+        ports = Ports(
+            self.store,
+            codec,
+            scheduler,
+            ids,
+            settings.domain_timing(),
+            MemoryNotebook(),
+            MemoryNotebook(),
+        )
 
         self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
         self.machine = Machine(

@@ -1,5 +1,6 @@
 """What the actors need from outside. Adapters provide it, and so do simulations."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -24,6 +25,15 @@ class Ids(Protocol):
     def secret(self) -> bytes: ...
 
 
+class Notebook(Protocol):
+    """Lines kept outside the database, so that restoring that does not take them back."""
+
+    def append(self, line: str) -> None:
+        """Returns once the line is durable. Raises `StorageError`."""
+
+    def lines(self) -> Iterator[str]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Ports:
     """Everything that a turn works with. Calls are made between turns, by the runtime."""
@@ -33,4 +43,6 @@ class Ports:
     clock: Clock
     ids: Ids
     timing: Timing
+    marks: Notebook
+    anchors: Notebook
     memory: Memory = field(default_factory=Memory)

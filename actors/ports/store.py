@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
-from gisrelay.domain import organisation
+from gisrelay.actors.ports.archive import Archive
+from gisrelay.domain import journal, organisation
 from gisrelay.domain.message import events as message_events
 from gisrelay.domain.organisation import Cause, Paused, Scope
 from gisrelay.domain.record import events as record_events
@@ -15,18 +16,19 @@ from gisrelay.domain.record.state import Phase
 from gisrelay.domain.replies import Failure
 from gisrelay.domain.values import Instant, Ref, Stage
 
-AnyEvent: TypeAlias = message_events.Event | record_events.Event | organisation.Event
+AnyEvent: TypeAlias = (
+    message_events.Event | record_events.Event | organisation.Event | journal.Event
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Recorded:
+class Recorded(NamedTuple):
     """An event in its place in the log. The names are those that `eventsourcing` expects."""
 
     originator_id: str
     originator_version: int
     at: Instant
     event: AnyEvent
-    digest: str = field(default="", compare=False)  # set when it is read from its stream
+    digest: str = ""  # set when it is read from its stream
 
 
 class ConflictError(Exception):
@@ -43,6 +45,9 @@ class Log(Protocol):
 
     def positions(self, stream: str) -> Sequence[int]:
         """Where each of the stream's events stands in the whole log."""
+
+    def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
+        """The positions and hashes of the events that follow a position."""
 
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
         """The whole log in order, each event with its position. Chains are not checked."""
@@ -65,6 +70,7 @@ class Kind(StrEnum):
     ERRORS = "errors"
     NOTE = "note"
     TRACEBACK = "traceback"
+    FINGERPRINTS = "fingerprints"
 
 
 class Vault(Protocol):
@@ -73,6 +79,14 @@ class Vault(Protocol):
     def put(self, stream: str, kind: Kind, content: bytes) -> Ref: ...
 
     def get(self, ref: Ref) -> bytes: ...
+
+    def refs(self, stream: str) -> Sequence[Ref]:
+        """What is filed under a stream."""
+
+    def replies(self) -> Iterator[tuple[str, Ref, bytes]]:
+        """Every raw reply, with its message."""
+
+    def delete(self, refs: Collection[Ref]) -> None: ...
 
 
 class Urgency(IntEnum):
@@ -105,6 +119,7 @@ class Arrival:
     failure: Failure | None
     reason: str
     reply: Ref | None
+    poll: Ref | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -244,6 +259,8 @@ class Records(Protocol):
 
     def put(self, standing: Standing) -> None: ...
 
+    def remove(self, record: str) -> None: ...
+
     def find(self, org: str, operation: str, key: str) -> str | None: ...
 
     def select(self, selection: Selection) -> Iterator[Standing]: ...
@@ -257,9 +274,34 @@ class Records(Protocol):
     def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
         """Another record that has the claim."""
 
+    def claimants(self, claim: str) -> Sequence[str]:
+        """The records, of any organisation, that have the claim."""
+
+    def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
+        """The claims that begin so, each with its record and organisation."""
+
     def add_settlement(self, record: str, settled: Settled) -> None: ...
 
     def settlements(self, after: int, limit: int) -> Sequence[Settlement]: ...
+
+
+class Ending(NamedTuple):
+    """When a message ended whose raw XML is still kept."""
+
+    is_import: bool
+    at: Instant
+
+
+class Messages(Protocol):
+    """Finds messages by the other GUIDs that they are known by, and by when they ended."""
+
+    def put_aliases(self, message: str, guids: Collection[str]) -> None: ...
+
+    def known_as(self, guid: str) -> str | None: ...
+
+    def put_ending(self, message: str, ending: Ending | None) -> None: ...
+
+    def ended_before(self, moment: Instant, *, imports: bool, limit: int) -> Sequence[str]: ...
 
 
 class Transaction(Protocol):
@@ -280,6 +322,12 @@ class Transaction(Protocol):
     @property
     def records(self) -> Records: ...
 
+    @property
+    def messages(self) -> Messages: ...
+
+    @property
+    def archive(self) -> Archive: ...
+
     def clear_derived(self) -> None:
         """Empty every table but the log and the vault."""
 
@@ -294,5 +342,8 @@ class Store(Protocol):
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Writers see each other's work whole. The block ends once its work is durable."""
+
+    def scrub(self, *, thoroughly: bool) -> None:
+        """Leave no copy of deleted content in the database's files. `thoroughly` may be slow."""
 
     def close(self) -> None: ...

@@ -1,14 +1,15 @@
 """The event log on `eventsourcing`: pinned topics, and a hash chain through every stream."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from typing import Any, Generic, Protocol, TypeVar, get_args
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, TypeVar, get_args
 
 import msgspec
-from eventsourcing.persistence import IntegrityError, Notification, StoredEvent
+from eventsourcing.persistence import AggregateRecorder, IntegrityError, StoredEvent
 
+from gisrelay.actors.ports.archive import Archive
 from gisrelay.actors.ports.store import ConflictError, Recorded
-from gisrelay.domain import organisation
+from gisrelay.domain import journal, organisation
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message import events as message_events
 from gisrelay.domain.record import events as record_events
@@ -21,14 +22,15 @@ _AGGREGATES = {
     "Message": message_events.Event,
     "Record": record_events.Event,
     "Organisation": organisation.Event,
+    "Journal": journal.Event,
+}
+
+AGGREGATE_OF: dict[type, str] = {
+    kind: aggregate for aggregate, events in _AGGREGATES.items() for kind in get_args(events)
 }
 
 # No module path in a topic, so that code can move while the log stays readable.
-TOPICS: dict[type, str] = {
-    kind: f"gisrelay:{aggregate}.{kind.__name__}"
-    for aggregate, events in _AGGREGATES.items()
-    for kind in get_args(events)
-}
+TOPICS = {kind: f"gisrelay:{aggregate}.{kind.__name__}" for kind, aggregate in AGGREGATE_OF.items()}
 
 
 class _State(msgspec.Struct, Generic[_Event], forbid_unknown_fields=True):
@@ -43,69 +45,66 @@ _DECODERS: dict[str, msgspec.json.Decoder[_State[Any]]] = {
 }
 
 
-def digest(stored: StoredEvent) -> str:
+def digest(stream: object, version: int, topic: str, state: bytes) -> bytes:
     """The hash that the stream's next event holds. It covers the event's place and name too."""
-    place = f"{stored.originator_id}\n{stored.originator_version}\n{stored.topic}\n"
-    return hashlib.sha256(place.encode() + stored.state).hexdigest()
+    return hashlib.sha256(f"{stream}\n{version}\n{topic}\n".encode() + state).digest()
 
 
-def _decode(stored: StoredEvent) -> _State[Any]:
+def decode(stream: str, version: int, topic: str, state: bytes) -> tuple[Recorded, str]:
+    """An event, and the hash that it holds of the one before it."""
     try:
-        return _DECODERS[stored.topic].decode(stored.state)
-    except (KeyError, msgspec.DecodeError) as error:
-        cause = f"event {stored.originator_version} cannot be read"
-        raise DamagedStreamError(str(stored.originator_id), cause) from error
+        decoded = _DECODERS[topic].decode(state)
+        own = digest(stream, version, topic, state).hex()
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise DamagedStreamError(stream, "it cannot be read", version) from error
+    return Recorded(stream, version, decoded.at, decoded.event, own), decoded.previous
 
 
-class Recorder(Protocol):
-    """One of eventsourcing's application recorders, with one query more."""
+def unchain(
+    stream: str, stored: Iterable[tuple[int, str, bytes]], start: int = 1
+) -> Iterator[Recorded]:
+    """A stream's events from their versions, topics and states, checking the chain on the way."""
+    expected = "" if start == 1 else None
+    for due, (version, topic, state) in enumerate(stored, start):
+        if version != due:
+            raise DamagedStreamError(stream, f"event {due} should stand in its place", version)
+        recorded, previous = decode(stream, version, topic, state)
+        if expected is not None and previous != expected:
+            raise DamagedStreamError(stream, "it, or the event before it, was altered", version)
+        expected = recorded.digest
+        yield recorded
 
-    def insert_events(self, stored_events: Sequence[StoredEvent]) -> object: ...
 
-    def select_events(
-        self,
-        originator_id: str,
-        *,
-        gt: int | None = None,
-        desc: bool = False,
-        limit: int | None = None,
-    ) -> Sequence[StoredEvent]: ...
-
-    def select_notifications(self, start: int | None, limit: int) -> Sequence[Notification]: ...
-
-    def select_notification_ids(self, originator_id: str) -> Sequence[int]: ...
+def _digest_of(stored: StoredEvent) -> str:
+    return digest(stored.originator_id, stored.originator_version, stored.topic, stored.state).hex()
 
 
 class ChainedLog:
     """The log within one transaction."""
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: AggregateRecorder, archive: Archive) -> None:
         self._recorder = recorder
+        self._archive = archive
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
-        events: list[Recorded] = []
-        previous = "" if start == 1 else None
-        for version, stored in enumerate(self._recorder.select_events(stream, gt=start - 1), start):
-            state = _decode(stored)
-            if stored.originator_version != version or previous not in (None, state.previous):
-                raise DamagedStreamError(stream, f"the chain breaks before event {version}")
-            previous = digest(stored)
-            events.append(Recorded(stream, version, state.at, state.event, previous))
-        return events
+        stored = self._recorder.select_events(stream, gt=start - 1)
+        parts = ((each.originator_version, each.topic, each.state) for each in stored)
+        return list(unchain(stream, parts, start))
 
     def version(self, stream: str) -> int:
         head = self._head(stream)
         return head.originator_version if head else 0
 
     def positions(self, stream: str) -> Sequence[int]:
-        return self._recorder.select_notification_ids(stream)
+        return [stored.position for stored in self._archive.stream(stream)]
+
+    def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
+        return [(each[0], digest(*each[1:])) for each in self._archive.events(after, limit)]
 
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
-        while page := self._recorder.select_notifications(after + 1, _EVENTS_PER_PAGE):
-            for stored in page:
-                state, stream = _decode(stored), str(stored.originator_id)
-                yield stored.id, Recorded(stream, stored.originator_version, state.at, state.event)
-            after = page[-1].id
+        while page := self._archive.events(after, _EVENTS_PER_PAGE):
+            yield from ((each[0], decode(*each[1:])[0]) for each in page)
+            after = page[-1].position
 
     def append(self, events: Sequence[Recorded]) -> str:
         stream, first = events[0].originator_id, events[0].originator_version
@@ -115,14 +114,16 @@ class ChainedLog:
 
         stored = []
         for each in events:
-            state = msgspec.json.encode(_State(each.at, digest(head) if head else "", each.event))
+            state = msgspec.json.encode(
+                _State(each.at, _digest_of(head) if head else "", each.event)
+            )
             head = StoredEvent(stream, each.originator_version, TOPICS[type(each.event)], state)
             stored.append(head)
         try:
             self._recorder.insert_events(stored)
         except IntegrityError as error:
             raise ConflictError(stream) from error
-        return digest(stored[-1])
+        return _digest_of(stored[-1])
 
     def _head(self, stream: str) -> StoredEvent | None:
         return next(iter(self._recorder.select_events(stream, desc=True, limit=1)), None)

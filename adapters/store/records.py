@@ -29,6 +29,9 @@ class SqlRecords:
     def put(self, standing: Standing) -> None:
         self._sql.execute(_PUT, {name: getattr(standing, name) for name in _COLUMNS})
 
+    def remove(self, record: str) -> None:
+        self._sql.execute("DELETE FROM records WHERE record = :record", {"record": record})
+
     def find(self, org: str, operation: str, key: str) -> str | None:
         rows = self._sql.execute(
             "SELECT record FROM records WHERE key = :key AND org = :org AND operation = :operation",
@@ -70,6 +73,17 @@ class SqlRecords:
         )
         rival: str | None = scalar(rows)
         return rival
+
+    def claimants(self, claim: str) -> Sequence[str]:
+        statement = "SELECT record FROM claims WHERE claim = :claim"
+        return [record for (record,) in self._sql.execute(statement, {"claim": claim})]
+
+    def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
+        rows = self._sql.execute(
+            "SELECT claim, record, org FROM claims WHERE claim >= :prefix AND claim < :beyond",
+            {"prefix": prefix, "beyond": prefix[:-1] + chr(ord(prefix[-1]) + 1)},
+        )
+        return list(rows)
 
     def add_settlement(self, record: str, settled: Settled) -> None:
         self._sql.execute(

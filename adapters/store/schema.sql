@@ -10,6 +10,7 @@ CREATE TABLE vault (
     secret BLOB NOT NULL,
     content BLOB NOT NULL
 );
+CREATE INDEX vault_by_stream ON vault (stream);
 
 CREATE TABLE records (
     position INTEGER PRIMARY KEY,
@@ -44,6 +45,20 @@ CREATE TABLE settlements (
     record TEXT NOT NULL,
     settled BLOB NOT NULL
 );
+
+CREATE TABLE aliases (
+    message TEXT NOT NULL,
+    guid TEXT NOT NULL,  -- GIS's GUID for it, or a TransportGUID in it
+    PRIMARY KEY (message, guid)
+) WITHOUT ROWID;
+CREATE INDEX aliases_by_guid ON aliases (guid);
+
+CREATE TABLE endings (  -- messages that are over, and whose raw XML is still kept
+    message TEXT PRIMARY KEY,
+    is_import INTEGER NOT NULL,
+    ended_at REAL NOT NULL
+);
+CREATE INDEX endings_by_time ON endings (is_import, ended_at);
 
 CREATE TABLE work (
     position INTEGER PRIMARY KEY,

@@ -20,7 +20,10 @@ class SqliteStore:
     """One connection writes, and each reader borrows another."""
 
     def __init__(self, path: Path | None, ids: Ids) -> None:
-        """Open or create the database. With no path it is in memory, for one thread alone."""
+        """Open or create the database. With no path it is in memory, for one thread alone.
+
+        A file that may not be written to is opened for reading, and is left exactly as it is.
+        """
         self._path = path
         self._ids = ids
         self._pid = os.getpid()
@@ -28,7 +31,8 @@ class SqliteStore:
         self._readers: list[Connection] = []
         if path:
             _create_private(path)
-        self._writer = Connection(path, ids)
+        self._read_only = path is not None and not _is_writable(path)
+        self._writer = Connection(path, ids, read_only=self._read_only)
         self._commits = GroupCommit(self._writer)
         try:
             self._prepare()
@@ -45,7 +49,7 @@ class SqliteStore:
         try:
             reader = self._readers.pop()
         except IndexError:
-            reader = Connection(self._path, self._ids)
+            reader = Connection(self._path, self._ids, read_only=self._read_only)
         try:
             with reader.errors():
                 reader.raw.execute("BEGIN")
@@ -59,6 +63,13 @@ class SqliteStore:
         self._check_usable()
         with self._commits.turn(), self._writer.errors(), self._writer.tables.savepoint():
             yield self._writer.tables
+
+    def scrub(self, *, thoroughly: bool) -> None:
+        self._check_usable()
+        with self._commits.exclusive():
+            if thoroughly:  # moving rows between pages leaves copies that deleting does not find
+                self._writer.insist("VACUUM")
+            self._writer.empty_wal(patiently=thoroughly)
 
     def close(self) -> None:
         if self._closed or os.getpid() != self._pid:
@@ -76,9 +87,12 @@ class SqliteStore:
 
     def _prepare(self) -> None:
         self._writer.execute("PRAGMA synchronous = FULL")
-        if self._is_ready():
+        self._writer.execute("PRAGMA secure_delete = ON")
+        is_ready = self._is_ready()
+        if not self._read_only:  # a backup comes back without its WAL mode
+            self._writer.insist("PRAGMA journal_mode = WAL")
+        if is_ready:
             return
-        self._writer.insist("PRAGMA journal_mode = WAL")
         with self.write():
             if self._is_ready():  # another process was quicker
                 return
@@ -101,6 +115,12 @@ class SqliteStore:
                 f"this one reads format {FORMAT}, so upgrade it"
             )
         return True
+
+
+def _is_writable(path: Path) -> bool:
+    """Root may write anything, but has been told not to by a file that nobody may write to."""
+    allowed = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    return allowed and bool(path.stat().st_mode & 0o222)
 
 
 def _create_private(path: Path) -> None:

@@ -11,6 +11,7 @@ from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor, SQLite
 
 from gisrelay.actors.ports import Ids
 from gisrelay.adapters.store.sql import Parameters
+from gisrelay.adapters.store.sqlite_archive import SqliteArchive
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.errors import StorageError
 
@@ -29,14 +30,18 @@ _ADVICE = {
 class Connection:
     """The `Sql` port. With no path the database is in memory."""
 
-    def __init__(self, path: Path | None, ids: Ids) -> None:
+    def __init__(self, path: Path | None, ids: Ids, *, read_only: bool = False) -> None:
         self._path = path
         with self.errors():
             self.raw = sqlite3.connect(
-                path or ":memory:", LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                _address(path, read_only=read_only),
+                LOCK_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
-        self.recorder = _Recorder(_Joined(self))
-        self.tables = Tables(self, self.recorder, ids)
+        self.recorder = SQLiteApplicationRecorder(_Joined(self))
+        self.tables = Tables(self, self.recorder, SqliteArchive(self), ids)
 
     def execute(self, statement: str, parameters: Parameters | None = None, /) -> sqlite3.Cursor:
         try:
@@ -77,6 +82,17 @@ class Connection:
         with self.errors():
             self.raw.rollback()
 
+    def empty_wal(self, *, patiently: bool) -> None:
+        """Move the WAL into the database and cut it to nothing, which a reader can hold up."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while self.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] and patiently:
+            if time.monotonic() > deadline:
+                raise StorageError(
+                    f"another process is reading {self._path}, so deleted content stays in its "
+                    "WAL for now; repeat this when that has finished"
+                )
+            time.sleep(0.01)
+
     def insist(self, statement: str, waited_seconds: float = 0) -> None:
         """Take a lock. SQLite's own waiting backs off so far that a busy worker starves it."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS - waited_seconds
@@ -94,6 +110,16 @@ class Connection:
                     return
 
 
+def _address(path: Path | None, *, read_only: bool) -> str:
+    if path is None:
+        return ":memory:"
+    if not read_only:
+        return path.absolute().as_uri()
+    # Beside a WAL, SQLite reads that too. Without one, it would have to create files to look.
+    has_wal = path.with_name(f"{path.name}-wal").exists()
+    return f"{path.absolute().as_uri()}?{'mode=ro' if has_wal else 'immutable=1'}"
+
+
 class _Joined(SQLiteDatastore):
     """Makes eventsourcing's recorder work inside our transaction instead of opening its own."""
 
@@ -109,13 +135,3 @@ class _Joined(SQLiteDatastore):
             yield SQLiteCursor(cursor)
         except sqlite3.DatabaseError as error:
             raise self._connection.ours(error) from error
-
-
-class _Recorder(SQLiteApplicationRecorder):
-    def select_notification_ids(self, originator_id: str) -> list[int]:
-        with self.datastore.transaction(commit=False) as cursor:
-            cursor.execute(
-                "SELECT rowid FROM stored_events WHERE originator_id = ? ORDER BY rowid",
-                [originator_id],
-            )
-            return [row[0] for row in cursor.fetchall()]

@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from eventsourcing.persistence import AggregateRecorder
+
 from gisrelay.actors.ports import Ids
-from gisrelay.adapters.store.log import ChainedLog, Recorder
+from gisrelay.actors.ports.archive import Archive
+from gisrelay.adapters.store.log import ChainedLog
+from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.adapters.store.sql import Sql
@@ -12,19 +16,30 @@ from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.domain.errors import StorageError
 
-DERIVED_TABLES = ("records", "claims", "settlements", "work", "pauses", "organisations")
+DERIVED_TABLES = (
+    "records",
+    "claims",
+    "settlements",
+    "aliases",
+    "endings",
+    "work",
+    "pauses",
+    "organisations",
+)
 
 
 class Tables:
-    """`recorder` must work on the same connection as `sql`, within its transaction."""
+    """`recorder` and `archive` must work within the transaction of `sql`."""
 
-    def __init__(self, sql: Sql, recorder: Recorder, ids: Ids) -> None:
+    def __init__(self, sql: Sql, recorder: AggregateRecorder, archive: Archive, ids: Ids) -> None:
         self.sql = sql
-        self.log = ChainedLog(recorder)
+        self.log = ChainedLog(recorder, archive)
         self.vault = SqlVault(sql, ids)
         self.work = SqlWork(sql)
         self.pauses = SqlPauses(sql)
         self.records = SqlRecords(sql)
+        self.messages = SqlMessages(sql)
+        self.archive = archive
 
     def clear_derived(self) -> None:
         for table in DERIVED_TABLES:

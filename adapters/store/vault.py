@@ -1,6 +1,7 @@
 """The vault. Each piece has a secret of its own, so erasing it leaves its name meaningless."""
 
 import hmac
+from collections.abc import Collection, Iterator, Sequence
 
 from gisrelay.actors.ports import Ids
 from gisrelay.actors.ports.store import Kind
@@ -41,3 +42,14 @@ class SqlVault:
         if not isinstance(content, bytes) or reference(secret, content) != ref:
             raise DamagedStreamError(stream, f"its vault content {ref} was altered")
         return content
+
+    def refs(self, stream: str) -> Sequence[Ref]:
+        statement = "SELECT ref FROM vault WHERE stream = :stream ORDER BY ref"
+        return [ref for (ref,) in self._sql.execute(statement, {"stream": stream})]
+
+    def replies(self) -> Iterator[tuple[str, Ref, bytes]]:
+        statement = "SELECT stream, ref, content FROM vault WHERE kind = :kind"
+        return iter(self._sql.execute(statement, {"kind": Kind.REPLY}))
+
+    def delete(self, refs: Collection[Ref]) -> None:
+        self._sql.executemany("DELETE FROM vault WHERE ref = :ref", [{"ref": ref} for ref in refs])

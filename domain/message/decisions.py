@@ -68,16 +68,20 @@ def on_reply(
     reply: Reply,
     *,
     ref: Ref | None,
+    poll: Ref | None,
     begun_at: Instant,
     recipe: Recipe,
     timing: Timing,
 ) -> Decision:
-    """Decide on the reply to the send or poll that was begun at `begun_at`."""
+    """Decide on the reply to the send or poll that was begun at `begun_at`.
+
+    `ref` names the raw reply, and `poll` the raw poll if it was one.
+    """
     reply = _if_ours(message, reply)
     if message.gis_guid is None:
         decision = _after_send(message, reply, ref, recipe)
     else:
-        decision = _after_poll(message, reply, ref, recipe)
+        decision = _after_poll(message, reply, ref, poll, recipe)
 
     after = reduce(lambda state, event: evolve(state, event, begun_at), decision.events, message)
     lapse = _lapse(after, reply, begun_at, timing)
@@ -124,31 +128,35 @@ def _after_send(message: Message, reply: Reply, ref: Ref | None, recipe: Recipe)
     failed = SendFailed(attempt, _detail(reply), _is_fault(reply), ref)
     # A refusal describes one attempt: an earlier one may be running in GIS right now.
     if attempt is Attempt.REFUSED and failed.fault and message.arrived_at is None:
-        finished = _finish(message, Result(None, _errors(reply)), ref, recipe)
+        finished = _finish(message, Result(None, _errors(reply)), ref, None, recipe)
         return replace(finished, events=(failed, *finished.events))
     return Decision((failed,))
 
 
-def _after_poll(message: Message, reply: Reply, ref: Ref | None, recipe: Recipe) -> Decision:
+def _after_poll(
+    message: Message, reply: Reply, ref: Ref | None, poll: Ref | None, recipe: Recipe
+) -> Decision:
     if isinstance(reply, Progress):
-        return Decision((StateChecked(reply.state, reply=ref),))
+        return Decision((StateChecked(reply.state, reply=ref, poll=poll),))
     if isinstance(reply, Result) and not _is_forgotten(reply):
-        return _finish(message, reply, ref, recipe)
-    return Decision((StateChecked(None, _detail(reply), _is_fault(reply), ref),))
+        return _finish(message, reply, ref, poll, recipe)
+    return Decision((StateChecked(None, _detail(reply), _is_fault(reply), ref, poll),))
 
 
-def _finish(message: Message, result: Result, ref: Ref | None, recipe: Recipe) -> Decision:
+def _finish(
+    message: Message, result: Result, ref: Ref | None, poll: Ref | None, recipe: Recipe
+) -> Decision:
     if message.is_import:
         judgements = judge(message.created.entries, result)
         verdicts = tuple(judgement.verdict for judgement in judgements)
-        return Decision((Completed(verdicts, None, _detail(result), ref),), judgements)
+        return Decision((Completed(verdicts, None, _detail(result), ref, poll),), judgements)
 
     # GIS says so when an export is empty. A result that says nothing at all proves nothing.
     found = meanings(result.errors)
     whole = not result.lines and (not found if result.rows else found == {Meaning.EMPTY})
     holdings = recipe.holdings(result.rows) if whole else None
     rows = None if holdings is None else len(result.rows)
-    return Decision((Completed((), rows, _detail(result), ref),), holdings=holdings)
+    return Decision((Completed((), rows, _detail(result), ref, poll),), holdings=holdings)
 
 
 def _attempt(reply: Reply) -> Attempt:

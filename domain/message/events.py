@@ -73,6 +73,7 @@ class StateChecked:
     detail: str = ""
     fault: bool = False
     reply: Ref | None = None
+    poll: Ref | None = None
 
 
 class Lapse(StrEnum):
@@ -110,6 +111,7 @@ class Completed:
     rows: int | None = None
     detail: str = ""
     reply: Ref | None = None
+    poll: Ref | None = None
 
 
 class Retirement(StrEnum):
@@ -117,6 +119,7 @@ class Retirement(StrEnum):
 
     MOVED_ON = "its items moved on"
     STALE = "never arrived, and its snapshot is too old"
+    RESTORED = "the log was restored from a backup"
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +129,21 @@ class Retired:
     reason: Retirement
 
 
+class Purge(StrEnum):
+    """Why raw XML was deleted."""
+
+    ERASURE = "it names an erased record"
+    RETENTION = "it was kept long enough"
+
+
+@dataclass(frozen=True, slots=True)
+class Purged:
+    """These pieces of the message's raw XML are gone from the vault."""
+
+    pieces: tuple[Ref, ...]
+    reason: Purge
+
+
 Event: TypeAlias = (
-    Created | Sent | SendFailed | Acked | StateChecked | TimedOut | Completed | Retired
+    Created | Sent | SendFailed | Acked | StateChecked | TimedOut | Completed | Retired | Purged
 )

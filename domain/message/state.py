@@ -5,9 +5,8 @@ call, so a `Sent` with nothing after it may have arrived. Once one attempt may h
 nothing that a later attempt brings takes that back.
 """
 
-from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.message.events import (
@@ -16,6 +15,8 @@ from gisrelay.domain.message.events import (
     Completed,
     Created,
     Event,
+    Purge,
+    Purged,
     Retired,
     SendFailed,
     Sent,
@@ -56,11 +57,11 @@ TRANSITIONS: dict[tuple[State, type], State] = {
     (State.TIMED_OUT, StateChecked): State.TIMED_OUT,
     (State.TIMED_OUT, Completed): State.DONE,
     (State.TIMED_OUT, Retired): State.DONE,
+    **{(state, Purged): state for state in State if state not in (State.NEW, State.READY)},
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     """The fold of a message's events."""
 
     created: Created
@@ -80,6 +81,7 @@ class Message:
     failed_polls: int = 0  # in a row
     faults: int = 0  # since GIS last took or reported on the message
     looks: int = 0  # since it timed out
+    expired: bool = False  # none of its raw XML is kept
 
     @property
     def id(self) -> str:
@@ -116,8 +118,11 @@ def evolve(message: Message | None, event: Event, at: Instant) -> Message:
     # "Timed out" is one state with or without an Ack, but only one kind of call fits each.
     if isinstance(event, Sent if message.gis_guid else StateChecked):
         raise IllegalTransitionError(f"{type(event).__name__} does not fit the Ack")
+    if isinstance(event, Purged):  # which must not move the next call
+        expired = message.expired or event.reason is Purge.RETENTION
+        return message._replace(version=message.version + 1, expired=expired)
     changed = _apply(message, event, at)
-    return replace(changed, version=message.version + 1, state=state, changed_at=at)
+    return changed._replace(version=message.version + 1, state=state, changed_at=at)
 
 
 def _apply(
@@ -127,8 +132,7 @@ def _apply(
 ) -> Message:
     match event:
         case Sent():
-            return replace(
-                message,
+            return message._replace(
                 request=event.request,
                 sends=message.sends + 1,
                 arrived_at=message.may_have_arrived_at,
@@ -136,15 +140,13 @@ def _apply(
             )
         case SendFailed():
             ambiguous = event.attempt is Attempt.AMBIGUOUS
-            return replace(
-                message,
+            return message._replace(
                 arrived_at=message.may_have_arrived_at if ambiguous else message.arrived_at,
                 unanswered_at=None,
                 faults=message.faults + event.fault,
             )
         case Acked():
-            return replace(
-                message,
+            return message._replace(
                 gis_guid=event.gis_guid,
                 acked_at=at,
                 unfinished_at=message.may_have_arrived_at or at,
@@ -155,8 +157,7 @@ def _apply(
             )
         case StateChecked():
             failed = event.state is None
-            return replace(
-                message,
+            return message._replace(
                 polls=message.polls + (not failed),
                 unfinished_at=message.unfinished_at if failed else at,
                 failed_polls=message.failed_polls + 1 if failed else 0,
@@ -165,7 +166,7 @@ def _apply(
             )
         case TimedOut():
             first = at if message.timed_out_at is None else message.timed_out_at
-            return replace(message, timed_out_at=first, looks=message.looks + 1)
+            return message._replace(timed_out_at=first, looks=message.looks + 1)
         case Completed() | Retired():
             return message
         case _:

@@ -11,11 +11,12 @@ from gisrelay.domain.recipes.comparing import (
     text,
     view,
 )
-from gisrelay.domain.recipes.recipe import Recipe, Row
+from gisrelay.domain.recipes.recipe import Identity, Recipe, Row
 from gisrelay.domain.values import GUID, Content, Data, guid
 
 HOUSE = "FIASHouseGuid"
 
+_GROUNDS = ("SupplyResourceContract", "SocialHireContract", "TKOContract")
 _PLACES = (HOUSE, "PremisesGUID", "LivingRoomGUID")
 
 KINDS = (
@@ -89,19 +90,31 @@ class Accounts(Recipe):
     def query(self, house: str) -> Data:
         return {HOUSE: house}
 
-    def row(self, data: Data) -> Row:
-        closed = "Closed" in data
-        # GIS ignores Accommodation in an item that closes the account.
-        accommodation = [] if closed else repeated(data.get("Accommodation"))
-        kind = next((kind for kind in KINDS if flag(str(data.get(kind)))), None)
+    def identity(self, data: Data) -> Identity:
+        kind = next((kind for kind in KINDS if kind in data and flag(str(data[kind]))), None)
         account_number = text(str(data.get("AccountNumber", "")))
         gis_id = caseless(str(data.get(self.id_field)))
-        return Row(
+        return Identity(
             gis_id=gis_id if GUID.fullmatch(gis_id) else None,
             natural_key=f"{kind} {account_number}" if account_number else None,
-            closed=closed,
+            closed="Closed" in data,
+        )
+
+    def personal(self, data: Data) -> set[str]:
+        person = data.get("PayerInfo", {}).get("Ind", {})
+        values = [data.get("AccountNumber"), *person.values(), *person.get("ID", {}).values()]
+        return {text(value) for value in values if isinstance(value, str)}
+
+    def row(self, data: Data) -> Row:
+        identity = self.identity(data)
+        # GIS ignores Accommodation in an item that closes the account.
+        accommodation = [] if identity.closed else repeated(data.get("Accommodation"))
+        return Row(
+            identity.gis_id,
+            identity.natural_key,
+            identity.closed,
             view=view({**data, "Accommodation": accommodation}, COMPARED),
-            compared_in_full="AccountReasons" not in data,
+            compared_in_full=not _has_grounds(data),
             places=frozenset(
                 caseless(str(place[name]))
                 for place in accommodation
@@ -109,6 +122,12 @@ class Accounts(Recipe):
                 if isinstance(place, dict) and name in place
             ),
         )
+
+
+def _has_grounds(data: Data) -> bool:
+    """Whether AccountReasons has anything that an import sets. GIS adds other entries itself."""
+    reasons = data.get("AccountReasons")
+    return isinstance(reasons, dict) and not reasons.keys().isdisjoint(_GROUNDS)
 
 
 def _houses(data: Data) -> list[str | None]:

@@ -9,12 +9,18 @@ from gisrelay.domain.values import Content, Data
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    """A row of GIS's, or our own content, as far as the recipe can compare the two."""
+class Identity:
+    """What tells one thing in GIS from another."""
 
     gis_id: str | None
     natural_key: str | None
     closed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Row(Identity):
+    """A row of GIS's, or our own content, as far as the recipe can compare the two."""
+
     view: str  # equal for equal content
     compared_in_full: bool  # False if it has fields that the view leaves out
     places: frozenset[str] = frozenset()  # the houses, premises and rooms that it lies in
@@ -68,6 +74,14 @@ class Recipe(ABC):
     @abstractmethod
     def query(self, house: str) -> Data:
         """The export's request for one house."""
+
+    @abstractmethod
+    def identity(self, data: Data) -> Identity:
+        """Which thing an item's data, or an exported row, is about."""
+
+    @abstractmethod
+    def personal(self, data: Data) -> set[str]:
+        """The values in an item's data that may point to a person."""
 
     @abstractmethod
     def row(self, data: Data) -> Row:

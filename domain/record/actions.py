@@ -61,6 +61,14 @@ def resolve_rejected(record: Record, note: Ref) -> list[Event]:
     return [Settled(number, Status.REJECTED, Basis.OPERATOR, note=note)]
 
 
+def check_erasable(record: Record) -> None:
+    """Settling needs the content, and without the key a resubmission could not be told from new."""
+    if record.erased:
+        raise ActionError("it has been erased")
+    if item := record.current:
+        raise ActionError(f"it is {item.status}; only a settled record can be erased")
+
+
 def _unknown(record: Record, action: str) -> Item:
     item = record.shown
     if item.status is not Status.UNKNOWN:

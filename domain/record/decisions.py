@@ -18,7 +18,7 @@ from gisrelay.domain.record.events import (
     Status,
     Submitted,
 )
-from gisrelay.domain.record.state import Item, Phase, Record
+from gisrelay.domain.record.state import IN_DOUBT, Item, Phase, Record
 from gisrelay.domain.values import Content, Ref
 
 MAX_TRIES = 5
@@ -108,6 +108,15 @@ def on_verdict(
 def on_timeout(item: Item) -> list[Event]:
     """The import may still run. A doubt that is open already keeps its schedule."""
     return [_doubted(item, Doubt.OPEN, None)] if item.phase is Phase.IN_FLIGHT else []
+
+
+def on_restore(item: Item, *, may_hang: bool) -> list[Event]:
+    """The log has lost its end, in which the item may have been sent."""
+    if item.phase is Phase.ESCALATED:
+        return []
+    was_open = item.phase in IN_DOUBT and item.doubted and item.doubted.doubt is Doubt.OPEN
+    doubt = Doubt.OPEN if may_hang or was_open else Doubt.CLOSED
+    return [Doubted(item.number, item.message, doubt)]
 
 
 def on_read_back(record: Record, checked: Checked) -> list[Event]:

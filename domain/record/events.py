@@ -86,7 +86,7 @@ class ReadOrdered:
 
 @dataclass(frozen=True, slots=True)
 class ReadFailed:
-    """The export failed, hung or was partial, and so proves nothing."""
+    """The export failed, hung, was partial or came too soon after a restore, and so is no proof."""
 
     item: int
     message: str
@@ -120,11 +120,12 @@ class Batched:
 class Doubted:
     """GIS may or may not have applied the item.
 
-    If it has not, the item may go `again`, in batches no larger than `batch_limit`.
+    If it has not, the item may go `again`, in batches no larger than `batch_limit`. After a
+    restore from a backup, the `message` that it may have been in is not known.
     """
 
     item: int
-    message: str
+    message: str | None
     doubt: Doubt
     again: bool = True
     batch_limit: int | None = None
@@ -170,6 +171,13 @@ class Settled:
     note: Ref | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """All that the vault held of the record is gone, but for this event's note."""
+
+    note: Ref
+
+
 Change: TypeAlias = (
     ReadOrdered
     | ReadFailed
@@ -181,4 +189,4 @@ Change: TypeAlias = (
     | Retried
     | Settled
 )
-Event: TypeAlias = Submitted | Change
+Event: TypeAlias = Submitted | Change | Erased

@@ -32,7 +32,7 @@ def in_snapshot(ours: Row, matches: Matches, *, by_id: bool) -> tuple[Finding, R
         return Finding.SEVERAL, None
     if rows[0].view != ours.view:
         return Finding.OTHER, rows[0]
-    return (Finding.OURS if ours.compared_in_full else Finding.OURS_IN_PART), rows[0]
+    return (Finding.OURS if _is_whole(ours, rows[0]) else Finding.OURS_IN_PART), rows[0]
 
 
 def in_read_back(
@@ -50,7 +50,12 @@ def in_read_back(
         return (Finding.AS_BEFORE if row.view == before else Finding.OTHER), row
     if row.view != before:
         return Finding.OURS, row
-    return (Finding.OURS_AS_BEFORE if ours.compared_in_full else Finding.OURS_IN_PART), row
+    return (Finding.OURS_AS_BEFORE if _is_whole(ours, row) else Finding.OURS_IN_PART), row
+
+
+def _is_whole(ours: Row, theirs: Row) -> bool:
+    """Whether equal views mean equal content: a field that only GIS has is a difference too."""
+    return ours.compared_in_full and theirs.compared_in_full
 
 
 def _equal(ours: Row, rows: Sequence[Row]) -> list[Row]:

@@ -4,9 +4,9 @@ Only the oldest unsettled item, the *current* one, moves. A newer one can only w
 dropped, which keeps at most one item of a record in flight or in doubt.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.record.events import (
@@ -15,6 +15,7 @@ from gisrelay.domain.record.events import (
     Change,
     Checked,
     Doubted,
+    Erased,
     Escalated,
     Event,
     Finding,
@@ -69,6 +70,8 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.DOUBTED, Escalated): Phase.ESCALATED,
     (Phase.CHECKING, Checked): Phase.DOUBTED,
     (Phase.CHECKING, ReadFailed): Phase.DOUBTED,
+    # After a restore from a backup, even an item that seems unsent may have been sent.
+    **{(phase, Doubted): Phase.DOUBTED for phase in sorted(UNSENT)},
     # A late result or an operator can end any doubt. Leaving CHECKING this way disowns the
     # export, which was ordered for the doubt as it stood then.
     **{(phase, Doubted): Phase.DOUBTED for phase in sorted(IN_DOUBT)},
@@ -78,8 +81,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """The exports ordered for an item."""
 
     message: str | None = None
@@ -88,8 +90,7 @@ class Reading:
     asked: bool = False  # an operator wants one now
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     """One submitted version of a record."""
 
     number: int
@@ -100,6 +101,7 @@ class Item:
     reading: Reading = Reading()
     snapshot: Checked | None = None
     message: str | None = None  # the import that it is in
+    transport_guid: str | None = None
     doubted: Doubted | None = None
     doubted_at: Instant = 0
     finding: Finding | None = None  # the latest read-back's
@@ -132,8 +134,7 @@ class Item:
         return self.reading.message if self.phase in (Phase.READING, Phase.CHECKING) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     """The fold of a record's events."""
 
     id: str
@@ -144,6 +145,7 @@ class Record:
     items: tuple[Item, ...] = ()
     gis_id: str | None = None
     accepted: Item | None = None  # what GIS holds, as far as we know
+    erased: bool = False
 
     @property
     def unsettled(self) -> list[Item]:
@@ -153,7 +155,10 @@ class Record:
     @property
     def current(self) -> Item | None:
         """The item being delivered."""
-        return next((item for item in self.items if item.settled is None), None)
+        for item in self.items:
+            if item.settled is None:
+                return item
+        return None
 
     @property
     def shown(self) -> Item:
@@ -185,40 +190,48 @@ class Record:
 
 def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:
     """The record after `event`."""
+    if record and record.erased:
+        raise IllegalTransitionError(f"{type(event).__name__} after Erased")
     if isinstance(event, Submitted):
         record = record or Record(stream, event.org, event.operation, event.key)
         if event.item != len(record.items) + 1:
             raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
         item = Item(event.item, event.content, event.house, at)
-        return replace(record, version=record.version + 1, items=(*record.items, item))
+        return record._replace(version=record.version + 1, items=(*record.items, item))
 
     if record is None:
         raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
+    if isinstance(event, Erased):
+        if record.current:
+            raise IllegalTransitionError("Erased while an item is unsettled")
+        return record._replace(version=record.version + 1, erased=True)
+    if not 1 <= event.item <= len(record.items):
+        raise IllegalTransitionError(f"{type(event).__name__} of an item that was not submitted")
     item = record.item(event.item)
     if item is not record.current and not isinstance(event, Settled):
         raise IllegalTransitionError(f"{type(event).__name__} of an item that is not current")
 
     phase = follow(TRANSITIONS, item.phase, event)
-    item = replace(item, phase=phase, changed_at=at, **_changes(item, event, at))
+    item = item._replace(phase=phase, changed_at=at, **_changes(item, event, at))
     items = (*record.items[: event.item - 1], item, *record.items[event.item :])
     if isinstance(event, Settled) and event.status is Status.ACCEPTED:
-        record = replace(record, gis_id=event.gis_id, accepted=item)
-    return replace(record, version=record.version + 1, items=items)
+        record = record._replace(gis_id=event.gis_id, accepted=item)
+    return record._replace(version=record.version + 1, items=items)
 
 
 def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:
     reading = item.reading
     match event:
         case ReadOrdered():
-            return {"reading": replace(reading, message=event.message)}
+            return {"reading": reading._replace(message=event.message)}
         case ReadFailed():
-            return {"reading": replace(reading, failures=reading.failures + 1)}
+            return {"reading": reading._replace(failures=reading.failures + 1)}
         case Checked() if item.phase is Phase.READING:
             return {"reading": Reading(), "snapshot": event}
         case Checked():
             return {"reading": Reading(checks=reading.checks + 1), "finding": event.finding}
         case Batched():
-            return {"message": event.message}
+            return {"message": event.message, "transport_guid": event.transport_guid}
         case Doubted():
             return {"doubted": event, "doubted_at": at, "reading": Reading(), "finding": None}
         case Requeued():
@@ -235,7 +248,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:
         case Escalated():
             return {"finding": event.finding}
         case Retried():
-            return {"reading": replace(reading, failures=0, asked=item.phase in IN_DOUBT)}
+            return {"reading": reading._replace(failures=0, asked=item.phase in IN_DOUBT)}
         case Settled():
             return {"settled": event}
         case _:

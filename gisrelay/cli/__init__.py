@@ -2,7 +2,7 @@
 
 import click
 
-from gisrelay.cli import delivering, operating, reporting, simulating, trials
+from gisrelay.cli import auditing, delivering, operating, reporting, simulating, trials
 from gisrelay.cli.common import Commands, config_option
 
 
@@ -30,6 +30,8 @@ for _command in (
     operating.cancel,
     operating.pause,
     operating.resume,
+    operating.erase,
+    auditing.audit,
     trials.simulate,
     simulating.fake_gis,
 ):

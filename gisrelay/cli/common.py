@@ -2,22 +2,25 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from gisrelay import settings
 from gisrelay.cli.output import printable, tolerate_any_encoding
-from gisrelay.domain.errors import RelayError
+from gisrelay.domain.errors import RelayError, StorageError
 from gisrelay.relay import Relay
 from gisrelay.reports import RECORD_STATUSES
 from gisrelay.settings import FILE_NAME, VARIABLE
-from gisrelay.wiring import connect
+from gisrelay.wiring import assemble, connect
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _CONFIG = "gisrelay.config"
+_DATABASE = "gisrelay.database"
 
 
 class Commands(click.Group):
@@ -76,6 +79,42 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]
 filter_options = options(org_option, house_option, operation_option, status_option)
 
 
+def _remember_database(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    ctx.meta[_DATABASE] = path
+
+
+source_options = options(
+    click.option(
+        "--database",
+        type=click.Path(path_type=Path),
+        expose_value=False,
+        callback=_remember_database,
+        help="A database to use instead, such as a read-only copy. It needs no settings file.",
+    ),
+    config_option,
+)
+
+
+class Time(click.ParamType[datetime]):
+    """ISO 8601, in local time unless it has an offset."""
+
+    name = "time"
+
+    def __init__(self, *, end_of_day: bool = False) -> None:
+        self._end_of_day = end_of_day
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> datetime:
+        with suppress(ValueError, OverflowError):
+            day = date.fromisoformat(value)
+            return datetime.combine(day, time.max if self._end_of_day else time.min).astimezone()
+        try:
+            return datetime.fromisoformat(value).astimezone()
+        except (ValueError, OverflowError):
+            self.fail(f"{value!r} is not like 2026-12-31 or 2026-12-31T09:30+03:00", param, ctx)
+
+
 def config_path() -> Path | None:
     """The file that --config named, before the command or after it."""
     path: Path | None = click.get_current_context().meta.get(_CONFIG)
@@ -85,6 +124,15 @@ def config_path() -> Path | None:
 def open_relay() -> Relay:
     """The relay that the settings describe."""
     return connect(config_path())
+
+
+def open_existing() -> Relay:
+    """The relay of a database that is to be examined, and so must not be made anew."""
+    named = click.get_current_context().meta.get(_DATABASE)
+    loaded = settings.load(config_path(), {"database": named} if named else {})
+    if not (database := Path(loaded.database)).exists():
+        raise StorageError(f"there is no database at {database}")
+    return assemble(loaded, database)
 
 
 @contextmanager

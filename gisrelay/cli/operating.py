@@ -1,4 +1,4 @@
-"""The operator's commands: `retry`, `resend`, `resolve`, `cancel`, `pause` and `resume`."""
+"""The operator's commands: `retry`, `resend`, `resolve`, `cancel`, `erase`, `pause`, `resume`."""
 
 import getpass
 import sys
@@ -90,6 +90,20 @@ def resolve(accepted: bool, gis_id: str | None, rejected: bool, **given: Any) ->
 def cancel(**given: Any) -> None:
     """Cancel a pending record that is not yet in a message."""
     _act("cancelled", Operator.cancel, **given)
+
+
+@click.command()
+@_on_records
+@click.option("--yes", is_flag=True, help="Do not ask, even on a terminal.")
+def erase(yes: bool, **given: Any) -> None:
+    """Erase a settled record's personal data from the database, for good.
+
+    Every raw message that carried or listed it goes too. The events remain, and show who erased
+    it and when, so leave the person's name out of --reason. GIS and your backups are not touched.
+    """
+    if sys.stdin.isatty() and not yes:
+        click.confirm("This cannot be undone. Erase?", abort=True, err=True)
+    _act("erased", Operator.erase, **given)
 
 
 @click.command()

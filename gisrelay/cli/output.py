@@ -32,6 +32,14 @@ def tolerate_any_encoding() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
+def raw(content: bytes) -> None:
+    """Print bytes exactly, unless it is to a terminal that they could drive."""
+    if sys.stdout.isatty():
+        say(content.decode(errors="backslashreplace"))
+    else:
+        click.echo(content)
+
+
 def json_line(value: object) -> None:
     """Print a line for a program, in UTF-8 whatever the locale."""
     click.echo(msgspec.json.encode(value))

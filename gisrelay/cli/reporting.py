@@ -4,18 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from datetime import datetime
 from typing import Unpack
 
 import click
 
 from gisrelay.cli import output
 from gisrelay.cli.common import (
+    Time,
     config_option,
     filter_options,
     json_option,
+    open_existing,
     open_relay,
     operation_option,
     org_option,
+    source_options,
 )
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.values import GisError
@@ -65,25 +69,48 @@ def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
 @click.argument("key")
 @org_option
 @operation_option
-@click.option("--raw", is_flag=True, help="Add what was sent and received, with personal data.")
+@click.option("--at", type=Time(end_of_day=True), help="End then, and say how things stood.")
+@click.option("--raw", is_flag=True, help="Add the exact bytes sent and received: whole batches.")
 @json_option
-@config_option
-def history(key: str, raw: bool, as_json: bool, **where: Unpack[Where]) -> None:
+@source_options
+def history(
+    key: str, at: datetime | None, raw: bool, as_json: bool, **where: Unpack[Where]
+) -> None:
     """Show the events of a record and its messages.
 
-    KEY is the record's key, or a MessageGUID.
+    KEY is a record's key, its id in GIS or a TransportGUID; or a MessageGUID, ours or GIS's.
     """
-    with open_relay() as relay:
-        events = relay.history(key, raw=raw, **where)
-    if not as_json:
+    with open_existing() as relay:
+        events = relay.history(key, raw=raw, at=at, **where)
+    if as_json:
+        for event in events:
+            output.json_line(_line(event))
+        return
+
+    if events:
         show_history(events)
+    if at:
+        state = events[-1].state if events else "not there yet"
+        output.say(f"\nAt {output.local_time(at)} it was {state}.")
     for event in events:
-        body = None if event.raw is None else event.raw.decode(errors="backslashreplace")
-        if as_json:
-            line = {"at": event.at, "event": event.name, "message": event.message, **event.details}
-            output.json_line(line if body is None else {**line, "raw": body})
-        elif body is not None:
-            output.say(f"\n--- {output.local_time(event.at)} {event.name} {event.message}\n{body}")
+        for way, body in (("sent", event.sent), ("received", event.received)):
+            if body is not None:
+                output.say(f"\n--- {output.local_time(event.at)} {event.message} {way}")
+                output.raw(body)
+
+
+def _line(event: HistoryEvent) -> dict[str, object]:
+    line: dict[str, object] = {"at": event.at, "event": event.name, "message": event.message}
+    line |= {"after": event.state, **event.details}
+    if event.data is not None:
+        line["data"] = event.data
+    for way, body in (("sent", event.sent), ("received", event.received)):
+        if body is not None:
+            try:
+                line[way] = body.decode()
+            except UnicodeDecodeError:
+                line[f"{way}_base64"] = body
+    return line
 
 
 def show_summary(summary: Summary, *, as_json: bool) -> None:

@@ -44,6 +44,7 @@ class ComesToRest(Invariant):
         if self.violations:
             return
         box.advance(2 * WATCH_SECONDS)  # hung messages are watched for a while yet
+        box.advance(1)  # in which the last of that is sealed
         before = self._activity()
         box.advance(WATCH_SECONDS)
         if self._activity() != before:

@@ -20,9 +20,12 @@ class Durable(Invariant):
                     event.content
                 )
                 for recorded, event in evidence.events(Submitted)
+                if recorded.originator_id not in evidence.ledger.erased
             }
         for (name, item), submitted in evidence.ledger.items.items():
             content = stored.get((name, item))
+            if name in evidence.ledger.erased.values():
+                continue
             if content is None or not same(content.data, submitted.data):
                 self.violated(f"item {item} is not stored as it was submitted", name)
 

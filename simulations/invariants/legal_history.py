@@ -4,10 +4,10 @@ from collections import Counter
 
 from gisrelay.actors.mail import Failed
 from gisrelay.actors.ports.gateway import Call
-from gisrelay.actors.turn import reading
-from gisrelay.domain.errors import DamagedStreamError, StorageError
-from gisrelay.domain.message.events import Created, Sent
-from gisrelay.domain.organisation import Paused
+from gisrelay.audit.flaws import Flaw
+from gisrelay.audit.streams import replay
+from gisrelay.domain.errors import StorageError
+from gisrelay.domain.message.events import Sent
 from gisrelay.simulations.fake_gis.requests import POLL
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.sandbox import Sandbox
@@ -38,14 +38,7 @@ class LegalHistory(Invariant):
             self.violated(f"a turn raised {failed.error!r}", message=failed.message)
 
     def at_end(self, evidence: Evidence) -> None:
-        with reading(self.box.relay.ports) as turn:
-            for stream, (first, *_) in evidence.streams.items():
-                try:
-                    if isinstance(first.event, Paused):
-                        turn.organisation(first.event.scope.org)
-                    elif isinstance(first.event, Created):
-                        turn.message(stream)
-                    else:
-                        turn.record(stream)
-                except DamagedStreamError as error:
-                    self.violated(str(error), evidence.names.get(stream))
+        with self.box.store.read() as tx:
+            for stream in evidence.streams:
+                if isinstance(flaw := replay(stream, tx.archive.stream(stream)), Flaw):
+                    self.violated(str(flaw), evidence.names.get(stream))

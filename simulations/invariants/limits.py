@@ -6,7 +6,8 @@ from gisrelay.actors.ports.store import Pause
 from gisrelay.actors.supervisor import Supervisor
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.message.events import SendFailed, Sent
-from gisrelay.domain.organisation import Cause, Paused, Proof
+from gisrelay.domain.organisation import Paused, Proof
+from gisrelay.domain.timing import step
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.looking import scope_of
 from gisrelay.simulations.sandbox import Sandbox
@@ -24,7 +25,7 @@ class WithinLimits(Invariant):
     def __init__(self, box: Sandbox) -> None:
         super().__init__(box)
         self._starts: dict[Supervisor, deque[float]] = defaultdict(deque)
-        self._probes: dict[tuple[Paused, float], tuple[str | None, float]] = {}
+        self._probes: dict[tuple[Paused, float], tuple[str | None, int, int]] = {}
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
         limits, now = self.box.machine.limits, self.box.now
@@ -46,19 +47,26 @@ class WithinLimits(Invariant):
                         self.violated(f"it ran while {pause.paused.scope} is paused", None, message)
 
     def _is_a_probe(self, tx: Tables, pause: Pause, message: str) -> bool:
-        """One message at a time, and after a failure only once the shortest wait has passed."""
+        """One message at a time, and after a failure no sooner than the ladder allows."""
         paused, now = pause.paused, self.box.machine.scheduler.now()
-        last, last_at = self._probes.get((paused, pause.since), (None, pause.since))
-        if paused.cause is Cause.OPERATOR:
+        last, had, paid = self._probes.get((paused, pause.since), (None, 0, 0))
+        answers = sum(not isinstance(each.event, Sent) for each in tx.log.read(message))
+        if paused.until is Proof.OPERATOR:
             return False
-        if message == last and paused.until is not Proof.ANSWER:
+        # A probe goes on until it has the kind of answer that the pause waits for.
+        if message == last and (paused.until is not Proof.ANSWER or answers == had):
             return True
-        self._probes[paused, pause.since] = (message, now)
-        if now - last_at >= min(paused.probe_ladder(self.box.relay.ports.timing)) - 1e-3:
-            return True
-        return last is not None and not isinstance(tx.log.read(last)[-1].event, Sent | SendFailed)
+        if last is None or _is_failing(tx, last):
+            paid += 1
+        self._probes[paused, pause.since] = (message, answers, paid)
+        ladder = paused.probe_ladder(self.box.relay.ports.timing)
+        return now - pause.since >= sum(step(ladder, n) for n in range(paid)) - 1e-3
 
     def at_end(self, evidence: Evidence) -> None:
         # The schema bounds a batch, so the fake turns away one that is too large.
         if evidence.gis.turned_away:
             self.violated(f"GIS found a request invalid: {evidence.gis.turned_away[0].body!r}")
+
+
+def _is_failing(tx: Tables, message: str) -> bool:
+    return isinstance(tx.log.read(message)[-1].event, Sent | SendFailed)

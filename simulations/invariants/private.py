@@ -1,10 +1,11 @@
-"""The chain verifies, and personal data is in no event or log line."""
+"""The log verifies. Personal data is in no event or log line, and nowhere after erasure."""
 
 import hashlib
 import json
+import re
 
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.evidence import Evidence, Name
 from gisrelay.simulations.trials.steps import CANARY
 
 
@@ -26,6 +27,39 @@ class ChainedAndPrivate(Invariant):
                 place = f"{stream}\n{version}\n{topic}\n".encode()
                 heads[stream] = hashlib.sha256(place + state).hexdigest()
 
+        for flaw in self.box.relay.audit.verify().flaws:
+            self.violated(f"the log does not verify: {flaw}")
+        for stream, name in evidence.ledger.erased.items():
+            self._look_for_traces(evidence, stream, name)
         for line in evidence.ledger.log_lines:
             if CANARY in line.upper():
                 self.violated(f"a log line holds personal data: {line}")
+
+    def _look_for_traces(self, evidence: Evidence, erased: str, name: Name) -> None:
+        org, number = name[0], name[1].removesuffix("-next")
+        # A predecessor or a successor has every right to the same number.
+        if (
+            sum(
+                each in ((org, number), (org, f"{number}-next")) for each in evidence.names.values()
+            )
+            > 1
+        ):
+            return
+        own = {
+            stream
+            for stream, events in evidence.streams.items()
+            if getattr(events[0].event, "org", None) == org
+        }
+        # Staff may have typed in a second account with that number, which is not ours to erase.
+        if evidence.is_forced(name):
+            own = {erased}
+        gis_id = str(
+            evidence.ledger.heard[
+                max(each for each in evidence.ledger.heard if each[0] == name)
+            ].gis_id
+        )
+        trace = re.compile(rf"{number}(?![0-9-])".encode())
+        with self.box.store.read() as tx:
+            for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
+                if gis_id.encode() in content or (stream in own and trace.search(content)):
+                    self.violated(f"after erasure it is still in a {kind} of {stream}", name)

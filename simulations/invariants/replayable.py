@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import fields
 
 from gisrelay.actors import replaying
+from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn
 from gisrelay.adapters.store.tables import DERIVED_TABLES, Tables
 from gisrelay.domain.record.events import Batched, ReadOrdered, Retried
@@ -14,6 +16,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 # `retry` asks for, so a message's due time is compared only when no operator has asked for one.
 _COLUMNS = {
     "work": "subject, org, house, operation, needs, batch_limit, due_at, urgency",
+    "records": ", ".join(field.name for field in fields(Standing)),
     "pauses": "paused, since",
 }
 

@@ -49,11 +49,12 @@ class Settles(Invariant):
 
 def _is_ambiguous(evidence: Evidence, name: Name, item: Item, data: Data, *, applied: bool) -> bool:
     if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
-        return any(
-            "AccountReasons" in each.data
-            for (other, _), each in evidence.ledger.items.items()
-            if other == name
+        held = (write.data for write in evidence.gis.register.writes)
+        ever = (each for each in held if each["AccountNumber"] == data["AccountNumber"])
+        submitted = (
+            each.data for (other, _), each in evidence.ledger.items.items() if other == name
         )
+        return any("AccountReasons" in each for each in (*submitted, *ever))
     if item.finding is Finding.NOT_COVERED:
         names_no_house = "Closed" in data or "PremisesGUID" in data["Accommodation"][0]
         return names_no_house and (not applied or "Closed" in data)

@@ -10,7 +10,7 @@ from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.decisions import READ_BACK
-from gisrelay.domain.record.events import Checked, Doubt, Doubted, ReadFailed, Submitted
+from gisrelay.domain.record.events import Checked, Doubt, Doubted, Erased, ReadFailed, Submitted
 from gisrelay.domain.record.state import Phase
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.trials.evidence import Evidence
@@ -55,7 +55,7 @@ def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
             cells.update(_of_message(events))
         elif isinstance(events[0], Submitted):
             cells.update(_of_record(events))
-        else:
+        elif isinstance(events[0], Paused):
             cells.update(_of_organisation(events))
     return cells
 
@@ -75,6 +75,8 @@ def _of_record(events: Iterable[Any]) -> Iterator[Cell]:
     phases: dict[int, Phase] = {}
     doubt = None
     for event in events:
+        if isinstance(event, Erased):
+            return
         phase = phases.setdefault(event.item, Phase.QUEUED)
         if isinstance(event, Submitted):
             continue

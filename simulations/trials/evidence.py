@@ -36,6 +36,7 @@ class Ledger:
     items: dict[tuple[Name, int], Submitting] = field(default_factory=dict)
     heard: dict[tuple[Name, int], Outcome] = field(default_factory=dict)
     forced: set[tuple[str, str]] = field(default_factory=set)  # organisation and account number
+    erased: dict[str, Name] = field(default_factory=dict)  # by stream
     log_lines: list[str] = field(default_factory=list)
     healed_at: float = 0  # by the relay's clock
 
@@ -60,7 +61,11 @@ class Evidence:
             for recorded in self.log:
                 self.streams[recorded.originator_id].append(recorded)
             for recorded, event in self.events(Submitted):
-                self.names[recorded.originator_id] = (event.org, turn.vaulted.text(event.key))
+                stream = recorded.originator_id
+                self.names[stream] = ledger.erased.get(stream) or (
+                    event.org,
+                    turn.vaulted.text(event.key),
+                )
 
     def events(self, kind: type[_Event]) -> Iterator[tuple[Recorded, _Event]]:
         """The log's events of one kind, in order."""

@@ -11,6 +11,7 @@ from gisrelay.simulations.trials.steps import CANARY, Action, Operate, org_guid
 
 _FITS = {
     Action.RETRY: (Status.REJECTED, Status.CANCELLED, Status.UNKNOWN),
+    Action.ERASE: (Status.ACCEPTED, Status.UNKNOWN),
     Action.CANCEL: (Status.PENDING, Status.UNKNOWN),
 }
 
@@ -36,6 +37,12 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
     data = ledger.items[(org, key), record.item].data
     if step.action is Action.CANCEL:
         operator.cancel(key, org=org)
+        return
+    if step.action is Action.ERASE:
+        with box.store.read() as tx:
+            stream = tx.records.find(org, record.operation, key)
+        operator.erase(key, org=org)
+        ledger.erased[str(stream)] = (org, key)
         return
     if step.action is Action.RETRY:
         operator.retry(key, org=org)

@@ -71,6 +71,7 @@ def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> 
             "requests_per_minute": random.choice([6, 60, 600]),
         },
         timing={"give_up_after": give_up_after, "lease": random.choice([30, 120]), **ladders},
+        audit=random.choice([{}, {}, {"keep_exports": 0, "keep_imports": DAY_SECONDS}]),
         faults=_rates(random, profile.faults, profile.highest_rate),
         mishaps=_rates(random, profile.mishaps, profile.highest_rate / 2),
         assumptions=replace(broken, export_lag_seconds=broken.export_lag_seconds or lag),

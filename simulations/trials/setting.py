@@ -36,12 +36,13 @@ _BLACKOUTS = {
 
 @dataclass(frozen=True, slots=True)
 class Conditions:
-    """Everything about a trial but its steps. `gis` and `timing` are the relay's settings."""
+    """Everything about a trial but its steps. `gis`, `timing` and `audit` are settings."""
 
     seed: int = 0
     workers: int = 1
     gis: Mapping[str, Any] = field(default_factory=dict)
     timing: Mapping[str, Any] = field(default_factory=dict)
+    audit: Mapping[str, Any] = field(default_factory=dict)
     faults: Mapping[Fault, float] = field(default_factory=dict)
     mishaps: Mapping[Mishap, float] = field(default_factory=dict)
     assumptions: Assumptions = field(default_factory=Assumptions)
@@ -52,7 +53,9 @@ class Conditions:
 
 def build(conditions: Conditions) -> Sandbox:
     """A sandbox under those conditions, with no worker yet."""
-    box = Sandbox(conditions.seed, gis=conditions.gis, timing=conditions.timing)
+    box = Sandbox(
+        conditions.seed, gis=conditions.gis, timing=conditions.timing, audit=conditions.audit
+    )
     box.machine.chance.rates = dict(conditions.mishaps)
     gis = box.gis
     gis.assumptions = replace(conditions.assumptions)

@@ -155,6 +155,7 @@ class Action(StrEnum):
     PAUSE = "pause"
     RESUME = "resume"
     MEDDLE = "meddle"
+    ERASE = "erase"
 
 
 @dataclass(frozen=True, slots=True)

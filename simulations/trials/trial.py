@@ -135,6 +135,11 @@ class Trial(Watcher):
                 setting.play(box, step)
 
     def _submit(self, records: list[Data]) -> None:
+        # The host forgets an erased resident too, and gives the number to nobody else.
+        gone = {(org, key.removesuffix("-next")) for org, key in self.ledger.erased.values()}
+        records = [
+            each for each in records if (each["org"], each["data"]["AccountNumber"]) not in gone
+        ]
         done = self.box.relay.submit_many(IMPORT, records)
         refused = {each.index for each in done.refused}  # a number that another key still has
         taken = (each for n, each in enumerate(records) if n not in refused)

@@ -27,5 +27,8 @@ class FlakyStore:
         if self._chance.strikes(Mishap.FAIL_AFTER_COMMIT):
             raise StorageError("the simulated database committed, and failed to say so")
 
+    def scrub(self, *, thoroughly: bool) -> None:
+        self._store.scrub(thoroughly=thoroughly)
+
     def close(self) -> None:
         self._store.close()

@@ -39,7 +39,7 @@ def append(store, *events):
 
 def read(store, stream="s"):
     with store.read() as tx:
-        return list(tx.log.read(stream))
+        return [recorded._replace(digest="") for recorded in tx.log.read(stream)]
 
 
 def test_what_was_committed_is_there_for_another_connection(store, open_store):
@@ -152,10 +152,11 @@ def test_a_lease_hides_a_job_until_it_ends_and_only_its_holder_renews_it(store):
 
 def test_topics_are_pinned():
     names = {
-        "Message": "Created Sent SendFailed Acked StateChecked TimedOut Completed Retired",
+        "Message": "Created Sent SendFailed Acked StateChecked TimedOut Completed Retired Purged",
         "Record": "Submitted ReadOrdered ReadFailed Checked Batched Doubted Requeued Escalated "
-        "Retried Settled",
+        "Retried Settled Erased",
         "Organisation": "Paused Resumed",
+        "Journal": "Sealed Restored",
     }
 
     pinned = {f"gisrelay:{kind}.{name}" for kind, each in names.items() for name in each.split()}

@@ -17,7 +17,7 @@ def file(tmp_path, monkeypatch):
 
 def test_the_template_shows_the_real_defaults(file):
     template = (ROOT / "gisrelay" / "template.toml").read_text()
-    file.write_text(re.sub(r"(?m)^# (?!url)(\w+ = )", r"\1", template))
+    file.write_text(re.sub(r"(?m)^# (?!url|folder|keep_)(\w+ = )", r"\1", template))
     shown = settings.load(file, {})
 
     file.write_text("")

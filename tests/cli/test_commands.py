@@ -13,8 +13,8 @@ from tests.support import HOUSE, ORG, account, accounts, deliver, numbers_held, 
 def test_a_file_is_delivered_under_each_official_package(office, official):
     gis = office.fake_gis(official)
     gis.script("lost-ack")
-    gis.script("crash", stored=30)
-    gis.script("reject-item", account="7", times=None)
+    gis.script("crash", stored=10)
+    gis.script("reject-item", account="77", times=None)
     payer = {"Ind": {"Surname": "Д'Арк <&>", "FirstName": "Жанна", "SNILS": "01234567890"}}
 
     assert (
@@ -23,22 +23,22 @@ def test_a_file_is_delivered_under_each_official_package(office, official):
     log = office.run("run", "--until-idle").stderr
 
     assert not gis.turned_away
-    assert numbers_held(gis) == [number for number in range(1, 121) if number != 7]
+    assert numbers_held(gis) == [number for number in range(1, 121) if number != 77]
     assert all(each.data["PayerInfo"] == payer for each in gis.accounts())
     results = {line["key"]: line for line in office.json("results")}
-    assert {key: line["gis_id"] for key, line in results.items() if key != "7"} == {
+    assert {key: line["gis_id"] for key, line in results.items() if key != "77"} == {
         each.number: each.guid for each in gis.accounts()
     }
-    assert results["7"] == {
+    assert results["77"] == {
         "org": ORG,
         "operation": IMPORT,
-        "key": "7",
+        "key": "77",
         "item": 1,
         "status": "rejected",
         "gis_id": None,
         "basis": "result",
         "reason": None,
-        "errors": [{"code": "INT002000", "text": "Значение отсутствует в реестре (ЛС 7)"}],
+        "errors": [{"code": "INT002000", "text": "Значение отсутствует в реестре (ЛС 77)"}],
     }
     assert re.search(rf"{ORG} check: \d+ created, \d+ sent, 0 in progress, \d+ done", log)
     assert re.search(rf"{ORG}\s+0\s+119\s+1\s+0\s+0", office.run("status").stdout)
@@ -133,7 +133,7 @@ def test_history_names_the_events_and_shows_the_exact_bytes(office):
     lines = office.json("history", request.message_guid, "--raw")
 
     assert [line["event"] for line in lines] == ["Created", "Sent", "Acked", "Completed"]
-    assert lines[1]["raw"].encode() == request.raw
+    assert lines[1]["sent"].encode() == request.raw
     table = office.run("history", "1", "--org", ORG).stdout
     assert request.message_guid in table
     assert re.search(r"Settled\s+item: 1, status: accepted", table)
@@ -198,7 +198,7 @@ def test_a_terminal_gets_a_progress_bar(office):
         (["submit", "importAcountData", "gisrelay.toml"], 1, "it delivers importAccountData"),
         (["submit", IMPORT, "nothing.jsonl"], 2, "No such file"),
         (["results", "nobody"], 1, "no record with the key 'nobody'"),
-        (["history", "\udcff"], 1, "bytes that are not text"),
+        (["results", "\udcff"], 1, "bytes that are not text"),
         (["results", "--org", "12"], 1, "org: '12' is not a GUID"),
         (["fake-gis", "--fault", "lost-ak=1"], 2, "did you mean lost-ack?"),
     ],

@@ -253,7 +253,7 @@ def test_14_a_bare_400_pauses_that_operation_and_keeps_the_reply(box):
 
     (paused,) = box.relay.summary().paused
     assert (paused.org, paused.operation, paused.detail) == (None, IMPORT, "HTTP 400")
-    assert box.relay.history(paused.message, raw=True)[2].raw == b"Bad Request"
+    assert box.relay.history(paused.message, raw=True)[2].received == b"Bad Request"
     assert item.outcome().reason == "paused: bad request (HTTP 400)"
     assert len(exports(box.gis)) == 2
 

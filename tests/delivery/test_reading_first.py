@@ -237,3 +237,12 @@ def test_an_update_does_not_reopen_an_account_that_staff_have_replaced(box):
 
     assert standing(update) == ("rejected", "snapshot")
     assert (rebound.outcome().gis_id, areas_held(box.gis)) == (replacement.guid, ["45.5", "7"])
+
+
+def test_a_field_that_only_gis_has_and_that_cannot_be_compared_is_a_difference(box):
+    existing = box.type_in(account(1, AccountReasons={"TKOContract": [{"ContractGUID": ORG}]}))
+
+    (item,) = deliver(box.relay, account(1))
+
+    assert standing(item) == ("accepted", "result")
+    assert "AccountReasons" not in existing.data

@@ -191,3 +191,14 @@ def test_a_stored_reply_survives_a_bug_in_reading_it(box, monkeypatch):
     box.relay.run_until_idle()
 
     assert standing(item) == ("accepted", "result")
+
+
+@pytest.mark.parametrize("skip", range(12))
+def test_a_seal_that_fails_to_commit_strands_no_message(make_box, skip):
+    box = make_box(audit={"seal_every": 1})
+    box.fault("fail-commit", skip=skip)
+    submit(box.relay, account(1))
+
+    box.run_for(HOUR)
+
+    assert statuses(box.relay) == {"accepted": 1}

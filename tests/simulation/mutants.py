@@ -39,7 +39,7 @@ def a_new_guid_on_resend(patch):
 
 def a_crashed_attempt_counted_as_not_sent(patch):
     def apply(real, message, event, at):
-        forgetful = replace(message, unanswered_at=None) if isinstance(event, Sent) else message
+        forgetful = message._replace(unanswered_at=None) if isinstance(event, Sent) else message
         return real(forgetful, event, at)
 
     wrap(patch, message_state, "_apply", apply)
@@ -47,7 +47,7 @@ def a_crashed_attempt_counted_as_not_sent(patch):
 
 def a_refusal_that_clears_an_earlier_doubt(patch):
     def after_send(real, message, *rest):
-        return real(replace(message, arrived_at=None), *rest)
+        return real(message._replace(arrived_at=None), *rest)
 
     wrap(patch, message_decisions, "_after_send", after_send)
 

@@ -151,7 +151,12 @@ def claims_that_are_not_kept_up(patch):
 
 
 def a_chain_that_skips_the_topic(patch):
-    wrap(patch, log, "digest", lambda real, stored: real(replace(stored, topic="")))
+    wrap(
+        patch,
+        log,
+        "digest",
+        lambda real, stream, version, _, state: real(stream, version, "", state),
+    )
 
 
 def logging_a_key(patch):

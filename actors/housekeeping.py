@@ -1,0 +1,71 @@
+"""What a worker does besides delivering: it lets raw XML expire, and seals the log."""
+
+import logging
+
+from gisrelay.actors import erasing, sealing
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.message.events import Purge
+
+logger = logging.getLogger("gisrelay")
+
+_MESSAGES_PER_TURN = 100
+_SEALS_ON_CLOSING = 10
+
+
+class Housekeeper:
+    """Works a little at a time, so that delivery goes on in between."""
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+        self._done_at = ports.clock.now()
+
+    def work(self, *, finishing: bool) -> bool:
+        """Do one piece of work if it is time to. Returns whether there may be more."""
+        now = self._ports.clock.now()
+        if not finishing and abs(now - self._done_at) < self._ports.timing.seal_every:
+            return False
+        if self._expire_some() or self._seal_some():
+            return True
+        self._done_at = now
+        return False
+
+    def close(self) -> None:
+        """Seal as much as a quick stop allows."""
+        for _ in range(_SEALS_ON_CLOSING):
+            if not self._seal_some():
+                return
+
+    def _seal_some(self) -> bool:
+        try:
+            return sealing.seal_some(self._ports)
+        except DamagedStreamError as error:
+            logger.error("the log cannot be sealed: %s", error)
+            return False
+
+    def _expire_some(self) -> bool:
+        with reading(self._ports) as turn:
+            if not _expired(turn):
+                return False
+        with writing(self._ports) as turn:
+            for stream in _expired(turn):
+                try:
+                    message = turn.message(stream)
+                except DamagedStreamError as error:
+                    logger.error("raw XML is kept past its time: %s", error)
+                    turn.tx.messages.put_ending(stream, None)
+                else:
+                    erasing.purge(turn, message, turn.tx.vault.refs(stream), Purge.RETENTION)
+        self._ports.store.scrub(thoroughly=False)
+        return True
+
+
+def _expired(turn: Turn) -> list[str]:
+    timing, ended_before = turn.ports.timing, turn.tx.messages.ended_before
+    return [
+        message
+        for imports, seconds in ((True, timing.keep_imports), (False, timing.keep_exports))
+        if seconds is not None
+        for message in ended_before(turn.now - seconds, imports=imports, limit=_MESSAGES_PER_TURN)
+    ]

@@ -1,0 +1,80 @@
+"""Carries on from a backup without repeating what was sent after it was taken."""
+
+from gisrelay.actors import marks
+from gisrelay.actors.pausing import announce
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.vaulted import Note
+from gisrelay.domain.journal import STREAM, Restored
+from gisrelay.domain.message.events import Retired, Retirement
+from gisrelay.domain.organisation import Cause, Paused, Proof, Scope
+from gisrelay.domain.recipes import RECIPES
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import UNSENT
+
+_WHY = (
+    "the log is behind the marks kept beside it, so GIS may hold what it calls unsent; "
+    "`resume` reads every unsettled record back first"
+)
+
+
+def pause_if_behind(ports: Ports) -> None:
+    """Pause all work if the log has lost its end."""
+    with reading(ports) as turn:
+        if not marks.is_behind(turn):
+            return
+    with writing(ports) as turn:
+        announce(turn, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
+
+
+def carry_on(turn: Turn, note: Note) -> None:
+    """Doubt every unsettled item, as an operator resumes a restored log."""
+    lost = marks.lost_imports(turn)
+    hanging = {(each.org, each.house) for each in lost.values() if each.may_still_run}
+    unsettled = [
+        standing.record
+        for status in (Status.PENDING, Status.UNKNOWN)
+        for standing in turn.tx.records.select(Selection(status=status))
+    ]
+    may_run: dict[str | None, bool] = {None: False}
+    for stream in unsettled:
+        record = turn.record(stream)
+        item = record.shown
+        if item.message and item.message not in may_run:
+            may_run[item.message] = _stop_sending(turn, item.message, lost.get(item.message))
+        may_hang = may_run[item.message] or (record.org, item.house) in hanging
+        if events := decisions.on_restore(item, may_hang=may_hang):
+            turn.change_record(stream, record, events)
+
+    # Such an import may also carry records that the backup never heard of.
+    for org, house in sorted(hanging):
+        for recipe in RECIPES:
+            scope = Scope(org, house, recipe.operation)
+            announce(turn, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
+    journal = turn.change_journal(Restored(len(lost), turn.vaulted.put_note(STREAM, note)))
+    marks.note_fresh_start(turn, STREAM, journal.version)
+
+
+def release_house(turn: Turn, scope: Scope) -> None:
+    """An operator says that the lost import is over. What waited for that is read back first."""
+    waiting = Selection(scope.org, scope.operation, house=scope.house)
+    for standing in list(turn.tx.records.select(waiting)):
+        if standing.phase in UNSENT:
+            record = turn.record(standing.record)
+            turn.change_record(
+                record.id, record, decisions.on_restore(record.shown, may_hang=False)
+            )
+
+
+def _stop_sending(turn: Turn, stream: str, lost: marks.LostImport | None) -> bool:
+    """Let an import be polled but never sent again. Returns whether GIS may still run it."""
+    message = turn.message(stream)
+    if message.is_over:
+        return False
+    if message.gis_guid:
+        return True
+    # Its items may since have gone in other messages, so even its own GUID is not safe.
+    turn.change_message(message, [Retired(Retirement.RESTORED)])
+    return lost.may_still_run if lost else message.may_have_arrived_at is not None

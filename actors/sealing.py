@@ -1,0 +1,54 @@
+"""Seals the log, and keeps each seal's anchor outside the database."""
+
+from contextlib import suppress
+from functools import partial
+
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.domain import merkle
+from gisrelay.domain.errors import RelayError
+from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed, parse_anchor
+
+MAX_EVENTS_PER_SEAL = 10_000
+"""Bounds the transaction, and what must be read to prove one event."""
+
+
+def seal_some(ports: Ports) -> bool:
+    """Add one seal if any event needs it, and say whether it did."""
+    with reading(ports) as turn:
+        if not _has_unsealed(turn):
+            return False
+    with writing(ports) as turn:
+        if not _has_unsealed(turn):  # another worker was quicker
+            return False
+        after = turn.journal().through
+        positions, hashes = zip(*turn.tx.log.hashes(after, MAX_EVENTS_PER_SEAL), strict=True)
+        fingerprints = b"".join(each[:FINGERPRINT_BYTES] for each in hashes)
+        ref = turn.tx.vault.put(STREAM, Kind.FINGERPRINTS, fingerprints)
+        root = merkle.Tree(hashes).root.hex()
+        turn.change_journal(Sealed(after, positions[-1], len(hashes), root, ref))
+        turn.after_commit.append(partial(ports.anchors.append, str(latest_anchor(turn))))
+    return True
+
+
+def latest_anchor(turn: Turn) -> Anchor | None:
+    """The anchor of the log's last seal."""
+    version = turn.journal().seal
+    digest = turn.digest(STREAM, version) if version else None
+    return Anchor(version, digest) if digest else None
+
+
+def kept_anchor(ports: Ports) -> Anchor | None:
+    """The last whole anchor in the file."""
+    kept = None
+    for line in ports.anchors.lines():
+        with suppress(RelayError):  # cut short by a crash
+            kept = parse_anchor(line)
+    return kept
+
+
+def _has_unsealed(turn: Turn) -> bool:
+    """The latest seal is covered by its anchor, and calls for no seal of its own."""
+    journal = turn.journal()
+    return len(turn.tx.log.hashes(journal.through, 2)) > bool(journal.seal)

@@ -1,0 +1,77 @@
+"""The log's own stream: its seals, and its restorations from a backup."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from gisrelay.domain.errors import IllegalTransitionError, RelayError
+from gisrelay.domain.values import Instant, Ref
+
+STREAM = "journal"
+
+FINGERPRINT_BYTES = 8
+"""Fingerprints only say which event is wrong. That one is wrong, the root says."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sealed:
+    """Fixes the `size` events at the positions past `after` up to `through`, and their order.
+
+    Every stream's head is among the events of some seal. `fingerprints` holds the first bytes
+    of each one's hash.
+    """
+
+    after: int
+    through: int
+    size: int
+    root: str
+    fingerprints: Ref
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    """An operator resumed work on a log that had lost its end, and with it so many imports."""
+
+    lost_imports: int
+    note: Ref
+
+
+Event: TypeAlias = Sealed | Restored
+
+
+class Journal(NamedTuple):
+    """How far the log is sealed. `seal` is the version of the latest `Sealed`."""
+
+    id: str = STREAM
+    version: int = 0
+    seal: int = 0
+    through: int = 0
+    restored_at: Instant = float("-inf")
+
+
+def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
+    """The journal after `event`."""
+    journal = journal._replace(version=journal.version + 1)
+    if isinstance(event, Restored):
+        return journal._replace(restored_at=at)
+    if not isinstance(event, Sealed) or event.after != journal.through:
+        raise IllegalTransitionError("a seal must begin where the one before it ends")
+    return journal._replace(seal=journal.version, through=event.through)
+
+
+class Anchor(NamedTuple):
+    """Names a seal by its version and hash, and so the whole log up to it."""
+
+    version: int
+    digest: str
+
+    def __str__(self) -> str:
+        return f"{self.version}-{self.digest}"
+
+
+def parse_anchor(text: str) -> Anchor:
+    """An anchor as a person copied it."""
+    found = re.fullmatch(r"([0-9]{1,12})-([0-9a-f]{64})", text.strip().lower())
+    if not found:
+        raise RelayError(f"{text[:80]!r} is not an anchor: a number, a hyphen and 64 hex digits")
+    return Anchor(int(found[1]), found[2])

@@ -1,0 +1,24 @@
+"""Keeps one resident's details out of the error texts that are filed under another."""
+
+import re
+from collections.abc import Iterable, Sequence, Set
+
+from gisrelay.domain.values import GisError
+
+_SHORTEST = 3
+"""Anything shorter, such as account number 1, is as likely to be part of GIS's own words."""
+
+
+def masked(errors: Iterable[GisError], others: Set[str]) -> Sequence[GisError]:
+    """The errors with each of `others` blanked out, where it stands as a word."""
+    errors = list(errors)
+    quoted = [
+        value
+        for value in others
+        if len(value) >= _SHORTEST and any(value in error.text for error in errors)
+    ]
+    if not quoted:
+        return errors
+    words = "|".join(map(re.escape, sorted(quoted, key=lambda value: (-len(value), value))))
+    pattern = re.compile(rf"(?<!\w)(?:{words})(?!\w)")
+    return [GisError(error.code, pattern.sub("…", error.text)) for error in errors]

@@ -1,0 +1,1 @@
+"""Proving the log untouched, and showing a part of it to an inspector."""

@@ -1,0 +1,119 @@
+"""`relay.audit`: seal, verify, rebuild and export."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+from gisrelay.actors import replaying, sealing
+from gisrelay.actors.memory import Memory
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.projections import ERASED
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.audit import bundle as bundles
+from gisrelay.audit import report
+from gisrelay.audit.bundle import Subject
+from gisrelay.audit.flaws import Verification
+from gisrelay.audit.verify import verify
+from gisrelay.domain.errors import NotFoundError, RelayError, StorageError
+from gisrelay.domain.journal import parse_anchor
+from gisrelay.domain.values import guid
+from gisrelay.finding import find
+from gisrelay.selecting import instant
+
+MAX_RECORDS_PER_BUNDLE = 20_000
+MAX_BUNDLE_BYTES = 2**30
+
+
+class Auditor:
+    """None of this needs schemas, the network or a worker."""
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+
+    def seal(self) -> str:
+        """Seal every event so far. Returns the anchor, which is also appended to its file."""
+        while sealing.seal_some(self._ports):
+            continue
+        with reading(self._ports) as turn:
+            anchor = sealing.latest_anchor(turn)
+        if anchor is None:
+            raise RelayError("the log is empty, so there is nothing to seal")
+        return str(anchor)
+
+    def verify(self, anchor: str | None = None) -> Verification:
+        """Check everything. With no `anchor`, the last one in the anchors' file is used."""
+        # Read before the log, or a worker could add one that our view of the log lacks.
+        against = sealing.kept_anchor(self._ports) if anchor is None else parse_anchor(anchor)
+        with self._ports.store.read() as tx:
+            return verify(tx, self._ports.timing, against)
+
+    def rebuild(self) -> int:
+        """Make every derived table again from the log and the vault. Returns the events read."""
+        with writing(replace(self._ports, memory=Memory())) as turn:
+            return replaying.rebuild(turn)
+
+    def export(
+        self,
+        key: str | None = None,
+        *,
+        org: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        language: Literal["ru", "en"] = "ru",
+    ) -> str:
+        """An evidence bundle as HTML: of one record, or of an organisation's in a period."""
+        if language not in ("ru", "en"):
+            raise NotFoundError(f"the report is in ru or en, not {language!r}")
+        if key is not None and (since or until):
+            raise RelayError(
+                "a record's bundle has its whole history; a period is for an organisation"
+            )
+        if key is None and org is None:
+            raise RelayError("name a record, or an organisation")
+        start, end = instant(since), instant(until)
+        with suppress(StorageError):  # a read-only copy has to do with the seals that it has
+            self.seal()
+        with reading(self._ports) as turn:
+            if key is None:
+                owner = guid(org, "org")
+                records = _active(turn, owner, start, end)
+            else:
+                records = [find(turn, key, {"org": org}).only_record()]
+                owner = turn.record(records[0]).org
+            subject = Subject(owner, turn.now, language, start, end, whole_org=key is None)
+            bundle = bundles.gather(turn.tx.archive, subject, records)
+        found, replayed = bundles.check(bundle, None)
+        if not found.ok:
+            raise RelayError(f"the log does not verify: {found.flaws[0]}")
+        return report.render(bundle, replayed)
+
+
+def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Verification:
+    """Check an evidence bundle, with no database. Give an anchor that you got by another way."""
+    against = None if anchor is None else parse_anchor(anchor)
+    if Path(path).stat().st_size > MAX_BUNDLE_BYTES:
+        raise RelayError(f"{path} is larger than any evidence bundle, which has at most 1 GiB")
+    return report.verify(Path(path).read_text(encoding="utf-8-sig", errors="replace"), against)
+
+
+def _active(turn: Turn, org: str, since: float | None, until: float | None) -> list[str]:
+    """The organisation's records, erased ones too, that have an event in the period."""
+    records = turn.tx.records
+    erased = sorted({record for _, record, owner in records.claims_like(ERASED) if owner == org})
+    found = []
+    for stream in chain((each.record for each in records.select(Selection(org))), erased):
+        times = (recorded.at for recorded in turn.tx.log.read(stream))
+        if any((since is None or since <= at) and (until is None or at <= until) for at in times):
+            found.append(stream)
+        if len(found) > MAX_RECORDS_PER_BUNDLE:
+            raise RelayError(
+                f"a bundle has at most {MAX_RECORDS_PER_BUNDLE} records; narrow the period"
+            )
+    if not found:
+        raise NotFoundError(f"{org} has no record with an event in that period")
+    return found

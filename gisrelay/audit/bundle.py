@@ -1,0 +1,203 @@
+"""An evidence bundle: some streams, their own vault content, and proofs that they are sealed."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Annotated, Literal
+
+import msgspec
+
+from gisrelay.actors.ports.archive import Archive, Piece, Stored
+from gisrelay.actors.ports.store import Kind
+from gisrelay.adapters.store.log import digest, unchain
+from gisrelay.audit import seals, streams
+from gisrelay.audit.flaws import Flaw, Verification
+from gisrelay.audit.streams import REFERENCES, Replayed, at
+from gisrelay.domain import merkle
+from gisrelay.domain.errors import DamagedStreamError, RelayError
+from gisrelay.domain.journal import STREAM, Anchor, Sealed
+from gisrelay.domain.record.events import Batched, ReadOrdered
+from gisrelay.domain.record.state import Record
+
+# Raw messages are batches, and what a snapshot found may be an earlier resident's.
+SHOWN = frozenset({Kind.KEY, Kind.CONTENT, Kind.ERRORS, Kind.NOTE})
+
+_SOME = msgspec.Meta(min_length=1)
+
+
+class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the operator says the bundle is about. No seal vouches for this."""
+
+    org: str
+    made_at: float
+    language: Literal["ru", "en"]
+    since: float | None = None
+    until: float | None = None
+    whole_org: bool = False
+
+
+class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Event `version` of a stream is leaf `index` of seal `seal`. The chain does the rest."""
+
+    version: int
+    seal: int
+    index: int
+    path: list[bytes]
+
+
+class Stream(msgspec.Struct, forbid_unknown_fields=True):
+    """A stream from its first event on."""
+
+    events: Annotated[list[Stored], _SOME]
+    pieces: list[Piece] = []
+    proofs: list[Proof] = []
+
+    @property
+    def id(self) -> str:
+        """The stream's name."""
+        return self.events[0].stream
+
+
+class Bundle(msgspec.Struct, forbid_unknown_fields=True):
+    """`journal` runs from the first seal that is needed to the log's latest."""
+
+    format: Literal[1]
+    subject: Subject
+    records: Annotated[list[Stream], _SOME]
+    messages: list[Stream]
+    journal: Annotated[list[Stored], _SOME]
+
+    @property
+    def anchor(self) -> Anchor:
+        """The anchor of its last seal."""
+        last, _ = list(seals.seals_in(self.journal))[-1]
+        return Anchor(last.version, digest(*last[1:]).hex())
+
+
+def gather(archive: Archive, subject: Subject, record_ids: Iterable[str]) -> Bundle:
+    """The bundle of those records, and of the messages that they were in.
+
+    It ends where the seals do, since a running worker adds events at any moment.
+    """
+    journal = archive.stream(STREAM)
+    through = max((seal.through for _, seal in seals.seals_in(journal)), default=0)
+
+    def sealed_part(stream: str) -> list[Stored]:
+        return [stored for stored in archive.stream(stream) if stored.position <= through]
+
+    records: list[Stream] = []
+    message_ids: dict[str, None] = {}
+    for stream in record_ids:
+        if not (stored := sealed_part(stream)):
+            continue
+        events = [each.event for each in unchain(stream, (row[2:] for row in stored))]
+        refs = (getattr(event, name) for event in events for name, _ in REFERENCES[type(event)])
+        pieces = filter(None, map(archive.piece, dict.fromkeys(filter(None, refs))))
+        records.append(Stream(stored, [piece for piece in pieces if piece.kind in SHOWN]))
+        message_ids |= dict.fromkeys(_messages_of(events))
+
+    if not records:
+        raise RelayError("none of this is sealed yet; run `audit seal` on the original database")
+    messages = [Stream(sealed_part(stream)) for stream in message_ids]
+    first = _prove(archive, journal, [*records, *messages])
+    return Bundle(
+        1, subject, records, messages, [each for each in journal if each.version >= first]
+    )
+
+
+def _messages_of(events: Iterable[object]) -> Iterator[str]:
+    return (event.message for event in events if isinstance(event, ReadOrdered | Batched))
+
+
+def _prove(archive: Archive, journal: Sequence[Stored], shown: Sequence[Stream]) -> int:
+    """Prove each stream's last event under each seal. Returns the first seal that is used."""
+    sealed = list(seals.seals_in(journal))
+    ends = [seal.through for _, seal in sealed]
+    wanted: dict[int, list[tuple[Stream, Stored]]] = defaultdict(list)
+    for stream in shown:
+        for number, events in groupby(stream.events, lambda each: bisect_left(ends, each.position)):
+            wanted[number].append((stream, list(events)[-1]))
+
+    for number in sorted(wanted):
+        stored, seal = sealed[number]
+        leaves = seals.covered(archive, seal)
+        tree = merkle.Tree([digest(*each[1:]) for each in leaves])
+        index_of = {each.position: index for index, each in enumerate(leaves)}
+        for stream, event in wanted[number]:
+            index = index_of[event.position]
+            stream.proofs.append(Proof(event.version, stored.version, index, tree.proof(index)))
+    return sealed[min(wanted)][0].version
+
+
+def check(bundle: Bundle, anchor: Anchor | None) -> tuple[Verification, dict[str, Replayed]]:
+    """Verify a bundle by itself. Also gives the streams that could be replayed."""
+    found = Verification(anchor=str(anchor) if anchor else None)
+    sealed = _checked_seals(bundle.journal, anchor, found)
+    replayed: dict[str, Replayed] = {}
+    for stream in (*bundle.records, *bundle.messages):
+        found.events += len(stream.events)
+        result = streams.replay(stream.id, stream.events)
+        if isinstance(result, Flaw):
+            found.add(result)
+            continue
+        replayed[stream.id] = result
+        pieces = {piece.ref: piece for piece in stream.pieces}
+        for flaw in streams.vault_flaws(stream.events, result.events, pieces, SHOWN):
+            found.add(flaw)
+        _check_proofs(stream, result, sealed, anchor, found)
+
+    for stream in bundle.records if found.ok else ():
+        events, state = replayed[stream.id]
+        if not isinstance(state, Record) or state.org != bundle.subject.org:
+            found.add(at(stream.events[0], "it is not a record of the organisation named"))
+        for missing in set(_messages_of(each.event for each in events)) - replayed.keys():
+            found.add(Flaw("a message that a record was in has been left out", None, missing))
+    if found.ok and anchor and not found.anchored:
+        found.add(Flaw("the anchor is older than every event here, and vouches for none of them"))
+    return found, replayed
+
+
+def _checked_seals(
+    journal: Sequence[Stored], anchor: Anchor | None, found: Verification
+) -> dict[int, Sealed]:
+    try:
+        events = list(unchain(STREAM, (each[2:] for each in journal), journal[0].version))
+    except DamagedStreamError as error:
+        found.add(Flaw(error.cause, None, STREAM, error.version))
+        return {}
+    if anchor and anchor.version >= journal[0].version:
+        # The hash that is compared must be of the very events that were chained.
+        chained = [each._replace(stream=STREAM) for each in journal]
+        if flaw := seals.anchor_flaw(chained, anchor):
+            found.add(flaw)
+    return {
+        each.originator_version: each.event for each in events if isinstance(each.event, Sealed)
+    }
+
+
+def _check_proofs(
+    stream: Stream,
+    replayed: Replayed,
+    sealed: dict[int, Sealed],
+    anchor: Anchor | None,
+    found: Verification,
+) -> None:
+    hashes = {each.originator_version: bytes.fromhex(each.digest) for each in replayed.events}
+    proven = anchored = 0
+    for proof in stream.proofs:
+        seal, leaf = sealed.get(proof.seal), hashes.get(proof.version)
+        if not (seal and leaf and _proves(seal, proof, leaf)):
+            found.add(Flaw("it is not the event that was sealed", None, stream.id, proof.version))
+            return
+        proven = max(proven, proof.version)
+        if anchor and proof.seal <= anchor.version:
+            anchored = max(anchored, proof.version)
+    if proven < len(hashes):
+        found.add(at(stream.events[proven], "no seal vouches for it"))
+    found.sealed += proven
+    found.anchored += anchored
+
+
+def _proves(seal: Sealed, proof: Proof, leaf: bytes) -> bool:
+    return merkle.proves(bytes.fromhex(seal.root), seal.size, proof.index, leaf, proof.path)

@@ -1,0 +1,85 @@
+"""Checks the log against its seals, and the seals against an anchor."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from gisrelay.actors.ports.archive import Archive, Stored
+from gisrelay.actors.sealing import MAX_EVENTS_PER_SEAL
+from gisrelay.adapters.store.log import decode, digest
+from gisrelay.adapters.store.vault import reference
+from gisrelay.audit.flaws import Flaw, Verification
+from gisrelay.audit.streams import at
+from gisrelay.domain import merkle
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed
+
+
+def seals_in(journal: Sequence[Stored]) -> Iterator[tuple[Stored, Sealed]]:
+    """The seals that can be read. Replaying the journal names those that cannot."""
+    for stored in journal:
+        with suppress(DamagedStreamError):
+            if isinstance(event := decode(*stored[1:])[0].event, Sealed):
+                yield stored, event
+
+
+def covered(archive: Archive, seal: Sealed) -> list[Stored]:
+    """The events that stand in the seal's range now."""
+    following = archive.events(min(seal.after, 2**62), MAX_EVENTS_PER_SEAL + 1)
+    return [stored for stored in following if stored.position <= seal.through]
+
+
+def check(archive: Archive, anchor: Anchor | None, found: Verification) -> None:
+    """Add to `found` what the seals and the anchor say."""
+    journal = archive.stream(STREAM)
+    for stored, seal in seals_in(journal):
+        if flaw := _first_flaw(archive, stored, seal):
+            found.add(flaw)
+        found.sealed += seal.size
+        if anchor and stored.version <= anchor.version:
+            found.anchored += seal.size
+    if anchor and (flaw := anchor_flaw(journal, anchor)):
+        found.add(flaw)
+
+
+def anchor_flaw(journal: Sequence[Stored], anchor: Anchor) -> Flaw | None:
+    """What is wrong if the journal does not lead to the anchor."""
+    stored = next((each for each in journal if each.version == anchor.version), None)
+    if stored is None:
+        cause = "the anchor's seal is not here: the log was cut short, or is another or older one"
+        return Flaw(cause, None, STREAM, anchor.version)
+    if digest(*stored[1:]).hex() != anchor.digest:
+        return at(stored, "it does not match the anchor: this seal, or the log before it, differs")
+    return None
+
+
+def _first_flaw(archive: Archive, stored: Stored, seal: Sealed) -> Flaw | None:
+    events = covered(archive, seal)
+    hashes = [digest(*each[1:]) for each in events]
+    same_range = len(events) == seal.size and events and events[-1].position == seal.through
+    if same_range and merkle.Tree(hashes).root.hex() == seal.root:
+        return None
+
+    piece = archive.piece(seal.fingerprints)
+    if piece is None or reference(piece.secret, piece.content) != seal.fingerprints:
+        return at(stored, f"it does not match positions {seal.after + 1} to {seal.through}")
+    starts = range(0, len(piece.content), FINGERPRINT_BYTES)
+    sealed = [piece.content[start : start + FINGERPRINT_BYTES] for start in starts]
+    present = [each[:FINGERPRINT_BYTES] for each in hashes]
+    if len(sealed) != seal.size or sealed == present or seal.through - seal.after < seal.size:
+        return at(stored, "this seal was altered")
+    return _first_difference(events, present, sealed, seal)
+
+
+def _first_difference(
+    events: Sequence[Stored], present: Sequence[bytes], sealed: Sequence[bytes], seal: Sealed
+) -> Flaw:
+    pairs = enumerate(zip(present, sealed, strict=False))
+    index = next((n for n, (now, then) in pairs if now != then), min(len(present), len(sealed)))
+    if index == len(sealed):
+        return at(events[index], "it was put here after sealing")
+    if index == len(present) or (present[index] in sealed and sealed[index] not in present):
+        position = (events[index - 1].position if index else seal.after) + 1
+        return Flaw("the event that was sealed here has been deleted, or moved away", position)
+    if present[index] in sealed:
+        return at(events[index], "it was moved here after sealing")
+    return at(events[index], "it is not the event that was sealed here")

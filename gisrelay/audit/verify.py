@@ -1,0 +1,115 @@
+"""Verifies a whole database, in two passes and bounded memory: by seal, then by stream."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any, TypeAlias
+
+import msgspec
+
+from gisrelay.actors import projections
+from gisrelay.actors.ports.archive import Dossier, Piece
+from gisrelay.actors.ports.store import Job, Standing, Transaction
+from gisrelay.audit import seals, streams
+from gisrelay.audit.flaws import Flaw, Verification
+from gisrelay.audit.streams import Replayed
+from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.journal import Anchor
+from gisrelay.domain.message.state import Message, State
+from gisrelay.domain.organisation import Cause, Organisation, Paused, Scope
+from gisrelay.domain.record.events import Settled
+from gisrelay.domain.record.state import Phase, Record
+from gisrelay.domain.timing import Timing
+from gisrelay.domain.values import Content
+
+_Rows: TypeAlias = dict[str, list[tuple[Any, ...]]]
+
+_STANDING = attrgetter(*(field.name for field in fields(Standing)[1:]))
+_CONTENT = msgspec.json.Decoder(Content)
+_REBUILD = "`audit rebuild` mends that"
+
+
+def verify(tx: Transaction, timing: Timing, anchor: Anchor | None) -> Verification:
+    """Check the seals, every stream, the vault and the derived tables."""
+    found = Verification(anchor=str(anchor) if anchor else None)
+    seals.check(tx.archive, anchor, found)
+    pauses: set[tuple[Scope, Cause]] = set()
+    for dossier in tx.archive.dossiers():
+        found.events += len(dossier.events)
+        for flaw in _flaws(dossier, timing, pauses):
+            found.add(flaw)
+    if found.ok and _pauses_in_table(tx) != pauses:
+        found.add(Flaw(f"the table pauses differs from the log; {_REBUILD}"))
+    return found
+
+
+def _flaws(dossier: Dossier, timing: Timing, pauses: set[tuple[Scope, Cause]]) -> Iterator[Flaw]:
+    stream, stored = dossier.stream, dossier.events
+    if not stored:
+        tables = ", ".join([*(["vault"] if dossier.pieces else []), *dossier.derived])
+        yield Flaw(f"it has no events, but has rows in: {tables}", None, stream)
+        return
+    replayed = streams.replay(stream, stored)
+    if isinstance(replayed, Flaw):
+        yield replayed
+        return
+    if isinstance(replayed.state, Organisation):
+        pauses |= replayed.state.pauses
+
+    pieces = {piece.ref: piece for piece in dossier.pieces}
+    if vault_flaws := list(streams.vault_flaws(stored, replayed.events, pieces)):
+        yield from vault_flaws
+        return
+    try:
+        expected = _expected_rows(replayed, pieces, timing)
+    except (NotFoundError, StopIteration, ValueError):
+        yield streams.at(stored[0], "it names an operation or content that cannot be read")
+        return
+    for table in sorted(expected.keys() | dossier.derived.keys()):
+        differs = expected.get(table, []) != dossier.derived.get(table, [])
+        if differs and not (table == "work" and _is_watched(replayed)):
+            yield Flaw(f"the table {table} differs from the log; {_REBUILD}", None, stream)
+
+
+def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timing) -> _Rows:
+    state, first = replayed.state, replayed.events[0].event
+    if isinstance(state, Record):
+        settled = (each.event for each in replayed.events if isinstance(each.event, Settled))
+        claims = projections.claims(state, lambda ref: _CONTENT.decode(pieces[ref].content))
+        rows: _Rows = {
+            "settlements": [(msgspec.json.encode(event),) for event in settled],
+            "claims": [(claim, state.org, state.operation) for claim in sorted(claims)],
+            "work": _job_rows(projections.record_job(state, timing)),
+        }
+        if not state.erased:
+            key = pieces[state.key].content.decode()
+            rows["records"] = [_STANDING(projections.standing(state, key, state.shown))]
+        return rows
+    if isinstance(state, Message):
+        return {
+            "aliases": [(guid,) for guid in sorted(projections.aliases(state))],
+            "endings": list(filter(None, [projections.ending(state)])),
+            "work": _job_rows(projections.message_job(state, timing)),
+        }
+    return {"organisations": [(first.scope.org,)]} if isinstance(first, Paused) else {}
+
+
+def _job_rows(job: Job | None) -> list[tuple[Any, ...]]:
+    if job is None:
+        return []
+    return [(job.scope.org, job.scope.house, job.scope.operation, job.needs, job.batch_limit)]
+
+
+def _is_watched(replayed: Replayed) -> bool:
+    """Whether a recheck is due depends on the settings of the day, and on operators."""
+    state = replayed.state
+    if isinstance(state, Record):
+        return state.shown.phase is Phase.DOUBTED and state.shown.reading.checks > 0
+    return isinstance(state, Message) and state.state is State.TIMED_OUT and state.is_import
+
+
+def _pauses_in_table(tx: Transaction) -> set[tuple[Scope, Cause]] | None:
+    try:
+        return {(pause.paused.scope, pause.paused.cause) for pause in tx.pauses.all()}
+    except (TypeError, ValueError):
+        return None

@@ -1,0 +1,164 @@
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gisrelay.simulations import strategies
+from gisrelay.simulations.sandbox import Sandbox
+from tests.support import (
+    DAY,
+    HOUR,
+    HOUSE,
+    OTHER_HOUSE,
+    account,
+    accounts,
+    areas_held,
+    deliver,
+    names,
+    numbers_held,
+    standing,
+    statuses,
+    submit,
+)
+
+
+def back_up(box):
+    with box.store.read() as tx:
+        return tx.sql.raw.serialize()
+
+
+def restore(box, backup):
+    with box.store.read() as tx:
+        tx.sql.raw.deserialize(backup)
+
+
+def causes(box):
+    return [paused.cause for paused in box.relay.summary().paused]
+
+
+def start_and_resume(box):
+    box.relay.run_until_idle()
+    assert "restored from a backup" in causes(box)
+    box.relay.operator("anna", "the disk failed").resume()
+    box.relay.run_until_idle()
+
+
+def test_a_log_that_is_behind_starts_paused_says_why_and_calls_nothing(box, caplog):
+    submit(box.relay, *accounts(3))
+    backup = back_up(box)
+    box.relay.run_until_idle()
+    restore(box, backup)
+    calls = len(box.gis.requests)
+    submit(box.relay, *accounts(100))  # by which the log is longer than it ever was
+
+    box.run_for(5 * DAY)
+
+    assert len(box.gis.requests) == calls
+    assert "restored from a backup (the log is behind the marks" in caplog.text
+
+
+def test_on_resuming_items_are_doubted_and_read_back_before_anything_is_written(box):
+    box.gis.assumptions.export_lag_seconds = 290
+    sent, unsent = submit(box.relay, *accounts(2))
+    box.run_for(HOUR, until=lambda: "Checked" in names(sent.history()))
+    backup = back_up(box)
+    box.relay.operator("anna").cancel("2")
+    box.relay.run_until_idle()
+    restore(box, backup)
+
+    start_and_resume(box)
+
+    assert (standing(sent), standing(unsent)) == (("accepted", "read-back"), ("accepted", "result"))
+    assert names(unsent.history()).index("Doubted") < names(unsent.history()).index("Batched")
+    assert (numbers_held(box.gis), len(box.gis.register.writes)) == ([1, 2], 2)
+    assert box.relay.audit.verify().ok
+    box.relay.run_until_idle()
+    assert causes(box) == []
+
+
+def test_an_older_item_does_not_overwrite_what_was_sent_after_the_backup(box):
+    deliver(box.relay, account(1, TotalSquare="1"))
+    (older,) = submit(box.relay, account(1, TotalSquare="2"))
+    backup = back_up(box)
+    deliver(box.relay, account(1, TotalSquare="3"))
+    restore(box, backup)
+
+    start_and_resume(box)
+
+    assert older.outcome().reason == "needs an operator: GIS holds other content"
+    assert areas_held(box.gis) == ["3"]
+
+
+def test_a_lost_import_that_still_hangs_holds_its_house_alone(box):
+    submit(box.relay, account(1), account(3, house=OTHER_HOUSE))
+    backup = back_up(box)
+    box.fault("hang-running", account="1")
+    deliver(box.relay, account(2))
+    restore(box, backup)
+
+    start_and_resume(box)
+    deliver(box.relay, account(2))  # which the backup never heard of
+    assert statuses(box.relay) == {"unknown": 1, "accepted": 1, "pending": 1}
+    assert [paused.house for paused in box.relay.summary().paused] == [HOUSE]
+
+    box.gis.release()
+    box.advance(HOUR)
+    box.relay.operator("anna").resume(house=HOUSE)
+    box.run_for(2 * DAY)
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 3}, [1, 2, 3])
+
+
+def test_restoring_the_same_backup_twice_is_noticed_twice(box):
+    submit(box.relay, account(1))
+    backup = back_up(box)
+    box.relay.run_until_idle()
+
+    for _ in range(2):
+        restore(box, backup)
+        start_and_resume(box)
+
+    assert numbers_held(box.gis) == [1]
+
+
+def test_a_backup_that_missed_no_send_is_simply_used(box):
+    deliver(box.relay, account(1))
+    backup = back_up(box)
+    submit(box.relay, account(2))
+    restore(box, backup)
+
+    deliver(box.relay, account(2))
+
+    assert statuses(box.relay) == {"accepted": 2}
+
+
+moments = st.sampled_from([0, 5, 10.5, 15, 25, 200, 340, 400, HOUR, 3 * HOUR])
+
+
+@settings(max_examples=120)
+@given(
+    faults=st.lists(st.tuples(strategies.faults(), st.integers(0, 2), moments), max_size=3),
+    before=moments,
+    after=moments,
+    lag=st.sampled_from([0, 290]),
+)
+def test_no_restore_doubles_an_account(faults, before, after, lag):
+    with Sandbox(timing={"give_up_after": HOUR, "recheck": [900, 10 * DAY]}) as box:
+        box.gis.assumptions.export_lag_seconds = lag
+        for fault, stored, seconds in faults:
+            box.fault(fault, stored=stored, seconds=10 * seconds)
+        submit(box.relay, *accounts(2))
+        box.run_for(before)
+        backup = back_up(box)
+        submit(box.relay, account(3))
+        box.run_for(after)
+        restore(box, backup)
+
+        box.run_for(1)
+        if "restored from a backup" in causes(box):
+            box.relay.operator("anna").resume()
+        submit(box.relay, *accounts(3))
+        box.run_for(12 * DAY)
+        box.gis.release()
+
+        assert set(Counter(numbers_held(box.gis)).values()) <= {1}
+        assert box.relay.audit.verify(box.relay.audit.seal()).ok
