@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint wheel-check clean
+.PHONY: demo test lint wheel-check bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/gisrelay demo
@@ -24,6 +24,9 @@ wheel-check: $(VENV)/.installed-lint
 	$(PYTHON) -m venv "$$away/venv"; \
 	"$$away/venv/bin/python" -m pip --disable-pip-version-check --quiet install -c constraints.txt "$$away"/*.whl; \
 	cd "$$away"; venv/bin/gisrelay init; venv/bin/gisrelay demo
+
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/audit.py
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -26,7 +27,7 @@ _HISTORIES = 500
 
 
 def grow(database: Path, events: int) -> list[tuple[str, str]]:
-    """Deliver accounts until the log is that long. Returns their organisations and keys."""
+    """Deliver accounts until the log is that long. Returns every tenth one's name."""
     names: list[tuple[str, str]] = []
     while True:
         # A new GIS for each round, which would otherwise hold every request in memory.
@@ -35,7 +36,8 @@ def grow(database: Path, events: int) -> list[tuple[str, str]]:
                 if tx.archive.events(events - 1, 1):
                     return names
             records = samples.town(len(names), 2, _ACCOUNTS_PER_ROUND // 200, accounts_each=100)
-            names += [(each.org, each.key) for each in box.relay.submit_many(IMPORT, records).items]
+            items = box.relay.submit_many(IMPORT, records).items
+            names += [(each.org, each.key) for each in items[::10]]
             box.relay.run_until_idle()
 
 
@@ -82,7 +84,9 @@ def main(events: int) -> None:
     """Compare a log of EVENTS with one a tenth as long."""
     with TemporaryDirectory() as folder:
         sizes = {Path(folder, "small.db"): events // 10, Path(folder, "large.db"): events}
-        logs = {database: grow(database, size) for database, size in sizes.items()}
+        # Elsewhere, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            logs = dict(zip(sizes, pool.map(grow, sizes, sizes.values()), strict=True))
         histories = history_milliseconds(logs)
         for database, milliseconds in zip(logs, histories, strict=True):
             count, seconds, megabytes = verify(database)

@@ -26,9 +26,9 @@ from gisrelay.audit.bundle import Bundle, Stream
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import Replayed
 from gisrelay.domain.journal import Anchor
-from gisrelay.domain.message.events import Completed, Created, StateChecked
+from gisrelay.domain.message.events import Acked, Completed, Created, Sent, StateChecked
 from gisrelay.domain.record.events import Batched, ReadOrdered, Settled, Status
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Content, GisError
 
 _EVIDENCE = re.compile(r'<script type="application/json" id="evidence">([^<]*)</script>')
@@ -117,10 +117,25 @@ class _Chapter:
         """When the record came to have its present status."""
         item = self.record.shown
         if item.status is Status.PENDING:
-            return next(
-                each.at for each in self._events if getattr(each.event, "item", 0) == item.number
-            )
+            return self._of_item(item)[0].at
         return item.changed_at if item.settled else item.doubted_at
+
+    def milestones(self, item: Item) -> list[tuple[str, float | None]]:
+        """When an item was submitted, first sent, first acknowledged, and settled."""
+        own = self._of_item(item)
+        imports = (each.event.message for each in own if isinstance(each.event, Batched))
+        calls = [each for message in imports for each in self._replayed[message].events]
+        return [
+            ("submitted", own[0].at),
+            ("sent", next((each.at for each in calls if isinstance(each.event, Sent)), None)),
+            ("acked", next((each.at for each in calls if isinstance(each.event, Acked)), None)),
+            ("settled", item.changed_at if item.settled else None),
+        ]
+
+    def errors(self, ref: str | None) -> list[str]:
+        """GIS's errors, unless they were erased."""
+        decoded = msgspec.json.decode(self._pieces.get(ref or "", b"[]"), type=list[GisError])
+        return [f"{error.code}: {error.text}" for error in decoded]
 
     def content(self, ref: str) -> list[tuple[str, str]]:
         """An item's fields by path, unless they were erased."""
@@ -149,6 +164,9 @@ class _Chapter:
             times = [at for at, _, _ in run]
             yield _Line(times[0], message, text, len(times), times[-1])
 
+    def _of_item(self, item: Item) -> list[Recorded]:
+        return [each for each in self._events if getattr(each.event, "item", 0) == item.number]
+
     def _of_message(self, message: str) -> Iterator[tuple[Recorded, str, str]]:
         events = self._replayed[message].events
         created = events[0].event
@@ -174,9 +192,7 @@ class _Chapter:
             parts.append(f"({words['detail'].get(values['detail'], values['detail'])})")
         if isinstance(recorded.event, Settled) and recorded.event.gis_id:
             parts.append(f"{words['gis_id']}: {recorded.event.gis_id}.")
-        if errors := self._pieces.get(values.get("errors") or ""):
-            decoded = msgspec.json.decode(errors, type=list[GisError])
-            parts += [f"{error.code}: {error.text}" for error in decoded]
+        parts += self.errors(values.get("errors"))
         if note := self._pieces.get(values.get("note") or ""):
             parts.append(f"{words['operator']} {msgspec.json.decode(note, type=Note)}")
         return " ".join(parts)
