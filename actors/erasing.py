@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from gisrelay.actors import projections
+from gisrelay.actors.ports import Ports
 from gisrelay.actors.projections import ERASED
-from gisrelay.actors.turn import Turn
+from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
@@ -44,9 +45,20 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
 
     for message, refs in doomed.items():
         purge(turn, turn.message(message), refs, Purge.ERASURE)
+    turn.tx.owe_scrub(owed=True)
     for record in records:
         turn.tx.vault.delete(turn.tx.vault.refs(record.id))
         turn.change_record(record.id, record, [Erased(turn.vaulted.put_note(record.id, note))])
+
+
+def finish(ports: Ports) -> None:
+    """Rid the files of what erasures have deleted, unless that is done."""
+    with reading(ports) as turn:
+        if not turn.tx.is_scrub_owed():
+            return
+    ports.store.scrub(thoroughly=True)
+    with writing(ports) as turn:
+        turn.tx.owe_scrub(owed=False)
 
 
 def screen(turn: Turn, message: Message, ref: Ref, reply: bytes) -> None:
@@ -54,8 +66,7 @@ def screen(turn: Turn, message: Message, ref: Ref, reply: bytes) -> None:
     records = turn.tx.records
     erased = {claim.removeprefix(ERASED) for claim, _, _ in records.claims_like(ERASED)}
     named = erased and erased & {message.id, *_values(reply)}
-    # The host may have submitted that account anew.
-    if any(not records.claimants(projections.id_claim(guid)) for guid in named):
+    if not all(_is_submitted_anew(turn, guid) for guid in named):
         purge(turn, message, [ref], Purge.ERASURE)
         turn.after_commit.append(partial(turn.ports.store.scrub, thoroughly=False))
 
@@ -68,6 +79,12 @@ def purge(turn: Turn, message: Message, refs: Collection[Ref], reason: Purge) ->
     # The new version fences off a call in progress, whose answer will be fetched again.
     turn.tx.work.release(message.id)
     turn.change_message(message, [Purged(tuple(sorted(refs)), reason)])
+
+
+def _is_submitted_anew(turn: Turn, gis_id: str) -> bool:
+    """Whether the row now holds what the host has submitted since, and so may be kept."""
+    owners = turn.tx.records.claimants(projections.id_claim(gis_id))
+    return any(turn.record(owner).accepted for owner in owners)
 
 
 def _numbers(turn: Turn, record: Record) -> set[str]:

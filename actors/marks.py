@@ -2,39 +2,55 @@
 
 A backup knows nothing of what was sent after it was taken. These lines do:
 
-    at STREAM VERSION HASH ORG HOUSE   the log had this event before an import to that house left
-    ended MESSAGE                      GIS will do no more with that import
-    at STREAM VERSION HASH             an operator has accepted the loss of whatever is missing
+    sent MESSAGE VERSION HASH ORG HOUSE RECORD:ITEM...   the log had this `Sent`
+    ended MESSAGE                                        GIS will do no more with that import
+    restored VERSION HASH                                the log had this `Restored`
 """
 
 import re
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.journal import STREAM, Anchor
 from gisrelay.domain.message.state import Message
 
 _LATEST = 256
 """Lines are not in the log's exact order, but the newest event is among this many."""
 
-_MARK = re.compile(r"at (\S+) ([0-9]{1,12}) ([0-9a-f]{64})(?: (\S+) (\S{36}))?")
+_PLACE = r"([0-9]{1,12}) ([0-9a-f]{64})"
+_SENT = re.compile(rf"sent (\S+) {_PLACE} (\S+) (\S{{36}})(.*)")
+_RESTORED = re.compile(f"restored {_PLACE}")
+_ITEM = re.compile(r"(\S{36}):([0-9]{1,12})")
+
+
+class _Place(NamedTuple):
+    stream: str
+    version: int
+    digest: str
 
 
 @dataclass(frozen=True, slots=True)
 class LostImport:
-    """An import whose latest send the log does not have."""
+    """An import whose latest send the log does not have. `items` are by record."""
 
     org: str
     house: str
-    may_still_run: bool
+    items: dict[str, int]
+    may_still_run: bool = True
 
 
 def note_send(turn: Turn, message: Message, version: int) -> None:
     """The line is durable before the call begins, since it follows the commit at once."""
-    place = f"{message.created.org} {message.created.house}"
-    _note(turn, f"at {message.id} {version} {turn.digest(message.id, version)} {place}")
+    created = message.created
+    place = f"{message.id} {version} {turn.digest(message.id, version)}"
+    items = " ".join(f"{entry.record}:{entry.item}" for entry in created.entries)
+    _note(turn, f"sent {place} {created.org} {created.house} {items}")
 
 
 def note_end(turn: Turn, message: Message) -> None:
@@ -42,36 +58,48 @@ def note_end(turn: Turn, message: Message) -> None:
     _note(turn, f"ended {message.id}")
 
 
-def note_fresh_start(turn: Turn, stream: str, version: int) -> None:
-    """From this event on, the earlier lines no longer show the log to be behind."""
-    _note(turn, f"at {stream} {version} {turn.digest(stream, version)}")
+def note_restore(turn: Turn, restored: Anchor) -> None:
+    """While the log has this event, the losses before it have been dealt with."""
+    _note(turn, f"restored {restored.version} {restored.digest}")
 
 
 def is_behind(turn: Turn) -> bool:
     """Whether the log lacks an event that it once had. It may have grown again since."""
-    latest: deque[re.Match[str]] = deque(maxlen=_LATEST)
-    for mark in filter(None, map(_MARK.fullmatch, turn.ports.marks.lines())):
-        if not mark[4]:
-            latest.clear()
-        latest.append(mark)
-    return any(_is_lost(turn, mark) for mark in latest)
+    latest = deque((place for place, _ in _since_last_restore(turn) if place), maxlen=_LATEST)
+    return any(_is_lost(turn, place) for place in latest)
 
 
 def lost_imports(turn: Turn) -> dict[str, LostImport]:
     """By MessageGUID."""
     lost: dict[str, LostImport] = {}
-    for line in turn.ports.marks.lines():
-        mark = _MARK.fullmatch(line)
-        if mark and mark[4] and _is_lost(turn, mark):
-            lost[mark[1]] = LostImport(mark[4], mark[5], may_still_run=True)
-        elif known := lost.get(ended := line.removeprefix("ended ")):
-            lost[ended] = LostImport(known.org, known.house, may_still_run=False)
+    for place, line in _since_last_restore(turn):
+        if place and (sent := _SENT.fullmatch(line)) and _is_lost(turn, place):
+            items = {record: int(item) for record, item in _ITEM.findall(sent[6])}
+            lost[place.stream] = LostImport(sent[4], sent[5], items)
+        elif (ended := line.removeprefix("ended ")) in lost:
+            lost[ended] = replace(lost[ended], may_still_run=False)
     return lost
 
 
-def _is_lost(turn: Turn, mark: re.Match[str]) -> bool:
+def _since_last_restore(turn: Turn) -> Iterator[tuple[_Place | None, str]]:
+    """The lines after the last restore that the log knows of, with the events that they name."""
+    start = 0
+    for number, line in enumerate(turn.ports.marks.lines(), start=1):
+        if line.startswith("restored") and (place := _place(line)) and not _is_lost(turn, place):
+            start = number
+    return ((_place(line), line) for line in islice(turn.ports.marks.lines(), start, None))
+
+
+def _place(line: str) -> _Place | None:
+    if sent := _SENT.fullmatch(line):
+        return _Place(sent[1], int(sent[2]), sent[3])
+    restored = _RESTORED.fullmatch(line)
+    return _Place(STREAM, int(restored[1]), restored[2]) if restored else None
+
+
+def _is_lost(turn: Turn, place: _Place) -> bool:
     try:
-        return turn.digest(mark[1], int(mark[2])) != mark[3]
+        return turn.digest(place.stream, place.version) != place.digest
     except DamagedStreamError:  # it is there, and parking will see to it
         return False
 

@@ -43,6 +43,10 @@ def unpark_message(turn: Turn, message: str) -> Scope | None:
 
 def cancel(turn: Turn, record: Record, note: Note) -> None:
     """Drop the item that is not yet in a message."""
+    scope = Scope(record.org, record.items[-1].house, record.operation)
+    for held in (pause.paused for pause in turn.tx.pauses.all()):
+        if held.cause in (Cause.RESTORED, Cause.LOST_IMPORT) and held.scope.covers(scope):
+            raise ActionError("the log was restored from a backup, so it may have been sent")
     events = actions.cancel(record, turn.vaulted.put_note(record.id, note))
     turn.change_record(record.id, record, events)
 
@@ -82,6 +86,8 @@ def pause(turn: Turn, scope: Scope, note: Note) -> bool:
 def resume(turn: Turn, scope: Scope, note: Note) -> int:
     """End every pause within the scope, whatever its cause. Returns how many there were."""
     within = [each.paused for each in turn.tx.pauses.all() if scope.covers(each.paused.scope)]
+    # Ending that one can make a duplicate, so a `resume` meant for something else must not.
+    within = [each for each in within if scope.house or each.cause is not Cause.LOST_IMPORT]
     # Last, since it begins pauses of its own, which this must not end.
     within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
     for paused in within:

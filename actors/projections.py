@@ -69,6 +69,7 @@ def standing(record: Record, key: str, item: Item) -> Standing:
         errors=settled.errors if settled else doubts,
         basis=settled.basis if settled else None,
         waiting=None if settled or latest is item or latest.settled else latest.number,
+        overtaken=record.overtaken,
     )
 
 

@@ -1,6 +1,8 @@
 """Builds the derived tables again, from the log and the vault alone."""
 
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import RelayError
+from gisrelay.domain.journal import Restored, Sealed
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused, Resumed
 from gisrelay.domain.record.events import Settled, Submitted
@@ -12,18 +14,29 @@ def rebuild(turn: Turn) -> int:
     Leases, failures and the timing of probes are not in the log, and start afresh.
     """
     turn.tx.clear_derived()
-    events = 0
+    events = replayed = 0
     for _, recorded in turn.tx.log.scan():
         stream, event = recorded.originator_id, recorded.event
+        events += 1
         match event:
             case Submitted(item=1):
-                turn.tables.record(turn.record(stream))
+                record = turn.record(stream)
+                turn.tables.record(record)
                 turn.vaulted.forget()
+                replayed += record.version
             case Settled():
                 turn.tx.records.add_settlement(stream, event)
             case Created():
-                turn.tables.message(turn.message(stream))
+                message = turn.message(stream)
+                turn.tables.message(message)
+                replayed += message.version
             case Paused() | Resumed():
                 turn.tables.pause(stream, event, recorded.at)
-        events += 1
+                replayed += 1
+            case Sealed() | Restored():
+                replayed += 1
+    if replayed != events:
+        raise RelayError(
+            "a stream has lost its first event, so nothing was rebuilt; run `audit verify`"
+        )
     return events

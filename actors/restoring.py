@@ -1,12 +1,12 @@
 """Carries on from a backup without repeating what was sent after it was taken."""
 
-from gisrelay.actors import marks
+from gisrelay.actors import marks, sealing
 from gisrelay.actors.pausing import announce
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Selection
-from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.turn import Turn, writing
 from gisrelay.actors.vaulted import Note
-from gisrelay.domain.journal import STREAM, Restored
+from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.events import Retired, Retirement
 from gisrelay.domain.organisation import Cause, Paused, Proof, Scope
 from gisrelay.domain.recipes import RECIPES
@@ -15,37 +15,44 @@ from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import UNSENT
 
 _WHY = (
-    "the log is behind the marks kept beside it, so GIS may hold what it calls unsent; "
+    "the log is behind the marks or anchors kept beside it, so GIS may hold what it calls unsent; "
     "`resume` reads every unsettled record back first"
 )
 
 
 def pause_if_behind(ports: Ports) -> None:
     """Pause all work if the log has lost its end."""
-    with reading(ports) as turn:
-        if not marks.is_behind(turn):
-            return
-    with writing(ports) as turn:
-        announce(turn, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
+    anchors = sealing.kept_anchors(ports)  # first, since another worker may be adding to both
+    with writing(ports) as turn:  # and only a writer's view is sure to be the latest
+        if marks.is_behind(turn) or sealing.has_lost(turn, anchors):
+            announce(turn, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
 
 
 def carry_on(turn: Turn, note: Note) -> None:
     """Doubt every unsettled item, as an operator resumes a restored log."""
     lost = marks.lost_imports(turn)
     hanging = {(each.org, each.house) for each in lost.values() if each.may_still_run}
+    latest_sent: dict[str, int] = {}
+    for each in lost.values():
+        for stream, number in each.items.items():
+            latest_sent[stream] = max(number, latest_sent.get(stream, 0))
     unsettled = [
         standing.record
         for status in (Status.PENDING, Status.UNKNOWN)
         for standing in turn.tx.records.select(Selection(status=status))
     ]
+
     may_run: dict[str | None, bool] = {None: False}
-    for stream in unsettled:
+    for stream in dict.fromkeys([*unsettled, *filter(turn.tx.log.version, latest_sent)]):
         record = turn.record(stream)
         item = record.shown
-        if item.message and item.message not in may_run:
-            may_run[item.message] = _stop_sending(turn, item.message, lost.get(item.message))
-        may_hang = may_run[item.message] or (record.org, item.house) in hanging
-        if events := decisions.on_restore(item, may_hang=may_hang):
+        message = None if item.settled else item.message
+        if message and message not in may_run:
+            may_run[message] = _stop_sending(turn, message, lost.get(message))
+        may_hang = may_run[message] or (record.org, item.house) in hanging
+        if latest_sent.get(stream, 0) > item.number and not record.erased:
+            turn.change_record(stream, record, decisions.on_overtaken(record, may_hang=may_hang))
+        elif events := decisions.on_restore(item, may_hang=may_hang):
             turn.change_record(stream, record, events)
 
     # Such an import may also carry records that the backup never heard of.
@@ -54,7 +61,9 @@ def carry_on(turn: Turn, note: Note) -> None:
             scope = Scope(org, house, recipe.operation)
             announce(turn, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
     journal = turn.change_journal(Restored(len(lost), turn.vaulted.put_note(STREAM, note)))
-    marks.note_fresh_start(turn, STREAM, journal.version)
+    restored = Anchor(journal.version, str(turn.digest(STREAM, journal.version)))
+    marks.note_restore(turn, restored)
+    sealing.note_restore(turn, restored)
 
 
 def release_house(turn: Turn, scope: Scope) -> None:

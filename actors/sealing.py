@@ -1,5 +1,6 @@
 """Seals the log, and keeps each seal's anchor outside the database."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -7,11 +8,13 @@ from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain import merkle
-from gisrelay.domain.errors import RelayError
+from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed, parse_anchor
 
 MAX_EVENTS_PER_SEAL = 10_000
 """Bounds the transaction, and what must be read to prove one event."""
+
+_RESTORED = "restored "
 
 
 def seal_some(ports: Ports) -> bool:
@@ -39,13 +42,30 @@ def latest_anchor(turn: Turn) -> Anchor | None:
     return Anchor(version, digest) if digest else None
 
 
-def kept_anchor(ports: Ports) -> Anchor | None:
-    """The last whole anchor in the file."""
-    kept = None
+def kept_anchors(ports: Ports) -> list[Anchor]:
+    """The anchors in the file. Those before a restore belong to a log that is known to be lost."""
+    kept: list[Anchor] = []
     for line in ports.anchors.lines():
         with suppress(RelayError):  # cut short by a crash
-            kept = parse_anchor(line)
+            anchor = parse_anchor(line.removeprefix(_RESTORED))
+            if line.startswith(_RESTORED):
+                kept.clear()
+            kept.append(anchor)
     return kept
+
+
+def note_restore(turn: Turn, restored: Anchor) -> None:
+    """Say in the file that the log has forked."""
+    turn.after_commit.append(partial(turn.ports.anchors.append, f"{_RESTORED}{restored}"))
+
+
+def has_lost(turn: Turn, anchors: Sequence[Anchor]) -> bool:
+    """Whether the journal lacks the event of any of the anchors."""
+    try:
+        present = {(each.originator_version, each.digest) for each in turn.tx.log.read(STREAM)}
+    except DamagedStreamError:  # which is for `audit verify` to report
+        return False
+    return not present.issuperset(anchors)
 
 
 def _has_unsealed(turn: Turn) -> bool:

@@ -60,13 +60,14 @@ def _waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]
             yield position, record, record.item(entry.item)
 
 
-def _quotable(turn: Turn, message: Message, decision: Decision) -> set[str]:
-    """What GIS's errors may quote of any record in the batch."""
+def _quotable(turn: Turn, message: Message, decision: Decision) -> set[str] | None:
+    """What GIS's errors may quote of any record in the batch. None if that is no longer known."""
     found: set[str] = set()
     if any(judgement.errors for judgement in decision.judgements):
         for entry in message.created.entries:
-            if not (record := turn.record(entry.record)).erased:
-                found |= _personal(turn, record, record.item(entry.item))
+            if (record := turn.record(entry.record)).erased:
+                return None
+            found |= _personal(turn, record, record.item(entry.item))
     return found
 
 
@@ -81,14 +82,14 @@ def _after_import(
     message: Message,
     decision: Decision,
     position: int,
-    quotable: set[str],
+    quotable: set[str] | None,
 ) -> list[Event]:
     if not decision.judgements:
         return decisions.on_timeout(item)
     judgement = decision.judgements[position]
     errors: Sequence[GisError] = judgement.errors
     if errors:
-        errors = masked(errors, quotable - _personal(turn, record, item))
+        errors = masked(errors, quotable and quotable - _personal(turn, record, item))
     return decisions.on_verdict(
         record,
         item,

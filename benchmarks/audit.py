@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -26,18 +27,17 @@ _ACCOUNTS_PER_ROUND = 2_000
 _HISTORIES = 500
 
 
-def grow(database: Path, events: int) -> list[tuple[str, str]]:
-    """Deliver accounts until the log is that long. Returns every tenth one's name."""
-    names: list[tuple[str, str]] = []
+def grow(database: Path, events: int) -> None:
+    """Deliver accounts until the log is that long."""
     while True:
         # A new GIS for each round, which would otherwise hold every request in memory.
-        with Sandbox(len(names), database=database) as box:
+        seed = database.stat().st_size if database.exists() else 0
+        with Sandbox(seed, database=database) as box:
             with box.store.read() as tx:
                 if tx.archive.events(events - 1, 1):
-                    return names
-            records = samples.town(len(names), 2, _ACCOUNTS_PER_ROUND // 200, accounts_each=100)
-            items = box.relay.submit_many(IMPORT, records).items
-            names += [(each.org, each.key) for each in items[::10]]
+                    return
+            records = samples.town(seed, 2, _ACCOUNTS_PER_ROUND // 200, accounts_each=100)
+            box.relay.submit_many(IMPORT, records)
             box.relay.run_until_idle()
 
 
@@ -62,39 +62,42 @@ def verify(database: Path) -> tuple[int, float, float]:
     return found["events"], time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
-def history_milliseconds(logs: dict[Path, list[tuple[str, str]]]) -> list[float]:
-    """The median time of one record's history in each log. The logs take turns."""
-    relays = {database: gisrelay.connect(database=database) for database in logs}
-    times: dict[Path, list[float]] = {database: [] for database in logs}
+def history_milliseconds(databases: list[Path]) -> list[float]:
+    """The median time of a random record's history in each log. The logs take turns."""
     random = Random(0)
-    for _ in range(_HISTORIES):
-        for database, names in logs.items():
-            org, key = random.choice(names)
-            began = time.perf_counter()
-            relays[database].history(key, org=org)
-            times[database].append(time.perf_counter() - began)
-    for relay in relays.values():
-        relay.close()
-    return [1000 * statistics.median(each) for each in times.values()]
+    with ExitStack() as stack:
+        relays = [stack.enter_context(gisrelay.connect(database=each)) for each in databases]
+        names = [[(each.org, each.key) for each in relay.results()] for relay in relays]
+        times: list[list[float]] = [[] for _ in relays]
+        for _ in range(_HISTORIES):
+            for relay, known, taken in zip(relays, names, times, strict=True):
+                org, key = random.choice(known)
+                began = time.perf_counter()
+                relay.history(key, org=org)
+                taken.append(time.perf_counter() - began)
+    return [1000 * statistics.median(each) for each in times]
 
 
 @click.command()
 @click.argument("events", type=click.IntRange(10), default=1_000_000)
-def main(events: int) -> None:
-    """Compare a log of EVENTS with one a tenth as long."""
-    with TemporaryDirectory() as folder:
-        sizes = {Path(folder, "small.db"): events // 10, Path(folder, "large.db"): events}
-        # Elsewhere, since a child's peak memory starts from its parent's.
+@click.option(
+    "--keep", type=click.Path(exists=True, file_okay=False), help="Reuse logs in this folder."
+)
+def main(events: int, keep: str | None) -> None:
+    """Compare a log of EVENTS with one a tenth as long. Making a million takes ten minutes."""
+    with TemporaryDirectory() as scratch:
+        sizes = {Path(keep or scratch, f"{size}.db"): size for size in (events // 10, events)}
+        # Elsewhere, and verified first, since a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
-            logs = dict(zip(sizes, pool.map(grow, sizes, sizes.values()), strict=True))
-        histories = history_milliseconds(logs)
-        for database, milliseconds in zip(logs, histories, strict=True):
+            list(pool.map(grow, sizes, sizes.values()))
+        for database in sizes:
             count, seconds, megabytes = verify(database)
             click.echo(
-                f"{count} events, {database.stat().st_size / 1e6:.0f} MB on disk: verified in "
-                f"{seconds:.1f} s and {megabytes:.0f} MB; a history takes {milliseconds:.2f} ms"
+                f"{count} events, {database.stat().st_size / 1e6:.0f} MB on disk: "
+                f"verified in {seconds:.1f} s and {megabytes:.0f} MB"
             )
-        click.echo(f"history, large over small: {histories[1] / histories[0]:.2f}")
+        small, large = history_milliseconds(list(sizes))
+        click.echo(f"a history: {small:.2f} ms and {large:.2f} ms, a ratio of {large / small:.2f}")
 
 
 if __name__ == "__main__":

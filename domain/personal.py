@@ -9,16 +9,18 @@ _SHORTEST = 3
 """Anything shorter, such as account number 1, is as likely to be part of GIS's own words."""
 
 
-def masked(errors: Iterable[GisError], others: Set[str]) -> Sequence[GisError]:
-    """The errors with each of `others` blanked out, where it stands as a word."""
+def masked(errors: Iterable[GisError], others: Set[str] | None) -> Sequence[GisError]:
+    """The errors with each of `others` blanked out, in any case, where it stands as a word.
+
+    With None, one of the others has been erased, so nothing tells what to blank: all goes.
+    """
+    if others is None:
+        return [GisError(error.code, "…") for error in errors]
     errors = list(errors)
-    quoted = [
-        value
-        for value in others
-        if len(value) >= _SHORTEST and any(value in error.text for error in errors)
-    ]
+    said = " ".join(error.text for error in errors).casefold()
+    quoted = [value for value in others if len(value) >= _SHORTEST and value.casefold() in said]
     if not quoted:
         return errors
     words = "|".join(map(re.escape, sorted(quoted, key=lambda value: (-len(value), value))))
-    pattern = re.compile(rf"(?<!\w)(?:{words})(?!\w)")
+    pattern = re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
     return [GisError(error.code, pattern.sub("…", error.text)) for error in errors]

@@ -87,7 +87,7 @@ class Operator:
         It rewrites the database file, and holds up other writers meanwhile. GIS is not told.
         """
         # First, so that repeating an erasure finishes one whose scrubbing was held up.
-        self._ports.store.scrub(thoroughly=False)
+        erasing.finish(self._ports)
         chosen, actions, erasable = self._choose(key, where), Actions(), []
         with writing(self._ports) as turn:
             for each in chosen:
@@ -97,8 +97,7 @@ class Operator:
                     erasable.append(record)
             if erasable:
                 erasing.erase(turn, erasable, self._note)
-        if erasable:
-            self._ports.store.scrub(thoroughly=True)
+        erasing.finish(self._ports)
         return _unless_refused(key, actions)
 
     def pause(

@@ -8,8 +8,10 @@ from typing import Any
 
 from gisrelay.actors.ports.store import Kind, Recorded
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.journal import STREAM, Sealed
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Completed, Created, Purged
+from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.events import Batched, ReadOrdered
 from gisrelay.domain.values import Data, Instant
@@ -57,6 +59,18 @@ def timeline(
         placed = list(_of_message(turn, found.stream, None, raw=raw))
     events = _with_states(event for _, event in sorted(placed, key=lambda pair: pair[0]))
     return list(takewhile(lambda event: at is None or event.at <= moment(at), events))
+
+
+def of_pauses(turn: Turn, org: str | None) -> list[HistoryEvent]:
+    """The pauses that bore on an organisation, or on all work alone, and every restore."""
+    streams = [STREAM, *filter(None, map(turn.tx.pauses.stream, {ANY, org or ANY}))]
+    placed = []
+    for stream in streams:
+        kept = set(turn.tx.vault.refs(stream))
+        for position, recorded in _placed(turn, stream):
+            if not isinstance(recorded.event, Sealed):
+                placed.append((position, _shown(turn, recorded, kept, {}, raw=False, state="")))
+    return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _of_record(

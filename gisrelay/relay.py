@@ -126,6 +126,11 @@ class Relay:
         with reading(self.ports) as turn:
             return history.timeline(turn, find(turn, name, where), raw=raw, at=instant(at))
 
+    def pause_history(self, org: str | None = None) -> list[HistoryEvent]:
+        """The pauses of all work and of that organisation, and every restore from a backup."""
+        with reading(self.ports) as turn:
+            return history.of_pauses(turn, None if org is None else guid(org, "org"))
+
     @property
     def audit(self) -> Auditor:
         """Sealing, verifying, rebuilding and evidence."""

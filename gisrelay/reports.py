@@ -24,6 +24,7 @@ OUR_CODE = "gisrelay"
 
 _OUTCOMES_PER_READ = 500
 
+_OVERTAKEN = "a later version was sent, which the log has lost; submit the record again"
 _NOT_STORED = "GIS kept finishing the message without storing this record"
 _REJECTIONS = {
     Finding.SEVERAL: "it is not clear which row in GIS is this one; put its id in the data",
@@ -201,7 +202,7 @@ class _Describer:
 
     def _reason(self, standing: Standing) -> str | None:
         if standing.phase is Phase.SETTLED:
-            return None
+            return _OVERTAKEN if standing.overtaken else None
         if self._parked & {standing.record, standing.message}:
             return "parked"
         if standing.phase is Phase.ESCALATED:

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from gisrelay import settings as settings_file
 from gisrelay.actors.ports import Notebook, Ports
@@ -19,21 +18,24 @@ from gisrelay.relay import Relay
 from gisrelay.settings import Settings
 
 
-def connect(config: str | os.PathLike[str] | None = None, /, **settings: Any) -> Relay:  # noqa: ANN401
+def connect(
+    config: str | os.PathLike[str] | None = None, /, *, read_only: bool = False, **settings: object
+) -> Relay:
     """Open a relay. It starts no thread and calls nothing.
 
     Settings come from the file `config`, from keywords such as `gis={"url": ...}`, or from both.
     With neither, the file is the one that `GISRELAY_CONFIG` names, or `gisrelay.toml`.
+    `read_only` is for examining a copy, which is then left exactly as it is.
     """
     loaded = settings_file.load(config, settings)
-    return assemble(loaded, Path(loaded.database))
+    return assemble(loaded, Path(loaded.database), read_only=read_only)
 
 
-def assemble(settings: Settings, database: Path | None) -> Relay:
+def assemble(settings: Settings, database: Path | None, *, read_only: bool = False) -> Relay:
     """A relay on real time and real HTTP. With no database it keeps everything in memory."""
     gis, ids = settings.gis, RandomIds()
     codec = SoapCodec(Path(gis.schemas))
-    store, timing = SqliteStore(database, ids), settings.domain_timing()
+    store, timing = SqliteStore(database, ids, read_only=read_only), settings.domain_timing()
     marks, anchors = (_notebook(settings, database, name) for name in ("marks", "anchors"))
     ports = Ports(store, codec, SystemClock(), ids, timing, marks, anchors)
 
@@ -44,6 +46,8 @@ def assemble(settings: Settings, database: Path | None) -> Relay:
         for recipe in RECIPES:
             codec.service(recipe.operation)
             codec.service(recipe.export)
+        marks.check()
+        anchors.check()
         limits = Limits(gis.connections, gis.requests_per_minute)
         supervisor = Supervisor(ports, limits, until_idle=until_idle)
         return Worker(supervisor, HttpTransport(gis.url, gis.request_timeout), ports.clock)

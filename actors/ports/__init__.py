@@ -31,6 +31,9 @@ class Notebook(Protocol):
     def append(self, line: str) -> None:
         """Returns once the line is durable. Raises `StorageError`."""
 
+    def check(self) -> None:
+        """Raises `StorageError` if no line could be appended."""
+
     def lines(self) -> Iterator[str]: ...
 
 

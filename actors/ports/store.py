@@ -230,6 +230,7 @@ class Standing:
     errors: Ref | None
     basis: record_events.Basis | None
     waiting: int | None  # a newer item, held up by this one
+    overtaken: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -328,6 +329,11 @@ class Transaction(Protocol):
     @property
     def archive(self) -> Archive: ...
 
+    def owe_scrub(self, *, owed: bool) -> None:
+        """Note that an erasure's content may linger in the files, or that it no longer does."""
+
+    def is_scrub_owed(self) -> bool: ...
+
     def clear_derived(self) -> None:
         """Empty every table but the log and the vault."""
 
@@ -337,6 +343,9 @@ class Transaction(Protocol):
 
 class Store(Protocol):
     """Every failure of the database is a `StorageError`."""
+
+    @property
+    def read_only(self) -> bool: ...
 
     def read(self) -> AbstractContextManager[Transaction]: ...
 

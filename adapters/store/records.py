@@ -7,6 +7,7 @@ import msgspec
 
 from gisrelay.actors.ports.store import Selection, Settlement, Standing
 from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Settled, Status
 
 _COLUMNS = [field.name for field in fields(Standing)]
@@ -45,7 +46,15 @@ class SqlRecords:
         conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
         for row in self._sql.execute(f"{statement} ORDER BY position", wanted):
-            yield msgspec.convert(dict(zip(_COLUMNS, row, strict=True)), Standing)
+            try:
+                standing = msgspec.convert(
+                    dict(zip(_COLUMNS, row, strict=True)), Standing, strict=False
+                )
+            except msgspec.ValidationError as error:
+                raise StorageError(
+                    f"the table records is damaged ({error}); run `audit rebuild`"
+                ) from error
+            yield standing
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         rows = self._sql.execute(

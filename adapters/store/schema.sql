@@ -1,7 +1,10 @@
 -- The log is eventsourcing's own table, stored_events. The log and the vault are the truth.
 -- All other tables are derived from them, but for leases, failures and the timing of probes.
 
-CREATE TABLE format (version INTEGER NOT NULL);
+CREATE TABLE format (
+    version INTEGER NOT NULL,
+    scrub_owed INTEGER NOT NULL DEFAULT 0  -- erased content may linger in the files
+);
 
 CREATE TABLE vault (
     ref TEXT PRIMARY KEY,  -- HMAC-SHA256 of content under secret
@@ -28,6 +31,7 @@ CREATE TABLE records (
     errors TEXT,
     basis TEXT,
     waiting INTEGER,
+    overtaken INTEGER NOT NULL,
     UNIQUE (key, org, operation)
 );
 

@@ -19,7 +19,7 @@ FORMAT = 1
 class SqliteStore:
     """One connection writes, and each reader borrows another."""
 
-    def __init__(self, path: Path | None, ids: Ids) -> None:
+    def __init__(self, path: Path | None, ids: Ids, *, read_only: bool = False) -> None:
         """Open or create the database. With no path it is in memory, for one thread alone.
 
         A file that may not be written to is opened for reading, and is left exactly as it is.
@@ -29,10 +29,10 @@ class SqliteStore:
         self._pid = os.getpid()
         self._closed = False
         self._readers: list[Connection] = []
-        if path:
+        if path and not read_only:
             _create_private(path)
-        self._read_only = path is not None and not _is_writable(path)
-        self._writer = Connection(path, ids, read_only=self._read_only)
+        self.read_only = path is not None and (read_only or not _is_writable(path))
+        self._writer = Connection(path, ids, read_only=self.read_only)
         self._commits = GroupCommit(self._writer)
         try:
             self._prepare()
@@ -49,7 +49,7 @@ class SqliteStore:
         try:
             reader = self._readers.pop()
         except IndexError:
-            reader = Connection(self._path, self._ids, read_only=self._read_only)
+            reader = Connection(self._path, self._ids, read_only=self.read_only)
         try:
             with reader.errors():
                 reader.raw.execute("BEGIN")
@@ -89,7 +89,7 @@ class SqliteStore:
         self._writer.execute("PRAGMA synchronous = FULL")
         self._writer.execute("PRAGMA secure_delete = ON")
         is_ready = self._is_ready()
-        if not self._read_only:  # a backup comes back without its WAL mode
+        if not self.read_only:  # a backup comes back without its WAL mode
             self._writer.insist("PRAGMA journal_mode = WAL")
         if is_ready:
             return
@@ -100,15 +100,19 @@ class SqliteStore:
             schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
             for statement in schema.split(";\n"):
                 self._writer.execute(statement)
-            self._writer.execute("INSERT INTO format VALUES (:format)", {"format": FORMAT})
+            self._writer.execute(
+                "INSERT INTO format (version) VALUES (:format)", {"format": FORMAT}
+            )
 
     def _is_ready(self) -> bool:
         tables = {name for (name,) in self._writer.execute("SELECT name FROM sqlite_master")}
-        if not tables:
+        if not tables and not self.read_only:
             return False
         if not {"format", "stored_events"} <= tables:
-            raise StorageError(f"the database {self._path} belongs to another program")
+            raise StorageError(f"the database {self._path} is empty, or belongs to another program")
         found = scalar(self._writer.execute("SELECT version FROM format"))
+        if not isinstance(found, int) or found < 1:
+            raise StorageError(f"the database {self._path} is damaged: it has no format number")
         if found != FORMAT:
             raise StorageError(
                 f"the database {self._path} has format {found}, from a newer gisrelay; "

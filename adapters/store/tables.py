@@ -11,7 +11,7 @@ from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.records import SqlRecords
-from gisrelay.adapters.store.sql import Sql
+from gisrelay.adapters.store.sql import Sql, scalar
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.domain.errors import StorageError
@@ -40,6 +40,12 @@ class Tables:
         self.records = SqlRecords(sql)
         self.messages = SqlMessages(sql)
         self.archive = archive
+
+    def owe_scrub(self, *, owed: bool) -> None:
+        self.sql.execute("UPDATE format SET scrub_owed = :owed", {"owed": int(owed)})
+
+    def is_scrub_owed(self) -> bool:
+        return bool(scalar(self.sql.execute("SELECT scrub_owed FROM format")))
 
     def clear_derived(self) -> None:
         for table in DERIVED_TABLES:

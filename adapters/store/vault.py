@@ -39,7 +39,10 @@ class SqlVault:
         if row is None:
             raise RelayError(f"the vault has lost {ref}")
         stream, secret, content = row
-        if not isinstance(content, bytes) or reference(secret, content) != ref:
+        if (
+            not (isinstance(secret, bytes) and isinstance(content, bytes))
+            or reference(secret, content) != ref
+        ):
             raise DamagedStreamError(stream, f"its vault content {ref} was altered")
         return content
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from hashlib import sha256
 from typing import TypeAlias
 
 Shape: TypeAlias = Callable[[str], str] | Mapping[str, "Shape"]
@@ -38,8 +39,11 @@ def day(value: str) -> str:
 
 
 def view(value: object, shape: Shape) -> str:
-    """Text that is equal for equal content. Repeated elements count in any order."""
-    return json.dumps(_reduce(value, shape), ensure_ascii=False, sort_keys=True)
+    """A hash that is equal for equal content. Repeated elements count in any order.
+
+    It is only compared, and what GIS held before us may be an earlier resident's.
+    """
+    return sha256(json.dumps(_reduce(value, shape), sort_keys=True).encode()).hexdigest()
 
 
 def repeated(value: object) -> list[object]:

@@ -12,6 +12,7 @@ from gisrelay.domain.record.events import (
     Escalated,
     Event,
     Finding,
+    Overtaken,
     Requeued,
     Setback,
     Settled,
@@ -49,7 +50,8 @@ READ_BACK: dict[Finding, dict[Doubt, Ruling]] = {
 
 def is_repeat(record: Record, latest: Content, submitted: Content) -> bool:
     """Whether submitting costs nothing. `latest` is the content of the record's latest item."""
-    return latest == submitted and record.items[-1].status is not Status.CANCELLED
+    cancelled = record.items[-1].status is Status.CANCELLED
+    return latest == submitted and not cancelled and not record.overtaken
 
 
 def submit(record: Record | None, submitted: Submitted) -> list[Event]:
@@ -112,11 +114,19 @@ def on_timeout(item: Item) -> list[Event]:
 
 def on_restore(item: Item, *, may_hang: bool) -> list[Event]:
     """The log has lost its end, in which the item may have been sent."""
-    if item.phase is Phase.ESCALATED:
+    if item.phase in (Phase.ESCALATED, Phase.SETTLED):
         return []
     was_open = item.phase in IN_DOUBT and item.doubted and item.doubted.doubt is Doubt.OPEN
     doubt = Doubt.OPEN if may_hang or was_open else Doubt.CLOSED
     return [Doubted(item.number, item.message, doubt)]
+
+
+def on_overtaken(record: Record, *, may_hang: bool) -> list[Event]:
+    """A lost item may have changed anything, even the natural key, so no read-back can decide."""
+    if (item := record.current) is None:
+        return [Overtaken()]
+    doubted = Doubted(item.number, None, Doubt.OPEN if may_hang else Doubt.CLOSED)
+    return [Overtaken(), doubted, Escalated(item.number, Finding.LOST_VERSION)]
 
 
 def on_read_back(record: Record, checked: Checked) -> list[Event]:

@@ -43,6 +43,7 @@ class Finding(StrEnum):
     SEVERAL = "several matches"
     TAKEN = "a row that is not this record's"
     NOT_COVERED = "nothing, but the export may not cover it"
+    LOST_VERSION = "perhaps a later version, which the log has lost"
 
 
 class Doubt(StrEnum):
@@ -172,6 +173,11 @@ class Settled:
 
 
 @dataclass(frozen=True, slots=True)
+class Overtaken:
+    """A later item was sent, which the log has lost to a restore. GIS may hold that one."""
+
+
+@dataclass(frozen=True, slots=True)
 class Erased:
     """All that the vault held of the record is gone, but for this event's note."""
 
@@ -189,4 +195,4 @@ Change: TypeAlias = (
     | Retried
     | Settled
 )
-Event: TypeAlias = Submitted | Change | Erased
+Event: TypeAlias = Submitted | Change | Overtaken | Erased

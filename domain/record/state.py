@@ -19,6 +19,7 @@ from gisrelay.domain.record.events import (
     Escalated,
     Event,
     Finding,
+    Overtaken,
     ReadFailed,
     ReadOrdered,
     Requeued,
@@ -145,6 +146,7 @@ class Record(NamedTuple):
     items: tuple[Item, ...] = ()
     gis_id: str | None = None
     accepted: Item | None = None  # what GIS holds, as far as we know
+    overtaken: bool = False  # until the host submits again
     erased: bool = False
 
     @property
@@ -197,10 +199,14 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         if event.item != len(record.items) + 1:
             raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
         item = Item(event.item, event.content, event.house, at)
-        return record._replace(version=record.version + 1, items=(*record.items, item))
+        return record._replace(
+            version=record.version + 1, items=(*record.items, item), overtaken=False
+        )
 
     if record is None:
         raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
+    if isinstance(event, Overtaken):
+        return record._replace(version=record.version + 1, overtaken=True)
     if isinstance(event, Erased):
         if record.current:
             raise IllegalTransitionError("Erased while an item is unsettled")
@@ -233,7 +239,13 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:
         case Batched():
             return {"message": event.message, "transport_guid": event.transport_guid}
         case Doubted():
-            return {"doubted": event, "doubted_at": at, "reading": Reading(), "finding": None}
+            return {
+                "message": event.message,
+                "doubted": event,
+                "doubted_at": at,
+                "reading": Reading(),
+                "finding": None,
+            }
         case Requeued():
             unsure = event.setback in (Setback.UNPROVEN, Setback.FORCED)
             lost = event.setback in (Setback.UNPROVEN, Setback.NOT_STORED)

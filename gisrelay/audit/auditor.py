@@ -1,7 +1,6 @@
 """`relay.audit`: seal, verify, rebuild and export."""
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
@@ -37,6 +36,9 @@ class Auditor:
 
     def seal(self) -> str:
         """Seal every event so far. Returns the anchor, which is also appended to its file."""
+        if self._ports.store.read_only:
+            raise StorageError("the database is read-only, so it cannot be sealed")
+        self._ports.anchors.check()
         while sealing.seal_some(self._ports):
             continue
         with reading(self._ports) as turn:
@@ -46,11 +48,11 @@ class Auditor:
         return str(anchor)
 
     def verify(self, anchor: str | None = None) -> Verification:
-        """Check everything. With no `anchor`, the last one in the anchors' file is used."""
+        """Check everything. With no `anchor`, those in the anchors' file are used."""
         # Read before the log, or a worker could add one that our view of the log lacks.
-        against = sealing.kept_anchor(self._ports) if anchor is None else parse_anchor(anchor)
+        anchors = sealing.kept_anchors(self._ports) if anchor is None else [parse_anchor(anchor)]
         with self._ports.store.read() as tx:
-            return verify(tx, self._ports.timing, against)
+            return verify(tx, self._ports.timing, anchors)
 
     def rebuild(self) -> int:
         """Make every derived table again from the log and the vault. Returns the events read."""
@@ -76,7 +78,7 @@ class Auditor:
         if key is None and org is None:
             raise RelayError("name a record, or an organisation")
         start, end = instant(since), instant(until)
-        with suppress(StorageError):  # a read-only copy has to do with the seals that it has
+        if not self._ports.store.read_only:  # a copy has to do with the seals that it has
             self.seal()
         with reading(self._ports) as turn:
             if key is None:

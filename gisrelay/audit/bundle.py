@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from gisrelay.actors.ports.archive import Archive, Piece, Stored
-from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.ports.store import Kind, Recorded
 from gisrelay.adapters.store.log import digest, unchain
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
@@ -20,8 +20,11 @@ from gisrelay.domain.journal import STREAM, Anchor, Sealed
 from gisrelay.domain.record.events import Batched, ReadOrdered
 from gisrelay.domain.record.state import Record
 
-# Raw messages are batches, and what a snapshot found may be an earlier resident's.
+# Raw messages are batches, and a snapshot's hash tells a reader nothing.
 SHOWN = frozenset({Kind.KEY, Kind.CONTENT, Kind.ERRORS, Kind.NOTE})
+
+# A long log is sealed in parts, each dated a little later than the events of the next.
+_CLOCK_SLACK_SECONDS = 86_400
 
 _SOME = msgspec.Meta(min_length=1)
 
@@ -160,26 +163,25 @@ def check(bundle: Bundle, anchor: Anchor | None) -> tuple[Verification, dict[str
 
 def _checked_seals(
     journal: Sequence[Stored], anchor: Anchor | None, found: Verification
-) -> dict[int, Sealed]:
+) -> dict[int, Recorded]:
     try:
         events = list(unchain(STREAM, (each[2:] for each in journal), journal[0].version))
     except DamagedStreamError as error:
         found.add(Flaw(error.cause, None, STREAM, error.version))
         return {}
-    if anchor and anchor.version >= journal[0].version:
-        # The hash that is compared must be of the very events that were chained.
-        chained = [each._replace(stream=STREAM) for each in journal]
-        if flaw := seals.anchor_flaw(chained, anchor):
-            found.add(flaw)
-    return {
-        each.originator_version: each.event for each in events if isinstance(each.event, Sealed)
-    }
+    own = next((each for each in events if anchor and each[1] == anchor.version), None)
+    if anchor and anchor.version > journal[-1].version:
+        cause = f"the anchor is newer than this bundle; use one up to number {journal[-1].version}"
+        found.add(Flaw(cause))
+    elif anchor and own and own.digest != anchor.digest:
+        found.add(Flaw(seals.NOT_THE_ANCHOR, None, STREAM, anchor.version))
+    return {each.originator_version: each for each in events}
 
 
 def _check_proofs(
     stream: Stream,
     replayed: Replayed,
-    sealed: dict[int, Sealed],
+    sealed: dict[int, Recorded],
     anchor: Anchor | None,
     found: Verification,
 ) -> None:
@@ -187,7 +189,7 @@ def _check_proofs(
     proven = anchored = 0
     for proof in stream.proofs:
         seal, leaf = sealed.get(proof.seal), hashes.get(proof.version)
-        if not (seal and leaf and _proves(seal, proof, leaf)):
+        if not (seal and leaf and _proves(seal.event, proof, leaf)):
             found.add(Flaw("it is not the event that was sealed", None, stream.id, proof.version))
             return
         proven = max(proven, proof.version)
@@ -197,7 +199,18 @@ def _check_proofs(
         found.add(at(stream.events[proven], "no seal vouches for it"))
     found.sealed += proven
     found.anchored += anchored
+    if anchor and anchor.version in sealed:
+        for stored, recorded in zip(
+            stream.events[anchored:], replayed.events[anchored:], strict=True
+        ):
+            if recorded.at < sealed[anchor.version].at - _CLOCK_SLACK_SECONDS:
+                found.backdated += 1
+                found.first_backdated = found.first_backdated or at(
+                    stored, type(recorded.event).__name__
+                )
 
 
-def _proves(seal: Sealed, proof: Proof, leaf: bytes) -> bool:
-    return merkle.proves(bytes.fromhex(seal.root), seal.size, proof.index, leaf, proof.path)
+def _proves(seal: object, proof: Proof, leaf: bytes) -> bool:
+    return isinstance(seal, Sealed) and merkle.proves(
+        bytes.fromhex(seal.root), seal.size, proof.index, leaf, proof.path
+    )

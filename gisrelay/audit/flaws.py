@@ -23,12 +23,17 @@ class Flaw:
 
 @dataclass(slots=True)
 class Verification:
-    """`flaws` has the earliest first. `anchored` of the `events` are fixed by `anchor`."""
+    """`flaws` has the earliest first. `anchored` of the `events` are fixed by `anchor`.
+
+    Of a bundle's other events, so many are `backdated` to more than a day before that anchor.
+    """
 
     events: int = 0
     sealed: int = 0
     anchored: int = 0
     anchor: str | None = None
+    backdated: int = 0
+    first_backdated: Flaw | None = None
     flaws: list[Flaw] = field(default_factory=list)
 
     @property

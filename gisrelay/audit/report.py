@@ -25,7 +25,7 @@ from gisrelay.audit import bundle as bundles
 from gisrelay.audit.bundle import Bundle, Stream
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import Replayed
-from gisrelay.domain.journal import Anchor
+from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.events import Acked, Completed, Created, Sent, StateChecked
 from gisrelay.domain.record.events import Batched, ReadOrdered, Settled, Status
 from gisrelay.domain.record.state import Item, Record
@@ -58,12 +58,14 @@ def render(bundle: Bundle, replayed: Mapping[str, Replayed]) -> str:
         for stream in (*bundle.records, *bundle.messages)
         for each in stream.events
     }
+    journal = [decode(STREAM, *each[2:])[0] for each in bundle.journal]
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         words=words,
         subject=bundle.subject,
         anchor=bundle.anchor,
-        sealed_at=max(decode(*each[1:])[0].at for each in bundle.journal),
+        sealed_at=journal[-1].at,
+        restores=[each.at for each in journal if isinstance(each.event, Restored)],
         records=[_Chapter(stream, replayed, positions, words) for stream in bundle.records],
         # Only GUIDs, topics and base64 stand in it, but nothing may close the script element.
         evidence=msgspec.json.encode(bundle).decode().replace("<", "\\u003c"),

@@ -13,6 +13,8 @@ from gisrelay.domain import merkle
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed
 
+NOT_THE_ANCHOR = "it does not match the anchor: this seal, or the log before it, differs"
+
 
 def seals_in(journal: Sequence[Stored]) -> Iterator[tuple[Stored, Sealed]]:
     """The seals that can be read. Replaying the journal names those that cannot."""
@@ -28,27 +30,32 @@ def covered(archive: Archive, seal: Sealed) -> list[Stored]:
     return [stored for stored in following if stored.position <= seal.through]
 
 
-def check(archive: Archive, anchor: Anchor | None, found: Verification) -> None:
-    """Add to `found` what the seals and the anchor say."""
+def check(archive: Archive, anchors: Sequence[Anchor], found: Verification) -> None:
+    """Add to `found` what the seals and the anchors say."""
     journal = archive.stream(STREAM)
+    newest = max(anchors).version if anchors else 0
+    for stored in archive.events(-(2**63), 1):
+        if stored.position < 1:
+            found.add(at(stored, "it stands before the start of the log"))
     for stored, seal in seals_in(journal):
         if flaw := _first_flaw(archive, stored, seal):
             found.add(flaw)
         found.sealed += seal.size
-        if anchor and stored.version <= anchor.version:
+        if stored.version <= newest:
             found.anchored += seal.size
-    if anchor and (flaw := anchor_flaw(journal, anchor)):
-        found.add(flaw)
+    by_version = {each.version: each for each in journal}
+    for anchor in anchors:
+        if flaw := anchor_flaw(by_version.get(anchor.version), anchor):
+            found.add(flaw)
 
 
-def anchor_flaw(journal: Sequence[Stored], anchor: Anchor) -> Flaw | None:
-    """What is wrong if the journal does not lead to the anchor."""
-    stored = next((each for each in journal if each.version == anchor.version), None)
+def anchor_flaw(stored: Stored | None, anchor: Anchor) -> Flaw | None:
+    """What is wrong if the journal's event of that version is not the anchor's."""
     if stored is None:
         cause = "the anchor's seal is not here: the log was cut short, or is another or older one"
         return Flaw(cause, None, STREAM, anchor.version)
     if digest(*stored[1:]).hex() != anchor.digest:
-        return at(stored, "it does not match the anchor: this seal, or the log before it, differs")
+        return at(stored, NOT_THE_ANCHOR)
     return None
 
 

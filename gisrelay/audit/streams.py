@@ -81,20 +81,25 @@ def vault_flaws(
 ) -> Iterator[Flaw]:
     """Content of those kinds that was altered, or that is gone with no event to say so."""
     wanted: dict[str, tuple[Stored, str]] = {}
+    gone: set[str] = set()
     for row, recorded in zip(stored, events, strict=True):
         event = recorded.event
         if isinstance(event, Erased):
+            gone |= pieces.keys() - {event.note}
             wanted.clear()
         for name, kind in REFERENCES[type(event)]:
             if (ref := getattr(event, name)) and kind in kinds:
                 wanted.setdefault(ref, (row, kind))
         if isinstance(event, Purged):
             for ref in event.pieces:
+                gone.add(ref)
                 wanted.pop(ref, None)
 
     for ref, piece in pieces.items():
         row, named = wanted.pop(ref, (stored[-1], piece.kind))
         if reference(piece.secret, piece.content) != ref or piece.kind != named:
             yield replace(at(row, f"its {named} in the vault was altered"), in_vault=True)
+    if not gone.isdisjoint(pieces):
+        yield replace(at(stored[-1], "content that was erased is back in the vault"), in_vault=True)
     for row, named in wanted.values():
         yield replace(at(row, f"its {named} is missing from the vault"), in_vault=True)

@@ -1,6 +1,6 @@
 """Verifies a whole database, in two passes and bounded memory: by seal, then by stream."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ from gisrelay.audit.streams import Replayed
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.journal import Anchor
 from gisrelay.domain.message.state import Message, State
-from gisrelay.domain.organisation import Cause, Organisation, Paused, Scope
+from gisrelay.domain.organisation import Organisation, Paused
 from gisrelay.domain.record.events import Settled
 from gisrelay.domain.record.state import Phase, Record
 from gisrelay.domain.timing import Timing
@@ -29,11 +29,11 @@ _CONTENT = msgspec.json.Decoder(Content)
 _REBUILD = "`audit rebuild` mends that"
 
 
-def verify(tx: Transaction, timing: Timing, anchor: Anchor | None) -> Verification:
+def verify(tx: Transaction, timing: Timing, anchors: Sequence[Anchor]) -> Verification:
     """Check the seals, every stream, the vault and the derived tables."""
-    found = Verification(anchor=str(anchor) if anchor else None)
-    seals.check(tx.archive, anchor, found)
-    pauses: set[tuple[Scope, Cause]] = set()
+    found = Verification(anchor=str(max(anchors)) if anchors else None)
+    seals.check(tx.archive, anchors, found)
+    pauses: set[Paused] = set()
     for dossier in tx.archive.dossiers():
         found.events += len(dossier.events)
         for flaw in _flaws(dossier, timing, pauses):
@@ -43,7 +43,7 @@ def verify(tx: Transaction, timing: Timing, anchor: Anchor | None) -> Verificati
     return found
 
 
-def _flaws(dossier: Dossier, timing: Timing, pauses: set[tuple[Scope, Cause]]) -> Iterator[Flaw]:
+def _flaws(dossier: Dossier, timing: Timing, pauses: set[Paused]) -> Iterator[Flaw]:
     stream, stored = dossier.stream, dossier.events
     if not stored:
         tables = ", ".join([*(["vault"] if dossier.pieces else []), *dossier.derived])
@@ -54,7 +54,9 @@ def _flaws(dossier: Dossier, timing: Timing, pauses: set[tuple[Scope, Cause]]) -
         yield replayed
         return
     if isinstance(replayed.state, Organisation):
-        pauses |= replayed.state.pauses
+        begun = (each.event for each in replayed.events if isinstance(each.event, Paused))
+        latest = {(each.scope, each.cause): each for each in begun}
+        pauses |= {latest[pause] for pause in replayed.state.pauses}
 
     pieces = {piece.ref: piece for piece in dossier.pieces}
     if vault_flaws := list(streams.vault_flaws(stored, replayed.events, pieces)):
@@ -108,8 +110,8 @@ def _is_watched(replayed: Replayed) -> bool:
     return isinstance(state, Message) and state.state is State.TIMED_OUT and state.is_import
 
 
-def _pauses_in_table(tx: Transaction) -> set[tuple[Scope, Cause]] | None:
+def _pauses_in_table(tx: Transaction) -> set[Paused] | None:
     try:
-        return {(pause.paused.scope, pause.paused.cause) for pause in tx.pauses.all()}
+        return {pause.paused for pause in tx.pauses.all()}
     except (TypeError, ValueError):
         return None

@@ -27,7 +27,7 @@ def seal(as_json: bool) -> None:
 
     Whoever keeps the anchor can later show that none of these events has been changed.
     """
-    with open_existing() as relay:
+    with open_existing(to_write=True) as relay:
         anchor = relay.audit.seal()
     if as_json:
         output.json_line({"anchor": anchor})
@@ -72,7 +72,7 @@ def rebuild(as_json: bool) -> None:
 
     Workers and submitters wait meanwhile. Parked work is tried again.
     """
-    with open_existing() as relay:
+    with open_existing(to_write=True) as relay:
         events = relay.audit.rebuild()
     if as_json:
         output.json_line({"events": events})
@@ -133,6 +133,11 @@ def _tell(found: Verification, *, given: bool) -> None:
     output.say(f"Verified {found.events} events, of which {found.sealed} are under a seal.")
     if found.anchor:
         output.say(f"{found.anchored} are fixed by the anchor {found.anchor}.")
+    if found.backdated:
+        output.say(
+            f"WARNING: {found.backdated} are dated before that anchor's seal, but were written "
+            f"after it. The first: {found.first_backdated}"
+        )
     if not given:
         output.say(
             "Only an --anchor that was kept elsewhere shows that nothing was rewritten whole."

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +18,8 @@ from gisrelay.settings import FILE_NAME, VARIABLE
 from gisrelay.wiring import assemble, connect
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # later ones overflow in some time zone
 
 _CONFIG = "gisrelay.config"
 _DATABASE = "gisrelay.database"
@@ -101,16 +103,16 @@ class Time(click.ParamType[datetime]):
     name = "time"
 
     def __init__(self, *, end_of_day: bool = False) -> None:
-        self._end_of_day = end_of_day
+        self._time_of_day = time.max if end_of_day else time.min
 
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> datetime:
-        with suppress(ValueError, OverflowError):
-            day = date.fromisoformat(value)
-            return datetime.combine(day, time.max if self._end_of_day else time.min).astimezone()
         try:
-            return datetime.fromisoformat(value).astimezone()
+            moment = datetime.fromisoformat(value)
+            with suppress(ValueError):
+                moment = datetime.combine(date.fromisoformat(value), self._time_of_day)
+            return min(moment.astimezone(), _LATEST)
         except (ValueError, OverflowError):
             self.fail(f"{value!r} is not like 2026-12-31 or 2026-12-31T09:30+03:00", param, ctx)
 
@@ -126,13 +128,14 @@ def open_relay() -> Relay:
     return connect(config_path())
 
 
-def open_existing() -> Relay:
+def open_existing(*, to_write: bool = False) -> Relay:
     """The relay of a database that is to be examined, and so must not be made anew."""
     named = click.get_current_context().meta.get(_DATABASE)
     loaded = settings.load(config_path(), {"database": named} if named else {})
     if not (database := Path(loaded.database)).exists():
         raise StorageError(f"there is no database at {database}")
-    return assemble(loaded, database)
+    # A seal added to a copy would fork the log, and make honest evidence fail.
+    return assemble(loaded, database, read_only=named is not None and not to_write)
 
 
 @contextmanager

@@ -66,7 +66,8 @@ def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
 
 
 @click.command()
-@click.argument("key")
+@click.argument("key", required=False)
+@click.option("--pauses", is_flag=True, help="In place of KEY: pauses, resumes and restores.")
 @org_option
 @operation_option
 @click.option("--at", type=Time(end_of_day=True), help="End then, and say how things stood.")
@@ -74,14 +75,24 @@ def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
 @json_option
 @source_options
 def history(
-    key: str, at: datetime | None, raw: bool, as_json: bool, **where: Unpack[Where]
+    key: str | None,
+    pauses: bool,
+    at: datetime | None,
+    raw: bool,
+    as_json: bool,
+    **where: Unpack[Where],
 ) -> None:
     """Show the events of a record and its messages.
 
     KEY is a record's key, its id in GIS or a TransportGUID; or a MessageGUID, ours or GIS's.
     """
+    if pauses == (key is not None) or (pauses and at):
+        raise click.UsageError("Give a KEY, or --pauses without --at.")
     with open_existing() as relay:
-        events = relay.history(key, raw=raw, at=at, **where)
+        if key is None:
+            events = relay.pause_history(where.get("org"))
+        else:
+            events = relay.history(key, raw=raw, at=at, **where)
     if as_json:
         for event in events:
             output.json_line(_line(event))
@@ -149,7 +160,12 @@ def show_history(events: Sequence[HistoryEvent]) -> None:
     output.table(
         ["time", "of", "event", "details"],
         (
-            [output.local_time(each.at), (each.message or "record")[:8], each.name, _details(each)]
+            [
+                output.local_time(each.at),
+                (each.message or ("record" if each.state else ""))[:8],
+                each.name,
+                _details(each),
+            ]
             for each in events
         ),
     )

@@ -7,6 +7,7 @@ import re
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence, Name
 from gisrelay.simulations.trials.steps import CANARY
+from gisrelay.simulations.virtual.chance import Mishap
 
 
 class ChainedAndPrivate(Invariant):
@@ -51,7 +52,8 @@ class ChainedAndPrivate(Invariant):
             if getattr(events[0].event, "org", None) == org
         }
         # Staff may have typed in a second account with that number, which is not ours to erase.
-        if evidence.is_forced(name):
+        # And a repeated answer may be another organisation's, which has the same numbers.
+        if evidence.is_forced(name) or self.box.machine.chance.played[Mishap.REPEAT_ANSWER]:
             own = {erased}
         gis_id = str(
             evidence.ledger.heard[

@@ -10,7 +10,15 @@ from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.decisions import READ_BACK
-from gisrelay.domain.record.events import Checked, Doubt, Doubted, Erased, ReadFailed, Submitted
+from gisrelay.domain.record.events import (
+    Checked,
+    Doubt,
+    Doubted,
+    Erased,
+    Overtaken,
+    ReadFailed,
+    Submitted,
+)
 from gisrelay.domain.record.state import Phase
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.trials.evidence import Evidence
@@ -75,8 +83,8 @@ def _of_record(events: Iterable[Any]) -> Iterator[Cell]:
     phases: dict[int, Phase] = {}
     doubt = None
     for event in events:
-        if isinstance(event, Erased):
-            return
+        if isinstance(event, Erased | Overtaken):
+            continue
         phase = phases.setdefault(event.item, Phase.QUEUED)
         if isinstance(event, Submitted):
             continue

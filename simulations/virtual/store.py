@@ -14,6 +14,7 @@ class FlakyStore:
     def __init__(self, store: Store, chance: Chance) -> None:
         self._store = store
         self._chance = chance
+        self.read_only = store.read_only
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._store.read()

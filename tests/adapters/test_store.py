@@ -154,7 +154,7 @@ def test_topics_are_pinned():
     names = {
         "Message": "Created Sent SendFailed Acked StateChecked TimedOut Completed Retired Purged",
         "Record": "Submitted ReadOrdered ReadFailed Checked Batched Doubted Requeued Escalated "
-        "Retried Settled Erased",
+        "Retried Settled Overtaken Erased",
         "Organisation": "Paused Resumed",
         "Journal": "Sealed Restored",
     }

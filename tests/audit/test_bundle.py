@@ -15,7 +15,7 @@ from gisrelay.domain.message import events as message_events
 from gisrelay.domain.record import events as record_events
 from gisrelay.domain.values import Stage
 from tests.audit.support import execute
-from tests.support import ORG, OTHER_ORG, ROOT
+from tests.support import DAY, ORG, OTHER_ORG, ROOT, account, deliver, submit
 
 EVIDENCE = re.compile(r'(?<=id="evidence">)[^<]*')
 
@@ -136,7 +136,7 @@ def test_any_edit_of_an_event_or_of_content_is_caught(bundle, finished, data):
         (lambda parsed: parsed["records"][0]["events"].pop(1), "should stand in its place"),
         (lambda parsed: parsed["records"][0]["events"].pop(), "not the event that was sealed"),
         (lambda parsed: parsed["records"][0]["pieces"].pop(), "missing from the vault"),
-        (lambda parsed: parsed["journal"].pop(), "anchor's seal is not here"),
+        (lambda parsed: parsed["journal"].pop(), "newer than this bundle"),
         (lambda parsed: parsed.pop("journal"), "no evidence bundle"),
     ],
 )
@@ -168,3 +168,17 @@ def test_every_event_and_value_has_its_words(language):
 
     assert set(words["event"]) == {event.__name__ for event in events}
     assert {name: set(words[name]) for name in enums} == {n: set(each) for n, each in enums.items()}
+
+
+def test_events_dated_before_an_anchor_but_written_after_it_are_pointed_out(box, check):
+    deliver(box.relay, account(1))
+    box.advance(30 * DAY)
+    submit(box.relay, account(2))
+    anchor = box.relay.audit.seal()
+    box.jump_clock(-20 * DAY)
+    deliver(box.relay, account(1, TotalSquare="7"))
+
+    found = check(box.relay.audit.export("1"), anchor)
+
+    assert found.backdated == found.events - found.anchored > 0
+    assert found.first_backdated.cause == "Submitted"

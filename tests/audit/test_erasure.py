@@ -16,6 +16,7 @@ from tests.support import (
     accounts,
     deliver,
     names,
+    sql,
     standing,
     statuses,
     submit,
@@ -122,11 +123,11 @@ def test_a_message_that_still_hangs_goes_on_for_the_others(box, erase, tmp_path)
 def test_an_error_for_the_whole_batch_does_not_file_one_resident_under_another(
     box, erase, tmp_path, monkeypatch
 ):
-    monkeypatch.setitem(wire._TEXTS, "SRV999999", f"Плательщик Канарейкина, счёт {KEY}")  # noqa: SLF001
+    monkeypatch.setitem(wire._TEXTS, "SRV999999", f"Плательщик КАНАРЕЙКИНА, счёт {KEY}")  # noqa: SLF001
     box.fault("crash", codes=("SRV999999",))
     own, other = deliver(box.relay, account(KEY, PayerInfo=PAYER), account(1))
 
-    assert own.outcome().errors[0].text == f"Плательщик Канарейкина, счёт {KEY}"
+    assert own.outcome().errors[0].text == f"Плательщик КАНАРЕЙКИНА, счёт {KEY}"
     assert other.outcome().errors[0].text == "Плательщик …, счёт …"
     erase(KEY)
     assert traces(tmp_path) == {}
@@ -159,8 +160,9 @@ def test_a_reader_that_holds_up_the_scrubbing_is_reported_and_a_repeat_finishes_
     with closing(sqlite3.connect(tmp_path / "relay.db", isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM records").fetchall()
-        with pytest.raises(StorageError, match="repeat this"):
-            erase(KEY)
+        for _ in range(2):
+            with pytest.raises(StorageError, match="repeat this"):
+                erase(KEY)
 
     with pytest.raises(NotFoundError):
         erase(KEY)
@@ -192,3 +194,42 @@ def test_by_default_nothing_expires(box):
     box.relay.run_until_idle()
 
     assert "Purged" not in names(box.relay.history("1"))
+
+
+def test_a_late_error_does_not_bring_an_erased_name_back_under_a_neighbour(
+    box, erase, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(wire._TEXTS, "INT002000", "Плательщик Канарейкина")  # noqa: SLF001
+    box.fault("hang-running")
+    box.fault("reject-item", times=2)
+    _, other = deliver(box.relay, account(KEY, PayerInfo=PAYER), account(1))
+    box.relay.operator("anna").resolve_rejected(KEY)
+    erase(KEY)
+
+    box.gis.release()
+    box.run_for(2 * DAY)
+
+    assert (other.outcome().errors[0].code, traces(tmp_path)) == ("INT002000", {})
+
+
+def test_an_erased_payer_does_not_come_back_under_the_next_resident(box, erase, tmp_path):
+    deliver(box.relay, account(1, key=KEY, PayerInfo=PAYER))
+    erase(KEY)
+
+    deliver(box.relay, account(1, PayerInfo=OTHER_PAYER))
+
+    assert (statuses(box.relay), traces(tmp_path)) == ({"accepted": 1}, {})
+
+
+def test_erased_content_that_is_put_back_is_noticed(box, erase):
+    deliver(box.relay, account(KEY))
+    pieces = sql(box.relay, "SELECT * FROM vault WHERE kind = 'key'")
+    erase(KEY)
+
+    sql(
+        box.relay,
+        "INSERT INTO vault VALUES (:a, :b, :c, :d, :e)",
+        **dict(zip("abcde", pieces[0], strict=True)),
+    )
+
+    assert "is back in the vault" in box.relay.audit.verify().flaws[0].cause

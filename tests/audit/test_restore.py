@@ -1,9 +1,10 @@
-from collections import Counter
-
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gisrelay import ActionError
 from gisrelay.simulations import strategies
+from gisrelay.simulations.comparison import plain
 from gisrelay.simulations.sandbox import Sandbox
 from tests.support import (
     DAY,
@@ -85,7 +86,10 @@ def test_an_older_item_does_not_overwrite_what_was_sent_after_the_backup(box):
 
     start_and_resume(box)
 
-    assert older.outcome().reason == "needs an operator: GIS holds other content"
+    assert (
+        older.outcome().reason
+        == "needs an operator: GIS holds perhaps a later version, which the log has lost"
+    )
     assert areas_held(box.gis) == ["3"]
 
 
@@ -100,6 +104,10 @@ def test_a_lost_import_that_still_hangs_holds_its_house_alone(box):
     deliver(box.relay, account(2))  # which the backup never heard of
     assert statuses(box.relay) == {"unknown": 1, "accepted": 1, "pending": 1}
     assert [paused.house for paused in box.relay.summary().paused] == [HOUSE]
+
+    assert box.relay.operator("anna").resume() == 0
+    with pytest.raises(ActionError, match="may have been sent"):
+        box.relay.operator("anna").cancel("2")
 
     box.gis.release()
     box.advance(HOUR)
@@ -131,6 +139,69 @@ def test_a_backup_that_missed_no_send_is_simply_used(box):
     assert statuses(box.relay) == {"accepted": 2}
 
 
+def test_an_account_that_was_renumbered_after_the_backup_is_not_created_again(box):
+    (first,) = submit(box.relay, account(1))
+    backup = back_up(box)
+    box.relay.run_until_idle()
+    deliver(box.relay, account(2, key="1"))
+    restore(box, backup)
+
+    start_and_resume(box)
+
+    assert (first.outcome().status, numbers_held(box.gis)) == ("unknown", [2])
+
+
+def test_an_item_that_waited_in_the_backup_does_not_overwrite_a_later_one(box):
+    (first,) = submit(box.relay, account(1, TotalSquare="1"))
+    box.run_for(HOUR, until=lambda: names(first.history()).count("Acked") == 2)
+    submit(box.relay, account(1, TotalSquare="2"))
+    backup = back_up(box)
+    box.relay.run_until_idle()
+    deliver(box.relay, account(1, TotalSquare="3"))
+    restore(box, backup)
+
+    start_and_resume(box)
+
+    assert (statuses(box.relay), areas_held(box.gis)) == ({"unknown": 1}, ["3"])
+
+
+def test_a_settled_record_that_changed_after_the_backup_is_sent_when_submitted_again(box):
+    deliver(box.relay, account(1, TotalSquare="1"))
+    backup = back_up(box)
+    deliver(box.relay, account(1, TotalSquare="2"))
+    restore(box, backup)
+    start_and_resume(box)
+    assert "submit the record again" in next(box.relay.results()).reason
+
+    deliver(box.relay, account(1, TotalSquare="1"))
+
+    assert (next(box.relay.results()).reason, areas_held(box.gis)) == (None, ["1"])
+
+
+def test_a_loss_fails_verifying_until_an_operator_has_owned_it_and_then_stays_dealt_with(box):
+    submit(box.relay, account(1))
+    backup = back_up(box)
+    box.fault("hang-running")
+    box.relay.run_until_idle()
+    restore(box, backup)
+    for number in range(100, 200):
+        submit(box.relay, account(number, house=OTHER_HOUSE))
+        box.relay.audit.seal()
+    assert not box.relay.audit.verify().ok
+
+    start_and_resume(box)
+    box.relay.operator("anna").resume(house=HOUSE)
+    assert box.relay.audit.verify().ok
+    restored = next(event for event in box.relay.pause_history() if event.name == "Restored")
+    assert restored.details == {"lost_imports": 1, "by": "anna", "reason": "the disk failed"}
+
+    backup = back_up(box)
+    deliver(box.relay, account(2, house=OTHER_HOUSE))
+    restore(box, backup)
+    start_and_resume(box)
+    assert causes(box) == []
+
+
 moments = st.sampled_from([0, 5, 10.5, 15, 25, 200, 340, 400, HOUR, 3 * HOUR])
 
 
@@ -140,8 +211,9 @@ moments = st.sampled_from([0, 5, 10.5, 15, 25, 200, 340, 400, HOUR, 3 * HOUR])
     before=moments,
     after=moments,
     lag=st.sampled_from([0, 290]),
+    change=st.sampled_from([{}, {"TotalSquare": "7"}, {"AccountNumber": "11"}]),
 )
-def test_no_restore_doubles_an_account(faults, before, after, lag):
+def test_no_restore_doubles_or_misreports_an_account(faults, before, after, lag, change):
     with Sandbox(timing={"give_up_after": HOUR, "recheck": [900, 10 * DAY]}) as box:
         box.gis.assumptions.export_lag_seconds = lag
         for fault, stored, seconds in faults:
@@ -149,16 +221,21 @@ def test_no_restore_doubles_an_account(faults, before, after, lag):
         submit(box.relay, *accounts(2))
         box.run_for(before)
         backup = back_up(box)
-        submit(box.relay, account(3))
+        latest = [account(1, **change), account(2), account(3)]
+        submit(box.relay, *latest)
         box.run_for(after)
         restore(box, backup)
 
         box.run_for(1)
         if "restored from a backup" in causes(box):
             box.relay.operator("anna").resume()
-        submit(box.relay, *accounts(3))
+        submit(box.relay, *latest)
         box.run_for(12 * DAY)
         box.gis.release()
 
-        assert set(Counter(numbers_held(box.gis)).values()) <= {1}
+        held = {each.guid: each.data for each in box.gis.accounts()}
+        assert len({number % 10 for number in numbers_held(box.gis)}) == len(held)
+        for outcome, record in zip(box.relay.results(), latest, strict=True):
+            if outcome.status == "accepted":
+                assert plain(held[outcome.gis_id]) == plain(record["data"])
         assert box.relay.audit.verify(box.relay.audit.seal()).ok

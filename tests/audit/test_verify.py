@@ -255,3 +255,12 @@ def test_a_proof_holds_for_its_own_leaf_and_place_alone(leaves, data):
     }
 
     assert proven == {(index, leaves[index])}
+
+
+def test_rebuilding_refuses_to_drop_a_record_that_has_lost_its_first_event(relay, copy):
+    before = list(relay.results())
+    execute(copy, "DELETE FROM stored_events WHERE rowid = 1")
+
+    with pytest.raises(gisrelay.RelayError, match="nothing was rebuilt"):
+        relay.audit.rebuild()
+    assert list(relay.results()) == before

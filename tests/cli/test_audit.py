@@ -29,11 +29,11 @@ def test_an_inspector_needs_only_a_read_only_copy_or_a_bundle(office):
     with office.relay() as relay:
         deliver(relay, account(1))
         anchor = relay.audit.seal()
+        submit(relay, account(2))  # which exporting from the copy must not seal
     shelf = office.folder / "shelf"
     shelf.mkdir()
     copy = shutil.move(office.folder / "gisrelay.db", shelf)
     (office.folder / "gisrelay.toml").unlink()
-    (shelf / "gisrelay.db").chmod(0o444)
     before, source = (shelf / "gisrelay.db").read_bytes(), ("--database", copy)
 
     assert gis.sends()[0].raw.decode() in office.run("history", "1", "--raw", *source).stdout
@@ -46,6 +46,7 @@ def test_an_inspector_needs_only_a_read_only_copy_or_a_bundle(office):
     office.run("audit", "verify", "--anchor", anchor, *source)
     office.run("audit", "export", "1", "--org", ORG, *source)
     assert "File exists" in office.run("audit", "export", "1", *source, code=1).stderr
+    (shelf / "gisrelay.db").chmod(0o444)
     assert "cannot be written to" in office.run("audit", "rebuild", *source, code=1).stderr
 
     assert [file.read_bytes() for file in shelf.iterdir()] == [before]
@@ -87,3 +88,14 @@ def test_the_manual_s_backup_and_restore(office):
     assert (numbers_held(gis), len(gis.sends())) == ([1, 2, 3], 1)
     assert execute(office.folder / "gisrelay.db", "PRAGMA journal_mode") == [("wal",)]
     office.run("audit", "verify")
+    assert "reason: restored" in office.run("history", "--pauses").stdout
+
+
+def test_a_worker_does_not_start_without_a_place_for_its_marks(office):
+    gis = office.fake_gis()
+    office.submit(accounts(1))
+    with (office.folder / "gisrelay.toml").open("a") as settings:
+        settings.write('\n[audit]\nfolder = "nowhere"\n')
+
+    assert "nowhere" in office.run("run", code=1).stderr
+    assert not gis.requests

@@ -81,7 +81,7 @@ def test_only_a_record_s_oldest_open_item_can_move():
 
 
 def test_no_finding_gives_an_open_doubt_a_new_message():
-    assert set(READ_BACK) == set(Finding) - {Finding.TAKEN}
+    assert set(READ_BACK) == set(Finding) - {Finding.TAKEN, Finding.LOST_VERSION}
     open_rulings = {rulings[Doubt.OPEN] for rulings in READ_BACK.values()}
     assert open_rulings == {Ruling.ACCEPT, Ruling.PROVES_NOTHING, Ruling.OPERATOR}
 
