@@ -39,27 +39,17 @@ class ChainedAndPrivate(Invariant):
     def _look_for_traces(self, evidence: Evidence, erased: str, name: Name) -> None:
         org, number = name[0], name[1].removesuffix("-next")
         # A predecessor or a successor has every right to the same number.
-        if (
-            sum(
-                each in ((org, number), (org, f"{number}-next")) for each in evidence.names.values()
-            )
-            > 1
-        ):
+        namesakes = ((org, number), (org, f"{number}-next"))
+        if sum(each in namesakes for each in evidence.names.values()) > 1:
             return
-        own = {
-            stream
-            for stream, events in evidence.streams.items()
-            if getattr(events[0].event, "org", None) == org
-        }
+        firsts = {stream: events[0].event for stream, events in evidence.streams.items()}
+        own = {stream for stream, first in firsts.items() if getattr(first, "org", None) == org}
         # Staff may have typed in a second account with that number, which is not ours to erase.
         # And a repeated answer may be another organisation's, which has the same numbers.
         if evidence.is_forced(name) or self.box.machine.chance.played[Mishap.REPEAT_ANSWER]:
             own = {erased}
-        gis_id = str(
-            evidence.ledger.heard[
-                max(each for each in evidence.ledger.heard if each[0] == name)
-            ].gis_id
-        )
+        latest = max(each for each in evidence.ledger.heard if each[0] == name)
+        gis_id = str(evidence.ledger.heard[latest].gis_id)
         trace = re.compile(rf"{number}(?![0-9-])".encode())
         with self.box.store.read() as tx:
             for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
