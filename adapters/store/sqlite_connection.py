@@ -35,7 +35,7 @@ class Connection:
         with self.errors():
             self.raw = sqlite3.connect(
                 _address(path, read_only=read_only),
-                LOCK_WAIT_SECONDS,
+                timeout=LOCK_WAIT_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,

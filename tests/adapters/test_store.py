@@ -148,6 +148,7 @@ def test_a_lease_hides_a_job_until_it_ends_and_only_its_holder_renews_it(store):
         due = [tx.work.next_due(ORG, now, now, but=(), only=None) for now in (9, 19, 20)]
         assert [job and job.subject for job in due] == [None, None, "s"]
         assert tx.work.next_change(15) == 20
+        assert tx.work.next_due(ORG, 20, 20, but=["s"], only=None) is None
 
 
 def test_topics_are_pinned():

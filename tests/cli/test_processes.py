@@ -26,14 +26,19 @@ def test_a_worker_killed_at_many_points_loses_doubles_and_misreports_nothing(off
     relay, records, handle = office.relay(), [], gis.handle
     plan = {}
 
+    def is_about_an_import(path, action, body):
+        jobs = (job for job in list(gis.jobs.values()) if job.gis_guid.encode() in body)
+        return IMPORT in action or any(job.request.operation == IMPORT for job in jobs)
+
     def handle_and_kill(*request):
         """Kills as a request arrives, once it is applied, or a moment after its answer."""
-        plan["calls_left"] -= 1
-        victim, moment = plan["worker"], plan["moment"] if plan["calls_left"] == 0 else None
-        if moment == "before":
+        counts = plan["any_call"] or is_about_an_import(*request)
+        plan["calls_left"] -= counts
+        victim, due = plan["worker"], counts and plan["calls_left"] == 0
+        if due and plan["moment"] == "before":
             victim.kill()
         response = handle(*request)
-        if moment == "after":
+        if due and plan["moment"] == "after":
             victim.kill()
         return response
 
@@ -43,7 +48,8 @@ def test_a_worker_killed_at_many_points_loses_doubles_and_misreports_nothing(off
         changed = [{**each, "data": each["data"] | {"HeatedArea": kill}} for each in records[:3]]
         records += fresh + changed
         submit(relay, *fresh, *changed)
-        plan.update(calls_left=1 + kill % 4, moment=("before", "after", "later")[kill % 3])
+        moment = ("before", "after", "later")[kill % 3]
+        plan.update(calls_left=1 + kill % 2, moment=moment, any_call=kill % 5 == 0)
         worker = plan["worker"] = office.start("run")
         wait_for(lambda: plan["calls_left"] <= 0)
         time.sleep(random.uniform(0, 0.03))
@@ -52,7 +58,8 @@ def test_a_worker_killed_at_many_points_loses_doubles_and_misreports_nothing(off
 
     plan["moment"] = None
     gis.heal()
-    office.run("run", "--until-idle")
+    office.start("run")  # not until idle, which a pause for maintenance would end early
+    wait_for(lambda: set(statuses(relay)) <= {"accepted", "rejected"})
 
     comparison = compare(latest(records), relay.results(), gis)
     assert (comparison.agrees, comparison.confirmed) == (True, 10 * KILLS), comparison

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from gisrelay.actors.ports.gateway import Answer
+from gisrelay.domain.message.events import Created
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import wire
 from gisrelay.simulations.fake_gis.faults import EXPORT
@@ -241,3 +242,16 @@ def test_a_look_at_a_hung_message_does_not_use_up_a_pause_s_probe(box):
     box.run_for(3.5 * DAY)  # six steps of the ladder
 
     assert item.outcome().status == "accepted"
+
+
+@pytest.mark.parametrize("skip", range(1, 10))
+def test_a_failed_commit_costs_no_organisation_its_turn(make_box, skip):
+    box = make_box(gis={"connections": 1})
+    submit(box.relay, *scattered(3), *scattered(3, OTHER_ORG))
+    box.fault("fail-commit", skip=skip)
+
+    box.run_for(4)
+
+    with box.store.read() as tx:
+        served = [each.event.org for _, each in tx.log.scan() if isinstance(each.event, Created)]
+    assert served[:4] == [ORG, OTHER_ORG] * 2
