@@ -56,11 +56,11 @@ class WithinLimits(Invariant):
         # A probe goes on until it has the kind of answer that the pause waits for.
         if message == last and (paused.until is not Proof.ANSWER or answers == had):
             return True
-        if last is None or _is_failing(tx, last):
-            paid += 1
-        self._probes[paused, pause.since] = (message, answers, paid)
+        must_wait = last is None or _is_failing(tx, last)
+        self._probes[paused, pause.since] = (message, answers, paid + must_wait)
         ladder = paused.probe_ladder(self.box.relay.ports.timing)
-        return now - pause.since >= sum(step(ladder, n) for n in range(paid)) - 1e-3
+        waits = sum(step(ladder, n) for n in range(paid + 1))
+        return not must_wait or now - pause.since >= waits - 1e-3
 
     def at_end(self, evidence: Evidence) -> None:
         # The schema bounds a batch, so the fake turns away one that is too large.

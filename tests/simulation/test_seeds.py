@@ -8,7 +8,7 @@ from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import run_seed, run_steps
 from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.setting import Conditions
-from gisrelay.simulations.trials.steps import Script, Submit, Version, Wait
+from gisrelay.simulations.trials.steps import JumpClock, Script, Submit, Version, Wait
 from tests.support import DAY, HOUR
 
 SEEDS, CHUNK = 300, 50
@@ -27,6 +27,13 @@ def test_hostile_seeds_pass_and_reach_every_fault(first):
 
     assert [cell for cell in all_cells() if cell[0] == "fault" and not reached[cell]] == []
     assert set(reached) <= set(all_cells())
+
+
+def test_a_clock_that_is_set_back_during_a_pause_breaks_nothing():
+    houses = Submit(tuple(Version(house, house=house) for house in range(3)))
+    steps = [Script(Fault.BARE_400, times=2), houses, Wait(20), JumpClock(-HOUR), Wait(DAY)]
+
+    assert run_steps(steps).violations == []
 
 
 @pytest.mark.parametrize("profile", PROFILES)
