@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gisrelay.actors.ports.store import Pause
+from gisrelay.actors.ports.store import Pause, Urgency
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.message.decisions import Decision, evidence
 from gisrelay.domain.message.state import Message, due_at
@@ -54,13 +54,16 @@ def after_retirement(turn: Turn, message: Message) -> None:
 
 def pointless(turn: Turn) -> list[Resumed]:
     """The ends of the automatic pauses that are due for a probe and hold nothing back."""
-    return [
-        Resumed(pause.paused.scope, pause.paused.cause)
-        for pause in turn.tx.pauses.all()
-        if pause.probe_at is not None
-        and pause.probe_at <= turn.now
-        and not turn.tx.work.has_any(pause.paused.scope)
-    ]
+    ended = []
+    for pause in turn.tx.pauses.all():
+        if pause.probe_at is None or pause.probe_at > turn.now:
+            continue
+        # Rechecks can never prove what the pause waits for. Once one gets through, it will do.
+        got_through = pause.probe_at == pause.since
+        counted = Urgency.FOLLOW_UP if got_through else Urgency.ROUTINE
+        if not turn.tx.work.has_any(pause.paused.scope, counted):
+            ended.append(Resumed(pause.paused.scope, pause.paused.cause))
+    return ended
 
 
 def _await_probe(turn: Turn, pause: Pause, probe: Message) -> None:

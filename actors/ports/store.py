@@ -160,8 +160,8 @@ class Work(Protocol):
     def has_unpaused(self, urgency: Urgency) -> bool:
         """Whether a job that urgent is free to run, now or later. A probe is a follow-up."""
 
-    def has_any(self, scope: Scope) -> bool:
-        """Whether a job in the scope could serve as a probe, now or later."""
+    def has_any(self, scope: Scope, urgency: Urgency) -> bool:
+        """Whether a job that urgent in the scope could serve as a probe, now or later."""
 
     def lease(self, subject: str, worker: str, until: Instant) -> None: ...
 

@@ -1,6 +1,7 @@
 """The due-time table."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import msgspec
@@ -112,13 +113,13 @@ class SqlWork:
         )
         return rows.fetchone() is not None
 
-    def has_any(self, scope: Scope) -> bool:
+    def has_any(self, scope: Scope, urgency: Urgency) -> bool:
         rows = self._sql.execute(
             """SELECT 1 FROM work
-               WHERE traceback IS NULL AND :org IN ('', org)
+               WHERE traceback IS NULL AND urgency <= :urgency AND :org IN ('', org)
                  AND :house IN ('', house) AND :operation IN ('', operation)
                LIMIT 1""",
-            {"org": scope.org, "house": scope.house, "operation": scope.operation},
+            {**asdict(scope), "urgency": urgency},
         )
         return rows.fetchone() is not None
 

@@ -255,3 +255,16 @@ def test_a_failed_commit_costs_no_organisation_its_turn(make_box, skip):
     with box.store.read() as tx:
         served = [each.event.org for _, each in tx.log.scan() if isinstance(each.event, Created)]
     assert served[:4] == [ORG, OTHER_ORG] * 2
+
+
+def test_a_pause_ends_when_only_a_hung_message_is_left_and_that_meets_no_trouble(box):
+    box.fault("hang-running")
+    deliver(box.relay, account(1))
+    box.fault("crash", codes=("AUT011009",))
+    deliver(box.relay, account(2, house=made_up(2)))
+    assert box.relay.summary().paused
+    box.relay.operator("anna").cancel("2")
+
+    box.run_for(2 * DAY)
+
+    assert not box.relay.summary().paused
