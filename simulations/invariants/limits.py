@@ -48,7 +48,8 @@ class WithinLimits(Invariant):
 
     def _is_a_probe(self, tx: Tables, pause: Pause, message: str) -> bool:
         """One message at a time, and after a failure no sooner than the ladder allows."""
-        paused, now = pause.paused, self.box.machine.scheduler.now()
+        # By true time, since setting the relay's clock back does not undo a wait.
+        paused, now = pause.paused, self.box.now
         last, had, paid = self._probes.get((paused, pause.since), (None, 0, 0))
         answers = sum(not isinstance(each.event, Sent) for each in tx.log.read(message))
         if paused.until is Proof.OPERATOR:
