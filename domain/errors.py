@@ -66,9 +66,11 @@ class IllegalTransitionError(Exception):
     """An event that the transition table does not allow: a bug of ours."""
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A clause that offers the nearest known name, or lists them all."""
+def suggest(name: str, known: Iterable[str], at_most: int = 60) -> str:
+    """A clause that offers the nearest known name, or lists them unless they are many."""
     by_folded = {each.casefold(): each for each in known}
     if nearest := get_close_matches(name[:100].casefold(), by_folded, n=1, cutoff=0.75):
         return f"did you mean {by_folded[nearest[0]]}?"
-    return f"expected one of {', '.join(by_folded.values())}"
+    names = list(by_folded.values())
+    more = f" and {len(names) - at_most} more" if len(names) > at_most else ""
+    return f"expected one of {', '.join(names[:at_most])}{more}" if names else "expected none"

@@ -12,7 +12,7 @@ MAX_PACKAGE_BYTES = 100 * 2**20
 MAX_ENTRIES = 20_000
 
 _ROOT = "file:///schemas/"
-_HINT = "set gis.schemas to the official package of WSDL and XSD files, as a folder or a zip"
+HINT = "set gis.schemas to the official package of WSDL and XSD files, as a folder or a zip"
 
 
 class SchemaPackage:
@@ -24,9 +24,9 @@ class SchemaPackage:
         try:
             self._files = dict(self._unfold() if path.is_dir() else self._unzip())
         except FileNotFoundError:
-            raise SchemaError(f"there are no schemas at {path}: {_HINT}") from None
+            raise SchemaError(f"there are no schemas at {path}: {HINT}") from None
         except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise SchemaError(f"the schemas at {path} cannot be read ({error}): {_HINT}") from error
+            raise SchemaError(f"the schemas at {path} cannot be read ({error}): {HINT}") from error
 
     def wsdl_of(self, operation: str) -> str:
         """The URL of the asynchronous service that has the operation."""
@@ -37,7 +37,7 @@ class SchemaPackage:
             if name.endswith(".wsdl") and all(action in content for action in wanted)
         ]
         if not found:
-            raise SchemaError(f"no WSDL at {self.path} has {operation}: {_HINT}")
+            raise SchemaError(f"no WSDL at {self.path} has {operation}: {HINT}")
         if len(found) > 1:
             raise SchemaError(
                 f"{self.path} has {operation} in both {found[0]} and {found[1]}: "
@@ -45,9 +45,17 @@ class SchemaPackage:
             )
         return _ROOT + quote(found[0])
 
+    def wsdls(self) -> list[str]:
+        """The URLs of its WSDL files."""
+        return sorted(_ROOT + quote(name) for name in self._files if name.endswith(".wsdl"))
+
+    def name_of(self, url: str) -> str:
+        """A file's place within the package."""
+        return unquote(url.removeprefix(_ROOT))
+
     def load(self, url: str) -> bytes:
         """The content of a file that another one refers to."""
-        name = unquote(url.removeprefix(_ROOT))
+        name = self.name_of(url)
         if name not in self._files:
             raise SchemaError(f"the schemas at {self.path} refer to {name}, which is not there")
         return self._files[name]
@@ -70,5 +78,5 @@ class SchemaPackage:
         self._bytes += size if is_schema else 0
         if count >= MAX_ENTRIES or self._bytes > MAX_PACKAGE_BYTES:
             limits = f"{MAX_ENTRIES} files or {MAX_PACKAGE_BYTES // 2**20} MiB of schemas"
-            raise SchemaError(f"{self.path} holds more than {limits}: {_HINT}")
+            raise SchemaError(f"{self.path} holds more than {limits}: {HINT}")
         return is_schema

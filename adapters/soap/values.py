@@ -9,6 +9,7 @@ from uuid import UUID
 
 from zeep.xsd.types import builtins
 
+from gisrelay.adapters.soap.model import Simple
 from gisrelay.domain.values import GUID
 
 MAX_TEXT_LENGTH = 100_000
@@ -17,6 +18,17 @@ MAX_DIGITS = 60
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2})?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+_INTEGERS = frozenset(
+    {"integer", "int", "long", "short", "byte", "positiveInteger", "nonNegativeInteger"}
+    | {"unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"}
+)
+NUMBERS = _INTEGERS | {"decimal"}
+
+
+def fits(simple: Simple, text: str) -> bool:
+    """Whether the text matches the type's patterns. GIS's are read alike by XSD and by Python."""
+    return all(re.fullmatch(pattern, text) for pattern in simple.patterns)
 
 
 @cache

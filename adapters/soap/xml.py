@@ -9,6 +9,7 @@ from gisrelay.domain.values import Data
 SOAP = "http://schemas.xmlsoap.org/soap/envelope/"
 XSD = "http://www.w3.org/2001/XMLSchema"
 BASE = "http://dom.gosuslugi.ru/schema/integration/base/"
+VERSION = f"{{{BASE}}}version"
 
 MAX_DEPTH = 64
 

@@ -1,0 +1,45 @@
+"""Turns data into an element by the model, and exported content into the model's shapes."""
+
+from typing import Any
+
+from lxml import etree
+
+from gisrelay.adapters.soap.model import TEXT, Field
+from gisrelay.adapters.soap.xml import VERSION, Element
+from gisrelay.domain.operations import TRANSPORT_GUIDS
+
+
+def build(field: Field, data: Any, parent: Element | None = None) -> Element:  # noqa: ANN401
+    """The element for checked data. A TransportGUID that the data lacks is left empty."""
+    element = etree.Element(field.tag) if parent is None else etree.SubElement(parent, field.tag)
+    if field.is_plain:
+        element.text = data
+        return element
+    if field.body.version:
+        element.set(VERSION, field.body.version)
+    for inner in field.chosen(data):
+        if (value := data.get(inner.name)) is None:
+            if inner.name in TRANSPORT_GUIDS:
+                etree.SubElement(element, inner.tag)
+        elif inner.is_attribute:
+            element.set(inner.tag, value)
+        elif not inner.tag:
+            element.text = value
+        else:
+            for each in value if isinstance(value, list) else [value]:
+                build(inner, each, element)
+    return element
+
+
+def shaped(field: Field | None, content: Any) -> Any:  # noqa: ANN401
+    """Content that was read without a schema, with a list wherever an element may repeat."""
+    if field is None or field.is_plain:
+        return content
+    if isinstance(content, str):
+        return {TEXT: content} if field.body.simple else (content.strip() or {})
+    found = {}
+    for name, value in content.items():
+        inner = field.fields.get(name)
+        values = [shaped(inner, each) for each in (value if isinstance(value, list) else [value])]
+        found[name] = values if len(values) > 1 or (inner and inner.most > 1) else values[0]
+    return found

@@ -1,0 +1,152 @@
+"""An XSD element as a tree of fields, with the facets and descriptions that zeep leaves out."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gisrelay.domain.operations import TRANSPORT_GUIDS
+
+UNBOUNDED = 2**31
+
+TEXT = "value"
+"""Names the text of an element that also has attributes."""
+
+_MAX_CHOICES_KEPT = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Simple:
+    """A type of text. `base` is XSD's own, and `names` are the types between it and this one."""
+
+    base: str
+    names: tuple[str, ...] = ()
+    facets: Mapping[str, str] = field(default_factory=dict, hash=False)
+    patterns: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+
+    @property
+    def is_guid(self) -> bool:
+        """Whether it is one of GIS's GUID types."""
+        return any("GUIDType" in name for name in self.names)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A sequence, or a choice."""
+
+    is_choice: bool = False
+    parts: tuple["Field | Group", ...] = ()
+    least: int = 1
+    most: int = 1
+
+    def leaves(self) -> Iterator["Field"]:
+        """Its elements, in order. A name may stand in several alternatives."""
+        for part in self.parts:
+            yield from part.leaves() if isinstance(part, Group) else [part]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The names of its elements."""
+        return frozenset(leaf.name for leaf in self.leaves())
+
+
+class Body(NamedTuple):
+    """What an element holds. `version` is the one that it fixes, or "" if it leaves that free."""
+
+    simple: Simple | None = None
+    group: Group = Group()
+    attributes: tuple["Field", ...] = ()
+    type_name: str = ""
+    version: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """An element or an attribute. Its body is read when first needed, since types may recur."""
+
+    name: str
+    tag: str
+    read_body: Callable[[], Body] = field(repr=False)
+    least: int = 1
+    most: int = 1
+    fixed: str | None = None
+    description: str = ""
+    is_attribute: bool = False
+    _choices: dict[frozenset[str], tuple["Field", ...]] = field(
+        default_factory=dict, repr=False, init=False
+    )
+
+    @cached_property
+    def body(self) -> Body:
+        """What it holds."""
+        return self.read_body()
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is text and nothing else."""
+        return self.body.simple is not None and not self.body.attributes
+
+    @cached_property
+    def fields(self) -> Mapping[str, "Field"]:
+        """All that it may have, by name."""
+        found: dict[str, Field] = {}
+        for each in (*self.body.group.leaves(), *self._own):
+            found.setdefault(each.name, each)
+        return found
+
+    def chosen(self, given: Collection[str]) -> tuple["Field", ...]:
+        """Its fields in order, with of each choice the alternative that fits the `given` names."""
+        names = frozenset(given)
+        if (known := self._choices.get(names)) is None:
+            known = (*_chosen(self.body.group, names), *self._own)
+            if len(self._choices) < _MAX_CHOICES_KEPT:
+                self._choices[names] = known
+        return known
+
+    def at(self, path: Collection[str]) -> "Field":
+        """The field that lies that way down."""
+        found = self
+        for name in path:
+            found = found.fields[name]
+        return found
+
+    def has_transport_guid(self, seen: tuple[str, ...] = ()) -> bool:
+        """Whether one stands anywhere in it."""
+        inner = (each for each in self.fields.values() if each.tag not in seen)
+        return not self.is_plain and any(
+            each.name in TRANSPORT_GUIDS or each.has_transport_guid((*seen, self.tag))
+            for each in inner
+        )
+
+    @cached_property
+    def _own(self) -> tuple["Field", ...]:
+        simple, attributes = self.body.simple, self.body.attributes
+        text = [Field(TEXT, "", lambda: Body(simple))] if simple and attributes else []
+        return (*text, *attributes)
+
+
+def repeatable(part: Field | Group) -> Field | Group:
+    """An alternative of a choice that repeats: it may come any number of times, or not at all."""
+    if isinstance(part, Field):
+        return replace(part, least=0, most=UNBOUNDED)
+    return Group(parts=tuple(map(repeatable, part.parts)))
+
+
+def _chosen(part: Field | Group, given: frozenset[str]) -> list[Field]:
+    if isinstance(part, Field):
+        return [part]
+    is_used = not given.isdisjoint(part.names)
+    if not (is_used or part.least) or not part.parts:
+        return []
+    options = [_chosen(each, given) for each in part.parts]
+    if not part.is_choice:
+        return [each for option in options for each in option]
+
+    def misfit(option: list[Field]) -> tuple[int, int]:
+        names = {each.name for each in option}
+        lacking = {each.name for each in option if each.least} - given - TRANSPORT_GUIDS
+        return -len(names & given), len(lacking)
+
+    # With none of them given, it is for the validator to say which it expected.
+    return min(options, key=misfit) if is_used else []

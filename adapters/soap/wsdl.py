@@ -1,0 +1,110 @@
+"""One service of the schema package: zeep's model of its WSDL, and a validator for its XSD."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import zeep
+from lxml import etree
+
+from gisrelay.adapters.soap.package import SchemaPackage
+from gisrelay.adapters.soap.xml import XSD, Element
+from gisrelay.adapters.soap.xsd import Declarations
+from gisrelay.domain.errors import SchemaError
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """How an operation is called. `header` is zeep's element; the bodies are named by tag."""
+
+    path: str
+    action: str
+    header: Any
+    request: str
+    reply: str
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    """An element that breaks the schema, and the validator's words for how."""
+
+    element: Element
+    message: str
+
+
+class _Offline(zeep.Transport):
+    def __init__(self, package: SchemaPackage) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._package = package
+
+    def load(self, url: str) -> bytes:
+        content = self._package.load(url)
+        if b":list" not in content:
+            return content
+        # zeep crashes on a list inside a restriction. The validator still sees the real type.
+        schema = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
+        for restriction in schema.xpath(
+            "//xs:restriction[xs:simpleType/xs:list]", namespaces={"xs": XSD}
+        ):
+            restriction.clear()
+            restriction.set("base", f"{restriction.prefix}:string")
+        return etree.tostring(schema)
+
+
+class _Resolver(etree.Resolver):
+    def __init__(self, package: SchemaPackage) -> None:
+        self._package = package
+
+    def resolve(self, url: str | None, _: str | None, context: Any, /) -> Any:  # noqa: ANN401
+        return self.resolve_string(self._package.load(url or ""), context, base_url=url)
+
+
+class Service:
+    """The service of one WSDL file. Safe to share between threads."""
+
+    def __init__(self, package: SchemaPackage, url: str) -> None:
+        self._package = package
+        self._parser = etree.XMLParser(resolve_entities=False, no_network=True)
+        self._parser.resolvers.add(_Resolver(package))
+        # lxml keeps one error log for each schema, whichever thread is validating.
+        self._validating = threading.Lock()
+        try:
+            wsdl = zeep.wsdl.Document(url, _Offline(package))  # type: ignore[arg-type]
+            (service,) = wsdl.services.values()
+            self._port = next(iter(service.ports.values()))
+            (types,) = self._parse(url).iter(f"{{{XSD}}}schema")
+            self._schema = etree.XMLSchema(types)
+            self.declarations = Declarations(types, url, self._parse)
+        except (etree.LxmlError, zeep.exceptions.Error, ValueError) as error:
+            name = url.rpartition("/")[2]
+            raise SchemaError(f"{name} at {package.path} cannot be loaded: {error}") from error
+
+    def binding(self, operation: str) -> Binding:
+        """How to call one of its operations."""
+        bound = self._port.binding.get(operation)
+        ((_, header),) = bound.input.header.type.elements
+        # The WSDL names the production host. Only the user's settings may do that.
+        path = urlsplit(self._port.binding_options["address"]).path
+        bodies = (bound.input.body.qname.text, bound.output.body.qname.text)
+        return Binding(path, bound.soapaction, header, *bodies)
+
+    def violations(self, element: Element) -> list[Violation]:
+        """How a header or a body breaks the schema. Empty if it is valid."""
+        tree = etree.ElementTree(element)
+        with self._validating:
+            try:
+                if self._schema.validate(tree):
+                    return []
+            except etree.XMLSchemaValidateError:
+                return [Violation(element, "has a value that is too complex to check")]
+            errors = list(self._schema.error_log)
+        prefixes = {name: uri for each in tree.iter() for name, uri in each.nsmap.items() if name}
+        return [
+            Violation((tree.xpath(e.path, namespaces=prefixes) or [element])[0], e.message)
+            for e in errors
+            if e.path
+        ] or [Violation(element, "does not match the schema")]
+
+    def _parse(self, url: str) -> Element:
+        return etree.fromstring(self._package.load(url), self._parser, base_url=url)

@@ -1,0 +1,116 @@
+"""What the schemas cannot say about an operation, as data. They say all the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+TRANSPORT_GUID = "TransportGUID"
+TRANSPORT_GUIDS = frozenset({TRANSPORT_GUID, "TransportGuid"})
+
+WHOLE_REQUEST = ""
+"""Stands for the item's element where a request is its own one item."""
+
+VERSIONS = {
+    "exportMeteringDeviceHistory": "10.0.1.1",
+    "exportNotificationsOfOrderExecution": "13.1.8.1",
+    "exportNotificationsOfOrderExecutionPaginal": "13.1.8.1",
+}
+"""For schemas that neither fix a version nor list any. These are what working clients send."""
+
+POINTERS = {
+    "PaymentInformationKey": ("PaymentInformation",),
+    "PairKey": ("ContractSubject", "Pair"),
+    "AddressObjectKey": ("ObjectAddress",),
+}
+"""Fields that hold the TransportGUID of another element: the first of these that the item has."""
+
+UNANSWERED = frozenset({"PaymentInformation"})
+"""Elements with a TransportGUID that are no items, and get no line in the result."""
+
+
+class Turning(Enum):
+    """How the next page is asked for."""
+
+    NEVER = auto()
+    BY_CURSOR = auto()
+    BY_NUMBER = auto()
+    BY_OFFSET = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    """`cursor` maps the request's fields to the result's. `rows` are those inside a wrapper."""
+
+    turning: Turning = Turning.NEVER
+    cursor: Mapping[str, str] = field(default_factory=dict)
+    rows: str | None = None
+
+
+def _by_cursor(rows: str | None, **cursor: str) -> Paging:
+    return Paging(Turning.BY_CURSOR, cursor, rows)
+
+
+PAGING = {
+    "exportDebt": _by_cursor("Debt", NextPageExportRequestGUID="ExportDebtGUID"),
+    "exportDebtRequests": _by_cursor("requestData", exportRequestGUID="nextRequestGUID"),
+    "exportDebtSubrequests": _by_cursor(
+        "subrequestData", exportSubrequestGUID="nextSubrequestGUID"
+    ),
+    "exportMeteringDeviceHistory": _by_cursor(
+        None, ExportMeteringDeviceRootGUID="ExportMeteringDeviceRootGUID"
+    ),
+    "exportNotificationsOfOrderExecutionPaginal": _by_cursor(
+        "NotificationOfOrderExecutionWithStatus",
+        ExportNotificationsOfOrderExecutionGUID="ExportNotificationsOfOrderExecutionGUID",
+    ),
+    "exportSupplyResourceContractData": _by_cursor(
+        "Contract", ExportContractRootGUID="ExportContractRootGUID"
+    ),
+    "exportSupplyResourceContractObjectAddressData": _by_cursor(
+        "ObjectAddress", ExportObjectGUID="ExportObjectGUID"
+    ),
+    "exportBriefSupplyResourceContract": _by_cursor(
+        "Contract",
+        NextPageContractRootGUID="NextPageContractRootGUID",
+        NextPageObjectGUID="NextPageObjectGUID",
+    ),
+    "exportOutageReport": _by_cursor(
+        "OutageReport", NextPageExportRequestGUID="ExportOutageReportGUID"
+    ),
+    "exportManagingOrganization": _by_cursor(
+        "ManagingOrganization", exportRequestGUID="ExportOrgGUID"
+    ),
+    "exportDecision": _by_cursor("Decision", exportRequestGUID="ExportDecisionGUID"),
+    "exportNsiPagingItem": Paging(Turning.BY_NUMBER, rows="NsiElement"),
+    "exportDataProviderPagingNsiItem": Paging(Turning.BY_NUMBER, rows="NsiElement"),
+    "exportDelegatedAccess": Paging(Turning.BY_NUMBER),
+    "exportObjectsDelegatedAccess": Paging(Turning.BY_NUMBER),
+    "exportTerritoryDelegatedAccess": Paging(Turning.BY_NUMBER),
+    "exportPlanWork": Paging(Turning.BY_OFFSET),
+    "exportRegionalProgramWork": Paging(Turning.BY_OFFSET),
+    "exportCitizenSubsidy": Paging(Turning.BY_OFFSET),
+    "exportCitizenCompensation": Paging(Turning.BY_OFFSET),
+    "exportNotificationsOfOrderExecution": Paging(rows="NotificationOfOrderExecutionWithStatus"),
+    "exportNsiItem": Paging(rows="NsiElement"),
+    "exportDataProviderNsiItem": Paging(rows="NsiElement"),
+}
+
+
+def paging(operation: str) -> Paging:
+    """An export's paging, whether or not its name is qualified by a service."""
+    return PAGING.get(operation.rpartition(".")[2], Paging())
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What delivery must know of an operation's schema.
+
+    `items` are the elements that can be a record, each with how many a request may carry.
+    `shared` are the request's other fields.
+    """
+
+    name: str
+    is_import: bool
+    needs_org: bool
+    items: Mapping[str, int]
+    shared: frozenset[str]
