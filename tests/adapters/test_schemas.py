@@ -223,15 +223,15 @@ def no_folder(folder):
 
 
 def no_wsdl(folder):
-    (folder / "accounts.wsdl").unlink()
+    (folder / "house-management/service.wsdl").unlink()
 
 
 def no_xsd(folder):
-    (folder / "person.xsd").unlink()
+    (folder / "lib/person.xsd").unlink()
 
 
 def cut_xsd(folder):
-    (folder / "base.xsd").write_text("<xs:schema")
+    (folder / "lib/base.xsd").write_text("<xs:schema")
 
 
 def two_packages(folder):
@@ -244,10 +244,10 @@ def no_zip(folder):
 
 
 def outside_import(folder):
-    shutil.move(folder / "person.xsd", folder.parent)
-    file = folder / "accounts.xsd"
+    shutil.move(folder / "lib/person.xsd", folder.parent)
+    file = folder / "house-management/types.xsd"
     outside = (folder.parent / "person.xsd").as_uri()
-    file.write_text(file.read_text().replace('"person.xsd"', f'"{outside}"'))
+    file.write_text(file.read_text().replace('"../lib/person.xsd"', f'"{outside}"'))
 
 
 @pytest.mark.parametrize(
@@ -255,8 +255,8 @@ def outside_import(folder):
     [
         (no_folder, "there are no schemas at"),
         (no_wsdl, "no WSDL at .* has importAccountData"),
-        (no_xsd, "refer to person.xsd, which is not there"),
-        (cut_xsd, "accounts.wsdl at .* cannot be loaded"),
+        (no_xsd, "refer to lib/person.xsd, which is not there"),
+        (cut_xsd, "service.wsdl at .* cannot be loaded"),
         (two_packages, "set gis.schemas to one package"),
         (no_zip, "cannot be read"),
         (outside_import, "which is not there"),
