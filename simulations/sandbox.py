@@ -21,8 +21,8 @@ from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.replies import Failure
 from gisrelay.relay import Relay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
-from gisrelay.simulations.fake_gis.accounts import Account
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.fake_gis.register import Account
 from gisrelay.simulations.fake_gis.requests import Reception
 from gisrelay.simulations.virtual.chance import Chance, Mishap
 from gisrelay.simulations.virtual.network import Network

@@ -2,6 +2,7 @@
 
 from gisrelay.simulations.fake_gis.faults import Fault
 from gisrelay.simulations.fake_gis.gis import DEMO_SCHEMAS, Assumptions, FakeGis
+from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.server import serve
 
-__all__ = ["DEMO_SCHEMAS", "Assumptions", "FakeGis", "Fault", "serve"]
+__all__ = ["DEMO_SCHEMAS", "Assumptions", "FakeGis", "Fault", "Kind", "Thing", "Write", "serve"]

@@ -65,8 +65,9 @@ _CRASH_CODES = (*[()] * 8, ("INT002000",), ("INT002029",), ("SRV999999",))
 class Rule:
     """A scripted fault. None matches anything.
 
-    `times` None is for ever. `stored` is how many items GIS stores before the fault, where it
-    does; a hang ends after `seconds`, or on `FakeGis.release`.
+    `on` is the operation, and `account` an item's own number: of an account, premises, a meter or
+    a bill. `times` None is for ever. `stored` is how many items GIS stores before the fault, where
+    it does; a hang ends after `seconds`, or on `FakeGis.release`.
     """
 
     fault: Fault
@@ -94,7 +95,7 @@ class Director:
     def strike(
         self, possible: Collection[Fault], operation: str, org: str, accounts: Collection[str]
     ) -> Rule | None:
-        """The fault for one step of a request that is about those account numbers."""
+        """The fault for one step of a request that is about items with those numbers."""
         rule = self._scripted(possible, operation, org, accounts) or self._by_chance(
             possible, len(accounts)
         )

@@ -4,7 +4,8 @@ import heapq
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -13,10 +14,14 @@ from random import Random
 from typing import Any
 
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis import faults, wire
-from gisrelay.simulations.fake_gis.accounts import Account, Register
+from gisrelay.simulations.fake_gis import codes, faults, wire
+from gisrelay.simulations.fake_gis.books import Books
+from gisrelay.simulations.fake_gis.codes import CRASHED
+from gisrelay.simulations.fake_gis.desk import View
 from gisrelay.simulations.fake_gis.faults import IMPORT, Director, Fault, Rule
-from gisrelay.simulations.fake_gis.processing import CRASHED, READY, Job, Processor
+from gisrelay.simulations.fake_gis.portal import Portal
+from gisrelay.simulations.fake_gis.processing import READY, Job, Processor
+from gisrelay.simulations.fake_gis.register import Account, Kind, Register, Thing
 from gisrelay.simulations.fake_gis.requests import POLL, Reception, Request
 from gisrelay.simulations.fake_gis.wire import Response
 
@@ -51,7 +56,7 @@ class Assumptions:
     runs_a_guid_once: bool = True
     finished_is_final: bool = True  # off: a crashed import stores the rest an hour later
     export_lag_seconds: float = 0  # the assumption holds while this is within the grace period
-    nobody_edits: bool = True  # off: staff type the accounts of a hung import into the portal
+    nobody_edits: bool = True  # off: staff type the items of a hung import into the portal
 
 
 class FakeGis:
@@ -67,7 +72,10 @@ class FakeGis:
     ) -> None:
         self.assumptions = Assumptions()
         self.processing_seconds = 0.0
+        self.page_size = 100
+        self.honours_exclusions = True  # off: the history ignores its Exclude flags
         self.register = Register()
+        self.books = Books(seed, clock)
         self.requests: list[Request] = []
         self.turned_away: list[Response] = []
         self.jobs: dict[str, Job] = {}
@@ -76,7 +84,10 @@ class FakeGis:
         self.director = Director(self._random, rates or {})
         self._clock = clock
         self._reception = schemas if isinstance(schemas, Reception) else Reception(schemas)
-        self._processor = Processor(self.register, self.director, self._random, self._new_guid)
+        self._processor = Processor(
+            self.register, self.books, self.director, self._random, self._new_guid
+        )
+        self.portal = Portal(self._processor, self._visit)
         self._taken: dict[tuple[str, str], Job] = {}
         self._cursed: set[str] = set()
         self._denied: dict[tuple[str, str | None], tuple[str, bool]] = {}
@@ -118,15 +129,17 @@ class FakeGis:
 
     def type_in(self, org: str, item: Element) -> Account | None:
         """Enter an account, or change one, as staff do in the portal."""
-        with self.lock:
-            self.catch_up()
-            return self._type_in(org, item, self._clock())
+        return self.portal.type_in(org, item)
+
+    def held(self, kind: Kind | str, org: str | None = None) -> list[Thing]:
+        """What it holds now of one kind, oldest first."""
+        with self._visit():
+            things = self.register.things[Kind(kind)].values()
+            return [each for each in things if org in (None, each.org)]
 
     def accounts(self, org: str | None = None) -> list[Account]:
-        """What it holds now."""
-        with self.lock:
-            self.catch_up()
-            return [each for each in self.register.accounts.values() if org in (None, each.org)]
+        """The accounts that it holds now."""
+        return self.held(Kind.ACCOUNT, org)
 
     def sends(self, operation: str = IMPORT) -> list[Request]:
         """The valid requests of one operation that have reached it, repeats included."""
@@ -153,7 +166,7 @@ class FakeGis:
     def _send(self, request: Request) -> Response:
         if request.message_guid in self._cursed:
             return wire.fault(CRASHED)
-        rule = self.director.strike(faults.ON_SEND, request.operation, request.org, request.numbers)
+        rule = self._strike(faults.ON_SEND, request)
         fault = rule and rule.fault
         if fault in _BEFORE_TAKING:
             return _BEFORE_TAKING[fault]
@@ -174,17 +187,17 @@ class FakeGis:
 
     def _poll(self, poll: Request) -> Response:
         job = self.jobs.get(poll.field("MessageGUID"))
-        if job is None or job.request.org != poll.org or job.forgotten:
-            return wire.fault("INT002013")
+        if job is None or job.forgotten or not _may_see(poll, job.request):
+            return wire.fault(codes.UNKNOWN_MESSAGE)
         request = job.request
-        if rule := self.director.strike(
-            faults.ON_POLL, request.operation, poll.org, request.numbers
-        ):
+        if rule := self._strike(faults.ON_POLL, request):
             return _INSTEAD_OF_STATE[rule.fault]
         if code := self._denial(poll, in_result=False):
             return wire.fault(code)
         content = job.result if job.state == READY else []
-        return wire.state(job.state, job.gis_guid, request.message_guid, content, poll.at)
+        return wire.state(
+            request.schema, job.state, job.gis_guid, request.message_guid, content, poll.at
+        )
 
     def _take(self, request: Request) -> Job:
         job = Job(self._new_guid(), request)
@@ -198,10 +211,8 @@ class FakeGis:
         if code := self._denial(request, in_result=True):
             job.state, job.result = READY, [wire.error_message(code)]
             return
-        possible = faults.ON_IMPORT if request.operation == IMPORT else faults.ON_EXPORT
-        rule = job.rule = self.director.strike(
-            possible, request.operation, request.org, request.numbers
-        )
+        possible = faults.ON_IMPORT if request.schema.is_import else faults.ON_EXPORT
+        rule = job.rule = self._strike(possible, request)
         if rule is None or rule.fault not in _HUNG_STATES:
             job.forgotten = rule is not None and rule.fault is Fault.FORGET
             job.state, job.result = READY, self._run(job, now)
@@ -213,7 +224,7 @@ class FakeGis:
             job.result = self._run(job, now)
         elif not self.assumptions.nobody_edits:
             for item in request.items:
-                self._type_in(request.org, item, now)
+                self._processor.store_unanswered(request, item, now, by_hand=True)
         if rule.seconds is not None:
             self._later(now + rule.seconds, partial(self._finish, job))
 
@@ -228,23 +239,47 @@ class FakeGis:
     def _run(self, job: Job, now: float) -> list[Element]:
         if job.rule and job.rule.fault is Fault.CRASH and not self.assumptions.finished_is_final:
             for item in job.request.items[job.rule.stored or 0 :]:
-                store = partial(self._processor.store, job.request, item)
+                store = partial(self._processor.store_unanswered, job.request, item)
                 self._later(now + _AFTERTHOUGHT_SECONDS, store)
-        return self._processor.run(job, now, self.assumptions.export_lag_seconds)
+        if job.request.schema.is_import:
+            return self._processor.run_import(job, now)
+        view = View(
+            self.register,
+            self.books,
+            job.request.org,
+            job.request.body,
+            now=now,
+            moment=now - self.assumptions.export_lag_seconds,
+            page_size=self.page_size,
+            honours_exclusions=self.honours_exclusions,
+        )
+        return self._processor.run_export(job, view)
 
-    def _type_in(self, org: str, item: Element, now: float) -> Account | None:
-        return self.register.store(org, item, new_guid=self._new_guid(), at=now, message_guid=None)
+    def _strike(self, possible: tuple[Fault, ...], request: Request) -> Rule | None:
+        numbers = self._processor.numbers(request)
+        return self.director.strike(possible, request.operation, request.org, numbers)
 
     def _denial(self, request: Request, *, in_result: bool) -> str | None:
-        houses = {house for item in request.items for house in self.register.houses(item)}
-        for house in (None, request.field("FIASHouseGuid"), *sorted(houses)):
+        if not self._denied:
+            return None
+        for house in (None, *sorted(self._processor.houses(request))):
             code, late = self._denied.get((request.org, house), (None, None))
             if late is in_result:
                 return code
         return None
+
+    @contextmanager
+    def _visit(self) -> Iterator[float]:
+        with self.lock:
+            self.catch_up()
+            yield self._clock()
 
     def _later(self, at: float, work: Callable[[float], object]) -> None:
         heapq.heappush(self._agenda, (at, next(self._serials), work))
 
     def _new_guid(self) -> str:
         return str(uuid.UUID(int=self._random.getrandbits(128), version=1))
+
+
+def _may_see(poll: Request, request: Request) -> bool:
+    return poll.schema.path == request.schema.path and request.org in ("", poll.org)

@@ -1,16 +1,20 @@
 """What the fake GIS does with a request that it has taken. Nothing here is transactional."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis import wire
-from gisrelay.simulations.fake_gis.accounts import Account, Register
-from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT, ON_ITEM, Director, Fault, Rule
+from gisrelay.simulations.fake_gis import codes, operations, wire
+from gisrelay.simulations.fake_gis.books import Books
+from gisrelay.simulations.fake_gis.codes import RefusedError
+from gisrelay.simulations.fake_gis.desk import Filing, Stored, View, transport_guid
+from gisrelay.simulations.fake_gis.faults import IMPORT, ON_ITEM, Director, Fault, Rule
+from gisrelay.simulations.fake_gis.kinds import accounts
+from gisrelay.simulations.fake_gis.register import Register
 from gisrelay.simulations.fake_gis.requests import Request
 
-CRASHED = "EXP001000"
 READY = 3
 
 
@@ -31,58 +35,94 @@ class Processor:
     """Runs imports and exports against the register."""
 
     register: Register
+    books: Books
     director: Director
     random: Random
     new_guid: Callable[[], str]
 
-    def run(self, job: Job, now: float, export_lag_seconds: float) -> list[Element]:
-        """Do what the job asks, and return the content of its result."""
-        if job.request.operation == EXPORT:
-            return self._export(job, now - export_lag_seconds)
+    def numbers(self, request: Request) -> list[str]:
+        """The organisation's own number for each item."""
+        number = operations.importer(request.operation).number
+        return [number(self.register, item) for item in request.items]
+
+    def houses(self, request: Request) -> set[str]:
+        """The houses that a request needs the rights to."""
+        if request.operation == IMPORT:
+            return set().union(*(accounts.houses(self.register, item) for item in request.items))
+        return self.register.houses_named(request.body)
+
+    def run_import(self, job: Job, now: float) -> list[Element]:
+        """Apply the items, and return the content of the result."""
+        request = job.request
         if job.rule and job.rule.fault is Fault.CRASH:
-            for item in job.request.items[: job.rule.stored or 0]:
-                self.store(job.request, item, now)
+            for item in request.items[: job.rule.stored or 0]:
+                self.store_unanswered(request, item, now)
             return [_whole_error(job.rule)]
 
-        lines = [line for item in job.request.items for line in self._lines(job.request, item, now)]
+        lines = [
+            line
+            for item, number in zip(request.items, self.numbers(request), strict=True)
+            for line in self._lines(request, item, number, now)
+        ]
         self.random.shuffle(lines)
-        return [wire.import_result(lines)] if lines else []
+        return wire.import_result(request.schema, lines)
 
-    def store(self, request: Request, item: Element, now: float) -> Account | None:
-        """Apply one item."""
-        return self.register.store(
-            request.org, item, new_guid=self.new_guid(), at=now, message_guid=request.message_guid
-        )
-
-    def _lines(self, request: Request, item: Element, now: float) -> list[Element]:
-        number = item.findtext("{*}AccountNumber") or ""
-        transport_guid = item.findtext("{*}TransportGUID") or ""
-        rule = self.director.strike(ON_ITEM, IMPORT, request.org, [number])
-        if rule and rule.fault is Fault.REJECT_ITEM:
-            return [wire.error_line(transport_guid, rule.codes or ["INT002000"], number)]
-
-        account = None if rule and rule.stored == 0 else self.store(request, item, now)
-        if rule and rule.fault is Fault.OMIT_LINE:
-            return []
-        if rule and rule.fault is Fault.CRASH_ITEM:
-            return [wire.error_line(transport_guid, [CRASHED], number)]
-        refused = wire.error_line(transport_guid, ["INT002000"], number)
-        if account is None:
-            return [refused]
-        stored = wire.stored_line(transport_guid, account, now)
-        return [stored, refused] if rule else [stored]
-
-    def _export(self, job: Job, moment: float) -> list[Element]:
+    def run_export(self, job: Job, view: View) -> list[Element]:
+        """Find the rows, and return the content of the result."""
         if job.rule and job.rule.fault is Fault.CRASH:
             return [_whole_error(job.rule)]
         if job.rule and job.rule.fault is Fault.BLANK_EXPORT:
             return []
-        found = self.register.as_of(job.request.org, job.request.field("FIASHouseGuid"), moment)
-        rows = [wire.exported_row(account, write) for account, write in found]
+        try:
+            rows = operations.exporter(job.request.schema)(view)
+        except RefusedError as refusal:
+            return [wire.error_message(refusal.code)]
         if job.rule and job.rule.fault is Fault.PARTIAL_EXPORT:
             return [*rows[: len(rows) // 2], _whole_error(job.rule)]
-        return rows or [wire.error_message("INT002012")]
+        return rows or [wire.error_message(codes.NOTHING_TO_EXPORT)]
+
+    def store_unanswered(
+        self, request: Request, item: Element, now: float, *, by_hand: bool = False
+    ) -> None:
+        """Apply one item, if it can be, with no line to say so."""
+        with suppress(RefusedError):
+            self._store(request, item, now, None if by_hand else request.message_guid)
+
+    def filing(self, org: str, item: Element, now: float, message_guid: str | None) -> Filing:
+        """All that applying an item takes."""
+        return Filing(self.register, self.books, self.new_guid, org, item, now, message_guid)
+
+    def _store(
+        self, request: Request, item: Element, now: float, message_guid: str | None
+    ) -> Stored:
+        filing = self.filing(request.org, item, now, message_guid)
+        return operations.importer(request.operation).store(filing)
+
+    def _lines(self, request: Request, item: Element, number: str, now: float) -> list[Element]:
+        # A line must name something, even where the request has no TransportGUID.
+        named = transport_guid(item) or request.message_guid
+        quoted = f"{'ЛС' if request.operation == IMPORT else '№'} {number}"
+
+        def refused(*errors: str) -> Element:
+            return wire.error_line(request.schema, named, errors, quoted)
+
+        rule = self.director.strike(ON_ITEM, request.operation, request.org, [number])
+        if rule and rule.fault is Fault.REJECT_ITEM:
+            return [refused(*rule.codes or [codes.UNKNOWN_OBJECT])]
+
+        lines = [refused(codes.UNKNOWN_OBJECT)] if rule else []
+        if not rule or rule.stored != 0:
+            try:
+                stored = self._store(request, item, now, request.message_guid)
+                lines.insert(0, wire.stored_line(request.schema, named, stored, now))
+            except RefusedError as refusal:
+                lines = [refused(refusal.code)]
+        if rule and rule.fault is Fault.OMIT_LINE:
+            return []
+        if rule and rule.fault is Fault.CRASH_ITEM:
+            return [refused(codes.CRASHED)]
+        return lines
 
 
 def _whole_error(rule: Rule) -> Element:
-    return wire.error_message(rule.codes[0] if rule.codes else CRASHED)
+    return wire.error_message(rule.codes[0] if rule.codes else codes.CRASHED)

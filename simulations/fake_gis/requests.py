@@ -1,23 +1,29 @@
 """Takes a request apart, and checks it against the schema package as GIS would."""
 
+import re
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
 from gisrelay.adapters.soap import xml
-from gisrelay.adapters.soap.package import SchemaPackage
-from gisrelay.adapters.soap.service import VERSION, Service
-from gisrelay.adapters.soap.xml import SOAP, Element
+from gisrelay.adapters.soap.catalog import Catalog
+from gisrelay.adapters.soap.operation import Operation
+from gisrelay.adapters.soap.xml import SOAP, VERSION, Element
 from gisrelay.simulations.fake_gis import wire
-from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
+from gisrelay.simulations.fake_gis.elements import guid, holder
 from gisrelay.simulations.fake_gis.wire import Response
 
 POLL = "getState"
 
+_ANY_VERSION = re.compile(r"\d+(?:\.\d+){3}")
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A valid request, as it reached the fake."""
+    """A valid request, as it reached the fake. `org` is empty under an ISRequestHeader.
+
+    `items` are the elements of an import that each get a line in its result.
+    """
 
     operation: str
     org: str
@@ -25,48 +31,53 @@ class Request:
     body: Element
     at: float
     raw: bytes
-
-    @property
-    def items(self) -> list[Element]:
-        """The accounts of an import."""
-        return self.body.findall("{*}Account")
-
-    @property
-    def numbers(self) -> list[str]:
-        """Their account numbers."""
-        return [item.findtext("{*}AccountNumber") or "" for item in self.items]
+    items: list[Element]
+    schema: Operation
 
     def field(self, name: str) -> str:
         """A GUID that the body holds."""
-        return (self.body.findtext(f"{{*}}{name}") or "").lower()
+        return guid(self.body, name)
 
 
 class Reception:
     """Lets only valid requests in."""
 
     def __init__(self, schemas: Path) -> None:
-        self._service = Service(SchemaPackage(schemas), IMPORT)
+        self._catalog = Catalog(schemas)
 
     def admit(self, path: str, action: str, raw: bytes, now: float) -> Request | Response:
         """The request, or the reply that turns it away."""
-        name = action.strip('"').removeprefix("urn:")
-        if name not in (IMPORT, EXPORT, POLL) or path != self._service.operation(name).path:
+        operation = self._catalog.at(path, action)
+        # Of the operations that answer at once, only the poll is served.
+        if operation is None or (operation.name.startswith("get") and operation.name != POLL):
             return wire.NOT_FOUND
-        operation = self._service.operation(name)
         try:
             envelope = xml.parse(raw)
         except xml.UnreadableError:
             return wire.BARE_400
         header = envelope.find(f"{{{SOAP}}}Header/{operation.header.qname}")
-        body = envelope.find(f"{{{SOAP}}}Body/{operation.body.qname}")
-        if header is None or body is None or body.get(VERSION) != operation.version:
+        body = envelope.find(f"{{{SOAP}}}Body/{operation.request.tag}")
+        if header is None or body is None or not _serves(operation, body.get(VERSION)):
             return wire.BARE_400
 
         for part in (header, body):
-            if violations := self._service.violations(deepcopy(part)):
+            if violations := operation.violations(deepcopy(part)):
                 return wire.fault("FMT001300", violations[0].message)
-        org, message_guid = (
-            (header.findtext(f"{{*}}{field}") or "").lower()
-            for field in ("orgPPAGUID", "MessageGUID")
-        )
-        return Request(name, org, message_guid, body, now, raw)
+        org, message_guid = guid(header, "orgPPAGUID"), guid(header, "MessageGUID")
+        items = _items(body) if operation.is_import else []
+        return Request(operation.name, org, message_guid, body, now, raw, items, operation)
+
+
+def _serves(operation: Operation, version: str | None) -> bool:
+    """The fixed version; else one that the description lists; else any."""
+    if (fixed := operation.request.body.version) != "":
+        return version == fixed
+    listed = _ANY_VERSION.findall(operation.request.description)
+    return version in listed if listed else version is not None
+
+
+def _items(body: Element) -> list[Element]:
+    holders = map(holder, body.iter("{*}TransportGUID", "{*}TransportGuid"))
+    items = {each for each in holders if xml.name(each) != "PaymentInformation"}
+    # An item comes before those inside it, wherever its own TransportGUID stands.
+    return [each for each in body.iter() if each in items] or [body]

@@ -3,33 +3,39 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
-from decimal import Decimal
 from http import HTTPStatus
 
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from gisrelay.adapters.soap import xml
-from gisrelay.adapters.soap.xml import BASE, SOAP, Element
-from gisrelay.simulations.fake_gis.accounts import Account, Write
+from gisrelay.adapters.soap.operation import Operation
+from gisrelay.adapters.soap.xml import SOAP, VERSION, Element
+from gisrelay.simulations.fake_gis.codes import CRASHED
+from gisrelay.simulations.fake_gis.desk import Stored
+from gisrelay.simulations.fake_gis.elements import BASE, maker_like, namespace, text, timestamp
 
-_HOUSE = "http://dom.gosuslugi.ru/schema/integration/house-management/"
-_ACCOUNT = "http://dom.gosuslugi.ru/schema/integration/account-base/"
-_PREFIXES = {"env": SOAP, "ns4": BASE, "ns5": _ACCOUNT, "ns13": _HOUSE}
-
-_soap, _base, _account, _house = (
-    ElementMaker(namespace=namespace, nsmap=_PREFIXES) for namespace in _PREFIXES.values()
-)
+_soap = ElementMaker(namespace=SOAP, nsmap={"env": SOAP, "base": namespace("base")})
 _plain = ElementMaker()
 
-_VERSION = {f"{{{BASE}}}version": "10.0.1.1"}
+_USUAL_VERSION = "10.0.1.1"
+# For a package that leaves results open, as gisrelay's own does.
+_RESULT_VERSIONS = {"house-management": "11.0.0.1", "nsi": "10.0.1.2", "nsi-common": "10.0.1.2"}
+_LINE_NAMES = {"drs": "importResult"}
 
 _TEXTS = {
     "EXP001000": "Внутренняя ошибка",
     "INT002000": "Значение отсутствует в реестре",
     "INT002012": "Нет объектов для экспорта",
     "INT002013": "Запрос не найден",
+    "INT008165": "Итог не равен сумме начислений",
+    "INT016001": "Справочник не найден",
+    "INT016041": "Справочник выгружается только постранично",
+    "SRV004016": "Дом уже есть в реестре",
+    "SRV007037": "Прибор уже в архиве",
+    "SRV007079": "Элемента нет в справочнике",
+    "SRV008070": "Документ уже отозван",
+    "SRV008071": "Документ сквитирован с оплатой",
+    "SRV008096": "Документ с таким номером уже есть",
     "AUT011003": "Доступ запрещен",
     "AUT011009": "Права не предоставлены",
 }
@@ -54,98 +60,107 @@ GATEWAY_PAGE = Response(HTTPStatus.BAD_GATEWAY, b"<html><body><h1>Bad Gateway</h
 
 def ack(gis_guid: str, message_guid: str, now: float) -> Response:
     """The receipt for a request."""
-    receipt = _base.Ack(_base.MessageGUID(gis_guid), _base.RequesterMessageGUID(message_guid))
-    return _respond(HTTPStatus.OK, _base.AckRequest(receipt), _header(message_guid, now))
+    receipt = BASE.Ack(BASE.MessageGUID(gis_guid), BASE.RequesterMessageGUID(message_guid))
+    return _respond(HTTPStatus.OK, BASE.AckRequest(receipt), _header(message_guid, now))
 
 
-def fault(code: str, text: str | None = None) -> Response:
+def fault(code: str, cause: str | None = None) -> Response:
     """A SOAP fault."""
-    text = text or _text(code)
+    cause = cause or _text(code)
     body = _soap.Fault(
         _plain.faultcode("env:Server"),
-        _plain.faultstring(f"{code}: {text}"),
-        _plain.detail(_base.Fault(_base.ErrorCode(code), _base.ErrorMessage(text))),
+        _plain.faultstring(f"{code}: {cause}"),
+        _plain.detail(BASE.Fault(BASE.ErrorCode(code), BASE.ErrorMessage(cause))),
     )
-    return replace(_respond(HTTPStatus.INTERNAL_SERVER_ERROR, body), refusal=code != "EXP001000")
+    return replace(_respond(HTTPStatus.INTERNAL_SERVER_ERROR, body), refusal=code != CRASHED)
 
 
 def state(
-    number: int, gis_guid: str, message_guid: str, content: Sequence[Element], now: float
+    operation: Operation,
+    number: int,
+    gis_guid: str,
+    message_guid: str,
+    content: Sequence[Element],
+    now: float,
 ) -> Response:
     """The answer to a poll. Its header has the first request's GUID, not the poll's."""
-    body = _house.getStateResult(
-        _VERSION,
-        _base.RequestState(str(number)),
-        _base.MessageGUID(gis_guid),
+    body = _of_service(operation).getStateResult(
+        _version(operation),
+        BASE.RequestState(str(number)),
+        BASE.MessageGUID(gis_guid),
         *map(deepcopy, content),
     )
-    crashed = body.findtext("{*}ErrorMessage/{*}ErrorCode") == "EXP001000"
+    crashed = text(body, "ErrorMessage/ErrorCode") == CRASHED
     status = HTTPStatus.INTERNAL_SERVER_ERROR if crashed else HTTPStatus.OK
     return _respond(status, body, _header(message_guid, now))
 
 
 def error_message(code: str) -> Element:
     """An error that names no item."""
-    return _base.ErrorMessage(_base.ErrorCode(code), _base.Description(_text(code)))
+    return BASE.ErrorMessage(BASE.ErrorCode(code), BASE.Description(_text(code)))
 
 
-def import_result(lines: Iterable[Element]) -> Element:
-    """The lines of a finished import."""
-    return _house.ImportResult(_VERSION, *lines)
+def import_result(operation: Operation, lines: list[Element]) -> list[Element]:
+    """The lines of a finished import. House management wraps them once more."""
+    if lines and _service(operation) == "house-management":
+        return [_of_service(operation).ImportResult({VERSION: _USUAL_VERSION}, *lines)]
+    return lines
 
 
-def stored_line(transport_guid: str, account: Account, now: float) -> Element:
+def stored_line(operation: Operation, transport_guid: str, stored: Stored, now: float) -> Element:
     """The line of an item that was stored."""
-    return _house.CommonResult(
-        _base.GUID(account.guid),
-        _base.TransportGUID(transport_guid),
-        _base.UpdateDate(_time(now)),
-        _house.ImportAccount(*_numbers(account)),
+    return _line(
+        operation,
+        *([BASE.GUID(stored.guid)] if stored.guid else []),
+        BASE.TransportGUID(transport_guid),
+        *([BASE.UniqueNumber(stored.unique_number)] if stored.unique_number else []),
+        BASE.UpdateDate(timestamp(now)),
+        *stored.details,
     )
 
 
-def error_line(transport_guid: str, codes: Iterable[str], number: str) -> Element:
+def error_line(
+    operation: Operation, transport_guid: str, codes: Iterable[str], quoted: str
+) -> Element:
     """The line of an item that was not. Like GIS's, its text quotes personal data."""
     errors = (
-        _base.Error(_base.ErrorCode(code), _base.Description(f"{_text(code)} (ЛС {number})"))
+        BASE.Error(BASE.ErrorCode(code), BASE.Description(f"{_text(code)} ({quoted})"))
         for code in codes
     )
-    return _house.CommonResult(_base.TransportGUID(transport_guid), *errors)
+    return _line(operation, BASE.TransportGUID(transport_guid), *errors)
 
 
-def exported_row(account: Account, write: Write) -> Element:
-    """An account as an export spells it, which is not as it was sent."""
-    row = _house.exportAccountResult(*map(deepcopy, write.element))
-    for element in row.iter():
-        name = xml.name(element)
-        if name in ("TotalSquare", "ResidentialSquare", "HeatedArea"):
-            element.text = f"{Decimal(element.text or 0):.4f}"
-        elif name in ("CloseDate", "DateOfBirth"):
-            element.text = f"{element.text:.10}+07:00"
-    row.insert(1, _house.CreationDate(_time(account.writes[0].at)))
-    if (number := row.find("{*}AccountNumber")) is not None:
-        row.remove(number)
-        row.append(_house.AccountNumber(number.text or ""))
-    row.extend([_house.AccountGUID(account.guid), *_numbers(account)])
-    return row
+def _line(operation: Operation, *content: Element) -> Element:
+    service = _service(operation)
+    names = (*operation.result_names, _LINE_NAMES.get(service, "ImportResult"))
+    name = "CommonResult" if service == "house-management" else names[0]
+    return _of_service(operation)(name, *content)
 
 
-def _numbers(account: Account) -> list[Element]:
-    unified = f"00АА{account.serial:06}"
-    return [_account.UnifiedAccountNumber(unified), _account.ServiceID(f"{unified}-01")]
+def _service(operation: Operation) -> str:
+    """By its namespace, since a package's folders may have any names."""
+    return operation.result.tag.split("/")[-2]
+
+
+def _of_service(operation: Operation) -> ElementMaker:
+    return maker_like(operation.result.tag)
+
+
+def _version(operation: Operation) -> dict[str, str]:
+    declared = operation.result.body
+    if declared.version is None and operation.result.fields:
+        return {}
+    return {VERSION: declared.version or _RESULT_VERSIONS.get(_service(operation), _USUAL_VERSION)}
 
 
 def _text(code: str) -> str:
     return _TEXTS.get(code, "Проверка не пройдена")
 
 
-def _time(now: float) -> str:
-    moment = datetime.fromtimestamp(now, timezone(timedelta(hours=3)))
-    return moment.isoformat(timespec="milliseconds")
-
-
 def _header(message_guid: str, now: float) -> Element:
-    return _soap.Header(_base.ResultHeader(_base.Date(_time(now)), _base.MessageGUID(message_guid)))
+    return _soap.Header(
+        BASE.ResultHeader(BASE.Date(timestamp(now)), BASE.MessageGUID(message_guid))
+    )
 
 
 def _respond(status: int, body: Element, *header: Element) -> Response:

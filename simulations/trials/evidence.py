@@ -12,7 +12,7 @@ from gisrelay.domain.record.events import Batched, Submitted
 from gisrelay.domain.values import Data
 from gisrelay.reports import Outcome
 from gisrelay.simulations.comparison import plain
-from gisrelay.simulations.fake_gis.accounts import Write
+from gisrelay.simulations.fake_gis.register import Write
 from gisrelay.simulations.sandbox import Sandbox
 
 _Event = TypeVar("_Event")

@@ -1,0 +1,121 @@
+"""The fake's reference books. They are made up, and their GUIDs differ from seed to seed."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gisrelay.domain.values import Data
+
+LARGE_BOOK = 70
+
+_LARGE_BOOK_ELEMENTS = 250
+_FIRST_EDITION = 1_500_000_000.0
+_WITHDRAWN = "Больше не применяется"
+
+# A code with a dot is a child of the code before the dot.
+_SHARED = {
+    2: {"1": "Холодная вода", "2": "Горячая вода", "3": "Электричество", "4": "Газ", "5": "Тепло"},
+    3: {"1": "Подача холодной воды", "2": "Подача горячей воды", "3": "Подача электричества"},
+    16: {str(years): f"Лет между поверками: {years}" for years in range(1, 17)},
+    21: {"1": "Срок службы истёк", "2": "Прибор сломан", "3": _WITHDRAWN, "4": "Внесён по ошибке"},
+    22: {"1": "Сменился собственник", "2": "Договор расторгнут", "9": _WITHDRAWN},
+    24: {"1": "Аварийный", "2": "Исправный", "3": "Ветхий"},
+    27: {"1": "Индивидуальный", "2": "Общедомовой", "3": "Квартирный", "4": "Комнатный"},
+    30: {"1": "Отдельная квартира", "2": "Коммунальная квартира", "3": "Общежитие"},
+    32: {"1": "Калининград", "2": "Москва", "3": "Самара", "6": "Новосибирск"},
+    50: {"1": "Содержание жилья", "1.1": "Уборка", "1.2": "Лифты", "2": "Капитальный ремонт"},
+    95: {"1": "Паспорт", "2": "Свидетельство о рождении"},
+    192: {"1": "Пассажирский лифт", "2": "Грузовой лифт"},
+    329: {"1": "Пени", "2": "Штраф"},
+    330: {"1": "Внесено по ошибке", "2": "Объединено с другим", "3": "Разделено"},
+    338: {"1": "Эксплуатируется", "2": "Снесён"},
+    LARGE_BOOK: {str(code): f"Работа {code}" for code in range(1, _LARGE_BOOK_ELEMENTS + 1)},
+}
+_OF_EACH_ORG = {
+    1: {"1": "Домофон", "2": "Антенна"},
+    51: {"1": "Холодное водоснабжение", "2": "Горячее водоснабжение", "3": "Электроснабжение"},
+}
+
+
+@dataclass(slots=True)
+class Entry:
+    """One element of a book, in one edition."""
+
+    code: str
+    guid: str
+    name: str
+    actual: bool
+    modified: float
+
+
+class Books:
+    """`org` matters only for the books that each organisation keeps for itself: 1 and 51."""
+
+    def __init__(self, seed: int, clock: Callable[[], float]) -> None:
+        self._seed = seed
+        self._clock = clock
+        self._shelves: dict[str | None, dict[int, list[Entry]]] = {}
+        self._guids: set[tuple[str | None, str]] = set()
+        self._editions = 0
+
+    def guid(self, book: int, code: str | int, org: str | None = None) -> str:
+        """The GUID of the newest element with that code."""
+        entries = self.entries(book, self._owner(book, org))
+        return {entry.code: entry.guid for entry in entries}[str(code)]
+
+    def ref(self, book: int, code: str | int, org: str | None = None) -> Data:
+        """The same as the content of an nsiRef."""
+        return {"Code": str(code), "GUID": self.guid(book, code, org)}
+
+    def put(
+        self, book: int, code: str | int, name: str, org: str | None = None, *, forget: bool = False
+    ) -> str:
+        """Add an element, or a new edition of one, and return its new GUID.
+
+        The older edition stays as one that is not actual. With `forget` it goes, and items that
+        name it are refused.
+        """
+        owner = self._owner(book, org)
+        entries = self._shelf(owner).setdefault(book, [])
+        for older in [entry for entry in entries if entry.code == str(code)]:
+            older.actual, older.modified = False, self._clock()
+            if forget:
+                entries.remove(older)
+                self._guids.remove((owner, older.guid))
+        self._editions += 1
+        guid = self._issue(owner, f"{book}/{code}/{self._editions}")
+        entries.append(Entry(str(code), guid, name, actual=True, modified=self._clock()))
+        return guid
+
+    def entries(self, book: int, owner: str | None) -> list[Entry]:
+        """A shared book, or an organisation's own. Empty if there is no such book."""
+        return self._shelf(owner).get(book, [])
+
+    def knows(self, guid: str, org: str) -> bool:
+        """Whether an organisation may name that element."""
+        self._shelf(None)
+        self._shelf(org)
+        return (None, guid) in self._guids or (org, guid) in self._guids
+
+    def _owner(self, book: int, org: str | None) -> str | None:
+        if book in _OF_EACH_ORG and org is None:
+            raise ValueError(f"each organisation has its own book {book}: say whose")
+        return org if book in _OF_EACH_ORG else None
+
+    def _shelf(self, owner: str | None) -> dict[int, list[Entry]]:
+        if owner not in self._shelves:
+            self._shelves[owner] = {
+                book: [self._first_edition(owner, book, *element) for element in elements.items()]
+                for book, elements in (_SHARED if owner is None else _OF_EACH_ORG).items()
+            }
+        return self._shelves[owner]
+
+    def _first_edition(self, owner: str | None, book: int, code: str, name: str) -> Entry:
+        guid = self._issue(owner, f"{book}/{code}")
+        return Entry(code, guid, name, actual=name != _WITHDRAWN, modified=_FIRST_EDITION)
+
+    def _issue(self, owner: str | None, name: str) -> str:
+        # Not drawn from the fake's random numbers: a look-up must not change a seed's faults.
+        guid = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self._seed}/{owner}/{name}"))
+        self._guids.add((owner, guid))
+        return guid

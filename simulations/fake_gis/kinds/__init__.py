@@ -1,0 +1,1 @@
+"""What the fake does with each kind of object: how it is stored, refused and exported."""

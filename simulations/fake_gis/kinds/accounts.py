@@ -1,0 +1,97 @@
+"""Accounts. Their places are taken on trust."""
+
+from copy import deepcopy
+from decimal import Decimal
+
+from gisrelay.adapters.soap import xml
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis.desk import Filing, Stored, View
+from gisrelay.simulations.fake_gis.elements import (
+    ACCOUNT,
+    HOUSE_OFFSET,
+    HOUSES,
+    every,
+    find,
+    guid,
+    guids,
+    has,
+    text,
+    texts,
+    timestamp,
+    without,
+)
+from gisrelay.simulations.fake_gis.register import Account, Kind, Register, Write
+
+_NOT_STORED = ("TransportGUID", "AccountGUID", "CreationDate")
+
+
+def unified_number(account: Account) -> str:
+    """GIS's own number for an account."""
+    return f"00АА{account.serial:06}"
+
+
+def service_id(account: Account) -> str:
+    """The id that payments name an account by."""
+    return f"{unified_number(account)}-01"
+
+
+def number(_register: Register, item: Element) -> str:
+    """The account's number."""
+    return text(item, "AccountNumber")
+
+
+def houses(register: Register, item: Element) -> set[str]:
+    """The houses that an item's accommodations lie in."""
+    places = [(place[0].text or "").lower() for place in every(item, "Accommodation")]
+    return {register.house_of.get(place, place) for place in places}
+
+
+def store(filing: Filing) -> Stored:
+    """Create or update an account."""
+    register, item = filing.register, filing.item
+    new_guid, named = filing.new_guid(), guid(item, "AccountGUID")
+    if not named or ((filing.org, named) in register.reserved and named not in register.accounts):
+        account = filing.add(Kind.ACCOUNT, named or new_guid)
+        register.named[service_id(account)] = register.named[unified_number(account)] = account
+    else:
+        account = filing.known(Kind.ACCOUNT, named)
+
+    closing = account.writes and has(item, "Closed")
+    filing.write(account, without(item, _NOT_STORED), None if closing else houses(register, item))
+    return Stored(account.guid, details=[HOUSES.ImportAccount(*_numbers(account))])
+
+
+def export(view: View) -> list[Element]:
+    """The accounts of a house, or those with the given ids."""
+    query = view.query
+    names = [
+        *guids(query, "AccountGUID"),
+        *texts(query, "UnifiedAccountNumber"),
+        *texts(query, "ServiceID"),
+    ]
+    found = view.in_house(Kind.ACCOUNT, guid(query, "FIASHouseGuid"))
+    return [_row(*held) for held in found + view.by_id(Kind.ACCOUNT, names)]
+
+
+def _row(account: Account, write: Write) -> Element:
+    """An account as an export spells it, which is not as it was sent."""
+    row = HOUSES.exportAccountResult(*map(deepcopy, write.element))
+    for element in row.iter():
+        name = xml.name(element)
+        if name in ("TotalSquare", "ResidentialSquare", "HeatedArea"):
+            element.text = f"{Decimal(element.text or 0):.4f}"
+        elif name in ("CloseDate", "DateOfBirth"):
+            element.text = f"{element.text:.10}{HOUSE_OFFSET}"
+    row.insert(1, HOUSES.CreationDate(timestamp(account.writes[0].at)))
+    if (own_number := find(row, "AccountNumber")) is not None:
+        row.remove(own_number)
+        row.append(HOUSES.AccountNumber(own_number.text or ""))
+    row.extend([HOUSES.AccountGUID(account.guid), *_numbers(account)])
+    return row
+
+
+def _numbers(account: Account) -> list[Element]:
+    return [
+        ACCOUNT.UnifiedAccountNumber(unified_number(account)),
+        ACCOUNT.ServiceID(service_id(account)),
+    ]

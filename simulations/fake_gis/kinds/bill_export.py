@@ -1,0 +1,156 @@
+"""Bills as GIS exports them, which is in another order and with other payment details."""
+
+from decimal import Decimal
+
+from gisrelay.adapters.soap import xml
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis.desk import Held, View
+from gisrelay.simulations.fake_gis.elements import (
+    ACCOUNT,
+    BANK,
+    BILL_NUMBER,
+    BILLS,
+    every,
+    guid,
+    guids,
+    has,
+    holder,
+    period,
+    pick,
+    reorder,
+    replacing,
+    text,
+    texts,
+)
+from gisrelay.simulations.fake_gis.kinds import bills
+from gisrelay.simulations.fake_gis.kinds.accounts import service_id
+from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
+
+_FIELDS = (
+    "AccountGuid PaymentDocumentNumber ChargeInfo {repair} PenaltiesAndCourtCosts Insurance "
+    "CapitalRepairDebt ChargeDebt Expose Withdraw TotalPayableByChargeInfo "
+    "TotalPayableOverallByChargeInfo DebtPreviousPeriods AdvanceBllingPeriod "
+    "totalPiecemealPaymentSum PaymentsTaken AdditionalInformation TotalPayableByPD "
+    "TotalByPenaltiesAndCourtCosts TotalPayableByPDWithDebtAndAdvance ComponentsOfCost PaidCash "
+    "DateOfLastReceivedPayment Month Year LimitIndex SubsidiesCompensationSocialSupport"
+)
+_ARREARS = (
+    "DebtPreviousPeriodsOrAdvanceBillingPeriod Penalties ServiceProviderPenalties StateFees "
+    "CourtCosts TotalPayableOverall"
+)
+# Where the export's order is not the import's.
+_ORDERS = {
+    "ChargeInfo/*": f"{_ARREARS} orgPPAGUID PaymentInformationGuid",
+    "ChargeInfo/*/MunicipalService": f"{_ARREARS} orgPPAGUID PaymentInformationGuid",
+    "ChargeInfo/*/TypeMunicipalService": (
+        "AmountOfPaymentMunicipalServiceIndividualConsumption "
+        f"AmountOfPaymentMunicipalServiceCommunalConsumption CalcExplanation {_ARREARS}"
+    ),
+    "ChargeInfo/*/*/GeneralMunicipalResource": (
+        f"ServiceInformation PaymentRecalculation TotalPayable {_ARREARS}"
+    ),
+    "ChargeDebt/*/MunicipalResource": "TotalPayable ServiceType",
+    "CapitalRepairCharge": f"orgPPAGUID CalcExplanation {_ARREARS}",
+}
+_NOT_EXPORTED = (
+    "ChargeInfo/*/MunicipalResource/Unit",
+    "CapitalRepairYearCharge/PaymentInformationGuid",
+)
+_AMOUNTS = (
+    "Total",
+    "AccountingPeriodTotal",
+    "Money",
+    "Debt",
+    "Advance",
+    "PaidCash",
+    "Contribution",
+)
+
+
+def selected(view: View, query: Element) -> list[Held]:
+    """The bills that a query names: by id, or by account or number within a month."""
+    if has(query, "PaymentDocumentID"):
+        return view.by_id(Kind.BILL, texts(query, "PaymentDocumentID"))
+    numbers = texts(query, "PaymentDocumentNumber")
+    return [
+        (bill, write)
+        for account in accounts_named(view, query)
+        for bill, write in view.under(Kind.BILL, account)
+        if (not numbers or text(write.element, "PaymentDocumentNumber") in numbers)
+        and is_within(query, period(write.element))
+    ]
+
+
+def accounts_named(view: View, query: Element) -> list[Thing]:
+    """The accounts that a query names: by any id, or by house and perhaps number."""
+    ids = (
+        guids(query, "AccountGUID")
+        + texts(query, "ServiceID")
+        + texts(query, "UnifiedAccountNumber")
+    )
+    numbers = texts(query, "AccountNumber")
+    found = view.by_id(Kind.ACCOUNT, ids) + view.in_house(
+        Kind.ACCOUNT, guid(query, "FIASHouseGuid")
+    )
+    return [account for account, _ in found if not numbers or account.number in numbers]
+
+
+def is_within(query: Element, month: tuple[int, int]) -> bool:
+    """Whether a year and month are the query's, as far as it gives them."""
+    asked = text(query, "Year"), text(query, "Month")
+    return all(not wanted or int(wanted) == held for wanted, held in zip(asked, month, strict=True))
+
+
+def export(view: View) -> list[Element]:
+    """The bills asked for, withdrawn ones too."""
+    return [BILLS.exportPaymentDocResult(_row(view, *held)) for held in selected(view, view.query)]
+
+
+def _row(view: View, bill: Thing, write: Write) -> Element:
+    held = write.element
+    if not bills.is_withdrawn(held):
+        held = replacing(held, BILLS.Expose("true"))
+    if not has(held, "TotalPayableByPD"):
+        held = replacing(held, BILLS.TotalPayableByPD(str(bills.sum_of_lines(held))))
+    # The export has room for only one of the two.
+    repair = (
+        "CapitalRepairCharge" if has(held, "CapitalRepairCharge") else "CapitalRepairYearCharge"
+    )
+    row = BILLS.PaymentDocument(*pick(held, _FIELDS.format(repair=repair)))
+    row.append(BILL_NUMBER.PaymentDocumentID(bill.guid))
+    account = view.register.named[bill.parent or ""]
+    row.extend(_bank_details(held, each, account) for each in every(held, "PaymentInformation"))
+    _respell(row)
+    return row
+
+
+def _bank_details(held: Element, details: Element, account: Thing) -> Element:
+    shares = every(held, "PaymentInformationDetails") + [
+        share
+        for share in every(held, "DetailsPaymentInformation")
+        if text(share, "PaymentInformationGuid") == text(details, "PaymentInformationGuid")
+    ]
+    total = text(shares[0], "TotalPayableByPaymentInformation") if shares else ""
+    return BILLS.PaymentInformation(
+        BANK.RecipientINN("0000000000"),
+        BANK.BankName("Образцовый банк"),
+        *pick(details, "BankBIK operatingAccountNumber"),
+        BILLS.TotalPayableByPaymentInformation(total or text(held, "TotalPayableByPD")),
+        *pick(details, "PaymentInformationGuid"),
+        ACCOUNT.ServiceID(service_id(account)),
+    )
+
+
+def _respell(row: Element) -> None:
+    for path, names in _ORDERS.items():
+        for line in every(row, path):
+            reorder(line, names.split())
+    for element in (each for path in _NOT_EXPORTED for each in every(row, path)):
+        holder(element).remove(element)
+    for insurance in every(row, "Insurance"):
+        if not has(insurance, "AccountingPeriodTotal"):
+            (payable,) = every(insurance, "TotalPayable")
+            payable.addnext(BILLS.AccountingPeriodTotal(payable.text or ""))
+    for element in row.iter():
+        if xml.name(element).startswith(_AMOUNTS):
+            element.text = f"{Decimal(element.text or 0):.2f}"

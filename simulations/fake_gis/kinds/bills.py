@@ -1,0 +1,124 @@
+"""Bills and their withdrawals. A bill's id is its PaymentDocumentID."""
+
+import uuid
+from decimal import Decimal
+
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis import codes
+from gisrelay.simulations.fake_gis.codes import RefusedError
+from gisrelay.simulations.fake_gis.desk import Filing, Stored
+from gisrelay.simulations.fake_gis.elements import (
+    BILLS,
+    every,
+    guid,
+    has,
+    holder,
+    period,
+    pick,
+    replacing,
+    text,
+    texts,
+    without,
+)
+from gisrelay.simulations.fake_gis.kinds.accounts import service_id
+from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
+
+# A group of services counts once, by its own total.
+_LINES = (
+    "ChargeInfo/*",
+    "ChargeInfo/*/TypeMunicipalService",
+    "ChargeDebt/*",
+    "ChargeDebt/*/TypeMunicipalService",
+    "CapitalRepairCharge",
+    "CapitalRepairYearCharge/CapitalRepairMonthlyCharge",
+    "CapitalRepairDebt",
+    "Insurance",
+    "PenaltiesAndCourtCosts",
+)
+
+
+def sum_of_lines(bill: Element) -> Decimal:
+    """What GIS makes of a bill's total."""
+    amounts = (amount for line in _LINES for amount in texts(bill, f"{line}/TotalPayable"))
+    return sum(map(Decimal, amounts), Decimal())
+
+
+def is_withdrawn(held: Element) -> bool:
+    """Whether a bill no longer stands."""
+    return has(held, "Withdraw")
+
+
+def number(register: Register, item: Element) -> str:
+    """The bill's number, which a withdrawal does not repeat."""
+    held = register.named.get(text(item, "PaymentDocumentID"))
+    return text(item, "PaymentDocumentNumber") or (held and held.number) or ""
+
+
+def store(filing: Filing) -> Stored:
+    """Issue, correct or withdraw a bill."""
+    named = text(filing.item, "PaymentDocumentID")
+    bill = filing.known(Kind.BILL, named) if named else None
+    if bill and (is_withdrawn(filing.item) or not has(filing.item, "AccountGuid")):
+        _withdraw(filing, bill)
+    else:
+        bill = _issue(filing, bill)
+    return Stored(_guid_of(bill.guid), bill.guid)
+
+
+def _guid_of(name: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+
+
+def _withdraw(filing: Filing, bill: Thing) -> None:
+    if is_withdrawn(bill.element):
+        raise RefusedError(codes.BILL_WITHDRAWN)
+    if bill.guid in filing.register.matched:
+        raise RefusedError(codes.BILL_MATCHED)
+    filing.write(bill, replacing(without(bill.element, ["Expose"]), BILLS.Withdraw("true")))
+
+
+def _issue(filing: Filing, bill: Thing | None) -> Thing:
+    filing.check_references()
+    account = filing.known(Kind.ACCOUNT, guid(filing.item, "AccountGuid"))
+    if bill and is_withdrawn(bill.element):
+        raise RefusedError(codes.BILL_IS_GONE)
+    if bill and bill.parent != account.guid:
+        raise RefusedError(codes.UNKNOWN_OBJECT)
+
+    held, issued = _standing_alone(filing), filing.register.under(Kind.BILL, account.guid)
+    if any(other is not bill and _clashes(other, held) for other in issued):
+        raise RefusedError(codes.BILL_EXISTS)
+    totals = texts(held, "TotalPayableByPD") + texts(held, "TotalPayableByChargeInfo")
+    confirmed = has(holder(filing.item), "ConfirmAmountsCorrect")
+    if not confirmed and any(Decimal(total) != sum_of_lines(held) for total in totals):
+        raise RefusedError(codes.TOTALS_DIFFER)
+
+    new_id = f"{service_id(account)}-{len(issued) + 1:04}"
+    bill = bill or filing.add(Kind.BILL, new_id, parent=account)
+    filing.write(bill, held, account.houses)
+    return bill
+
+
+def _clashes(other: Thing, held: Element) -> bool:
+    same_number = other.number == text(held, "PaymentDocumentNumber")
+    return same_number and period(other.element) == period(held) and not is_withdrawn(other.element)
+
+
+def _standing_alone(filing: Filing) -> Element:
+    """The bill with what it takes from its request: the period, and the bank details."""
+    request = holder(filing.item)
+    held = without(filing.item, ["TransportGUID", "PaymentDocumentID"])
+    held.extend(pick(request, "Month Year"))
+    offered = {guid(each, "TransportGUID"): each for each in every(request, "PaymentInformation")}
+    used = {}
+    for key in every(held, ".//PaymentInformationKey"):
+        details = offered.get((key.text or "").lower())
+        if details is None:
+            raise RefusedError(codes.UNKNOWN_OBJECT)
+        bank = f"{text(details, 'BankBIK')}/{text(details, 'operatingAccountNumber')}"
+        bank_guid = _guid_of(f"{filing.org}/{bank}")
+        holder(key).replace(key, BILLS.PaymentInformationGuid(bank_guid))
+        used[bank_guid] = pick(details, "BankBIK operatingAccountNumber")
+    for bank_guid, fields in used.items():
+        held.append(BILLS.PaymentInformation(*fields, BILLS.PaymentInformationGuid(bank_guid)))
+    return held

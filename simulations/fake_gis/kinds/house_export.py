@@ -1,0 +1,98 @@
+"""A house with all its parts, annulled ones too, as GIS exports it."""
+
+from decimal import Decimal
+
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis.desk import View
+from gisrelay.simulations.fake_gis.elements import (
+    HOUSE_OFFSET,
+    HOUSES,
+    every,
+    guid,
+    has,
+    pick,
+    timestamp,
+    today,
+)
+from gisrelay.simulations.fake_gis.kinds.houses import CADASTRE, ID_FIELDS, form, unique_number
+from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
+
+_AREAS = ("{*}TotalSquare", "{*}TotalArea", "{*}GrossArea", "{*}Square")
+_REGISTERED = "CadastralNumber No_RSO_GKN_EGRP_Registered"
+_ANNULLED = "AnnulmentReason AnnulmentInfo"
+_BUILDING = (
+    f"{_REGISTERED} FIASHouseGuid TotalSquare State LifeCycleStage UsedYear FloorCount OKTMO "
+    "OlsonTZ CulturalHeritage OGFData"
+)
+# For each form, in the export's order: the fields that come back.
+_PARTS = {
+    "Entrance": (
+        f"EntranceNum FIASChildHouseGuid StoreysCount CreationYear {_ANNULLED} InformationConfirmed"
+    ),
+    "ResidentialPremises": (
+        f"{_REGISTERED} PremisesNum OGFData {_ANNULLED} InformationConfirmed EntranceNum "
+        "HasNoEntrance FIASChildHouseGuid PremisesCharacteristic TotalArea GrossArea NoGrossArea"
+    ),
+    "Lift": f"EntranceNum FIASChildHouseGuid FactoryNum Type OGFData {_ANNULLED}",
+    "NonResidentialPremise": (
+        f"{_REGISTERED} PremisesNum OGFData {_ANNULLED} InformationConfirmed FIASChildHouseGuid "
+        "TotalArea IsCommonProperty"
+    ),
+    "Block": (
+        f"{_REGISTERED} BlockNum PremisesCharacteristic TotalArea GrossArea NoGrossArea "
+        f"{_ANNULLED} OGFData InformationConfirmed Category"
+    ),
+    "LivingRoom": f"{CADASTRE} RoomNumber Square OGFData {_ANNULLED} InformationConfirmed",
+}
+_RENAMED = {"NonResidentialPremise": "NonResidentialPremises"}
+_UNIQUE_NUMBERS = {
+    Kind.PREMISES: "PremisesUniqueNumber",
+    Kind.BLOCK: "BlockUniqueNumber",
+    Kind.ROOM: "LivingRoomUniqueNumber",
+}
+
+
+def export(view: View) -> list[Element]:
+    """The house, if the organisation has it."""
+    found = view.by_id(Kind.HOUSE, [guid(view.query, "FIASHouseGuid")])
+    return [_house(view, *held) for held in found]
+
+
+def _house(view: View, house: Thing, write: Write) -> Element:
+    (basics,) = every(write.element, "BasicCharacteristicts")
+    building = HOUSES(form(write.element), HOUSES.BasicCharacteristicts(*pick(basics, _BUILDING)))
+    building.extend(
+        pick(write.element, "UndergroundFloorCount HasBlocks HasMultipleHousesWithSameAddress")
+    )
+    # The schema has room for a house's blocks or for its own rooms, not for both.
+    inside = Kind.BLOCK if view.under(Kind.BLOCK, house) else Kind.ROOM
+    kinds = (Kind.ENTRANCE, Kind.PREMISES, Kind.LIFT, inside)
+    parts = [held for kind in kinds for held in view.under(kind, house)]
+    parts.sort(key=lambda held: list(_PARTS).index(form(held[1].element)))
+    building.extend(_part(view, *held) for held in parts)
+    if form(write.element) == "LivingHouse":
+        building.append(HOUSES.HouseGUID(house.guid))
+
+    for area in building.iter(*_AREAS):
+        area.text = f"{Decimal(area.text or 0):.4f}"
+    return HOUSES.exportHouseResult(
+        HOUSES.HouseUniqueNumber(unique_number(house)),
+        HOUSES.ModificationDate(timestamp(write.at)),
+        building,
+    )
+
+
+def _part(view: View, part: Thing, write: Write) -> Element:
+    name = form(write.element)
+    row = HOUSES(_RENAMED.get(name, name), *pick(write.element, _PARTS[name]))
+    for reason in every(row, "AnnulmentReason"):
+        at = next(each.at for each in part.writes if has(each.element, "AnnulmentReason"))
+        reason.addprevious(HOUSES.TerminationDate(f"{today(at)}{HOUSE_OFFSET}"))
+    if part.kind in _UNIQUE_NUMBERS:
+        row.append(HOUSES(_UNIQUE_NUMBERS[part.kind], unique_number(part)))
+    row.append(HOUSES.ModificationDate(timestamp(write.at)))
+
+    rooms = [_part(view, *held) for held in view.under(Kind.ROOM, part)]
+    gis_id = HOUSES(ID_FIELDS[part.kind], part.guid)
+    row.extend([gis_id, *rooms] if part.kind is Kind.BLOCK else [*rooms, gis_id])
+    return row

@@ -1,0 +1,146 @@
+"""Meters. A meter's id is its root GUID, and each write gives it a new version GUID."""
+
+from gisrelay.adapters.soap import xml
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis import codes
+from gisrelay.simulations.fake_gis.codes import RefusedError
+from gisrelay.simulations.fake_gis.desk import Filing, Stored
+from gisrelay.simulations.fake_gis.elements import (
+    BOOK,
+    HOUSES,
+    every,
+    find,
+    guid,
+    guids,
+    has,
+    holder,
+    pick,
+    replacing,
+    text,
+    without,
+)
+from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
+
+PASSPORT = "BasicChatacteristicts"
+VERSION = "MeteringDeviceVersionGUID"
+PASSPORT_FIELDS = (
+    "MeteringDeviceNumber MeteringDeviceStamp MeteringDeviceModel InstallationDate "
+    "CommissioningDate RemoteMeteringMode RemoteMeteringInfo FirstVerificationDate "
+    "VerificationInterval FactorySealDate TemperatureSensor PressureSensor ConsumedVolume"
+)
+# Where a meter may stand, each with its code in book 27.
+PLACES = {
+    "ResidentialPremiseDevice": "1",
+    "NonResidentialPremiseDevice": "1",
+    "ApartmentHouseDevice": "1",
+    "CollectiveDevice": "2",
+    "CollectiveApartmentDevice": "3",
+    "LivingRoomDevice": "4",
+}
+_LINKS = ("NotLinkedWithMetering", "LinkedWithMetering")
+_ELECTRICITY = "3"
+
+
+def is_archived(held: Element) -> bool:
+    """Whether a meter is out of use."""
+    return has(held, "ArchivingReason")
+
+
+def place(held: Element) -> Element:
+    """Where a meter stands, and whose it is."""
+    return next(each for each in every(held, f"{PASSPORT}/*") if xml.name(each) in PLACES)
+
+
+def resources(held: Element) -> list[str]:
+    """The codes, in book 2, of what a meter measures."""
+    named = [text(each, "Code") for each in every(held, "*/MunicipalResource")]
+    return named or [_ELECTRICITY]
+
+
+def current(filing: Filing, version: str) -> Thing:
+    """The meter whose latest version that is, or a refusal."""
+    meter = filing.known(Kind.METER, version)
+    if guid(meter.element, VERSION) != version:
+        raise RefusedError(codes.STALE_VERSION)
+    return meter
+
+
+def number(register: Register, item: Element) -> str:
+    """The meter's number, which an update need not repeat."""
+    held = register.named.get(guid(item, f"DeviceDataToUpdate/{VERSION}"))
+    return text(item, ".//MeteringDeviceNumber") or (held and held.number) or ""
+
+
+def store(filing: Filing) -> Stored:
+    """Create, change or archive a meter."""
+    filing.check_references()
+    action = filing.item[-1]
+    meter = None
+    if xml.name(action) == "DeviceDataToUpdate":
+        named = guid(action, VERSION)
+        # Before the version is looked at: a repeated archiving names the one that it replaced.
+        if is_archived(filing.known(Kind.METER, named).element):
+            raise RefusedError(codes.METER_ARCHIVED)
+        meter = current(filing, named)
+    held = _changed(filing, meter, action[-1]) if meter else action
+    houses = _houses(filing, held) or (meter.houses if meter else set())
+    if not houses:
+        raise RefusedError(codes.UNKNOWN_OBJECT)
+
+    meter, version = meter or filing.add(Kind.METER), filing.new_guid()
+    filing.write(meter, replacing(held, HOUSES(VERSION, version)), houses)
+    filing.register.named[version] = meter
+    root = HOUSES.importMeteringDevice(HOUSES.MeteringDeviceGUID(meter.guid))
+    return Stored(version, details=[root])
+
+
+def _houses(filing: Filing, held: Element) -> set[str]:
+    """Checks the meter's accounts and places on the way."""
+    register, where = filing.register, place(held)
+    accounts = [filing.known(Kind.ACCOUNT, each) for each in guids(where, "AccountGUID")]
+    houses = {*guids(where, "FIASHouseGuid"), *guids(holder(filing.item), "FIASHouseGuid")}
+    for part in (*guids(where, "PremiseGUID"), *guids(where, "LivingRoomGUID")):
+        owner = register.named[part].org if part in register.named else filing.org
+        if part not in register.house_of or owner != filing.org:
+            raise RefusedError(codes.UNKNOWN_OBJECT)
+        houses.add(register.house_of[part])
+    return houses or {house for account in accounts for house in account.houses}
+
+
+def _changed(filing: Filing, meter: Thing, change: Element) -> Element:
+    match xml.name(change):
+        case "UpdateBeforeDevicesValues":
+            if filing.register.under(Kind.READING, meter.guid):
+                raise RefusedError(codes.METER_IN_USE)
+            return change
+        case "UpdateAfterDevicesValues":
+            return _merged(meter.element, change)
+        case "ArchiveDevice":
+            return replacing(meter.element, *change)
+        case "ReplaceDevice":
+            filing.known(Kind.METER, guid(change, "ReplacingMeteringDeviceVersionGUID"))
+            worn_out = filing.books.ref(21, 1)
+            reason = HOUSES.ArchivingReason(*(BOOK(*field) for field in worn_out.items()))
+            return replacing(meter.element, reason)
+        case _:
+            link = HOUSES.LinkedWithMetering(HOUSES.InstallationPlace("in"), *pick(change, "*"))
+            return replacing(without(meter.element, _LINKS), link)
+
+
+def _merged(held: Element, change: Element) -> Element:
+    where = replacing(place(held))
+    if xml.name(where) != "CollectiveDevice":
+        where = replacing(where, *pick(change, "AccountGUID"))
+    if (moved := find(change, f"AddressChatacteristicts/{xml.name(where)}")) is not None:
+        where = replacing(where, *pick(moved, "PremiseGUID LivingRoomGUID FIASHouseGuid"))
+    (passport,) = every(held, PASSPORT)
+    merged = replacing(held, replacing(passport, *pick(change, PASSPORT_FIELDS), where))
+
+    if links := pick(change, " ".join(_LINKS)):
+        merged = replacing(without(merged, _LINKS), *links)
+    for start in pick(change, "MunicipalResourceNotEnergy MunicipalResourceEnergy"):
+        resource = text(start, "MunicipalResource/Code")
+        for older in every(merged, xml.name(start)):
+            if text(older, "MunicipalResource/Code") == resource:
+                merged.replace(older, replacing(older, *start))
+    return merged

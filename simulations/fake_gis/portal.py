@@ -1,0 +1,118 @@
+"""What people and other systems do in GIS behind the relay's back."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import date, timedelta
+
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis.codes import RefusedError
+from gisrelay.simulations.fake_gis.desk import Filing
+from gisrelay.simulations.fake_gis.elements import (
+    ACCOUNT,
+    BILL_NUMBER,
+    DEBTS,
+    DIAL,
+    PAYMENTS,
+    READINGS,
+    every,
+    pick,
+    text,
+    today,
+)
+from gisrelay.simulations.fake_gis.kinds import accounts, debts, meters, payments, readings
+from gisrelay.simulations.fake_gis.processing import Processor
+from gisrelay.simulations.fake_gis.register import Kind, Thing
+
+BANK_ORG = "ba000000-0000-4000-8000-000000000001"
+
+_TIME_TO_ANSWER = timedelta(days=5)
+
+
+class Portal:
+    """`visit` holds the fake's lock and gives its time. An unknown id is a KeyError."""
+
+    def __init__(
+        self, processor: Processor, visit: Callable[[], AbstractContextManager[float]]
+    ) -> None:
+        self._processor = processor
+        self._register = processor.register
+        self._visit = visit
+
+    def type_in(self, org: str, item: Element) -> Thing | None:
+        """Staff enter an account, or change one. None if it names one that does not exist."""
+        with self._visit() as now:
+            try:
+                stored = accounts.store(self._filing(org, item, now))
+            except RefusedError:
+                return None
+            return self._register.accounts[stored.guid or ""]
+
+    def enter_reading(
+        self,
+        meter_guid: str,
+        *values: str,
+        on: date | None = None,
+        resource: str | None = None,
+        by: str = "Образцов Олег Петрович",
+        by_org: str | None = None,
+    ) -> Thing:
+        """A resident enters a reading, a value for each tariff; or another organisation does.
+
+        `resource` is a code of book 2, for a meter that measures several.
+        """
+        with self._visit() as now:
+            meter = self._register.things[Kind.METER][meter_guid]
+            resource = resource or meters.resources(meter.element)[0]
+            measured = [
+                start
+                for start in every(meter.element, "*")
+                if text(start, "MunicipalResource/Code") == resource
+            ]
+            value = READINGS.CurrentValue(
+                *(DIAL.MunicipalResource(*pick(each, "MunicipalResource/*")) for each in measured),
+                *_dials(meter, values),
+                DIAL.ReadingsSource(by),
+                *([DIAL.orgPPAGUID(by_org)] if by_org else []),
+                READINGS.DateValue(str(on or today(now))),
+            )
+            return readings.enter(self._filing(meter.org, value, now), meter)
+
+    def report_payment(
+        self, paid: str, amount: str, *, on: date | None = None, by_org: str = BANK_ORG
+    ) -> Thing:
+        """A bank reports roubles paid for a bill or an account, named by any of GIS's ids."""
+        with self._visit() as now:
+            thing = self._register.named[paid]
+            payment = PAYMENTS.SupplierNotificationOfOrderExecution(
+                PAYMENTS.OrderDate(str(on or today(now))),
+                BILL_NUMBER.PaymentDocumentID(thing.guid)
+                if thing.kind is Kind.BILL
+                else ACCOUNT.ServiceID(accounts.service_id(self._register.accounts[thing.guid])),
+                PAYMENTS.Amount(amount),
+            )
+            return payments.report(self._filing(thing.org, payment, now), by=by_org)
+
+    def match_payment(self, bill_id: str, *, matched: bool = True) -> None:
+        """Staff match a payment to a bill, which then cannot be withdrawn; or they undo that."""
+        with self._visit():
+            bill = self._register.things[Kind.BILL][bill_id]
+            (self._register.matched.add if matched else self._register.matched.discard)(bill.guid)
+
+    def raise_debt_request(
+        self, org: str, house: str, *, sent: date | None = None, respond_by: date | None = None
+    ) -> Thing:
+        """An agency asks an organisation about debts in a house."""
+        with self._visit() as now:
+            sent = sent or today(now)
+            filing = self._filing(org, DEBTS.subrequestData(), now)
+            return debts.ask(filing, house, sent, respond_by or sent + _TIME_TO_ANSWER)
+
+    def _filing(self, org: str, item: Element, now: float) -> Filing:
+        return self._processor.filing(org, item, now, message_guid=None)
+
+
+def _dials(meter: Thing, values: tuple[str, ...]) -> list[Element]:
+    if readings.form(meter.element) == readings.ONE_RATE:
+        (value,) = values
+        return [DIAL.MeteringValue(value)]
+    return [DIAL(f"MeteringValueT{tariff}", value) for tariff, value in enumerate(values, 1)]

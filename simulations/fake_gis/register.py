@@ -1,0 +1,163 @@
+"""The fake's truth: all that it holds, with every write that it ever applied."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeAlias
+
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.domain.values import Data
+from gisrelay.simulations.fake_gis.elements import text
+
+
+class Kind(StrEnum):
+    """OTHER is an item of any import whose objects the fake does not model."""
+
+    ACCOUNT = "account"
+    HOUSE = "house"
+    ENTRANCE = "entrance"
+    LIFT = "lift"
+    PREMISES = "premises"
+    BLOCK = "block"
+    ROOM = "room"
+    METER = "meter"
+    READING = "reading"
+    BILL = "bill"
+    PAYMENT = "payment"
+    DEBT_REQUEST = "debt-request"
+    OTHER = "other"
+
+
+NUMBER_FIELDS = {
+    Kind.ACCOUNT: "AccountNumber",
+    Kind.ENTRANCE: "EntranceNum",
+    Kind.LIFT: "FactoryNum",
+    Kind.PREMISES: "PremisesNum",
+    Kind.BLOCK: "BlockNum",
+    Kind.ROOM: "RoomNumber",
+    Kind.METER: "BasicChatacteristicts/MeteringDeviceNumber",
+    Kind.BILL: "PaymentDocumentNumber",
+    Kind.DEBT_REQUEST: "requestInfo/requestNumber",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """One item applied to one thing. A write through the portal has no GUIDs.
+
+    `element` and `data` are what the thing held afterwards; `sent` is the item as it came.
+    """
+
+    guid: str
+    kind: Kind
+    at: float
+    message_guid: str | None
+    transport_guid: str | None
+    element: Element
+    houses: frozenset[str]
+    data: Data
+    sent: Element
+
+    @property
+    def account(self) -> str:
+        """The id of the account, where that is what was written."""
+        return self.guid
+
+
+@dataclass(slots=True)
+class Thing:
+    """Something that GIS holds, and its past. `guid` is GIS's id for it, and `parent` another's."""
+
+    guid: str
+    org: str
+    kind: Kind
+    serial: int
+    parent: str | None = None
+    writes: list[Write] = field(default_factory=list)
+
+    @property
+    def element(self) -> Element:
+        """What it holds now."""
+        return self.writes[-1].element
+
+    @property
+    def data(self) -> Data:
+        """The same, by name."""
+        return self.writes[-1].data
+
+    @property
+    def houses(self) -> frozenset[str]:
+        """The houses that it lies in."""
+        return self.writes[-1].houses
+
+    @property
+    def number(self) -> str | None:
+        """The organisation's own number for it."""
+        path = NUMBER_FIELDS.get(self.kind)
+        return (path and text(self.element, path)) or None
+
+    def as_of(self, moment: float) -> Write | None:
+        """The write that stood at that moment."""
+        return next((each for each in reversed(self.writes) if each.at <= moment), None)
+
+
+Account: TypeAlias = Thing
+
+
+class Register:
+    """Like GIS, it does not notice that two things have one number."""
+
+    def __init__(self) -> None:
+        self.things: dict[Kind, dict[str, Thing]] = {kind: {} for kind in Kind}
+        self.accounts = self.things[Kind.ACCOUNT]
+        self.writes: list[Write] = []
+        self.house_of: dict[str, str] = {}  # of premises and rooms
+        self.reserved: set[tuple[str, str]] = set()
+        self.matched: set[str] = set()  # the bills that a payment is matched to
+        self.named: dict[str, Thing] = {}  # by id, a meter's version, or an account's ServiceID
+        self.made_from: dict[Element, Thing] = {}
+        self._children: dict[tuple[Kind, str | None], list[Thing]] = defaultdict(list)
+        self._ever_in: dict[tuple[Kind, str], dict[str, Thing]] = defaultdict(dict)
+
+    def reserve(self, org: str, guid: str) -> None:
+        """Let the first item that names this id create the account, as if it had been there."""
+        self.reserved.add((org, guid))
+
+    def add(self, kind: Kind, org: str, guid: str, parent: str | None) -> Thing:
+        """A new thing, which wants its first write."""
+        thing = Thing(guid, org, kind, len(self.things[kind]) + 1, parent)
+        self.things[kind][guid] = self.named[guid] = thing
+        self._children[kind, parent].append(thing)
+        return thing
+
+    def record(self, thing: Thing, write: Write) -> None:
+        """Apply a write."""
+        thing.writes.append(write)
+        self.writes.append(write)
+        self.made_from[write.sent] = thing
+        for house in write.houses:
+            self._ever_in[thing.kind, house][thing.guid] = thing
+
+    def get(self, kind: Kind, org: str, name: str) -> Thing | None:
+        """The organisation's thing of that kind, by any of GIS's ids for it."""
+        thing = self.things[kind].get(name) or self.named.get(name)
+        return thing if thing and (thing.kind, thing.org) == (kind, org) else None
+
+    def under(self, kind: Kind, parent: str) -> list[Thing]:
+        """The children of one kind, oldest first."""
+        return self._children[kind, parent]
+
+    def ever_in(self, kind: Kind, house: str) -> Iterable[Thing]:
+        """The things of one kind that lie in a house, or once did."""
+        return self._ever_in[kind, house].values()
+
+    def houses_named(self, element: Element) -> set[str]:
+        """The houses that an element names, itself or through the id of something in them."""
+        houses = {(each.text or "").lower() for each in element.iter("{*}FIASHouseGuid")}
+        for value in (each.text for each in element.iter() if each.text):
+            if thing := self.named.get(value) or self.named.get(value.lower()):
+                houses |= thing.houses
+            elif value.lower() in self.house_of:
+                houses.add(self.house_of[value.lower()])
+        return houses

@@ -1,0 +1,78 @@
+from decimal import Decimal
+from itertools import count
+from random import Random
+
+import pytest
+
+from gisrelay.adapters.soap import examples
+from gisrelay.adapters.soap.values import NUMBERS, fits
+from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
+from gisrelay.simulations.fake_gis.operations import STATEFUL
+from tests.fake_gis.client import BANK_DETAILS, body_for, catalog_of
+from tests.fake_gis.variety import anything
+from tests.support import made_up
+
+OWN = catalog_of(DEMO_SCHEMAS)
+EACH = pytest.mark.parametrize("name", OWN.names())
+
+BANK = {"BankBIK": "0" * 9, "operatingAccountNumber": "4" * 20, "TransportGUID": BANK_DETAILS}
+
+
+def pairs(ours, theirs):
+    yield ours, theirs
+    if not ours.is_plain:
+        for name, inner in ours.fields.items():
+            yield from pairs(inner, theirs.fields[name])
+
+
+def edges(field):
+    simple = field.body.simple
+    if simple.base in NUMBERS:
+        nines = ["9" * digits for digits in range(1, 27)]
+        bounds = [Decimal(v) for name, v in simple.facets.items() if name.endswith("clusive")]
+        near = [str(bound + step) for bound in bounds for step in (-1, 0, 1)]
+        return ["0", "-1", *near, *nines, *(f"1.{each}" for each in nines)]
+    lengths = (0, 1, *(int(v) for name, v in simple.facets.items() if name.endswith("ength")))
+    return [examples.example(field), *simple.choices, *("1" * length for length in lengths)]
+
+
+def test_the_fake_keeps_state_for_every_operation_of_the_small_package():
+    assert STATEFUL - set(OWN.names()) == {"exportDataProviderPagingNsiItem"}
+    assert set(OWN.names()) <= STATEFUL
+
+
+@EACH
+def test_an_operation_is_called_as_in_the_newest_package(name, newest):
+    def call(operation):
+        headers = operation.header.qname, operation.poll.header.qname
+        return operation.service_name, operation.path, operation.action, operation.version, headers
+
+    assert call(OWN.operation(name)) == call(catalog_of(newest).operation(name))
+
+
+@EACH
+def test_whatever_is_valid_in_the_small_package_is_valid_for_gis(name, official):
+    ours, theirs = OWN.operation(name), catalog_of(official).operation(name)
+    random, valid = Random(0), 0
+
+    for _ in range(150):
+        data = anything(ours.request, random, {"PaymentInformationKey": [BANK_DETAILS]})
+        if "PaymentInformation" in data:
+            data["PaymentInformation"] = BANK
+        body = body_for(ours, data, map(made_up, count()))
+        if not ours.violations(body):
+            valid += 1
+            assert [each.message for each in theirs.violations(body)] == []
+
+    assert valid > 100
+
+
+@EACH
+def test_fields_repeat_as_often_as_in_gis_and_take_no_value_that_it_refuses(name, official):
+    requests = OWN.operation(name).request, catalog_of(official).operation(name).request
+
+    for ours, theirs in pairs(*requests):
+        assert (ours.tag, ours.most) == (theirs.tag, theirs.most)
+        if ours.is_plain and theirs.is_plain:
+            taken = [each for each in edges(ours) if fits(ours.body.simple, each)]
+            assert [each for each in taken if not fits(theirs.body.simple, each)] == [], ours.name
