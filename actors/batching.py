@@ -1,16 +1,19 @@
-"""Gathers the records that need the same thing into one message."""
+"""Gathers the records that need the same thing into one message, and words its request."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, takewhile
 
+from gisrelay.actors.intake import MAX_REQUEST_BYTES
 from gisrelay.actors.ports.store import Job
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.export.pages import turned
 from gisrelay.domain.message.events import Created, Entry
 from gisrelay.domain.message.state import Message
-from gisrelay.domain.recipes import recipe_using
+from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Batched, ReadOrdered, Setback
-from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Stage
+from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, Setback
+from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.values import Data, Instant, Stage
 
 MAX_RECORDS_PER_EXPORT = 5_000
 """Bounds the turn that takes the result. A larger house is read more than once."""
@@ -18,14 +21,75 @@ MAX_RECORDS_PER_EXPORT = 5_000
 
 def create_message(turn: Turn, job: Job) -> Message | None:
     """The message for a record's job, and for all like it. None if none of them needs it now."""
+    first = turn.record(job.subject)
     if job.needs is Stage.SEND:
-        limit = job.batch_limit or turn.ports.codec.batch_limit(recipe_using(job.scope.operation))
-        return _create_import(turn, job, _records(turn, job, limit))
-    return _create_export(turn, job, _records(turn, job, MAX_RECORDS_PER_EXPORT))
+        limit = job.batch_limit or batch_limit(turn, first.shown)
+        records = list(_records(turn, job, limit))
+        return _create_import(turn, job, records[: within_size(turn, (r.shown for r in records))])
+    recipe = turn.ports.recipes.recipe(first.shown.submitted)
+    limit = job.batch_limit or recipe.reads_at_most or MAX_RECORDS_PER_EXPORT
+    records = [each for each in _records(turn, job, limit) if _can_be_looked_up(turn, each)]
+    return _create_export(turn, job, records) if records else None
 
 
-def _records(turn: Turn, job: Job, limit: int) -> list[Record]:
-    return [turn.record(stream) for stream in turn.tx.work.alike(job, turn.now, limit)]
+def batch_limit(turn: Turn, item: Item) -> int:
+    """How many items like this one a request may carry."""
+    layout = turn.ports.codec.layout(item.submitted.operation)
+    form = turn.ports.recipes.form(item.submitted)
+    return form.batch_limit(layout, turn.vaulted.content(item.content))
+
+
+def within_size(turn: Turn, items: Iterable[Item]) -> int:
+    """How many of the items, from the first on, fit in one request."""
+    sizes = accumulate(turn.vaulted.filed(item.content).size_bytes for item in items)
+    return max(1, sum(1 for _ in takewhile(lambda size: size <= MAX_REQUEST_BYTES, sizes)))
+
+
+def request_content(turn: Turn, message: Message) -> Data:
+    """What a message asks of GIS, as its records or its export stand now."""
+    created = message.created
+    if created.export:
+        export = turn.export(created.export)
+        return turned(created.operation, turn.vaulted.query(export.query).data, export.cursors[-1])
+
+    records = ((turn.record(entry.record), entry) for entry in created.entries)
+    kept = [
+        (record, record.item(entry.item), entry) for record, entry in records if not record.erased
+    ]
+    submitted = kept[0][1].submitted
+    if message.is_import:
+        parts = [_to_send(turn, item, str(entry.transport_guid)) for _, item, entry in kept]
+        return turn.ports.recipes.form(submitted).request(parts)
+    parts = [_to_read(turn, record, item) for record, item, _ in kept]
+    return turn.ports.recipes.recipe(submitted).query(parts)
+
+
+def _to_send(turn: Turn, item: Item, transport_guid: str) -> Part:
+    held = turn.vaulted.held(item.held)
+    return Part(turn.vaulted.content(item.content), item.target, transport_guid, held.memo)
+
+
+def _to_read(turn: Turn, record: Record, item: Item) -> Part:
+    filed = turn.vaulted.filed(item.content)
+    return Part(filed.content, filed.identity.gis_id or item.target or record.row_of(item))
+
+
+def _records(turn: Turn, job: Job, limit: int) -> Iterator[Record]:
+    return map(turn.record, turn.tx.work.alike(job, turn.now, limit))
+
+
+def _can_be_looked_up(turn: Turn, record: Record) -> bool:
+    """An amendment that names no row, of a record that has none, is rejected here."""
+    item = record.shown
+    named = (
+        turn.vaulted.filed(item.content).identity.natural_key or _to_read(turn, record, item).gis_id
+    )
+    if named or not item.submitted.amends:
+        return True
+    turn.change_record(
+        record.id, record, [decisions.rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)]
+    )
+    return False
 
 
 def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message | None:
@@ -34,14 +98,14 @@ def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message |
     entries, read_at = [], turn.now
     for record in records:
         item = record.shown
-        assert item.snapshot, "a ready item has one"
-        if turn.ports.timing.is_stale(item.snapshot.read_at, turn.now):
+        if item.snapshot and turn.ports.timing.is_stale(item.snapshot.read_at, turn.now):
             turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
             continue
-        read_at = min(read_at, item.snapshot.read_at)
+        read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)
         batched = Batched(item.number, message_guid, ids.guid())
         turn.change_record(record.id, record, [batched])
-        entries.append(Entry(record.id, item.number, batched.transport_guid))
+        lines = turn.vaulted.filed(item.content).lines
+        entries.append(Entry(record.id, item.number, batched.transport_guid, lines))
     if not entries:
         return None
 
@@ -54,6 +118,7 @@ def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message |
         Stage.SEND,
         tuple(entries),
         read_at=read_at,
+        due=_earliest_due(records),
     )
     return turn.change_message(None, [created])
 
@@ -76,5 +141,10 @@ def _create_export(turn: Turn, job: Job, records: Sequence[Record]) -> Message:
         replaces=unluckiest.message if unluckiest.failures else None,
         earlier_tries=unluckiest.failures,
         routine=all(reading.checks and not reading.asked for reading in readings),
+        due=_earliest_due(records),
     )
     return turn.change_message(None, [created])
+
+
+def _earliest_due(records: Iterable[Record]) -> Instant | None:
+    return min((record.due for record in records if record.due is not None), default=None)

@@ -1,13 +1,14 @@
 """Looks an item up in a whole export, with what the log and the vault know about it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
+from gisrelay.actors.claims import id_claim, key_claim, likeness_claim
 from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.projections import id_claim, key_claim
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.message.state import Message
-from gisrelay.domain.recipes import recipe_for
-from gisrelay.domain.recipes.recipe import Holdings, Row
+from gisrelay.domain.recipes.rows import Held, Holdings, Row
 from gisrelay.domain.record import findings
 from gisrelay.domain.record.events import Checked, Finding
 from gisrelay.domain.record.findings import Matches
@@ -15,50 +16,126 @@ from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant
 
 
-def snapshot(turn: Turn, record: Record, item: Item, export: Message, rows: Holdings) -> Checked:
+class Seen(NamedTuple):
+    """What an export showed of an item, and the row that the item is about."""
+
+    checked: Checked
+    row: Row | None
+
+
+def our_row(turn: Turn, record: Record, item: Item) -> Row:
+    """An item in comparable form."""
+    ours = _row(turn, item)
+    if item.submitted.ends or not (accepted := _last_written(turn, record)):
+        return ours
+    # Taking away a field that is not compared is as invisible as adding it.
+    if not accepted.compared_in_full or not (accepted.given or set()) <= (ours.given or set()):
+        return replace(ours, compared_in_full=False)
+    return ours
+
+
+def snapshot(turn: Turn, record: Record, item: Item, export: Message, rows: Holdings) -> Seen:
     """What GIS holds for an item that is about to be sent."""
-    recipe = recipe_for(record.operation)
-    ours = _ours(turn, record, item)
-    gis_id = ours.gis_id or record.gis_id
+    ours = our_row(turn, record, item)
+    gis_id = ours.gis_id or record.row_of(item)
     lags_to = export.created_at - turn.ports.timing.grace
     matches = _matches(turn, record, ours, gis_id, rows, lags_to)
     finding, row = findings.in_snapshot(ours, matches, by_id=gis_id is not None)
     gis_id = gis_id or (row.gis_id if row else None)
 
     # The export may not show our latest write yet, but we know what that was.
-    written = record.accepted if gis_id == record.gis_id else None
-    if written and written.house == item.house and record.was_written_after(lags_to):
-        row = turn.vaulted.row(recipe, written.content)
-    held = turn.vaulted.put_text(record.id, Kind.HELD, row.view) if row else None
-    return Checked(item.number, export.id, finding, export.unfinished_at, gis_id, held)
-
-
-def read_back(turn: Turn, record: Record, item: Item, export: Message, rows: Holdings) -> Checked:
-    """What GIS holds for an item that is in doubt."""
-    ours = _ours(turn, record, item)
-    target, held = item.target, item.snapshot and item.snapshot.held
-    before = turn.vaulted.text(held) if held else None
-    if item.snapshot is None:  # doubted after a restore, with no snapshot of its own
-        target = ours.gis_id or record.gis_id
-        if record.accepted and record.accepted.house == item.house:
-            before = turn.vaulted.row(recipe_for(record.operation), record.accepted.content).view
-    finding, row = findings.in_read_back(
-        ours,
-        _matches(turn, record, ours, target, rows, turn.now).free,
-        before=before,
-        covered=bool(target or ours.natural_key) and rows.must_show(ours, item.house),
+    before, written = row, record.accepted if gis_id == record.gis_id else None
+    lagging = written and written.house == item.house and record.was_written_after(lags_to)
+    if lagging and not item.submitted.patient:
+        before = _last_written(turn, record) or row
+    alike = (
+        tuple(str(each.gis_id) for each in rows.alike(ours)) if _is_nameless(ours, gis_id) else ()
     )
+    held = Held(before.view, before.memo) if before else Held(alike=alike)
+    ref = turn.vaulted.put_value(record.id, Kind.HELD, held) if before or alike else None
+    return Seen(Checked(item.number, export.id, finding, export.unfinished_at, gis_id, ref), row)
+
+
+def read_back(turn: Turn, record: Record, item: Item, export: Message, rows: Holdings) -> Seen:
+    """What GIS holds for an item that is in doubt."""
+    ours = our_row(turn, record, item)
+    target, held = item.target, turn.vaulted.held(item.held)
+    before = held.view
+    if item.snapshot is None:  # doubted after a restore, with no snapshot of its own
+        target = ours.gis_id or record.row_of(item)
+        if (
+            record.accepted
+            and record.accepted.house == item.house
+            and not record.accepted.submitted.ends
+        ):
+            written = _last_written(turn, record)
+            before = written.seen_by(ours).view if written else None
+
+    if _is_nameless(ours, target) and ours.likeness:
+        alike = rows.alike(ours)
+        new = [
+            row for row in alike if row.gis_id not in held.alike and not _owner(turn, record, row)
+        ]
+        twins = set(_twins(turn, record, ours, {row.gis_id for row in alike}))
+        # With no snapshot, a row that is equal to ours may have been there all along.
+        finding, row = findings.among_alike(
+            ours, new, twins if item.snapshot else {*twins, ours.view}
+        )
+    else:
+        matches = _matches(turn, record, ours, target, rows, turn.now).free
+        if item.submitted.ends and not target:  # among earlier rows with that natural key
+            matches = [row for row in matches if not row.closed] or matches
+        covered = not _is_nameless(ours, target) and _must_show(turn, item, ours, rows)
+        finding, row = findings.in_read_back(ours, matches, before=before, covered=covered)
     found = row.gis_id if row and finding is not Finding.OTHER else None
-    return Checked(item.number, export.id, finding, export.unfinished_at, found)
+    return Seen(Checked(item.number, export.id, finding, export.unfinished_at, found), row)
 
 
-def _ours(turn: Turn, record: Record, item: Item) -> Row:
-    recipe = recipe_for(record.operation)
-    ours = turn.vaulted.row(recipe, item.content)
-    # Taking away a field that is never compared is as invisible as adding it.
-    if record.accepted and not turn.vaulted.row(recipe, record.accepted.content).compared_in_full:
-        return replace(ours, compared_in_full=False)
-    return ours
+def _row(turn: Turn, item: Item) -> Row:
+    return turn.vaulted.row(turn.ports.recipes.recipe(item.submitted), item.content)
+
+
+def _last_written(turn: Turn, record: Record) -> Row | None:
+    accepted = record.accepted
+    if accepted is None or not accepted.submitted.export:
+        return None
+    return None if turn.vaulted.content(accepted.content).adopt else _row(turn, accepted)
+
+
+def _is_nameless(ours: Row, gis_id: str | None) -> bool:
+    return not (gis_id or ours.natural_key)
+
+
+def _must_show(turn: Turn, item: Item, ours: Row, rows: Holdings) -> bool:
+    """Whether this export of the house would have our row, had GIS stored it."""
+    if ours.places is None or item.house in ours.places or rows.places & ours.places:
+        return True
+    owners = (each for place in ours.places for each in turn.tx.records.claimants(id_claim(place)))
+    return any(
+        parent.accepted and parent.accepted.house == item.house
+        for parent in map(turn.record, owners)
+        if parent.operation != item.submitted.operation
+    )
+
+
+def _owner(turn: Turn, record: Record, row: Row) -> str | None:
+    return _rival(turn, record, id_claim(row.gis_id)) if row.gis_id else None
+
+
+def _rival(turn: Turn, record: Record, claim: str) -> str | None:
+    return turn.tx.records.rival(record.id, record.org, record.operation, claim)
+
+
+def _twins(turn: Turn, record: Record, ours: Row, shown: set[str | None]) -> Iterator[str]:
+    """The views of other records like ours that GIS may hold, under an id that is not known."""
+    streams = {s for each in ours.likeness for s in turn.tx.records.claimants(likeness_claim(each))}
+    for twin in map(turn.record, sorted(streams - {record.id})):
+        if (twin.org, twin.operation) != (record.org, record.operation):
+            continue
+        if twin.current and not twin.current.can_be_dropped:
+            yield _row(turn, twin.current).view
+        elif twin.accepted and twin.gis_id not in shown:
+            yield _row(turn, twin.accepted).view
 
 
 def _matches(
@@ -68,17 +145,13 @@ def _matches(
     if gis_id and any(row.natural_key == ours.natural_key and not row.closed for row in own):
         return Matches(own)
 
-    def rival(claim: str) -> str | None:
-        return turn.tx.records.rival(record.id, record.org, record.operation, claim)
-
     free, taken = [], []
     for row in rows.matching(ours, None):
-        assert row.gis_id, "a whole export has an id in every row"
         assert row.natural_key, "rows were matched by it"
-        if row.gis_id == gis_id:
+        if gis_id and row.gis_id == gis_id:
             continue
-        owner = rival(id_claim(row.gis_id))
-        if owner is None and (row.closed or not rival(key_claim(row.natural_key))):
+        owner = _owner(turn, record, row)
+        if owner is None and (row.closed or not _rival(turn, record, key_claim(row.natural_key))):
             free.append(row)
         # Its owner may have given the key up a moment ago, which the export need not show.
         elif owner is None or not turn.record(owner).was_written_after(lags_to):

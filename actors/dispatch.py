@@ -1,26 +1,37 @@
 """Picks the jobs that run next, fairly and within the limits, and leases their messages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
-from gisrelay.actors import batching, parking, pausing
+from gisrelay.actors import batching, exporting, parking, pausing
+from gisrelay.actors.linking import Linker
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports.store import Job, Pause
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError, StorageError
 from gisrelay.domain.message.events import Created
+from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Scope
-from gisrelay.domain.values import Instant
+from gisrelay.domain.values import Instant, Stage
 
 MAX_JOBS_PER_TURN = 64
+MAX_LINKS_PER_TURN = 500
+
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(slots=True)
 class Dispatch:
-    """One turn's worth of choosing."""
+    """One turn's worth of choosing. With a `focus`, only that export and what it waits for run."""
 
     turn: Turn
     rota: Rota
     horizon: Instant
+    focus: str | None = None
+    links: int = 0
     started: list[str] = field(default_factory=list)
     created: list[Created] = field(default_factory=list)
 
@@ -29,6 +40,8 @@ class Dispatch:
         turn = self.turn
         orgs = list(turn.tx.work.orgs())
         for _ in range(MAX_JOBS_PER_TURN):
+            if self.links >= MAX_LINKS_PER_TURN:
+                return
             if rate.free_at(turn.now) > turn.now or (job := self.next_job(orgs)) is None:
                 return
             if (message := self._message_for(job)) is None:
@@ -57,21 +70,51 @@ class Dispatch:
         only = None if whole is None else whole.probe or ""
         # An actor gives up its lease a moment before its place, so the lease alone won't do.
         live = self.rota.live
+        if self.focus:
+            subject = exporting.next_subject(self.turn, self.focus)
+            only = subject if only in (None, subject) else ""
         return self.turn.tx.work.next_due(org, self.turn.now, self.horizon, but=live, only=only)
 
     def _message_for(self, job: Job) -> str | None:
         if job.needs is None:
             return job.subject
-        try:
-            with self.turn.tx.savepoint():
-                message = batching.create_message(self.turn, job)
-        except StorageError:
-            raise
-        except Exception as error:  # noqa: BLE001 - one bad record must not stop the others
-            culprit = error.stream if isinstance(error, DamagedStreamError) else job.subject
-            parking.set_back(self.turn, culprit, error)
+        if job.needs is Stage.LINK:
+            self._link(job)
             return None
-        if message is None:
+        create = (
+            self._page if job.needs is Stage.EXPORT else partial(batching.create_message, self.turn)
+        )
+        if (message := self._guarded(job.subject, partial(create, job))) is None:
             return None
         self.created.append(message.created)
         return message.id
+
+    def _link(self, job: Job) -> None:
+        turn, linker = self.turn, Linker(self.turn, job.scope.org)
+
+        def link(stream: str) -> None:
+            linker.link_record(turn.record(stream))
+
+        for stream in turn.tx.work.alike(job, turn.now, MAX_LINKS_PER_TURN):
+            self._guarded(stream, partial(link, stream))
+            self.links += 1
+
+    def _page(self, job: Job) -> Message | None:
+        export = self.turn.export(job.subject)
+        if not export.is_unlinked:
+            return exporting.create_message(self.turn, export)
+        Linker(self.turn, job.scope.org).link_export(export)
+        return None
+
+    def _guarded(self, subject: str, step: Callable[[], _Result]) -> _Result | None:
+        try:
+            with self.turn.tx.savepoint():
+                return step()
+        except StorageError:
+            raise
+        except Exception as error:  # noqa: BLE001 - one bad record must not stop the others
+            damaged = error.stream if isinstance(error, DamagedStreamError) else None
+            # A damaged parent has no job of its own to set back.
+            culprit = damaged if damaged and self.turn.tx.work.exists(damaged) else subject
+            parking.set_back(self.turn, culprit, error)
+            return None

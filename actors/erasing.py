@@ -6,20 +6,24 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from gisrelay.actors import projections
+from gisrelay.actors import exporting
+from gisrelay.actors.claims import ERASED, id_claim, known_guids
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.projections import ERASED
+from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
+from gisrelay.domain.codes import OUR_CODE
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.incoming import Forgotten, Incoming
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Ref
+from gisrelay.domain.values import GisError, Ref
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
+_JSON_TEXT = re.compile(r'"([^"]{1,400})"')
 
 
 def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
@@ -28,7 +32,7 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
     numbers: dict[str, set[str]] = defaultdict(set)
     doomed: dict[str, set[Ref]] = defaultdict(set)
     for record in records:
-        guids |= projections.known_guids(record)
+        guids |= known_guids(record)
         numbers[record.org] |= _numbers(turn, record)
         for event in (each.event for each in turn.tx.log.read(record.id)):
             if isinstance(event, Batched):
@@ -36,13 +40,14 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
                 doomed[event.message].update(turn.tx.vault.refs(event.message))
 
     any_number = set().union(*numbers.values())
-    for message, ref, reply in turn.tx.vault.replies():
+    for message, ref, reply in turn.tx.vault.all_of(Kind.REPLY):
         values = _values(reply)
         # Another organisation's account may have the same number.
         by_number = values & any_number and values & numbers[turn.message(message).created.org]
         if by_number or values & guids:
             doomed[message].add(ref)
 
+    _erase_rows(turn, guids)
     for message, refs in doomed.items():
         purge(turn, turn.message(message), refs, Purge.ERASURE)
     turn.tx.owe_scrub(owed=True)
@@ -64,8 +69,9 @@ def finish(ports: Ports) -> None:
 def screen(turn: Turn, message: Message, ref: Ref, reply: bytes) -> None:
     """Purge a reply that has been acted on, if it speaks of an erased record: GIS still has it."""
     records = turn.tx.records
-    erased = {claim.removeprefix(ERASED) for claim, _, _ in records.claims_like(ERASED)}
-    named = erased and erased & {message.id, *_values(reply)}
+    if not records.has_claim_like(ERASED):
+        return
+    named = [each for each in (message.id, *_values(reply)) if records.claimants(ERASED + each)]
     if not all(_is_submitted_anew(turn, guid) for guid in named):
         purge(turn, message, [ref], Purge.ERASURE)
         turn.after_commit.append(partial(turn.ports.store.scrub, thoroughly=False))
@@ -81,16 +87,29 @@ def purge(turn: Turn, message: Message, refs: Collection[Ref], reason: Purge) ->
     turn.change_message(message, [Purged(tuple(sorted(refs)), reason)])
 
 
+def _erase_rows(turn: Turn, guids: set[str]) -> None:
+    """Incoming work goes row by row. An export goes whole, since a gap would look like absence."""
+    pages = turn.tx.vault.all_of(Kind.PAGE)
+    streams = [s for s, _, page in pages if guids & set(_JSON_TEXT.findall(page.decode().lower()))]
+    for stream in dict.fromkeys(streams):
+        if isinstance(state := turn.restore(stream), Export):
+            exporting.drop(turn, state, GisError(OUR_CODE, "a record in it was erased"))
+        elif isinstance(state, Incoming):
+            turn.tx.vault.delete([state.received.page])
+            turn.change_incoming(stream, state, Forgotten((state.received.page,)))
+
+
 def _is_submitted_anew(turn: Turn, gis_id: str) -> bool:
     """Whether the row now holds what the host has submitted since, and so may be kept."""
-    owners = turn.tx.records.claimants(projections.id_claim(gis_id))
+    owners = turn.tx.records.claimants(id_claim(gis_id))
     return any(turn.record(owner).accepted for owner in owners)
 
 
 def _numbers(turn: Turn, record: Record) -> set[str]:
-    field = recipe_for(record.operation).natural_key_field
+    recipe = turn.ports.recipes.get(record.operation)
+    field = recipe.natural_key_field if recipe else None
     datas = (turn.vaulted.content(item.content).data for item in record.items)
-    return {str(data[field]).strip().lower() for data in datas if field in data}
+    return {str(data[field]).strip().lower() for data in datas if field and field in data}
 
 
 def _values(reply: bytes) -> set[str]:

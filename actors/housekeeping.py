@@ -1,16 +1,19 @@
-"""What a worker does besides delivering: it lets raw XML expire, and seals the log."""
+"""What a worker does besides delivering: it lets raw XML and rows expire, and seals the log."""
 
 import logging
 
-from gisrelay.actors import erasing, sealing
+from gisrelay.actors import erasing, exporting, sealing
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.message.events import Purge
+from gisrelay.domain.timing import DAY_SECONDS
 
 logger = logging.getLogger("gisrelay")
 
 _MESSAGES_PER_TURN = 100
+_KEEP_ROWS_SECONDS = {Purpose.HOST: DAY_SECONDS, Purpose.BOOK: 45 * DAY_SECONDS}
 _SEALS_ON_CLOSING = 10
 
 
@@ -46,7 +49,7 @@ class Housekeeper:
 
     def _expire_some(self) -> bool:
         with reading(self._ports) as turn:
-            if not _expired(turn):
+            if not (_expired(turn) or _old_exports(turn)):
                 return False
         with writing(self._ports) as turn:
             for stream in _expired(turn):
@@ -57,6 +60,12 @@ class Housekeeper:
                     turn.tx.messages.put_ending(stream, None)
                 else:
                     erasing.purge(turn, message, turn.tx.vault.refs(stream), Purge.RETENTION)
+            for stream in _old_exports(turn):
+                try:
+                    exporting.drop(turn, turn.export(stream))
+                except DamagedStreamError as error:
+                    logger.error("exported rows are kept past their time: %s", error)
+                    return False
         self._ports.store.scrub(thoroughly=False)
         return True
 
@@ -68,4 +77,12 @@ def _expired(turn: Turn) -> list[str]:
         for imports, seconds in ((True, timing.keep_imports), (False, timing.keep_exports))
         if seconds is not None
         for message in ended_before(turn.now - seconds, imports=imports, limit=_MESSAGES_PER_TURN)
+    ]
+
+
+def _old_exports(turn: Turn) -> list[str]:
+    return [
+        stream
+        for purpose, seconds in _KEEP_ROWS_SECONDS.items()
+        for stream in turn.tx.exports.kept(purpose, turn.now - seconds, _MESSAGES_PER_TURN)
     ]

@@ -1,21 +1,29 @@
-"""Takes the host's records in: checks them, and stores those that say something new."""
+"""Checks the host's records and queries, as far as that needs no database."""
 
-import unicodedata
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Any
 
-from gisrelay.actors.ports.gateway import Codec
-from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.projections import id_claim, row_claims
-from gisrelay.actors.turn import Turn
-from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes.recipe import Identity, Recipe
-from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Submitted
-from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Content, guid
+from gisrelay.actors.ports import Ports
+from gisrelay.domain import days, links
+from gisrelay.domain.content import HOUSE, Content, Filed, Identity
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, suggest
+from gisrelay.domain.export.pages import first_page
+from gisrelay.domain.links import Extractor
+from gisrelay.domain.operations import Layout
+from gisrelay.domain.recipes.form import Form, Part
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.values import Data, Instant, checked_key, guid
 
-MAX_KEY_LENGTH = 200
+MAX_REQUEST_BYTES = 8 * 2**20
+"""A client reports that GIS takes no more than 10 MB."""
+
+ELEMENT = "element"
+"""The field of the context that says which of an operation's kinds of item the data is."""
+
+_ANY_GUID = "00000000-0000-0000-0000-100000000000"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,90 +31,135 @@ class Submission:
     """A record that has passed every check that needs no database."""
 
     org: str
-    recipe: Recipe
+    operation: str
     key: str
-    content: Content
+    form: Form
+    filed: Filed
+    amends: bool
+    due: Instant | None
 
 
-@dataclass(frozen=True, slots=True)
-class Receipt:
-    """The item that stands for a submission. It is not `new` if nothing had changed."""
+def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
+    """The layout of an operation that a user named. Raises `NotFoundError`."""
+    layout = ports.codec.layout(operation)
+    if layout.is_import != is_import:
+        kind, verb = ("an import", "submit") if layout.is_import else ("an export", "export")
+        raise NotFoundError(f"{layout.name} is {kind}; use `{verb}` for it")
+    return layout
 
-    record: str
-    item: int
-    new: bool
 
-
-def check(
-    codec: Codec, recipe: Recipe, *, org: object, key: object, data: object, context: object
-) -> Submission:
+def check(ports: Ports, layout: Layout, record: Mapping[str, Any], *, adopt: bool) -> Submission:
     """Check a record as the host gave it. Raises `InvalidRecordError`."""
-    org, key = guid(org, "org"), checked_key(key)
+    org, key = guid(record.get("org"), "org"), checked_key(record.get("key"))
+    data, context, due = (record.get(name) for name in ("data", "context", "due"))
     if not isinstance(data, Mapping):
         raise InvalidRecordError(Problem("data", "is required, and must be an object"))
     if not isinstance(context, Mapping | None):
         raise InvalidRecordError(Problem("context", "must be an object"))
-    checked = codec.checked_item(recipe, data)
-    content = Content(checked, recipe.context(checked, dict(context or {})))
-    return Submission(org, recipe, key, content)
+
+    recipe = ports.recipes.get(layout.name)
+    content = _content(ports, layout, recipe or Form(), data, dict(context or {}))
+    form = recipe if recipe and recipe.fits(content) else Form()
+    content = replace(form.checked(content), links=content.links, adopt=adopt)
+    if content.links:  # a recipe may have dropped the fields that they stood in
+        kept = json.dumps([content.data, content.context])
+        content = replace(content, links=tuple(ln for ln in content.links if ln.stand_in in kept))
+
+    filed = file(ports, layout.name, form, content)
+    if adopt and not (filed.identity.natural_key or filed.identity.gis_id):
+        cause = "must have the natural key or GIS's id of the row to adopt, by a recipe"
+        raise InvalidRecordError(Problem("data", cause))
+    amends = any(refers_to(link, layout.name, key) for link in content.links)
+    amends = amends or (isinstance(form, Recipe) and form.ours(content).amends)
+    deadline = None if due is None else days.deadline(due, "due")
+    return Submission(org, layout.name, key, form, filed, amends, deadline)
 
 
-def store(turn: Turn, submission: Submission) -> Receipt:
-    """Store a submission. Raises `InvalidRecordError` before writing anything."""
-    org, recipe, content = submission.org, submission.recipe, submission.content
-    known = turn.tx.records.find(org, recipe.operation, submission.key)
-    record = turn.record(known) if known else None
-    if record:
-        latest = record.items[-1]
-        if decisions.is_repeat(record, turn.vaulted.content(latest.content), content):
-            return Receipt(record.id, latest.number, new=False)
-
-    refuse_rivals(turn, org, recipe, record, recipe.identity(content.data))
-    stream = known or turn.ports.ids.guid()
-    submitted = Submitted(
-        item=len(record.items) + 1 if record else 1,
-        org=org,
-        operation=recipe.operation,
-        house=recipe.house(content),
-        key=record.key if record else turn.vaulted.put_text(stream, Kind.KEY, submission.key),
-        content=turn.vaulted.put_content(stream, content),
-    )
-    turn.change_record(stream, record, decisions.submit(record, submitted))
-    return Receipt(stream, submitted.item, new=True)
+def file(ports: Ports, operation: str, form: Form, content: Content) -> Filed:
+    """Validate a request for the content alone, and note what delivery must know of it."""
+    recipe = form if isinstance(form, Recipe) else None
+    ours = recipe.ours(content) if recipe else None
+    size, lines = 0, 0
+    if not content.adopt:
+        size, lines = ports.codec.measure(
+            operation, form.request([trial(form, content, _ANY_GUID)])
+        )
+    if size > MAX_REQUEST_BYTES:
+        cause = f"makes a request of more than {MAX_REQUEST_BYTES // 2**20} MiB"
+        raise InvalidRecordError(Problem("data", cause))
+    # Whether it has a recipe counts too: an import's entries are all read back, or none is.
+    batch = _token([recipe is None, form.batch(content)])
+    reading = _token(recipe.reading(content)) if recipe else ""
+    return Filed(content, ours.identity if ours else Identity(), batch, reading, size, lines)
 
 
-def refuse_rivals(
-    turn: Turn, org: str, recipe: Recipe, record: Record | None, row: Identity
-) -> None:
-    """A GIS row belongs to one record, and a record has one row."""
-    id_field = f"data.{recipe.id_field}"
-    if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):
-        cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
-        raise InvalidRecordError(Problem(id_field, cause))
-
-    for claim in sorted(row_claims(row)):
-        if rival := turn.tx.records.rival(
-            record.id if record else "", org, recipe.operation, claim
-        ):
-            by_id = row.gis_id and claim == id_claim(row.gis_id)
-            field = id_field if by_id else f"data.{recipe.natural_key_field}"
-            key = turn.vaulted.text(turn.record(rival).key)
-            cause = f"already belongs to the record with key {key!r}; one GIS row has one key"
-            raise InvalidRecordError(Problem(field, cause))
+def trial(form: Form, content: Content, transport_guid: str) -> Part:
+    """An item as it would go without a snapshot: as new, or with a stand-in for the id."""
+    ours = form.ours(content) if isinstance(form, Recipe) else None
+    gis_id = ours and (ours.gis_id or (links.stand_in("its own row") if ours.amends else None))
+    return Part(content, gis_id or None, transport_guid)
 
 
-def checked_key(key: object) -> str:
-    """A record's key as it is stored."""
-    if isinstance(key, int) and not isinstance(key, bool):
-        key = str(key)
-    if not isinstance(key, str | None):
-        cause = f"must be text or a whole number, not {str(key)[:40]}"
-    elif key is None or not key.strip():
-        cause = "is required"
-    elif len(key) > MAX_KEY_LENGTH:
-        cause = f"is longer than {MAX_KEY_LENGTH} characters"
-    elif any(unicodedata.category(character) in ("Cc", "Cs") for character in key):
-        cause = "has a control character, or bytes that are not text"
-    else:
-        return key
-    raise InvalidRecordError(Problem("key", cause))
+def check_query(ports: Ports, layout: Layout, query: object) -> Content:
+    """Check an export's query. Raises `InvalidRecordError`."""
+    if not isinstance(query, Mapping):
+        raise InvalidRecordError(Problem("query", "must be an object"))
+    extractor = Extractor(lambda field, named: _parent(ports, field, named, None))
+    given = extractor.extract(first_page(layout.name, dict(query)), "query")
+    data = ports.codec.normalised(layout.name, (), given, "query")
+    ports.codec.measure(layout.name, data)
+    return Content(data, {}, links=extractor.links)
+
+
+def refers_to(link: links.Link, operation: str, key: str) -> bool:
+    """Whether the link is to that record."""
+    return link.parent is not None and (link.parent.operation, link.parent.key) == (operation, key)
+
+
+def _content(
+    ports: Ports, layout: Layout, form: Form, data: Mapping[str, Any], context: Data
+) -> Content:
+    context = {name: value for name, value in context.items() if value not in (None, [])}
+    elements = form.elements(layout)
+    if (element := context.pop(ELEMENT, elements[0])) not in elements:
+        cause = f"{layout.name} has no {element!r:.60}; {suggest(str(element), elements)}"
+        raise InvalidRecordError(Problem(f"context.{ELEMENT}", cause))
+    house = guid(context[HOUSE], f"context.{HOUSE}") if context.get(HOUSE) else ""
+
+    paths = {name: (name,) for name in sorted(layout.shared)} | dict(form.context_paths)
+    if unknown := [name for name in context if name not in paths and name != HOUSE]:
+        cause = f"unknown field; {suggest(str(unknown[0]), [*paths, HOUSE, ELEMENT])}"
+        raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
+
+    own = None if isinstance(form, Recipe) else layout.name
+    extractor = Extractor(lambda field, named: _parent(ports, field, named, own))
+
+    def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
+        return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)
+
+    checked = normalised(form.path(element, context), data, "data")
+    shared = {
+        name: normalised(path, context[name], f"context.{name}")
+        for name, path in paths.items()
+        if name in context
+    }
+    return Content(checked, shared, element, house, extractor.links)
+
+
+def _parent(ports: Ports, field: str, named: str | None, own: str | None) -> tuple[str, str | None]:
+    """The operation of the record that a reference in that field means, and which of its ids."""
+    if named:
+        try:
+            named = layout_of(ports, named, is_import=True).name
+        except NotFoundError as error:
+            raise LookupError(str(error)) from None
+    recipe = ports.recipes.get(named) if named else ports.recipes.referred_by(field)
+    if recipe:
+        return recipe.operation, recipe.referred_as.get(field)
+    if not (operation := named or own):
+        raise LookupError('does not say what it refers to; add "operation" beside "ref"')
+    return operation, None
+
+
+def _token(value: object) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]

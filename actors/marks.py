@@ -2,9 +2,11 @@
 
 A backup knows nothing of what was sent after it was taken. These lines do:
 
-    sent MESSAGE VERSION HASH ORG HOUSE RECORD:ITEM...   the log had this `Sent`
-    ended MESSAGE                                        GIS will do no more with that import
-    restored VERSION HASH                                the log had this `Restored`
+    sent MESSAGE VERSION HASH ORG HOUSE OPERATION RECORD:ITEM...   the log had this `Sent`
+    ended MESSAGE                                                  GIS will do no more with it
+    restored VERSION HASH                                          the log had this `Restored`
+
+An import that is about no house has `-` for it.
 """
 
 import re
@@ -19,12 +21,13 @@ from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.journal import STREAM, Anchor
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import Scope
 
 _LATEST = 256
 """Lines are not in the log's exact order, but the newest event is among this many."""
 
 _PLACE = r"([0-9]{1,12}) ([0-9a-f]{64})"
-_SENT = re.compile(rf"sent (\S+) {_PLACE} (\S+) (\S{{36}})(.*)")
+_SENT = re.compile(rf"sent (\S+) {_PLACE} (\S+) (\S{{36}}|-) (\S+)(.*)")
 _RESTORED = re.compile(f"restored {_PLACE}")
 _ITEM = re.compile(r"(\S{36}):([0-9]{1,12})")
 
@@ -39,8 +42,7 @@ class _Place(NamedTuple):
 class LostImport:
     """An import whose latest send the log does not have. `items` are by record."""
 
-    org: str
-    house: str
+    scope: Scope
     items: dict[str, int]
     may_still_run: bool = True
 
@@ -50,7 +52,7 @@ def note_send(turn: Turn, message: Message, version: int) -> None:
     created = message.created
     place = f"{message.id} {version} {turn.digest(message.id, version)}"
     items = " ".join(f"{entry.record}:{entry.item}" for entry in created.entries)
-    _note(turn, f"sent {place} {created.org} {created.house} {items}")
+    _note(turn, f"sent {place} {created.org} {created.house or '-'} {created.operation} {items}")
 
 
 def note_end(turn: Turn, message: Message) -> None:
@@ -74,8 +76,10 @@ def lost_imports(turn: Turn) -> dict[str, LostImport]:
     lost: dict[str, LostImport] = {}
     for place, line in _since_last_restore(turn):
         if place and (sent := _SENT.fullmatch(line)) and _is_lost(turn, place):
-            items = {record: int(item) for record, item in _ITEM.findall(sent[6])}
-            lost[place.stream] = LostImport(sent[4], sent[5], items)
+            items = {record: int(item) for record, item in _ITEM.findall(sent[7])}
+            lost[place.stream] = LostImport(
+                Scope(sent[4], sent[5].removeprefix("-"), sent[6]), items
+            )
         elif (ended := line.removeprefix("ended ")) in lost:
             lost[ended] = replace(lost[ended], may_still_run=False)
     return lost

@@ -1,17 +1,22 @@
 """The behaviour of one message's actor: begin a call, store its answer, decide on it."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import assert_never
 
-from gisrelay.actors import erasing, marks, pausing, settling
+from gisrelay.actors import batching, erasing, exporting, marks, pausing, reading, settling
 from gisrelay.actors.mail import Arrived, Finished, Wake
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call, Header
 from gisrelay.actors.ports.store import Arrival, Kind
 from gisrelay.actors.turn import Turn, writing
+from gisrelay.domain.export.pages import Sheet
 from gisrelay.domain.message import decisions
-from gisrelay.domain.message.events import Retired, Retirement, Sent
+from gisrelay.domain.message.decisions import Decision, Reader
+from gisrelay.domain.message.events import Retired, Retirement, Sent, TimedOut
 from gisrelay.domain.message.state import Message, State
-from gisrelay.domain.recipes import recipe_using
+from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.record.state import Item
 
 
 class MessageActor:
@@ -51,10 +56,7 @@ class MessageActor:
                 )
 
             message = turn.message(self.message)
-            awaited = (
-                turn.record(entry.record).awaits(entry.item, message.id)
-                for entry in message.created.entries
-            )
+            awaited = _awaited(turn, message)
             if retired := decisions.retirement(message, awaited, turn.now, self._ports.timing):
                 return self._retire(turn, message, retired)
             return self._begin(turn, message)
@@ -118,12 +120,12 @@ class MessageActor:
                 ref=arrival.reply,
                 poll=arrival.poll,
                 begun_at=arrival.begun_at,
-                recipe=recipe_using(before.created.operation),
+                read=_reader(turn, before),
                 timing=self._ports.timing,
             )
             turn.tx.work.release(self.message)
             message = turn.change_message(before, decision.events)
-            items = settling.settle(turn, message, decision)
+            items = _carry_over(turn, message, decision)
             pausing.after_call(turn, message, decision, arrival.begun_at)
             if decision.judgements:
                 marks.note_end(turn, message)
@@ -141,17 +143,36 @@ class MessageActor:
 
 
 def _request(turn: Turn, message: Message) -> bytes:
-    created, codec = message.created, turn.ports.codec
-    recipe = recipe_using(created.operation)
-    header = Header(created.org, message.id, turn.now)
-    if not message.is_import:
-        return codec.export_request(created.operation, header, recipe.query(created.house))
+    header = Header(message.created.org, message.id, turn.now)
+    content = batching.request_content(turn, message)
+    return turn.ports.codec.request(message.created.operation, header, content)
 
-    items = []
-    for entry in created.entries:
-        assert entry.transport_guid, "every entry of an import has one"
-        item = turn.record(entry.record).item(entry.item)
-        data = turn.vaulted.content(item.content).data
-        update = {recipe.id_field: item.target} if item.target else {}
-        items.append((entry.transport_guid, data | update))
-    return codec.import_request(recipe, header, items)
+
+def _awaited(turn: Turn, message: Message) -> Iterator[bool]:
+    """For each record of the message, or for its export, whether that still waits for it."""
+    if stream := message.created.export:
+        yield turn.export(stream).subject == message.id
+    for entry in message.created.entries:
+        yield turn.record(entry.record).awaits(entry.item, message.id)
+
+
+def _reader(turn: Turn, message: Message) -> Reader:
+    if not message.created.export:
+        return partial(reading.holdings, turn, message)
+    return lambda result: (
+        exporting.sheet(turn, message, result) if any(_awaited(turn, message)) else None
+    )
+
+
+def _carry_over(turn: Turn, message: Message, decision: Decision) -> list[Item]:
+    """Apply the end of a message to what waits for it. Returns the items that it concerned."""
+    if not (message.is_over or isinstance(decision.events[-1], TimedOut)):
+        return []
+    whole, errors = decision.whole, decision.errors
+    if message.is_import:
+        return settling.settle(turn, message, decision.judgements)
+    if not message.created.export:
+        return reading.settle(turn, message, whole if isinstance(whole, Holdings) else None, errors)
+    if any(_awaited(turn, message)):
+        exporting.settle(turn, message, whole if isinstance(whole, Sheet) else None, errors)
+    return []

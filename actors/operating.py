@@ -1,27 +1,30 @@
 """Carries out an operator's actions, and records who acted and why."""
 
+import re
+
 from gisrelay.actors import projections, restoring
-from gisrelay.actors.intake import refuse_rivals
+from gisrelay.actors.claims import id_claim
+from gisrelay.actors.storing import refuse_rivals
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record import actions
 from gisrelay.domain.record.events import Submitted
 from gisrelay.domain.record.state import Record
 
 
 def retry(turn: Turn, record: Record, note: Note) -> None:
-    """Submit again, recheck now, or unpark, whichever fits the record."""
+    """Submit again, recheck now, wake or unpark, whichever fits the record."""
     item = record.shown
     messages = [] if item.settled else list(filter(None, [item.export, item.message]))
     parked = {job.subject for job in turn.tx.work.parked()} & {record.id, *messages}
-    events = actions.retry(record, turn.vaulted.put_note(record.id, note), parked=bool(parked))
+    held = bool(parked or turn.tx.work.awaited(record.id))
+    events = actions.retry(record, turn.vaulted.put_note(record.id, note), held=held)
     if isinstance(events[0], Submitted):
-        recipe = recipe_for(record.operation)
+        identity = turn.vaulted.filed(item.submitted.content).identity
         try:
-            refuse_rivals(turn, record.org, recipe, record, turn.vaulted.row(recipe, item.content))
+            refuse_rivals(turn, record.org, record.operation, record, identity)
         except InvalidRecordError as error:
             raise ActionError(str(error)) from error
 
@@ -59,8 +62,12 @@ def resend(turn: Turn, record: Record, note: Note) -> None:
 
 def resolve_accepted(turn: Turn, record: Record, note: Note, gis_id: str | None) -> None:
     """Settle an unknown item as accepted."""
-    settled = actions.resolve_accepted(record, turn.vaulted.put_note(record.id, note), gis_id)
-    claim = projections.id_claim(str(settled.gis_id))
+    form = turn.ports.recipes.form(record.shown.submitted)
+    if gis_id is not None and not re.fullmatch(form.id_pattern, gis_id):
+        raise ActionError(f"{gis_id!r:.60} is not like the ids that GIS gives such a record")
+    ref = turn.vaulted.put_note(record.id, note)
+    settled = actions.resolve_accepted(record, ref, gis_id, needs_id=form.needs_id)
+    claim = id_claim(str(settled.gis_id))
     if rival := turn.tx.records.rival(record.id, record.org, record.operation, claim):
         key = turn.vaulted.text(turn.record(rival).key)
         raise ActionError(f"{settled.gis_id} already belongs to the record with key {key!r}")
@@ -87,7 +94,12 @@ def resume(turn: Turn, scope: Scope, note: Note) -> int:
     """End every pause within the scope, whatever its cause. Returns how many there were."""
     within = [each.paused for each in turn.tx.pauses.all() if scope.covers(each.paused.scope)]
     # Ending that one can make a duplicate, so a `resume` meant for something else must not.
-    within = [each for each in within if scope.house or each.cause is not Cause.LOST_IMPORT]
+    within = [
+        each
+        for each in within
+        if each.cause is not Cause.LOST_IMPORT
+        or (scope.house if each.scope.house else scope.operation)
+    ]
     # Last, since it begins pauses of its own, which this must not end.
     within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
     for paused in within:

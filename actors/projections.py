@@ -2,18 +2,28 @@
 
 from collections.abc import Callable
 
-from gisrelay.actors.ports.store import Ending, Job, Pause, Standing, Transaction, Urgency
+from gisrelay.actors.claims import claims
+from gisrelay.actors.ports.store import (
+    Ending,
+    ExportRow,
+    IncomingRow,
+    Job,
+    Pause,
+    Standing,
+    Transaction,
+    Urgency,
+)
 from gisrelay.actors.vaulted import Vaulted
+from gisrelay.domain.content import Filed
+from gisrelay.domain.export import state as export_state
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.message.state import Message, State, due_at
 from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
-from gisrelay.domain.recipes import recipe_for
-from gisrelay.domain.recipes.recipe import Identity
+from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record, need
 from gisrelay.domain.timing import Timing, step
-from gisrelay.domain.values import Content, Instant, Ref, Stage
-
-ERASED = "erased "
-"""Begins each claim that an erased record leaves."""
+from gisrelay.domain.values import Instant, Ref, Stage
 
 
 def message_job(message: Message, timing: Timing) -> Job | None:
@@ -25,7 +35,9 @@ def message_job(message: Message, timing: Timing) -> Job | None:
         urgency = Urgency.ROUTINE
     elif message.created.routine or (message.timed_out_at is not None and not message.gis_guid):
         urgency = Urgency.FOLLOW_UP
-    return Job(message.id, message.scope, due, urgency)
+    return Job(
+        message.id, message.scope, due, urgency, deadline=None if urgency else message.created.due
+    )
 
 
 def asked_job(message: Message, now: Instant) -> Job | None:
@@ -33,27 +45,63 @@ def asked_job(message: Message, now: Instant) -> Job | None:
     return None if message.is_over else Job(message.id, message.scope, now)
 
 
-def record_job(record: Record, timing: Timing) -> Job | None:
+def record_job(record: Record, filed_as: Callable[[Ref], Filed], timing: Timing) -> Job | None:
     """The record's row of the due-time table."""
-    item = record.current
-    if item is None or (needed := need(item, timing)) is None:
+    if (needed := need(record, timing)) is None:
         return None
-    sending = needed.stage is Stage.SEND
-    operation = record.operation if sending else recipe_for(record.operation).export
+    item = record.shown
+    operation, limit, batch = record.operation, None, ""
+    if needed.stage is Stage.SEND:
+        limit, batch = item.batch_limit, filed_as(item.content).batch
+    elif needed.stage is not Stage.LINK:
+        operation = str(item.submitted.export)
+        limit, batch = item.reading.limit, f"{record.operation} {filed_as(item.content).reading}"
     return Job(
         record.id,
         Scope(record.org, item.house, operation),
         needed.due_at,
         Urgency.ROUTINE if needed.routine else Urgency.PRESSING,
         needed.stage,
-        item.batch_limit if sending else None,
+        limit,
+        batch,
+        None if needed.routine else record.due,
+    )
+
+
+def export_job(export: Export, timing: Timing) -> Job | None:
+    """The export's row of the due-time table, while it is between pages."""
+    if (due := export_state.due_at(export, timing)) is None:
+        return None
+    # Books hold records up. One that is asked for again after a failure need not hold up a run.
+    urgency = (
+        Urgency.ROUTINE if export.ordered.not_before and not export.message else Urgency.PRESSING
+    )
+    return Job(export.id, export.scope, due, urgency, Stage.EXPORT)
+
+
+def export_row(export: Export) -> ExportRow:
+    """The export's row of the table that finds it."""
+    ordered, kept = export.ordered, export.state is not export_state.State.DROPPED
+    ended_at = export.changed_at if export.ended else None
+    place = (export.id, ordered.org, ordered.operation, ordered.purpose, ordered.name)
+    return ExportRow(*place, ended_at, int(export.is_complete), int(kept))
+
+
+def incoming_row(row: Incoming) -> IncomingRow:
+    """An entry of the feed of incoming work."""
+    received = row.received
+    place = (row.id, received.org, received.feed, received.fingerprint, received.gis_id)
+    return IncomingRow(
+        *place, row.received_at, received.due, None if row.forgotten else received.page
     )
 
 
 def standing(record: Record, key: str, item: Item) -> Standing:
     """How an item stands. That of the shown item is the record's row."""
     settled, latest = item.settled, record.items[-1]
-    doubts = item.doubted.errors if item.doubted else None
+    blocker = record.blocker if item is record.current else None
+    cause = blocker.settled if blocker else settled or item.doubted
+    is_done = item.status in (Status.ACCEPTED, Status.CANCELLED)
     return Standing(
         record=record.id,
         org=record.org,
@@ -66,50 +114,15 @@ def standing(record: Record, key: str, item: Item) -> Standing:
         gis_id=(settled and settled.gis_id) or record.gis_id,
         message=None if settled else item.export or item.message,
         finding=settled.finding if settled else item.finding,
-        errors=settled.errors if settled else doubts,
+        errors=cause.errors if cause else None,
         basis=settled.basis if settled else None,
         waiting=None if settled or latest is item or latest.settled else latest.number,
         overtaken=record.overtaken,
+        export=item.submitted.export,
+        blocked=blocker is not None,
+        ids=(settled and settled.ids) or record.ids,
+        due=None if is_done else record.due,
     )
-
-
-def id_claim(gis_id: str) -> str:
-    """The claim to a GIS row."""
-    return f"id {gis_id}"
-
-
-def key_claim(natural_key: str) -> str:
-    """The claim to a natural key."""
-    return f"key {natural_key}"
-
-
-def row_claims(row: Identity) -> set[str]:
-    """What no other record may have while this content is in GIS or on its way."""
-    found = {id_claim(row.gis_id)} if row.gis_id else set()
-    if row.natural_key and not row.closed:
-        found.add(key_claim(row.natural_key))
-    return found
-
-
-def known_guids(record: Record) -> set[str]:
-    """The GUIDs by which a reply may still speak of a record."""
-    guids = [record.gis_id]
-    for item in record.items:
-        guids += [item.target, item.message, item.transport_guid]
-    return set(filter(None, guids))
-
-
-def claims(record: Record, content_of: Callable[[Ref], Content]) -> set[str]:
-    """The natural keys and GIS ids that belong to the record. An erased one only leaves a trace."""
-    if record.erased:
-        return {ERASED + guid for guid in (record.id, *known_guids(record))}
-    recipe, unsettled = recipe_for(record.operation), record.unsettled
-    gis_ids = [record.gis_id, *(item.target for item in unsettled)]
-    found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
-    for item in (*unsettled, record.accepted):
-        if item:
-            found |= row_claims(recipe.identity(content_of(item.content).data))
-    return found
 
 
 def aliases(message: Message) -> set[str]:
@@ -139,9 +152,9 @@ class Projector:
             records.remove(record.id)
         else:
             records.put(standing(record, self._vaulted.text(record.key), record.shown))
-        self._schedule(record.id, record_job(record, self._timing))
+        self._schedule(record.id, record_job(record, self._vaulted.filed, self._timing))
         if with_claims:
-            claimed = claims(record, self._vaulted.content)
+            claimed = claims(record, self._vaulted.filed)
             records.put_claims(record.id, record.org, record.operation, claimed)
 
     def message(self, message: Message, *, with_aliases: bool = True) -> None:
@@ -151,6 +164,15 @@ class Projector:
             self._tx.messages.put_aliases(message.id, aliases(message))
         if message.is_over:
             self._tx.messages.put_ending(message.id, ending(message))
+
+    def export(self, export: Export) -> None:
+        """Bring an export's rows up to date."""
+        self._schedule(export.id, export_job(export, self._timing))
+        self._tx.exports.put(export_row(export))
+
+    def incoming(self, row: Incoming) -> None:
+        """Bring an entry of the feed up to date."""
+        self._tx.incoming.put(incoming_row(row))
 
     def pause(self, stream: str, event: Paused | Resumed, at: Instant) -> None:
         """Apply an organisation's event."""

@@ -2,6 +2,8 @@
 
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import RelayError
+from gisrelay.domain.export.events import Ordered
+from gisrelay.domain.incoming import Incoming, Received
 from gisrelay.domain.journal import Restored, Sealed
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused, Resumed
@@ -11,7 +13,7 @@ from gisrelay.domain.record.events import Settled, Submitted
 def rebuild(turn: Turn) -> int:
     """Replace every derived row. Returns how many events were read.
 
-    Leases, failures and the timing of probes are not in the log, and start afresh.
+    Leases, failures, sleep and the timing of probes are not in the log, and start afresh.
     """
     turn.tx.clear_derived()
     events = replayed = 0
@@ -30,6 +32,15 @@ def rebuild(turn: Turn) -> int:
                 message = turn.message(stream)
                 turn.tables.message(message)
                 replayed += message.version
+            case Ordered():
+                export = turn.export(stream)
+                turn.tables.export(export)
+                replayed += export.version
+            case Received():
+                row = turn.restore(stream)
+                assert isinstance(row, Incoming), "its first event says so"
+                turn.tables.incoming(row)
+                replayed += row.version
             case Paused() | Resumed():
                 turn.tables.pause(stream, event, recorded.at)
                 replayed += 1

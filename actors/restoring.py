@@ -9,7 +9,6 @@ from gisrelay.actors.vaulted import Note
 from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.events import Retired, Retirement
 from gisrelay.domain.organisation import Cause, Paused, Proof, Scope
-from gisrelay.domain.recipes import RECIPES
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import UNSENT
@@ -31,7 +30,7 @@ def pause_if_behind(ports: Ports) -> None:
 def carry_on(turn: Turn, note: Note) -> None:
     """Doubt every unsettled item, as an operator resumes a restored log."""
     lost = marks.lost_imports(turn)
-    hanging = {(each.org, each.house) for each in lost.values() if each.may_still_run}
+    hanging = {each.scope for each in lost.values() if each.may_still_run}
     latest_sent: dict[str, int] = {}
     for each in lost.values():
         for stream, number in each.items.items():
@@ -49,17 +48,15 @@ def carry_on(turn: Turn, note: Note) -> None:
         message = None if item.settled else item.message
         if message and message not in may_run:
             may_run[message] = _stop_sending(turn, message, lost.get(message))
-        may_hang = may_run[message] or (record.org, item.house) in hanging
+        may_hang = may_run[message] or Scope(record.org, item.house, record.operation) in hanging
         if latest_sent.get(stream, 0) > item.number and not record.erased:
             turn.change_record(stream, record, decisions.on_overtaken(record, may_hang=may_hang))
         elif events := decisions.on_restore(item, may_hang=may_hang):
             turn.change_record(stream, record, events)
 
     # Such an import may also carry records that the backup never heard of.
-    for org, house in sorted(hanging):
-        for recipe in RECIPES:
-            scope = Scope(org, house, recipe.operation)
-            announce(turn, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
+    for scope in sorted(hanging, key=str):
+        announce(turn, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
     journal = turn.change_journal(Restored(len(lost), turn.vaulted.put_note(STREAM, note)))
     restored = Anchor(journal.version, str(turn.digest(STREAM, journal.version)))
     marks.note_restore(turn, restored)

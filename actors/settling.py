@@ -1,38 +1,26 @@
-"""Carries the end of a message over to the records that wait for it."""
+"""Carries the end of an import over to the records that wait for it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from gisrelay.actors import comparing
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.codes import Meaning, meanings
-from gisrelay.domain.errors import DamagedStreamError
-from gisrelay.domain.message.decisions import Decision
-from gisrelay.domain.message.events import TimedOut
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.message.verdicts import Judgement
 from gisrelay.domain.personal import masked
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Event, ReadFailed, Setback
+from gisrelay.domain.record.decisions import Stored
+from gisrelay.domain.record.events import Event, Setback
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.values import GisError, Stage
-
-_UNUSABLE_HOUSE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
 
 
-def settle(turn: Turn, message: Message, decision: Decision) -> list[Item]:
-    """Apply a decision to the records. Returns the items that it concerned, as they are now."""
-    if not (message.is_over or isinstance(decision.events[-1], TimedOut)):
-        return []
-    if decision.holdings and _may_miss_lost_imports(turn, message):
-        decision = replace(decision, holdings=None)
+def settle(turn: Turn, message: Message, judgements: Sequence[Judgement]) -> list[Item]:
+    """Apply the judgements; with none, the import timed out. Returns the items as they now are."""
     items = []
-    quotable = _quotable(turn, message, decision)
-    for position, record, item in _waiting(turn, message):
-        if message.is_import:
-            events = _after_import(turn, record, item, message, decision, position, quotable)
+    quotable = _quotable(turn, message) if any(each.errors for each in judgements) else set()
+    for position, record, item in waiting(turn, message):
+        if judgements:
+            events = _judged(turn, record, item, judgements[position], quotable, len(judgements))
         else:
-            events = _after_export(turn, record, item, message, decision)
+            events = decisions.on_timeout(item)
         if events:
             items.append(turn.change_record(record.id, record, events).item(item.number))
     return items
@@ -40,79 +28,54 @@ def settle(turn: Turn, message: Message, decision: Decision) -> list[Item]:
 
 def requeue_stale(turn: Turn, message: Message) -> None:
     """Send the items of a message that never arrived back for a new snapshot."""
-    for _, record, item in _waiting(turn, message):
+    for _, record, item in waiting(turn, message):
         turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
 
 
-def _may_miss_lost_imports(turn: Turn, export: Message) -> bool:
-    """Just after a restore, an export may not show what was sent just before it."""
-    try:
-        restored_at = turn.journal().restored_at
-    except DamagedStreamError:  # a damaged seal must not stop delivery
-        return False
-    return export.created_at < restored_at + turn.ports.timing.grace
-
-
-def _waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]:
+def waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]:
+    """The items that still depend on a message, each with its place in it."""
     for position, entry in enumerate(message.created.entries):
         record = turn.record(entry.record)
         if record.awaits(entry.item, message.id):
             yield position, record, record.item(entry.item)
 
 
-def _quotable(turn: Turn, message: Message, decision: Decision) -> set[str] | None:
+def _quotable(turn: Turn, message: Message) -> set[str] | None:
     """What GIS's errors may quote of any record in the batch. None if that is no longer known."""
     found: set[str] = set()
-    if any(judgement.errors for judgement in decision.judgements):
-        for entry in message.created.entries:
-            if (record := turn.record(entry.record)).erased:
-                return None
-            found |= _personal(turn, record, record.item(entry.item))
+    for entry in message.created.entries:
+        if (record := turn.record(entry.record)).erased:
+            return None
+        found |= _personal(turn, record.item(entry.item))
     return found
 
 
-def _personal(turn: Turn, record: Record, item: Item) -> set[str]:
-    return recipe_for(record.operation).personal(turn.vaulted.content(item.content).data)
+def _personal(turn: Turn, item: Item) -> set[str]:
+    return turn.ports.recipes.form(item.submitted).personal(turn.vaulted.content(item.content))
 
 
-def _after_import(
+def _judged(
     turn: Turn,
     record: Record,
     item: Item,
-    message: Message,
-    decision: Decision,
-    position: int,
+    judgement: Judgement,
     quotable: set[str] | None,
+    batch_size: int,
 ) -> list[Event]:
-    if not decision.judgements:
-        return decisions.on_timeout(item)
-    judgement = decision.judgements[position]
-    errors: Sequence[GisError] = judgement.errors
-    if errors:
-        errors = masked(errors, quotable and quotable - _personal(turn, record, item))
+    form, line = turn.ports.recipes.form(item.submitted), judgement.line
+    stored = Stored(needs_id=form.needs_id)
+    if line:
+        stored = Stored(
+            form.gis_id(line), turn.vaulted.put_ids(record.id, form.ids(line)), form.needs_id
+        )
+    errors = judgement.errors and masked(
+        judgement.errors, quotable and quotable - _personal(turn, item)
+    )
     return decisions.on_verdict(
         record,
         item,
         judgement.verdict,
-        gis_id=judgement.gis_id,
+        stored=stored,
         errors=turn.vaulted.put_errors(record.id, errors),
-        batch_size=len(message.created.entries),
+        batch_size=batch_size,
     )
-
-
-def _after_export(
-    turn: Turn, record: Record, item: Item, export: Message, decision: Decision
-) -> list[Event]:
-    is_snapshot = export.created.stage is Stage.READ
-    if decision.holdings and is_snapshot:
-        checked = comparing.snapshot(turn, record, item, export, decision.holdings)
-        return decisions.on_snapshot(record, checked)
-    if decision.holdings:
-        checked = comparing.read_back(turn, record, item, export, decision.holdings)
-        return decisions.on_read_back(record, checked)
-
-    events: list[Event] = [ReadFailed(item.number, export.id)]
-    if is_snapshot and decision.errors and meanings(decision.errors) <= _UNUSABLE_HOUSE:
-        errors = turn.vaulted.put_errors(record.id, decision.errors)
-        events.append(decisions.on_unusable_house(item, errors))
-    return events

@@ -3,13 +3,13 @@
 import logging
 from dataclasses import dataclass, replace
 
-from gisrelay.actors import parking, pausing, restoring
+from gisrelay.actors import exporting, parking, pausing, receiving, restoring
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.housekeeping import Housekeeper
 from gisrelay.actors.mail import Failed, Finished
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
-from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports import Ports, Subscription
 from gisrelay.actors.ports.store import Urgency
 from gisrelay.actors.tally import Tally
 from gisrelay.actors.turn import Turn, reading, writing
@@ -44,10 +44,17 @@ class Plan:
 
 
 class Supervisor:
-    """Holds nothing that matters: after a crash, a new one carries on from the due-time table."""
+    """Holds nothing that matters: after a crash, a new one carries on from the due-time table.
 
-    def __init__(self, ports: Ports, limits: Limits, *, until_idle: bool = False) -> None:
+    With a `focus` it runs that export alone, so that asking GIS a question sends it nothing.
+    """
+
+    def __init__(
+        self, ports: Ports, limits: Limits, *, until_idle: bool = False, focus: str | None = None
+    ) -> None:
         self._ports = ports
+        self._focus = focus
+        self._rounds_at = {} if focus else dict.fromkeys(ports.subscriptions, float("-inf"))
         self._until_idle = until_idle
         self._worker = ports.ids.guid()
         self._rota = Rota(limits.connections)
@@ -58,7 +65,8 @@ class Supervisor:
         self._failed: list[Failed] = []
         self._streak: outage.Streak | None = None
         self._outage: Paused | None = None
-        self._horizon = self._renewed_at = self._logged_at = ports.clock.now()
+        self._began_at = ports.clock.now()
+        self._horizon = self._renewed_at = self._logged_at = self._began_at
         self._storage_failing_since: Instant | None = None
         self._storage_error: StorageError | None = None
 
@@ -102,7 +110,7 @@ class Supervisor:
                 self._checked_for_restore = True
             plan = self._plan()
             # Not beside new actors: should it fail, their plan would be lost with it.
-            if not plan.actors and self._housekeeper.work(finishing=plan.idle):
+            if not (plan.actors or self._focus) and self._housekeeper.work(finishing=plan.idle):
                 return replace(plan, wake_at=now, idle=False)
             return plan
         except StorageError as error:
@@ -119,7 +127,7 @@ class Supervisor:
     def _plan(self) -> Plan:
         with reading(self._ports) as turn:
             self._advance_horizon(turn)
-            search = Dispatch(turn, self._rota, self._horizon)
+            search = Dispatch(turn, self._rota, self._horizon, self._focus)
             has_due = search.next_job(list(turn.tx.work.orgs())) is not None
             call_at = self._rate.free_at(turn.now)
             if not self._has_chores(turn) and not (has_due and call_at <= turn.now):
@@ -128,12 +136,25 @@ class Supervisor:
 
     def _advance_horizon(self, turn: Turn) -> None:
         # With nothing pressing left, rechecks that keep falling due must not hold the run open.
-        if not self._until_idle or turn.tx.work.has_unpaused(Urgency.PRESSING):
+        if not self._until_idle or self._has_unpaused(turn, Urgency.PRESSING):
             self._horizon = turn.now
 
     def _has_chores(self, turn: Turn) -> bool:
         renewal_due = self.live and turn.now >= self._renewal_at()
-        return bool(self._failed or self._outage or renewal_due or pausing.pointless(turn))
+        is_due = self._failed or self._outage or renewal_due or self._due_rounds(turn)
+        return bool(is_due or pausing.pointless(turn))
+
+    def _has_unpaused(self, turn: Turn, urgency: Urgency) -> bool:
+        only = exporting.next_subject(turn, self._focus) if self._focus else None
+        return turn.tx.work.has_unpaused(urgency, only)
+
+    def _due_rounds(self, turn: Turn) -> list[Subscription]:
+        """A run until idle asks each feed only if that was due as it began."""
+        moment = self._began_at if self._until_idle else turn.now
+        for wanted, at in self._rounds_at.items():
+            if at <= moment:  # another worker may have seen to it
+                self._rounds_at[wanted] = receiving.next_round_at(turn, wanted)
+        return [wanted for wanted, at in self._rounds_at.items() if at <= moment]
 
     def _renewal_at(self) -> Instant:
         return self._renewed_at + self._ports.timing.lease / 3
@@ -141,8 +162,9 @@ class Supervisor:
     def _wait(self, turn: Turn, call_at: Instant | None) -> Plan:
         work = turn.tx.work
         times = [call_at, work.next_change(turn.now), self._renewal_at() if self.live else None]
+        times += [] if self._until_idle else self._rounds_at.values()
         busy = self.live or call_at is not None
-        idle = self._until_idle and not busy and not work.has_unpaused(Urgency.FOLLOW_UP)
+        idle = self._until_idle and not busy and not self._has_unpaused(turn, Urgency.FOLLOW_UP)
         return Plan(wake_at=min((at for at in times if at is not None), default=None), idle=idle)
 
     def _act(self) -> Plan:
@@ -150,7 +172,7 @@ class Supervisor:
         rota = self._rota.copy()
         with writing(self._ports) as turn:
             self._do_chores(turn)
-            dispatch = Dispatch(turn, rota, self._horizon)
+            dispatch = Dispatch(turn, rota, self._horizon, self._focus)
             dispatch.fill(self._worker, self._rate)
 
         self._rota = rota
@@ -168,6 +190,8 @@ class Supervisor:
                 parking.set_back(turn, failed.message, failed.error)
         for resumed in pausing.pointless(turn):
             pausing.announce(turn, resumed)
+        for wanted in self._due_rounds(turn):
+            receiving.order_round(turn, wanted)
         if self._outage:
             pausing.announce(turn, self._outage)
 

@@ -30,13 +30,15 @@ class Tally:
 
     def created(self, created: Created, now: Instant) -> None:
         """Count a new message."""
+        if created.export:
+            return
         line = self._line(created, now)
         line.counts.update(messages=1, created=len(created.entries))
         line.in_progress[created.message_guid] = len(created.entries)
 
     def finished(self, finished: Finished, now: Instant) -> None:
         """Count what an actor did."""
-        if (created := finished.created) is None:
+        if (created := finished.created) is None or created.export:
             return
         line = self._line(created, now)
         line.counts["sent"] += len(created.entries) if finished.first_send else 0

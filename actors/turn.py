@@ -3,33 +3,37 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeVar, cast
 
+from gisrelay.actors import aggregates
+from gisrelay.actors.aggregates import AnyEvent, State
 from gisrelay.actors.memory import Remembered
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import AnyEvent, Recorded, Transaction
+from gisrelay.actors.ports.store import Awaited, Recorded, Transaction
 from gisrelay.actors.projections import Projector
 from gisrelay.actors.vaulted import Vaulted
+from gisrelay.domain import incoming
 from gisrelay.domain import journal as seals
 from gisrelay.domain import organisation as pauses
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
+from gisrelay.domain.export import events as export_events
+from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.journal import Journal
 from gisrelay.domain.message import events as message_events
-from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Acked, Created
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Cause, Organisation, Paused
 from gisrelay.domain.record import events as record_events
-from gisrelay.domain.record import state as record_state
-from gisrelay.domain.record.events import Checked, Erased, Settled, Submitted
+from gisrelay.domain.record.events import Checked, Erased, Linked, Settled, Submitted
 from gisrelay.domain.record.state import Record
 
 logger = logging.getLogger("gisrelay")
 
-_Aggregate = TypeVar("_Aggregate", Record, Message, Organisation, Journal)
-_Any: TypeAlias = Record | Message | Organisation | Journal
+_Aggregate = TypeVar("_Aggregate", bound=State)
 
-_CLAIMING = (Submitted, Checked, Settled, Erased)
+_CLAIMING = (Submitted, Linked, Checked, Settled, Erased)
 
 
 class Turn:
@@ -46,77 +50,30 @@ class Turn:
 
     def record(self, stream: str) -> Record:
         """Restore a record."""
-        return self._restore(
-            stream, lambda state, event, at: record_state.evolve(state, event, at, stream)
-        )
+        return self._restore_as(Record, stream)
 
     def message(self, stream: str) -> Message:
         """Restore a message."""
-        return self._restore(stream, message_state.evolve)
+        return self._restore_as(Message, stream)
+
+    def export(self, stream: str) -> Export:
+        """Restore an export."""
+        return self._restore_as(Export, stream)
 
     def organisation(self, org: str) -> Organisation:
         """Restore an organisation, or begin its stream."""
         if (stream := self.tx.pauses.stream(org)) is None:
             return Organisation(self.ports.ids.guid())
-        blank = Organisation(stream)
-        return self._restore(stream, lambda state, event, _: pauses.evolve(state or blank, event))
+        return self._restore_as(Organisation, stream)
 
     def journal(self) -> Journal:
         """Restore the log's own stream."""
-        if not self.tx.log.version(seals.STREAM):
-            return Journal()
-        return self._restore(
-            seals.STREAM, lambda state, event, at: seals.evolve(state or Journal(), event, at)
-        )
+        is_begun = self.tx.log.version(seals.STREAM)
+        return self._restore_as(Journal, seals.STREAM) if is_begun else Journal()
 
-    def change_journal(self, event: seals.Event) -> Journal:
-        """Add an event to the log's own stream."""
-        journal = seals.evolve(self.journal(), event, self.now)
-        self._append(journal, [event])
-        return journal
-
-    def digest(self, stream: str, version: int) -> str | None:
-        """The hash of an event, if the log has one in that place."""
-        return next((each.digest for each in self.tx.log.read(stream, version)), None)
-
-    def change_record(
-        self, stream: str, record: Record | None, events: Sequence[record_events.Event]
-    ) -> Record:
-        """Add events to a record, which is None before its first."""
-        for event in events:
-            record = record_state.evolve(record, event, self.now, stream)
-        assert record is not None, "a record begins with an event"
-        self._append(record, events)
-
-        self.tables.record(record, with_claims=any(isinstance(each, _CLAIMING) for each in events))
-        for event in events:
-            if isinstance(event, Settled):
-                self.tx.records.add_settlement(stream, event)
-        return record
-
-    def change_message(
-        self, message: Message | None, events: Sequence[message_events.Event]
-    ) -> Message:
-        """Add events to a message, which is None before its first."""
-        for event in events:
-            message = message_state.evolve(message, event, self.now)
-        assert message is not None, "a message begins with an event"
-        self._append(message, events)
-        self.tables.message(message, with_aliases=isinstance(events[0], Created | Acked))
-        return message
-
-    def change_organisation(self, state: Organisation, event: pauses.Event) -> None:
-        """Begin or end a pause, unless that is so already."""
-        if not pauses.is_news(state, event):
-            return
-        self._append(pauses.evolve(state, event), [event])
-        self.announcements.append(event)
-        self.tables.pause(state.id, event, self.now)
-
-    def _restore(
-        self, stream: str, evolve: Callable[[_Aggregate | None, Any, float], _Aggregate]
-    ) -> _Aggregate:
-        state: _Aggregate | None = None
+    def restore(self, stream: str) -> State:
+        """Restore a stream of any kind."""
+        state: State | None = None
         known = self.ports.memory.get(stream)
         events = self.tx.log.read(stream, known.state.version) if known else ()
         if known and events and events[0].digest == known.digest:
@@ -125,7 +82,7 @@ class Turn:
             events = self.tx.log.read(stream)
         try:
             for recorded in events:
-                state = evolve(state, recorded.event, recorded.at)
+                state = aggregates.evolve(state, recorded.event, recorded.at, stream)
         except IllegalTransitionError as error:
             raise DamagedStreamError(stream, str(error)) from error
         if state is None:
@@ -134,13 +91,85 @@ class Turn:
             self._remember(state, events[-1].digest)
         return state
 
-    def _append(self, after: _Any, events: Sequence[AnyEvent]) -> None:
-        """Store the events that led to the state `after`."""
-        numbered = enumerate(events, start=after.version - len(events) + 1)
-        recorded = [Recorded(after.id, version, self.now, event) for version, event in numbered]
-        self._remember(after, self.tx.log.append(recorded))
+    def digest(self, stream: str, version: int) -> str | None:
+        """The hash of an event, if the log has one in that place."""
+        return next((each.digest for each in self.tx.log.read(stream, version)), None)
 
-    def _remember(self, state: _Any, digest: str) -> None:
+    def change_journal(self, event: seals.Event) -> Journal:
+        """Add an event to the log's own stream."""
+        return self._append(seals.STREAM, self.journal(), [event])
+
+    def change_record(
+        self, stream: str, record: Record | None, events: Sequence[record_events.Event]
+    ) -> Record:
+        """Add events to a record, which is None before its first."""
+        after = self._append(stream, record, events)
+        self.tables.record(after, with_claims=any(isinstance(each, _CLAIMING) for each in events))
+        if settled := [event for event in events if isinstance(event, Settled)]:
+            for event in settled:
+                self.tx.records.add_settlement(stream, event)
+            self._wake_children(after)
+        return after
+
+    def change_message(
+        self, message: Message | None, events: Sequence[message_events.Event]
+    ) -> Message:
+        """Add events to a message, which is None before its first."""
+        stream = message.id if message else cast(Created, events[0]).message_guid
+        after = self._append(stream, message, events)
+        self.tables.message(after, with_aliases=isinstance(events[0], Created | Acked))
+        return after
+
+    def change_export(
+        self, stream: str, export: Export | None, events: Sequence[export_events.Event]
+    ) -> Export:
+        """Add events to an export, which is None before its first."""
+        after = self._append(stream, export, events)
+        self.tables.export(after)
+        # After a first failure too, since an older copy of the book may then serve.
+        if after.ordered.purpose is Purpose.BOOK and (after.ended or after.failures == 1):
+            self.tx.work.wake(after.ordered.org, Awaited(book=after.ordered.name))
+        return after
+
+    def change_incoming(self, stream: str, row: Incoming | None, event: incoming.Event) -> None:
+        """Add an event to a row of incoming work, which is None before its first."""
+        self.tables.incoming(self._append(stream, row, [event]))
+
+    def change_organisation(self, state: Organisation, event: pauses.Event) -> None:
+        """Begin or end a pause, unless that is so already."""
+        if not pauses.is_news(state, event):
+            return
+        self._append(state.id, state, [event])
+        self.announcements.append(event)
+        self.tables.pause(state.id, event, self.now)
+
+    def _wake_children(self, parent: Record) -> None:
+        if parent.accepted is None:
+            return
+        work, org, operation = self.tx.work, parent.org, parent.operation
+        work.wake(org, Awaited(operation, self.vaulted.text(parent.key)))
+        if natural_key := self.vaulted.filed(parent.accepted.content).identity.natural_key:
+            work.wake(org, Awaited(operation, natural_key=natural_key))
+
+    def _restore_as(self, kind: type[_Aggregate], stream: str) -> _Aggregate:
+        if not isinstance(state := self.restore(stream), kind):
+            raise DamagedStreamError(stream, f"it is no {kind.__name__}")
+        return state
+
+    def _append(
+        self, stream: str, before: _Aggregate | None, events: Sequence[AnyEvent]
+    ) -> _Aggregate:
+        """Store events, and return the state that they lead to."""
+        state: State | None = before
+        recorded = []
+        for event in events:
+            state = aggregates.evolve(state, event, self.now, stream)
+            recorded.append(Recorded(stream, state.version, self.now, event))
+        after = cast(_Aggregate, state)
+        self._remember(after, self.tx.log.append(recorded))
+        return after
+
+    def _remember(self, state: State, digest: str) -> None:
         weight = 1 + len(state.created.entries) // 8 if isinstance(state, Message) else 1
         self.ports.memory.put(state.id, Remembered(state, digest), weight)
 

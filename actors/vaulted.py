@@ -1,13 +1,18 @@
 """The values that events refer to, into the vault and out again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import msgspec
 
 from gisrelay.actors.ports.store import Kind, Vault
-from gisrelay.domain.recipes.recipe import Recipe, Row
-from gisrelay.domain.values import Content, GisError, Ref
+from gisrelay.domain.content import Content, Filed
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.rows import Held, Row
+from gisrelay.domain.values import Data, GisError, Ref
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +31,7 @@ class Vaulted:
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._contents: dict[Ref, Content] = {}
+        self._contents: dict[Ref, Filed] = {}
         self._rows: dict[Ref, Row] = {}
         self._texts: dict[Ref, str] = {}
 
@@ -45,30 +50,57 @@ class Vaulted:
             self._texts[ref] = self._vault.get(ref).decode()
         return self._texts[ref]
 
-    def put_content(self, stream: str, content: Content) -> Ref:
-        ref = self._vault.put(stream, Kind.CONTENT, msgspec.json.encode(content))
-        self._contents[ref] = content
+    def put_value(self, stream: str, kind: Kind, value: object) -> Ref:
+        return self._vault.put(stream, kind, msgspec.json.encode(value))
+
+    def put_filed(self, stream: str, filed: Filed) -> Ref:
+        ref = self.put_value(stream, Kind.CONTENT, filed)
+        self._contents[ref] = filed
         return ref
 
-    def content(self, ref: Ref) -> Content:
+    def filed(self, ref: Ref) -> Filed:
         if ref not in self._contents:
-            self._contents[ref] = msgspec.json.decode(self._vault.get(ref), type=Content)
+            self._contents[ref] = self._value(ref, Filed)
         return self._contents[ref]
+
+    def content(self, ref: Ref) -> Content:
+        return self.filed(ref).content
 
     def row(self, recipe: Recipe, ref: Ref) -> Row:
         """An item's content in comparable form."""
         if ref not in self._rows:
-            self._rows[ref] = recipe.row(self.content(ref).data)
+            self._rows[ref] = recipe.ours(self.content(ref))
         return self._rows[ref]
 
+    def held(self, ref: Ref | None) -> Held:
+        return self._value(ref, Held) if ref else Held()
+
+    def put_query(self, stream: str, query: Content) -> Ref:
+        return self.put_value(stream, Kind.CONTENT, query)
+
+    def query(self, ref: Ref) -> Content:
+        return self._value(ref, Content)
+
+    def rows(self, ref: Ref) -> list[Data]:
+        return self._value(ref, list[Data])
+
+    def put_ids(self, stream: str, ids: Mapping[str, str]) -> Ref | None:
+        return self.put_value(stream, Kind.IDS, ids) if ids else None
+
+    def ids(self, ref: Ref | None) -> dict[str, str]:
+        return self._value(ref, dict[str, str]) if ref else {}
+
     def put_errors(self, stream: str, errors: Sequence[GisError]) -> Ref | None:
-        return self._vault.put(stream, Kind.ERRORS, msgspec.json.encode(errors)) if errors else None
+        return self.put_value(stream, Kind.ERRORS, errors) if errors else None
 
     def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
-        return msgspec.json.decode(self._vault.get(ref), type=tuple[GisError, ...]) if ref else ()
+        return self._value(ref, tuple[GisError, ...]) if ref else ()
 
     def put_note(self, stream: str, note: Note) -> Ref:
-        return self._vault.put(stream, Kind.NOTE, msgspec.json.encode(note))
+        return self.put_value(stream, Kind.NOTE, note)
 
     def note(self, ref: Ref) -> Note:
-        return msgspec.json.decode(self._vault.get(ref), type=Note)
+        return self._value(ref, Note)
+
+    def _value(self, ref: Ref, kind: type[_Value]) -> _Value:
+        return msgspec.json.decode(self._vault.get(ref), type=kind)

@@ -13,8 +13,7 @@ MAX_LINE_LENGTH = 1_000_000
 
 def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
     """Each line's number, with its value or with the `InvalidRecordError` that it earns."""
-    encoding = json.detect_encoding(stream.peek(4)[:4])
-    text = io.TextIOWrapper(stream, encoding, errors="replace")
+    text = _text(stream)
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), start=1):
         if len(line.removesuffix("\n")) > MAX_LINE_LENGTH:
             while (rest := text.readline(MAX_LINE_LENGTH)) and not rest.endswith("\n"):
@@ -22,10 +21,24 @@ def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
             yield number, _bad(f"is longer than {MAX_LINE_LENGTH} characters; one record a line")
         # A byte order mark is left inside a file that was joined from several.
         elif line := line.lstrip("\ufeff").strip():
-            yield number, _parse(line)
+            yield number, _parse(line, "each line must be one whole record")
 
 
-def _parse(line: str) -> object:
+def read_one(stream: io.BufferedReader) -> object:
+    """A file's one value, on any number of lines. Raises `InvalidRecordError`."""
+    text = _text(stream).read(MAX_LINE_LENGTH + 1)
+    if len(text) > MAX_LINE_LENGTH:
+        raise _bad(f"is longer than {MAX_LINE_LENGTH} characters")
+    if isinstance(value := _parse(text, "the file must hold one JSON object"), InvalidRecordError):
+        raise value
+    return value
+
+
+def _text(stream: io.BufferedReader) -> io.TextIOWrapper:
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
+
+
+def _parse(line: str, advice: str) -> object:
     if "\ufffd" in line:
         return _bad("has text that was lost in decoding; save the file as UTF-8 from its source")
     try:
@@ -33,8 +46,9 @@ def _parse(line: str) -> object:
     except InvalidRecordError as error:
         return error
     except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        return _bad(f"is not JSON ({cause}); each line must be one whole record")
+        row = f"line {error.lineno}, " if "\n" in line else ""
+        cause = f"{error.msg.removesuffix(' at')} at {row}column {error.colno}"
+        return _bad(f"is not JSON ({cause}); {advice}")
     except (RecursionError, ValueError, ArithmeticError):
         return _bad("is nested too deeply, or has a number that is too long")
 

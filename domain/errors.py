@@ -25,6 +25,10 @@ class NotFoundError(RelayError):
     """No such record, message or operation."""
 
 
+class IncompleteExportError(RelayError):
+    """An export has not given all its rows, so a row that it lacks may still be in GIS."""
+
+
 class ActionError(RelayError):
     """An operator's action does not apply to the record as it stands."""
 

@@ -7,6 +7,9 @@ from enum import Enum, auto
 TRANSPORT_GUID = "TransportGUID"
 TRANSPORT_GUIDS = frozenset({TRANSPORT_GUID, "TransportGuid"})
 
+ITEM = "gisrelay-item"
+"""Marks an item in a request's content. The TransportGUIDs inside it count up from the value."""
+
 WHOLE_REQUEST = ""
 """Stands for the item's element where a request is its own one item."""
 

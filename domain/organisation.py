@@ -42,6 +42,7 @@ class Cause(StrEnum):
     TLS = "TLS failure"
     LOGIN = "login refused"
     DENIED = "access denied"
+    MAINTENANCE = "maintenance"
     BAD_REQUEST = "bad request"
     UNREADABLE = "exports keep failing"
     RESTORED = "restored from a backup"

@@ -1,6 +1,7 @@
 """Everything that a call can bring back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
@@ -57,11 +58,12 @@ class Progress:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """What a result says of one item."""
+    """What a result says of one TransportGUID. `ids` are those beside its GUID, by name."""
 
     transport_guid: str
     gis_id: str | None
     errors: tuple[GisError, ...] = ()
+    ids: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,7 @@ class Result:
     errors: tuple[GisError, ...] = ()
     lines: tuple[Line, ...] = ()
     rows: tuple[tuple[str, Data], ...] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)  # plain values beside the rows
 
 
 Reply: TypeAlias = Silence | Page | Fault | Ack | Progress | Result

@@ -28,6 +28,7 @@ class Timing:
     seal_every: float = 3600
     keep_imports: float | None = None
     keep_exports: float | None = None
+    incoming_every: float = 3600
 
     def is_stale(self, read_at: Instant, now: Instant) -> bool:
         """Whether a snapshot is too old to send by: staff may have used the portal since."""

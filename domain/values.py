@@ -1,6 +1,7 @@
 """Small values that every aggregate shares."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,20 +21,17 @@ Ref = NewType("Ref", str)
 GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
-class Stage(StrEnum):
-    """The three stages of delivery. Every message serves one."""
+MAX_KEY_LENGTH = 200
 
+
+class Stage(StrEnum):
+    """The stages of delivery, and a page of an export that serves none of them."""
+
+    LINK = "link"  # which needs no message
     READ = "read"
     SEND = "send"
     CHECK = "check"
-
-
-@dataclass(frozen=True, slots=True)
-class Content:
-    """One version of a record. Values have one spelling each, so `==` compares by value."""
-
-    data: Data
-    context: Data
+    EXPORT = "export"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +51,30 @@ def guid(value: object, field: str) -> str:
         cause = f"{text[:60]!r} is not a GUID (hexadecimal digits, grouped 8-4-4-4-12)"
         raise InvalidRecordError(Problem(field, cause))
     return text.lower()
+
+
+def checked_key(key: object, field: str = "key") -> str:
+    """A record's key as it is stored."""
+    if isinstance(key, int) and not isinstance(key, bool):
+        key = str(key)
+    if not isinstance(key, str | None):
+        cause = f"must be text or a whole number, not {str(key)[:40]}"
+    elif key is None or not key.strip():
+        cause = "is required"
+    elif len(key) > MAX_KEY_LENGTH:
+        cause = f"is longer than {MAX_KEY_LENGTH} characters"
+    elif any(unicodedata.category(character) in ("Cc", "Cs") for character in key):
+        cause = "has a control character, or bytes that are not text"
+    else:
+        return key
+    raise InvalidRecordError(Problem(field, cause))
+
+
+def repeated(value: object) -> list[Any]:
+    """A field as a list: XML does not show whether a lone element could have repeated."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 _State = TypeVar("_State")

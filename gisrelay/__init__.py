@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gisrelay.audit.flaws import Verification
     from gisrelay.domain.errors import (
         ActionError,
+        IncompleteExportError,
         InvalidRecordError,
         NotFoundError,
         RelayError,
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     )
     from gisrelay.domain.record.events import Basis, Status
     from gisrelay.domain.values import GisError
+    from gisrelay.exports import Export
     from gisrelay.history import HistoryEvent
+    from gisrelay.incoming import Incoming
     from gisrelay.relay import Organisation, Relay
     from gisrelay.reports import Outcome, Summary
     from gisrelay.submitting import Item, Refusal, Submissions
@@ -28,8 +31,11 @@ __all__ = [
     "ActionError",
     "Actions",
     "Basis",
+    "Export",
     "GisError",
     "HistoryEvent",
+    "Incoming",
+    "IncompleteExportError",
     "InvalidRecordError",
     "Item",
     "NotFoundError",
@@ -56,6 +62,8 @@ _MODULES = (
     "domain.record.events",
     "domain.values",
     "actions",
+    "exports",
+    "incoming",
     "history",
     "reports",
     "submitting",

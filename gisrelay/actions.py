@@ -11,13 +11,12 @@ from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
-from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError, suggest
+from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
-from gisrelay.domain.recipes import RECIPES
 from gisrelay.domain.record.actions import check_erasable
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import guid
-from gisrelay.selecting import Where, one_record, selection
+from gisrelay.domain.values import GUID, guid
+from gisrelay.selecting import Where, known_operation, one_record, selection
 from gisrelay.submitting import RECORDS_PER_COMMIT
 
 
@@ -74,7 +73,8 @@ class Operator:
         self, key: str, gis_id: str | None = None, **where: Unpack[Where]
     ) -> Actions:
         """Declare that GIS holds an unknown record. An update knows its `gis_id` already."""
-        checked = None if gis_id is None else guid(gis_id, "gis_id")
+        checked = None if gis_id is None else str(gis_id).strip()
+        checked = checked.lower() if checked and GUID.fullmatch(checked) else checked
         return self._act(partial(operating.resolve_accepted, gis_id=checked), key, where)
 
     def resolve_rejected(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
@@ -105,14 +105,14 @@ class Operator:
     ) -> bool:
         """Hold that work, or all work, until `resume`. False if it was so already."""
         with writing(self._ports) as turn:
-            return operating.pause(turn, _scope(org, house, operation), self._note)
+            return operating.pause(turn, _scope(turn, org, house, operation), self._note)
 
     def resume(
         self, *, org: str | None = None, house: str | None = None, operation: str | None = None
     ) -> int:
         """End the pauses within that work, or all pauses. Returns how many ended."""
         with writing(self._ports) as turn:
-            ended = operating.resume(turn, _scope(org, house, operation), self._note)
+            ended = operating.resume(turn, _scope(turn, org, house, operation), self._note)
         self._changed()
         return ended
 
@@ -131,9 +131,8 @@ class Operator:
         return _unless_refused(key, actions)
 
     def _choose(self, key: str | None, where: Where) -> list[Standing]:
-        wanted = selection(key, where)
         with reading(self._ports) as turn:
-            chosen = list(turn.tx.records.select(wanted))
+            chosen = list(turn.tx.records.select(selection(turn, key, where)))
         if key is not None and one_record(key, chosen) is None:
             raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
         return chosen
@@ -155,12 +154,9 @@ def _unless_refused(key: str | None, actions: Actions) -> Actions:
     return actions
 
 
-def _scope(org: str | None, house: str | None, operation: str | None) -> Scope:
-    known = [name for recipe in RECIPES for name in (recipe.operation, recipe.export)]
-    if operation is not None and operation not in known:
-        raise NotFoundError(f"unknown operation {operation!r}: {suggest(operation, known)}")
+def _scope(turn: Turn, org: str | None, house: str | None, operation: str | None) -> Scope:
     return Scope(
         ANY if org is None else guid(org, "org"),
         ANY if house is None else guid(house, "house"),
-        operation or ANY,
+        ANY if operation is None else known_operation(turn, operation),
     )

@@ -1,37 +1,75 @@
-"""The requests that a relay's records would make, written to files instead of sent."""
+"""The requests that records or a query would make, written to files instead of sent.
+
+Nothing is looked up, so every reference keeps its stand-in, and every record is taken for new.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from gisrelay import exports
+from gisrelay.actors import batching, intake
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Header
 from gisrelay.actors.ports.store import Selection
-from gisrelay.actors.turn import reading
-from gisrelay.domain.recipes import recipe_for
+from gisrelay.actors.turn import Turn, reading
+from gisrelay.domain.record.state import Item
 from gisrelay.domain.values import Data
 
 
 def write_requests(ports: Ports, operation: str, folder: Path) -> list[Path]:
-    """Write one file for each batch, in place of those of an earlier dry run."""
-    recipe = recipe_for(operation)
-    by_house: dict[tuple[str, str], list[tuple[str, Data]]] = defaultdict(list)
+    """Write one file for each batch of the relay's records."""
+    name = ports.codec.layout(operation).name
     with reading(ports) as turn:
-        for standing in turn.tx.records.select(Selection(operation=operation)):
-            content = turn.vaulted.content(turn.record(standing.record).shown.content)
-            by_house[standing.org, standing.house].append((ports.ids.guid(), content.data))
+        return _write(ports, name, _batches(turn, name), folder)
 
+
+def write_query(
+    ports: Ports, operation: str, query: object, org: object, folder: Path
+) -> list[Path]:
+    """Write the request for an export's first page."""
+    layout = intake.layout_of(ports, operation, is_import=False)
+    request = (exports.owner_of(layout, org), intake.check_query(ports, layout, query).data)
+    return _write(ports, layout.name, [request], folder)
+
+
+def _batches(turn: Turn, operation: str) -> Iterator[tuple[str, Data]]:
+    alike: dict[tuple[int, str, str, str], list[Item]] = defaultdict(list)
+    for standing in turn.tx.records.select(Selection(operation=operation)):
+        for rank, item in enumerate(turn.record(standing.record).unsettled):
+            if not (filed := turn.vaulted.filed(item.content)).content.adopt:
+                alike[rank, standing.org, item.house, filed.batch].append(item)
+
+    for (_, org, _, _), items in sorted(alike.items(), key=lambda pair: pair[0][0]):
+        form, limit = (
+            turn.ports.recipes.form(items[0].submitted),
+            batching.batch_limit(turn, items[0]),
+        )
+        start = 0
+        while batch := items[start : start + limit]:
+            batch = batch[: batching.within_size(turn, batch)]
+            start += len(batch)
+            contents = (turn.vaulted.content(item.content) for item in batch)
+            yield (
+                org,
+                form.request(
+                    [intake.trial(form, each, turn.ports.ids.guid()) for each in contents]
+                ),
+            )
+
+
+def _write(
+    ports: Ports, operation: str, requests: Iterable[tuple[str, Data]], folder: Path
+) -> list[Path]:
+    """In place of the files of an earlier dry run."""
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in folder.glob(f"{operation}-{'[0-9]' * 6}.xml"):
         earlier.unlink()
-    limit = ports.codec.batch_limit(recipe)
     written: list[Path] = []
-    for (org, _), items in by_house.items():
-        for start in range(0, len(items), limit):
-            header = Header(org, ports.ids.guid(), ports.clock.now())
-            file = folder / f"{operation}-{len(written) + 1:06}.xml"
-            file.touch(mode=0o600)
-            file.write_bytes(
-                ports.codec.import_request(recipe, header, items[start : start + limit])
-            )
-            written.append(file)
+    for org, content in requests:
+        file = folder / f"{operation}-{len(written) + 1:06}.xml"
+        file.touch(mode=0o600)
+        header = Header(org, ports.ids.guid(), ports.clock.now())
+        file.write_bytes(ports.codec.request(operation, header, content))
+        written.append(file)
     return written

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gisrelay.actors.projections import ERASED, id_claim
+from gisrelay.actors.claims import ERASED, id_claim
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.message.events import Created
@@ -26,12 +26,14 @@ class Found(NamedTuple):
 
 def find(turn: Turn, name: str, where: Where) -> Found:
     """A key comes first. A TransportGUID or a GIS id names its record, even an erased one."""
-    wanted = selection(name, where)
+    wanted = selection(turn, name, where)
     if standing := one_record(name, list(turn.tx.records.select(wanted))):
         return Found(standing.record, is_record=True)
 
     guid = str(name).strip().lower()
-    for stream in _candidates(turn, guid) if GUID.fullmatch(guid) else ():
+    # A bill's id is no GUID, and its case counts.
+    by_id = turn.tx.records.claimants(id_claim(str(name).strip()))
+    for stream in _candidates(turn, guid) if GUID.fullmatch(guid) else by_id:
         first = next((recorded.event for recorded in turn.tx.log.read(stream)), None)
         if not isinstance(first, Submitted | Created) or wanted.org not in (None, first.org):
             continue

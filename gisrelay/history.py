@@ -8,13 +8,14 @@ from typing import Any
 
 from gisrelay.actors.ports.store import Kind, Recorded
 from gisrelay.actors.turn import Turn
+from gisrelay.domain import links
 from gisrelay.domain.journal import STREAM, Sealed
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Completed, Created, Purged
 from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.events import Batched, ReadOrdered
-from gisrelay.domain.values import Data, Instant
+from gisrelay.domain.values import Data, Instant, Ref
 from gisrelay.finding import Found
 from gisrelay.reports import moment
 
@@ -22,6 +23,7 @@ from gisrelay.reports import moment
 _HIDDEN = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
+    | {"export", "linked", "patient", "said"}
 )
 
 
@@ -132,6 +134,8 @@ def _shown(
         for name, value in values.items()
         if name not in _HIDDEN and (value or (name, value) == ("rows", 0))
     }
+    if "due" in details:
+        details["due"] = moment(details["due"])
     refs = {name: values[name] for name in values.keys() & {*Kind, "poll"} if values[name] in kept}
     if "errors" in refs:
         details["errors"] = turn.vaulted.errors(refs["errors"])
@@ -147,8 +151,14 @@ def _shown(
         shown,
         sent=get(sent) if sent else None,
         received=get(refs["reply"]) if "reply" in refs else None,
-        data=turn.vaulted.content(refs["content"]).data if "content" in refs else None,
+        data=_data(turn, refs["content"]) if "content" in refs else None,
     )
+
+
+def _data(turn: Turn, ref: Ref) -> Data:
+    content = turn.vaulted.content(ref)
+    data: Data = links.shown(content.data, content.links)
+    return data
 
 
 def _with_states(events: Iterable[HistoryEvent]) -> Iterator[HistoryEvent]:

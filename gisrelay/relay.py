@@ -3,11 +3,11 @@
 import os
 import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from itertools import islice
-from typing import Protocol, Self, Unpack
+from typing import Self, Unpack
 
-from gisrelay import history, reports, submitting
+from gisrelay import exports, history, incoming, reports, submitting
 from gisrelay.actions import Operator
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import reading
@@ -15,27 +15,14 @@ from gisrelay.actors.vaulted import Note
 from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
 from gisrelay.domain.values import guid
+from gisrelay.exports import Export
 from gisrelay.finding import find
 from gisrelay.history import HistoryEvent
+from gisrelay.incoming import Incoming
 from gisrelay.reports import Outcome, Summary
+from gisrelay.running import Running, StartWorker
 from gisrelay.selecting import Where, instant, selection
 from gisrelay.submitting import Item, Submissions
-
-
-class Running(Protocol):
-    """A worker, on whichever runtime."""
-
-    def wake(self) -> None: ...
-
-    def wait(self, timeout_seconds: float | None = None) -> bool: ...
-
-    def stop(self) -> None: ...
-
-
-class StartWorker(Protocol):
-    """Starts a worker on the relay's ports."""
-
-    def __call__(self, *, until_idle: bool) -> Running: ...
 
 
 class Relay:
@@ -59,16 +46,37 @@ class Relay:
         return Organisation(self, guid(org_ppa_guid, "org"))
 
     def submit_many(
-        self, operation: str, records: Iterable[object], *, org: str | None = None
+        self,
+        operation: str,
+        records: Iterable[object],
+        *,
+        org: str | None = None,
+        adopt: bool = False,
     ) -> Submissions:
-        """Store mappings of `org`, `key`, `context` and `data`. Bad ones do not stop the rest.
+        """Store mappings of `org`, `key`, `context`, `data` and `due`. Bad ones stop no others.
 
-        `org` serves the records that name none.
+        `org` serves the records that name none. With `adopt`, each only names a row that GIS
+        holds, which gets the key and is not changed.
         """
         try:
-            return submitting.submit_many(self.ports, operation, records, org)
+            return submitting.submit_many(self.ports, operation, records, org, adopt=adopt)
         finally:
             self._wake()
+
+    def export(self, operation: str, query: object, *, org: object = None) -> Export:
+        """Store a query, or take up the same one if that is under way. It does not wait."""
+        ordered = exports.order(self.ports, operation, query, org)
+        self._wake()
+        return Export(*ordered, self.ports, self._start_focused)
+
+    def find_export(self, export_id: str) -> Export:
+        """An export by its `id`, in any process."""
+        with reading(self.ports) as turn:
+            return Export(*exports.find(turn, export_id), self.ports, self._start_focused)
+
+    def incoming(self, after: int | None = None, limit: int | None = None) -> Iterator[Incoming]:
+        """Each row of incoming work, once, in order. Pass the last `cursor` seen as `after`."""
+        return islice(incoming.incoming(self.ports, after or 0), limit)
 
     def start(self, *, until_idle: bool = False) -> None:
         """Deliver in the background until `stop`, or until idle."""
@@ -110,7 +118,9 @@ class Relay:
         self, key: str | None = None, **where: Unpack[Where]
     ) -> Generator[Outcome, None, None]:
         """How each record stands, in the order of first submission."""
-        return reports.results(self.ports, selection(key, where))
+        with reading(self.ports) as turn:
+            wanted = selection(turn, key, where)
+        return reports.results(self.ports, wanted)
 
     def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:
         """Every item's final outcome, once, in order. Pass the last `cursor` seen as `after`."""
@@ -140,6 +150,9 @@ class Relay:
         """Operator actions, recorded with who took them and why."""
         return Operator(self.ports, Note(by, reason), self._wake)
 
+    def _start_focused(self, export_id: str) -> Running:
+        return self._start_worker(until_idle=True, focus=export_id)
+
     def _wake(self) -> None:
         if self._worker:
             self._worker.wake()
@@ -159,33 +172,62 @@ class Organisation:
         key: str | int,
         data: Mapping[str, object],
         context: Mapping[str, object] | None = None,
+        due: date | str | None = None,
     ) -> Item:
         """Store a record durably, unless nothing has changed. Raises `InvalidRecordError`."""
-        done = self.submit_many(operation, [{"key": key, "data": data, "context": context}])
-        if done.refused:
-            raise done.refused[0].error
-        return done.items[0]
+        record = {"key": key, "data": data, "context": context, "due": due}
+        return _only(self.submit_many(operation, [record]))
 
-    def submit_many(self, operation: str, records: Iterable[Mapping[str, object]]) -> Submissions:
-        """Store mappings of `key`, `context` and `data`. Bad ones do not stop the rest."""
-        return self._relay.submit_many(operation, map(self._own, records), org=self.guid)
+    def adopt(
+        self,
+        operation: str,
+        *,
+        key: str | int,
+        data: Mapping[str, object],
+        context: Mapping[str, object] | None = None,
+    ) -> Item:
+        """Give the key to a row that GIS holds. `data` needs only its natural key, or its id."""
+        record = {"key": key, "data": data, "context": context}
+        return _only(self.submit_many(operation, [record], adopt=True))
+
+    def submit_many(
+        self, operation: str, records: Iterable[Mapping[str, object]], *, adopt: bool = False
+    ) -> Submissions:
+        """Store mappings of `key`, `context`, `data` and `due`. Bad ones do not stop the rest."""
+        own = map(self._own, records)
+        return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt)
+
+    def export(self, operation: str, query: Mapping[str, object] | None = None) -> Export:
+        """Store a query. Iterate over the result for its rows."""
+        return self._relay.export(operation, {} if query is None else query, org=self.guid)
 
     def summary(self) -> Summary:
         """This organisation's counts, with what is paused or parked."""
         return reports.summary(self._relay.ports, self.guid)
 
-    def results(self, key: str | None = None) -> Iterator[Outcome]:
+    def results(self, key: str | None = None, *, operation: str | None = None) -> Iterator[Outcome]:
         """How each of its records stands."""
-        return self._relay.results(key, org=self.guid)
+        return self._relay.results(key, org=self.guid, operation=operation)
 
     def history(
-        self, name: str, *, raw: bool = False, at: datetime | None = None
+        self,
+        name: str,
+        *,
+        raw: bool = False,
+        at: datetime | None = None,
+        operation: str | None = None,
     ) -> list[HistoryEvent]:
         """The timeline of one of its records or messages."""
-        return self._relay.history(name, raw=raw, at=at, org=self.guid)
+        return self._relay.history(name, raw=raw, at=at, org=self.guid, operation=operation)
 
     def _own(self, record: object) -> object:
         named = record.get("org") if isinstance(record, Mapping) else None
         if named and str(named).strip().lower() != self.guid:
             return InvalidRecordError(Problem("org", f"is not {self.guid}"))
         return record
+
+
+def _only(done: Submissions) -> Item:
+    if done.refused:
+        raise done.refused[0].error
+    return done.items[0]

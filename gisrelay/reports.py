@@ -2,33 +2,31 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from gisrelay.actors import projections
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Pause, Selection, Settlement, Standing
 from gisrelay.actors.turn import Turn, reading
+from gisrelay.deadlines import Deadline, deadlines
+from gisrelay.domain.codes import OUR_CODE, hints
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record.events import Basis, Finding, Status
-from gisrelay.domain.record.state import Phase
 from gisrelay.domain.values import GisError, Instant, Ref
+from gisrelay.reasons import Reasons
 from gisrelay.selecting import known_status
 
 RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
 
-OUR_CODE = "gisrelay"
-"""The code of an error that is ours and not GIS's."""
-
 _OUTCOMES_PER_READ = 500
 
-_OVERTAKEN = "a later version was sent, which the log has lost; submit the record again"
 _NOT_STORED = "GIS kept finishing the message without storing this record"
 _REJECTIONS = {
     Finding.SEVERAL: "it is not clear which row in GIS is this one; put its id in the data",
     Finding.TAKEN: "another row in GIS has this natural key, and is not this record's",
+    Finding.NO_ROW: "it is to change or adopt a row, but names none that GIS holds",
     Finding.NOTHING: _NOT_STORED,
     Finding.AS_BEFORE: _NOT_STORED,
 }
@@ -39,7 +37,8 @@ class Outcome:
     """How an item stands. A rejection is a value like any other.
 
     `basis` says what a final status rests on, and `reason` what holds up one that is not final.
-    `cursor` is set in the feed of outcomes.
+    `ids` are GIS's other ids for the row, such as an account's ServiceID. `cursor` is set in the
+    feed of outcomes.
     """
 
     org: str
@@ -52,15 +51,25 @@ class Outcome:
     basis: Basis | None = None
     reason: str | None = None
     cursor: int | None = None
+    ids: Mapping[str, str] = field(default_factory=dict, hash=False)
+    due: datetime | None = None
+
+    def hints(self, language: str = "en") -> tuple[str, ...]:
+        """What to do about its errors, as far as they are known, in `en` or `ru`."""
+        return hints(self.errors, language)
 
 
 @dataclass(frozen=True, slots=True)
 class Count:
-    """How many records of one organisation and operation have each status."""
+    """How many records of one organisation and operation have each status.
+
+    `waiting` of them wait for a parent or a reference book.
+    """
 
     org: str
     operation: str
     statuses: Mapping[Status, int]
+    waiting: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +107,7 @@ class Summary:
     counts: Sequence[Count]
     paused: Sequence[PausedWork]
     parked: Sequence[ParkedWork]
+    deadlines: Sequence[Deadline]
 
     def __getitem__(self, status: Status | str) -> int:
         """How many records have that status."""
@@ -116,9 +126,14 @@ def summary(ports: Ports, org: str | None) -> Summary:
         counted: dict[tuple[str, str], Counter[Status]] = {}
         for each, operation, status, number in turn.tx.records.count(org):
             counted.setdefault((each, operation), Counter())[status] = number
+        asleep = {(each, operation): n for each, operation, n in turn.tx.work.sleepers(org)}
         return Summary(
             [
-                Count(*place, {status: numbers[status] for status in RECORD_STATUSES})
+                Count(
+                    *place,
+                    {status: numbers[status] for status in RECORD_STATUSES},
+                    asleep.get(place, 0),
+                )
                 for place, numbers in counted.items()
             ],
             [
@@ -133,14 +148,15 @@ def summary(ports: Ports, org: str | None) -> Summary:
                 for job in turn.tx.work.parked()
                 if org in (None, job.scope.org)
             ],
+            deadlines(turn, org),
         )
 
 
 def results(ports: Ports, selection: Selection) -> Generator[Outcome, None, None]:
     """One outcome for each selected record, from one consistent view."""
     with reading(ports) as turn:
-        describer = _Describer(turn)
-        yield from map(describer.outcome, turn.tx.records.select(selection))
+        reasons = Reasons(turn)
+        yield from (_outcome(turn, reasons, each) for each in turn.tx.records.select(selection))
 
 
 def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
@@ -150,7 +166,7 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
         if record.erased:
             raise NotFoundError("this record has been erased")
         key = turn.vaulted.text(record.key)
-        return _Describer(turn).outcome(projections.standing(record, key, record.item(number)))
+        return _outcome(turn, Reasons(turn), projections.standing(record, key, record.item(number)))
 
 
 def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
@@ -177,47 +193,26 @@ def _final_outcome(turn: Turn, entry: Settlement) -> Outcome:
         _errors(turn, settled.status, settled.errors, settled.finding),
         settled.basis,
         cursor=entry.cursor,
+        ids=turn.vaulted.ids(settled.ids),
     )
 
 
-class _Describer:
-    def __init__(self, turn: Turn) -> None:
-        self._turn = turn
-        self._pauses = [pause.paused for pause in turn.tx.pauses.all()]
-        self._parked = {job.subject for job in turn.tx.work.parked()}
-
-    def outcome(self, standing: Standing) -> Outcome:
-        waiting = f"item {standing.waiting} waits behind it" if standing.waiting else None
-        return Outcome(
-            standing.org,
-            standing.operation,
-            standing.key,
-            standing.item,
-            standing.status,
-            standing.gis_id,
-            _errors(self._turn, standing.status, standing.errors, standing.finding),
-            standing.basis,
-            "; ".join(filter(None, [self._reason(standing), waiting])) or None,
-        )
-
-    def _reason(self, standing: Standing) -> str | None:
-        if standing.phase is Phase.SETTLED:
-            return _OVERTAKEN if standing.overtaken else None
-        if self._parked & {standing.record, standing.message}:
-            return "parked"
-        if standing.phase is Phase.ESCALATED:
-            return f"needs an operator: GIS holds {standing.finding}"
-
-        sending = standing.phase in (Phase.READY, Phase.IN_FLIGHT)
-        operation = standing.operation if sending else recipe_for(standing.operation).export
-        for pause in self._pauses:
-            if pause.scope.covers(Scope(standing.org, standing.house, operation)):
-                return f"paused: {pause.why}"
-        if standing.status is not Status.UNKNOWN:
-            return None
-        if standing.finding:
-            return f"GIS has not finished the message, and holds {standing.finding}"
-        return "awaits a read-back"
+def _outcome(turn: Turn, reasons: Reasons, standing: Standing) -> Outcome:
+    # The errors of an earlier try say nothing of a pending item, but those that block it do.
+    shown = standing.errors if standing.blocked or standing.status is not Status.PENDING else None
+    return Outcome(
+        standing.org,
+        standing.operation,
+        standing.key,
+        standing.item,
+        standing.status,
+        standing.gis_id,
+        _errors(turn, standing.status, shown, standing.finding),
+        standing.basis,
+        reasons.of_record(standing),
+        ids=turn.vaulted.ids(standing.ids),
+        due=None if standing.due is None else moment(standing.due),
+    )
 
 
 def _errors(
@@ -225,7 +220,7 @@ def _errors(
 ) -> tuple[GisError, ...]:
     if status is Status.REJECTED and finding and not errors:
         return (GisError(OUR_CODE, _REJECTIONS[finding]),)
-    return () if status is Status.PENDING else turn.vaulted.errors(errors)
+    return turn.vaulted.errors(errors)
 
 
 def _paused_work(turn: Turn, pause: Pause) -> PausedWork:

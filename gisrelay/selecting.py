@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypedDict
 
-from gisrelay.actors.intake import checked_key
 from gisrelay.actors.ports.store import Selection, Standing
-from gisrelay.domain.errors import NotFoundError, suggest
-from gisrelay.domain.recipes import recipe_for
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import NotFoundError, SchemaError, suggest
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.values import Instant, guid
+from gisrelay.domain.values import Instant, checked_key, guid
 
 
 class Where(TypedDict, total=False):
@@ -21,7 +20,7 @@ class Where(TypedDict, total=False):
     status: Status | str | None
 
 
-def selection(key: str | None, where: Where) -> Selection:
+def selection(turn: Turn, key: str | None, where: Where) -> Selection:
     """A checked filter. A misspelt one must not widen into "all records"."""
     for name in where.keys() - Where.__annotations__.keys():
         raise NotFoundError(f"unknown filter {name!r}: {suggest(name, Where.__annotations__)}")
@@ -29,11 +28,29 @@ def selection(key: str | None, where: Where) -> Selection:
     house, status = where.get("house"), where.get("status")
     return Selection(
         None if org is None else guid(org, "org"),
-        None if operation is None else recipe_for(operation).operation,
+        None if operation is None else known_operation(turn, operation),
         None if key is None else checked_key(key),
         None if house is None else guid(house, "house"),
         None if status is None else known_status(status),
     )
+
+
+def known_operation(turn: Turn, operation: str) -> str:
+    """The operation of that name. One that has records needs no schemas."""
+    known = [name for recipe in turn.ports.recipes for name in (recipe.operation, recipe.export)]
+    if operation in known:
+        return operation
+    try:
+        return turn.ports.codec.layout(operation).name
+    except (NotFoundError, SchemaError) as error:
+        known += sorted({used for _, used, _, _ in turn.tx.records.count(None)})
+        if operation in known:
+            return operation
+        if isinstance(error, NotFoundError):
+            raise
+        raise NotFoundError(
+            f"unknown operation {operation!r}: {suggest(operation, known)}"
+        ) from None
 
 
 def known_status(status: str) -> Status:
@@ -46,8 +63,13 @@ def known_status(status: str) -> Status:
 def one_record(key: str, found: Sequence[Standing]) -> Standing | None:
     """The record that a key names, if it names just one."""
     if len(found) > 1:
-        orgs = ", ".join(standing.org for standing in found)
-        raise NotFoundError(f"several organisations have the key {key!r}; name one of {orgs}")
+        orgs = sorted({standing.org for standing in found})
+        kind, names = (
+            ("organisations", orgs)
+            if orgs[1:]
+            else ("operations", [each.operation for each in found])
+        )
+        raise NotFoundError(f"several {kind} have the key {key!r}; name one of {', '.join(names)}")
     return found[0] if found else None
 
 

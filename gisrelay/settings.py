@@ -13,6 +13,7 @@ from urllib3.util import parse_url
 
 from gisrelay.domain.errors import SettingsError, suggest
 from gisrelay.domain.timing import DAY_SECONDS, Timing
+from gisrelay.domain.values import GUID
 
 FILE_NAME = "gisrelay.toml"
 VARIABLE = "GISRELAY_CONFIG"
@@ -22,6 +23,9 @@ _Seconds = Annotated[float, msgspec.Meta(gt=0, le=_LONGEST_SECONDS)]
 _Pause = Annotated[float, msgspec.Meta(ge=0, le=_LONGEST_SECONDS)]
 _Ladder = Annotated[tuple[_Seconds, ...], msgspec.Meta(min_length=1)]
 _Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
+
+_Version = Annotated[str, msgspec.Meta(pattern=r"^[0-9]+(\.[0-9]+){3}$")]
+_Guid = Annotated[str, msgspec.Meta(pattern=f"^{GUID.pattern}$")]
 
 _DEFAULT = Timing()
 
@@ -34,6 +38,7 @@ class GisSettings(msgspec.Struct, frozen=True):
     request_timeout: Annotated[float, msgspec.Meta(gt=0, le=DAY_SECONDS)] = _DEFAULT.request_timeout
     requests_per_minute: Annotated[float, msgspec.Meta(ge=1, le=1e9)] = 600
     connections: Annotated[int, msgspec.Meta(ge=1, le=256)] = 16
+    versions: dict[str, _Version] = {}
 
 
 class TimingSettings(msgspec.Struct, frozen=True):
@@ -56,26 +61,42 @@ class AuditSettings(msgspec.Struct, frozen=True):
     keep_exports: _Pause | None = None
 
 
+class IncomingSettings(msgspec.Struct, frozen=True):
+    """The `[incoming]` table: for which organisations each feed is fetched, and how often."""
+
+    readings: tuple[_Guid, ...] = ()
+    debt_requests: tuple[_Guid, ...] = ()
+    every: _Seconds = _DEFAULT.incoming_every
+
+
 class Settings(msgspec.Struct, frozen=True):
     """All of them. Paths are absolute once loaded."""
 
     database: _Path = "gisrelay.db"
-    gis: GisSettings = GisSettings()
+    gis: GisSettings = msgspec.field(default_factory=GisSettings)
     timing: TimingSettings = TimingSettings()
     audit: AuditSettings = AuditSettings()
+    incoming: IncomingSettings = IncomingSettings()
+    recipes: tuple[Any, ...] = ()
 
     def domain_timing(self) -> Timing:
         """The times that decisions depend on."""
         timing = msgspec.structs.asdict(self.timing)
         audit = msgspec.structs.asdict(self.audit)
         del audit["folder"]
-        return Timing(**timing, **audit, request_timeout=self.gis.request_timeout)
+        return Timing(
+            **timing,
+            **audit,
+            request_timeout=self.gis.request_timeout,
+            incoming_every=self.incoming.every,
+        )
 
 
 _TABLES: dict[str, type[msgspec.Struct]] = {
     "gis": GisSettings,
     "timing": TimingSettings,
     "audit": AuditSettings,
+    "incoming": IncomingSettings,
 }
 
 

@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from gisrelay import history, reports
-from gisrelay.actors import intake
+from gisrelay.actors import intake, storing
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem, suggest
-from gisrelay.domain.recipes import recipe_for
-from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.operations import Layout
 from gisrelay.finding import Found
 
 RECORDS_PER_COMMIT = 500
 
-_FIELDS = ("org", "key", "context", "data")
+_FIELDS = ("org", "key", "context", "data", "due")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +56,15 @@ class Submissions:
 
 
 def submit_many(
-    ports: Ports, operation: str, records: Iterable[object], org: str | None
+    ports: Ports, operation: str, records: Iterable[object], org: str | None, *, adopt: bool
 ) -> Submissions:
     """Store the good records and name the bad ones. `org` serves those that have none."""
-    recipe = recipe_for(operation)
-    ports.codec.batch_limit(recipe)  # missing schemas are an error even if no record needs them
+    layout = intake.layout_of(ports, operation, is_import=True)
     done = Submissions()
     numbered = enumerate(records)
     # Checked before the transaction begins, which leaves other writers room in between.
     while chunk := [
-        (index, _check(ports, recipe, record, org))
+        (index, _check(ports, layout, record, org, adopt=adopt))
         for index, record in islice(numbered, RECORDS_PER_COMMIT)
     ]:
         with writing(ports) as turn:
@@ -80,7 +78,7 @@ def submit_many(
 
 
 def _check(
-    ports: Ports, recipe: Recipe, record: object, org: str | None
+    ports: Ports, layout: Layout, record: object, org: str | None, *, adopt: bool
 ) -> Submission | InvalidRecordError:
     if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
         return record
@@ -93,7 +91,7 @@ def _check(
         return InvalidRecordError(Problem("org", "is required, in the record or as --org"))
     given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
     try:
-        return intake.check(ports.codec, recipe, **given)
+        return intake.check(ports, layout, given, adopt=adopt)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # without the frames that hold the record
 
@@ -101,7 +99,7 @@ def _check(
 def _store(turn: Turn, submission: Submission) -> Item | InvalidRecordError:
     try:
         with turn.tx.savepoint():
-            receipt = intake.store(turn, submission)
+            receipt = storing.store(turn, submission)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)
     except DamagedStreamError as error:

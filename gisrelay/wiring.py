@@ -1,19 +1,24 @@
 """The one place where ports meet adapters."""
 
 import os
+import pkgutil
 from pathlib import Path
 
 from gisrelay import settings as settings_file
-from gisrelay.actors.ports import Notebook, Ports
+from gisrelay.actors.ports import Notebook, Ports, Subscription
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.actors.threads import Worker
+from gisrelay.actors.turn import reading
 from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.adapters.store.sqlite import SqliteStore
 from gisrelay.adapters.system import RandomIds, SystemClock
 from gisrelay.domain.errors import SettingsError
-from gisrelay.domain.recipes import RECIPES
+from gisrelay.domain.feeds import SOURCES
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.recipes.cookbook import Cookbook
+from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.relay import Relay
 from gisrelay.settings import Settings
 
@@ -34,25 +39,59 @@ def connect(
 def assemble(settings: Settings, database: Path | None, *, read_only: bool = False) -> Relay:
     """A relay on real time and real HTTP. With no database it keeps everything in memory."""
     gis, ids = settings.gis, RandomIds()
-    codec = SoapCodec(Path(gis.schemas))
+    codec, recipes = SoapCodec(Path(gis.schemas), gis.versions), cookbook(settings)
     store, timing = SqliteStore(database, ids, read_only=read_only), settings.domain_timing()
     marks, anchors = (_notebook(settings, database, name) for name in ("marks", "anchors"))
-    ports = Ports(store, codec, SystemClock(), ids, timing, marks, anchors)
+    wanted = subscriptions(settings)
+    ports = Ports(
+        store, codec, SystemClock(), ids, timing, marks, anchors, recipes, wanted, gis.url or ""
+    )
 
-    def start_worker(*, until_idle: bool) -> Worker:
+    def start_worker(*, until_idle: bool, focus: str | None = None) -> Worker:
         if gis.url is None:
             raise SettingsError("gis.url is not set, so there is nowhere to send to")
         # Missing schemas must stop the worker now, not park every message later.
-        for recipe in RECIPES:
-            codec.service(recipe.operation)
-            codec.service(recipe.export)
+        with reading(ports) as turn:
+            needed = [] if focus else turn.tx.work.operations()
+        codec.catalog.names()
+        for operation in {
+            *needed,
+            *gis.versions,
+            *(SOURCES[each.feed].operation for each in wanted),
+        }:
+            codec.layout(operation)
         marks.check()
         anchors.check()
         limits = Limits(gis.connections, gis.requests_per_minute)
-        supervisor = Supervisor(ports, limits, until_idle=until_idle)
+        supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
         return Worker(supervisor, HttpTransport(gis.url, gis.request_timeout), ports.clock)
 
     return Relay(ports, start_worker)
+
+
+def cookbook(settings: Settings) -> Cookbook:
+    """The built-in recipes, and the host's: classes, instances, or names like `module:Class`."""
+    return Cookbook(map(_recipe, settings.recipes))
+
+
+def subscriptions(settings: Settings) -> tuple[Subscription, ...]:
+    """The incoming work that is to be fetched."""
+    listed = ((org, feed) for feed in Feed for org in getattr(settings.incoming, feed))
+    return tuple(dict.fromkeys(Subscription(org.lower(), feed) for org, feed in listed))
+
+
+def _recipe(given: object) -> Recipe:
+    try:
+        found = pkgutil.resolve_name(given) if isinstance(given, str) else given
+        recipe = found() if isinstance(found, type) and issubclass(found, Recipe) else found
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise SettingsError(f"recipes: {given!r} cannot be loaded: {error}") from error
+    if not isinstance(recipe, Recipe):
+        raise SettingsError(f"recipes: {given!r} is not a subclass of gisrelay.recipes.Recipe")
+    for name in ("operation", "export", "row_elements"):
+        if not hasattr(recipe, name):
+            raise SettingsError(f"recipes: {given!r} has no `{name}`")
+    return recipe
 
 
 def _notebook(settings: Settings, database: Path | None, name: str) -> Notebook:

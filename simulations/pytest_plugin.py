@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def pytest_configure(config: pytest.Config) -> None:
     """Declare the marker."""
     config.addinivalue_line(
-        "markers", "gisrelay(seed, schemas, gis, timing, audit): arguments for gisrelay_sandbox"
+        "markers", "gisrelay(seed, schemas, **settings): arguments for gisrelay_sandbox"
     )
 
 

@@ -1,6 +1,6 @@
 """A real relay and a fake GIS on virtual time. Days pass in milliseconds, and nothing is sent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
@@ -17,7 +17,6 @@ from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import SqliteStore
 from gisrelay.domain.errors import NotFoundError, suggest
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.replies import Failure
 from gisrelay.relay import Relay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
@@ -29,12 +28,13 @@ from gisrelay.simulations.virtual.network import Network
 from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds
 from gisrelay.simulations.virtual.store import FlakyStore
 from gisrelay.simulations.virtual.worker import Machine, VirtualWorker
+from gisrelay.wiring import cookbook, subscriptions
 
 UNREACHABLE = Answer(failure=Failure.UNREACHABLE)
 
 
 class Sandbox:
-    """`gis`, `timing` and `audit` take the settings of those names, and have the same defaults."""
+    """`gis`, `timing` and the like take the settings of those names, with the same defaults."""
 
     def __init__(
         self,
@@ -45,11 +45,13 @@ class Sandbox:
         gis: Mapping[str, Any] | None = None,
         timing: Mapping[str, Any] | None = None,
         audit: Mapping[str, Any] | None = None,
+        incoming: Mapping[str, Any] | None = None,
+        recipes: Sequence[object] = (),
     ) -> None:
-        settings = settings_file.load(
-            None, {"gis": gis or {}, "timing": timing or {}, "audit": audit or {}}
-        )
-        codec, reception = _loaded(Path(schemas).absolute())
+        tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
+        given = {name: table or {} for name, table in tables.items()}
+        settings = settings_file.load(None, {**given, "recipes": recipes})
+        codec, reception = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         ids = SeededIds(Random(f"ids {seed}"))
         self.store = SqliteStore(database, ids)
@@ -61,6 +63,8 @@ class Sandbox:
             settings.domain_timing(),
             MemoryNotebook(),
             MemoryNotebook(),
+            cookbook(settings),
+            subscriptions(settings),
         )
 
         self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
@@ -99,10 +103,10 @@ class Sandbox:
 
     def type_in(self, record: Mapping[str, Any]) -> Account | None:
         """Enter a record's account in GIS behind the relay's back, as staff do in the portal."""
-        ports, recipe = self.relay.ports, recipe_for(IMPORT)
+        ports = self.relay.ports
+        data = ports.codec.normalised(IMPORT, ["Account"], record["data"], "data")
         header = Header(record["org"], ports.ids.guid(), self.now)
-        item = (ports.ids.guid(), ports.codec.checked_item(recipe, record["data"]))
-        request = xml.parse(ports.codec.import_request(recipe, header, [item]))
+        request = xml.parse(ports.codec.request(IMPORT, header, {"Account": [data]}))
         return self.gis.type_in(record["org"], next(request.iter("{*}Account")))
 
     def jump_clock(self, seconds: float) -> None:
@@ -120,9 +124,9 @@ class Sandbox:
         self.machine.chance.heal()
         self.machine.network.outage = None
 
-    def start_worker(self, *, until_idle: bool = False) -> VirtualWorker:
+    def start_worker(self, *, until_idle: bool = False, focus: str | None = None) -> VirtualWorker:
         """Start a worker as another process would, beside the relay's own."""
-        return VirtualWorker(self.machine, until_idle=until_idle)
+        return VirtualWorker(self.machine, until_idle=until_idle, focus=focus)
 
     def advance(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
         """Let time pass for GIS and for the workers that are running. True if `until` ended it."""
@@ -140,6 +144,6 @@ class Sandbox:
 
 
 @cache
-def _loaded(schemas: Path) -> tuple[SoapCodec, Reception]:
+def _loaded(schemas: Path, *versions: tuple[str, str]) -> tuple[SoapCodec, Reception]:
     """Neither holds any state, and loading takes longer than most simulations."""
-    return SoapCodec(schemas), Reception(schemas)
+    return SoapCodec(schemas, dict(versions)), Reception(schemas)

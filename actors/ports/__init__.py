@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from gisrelay.actors.memory import Memory
 from gisrelay.actors.ports.gateway import Codec
 from gisrelay.actors.ports.store import Store
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import Instant
 
@@ -37,6 +39,13 @@ class Notebook(Protocol):
     def lines(self) -> Iterator[str]: ...
 
 
+class Subscription(NamedTuple):
+    """Incoming work that is to be fetched on a schedule."""
+
+    org: str
+    feed: Feed
+
+
 @dataclass(frozen=True, slots=True)
 class Ports:
     """Everything that a turn works with. Calls are made between turns, by the runtime."""
@@ -48,4 +57,7 @@ class Ports:
     timing: Timing
     marks: Notebook
     anchors: Notebook
+    recipes: Cookbook = field(default_factory=Cookbook)
+    subscriptions: tuple[Subscription, ...] = ()
+    stand: str = ""  # tells the GIS that a reference book came from
     memory: Memory = field(default_factory=Memory)

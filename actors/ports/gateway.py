@@ -1,11 +1,11 @@
 """GIS as the actors see it: a codec that makes and reads bytes, and a transport for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
-from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.replies import Failure, Reply
+from gisrelay.domain.operations import Layout
+from gisrelay.domain.replies import Failure, Reply, Result
 from gisrelay.domain.values import Data, Instant
 
 
@@ -37,27 +37,38 @@ class Answer:
     reason: str = field(default="", compare=False)  # the system's own words for the failure
 
 
+class Measure(NamedTuple):
+    """A request's size, and how many lines of a result must be about its items."""
+
+    size_bytes: int
+    lines: int
+
+
 class Codec(Protocol):
     """Knows the schemas. Makes no calls."""
 
-    def checked_item(self, recipe: Recipe, data: Mapping[str, object]) -> Data:
-        """An item's data with each value in its one spelling. Raises `InvalidRecordError`."""
+    def layout(self, operation: str) -> Layout:
+        """Raises `NotFoundError` or `SchemaError`."""
 
-    def batch_limit(self, recipe: Recipe) -> int:
-        """How many items one request may carry."""
+    def normalised(self, operation: str, path: Collection[str], given: object, place: str) -> Any:  # noqa: ANN401
+        """What was given for the element at `path`, with each value in its one spelling.
 
-    def import_request(
-        self, recipe: Recipe, header: Header, items: Sequence[tuple[str, Data]]
-    ) -> bytes:
-        """The request for items, each given with its TransportGUID."""
+        Raises `InvalidRecordError`, whose problems begin with `place`.
+        """
 
-    def export_request(self, operation: str, header: Header, query: Data) -> bytes: ...
+    def measure(self, operation: str, content: Data) -> Measure:
+        """Validate a request's content, but for its stand-ins. Raises `InvalidRecordError`."""
+
+    def request(self, operation: str, header: Header, content: Data) -> bytes: ...
 
     def send(self, operation: str, request: bytes) -> Call: ...
 
     def poll(self, operation: str, header: Header, gis_guid: str) -> Call: ...
 
     def read(self, answer: Answer) -> Reply: ...
+
+    def shaped(self, operation: str, result: Result) -> Result:
+        """An export's result, with a list wherever the schema lets an element repeat."""
 
 
 class Transport(Protocol):

@@ -4,21 +4,18 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
+from gisrelay.actors.aggregates import AnyEvent
 from gisrelay.actors.ports.archive import Archive
-from gisrelay.domain import journal, organisation
-from gisrelay.domain.message import events as message_events
+from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.incoming import Feed
 from gisrelay.domain.organisation import Cause, Paused, Scope
 from gisrelay.domain.record import events as record_events
 from gisrelay.domain.record.events import Finding, Settled, Status
 from gisrelay.domain.record.state import Phase
 from gisrelay.domain.replies import Failure
 from gisrelay.domain.values import Instant, Ref, Stage
-
-AnyEvent: TypeAlias = (
-    message_events.Event | record_events.Event | organisation.Event | journal.Event
-)
 
 
 class Recorded(NamedTuple):
@@ -65,6 +62,8 @@ class Kind(StrEnum):
     KEY = "key"
     CONTENT = "content"
     HELD = "held"
+    IDS = "ids"
+    PAGE = "page"
     REQUEST = "request"
     REPLY = "reply"
     ERRORS = "errors"
@@ -83,8 +82,8 @@ class Vault(Protocol):
     def refs(self, stream: str) -> Sequence[Ref]:
         """What is filed under a stream."""
 
-    def replies(self) -> Iterator[tuple[str, Ref, bytes]]:
-        """Every raw reply, with its message."""
+    def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes]]:
+        """Every piece of a kind, with its stream."""
 
     def delete(self, refs: Collection[Ref]) -> None: ...
 
@@ -99,7 +98,10 @@ class Urgency(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A row of the due-time table: a message's next call, or the message a record `needs`."""
+    """A row of the due-time table: a message's next call, or what a record or an export `needs`.
+
+    Records with one scope and `batch` can share a message. Jobs with a `deadline` go first.
+    """
 
     subject: str
     scope: Scope
@@ -107,6 +109,18 @@ class Job:
     urgency: Urgency = Urgency.PRESSING
     needs: Stage | None = None
     batch_limit: int | None = None
+    batch: str = ""
+    deadline: Instant | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Awaited:
+    """What a sleeping job waits for: a record by its key or its natural key, or a book."""
+
+    operation: str | None = None
+    key: str | None = None
+    natural_key: str | None = None
+    book: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,9 +150,24 @@ class Work(Protocol):
     """The due-time table. `horizon` bounds which routine jobs and probes count as due."""
 
     def put(self, job: Job) -> None:
-        """Add or reschedule a job, keeping its lease, arrival and failures."""
+        """Add or reschedule a job, keeping its lease, arrival and failures. That wakes it."""
+
+    def sleep(self, subject: str, awaited: Awaited) -> None:
+        """Let a job count for nothing until it is woken."""
+
+    def wake(self, org: str, awaited: Awaited) -> None: ...
+
+    def awaited(self, subject: str) -> Awaited | None: ...
+
+    def sleepers(self, org: str | None) -> Sequence[tuple[str, str, int]]:
+        """How many jobs sleep, by organisation and operation."""
+
+    def operations(self) -> Sequence[str]:
+        """Those that any job is of."""
 
     def remove(self, subject: str) -> None: ...
+
+    def exists(self, subject: str) -> bool: ...
 
     def orgs(self) -> Sequence[str]:
         """The organisations that have any job."""
@@ -146,7 +175,7 @@ class Work(Protocol):
     def next_due(
         self, org: str, now: Instant, horizon: Instant, *, but: Collection[str], only: str | None
     ) -> Job | None:
-        """The organisation's longest-due job that no lease, pause or parking holds back.
+        """Its most urgent or longest-due job that no lease, pause or parking holds back.
 
         It is none of `but` and, if `only` is given, that one.
         """
@@ -157,7 +186,7 @@ class Work(Protocol):
     def next_change(self, now: Instant) -> Instant | None:
         """The next time at which a job or a probe falls due, or a lease ends."""
 
-    def has_unpaused(self, urgency: Urgency) -> bool:
+    def has_unpaused(self, urgency: Urgency, only: str | None = None) -> bool:
         """Whether a job that urgent is free to run, now or later. A probe is a follow-up."""
 
     def has_any(self, scope: Scope, urgency: Urgency) -> bool:
@@ -231,6 +260,10 @@ class Standing:
     basis: record_events.Basis | None
     waiting: int | None  # a newer item, held up by this one
     overtaken: bool
+    export: str | None  # that reads it
+    blocked: bool  # by a rejected ending, whose `errors` it shows
+    ids: Ref | None
+    due: Instant | None  # unless it needs nothing more
 
 
 @dataclass(frozen=True, slots=True)
@@ -269,6 +302,9 @@ class Records(Protocol):
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         """Records by organisation, operation and status."""
 
+    def due_by(self, moment: Instant, org: str | None) -> Iterator[Standing]:
+        """The records that are not yet in GIS and are due by then, earliest first."""
+
     def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
         """Replace the natural keys and GIS ids that belong to the record."""
 
@@ -280,6 +316,8 @@ class Records(Protocol):
 
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
         """The claims that begin so, each with its record and organisation."""
+
+    def has_claim_like(self, prefix: str) -> bool: ...
 
     def add_settlement(self, record: str, settled: Settled) -> None: ...
 
@@ -305,6 +343,61 @@ class Messages(Protocol):
     def ended_before(self, moment: Instant, *, imports: bool, limit: int) -> Sequence[str]: ...
 
 
+class ExportRow(NamedTuple):
+    """An export, as far as it must be found. It is `kept` until its rows are dropped."""
+
+    stream: str
+    org: str
+    operation: str
+    purpose: str
+    name: str
+    ended_at: Instant | None
+    complete: int
+    kept: int
+
+
+class Exports(Protocol):
+    """Finds exports by what they are for, and by when they ended."""
+
+    def put(self, row: ExportRow) -> None: ...
+
+    def latest(self, purpose: Purpose, name: str, org: str | None, *, complete: bool) -> str | None:
+        """The last one ordered, or the last that is `complete`, of an organisation or of any."""
+
+    def under_way(self, org: str, operation: str) -> Sequence[str]:
+        """The host's that have not ended, newest first."""
+
+    def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]: ...
+
+
+class IncomingRow(NamedTuple):
+    """An entry of the feed of incoming work. An erased one has no `page`."""
+
+    stream: str
+    org: str
+    feed: str
+    fingerprint: str
+    gis_id: str
+    received_at: Instant
+    due: Instant | None
+    page: Ref | None
+
+
+class IncomingWork(Protocol):
+    """The feed of incoming work."""
+
+    def put(self, row: IncomingRow) -> None: ...
+
+    def has(self, org: str, feed: Feed, fingerprint: str) -> bool: ...
+
+    def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]: ...
+
+    def due_of(self, org: str, gis_id: str | None) -> Instant | None:
+        """When GIS wants the answer to the request with that id."""
+
+    def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]: ...
+
+
 class Transaction(Protocol):
     """One consistent view of the database."""
 
@@ -325,6 +418,12 @@ class Transaction(Protocol):
 
     @property
     def messages(self) -> Messages: ...
+
+    @property
+    def exports(self) -> Exports: ...
+
+    @property
+    def incoming(self) -> IncomingWork: ...
 
     @property
     def archive(self) -> Archive: ...

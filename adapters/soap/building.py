@@ -4,9 +4,9 @@ from typing import Any
 
 from lxml import etree
 
-from gisrelay.adapters.soap.model import TEXT, Field
-from gisrelay.adapters.soap.xml import VERSION, Element
-from gisrelay.domain.operations import TRANSPORT_GUIDS
+from gisrelay.adapters.soap.model import Field
+from gisrelay.adapters.soap.xml import TEXT, VERSION, Element
+from gisrelay.domain.operations import ITEM, TRANSPORT_GUIDS
 
 
 def build(field: Field, data: Any, parent: Element | None = None) -> Element:  # noqa: ANN401
@@ -17,6 +17,8 @@ def build(field: Field, data: Any, parent: Element | None = None) -> Element:  #
         return element
     if field.body.version:
         element.set(VERSION, field.body.version)
+    if ITEM in data:
+        element.set(ITEM, data[ITEM])
     for inner in field.chosen(data):
         if (value := data.get(inner.name)) is None:
             if inner.name in TRANSPORT_GUIDS:

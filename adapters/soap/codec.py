@@ -1,125 +1,118 @@
-"""The `Codec` port: records into requests, by the schema package."""
+"""The `Codec` port: records and queries into requests, by the schema package."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta, timezone
-from functools import cached_property
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from lxml import etree
-from zeep.exceptions import ValidationError
 
-from gisrelay.actors.ports.gateway import Answer, Call, Header
-from gisrelay.adapters.soap import items, replies
-from gisrelay.adapters.soap.items import TRANSPORT_GUID
-from gisrelay.adapters.soap.package import SchemaPackage
-from gisrelay.adapters.soap.service import Operation, Service
-from gisrelay.adapters.soap.xml import BASE, SOAP, Element
+from gisrelay.actors.ports.gateway import Answer, Call, Header, Measure
+from gisrelay.adapters.soap import building, items, replies, stamping
+from gisrelay.adapters.soap.catalog import Catalog
+from gisrelay.adapters.soap.items import Normaliser
+from gisrelay.adapters.soap.operation import Operation
+from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
+from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.replies import Reply
+from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.operations import Layout
+from gisrelay.domain.replies import Reply, Result
 from gisrelay.domain.values import Data
 
-MOSCOW = timezone(timedelta(hours=3))
 MAX_PROBLEMS = 10
 
 _ANY_GUID = "00000000-0000-0000-0000-000000000000"
 
 
 class SoapCodec:
-    """Loads the package when first needed, so that reading a database takes no schemas."""
+    """Loads the package when first needed, so that reading a database takes no schemas.
 
-    def __init__(self, schemas: Path) -> None:
+    `versions` overrule those that the schemas give.
+    """
+
+    def __init__(self, schemas: Path, versions: Mapping[str, str] | None = None) -> None:
         self._schemas = schemas
-        self._services: dict[str, Service] = {}
+        self._versions = versions or {}
+        self._catalog: Catalog | None = None
         self._loading = threading.Lock()
 
-    def service(self, operation: str) -> Service:
-        """The service that has the operation. Raises `SchemaError`."""
+    @property
+    def catalog(self) -> Catalog:
+        """The package's operations. Raises `SchemaError`."""
         with self._loading:
-            if operation not in self._services:
-                url = self._package.wsdl_of(operation)
-                self._services[url] = self._services.get(url) or Service(self._package, operation)
-                self._services[operation] = self._services[url]
-            return self._services[operation]
+            self._catalog = self._catalog or Catalog(self._schemas)
+            return self._catalog
 
-    def checked_item(self, recipe: Recipe, data: Mapping[str, object]) -> Data:
-        service = self.service(recipe.operation)
-        problems: list[Problem] = []
-        checked: Data = items.normalise(self._item(recipe).type, data, "data", problems)
-        problems = problems or _schema_problems(service, recipe, checked)
-        if problems:
+    def version(self, operation: Operation) -> str | None:
+        """The `base:version` that its requests carry."""
+        return self._versions.get(operation.name) or operation.version
+
+    def layout(self, operation: str) -> Layout:
+        return self.catalog.operation(operation).layout
+
+    def normalised(self, operation: str, path: Collection[str], given: object, place: str) -> Any:  # noqa: ANN401
+        found = self.catalog.operation(operation)
+        try:
+            field = found.request.at(path)
+        except KeyError as error:
+            cause = f"these schemas have no {error.args[0]} in {found.name}"
+            raise InvalidRecordError(Problem(place, cause)) from None
+        normaliser = Normaliser(is_query=not found.is_import)
+        is_list = place.startswith("context")
+        data = (normaliser.values if is_list else normaliser.value)(field, given, place)
+        if normaliser.problems:
+            raise InvalidRecordError(*sorted(normaliser.problems, key=str)[:MAX_PROBLEMS])
+        return data
+
+    def measure(self, operation: str, content: Data) -> Measure:
+        found = self.catalog.operation(operation)
+        root = "context" if found.is_import else "query"
+        body, lines = self._body(found, content, _ANY_GUID)
+        violations = [each for each in found.violations(body) if not is_stand_in(each.element.text)]
+        if violations:
+            problems = list(items.lacking(found.request, content, root)) or [
+                items.explain(each, found.request, content, root) for each in violations
+            ]
             raise InvalidRecordError(*problems[:MAX_PROBLEMS])
-        return checked
+        return Measure(len(etree.tostring(body, encoding="UTF-8")), sum(lines))
 
-    def batch_limit(self, recipe: Recipe) -> int:
-        return int(self._item(recipe).max_occurs)
-
-    def import_request(
-        self, recipe: Recipe, header: Header, items: Sequence[tuple[str, Data]]
-    ) -> bytes:
-        return _envelope(self._operation(recipe.operation), header, _batch(recipe, items))
-
-    def export_request(self, operation: str, header: Header, query: Data) -> bytes:
-        return _envelope(self._operation(operation), header, query)
+    def request(self, operation: str, header: Header, content: Data) -> bytes:
+        return self._envelope(self.catalog.operation(operation), header, content)
 
     def send(self, operation: str, request: bytes) -> Call:
-        found = self._operation(operation)
+        found = self.catalog.operation(operation)
         return Call(found.path, found.action, request)
 
     def poll(self, operation: str, header: Header, gis_guid: str) -> Call:
-        poll = self.service(operation).operation("getState")
-        return Call(poll.path, poll.action, _envelope(poll, header, {"MessageGUID": gis_guid}))
+        poll = self.catalog.operation(operation).poll
+        return Call(poll.path, poll.action, self._envelope(poll, header, {"MessageGUID": gis_guid}))
 
     def read(self, answer: Answer) -> Reply:
         return replies.read(answer)
 
-    @cached_property
-    def _package(self) -> SchemaPackage:
-        return SchemaPackage(self._schemas)
+    def shaped(self, operation: str, result: Result) -> Result:
+        fields = self.catalog.operation(operation).result.fields
+        rows = ((name, building.shaped(fields.get(name), data)) for name, data in result.rows)
+        return replace(result, rows=tuple(rows))
 
-    def _operation(self, name: str) -> Operation:
-        return self.service(name).operation(name)
+    def _body(
+        self, operation: Operation, content: Data, message_guid: str
+    ) -> tuple[Element, list[int]]:
+        body = building.build(operation.request, content)
+        if version := self.version(operation):
+            body.set(VERSION, version)
+        return body, stamping.stamp(body, message_guid)
 
-    def _item(self, recipe: Recipe) -> Any:  # noqa: ANN401 - zeep's element
-        return dict(self._operation(recipe.operation).body.type.elements)[recipe.item_element]
-
-
-def _schema_problems(service: Service, recipe: Recipe, data: Data) -> list[Problem]:
-    try:
-        holder = etree.Element("holder")
-        body = _body(
-            service.operation(recipe.operation), _batch(recipe, [(_ANY_GUID, data)]), holder
-        )
-    except ValidationError as error:
-        # zeep's path starts with the request and the item.
-        return [Problem(".".join(["data", *error.path[2:]]), str(error.message))]
-    holder.remove(body)
-    (item,) = body
-    return list(items.dropped(data, item, "data")) or [
-        items.explain(violation, item, data) for violation in service.violations(body)
-    ]
-
-
-def _batch(recipe: Recipe, batch: Sequence[tuple[str, Data]]) -> Data:
-    return {recipe.item_element: [{**data, TRANSPORT_GUID: guid} for guid, data in batch]}
-
-
-def _body(operation: Operation, content: Data, parent: Element) -> Element:
-    version = {"version": operation.version} if operation.version else {}
-    operation.body.render(parent, content | version)
-    return parent[-1]
-
-
-def _envelope(operation: Operation, header: Header, content: Data) -> bytes:
-    prefixes = {"soap": SOAP, "base": BASE}
-    envelope = etree.Element(f"{{{SOAP}}}Envelope", nsmap=prefixes)
-    fields = {
-        "Date": datetime.fromtimestamp(header.at, MOSCOW).isoformat(timespec="milliseconds"),
-        "MessageGUID": header.message_guid,
-        "orgPPAGUID": header.org,
-    }
-    operation.header.render(etree.SubElement(envelope, f"{{{SOAP}}}Header"), fields)
-    _body(operation, content, etree.SubElement(envelope, f"{{{SOAP}}}Body"))
-    return etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)
+    def _envelope(self, operation: Operation, header: Header, content: Data) -> bytes:
+        envelope = etree.Element(f"{{{SOAP}}}Envelope", nsmap={"soap": SOAP, "base": BASE})
+        fields = {
+            "Date": datetime.fromtimestamp(header.at, MOSCOW).isoformat(timespec="milliseconds"),
+            "MessageGUID": header.message_guid,
+        } | ({"orgPPAGUID": header.org} if operation.layout.needs_org else {})
+        operation.header.render(etree.SubElement(envelope, f"{{{SOAP}}}Header"), fields)
+        body, _ = self._body(operation, content, header.message_guid)
+        etree.SubElement(envelope, f"{{{SOAP}}}Body").append(body)
+        return etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)

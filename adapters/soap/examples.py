@@ -8,6 +8,7 @@ from typing import Any
 
 from gisrelay.adapters.soap.model import Field, Group, Simple
 from gisrelay.adapters.soap.values import NUMBERS, fits
+from gisrelay.domain.content import HOUSE
 from gisrelay.domain.operations import TRANSPORT_GUIDS
 
 _BY_BASE = {
@@ -25,8 +26,11 @@ _CLASSES = {r"\d": "1", r"\s": " ", r"\S": "1", r"\w": "1", ".": "1"}
 _PIECE = re.compile(r"(\[.*?\]|\\.|\(.*?\)|.)(?:\{(\d+)[,\d]*\}|([?*+]))?")
 
 
+HOUSE_GUID = "00000000-0000-4000-8000-100000000000"
+
+
 def example(field: Field, wanted: Collection[str] = ()) -> Any:  # noqa: ANN401
-    """Required fields, the first of each choice, and whatever is `wanted` at the top."""
+    """Required fields, the first of each choice, and whatever is `wanted` on the way."""
     return _example(field, wanted, map(guid, count(1)))
 
 
@@ -37,6 +41,8 @@ def guid(number: int) -> str:
 
 def _example(field: Field, wanted: Collection[str], guids: Iterator[str]) -> Any:  # noqa: ANN401
     if field.is_plain:
+        if field.name == HOUSE:  # a record that names two houses may contradict itself
+            return HOUSE_GUID
         assert field.body.simple, "a plain field is text"
         return field.fixed or (
             next(guids) if field.body.simple.is_guid else _text(field.body.simple)
@@ -45,7 +51,10 @@ def _example(field: Field, wanted: Collection[str], guids: Iterator[str]) -> Any
     data = {}
     for inner in field.chosen(named):
         if inner.least or inner.name in named or inner.name in TRANSPORT_GUIDS:
-            values = [_example(inner, (), guids) for _ in range(max(inner.least, 1))]
+            values = [
+                _example(inner, set(wanted) - {inner.name}, guids)
+                for _ in range(max(inner.least, 1))
+            ]
             data[inner.name] = values if inner.most > 1 else values[0]
     return data
 
@@ -84,7 +93,7 @@ def _text(simple: Simple) -> str:
 def _matching(pattern: str) -> str:
     """A short text that a simple pattern matches."""
     text = ""
-    for atom, count, mark in _PIECE.findall(pattern):
+    for atom, times, mark in _PIECE.findall(pattern):
         if atom == "|":
             break
         if atom.startswith("(") and len(atom) > 1:
@@ -93,5 +102,5 @@ def _matching(pattern: str) -> str:
             sample = next(each for each in ("1", "А", "а", *atom[1:]) if re.match(atom, each))
         else:
             sample = _CLASSES.get(atom, atom[-1])
-        text += sample * (int(count) if count else mark in ("", "+"))
+        text += sample * (int(times) if times else mark in ("", "+"))
     return text

@@ -1,114 +1,119 @@
 """Checks submitted data against the schema, and names each problem by its field."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from zeep.xsd import ComplexType, Element, Sequence
-
 from gisrelay.adapters.soap import xml
-from gisrelay.adapters.soap.service import Violation
+from gisrelay.adapters.soap.model import Field
 from gisrelay.adapters.soap.values import speller
+from gisrelay.adapters.soap.wsdl import Violation
+from gisrelay.adapters.soap.xml import TEXT
 from gisrelay.domain.errors import Problem, suggest
-from gisrelay.domain.values import Data
+from gisrelay.domain.operations import ITEM, POINTERS, TRANSPORT_GUIDS
+from gisrelay.domain.values import Data, repeated
 
-TRANSPORT_GUID = "TransportGUID"
-MAX_REPEATS = 1_000
+MAX_REPEATS = 20_000
 
-_NOISE = re.compile(r"^Element '[^']*': (\[facet '\w+'\] )?|\{[^}]*://[^}]*\}")
+_NOISE = re.compile(r"^Element '[^']*'[:,] (\[facet '\w+'\] )?|\{[^}]*://[^}]*\}")
 
 
-def normalise(model: Any, given: object, path: str, problems: list[Problem]) -> Any:  # noqa: ANN401
-    """`given` with known fields alone and each value in its one spelling, by zeep's `model`."""
-    if not isinstance(model, ComplexType):
-        try:
-            xsd_type: type = type(model)
-            return speller(xsd_type)(given)
-        except ValueError as error:
-            problems.append(Problem(path, str(error)))
+class Normaliser:
+    """Keeps known fields alone, gives each value its one spelling, and collects the `problems`.
+
+    In a query, TransportGUIDs are the user's to give.
+    """
+
+    def __init__(self, *, is_query: bool) -> None:
+        self.problems: list[Problem] = []
+        self._ours = frozenset() if is_query else TRANSPORT_GUIDS
+
+    def value(self, field: Field, given: object, path: str) -> Any:  # noqa: ANN401
+        """One occurrence of a field."""
+        simple = field.body.simple
+        if simple and field.is_plain:
+            try:
+                return _pointer(given) if field.name in POINTERS else speller(simple)(given)
+            except ValueError as error:
+                self.problems.append(Problem(path, str(error)))
+                return None
+        if simple and not isinstance(given, Mapping):
+            given = {TEXT: given}
+        if not isinstance(given, Mapping):
+            self.problems.append(Problem(path, "must be an object"))
             return None
-    if not isinstance(given, Mapping):
-        problems.append(Problem(path, "must be an object"))
-        return None
 
-    fields = dict(model.elements)
-    problems.extend(_misnamed(fields, given, path))
-    data: Data = {}
-    for name, element in fields.items():
-        value, place = given.get(name), f"{path}.{name}"
-        if value is None or name == TRANSPORT_GUID:
-            continue
-        if not element.accepts_multiple:
-            data[name] = normalise(element.type, value, place, problems)
-            continue
-        values = value if isinstance(value, list | tuple) else [value]
-        if len(values) > MAX_REPEATS:
-            problems.append(Problem(place, f"has more than {MAX_REPEATS} entries"))
-        elif values:
-            data[name] = [
-                normalise(element.type, each, f"{place}[{index}]", problems)
-                for index, each in enumerate(values)
-            ]
-    problems.extend(
-        Problem(f"{path}.{name}", "is required")
-        for name in _required(model.elements_nested)
-        if name not in data and name != TRANSPORT_GUID
-    )
-    return data
+        present = [name for name, value in given.items() if value is not None and value != []]
+        chosen = field.chosen(present)
+        self.problems.extend(self._misnamed(field, given, chosen, path))
+        return {
+            inner.name: self.values(inner, given[inner.name], f"{path}.{inner.name}")
+            for inner in chosen
+            if inner.name in present and inner.name not in self._ours
+        }
 
+    def values(self, field: Field, given: object, path: str) -> Any:  # noqa: ANN401
+        """All occurrences of a field: a list if it may repeat."""
+        if field.most == 1:
+            return self.value(field, given, path)
+        values = given if isinstance(given, list | tuple) else [given]
+        if len(values) > (most := min(field.most, MAX_REPEATS)):
+            self.problems.append(Problem(path, f"has more than {most} entries"))
+            return None
+        return [self.value(field, each, f"{path}[{n}]") for n, each in enumerate(values)]
 
-def dropped(data: Data, built: xml.Element, path: str) -> Iterator[Problem]:
-    """Fields that zeep left out: of several alternatives it keeps one, and says nothing."""
-    children: dict[str, list[xml.Element]] = {}
-    for child in built:
-        children.setdefault(xml.name(child), []).append(child)
-    for name, value in data.items():
-        if name not in children:
-            yield Problem(
-                f"{path}.{name}", "is one of several alternatives; leave out all but one of them"
-            )
-        elif isinstance(value, dict):
-            yield from dropped(value, children[name][0], f"{path}.{name}")
-        elif isinstance(value, list):
-            for index, (each, child) in enumerate(zip(value, children[name], strict=True)):
-                if isinstance(each, dict):
-                    yield from dropped(each, child, f"{path}.{name}[{index}]")
+    def _misnamed(
+        self, field: Field, given: Mapping[Any, Any], chosen: tuple[Field, ...], path: str
+    ) -> Iterator[Problem]:
+        for name in given.keys() - {each.name for each in chosen} | given.keys() & self._ours:
+            if name in self._ours:
+                yield Problem(f"{path}.{name}", "is set by gisrelay; leave it out")
+            elif name not in field.fields:
+                hint = suggest(str(name), (n for n in field.fields if n not in self._ours))
+                yield Problem(f"{path}.{name!s:.60}", f"unknown field; {hint}")
+            elif given[name] is not None and given[name] != []:
+                cause = "is one of several alternatives; leave out all but one of them"
+                yield Problem(f"{path}.{name}", cause)
 
 
-def explain(violation: Violation, item: xml.Element, data: Data) -> Problem:
-    """A violation within `item`, in the names of the submitted `data`."""
-    steps = [violation.element, *violation.element.iterancestors()]
-    inside = reversed(steps[: steps.index(item)]) if item in steps else []
-    path, value = "data", data
-    for element in inside:
+def lacking(field: Field, data: Any, path: str) -> Iterator[Problem]:  # noqa: ANN401
+    """The required fields that a request's content does not have."""
+    if field.is_plain:
+        return
+    path = "data" if ITEM in data else path
+    for inner in field.chosen(data):
+        place = f"{path}.{inner.name}"
+        if inner.name not in data and inner.least and inner.name not in TRANSPORT_GUIDS:
+            yield Problem(place, "is required")
+        for index, each in enumerate(repeated(data.get(inner.name))):
+            yield from lacking(inner, each, f"{place}[{index}]" if inner.most > 1 else place)
+
+
+def explain(violation: Violation, request: Field, content: Data, root: str) -> Problem:
+    """A violation within a request, in the names of what was submitted."""
+    *steps, _ = [violation.element, *violation.element.iterancestors()]
+    value: Any = content
+    field, path = request, "data" if ITEM in content else root
+    for element in reversed(steps):
         name = xml.name(element)
-        path, value = f"{path}.{name}", value.get(name, {})
+        field, value, path = field.fields[name], value.get(name), f"{path}.{name}"
         if isinstance(value, list):
             index = len(list(element.itersiblings(str(element.tag), preceding=True)))
             path, value = f"{path}[{index}]", value[index]
+        parent = path.rpartition(".")[0]
+        path = "data" if isinstance(value, dict) and ITEM in value else path
 
     cause = _NOISE.sub("", violation.message).rstrip(".")[:400]
     # The validator blames the element that stands where a required one should.
     if expected := re.fullmatch(r"This element is not expected\. Expected is (.*)", cause):
-        return Problem(path.rpartition(".")[0], f"lacks a field: expected {expected[1]}")
-    if cause.endswith("fixed value constraint 'true'"):
-        return Problem(path, "can only be true; leave it out instead")
+        return Problem(parent if steps else path, f"lacks a field: expected {expected[1]}")
+    if fixed := re.search("fixed value constraint '(true|false)'$", cause):
+        return Problem(path, f"can only be {fixed[1]}; leave it out instead")
     return Problem(path, cause)
 
 
-def _required(parts: Iterable[tuple[str | None, Any]]) -> Iterator[str]:
-    """The fields that must be there whatever else is. The validator sees to the rest."""
-    for _, part in parts:
-        if isinstance(part, Element) and part.min_occurs and not part.nillable:
-            yield str(part.name)
-        elif isinstance(part, Sequence) and part.min_occurs:
-            yield from _required(part.elements_nested)
-
-
-def _misnamed(fields: Mapping[str, Any], given: Mapping[Any, Any], path: str) -> Iterator[Problem]:
-    known = [name for name in fields if name != TRANSPORT_GUID]
-    for name in given:
-        if name == TRANSPORT_GUID:
-            yield Problem(f"{path}.{name}", "is set by gisrelay; leave it out")
-        elif name not in fields:
-            yield Problem(f"{path}.{name!s:.60}", f"unknown field; {suggest(str(name), known)}")
+def _pointer(given: object) -> str:
+    spelled = str(given).strip() if isinstance(given, int | str) else ""
+    if not re.fullmatch("[1-9][0-9]{0,5}", spelled):
+        raise ValueError("must be the number, from 1, of the entry that it points to")
+    return spelled

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from gisrelay.adapters.soap.xml import TEXT
 from gisrelay.domain.operations import TRANSPORT_GUIDS
 
 UNBOUNDED = 2**31
-
-TEXT = "value"
-"""Names the text of an element that also has attributes."""
 
 _MAX_CHOICES_KEPT = 1_000
 

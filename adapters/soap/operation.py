@@ -38,6 +38,11 @@ class Operation:
         self.request = service.declarations.element(binding.request)
         self.is_import = not self._bare_name.startswith(("export", "get"))
 
+    @property
+    def description(self) -> str:
+        """GIS's own, in Russian."""
+        return self.request.description or self._service.description(self._bare_name)
+
     @cached_property
     def poll(self) -> "Operation":
         """The `getState` of its service."""

@@ -28,23 +28,6 @@ class SchemaPackage:
         except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise SchemaError(f"the schemas at {path} cannot be read ({error}): {HINT}") from error
 
-    def wsdl_of(self, operation: str) -> str:
-        """The URL of the asynchronous service that has the operation."""
-        wanted = (f'"urn:{operation}"'.encode(), b'"urn:getState"')
-        found = [
-            name
-            for name, content in self._files.items()
-            if name.endswith(".wsdl") and all(action in content for action in wanted)
-        ]
-        if not found:
-            raise SchemaError(f"no WSDL at {self.path} has {operation}: {HINT}")
-        if len(found) > 1:
-            raise SchemaError(
-                f"{self.path} has {operation} in both {found[0]} and {found[1]}: "
-                "set gis.schemas to one package"
-            )
-        return _ROOT + quote(found[0])
-
     def wsdls(self) -> list[str]:
         """The URLs of its WSDL files."""
         return sorted(_ROOT + quote(name) for name in self._files if name.endswith(".wsdl"))
@@ -74,7 +57,9 @@ class SchemaPackage:
                     yield name, archive.read(entry)
 
     def _admits(self, count: int, name: str, size: int) -> bool:
-        is_schema = PurePosixPath(name).suffix in (".wsdl", ".xsd")
+        file = PurePosixPath(name)
+        # macOS adds a hidden twin of each file to a zip.
+        is_schema = file.suffix in (".wsdl", ".xsd") and not file.name.startswith(".")
         self._bytes += size if is_schema else 0
         if count >= MAX_ENTRIES or self._bytes > MAX_PACKAGE_BYTES:
             limits = f"{MAX_ENTRIES} files or {MAX_PACKAGE_BYTES // 2**20} MiB of schemas"

@@ -1,18 +1,21 @@
 """Reads whatever a call brought. By body first: GIS sends real results under HTTP 500 too."""
 
+import re
 from collections.abc import Iterator
 
 from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.soap import xml
+from gisrelay.adapters.soap.operation import is_import_result
 from gisrelay.adapters.soap.xml import SOAP, Element, UnreadableError
-from gisrelay.domain.codes import CODE
+from gisrelay.domain.codes import CODE, Meaning, meaning
 from gisrelay.domain.replies import Ack, Fault, Line, Page, Progress, Reply, Result, Silence
-from gisrelay.domain.values import GUID, GisError
+from gisrelay.domain.values import GUID, Data, GisError
 
 MAX_ERROR_LENGTH = 4_000
+_MAX_ID_LENGTH = 100
 
 _NOT_CONTENT = frozenset({"Signature", "RequestState", "MessageGUID", "ErrorMessage"})
-_IMPORT_RESULTS = frozenset({"ImportResult", "CommonResult"})
+_ID = re.compile(r"(?!Transport|GUID)\w+(GUID|Guid|ID|Number)")
 
 
 def read(answer: Answer) -> Reply:
@@ -45,18 +48,27 @@ def _message(payload: Element) -> Reply | None:
 
 
 def _result(payload: Element) -> Result:
-    errors = [*payload.iterfind("{*}ErrorMessage")]
+    errors = [_error(each) for each in payload.iterfind("{*}ErrorMessage")]
+    in_rows: list[GisError] = []
     lines: list[Line] = []
-    rows = []
+    rows: list[tuple[str, Data]] = []
+    fields: dict[str, str] = {}
     for child in payload:
-        if (name := xml.name(child)) in _IMPORT_RESULTS:
-            errors += child.iterfind("{*}ErrorMessage")
+        if is_import_result(name := xml.name(child)):
+            errors += map(_error, child.iterfind("{*}ErrorMessage"))
             lines += _lines(child)
-        elif name not in _NOT_CONTENT:
+        elif name in _NOT_CONTENT:
+            continue
+        elif len(child) == 1 and xml.name(child[0]) == "ErrorMessage":  # in a row's place
+            in_rows.append(_error(child[0]))
+        elif len(child) or not (child.text or "").strip():
             rows.append((name, xml.content(child)))
-    return Result(
-        _guid(payload, "MessageGUID"), tuple(map(_error, errors)), tuple(lines), tuple(rows)
-    )
+        else:
+            fields[name] = (child.text or "").strip()
+    # Beside other rows, "nothing to export" is about one of the things asked for.
+    errors += (each for each in in_rows if not rows or meaning(each) is not Meaning.EMPTY)
+    gis_guid = _guid(payload, "MessageGUID")
+    return Result(gis_guid, tuple(errors), tuple(lines), tuple(rows), fields)
 
 
 def _lines(result: Element) -> Iterator[Line]:
@@ -65,7 +77,16 @@ def _lines(result: Element) -> Iterator[Line]:
         errors = tuple(map(_error, line.iterfind("{*}Error")))
         says_something = errors or _text(line, "UpdateDate") or _guid(line, "GUID")
         if says_something and (transport_guid := _guid(line, "TransportGUID")):
-            yield Line(transport_guid, _guid(line, "GUID"), errors)
+            yield Line(transport_guid, _guid(line, "GUID"), errors, {} if errors else _ids(line))
+
+
+def _ids(line: Element) -> dict[str, str]:
+    """The first of each name: deeper ones are of the item's parts."""
+    found: dict[str, str] = {}
+    for element in line.iter():
+        if _ID.fullmatch(name := xml.name(element)) and (text := (element.text or "").strip()):
+            found.setdefault(name, text.lower() if GUID.fullmatch(text) else text[:_MAX_ID_LENGTH])
+    return found
 
 
 def _fault_errors(fault: Element) -> tuple[GisError, ...]:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from uuid import UUID
-
-from zeep.xsd.types import builtins
 
 from gisrelay.adapters.soap.model import Simple
 from gisrelay.domain.values import GUID
@@ -16,6 +14,7 @@ MAX_TEXT_LENGTH = 100_000
 MAX_DIGITS = 60
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
+_NUMERIC_PATTERN = re.compile(r".*\\d.*\(\\\.\\d\{[0-9,]+\}\)\?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2})?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -32,21 +31,26 @@ def fits(simple: Simple, text: str) -> bool:
 
 
 @cache
-def speller(xsd_type: type) -> Callable[[object], str]:
-    """The function that spells values of one of zeep's types. It raises `ValueError`."""
-    if issubclass(xsd_type, builtins.Boolean):
-        return _boolean
-    if issubclass(xsd_type, builtins.Integer):
+def speller(simple: Simple) -> Callable[[object], str]:
+    """The function that spells values of a type. It raises `ValueError`."""
+    # Readings and some sums are declared as text, with a pattern that makes them numbers.
+    is_number_as_text = any(_NUMERIC_PATTERN.fullmatch(each) for each in simple.patterns)
+    if simple.base == "decimal" or is_number_as_text:
+        return partial(_padded, simple) if simple.patterns else _decimal
+    if simple.base in _INTEGERS:
         return _integer
-    if issubclass(xsd_type, builtins.Decimal):
-        return _decimal
-    if issubclass(xsd_type, builtins.Date):
-        return _date
-    if issubclass(xsd_type, builtins.DateTime):
-        return _moment
-    if any("GUIDType" in base.__name__ for base in xsd_type.__mro__):
-        return _guid
-    return _text
+    by_base = {"boolean": _boolean, "date": _date, "dateTime": _moment}
+    return _guid if simple.is_guid else by_base.get(simple.base, _text)
+
+
+def _padded(simple: Simple, value: object) -> str:
+    """Some patterns want two digits after the point, or none."""
+    spelled = _decimal(value)
+    return (
+        f"{spelled}0"
+        if "." in spelled and not fits(simple, spelled) and fits(simple, f"{spelled}0")
+        else spelled
+    )
 
 
 def _text(value: object) -> str:

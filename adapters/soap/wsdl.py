@@ -73,7 +73,8 @@ class Service:
             wsdl = zeep.wsdl.Document(url, _Offline(package))  # type: ignore[arg-type]
             (service,) = wsdl.services.values()
             self._port = next(iter(service.ports.values()))
-            (types,) = self._parse(url).iter(f"{{{XSD}}}schema")
+            self._document = self._parse(url)
+            (types,) = self._document.iter(f"{{{XSD}}}schema")
             self._schema = etree.XMLSchema(types)
             self.declarations = Declarations(types, url, self._parse)
         except (etree.LxmlError, zeep.exceptions.Error, ValueError) as error:
@@ -88,6 +89,11 @@ class Service:
         path = urlsplit(self._port.binding_options["address"]).path
         bodies = (bound.input.body.qname.text, bound.output.body.qname.text)
         return Binding(path, bound.soapaction, header, *bodies)
+
+    def description(self, operation: str) -> str:
+        """What the WSDL says of an operation."""
+        path = f"{{*}}portType/{{*}}operation[@name='{operation}']/{{*}}documentation"
+        return " ".join((self._document.findtext(path) or "").split())
 
     def violations(self, element: Element) -> list[Violation]:
         """How a header or a body breaks the schema. Empty if it is valid."""

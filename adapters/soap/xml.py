@@ -1,5 +1,6 @@
 """Namespaces, and the one way that XML from a peer is parsed."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from lxml import etree
@@ -9,9 +10,13 @@ from gisrelay.domain.values import Data
 SOAP = "http://schemas.xmlsoap.org/soap/envelope/"
 XSD = "http://www.w3.org/2001/XMLSchema"
 BASE = "http://dom.gosuslugi.ru/schema/integration/base/"
+_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 VERSION = f"{{{BASE}}}version"
 
 MAX_DEPTH = 64
+
+TEXT = "value"
+"""Names the text of an element that also has attributes."""
 
 Element: TypeAlias = etree._Element  # noqa: SLF001 - lxml's public type, despite its name
 
@@ -45,11 +50,23 @@ def name(element: Element) -> str:
 
 
 def content(element: Element, depth: int = 0) -> Data:
-    """An element's children by name: text, nested content, or a list where a name repeats."""
+    """An element's attributes and children by name: text, content, or a list if a name repeats."""
     if depth > MAX_DEPTH:
         raise UnreadableError(f"nested more than {MAX_DEPTH} deep")
-    found: dict[str, list[object]] = {}
+    found: dict[str, list[object]] = {name: [value] for name, value in _attributes(element)}
+    if found and not len(element):
+        found[TEXT] = [element.text or ""]
     for child in element:
-        value = content(child, depth + 1) if len(child) else child.text or ""
+        is_text = not len(child) and not (child.attrib and any(_attributes(child)))
+        value = child.text or "" if is_text else content(child, depth + 1)
         found.setdefault(name(child), []).append(value)
     return {field: values if len(values) > 1 else values[0] for field, values in found.items()}
+
+
+def _attributes(element: Element) -> Iterator[tuple[str, str]]:
+    """Those that are content. An `xsi:type` is, where it tells one kind of element from another."""
+    for key, value in element.attrib.items():
+        if not key.startswith("{") and key != "Id":
+            yield key, value
+        elif key == _TYPE and len(element):
+            yield "type", value.rpartition(":")[2]

@@ -2,35 +2,25 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from eventsourcing.persistence import AggregateRecorder, IntegrityError, StoredEvent
 
+from gisrelay.actors.aggregates import AGGREGATE_OF
 from gisrelay.actors.ports.archive import Archive
 from gisrelay.actors.ports.store import ConflictError, Recorded
-from gisrelay.domain import journal, organisation
 from gisrelay.domain.errors import DamagedStreamError
-from gisrelay.domain.message import events as message_events
-from gisrelay.domain.record import events as record_events
 
 _Event = TypeVar("_Event")
 
 _EVENTS_PER_PAGE = 1_000
 
-_AGGREGATES = {
-    "Message": message_events.Event,
-    "Record": record_events.Event,
-    "Organisation": organisation.Event,
-    "Journal": journal.Event,
-}
-
-AGGREGATE_OF: dict[type, str] = {
-    kind: aggregate for aggregate, events in _AGGREGATES.items() for kind in get_args(events)
-}
-
 # No module path in a topic, so that code can move while the log stays readable.
-TOPICS = {kind: f"gisrelay:{aggregate}.{kind.__name__}" for kind, aggregate in AGGREGATE_OF.items()}
+TOPICS = {
+    kind: f"gisrelay:{aggregate.__name__}.{kind.__name__}"
+    for kind, aggregate in AGGREGATE_OF.items()
+}
 
 
 class _State(msgspec.Struct, Generic[_Event], forbid_unknown_fields=True):

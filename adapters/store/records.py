@@ -6,9 +6,10 @@ from dataclasses import asdict, fields
 import msgspec
 
 from gisrelay.actors.ports.store import Selection, Settlement, Standing
-from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.adapters.store.sql import Parameters, Rows, Sql, scalar
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Settled, Status
+from gisrelay.domain.values import Instant
 
 _COLUMNS = [field.name for field in fields(Standing)]
 _FIXED = ("record", "org", "operation", "key")
@@ -44,17 +45,11 @@ class SqlRecords:
     def select(self, selection: Selection) -> Iterator[Standing]:
         wanted = {name: value for name, value in asdict(selection).items() if value is not None}
         conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
-        statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
-        for row in self._sql.execute(f"{statement} ORDER BY position", wanted):
-            try:
-                standing = msgspec.convert(
-                    dict(zip(_COLUMNS, row, strict=True)), Standing, strict=False
-                )
-            except msgspec.ValidationError as error:
-                raise StorageError(
-                    f"the table records is damaged ({error}); run `audit rebuild`"
-                ) from error
-            yield standing
+        return self._standings(f"{conditions} ORDER BY position", wanted)
+
+    def due_by(self, moment: Instant, org: str | None) -> Iterator[Standing]:
+        conditions = "due <= :moment AND org = coalesce(:org, org) ORDER BY due, position"
+        return self._standings(conditions, {"moment": moment, "org": org})
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         rows = self._sql.execute(
@@ -88,11 +83,10 @@ class SqlRecords:
         return [record for (record,) in self._sql.execute(statement, {"claim": claim})]
 
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
-        rows = self._sql.execute(
-            "SELECT claim, record, org FROM claims WHERE claim >= :prefix AND claim < :beyond",
-            {"prefix": prefix, "beyond": prefix[:-1] + chr(ord(prefix[-1]) + 1)},
-        )
-        return list(rows)
+        return list(self._claims_like(prefix))
+
+    def has_claim_like(self, prefix: str) -> bool:
+        return self._claims_like(prefix, "LIMIT 1").fetchone() is not None
 
     def add_settlement(self, record: str, settled: Settled) -> None:
         self._sql.execute(
@@ -111,3 +105,23 @@ class SqlRecords:
             Settlement(cursor, org, operation, key, msgspec.json.decode(settled, type=Settled))
             for cursor, org, operation, key, settled in rows
         ]
+
+    def _claims_like(self, prefix: str, ending: str = "") -> Rows:
+        return self._sql.execute(
+            f"""SELECT claim, record, org FROM claims
+                WHERE claim >= :prefix AND claim < :beyond {ending}""",
+            {"prefix": prefix, "beyond": prefix[:-1] + chr(ord(prefix[-1]) + 1)},
+        )
+
+    def _standings(self, conditions: str, values: Parameters) -> Iterator[Standing]:
+        statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
+        for row in self._sql.execute(statement, values):
+            try:
+                standing = msgspec.convert(
+                    dict(zip(_COLUMNS, row, strict=True)), Standing, strict=False
+                )
+            except msgspec.ValidationError as error:
+                raise StorageError(
+                    f"the table records is damaged ({error}); run `audit rebuild`"
+                ) from error
+            yield standing

@@ -1,5 +1,5 @@
 -- The log is eventsourcing's own table, stored_events. The log and the vault are the truth.
--- All other tables are derived from them, but for leases, failures and the timing of probes.
+-- All other tables are derived from them, but for leases, failures, sleep and the timing of probes.
 
 CREATE TABLE format (
     version INTEGER NOT NULL,
@@ -32,8 +32,13 @@ CREATE TABLE records (
     basis TEXT,
     waiting INTEGER,
     overtaken INTEGER NOT NULL,
+    export TEXT,
+    blocked INTEGER NOT NULL,
+    ids TEXT,
+    due REAL,
     UNIQUE (key, org, operation)
 );
+CREATE INDEX records_by_due_date ON records (due) WHERE due IS NOT NULL;
 
 CREATE TABLE claims (
     record TEXT NOT NULL,
@@ -64,9 +69,38 @@ CREATE TABLE endings (  -- messages that are over, and whose raw XML is still ke
 );
 CREATE INDEX endings_by_time ON endings (is_import, ended_at);
 
+CREATE TABLE exports (
+    position INTEGER PRIMARY KEY,
+    stream TEXT NOT NULL UNIQUE,
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    purpose TEXT NOT NULL,
+    name TEXT NOT NULL,  -- of a book or a feed
+    ended_at REAL,
+    complete INTEGER NOT NULL,
+    kept INTEGER NOT NULL
+);
+CREATE INDEX exports_by_name ON exports (purpose, name);
+CREATE INDEX exports_kept ON exports (purpose, ended_at) WHERE kept;
+
+CREATE TABLE incoming (
+    position INTEGER PRIMARY KEY,
+    stream TEXT NOT NULL UNIQUE,
+    org TEXT NOT NULL,
+    feed TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    gis_id TEXT NOT NULL,
+    received_at REAL NOT NULL,
+    due REAL,
+    page TEXT,
+    UNIQUE (fingerprint, org, feed)
+);
+CREATE INDEX incoming_by_due_date ON incoming (due) WHERE due IS NOT NULL;
+CREATE INDEX incoming_by_id ON incoming (gis_id) WHERE due IS NOT NULL;
+
 CREATE TABLE work (
     position INTEGER PRIMARY KEY,
-    subject TEXT NOT NULL UNIQUE,  -- a message, or a record that needs one
+    subject TEXT NOT NULL UNIQUE,  -- a message, or a record or an export that needs one
     org TEXT NOT NULL,
     house TEXT NOT NULL,
     operation TEXT NOT NULL,
@@ -74,14 +108,21 @@ CREATE TABLE work (
     urgency INTEGER NOT NULL,
     needs TEXT,
     batch_limit INTEGER,
+    batch TEXT NOT NULL DEFAULT '',
+    deadline REAL,
+    awaited TEXT,  -- set while the job sleeps
     worker TEXT,
     leased_until REAL,
     arrival BLOB,
     failures INTEGER NOT NULL DEFAULT 0,
     traceback TEXT  -- set while the job is parked
 );
-CREATE INDEX work_by_due_time ON work (org, due_at) WHERE traceback IS NULL;
-CREATE INDEX work_by_house ON work (org, house, needs, due_at) WHERE needs IS NOT NULL;
+CREATE INDEX work_by_due_time ON work (org, due_at) WHERE traceback IS NULL AND awaited IS NULL;
+CREATE INDEX work_by_deadline ON work (org, deadline, due_at)
+    WHERE deadline IS NOT NULL AND traceback IS NULL AND awaited IS NULL;
+CREATE INDEX work_by_batch ON work (org, house, needs, batch, deadline IS NULL, deadline, due_at)
+    WHERE needs IS NOT NULL AND awaited IS NULL;
+CREATE INDEX work_asleep ON work (org, awaited) WHERE awaited IS NOT NULL;
 CREATE INDEX work_leased ON work (leased_until) WHERE leased_until IS NOT NULL;
 CREATE INDEX work_parked ON work (position) WHERE traceback IS NOT NULL;
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from gisrelay.actors.ports.archive import Dossier, Piece, Stored
-from gisrelay.actors.ports.store import Standing
+from gisrelay.actors.ports.store import ExportRow, IncomingRow, Standing
 from gisrelay.adapters.store.sql import Sql
 
 
@@ -41,7 +41,9 @@ _DERIVED = {
     "settlements": ("record", "settled", "position"),
     "aliases": ("message", "guid", "guid"),
     "endings": ("message", "is_import, ended_at", "ended_at"),
-    "work": ("subject", "org, house, operation, needs, batch_limit", "position"),
+    "work": ("subject", "org, house, operation, needs, batch_limit, batch, deadline", "position"),
+    "exports": ("stream", ", ".join(ExportRow._fields[1:]), "position"),
+    "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
     "organisations": ("stream", "org", "org"),
 }
 

@@ -7,6 +7,8 @@ from eventsourcing.persistence import AggregateRecorder
 
 from gisrelay.actors.ports import Ids
 from gisrelay.actors.ports.archive import Archive
+from gisrelay.adapters.store.exports import SqlExports
+from gisrelay.adapters.store.incoming import SqlIncoming
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.pauses import SqlPauses
@@ -22,6 +24,8 @@ DERIVED_TABLES = (
     "settlements",
     "aliases",
     "endings",
+    "exports",
+    "incoming",
     "work",
     "pauses",
     "organisations",
@@ -39,6 +43,8 @@ class Tables:
         self.pauses = SqlPauses(sql)
         self.records = SqlRecords(sql)
         self.messages = SqlMessages(sql)
+        self.exports = SqlExports(sql)
+        self.incoming = SqlIncoming(sql)
         self.archive = archive
 
     def owe_scrub(self, *, owed: bool) -> None:

@@ -50,9 +50,9 @@ class SqlVault:
         statement = "SELECT ref FROM vault WHERE stream = :stream ORDER BY ref"
         return [ref for (ref,) in self._sql.execute(statement, {"stream": stream})]
 
-    def replies(self) -> Iterator[tuple[str, Ref, bytes]]:
+    def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes]]:
         statement = "SELECT stream, ref, content FROM vault WHERE kind = :kind"
-        return iter(self._sql.execute(statement, {"kind": Kind.REPLY}))
+        return iter(self._sql.execute(statement, {"kind": kind}))
 
     def delete(self, refs: Collection[Ref]) -> None:
         self._sql.executemany("DELETE FROM vault WHERE ref = :ref", [{"ref": ref} for ref in refs])

@@ -1,11 +1,13 @@
 """What a message does next, and what each reply means for it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from http import HTTPStatus
+from typing import TypeAlias
 
 from gisrelay.domain.codes import BEFORE_PROCESSING, PAUSING, Meaning, codes, meaning, meanings
+from gisrelay.domain.export.pages import Sheet
 from gisrelay.domain.message.events import (
     Acked,
     Attempt,
@@ -22,7 +24,7 @@ from gisrelay.domain.message.state import Message, State, deadline, evolve
 from gisrelay.domain.message.verdicts import Judgement, judge
 from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.outage import Miss
-from gisrelay.domain.recipes.recipe import Holdings, Recipe
+from gisrelay.domain.recipes.rows import Holdings
 from gisrelay.domain.replies import Ack, Failure, Fault, Page, Progress, Reply, Result, Silence
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import GisError, Instant, Ref
@@ -35,6 +37,9 @@ MAX_EXPORTS = 5
 
 _LOGIN_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
+Reader: TypeAlias = Callable[[Result], Holdings | Sheet | None]
+"""Makes sense of an export's rows, or finds that they cannot be relied on."""
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -42,7 +47,7 @@ class Decision:
 
     events: tuple[Event, ...]
     judgements: tuple[Judgement, ...] = ()  # of a finished import
-    holdings: Holdings | None = None  # of a whole export
+    whole: Holdings | Sheet | None = None  # what a whole export showed
     errors: tuple[GisError, ...] = ()  # those that name no item
     trouble: Paused | None = None
     miss: Miss | None = None
@@ -70,7 +75,7 @@ def on_reply(
     ref: Ref | None,
     poll: Ref | None,
     begun_at: Instant,
-    recipe: Recipe,
+    read: Reader,
     timing: Timing,
 ) -> Decision:
     """Decide on the reply to the send or poll that was begun at `begun_at`.
@@ -79,13 +84,13 @@ def on_reply(
     """
     reply = _if_ours(message, reply)
     if message.gis_guid is None:
-        decision = _after_send(message, reply, ref, recipe)
+        decision = _after_send(message, reply, ref, read)
     else:
-        decision = _after_poll(message, reply, ref, poll, recipe)
+        decision = _after_poll(message, reply, ref, poll, read)
 
     after = reduce(lambda state, event: evolve(state, event, begun_at), decision.events, message)
     lapse = _lapse(after, reply, begun_at, timing)
-    export_failed = not message.is_import and not decision.holdings and (lapse or after.is_over)
+    export_failed = not message.is_import and not decision.whole and (lapse or after.is_over)
     trouble = _trouble(message, reply)
     return replace(
         decision,
@@ -100,7 +105,7 @@ def evidence(message: Message, decision: Decision, begun_at: Instant) -> Evidenc
     """What the call showed to work. `message` is as the decision left it."""
     if decision.miss or (decision.trouble and decision.trouble.until is Proof.ANSWER):
         return Evidence()
-    served = decision.judgements or decision.holdings
+    served = decision.judgements or decision.whole
     served_at = message.acked_at if served and not decision.trouble else None
     return Evidence(begun_at, served_at, message.is_import)
 
@@ -120,7 +125,7 @@ def _if_ours(message: Message, reply: Reply) -> Reply:
             return reply
 
 
-def _after_send(message: Message, reply: Reply, ref: Ref | None, recipe: Recipe) -> Decision:
+def _after_send(message: Message, reply: Reply, ref: Ref | None, read: Reader) -> Decision:
     if isinstance(reply, Ack):
         return Decision((Acked(reply.gis_guid, ref),))
 
@@ -128,35 +133,35 @@ def _after_send(message: Message, reply: Reply, ref: Ref | None, recipe: Recipe)
     failed = SendFailed(attempt, _detail(reply), _is_fault(reply), ref)
     # A refusal describes one attempt: an earlier one may be running in GIS right now.
     if attempt is Attempt.REFUSED and failed.fault and message.arrived_at is None:
-        finished = _finish(message, Result(None, _errors(reply)), ref, None, recipe)
+        finished = _finish(message, Result(None, _errors(reply)), ref, None, read)
         return replace(finished, events=(failed, *finished.events))
     return Decision((failed,))
 
 
 def _after_poll(
-    message: Message, reply: Reply, ref: Ref | None, poll: Ref | None, recipe: Recipe
+    message: Message, reply: Reply, ref: Ref | None, poll: Ref | None, read: Reader
 ) -> Decision:
     if isinstance(reply, Progress):
         return Decision((StateChecked(reply.state, reply=ref, poll=poll),))
     if isinstance(reply, Result) and not _is_forgotten(reply):
-        return _finish(message, reply, ref, poll, recipe)
+        return _finish(message, reply, ref, poll, read)
     return Decision((StateChecked(None, _detail(reply), _is_fault(reply), ref, poll),))
 
 
 def _finish(
-    message: Message, result: Result, ref: Ref | None, poll: Ref | None, recipe: Recipe
+    message: Message, result: Result, ref: Ref | None, poll: Ref | None, read: Reader
 ) -> Decision:
     if message.is_import:
-        judgements = judge(message.created.entries, result)
+        judgements = judge(message.created, result)
         verdicts = tuple(judgement.verdict for judgement in judgements)
         return Decision((Completed(verdicts, None, _detail(result), ref, poll),), judgements)
 
     # GIS says so when an export is empty. A result that says nothing at all proves nothing.
     found = meanings(result.errors)
-    whole = not result.lines and (not found if result.rows else found == {Meaning.EMPTY})
-    holdings = recipe.holdings(result.rows) if whole else None
-    rows = None if holdings is None else len(result.rows)
-    return Decision((Completed((), rows, _detail(result), ref, poll),), holdings=holdings)
+    is_whole = not result.lines and (not found if result.rows else found == {Meaning.EMPTY})
+    whole = read(result) if is_whole else None
+    rows = len(whole.rows) if isinstance(whole, Sheet) else len(result.rows) if whole else None
+    return Decision((Completed((), rows, _detail(result), ref, poll),), whole=whole)
 
 
 def _attempt(reply: Reply) -> Attempt:
@@ -196,21 +201,24 @@ def _trouble(message: Message, reply: Reply) -> Paused | None:
 
     lines = reply.lines if isinstance(reply, Result) else ()
     errors = (*_errors(reply), *(error for line in lines for error in line.errors))
+    # Rights differ by operation. Only work on a house is taken to speak for the rest.
     widest_first = {
         Meaning.MAINTENANCE: Scope(),
         Meaning.ALL_DENIED: Scope(),
-        Meaning.ORG_DENIED: Scope(org),
-        Meaning.HOUSE_DENIED: Scope(org, house),
+        Meaning.ORG_DENIED: Scope(org) if house else message.scope,
+        Meaning.HOUSE_DENIED: Scope(org, house) if house else message.scope,
     }
     for denial, scope in widest_first.items():
         for error in errors:
             if meaning(error) is denial:
-                return Paused(scope, Cause.DENIED, served, error.code, message.id)
+                cause = Cause.MAINTENANCE if denial is Meaning.MAINTENANCE else Cause.DENIED
+                return Paused(scope, cause, served, error.code, message.id)
     return None
 
 
 def _unreadable(export: Message, reply: Reply) -> Paused | None:
-    if export.created.earlier_tries + 1 < MAX_EXPORTS:
+    # A page that keeps failing ends its own export, which holds nothing else up.
+    if export.created.export or export.created.earlier_tries + 1 < MAX_EXPORTS:
         return None
     return Paused(export.scope, Cause.UNREADABLE, Proof.RESULT, _detail(reply), export.id)
 

@@ -9,11 +9,15 @@ from gisrelay.domain.values import Instant, Ref, Stage
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An item that an import carries, or that an export is ordered for."""
+    """An item that an import carries, or that an export is ordered for.
+
+    `lines` is how many of a result's it must have. With none, it has no TransportGUID to go by.
+    """
 
     record: str
     item: int
     transport_guid: str | None = None
+    lines: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +34,8 @@ class Created:
     earlier_tries: int = 0
     routine: bool = False
     read_at: Instant | None = None  # of an import: the age of its oldest snapshot
+    export: str | None = None  # the stream that it is a page of
+    due: Instant | None = None  # the earliest of its records'
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +102,9 @@ class Verdict(StrEnum):
 
     ACCEPTED = "accepted"
     REJECTED = "rejected"
+    EXISTS = "exists already"  # not stored now, but GIS may have had it
+    ENDED = "ended already"
+    PARTLY = "partly stored"
     DENIED = "denied"  # not run, for want of rights
     MALFORMED = "malformed"  # not run, perhaps through another item's fault
     INTERRUPTED = "interrupted"  # in doubt, and worth another try

@@ -2,41 +2,64 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from gisrelay.domain.codes import BEFORE_PROCESSING, DENIALS, INTERRUPTIONS, Meaning, meanings
-from gisrelay.domain.message.events import Entry, Verdict
+from gisrelay.domain.codes import (
+    BEFORE_PROCESSING,
+    DENIALS,
+    INTERRUPTIONS,
+    ONE_ITEM_S_FAULT,
+    Meaning,
+    meanings,
+)
+from gisrelay.domain.message.events import Created, Entry, Verdict
 from gisrelay.domain.replies import Line, Result
+from gisrelay.domain.transport import family, relative
 from gisrelay.domain.values import GisError
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """A verdict with what goes with it."""
+    """A verdict with what goes with it. An accepted item has its first `line`."""
 
     verdict: Verdict
-    gis_id: str | None = None
+    line: Line | None = None
     errors: tuple[GisError, ...] = ()
 
 
-def judge(entries: Sequence[Entry], result: Result) -> tuple[Judgement, ...]:
+def judge(created: Created, result: Result) -> tuple[Judgement, ...]:
     """One judgement for each entry. Lines are matched by TransportGUID, never by position."""
-    lines: dict[str | None, list[Line]] = defaultdict(list)
+    lines: dict[str, list[Line]] = defaultdict(list)
     for line in result.lines:
-        lines[line.transport_guid].append(line)
-    return tuple(_judge_item(lines[entry.transport_guid], result) for entry in entries)
+        lines[family(line.transport_guid)].append(line)
+    # An element that all the items share, such as their house, has a GUID of the message's family.
+    shared = (error for line in lines[family(created.message_guid)] for error in line.errors)
+    result = replace(result, errors=(*result.errors, *shared))
+
+    def own(entry: Entry) -> Sequence[Line]:
+        return lines[family(str(entry.transport_guid))] if entry.lines else result.lines
+
+    return tuple(_judge_item(own(entry), result, entry) for entry in created.entries)
 
 
-def _judge_item(lines: Sequence[Line], result: Result) -> Judgement:
-    errors = tuple(error for line in lines for error in line.errors)
-    if lines and all(line.errors for line in lines):
-        return Judgement(_own_verdict(errors), errors=errors)
+def _judge_item(lines: Sequence[Line], result: Result, entry: Entry) -> Judgement:
     if result.errors and not lines:
         return Judgement(_shared_verdict(result), errors=result.errors)
 
-    gis_ids = {line.gis_id for line in lines}
-    if len(gis_ids) == 1 and not errors and not result.errors:
-        return Judgement(Verdict.ACCEPTED, gis_ids.pop())
+    errors = tuple(error for line in lines for error in line.errors)
+    stored = {line.transport_guid for line in lines if not line.errors}
+    refused = {line.transport_guid for line in lines if line.errors}
+    expected = {relative(str(entry.transport_guid), number) for number in range(entry.lines)}
+    is_clear = lines and expected <= stored | refused and stored.isdisjoint(refused)
+    if is_clear and not stored:
+        return Judgement(_own_verdict(errors), errors=errors)
+    if is_clear and refused and not meanings(errors) & INTERRUPTIONS:
+        return Judgement(Verdict.PARTLY, errors=errors)
+
+    has_one_id_each = len({(line.transport_guid, line.gis_id) for line in lines}) == len(stored)
+    if is_clear and has_one_id_each and not errors and not result.errors:
+        first = (line for line in lines if line.transport_guid == entry.transport_guid)
+        return Judgement(Verdict.ACCEPTED, next(first, lines[0]))
     return Judgement(Verdict.INTERRUPTED, errors=errors + result.errors)
 
 
@@ -44,7 +67,11 @@ def _own_verdict(errors: Sequence[GisError]) -> Verdict:
     found = meanings(errors)
     if found & INTERRUPTIONS:
         return Verdict.INTERRUPTED
-    return Verdict.DENIED if found & DENIALS else Verdict.REJECTED
+    if found & DENIALS:
+        return Verdict.DENIED
+    if found == {Meaning.EXISTS}:
+        return Verdict.EXISTS
+    return Verdict.ENDED if found == {Meaning.ENDED} else Verdict.REJECTED
 
 
 def _shared_verdict(result: Result) -> Verdict:
@@ -54,6 +81,4 @@ def _shared_verdict(result: Result) -> Verdict:
         return Verdict.DENIED if found & DENIALS else Verdict.MALFORMED
     if found & (INTERRUPTIONS | DENIALS):
         return Verdict.INTERRUPTED
-    if found & {Meaning.BAD_REFERENCE, Meaning.MALFORMED}:
-        return Verdict.SPOILED
-    return Verdict.FAILED
+    return Verdict.SPOILED if found & ONE_ITEM_S_FAULT else Verdict.FAILED

@@ -1,21 +1,20 @@
 """Personal accounts (лицевые счета)."""
 
-from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
-from gisrelay.domain.recipes.comparing import (
-    Shape,
-    caseless,
-    day,
-    flag,
-    number,
-    repeated,
-    text,
-    view,
-)
-from gisrelay.domain.recipes.recipe import Identity, Recipe, Row
-from gisrelay.domain.values import GUID, Content, Data, guid
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar
 
-HOUSE = "FIASHouseGuid"
+from gisrelay.domain.content import HOUSE, Content
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.recipes.comparing import Shape, caseless, day, flag, number, reduced, text
+from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.values import GUID, Data, repeated
 
+_ID, _NUMBER = "AccountGUID", "AccountNumber"
+_OTHER_IDS = ("UnifiedAccountNumber", "ServiceID")
 _GROUNDS = ("SupplyResourceContract", "SocialHireContract", "TKOContract")
 _PLACES = (HOUSE, "PremisesGUID", "LivingRoomGUID")
 
@@ -31,7 +30,7 @@ KINDS = (
 _REFERENCE: Shape = {"Code": text, "GUID": caseless}  # its Name is only a label
 
 # Left out: CreationDate, which GIS ignores, and AccountReasons, which comes back in another form.
-COMPARED: Shape = {
+COMPARED: dict[str, Shape] = {
     **dict.fromkeys(KINDS, flag),
     "AccountNumber": text,
     "LivingPersonsNumber": number,
@@ -62,66 +61,60 @@ class Accounts(Recipe):
 
     operation = "importAccountData"
     export = "exportAccountData"
-    item_element = "Account"
-    row_element = "exportAccountResult"
-    id_field = "AccountGUID"
-    natural_key_field = "AccountNumber"
+    row_elements = ("exportAccountResult",)
+    in_example = (_NUMBER, "Accommodation")
+    id_field = _ID
+    natural_key_field = _NUMBER
+    referred_as: ClassVar = {_ID: None, "AccountGuid": None, **{name: name for name in _OTHER_IDS}}
+    reopens = True
+    replaces_whole = True
 
-    def context(self, data: Data, given: Data) -> Data:
-        for name in given:
-            if name != HOUSE:
-                cause = f"unknown field; {suggest(str(name), [HOUSE])}"
-                raise InvalidRecordError(Problem(f"context.{name}", cause))
-
-        places = _houses(data)
-        implied = next((place for place in places if place), None)
-        if not (given.get(HOUSE) or implied):
+    def checked(self, content: Content) -> Content:
+        places = _houses(content.data)
+        implied = next(filter(None, places), None)
+        if not (house := content.house or implied):
             cause = f"is required, since data.Accommodation has no {HOUSE}"
             raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
-        house = guid(given.get(HOUSE) or implied, f"context.{HOUSE}")
         if places and None not in places and house not in places:
             cause = f"is {house}, but data.Accommodation puts the account in {implied}"
             raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
-        return {HOUSE: house}
+        return replace(content, house=house)
 
-    def house(self, content: Content) -> str:
-        return str(content.context[HOUSE])
-
-    def query(self, house: str) -> Data:
-        return {HOUSE: house}
-
-    def identity(self, data: Data) -> Identity:
-        kind = next((kind for kind in KINDS if kind in data and flag(str(data[kind]))), None)
-        account_number = text(str(data.get("AccountNumber", "")))
-        gis_id = caseless(str(data.get(self.id_field)))
-        return Identity(
-            gis_id=gis_id if GUID.fullmatch(gis_id) else None,
-            natural_key=f"{kind} {account_number}" if account_number else None,
-            closed="Closed" in data,
-        )
-
-    def personal(self, data: Data) -> set[str]:
-        person = data.get("PayerInfo", {}).get("Ind", {})
-        values = [data.get("AccountNumber"), *person.values(), *person.get("ID", {}).values()]
+    def personal(self, content: Content) -> set[str]:
+        person = content.data.get("PayerInfo", {}).get("Ind", {})
+        values = [content.data.get(_NUMBER), *person.values(), *person.get("ID", {}).values()]
         return {text(value) for value in values if isinstance(value, str)}
 
-    def row(self, data: Data) -> Row:
-        identity = self.identity(data)
-        # GIS ignores Accommodation in an item that closes the account.
-        accommodation = [] if identity.closed else repeated(data.get("Accommodation"))
-        return Row(
-            identity.gis_id,
-            identity.natural_key,
-            identity.closed,
-            view=view({**data, "Accommodation": accommodation}, COMPARED),
-            compared_in_full=not _has_grounds(data),
-            places=frozenset(
-                caseless(str(place[name]))
-                for place in accommodation
-                for name in _PLACES
-                if isinstance(place, dict) and name in place
-            ),
-        )
+    def query(self, parts: Sequence[Part]) -> Data:
+        return {HOUSE: parts[0].content.house}
+
+    def ours(self, content: Content) -> Row:
+        return _row(content.data)
+
+    def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:  # noqa: ARG002
+        yield _row(data)
+
+
+def _row(data: Data) -> Row:
+    kind = next((kind for kind in KINDS if kind in data and flag(str(data[kind]))), None)
+    account_number = text(str(data.get(_NUMBER, "")))
+    gis_id = caseless(str(data.get(_ID)))
+    # GIS ignores Accommodation in an item that closes the account.
+    accommodation = [] if "Closed" in data else repeated(data.get("Accommodation"))
+    return Row(
+        fields=reduced({**data, "Accommodation": accommodation}, COMPARED),
+        gis_id=gis_id if GUID.fullmatch(gis_id) else None,
+        natural_key=f"{kind} {account_number}" if account_number else None,
+        closed="Closed" in data,
+        places=frozenset(
+            caseless(str(place[name]))
+            for place in accommodation
+            for name in _PLACES
+            if isinstance(place, dict) and name in place
+        ),
+        compared_in_full=not _has_grounds(data),
+        ids={name: text(data[name]) for name in _OTHER_IDS if name in data},
+    )
 
 
 def _has_grounds(data: Data) -> bool:
@@ -131,6 +124,6 @@ def _has_grounds(data: Data) -> bool:
 
 
 def _houses(data: Data) -> list[str | None]:
-    """The house of each accommodation; None for premises and rooms, which do not name theirs."""
-    places = repeated(data.get("Accommodation"))
-    return [place.get(HOUSE) for place in places if isinstance(place, dict)]
+    """The house of each accommodation. None for premises, rooms and references: they name none."""
+    houses = (place.get(HOUSE) for place in data.get("Accommodation", ()))
+    return [None if is_stand_in(house) else house for house in houses]

@@ -1,15 +1,15 @@
 """Reduces content to the fields that a recipe compares, each in one spelling."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
-from hashlib import sha256
 from typing import TypeAlias
+
+from gisrelay.domain.values import Data, repeated
 
 Shape: TypeAlias = Callable[[str], str] | Mapping[str, "Shape"]
 """How to spell a value, or the shapes of the fields that count."""
 
-_NUMBER = re.compile(r"\+?0*([0-9]*)(?:\.([0-9]*?)0*)?")
+_NUMBER = re.compile(r"(?:\+|(-))?0*([0-9]*)(?:\.([0-9]*?)0*)?")
 
 
 def text(value: str) -> str:
@@ -23,9 +23,9 @@ def caseless(value: str) -> str:
 
 
 def number(value: str) -> str:
-    """A number that is not negative: `45.5000` is `45.5`."""
+    """A number: `45.5000` is `45.5`."""
     parts = _NUMBER.fullmatch(value.strip())
-    return f"{parts[1]}.{parts[2] or ''}" if parts else value
+    return "{}{}.{}".format(*parts.groups("")) if parts else value
 
 
 def flag(value: str) -> str:
@@ -38,30 +38,22 @@ def day(value: str) -> str:
     return value.strip()[:10]
 
 
-def view(value: object, shape: Shape) -> str:
-    """A hash that is equal for equal content. Repeated elements count in any order.
-
-    It is only compared, and what GIS held before us may be an earlier resident's.
-    """
-    return sha256(json.dumps(_reduce(value, shape), sort_keys=True).encode()).hexdigest()
+CODED: Shape = {"Code": text}
+"""An element of a reference book. Its GUID changes with each version, and its name is a label."""
 
 
-def repeated(value: object) -> list[object]:
-    """A field as a list: XML does not show whether a lone element could have repeated."""
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
+def reduced(data: Data, shape: Mapping[str, Shape]) -> Data:
+    """The fields that count, equal for equal content. Repeated elements count in any order."""
+    fields = {}
+    for name, inner in shape.items():
+        if name in data:
+            kept = [each for item in repeated(data[name]) if (each := _reduce(item, inner))]
+            if kept:
+                fields[name] = sorted(kept, key=repr)
+    return fields
 
 
 def _reduce(value: object, shape: Shape) -> object:
     if callable(shape):
         return shape(value) if isinstance(value, str) else value
-    if not isinstance(value, dict):
-        return None
-    fields = {}
-    for name, inner in shape.items():
-        if name in value:
-            kept = [each for item in repeated(value[name]) if (each := _reduce(item, inner))]
-            if kept:
-                fields[name] = sorted(kept, key=repr)
-    return fields
+    return reduced(value, shape) if isinstance(value, dict) else None

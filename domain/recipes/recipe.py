@@ -1,94 +1,90 @@
-"""The interface of a recipe, and the shapes in which it presents content for comparing."""
+"""The interface of a recipe. docs/recipes.md shows how to write one."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import ClassVar, NamedTuple
 
-from gisrelay.domain.values import Content, Data
-
-
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """What tells one thing in GIS from another."""
-
-    gis_id: str | None
-    natural_key: str | None
-    closed: bool
+from gisrelay.domain.content import HOUSE, Content
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes.form import Form, Part
+from gisrelay.domain.recipes.rows import Holdings, Row
+from gisrelay.domain.values import GUID, Data
 
 
-@dataclass(frozen=True, slots=True)
-class Row(Identity):
-    """A row of GIS's, or our own content, as far as the recipe can compare the two."""
+class Asked(NamedTuple):
+    """Who asked for an export, about which house, and with what query."""
 
-    view: str  # equal for equal content
-    compared_in_full: bool  # False if it has fields that the view leaves out
-    places: frozenset[str] = frozenset()  # the houses, premises and rooms that it lies in
-
-
-class Holdings:
-    """What a whole export showed GIS to hold."""
-
-    def __init__(self, rows: Iterable[Row]) -> None:
-        self._by_id = {row.gis_id: row for row in rows}
-        self._by_key: dict[str | None, list[Row]] = defaultdict(list)
-        for row in self._by_id.values():
-            self._by_key[row.natural_key].append(row)
-        # A row in several places may have only one of them in this house.
-        self._places = {
-            place for row in self._by_id.values() if len(row.places) == 1 for place in row.places
-        }
-
-    def must_show(self, ours: Row, house: str) -> bool:
-        """Whether this export of the house would have our row, had GIS stored it."""
-        return house in ours.places or not self._places.isdisjoint(ours.places)
-
-    def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
-        """The rows that could be our record: by GIS's id if known, else by natural key."""
-        if gis_id is not None:
-            return [self._by_id[gis_id]] if gis_id in self._by_id else []
-        if ours.natural_key is None:
-            return []
-        # A closed row has given up its key, but a closing item may be about either kind.
-        return [row for row in self._by_key[ours.natural_key] if ours.closed or not row.closed]
+    org: str
+    house: str
+    query: Data
 
 
-class Recipe(ABC):
-    """Describes one import, and the export that reads it back."""
+class Recipe(Form, ABC):
+    """What the schema cannot say about an import: what a record is known by, and how to read it."""
 
-    operation: str
-    export: str
-    item_element: str
-    row_element: str
-    id_field: str
-    natural_key_field: str
+    operation: ClassVar[str]
+    export: ClassVar[str]
+
+    row_elements: ClassVar[Collection[str]]
+    """The names of the export's rows. Any other spoils the export, since it might be ours."""
+
+    needs_id = True
+    id_pattern = GUID.pattern
+
+    natural_key_field: ClassVar[str | None] = None
+    """The field of the data to blame when two records have one natural key."""
+
+    referred_as: ClassVar[Mapping[str, str | None]] = {}
+    """The fields in which `{"ref": KEY}` means such a record, with the id if not the main one."""
+
+    reads_at_most: ClassVar[int | None] = None
+    """How many records a query may name. None if it names only their house."""
+
+    reopens: ClassVar[bool] = False
+    """Whether the version after a closed one is the same row of GIS's, and not a new one."""
+
+    replaces_whole: ClassVar[bool] = False
+    """Whether GIS holds exactly what was last sent, so an update need not wait to be exported."""
+
+    in_example: ClassVar[Collection[str]] = ()
+    """Optional fields that `describe --example` is to fill, wherever they stand."""
 
     @abstractmethod
-    def context(self, data: Data, given: Data) -> Data:
-        """The checked context of a record. Raises `InvalidRecordError`."""
+    def ours(self, content: Content) -> Row:
+        """Submitted content in comparable form."""
 
     @abstractmethod
-    def house(self, content: Content) -> str:
-        """The house whose export should show the record."""
+    def query(self, parts: Sequence[Part]) -> Data:
+        """The export's request that must show these records, if GIS holds them."""
 
     @abstractmethod
-    def query(self, house: str) -> Data:
-        """The export's request for one house."""
+    def theirs(self, data: Data, asked: Asked) -> Iterable[Row]:
+        """What one row of the export holds. A field that repeats is a list only if it does."""
 
-    @abstractmethod
-    def identity(self, data: Data) -> Identity:
-        """Which thing an item's data, or an exported row, is about."""
+    def fits(self, content: Content) -> bool:  # noqa: ARG002
+        """False for content that cannot be read back, which then goes as if without a recipe."""
+        return True
 
-    @abstractmethod
-    def personal(self, data: Data) -> set[str]:
-        """The values in an item's data that may point to a person."""
+    def reading(self, content: Content) -> object:  # noqa: ARG002
+        """What records of one house must agree in to share an export."""
+        return None
 
-    @abstractmethod
-    def row(self, data: Data) -> Row:
-        """An item's data, or an exported row, in comparable form."""
+    def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:
+        """Any version may follow any other."""
 
-    def holdings(self, exported: Sequence[tuple[str, Data]]) -> Holdings | None:
+    def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> Holdings | None:
         """An export's rows. None if any is unreadable, since that one might be ours."""
-        rows = [self.row(data) for name, data in exported if name == self.row_element]
-        readable = len(rows) == len(exported) and all(row.gis_id for row in rows)
-        return Holdings(rows) if readable else None
+        if any(name not in self.row_elements for name, _ in exported):
+            return None
+        try:
+            rows = [row for _, data in exported for row in self.theirs(data, asked)]
+        except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError):
+            return None
+        return Holdings(rows) if all(row.gis_id or not self.needs_id for row in rows) else None
+
+
+def in_house(content: Content) -> Content:
+    """Content whose recipe reads by house, and so must be told it."""
+    if not content.house:
+        raise InvalidRecordError(Problem(f"context.{HOUSE}", "is required"))
+    return content

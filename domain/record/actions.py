@@ -1,6 +1,10 @@
 """What an operator may do to a record. Each raises `ActionError` where it does not apply."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from gisrelay.domain.errors import ActionError
+from gisrelay.domain.record.decisions import superseded, unreadable
 from gisrelay.domain.record.events import (
     Basis,
     Event,
@@ -9,30 +13,32 @@ from gisrelay.domain.record.events import (
     Setback,
     Settled,
     Status,
-    Submitted,
 )
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Ref
 
 
-def retry(record: Record, note: Ref, *, parked: bool) -> list[Event]:
-    """Submit a rejected or cancelled item again; look again at an unknown or parked one."""
+def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
+    """Submit a rejected or cancelled item again; look again at one that is unknown or `held`.
+
+    For an item that waits behind a rejected withdrawal, that is submitted again before it.
+    """
     item = record.shown
+    if blocker := record.blocker:
+        waiting = record.unsettled
+        return [*map(superseded, waiting), *_again(record, [blocker, *waiting], note)]
     if item.status in (Status.REJECTED, Status.CANCELLED):
-        number = len(record.items) + 1
-        return [
-            Submitted(
-                number, record.org, record.operation, item.house, record.key, item.content, note
-            )
-        ]
-    if item.status is Status.UNKNOWN or parked:
+        return _again(record, [item], note)
+    if item.status is Status.UNKNOWN:
+        return [Retried(item.number, note), *unreadable(item)]
+    if held:
         return [Retried(item.number, note)]
     raise ActionError(f"it is {item.status}; retry is for rejected, cancelled, unknown or parked")
 
 
 def cancel(record: Record, note: Ref) -> list[Event]:
     """Drop the item that has not been sent."""
-    item = record.items[-1]
+    item = (record.unsettled or record.items)[-1]
     if item.can_be_dropped:
         return [Settled(item.number, Status.CANCELLED, Basis.OPERATOR, note=note)]
     if item.settled:
@@ -47,10 +53,10 @@ def resend(record: Record, note: Ref) -> list[Event]:
     return [Requeued(item.number, Setback.FORCED, limit, note)]
 
 
-def resolve_accepted(record: Record, note: Ref, gis_id: str | None) -> Settled:
+def resolve_accepted(record: Record, note: Ref, gis_id: str | None, *, needs_id: bool) -> Settled:
     """Take the operator's word that GIS holds an unknown item."""
     item = _unknown(record, "resolve")
-    if (row := gis_id or item.target) is None:
+    if (row := gis_id or item.target) is None and needs_id:
         raise ActionError("it would be new in GIS, so the id that GIS gave it is needed")
     return Settled(item.number, Status.ACCEPTED, Basis.OPERATOR, row, note=note)
 
@@ -67,6 +73,11 @@ def check_erasable(record: Record) -> None:
         raise ActionError("it has been erased")
     if item := record.current:
         raise ActionError(f"it is {item.status}; only a settled record can be erased")
+
+
+def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
+    numbered = enumerate(items, start=len(record.items) + 1)
+    return [replace(each.submitted, item=n, due=record.due, note=note) for n, each in numbered]
 
 
 def _unknown(record: Record, action: str) -> Item:

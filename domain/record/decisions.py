@@ -1,8 +1,11 @@
 """How an item moves on, given what the host, an export or an import brought."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
+from gisrelay.domain.content import Content
 from gisrelay.domain.message.events import Verdict
 from gisrelay.domain.record.events import (
     Basis,
@@ -20,7 +23,7 @@ from gisrelay.domain.record.events import (
     Submitted,
 )
 from gisrelay.domain.record.state import IN_DOUBT, Item, Phase, Record
-from gisrelay.domain.values import Content, Ref
+from gisrelay.domain.values import Ref
 
 MAX_TRIES = 5
 """How many messages GIS may finish without storing an item before the item is rejected."""
@@ -50,31 +53,55 @@ READ_BACK: dict[Finding, dict[Doubt, Ruling]] = {
 
 def is_repeat(record: Record, latest: Content, submitted: Content) -> bool:
     """Whether submitting costs nothing. `latest` is the content of the record's latest item."""
+    if submitted.adopt:
+        return bool(record.live_id or record.current)
     cancelled = record.items[-1].status is Status.CANCELLED
     return latest == submitted and not cancelled and not record.overtaken
 
 
+class Stored(NamedTuple):
+    """The ids of a row that holds an item. Some kinds of row have none, and some must."""
+
+    gis_id: str | None = None
+    ids: Ref | None = None
+    needs_id: bool = True
+
+
 def submit(record: Record | None, submitted: Submitted) -> list[Event]:
     """Add an item. Of those that have not left, the newest wins."""
-    older = record.unsettled if record else []
-    return [submitted, *(_superseded(item) for item in older if item.can_be_dropped)]
+    return [submitted, *map(superseded, replaced_by(record, amends=submitted.amends))]
 
 
-def on_snapshot(record: Record, checked: Checked) -> list[Event]:
+def replaced_by(record: Record | None, *, amends: bool) -> Sequence[Item]:
+    """What a new item makes needless: those that wait, back to the last that ends a row."""
+    found: list[Item] = []
+    for item in reversed(record.unsettled if record and not amends else []):
+        if item.submitted.ends or not item.can_be_dropped:
+            break
+        found.insert(0, item)
+    return found
+
+
+def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: bool) -> list[Event]:
     """Adopt the row that GIS holds, or refuse to guess between rows."""
     item = record.item(checked.item)
     if checked.finding in (Finding.SEVERAL, Finding.TAKEN):
-        return [checked, _rejected(item, Basis.SNAPSHOT, checked.finding)]
-    if checked.finding is Finding.OURS and record.gis_id is None:
-        return [checked, Settled(item.number, Status.ACCEPTED, Basis.SNAPSHOT, checked.gis_id)]
+        return [checked, rejected(item, Basis.SNAPSHOT, checked.finding)]
+    if checked.finding is Finding.NOTHING and (
+        adopt or (item.submitted.amends and not checked.gis_id)
+    ):
+        return [checked, rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)]
+    if adopt or (checked.finding is Finding.OURS and record.gis_id is None):
+        basis = Basis.ADOPTION if adopt else Basis.SNAPSHOT
+        return [checked, _accepted(item, basis, Stored(checked.gis_id, ids))]
     return [checked]
 
 
-def on_unusable_house(item: Item, errors: Ref | None) -> Event:
-    """GIS will not export the house, so the item cannot be sent safely."""
-    if item.may_be_stored:
+def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:
+    """GIS will not export what the item is about, or a reference leads nowhere."""
+    if item.may_be_stored or item.phase in IN_DOUBT:
         return Escalated(item.number, Finding.NOT_COVERED)
-    return Settled(item.number, Status.REJECTED, Basis.SNAPSHOT, errors=errors)
+    return Settled(item.number, Status.REJECTED, basis, errors=errors)
 
 
 def on_verdict(
@@ -82,34 +109,41 @@ def on_verdict(
     item: Item,
     verdict: Verdict,
     *,
-    gis_id: str | None,
+    stored: Stored,
     errors: Ref | None,
     batch_size: int,
 ) -> list[Event]:
     """Apply what the finished import said of the item."""
     half = (batch_size + 1) // 2 if batch_size > 1 else None
+    stored = stored._replace(gis_id=stored.gis_id or item.target)
+    if verdict is Verdict.ENDED:
+        verdict = Verdict.ACCEPTED if item.submitted.ends else Verdict.REJECTED
+    doubted = Doubted(item.number, item.message, Doubt.CLOSED, errors=errors)
     match verdict:
-        case Verdict.ACCEPTED if row := gis_id or item.target:
-            return [Settled(item.number, Status.ACCEPTED, Basis.RESULT, row)]
+        case Verdict.ACCEPTED if stored.gis_id or not stored.needs_id:
+            return [_accepted(item, Basis.RESULT, stored)]
         case Verdict.DENIED:
             return requeue(record, item, Setback.DENIED)
         case Verdict.MALFORMED if half:
             return requeue(record, item, Setback.SPLIT, half)
-        case Verdict.REJECTED | Verdict.MALFORMED if not item.may_be_stored:
+        case Verdict.EXISTS if item.submitted.export:
+            return _doubt(item, replace(doubted, again=False, said=Status.REJECTED))
+        case Verdict.REJECTED | Verdict.MALFORMED | Verdict.EXISTS if not item.may_be_stored:
             return [Settled(item.number, Status.REJECTED, Basis.RESULT, errors=errors)]
-        case Verdict.ACCEPTED | Verdict.INTERRUPTED:  # accepted, but under which id?
-            return [_doubted(item, Doubt.CLOSED, errors)]
+        case Verdict.ACCEPTED:  # but under which id?
+            return _doubt(item, replace(doubted, again=False, said=Status.ACCEPTED))
+        case Verdict.INTERRUPTED:
+            return _doubt(item, doubted)
         case Verdict.SPOILED if half:
-            return [_doubted(item, Doubt.CLOSED, errors, batch_limit=half)]
-        case Verdict.REJECTED | Verdict.MALFORMED | Verdict.SPOILED | Verdict.FAILED:
-            return [_doubted(item, Doubt.CLOSED, errors, again=False)]
+            return _doubt(item, replace(doubted, batch_limit=half))
         case _:
-            assert_never(verdict)
+            return _doubt(item, replace(doubted, again=False))
 
 
 def on_timeout(item: Item) -> list[Event]:
     """The import may still run. A doubt that is open already keeps its schedule."""
-    return [_doubted(item, Doubt.OPEN, None)] if item.phase is Phase.IN_FLIGHT else []
+    doubted = Doubted(item.number, item.message, Doubt.OPEN)
+    return _doubt(item, doubted) if item.phase is Phase.IN_FLIGHT else []
 
 
 def on_restore(item: Item, *, may_hang: bool) -> list[Event]:
@@ -118,7 +152,7 @@ def on_restore(item: Item, *, may_hang: bool) -> list[Event]:
         return []
     was_open = item.phase in IN_DOUBT and item.doubted and item.doubted.doubt is Doubt.OPEN
     doubt = Doubt.OPEN if may_hang or was_open else Doubt.CLOSED
-    return [Doubted(item.number, item.message, doubt)]
+    return _doubt(item, Doubted(item.number, item.message, doubt))
 
 
 def on_overtaken(record: Record, *, may_hang: bool) -> list[Event]:
@@ -129,7 +163,7 @@ def on_overtaken(record: Record, *, may_hang: bool) -> list[Event]:
     return [Overtaken(), doubted, Escalated(item.number, Finding.LOST_VERSION)]
 
 
-def on_read_back(record: Record, checked: Checked) -> list[Event]:
+def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Event]:
     """Rule on a doubt by the `READ_BACK` table."""
     item = record.item(checked.item)
     doubted = item.doubted
@@ -137,16 +171,20 @@ def on_read_back(record: Record, checked: Checked) -> list[Event]:
     again = doubted.again and item.lost_tries + 1 < MAX_TRIES
 
     ruling = READ_BACK[checked.finding][doubted.doubt]
+    if doubted.said is Status.ACCEPTED and ruling is Ruling.NOT_STORED:
+        return [checked, _accepted(item, Basis.RESULT, Stored())]
+    if doubted.said is Status.REJECTED and ruling is not Ruling.ACCEPT:
+        ruling = Ruling.NOT_STORED
     match ruling:
         case Ruling.ACCEPT:
-            return [checked, Settled(item.number, Status.ACCEPTED, Basis.READ_BACK, checked.gis_id)]
+            return [checked, _accepted(item, Basis.READ_BACK, Stored(checked.gis_id, ids))]
         case Ruling.PROVES_NOTHING:
             return [checked]
         case Ruling.NOT_STORED if again:
             setback = Setback.SPLIT if doubted.batch_limit else Setback.NOT_STORED
             return [checked, *requeue(record, item, setback, doubted.batch_limit)]
         case Ruling.NOT_STORED:
-            return [checked, _rejected(item, Basis.READ_BACK, checked.finding, doubted.errors)]
+            return [checked, rejected(item, Basis.READ_BACK, checked.finding, doubted.errors)]
         case Ruling.UNPROVEN if again:
             return [checked, Requeued(item.number, Setback.UNPROVEN, doubted.batch_limit)]
         case Ruling.UNPROVEN | Ruling.OPERATOR:
@@ -158,30 +196,34 @@ def on_read_back(record: Record, checked: Checked) -> list[Event]:
 def requeue(
     record: Record, item: Item, setback: Setback, batch_limit: int | None = None
 ) -> list[Event]:
-    """Start over with an item that its message did not store, unless a newer one waits."""
+    """Start over with an item that its message did not store, unless a newer one replaces it."""
     requeued = Requeued(item.number, setback, batch_limit)
-    if len(record.unsettled) > 1 and not item.may_be_stored:
-        return [requeued, _superseded(item)]
+    replaced = any(not each.submitted.amends for each in record.unsettled[1:2])
+    if replaced and not item.submitted.ends and not item.may_be_stored:
+        return [requeued, superseded(item)]
     return [requeued]
 
 
-def _doubted(
-    item: Item,
-    doubt: Doubt,
-    errors: Ref | None,
-    *,
-    again: bool = True,
-    batch_limit: int | None = None,
-) -> Doubted:
-    assert item.message is not None, "only a sent item is doubted"
-    return Doubted(item.number, item.message, doubt, again, batch_limit, errors)
+def unreadable(item: Item) -> list[Event]:
+    """What follows a doubt that no export can settle."""
+    return [] if item.submitted.export else [Escalated(item.number, Finding.NO_RECIPE)]
 
 
-def _rejected(item: Item, basis: Basis, finding: Finding, errors: Ref | None = None) -> Event:
+def rejected(item: Item, basis: Basis, finding: Finding, errors: Ref | None = None) -> Event:
+    """A rejection of ours, unless an earlier message may have stored the item."""
     if item.may_be_stored:
         return Escalated(item.number, finding)
     return Settled(item.number, Status.REJECTED, basis, errors=errors, finding=finding)
 
 
-def _superseded(item: Item) -> Settled:
+def superseded(item: Item) -> Settled:
+    """The end of an item that a newer one replaces."""
     return Settled(item.number, Status.SUPERSEDED, Basis.NEWER_ITEM)
+
+
+def _accepted(item: Item, basis: Basis, stored: Stored) -> Settled:
+    return Settled(item.number, Status.ACCEPTED, basis, stored.gis_id, ids=stored.ids)
+
+
+def _doubt(item: Item, doubted: Doubted) -> list[Event]:
+    return [doubted, *unreadable(item)]

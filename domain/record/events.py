@@ -29,6 +29,8 @@ class Basis(StrEnum):
     READ_BACK = "read-back"
     OPERATOR = "operator"
     NEWER_ITEM = "newer item"
+    ADOPTION = "adoption"
+    REFERENCE = "reference"
 
 
 class Finding(StrEnum):
@@ -44,6 +46,8 @@ class Finding(StrEnum):
     TAKEN = "a row that is not this record's"
     NOT_COVERED = "nothing, but the export may not cover it"
     LOST_VERSION = "perhaps a later version, which the log has lost"
+    NO_ROW = "no row to change or adopt"
+    NO_RECIPE = "what no export can be asked for"
 
 
 class Doubt(StrEnum):
@@ -66,7 +70,12 @@ class Setback(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Submitted:
-    """The host handed over a new version."""
+    """The host handed over a new version.
+
+    `export` reads it back; without a recipe there is none. An item that `amends` needs the one
+    before it, and one that `ends` the row is needed by the one after it, so neither pair is
+    merged. A `patient` one is read only once exports must show the record's last write.
+    """
 
     item: int
     org: str
@@ -74,7 +83,28 @@ class Submitted:
     house: str
     key: Ref
     content: Ref
+    export: str | None = None
+    linked: bool = False
+    amends: bool = False
+    ends: bool = False
+    patient: bool = False
+    due: Instant | None = None
     note: Ref | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rescheduled:
+    """The host gave the same content another due date."""
+
+    due: Instant | None
+
+
+@dataclass(frozen=True, slots=True)
+class Linked:
+    """The item's references were followed, and this is what will be sent."""
+
+    item: int
+    content: Ref
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +117,19 @@ class ReadOrdered:
 
 @dataclass(frozen=True, slots=True)
 class ReadFailed:
-    """The export failed, hung, was partial or came too soon after a restore, and so is no proof."""
+    """The export failed, hung, was partial or came too soon after a restore, and so is no proof.
+
+    If one record may have spoilt it, the next names no more than `limit`.
+    """
+
+    item: int
+    message: str
+    limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """GIS does not yet show the house, or whatever else the item lies in."""
 
     item: int
     message: str
@@ -122,7 +164,8 @@ class Doubted:
     """GIS may or may not have applied the item.
 
     If it has not, the item may go `again`, in batches no larger than `batch_limit`. After a
-    restore from a backup, the `message` that it may have been in is not known.
+    restore from a backup, the `message` that it may have been in is not known. GIS may have
+    `said` enough to end the doubt by, should the read-back not find the item.
     """
 
     item: int
@@ -131,6 +174,7 @@ class Doubted:
     again: bool = True
     batch_limit: int | None = None
     errors: Ref | None = None
+    said: Status | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,7 +205,10 @@ class Retried:
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    """The item's final status. `finding` explains a rejection that is ours and not GIS's."""
+    """The item's final status. `finding` explains a rejection that is ours and not GIS's.
+
+    `ids` are the row's other ids, which may be personal.
+    """
 
     item: int
     status: Status
@@ -170,6 +217,7 @@ class Settled:
     errors: Ref | None = None
     finding: Finding | None = None
     note: Ref | None = None
+    ids: Ref | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,8 +233,10 @@ class Erased:
 
 
 Change: TypeAlias = (
-    ReadOrdered
+    Linked
+    | ReadOrdered
     | ReadFailed
+    | Deferred
     | Checked
     | Batched
     | Doubted
@@ -195,4 +245,4 @@ Change: TypeAlias = (
     | Retried
     | Settled
 )
-Event: TypeAlias = Submitted | Change | Overtaken | Erased
+Event: TypeAlias = Submitted | Change | Rescheduled | Overtaken | Erased

@@ -1,9 +1,9 @@
 """Compares an item with the rows of a whole export. Content decides, never mere existence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from gisrelay.domain.recipes.recipe import Row
+from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.record.events import Finding
 
 
@@ -22,7 +22,9 @@ def in_snapshot(ours: Row, matches: Matches, *, by_id: bool) -> tuple[Finding, R
         return Finding.TAKEN, None
     if ours.closed and rows and not by_id:
         # One number can have had many accounts, so a closed row is ours only if it is equal.
-        rows = _equal(ours, rows)[:1] or [row for row in rows if not row.closed]
+        live, equal = [row for row in rows if not row.closed], _equal(ours, rows)[:1]
+        # An item that says no more than "end it" is equal to any of them.
+        rows = (live or equal) if ours.amends else (equal or live)
         if not rows:
             return Finding.SEVERAL, None
 
@@ -51,6 +53,20 @@ def in_read_back(
     if row.view != before:
         return Finding.OURS, row
     return (Finding.OURS_AS_BEFORE if _is_whole(ours, row) else Finding.OURS_IN_PART), row
+
+
+def among_alike(
+    ours: Row, new: Sequence[Row], twins: Collection[str]
+) -> tuple[Finding, Row | None]:
+    """What GIS holds of an item that has no natural key.
+
+    `new` are the rows like it that came after its snapshot, and are no other record's. `twins`
+    are the views of other records that could have made such a row.
+    """
+    rows = [row for row in new if row.view == ours.view or row.view not in twins]
+    if rows and ours.view in twins:
+        return Finding.SEVERAL, None
+    return in_read_back(ours, rows, before=None, covered=True)
 
 
 def _is_whole(ours: Row, theirs: Row) -> bool:

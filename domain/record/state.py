@@ -14,15 +14,18 @@ from gisrelay.domain.record.events import (
     Batched,
     Change,
     Checked,
+    Deferred,
     Doubted,
     Erased,
     Escalated,
     Event,
     Finding,
+    Linked,
     Overtaken,
     ReadFailed,
     ReadOrdered,
     Requeued,
+    Rescheduled,
     Retried,
     Setback,
     Settled,
@@ -50,12 +53,15 @@ UNSENT = frozenset({Phase.QUEUED, Phase.READING, Phase.READY})
 IN_DOUBT = frozenset({Phase.DOUBTED, Phase.CHECKING, Phase.ESCALATED})
 
 TRANSITIONS: dict[tuple[Phase, type], Phase] = {
+    (Phase.QUEUED, Linked): Phase.QUEUED,
     (Phase.QUEUED, ReadOrdered): Phase.READING,
+    (Phase.QUEUED, Batched): Phase.IN_FLIGHT,  # only where no export can read it first
     (Phase.QUEUED, Retried): Phase.QUEUED,
     (Phase.QUEUED, Escalated): Phase.ESCALATED,
     (Phase.QUEUED, Settled): Phase.SETTLED,
     (Phase.READING, Checked): Phase.READY,
     (Phase.READING, ReadFailed): Phase.QUEUED,
+    (Phase.READING, Deferred): Phase.QUEUED,
     (Phase.READING, Retried): Phase.READING,
     (Phase.READING, Settled): Phase.SETTLED,
     (Phase.READY, Batched): Phase.IN_FLIGHT,
@@ -67,6 +73,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.IN_FLIGHT, Requeued): Phase.QUEUED,
     (Phase.IN_FLIGHT, Retried): Phase.IN_FLIGHT,
     (Phase.IN_FLIGHT, Settled): Phase.SETTLED,
+    (Phase.DOUBTED, Linked): Phase.DOUBTED,
     (Phase.DOUBTED, ReadOrdered): Phase.CHECKING,
     (Phase.DOUBTED, Escalated): Phase.ESCALATED,
     (Phase.CHECKING, Checked): Phase.DOUBTED,
@@ -89,14 +96,15 @@ class Reading(NamedTuple):
     failures: int = 0  # in a row
     checks: int = 0  # read-backs of the present doubt
     asked: bool = False  # an operator wants one now
+    limit: int | None = None  # of records in the next one
 
 
 class Item(NamedTuple):
     """One submitted version of a record."""
 
-    number: int
-    content: Ref
-    house: str
+    submitted: Submitted
+    submitted_at: Instant
+    content: Ref  # with its references followed, once they are
     changed_at: Instant
     phase: Phase = Phase.QUEUED
     reading: Reading = Reading()
@@ -106,11 +114,27 @@ class Item(NamedTuple):
     doubted: Doubted | None = None
     doubted_at: Instant = 0
     finding: Finding | None = None  # the latest read-back's
+    linked_at: Instant = float("-inf")
     denied_at: Instant | None = None
     lost_tries: int = 0
     batch_limit: int | None = None
     may_be_stored: bool = False  # by an earlier message, so "never applied" cannot be said
     settled: Settled | None = None
+
+    @property
+    def number(self) -> int:
+        """Items count from 1."""
+        return self.submitted.item
+
+    @property
+    def house(self) -> str:
+        """Empty if it is not about one."""
+        return self.submitted.house
+
+    @property
+    def is_unlinked(self) -> bool:
+        """Whether it has references that are still to be followed."""
+        return self.submitted.linked and self.content == self.submitted.content
 
     @property
     def status(self) -> Status:
@@ -123,6 +147,11 @@ class Item(NamedTuple):
     def target(self) -> str | None:
         """The GIS row that it updates; None if it creates one."""
         return self.snapshot.gis_id if self.snapshot else None
+
+    @property
+    def held(self) -> Ref | None:
+        """What the snapshot showed of that row."""
+        return self.snapshot.held if self.snapshot else None
 
     @property
     def can_be_dropped(self) -> bool:
@@ -145,13 +174,15 @@ class Record(NamedTuple):
     version: int = 0
     items: tuple[Item, ...] = ()
     gis_id: str | None = None
+    ids: Ref | None = None
+    due: Instant | None = None
     accepted: Item | None = None  # what GIS holds, as far as we know
     overtaken: bool = False  # until the host submits again
     erased: bool = False
 
     @property
     def unsettled(self) -> list[Item]:
-        """The current item, then the one that waits behind it."""
+        """The current item, then those that wait behind it."""
         return [item for item in self.items if item.settled is None]
 
     @property
@@ -168,9 +199,25 @@ class Record(NamedTuple):
         return self.current or self.items[-1]
 
     @property
+    def live_id(self) -> str | None:
+        """GIS's id, unless we have ended that row for good."""
+        return None if self.accepted and self.accepted.submitted.ends else self.gis_id
+
+    @property
+    def blocker(self) -> Item | None:
+        """The rejected ending of a row that the current item was to take the place of."""
+        item = self.current
+        if item is None or item.phase is not Phase.QUEUED or item.submitted.ends:
+            return None
+        earlier = reversed(self.items[: item.number - 1])
+        last = next((each for each in earlier if each.status is not Status.SUPERSEDED), None)
+        stands = last and last.submitted.ends and last.status is Status.REJECTED and last.target
+        return last if stands else None
+
+    @property
     def is_sure_of_its_row(self) -> bool:
         """False if the GIS id is only an operator's word, or GIS has since rejected an update."""
-        if self.accepted is None or self.accepted.settled is None:
+        if self.accepted is None or self.accepted.settled is None or self.live_id is None:
             return False
         since = self.items[self.accepted.number :]
         by_word = self.accepted.settled.basis is Basis.OPERATOR
@@ -179,6 +226,10 @@ class Record(NamedTuple):
     def item(self, number: int) -> Item:
         """Items count from 1."""
         return self.items[number - 1]
+
+    def row_of(self, item: Item) -> str | None:
+        """GIS's id for the row that an item is about, as far as earlier items tell."""
+        return self.gis_id if item.submitted.ends else self.live_id
 
     def awaits(self, number: int, message: str) -> bool:
         """Whether that item still depends on what the message brings."""
@@ -198,39 +249,55 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         record = record or Record(stream, event.org, event.operation, event.key)
         if event.item != len(record.items) + 1:
             raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
-        item = Item(event.item, event.content, event.house, at)
+        items = (*record.items, Item(event, at, event.content, at))
         return record._replace(
-            version=record.version + 1, items=(*record.items, item), overtaken=False
+            version=record.version + 1, items=items, due=event.due, overtaken=False
         )
 
     if record is None:
         raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
+    if isinstance(event, Rescheduled):
+        return record._replace(version=record.version + 1, due=event.due)
     if isinstance(event, Overtaken):
         return record._replace(version=record.version + 1, overtaken=True)
     if isinstance(event, Erased):
         if record.current:
             raise IllegalTransitionError("Erased while an item is unsettled")
         return record._replace(version=record.version + 1, erased=True)
+    return _change(record, event, at)
+
+
+def _change(record: Record, event: Change, at: Instant) -> Record:
     if not 1 <= event.item <= len(record.items):
         raise IllegalTransitionError(f"{type(event).__name__} of an item that was not submitted")
     item = record.item(event.item)
     if item is not record.current and not isinstance(event, Settled):
         raise IllegalTransitionError(f"{type(event).__name__} of an item that is not current")
 
+    if isinstance(event, Batched | ReadOrdered) and item.is_unlinked:
+        raise IllegalTransitionError(f"{type(event).__name__} before Linked")
+    if isinstance(event, Batched) and item.phase is Phase.QUEUED and item.submitted.export:
+        raise IllegalTransitionError("Batched before a snapshot")
+
     phase = follow(TRANSITIONS, item.phase, event)
     item = item._replace(phase=phase, changed_at=at, **_changes(item, event, at))
     items = (*record.items[: event.item - 1], item, *record.items[event.item :])
     if isinstance(event, Settled) and event.status is Status.ACCEPTED:
-        record = record._replace(gis_id=event.gis_id, accepted=item)
+        ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
+        record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item)
     return record._replace(version=record.version + 1, items=items)
 
 
-def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:
+def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - a case an event
     reading = item.reading
     match event:
+        case Linked():
+            return {"content": event.content, "linked_at": at}
         case ReadOrdered():
             return {"reading": reading._replace(message=event.message)}
-        case ReadFailed():
+        case ReadFailed(limit=int()):  # narrowing is progress, and does not count as failing
+            return {"reading": reading._replace(limit=event.limit)}
+        case ReadFailed() | Deferred():
             return {"reading": reading._replace(failures=reading.failures + 1)}
         case Checked() if item.phase is Phase.READING:
             return {"reading": Reading(), "snapshot": event}
@@ -276,14 +343,21 @@ class Need:
     routine: bool = False
 
 
-def need(item: Item, timing: Timing) -> Need | None:
-    """What a current item needs, unless it waits for a message or an operator."""
+def need(record: Record, timing: Timing) -> Need | None:
+    """What the current item needs, unless it waits for a message or an operator."""
+    if (item := record.current) is None or record.blocker:
+        return None
+    if item.is_unlinked and item.phase in (Phase.QUEUED, Phase.DOUBTED):
+        return Need(Stage.LINK, item.changed_at)
     reading = item.reading
     backoff = step(timing.retry, reading.failures - 1) if reading.failures else 0
     if item.phase is Phase.QUEUED:
-        # Should GIS have stored it before denying it, the snapshot must be able to show that.
-        settled_at = item.changed_at if item.denied_at is None else item.denied_at + timing.grace
-        return Need(Stage.READ, max(item.changed_at + backoff, settled_at))
+        # The snapshot must be able to show what GIS stored before denying it, or just before it.
+        writes = [] if item.denied_at is None else [item.denied_at]
+        if item.submitted.patient and record.accepted and record.accepted.message:
+            writes.append(record.accepted.changed_at)
+        due_at = max([item.changed_at + backoff, *(at + timing.grace for at in writes)])
+        return Need(Stage.READ if item.submitted.export else Stage.SEND, due_at)
     if item.phase is Phase.READY:
         return Need(Stage.SEND, item.changed_at)
     if item.phase is not Phase.DOUBTED:

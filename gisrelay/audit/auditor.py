@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from gisrelay.actors import replaying, sealing
+from gisrelay.actors.claims import ERASED
 from gisrelay.actors.memory import Memory
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Selection
-from gisrelay.actors.projections import ERASED
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit import report
@@ -64,6 +64,7 @@ class Auditor:
         key: str | None = None,
         *,
         org: str | None = None,
+        operation: str | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
         language: Literal["ru", "en"] = "ru",
@@ -75,6 +76,8 @@ class Auditor:
             raise RelayError(
                 "a record's bundle has its whole history; a period is for an organisation"
             )
+        if key is None and operation:
+            raise RelayError("an operation only tells apart the records that have one key")
         if key is None and org is None:
             raise RelayError("name a record, or an organisation")
         start, end = instant(since), instant(until)
@@ -85,7 +88,7 @@ class Auditor:
                 owner = guid(org, "org")
                 records = _active(turn, owner, start, end)
             else:
-                records = [find(turn, key, {"org": org}).only_record()]
+                records = [find(turn, key, {"org": org, "operation": operation}).only_record()]
                 owner = turn.record(records[0]).org
             subject = Subject(owner, turn.now, language, start, end, whole_org=key is None)
             bundle = bundles.gather(turn.tx.archive, subject, records)

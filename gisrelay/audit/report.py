@@ -19,17 +19,19 @@ import msgspec
 
 from gisrelay.actors.ports.store import Recorded
 from gisrelay.actors.vaulted import Note
-from gisrelay.adapters.soap.codec import MOSCOW
 from gisrelay.adapters.store.log import decode
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit.bundle import Bundle, Stream
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import Replayed
+from gisrelay.domain import links
+from gisrelay.domain.content import Filed
+from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.events import Acked, Completed, Created, Sent, StateChecked
 from gisrelay.domain.record.events import Batched, ReadOrdered, Settled, Status
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.values import Content, GisError
+from gisrelay.domain.values import GisError
 
 _EVIDENCE = re.compile(r'<script type="application/json" id="evidence">([^<]*)</script>')
 _WORDED = ("finding", "doubt", "setback", "status", "basis", "attempt", "lapse", "reason", "stage")
@@ -143,7 +145,8 @@ class _Chapter:
         """An item's fields by path, unless they were erased."""
         if self.record.erased:
             return []
-        data = msgspec.json.decode(self._pieces[ref], type=Content).data
+        content = msgspec.json.decode(self._pieces[ref], type=Filed).content
+        data = links.shown(content.context | content.data, content.links)
         labels = self._words["field"]
         return [
             (

@@ -1,26 +1,21 @@
 """Replays one stream from its stored rows, and checks the vault content that it refers to."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
+from gisrelay.actors import aggregates
+from gisrelay.actors.aggregates import State
 from gisrelay.actors.ports.archive import Piece, Stored
 from gisrelay.actors.ports.store import Kind, Recorded
-from gisrelay.adapters.store.log import AGGREGATE_OF, TOPICS, unchain
+from gisrelay.adapters.store.log import TOPICS, unchain
 from gisrelay.adapters.store.vault import reference
 from gisrelay.audit.flaws import Flaw
-from gisrelay.domain import journal, organisation
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
-from gisrelay.domain.journal import Journal
-from gisrelay.domain.message import state as message_state
+from gisrelay.domain.export.events import Dropped
+from gisrelay.domain.incoming import Forgotten
 from gisrelay.domain.message.events import Purged
-from gisrelay.domain.message.state import Message
-from gisrelay.domain.organisation import Organisation
-from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.events import Erased
-from gisrelay.domain.record.state import Record
-
-State: TypeAlias = Record | Message | Organisation | Journal
 
 _KINDS = {kind.value: kind for kind in Kind} | {"poll": Kind.REQUEST}
 
@@ -44,10 +39,7 @@ def replay(stream: str, stored: Sequence[Stored]) -> Replayed | Flaw:
     state: Any = None
     try:
         for recorded in unchain(stream, (each[2:] for each in stored)):
-            aggregate = AGGREGATE_OF[type(recorded.event)]
-            if events and aggregate != AGGREGATE_OF[type(events[0].event)]:
-                raise IllegalTransitionError(f"an event of a {aggregate} in another kind of stream")
-            state = _EVOLVE[aggregate](state, recorded.event, recorded.at, stream)
+            state = aggregates.evolve(state, recorded.event, recorded.at, stream)
             events.append(recorded)
     except DamagedStreamError as error:
         return at(stored[len(events)], error.cause)
@@ -56,16 +48,6 @@ def replay(stream: str, stored: Sequence[Stored]) -> Replayed | Flaw:
     if state.id != stream:
         return at(stored[0], f"it belongs in stream {state.id}")
     return Replayed(events, state)
-
-
-_EVOLVE: dict[str, Callable[[Any, Any, float, str], State]] = {
-    "Record": record_state.evolve,
-    "Message": lambda state, event, at, _: message_state.evolve(state, event, at),
-    "Organisation": lambda state, event, _, stream: organisation.evolve(
-        state or Organisation(stream), event
-    ),
-    "Journal": lambda state, event, at, _: journal.evolve(state or Journal(), event, at),
-}
 
 
 def at(stored: Stored, cause: str) -> Flaw:
@@ -90,7 +72,7 @@ def vault_flaws(
         for name, kind in REFERENCES[type(event)]:
             if (ref := getattr(event, name)) and kind in kinds:
                 wanted.setdefault(ref, (row, kind))
-        if isinstance(event, Purged):
+        if isinstance(event, Purged | Dropped | Forgotten):
             for ref in event.pieces:
                 gone.add(ref)
                 wanted.pop(ref, None)

@@ -1,31 +1,34 @@
 """Verifies a whole database, in two passes and bounded memory: by seal, then by stream."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import astuple, fields
+from functools import cache
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 import msgspec
 
-from gisrelay.actors import projections
+from gisrelay.actors import claims, projections
 from gisrelay.actors.ports.archive import Dossier, Piece
 from gisrelay.actors.ports.store import Job, Standing, Transaction
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import Replayed
+from gisrelay.domain.content import Filed
 from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.journal import Anchor
 from gisrelay.domain.message.state import Message, State
 from gisrelay.domain.organisation import Organisation, Paused
 from gisrelay.domain.record.events import Settled
 from gisrelay.domain.record.state import Phase, Record
 from gisrelay.domain.timing import Timing
-from gisrelay.domain.values import Content
 
 _Rows: TypeAlias = dict[str, list[tuple[Any, ...]]]
 
 _STANDING = attrgetter(*(field.name for field in fields(Standing)[1:]))
-_CONTENT = msgspec.json.Decoder(Content)
+_CONTENT = msgspec.json.Decoder(Filed)
 _REBUILD = "`audit rebuild` mends that"
 
 
@@ -77,11 +80,14 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timi
     state, first = replayed.state, replayed.events[0].event
     if isinstance(state, Record):
         settled = (each.event for each in replayed.events if isinstance(each.event, Settled))
-        claims = projections.claims(state, lambda ref: _CONTENT.decode(pieces[ref].content))
+        filed_as = cache(lambda ref: _CONTENT.decode(pieces[ref].content))
         rows: _Rows = {
             "settlements": [(msgspec.json.encode(event),) for event in settled],
-            "claims": [(claim, state.org, state.operation) for claim in sorted(claims)],
-            "work": _job_rows(projections.record_job(state, timing)),
+            "claims": [
+                (claim, state.org, state.operation)
+                for claim in sorted(claims.claims(state, filed_as))
+            ],
+            "work": _job_rows(projections.record_job(state, filed_as, timing)),
         }
         if not state.erased:
             key = pieces[state.key].content.decode()
@@ -93,13 +99,18 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timi
             "endings": list(filter(None, [projections.ending(state)])),
             "work": _job_rows(projections.message_job(state, timing)),
         }
+    if isinstance(state, Export):
+        job = projections.export_job(state, timing)
+        return {"exports": [projections.export_row(state)[1:]], "work": _job_rows(job)}
+    if isinstance(state, Incoming):
+        return {"incoming": [projections.incoming_row(state)[1:]]}
     return {"organisations": [(first.scope.org,)]} if isinstance(first, Paused) else {}
 
 
 def _job_rows(job: Job | None) -> list[tuple[Any, ...]]:
     if job is None:
         return []
-    return [(job.scope.org, job.scope.house, job.scope.operation, job.needs, job.batch_limit)]
+    return [(*astuple(job.scope), job.needs, job.batch_limit, job.batch, job.deadline)]
 
 
 def _is_watched(replayed: Replayed) -> bool:

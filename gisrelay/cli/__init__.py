@@ -2,7 +2,16 @@
 
 import click
 
-from gisrelay.cli import auditing, delivering, operating, reporting, simulating, trials
+from gisrelay.cli import (
+    auditing,
+    delivering,
+    describing,
+    exporting,
+    operating,
+    reporting,
+    simulating,
+    trials,
+)
 from gisrelay.cli.common import Commands, config_option
 
 
@@ -19,11 +28,16 @@ def main() -> None:
 for _command in (
     simulating.demo,
     delivering.init,
+    describing.operations,
+    describing.describe,
     delivering.submit,
     delivering.run,
+    exporting.export,
+    exporting.incoming,
     reporting.status,
     reporting.results,
     reporting.history,
+    describing.errors,
     operating.retry,
     operating.resend,
     operating.resolve,

@@ -83,6 +83,7 @@ def rebuild(as_json: bool) -> None:
 @audit.command()
 @click.argument("key", required=False)
 @click.option("--org", metavar="GUID", help="The organisation. Without KEY, all its records.")
+@click.option("--operation", metavar="NAME", help="Where several have the KEY.")
 @click.option("--since", type=Time(), help="Only records with an event from then on.")
 @click.option("--until", type=Time(end_of_day=True), help="Only records with an event up to then.")
 @click.option(
@@ -102,6 +103,7 @@ def rebuild(as_json: bool) -> None:
 def export(
     key: str | None,
     org: str | None,
+    operation: str | None,
     since: datetime | None,
     until: datetime | None,
     language: Literal["ru", "en"],
@@ -114,7 +116,9 @@ def export(
     `audit verify FILE` checks. It holds nothing of any other record's content.
     """
     with open_existing() as relay:
-        text = relay.audit.export(key, org=org, since=since, until=until, language=language)
+        text = relay.audit.export(
+            key, org=org, operation=operation, since=since, until=until, language=language
+        )
     path.touch(mode=0o600, exist_ok=False)
     path.write_text(text, encoding="utf-8")
     if as_json:

@@ -48,10 +48,18 @@ def init() -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="Store nothing; write the requests to DIR/*.xml.",
 )
+@click.option(
+    "--adopt", is_flag=True, help="Send nothing: give each key to the row that GIS holds already."
+)
 @json_option
 @config_option
 def submit(
-    operation: str, file: io.BufferedReader, org: str | None, dry_run: Path | None, as_json: bool
+    operation: str,
+    file: io.BufferedReader,
+    org: str | None,
+    dry_run: Path | None,
+    adopt: bool,
+    as_json: bool,
 ) -> None:
     """Store the records in FILE for delivery by OPERATION.
 
@@ -67,16 +75,14 @@ def submit(
     last_lines: dict[tuple[str, str], int] = {}
     with assemble(settings.load(config_path(), {}), None) if dry_run else open_relay() as relay:
         try:
-            for line, result in submit_lines(relay, operation, read_file(file), org):
+            for line, result in submit_lines(relay, operation, read_file(file), org, adopt=adopt):
                 if isinstance(result, Refusal):
                     counts["refused"] += 1
                     name_refusal(file.name, line, result, as_json=as_json)
                     continue
                 counts["new" if result.new else "unchanged"] += 1
                 if result.new and (earlier := last_lines.get((result.org, result.key))):
-                    repeat = (
-                        f"key {result.key!r} is also on line {earlier}; this line replaces that"
-                    )
+                    repeat = f"key {result.key!r} is also on line {earlier}; this is the newer"
                     output.say(f"{file.name}, line {line}: {repeat}", err=True)
                 last_lines[result.org, result.key] = line
         except (KeyboardInterrupt, StorageError):
@@ -144,13 +150,18 @@ def read_file(file: io.BufferedReader) -> Iterator[tuple[int, object]]:
 
 
 def submit_lines(
-    relay: Relay, operation: str, lines: Iterable[tuple[int, object]], org: str | None
+    relay: Relay,
+    operation: str,
+    lines: Iterable[tuple[int, object]],
+    org: str | None,
+    *,
+    adopt: bool = False,
 ) -> Iterator[tuple[int, Item | Refusal]]:
     """What became of each line, in order. Only one commit's worth is in memory at a time."""
     remaining = iter(lines)
     while True:
         chunk = list(islice(remaining, RECORDS_PER_COMMIT))
-        done = relay.submit_many(operation, [record for _, record in chunk], org=org)
+        done = relay.submit_many(operation, [record for _, record in chunk], org=org, adopt=adopt)
         refused, items = {each.index: each for each in done.refused}, iter(done.items)
         for index, (line, _) in enumerate(chunk):
             yield line, refused.get(index) or next(items)

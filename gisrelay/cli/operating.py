@@ -69,7 +69,7 @@ def resend(yes: bool, **given: Any) -> None:
 @click.command()
 @_on_records
 @click.option("--accepted", is_flag=True, help="GIS holds the record.")
-@click.option("--gis-id", metavar="GUID", help="GIS's id for it, unless that is known already.")
+@click.option("--gis-id", metavar="ID", help="GIS's id for it, unless that is known already.")
 @click.option("--rejected", is_flag=True, help="GIS does not hold it, and never will.")
 def resolve(accepted: bool, gis_id: str | None, rejected: bool, **given: Any) -> None:
     """Settle an unknown record on your word, after a look in the portal."""

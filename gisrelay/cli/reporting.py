@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
-from typing import Unpack
+from typing import Any, Unpack
 
 import click
 
@@ -21,6 +21,8 @@ from gisrelay.cli.common import (
     org_option,
     source_options,
 )
+from gisrelay.deadlines import Deadline
+from gisrelay.domain.codes import hints as hints_for
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.values import GisError
 from gisrelay.history import HistoryEvent
@@ -35,7 +37,7 @@ _SAID_ELSEWHERE = ("org", "house", "message", "transport_guid", "gis_guid")
 @json_option
 @config_option
 def status(org: str | None, as_json: bool) -> None:
-    """Count records by status, and show what is paused or parked."""
+    """Count records by status, and show what waits, is paused or parked, or is late."""
     with open_relay() as relay:
         show_summary(relay.summary() if org is None else relay.org(org).summary(), as_json=as_json)
 
@@ -43,18 +45,24 @@ def status(org: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("key", required=False)
 @filter_options
+@click.option(
+    "--language", "--lang", type=click.Choice(["en", "ru"]), default="en", help="Of the hints."
+)
 @json_option
 @config_option
-def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
+def results(key: str | None, language: str, as_json: bool, **where: Unpack[Where]) -> None:
     """Show what became of each record, or of the one with KEY."""
     rows: dict[str, list[list[object]]] = defaultdict(list)
+    hints: dict[str, str] = {}
     found = False
     with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
         for outcome in outcomes:
             found = True
             if as_json:
-                output.json_line({k: v for k, v in asdict(outcome).items() if k != "cursor"})
+                line = {k: v for k, v in asdict(outcome).items() if k != "cursor"}
+                output.json_line(line | {"hints": outcome.hints(language)})
             else:
+                hints |= {e.code: hint for e in outcome.errors for hint in hints_for([e], language)}
                 rows[f"{outcome.operation} of {outcome.org}"].append(_row(outcome))
     if key is not None and not found:
         raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
@@ -63,6 +71,8 @@ def results(key: str | None, as_json: bool, **where: Unpack[Where]) -> None:
     for number, (heading, group) in enumerate(rows.items()):
         output.say(f"\n{heading}" if number else heading)
         output.table(["key", "status", "GIS id", "basis", "why"], group)
+    for number, (code, hint) in enumerate(sorted(hints.items())):
+        output.say(f"{code}: {hint}" if number else f"\n{code}: {hint}")
 
 
 @click.command()
@@ -125,12 +135,18 @@ def _line(event: HistoryEvent) -> dict[str, object]:
 
 
 def show_summary(summary: Summary, *, as_json: bool) -> None:
-    """Print counts, pauses and parked work."""
+    """Print counts, deadlines, pauses and parked work."""
     if as_json:
         for count in summary.counts:
             place = {"kind": "counts", "org": count.org, "operation": count.operation}
-            output.json_line(place | {str(name): n for name, n in count.statuses.items()})
-        for kind, entries in (("paused", summary.paused), ("parked", summary.parked)):
+            numbers = {str(name): n for name, n in count.statuses.items()}
+            output.json_line(place | numbers | {"waiting": count.waiting})
+        held: dict[str, Sequence[Any]] = {
+            "paused": summary.paused,
+            "parked": summary.parked,
+            "deadline": summary.deadlines,
+        }
+        for kind, entries in held.items():
             for entry in entries:
                 output.json_line({"kind": kind, **asdict(entry)})
         return
@@ -142,6 +158,25 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
         output.table(
             [operation, *RECORD_STATUSES], ([each.org, *each.statuses.values()] for each in counts)
         )
+    if waiting := sum(count.waiting for count in summary.counts):
+        output.say(
+            f"\n{waiting} wait for a parent or a reference book; `gisrelay results` says which."
+        )
+    if summary.deadlines:
+        output.say()
+        output.table(
+            ["due", "of", "late", "within 3 days", "earliest", "first"],
+            map(_deadline, summary.deadlines),
+        )
+    _show_held(summary)
+
+
+def _deadline(due: Deadline) -> list[object]:
+    earliest = output.local_time(due.earliest)
+    return [due.work, due.org, due.late, due.soon, earliest, ", ".join(due.first)]
+
+
+def _show_held(summary: Summary) -> None:
     for paused in summary.paused:
         output.say(f"\nPaused since {output.local_time(paused.since)}: {paused}")
         if paused.message:

@@ -17,6 +17,7 @@ from gisrelay.domain.record.events import (
     Erased,
     Overtaken,
     ReadFailed,
+    Rescheduled,
     Submitted,
 )
 from gisrelay.domain.record.state import Phase
@@ -83,7 +84,7 @@ def _of_record(events: Iterable[Any]) -> Iterator[Cell]:
     phases: dict[int, Phase] = {}
     doubt = None
     for event in events:
-        if isinstance(event, Erased | Overtaken):
+        if isinstance(event, Erased | Overtaken | Rescheduled):
             continue
         phase = phases.setdefault(event.item, Phase.QUEUED)
         if isinstance(event, Submitted):

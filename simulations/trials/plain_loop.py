@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from gisrelay.actors.ports.gateway import Answer, Header
-from gisrelay.domain.recipes import recipe_for
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.replies import Ack, Fault, Result
 from gisrelay.domain.timing import DAY_SECONDS, step
@@ -54,7 +53,6 @@ class PlainLoop:
         self.rows: dict[Name, _Row] = {}
         self._machine = box.machine
         self._ports = box.relay.ports
-        self._recipe = recipe_for(IMPORT)
 
     def submit(self, records: Iterable[Data]) -> None:
         """Store what has changed, and send it."""
@@ -83,8 +81,10 @@ class PlainLoop:
         for guid, (row, report) in batch.sent.items():
             report.item_guids.add(guid)
             report.record_guids.add(guid)
-            items.append((guid, report.data | ({"AccountGUID": row.gis_id} if row.gis_id else {})))
-        call = codec.send(IMPORT, codec.import_request(self._recipe, self._header(batch), items))
+            data = codec.normalised(IMPORT, ["Account"], report.data, "data")
+            update = {"AccountGUID": row.gis_id} if row.gis_id else {}
+            items.append({**data, **update, "TransportGUID": guid})
+        call = codec.send(IMPORT, codec.request(IMPORT, self._header(batch), {"Account": items}))
         self._machine.network.carry(call, partial(self._after_send, batch))
 
     def _after_send(self, batch: _Batch, answer: Answer) -> None:

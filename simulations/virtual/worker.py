@@ -58,10 +58,11 @@ class Machine:
 class VirtualWorker:
     """A worker process. Killed, it forgets all but the database, and is started again."""
 
-    def __init__(self, machine: Machine, *, until_idle: bool) -> None:
+    def __init__(self, machine: Machine, *, until_idle: bool, focus: str | None = None) -> None:
         self.life = 0
         self._machine = machine
         self._until_idle = until_idle
+        self._focus = focus
         self._ended = False
         self._stalled_until = 0.0
         self._tick_at: float | None = None
@@ -104,7 +105,9 @@ class VirtualWorker:
 
     def _boot(self) -> Supervisor:
         ports = replace(self._machine.ports, memory=Memory())
-        return Supervisor(ports, self._machine.limits, until_idle=self._until_idle)
+        return Supervisor(
+            ports, self._machine.limits, until_idle=self._until_idle, focus=self._focus
+        )
 
     def _later(self, seconds: float, step: Callable[[], None], life: int) -> None:
         self._machine.scheduler.after(seconds, partial(self._take, step, life))

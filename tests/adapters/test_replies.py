@@ -64,7 +64,7 @@ def test_a_real_reply_is_classified_by_its_body(shared, name, status):
         ("fault_EXP001000", Meaning.TRANSIENT),
         ("fault_FMT001300", Meaning.MALFORMED),
         ("reply_orgregistry_INT002012", Meaning.EMPTY),
-        ("reply_nsi_INT016041_http500", Meaning.OTHER),
+        ("reply_nsi_INT016041_http500", Meaning.NEEDS_PAGING),
         ("reply_sync_FIL001001", Meaning.BAD_REFERENCE),
     ],
 )

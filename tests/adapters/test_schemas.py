@@ -15,7 +15,7 @@ from gisrelay import InvalidRecordError, SchemaError
 from gisrelay.actors.ports.gateway import Header
 from gisrelay.adapters.soap import package, xml
 from gisrelay.adapters.soap.codec import SoapCodec
-from gisrelay.domain.recipes import recipe_for
+from gisrelay.domain.operations import ITEM
 from gisrelay.simulations import strategies
 from gisrelay.simulations.comparison import plain
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
@@ -23,7 +23,6 @@ from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.sandbox import Sandbox
 from tests.support import CLOSED, HOUSE, ORG, account, deliver, made_up
 
-ACCOUNTS = recipe_for(IMPORT)
 HEADER = Header(ORG, made_up(1), 0)
 
 codec_of = cache(SoapCodec)
@@ -41,14 +40,20 @@ def assert_valid(request, folder):
     validator(folder).assertValid(body[0])
 
 
+def checked(codec, data):
+    normalised = codec.normalised(IMPORT, ["Account"], data, "data")
+    codec.measure(IMPORT, {"Account": [{**normalised, ITEM: made_up(1)}]})
+    return normalised
+
+
 def request_for(codec, *datas):
-    items = [(made_up(n), codec.checked_item(ACCOUNTS, data)) for n, data in enumerate(datas)]
-    return codec.import_request(ACCOUNTS, HEADER, items)
+    items = [{**checked(codec, data), ITEM: made_up(n)} for n, data in enumerate(datas)]
+    return codec.request(IMPORT, HEADER, {"Account": items})
 
 
 def problems(schemas, **fields):
     with pytest.raises(InvalidRecordError) as caught:
-        codec_of(schemas).checked_item(ACCOUNTS, account(1, **fields)["data"])
+        checked(codec_of(schemas), account(1, **fields)["data"])
     return str(caught.value)
 
 
@@ -97,7 +102,7 @@ def test_our_wsdl_has_the_official_paths_actions_versions_and_polls(official):
     ours, theirs = codec_of(DEMO_SCHEMAS), codec_of(official)
 
     def calls(codec):
-        export = codec.export_request(EXPORT, HEADER, ACCOUNTS.query(HOUSE))
+        export = codec.request(EXPORT, HEADER, {"FIASHouseGuid": HOUSE})
         return [
             codec.send(IMPORT, request_for(codec, account(1)["data"])),
             codec.send(EXPORT, export),
@@ -134,8 +139,8 @@ def test_every_value_reaches_the_xml_unchanged_and_checking_twice_changes_nothin
 
     del sent["TransportGUID"]
     assert plain(sent) == plain(data)
-    checked = codec.checked_item(ACCOUNTS, data)
-    assert codec.checked_item(ACCOUNTS, checked) == checked
+    once = checked(codec, data)
+    assert checked(codec, once) == once
 
 
 def test_falsy_values_and_date_offsets_are_sent(newest):
@@ -183,7 +188,10 @@ def test_falsy_values_and_date_offsets_are_sent(newest):
             {"Accommodation": [{"FIASHouseGuid": "1"}]},
             "data.Accommodation[0].FIASHouseGuid: '1' is not a GUID",
         ),
-        ({"Accommodation": [{"FIASHouseGuid": HOUSE}] * 1001}, "data.Accommodation: has more than"),
+        (
+            {"Accommodation": [{"FIASHouseGuid": HOUSE}] * 20_001},
+            "data.Accommodation: has more than",
+        ),
     ],
     ids=lambda value: value[:50] if isinstance(value, str) else "",
 )
@@ -195,7 +203,7 @@ def test_each_package_is_obeyed_in_what_it_requires(shared, newest):
     older = problems(shared / "schemas" / "13.2.7.1", Accommodation=None)
 
     assert older == "data.Accommodation: is required"
-    assert codec_of(newest).checked_item(ACCOUNTS, account(1, Accommodation=None)["data"])
+    assert checked(codec_of(newest), account(1, Accommodation=None)["data"])
 
 
 def test_threads_do_not_get_each_other_s_errors():
@@ -223,7 +231,8 @@ def no_folder(folder):
 
 
 def no_wsdl(folder):
-    (folder / "house-management/service.wsdl").unlink()
+    for file in folder.rglob("*.wsdl"):
+        file.unlink()
 
 
 def no_xsd(folder):
@@ -254,7 +263,7 @@ def outside_import(folder):
     ("spoil", "cause"),
     [
         (no_folder, "there are no schemas at"),
-        (no_wsdl, "no WSDL at .* has importAccountData"),
+        (no_wsdl, "no WSDL at .* has an asynchronous service"),
         (no_xsd, "refer to lib/person.xsd, which is not there"),
         (cut_xsd, "service.wsdl at .* cannot be loaded"),
         (two_packages, "set gis.schemas to one package"),
@@ -267,7 +276,7 @@ def test_a_package_that_cannot_be_used_says_why(tmp_path, spoil, cause):
     spoil(folder)
 
     with pytest.raises(SchemaError, match=cause):
-        SoapCodec(folder).service(IMPORT)
+        SoapCodec(folder).layout(IMPORT)
 
 
 def test_a_zip_that_unpacks_too_large_is_refused(tmp_path):
@@ -275,4 +284,4 @@ def test_a_zip_that_unpacks_too_large_is_refused(tmp_path):
         archive.writestr("large.xsd", bytes(package.MAX_PACKAGE_BYTES + 1))
 
     with pytest.raises(SchemaError, match="100 MiB"):
-        SoapCodec(tmp_path / "large.zip").service(IMPORT)
+        SoapCodec(tmp_path / "large.zip").layout(IMPORT)

@@ -155,7 +155,9 @@ def test_topics_are_pinned():
     names = {
         "Message": "Created Sent SendFailed Acked StateChecked TimedOut Completed Retired Purged",
         "Record": "Submitted ReadOrdered ReadFailed Checked Batched Doubted Requeued Escalated "
-        "Retried Settled Overtaken Erased",
+        "Retried Settled Overtaken Erased Linked Deferred Rescheduled",
+        "Export": "Ordered Linked PageOrdered PageFailed PageRead Ended Dropped",
+        "Incoming": "Received Forgotten",
         "Organisation": "Paused Resumed",
         "Journal": "Sealed Restored",
     }

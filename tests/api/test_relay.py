@@ -58,8 +58,9 @@ def test_submit_run_and_ask(relay, gis):
 
     relay.run_until_idle()
 
+    ids = {"UnifiedAccountNumber": "00АА000001", "ServiceID": "00АА000001-01"}
     assert item.outcome() == gisrelay.Outcome(
-        ORG, IMPORT, "4001", 1, "accepted", gis.accounts()[0].guid, (), "result"
+        ORG, IMPORT, "4001", 1, "accepted", gis.accounts()[0].guid, (), "result", ids=ids
     )
     message = ["Created", "Sent", "Acked", "Completed"]
     expected = ["Submitted", "ReadOrdered", *message, "Checked", "Batched", *message, "Settled"]

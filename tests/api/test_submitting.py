@@ -48,7 +48,7 @@ def test_a_bad_record_is_named_and_its_neighbours_are_stored(box, record, cause)
 
 
 def test_an_unknown_operation_is_told_what_there_is(box):
-    with pytest.raises(NotFoundError, match="it delivers importAccountData"):
+    with pytest.raises(NotFoundError, match="did you mean importAccountData"):
         box.relay.submit_many("ImportAccounts", [])
 
 

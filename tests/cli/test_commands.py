@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from gisrelay.domain.error_table import ERRORS
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.support import HOUSE, ORG, account, accounts, deliver, numbers_held, statuses
 
@@ -39,6 +40,9 @@ def test_a_file_is_delivered_under_each_official_package(office, official):
         "basis": "result",
         "reason": None,
         "errors": [{"code": "INT002000", "text": "Значение отсутствует в реестре (ЛС 77)"}],
+        "hints": [ERRORS["INT002000"].en],
+        "ids": {},
+        "due": None,
     }
     assert re.search(rf"{ORG} check: \d+ created, \d+ sent, 0 in progress, \d+ done", log)
     assert re.search(rf"{ORG}\s+0\s+119\s+1\s+0\s+0", office.run("status").stdout)
@@ -81,7 +85,7 @@ def test_a_key_that_repeats_within_a_file_is_pointed_out(office):
 
     done = office.submit([account(1), account(2), account(3, key="1")])
 
-    assert "line 3: key '1' is also on line 1; this line replaces that" in done.stderr
+    assert "line 3: key '1' is also on line 1; this is the newer" in done.stderr
 
 
 def test_records_can_come_from_a_pipe_and_their_organisation_from_an_option(office):
@@ -195,7 +199,7 @@ def test_a_terminal_gets_a_progress_bar(office):
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
-        (["submit", "importAcountData", "gisrelay.toml"], 1, "it delivers importAccountData"),
+        (["submit", "importAcountData", "gisrelay.toml"], 1, "have no operation"),
         (["submit", IMPORT, "nothing.jsonl"], 2, "No such file"),
         (["results", "nobody"], 1, "no record with the key 'nobody'"),
         (["results", "\udcff"], 1, "bytes that are not text"),

@@ -188,15 +188,15 @@ def test_10_an_organisation_whose_calls_hang_delays_nobody_else(box):
 
 def test_11_a_turn_that_keeps_raising_is_parked_and_the_others_arrive(box, monkeypatch):
     codec = box.relay.ports.codec
-    build = codec.import_request
+    build = codec.request
 
-    def build_all_but_the_second(recipe, header, items):
-        if items[0][1]["AccountNumber"] == "2":
+    def build_all_but_the_second(operation, header, content):
+        if operation == IMPORT and content["Account"][0]["AccountNumber"] == "2":
             raise ZeroDivisionError("a bug of ours")
-        return build(recipe, header, items)
+        return build(operation, header, content)
 
     with monkeypatch.context() as patch:
-        patch.setattr(codec, "import_request", build_all_but_the_second)
+        patch.setattr(codec, "request", build_all_but_the_second)
         items = deliver(box.relay, *(account(n, house=made_up(n)) for n in (1, 2, 3)))
 
     assert [item.outcome().reason for item in items] == [None, "parked", None]

@@ -203,7 +203,7 @@ def test_resending_goes_on_narrowing_a_batch_that_one_item_spoils(box, anna):
 
 def test_a_parked_message_can_be_retried_by_its_guid(box, anna, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(box.relay.ports.codec, "export_request", lambda *_: 1 / 0)
+        patch.setattr(box.relay.ports.codec, "request", lambda *_: 1 / 0)
         deliver(box.relay, account(1))
     anna.cancel("1")
 

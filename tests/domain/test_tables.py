@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gisrelay.domain.content import Content
 from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import (
@@ -18,16 +19,18 @@ from gisrelay.domain.message.events import (
     Verdict,
 )
 from gisrelay.domain.message.verdicts import judge
-from gisrelay.domain.recipes import comparing, recipe_for
+from gisrelay.domain.recipes import comparing
+from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.decisions import READ_BACK, Ruling
 from gisrelay.domain.record.events import Doubt, Finding, ReadOrdered, Submitted
 from gisrelay.domain.replies import Line, Result
 from gisrelay.domain.timing import Timing, step
 from gisrelay.domain.values import GisError, Stage
-from tests.support import CLOSED, HOUSE, ORG, OTHER_HOUSE, account
+from tests.support import CLOSED, HOUSE, ORG, OTHER_HOUSE, account, made_up
 
-CREATED = Created("m", ORG, "importAccountData", HOUSE, Stage.SEND, (Entry("r", 1, "t"),))
+OURS, OTHER = made_up(1), made_up(2)
+CREATED = Created("m", ORG, "importAccountData", HOUSE, Stage.SEND, (Entry("r", 1, OURS),))
 SENT = Sent("request")
 
 
@@ -81,7 +84,8 @@ def test_only_a_record_s_oldest_open_item_can_move():
 
 
 def test_no_finding_gives_an_open_doubt_a_new_message():
-    assert set(READ_BACK) == set(Finding) - {Finding.TAKEN, Finding.LOST_VERSION}
+    never_read_back = {Finding.TAKEN, Finding.LOST_VERSION, Finding.NO_ROW, Finding.NO_RECIPE}
+    assert set(READ_BACK) == set(Finding) - never_read_back
     open_rulings = {rulings[Doubt.OPEN] for rulings in READ_BACK.values()}
     assert open_rulings == {Ruling.ACCEPT, Ruling.PROVES_NOTHING, Ruling.OPERATOR}
 
@@ -93,24 +97,24 @@ def errors(*codes):
 @pytest.mark.parametrize(
     ("lines", "shared", "verdict"),
     [
-        ([Line("t", "a")], (), Verdict.ACCEPTED),
-        ([Line("t", "a"), Line("t", "a")], (), Verdict.ACCEPTED),
-        ([Line("t", "a"), Line("t", "b")], (), Verdict.INTERRUPTED),
-        ([Line("t", "a"), Line("t", None, errors("SRV000001"))], (), Verdict.INTERRUPTED),
-        ([Line("t", "a")], errors("EXP001000"), Verdict.INTERRUPTED),
-        ([Line("other", "a")], (), Verdict.INTERRUPTED),
-        ([Line("t", None, errors("SRV000001"))], errors("EXP001000"), Verdict.REJECTED),
-        ([Line("t", None, errors("SRV000001", "EXP001000"))], (), Verdict.INTERRUPTED),
+        ([Line(OURS, "a")], (), Verdict.ACCEPTED),
+        ([Line(OURS, "a"), Line(OURS, "a")], (), Verdict.ACCEPTED),
+        ([Line(OURS, "a"), Line(OURS, "b")], (), Verdict.INTERRUPTED),
+        ([Line(OURS, "a"), Line(OURS, None, errors("SRV000001"))], (), Verdict.INTERRUPTED),
+        ([Line(OURS, "a")], errors("EXP001000"), Verdict.INTERRUPTED),
+        ([Line(OTHER, "a")], (), Verdict.INTERRUPTED),
+        ([Line(OURS, None, errors("SRV000001"))], errors("EXP001000"), Verdict.REJECTED),
+        ([Line(OURS, None, errors("SRV000001", "EXP001000"))], (), Verdict.INTERRUPTED),
         ([], errors("EXP001000"), Verdict.INTERRUPTED),
         ([], errors("AUT011009"), Verdict.DENIED),
-        ([Line("other", "a")], errors("AUT011009"), Verdict.INTERRUPTED),
+        ([Line(OTHER, "a")], errors("AUT011009"), Verdict.INTERRUPTED),
         ([], errors("FMT001300"), Verdict.MALFORMED),
         ([], errors("FMT001300", "SRV000001"), Verdict.SPOILED),
         ([], errors("INT002012"), Verdict.FAILED),
     ],
 )
 def test_verdicts(lines, shared, verdict):
-    (judgement,) = judge(CREATED.entries, Result("g", shared, tuple(lines)))
+    (judgement,) = judge(CREATED, Result("g", shared, tuple(lines)))
 
     assert judgement.verdict is verdict
 
@@ -135,7 +139,9 @@ def test_gis_s_own_spelling_of_an_account_compares_equal():
         "PayerInfo": "",
         "CreationDate": "2026-01-01T00:00:00+03:00",
     }
-    row = recipe_for("importAccountData").row
+
+    def row(data):
+        return Accounts().ours(Content(data, {}))
 
     assert row(theirs).view == row(ours).view
     assert row(theirs | {"Closed": CLOSED}).view != row(ours).view

@@ -53,8 +53,8 @@ def a_refusal_that_clears_an_earlier_doubt(patch):
 
 
 def exp001000_as_a_rejection(patch):
-    def judge(real, lines, result):
-        judgement = real(lines, result)
+    def judge(real, lines, result, entry):
+        judgement = real(lines, result, entry)
         crashed = any(error.code == "EXP001000" for error in judgement.errors)
         return replace(judgement, verdict=Verdict.REJECTED) if crashed else judgement
 
@@ -62,10 +62,9 @@ def exp001000_as_a_rejection(patch):
 
 
 def a_missing_line_as_a_rejection(patch):
-    def judge(real, lines, result):
-        return (
-            real(lines, result) if lines or result.errors else verdicts.Judgement(Verdict.REJECTED)
-        )
+    def judge(real, lines, result, entry):
+        missing = not (lines or result.errors)
+        return verdicts.Judgement(Verdict.REJECTED) if missing else real(lines, result, entry)
 
     wrap(patch, verdicts, "_judge_item", judge)
 
@@ -89,9 +88,7 @@ def absence_from_a_partial_export(patch):
 
 
 def no_grace_period(patch):
-    wrap(
-        patch, projections, "need", lambda real, item, timing: real(item, replace(timing, grace=0))
-    )
+    wrap(patch, projections, "need", lambda real, of, timing: real(of, replace(timing, grace=0)))
 
 
 def a_doubt_judged_when_the_export_returns(patch):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from gisrelay.actors import intake, message_actor, pausing, settling
+from gisrelay.actors import message_actor, pausing, settling, storing
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.projections import Projector
 from gisrelay.adapters.store import log, work
@@ -110,10 +110,11 @@ PROTOCOL_MISTAKES = [
 
 def an_item_that_is_not_stored(patch):
     def store(real, turn, submission):
-        data = {**submission.content.data, "TotalSquare": "1"}
-        return real(turn, replace(submission, content=replace(submission.content, data=data)))
+        filed = submission.filed
+        content = replace(filed.content, data={**filed.content.data, "TotalSquare": "1"})
+        return real(turn, replace(submission, filed=replace(filed, content=content)))
 
-    wrap(patch, intake, "store", store)
+    wrap(patch, storing, "store", store)
 
 
 def sending_for_another_organisation(patch):
@@ -164,7 +165,7 @@ def logging_a_key(patch):
         logging.getLogger("gisrelay").info("storing %s", submission.key)
         return real(turn, submission)
 
-    wrap(patch, intake, "store", store)
+    wrap(patch, storing, "store", store)
 
 
 def unseeded_ids(patch):

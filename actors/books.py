@@ -1,0 +1,106 @@
+"""Reference books (НСИ): fetched by exports when first needed, and again when a day old."""
+
+from collections.abc import Iterable, Iterator
+
+from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.codes import Meaning, meanings
+from gisrelay.domain.content import Content
+from gisrelay.domain.export.events import Ordered, Purpose
+from gisrelay.domain.export.state import Export, State
+from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, dead_end
+from gisrelay.domain.recipes.comparing import caseless, flag, text
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Data, Instant, repeated
+
+FRESH_SECONDS = DAY_SECONDS
+
+OWN_BOOKS = frozenset({1, 51, 59, 219, 272, 302, 337})
+"""Each organisation keeps its own of these. The others are the same for all."""
+
+_COMMON = ("exportNsiItem", "exportNsiPagingItem")
+_OWN = ("exportDataProviderNsiItem", "exportDataProviderPagingNsiItem")
+
+
+def digest(rows: Iterable[Data]) -> Iterator[Data]:
+    """The code and GUID of each element that is in force, on any level."""
+    for row in rows:
+        if flag(row.get("IsActual", "")):
+            yield {"Code": text(row["Code"]), "GUID": caseless(row["GUID"])}
+        yield from digest(repeated(row.get("ChildElement")))
+
+
+class Shelf:
+    """The books as one turn sees them, for one organisation."""
+
+    def __init__(self, turn: Turn, org: str) -> None:
+        self._turn = turn
+        self._org = org
+        self._elements: dict[str, dict[str, list[Data]]] = {}
+
+    def look_up(self, code: Code, since: Instant) -> list[Data] | Awaited | DeadEnd:
+        """The elements with a code, or the book to wait for, or why there are none.
+
+        Only a copy that was ordered `since` the question can say that a code does not exist.
+        """
+        turn, name = self._turn, f"{code.group} {code.book} at {self._turn.ports.stand}"
+        owner = self._org if code.book in OWN_BOOKS else None
+        copy = self._export(turn.tx.exports.latest(Purpose.BOOK, name, owner, complete=True))
+        copy = copy if copy and copy.state is State.ENDED else None
+        found = self._find(copy, code) if copy else []
+        if (
+            copy
+            and turn.now - copy.ordered_at < FRESH_SECONDS
+            and (found or copy.ordered_at >= since)
+        ):
+            return _one(found, code)
+
+        last = self._export(turn.tx.exports.latest(Purpose.BOOK, name, self._org, complete=False))
+        if last and last.ended is None:
+            return _one(found, code) if found and last.failures else Awaited(book=name)
+        return self._after(last, code, name, found, since)
+
+    def _after(
+        self, last: Export | None, code: Code, name: str, found: list[Data], since: Instant
+    ) -> list[Data] | Awaited | DeadEnd:
+        turn = self._turn
+        whole, paged = _OWN if code.book in OWN_BOOKS else _COMMON
+        operation, not_before = last.ordered.operation if last else whole, 0.0
+        if last and last.ended and last.ended.errors and last.changed_at >= since:
+            errors = turn.vaulted.errors(last.ended.errors)
+            if Meaning.NEEDS_PAGING in meanings(errors) and operation == whole:
+                operation = paged
+            elif found:  # an old copy is better than none
+                return _one(found, code)
+            elif last.ended.transient:
+                not_before = turn.now + turn.ports.timing.recheck[0]
+            else:
+                return dead_end(f"GIS does not give book {code.book}", *errors)
+
+        query = {"RegistryNumber": str(code.book)}
+        query |= {} if code.book in OWN_BOOKS else {"ListGroup": code.group}
+        query |= {"Page": "1"} if operation == paged else {}
+        turn.ports.codec.layout(operation)  # schemas that lack it must not park a message
+        stream = turn.ports.ids.guid()
+        ref = turn.vaulted.put_query(stream, Content(query, {}))
+        ordered = Ordered(self._org, operation, Purpose.BOOK, ref, name=name, not_before=not_before)
+        turn.change_export(stream, None, [ordered])
+        return Awaited(book=name)
+
+    def _export(self, stream: str | None) -> Export | None:
+        return self._turn.export(stream) if stream else None
+
+    def _find(self, copy: Export, code: Code) -> list[Data]:
+        if copy.id not in self._elements:
+            by_code = self._elements[copy.id] = {EVERY_CODE: []}
+            for element in (row for page in copy.pages for row in self._turn.vaulted.rows(page)):
+                by_code.setdefault(element["Code"], []).append(element)
+                by_code[EVERY_CODE].append(element)
+        return self._elements[copy.id].get(code.code, [])
+
+
+def _one(found: list[Data], code: Code) -> list[Data] | DeadEnd:
+    if len(found) == 1 or (found and code.code == EVERY_CODE):
+        return found
+    count = "several elements" if found else "no element"
+    return dead_end(f"book {code.book} has {count} in force with the code {code.code}")

@@ -1,0 +1,57 @@
+"""What belongs to a record in GIS: its ids and natural keys, as rows of the table of claims."""
+
+from collections.abc import Callable
+
+from gisrelay.domain.content import Filed, Identity
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import Ref
+
+ERASED = "erased "
+"""Begins each claim that an erased record leaves."""
+
+
+def id_claim(gis_id: str) -> str:
+    """The claim to a GIS row."""
+    return f"id {gis_id}"
+
+
+def key_claim(natural_key: str) -> str:
+    """The claim to a natural key."""
+    return f"key {natural_key}"
+
+
+def likeness_claim(likeness: str) -> str:
+    """The mark of a record that has no natural key. Others may have the same."""
+    return f"like {likeness}"
+
+
+def row_claims(row: Identity) -> set[str]:
+    """What no other record may have while this content is in GIS or on its way."""
+    found = {id_claim(row.gis_id)} if row.gis_id else set()
+    if row.natural_key and not row.closed:
+        found.add(key_claim(row.natural_key))
+    return found
+
+
+def known_guids(record: Record) -> set[str]:
+    """The GUIDs and ids by which a reply may still speak of a record, in lower case."""
+    guids = [record.gis_id]
+    for item in record.items:
+        guids += [item.target, item.message, item.transport_guid]
+    return {guid.lower() for guid in guids if guid}
+
+
+def claims(record: Record, filed_as: Callable[[Ref], Filed]) -> set[str]:
+    """The natural keys and GIS ids that belong to the record. An erased one only leaves a trace."""
+    if record.erased:
+        return {ERASED + guid for guid in (record.id, *known_guids(record))}
+    unsettled = record.unsettled
+    gis_ids = [record.gis_id, *(item.target for item in unsettled)]
+    found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
+    for item in filter(None, (*unsettled, record.accepted)):
+        # Both spellings, so that a second record with the same references is refused at once.
+        for ref in {item.submitted.content, item.content}:
+            identity = filed_as(ref).identity
+            found |= row_claims(identity)
+            found.update(() if identity.natural_key else map(likeness_claim, identity.likeness))
+    return found

@@ -1,0 +1,121 @@
+"""Follows references to parents and books. A job that must wait for one sleeps until it comes."""
+
+from dataclasses import replace
+from typing import Any
+
+from gisrelay.actors import intake, storing
+from gisrelay.actors.books import Shelf
+from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.turn import Turn
+from gisrelay.domain import links
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.export import events as export_events
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.links import DeadEnd, Link, Parent, dead_end
+from gisrelay.domain.recipes.houses import Houses
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Basis, Event, Linked
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import Instant
+
+
+class Linker:
+    """Follows the references of one organisation's records and queries, within one turn."""
+
+    def __init__(self, turn: Turn, org: str) -> None:
+        self._turn = turn
+        self._org = org
+        self._shelf = Shelf(turn, org)
+
+    def link_record(self, record: Record) -> None:
+        """Give the current item its final content, reject it, or let it sleep."""
+        turn, item = self._turn, record.shown
+        content = self._follow(turn.vaulted.content(item.content), item.submitted_at, record)
+        if isinstance(content, Awaited):
+            turn.tx.work.sleep(record.id, content)
+            return
+        outcome = content if isinstance(content, DeadEnd) else self._linked(record, content)
+        if isinstance(outcome, DeadEnd):
+            errors = turn.vaulted.put_errors(record.id, outcome.errors)
+            outcome = decisions.on_unusable(item, Basis.REFERENCE, errors)
+        turn.change_record(record.id, record, [outcome])
+
+    def link_export(self, export: Export) -> None:
+        """Likewise for a query."""
+        turn = self._turn
+        query = self._follow(turn.vaulted.query(export.query), export.ordered_at, None)
+        if isinstance(query, Awaited):
+            turn.tx.work.sleep(export.id, query)
+        elif isinstance(query, DeadEnd):
+            ended = export_events.Ended(turn.vaulted.put_errors(export.id, query.errors))
+            turn.change_export(export.id, export, [ended])
+        else:
+            linked = export_events.Linked(turn.vaulted.put_query(export.id, query))
+            turn.change_export(export.id, export, [linked])
+
+    def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
+        turn, item = self._turn, record.shown
+        form = turn.ports.recipes.form(item.submitted)
+        try:
+            filed = intake.file(turn.ports, record.operation, form, form.checked(content))
+            storing.refuse_rivals(turn, record.org, record.operation, record, filed.identity)
+        except InvalidRecordError as error:
+            return dead_end(str(error))
+        filed = replace(filed, content=replace(filed.content, adopt=content.adopt))
+        return Linked(item.number, turn.vaulted.put_filed(record.id, filed))
+
+    def _follow(
+        self, content: Content, since: Instant, own: Record | None
+    ) -> Content | Awaited | DeadEnd:
+        found: dict[str, Any] = {}
+        waits: list[Awaited] = []
+        houses: set[str] = set()
+        for link in content.links:  # all of them, so that every book is ordered at once
+            if link.parent:
+                target: Any = self._parent(link, link.parent, own, houses)
+            else:
+                assert link.code, "a link is one or the other"
+                target = self._shelf.look_up(link.code, since)
+            if isinstance(target, DeadEnd):
+                return target
+            if isinstance(target, Awaited):
+                waits.append(target)
+            found[link.stand_in] = target
+        if waits:
+            return min(waits, key=lambda awaited: awaited.key is None)
+
+        data, context = links.filled(content.data, found), links.filled(content.context, found)
+        # An export of the wrong house would not show the record, which would then go twice.
+        if houses and content.house not in {"", *houses} and content.house not in str(data):
+            cause = f"it is for the house {content.house}, but refers to a part of {min(houses)}"
+            return dead_end(cause)
+        return replace(content, data=data, context=context, links=())
+
+    def _parent(
+        self, link: Link, wanted: Parent, own: Record | None, houses: set[str]
+    ) -> str | Awaited | DeadEnd:
+        turn = self._turn
+        stream = turn.tx.records.find(self._org, wanted.operation, wanted.key)
+        parent = turn.record(stream) if stream else None
+        is_own = own is not None and stream == own.id
+        # A row that is about to be replaced is no parent: the reference means its successor.
+        replaced = (
+            parent and not is_own and any(item.submitted.ends for item in parent.unsettled[:-1])
+        )
+        if parent is None or parent.accepted is None or replaced:
+            if is_own:
+                return dead_end(f"{link.place} refers to this record, which GIS does not hold")
+            return Awaited(wanted.operation, wanted.key)
+        if parent.live_id is None and parent.gis_id and parent.current and not is_own:
+            return Awaited(wanted.operation, wanted.key)
+
+        if parent.operation == Houses.operation:
+            houses.add(parent.accepted.house)
+        ids = turn.vaulted.ids(parent.ids)
+        found = (
+            ids.get(wanted.id) if wanted.id else ids.get(links.field_of(link.place), parent.gis_id)
+        )
+        return found or dead_end(
+            f"{link.place}: GIS gave the record {wanted.key!r} no {wanted.id or 'id'}"
+        )

@@ -1,0 +1,151 @@
+"""Carries the end of a snapshot or a read-back over to the records that wait for it."""
+
+from collections.abc import Sequence
+
+from gisrelay.actors import batching, comparing
+from gisrelay.actors.claims import key_claim
+from gisrelay.actors.comparing import Seen
+from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.settling import waiting
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.codes import Meaning, meanings
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.export.pages import split
+from gisrelay.domain.message.decisions import MAX_EXPORTS
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.recipes.recipe import Asked
+from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Basis, Deferred, Event, Finding, ReadFailed
+from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.replies import Result
+from gisrelay.domain.values import GisError, Ref, Stage
+
+_UNUSABLE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
+_TRIES_ON_AN_ERROR = 2
+_HOLDS_IT = (Finding.OURS, Finding.OURS_AS_BEFORE)
+
+
+def holdings(turn: Turn, export: Message, result: Result) -> Holdings | None:
+    """What a result shows GIS to hold. One page of several shows nothing."""
+    created = export.created
+    if (first := next(waiting(turn, export), None)) is None:
+        return Holdings([])
+    query = batching.request_content(turn, export)
+    sheet = split(created.operation, query, result)
+    recipe = turn.ports.recipes.recipe(first[2].submitted)
+    return (
+        None
+        if sheet.cursor
+        else recipe.holdings(sheet.rows, Asked(created.org, created.house, query))
+    )
+
+
+def settle(
+    turn: Turn, export: Message, rows: Holdings | None, errors: Sequence[GisError]
+) -> list[Item]:
+    """Apply an export to its records. Returns the items as they now are."""
+    if rows and _may_miss_lost_imports(turn, export):
+        rows = None
+    items = []
+    for _, record, item in waiting(turn, export):
+        shown = rows or _as_empty(turn, record, item, export, errors)
+        if shown is None:
+            after = turn.change_record(
+                record.id, record, _failed(turn, record, item, export, errors)
+            )
+        elif export.created.stage is Stage.READ:
+            after = _after_snapshot(turn, record, item, export, shown, is_sure=rows is not None)
+        else:
+            seen = comparing.read_back(turn, record, item, export, shown)
+            events = decisions.on_read_back(record, seen.checked, _ids(turn, record, seen))
+            after = turn.change_record(record.id, record, events)
+        items.append(after.item(item.number))
+    return items
+
+
+def _may_miss_lost_imports(turn: Turn, export: Message) -> bool:
+    """Just after a restore, an export may not show what was sent just before it."""
+    try:
+        restored_at = turn.journal().restored_at
+    except DamagedStreamError:  # a damaged seal must not stop delivery
+        return False
+    return export.created_at < restored_at + turn.ports.timing.grace
+
+
+def _after_snapshot(
+    turn: Turn, record: Record, item: Item, export: Message, rows: Holdings, *, is_sure: bool
+) -> Record:
+    needs = comparing.our_row(turn, record, item).needs
+    if missing := next((key for key in needs if not rows.has(key)), None):
+        after = turn.change_record(record.id, record, [Deferred(item.number, export.id)])
+        if not _may_show_soon(turn, record, export, missing, is_sure=is_sure):
+            turn.tx.work.sleep(record.id, Awaited(record.operation, natural_key=missing))
+        return after
+
+    adopt = turn.vaulted.content(item.content).adopt
+    seen = comparing.snapshot(turn, record, item, export, rows)
+    ids = _ids(turn, record, seen, anyway=adopt) if adopt or not record.gis_id else None
+    events = decisions.on_snapshot(record, seen.checked, ids, adopt=adopt)
+    return turn.change_record(record.id, record, events)
+
+
+def _may_show_soon(
+    turn: Turn, record: Record, export: Message, natural_key: str, *, is_sure: bool
+) -> bool:
+    """Whether to look for a parent again, since no acceptance of it will come to wake us."""
+    owner = turn.tx.records.rival(record.id, record.org, record.operation, key_claim(natural_key))
+    parent, tries = turn.record(owner) if owner else None, record.shown.reading.failures
+    if parent and parent.accepted:
+        return parent.was_written_after(_lags_to(turn, export)) or tries < MAX_EXPORTS
+    return parent is None and not is_sure and tries < _TRIES_ON_AN_ERROR
+
+
+def _ids(turn: Turn, record: Record, seen: Seen, *, anyway: bool = False) -> Ref | None:
+    wanted = anyway or seen.checked.finding in _HOLDS_IT
+    return turn.vaulted.put_ids(record.id, seen.row.ids) if seen.row and wanted else None
+
+
+def _lags_to(turn: Turn, export: Message) -> float:
+    return export.created_at - turn.ports.timing.grace
+
+
+def _can_narrow(turn: Turn, item: Item, export: Message) -> bool:
+    names_records = turn.ports.recipes.recipe(item.submitted).reads_at_most
+    return bool(names_records) and len(export.created.entries) > 1
+
+
+def _as_empty(
+    turn: Turn, record: Record, item: Item, export: Message, errors: Sequence[GisError]
+) -> Holdings | None:
+    """GIS may answer a query about what it lacks with a bad reference.
+
+    That is taken for "nothing" only where being wrong cannot make a duplicate.
+    """
+    if meanings(errors) != {Meaning.BAD_REFERENCE} or export.created.stage is not Stage.READ:
+        return None
+    ours = comparing.our_row(turn, record, item)
+    is_safe = ours.needs or (ours.refused_twice and not record.gis_id and not ours.amends)
+    return Holdings([]) if is_safe and not _can_narrow(turn, item, export) else None
+
+
+def _failed(
+    turn: Turn, record: Record, item: Item, export: Message, errors: Sequence[GisError]
+) -> list[Event]:
+    failed = ReadFailed(item.number, export.id)
+    if not errors or not meanings(errors) <= _UNUSABLE:
+        return [failed]
+    records = len(export.created.entries)
+    if Meaning.BAD_REFERENCE in meanings(errors) and _can_narrow(turn, item, export):
+        return [ReadFailed(item.number, export.id, limit=(records + 1) // 2)]
+    # A parent of ours may be too new for exports to know it.
+    is_early = item.linked_at > _lags_to(turn, export)
+    if is_early or (export.created.stage is not Stage.READ and not _is_hopeless(item)):
+        return [failed]
+    ref = turn.vaulted.put_errors(record.id, errors)
+    return [failed, decisions.on_unusable(item, Basis.SNAPSHOT, ref)]
+
+
+def _is_hopeless(item: Item) -> bool:
+    """A doubt about something that GIS keeps saying it does not know goes to an operator."""
+    return item.reading.failures + 2 >= MAX_EXPORTS

@@ -1,0 +1,108 @@
+"""Stores the checked records that say something new."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gisrelay.actors.claims import id_claim, row_claims
+from gisrelay.actors.intake import Submission
+from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.content import Identity
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Rescheduled, Submitted
+from gisrelay.domain.record.state import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The item that stands for a submission. It is not `new` if nothing had changed."""
+
+    record: str
+    item: int
+    new: bool
+
+
+def store(turn: Turn, submission: Submission) -> Receipt:
+    """Store a submission. Raises `InvalidRecordError` before writing anything."""
+    org, operation, filed = submission.org, submission.operation, submission.filed
+    known = turn.tx.records.find(org, operation, submission.key)
+    record = turn.record(known) if known else None
+    due = submission.due or turn.tx.incoming.due_of(org, filed.identity.gis_id)
+    if record:
+        latest = record.items[-1]
+        if decisions.is_repeat(
+            record, turn.vaulted.content(latest.submitted.content), filed.content
+        ):
+            if record.current and due not in (None, record.due):
+                turn.change_record(record.id, record, [Rescheduled(due)])
+            return Receipt(record.id, latest.number, new=False)
+        _check_change(turn, record, submission)
+
+    refuse_rivals(turn, org, operation, record, filed.identity)
+    stream = known or turn.ports.ids.guid()
+    recipe = submission.form if isinstance(submission.form, Recipe) else None
+    submitted = Submitted(
+        item=len(record.items) + 1 if record else 1,
+        org=org,
+        operation=operation,
+        house=filed.content.house,
+        key=record.key if record else turn.vaulted.put_text(stream, Kind.KEY, submission.key),
+        content=turn.vaulted.put_filed(stream, filed),
+        export=recipe.export if recipe else None,
+        linked=bool(filed.content.links),
+        amends=submission.amends,
+        ends=bool(recipe and filed.identity.closed and not recipe.reopens),
+        patient=bool(recipe and not recipe.replaces_whole),
+        due=due,
+    )
+    turn.change_record(stream, record, decisions.submit(record, submitted))
+    return Receipt(stream, submitted.item, new=True)
+
+
+def refuse_rivals(
+    turn: Turn, org: str, operation: str, record: Record | None, row: Identity
+) -> None:
+    """A GIS row belongs to one record, and a record has one row."""
+    if (recipe := turn.ports.recipes.get(operation)) is None:
+        return
+    id_field = _field(recipe.id_field)
+    if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):
+        cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
+        if not is_stand_in(row.gis_id):
+            raise InvalidRecordError(Problem(id_field, cause))
+
+    for claim in sorted(row_claims(row)):
+        if rival := turn.tx.records.rival(record.id if record else "", org, operation, claim):
+            by_id = row.gis_id and claim == id_claim(row.gis_id)
+            field = id_field if by_id else _field(recipe.natural_key_field)
+            key = turn.vaulted.text(turn.record(rival).key)
+            cause = f"already belongs to the record with key {key!r}; one GIS row has one key"
+            raise InvalidRecordError(Problem(field, cause))
+
+
+def _field(name: str | None) -> str:
+    return f"data.{name}" if name else "data"
+
+
+def _check_change(turn: Turn, record: Record, submission: Submission) -> None:
+    """Against the last version that GIS holds, or will before this one's turn comes."""
+    dropped = decisions.replaced_by(record, amends=submission.amends)
+    staying = [
+        each for each in (record.accepted, *record.unsettled) if each and each not in dropped
+    ]
+    later = submission.filed.content
+    if not staying or staying[-1].submitted.ends or later.adopt:
+        return
+    if submission.amends and not isinstance(submission.form, Recipe):  # it names its own row
+        return
+    earlier = turn.vaulted.content(staying[-1].submitted.content)
+    submission.form.check_change(
+        earlier, later, _ids(turn, record) if staying[-1].settled else None
+    )
+
+
+def _ids(turn: Turn, record: Record) -> Collection[str]:
+    return list(filter(None, [record.gis_id, *turn.vaulted.ids(record.ids).values()]))

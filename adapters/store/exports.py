@@ -1,0 +1,53 @@
+"""The table that finds exports: by what they are for, and by when they ended."""
+
+from collections.abc import Sequence
+
+from gisrelay.actors.ports.store import ExportRow
+from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.values import Instant
+
+
+class SqlExports:
+    """That table within one transaction."""
+
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    def put(self, row: ExportRow) -> None:
+        self._sql.execute(
+            """INSERT INTO exports (stream, org, operation, purpose, name, ended_at, complete, kept)
+               VALUES (:stream, :org, :operation, :purpose, :name, :ended_at, :complete, :kept)
+               ON CONFLICT (stream) DO UPDATE
+               SET ended_at = :ended_at, complete = :complete, kept = :kept""",
+            row._asdict(),
+        )
+
+    def latest(self, purpose: Purpose, name: str, org: str | None, *, complete: bool) -> str | None:
+        rows = self._sql.execute(
+            """SELECT stream FROM exports
+               WHERE purpose = :purpose AND name = :name AND org = coalesce(:org, org)
+                 AND complete >= :complete
+               ORDER BY position DESC LIMIT 1""",
+            {"purpose": purpose, "name": name, "org": org, "complete": int(complete)},
+        )
+        stream: str | None = scalar(rows)
+        return stream
+
+    def under_way(self, org: str, operation: str) -> Sequence[str]:
+        rows = self._sql.execute(
+            """SELECT stream FROM exports
+               WHERE kept AND purpose = :host AND ended_at IS NULL
+                 AND org = :org AND operation = :operation
+               ORDER BY position DESC""",
+            {"host": Purpose.HOST, "org": org, "operation": operation},
+        )
+        return [stream for (stream,) in rows]
+
+    def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]:
+        rows = self._sql.execute(
+            """SELECT stream FROM exports WHERE kept AND purpose = :purpose AND ended_at < :moment
+               ORDER BY ended_at LIMIT :limit""",
+            {"purpose": purpose, "moment": ended_before, "limit": limit},
+        )
+        return [stream for (stream,) in rows]

@@ -1,0 +1,58 @@
+"""The feed of incoming work."""
+
+from collections.abc import Sequence
+
+from gisrelay.actors.ports.store import IncomingRow
+from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.values import Instant
+
+_COLUMNS = ", ".join(IncomingRow._fields)
+
+
+class SqlIncoming:
+    """That table within one transaction."""
+
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    def put(self, row: IncomingRow) -> None:
+        self._sql.execute(
+            f"""INSERT INTO incoming ({_COLUMNS})
+                VALUES ({", ".join(f":{name}" for name in row._fields)})
+                ON CONFLICT (stream) DO UPDATE SET page = :page""",
+            row._asdict(),
+        )
+
+    def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
+        rows = self._sql.execute(
+            """SELECT 1 FROM incoming
+               WHERE fingerprint = :fingerprint AND org = :org AND feed = :feed""",
+            {"org": org, "feed": feed, "fingerprint": fingerprint},
+        )
+        return rows.fetchone() is not None
+
+    def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
+        rows = self._sql.execute(
+            f"""SELECT position, {_COLUMNS} FROM incoming
+                WHERE position > :cursor AND page IS NOT NULL ORDER BY position LIMIT :limit""",
+            {"cursor": cursor, "limit": limit},
+        )
+        return [(position, IncomingRow(*row)) for position, *row in rows]
+
+    def due_of(self, org: str, gis_id: str | None) -> Instant | None:
+        if gis_id is None:
+            return None
+        rows = self._sql.execute(
+            "SELECT due FROM incoming WHERE gis_id = :gis_id AND org = :org AND due IS NOT NULL",
+            {"org": org, "gis_id": gis_id},
+        )
+        due: Instant | None = scalar(rows)
+        return due
+
+    def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]:
+        rows = self._sql.execute(
+            f"SELECT {_COLUMNS} FROM incoming WHERE due >= :start AND due <= :end ORDER BY due",
+            {"start": start, "end": end},
+        )
+        return list(map(IncomingRow._make, rows))

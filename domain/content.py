@@ -1,0 +1,53 @@
+"""One version of a record, as the vault keeps it."""
+
+from dataclasses import dataclass
+
+from gisrelay.domain.links import Link
+from gisrelay.domain.values import Data
+
+HOUSE = "FIASHouseGuid"
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """What the host submitted. Values have one spelling each, so `==` compares by value.
+
+    `data` is the content of `element`, and `context` the request's other fields. Until its
+    `links` are followed, each has a stand-in there. Content to `adopt` only names a row of GIS's.
+    """
+
+    data: Data
+    context: Data
+    element: str = ""
+    house: str = ""
+    links: tuple[Link, ...] = ()
+    adopt: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """What tells one thing in GIS from another.
+
+    Things with no natural key may have a `likeness`, which they can share with others.
+    """
+
+    gis_id: str | None = None
+    natural_key: str | None = None
+    closed: bool = False
+    likeness: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    """Content with what its recipe and schema say of it, so that replaying needs neither.
+
+    Records share an import if their `batch` is equal, and an export if their `reading` is.
+    `lines` is how many lines of a result are about it.
+    """
+
+    content: Content
+    identity: Identity
+    batch: str
+    reading: str
+    size_bytes: int
+    lines: int

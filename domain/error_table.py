@@ -1,0 +1,204 @@
+"""The error codes that are known, each with its class and a hint.
+
+GIS publishes no such list. The classes are model-labelled, from real replies and from what
+other clients do. Where only a code was seen, and never its text, the hint says "probably".
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Meaning(StrEnum):
+    """The classes of error that delivery treats differently."""
+
+    EMPTY = "empty"  # an export matched nothing, which is a success
+    FORGOTTEN = "forgotten"  # GIS does not know the GUID, or has lost the result
+    TRANSIENT = "transient"  # GIS broke down, perhaps halfway
+    MALFORMED = "malformed"  # refused before processing; one item may be the cause
+    BAD_REFERENCE = "bad reference"  # one item may be the cause; others may have been stored
+    BAD_ITEM = "bad item"  # likewise
+    EXISTS = "exists"  # a success, if what exists is our content
+    ENDED = "ended"  # a success, if the item was to end it
+    BAD_HOUSE = "bad house"
+    NEEDS_PAGING = "needs paging"
+    HOUSE_DENIED = "house denied"
+    ORG_DENIED = "organisation denied"
+    ALL_DENIED = "all denied"  # our certificate or signature
+    MAINTENANCE = "maintenance"  # GIS is closed, and may have closed halfway
+    OTHER = "other"
+
+
+class Known(NamedTuple):
+    """A code's class, and what to do about it."""
+
+    meaning: Meaning
+    en: str
+    ru: str
+
+
+_BREAKDOWN = Known(
+    Meaning.TRANSIENT,
+    "GIS broke down, and may have stored the data all the same. Do not enter it by hand.",
+    "Сбой в ГИС; данные при этом могли сохраниться. Не вводите их вручную.",
+)
+_FORMAT = Known(
+    Meaning.MALFORMED,
+    "Probably a fault in the request's format. Check that the schemas are the stand's own.",
+    "Вероятно, ошибка формата запроса. Проверьте, что схемы соответствуют стенду.",
+)
+_ATTACHMENT = Known(
+    Meaning.BAD_REFERENCE,
+    "Probably a fault in an attachment. Upload the file again.",
+    "Вероятно, ошибка во вложении. Загрузите файл заново.",
+)
+_TOO_LARGE = Known(
+    Meaning.NEEDS_PAGING,
+    "The reference book is too large for one reply. Use the export that has Paging in its name.",
+    "Справочник не помещается в один ответ. Используйте выгрузку со словом Paging в названии.",
+)
+
+ERRORS = {
+    "AUT011000": Known(
+        Meaning.ALL_DENIED,
+        "GIS probably does not know this system's certificate. Check it in the portal.",
+        "Вероятно, ГИС не знает сертификат этой системы. Проверьте его в личном кабинете.",
+    ),
+    "AUT011002": Known(
+        Meaning.ORG_DENIED,
+        "GIS does not know this orgPPAGUID. Each stand has its own.",
+        "ГИС не знает этот orgPPAGUID. На каждом стенде он свой.",
+    ),
+    "AUT011003": Known(
+        Meaning.HOUSE_DENIED,
+        "The organisation has no right to this house or operation. Check its contract in GIS.",
+        "У организации нет прав на этот дом или операцию. Проверьте её договор в ГИС.",
+    ),
+    "AUT011004": Known(
+        Meaning.ORG_DENIED,
+        "Probably a matter of rights. Check the organisation's access in the portal.",
+        "Вероятно, не хватает прав. Проверьте доступ организации в личном кабинете.",
+    ),
+    "AUT011005": Known(
+        Meaning.ALL_DENIED,
+        "The request's signature is missing or malformed.",
+        "Подпись запроса отсутствует или составлена неверно.",
+    ),
+    "AUT011009": Known(
+        Meaning.ORG_DENIED,
+        "The organisation has not delegated this right to the system. Grant it in the portal.",
+        "Организация не передала системе это право. Выдайте его в личном кабинете.",
+    ),
+    "EXP001000": _BREAKDOWN,
+    "EXP002001": _BREAKDOWN,
+    "EXP002002": _BREAKDOWN,
+    "EXP002003": _BREAKDOWN,
+    "FIL001001": Known(
+        Meaning.BAD_REFERENCE,
+        "GIS has no such attachment for this organisation. Upload the file again.",
+        "В ГИС нет такого вложения у этой организации. Загрузите файл заново.",
+    ),
+    "FIL001002": _ATTACHMENT,
+    "FIL001004": _ATTACHMENT,
+    "FIL001005": _ATTACHMENT,
+    "FMT001300": Known(
+        Meaning.MALFORMED,
+        "The request breaks GIS's schema. Check that the schemas are the stand's own.",
+        "Запрос не прошёл проверку по схеме ГИС. Проверьте, что схемы соответствуют стенду.",
+    ),
+    "FMT001301": _FORMAT,
+    "FMT001307": _FORMAT,
+    "FMT001310": _FORMAT,
+    "INT002000": Known(
+        Meaning.BAD_REFERENCE,
+        "The record names something that GIS does not have. Check its ids, or send that first.",
+        "В ГИС нет объекта, на который ссылается запись. Проверьте идентификаторы.",
+    ),
+    "INT002012": Known(
+        Meaning.EMPTY,
+        "Nothing matched the query. This is no fault.",
+        "По запросу ничего не найдено. Это не ошибка.",
+    ),
+    "INT002013": Known(
+        Meaning.FORGOTTEN,
+        "GIS does not know the message, or no longer does. It may have been processed.",
+        "ГИС не знает это сообщение или уже забыла его. Оно могло быть обработано.",
+    ),
+    "INT002018": _BREAKDOWN,
+    "INT002029": Known(
+        Meaning.MAINTENANCE,
+        "GIS is closed for maintenance. Work goes on by itself afterwards.",
+        "В ГИС идут регламентные работы. После них обмен продолжится сам.",
+    ),
+    "INT002031": Known(
+        Meaning.BAD_HOUSE,
+        "The house's id has probably changed. Look up the present one.",
+        "Вероятно, идентификатор дома изменился. Найдите действующий.",
+    ),
+    "INT002036": Known(
+        Meaning.BAD_HOUSE,
+        "This FIAS GUID is a duplicate of another. Use the one that the error names.",
+        "Этот код ФИАС — дубликат другого. Укажите тот, что назван в ошибке.",
+    ),
+    "INT002039": Known(
+        Meaning.BAD_ITEM,
+        "An attachment has too many detached signatures. Leave some out.",
+        "У вложения слишком много откреплённых подписей. Уберите лишние.",
+    ),
+    "INT008165": Known(
+        Meaning.BAD_ITEM,
+        "The totals differ from GIS's own sums. Mend them, or set context.ConfirmAmountsCorrect.",
+        "Итоги расходятся с расчётом ГИС. Исправьте их или задайте context.ConfirmAmountsCorrect.",
+    ),
+    "INT015045": Known(
+        Meaning.BAD_ITEM,
+        "The contract lacks its terms for readings and payments. Fill in DateDetails.",
+        "В договоре нет сроков передачи показаний и оплаты. Заполните DateDetails.",
+    ),
+    "INT016001": Known(
+        Meaning.EMPTY,
+        "The reference book is probably empty, or does not exist. Check its number.",
+        "Вероятно, справочник пуст или не существует. Проверьте его номер.",
+    ),
+    "INT016041": _TOO_LARGE,
+    "INT016043": _TOO_LARGE,
+    "SRV004016": Known(
+        Meaning.EXISTS,
+        "GIS has this house already. Retry, and it goes as an update.",
+        "Этот дом уже есть в ГИС. Повторите отправку, и она пройдёт как изменение.",
+    ),
+    "SRV007037": Known(
+        Meaning.ENDED,
+        "The meter is probably archived already. An archived one cannot be changed.",
+        "Вероятно, прибор учёта уже в архиве. Архивный прибор изменить нельзя.",
+    ),
+    "SRV007079": Known(
+        Meaning.BAD_REFERENCE,
+        'A reference book\'s GUID is probably from another stand. Write {"book", "code"} instead.',
+        'Вероятно, GUID справочника взят с другого стенда. Укажите вместо него {"book", "code"}.',
+    ),
+    "SRV007103": Known(
+        Meaning.BAD_ITEM,
+        "The meter's verification has probably run out. Send the new verification first.",
+        "Вероятно, истёк срок поверки прибора учёта. Сначала отправьте сведения о новой поверке.",
+    ),
+    "SRV008070": Known(
+        Meaning.ENDED,
+        "The bill is withdrawn already.",
+        "Платёжный документ уже отозван.",
+    ),
+    "SRV008071": Known(
+        Meaning.BAD_ITEM,
+        "The bill is matched to a payment. Undo the matching in GIS, then retry the withdrawal.",
+        "Документ сквитирован с оплатой. Отмените квитирование в ГИС и повторите отзыв.",
+    ),
+    "SRV008076": Known(
+        Meaning.BAD_ITEM,
+        "The bill has a service that the house's contract or charter in GIS does not have.",
+        "В документе есть услуга, которой нет в договоре управления или уставе в ГИС.",
+    ),
+    "SRV008096": Known(
+        Meaning.EXISTS,
+        "GIS has a bill with this number already. Retry to correct that one, or renumber this one.",
+        "Документ с таким номером уже есть. Повтор отправки исправит его; иначе смените номер.",
+    ),
+}

@@ -1,0 +1,43 @@
+"""When an export goes on to another page, tries one again, or ends."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gisrelay.domain.codes import INTERRUPTIONS, OUR_CODE, PAUSING, Meaning, meanings
+from gisrelay.domain.export.events import Cursor
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.values import GisError
+
+MAX_TRIES = 5
+"""How many messages may fail on one page."""
+
+MAX_PAGES = 10_000
+
+
+class Stop(NamedTuple):
+    """Why an export ends before its last page. If that is `transient`, another may do better."""
+
+    errors: Sequence[GisError]
+    transient: bool = False
+
+
+def after_page(export: Export, cursor: Cursor) -> Stop | None:
+    """Guards against pages that never end. `cursor` asks for the next one."""
+    if cursor in export.cursors:
+        return Stop([GisError(OUR_CODE, "GIS points to a page that it has given already")])
+    if len(export.cursors) >= MAX_PAGES:
+        return Stop([GisError(OUR_CODE, f"there are more than {MAX_PAGES} pages")])
+    return None
+
+
+def after_failure(export: Export, errors: Sequence[GisError]) -> Stop | None:
+    """A page is asked for again, unless GIS has refused the query or keeps failing."""
+    found = meanings(errors)
+    if found & PAUSING:  # the pause holds it back, for however long that takes
+        return None
+    if found - INTERRUPTIONS - {Meaning.FORGOTTEN, Meaning.EMPTY}:
+        return Stop(errors)
+    if export.failures + 1 < MAX_TRIES:
+        return None
+    ours = GisError(OUR_CODE, f"page {len(export.cursors)} failed, hung or came blank too often")
+    return Stop([ours, *errors], transient=True)

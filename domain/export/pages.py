@@ -1,0 +1,81 @@
+"""Tells a result's rows from its paging, by the table of operations."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gisrelay.domain.export.events import Cursor
+from gisrelay.domain.operations import Paging, Turning, paging
+from gisrelay.domain.replies import Result
+from gisrelay.domain.values import Data, repeated
+
+ROWS_PER_PAGE = 1_000
+
+_MARKS = frozenset({"IsLastPage", "TotalItemsCount", "TotalPages", "CurrentPage"})
+
+
+class Sheet(NamedTuple):
+    """A page's rows, each under its element's name, and the cursor of the next page if any."""
+
+    rows: list[tuple[str, Data]]
+    cursor: Cursor
+
+
+def first_page(operation: str, query: Data) -> Data:
+    """A query with the paging fields that the schema requires, where the user left them out."""
+    rule = paging(operation)
+    if rule.turning is Turning.BY_OFFSET:
+        return {"Offset": 0, "Limit": ROWS_PER_PAGE} | query
+    return {"Page": 1} | query if rule.turning is Turning.BY_NUMBER and rule.rows else query
+
+
+def turned(operation: str, query: Data, cursor: Cursor) -> Data:
+    """The query for the page at a cursor."""
+    outdated = paging(operation).cursor if cursor else ()
+    return {name: value for name, value in query.items() if name not in outdated} | dict(cursor)
+
+
+def split(operation: str, query: Data, result: Result) -> Sheet:
+    """The page that `query` brought."""
+    rule, marks = paging(operation), dict(result.fields)
+    rows: list[tuple[str, Data]] = []
+    for name, data in result.rows:
+        if name == "PagedOutput":
+            marks |= data
+        elif rule.rows:
+            rows += _unwrapped(rule, data, marks)
+        else:
+            rows.append((name, data))
+    return Sheet(rows, tuple(_next(rule, query, marks, len(rows)).items()))
+
+
+def _unwrapped(rule: Paging, wrapper: Data, marks: Data) -> Iterator[tuple[str, Data]]:
+    """A wrapper's own values go with each row. Whatever else it holds is a row by itself."""
+    common: Data = {}
+    for name, value in wrapper.items():
+        if name == "pagedOutput":
+            marks |= value or {}
+        elif name in _MARKS or name in rule.cursor.values():
+            marks[name] = value
+        elif name != rule.rows and isinstance(value, str):
+            common[name] = value
+        elif name != rule.rows:
+            yield name, {name: value}
+    for row in repeated(wrapper.get(str(rule.rows))):
+        yield str(rule.rows), common | (row or {})
+
+
+def _next(rule: Paging, query: Data, marks: Data, rows: int) -> dict[str, str]:
+    match rule.turning:
+        case Turning.BY_CURSOR:
+            pairs = ((ours, marks.get(theirs)) for ours, theirs in rule.cursor.items())
+            return {name: str(value).strip() for name, value in pairs if value}
+        case Turning.BY_NUMBER:
+            page, pages = int(query.get("Page", 1)), str(marks.get("TotalPages", "")).strip()
+            more = marks.get("IsNextPage") in ("true", "1") or (
+                pages.isdecimal() and page < int(pages)
+            )
+            return {"Page": str(page + 1)} if more else {}
+        case Turning.BY_OFFSET if rows >= int(query["Limit"]):
+            return {"Offset": str(int(query["Offset"]) + rows)}
+        case _:
+            return {}

@@ -1,0 +1,122 @@
+"""An export's state: the transition table, the fold, and when its next page is due."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple, assert_never
+
+from gisrelay.domain.export.events import (
+    Cursor,
+    Dropped,
+    Ended,
+    Event,
+    Linked,
+    Ordered,
+    PageFailed,
+    PageOrdered,
+    PageRead,
+)
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.timing import Timing, step
+from gisrelay.domain.values import Instant, Ref, follow
+
+
+class State(StrEnum):
+    """Where an export stands."""
+
+    NEW = "new"
+    READY = "ready"
+    ASKING = "asking"
+    ENDED = "ended"
+    DROPPED = "dropped"
+
+
+TRANSITIONS: dict[tuple[State, type], State] = {
+    (State.NEW, Ordered): State.READY,
+    (State.READY, Linked): State.READY,
+    (State.READY, PageOrdered): State.ASKING,
+    (State.READY, Ended): State.ENDED,
+    (State.ASKING, PageFailed): State.READY,
+    (State.ASKING, PageRead): State.READY,
+    (State.ASKING, Ended): State.ENDED,
+    (State.ENDED, Dropped): State.DROPPED,
+}
+
+
+class Export(NamedTuple):
+    """The fold of an export's events."""
+
+    id: str
+    ordered: Ordered
+    ordered_at: Instant
+    changed_at: Instant
+    query: Ref
+    version: int = 1
+    state: State = State.READY
+    message: str | None = None  # the latest one
+    failures: int = 0  # of the present page
+    cursors: tuple[Cursor, ...] = ((),)  # of every page so far, and of the next
+    pages: tuple[Ref, ...] = ()
+    rows: int = 0
+    ended: Ended | None = None
+
+    @property
+    def scope(self) -> Scope:
+        """The work that it belongs to."""
+        return Scope(self.ordered.org, operation=self.ordered.operation)
+
+    @property
+    def is_unlinked(self) -> bool:
+        """Whether its query has references that are still to be followed."""
+        return self.ordered.linked and self.query == self.ordered.content
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every page was read."""
+        return self.ended is not None and self.ended.errors is None
+
+    @property
+    def subject(self) -> str:
+        """What stands for it in the due-time table: the page's message, or itself in between."""
+        return str(self.message) if self.state is State.ASKING else self.id
+
+
+def evolve(export: Export | None, event: Event, at: Instant, stream: str) -> Export:
+    """The export after `event`."""
+    state = follow(TRANSITIONS, export.state if export else State.NEW, event)
+    if isinstance(event, Ordered):
+        return Export(stream, event, at, at, event.content)
+    assert export is not None, "the table lets only Ordered begin a stream"
+    changes = {"changed_at": at, **_changes(export, event)}
+    return export._replace(version=export.version + 1, state=state, **changes)
+
+
+def _changes(
+    export: Export, event: Linked | PageOrdered | PageFailed | PageRead | Ended | Dropped
+) -> dict[str, Any]:
+    match event:
+        case Linked():
+            return {"query": event.content}
+        case PageOrdered():
+            return {"message": event.message}
+        case PageFailed():
+            return {"failures": export.failures + 1}
+        case PageRead():
+            return {
+                "failures": 0,
+                "cursors": (*export.cursors, event.cursor),
+                "pages": (*export.pages, event.page) if event.page else export.pages,
+                "rows": export.rows + event.rows,
+            }
+        case Ended():
+            return {"ended": event}
+        case Dropped():
+            return {"changed_at": export.changed_at}
+        case _:
+            assert_never(event)
+
+
+def due_at(export: Export, timing: Timing) -> Instant | None:
+    """When the next page is to be asked for, unless it has been or there is none."""
+    if export.state is not State.READY:
+        return None
+    backoff = step(timing.retry, export.failures - 1) if export.failures else 0
+    return max(export.changed_at + backoff, export.ordered.not_before)

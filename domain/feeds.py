@@ -1,0 +1,83 @@
+"""What is asked of GIS for each kind of incoming work, and which rows of the answer are work."""
+
+import json
+from collections.abc import Callable, Iterator
+from hashlib import sha256
+from typing import NamedTuple
+
+from gisrelay.domain import days
+from gisrelay.domain.content import Content
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.links import EVERY_CODE
+from gisrelay.domain.recipes import readings
+from gisrelay.domain.recipes.comparing import caseless, day
+from gisrelay.domain.recipes.debts import DebtAnswers
+from gisrelay.domain.values import Data, Instant
+
+_METER_TYPES = 27
+_DEBT_MONTHS = 5  # GIS allows six
+
+
+class Work(NamedTuple):
+    """A row for the host. `as_ours` is the content that it would be, had we sent it."""
+
+    data: Data
+    fingerprint: str
+    gis_id: str
+    due: Instant | None = None
+    as_ours: Content | None = None
+
+
+class Source(NamedTuple):
+    """A feed's export, its query for the period that ends on a day, and the work in a row."""
+
+    operation: str
+    query: Callable[[str], Data]
+    work: Callable[[Data], Iterator[Work]]
+
+
+def next_day(covered: str | None, today: str) -> str:
+    """The day that a round ends on. After a long stop, rounds catch up a month at a time."""
+    return min(today, days.last_of_month(covered, 1)) if covered else today
+
+
+def _readings_query(last_day: str) -> Data:
+    return {
+        "MeteringDeviceType": [{"book": _METER_TYPES, "code": EVERY_CODE}],
+        "SerchArchived": True,
+        "inputDateFrom": days.first_of_month(last_day, -1),
+        "inputDateTo": last_day,
+        "ExcludeCurrentOrgAsDataSource": True,
+        "ExcludeOtherOrgAsDataSource": True,
+    }
+
+
+def _residents_readings(row: Data) -> Iterator[Work]:
+    about = {name: value for name, value in row.items() if isinstance(value, str)}
+    for reading in readings.exported(row):
+        # GIS names the organisation behind every value but a resident's.
+        if reading.kind != readings.CURRENT or reading.value.get("orgPPAGUID"):
+            continue
+        entered = str(reading.value.get("EnterIntoSystem")).strip()
+        # Not the period, which GIS gives in some replies and not in others.
+        told = [reading.meter, reading.resource, reading.fields, entered]
+        fingerprint = sha256(json.dumps(told, sort_keys=True).encode()).hexdigest()
+        yield Work(about | reading.value, fingerprint, reading.meter, as_ours=reading.content)
+
+
+def _debts_query(last_day: str) -> Data:
+    period = {"startDate": days.first_of_month(last_day, -_DEBT_MONTHS), "endDate": last_day}
+    return {"periodOfSendingRequest": period, "responseStatus": ["NotSent"]}
+
+
+def _debt_request(row: Data) -> Iterator[Work]:
+    if row.get("responseStatus") == "NotSent":
+        guid = caseless(row["subrequestGUID"])
+        due = days.deadline(day(row["requestInfo"]["responseDate"]), "responseDate")
+        yield Work(row, guid, guid, due)
+
+
+SOURCES = {
+    Feed.READINGS: Source(readings.Readings.export, _readings_query, _residents_readings),
+    Feed.DEBT_REQUESTS: Source(DebtAnswers.export, _debts_query, _debt_request),
+}

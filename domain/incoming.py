@@ -1,0 +1,57 @@
+"""The Incoming aggregate: one row that GIS had for the host, such as a resident's reading."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, TypeAlias
+
+from gisrelay.domain.errors import IllegalTransitionError
+from gisrelay.domain.values import Instant, Ref
+
+
+class Feed(StrEnum):
+    """The kinds of incoming work."""
+
+    READINGS = "readings"
+    DEBT_REQUESTS = "debt_requests"
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    """A row that no earlier export had. `gis_id` is of the meter, or of the debt request."""
+
+    org: str
+    feed: Feed
+    message: str
+    fingerprint: str
+    gis_id: str
+    page: Ref
+    due: Instant | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """The row was erased. Its fingerprint stays, so that it does not arrive again."""
+
+    pieces: tuple[Ref, ...]
+
+
+Event: TypeAlias = Received | Forgotten
+
+
+class Incoming(NamedTuple):
+    """The fold of a row's events."""
+
+    id: str
+    received: Received
+    received_at: Instant
+    version: int = 1
+    forgotten: bool = False
+
+
+def evolve(row: Incoming | None, event: Event, at: Instant, stream: str) -> Incoming:
+    """The row after `event`."""
+    if row is None and isinstance(event, Received):
+        return Incoming(stream, event, at)
+    if row is None or row.forgotten or not isinstance(event, Forgotten):
+        raise IllegalTransitionError("a row is received once, and then forgotten at most once")
+    return row._replace(version=row.version + 1, forgotten=True)

@@ -1,0 +1,181 @@
+"""References by the host's keys and by a reference book's codes, in place of GIS's ids.
+
+A reference is swapped for a stand-in as the record is taken in, so that checks and recipes
+see plain text. Following it later swaps the stand-in for the id.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, TypeAlias
+
+from gisrelay.domain.codes import OUR_CODE
+from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
+from gisrelay.domain.values import GisError, checked_key
+
+EVERY_CODE = "*"
+MAX_DEPTH = 64
+
+_GROUPS = ("NSI", "NSIRAO")
+_MARK = "ffffffff-ffff-"
+
+
+@dataclass(frozen=True, slots=True)
+class Parent:
+    """Another record of the organisation. `id` picks one of its ids other than the main one."""
+
+    operation: str
+    key: str
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """An element of a reference book (НСИ)."""
+
+    book: int
+    code: str
+    group: str = _GROUPS[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A reference, to a `parent` or to a `code`, with the first `place` that it stands in."""
+
+    stand_in: str
+    place: str
+    parent: Parent | None = None
+    code: Code | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DeadEnd:
+    """Why a reference can never be followed."""
+
+    errors: Sequence[GisError]
+
+
+def dead_end(cause: str, *theirs: GisError) -> DeadEnd:
+    """A cause in our words, with any errors of GIS's behind it."""
+    return DeadEnd([GisError(OUR_CODE, cause), *theirs])
+
+
+Guess: TypeAlias = Callable[[str, str | None], tuple[str, str | None]]
+"""The operation and id that a field refers to, given the operation if the host named one."""
+
+
+def is_stand_in(text: object) -> bool:
+    """Whether a value is still to be replaced."""
+    return isinstance(text, str) and text.startswith(_MARK)
+
+
+def stand_in(target: object) -> str:
+    """A GUID that is equal for equal references."""
+    digits = sha256(repr(target).encode()).hexdigest()
+    return f"{_MARK}{digits[:4]}-{digits[4:8]}-{digits[8:20]}"
+
+
+class Extractor:
+    """Swaps the references in a record for stand-ins, and keeps a link for each."""
+
+    def __init__(self, guess: Guess) -> None:
+        self._guess = guess
+        self._links: dict[str, Link] = {}
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """In an order that does not depend on how the record was written."""
+        return tuple(self._links[each] for each in sorted(self._links))
+
+    def extract(self, given: object, place: str, depth: int = 0) -> Any:  # noqa: ANN401
+        """`given` with stand-ins. Raises `InvalidRecordError`."""
+        if depth > MAX_DEPTH:
+            raise InvalidRecordError(Problem(place[:100], f"is nested over {MAX_DEPTH} deep"))
+        if isinstance(given, list | tuple):
+            return [self.extract(each, f"{place}[{n}]", depth + 1) for n, each in enumerate(given)]
+        if isinstance(given, str) or not isinstance(given, Mapping):
+            return given
+        if "ref" in given:
+            parent = self._parent(given, place)
+            return self._keep(Link(stand_in(parent), place, parent=parent))
+        if "book" in given:
+            code = _code(given, place)
+            number = "1" if code.code == EVERY_CODE else code.code
+            return {"Code": number, "GUID": self._keep(Link(stand_in(code), place, code=code))}
+        return {
+            name: self.extract(each, f"{place}.{name}", depth + 1) for name, each in given.items()
+        }
+
+    def _keep(self, link: Link) -> str:
+        known = self._links.setdefault(link.stand_in, link)
+        self._links[link.stand_in] = min(known, link, key=lambda each: each.place)
+        return link.stand_in
+
+    def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
+        _refuse_unknown(given, ("ref", "operation", "id"), place)
+        key = checked_key(given["ref"], f"{place}.ref")
+        named, id_name = (
+            given.get(name) and str(given[name])[:100] for name in ("operation", "id")
+        )
+        try:
+            operation, usual_id = self._guess(field_of(place), named or None)
+        except LookupError as error:
+            raise InvalidRecordError(Problem(place, str(error.args[0]))) from None
+        return Parent(operation, key, id_name or usual_id)
+
+
+def field_of(place: str) -> str:
+    """The name of the field at a place such as `data.AccountGUID[0]`."""
+    return place.rpartition(".")[2].partition("[")[0]
+
+
+def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -> Any:  # noqa: ANN401
+    """`value` with each stand-in replaced by an id, or by the elements of a book."""
+    if isinstance(value, str):
+        return found.get(value, value)
+    if isinstance(value, list):
+        return [each for item in value for each in _elements(item, found) or [filled(item, found)]]
+    if elements := _elements(value, found):
+        return elements[0]
+    return {name: filled(inner, found) for name, inner in value.items()}
+
+
+def shown(value: Any, links: Sequence[Link]) -> Any:  # noqa: ANN401
+    """`value` with its references as the host wrote them."""
+    found: dict[str, Any] = {}
+    for link in links:
+        if link.parent:
+            found[link.stand_in] = {"ref": link.parent.key}
+        elif link.code:
+            found[link.stand_in] = [{"book": link.code.book, "code": link.code.code}]
+    return filled(value, found)
+
+
+def _elements(value: object, found: Mapping[str, Any]) -> list[Any] | None:
+    guid = value.get("GUID") if isinstance(value, dict) else None
+    elements = found.get(guid) if isinstance(guid, str) else None
+    return elements if isinstance(elements, list) else None
+
+
+def _code(given: Mapping[Any, Any], place: str) -> Code:
+    _refuse_unknown(given, ("book", "code", "group"), place)
+    book, code, group = given["book"], given.get("code"), given.get("group") or _GROUPS[0]
+    number = str(book).strip() if isinstance(book, int | str) else ""
+    if not (number.isascii() and number.isdigit() and len(number) < 10 and int(number)):
+        field, cause = "book", "must be a reference book's number, such as 2"
+    elif isinstance(code, bool) or not isinstance(code, int | str) or not str(code).strip():
+        field, cause = "code", 'is required, as text such as "1.2"'
+    elif code == EVERY_CODE and not place.endswith("]"):
+        field, cause = "code", "stands for every element, so it needs a list around it"
+    elif group not in _GROUPS:
+        field, cause = "group", f"must be {' or '.join(_GROUPS)}"
+    else:
+        return Code(int(number), str(code).strip(), group)
+    raise InvalidRecordError(Problem(f"{place}.{field}", cause))
+
+
+def _refuse_unknown(given: Mapping[Any, Any], known: Sequence[str], place: str) -> None:
+    for name in given:
+        if name not in known:
+            cause = f"unknown field; {suggest(str(name), known)}"
+            raise InvalidRecordError(Problem(f"{place}.{name!s:.60}", cause))

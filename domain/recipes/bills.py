@@ -1,0 +1,140 @@
+"""Bills (платёжные документы), with their corrections and withdrawals."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.operations import Layout
+from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, number, reduced, text
+from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.replies import Line
+from gisrelay.domain.values import Data
+
+_BILL, _WITHDRAWAL = "PaymentDocument", "WithdrawPaymentDocument"
+_ID, _ACCOUNT, _NUMBER = "PaymentDocumentID", "AccountGuid", "PaymentDocumentNumber"
+_POINTER = "PaymentInformationKey"
+
+_LINE: dict[str, Shape] = {"ServiceType": CODED, "Rate": number, "TotalPayable": number}
+_SERVICES: dict[str, Shape] = {
+    **dict.fromkeys(("HousingService", "AdditionalService", "MunicipalService"), _LINE),
+    "GroupMunicipalService": {"MunicipalService": _LINE},
+}
+
+# GIS works out totals that a bill leaves out, so a field counts only where the bill has it.
+# Left out: payment details, which come back in another form, and the workings of each line.
+COMPARED: dict[str, Shape] = {
+    _ACCOUNT: caseless,
+    _NUMBER: text,
+    "ChargeInfo": _SERVICES,
+    "ChargeDebt": _SERVICES,
+    "CapitalRepairCharge": {"Contribution": number, "TotalPayable": number},
+    **dict.fromkeys(("CapitalRepairDebt", "PenaltiesAndCourtCosts", "Insurance"), _LINE),
+    **dict.fromkeys(("TotalPayableByPD", "TotalPayableByChargeInfo", "PaidCash"), number),
+    **dict.fromkeys(("DebtPreviousPeriods", "AdvanceBllingPeriod"), number),
+    "TotalPayableByPDWithDebtAndAdvance": number,
+    "AdditionalInformation": text,
+}
+
+
+class Bills(Recipe):
+    """A bill is known by its number, account and period, unless it is withdrawn."""
+
+    operation = "importPaymentDocumentData"
+    export = "exportPaymentDocumentData"
+    row_elements = ("exportPaymentDocResult",)
+    in_example = (_NUMBER, "ChargeInfo")
+    id_field = _ID
+    id_pattern = r"\S{18}"
+    natural_key_field = _NUMBER
+    referred_as: ClassVar = {_ID: None}
+    reads_at_most = 1_000
+
+    def checked(self, content: Content) -> Content:
+        data, details = content.data, content.context.get("PaymentInformation", ())
+        if content.element == _WITHDRAWAL or _is_withdrawal(content):
+            named = {name: data[name] for name in (_ID, _ACCOUNT, _NUMBER) if name in data}
+            period = {
+                name: each for name, each in content.context.items() if name in ("Year", "Month")
+            }
+            return Content(named | {"Withdraw": "true"}, period, _BILL, content.house)
+        if len(details) == 1 and not data.keys() & {_POINTER, "DetailsPaymentInformation"}:
+            return replace(content, data=data | {_POINTER: "1"})
+        return content
+
+    def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
+        was, now = _period(earlier.context), _period(later.context)
+        if was and now and was != now:
+            cause = f"belongs to the bill for {was}, which this would overwrite; use another key"
+            raise InvalidRecordError(Problem("key", cause))
+
+    def batch(self, content: Content) -> object:
+        return _WITHDRAWAL if _is_withdrawal(content) else content.context
+
+    def batch_limit(self, layout: Layout, content: Content) -> int:
+        return layout.items[_WITHDRAWAL if _is_withdrawal(content) else _BILL]
+
+    def request(self, parts: Sequence[Part]) -> Data:
+        if _is_withdrawal(parts[0].content):
+            return {_WITHDRAWAL: [part.marked({_ID: part.gis_id}) for part in parts]}
+        return super().request(parts)
+
+    def gis_id(self, line: Line) -> str | None:
+        return line.ids.get("UniqueNumber")
+
+    def ids(self, line: Line) -> Mapping[str, str]:  # noqa: ARG002
+        return {}
+
+    def reading(self, content: Content) -> object:
+        by_id = _is_withdrawal(content) and (
+            _ID in content.data or not self.ours(content).natural_key
+        )
+        return _ID if by_id else _period(content.context)
+
+    def query(self, parts: Sequence[Part]) -> Data:
+        first = parts[0].content
+        if self.reading(first) == _ID:
+            return {_ID: sorted({str(part.gis_id) for part in parts})}
+        accounts = sorted({part.content.data[_ACCOUNT] for part in parts})
+        return {
+            "Year": first.context["Year"],
+            "Month": first.context["Month"],
+            "AccountGUID": accounts,
+        }
+
+    def ours(self, content: Content) -> Row:
+        row = _row(content.data, _period(content.context))
+        if _is_withdrawal(content):
+            return replace(row, fields={}, given=frozenset(), likeness=(), amends=True)
+        given = frozenset(content.data.keys() & COMPARED.keys())
+        return replace(
+            row, given=given, compared_in_full=False, refused_twice=bool(row.natural_key)
+        )
+
+    def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
+        # An export by account is for one period, which its rows need not repeat.
+        yield _row(data[_BILL], _period(data[_BILL]) or _period(asked.query))
+
+
+def _is_withdrawal(content: Content) -> bool:
+    return bool(flag(content.data.get("Withdraw", "")))
+
+
+def _period(fields: Data) -> str | None:
+    known = "Year" in fields and "Month" in fields
+    return f"{int(fields['Year']):04}-{int(fields['Month']):02}" if known else None
+
+
+def _row(bill: Data, period: str | None) -> Row:
+    place = f"of {caseless(bill[_ACCOUNT])} for {period}" if period and _ACCOUNT in bill else None
+    label = text(bill.get(_NUMBER, ""))
+    return Row(
+        fields=reduced(bill, COMPARED),
+        gis_id=text(bill.get(_ID, "")) or None,
+        natural_key=f"{label} {place}" if label and place else None,
+        likeness=(place,) if place else (),
+        closed=bool(flag(bill.get("Withdraw", ""))),
+    )

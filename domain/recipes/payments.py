@@ -1,0 +1,73 @@
+"""Payments that the supplier took itself (извещения о принятии к исполнению распоряжений)."""
+
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
+
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes.comparing import caseless, day, text
+from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.values import Data
+
+_BILL, _SERVICE = "PaymentDocumentID", "ServiceID"
+_ANNULLED = "1"
+_KOPECKS = 100  # an import is in roubles, and the export in kopecks
+
+
+class Payments(Recipe):
+    """A payment has no natural key. It is ours only if it is new, and nothing else can be."""
+
+    operation = "importSupplierNotificationsOfOrderExecution"
+    export = "exportNotificationsOfOrderExecution"
+    row_elements = ("NotificationOfOrderExecutionWithStatus",)
+    referred_as = dict.fromkeys(["NotificationsOfOrderExecutionGUID"])
+
+    def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
+        cause = (
+            "belongs to a payment that GIS may hold, and GIS would take this as a second one; "
+            "annul that with importNotificationsOfOrderExecutionCancellation, and use another key"
+        )
+        raise InvalidRecordError(Problem("key", cause))
+
+    def reading(self, content: Content) -> object:
+        return _paid_for(content.data)
+
+    def query(self, parts: Sequence[Part]) -> Data:
+        return {"SupplierIDs": _paid_for(parts[0].content.data)}
+
+    def ours(self, content: Content) -> Row:
+        data = content.data
+        amount = Decimal(data.get("Amount", 0)) * _KOPECKS
+        return _row(data, _paid_for(data).values(), amount, is_ours=True)
+
+    def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
+        order = data["OrderInfo"]
+        yield _row(
+            order,
+            asked.query["SupplierIDs"].values(),
+            Decimal(order["Amount"]),
+            is_ours=caseless(data["orgPPAGUID"]) == asked.org,
+            gis_id=caseless(data["NotificationsOfOrderExecutionGUID"]),
+            closed=text(data["AckStatus"]) == _ANNULLED,
+        )
+
+
+def _paid_for(data: Data) -> Data:
+    return {name: data[name] for name in (_BILL, _SERVICE) if name in data}
+
+
+def _row(
+    order: Data,
+    paid_for: Collection[str],
+    kopecks: Decimal,
+    *,
+    is_ours: bool,
+    gis_id: str | None = None,
+    closed: bool = False,
+) -> Row:
+    # The amount is not part of the likeness: a new payment of another amount is a question.
+    likeness = tuple(f"{text(each)} on {day(order.get('OrderDate', ''))}" for each in paid_for)
+    fields = {"kopecks": int(kopecks), "bill": text(order.get(_BILL, "")), "ours": is_ours}
+    return Row(fields=fields, gis_id=gis_id, likeness=likeness, closed=closed)

@@ -1,0 +1,143 @@
+"""Meters' readings and verifications, one value a record."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gisrelay.domain import days
+from gisrelay.domain.content import HOUSE, Content
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, day, number, reduced, text
+from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
+from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.replies import Line
+from gisrelay.domain.values import Data, repeated
+
+METER = "MeteringDeviceRootGUID"
+CURRENT = "CurrentValue"
+
+_DEVICES = ("OneRateDeviceValue", "ElectricDeviceValue", "VolumeDeviceValue")
+_KINDS = (CURRENT, "ControlValue", "VerificationValue")
+
+_VALUE: dict[str, Shape] = {f"MeteringValue{tariff}": number for tariff in ("", "T1", "T2", "T3")}
+COMPARED: dict[str, Shape] = {
+    **_VALUE,
+    **dict.fromkeys(("DateValue", "StartDateValue", "EndDateValue", "SealDate"), day),
+    **{name: {**_VALUE, "MunicipalResource": CODED} for name in ("StartValue", "EndValue")},
+    "VerificationReason": CODED,
+}
+
+
+class Reading(NamedTuple):
+    """One value of one meter, submitted or exported."""
+
+    meter: str
+    device: str
+    kind: str
+    value: Data
+
+    @property
+    def resource(self) -> str:
+        """Its code. An electric meter and a verification name none."""
+        return text(self.value.get("MunicipalResource", {}).get("Code", ""))
+
+    @property
+    def day(self) -> str:
+        """When it was taken."""
+        return day(self.value.get("DateValue") or self.value.get("StartDateValue") or "")
+
+    @property
+    def slot(self) -> str:
+        """What it is the value for: a month, or else a day."""
+        when = self.day[:7] if self.kind == CURRENT else self.day
+        if period := self.value.get("Period"):
+            when = f"{int(period.get('Year', 0)):04}-{int(period.get('Month', 0)):02}"
+        return f"{self.kind} {self.resource} {when}"
+
+    @property
+    def fields(self) -> Data:
+        """What is compared of it."""
+        return reduced(self.value, COMPARED)
+
+    @property
+    def content(self) -> Content:
+        """The record that would send it."""
+        return Content({METER: self.meter, self.device: {self.kind: self.value}}, {})
+
+    @property
+    def row(self) -> Row:
+        """In comparable form."""
+        key = f"{self.slot} of {self.meter}"
+        return Row(fields=self.fields, natural_key=key, places=frozenset({self.meter}))
+
+
+def exported(data: Data) -> Iterator[Reading]:
+    """The values in a row of the history, or in a record's data."""
+    for device in _DEVICES:
+        values = data.get(device) or {}
+        values = (values["Values"] or {}) if "Values" in values else values
+        for kind in _KINDS:
+            for value in repeated(values.get(kind)):
+                yield Reading(caseless(data.get(METER, "")), device, kind, value)
+
+
+class Readings(Recipe):
+    """A reading is known by its meter, resource, kind and period. GIS gives it no id."""
+
+    operation = "importMeteringDeviceValues"
+    export = "exportMeteringDeviceHistory"
+    row_elements = ("exportMeteringDeviceHistoryResult",)
+    in_example = (HOUSE, CURRENT)
+    needs_id = False
+    reads_at_most = 100
+
+    def fits(self, content: Content) -> bool:
+        return METER in content.data and len(list(exported(content.data))) == 1
+
+    def checked(self, content: Content) -> Content:
+        return in_house(content)
+
+    def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
+        if self.fits(earlier) and (slot := _only(earlier).slot) != _only(later).slot:
+            cause = f"belongs to the reading {slot}; another period or resource needs another key"
+            raise InvalidRecordError(Problem("key", cause))
+
+    def gis_id(self, line: Line) -> None:
+        """A line's GUID, if it has one, is not in the history."""
+
+    def ids(self, line: Line) -> Mapping[str, str]:  # noqa: ARG002
+        return {}
+
+    def reading(self, content: Content) -> object:
+        return _only(content).day[:7]
+
+    def query(self, parts: Sequence[Part]) -> Data:
+        taken = _only(parts[0].content).day
+        return {
+            HOUSE: [parts[0].content.house],  # with exactly one house, the history is not paged
+            METER: sorted({part.content.data[METER] for part in parts}),
+            "SerchArchived": "true",
+            "inputDateFrom": days.first_of_month(taken),
+            "inputDateTo": days.last_of_month(taken),
+            "ExcludePersonAsDataSource": "true",
+            "ExcludeOtherOrgAsDataSource": "true",
+        }
+
+    def ours(self, content: Content) -> Row:
+        return _only(content).row
+
+    def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
+        def precedence(reading: Reading) -> tuple[bool, str]:
+            return "orgPPAGUID" in reading.value, str(reading.value.get("EnterIntoSystem"))
+
+        # A meter with no values still shows that the export covers it.
+        meter = caseless(data[METER])
+        yield Row(fields={}, natural_key=meter, places=frozenset({meter}))
+        # Of rows with one natural key the last counts: our organisation's latest.
+        for reading in sorted(exported(data), key=precedence):
+            if caseless(reading.value.get("orgPPAGUID", asked.org)) == asked.org:
+                yield reading.row
+
+
+def _only(content: Content) -> Reading:
+    return next(exported(content.data))

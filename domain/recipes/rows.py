@@ -1,0 +1,95 @@
+"""The shape in which a recipe presents content for comparing, ours and GIS's alike."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+
+from gisrelay.domain.content import Identity
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """A row of GIS's, or our own content. docs/recipes.md explains each field."""
+
+    fields: Mapping[str, object]
+    gis_id: str | None = None
+    natural_key: str | None = None
+    likeness: tuple[str, ...] = ()
+    closed: bool = False
+    places: frozenset[str] | None = None
+    compared_in_full: bool = True
+
+    # Of our content alone
+    given: frozenset[str] | None = None
+    amends: bool = False
+    refused_twice: bool = False
+    needs: tuple[str, ...] = ()
+
+    # Of GIS's rows alone
+    ids: Mapping[str, str] = field(default_factory=dict)
+    memo: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> Identity:
+        """Which thing it is about."""
+        return Identity(self.gis_id, self.natural_key, self.closed, self.likeness)
+
+    @cached_property
+    def view(self) -> str:
+        """Equal for equal content. A hash, since GIS's may be an earlier resident's."""
+        return sha256(json.dumps([self.closed, self.fields], sort_keys=True).encode()).hexdigest()
+
+    def seen_by(self, ours: "Row") -> "Row":
+        """This row with only the fields that ours has a say in."""
+        if ours.given is None:
+            return self
+        return replace(self, fields={k: v for k, v in self.fields.items() if k in ours.given})
+
+
+class Holdings:
+    """What a whole export showed GIS to hold."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._by_id: dict[str | None, Row] = {}
+        self._by_key: dict[str | None, list[Row]] = defaultdict(list)
+        self._by_likeness: dict[str, list[Row]] = defaultdict(list)
+        self.places: set[str] = set()
+        for row in {row.gis_id or row.natural_key: row for row in rows}.values():
+            self._by_id[row.gis_id] = row
+            self._by_key[row.natural_key].append(row)
+            for likeness in row.likeness:
+                self._by_likeness[likeness].append(row)
+            # A row in several places may have only one of them in this house.
+            if row.places and len(row.places) == 1:
+                self.places |= row.places
+
+    def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
+        """The rows that could be our record: by GIS's id if known, else by natural key."""
+        if gis_id is not None:
+            return [self._by_id[gis_id].seen_by(ours)] if gis_id in self._by_id else []
+        if ours.natural_key is None:
+            return []
+        # A closed row has given up its key, but a closing item may be about either kind.
+        rows = self._by_key[ours.natural_key]
+        return [row.seen_by(ours) for row in rows if ours.closed or not row.closed]
+
+    def alike(self, ours: Row) -> Sequence[Row]:
+        """The rows that share a likeness with ours."""
+        rows = {row.gis_id: row for each in ours.likeness for row in self._by_likeness[each]}
+        return [row.seen_by(ours) for row in rows.values()]
+
+    def has(self, natural_key: str) -> bool:
+        """Whether a row that is not closed has the key."""
+        return any(not row.closed for row in self._by_key[natural_key])
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """What a snapshot showed of an item's row, or the ids of the rows that were `alike`."""
+
+    view: str | None = None
+    memo: Mapping[str, str] = field(default_factory=dict)
+    alike: tuple[str, ...] = ()

@@ -1,0 +1,98 @@
+"""`export` and `incoming`."""
+
+import io
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from gisrelay import settings
+from gisrelay.adapters import jsonlines
+from gisrelay.cli import output
+from gisrelay.cli.common import config_option, config_path, json_option, open_relay, org_option
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.values import guid
+from gisrelay.dry_run import write_query
+from gisrelay.wiring import assemble
+
+
+@click.command()
+@click.argument("operation")
+@click.argument("file", type=click.File("rb"))
+@click.option("--org", metavar="GUID", help="The orgPPAGUID. A few common exports need none.")
+@click.option(
+    "--dry-run",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Store and call nothing; write the first request to DIR/*.xml.",
+)
+@json_option
+@config_option
+def export(
+    operation: str, file: io.BufferedReader, org: str | None, dry_run: Path | None, as_json: bool
+) -> None:
+    """Run the query in FILE through every page, and print each row as a JSON line.
+
+    FILE has one JSON object, or is - for standard input. No worker need be running, and no
+    record is sent. If the export is incomplete the exit code is 1. If it is stopped, the same
+    command carries on from the last page that was stored, and prints all rows again.
+
+    \b
+    Example:
+      gisrelay describe exportAccountData --example > query.json
+      gisrelay export exportAccountData query.json --org GUID
+    """
+    try:
+        query = jsonlines.read_one(file)
+        if dry_run:
+            with assemble(settings.load(config_path(), {}), None) as relay:
+                written = write_query(relay.ports, operation, query, org, dry_run)
+            if as_json:
+                output.json_line({"requests": len(written)})
+            else:
+                output.say(f"The request is written to {written[0]}")
+            return
+        with output.logging_to_stderr(), open_relay() as relay:
+            for row in relay.export(operation, query, org=org):
+                output.json_line(row)
+    except InvalidRecordError as error:
+        places = ("--org" if each.field == "org" else file.name for each in error.problems)
+        raise click.ClickException(output.printable(f"{next(places)}: {error}")) from None
+
+
+@click.command()
+@click.option("--after", type=click.IntRange(0, 2**62), help="The last cursor that you have seen.")
+@org_option
+@json_option
+@config_option
+def incoming(after: int | None, org: str | None, as_json: bool) -> None:
+    """Show the residents' readings and debt requests that a worker has fetched, each once.
+
+    The setting [incoming] says for which organisations it fetches them.
+    """
+    owner = None if org is None else guid(org, "--org")
+    rows = []
+    with open_relay() as relay:
+        for each in (each for each in relay.incoming(after) if owner in (None, each.org)):
+            if as_json:
+                output.json_line(asdict(each))
+                continue
+            values = [
+                v
+                for name, v in each.data.items()
+                if name.startswith("MeteringValue") and isinstance(v, str)
+            ]
+            about = f"due {output.local_time(each.due)}" if each.due else " ".join(values)
+            rows.append(
+                [
+                    each.cursor,
+                    output.local_time(each.received),
+                    each.feed,
+                    each.key or each.gis_id,
+                    about,
+                ]
+            )
+    if rows:
+        output.table(["cursor", "received", "feed", "of", ""], rows)
+    elif not as_json:
+        output.say("Nothing has come in.")

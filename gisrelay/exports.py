@@ -1,0 +1,124 @@
+"""Exports, as the host holds them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from gisrelay import reasons
+from gisrelay.actors import exporting, intake
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.domain.errors import IncompleteExportError, InvalidRecordError, NotFoundError, Problem
+from gisrelay.domain.export.events import Ordered, Purpose
+from gisrelay.domain.export.state import State
+from gisrelay.domain.operations import Layout
+from gisrelay.domain.values import Data, GisError, guid
+from gisrelay.running import Running
+
+NO_ORG = "00000000-0000-0000-0000-000000000000"
+"""Stands for the organisation of an export that the system asks for in its own name."""
+
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.05, 30.0
+
+
+@dataclass(frozen=True, slots=True)
+class ExportProgress:
+    """How far an export has come. One that `ended` with `errors` is not `complete`."""
+
+    pages: int
+    rows: int
+    ended: bool
+    complete: bool
+    errors: tuple[GisError, ...]
+    reason: str | None  # what holds it up
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """A query that is stored, and that any worker takes through its pages.
+
+    Iterating gives its rows, a page at a time, and fetches what is missing by itself. After the
+    last row it raises `IncompleteExportError` unless GIS has given every page.
+    """
+
+    id: str
+    org: str
+    operation: str
+    _ports: Ports = field(repr=False, compare=False)
+    _start: Callable[[str], Running] = field(repr=False, compare=False)
+
+    def __iter__(self) -> Iterator[Data]:
+        worker = None if self.progress().ended else self._start(self.id)
+        try:
+            yield from self._rows(worker)
+        finally:
+            if worker:
+                worker.stop()
+        if not (progress := self.progress()).complete:
+            errors = "; ".join(f"{error.code} {error.text}" for error in progress.errors)
+            cause = errors or f"{progress.reason}; the same query carries on from there"
+            raise IncompleteExportError(
+                f"the export is incomplete after {progress.rows} rows, so it proves nothing "
+                f"absent: {cause}"
+            )
+
+    def progress(self) -> ExportProgress:
+        """How it stands now. It does not wait."""
+        with reading(self._ports) as turn:
+            export = turn.export(self.id)
+            kept = export.ended and export.state is not State.DROPPED
+            errors = turn.vaulted.errors(export.ended.errors) if export.ended and kept else ()
+            return ExportProgress(
+                len(export.cursors) - 1,
+                export.rows,
+                export.ended is not None,
+                export.is_complete,
+                errors,
+                None if export.ended else reasons.Reasons(turn).of_export(export),
+            )
+
+    def _rows(self, worker: Running | None) -> Iterator[Data]:
+        given, wait, is_last_look = 0, _FIRST_WAIT_SECONDS, worker is None
+        while True:
+            if (rows := self._page(given)) is not None:
+                yield from rows
+                given, wait = given + 1, _FIRST_WAIT_SECONDS
+            elif is_last_look or worker is None:
+                return
+            else:
+                is_last_look = worker.wait(wait)
+                wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+
+    def _page(self, number: int) -> list[Data] | None:
+        """No transaction stays open while the host works on the rows."""
+        with reading(self._ports) as turn:
+            export = turn.export(self.id)
+            if export.state is State.DROPPED:
+                raise IncompleteExportError(
+                    "the export's rows are gone: they are kept for a day after it ends, or until "
+                    "a record in them is erased"
+                )
+            return turn.vaulted.rows(export.pages[number]) if number < len(export.pages) else None
+
+
+def order(ports: Ports, operation: str, query: object, org: object) -> tuple[str, str, str]:
+    """Store a query. Returns the export's id, organisation and operation."""
+    layout = intake.layout_of(ports, operation, is_import=False)
+    owner, checked = owner_of(layout, org), intake.check_query(ports, layout, query)
+    with writing(ports) as turn:
+        return exporting.order(turn, owner, layout.name, checked).id, owner, layout.name
+
+
+def owner_of(layout: Layout, org: object) -> str:
+    """In whose name an export is made."""
+    if org is None and layout.needs_org:
+        raise InvalidRecordError(Problem("org", f"is required for {layout.name}"))
+    return NO_ORG if org is None else guid(org, "org")
+
+
+def find(turn: Turn, export_id: str) -> tuple[str, str, str]:
+    """An export that the host ordered earlier, as `order` gave it."""
+    stream = str(export_id).strip().lower()
+    first = next((recorded.event for recorded in turn.tx.log.read(stream)), None)
+    if not isinstance(first, Ordered) or first.purpose is not Purpose.HOST:
+        raise NotFoundError(f"there is no export with the id {export_id!r:.60}")
+    return stream, first.org, first.operation

@@ -1,0 +1,54 @@
+"""Incoming work, as the host is handed it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from gisrelay.actors.claims import id_claim
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.store import IncomingRow
+from gisrelay.actors.turn import Turn, reading
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.values import Data
+from gisrelay.reports import moment
+
+_ROWS_PER_READ = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    """A resident's reading or a debt request, in GIS's own names.
+
+    `gis_id` is of the meter or the request, and `key` the host's own for that, if it has one.
+    """
+
+    cursor: int
+    org: str
+    feed: Feed
+    gis_id: str
+    key: str | None
+    received: datetime
+    due: datetime | None
+    data: Data
+
+
+def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
+    """In the order of arrival. No transaction stays open in between."""
+    while True:
+        with reading(ports) as turn:
+            page = [_shown(turn, *each) for each in turn.tx.incoming.after(after, _ROWS_PER_READ)]
+        if not page:
+            return
+        yield from page
+        after = page[-1].cursor
+
+
+def _shown(turn: Turn, cursor: int, row: IncomingRow) -> Incoming:
+    assert row.page, "erased rows are left out"
+    owners = map(turn.record, turn.tx.records.claimants(id_claim(row.gis_id)))
+    key = next((turn.vaulted.text(each.key) for each in owners if each.org == row.org), None)
+    due = None if row.due is None else moment(row.due)
+    (data,) = turn.vaulted.rows(row.page)
+    return Incoming(
+        cursor, row.org, Feed(row.feed), row.gis_id, key, moment(row.received_at), due, data
+    )
