@@ -61,7 +61,9 @@ def request_content(turn: Turn, message: Message) -> Data:
         parts = [_to_send(turn, item, str(entry.transport_guid)) for _, item, entry in kept]
         return turn.ports.recipes.form(submitted).request(parts)
     parts = [_to_read(turn, record, item) for record, item, _ in kept]
-    return turn.ports.recipes.recipe(submitted).query(parts)
+    query = turn.ports.recipes.recipe(submitted).query(parts)
+    spelled: Data = turn.ports.codec.normalised(created.operation, (), query, "query")
+    return spelled
 
 
 def _to_send(turn: Turn, item: Item, transport_guid: str) -> Part:

@@ -23,7 +23,6 @@ from gisrelay.domain.values import GisError, Ref
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
-_JSON_TEXT = re.compile(r'"([^"]{1,400})"')
 
 
 def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
@@ -90,7 +89,7 @@ def purge(turn: Turn, message: Message, refs: Collection[Ref], reason: Purge) ->
 def _erase_rows(turn: Turn, guids: set[str]) -> None:
     """Incoming work goes row by row. An export goes whole, since a gap would look like absence."""
     pages = turn.tx.vault.all_of(Kind.PAGE)
-    streams = [s for s, _, page in pages if guids & set(_JSON_TEXT.findall(page.decode().lower()))]
+    streams = [s for s, _, page in pages if guids & set(page.decode().lower().split('"'))]
     for stream in dict.fromkeys(streams):
         if isinstance(state := turn.restore(stream), Export):
             exporting.drop(turn, state, GisError(OUR_CODE, "a record in it was erased"))

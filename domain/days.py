@@ -37,7 +37,7 @@ def deadline(given: object, field: str) -> Instant:
             moment = datetime.fromisoformat(text)
     except ValueError:
         moment = None
-    if moment is None or moment.year not in _YEARS:
+    if moment is None or not isinstance(given, str | date) or moment.year not in _YEARS:
         cause = f"must be like 2026-12-31 or 2026-12-31T18:00+03:00, not {text[:40]!r}"
         raise InvalidRecordError(Problem(field, cause))
     return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()

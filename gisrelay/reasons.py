@@ -34,7 +34,8 @@ class Reasons:
         if exporting.next_subject(self._turn, export.id) in self._parked:
             return "parked"
         awaited = self._turn.tx.work.awaited(export.id)
-        return self._paused(export.scope) or (awaited and self._waits(export.ordered.org, awaited))
+        waits = self._waits(export.ordered.org, awaited) if awaited else None
+        return self._paused(export.scope) or waits
 
     def _of_item(self, standing: Standing) -> str | None:
         if standing.phase is Phase.SETTLED:

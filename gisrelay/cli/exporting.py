@@ -56,8 +56,8 @@ def export(
             for row in relay.export(operation, query, org=org):
                 output.json_line(row)
     except InvalidRecordError as error:
-        places = ("--org" if each.field == "org" else file.name for each in error.problems)
-        raise click.ClickException(output.printable(f"{next(places)}: {error}")) from None
+        place = "--" if error.problems[0].field == "org" else f"{file.name}: "
+        raise click.ClickException(output.printable(f"{place}{error}")) from None
 
 
 @click.command()

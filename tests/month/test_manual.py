@@ -1,0 +1,103 @@
+"""The month's pages of the manual, and its example, run as they are written."""
+
+import json
+import runpy
+
+import pytest
+
+from gisrelay.domain.recipes.cookbook import BUILT_IN
+from gisrelay.simulations.month import Entry
+from tests.month.support import given, texts
+from tests.support import DAY, HOUSE, ORG, ROOT, account, blocks, deliver, standing
+
+SERVICES = "importAdditionalServices"
+
+
+def test_the_example_month_ends_equal_to_the_fake_s_truth(newest, capsys):
+    example = runpy.run_path(ROOT / "examples" / "billing_month.py")
+
+    assert example["main"](newest) == 0
+    assert "by read-back" in capsys.readouterr().out
+
+
+def test_the_example_notices_a_bill_that_gis_holds_otherwise(monkeypatch, capsys):
+    main = runpy.run_path(ROOT / "examples" / "billing_month.py")["main"]
+    monkeypatch.setitem(
+        main.__globals__,
+        "make_flaky",
+        lambda gis: gis.script("reject-item", on="importPaymentDocumentData", skip=12),
+    )
+
+    assert main() == 1
+    assert "bills: " in capsys.readouterr().out
+
+
+def test_the_records_of_the_month_page_are_accepted(make_box, official):
+    box = make_box(schemas=official)
+    request = box.gis.portal.raise_debt_request(ORG, HOUSE).guid
+    text = (
+        block.replace("0c000000-0000-4000-8000-000000000001", request)
+        for block in blocks("docs/month.md", "json")
+    )
+
+    given(
+        box,
+        *(
+            Entry(recipe.operation, json.loads(line) | {"org": ORG})
+            for recipe, block in zip(BUILT_IN, text, strict=True)
+            for line in block.splitlines()
+        ),
+    )
+
+
+def test_the_export_of_the_operations_page(box, capsys):
+    (item,) = deliver(box.relay, account(1))
+
+    exec(blocks("docs/operations.md", "python")[0], {"org": box.relay.org(ORG), "house": HOUSE})
+
+    assert capsys.readouterr().out == f"1 {item.outcome().gis_id}\n"
+
+
+@pytest.fixture
+def own_recipe():
+    names = {}
+    exec(blocks("docs/recipes.md", "python")[0], names)
+    return names["AdditionalServices"]
+
+
+def service(name):
+    return Entry(
+        SERVICES,
+        {"org": ORG, "key": name, "data": {"AdditionalServiceTypeName": name, "OKEI": "796"}},
+    )
+
+
+def test_a_host_s_recipe_adopts_and_reads_back(make_box, newest, own_recipe):
+    box = make_box(schemas=newest, recipes=[own_recipe])
+    box.fault("crash", on=SERVICES, stored=2)
+    items = [
+        box.relay.submit_many(SERVICES, [service(name).record]).items[0]
+        for name in ("Домофон", "Охрана", "Сад")
+    ]
+    box.run_for(DAY, until=lambda: items[0].outcome().status == "unknown")
+    guid = box.gis.books.put(1, 9, "Охрана", ORG)  # the fake does not model this import
+
+    box.relay.run_until_idle()
+
+    assert [standing(item)[1] for item in items] == ["result", "read-back", "result"]
+    assert items[1].outcome().gis_id == guid
+    assert texts(box.gis.sends(SERVICES)[0], "ElementGuid") == [box.gis.books.guid(1, 1, ORG)]
+
+
+def test_a_process_without_that_recipe_parks_its_records_and_can_still_audit(
+    make_box, newest, own_recipe, tmp_path
+):
+    first = make_box(schemas=newest, recipes=[own_recipe], database=tmp_path / "relay.db")
+    first.relay.submit_many(SERVICES, [service("Сад").record])
+
+    box = make_box(seed=1, schemas=newest, database=tmp_path / "relay.db")
+    box.relay.run_until_idle()
+
+    assert "name it in the setting `recipes`" in box.relay.summary().parked[0].traceback
+    assert not box.gis.requests
+    assert box.relay.audit.verify().ok
