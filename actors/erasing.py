@@ -12,14 +12,13 @@ from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
-from gisrelay.domain.codes import OUR_CODE
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Forgotten, Incoming
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import GisError, Ref
+from gisrelay.domain.values import OUR_CODE, GisError, Ref
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")

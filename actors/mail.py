@@ -1,8 +1,9 @@
 """What actors tell themselves and their supervisor."""
 
 from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
 
-from gisrelay.actors.ports.gateway import Answer
+from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.actors.ports.store import Arrival
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.outage import Miss
@@ -12,6 +13,13 @@ from gisrelay.domain.record.state import Item
 @dataclass(frozen=True, slots=True)
 class Wake:
     """The message is due."""
+
+
+@dataclass(frozen=True, slots=True)
+class Drafted:
+    """A request is ready to be signed, which no transaction is to wait for."""
+
+    request: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +49,16 @@ class Failed:
 
     message: str
     error: BaseException
+
+
+OwnMail: TypeAlias = Drafted | Arrived
+Mail: TypeAlias = Wake | Answer | OwnMail
+
+
+class Behaviour(Protocol):
+    """An actor that lives for one call. `message` is the subject of its job."""
+
+    message: str
+
+    def receive(self, mail: Mail) -> Call | OwnMail | Finished:
+        """Returns a call to make, mail for itself, or its last word to the supervisor."""

@@ -5,16 +5,18 @@ from functools import partial
 from typing import assert_never
 
 from gisrelay.actors import batching, erasing, exporting, marks, pausing, reading, settling
-from gisrelay.actors.mail import Arrived, Finished, Wake
+from gisrelay.actors.mail import Arrived, Drafted, Finished, Mail, OwnMail, Wake
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call, Header
 from gisrelay.actors.ports.store import Arrival, Kind
 from gisrelay.actors.turn import Turn, writing
+from gisrelay.domain.errors import SigningError
 from gisrelay.domain.export.pages import Sheet
 from gisrelay.domain.message import decisions
 from gisrelay.domain.message.decisions import Decision, Reader
 from gisrelay.domain.message.events import Retired, Retirement, Sent, TimedOut
 from gisrelay.domain.message.state import Message, State
+from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.recipes.rows import Holdings
 from gisrelay.domain.record.state import Item
 
@@ -33,11 +35,12 @@ class MessageActor:
         self._begun_at = 0.0
         self._poll: bytes | None = None
 
-    def receive(self, mail: Wake | Answer | Arrived) -> Call | Arrived | Finished:
-        """Returns a call to make, mail for itself, or its last word to the supervisor."""
+    def receive(self, mail: Mail) -> Call | OwnMail | Finished:
         match mail:
             case Wake():
                 return self._wake()
+            case Drafted():
+                return self._sign(mail.request)
             case Answer():
                 return self._store(mail)
             case Arrived():
@@ -45,7 +48,7 @@ class MessageActor:
             case _:
                 assert_never(mail)
 
-    def _wake(self) -> Call | Arrived | Finished:
+    def _wake(self, signed: bytes | None = None) -> Call | OwnMail | Finished:
         with writing(self._ports) as turn:
             if turn.tx.work.holder(self.message) != self._worker:
                 return Finished(self.message)
@@ -59,9 +62,22 @@ class MessageActor:
             awaited = _awaited(turn, message)
             if retired := decisions.retirement(message, awaited, turn.now, self._ports.timing):
                 return self._retire(turn, message, retired)
-            return self._begin(turn, message)
+            return self._begin(turn, message, signed)
 
-    def _begin(self, turn: Turn, message: Message) -> Call:
+    def _sign(self, request: bytes) -> Call | OwnMail | Finished:
+        try:
+            signed = self._ports.signatures.sign(request, self._ports.clock.now())
+        except SigningError as error:
+            with writing(self._ports) as turn:
+                if turn.tx.work.holder(self.message) == self._worker:
+                    turn.tx.work.release(self.message)
+                    trouble = Paused(Scope(), Cause.SIGNER, Proof.SIGNED_SEND, str(error))
+                    scope = turn.message(self.message).scope
+                    pausing.after_attempt(turn, self.message, scope, Evidence(), trouble)
+            return Finished(self.message)
+        return self._wake(signed)
+
+    def _begin(self, turn: Turn, message: Message, signed: bytes | None) -> Call | Drafted:
         codec, created = self._ports.codec, message.created
         self._begun_at = turn.now
         if message.gis_guid:
@@ -71,9 +87,12 @@ class MessageActor:
             self._poll = poll.body
             return poll
 
-        # Built once and kept, so that one MessageGUID always carries the same bytes.
-        request = turn.tx.vault.get(message.request) if message.request else _request(turn, message)
-        ref = message.request or turn.tx.vault.put(message.id, Kind.REQUEST, request)
+        # Built once and kept, so that one MessageGUID always carries the same content.
+        kept = None if signed else message.request
+        request = signed or (turn.tx.vault.get(kept) if kept else _request(turn, message))
+        if not signed and self._ports.signatures.lacks_ours(request):
+            return Drafted(request)
+        ref = kept or turn.tx.vault.put(message.id, Kind.REQUEST, request)
         self._version = turn.change_message(message, [Sent(ref)]).version
         if message.is_import:
             marks.note_send(turn, message, self._version)
@@ -110,6 +129,7 @@ class MessageActor:
     def _decide(self, mail: Arrived) -> Finished:
         arrival = mail.arrival
         reply = self._ports.codec.read(mail.answer)
+        signature = self._ports.signatures.check(mail.answer.body)
         with writing(self._ports) as turn:
             before = turn.message(self.message)
             if before.version != arrival.version:
@@ -119,6 +139,7 @@ class MessageActor:
                 reply,
                 ref=arrival.reply,
                 poll=arrival.poll,
+                signature=signature,
                 begun_at=arrival.begun_at,
                 read=_reader(turn, before),
                 timing=self._ports.timing,

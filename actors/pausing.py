@@ -6,7 +6,7 @@ from gisrelay.actors.ports.store import Pause, Urgency
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.message.decisions import Decision, evidence
 from gisrelay.domain.message.state import Message, due_at
-from gisrelay.domain.organisation import Event, Proof, Resumed, Scope, is_over
+from gisrelay.domain.organisation import Event, Evidence, Paused, Proof, Resumed, Scope, is_over
 from gisrelay.domain.timing import step
 from gisrelay.domain.values import Instant
 
@@ -43,6 +43,21 @@ def after_call(turn: Turn, message: Message, decision: Decision, begun_at: Insta
             _await_probe(turn, pause, message)
     if decision.trouble:
         announce(turn, decision.trouble)
+
+
+def after_attempt(
+    turn: Turn, subject: str, scope: Scope, shown: Evidence, trouble: Paused | None
+) -> None:
+    """Likewise for an attempt that leaves no result to wait for: a signature, or a file's part."""
+    for pause in _covering(turn, scope):
+        if is_over(pause.paused, pause.since, shown):
+            announce(turn, Resumed(pause.paused.scope, pause.paused.cause))
+        elif pause.probe == subject and shown.answered_at is not None:
+            _probe_again(turn, pause)
+        elif pause.probe == subject:
+            turn.tx.pauses.put(replace(pause, probe=None))
+    if trouble:
+        announce(turn, trouble)
 
 
 def after_retirement(turn: Turn, message: Message) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from gisrelay.actors import exporting, parking, pausing, receiving, restoring
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.housekeeping import Housekeeper
-from gisrelay.actors.mail import Failed, Finished
+from gisrelay.actors.mail import Behaviour, Failed, Finished
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
@@ -38,7 +38,7 @@ class Limits:
 class Plan:
     """The actors to start, and when time alone will bring more work."""
 
-    actors: tuple[MessageActor, ...] = ()
+    actors: tuple[Behaviour, ...] = ()
     wake_at: Instant | None = None
     idle: bool = False
 

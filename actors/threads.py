@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import pykka
 
-from gisrelay.actors.mail import Arrived, Failed, Finished, Wake
-from gisrelay.actors.message_actor import MessageActor
+from gisrelay.actors.mail import Behaviour, Failed, Finished, Mail, Wake
 from gisrelay.actors.ports import Clock
-from gisrelay.actors.ports.gateway import Answer, Call, Transport
+from gisrelay.actors.ports.gateway import Call, Transport
 from gisrelay.actors.supervisor import Plan, Supervisor
 from gisrelay.domain.errors import RelayError, StorageError
 
@@ -30,7 +29,7 @@ class _MessageShell(pykka.ThreadingActor):
 
     def __init__(
         self,
-        behaviour: MessageActor,
+        behaviour: Behaviour,
         transport: Transport,
         supervisor: "pykka.ActorRef[_SupervisorShell]",
     ) -> None:
@@ -39,8 +38,8 @@ class _MessageShell(pykka.ThreadingActor):
         self._transport = transport
         self._supervisor = supervisor
 
-    def on_receive(self, message: Wake | Answer | Arrived) -> None:
-        mail: Answer | Arrived | Finished | Failed
+    def on_receive(self, message: Mail) -> None:
+        mail: Mail | Finished | Failed
         try:
             effect = self._behaviour.receive(message)
             mail = self._transport.call(effect) if isinstance(effect, Call) else effect

@@ -8,8 +8,6 @@ from gisrelay.domain.values import GisError
 
 __all__ = ["Meaning"]
 
-OUR_CODE = "gisrelay"
-"""The code of an error that is ours and not GIS's."""
 
 DENIALS = frozenset({Meaning.HOUSE_DENIED, Meaning.ORG_DENIED, Meaning.ALL_DENIED})
 PAUSING = DENIALS | {Meaning.MAINTENANCE}

@@ -17,6 +17,14 @@ class SchemaError(RelayError):
     """The schema package is missing or cannot be used."""
 
 
+class MissingComponentError(RelayError):
+    """A system package is needed that is not installed. The text names it."""
+
+
+class SigningError(RelayError):
+    """A request could not be signed. The text holds no secret."""
+
+
 class StorageError(RelayError):
     """The database refused: locked, full, damaged or of a newer format."""
 

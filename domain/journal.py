@@ -1,4 +1,4 @@
-"""The log's own stream: its seals, and its restorations from a backup."""
+"""The log's own stream: its stand, its seals, and its restorations from a backup."""
 
 import re
 from dataclasses import dataclass
@@ -36,7 +36,15 @@ class Restored:
     note: Ref
 
 
-Event: TypeAlias = Sealed | Restored
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """From here on the log is of this stand of GIS. With a `note`, on an operator's word."""
+
+    stand: str
+    note: Ref | None = None
+
+
+Event: TypeAlias = Sealed | Restored | Bound
 
 
 class Journal(NamedTuple):
@@ -47,11 +55,14 @@ class Journal(NamedTuple):
     seal: int = 0
     through: int = 0
     restored_at: Instant = float("-inf")
+    stand: str = ""
 
 
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     """The journal after `event`."""
     journal = journal._replace(version=journal.version + 1)
+    if isinstance(event, Bound):
+        return journal._replace(stand=event.stand)
     if isinstance(event, Restored):
         return journal._replace(restored_at=at)
     if not isinstance(event, Sealed) or event.after != journal.through:

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, TypeAlias
 
-from gisrelay.domain.codes import OUR_CODE
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
-from gisrelay.domain.values import GisError, checked_key
+from gisrelay.domain.values import OUR_CODE, GisError, checked_key
 
 EVERY_CODE = "*"
 MAX_DEPTH = 64

@@ -40,6 +40,8 @@ class Cause(StrEnum):
     OPERATOR = "operator"
     OUTAGE = "outage"
     TLS = "TLS failure"
+    SIGNER = "cannot sign"
+    UNTRUSTED = "replies are not signed by a pinned certificate"
     LOGIN = "login refused"
     DENIED = "access denied"
     MAINTENANCE = "maintenance"
@@ -53,6 +55,8 @@ class Proof(StrEnum):
     """What shows that the cause is gone. GIS may acknowledge a request and deny it later."""
 
     ANSWER = "any answer"
+    SIGNED_SEND = "an answer to a signed request"
+    TRUSTED_RESULT = "a result that can be believed"
     RESULT = "any result"
     IMPORT_RESULT = "an import's result"
     OPERATOR = "an operator"
@@ -138,12 +142,16 @@ class Evidence:
     answered_at: Instant | None = None
     served_at: Instant | None = None
     was_import: bool = False
+    was_send: bool = False
+    was_result: bool = False
 
 
 def is_over(pause: Paused, since: Instant, evidence: Evidence) -> bool:
     """Whether `evidence` ends the pause. What GIS took before it began proves nothing."""
     proofs = {
         Proof.ANSWER: evidence.answered_at,
+        Proof.SIGNED_SEND: evidence.answered_at if evidence.was_send else None,
+        Proof.TRUSTED_RESULT: evidence.answered_at if evidence.was_result else None,
         Proof.RESULT: evidence.served_at,
         Proof.IMPORT_RESULT: evidence.served_at if evidence.was_import else None,
         Proof.OPERATOR: None,

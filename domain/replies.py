@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
+from gisrelay.domain.signature import Signature
 from gisrelay.domain.values import Data, GisError
 
 
@@ -77,4 +78,11 @@ class Result:
     fields: Mapping[str, str] = field(default_factory=dict)  # plain values beside the rows
 
 
-Reply: TypeAlias = Silence | Page | Fault | Ack | Progress | Result
+@dataclass(frozen=True, slots=True)
+class Untrusted:
+    """A reply that is not to be believed, whatever it says."""
+
+    signature: Signature
+
+
+Reply: TypeAlias = Silence | Page | Untrusted | Fault | Ack | Progress | Result

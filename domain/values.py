@@ -23,6 +23,9 @@ GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 MAX_KEY_LENGTH = 200
 
+OUR_CODE = "gisrelay"
+"""The code of an error that is ours and not GIS's."""
+
 
 class Stage(StrEnum):
     """The stages of delivery, and a page of an export that serves none of them."""

@@ -5,16 +5,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gisrelay.actions import Actions, Operator
+    from gisrelay.adapters.gost.signers import Signer
     from gisrelay.audit.auditor import verify_bundle
     from gisrelay.audit.flaws import Verification
     from gisrelay.domain.errors import (
         ActionError,
         IncompleteExportError,
         InvalidRecordError,
+        MissingComponentError,
         NotFoundError,
         RelayError,
         SchemaError,
         SettingsError,
+        SigningError,
         StorageError,
     )
     from gisrelay.domain.record.events import Basis, Status
@@ -38,6 +41,7 @@ __all__ = [
     "IncompleteExportError",
     "InvalidRecordError",
     "Item",
+    "MissingComponentError",
     "NotFoundError",
     "Operator",
     "Organisation",
@@ -47,6 +51,8 @@ __all__ = [
     "RelayError",
     "SchemaError",
     "SettingsError",
+    "Signer",
+    "SigningError",
     "Status",
     "StorageError",
     "Submissions",
@@ -61,6 +67,7 @@ _MODULES = (
     "domain.errors",
     "domain.record.events",
     "domain.values",
+    "adapters.gost.signers",
     "actions",
     "exports",
     "incoming",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Unpack
 
-from gisrelay.actors import erasing, operating
+from gisrelay.actors import erasing, operating, stands
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn, reading, writing
@@ -115,6 +115,11 @@ class Operator:
             ended = operating.resume(turn, _scope(turn, org, house, operation), self._note)
         self._changed()
         return ended
+
+    def rebind(self) -> bool:
+        """Declare that the stand of the settings is the database's own. False if it was known."""
+        with writing(self._ports) as turn:
+            return stands.rebind(turn, self._note)
 
     def _act(
         self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where

@@ -70,6 +70,8 @@ def _write(
         file = folder / f"{operation}-{len(written) + 1:06}.xml"
         file.touch(mode=0o600)
         header = Header(org, ports.ids.guid(), ports.clock.now())
-        file.write_bytes(ports.codec.request(operation, header, content))
+        file.write_bytes(
+            ports.signatures.sign(ports.codec.request(operation, header, content), header.at)
+        )
         written.append(file)
     return written

@@ -10,11 +10,11 @@ from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Pause, Selection, Settlement, Standing
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.deadlines import Deadline, deadlines
-from gisrelay.domain.codes import OUR_CODE, hints
+from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Basis, Finding, Status
-from gisrelay.domain.values import GisError, Instant, Ref
+from gisrelay.domain.values import OUR_CODE, GisError, Instant, Ref
 from gisrelay.reasons import Reasons
 from gisrelay.selecting import known_status
 

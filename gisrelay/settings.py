@@ -3,9 +3,9 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from urllib3.exceptions import LocationParseError
@@ -30,15 +30,51 @@ _Guid = Annotated[str, msgspec.Meta(pattern=f"^{GUID.pattern}$")]
 _DEFAULT = Timing()
 
 
+class Secret(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a password is: in an environment variable, or in a file."""
+
+    env: _Path | None = None
+    file: _Path | None = None
+
+
 class GisSettings(msgspec.Struct, frozen=True):
     """The `[gis]` table."""
 
     url: str | None = None
+    stand: Annotated[str, msgspec.Meta(min_length=1, max_length=100)] | None = None
+    login: Annotated[str, msgspec.Meta(pattern=r"^[^:\x00-\x1f]+$")] | None = None
+    password: Secret | None = None
+    fingerprint_of: _Path | None = None
+    pins: tuple[_Path, ...] = ()
     schemas: _Path = "hcs_wsdl_xsd"
     request_timeout: Annotated[float, msgspec.Meta(gt=0, le=DAY_SECONDS)] = _DEFAULT.request_timeout
     requests_per_minute: Annotated[float, msgspec.Meta(ge=1, le=1e9)] = 600
     connections: Annotated[int, msgspec.Meta(ge=1, le=256)] = 16
     versions: dict[str, _Version] = {}
+
+
+class SigningSettings(msgspec.Struct, frozen=True):
+    """The `[signing]` table. The command runs in `folder`."""
+
+    certificate: _Path
+    key: _Path | None = None
+    password: Secret | None = None
+    command: Annotated[tuple[_Path, ...], msgspec.Meta(min_length=1)] | None = None
+    folder: _Path = "."
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 30
+    byte_order: Literal["big", "little"] = "big"
+    signer: Any = None
+    operator: bool = True
+
+
+class TlsSettings(msgspec.Struct, frozen=True):
+    """The `[tls]` table."""
+
+    ca: _Path | None = None
+    certificate: _Path | None = None
+    key: _Path | None = None
+    password: Secret | None = None
+    load_engine: bool = False
 
 
 class TimingSettings(msgspec.Struct, frozen=True):
@@ -74,10 +110,21 @@ class Settings(msgspec.Struct, frozen=True):
 
     database: _Path = "gisrelay.db"
     gis: GisSettings = msgspec.field(default_factory=GisSettings)
+    signing: SigningSettings | None = None
+    tls: TlsSettings = TlsSettings()
     timing: TimingSettings = TimingSettings()
     audit: AuditSettings = AuditSettings()
     incoming: IncomingSettings = IncomingSettings()
     recipes: tuple[Any, ...] = ()
+
+    @property
+    def stand(self) -> str:
+        """Which GIS this is: by name, or else by address."""
+        if self.gis.stand or not self.gis.url:
+            return self.gis.stand or ""
+        parts = parse_url(self.gis.url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        return f"{parts.host}:{port}{(parts.path or '').rstrip('/')}"
 
     def domain_timing(self) -> Timing:
         """The times that decisions depend on."""
@@ -94,9 +141,20 @@ class Settings(msgspec.Struct, frozen=True):
 
 _TABLES: dict[str, type[msgspec.Struct]] = {
     "gis": GisSettings,
+    "signing": SigningSettings,
+    "tls": TlsSettings,
     "timing": TimingSettings,
     "audit": AuditSettings,
     "incoming": IncomingSettings,
+}
+
+
+_PATHS = {
+    "": ("database",),
+    "gis": ("schemas", "fingerprint_of", "pins"),
+    "signing": ("certificate", "key", "folder"),
+    "tls": ("ca", "certificate", "key"),
+    "audit": ("folder",),
 }
 
 
@@ -111,7 +169,7 @@ def load(path: str | os.PathLike[str] | None, arguments: Mapping[str, Any]) -> S
     for name, value in _checked(arguments, "connect()", Path.cwd()).items():
         merged[name] = merged.get(name, {}) | value if name in _TABLES else value
 
-    settings = msgspec.convert(merged, Settings)
+    settings = _converted(merged, "connect()" if path is None else str(path))
     folder = Path.cwd() if path is None else Path(path).absolute().parent
     gis = msgspec.structs.replace(settings.gis, schemas=str(folder / settings.gis.schemas))
     return msgspec.structs.replace(settings, database=str(folder / settings.database), gis=gis)
@@ -133,28 +191,65 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, Any]:
     """One source's settings, with its relative paths made to start at `folder`."""
-    if "signing" in given:
-        raise SettingsError(f"{source}: signing: gisrelay cannot sign requests")
     values = _known(given, Settings, source, "")
     for name, table in _TABLES.items():
         if isinstance(values.get(name), Mapping):
             values[name] = _known(values[name], table, source, f"{name}.")
+        elif name in values:
+            raise SettingsError(f"{source}: {name}: must be a table")
+    if re.match(r"[a-z+0-9]+://", str(values.get("database"))):
+        raise SettingsError(f"{source}: database: only an SQLite file is supported, by its path")
+    if values.get("signing", {}).get("command"):
+        values["signing"].setdefault("folder", ".")
+
+    for name, fields in _PATHS.items():
+        held = values.get(name, {}) if name else values
+        held |= {field: _anchored(held[field], folder) for field in fields if field in held}
+        if (password := held.get("password")) is not None:
+            held["password"] = _secret(password, f"{source}: {name}.password", folder)
+    return values
+
+
+def _converted(values: Mapping[str, Any], source: str) -> Settings:
     try:
         settings = msgspec.convert(values, Settings)
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$.")
         raise SettingsError(f"{source}: {place.rstrip('`')}: {cause}") from None
+    if contradiction := next(_contradictions(settings), None):
+        raise SettingsError(f"{source}: {contradiction}")
+    return settings
 
-    if re.match(r"[a-z+0-9]+://", settings.database):
-        raise SettingsError(f"{source}: database: only an SQLite file is supported, by its path")
-    if settings.gis.url is not None and not _is_base_url(settings.gis.url):
-        cause = "must be like http://127.0.0.1:8080, with no login, query or fragment"
-        raise SettingsError(f"{source}: gis.url: {cause}")
-    gis, audit = values.get("gis", {}), values.get("audit", {})
-    for table_values, name in ((values, "database"), (gis, "schemas"), (audit, "folder")):
-        if table_values.get(name):
-            table_values[name] = str(folder / os.path.expanduser(table_values[name]))  # noqa: PTH111
-    return values
+
+def _contradictions(settings: Settings) -> Iterator[str]:
+    gis, signing, tls = settings.gis, settings.signing, settings.tls
+    if gis.url is not None and not _is_base_url(gis.url):
+        yield "gis.url: must be like http://127.0.0.1:8080, with no login, query or fragment"
+    if bool(gis.login) != bool(gis.password):
+        yield "gis.login and gis.password: give both, or neither"
+    if signing and sum(map(bool, (signing.key, signing.command, signing.signer))) != 1:
+        yield "signing: give either `key` or `command`"
+    if tls.key and not tls.certificate:
+        yield "tls.certificate: is required with tls.key"
+    if (tls.certificate or tls.ca) and gis.url and parse_url(gis.url).scheme != "https":
+        yield "tls: needs a gis.url that begins with https; a tunnel has its own certificates"
+
+
+def _anchored(given: object, folder: Path) -> object:
+    if isinstance(given, list | tuple):
+        return [_anchored(each, folder) for each in given]
+    path = os.fspath(given) if isinstance(given, os.PathLike) else given
+    is_path = isinstance(path, str) and path and "\x00" not in path
+    return str(folder / os.path.expanduser(str(path))) if is_path else path  # noqa: PTH111
+
+
+def _secret(given: object, place: str, folder: Path) -> dict[str, object]:
+    """What was given is never repeated: it may be the password itself."""
+    if not isinstance(given, Mapping) or list(given) not in (["env"], ["file"]):
+        raise SettingsError(
+            f'{place}: must say where it is: {{ env = "NAME" }} or {{ file = "PATH" }}'
+        )
+    return {"file": _anchored(given["file"], folder)} if "file" in given else dict(given)
 
 
 def _known(
@@ -164,10 +259,7 @@ def _known(
         if name not in table.__struct_fields__:
             hint = suggest(name, table.__struct_fields__)
             raise SettingsError(f"{source}: {prefix}{name}: unknown setting; {hint}")
-    return {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for name, value in given.items()
-    }
+    return dict(given)
 
 
 def _is_base_url(url: str) -> bool:

@@ -4,7 +4,9 @@ import os
 import pkgutil
 from pathlib import Path
 
+from gisrelay import credentials
 from gisrelay import settings as settings_file
+from gisrelay.actors import stands
 from gisrelay.actors.ports import Notebook, Ports, Subscription
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.actors.threads import Worker
@@ -43,14 +45,24 @@ def assemble(settings: Settings, database: Path | None, *, read_only: bool = Fal
     store, timing = SqliteStore(database, ids, read_only=read_only), settings.domain_timing()
     marks, anchors = (_notebook(settings, database, name) for name in ("marks", "anchors"))
     wanted = subscriptions(settings)
+    signatures = credentials.LazySignatures(settings)
     ports = Ports(
-        store, codec, SystemClock(), ids, timing, marks, anchors, recipes, wanted, gis.url or ""
+        store,
+        codec,
+        SystemClock(),
+        ids,
+        timing,
+        marks,
+        anchors,
+        signatures,
+        recipes,
+        wanted,
+        settings.stand,
     )
 
     def start_worker(*, until_idle: bool, focus: str | None = None) -> Worker:
-        if gis.url is None:
-            raise SettingsError("gis.url is not set, so there is nowhere to send to")
-        # Missing schemas must stop the worker now, not park every message later.
+        # What is missing must stop the worker now, not park every message later.
+        way = transport(settings)
         with reading(ports) as turn:
             needed = [] if focus else turn.tx.work.operations()
         codec.catalog.names()
@@ -60,13 +72,23 @@ def assemble(settings: Settings, database: Path | None, *, read_only: bool = Fal
             *(SOURCES[each.feed].operation for each in wanted),
         }:
             codec.layout(operation)
+        signatures.load()
         marks.check()
         anchors.check()
+        stands.bind(ports)
         limits = Limits(gis.connections, gis.requests_per_minute)
         supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
-        return Worker(supervisor, HttpTransport(gis.url, gis.request_timeout), ports.clock)
+        return Worker(supervisor, way, ports.clock)
 
     return Relay(ports, start_worker)
+
+
+def transport(settings: Settings) -> HttpTransport:
+    """The way to GIS. It connects with its first call."""
+    if (url := settings.gis.url) is None:
+        raise SettingsError("gis.url is not set, so there is nowhere to send to")
+    headers, tls = credentials.headers(settings), credentials.tls_context(settings)
+    return HttpTransport(url, settings.gis.request_timeout, headers, tls)
 
 
 def cookbook(settings: Settings) -> Cookbook:

@@ -16,6 +16,7 @@ from gisrelay.adapters.notebooks import MemoryNotebook
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.credentials import LazySignatures
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
 from gisrelay.relay import Relay
@@ -46,10 +47,12 @@ class Sandbox:
         timing: Mapping[str, Any] | None = None,
         audit: Mapping[str, Any] | None = None,
         incoming: Mapping[str, Any] | None = None,
+        signing: Mapping[str, Any] | None = None,
         recipes: Sequence[object] = (),
     ) -> None:
         tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
         given = {name: table or {} for name, table in tables.items()}
+        given |= {"signing": signing} if signing else {}
         settings = settings_file.load(None, {**given, "recipes": recipes})
         codec, reception = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
@@ -63,6 +66,7 @@ class Sandbox:
             settings.domain_timing(),
             MemoryNotebook(),
             MemoryNotebook(),
+            LazySignatures(settings),
             cookbook(settings),
             subscriptions(settings),
         )

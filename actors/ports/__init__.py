@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from gisrelay.actors.memory import Memory
-from gisrelay.actors.ports.gateway import Codec
+from gisrelay.actors.ports.gateway import Codec, Signatures
 from gisrelay.actors.ports.store import Store
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.recipes.cookbook import Cookbook
@@ -57,7 +57,8 @@ class Ports:
     timing: Timing
     marks: Notebook
     anchors: Notebook
+    signatures: Signatures
     recipes: Cookbook = field(default_factory=Cookbook)
     subscriptions: tuple[Subscription, ...] = ()
-    stand: str = ""  # tells the GIS that a reference book came from
+    stand: str = ""  # which GIS this is
     memory: Memory = field(default_factory=Memory)

@@ -1,11 +1,12 @@
 """GIS as the actors see it: a codec that makes and reads bytes, and a transport for them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.replies import Failure, Reply, Result
+from gisrelay.domain.signature import Signature
 from gisrelay.domain.values import Data, Instant
 
 
@@ -20,11 +21,13 @@ class Header:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """One HTTP request."""
+    """One HTTP request. A SOAP one has an `action`."""
 
     path: str
     action: str
     body: bytes
+    method: str = "POST"
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class Answer:
     body: bytes = b""
     failure: Failure | None = None
     reason: str = field(default="", compare=False)  # the system's own words for the failure
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False)  # named in lower case
 
 
 class Measure(NamedTuple):
@@ -69,6 +73,18 @@ class Codec(Protocol):
 
     def shaped(self, operation: str, result: Result) -> Result:
         """An export's result, with a list wherever the schema lets an element repeat."""
+
+
+class Signatures(Protocol):
+    """Ours on requests, and GIS's on replies. Signing may be slow."""
+
+    def lacks_ours(self, request: bytes) -> bool:
+        """Whether it is still to be signed, or was signed with a certificate since replaced."""
+
+    def sign(self, request: bytes, at: Instant) -> bytes:
+        """Raises `SigningError`."""
+
+    def check(self, reply: bytes) -> Signature: ...
 
 
 class Transport(Protocol):

@@ -9,7 +9,9 @@ import socket
 import ssl
 import threading
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPException
 
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -18,6 +20,7 @@ from urllib3.util import parse_url
 from urllib3.util.ssl_match_hostname import CertificateError
 
 from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.domain.errors import RelayError
 from gisrelay.domain.replies import Failure
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -27,9 +30,21 @@ MAX_IDLE_SECONDS = 30
 
 
 class HttpTransport:
-    """Safe to share between threads. Certificates are always verified."""
+    """Safe to share between threads. Certificates are always verified.
 
-    def __init__(self, url: str, timeout_seconds: float) -> None:
+    `headers` go with every call, and are in no answer. `tls` is asked again after it has failed.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        timeout_seconds: float,
+        headers: Mapping[str, str] | None = None,
+        tls: Callable[[], ssl.SSLContext] = ssl.create_default_context,
+    ) -> None:
+        self._headers = headers or {}
+        self._tls = tls
+        self._context = tls() if url.lower().startswith("https") else None
         self._url = parse_url(url)
         self._timeout_seconds = timeout_seconds
         self._lock = threading.Lock()
@@ -42,6 +57,8 @@ class HttpTransport:
         try:
             connection = self._connection()
         except (ssl.SSLError, CertificateError) as error:
+            with suppress(RelayError):  # half-written files leave the old context in force
+                self._context = self._tls()
             return Answer(failure=Failure.TLS, reason=f"{self._url.netloc}: {error}")
         except (OSError, HTTPError) as error:
             reason = f"{self._url.netloc}: {error.__cause__ or error}"
@@ -60,6 +77,8 @@ class HttpTransport:
         watchdog.start()
         try:
             answer = self._exchange(connection, call)
+        except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only now
+            answer = Answer(failure=Failure.BROKEN, reason=str(error.reason or ""))
         except (OSError, HTTPError, HTTPException):
             answer = Answer(failure=Failure.BROKEN)
         finally:
@@ -90,7 +109,9 @@ class HttpTransport:
                 if time.monotonic() - since < MAX_IDLE_SECONDS and connection.is_connected:
                     return connection
                 connection.close()
-        kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
+        kind = (
+            partial(HTTPSConnection, ssl_context=self._context) if self._context else HTTPConnection
+        )
         host = (self._url.host or "").strip("[]")
         connection = kind(host, self._url.port, timeout=self._timeout_seconds)
         try:
@@ -101,11 +122,13 @@ class HttpTransport:
         return connection
 
     def _exchange(self, connection: HTTPConnection, call: Call) -> Answer:
-        headers = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{call.action}"'}
+        soap = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{call.action}"'}
+        headers = {**self._headers, **(soap if call.action else {}), **call.headers}
+        content = None if call.method in ("GET", "HEAD") else call.body
         path = (self._url.path or "").rstrip("/") + call.path
         # A peer may refuse a request before it has read all of it, and its reply says why.
         with suppress(BrokenPipeError, ConnectionResetError):
-            connection.request("POST", path, call.body, headers, preload_content=False)
+            connection.request(call.method, path, content, headers, preload_content=False)
         with connection.getresponse() as response:
             if (response.length_remaining or 0) > MAX_REPLY_BYTES:
                 return Answer(failure=Failure.TOO_LARGE)
@@ -114,7 +137,8 @@ class HttpTransport:
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     return Answer(failure=Failure.TOO_LARGE)
-            return Answer(response.status, bytes(body))
+            told = {name.lower(): value for name, value in response.headers.items()}
+            return Answer(response.status, bytes(body), headers=told)
 
 
 def _cut(line: socket.socket) -> None:

@@ -25,14 +25,14 @@ class UnreadableError(ValueError):
     """Not XML that GIS would send."""
 
 
-def parse(raw: bytes) -> Element:
+def parse(raw: bytes, *, keep_instructions: bool = False) -> Element:
     """Parse with entities and the network off. SOAP forbids a DTD, so one is refused."""
     parser = etree.XMLParser(
         resolve_entities=False,
         no_network=True,
         load_dtd=False,
         remove_comments=True,
-        remove_pis=True,
+        remove_pis=not keep_instructions,
         huge_tree=True,  # the transport bounds the size
     )
     try:

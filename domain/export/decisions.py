@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gisrelay.domain.codes import INTERRUPTIONS, OUR_CODE, PAUSING, Meaning, meanings
+from gisrelay.domain.codes import INTERRUPTIONS, PAUSING, Meaning, meanings
 from gisrelay.domain.export.events import Cursor
 from gisrelay.domain.export.state import Export
-from gisrelay.domain.values import GisError
+from gisrelay.domain.values import OUR_CODE, GisError
 
 MAX_TRIES = 5
 """How many messages may fail on one page."""

@@ -25,7 +25,18 @@ from gisrelay.domain.message.verdicts import Judgement, judge
 from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.outage import Miss
 from gisrelay.domain.recipes.rows import Holdings
-from gisrelay.domain.replies import Ack, Failure, Fault, Page, Progress, Reply, Result, Silence
+from gisrelay.domain.replies import (
+    Ack,
+    Failure,
+    Fault,
+    Page,
+    Progress,
+    Reply,
+    Result,
+    Silence,
+    Untrusted,
+)
+from gisrelay.domain.signature import Signature, Signed
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import GisError, Instant, Ref
 
@@ -74,6 +85,7 @@ def on_reply(
     *,
     ref: Ref | None,
     poll: Ref | None,
+    signature: Signature,
     begun_at: Instant,
     read: Reader,
     timing: Timing,
@@ -82,7 +94,8 @@ def on_reply(
 
     `ref` names the raw reply, and `poll` the raw poll if it was one.
     """
-    reply = _if_ours(message, reply)
+    is_trusted = _is_trusted(reply, signature)
+    reply = _if_ours(message, reply) if is_trusted else Untrusted(signature)
     if message.gis_guid is None:
         decision = _after_send(message, reply, ref, read)
     else:
@@ -92,9 +105,10 @@ def on_reply(
     lapse = _lapse(after, reply, begun_at, timing)
     export_failed = not message.is_import and not decision.whole and (lapse or after.is_over)
     trouble = _trouble(message, reply)
+    events = tuple(_noted(event, signature, is_trusted=is_trusted) for event in decision.events)
     return replace(
         decision,
-        events=(*decision.events, TimedOut(lapse)) if lapse else decision.events,
+        events=(*events, TimedOut(lapse)) if lapse else events,
         errors=_errors(reply),
         trouble=trouble or (_unreadable(message, reply) if export_failed else None),
         miss=None if trouble else _miss(message, reply),
@@ -107,7 +121,23 @@ def evidence(message: Message, decision: Decision, begun_at: Instant) -> Evidenc
         return Evidence()
     served = decision.judgements or decision.whole
     served_at = message.acked_at if served and not decision.trouble else None
-    return Evidence(begun_at, served_at, message.is_import)
+    was_send = isinstance(decision.events[0], Acked | SendFailed)
+    was_result = any(isinstance(event, Completed) for event in decision.events) and not was_send
+    return Evidence(begun_at, served_at, message.is_import, was_send, was_result)
+
+
+def _is_trusted(reply: Reply, signature: Signature) -> bool:
+    """GIS signs its results, but neither its Acks nor its faults."""
+    if signature.verdict is Signed.MISSING:
+        return not isinstance(reply, Result)
+    return signature.verdict not in (Signed.INVALID, Signed.UNPINNED)
+
+
+def _noted(event: Event, signature: Signature, *, is_trusted: bool) -> Event:
+    is_news = not is_trusted or signature.verdict not in (Signed.NONE, Signed.MISSING)
+    if is_news and isinstance(event, SendFailed | StateChecked | Completed):
+        return replace(event, signature=signature.verdict, signer=signature.signer)
+    return event
 
 
 def _if_ours(message: Message, reply: Reply) -> Reply:
@@ -193,6 +223,9 @@ def _trouble(message: Message, reply: Reply) -> Paused | None:
     match reply:
         case Silence(Failure.TLS, reason):
             return Paused(Scope(), Cause.TLS, Proof.ANSWER, reason, message.id)
+        case Untrusted(signature) if signature.verdict is not Signed.INVALID:
+            detail = signature.signer or "a result has no signature"
+            return Paused(Scope(), Cause.UNTRUSTED, Proof.TRUSTED_RESULT, detail, message.id)
         case Page(status) if status in _LOGIN_STATUSES:
             return Paused(Scope(), Cause.LOGIN, Proof.ANSWER, _detail(reply), message.id)
         case Page(HTTPStatus.BAD_REQUEST) if message.gis_guid is None:
@@ -225,7 +258,7 @@ def _unreadable(export: Message, reply: Reply) -> Paused | None:
 
 def _miss(message: Message, reply: Reply) -> Miss | None:
     broke_down = isinstance(reply, Fault) and Meaning.TRANSIENT in meanings(reply.errors)
-    if not (broke_down or isinstance(reply, Silence | Page)):
+    if not (broke_down or isinstance(reply, Silence | Page | Untrusted)):
         return None
     unreachable = isinstance(reply, Silence) and reply.failure is Failure.UNREACHABLE
     return Miss(message.created.org, message.id, _detail(reply), unreachable)
@@ -249,5 +282,7 @@ def _detail(reply: Reply) -> str:
             return f"{failure}: {reason}" if reason else failure.value
         case Page(status):
             return f"HTTP {status:d}"
+        case Untrusted(signature):
+            return f"bad signature: {signature.flaw}" if signature.flaw else ""
         case _:
             return " ".join(dict.fromkeys(codes(_errors(reply))))

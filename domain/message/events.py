@@ -1,9 +1,13 @@
-"""What can happen to a message. Names and fields are a storage contract."""
+"""What can happen to a message. Names and fields are a storage contract.
+
+`signature` and `signer` are of the reply, if that was signed or should have been.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from gisrelay.domain.signature import Signed
 from gisrelay.domain.values import Instant, Ref, Stage
 
 
@@ -61,6 +65,8 @@ class SendFailed:
     detail: str
     fault: bool = False
     reply: Ref | None = None
+    signature: Signed | None = None
+    signer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +86,8 @@ class StateChecked:
     fault: bool = False
     reply: Ref | None = None
     poll: Ref | None = None
+    signature: Signed | None = None
+    signer: str = ""
 
 
 class Lapse(StrEnum):
@@ -121,6 +129,8 @@ class Completed:
     detail: str = ""
     reply: Ref | None = None
     poll: Ref | None = None
+    signature: Signed | None = None
+    signer: str = ""
 
 
 class Retirement(StrEnum):

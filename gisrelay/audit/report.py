@@ -197,6 +197,8 @@ class _Chapter:
             parts.append(f"({words['detail'].get(values['detail'], values['detail'])})")
         if isinstance(recorded.event, Settled) and recorded.event.gis_id:
             parts.append(f"{words['gis_id']}: {recorded.event.gis_id}.")
+        if values.get("signature"):
+            parts.append(words["signature"][values["signature"]].format(signer=values["signer"]))
         parts += self.errors(values.get("errors"))
         if note := self._pieces.get(values.get("note") or ""):
             parts.append(f"{words['operator']} {msgspec.json.decode(note, type=Note)}")

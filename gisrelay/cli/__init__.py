@@ -45,6 +45,7 @@ for _command in (
     operating.pause,
     operating.resume,
     operating.erase,
+    operating.rebind,
     auditing.audit,
     trials.simulate,
     simulating.fake_gis,

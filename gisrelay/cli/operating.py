@@ -1,4 +1,4 @@
-"""The operator's commands: `retry`, `resend`, `resolve`, `cancel`, `erase`, `pause`, `resume`."""
+"""The operator's commands: `retry`, `resend`, `resolve`, `cancel`, `erase`, `pause` and others."""
 
 import getpass
 import sys
@@ -134,6 +134,24 @@ def resume(by: str | None, reason: str, as_json: bool, **scope: str | None) -> N
         output.json_line({"resumed": ended})
     else:
         output.say(f"Pauses ended: {ended}. `gisrelay status` shows any that remain.")
+
+
+@click.command()
+@_who_and_why
+def rebind(by: str | None, reason: str, as_json: bool) -> None:
+    """Say that the settings name the same stand of GIS as before, at a new address.
+
+    Never use this to go from a test stand to production: every record would count as sent, under
+    ids that mean nothing there. That takes a new database.
+    """
+    with _operator(by, reason) as operator:
+        changed = operator.rebind()
+    if as_json:
+        output.json_line({"rebound": changed})
+    else:
+        output.say(
+            "Bound to the stand of the settings." if changed else "That is its stand already."
+        )
 
 
 @contextmanager

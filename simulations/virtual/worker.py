@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from gisrelay.actors.mail import Arrived, Failed, Finished, Wake
+from gisrelay.actors.mail import Behaviour, Failed, Finished, Mail, OwnMail, Wake
 from gisrelay.actors.memory import Memory
-from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.actors.ports.gateway import Call
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.virtual.chance import Chance, Mishap
@@ -145,27 +144,27 @@ class VirtualWorker:
             seconds = plan.wake_at - self._machine.scheduler.now()
             self._tick_in(max(seconds, _SHORTEST_SLEEP_SECONDS))
 
-    def _post(self, actor: MessageActor, life: int, mail: Wake | Answer | Arrived) -> None:
+    def _post(self, actor: Behaviour, life: int, mail: Mail) -> None:
         self._later(self._moment(), partial(self._deliver, actor, mail), life)
 
-    def _deliver(self, actor: MessageActor, mail: Wake | Answer | Arrived) -> None:
+    def _deliver(self, actor: Behaviour, mail: Mail) -> None:
         if self._struck_down(partial(self._deliver, actor, mail)):
             return
-        effect: Call | Arrived | Finished | Failed
+        effect: Call | OwnMail | Finished | Failed
         try:
             effect = actor.receive(mail)
         except Exception as error:  # noqa: BLE001 - as the pykka shell does
             effect = Failed(actor.message, error)
             self._machine.watcher.failed(self, effect)
 
-        if isinstance(effect, Arrived):
+        if isinstance(effect, OwnMail):
             self._post(actor, self.life, effect)
         elif isinstance(effect, Call):
             self._later(self._moment(), partial(self._call, actor, effect), self.life)
         else:
             self._later(self._moment(), partial(self._report, effect), self.life)
 
-    def _call(self, actor: MessageActor, call: Call) -> None:
+    def _call(self, actor: Behaviour, call: Call) -> None:
         if not self._struck_down(partial(self._call, actor, call)):
             self._machine.watcher.called(self, actor.message, call)
             self._machine.network.carry(call, partial(self._post, actor, self.life))

@@ -159,7 +159,7 @@ def test_topics_are_pinned():
         "Export": "Ordered Linked PageOrdered PageFailed PageRead Ended Dropped",
         "Incoming": "Received Forgotten",
         "Organisation": "Paused Resumed",
-        "Journal": "Sealed Restored",
+        "Journal": "Sealed Restored Bound",
     }
 
     pinned = {f"gisrelay:{kind}.{name}" for kind, each in names.items() for name in each.split()}

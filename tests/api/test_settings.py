@@ -17,7 +17,8 @@ def file(tmp_path, monkeypatch):
 
 def test_the_template_shows_the_real_defaults(file):
     template = (ROOT / "gisrelay" / "template.toml").read_text()
-    file.write_text(re.sub(r"(?m)^# (?!url|folder|keep_)(\w+ = )", r"\1", template))
+    defaults = r"(?m)^# (?!keep_)(\w+ = (\d|\[\d|\[]|{}))"
+    file.write_text(re.sub(defaults, r"\1", template))
     shown = settings.load(file, {})
 
     file.write_text("")
@@ -53,7 +54,7 @@ def test_the_environment_names_the_file(file, monkeypatch):
         ("[timing]\nretry = [5, -1]", "timing.retry[1]: "),
         ("[timing]\ngrace = '5'", "timing.grace: Expected `float`, got `str`"),
         ("[timing]\nlease = nan", "timing.lease: "),
-        ("gis = 1", "gis: Expected `object`"),
+        ("gis = 1", "gis: must be a table"),
         ("database = 'postgresql://me:secret@db/gis'", "database: only an SQLite file"),
         ("database = ", "not valid TOML"),
     ],

@@ -23,8 +23,8 @@ def wrap(patch, owner, name, wrapper):
 
 
 def a_new_guid_on_resend(patch):
-    def begin(real, actor, turn, message):
-        call = real(actor, turn, message)
+    def begin(real, actor, turn, message, signed):
+        call = real(actor, turn, message, signed)
         if message.sends and not message.gis_guid:
             fresh = turn.ports.ids.guid().encode()
             return replace(call, body=re.sub(message.id.encode(), fresh, call.body))

@@ -1,0 +1,44 @@
+"""A database belongs to one stand of GIS: its ids and its "already sent" hold nowhere else."""
+
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.vaulted import Note
+from gisrelay.domain.errors import SettingsError
+from gisrelay.domain.journal import STREAM, Bound
+from gisrelay.domain.message.events import Sent
+
+
+def bind(ports: Ports) -> None:
+    """Note the stand of the settings, unless the database is another's."""
+    with reading(ports) as turn:
+        if turn.journal().stand == ports.stand:
+            return
+    with writing(ports) as turn:
+        refuse_another(turn)
+        if turn.journal().stand != ports.stand:
+            turn.change_journal(Bound(ports.stand))
+
+
+def refuse_another(turn: Turn) -> None:
+    """Until something may have reached a stand, a mistyped address can simply be mended."""
+    bound, named = turn.journal().stand, turn.ports.stand
+    if bound not in ("", named) and _may_have_reached(turn):
+        raise SettingsError(
+            f"this database belongs to the stand {bound}, but the settings name {named}. Use a "
+            "new database for another stand; if it is the same one, say so with `gisrelay rebind`"
+        )
+
+
+def rebind(turn: Turn, note: Note) -> bool:
+    """Take an operator's word that the stand of the settings is the database's own."""
+    if not turn.ports.stand:
+        raise SettingsError("gis.url is not set, so there is no stand to bind to")
+    if turn.journal().stand == turn.ports.stand:
+        return False
+    turn.change_journal(Bound(turn.ports.stand, turn.vaulted.put_note(STREAM, note)))
+    return True
+
+
+def _may_have_reached(turn: Turn) -> bool:
+    sent = (each.originator_id for _, each in turn.tx.log.scan() if isinstance(each.event, Sent))
+    return any(turn.message(stream).may_have_arrived_at is not None for stream in sent)

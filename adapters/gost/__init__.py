@@ -1,0 +1,1 @@
+"""GOST signatures and hashes. Every primitive is libgcrypt's or OpenSSL's."""
