@@ -15,7 +15,7 @@ from gisrelay.cli import output
 from gisrelay.cli.common import json_option
 from gisrelay.simulations.trials.coverage import Cell, all_cells
 from gisrelay.simulations.trials.profiles import BROKEN_ASSUMPTIONS, PROFILES
-from gisrelay.simulations.trials.runs import Run, run_seed
+from gisrelay.simulations.trials.runs import MONTH_EVERY, Run, Workload, run_seed
 from gisrelay.simulations.trials.scoring import Fate
 
 _TOLD_IN_FULL = 3
@@ -25,6 +25,7 @@ _TITLES = {
     "fault": "fault",
     "message": "message in state: event",
     "record": "item in phase: event",
+    "export": "export in state: event",
     "organisation": "organisation in state: event",
     "read-back": "read-back of a doubt: what it found",
 }
@@ -75,19 +76,34 @@ class _Totals:
     type=click.Choice(list(BROKEN_ASSUMPTIONS)),
     help="Let GIS break one of the assumptions that safety rests on.",
 )
+@click.option(
+    "--workload",
+    type=click.Choice([each.value for each in Workload]),
+    help=f"Run this one alone. Otherwise one seed in {MONTH_EVERY} is a billing month.",
+)
 @click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Processes to run seeds in.")
 @json_option
 def simulate(
-    seed: int, runs: int, profile: str, without: str | None, jobs: int, as_json: bool
+    seed: int,
+    runs: int,
+    profile: str,
+    without: str | None,
+    workload: str | None,
+    jobs: int,
+    as_json: bool,
 ) -> None:
     """Run the relay against a flaky GIS on virtual time, and check every invariant.
 
     A seed always gives the same run. A failure prints its seed, the invariant and a timeline,
     and the exit code is 1. Several runs end with what they reached, and with how a plain
-    send-and-poll loop fared on the same faults.
+    send-and-poll loop fared with the accounts on the same faults.
     """
-    again = f"gisrelay simulate --profile {profile}" + (f" --without {without}" if without else "")
-    run_one = partial(run_seed, profile=profile, without=without, compare=runs > 1 and not as_json)
+    options = {"profile": profile, "without": without, "workload": workload}
+    again = "gisrelay simulate" + "".join(f" --{k} {v}" for k, v in options.items() if v)
+    compare = runs > 1 and not as_json
+    run_one = partial(
+        run_seed, profile=profile, without=without, workload=workload, compare=compare
+    )
     totals = _Totals()
     with output.progress() as bar:
         for run in bar.track(
@@ -137,6 +153,7 @@ def _tell_totals(totals: _Totals, first_seed: int, last: Run) -> None:
         for table, cells in groupby(all_cells(), key=lambda cell: cell[0]):
             output.table([_TITLES[table], "times"], ([c[1], totals.reached[c]] for c in cells))
             output.say()
+    if totals.runs > 1 and totals.fates:
         rows = ([client, *(fates[fate] for fate in Fate)] for client, fates in totals.fates.items())
         output.table(["records", *Fate], rows)
         output.say()

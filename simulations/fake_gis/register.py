@@ -59,11 +59,6 @@ class Write:
     data: Data
     sent: Element
 
-    @property
-    def account(self) -> str:
-        """The id of the account, where that is what was written."""
-        return self.guid
-
 
 @dataclass(slots=True)
 class Thing:

@@ -1,7 +1,8 @@
-"""One checker for each invariant: ten of safety, then three of liveness once faults stop."""
+"""One checker for each invariant: first of safety, then of liveness once faults stop."""
 
 from gisrelay.simulations.invariants.comes_to_rest import ComesToRest
 from gisrelay.simulations.invariants.durable import Durable
+from gisrelay.simulations.invariants.incoming_once import IncomingOnce
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.legal_history import LegalHistory
 from gisrelay.simulations.invariants.limits import WithinLimits
@@ -9,11 +10,13 @@ from gisrelay.simulations.invariants.no_duplicates import NoDuplicates
 from gisrelay.simulations.invariants.no_mixing import NoMixing
 from gisrelay.simulations.invariants.one_in_flight import OneInFlight
 from gisrelay.simulations.invariants.outcomes_arrive import OutcomesArrive
+from gisrelay.simulations.invariants.parents_first import ParentsFirst
 from gisrelay.simulations.invariants.private import ChainedAndPrivate
 from gisrelay.simulations.invariants.repeatable import Repeatable
 from gisrelay.simulations.invariants.replayable import Replayable
 from gisrelay.simulations.invariants.settles import Settles
 from gisrelay.simulations.invariants.true_statuses import TrueStatuses
+from gisrelay.simulations.invariants.whole_exports import WholeExports
 
 INVARIANTS: tuple[type[Invariant], ...] = (
     NoDuplicates,
@@ -21,12 +24,15 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     Durable,
     OneInFlight,
     LegalHistory,
+    ParentsFirst,
     NoMixing,
     WithinLimits,
     Replayable,
     ChainedAndPrivate,
     Repeatable,
+    WholeExports,
     Settles,
     OutcomesArrive,
+    IncomingOnce,
     ComesToRest,
 )

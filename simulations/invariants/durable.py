@@ -3,9 +3,13 @@
 from collections import Counter
 
 from gisrelay.actors.turn import reading
+from gisrelay.domain.content import Content
+from gisrelay.domain.links import shown
 from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.trials.evidence import Evidence, same
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Submitting
+from gisrelay.simulations.trials.truth import facts
 
 
 class Durable(Invariant):
@@ -26,7 +30,7 @@ class Durable(Invariant):
             content = stored.get((name, item))
             if name in evidence.ledger.erased.values():
                 continue
-            if content is None or not same(content.data, submitted.data):
+            if content is None or not _is_kept(content, submitted):
                 self.violated(f"item {item} is not stored as it was submitted", name)
 
         settled = Counter(
@@ -35,3 +39,9 @@ class Durable(Invariant):
         for (stream, item), times in settled.items():
             if times > 1:
                 self.violated(f"item {item} settled {times} times", evidence.names[stream])
+
+
+def _is_kept(content: Content, submitted: Submitting) -> bool:
+    stored = shown(content.data, content.links)
+    # A bill is pointed at its only payment details.
+    return facts(stored | {"PaymentInformationKey": None}) == facts(submitted.data)

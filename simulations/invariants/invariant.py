@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials.evidence import Evidence, Name
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.virtual.worker import Watcher
 
 _MAX_VIOLATIONS = 5

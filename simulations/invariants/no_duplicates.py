@@ -1,11 +1,13 @@
 """No record exists twice, no item is applied twice, and no older item overwrites a newer."""
 
-from collections import Counter
+from collections import defaultdict
 from itertools import pairwise
 
 from gisrelay.domain.record.events import Requeued, Setback
+from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.truth import identity, is_gone
 
 
 class NoDuplicates(Invariant):
@@ -14,14 +16,7 @@ class NoDuplicates(Invariant):
     name = "no-duplicates"
 
     def at_end(self, evidence: Evidence) -> None:
-        accounts = evidence.gis.accounts()
-        live = Counter(
-            (each.org, str(each.number)) for each in accounts if "Closed" not in each.data
-        )
-        for name, count in live.items():
-            if count > 1 and not evidence.is_forced(name):
-                self.violated(f"GIS holds {count} live accounts with this number", name)
-
+        self._look_at_things(evidence)
         # An update that read-back cannot see is sent again by rule, to the same row.
         repeatable = {
             (evidence.names[recorded.originator_id], event.item)
@@ -31,10 +26,37 @@ class NoDuplicates(Invariant):
         for name, writes in evidence.writes.items():
             if evidence.is_forced(name):
                 continue
-            if len({write.account for _, write in writes}) > 1:
-                self.violated("it was written to more than one account", name)
-            for (earlier, _), (later, _) in pairwise(writes):
-                if later < earlier:
+            for (earlier, old), (later, new) in pairwise(writes):
+                if _are_parts_of_one_item(old, new):
+                    continue
+                if old.guid != new.guid and (
+                    later == earlier or not _may_follow(evidence, old, new)
+                ):
+                    self.violated(f"it was written to more than one {new.kind}", name)
+                elif later < earlier:
                     self.violated(f"item {later} overwrote item {earlier}", name)
                 elif later == earlier and (name, later) not in repeatable:
                     self.violated(f"item {later} was applied twice", name)
+
+    def _look_at_things(self, evidence: Evidence) -> None:
+        namesakes: dict[object, list[Thing]] = defaultdict(list)
+        for thing in (each for kind in Kind for each in evidence.gis.held(kind)):
+            if key := identity(thing):
+                namesakes[key].append(thing)
+        for first, *others in namesakes.values():
+            writers = {name for each in (first, *others) for name in evidence.writers(each)}
+            names = [*sorted(writers), (first.org, str(first.number))]
+            if others and not any(map(evidence.is_forced, names)):
+                count = len(others) + 1
+                self.violated(f"GIS holds this {first.kind} {count} times, live", names[0])
+
+
+def _are_parts_of_one_item(old: Write, new: Write) -> bool:
+    return old.message_guid == new.message_guid and old.transport_guid != new.transport_guid
+
+
+def _may_follow(evidence: Evidence, old: Write, new: Write) -> bool:
+    """A record gets a new row once its old one is gone. A reading moves with its meter."""
+    things = evidence.gis.register.named
+    moved = new.kind is Kind.READING and things[old.guid].parent != things[new.guid].parent
+    return moved or is_gone(old.data)

@@ -2,27 +2,28 @@
 
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.trials.evidence import Evidence, Name
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name
 
 
 class NoMixing(Invariant):
-    """Accounts have no parents in gisrelay, so no order between records is checked."""
+    """A reading has no id, and so no row to share."""
 
     name = "no-mixing"
 
     def at_end(self, evidence: Evidence) -> None:
-        for request in evidence.gis.sends():
-            for item in request.items:
-                name, _ = evidence.carried[item.findtext("{*}TransportGUID")]
-                if name[0] != request.org:
-                    self.violated(f"it was sent in the name of {request.org}", name)
+        for request, _, (name, _) in evidence.sent:
+            if name[0] != request.org:
+                self.violated(f"it was sent in the name of {request.org}", name)
 
         owners: dict[str | None, Name] = {}
         for (name, _), outcome in evidence.ledger.heard.items():
             if outcome.status is not Status.ACCEPTED or outcome.basis is Basis.OPERATOR:
                 continue
-            account = evidence.gis.register.accounts.get(outcome.gis_id or "")
-            if account and account.org != name[0]:
-                self.violated(f"it has the id of an account of {account.org}", name)
+            if outcome.gis_id is None:
+                continue
+            thing = evidence.gis.register.named.get(outcome.gis_id)
+            if thing and thing.org != name[0]:
+                self.violated(f"it has the id of a row of {thing.org}", name)
             if owners.setdefault(outcome.gis_id, name) != name and not evidence.is_forced(name):
-                self.violated(f"it shares its account with {owners[outcome.gis_id][1]}", name)
+                self.violated(f"it shares its row with {owners[outcome.gis_id][1]}", name)

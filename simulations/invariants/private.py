@@ -5,7 +5,9 @@ import json
 import re
 
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.trials.evidence import Evidence, Name
+from gisrelay.simulations.month import ACCOUNTS
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.steps import CANARY
 from gisrelay.simulations.virtual.chance import Mishap
 
@@ -31,7 +33,10 @@ class ChainedAndPrivate(Invariant):
         for flaw in self.box.relay.audit.verify().flaws:
             self.violated(f"the log does not verify: {flaw}")
         for stream, name in evidence.ledger.erased.items():
-            self._look_for_traces(evidence, stream, name)
+            if evidence.ledger.items[name, 1].operation == ACCOUNTS:
+                self._look_for_traces(evidence, stream, name)
+            else:
+                self._look_for_its_messages(evidence, name)
         for line in evidence.ledger.log_lines:
             if CANARY in line.upper():
                 self.violated(f"a log line holds personal data: {line}")
@@ -42,8 +47,7 @@ class ChainedAndPrivate(Invariant):
         namesakes = ((org, number), (org, f"{number}-next"))
         if sum(each in namesakes for each in evidence.names.values()) > 1:
             return
-        firsts = {stream: events[0].event for stream, events in evidence.streams.items()}
-        own = {stream for stream, first in firsts.items() if getattr(first, "org", None) == org}
+        own = _streams_of(evidence, org)
         # Staff may have typed in a second account with that number, which is not ours to erase.
         # And a repeated answer may be another organisation's, which has the same numbers.
         if evidence.is_forced(name) or self.box.machine.chance.played[Mishap.REPEAT_ANSWER]:
@@ -55,3 +59,18 @@ class ChainedAndPrivate(Invariant):
             for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
                 if gis_id.encode() in content or (stream in own and trace.search(content)):
                     self.violated(f"after erasure it is still in a {kind} of {stream}", name)
+
+    def _look_for_its_messages(self, evidence: Evidence, name: Name) -> None:
+        """Its numbers are its parents', who stay, so only its key and its own GUIDs are sought."""
+        guids = [str(guid) for guid, (other, _) in evidence.carried.items() if other == name]
+        traces = [each.encode() for each in (name[1], *guids)]
+        own = _streams_of(evidence, name[0])  # another organisation has the same keys
+        with self.box.store.read() as tx:
+            for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
+                if stream in own and any(trace in content for trace in traces):
+                    self.violated(f"after erasure it is still in a {kind} of {stream}", name)
+
+
+def _streams_of(evidence: Evidence, org: str) -> set[str]:
+    firsts = {stream: events[0].event for stream, events in evidence.streams.items()}
+    return {stream for stream, first in firsts.items() if getattr(first, "org", None) == org}

@@ -15,7 +15,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 # Leases, failures and the timing of probes are not in the log. Nor is the look at a message that
 # `retry` asks for, so a message's due time is compared only when no operator has asked for one.
 _COLUMNS = {
-    "work": "subject, org, house, operation, needs, batch_limit, due_at, urgency",
+    "work": "subject, org, house, operation, needs, batch_limit, batch, due_at, urgency, deadline",
     "records": ", ".join(field.name for field in fields(Standing)),
     "pauses": "paused, since",
 }

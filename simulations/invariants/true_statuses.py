@@ -2,8 +2,12 @@
 
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.reports import Outcome
+from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.trials.evidence import Evidence, Name, same
+from gisrelay.simulations.month import READINGS
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.truth import is_gone
 
 
 class TrueStatuses(Invariant):
@@ -15,23 +19,35 @@ class TrueStatuses(Invariant):
         for (name, item), outcome in evidence.ledger.heard.items():
             if outcome.basis is Basis.OPERATOR and outcome.status is not Status.CANCELLED:
                 continue
-            applied = any(each == item for each, _ in evidence.writes[name])
-            if outcome.status is not Status.ACCEPTED and applied:
+            if outcome.status is not Status.ACCEPTED and evidence.was_applied(name, item):
                 self.violated(f"item {item} is {outcome.status}, but GIS applied it", name)
             elif outcome.status is Status.ACCEPTED and not _was_held(evidence, name, outcome):
                 self.violated(f"item {item} is accepted, but GIS did not hold it", name)
+            elif outcome.status is Status.SUPERSEDED and _is_a_lost_ending(evidence, name, item):
+                self.violated(f"item {item} is superseded, but nothing else ends its row", name)
 
 
 def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
-    """Whether the account had that content at any time since the item was submitted."""
-    submitted = evidence.ledger.items[name, outcome.item]
-    account = evidence.gis.register.accounts.get(outcome.gis_id or "")
-    if account is None:
-        return False
+    """Whether the record's row had that content at any time since the item was submitted."""
+    submitted, register = evidence.ledger.items[name, outcome.item], evidence.gis.register
+    rows = {outcome.gis_id or ""}
+    if submitted.operation == READINGS:  # which GIS gives no id
+        rows = {write.guid for _, write in evidence.writes[name]}
     # Staff's edits of a forced record may not show in an export yet.
     since = 0 if evidence.is_forced(name) else submitted.at
-    earlier = [write for write in account.writes if write.at < since]
-    held = account.writes[max(len(earlier) - 1, 0) :]
+    held = []
+    for thing in (register.named[row] for row in sorted(rows) if row in register.named):
+        # An equal payment is another payment.
+        if thing.kind is Kind.PAYMENT and since and name not in evidence.writers(thing):
+            continue
+        earlier = [write for write in thing.writes if write.at < since]
+        held += thing.writes[max(len(earlier) - 1, 0) :]
     # What a newer item of the same record wrote is no proof of this one.
     newer = [write for item, write in evidence.writes[name] if item > outcome.item]
-    return any(same(write.data, submitted.data) for write in held if write not in newer)
+    return evidence.shows([write for write in held if write not in newer], name, outcome.item)
+
+
+def _is_a_lost_ending(evidence: Evidence, name: Name, item: int) -> bool:
+    """What follows a withdrawal or an archiving is a new row, and so cannot stand in for it."""
+    versions = evidence.ledger.versions(name)
+    return item == max((n for n, each in versions.items() if is_gone(each.data)), default=None)

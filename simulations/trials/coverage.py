@@ -1,10 +1,12 @@
 """Which faults, transitions and read-back cells a run reached."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from gisrelay.domain import organisation
+from gisrelay.domain.export import state as export_state
+from gisrelay.domain.export.events import Ordered
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused
@@ -34,6 +36,7 @@ _UPHEAVALS = {Outage: "outage", Deny: "withdrawn-rights", JumpClock: "clock-jump
 _TABLES: dict[str, Iterable[tuple[str, type]]] = {
     "message": message_state.TRANSITIONS,
     "record": record_state.TRANSITIONS,
+    "export": export_state.TRANSITIONS,
     "organisation": organisation.TRANSITIONS,
 }
 
@@ -61,7 +64,9 @@ def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
     for stream in evidence.streams.values():
         events = [recorded.event for recorded in stream]
         if isinstance(events[0], Created):
-            cells.update(_of_message(events))
+            cells.update(_along("message", message_state.TRANSITIONS, events))
+        elif isinstance(events[0], Ordered):
+            cells.update(_along("export", export_state.TRANSITIONS, events))
         elif isinstance(events[0], Submitted):
             cells.update(_of_record(events))
         elif isinstance(events[0], Paused):
@@ -73,11 +78,11 @@ def _transition(table: str, state: str, kind: type) -> Cell:
     return table, f"{state}: {kind.__name__}"
 
 
-def _of_message(events: Iterable[Any]) -> Iterator[Cell]:
-    state = message_state.State.NEW
+def _along(table: str, transitions: Mapping[Any, str], events: Iterable[Any]) -> Iterator[Cell]:
+    state = "new"
     for event in events:
-        yield _transition("message", state, type(event))
-        state = message_state.TRANSITIONS.get((state, type(event)), state)
+        yield _transition(table, state, type(event))
+        state = transitions.get((state, type(event)), state)
 
 
 def _of_record(events: Iterable[Any]) -> Iterator[Cell]:

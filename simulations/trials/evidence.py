@@ -1,50 +1,26 @@
 """What the invariants are checked against: the host's own notes, the log, and GIS's truth."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from itertools import product
+from typing import TypeVar
 
 from gisrelay.actors.ports.store import Recorded
 from gisrelay.actors.turn import reading
+from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.record.events import Batched, Submitted
+from gisrelay.domain.transport import family
 from gisrelay.domain.values import Data
-from gisrelay.reports import Outcome
-from gisrelay.simulations.comparison import plain
-from gisrelay.simulations.fake_gis.register import Write
+from gisrelay.simulations.fake_gis.desk import transport_guid
+from gisrelay.simulations.fake_gis.kinds.accounts import service_id
+from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
+from gisrelay.simulations.fake_gis.requests import Request
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials import truth
+from gisrelay.simulations.trials.ledger import Ledger, Name, kin
 
 _Event = TypeVar("_Event")
-
-Name: TypeAlias = tuple[str, str]
-"""A record as the host knows it: organisation and key."""
-
-
-@dataclass(frozen=True, slots=True)
-class Submitting:
-    """An item that `submit` or `retry` returned for, at GIS's time."""
-
-    data: Data
-    at: float
-
-
-@dataclass(slots=True)
-class Ledger:
-    """The host's own notes, kept without the relay's help."""
-
-    items: dict[tuple[Name, int], Submitting] = field(default_factory=dict)
-    heard: dict[tuple[Name, int], Outcome] = field(default_factory=dict)
-    forced: set[tuple[str, str]] = field(default_factory=set)  # organisation and account number
-    erased: dict[str, Name] = field(default_factory=dict)  # by stream
-    log_lines: list[str] = field(default_factory=list)
-    healed_at: float = 0  # by the relay's clock
-
-
-def same(held: Data, submitted: Data) -> bool:
-    """Whether GIS holds that content. It ignores the accommodation of a closed account."""
-    ignored = {"Accommodation": None} if "Closed" in submitted else {}
-    return plain(held | ignored) == plain(submitted | ignored)
 
 
 class Evidence:
@@ -80,16 +56,73 @@ class Evidence:
         }
 
     @cached_property
+    def sent(self) -> list[tuple[Request, Element, tuple[Name, int]]]:
+        """Every element of an import that reached GIS, with the item that it is of."""
+        return [
+            (request, element, item)
+            for request in self.gis.requests
+            for element in request.items
+            if (item := self._item_of(transport_guid(element)))
+        ]
+
+    @cached_property
     def writes(self) -> dict[Name, list[tuple[int, Write]]]:
         """Each record's items as GIS applied them, in order."""
         found = defaultdict(list)
         for write in self.gis.register.writes:
-            if write.transport_guid in self.carried:
-                name, item = self.carried[write.transport_guid]
+            if carried := self._item_of(write.transport_guid):
+                name, item = carried
                 found[name].append((item, write))
         return found
 
+    def writers(self, thing: Thing) -> set[Name]:
+        """The records whose items were applied to a thing."""
+        items = (self._item_of(write.transport_guid) for write in thing.writes)
+        return {item[0] for item in items if item}
+
+    def was_applied(self, name: Name, item: int) -> bool:
+        """Whether GIS applied an item, or any part of it."""
+        return any(each == item for each, _ in self.writes[name])
+
+    def shows(self, writes: Sequence[Write], name: Name, item: int) -> bool:
+        """Whether any of these writes left GIS holding an item's content."""
+        submitted, things = self.ledger.items[name, item], self.gis.register.named
+        for data in self._spellings(name[0], submitted.data):
+            held: dict[object, set[truth.Fact]] = defaultdict(set)
+            for place, write in enumerate(writes):
+                # GIS keeps just what an account says, but adds to all else.
+                if write.kind is Kind.ACCOUNT and not submitted.adopt:
+                    if truth.same(write.data, data):
+                        return True
+                elif truth.is_ended(write.data) == truth.is_ended(data):
+                    # The values of one item are a reading each.
+                    whole = write.message_guid if write.kind is Kind.READING else place
+                    held[whole] |= truth.facts_of(things[write.guid], write)
+            if any(truth.facts(data) <= each for each in held.values()):
+                return True
+        return False
+
     def is_forced(self, name: Name) -> bool:
-        """Whether an operator overruled the relay for this record's account number."""
-        org, key = name
-        return (org, key.removesuffix("-next")) in self.ledger.forced
+        """Whether an operator overruled the relay for this record, or for one that looks alike."""
+        return kin(name) in self.ledger.forced
+
+    @cached_property
+    def _families(self) -> dict[str, tuple[Name, int]]:
+        return {family(str(guid)): item for guid, item in self.carried.items()}
+
+    def _item_of(self, guid: str | None) -> tuple[Name, int] | None:
+        return self._families.get(family(guid)) if guid else None
+
+    def _spellings(self, org: str, data: Data) -> Iterator[Data]:
+        """The data with each choice among the ids that its parents have had."""
+        refs = {each["ref"]: field for field, each in truth.pointers(data, "ref")}
+        choices = [self._ids((org, key), field) for key, field in refs.items()]
+        for ids in product(*choices):
+            yield truth.resolved(data, dict(zip(refs, ids, strict=True)).get)
+
+    def _ids(self, parent: Name, field: str) -> set[str]:
+        heard = self.ledger.heard.items()
+        ids = {each.gis_id for (name, _), each in heard if name == parent and each.gis_id}
+        if field == "ServiceID":
+            return {service_id(self.gis.register.accounts[each]) for each in ids}
+        return ids

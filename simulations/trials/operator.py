@@ -1,19 +1,24 @@
 """A trial's operator, who acts on whatever fits and notes when that overrules the relay."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.events import Status
 from gisrelay.reports import Outcome
+from gisrelay.simulations.month import ACCOUNTS, DEBT_ANSWERS, PAYMENTS, READINGS
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials.evidence import Ledger, Submitting
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Ledger, kin
 from gisrelay.simulations.trials.steps import CANARY, Action, Operate, org_guid
+from gisrelay.simulations.trials.truth import is_gone
 
 _FITS = {
     Action.RETRY: (Status.REJECTED, Status.CANCELLED, Status.UNKNOWN),
     Action.ERASE: (Status.ACCEPTED, Status.UNKNOWN),
     Action.CANCEL: (Status.PENDING, Status.UNKNOWN),
 }
+_CHILDLESS = (READINGS, PAYMENTS, DEBT_ANSWERS)
 
 
 def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
@@ -26,15 +31,29 @@ def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
         operator.resume()
         return
 
-    statuses = _FITS.get(step.action, (Status.UNKNOWN,))
-    if fitting := [each for each in box.relay.results() if each.status in statuses]:
+    if fitting := [each for each in box.relay.results() if _fits(step.action, each)]:
         with suppress(ActionError):
             _on_record(box, ledger, step, fitting[step.pick % len(fitting)])
 
 
+def _fits(action: Action, record: Outcome) -> bool:
+    is_lone_account = record.key.startswith(CANARY)  # a month's keys begin with their kind
+    if action is Action.MEDDLE and not is_lone_account:
+        return False
+    # Children keep their parent's key and id, so only a record without any can vanish whole.
+    if action is Action.ERASE and not (is_lone_account or record.operation in _CHILDLESS):
+        return False
+    if action is Action.RETRY and _is_blocked(record):
+        return True
+    return record.status in _FITS.get(action, (Status.UNKNOWN,))
+
+
+def _is_blocked(record: Outcome) -> bool:
+    return "GIS refused to end" in (record.reason or "")
+
+
 def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> None:
     operator, org, key = box.relay.operator(CANARY, CANARY), record.org, record.key
-    data = ledger.items[(org, key), record.item].data
     if step.action is Action.CANCEL:
         operator.cancel(key, org=org)
         return
@@ -46,19 +65,37 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
         return
     if step.action is Action.RETRY:
         operator.retry(key, org=org)
-        if record.status is not Status.UNKNOWN:
-            ledger.items[(org, key), record.item + 1] = Submitting(data, box.now)
+        _note_retry(ledger, record, box.now)
         return
 
-    ledger.forced.add((org, data["AccountNumber"]))
-    seen = [each for each in box.gis.accounts(org) if each.number == data["AccountNumber"]]
+    ledger.forced.add(kin((org, key)))
     if step.action is Action.RESEND:
         operator.resend(key, org=org)
     elif step.action is Action.MEDDLE:
+        data = ledger.items[(org, key), record.item].data
         box.type_in(
             {"org": org, "data": data | {"TotalSquare": "99", "AccountGUID": record.gis_id}}
         )
-    elif seen:
-        operator.resolve_accepted(key, seen[0].guid, org=org)
+    elif seen := _seen_in_portal(box, ledger, record):
+        operator.resolve_accepted(key, None if record.operation == READINGS else seen[0], org=org)
     else:
         operator.resolve_rejected(key, org=org)
+
+
+def _note_retry(ledger: Ledger, record: Outcome, now: float) -> None:
+    name = (record.org, record.key)
+    versions = ledger.versions(name)
+    again = [] if record.status is Status.UNKNOWN else [record.item]
+    if _is_blocked(record):
+        ending = max(n for n in versions if n < record.item and is_gone(versions[n].data))
+        again = [ending, *(n for n in versions if ledger.status(name, n) is None)]
+    for number, earlier in enumerate(again, start=max(versions) + 1):
+        ledger.items[name, number] = replace(versions[earlier], at=now)
+
+
+def _seen_in_portal(box: Sandbox, ledger: Ledger, record: Outcome) -> list[str]:
+    name = (record.org, record.key)
+    if record.operation == ACCOUNTS:
+        number = ledger.items[name, record.item].data["AccountNumber"]
+        return [each.guid for each in box.gis.accounts(record.org) if each.number == number]
+    return [write.guid for item, write in Evidence(box, ledger).writes[name] if item == record.item]

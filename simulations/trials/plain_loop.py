@@ -19,7 +19,7 @@ from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials import setting
-from gisrelay.simulations.trials.evidence import Name
+from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.scoring import Report
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import Step, Submit, Weather

@@ -5,6 +5,7 @@ import traceback
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 
 from gisrelay.domain.timing import DAY_SECONDS
@@ -13,6 +14,7 @@ from gisrelay.simulations.invariants.repeatable import Repeatable
 from gisrelay.simulations.trials import coverage, plain_loop, scoring
 from gisrelay.simulations.trials.coverage import Cell
 from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.month_workload import draw_month, month_conditions
 from gisrelay.simulations.trials.profiles import PROFILES, draw_conditions
 from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.setting import Conditions
@@ -23,7 +25,16 @@ from gisrelay.simulations.trials.workload import draw_steps
 from gisrelay.simulations.virtual.scheduler import EPOCH
 
 REPEAT_EVERY = 100
-"""Seeds that are a multiple of this run twice, to see that they repeat."""
+"""The first and the last of so many seeds run twice, to see that they repeat."""
+
+MONTH_EVERY = 4
+
+
+class Workload(StrEnum):
+    """What the host submits."""
+
+    ACCOUNTS = "accounts"
+    MONTH = "month"
 
 
 @dataclass(slots=True)
@@ -42,17 +53,27 @@ class Run:
     fates: dict[str, Counter[Fate]] = field(default_factory=dict)
 
 
+def workload_of(seed: int) -> Workload:
+    """What a seed runs unless it is told."""
+    return Workload.MONTH if seed % MONTH_EVERY == MONTH_EVERY - 1 else Workload.ACCOUNTS
+
+
 def run_seed(
-    seed: int, profile: str = "hostile", without: str | None = None, *, compare: bool = False
+    seed: int,
+    profile: str = "hostile",
+    without: str | None = None,
+    *,
+    workload: str | None = None,
+    compare: bool = False,
 ) -> Run:
-    """Run a seed under a profile. With `compare`, a plain loop meets the same faults too."""
+    """Run a seed under a profile. With `compare`, a plain loop delivers the accounts too."""
     conditions = draw_conditions(seed, PROFILES[profile], without)
-    return run_steps(
-        draw_steps(seed, PROFILES[profile]),
-        conditions,
-        compare=compare,
-        repeat=seed % REPEAT_EVERY == 0,
-    )
+    repeat = seed % REPEAT_EVERY in (0, REPEAT_EVERY - 1)
+    if Workload(workload or workload_of(seed)) is Workload.MONTH:
+        steps = draw_month(seed, PROFILES[profile])
+        return run_steps(steps, month_conditions(conditions), repeat=repeat)
+    steps = draw_steps(seed, PROFILES[profile])
+    return run_steps(steps, conditions, compare=compare, repeat=repeat)
 
 
 def run_steps(

@@ -8,7 +8,9 @@ from enum import StrEnum
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import FakeGis
-from gisrelay.simulations.trials.evidence import Evidence, Name, same
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.truth import same
 
 
 class Fate(StrEnum):
@@ -53,7 +55,7 @@ def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
     """How many records met each fate."""
     written_by: dict[str | None, set[str]] = defaultdict(set)
     for write in gis.register.writes:
-        written_by[write.transport_guid].add(write.account)
+        written_by[write.transport_guid].add(write.guid)
 
     def fate(report: Report) -> Fate:
         accounts = {each for guid in report.record_guids for each in written_by[guid]}

@@ -36,30 +36,37 @@ _BLACKOUTS = {
 
 @dataclass(frozen=True, slots=True)
 class Conditions:
-    """Everything about a trial but its steps. `gis`, `timing` and `audit` are settings."""
+    """Everything about a trial but its steps. `gis` to `incoming` are settings."""
 
     seed: int = 0
     workers: int = 1
     gis: Mapping[str, Any] = field(default_factory=dict)
     timing: Mapping[str, Any] = field(default_factory=dict)
     audit: Mapping[str, Any] = field(default_factory=dict)
+    incoming: Mapping[str, Any] = field(default_factory=dict)
     faults: Mapping[Fault, float] = field(default_factory=dict)
     mishaps: Mapping[Mishap, float] = field(default_factory=dict)
     assumptions: Assumptions = field(default_factory=Assumptions)
     processing_seconds: float = 0
     longest_hang_seconds: float = 0
     endless_hangs: float = 0
+    page_size: int = 100
 
 
 def build(conditions: Conditions) -> Sandbox:
     """A sandbox under those conditions, with no worker yet."""
     box = Sandbox(
-        conditions.seed, gis=conditions.gis, timing=conditions.timing, audit=conditions.audit
+        conditions.seed,
+        gis=conditions.gis,
+        timing=conditions.timing,
+        audit=conditions.audit,
+        incoming=conditions.incoming,
     )
     box.machine.chance.rates = dict(conditions.mishaps)
     gis = box.gis
     gis.assumptions = replace(conditions.assumptions)
     gis.processing_seconds = conditions.processing_seconds
+    gis.page_size = conditions.page_size
     gis.director.rates = dict(conditions.faults)
     gis.director.longest_hang_seconds = conditions.longest_hang_seconds
     gis.director.endless_hangs = conditions.endless_hangs

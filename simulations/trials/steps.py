@@ -8,6 +8,7 @@ from gisrelay.domain.values import Data
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.month import Entry
 from gisrelay.simulations.virtual.chance import Mishap
 
 CANARY = "CANARY"
@@ -69,6 +70,52 @@ class Submit:
     """The host submits records."""
 
     versions: tuple[Version, ...]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Hand:
+    """The host submits records of any operations, or adopts rows."""
+
+    entries: tuple[Entry, ...]
+    adopt: bool = False
+
+    def __repr__(self) -> str:
+        keys = ", ".join(entry.record["key"] for entry in self.entries)
+        return f"{'Adopt' if self.adopt else 'Hand'}({keys})"
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerDebt:
+    """The host answers one of the debt requests, or words its answer anew."""
+
+    pick: int = 0
+    wording: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """The host exports an organisation's debt requests, page by page."""
+
+    org: int = 0
+
+
+class Deed(StrEnum):
+    """What others do in GIS."""
+
+    ENTER_READINGS = "residents enter readings"
+    PAY_AT_A_BANK = "a bank reports payments equal to ours"
+    MATCH_PAYMENTS = "staff match payments to bills"
+    UNMATCH_PAYMENTS = "staff undo that"
+    ASK_ABOUT_DEBTS = "an agency asks about debts"
+    EDIT_BOOKS = "books get a new edition"
+
+
+@dataclass(frozen=True, slots=True)
+class Outsider:
+    """Someone else acts in GIS. `org` is who is asked about debts."""
+
+    deed: Deed
+    org: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,4 +214,5 @@ class Operate:
 
 
 Weather: TypeAlias = Wait | Script | Deny | Outage | JumpClock
-Step: TypeAlias = Weather | Submit | Existing | Await | Kill | Operate
+Billing: TypeAlias = Hand | AnswerDebt | Fetch | Outsider
+Step: TypeAlias = Weather | Billing | Submit | Existing | Await | Kill | Operate

@@ -8,12 +8,17 @@ from textwrap import shorten
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.values import GUID
 from gisrelay.history import HistoryEvent
+from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Violation
+from gisrelay.simulations.trials.ledger import kin
 from gisrelay.simulations.trials.trial import Trial
+from gisrelay.simulations.trials.truth import leaves
 from gisrelay.simulations.virtual.scheduler import EPOCH
 
 _LONGEST_LINE = 160
 _UNTOLD = ("org", "house", "operation", "transport_guid", "gis_guid", "records")
+_TELLING = ("TotalSquare", "TotalArea", "MeteringValue", "TotalPayable", "Withdraw", "Amount")
+_KINDS = {"flat": Kind.PREMISES, "readings": Kind.READING, "answer": Kind.DEBT_REQUEST}
 
 
 def timeline(trial: Trial, violation: Violation) -> list[str]:
@@ -44,17 +49,21 @@ def _from_the_log(trial: Trial, violation: Violation) -> Iterator[tuple[float, s
 def _from_gis(trial: Trial, violation: Violation) -> Iterator[tuple[float, str, str]]:
     if violation.record is None:
         return
-    org, key = violation.record
-    for account in trial.box.gis.accounts(org):
-        for write in account.writes if account.number == key.removesuffix("-next") else []:
-            verb = "creates" if write is account.writes[0] else "updates"
+    org, key = kin(violation.record)
+    # A month's keys begin with the kind, and go on with the flat's number.
+    kind, number = key.split()[:2] if " " in key else (Kind.ACCOUNT, key)
+    register = trial.box.gis.register
+    for thing in trial.box.gis.held(_KINDS.get(kind, kind), org):
+        named = thing if thing.number else register.named.get(str(thing.parent), thing)
+        for write in thing.writes if _is_about(named, number) else []:
+            verb = "creates" if write is thing.writes[0] else "updates"
             source = f"message {write.message_guid[:8]}" if write.message_guid else "the portal"
-            area = write.data.get("TotalSquare")
-            yield (
-                write.at,
-                "GIS",
-                f"{verb} account {account.guid[:8]} with area {area}, for {source}",
-            )
+            told = ", ".join(f"{at} {value}" for at, value in leaves(write.data) if at in _TELLING)
+            yield write.at, "GIS", f"{verb} {thing.kind} {thing.guid[:24]} ({told}), for {source}"
+
+
+def _is_about(thing: Thing, number: str) -> bool:
+    return thing.kind in (Kind.HOUSE, Kind.DEBT_REQUEST) or str(thing.number).endswith(number)
 
 
 def _brief(value: object) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Self
 
 from gisrelay.actors.mail import Failed
@@ -12,15 +13,29 @@ from gisrelay.actors.ports.store import Urgency
 from gisrelay.actors.turn import writing
 from gisrelay.domain.organisation import Cause, Resumed
 from gisrelay.domain.timing import DAY_SECONDS
-from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.invariants import INVARIANTS
 from gisrelay.simulations.invariants.invariant import Violation
-from gisrelay.simulations.trials import setting
-from gisrelay.simulations.trials.evidence import Evidence, Ledger, Submitting
+from gisrelay.simulations.trials import outsiders, setting
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.host import Host
+from gisrelay.simulations.trials.ledger import Ledger
 from gisrelay.simulations.trials.operator import operate
 from gisrelay.simulations.trials.setting import Conditions
-from gisrelay.simulations.trials.steps import Await, Existing, Kill, Operate, Step, Submit
+from gisrelay.simulations.trials.steps import (
+    AnswerDebt,
+    Await,
+    Existing,
+    Fetch,
+    Hand,
+    Kill,
+    Operate,
+    Outsider,
+    Step,
+    Submit,
+    org_guid,
+)
+from gisrelay.simulations.virtual.scheduler import EPOCH
 from gisrelay.simulations.virtual.worker import VirtualWorker, Watcher
 
 _MAX_STEPS = 100_000
@@ -36,7 +51,7 @@ class Trial(Watcher):
         self.ledger = Ledger()
         self.notes: list[tuple[float, str]] = []
         self.invariants = [kind(self.box) for kind in INVARIANTS]
-        self._cursor: int | None = None
+        self._host = Host(self.box, self.ledger)
         self._stack = ExitStack()
         self.box.machine.watcher = self
         self.box.machine.scheduler.steps_left = _MAX_STEPS
@@ -63,7 +78,7 @@ class Trial(Watcher):
         for step in steps:
             self.noted(repr(step))
             self._play(step)
-            self._hear_outcomes()
+            self._host.listen()
             self.box.machine.wake_all()
 
     def finish(self) -> list[Violation]:
@@ -72,7 +87,8 @@ class Trial(Watcher):
         for invariant in self.invariants:
             invariant.before_healing()
         self._heal()
-        self._hear_outcomes()
+        self._end_feeds()
+        self._host.listen()
         evidence = Evidence(self.box, self.ledger)
         for invariant in self.invariants:
             invariant.at_rest(evidence)
@@ -114,11 +130,20 @@ class Trial(Watcher):
     def noted(self, what: str) -> None:
         self.notes.append((self.box.now, what))
 
-    def _play(self, step: Step) -> None:
+    def _play(self, step: Step) -> None:  # noqa: C901 - a case a step
         box = self.box
         match step:
             case Submit():
-                self._submit([version.record() for version in step.versions])
+                self._host.submit(IMPORT, [version.record() for version in step.versions])
+            case Hand():
+                for operation, record in step.entries:
+                    self._host.submit(operation, [record], adopt=step.adopt)
+            case AnswerDebt():
+                self._host.answer(step)
+            case Fetch():
+                self._host.export(org_guid(step.org))
+            case Outsider():
+                outsiders.act(box.gis, step)
             case Existing():
                 for version in step.versions:
                     box.type_in(version.record())
@@ -133,27 +158,6 @@ class Trial(Watcher):
                 operate(box, self.ledger, step)
             case _:
                 setting.play(box, step)
-
-    def _submit(self, records: list[Data]) -> None:
-        # The host forgets an erased resident too, and gives the number to nobody else.
-        gone = {(org, key.removesuffix("-next")) for org, key in self.ledger.erased.values()}
-        records = [
-            each for each in records if (each["org"], each["data"]["AccountNumber"]) not in gone
-        ]
-        done = self.box.relay.submit_many(IMPORT, records)
-        refused = {each.index for each in done.refused}  # a number that another key still has
-        taken = (each for n, each in enumerate(records) if n not in refused)
-        for record, item in zip(taken, done.items, strict=True):
-            place = ((item.org, item.key), item.number)
-            earlier = self.ledger.items.get(place)
-            self.ledger.items[place] = Submitting(
-                record["data"], earlier.at if earlier else self.box.now
-            )
-
-    def _hear_outcomes(self) -> None:
-        for outcome in self.box.relay.outcomes(after=self._cursor):
-            self.ledger.heard[(outcome.org, outcome.key), outcome.item] = outcome
-            self._cursor = outcome.cursor
 
     def _count(self, event: str) -> int:
         with self.box.store.read() as tx:
@@ -176,6 +180,19 @@ class Trial(Watcher):
             with box.store.read() as tx:
                 if not tx.work.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():
                     return
+
+    def _end_feeds(self) -> None:
+        """Give incoming work its last rounds and turn it off, so that the relay can be idle."""
+        machine = self.box.machine
+        if not machine.ports.subscriptions:
+            return
+        # After a long stop, each round catches up by a month.
+        months = int((self.ledger.healed_at - EPOCH) / (28 * DAY_SECONDS))
+        self.box.advance((months + 1) * machine.ports.timing.incoming_every)
+        machine.ports = replace(machine.ports, subscriptions=())
+        for worker in machine.workers:
+            worker.kill(restart_after_seconds=0)
+        self.box.advance(DAY_SECONDS)
 
 
 class _Listener(logging.Handler):

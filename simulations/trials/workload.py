@@ -21,7 +21,7 @@ from gisrelay.simulations.trials.steps import (
     Wait,
 )
 
-_ACTIONS = (*Action, Action.RETRY, Action.RETRY, Action.RESUME)
+ACTIONS = (*Action, Action.RETRY, Action.RETRY, Action.RESUME)
 
 
 def draw_steps(seed: int, profile: Profile) -> list[Step]:
@@ -43,9 +43,9 @@ class _Workload:
         yield Existing(tuple(replace(each, area=random.randint(1, 2)) for each in self._existing))
         yield Submit(tuple(self._latest))
         for _ in range(random.randint(4, 10)):
-            yield Wait(self._duration(20 * DAY_SECONDS))
+            yield Wait(duration(random, 20 * DAY_SECONDS))
             yield self._step()
-        yield Wait(self._duration(60 * DAY_SECONDS))
+        yield Wait(duration(random, 60 * DAY_SECONDS))
 
     def _first(self, org: int, number: int) -> Version:
         chance = self._random.random
@@ -61,9 +61,9 @@ class _Workload:
         random = self._random
         kind = random.random()
         if kind < 0.2 and self._profile.upheavals:
-            return self._upheaval()
+            return upheaval(random, self._orgs)
         if kind < 0.55:
-            return Operate(random.choice(_ACTIONS), random.randrange(1000))
+            return Operate(random.choice(ACTIONS), random.randrange(1000))
         if kind < 0.6:
             return Submit(tuple(self._latest))
         # A few accounts change again and again, so that their versions overtake one another.
@@ -90,16 +90,18 @@ class _Workload:
         self._latest[index] = new
         return new
 
-    def _upheaval(self) -> Step:
-        random = self._random
-        house, in_result = random.choice([None, 0]), random.random() < 0.5
-        upheavals: list[Step] = [
-            Outage(random.choice(list(Blackout)), self._duration(DAY_SECONDS / 4)),
-            Deny(random.randrange(self._orgs), house, in_result, self._duration(5 * DAY_SECONDS)),
-            JumpClock(random.choice([self._duration(40 * DAY_SECONDS), -self._duration(3600)])),
-        ]
-        return random.choice(upheavals)
 
-    def _duration(self, longest_seconds: float) -> float:
-        """As likely to be seconds as minutes, hours or days."""
-        return round(float(longest_seconds ** self._random.random()), 1)
+def upheaval(random: Random, orgs: int) -> Step:
+    """An outage, withdrawn rights or a jump of the clock."""
+    house, in_result = random.choice([None, 0]), random.random() < 0.5
+    upheavals: list[Step] = [
+        Outage(random.choice(list(Blackout)), duration(random, DAY_SECONDS / 4)),
+        Deny(random.randrange(orgs), house, in_result, duration(random, 5 * DAY_SECONDS)),
+        JumpClock(random.choice([duration(random, 40 * DAY_SECONDS), -duration(random, 3600)])),
+    ]
+    return random.choice(upheavals)
+
+
+def duration(random: Random, longest_seconds: float) -> float:
+    """As likely to be seconds as minutes, hours or days."""
+    return round(float(longest_seconds ** random.random()), 1)

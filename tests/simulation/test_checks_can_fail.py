@@ -31,6 +31,7 @@ from gisrelay.simulations.trials.steps import (
 from gisrelay.simulations.virtual.chance import Mishap
 from gisrelay.simulations.virtual.scheduler import SeededIds
 from tests.simulation import mutants
+from tests.simulation.month_mutants import MONTH_MISTAKES
 from tests.simulation.mutants import wrap
 from tests.support import DAY, HOUR
 
@@ -218,10 +219,12 @@ OTHER_MISTAKES = [
     (a_pause_that_never_ends, "fair-and-comes-to-rest", QUICK, [Deny(0, None, False, 60), ONE]),
 ]
 
+MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES
+
 
 @pytest.mark.parametrize(
     ("mistake", "invariant", "conditions", "steps"),
-    [pytest.param(*case, id=case[0].__name__) for case in PROTOCOL_MISTAKES + OTHER_MISTAKES],
+    [pytest.param(*case, id=case[0].__name__) for case in MISTAKES],
 )
 def test_the_mistake_is_caught(monkeypatch, mistake, invariant, conditions, steps):
     steps = [*steps, Wait(DAY)]
@@ -234,7 +237,7 @@ def test_the_mistake_is_caught(monkeypatch, mistake, invariant, conditions, step
 
 
 def test_every_invariant_has_been_seen_to_fail():
-    seen = {invariant for _, invariant, *_ in PROTOCOL_MISTAKES + OTHER_MISTAKES}
+    seen = {invariant for _, invariant, *_ in MISTAKES}
 
     assert seen == {kind.name for kind in INVARIANTS}
 

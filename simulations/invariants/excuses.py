@@ -1,0 +1,103 @@
+"""Whether the truth bears out the reason that a record gives for not being settled."""
+
+import re
+
+from gisrelay.domain.message.events import Acked
+from gisrelay.domain.record.events import Finding, Status
+from gisrelay.domain.record.state import Item, Phase
+from gisrelay.domain.timing import WATCH_SECONDS
+from gisrelay.simulations.fake_gis.processing import READY
+from gisrelay.simulations.fake_gis.register import Kind
+from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name, kin
+from gisrelay.simulations.trials.truth import is_gone, leaves, pointers
+
+_PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|has not been)")
+_PLACE = re.compile(r"waits for (house|Entrance) ")
+
+
+def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> bool:
+    """For a parent, for the house or entrance that it lies in, or behind a refused ending."""
+    submitted = evidence.ledger.items[name, item]
+    if found := _PARENT.match(reason):
+        keys = {each["ref"] for _, each in pointers([submitted.data, submitted.context], "ref")}
+        return found[1] in keys and _is_no_parent_yet(evidence, (name[0], found[1]), found[2])
+    if found := _PLACE.match(reason):
+        kind = Kind(found[1].lower())
+        # One that landed after an operator's word against it is not looked for again.
+        things = evidence.gis.held(kind, name[0])
+        return all(any(map(evidence.is_forced, evidence.writers(each))) for each in things)
+    return "GIS refused to end" in reason and _follows_a_refused_ending(evidence, name, item)
+
+
+def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Its message really hangs, or no export can tell."""
+    if item.phase is Phase.ESCALATED:
+        return _is_ambiguous(evidence, name, item)
+
+    timing = evidence.box.relay.ports.timing
+    if item.doubted_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at:
+        return True  # its watch ran out while the faults lasted
+    jobs = [job for job in evidence.gis.jobs.values() if job.request.message_guid == item.message]
+    acked = any(isinstance(each.event, Acked) for each in evidence.streams[str(item.message)])
+    has_result = acked and any(job.state == READY and not job.forgotten for job in jobs)
+    # Read-back is blind to an item that changed nothing it can see.
+    is_blind = item.finding in (Finding.OURS_AS_BEFORE, Finding.OURS_IN_PART)
+    is_closed = "Closed" in evidence.ledger.items[name, item.number].data
+    shows = evidence.was_applied(name, item.number) and not is_blind and not is_closed
+    return not has_result and not shows
+
+
+def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> bool:
+    ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
+    if not versions or said is None:
+        return not versions and said is None
+    statuses = {number: ledger.status(parent, number) for number in versions}
+    truly = [statuses[max(versions)]] if all(statuses.values()) else ["pending", "unknown"]
+    accepted = max((n for n, each in statuses.items() if each is Status.ACCEPTED), default=0)
+    is_replaced = any(is_gone(versions[n].data) for n in versions if accepted <= n < max(versions))
+    return said in truly and (not accepted or is_replaced)
+
+
+def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool:
+    versions = evidence.ledger.versions(name)
+    ending = max((n for n in versions if n < item and is_gone(versions[n].data)), default=0)
+    return evidence.ledger.status(name, ending) is Status.REJECTED
+
+
+def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
+    submitted = evidence.ledger.items[name, item.number]
+    data, applied = submitted.data, evidence.was_applied(name, item.number)
+    if item.finding is Finding.NO_RECIPE:
+        return sum(field == "DateValue" for field, _ in leaves(data)) > 1
+    if submitted.operation == PAYMENTS:
+        return _has_a_lookalike(evidence, name, item.number)
+    if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
+        return _changes_nothing_visible(evidence, name, item.number)
+    if item.finding is Finding.NOT_COVERED and submitted.operation == ACCOUNTS:
+        names_no_house = "Closed" in data or "PremisesGUID" in data["Accommodation"][0]
+        is_ours = any(pointers(data, "ref"))  # premises that we sent are known to be in the house
+        return names_no_house and not is_ours and (not applied or "Closed" in data)
+    # Several matches, or another's content, take an edit in the portal: those records are forced.
+    return False
+
+
+def _has_a_lookalike(evidence: Evidence, name: Name, item: int) -> bool:
+    """GIS holds a payment of that account which may be another's, or may be a sent twin's."""
+    twins = {each for _, _, (each, _) in evidence.sent if kin(each) == kin(name)} - {name}
+    accounts = evidence.gis.register.accounts
+    number = name[1].split()[1]
+    payments = evidence.gis.held(Kind.PAYMENT, name[0])
+    alike = [each for each in payments if accounts[str(each.parent)].number == number]
+    return len(alike) > evidence.was_applied(name, item) or bool(alike and twins)
+
+
+def _changes_nothing_visible(evidence: Evidence, name: Name, item: int) -> bool:
+    submitted = evidence.ledger.items[name, item]
+    if submitted.operation != ACCOUNTS:
+        return evidence.shows([write for _, write in evidence.writes[name]], name, item)
+    held = (write.data for write in evidence.gis.register.writes)
+    ever = (each for each in held if each.get("AccountNumber") == submitted.data["AccountNumber"])
+    versions = (each.data for each in evidence.ledger.versions(name).values())
+    return any("AccountReasons" in each for each in (*versions, *ever))

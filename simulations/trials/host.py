@@ -1,0 +1,83 @@
+"""A trial's host application: it submits, exports and listens, and notes it all in its ledger."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from gisrelay.domain.errors import IncompleteExportError
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Data
+from gisrelay.exports import Export
+from gisrelay.simulations.fake_gis.register import Kind
+from gisrelay.simulations.month import Month
+from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.ledger import Fetching, Ledger, Submitting
+from gisrelay.simulations.trials.steps import CANARY, AnswerDebt
+
+_EVERY_DEBT_REQUEST = {
+    "periodOfSendingRequest": {"startDate": "2025-12-01", "endDate": "2027-12-31"}
+}
+_LOOK_EVERY_SECONDS = DAY_SECONDS / 2  # an export's rows are kept for a day
+
+
+class Host:
+    """It uses the public API alone."""
+
+    def __init__(self, box: Sandbox, ledger: Ledger) -> None:
+        self._box = box
+        self._ledger = ledger
+        self._cursor: int | None = None
+
+    def submit(self, operation: str, records: Sequence[Data], *, adopt: bool = False) -> None:
+        """Submit records. Some are refused, such as a number that another key still has."""
+        ledger = self._ledger
+        # The host forgets an erased resident too, and gives an account's number to nobody else.
+        gone = {(org, key.removesuffix("-next")) for org, key in ledger.erased.values()}
+        records = [
+            each for each in records if (each["org"], each["key"].removesuffix("-next")) not in gone
+        ]
+        done = self._box.relay.submit_many(operation, records, adopt=adopt)
+        refused = {each.index for each in done.refused}
+        taken = (each for n, each in enumerate(records) if n not in refused)
+        for record, item in zip(taken, done.items, strict=True):
+            place = ((item.org, item.key), item.number)
+            at = ledger.items[place].at if place in ledger.items else self._box.now
+            ledger.items[place] = Submitting(
+                operation, record["data"], record["context"], at, adopt
+            )
+
+    def answer(self, step: AnswerDebt) -> None:
+        """Answer one of the debt requests, which it may have learnt of in the portal."""
+        if requests := self._box.gis.held(Kind.DEBT_REQUEST):
+            asked = requests[step.pick % len(requests)]
+            entry = Month(asked.org, min(asked.houses)).debt_answer(
+                asked.guid, description=f"{CANARY} {step.wording}"
+            )
+            self.submit(
+                entry.operation, [entry.record | {"key": f"answer {CANARY}-{asked.serial}"}]
+            )
+
+    def export(self, org: str) -> None:
+        """Order all of an organisation's debt requests, and read them once the export has ended."""
+        export = self._box.relay.export("exportDebtSubrequests", _EVERY_DEBT_REQUEST, org=org)
+        if export.id not in self._ledger.exports:
+            self._ledger.exports[export.id] = Fetching(org, self._box.now)
+            self._look_at(export)
+
+    def listen(self) -> None:
+        """Follow the feeds of outcomes and of incoming work."""
+        ledger, relay = self._ledger, self._box.relay
+        for outcome in relay.outcomes(after=self._cursor):
+            ledger.heard[(outcome.org, outcome.key), outcome.item] = outcome
+            self._cursor = outcome.cursor
+        ledger.incoming += relay.incoming(ledger.incoming[-1].cursor if ledger.incoming else None)
+
+    def _look_at(self, export: Export) -> None:
+        if not export.progress().ended:
+            self._box.machine.scheduler.after(_LOOK_EVERY_SECONDS, partial(self._look_at, export))
+            return
+        fetching = self._ledger.exports[export.id]
+        fetching.read_at = self._box.now
+        with suppress(IncompleteExportError):
+            fetching.rows.extend(export)
+            fetching.complete = True

@@ -1,0 +1,131 @@
+"""Draws the faulty phase of a billing month: its records in any order, and what others do."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.simulations.fake_gis.faults import ON_IMPORT, ON_ITEM
+from gisrelay.simulations.month import BILLS, METERS, PAYMENTS, READINGS, Entry
+from gisrelay.simulations.trials.households import (
+    Households,
+    Story,
+    adoption,
+    amended,
+    month_of,
+    number_of,
+)
+from gisrelay.simulations.trials.profiles import Profile
+from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.trials.steps import (
+    AnswerDebt,
+    Deed,
+    Existing,
+    Fetch,
+    Hand,
+    Operate,
+    Outsider,
+    Script,
+    Step,
+    Version,
+    Wait,
+    org_guid,
+)
+from gisrelay.simulations.trials.workload import ACTIONS, duration, upheaval
+
+_ADOPTED = 9
+_DUE_DATES = (None, None, None, "2026-01-01", "2026-01-20")
+
+
+def month_conditions(conditions: Conditions) -> Conditions:
+    """The same conditions with short pages, and for some seeds with incoming work."""
+    random = Random(f"month conditions {conditions.seed}")
+    feeds = {feed: [org_guid(0)] for feed in ("readings", "debt_requests") if random.random() < 0.4}
+    return replace(
+        conditions,
+        page_size=random.choice([1, 2]),
+        incoming={**feeds, "every": random.choice([4, 9]) * DAY_SECONDS} if feeds else {},
+    )
+
+
+def draw_month(seed: int, profile: Profile) -> list[Step]:
+    """The steps of one run."""
+    return list(_Month(Random(f"month {seed}"), profile).steps())
+
+
+class _Month:
+    def __init__(self, random: Random, profile: Profile) -> None:
+        self._random = random
+        self._profile = profile
+        self._orgs = random.choice([1, 1, 1, 2])
+        self._handed: list[Entry] = []
+
+    def steps(self) -> Iterator[Step]:
+        random = self._random
+        yield from [Outsider(Deed.ASK_ABOUT_DEBTS)] * random.randint(1, 3)
+        yield from self._ambushes()
+        stories = [
+            story
+            for org in range(self._orgs)
+            for story in Households(random, org).stories(flats=3 - self._orgs)
+        ]
+        rounds: list[list[Step]] = [[] for _ in range(random.randint(4, 7))]
+        if random.random() < 0.3:
+            yield Existing((Version(_ADOPTED),))
+            stories += Households(random, 0).billing(number_of(_ADOPTED))
+            adopted = adoption(month_of(0), number_of(_ADOPTED))
+            random.choice(rounds[:3]).append(Hand((adopted,), adopt=True))
+
+        for steps, entries in zip(rounds, self._dealt(stories, len(rounds)), strict=True):
+            self._handed += entries
+            yield from (*steps, Hand(tuple(entries)))
+            for _ in range(random.randint(1, 3)):
+                yield Wait(duration(random, 4 * DAY_SECONDS))
+                yield self._step()
+        # By now there are meters and bills for others to act on.
+        for deed in (Deed.PAY_AT_A_BANK, Deed.ENTER_READINGS, Deed.ENTER_READINGS):
+            yield Wait(duration(random, 10 * DAY_SECONDS))
+            yield Outsider(deed)
+        yield Wait(duration(random, 20 * DAY_SECONDS))
+
+    def _ambushes(self) -> Iterator[Script]:
+        """Faults that lie in wait for the last in line, which chance alone seldom puts in doubt."""
+        random = self._random
+        faults = [each for each in self._profile.faults if each in (*ON_IMPORT, *ON_ITEM)]
+        for operation in (METERS, READINGS, BILLS, PAYMENTS, PAYMENTS):
+            if faults and random.random() < 0.4:
+                yield Script(
+                    random.choice(faults),
+                    operation,
+                    skip=0 if operation == PAYMENTS else random.randrange(3),
+                    stored=random.randrange(3),
+                    seconds=duration(random, 5 * DAY_SECONDS),
+                )
+
+    def _dealt(self, stories: list[Story], rounds: int) -> list[list[Entry]]:
+        """Most first versions come early, so that a parent is often there for what follows."""
+        random = self._random
+        dealt: list[list[Entry]] = [[] for _ in range(rounds)]
+        random.shuffle(stories)
+        for story in stories:
+            at = min(int(random.expovariate(1.5)), rounds - 1)
+            for entry in story:
+                dealt[at].append(amended(entry, due=random.choice(_DUE_DATES)))
+                at = random.randint(at, rounds - 1)
+        return dealt
+
+    def _step(self) -> Step:
+        random = self._random
+        kind = random.random()
+        if kind < 0.1 and self._profile.upheavals:
+            return upheaval(random, self._orgs)
+        if kind < 0.35:
+            return Operate(random.choice(ACTIONS), random.randrange(1000))
+        if kind < 0.4:
+            latest = {(each.record["org"], each.record["key"]): each for each in self._handed}
+            return Hand(tuple(amended(each, due="2026-01-10") for each in latest.values()))
+        if kind < 0.48:
+            return Fetch()
+        if kind < 0.58:
+            return AnswerDebt(random.randrange(2), random.randrange(2))
+        return Outsider(random.choice(list(Deed)), random.randrange(self._orgs))

@@ -1,0 +1,191 @@
+"""Mistakes with references, recipes, exports and incoming work, each with a scene that shows it."""
+
+from dataclasses import replace
+from itertools import count
+
+from gisrelay.actors import books, exporting, receiving
+from gisrelay.actors.linking import Linker
+from gisrelay.actors.ports.store import Awaited
+from gisrelay.domain import feeds
+from gisrelay.domain.export import decisions as export_decisions
+from gisrelay.domain.export.decisions import Stop
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.message.events import Verdict
+from gisrelay.domain.recipes import readings
+from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.record import decisions, findings
+from gisrelay.domain.record.state import Record
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.month import BILLS, METERS, PAYMENTS, READINGS
+from gisrelay.simulations.trials.households import two_readings
+from gisrelay.simulations.trials.steps import Deed, Fetch, Hand, Outsider, Script, Wait
+from tests.simulation.mutants import existence_in_place_of_content, wrap
+from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, TWINS, WITH_FEEDS, M, N, hand
+from tests.support import DAY
+
+
+def a_child_before_its_parent(patch):
+    def parent(real, *args):
+        found = real(*args)
+        return M.org if isinstance(found, Awaited) else found
+
+    wrap(patch, Linker, "_parent", parent)
+
+
+def the_id_of_another_parent(patch):
+    def parent(real, linker, link, wanted, *rest):
+        return real(linker, link, replace(wanted, key=f"flat {N}"), *rest)
+
+    wrap(patch, Linker, "_parent", parent)
+
+
+def a_child_that_never_wakes(patch):
+    patch.setattr(
+        Linker, "_parent", lambda _, __, wanted, *___: Awaited(wanted.operation, wanted.key)
+    )
+
+
+def any_element_of_a_book(patch):
+    wrap(
+        patch,
+        books.Shelf,
+        "_find",
+        lambda real, shelf, copy, code: real(shelf, copy, replace(code, code="1")),
+    )
+
+
+def resending_a_withdrawn_bill_s_id(patch):
+    patch.setattr(Record, "live_id", property(lambda record: record.gis_id))
+
+
+def dropping_a_withdrawal(patch):
+    def replaced_by(record, *, amends):
+        return [each for each in record.unsettled if each.can_be_dropped] if record else []
+
+    patch.setattr(decisions, "replaced_by", replaced_by)
+
+
+def guessing_between_twin_payments(patch):
+    wrap(patch, findings, "among_alike", lambda real, ours, new, _: real(ours, new[:1], ()))
+
+
+def a_bank_s_payment_taken_for_ours(patch):
+    def among_alike(real, ours, new, twins):
+        return real(ours, [replace(row, fields=ours.fields) for row in new], twins)
+
+    wrap(patch, findings, "among_alike", among_alike)
+
+
+def overlooking_what_gis_holds(patch):
+    patch.setattr(Holdings, "matching", lambda *_: [])
+    patch.setattr(Holdings, "alike", lambda *_: [])
+
+
+def doubting_every_payment(patch):
+    wrap(patch, findings, "among_alike", lambda real, ours, new, _: real(ours, new, {ours.view}))
+
+
+def one_line_for_several_readings(patch):
+    def on_verdict(real, record, item, verdict, **known):
+        is_partly = verdict is Verdict.PARTLY
+        return real(record, item, Verdict.ACCEPTED if is_partly else verdict, **known)
+
+    wrap(patch, decisions, "on_verdict", on_verdict)
+
+
+def ending_an_export_at_a_failed_page(patch):
+    patch.setattr(export_decisions, "after_failure", lambda *_: Stop(()))
+
+
+def a_page_stored_twice(patch):
+    def read(real, turn, export, message, page):
+        return real(turn, export, message, page._replace(rows=page.rows * 2))
+
+    wrap(patch, exporting, "_read", read)
+
+
+def handing_a_reading_over_twice(patch):
+    def work_in(real, *args):
+        return (work._replace(fingerprint=str(next(serials))) for work in real(*args))
+
+    serials = count()
+    wrap(patch, receiving, "work_in", work_in)
+
+
+def handing_our_own_reading_back(patch):
+    def work(row):
+        for each in readings.exported(row):
+            yield feeds.Work(each.value, repr(each.fields), each.meter)
+
+    def query(day):
+        return source.query(day) | {"ExcludeCurrentOrgAsDataSource": None}
+
+    source = feeds.SOURCES[Feed.READINGS]
+    patch.setitem(feeds.SOURCES, Feed.READINGS, source._replace(query=query, work=work))
+
+
+def losing_incoming_work(patch):
+    patch.setattr(receiving, "receive", lambda *_: 0)
+
+
+def crash(operation, stored):
+    return Script(Fault.CRASH, operation, stored=stored)
+
+
+REPLACED = hand(M.withdrawal(N), M.bill(N, "90"))
+ASKED_THRICE = [Outsider(Deed.ASK_ABOUT_DEBTS)] * 3
+SECOND_FLAT = hand(M.flat(f"{N}2"), M.account(f"{N}2"))
+BANK_PAYS_MEANWHILE = [Hand((M.payment(N),)), Wait(100), Outsider(Deed.PAY_AT_A_BANK)]
+ONLY_THE_SECOND_IS_STORED = [Script(Fault.CRASH_ITEM, PAYMENTS, stored=n) for n in (0, 1)]
+READ_BY_BOTH = [*METER, *hand(M.reading(N)), Outsider(Deed.ENTER_READINGS), Wait(DAY)]
+
+MONTH_MISTAKES = [
+    (a_child_before_its_parent, "parents-first", QUICK, hand(M.account(N))),
+    (the_id_of_another_parent, "parents-first", QUICK, [*ACCOUNT, *SECOND_FLAT]),
+    (a_child_that_never_wakes, "settles", QUICK, ACCOUNT),
+    (any_element_of_a_book, "parents-first", QUICK, ACCOUNT),
+    (resending_a_withdrawn_bill_s_id, "parents-first", QUICK, [*BILL, *REPLACED]),
+    (dropping_a_withdrawal, "true-statuses", QUICK, [*BILL, *REPLACED]),
+    (
+        guessing_between_twin_payments,
+        "true-statuses",
+        QUICK,
+        [*BILL, *ONLY_THE_SECOND_IS_STORED, *TWINS],
+    ),
+    (
+        a_bank_s_payment_taken_for_ours,
+        "true-statuses",
+        QUICK,
+        [*BILL, crash(PAYMENTS, 0), *BANK_PAYS_MEANWHILE],
+    ),
+    (overlooking_what_gis_holds, "no-duplicates", QUICK, [crash(METERS, 1), *METER]),
+    (
+        overlooking_what_gis_holds,
+        "no-duplicates",
+        QUICK,
+        [*BILL, crash(PAYMENTS, 1), *hand(M.payment(N))],
+    ),
+    (doubting_every_payment, "settles", QUICK, [*BILL, crash(PAYMENTS, 1), *hand(M.payment(N))]),
+    (
+        existence_in_place_of_content,
+        "true-statuses",
+        QUICK,
+        [*BILL, crash(BILLS, 0), *hand(M.bill(N, "120"))],
+    ),
+    (
+        one_line_for_several_readings,
+        "true-statuses",
+        QUICK,
+        [*METER, Script(Fault.REJECT_ITEM, READINGS), *hand(two_readings(M, N))],
+    ),
+    (
+        ending_an_export_at_a_failed_page,
+        "whole-exports",
+        QUICK,
+        [*ASKED_THRICE, Script(Fault.CRASH, "exportDebtSubrequests", skip=1), Fetch()],
+    ),
+    (a_page_stored_twice, "whole-exports", QUICK, [*ASKED_THRICE, Fetch()]),
+    (handing_a_reading_over_twice, "incoming-once", WITH_FEEDS, READ_BY_BOTH),
+    (handing_our_own_reading_back, "incoming-once", WITH_FEEDS, READ_BY_BOTH),
+    (losing_incoming_work, "incoming-once", WITH_FEEDS, ASKED_THRICE),
+]

@@ -1,0 +1,25 @@
+"""Pieces of scripted billing months."""
+
+from dataclasses import replace
+
+from gisrelay.simulations.trials.households import month_of, number_of
+from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.trials.steps import Hand, Wait
+from tests.support import DAY, HOUR
+
+M, N = month_of(0), number_of(0)
+QUICK = Conditions(timing={"give_up_after": HOUR}, page_size=1)
+WITH_FEEDS = replace(
+    QUICK, incoming={"readings": [M.org], "debt_requests": [M.org], "every": DAY / 2}
+)
+
+
+def hand(*entries):
+    """Submit, and give the relay time to deliver."""
+    return [Hand(entries), Wait(HOUR)]
+
+
+ACCOUNT = hand(M.building(), M.flat(N), M.account(N))
+METER = [*ACCOUNT, *hand(M.meter(N))]
+BILL = [*ACCOUNT, *hand(M.bill(N))]
+TWINS = hand(M.payment(N), M.payment(N, serial=2))
