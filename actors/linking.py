@@ -107,7 +107,7 @@ class Linker:
             if is_own:
                 return dead_end(f"{link.place} refers to this record, which GIS does not hold")
             return Awaited(wanted.operation, wanted.key)
-        if parent.live_id is None and parent.gis_id and parent.current and not is_own:
+        if parent.awaits_a_successor and not is_own:
             return Awaited(wanted.operation, wanted.key)
 
         if parent.operation == Houses.operation:

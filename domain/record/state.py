@@ -204,6 +204,14 @@ class Record(NamedTuple):
         return None if self.accepted and self.accepted.submitted.ends else self.gis_id
 
     @property
+    def awaits_a_successor(self) -> bool:
+        """Whether its row has ended, and the one to follow is on its way or was rejected."""
+        if self.accepted is None or self.gis_id is None or self.live_id:
+            return False
+        since = (item for item in self.items[self.accepted.number :] if not item.submitted.ends)
+        return bool(self.current) or any(item.status is Status.REJECTED for item in since)
+
+    @property
     def blocker(self) -> Item | None:
         """The rejected ending of a row that the current item was to take the place of."""
         item = self.current
