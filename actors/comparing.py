@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from gisrelay.actors.claims import id_claim, key_claim, likeness_claim
+from gisrelay.actors.claims import ERASED, id_claim, key_claim, likeness_claim
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.message.state import Message
@@ -73,9 +73,7 @@ def read_back(turn: Turn, record: Record, item: Item, export: Message, rows: Hol
 
     if _is_nameless(ours, target) and ours.likeness:
         alike = rows.alike(ours)
-        new = [
-            row for row in alike if row.gis_id not in held.alike and not _owner(turn, record, row)
-        ]
+        new = [row for row in alike if row.gis_id not in held.alike and _is_free(turn, record, row)]
         twins = set(_twins(turn, record, ours, {row.gis_id for row in alike}))
         # With no snapshot, a row that is equal to ours may have been there all along.
         finding, row = findings.among_alike(
@@ -120,6 +118,12 @@ def _must_show(turn: Turn, item: Item, ours: Row, rows: Holdings) -> bool:
 
 def _owner(turn: Turn, record: Record, row: Row) -> str | None:
     return _rival(turn, record, id_claim(row.gis_id)) if row.gis_id else None
+
+
+def _is_free(turn: Turn, record: Record, row: Row) -> bool:
+    """A row that an erased record made is still not ours."""
+    erased = turn.tx.records.claimants(ERASED + str(row.gis_id).lower())
+    return not erased and not _owner(turn, record, row)
 
 
 def _rival(turn: Turn, record: Record, claim: str) -> str | None:

@@ -1,7 +1,8 @@
 """Each of these once broke an invariant."""
 
-from gisrelay.simulations.month import METERS
-from tests.month.support import M, given, parents, send
+from gisrelay.simulations.month import METERS, PAYMENTS
+from tests.month.support import M, given, parents, put, send
+from tests.support import HOUR
 
 
 def test_a_child_waits_for_a_rejected_successor_and_does_not_take_the_ended_row(box):
@@ -15,3 +16,16 @@ def test_a_child_waits_for_a_rejected_successor_and_does_not_take_the_ended_row(
 
     (successor,) = given(box, M.meter("1", MeteringDeviceNumber="newer"))
     assert [each.parent for each in box.gis.held("reading")] == [successor.outcome().gis_id]
+
+
+def test_a_payment_in_doubt_does_not_take_the_row_of_an_erased_twin(box):
+    given(box, *parents("1", up_to="payment"))
+    box.fault("crash-item", on=PAYMENTS, stored=0)
+    lost, stored = put(box, M.payment("1"), M.payment("1", serial=2))
+    box.run_for(HOUR, until=lambda: stored.outcome().status == "accepted")
+
+    box.relay.operator("clerk").erase(stored.key)
+    box.relay.run_until_idle()
+
+    assert lost.outcome().status == "accepted"
+    assert len(box.gis.held("payment")) == 2
