@@ -34,6 +34,8 @@ def order_round(turn: Turn, wanted: Subscription) -> None:
     """Ask GIS for a feed's rows."""
     source, covered = SOURCES[wanted.feed], _latest(turn, wanted, complete=True)
     day = feeds.next_day(covered.ordered.day if covered else None, days.day_of(turn.now))
+    if covered is None and (failed := _latest(turn, wanted, complete=False)):
+        day = min(day, days.last_of_month(failed.ordered.day))  # the first month is still owed
     query = intake.check_query(
         turn.ports, turn.ports.codec.layout(source.operation), source.query(day)
     )

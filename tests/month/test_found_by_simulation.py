@@ -2,7 +2,7 @@
 
 from gisrelay.simulations.month import METERS, PAYMENTS
 from tests.month.support import M, given, parents, put, send
-from tests.support import HOUR
+from tests.support import DAY, HOUR
 
 
 def test_a_child_waits_for_a_rejected_successor_and_does_not_take_the_ended_row(box):
@@ -29,3 +29,16 @@ def test_a_payment_in_doubt_does_not_take_the_row_of_an_erased_twin(box):
 
     assert lost.outcome().status == "accepted"
     assert len(box.gis.held("payment")) == 2
+
+
+def test_a_feed_that_fails_from_its_first_round_still_catches_up(make_box):
+    box = make_box(incoming={"readings": [M.org], "every": 5 * DAY})
+    box.fault("crash", on="exportMeteringDeviceHistory", times=None)
+    *_, meter = given(box, *parents("1", up_to="reading"))
+    box.gis.portal.enter_reading(meter.outcome().gis_id, "7")
+    box.run_for(70 * DAY)
+
+    box.heal()
+    box.run_for(20 * DAY)
+
+    assert [row.data["MeteringValue"] for row in box.relay.incoming()] == ["7"]
