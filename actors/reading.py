@@ -95,7 +95,7 @@ def _may_show_soon(
 ) -> bool:
     """Whether to look for a parent again, since no acceptance of it will come to wake us."""
     owner = turn.tx.records.rival(record.id, record.org, record.operation, key_claim(natural_key))
-    parent, tries = turn.record(owner) if owner else None, record.shown.reading.failures
+    parent, tries = turn.record(owner) if owner else None, record.shown.reading.misses
     if parent and parent.accepted:
         return parent.was_written_after(_lags_to(turn, export)) or tries < MAX_EXPORTS
     return parent is None and not is_sure and tries < _TRIES_ON_AN_ERROR

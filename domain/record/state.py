@@ -94,6 +94,7 @@ class Reading(NamedTuple):
 
     message: str | None = None
     failures: int = 0  # in a row
+    misses: int = 0  # those of them that lacked what the item lies in
     checks: int = 0  # read-backs of the present doubt
     asked: bool = False  # an operator wants one now
     limit: int | None = None  # of records in the next one
@@ -306,7 +307,8 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case ReadFailed(limit=int()):  # narrowing is progress, and does not count as failing
             return {"reading": reading._replace(limit=event.limit)}
         case ReadFailed() | Deferred():
-            return {"reading": reading._replace(failures=reading.failures + 1)}
+            misses = reading.misses + isinstance(event, Deferred)
+            return {"reading": reading._replace(failures=reading.failures + 1, misses=misses)}
         case Checked() if item.phase is Phase.READING:
             return {"reading": Reading(), "snapshot": event}
         case Checked():
@@ -335,7 +337,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Escalated():
             return {"finding": event.finding}
         case Retried():
-            return {"reading": reading._replace(failures=0, asked=item.phase in IN_DOUBT)}
+            return {"reading": reading._replace(failures=0, misses=0, asked=item.phase in IN_DOUBT)}
         case Settled():
             return {"settled": event}
         case _:

@@ -1,5 +1,6 @@
 """Each of these once broke an invariant."""
 
+from gisrelay.domain.message.decisions import MAX_EXPORTS
 from gisrelay.simulations.month import METERS, PAYMENTS
 from tests.month.support import M, given, parents, put, send
 from tests.support import DAY, HOUR
@@ -42,3 +43,15 @@ def test_a_feed_that_fails_from_its_first_round_still_catches_up(make_box):
     box.run_for(20 * DAY)
 
     assert [row.data["MeteringValue"] for row in box.relay.incoming()] == ["7"]
+
+
+def test_failed_exports_do_not_use_up_the_looks_for_a_house_that_gis_accepted(box):
+    given(box, M.building())
+    box.advance(HOUR)
+    box.fault("crash", on="exportHouseData", times=MAX_EXPORTS)
+    box.fault("crash", on="exportHouseData", codes=("INT002000",))
+
+    (flat,) = put(box, M.flat("1"))
+    box.run_for(DAY)
+
+    assert flat.outcome().status == "accepted"
