@@ -78,7 +78,9 @@ class _Month:
 
         for steps, entries in zip(rounds, self._dealt(stories, len(rounds)), strict=True):
             self._handed += entries
-            yield from (*steps, Hand(tuple(entries)))
+            yield from steps
+            if entries:
+                yield Hand(tuple(entries))
             for _ in range(random.randint(1, 3)):
                 yield Wait(duration(random, 4 * DAY_SECONDS))
                 yield self._step()

@@ -36,7 +36,7 @@ def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
 
 def pointers(value: object, kind: str) -> Iterator[tuple[str, Data]]:
     """The references of one kind, `ref` or `book`, each with its field."""
-    return ((at, each) for at, each in leaves(value) if isinstance(each, Mapping) and kind in each)
+    return ((at, each) for at, each in leaves(value) if isinstance(each, dict) and kind in each)
 
 
 def resolved(value: Any, id_of: Callable[[str], object]) -> Any:  # noqa: ANN401 - data of any shape

@@ -25,6 +25,13 @@ def test_many_runs_end_with_what_they_reached_and_with_the_plain_loop(office):
     assert "Seeds 0 to 4: 5 passed, 0 failed" in shown
 
 
+def test_one_workload_can_be_forced_and_a_month_has_no_plain_loop(office):
+    shown = office.run("simulate", "--runs", 2, "--workload", "month", "--profile", "calm").stdout
+
+    assert re.search(r"asking: PageRead +[1-9]", shown)
+    assert "plain loop" not in shown
+
+
 def test_a_failure_tells_its_story_and_how_to_see_it_again(office):
     arguments = ("--profile", "network", "--without", "runs-a-guid-once", "--runs", 5)
 

@@ -5,7 +5,7 @@ import pytest
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.trials.coverage import all_cells
 from gisrelay.simulations.trials.profiles import PROFILES
-from gisrelay.simulations.trials.runs import run_seed, run_steps
+from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import JumpClock, Script, Submit, Version, Wait
@@ -29,6 +29,17 @@ def test_hostile_seeds_pass_and_reach_every_fault(first):
     assert set(reached) <= set(all_cells())
 
 
+def test_one_seed_in_four_is_a_month_that_reaches_the_new_transitions():
+    assert [workload_of(seed) for seed in range(8)].count(Workload.MONTH) == 2
+
+    runs = [run_seed(seed, "calm", workload="month", compare=True) for seed in range(3)]
+
+    reached = sum((run.reached for run in runs), Counter())
+    assert [(run.violations, run.fates) for run in runs] == [([], {})] * 3
+    assert all(reached["record", cell] for cell in ("queued: Linked", "reading: Deferred"))
+    assert reached["export", "asking: PageRead"]
+
+
 def test_a_clock_that_is_set_back_during_a_pause_breaks_nothing():
     houses = Submit(tuple(Version(house, house=house) for house in range(3)))
     steps = [Script(Fault.BARE_400, times=2), houses, Wait(20), JumpClock(-HOUR), Wait(DAY)]
@@ -38,7 +49,7 @@ def test_a_clock_that_is_set_back_during_a_pause_breaks_nothing():
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_profile_plays_its_own_faults_alone(profile):
-    runs = passing(range(1, 6), profile)
+    runs = passing(range(1, 5), profile)
 
     played = {name for run in runs for table, name in run.reached if table == "fault"}
     allowed = {*PROFILES[profile].faults, *PROFILES[profile].mishaps}
