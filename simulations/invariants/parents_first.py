@@ -86,5 +86,6 @@ class _Past:
 
 def _sent_id(item: Element, field: str) -> str | None:
     """A field of the item, or of what heads its group: a reading's meter, a room's flat."""
-    heads = (each[0] for each in item.iterancestors() if each[0].tag != item.tag)
+    around = list(item.iterancestors())
+    heads = (each[0] for each in around if each[0].tag != item.tag and each[0] not in around)
     return next((found.text for each in (item, *heads) for found in each.iter("{*}" + field)), None)

@@ -15,7 +15,8 @@ SEEDS, CHUNK = 300, 50
 
 
 def passing(seeds, profile="hostile"):
-    runs = [run_seed(seed, profile) for seed in seeds]
+    # A month takes twice as long, so every other one gives way to accounts.
+    runs = [run_seed(n, profile, workload="accounts" if n % 8 == 7 else None) for n in seeds]
     for run in runs:
         assert not run.violations, "\n".join([f"seed {run.seed}: {run.violations}", *run.timeline])
     return runs
