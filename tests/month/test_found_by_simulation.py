@@ -1,0 +1,57 @@
+"""Each of these once broke an invariant."""
+
+from gisrelay.domain.message.decisions import MAX_EXPORTS
+from gisrelay.simulations.month import METERS, PAYMENTS
+from tests.month.support import M, given, parents, put, send
+from tests.support import DAY, HOUR
+
+
+def test_a_child_waits_for_a_rejected_successor_and_does_not_take_the_ended_row(box):
+    given(box, *parents("1", up_to="reading"))
+    given(box, M.archiving("1"))
+    box.fault("reject-item", on=METERS)
+    send(box, M.meter("1", MeteringDeviceNumber="new"))
+
+    (reading,) = send(box, M.reading("1"))
+    assert reading.outcome().reason.endswith("which is rejected")
+
+    (successor,) = given(box, M.meter("1", MeteringDeviceNumber="newer"))
+    assert [each.parent for each in box.gis.held("reading")] == [successor.outcome().gis_id]
+
+
+def test_a_payment_in_doubt_does_not_take_the_row_of_an_erased_twin(box):
+    given(box, *parents("1", up_to="payment"))
+    box.fault("crash-item", on=PAYMENTS, stored=0)
+    lost, stored = put(box, M.payment("1"), M.payment("1", serial=2))
+    box.run_for(HOUR, until=lambda: stored.outcome().status == "accepted")
+
+    box.relay.operator("clerk").erase(stored.key)
+    box.relay.run_until_idle()
+
+    assert lost.outcome().status == "accepted"
+    assert len(box.gis.held("payment")) == 2
+
+
+def test_a_feed_that_fails_from_its_first_round_still_catches_up(make_box):
+    box = make_box(incoming={"readings": [M.org], "every": 5 * DAY})
+    box.fault("crash", on="exportMeteringDeviceHistory", times=None)
+    *_, meter = given(box, *parents("1", up_to="reading"))
+    box.gis.portal.enter_reading(meter.outcome().gis_id, "7")
+    box.run_for(70 * DAY)
+
+    box.heal()
+    box.run_for(20 * DAY)
+
+    assert [row.data["MeteringValue"] for row in box.relay.incoming()] == ["7"]
+
+
+def test_failed_exports_do_not_use_up_the_looks_for_a_house_that_gis_accepted(box):
+    given(box, M.building())
+    box.advance(HOUR)
+    box.fault("crash", on="exportHouseData", times=MAX_EXPORTS)
+    box.fault("crash", on="exportHouseData", codes=("INT002000",))
+
+    (flat,) = put(box, M.flat("1"))
+    box.run_for(DAY)
+
+    assert flat.outcome().status == "accepted"
