@@ -26,6 +26,7 @@ wheel-check: $(VENV)/.installed-lint
 	cd "$$away"; venv/bin/gisrelay init; venv/bin/gisrelay demo
 
 bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/signing.py
 	$(BIN)/python benchmarks/audit.py
 
 clean:

@@ -17,14 +17,18 @@ from gisrelay.domain.organisation import Organisation
 from gisrelay.domain.record import events as record_events
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.upload import events as upload_events
+from gisrelay.domain.upload import state as upload_state
+from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant
 
-State: TypeAlias = Record | Message | Export | Incoming | Organisation | Journal
+State: TypeAlias = Record | Message | Export | Upload | Incoming | Organisation | Journal
 
 AnyEvent: TypeAlias = (
     message_events.Event
     | record_events.Event
     | export_events.Event
+    | upload_events.Event
     | incoming.Event
     | organisation.Event
     | journal.Event
@@ -34,6 +38,7 @@ _EVENTS: dict[type, object] = {
     Message: message_events.Event,
     Record: record_events.Event,
     Export: export_events.Event,
+    Upload: upload_events.Event,
     Incoming: incoming.Event,
     Organisation: organisation.Event,
     Journal: journal.Event,
@@ -47,6 +52,7 @@ _FOLDS: dict[type, Callable[[Any, Any, Instant, str], State]] = {
     Message: lambda state, event, at, _: message_state.evolve(state, event, at),
     Record: record_state.evolve,
     Export: export_state.evolve,
+    Upload: upload_state.evolve,
     Incoming: incoming.evolve,
     Organisation: lambda state, event, _, id_: organisation.evolve(
         state or Organisation(id_), event

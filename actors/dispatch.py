@@ -7,9 +7,12 @@ from typing import TypeVar
 
 from gisrelay.actors import batching, exporting, parking, pausing
 from gisrelay.actors.linking import Linker
+from gisrelay.actors.mail import Behaviour
+from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports.store import Job, Pause
 from gisrelay.actors.turn import Turn
+from gisrelay.actors.upload_actor import UploadActor
 from gisrelay.domain.errors import DamagedStreamError, StorageError
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.message.state import Message
@@ -32,7 +35,7 @@ class Dispatch:
     horizon: Instant
     focus: str | None = None
     links: int = 0
-    started: list[str] = field(default_factory=list)
+    started: list[Behaviour] = field(default_factory=list)
     created: list[Created] = field(default_factory=list)
 
     def fill(self, worker: str, rate: RateLimit) -> None:
@@ -50,7 +53,8 @@ class Dispatch:
             pausing.start_probe(turn, message, job.scope)
             rate.spend(turn.now)
             self.rota.enter(message, job.scope.org)
-            self.started.append(message)
+            actor = UploadActor if job.needs is Stage.UPLOAD else MessageActor
+            self.started.append(actor(turn.ports, worker, message))
 
     def next_job(self, orgs: list[str]) -> Job | None:
         """The job whose turn it is. Organisations found to have none are dropped from `orgs`."""
@@ -76,7 +80,7 @@ class Dispatch:
         return self.turn.tx.work.next_due(org, self.turn.now, self.horizon, but=live, only=only)
 
     def _message_for(self, job: Job) -> str | None:
-        if job.needs is None:
+        if job.needs in (None, Stage.UPLOAD):
             return job.subject
         if job.needs is Stage.LINK:
             self._link(job)

@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Any
+from typing import Any, Protocol
 
 from gisrelay.actors.ports import Ports
 from gisrelay.domain import days, links
 from gisrelay.domain.content import HOUSE, Content, Filed, Identity
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, suggest
 from gisrelay.domain.export.pages import first_page
+from gisrelay.domain.files import File
 from gisrelay.domain.links import Extractor
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes.form import Form, Part
@@ -26,6 +27,15 @@ ELEMENT = "element"
 _ANY_GUID = "00000000-0000-0000-0000-100000000000"
 
 
+class Files(Protocol):
+    """Reads the files that one record names."""
+
+    @property
+    def contents(self) -> Mapping[File, bytes]: ...
+
+    def attach(self, given: Mapping[Any, Any], place: str) -> File: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Submission:
     """A record that has passed every check that needs no database."""
@@ -37,6 +47,7 @@ class Submission:
     filed: Filed
     amends: bool
     due: Instant | None
+    files: Mapping[File, bytes]
 
 
 def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
@@ -48,7 +59,9 @@ def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
     return layout
 
 
-def check(ports: Ports, layout: Layout, record: Mapping[str, Any], *, adopt: bool) -> Submission:
+def check(
+    ports: Ports, layout: Layout, record: Mapping[str, Any], files: Files, *, adopt: bool
+) -> Submission:
     """Check a record as the host gave it. Raises `InvalidRecordError`."""
     org, key = guid(record.get("org"), "org"), checked_key(record.get("key"))
     data, context, due = (record.get(name) for name in ("data", "context", "due"))
@@ -58,7 +71,7 @@ def check(ports: Ports, layout: Layout, record: Mapping[str, Any], *, adopt: boo
         raise InvalidRecordError(Problem("context", "must be an object"))
 
     recipe = ports.recipes.get(layout.name)
-    content = _content(ports, layout, recipe or Form(), data, dict(context or {}))
+    content = _content(ports, layout, recipe or Form(), data, dict(context or {}), files)
     form = recipe if recipe and recipe.fits(content) else Form()
     content = replace(form.checked(content), links=content.links, adopt=adopt)
     if content.links:  # a recipe may have dropped the fields that they stood in
@@ -72,7 +85,7 @@ def check(ports: Ports, layout: Layout, record: Mapping[str, Any], *, adopt: boo
     amends = any(refers_to(link, layout.name, key) for link in content.links)
     amends = amends or (isinstance(form, Recipe) and form.ours(content).amends)
     deadline = None if due is None else days.deadline(due, "due")
-    return Submission(org, layout.name, key, form, filed, amends, deadline)
+    return Submission(org, layout.name, key, form, filed, amends, deadline, files.contents)
 
 
 def file(ports: Ports, operation: str, form: Form, content: Content) -> Filed:
@@ -117,7 +130,7 @@ def refers_to(link: links.Link, operation: str, key: str) -> bool:
 
 
 def _content(
-    ports: Ports, layout: Layout, form: Form, data: Mapping[str, Any], context: Data
+    ports: Ports, layout: Layout, form: Form, data: Mapping[str, Any], context: Data, files: Files
 ) -> Content:
     context = {name: value for name, value in context.items() if value not in (None, [])}
     elements = form.elements(layout)
@@ -132,7 +145,7 @@ def _content(
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
 
     own = None if isinstance(form, Recipe) else layout.name
-    extractor = Extractor(lambda field, named: _parent(ports, field, named, own))
+    extractor = Extractor(lambda field, named: _parent(ports, field, named, own), files.attach)
 
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)

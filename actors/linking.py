@@ -1,9 +1,9 @@
-"""Follows references to parents and books. A job that must wait for one sleeps until it comes."""
+"""Follows references to parents, books and files. A job that waits for one sleeps till then."""
 
 from dataclasses import replace
 from typing import Any
 
-from gisrelay.actors import intake, storing
+from gisrelay.actors import intake, storing, uploading
 from gisrelay.actors.books import Shelf
 from gisrelay.actors.ports.store import Awaited
 from gisrelay.actors.turn import Turn
@@ -71,11 +71,14 @@ class Linker:
         found: dict[str, Any] = {}
         waits: list[Awaited] = []
         houses: set[str] = set()
+        uploads = iter(own.shown.submitted.files if own else ())
         for link in content.links:  # all of them, so that every book is ordered at once
             if link.parent:
                 target: Any = self._parent(link, link.parent, own, houses)
+            elif link.file and own:
+                target = uploading.want(self._turn, next(uploads), own.shown.number)
             else:
-                assert link.code, "a link is one or the other"
+                assert link.code, "a link is one of the three"
                 target = self._shelf.look_up(link.code, since)
             if isinstance(target, DeadEnd):
                 return target

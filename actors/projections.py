@@ -23,6 +23,8 @@ from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record, need
 from gisrelay.domain.timing import Timing, step
+from gisrelay.domain.upload import state as upload_state
+from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Ref, Stage
 
 
@@ -77,6 +79,12 @@ def export_job(export: Export, timing: Timing) -> Job | None:
         Urgency.ROUTINE if export.ordered.not_before and not export.message else Urgency.PRESSING
     )
     return Job(export.id, export.scope, due, urgency, Stage.EXPORT)
+
+
+def upload_job(upload: Upload, timing: Timing) -> Job | None:
+    """The upload's row of the due-time table."""
+    due = upload_state.due_at(upload, timing)
+    return None if due is None else Job(upload.id, upload.scope, due, needs=Stage.UPLOAD)
 
 
 def export_row(export: Export) -> ExportRow:
@@ -169,6 +177,10 @@ class Projector:
         """Bring an export's rows up to date."""
         self._schedule(export.id, export_job(export, self._timing))
         self._tx.exports.put(export_row(export))
+
+    def upload(self, upload: Upload) -> None:
+        """Bring an upload's row up to date."""
+        self._schedule(upload.id, upload_job(upload, self._timing))
 
     def incoming(self, row: Incoming) -> None:
         """Bring an entry of the feed up to date."""

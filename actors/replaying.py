@@ -8,6 +8,7 @@ from gisrelay.domain.journal import Bound, Restored, Sealed
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused, Resumed
 from gisrelay.domain.record.events import Settled, Submitted
+from gisrelay.domain.upload.events import Attached
 
 
 def rebuild(turn: Turn) -> int:
@@ -36,6 +37,10 @@ def rebuild(turn: Turn) -> int:
                 export = turn.export(stream)
                 turn.tables.export(export)
                 replayed += export.version
+            case Attached():
+                upload = turn.upload(stream)
+                turn.tables.upload(upload)
+                replayed += upload.version
             case Received():
                 row = turn.restore(stream)
                 assert isinstance(row, Incoming), "its first event says so"

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from gisrelay.actors import uploading
 from gisrelay.actors.claims import id_claim, row_claims
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports.store import Kind
@@ -44,6 +45,7 @@ def store(turn: Turn, submission: Submission) -> Receipt:
     refuse_rivals(turn, org, operation, record, filed.identity)
     stream = known or turn.ports.ids.guid()
     recipe = submission.form if isinstance(submission.form, Recipe) else None
+    files = [link.file for link in filed.content.links if link.file]
     submitted = Submitted(
         item=len(record.items) + 1 if record else 1,
         org=org,
@@ -57,6 +59,9 @@ def store(turn: Turn, submission: Submission) -> Receipt:
         ends=bool(recipe and filed.identity.closed and not recipe.reopens),
         patient=bool(recipe and not recipe.replaces_whole),
         due=due,
+        files=tuple(
+            uploading.attach(turn, org, stream, file, submission.files[file]) for file in files
+        ),
     )
     turn.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)

@@ -7,7 +7,6 @@ from gisrelay.actors import exporting, parking, pausing, receiving, restoring
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.housekeeping import Housekeeper
 from gisrelay.actors.mail import Behaviour, Failed, Finished
-from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
 from gisrelay.actors.ports.store import Urgency
@@ -179,8 +178,7 @@ class Supervisor:
         self._failed, self._outage, self._renewed_at = [], None, turn.now
         for created in dispatch.created:
             self._tally.created(created, turn.now)
-        actors = (MessageActor(self._ports, self._worker, each) for each in dispatch.started)
-        return Plan(tuple(actors), wake_at=turn.now)
+        return Plan(tuple(dispatch.started), wake_at=turn.now)
 
     def _do_chores(self, turn: Turn) -> None:
         work = turn.tx.work

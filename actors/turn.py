@@ -28,6 +28,10 @@ from gisrelay.domain.organisation import Cause, Organisation, Paused
 from gisrelay.domain.record import events as record_events
 from gisrelay.domain.record.events import Checked, Erased, Linked, Settled, Submitted
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.upload import decisions as upload_decisions
+from gisrelay.domain.upload import events as upload_events
+from gisrelay.domain.upload import state as upload_state
+from gisrelay.domain.upload.state import Upload
 
 logger = logging.getLogger("gisrelay")
 
@@ -59,6 +63,10 @@ class Turn:
     def export(self, stream: str) -> Export:
         """Restore an export."""
         return self._restore_as(Export, stream)
+
+    def upload(self, stream: str) -> Upload:
+        """Restore an upload."""
+        return self._restore_as(Upload, stream)
 
     def organisation(self, org: str) -> Organisation:
         """Restore an organisation, or begin its stream."""
@@ -109,6 +117,8 @@ class Turn:
             for event in settled:
                 self.tx.records.add_settlement(stream, event)
             self._wake_children(after)
+        if any(isinstance(event, Submitted | Settled | Erased) for event in events):
+            self._tidy_uploads(after)
         return after
 
     def change_message(
@@ -131,6 +141,16 @@ class Turn:
             self.tx.work.wake(after.ordered.org, Awaited(book=after.ordered.name))
         return after
 
+    def change_upload(
+        self, stream: str, upload: Upload | None, events: Sequence[upload_events.Event]
+    ) -> Upload:
+        """Add events to an upload, which is None before its first."""
+        after = self._append(stream, upload, events)
+        self.tables.upload(after)
+        if after.state is not upload_state.State.SENDING:
+            self.tx.work.wake(after.attached.org, Awaited(upload=stream))
+        return after
+
     def change_incoming(self, stream: str, row: Incoming | None, event: incoming.Event) -> None:
         """Add an event to a row of incoming work, which is None before its first."""
         self.tables.incoming(self._append(stream, row, [event]))
@@ -150,6 +170,16 @@ class Turn:
         work.wake(org, Awaited(operation, self.vaulted.text(parent.key)))
         if natural_key := self.vaulted.filed(parent.accepted.content).identity.natural_key:
             work.wake(org, Awaited(operation, natural_key=natural_key))
+
+    def _tidy_uploads(self, record: Record) -> None:
+        for stream, is_awaited in upload_decisions.needs(record):
+            upload = self.upload(stream)
+            if is_awaited is None and upload.state is not upload_state.State.DISCARDED:
+                pieces = tuple(self.tx.vault.refs(stream))
+                self.tx.vault.delete(pieces)
+                self.change_upload(stream, upload, [upload_events.Discarded(pieces)])
+            elif not is_awaited and upload.state is upload_state.State.SENDING:
+                self.change_upload(stream, upload, [upload_events.Abandoned()])
 
     def _restore_as(self, kind: type[_Aggregate], stream: str) -> _Aggregate:
         if not isinstance(state := self.restore(stream), kind):

@@ -201,4 +201,73 @@ ERRORS = {
         "GIS has a bill with this number already. Retry to correct that one, or renumber this one.",
         "Документ с таким номером уже есть. Повтор отправки исправит его; иначе смените номер.",
     ),
+    # The file store's
+    "FieldValidationException": Known(
+        Meaning.BAD_ITEM,
+        "The file store finds a header wrong. Check the file's name.",
+        "Хранилище не приняло заголовки запроса. Проверьте имя файла.",
+    ),
+    "FileNotFoundException": Known(
+        Meaning.OTHER,
+        "That store has no such file. Check the GUID and the store.",
+        "В этом хранилище нет такого файла. Проверьте GUID и хранилище.",
+    ),
+    "InvalidStatusException": Known(
+        Meaning.OTHER,
+        "The file is not in a state for this: its upload is unfinished, or over.",
+        "Состояние файла не подходит: загрузка не закончена или уже закрыта.",
+    ),
+    "InvalidSizeException": Known(
+        Meaning.BAD_ITEM,
+        "The file store does not take a file of this size.",
+        "Хранилище не принимает файл такого размера.",
+    ),
+    "InvalidPartNumberException": Known(
+        Meaning.OTHER, "The file store expected fewer parts.", "Хранилище ожидало меньше частей."
+    ),
+    "FileVirusInfectionException": Known(
+        Meaning.BAD_ITEM,
+        "GIS found a virus in the file. Attach a clean copy.",
+        "ГИС нашла в файле вирус. Приложите чистую копию.",
+    ),
+    "FileVirusNotCheckedException": Known(
+        Meaning.TRANSIENT,
+        "GIS has not scanned the file yet. Try again later.",
+        "ГИС ещё не проверила файл на вирусы. Повторите позже.",
+    ),
+    "FilePermissionException": Known(
+        Meaning.BAD_ITEM,
+        "This organisation has no right to the file.",
+        "У этой организации нет прав на файл.",
+    ),
+    "DataProviderValidationException": Known(
+        Meaning.ORG_DENIED,
+        "The file store does not know the organisation, or it is blocked.",
+        "Хранилище не знает организацию, либо она заблокирована.",
+    ),
+    "CertificateValidationException": Known(
+        Meaning.ALL_DENIED,
+        "The file store does not know your certificate, or the system is blocked.",
+        "Хранилище не знает ваш сертификат, либо система заблокирована.",
+    ),
+    "HashConflictException": Known(
+        Meaning.TRANSIENT,
+        "The file arrived changed. Look for a proxy that alters it, then retry.",
+        "Файл дошёл искажённым. Проверьте, не меняет ли его прокси, и повторите.",
+    ),
+    "ContextNotFoundException": Known(
+        Meaning.BAD_ITEM,
+        'GIS has no store of that name. Name the right one with "store".',
+        'В ГИС нет хранилища с таким именем. Укажите нужное в поле "store".',
+    ),
+    "ExtensionException": Known(
+        Meaning.BAD_ITEM,
+        "GIS does not take files with this extension. Convert it, to PDF for one.",
+        "ГИС не принимает файлы с таким расширением. Сохраните его, например, в PDF.",
+    ),
+    "DetectionException": Known(
+        Meaning.BAD_ITEM,
+        "GIS cannot tell what kind of file this is. Check that it opens.",
+        "ГИС не смогла определить тип файла. Проверьте, что он открывается.",
+    ),
 }

@@ -37,6 +37,10 @@ class IncompleteExportError(RelayError):
     """An export has not given all its rows, so a row that it lacks may still be in GIS."""
 
 
+class DownloadError(RelayError):
+    """A file has not come whole from the file store."""
+
+
 class ActionError(RelayError):
     """An operator's action does not apply to the record as it stands."""
 

@@ -1,4 +1,4 @@
-"""References by the host's keys and by a reference book's codes, in place of GIS's ids.
+"""References by the host's keys, by a book's codes and to files, in place of GIS's ids.
 
 A reference is swapped for a stand-in as the record is taken in, so that checks and recipes
 see plain text. Following it later swaps the stand-in for the id.
@@ -10,6 +10,7 @@ from hashlib import sha256
 from typing import Any, TypeAlias
 
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
+from gisrelay.domain.files import File
 from gisrelay.domain.values import OUR_CODE, GisError, checked_key
 
 EVERY_CODE = "*"
@@ -39,12 +40,13 @@ class Code:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """A reference, to a `parent` or to a `code`, with the first `place` that it stands in."""
+    """A reference, to a `parent`, a `code` or a `file`, with the first `place` that has it."""
 
     stand_in: str
     place: str
     parent: Parent | None = None
     code: Code | None = None
+    file: File | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,9 @@ def dead_end(cause: str, *theirs: GisError) -> DeadEnd:
 Guess: TypeAlias = Callable[[str, str | None], tuple[str, str | None]]
 """The operation and id that a field refers to, given the operation if the host named one."""
 
+Attach: TypeAlias = Callable[[Mapping[Any, Any], str], File]
+"""Reads the file that is named at a place. Raises `InvalidRecordError`."""
+
 
 def is_stand_in(text: object) -> bool:
     """Whether a value is still to be replaced."""
@@ -77,8 +82,9 @@ def stand_in(target: object) -> str:
 class Extractor:
     """Swaps the references in a record for stand-ins, and keeps a link for each."""
 
-    def __init__(self, guess: Guess) -> None:
+    def __init__(self, guess: Guess, attach: Attach | None = None) -> None:
         self._guess = guess
+        self._attach = attach
         self._links: dict[str, Link] = {}
 
     @property
@@ -97,6 +103,17 @@ class Extractor:
         if "ref" in given:
             parent = self._parent(given, place)
             return self._keep(Link(stand_in(parent), place, parent=parent))
+        if "file" in given and self._attach:
+            _refuse_unknown(given, ("file", "Name", "Description", "store"), place)
+            file = self._attach(given, place)
+            return {
+                "Name": file.name,
+                "Description": given.get("Description") or file.name,
+                "Attachment": {
+                    "AttachmentGUID": self._keep(Link(stand_in(file), place, file=file))
+                },
+                "AttachmentHASH": file.digest,
+            }
         if "book" in given:
             code = _code(given, place)
             number = "1" if code.code == EVERY_CODE else code.code
@@ -145,6 +162,8 @@ def shown(value: Any, links: Sequence[Link]) -> Any:  # noqa: ANN401
     for link in links:
         if link.parent:
             found[link.stand_in] = {"ref": link.parent.key}
+        elif link.file:
+            found[link.stand_in] = {"file": link.file.name}
         elif link.code:
             found[link.stand_in] = [{"book": link.code.book, "code": link.code.code}]
     return filled(value, found)

@@ -113,6 +113,7 @@ class Layout:
     """
 
     name: str
+    service: str
     is_import: bool
     needs_org: bool
     items: Mapping[str, int]

@@ -85,4 +85,16 @@ class Untrusted:
     signature: Signature
 
 
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The file store did as it was asked. Which of these it tells depends on the call."""
+
+    upload_id: str | None = None
+    parts: frozenset[int] = frozenset()
+    is_complete: bool = False
+    size_bytes: int | None = None
+    name: str = ""
+
+
+FileReply: TypeAlias = Silence | Page | Fault | Receipt
 Reply: TypeAlias = Silence | Page | Untrusted | Fault | Ack | Progress | Result

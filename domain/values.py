@@ -23,18 +23,22 @@ GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 MAX_KEY_LENGTH = 200
 
+FILE_STORE = "fileStore"
+"""Stands for the operation of an upload."""
+
 OUR_CODE = "gisrelay"
 """The code of an error that is ours and not GIS's."""
 
 
 class Stage(StrEnum):
-    """The stages of delivery, and a page of an export that serves none of them."""
+    """The stages of delivery, and the work that is about no record: a page, or a file."""
 
     LINK = "link"  # which needs no message
     READ = "read"
     SEND = "send"
     CHECK = "check"
     EXPORT = "export"
+    UPLOAD = "upload"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,9 @@ class GisError:
 
     code: str
     text: str
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.text}"
 
 
 def guid(value: object, field: str) -> str:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gisrelay.audit.flaws import Verification
     from gisrelay.domain.errors import (
         ActionError,
+        DownloadError,
         IncompleteExportError,
         InvalidRecordError,
         MissingComponentError,
@@ -34,6 +35,7 @@ __all__ = [
     "ActionError",
     "Actions",
     "Basis",
+    "DownloadError",
     "Export",
     "GisError",
     "HistoryEvent",

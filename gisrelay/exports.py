@@ -54,7 +54,7 @@ class Export:
             if worker:
                 worker.stop()
         if not (progress := self.progress()).complete:
-            errors = "; ".join(f"{error.code} {error.text}" for error in progress.errors)
+            errors = "; ".join(map(str, progress.errors))
             cause = errors or f"{progress.reason}; the same query carries on from there"
             raise IncompleteExportError(
                 f"the export is incomplete after {progress.rows} rows, so it proves nothing "

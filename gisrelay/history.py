@@ -23,7 +23,7 @@ from gisrelay.reports import moment
 _HIDDEN = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
-    | {"export", "linked", "patient", "said"}
+    | {"export", "linked", "patient", "said", "files", "record"}
 )
 
 
@@ -80,6 +80,7 @@ def _of_record(
 ) -> Iterator[tuple[int, HistoryEvent]]:
     kept = set(turn.tx.vault.refs(stream))
     record = None
+    uploads: set[str] = set()
     for position, recorded in _placed(turn, stream):
         event: Any = recorded.event
         record = record_state.evolve(record, event, recorded.at, stream)
@@ -88,6 +89,11 @@ def _of_record(
             yield position, _shown(turn, recorded, kept, {}, raw=raw, state=status.value)
             if isinstance(event, ReadOrdered | Batched):
                 yield from _of_message(turn, event.message, stream, raw=raw)
+            uploads.update(getattr(event, "files", ()))
+    for upload in sorted(uploads):
+        kept = set(turn.tx.vault.refs(upload))
+        for position, recorded in _placed(turn, upload):
+            yield position, _shown(turn, recorded, kept, {}, raw=False, state="")
 
 
 def _of_message(

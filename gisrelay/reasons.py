@@ -64,6 +64,12 @@ class Reasons:
         return next((f"paused: {pause.why}" for pause in covering), None)
 
     def _waits(self, org: str, awaited: Awaited) -> str:
+        if awaited.upload:
+            upload = self._turn.upload(awaited.upload)
+            held = "parked" if upload.id in self._parked else self._paused(upload.scope)
+            done = f"{len(upload.held)} of {len(upload.attached.parts)} parts are sent"
+            name = self._turn.vaulted.text(upload.attached.key)
+            return f"waits for the upload of {name!r}: {held or done}"
         if awaited.book:
             return f"waits for the reference book {awaited.book.partition(' at ')[0]}"
         if awaited.natural_key:

@@ -2,14 +2,17 @@
 
 import os
 import threading
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from datetime import date, datetime
 from itertools import islice
+from pathlib import Path
 from typing import Self, Unpack
 
-from gisrelay import exports, history, incoming, reports, submitting
+from gisrelay import downloads, exports, history, incoming, reports, submitting
 from gisrelay.actions import Operator
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.gateway import Transport
 from gisrelay.actors.turn import reading
 from gisrelay.actors.vaulted import Note
 from gisrelay.audit.auditor import Auditor
@@ -28,8 +31,11 @@ from gisrelay.submitting import Item, Submissions
 class Relay:
     """One database and its way to GIS. Get one from `gisrelay.connect`; threads may share it."""
 
-    def __init__(self, ports: Ports, start_worker: StartWorker) -> None:
+    def __init__(
+        self, ports: Ports, start_worker: StartWorker, connect: Callable[[], Transport]
+    ) -> None:
         self.ports = ports
+        self._connect = connect
         self._start_worker = start_worker
         self._worker: Running | None = None
         self._starting = threading.Lock()
@@ -52,14 +58,17 @@ class Relay:
         *,
         org: str | None = None,
         adopt: bool = False,
+        files: str | os.PathLike[str] | None = None,
     ) -> Submissions:
         """Store mappings of `org`, `key`, `context`, `data` and `due`. Bad ones stop no others.
 
         `org` serves the records that name none. With `adopt`, each only names a row that GIS
-        holds, which gets the key and is not changed.
+        holds, which gets the key and is not changed. An attachment that is named by text, and
+        not by a `Path`, must lie in the folder `files`.
         """
         try:
-            return submitting.submit_many(self.ports, operation, records, org, adopt=adopt)
+            folder = None if files is None else Path(files)
+            return submitting.submit_many(self.ports, operation, records, org, folder, adopt=adopt)
         finally:
             self._wake()
 
@@ -73,6 +82,15 @@ class Relay:
         """An export by its `id`, in any process."""
         with reading(self.ports) as turn:
             return Export(*exports.find(turn, export_id), self.ports, self._start_focused)
+
+    def download(
+        self, attachment: object, to: str | os.PathLike[str], *, org: object, store: str
+    ) -> Path:
+        """Fetch a file, by its GUID or as an export shows it. A repeat carries on."""
+        with closing(self._connect()) as transport:
+            return downloads.download(
+                self.ports, transport, guid(org, "org"), store, attachment, Path(to)
+            )
 
     def incoming(self, after: int | None = None, limit: int | None = None) -> Iterator[Incoming]:
         """Each row of incoming work, once, in order. Pass the last `cursor` seen as `after`."""
@@ -191,15 +209,24 @@ class Organisation:
         return _only(self.submit_many(operation, [record], adopt=True))
 
     def submit_many(
-        self, operation: str, records: Iterable[Mapping[str, object]], *, adopt: bool = False
+        self,
+        operation: str,
+        records: Iterable[Mapping[str, object]],
+        *,
+        adopt: bool = False,
+        files: str | os.PathLike[str] | None = None,
     ) -> Submissions:
         """Store mappings of `key`, `context`, `data` and `due`. Bad ones do not stop the rest."""
         own = map(self._own, records)
-        return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt)
+        return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt, files=files)
 
     def export(self, operation: str, query: Mapping[str, object] | None = None) -> Export:
         """Store a query. Iterate over the result for its rows."""
         return self._relay.export(operation, {} if query is None else query, org=self.guid)
+
+    def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
+        """Fetch a file from that store, into the file or the folder `to`."""
+        return self._relay.download(attachment, to, org=self.guid, store=store)
 
     def summary(self) -> Summary:
         """This organisation's counts, with what is paused or parked."""

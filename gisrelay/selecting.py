@@ -8,7 +8,7 @@ from gisrelay.actors.ports.store import Selection, Standing
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import NotFoundError, SchemaError, suggest
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.values import Instant, checked_key, guid
+from gisrelay.domain.values import FILE_STORE, Instant, checked_key, guid
 
 
 class Where(TypedDict, total=False):
@@ -38,7 +38,7 @@ def selection(turn: Turn, key: str | None, where: Where) -> Selection:
 def known_operation(turn: Turn, operation: str) -> str:
     """The operation of that name. One that has records needs no schemas."""
     known = [name for recipe in turn.ports.recipes for name in (recipe.operation, recipe.export)]
-    if operation in known:
+    if operation in (*known, FILE_STORE):
         return operation
     try:
         return turn.ports.codec.layout(operation).name

@@ -1,20 +1,25 @@
 """Submitting records, and the handles that the host gets back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
+from typing import TypeAlias
 
 from gisrelay import history, reports
 from gisrelay.actors import intake, storing
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.attachments import Attachments
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem, suggest
 from gisrelay.domain.operations import Layout
 from gisrelay.finding import Found
 
 RECORDS_PER_COMMIT = 500
 
+_ATTACHED_BYTES_PER_COMMIT = 32 * 2**20
+_Entry: TypeAlias = tuple[int, Submission | InvalidRecordError]
 _FIELDS = ("org", "key", "context", "data", "due")
 
 
@@ -56,17 +61,23 @@ class Submissions:
 
 
 def submit_many(
-    ports: Ports, operation: str, records: Iterable[object], org: str | None, *, adopt: bool
+    ports: Ports,
+    operation: str,
+    records: Iterable[object],
+    org: str | None,
+    folder: Path | None,
+    *,
+    adopt: bool,
 ) -> Submissions:
     """Store the good records and name the bad ones. `org` serves those that have none."""
     layout = intake.layout_of(ports, operation, is_import=True)
     done = Submissions()
-    numbered = enumerate(records)
+    checked_all = (
+        (index, _check(ports, layout, record, org, Attachments(layout, folder), adopt=adopt))
+        for index, record in enumerate(records)
+    )
     # Checked before the transaction begins, which leaves other writers room in between.
-    while chunk := [
-        (index, _check(ports, layout, record, org, adopt=adopt))
-        for index, record in islice(numbered, RECORDS_PER_COMMIT)
-    ]:
+    while chunk := list(_one_commit(checked_all)):
         with writing(ports) as turn:
             for index, checked in chunk:
                 stored = _store(turn, checked) if isinstance(checked, Submission) else checked
@@ -77,8 +88,24 @@ def submit_many(
     return done
 
 
+def _one_commit(entries: Iterator[_Entry]) -> Iterator[_Entry]:
+    attached_bytes = 0
+    for index, checked in islice(entries, RECORDS_PER_COMMIT):
+        yield index, checked
+        if isinstance(checked, Submission):
+            attached_bytes += sum(map(len, checked.files.values()))
+        if attached_bytes > _ATTACHED_BYTES_PER_COMMIT:
+            return
+
+
 def _check(
-    ports: Ports, layout: Layout, record: object, org: str | None, *, adopt: bool
+    ports: Ports,
+    layout: Layout,
+    record: object,
+    org: str | None,
+    files: Attachments,
+    *,
+    adopt: bool,
 ) -> Submission | InvalidRecordError:
     if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
         return record
@@ -91,7 +118,7 @@ def _check(
         return InvalidRecordError(Problem("org", "is required, in the record or as --org"))
     given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
     try:
-        return intake.check(ports, layout, given, adopt=adopt)
+        return intake.check(ports, layout, given, files, adopt=adopt)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # without the frames that hold the record
 

@@ -16,11 +16,12 @@ from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.adapters.store.sqlite import SqliteStore
 from gisrelay.adapters.system import RandomIds, SystemClock
-from gisrelay.domain.errors import SettingsError
+from gisrelay.domain.errors import SettingsError, suggest
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.values import FILE_STORE
 from gisrelay.relay import Relay
 from gisrelay.settings import Settings
 
@@ -41,14 +42,14 @@ def connect(
 def assemble(settings: Settings, database: Path | None, *, read_only: bool = False) -> Relay:
     """A relay on real time and real HTTP. With no database it keeps everything in memory."""
     gis, ids = settings.gis, RandomIds()
-    codec, recipes = SoapCodec(Path(gis.schemas), gis.versions), cookbook(settings)
+    soap, recipes = codec(settings), cookbook(settings)
     store, timing = SqliteStore(database, ids, read_only=read_only), settings.domain_timing()
     marks, anchors = (_notebook(settings, database, name) for name in ("marks", "anchors"))
     wanted = subscriptions(settings)
     signatures = credentials.LazySignatures(settings)
     ports = Ports(
         store,
-        codec,
+        soap,
         SystemClock(),
         ids,
         timing,
@@ -64,14 +65,10 @@ def assemble(settings: Settings, database: Path | None, *, read_only: bool = Fal
         # What is missing must stop the worker now, not park every message later.
         way = transport(settings)
         with reading(ports) as turn:
-            needed = [] if focus else turn.tx.work.operations()
-        codec.catalog.names()
-        for operation in {
-            *needed,
-            *gis.versions,
-            *(SOURCES[each.feed].operation for each in wanted),
-        }:
-            codec.layout(operation)
+            needed = set() if focus else set(turn.tx.work.operations()) - {FILE_STORE}
+        check_names(settings, soap)
+        for operation in needed:
+            soap.layout(operation)
         signatures.load()
         marks.check()
         anchors.check()
@@ -80,7 +77,30 @@ def assemble(settings: Settings, database: Path | None, *, read_only: bool = Fal
         supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
         return Worker(supervisor, way, ports.clock)
 
-    return Relay(ports, start_worker)
+    return Relay(ports, start_worker, lambda: transport(settings))
+
+
+def codec(settings: Settings) -> SoapCodec:
+    """It loads the schemas when first used."""
+    return SoapCodec(Path(settings.gis.schemas), settings.gis.versions)
+
+
+def check_names(settings: Settings, soap: SoapCodec) -> None:
+    """Refuse a setting that names an operation which the schemas lack: it would do nothing."""
+    known = soap.catalog.names()
+    named = [
+        *(("gis.versions", name) for name in settings.gis.versions),
+        *(("incoming", SOURCES[each.feed].operation) for each in subscriptions(settings)),
+        *(
+            ("recipes", n)
+            for each in map(_recipe, settings.recipes)
+            for n in (each.operation, each.export)
+        ),
+    ]
+    for setting, name in named:
+        if name not in known:
+            hint = suggest(name.rpartition(".")[2], known, at_most=12)
+            raise SettingsError(f"{setting}: the schemas have no operation {name!r}; {hint}")
 
 
 def transport(settings: Settings) -> HttpTransport:

@@ -79,7 +79,7 @@ class Sandbox:
             chance,
             Network(scheduler, chance, self.gis, settings.gis.request_timeout),
         )
-        self.relay = Relay(ports, self.start_worker)
+        self.relay = Relay(ports, self.start_worker, lambda: self.machine.network)
 
     def __enter__(self) -> Self:
         return self

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.replies import Failure, Reply, Result
+from gisrelay.domain.replies import Failure, FileReply, Reply, Result
 from gisrelay.domain.signature import Signature
+from gisrelay.domain.upload.decisions import Step
+from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Data, Instant
 
 
@@ -73,6 +75,10 @@ class Codec(Protocol):
 
     def shaped(self, operation: str, result: Result) -> Result:
         """An export's result, with a list wherever the schema lets an element repeat."""
+
+    def upload(self, of: Upload, step: Step, name: str, content: bytes) -> Call: ...
+
+    def read_receipt(self, answer: Answer) -> FileReply: ...
 
 
 class Signatures(Protocol):

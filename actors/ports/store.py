@@ -70,6 +70,7 @@ class Kind(StrEnum):
     NOTE = "note"
     TRACEBACK = "traceback"
     FINGERPRINTS = "fingerprints"
+    PARTS = "parts"
 
 
 class Vault(Protocol):
@@ -98,7 +99,7 @@ class Urgency(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A row of the due-time table: a message's next call, or what a record or an export `needs`.
+    """A row of the due-time table: a message's next call, or what another subject `needs`.
 
     Records with one scope and `batch` can share a message. Jobs with a `deadline` go first.
     """
@@ -115,12 +116,13 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Awaited:
-    """What a sleeping job waits for: a record by its key or its natural key, or a book."""
+    """What a sleeping job waits for: a record by its key or natural key, a book, a file."""
 
     operation: str | None = None
     key: str | None = None
     natural_key: str | None = None
     book: str | None = None
+    upload: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from typing import Any
 from lxml import etree
 
 from gisrelay.actors.ports.gateway import Answer, Call, Header, Measure
+from gisrelay.adapters import filestore
 from gisrelay.adapters.soap import building, items, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.items import Normaliser
@@ -19,7 +20,9 @@ from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.replies import Reply, Result
+from gisrelay.domain.replies import FileReply, Reply, Result
+from gisrelay.domain.upload.decisions import Step
+from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Data
 
 MAX_PROBLEMS = 10
@@ -97,6 +100,12 @@ class SoapCodec:
         fields = self.catalog.operation(operation).result.fields
         rows = ((name, building.shaped(fields.get(name), data)) for name, data in result.rows)
         return replace(result, rows=tuple(rows))
+
+    def upload(self, of: Upload, step: Step, name: str, content: bytes) -> Call:
+        return filestore.upload(of, step, name, content)
+
+    def read_receipt(self, answer: Answer) -> FileReply:
+        return filestore.read(answer)
 
     def _body(
         self, operation: Operation, content: Data, message_guid: str

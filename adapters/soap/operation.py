@@ -88,7 +88,9 @@ class Operation:
         items = self._items() if self.is_import else {}
         shared = () if WHOLE_REQUEST in items else self.request.fields.keys() - items.keys()
         needs_org = "orgPPAGUID" in dict(self.header.type.elements)
-        return Layout(self.name, self.is_import, needs_org, items, frozenset(shared))
+        return Layout(
+            self.name, self.service_name, self.is_import, needs_org, items, frozenset(shared)
+        )
 
     def violations(self, element: Element) -> list[Violation]:
         """How a header or a body breaks the schema. Empty if it is valid."""

@@ -90,6 +90,7 @@ class Submitted:
     patient: bool = False
     due: Instant | None = None
     note: Ref | None = None
+    files: tuple[str, ...] = ()  # the streams of their uploads, in the order of the links
 
 
 @dataclass(frozen=True, slots=True)

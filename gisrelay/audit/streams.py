@@ -16,6 +16,7 @@ from gisrelay.domain.export.events import Dropped
 from gisrelay.domain.incoming import Forgotten
 from gisrelay.domain.message.events import Purged
 from gisrelay.domain.record.events import Erased
+from gisrelay.domain.upload.events import Discarded
 
 _KINDS = {kind.value: kind for kind in Kind} | {"poll": Kind.REQUEST}
 
@@ -70,9 +71,10 @@ def vault_flaws(
             gone |= pieces.keys() - {event.note}
             wanted.clear()
         for name, kind in REFERENCES[type(event)]:
-            if (ref := getattr(event, name)) and kind in kinds:
+            named = getattr(event, name) if kind in kinds else None
+            for ref in filter(None, named if isinstance(named, tuple) else [named]):
                 wanted.setdefault(ref, (row, kind))
-        if isinstance(event, Purged | Dropped | Forgotten):
+        if isinstance(event, Purged | Dropped | Forgotten | Discarded):
             for ref in event.pieces:
                 gone.add(ref)
                 wanted.pop(ref, None)

@@ -24,6 +24,7 @@ from gisrelay.domain.organisation import Organisation, Paused
 from gisrelay.domain.record.events import Settled
 from gisrelay.domain.record.state import Phase, Record
 from gisrelay.domain.timing import Timing
+from gisrelay.domain.upload.state import Upload
 
 _Rows: TypeAlias = dict[str, list[tuple[Any, ...]]]
 
@@ -102,6 +103,8 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timi
     if isinstance(state, Export):
         job = projections.export_job(state, timing)
         return {"exports": [projections.export_row(state)[1:]], "work": _job_rows(job)}
+    if isinstance(state, Upload):
+        return {"work": _job_rows(projections.upload_job(state, timing))}
     if isinstance(state, Incoming):
         return {"incoming": [projections.incoming_row(state)[1:]]}
     return {"organisations": [(first.scope.org,)]} if isinstance(first, Paused) else {}

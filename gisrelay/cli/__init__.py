@@ -4,6 +4,7 @@ import click
 
 from gisrelay.cli import (
     auditing,
+    checking,
     delivering,
     describing,
     exporting,
@@ -28,15 +29,18 @@ def main() -> None:
 for _command in (
     simulating.demo,
     delivering.init,
+    checking.doctor,
     describing.operations,
     describing.describe,
     delivering.submit,
     delivering.run,
     exporting.export,
     exporting.incoming,
+    exporting.download,
     reporting.status,
     reporting.results,
     reporting.history,
+    checking.inspect,
     describing.errors,
     operating.retry,
     operating.resend,

@@ -75,7 +75,9 @@ def submit(
     last_lines: dict[tuple[str, str], int] = {}
     with assemble(settings.load(config_path(), {}), None) if dry_run else open_relay() as relay:
         try:
-            for line, result in submit_lines(relay, operation, read_file(file), org, adopt=adopt):
+            for line, result in submit_lines(
+                relay, operation, read_file(file), org, adopt=adopt, files=Path(file.name).parent
+            ):
                 if isinstance(result, Refusal):
                     counts["refused"] += 1
                     name_refusal(file.name, line, result, as_json=as_json)
@@ -156,12 +158,15 @@ def submit_lines(
     org: str | None,
     *,
     adopt: bool = False,
+    files: Path | None = None,
 ) -> Iterator[tuple[int, Item | Refusal]]:
     """What became of each line, in order. Only one commit's worth is in memory at a time."""
     remaining = iter(lines)
     while True:
         chunk = list(islice(remaining, RECORDS_PER_COMMIT))
-        done = relay.submit_many(operation, [record for _, record in chunk], org=org, adopt=adopt)
+        done = relay.submit_many(
+            operation, [record for _, record in chunk], org=org, adopt=adopt, files=files
+        )
         refused, items = {each.index: each for each in done.refused}, iter(done.items)
         for index, (line, _) in enumerate(chunk):
             yield line, refused.get(index) or next(items)

@@ -6,7 +6,7 @@ from textwrap import shorten
 
 import click
 
-from gisrelay import settings
+from gisrelay import settings, wiring
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.cli import output
@@ -17,7 +17,6 @@ from gisrelay.domain.error_table import ERRORS
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.operations import Turning, paging
 from gisrelay.domain.recipes.cookbook import Cookbook
-from gisrelay.wiring import cookbook
 
 _LONGEST_SUMMARY = 90
 
@@ -92,7 +91,9 @@ def errors(code: str | None, language: str, as_json: bool) -> None:
     """Explain an error code of GIS's, or all that gisrelay knows."""
     table = ERRORS
     if code is not None:
-        code = code.strip().upper()
+        code = {name.upper(): name for name in ERRORS}.get(
+            code.strip().upper(), code.strip().upper()
+        )
         if (entry := known(code)) is None:
             raise NotFoundError(
                 f"{code:.40} is not a code that gisrelay knows. On one item it is a rejection; "
@@ -109,7 +110,7 @@ def errors(code: str | None, language: str, as_json: bool) -> None:
 
 def _load(schemas: Path | None) -> tuple[SoapCodec, Cookbook]:
     loaded = settings.load(config_path(), {"gis": {"schemas": schemas}} if schemas else {})
-    return SoapCodec(Path(loaded.gis.schemas), loaded.gis.versions), cookbook(loaded)
+    return wiring.codec(loaded), wiring.cookbook(loaded)
 
 
 def _facts(codec: SoapCodec, recipes: Cookbook, operation: Operation) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""`export` and `incoming`."""
+"""`export`, `download` and `incoming`."""
 
 import io
 from dataclasses import asdict
@@ -58,6 +58,30 @@ def export(
     except InvalidRecordError as error:
         place = "--" if error.problems[0].field == "org" else f"{file.name}: "
         raise click.ClickException(output.printable(f"{place}{error}")) from None
+
+
+@click.command()
+@click.argument("attachment_guid")
+@click.argument("to", type=click.Path(path_type=Path), default=".")
+@click.option("--org", metavar="GUID", required=True, help="The orgPPAGUID.")
+@click.option("--store", metavar="NAME", required=True, help="Such as homemanagement or debtreq.")
+@click.option("--hash", "digest", metavar="HEX", help="The AttachmentHASH, to check it against.")
+@json_option
+@config_option
+def download(
+    attachment_guid: str, to: Path, org: str, store: str, digest: str | None, as_json: bool
+) -> None:
+    """Fetch an attachment from GIS's file store, into the file or the folder TO.
+
+    If it is stopped, the same command carries on from the last whole part.
+    """
+    attachment = {"AttachmentGUID": attachment_guid, "AttachmentHASH": digest}
+    with open_relay() as relay:
+        file = relay.download(attachment, to, org=org, store=store)
+    if as_json:
+        output.json_line({"file": str(file)})
+    else:
+        output.say(f"Saved as {file}")
 
 
 @click.command()

@@ -45,6 +45,11 @@ def json_line(value: object) -> None:
     click.echo(msgspec.json.encode(value))
 
 
+def listed(values: Iterable[object]) -> str:
+    """Several values, such as errors, on one line."""
+    return "; ".join(map(str, values))
+
+
 def local_time(moment: datetime) -> str:
     """A time as tables show it."""
     return moment.astimezone().strftime("%Y-%m-%d %H:%M:%S")
@@ -52,10 +57,10 @@ def local_time(moment: datetime) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table, one line a row. A cell is never cut or folded, so ids can be copied."""
-    listed = list(rows)
-    cells = [[_cell(value) for value in row] for row in listed]
+    given = list(rows)
+    cells = [[_cell(value) for value in row] for row in given]
     widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
-    numeric = [isinstance(value, int) for value in listed[0]] if listed else [False] * len(headers)
+    numeric = [isinstance(value, int) for value in given[0]] if given else [False] * len(headers)
 
     def line(row: Sequence[str]) -> str:
         columns = zip(row, widths, numeric, strict=True)

@@ -1,7 +1,7 @@
 """`status`, `results` and `history`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
@@ -24,7 +24,6 @@ from gisrelay.cli.common import (
 from gisrelay.deadlines import Deadline
 from gisrelay.domain.codes import hints as hints_for
 from gisrelay.domain.errors import NotFoundError
-from gisrelay.domain.values import GisError
 from gisrelay.history import HistoryEvent
 from gisrelay.reports import RECORD_STATUSES, Outcome, Summary
 from gisrelay.selecting import Where
@@ -209,7 +208,7 @@ def show_history(events: Sequence[HistoryEvent]) -> None:
 def _details(event: HistoryEvent) -> str:
     shown = {"guid": event.message} if event.name == "Created" else {}
     shown |= {
-        name.replace("_", " "): _errors(value) if isinstance(value, tuple) else str(value)
+        name.replace("_", " "): output.listed(value) if isinstance(value, tuple) else str(value)
         for name, value in event.details.items()
         if name not in _SAID_ELSEWHERE
     }
@@ -217,9 +216,5 @@ def _details(event: HistoryEvent) -> str:
 
 
 def _row(outcome: Outcome) -> list[object]:
-    why = "; ".join(filter(None, [outcome.reason, _errors(outcome.errors)]))
+    why = "; ".join(filter(None, [outcome.reason, output.listed(outcome.errors)]))
     return [outcome.key, outcome.status, outcome.gis_id, outcome.basis, why]
-
-
-def _errors(errors: Iterable[GisError]) -> str:
-    return "; ".join(f"{error.code} {error.text}" for error in errors)

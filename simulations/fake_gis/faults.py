@@ -52,6 +52,7 @@ def _span(first: Fault, last: Fault) -> tuple[Fault, ...]:
 
 
 ON_SEND = _span(Fault.LOST_REQUEST, Fault.REFUSAL)
+ON_FILE = (*_span(Fault.LOST_REQUEST, Fault.GATEWAY_PAGE_AFTER), Fault.REFUSAL)
 ON_IMPORT = _span(Fault.CRASH, Fault.FORGET)
 ON_EXPORT = _span(Fault.CRASH, Fault.PARTIAL_EXPORT)
 ON_ITEM = _span(Fault.REJECT_ITEM, Fault.CONFLICTING_LINES)

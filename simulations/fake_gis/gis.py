@@ -6,19 +6,22 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from gisrelay.adapters.gost import xades
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis import codes, faults, wire
+from gisrelay.domain.values import FILE_STORE
+from gisrelay.simulations.fake_gis import codes, faults, files, wire
 from gisrelay.simulations.fake_gis.books import Books
 from gisrelay.simulations.fake_gis.codes import CRASHED
 from gisrelay.simulations.fake_gis.desk import View
 from gisrelay.simulations.fake_gis.faults import IMPORT, Director, Fault, Rule
+from gisrelay.simulations.fake_gis.files import FileStore
 from gisrelay.simulations.fake_gis.portal import Portal
 from gisrelay.simulations.fake_gis.processing import READY, Job, Processor
 from gisrelay.simulations.fake_gis.register import Account, Kind, Register, Thing
@@ -74,7 +77,10 @@ class FakeGis:
         self.processing_seconds = 0.0
         self.page_size = 100
         self.honours_exclusions = True  # off: the history ignores its Exclude flags
+        self.demands_signatures = False
+        self.sign_result: Callable[[bytes, float], bytes] | None = None
         self.register = Register()
+        self.files = FileStore(self._new_guid)
         self.books = Books(seed, clock)
         self.requests: list[Request] = []
         self.turned_away: list[Response] = []
@@ -85,7 +91,7 @@ class FakeGis:
         self._clock = clock
         self._reception = schemas if isinstance(schemas, Reception) else Reception(schemas)
         self._processor = Processor(
-            self.register, self.books, self.director, self._random, self._new_guid
+            self.register, self.books, self.files, self.director, self._random, self._new_guid
         )
         self.portal = Portal(self._processor, self._visit)
         self._taken: dict[tuple[str, str], Job] = {}
@@ -152,18 +158,40 @@ class FakeGis:
             at, _, work = heapq.heappop(self._agenda)
             work(at)
 
-    def handle(self, path: str, action: str, body: bytes) -> Response:
-        """Answer one HTTP request."""
+    def handle(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Response:
+        """Answer one HTTP request, whose headers are named in lower case."""
         with self.lock:
             self.catch_up()
-            request = self._reception.admit(path, action, body, self._clock())
+            if path.startswith(files.BASE_PATH):
+                return self._file_call(method, path, headers, body)
+            request = self._reception.admit(
+                path, headers.get("soapaction", ""), body, self._clock()
+            )
             if isinstance(request, Response):
                 self.turned_away.append(request)
                 return request
             self.requests.append(request)
             return self._poll(request) if request.operation == POLL else self._send(request)
 
+    def _file_call(
+        self, method: str, path: str, headers: Mapping[str, str], body: bytes
+    ) -> Response:
+        org = headers.get("x-upload-orgppaguid", "")
+        if (org, None) in self._denied:
+            return files.refusal("DataProviderValidationException")
+        rule = self.director.strike(faults.ON_FILE, FILE_STORE, org, ())
+        if rule and rule.fault is Fault.REFUSAL:
+            return files.refusal(rule.codes[0] if rule.codes else "HashConflictException")
+        if rule and rule.fault in _BEFORE_TAKING:
+            return _BEFORE_TAKING[rule.fault]
+        response = self.files.handle(method, path, headers, body)
+        return _AFTER_TAKING[rule.fault] if rule else response
+
     def _send(self, request: Request) -> Response:
+        if self.demands_signatures and (
+            (checked := xades.check(request.raw)) is None or checked.flaw
+        ):
+            return wire.fault("AUT011005")
         if request.message_guid in self._cursed:
             return wire.fault(CRASHED)
         rule = self._strike(faults.ON_SEND, request)
@@ -195,8 +223,13 @@ class FakeGis:
         if code := self._denial(poll, in_result=False):
             return wire.fault(code)
         content = job.result if job.state == READY else []
-        return wire.state(
+        reply = wire.state(
             request.schema, job.state, job.gis_guid, request.message_guid, content, poll.at
+        )
+        return (
+            replace(reply, body=self.sign_result(reply.body, poll.at))
+            if self.sign_result
+            else reply
         )
 
     def _take(self, request: Request) -> Job:

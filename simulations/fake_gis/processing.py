@@ -11,6 +11,7 @@ from gisrelay.simulations.fake_gis.books import Books
 from gisrelay.simulations.fake_gis.codes import RefusedError
 from gisrelay.simulations.fake_gis.desk import Filing, Stored, View, transport_guid
 from gisrelay.simulations.fake_gis.faults import IMPORT, ON_ITEM, Director, Fault, Rule
+from gisrelay.simulations.fake_gis.files import FileStore
 from gisrelay.simulations.fake_gis.kinds import accounts
 from gisrelay.simulations.fake_gis.register import Register
 from gisrelay.simulations.fake_gis.requests import Request
@@ -36,6 +37,7 @@ class Processor:
 
     register: Register
     books: Books
+    files: FileStore
     director: Director
     random: Random
     new_guid: Callable[[], str]
@@ -95,6 +97,11 @@ class Processor:
     def _store(
         self, request: Request, item: Element, now: float, message_guid: str | None
     ) -> Stored:
+        for named in item.iter("{*}AttachmentGUID"):
+            file = self.files.held.get((named.text or "").lower())
+            # The examples' files are made up, and stand for ones that it has always had.
+            if file and not (file.is_complete and file.org == request.org):
+                raise RefusedError("FIL001001")
         filing = self.filing(request.org, item, now, message_guid)
         return operations.importer(request.operation).store(filing)
 

@@ -5,6 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
+from lxml import etree
+
+from gisrelay.adapters.gost.xades import SIGNATURE
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.operation import Operation
@@ -60,6 +63,8 @@ class Reception:
         if header is None or body is None or not _serves(operation, body.get(VERSION)):
             return wire.BARE_400
 
+        etree.strip_elements(body, SIGNATURE, with_tail=False)
+        body.attrib.pop("Id", None)
         for part in (header, body):
             if violations := operation.violations(deepcopy(part)):
                 return wire.fault("FMT001300", violations[0].message)

@@ -1,11 +1,13 @@
 """Serves a fake GIS over real HTTP, on loopback only."""
 
 import socket
+import ssl
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
 from gisrelay.simulations.fake_gis.gis import FakeGis
 
@@ -15,10 +17,22 @@ MAX_REQUEST_BYTES = 64 * 2**20
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, gis: FakeGis, port: int) -> None:
+    def __init__(
+        self, gis: FakeGis, port: int, tls: ssl.SSLContext | None, wanted: Mapping[str, str]
+    ) -> None:
         self.gis = gis
+        self.tls = tls
+        self.wanted = wanted
         self.lines: set[socket.socket] = set()
         super().__init__(("127.0.0.1", port), _Handler)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:  # noqa: ANN401
+        # Here, so that the handshake runs on the connection's own thread. A client may fail it.
+        with (
+            suppress(OSError),
+            self.tls.wrap_socket(request, True) if self.tls else nullcontext(request) as line,
+        ):
+            super().finish_request(line, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -29,13 +43,12 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         self.server.lines.add(self.connection)
         try:
-            with suppress(ConnectionError):  # a client may be killed at any moment
-                super().handle()
+            super().handle()
         finally:
             self.server.lines.discard(self.connection)
 
     def do_POST(self) -> None:
-        length = self.headers.get("Content-Length", "")
+        length = self.headers.get("Content-Length", "" if self.command in ("POST", "PUT") else "0")
         if not length.isdecimal() or int(length) > MAX_REQUEST_BYTES:
             self.send_error(HTTPStatus.BAD_REQUEST, "Content-Length is missing or too large")
             return
@@ -44,7 +57,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
 
-        response = self.server.gis.handle(self.path, self.headers.get("SOAPAction", ""), body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        if any(headers.get(name.lower()) != value for name, value in self.server.wanted.items()):
+            self.send_error(HTTPStatus.UNAUTHORIZED)
+            return
+        response = self.server.gis.handle(self.command, self.path, headers, body)
         if response.status is None:
             self.close_connection = True
             if response.silent:
@@ -54,20 +71,33 @@ class _Handler(BaseHTTPRequestHandler):
         is_xml = response.body.startswith(b"<?xml")
         self.send_header("Content-Type", "text/xml; charset=utf-8" if is_xml else "text/html")
         self.send_header("Content-Length", str(len(response.body)))
+        for name, value in response.headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(response.body)
+        self.wfile.write(b"" if self.command == "HEAD" else response.body)
+
+    do_PUT = do_GET = do_HEAD = do_POST  # noqa: N815
 
     def log_message(self, *_: object) -> None:
         """Quiet: `FakeGis.requests` has them all."""
 
 
 @contextmanager
-def serve(gis: FakeGis, port: int = 0) -> Iterator[str]:
-    """Serve `gis` while the block runs, on a free port unless one is given. Yields the URL."""
-    with _Server(gis, port) as server:
+def serve(
+    gis: FakeGis,
+    port: int = 0,
+    *,
+    tls: ssl.SSLContext | None = None,
+    wanted_headers: Mapping[str, str] | None = None,
+) -> Iterator[str]:
+    """Serve `gis` while the block runs, on a free port unless one is given. Yields the URL.
+
+    Like a test stand, it refuses a call that lacks the `wanted_headers`.
+    """
+    with _Server(gis, port, tls, wanted_headers or {}) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
             for line in list(server.lines):

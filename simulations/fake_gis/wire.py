@@ -1,8 +1,8 @@
 """The fake's replies, in the shapes and spellings that GIS uses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 from lxml import etree
@@ -37,6 +37,8 @@ _TEXTS = {
     "SRV008071": "Документ сквитирован с оплатой",
     "SRV008096": "Документ с таким номером уже есть",
     "AUT011003": "Доступ запрещен",
+    "AUT011005": "Ошибка формата подписи запроса",
+    "FIL001001": "Файл не найден",
     "AUT011009": "Права не предоставлены",
 }
 
@@ -49,6 +51,7 @@ class Response:
     body: bytes = b""
     silent: bool = False
     refusal: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 RESET = Response()

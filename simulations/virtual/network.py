@@ -54,16 +54,28 @@ class Network:
         if delay >= self._timeout_seconds:
             after(self._timeout_seconds, timed_out)
 
+    def call(self, call: Call) -> Answer:
+        """The `Transport` port, for a call that the host waits for."""
+        answers: list[Answer] = []
+        self.carry(call, answers.append)
+        self._scheduler.run(None, until=lambda: answers)
+        return answers[0]
+
+    def close(self) -> None:
+        """There is no connection."""
+
     def _ask(self, call: Call) -> Answer | None:
-        response = self._gis.handle(call.path, call.action, call.body)
+        headers = {name.lower(): value for name, value in call.headers.items()}
+        request = (call.method, call.path, headers | {"soapaction": call.action}, call.body)
+        response = self._gis.handle(*request)
         # A refusal follows from the request, so a copy would meet the same.
         if not response.refusal and self._chance.strikes(Mishap.REPEAT_REQUEST):
-            self._gis.handle(call.path, call.action, call.body)
+            self._gis.handle(*request)
         if response.silent:
             return None
         if response.status is None:
             return Answer(failure=Failure.BROKEN)
-        return Answer(response.status, response.body)
+        return Answer(response.status, response.body, headers=response.headers)
 
     def _perhaps_stale(self, answer: Answer) -> Answer:
         """A cache may serve an earlier success again, in place of this call's own answer."""

@@ -157,6 +157,7 @@ def test_topics_are_pinned():
         "Record": "Submitted ReadOrdered ReadFailed Checked Batched Doubted Requeued Escalated "
         "Retried Settled Overtaken Erased Linked Deferred Rescheduled",
         "Export": "Ordered Linked PageOrdered PageFailed PageRead Ended Dropped",
+        "Upload": "Attached Wanted Opened Progressed Stumbled Uploaded Abandoned Discarded",
         "Incoming": "Received Forgotten",
         "Organisation": "Paused Resumed",
         "Journal": "Sealed Restored Bound",

@@ -105,7 +105,7 @@ def test_a_dry_run_writes_the_imports_and_stores_and_calls_nothing(office):
     assert (gis.requests, list(office.folder.glob("*.db*"))) == ([], [])
     path = "/ext-bus-home-management-service/services/HomeManagementAsync"
     for file in (office.folder / "out").iterdir():
-        gis.handle(path, f"urn:{IMPORT}", file.read_bytes())
+        gis.handle("POST", path, {"soapaction": f"urn:{IMPORT}"}, file.read_bytes())
     assert numbers_held(gis) == list(range(1, 102))
 
 

@@ -61,7 +61,9 @@ class Client:
         envelope = etree.Element(f"{{{xml.SOAP}}}Envelope")
         etree.SubElement(envelope, f"{{{xml.SOAP}}}Header").append(header)
         etree.SubElement(envelope, f"{{{xml.SOAP}}}Body").append(deepcopy(body))
-        return self.gis.handle(operation.path, operation.action, etree.tostring(envelope))
+        return self.gis.handle(
+            "POST", operation.path, {"soapaction": operation.action}, etree.tostring(envelope)
+        )
 
     def start(self, name, data, org=ORG):
         operation = self.catalog.operation(name)

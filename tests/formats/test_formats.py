@@ -27,7 +27,7 @@ def test_a_stored_database_opens_and_its_open_messages_finish(folder, make_box, 
     box.fault("reject-item", account="2")
     for gis_guid, request in facts["imports"].items():
         call = box.relay.ports.codec.send(IMPORT, request.encode())
-        box.gis.handle(call.path, call.action, call.body)
+        box.gis.handle("POST", call.path, {"soapaction": call.action}, call.body)
         _, job = box.gis.jobs.popitem()
         job.gis_guid, box.gis.jobs[gis_guid] = gis_guid, job
     assert statuses(box.relay) == {"accepted": 1, "rejected": 1, "unknown": 2, "pending": 3}

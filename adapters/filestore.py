@@ -1,0 +1,103 @@
+"""The calls of GIS's file store, which speaks in HTTP headers."""
+
+import base64
+import hashlib
+import re
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from http import HTTPStatus
+
+from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.domain.files import PART_BYTES
+from gisrelay.domain.replies import Fault, FileReply, Page, Receipt, Silence
+from gisrelay.domain.upload.decisions import Step, Verb
+from gisrelay.domain.upload.state import Upload
+from gisrelay.domain.values import GUID, GisError
+
+BASE_PATH = "/ext-bus-file-store-service/rest"
+
+_MAX_ERROR_LENGTH = 500
+_NUMBER = re.compile(r"[0-9]{1,15}")
+_PLAIN_NAME = re.compile(r"[\w.()-]+", re.ASCII)
+
+
+def upload(of: Upload, step: Step, name: str, content: bytes) -> Call:
+    """The call for one step of an upload."""
+    attached = of.attached
+    folder, headers = f"{BASE_PATH}/{attached.store}/", _from(attached.org)
+    named = {"X-Upload-Filename": _encoded(name)}
+    match step.verb:
+        case Verb.WHOLE:
+            return Call(folder, "", content, "PUT", headers | named | _checked(content))
+        case Verb.OPEN:
+            sizes = {
+                "X-Upload-Length": attached.size_bytes,
+                "X-Upload-Part-Count": len(attached.parts),
+            }
+            headers |= named | {name: str(value) for name, value in sizes.items()}
+            return Call(f"{folder}?upload", "", b"", "POST", headers)
+        case Verb.SURVEY:
+            return survey(attached.org, attached.store, str(of.upload_id))
+        case Verb.PART:
+            headers |= {"X-Upload-Partnumber": str(step.part)} | _checked(content)
+            return Call(f"{folder}{of.upload_id}", "", content, "PUT", headers)
+        case Verb.COMPLETE:
+            return Call(f"{folder}{of.upload_id}?completed", "", b"", "POST", headers)
+
+
+def survey(org: str, store: str, upload_id: str) -> Call:
+    """Asks for a file's name, length and finished parts."""
+    return Call(f"{BASE_PATH}/{store}/{upload_id}", "", b"", "HEAD", _from(org))
+
+
+def download(org: str, store: str, upload_id: str, start: int, size_bytes: int) -> Call:
+    """Asks for the part that begins at `start`. A small file comes whole."""
+    wanted = {"Range": f"bytes={start}-{min(start + PART_BYTES, size_bytes) - 1}"}
+    headers = _from(org) | (wanted if size_bytes > PART_BYTES else {})
+    return Call(f"{BASE_PATH}/{store}/{upload_id}?getfile", "", b"", "GET", headers)
+
+
+def read(answer: Answer) -> FileReply:
+    """Classify an answer of the file store."""
+    told = answer.headers
+    if answer.failure:
+        return Silence(answer.failure, answer.reason)
+    if error := _decoded(told.get("x-upload-error", ""))[:_MAX_ERROR_LENGTH]:
+        code, _, text = error.replace(":", " ", 1).partition(" ")
+        return Fault((GisError(code, text.strip() or "refused by the file store"),))
+    if answer.status not in (HTTPStatus.OK, HTTPStatus.PARTIAL_CONTENT):
+        return Page(answer.status)
+    upload_id = GUID.fullmatch(told.get("x-upload-uploadid", "").strip())
+    length = _NUMBER.fullmatch(told.get("x-upload-length", "").strip())
+    return Receipt(
+        upload_id[0].lower() if upload_id else None,
+        frozenset(map(int, _NUMBER.findall(told.get("x-upload-completed-parts", "")))) - {0},
+        told.get("x-upload-completed", "").strip().lower() == "true",
+        int(length[0]) if length else None,
+        _decoded(told.get("x-upload-filename", "")),
+    )
+
+
+def _from(org: str) -> dict[str, str]:
+    return {"X-Upload-OrgPPAGUID": org}
+
+
+def _checked(content: bytes) -> dict[str, str]:
+    digest = hashlib.md5(content, usedforsecurity=False).digest()
+    return {
+        "Content-MD5": base64.b64encode(digest).decode(),
+        "Content-Type": "application/octet-stream",
+    }
+
+
+def _encoded(name: str) -> str:
+    """RFC 2047, as one word: a header that is folded does not pass every proxy."""
+    is_plain = _PLAIN_NAME.fullmatch(name)
+    return name if is_plain else f"=?UTF-8?B?{base64.b64encode(name.encode()).decode()}?="
+
+
+def _decoded(value: str) -> str:
+    try:
+        return str(make_header(decode_header(value))).strip()
+    except (HeaderParseError, LookupError, ValueError):
+        return value.strip()

@@ -1,0 +1,1 @@
+"""The Upload aggregate: one attached file on its way into GIS's file store."""

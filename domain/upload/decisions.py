@@ -1,0 +1,126 @@
+"""Which call an upload makes next, and what each reply means for it."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from http import HTTPStatus
+from typing import NamedTuple
+
+from gisrelay.domain.codes import PAUSING, Meaning, known, meanings
+from gisrelay.domain.organisation import ANY, Cause, Paused, Proof, Scope
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.replies import Failure, Fault, FileReply, Page, Receipt, Silence
+from gisrelay.domain.upload.events import Event, Opened, Progressed, Stumbled, Uploaded
+from gisrelay.domain.upload.state import Upload
+from gisrelay.domain.values import FILE_STORE, GisError
+
+MAX_REFUSALS = 5
+MAX_FAILURES = 5
+"""How many calls may fail in a row before the file store is taken to be down."""
+
+_LOST_BY_GIS = ("FileNotFoundException", "InvalidStatusException")
+
+
+class Verb(Enum):
+    """The calls of an upload."""
+
+    WHOLE = auto()
+    OPEN = auto()
+    SURVEY = auto()
+    PART = auto()
+    COMPLETE = auto()
+
+
+class Step(NamedTuple):
+    """A call, and the `part` that it carries, counted from 1."""
+
+    verb: Verb
+    part: int = 0
+
+
+class Decision(NamedTuple):
+    """With `errors`, the upload is abandoned after its event."""
+
+    event: Event
+    errors: tuple[GisError, ...] = ()
+    trouble: Paused | None = None
+
+
+def next_step(upload: Upload) -> Step:
+    """After a failure GIS is asked what it holds, since the call may have arrived."""
+    count = len(upload.attached.parts)
+    if count == 1:
+        return Step(Verb.WHOLE, 1)
+    if upload.upload_id is None:
+        return Step(Verb.OPEN)
+    if upload.is_unsure:
+        return Step(Verb.SURVEY)
+    missing = (number for number in range(1, count + 1) if number not in upload.held)
+    return next((Step(Verb.PART, number) for number in missing), Step(Verb.COMPLETE))
+
+
+def on_reply(upload: Upload, taken: Step, reply: FileReply) -> Decision:
+    """Decide on the reply to a step."""
+    if isinstance(reply, Fault):
+        return _on_refusal(upload, taken, reply.errors)
+    if isinstance(reply, Receipt) and (event := _on_receipt(upload, taken, reply)):
+        return Decision(event)
+    detail = _detail(reply)
+    trouble = None
+    if isinstance(reply, Silence) and reply.failure is Failure.TLS:
+        trouble = Paused(Scope(), Cause.TLS, Proof.ANSWER, reply.reason)
+    elif reply in (Page(HTTPStatus.UNAUTHORIZED), Page(HTTPStatus.FORBIDDEN)):
+        trouble = _pause(Cause.LOGIN, detail)
+    elif upload.failures + 1 >= MAX_FAILURES:
+        trouble = _pause(Cause.OUTAGE, detail)
+    return Decision(Stumbled(detail), trouble=trouble)
+
+
+def needs(record: Record) -> Iterator[tuple[str, bool | None]]:
+    """Each of a record's uploads, with whether an item waits for it. None if none ever can.
+
+    An operator may retry the last item, or the one that blocks it.
+    """
+    retriable = [record.blocker, record.items[-1]]
+    kept = [each for each in retriable if each and each.status is not Status.ACCEPTED]
+    for stream in dict.fromkeys(s for item in record.items for s in item.submitted.files):
+        if any(stream in item.submitted.files for item in record.unsettled):
+            yield stream, True
+        else:
+            is_kept = not record.erased and any(stream in item.submitted.files for item in kept)
+            yield stream, False if is_kept else None
+
+
+def _on_receipt(upload: Upload, taken: Step, receipt: Receipt) -> Event | None:
+    if taken.verb is Verb.PART:
+        return Progressed(tuple(sorted({*upload.held, taken.part})))
+    if taken.verb is Verb.SURVEY and not receipt.is_complete:
+        return Progressed(
+            tuple(sorted(n for n in receipt.parts if n <= len(upload.attached.parts)))
+        )
+    if (upload_id := upload.upload_id or receipt.upload_id) is None:
+        return None
+    return Opened(upload_id) if taken.verb is Verb.OPEN else Uploaded(upload_id)
+
+
+def _on_refusal(upload: Upload, taken: Step, errors: tuple[GisError, ...]) -> Decision:
+    code, found = errors[0].code, meanings(errors)
+    detail = code if known(code) else "an unknown error"
+    if found & PAUSING:
+        cause = Cause.MAINTENANCE if Meaning.MAINTENANCE in found else Cause.DENIED
+        org = ANY if found & {Meaning.MAINTENANCE, Meaning.ALL_DENIED} else upload.attached.org
+        return Decision(Stumbled(detail), trouble=_pause(cause, detail, org))
+    spoilt = taken.verb is not Verb.PART or code in _LOST_BY_GIS
+    is_final = Meaning.BAD_ITEM in found or upload.refusals + 1 >= MAX_REFUSALS
+    return Decision(Stumbled(detail, refused=True, spoilt=spoilt), errors if is_final else ())
+
+
+def _pause(cause: Cause, detail: str, org: str = ANY) -> Paused:
+    """The file store is a service of its own, so its trouble holds up nothing else."""
+    return Paused(Scope(org, operation=FILE_STORE), cause, Proof.ANSWER, detail)
+
+
+def _detail(reply: Silence | Page | Receipt) -> str:
+    if isinstance(reply, Silence):
+        return reply.failure.value
+    return f"HTTP {reply.status:d}" if isinstance(reply, Page) else "an answer with no id"

@@ -1,0 +1,211 @@
+"""Checks a set-up from its settings to one harmless call, and says how to mend each fault."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from http import HTTPStatus
+from pathlib import Path
+
+from gisrelay import credentials, wiring
+from gisrelay import settings as settings_file
+from gisrelay.actors import stands
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.gateway import Header, Transport
+from gisrelay.actors.turn import reading
+from gisrelay.adapters.gost import certificates
+from gisrelay.domain.codes import hints
+from gisrelay.domain.errors import RelayError
+from gisrelay.domain.replies import Ack, Failure, Fault, Page, Reply, Result, Silence
+from gisrelay.domain.signature import Signature, Signed
+from gisrelay.exports import NO_ORG
+from gisrelay.settings import Settings
+
+EXPIRES_SOON = timedelta(days=30)
+
+_PROBE = "exportNsiItem"
+_PROBE_QUERY = {"RegistryNumber": "2", "ListGroup": "NSI"}
+_POLL_WAITS_SECONDS = (0, 1, 2, 4)
+_NO_REPLY = {
+    Failure.UNREACHABLE: "Check gis.url, and that the tunnel is running.",
+    Failure.TLS: "Check that tls.ca holds the authority of GIS's present certificate, and that "
+    "gis.url names the host in that certificate.",
+    Failure.TIMEOUT: "Try again later, or raise gis.request_timeout.",
+    Failure.BROKEN: "A tunnel does this when its own handshake fails: read its log. With direct "
+    "TLS, check that tls.certificate is the one registered in GIS.",
+    Failure.TOO_LARGE: "Check that gis.url leads to GIS.",
+}
+_LOGIN = "Check gis.login, gis.password and gis.fingerprint_of."
+_PAGES = {
+    HTTPStatus.BAD_REQUEST: "The stand may want other schemas than these.",
+    HTTPStatus.UNAUTHORIZED: _LOGIN,
+    HTTPStatus.FORBIDDEN: _LOGIN,
+    HTTPStatus.NOT_FOUND: "gis.url must end before /ext-bus-, and lead to GIS.",
+}
+_REPIN = "If GIS has changed its certificate, get the new one from its portal into gis.pins."
+
+
+class Verdict(StrEnum):
+    """Only a failure stops delivery."""
+
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One finding, with what to do unless all is well."""
+
+    name: str
+    verdict: Verdict
+    detail: str
+    advice: str = ""
+
+
+def examine(config: Path | None, *, offline: bool = False) -> Iterator[Check]:
+    """Each check as it ends. It writes nothing, and asks GIS only for a public reference book."""
+    try:
+        settings = settings_file.load(config, {})
+    except RelayError as error:
+        yield Check(
+            "settings", Verdict.FAILED, str(error), "Mend the file; docs/settings.md helps."
+        )
+        return
+    yield Check("settings", Verdict.OK, f"the stand is {settings.stand or 'not named yet'}")
+
+    steps: list[tuple[str, Callable[[Settings], Iterator[Check]], str]] = [
+        ("schemas", _schemas, "Set gis.schemas to the package from GIS's portal, for this stand."),
+        ("database", _database, "Check the setting `database`, and who may write to its folder."),
+        ("signer", _signer, "Mend the table [signing]; docs/going-live.md shows both kinds."),
+        ("certificates", _certificates, "Name files that hold certificates in PEM or DER."),
+    ]
+    if not offline:
+        steps.append(("connection", _connection, "Mend what is named; docs/going-live.md helps."))
+    for name, step, advice in steps:
+        try:
+            yield from step(settings)
+        except RelayError as error:
+            yield Check(name, Verdict.FAILED, str(error), advice)
+
+
+def _schemas(settings: Settings) -> Iterator[Check]:
+    codec = wiring.codec(settings)
+    count = len(codec.catalog.names())
+    wiring.check_names(settings, codec)
+    yield Check("schemas", Verdict.OK, f"{count} operations in {settings.gis.schemas}")
+
+
+def _database(settings: Settings) -> Iterator[Check]:
+    database = Path(settings.database)
+    for folder in {database.parent, Path(settings.audit.folder or database.parent)}:
+        if not os.access(folder, os.W_OK):
+            raise RelayError(f"the folder {folder} is missing, or cannot be written to")
+    if not database.exists():
+        yield Check("database", Verdict.OK, f"{database} will be made when it is first used")
+        return
+    with wiring.assemble(settings, database, read_only=True) as relay:
+        with reading(relay.ports) as turn:
+            stands.refuse_another(turn)
+        summary = relay.summary()
+    yield Check("database", Verdict.OK, str(database))
+    for paused in summary.paused:
+        yield Check("database", Verdict.WARNING, f"paused {paused}", "See `gisrelay status`.")
+
+
+def _signer(settings: Settings) -> Iterator[Check]:
+    if settings.signing is None:
+        advice = "Production GIS refuses them: add the table [signing]."
+        yield Check("signer", Verdict.WARNING, "requests go unsigned", advice)
+        return
+    signatory = credentials.signatory(settings.signing)
+    signatory.checked_signature(b"gisrelay doctor")
+    yield Check("signer", Verdict.OK, f"it signs as {signatory.certificate.name}")
+
+
+def _certificates(settings: Settings) -> Iterator[Check]:
+    renew = "Get a new one, register it in GIS's portal, then restart the worker with it."
+    named = [
+        ("signing.certificate", settings.signing and settings.signing.certificate, renew),
+        ("tls.certificate", settings.tls.certificate, renew),
+        ("tls.ca", settings.tls.ca, "Get GIS's present authorities from its portal."),
+        *(("gis.pins", path, _REPIN) for path in settings.gis.pins),
+    ]
+    now = datetime.now(UTC)
+    for setting, path, advice in named:
+        if not path:
+            continue
+        is_ours = advice is renew
+        found = certificates.load(Path(path), setting)
+        # Ours comes before its chain. Of GIS's, the old ones may stay beside the new.
+        one = found[0] if is_ours else max(found, key=lambda each: each.valid_until)
+        detail = f"{one.name} is valid from {one.valid_from:%Y-%m-%d} to {one.valid_until:%Y-%m-%d}"
+        if is_ours and not one.valid_from <= now <= one.valid_until:
+            yield Check(setting, Verdict.FAILED, detail, advice)
+        elif one.valid_until - now < EXPIRES_SOON:
+            yield Check(setting, Verdict.WARNING, detail, advice)
+        else:
+            yield Check(setting, Verdict.OK, detail)
+
+
+def _connection(settings: Settings) -> Iterator[Check]:
+    with wiring.assemble(settings, None) as relay, closing(wiring.transport(settings)) as way:
+        ports, codec = relay.ports, relay.ports.codec
+        query = codec.normalised(_PROBE, (), _PROBE_QUERY, "query")
+        request = codec.request(_PROBE, header := _header(ports), query)
+        reply = codec.read(way.call(codec.send(_PROBE, ports.signatures.sign(request, header.at))))
+        if not isinstance(reply, Ack):
+            yield _refused(reply)
+            return
+        yield Check("connection", Verdict.OK, f"{settings.gis.url} took a request")
+        yield _result(ports, way, reply.gis_guid)
+
+
+def _result(ports: Ports, way: Transport, gis_guid: str) -> Check:
+    for seconds in _POLL_WAITS_SECONDS:
+        time.sleep(seconds)
+        answer = way.call(ports.codec.poll(_PROBE, _header(ports), gis_guid))
+        if isinstance(reply := ports.codec.read(answer), Result):
+            signed = _signed(ports.signatures.check(answer.body))
+            return (
+                _refused(reply) if reply.errors and signed.verdict is not Verdict.FAILED else signed
+            )
+    detail = "no result has come yet, so GIS's signature is unchecked"
+    return Check("replies", Verdict.WARNING, detail, "GIS is often slow: try again later.")
+
+
+def _signed(signature: Signature) -> Check:
+    detail = " ".join(
+        filter(None, [f"signature: {signature.verdict}", signature.signer, signature.flaw])
+    )
+    if signature.verdict is Signed.PINNED:
+        return Check("replies", Verdict.OK, detail)
+    if signature.verdict is Signed.INVALID:
+        return Check(
+            "replies", Verdict.FAILED, detail, "Something on the way alters GIS's replies."
+        )
+    if signature.verdict in (Signed.UNPINNED, Signed.MISSING):
+        return Check("replies", Verdict.FAILED, detail, _REPIN)
+    return Check("replies", Verdict.WARNING, detail, "Put GIS's certificate in gis.pins.")
+
+
+def _refused(reply: Reply) -> Check:
+    match reply:
+        case Silence(failure, reason):
+            detail, advice = f"{failure}: {reason}".rstrip(": "), _NO_REPLY[failure]
+        case Fault(errors) | Result(errors=errors) if errors:
+            detail = "; ".join(map(str, errors))
+            advice = " ".join(hints(errors, "en")) or "Ask GIS's support about this code."
+        case Page(status) if status in _PAGES:
+            detail, advice = f"HTTP {status}", _PAGES[HTTPStatus(status)]
+        case _:
+            detail = f"HTTP {reply.status}" if isinstance(reply, Page) else "an answer, but no Ack"
+            advice = "GIS may be down, or gis.url may lead elsewhere."
+    return Check("connection", Verdict.FAILED, detail, advice)
+
+
+def _header(ports: Ports) -> Header:
+    return Header(NO_ORG, ports.ids.guid(), ports.clock.now())

@@ -1,0 +1,102 @@
+"""Fetches a file from GIS's file store. The parts on disk are all that a later try needs."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.gateway import Call, Transport
+from gisrelay.actors.turn import reading
+from gisrelay.adapters import filestore
+from gisrelay.adapters.gost import gcrypt
+from gisrelay.attachments import STORE
+from gisrelay.domain.codes import hints
+from gisrelay.domain.errors import DownloadError
+from gisrelay.domain.files import PART_BYTES
+from gisrelay.domain.organisation import Cause, Scope
+from gisrelay.domain.replies import Fault, Page, Receipt, Silence
+from gisrelay.domain.values import FILE_STORE, guid
+
+MAX_BYTES = 2**30
+_TRIES = 3
+
+
+def download(
+    ports: Ports, transport: Transport, org: str, store: str, attachment: object, to: Path
+) -> Path:
+    """The file takes its name only once it is whole, and has the hash that the export gave."""
+    upload_id, digest = _named(attachment)
+    _check_allowed(ports, org, store)
+    receipt, _ = _ask(transport, filestore.survey(org, store, upload_id), 0)
+    if (size := receipt.size_bytes) is None or size > MAX_BYTES:
+        raise DownloadError(
+            f"GIS gives {upload_id} no length, or one over {MAX_BYTES // 2**20} MiB"
+        )
+    target = _target(to, receipt.name, upload_id)
+    partial = target.with_name(f".{upload_id}.part")
+    try:
+        partial.touch(mode=0o600)
+        with partial.open("rb+") as file:
+            # A crash may have cut the last part short.
+            kept = min(partial.stat().st_size, size) // PART_BYTES * PART_BYTES
+            file.truncate(file.seek(kept))
+            for start in range(kept, size, PART_BYTES):
+                call = filestore.download(org, store, upload_id, start, size)
+                file.write(_ask(transport, call, min(PART_BYTES, size - start))[1])
+                file.flush()
+                os.fsync(file.fileno())
+        if digest and digest not in _digests(partial.read_bytes()):
+            partial.unlink()
+            raise DownloadError(f"{upload_id} does not have its AttachmentHASH, and is not kept")
+        return partial.replace(target)
+    except OSError as error:
+        raise DownloadError(f"{target} cannot be written: {error.strerror}") from None
+
+
+def _named(attachment: object) -> tuple[str, str]:
+    if not isinstance(attachment, Mapping):
+        return guid(attachment, "attachment"), ""
+    inner = attachment.get("Attachment", attachment)
+    upload_id = inner.get("AttachmentGUID") if isinstance(inner, Mapping) else inner
+    digest = str(attachment.get("AttachmentHASH") or "").strip().lower()
+    return guid(upload_id, "AttachmentGUID"), digest
+
+
+def _check_allowed(ports: Ports, org: str, store: str) -> None:
+    if not STORE.fullmatch(store):
+        raise DownloadError(f"{store!r:.60} is no name of a store, such as homemanagement")
+    with reading(ports) as turn:
+        for paused in (pause.paused for pause in turn.tx.pauses.all()):
+            if paused.cause is Cause.OPERATOR and paused.scope.covers(Scope(org, "", FILE_STORE)):
+                raise DownloadError(f"an operator has paused {paused.scope}")
+
+
+def _target(to: Path, name: str, upload_id: str) -> Path:
+    """The name is someone else's, so it may neither leave the folder nor replace a file in it."""
+    if not to.is_dir():
+        return to
+    bare = "".join(filter(str.isprintable, PureWindowsPath(name).name)).lstrip(". ")[-100:]
+    return to / f"{upload_id} {bare}".rstrip()
+
+
+def _ask(transport: Transport, call: Call, size_bytes: int) -> tuple[Receipt, bytes]:
+    for _ in range(_TRIES):
+        answer = transport.call(call)
+        match reply := filestore.read(answer):
+            case Receipt() if len(answer.body) == size_bytes:
+                return reply, answer.body
+            case Fault(errors):
+                told = (f"{errors[0]}.", *hints(errors, "en"))
+                raise DownloadError(" ".join(told))
+            case Silence(failure, reason):
+                cause = f"{failure} {reason}".strip()
+            case Page(status):
+                cause = f"HTTP {status}"
+            case _:
+                cause = "a part of the wrong length"
+    raise DownloadError(f"the file store keeps failing ({cause}); another try carries on from here")
+
+
+def _digests(content: bytes) -> tuple[str, str]:
+    """The schema says only "GOST", so whoever attached the file may have used either."""
+    return gcrypt.attachment_hash(content), gcrypt.digest(content).hex()
