@@ -42,8 +42,8 @@ def test_the_state_at_any_moment_is_replayed(box):
 def test_raw_has_every_byte_that_went_either_way(box, monkeypatch):
     wire, handle = [], box.gis.handle
 
-    def listen(path, action, body):
-        response = handle(path, action, body)
+    def listen(method, path, headers, body):
+        response = handle(method, path, headers, body)
         wire.extend(filter(None, [body, response.body]))
         return response
 
