@@ -10,7 +10,7 @@ from typing import Any
 
 from asn1crypto import core, pem, x509
 
-from gisrelay.adapters.gost.gcrypt import NUMBER_BYTES, PublicKey
+from gisrelay.adapters.gost.gcrypt import CURVES, NUMBER_BYTES, PublicKey
 from gisrelay.domain.errors import SettingsError
 
 GOST_2012_256 = "1.2.643.7.1.1.1.1"
@@ -104,7 +104,9 @@ def _parts(der: bytes) -> list[Any]:
     return [sequence[index] for index in range(len(sequence))]
 
 
-def _key(curve: str, wrapped: bytes) -> PublicKey:
+def _key(curve: str, wrapped: bytes) -> PublicKey | None:
+    if curve not in CURVES:
+        return None
     point = core.OctetString.load(wrapped).native
     if len(point) != 2 * NUMBER_BYTES:
         raise ValueError("its key has the wrong length")

@@ -12,6 +12,19 @@ from gisrelay.domain.errors import MissingComponentError, SigningError
 
 NUMBER_BYTES = 32
 
+CURVES = {
+    "1.2.643.2.2.35.1": "GOST2001-CryptoPro-A",
+    "1.2.643.2.2.35.2": "GOST2001-CryptoPro-B",
+    "1.2.643.2.2.35.3": "GOST2001-CryptoPro-C",
+    "1.2.643.2.2.36.0": "GOST2001-CryptoPro-A",
+    "1.2.643.2.2.36.1": "GOST2001-CryptoPro-C",
+    "1.2.643.7.1.2.1.1.1": "GOST2012-256-A",
+    "1.2.643.7.1.2.1.1.2": "GOST2001-CryptoPro-A",
+    "1.2.643.7.1.2.1.1.3": "GOST2001-CryptoPro-B",
+    "1.2.643.7.1.2.1.1.4": "GOST2001-CryptoPro-C",
+}
+"""libgcrypt's name for each OID. It misses one OID itself, and aborts on some foreign curves."""
+
 _STREEBOG_256 = 309
 _GOST_94_CRYPTOPRO = 311
 
@@ -28,7 +41,7 @@ _PROTOTYPES = {
 
 
 class PublicKey(NamedTuple):
-    """A point, on the curve with that OID."""
+    """A point, on the one of the `CURVES` with that OID."""
 
     curve: str
     x: int
@@ -95,7 +108,7 @@ def _hash(algorithm: int, data: bytes) -> bytes:
 
 
 def _point(key: PublicKey) -> str:
-    return f'(curve "{key.curve}") (q #04{key.x:064x}{key.y:064x}#)'
+    return f'(curve "{CURVES[key.curve]}") (q #04{key.x:064x}{key.y:064x}#)'
 
 
 def _hashed(data: bytes) -> str:
