@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -96,15 +97,23 @@ class CommandSigner:
                 )
         except OSError as error:
             raise SigningError(f"{program} cannot be run: {error.strerror}") from None
+        # Also called at exit: a command that hangs must not outlive us, holding the token.
+        end = weakref.finalize(process, _kill, process)
         try:
             code = process.wait(self._timeout_seconds)
         except subprocess.TimeoutExpired:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
             raise SigningError(f"{program} took over {self._timeout_seconds:g} s") from None
+        finally:
+            end()
         if code:
             raise SigningError(f"{program} exited with {code}; run it by hand to see why")
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 def _decrypted(path: Path, password: str | None) -> bytes:
