@@ -4,12 +4,13 @@ import base64
 import os
 import ssl
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from gisrelay.adapters.gost import certificates, gcrypt, tls
 from gisrelay.adapters.gost.signatures import GostSignatures, Signatory
 from gisrelay.adapters.gost.signers import CommandSigner, KeyFileSigner, Signer
-from gisrelay.domain.errors import SettingsError
+from gisrelay.domain.errors import RelayError, SettingsError, SigningError
 from gisrelay.domain.signature import Signature
 from gisrelay.domain.values import Instant
 from gisrelay.settings import Secret, Settings, SigningSettings
@@ -34,7 +35,13 @@ class LazySignatures:
         return (self._loaded or self.load()).lacks_ours(request)
 
     def sign(self, request: bytes, at: Instant) -> bytes:
-        return (self._loaded or self.load()).sign(request, at)
+        try:
+            return (self._loaded or self.load()).sign(request, at)
+        except SigningError:
+            # For the next probe, so that a key or a certificate that was mended needs no restart.
+            with suppress(RelayError):
+                self.load()
+            raise
 
     def check(self, reply: bytes) -> Signature:
         return (self._loaded or self.load()).check(reply)
@@ -99,6 +106,9 @@ def secret(source: Secret | None, setting: str) -> str | None:
             raise SettingsError(f"{setting}: its file cannot be read: {error.strerror}") from None
         except UnicodeDecodeError:
             raise SettingsError(f"{setting}: its file is not UTF-8; save it as UTF-8") from None
+        if found != found.strip():  # an editor's, more likely than the password's own
+            cause = "begins or ends with a space; remove it, or give such a password by `env`"
+            raise SettingsError(f"{setting}: the line in its file {cause}")
         place = "its file"
     if not found or not found.isprintable():
         raise SettingsError(f"{setting}: {place} is unset or empty, or has a control character")
