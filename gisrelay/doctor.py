@@ -173,6 +173,8 @@ def _result(ports: Ports, way: Transport, gis_guid: str) -> Check:
             return (
                 _refused(reply) if reply.errors and signed.verdict is not Verdict.FAILED else signed
             )
+        if isinstance(reply, Fault):
+            return _refused(reply)
     detail = "no result has come yet, so GIS's signature is unchecked"
     return Check("replies", Verdict.WARNING, detail, "GIS is often slow: try again later.")
 
