@@ -76,7 +76,8 @@ def check(
     content = replace(form.checked(content), links=content.links, adopt=adopt)
     if content.links:  # a recipe may have dropped the fields that they stood in
         kept = json.dumps([content.data, content.context])
-        content = replace(content, links=tuple(ln for ln in content.links if ln.stand_in in kept))
+        wanted = (ln for ln in content.links if not (adopt and ln.file))  # adopting sends nothing
+        content = replace(content, links=tuple(ln for ln in wanted if ln.stand_in in kept))
 
     filed = file(ports, layout.name, form, content)
     if adopt and not (filed.identity.natural_key or filed.identity.gis_id):
