@@ -18,7 +18,8 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
     """Submit again, recheck now, wake or unpark, whichever fits the record."""
     item = record.shown
     messages = [] if item.settled else list(filter(None, [item.export, item.message]))
-    parked = {job.subject for job in turn.tx.work.parked()} & {record.id, *messages}
+    own = {record.id, *messages, *item.submitted.files}
+    parked = {job.subject for job in turn.tx.work.parked()} & own
     held = bool(parked or turn.tx.work.awaited(record.id))
     events = actions.retry(record, turn.vaulted.put_note(record.id, note), held=held)
     if isinstance(events[0], Submitted):
