@@ -7,7 +7,7 @@ from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.actors.turn import reading, writing
 from gisrelay.domain.organisation import Evidence
 from gisrelay.domain.upload import decisions
-from gisrelay.domain.upload.events import Abandoned
+from gisrelay.domain.upload.events import Abandoned, Progressed
 from gisrelay.domain.upload.state import State, Upload
 
 
@@ -47,7 +47,9 @@ class UploadActor:
             errors = turn.vaulted.put_errors(seen.id, decision.errors)
             events = [decision.event, Abandoned(errors)] if errors else [decision.event]
             after = turn.change_upload(seen.id, seen, events)
-            # A store that answers questions and takes no part is still down.
+            # A store that answers questions may still take no part, so the probe goes on to one.
+            if isinstance(decision.event, Progressed) and after.failures:
+                return
             is_served = not after.failures or after.refusals > seen.refusals
             shown = Evidence(answered_at=self._begun_at if is_served else None)
             pausing.after_attempt(turn, seen.id, seen.scope, shown, decision.trouble)

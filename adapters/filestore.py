@@ -8,6 +8,7 @@ from email.header import decode_header, make_header
 from http import HTTPStatus
 
 from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.domain.error_table import ERRORS
 from gisrelay.domain.files import PART_BYTES
 from gisrelay.domain.replies import Fault, FileReply, Page, Receipt, Silence
 from gisrelay.domain.upload.decisions import Step, Verb
@@ -57,17 +58,21 @@ def download(org: str, store: str, upload_id: str, start: int, size_bytes: int) 
     return Call(f"{BASE_PATH}/{store}/{upload_id}?getfile", "", b"", "GET", headers)
 
 
-def read(answer: Answer) -> FileReply:
-    """Classify an answer of the file store."""
+def read(answer: Answer, *, has_content: bool = False) -> FileReply:
+    """Classify an answer of the file store. Only that to a download `has_content`."""
     told = answer.headers
     if answer.failure:
         return Silence(answer.failure, answer.reason)
     if error := _decoded(told.get("x-upload-error", ""))[:_MAX_ERROR_LENGTH]:
         code, _, text = error.replace(":", " ", 1).partition(" ")
-        return Fault((GisError(code, text.strip() or "refused by the file store"),))
+        # The store's own breakdown is no verdict on the file.
+        if answer.status < HTTPStatus.INTERNAL_SERVER_ERROR or code in ERRORS:
+            return Fault((GisError(code, text.strip() or "refused by the file store"),))
     if answer.status not in (HTTPStatus.OK, HTTPStatus.PARTIAL_CONTENT):
         return Page(answer.status)
     upload_id = GUID.fullmatch(told.get("x-upload-uploadid", "").strip())
+    if answer.body and not (has_content or upload_id):  # a proxy's page
+        return Page(answer.status)
     length = _NUMBER.fullmatch(told.get("x-upload-length", "").strip())
     return Receipt(
         upload_id[0].lower() if upload_id else None,

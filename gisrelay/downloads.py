@@ -19,6 +19,8 @@ from gisrelay.domain.values import FILE_STORE, guid
 
 MAX_BYTES = 2**30
 _TRIES = 3
+_MAX_NAME_BYTES = 200
+_BARRED = '<>:"|?*'  # by Windows
 
 
 def download(
@@ -75,14 +77,17 @@ def _target(to: Path, name: str, upload_id: str) -> Path:
     """The name is someone else's, so it may neither leave the folder nor replace a file in it."""
     if not to.is_dir():
         return to
-    bare = "".join(filter(str.isprintable, PureWindowsPath(name).name)).lstrip(". ")[-100:]
+    kept = (
+        each for each in PureWindowsPath(name).name if each.isprintable() and each not in _BARRED
+    )
+    bare = "".join(kept).encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").strip(". ")
     return to / f"{upload_id} {bare}".rstrip()
 
 
 def _ask(transport: Transport, call: Call, size_bytes: int) -> tuple[Receipt, bytes]:
     for _ in range(_TRIES):
         answer = transport.call(call)
-        match reply := filestore.read(answer):
+        match reply := filestore.read(answer, has_content=size_bytes > 0):
             case Receipt() if len(answer.body) == size_bytes:
                 return reply, answer.body
             case Fault(errors):

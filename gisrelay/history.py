@@ -15,6 +15,7 @@ from gisrelay.domain.message.events import Completed, Created, Purged
 from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.events import Batched, ReadOrdered
+from gisrelay.domain.upload.events import Progressed
 from gisrelay.domain.values import Data, Instant, Ref
 from gisrelay.finding import Found
 from gisrelay.reports import moment
@@ -23,7 +24,7 @@ from gisrelay.reports import moment
 _HIDDEN = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
-    | {"export", "linked", "patient", "said", "files", "record"}
+    | {"export", "linked", "patient", "said", "files", "record", "taken"}
 )
 
 
@@ -91,9 +92,17 @@ def _of_record(
                 yield from _of_message(turn, event.message, stream, raw=raw)
             uploads.update(getattr(event, "files", ()))
     for upload in sorted(uploads):
-        kept = set(turn.tx.vault.refs(upload))
-        for position, recorded in _placed(turn, upload):
-            yield position, _shown(turn, recorded, kept, {}, raw=False, state="")
+        yield from _of_upload(turn, upload)
+
+
+def _of_upload(turn: Turn, stream: str) -> Iterator[tuple[int, HistoryEvent]]:
+    kept = set(turn.tx.vault.refs(stream))
+    for position, recorded in _placed(turn, stream):
+        event = recorded.event
+        extra: dict[str, object] = (
+            {"parts": len(event.taken)} if isinstance(event, Progressed) else {}
+        )
+        yield position, _shown(turn, recorded, kept, extra, raw=False, state="")
 
 
 def _of_message(

@@ -18,7 +18,9 @@ MAX_REFUSALS = 5
 MAX_FAILURES = 5
 """How many calls may fail in a row before the file store is taken to be down."""
 
-_LOST_BY_GIS = ("FileNotFoundException", "InvalidStatusException")
+_WRONG_SIZE = "InvalidSizeException"
+_WRONG_STATE = "InvalidStatusException"
+_LOST_BY_GIS = ("FileNotFoundException", _WRONG_STATE)
 
 
 class Verb(Enum):
@@ -92,6 +94,8 @@ def needs(record: Record) -> Iterator[tuple[str, bool | None]]:
 
 
 def _on_receipt(upload: Upload, taken: Step, receipt: Receipt) -> Event | None:
+    if not _is_about(upload, receipt):
+        return None
     if taken.verb is Verb.PART:
         return Progressed(tuple(sorted({*upload.held, taken.part})))
     if taken.verb is Verb.SURVEY and not receipt.is_complete:
@@ -103,6 +107,13 @@ def _on_receipt(upload: Upload, taken: Step, receipt: Receipt) -> Event | None:
     return Opened(upload_id) if taken.verb is Verb.OPEN else Uploaded(upload_id)
 
 
+def _is_about(upload: Upload, receipt: Receipt) -> bool:
+    """A stale answer would give the record another's file, so what it tells must fit."""
+    if upload.upload_id:
+        return receipt.upload_id in (None, upload.upload_id)
+    return receipt.size_bytes in (None, upload.attached.size_bytes)
+
+
 def _on_refusal(upload: Upload, taken: Step, errors: tuple[GisError, ...]) -> Decision:
     code, found = errors[0].code, meanings(errors)
     detail = code if known(code) else "an unknown error"
@@ -110,8 +121,13 @@ def _on_refusal(upload: Upload, taken: Step, errors: tuple[GisError, ...]) -> De
         cause = Cause.MAINTENANCE if Meaning.MAINTENANCE in found else Cause.DENIED
         org = ANY if found & {Meaning.MAINTENANCE, Meaning.ALL_DENIED} else upload.attached.org
         return Decision(Stumbled(detail), trouble=_pause(cause, detail, org))
-    spoilt = taken.verb is not Verb.PART or code in _LOST_BY_GIS
-    is_final = Meaning.BAD_ITEM in found or upload.refusals + 1 >= MAX_REFUSALS
+    spoilt, is_hopeless = code in _LOST_BY_GIS, Meaning.BAD_ITEM in found
+    if taken.verb is Verb.COMPLETE:
+        # A worker may have died after completing it, which a survey will show.
+        spoilt = code != _WRONG_STATE or upload.refusals > 0
+        # GIS took the size when it opened the upload, so now this means a lost part.
+        is_hopeless = is_hopeless and code != _WRONG_SIZE
+    is_final = is_hopeless or upload.refusals + 1 >= MAX_REFUSALS
     return Decision(Stumbled(detail, refused=True, spoilt=spoilt), errors if is_final else ())
 
 
@@ -123,4 +139,8 @@ def _pause(cause: Cause, detail: str, org: str = ANY) -> Paused:
 def _detail(reply: Silence | Page | Receipt) -> str:
     if isinstance(reply, Silence):
         return reply.failure.value
-    return f"HTTP {reply.status:d}" if isinstance(reply, Page) else "an answer with no id"
+    return (
+        f"HTTP {reply.status:d}"
+        if isinstance(reply, Page)
+        else "an answer that is not about this file"
+    )

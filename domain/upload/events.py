@@ -36,7 +36,7 @@ class Opened:
 class Progressed:
     """GIS holds these parts, counted from 1."""
 
-    held: tuple[int, ...]
+    taken: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)

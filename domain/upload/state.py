@@ -87,8 +87,8 @@ def _changes(
         case Opened() | Uploaded():
             return {"upload_id": event.upload_id, "failures": 0}
         case Progressed():
-            is_further = len(event.held) > len(upload.held)
-            return {"held": event.held, "failures": 0 if is_further else upload.failures}
+            is_further = len(event.taken) > len(upload.held)
+            return {"held": event.taken, "failures": 0 if is_further else upload.failures}
         case Stumbled():
             return {
                 "failures": upload.failures + 1,
