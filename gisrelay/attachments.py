@@ -2,6 +2,8 @@
 
 import os
 import re
+import stat
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ MAX_BYTES_PER_RECORD = 200 * 2**20
 STORE = re.compile(r"[A-Za-z0-9_-]{1,50}")
 
 _MAX_NAME_LENGTH = 255
+_UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
 
 class Attachments:
@@ -33,8 +36,8 @@ class Attachments:
                 f"{place}.store", 'must name one of GIS\'s file stores, such as "agreements"'
             )
         path = self._path(given["file"], f"{place}.file")
-        name = str(given.get("Name") or Path(given["file"]).name).strip()
-        if not name.isprintable() or len(name) > _MAX_NAME_LENGTH:
+        name = str(given.get("Name") or _as_path(given["file"]).name).strip()
+        if not 0 < len(name) <= _MAX_NAME_LENGTH or _UNSEEN & set(map(unicodedata.category, name)):
             raise _bad(
                 f"{place}.Name", f"must be one line of at most {_MAX_NAME_LENGTH} characters"
             )
@@ -44,16 +47,16 @@ class Attachments:
         return file
 
     def _path(self, given: object, place: str) -> Path:
-        if isinstance(given, os.PathLike):
-            return Path(given)
-        if not isinstance(given, str) or not given.strip() or "\x00" in given:
+        if not isinstance(given, str | os.PathLike) or not _is_a_path(given):
             raise _bad(place, "must be a file's path")
+        if not isinstance(given, str):
+            return Path(given)
         if self._folder is None:
             raise _bad(
                 place, "must be a pathlib.Path, unless `files` names the folder that it is in"
             )
         folder = Path(os.path.realpath(self._folder))
-        path = Path(os.path.realpath(folder / given.replace("\\", "/")))
+        path = Path(os.path.realpath(folder / _as_path(given)))
         if not path.is_relative_to(folder):
             raise _bad(place, f"{given!r:.100} is outside {folder}; put the file in there")
         return path
@@ -61,17 +64,33 @@ class Attachments:
     def _read(self, path: Path, place: str) -> bytes:
         room = MAX_BYTES_PER_RECORD - sum(map(len, self.contents.values()))
         try:
-            if path.exists() and not path.is_file():
+            found = path.stat()
+            if not stat.S_ISREG(found.st_mode):
                 raise _bad(place, f"{path} is not an ordinary file")
-            if path.stat().st_size > room:
+            if found.st_size > room:
                 limit = f"{MAX_BYTES_PER_RECORD // 2**20} MiB"
                 raise _bad(place, f"{path} takes the record's files past {limit}")
-            content = path.read_bytes()
+            with path.open("rb") as file:
+                content = file.read(found.st_size + 1)
         except OSError as error:
             raise _bad(place, f"{path!s:.300}: {error.strerror}") from None
+        if len(content) != found.st_size:
+            raise _bad(place, f"{path} changed while it was read")
         if not content:
             raise _bad(place, f"{path} is empty")
         return content
+
+
+def _is_a_path(given: str | os.PathLike[str]) -> bool:
+    try:
+        return bool(os.fsencode(given).strip()) and b"\x00" not in os.fsencode(given)
+    except UnicodeError:
+        return False
+
+
+def _as_path(given: str | os.PathLike[str]) -> Path:
+    """Records may have been written on Windows."""
+    return Path(given.replace("\\", "/") if isinstance(given, str) else given)
 
 
 def _bad(place: str, cause: str) -> InvalidRecordError:
