@@ -26,6 +26,7 @@ _TITLES = {
     "message": "message in state: event",
     "record": "item in phase: event",
     "export": "export in state: event",
+    "upload": "upload in state: event",
     "organisation": "organisation in state: event",
     "read-back": "read-back of a doubt: what it found",
 }
