@@ -101,6 +101,11 @@ class FakeGis:
         self._serials = count()
         self._hung: list[Job] = []
 
+    @property
+    def calls(self) -> int:
+        """How many valid requests, and calls to the file store, have reached it."""
+        return len(self.requests) + len(self.files.calls)
+
     def script(self, fault: Fault | str, **how: Any) -> None:  # noqa: ANN401 - the fields of Rule
         """Play a fault on the next import, or as the fields of `Rule` say."""
         with self.lock:

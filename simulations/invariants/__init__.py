@@ -15,12 +15,14 @@ from gisrelay.simulations.invariants.private import ChainedAndPrivate
 from gisrelay.simulations.invariants.repeatable import Repeatable
 from gisrelay.simulations.invariants.replayable import Replayable
 from gisrelay.simulations.invariants.settles import Settles
+from gisrelay.simulations.invariants.true_files import TrueFiles
 from gisrelay.simulations.invariants.true_statuses import TrueStatuses
 from gisrelay.simulations.invariants.whole_exports import WholeExports
 
 INVARIANTS: tuple[type[Invariant], ...] = (
     NoDuplicates,
     TrueStatuses,
+    TrueFiles,
     Durable,
     OneInFlight,
     LegalHistory,

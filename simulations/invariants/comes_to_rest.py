@@ -53,4 +53,4 @@ class ComesToRest(Invariant):
     def _activity(self) -> tuple[int, int]:
         with self.box.store.read() as tx:
             changes = tx.sql.execute("SELECT total_changes()").fetchone()[0]
-        return len(self.box.gis.requests), changes
+        return self.box.gis.calls, changes

@@ -9,7 +9,7 @@ from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Submitting
-from gisrelay.simulations.trials.truth import facts
+from gisrelay.simulations.trials.truth import facts, without_files
 
 
 class Durable(Invariant):
@@ -42,6 +42,6 @@ class Durable(Invariant):
 
 
 def _is_kept(content: Content, submitted: Submitting) -> bool:
-    stored = shown(content.data, content.links)
+    stored = without_files(shown(content.data, content.links))
     # A bill is pointed at its only payment details.
     return facts(stored | {"PaymentInformationKey": None}) == facts(submitted.data)

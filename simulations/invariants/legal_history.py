@@ -8,6 +8,7 @@ from gisrelay.audit.flaws import Flaw
 from gisrelay.audit.streams import replay
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.message.events import Sent
+from gisrelay.simulations.fake_gis import files
 from gisrelay.simulations.fake_gis.requests import POLL
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.sandbox import Sandbox
@@ -25,7 +26,8 @@ class LegalHistory(Invariant):
         self._sends: Counter[str] = Counter()
 
     def called(self, _: VirtualWorker, message: str, call: Call) -> None:
-        if call.action.endswith(POLL):
+        # Like a poll, an upload may be repeated freely.
+        if call.action.endswith(POLL) or call.path.startswith(files.BASE_PATH):
             return
         self._sends[message] += 1
         with self.box.store.read() as tx:

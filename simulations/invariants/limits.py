@@ -8,6 +8,7 @@ from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.message.events import SendFailed, Sent
 from gisrelay.domain.organisation import Paused, Proof
 from gisrelay.domain.timing import step
+from gisrelay.domain.upload.events import Stumbled
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.looking import scope_of
 from gisrelay.simulations.sandbox import Sandbox
@@ -70,4 +71,4 @@ class WithinLimits(Invariant):
 
 
 def _is_failing(tx: Tables, message: str) -> bool:
-    return isinstance(tx.log.read(message)[-1].event, Sent | SendFailed)
+    return isinstance(tx.log.read(message)[-1].event, Sent | SendFailed | Stumbled)

@@ -37,7 +37,7 @@ class Replayable(Invariant):
         self._compare()
 
     def _compare(self) -> None:
-        calls = len(self.box.gis.requests)
+        calls = self.box.gis.calls
         with suppress(_RollbackError), self.box.store.write() as tx:
             live = _rows(tx)
             set_back = {row[0] for row in tx.sql.execute("SELECT subject FROM work WHERE failures")}
@@ -50,7 +50,7 @@ class Replayable(Invariant):
                         f"only the {'live' if row in live else 'rebuilt'} tables have {row}"
                     )
             raise _RollbackError
-        if len(self.box.gis.requests) != calls:
+        if self.box.gis.calls != calls:
             self.violated("replaying made a call")
 
 

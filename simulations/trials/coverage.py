@@ -23,6 +23,8 @@ from gisrelay.domain.record.events import (
     Submitted,
 )
 from gisrelay.domain.record.state import Phase
+from gisrelay.domain.upload import state as upload_state
+from gisrelay.domain.upload.events import Attached
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.steps import Deny, JumpClock, Outage, Step
@@ -37,6 +39,7 @@ _TABLES: dict[str, Iterable[tuple[str, type]]] = {
     "message": message_state.TRANSITIONS,
     "record": record_state.TRANSITIONS,
     "export": export_state.TRANSITIONS,
+    "upload": upload_state.TRANSITIONS,
     "organisation": organisation.TRANSITIONS,
 }
 
@@ -67,6 +70,8 @@ def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
             cells.update(_along("message", message_state.TRANSITIONS, events))
         elif isinstance(events[0], Ordered):
             cells.update(_along("export", export_state.TRANSITIONS, events))
+        elif isinstance(events[0], Attached):
+            cells.update(_along("upload", upload_state.TRANSITIONS, events))
         elif isinstance(events[0], Submitted):
             cells.update(_of_record(events))
         elif isinstance(events[0], Paused):

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from gisrelay.domain.errors import IncompleteExportError
+from gisrelay.adapters.gost import gcrypt
+from gisrelay.domain.errors import IncompleteExportError, MissingComponentError
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
 from gisrelay.exports import Export
 from gisrelay.simulations.fake_gis.register import Kind
-from gisrelay.simulations.month import Month
+from gisrelay.simulations.month import DEBT_ANSWERS, Month
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.ledger import Fetching, Ledger, Submitting
 from gisrelay.simulations.trials.steps import CANARY, AnswerDebt
+from gisrelay.simulations.trials.truth import leaves, without_files
 
 _EVERY_DEBT_REQUEST = {
     "periodOfSendingRequest": {"startDate": "2025-12-01", "endDate": "2027-12-31"}
@@ -42,20 +46,30 @@ class Host:
         for record, item in zip(taken, done.items, strict=True):
             place = ((item.org, item.key), item.number)
             at = ledger.items[place].at if place in ledger.items else self._box.now
-            ledger.items[place] = Submitting(
-                operation, record["data"], record["context"], at, adopt
-            )
+            data = record["data"]
+            files: tuple[bytes, ...] = ()
+            if operation == DEBT_ANSWERS:
+                files = tuple(path.read_bytes() for field, path in leaves(data) if field == "file")
+                data = without_files(data)
+            ledger.items[place] = Submitting(operation, data, record["context"], at, adopt, files)
 
     def answer(self, step: AnswerDebt) -> None:
         """Answer one of the debt requests, which it may have learnt of in the portal."""
-        if requests := self._box.gis.held(Kind.DEBT_REQUEST):
-            asked = requests[step.pick % len(requests)]
-            entry = Month(asked.org, min(asked.houses)).debt_answer(
-                asked.guid, description=f"{CANARY} {step.wording}"
-            )
-            self.submit(
-                entry.operation, [entry.record | {"key": f"answer {CANARY}-{asked.serial}"}]
-            )
+        if not (requests := self._box.gis.held(Kind.DEBT_REQUEST)):
+            return
+        asked = requests[step.pick % len(requests)]
+        key = f"answer {CANARY}-{asked.serial}"
+        fields: Data = {"description": f"{CANARY} {step.wording}"}
+        with TemporaryDirectory() as folder:
+            if step.file and _can_hash():
+                path = Path(folder, f"{CANARY}.pdf")
+                # Only its length tells a stale receipt from a file's own, so no two have the same.
+                path.write_bytes(
+                    f"{key} {step.file}".encode().ljust(10 * asked.serial + step.file + 50)
+                )
+                fields["additionalFile"] = [{"file": path}]
+            entry = Month(asked.org, min(asked.houses)).debt_answer(asked.guid, **fields)
+            self.submit(entry.operation, [entry.record | {"key": key}])
 
     def export(self, org: str) -> None:
         """Order all of an organisation's debt requests, and read them once the export has ended."""
@@ -81,3 +95,12 @@ class Host:
         with suppress(IncompleteExportError):
             fetching.rows.extend(export)
             fetching.complete = True
+
+
+def _can_hash() -> bool:
+    """Simulating needs no system library: without this one, answers go with no file."""
+    try:
+        gcrypt.library()
+    except MissingComponentError:
+        return False
+    return True

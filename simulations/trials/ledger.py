@@ -19,13 +19,14 @@ def kin(name: Name) -> Name:
 
 @dataclass(frozen=True, slots=True)
 class Submitting:
-    """An item that `submit` or `retry` returned for, at GIS's time."""
+    """An item that `submit` or `retry` returned for, at GIS's time. `data` lacks its `files`."""
 
     operation: str
     data: Data
     context: Data
     at: float
     adopt: bool = False
+    files: tuple[bytes, ...] = ()
 
 
 @dataclass(slots=True)

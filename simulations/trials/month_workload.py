@@ -5,7 +5,8 @@ from dataclasses import replace
 from random import Random
 
 from gisrelay.domain.timing import DAY_SECONDS
-from gisrelay.simulations.fake_gis.faults import ON_IMPORT, ON_ITEM
+from gisrelay.domain.values import FILE_STORE
+from gisrelay.simulations.fake_gis.faults import ON_FILE, ON_IMPORT, ON_ITEM
 from gisrelay.simulations.month import BILLS, METERS, PAYMENTS, READINGS, Entry
 from gisrelay.simulations.trials.households import (
     Households,
@@ -50,11 +51,12 @@ def month_conditions(conditions: Conditions) -> Conditions:
 
 def draw_month(seed: int, profile: Profile) -> list[Step]:
     """The steps of one run."""
-    return list(_Month(Random(f"month {seed}"), profile).steps())
+    return list(_Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps())
 
 
 class _Month:
-    def __init__(self, random: Random, profile: Profile) -> None:
+    def __init__(self, random: Random, files: Random, profile: Profile) -> None:
+        self._files = files
         self._random = random
         self._profile = profile
         self._orgs = random.choice([1, 1, 1, 2])
@@ -79,6 +81,8 @@ class _Month:
         for steps, entries in zip(rounds, self._dealt(stories, len(rounds)), strict=True):
             self._handed += entries
             yield from steps
+            if self._files.random() < 0.2:
+                yield AnswerDebt(file=self._files.randint(1, 2))
             if entries:
                 yield Hand(tuple(entries))
             for _ in range(random.randint(1, 3)):
@@ -103,6 +107,11 @@ class _Month:
                     stored=random.randrange(3),
                     seconds=duration(random, 5 * DAY_SECONDS),
                 )
+        if (
+            faults := [each for each in self._profile.faults if each in ON_FILE]
+        ) and self._files.random() < 0.5:
+            times = self._files.choice([1, 2, 7])  # the last is enough to pause, or to give up
+            yield Script(self._files.choice(faults), FILE_STORE, times, self._files.randrange(2))
 
     def _dealt(self, stories: list[Story], rounds: int) -> list[list[Entry]]:
         """Most first versions come early, so that a parent is often there for what follows."""
@@ -129,5 +138,5 @@ class _Month:
         if kind < 0.48:
             return Fetch()
         if kind < 0.58:
-            return AnswerDebt(random.randrange(2), random.randrange(2))
+            return AnswerDebt(random.randrange(2), random.randrange(2), self._files.randrange(3))
         return Outsider(random.choice(list(Deed)), random.randrange(self._orgs))

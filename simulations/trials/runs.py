@@ -93,7 +93,7 @@ def run_steps(
             violations,
             timeline(trial, violations[0]) if violations else [],
             records=len({name for name, _ in trial.ledger.items}),
-            calls=len(trial.box.gis.requests),
+            calls=trial.box.gis.calls,
             days=(trial.ledger.healed_at - EPOCH) / DAY_SECONDS,
             seconds=time.process_time() - began,
         )

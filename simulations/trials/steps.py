@@ -86,10 +86,14 @@ class Hand:
 
 @dataclass(frozen=True, slots=True)
 class AnswerDebt:
-    """The host answers one of the debt requests, or words its answer anew."""
+    """The host answers one of the debt requests, or words its answer anew.
+
+    A `file` above 0 is attached. Files of different numbers differ in their bytes alone.
+    """
 
     pick: int = 0
     wording: int = 0
+    file: int = 0
 
 
 @dataclass(frozen=True, slots=True)

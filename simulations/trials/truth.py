@@ -50,6 +50,13 @@ def resolved(value: Any, id_of: Callable[[str], object]) -> Any:  # noqa: ANN401
     return {name: resolved(inner, id_of) for name, inner in value.items()}
 
 
+def without_files(data: Data) -> Data:
+    """The data less a debt answer's attachments, which no export shows the content of."""
+    if "additionalFile" not in (answer := data.get("responseData") or {}):
+        return data
+    return data | {"responseData": {k: v for k, v in answer.items() if k != "additionalFile"}}
+
+
 def facts(data: Data) -> set[Fact]:
     """Equal whether the host wrote the data or XML carried it."""
     return {(field, _spelt(value)) for field, value in leaves(data)}

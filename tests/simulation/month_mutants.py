@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from gisrelay.actors import books, exporting, receiving
+from gisrelay.actors import books, exporting, receiving, uploading
 from gisrelay.actors.linking import Linker
 from gisrelay.actors.ports.store import Awaited
 from gisrelay.domain import feeds
@@ -11,17 +11,17 @@ from gisrelay.domain.export import decisions as export_decisions
 from gisrelay.domain.export.decisions import Stop
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.message.events import Verdict
-from gisrelay.domain.recipes import readings
+from gisrelay.domain.recipes import debts, readings
 from gisrelay.domain.recipes.rows import Holdings
 from gisrelay.domain.record import decisions, findings
 from gisrelay.domain.record.state import Record
 from gisrelay.simulations.fake_gis import Fault
-from gisrelay.simulations.month import BILLS, METERS, PAYMENTS, READINGS
+from gisrelay.simulations.month import BILLS, DEBT_ANSWERS, METERS, PAYMENTS, READINGS
 from gisrelay.simulations.trials.households import two_readings
-from gisrelay.simulations.trials.steps import Deed, Fetch, Hand, Outsider, Script, Wait
+from gisrelay.simulations.trials.steps import AnswerDebt, Deed, Fetch, Hand, Outsider, Script, Wait
 from tests.simulation.mutants import existence_in_place_of_content, wrap
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, TWINS, WITH_FEEDS, M, N, hand
-from tests.support import DAY
+from tests.support import DAY, HOUR
 
 
 def a_child_before_its_parent(patch):
@@ -128,12 +128,21 @@ def losing_incoming_work(patch):
     patch.setattr(receiving, "receive", lambda *_: 0)
 
 
+def a_file_that_loses_a_byte(patch):
+    wrap(patch, uploading, "attach", lambda real, *args: real(*args[:-1], args[-1][:-1]))
+
+
+def overlooking_a_changed_file(patch):
+    wrap(patch, debts, "_row", lambda real, *args: replace(real(*args), compared_in_full=True))
+
+
 def crash(operation, stored):
     return Script(Fault.CRASH, operation, stored=stored)
 
 
 REPLACED = hand(M.withdrawal(N), M.bill(N, "90"))
 ASKED_THRICE = [Outsider(Deed.ASK_ABOUT_DEBTS)] * 3
+WITH_A_FILE = [Outsider(Deed.ASK_ABOUT_DEBTS), AnswerDebt(file=1), Wait(HOUR)]
 SECOND_FLAT = hand(M.flat(f"{N}2"), M.account(f"{N}2"))
 BANK_PAYS_MEANWHILE = [Hand((M.payment(N),)), Wait(100), Outsider(Deed.PAY_AT_A_BANK)]
 ONLY_THE_SECOND_IS_STORED = [Script(Fault.CRASH_ITEM, PAYMENTS, stored=n) for n in (0, 1)]
@@ -188,4 +197,11 @@ MONTH_MISTAKES = [
     (handing_a_reading_over_twice, "incoming-once", WITH_FEEDS, READ_BY_BOTH),
     (handing_our_own_reading_back, "incoming-once", WITH_FEEDS, READ_BY_BOTH),
     (losing_incoming_work, "incoming-once", WITH_FEEDS, ASKED_THRICE),
+    (a_file_that_loses_a_byte, "true-files", QUICK, WITH_A_FILE),
+    (
+        overlooking_a_changed_file,
+        "true-files",
+        QUICK,
+        [*WITH_A_FILE, crash(DEBT_ANSWERS, 0), AnswerDebt(file=2)],
+    ),
 ]

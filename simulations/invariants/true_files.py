@@ -1,0 +1,40 @@
+"""What GIS holds as an item's attachment is the bytes that the host submitted."""
+
+from gisrelay.adapters.soap.xml import Element
+from gisrelay.domain.record.events import Basis, Status
+from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.month import DEBT_ANSWERS
+from gisrelay.simulations.trials.evidence import Evidence
+
+
+class TrueFiles(Invariant):
+    """Only debt answers carry files. An operator's word is exempt."""
+
+    name = "true-files"
+
+    def at_end(self, evidence: Evidence) -> None:
+        items = evidence.ledger.items
+        answers = {at: each for at, each in items.items() if each.operation == DEBT_ANSWERS}
+        if not answers:
+            return
+        for _, element, (name, item) in evidence.sent:
+            if (name, item) in answers and self._files(element) != answers[name, item].files:
+                self.violated(f"item {item} was sent with other files than its own", name)
+
+        for (name, item), submitted in answers.items():
+            outcome = evidence.ledger.heard.get((name, item))
+            if not outcome or outcome.status is not Status.ACCEPTED:
+                continue
+            if outcome.basis is Basis.OPERATOR:
+                continue
+            writes = evidence.gis.register.named[str(outcome.gis_id)].writes
+            earlier = sum(write.at < submitted.at for write in writes)
+            since = writes[max(earlier - 1, 0) :]
+            if all(self._files(write.element) != submitted.files for write in since):
+                self.violated(f"item {item} is accepted, but GIS did not hold its files", name)
+
+    def _files(self, element: Element) -> tuple[bytes | None, ...]:
+        """None stands for a GUID that is no whole file's, such as a stand-in."""
+        named = (each.text or "" for each in element.iter("{*}AttachmentGUID"))
+        files = map(self.box.gis.files.held.get, named)
+        return tuple(file.content if file and file.is_complete else None for file in files)
