@@ -25,9 +25,10 @@ wheel-check: $(VENV)/.installed-lint
 	"$$away/venv/bin/python" -m pip --disable-pip-version-check --quiet install -c constraints.txt "$$away"/*.whl; \
 	cd "$$away"; venv/bin/gisrelay init; venv/bin/gisrelay demo
 
-bench: $(VENV)/.installed
-	$(BIN)/python benchmarks/signing.py
-	$(BIN)/python benchmarks/audit.py
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.delivery $(ARGS)
+	$(BIN)/python -m benchmarks.signing
+	$(BIN)/python -m benchmarks.audit
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -1,4 +1,4 @@
-"""How verifying and `history` scale with the log: `python benchmarks/audit.py [EVENTS]`.
+"""How verifying and `history` scale with the log: `python -m benchmarks.audit [EVENTS]`.
 
 Both logs are made by the real relay, delivering houses of 100 accounts to the fake GIS on
 virtual time. Verifying runs as the real command, in a process of its own.

@@ -1,0 +1,131 @@
+"""Gives a contender a fresh fake and a fresh database, measures it, and checks what it did."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.job import CONNECTIONS, BenchmarkError, Job, Place
+from benchmarks.processes import Remote, family_cpu_seconds, spawn
+from tests import postgres
+
+SQLITE, POSTGRESQL = "sqlite", "postgresql"
+OURS, DBOS, LOOP, FLOOR = "gisrelay", "DBOS", "loop", "floor"
+
+_CLASSES = {
+    OURS: "ours:Ours",
+    DBOS: "on_dbos:OnDbos",
+    LOOP: "loop:Loop",
+    FLOOR: "floor:Floor",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What the command line says to every scenario."""
+
+    schemas: Path
+    scale: float = 1
+    databases: tuple[str, ...] = (SQLITE,)
+    keep: Path | None = None
+
+    def scaled(self, size: int) -> int:
+        return max(1, round(size * self.scale))
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One measured stretch of work. Times are in seconds."""
+
+    name: str
+    accounts: int
+    seconds: float
+    cpu: float
+    database_cpu: float
+    fake_cpu: float
+    peak_mb: float
+    calls: int
+
+    @property
+    def rate(self) -> float:
+        return self.accounts / self.seconds
+
+    @property
+    def cpu_each(self) -> float:
+        """With the database server's, since SQLite's is counted in the contender's own."""
+        return (self.cpu + self.database_cpu) / self.accounts
+
+
+@dataclass(frozen=True, slots=True)
+class Arena:
+    """A fake GIS and a database, for one contender."""
+
+    place: Place
+    fake: Remote
+    database_pid: int | None
+
+    @contextmanager
+    def warmed_up(self, name: str, latency_seconds: float = 0) -> Iterator[Remote]:
+        """The contender, after a small job in which the full fake validated every request."""
+        job = Job(CONNECTIONS, accounts_each=2, seed=0)
+        with spawn(f"benchmarks.contenders.{_CLASSES[name]}", self.place) as contender:
+            contender.call("prepare", job)
+            contender.call("deliver", job)
+            self.check(f"{name}'s warm-up", job, contender.call("accepted"))
+            self.fake.call("go_lean", latency_seconds)
+            yield contender
+
+    def measure(self, name: str, accounts: int, who: Remote, method: str, *args: object) -> Run:
+        """Time one call to a contender."""
+        before = self._others()
+        who.call(method, *args)
+        database, fake, calls = (b - a for a, b in zip(before, self._others(), strict=True))
+        used = who.usage
+        return Run(
+            name, accounts, used.seconds, used.cpu_seconds, database, fake, used.peak_mb, calls
+        )
+
+    def check(self, name: str, job: Job, accepted: int) -> None:
+        """Every account is held once, after just the job's calls, and the contender knows it."""
+        flaws = self.fake.call("flaws", job)
+        if accepted != job.accounts:
+            flaws.append(f"it counts {accepted} accounts as accepted, not {job.accounts}")
+        if flaws:
+            raise BenchmarkError(f"{name}: {'; '.join(flaws)}")
+
+    def calls(self) -> int:
+        return sum(self.fake.call("calls").values())
+
+    def _others(self) -> tuple[float, float, int]:
+        cpu = family_cpu_seconds
+        return cpu(self.database_pid), cpu(self.fake.pid), self.calls()
+
+
+@contextmanager
+def arena(options: Options, database: str | None) -> Iterator[Arena]:
+    """A whole cluster each time, so that nobody pays for the vacuuming of another's tables."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="gisrelay-bench-")))
+        address, pid = str(folder / "bench.db"), None
+        if database == POSTGRESQL:
+            try:
+                cluster = stack.enter_context(postgres.cluster())
+            except LookupError as error:
+                raise BenchmarkError(f"{error}; or pass --database {SQLITE}") from None
+            address, pid = cluster.new_database(), cluster.pid
+        fake = stack.enter_context(spawn("benchmarks.fake:Stand", options.schemas))
+        yield Arena(Place(fake.call("url"), options.schemas, folder, address), fake, pid)
+
+
+def race(
+    options: Options, name: str, database: str | None, job: Job, latency_seconds: float = 0
+) -> Run:
+    """One contender's checked run of a job."""
+    label = f"{name} on {database}" if database else name
+    with arena(options, database) as here, here.warmed_up(name, latency_seconds) as contender:
+        before = contender.call("accepted")
+        contender.call("prepare", job)
+        run = here.measure(label, job.accounts, contender, "deliver", job)
+        here.check(label, job, contender.call("accepted") - before)
+    return run

@@ -1,0 +1,50 @@
+"""gisrelay with a next poll so far off that every message it sends goes on waiting."""
+
+import time
+from random import Random
+
+from benchmarks.contenders.ours import Ours
+from benchmarks.job import Place
+from gisrelay.simulations.samples import random_guid
+
+# It takes one item a message and reads nothing first, so a message waits after a single call.
+# An import, since those leave the marks that a starting worker must check.
+OPERATION = "importWorkingList"
+
+_YEAR_SECONDS = 365 * 86_400
+_ORGS = 40
+
+
+class Waiter(Ours):
+    """Sends to a fake that is lean, since the full one would keep every request."""
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place, {"poll": [_YEAR_SECONDS], "give_up_after": 2 * _YEAR_SECONDS})
+
+    def add(self, numbers: range) -> None:
+        """Submit what makes one message for each number."""
+        random = Random(0)
+        orgs = [random_guid(random) for _ in range(_ORGS)]
+        records = (
+            {
+                "org": orgs[number % _ORGS],
+                "key": str(number),
+                "context": {"element": "CancelWorkingList"},
+                "data": {"WorkListGUID": random_guid(Random(number))},
+            }
+            for number in numbers
+        )
+        self._submit(OPERATION, records)
+
+    def start(self) -> float:
+        """Returns the time at which it called `relay.start()`."""
+        began = time.time()
+        self.relay.start()
+        return began
+
+    def rest(self, seconds: float) -> None:
+        """Raises the error that ends the worker, if one does."""
+        self.relay.wait(seconds)
+
+    def pending(self) -> int:
+        return self.relay.summary()["pending"]

@@ -1,0 +1,29 @@
+import sys
+
+import pytest
+
+from benchmarks.arena import FLOOR, LOOP, OURS, SQLITE, Options, arena, race
+from benchmarks.job import BenchmarkError, Job
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the harness reads /proc")
+
+JOB = Job(houses=3, accounts_each=2)
+
+
+@pytest.mark.parametrize("name", [LOOP, OURS])
+def test_a_contender_delivers_the_job(newest, name):
+    run = race(Options(newest), name, SQLITE, JOB)
+
+    assert (run.accounts, run.calls) == (6, 12)
+
+
+def test_the_floor_passes_the_check_once_and_fails_it_when_it_sends_twice(newest):
+    with arena(Options(newest), None) as here, here.warmed_up(FLOOR) as floor:
+        floor.call("prepare", JOB)
+        floor.call("deliver", JOB)
+        here.check(FLOOR, JOB, JOB.accounts)
+
+        floor.call("prepare", JOB)
+        floor.call("deliver", JOB)
+        with pytest.raises(BenchmarkError, match=r"6 doubled.*the calls were"):
+            here.check(FLOOR, JOB, JOB.accounts)
