@@ -28,7 +28,9 @@ def test_a_worker_killed_at_many_points_loses_doubles_and_misreports_nothing(off
 
     def is_about_an_import(method, path, headers, body):
         jobs = (job for job in list(gis.jobs.values()) if job.gis_guid.encode() in body)
-        return IMPORT in headers["soapaction"] or any(job.request.operation == IMPORT for job in jobs)
+        return IMPORT in headers["soapaction"] or any(
+            job.request.operation == IMPORT for job in jobs
+        )
 
     def handle_and_kill(*request):
         """Kills as a request arrives, once it is applied, or a moment after its answer."""
