@@ -30,10 +30,11 @@ class Sealed:
 
 @dataclass(frozen=True, slots=True)
 class Restored:
-    """An operator resumed work on a log that had lost its end, and with it so many imports."""
+    """An operator resumed work on a log that had lost its end, and so many imports with it."""
 
     lost_imports: int
     note: Ref
+    operations: tuple[str, ...] = ()  # of those imports
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,7 @@ class Journal(NamedTuple):
     through: int = 0
     restored_at: Instant = float("-inf")
     stand: str = ""
+    lost_operations: frozenset[str] = frozenset()
 
 
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
@@ -64,7 +66,9 @@ def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     if isinstance(event, Bound):
         return journal._replace(stand=event.stand)
     if isinstance(event, Restored):
-        return journal._replace(restored_at=at)
+        return journal._replace(
+            restored_at=at, lost_operations=journal.lost_operations | {*event.operations}
+        )
     if not isinstance(event, Sealed) or event.after != journal.through:
         raise IllegalTransitionError("a seal must begin where the one before it ends")
     return journal._replace(seal=journal.version, through=event.through)

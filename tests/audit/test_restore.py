@@ -193,7 +193,12 @@ def test_a_loss_fails_verifying_until_an_operator_has_owned_it_and_then_stays_de
     box.relay.operator("anna").resume(house=HOUSE)
     assert box.relay.audit.verify().ok
     restored = next(event for event in box.relay.pause_history() if event.name == "Restored")
-    assert restored.details == {"lost_imports": 1, "by": "anna", "reason": "the disk failed"}
+    assert restored.details == {
+        "lost_imports": 1,
+        "operations": ("importAccountData",),
+        "by": "anna",
+        "reason": "the disk failed",
+    }
 
     backup = back_up(box)
     deliver(box.relay, account(2, house=OTHER_HOUSE))
