@@ -9,6 +9,8 @@ from gisrelay.domain.values import Ref
 ERASED = "erased "
 """Begins each claim that an erased record leaves."""
 
+NEEDS = "needs "
+
 
 def id_claim(gis_id: str) -> str:
     """The claim to a GIS row."""
@@ -23,6 +25,16 @@ def key_claim(natural_key: str) -> str:
 def likeness_claim(likeness: str) -> str:
     """The mark of a record that has no natural key. Others may have the same."""
     return f"like {likeness}"
+
+
+def child_claim(operation: str, key: str) -> str:
+    """The mark of a record that has an unsettled item with a reference to that one."""
+    return f"child of {operation} {key}"
+
+
+def needs_claim(natural_key: str) -> str:
+    """The mark of a record that has an unsettled item which lies in that row."""
+    return NEEDS + natural_key
 
 
 def row_claims(row: Identity) -> set[str]:
@@ -48,6 +60,10 @@ def claims(record: Record, filed_as: Callable[[Ref], Filed]) -> set[str]:
     unsettled = record.unsettled
     gis_ids = [record.gis_id, *(item.target for item in unsettled)]
     found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
+    for filed in (filed_as(item.submitted.content) for item in unsettled):
+        parents = filter(None, (link.parent for link in filed.content.links))
+        found.update(child_claim(parent.operation, parent.key) for parent in parents)
+        found.update(map(needs_claim, filed.identity.needs))
     for item in filter(None, (*unsettled, record.accepted)):
         # Both spellings, so that a second record with the same references is refused at once.
         for ref in {item.submitted.content, item.content}:

@@ -1,12 +1,13 @@
 """Looks an item up in a whole export, with what the log and the vault know about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from gisrelay.actors.claims import ERASED, id_claim, key_claim, likeness_claim
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.rows import Held, Holdings, Row
 from gisrelay.domain.record import findings
@@ -38,6 +39,8 @@ def snapshot(turn: Turn, record: Record, item: Item, export: Message, rows: Hold
     """What GIS holds for an item that is about to be sent."""
     ours = our_row(turn, record, item)
     gis_id = ours.gis_id or record.row_of(item)
+    if gis_id and _has_ended_elsewhere(turn, item, ours, rows.matching(ours, gis_id)):
+        gis_id = None
     lags_to = export.created_at - turn.ports.timing.grace
     matches = _matches(turn, record, ours, gis_id, rows, lags_to)
     finding, row = findings.in_snapshot(ours, matches, by_id=gis_id is not None)
@@ -73,7 +76,14 @@ def read_back(turn: Turn, record: Record, item: Item, export: Message, rows: Hol
 
     if _is_nameless(ours, target) and ours.likeness:
         alike = rows.alike(ours)
-        new = [row for row in alike if row.gis_id not in held.alike and _is_free(turn, record, row)]
+        new = [
+            row
+            for row in alike
+            if row.gis_id not in held.alike
+            and not _owner(turn, record, row)
+            # What an erased record made cannot come of a message that followed our snapshot.
+            and not (item.snapshot and _was_erased(turn, row))
+        ]
         twins = set(_twins(turn, record, ours, {row.gis_id for row in alike}))
         # With no snapshot, a row that is equal to ours may have been there all along.
         finding, row = findings.among_alike(
@@ -85,8 +95,36 @@ def read_back(turn: Turn, record: Record, item: Item, export: Message, rows: Hol
             matches = [row for row in matches if not row.closed] or matches
         covered = not _is_nameless(ours, target) and _must_show(turn, item, ours, rows)
         finding, row = findings.in_read_back(ours, matches, before=before, covered=covered)
+    if item.snapshot is None:
+        finding = findings.without_snapshot(ours, finding, row)
     found = row.gis_id if row and finding is not Finding.OTHER else None
     return Seen(Checked(item.number, export.id, finding, export.unfinished_at, found), row)
+
+
+def may_repeat_a_row(turn: Turn, record: Record, item: Item, rows: Holdings) -> bool:
+    """Whether a new record with no natural key equals a row that a lost or erased one made."""
+    ours = our_row(turn, record, item)
+    is_new = item.snapshot is None and not item.may_be_stored
+    if not is_new or not _is_nameless(ours, ours.gis_id or record.row_of(item)):
+        return False
+    unowned = [row for row in rows.equal(ours) if not _owner(turn, record, row)]
+    if not unowned:
+        return False
+    return _has_lost_an_import(turn, record) or any(_was_erased(turn, row) for row in unowned)
+
+
+def _has_lost_an_import(turn: Turn, record: Record) -> bool:
+    try:
+        return record.operation in turn.journal().lost_operations
+    except DamagedStreamError:  # it may have
+        return True
+
+
+def _has_ended_elsewhere(turn: Turn, item: Item, ours: Row, own: Sequence[Row]) -> bool:
+    """The portal, or an import that the log has lost, closed the row: this is its successor."""
+    means_that_row = ours.gis_id or ours.closed or ours.amends
+    reopens = turn.ports.recipes.recipe(item.submitted).reopens
+    return not means_that_row and not reopens and any(row.closed for row in own)
 
 
 def _row(turn: Turn, item: Item) -> Row:
@@ -120,10 +158,8 @@ def _owner(turn: Turn, record: Record, row: Row) -> str | None:
     return _rival(turn, record, id_claim(row.gis_id)) if row.gis_id else None
 
 
-def _is_free(turn: Turn, record: Record, row: Row) -> bool:
-    """A row that an erased record made is still not ours."""
-    erased = turn.tx.records.claimants(ERASED + str(row.gis_id).lower())
-    return not erased and not _owner(turn, record, row)
+def _was_erased(turn: Turn, row: Row) -> bool:
+    return bool(turn.tx.records.claimants(ERASED + str(row.gis_id).lower()))
 
 
 def _rival(turn: Turn, record: Record, claim: str) -> str | None:

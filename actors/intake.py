@@ -1,7 +1,8 @@
 """Checks the host's records and queries, as far as that needs no database."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any, Protocol
@@ -9,8 +10,8 @@ from typing import Any, Protocol
 from gisrelay.actors.ports import Ports
 from gisrelay.domain import days, links
 from gisrelay.domain.content import HOUSE, Content, Filed, Identity
-from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, suggest
-from gisrelay.domain.export.pages import first_page
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, RelayError, suggest
+from gisrelay.domain.export.pages import first_page, paging_fields
 from gisrelay.domain.files import File
 from gisrelay.domain.links import Extractor
 from gisrelay.domain.operations import Layout
@@ -70,22 +71,51 @@ def check(
     if not isinstance(context, Mapping | None):
         raise InvalidRecordError(Problem("context", "must be an object"))
 
-    recipe = ports.recipes.get(layout.name)
-    content = _content(ports, layout, recipe or Form(), data, dict(context or {}), files)
-    form = recipe if recipe and recipe.fits(content) else Form()
-    content = replace(form.checked(content), links=content.links, adopt=adopt)
-    if content.links:  # a recipe may have dropped the fields that they stood in
-        kept = json.dumps([content.data, content.context])
-        content = replace(content, links=tuple(ln for ln in content.links if ln.stand_in in kept))
+    recipe, data = ports.recipes.get(layout.name), dict(data)
+    named: Data = {}
+    if adopt and recipe and (id_field := recipe.adoption_id_field) and id_field in data:
+        named = {id_field: guid(data.pop(id_field), f"data.{id_field}")}
+    with blaming(recipe):
+        content = _content(ports, layout, recipe or Form(), data, dict(context or {}), files)
+        content = replace(content, data=content.data | named)
+        form = recipe if recipe and recipe.fits(content) else Form()
+        content = replace(form.checked(content), links=content.links, adopt=adopt)
+        if content.links:  # a recipe may have dropped the fields that they stood in
+            kept = json.dumps([content.data, content.context])
+            content = replace(content, links=tuple(n for n in content.links if n.stand_in in kept))
 
-    filed = file(ports, layout.name, form, content)
-    if adopt and not (filed.identity.natural_key or filed.identity.gis_id):
-        cause = "must have the natural key or GIS's id of the row to adopt, by a recipe"
-        raise InvalidRecordError(Problem("data", cause))
-    amends = any(refers_to(link, layout.name, key) for link in content.links)
-    amends = amends or (isinstance(form, Recipe) and form.ours(content).amends)
+        filed = file(ports, layout.name, form, content)
+        if adopt:
+            _check_adoption(ports, recipe, filed)
+        amends = any(refers_to(link, layout.name, key) for link in content.links)
+        amends = amends or (isinstance(form, Recipe) and form.ours(content).amends)
     deadline = None if due is None else days.deadline(due, "due")
     return Submission(org, layout.name, key, form, filed, amends, deadline, files.contents)
+
+
+@contextmanager
+def blaming(form: Form | None) -> Iterator[None]:
+    """Let a recipe that fails on a record refuse that record, and stop no others."""
+    try:
+        yield
+    except RelayError:
+        raise
+    except Exception as error:
+        if not isinstance(form, Recipe):
+            raise
+        cause = f"the recipe {type(form).__name__} failed on it with {error!r:.200}"
+        raise InvalidRecordError(Problem("data", cause)) from error
+
+
+def _check_adoption(ports: Ports, recipe: Recipe | None, filed: Filed) -> None:
+    """No request validates an adoption's fields, so the query that is to find it is tried."""
+    if recipe is None:
+        raise InvalidRecordError(Problem("data", "cannot be adopted without a recipe"))
+    if not (filed.identity.natural_key or filed.identity.gis_id):
+        cause = f"does not name the row to adopt, which is known by {recipe.known_by}"
+        raise InvalidRecordError(Problem("data", cause))
+    query = recipe.query([Part(filed.content, filed.identity.gis_id)])
+    ports.codec.measure(recipe.export, ports.codec.normalised(recipe.export, (), query, "query"))
 
 
 def file(ports: Ports, operation: str, form: Form, content: Content) -> Filed:
@@ -117,6 +147,10 @@ def check_query(ports: Ports, layout: Layout, query: object) -> Content:
     """Check an export's query. Raises `InvalidRecordError`."""
     if not isinstance(query, Mapping):
         raise InvalidRecordError(Problem("query", "must be an object"))
+    for name in paging_fields(layout.name):
+        if query.get(name) is not None:
+            cause = "is set by gisrelay, which follows every page from the first; leave it out"
+            raise InvalidRecordError(Problem(f"query.{name}", cause))
     extractor = Extractor(lambda field, named: _parent(ports, field, named, None))
     given = extractor.extract(first_page(layout.name, dict(query)), "query")
     data = ports.codec.normalised(layout.name, (), given, "query")
@@ -134,6 +168,7 @@ def _content(
 ) -> Content:
     context = {name: value for name, value in context.items() if value not in (None, [])}
     elements = form.elements(layout)
+    is_guessed = len(elements) > 1 and ELEMENT not in context
     if (element := context.pop(ELEMENT, elements[0])) not in elements:
         cause = f"{layout.name} has no {element!r:.60}; {suggest(str(element), elements)}"
         raise InvalidRecordError(Problem(f"context.{ELEMENT}", cause))
@@ -150,7 +185,14 @@ def _content(
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)
 
-    checked = normalised(form.path(element, context), data, "data")
+    try:
+        checked = normalised(form.path(element, context), data, "data")
+    except InvalidRecordError as error:
+        unknown = [each.field for each in error.problems if each.cause.startswith("unknown field")]
+        if not (is_guessed and any(field.count(".") == 1 for field in unknown)):
+            raise
+        cause = f"is left out, so this is taken for {element}; else give {', '.join(elements[1:])}"
+        raise InvalidRecordError(*error.problems, Problem(f"context.{ELEMENT}", cause)) from None
     shared = {
         name: normalised(path, context[name], f"context.{name}")
         for name, path in paths.items()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from gisrelay.actors import intake, storing, uploading
+from gisrelay.actors import intake, lineage, storing, uploading
 from gisrelay.actors.books import Shelf
 from gisrelay.actors.ports.store import Awaited
 from gisrelay.actors.turn import Turn
@@ -14,6 +14,7 @@ from gisrelay.domain.export import events as export_events
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.links import DeadEnd, Link, Parent, dead_end
 from gisrelay.domain.recipes.houses import Houses
+from gisrelay.domain.recipes.meters import Meters
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Event, Linked
 from gisrelay.domain.record.state import Record
@@ -33,8 +34,10 @@ class Linker:
         turn, item = self._turn, record.shown
         content = self._follow(turn.vaulted.content(item.content), item.submitted_at, record)
         if isinstance(content, Awaited):
-            turn.tx.work.sleep(record.id, content)
-            return
+            if not self._leads_back(content, record):
+                turn.tx.work.sleep(record.id, content)
+                return
+            content = dead_end(f"it refers to {content.key!r}, which waits for this record in turn")
         outcome = content if isinstance(content, DeadEnd) else self._linked(record, content)
         if isinstance(outcome, DeadEnd):
             errors = turn.vaulted.put_errors(record.id, outcome.errors)
@@ -53,6 +56,19 @@ class Linker:
         else:
             linked = export_events.Linked(turn.vaulted.put_query(export.id, query))
             turn.change_export(export.id, export, [linked])
+
+    def _leads_back(self, awaited: Awaited | None, record: Record) -> bool:
+        """Whether sleeping would close a circle of records that wait for each other."""
+        tx, passed = self._turn.tx, set[str]()
+        while awaited and awaited.operation and awaited.key:
+            stream = tx.records.find(self._org, awaited.operation, awaited.key)
+            if stream is None or stream in passed:
+                break
+            if stream == record.id:
+                return True
+            passed.add(stream)
+            awaited = tx.work.awaited(stream)
+        return False
 
     def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
         turn, item = self._turn, record.shown
@@ -102,23 +118,25 @@ class Linker:
         stream = turn.tx.records.find(self._org, wanted.operation, wanted.key)
         parent = turn.record(stream) if stream else None
         is_own = own is not None and stream == own.id
-        # A row that is about to be replaced is no parent: the reference means its successor.
-        replaced = (
-            parent and not is_own and any(item.submitted.ends for item in parent.unsettled[:-1])
-        )
-        if parent is None or parent.accepted is None or replaced:
+        if parent and not is_own:
+            parent = lineage.as_meant(turn, parent, own)
+        if parent is None or parent.accepted is None:
             if is_own:
                 return dead_end(f"{link.place} refers to this record, which GIS does not hold")
             return Awaited(wanted.operation, wanted.key)
-        if parent.awaits_a_successor and not is_own:
-            return Awaited(wanted.operation, wanted.key)
 
+        field, held = links.field_of(link.place), turn.vaulted.content(parent.accepted.content)
+        recipe = turn.ports.recipes.get(parent.operation)
+        if recipe and not recipe.can_stand_in(field, held):
+            cause = f"{wanted.key!r} is a record of {held.element}, which has no {field}"
+            return dead_end(f"{link.place}: {cause}")
         if parent.operation == Houses.operation:
-            houses.add(parent.accepted.house)
+            houses.add(held.house)
+        elif parent.operation == Meters.operation and own and own.operation != parent.operation:
+            # A collective meter may serve several houses, which its data then lists.
+            houses.add(own.shown.house if own.shown.house in str(held.data) else held.house)
         ids = turn.vaulted.ids(parent.ids)
-        found = (
-            ids.get(wanted.id) if wanted.id else ids.get(links.field_of(link.place), parent.gis_id)
-        )
+        found = ids.get(wanted.id) if wanted.id else ids.get(field, parent.gis_id)
         return found or dead_end(
             f"{link.place}: GIS gave the record {wanted.key!r} no {wanted.id or 'id'}"
         )

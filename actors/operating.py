@@ -4,11 +4,12 @@ import re
 
 from gisrelay.actors import projections, restoring
 from gisrelay.actors.claims import id_claim
-from gisrelay.actors.storing import refuse_rivals
+from gisrelay.actors.storing import refuse_early_rivals
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
+from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import actions
 from gisrelay.domain.record.events import Submitted
 from gisrelay.domain.record.state import Record
@@ -19,12 +20,12 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
     item = record.shown
     messages = [] if item.settled else list(filter(None, [item.export, item.message]))
     parked = {job.subject for job in turn.tx.work.parked()} & {record.id, *messages}
-    held = bool(parked or turn.tx.work.awaited(record.id))
+    held = bool(parked or turn.tx.work.awaited(record.id) or item.is_watching)
     events = actions.retry(record, turn.vaulted.put_note(record.id, note), held=held)
     if isinstance(events[0], Submitted):
-        identity = turn.vaulted.filed(item.submitted.content).identity
+        filed = turn.vaulted.filed(item.submitted.content)
         try:
-            refuse_rivals(turn, record.org, record.operation, record, identity)
+            refuse_early_rivals(turn, record.org, record.operation, record, filed)
         except InvalidRecordError as error:
             raise ActionError(str(error)) from error
 
@@ -63,6 +64,8 @@ def resend(turn: Turn, record: Record, note: Note) -> None:
 def resolve_accepted(turn: Turn, record: Record, note: Note, gis_id: str | None) -> None:
     """Settle an unknown item as accepted."""
     form = turn.ports.recipes.form(record.shown.submitted)
+    if gis_id is not None and isinstance(form, Recipe) and not form.has_id:
+        raise ActionError("GIS gives such a record no id, so leave that out")
     if gis_id is not None and not re.fullmatch(form.id_pattern, gis_id):
         raise ActionError(f"{gis_id!r:.60} is not like the ids that GIS gives such a record")
     ref = turn.vaulted.put_note(record.id, note)

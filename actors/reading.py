@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors import batching, comparing
+from gisrelay.actors import batching, comparing, lineage
 from gisrelay.actors.claims import key_claim
 from gisrelay.actors.comparing import Seen
 from gisrelay.actors.ports.store import Awaited
@@ -19,6 +19,7 @@ from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Deferred, Event, Finding, ReadFailed
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.replies import Result
+from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.domain.values import GisError, Ref, Stage
 
 _UNUSABLE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
@@ -78,10 +79,13 @@ def _after_snapshot(
 ) -> Record:
     needs = comparing.our_row(turn, record, item).needs
     if missing := next((key for key in needs if not rows.has(key)), None):
+        return _defer(turn, record, export, missing, is_sure=is_sure)
+    if child := lineage.earlier_child(turn, record, item):
         after = turn.change_record(record.id, record, [Deferred(item.number, export.id)])
-        if not _may_show_soon(turn, record, export, missing, is_sure=is_sure):
-            turn.tx.work.sleep(record.id, Awaited(record.operation, natural_key=missing))
+        turn.tx.work.sleep(record.id, child)
         return after
+    if comparing.may_repeat_a_row(turn, record, item, rows):
+        return turn.change_record(record.id, record, decisions.on_unclaimed(item))
 
     adopt = turn.vaulted.content(item.content).adopt
     seen = comparing.snapshot(turn, record, item, export, rows)
@@ -90,15 +94,22 @@ def _after_snapshot(
     return turn.change_record(record.id, record, events)
 
 
-def _may_show_soon(
-    turn: Turn, record: Record, export: Message, natural_key: str, *, is_sure: bool
-) -> bool:
-    """Whether to look for a parent again, since no acceptance of it will come to wake us."""
-    owner = turn.tx.records.rival(record.id, record.org, record.operation, key_claim(natural_key))
-    parent, tries = turn.record(owner) if owner else None, record.shown.reading.misses
+def _defer(turn: Turn, record: Record, export: Message, missing: str, *, is_sure: bool) -> Record:
+    """Wait for what the item lies in: look again soon, look now and then, or sleep."""
+    item = record.shown
+    owner = turn.tx.records.rival(record.id, record.org, record.operation, key_claim(missing))
+    parent, tries = turn.record(owner) if owner else None, item.reading.misses
     if parent and parent.accepted:
-        return parent.was_written_after(_lags_to(turn, export)) or tries < MAX_EXPORTS
-    return parent is None and not is_sure and tries < _TRIES_ON_AN_ERROR
+        soon = parent.was_written_after(_lags_to(turn, export)) or tries < MAX_EXPORTS
+    else:
+        soon = parent is None and not is_sure and tries < _TRIES_ON_AN_ERROR
+    # An error does not prove that the house is absent, and nothing of ours may come to wake us.
+    may_be_there = not is_sure and not (parent and parent.current)
+    watched = not soon and may_be_there and turn.now - item.submitted_at < WATCH_SECONDS
+    after = turn.change_record(record.id, record, [Deferred(item.number, export.id, watched)])
+    if not soon and not watched:
+        turn.tx.work.sleep(record.id, Awaited(record.operation, natural_key=missing))
+    return after
 
 
 def _ids(turn: Turn, record: Record, seen: Seen, *, anyway: bool = False) -> Ref | None:

@@ -17,6 +17,10 @@ _WHY = (
     "the log is behind the marks or anchors kept beside it, so GIS may hold what it calls unsent; "
     "`resume` reads every unsettled record back first"
 )
+_UNREADABLE = (
+    "or has, and cannot be read back; submit your data before you `resume`, "
+    "so that an operator decides on each record"
+)
 
 
 def pause_if_behind(ports: Ports) -> None:
@@ -57,7 +61,13 @@ def carry_on(turn: Turn, note: Note) -> None:
     # Such an import may also carry records that the backup never heard of.
     for scope in sorted(hanging, key=str):
         announce(turn, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
-    journal = turn.change_journal(Restored(len(lost), turn.vaulted.put_note(STREAM, note)))
+    scopes = {each.scope for each in lost.values()}
+    for scope in sorted(scopes - hanging, key=str):
+        if turn.ports.recipes.get(scope.operation) is None:
+            announce(turn, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR, _UNREADABLE))
+    operations = tuple(sorted({scope.operation for scope in scopes}))
+    ref = turn.vaulted.put_note(STREAM, note)
+    journal = turn.change_journal(Restored(len(lost), ref, operations))
     restored = Anchor(journal.version, str(turn.digest(STREAM, journal.version)))
     marks.note_restore(turn, restored)
     sealing.note_restore(turn, restored)

@@ -1,14 +1,14 @@
 """Stores the checked records that say something new."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gisrelay.actors import uploading
 from gisrelay.actors.claims import id_claim, row_claims
-from gisrelay.actors.intake import Submission
+from gisrelay.actors.intake import Submission, blaming
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.content import Identity
+from gisrelay.domain.content import Filed, Identity
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes.recipe import Recipe
@@ -40,9 +40,10 @@ def store(turn: Turn, submission: Submission) -> Receipt:
             if record.current and due not in (None, record.due):
                 turn.change_record(record.id, record, [Rescheduled(due)])
             return Receipt(record.id, latest.number, new=False)
-        _check_change(turn, record, submission)
+        with blaming(submission.form):
+            _check_change(turn, record, submission)
 
-    refuse_rivals(turn, org, operation, record, filed.identity)
+    refuse_early_rivals(turn, org, operation, record, filed)
     stream = known or turn.ports.ids.guid()
     recipe = submission.form if isinstance(submission.form, Recipe) else None
     files = [link.file for link in filed.content.links if link.file]
@@ -65,6 +66,20 @@ def store(turn: Turn, submission: Submission) -> Receipt:
     )
     turn.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)
+
+
+def refuse_early_rivals(
+    turn: Turn, org: str, operation: str, record: Record | None, filed: Filed
+) -> None:
+    """Before references are followed. Equal ones may mean two rows of a replaced parent."""
+    try:
+        refuse_rivals(turn, org, operation, record, filed.identity)
+    except InvalidRecordError:
+        parents = filter(None, (link.parent for link in filed.content.links))
+        streams = filter(None, (turn.tx.records.find(org, p.operation, p.key) for p in parents))
+        if not any(item.submitted.ends for each in streams for item in turn.record(each).items):
+            raise
+        refuse_rivals(turn, org, operation, record, replace(filed.identity, natural_key=None))
 
 
 def refuse_rivals(
@@ -99,6 +114,9 @@ def _check_change(turn: Turn, record: Record, submission: Submission) -> None:
         each for each in (record.accepted, *record.unsettled) if each and each not in dropped
     ]
     later = submission.filed.content
+    if isinstance(submission.form, Recipe) and submission.form.guards_unsent:
+        for item in dropped:
+            submission.form.check_change(turn.vaulted.content(item.submitted.content), later, None)
     if not staying or staying[-1].submitted.ends or later.adopt:
         return
     if submission.amends and not isinstance(submission.form, Recipe):  # it names its own row

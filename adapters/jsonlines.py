@@ -29,6 +29,8 @@ def read_one(stream: io.BufferedReader) -> object:
     text = _text(stream).read(MAX_LINE_LENGTH + 1)
     if len(text) > MAX_LINE_LENGTH:
         raise _bad(f"is longer than {MAX_LINE_LENGTH} characters")
+    if not text.strip():
+        raise _bad("is empty; a query with no fields is {}")
     if isinstance(value := _parse(text, "the file must hold one JSON object"), InvalidRecordError):
         raise value
     return value

@@ -28,13 +28,15 @@ class Content:
 class Identity:
     """What tells one thing in GIS from another.
 
-    Things with no natural key may have a `likeness`, which they can share with others.
+    Things with no natural key may have a `likeness`, which they can share with others. It
+    `needs` the things with those natural keys to be there first.
     """
 
     gis_id: str | None = None
     natural_key: str | None = None
     closed: bool = False
     likeness: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The calendar as GIS keeps it: Moscow time. Nothing here reads a clock."""
 
-from datetime import date, datetime, time, timedelta, timezone
+import re
+from datetime import date, datetime, timedelta, timezone
 
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Instant
@@ -8,6 +9,7 @@ from gisrelay.domain.values import Instant
 MOSCOW = timezone(timedelta(hours=3))
 
 _YEARS = range(1990, 3000)
+_DEADLINE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[Tt ]([0-9:.,]+))?(Z|[+-][0-9:]+)?")
 
 
 def day_of(moment: Instant) -> str:
@@ -30,14 +32,14 @@ def last_of_month(day: str, months_later: int = 0) -> str:
 def deadline(given: object, field: str) -> Instant:
     """The end of a day, or a time. Either is Moscow's unless it has an offset."""
     text = given.isoformat() if isinstance(given, date) else str(given).strip()
+    parts = _DEADLINE.fullmatch(text) if isinstance(given, str | date) else None
     try:
-        if len(text) <= len("2026-12-31"):
-            moment = datetime.combine(date.fromisoformat(text), time(23, 59, 59))
-        else:
-            moment = datetime.fromisoformat(text)
+        spelled = f"{parts[1]}T{parts[2] or '23:59:59'}{parts[3] or ''}" if parts else ""
+        moment = datetime.fromisoformat(spelled)
     except ValueError:
-        moment = None
-    if moment is None or not isinstance(given, str | date) or moment.year not in _YEARS:
         cause = f"must be like 2026-12-31 or 2026-12-31T18:00+03:00, not {text[:40]!r}"
+        raise InvalidRecordError(Problem(field, cause)) from None
+    if moment.year not in _YEARS:
+        cause = f"must be in the years {_YEARS[0]} to {_YEARS[-1]}; leave it out if there is none"
         raise InvalidRecordError(Problem(field, cause))
     return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()

@@ -1,17 +1,19 @@
 """Says in words what holds a record or an export up."""
 
 from gisrelay.actors import exporting
+from gisrelay.actors.claims import NEEDS
 from gisrelay.actors.ports.store import Awaited, Selection, Standing
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Finding, Status
-from gisrelay.domain.record.state import Phase
+from gisrelay.domain.record.state import Item, Phase
 
 _OVERTAKEN = "a later version was sent, which the log has lost; submit the record again"
 _BLOCKED = (
-    "needs an operator: GIS refused to end the version that this one replaces; "
-    "`retry` tries that again, and `cancel` drops this one"
+    "needs an operator: GIS refused to end the version that this one replaces, or the ending "
+    "could not be sent; mend it and submit both again, `retry` it, or `cancel` this one"
 )
 _NO_RECIPE = "needs an operator: this cannot be read back, so look in the portal and `resolve`"
 
@@ -23,6 +25,7 @@ class Reasons:
         self._turn = turn
         self._pauses = [pause.paused for pause in turn.tx.pauses.all()]
         self._parked = {job.subject for job in turn.tx.work.parked()}
+        self._has_parts = turn.tx.records.has_claim_like(NEEDS)
 
     def of_record(self, standing: Standing) -> str | None:
         """None for a record that is settled, or is simply on its way."""
@@ -47,8 +50,8 @@ class Reasons:
         if standing.phase is Phase.ESCALATED:
             is_blind = standing.finding is Finding.NO_RECIPE
             return _NO_RECIPE if is_blind else f"needs an operator: GIS holds {standing.finding}"
-        if awaited := self._turn.tx.work.awaited(standing.record):
-            return self._waits(standing.org, awaited)
+        if waits := self._asleep(standing):
+            return waits
 
         sending = standing.phase in (Phase.READY, Phase.IN_FLIGHT)
         operation = standing.operation if sending else standing.export or standing.operation
@@ -58,6 +61,26 @@ class Reasons:
         if standing.finding:
             return f"GIS has not finished the message, and holds {standing.finding}"
         return "awaits a read-back"
+
+    def _asleep(self, standing: Standing) -> str | None:
+        awaited = self._turn.tx.work.awaited(standing.record)
+        may_watch = self._has_parts and standing.phase is Phase.QUEUED
+        item = self._item(standing) if (awaited.key if awaited else may_watch) else None
+        if awaited and item and not item.is_unlinked:
+            return (
+                f"waits for {awaited.key!r} of {awaited.operation}, which was submitted for the "
+                "row that this ends, and is not settled"
+            )
+        if item and item.is_watching:
+            missing = self._turn.vaulted.filed(item.content).identity.needs[0]
+            awaited = Awaited(natural_key=missing)
+        return self._waits(standing.org, awaited) if awaited else None
+
+    def _item(self, standing: Standing) -> Item | None:
+        try:
+            return self._turn.record(standing.record).shown
+        except DamagedStreamError:  # which must not hide the other records
+            return None
 
     def _paused(self, scope: Scope) -> str | None:
         covering = (pause for pause in self._pauses if pause.scope.covers(scope))
@@ -80,4 +103,6 @@ class Reasons:
         wanted = Selection(org, awaited.operation, awaited.key)
         parent = next(iter(list(self._turn.tx.records.select(wanted))), None)
         state = f"is {parent.status}" if parent else "has not been submitted"
+        if parent and parent.overtaken:
+            state += ", but must be submitted again after the restore"
         return f"waits for its parent {awaited.key!r} of {awaited.operation}, which {state}"

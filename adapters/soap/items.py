@@ -16,6 +16,7 @@ from gisrelay.domain.values import Data, repeated
 MAX_REPEATS = 20_000
 
 _NOISE = re.compile(r"^Element '[^']*'[:,] (\[facet '\w+'\] )?|\{[^}]*://[^}]*\}")
+_SIGNATURE = re.compile(r"(?<=\( )Signature, ")  # it may stand there, but is not the user's to give
 
 
 class Normaliser:
@@ -41,6 +42,11 @@ class Normaliser:
             given = {TEXT: given}
         if not isinstance(given, Mapping):
             self.problems.append(Problem(path, "must be an object"))
+            return None
+
+        if field.body.type_name == "nsiRef" and "code" in given:
+            cause = 'is required beside `code`, as in {"book": 2, "code": "1"}'
+            self.problems.append(Problem(f"{path}.book", cause))
             return None
 
         present = [name for name, value in given.items() if value is not None and value != []]
@@ -103,7 +109,7 @@ def explain(violation: Violation, request: Field, content: Data, root: str) -> P
         parent = path.rpartition(".")[0]
         path = "data" if isinstance(value, dict) and ITEM in value else path
 
-    cause = _NOISE.sub("", violation.message).rstrip(".")[:400]
+    cause = _SIGNATURE.sub("", _NOISE.sub("", violation.message)).rstrip(".")[:400]
     # The validator blames the element that stands where a required one should.
     if expected := re.fullmatch(r"This element is not expected\. Expected is (.*)", cause):
         return Problem(parent if steps else path, f"lacks a field: expected {expected[1]}")

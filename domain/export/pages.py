@@ -20,8 +20,15 @@ class Sheet(NamedTuple):
     cursor: Cursor
 
 
+def paging_fields(operation: str) -> tuple[str, ...]:
+    """The fields of a query that say where its page begins."""
+    rule = paging(operation)
+    counted = {Turning.BY_NUMBER: ("Page",), Turning.BY_OFFSET: ("Offset",)}
+    return counted.get(rule.turning, tuple(rule.cursor))
+
+
 def first_page(operation: str, query: Data) -> Data:
-    """A query with the paging fields that the schema requires, where the user left them out."""
+    """A query with the paging fields that the schema requires."""
     rule = paging(operation)
     if rule.turning is Turning.BY_OFFSET:
         return {"Offset": 0, "Limit": ROWS_PER_PAGE} | query

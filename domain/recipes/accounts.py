@@ -66,6 +66,8 @@ class Accounts(Recipe):
     id_field = _ID
     natural_key_field = _NUMBER
     referred_as: ClassVar = {_ID: None, "AccountGuid": None, **{name: name for name in _OTHER_IDS}}
+    reads_by_house = True
+    known_by = f"{_NUMBER} with its kind, such as {KINDS[0]}; or {_ID}"
     reopens = True
     replaces_whole = True
 

@@ -52,6 +52,8 @@ class Bills(Recipe):
     natural_key_field = _NUMBER
     referred_as: ClassVar = {_ID: None}
     reads_at_most = 1_000
+    known_by = f"{_NUMBER} and {_ACCOUNT}, with Year and Month in the context; or {_ID}"
+    guards_unsent = True
 
     def checked(self, content: Content) -> Content:
         data, details = content.data, content.context.get("PaymentInformation", ())
@@ -89,9 +91,8 @@ class Bills(Recipe):
         return {}
 
     def reading(self, content: Content) -> object:
-        by_id = _is_withdrawal(content) and (
-            _ID in content.data or not self.ours(content).natural_key
-        )
+        has_id, has_key = _ID in content.data, self.ours(content).natural_key
+        by_id = (has_id or not has_key) if _is_withdrawal(content) else (has_id and not has_key)
         return _ID if by_id else _period(content.context)
 
     def query(self, parts: Sequence[Part]) -> Data:

@@ -1,6 +1,7 @@
 """Answers to the authorities' requests about debts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.recipes.comparing import Shape, caseless, flag, reduced, text
@@ -30,6 +31,7 @@ class DebtAnswers(Recipe):
     in_example = ("responseData",)
     id_field = _ID
     reads_at_most = 100
+    known_by = _ID
     reopens = True
 
     def gis_id(self, line: Line) -> None:
@@ -46,11 +48,11 @@ class DebtAnswers(Recipe):
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:  # noqa: ARG002
         if "notFound" not in data:
             status = text(data["responseStatus"])
-            # Without the answer, a row that has one would look like one that has another.
-            answer = dict(data["responseData"]) if status == "Sent" else {}
+            answer = dict(data.get("responseData") or {}) if status == "Sent" else {}
             if executor := answer.pop("executorInfo", None):
                 answer["executorGUID"] = executor["GUID"]
-            yield _row(data, status, answer)
+            # Some versions of the export may ignore includeResponses.
+            yield replace(_row(data, status, answer), withheld=status == "Sent" and not answer)
 
 
 def _row(data: Data, status: str, answer: Data) -> Row:

@@ -18,6 +18,7 @@ MAX_PARTS = 500
 _BASICS = "BasicCharacteristicts"  # GIS's spelling
 _CREATE, _UPDATE = "ToCreate", "ToUpdate"
 _ENDINGS = ("AnnulmentReason", "TerminationDate")
+_INHERIT, _CHILD_HOUSE = "InheritMissingValues", "FIASChildHouseGuid"
 _ONLY_WHEN_NEW = ("HasBlocks", "HasMultipleHousesWithSameAddress")
 
 COMPARED: dict[str, Shape] = {
@@ -31,7 +32,7 @@ COMPARED: dict[str, Shape] = {
     **dict.fromkeys(
         ("State", "LifeCycleStage", "OlsonTZ", "PremisesCharacteristic", "Type"), CODED
     ),
-    "FIASChildHouseGuid": caseless,
+    _CHILD_HOUSE: caseless,
     "OKTMO": {"code": text},
 }
 
@@ -72,6 +73,8 @@ class Houses(Recipe):
     export = "exportHouseData"
     row_elements = ("exportHouseResult",)
     referred_as = dict.fromkeys(("PremiseGUID", *(kind.id_field for kind in _KINDS.values())))
+    reads_by_house = True
+    known_by = f"its number, or its id; for the house, {_BASICS}.{HOUSE}"
     context_paths: ClassVar = {
         name: (kind.house, kind.holder, name) for name, kind in _WITH_ROOMS.items()
     }
@@ -93,6 +96,10 @@ class Houses(Recipe):
         house = content.house or own or ""
         return in_house(Content(content.data, content.context, content.element, house))
 
+    def can_stand_in(self, field: str, content: Content) -> bool:
+        own = _KINDS[_name(content.element)].id_field
+        return field not in self.referred_as or field.replace("PremiseGUID", "PremisesGUID") == own
+
     def batch_limit(self, layout: Layout, content: Content) -> int:  # noqa: ARG002
         return MAX_PARTS if _KINDS[_name(content.element)].exported_as else 1
 
@@ -102,7 +109,9 @@ class Houses(Recipe):
         forms = [_form(part) for part in parts]
         shared = {name: value for name, value in first.context.items() if name not in _WITH_ROOMS}
         if not _KINDS[_name(first.element)].exported_as:
-            return shared | {house_kind: dict(forms)}
+            # Without the flag GIS blanks what an update leaves out. It cannot be sent as false.
+            inherits = flag(shared.pop(_INHERIT, "true" if parts[0].gis_id else ""))
+            return shared | {house_kind: dict(forms)} | ({_INHERIT: "true"} if inherits else {})
 
         inner: Data = {name: first.context[name] for name in _WITH_ROOMS if name in first.context}
         if holder and not inner:
@@ -113,7 +122,7 @@ class Houses(Recipe):
             inner = {holder[0]: [inner]} if holder else inner
         # GIS takes parts only along with their house, and would blank what that leaves out.
         house = {house_kind + _UPDATE: {_BASICS: {HOUSE: first.house}}}
-        return {house_kind: house | inner, "InheritMissingValues": "true"}
+        return {house_kind: house | inner, _INHERIT: "true"}
 
     def query(self, parts: Sequence[Part]) -> Data:
         return {HOUSE: parts[0].content.house}
@@ -123,15 +132,17 @@ class Houses(Recipe):
         kind = _KINDS[name]
         holders = (content.context.get(each, {}).get(k.id_field) for each, k in _WITH_ROOMS.items())
         needs = [_key(house, "", house)] if kind.exported_as else []
-        if "EntranceNum" in data and name != "Entrance":
-            needs.append(_key(house, "Entrance", data["EntranceNum"]))
+        closed = not data.keys().isdisjoint(_ENDINGS)
+        if "EntranceNum" in data and name != "Entrance" and not closed:
+            needs.append(_key(data.get(_CHILD_HOUSE, house), "Entrance", data["EntranceNum"]))
+        blanks_the_rest = content.context.get(_INHERIT) == "false"
         said = data.keys() - {HOUSE, kind.id_field, *_ENDINGS}
         return Row(
             fields=reduced(data, COMPARED),
             gis_id=data.get(kind.id_field) if kind.exported_as else None,
             natural_key=_natural_key(kind, data, next(filter(None, holders), house), house),
-            closed=not data.keys().isdisjoint(_ENDINGS),
-            compared_in_full=said <= COMPARED.keys(),
+            closed=closed,
+            compared_in_full=said <= COMPARED.keys() and not blanks_the_rest,
             given=frozenset(said & COMPARED.keys()),
             amends=content.element.endswith(_UPDATE),
             refused_twice=not kind.exported_as,
@@ -163,7 +174,8 @@ def _key(within: str, kind: str, label: str) -> str:
 
 def _natural_key(kind: _Kind, data: Data, within: str, house: str) -> str | None:
     label = data.get(kind.number_field) if kind.exported_as else house
-    return _key(within, kind.exported_as, label) if label else None
+    # In a grouping house, each building numbers its own parts.
+    return _key(data.get(_CHILD_HOUSE) or within, kind.exported_as, label) if label else None
 
 
 def _row(kind: _Kind, data: Data, within: str, house: str) -> Row:

@@ -27,7 +27,11 @@ _CREATE, _UPDATE = "DeviceDataToCreate", "DeviceDataToUpdate"
 _BASICS = "BasicChatacteristicts"  # GIS's spelling
 _VERSION, _NUMBER = "MeteringDeviceVersionGUID", "MeteringDeviceNumber"
 _ENDINGS = ("ArchiveDevice", "ReplaceDevice")
-_FIXED = "fixed"
+_ROOT = "MeteringDeviceRootGUID"
+_LINKED, _NOT_LINKED = "LinkedWithMetering", "NotLinkedWithMetering"
+_ONE_RATE, _ELECTRIC = "MunicipalResourceNotEnergy", "MunicipalResourceEnergy"
+_RATIO = "TransformationRatio"
+_OTHER_HOUSES, _BASE_VALUES = "OtherHouses", "BaseValues"
 _ENERGY = "3"  # its code in book 2
 
 _PLACE_OF = {
@@ -40,7 +44,13 @@ _PLACE_OF = {
 }
 _TARIFFS = dict.fromkeys(("MeteringValueT1", "MeteringValueT2", "MeteringValueT3"), number)
 
-# GIS lets these change at any time, and the rest only until the meter has a reading.
+_VALUES = ("MeteringValue", *_TARIFFS)
+_SENSORS = {
+    "TemperatureSensingElementInfo": "TemperatureSensorInformation",
+    "PressureSensingElementInfo": "PressureSensorInformation",
+}
+
+# An update after readings always carries these.
 _CHANGEABLE: dict[str, Shape] = {
     **dict.fromkeys((_NUMBER, "MeteringDeviceStamp", "MeteringDeviceModel"), text),
     **dict.fromkeys(("InstallationDate", "CommissioningDate", "FactorySealDate"), day),
@@ -59,7 +69,10 @@ COMPARED: dict[str, Shape] = {
     "Kind": text,
     "Places": caseless,
 }
-_UNCOMPARED = ("Unit", "TransformationRatio", "TariffCount", "Certificate")
+_CARRIED = {*_SENSORS, _RATIO, _LINKED, _NOT_LINKED, "ConsumedVolume", "Places", _BASE_VALUES}
+"""What else it can carry. The rest can change only until the meter has a reading."""
+
+_UNCOMPARED = ("Unit", _RATIO, "TariffCount", "Certificate")
 
 
 class Meters(Recipe):
@@ -69,8 +82,11 @@ class Meters(Recipe):
     export = "exportMeteringDeviceData"
     row_elements = ("exportMeteringDeviceDataResult",)
     in_example = ("FIASHouseGuid", "MeteringDeviceStamp", "MeteringDeviceModel")
+    reads_by_house = True
+    adoption_id_field = _ROOT
+    known_by = f"{_CREATE} with its {_NUMBER}, premises and resources; or {_ROOT}"
     referred_as: ClassVar = {
-        "MeteringDeviceRootGUID": None,
+        _ROOT: None,
         **dict.fromkeys((f"Linked{_VERSION}", f"Replacing{_VERSION}", _VERSION), _VERSION),
     }
 
@@ -88,7 +104,7 @@ class Meters(Recipe):
         data = part.content.data
         if part.gis_id is None:
             return data
-        change = data.get(_UPDATE) or _change(data[_CREATE], part)
+        change = data[_UPDATE] if _UPDATE in data else _change(data[_CREATE], part)
         return {_UPDATE: change | {_VERSION: part.memo.get(_VERSION, part.gis_id)}}
 
     def gis_id(self, line: Line) -> str | None:
@@ -113,6 +129,7 @@ class Meters(Recipe):
         unseen = any(isinstance(each, dict) and each.keys() & _UNCOMPARED for each in inner)
         return replace(
             _row(flat),
+            gis_id=content.data.get(_ROOT),
             closed=closed,
             given=frozenset(flat.keys() & COMPARED.keys()),
             compared_in_full=closed or bool(sent and flat.keys() <= COMPARED.keys() and not unseen),
@@ -125,10 +142,10 @@ class Meters(Recipe):
         numbers = {name: data[name] for name in ("MeteringDeviceGISGKHNumber",) if name in data}
         yield replace(
             _row(flat),
-            gis_id=caseless(data["MeteringDeviceRootGUID"]),
+            gis_id=caseless(data[_ROOT]),
             closed=text(data["StatusRootDoc"]) != "Active",
             ids=version | numbers,
-            memo=version | {_FIXED: " ".join(sorted(_fixed(flat)))},
+            memo=_digests(flat) | version,
         )
 
 
@@ -141,7 +158,10 @@ def _flat(meter: Data, house: str) -> Data:
             continue
         device, place = dict(value or {}), _PLACE_OF[name]
         infos = [*repeated(device.get("PremiseInfo")), *repeated(device.get("LivingRoomInfo"))]
-        places = {*repeated(device.pop(place, None)), *(info[place] for info in infos)}
+        places = {*repeated(device.pop(place, None))}
+        places |= {info[place] for info in infos if place in info}
+        if place == HOUSE and (others := set(map(caseless, places)) - {house}):
+            flat[_OTHER_HOUSES] = sorted(others)
         flat |= device | {"Kind": name, "Places": [house] if place == HOUSE else sorted(places)}
     return flat
 
@@ -166,23 +186,65 @@ def _row(flat: Data) -> Row:
 def _change(meter: Data, part: Part) -> Data:
     """The update that makes GIS hold `meter`. Only one of the two works once it has readings."""
     flat = _flat(meter, part.content.house)
-    if not _fixed(flat) <= set(part.memo.get(_FIXED, "").split()):
+    changed = {
+        name for name, digest in _digests(flat).items() if digest != part.memo.get(name, _ABSENT)
+    }
+    if not changed <= _CARRIED:
         return {"UpdateBeforeDevicesValues": meter}
-    changes = {name: flat[name] for name in _CHANGEABLE if name in flat}
-    return {"UpdateAfterDevicesValues": changes}
+
+    # GIS wants the links and the sensors' places in every update, changed or not.
+    update = {name: flat[name] for name in (*_CHANGEABLE, _LINKED) if name in flat}
+    if sensors := {theirs: flat[ours] for ours, theirs in _SENSORS.items() if ours in flat}:
+        update["CollectiveDevice"] = sensors
+    update |= {name: flat[name] for name in (_NOT_LINKED, "ConsumedVolume") if name in changed}
+    if "Places" in changed:
+        address = {flat["Kind"]: {_PLACE_OF[flat["Kind"]]: flat["Places"]}}
+        update["AddressChatacteristicts"] = address
+    if changed & {_BASE_VALUES, _RATIO}:
+        update |= _base_values(flat, *_VALUES, _RATIO)
+    return {"UpdateAfterDevicesValues": update}
 
 
-def _fixed(flat: Data) -> set[str]:
-    """A short hash of each value that cannot be changed after readings."""
-    values = _leaves({name: each for name, each in flat.items() if name not in _CHANGEABLE}, "")
-    return {sha256(value.encode()).hexdigest()[:12] for value in values}
+def _base_values(flat: Data, *names: str) -> Data:
+    def values(dial: Data) -> Data:
+        return {name: dial[name] for name in ("MunicipalResource", *names) if name in dial}
+
+    if _ELECTRIC in flat:
+        return {_ELECTRIC: values(flat[_ELECTRIC])}
+    return {_ONE_RATE: list(map(values, repeated(flat[_ONE_RATE])))} if _ONE_RATE in flat else {}
 
 
-def _leaves(value: object, path: str) -> Iterator[str]:
-    if not isinstance(value, dict):
-        # False is the same as left out.
-        yield from [f"{path} {number(caseless(str(value)))}"] if value != "false" else []
-        return
-    for name, inner in ({"Code": value["Code"]} if "Code" in value else value).items():
-        for each in repeated(inner):
-            yield from _leaves(each, f"{path}/{name}")
+def _digests(flat: Data) -> dict[str, str]:
+    """A short hash of each field that an update does not always carry, whole."""
+    fields: Data = {_OTHER_HOUSES: []}
+    fields |= {name: each for name, each in flat.items() if name not in _CHANGEABLE}
+    # Of a resource, the values can change later, but not which there are, nor their unit.
+    for name in fields.keys() & {_ONE_RATE, _ELECTRIC}:
+        dials, fields[name] = repeated(fields[name]), []
+        for dial in dials:
+            code = dial.get("MunicipalResource", {}).get("Code", _ENERGY)
+            fields[name] += [f"{code} {value}" for value in _VALUES if value in dial] or [code]
+            others = dial.keys() - {"MunicipalResource", *_VALUES}
+            fields |= {n if n == _RATIO else f"{n} of {code}": dial[n] for n in others}
+        fields[_BASE_VALUES] = _base_values(flat, *_VALUES)
+    return {name: _digest(fields[name]) for name in sorted(fields)}
+
+
+def _digest(value: object) -> str:
+    return sha256(repr(_spelled(value)).encode()).hexdigest()[:12]
+
+
+def _spelled(value: object) -> list[object]:
+    """Equal for equal values, with repeats in any order. False is the same as left out."""
+    spelled: list[object] = []
+    for each in repeated(value):
+        if isinstance(each, dict):
+            fields = {"Code": each["Code"]} if "Code" in each else each
+            pairs = ((name, _spelled(fields[name])) for name in sorted(fields))
+            spelled.append([(name, inner) for name, inner in pairs if inner])
+        elif each != "false":
+            spelled.append(number(caseless(str(each))))
+    return sorted(spelled, key=repr)
+
+
+_ABSENT = _digest(None)

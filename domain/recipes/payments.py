@@ -22,6 +22,7 @@ class Payments(Recipe):
     operation = "importSupplierNotificationsOfOrderExecution"
     export = "exportNotificationsOfOrderExecution"
     row_elements = ("NotificationOfOrderExecutionWithStatus",)
+    known_by = "nothing that an import can carry, so none can be adopted"
     referred_as = dict.fromkeys(["NotificationsOfOrderExecutionGUID"])
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002

@@ -1,6 +1,7 @@
 """Meters' readings and verifications, one value a record."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from gisrelay.domain import days
@@ -68,7 +69,8 @@ class Reading(NamedTuple):
     def row(self) -> Row:
         """In comparable form."""
         key = f"{self.slot} of {self.meter}"
-        return Row(fields=self.fields, natural_key=key, places=frozenset({self.meter}))
+        alias = f"{self.kind} {self.resource} on {self.day} of {self.meter}"
+        return Row(fields=self.fields, natural_key=key, alias=alias, places=frozenset({self.meter}))
 
 
 def exported(data: Data) -> Iterator[Reading]:
@@ -89,12 +91,20 @@ class Readings(Recipe):
     row_elements = ("exportMeteringDeviceHistoryResult",)
     in_example = (HOUSE, CURRENT)
     needs_id = False
+    has_id = False
     reads_at_most = 100
+    reads_by_house = True
+    known_by = f"{METER}, and one value with its resource and date"
+    guards_unsent = True
 
     def fits(self, content: Content) -> bool:
         return METER in content.data and len(list(exported(content.data))) == 1
 
     def checked(self, content: Content) -> Content:
+        if not (reading := _only(content)).day:
+            field = "StartDateValue" if reading.kind == _KINDS[-1] else "DateValue"
+            place = f"data.{reading.device}.{reading.kind}.{field}"
+            raise InvalidRecordError(Problem(place, "is required"))
         return in_house(content)
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
@@ -136,7 +146,8 @@ class Readings(Recipe):
         # Of rows with one natural key the last counts: our organisation's latest.
         for reading in sorted(exported(data), key=precedence):
             if caseless(reading.value.get("orgPPAGUID", asked.org)) == asked.org:
-                yield reading.row
+                # GIS often leaves the period out, and then the date is all there is to go by.
+                yield replace(reading.row, alias=None) if "Period" in reading.value else reading.row
 
 
 def _only(content: Content) -> Reading:

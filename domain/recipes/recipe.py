@@ -40,6 +40,21 @@ class Recipe(Form, ABC):
     reads_at_most: ClassVar[int | None] = None
     """How many records a query may name. None if it names only their house."""
 
+    reads_by_house: ClassVar[bool] = False
+    """Whether a record's context is to name its house."""
+
+    known_by: ClassVar[str] = "its natural key, or GIS's id"
+    """The fields that name a row, for whoever tries to adopt one without them."""
+
+    adoption_id_field: ClassVar[str | None] = None
+    """A field for GIS's id that an adoption may have, although the import's schema lacks it."""
+
+    has_id: ClassVar[bool] = True
+    """Whether GIS gives such a row an id at all."""
+
+    guards_unsent: ClassVar[bool] = False
+    """Whether `check_change` also applies to an unsent version, which the new one would drop."""
+
     reopens: ClassVar[bool] = False
     """Whether the version after a closed one is the same row of GIS's, and not a new one."""
 
@@ -68,6 +83,10 @@ class Recipe(Form, ABC):
     def reading(self, content: Content) -> object:  # noqa: ARG002
         """What records of one house must agree in to share an export."""
         return None
+
+    def can_stand_in(self, field: str, content: Content) -> bool:  # noqa: ARG002
+        """Whether a reference in that field may mean a record with this content."""
+        return True
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:
         """Any version may follow any other."""

@@ -17,6 +17,7 @@ class Row:
     fields: Mapping[str, object]
     gis_id: str | None = None
     natural_key: str | None = None
+    alias: str | None = None
     likeness: tuple[str, ...] = ()
     closed: bool = False
     places: frozenset[str] | None = None
@@ -29,13 +30,14 @@ class Row:
     needs: tuple[str, ...] = ()
 
     # Of GIS's rows alone
+    withheld: bool = False
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def identity(self) -> Identity:
         """Which thing it is about."""
-        return Identity(self.gis_id, self.natural_key, self.closed, self.likeness)
+        return Identity(self.gis_id, self.natural_key, self.closed, self.likeness, self.needs)
 
     @cached_property
     def view(self) -> str:
@@ -44,6 +46,8 @@ class Row:
 
     def seen_by(self, ours: "Row") -> "Row":
         """This row with only the fields that ours has a say in."""
+        if self.withheld:
+            return replace(self, fields={**ours.fields, **self.fields}, compared_in_full=False)
         if ours.given is None:
             return self
         return replace(self, fields={k: v for k, v in self.fields.items() if k in ours.given})
@@ -53,6 +57,8 @@ class Holdings:
     """What a whole export showed GIS to hold."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
+        rows = list(rows)
+        self._by_alias = {row.alias: row for row in rows if row.alias}
         self._by_id: dict[str | None, Row] = {}
         self._by_key: dict[str | None, list[Row]] = defaultdict(list)
         self._by_likeness: dict[str, list[Row]] = defaultdict(list)
@@ -74,12 +80,20 @@ class Holdings:
             return []
         # A closed row has given up its key, but a closing item may be about either kind.
         rows = self._by_key[ours.natural_key]
+        if (aliased := self._by_alias.get(ours.alias or "")) and aliased not in rows:
+            # Its natural key is a guess, so being equal does not prove that it is ours.
+            rows = [replace(aliased, natural_key=ours.natural_key, compared_in_full=False)]
         return [row.seen_by(ours) for row in rows if ours.closed or not row.closed]
 
     def alike(self, ours: Row) -> Sequence[Row]:
         """The rows that share a likeness with ours."""
         rows = {row.gis_id: row for each in ours.likeness for row in self._by_likeness[each]}
         return [row.seen_by(ours) for row in rows.values()]
+
+    def equal(self, ours: Row) -> Sequence[Row]:
+        """The rows with the content of ours, which has no natural key."""
+        rows = self.alike(ours) if ours.likeness else self._by_id.values()
+        return [row for row in rows if row.seen_by(ours).view == ours.view]
 
     def has(self, natural_key: str) -> bool:
         """Whether a row that is not closed has the key."""

@@ -54,7 +54,7 @@ READ_BACK: dict[Finding, dict[Doubt, Ruling]] = {
 def is_repeat(record: Record, latest: Content, submitted: Content) -> bool:
     """Whether submitting costs nothing. `latest` is the content of the record's latest item."""
     if submitted.adopt:
-        return bool(record.live_id or record.current)
+        return bool(record.current or (record.live_id and not record.overtaken))
     cancelled = record.items[-1].status is Status.CANCELLED
     return latest == submitted and not cancelled and not record.overtaken
 
@@ -69,6 +69,8 @@ class Stored(NamedTuple):
 
 def submit(record: Record | None, submitted: Submitted) -> list[Event]:
     """Add an item. Of those that have not left, the newest wins."""
+    if record and record.blocker and submitted.ends:  # the mended ending cannot wait behind them
+        return [submitted, *map(superseded, record.unsettled)]
     return [submitted, *map(superseded, replaced_by(record, amends=submitted.amends))]
 
 
@@ -95,6 +97,11 @@ def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: boo
         basis = Basis.ADOPTION if adopt else Basis.SNAPSHOT
         return [checked, _accepted(item, basis, Stored(checked.gis_id, ids))]
     return [checked]
+
+
+def on_unclaimed(item: Item) -> list[Event]:
+    """GIS holds an equal row, and the log can no longer tell whether this record made it."""
+    return [Doubted(item.number, None, Doubt.CLOSED), Escalated(item.number, Finding.UNCLAIMED)]
 
 
 def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:

@@ -46,6 +46,7 @@ class Finding(StrEnum):
     TAKEN = "a row that is not this record's"
     NOT_COVERED = "nothing, but the export may not cover it"
     LOST_VERSION = "perhaps a later version, which the log has lost"
+    UNCLAIMED = "an equal row, which a lost or erased record may have made"
     NO_ROW = "no row to change or adopt"
     NO_RECIPE = "what no export can be asked for"
 
@@ -130,10 +131,14 @@ class ReadFailed:
 
 @dataclass(frozen=True, slots=True)
 class Deferred:
-    """GIS does not yet show the house, or whatever else the item lies in."""
+    """GIS does not yet show what the item lies in, or an ending lets its children go first.
+
+    If it is `watched`, nothing of ours is bound to bring that, so GIS is asked now and then.
+    """
 
     item: int
     message: str
+    watched: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,6 +55,12 @@ def in_read_back(
     return (Finding.OURS_AS_BEFORE if _is_whole(ours, row) else Finding.OURS_IN_PART), row
 
 
+def without_snapshot(ours: Row, finding: Finding, row: Row | None) -> Finding:
+    """With nothing to compare to, a row that is equal in part may have been so all along."""
+    in_part = finding is Finding.OURS and row and not _is_whole(ours, row)
+    return Finding.OURS_IN_PART if in_part else finding
+
+
 def among_alike(
     ours: Row, new: Sequence[Row], twins: Collection[str]
 ) -> tuple[Finding, Row | None]:

@@ -57,6 +57,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.QUEUED, ReadOrdered): Phase.READING,
     (Phase.QUEUED, Batched): Phase.IN_FLIGHT,  # only where no export can read it first
     (Phase.QUEUED, Retried): Phase.QUEUED,
+    (Phase.QUEUED, Requeued): Phase.QUEUED,  # what it was watching for has come
     (Phase.QUEUED, Escalated): Phase.ESCALATED,
     (Phase.QUEUED, Settled): Phase.SETTLED,
     (Phase.READING, Checked): Phase.READY,
@@ -95,6 +96,7 @@ class Reading(NamedTuple):
     message: str | None = None
     failures: int = 0  # in a row
     misses: int = 0  # those of them that lacked what the item lies in
+    watches: int = 0  # the latest of those, if they are repeated on the slow ladder
     checks: int = 0  # read-backs of the present doubt
     asked: bool = False  # an operator wants one now
     limit: int | None = None  # of records in the next one
@@ -160,6 +162,11 @@ class Item(NamedTuple):
         return self.phase in UNSENT and not self.may_be_stored
 
     @property
+    def is_watching(self) -> bool:
+        """Whether it waits to look again for something that it lies in."""
+        return self.phase is Phase.QUEUED and self.reading.watches > 0
+
+    @property
     def export(self) -> str | None:
         """The export that it waits for."""
         return self.reading.message if self.phase in (Phase.READING, Phase.CHECKING) else None
@@ -179,6 +186,7 @@ class Record(NamedTuple):
     due: Instant | None = None
     accepted: Item | None = None  # what GIS holds, as far as we know
     overtaken: bool = False  # until the host submits again
+    unconfirmed: bool = False  # from then on too, until an item is accepted
     erased: bool = False
 
     @property
@@ -220,8 +228,10 @@ class Record(NamedTuple):
             return None
         earlier = reversed(self.items[: item.number - 1])
         last = next((each for each in earlier if each.status is not Status.SUPERSEDED), None)
-        stands = last and last.submitted.ends and last.status is Status.REJECTED and last.target
-        return last if stands else None
+        if not (last and last.settled and last.submitted.ends and last.status is Status.REJECTED):
+            return None
+        never_looked = last.settled.basis is Basis.REFERENCE
+        return last if last.target or self.live_id or never_looked else None
 
     @property
     def is_sure_of_its_row(self) -> bool:
@@ -268,7 +278,7 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
     if isinstance(event, Rescheduled):
         return record._replace(version=record.version + 1, due=event.due)
     if isinstance(event, Overtaken):
-        return record._replace(version=record.version + 1, overtaken=True)
+        return record._replace(version=record.version + 1, overtaken=True, unconfirmed=True)
     if isinstance(event, Erased):
         if record.current:
             raise IllegalTransitionError("Erased while an item is unsettled")
@@ -293,7 +303,7 @@ def _change(record: Record, event: Change, at: Instant) -> Record:
     items = (*record.items[: event.item - 1], item, *record.items[event.item :])
     if isinstance(event, Settled) and event.status is Status.ACCEPTED:
         ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
-        record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item)
+        record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False)
     return record._replace(version=record.version + 1, items=items)
 
 
@@ -306,9 +316,11 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
             return {"reading": reading._replace(message=event.message)}
         case ReadFailed(limit=int()):  # narrowing is progress, and does not count as failing
             return {"reading": reading._replace(limit=event.limit)}
-        case ReadFailed() | Deferred():
-            misses = reading.misses + isinstance(event, Deferred)
-            return {"reading": reading._replace(failures=reading.failures + 1, misses=misses)}
+        case ReadFailed():
+            return {"reading": reading._replace(failures=reading.failures + 1)}
+        case Deferred():
+            counted = reading._replace(failures=reading.failures + 1, misses=reading.misses + 1)
+            return {"reading": counted._replace(watches=(reading.watches + 1) * event.watched)}
         case Checked() if item.phase is Phase.READING:
             return {"reading": Reading(), "snapshot": event}
         case Checked():
@@ -337,7 +349,8 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Escalated():
             return {"finding": event.finding}
         case Retried():
-            return {"reading": reading._replace(failures=0, misses=0, asked=item.phase in IN_DOUBT)}
+            afresh = reading._replace(failures=0, misses=0, watches=0)
+            return {"reading": afresh._replace(asked=item.phase in IN_DOUBT)}
         case Settled():
             return {"settled": event}
         case _:
@@ -346,7 +359,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
 
 @dataclass(frozen=True, slots=True)
 class Need:
-    """The message that an item needs next. A `routine` one only rechecks an open doubt."""
+    """The message that an item needs next. A `routine` one only looks again, unasked."""
 
     stage: Stage
     due_at: Instant
@@ -361,6 +374,9 @@ def need(record: Record, timing: Timing) -> Need | None:
         return Need(Stage.LINK, item.changed_at)
     reading = item.reading
     backoff = step(timing.retry, reading.failures - 1) if reading.failures else 0
+    if item.is_watching:
+        wait = step(timing.recheck, reading.watches - 1)
+        return Need(Stage.READ, item.changed_at + wait, routine=True)
     if item.phase is Phase.QUEUED:
         # The snapshot must be able to show what GIS stored before denying it, or just before it.
         writes = [] if item.denied_at is None else [item.denied_at]

@@ -84,7 +84,13 @@ def test_only_a_record_s_oldest_open_item_can_move():
 
 
 def test_no_finding_gives_an_open_doubt_a_new_message():
-    never_read_back = {Finding.TAKEN, Finding.LOST_VERSION, Finding.NO_ROW, Finding.NO_RECIPE}
+    never_read_back = {
+        Finding.TAKEN,
+        Finding.LOST_VERSION,
+        Finding.UNCLAIMED,
+        Finding.NO_ROW,
+        Finding.NO_RECIPE,
+    }
     assert set(READ_BACK) == set(Finding) - never_read_back
     open_rulings = {rulings[Doubt.OPEN] for rulings in READ_BACK.values()}
     assert open_rulings == {Ruling.ACCEPT, Ruling.PROVES_NOTHING, Ruling.OPERATOR}

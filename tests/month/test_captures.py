@@ -51,7 +51,8 @@ def requests_for(box, operation, records, folder):
 def test_the_real_house_request_is_a_record(make_box, shared, official, tmp_path):
     real = body_of((shared / "captures" / "request_importHouseUOData.xml").read_bytes())
     (element,) = real[0]
-    record = {"key": "1", "context": {"element": xml.name(element)}, "data": xml.content(element)}
+    context = {"element": xml.name(element), "InheritMissingValues": False}
+    record = {"key": "1", "context": context, "data": xml.content(element)}
 
     (ours,) = requests_for(make_box(schemas=official), HOUSES, [record], tmp_path)
 

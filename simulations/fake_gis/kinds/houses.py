@@ -164,7 +164,7 @@ def _parent(filing: Filing, item: Element) -> Thing:
 
 def _check_entrance(filing: Filing, kind: Kind) -> None:
     wanted = text(filing.item, "EntranceNum")
-    if kind is Kind.ENTRANCE or not wanted:
+    if kind is Kind.ENTRANCE or not wanted or has(filing.item, "AnnulmentReason"):
         return
     entrances = filing.register.under(Kind.ENTRANCE, _house(filing).guid)
     if all(each.number != wanted or has(each.element, "AnnulmentReason") for each in entrances):

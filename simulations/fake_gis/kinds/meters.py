@@ -17,6 +17,7 @@ from gisrelay.simulations.fake_gis.elements import (
     pick,
     replacing,
     text,
+    texts,
     without,
 )
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
@@ -38,6 +39,10 @@ PLACES = {
     "LivingRoomDevice": "4",
 }
 _LINKS = ("NotLinkedWithMetering", "LinkedWithMetering")
+_SENSORS = {
+    "CollectiveDevice/TemperatureSensorInformation": "TemperatureSensingElementInfo",
+    "CollectiveDevice/PressureSensorInformation": "PressureSensingElementInfo",
+}
 _ELECTRICITY = "3"
 
 
@@ -131,6 +136,9 @@ def _merged(held: Element, change: Element) -> Element:
     where = replacing(place(held))
     if xml.name(where) != "CollectiveDevice":
         where = replacing(where, *pick(change, "AccountGUID"))
+    else:
+        for told, kept in _SENSORS.items():
+            where = replacing(where, *(HOUSES(kept, each) for each in texts(change, told)))
     if (moved := find(change, f"AddressChatacteristicts/{xml.name(where)}")) is not None:
         where = replacing(where, *pick(moved, "PremiseGUID LivingRoomGUID FIASHouseGuid"))
     (passport,) = every(held, PASSPORT)

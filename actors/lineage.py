@@ -1,0 +1,74 @@
+"""Which of a parent's rows a reference means, where one key has had several in turn.
+
+It is the row that stood, or was on its way, when the child was submitted. Times can be equal,
+so the order is the log's.
+"""
+
+from gisrelay.actors.claims import child_claim
+from gisrelay.actors.intake import refers_to
+from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.record.events import Status, Submitted
+from gisrelay.domain.record.state import Item, Record
+
+
+def as_meant(turn: Turn, parent: Record, child: Record | None) -> Record | None:
+    """The parent as it stands for the child's current item. None if that must wait for it."""
+    ending = _next_ending(turn, parent, child) if child else None
+    if ending and ending.settled:
+        return _until(parent, ending)
+    if parent.accepted is None or parent.unconfirmed:
+        return None
+    if ending:
+        before = (item for item in parent.unsettled if item.number < ending.number)
+        return parent if parent.live_id and not any(i.submitted.ends for i in before) else None
+    # A row that is about to be replaced is no parent: the reference means its successor.
+    replaced = any(item.submitted.ends for item in parent.unsettled[:-1])
+    return None if replaced or parent.awaits_a_successor else parent
+
+
+def earlier_child(turn: Turn, parent: Record, ending: Item) -> Awaited | None:
+    """A record that must settle before the row ends, since GIS takes nothing for an ended one."""
+    if not ending.submitted.ends or not parent.live_id or parent.unconfirmed:
+        return None
+    key = turn.vaulted.text(parent.key)
+    streams = set(turn.tx.records.claimants(child_claim(parent.operation, key))) - {parent.id}
+    for child in map(turn.record, sorted(streams)):
+        for item in child.unsettled if child.org == parent.org else ():
+            links = turn.vaulted.content(item.submitted.content).links
+            refers = any(refers_to(link, parent.operation, key) for link in links)
+            if refers and _position(turn, child, item) < _position(turn, parent, ending):
+                return Awaited(child.operation, turn.vaulted.text(child.key))
+    return None
+
+
+def _next_ending(turn: Turn, parent: Record, child: Record) -> Item | None:
+    """The first ending since the child's submission that has taken effect, or still may."""
+    endings = (
+        item
+        for item in parent.items
+        if item.submitted.ends and (item.settled is None or item.status is Status.ACCEPTED)
+    )
+    return next(
+        (e for e in endings if _position(turn, parent, e) > _position(turn, child, child.shown)),
+        None,
+    )
+
+
+def _until(parent: Record, ending: Item) -> Record:
+    """The parent with the ids of the row that an accepted ending ended."""
+    gis_id = ending.settled.gis_id if ending.settled else None
+    settled = (item.settled for item in reversed(parent.items[: ending.number]))
+    ids = next((each.ids for each in settled if each and each.gis_id == gis_id and each.ids), None)
+    return parent._replace(gis_id=gis_id, ids=ids, accepted=ending)
+
+
+def _position(turn: Turn, record: Record, item: Item) -> int:
+    """Where the host's submission stands in the log. An operator's retry keeps that place."""
+    log = turn.tx.log
+    return next(
+        position
+        for position, recorded in zip(log.positions(record.id), log.read(record.id), strict=True)
+        if isinstance(recorded.event, Submitted)
+        and recorded.event.content == item.submitted.content
+    )
