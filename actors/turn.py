@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 
 from gisrelay.actors import aggregates
 from gisrelay.actors.aggregates import AnyEvent, State
+from gisrelay.actors.claims import needs_claim
 from gisrelay.actors.memory import Remembered
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Awaited, Recorded, Transaction
@@ -164,12 +165,17 @@ class Turn:
         self.tables.pause(state.id, event, self.now)
 
     def _wake_children(self, parent: Record) -> None:
-        if parent.accepted is None:
-            return
         work, org, operation = self.tx.work, parent.org, parent.operation
         work.wake(org, Awaited(operation, self.vaulted.text(parent.key)))
-        if natural_key := self.vaulted.filed(parent.accepted.content).identity.natural_key:
+        held = parent.accepted or parent.shown
+        if natural_key := self.vaulted.filed(held.content).identity.natural_key:
             work.wake(org, Awaited(operation, natural_key=natural_key))
+            for part in map(
+                self.record, sorted(self.tx.records.claimants(needs_claim(natural_key)))
+            ):
+                if parent.accepted and part.org == org and part.shown.is_watching:
+                    stale = record_events.Requeued(part.shown.number, record_events.Setback.STALE)
+                    self.change_record(part.id, part, [stale])
 
     def _tidy_uploads(self, record: Record) -> None:
         for stream, is_awaited in upload_decisions.needs(record):

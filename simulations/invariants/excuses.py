@@ -14,6 +14,7 @@ from gisrelay.simulations.trials.ledger import Name, kin
 from gisrelay.simulations.trials.truth import is_gone, leaves, pointers
 
 _PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|has not been)")
+_CHILD = re.compile(r"waits for '(.+?)' of \w+, which was submitted for the row that this ends")
 _PLACE = re.compile(r"waits for (house|Entrance) ")
 
 
@@ -28,6 +29,9 @@ def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> boo
         # One that landed after an operator's word against it is not looked for again.
         things = evidence.gis.held(kind, name[0])
         return all(any(map(evidence.is_forced, evidence.writers(each))) for each in things)
+    if found := _CHILD.match(reason):
+        child = (name[0], found[1])
+        return not all(evidence.ledger.status(child, n) for n in evidence.ledger.versions(child))
     return "GIS refused to end" in reason and _follows_a_refused_ending(evidence, name, item)
 
 
