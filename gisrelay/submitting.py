@@ -1,13 +1,13 @@
 """Submitting records, and the handles that the host gets back."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
 from gisrelay import history, reports
-from gisrelay.actors import intake, storing
+from gisrelay.actors import intake, repeats, storing
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading, writing
@@ -70,22 +70,81 @@ def submit_many(
     adopt: bool,
 ) -> Submissions:
     """Store the good records and name the bad ones. `org` serves those that have none."""
-    layout = intake.layout_of(ports, operation, is_import=True)
     done = Submissions()
+    for stored in submit_each(ports, operation, records, org, folder, adopt=adopt):
+        if isinstance(stored, Item):
+            done.items.append(stored)
+        else:
+            done.refused.append(stored)
+    return done
+
+
+def submit_each(
+    ports: Ports,
+    operation: str,
+    records: Iterable[object],
+    org: str | None,
+    folder: Path | None,
+    *,
+    adopt: bool,
+) -> Iterator[Item | Refusal]:
+    """What became of each record, in order, once that is durable."""
+    layout = intake.layout_of(ports, operation, is_import=True)
     checked_all = (
         (index, _check(ports, layout, record, org, Attachments(layout, folder), adopt=adopt))
         for index, record in enumerate(records)
     )
+    feed = _Input()
     # Checked before the transaction begins, which leaves other writers room in between.
     while chunk := list(_one_commit(checked_all)):
         with writing(ports) as turn:
             for index, checked in chunk:
-                stored = _store(turn, checked) if isinstance(checked, Submission) else checked
-                if isinstance(stored, Item):
-                    done.items.append(stored)
-                else:
-                    done.refused.append(Refusal(index, stored))
-    return done
+                feed.take(turn, index, checked)
+        yield from feed.results()
+    while feed.held:
+        with writing(ports) as turn:
+            for name in list(islice(feed.held, RECORDS_PER_COMMIT)):
+                feed.release(turn, name)
+    yield from feed.results()
+
+
+class _Input:
+    """One call's records. A key's first lines are `held` while they may prove to be a repeat."""
+
+    def __init__(self) -> None:
+        self.held: dict[tuple[str, str], dict[int, Submission]] = {}
+        self._decided: set[tuple[str, str]] = set()
+        self._results: dict[int, Item | InvalidRecordError] = {}
+        self._handed_out = 0
+
+    def take(self, turn: Turn, index: int, checked: Submission | InvalidRecordError) -> None:
+        if not isinstance(checked, Submission):
+            self._results[index] = checked
+        elif (name := (checked.org, checked.key)) in self._decided:
+            self._results[index] = _store(turn, checked)
+        else:
+            self.held.setdefault(name, {})[index] = checked
+            repeat = repeats.find(turn, list(self.held[name].values()))
+            if not repeat.may_grow:
+                self._store_held(turn, name, repeat.receipts)
+
+    def release(self, turn: Turn, name: tuple[str, str]) -> None:
+        self._store_held(turn, name, repeats.find(turn, list(self.held[name].values())).receipts)
+
+    def results(self) -> Iterator[Item | Refusal]:
+        while (result := self._results.pop(self._handed_out, None)) is not None:
+            yield result if isinstance(result, Item) else Refusal(self._handed_out, result)
+            self._handed_out += 1
+
+    def _store_held(
+        self, turn: Turn, name: tuple[str, str], repeated: Sequence[storing.Receipt]
+    ) -> None:
+        self._decided.add(name)
+        # The last line of a repeat is stored as any other, since it may bring a new due date.
+        receipts = iter(repeated[:-1])
+        for index, line in self.held.pop(name).items():
+            receipt = next(receipts, None)
+            self._results[index] = _item(turn, line, receipt) if receipt else _store(turn, line)
 
 
 def _one_commit(entries: Iterator[_Entry]) -> Iterator[_Entry]:
@@ -131,6 +190,10 @@ def _store(turn: Turn, submission: Submission) -> Item | InvalidRecordError:
         return InvalidRecordError(*error.problems)
     except DamagedStreamError as error:
         return InvalidRecordError(Problem("key", str(error)))
+    return _item(turn, submission, receipt)
+
+
+def _item(turn: Turn, submission: Submission, receipt: storing.Receipt) -> Item:
     return Item(
         submission.org, submission.key, receipt.item, receipt.new, turn.ports, receipt.record
     )

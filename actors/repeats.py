@@ -1,0 +1,55 @@
+"""Tells when several lines of one key say again what the record's latest items say.
+
+An ending and its successor are each news to the other, so alone they would make a new row each
+time that their file is submitted.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from gisrelay.actors.intake import Submission
+from gisrelay.actors.storing import Receipt
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.record.events import Status
+
+_ITEMS_COMPARED = 8
+"""Of a record that never ended a row. A longer run that is missed only costs an update."""
+
+
+class Repeat(NamedTuple):
+    """The `receipts` of the leading lines that are a repeat. More lines may make it longer."""
+
+    receipts: Sequence[Receipt] = ()
+    may_grow: bool = False
+
+
+def find(turn: Turn, lines: Sequence[Submission]) -> Repeat:
+    """Compare the first lines that one input has for a key with that record's items."""
+    first = lines[0]
+    stream = turn.tx.records.find(first.org, first.operation, first.key)
+    try:
+        record = turn.record(stream) if stream else None
+    except DamagedStreamError:  # storing the line will say so
+        record = None
+    if record is None or record.overtaken or len(record.items) == 1:
+        return Repeat()
+
+    has_ended = any(item.submitted.ends for item in record.items)
+    items = record.items if has_ended else record.items[-_ITEMS_COMPARED:]
+    cancelled = [n for n, item in enumerate(items, start=1) if item.status is Status.CANCELLED]
+    items = items[max(cancelled, default=0) :]
+    held = [turn.vaulted.content(item.submitted.content) for item in items]
+    # Equal lines in a row made one item.
+    runs = [(c, len(list(run))) for c, run in groupby(line.filed.content for line in lines)]
+    given = [content for content, _ in runs]
+
+    may_grow = any(held[n : n + len(given)] == given for n in range(len(held) - len(given)))
+    length = max((n for n in range(1, len(given) + 1) if held[-n:] == given[:n]), default=0)
+    receipts = [
+        Receipt(record.id, item.number, new=False)
+        for item, (_, count) in zip(items[len(items) - length :], runs, strict=False)
+        for _ in range(count)
+    ]
+    return Repeat(receipts, may_grow)
