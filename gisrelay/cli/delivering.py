@@ -4,10 +4,9 @@ import io
 import os
 import sys
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 
 import click
@@ -21,7 +20,7 @@ from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import guid
 from gisrelay.dry_run import write_requests
 from gisrelay.relay import Relay
-from gisrelay.submitting import RECORDS_PER_COMMIT, Item, Refusal
+from gisrelay.submitting import Item, Refusal, submit_each
 from gisrelay.wiring import assemble
 
 _SIGNAL_CHECK_SECONDS = 0.1
@@ -161,17 +160,15 @@ def submit_lines(
     files: Path | None = None,
 ) -> Iterator[tuple[int, Item | Refusal]]:
     """What became of each line, in order. Only one commit's worth is in memory at a time."""
-    remaining = iter(lines)
-    while True:
-        chunk = list(islice(remaining, RECORDS_PER_COMMIT))
-        done = relay.submit_many(
-            operation, [record for _, record in chunk], org=org, adopt=adopt, files=files
-        )
-        refused, items = {each.index: each for each in done.refused}, iter(done.items)
-        for index, (line, _) in enumerate(chunk):
-            yield line, refused.get(index) or next(items)
-        if len(chunk) < RECORDS_PER_COMMIT:
-            return
+    numbers: deque[int] = deque()
+
+    def records() -> Iterator[object]:
+        for number, record in lines:
+            numbers.append(number)
+            yield record
+
+    for result in submit_each(relay.ports, operation, records(), org, files, adopt=adopt):
+        yield numbers.popleft(), result
 
 
 def name_refusal(file_name: str, line: int, refusal: Refusal, *, as_json: bool) -> None:
