@@ -7,11 +7,13 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from gisrelay.actors import exporting
+from gisrelay.actors.aggregates import State
 from gisrelay.actors.claims import ERASED, id_claim, known_guids
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
+from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Forgotten, Incoming
 from gisrelay.domain.message.events import Purge, Purged
@@ -54,6 +56,27 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
         turn.change_record(record.id, record, [Erased(turn.vaulted.put_note(record.id, note))])
 
 
+def erase_incoming(turn: Turn, gis_id: str, org: str | None, note: Note) -> str | None:
+    """Erase the incoming rows of a meter or a debt request. Returns whose they were, if any."""
+    rows = [
+        row
+        for row in _naming(turn, {gis_id})
+        if isinstance(row, Incoming) and row.received.gis_id == gis_id
+        if org in (None, row.received.org)
+    ]
+    if not rows:
+        return None
+    for row in rows:
+        _forget(turn, row, turn.vaulted.put_note(row.id, note))
+    _erase_rows(turn, {gis_id})
+    replies = [each[:2] for each in turn.tx.vault.all_of(Kind.REPLY) if gis_id in _values(each[2])]
+    for stream, ref in replies:
+        if not (message := turn.message(stream)).is_import:
+            purge(turn, message, [ref], Purge.ERASURE)
+    turn.tx.owe_scrub(owed=True)
+    return rows[0].received.org
+
+
 def finish(ports: Ports) -> None:
     """Rid the files of what erasures have deleted, unless that is done."""
     with reading(ports) as turn:
@@ -65,7 +88,10 @@ def finish(ports: Ports) -> None:
 
 
 def screen(turn: Turn, message: Message, ref: Ref, reply: bytes) -> None:
-    """Purge a reply that has been acted on, if it speaks of an erased record: GIS still has it."""
+    """Purge a reply that has been acted on, if it is stale or speaks of an erased record."""
+    if _is_stale_round(turn, message):
+        purge(turn, message, turn.tx.vault.refs(message.id), Purge.RETENTION)
+        return
     records = turn.tx.records
     if not records.has_claim_like(ERASED):
         return
@@ -87,14 +113,31 @@ def purge(turn: Turn, message: Message, refs: Collection[Ref], reason: Purge) ->
 
 def _erase_rows(turn: Turn, guids: set[str]) -> None:
     """Incoming work goes row by row. An export goes whole, since a gap would look like absence."""
-    pages = turn.tx.vault.all_of(Kind.PAGE)
-    streams = [s for s, _, page in pages if guids & set(page.decode().lower().split('"'))]
-    for stream in dict.fromkeys(streams):
-        if isinstance(state := turn.restore(stream), Export):
+    for state in _naming(turn, guids):
+        if isinstance(state, Export):
             exporting.drop(turn, state, GisError(OUR_CODE, "a record in it was erased"))
         elif isinstance(state, Incoming):
-            turn.tx.vault.delete([state.received.page])
-            turn.change_incoming(stream, state, Forgotten((state.received.page,)))
+            _forget(turn, state, None)
+
+
+def _naming(turn: Turn, guids: set[str]) -> list[State]:
+    pages = turn.tx.vault.all_of(Kind.PAGE)
+    streams = [s for s, _, page in pages if guids & set(page.decode().lower().split('"'))]
+    return list(map(turn.restore, dict.fromkeys(streams)))
+
+
+def _forget(turn: Turn, row: Incoming, note: Ref | None) -> None:
+    turn.tx.vault.delete([row.received.page])
+    turn.change_incoming(row.id, row, Forgotten((row.received.page,), note))
+
+
+def _is_stale_round(turn: Turn, message: Message) -> bool:
+    """Whether a feed's page has nothing new, or repeats rows, which may have been erased since."""
+    if not (message.created.export and message.is_over):
+        return False
+    export = turn.export(message.created.export)
+    page = export.last_page if export.ordered.purpose is Purpose.INCOMING else None
+    return page is not None and page.message == message.id and (page.repeats or not page.rows)
 
 
 def _is_submitted_anew(turn: Turn, gis_id: str) -> bool:

@@ -23,16 +23,22 @@ from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.replies import Result
-from gisrelay.domain.values import GisError, Stage
+from gisrelay.domain.values import OUR_CODE, GisError, Stage
 
 
-def order(turn: Turn, org: str, operation: str, query: Content) -> Export:
-    """An export for the host. One with the same query that is still under way serves instead."""
+def order(turn: Turn, org: str, operation: str, query: Content, *, fresh: bool) -> Export:
+    """An export for the host. One with the same query that is still under way serves instead.
+
+    If it is to be `fresh`, that one ends, so that no later order takes it up.
+    """
     for stream in turn.tx.exports.under_way(org, operation):
         export = turn.export(stream)
         is_recent = not turn.ports.timing.is_stale(export.ordered_at, turn.now)
         if is_recent and turn.vaulted.query(export.ordered.content) == query:
-            return export
+            if not fresh:
+                return export
+            why = GisError(OUR_CODE, "a fresh export of the same query has taken its place")
+            turn.change_export(stream, export, [Ended(turn.vaulted.put_errors(stream, [why]))])
     stream = turn.ports.ids.guid()
     ref = turn.vaulted.put_query(stream, query)
     ordered = Ordered(org, operation, Purpose.HOST, ref, linked=bool(query.links))
@@ -115,9 +121,9 @@ def drop(turn: Turn, export: Export, why: GisError | None = None) -> None:
 def _read(turn: Turn, export: Export, message: Message, page: Sheet) -> PageRead:
     rows = [data for _, data in page.rows]
     if export.ordered.purpose is Purpose.INCOMING:
-        return PageRead(
-            message.id, receiving.receive(turn, export, message, rows), None, page.cursor
-        )
+        new = receiving.receive(turn, export, message, rows)
+        repeats = new < sum(1 for _ in receiving.work_in(export, rows))
+        return PageRead(message.id, new, None, page.cursor, repeats)
     if export.ordered.purpose is Purpose.BOOK:
         rows = list(books.digest(rows))
     ref = turn.vaulted.put_value(export.id, Kind.PAGE, rows) if rows else None

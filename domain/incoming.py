@@ -33,6 +33,7 @@ class Forgotten:
     """The row was erased. Its fingerprint stays, so that it does not arrive again."""
 
     pieces: tuple[Ref, ...]
+    note: Ref | None = None  # unless it went with a record, whose event has one
 
 
 Event: TypeAlias = Received | Forgotten

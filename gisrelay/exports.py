@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from gisrelay import reasons
 from gisrelay.actors import exporting, intake
@@ -12,6 +13,7 @@ from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import State
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.values import Data, GisError, guid
+from gisrelay.reports import moment
 from gisrelay.running import Running
 
 NO_ORG = "00000000-0000-0000-0000-000000000000"
@@ -30,6 +32,7 @@ class ExportProgress:
     complete: bool
     errors: tuple[GisError, ...]
     reason: str | None  # what holds it up
+    leased: bool  # a worker has its page in hand, or had when it was killed
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +40,14 @@ class Export:
     """A query that is stored, and that any worker takes through its pages.
 
     Iterating gives its rows, a page at a time, and fetches what is missing by itself. After the
-    last row it raises `IncompleteExportError` unless GIS has given every page.
+    last row it raises `IncompleteExportError` unless GIS has given every page. If an
+    earlier order of the same query serves, `taken_up_from` is when that was made.
     """
 
     id: str
     org: str
     operation: str
+    taken_up_from: datetime | None = field(compare=False)
     _ports: Ports = field(repr=False, compare=False)
     _start: Callable[[str], Running] = field(repr=False, compare=False)
 
@@ -74,6 +79,7 @@ class Export:
                 export.is_complete,
                 errors,
                 None if export.ended else reasons.Reasons(turn).of_export(export),
+                turn.tx.work.holder(export.subject) is not None,
             )
 
     def _rows(self, worker: Running | None) -> Iterator[Data]:
@@ -100,12 +106,17 @@ class Export:
             return turn.vaulted.rows(export.pages[number]) if number < len(export.pages) else None
 
 
-def order(ports: Ports, operation: str, query: object, org: object) -> tuple[str, str, str]:
-    """Store a query. Returns the export's id, organisation and operation."""
+def order(
+    ports: Ports, operation: str, query: object, org: object, *, fresh: bool
+) -> tuple[str, str, str, datetime | None]:
+    """Store a query. Returns the public fields of its `Export`."""
     layout = intake.layout_of(ports, operation, is_import=False)
     owner, checked = owner_of(layout, org), intake.check_query(ports, layout, query)
     with writing(ports) as turn:
-        return exporting.order(turn, owner, layout.name, checked).id, owner, layout.name
+        earlier = turn.tx.exports.under_way(owner, layout.name)
+        export = exporting.order(turn, owner, layout.name, checked, fresh=fresh)
+        since = moment(export.ordered_at) if export.id in earlier else None
+        return export.id, owner, layout.name, since
 
 
 def owner_of(layout: Layout, org: object) -> str:
@@ -115,10 +126,10 @@ def owner_of(layout: Layout, org: object) -> str:
     return NO_ORG if org is None else guid(org, "org")
 
 
-def find(turn: Turn, export_id: str) -> tuple[str, str, str]:
+def find(turn: Turn, export_id: str) -> tuple[str, str, str, None]:
     """An export that the host ordered earlier, as `order` gave it."""
     stream = str(export_id).strip().lower()
     first = next((recorded.event for recorded in turn.tx.log.read(stream)), None)
     if not isinstance(first, Ordered) or first.purpose is not Purpose.HOST:
         raise NotFoundError(f"there is no export with the id {export_id!r:.60}")
-    return stream, first.org, first.operation
+    return stream, first.org, first.operation, None

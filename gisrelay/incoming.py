@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 
 from gisrelay.actors.claims import id_claim
 from gisrelay.actors.ports import Ports
@@ -20,9 +21,11 @@ class Incoming:
     """A resident's reading or a debt request, in GIS's own names.
 
     `gis_id` is of the meter or the request, and `key` the host's own for that, if it has one.
+    `id` stays the same if the row is fetched again after a restore, which `cursor` does not.
     """
 
     cursor: int
+    id: str
     org: str
     feed: Feed
     gis_id: str
@@ -49,6 +52,7 @@ def _shown(turn: Turn, cursor: int, row: IncomingRow) -> Incoming:
     key = next((turn.vaulted.text(each.key) for each in owners if each.org == row.org), None)
     due = None if row.due is None else moment(row.due)
     (data,) = turn.vaulted.rows(row.page)
+    stable = sha256(f"{row.org} {row.feed} {row.fingerprint}".encode()).hexdigest()[:32]
     return Incoming(
-        cursor, row.org, Feed(row.feed), row.gis_id, key, moment(row.received_at), due, data
+        cursor, stable, row.org, Feed(row.feed), row.gis_id, key, moment(row.received_at), due, data
     )

@@ -55,12 +55,16 @@ class PageFailed:
 
 @dataclass(frozen=True, slots=True)
 class PageRead:
-    """A whole page, with the way to the next one if there is any."""
+    """A whole page, with the way to the next one if there is any.
+
+    Of a feed's page, `rows` are the new ones. It `repeats` if it has others too.
+    """
 
     message: str
     rows: int
     page: Ref | None
     cursor: Cursor = ()
+    repeats: bool = False
 
 
 @dataclass(frozen=True, slots=True)

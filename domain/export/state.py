@@ -56,6 +56,7 @@ class Export(NamedTuple):
     cursors: tuple[Cursor, ...] = ((),)  # of every page so far, and of the next
     pages: tuple[Ref, ...] = ()
     rows: int = 0
+    last_page: PageRead | None = None
     ended: Ended | None = None
 
     @property
@@ -102,6 +103,7 @@ def _changes(
         case PageRead():
             return {
                 "failures": 0,
+                "last_page": event,
                 "cursors": (*export.cursors, event.cursor),
                 "pages": (*export.pages, event.page) if event.page else export.pages,
                 "rows": export.rows + event.rows,

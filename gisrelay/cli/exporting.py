@@ -13,6 +13,7 @@ from gisrelay.cli.common import config_option, config_path, json_option, open_re
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.values import guid
 from gisrelay.dry_run import write_query
+from gisrelay.exports import Export
 from gisrelay.wiring import assemble
 
 
@@ -26,10 +27,16 @@ from gisrelay.wiring import assemble
     type=click.Path(file_okay=False, path_type=Path),
     help="Store and call nothing; write the first request to DIR/*.xml.",
 )
+@click.option("--fresh", is_flag=True, help="Start anew, even if the same query is under way.")
 @json_option
 @config_option
 def export(
-    operation: str, file: io.BufferedReader, org: str | None, dry_run: Path | None, as_json: bool
+    operation: str,
+    file: io.BufferedReader,
+    org: str | None,
+    dry_run: Path | None,
+    fresh: bool,
+    as_json: bool,
 ) -> None:
     """Run the query in FILE through every page, and print each row as a JSON line.
 
@@ -53,11 +60,23 @@ def export(
                 output.say(f"The request is written to {written[0]}")
             return
         with output.logging_to_stderr(), open_relay() as relay:
-            for row in relay.export(operation, query, org=org):
+            ordered = relay.export(operation, query, org=org, fresh=fresh)
+            _say_if_taken_up(ordered, relay.ports.timing.lease)
+            for row in ordered:
                 output.json_line(row)
     except InvalidRecordError as error:
         place = "--" if error.problems[0].field == "org" else f"{file.name}: "
         raise click.ClickException(output.printable(f"{place}{error}")) from None
+
+
+def _say_if_taken_up(ordered: Export, lease_seconds: float) -> None:
+    if ordered.taken_up_from is None:
+        return
+    since = output.local_time(ordered.taken_up_from)
+    output.say(f"Taking up the export that was ordered at {since}; --fresh starts anew.", err=True)
+    if ordered.progress().leased:
+        wait = f"If that was killed, this waits up to {lease_seconds:g} s for its lease to end."
+        output.say(f"Another process has its page in hand. {wait}", err=True)
 
 
 @click.command()
