@@ -85,9 +85,13 @@ class Operator:
         """Erase settled records for good, with every raw message that carried or listed them.
 
         It rewrites the database file, and holds up other writers meanwhile. GIS is not told.
+        The key may also be the `gis_id` of incoming rows.
         """
         # First, so that repeating an erasure finishes one whose scrubbing was held up.
         erasing.finish(self._ports)
+        is_no_key = key is not None and not self._matching(key, where)
+        if is_no_key and (erased := self._erase_incoming(str(key), where)):
+            return erased
         chosen, actions, erasable = self._choose(key, where), Actions(), []
         with writing(self._ports) as turn:
             for each in chosen:
@@ -121,6 +125,15 @@ class Operator:
         with writing(self._ports) as turn:
             return stands.rebind(turn, self._note)
 
+    def _erase_incoming(self, gis_id: str, where: Where) -> Actions | None:
+        with writing(self._ports) as turn:
+            wanted = selection(turn, gis_id, where)
+            if wanted.operation or wanted.house or wanted.status:  # these are of records alone
+                return None
+            org = erasing.erase_incoming(turn, gis_id.strip().lower(), wanted.org, self._note)
+        erasing.finish(self._ports)
+        return Actions([Acted(org, gis_id)]) if org else None
+
     def _act(
         self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where
     ) -> Actions:
@@ -135,9 +148,12 @@ class Operator:
             self._changed()
         return _unless_refused(key, actions)
 
-    def _choose(self, key: str | None, where: Where) -> list[Standing]:
+    def _matching(self, key: str | None, where: Where) -> list[Standing]:
         with reading(self._ports) as turn:
-            chosen = list(turn.tx.records.select(selection(turn, key, where)))
+            return list(turn.tx.records.select(selection(turn, key, where)))
+
+    def _choose(self, key: str | None, where: Where) -> list[Standing]:
+        chosen = self._matching(key, where)
         if key is not None and one_record(key, chosen) is None:
             raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
         return chosen

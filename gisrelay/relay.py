@@ -72,9 +72,11 @@ class Relay:
         finally:
             self._wake()
 
-    def export(self, operation: str, query: object, *, org: object = None) -> Export:
-        """Store a query, or take up the same one if that is under way. It does not wait."""
-        ordered = exports.order(self.ports, operation, query, org)
+    def export(
+        self, operation: str, query: object, *, org: object = None, fresh: bool = False
+    ) -> Export:
+        """Store a query, or unless `fresh` take up the same one that is under way. No waiting."""
+        ordered = exports.order(self.ports, operation, query, org, fresh=fresh)
         self._wake()
         return Export(*ordered, self.ports, self._start_focused)
 
@@ -220,9 +222,13 @@ class Organisation:
         own = map(self._own, records)
         return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt, files=files)
 
-    def export(self, operation: str, query: Mapping[str, object] | None = None) -> Export:
+    def export(
+        self, operation: str, query: Mapping[str, object] | None = None, *, fresh: bool = False
+    ) -> Export:
         """Store a query. Iterate over the result for its rows."""
-        return self._relay.export(operation, {} if query is None else query, org=self.guid)
+        return self._relay.export(
+            operation, {} if query is None else query, org=self.guid, fresh=fresh
+        )
 
     def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
         """Fetch a file from that store, into the file or the folder `to`."""

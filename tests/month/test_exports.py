@@ -191,3 +191,16 @@ def test_a_bad_query_is_named_and_not_stored(box, operation, query, org, error, 
     box.relay.run_until_idle()
     assert not exports(box.gis)
     assert isinstance(box.relay.export(PAGED, BOOK), gisrelay.Export)
+
+
+def test_an_abandoned_export_is_taken_up_openly_unless_a_fresh_one_is_wanted(box):
+    org, query = box.relay.org(ORG), {"FIASHouseGuid": HOUSE}
+    abandoned = org.export("exportAccountData", query)
+    again = org.export("exportAccountData", query)
+    assert (again.id, abandoned.taken_up_from) == (abandoned.id, None)
+    assert again.taken_up_from.timestamp() == box.now
+
+    fresh = org.export("exportAccountData", query, fresh=True)
+
+    assert (list(fresh), fresh.taken_up_from) == ([], None)
+    assert org.export("exportAccountData", query).id not in (abandoned.id, fresh.id)

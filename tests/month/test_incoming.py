@@ -179,5 +179,34 @@ def test_a_new_due_date_alone_makes_no_new_item(box):
 
 @pytest.mark.parametrize("due", ["31.12.2026", "soon", 20261231.5, "0001-01-01", ""])
 def test_a_due_date_that_is_none_is_named(box, due):
-    with pytest.raises(InvalidRecordError, match="due: must be like 2026-12-31"):
+    with pytest.raises(InvalidRecordError, match=r"due: must be (like 2026-12-31|in the years)"):
         put(box, altered(M.reading("1"), due=due))
+
+
+def in_vault(box, text):
+    with box.store.read() as tx:
+        return sum(text in str(row) for row in tx.sql.execute("SELECT * FROM vault"))
+
+
+def test_incoming_rows_are_erased_by_their_gis_id_and_stay_erased(box, meter):
+    operator = box.relay.operator("anna")
+    box.gis.portal.enter_reading(meter, "11", by="CANARY")
+    box.run_for(2 * HOUR)
+    assert in_vault(box, "CANARY")
+
+    assert operator.erase(meter).done
+    box.gis.portal.enter_reading(meter, "12")
+    box.run_for(2 * HOUR)
+
+    assert (values(box), in_vault(box, "CANARY")) == (["12"], 0)
+    assert box.relay.audit.verify().ok
+
+
+def test_rounds_that_bring_nothing_new_keep_no_reply(box, meter):
+    box.gis.portal.enter_reading(meter, "11", by="CANARY")
+    box.run_for(2 * HOUR)
+    copies = in_vault(box, "CANARY")
+
+    box.run_for(DAY)
+
+    assert in_vault(box, "CANARY") == copies
