@@ -15,6 +15,8 @@ from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.recipes.form import Form
 from gisrelay.domain.values import Data
 
+BOOK_ELEMENT = "book element"
+
 _PAGING_FIELDS = ("Page", "Offset", "Limit")
 _LIMITS = ("length", "minLength", "maxLength", "totalDigits", "fractionDigits")
 _BOUNDS = ("minInclusive", "minExclusive", "maxInclusive", "maxExclusive")
@@ -41,6 +43,8 @@ class Description:
         self.recipe = recipes.get(operation.name)
         self._form = self.recipe or Form()
         self.elements = list(self._form.elements(operation.layout))
+        if element is not None and not operation.is_import:
+            raise NotFoundError(f"{operation.name} is an export; only an import has elements")
         if element is not None and element not in self.elements:
             raise NotFoundError(
                 f"{operation.name} has no {element!r}; {suggest(element, self.elements)}"
@@ -55,6 +59,9 @@ class Description:
             yield from _inside(request, "query", ())
             return
         shared = self.operation.layout.shared
+        if self.recipe and self.recipe.reads_by_house and HOUSE not in shared:
+            about = "The house that the record is read back by, unless its data names it"
+            yield Described(f"context.{HOUSE}", "GUID", True, 1, None, {}, about)
         yield from (
             each for each in _inside(request, "context", ()) if each.path.split(".")[1] in shared
         )
@@ -69,7 +76,7 @@ class Description:
             return {k: v for k, v in whole.items() if not (is_paged and k in _PAGING_FIELDS)}
 
         context = {name: whole[name] for name in whole if name in self.operation.layout.shared}
-        if self.recipe:
+        if self.recipe and self.recipe.reads_by_house:
             context[HOUSE] = examples.HOUSE_GUID
         if self.element != self.elements[0]:
             context[ELEMENT] = self.element
@@ -121,7 +128,7 @@ def _described(field: Field, path: str, *, is_sure: bool, choice: str | None) ->
     if field.name in POINTERS:
         kind = f"number of the {POINTERS[field.name][0]}, from 1"
     elif not (simple := field.body.simple) or not field.is_plain:
-        kind = "book element" if field.body.type_name == "nsiRef" else "object"
+        kind = BOOK_ELEMENT if field.body.type_name == "nsiRef" else "object"
     elif simple.is_guid:
         kind = "GUID"
     else:

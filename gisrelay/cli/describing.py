@@ -1,8 +1,9 @@
 """`operations`, `describe` and `errors`."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from textwrap import shorten
+from textwrap import fill, shorten
 
 import click
 
@@ -11,7 +12,7 @@ from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.cli import output
 from gisrelay.cli.common import config_option, config_path, json_option, options
-from gisrelay.describing import Described, Description
+from gisrelay.describing import BOOK_ELEMENT, Described, Description
 from gisrelay.domain.codes import known
 from gisrelay.domain.error_table import ERRORS
 from gisrelay.domain.errors import NotFoundError
@@ -19,6 +20,7 @@ from gisrelay.domain.operations import Turning, paging
 from gisrelay.domain.recipes.cookbook import Cookbook
 
 _LONGEST_SUMMARY = 90
+_WIDTH = 100
 
 _from_schemas = options(
     click.option(
@@ -76,11 +78,12 @@ def describe(
         return
 
     output.say(f"{facts['operation']} of {facts['service']}, version {facts['version'] or 'none'}")
-    output.say(f"{facts['description']}\n")
+    output.say(f"{fill(str(facts['description']), _WIDTH)}\n")
     for line in _summary(description):
-        output.say(line)
+        output.say(fill(line, _WIDTH))
     output.say()
-    output.table(["field", "type", "", "limits", "description"], map(_row, description.fields()))
+    for line in _lines(description.fields()):
+        output.say(line)
 
 
 @click.command()
@@ -146,17 +149,28 @@ def _summary(description: Description) -> list[str]:
     return lines
 
 
-def _row(field: Described) -> list[object]:
-    root, *steps = field.path.split(".")
-    name = f"{root}.{steps[0]}" if len(steps) == 1 else "  " * len(steps) + steps[-1]
-    kind = field.type if field.most == 1 else f"list of {field.type}"
-    limits = [f"{k} {' '.join(v) if isinstance(v, list) else v}" for k, v in field.limits.items()]
-    limits += [f"up to {field.most}"] if (field.most or 1) > 1 else []
-    presence = "required" if field.required else "choice" if field.choice else ""
-    return [
-        name,
-        kind,
-        presence,
-        shorten(", ".join(limits), 60, placeholder="…"),
-        field.description,
-    ]
+def _lines(fields: Iterable[Described]) -> Iterator[str]:
+    """A line a field, and GIS's description below it. A table would be too wide to read."""
+    book = None
+    for field in fields:
+        if book and field.path.startswith(f"{book}."):  # gisrelay fills those in
+            continue
+        book = field.path if field.type == BOOK_ELEMENT else None
+        root, *steps = field.path.split(".")
+        name = f"{root}.{steps[0]}" if len(steps) == 1 else steps[-1]
+        indent = "  " * (len(steps) - 1)
+        deeper = f"{indent}      "
+        yield fill(
+            f"{name}: {_form(field)}", _WIDTH, initial_indent=indent, subsequent_indent=deeper
+        )
+        if field.description:
+            yield fill(field.description, _WIDTH, initial_indent=deeper, subsequent_indent=deeper)
+
+
+def _form(field: Described) -> str:
+    kind = '{"book": N, "code": …}' if field.type == BOOK_ELEMENT else field.type
+    said = [kind if field.most == 1 else f"list of {kind}"]
+    said += ["required"] if field.required else ["choice"] if field.choice else []
+    said += [f"{k} {' '.join(v) if isinstance(v, list) else v}" for k, v in field.limits.items()]
+    said += [f"up to {field.most}"] if (field.most or 1) > 1 else []
+    return ", ".join(said)

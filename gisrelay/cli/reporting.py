@@ -164,7 +164,7 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
     if summary.deadlines:
         output.say()
         output.table(
-            ["due", "of", "late", "within 3 days", "earliest", "first"],
+            ["work", "organisation", "late", "due within 3 days", "earliest due", "first due"],
             map(_deadline, summary.deadlines),
         )
     _show_held(summary)
