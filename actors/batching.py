@@ -52,6 +52,7 @@ def request_content(turn: Turn, message: Message) -> Data:
         export = turn.export(created.export)
         return turned(created.operation, turn.vaulted.query(export.query).data, export.cursors[-1])
 
+    turn.prefetch([entry.record for entry in created.entries], to_change=False)
     records = ((turn.record(entry.record), entry) for entry in created.entries)
     kept = [
         (record, record.item(entry.item), entry) for record, entry in records if not record.erased
@@ -77,7 +78,9 @@ def _to_read(turn: Turn, record: Record, item: Item) -> Part:
 
 
 def _records(turn: Turn, job: Job, limit: int) -> Iterator[Record]:
-    return map(turn.record, turn.tx.work.alike(job, turn.now, limit))
+    streams = turn.tx.work.alike(job, turn.now, limit)
+    turn.prefetch(streams)
+    return map(turn.record, streams)
 
 
 def _can_be_looked_up(turn: Turn, record: Record) -> bool:

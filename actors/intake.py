@@ -17,6 +17,7 @@ from gisrelay.domain.links import Extractor
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes.form import Form, Part
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.values import Data, Instant, checked_key, guid
 
 MAX_REQUEST_BYTES = 8 * 2**20
@@ -49,6 +50,11 @@ class Submission:
     amends: bool
     due: Instant | None
     files: Mapping[File, bytes]
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """What names its record."""
+        return self.org, self.operation, self.key
 
 
 def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
@@ -85,11 +91,12 @@ def check(
             wanted = (n for n in content.links if not (adopt and n.file))  # adopting sends nothing
             content = replace(content, links=tuple(n for n in wanted if n.stand_in in kept))
 
-        filed = file(ports, layout.name, form, content)
+        ours = form.ours(content) if isinstance(form, Recipe) else None
+        filed = _filed(ports, layout.name, form, content, ours)
         if adopt:
             _check_adoption(ports, recipe, filed)
         amends = any(refers_to(link, layout.name, key) for link in content.links)
-        amends = amends or (isinstance(form, Recipe) and form.ours(content).amends)
+        amends = amends or bool(ours and ours.amends)
     deadline = None if due is None else days.deadline(due, "due")
     return Submission(org, layout.name, key, form, filed, amends, deadline, files.contents)
 
@@ -121,12 +128,16 @@ def _check_adoption(ports: Ports, recipe: Recipe | None, filed: Filed) -> None:
 
 def file(ports: Ports, operation: str, form: Form, content: Content) -> Filed:
     """Validate a request for the content alone, and note what delivery must know of it."""
+    ours = form.ours(content) if isinstance(form, Recipe) else None
+    return _filed(ports, operation, form, content, ours)
+
+
+def _filed(ports: Ports, operation: str, form: Form, content: Content, ours: Row | None) -> Filed:
     recipe = form if isinstance(form, Recipe) else None
-    ours = recipe.ours(content) if recipe else None
     size, lines = 0, 0
     if not content.adopt:
         size, lines = ports.codec.measure(
-            operation, form.request([trial(form, content, _ANY_GUID)])
+            operation, form.request([_trial(content, ours, _ANY_GUID)])
         )
     if size > MAX_REQUEST_BYTES:
         cause = f"makes a request of more than {MAX_REQUEST_BYTES // 2**20} MiB"
@@ -139,7 +150,10 @@ def file(ports: Ports, operation: str, form: Form, content: Content) -> Filed:
 
 def trial(form: Form, content: Content, transport_guid: str) -> Part:
     """An item as it would go without a snapshot: as new, or with a stand-in for the id."""
-    ours = form.ours(content) if isinstance(form, Recipe) else None
+    return _trial(content, form.ours(content) if isinstance(form, Recipe) else None, transport_guid)
+
+
+def _trial(content: Content, ours: Row | None, transport_guid: str) -> Part:
     gis_id = ours and (ours.gis_id or (links.stand_in("its own row") if ours.amends else None))
     return Part(content, gis_id or None, transport_guid)
 

@@ -10,7 +10,6 @@ An import that is about no house has `-` for it.
 """
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,7 +22,7 @@ from gisrelay.domain.journal import STREAM, Anchor
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Scope
 
-_LATEST = 256
+_LATEST = 512
 """Lines are not in the log's exact order, but the newest event is among this many."""
 
 _PLACE = r"([0-9]{1,12}) ([0-9a-f]{64})"
@@ -56,8 +55,8 @@ def note_send(turn: Turn, message: Message, version: int) -> None:
 
 
 def note_end(turn: Turn, message: Message) -> None:
-    """Note that an import is over."""
-    _note(turn, f"ended {message.id}")
+    """Note that an import is over. Losing this line only makes a restore more careful."""
+    turn.after_commit.append(partial(turn.ports.marks.append, f"ended {message.id}", durably=False))
 
 
 def note_restore(turn: Turn, restored: Anchor) -> None:
@@ -67,8 +66,12 @@ def note_restore(turn: Turn, restored: Anchor) -> None:
 
 def is_behind(turn: Turn) -> bool:
     """Whether the log lacks an event that it once had. It may have grown again since."""
-    latest = deque((place for place, _ in _since_last_restore(turn) if place), maxlen=_LATEST)
-    return any(_is_lost(turn, place) for place in latest)
+    for line in reversed(list(turn.ports.marks.lines(last=_LATEST))):
+        if (place := _place(line)) and _is_lost(turn, place):
+            return True
+        if place and place.stream == STREAM:  # what was lost before that has been dealt with
+            break
+    return False
 
 
 def lost_imports(turn: Turn) -> dict[str, LostImport]:

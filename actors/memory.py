@@ -25,6 +25,9 @@ class Memory:
         self._entries: dict[str, Remembered] = {}
         self._weight = 0
 
+    def __contains__(self, stream: object) -> bool:
+        return stream in self._entries
+
     def get(self, stream: str) -> Remembered | None:
         """What is remembered of the stream."""
         return self._entries.get(stream)

@@ -8,8 +8,8 @@ from gisrelay.actors import batching, erasing, exporting, marks, pausing, readin
 from gisrelay.actors.mail import Arrived, Drafted, Finished, Mail, OwnMail, Wake
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call, Header
-from gisrelay.actors.ports.store import Arrival, Kind
-from gisrelay.actors.turn import Turn, writing
+from gisrelay.actors.ports.store import Arrival, Kind, Transaction
+from gisrelay.actors.turn import Turn, follow_up, take_turn
 from gisrelay.domain.errors import SigningError
 from gisrelay.domain.export.pages import Sheet
 from gisrelay.domain.message import decisions
@@ -19,12 +19,14 @@ from gisrelay.domain.message.state import Message, State
 from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.recipes.rows import Holdings
 from gisrelay.domain.record.state import Item
+from gisrelay.domain.replies import Reply
+from gisrelay.domain.signature import Signature
 
 
 class MessageActor:
     """Lives for one call. It keeps only the stream version that it saw, which is the fence.
 
-    Each `receive` is one transaction, and the process may die between any two.
+    Each turn is one transaction, and the process may die between any two.
     """
 
     def __init__(self, ports: Ports, worker: str, message: str) -> None:
@@ -34,48 +36,58 @@ class MessageActor:
         self._version = 0
         self._begun_at = 0.0
         self._poll: bytes | None = None
+        self._woken: tuple[Turn, Call | OwnMail | Finished] | None = None
+
+    def wake_within(self, tx: Transaction) -> None:
+        """Take the first turn in the transaction that leases the message, which saves a commit."""
+        turn = Turn(self._ports, tx)
+        self._woken = (turn, self._wake(turn))
 
     def receive(self, mail: Mail) -> Call | OwnMail | Finished:
+        ports = self._ports
         match mail:
             case Wake():
-                return self._wake()
+                assert self._woken, "the supervisor has seen to that"
+                (turn, effect), self._woken = self._woken, None
+                follow_up(turn)
+                return effect
             case Drafted():
                 return self._sign(mail.request)
             case Answer():
-                return self._store(mail)
+                return take_turn(ports, partial(self._store, mail))
             case Arrived():
-                return self._decide(mail)
+                read = (ports.codec.read(mail.answer), ports.signatures.check(mail.answer.body))
+                return take_turn(ports, partial(self._decide, mail, *read))
             case _:
                 assert_never(mail)
 
-    def _wake(self, signed: bytes | None = None) -> Call | OwnMail | Finished:
-        with writing(self._ports) as turn:
-            if turn.tx.work.holder(self.message) != self._worker:
-                return Finished(self.message)
-            if arrival := turn.tx.work.arrival(self.message):
-                body = turn.tx.vault.get(arrival.reply) if arrival.reply else b""
-                return Arrived(
-                    arrival, Answer(arrival.status, body, arrival.failure, arrival.reason)
-                )
-
-            message = turn.message(self.message)
-            awaited = _awaited(turn, message)
-            if retired := decisions.retirement(message, awaited, turn.now, self._ports.timing):
-                return self._retire(turn, message, retired)
-            return self._begin(turn, message, signed)
+    def _wake(self, turn: Turn, signed: bytes | None = None) -> Call | OwnMail | Finished:
+        if turn.tx.work.holder(self.message) != self._worker:
+            return Finished(self.message)
+        if arrival := turn.tx.work.arrival(self.message):
+            body = turn.tx.vault.get(arrival.reply) if arrival.reply else b""
+            return Arrived(arrival, Answer(arrival.status, body, arrival.failure, arrival.reason))
+        message = turn.message(self.message)
+        awaited = _awaited(turn, message)
+        if retired := decisions.retirement(message, awaited, turn.now, self._ports.timing):
+            return self._retire(turn, message, retired)
+        return self._begin(turn, message, signed)
 
     def _sign(self, request: bytes) -> Call | OwnMail | Finished:
         try:
             signed = self._ports.signatures.sign(request, self._ports.clock.now())
         except SigningError as error:
-            with writing(self._ports) as turn:
-                if turn.tx.work.holder(self.message) == self._worker:
-                    turn.tx.work.release(self.message)
-                    trouble = Paused(Scope(), Cause.SIGNER, Proof.SIGNED_SEND, str(error))
-                    scope = turn.message(self.message).scope
-                    pausing.after_attempt(turn, self.message, scope, Evidence(), trouble)
-            return Finished(self.message)
-        return self._wake(signed)
+            return take_turn(self._ports, partial(self._pause_for_signer, str(error)))
+        return take_turn(self._ports, partial(self._wake, signed=signed))
+
+    def _pause_for_signer(self, cause: str, turn: Turn) -> Finished:
+        if turn.tx.work.holder(self.message) == self._worker:
+            turn.tx.work.release(self.message)
+            trouble = Paused(Scope(), Cause.SIGNER, Proof.SIGNED_SEND, cause)
+            pausing.after_attempt(
+                turn, self.message, turn.message(self.message).scope, Evidence(), trouble
+            )
+        return Finished(self.message)
 
     def _begin(self, turn: Turn, message: Message, signed: bytes | None) -> Call | Drafted:
         codec, created = self._ports.codec, message.created
@@ -106,61 +118,57 @@ class MessageActor:
         pausing.after_retirement(turn, message)
         return Finished(message.id, message.created)
 
-    def _store(self, answer: Answer) -> Arrived | Finished:
-        with writing(self._ports) as turn:
-            tx = turn.tx
-            # Another worker has taken over. It counts our attempt as one that may have arrived.
-            if tx.log.version(self.message) != self._version or tx.work.arrival(self.message):
-                return Finished(self.message)
-            ref = tx.vault.put(self.message, Kind.REPLY, answer.body) if answer.body else None
-            poll = tx.vault.put(self.message, Kind.REQUEST, self._poll) if self._poll else None
-            arrival = Arrival(
-                self._version,
-                self._begun_at,
-                answer.status,
-                answer.failure,
-                answer.reason,
-                ref,
-                poll,
-            )
-            tx.work.put_arrival(self.message, arrival)
-            return Arrived(arrival, answer)
+    def _store(self, answer: Answer, turn: Turn) -> Arrived | Finished:
+        tx = turn.tx
+        # Another worker has taken over. It counts our attempt as one that may have arrived.
+        if tx.log.version(self.message) != self._version or tx.work.arrival(self.message):
+            return Finished(self.message)
+        ref = tx.vault.put(self.message, Kind.REPLY, answer.body) if answer.body else None
+        poll = tx.vault.put(self.message, Kind.REQUEST, self._poll) if self._poll else None
+        arrival = Arrival(
+            self._version,
+            self._begun_at,
+            answer.status,
+            answer.failure,
+            answer.reason,
+            ref,
+            poll,
+        )
+        tx.work.put_arrival(self.message, arrival)
+        return Arrived(arrival, answer)
 
-    def _decide(self, mail: Arrived) -> Finished:
+    def _decide(self, mail: Arrived, reply: Reply, signature: Signature, turn: Turn) -> Finished:
         arrival = mail.arrival
-        reply = self._ports.codec.read(mail.answer)
-        signature = self._ports.signatures.check(mail.answer.body)
-        with writing(self._ports) as turn:
-            before = turn.message(self.message)
-            if before.version != arrival.version:
-                return Finished(self.message)
-            decision = decisions.on_reply(
-                before,
-                reply,
-                ref=arrival.reply,
-                poll=arrival.poll,
-                signature=signature,
-                begun_at=arrival.begun_at,
-                read=_reader(turn, before),
-                timing=self._ports.timing,
-            )
-            turn.tx.work.release(self.message)
-            message = turn.change_message(before, decision.events)
-            items = _carry_over(turn, message, decision)
-            pausing.after_call(turn, message, decision, arrival.begun_at)
-            if decision.judgements:
-                marks.note_end(turn, message)
-            if arrival.reply:
-                erasing.screen(turn, message, arrival.reply, mail.answer.body)
-            return Finished(
-                message.id,
-                message.created,
-                first_send=before.arrived_at is None and message.arrived_at is not None,
-                in_progress=message.state in (State.SENDING, State.POLLING),
-                items=items,
-                answered=decision.miss is None,
-                miss=decision.miss,
-            )
+        before = turn.message(self.message)
+        if before.version != arrival.version:
+            return Finished(self.message)
+        decision = decisions.on_reply(
+            before,
+            reply,
+            ref=arrival.reply,
+            poll=arrival.poll,
+            signature=signature,
+            begun_at=arrival.begun_at,
+            read=_reader(turn, before),
+            timing=self._ports.timing,
+        )
+        turn.tx.work.release(self.message)
+        message = turn.change_message(before, decision.events)
+        items = _carry_over(turn, message, decision)
+        pausing.after_call(turn, message, decision, arrival.begun_at)
+        if decision.judgements:
+            marks.note_end(turn, message)
+        if arrival.reply:
+            erasing.screen(turn, message, arrival.reply, mail.answer.body)
+        return Finished(
+            message.id,
+            message.created,
+            first_send=before.arrived_at is None and message.arrived_at is not None,
+            in_progress=message.state in (State.SENDING, State.POLLING),
+            items=items,
+            answered=decision.miss is None,
+            miss=decision.miss,
+        )
 
 
 def _request(turn: Turn, message: Message) -> bytes:

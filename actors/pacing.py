@@ -4,28 +4,32 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
+from gisrelay.actors.turn import Turn
 from gisrelay.domain.values import Instant
 
 
 class RateLimit:
-    """Spreads calls evenly, so that no minute holds more than `per_minute` of them."""
+    """Spreads all workers' calls evenly, so that no minute holds more than `per_minute` of them."""
 
     def __init__(self, per_minute: float) -> None:
         # A tenth of a second's worth may go at once: timers are not precise enough for less.
         burst = max(1, int(per_minute / 600))
         self._gap_seconds = 60 / (per_minute - burst + 1)
         self._slack_seconds = (burst - 1) * self._gap_seconds
-        self._booked_until = float("-inf")
+        self._stored = self._booked_until = 0.0
 
-    def free_at(self, now: Instant) -> Instant:
+    def free_at(self, turn: Turn) -> Instant:
         """When the next call may begin."""
+        if (stored := turn.tx.workers.booked_until()) != self._stored:
+            self._stored = self._booked_until = stored
         # Never further off than one gap, even if the clock was set back.
-        self._booked_until = min(self._booked_until, now + self._slack_seconds + self._gap_seconds)
-        return max(now, self._booked_until - self._slack_seconds)
+        latest = turn.now + self._slack_seconds + self._gap_seconds
+        self._booked_until = min(self._booked_until, latest)
+        return max(turn.now, self._booked_until - self._slack_seconds)
 
-    def spend(self, now: Instant) -> None:
-        """Count a call."""
-        self._booked_until = max(self._booked_until, now) + self._gap_seconds
+    def spend(self, turn: Turn) -> None:
+        """Count a call that `free_at` has allowed."""
+        turn.tx.workers.book(max(self._booked_until, turn.now) + self._gap_seconds)
 
 
 class Rota:
@@ -52,10 +56,14 @@ class Rota:
         """The messages that have an actor."""
         return list(self._org_of)
 
+    @property
+    def free(self) -> int:
+        """How many places are not taken."""
+        return self._places - len(self._org_of)
+
     def queue(self, orgs: Iterable[str]) -> list[list[str]]:
         """The organisations that may have a place now: best claim first, equal claims together."""
-        free = self._places - len(self._org_of)
-        held = Counter(self._org_of.values())
+        free, held = self.free, Counter(self._org_of.values())
         # The last place is kept for a newcomer, or one organisation's hung calls delay all.
         admitted = [org for org in orgs if free > (1 if held[org] else 0)]
 

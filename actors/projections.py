@@ -21,7 +21,7 @@ from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.message.state import Message, State, due_at
 from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.record.state import Item, Record, need
+from gisrelay.domain.record.state import IN_DOUBT, Item, Record, need
 from gisrelay.domain.timing import Timing, step
 from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.state import Upload
@@ -130,6 +130,11 @@ def standing(record: Record, key: str, item: Item) -> Standing:
         blocked=blocker is not None,
         ids=(settled and settled.ids) or record.ids,
         due=None if is_done else record.due,
+        since=item.changed_at
+        if settled
+        else item.doubted_at
+        if item.phase in IN_DOUBT
+        else item.submitted_at,
     )
 
 
@@ -153,11 +158,19 @@ class Projector:
         self._vaulted = vaulted
         self._timing = timing
 
-    def record(self, record: Record, *, with_claims: bool = True) -> None:
-        """Bring a record's rows up to date."""
+    def record(
+        self, record: Record, before: Record | None = None, *, with_claims: bool = True
+    ) -> None:
+        """Bring a record's rows up to date. It has none yet unless there was a `before`."""
         records = self._tx.records
+        was, status = before and before.shown.status, None if record.erased else record.shown.status
+        for counted, change in ((was, -1), (status, 1)):
+            if counted and was is not status:
+                records.tally(record.org, record.operation, counted, change)
         if record.erased:
             records.remove(record.id)
+            for owed in self._tx.handlers.owed_for([record.id]):
+                self._tx.handlers.clear(owed)
         else:
             records.put(standing(record, self._vaulted.text(record.key), record.shown))
         self._schedule(record.id, record_job(record, self._vaulted.filed, self._timing))

@@ -34,6 +34,7 @@ def requeue_stale(turn: Turn, message: Message) -> None:
 
 def waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]:
     """The items that still depend on a message, each with its place in it."""
+    turn.prefetch([entry.record for entry in message.created.entries])
     for position, entry in enumerate(message.created.entries):
         record = turn.record(entry.record)
         if record.awaits(entry.item, message.id):

@@ -1,6 +1,6 @@
 """Stores the checked records that say something new."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from gisrelay.actors import uploading
@@ -29,22 +29,15 @@ class Receipt:
 def store(turn: Turn, submission: Submission) -> Receipt:
     """Store a submission. Raises `InvalidRecordError` before writing anything."""
     org, operation, filed = submission.org, submission.operation, submission.filed
-    known = turn.tx.records.find(org, operation, submission.key)
-    record = turn.record(known) if known else None
+    record = _record(turn, submission)
     due = submission.due or turn.tx.incoming.due_of(org, filed.identity.gis_id)
-    if record:
-        latest = record.items[-1]
-        if decisions.is_repeat(
-            record, turn.vaulted.content(latest.submitted.content), filed.content
-        ):
-            if record.current and due not in (None, record.due):
-                turn.change_record(record.id, record, [Rescheduled(due)])
-            return Receipt(record.id, latest.number, new=False)
-        with blaming(submission.form):
-            _check_change(turn, record, submission)
+    if record and _is_repeat(turn, record, submission):
+        if record.current and due not in (None, record.due):
+            turn.change_record(record.id, record, [Rescheduled(due)])
+        return Receipt(record.id, record.items[-1].number, new=False)
 
-    refuse_early_rivals(turn, org, operation, record, filed)
-    stream = known or turn.ports.ids.guid()
+    _refuse_conflicts(turn, record, submission)
+    stream = record.id if record else turn.ports.ids.guid()
     recipe = submission.form if isinstance(submission.form, Recipe) else None
     files = [link.file for link in filed.content.links if link.file]
     submitted = Submitted(
@@ -66,6 +59,39 @@ def store(turn: Turn, submission: Submission) -> Receipt:
     )
     turn.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)
+
+
+def foresee(turn: Turn, submission: Submission) -> None:
+    """Raise the `InvalidRecordError` that storing it now would, and write nothing."""
+    record = _record(turn, submission)
+    if not (record and _is_repeat(turn, record, submission)):
+        _refuse_conflicts(turn, record, submission)
+
+
+def prefetch(turn: Turn, submissions: Sequence[Submission]) -> None:
+    """Read at once what storing those will ask for."""
+    known = turn.tx.records.find_all([each.place for each in submissions])
+    turn.prefetch(known, to_change=False)
+    if len(known) < len(submissions):
+        identities = (each.filed.identity for each in submissions)
+        turn.tx.records.prefetch_claims([claim for row in identities for claim in row_claims(row)])
+
+
+def _record(turn: Turn, submission: Submission) -> Record | None:
+    stream = turn.tx.records.find(*submission.place)
+    return turn.record(stream) if stream else None
+
+
+def _is_repeat(turn: Turn, record: Record, submission: Submission) -> bool:
+    latest = turn.vaulted.content(record.items[-1].submitted.content)
+    return decisions.is_repeat(record, latest, submission.filed.content)
+
+
+def _refuse_conflicts(turn: Turn, record: Record | None, submission: Submission) -> None:
+    if record:
+        with blaming(submission.form):
+            _check_change(turn, record, submission)
+    refuse_early_rivals(turn, submission.org, submission.operation, record, submission.filed)
 
 
 def refuse_early_rivals(

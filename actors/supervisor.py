@@ -1,17 +1,19 @@
 """The supervisor's behaviour: start actors for due work, and see to those that fail."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gisrelay.actors import exporting, parking, pausing, receiving, restoring
+from gisrelay.actors import exporting, parking, pausing, posting, presence, receiving, restoring
 from gisrelay.actors.dispatch import Dispatch
+from gisrelay.actors.handling import Handling
 from gisrelay.actors.housekeeping import Housekeeper
 from gisrelay.actors.mail import Behaviour, Failed, Finished
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
 from gisrelay.actors.ports.store import Urgency
 from gisrelay.actors.tally import Tally
-from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.turn import Turn, reading, take_turn, writing
 from gisrelay.domain import outage
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.organisation import Paused
@@ -20,6 +22,7 @@ from gisrelay.domain.values import Instant
 logger = logging.getLogger("gisrelay")
 
 LOG_EVERY_SECONDS = 10.0
+SHORT_REST_SECONDS = 0.02
 STORAGE_REST_SECONDS = 1.0
 STORAGE_PATIENCE_SECONDS = 15.0
 """A run until idle ends with the database's error after this long. Any other keeps trying."""
@@ -40,6 +43,7 @@ class Plan:
     actors: tuple[Behaviour, ...] = ()
     wake_at: Instant | None = None
     idle: bool = False
+    handlers: tuple[Behaviour, ...] = ()
 
 
 class Supervisor:
@@ -53,11 +57,14 @@ class Supervisor:
     ) -> None:
         self._ports = ports
         self._focus = focus
+        self._takes_post = ports.store.has_outbox and not focus
         self._rounds_at = {} if focus else dict.fromkeys(ports.subscriptions, float("-inf"))
         self._until_idle = until_idle
         self._worker = ports.ids.guid()
         self._rota = Rota(limits.connections)
         self._rate = RateLimit(limits.requests_per_minute)
+        self._handling = Handling(ports, self._worker, enabled=not focus)
+        self._expects_work = False
         self._tally = Tally()
         self._housekeeper = Housekeeper(ports)
         self._checked_for_restore = False
@@ -74,9 +81,17 @@ class Supervisor:
         """The messages that have an actor."""
         return self._rota.live
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether any actor is live, a handler's too."""
+        return bool(self._rota.live or self._handling.live)
+
     def receive(self, mail: Finished | Failed) -> None:
         """Take an actor's last word. What it calls for is written by the next `tick`."""
         now = self._ports.clock.now()
+        if mail.message in self._handling.live:
+            self._handling.receive(mail)
+            return
         self._rota.leave(mail.message)
         if isinstance(mail, Failed):
             self._failed.append(mail)
@@ -109,29 +124,43 @@ class Supervisor:
                 self._checked_for_restore = True
             plan = self._plan()
             # Not beside new actors: should it fail, their plan would be lost with it.
-            if not (plan.actors or self._focus) and self._housekeeper.work(finishing=plan.idle):
+            if not (plan.actors or plan.handlers or self._focus) and self._housekeeper.work(
+                finishing=plan.idle
+            ):
                 return replace(plan, wake_at=now, idle=False)
             return plan
         except StorageError as error:
             return self._rest(error, now)
 
+    def beat(self, place: str, *, running: bool = True) -> None:
+        """Say that this worker is alive, or has stopped. One that runs a single export is none."""
+        if not self._focus:
+            take_turn(
+                self._ports, lambda turn: presence.note(turn, self._worker, place, running=running)
+            )
+
     def close(self) -> None:
         """Log the last counts, seal, and leave no lease for the next worker to wait out."""
         self._tally.log()
-        if abandoned := [*self.live, *(failed.message for failed in self._failed)]:
+        abandoned = [*self.live, *(failed.message for failed in self._failed)]
+        if abandoned or self._handling.live:
             with writing(self._ports) as turn:
                 turn.tx.work.renew(abandoned, self._worker, turn.now)
+                self._handling.renew(turn, turn.now)
         self._housekeeper.close()
 
     def _plan(self) -> Plan:
+        # Looking first keeps an idle worker out of the writers' way. A busy one need not.
+        if self._expects_work and self._rota.free:
+            return self._act(has_looked=False)
         with reading(self._ports) as turn:
             self._advance_horizon(turn)
             search = Dispatch(turn, self._rota, self._horizon, self._focus)
-            has_due = search.next_job(list(turn.tx.work.orgs())) is not None
-            call_at = self._rate.free_at(turn.now)
-            if not self._has_chores(turn) and not (has_due and call_at <= turn.now):
-                return self._wait(turn, call_at if has_due else None)
-        return self._act()
+            orgs = list(turn.tx.work.orgs(turn.now)) if self._rota.free else []
+            call_at = self._rate.free_at(turn) if search.next_job(orgs) else None
+            if not self._has_chores(turn) and (call_at is None or call_at > turn.now):
+                return self._wait(turn, call_at)
+        return self._act(has_looked=True)
 
     def _advance_horizon(self, turn: Turn) -> None:
         # With nothing pressing left, rechecks that keep falling due must not hold the run open.
@@ -139,9 +168,11 @@ class Supervisor:
             self._horizon = turn.now
 
     def _has_chores(self, turn: Turn) -> bool:
-        renewal_due = self.live and turn.now >= self._renewal_at()
+        renewal_due = self.is_busy and self._is_renewal_due(turn.now)
         is_due = self._failed or self._outage or renewal_due or self._due_rounds(turn)
-        return bool(is_due or pausing.pointless(turn))
+        has_outcomes = any(at <= turn.now for _, at in self._handling.due_times(turn))
+        has_post = self._takes_post and turn.tx.outbox.has_waiting()
+        return bool(is_due or has_outcomes or has_post or pausing.pointless(turn))
 
     def _has_unpaused(self, turn: Turn, urgency: Urgency) -> bool:
         only = exporting.next_subject(turn, self._focus) if self._focus else None
@@ -159,30 +190,44 @@ class Supervisor:
         return self._renewed_at + self._ports.timing.lease / 3
 
     def _wait(self, turn: Turn, call_at: Instant | None) -> Plan:
-        work = turn.tx.work
-        times = [call_at, work.next_change(turn.now), self._renewal_at() if self.live else None]
+        owed = [at for _, at in self._handling.due_times(turn)]
+        times = [call_at, *owed, self._renewal_at() if self.is_busy else None]
+        times += [turn.tx.work.next_change(turn.now)] if self._rota.free else []
         times += [] if self._until_idle else self._rounds_at.values()
-        busy = self.live or call_at is not None
+        busy = self.is_busy or owed or call_at is not None
         idle = self._until_idle and not busy and not self._has_unpaused(turn, Urgency.FOLLOW_UP)
         return Plan(wake_at=min((at for at in times if at is not None), default=None), idle=idle)
 
-    def _act(self) -> Plan:
-        # On a copy, so that a failed commit takes neither a place nor anyone's turn.
-        rota = self._rota.copy()
-        with writing(self._ports) as turn:
-            self._do_chores(turn)
-            dispatch = Dispatch(turn, rota, self._horizon, self._focus)
-            dispatch.fill(self._worker, self._rate)
-
-        self._rota = rota
-        self._failed, self._outage, self._renewed_at = [], None, turn.now
+    def _act(self, *, has_looked: bool) -> Plan:
+        self._expects_work = False
+        dispatch, handlers, has_posted = take_turn(self._ports, self._start_work)
+        now = dispatch.turn.now
+        # Only now, so that a failed commit takes neither a place nor anyone's turn.
+        self._rota, self._expects_work = dispatch.rota, bool(dispatch.started)
+        self._handling.live.update(actor.message for actor in handlers)
+        self._failed, self._outage = [], None
+        self._renewed_at = now if self._is_renewal_due(now) else self._renewed_at
         for created in dispatch.created:
-            self._tally.created(created, turn.now)
-        return Plan(tuple(dispatch.started), wake_at=turn.now)
+            self._tally.created(created, now)
+        # With every place taken, the next news is an actor's. A job that we saw and could not
+        # take is another worker's by now, or someone has locked its row.
+        is_in_vain = has_looked and not (dispatch.has_worked or handlers)
+        may_rest = not has_posted and (is_in_vain or not self._rota.free)
+        wake_at = now + (SHORT_REST_SECONDS if may_rest else 0)
+        return Plan(tuple(dispatch.started), wake_at, handlers=tuple(handlers))
 
-    def _do_chores(self, turn: Turn) -> None:
-        work = turn.tx.work
-        work.renew(self.live, self._worker, turn.now + self._ports.timing.lease)
+    def _start_work(self, turn: Turn) -> tuple[Dispatch, Sequence[Behaviour], bool]:
+        has_posted = self._do_chores(turn)
+        self._advance_horizon(turn)
+        dispatch = Dispatch(turn, self._rota.copy(), self._horizon, self._focus)
+        dispatch.fill(self._worker, self._rate)
+        return dispatch, self._handling.start(turn), has_posted
+
+    def _do_chores(self, turn: Turn) -> bool:
+        work, lease = turn.tx.work, self._ports.timing.lease
+        if self._is_renewal_due(turn.now):
+            work.renew(self.live, self._worker, turn.now + lease)
+            self._handling.renew(turn, turn.now + lease)
         for failed in self._failed:
             if work.holder(failed.message) == self._worker:
                 parking.set_back(turn, failed.message, failed.error)
@@ -192,6 +237,10 @@ class Supervisor:
             receiving.order_round(turn, wanted)
         if self._outage:
             pausing.announce(turn, self._outage)
+        return self._takes_post and posting.take_in(turn)
+
+    def _is_renewal_due(self, now: Instant) -> bool:
+        return not self._renewed_at <= now < self._renewal_at()  # the clock may be set back
 
     def _rest(self, error: StorageError, now: Instant) -> Plan:
         if self._storage_failing_since is None:

@@ -1,6 +1,8 @@
 """Runs the supervisor and its actors on pykka's threads, in real time."""
 
 import logging
+import os
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +14,7 @@ import pykka
 from gisrelay.actors.mail import Behaviour, Failed, Finished, Mail, Wake
 from gisrelay.actors.ports import Clock
 from gisrelay.actors.ports.gateway import Call, Transport
+from gisrelay.actors.presence import BEAT_EVERY_SECONDS
 from gisrelay.actors.supervisor import Plan, Supervisor
 from gisrelay.domain.errors import RelayError, StorageError
 
@@ -22,6 +25,10 @@ LOOK_EVERY_SECONDS = 0.25
 
 DRAIN_SECONDS = 2.0
 """On stopping, calls get this long to end, and this long again once broken off."""
+
+
+STOP_SECONDS = 10.0
+"""The longest that stopping is waited for."""
 
 
 class _MessageShell(pykka.ThreadingActor):
@@ -62,7 +69,7 @@ class _Tick:
 
 @dataclass(frozen=True, slots=True)
 class _Census:
-    """Asks how many actors are live."""
+    """Asks whether any actor is live."""
 
 
 class _SupervisorShell(pykka.ThreadingActor):
@@ -75,13 +82,19 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._behaviour = behaviour
         self._transport = transport
         self._wake = wake
+        self._place = f"{socket.gethostname()}:{os.getpid()}"
+        self._beat_at = 0.0
 
-    def on_receive(self, message: _Tick | _Census | Finished | Failed) -> Plan | int | None:
+    def on_receive(self, message: _Tick | _Census | Finished | Failed) -> Plan | bool | None:
         if isinstance(message, _Census):
-            return len(self._behaviour.live)
+            return self._behaviour.is_busy
         if isinstance(message, _Tick):
+            if time.monotonic() >= self._beat_at:
+                self._beat_at = time.monotonic() + BEAT_EVERY_SECONDS
+                with suppress(StorageError):  # which the tick meets too, and reports
+                    self._behaviour.beat(self._place)
             plan = self._behaviour.tick()
-            for actor in plan.actors:
+            for actor in (*plan.actors, *plan.handlers):
                 _MessageShell.start(actor, self._transport, self.actor_ref).tell(Wake())
             return plan
         self._behaviour.receive(message)
@@ -91,6 +104,7 @@ class _SupervisorShell(pykka.ThreadingActor):
     def on_stop(self) -> None:
         with suppress(StorageError):  # the leases then run out by themselves
             self._behaviour.close()
+            self._behaviour.beat(self._place, running=False)
 
 
 class Worker:
@@ -122,7 +136,8 @@ class Worker:
         """Start nothing more, and wait for the actors to finish or be broken off."""
         self._stopping = True
         self.wake()
-        self.wait()
+        if not self.wait(STOP_SECONDS):
+            logger.warning("the database holds the worker up; it ends by itself once that answers")
 
     def _run(self) -> None:
         try:

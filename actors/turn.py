@@ -1,7 +1,7 @@
 """A turn: restore aggregates from the log, then commit their events and derived rows as one."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
@@ -36,6 +36,7 @@ from gisrelay.domain.upload.state import Upload
 
 logger = logging.getLogger("gisrelay")
 
+_Result = TypeVar("_Result")
 _Aggregate = TypeVar("_Aggregate", bound=State)
 
 _CLAIMING = (Submitted, Linked, Checked, Settled, Erased)
@@ -52,6 +53,12 @@ class Turn:
         self.tables = Projector(tx, self.vaulted, ports.timing)
         self.announcements: list[pauses.Event] = []
         self.after_commit: list[Callable[[], None]] = []
+
+    def prefetch(self, records: Collection[str], *, to_change: bool = True) -> None:
+        """Read many records in a few statements, where one by one would take a few each."""
+        self.tx.prefetch(records, but_known=self.ports.memory)
+        if to_change:
+            self.tx.prefetch_rows(records)
 
     def record(self, stream: str) -> Record:
         """Restore a record."""
@@ -84,6 +91,8 @@ class Turn:
         """Restore a stream of any kind."""
         state: State | None = None
         known = self.ports.memory.get(stream)
+        if known and known.digest == self.tx.log.head(stream).digest:
+            return cast(State, known.state)
         events = self.tx.log.read(stream, known.state.version) if known else ()
         if known and events and events[0].digest == known.digest:
             state, events = known.state, events[1:]
@@ -102,6 +111,8 @@ class Turn:
 
     def digest(self, stream: str, version: int) -> str | None:
         """The hash of an event, if the log has one in that place."""
+        if (head := self.tx.log.head(stream)).version == version and head.digest:
+            return head.digest
         return next((each.digest for each in self.tx.log.read(stream, version)), None)
 
     def change_journal(self, event: seals.Event) -> Journal:
@@ -113,7 +124,9 @@ class Turn:
     ) -> Record:
         """Add events to a record, which is None before its first."""
         after = self._append(stream, record, events)
-        self.tables.record(after, with_claims=any(isinstance(each, _CLAIMING) for each in events))
+        self.tables.record(
+            after, record, with_claims=any(isinstance(each, _CLAIMING) for each in events)
+        )
         if settled := [event for event in events if isinstance(event, Settled)]:
             for event in settled:
                 self.tx.records.add_settlement(stream, event)
@@ -216,6 +229,23 @@ def writing(ports: Ports) -> Iterator[Turn]:
     with ports.store.write() as tx:
         turn = Turn(ports, tx)
         yield turn
+    follow_up(turn)
+
+
+def take_turn(ports: Ports, work: Callable[[Turn], _Result]) -> _Result:
+    """Likewise, in a commit that other turns may share. The work may run on another's thread."""
+
+    def within(tx: Transaction) -> tuple[Turn, _Result]:
+        turn = Turn(ports, tx)
+        return turn, work(turn)
+
+    turn, result = ports.store.run(within)
+    follow_up(turn)
+    return result
+
+
+def follow_up(turn: Turn) -> None:
+    """What is to follow the turn's commit."""
     for effect in turn.after_commit:
         effect()
     for event in turn.announcements:

@@ -1,6 +1,8 @@
 """Lines kept outside the database."""
 
+import errno
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,24 +17,25 @@ class FileNotebook:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def append(self, line: str) -> None:
+    def append(self, line: str, *, durably: bool = True) -> None:
         with self._opened() as file:
-            is_new = not file.tell()
-            file.seek(max(file.tell() - 1, 0))
             # A crash may have cut the last line short, which must not spoil this one.
-            start = b"" if is_new or file.read(1) == b"\n" else b"\n"
-            file.write(start + line.encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+            file.seek(max(file.tell() - 1, 0))
+            is_whole = file.read(1) in (b"", b"\n")
+            content = (b"" if is_whole else b"\n") + line.encode() + b"\n"
+            if file.write(content) != len(content):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if durably:
+                os.fsync(file.fileno())
 
     def check(self) -> None:
         with self._opened():
             return
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, *, last: int | None = None) -> Iterator[str]:
         try:
             with self._path.open(encoding="utf-8-sig", errors="replace") as file:
-                yield from filter(None, map(str.strip, file))
+                yield from filter(None, map(str.strip, deque(file, last) if last else file))
         except FileNotFoundError:
             return
         except OSError as error:
@@ -41,7 +44,7 @@ class FileNotebook:
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
         try:
-            with self._path.open("ab+") as file:
+            with self._path.open("ab+", buffering=0) as file:
                 yield file
         except OSError as error:
             raise StorageError(f"{self._path} cannot be written to: {error.strerror}") from error
@@ -53,11 +56,11 @@ class MemoryNotebook:
     def __init__(self) -> None:
         self._lines: list[str] = []
 
-    def append(self, line: str) -> None:
+    def append(self, line: str, *, durably: bool = True) -> None:  # noqa: ARG002
         self._lines.append(line)
 
     def check(self) -> None:
         """Memory is always there."""
 
-    def lines(self) -> Iterator[str]:
-        return iter(self._lines)
+    def lines(self, *, last: int | None = None) -> Iterator[str]:
+        return iter(self._lines[-last:] if last else self._lines)

@@ -1,17 +1,7 @@
-"""Real time and real randomness."""
+"""Real randomness."""
 
 import secrets
-import time
 import uuid
-
-from gisrelay.domain.values import Instant
-
-
-class SystemClock:
-    """The wall clock, since due times must outlive the process."""
-
-    def now(self) -> Instant:
-        return time.time()
 
 
 class RandomIds:

@@ -59,7 +59,7 @@ class BenchGis(FakeGis):
 
     def reset(self, *, lean: bool, latency_seconds: float) -> None:
         self.lean, self.latency_seconds = lean, latency_seconds
-        self.calls: Counter[str] = Counter()
+        self.seen: Counter[str] = Counter()
         self.first_call_at: float | None = None
         self.numbers: Counter[tuple[str, str]] = Counter()
         self._acked: dict[tuple[str, str], str] = {}
@@ -68,7 +68,7 @@ class BenchGis(FakeGis):
     def handle(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Response:
         operation = headers.get("soapaction", "").strip('"').removeprefix("urn:")
         with self.lock:
-            self.calls[operation] += 1
+            self.seen[operation] += 1
             self.first_call_at = self.first_call_at or time.time()
         if self.latency_seconds:
             time.sleep(self.latency_seconds)
@@ -119,7 +119,7 @@ class Stand:
 
     def calls(self) -> dict[str, int]:
         with self._gis.lock:
-            return dict(self._gis.calls)
+            return dict(self._gis.seen)
 
     def first_call_at(self) -> float | None:
         return self._gis.first_call_at

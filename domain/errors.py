@@ -29,6 +29,10 @@ class StorageError(RelayError):
     """The database refused: locked, full, damaged or of a newer format."""
 
 
+class ClosedError(StorageError):
+    """The relay has been closed."""
+
+
 class NotFoundError(RelayError):
     """No such record, message or operation."""
 

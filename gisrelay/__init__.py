@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gisrelay.domain.record.events import Basis, Status
     from gisrelay.domain.values import GisError
     from gisrelay.exports import Export
+    from gisrelay.health import Health
     from gisrelay.history import HistoryEvent
     from gisrelay.incoming import Incoming
     from gisrelay.relay import Organisation, Relay
@@ -38,6 +39,7 @@ __all__ = [
     "DownloadError",
     "Export",
     "GisError",
+    "Health",
     "HistoryEvent",
     "Incoming",
     "IncompleteExportError",
@@ -73,6 +75,7 @@ _MODULES = (
     "actions",
     "exports",
     "incoming",
+    "health",
     "history",
     "reports",
     "submitting",

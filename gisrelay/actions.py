@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Unpack
 
-from gisrelay.actors import erasing, operating, stands
+from gisrelay.actors import erasing, operating, posting, stands, unparking
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn, reading, writing
@@ -52,18 +52,13 @@ class Operator:
     def retry(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Submit what was rejected or cancelled again; recheck what is unknown; unpark.
 
-        The key may also be the MessageGUID of a parked message.
+        The key may also be the `subject` of whatever is parked.
         """
-        with writing(self._ports) as turn:
-            unparked = operating.unpark_message(turn, str(key).lower())
-        if unparked:
-            self._changed()
-            return Actions([Acted(unparked.org, str(key))])
-        return self._act(operating.retry, key, where)
+        return self._on_parked(unparking.unpark, key) or self._act(operating.retry, key, where)
 
     def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Cancel what is pending and not yet in a message."""
-        return self._act(operating.cancel, key, where)
+        """Cancel what is pending and not yet in a message, or a refused row of the outbox."""
+        return self._on_parked(unparking.drop, key) or self._act(operating.cancel, key, where)
 
     def resend(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Send what is unknown in a new message. If the old one lands too, GIS holds both."""
@@ -100,6 +95,9 @@ class Operator:
                     check_erasable(record)
                     erasable.append(record)
             if erasable:
+                posting.forget_refused(
+                    turn, {(each.org, each.operation, each.key) for each in chosen}
+                )
                 erasing.erase(turn, erasable, self._note)
         erasing.finish(self._ports)
         return _unless_refused(key, actions)
@@ -133,6 +131,14 @@ class Operator:
             org = erasing.erase_incoming(turn, gis_id.strip().lower(), wanted.org, self._note)
         erasing.finish(self._ports)
         return Actions([Acted(org, gis_id)]) if org else None
+
+    def _on_parked(
+        self, action: Callable[[Turn, str], list[str]], key: str | None
+    ) -> Actions | None:
+        with writing(self._ports) as turn:
+            orgs = action(turn, str(key))
+        self._changed()
+        return Actions([Acted(org, str(key)) for org in orgs]) if orgs else None
 
     def _act(
         self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where

@@ -101,17 +101,19 @@ def _schemas(settings: Settings) -> Iterator[Check]:
 
 def _database(settings: Settings) -> Iterator[Check]:
     database = Path(settings.database)
-    for folder in {database.parent, Path(settings.audit.folder or database.parent)}:
+    home = None if settings.is_on_postgres else database.parent
+    for folder in filter(None, [home, settings.audit.folder]):
         if not os.access(folder, os.W_OK):
             raise RelayError(f"the folder {folder} is missing, or cannot be written to")
-    if not database.exists():
-        yield Check("database", Verdict.OK, f"{database} will be made when it is first used")
+    if not wiring.exists(settings):
+        shown = database if home else wiring.database(settings)
+        yield Check("database", Verdict.OK, f"the tables in {shown} will be made when first used")
         return
-    with wiring.assemble(settings, database, read_only=True) as relay:
+    with wiring.assemble(settings, read_only=True) as relay:
         with reading(relay.ports) as turn:
             stands.refuse_another(turn)
         summary = relay.summary()
-    yield Check("database", Verdict.OK, str(database))
+    yield Check("database", Verdict.OK, str(wiring.database(settings, read_only=True)))
     for paused in summary.paused:
         yield Check("database", Verdict.WARNING, f"paused {paused}", "See `gisrelay status`.")
 
@@ -152,7 +154,10 @@ def _certificates(settings: Settings) -> Iterator[Check]:
 
 
 def _connection(settings: Settings) -> Iterator[Check]:
-    with wiring.assemble(settings, None) as relay, closing(wiring.transport(settings)) as way:
+    with (
+        wiring.assemble(settings, in_memory=True) as relay,
+        closing(wiring.transport(settings)) as way,
+    ):
         ports, codec = relay.ports, relay.ports.codec
         query = codec.normalised(_PROBE, (), _PROBE_QUERY, "query")
         request = codec.request(_PROBE, header := _header(ports), query)

@@ -1,15 +1,16 @@
 """The relay: what a host application holds."""
 
+import asyncio
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, closing
 from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Self, TypeVar, Unpack
 
-from gisrelay import downloads, exports, history, incoming, reports, submitting
+from gisrelay import downloads, exports, history, incoming, notifying, outbox, reports, submitting
 from gisrelay.actions import Operator
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Transport
@@ -20,32 +21,46 @@ from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
 from gisrelay.domain.values import guid
 from gisrelay.exports import Export
 from gisrelay.finding import find
+from gisrelay.health import Health, health
 from gisrelay.history import HistoryEvent
 from gisrelay.incoming import Incoming
+from gisrelay.metrics import CallMetrics, Metrics
+from gisrelay.outbox import HostConnection
 from gisrelay.reports import Outcome, Summary
 from gisrelay.running import Running, StartWorker
 from gisrelay.selecting import Where, instant, selection
-from gisrelay.submitting import Item, Submissions
+from gisrelay.submitting import Item, Refusal, Submissions
+
+_Handler = TypeVar("_Handler", bound=Callable[[Outcome], object])
 
 
 class Relay:
     """One database and its way to GIS. Get one from `gisrelay.connect`; threads may share it."""
 
     def __init__(
-        self, ports: Ports, start_worker: StartWorker, connect: Callable[[], Transport]
+        self,
+        ports: Ports,
+        start_worker: StartWorker,
+        connect: Callable[[], Transport],
+        calls: CallMetrics,
     ) -> None:
         self.ports = ports
+        self.metrics = Metrics(ports, calls)
         self._connect = connect
         self._start_worker = start_worker
-        self._worker: Running | None = None
+        self._workers: dict[int, Running] = {}
         self._starting = threading.Lock()
-        self._pid = os.getpid()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def _worker(self) -> Running | None:
+        # After a fork, the parent's threads look alive but exist only in the parent.
+        return self._workers.get(os.getpid())
 
     def org(self, org_ppa_guid: object) -> "Organisation":
         """The organisation that GIS knows by this orgPPAGUID."""
@@ -71,6 +86,34 @@ class Relay:
             return submitting.submit_many(self.ports, operation, records, org, folder, adopt=adopt)
         finally:
             self._wake()
+
+    def submit_many_in(
+        self,
+        connection: HostConnection,
+        operation: str,
+        records: Iterable[object],
+        *,
+        org: str | None = None,
+        files: str | os.PathLike[str] | None = None,
+    ) -> list[Refusal]:
+        """Likewise, inside the host's own transaction: they are sent only if that commits."""
+        folder = None if files is None else Path(files)
+        return outbox.post(self.ports, connection, operation, records, org, folder)
+
+    def on_outcome(self, name: str) -> Callable[[_Handler], _Handler]:
+        """Decorates a function that this relay's worker is to call with each final outcome.
+
+        The `name` keeps its place in the feed, so a new name starts from the first outcome.
+        """
+
+        def register(handler: _Handler) -> _Handler:
+            notifying.register(self.ports, name, handler)
+            self._wake()
+            return handler
+
+        if callable(name):
+            raise RelayError('a handler needs a name that lasts: @relay.on_outcome("save-ids")')
+        return register
 
     def export(
         self, operation: str, query: object, *, org: object = None, fresh: bool = False
@@ -103,7 +146,7 @@ class Relay:
         with self._starting:
             if not self.wait(0):
                 raise RelayError("this relay's worker is running already")
-            self._worker = self._start_worker(until_idle=until_idle)
+            self._workers[os.getpid()] = self._start_worker(until_idle=until_idle)
 
     def wait(self, timeout_seconds: float | None = None) -> bool:
         """Wait for the worker to end, and say whether it has. Raises the error that ended it."""
@@ -111,9 +154,17 @@ class Relay:
 
     def stop(self) -> None:
         """Stop the worker within seconds. The next one takes up whatever was in progress."""
-        # After a fork, the worker's threads look alive but exist only in the parent.
-        if self._worker and os.getpid() == self._pid:
+        if self._worker:
             self._worker.stop()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Self]:
+        """Deliver while the block runs. Neither starting nor stopping blocks the event loop."""
+        await asyncio.to_thread(self.start)
+        try:
+            yield self
+        finally:
+            await asyncio.to_thread(self.stop)
 
     def run_until_idle(self) -> None:
         """Deliver until what is left is paused, needs an operator, or hangs in GIS."""
@@ -133,6 +184,10 @@ class Relay:
     def summary(self) -> Summary:
         """Counts by organisation and status, with what is paused or parked."""
         return reports.summary(self.ports, None)
+
+    def health(self) -> Health:
+        """Whether the database answers, a worker is alive, and trouble has not paused all work."""
+        return health(self.ports)
 
     def results(
         self, key: str | None = None, **where: Unpack[Where]
@@ -197,6 +252,21 @@ class Organisation:
         """Store a record durably, unless nothing has changed. Raises `InvalidRecordError`."""
         record = {"key": key, "data": data, "context": context, "due": due}
         return _only(self.submit_many(operation, [record]))
+
+    def submit_in(
+        self,
+        connection: HostConnection,
+        operation: str,
+        *,
+        key: str | int,
+        data: Mapping[str, object],
+        context: Mapping[str, object] | None = None,
+        due: date | str | None = None,
+    ) -> None:
+        """Submit inside the host's own transaction. Raises `InvalidRecordError`."""
+        record = {"key": key, "data": data, "context": context, "due": due}
+        for refusal in self._relay.submit_many_in(connection, operation, [record], org=self.guid):
+            raise refusal.error
 
     def adopt(
         self,

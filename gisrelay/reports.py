@@ -38,7 +38,7 @@ class Outcome:
 
     `basis` says what a final status rests on, and `reason` what holds up one that is not final.
     `ids` are GIS's other ids for the row, such as an account's ServiceID. `cursor` is set in the
-    feed of outcomes.
+    feed of outcomes. `id` names the item for good, so a repeat of its final outcome has the same.
     """
 
     org: str
@@ -53,6 +53,7 @@ class Outcome:
     cursor: int | None = None
     ids: Mapping[str, str] = field(default_factory=dict, hash=False)
     due: datetime | None = None
+    id: str = ""
 
     def hints(self, language: str = "en") -> tuple[str, ...]:
         """What to do about its errors, as far as they are known, in `en` or `ru`."""
@@ -92,12 +93,17 @@ class PausedWork:
 
 @dataclass(frozen=True, slots=True)
 class ParkedWork:
-    """A message, or a record, that our own code kept failing on."""
+    """What our own code or a host's `handler` kept failing on, or a refused row of the outbox.
+
+    An operator's `retry` takes the `subject`. `key` is the record's, for the last two.
+    """
 
     org: str
     subject: str
     failures: int
     traceback: str
+    key: str | None = None
+    handler: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,15 +147,22 @@ def summary(ports: Ports, org: str | None) -> Summary:
                 for pause in turn.tx.pauses.all()
                 if org is None or pause.paused.scope.org in (ANY, org)
             ],
-            [
-                ParkedWork(
-                    job.scope.org, job.subject, job.failures, turn.vaulted.text(job.traceback)
-                )
-                for job in turn.tx.work.parked()
-                if org in (None, job.scope.org)
-            ],
+            [each for each in _parked(turn) if org in (None, each.org)],
             deadlines(turn, org),
         )
+
+
+def _parked(turn: Turn) -> Iterator[ParkedWork]:
+    text = turn.vaulted.text
+    for job in turn.tx.work.parked():
+        yield ParkedWork(job.scope.org, job.subject, job.failures, text(job.traceback))
+    for owed in turn.tx.handlers.parked():
+        record, traceback = turn.record(owed.record), text(owed.traceback) if owed.traceback else ""
+        yield ParkedWork(
+            record.org, owed.subject, owed.failures, traceback, text(record.key), owed.handler
+        )
+    for row in turn.tx.outbox.refused():
+        yield ParkedWork(row.org, row.subject, 1, row.refusal or "", row.key)
 
 
 def results(ports: Ports, selection: Selection) -> Generator[Outcome, None, None]:
@@ -174,14 +187,15 @@ def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
     while True:
         with reading(ports) as turn:
             settlements = turn.tx.records.settlements(after, _OUTCOMES_PER_READ)
-            page = [_final_outcome(turn, each) for each in settlements]
+            page = [final_outcome(turn, each) for each in settlements]
         if not page:
             return
         yield from page
         after = settlements[-1].cursor
 
 
-def _final_outcome(turn: Turn, entry: Settlement) -> Outcome:
+def final_outcome(turn: Turn, entry: Settlement) -> Outcome:
+    """An entry of the feed."""
     settled = entry.settled
     return Outcome(
         entry.org,
@@ -194,6 +208,7 @@ def _final_outcome(turn: Turn, entry: Settlement) -> Outcome:
         settled.basis,
         cursor=entry.cursor,
         ids=turn.vaulted.ids(settled.ids),
+        id=f"{entry.record}:{settled.item}",
     )
 
 
@@ -212,6 +227,7 @@ def _outcome(turn: Turn, reasons: Reasons, standing: Standing) -> Outcome:
         reasons.of_record(standing),
         ids=turn.vaulted.ids(standing.ids),
         due=None if standing.due is None else moment(standing.due),
+        id=f"{standing.record}:{standing.item}",
     )
 
 

@@ -18,6 +18,7 @@ from gisrelay.domain.values import GUID
 FILE_NAME = "gisrelay.toml"
 VARIABLE = "GISRELAY_CONFIG"
 
+_POSTGRES = re.compile("postgres(ql)?://")
 _LONGEST_SECONDS = 3650 * DAY_SECONDS
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=_LONGEST_SECONDS)]
 _Pause = Annotated[float, msgspec.Meta(ge=0, le=_LONGEST_SECONDS)]
@@ -118,6 +119,11 @@ class Settings(msgspec.Struct, frozen=True):
     recipes: tuple[Any, ...] = ()
 
     @property
+    def is_on_postgres(self) -> bool:
+        """Whether `database` is a URL, which may hold a password and so is never shown."""
+        return bool(_POSTGRES.match(self.database))
+
+    @property
     def stand(self) -> str:
         """Which GIS this is: by name, or else by address."""
         if self.gis.stand or not self.gis.url:
@@ -172,6 +178,9 @@ def load(path: str | os.PathLike[str] | None, arguments: Mapping[str, Any]) -> S
     settings = _converted(merged, "connect()" if path is None else str(path))
     folder = Path.cwd() if path is None else Path(path).absolute().parent
     gis = msgspec.structs.replace(settings.gis, schemas=str(folder / settings.gis.schemas))
+    if settings.is_on_postgres:
+        audit = msgspec.structs.replace(settings.audit, folder=settings.audit.folder or str(folder))
+        return msgspec.structs.replace(settings, gis=gis, audit=audit)
     return msgspec.structs.replace(settings, database=str(folder / settings.database), gis=gis)
 
 
@@ -197,8 +206,10 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
             values[name] = _known(values[name], table, source, f"{name}.")
         elif name in values:
             raise SettingsError(f"{source}: {name}: must be a table")
-    if re.match(r"[a-z+0-9]+://", str(values.get("database"))):
-        raise SettingsError(f"{source}: database: only an SQLite file is supported, by its path")
+    database = str(values.get("database"))
+    if re.match(r"\s*[A-Za-z+0-9]+://", database) and not _POSTGRES.match(database):
+        cause = "must be an SQLite file's path, or begin with postgresql://"
+        raise SettingsError(f"{source}: database: {cause}")
     if values.get("signing", {}).get("command"):
         values["signing"].setdefault("folder", ".")
 
@@ -239,7 +250,7 @@ def _anchored(given: object, folder: Path) -> object:
     if isinstance(given, list | tuple):
         return [_anchored(each, folder) for each in given]
     path = os.fspath(given) if isinstance(given, os.PathLike) else given
-    is_path = isinstance(path, str) and path and "\x00" not in path
+    is_path = isinstance(path, str) and path and "\x00" not in path and not _POSTGRES.match(path)
     return str(folder / os.path.expanduser(str(path))) if is_path else path  # noqa: PTH111
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
-from gisrelay import history, reports
-from gisrelay.actors import intake, repeats, storing
+from gisrelay import history, notifying, reports
+from gisrelay.actors import intake, posting, repeats, storing
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.turn import Turn, reading, take_turn, writing
 from gisrelay.attachments import Attachments
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem, suggest
 from gisrelay.domain.operations import Layout
@@ -37,6 +38,10 @@ class Item:
     def outcome(self) -> reports.Outcome:
         """How the item stands now. It does not wait."""
         return reports.item_outcome(self._ports, self._record, self.number)
+
+    async def settled(self) -> reports.Outcome:
+        """Its final outcome, whichever process delivers it. That may take days: set a timeout."""
+        return await notifying.settled(self.outcome)
 
     def history(self) -> list[history.HistoryEvent]:
         """The item's events and those of its messages, in order."""
@@ -89,23 +94,35 @@ def submit_each(
     adopt: bool,
 ) -> Iterator[Item | Refusal]:
     """What became of each record, in order, once that is durable."""
-    layout = intake.layout_of(ports, operation, is_import=True)
-    checked_all = (
-        (index, _check(ports, layout, record, org, Attachments(layout, folder), adopt=adopt))
-        for index, record in enumerate(records)
-    )
     feed = _Input()
     # Checked before the transaction begins, which leaves other writers room in between.
-    while chunk := list(_one_commit(checked_all)):
-        with writing(ports) as turn:
-            for index, checked in chunk:
-                feed.take(turn, index, checked)
+    for chunk in checked_chunks(ports, operation, records, org, folder, adopt=adopt):
+        take_turn(ports, partial(feed.take_all, chunk))
         yield from feed.results()
     while feed.held:
         with writing(ports) as turn:
             for name in list(islice(feed.held, RECORDS_PER_COMMIT)):
                 feed.release(turn, name)
     yield from feed.results()
+
+
+def checked_chunks(
+    ports: Ports,
+    operation: str,
+    records: Iterable[object],
+    org: str | None,
+    folder: Path | None,
+    *,
+    adopt: bool,
+) -> Iterator[list[_Entry]]:
+    """Each record's place in the input and its check's result, a commit's worth at a time."""
+    layout = intake.layout_of(ports, operation, is_import=True)
+    checked_all = (
+        (index, _check(ports, layout, record, org, Attachments(layout, folder), adopt=adopt))
+        for index, record in enumerate(records)
+    )
+    while chunk := list(_one_commit(checked_all)):
+        yield chunk
 
 
 class _Input:
@@ -117,7 +134,20 @@ class _Input:
         self._results: dict[int, Item | InvalidRecordError] = {}
         self._handed_out = 0
 
-    def take(self, turn: Turn, index: int, checked: Submission | InvalidRecordError) -> None:
+    def take_all(self, chunk: Sequence[_Entry], turn: Turn) -> None:
+        submissions = [each for _, each in chunk if isinstance(each, Submission)]
+        if turn.ports.store.has_outbox:  # what is in it is older, and must not come after these
+            while posting.take_in(turn):
+                continue
+        storing.prefetch(turn, submissions)
+        for index, checked in chunk:
+            self._take(turn, index, checked)
+        stored = (each for n, each in chunk if isinstance(self._results.get(n), Item))
+        posting.forget_refused(
+            turn, {each.place for each in stored if isinstance(each, Submission)}
+        )
+
+    def _take(self, turn: Turn, index: int, checked: Submission | InvalidRecordError) -> None:
         if not isinstance(checked, Submission):
             self._results[index] = checked
         elif (name := (checked.org, checked.key)) in self._decided:

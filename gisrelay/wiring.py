@@ -14,16 +14,21 @@ from gisrelay.actors.turn import reading
 from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport
-from gisrelay.adapters.store.sqlite import SqliteStore
-from gisrelay.adapters.system import RandomIds, SystemClock
-from gisrelay.domain.errors import SettingsError, suggest
+from gisrelay.adapters.store.sql import Database
+from gisrelay.adapters.store.sqlite import Sqlite
+from gisrelay.adapters.store.store import SqlStore
+from gisrelay.adapters.system import RandomIds
+from gisrelay.domain.errors import MissingComponentError, SettingsError, suggest
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import FILE_STORE
+from gisrelay.metrics import CallMetrics
 from gisrelay.relay import Relay
 from gisrelay.settings import Settings
+
+NOTEBOOKS = ("marks", "anchors")
 
 
 def connect(
@@ -36,21 +41,23 @@ def connect(
     `read_only` is for examining a copy, which is then left exactly as it is.
     """
     loaded = settings_file.load(config, settings)
-    return assemble(loaded, Path(loaded.database), read_only=read_only)
+    return assemble(loaded, read_only=read_only)
 
 
-def assemble(settings: Settings, database: Path | None, *, read_only: bool = False) -> Relay:
-    """A relay on real time and real HTTP. With no database it keeps everything in memory."""
+def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = False) -> Relay:
+    """A relay on real time and real HTTP. `in_memory` leaves the settings' database alone."""
     gis, ids = settings.gis, RandomIds()
     soap, recipes = codec(settings), cookbook(settings)
-    store, timing = SqliteStore(database, ids, read_only=read_only), settings.domain_timing()
-    marks, anchors = (_notebook(settings, database, name) for name in ("marks", "anchors"))
+    place = Sqlite(None) if in_memory else database(settings, read_only=read_only)
+    store, timing = SqlStore(place, ids), settings.domain_timing()
+    marks, anchors = (notebook(settings, place, name) for name in NOTEBOOKS)
+    calls = CallMetrics()
     wanted = subscriptions(settings)
     signatures = credentials.LazySignatures(settings)
     ports = Ports(
         store,
         soap,
-        SystemClock(),
+        place,
         ids,
         timing,
         marks,
@@ -75,9 +82,29 @@ def assemble(settings: Settings, database: Path | None, *, read_only: bool = Fal
         stands.bind(ports)
         limits = Limits(gis.connections, gis.requests_per_minute)
         supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
-        return Worker(supervisor, way, ports.clock)
+        return Worker(supervisor, calls.measuring(way), ports.clock)
 
-    return Relay(ports, start_worker, lambda: transport(settings))
+    return Relay(ports, start_worker, lambda: transport(settings), calls)
+
+
+def database(settings: Settings, *, read_only: bool = False) -> Database:
+    """The database that the settings name."""
+    if not settings.is_on_postgres:
+        return Sqlite(Path(settings.database), read_only=read_only)
+    try:
+        from gisrelay.adapters.store.postgres import Postgres
+    except ImportError as error:
+        raise MissingComponentError(
+            f"PostgreSQL needs the extra gisrelay[postgres]: {error}"
+        ) from None
+    # Within a lease, so that a frozen worker loses the writers' lock before its messages.
+    silence_seconds = min(max(settings.timing.lease / 4, 2), 30)
+    return Postgres(settings.database, silence_seconds, read_only=read_only)
+
+
+def exists(settings: Settings) -> bool:
+    """Whether the database has been made. Asking does not make it."""
+    return database(settings, read_only=True).exists()
 
 
 def codec(settings: Settings) -> SoapCodec:
@@ -136,9 +163,10 @@ def _recipe(given: object) -> Recipe:
     return recipe
 
 
-def _notebook(settings: Settings, database: Path | None, name: str) -> Notebook:
-    if database is None:
+def notebook(settings: Settings, place: Database, kind: str) -> Notebook:
+    """The marks or the anchors of a database."""
+    if place.is_in_memory:
         return MemoryNotebook()
     # Not gisrelay.db.marks, which a backup of `gisrelay.db*` would take along and bring back.
-    file_name = f"{name}-of-{database.name}.txt"
-    return FileNotebook(Path(settings.audit.folder or database.parent, file_name))
+    file_name = f"{kind}-of-{place.name.replace('/', '-')}.txt"
+    return FileNotebook(Path(settings.audit.folder or Path(settings.database).parent, file_name))

@@ -15,10 +15,12 @@ from gisrelay.actors.supervisor import Limits
 from gisrelay.adapters.notebooks import MemoryNotebook
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
-from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.adapters.store.sqlite import Sqlite
+from gisrelay.adapters.store.store import SqlStore
 from gisrelay.credentials import LazySignatures
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
+from gisrelay.metrics import CallMetrics
 from gisrelay.relay import Relay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT
@@ -30,6 +32,7 @@ from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds
 from gisrelay.simulations.virtual.store import FlakyStore
 from gisrelay.simulations.virtual.worker import Machine, VirtualWorker
 from gisrelay.wiring import cookbook, subscriptions
+from gisrelay.wiring import database as open_database
 
 UNREACHABLE = Answer(failure=Failure.UNREACHABLE)
 
@@ -42,7 +45,7 @@ class Sandbox:
         seed: int = 0,
         *,
         schemas: Path | str = DEMO_SCHEMAS,
-        database: Path | None = None,
+        database: Path | str | None = None,
         gis: Mapping[str, Any] | None = None,
         timing: Mapping[str, Any] | None = None,
         audit: Mapping[str, Any] | None = None,
@@ -53,11 +56,13 @@ class Sandbox:
         tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
         given = {name: table or {} for name, table in tables.items()}
         given |= {"signing": signing} if signing else {}
-        settings = settings_file.load(None, {**given, "recipes": recipes})
+        settings = settings_file.load(
+            None, {**given, "recipes": recipes, "database": database or "unused"}
+        )
         codec, reception = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         ids = SeededIds(Random(f"ids {seed}"))
-        self.store = SqliteStore(database, ids)
+        self.store = SqlStore(open_database(settings) if database else Sqlite(None), ids)
         ports = Ports(
             self.store,
             codec,
@@ -79,7 +84,7 @@ class Sandbox:
             chance,
             Network(scheduler, chance, self.gis, settings.gis.request_timeout),
         )
-        self.relay = Relay(ports, self.start_worker, lambda: self.machine.network)
+        self.relay = Relay(ports, self.start_worker, lambda: self.machine.network, CallMetrics())
 
     def __enter__(self) -> Self:
         return self

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gisrelay.simulations.sandbox import Sandbox
+from tests import postgres
 from tests.support import SHARED
 
 settings.register_profile(
@@ -37,6 +38,29 @@ def official(request, shared):
 @pytest.fixture(scope="session")
 def newest(shared):
     return shared / "schemas" / "16.3.0.0"
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    pytest.importorskip("psycopg", reason="needs the extra `postgres`")
+    try:
+        postgres.programs()
+    except LookupError as error:
+        pytest.skip(str(error))
+    with postgres.cluster() as running:
+        yield running
+
+
+@pytest.fixture
+def postgres_url(cluster):
+    return cluster.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """The setting of that name, for an empty database of each kind."""
+    is_sqlite = request.param == "sqlite"
+    return str(tmp_path / "relay.db") if is_sqlite else request.getfixturevalue("postgres_url")
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 """What the actors need from outside. Adapters provide it, and so do simulations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from gisrelay.actors.memory import Memory
 from gisrelay.actors.ports.gateway import Codec, Signatures
-from gisrelay.actors.ports.store import Store
+from gisrelay.actors.ports.store import Settlement, Store
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.timing import Timing
@@ -30,13 +30,18 @@ class Ids(Protocol):
 class Notebook(Protocol):
     """Lines kept outside the database, so that restoring that does not take them back."""
 
-    def append(self, line: str) -> None:
-        """Returns once the line is durable. Raises `StorageError`."""
+    def append(self, line: str, *, durably: bool = True) -> None:
+        """Raises `StorageError`."""
 
     def check(self) -> None:
         """Raises `StorageError` if no line could be appended."""
 
-    def lines(self) -> Iterator[str]: ...
+    def lines(self, *, last: int | None = None) -> Iterator[str]:
+        """All of them, or only so many of the `last`."""
+
+
+Handler: TypeAlias = Callable[[Any, Settlement], Callable[[], object]]
+"""Reads an outcome in a turn, and returns the call that hands it to the host."""
 
 
 class Subscription(NamedTuple):
@@ -61,4 +66,5 @@ class Ports:
     recipes: Cookbook = field(default_factory=Cookbook)
     subscriptions: tuple[Subscription, ...] = ()
     stand: str = ""  # which GIS this is
+    handlers: dict[str, Handler] = field(default_factory=dict)
     memory: Memory = field(default_factory=Memory)

@@ -45,3 +45,6 @@ class Archive(Protocol):
 
     def dossiers(self) -> Iterator[Dossier]:
         """One for each id that any table mentions. Memory holds one at a time."""
+
+    def miscounts(self) -> bool:
+        """Whether the tallies differ from the records."""

@@ -1,13 +1,14 @@
 """The database as the actors see it: the log, the vault, and tables derived from those."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from gisrelay.actors.aggregates import AnyEvent
 from gisrelay.actors.ports.archive import Archive
+from gisrelay.actors.ports.hosting import Handlers, Outbox, Workers
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.organisation import Cause, Paused, Scope
@@ -16,6 +17,8 @@ from gisrelay.domain.record.events import Finding, Settled, Status
 from gisrelay.domain.record.state import Phase
 from gisrelay.domain.replies import Failure
 from gisrelay.domain.values import Instant, Ref, Stage
+
+_Result = TypeVar("_Result")
 
 
 class Recorded(NamedTuple):
@@ -28,6 +31,13 @@ class Recorded(NamedTuple):
     digest: str = ""  # set when it is read from its stream
 
 
+class Head(NamedTuple):
+    """The version and hash of a stream's last event. An empty stream has version 0."""
+
+    version: int
+    digest: str
+
+
 class ConflictError(Exception):
     """The stream has moved on since it was read."""
 
@@ -37,6 +47,8 @@ class Log(Protocol):
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
         """The events from version `start` on. A broken chain is a `DamagedStreamError`."""
+
+    def head(self, stream: str) -> Head: ...
 
     def version(self, stream: str) -> int: ...
 
@@ -97,8 +109,7 @@ class Urgency(IntEnum):
     ROUTINE = 2  # a recheck that has not
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     """A row of the due-time table: a message's next call, or what another subject `needs`.
 
     Records with one scope and `batch` can share a message. Jobs with a `deadline` go first.
@@ -171,16 +182,16 @@ class Work(Protocol):
 
     def exists(self, subject: str) -> bool: ...
 
-    def orgs(self) -> Sequence[str]:
-        """The organisations that have any job."""
+    def orgs(self, due_by: Instant) -> Sequence[str]:
+        """The organisations with a job whose time has come by then."""
 
-    def next_due(
-        self, org: str, now: Instant, horizon: Instant, *, but: Collection[str], only: str | None
-    ) -> Job | None:
-        """Its most urgent or longest-due job that no lease, pause or parking holds back.
+    def due(
+        self, org: str, now: Instant, horizon: Instant, *, limit: int, only: str | None = None
+    ) -> Sequence[Job]:
+        """Its most urgent, then its longest-due jobs that no lease, pause or parking holds back."""
 
-        It is none of `but` and, if `only` is given, that one.
-        """
+    def is_unchanged(self, job: Job) -> bool:
+        """Whether the job still stands as it did, and is awake."""
 
     def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
         """The due records that can share a message with the job's record, oldest first."""
@@ -243,8 +254,7 @@ class Pauses(Protocol):
     def put_stream(self, org: str, stream: str) -> None: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Standing:
+class Standing(NamedTuple):
     """A record as its shown item stands. `message` is the one that it waits for."""
 
     record: str
@@ -266,6 +276,7 @@ class Standing:
     blocked: bool  # by a rejected ending, whose `errors` it shows
     ids: Ref | None
     due: Instant | None  # unless it needs nothing more
+    since: Instant  # it was submitted, or else came to this status
 
 
 @dataclass(frozen=True, slots=True)
@@ -284,6 +295,7 @@ class Settlement:
     """An entry of the feed of outcomes."""
 
     cursor: int
+    record: str
     org: str
     operation: str
     key: str
@@ -298,6 +310,15 @@ class Records(Protocol):
     def remove(self, record: str) -> None: ...
 
     def find(self, org: str, operation: str, key: str) -> str | None: ...
+
+    def find_all(self, places: Collection[tuple[str, str, str]]) -> Sequence[str]:
+        """The records that there are, by organisation, operation and key."""
+
+    def tally(self, org: str, operation: str, status: Status, change: int) -> None:
+        """Change the number of records that have a status."""
+
+    def oldest_pending(self) -> Instant | None:
+        """When the item was submitted that has been pending longest."""
 
     def select(self, selection: Selection) -> Iterator[Standing]: ...
 
@@ -316,12 +337,17 @@ class Records(Protocol):
     def claimants(self, claim: str) -> Sequence[str]:
         """The records, of any organisation, that have the claim."""
 
+    def prefetch_claims(self, claims: Collection[str]) -> None:
+        """A hint that those will be asked about."""
+
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
         """The claims that begin so, each with its record and organisation."""
 
     def has_claim_like(self, prefix: str) -> bool: ...
 
     def add_settlement(self, record: str, settled: Settled) -> None: ...
+
+    def last_cursor(self) -> int: ...
 
     def settlements(self, after: int, limit: int) -> Sequence[Settlement]: ...
 
@@ -430,13 +456,28 @@ class Transaction(Protocol):
     @property
     def archive(self) -> Archive: ...
 
+    @property
+    def workers(self) -> Workers: ...
+
+    @property
+    def handlers(self) -> Handlers: ...
+
+    @property
+    def outbox(self) -> Outbox: ...
+
+    def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
+        """A hint that those records will be restored, unless their state is known, and read."""
+
+    def prefetch_rows(self, records: Collection[str]) -> None:
+        """A hint that they will be changed."""
+
     def owe_scrub(self, *, owed: bool) -> None:
         """Note that an erasure's content may linger in the files, or that it no longer does."""
 
     def is_scrub_owed(self) -> bool: ...
 
     def clear_derived(self) -> None:
-        """Empty every table but the log and the vault."""
+        """Empty every table that the log and the vault can fill again."""
 
     def savepoint(self) -> AbstractContextManager[None]:
         """Undo what the block wrote if it raises."""
@@ -448,10 +489,17 @@ class Store(Protocol):
     @property
     def read_only(self) -> bool: ...
 
+    @property
+    def has_outbox(self) -> bool:
+        """Whether a host's open transaction can write to it and hold up no worker."""
+
     def read(self) -> AbstractContextManager[Transaction]: ...
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Writers see each other's work whole. The block ends once its work is durable."""
+
+    def run(self, work: Callable[[Transaction], _Result]) -> _Result:
+        """Likewise, in a commit that other threads' work may share."""
 
     def scrub(self, *, thoroughly: bool) -> None:
         """Leave no copy of deleted content in the database's files. `thoroughly` may be slow."""

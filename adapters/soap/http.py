@@ -12,12 +12,9 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from http.client import HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
-from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError
-from urllib3.util import parse_url
-from urllib3.util.ssl_match_hostname import CertificateError
+from urllib3.util import parse_url, wait_for_read
 
 from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.domain.errors import RelayError
@@ -47,21 +44,23 @@ class HttpTransport:
         self._context = tls() if url.lower().startswith("https") else None
         self._url = parse_url(url)
         self._timeout_seconds = timeout_seconds
-        self._lock = threading.Lock()
+        self._lock = threading.Condition(threading.Lock())
         self._idle: list[tuple[float, HTTPConnection]] = []
-        self._busy: set[socket.socket] = set()
+        self._busy: dict[socket.socket, float] = {}
+        self._is_watched = False
+        self._watch_at = 0.0
         self._closed = False
 
     def call(self, call: Call) -> Answer:
         began = time.monotonic()
         try:
             connection = self._connection()
-        except (ssl.SSLError, CertificateError) as error:
+        except ssl.SSLError as error:
             with suppress(RelayError):  # half-written files leave the old context in force
                 self._context = self._tls()
             return Answer(failure=Failure.TLS, reason=f"{self._url.netloc}: {error}")
-        except (OSError, HTTPError) as error:
-            reason = f"{self._url.netloc}: {error.__cause__ or error}"
+        except (OSError, UnicodeError) as error:
+            reason = f"{self._url.netloc}: {error}"
             return Answer(failure=Failure.UNREACHABLE, reason=reason)
 
         line = connection.sock
@@ -69,22 +68,21 @@ class HttpTransport:
             if self._closed:
                 connection.close()
                 return Answer(failure=Failure.UNREACHABLE)
-            self._busy.add(line)
-        # A socket's timeout bounds each read, so a peer that trickles would hold us for ever.
-        deadline = began + self._timeout_seconds
-        watchdog = threading.Timer(deadline - time.monotonic(), _cut, [line])
-        watchdog.daemon = True
-        watchdog.start()
+            deadline = self._busy[line] = began + self._timeout_seconds
+            if not self._is_watched:
+                threading.Thread(target=self._watch, name="gisrelay-watchdog", daemon=True).start()
+                self._is_watched = True
+            elif deadline < self._watch_at:  # it was long in connecting
+                self._lock.notify()
         try:
             answer = self._exchange(connection, call)
         except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only now
             answer = Answer(failure=Failure.BROKEN, reason=str(error.reason or ""))
-        except (OSError, HTTPError, HTTPException):
+        except (OSError, ValueError, HTTPException):
             answer = Answer(failure=Failure.BROKEN)
         finally:
-            watchdog.cancel()
             with self._lock:
-                self._busy.discard(line)
+                del self._busy[line]
 
         late = time.monotonic() >= deadline
         with self._lock:
@@ -97,23 +95,38 @@ class HttpTransport:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            self._lock.notify()
             for line in self._busy:
                 _cut(line)
             while self._idle:
                 self._idle.pop()[1].close()
 
-    def _connection(self) -> HTTPConnection:
+    def _watch(self) -> None:
+        """A socket's timeout bounds each read, so a peer that trickles would hold us for ever."""
         with self._lock:
-            while self._idle:
+            while self._busy and not self._closed:
+                now = time.monotonic()
+                for line in [line for line, deadline in self._busy.items() if deadline <= now]:
+                    _cut(line)
+                later = (deadline for deadline in self._busy.values() if deadline > now)
+                self._watch_at = min(later, default=now + self._timeout_seconds)
+                self._lock.wait(self._watch_at - now)
+            self._is_watched = False
+
+    def _connection(self) -> HTTPConnection:
+        while True:
+            with self._lock:
+                if not self._idle:
+                    break
                 since, connection = self._idle.pop()
-                if time.monotonic() - since < MAX_IDLE_SECONDS and connection.is_connected:
-                    return connection
-                connection.close()
-        kind = (
-            partial(HTTPSConnection, ssl_context=self._context) if self._context else HTTPConnection
-        )
-        host = (self._url.host or "").strip("[]")
-        connection = kind(host, self._url.port, timeout=self._timeout_seconds)
+            # An idle line has nothing to say, unless it has been closed.
+            is_open = connection.sock and not wait_for_read(connection.sock, timeout=0)
+            if is_open and time.monotonic() - since < MAX_IDLE_SECONDS:
+                return connection
+            connection.close()
+        kind = partial(HTTPSConnection, context=self._context) if self._context else HTTPConnection
+        port = self._url.port or (443 if self._context else 80)
+        connection = kind((self._url.host or "").strip("[]"), port, timeout=self._timeout_seconds)
         try:
             connection.connect()
         except BaseException:
@@ -128,15 +141,17 @@ class HttpTransport:
         path = (self._url.path or "").rstrip("/") + call.path
         # A peer may refuse a request before it has read all of it, and its reply says why.
         with suppress(BrokenPipeError, ConnectionResetError):
-            connection.request(call.method, path, content, headers, preload_content=False)
+            connection.request(call.method, path, content, headers)
         with connection.getresponse() as response:
-            if (response.length_remaining or 0) > MAX_REPLY_BYTES:
+            if (response.length or 0) > MAX_REPLY_BYTES:
                 return Answer(failure=Failure.TOO_LARGE)
             body = bytearray()
-            for chunk in response.stream(2**16):
+            while chunk := response.read(2**18):
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     return Answer(failure=Failure.TOO_LARGE)
+            if response.length:  # it ended before all that it had promised
+                return Answer(failure=Failure.BROKEN)
             told = {name.lower(): value for name, value in response.headers.items()}
             return Answer(response.status, bytes(body), headers=told)
 

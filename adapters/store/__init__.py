@@ -1,1 +1,1 @@
-"""The store. Only `sqlite` knows which database it is: the tables use portable SQL."""
+"""The store. Only `sqlite` and `postgres` know which database it is: the rest is portable SQL."""

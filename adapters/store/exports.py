@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 
 from gisrelay.actors.ports.store import ExportRow
-from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.adapters.store.session import Session, Table
+from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.values import Instant
+
+_TABLE = Table("exports", ExportRow._fields, fixed=5)
 
 
 class SqlExports:
     """That table within one transaction."""
 
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Session) -> None:
         self._sql = sql
 
     def put(self, row: ExportRow) -> None:
-        self._sql.execute(
-            """INSERT INTO exports (stream, org, operation, purpose, name, ended_at, complete, kept)
-               VALUES (:stream, :org, :operation, :purpose, :name, :ended_at, :complete, :kept)
-               ON CONFLICT (stream) DO UPDATE
-               SET ended_at = :ended_at, complete = :complete, kept = :kept""",
-            row._asdict(),
-        )
+        self._sql.put(_TABLE, row)
 
     def latest(self, purpose: Purpose, name: str, org: str | None, *, complete: bool) -> str | None:
         rows = self._sql.execute(
@@ -37,7 +34,7 @@ class SqlExports:
     def under_way(self, org: str, operation: str) -> Sequence[str]:
         rows = self._sql.execute(
             """SELECT stream FROM exports
-               WHERE kept AND purpose = :host AND ended_at IS NULL
+               WHERE kept = 1 AND purpose = :host AND ended_at IS NULL
                  AND org = :org AND operation = :operation
                ORDER BY position DESC""",
             {"host": Purpose.HOST, "org": org, "operation": operation},
@@ -46,7 +43,8 @@ class SqlExports:
 
     def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]:
         rows = self._sql.execute(
-            """SELECT stream FROM exports WHERE kept AND purpose = :purpose AND ended_at < :moment
+            """SELECT stream FROM exports
+               WHERE kept = 1 AND purpose = :purpose AND ended_at < :moment
                ORDER BY ended_at LIMIT :limit""",
             {"purpose": purpose, "moment": ended_before, "limit": limit},
         )

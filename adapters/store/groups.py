@@ -1,101 +1,102 @@
-"""Grouped commits: turns that queue up share one transaction, and so one flush to disk."""
+"""Grouped commits: turns that queue up share one transaction, and so one flush to disk.
+
+Whoever comes first runs them all. Threads that took turns would spend more on handing the
+interpreter to one another than on the work.
+"""
 
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Protocol
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
+from gisrelay.actors.ports.store import Transaction
 from gisrelay.domain.errors import StorageError
 
 MAX_TURNS_PER_COMMIT = 32
 
-
-class Writer(Protocol):
-    """The one connection that writes. Each method raises `StorageError` if it fails."""
-
-    def begin(self, waited_seconds: float) -> None:
-        """The turn has queued that long already, which counts against its wait for a lock."""
-
-    def commit(self) -> None:
-        """Leaves no transaction open, even if it fails."""
-
-    def rollback(self) -> None: ...
+_Result = TypeVar("_Result")
 
 
-@dataclass(slots=True)
-class _Group:
-    turns: int = 0
-    ended: bool = False
-    error: StorageError | None = None
+class _Ticket:
+    def __init__(self, work: Callable[[Transaction], Any]) -> None:
+        self.work = work
+        self.result: Any = None
+        self.error: BaseException | None = None
+        self.is_done = False
+        self.called = threading.Lock()
+        self.called.acquire()
 
 
-class GroupCommit:
-    """Needs no thread of its own: each turn runs on its caller's, and the last one commits."""
+class TurnQueue:
+    """Needs no thread of its own."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
-        self._writing = threading.Condition()
-        self._queued: set[object] = set()
-        self._group: _Group | None = None
+    def __init__(self, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
+        self._write = write
+        self._queue: deque[_Ticket] = deque()
+        self._leader: _Ticket | None = None
+        self._changing = threading.Lock()
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Run the block alone in the open transaction, then wait until that is committed."""
-        ticket, queued_at = object(), time.monotonic()
-        self._queued.add(ticket)
+    def run(self, work: Callable[[Transaction], _Result]) -> _Result:
+        """The work's result, once it is durable. It may run on another caller's thread."""
+        ticket = _Ticket(work)
         try:
-            with self._writing:
-                self._queued.remove(ticket)
-                group = self._join(time.monotonic() - queued_at)
-                try:
-                    yield
-                except StorageError as error:
-                    # The database may have rolled back the others' work too.
-                    group.error = error
-                    raise
-                finally:
-                    self._finish(group)
+            with self._changing:
+                self._queue.append(ticket)
+                self._leader = self._leader or ticket
+                must_wait = self._leader is not ticket
+            if must_wait:
+                ticket.called.acquire()
+            if not ticket.is_done:
+                self._lead()
         finally:
-            self._queued.discard(ticket)
-        if group.error:
-            raise StorageError(str(group.error))
+            self._leave(ticket)
+        if ticket.error:
+            raise ticket.error
+        result: _Result = ticket.result
+        return result
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Run the block with no transaction open."""
-        with self._writing:
-            if self._group:
-                self._end(self._group)
-            yield
-
-    def _join(self, waited_seconds: float) -> _Group:
-        if self._group is None:
-            self._writer.begin(waited_seconds)
-            self._group = _Group()
-        self._group.turns += 1
-        return self._group
-
-    def _finish(self, group: _Group) -> None:
-        while not group.ended:
-            if self._queued and not group.error and group.turns < MAX_TURNS_PER_COMMIT:
-                # The timeout matters only if a queued thread is interrupted before its turn.
-                self._writing.wait(0.05)
-            else:
-                self._end(group)
-
-    def _end(self, group: _Group) -> None:
-        failure = group.error
-        group.error = failure or StorageError("the commit was interrupted")
+    def _lead(self) -> None:
+        group: list[_Ticket] = []
+        failure: str | None = "the commit was interrupted"
         try:
-            if failure:
-                self._writer.rollback()
-            else:
-                self._writer.commit()
-                group.error = None
+            with self._write() as tx:
+                while len(group) < MAX_TURNS_PER_COMMIT and self._take(group):
+                    _attempt(tx, group[-1])
+            failure = None
         except StorageError as error:
-            group.error = failure or error
+            failure = str(error)
+            while self._take(group):  # they have waited for the same lock, or the same server
+                continue
         finally:
-            group.ended, self._group = True, None
-            self._writing.notify_all()
+            for ticket in group:
+                ticket.error = StorageError(failure) if failure else ticket.error
+                ticket.is_done = True
+                if ticket is not self._leader:
+                    ticket.called.release()
+
+    def _take(self, group: list[_Ticket]) -> bool:
+        with self._changing:
+            if self._queue:
+                group.append(self._queue.popleft())
+                return True
+            return False
+
+    def _leave(self, ticket: _Ticket) -> None:
+        with self._changing:
+            if not ticket.is_done and ticket in self._queue:  # interrupted
+                self._queue.remove(ticket)
+            if self._leader is ticket:
+                self._leader = self._queue[0] if self._queue else None
+                if self._leader:
+                    self._leader.called.release()
+
+
+def _attempt(tx: Transaction, ticket: _Ticket) -> None:
+    try:
+        with tx.savepoint():
+            ticket.result = ticket.work(tx)
+    except (StorageError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # noqa: BLE001 - raised again on its own caller's thread
+        ticket.error = error

@@ -3,34 +3,29 @@
 from collections.abc import Sequence
 
 from gisrelay.actors.ports.store import IncomingRow
-from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.adapters.store.session import Session, Table
+from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Instant
 
 _COLUMNS = ", ".join(IncomingRow._fields)
+_TABLE = Table("incoming", [*IncomingRow._fields, "position"], fixed=7)
 
 
 class SqlIncoming:
     """That table within one transaction."""
 
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Session) -> None:
         self._sql = sql
 
     def put(self, row: IncomingRow) -> None:
-        self._sql.execute(
-            f"""INSERT INTO incoming ({_COLUMNS})
-                VALUES ({", ".join(f":{name}" for name in row._fields)})
-                ON CONFLICT (stream) DO UPDATE SET page = :page""",
-            row._asdict(),
-        )
+        position = self._sql.execute("SELECT position FROM incoming WHERE stream = ?", [row.stream])
+        last = "SELECT coalesce(max(position), 0) + 1 FROM incoming"  # a rebuild gives the same
+        self._sql.put(_TABLE, (*row, scalar(position or self._sql.execute(last))))
 
     def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
-        rows = self._sql.execute(
-            """SELECT 1 FROM incoming
-               WHERE fingerprint = :fingerprint AND org = :org AND feed = :feed""",
-            {"org": org, "feed": feed, "fingerprint": fingerprint},
-        )
-        return rows.fetchone() is not None
+        statement = "SELECT 1 FROM incoming WHERE fingerprint = ? AND org = ? AND feed = ?"
+        return bool(self._sql.execute(statement, [fingerprint, org, feed]))
 
     def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
         rows = self._sql.execute(

@@ -1,20 +1,26 @@
 """The event log on `eventsourcing`: pinned topics, and a hash chain through every stream."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from eventsourcing.persistence import AggregateRecorder, IntegrityError, StoredEvent
+from eventsourcing.persistence import StoredEvent
 
 from gisrelay.actors.aggregates import AGGREGATE_OF
 from gisrelay.actors.ports.archive import Archive
-from gisrelay.actors.ports.store import ConflictError, Recorded
+from gisrelay.actors.ports.store import ConflictError, Head, Recorded
+from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
+from gisrelay.adapters.store.sql import Connection, Row
 from gisrelay.domain.errors import DamagedStreamError
 
 _Event = TypeVar("_Event")
 
 _EVENTS_PER_PAGE = 1_000
+_EMPTY = Head(0, "")
+_encode = msgspec.json.Encoder().encode
 
 # No module path in a topic, so that code can move while the log stays readable.
 TOPICS = {
@@ -65,25 +71,67 @@ def unchain(
         yield recorded
 
 
-def _digest_of(stored: StoredEvent) -> str:
-    return digest(stored.originator_id, stored.originator_version, stored.topic, stored.state).hex()
+def _store_events(connection: Connection, rows: list[Row]) -> None:
+    connection.recorder.insert_events([StoredEvent(*row) for row in rows])
+
+
+EVENTS = Table(
+    "stored_events",
+    ("originator_id", "originator_version", "topic", "state"),
+    key_size=2,
+    insert=_store_events,
+)
+_OF_STREAMS = f"""
+    SELECT {", ".join(EVENTS.columns)} FROM stored_events WHERE originator_id IN ({{}})
+    ORDER BY 1, 2
+"""
 
 
 class ChainedLog:
-    """The log within one transaction."""
+    """The log within one transaction. `begun` is told of each new stream."""
 
-    def __init__(self, recorder: AggregateRecorder, archive: Archive) -> None:
-        self._recorder = recorder
+    def __init__(self, sql: Session, archive: Archive, begun: Callable[[str], None]) -> None:
+        self._sql = sql
         self._archive = archive
+        self._begun = begun
+        self._heads: dict[str, Head] = sql.cache()
+        self._fetched: dict[str, list[Row]] = sql.cache()
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
-        stored = self._recorder.select_events(stream, gt=start - 1)
-        parts = ((each.originator_version, each.topic, each.state) for each in stored)
-        return list(unchain(stream, parts, start))
+        if (fetched := self._fetched.pop(stream, None)) is not None:
+            parts = [row for row in fetched if not (isinstance(row[0], int) and row[0] < start)]
+        else:
+            if stream in self._heads:  # as every stream with a waiting event is
+                self._sql.settle(EVENTS)
+            stored = self._sql.connection.recorder.select_events(stream, gt=start - 1)
+            parts = [(each.originator_version, each.topic, each.state) for each in stored]
+        events = list(unchain(stream, parts, start))
+        if events:
+            self._note(stream, Head(events[-1].originator_version, events[-1].digest))
+        return events
+
+    def head(self, stream: str) -> Head:
+        if (head := self._heads.get(stream)) is None:
+            last = self._sql.connection.recorder.select_events(stream, desc=True, limit=1)
+            parts = ((each.originator_version, each.topic, each.state) for each in last)
+            head = self._note(stream, _head_of(stream, next(parts, None)))
+        return head
 
     def version(self, stream: str) -> int:
-        head = self._head(stream)
-        return head.originator_version if head else 0
+        return self.head(stream).version
+
+    def prefetch(self, streams: Collection[str], *, but_known: Container[str]) -> None:
+        """Read those streams at once, unless both their state and their head are known."""
+        wanted = [each for each in streams if each not in but_known or each not in self._heads]
+        wanted = [each for each in wanted if each not in self._fetched]
+        if any(each in self._heads for each in wanted):
+            self._sql.settle(EVENTS)
+        for stream, events in groupby(self._sql.peek_at(_OF_STREAMS, wanted), itemgetter(0)):
+            rows = [row[1:] for row in events]
+            self._note(stream, _head_of(stream, rows[-1]))
+            if stream not in but_known:
+                self._fetched[stream] = rows
+                self._sql.spend(len(rows) * ENTRY_BYTES)
 
     def positions(self, stream: str) -> Sequence[int]:
         return [stored.position for stored in self._archive.stream(stream)]
@@ -97,23 +145,31 @@ class ChainedLog:
             after = page[-1].position
 
     def append(self, events: Sequence[Recorded]) -> str:
+        self._sql.make_room()
         stream, first = events[0].originator_id, events[0].originator_version
-        head = self._head(stream) if first > 1 else None
-        if (head.originator_version if head else 0) != first - 1:
+        # A new stream's id is random. Should it exist after all, the table's key refuses it.
+        head = self._heads.get(stream, _EMPTY) if first == 1 else self.head(stream)
+        if head.version != first - 1:
             raise ConflictError(stream)
+        if first == 1:
+            self._begun(stream)
+        self._fetched.pop(stream, None)
+        previous = head.digest
+        for _, version, at, event, _ in events:
+            topic, state = TOPICS[type(event)], _encode(_State(at, previous, event))
+            self._sql.put(EVENTS, (stream, version, topic, state))
+            previous = digest(stream, version, topic, state).hex()
+        return self._note(stream, Head(events[-1].originator_version, previous)).digest
 
-        stored = []
-        for each in events:
-            state = msgspec.json.encode(
-                _State(each.at, _digest_of(head) if head else "", each.event)
-            )
-            head = StoredEvent(stream, each.originator_version, TOPICS[type(each.event)], state)
-            stored.append(head)
-        try:
-            self._recorder.insert_events(stored)
-        except IntegrityError as error:
-            raise ConflictError(stream) from error
-        return _digest_of(stored[-1])
+    def _note(self, stream: str, head: Head) -> Head:
+        if stream not in self._heads:
+            self._sql.spend(ENTRY_BYTES)
+        self._heads[stream] = head
+        return head
 
-    def _head(self, stream: str) -> StoredEvent | None:
-        return next(iter(self._recorder.select_events(stream, desc=True, limit=1)), None)
+
+def _head_of(stream: str, last: Row | None) -> Head:
+    if last is None:
+        return _EMPTY
+    is_sound = isinstance(last[2], bytes)  # if not, reading the stream says so
+    return Head(last[0], digest(stream, *last).hex() if is_sound else "")

@@ -3,21 +3,23 @@
 from collections.abc import Collection, Sequence
 
 from gisrelay.actors.ports.store import Ending
-from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.adapters.store.session import Session, Table
+from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.values import Instant
+
+_ALIASES = Table("aliases", ("message", "guid"), key_size=2, fixed=2)
+_ENDINGS = Table("endings", ("message", "is_import", "ended_at"), fixed=1)
 
 
 class SqlMessages:
     """Those tables within one transaction."""
 
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Session) -> None:
         self._sql = sql
 
     def put_aliases(self, message: str, guids: Collection[str]) -> None:
-        self._sql.executemany(
-            "INSERT INTO aliases VALUES (:message, :guid) ON CONFLICT DO NOTHING",
-            [{"message": message, "guid": guid} for guid in sorted(guids)],
-        )
+        for guid in sorted(guids):
+            self._sql.put(_ALIASES, (message, guid))
 
     def known_as(self, guid: str) -> str | None:
         rows = self._sql.execute("SELECT message FROM aliases WHERE guid = :guid", {"guid": guid})
@@ -25,12 +27,10 @@ class SqlMessages:
         return message
 
     def put_ending(self, message: str, ending: Ending | None) -> None:
-        self._sql.execute("DELETE FROM endings WHERE message = :message", {"message": message})
         if ending:
-            self._sql.execute(
-                "INSERT INTO endings VALUES (:message, :is_import, :at)",
-                {"message": message, "is_import": int(ending.is_import), "at": ending.at},
-            )
+            self._sql.put(_ENDINGS, (message, *ending))
+        else:
+            self._sql.delete(_ENDINGS, message)
 
     def ended_before(self, moment: Instant, *, imports: bool, limit: int) -> Sequence[str]:
         rows = self._sql.execute(

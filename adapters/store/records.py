@@ -1,46 +1,76 @@
-"""The tables of records: how each stands, what it claims in GIS, and the feed of outcomes."""
+"""The tables of records: how each stands, how many do so, and the feed of outcomes."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 import msgspec
 
 from gisrelay.actors.ports.store import Selection, Settlement, Standing
-from gisrelay.adapters.store.sql import Parameters, Rows, Sql, scalar
+from gisrelay.adapters.store.claims import SqlClaims
+from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
+from gisrelay.adapters.store.sql import Parameters, scalar
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Settled, Status
 from gisrelay.domain.values import Instant
 
-_COLUMNS = [field.name for field in fields(Standing)]
-_FIXED = ("record", "org", "operation", "key")
-
-_PUT = f"""
-    INSERT INTO records ({", ".join(_COLUMNS)})
-    VALUES ({", ".join(f":{name}" for name in _COLUMNS)})
-    ON CONFLICT (record) DO UPDATE
-    SET {", ".join(f"{name} = :{name}" for name in _COLUMNS if name not in _FIXED)}
-"""
+_COLUMNS = Standing._fields
+_RECORDS = Table("records", _COLUMNS, fixed=4)
+_TALLIES = Table("tallies", ("org", "operation", "status", "records"), key_size=3, fixed=3)
+_SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 
 
-class SqlRecords:
+class SqlRecords(SqlClaims):
     """The tables of records within one transaction."""
 
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
+    def __init__(self, sql: Session) -> None:
+        super().__init__(sql)
+        self._by_key: dict[tuple[str, str, str], str | None] = sql.cache()
+        self._tallies: dict[tuple[str, str, str], int] = sql.cache()
+        self._last = sql.cache()
 
     def put(self, standing: Standing) -> None:
-        self._sql.execute(_PUT, {name: getattr(standing, name) for name in _COLUMNS})
+        self._sql.put(_RECORDS, standing)
+        if (place := standing[1:4]) not in self._by_key:
+            self._sql.spend(ENTRY_BYTES)
+        self._by_key[place] = standing.record
 
     def remove(self, record: str) -> None:
-        self._sql.execute("DELETE FROM records WHERE record = :record", {"record": record})
+        self._sql.delete(_RECORDS, record)
+        self._sql.flush()
+        self._by_key.clear()
 
     def find(self, org: str, operation: str, key: str) -> str | None:
-        rows = self._sql.execute(
-            "SELECT record FROM records WHERE key = :key AND org = :org AND operation = :operation",
-            {"org": org, "operation": operation, "key": key},
-        )
-        record: str | None = scalar(rows)
-        return record
+        if (org, operation, key) not in self._by_key:
+            self.find_all([(org, operation, key)])
+        return self._by_key[org, operation, key]
+
+    def find_all(self, places: Collection[tuple[str, str, str]]) -> Sequence[str]:
+        self._sql.make_room()
+        keys: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for org, operation, key in places:
+            if (org, operation, key) not in self._by_key:
+                keys[org, operation].append(key)
+        for (org, operation), wanted in keys.items():
+            statement = (
+                "SELECT key, record FROM records WHERE org = ? AND operation = ? AND key IN ({})"
+            )
+            found = {row[0]: row[1] for row in self._sql.peek_at(statement, wanted, org, operation)}
+            self._by_key.update({(org, operation, key): found.get(key) for key in wanted})
+            self._sql.spend(len(wanted) * ENTRY_BYTES)
+        return list(filter(None, map(self._by_key.get, places)))
+
+    def tally(self, org: str, operation: str, status: Status, change: int) -> None:
+        if (place := (org, operation, status)) not in self._tallies:
+            statement = "SELECT records FROM tallies WHERE org = ? AND operation = ? AND status = ?"
+            self._tallies[place] = scalar(self._sql.peek(statement, place)) or 0
+        self._tallies[place] += change
+        self._sql.put(_TALLIES, (*place, self._tallies[place]))
+
+    def oldest_pending(self) -> Instant | None:
+        statement = "SELECT min(since) FROM records WHERE status = ?"
+        since: Instant | None = scalar(self._sql.execute(statement, [Status.PENDING]))
+        return since
 
     def select(self, selection: Selection) -> Iterator[Standing]:
         wanted = {name: value for name, value in asdict(selection).items() if value is not None}
@@ -53,73 +83,44 @@ class SqlRecords:
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         rows = self._sql.execute(
-            """SELECT org, operation, status, count(*) FROM records
-               WHERE org = coalesce(:org, org)
-               GROUP BY org, operation, status ORDER BY org, operation""",
+            """SELECT org, operation, status, records FROM tallies
+               WHERE org = coalesce(:org, org) AND records <> 0 ORDER BY org, operation, status""",
             {"org": org},
         )
         return [(org, operation, Status(status), count) for org, operation, status, count in rows]
 
-    def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
-        owner = {"record": record, "org": org, "operation": operation}
-        self._sql.execute("DELETE FROM claims WHERE record = :record", owner)
-        self._sql.executemany(
-            "INSERT INTO claims VALUES (:record, :claim, :org, :operation)",
-            [{**owner, "claim": claim} for claim in sorted(claims)],
-        )
-
-    def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
-        rows = self._sql.execute(
-            """SELECT record FROM claims
-               WHERE claim = :claim AND org = :org AND operation = :operation
-                 AND record <> :record""",
-            {"record": record, "org": org, "operation": operation, "claim": claim},
-        )
-        rival: str | None = scalar(rows)
-        return rival
-
-    def claimants(self, claim: str) -> Sequence[str]:
-        statement = "SELECT record FROM claims WHERE claim = :claim"
-        return [record for (record,) in self._sql.execute(statement, {"claim": claim})]
-
-    def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
-        return list(self._claims_like(prefix))
-
-    def has_claim_like(self, prefix: str) -> bool:
-        return self._claims_like(prefix, "LIMIT 1").fetchone() is not None
-
     def add_settlement(self, record: str, settled: Settled) -> None:
-        self._sql.execute(
-            "INSERT INTO settlements (record, settled) VALUES (:record, :settled)",
-            {"record": record, "settled": msgspec.json.encode(settled)},
-        )
+        # Counted here, and not by the database, so that a rebuild gives the same cursors.
+        position = self._last["cursor"] = self.last_cursor() + 1
+        self._sql.put(_SETTLEMENTS, (position, record, msgspec.json.encode(settled)))
+
+    def last_cursor(self) -> int:
+        if not self._last:
+            self._last["cursor"] = (
+                scalar(self._sql.execute("SELECT max(position) FROM settlements")) or 0
+            )
+        return int(self._last["cursor"])
 
     def settlements(self, after: int, limit: int) -> Sequence[Settlement]:
         rows = self._sql.execute(
-            """SELECT settlements.position, org, operation, key, settled
+            """SELECT settlements.position, record, org, operation, key, settled
                FROM settlements JOIN records USING (record)
                WHERE settlements.position > :after ORDER BY settlements.position LIMIT :limit""",
             {"after": after, "limit": limit},
         )
         return [
-            Settlement(cursor, org, operation, key, msgspec.json.decode(settled, type=Settled))
-            for cursor, org, operation, key, settled in rows
+            Settlement(
+                cursor, record, org, operation, key, msgspec.json.decode(settled, type=Settled)
+            )
+            for cursor, record, org, operation, key, settled in rows
         ]
-
-    def _claims_like(self, prefix: str, ending: str = "") -> Rows:
-        return self._sql.execute(
-            f"""SELECT claim, record, org FROM claims
-                WHERE claim >= :prefix AND claim < :beyond {ending}""",
-            {"prefix": prefix, "beyond": prefix[:-1] + chr(ord(prefix[-1]) + 1)},
-        )
 
     def _standings(self, conditions: str, values: Parameters) -> Iterator[Standing]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
-        for row in self._sql.execute(statement, values):
+        is_few = "key" in values
+        for row in (self._sql.execute if is_few else self._sql.stream)(statement, values):
             try:
-                standing = msgspec.convert(
-                    dict(zip(_COLUMNS, row, strict=True)), Standing, strict=False
-                )
+                standing = msgspec.convert(row, Standing, strict=False)
             except msgspec.ValidationError as error:
                 raise StorageError(
                     f"the table records is damaged ({error}); run `audit rebuild`"

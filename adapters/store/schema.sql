@@ -1,8 +1,11 @@
 -- The log is eventsourcing's own table, stored_events. The log and the vault are the truth.
--- All other tables are derived from them, but for leases, failures, sleep and the timing of probes.
+-- The tables up to `workers` are derived from them, but for leases, failures, sleep and the timing
+-- of probes. The types are SQLite's: postgres.py translates them.
 
 CREATE TABLE format (
     version INTEGER NOT NULL,
+    identity TEXT NOT NULL,  -- tells this database from another
+    moved_to TEXT,
     scrub_owed INTEGER NOT NULL DEFAULT 0  -- erased content may linger in the files
 );
 
@@ -36,9 +39,19 @@ CREATE TABLE records (
     blocked INTEGER NOT NULL,
     ids TEXT,
     due REAL,
+    since REAL NOT NULL,
     UNIQUE (key, org, operation)
 );
+CREATE INDEX records_by_status ON records (status, since);
 CREATE INDEX records_by_due_date ON records (due) WHERE due IS NOT NULL;
+
+CREATE TABLE tallies (
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    status TEXT NOT NULL,
+    records INTEGER NOT NULL,
+    PRIMARY KEY (org, operation, status)
+) WITHOUT ROWID;
 
 CREATE TABLE claims (
     record TEXT NOT NULL,
@@ -80,8 +93,8 @@ CREATE TABLE exports (
     complete INTEGER NOT NULL,
     kept INTEGER NOT NULL
 );
-CREATE INDEX exports_by_name ON exports (purpose, name);
-CREATE INDEX exports_kept ON exports (purpose, ended_at) WHERE kept;
+CREATE INDEX exports_by_name ON exports (purpose, name, position);
+CREATE INDEX exports_kept ON exports (purpose, ended_at) WHERE kept = 1;
 
 CREATE TABLE incoming (
     position INTEGER PRIMARY KEY,
@@ -117,10 +130,12 @@ CREATE TABLE work (
     failures INTEGER NOT NULL DEFAULT 0,
     traceback TEXT  -- set while the job is parked
 );
-CREATE INDEX work_by_due_time ON work (org, due_at) WHERE traceback IS NULL AND awaited IS NULL;
-CREATE INDEX work_by_deadline ON work (org, deadline, due_at)
+CREATE INDEX work_by_due_time ON work (org, due_at, position)
+    WHERE traceback IS NULL AND awaited IS NULL;
+CREATE INDEX work_by_deadline ON work (org, deadline, due_at, position)
     WHERE deadline IS NOT NULL AND traceback IS NULL AND awaited IS NULL;
-CREATE INDEX work_by_batch ON work (org, house, needs, batch, deadline IS NULL, deadline, due_at)
+CREATE INDEX work_by_batch ON work
+    (org, house, needs, batch, (deadline IS NULL), deadline, due_at, position)
     WHERE needs IS NOT NULL AND awaited IS NULL;
 CREATE INDEX work_asleep ON work (org, awaited) WHERE awaited IS NOT NULL;
 CREATE INDEX work_leased ON work (leased_until) WHERE leased_until IS NOT NULL;
@@ -143,3 +158,45 @@ CREATE TABLE pauses (
     probe TEXT,
     PRIMARY KEY (org, house, operation, cause)
 );
+
+CREATE TABLE workers (
+    worker TEXT PRIMARY KEY,
+    place TEXT NOT NULL,
+    seen_at REAL NOT NULL,
+    running INTEGER NOT NULL
+);
+
+CREATE TABLE pace (  -- one row, by which all workers keep to one rate limit
+    name TEXT PRIMARY KEY,
+    booked_until REAL NOT NULL
+);
+
+CREATE TABLE handlers (
+    name TEXT PRIMARY KEY,
+    cursor INTEGER NOT NULL,  -- the last outcome that it has taken, or that is in the backlog
+    worker TEXT,
+    leased_until REAL
+);
+
+CREATE TABLE backlog (  -- outcomes that a handler failed on, and those of the same record since
+    handler TEXT NOT NULL,
+    cursor INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    failures INTEGER NOT NULL,
+    due_at REAL,  -- not set while it is parked, or waits behind another
+    traceback TEXT,
+    PRIMARY KEY (handler, cursor)
+);
+CREATE INDEX backlog_by_record ON backlog (record, handler, cursor);
+CREATE INDEX backlog_by_due_time ON backlog (handler, due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE outbox (  -- written by the host, in its own transactions
+    position INTEGER PRIMARY KEY,
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    key TEXT NOT NULL,
+    submission BLOB NOT NULL,
+    refusal TEXT
+);
+CREATE INDEX outbox_waiting ON outbox (position) WHERE refusal IS NULL;
+CREATE INDEX outbox_refused ON outbox (key) WHERE refusal IS NOT NULL;

@@ -1,28 +1,118 @@
-"""What the tables need from a database connection."""
+"""What the store needs from a database. Every failure of it is a `StorageError`."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any, Protocol, TypeAlias
 
-Parameters = Mapping[str, object]
+from eventsourcing.persistence import AggregateRecorder
 
+from gisrelay.domain.errors import StorageError
+from gisrelay.domain.values import Instant
 
-class Rows(Protocol):
-    """The result of a statement."""
+FORMAT = 1
 
-    def fetchone(self) -> Any: ...  # noqa: ANN401 - the driver's own row
+Parameters: TypeAlias = Mapping[str, object] | Sequence[object]
+"""For placeholders that are written `:name`, or else `?`."""
 
-    def __iter__(self) -> Iterator[Any]: ...
-
-
-class Sql(Protocol):
-    """A connection in a transaction. Parameters are written `:name`."""
-
-    def execute(self, statement: str, parameters: Parameters = ..., /) -> Rows: ...
-
-    def executemany(self, statement: str, parameters: Iterable[Parameters], /) -> object: ...
+Row: TypeAlias = tuple[Any, ...]
 
 
-def scalar(rows: Rows) -> Any:  # noqa: ANN401 - whatever the column holds
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """The few words in which the databases differ.
+
+    `as_text`, `as_blob` and `as_integer` make a column, `{0}`, of that type whatever it holds.
+    """
+
+    position: str
+    skip_locked: str = ""
+    as_text: str = "coalesce({0}, '')"
+    as_blob: str = "coalesce({0}, '')"
+    as_integer: str = "{0}"
+
+
+class Connection(Protocol):
+    """One connection, for one thread at a time. Its `recorder` works within its transaction."""
+
+    @property
+    def dialect(self) -> Dialect: ...
+
+    @property
+    def recorder(self) -> AggregateRecorder: ...
+
+    def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]: ...
+
+    def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:
+        """A result that may be too large for memory."""
+
+    def is_alive(self) -> bool:
+        """False if it is closed, or the server has said goodbye. It does not wait."""
+
+    def begin_reading(self) -> None:
+        """Begin a transaction that sees one moment, and holds up no writer."""
+
+    def begin_writing(self, waited_seconds: float) -> bool:
+        """Take the one lock that all writers share. False if another may have had it since us."""
+
+    def commit(self) -> None: ...
+
+    def rollback(self) -> None:
+        """Does nothing outside a transaction, and never fails."""
+
+    def scrub(self, *, thoroughly: bool) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Database(Protocol):
+    """Opens connections. As text, it is its place without any password."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def read_only(self) -> bool: ...
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether it lives in one connection, and ends with that."""
+
+    @property
+    def minds_forks(self) -> bool:
+        """Whether a child is unsafe in it if it has inherited an open connection."""
+
+    @property
+    def has_outbox(self) -> bool: ...
+
+    def now(self) -> Instant:
+        """The `Clock` port, by a clock that all its workers share."""
+
+    def exists(self) -> bool: ...
+
+    def connect(self) -> Connection:
+        """A connection to the database, whose tables it has made if there were none."""
+
+
+def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds
     """The first column of the first row, or None."""
-    row = rows.fetchone()
-    return None if row is None else row[0]
+    return next((row[0] for row in rows), None)
+
+
+def schema_statements(identity: str) -> list[str]:
+    """What makes every table but the log's, as SQLite spells it."""
+    schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+    first_row = f"INSERT INTO format (version, identity) VALUES ({FORMAT}, '{identity}')"
+    return [*filter(str.strip, schema.split(";\n")), first_row]
+
+
+def check_format(connection: Connection, database: object) -> None:
+    """Refuse a database that this gisrelay must not use."""
+    found = scalar(connection.execute("SELECT version FROM format"))
+    if not isinstance(found, int) or found < 1:
+        raise StorageError(f"the database {database} is damaged: it has no format number")
+    if found != FORMAT:
+        raise StorageError(
+            f"the database {database} has format {found}, from a newer gisrelay; "
+            f"this one reads format {FORMAT}, so upgrade it"
+        )

@@ -1,124 +1,246 @@
-"""The store on SQLite: WAL, full sync, safe among threads and processes."""
+"""SQLite: WAL, full sync, its locks, its errors in our words, and eventsourcing's recorder."""
 
 import os
+import sqlite3
+import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.resources import files
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gisrelay.actors.ports import Ids
-from gisrelay.adapters.store.groups import GroupCommit
-from gisrelay.adapters.store.sql import scalar
-from gisrelay.adapters.store.sqlite_connection import Connection
-from gisrelay.adapters.store.tables import Tables
+from eventsourcing.sqlite import (
+    SQLiteAggregateRecorder,
+    SQLiteApplicationRecorder,
+    SQLiteCursor,
+    SQLiteDatastore,
+)
+
+from gisrelay.adapters.store.sql import (
+    Dialect,
+    Parameters,
+    Row,
+    check_format,
+    scalar,
+    schema_statements,
+)
 from gisrelay.domain.errors import StorageError
+from gisrelay.domain.values import Instant
 
-FORMAT = 1
+LOCK_WAIT_SECONDS = 10.0
+
+_ADVICE = {
+    "SQLITE_BUSY": "is locked by another process; try again when it has finished",
+    "SQLITE_FULL": "is full; free some disk space, and nothing stored will be lost",
+    "SQLITE_NOTADB": "is not an SQLite database",
+    "SQLITE_CORRUPT": "is damaged; restore it from a backup",
+    "SQLITE_READONLY": "cannot be written to; check its permissions, and its folder's",
+    "SQLITE_CANTOPEN": "cannot be opened; check its permissions, and its folder's",
+}
+_TYPED = "CASE typeof({{0}}) WHEN '{}' THEN {{0}} ELSE {} END"
+
+# Any column can hold any type. Stand-ins for NULL and bytes sort where those do: first and last.
+_DIALECT = Dialect(
+    position="rowid",
+    as_text=_TYPED.format("text", "iif({0} IS NULL, '', char(1114111))"),
+    as_blob=_TYPED.format("blob", "x''"),
+    as_integer=_TYPED.format("integer", "0"),
+)
 
 
-class SqliteStore:
-    """One connection writes, and each reader borrows another."""
+class Sqlite:
+    """With no path the database is in memory, for one thread alone.
 
-    def __init__(self, path: Path | None, ids: Ids, *, read_only: bool = False) -> None:
-        """Open or create the database. With no path it is in memory, for one thread alone.
+    A file that may not be written to is opened for reading, and is left exactly as it is.
+    """
 
-        A file that may not be written to is opened for reading, and is left exactly as it is.
-        """
-        self._path = path
-        self._ids = ids
-        self._pid = os.getpid()
-        self._closed = False
-        self._readers: list[Connection] = []
+    minds_forks = True
+    has_outbox = False
+
+    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
+        self.path = path
+        self.name = path.name if path else ""
+        self.is_in_memory = path is None
         if path and not read_only:
             _create_private(path)
         self.read_only = path is not None and (read_only or not _is_writable(path))
-        self._writer = Connection(path, ids, read_only=self.read_only)
-        self._commits = GroupCommit(self._writer)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def now(self) -> Instant:
+        return time.time()
+
+    def exists(self) -> bool:
+        return self.path is None or self.path.exists()
+
+    def connect(self) -> "SqliteConnection":
+        connection = SqliteConnection(self)
         try:
-            self._prepare()
+            self._prepare(connection)
         except BaseException:
-            self._writer.raw.close()
+            connection.close()
             raise
+        return connection
 
-    @contextmanager
-    def read(self) -> Iterator[Tables]:
-        self._check_usable()
-        if self._path is None:
-            yield self._writer.tables
-            return
-        try:
-            reader = self._readers.pop()
-        except IndexError:
-            reader = Connection(self._path, self._ids, read_only=self.read_only)
-        try:
-            with reader.errors():
-                reader.raw.execute("BEGIN")
-                yield reader.tables
-        finally:
-            reader.rollback()
-            self._readers.append(reader)
-
-    @contextmanager
-    def write(self) -> Iterator[Tables]:
-        self._check_usable()
-        with self._commits.turn(), self._writer.errors(), self._writer.tables.savepoint():
-            yield self._writer.tables
-
-    def scrub(self, *, thoroughly: bool) -> None:
-        self._check_usable()
-        with self._commits.exclusive():
-            if thoroughly:  # moving rows between pages leaves copies that deleting does not find
-                self._writer.insist("VACUUM")
-            self._writer.empty_wal(patiently=thoroughly)
-
-    def close(self) -> None:
-        if self._closed or os.getpid() != self._pid:
-            return
-        self._closed = True
-        with self._commits.exclusive():
-            for connection in (*self._readers, self._writer):
-                connection.raw.close()
-
-    def _check_usable(self) -> None:
-        if self._closed:
-            raise StorageError(f"the database {self._path} is closed")
-        if os.getpid() != self._pid:
-            raise StorageError("an SQLite connection cannot cross a fork; connect in the child")
-
-    def _prepare(self) -> None:
-        self._writer.execute("PRAGMA synchronous = FULL")
-        self._writer.execute("PRAGMA secure_delete = ON")
-        is_ready = self._is_ready()
+    def _prepare(self, connection: "SqliteConnection") -> None:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = ON")
+        is_ready = self._is_ready(connection)
         if not self.read_only:  # a backup comes back without its WAL mode
-            self._writer.insist("PRAGMA journal_mode = WAL")
+            connection.insist("PRAGMA journal_mode = WAL")
         if is_ready:
             return
-        with self.write():
-            if self._is_ready():  # another process was quicker
-                return
-            self._writer.recorder.create_table()
-            schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-            for statement in schema.split(";\n"):
-                self._writer.execute(statement)
-            self._writer.execute(
-                "INSERT INTO format (version) VALUES (:format)", {"format": FORMAT}
-            )
+        connection.insist("BEGIN IMMEDIATE")
+        if not self._is_ready(connection):  # unless another process was quicker
+            SQLiteApplicationRecorder(_Joined(connection)).create_table()
+            for statement in schema_statements(str(uuid.uuid4())):
+                connection.execute(statement)
+        connection.commit()
 
-    def _is_ready(self) -> bool:
-        tables = {name for (name,) in self._writer.execute("SELECT name FROM sqlite_master")}
+    def _is_ready(self, connection: "SqliteConnection") -> bool:
+        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
         if not tables and not self.read_only:
             return False
         if not {"format", "stored_events"} <= tables:
-            raise StorageError(f"the database {self._path} is empty, or belongs to another program")
-        found = scalar(self._writer.execute("SELECT version FROM format"))
-        if not isinstance(found, int) or found < 1:
-            raise StorageError(f"the database {self._path} is damaged: it has no format number")
-        if found != FORMAT:
-            raise StorageError(
-                f"the database {self._path} has format {found}, from a newer gisrelay; "
-                f"this one reads format {FORMAT}, so upgrade it"
-            )
+            raise StorageError(f"the database {self} is empty, or belongs to another program")
+        check_format(connection, self)
         return True
+
+
+class SqliteConnection:
+    """The `Connection` port."""
+
+    dialect = _DIALECT
+
+    def __init__(self, database: Sqlite) -> None:
+        self._database = database
+        self._data_version = None
+        self._is_open = True
+        self._lock_wait_seconds = LOCK_WAIT_SECONDS
+        try:
+            self.raw = sqlite3.connect(
+                _address(database.path, read_only=database.read_only),
+                timeout=LOCK_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=512,
+                uri=True,
+            )
+        except sqlite3.DatabaseError as error:
+            raise self.ours(error) from error
+        self.recorder = SQLiteAggregateRecorder(_Joined(self))
+
+    def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
+        try:
+            return self.raw.execute(statement, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self.ours(error) from error
+
+    def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:
+        try:
+            cursor = self.raw.execute(statement, parameters)
+            while rows := cursor.fetchmany(min(rows_at_once, 100)):
+                yield from rows
+        except sqlite3.DatabaseError as error:
+            raise self.ours(error) from error
+
+    def is_alive(self) -> bool:
+        return self._is_open
+
+    def begin_reading(self) -> None:
+        self._wait_for_locks(LOCK_WAIT_SECONDS)
+        self.execute("BEGIN")
+
+    def begin_writing(self, waited_seconds: float) -> bool:
+        # A deferred transaction that has read fails at once if another process has written.
+        self.insist("BEGIN IMMEDIATE", waited_seconds)
+        earlier, self._data_version = (
+            self._data_version,
+            scalar(self.execute("PRAGMA data_version")),
+        )
+        return bool(earlier == self._data_version)
+
+    def commit(self) -> None:
+        self.execute("COMMIT")
+
+    def rollback(self) -> None:
+        with suppress(sqlite3.DatabaseError):
+            self.raw.rollback()
+
+    def scrub(self, *, thoroughly: bool) -> None:
+        if thoroughly:  # moving rows between pages leaves copies that deleting does not find
+            self.insist("VACUUM")
+        # This moves the WAL into the database and cuts it to nothing, which a reader can hold up.
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while scalar(self.execute("PRAGMA wal_checkpoint(TRUNCATE)")) and thoroughly:
+            if time.monotonic() > deadline:
+                raise StorageError(
+                    f"another process is reading {self._database}, so deleted content stays in "
+                    "its WAL for now; repeat this when that has finished"
+                )
+            time.sleep(0.01)
+
+    def close(self) -> None:
+        self._is_open = False
+        self.raw.close()
+
+    def insist(self, statement: str, waited_seconds: float = 0) -> None:
+        """Take a lock. SQLite's own waiting backs off so far that a busy worker starves it."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS - waited_seconds
+        self._wait_for_locks(0.002)
+        try:
+            while not self._has_run(statement, deadline):
+                time.sleep(0.001)
+        except sqlite3.DatabaseError as error:
+            raise self.ours(error) from error
+
+    def ours(self, error: sqlite3.DatabaseError) -> StorageError:
+        """The error, with what the user can do about it."""
+        name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        return StorageError(
+            f"the database {self._database} {_ADVICE.get(name, f'failed: {error}')}"
+        )
+
+    def _wait_for_locks(self, seconds: float) -> None:
+        if seconds != self._lock_wait_seconds:
+            self.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+            self._lock_wait_seconds = seconds
+
+    def _has_run(self, statement: str, deadline: float) -> bool:
+        try:
+            self.raw.execute(statement).fetchall()
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            return False
+        return True
+
+
+class _Joined(SQLiteDatastore):
+    """Makes eventsourcing's recorder work inside our transaction instead of opening its own."""
+
+    def __init__(self, connection: SqliteConnection) -> None:
+        super().__init__("", originator_id_type="text")
+        self._connection = connection
+
+    @contextmanager
+    def transaction(self, *, commit: bool) -> Iterator[SQLiteCursor]:  # noqa: ARG002
+        try:
+            cursor = self._connection.raw.cursor()
+            cursor.row_factory = sqlite3.Row
+            yield SQLiteCursor(cursor)
+        except sqlite3.DatabaseError as error:
+            raise self._connection.ours(error) from error
+
+
+def _address(path: Path | None, *, read_only: bool) -> str:
+    if path is None:
+        return ":memory:"
+    if not read_only:
+        return path.absolute().as_uri()
+    # Beside a WAL, SQLite reads that too. Without one, it would have to create files to look.
+    has_wal = path.with_name(f"{path.name}-wal").exists()
+    return f"{path.absolute().as_uri()}?{'mode=ro' if has_wal else 'immutable=1'}"
 
 
 def _is_writable(path: Path) -> bool:

@@ -1,25 +1,27 @@
 """All the tables over one connection: the `Transaction` port."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from eventsourcing.persistence import AggregateRecorder
+from collections.abc import Collection, Container
+from contextlib import AbstractContextManager
 
 from gisrelay.actors.ports import Ids
-from gisrelay.actors.ports.archive import Archive
+from gisrelay.adapters.store.archive import SqlArchive
 from gisrelay.adapters.store.exports import SqlExports
+from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.incoming import SqlIncoming
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
+from gisrelay.adapters.store.outbox import SqlOutbox
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.records import SqlRecords
-from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.adapters.store.session import Session
+from gisrelay.adapters.store.sql import scalar
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
-from gisrelay.domain.errors import StorageError
+from gisrelay.adapters.store.workers import SqlWorkers
 
 DERIVED_TABLES = (
     "records",
+    "tallies",
     "claims",
     "settlements",
     "aliases",
@@ -33,11 +35,13 @@ DERIVED_TABLES = (
 
 
 class Tables:
-    """`recorder` and `archive` must work within the transaction of `sql`."""
+    """They outlive a transaction, with what the session lets them remember."""
 
-    def __init__(self, sql: Sql, recorder: AggregateRecorder, archive: Archive, ids: Ids) -> None:
+    def __init__(self, sql: Session, ids: Ids) -> None:
         self.sql = sql
-        self.log = ChainedLog(recorder, archive)
+        self._format: dict[str, str | None] = sql.cache()
+        self.archive = SqlArchive(sql)
+        self.log = ChainedLog(sql, self.archive, self._begin)
         self.vault = SqlVault(sql, ids)
         self.work = SqlWork(sql)
         self.pauses = SqlPauses(sql)
@@ -45,7 +49,24 @@ class Tables:
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)
         self.incoming = SqlIncoming(sql)
-        self.archive = archive
+        self.workers = SqlWorkers(sql)
+        self.handlers = SqlHandlers(sql)
+        self.outbox = SqlOutbox(sql)
+
+    def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
+        self.sql.make_room()
+        self.log.prefetch(records, but_known=but_known)
+        self.vault.prefetch(records)
+
+    def prefetch_rows(self, records: Collection[str]) -> None:
+        self.work.prefetch(records)
+        self.records.prefetch(records)
+
+    def moved_to(self) -> str | None:
+        """The database that has taken this one's place."""
+        if not self._format:
+            self._format["moved_to"] = scalar(self.sql.execute("SELECT moved_to FROM format"))
+        return self._format["moved_to"]
 
     def owe_scrub(self, *, owed: bool) -> None:
         self.sql.execute("UPDATE format SET scrub_owed = :owed", {"owed": int(owed)})
@@ -57,15 +78,10 @@ class Tables:
         for table in DERIVED_TABLES:
             self.sql.execute(f"DELETE FROM {table}")
 
-    @contextmanager
-    def savepoint(self) -> Iterator[None]:
-        self.sql.execute("SAVEPOINT turn")
-        try:
-            yield
-        except StorageError:
-            raise  # the whole transaction is lost, and may be gone already
-        except BaseException:
-            self.sql.execute("ROLLBACK TO turn")
-            self.sql.execute("RELEASE turn")
-            raise
-        self.sql.execute("RELEASE turn")
+    def savepoint(self) -> AbstractContextManager[None]:
+        return self.sql.savepoint()
+
+    def _begin(self, stream: str) -> None:
+        self.vault.begin(stream)
+        self.work.begin(stream)
+        self.records.begin(stream)

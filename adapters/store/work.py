@@ -2,40 +2,23 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from gisrelay.actors.ports.store import Arrival, Awaited, Job, Parked, Urgency
-from gisrelay.adapters.store.sql import Sql, scalar
+from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
+from gisrelay.adapters.store.sql import Row, scalar
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Ref, Stage
 
 _AWAKE = "traceback IS NULL AND awaited IS NULL"
-
 _PAUSES_OVER_IT = """
     SELECT 1 FROM pauses
     WHERE pauses.org IN ('', work.org)
       AND pauses.house IN ('', work.house)
       AND pauses.operation IN ('', work.operation)
 """
-
-_DUE = f"""
-    SELECT subject, house, operation, due_at, urgency, needs, batch_limit, batch, deadline
-    FROM work
-    WHERE org = :org AND {_AWAKE} AND due_at <= :now
-      AND (leased_until IS NULL OR leased_until <= :now)
-      AND (urgency < {Urgency.ROUTINE} OR due_at <= :horizon)
-      AND NOT EXISTS ({_PAUSES_OVER_IT}
-          AND (probe_at IS NULL OR probe_at > :horizon)
-          AND (probe IS NULL OR probe <> work.subject))
-"""
-
-_URGENT_FIRST = (
-    "AND deadline IS NOT NULL ORDER BY deadline, due_at, position LIMIT :limit",
-    "ORDER BY due_at, position LIMIT :limit",
-)
-
 # Hops through the index from one organisation to the next, however many jobs each has.
 _ORGS = f"""
     WITH RECURSIVE orgs (org) AS (
@@ -47,86 +30,144 @@ _ORGS = f"""
 """
 
 
+class _Row(NamedTuple):
+    subject: str
+    org: str
+    house: str
+    operation: str
+    due_at: Instant
+    urgency: int
+    needs: str | None
+    batch_limit: int | None
+    batch: str
+    deadline: Instant | None
+    awaited: str | None = None
+    worker: str | None = None
+    leased_until: Instant | None = None
+    arrival: bytes | None = None
+    failures: int = 0
+    traceback: str | None = None
+
+    @property
+    def job(self) -> Job:
+        scope, needs = Scope(*self[1:4]), Stage(self.needs) if self.needs else None
+        return Job(self.subject, scope, self.due_at, Urgency(self.urgency), needs, *self[7:10])
+
+
+_HANDLING = slice(_Row._fields.index("worker"), None)
+_UNTOUCHED: Row = tuple(map(_Row._field_defaults.get, _Row._fields))
+_TABLE = Table("work", _Row._fields, fixed=2)
+_ROWS = f"SELECT {', '.join(_Row._fields)} FROM work"
+_DUE = f"""
+    {_ROWS}
+    WHERE org = :org AND {_AWAKE} AND due_at <= :now
+      AND (leased_until IS NULL OR leased_until <= :now)
+      AND (urgency < {Urgency.ROUTINE} OR due_at <= :horizon)
+      AND NOT EXISTS ({_PAUSES_OVER_IT}
+          AND (probe_at IS NULL OR probe_at > :horizon)
+          AND (probe IS NULL OR probe <> work.subject))
+"""
+_URGENT_FIRST = (
+    "AND deadline IS NOT NULL ORDER BY deadline, due_at, position LIMIT :limit",
+    "ORDER BY due_at, position LIMIT :limit",
+)
+
+
 class SqlWork:
     """The due-time table within one transaction."""
 
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Session) -> None:
         self._sql = sql
+        self._rows: dict[str, _Row | None] = sql.cache()
+        self._has_sleepers: dict[str, bool] = sql.cache()
 
     def put(self, job: Job) -> None:
-        self._sql.execute(
-            """INSERT INTO work
-                   (subject, org, house, operation, due_at, urgency, needs, batch_limit, batch,
-                    deadline)
-               VALUES (:subject, :org, :house, :operation, :due_at, :urgency, :needs, :batch_limit,
-                       :batch, :deadline)
-               ON CONFLICT (subject) DO UPDATE SET
-                   house = :house, operation = :operation, due_at = :due_at,
-                   urgency = :urgency, needs = :needs, batch_limit = :batch_limit,
-                   batch = :batch, deadline = :deadline, awaited = NULL""",
-            _columns(job),
-        )
+        scope, earlier = job.scope, self._row(job.subject)
+        handling = tuple(earlier or _UNTOUCHED)[_HANDLING]
+        place = (job.subject, scope.org, scope.house, scope.operation)
+        self._put(_Row._make((*place, *job[2:], None, *handling)))
 
     def sleep(self, subject: str, awaited: Awaited) -> None:
-        self._update(subject, "awaited = :awaited, failures = 0", awaited=_text(awaited))
+        if row := self._row(subject):
+            self._has_sleepers[row.org] = True
+            self._put(row._replace(awaited=_text(awaited), failures=0))
 
     def wake(self, org: str, awaited: Awaited) -> None:
-        self._sql.execute(
-            "UPDATE work SET awaited = NULL WHERE org = :org AND awaited = :awaited",
-            {"org": org, "awaited": _text(awaited)},
-        )
+        if org not in self._has_sleepers:
+            statement = "SELECT 1 FROM work WHERE org = ? AND awaited IS NOT NULL LIMIT 1"
+            self._has_sleepers[org] = bool(self._sql.peek(statement, [org]))
+        if self._has_sleepers[org]:
+            statement = f"{_ROWS} WHERE org = ? AND awaited = ?"
+            for row in self._remembered(self._sql.execute(statement, [org, _text(awaited)])):
+                self._put(row._replace(awaited=None))
 
     def awaited(self, subject: str) -> Awaited | None:
-        stored = self._column(subject, "awaited")
-        return msgspec.json.decode(stored, type=Awaited) if stored else None
+        row = self._row(subject)
+        return msgspec.json.decode(row.awaited, type=Awaited) if row and row.awaited else None
 
     def sleepers(self, org: str | None) -> Sequence[tuple[str, str, int]]:
-        rows = self._sql.execute(
+        return self._sql.execute(
             """SELECT work.org, records.operation, count(*)
                FROM work JOIN records ON record = subject
                WHERE awaited IS NOT NULL AND work.org = coalesce(:org, work.org)
                GROUP BY work.org, records.operation""",
             {"org": org},
         )
-        return list(rows)
 
     def operations(self) -> Sequence[str]:
         return [name for (name,) in self._sql.execute("SELECT DISTINCT operation FROM work")]
 
     def remove(self, subject: str) -> None:
-        self._sql.execute("DELETE FROM work WHERE subject = :subject", {"subject": subject})
+        if self._row(subject):
+            self._rows[subject] = None
+            self._sql.delete(_TABLE, subject)
 
     def exists(self, subject: str) -> bool:
-        return self._column(subject, "org") is not None
+        return self._row(subject) is not None
 
-    def orgs(self) -> Sequence[str]:
-        rows = self._sql.execute(f"{_ORGS} SELECT org FROM orgs WHERE org IS NOT NULL")
+    def orgs(self, due_by: Instant) -> Sequence[str]:
+        rows = self._sql.execute(
+            f"""{_ORGS} SELECT org FROM orgs
+                WHERE (SELECT min(due_at) FROM work WHERE org = orgs.org AND {_AWAKE}) <= :by""",
+            {"by": due_by},
+        )
         return [org for (org,) in rows]
 
-    def next_due(
-        self, org: str, now: Instant, horizon: Instant, *, but: Collection[str], only: str | None
-    ) -> Job | None:
-        values = {"org": org, "now": now, "horizon": horizon, "only": only, "limit": len(but) + 1}
+    def due(
+        self, org: str, now: Instant, horizon: Instant, *, limit: int, only: str | None = None
+    ) -> Sequence[Job]:
+        values = {"org": org, "now": now, "horizon": horizon, "only": only, "limit": limit}
+        claiming = self._sql.connection.dialect.skip_locked if self._sql.is_writing else ""
+        found: dict[str, Job] = {}
         for ending in _URGENT_FIRST if only is None else ["AND subject = :only"]:
-            rows = self._sql.execute(f"{_DUE} {ending}", values)
-            for subject, house, operation, due_at, urgency, needs, *rest in rows:
-                if subject not in but:
-                    scope = Scope(org, house, operation)
-                    return Job(
-                        subject, scope, due_at, Urgency(urgency), needs and Stage(needs), *rest
-                    )
-        return None
+            if len(found) < limit:
+                rows = self._sql.execute(f"{_DUE} {ending} {claiming}", values)
+                found |= {row.subject: row.job for row in self._remembered(rows)}
+        return list(found.values())
+
+    def is_unchanged(self, job: Job) -> bool:
+        row = self._row(job.subject)
+        return row is not None and not (row.awaited or row.traceback) and row.job == job
 
     def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
-        rows = self._sql.execute(
-            f"""SELECT subject FROM work
-               WHERE org = :org AND house = :house AND needs = :needs AND batch = :batch
-                 AND due_at <= :now AND operation = :operation AND {_AWAKE}
-                 AND coalesce(batch_limit, 0) = coalesce(:batch_limit, 0)
-               ORDER BY deadline IS NULL, deadline, due_at, position LIMIT :limit""",
-            {**_columns(job), "now": now, "limit": limit},
+        statement = f"""{_ROWS}
+            WHERE org = ? AND house = ? AND operation = ? AND needs = ? AND batch = ?
+              AND coalesce(batch_limit, 0) = ? AND due_at <= ? AND {_AWAKE}
+            ORDER BY deadline IS NULL, deadline, due_at, position LIMIT ?"""
+        scope = job.scope
+        alike = (
+            scope.org,
+            scope.house,
+            scope.operation,
+            job.needs,
+            job.batch,
+            job.batch_limit or 0,
         )
-        return [subject for (subject,) in rows]
+        # Making one message after another changes only rows that are no longer wanted.
+        rows = self._sql.peek(statement, [*alike, now, limit])
+        if not rows or any(self._rows.get(row[0], row) != row for row in rows):
+            rows = self._sql.execute(statement, [*alike, now, limit])
+        return [row.subject for row in self._remembered(rows)]
 
     def next_change(self, now: Instant) -> Instant | None:
         rows = self._sql.execute(
@@ -143,15 +184,15 @@ class SqlWork:
         return moment
 
     def has_unpaused(self, urgency: Urgency, only: str | None = None) -> bool:
+        probe = "probe IS NULL OR probe <> work.subject" if urgency >= Urgency.FOLLOW_UP else "TRUE"
         rows = self._sql.execute(
             f"""SELECT 1 FROM work
                 WHERE {_AWAKE} AND urgency <= :urgency {"AND subject = :only" if only else ""}
-                  AND NOT EXISTS ({_PAUSES_OVER_IT}
-                      AND (probe IS NULL OR probe <> work.subject OR :urgency < :probing))
+                  AND NOT EXISTS ({_PAUSES_OVER_IT} AND ({probe}))
                 LIMIT 1""",
-            {"urgency": urgency, "probing": Urgency.FOLLOW_UP, "only": only},
+            {"urgency": urgency, "only": only},
         )
-        return rows.fetchone() is not None
+        return bool(rows)
 
     def has_any(self, scope: Scope, urgency: Urgency) -> bool:
         rows = self._sql.execute(
@@ -161,48 +202,42 @@ class SqlWork:
                LIMIT 1""",
             {**asdict(scope), "urgency": urgency},
         )
-        return rows.fetchone() is not None
+        return bool(rows)
 
     def lease(self, subject: str, worker: str, until: Instant) -> None:
-        self._update(subject, "worker = :worker, leased_until = :until", worker=worker, until=until)
+        self._update(subject, worker=worker, leased_until=until)
 
     def renew(self, subjects: Collection[str], worker: str, until: Instant) -> None:
-        self._sql.executemany(
-            "UPDATE work SET leased_until = :until WHERE subject = :subject AND worker = :worker",
-            [{"subject": subject, "worker": worker, "until": until} for subject in subjects],
-        )
+        self.prefetch(subjects)
+        for subject in subjects:
+            if self.holder(subject) == worker:
+                self._update(subject, leased_until=until)
 
     def holder(self, subject: str) -> str | None:
-        worker: str | None = self._column(subject, "worker")
-        return worker
+        row = self._row(subject)
+        return row.worker if row else None
 
     def arrival(self, subject: str) -> Arrival | None:
-        stored = self._column(subject, "arrival")
-        return msgspec.json.decode(stored, type=Arrival) if stored else None
+        row = self._row(subject)
+        return msgspec.json.decode(row.arrival, type=Arrival) if row and row.arrival else None
 
     def put_arrival(self, subject: str, arrival: Arrival) -> None:
-        self._update(subject, "arrival = :arrival", arrival=msgspec.json.encode(arrival))
+        self._update(subject, arrival=msgspec.json.encode(arrival))
 
     def release(self, subject: str) -> None:
-        self._update(
-            subject,
-            "worker = NULL, leased_until = NULL, arrival = NULL, failures = 0, traceback = NULL",
-        )
+        if row := self._row(subject):
+            self._put(_Row._make((*row[: _HANDLING.start], *_UNTOUCHED[_HANDLING])))
 
     def failures(self, subject: str) -> int:
-        return int(self._column(subject, "failures") or 0)
+        row = self._row(subject)
+        return row.failures if row else 0
 
     def set_back(self, subject: str, due_at: Instant, traceback: Ref | None) -> None:
-        self._update(
-            subject,
-            """worker = NULL, leased_until = NULL, failures = failures + 1,
-               due_at = :due_at, traceback = :traceback""",
-            due_at=due_at,
-            traceback=traceback,
-        )
+        failed = {"failures": self.failures(subject) + 1, "traceback": traceback}
+        self._update(subject, worker=None, leased_until=None, due_at=due_at, **failed)
 
     def unpark(self, subject: str) -> None:
-        self._update(subject, "failures = 0, traceback = NULL")
+        self._update(subject, failures=0, traceback=None)
 
     def parked(self) -> Sequence[Parked]:
         rows = self._sql.execute(
@@ -211,28 +246,35 @@ class SqlWork:
         )
         return [Parked(row[0], Scope(*row[1:4]), row[4], row[5]) for row in rows]
 
-    def _column(self, subject: str, name: str) -> Any:  # noqa: ANN401 - whatever it holds
-        statement = f"SELECT {name} FROM work WHERE subject = :subject"
-        return scalar(self._sql.execute(statement, {"subject": subject}))
+    def prefetch(self, subjects: Collection[str]) -> None:
+        """Read those rows at once."""
+        if wanted := [each for each in subjects if each not in self._rows]:
+            rows = self._sql.peek_at(f"{_ROWS} WHERE subject IN ({{}})", wanted)
+            self._rows.update(dict.fromkeys(wanted) | {row[0]: _Row(*row) for row in rows})
+            self._sql.spend(len(wanted) * ENTRY_BYTES)
 
-    def _update(self, subject: str, assignments: str, **values: object) -> None:
-        statement = f"UPDATE work SET {assignments} WHERE subject = :subject"
-        self._sql.execute(statement, {"subject": subject, **values})
+    def begin(self, stream: str) -> None:
+        """Note a new stream, of which nothing can be in the table."""
+        self._rows[stream] = None
 
+    def _row(self, subject: str) -> _Row | None:
+        if subject not in self._rows:
+            self.prefetch([subject])
+        return self._rows[subject]
 
-def _columns(job: Job) -> dict[str, object]:
-    return {
-        "subject": job.subject,
-        "org": job.scope.org,
-        "house": job.scope.house,
-        "operation": job.scope.operation,
-        "due_at": job.due_at,
-        "urgency": job.urgency,
-        "needs": job.needs,
-        "batch_limit": job.batch_limit,
-        "batch": job.batch,
-        "deadline": job.deadline,
-    }
+    def _remembered(self, rows: Sequence[Row]) -> list[_Row]:
+        known, found = len(self._rows), list(map(_Row._make, rows))
+        self._rows.update((row.subject, row) for row in found)
+        self._sql.spend((len(self._rows) - known) * ENTRY_BYTES)
+        return found
+
+    def _put(self, row: _Row) -> None:
+        self._rows[row.subject] = row
+        self._sql.put(_TABLE, row)
+
+    def _update(self, subject: str, **changes: Any) -> None:  # noqa: ANN401
+        if row := self._row(subject):
+            self._put(row._replace(**changes))
 
 
 def _text(awaited: Awaited) -> str:

@@ -1,16 +1,15 @@
 """Verifies a whole database, in two passes and bounded memory: by seal, then by stream."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple
 from functools import cache
-from operator import attrgetter
 from typing import Any, TypeAlias
 
 import msgspec
 
 from gisrelay.actors import claims, projections
 from gisrelay.actors.ports.archive import Dossier, Piece
-from gisrelay.actors.ports.store import Job, Standing, Transaction
+from gisrelay.actors.ports.store import Job, Transaction
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import Replayed
@@ -28,7 +27,6 @@ from gisrelay.domain.upload.state import Upload
 
 _Rows: TypeAlias = dict[str, list[tuple[Any, ...]]]
 
-_STANDING = attrgetter(*(field.name for field in fields(Standing)[1:]))
 _CONTENT = msgspec.json.Decoder(Filed)
 _REBUILD = "`audit rebuild` mends that"
 
@@ -44,6 +42,8 @@ def verify(tx: Transaction, timing: Timing, anchors: Sequence[Anchor]) -> Verifi
             found.add(flaw)
     if found.ok and _pauses_in_table(tx) != pauses:
         found.add(Flaw(f"the table pauses differs from the log; {_REBUILD}"))
+    if found.ok and tx.archive.miscounts():
+        found.add(Flaw(f"the table tallies differs from the log; {_REBUILD}"))
     return found
 
 
@@ -92,7 +92,7 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timi
         }
         if not state.erased:
             key = pieces[state.key].content.decode()
-            rows["records"] = [_STANDING(projections.standing(state, key, state.shown))]
+            rows["records"] = [projections.standing(state, key, state.shown)[1:]]
         return rows
     if isinstance(state, Message):
         return {

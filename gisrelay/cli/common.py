@@ -15,7 +15,7 @@ from gisrelay.domain.errors import RelayError, StorageError
 from gisrelay.relay import Relay
 from gisrelay.reports import RECORD_STATUSES
 from gisrelay.settings import FILE_NAME, VARIABLE
-from gisrelay.wiring import assemble, connect
+from gisrelay.wiring import assemble, connect, database, exists
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -132,10 +132,10 @@ def open_existing(*, to_write: bool = False) -> Relay:
     """The relay of a database that is to be examined, and so must not be made anew."""
     named = click.get_current_context().meta.get(_DATABASE)
     loaded = settings.load(config_path(), {"database": named} if named else {})
-    if not (database := Path(loaded.database)).exists():
-        raise StorageError(f"there is no database at {database}")
+    if not exists(loaded):
+        raise StorageError(f"there is no database at {database(loaded, read_only=True)}")
     # A seal added to a copy would fork the log, and make honest evidence fail.
-    return assemble(loaded, database, read_only=named is not None and not to_write)
+    return assemble(loaded, read_only=named is not None and not to_write)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import click
+from prometheus_client import CollectorRegistry, start_http_server
 
 from gisrelay import settings
 from gisrelay.adapters import jsonlines
@@ -72,7 +73,11 @@ def submit(
     org = None if org is None else guid(org, "--org")
     counts = Counter({"new": 0, "unchanged": 0, "refused": 0})
     last_lines: dict[tuple[str, str], int] = {}
-    with assemble(settings.load(config_path(), {}), None) if dry_run else open_relay() as relay:
+    with (
+        assemble(settings.load(config_path(), {}), in_memory=True)
+        if dry_run
+        else open_relay() as relay
+    ):
         try:
             for line, result in submit_lines(
                 relay, operation, read_file(file), org, adopt=adopt, files=Path(file.name).parent
@@ -110,15 +115,25 @@ def submit(
     is_flag=True,
     help="Exit once what is left is paused, needs an operator, or hangs in GIS.",
 )
+@click.option(
+    "--metrics-port", type=click.IntRange(1, 65535), help="Serve Prometheus's metrics on this port."
+)
+@click.option(
+    "--metrics-host", default="127.0.0.1", show_default=True, help="The address for that."
+)
 @json_option
 @config_option
-def run(until_idle: bool, as_json: bool) -> None:
+def run(until_idle: bool, metrics_port: int | None, metrics_host: str, as_json: bool) -> None:
     """Deliver what has been submitted, until SIGTERM or Ctrl-C.
 
     The log goes to standard error, and the final counts to standard output. It is safe to stop
     or kill this at any moment: the next run carries on.
     """
     with stop_requests() as stops, output.logging_to_stderr(), open_relay() as relay:
+        if metrics_port:
+            registry = CollectorRegistry()
+            registry.register(relay.metrics)
+            start_http_server(metrics_port, metrics_host, registry)
         work(relay, stops, until_idle=until_idle)
         reporting.show_summary(relay.summary(), as_json=as_json)
 

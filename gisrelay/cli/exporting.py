@@ -52,7 +52,7 @@ def export(
     try:
         query = jsonlines.read_one(file)
         if dry_run:
-            with assemble(settings.load(config_path(), {}), None) as relay:
+            with assemble(settings.load(config_path(), {}), in_memory=True) as relay:
                 written = write_query(relay.ports, operation, query, org, dry_run)
             if as_json:
                 output.json_line({"requests": len(written)})

@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
+from gisrelay import moving, settings
 from gisrelay.actions import Actions, Operator
 from gisrelay.cli import output
 from gisrelay.cli.common import (
     config_option,
+    config_path,
     filter_options,
     house_option,
     json_option,
@@ -152,6 +155,23 @@ def rebind(by: str | None, reason: str, as_json: bool) -> None:
         output.say(
             "Bound to the stand of the settings." if changed else "That is its stand already."
         )
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@json_option
+@config_option
+def move(file: Path, as_json: bool) -> None:
+    """Move the SQLite database FILE into the empty PostgreSQL database of the settings.
+
+    Anchors, cursors and work in progress all carry on. FILE can then be read but not written to,
+    so that no forgotten worker sends anything twice. If it fails, repeat it.
+    """
+    events = moving.move(file, settings.load(config_path(), {}))
+    if as_json:
+        output.json_line({"events": events})
+    else:
+        output.say(f"{events} events are moved and verified. {file} still holds personal data.")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
-"""`status`, `results` and `history`."""
+"""`status`, `health`, `results` and `history`."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -39,6 +40,21 @@ def status(org: str | None, as_json: bool) -> None:
     """Count records by status, and show what waits, is paused or parked, or is late."""
     with open_relay() as relay:
         show_summary(relay.summary() if org is None else relay.org(org).summary(), as_json=as_json)
+
+
+@click.command()
+@json_option
+@config_option
+def health(as_json: bool) -> None:
+    """Exit with 1 unless the database answers, a worker is alive, and work is not all paused."""
+    with open_existing() as relay:
+        found = relay.health()
+    if as_json:
+        output.json_line(asdict(found))
+    else:
+        output.say(output.listed(found.problems) or f"Healthy. Workers: {', '.join(found.workers)}")
+    if not found.ok:
+        sys.exit(1)
 
 
 @click.command()
@@ -185,6 +201,8 @@ def _show_held(summary: Summary) -> None:
             output.say(f"  A running worker probes at {when}; `gisrelay resume` ends it now.")
     for parked in summary.parked:
         output.say(f"\nParked after {parked.failures} failures: {parked.subject} of {parked.org}")
+        if parked.key:
+            output.say(f"  It is about the record {parked.key!r}.")
         output.say(f"  `gisrelay retry {parked.subject}` tries it again.")
         output.say(parked.traceback)
 

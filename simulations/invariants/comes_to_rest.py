@@ -24,12 +24,12 @@ class ComesToRest(Invariant):
         supervisor, now = worker.supervisor, self.box.machine.scheduler.now()
         with self.box.store.read() as tx:
             org_of = {message: scope_of(tx, message).org for message in supervisor.live}
-            for org in tx.work.orgs():
+            for org in tx.work.orgs(float("inf")):
                 before = self._waiting.pop((supervisor, org), None)
                 # An actor whose message is over still holds a place, but we cannot tell whose.
                 if {org, ""} & set(org_of.values()):
                     continue
-                if job := tx.work.next_due(org, now, now, but=(), only=None):
+                if job := next(iter(tx.work.due(org, now, now, limit=1)), None):
                     wait = (job, lease_of(tx, job.subject))
                     served = before[1] if before and before[0] == wait else Counter()
                     served.update(org_of[message] for message in messages)
@@ -52,5 +52,5 @@ class ComesToRest(Invariant):
 
     def _activity(self) -> tuple[int, int]:
         with self.box.store.read() as tx:
-            changes = tx.sql.execute("SELECT total_changes()").fetchone()[0]
+            changes = tx.sql.execute("SELECT total_changes()")[0][0]
         return self.box.gis.calls, changes

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import fields
 
 from gisrelay.actors import replaying
 from gisrelay.actors.ports.store import Standing
@@ -16,7 +15,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 # `retry` asks for, so a message's due time is compared only when no operator has asked for one.
 _COLUMNS = {
     "work": "subject, org, house, operation, needs, batch_limit, batch, due_at, urgency, deadline",
-    "records": ", ".join(field.name for field in fields(Standing)),
+    "records": ", ".join(Standing._fields),
     "pauses": "paused, since",
 }
 
@@ -59,6 +58,7 @@ def _rows(tx: Tables) -> set[tuple[object, ...]]:
         (table, *row)
         for table in DERIVED_TABLES
         for row in tx.sql.execute(f"SELECT {_COLUMNS.get(table, '*')} FROM {table}")
+        if table != "tallies" or row[-1]
     }
 
 

@@ -162,7 +162,7 @@ class Trial(Watcher):
     def _count(self, event: str) -> int:
         with self.box.store.read() as tx:
             statement = "SELECT count(*) FROM stored_events WHERE topic LIKE '%.' || :event"
-            return int(tx.sql.execute(statement, {"event": event}).fetchone()[0])
+            return int(tx.sql.execute(statement, {"event": event})[0][0])
 
     def _heal(self) -> None:
         box, timing = self.box, self.box.relay.ports.timing

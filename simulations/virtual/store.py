@@ -1,11 +1,14 @@
 """The real store, with commits that can fail."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from gisrelay.actors.ports.store import Store, Transaction
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.virtual.chance import Chance, Mishap
+
+_Result = TypeVar("_Result")
 
 
 class FlakyStore:
@@ -15,6 +18,7 @@ class FlakyStore:
         self._store = store
         self._chance = chance
         self.read_only = store.read_only
+        self.has_outbox = store.has_outbox
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._store.read()
@@ -27,6 +31,10 @@ class FlakyStore:
                 raise StorageError("the simulated database failed to commit")
         if self._chance.strikes(Mishap.FAIL_AFTER_COMMIT):
             raise StorageError("the simulated database committed, and failed to say so")
+
+    def run(self, work: Callable[[Transaction], _Result]) -> _Result:
+        with self.write() as tx:
+            return work(tx)
 
     def scrub(self, *, thoroughly: bool) -> None:
         self._store.scrub(thoroughly=thoroughly)

@@ -136,7 +136,7 @@ class VirtualWorker:
         plan = self.supervisor.tick()
         if plan.actors:
             self._machine.watcher.started(self, [actor.message for actor in plan.actors])
-        for actor in plan.actors:
+        for actor in (*plan.actors, *plan.handlers):
             self._post(actor, self.life, Wake())
         if plan.idle:
             self.stop()

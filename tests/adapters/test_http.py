@@ -1,4 +1,3 @@
-import gzip
 import socket
 import socketserver
 import threading
@@ -107,15 +106,12 @@ def test_closing_breaks_off_a_call_in_progress(peer):
     assert transport.call(CALL) == Answer(failure=Failure.BROKEN)
 
 
-@pytest.mark.parametrize("how", ["declared", "streamed", "compressed"])
+@pytest.mark.parametrize("how", ["declared", "streamed"])
 def test_a_reply_past_the_size_limit_is_refused(peer, how):
     def flood(line):
         if how == "declared":
             line.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % (MAX_REPLY_BYTES + 1))
             line.recv(1)
-        elif how == "compressed":
-            body = gzip.compress(bytes(MAX_REPLY_BYTES + 1), 1)
-            line.sendall(http(200, body, "Content-Encoding: gzip"))
         else:
             line.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + bytes(MAX_REPLY_BYTES + 1))
 

@@ -5,7 +5,7 @@ import pytest
 
 import gisrelay
 from gisrelay import StorageError
-from gisrelay.adapters.store import sqlite_connection
+from gisrelay.adapters.store import sqlite
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
 from tests.support import account, accounts, sql, statuses, submit
 
@@ -42,7 +42,7 @@ def test_eventsourcing_s_environment_variables_are_ignored(path, monkeypatch):
 
 
 def test_a_locked_database_says_so_can_still_be_read_and_loses_nothing(path, monkeypatch):
-    monkeypatch.setattr(sqlite_connection, "LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.1)
     with connect(path) as relay, closing(sqlite3.connect(path)) as other:
         submit(relay, account(1))
         other.execute("BEGIN IMMEDIATE")

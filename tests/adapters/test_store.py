@@ -2,14 +2,20 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from itertools import count
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from gisrelay import settings, wiring
 from gisrelay.actors.ports.store import ConflictError, Job, Kind, Recorded
+from gisrelay.adapters.store import session
 from gisrelay.adapters.store.groups import MAX_TURNS_PER_COMMIT
 from gisrelay.adapters.store.log import TOPICS
-from gisrelay.adapters.store.sqlite import SqliteStore
+from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.events import Acked
@@ -18,9 +24,10 @@ from tests.support import ORG
 
 
 @pytest.fixture
-def open_store(tmp_path):
+def open_store(database):
+    loaded = settings.load(None, {"database": database})
     with ExitStack() as stack:
-        yield lambda: stack.enter_context(closing(SqliteStore(tmp_path / "db", RandomIds())))
+        yield lambda: stack.enter_context(closing(SqlStore(wiring.database(loaded), RandomIds())))
 
 
 @pytest.fixture
@@ -67,7 +74,7 @@ def test_a_turn_that_raises_leaves_nothing_in_any_table(store):
     with pytest.raises(ZeroDivisionError):
         turn()
     with store.read() as tx:
-        assert (tx.log.version("s"), tx.work.orgs()) == (0, [])
+        assert (tx.log.version("s"), tx.work.orgs(1)) == (0, [])
 
 
 def test_a_reader_sees_one_moment_and_holds_up_no_writer(store):
@@ -92,30 +99,113 @@ def test_writers_on_several_connections_take_turns(open_store):
     assert len(read(stores[0])) == 200
 
 
-def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store):
-    statements, arrived = [], threading.Semaphore(0)
+def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store, monkeypatch):
+    commits, arrived = [], threading.Semaphore(0)
+
+    def work(number, tx):
+        tx.log.append([event(1, f"s{number}")])
+        if number % 2:
+            tx.log.read(f"s{number}")  # which sends the write on its way
+        assert number not in (7, 8)
 
     def turn(number):
         arrived.release()
-        with store.write() as tx:
-            tx.log.append([event(1, f"s{number}")])
-            assert number != 7
+        store.run(partial(work, number))
 
     with ThreadPoolExecutor(100) as pool, store.write() as tx:
-        tx.sql.raw.set_trace_callback(statements.append)
+        commit = tx.sql.connection.commit
+        monkeypatch.setattr(tx.sql.connection, "commit", lambda: commits.append(commit()))
         futures = [pool.submit(turn, number) for number in range(100)]
         for _ in futures:
             arrived.acquire()
 
-    assert [n for n, future in enumerate(futures) if future.exception()] == [7]
-    assert [n for n in range(100) if not read(store, f"s{n}")] == [7]
-    assert 100 / MAX_TURNS_PER_COMMIT <= statements.count("COMMIT") < 20
+    assert [n for n, future in enumerate(futures) if future.exception()] == [7, 8]
+    assert [n for n in range(100) if not read(store, f"s{n}")] == [7, 8]
+    assert 100 / MAX_TURNS_PER_COMMIT <= len(commits) < 20
+
+
+def test_a_writer_forgets_what_it_knew_once_another_has_written(store, open_store):
+    with store.write() as tx:
+        tx.log.append([event(1)])
+        tx.work.put(Job("s", Scope(ORG), 0))
+        assert tx.records.claimants("x") == []
+    with open_store().write() as tx:
+        tx.log.append([event(2)])
+        tx.work.lease("s", "another", until=9)
+        tx.records.put_claims("s", ORG, "import", ["x"])
+
+    with store.write() as tx:
+        assert (tx.log.version("s"), tx.work.holder("s")) == (2, "another")
+        assert tx.records.claimants("x") == ["s"]
+
+
+ACTIONS = st.sampled_from(["put", "remove", "claim", "event", "query", "look"])
+STEPS = st.recursive(
+    st.tuples(ACTIONS, st.sampled_from("ab")),
+    lambda steps: st.tuples(st.sampled_from(["keep", "undo"]), st.lists(steps, max_size=4)),
+)
+
+
+def play(tx, steps, model, run):
+    """Apply the steps to the store and to a plain dictionary, which it returns."""
+    for kind, what in steps:
+        if kind in ("keep", "undo"):
+            with suppress(InterruptedError), tx.savepoint():
+                inner = play(tx, what, dict(model), run)
+                if kind == "undo":
+                    raise InterruptedError
+                model = inner
+            continue
+        name = f"{what}{run}"
+        number = model.get(("event", name), 0) + 1
+        if kind == "put":
+            tx.work.put(Job(name, Scope(name), number))
+        elif kind == "remove":
+            tx.work.remove(name)
+        elif kind == "claim":
+            tx.records.put_claims(name, ORG, "import", [f"{name} {number}"])
+        elif kind == "event":
+            tx.log.append([event(number, name)])
+        else:
+            compare(tx, model, name, by_query=kind == "query")
+        model |= {("put", name): None} if kind == "remove" else {(kind, name): number}
+    return model
+
+
+def compare(tx, model, name, by_query):
+    due_at, events = model.get(("put", name)), model.get(("event", name), 0)
+    assert (tx.work.exists(name), tx.log.version(name)) == (bool(due_at), events)
+    for number in range(1, events + 2):
+        is_claimed = number == model.get(("claim", name))
+        assert tx.records.claimants(f"{name} {number}") == [name] * is_claimed
+    if by_query:
+        assert [job.due_at for job in tx.work.due(name, 99, 99, limit=1)] == [due_at] * bool(due_at)
+        assert len(tx.log.read(name)) == events
+
+
+@pytest.mark.parametrize("room_bytes", [2**20, 500])
+def test_waiting_writes_caches_and_savepoints_act_as_plain_writes(store, room_bytes, monkeypatch):
+    monkeypatch.setattr(session, "MAX_CACHED_BYTES", room_bytes)
+    runs = count()
+
+    @given(st.lists(STEPS, max_size=8))
+    def agrees(steps):
+        run = next(runs)
+        with store.write() as tx:
+            for name in (f"a{run}", f"b{run}"):  # a stream's first event comes before its rows
+                tx.log.append([event(1, name)])
+            model = play(tx, steps, {("event", f"{each}{run}"): 1 for each in "ab"}, run)
+        for view in (store.write, store.read):
+            with view() as tx:
+                compare(tx, model, f"a{run}", by_query=True)
+
+    agrees()
 
 
 @pytest.mark.parametrize(
     "tampering",
     [
-        "UPDATE stored_events SET state = cast(replace(state, 'guid 2', 'guid 9') AS BLOB)",
+        "UPDATE stored_events SET state = :state WHERE originator_version = 2",
         "UPDATE stored_events SET topic = 'gisrelay:Message.Sent' WHERE originator_version = 2",
         "DELETE FROM stored_events WHERE originator_version = 2",
     ],
@@ -123,7 +213,8 @@ def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store):
 def test_a_broken_chain_is_noticed(store, tampering):
     append(store, event(1), event(2), event(3))
     with store.write() as tx:
-        tx.sql.execute(tampering)
+        state = tx.archive.stream("s")[1].state.replace(b"guid 2", b"guid 9")
+        tx.sql.execute(tampering, {"state": state})
 
     with pytest.raises(DamagedStreamError, match=r"event [23]"):
         read(store)
@@ -132,7 +223,7 @@ def test_a_broken_chain_is_noticed(store, tampering):
 def test_equal_content_gets_unrelated_names_and_altered_content_is_noticed(store):
     with store.write() as tx:
         first, second = (tx.vault.put("s", Kind.KEY, b"4001") for _ in range(2))
-        tx.sql.execute("UPDATE vault SET content = x'00' WHERE ref = :ref", {"ref": second})
+        tx.sql.execute("UPDATE vault SET content = ? WHERE ref = ?", [b"4002", second])
 
         assert (first != second, tx.vault.get(first)) == (True, b"4001")
         with pytest.raises(DamagedStreamError, match="altered"):
@@ -145,10 +236,9 @@ def test_a_lease_hides_a_job_until_it_ends_and_only_its_holder_renews_it(store):
         tx.work.lease("s", "worker", until=20)
         tx.work.renew(["s"], "stranger", until=99)
 
-        due = [tx.work.next_due(ORG, now, now, but=(), only=None) for now in (9, 19, 20)]
-        assert [job and job.subject for job in due] == [None, None, "s"]
+        due = [tx.work.due(ORG, now, now, limit=9) for now in (9, 19, 20)]
+        assert due == [[], [], [Job("s", Scope(ORG), due_at=10)]]
         assert tx.work.next_change(15) == 20
-        assert tx.work.next_due(ORG, 20, 20, but=["s"], only=None) is None
 
 
 def test_topics_are_pinned():

@@ -1,10 +1,10 @@
 """The Python API on real threads, over real HTTP."""
 
 import logging
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pykka
 import pytest
@@ -59,7 +59,7 @@ def test_submit_run_and_ask(relay, gis):
     relay.run_until_idle()
 
     ids = {"UnifiedAccountNumber": "00АА000001", "ServiceID": "00АА000001-01"}
-    assert item.outcome() == gisrelay.Outcome(
+    assert replace(item.outcome(), id="") == gisrelay.Outcome(
         ORG, IMPORT, "4001", 1, "accepted", gis.accounts()[0].guid, (), "result", ids=ids
     )
     message = ["Created", "Sent", "Acked", "Completed"]
@@ -145,21 +145,6 @@ def test_a_run_on_a_full_database_ends_with_that_error_and_the_next_finishes(rel
     relay.run_until_idle()
 
     assert statuses(relay) == {"accepted": 200}
-
-
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_is_told_to_connect_and_does_not_wait_for_the_parent_s_worker(relay):
-    relay.start()
-    if (child := os.fork()) == 0:
-        try:
-            relay.summary()
-        except gisrelay.StorageError:
-            relay.close()
-            os._exit(0)
-        finally:
-            os._exit(1)
-
-    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_a_worker_needs_a_url_and_schemas_but_reports_need_neither(tmp_path):

@@ -55,7 +55,7 @@ def test_the_environment_names_the_file(file, monkeypatch):
         ("[timing]\ngrace = '5'", "timing.grace: Expected `float`, got `str`"),
         ("[timing]\nlease = nan", "timing.lease: "),
         ("gis = 1", "gis: must be a table"),
-        ("database = 'postgresql://me:secret@db/gis'", "database: only an SQLite file"),
+        ("database = 'mysql://me:secret@db/gis'", "database: must be an SQLite file"),
         ("database = ", "not valid TOML"),
     ],
 )

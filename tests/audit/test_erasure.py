@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from gisrelay import ActionError, NotFoundError, StorageError
-from gisrelay.adapters.store import sqlite_connection
+from gisrelay.adapters.store import sqlite
 from gisrelay.simulations.fake_gis import wire
 from tests.audit.support import OTHER_PAYER, PAYER, files_with
 from tests.support import (
@@ -155,7 +155,7 @@ def test_an_erased_account_that_is_submitted_again_adopts_its_row(box, erase):
 def test_a_reader_that_holds_up_the_scrubbing_is_reported_and_a_repeat_finishes_it(
     box, erase, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(sqlite_connection, "LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.1)
     deliver(box.relay, account(KEY, PayerInfo=PAYER))
     with closing(sqlite3.connect(tmp_path / "relay.db", isolation_level=None)) as reader:
         reader.execute("BEGIN")

@@ -25,12 +25,13 @@ from tests.support import (
 
 def back_up(box):
     with box.store.read() as tx:
-        return tx.sql.raw.serialize()
+        return tx.sql.connection.raw.serialize()
 
 
 def restore(box, backup):
     with box.store.read() as tx:
-        tx.sql.raw.deserialize(backup)
+        tx.sql.connection.raw.deserialize(backup)
+        tx.sql.rollback()  # or it would remember the other database
 
 
 def causes(box):

@@ -3,6 +3,7 @@ import os
 import pty
 import re
 from contextlib import suppress
+from unittest.mock import ANY
 
 import pytest
 
@@ -43,6 +44,7 @@ def test_a_file_is_delivered_under_each_official_package(office, official):
         "hints": [ERRORS["INT002000"].en],
         "ids": {},
         "due": None,
+        "id": ANY,
     }
     assert re.search(rf"{ORG} check: \d+ created, \d+ sent, 0 in progress, \d+ done", log)
     assert re.search(rf"{ORG}\s+0\s+119\s+1\s+0\s+0", office.run("status").stdout)

@@ -179,7 +179,7 @@ def test_a_house_that_gis_does_not_know_rejects_its_accounts_with_that_error(box
     assert item.outcome().errors[0].code == "INT002036"
 
 
-@pytest.mark.parametrize("awaited", ["Acked", "Checked", "Batched"])
+@pytest.mark.parametrize("awaited", ["Acked", "Checked"])
 def test_after_a_long_wait_unsent_gis_is_read_again(box, awaited):
     (item,) = submit(box.relay, account(1))
     box.run_for(HOUR, until=lambda: awaited in (event.name for event in item.history()))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gisrelay
-from gisrelay.adapters.store.sqlite import FORMAT
+from gisrelay.adapters.store.sql import FORMAT
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.support import DAY, numbers_held, sql, statuses
 

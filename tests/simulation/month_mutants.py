@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from gisrelay.actors import books, exporting, receiving, uploading
+from gisrelay.actors import books, comparing, exporting, receiving, uploading
 from gisrelay.actors.linking import Linker
 from gisrelay.actors.ports.store import Awaited
 from gisrelay.domain import feeds
@@ -56,6 +56,7 @@ def any_element_of_a_book(patch):
 
 def resending_a_withdrawn_bill_s_id(patch):
     patch.setattr(Record, "live_id", property(lambda record: record.gis_id))
+    patch.setattr(comparing, "_has_ended_elsewhere", lambda *_, **__: False)
 
 
 def dropping_a_withdrawal(patch):

@@ -140,14 +140,16 @@ def ignoring_pauses(patch):
     wrap(
         patch,
         work.SqlWork,
-        "next_due",
-        lambda real, *args, but, only: real(*args, but=but, only=None),
+        "due",
+        lambda real, *args, limit, only=None: real(*args, limit=limit),
     )
 
 
 def claims_that_are_not_kept_up(patch):
-    def project(real, projector, record, with_claims=None):
-        return real(projector, record, with_claims=with_claims is None or record.version == 1)
+    def project(real, projector, record, before=None, with_claims=None):
+        return real(
+            projector, record, before, with_claims=with_claims is None or record.version == 1
+        )
 
     wrap(patch, Projector, "record", project)
 

@@ -1,0 +1,102 @@
+"""The `Archive` port. Whatever a column has been made to hold, it comes back in its own type."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from gisrelay.actors.ports.archive import Dossier, Piece, Stored
+from gisrelay.actors.ports.store import ExportRow, IncomingRow, Standing
+from gisrelay.adapters.store.session import Session
+from gisrelay.adapters.store.sql import Row
+
+_EVENTS = """
+    SELECT {position}, {originator_id}, {originator_version}, {topic}, {state} FROM stored_events
+"""
+_PIECES = "SELECT {stream}, {ref}, kind, {secret}, {content} FROM vault"
+_BY_STREAM = "ORDER BY stored_events.originator_id, stored_events.originator_version"
+_PIECES_AT_ONCE = 20
+
+# Each derived table's column that names a stream, the columns to show, and their order.
+_DERIVED = {
+    "records": ("record", ", ".join(Standing._fields[1:]), "position"),
+    "claims": ("record", "claim, org, operation", "claim"),
+    "settlements": ("record", "settled", "position"),
+    "aliases": ("message", "guid", "guid"),
+    "endings": ("message", "is_import, ended_at", "ended_at"),
+    "work": ("subject", "org, house, operation, needs, batch_limit, batch, deadline", "position"),
+    "exports": ("stream", ", ".join(ExportRow._fields[1:]), "position"),
+    "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
+    "organisations": ("stream", "org", "org"),
+}
+
+
+class SqlArchive:
+    """The archive within one transaction."""
+
+    def __init__(self, sql: Session) -> None:
+        self._sql = sql
+        self._dialect = dialect = sql.connection.dialect
+        typed = {
+            **{
+                name: dialect.as_text.format(name)
+                for name in ("originator_id", "topic", "stream", "ref")
+            },
+            **{name: dialect.as_blob.format(name) for name in ("state", "secret", "content")},
+            "originator_version": dialect.as_integer.format("originator_version"),
+        }
+        self._events = _EVENTS.format(position=dialect.position, **typed)
+        self._pieces = _PIECES.format(**typed)
+
+    def events(self, after: int, limit: int) -> Sequence[Stored]:
+        position = self._dialect.position
+        statement = f"{self._events} WHERE {position} > :after ORDER BY {position} LIMIT :limit"
+        rows = self._sql.execute(statement, {"after": after, "limit": limit})
+        return list(map(Stored._make, rows))
+
+    def stream(self, stream: str) -> Sequence[Stored]:
+        statement = f"{self._events} WHERE originator_id = :stream {_BY_STREAM}"
+        return list(map(Stored._make, self._sql.execute(statement, {"stream": stream})))
+
+    def piece(self, ref: str) -> Piece | None:
+        rows = self._sql.execute(f"{self._pieces} WHERE ref = :ref", {"ref": ref})
+        return next(map(Piece._make, rows), None)
+
+    def dossiers(self) -> Iterator[Dossier]:
+        # Every table is read once, in the order of stream ids, and the tables are merged.
+        stream_of, rows_of = self._dialect.as_text.format, self._sql.stream
+        tables = [
+            _grouped("events", rows_of(f"{self._events} {_BY_STREAM}"), 1),
+            _grouped(
+                "pieces", rows_of(f"{self._pieces} ORDER BY vault.stream", (), _PIECES_AT_ONCE), 0
+            ),
+            *(
+                _grouped(
+                    table,
+                    rows_of(
+                        f"SELECT {stream_of(name)}, {shown} FROM {table} ORDER BY {name}, {order}"
+                    ),
+                    0,
+                )
+                for table, (name, shown, order) in _DERIVED.items()
+            ),
+        ]
+        for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
+            found = {table: rows for _, table, rows in groups}
+            events = list(map(Stored._make, found.pop("events", ())))
+            pieces = list(map(Piece._make, found.pop("pieces", ())))
+            derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
+            yield Dossier(stream, events, pieces, derived)
+
+    def miscounts(self) -> bool:
+        counted = (
+            "SELECT org, operation, status, count(*) FROM records GROUP BY org, operation, status"
+        )
+        tallied = "SELECT org, operation, status, records FROM tallies WHERE records <> 0"
+        return set(self._sql.execute(counted)) != set(self._sql.execute(tallied))
+
+
+def _grouped(table: str, rows: Iterator[Row], column: int) -> Iterator[tuple[str, str, list[Any]]]:
+    for stream, alike in groupby(rows, itemgetter(column)):
+        yield stream, table, list(alike)

@@ -1,0 +1,85 @@
+"""The table of claims, which is asked both ways: by record, and by claim."""
+
+from collections.abc import Collection, Sequence
+
+from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
+
+_TABLE = Table("claims", ("record", "claim", "org", "operation"), key_size=2, fixed=4)
+_LIKE = "SELECT claim, record, org FROM claims WHERE claim >= ? AND claim < ?"
+
+
+class SqlClaims:
+    """The claims within one transaction."""
+
+    def __init__(self, sql: Session) -> None:
+        self._sql = sql
+        self._of_record: dict[str, Collection[str]] = sql.cache()
+        self._owners: dict[str, dict[str, tuple[str, str]]] = sql.cache()
+        self._changed: dict[str, None] = sql.cache()  # of those that `_owners` lacks
+        self._prefixes: dict[str, bool] = sql.cache()
+
+    def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
+        self.prefetch([record])
+        earlier, self._of_record[record] = self._of_record[record], claims
+        for claim in sorted(set(earlier).symmetric_difference(claims)):
+            owners = self._owners.get(claim)
+            if owners is None:
+                self._changed[claim], owners = None, {}
+            if claim in claims:
+                self._sql.put(_TABLE, (record, claim, org, operation))
+                owners[record] = (org, operation)
+            else:
+                self._sql.delete(_TABLE, record, claim)
+                owners.pop(record, None)
+            self._sql.spend(ENTRY_BYTES)
+            if claim.startswith(tuple(self._prefixes)):
+                self._prefixes.clear()
+
+    def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
+        self.prefetch_claims([claim])
+        alike = (each for each, place in self._owners[claim].items() if place == (org, operation))
+        return min((each for each in alike if each != record), default=None)
+
+    def claimants(self, claim: str) -> Sequence[str]:
+        self.prefetch_claims([claim])
+        return sorted(self._owners[claim])
+
+    def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
+        return self._sql.execute(_LIKE, _span(prefix))
+
+    def has_claim_like(self, prefix: str) -> bool:
+        if prefix not in self._prefixes:
+            self._prefixes[prefix] = bool(self._sql.execute(f"{_LIKE} LIMIT 1", _span(prefix)))
+        return self._prefixes[prefix]
+
+    def prefetch_claims(self, claims: Collection[str]) -> None:
+        if not (wanted := [each for each in claims if each not in self._owners]):
+            return
+        if any(each in self._changed for each in wanted):
+            self._sql.settle(_TABLE)
+        # No claim holds a NUL, and PostgreSQL cannot even be asked for one.
+        askable = [each for each in wanted if "\x00" not in each]
+        statement = "SELECT claim, record, org, operation FROM claims WHERE claim IN ({})"
+        rows = self._sql.peek_at(statement, askable)
+        self._owners.update({claim: {} for claim in wanted})
+        for claim, record, org, operation in rows:
+            self._owners[claim][record] = (org, operation)
+        self._sql.spend(len(wanted) * ENTRY_BYTES)
+
+    def prefetch(self, records: Collection[str]) -> None:
+        """Read those records' claims at once."""
+        if wanted := [each for each in records if each not in self._of_record]:
+            found: dict[str, list[str]] = {record: [] for record in wanted}
+            statement = "SELECT record, claim FROM claims WHERE record IN ({})"
+            for record, claim in self._sql.peek_at(statement, wanted):
+                found[record].append(claim)
+            self._of_record.update(found)
+            self._sql.spend(len(wanted) * ENTRY_BYTES)
+
+    def begin(self, stream: str) -> None:
+        """Note a new stream, of which nothing can be in the table."""
+        self._of_record[stream] = ()
+
+
+def _span(prefix: str) -> tuple[str, str]:
+    return prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)

@@ -1,0 +1,37 @@
+"""Copies every row of an SQLite database into a PostgreSQL one, positions and all."""
+
+from gisrelay.adapters.store.log import EVENTS
+from gisrelay.adapters.store.session import Session, Table
+from gisrelay.adapters.store.tables import DERIVED_TABLES
+
+_ROWS_AT_ONCE = 20  # a piece of the vault may be megabytes
+
+
+def copy(source: Session, target: Session) -> None:
+    """Seals name positions, and hosts hold cursors, so both stay as they are."""
+    theirs, ours = (each.connection.dialect.position for each in (source, target))
+    _copy(
+        source,
+        target,
+        f"{theirs}, {', '.join(EVENTS.columns)}",
+        Table("stored_events", (ours, *EVENTS.columns)),
+    )
+    for name in ("vault", *DERIVED_TABLES, "handlers", "backlog"):
+        columns = [
+            row[0] for row in source.execute("SELECT name FROM pragma_table_info(?)", [name])
+        ]
+        target.execute(f"DELETE FROM {name}")
+        _copy(source, target, ", ".join(columns), Table(name, columns, key_size=len(columns)))
+
+
+def _copy(source: Session, target: Session, selected: str, table: Table) -> None:
+    for number, row in enumerate(
+        source.stream(f"SELECT {selected} FROM {table.name}", (), _ROWS_AT_ONCE)
+    ):
+        target.put(table, row)
+        if number % _ROWS_AT_ONCE == 0 and table.name == "vault":
+            target.flush()
+        target.make_room()
+    if (first := table.columns[0]) in ("position", target.connection.dialect.position):
+        counter = f"pg_get_serial_sequence('{table.name}', '{first}')"
+        target.execute(f"SELECT setval({counter}, max({first})) FROM {table.name}")

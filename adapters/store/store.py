@@ -1,0 +1,178 @@
+"""The `Store` port on any database. One connection writes, and each reader borrows another."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+from weakref import WeakSet
+
+from gisrelay.actors.ports import Ids
+from gisrelay.actors.ports.store import Transaction
+from gisrelay.adapters.store.groups import TurnQueue
+from gisrelay.adapters.store.session import Session
+from gisrelay.adapters.store.sql import Database
+from gisrelay.adapters.store.tables import Tables
+from gisrelay.domain.errors import ClosedError, StorageError
+
+_IDLE_READERS = 2
+_FORK_WAIT_SECONDS = 2.0
+
+_Result = TypeVar("_Result")
+
+
+class SqlStore:
+    """Safe among threads and processes, and across a fork. It connects again when it must."""
+
+    def __init__(self, database: Database, ids: Ids) -> None:
+        self.database = database
+        self.read_only = database.read_only
+        self.has_outbox = database.has_outbox
+        self._ids = ids
+        self._closed = False
+        self._inherited: list[Tables] = []
+        self._start_afresh()
+        if not database.is_in_memory:
+            database.connect().close()  # so that a bad one is refused now
+            _OPEN.add(self)
+
+    def _start_afresh(self) -> None:
+        self._pid = os.getpid()
+        self._writer: Tables | None = None
+        self._readers: list[Tables] = []
+        self._borrowed = 0
+        self._writing = threading.Condition(threading.Lock())
+        self._pooling = threading.Condition()
+        self._paused: list[threading.Condition] = []
+        self._turns = TurnQueue(self.write)
+
+    @contextmanager
+    def read(self) -> Iterator[Tables]:
+        self._check_usable()
+        if self.database.is_in_memory:
+            yield self._writer or self._connected_writer()
+            return
+        with self._pooling:
+            reader = self._readers.pop() if self._readers else None
+            self._borrowed += 1
+        try:
+            reader = self._begun(reader, Session.begin_reading)
+            yield reader
+        finally:
+            self._give_back(reader)
+
+    @contextmanager
+    def write(self, *, even_if_moved_to: str | None = None) -> Iterator[Tables]:
+        self._check_usable()
+        queued_at = time.monotonic()
+        with self._writing:
+            waited = time.monotonic() - queued_at
+            last, self._writer = self._writer, None
+            writer = self._writer = self._begun(last, lambda sql: sql.begin_writing(waited))
+            try:
+                if (moved_to := writer.moved_to()) not in (None, even_if_moved_to):
+                    raise StorageError(
+                        f"the database {self.database} was moved to {moved_to}; use that"
+                    )
+                yield writer
+                writer.sql.commit()
+            except BaseException:
+                writer.sql.rollback()
+                raise
+
+    def run(self, work: Callable[[Transaction], _Result]) -> _Result:
+        self._check_usable()
+        return self._turns.run(work)
+
+    def scrub(self, *, thoroughly: bool) -> None:
+        self._check_usable()
+        with self._writing:
+            (self._writer or self._connected_writer()).sql.connection.scrub(thoroughly=thoroughly)
+
+    def close(self) -> None:
+        self._closed = True
+        if os.getpid() == self._pid:
+            with self._writing, self._pooling:
+                self._disconnect()
+
+    def before_fork(self) -> None:
+        """Close every connection, and open none until the fork is over."""
+        if os.getpid() != self._pid:
+            return
+        self._paused = [
+            each
+            for each in (self._writing, self._pooling)
+            if each.acquire(timeout=_FORK_WAIT_SECONDS)
+        ]
+        if len(self._paused) == 2:
+            self._pooling.wait_for(lambda: not self._borrowed, _FORK_WAIT_SECONDS)
+            self._disconnect()
+
+    def after_fork(self) -> None:
+        """In the parent."""
+        while self._paused and os.getpid() == self._pid:
+            self._paused.pop().release()
+
+    def _check_usable(self) -> None:
+        if self._closed:
+            raise ClosedError(f"the database {self.database} is closed")
+        if os.getpid() == self._pid:
+            return
+        if self.database.minds_forks and (self._writer or self._readers or self._borrowed):
+            raise StorageError(
+                f"the database {self.database} was being used as this process was forked; "
+                "finish reading results before a fork"
+            )
+        # Closing them, as dropping them would, could end the parent's sessions.
+        self._inherited += filter(None, [self._writer, *self._readers])
+        self._start_afresh()
+
+    def _connected_writer(self) -> Tables:
+        self._writer = Tables(Session(self.database.connect()), self._ids)
+        return self._writer
+
+    def _begun(self, tables: Tables | None, begin: Callable[[Session], None]) -> Tables:
+        """A connection that lay idle may have died with its server, which is nobody's error."""
+        if tables and not tables.sql.connection.is_alive():
+            tables.sql.connection.close()
+            tables = None
+        tables = tables or Tables(Session(self.database.connect()), self._ids)
+        try:
+            begin(tables.sql)
+        except BaseException:
+            tables.sql.connection.close()
+            raise
+        return tables
+
+    def _give_back(self, reader: Tables | None) -> None:
+        if reader:
+            reader.sql.rollback()
+        with self._pooling:
+            self._borrowed -= 1
+            if reader and (self._closed or len(self._readers) >= _IDLE_READERS):
+                reader.sql.connection.close()
+            elif reader:
+                self._readers.append(reader)
+            self._pooling.notify_all()
+
+    def _disconnect(self) -> None:
+        for tables in filter(None, (*self._readers, self._writer)):
+            tables.sql.connection.close()
+        self._writer, self._readers = None, []
+
+
+_OPEN: WeakSet[SqlStore] = WeakSet()
+
+
+def _on_each_store(action: Callable[[SqlStore], None]) -> None:
+    for store in list(_OPEN):
+        action(store)
+
+
+# SQLite's locks are not inherited, yet a child with its parent's connection believes it has them.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _on_each_store(SqlStore.before_fork),
+        after_in_parent=lambda: _on_each_store(SqlStore.after_fork),
+    )

@@ -1,0 +1,119 @@
+"""Metrics for Prometheus. Nothing is registered anywhere until the host does so."""
+
+import time
+from collections import Counter as Tally
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from prometheus_client import Counter, Histogram, Metric
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from gisrelay.actors import presence
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.gateway import Answer, Call, Transport
+from gisrelay.actors.turn import Turn, reading
+from gisrelay.domain.errors import StorageError
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.values import FILE_STORE
+from gisrelay.reports import RECORD_STATUSES
+
+_BUCKETS_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+class CallMetrics:
+    """Of the calls that this process makes."""
+
+    def __init__(self) -> None:
+        self.latency = Histogram(
+            "gisrelay_call_seconds",
+            "How long calls to GIS took.",
+            ["operation"],
+            registry=None,
+            buckets=_BUCKETS_SECONDS,
+        )
+        self.errors = Counter(
+            "gisrelay_call_errors",
+            "Calls that brought no reply, or an HTTP error.",
+            ["operation", "error"],
+            registry=None,
+        )
+
+    def measuring(self, transport: Transport) -> Transport:
+        """The transport, with each call counted here."""
+        return _Measured(transport, self)
+
+
+class Metrics(Collector):
+    """Those of the database are read at each scrape, and are the same in every process."""
+
+    def __init__(self, ports: Ports, calls: CallMetrics) -> None:
+        self._ports = ports
+        self._calls = calls
+
+    def describe(self) -> Iterable[Metric]:
+        """Keeps registering from reading the database."""
+        return [*self._calls.latency.describe(), *self._calls.errors.describe()]
+
+    def collect(self) -> Iterable[Metric]:
+        try:
+            with reading(self._ports) as turn:
+                stored = list(_stored(turn))
+        except StorageError:
+            stored = []
+        up = _gauge("database_up", "Whether the database could be read.", (), {(): bool(stored)})
+        return [up, *stored, *self._calls.latency.collect(), *self._calls.errors.collect()]
+
+
+class _Measured:
+    def __init__(self, transport: Transport, metrics: CallMetrics) -> None:
+        self._transport = transport
+        self._metrics = metrics
+
+    def call(self, call: Call) -> Answer:
+        began, operation = time.monotonic(), call.action.removeprefix("urn:") or FILE_STORE
+        answer = self._transport.call(call)
+        self._metrics.latency.labels(operation).observe(time.monotonic() - began)
+        if answer.failure or answer.status >= 300:
+            self._metrics.errors.labels(operation, answer.failure or f"HTTP {answer.status}").inc()
+        return answer
+
+    def close(self) -> None:
+        self._transport.close()
+
+
+def _stored(turn: Turn) -> Iterator[Metric]:
+    tx, counts = turn.tx, turn.tx.records.count(None)
+    records: dict[tuple[str, str, Status], int] = {
+        (org, operation, status): 0 for org, operation, _, _ in counts for status in RECORD_STATUSES
+    }
+    records |= {(org, operation, status): number for org, operation, status, number in counts}
+    yield _gauge("records", "Records by status.", ("org", "operation", "status"), records)
+
+    age = turn.now - (tx.records.oldest_pending() or turn.now)
+    yield _gauge(
+        "oldest_pending_seconds", "How long the oldest pending item has waited.", (), {(): age}
+    )
+    pauses = Tally((each.paused.scope.org, each.paused.cause) for each in tx.pauses.all())
+    yield _gauge("pauses", "Pauses in force. An empty org is all.", ("org", "cause"), pauses)
+    parked = {
+        ("job",): len(tx.work.parked()),
+        ("outcome",): len(tx.handlers.parked()),
+        ("outbox",): len(tx.outbox.refused()),
+    }
+    yield _gauge("parked", "What has been set aside for an operator.", ("kind",), parked)
+    lags = {(each.name,): tx.records.last_cursor() - each.cursor for each in tx.handlers.all()}
+    yield _gauge("handler_lag", "Outcomes that a handler has not been offered.", ("handler",), lags)
+
+    heartbeats = tx.workers.all()
+    alive = sum(presence.is_alive(each, turn.now) for each in heartbeats)
+    yield _gauge("workers", "Workers that are alive.", (), {(): alive})
+    last = {(): heartbeats[0].seen_at if heartbeats else 0}
+    yield _gauge("last_heartbeat_timestamp_seconds", "When a worker was last seen.", (), last)
+
+
+def _gauge(name: str, about: str, labels: Sequence[str], values: Mapping[Any, float]) -> Metric:
+    gauge = GaugeMetricFamily(f"gisrelay_{name}", about, labels=labels)
+    for place, value in values.items():
+        gauge.add_metric(list(map(str, place)), value)
+    return gauge
