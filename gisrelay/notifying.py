@@ -3,8 +3,9 @@
 import asyncio
 import inspect
 import re
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial
 
 from gisrelay import reports
@@ -19,25 +20,50 @@ _NAME = re.compile(r"[\w.-]{1,35}")  # too short to be taken for a GUID
 _FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 0.02, 2.0
 
 
-def register(ports: Ports, name: str, handler: Callable[[Outcome], object]) -> None:
-    """A coroutine runs on the loop that is running now, or else on one of its own."""
+class HostLoop:
+    """Runs coroutine handlers: on the host's event loop while that is lent, else on a new one."""
+
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._calls: set[Future[None]] = set()
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """Calls that outlast the block are cancelled, so their outcomes come again."""
+        earlier, self._loop = self._loop, asyncio.get_running_loop()
+        try:
+            yield
+        finally:
+            self._loop = earlier
+            for call in () if earlier else list(self._calls):
+                call.cancel()
+
+    def run(self, result: Awaitable[object]) -> None:
+        """Wait for it, from another thread."""
+        if (loop := self._loop) is None:
+            asyncio.run(_awaited(result))
+            return
+        self._calls.add(call := asyncio.run_coroutine_threadsafe(_awaited(result), loop))
+        try:
+            call.result()
+        finally:
+            self._calls.discard(call)
+
+
+def register(ports: Ports, name: str, handler: Callable[[Outcome], object], loop: HostLoop) -> None:
+    """Have this relay's workers call a function or a coroutine function."""
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise RelayError(
             f"a handler's name is up to 35 letters, digits, _ . or -, not {name!r:.60}"
         )
     if name in ports.handlers:
         raise RelayError(f"this relay has a handler named {name!r} already")
-    loop = None
-    with suppress(RuntimeError):
-        loop = asyncio.get_running_loop()
+    if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+        raise RelayError(f"the handler {name!r} yields, so calling it would not run it")
 
     def call(outcome: Outcome) -> None:
-        if not inspect.isawaitable(result := handler(outcome)):
-            return
-        if loop and not loop.is_closed():
-            asyncio.run_coroutine_threadsafe(_awaited(result), loop).result()
-        else:
-            asyncio.run(_awaited(result))
+        if inspect.isawaitable(result := handler(outcome)):
+            loop.run(result)
 
     def prepare(turn: Turn, settlement: Settlement) -> Callable[[], None]:
         return partial(call, reports.final_outcome(turn, settlement))

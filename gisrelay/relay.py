@@ -50,6 +50,7 @@ class Relay:
         self._start_worker = start_worker
         self._workers: dict[int, Running] = {}
         self._starting = threading.Lock()
+        self._loop = notifying.HostLoop()
 
     def __enter__(self) -> Self:
         return self
@@ -107,7 +108,7 @@ class Relay:
         """
 
         def register(handler: _Handler) -> _Handler:
-            notifying.register(self.ports, name, handler)
+            notifying.register(self.ports, name, handler, self._loop)
             self._wake()
             return handler
 
@@ -159,12 +160,15 @@ class Relay:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
-        """Deliver while the block runs. Neither starting nor stopping blocks the event loop."""
-        await asyncio.to_thread(self.start)
-        try:
-            yield self
-        finally:
-            await asyncio.to_thread(self.stop)
+        """Deliver while the block runs, with coroutine handlers on this loop, never blocking it."""
+        with self._loop.lent():
+            starting = asyncio.ensure_future(asyncio.to_thread(self.start))
+            try:
+                await asyncio.shield(starting)
+                yield self
+            finally:
+                await starting  # which goes on in its thread even if we are cancelled
+                await asyncio.to_thread(self.stop)
 
     def run_until_idle(self) -> None:
         """Deliver until what is left is paused, needs an operator, or hangs in GIS."""

@@ -17,7 +17,7 @@ from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.errors import ClosedError, StorageError
 
 _IDLE_READERS = 2
-_FORK_WAIT_SECONDS = 2.0
+_WAIT_SECONDS = 2.0  # for a transaction to end, before a fork or on closing
 
 _Result = TypeVar("_Result")
 
@@ -32,20 +32,21 @@ class SqlStore:
         self._ids = ids
         self._closed = False
         self._inherited: list[Tables] = []
+        self._adopting: dict[int, threading.Lock] = {}
         self._start_afresh()
         if not database.is_in_memory:
             database.connect().close()  # so that a bad one is refused now
             _OPEN.add(self)
 
     def _start_afresh(self) -> None:
-        self._pid = os.getpid()
         self._writer: Tables | None = None
         self._readers: list[Tables] = []
         self._borrowed = 0
         self._writing = threading.Condition(threading.Lock())
         self._pooling = threading.Condition()
-        self._paused: list[threading.Condition] = []
+        self._paused: dict[int, list[threading.Condition]] = {}  # by the thread that forks
         self._turns = TurnQueue(self.write)
+        self._pid = os.getpid()  # last, since it lets other threads in
 
     @contextmanager
     def read(self) -> Iterator[Tables]:
@@ -66,7 +67,7 @@ class SqlStore:
     def write(self, *, even_if_moved_to: str | None = None) -> Iterator[Tables]:
         self._check_usable()
         queued_at = time.monotonic()
-        with self._writing:
+        with self._holding_the_writer():
             waited = time.monotonic() - queued_at
             last, self._writer = self._writer, None
             writer = self._writer = self._begun(last, lambda sql: sql.begin_writing(waited))
@@ -87,38 +88,58 @@ class SqlStore:
 
     def scrub(self, *, thoroughly: bool) -> None:
         self._check_usable()
-        with self._writing:
+        with self._holding_the_writer():
             (self._writer or self._connected_writer()).sql.connection.scrub(thoroughly=thoroughly)
 
     def close(self) -> None:
         self._closed = True
-        if os.getpid() == self._pid:
-            with self._writing, self._pooling:
-                self._disconnect()
+        if os.getpid() != self._pid:
+            return
+        with self._pooling:
+            self._close_readers()
+        # A writer that waits for a locked database closes its connection itself.
+        if self._writing.acquire(timeout=_WAIT_SECONDS):
+            self._close_writer()
+            self._writing.release()
 
     def before_fork(self) -> None:
         """Close every connection, and open none until the fork is over."""
         if os.getpid() != self._pid:
             return
-        self._paused = [
-            each
-            for each in (self._writing, self._pooling)
-            if each.acquire(timeout=_FORK_WAIT_SECONDS)
-        ]
-        if len(self._paused) == 2:
-            self._pooling.wait_for(lambda: not self._borrowed, _FORK_WAIT_SECONDS)
-            self._disconnect()
+        locks = (self._writing, self._pooling)
+        held = [each for each in locks if each.acquire(timeout=_WAIT_SECONDS)]
+        self._paused[threading.get_ident()] = held
+        if len(held) == len(locks):
+            self._pooling.wait_for(lambda: not self._borrowed, _WAIT_SECONDS)
+            self._close_readers()
+            self._close_writer()
 
     def after_fork(self) -> None:
         """In the parent."""
-        while self._paused and os.getpid() == self._pid:
-            self._paused.pop().release()
+        if os.getpid() == self._pid:
+            for lock in self._paused.pop(threading.get_ident(), ()):
+                lock.release()
+
+    @contextmanager
+    def _holding_the_writer(self) -> Iterator[None]:
+        with self._writing:
+            try:
+                self._check_usable()
+                yield
+            finally:
+                if self._closed:
+                    self._close_writer()
 
     def _check_usable(self) -> None:
         if self._closed:
             raise ClosedError(f"the database {self.database} is closed")
-        if os.getpid() == self._pid:
-            return
+        if (pid := os.getpid()) != self._pid:
+            # A lock of this process's own: an inherited one may be held for ever.
+            with self._adopting.setdefault(pid, threading.Lock()):
+                if pid != self._pid:
+                    self._adopt()
+
+    def _adopt(self) -> None:
         if self.database.minds_forks and (self._writer or self._readers or self._borrowed):
             raise StorageError(
                 f"the database {self.database} was being used as this process was forked; "
@@ -156,10 +177,14 @@ class SqlStore:
                 self._readers.append(reader)
             self._pooling.notify_all()
 
-    def _disconnect(self) -> None:
-        for tables in filter(None, (*self._readers, self._writer)):
-            tables.sql.connection.close()
-        self._writer, self._readers = None, []
+    def _close_readers(self) -> None:
+        while self._readers:
+            self._readers.pop().sql.connection.close()
+
+    def _close_writer(self) -> None:
+        if self._writer:
+            self._writer.sql.connection.close()
+        self._writer = None
 
 
 _OPEN: WeakSet[SqlStore] = WeakSet()

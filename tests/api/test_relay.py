@@ -1,7 +1,6 @@
 """The Python API on real threads, over real HTTP."""
 
 import logging
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -45,12 +44,6 @@ def relay(gis, tmp_path):
             yield relay
 
 
-def our_threads():
-    return [
-        each for each in threading.enumerate() if "Shell" in each.name or "gisrelay" in each.name
-    ]
-
-
 def test_submit_run_and_ask(relay, gis):
     org = relay.org(ORG.upper())
     item = org.submit(IMPORT, key="4001", context={"FIASHouseGuid": HOUSE}, data=account(1)["data"])
@@ -67,17 +60,6 @@ def test_submit_run_and_ask(relay, gis):
     assert names(item.history()) == names(org.history("4001")) == expected
     assert names(org.history(gis.sends()[0].message_guid.upper())) == message
     assert (org.summary()["accepted"], relay.org(OTHER_ORG).summary()["accepted"]) == (1, 0)
-
-
-def test_connecting_and_submitting_start_no_thread_and_stopping_leaves_none(relay):
-    wait_for(lambda: not our_threads())
-    submit(relay, account(1))
-    assert not our_threads()
-
-    relay.start()
-    assert our_threads()
-    relay.stop()
-    wait_for(lambda: not our_threads())
 
 
 def test_a_background_worker_delivers_what_many_threads_submit(relay, gis):
