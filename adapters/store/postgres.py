@@ -197,7 +197,13 @@ class PostgresConnection:
 
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # otherwise autovacuum sees to it
-            self.execute(f"VACUUM FULL {', '.join(_PERSONAL)}")
+            # Workers queue behind our wait for a host's open transaction, so that is kept short.
+            for table in _PERSONAL:
+                self.execute(f"SET lock_timeout = '{1 if table == 'outbox' else 10}s'")
+                try:
+                    self.execute(f"VACUUM FULL {table}")
+                finally:
+                    self.execute("SET lock_timeout = '10s'")
 
     def close(self) -> None:
         self.raw.close()
