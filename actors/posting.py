@@ -6,10 +6,11 @@ from collections.abc import Collection
 import msgspec
 
 from gisrelay.actors import storing
+from gisrelay.actors.claims import row_claims
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.hosting import Posted
-from gisrelay.actors.turn import Turn
+from gisrelay.actors.turn import Turn, take_turn
 from gisrelay.domain.content import Filed
 from gisrelay.domain.errors import NotFoundError, RelayError, StorageError
 from gisrelay.domain.files import File
@@ -46,6 +47,8 @@ def take_in(turn: Turn) -> bool:
     """Store the oldest rows. One that cannot be stays, and is shown. False if none waited."""
     outbox = turn.tx.outbox
     rows = outbox.waiting(_ROWS_PER_TURN, _BYTES_PER_TURN)
+    if not rows:
+        return False
     turn.prefetch(turn.tx.records.find_all([row[1:4] for row in rows]))
     for row in rows:
         try:
@@ -59,17 +62,50 @@ def take_in(turn: Turn) -> bool:
             cause = str(error) if isinstance(error, RelayError) else repr(error)
             outbox.set_refusal(row.position, cause.replace("\x00", ""))
     latest = {row[1:4]: row.position for row in rows}
-    for refused in outbox.refused() if rows else ():
+    for refused in outbox.refused():
         if refused.position < latest.get(refused[1:4], 0):
             outbox.remove(refused.position)
-    return bool(rows)
+    return True
+
+
+def take_all_in(ports: Ports) -> None:
+    """Before an action on records, which must see every version that a host has committed."""
+    while ports.store.has_outbox and take_turn(ports, leaves_some):
+        continue
+
+
+def leaves_some(turn: Turn) -> bool:
+    """Take one turn's worth in, and say whether more waits."""
+    return turn.ports.store.has_outbox and take_in(turn) and turn.tx.outbox.has_waiting()
+
+
+def keys_concerned(turn: Turn, submission: Submission) -> set[str]:
+    """Its own key, its rivals' and its parents'. A change to any may lift its refusal."""
+    records, (org, operation, key) = turn.tx.records, submission.place
+    own = records.find(org, operation, key) or ""
+    claims = row_claims(submission.filed.identity)
+    rivals = filter(None, (records.rival(own, org, operation, claim) for claim in claims))
+    parents = (link.parent.key for link in submission.filed.content.links if link.parent)
+    return {key, *parents, *(turn.vaulted.text(turn.record(each).key) for each in rivals)}
 
 
 def forget_refused(turn: Turn, places: Collection[tuple[str, str, str]]) -> None:
-    """Drop the refused rows of records that have a newer version now, or are erased."""
-    for refused in turn.tx.outbox.refused():
+    """Drop the refused rows of records that have a newer version now."""
+    for refused in turn.tx.outbox.refused() if places and turn.ports.store.has_outbox else ():
         if refused[1:4] in places:
             turn.tx.outbox.remove(refused.position)
+
+
+def erase(turn: Turn, places: Collection[tuple[str, str, str]]) -> None:
+    """Drop those records' refused rows, and their keys from the refusals of their rivals."""
+    forget_refused(turn, places)
+    for refused in turn.tx.outbox.refused():
+        cause = refused.refusal or ""
+        for org, _, key in places:
+            cause = cause.replace(repr(key), "(erased)") if org == refused.org else cause
+        if cause != refused.refusal:
+            turn.tx.outbox.set_refusal(refused.position, cause)
+    turn.tx.owe_scrub(owed=True)
 
 
 def _unpacked(ports: Ports, row: Posted) -> Submission:

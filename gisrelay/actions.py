@@ -80,12 +80,15 @@ class Operator:
         """Erase settled records for good, with every raw message that carried or listed them.
 
         It rewrites the database file, and holds up other writers meanwhile. GIS is not told.
-        The key may also be the `gis_id` of incoming rows.
+        The key may also be that of a refused row of the outbox, or the `gis_id` of incoming rows.
         """
         # First, so that repeating an erasure finishes one whose scrubbing was held up.
         erasing.finish(self._ports)
+        posting.take_all_in(self._ports)
         is_no_key = key is not None and not self._matching(key, where)
-        if is_no_key and (erased := self._erase_incoming(str(key), where)):
+        if is_no_key and (
+            erased := self._erase_refused(str(key), where) or self._erase_incoming(str(key), where)
+        ):
             return erased
         chosen, actions, erasable = self._choose(key, where), Actions(), []
         with writing(self._ports) as turn:
@@ -95,8 +98,9 @@ class Operator:
                     check_erasable(record)
                     erasable.append(record)
             if erasable:
-                posting.forget_refused(
-                    turn, {(each.org, each.operation, each.key) for each in chosen}
+                gone = {record.id for record in erasable}
+                posting.erase(
+                    turn, {(c.org, c.operation, c.key) for c in chosen if c.record in gone}
                 )
                 erasing.erase(turn, erasable, self._note)
         erasing.finish(self._ports)
@@ -123,6 +127,24 @@ class Operator:
         with writing(self._ports) as turn:
             return stands.rebind(turn, self._note)
 
+    def _erase_refused(self, key: str, where: Where) -> Actions | None:
+        """A key that has no record may have a refused row in the outbox."""
+        with writing(self._ports) as turn:
+            wanted = selection(turn, key, where)
+            places = {
+                (row.org, row.operation, row.key)
+                for row in turn.tx.outbox.refused()
+                if row.key == wanted.key and wanted.org in (None, row.org)
+                if wanted.operation in (None, row.operation)
+            }
+            if not places or wanted.house or wanted.status:
+                return None
+            if len(places) > 1:
+                raise ActionError(f"{key}: several have this key; name the org and the operation")
+            posting.erase(turn, places)
+        erasing.finish(self._ports)
+        return Actions([Acted(org, key) for org, _, _ in places])
+
     def _erase_incoming(self, gis_id: str, where: Where) -> Actions | None:
         with writing(self._ports) as turn:
             wanted = selection(turn, gis_id, where)
@@ -143,6 +165,7 @@ class Operator:
     def _act(
         self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where
     ) -> Actions:
+        posting.take_all_in(self._ports)
         chosen, actions = self._choose(key, where), Actions()
         for start in range(0, len(chosen), RECORDS_PER_COMMIT):
             with writing(self._ports) as turn:

@@ -90,7 +90,10 @@ def _stored(turn: Turn) -> Iterator[Metric]:
     records |= {(org, operation, status): number for org, operation, status, number in counts}
     yield _gauge("records", "Records by status.", ("org", "operation", "status"), records)
 
-    age = turn.now - (tx.records.oldest_pending() or turn.now)
+    posted = {(): tx.outbox.count_waiting(None)}
+    yield _gauge("outbox_waiting", "Committed by a host, and not yet taken in.", (), posted)
+
+    age = max(turn.now - (tx.records.oldest_pending() or turn.now), 0)
     yield _gauge(
         "oldest_pending_seconds", "How long the oldest pending item has waited.", (), {(): age}
     )

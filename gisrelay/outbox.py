@@ -4,30 +4,40 @@ The row takes none of the workers' locks, so however long the transaction lasts,
 """
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from gisrelay import submitting
 from gisrelay.actors import posting, storing
 from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading
-from gisrelay.domain.errors import InvalidRecordError, RelayError
+from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, RelayError
 from gisrelay.submitting import Refusal
 
-_HAS_TABLES = "SELECT to_regclass('gisrelay.format') IS NOT NULL"
-_INSERT = """
-    INSERT INTO gisrelay.outbox (org, operation, key, submission)
-    SELECT %s, %s, %s, %s FROM gisrelay.format WHERE identity = %s
+_HAS_TABLES = "SELECT 1 WHERE to_regclass('gisrelay.format') IS NOT NULL"
+_IS_OURS = "SELECT 1 FROM gisrelay.format WHERE identity = %s"
+_IS_WAITING = """
+    SELECT 1 FROM gisrelay.outbox WHERE refusal IS NULL AND org = %s AND key = ANY(%s) LIMIT 1
 """
+_INSERT = "INSERT INTO gisrelay.outbox (org, operation, key, submission) VALUES (%s, %s, %s, %s)"
+
+HostConnection: TypeAlias = Any
+"""A connection of psycopg's or Django's, or SQLAlchemy's `Session` or `Connection`."""
 
 
-class HostConnection(Protocol):
-    """One of psycopg 2 or 3, Django's `connection`, or any other that takes `%s`."""
+class _Cursor(Protocol):
+    """No row is ever fetched, so the host's row factory does not matter."""
 
-    def cursor(self) -> Any: ...  # noqa: ANN401 - the driver's own
+    rowcount: int
+
+    def execute(self, statement: str, parameters: Sequence[object], /) -> object: ...
+
+    def executemany(self, statement: str, rows: Sequence[Sequence[object]], /) -> object: ...
+
+    def close(self) -> None: ...
 
 
 def post(
@@ -44,39 +54,86 @@ def post(
             "submitting in a transaction needs the relay in the host's own PostgreSQL database: "
             "on SQLite an open transaction would stop every worker"
         )
-    if inspect.iscoroutinefunction(getattr(connection, "commit", None)):
-        raise RelayError("submit_in takes a synchronous connection")
     refused: list[Refusal] = []
-    with closing(connection.cursor()) as cursor:
+    with closing(_cursor(connection)) as cursor:
+        with reading(ports) as turn:
+            identity = turn.tx.outbox.identity()
+        # In two steps, since a statement that fails would end the host's transaction.
+        if not (_finds(cursor, _HAS_TABLES) and _finds(cursor, _IS_OURS, identity)):
+            raise RelayError("that connection is to another database than the relay's")
         for chunk in submitting.checked_chunks(ports, operation, records, org, folder, adopt=False):
-            with reading(ports) as turn:
-                identity = turn.tx.outbox.identity()
-                storing.prefetch(turn, [each for _, each in chunk if isinstance(each, Submission)])
-                judged = [(index, _foreseen(turn, each)) for index, each in chunk]
-            refused += [Refusal(n, each) for n, each in judged if not isinstance(each, Submission)]
-            _insert(cursor, [each for _, each in judged if isinstance(each, Submission)], identity)
+            refused += _post_chunk(ports, cursor, chunk)
     return refused
 
 
-def _foreseen(
-    turn: Turn, checked: Submission | InvalidRecordError
-) -> Submission | InvalidRecordError:
+def _cursor(connection: HostConnection) -> _Cursor:
+    if inspect.iscoroutinefunction(getattr(connection, "commit", None)):
+        raise RelayError("submit_in takes a synchronous connection")
+    if hasattr(connection, "get_bind"):  # SQLAlchemy's Session
+        connection = connection.connection()
+    if hasattr(connection, "exec_driver_sql"):  # its Connection
+        if not connection.in_transaction():  # or its `commit` would do nothing
+            connection.begin()
+        connection = connection.connection
+    if not callable(getattr(connection, "cursor", None)):
+        raise RelayError(f"submit_in takes a connection, not {type(connection).__name__}")
+    cursor: _Cursor = connection.cursor()
+    return cursor
+
+
+def _post_chunk(
+    ports: Ports, cursor: _Cursor, chunk: Sequence[tuple[int, Submission | InvalidRecordError]]
+) -> list[Refusal]:
+    with reading(ports) as turn:
+        storing.prefetch(turn, [each for _, each in chunk if isinstance(each, Submission)])
+        doubts = {
+            index: posting.keys_concerned(turn, each)
+            for index, each in chunk
+            if isinstance(each, Submission) and _foreseen(turn, each)
+        }
+    refused: list[Refusal] = []
+    rows: list[tuple[str, str, str, bytes]] = []
+    for index, checked in chunk:
+        if not isinstance(checked, Submission):
+            refused.append(Refusal(index, checked))
+            continue
+        if index in doubts:
+            _write(cursor, rows)
+            if error := _sure_refusal(ports, cursor, checked, doubts[index]):
+                refused.append(Refusal(index, error))
+                continue
+        rows.append((*checked.place, posting.pack(checked)))
+    _write(cursor, rows)
+    return refused
+
+
+def _sure_refusal(
+    ports: Ports, cursor: _Cursor, submission: Submission, concerned: set[str]
+) -> InvalidRecordError | None:
+    """An earlier row may make way for this one, as by closing an account. The worker will see."""
+    if _finds(cursor, _IS_WAITING, submission.org, sorted(concerned)):
+        return None
+    with reading(ports) as turn:  # anew, since a worker may just have taken that row in
+        return _foreseen(turn, submission)
+
+
+def _foreseen(turn: Turn, submission: Submission) -> InvalidRecordError | None:
     """What the worker would refuse as things stand, the host hears while it can still roll back."""
     try:
-        if isinstance(checked, Submission):
-            storing.foresee(turn, checked)
+        storing.foresee(turn, submission)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)
-    return checked
+    except DamagedStreamError:  # the row is kept, and shown to an operator
+        pass
+    return None
 
 
-def _insert(cursor: Any, submissions: list[Submission], identity: str) -> None:  # noqa: ANN401
-    rows = [(*each.place, posting.pack(each), identity) for each in submissions]
-    if not rows:
-        return
-    cursor.execute(_HAS_TABLES)  # first, since a statement that fails would end the transaction
-    (has_tables,) = found.values() if isinstance(found := cursor.fetchone(), dict) else found
-    if has_tables:
-        cursor.executemany(_INSERT, rows)
-    if not has_tables or cursor.rowcount != len(rows):
-        raise RelayError("that connection is to another database than the relay's")
+def _finds(cursor: _Cursor, statement: str, *parameters: object) -> bool:
+    cursor.execute(statement, parameters)
+    return cursor.rowcount > 0
+
+
+def _write(cursor: _Cursor, rows: list[tuple[str, str, str, bytes]]) -> None:
+    if rows:
+        cursor.executemany(_INSERT, list(rows))
+        rows.clear()

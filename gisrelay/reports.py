@@ -108,12 +108,16 @@ class ParkedWork:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """Counts of records, and whatever holds work back."""
+    """Counts of records, and whatever holds work back.
+
+    `outbox` is how many a host has committed that no worker has taken in. No count has them yet.
+    """
 
     counts: Sequence[Count]
     paused: Sequence[PausedWork]
     parked: Sequence[ParkedWork]
     deadlines: Sequence[Deadline]
+    outbox: int = 0
 
     def __getitem__(self, status: Status | str) -> int:
         """How many records have that status."""
@@ -149,6 +153,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
             ],
             [each for each in _parked(turn) if org in (None, each.org)],
             deadlines(turn, org),
+            turn.tx.outbox.count_waiting(org),
         )
 
 

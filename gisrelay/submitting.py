@@ -97,12 +97,14 @@ def submit_each(
     feed = _Input()
     # Checked before the transaction begins, which leaves other writers room in between.
     for chunk in checked_chunks(ports, operation, records, org, folder, adopt=adopt):
-        take_turn(ports, partial(feed.take_all, chunk))
+        while not take_turn(ports, partial(feed.take_all, chunk)):
+            continue
         yield from feed.results()
     while feed.held:
         with writing(ports) as turn:
             for name in list(islice(feed.held, RECORDS_PER_COMMIT)):
                 feed.release(turn, name)
+            feed.replace_refused(turn)
     yield from feed.results()
 
 
@@ -133,25 +135,28 @@ class _Input:
         self._decided: set[tuple[str, str]] = set()
         self._results: dict[int, Item | InvalidRecordError] = {}
         self._handed_out = 0
+        self._stored: set[tuple[str, str, str]] = set()
 
-    def take_all(self, chunk: Sequence[_Entry], turn: Turn) -> None:
-        submissions = [each for _, each in chunk if isinstance(each, Submission)]
-        if turn.ports.store.has_outbox:  # what is in it is older, and must not come after these
-            while posting.take_in(turn):
-                continue
-        storing.prefetch(turn, submissions)
+    def take_all(self, chunk: Sequence[_Entry], turn: Turn) -> bool:
+        """False if the turn went on the outbox, whose rows are older and so must come first."""
+        if posting.leaves_some(turn):
+            return False
+        storing.prefetch(turn, [each for _, each in chunk if isinstance(each, Submission)])
         for index, checked in chunk:
             self._take(turn, index, checked)
-        stored = (each for n, each in chunk if isinstance(self._results.get(n), Item))
-        posting.forget_refused(
-            turn, {each.place for each in stored if isinstance(each, Submission)}
-        )
+        self.replace_refused(turn)
+        return True
+
+    def replace_refused(self, turn: Turn) -> None:
+        """Or an operator's `retry` would put an older version over the one just stored."""
+        posting.forget_refused(turn, self._stored)
+        self._stored.clear()
 
     def _take(self, turn: Turn, index: int, checked: Submission | InvalidRecordError) -> None:
         if not isinstance(checked, Submission):
             self._results[index] = checked
         elif (name := (checked.org, checked.key)) in self._decided:
-            self._results[index] = _store(turn, checked)
+            self._note(index, checked, _store(turn, checked))
         else:
             self.held.setdefault(name, {})[index] = checked
             repeat = repeats.find(turn, list(self.held[name].values()))
@@ -174,7 +179,12 @@ class _Input:
         receipts = iter(repeated[:-1])
         for index, line in self.held.pop(name).items():
             receipt = next(receipts, None)
-            self._results[index] = _item(turn, line, receipt) if receipt else _store(turn, line)
+            self._note(index, line, _item(turn, line, receipt) if receipt else _store(turn, line))
+
+    def _note(self, index: int, line: Submission, result: Item | InvalidRecordError) -> None:
+        self._results[index] = result
+        if isinstance(result, Item) and not line.filed.content.adopt:
+            self._stored.add(line.place)
 
 
 def _one_commit(entries: Iterator[_Entry]) -> Iterator[_Entry]:

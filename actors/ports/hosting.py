@@ -106,6 +106,8 @@ class Outbox(Protocol):
 
     def has_waiting(self) -> bool: ...
 
+    def count_waiting(self, org: str | None) -> int: ...
+
     def waiting(self, limit: int, limit_bytes: int) -> Sequence[Posted]:
         """The oldest, and at least one if there is any."""
 

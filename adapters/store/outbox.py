@@ -22,6 +22,10 @@ class SqlOutbox:
     def has_waiting(self) -> bool:
         return bool(self._sql.execute("SELECT 1 FROM outbox WHERE refusal IS NULL LIMIT 1"))
 
+    def count_waiting(self, org: str | None) -> int:
+        statement = "SELECT count(*) FROM outbox WHERE refusal IS NULL AND org = coalesce(?, org)"
+        return int(scalar(self._sql.execute(statement, [org])))
+
     def waiting(self, limit: int, limit_bytes: int) -> Sequence[Posted]:
         sizes = self._sql.execute(
             """SELECT position, length(submission) FROM outbox WHERE refusal IS NULL

@@ -24,7 +24,8 @@ from gisrelay.cli.common import (
 )
 from gisrelay.deadlines import Deadline
 from gisrelay.domain.codes import hints as hints_for
-from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.errors import NotFoundError, StorageError
+from gisrelay.health import Health
 from gisrelay.history import HistoryEvent
 from gisrelay.reports import RECORD_STATUSES, Outcome, Summary
 from gisrelay.selecting import Where
@@ -47,8 +48,11 @@ def status(org: str | None, as_json: bool) -> None:
 @config_option
 def health(as_json: bool) -> None:
     """Exit with 1 unless the database answers, a worker is alive, and work is not all paused."""
-    with open_existing() as relay:
-        found = relay.health()
+    try:
+        with open_existing() as relay:
+            found = relay.health()
+    except StorageError as error:
+        found = Health(ok=False, problems=[str(error)])
     if as_json:
         output.json_line(asdict(found))
     else:
@@ -164,9 +168,11 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
         for kind, entries in held.items():
             for entry in entries:
                 output.json_line({"kind": kind, **asdict(entry)})
+        if summary.outbox:
+            output.json_line({"kind": "outbox", "waiting": summary.outbox})
         return
 
-    if not summary.counts:
+    if not (summary.counts or summary.outbox):
         output.say("No records.")
     for operation in sorted({count.operation for count in summary.counts}):
         counts = (count for count in summary.counts if count.operation == operation)
@@ -177,6 +183,8 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
         output.say(
             f"\n{waiting} wait for a parent or a reference book; `gisrelay results` says which."
         )
+    if summary.outbox:
+        output.say(f"{summary.outbox} in the outbox wait for a worker to take them in.")
     if summary.deadlines:
         output.say()
         output.table(
