@@ -1,9 +1,8 @@
 """Batch, rate and actor limits hold, and a pause stops all but probes."""
 
-from collections import defaultdict, deque
+from collections import deque
 
 from gisrelay.actors.ports.store import Pause
-from gisrelay.actors.supervisor import Supervisor
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.message.events import SendFailed, Sent
 from gisrelay.domain.organisation import Paused, Proof
@@ -19,13 +18,13 @@ _MINUTE_SECONDS = 60 - 1e-3  # less the rounding of times
 
 
 class WithinLimits(Invariant):
-    """The limits are each worker's own, for as long as its process lives."""
+    """The cap on actors is each worker's own. The rate limit is one for all, and outlasts them."""
 
     name = "within-limits"
 
     def __init__(self, box: Sandbox) -> None:
         super().__init__(box)
-        self._starts: dict[Supervisor, deque[float]] = defaultdict(deque)
+        self._starts: deque[float] = deque()
         self._probes: dict[tuple[Paused, float], tuple[str | None, int, int]] = {}
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
@@ -33,12 +32,12 @@ class WithinLimits(Invariant):
         if len(worker.supervisor.live) > limits.connections:
             self.violated(f"a worker has {len(worker.supervisor.live)} live actors")
 
-        starts = self._starts[worker.supervisor]
+        starts = self._starts
         starts.extend([now] * len(messages))
         while now - starts[0] >= _MINUTE_SECONDS:
             starts.popleft()
         if len(starts) > limits.requests_per_minute:
-            self.violated(f"a worker began {len(starts)} calls within a minute")
+            self.violated(f"the workers began {len(starts)} calls within a minute")
 
         with self.box.store.read() as tx:
             for pause in tx.pauses.all():

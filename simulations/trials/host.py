@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from gisrelay.adapters.gost import gcrypt
@@ -11,6 +12,7 @@ from gisrelay.domain.errors import IncompleteExportError, MissingComponentError
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
 from gisrelay.exports import Export
+from gisrelay.reports import Outcome
 from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.month import DEBT_ANSWERS, Month
 from gisrelay.simulations.sandbox import Sandbox
@@ -21,6 +23,7 @@ from gisrelay.simulations.trials.truth import leaves, without_files
 _EVERY_DEBT_REQUEST = {
     "periodOfSendingRequest": {"startDate": "2025-12-01", "endDate": "2027-12-31"}
 }
+_HANDLER = "host"
 _LOOK_EVERY_SECONDS = DAY_SECONDS / 2  # an export's rows are kept for a day
 
 
@@ -31,6 +34,24 @@ class Host:
         self._box = box
         self._ledger = ledger
         self._cursor: int | None = None
+        self._failure_rate = 0.0
+
+    def add_handler(self, random: Random, failure_rate: float) -> None:
+        """Hear outcomes by a handler too, which raises that often until it is mended."""
+        self._failure_rate = failure_rate
+        handled = self._ledger.handled = []
+
+        @self._box.relay.on_outcome(_HANDLER)
+        def handle(outcome: Outcome) -> None:
+            if random.random() < self._failure_rate:
+                raise ValueError(f"cannot save {outcome.key}")
+            handled.append(outcome)
+
+    def mend_handler(self, *, and_retry: bool) -> None:
+        """What is parked stays so, unless an operator retries it."""
+        self._failure_rate = 0
+        if and_retry and any(each.handler for each in self._box.relay.summary().parked):
+            self._box.relay.operator(CANARY).retry(f"handler:{_HANDLER}")
 
     def submit(self, operation: str, records: Sequence[Data], *, adopt: bool = False) -> None:
         """Submit records. Some are refused, such as a number that another key still has."""

@@ -46,6 +46,7 @@ class Ledger:
 
     items: dict[tuple[Name, int], Submitting] = field(default_factory=dict)
     heard: dict[tuple[Name, int], Outcome] = field(default_factory=dict)
+    handled: list[Outcome] | None = None  # by its handler, if it has one
     exports: dict[str, Fetching] = field(default_factory=dict)
     incoming: list[Incoming] = field(default_factory=list)
     forced: set[Name] = field(default_factory=set)  # by kin

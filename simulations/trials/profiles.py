@@ -20,6 +20,8 @@ _HANGS = (Fault.HANG_QUEUED, Fault.HANG_RUNNING, Fault.HANG_STORED, Fault.FORGET
 # A message meets one of these many times over, so each gets a lower rate.
 _FREQUENT = frozenset({*ON_ITEM, *_IN_PROCESS})
 
+_HANDLER_SHARE = 0.2
+
 _SPARSE_LADDERS = {"retry": (5, 30, 300, 3600), "recheck": (900, DAY_SECONDS / 4, 5 * DAY_SECONDS)}
 
 
@@ -78,6 +80,7 @@ def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> 
         processing_seconds=random.choice([0, 0, 5, 40]),
         longest_hang_seconds=random.choice([2 * give_up_after, 5 * DAY_SECONDS]),
         endless_hangs=random.choice([0, 0, 0, 0.2]),
+        handler_failures=random.choice([0.3, 0.8]) if random.random() < _HANDLER_SHARE else None,
     )
 
 

@@ -51,6 +51,7 @@ class Conditions:
     longest_hang_seconds: float = 0
     endless_hangs: float = 0
     page_size: int = 100
+    handler_failures: float | None = None  # how often the host's handler raises, if it has one
 
 
 def build(conditions: Conditions) -> Sandbox:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from contextlib import ExitStack
 from dataclasses import replace
+from random import Random
 from typing import Self
 
 from gisrelay.actors.mail import Failed
@@ -52,6 +53,8 @@ class Trial(Watcher):
         self.notes: list[tuple[float, str]] = []
         self.invariants = [kind(self.box) for kind in INVARIANTS]
         self._host = Host(self.box, self.ledger)
+        if (rate := self.conditions.handler_failures) is not None:
+            self._host.add_handler(Random(f"handler {self.conditions.seed}"), rate)
         self._stack = ExitStack()
         self.box.machine.watcher = self
         self.box.machine.scheduler.steps_left = _MAX_STEPS
@@ -86,6 +89,8 @@ class Trial(Watcher):
         self.noted("healed")
         for invariant in self.invariants:
             invariant.before_healing()
+        if self.ledger.handled is not None:
+            self._host.mend_handler(and_retry=self.conditions.seed % 2 == 0)
         self._heal()
         self._end_feeds()
         self._host.listen()

@@ -3,6 +3,7 @@
 import logging
 import uuid
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from gisrelay.actors import message_actor, pausing, settling, storing
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.projections import Projector
 from gisrelay.adapters.store import log, work
+from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
@@ -188,6 +190,27 @@ def a_feed_that_skips(patch):
     )
 
 
+def a_handler_that_is_not_held_behind_a_failure(patch):
+    patch.setattr(SqlHandlers, "owed_for", lambda *_: [])
+
+
+def a_failed_outcome_that_is_dropped(patch):
+    patch.setattr(SqlHandlers, "owe", lambda *_: None)
+
+
+def a_rate_limit_for_each_worker(patch):
+    def in_private(real, limit, turn):
+        def book(until):
+            own[limit] = until
+
+        workers = SimpleNamespace(booked_until=lambda: own.get(limit, 0), book=book)
+        return real(limit, SimpleNamespace(now=turn.now, tx=SimpleNamespace(workers=workers)))
+
+    own = {}
+    wrap(patch, RateLimit, "free_at", in_private)
+    wrap(patch, RateLimit, "spend", in_private)
+
+
 def a_favourite_organisation(patch):
     wrap(patch, Rota, "queue", lambda real, *args: [[org] for org in sorted(sum(real(*args), []))])  # noqa: RUF017
 
@@ -197,6 +220,7 @@ def a_pause_that_never_ends(patch):
     patch.setattr(pausing, "pointless", lambda _: [])
 
 
+FAILING_HANDLER = replace(QUICK, handler_failures=1)
 ONE_AT_A_TIME = Conditions(gis={"connections": 1})
 
 OTHER_MISTAKES = [
@@ -217,6 +241,19 @@ OTHER_MISTAKES = [
     (unseeded_ids, "repeatable", QUICK, [ONE]),
     (forgetting_a_result, "settles", QUICK, [ONE]),
     (a_feed_that_skips, "outcomes-arrive", QUICK, [FOUR]),
+    (a_failed_outcome_that_is_dropped, "outcomes-arrive", FAILING_HANDLER, [ONE]),
+    (
+        a_handler_that_is_not_held_behind_a_failure,
+        "outcomes-arrive",
+        replace(QUICK, handler_failures=0.5),
+        [Submit((Version(1, area=area),)) for area in range(1, 9)],
+    ),
+    (
+        a_rate_limit_for_each_worker,
+        "within-limits",
+        Conditions(workers=2, gis={"requests_per_minute": 3}),
+        [MANY],
+    ),
     (a_favourite_organisation, "fair-and-comes-to-rest", ONE_AT_A_TIME, [MANY]),
     (a_pause_that_never_ends, "fair-and-comes-to-rest", QUICK, [Deny(0, None, False, 60), ONE]),
 ]
