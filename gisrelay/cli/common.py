@@ -81,14 +81,14 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]
 filter_options = options(org_option, house_option, operation_option, status_option)
 
 
-def _remember_database(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+def _remember_database(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
     ctx.meta[_DATABASE] = path
 
 
 source_options = options(
     click.option(
         "--database",
-        type=click.Path(path_type=Path),
+        type=click.Path(),  # not a Path, which would spoil a URL
         expose_value=False,
         callback=_remember_database,
         help="A database to use instead, such as a read-only copy. It needs no settings file.",
