@@ -2,9 +2,8 @@
 
 from gisrelay.actors import marks, sealing
 from gisrelay.actors.pausing import announce
-from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Selection
-from gisrelay.actors.turn import Turn, writing
+from gisrelay.actors.turn import Turn
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.events import Retired, Retirement
@@ -23,12 +22,10 @@ _UNREADABLE = (
 )
 
 
-def pause_if_behind(ports: Ports) -> None:
-    """Pause all work if the log has lost its end."""
-    anchors = sealing.kept_anchors(ports)  # first, since another worker may be adding to both
-    with writing(ports) as turn:  # and only a writer's view is sure to be the latest
-        if marks.is_behind(turn) or sealing.has_lost(turn, anchors):
-            announce(turn, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
+def pause_if_behind(turn: Turn) -> None:
+    """Pause all work if the log has lost its end. Only a writer's view is sure to be the latest."""
+    if marks.is_behind(turn) or sealing.has_lost(turn, sealing.kept_anchors(turn.ports)):
+        announce(turn, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
 
 
 def carry_on(turn: Turn, note: Note) -> None:

@@ -67,7 +67,7 @@ class Supervisor:
         self._expects_work = False
         self._tally = Tally()
         self._housekeeper = Housekeeper(ports)
-        self._checked_for_restore = False
+        self._checked_connection: object = None
         self._failed: list[Failed] = []
         self._streak: outage.Streak | None = None
         self._outage: Paused | None = None
@@ -119,9 +119,10 @@ class Supervisor:
             if error := self._storage_error:
                 self._storage_error = None
                 raise error
-            if not self._checked_for_restore:
-                restoring.pause_if_behind(self._ports)
-                self._checked_for_restore = True
+            if self._checked_connection is None:
+                with writing(self._ports) as turn:
+                    restoring.pause_if_behind(turn)
+                self._checked_connection = turn.tx.connection_key
             plan = self._plan()
             # Not beside new actors: should it fail, their plan would be lost with it.
             if not (plan.actors or plan.handlers or self._focus) and self._housekeeper.work(
@@ -203,6 +204,7 @@ class Supervisor:
         dispatch, handlers, has_posted = take_turn(self._ports, self._start_work)
         now = dispatch.turn.now
         # Only now, so that a failed commit takes neither a place nor anyone's turn.
+        self._checked_connection = dispatch.turn.tx.connection_key
         self._rota, self._expects_work = dispatch.rota, bool(dispatch.started)
         self._handling.live.update(actor.message for actor in handlers)
         self._failed, self._outage = [], None
@@ -217,6 +219,8 @@ class Supervisor:
         return Plan(tuple(dispatch.started), wake_at, handlers=tuple(handlers))
 
     def _start_work(self, turn: Turn) -> tuple[Dispatch, Sequence[Behaviour], bool]:
+        if turn.tx.connection_key is not self._checked_connection:  # say, after a failover
+            restoring.pause_if_behind(turn)
         has_posted = self._do_chores(turn)
         self._advance_horizon(turn)
         dispatch = Dispatch(turn, self._rota.copy(), self._horizon, self._focus)

@@ -430,6 +430,10 @@ class Transaction(Protocol):
     """One consistent view of the database."""
 
     @property
+    def connection_key(self) -> object:
+        """It changes with the connection, and a new one may lead to an older copy of the data."""
+
+    @property
     def log(self) -> Log: ...
 
     @property

@@ -39,6 +39,7 @@ class Tables:
 
     def __init__(self, sql: Session, ids: Ids) -> None:
         self.sql = sql
+        self.connection_key = object()
         self._format: dict[str, str | None] = sql.cache()
         self.archive = SqlArchive(sql)
         self.log = ChainedLog(sql, self.archive, self._begin)
