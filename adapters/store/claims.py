@@ -45,7 +45,7 @@ class SqlClaims:
         return sorted(self._owners[claim])
 
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
-        return self._sql.execute(_LIKE, _span(prefix))
+        return sorted(self._sql.execute(_LIKE, _span(prefix)))
 
     def has_claim_like(self, prefix: str) -> bool:
         if prefix not in self._prefixes:

@@ -45,7 +45,7 @@ class SqlExports:
         rows = self._sql.execute(
             """SELECT stream FROM exports
                WHERE kept = 1 AND purpose = :purpose AND ended_at < :moment
-               ORDER BY ended_at LIMIT :limit""",
+               ORDER BY ended_at, position LIMIT :limit""",
             {"purpose": purpose, "moment": ended_before, "limit": limit},
         )
         return [stream for (stream,) in rows]

@@ -20,8 +20,9 @@ class SqlIncoming:
 
     def put(self, row: IncomingRow) -> None:
         position = self._sql.execute("SELECT position FROM incoming WHERE stream = ?", [row.stream])
-        last = "SELECT coalesce(max(position), 0) + 1 FROM incoming"  # a rebuild gives the same
-        self._sql.put(_TABLE, (*row, scalar(position or self._sql.execute(last))))
+        # Counted here, and not by the database, so that a rebuild gives the same cursors.
+        following = "SELECT position + 1 FROM incoming ORDER BY position DESC LIMIT 1"
+        self._sql.put(_TABLE, (*row, scalar(position or self._sql.execute(following)) or 1))
 
     def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
         statement = "SELECT 1 FROM incoming WHERE fingerprint = ? AND org = ? AND feed = ?"
@@ -47,7 +48,8 @@ class SqlIncoming:
 
     def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]:
         rows = self._sql.execute(
-            f"SELECT {_COLUMNS} FROM incoming WHERE due >= :start AND due <= :end ORDER BY due",
+            f"""SELECT {_COLUMNS} FROM incoming
+                WHERE due >= :start AND due <= :end ORDER BY due, position""",
             {"start": start, "end": end},
         )
         return list(map(IncomingRow._make, rows))

@@ -68,7 +68,7 @@ class SqlRecords(SqlClaims):
         self._sql.put(_TALLIES, (*place, self._tallies[place]))
 
     def oldest_pending(self) -> Instant | None:
-        statement = "SELECT min(since) FROM records WHERE status = ?"
+        statement = "SELECT since FROM records WHERE status = ? ORDER BY since LIMIT 1"
         since: Instant | None = scalar(self._sql.execute(statement, [Status.PENDING]))
         return since
 
@@ -96,9 +96,8 @@ class SqlRecords(SqlClaims):
 
     def last_cursor(self) -> int:
         if not self._last:
-            self._last["cursor"] = (
-                scalar(self._sql.execute("SELECT max(position) FROM settlements")) or 0
-            )
+            statement = "SELECT position FROM settlements ORDER BY position DESC LIMIT 1"
+            self._last["cursor"] = scalar(self._sql.execute(statement)) or 0
         return int(self._last["cursor"])
 
     def settlements(self, after: int, limit: int) -> Sequence[Settlement]:

@@ -19,12 +19,13 @@ _PAUSES_OVER_IT = """
       AND pauses.house IN ('', work.house)
       AND pauses.operation IN ('', work.operation)
 """
+# Never `min`, which PostgreSQL may plan as a full read when its statistics are behind.
 # Hops through the index from one organisation to the next, however many jobs each has.
 _ORGS = f"""
     WITH RECURSIVE orgs (org) AS (
-        SELECT min(org) FROM work WHERE {_AWAKE}
+        SELECT (SELECT org FROM work WHERE {_AWAKE} ORDER BY org LIMIT 1)
         UNION ALL
-        SELECT (SELECT min(org) FROM work WHERE {_AWAKE} AND org > orgs.org)
+        SELECT (SELECT org FROM work WHERE {_AWAKE} AND org > orgs.org ORDER BY org LIMIT 1)
         FROM orgs WHERE org IS NOT NULL
     )
 """
@@ -110,7 +111,7 @@ class SqlWork:
             """SELECT work.org, records.operation, count(*)
                FROM work JOIN records ON record = subject
                WHERE awaited IS NOT NULL AND work.org = coalesce(:org, work.org)
-               GROUP BY work.org, records.operation""",
+               GROUP BY work.org, records.operation ORDER BY 1, 2""",
             {"org": org},
         )
 
@@ -128,7 +129,8 @@ class SqlWork:
     def orgs(self, due_by: Instant) -> Sequence[str]:
         rows = self._sql.execute(
             f"""{_ORGS} SELECT org FROM orgs
-                WHERE (SELECT min(due_at) FROM work WHERE org = orgs.org AND {_AWAKE}) <= :by""",
+                WHERE (SELECT due_at FROM work WHERE org = orgs.org AND {_AWAKE}
+                       ORDER BY due_at LIMIT 1) <= :by""",
             {"by": due_by},
         )
         return [org for (org,) in rows]
@@ -137,11 +139,10 @@ class SqlWork:
         self, org: str, now: Instant, horizon: Instant, *, limit: int, only: str | None = None
     ) -> Sequence[Job]:
         values = {"org": org, "now": now, "horizon": horizon, "only": only, "limit": limit}
-        claiming = self._sql.connection.dialect.skip_locked if self._sql.is_writing else ""
         found: dict[str, Job] = {}
         for ending in _URGENT_FIRST if only is None else ["AND subject = :only"]:
             if len(found) < limit:
-                rows = self._sql.execute(f"{_DUE} {ending} {claiming}", values)
+                rows = self._sql.execute(f"{_DUE} {ending} {self._claiming}", values)
                 found |= {row.subject: row.job for row in self._remembered(rows)}
         return list(found.values())
 
@@ -153,7 +154,7 @@ class SqlWork:
         statement = f"""{_ROWS}
             WHERE org = ? AND house = ? AND operation = ? AND needs = ? AND batch = ?
               AND coalesce(batch_limit, 0) = ? AND due_at <= ? AND {_AWAKE}
-            ORDER BY deadline IS NULL, deadline, due_at, position LIMIT ?"""
+            ORDER BY deadline IS NULL, deadline, due_at, position LIMIT ? {self._claiming}"""
         scope = job.scope
         alike = (
             scope.org,
@@ -172,8 +173,8 @@ class SqlWork:
     def next_change(self, now: Instant) -> Instant | None:
         rows = self._sql.execute(
             f"""{_ORGS} SELECT min(moment) FROM (
-                    SELECT (SELECT min(due_at) FROM work
-                            WHERE org = orgs.org AND {_AWAKE} AND due_at > :now) AS moment
+                    SELECT (SELECT due_at FROM work WHERE org = orgs.org AND {_AWAKE}
+                            AND due_at > :now ORDER BY due_at LIMIT 1) AS moment
                     FROM orgs
                     UNION ALL SELECT min(leased_until) FROM work WHERE leased_until > :now
                     UNION ALL SELECT min(probe_at) FROM pauses WHERE probe_at > :now
@@ -256,6 +257,11 @@ class SqlWork:
     def begin(self, stream: str) -> None:
         """Note a new stream, of which nothing can be in the table."""
         self._rows[stream] = None
+
+    @property
+    def _claiming(self) -> str:
+        """Waiting for a row that an outsider has locked would hold up every writer."""
+        return self._sql.connection.dialect.skip_locked if self._sql.is_writing else ""
 
     def _row(self, subject: str) -> _Row | None:
         if subject not in self._rows:
