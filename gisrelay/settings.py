@@ -19,6 +19,8 @@ FILE_NAME = "gisrelay.toml"
 VARIABLE = "GISRELAY_CONFIG"
 
 _POSTGRES = re.compile("postgres(ql)?://")
+# Taken for a path, such text would put its password into a file's name.
+_MEANT_FOR_A_SERVER = re.compile(r"(?i)://|postgres(ql)?[+\w]*:|\b(password|dbname)\s*=|\w\w:.*@")
 _LONGEST_SECONDS = 3650 * DAY_SECONDS
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=_LONGEST_SECONDS)]
 _Pause = Annotated[float, msgspec.Meta(ge=0, le=_LONGEST_SECONDS)]
@@ -207,7 +209,7 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
         elif name in values:
             raise SettingsError(f"{source}: {name}: must be a table")
     database = str(values.get("database"))
-    if re.match(r"\s*[A-Za-z+0-9]+://", database) and not _POSTGRES.match(database):
+    if _MEANT_FOR_A_SERVER.search(database) and not _POSTGRES.match(database):
         cause = "must be an SQLite file's path, or begin with postgresql://"
         raise SettingsError(f"{source}: database: {cause}")
     if values.get("signing", {}).get("command"):

@@ -19,10 +19,10 @@ from eventsourcing.postgres import (
     PostgresDatastore,
 )
 from psycopg.adapt import Dumper
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import Format
 from psycopg.rows import DictRow, dict_row, tuple_row
 
+from gisrelay.adapters.store import address, vacuum
 from gisrelay.adapters.store.log import EVENTS
 from gisrelay.adapters.store.session import insert
 from gisrelay.adapters.store.sql import (
@@ -33,12 +33,24 @@ from gisrelay.adapters.store.sql import (
     scalar,
     schema_statements,
 )
-from gisrelay.domain.errors import SettingsError, StorageError
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
 
 SCHEMA = "gisrelay"
 
-_LOCK = f"pg_advisory_xact_lock({int.from_bytes(b'gisrelay')})"
+LOCK_WAIT_SECONDS = 10.0
+"""On top of the time for which a writer may be silent."""
+
+_KEY = int.from_bytes(b"gisrelay")
+_LOCK = f"pg_advisory_xact_lock({_KEY})"
+# The server's own timeout misses a writer that froze halfway through sending a statement.
+_CUT_OFF = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND datname = current_database()
+      AND (classid, objid, objsubid) = ({_KEY >> 32}, {_KEY % 2**32}, 1)
+      AND state = 'active' AND wait_event_type = 'Client'
+      AND query_start < clock_timestamp() - make_interval(secs => ?)
+"""
 _NOW = "extract(epoch FROM clock_timestamp())::float8"
 _FORMAT_TABLE = f"SELECT to_regclass('{SCHEMA}.format')"
 _TURN = f"nextval('{SCHEMA}.turns')"
@@ -50,13 +62,6 @@ _TYPES = {
     "BLOB": "BYTEA",
     "REAL": "DOUBLE PRECISION",
     "WITHOUT ROWID": "",
-}
-_PERSONAL = {
-    "vault": ["content"],
-    "records": ["key"],
-    "claims": ["claim"],
-    "work": ["awaited"],
-    "outbox": ["key", "submission", "refusal"],
 }
 _PATIENCE = {
     "connect_timeout": 5,
@@ -82,10 +87,7 @@ class Postgres:
     has_outbox = True
 
     def __init__(self, url: str, silence_seconds: float, *, read_only: bool = False) -> None:
-        try:
-            self._parameters: dict[str, Any] = _PATIENCE | conninfo_to_dict(url)
-        except (psycopg.Error, ValueError):  # whose text may quote the password
-            raise SettingsError("database: must be like postgresql://user@host:5432/name") from None
+        self._parameters: dict[str, Any] = _PATIENCE | address.parameters(url)
         self.name = str(self._parameters.get("dbname") or "postgresql")
         self.read_only = read_only
         self.silence_seconds = silence_seconds
@@ -98,21 +100,22 @@ class Postgres:
     def now(self) -> Instant:
         return time.monotonic() + self._offset_seconds
 
-    def set_clock(self, now: Instant) -> None:
-        """Note what the server's clock has just shown."""
-        self._offset_seconds = now - time.monotonic()
+    def set_clock(self, shown: Instant, asked_at: float) -> None:
+        """The server's clock showed that at some moment since we asked. We may have been frozen."""
+        least, most = shown - time.monotonic(), shown - asked_at
+        self._offset_seconds = min(max(self._offset_seconds, least), most)
 
     def exists(self) -> bool:
         try:
             with psycopg.connect(**self._parameters) as raw:
                 return raw.execute(_FORMAT_TABLE).fetchone() != (None,)
-        except psycopg.Error as error:
+        except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
             raise self.ours(error) from None
 
     def connect(self) -> "PostgresConnection":
         try:
             raw = psycopg.connect(autocommit=True, row_factory=dict_row, **self._parameters)
-        except psycopg.Error as error:
+        except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
             raise self.ours(error) from None
         try:
             return PostgresConnection(self, raw)
@@ -120,7 +123,7 @@ class Postgres:
             raw.close()
             raise
 
-    def ours(self, error: psycopg.Error) -> StorageError:
+    def ours(self, error: Exception) -> StorageError:
         """Only its first line: the details may quote personal data."""
         cause = _ADVICE.get(type(error)) or f"failed: {str(error).partition(chr(10))[0]}"
         return StorageError(f"the database {self} {cause}")
@@ -168,19 +171,16 @@ class PostgresConnection:
             return not selector.select(0)
 
     def begin_reading(self) -> None:
-        (now,) = self._last_of(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {_NOW}")
-        self.database.set_clock(now)
+        self._timed("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def begin_writing(self, waited_seconds: float) -> bool:
-        silence = self.database.silence_seconds
-        wait = max(silence + 10 - waited_seconds, 1)
-        turn, now = self._last_of(
-            f"""BEGIN ISOLATION LEVEL READ COMMITTED;
-                SET LOCAL idle_in_transaction_session_timeout = {silence * 1000:.0f};
-                SET LOCAL lock_timeout = {wait * 1000:.0f};
-                SELECT {_LOCK}; SELECT {_TURN}, {_NOW}"""
-        )
-        self.database.set_clock(now)
+        try:
+            (turn,) = self._timed(self._locking(waited_seconds), _TURN)
+        except StorageError:
+            self.rollback()
+            with suppress(StorageError):  # the next try then finds the lock free
+                self.execute(_CUT_OFF, [self.database.silence_seconds])
+            raise
         earlier, self._turn = self._turn, turn
         return bool(turn == earlier + 1)
 
@@ -197,10 +197,25 @@ class PostgresConnection:
 
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # otherwise autovacuum sees to it
-            self.execute(f"VACUUM FULL {', '.join(_PERSONAL)}")
+            vacuum.rewrite(self, self.database)
 
     def close(self) -> None:
         self.raw.close()
+
+    def _locking(self, waited_seconds: float) -> str:
+        silence = self.database.silence_seconds
+        wait = max(silence + LOCK_WAIT_SECONDS - waited_seconds, 1)
+        return f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL idle_in_transaction_session_timeout = {silence * 1000:.0f};
+            SET LOCAL lock_timeout = {wait * 1000:.0f};
+            SELECT {_LOCK}"""
+
+    def _timed(self, statements: str, *asked: str) -> Row:
+        """What was `asked` after the statements. The server's clock is read with it."""
+        asked_at = time.monotonic()
+        row = self._last_of(f"{statements}; SELECT {', '.join((_NOW, *asked))}")
+        self.database.set_clock(row[0], asked_at)
+        return row[1:]
 
     def _last_of(self, statements: str) -> Row:
         """Several statements in one round trip."""
@@ -225,9 +240,8 @@ class PostgresConnection:
             "default_transaction_read_only": str(self.database.read_only),
         }
         setting = "; ".join(f"SET {name} = '{value}'" for name, value in settings.items())
-        asked = f"current_setting('synchronous_commit'), current_setting('server_encoding'), {_NOW}"
-        durability, encoding, now = self._last_of(f"{setting}; SELECT {asked}")
-        self.database.set_clock(now)
+        asked = ("current_setting('synchronous_commit')", "current_setting('server_encoding')")
+        durability, encoding = self._timed(setting, *asked)
         if durability == "off":  # a `Sent` that a crash takes back would hide a request
             self.execute("SET synchronous_commit = on")
         if encoding != "UTF8":
@@ -239,7 +253,7 @@ class PostgresConnection:
         """Under the lock, since workers may start together."""
         if self.database.read_only:
             raise StorageError(f"the database {self.database} has no tables of gisrelay's")
-        self._last_of(f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {_LOCK}")
+        self._last_of(self._locking(0))
         own = f"SELECT tablename FROM pg_tables WHERE schemaname = '{SCHEMA}'"
         tables = {name for (name,) in self.execute(own)}
         if tables and "format" not in tables:
@@ -259,7 +273,7 @@ class PostgresConnection:
         yield "CREATE SEQUENCE turns"
         for portable in schema_statements(str(uuid.uuid4())):
             yield re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], portable)
-        for table, columns in _PERSONAL.items():  # samples would outlive an erasure
+        for table, columns in vacuum.PERSONAL.items():  # samples would outlive an erasure
             yield from (f"ALTER TABLE {table} ALTER {each} SET STATISTICS 0" for each in columns)
 
 
@@ -311,9 +325,9 @@ def _untyped(cursor: psycopg.RawCursor[Row]) -> psycopg.RawCursor[Row]:
 
 def _numbered(statement: str, parameters: Parameters) -> tuple[bytes, Any]:
     text, names = _translated(statement)
-    return text, [parameters[name] for name in names] if isinstance(
-        parameters, Mapping
-    ) else parameters
+    if isinstance(parameters, Mapping):
+        return text, [parameters[name] for name in names]
+    return text, parameters
 
 
 @lru_cache(maxsize=1024)
