@@ -1,16 +1,20 @@
 """Moves an SQLite database into an empty PostgreSQL one, row for row, with its chain intact."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from gisrelay import wiring
 from gisrelay.actors import sealing
-from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports import Notebook, Ports
+from gisrelay.actors.ports.store import Transaction
 from gisrelay.adapters.store import copying
+from gisrelay.adapters.store.sqlite import Sqlite
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.audit.verify import verify
 from gisrelay.domain.errors import RelayError, SettingsError
+from gisrelay.domain.journal import Anchor
 from gisrelay.settings import Settings
 
 
@@ -20,6 +24,7 @@ def move(source: Path, settings: Settings) -> int:
         raise SettingsError("database: set it to the postgresql:// that is to take the data")
     if not source.is_file():
         raise RelayError(f"there is no database at {source}")
+    Sqlite(source, read_only=True).connect().close()  # a writer would fill an empty file
     kept_apart = Path(settings.audit.folder or "", f"marks-of-{source.name}.txt").exists()
     audit = settings.audit if kept_apart else msgspec.structs.replace(settings.audit, folder=None)
     earlier = msgspec.structs.replace(settings, database=str(source.absolute()), audit=audit)
@@ -31,19 +36,31 @@ def _move(old: Ports, new: Ports) -> int:
     source, target = old.store, new.store
     assert isinstance(source, SqlStore), "wiring makes no other"
     assert isinstance(target, SqlStore), "wiring makes no other"
+    anchors = sealing.kept_anchors(old)
+    with source.read() as original:  # first, since damage may not even fit PostgreSQL's types
+        _verified(original, old, anchors)
     with target.write() as copy:
         if copy.log.hashes(0, 1):
             raise RelayError(f"the database {target.database} is not empty")
         # The old one is closed to writers first: were both open, a record could go twice.
         with source.write(even_if_moved_to=str(target.database)) as original:
             copying.copy(original.sql, copy.sql)
-            found = verify(copy, new.timing, sealing.kept_anchors(old))
-            if not found.ok:
-                raise RelayError(
-                    f"nothing was moved, since the log does not verify: {found.flaws[0]}"
-                )
-            for theirs, ours in ((old.marks, new.marks), (old.anchors, new.anchors)):
-                if lines := list(theirs.lines()):
-                    ours.append("\n".join(lines))
+            events = _verified(copy, new, anchors)
+            _carry_over(old.marks, new.marks)
+            _carry_over(old.anchors, new.anchors)
             original.sql.execute("UPDATE format SET moved_to = ?", [str(target.database)])
+    return events
+
+
+def _verified(tx: Transaction, ports: Ports, anchors: Sequence[Anchor]) -> int:
+    found = verify(tx, ports.timing, anchors)
+    if not found.ok:
+        raise RelayError(f"nothing was moved, since the log does not verify: {found.flaws[0]}")
     return found.events
+
+
+def _carry_over(theirs: Notebook, ours: Notebook) -> None:
+    """Old lines must not come again after newer ones, which they would hide."""
+    known = set(ours.lines())
+    if lines := [line for line in theirs.lines() if line not in known]:
+        ours.append("\n".join(lines))
