@@ -2,8 +2,6 @@
 
 import errno
 import os
-import sys
-import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gisrelay.domain.errors import StorageError
-
-if sys.platform != "win32":
-    import fcntl
-
-_LOCK_WAIT_SECONDS = 1.0
 
 
 class FileNotebook:
@@ -26,13 +19,12 @@ class FileNotebook:
 
     def append(self, line: str, *, durably: bool = True) -> None:
         with self._opened() as file:
-            with _taking_turns(file):
-                # A crash may have cut the last line short, which must not spoil this one.
-                file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-                is_whole = file.read(1) in (b"", b"\n")
-                content = (b"" if is_whole else b"\n") + line.encode() + b"\n"
-                if file.write(content) != len(content):
-                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            # A crash may have cut the last line short, which must not spoil this one.
+            file.seek(max(file.tell() - 1, 0))
+            is_whole = file.read(1) in (b"", b"\n")
+            content = (b"" if is_whole else b"\n") + line.encode() + b"\n"
+            if file.write(content) != len(content):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             if durably:
                 os.fsync(file.fileno())
 
@@ -56,28 +48,6 @@ class FileNotebook:
                 yield file
         except OSError as error:
             raise StorageError(f"{self._path} cannot be written to: {error.strerror}") from error
-
-
-@contextmanager
-def _taking_turns(file: BinaryIO) -> Iterator[None]:
-    """NFS appends atomically only under a lock. A frozen holder is not waited for long."""
-    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-    while not _has_set_lock(file, held=True) and time.monotonic() < deadline:
-        time.sleep(0.001)
-    try:
-        yield
-    finally:
-        _has_set_lock(file, held=False)
-
-
-def _has_set_lock(file: BinaryIO, *, held: bool) -> bool:
-    """False if another process has it. A file system with no locks has to do without."""
-    if sys.platform != "win32":
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB if held else fcntl.LOCK_UN)
-        except OSError as error:
-            return error.errno not in (errno.EAGAIN, errno.EACCES)
-    return True
 
 
 class MemoryNotebook:
