@@ -47,7 +47,8 @@ def cluster():
         postgres.programs()
     except LookupError as error:
         pytest.skip(str(error))
-    with postgres.cluster() as running:
+    # A test that crashes a server has one of its own.
+    with postgres.cluster({"fsync": "off"}) as running:
         yield running
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_PROGRAMS = ("initdb", "pg_ctl", "createdb")
+_PROGRAMS = ("initdb", "pg_ctl", "createdb", "pg_dump", "pg_restore")
 _USER = "postgres"
 
 
@@ -88,6 +88,17 @@ class Cluster:
         name = f"db{next(self._numbers)}"
         self._run("createdb", "-h", "127.0.0.1", "-p", self.port, "-U", _USER, name)
         return self._url(name)
+
+    def copy_of(self, url: str) -> str:
+        """The URL of a new database, restored from a dump of that one."""
+        dump, copy = self._folder / "backup.dump", self.new_database()
+        self._run("pg_dump", "--format=custom", "--schema=gisrelay", "--file", dump, url)
+        self._run("pg_restore", "--single-transaction", "--dbname", copy, dump)
+        return copy
+
+    def file(self, name: str) -> Path:
+        """A file or folder of the server's data."""
+        return self._data / name
 
     def _url(self, database: str) -> str:
         return f"postgresql://{_USER}@127.0.0.1:{self.port}/{database}"

@@ -1,0 +1,65 @@
+"""A worker's statements cost the same however long the tables are."""
+
+import re
+
+from gisrelay.simulations.fake_gis.faults import IMPORT
+from tests.scaling.support import houses
+from tests.support import HOUR, ORG, account, deliver, sql, submit
+
+ROWS = 20_000
+NUMBERS = f"WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})"
+FILLING = {
+    "work (subject, org, house, operation, due_at, urgency, needs)": (
+        f"'s' || i, '{ORG}', 'h' || i % 200, '{IMPORT}', 4e9 + i, 0, 'send'"
+    ),
+    """records (record, org, operation, key, house, item, status, phase, overtaken, blocked,
+       since)""": f"'s' || i, '{ORG}', '{IMPORT}', 'k' || i, 'h', 1, 'pending', '', 0, 0, i",
+    "claims (record, claim, org, operation)": f"'s' || i, 'key ' || i, '{ORG}', '{IMPORT}'",
+    "vault (ref, stream, kind, secret, content)": "'r' || i, 's' || i, 'key', '', ''",
+    "settlements (position, record, settled)": "-i, 's' || i, ''",
+    "aliases (message, guid)": "'s' || i, 'g' || i",
+    "endings (message, is_import, ended_at)": "'s' || i, 1, 4e9",
+}
+
+
+def rows_read(node):
+    """By PostgreSQL's count."""
+    own = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
+    return max([own * node["Actual Loops"], *map(rows_read, node.get("Plans", ()))])
+
+
+def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch):
+    box = make_box(database=database)
+    deliver(box.relay, *houses(2))
+    for table, values in FILLING.items():
+        sql(box.relay, f"INSERT INTO {table} {NUMBERS} SELECT {values} FROM n")
+    with box.store.write() as tx:
+        kind = type(tx.sql.connection)
+    execute, costs = kind.execute, {}
+
+    def on_postgres(connection, statement, parameters):
+        explained = f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}"
+        return rows_read(execute(connection, explained, parameters)[0][0][0]["Plan"])
+
+    def on_sqlite(connection, statement, parameters):
+        steps = []
+        connection.raw.set_progress_handler(lambda: steps.append(1), 10)
+        execute(connection, statement, parameters)
+        connection.raw.set_progress_handler(None, 0)
+        return len(steps)
+
+    def measuring(connection, statement, parameters=()):
+        if re.match(r"\s*(SELECT|WITH)", statement):
+            cost = on_postgres if "://" in database else on_sqlite
+            costs[statement] = max(cost(connection, statement, parameters), costs.get(statement, 0))
+        return execute(connection, statement, parameters)
+
+    monkeypatch.setattr(kind, "execute", measuring)
+    box.fault("crash", on=IMPORT, stored=1)
+    submit(box.relay, *houses(4), account(99))
+    box.run_for(2 * HOUR)
+    box.relay.health()
+
+    assert len(box.gis.accounts()) == 9
+    assert len(costs) > 20
+    assert [statement for statement, cost in costs.items() if cost > ROWS / 20] == []

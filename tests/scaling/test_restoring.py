@@ -1,0 +1,30 @@
+"""A dump, or a replica that lagged, takes the database's place."""
+
+import pytest
+
+from tests.scaling.support import ask, houses, name_of
+from tests.support import submit, wait_for
+
+
+@pytest.mark.parametrize("under_a_running_worker", [False, True])
+def test_an_older_copy_is_noticed_by_the_marks(site, cluster, under_a_running_worker):
+    relay, records = site.relay(), houses(3)
+    submit(relay, *records)
+    older = cluster.copy_of(site.url)
+    relay.start()
+    site.check_delivered_once(relay, records)
+    if not under_a_running_worker:
+        relay.stop()
+        (site.folder / f"anchors-of-{name_of(site.url)}.txt").unlink()
+    calls = site.gis.calls
+
+    ask(cluster.url, f"DROP DATABASE {name_of(site.url)} WITH (FORCE)")
+    ask(cluster.url, f"ALTER DATABASE {name_of(older)} RENAME TO {name_of(site.url)}")
+    if not under_a_running_worker:
+        relay.start()
+
+    wait_for(lambda: relay.summary().paused or site.gis.calls > calls)
+    assert [each.cause for each in relay.summary().paused] == ["restored from a backup"]
+    assert site.gis.calls == calls
+    relay.operator("anna", "failed over").resume()
+    site.check_delivered_once(relay, records)
