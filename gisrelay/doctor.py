@@ -79,7 +79,7 @@ def examine(config: Path | None, *, offline: bool = False) -> Iterator[Check]:
 
     steps: list[tuple[str, Callable[[Settings], Iterator[Check]], str]] = [
         ("schemas", _schemas, "Set gis.schemas to the package from GIS's portal, for this stand."),
-        ("database", _database, "Check the setting `database`, and its folder or its server."),
+        ("database", _database, "Check `database`: its server, or who may write to its folder."),
         ("signer", _signer, "Mend the table [signing]; docs/going-live.md shows both kinds."),
         ("certificates", _certificates, "Name files that hold certificates in PEM or DER."),
     ]
