@@ -67,7 +67,9 @@ class _Past:
 
     def rows_for(self, child: Name, item: int, parent: Name) -> set[str | None]:
         """The parent's rows before the child left, less any that the host had replaced by then."""
-        left, asked = self._batched[child, item], self._submitted[child, item]
+        # A retry means the row that the host meant.
+        original = self._ledger.items[child, item].retry_of or item
+        left, asked = self._batched[child, item], self._submitted[child, original]
         rows = {event.gis_id for place, event in self._accepted[parent] if place < left}
         for number, version in self._ledger.versions(parent).items():
             stands = self._ledger.status(parent, number) is not Status.CANCELLED

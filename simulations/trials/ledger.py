@@ -27,6 +27,7 @@ class Submitting:
     at: float
     adopt: bool = False
     files: tuple[bytes, ...] = ()
+    retry_of: int | None = None  # the item as the host submitted it
 
 
 @dataclass(slots=True)

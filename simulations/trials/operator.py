@@ -90,7 +90,8 @@ def _note_retry(ledger: Ledger, record: Outcome, now: float) -> None:
         ending = max(n for n in versions if n < record.item and is_gone(versions[n].data))
         again = [ending, *(n for n in versions if ledger.status(name, n) is None)]
     for number, earlier in enumerate(again, start=max(versions) + 1):
-        ledger.items[name, number] = replace(versions[earlier], at=now)
+        original = versions[earlier].retry_of or earlier
+        ledger.items[name, number] = replace(versions[earlier], at=now, retry_of=original)
 
 
 def _seen_in_portal(box: Sandbox, ledger: Ledger, record: Outcome) -> list[str]:

@@ -3,7 +3,7 @@
 import pytest
 
 from gisrelay import submitting
-from gisrelay.simulations.month import METERS, READINGS
+from gisrelay.simulations.month import METERS, PAYMENTS, READINGS
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import HOUSE, ORG, standing
 
@@ -64,6 +64,18 @@ def test_a_payment_goes_to_the_bill_that_stood_when_it_was_submitted(box):
     given(box, M.payment("1"), M.withdrawal("1"), M.bill("1", 90))
 
     assert box.gis.held("payment")[0].data["PaymentDocumentID"] == bill.outcome().gis_id
+
+
+def test_a_retry_keeps_the_bill_that_stood_when_the_host_submitted_the_payment(box):
+    bill = given(box, *parents("1", up_to="payment"))[-1].outcome().gis_id
+    box.fault("reject-item", on=PAYMENTS)
+    (payment,) = send(box, M.payment("1"))
+    given(box, M.withdrawal("1"), M.bill("1", "200"))
+
+    box.relay.operator("anna").retry(payment.key)
+    box.relay.run_until_idle()
+
+    assert [each.data["PaymentDocumentID"] for each in box.gis.held("payment")] == [bill]
 
 
 def test_an_ending_waits_for_an_earlier_child_until_that_settles_in_any_way(box, old):

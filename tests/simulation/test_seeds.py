@@ -3,12 +3,22 @@ from collections import Counter
 import pytest
 
 from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.month import PAYMENTS
 from gisrelay.simulations.trials.coverage import all_cells
 from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.setting import Conditions
-from gisrelay.simulations.trials.steps import JumpClock, Script, Submit, Version, Wait
+from gisrelay.simulations.trials.steps import (
+    Action,
+    JumpClock,
+    Operate,
+    Script,
+    Submit,
+    Version,
+    Wait,
+)
+from tests.simulation.scenes import BILL, M, N, hand
 from tests.support import DAY, HOUR
 
 SEEDS, CHUNK = 300, 50
@@ -46,6 +56,13 @@ def test_a_clock_that_is_set_back_during_a_pause_breaks_nothing():
     steps = [Script(Fault.BARE_400, times=2), houses, Wait(20), JumpClock(-HOUR), Wait(DAY)]
 
     assert run_steps(steps).violations == []
+
+
+def test_a_retry_after_its_parent_was_replaced_breaks_nothing():
+    rejected = [Script(Fault.REJECT_ITEM, on=PAYMENTS), *hand(M.payment(N))]
+    replaced = hand(M.withdrawal(N), M.bill(N, "200"))
+
+    assert run_steps([*BILL, *rejected, *replaced, Operate(Action.RETRY)]).violations == []
 
 
 @pytest.mark.parametrize("profile", PROFILES)
