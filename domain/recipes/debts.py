@@ -52,7 +52,8 @@ class DebtAnswers(Recipe):
             if executor := answer.pop("executorInfo", None):
                 answer["executorGUID"] = executor["GUID"]
             # Some versions of the export may ignore includeResponses.
-            yield replace(_row(data, status, answer), withheld=status == "Sent" and not answer)
+            withheld = status == "Sent" and not answer
+            yield replace(_row(data, status, answer), withheld=withheld, vacant=status == "NotSent")
 
 
 def _row(data: Data, status: str, answer: Data) -> Row:

@@ -31,6 +31,7 @@ class Row:
 
     # Of GIS's rows alone
     withheld: bool = False
+    vacant: bool = False
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
 

@@ -49,6 +49,8 @@ def in_read_back(
 
     row = rows[0]
     if row.view != ours.view:
+        if row.vacant and before is None:  # the row itself was too new for the snapshot
+            return Finding.NOTHING, None
         return (Finding.AS_BEFORE if row.view == before else Finding.OTHER), row
     if row.view != before:
         return Finding.OURS, row

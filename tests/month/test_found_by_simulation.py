@@ -1,7 +1,9 @@
 """Each of these once broke an invariant."""
 
+from dataclasses import replace
+
 from gisrelay.domain.message.decisions import MAX_EXPORTS
-from gisrelay.simulations.month import METERS, PAYMENTS
+from gisrelay.simulations.month import DEBT_ANSWERS, METERS, PAYMENTS
 from tests.month.support import M, given, parents, put, send
 from tests.support import DAY, HOUR
 
@@ -55,3 +57,13 @@ def test_failed_exports_do_not_use_up_the_looks_for_a_house_that_gis_accepted(bo
     box.run_for(DAY)
 
     assert flat.outcome().status == "accepted"
+
+
+def test_a_lost_answer_to_a_request_too_new_for_its_snapshot_goes_again(box):
+    box.gis.assumptions = replace(box.gis.assumptions, export_lag_seconds=200)
+    request = box.gis.portal.raise_debt_request(M.org, M.house)
+    box.fault("crash", on=DEBT_ANSWERS, stored=0)
+
+    given(box, M.debt_answer(request.guid))
+
+    assert len(box.gis.sends(DEBT_ANSWERS)) == 2
