@@ -151,12 +151,26 @@ def _failed(
         return [ReadFailed(item.number, export.id, limit=(records + 1) // 2)]
     # A parent of ours may be too new for exports to know it.
     is_early = item.linked_at > _lags_to(turn, export)
-    if is_early or (export.created.stage is not Stage.READ and not _is_hopeless(item)):
+    if is_early or (Meaning.BAD_HOUSE not in meanings(errors) and _was_shown(turn, record, item)):
         return [failed]
+    if export.created.stage is not Stage.READ:
+        failed = ReadFailed(item.number, export.id, missed=True)
+        if not _is_hopeless(item):
+            return [failed]
     ref = turn.vaulted.put_errors(record.id, errors)
     return [failed, decisions.on_unusable(item, Basis.SNAPSHOT, ref)]
 
 
+def _was_shown(turn: Turn, record: Record, item: Item) -> bool:
+    """Whether the query names only a house, which GIS has exported for this record before."""
+    recipe = turn.ports.recipes.recipe(item.submitted)
+    if recipe.reads_at_most or not recipe.reads_by_house:
+        return False
+    is_read = any(each.snapshot and each.house == item.house for each in record.items)
+    # A new house's snapshot may itself have been a bad reference.
+    return is_read and not comparing.our_row(turn, record, item).refused_twice
+
+
 def _is_hopeless(item: Item) -> bool:
     """A doubt about something that GIS keeps saying it does not know goes to an operator."""
-    return item.reading.failures + 2 >= MAX_EXPORTS
+    return item.reading.misses + 2 >= MAX_EXPORTS

@@ -121,12 +121,14 @@ class ReadOrdered:
 class ReadFailed:
     """The export failed, hung, was partial or came too soon after a restore, and so is no proof.
 
-    If one record may have spoilt it, the next names no more than `limit`.
+    If one record may have spoilt it, the next names no more than `limit`. A read-back has
+    `missed` if GIS said that it does not know what was asked about.
     """
 
     item: int
     message: str
     limit: int | None = None
+    missed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -317,7 +317,8 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case ReadFailed(limit=int()):  # narrowing is progress, and does not count as failing
             return {"reading": reading._replace(limit=event.limit)}
         case ReadFailed():
-            return {"reading": reading._replace(failures=reading.failures + 1)}
+            failures, misses = reading.failures + 1, reading.misses + event.missed
+            return {"reading": reading._replace(failures=failures, misses=misses)}
         case Deferred():
             counted = reading._replace(failures=reading.failures + 1, misses=reading.misses + 1)
             return {"reading": counted._replace(watches=(reading.watches + 1) * event.watched)}

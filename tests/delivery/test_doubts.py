@@ -254,3 +254,23 @@ def test_premises_that_the_export_shows_for_a_neighbour_are_known_to_be_covered(
     deliver(box.relay, *accounts(2, Accommodation=[{"PremisesGUID": PREMISES}]))
 
     assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 2}, [1, 2])
+
+
+def test_a_bad_reference_for_a_house_that_was_exported_before_is_checked_again(box):
+    box.fault("crash", stored=1)
+    box.fault("crash", on=EXPORT, codes=("INT002000",), skip=1, times=6)
+
+    (item,) = submit(box.relay, account(1))
+    box.run_for(DAY)
+
+    assert standing(item) == ("accepted", "read-back")
+
+
+def test_a_bad_reference_for_the_house_of_an_accepted_account_does_not_reject_its_update(box):
+    deliver(box.relay, account(1))
+    box.fault("crash", on=EXPORT, codes=("INT002000",))
+
+    (item,) = submit(box.relay, account(1, TotalSquare="77"))
+    box.run_for(DAY)
+
+    assert standing(item) == ("accepted", "result")

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import pytest
+
 from gisrelay.domain.message.decisions import MAX_EXPORTS
-from gisrelay.simulations.month import DEBT_ANSWERS, METERS, PAYMENTS
+from gisrelay.simulations.month import BILLS, DEBT_ANSWERS, METERS, PAYMENTS
 from tests.month.support import M, given, parents, put, send
 from tests.support import DAY, HOUR
 
@@ -67,3 +69,18 @@ def test_a_lost_answer_to_a_request_too_new_for_its_snapshot_goes_again(box):
     given(box, M.debt_answer(request.guid))
 
     assert len(box.gis.sends(DEBT_ANSWERS)) == 2
+
+
+@pytest.mark.parametrize(("times", "status"), [(1, "accepted"), (MAX_EXPORTS - 1, "unknown")])
+def test_only_bad_references_count_towards_giving_up_a_read_back(box, times, status):
+    given(box, *parents("1", up_to="bill"))
+    box.advance(HOUR)
+    box.fault("crash", on=BILLS, stored=1)
+    (bill,) = put(box, M.bill("1"))
+    box.run_for(HOUR, until=lambda: bill.outcome().status == "unknown")
+
+    box.fault("crash", on="exportPaymentDocumentData", times=MAX_EXPORTS)
+    box.fault("crash", on="exportPaymentDocumentData", codes=("INT002000",), times=times)
+    box.run_for(3 * DAY)
+
+    assert bill.outcome().status == status
