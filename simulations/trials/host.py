@@ -66,13 +66,16 @@ class Host:
         taken = (each for n, each in enumerate(records) if n not in refused)
         for record, item in zip(taken, done.items, strict=True):
             place = ((item.org, item.key), item.number)
-            at = ledger.items[place].at if place in ledger.items else self._box.now
+            repeated = ledger.items.get(place)
+            at, retry_of = (repeated.at, repeated.retry_of) if repeated else (self._box.now, None)
             data = record["data"]
             files: tuple[bytes, ...] = ()
             if operation == DEBT_ANSWERS:
                 files = tuple(path.read_bytes() for field, path in leaves(data) if field == "file")
                 data = without_files(data)
-            ledger.items[place] = Submitting(operation, data, record["context"], at, adopt, files)
+            ledger.items[place] = Submitting(
+                operation, data, record["context"], at, adopt, files, retry_of
+            )
 
     def answer(self, step: AnswerDebt) -> None:
         """Answer one of the debt requests, which it may have learnt of in the portal."""

@@ -61,8 +61,9 @@ def test_a_clock_that_is_set_back_during_a_pause_breaks_nothing():
 def test_a_retry_after_its_parent_was_replaced_breaks_nothing():
     rejected = [Script(Fault.REJECT_ITEM, on=PAYMENTS), *hand(M.payment(N))]
     replaced = hand(M.withdrawal(N), M.bill(N, "200"))
+    retried = [Operate(Action.RETRY), *hand(M.payment(N))]
 
-    assert run_steps([*BILL, *rejected, *replaced, Operate(Action.RETRY)]).violations == []
+    assert run_steps([*BILL, *rejected, *replaced, *retried]).violations == []
 
 
 @pytest.mark.parametrize("profile", PROFILES)
