@@ -70,4 +70,7 @@ class WithinLimits(Invariant):
 
 
 def _is_failing(tx: Tables, message: str) -> bool:
-    return isinstance(tx.log.read(message)[-1].event, Sent | SendFailed | Stumbled)
+    last = tx.log.read(message)[-1].event
+    if isinstance(last, Stumbled):  # refusing one file is an answer, and no sign of the trouble
+        return not last.refused
+    return isinstance(last, Sent | SendFailed)

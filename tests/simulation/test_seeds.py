@@ -11,13 +11,18 @@ from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     Action,
+    AnswerDebt,
+    Await,
+    Deed,
     JumpClock,
     Operate,
+    Outsider,
     Script,
     Submit,
     Version,
     Wait,
 )
+from gisrelay.simulations.trials.trial import Trial
 from tests.simulation.scenes import BILL, M, N, hand
 from tests.support import DAY, HOUR
 
@@ -64,6 +69,16 @@ def test_a_retry_after_its_parent_was_replaced_breaks_nothing():
     retried = [Operate(Action.RETRY), *hand(M.payment(N))]
 
     assert run_steps([*BILL, *rejected, *replaced, *retried]).violations == []
+
+
+def test_a_probe_need_not_wait_after_the_file_store_refused_one():
+    with Trial() as trial:
+        trial.box.fault("crash", codes=("INT002029",))
+        trial.box.fault("refusal", on="fileStore", times=3)
+        trial.play(*[Outsider(Deed.ASK_ABOUT_DEBTS)] * 2, Submit((Version(1),)), Await("Paused"))
+        trial.play(AnswerDebt(0, file=1), AnswerDebt(1, file=1), Wait(DAY))
+
+        assert trial.finish() == []
 
 
 @pytest.mark.parametrize("profile", PROFILES)
