@@ -40,11 +40,27 @@ class Identity:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """A spreadsheet's row as its user had it, with a heading for each cell."""
+
+    header: tuple[str, ...]
+    cells: tuple[str, ...]
+
+    def with_cell(self, heading: str, text: str) -> "Source":
+        """With the text in the empty cell under that heading, or else in a new column."""
+        for index, each in enumerate(self.header):
+            if each == heading and not self.cells[index]:
+                return Source(self.header, (*self.cells[:index], text, *self.cells[index + 1 :]))
+        return Source((*self.header, heading), (*self.cells, text))
+
+
+@dataclass(frozen=True, slots=True)
 class Filed:
     """Content with what its recipe and schema say of it, so that replaying needs neither.
 
     Records share an import if their `batch` is equal, and an export if their `reading` is.
-    `lines` is how many lines of a result are about it.
+    `lines` is how many lines of a result are about it. The `source` is no part of the content,
+    so another layout of equal values is no change.
     """
 
     content: Content
@@ -53,3 +69,4 @@ class Filed:
     reading: str
     size_bytes: int
     lines: int
+    source: Source | None = None

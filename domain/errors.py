@@ -25,6 +25,10 @@ class SigningError(RelayError):
     """A request could not be signed. The text holds no secret."""
 
 
+class SheetError(RelayError):
+    """A spreadsheet cannot be read as a whole, so nothing of it was stored."""
+
+
 class StorageError(RelayError):
     """The database refused: locked, full, damaged or of a newer format."""
 

@@ -156,16 +156,18 @@ def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -
     return {name: filled(inner, found) for name, inner in value.items()}
 
 
-def shown(value: Any, links: Sequence[Link]) -> Any:  # noqa: ANN401
-    """`value` with its references as the host wrote them."""
+def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  # noqa: ANN401
+    """`value` with its references as the host wrote them, or `in_full`, leaving no guess."""
     found: dict[str, Any] = {}
     for link in links:
         if link.parent:
-            found[link.stand_in] = {"ref": link.parent.key}
+            rest = {"operation": link.parent.operation, "id": link.parent.id} if in_full else {}
+            found[link.stand_in] = {"ref": link.parent.key} | rest
         elif link.file:
             found[link.stand_in] = {"file": link.file.name}
         elif link.code:
-            found[link.stand_in] = [{"book": link.code.book, "code": link.code.code}]
+            group = {"group": link.code.group} if in_full else {}
+            found[link.stand_in] = [{"book": link.code.book, "code": link.code.code, **group}]
     return filled(value, found)
 
 

@@ -197,17 +197,7 @@ class PostgresConnection:
 
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # otherwise autovacuum sees to it
-<<<<<<< HEAD
-            # Workers queue behind our wait for a host's open transaction, so that is kept short.
-            for table in _PERSONAL:
-                self.execute(f"SET lock_timeout = '{1 if table == 'outbox' else 10}s'")
-                try:
-                    self.execute(f"VACUUM FULL {table}")
-                finally:
-                    self.execute("SET lock_timeout = '10s'")
-=======
             vacuum.rewrite(self, self.database)
->>>>>>> 55c9615ed1644bc7a01dd7fd2fdad61a6e50e843
 
     def close(self) -> None:
         self.raw.close()

@@ -1,0 +1,69 @@
+"""What reading a file gives, and the limits on it."""
+
+from typing import NamedTuple
+
+from gisrelay.domain.errors import SheetError
+
+MAX_FILE_BYTES = 200 * 2**20
+MAX_UNPACKED_BYTES = 2**30
+MAX_ROWS = 1_100_000
+"""Blank ones count, so this is above the 1,048,576 of a sheet that is formatted to its end."""
+
+MAX_COLUMNS = 200
+MAX_CELLS = 30_000_000
+MAX_CELL_LENGTH = 32_767
+
+
+class Number(str):
+    """A workbook's number as Russian Excel shows it. Its comma is surely a decimal one."""
+
+    __slots__ = ()
+
+
+class Uncomputed(str):
+    """A formula whose value the workbook does not hold."""
+
+    __slots__ = ()
+
+
+class Grid(NamedTuple):
+    """A sheet's rows that are not blank, by their numbers, without blank cells at their ends."""
+
+    name: str
+    rows: dict[int, list[str]]
+    is_hidden: bool = False
+
+
+def place(sheet: str, row: int) -> str:
+    """A row as its user would find it."""
+    return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"
+
+
+def within(amount: int, limit: int, what: str, where: str = "") -> None:
+    """Refuse the file if it is past a limit."""
+    if amount > limit:
+        raise SheetError(f"{where} has more than {limit:,} {what}, which is the limit".lstrip())
+
+
+class Tally:
+    """Counts a file's cells, as its rows are read."""
+
+    def __init__(self) -> None:
+        self._cells = 0
+
+    def add(self, cells: int) -> None:
+        self._cells += cells
+        within(self._cells, MAX_CELLS, "cells")
+
+    def keep(self, grid: Grid, number: int, cells: list[str]) -> None:
+        """Put a row into its sheet, unless it is blank."""
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if not cells:
+            return
+        self.add(len(cells))
+        longest = max(map(len, cells))
+        if len(cells) > MAX_COLUMNS or longest > MAX_CELL_LENGTH:
+            within(len(cells), MAX_COLUMNS, "columns", place(grid.name, number))
+            within(longest, MAX_CELL_LENGTH, "characters in a cell", place(grid.name, number))
+        grid.rows[number] = cells

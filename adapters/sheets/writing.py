@@ -1,0 +1,85 @@
+"""Writes rows as CSV or XLSX. Every cell is text, so that no program runs or reshapes it."""
+
+import codecs
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from typing import BinaryIO, Literal, NamedTuple, TypeAlias
+
+Kind: TypeAlias = Literal["xlsx", "csv"]
+
+LIKE_A_FORMULA = re.compile(r"'*\s*(?:[=+@]|-(?![0-9,.]*$))")
+"""In CSV such text gets an apostrophe before it, which reading takes off."""
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_TEXT_FORMAT = "@"
+_COLUMN_WIDTH = 24
+
+
+class Page(NamedTuple):
+    """Rows under one header. An empty cell takes any value, unless its column `is_text`."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    is_text: Sequence[bool] = ()
+    choices: Mapping[int, Sequence[str]] = {}
+
+
+def write(pages: Sequence[Page], file: BinaryIO, kind: Kind, title: str) -> None:
+    """A sheet for each page, or in CSV the union of their columns. There must be a page."""
+    if kind == "xlsx":
+        _write_workbook(pages, file, title)
+    else:
+        _write_csv(pages, file)
+
+
+def _write_csv(pages: Sequence[Page], file: BinaryIO) -> None:
+    """As Russian Excel opens it without questions. A last column that all share stays last."""
+    names = [_numbered(page.header) for page in pages]
+    union = dict.fromkeys(name for each in names for name in each[:-1])
+    union |= dict.fromkeys(each[-1] for each in names)
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"), delimiter=";")
+    writer.writerow(_disarmed(heading) for heading, _ in union)
+    for page, own in zip(pages, names, strict=True):
+        for row in page.rows:
+            cells = dict(zip(own, row, strict=True))
+            writer.writerow(_disarmed(cells.get(name, "")) for name in union)
+
+
+def _numbered(header: Sequence[str]) -> list[tuple[str, int]]:
+    """Tells equal headings apart."""
+    return [(heading, header[:n].count(heading)) for n, heading in enumerate(header)]
+
+
+def _disarmed(text: str) -> str:
+    return f"'{text}" if LIKE_A_FORMULA.match(text) else text
+
+
+def _write_workbook(pages: Sequence[Page], file: BinaryIO, title: str) -> None:
+    from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book = Workbook(write_only=True)
+    for number, page in enumerate(pages, start=1):
+        sheet = book.create_sheet(f"{title} {number}" if len(pages) > 1 else title)
+        sheet.freeze_panes = "A2"
+        for index in range(len(page.header)):
+            letter = get_column_letter(index + 1)
+            sheet.column_dimensions[letter].width = _COLUMN_WIDTH
+            if not page.is_text or page.is_text[index]:
+                sheet.column_dimensions[letter].number_format = _TEXT_FORMAT
+            if choices := page.choices.get(index):
+                listed, cells = f'"{",".join(choices)}"', f"{letter}2:{letter}1048576"
+                sheet.data_validations.append(DataValidation("list", listed, sqref=cells))
+        for row in (page.header, *page.rows):
+            sheet.append([_text_cell(sheet, text) if text else None for text in row])
+    book.save(file)
+
+
+def _text_cell(sheet: object, text: str) -> object:
+    from openpyxl.cell import WriteOnlyCell
+
+    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+    cell.data_type, cell.number_format = "s", _TEXT_FORMAT
+    return cell

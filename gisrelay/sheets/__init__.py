@@ -1,0 +1,1 @@
+"""Spreadsheets: rows as records, and records as rows again."""

@@ -1,0 +1,104 @@
+"""The columns of personal accounts."""
+
+from gisrelay.domain.values import Data
+from gisrelay.sheets import cells
+from gisrelay.sheets.table import (
+    ADDRESS,
+    COMMON,
+    HOUSE,
+    Column,
+    Table,
+    Values,
+    leaves,
+    one_of,
+    picked,
+    reference,
+    require,
+)
+
+_KINDS = cells.Choice(
+    {
+        "isUOAccount": "ЛС УО|UO|УО",
+        "isRSOAccount": "ЛС РСО|RSO|РСО",
+        "isCRAccount": "ЛС КР|CR|КР",
+        "isRCAccount": "ЛС РЦ|RC|РЦ|ЛС РКЦ|РКЦ",
+        "isOGVorOMSAccount": "ЛС ОГВ/ОМС|OGV/OMS|ОГВ/ОМС",
+        "isTKOAccount": "ЛС ТКО|TKO|ТКО",
+    }
+)
+_SEXES = cells.Choice({"M": "м|male|муж|мужской", "F": "ж|female|жен|женский"})
+_CLOSE_REASONS_BOOK = 22
+
+# fmt: off
+_COLUMNS = (
+    Column("AccountNumber", "Номер ЛС|Account number|ЛС|№ ЛС|Лицевой счет|Номер лицевого счета|"
+           "Account|Номер ЛС (иной идентификатор потребителя)", cells.identifier),
+    Column("kind", "Тип лицевого счета|Account type|Тип ЛС|Type", _KINDS),
+    HOUSE,
+    ADDRESS,
+    Column("PremisesGUID:ref", "Ключ помещения|Premises key", cells.identifier),
+    Column("PremisesGUID", "GUID помещения|Premises GUID|Идентификатор помещения", cells.guid),
+    Column("LivingRoomGUID:ref", "Ключ комнаты|Room key", cells.identifier, in_template=False),
+    Column("LivingRoomGUID", "GUID комнаты|Room GUID", cells.guid, in_template=False),
+    Column("SharePercent", "Доля, %|Share, %|Доля внесения платы", cells.percent),
+    Column("TotalSquare", "Общая площадь|Total area|Площадь|Area|Общая площадь, кв. м",
+           cells.number),
+    Column("ResidentialSquare", "Жилая площадь|Living area|Residential area|Жилая площадь, кв. м",
+           cells.number),
+    Column("HeatedArea", "Отапливаемая площадь|Heated area|Отапливаемая площадь, кв. м",
+           cells.number),
+    Column("LivingPersonsNumber", "Количество проживающих|Residents|Проживающих|"
+           "Количество проживающих, чел.", cells.number),
+    Column("Surname", "Фамилия|Surname|Last name"),
+    Column("FirstName", "Имя|First name|Имя потребителя"),
+    Column("Patronymic", "Отчество|Patronymic|Middle name|Отчество (при наличии)"),
+    Column("Sex", "Пол|Sex", _SEXES, in_template=False),
+    Column("DateOfBirth", "Дата рождения|Date of birth", cells.birthday, in_template=False),
+    Column("SNILS", "СНИЛС|SNILS|СНИЛС потребителя", cells.digits),
+    Column("orgVersionGUID", "GUID организации-плательщика|Paying organisation GUID", cells.guid,
+           in_template=False),
+    Column("IsRenter", "Является нанимателем|Renter|Наниматель", cells.yes_or_no),
+    Column("isAccountsDivided", "Лицевые счета разделены|Accounts divided|"
+           "Лицевые счета на помещение(я) разделены", cells.yes_or_no),
+    Column("CloseDate", "Дата закрытия|Close date", cells.day, in_template=False),
+    Column("CloseReason", "Код причины закрытия|Close reason code", cells.identifier,
+           in_template=False),
+    Column("AccountGUID", "GUID лицевого счета|Account GUID", cells.guid, in_template=False),
+    *COMMON,
+)
+# fmt: on
+_PLACES = ("PremisesGUID:ref", "PremisesGUID", "LivingRoomGUID:ref", "LivingRoomGUID")
+
+
+def _record(values: Values) -> Data:
+    require(values, "AccountNumber", "kind", HOUSE.field)
+    payer = picked(values, "IsRenter", "isAccountsDivided")
+    if person := picked(
+        values, "Surname", "FirstName", "Patronymic", "Sex", "DateOfBirth", "SNILS"
+    ):
+        require(values, "Surname", "FirstName")
+        payer["Ind"] = person
+    if one_of(values, "Surname", "orgVersionGUID") == "orgVersionGUID":
+        payer["Org"] = picked(values, "orgVersionGUID")
+
+    place = reference(values, one_of(values, *_PLACES) or HOUSE.field)
+    data = {
+        values["kind"]: "true",
+        **picked(values, "AccountNumber", "AccountGUID", "LivingPersonsNumber"),
+        **picked(values, "TotalSquare", "ResidentialSquare", "HeatedArea"),
+        "Accommodation": [place | picked(values, "SharePercent")],
+        "PayerInfo": payer,
+    }
+    if picked(values, "CloseDate", "CloseReason"):
+        require(values, "CloseDate", "CloseReason")
+        reason = {"book": _CLOSE_REASONS_BOOK, "code": values["CloseReason"]}
+        data["Closed"] = {"CloseReason": reason, "CloseDate": values["CloseDate"]}
+    return {"key": values["AccountNumber"], "context": picked(values, HOUSE.field), "data": data}
+
+
+def _values(record: Data) -> dict[str, object]:
+    kind = next((each for each in _KINDS.spellings if each in record["data"]), "")
+    return leaves(record) | {"kind": kind}
+
+
+ACCOUNTS = Table("accounts", _COLUMNS, (("AccountNumber",), ("kind",)), _record, _values)

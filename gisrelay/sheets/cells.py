@@ -1,0 +1,207 @@
+"""What a cell's text means, in each of the ways that offices write it. Raises `ValueError`."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+
+from gisrelay.adapters.sheets.grid import Number, Uncomputed
+from gisrelay.domain.values import GUID
+
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_NO_VALUE = frozenset({"", "-", "--", "–", "—", "−", "‒", "―"})
+_EXCEL_ERROR = re.compile(r"#(N/A|Н/Д|[A-ZА-Я/0]+[!?]|#+)")
+_PLACEHOLDERS = frozenset({"null", "n/a", "н/д", "nan", "none", "\\n"})
+# Signs of Windows-1251 that no Russian text has; KOI8's swapped case; letters lost on saving.
+_GARBLED = re.compile(r"[\ufffdЂђЃѓЉљЊњЋћЏџЌќЅѕЈј¤¦¬®¶†‡‰]|[РС][°±µ»Ў]|^[а-я][А-Я]{2}|\?\?")
+_FORCED_TEXT = re.compile(r'="(.*)"|\'([0-9]+)')
+
+_MONTHS = (
+    "янв jan", "фев feb", "мар mar", "апр apr", "май мая may", "июн jun",
+    "июл jul", "авг aug", "сен sep", "окт oct", "ноя nov", "дек dec",
+)  # fmt: skip
+_MONTH_OF = {stem: n for n, stems in enumerate(_MONTHS, start=1) for stem in stems.split()}
+_STEM = f"(?:{'|'.join(_MONTH_OF)})"
+_MADE_A_DATE = re.compile(
+    rf"\d\d?[./]\d\d?[./](19|20)\d\d( [\d:]+)?|\d\d?[-. ]{_STEM}([-. ]\d+)?|{_STEM}[-. ]\d\d", re.I
+)
+_MADE_A_POWER = re.compile(r"\d([.,]\d+)?[EЕ]\+\d+|\d[.,]\d+E\d+", re.I)
+
+_NUMBER = re.compile(
+    r"\+?(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<gap>[ '’.,])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
+    r"(?:(?P<mark>[.,])(?P<fraction>[0-9]*))?"
+)
+_TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\d\d:\d\d)?$")
+_EXCEL_EPOCH = date(1899, 12, 30)
+_SERIAL = re.compile(r"([1-7][0-9]{4})(?:[.,][0-9]+)?")
+_YEARS = range(1900, 2100)
+
+
+def folded(text: str) -> str:
+    """Without case, spaces, punctuation and the dots of ё."""
+    plain = unicodedata.normalize("NFC", text).casefold().replace("ё", "е")
+    return re.sub(r"[^\w№]|_", "", plain)
+
+
+def tidied(cell: str) -> str:
+    """The text without stray spaces. Empty for no value."""
+    if isinstance(cell, Number):
+        return cell
+    if isinstance(cell, Uncomputed):
+        raise ValueError("is a formula with no saved value; open the file in Excel and save it")
+    spelled = cell.strip()
+    if not spelled.isascii():
+        spelled = unicodedata.normalize("NFC", _INVISIBLE.sub("", spelled))
+        spelled = re.sub("[\u00a0\u2007\u2009\u202f]", " ", spelled).strip()
+    if _EXCEL_ERROR.fullmatch(spelled):
+        raise ValueError(f"holds Excel's error {spelled}")
+    forced = _FORCED_TEXT.fullmatch(spelled)
+    return "" if spelled in _NO_VALUE else (forced[1] or forced[2] or "") if forced else spelled
+
+
+def text(cell: str) -> str:
+    """Words, such as a name."""
+    if _GARBLED.search(cell):
+        raise ValueError(f"{cell!r:.60} was spoilt by a wrong encoding; save the file as .xlsx")
+    if cell.casefold() in _PLACEHOLDERS:
+        raise ValueError(f"{cell!r} is no value; leave the cell blank")
+    return str(cell)
+
+
+def identifier(cell: str) -> str:
+    """A number that is really a name. Its zeros and its alphabet stay."""
+    if _MADE_A_DATE.fullmatch(cell):
+        made = "a date"
+    elif _MADE_A_POWER.fullmatch(cell) or (isinstance(cell, Number) and "," in cell):
+        made = "a number"
+    else:
+        return text(cell)
+    raise ValueError(
+        f"Excel has turned this id into {made}, {cell}; format the column as text and type it again"
+    )
+
+
+def digits(cell: str) -> str:
+    """An id that may be written in groups, such as a SNILS."""
+    return re.sub("[ -]", "", identifier(cell))
+
+
+def guid(cell: str) -> str:
+    """In either case, with or without braces."""
+    if not GUID.fullmatch(spelled := cell.strip("{}").lower()):
+        hint = "" if cell.isascii() else "; it has letters that are not Latin"
+        raise ValueError(f"{cell!r:.60} is not a GUID{hint}")
+    return spelled
+
+
+def number(cell: str) -> str:
+    """Not below zero, with a point. A lone comma or point is the decimal one."""
+    if re.match("[-−–(] ?[0-9]", cell):
+        raise ValueError(f"{cell:.60} is below zero")
+    parts = _NUMBER.fullmatch(cell)
+    if not parts or not cell.strip("+.,") or (parts["gap"] and parts["gap"] == parts["mark"]):
+        raise ValueError(f"must be a number such as 45,5, not {cell!r:.60}")
+    whole = parts["whole"].replace(parts["gap"] or " ", "").lstrip("0") or "0"
+    return f"{whole}.{parts['fraction'] or ''}".rstrip("0").rstrip(".")
+
+
+def percent(cell: str) -> str:
+    """With or without its sign."""
+    return number(cell.removesuffix("%").rstrip())
+
+
+def day(cell: str) -> str:
+    """The date as XSD spells it. A time of day is dropped."""
+    return _day(_TIME.sub("", cell.lower())).isoformat()
+
+
+def month(cell: str) -> str:
+    """As 2026-12, from a month or from any date in it."""
+    match _parts(cell.lower()):
+        case [first, second] if len(first) == 4 or len(second) == 4 or first.isalpha():
+            year, named = (first, second) if first.isdigit() and first[3:] else (second, first)
+            with suppress(ValueError):
+                return _date(year, named, "1").isoformat()[:7]
+        case [_] | [_, _, _, *_]:
+            return day(cell)[:7]
+    raise ValueError(f"must be a month such as 12.2026, not {cell!r:.60}")
+
+
+def moment(cell: str) -> str:
+    """A date, with its time if it has one other than midnight."""
+    if not (time := _TIME.search(cell.lower())):
+        return day(cell)
+    hour, minute, second = (int(each or 0) for each in time.groups()[:3])
+    hour = hour % 12 + 12 * (time[4] == "pm") if time[4] else hour
+    clock = f"T{hour:02}:{minute:02}:{second:02}{(time[5] or '').upper()}"
+    return day(cell) + ("" if clock == "T00:00:00" else clock)
+
+
+def written_moment(at: datetime) -> str:
+    """What `moment` reads."""
+    return at.strftime("%d.%m.%Y %H:%M:%S").removesuffix(" 23:59:59")
+
+
+class Choice:
+    """One of a few values. Each has spellings: the first Russian, the second English."""
+
+    def __init__(self, spellings: Mapping[str, str]) -> None:
+        self.spellings = {value: each.split("|") for value, each in spellings.items()}
+        self._values = {
+            folded(each): value for value, own in self.spellings.items() for each in (value, *own)
+        }
+
+    def __call__(self, cell: str) -> str:
+        if (value := self._values.get(folded(cell))) is None or cell.startswith("-"):
+            listed = ", ".join(each[0] for each in self.spellings.values())
+            raise ValueError(f"must be one of {listed}; not {cell!r:.60}")
+        return value
+
+
+yes_or_no = Choice({"true": "да|yes|д|y|1|истина", "": "нет|no|н|n|0|ложь|false"})
+"""GIS's flags can only be true or left out, so "no" is no value."""
+
+
+def _parts(spelled: str) -> list[str]:
+    return re.findall(r"[0-9]+|[^\W\d]+", re.sub(r" ?(г|года?)\.?$", "", spelled))
+
+
+@lru_cache(maxsize=4096)
+def _day(spelled: str) -> date:
+    if serial := _SERIAL.fullmatch(spelled):
+        return _EXCEL_EPOCH + timedelta(days=int(serial[1]))
+    match _parts(spelled):
+        case [packed] if len(packed) == 8:
+            order = [packed[:4], packed[4:6], packed[6:]]
+        case [first, second, third] if first.isdigit() and len(first) == 4:
+            order = [first, second, third]
+        case [first, second, third] if first.isalpha():
+            order = [third, first, second]
+        case [first, second, third] if "/" in spelled and second.isdigit():
+            if int(first) != int(second) and max(int(first), int(second)) <= 12:
+                raise ValueError(f"{spelled} may have the day or the month first; write 31.12.2026")
+            order = [third, *sorted([first, second], key=int)]
+        case [first, second, third]:
+            order = [third, second, first]
+        case _:
+            order = ["", "", ""]
+    try:
+        return _date(*order)
+    except (ValueError, OverflowError):
+        raise ValueError(f"must be a date such as 31.12.2026, not {spelled!r:.60}") from None
+
+
+def _date(year: str, named: str, day_of_month: str) -> date:
+    full_year = int(year) + 2000 * (len(year) == 2)
+    if full_year not in _YEARS or len(named) > 9:
+        raise ValueError(year)
+    return date(full_year, _MONTH_OF.get(named[:3]) or int(named), int(day_of_month))
+
+
+def birthday(cell: str) -> str:
+    """Two digits do not tell its century, and a year alone is no serial date."""
+    if re.fullmatch(r"\d\d?\D+\w+\D+\d\d", cell) and not re.search(r"\d{4}", cell):
+        raise ValueError(f"{cell} needs all four digits of its year")
+    return day(cell)

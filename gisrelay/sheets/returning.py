@@ -1,0 +1,125 @@
+"""Gives rows back to their user with the reason, ready to be mended and submitted again."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, BinaryIO
+
+from gisrelay.actors.intake import ELEMENT
+from gisrelay.actors.turn import Turn, reading
+from gisrelay.adapters.sheets import writing
+from gisrelay.adapters.sheets.writing import Kind, Page
+from gisrelay.domain import links
+from gisrelay.domain.content import HOUSE, Content, Filed, Source
+from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.values import Data
+from gisrelay.reports import Outcome
+from gisrelay.sheets import cells
+from gisrelay.sheets.table import DUE, JSON, KEY, OPERATION, ORG, REASON, Column, Language, Table
+from gisrelay.sheets.tables import table_of
+
+if TYPE_CHECKING:
+    from gisrelay.relay import Relay
+
+_RECORDS_PER_READ = 500
+_TITLE = {"ru": "Исправить", "en": "To mend"}
+_ADOPTION = {"ru": "Подавайте эту строку с --adopt.", "en": "Submit this row with --adopt."}
+
+
+def write_rows(
+    relay: "Relay", outcomes: Iterable[Outcome], file: BinaryIO, *, kind: Kind, language: Language
+) -> int:
+    """Write each outcome's row as it was submitted, with the reason. Returns how many.
+
+    A record that came from no spreadsheet gets the standard columns, or else its JSON.
+    An erased one is left out.
+    """
+    wanted = list(outcomes)
+    # Rows of several organisations or operations could not be told apart when submitted again.
+    marks = [
+        column
+        for column in (ORG, OPERATION)
+        if len({getattr(each, column.field) for each in wanted}) > 1
+    ]
+    rows: list[tuple[Source, str]] = []
+    for outcome, filed in _as_submitted(relay, wanted):
+        source = filed.source or _standard(outcome, filed.content, language)
+        for column in marks:
+            value = getattr(outcome, column.field)
+            if value.lower() not in map(str.lower, source.cells):
+                source = source.with_cell(column.heading(language), value)
+        rows.append((source, _reason(outcome, filed.content, language)))
+    return write_sources(rows, file, kind=kind, language=language)
+
+
+def write_sources(
+    rows: Sequence[tuple[Source, str]], file: BinaryIO, *, kind: Kind, language: Language
+) -> int:
+    """Write rows, each with its reason, a sheet for each layout. Returns how many."""
+    layouts: dict[tuple[str, ...], list[Sequence[str]]] = {} if rows else {(): []}
+    for source, reason in rows:
+        layouts.setdefault(source.header, []).append((*source.cells, reason))
+    pages = [Page((*header, REASON.heading(language)), own) for header, own in layouts.items()]
+    writing.write(pages, file, kind, _TITLE[language])
+    return len(rows)
+
+
+def _as_submitted(relay: "Relay", outcomes: Iterable[Outcome]) -> Iterator[tuple[Outcome, Filed]]:
+    remaining = iter(outcomes)
+    while some := list(islice(remaining, _RECORDS_PER_READ)):
+        with reading(relay.ports) as turn:
+            found = [(each, _filed(turn, each)) for each in some]
+        yield from ((each, filed) for each, filed in found if filed)
+
+
+def _filed(turn: Turn, outcome: Outcome) -> Filed | None:
+    record = turn.record(outcome.id.rpartition(":")[0])
+    if record.erased:
+        return None
+    return turn.vaulted.filed(record.item(outcome.item).submitted.content)
+
+
+def _reason(outcome: Outcome, content: Content, language: Language) -> str:
+    errors = [f"{error.code}: {error.text}" for error in outcome.errors]
+    causes = errors or [outcome.reason or outcome.status.value]
+    return " ".join([*causes, *outcome.hints(language), *[_ADOPTION[language]] * content.adopt])
+
+
+def _standard(outcome: Outcome, content: Content, language: Language) -> Source:
+    table = table_of(outcome.operation)
+    texts = _in_columns(table, _record(content, in_full=False), language)
+    if texts is None:
+        record = _record(content, in_full=True)
+        record["context"] |= {ELEMENT: content.element} if content.element else {}
+        texts = {OPERATION: outcome.operation, JSON: json.dumps(record, ensure_ascii=False)}
+    due = cells.written_moment(outcome.due.astimezone(MOSCOW)) if outcome.due else ""
+    texts = {KEY: outcome.key} | texts | {ORG: outcome.org, DUE: due}
+    return Source(tuple(column.heading(language) for column in texts), tuple(texts.values()))
+
+
+def _record(content: Content, *, in_full: bool) -> Data:
+    context = content.context | ({HOUSE: content.house} if content.house else {})
+    record: Data = links.shown(
+        {"context": context, "data": content.data}, content.links, in_full=in_full
+    )
+    return record
+
+
+def _in_columns(table: Table, record: Data, language: Language) -> dict[Column, str] | None:
+    """None unless reading those cells gives the very same record."""
+    values = table.values(record)
+    texts = {
+        column: column.written(str(values[column.field]), language)
+        if values.get(column.field)
+        else ""
+        for column in table.columns
+        if column.in_template or values.get(column.field)
+    }
+    try:
+        tidy = {column: cells.tidied(text) for column, text in texts.items()}
+        read = {column.field: column.read(text) for column, text in tidy.items() if text}
+        again = table.record({field: value for field, value in read.items() if value})
+    except (ValueError, InvalidRecordError):
+        return None
+    return texts if all(again[part] == record[part] for part in record) else None

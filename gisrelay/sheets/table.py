@@ -1,0 +1,117 @@
+"""How a kind of record lies in columns, and the columns that all kinds have."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from gisrelay.domain.content import HOUSE as HOUSE_FIELD
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.values import Data
+from gisrelay.sheets import cells
+
+Language: TypeAlias = Literal["ru", "en"]
+Values: TypeAlias = dict[str, str]
+"""A row's cells that have a value, by their columns' `field`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """`field` is the record's field that it fills, and after a colon, how else it may name that.
+
+    `headings` are the Russian one, the English one and any others, with `|` between them.
+    """
+
+    field: str
+    headings: str
+    read: Callable[[str], str] = cells.text
+    in_template: bool = True
+
+    def heading(self, language: Language) -> str:
+        return self.headings.split("|")[language == "en"]
+
+    def written(self, value: str, language: Language) -> str:
+        """A value as an office would write it."""
+        if isinstance(self.read, cells.Choice) and value in self.read.spellings:
+            return self.read.spellings[value][language == "en"]
+        if language == "ru" and self.read in (cells.number, cells.percent):
+            return value.replace(".", ",")
+        if self.read in (cells.day, cells.birthday, cells.month):
+            return ".".join(reversed(value.split("-")))
+        return value
+
+
+ORG = Column("org", "Организация|Organisation|Organization|org|orgPPAGUID", cells.guid)
+KEY = Column("key", "Ключ|Key", cells.identifier, in_template=False)
+DUE = Column("due", "Срок|Due|Due date|Срок передачи|Срок размещения", cells.moment)
+HOUSE = Column(
+    HOUSE_FIELD,
+    "ФИАС дома|House FIAS|ФИАС|Код ФИАС|Код дома по ФИАС|GUID дома|FIAS|House|House GUID|"
+    "FIAS house|House FIAS GUID",
+    cells.guid,
+)
+ADDRESS = Column("address", "Адрес дома|House address|Адрес|Address", str, in_template=False)
+OPERATION = Column("operation", "Операция|Operation", in_template=False)
+JSON = Column("json", "JSON|JSON", str, in_template=False)
+REASON = Column("reason", "Причина отказа|Reason", in_template=False)
+UNUSED = Column("", "№|No|№ п/п|№ записи|Статус обработки", in_template=False)
+
+COMMON = (ORG, DUE, KEY, OPERATION, JSON, REASON, UNUSED)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`record` makes a record's key, context and data of a row, and `values` is its reverse.
+
+    A header must have one column of each group in `needs`.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    needs: tuple[tuple[str, ...], ...]
+    record: Callable[[Values], Data]
+    values: Callable[[Data], Mapping[str, object]]
+
+    def column(self, field: str) -> Column:
+        return next(each for each in self.columns if each.field == field)
+
+
+def require(values: Values, *fields: str) -> None:
+    """Refuse a row that lacks any of those."""
+    if missing := [Problem(field, "has no value") for field in fields if field not in values]:
+        raise InvalidRecordError(*missing)
+
+
+def one_of(values: Values, *fields: str) -> str | None:
+    """The field that has a value, among alternatives."""
+    given = [field for field in fields if field in values]
+    if len(given) > 1:
+        cause = "is one of several alternatives; fill only one of them"
+        raise InvalidRecordError(*(Problem(field, cause) for field in given))
+    return given[0] if given else None
+
+
+def picked(values: Values, *fields: str) -> Data:
+    """Those that have a value."""
+    return {field: values[field] for field in fields if field in values}
+
+
+def reference(values: Values, field: str) -> Data:
+    """The id that a column gives, as it is or by the way after the colon."""
+    name, _, way = field.partition(":")
+    return {name: {way: values[field]} if way else values[field]}
+
+
+def leaves(data: Data) -> dict[str, object]:
+    """Each innermost value by its `field`. Of repeats, the last."""
+    found: dict[str, object] = {}
+    for name, value in data.items():
+        for each in value if isinstance(value, list) else [value]:
+            if not isinstance(each, dict):
+                found[name] = each
+            elif "book" in each:
+                found[name] = each["code"]
+            elif way := next((way for way in ("ref", "number") if way in each), None):
+                found[f"{name}:{way}"] = each[way]
+            else:
+                found |= leaves(each)
+    return found
