@@ -21,7 +21,7 @@ def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
             yield number, _bad(f"is longer than {MAX_LINE_LENGTH} characters; one record a line")
         # A byte order mark is left inside a file that was joined from several.
         elif line := line.lstrip("\ufeff").strip():
-            yield number, _parse(line, "each line must be one whole record")
+            yield number, parse(line, "each line must be one whole record")
 
 
 def read_one(stream: io.BufferedReader) -> object:
@@ -31,7 +31,7 @@ def read_one(stream: io.BufferedReader) -> object:
         raise _bad(f"is longer than {MAX_LINE_LENGTH} characters")
     if not text.strip():
         raise _bad("is empty; a query with no fields is {}")
-    if isinstance(value := _parse(text, "the file must hold one JSON object"), InvalidRecordError):
+    if isinstance(value := parse(text, "the file must hold one JSON object"), InvalidRecordError):
         raise value
     return value
 
@@ -40,7 +40,8 @@ def _text(stream: io.BufferedReader) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
 
 
-def _parse(line: str, advice: str) -> object:
+def parse(line: str, advice: str) -> object:
+    """The value of some JSON, or the `InvalidRecordError` that it earns."""
     if "\ufffd" in line:
         return _bad("has text that was lost in decoding; save the file as UTF-8 from its source")
     try:
