@@ -1,15 +1,20 @@
-"""Reference books (НСИ): fetched by exports when first needed, and again when a day old."""
+"""Reference books (НСИ): fetched by exports when first needed, and again when a day old.
+
+The meters of a house are kept as a book too, with their GIS numbers for codes.
+"""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from gisrelay.actors.ports.store import Awaited
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.codes import Meaning, meanings
-from gisrelay.domain.content import Content
+from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
-from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, dead_end
+from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, MeterNumber, dead_end
 from gisrelay.domain.recipes.comparing import caseless, flag, text
+from gisrelay.domain.recipes.meters import GIS_NUMBER, Meters
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data, Instant, repeated
 
@@ -27,7 +32,32 @@ def digest(rows: Iterable[Data]) -> Iterator[Data]:
     for row in rows:
         if flag(row.get("IsActual", "")):
             yield {"Code": text(row["Code"]), "GUID": caseless(row["GUID"])}
+        elif GIS_NUMBER in row:
+            yield {"Code": text(row[GIS_NUMBER]), "GUID": caseless(row["MeteringDeviceRootGUID"])}
         yield from digest(repeated(row.get("ChildElement")))
+
+
+class _Entry(NamedTuple):
+    """A `code` in the `book` that `query` fetches. People know that book by its `title`."""
+
+    book: str
+    title: str
+    code: str
+    is_own: bool
+    whole: str
+    paged: str | None
+    query: Data
+
+
+def _entry(wanted: Code | MeterNumber) -> _Entry:
+    if isinstance(wanted, MeterNumber):
+        book, query = f"of meters in house {wanted.house}", {HOUSE: wanted.house}
+        query["SearchArchived"] = "true"
+        return _Entry(book, f"the list {book}", wanted.number, True, Meters.export, None, query)
+    is_own, book = wanted.book in OWN_BOOKS, f"{wanted.group} {wanted.book}"
+    query = {"RegistryNumber": str(wanted.book)} | ({} if is_own else {"ListGroup": wanted.group})
+    whole, paged = _OWN if is_own else _COMMON
+    return _Entry(book, f"book {wanted.book}", wanted.code, is_own, whole, paged, query)
 
 
 class Shelf:
@@ -38,13 +68,14 @@ class Shelf:
         self._org = org
         self._elements: dict[str, dict[str, list[Data]]] = {}
 
-    def look_up(self, code: Code, since: Instant) -> list[Data] | Awaited | DeadEnd:
+    def look_up(self, wanted: Code | MeterNumber, since: Instant) -> list[Data] | Awaited | DeadEnd:
         """The elements with a code, or the book to wait for, or why there are none.
 
         Only a copy that was ordered `since` the question can say that a code does not exist.
         """
-        turn, name = self._turn, f"{code.group} {code.book} at {self._turn.ports.stand}"
-        owner = self._org if code.book in OWN_BOOKS else None
+        code = _entry(wanted)
+        turn, name = self._turn, f"{code.book} at {self._turn.ports.stand}"
+        owner = self._org if code.is_own else None
         copy = self._export(turn.tx.exports.latest(Purpose.BOOK, name, owner, complete=True))
         copy = copy if copy and copy.state is State.ENDED else None
         found = self._find(copy, code) if copy else []
@@ -61,25 +92,23 @@ class Shelf:
         return self._after(last, code, name, found, since)
 
     def _after(
-        self, last: Export | None, code: Code, name: str, found: list[Data], since: Instant
+        self, last: Export | None, code: _Entry, name: str, found: list[Data], since: Instant
     ) -> list[Data] | Awaited | DeadEnd:
         turn = self._turn
-        whole, paged = _OWN if code.book in OWN_BOOKS else _COMMON
+        whole, paged = code.whole, code.paged
         operation, not_before = last.ordered.operation if last else whole, 0.0
         if last and last.ended and last.ended.errors and last.changed_at >= since:
             errors = turn.vaulted.errors(last.ended.errors)
-            if Meaning.NEEDS_PAGING in meanings(errors) and operation == whole:
+            if Meaning.NEEDS_PAGING in meanings(errors) and paged and operation == whole:
                 operation = paged
             elif found:  # an old copy is better than none
                 return _one(found, code)
             elif last.ended.transient:
                 not_before = turn.now + turn.ports.timing.recheck[0]
             else:
-                return dead_end(f"GIS does not give book {code.book}", *errors)
+                return dead_end(f"GIS does not give {code.title}", *errors)
 
-        query = {"RegistryNumber": str(code.book)}
-        query |= {} if code.book in OWN_BOOKS else {"ListGroup": code.group}
-        query |= {"Page": "1"} if operation == paged else {}
+        query = code.query | ({"Page": "1"} if operation == paged else {})
         turn.ports.codec.layout(operation)  # schemas that lack it must not park a message
         stream = turn.ports.ids.guid()
         ref = turn.vaulted.put_query(stream, Content(query, {}))
@@ -90,7 +119,7 @@ class Shelf:
     def _export(self, stream: str | None) -> Export | None:
         return self._turn.export(stream) if stream else None
 
-    def _find(self, copy: Export, code: Code) -> list[Data]:
+    def _find(self, copy: Export, code: _Entry) -> list[Data]:
         if copy.id not in self._elements:
             by_code = self._elements[copy.id] = {EVERY_CODE: []}
             for element in (row for page in copy.pages for row in self._turn.vaulted.rows(page)):
@@ -99,8 +128,11 @@ class Shelf:
         return self._elements[copy.id].get(code.code, [])
 
 
-def _one(found: list[Data], code: Code) -> list[Data] | DeadEnd:
+def _one(found: list[Data], code: _Entry) -> list[Data] | DeadEnd:
     if len(found) == 1 or (found and code.code == EVERY_CODE):
         return found
+    if code.whole == Meters.export:
+        count = "several meters" if found else "no meter"
+        return dead_end(f"{code.title} has {count} with the GIS number {code.code}")
     count = "several elements" if found else "no element"
-    return dead_end(f"book {code.book} has {count} in force with the code {code.code}")
+    return dead_end(f"{code.title} has {count} in force with the code {code.code}")

@@ -195,7 +195,9 @@ def _content(
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
 
     own = None if isinstance(form, Recipe) else layout.name
-    extractor = Extractor(lambda field, named: _parent(ports, field, named, own), files.attach)
+    extractor = Extractor(
+        lambda field, named: _parent(ports, field, named, own), files.attach, house
+    )
 
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)

@@ -1,4 +1,4 @@
-"""Follows references to parents, books and files. A job that waits for one sleeps till then."""
+"""Follows references to parents, books, meters and files. A job that waits for one sleeps."""
 
 from dataclasses import replace
 from typing import Any
@@ -93,8 +93,11 @@ class Linker:
                 target: Any = self._parent(link, link.parent, own, houses)
             elif link.file and own:
                 target = uploading.want(self._turn, next(uploads), own.shown.number)
+            elif link.meter:
+                found_meter = self._shelf.look_up(link.meter, since)
+                target = found_meter[0]["GUID"] if isinstance(found_meter, list) else found_meter
             else:
-                assert link.code, "a link is one of the three"
+                assert link.code, "a link is one of the four"
                 target = self._shelf.look_up(link.code, since)
             if isinstance(target, DeadEnd):
                 return target

@@ -1,4 +1,4 @@
-"""References by the host's keys, by a book's codes and to files, in place of GIS's ids.
+"""References by the host's keys, book codes, meter numbers and files, in place of GIS's ids.
 
 A reference is swapped for a stand-in as the record is taken in, so that checks and recipes
 see plain text. Following it later swaps the stand-in for the id.
@@ -17,6 +17,7 @@ EVERY_CODE = "*"
 MAX_DEPTH = 64
 
 _GROUPS = ("NSI", "NSIRAO")
+_METER = "MeteringDeviceRootGUID"
 _MARK = "ffffffff-ffff-"
 
 
@@ -39,14 +40,23 @@ class Code:
 
 
 @dataclass(frozen=True, slots=True)
+class MeterNumber:
+    """A meter by the number that the portal shows. Only an export of its house can find it."""
+
+    house: str
+    number: str
+
+
+@dataclass(frozen=True, slots=True)
 class Link:
-    """A reference, to a `parent`, a `code` or a `file`, with the first `place` that has it."""
+    """A reference to a `parent`, `code`, `file` or `meter`, with the first `place` that has it."""
 
     stand_in: str
     place: str
     parent: Parent | None = None
     code: Code | None = None
     file: File | None = None
+    meter: MeterNumber | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +92,8 @@ def stand_in(target: object) -> str:
 class Extractor:
     """Swaps the references in a record for stand-ins, and keeps a link for each."""
 
-    def __init__(self, guess: Guess, attach: Attach | None = None) -> None:
+    def __init__(self, guess: Guess, attach: Attach | None = None, house: str = "") -> None:
+        self._house = house
         self._guess = guess
         self._attach = attach
         self._links: dict[str, Link] = {}
@@ -103,6 +114,9 @@ class Extractor:
         if "ref" in given:
             parent = self._parent(given, place)
             return self._keep(Link(stand_in(parent), place, parent=parent))
+        if "number" in given and field_of(place) == _METER:
+            meter = self._meter(given, place)
+            return self._keep(Link(stand_in(meter), place, meter=meter))
         if "file" in given and self._attach:
             _refuse_unknown(given, ("file", "Name", "Description", "store"), place)
             file = self._attach(given, place)
@@ -126,6 +140,15 @@ class Extractor:
         known = self._links.setdefault(link.stand_in, link)
         self._links[link.stand_in] = min(known, link, key=lambda each: each.place)
         return link.stand_in
+
+    def _meter(self, given: Mapping[Any, Any], place: str) -> MeterNumber:
+        _refuse_unknown(given, ("number",), place)
+        if not self._house:
+            cause = "a meter's number serves only in a record with context.FIASHouseGuid"
+            raise InvalidRecordError(Problem(place, cause))
+        if (number := checked_key(given["number"], f"{place}.number").strip()) == EVERY_CODE:
+            raise InvalidRecordError(Problem(f"{place}.number", "must be one meter's number"))
+        return MeterNumber(self._house, number)
 
     def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
         _refuse_unknown(given, ("ref", "operation", "id"), place)
@@ -163,6 +186,8 @@ def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  
         if link.parent:
             rest = {"operation": link.parent.operation, "id": link.parent.id} if in_full else {}
             found[link.stand_in] = {"ref": link.parent.key} | rest
+        elif link.meter:
+            found[link.stand_in] = {"number": link.meter.number}
         elif link.file:
             found[link.stand_in] = {"file": link.file.name}
         elif link.code:

@@ -23,6 +23,8 @@ from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
 
+GIS_NUMBER = "MeteringDeviceGISGKHNumber"
+
 _CREATE, _UPDATE = "DeviceDataToCreate", "DeviceDataToUpdate"
 _BASICS = "BasicChatacteristicts"  # GIS's spelling
 _VERSION, _NUMBER = "MeteringDeviceVersionGUID", "MeteringDeviceNumber"
@@ -111,7 +113,7 @@ class Meters(Recipe):
         return line.ids.get("MeteringDeviceGUID")
 
     def ids(self, line: Line) -> Mapping[str, str]:
-        ids = {_VERSION: line.gis_id, "MeteringDeviceGISGKHNumber": line.ids.get("UniqueNumber")}
+        ids = {_VERSION: line.gis_id, GIS_NUMBER: line.ids.get("UniqueNumber")}
         return {name: value for name, value in ids.items() if value}
 
     def query(self, parts: Sequence[Part]) -> Data:
@@ -139,7 +141,7 @@ class Meters(Recipe):
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         flat = _flat(data, asked.house)
         version = {_VERSION: caseless(data[_VERSION])}
-        numbers = {name: data[name] for name in ("MeteringDeviceGISGKHNumber",) if name in data}
+        numbers = {name: data[name] for name in (GIS_NUMBER,) if name in data}
         yield replace(
             _row(flat),
             gis_id=caseless(data[_ROOT]),
@@ -166,14 +168,22 @@ def _flat(meter: Data, house: str) -> Data:
     return flat
 
 
-def _row(flat: Data) -> Row:
-    places = frozenset(map(caseless, flat.get("Places", ())))
+def resources(content: Content) -> set[str]:
+    """The codes, in book 2, of what a meter measures, if this version describes it whole."""
+    return _resources(content.data.get(_CREATE, {}))
+
+
+def _resources(flat: Data) -> set[str]:
     listed = (
         *repeated(flat.get("MunicipalResourceNotEnergy")),
         *repeated(flat.get("MunicipalResources")),
     )
     codes = {text(each.get("MunicipalResource", {}).get("Code", "")) for each in listed}
-    codes |= {_ENERGY} if "MunicipalResourceEnergy" in flat else set()
+    return codes | ({_ENERGY} if "MunicipalResourceEnergy" in flat else set())
+
+
+def _row(flat: Data) -> Row:
+    places, codes = frozenset(map(caseless, flat.get("Places", ()))), _resources(flat)
     key = (
         f"{text(flat.get(_NUMBER, ''))} in {' '.join(sorted(places))} of {' '.join(sorted(codes))}"
     )
