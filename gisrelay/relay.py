@@ -29,6 +29,9 @@ from gisrelay.outbox import HostConnection
 from gisrelay.reports import Outcome, Summary
 from gisrelay.running import Running, StartWorker
 from gisrelay.selecting import Where, instant, selection
+from gisrelay.settings import SheetsSettings
+from gisrelay.sheets.reading import Spreadsheet
+from gisrelay.sheets.submitting import FileSubmissions, submit_rows
 from gisrelay.submitting import Item, Refusal, Submissions
 
 _Handler = TypeVar("_Handler", bound=Callable[[Outcome], object])
@@ -43,8 +46,10 @@ class Relay:
         start_worker: StartWorker,
         connect: Callable[[], Transport],
         calls: CallMetrics,
+        sheets: SheetsSettings | None = None,
     ) -> None:
         self.ports = ports
+        self.sheets = sheets or SheetsSettings()
         self.metrics = Metrics(ports, calls)
         self._connect = connect
         self._start_worker = start_worker
@@ -87,6 +92,34 @@ class Relay:
             return submitting.submit_many(self.ports, operation, records, org, folder, adopt=adopt)
         finally:
             self._wake()
+
+    def submit_file(
+        self,
+        operation: str,
+        path: str | os.PathLike[str],
+        *,
+        org: str | None = None,
+        house: str | None = None,
+        ignore: Iterable[str] = (),
+        adopt: bool = False,
+    ) -> FileSubmissions:
+        """Store the rows of a .csv, .tsv, .txt or .xlsx file. Bad ones stop no others.
+
+        `org` and `house` serve the rows that name none, and `ignore` lists headings to leave
+        out. A file that cannot be read raises `SheetError`, and nothing of it is stored.
+        """
+        with Path(path).open("rb") as file:
+            rows = Spreadsheet(self, operation, file, org=org, house=house, ignore=ignore)
+        done = FileSubmissions(notes=rows.notes)
+        try:
+            for _, result in submit_rows(self.ports, operation, rows, org, adopt=adopt):
+                if isinstance(result, Item):
+                    done.items.append(result)
+                else:
+                    done.refused.append(result)
+        finally:
+            self._wake()
+        return done
 
     def submit_many_in(
         self,

@@ -108,6 +108,15 @@ class IncomingSettings(msgspec.Struct, frozen=True):
     every: _Seconds = _DEFAULT.incoming_every
 
 
+class SheetsSettings(msgspec.Struct, frozen=True):
+    """The `[sheets]` table: the user's headings with ours, and addresses with their FIAS GUIDs."""
+
+    ignore: tuple[str, ...] = ()
+    accounts: dict[str, str] = {}
+    readings: dict[str, str] = {}
+    houses: dict[str, _Guid] = {}
+
+
 class Settings(msgspec.Struct, frozen=True):
     """All of them. Paths are absolute once loaded."""
 
@@ -118,6 +127,7 @@ class Settings(msgspec.Struct, frozen=True):
     timing: TimingSettings = TimingSettings()
     audit: AuditSettings = AuditSettings()
     incoming: IncomingSettings = IncomingSettings()
+    sheets: SheetsSettings = msgspec.field(default_factory=SheetsSettings)
     recipes: tuple[Any, ...] = ()
 
     @property
@@ -154,6 +164,7 @@ _TABLES: dict[str, type[msgspec.Struct]] = {
     "timing": TimingSettings,
     "audit": AuditSettings,
     "incoming": IncomingSettings,
+    "sheets": SheetsSettings,
 }
 
 

@@ -1,11 +1,11 @@
 """Submitting records, and the handles that the host gets back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from gisrelay import history, notifying, reports
 from gisrelay.actors import intake, posting, repeats, storing
@@ -13,6 +13,7 @@ from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading, take_turn, writing
 from gisrelay.attachments import Attachments
+from gisrelay.domain.content import Source
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem, suggest
 from gisrelay.domain.operations import Layout
 from gisrelay.finding import Found
@@ -63,6 +64,13 @@ class Submissions:
 
     items: list[Item] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
+
+
+class Sourced(NamedTuple):
+    """A record with the spreadsheet's row that it was made of."""
+
+    record: object
+    source: Source
 
 
 def submit_many(
@@ -206,6 +214,7 @@ def _check(
     *,
     adopt: bool,
 ) -> Submission | InvalidRecordError:
+    record, source = record if isinstance(record, Sourced) else (record, None)
     if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
         return record
     if not isinstance(record, Mapping):
@@ -217,9 +226,10 @@ def _check(
         return InvalidRecordError(Problem("org", "is required, in the record or as --org"))
     given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
     try:
-        return intake.check(ports, layout, given, files, adopt=adopt)
+        checked = intake.check(ports, layout, given, files, adopt=adopt)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # without the frames that hold the record
+    return replace(checked, filed=replace(checked.filed, source=source)) if source else checked
 
 
 def _store(turn: Turn, submission: Submission) -> Item | InvalidRecordError:

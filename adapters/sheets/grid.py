@@ -13,15 +13,12 @@ MAX_COLUMNS = 200
 MAX_CELLS = 30_000_000
 MAX_CELL_LENGTH = 32_767
 
+UNCOMPUTED = "#ФОРМУЛА!"
+"""Stands for a formula whose value the workbook does not hold."""
+
 
 class Number(str):
     """A workbook's number as Russian Excel shows it. Its comma is surely a decimal one."""
-
-    __slots__ = ()
-
-
-class Uncomputed(str):
-    """A formula whose value the workbook does not hold."""
 
     __slots__ = ()
 

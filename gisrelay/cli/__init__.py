@@ -10,6 +10,7 @@ from gisrelay.cli import (
     exporting,
     operating,
     reporting,
+    sheets,
     simulating,
     trials,
 )
@@ -32,6 +33,7 @@ for _command in (
     checking.doctor,
     describing.operations,
     describing.describe,
+    sheets.template,
     delivering.submit,
     delivering.run,
     exporting.export,
@@ -40,6 +42,7 @@ for _command in (
     reporting.status,
     reporting.health,
     reporting.results,
+    sheets.rejected,
     reporting.history,
     checking.inspect,
     describing.errors,

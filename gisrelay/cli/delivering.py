@@ -4,8 +4,9 @@ import io
 import os
 import sys
 import time
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import nullcontext
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,15 +14,17 @@ import click
 from prometheus_client import CollectorRegistry, start_http_server
 
 from gisrelay import settings
-from gisrelay.adapters import jsonlines
-from gisrelay.cli import output, reporting
+from gisrelay.adapters.sheets.files import is_spreadsheet, kind_to_write
+from gisrelay.cli import feeding, output, reporting, sheets
 from gisrelay.cli.common import config_option, config_path, json_option, open_relay, stop_requests
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import guid
 from gisrelay.dry_run import write_requests
 from gisrelay.relay import Relay
-from gisrelay.submitting import Item, Refusal, submit_each
+from gisrelay.sheets.submitting import FileSubmissions, RefusedRow
+from gisrelay.sheets.table import Language
+from gisrelay.submitting import Item
 from gisrelay.wiring import assemble
 
 _SIGNAL_CHECK_SECONDS = 0.1
@@ -51,6 +54,14 @@ def init() -> None:
 @click.option(
     "--adopt", is_flag=True, help="Send nothing: give each key to the row that GIS holds already."
 )
+@sheets.reading_options
+@click.option(
+    "--refused",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a spreadsheet's refused rows to this new .xlsx or .csv file.",
+)
+@sheets.language_option
 @json_option
 @config_option
 def submit(
@@ -59,41 +70,39 @@ def submit(
     org: str | None,
     dry_run: Path | None,
     adopt: bool,
+    house: str | None,
+    ignore: tuple[str, ...],
+    refused: Path | None,
+    language: Language,
     as_json: bool,
 ) -> None:
     """Store the records in FILE for delivery by OPERATION.
 
-    FILE has one JSON object a line, or is - for standard input. Records that have not changed
-    cost nothing. Each bad line is named and the rest are stored; the exit code is then 1.
+    FILE is a spreadsheet (.xlsx, .csv, .tsv, .txt), or has one JSON object a line, or is - for
+    standard input. Records that have not changed cost nothing. Each bad one is named and the rest
+    are stored; the exit code is then 1.
 
     \b
     Example:
       gisrelay submit importAccountData accounts.jsonl
+      gisrelay submit importMeteringDeviceValues readings.xlsx --refused mend.xlsx
     """
     org = None if org is None else guid(org, "--org")
-    counts = Counter({"new": 0, "unchanged": 0, "refused": 0})
-    last_lines: dict[tuple[str, str], int] = {}
+    if refused and not is_spreadsheet(file.name):
+        raise click.UsageError("--refused is for spreadsheets")
+    kind = kind_to_write(str(refused)) if refused else "xlsx"
     with (
+        sheets.new_file(refused) if refused else nullcontext() as returned,
         assemble(settings.load(config_path(), {}), in_memory=True)
         if dry_run
-        else open_relay() as relay
+        else open_relay() as relay,
     ):
-        try:
-            for line, result in submit_lines(
-                relay, operation, read_file(file), org, adopt=adopt, files=Path(file.name).parent
-            ):
-                if isinstance(result, Refusal):
-                    counts["refused"] += 1
-                    name_refusal(file.name, line, result, as_json=as_json)
-                    continue
-                counts["new" if result.new else "unchanged"] += 1
-                if result.new and (earlier := last_lines.get((result.org, result.key))):
-                    repeat = f"key {result.key!r} is also on line {earlier}; this is the newer"
-                    output.say(f"{file.name}, line {line}: {repeat}", err=True)
-                last_lines[result.org, result.key] = line
-        except (KeyboardInterrupt, StorageError):
-            output.say(f"Stopped after {counts.total()} records. Submit the file again.", err=True)
-            raise
+        fed = feeding.submit_file(
+            relay, operation, file, org, house=house, ignore=ignore, adopt=adopt
+        )
+        counts, rows = _tally(fed, file.name, as_json=as_json)
+        if returned:
+            FileSubmissions(refused=rows).write_refused(returned, kind=kind, language=language)
         if dry_run:
             counts["requests"] = len(write_requests(relay.ports, operation, dry_run))
 
@@ -107,6 +116,31 @@ def submit(
         output.say(", ".join(f"{number} {name}" for name, number in counts.items()))
     if counts["refused"]:
         sys.exit(1)
+
+
+def _tally(
+    fed: Iterable[feeding.Fed], file_name: str, *, as_json: bool
+) -> tuple[Counter[str], list[RefusedRow]]:
+    """Count the records as they are stored, and name those that are refused or repeated."""
+    counts = Counter({"new": 0, "unchanged": 0, "refused": 0})
+    rows: list[RefusedRow] = []
+    last_places: dict[tuple[str, str], str] = {}
+    try:
+        for each in fed:
+            if not isinstance(result := each.result, Item):
+                counts["refused"] += 1
+                rows += [result] if isinstance(result, RefusedRow) else []
+                feeding.name_refusal(file_name, each, as_json=as_json)
+                continue
+            counts["new" if result.new else "unchanged"] += 1
+            if result.new and (earlier := last_places.get((result.org, result.key))):
+                repeat = f"key {result.key!r} is also on {earlier}; this is the newer"
+                output.say(f"{file_name}, {each.place}: {repeat}", err=True)
+            last_places[result.org, result.key] = each.place
+    except (KeyboardInterrupt, StorageError):
+        output.say(f"Stopped after {counts.total()} records. Submit the file again.", err=True)
+        raise
+    return counts, rows
 
 
 @click.command()
@@ -152,44 +186,3 @@ def work(relay: Relay, stops: list[int], *, until_idle: bool) -> None:
                 bar.update(task, total=total, completed=total - waiting)
                 redraw_at = time.monotonic() + _REDRAW_SECONDS
         relay.stop()
-
-
-def read_file(file: io.BufferedReader) -> Iterator[tuple[int, object]]:
-    """The file's records by line, behind a progress bar."""
-    with output.progress() as bar:
-        size = os.fstat(file.fileno()).st_size if file.seekable() and not bar.disable else None
-        task = bar.add_task("Reading", total=size)
-        for line, record in jsonlines.read(file):
-            if size:
-                bar.update(task, completed=file.tell())
-            yield line, record
-
-
-def submit_lines(
-    relay: Relay,
-    operation: str,
-    lines: Iterable[tuple[int, object]],
-    org: str | None,
-    *,
-    adopt: bool = False,
-    files: Path | None = None,
-) -> Iterator[tuple[int, Item | Refusal]]:
-    """What became of each line, in order. Only one commit's worth is in memory at a time."""
-    numbers: deque[int] = deque()
-
-    def records() -> Iterator[object]:
-        for number, record in lines:
-            numbers.append(number)
-            yield record
-
-    for result in submit_each(relay.ports, operation, records(), org, files, adopt=adopt):
-        yield numbers.popleft(), result
-
-
-def name_refusal(file_name: str, line: int, refusal: Refusal, *, as_json: bool) -> None:
-    """Say what is wrong with a line."""
-    for problem in refusal.error.problems:
-        output.say(f"{file_name}, line {line}: {problem}", err=True)
-        if as_json:
-            field, cause = output.printable(problem.field), output.printable(problem.cause)
-            output.json_line({"line": line, "field": field, "error": cause})

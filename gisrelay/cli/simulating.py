@@ -5,15 +5,15 @@ import json
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
 from gisrelay import credentials
 from gisrelay.adapters.gost.signatures import Signatory
-from gisrelay.cli import delivering, output, reporting
+from gisrelay.cli import delivering, feeding, output, reporting, sheets
 from gisrelay.cli.common import json_option, stop_requests
 from gisrelay.domain.errors import SettingsError, SigningError, suggest
 from gisrelay.domain.values import Data
@@ -38,18 +38,29 @@ _schemas_option = click.option(
 @click.command()
 @click.argument("file", type=click.File("rb"), required=False)
 @click.option("--org", metavar="GUID", default=_ANY_ORG, help="For lines that name none.")
+@sheets.reading_options
 @_schemas_option
 @json_option
-def demo(file: io.BufferedReader | None, org: str, schemas: Path, as_json: bool) -> None:
+def demo(
+    file: io.BufferedReader | None,
+    org: str,
+    house: str | None,
+    ignore: tuple[str, ...],
+    schemas: Path,
+    as_json: bool,
+) -> None:
     """Deliver accounts to a flaky fake GIS, then check the report against it.
 
     It uses made-up accounts, or those in FILE. Nothing leaves this machine and nothing is kept.
     The exit code is 1 if the report is untrue, or if FILE has a bad line.
     """
     began = time.monotonic()
-    lines = list(delivering.read_file(file) if file else enumerate(script.accounts(), start=1))
     with script.stage(schemas) as (relay, gis), stop_requests() as stops:
-        submitted, refused = _submit(relay, lines, org, file.name if file else "", as_json=as_json)
+        if file:
+            fed = feeding.submit_file(relay, IMPORT, file, org, house=house, ignore=ignore)
+        else:
+            fed = feeding.submit_lines(relay, IMPORT, enumerate(script.accounts(), start=1), org)
+        submitted, refused = _stored(fed, file.name if file else "", as_json=as_json)
         if refused and schemas == DEMO_SCHEMAS:
             output.say("The demo's own schemas have only everyday fields; see --schemas.", err=True)
         if not submitted:
@@ -72,17 +83,17 @@ def demo(file: io.BufferedReader | None, org: str, schemas: Path, as_json: bool)
         sys.exit(1)
 
 
-def _submit(
-    relay: Relay, lines: list[tuple[int, Any]], org: str, file_name: str, *, as_json: bool
+def _stored(
+    fed: Iterable[feeding.Fed], file_name: str, *, as_json: bool
 ) -> tuple[dict[tuple[str, str], Data], int]:
-    """Each stored record's latest data, and the number of lines refused."""
-    records, submitted, refused = dict(lines), {}, 0
-    for line, result in delivering.submit_lines(relay, IMPORT, lines, org):
-        if isinstance(result, Item):
-            submitted[result.org, result.key] = records[line]["data"]
+    """Each stored record's latest data, and the number refused."""
+    submitted, refused = {}, 0
+    for each in fed:
+        if isinstance(each.result, Item) and isinstance(each.record, dict):
+            submitted[each.result.org, each.result.key] = each.record["data"]
         else:
             refused += 1
-            delivering.name_refusal(file_name, line, result, as_json=as_json)
+            feeding.name_refusal(file_name, each, as_json=as_json)
     return submitted, refused
 
 

@@ -101,4 +101,11 @@ def _values(record: Data) -> dict[str, object]:
     return leaves(record) | {"kind": kind}
 
 
-ACCOUNTS = Table("accounts", _COLUMNS, (("AccountNumber",), ("kind",)), _record, _values)
+ACCOUNTS = Table(
+    "accounts",
+    _COLUMNS,
+    (("AccountNumber",), ("kind",)),
+    _record,
+    _values,
+    {"key": ("key", "AccountNumber")},
+)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from gisrelay.adapters.sheets.grid import Number, Uncomputed
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number
 from gisrelay.domain.values import GUID
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
@@ -49,7 +49,7 @@ def tidied(cell: str) -> str:
     """The text without stray spaces. Empty for no value."""
     if isinstance(cell, Number):
         return cell
-    if isinstance(cell, Uncomputed):
+    if cell == UNCOMPUTED:
         raise ValueError("is a formula with no saved value; open the file in Excel and save it")
     spelled = cell.strip()
     if not spelled.isascii():
@@ -88,12 +88,17 @@ def digits(cell: str) -> str:
     return re.sub("[ -]", "", identifier(cell))
 
 
-def guid(cell: str) -> str:
+def is_guid(cell: str) -> bool:
     """In either case, with or without braces."""
-    if not GUID.fullmatch(spelled := cell.strip("{}").lower()):
+    return bool(GUID.fullmatch(cell.strip("{}").lower()))
+
+
+def guid(cell: str) -> str:
+    """As GIS spells it."""
+    if not is_guid(cell):
         hint = "" if cell.isascii() else "; it has letters that are not Latin"
         raise ValueError(f"{cell!r:.60} is not a GUID{hint}")
-    return spelled
+    return cell.strip("{}").lower()
 
 
 def number(cell: str) -> str:

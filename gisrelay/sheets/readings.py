@@ -101,5 +101,10 @@ def _values(record: Data) -> dict[str, object]:
 
 
 READINGS = Table(
-    "readings", _COLUMNS, ((BY_KEY, BY_NUMBER, METER), (_T1,), ("DateValue",)), _record, _values
+    "readings",
+    _COLUMNS,
+    ((BY_KEY, BY_NUMBER, METER), (_T1,), ("DateValue",)),
+    _record,
+    _values,
+    {"MeteringValue": (_T1,), "key": ("key", METER), "VolumeDeviceValue": ("ConsumedVolume",)},
 )

@@ -57,12 +57,18 @@ UNUSED = Column("", "№|No|№ п/п|№ записи|Статус обрабо
 
 COMMON = (ORG, DUE, KEY, OPERATION, JSON, REASON, UNUSED)
 
+_NO_HOUSE = (
+    "has no value, and GIS finds things only within a house. Fill this column, give --house, or "
+    "list the address in the settings under [sheets.houses]"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Table:
     """`record` makes a record's key, context and data of a row, and `values` is its reverse.
 
-    A header must have one column of each group in `needs`.
+    A header must have one column of each group in `needs`. Some fields of a record have no
+    column of their name, and others are `blamed` for them.
     """
 
     name: str
@@ -70,6 +76,7 @@ class Table:
     needs: tuple[tuple[str, ...], ...]
     record: Callable[[Values], Data]
     values: Callable[[Data], Mapping[str, object]]
+    blamed: Mapping[str, tuple[str, ...]]
 
     def column(self, field: str) -> Column:
         return next(each for each in self.columns if each.field == field)
@@ -77,8 +84,13 @@ class Table:
 
 def require(values: Values, *fields: str) -> None:
     """Refuse a row that lacks any of those."""
-    if missing := [Problem(field, "has no value") for field in fields if field not in values]:
-        raise InvalidRecordError(*missing)
+    if missing := [field for field in fields if field not in values]:
+        raise InvalidRecordError(
+            *(
+                Problem(each, _NO_HOUSE if each == HOUSE.field else "has no value")
+                for each in missing
+            )
+        )
 
 
 def one_of(values: Values, *fields: str) -> str | None:

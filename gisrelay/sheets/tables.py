@@ -15,7 +15,7 @@ def _refuse(_: Values) -> Data:
     raise InvalidRecordError(Problem(JSON.field, "has no value"))
 
 
-_AS_JSON = Table("records", COMMON, ((JSON.field,),), _refuse, lambda _: {})
+_AS_JSON = Table("records", COMMON, ((JSON.field,),), _refuse, lambda _: {}, {})
 
 
 def table_of(operation: str) -> Table:

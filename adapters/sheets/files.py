@@ -1,0 +1,46 @@
+"""Picks the reader by a file's extension."""
+
+import os
+from pathlib import PurePath
+from typing import BinaryIO
+
+from gisrelay.adapters.sheets.grid import MAX_FILE_BYTES, Grid, within
+from gisrelay.adapters.sheets.writing import Kind
+from gisrelay.domain.errors import SheetError
+
+_DELIMITED = (".csv", ".tsv", ".txt")
+_UNREAD = (".xls", ".xlsb", ".xlsm", ".xlt", ".xltx", ".ods", ".fods", ".numbers", ".dbf", ".mxl")
+
+
+def is_spreadsheet(name: str) -> bool:
+    """Whether it is meant as one, even of a kind that cannot be read."""
+    return _extension(name) in (".xlsx", *_DELIMITED, *_UNREAD)
+
+
+def kind_to_write(name: str) -> Kind:
+    """What a file of that name is to hold."""
+    if _extension(name) not in (".xlsx", ".csv"):
+        raise SheetError(f"{name}: the name must end in .xlsx or .csv")
+    return "xlsx" if _extension(name) == ".xlsx" else "csv"
+
+
+def read(file: BinaryIO, name: str) -> list[Grid]:
+    """All of its sheets. Raises `SheetError`, whose text lacks the name."""
+    if _extension(name) not in (".xlsx", *_DELIMITED):
+        raise SheetError("this kind of file cannot be read; open it and save it as .xlsx")
+    if file.seekable():
+        within(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes")
+        file.seek(0)
+    content = file.read(MAX_FILE_BYTES + 1)
+    within(len(content), MAX_FILE_BYTES, "bytes")
+    if _extension(name) == ".xlsx":
+        from gisrelay.adapters.sheets import workbook
+
+        return workbook.read(content)
+    from gisrelay.adapters.sheets import delimited
+
+    return delimited.read(content)
+
+
+def _extension(name: str) -> str:
+    return PurePath(name).suffix.lower()

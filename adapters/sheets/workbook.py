@@ -1,0 +1,143 @@
+"""Reads an XLSX workbook's cells as the text that its user sees, but never rounded."""
+
+import io
+import re
+import warnings
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import cache, partial
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+
+from gisrelay.adapters.sheets.grid import (
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+    UNCOMPUTED,
+    Grid,
+    Number,
+    Tally,
+    within,
+)
+from gisrelay.domain.errors import SheetError
+
+_CHUNK_BYTES = 2**22
+_EXACT_DIGITS = 15
+_PADDING = re.compile(r'0[0\\" -]*0')
+_TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
+
+
+def read(content: bytes) -> list[Grid]:
+    """Every worksheet. Hidden rows and columns count as any others."""
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            _check_size(archive)
+            is_computed = not _TO_BE_COMPUTED.search(archive.read("xl/workbook.xml"))
+        # It warns of styles and extensions, which hold no values.
+        with warnings.catch_warnings(action="ignore"):
+            book = load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
+            tally = Tally()
+            return [_grid(sheet, tally, is_computed=is_computed) for sheet in book.worksheets]
+    except (SheetError, MemoryError):
+        raise
+    except Exception as error:  # a damaged file raises whatever its parsers do
+        raise SheetError(
+            "is damaged, has a password, or is no .xlsx workbook; open it in Excel and save it as "
+            f".xlsx ({error!s:.100})"
+        ) from error
+
+
+def _check_size(archive: ZipFile) -> None:
+    """Parsing takes a hundred times as long as this count."""
+    parts = archive.infolist()
+    within(sum(part.file_size for part in parts), MAX_UNPACKED_BYTES, "bytes when unpacked")
+    rows = 0
+    for part in parts:
+        with archive.open(part) as stream:
+            for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
+                rows += chunk.count(b"</row>")
+                within(rows, MAX_ROWS, "rows")
+
+
+class _Parser(WorkSheetParser):  # type: ignore[misc]
+    """The public row iterator hides merged ranges, and shows a formula with no value as blank."""
+
+    is_computed = True
+
+    def parse_cell(self, element: Any) -> dict[str, Any]:  # noqa: ANN401
+        cell: dict[str, Any] = super().parse_cell(element)
+        if not cell["value"] and element.find(FORMULA_TAG) is not None:
+            is_absent = cell["value"] is None and cell["data_type"] != "str"
+            # Programs that compute nothing store 0, and ask Excel to compute on opening.
+            if is_absent or not self.is_computed:
+                cell["value"] = UNCOMPUTED
+        return cell
+
+
+def _grid(sheet: Any, tally: Tally, *, is_computed: bool) -> Grid:  # noqa: ANN401
+    book, grid = sheet.parent, Grid(sheet.title, {}, sheet.sheet_state != "visible")
+
+    @cache
+    def format_of(style: int) -> str:
+        return str(ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
+
+    with sheet._get_source() as source:  # noqa: SLF001
+        formats = book._date_formats, book._timedelta_formats  # noqa: SLF001
+        parser = _Parser(source, sheet._shared_strings, True, book.epoch, *formats)  # noqa: SLF001
+        parser.is_computed = is_computed
+        for number, cells in parser.parse():
+            row: list[str] = []
+            for cell in cells:
+                if (value := cell["value"]) is not None:
+                    row += [""] * (cell["column"] - len(row))
+                    row[cell["column"] - 1] = _text(value, format_of(cell["style_id"] or 0))
+            tally.keep(grid, number, row)
+            parser.row_dimensions.clear()
+
+    last = max(grid.rows, default=0)
+    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+        below = range(merged.min_row + 1, min(merged.max_row, last) + 1)
+        tally.add(len(below))
+        _fill_down(grid, merged.min_row, below, merged.min_col - 1)
+    return grid
+
+
+def _fill_down(grid: Grid, top: int, below: range, column: int) -> None:
+    """A merged cell belongs to each row that it spans."""
+    if len(first := grid.rows.get(top, [])) > column:
+        for row in filter(None, map(grid.rows.get, below)):
+            row.extend([""] * (column + 1 - len(row)))
+            row[column] = first[column]
+
+
+def _text(value: object, number_format: str) -> str:
+    match value:
+        case str():
+            return unescape(value) if "_x" in value else value
+        case bool():
+            return "да" if value else "нет"
+        case int() | float():
+            return _number(value, number_format)
+        case datetime() if value.time() != time.min:
+            return value.strftime("%d.%m.%Y %H:%M:%S")
+        case date():
+            return value.strftime("%d.%m.%Y")
+    return str(value)
+
+
+def _number(value: float, number_format: str) -> Number:
+    """To the 15 digits that Excel keeps, so that 0.1 + 0.2 is 0,3."""
+    exact = Decimal(f"{value:.{_EXACT_DIGITS}g}")
+    if exact.adjusted() >= _EXACT_DIGITS:
+        spelled = f"{exact:E}"
+    elif number_format.endswith("0%"):
+        spelled = f"{exact.scaleb(2):f}%"
+    elif _PADDING.fullmatch(number_format):
+        spelled = f"{exact:f}".zfill(number_format.count("0"))
+    else:
+        spelled = f"{exact:f}"
+    return Number(spelled.replace(".", ","))

@@ -1,0 +1,113 @@
+"""Finds a sheet's headers, and tells which column each heading is."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from gisrelay.adapters.sheets.grid import Grid, place
+from gisrelay.domain.errors import SettingsError, SheetError, suggest
+from gisrelay.settings import SheetsSettings
+from gisrelay.sheets.cells import folded
+from gisrelay.sheets.table import JSON, OPERATION, UNUSED, Column, Table
+
+_HEADINGS_IN_A_HEADER = 2
+
+
+@dataclass(slots=True)
+class Block:
+    """A header and the rows below it. An unknown heading has no column."""
+
+    sheet: str
+    number: int
+    header: tuple[str, ...]
+    columns: Sequence[Column | None]
+    rows: dict[int, list[str]] = field(default_factory=dict)
+
+    def has(self, *fields: str) -> bool:
+        return any(column and column.field in fields for column in self.columns)
+
+    def heading(self, index: int) -> str:
+        """As the user wrote it, or else by Excel's letters."""
+        if index < len(self.header) and self.header[index].strip():
+            return " ".join(self.header[index].split())
+        high, low = divmod(index, 26)
+        return f"column {chr(ord('A') + high - 1) if high else ''}{chr(ord('A') + low)}"
+
+
+class Headings:
+    """The headings of one table, with the user's own."""
+
+    def __init__(self, table: Table, settings: SheetsSettings, ignore: Iterable[str] = ()) -> None:
+        self.table = table
+        standard = {
+            folded(name): column
+            for column in table.columns
+            for name in (column.field, *column.headings.split("|"))
+            if name
+        }
+        self._columns = dict(standard)
+        for theirs, ours in getattr(settings, table.name, {}).items():
+            if folded(ours) not in standard:
+                cause = f"there is no column {ours!r}; {self._nearest(ours)}"
+                raise SettingsError(f"sheets.{table.name}.{theirs}: {cause}")
+            self._columns[_name(theirs)] = standard[folded(ours)]
+        self._columns |= {_name(each): UNUSED for each in (*settings.ignore, *ignore)}
+
+    def column(self, heading: str) -> Column | None:
+        return self._columns.get(_name(heading))
+
+    def count(self, row: Sequence[str]) -> int:
+        """How many of its cells are known headings."""
+        return sum(self.column(cell) is not None for cell in row)
+
+    def blocks(self, grid: Grid) -> Iterator[Block]:
+        """What stands above the first header is a title. A later header starts anew."""
+        block = None
+        for number, row in grid.rows.items():
+            first = next(cell for cell in row if cell.strip())
+            # Below a header only the first cell is tried, since most rows are none.
+            may_be_header = block is None or first == block.header[0] or self.column(first)
+            if may_be_header and self.count(row) >= _HEADINGS_IN_A_HEADER:
+                if block and block.rows:
+                    yield block
+                block = Block(grid.name, number, tuple(row), [self.column(each) for each in row])
+            elif block and not _is_comment(row, block):
+                block.rows[number] = row
+        if block:
+            yield block
+
+    def check(self, block: Block, others: Sequence["Headings"]) -> Iterator[str]:
+        """Notes on a header. Raises `SheetError` if values would be left out or are lacking."""
+        where, unknown = place(block.sheet, block.number), []
+        for index, heading in enumerate(block.header):
+            if block.columns[index] or not heading.strip():
+                continue
+            if block.has(OPERATION.field) and any(each.column(heading) for each in others):
+                continue
+            if any(row[index].strip() for row in block.rows.values() if len(row) > index):
+                unknown.append(block.heading(index))
+            else:
+                yield f"{where}: the column {block.heading(index)!r:.100} is unknown, and empty"
+        if unknown:
+            named = (f"{each!r:.100} ({self._nearest(each)})" for each in unknown[:20])
+            raise SheetError(
+                f"{where}: unknown column {', '.join(named)}. Rename it, map it in the settings "
+                f"under [sheets.{self.table.name}], or leave it out with sheets.ignore or --ignore"
+            )
+        for group in () if block.has(JSON.field, OPERATION.field) else self.table.needs:
+            if not block.has(*group):
+                wanted = " or ".join(repr(self.table.column(each).heading("ru")) for each in group)
+                raise SheetError(f"{where}: the header lacks the column {wanted}")
+
+    def _nearest(self, heading: str) -> str:
+        names = (each.heading(language) for each in self.table.columns for language in ("ru", "en"))
+        hint = suggest(heading, names)
+        return hint if hint.endswith("?") else f"see `gisrelay template {self.table.name}`"
+
+
+def _is_comment(row: Sequence[str], block: Block) -> bool:
+    """A key may begin with # too, but then its row is a full one."""
+    return row[0].startswith("#") and len(row) < max(2, len(block.header) // 2)
+
+
+def _name(heading: str) -> str:
+    return folded(heading) or heading.strip()

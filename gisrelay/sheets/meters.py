@@ -1,0 +1,44 @@
+"""What a row of readings may leave out, because a record of its meter says it."""
+
+from functools import cache, lru_cache
+
+from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.turn import reading
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.recipes.meters import GIS_NUMBER, Meters, resources
+from gisrelay.sheets.readings import BY_KEY, BY_NUMBER, RESOURCE
+from gisrelay.sheets.table import HOUSE, Values
+
+
+class KnownMeters:
+    """The meters that have been submitted or adopted, for the reading of one file."""
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+        self._keys = cache(self._keys_by_number)
+        self._values = lru_cache(maxsize=1024)(self._values_of)
+
+    def implied(self, org: str, values: Values) -> Values:
+        """The house of the row's meter, and its resource if it has only one."""
+        key = self._keys(org).get(values[BY_NUMBER]) if BY_NUMBER in values else values.get(BY_KEY)
+        try:
+            return self._values(org, key) if key else {}
+        except DamagedStreamError:  # the row is then refused for what it lacks
+            return {}
+
+    def _keys_by_number(self, org: str) -> dict[str | None, str]:
+        with reading(self._ports) as turn:
+            meters = turn.tx.records.select(Selection(org, Meters.operation))
+            return {turn.vaulted.ids(each.ids).get(GIS_NUMBER): each.key for each in meters}
+
+    def _values_of(self, org: str, key: str) -> Values:
+        with reading(self._ports) as turn:
+            if (stream := turn.tx.records.find(org, Meters.operation, key)) is None:
+                return {}
+            items = turn.record(stream).items
+            contents = [turn.vaulted.content(item.submitted.content) for item in items]
+        codes = {code for content in contents for code in resources(content)}
+        return {HOUSE.field: contents[-1].house} | (
+            {RESOURCE: min(codes)} if len(codes) == 1 else {}
+        )

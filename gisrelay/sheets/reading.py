@@ -1,0 +1,246 @@
+"""A spreadsheet's rows as records, and what is wrong with them in the user's own terms."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import TYPE_CHECKING, BinaryIO
+
+from gisrelay.actors import intake
+from gisrelay.adapters import jsonlines
+from gisrelay.adapters.sheets import files
+from gisrelay.adapters.sheets.grid import Grid, Number
+from gisrelay.domain.content import Source
+from gisrelay.domain.errors import InvalidRecordError, Problem, SheetError
+from gisrelay.domain.values import Data, guid
+from gisrelay.sheets import cells
+from gisrelay.sheets.headers import Block, Headings
+from gisrelay.sheets.meters import KnownMeters
+from gisrelay.sheets.readings import READINGS, RESOURCE
+from gisrelay.sheets.table import (
+    ADDRESS,
+    DUE,
+    HOUSE,
+    JSON,
+    KEY,
+    OPERATION,
+    ORG,
+    REASON,
+    UNUSED,
+    Table,
+    Values,
+    picked,
+)
+from gisrelay.sheets.tables import TABLES, table_of
+
+if TYPE_CHECKING:
+    from gisrelay.relay import Relay
+
+_MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_DECIMAL_MARK = re.compile(r"([.,])[0-9]+$")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row's record, or why it makes none. `sheet` is empty for a file of text."""
+
+    sheet: str
+    number: int
+    record: Data | InvalidRecordError
+    source: Source
+    block: Block
+    table: Table
+
+    def explain(self, error: InvalidRecordError) -> InvalidRecordError:
+        """The same problems under the headings of the columns that caused them."""
+        return InvalidRecordError(
+            *(Problem(self._heading(each.field), each.cause) for each in error.problems)
+        )
+
+    def _heading(self, place: str) -> str:
+        row = self.block.rows[self.number]
+        cells_by_column = enumerate(zip_longest(self.block.columns, row, fillvalue=None))
+        own = [(not cell, n, column.field) for n, (column, cell) in cells_by_column if column]
+        if place.startswith(("data", "context")) and any(
+            field == JSON.field and not is_blank for is_blank, _, field in own
+        ):
+            return f"{JSON.heading('en')} {place}"
+        # From the innermost name outwards, and a filled cell before an empty one.
+        for name in reversed(re.findall(r"[^.\[\]]+", place)):
+            names = self.table.blamed.get(name, (name,))
+            if found := [
+                each for each in own if each[2] in names or each[2].split(":")[0] in names
+            ]:
+                return self.block.heading(min(found)[1])
+            if lacking := [each for each in self.table.columns if each.field in names]:
+                return lacking[0].heading("ru")
+        return "" if place == "data" else place
+
+
+class Spreadsheet:
+    """A whole file, read and within the limits. Raises `SheetError`.
+
+    `org` and `house` serve the rows that name none. `notes` say what was passed over.
+    """
+
+    def __init__(
+        self,
+        relay: "Relay",
+        operation: str,
+        file: BinaryIO,
+        *,
+        org: str | None = None,
+        house: str | None = None,
+        ignore: Iterable[str] = (),
+    ) -> None:
+        ports, settings, name = relay.ports, relay.sheets, file.name
+        self.notes: list[str] = []
+        self._operation = intake.layout_of(ports, operation, is_import=True).name
+        self._table = table_of(self._operation)
+        self._org, self._house = org and guid(org, "org"), house and guid(house, "house")
+        self._houses = {_address(each): fias.lower() for each, fias in settings.houses.items()}
+        self._meters = KnownMeters(ports)
+        self._headings = Headings(self._table, settings, ignore)
+        self._others = [Headings(each, settings) for each in TABLES.values() if each != self._table]
+        try:
+            self._blocks = self._find_blocks(files.read(file, name))
+        except SheetError as error:
+            raise SheetError(f"{name}: {error}") from None
+
+    def __len__(self) -> int:
+        return sum(len(block.rows) for block in self._blocks)
+
+    def __iter__(self) -> Iterator[Row]:
+        for block in self._blocks:
+            marks = _decimal_marks(block)
+            kept = [n for n, column in enumerate(block.columns) if column is not REASON]
+            header = tuple(block.header[n] for n in kept)
+            for number, row in block.rows.items():
+                beyond = row[len(block.header) :]
+                texts = (*(str(row[n]) if n < len(row) else "" for n in kept), *map(str, beyond))
+                source = Source(header + ("",) * len(beyond), texts)
+                record: Data | InvalidRecordError
+                try:
+                    values = _values(block, row, marks)
+                    self._complete(values)
+                    if self._house and not picked(values, HOUSE.field, JSON.field):
+                        # Rows come back mixed with those of other houses.
+                        values[HOUSE.field] = self._house
+                        source = source.with_cell(HOUSE.heading("ru"), self._house)
+                    record = self._record(values)
+                except InvalidRecordError as error:
+                    record = InvalidRecordError(*error.problems)  # without its frames
+                yield Row(block.sheet, number, record, source, block, self._table)
+
+    def _find_blocks(self, grids: Sequence[Grid]) -> list[Block]:
+        found: list[Block] = []
+        for grid in grids:
+            blocks = [each for each in self._headings.blocks(grid) if self._is_ours(each)]
+            if grid.is_hidden:
+                self.notes += [f"sheet {grid.name!r} is hidden, and was not read"] * bool(blocks)
+            elif blocks:
+                found += blocks
+            elif grid.rows:
+                self.notes.append(f"sheet {grid.name!r} has no header for this, and was not read")
+        if not found:
+            examples = [each.heading("ru") for each in self._table.columns if each.in_template][:3]
+            raise SheetError(
+                f"has no header for {self._operation}: a row with headings such as "
+                f"{', '.join(examples if self._operation in TABLES else ['Ключ', 'JSON'])}"
+            )
+        for block in found:
+            self.notes += self._headings.check(block, self._others)
+            self._drop_other_operations(block)
+        return found
+
+    def _is_ours(self, block: Block) -> bool:
+        ours = self._headings.count(block.header)
+        is_others = any(each.count(block.header) > ours for each in self._others)
+        return block.has(OPERATION.field) or not is_others
+
+    def _drop_other_operations(self, block: Block) -> None:
+        known = {self._operation, ""}
+        for index in (n for n, column in enumerate(block.columns) if column is OPERATION):
+            others = {
+                number: row[index].strip()
+                for number, row in block.rows.items()
+                if len(row) > index and row[index].strip() not in known
+            }
+            for number in others:
+                del block.rows[number]
+            if others:
+                names = ", ".join(sorted(set(others.values())))
+                self.notes.append(f"{len(others)} rows are for {names:.300}, and were not read")
+
+    def _complete(self, values: Values) -> None:
+        """Add what follows from the row's address and its meter."""
+        if HOUSE.field not in values and (address := values.get(ADDRESS.field)):
+            if house := self._houses.get(_address(address)):
+                values[HOUSE.field] = house
+            elif cells.is_guid(address):
+                values[HOUSE.field] = cells.guid(address)
+        org = values.get(ORG.field, self._org)
+        if self._table is READINGS and org and not values.keys() >= {HOUSE.field, RESOURCE}:
+            values |= self._meters.implied(org, values) | values
+
+    def _record(self, values: Values) -> Data:
+        given = picked(values, ORG.field, KEY.field, DUE.field)
+        if JSON.field not in values:
+            return self._table.record(values) | given
+        if extra := values.keys() - {JSON.field, OPERATION.field, *given}:
+            raise InvalidRecordError(Problem(min(extra), "must be blank in a row that has JSON"))
+        parsed = jsonlines.parse(values[JSON.field], "the cell must hold one JSON object")
+        if not isinstance(parsed, dict):
+            cause = str(parsed) if isinstance(parsed, InvalidRecordError) else "must be an object"
+            raise InvalidRecordError(Problem(JSON.field, cause))
+        return parsed | given
+
+
+def _values(block: Block, row: Sequence[str], marks: Mapping[int, set[str]]) -> Values:
+    values: Values = {}
+    problems: list[Problem] = []
+    for index, (column, cell) in enumerate(zip_longest(block.columns, row)):
+        if not cell or column is UNUSED or column is REASON:
+            continue
+        try:
+            if not (text := cell if column is JSON else cells.tidied(cell)):
+                continue
+            if column is None:
+                raise ValueError(f"{text!r:.60} stands under no heading of this kind of record")
+            if index in marks:
+                _check_thousands(text, marks[index])
+            if (value := column.read(text)) and values.setdefault(column.field, value) != value:
+                raise ValueError("is there twice, with different values")
+        except ValueError as error:
+            problems.append(Problem(column.field if column else block.heading(index), str(error)))
+    if problems:
+        raise InvalidRecordError(*problems)
+    return values
+
+
+def _decimal_marks(block: Block) -> dict[int, set[str]]:
+    """For each column of numbers, the marks that some text in it surely uses for decimals."""
+    return {
+        index: {
+            mark[1]
+            for row in block.rows.values()
+            if len(row) > index and (mark := _DECIMAL_MARK.search(cell := row[index].strip()))
+            if not _MAY_BE_THOUSANDS.fullmatch(cell) and cell.count(mark[1]) == 1
+            if not isinstance(row[index], Number)
+        }
+        for index, column in enumerate(block.columns)
+        if column and column.read is cells.number
+    }
+
+
+def _check_thousands(text: str, marks: set[str]) -> None:
+    found = None if isinstance(text, Number) else _MAY_BE_THOUSANDS.fullmatch(text)
+    if found and marks and found[1] not in marks:
+        whole, decimal = text.replace(found[1], ""), text.replace(found[1], min(marks))
+        raise ValueError(f"{text} is unclear, as others here have {min(marks)!r} before their "
+                         f"decimals; write {whole} or {decimal}")  # fmt: skip
+
+
+def _address(text: str) -> str:
+    """Numbers stay apart: house 1/2 is not house 12."""
+    return " ".join(re.findall(r"\w+|[/-]", text.casefold().replace("ё", "е")))

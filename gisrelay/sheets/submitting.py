@@ -1,0 +1,57 @@
+"""Submits a spreadsheet's rows, each with the row itself for the vault."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import tee
+from typing import BinaryIO
+
+from gisrelay.actors.ports import Ports
+from gisrelay.adapters.sheets.grid import place
+from gisrelay.adapters.sheets.writing import Kind
+from gisrelay.domain.content import Source
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.sheets.reading import Row
+from gisrelay.sheets.returning import write_sources
+from gisrelay.sheets.table import Language
+from gisrelay.submitting import Item, Sourced, submit_each
+
+
+@dataclass(frozen=True, slots=True)
+class RefusedRow:
+    """A row that was not stored. Its problems name columns by the user's headings."""
+
+    sheet: str
+    number: int
+    error: InvalidRecordError
+    source: Source
+
+    def __str__(self) -> str:
+        return f"{place(self.sheet, self.number)}: {self.error}"
+
+
+@dataclass(frozen=True, slots=True)
+class FileSubmissions:
+    """What `submit_file` stored and refused, and its `notes` on what it passed over."""
+
+    items: list[Item] = field(default_factory=list)
+    refused: list[RefusedRow] = field(default_factory=list)
+    notes: Sequence[str] = ()
+
+    def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
+        """Write the refused rows in their own layout, with the reason. Returns how many."""
+        rows = [(each.source, str(each.error)) for each in self.refused]
+        return write_sources(rows, file, kind=kind, language=language)
+
+
+def submit_rows(
+    ports: Ports, operation: str, rows: Iterable[Row], org: str | None, *, adopt: bool = False
+) -> Iterator[tuple[Row, Item | RefusedRow]]:
+    """What became of each row, in order, once that is durable."""
+    ahead, behind = tee(rows)
+    records = (Sourced(row.record, row.source) for row in ahead)
+    results = submit_each(ports, operation, records, org, None, adopt=adopt)
+    for result, row in zip(results, behind, strict=True):
+        if isinstance(result, Item):
+            yield row, result
+        else:
+            yield row, RefusedRow(row.sheet, row.number, row.explain(result.error), row.source)

@@ -1,0 +1,25 @@
+"""Blank files with the everyday columns."""
+
+from typing import BinaryIO
+
+from gisrelay.adapters.sheets import writing
+from gisrelay.sheets import cells
+from gisrelay.sheets.table import Language, Table
+
+_QUANTITIES = (cells.number, cells.percent, cells.day, cells.moment)
+
+
+def write_template(table: Table, file: BinaryIO, *, kind: writing.Kind, language: Language) -> None:
+    """In a workbook, ids are formatted as text, and a column of a few values offers them."""
+    columns = [each for each in table.columns if each.in_template]
+    page = writing.Page(
+        [each.heading(language) for each in columns],
+        [],
+        [each.read not in _QUANTITIES for each in columns],
+        {
+            index: [each.written(value, language) for value in each.read.spellings]
+            for index, each in enumerate(columns)
+            if isinstance(each.read, cells.Choice)
+        },
+    )
+    writing.write([page], file, kind, table.name)
