@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         RelayError,
         SchemaError,
         SettingsError,
+        SheetError,
         SigningError,
         StorageError,
     )
@@ -55,6 +56,7 @@ __all__ = [
     "RelayError",
     "SchemaError",
     "SettingsError",
+    "SheetError",
     "Signer",
     "SigningError",
     "Status",

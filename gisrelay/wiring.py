@@ -84,7 +84,7 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
         return Worker(supervisor, calls.measuring(way), ports.clock)
 
-    return Relay(ports, start_worker, lambda: transport(settings), calls)
+    return Relay(ports, start_worker, lambda: transport(settings), calls, settings.sheets)
 
 
 def database(settings: Settings, *, read_only: bool = False) -> Database:
