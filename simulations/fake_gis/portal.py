@@ -1,6 +1,6 @@
 """What people and other systems do in GIS behind the relay's back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, timedelta
 
@@ -10,12 +10,15 @@ from gisrelay.simulations.fake_gis.desk import Filing
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
     BILL_NUMBER,
+    BOOK,
     DEBTS,
     DIAL,
+    HOUSES,
     PAYMENTS,
     READINGS,
     every,
     pick,
+    replacing,
     text,
     today,
 )
@@ -26,6 +29,7 @@ from gisrelay.simulations.fake_gis.register import Kind, Thing
 BANK_ORG = "ba000000-0000-4000-8000-000000000001"
 
 _TIME_TO_ANSWER = timedelta(days=5)
+_METER_FLAGS = ("RemoteMeteringMode", "TemperatureSensor", "PressureSensor")
 
 
 class Portal:
@@ -46,6 +50,37 @@ class Portal:
             except RefusedError:
                 return None
             return self._register.accounts[stored.guid or ""]
+
+    def install_meter(
+        self,
+        org: str,
+        house: str,
+        resources: Sequence[str] = ("1",),
+        *,
+        guid: str | None = None,
+        gis_number: str = "",
+        as_volume: bool = False,
+    ) -> Thing:
+        """Staff enter a house's collective meter of those resources, by their codes in book 2."""
+        with self._visit() as now:
+            filing = self._filing(org, HOUSES.DeviceDataToCreate(), now)
+            meter, version = filing.add(Kind.METER, guid), filing.new_guid()
+            meter.gis_number = gis_number
+            passport = HOUSES(
+                meters.PASSPORT,
+                HOUSES.MeteringDeviceNumber(f"P-{meter.serial}"),
+                HOUSES.MeteringDeviceStamp("СВ"),
+                HOUSES.MeteringDeviceModel("СВ-15"),
+                *(HOUSES(name, "false") for name in _METER_FLAGS),
+                HOUSES.CollectiveDevice(),
+            )
+            starts = (
+                _start(code, filing.books.guid(2, code), as_volume=as_volume) for code in resources
+            )
+            filing.item.extend([passport, HOUSES.NotLinkedWithMetering("true"), *starts])
+            filing.write(meter, replacing(filing.item, HOUSES(meters.VERSION, version)), [house])
+            self._register.named[version] = meter
+            return meter
 
     def enter_reading(
         self,
@@ -109,6 +144,17 @@ class Portal:
 
     def _filing(self, org: str, item: Element, now: float) -> Filing:
         return self._processor.filing(org, item, now, message_guid=None)
+
+
+def _start(code: str, guid: str, *, as_volume: bool) -> Element:
+    resource = BOOK.Code(code), BOOK.GUID(guid)
+    if as_volume:
+        return HOUSES.MunicipalResources(HOUSES.MunicipalResource(*resource))
+    if code == "3":
+        return HOUSES.MunicipalResourceEnergy(DIAL.MeteringValueT1("0"))
+    return HOUSES.MunicipalResourceNotEnergy(
+        DIAL.MunicipalResource(*resource), DIAL.MeteringValue("0")
+    )
 
 
 def _dials(meter: Thing, values: tuple[str, ...]) -> list[Element]:

@@ -70,6 +70,7 @@ class Thing:
     serial: int
     parent: str | None = None
     writes: list[Write] = field(default_factory=list)
+    gis_number: str = ""  # of a meter, if it is not to follow from the serial
 
     @property
     def element(self) -> Element:

@@ -69,5 +69,5 @@ def _row(meter: Thing, write: Write) -> Element:
         HOUSES.VersionNumber(str(meter.writes.index(write) + 1)),
         HOUSES.StatusVersion(status),
         HOUSES.UpdateDateTime(timestamp(write.at)),
-        HOUSES.MeteringDeviceGISGKHNumber(f"{meter.serial:010}"),
+        HOUSES.MeteringDeviceGISGKHNumber(meters.gis_number(meter)),
     )

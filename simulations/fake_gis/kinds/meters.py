@@ -62,6 +62,11 @@ def resources(held: Element) -> list[str]:
     return named or [_ELECTRICITY]
 
 
+def gis_number(meter: Thing) -> str:
+    """The number that the portal shows."""
+    return meter.gis_number or f"{meter.serial:010}"
+
+
 def current(filing: Filing, version: str) -> Thing:
     """The meter whose latest version that is, or a refusal."""
     meter = filing.known(Kind.METER, version)
@@ -96,7 +101,7 @@ def store(filing: Filing) -> Stored:
     filing.write(meter, replacing(held, HOUSES(VERSION, version)), houses)
     filing.register.named[version] = meter
     root = HOUSES.importMeteringDevice(HOUSES.MeteringDeviceGUID(meter.guid))
-    return Stored(version, details=[root])
+    return Stored(version, gis_number(meter), details=[root])
 
 
 def _houses(filing: Filing, held: Element) -> set[str]:
