@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gisrelay.actors.ports.store import Selection
 from gisrelay.actors.turn import reading
+from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data
 from gisrelay.history import HistoryEvent
 from gisrelay.relay import Relay
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
-from gisrelay.simulations.fake_gis.faults import EXPORT
+from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.wiring import connect
 
 # GIS's days and minutes, shrunk to seconds.
@@ -32,24 +34,25 @@ def accounts() -> list[Data]:
     return list(samples.town(seed=1, orgs=3, houses_each=4, accounts_each=84))
 
 
-def bad_day(gis: FakeGis) -> None:
+def bad_day(gis: FakeGis, operation: str = IMPORT) -> None:
     """Script the faults. They strike by count, so they suit any file."""
-    gis.script(Fault.GATEWAY_PAGE, on=EXPORT, times=2)
-    gis.script(Fault.LOST_ACK, times=3)
-    gis.script(Fault.GATEWAY_PAGE_AFTER, times=2)
-    gis.script(Fault.SEND_FAULT)
-    gis.script(Fault.CRASH, stored=50, times=2)
-    gis.script(Fault.HANG_STORED)
-    gis.script(Fault.POLL_PAGE, times=3)
-    gis.script(Fault.REJECT_ITEM, skip=300, times=2)
-    gis.script(Fault.OMIT_LINE, skip=400)
+    strike = partial(gis.script, on=operation)
+    gis.script(Fault.GATEWAY_PAGE, on=EXPORT if operation == IMPORT else Readings.export, times=2)
+    strike(Fault.LOST_ACK, times=3)
+    strike(Fault.GATEWAY_PAGE_AFTER, times=2)
+    strike(Fault.SEND_FAULT)
+    strike(Fault.CRASH, stored=50, times=2)
+    strike(Fault.HANG_STORED)
+    strike(Fault.POLL_PAGE, times=3)
+    strike(Fault.REJECT_ITEM, skip=300, times=2)
+    strike(Fault.OMIT_LINE, skip=400)
 
 
 @contextmanager
-def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
+def stage(schemas: Path = DEMO_SCHEMAS, operation: str = IMPORT) -> Iterator[tuple[Relay, FakeGis]]:
     """A relay and its GIS, which both vanish when the block ends."""
     gis = FakeGis(schemas)
-    bad_day(gis)
+    bad_day(gis, operation)
     with TemporaryDirectory(prefix="gisrelay-demo-") as folder, serve(gis) as url:
         settings = {"url": url, "schemas": schemas, "requests_per_minute": 60_000}
         with connect(database=Path(folder, "demo.db"), gis=settings, timing=TIMING) as relay:
@@ -69,8 +72,11 @@ def furnish(gis: FakeGis, relay: Relay) -> None:
 
 
 def telling_history(
-    relay: Relay, keys: Sequence[tuple[str, str]]
+    relay: Relay, keys: Sequence[tuple[str, str]], operation: str = IMPORT
 ) -> tuple[str, list[HistoryEvent]]:
     """The key and history of a record that met as many kinds of event as any."""
-    histories = ((key, relay.history(key, org=org)) for org, key in keys[:_RECORDS_TO_CONSIDER:10])
+    histories = (
+        (key, relay.history(key, org=org, operation=operation))
+        for org, key in keys[:_RECORDS_TO_CONSIDER:10]
+    )
     return max(histories, key=lambda pair: (len({each.name for each in pair[1]}), -len(pair[1])))

@@ -5,7 +5,7 @@ import json
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,19 +13,23 @@ import click
 
 from gisrelay import credentials
 from gisrelay.adapters.gost.signatures import Signatory
+from gisrelay.adapters.sheets.files import is_spreadsheet
 from gisrelay.cli import delivering, feeding, output, reporting, sheets
 from gisrelay.cli.common import json_option, stop_requests
 from gisrelay.domain.errors import SettingsError, SigningError, suggest
 from gisrelay.domain.values import Data
 from gisrelay.relay import Relay
 from gisrelay.settings import SigningSettings
+from gisrelay.sheets.reading import likeliest_operation
 from gisrelay.simulations import demo as script
+from gisrelay.simulations import demo_readings
 from gisrelay.simulations.comparison import Comparison, compare
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.submitting import Item
 
 _ANY_ORG = "00000000-0000-4000-8000-000000000001"
+_ANY_HOUSE = "00000000-0000-4000-8000-000000000002"
 
 _schemas_option = click.option(
     "--schemas",
@@ -51,13 +55,17 @@ def demo(
 ) -> None:
     """Deliver accounts to a flaky fake GIS, then check the report against it.
 
-    It uses made-up accounts, or those in FILE. Nothing leaves this machine and nothing is kept.
-    The exit code is 1 if the report is untrue, or if FILE has a bad line.
+    It uses made-up accounts, or those in FILE, which may also be a spreadsheet of readings.
+    Nothing leaves this machine and nothing is kept. The exit code is 1 if the report is untrue, or
+    if FILE has a bad line.
     """
     began = time.monotonic()
-    with script.stage(schemas) as (relay, gis), stop_requests() as stops:
+    operation = likeliest_operation(file) if file and is_spreadsheet(file.name) else IMPORT
+    if operation != IMPORT:
+        house = house or _ANY_HOUSE
+    with script.stage(schemas, operation) as (relay, gis), stop_requests() as stops:
         if file:
-            fed = feeding.submit_file(relay, IMPORT, file, org, house=house, ignore=ignore)
+            fed = feeding.submit_file(relay, operation, file, org, house=house, ignore=ignore)
         else:
             fed = feeding.submit_lines(relay, IMPORT, enumerate(script.accounts(), start=1), org)
         submitted, refused = _stored(fed, file.name if file else "", as_json=as_json)
@@ -65,11 +73,11 @@ def demo(
             output.say("The demo's own schemas have only everyday fields; see --schemas.", err=True)
         if not submitted:
             raise click.ClickException("there is no record to deliver")
-        script.furnish(gis, relay)
+        check = _furnish(gis, relay, operation, submitted)
         delivering.work(relay, stops, until_idle=True)
         if stops:
             raise click.Abort
-        comparison = compare(submitted, relay.results(), gis)
+        comparison = check()
         seconds = time.monotonic() - began
 
         if as_json:
@@ -78,7 +86,7 @@ def demo(
                 {"kind": "comparison", **asdict(comparison), "faults": gis.director.played}
             )
         else:
-            _tell(relay, gis, list(submitted), comparison, seconds)
+            _tell(relay, gis, operation, list(submitted), comparison, seconds)
     if refused or not comparison.agrees:
         sys.exit(1)
 
@@ -86,32 +94,50 @@ def demo(
 def _stored(
     fed: Iterable[feeding.Fed], file_name: str, *, as_json: bool
 ) -> tuple[dict[tuple[str, str], Data], int]:
-    """Each stored record's latest data, and the number refused."""
+    """Each stored record's latest version, and the number refused."""
     submitted, refused = {}, 0
     for each in fed:
         if isinstance(each.result, Item) and isinstance(each.record, dict):
-            submitted[each.result.org, each.result.key] = each.record["data"]
+            submitted[each.result.org, each.result.key] = each.record
         else:
             refused += 1
             feeding.name_refusal(file_name, each, as_json=as_json)
     return submitted, refused
 
 
+def _furnish(
+    gis: FakeGis, relay: Relay, operation: str, records: demo_readings.Records
+) -> Callable[[], Comparison]:
+    """Give GIS what the records name. Returns the check to make once they are delivered."""
+    if operation == IMPORT:
+        script.furnish(gis, relay)
+        data = {name: record["data"] for name, record in records.items()}
+        return lambda: compare(data, relay.results(), gis)
+    meters = demo_readings.install_meters(gis, relay, records)
+    return lambda: demo_readings.compare(records, meters, relay, gis)
+
+
 def _tell(
-    relay: Relay, gis: FakeGis, keys: list[tuple[str, str]], found: Comparison, seconds: float
+    relay: Relay,
+    gis: FakeGis,
+    operation: str,
+    keys: list[tuple[str, str]],
+    found: Comparison,
+    seconds: float,
 ) -> None:
+    noun = "account" if operation == IMPORT else "reading"
     played = ", ".join(f"{fault} x{number}" for fault, number in gis.director.played.items())
     output.say(
-        f"{len(keys)} accounts went to a fake GIS in {len(gis.requests)} calls, {seconds:.1f} s."
+        f"{len(keys)} {noun}s went to a fake GIS in {len(gis.requests)} calls, {seconds:.1f} s."
     )
     output.say(f"Its faults: {played}.\n")
     reporting.show_summary(relay.summary(), as_json=False)
 
-    key, events = script.telling_history(relay, keys)
-    output.say(f"\nThe history of account {key}:\n")
+    key, events = script.telling_history(relay, keys, operation)
+    output.say(f"\nThe history of {noun} {key}:\n")
     reporting.show_history(events)
 
-    output.say(f"\nThe fake GIS holds {found.held} accounts. Compared with it, field by field:")
+    output.say(f"\nThe fake GIS holds {found.held} {noun}s. Compared with it, field by field:")
     output.say(f"  {found.confirmed} reported truly")
     for name in ("lost", "doubled", "misreported"):
         wrong = getattr(found, name)

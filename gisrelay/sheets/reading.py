@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TYPE_CHECKING, BinaryIO
@@ -13,6 +14,7 @@ from gisrelay.adapters.sheets.grid import Grid, Number
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem, SheetError
 from gisrelay.domain.values import Data, guid
+from gisrelay.settings import SheetsSettings
 from gisrelay.sheets import cells
 from gisrelay.sheets.headers import Block, Headings
 from gisrelay.sheets.meters import KnownMeters
@@ -93,7 +95,7 @@ class Spreadsheet:
         house: str | None = None,
         ignore: Iterable[str] = (),
     ) -> None:
-        ports, settings, name = relay.ports, relay.sheets, file.name
+        ports, settings = relay.ports, relay.sheets
         self.notes: list[str] = []
         self._operation = intake.layout_of(ports, operation, is_import=True).name
         self._table = table_of(self._operation)
@@ -102,10 +104,8 @@ class Spreadsheet:
         self._meters = KnownMeters(ports)
         self._headings = Headings(self._table, settings, ignore)
         self._others = [Headings(each, settings) for each in TABLES.values() if each != self._table]
-        try:
-            self._blocks = self._find_blocks(files.read(file, name))
-        except SheetError as error:
-            raise SheetError(f"{name}: {error}") from None
+        with _naming(file):
+            self._blocks = self._find_blocks(files.read(file, file.name))
 
     def __len__(self) -> int:
         return sum(len(block.rows) for block in self._blocks)
@@ -194,6 +194,27 @@ class Spreadsheet:
             cause = str(parsed) if isinstance(parsed, InvalidRecordError) else "must be an object"
             raise InvalidRecordError(Problem(JSON.field, cause))
         return parsed | given
+
+
+def likeliest_operation(file: BinaryIO) -> str:
+    """The one that a file has the most headings of. Raises `SheetError`."""
+    with _naming(file):
+        grids = files.read(file, file.name)
+
+    def matches(operation: str) -> int:
+        headings = Headings(TABLES[operation], SheetsSettings())
+        blocks = (block for grid in grids for block in headings.blocks(grid))
+        return max((headings.count(block.header) for block in blocks), default=0)
+
+    return max(TABLES, key=matches)
+
+
+@contextmanager
+def _naming(file: BinaryIO) -> Iterator[None]:
+    try:
+        yield
+    except SheetError as error:
+        raise SheetError(f"{file.name}: {error}") from None
 
 
 def _values(block: Block, row: Sequence[str], marks: Mapping[int, set[str]]) -> Values:
