@@ -112,7 +112,15 @@ class Shelf:
         turn.ports.codec.layout(operation)  # schemas that lack it must not park a message
         stream = turn.ports.ids.guid()
         ref = turn.vaulted.put_query(stream, Content(query, {}))
-        ordered = Ordered(self._org, operation, Purpose.BOOK, ref, name=name, not_before=not_before)
+        ordered = Ordered(
+            self._org,
+            operation,
+            Purpose.BOOK,
+            ref,
+            name=name,
+            not_before=not_before,
+            house=query.get(HOUSE, ""),
+        )
         turn.change_export(stream, None, [ordered])
         return Awaited(book=name)
 

@@ -65,7 +65,7 @@ def create_message(turn: Turn, export: Export) -> Message:
         message_guid,
         export.ordered.org,
         export.ordered.operation,
-        "",
+        export.ordered.house,
         Stage.EXPORT,
         (),
         replaces=export.message if export.failures else None,

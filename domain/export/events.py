@@ -30,6 +30,7 @@ class Ordered:
     name: str = ""
     day: str = ""
     not_before: Instant = 0
+    house: str = ""  # whose missing rights are to pause no other
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,7 +62,7 @@ class Export(NamedTuple):
     @property
     def scope(self) -> Scope:
         """The work that it belongs to."""
-        return Scope(self.ordered.org, operation=self.ordered.operation)
+        return Scope(self.ordered.org, self.ordered.house, self.ordered.operation)
 
     @property
     def is_unlinked(self) -> bool:
