@@ -1,17 +1,27 @@
 """Reads text in which semicolons, commas or tabs part the cells."""
 
 import csv
-import io
+import re
+from collections.abc import Iterator
 
 import charset_normalizer
 import clevercsv
 
-from gisrelay.adapters.sheets.grid import MAX_ROWS, Grid, Tally, within
+from gisrelay.adapters.sheets.grid import (
+    MAX_CELL_LENGTH,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Grid,
+    Tally,
+    within,
+)
 from gisrelay.adapters.sheets.writing import LIKE_A_FORMULA
 from gisrelay.domain.errors import SheetError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1251"]
 _DELIMITERS = [";", ",", "\t"]
+_COMMA_IN_A_VALUE = re.compile(", |(?<=[0-9]),(?=[0-9])")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE_LENGTH = 16_000
 
 
@@ -25,12 +35,13 @@ def read(content: bytes) -> list[Grid]:
     if decoded is None or "\x00" in (text := str(decoded)):
         raise SheetError("is not text in UTF-8, UTF-16 or Windows-1251; save it as .xlsx")
 
-    sample = text[:_SAMPLE_LENGTH]
+    # The commas of addresses and decimals are so regular that they would outvote a semicolon.
+    sample = _COMMA_IN_A_VALUE.sub(" ", text[:_SAMPLE_LENGTH])
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample else None
     # The quote is not the sample's to say: the first one may come after it.
     rows = csv.reader(
-        io.StringIO(text, newline=""),
-        delimiter=(dialect and dialect.delimiter) or _DELIMITERS[0],
+        _lines(text),
+        delimiter=(dialect and dialect.delimiter) or ",",
         skipinitialspace=True,
         strict=True,
     )
@@ -43,6 +54,12 @@ def read(content: bytes) -> list[Grid]:
             f"row {number + 1} has a quotation mark out of place, or too long a cell ({error})"
         ) from None
     return [grid]
+
+
+def _lines(text: str) -> Iterator[str]:
+    for line in _LINE.finditer(text):
+        within(line.end() - line.start(), MAX_COLUMNS * MAX_CELL_LENGTH, "characters in a line")
+        yield line[0]
 
 
 def _unguarded(cell: str) -> str:

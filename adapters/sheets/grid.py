@@ -1,5 +1,6 @@
 """What reading a file gives, and the limits on it."""
 
+from sys import intern
 from typing import NamedTuple
 
 from gisrelay.domain.errors import SheetError
@@ -63,4 +64,5 @@ class Tally:
         if len(cells) > MAX_COLUMNS or longest > MAX_CELL_LENGTH:
             within(len(cells), MAX_COLUMNS, "columns", place(grid.name, number))
             within(longest, MAX_CELL_LENGTH, "characters in a cell", place(grid.name, number))
-        grid.rows[number] = cells
+        # Houses, kinds and names repeat, and the whole file is in memory.
+        grid.rows[number] = [each if isinstance(each, Number) else intern(each) for each in cells]

@@ -55,12 +55,13 @@ def _check_size(archive: ZipFile) -> None:
     """Parsing takes a hundred times as long as this count."""
     parts = archive.infolist()
     within(sum(part.file_size for part in parts), MAX_UNPACKED_BYTES, "bytes when unpacked")
-    rows = 0
+    rows, cells = 0, Tally()
     for part in parts:
         with archive.open(part) as stream:
             for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
                 rows += chunk.count(b"</row>")
                 within(rows, MAX_ROWS, "rows")
+                cells.add(chunk.count(b"</c>"))
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache
 
 from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number
@@ -33,12 +34,14 @@ _NUMBER = re.compile(
     r"\+?(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<gap>[ '’.,])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
     r"(?:(?P<mark>[.,])(?P<fraction>[0-9]*))?"
 )
+_POWER = re.compile(r"[0-9](?:[.,]([0-9]+))?[Ee]([+-][0-9]{1,2})")
 _TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\d\d:\d\d)?$")
 _EXCEL_EPOCH = date(1899, 12, 30)
 _SERIAL = re.compile(r"([1-7][0-9]{4})(?:[.,][0-9]+)?")
 _YEARS = range(1900, 2100)
 
 
+@lru_cache(maxsize=1024)
 def folded(text: str) -> str:
     """Without case, spaces, punctuation and the dots of ё."""
     plain = unicodedata.normalize("NFC", text).casefold().replace("ё", "е")
@@ -105,6 +108,10 @@ def number(cell: str) -> str:
     """Not below zero, with a point. A lone comma or point is the decimal one."""
     if re.match("[-−–(] ?[0-9]", cell):
         raise ValueError(f"{cell:.60} is below zero")
+    if power := _POWER.fullmatch(cell):
+        if int(power[2]) > len(power[1] or ""):
+            raise ValueError(f"Excel may have rounded {cell:.60}; write all of its digits")
+        cell = f"{Decimal(cell.replace(',', '.')):f}"
     parts = _NUMBER.fullmatch(cell)
     if not parts or not cell.strip("+.,") or (parts["gap"] and parts["gap"] == parts["mark"]):
         raise ValueError(f"must be a number such as 45,5, not {cell!r:.60}")

@@ -9,8 +9,6 @@ from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.cells import folded
 from gisrelay.sheets.table import JSON, OPERATION, UNUSED, Column, Table
 
-_HEADINGS_IN_A_HEADER = 2
-
 
 @dataclass(slots=True)
 class Block:
@@ -56,8 +54,15 @@ class Headings:
         return self._columns.get(_name(heading))
 
     def count(self, row: Sequence[str]) -> int:
-        """How many of its cells are known headings."""
-        return sum(self.column(cell) is not None for cell in row)
+        """How many of the table's columns it names."""
+        return len(set(filter(None, map(self.column, row))))
+
+    def _is_header(self, row: Sequence[str]) -> bool:
+        """A title may have two of our headings too, such as a date and an organisation."""
+        names_records = any(
+            each and each.field in self.table.needs[0] for each in map(self.column, row)
+        )
+        return self.count(row) >= (2 if names_records else 3)
 
     def blocks(self, grid: Grid) -> Iterator[Block]:
         """What stands above the first header is a title. A later header starts anew."""
@@ -65,12 +70,14 @@ class Headings:
         for number, row in grid.rows.items():
             first = next(cell for cell in row if cell.strip())
             # Below a header only the first cell is tried, since most rows are none.
-            may_be_header = block is None or first == block.header[0] or self.column(first)
-            if may_be_header and self.count(row) >= _HEADINGS_IN_A_HEADER:
+            may_be_header = (
+                not (block and block.rows) or first == block.header[0] or self.column(first)
+            )
+            if may_be_header and self._is_header(row):
                 if block and block.rows:
                     yield block
                 block = Block(grid.name, number, tuple(row), [self.column(each) for each in row])
-            elif block and not _is_comment(row, block):
+            elif block and not (len(row) == 1 and first.startswith("#")):
                 block.rows[number] = row
         if block:
             yield block
@@ -102,11 +109,6 @@ class Headings:
         names = (each.heading(language) for each in self.table.columns for language in ("ru", "en"))
         hint = suggest(heading, names)
         return hint if hint.endswith("?") else f"see `gisrelay template {self.table.name}`"
-
-
-def _is_comment(row: Sequence[str], block: Block) -> bool:
-    """A key may begin with # too, but then its row is a full one."""
-    return row[0].startswith("#") and len(row) < max(2, len(block.header) // 2)
 
 
 def _name(heading: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from gisrelay.actors.intake import ELEMENT
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.adapters.sheets import writing
+from gisrelay.adapters.sheets.grid import MAX_CELL_LENGTH
 from gisrelay.adapters.sheets.writing import Kind, Page
 from gisrelay.domain import links
 from gisrelay.domain.content import HOUSE, Content, Filed, Source
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 _RECORDS_PER_READ = 500
 _TITLE = {"ru": "Исправить", "en": "To mend"}
+_TOO_LONG = {
+    "ru": "Не помещается в ячейку: исправьте запись там, откуда она пришла.",
+    "en": "Too long for a cell: mend the record where it came from.",
+}
 _ADOPTION = {"ru": "Подавайте эту строку с --adopt.", "en": "Submit this row with --adopt."}
 
 
@@ -59,7 +64,7 @@ def write_sources(
     """Write rows, each with its reason, a sheet for each layout. Returns how many."""
     layouts: dict[tuple[str, ...], list[Sequence[str]]] = {} if rows else {(): []}
     for source, reason in rows:
-        layouts.setdefault(source.header, []).append((*source.cells, reason))
+        layouts.setdefault(source.header, []).append((*source.cells, reason[:MAX_CELL_LENGTH]))
     pages = [Page((*header, REASON.heading(language)), own) for header, own in layouts.items()]
     writing.write(pages, file, kind, _TITLE[language])
     return len(rows)
@@ -92,7 +97,9 @@ def _standard(outcome: Outcome, content: Content, language: Language) -> Source:
     if texts is None:
         record = _record(content, in_full=True)
         record["context"] |= {ELEMENT: content.element} if content.element else {}
-        texts = {OPERATION: outcome.operation, JSON: json.dumps(record, ensure_ascii=False)}
+        spelled = json.dumps(record, ensure_ascii=False)
+        fitting = spelled if len(spelled) <= MAX_CELL_LENGTH else _TOO_LONG[language]
+        texts = {OPERATION: outcome.operation, JSON: fitting}
     due = cells.written_moment(outcome.due.astimezone(MOSCOW)) if outcome.due else ""
     texts = {KEY: outcome.key} | texts | {ORG: outcome.org, DUE: due}
     return Source(tuple(column.heading(language) for column in texts), tuple(texts.values()))

@@ -1,0 +1,74 @@
+import openpyxl
+import pytest
+from click.testing import CliRunner
+
+from gisrelay.cli import main
+from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, serve
+from tests.cli.conftest import Office
+from tests.sheets.support import ACCOUNTS, CLEAN, HEADER, READINGS, ROWS, cells_of, text_file
+from tests.support import HOUSE, ORG, made_up
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GISRELAY_CONFIG", raising=False)
+    Office(tmp_path, None).configure("http://127.0.0.1:1")
+
+    def run(*arguments, code=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result.output
+
+    return run
+
+
+def test_refused_and_rejected_rows_come_back_in_files(run, tmp_path):
+    bad = ["7", "ЛС УО", HOUSE, "много", "", ""]
+    path = text_file(tmp_path, [[*HEADER, "Тел"], *ROWS, [*bad, "112"]])
+    gis = FakeGis(DEMO_SCHEMAS)
+    gis.script("reject-item", account="0041")
+    with serve(gis) as url:
+        Office(tmp_path, None).configure(url)
+        with (tmp_path / "gisrelay.toml").open("a", encoding="utf-8") as settings:
+            settings.write('\n[sheets]\nignore = ["Тел"]')
+        said = run("submit", ACCOUNTS, path, "--org", ORG, "--refused", "refused.xlsx", code=1)
+        run("run", "--until-idle")
+
+    problem = "Общая площадь: must be a number such as 45,5, not 'много'"
+    assert f"in.csv, row 4: {problem}" in said
+    assert cells_of(tmp_path / "refused.xlsx")[1:] == [[*bad, "112", problem]]
+    assert "1 rejected rows" in run("rejected", "rejected.csv")
+    assert cells_of(tmp_path / "rejected.csv")[1][:6] == ROWS[0]
+    assert "exists" in run("rejected", "rejected.csv", code=1)
+
+
+def test_a_file_that_cannot_be_read_leaves_no_file_of_refusals(run, tmp_path):
+    run("submit", ACCOUNTS, text_file(tmp_path, ROWS), "--refused", "refused.csv", code=1)
+
+    assert not (tmp_path / "refused.csv").exists()
+
+
+@pytest.mark.parametrize(("kind", "operation"), [("accounts", ACCOUNTS), ("readings", READINGS)])
+@pytest.mark.parametrize(("name", "language"), [("blank.xlsx", "ru"), ("blank.csv", "en")])
+def test_a_template_can_be_submitted(run, tmp_path, kind, operation, name, language):
+    run("template", kind, name, "--language", language)
+
+    assert run("submit", operation, name) == "0 new, 0 unchanged, 0 refused\n"
+    if name.endswith("xlsx"):
+        assert openpyxl.load_workbook(name).active.column_dimensions["A"].number_format == "@"
+
+
+METERS = [
+    ["Ключ ПУ", "Номер ПУ в ГИС ЖКХ", "GUID ПУ", "Ресурс", "Показание", "Дата"],
+    ["вода 1", "", "", "ХВС", "1,5", "20.12.2026"],
+    ["", "00АВ7", "", "Электроэнергия", "2", "20.12.2026"],
+    ["", "", made_up(7), "Газ", "3", "20.12.2026"],
+]
+
+
+@pytest.mark.parametrize("rows", [CLEAN, METERS])
+def test_the_demo_takes_a_spreadsheet_of_either_kind(run, tmp_path, rows):
+    said = run("demo", text_file(tmp_path, rows, encoding="cp1251"))
+
+    assert f"{len(rows) - 1} reported truly" in said

@@ -1,0 +1,224 @@
+"""A file as an office saves it gives the records of a clean one, or names the cause."""
+
+import csv
+import subprocess
+import sys
+import zipfile
+from datetime import date
+
+import pytest
+
+from gisrelay import SettingsError, SheetError
+from gisrelay.adapters.sheets import delimited, files, grid
+from gisrelay.adapters.sheets import workbook as workbooks
+from gisrelay.settings import SheetsSettings
+from gisrelay.sheets.cells import folded
+from gisrelay.sheets.tables import TABLES
+from tests.sheets.support import CLEAN, HEADER, ROWS, news, records, submit, text_file, workbook
+from tests.support import HOUSE, ORG, PREMISES, ROOT, account
+
+ENGLISH = ["Account number", "account_type", "House FIAS", "TOTAL AREA", "Surname", "First name"]
+
+
+@pytest.fixture
+def clean(box, tmp_path):
+    return records(box, text_file(tmp_path, CLEAN, "clean.csv"))
+
+
+def test_a_row_is_the_record_that_json_would_give(box, tmp_path):
+    header = [*HEADER, "GUID помещения", "Количество проживающих", "Наниматель", "Срок"]
+    row = [*ROWS[0], PREMISES, "-", "да", "25.12.2026"]
+    data = {
+        "isUOAccount": True,
+        "AccountNumber": "0041",
+        "TotalSquare": 45.5,
+        "Accommodation": {"PremisesGUID": PREMISES},
+        "PayerInfo": {"IsRenter": True, "Ind": {"Surname": "Ёлкин", "FirstName": "Ян"}},
+    }
+
+    assert news(submit(box, text_file(tmp_path, [header, row]))) == [True]
+    item = box.relay.submit_many("importAccountData", [account("0041") | {"data": data}]).items[0]
+
+    assert (item.new, item.outcome().due.date()) == (False, date(2026, 12, 25))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1251"])
+@pytest.mark.parametrize(("name", "delimiter"), [("a.CSV", ";"), ("a.csv", ","), ("a.txt", "\t")])
+@pytest.mark.parametrize("header", [HEADER, ENGLISH])
+def test_encodings_and_delimiters(box, tmp_path, clean, encoding, name, delimiter, header):
+    path = text_file(tmp_path, [header, ROWS[1]], name, encoding=encoding, delimiter=delimiter)
+
+    assert records(box, path) == clean[1:]
+
+
+@pytest.mark.parametrize("save", [text_file, workbook])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Лицевые счета, декабрь"], ["# из 1С"], [], *CLEAN, [], [""] * 6],
+        [["Организация", "УК Дом", "Срок", "декабрь"], ["Лицевые счета"], *CLEAN],
+        [HEADER, ROWS[0], HEADER, ["# страница 2"], ROWS[1]],
+        [HEADER, ROWS[0], HEADER[::-1], ROWS[1][::-1]],
+        [[" номер  лс ", "ТИП ЛИЦЕВОГО СЧЁТА", *HEADER[2:]], *ROWS],
+        [["", *row] for row in CLEAN],
+        [[f" {cell}\u00a0" for cell in row] for row in CLEAN],
+        [["№ п/п", *HEADER], ["1", *ROWS[0]], ["2", *ROWS[1]]],
+    ],
+)
+def test_what_surrounds_the_values_does_not_matter(box, tmp_path, clean, save, rows):
+    assert records(box, save(tmp_path, rows)) == clean
+
+
+def test_a_number_that_begins_like_a_comment_is_an_account(box, tmp_path):
+    path = text_file(tmp_path, [[*HEADER, *HEADER], ["#7", "УО", HOUSE]])
+
+    assert records(box, path)[0]["key"] == "#7"
+
+
+@pytest.mark.parametrize("delimiter", ";\t,")
+def test_the_commas_of_addresses_are_not_taken_for_the_delimiter(box, tmp_path, clean, delimiter):
+    rows = [["Реестр"], [*HEADER, "Адрес"], *([*row, "Тверь, Мира, д. 1, кв. 5"] for row in ROWS)]
+
+    assert records(box, text_file(tmp_path, rows, delimiter=delimiter)) == clean
+
+
+def test_a_quote_may_come_late_and_one_left_open_is_named(box, tmp_path):
+    path = text_file(tmp_path, [HEADER, *ROWS * 200, [*ROWS[0][:4], 'А;"Б"', "Ян"]])
+    assert records(box, path)[-1]["data"]["PayerInfo"]["Ind"]["Surname"] == 'А;"Б"'
+
+    path = text_file(tmp_path, [HEADER, ['"1'], *ROWS], quoting=csv.QUOTE_NONE, quotechar=None)
+    with pytest.raises(SheetError, match="row 2 has a quotation mark"):
+        records(box, path)
+
+
+def test_a_workbook_is_read_as_its_user_sees_it(box, tmp_path, clean):
+    def alter(sheet):
+        sheet["A2"], sheet["D2"], sheet["D3"] = 41, 45.2 + 0.30000000000001, 1234.25
+        sheet["A2"].number_format = "0000"
+        sheet.merge_cells("C2:C3")
+        sheet.row_dimensions[3].hidden = sheet.column_dimensions["D"].hidden = True
+
+    assert records(box, workbook(tmp_path, CLEAN, alter)) == clean
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "problem"),
+    [
+        ("A2", date(2026, 2, 1), "Номер ЛС: Excel has turned this id into a date"),
+        ("A2", 12345678901234567890, "Номер ЛС: Excel has turned this id into a number"),
+        ("D2", "=40+5", "Общая площадь: is a formula with no saved value"),
+        ("D2", "#DIV/0!", "Общая площадь: holds Excel's error"),
+        ("D2", 1.23456, "Общая площадь: "),
+        ("A2", "1" * 31, "Номер ЛС: "),
+        ("F2", None, "Имя: has no value"),
+        ("H2", "лишнее", "column H: 'лишнее' stands under no heading"),
+    ],
+)
+def test_a_bad_cell_is_named_by_row_and_heading(box, tmp_path, cell, value, problem):
+    done = submit(box, workbook(tmp_path, CLEAN, lambda sheet: sheet.__setitem__(cell, value)))
+
+    assert [item.key for item in done.items] == ["75АА42"]
+    assert str(done.refused[0]).startswith(f"sheet 'Sheet', row 2: {problem}")
+
+
+def test_a_mark_that_may_part_thousands_is_not_guessed(box, tmp_path):
+    rows = [HEADER, *([*ROWS[0][:3], area] for area in ("45.5", "1,234"))]
+
+    assert "write 1234 or 1.234" in records(box, text_file(tmp_path, rows))[1]
+
+
+def test_every_visible_sheet_is_read_or_reported(box, tmp_path):
+    def alter(first):
+        for title, rows in (("2", [HEADER, ROWS[1]]), ("Заметки", [["x"]]), ("Старое", CLEAN)):
+            sheet = first.parent.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        sheet.sheet_state = "hidden"
+
+    done = submit(box, workbook(tmp_path, CLEAN[:2], alter))
+
+    assert news(done) == [True, True]
+    assert [note.split("'")[1] for note in done.notes] == ["Заметки", "Старое"]
+
+
+def test_an_unknown_column_stops_the_file_until_it_is_mapped_or_ignored(box, tmp_path, clean):
+    header = [*HEADER[:3], "Общая плошадь", *HEADER[4:], "Телефон"]
+    path = text_file(tmp_path, [header, *([*row, "112"] for row in ROWS)])
+
+    with pytest.raises(SheetError, match=r"row 1: unknown.*mean Общая площадь.*'Телефон'"):
+        submit(box, path)
+    assert not list(box.relay.results())
+
+    box.relay.sheets = SheetsSettings(("телефон",), accounts={"Общая плошадь": "Total area"})
+    assert records(box, path) == clean
+
+    box.relay.sheets = SheetsSettings(accounts={"Телефон": "Phone"})
+    with pytest.raises(SettingsError, match=r"sheets\.accounts\.Телефон: there is no column"):
+        submit(box, path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xls", b"x", "save it as .xlsx"),
+        ("a.xlsx", b"a;b", "is damaged"),
+        ("a.csv", b"PK\x03\x04\x00\x00", "is not text"),
+        ("a.csv", b"", "has no header"),
+        ("a.csv", "Номер ЛС;Имя\n1;Ян".encode("koi8-r"), "has no header"),
+        ("a.csv", "Номер ЛС;Имя\n1;Ян".encode(), "lacks the column 'Тип лицевого счета'"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named_with_the_cause(box, tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+
+    with pytest.raises(SheetError, match=f"{name}: .*{cause}"):
+        submit(box, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("save", "module", "limit", "what"),
+    [
+        (text_file, files, "MAX_FILE_BYTES", "bytes"),
+        (text_file, delimited, "MAX_ROWS", "rows"),
+        (text_file, grid, "MAX_COLUMNS", "columns"),
+        (text_file, grid, "MAX_CELL_LENGTH", "characters in a cell"),
+        (workbook, grid, "MAX_CELLS", "cells"),
+        (workbook, workbooks, "MAX_ROWS", "rows"),
+        (workbook, workbooks, "MAX_UNPACKED_BYTES", "bytes when unpacked"),
+    ],
+)
+def test_past_a_limit_nothing_is_stored(box, tmp_path, monkeypatch, save, module, limit, what):
+    monkeypatch.setattr(module, limit, 2)
+
+    with pytest.raises(SheetError, match=f"more than 2 {what}"):
+        submit(box, save(tmp_path, CLEAN))
+    assert not list(box.relay.results(org=ORG))
+
+
+def test_a_computed_formula_gives_its_value_but_a_placeholder_zero_does_not(box, tmp_path):
+    source = workbook(tmp_path, [HEADER, ["1", "УО", HOUSE, "=1-1"]])
+
+    def area(calculation):
+        with zipfile.ZipFile(source) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+            for name in old.namelist():
+                part = old.read(name).replace(b"<v></v>", b"<v>0</v>").replace(b"<v/>", b"<v>0</v>")
+                new.writestr(name, part.replace(b'fullCalcOnLoad="1"', calculation))
+        return records(box, tmp_path / "b.xlsx")[0]
+
+    assert area(b"")["data"]["TotalSquare"] == "0"
+    assert "no saved value" in area(b'fullCalcOnLoad="1"')
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=lambda table: table.name)
+def test_each_heading_names_one_column_and_the_manual_has_it(table):
+    manual = (ROOT / "docs/spreadsheets.md").read_text(encoding="utf-8")
+    names = [set(map(folded, [each.field, *each.headings.split("|")])) for each in table.columns]
+
+    assert sum(map(len, names)) == len(set().union(*names))
+    assert [each.field for each in table.columns if each.heading("ru") not in manual] == []
+
+
+def test_starting_up_loads_no_spreadsheet_library():
+    code = "import sys, gisrelay.cli; print({'openpyxl', 'clevercsv'} & sys.modules.keys())"
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
