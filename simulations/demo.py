@@ -34,10 +34,15 @@ def accounts() -> list[Data]:
     return list(samples.town(seed=1, orgs=3, houses_each=4, accounts_each=84))
 
 
-def bad_day(gis: FakeGis, operation: str = IMPORT) -> None:
+def bad_day(gis: FakeGis) -> None:
     """Script the faults. They strike by count, so they suit any file."""
+    for operation, export in ((IMPORT, EXPORT), (Readings.operation, Readings.export)):
+        _script(gis, operation, export)
+
+
+def _script(gis: FakeGis, operation: str, export: str) -> None:
     strike = partial(gis.script, on=operation)
-    gis.script(Fault.GATEWAY_PAGE, on=EXPORT if operation == IMPORT else Readings.export, times=2)
+    gis.script(Fault.GATEWAY_PAGE, on=export, times=2)
     strike(Fault.LOST_ACK, times=3)
     strike(Fault.GATEWAY_PAGE_AFTER, times=2)
     strike(Fault.SEND_FAULT)
@@ -49,10 +54,10 @@ def bad_day(gis: FakeGis, operation: str = IMPORT) -> None:
 
 
 @contextmanager
-def stage(schemas: Path = DEMO_SCHEMAS, operation: str = IMPORT) -> Iterator[tuple[Relay, FakeGis]]:
+def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
     """A relay and its GIS, which both vanish when the block ends."""
     gis = FakeGis(schemas)
-    bad_day(gis, operation)
+    bad_day(gis)
     with TemporaryDirectory(prefix="gisrelay-demo-") as folder, serve(gis) as url:
         settings = {"url": url, "schemas": schemas, "requests_per_minute": 60_000}
         with connect(database=Path(folder, "demo.db"), gis=settings, timing=TIMING) as relay:

@@ -63,7 +63,7 @@ def demo(
     operation = likeliest_operation(file) if file and is_spreadsheet(file.name) else IMPORT
     if operation != IMPORT:
         house = house or _ANY_HOUSE
-    with script.stage(schemas, operation) as (relay, gis), stop_requests() as stops:
+    with script.stage(schemas) as (relay, gis), stop_requests() as stops:
         if file:
             fed = feeding.submit_file(relay, operation, file, org, house=house, ignore=ignore)
         else:

@@ -37,7 +37,8 @@ _NUMBER = re.compile(
 _POWER = re.compile(r"[0-9](?:[.,]([0-9]+))?[Ee]([+-][0-9]{1,2})")
 _TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\d\d:\d\d)?$")
 _EXCEL_EPOCH = date(1899, 12, 30)
-_SERIAL = re.compile(r"([1-7][0-9]{4})(?:[.,][0-9]+)?")
+# From 1995 to 2050. Other five digits are likelier a slip, such as 20261, than a date.
+_SERIAL = re.compile(r"(3[5-9][0-9]{3}|4[0-9]{4}|5[0-4][0-9]{3})(?:[.,][0-9]+)?")
 _YEARS = range(1900, 2100)
 
 
@@ -191,7 +192,7 @@ def _day(spelled: str) -> date:
             order = [first, second, third]
         case [first, second, third] if first.isalpha():
             order = [third, first, second]
-        case [first, second, third] if "/" in spelled and second.isdigit():
+        case [first, second, third] if "/" in spelled and (first + second).isdecimal():
             if int(first) != int(second) and max(int(first), int(second)) <= 12:
                 raise ValueError(f"{spelled} may have the day or the month first; write 31.12.2026")
             order = [third, *sorted([first, second], key=int)]
@@ -213,7 +214,9 @@ def _date(year: str, named: str, day_of_month: str) -> date:
 
 
 def birthday(cell: str) -> str:
-    """Two digits do not tell its century, and a year alone is no serial date."""
+    """It may lie far back, so two digits do not tell its year."""
+    if re.fullmatch("[1-4][0-9]{4}", cell):
+        return (_EXCEL_EPOCH + timedelta(days=int(cell))).isoformat()
     if re.fullmatch(r"\d\d?\D+\w+\D+\d\d", cell) and not re.search(r"\d{4}", cell):
         raise ValueError(f"{cell} needs all four digits of its year")
     return day(cell)
