@@ -29,6 +29,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.delivery $(ARGS)
 	$(BIN)/python -m benchmarks.signing
 	$(BIN)/python -m benchmarks.audit
+	$(BIN)/python -m benchmarks.sheets
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info
