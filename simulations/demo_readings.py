@@ -26,7 +26,7 @@ def install_meters(gis: FakeGis, relay: Relay, records: Records) -> dict[tuple[s
         way, name = next(iter(named.items())) if isinstance(named, dict) else ("guid", named)
         readers[org, record["context"]["FIASHouseGuid"], way, name].append(key)
 
-    meters = {}
+    meters: dict[tuple[str, str], str] = {}
     for (org, house, way, name), keys in readers.items():
         values = [each for key in keys for each in exported(_bare(records[org, key]["data"]))]
         meter = gis.portal.install_meter(
