@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gisrelay.actors.ports.store import Selection
 from gisrelay.actors.turn import reading
+from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data
 from gisrelay.history import HistoryEvent
 from gisrelay.relay import Relay
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
-from gisrelay.simulations.fake_gis.faults import EXPORT
+from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.wiring import connect
 
 # GIS's days and minutes, shrunk to seconds.
@@ -34,15 +36,21 @@ def accounts() -> list[Data]:
 
 def bad_day(gis: FakeGis) -> None:
     """Script the faults. They strike by count, so they suit any file."""
-    gis.script(Fault.GATEWAY_PAGE, on=EXPORT, times=2)
-    gis.script(Fault.LOST_ACK, times=3)
-    gis.script(Fault.GATEWAY_PAGE_AFTER, times=2)
-    gis.script(Fault.SEND_FAULT)
-    gis.script(Fault.CRASH, stored=50, times=2)
-    gis.script(Fault.HANG_STORED)
-    gis.script(Fault.POLL_PAGE, times=3)
-    gis.script(Fault.REJECT_ITEM, skip=300, times=2)
-    gis.script(Fault.OMIT_LINE, skip=400)
+    for operation, export in ((IMPORT, EXPORT), (Readings.operation, Readings.export)):
+        _script(gis, operation, export)
+
+
+def _script(gis: FakeGis, operation: str, export: str) -> None:
+    strike = partial(gis.script, on=operation)
+    gis.script(Fault.GATEWAY_PAGE, on=export, times=2)
+    strike(Fault.LOST_ACK, times=3)
+    strike(Fault.GATEWAY_PAGE_AFTER, times=2)
+    strike(Fault.SEND_FAULT)
+    strike(Fault.CRASH, stored=50, times=2)
+    strike(Fault.HANG_STORED)
+    strike(Fault.POLL_PAGE, times=3)
+    strike(Fault.REJECT_ITEM, skip=300, times=2)
+    strike(Fault.OMIT_LINE, skip=400)
 
 
 @contextmanager
@@ -69,8 +77,11 @@ def furnish(gis: FakeGis, relay: Relay) -> None:
 
 
 def telling_history(
-    relay: Relay, keys: Sequence[tuple[str, str]]
+    relay: Relay, keys: Sequence[tuple[str, str]], operation: str = IMPORT
 ) -> tuple[str, list[HistoryEvent]]:
     """The key and history of a record that met as many kinds of event as any."""
-    histories = ((key, relay.history(key, org=org)) for org, key in keys[:_RECORDS_TO_CONSIDER:10])
+    histories = (
+        (key, relay.history(key, org=org, operation=operation))
+        for org, key in keys[:_RECORDS_TO_CONSIDER:10]
+    )
     return max(histories, key=lambda pair: (len({each.name for each in pair[1]}), -len(pair[1])))
