@@ -32,12 +32,12 @@ class OutcomesArrive(Invariant):
         for name, outcomes in due.items():
             got = [each for each in firsts if (each.org, each.key) == name]
             rest = outcomes[len(got) :]
+            # One that it took just before a crash is offered again, and may be parked then.
+            holding = {str(each.cursor) for each in outcomes[: len(got) + 1]}
             if got != outcomes[: len(got)]:
                 order = [each.item for each in got]
                 self.violated(f"the handler got the items {order}, unlike the feed", name)
             elif (
-                rest
-                and str(rest[0].cursor) not in parked
-                and name not in evidence.ledger.erased.values()
+                rest and parked.isdisjoint(holding) and name not in evidence.ledger.erased.values()
             ):
                 self.violated(f"the handler never got item {rest[0].item}, nor is it parked", name)
