@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from gisrelay.actors import causes
 from gisrelay.actors.claims import claims
 from gisrelay.actors.ports.store import (
+    Counted,
     Ending,
     ExportRow,
     IncomingRow,
@@ -26,6 +28,8 @@ from gisrelay.domain.timing import Timing, step
 from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Ref, Stage
+
+HOUR_SECONDS = 3600
 
 
 def message_job(message: Message, timing: Timing) -> Job | None:
@@ -104,12 +108,11 @@ def incoming_row(row: Incoming) -> IncomingRow:
     )
 
 
-def standing(record: Record, key: str, item: Item) -> Standing:
+def standing(record: Record, key: str, item: Item, cause: str | None = None) -> Standing:
     """How an item stands. That of the shown item is the record's row."""
     settled, latest = item.settled, record.items[-1]
     blocker = record.blocker if item is record.current else None
-    cause = blocker.settled if blocker else settled or item.doubted
-    is_done = item.status in (Status.ACCEPTED, Status.CANCELLED)
+    faulted = blocker.settled if blocker else settled or item.doubted
     return Standing(
         record=record.id,
         org=record.org,
@@ -122,20 +125,39 @@ def standing(record: Record, key: str, item: Item) -> Standing:
         gis_id=(settled and settled.gis_id) or record.gis_id,
         message=None if settled else item.export or item.message,
         finding=settled.finding if settled else item.finding,
-        errors=cause.errors if cause else None,
+        errors=faulted.errors if faulted else None,
         basis=settled.basis if settled else None,
         waiting=None if settled or latest is item or latest.settled else latest.number,
         overtaken=record.overtaken,
         export=item.submitted.export,
         blocked=blocker is not None,
         ids=(settled and settled.ids) or record.ids,
-        due=None if is_done else record.due,
+        due=_due(record, item),
         since=item.changed_at
         if settled
         else item.doubted_at
         if item.phase in IN_DOUBT
         else item.submitted_at,
+        cause=cause,
     )
+
+
+def hour(at: Instant) -> int:
+    """When the hour began that a settlement is counted in."""
+    return int(at // HOUR_SECONDS) * HOUR_SECONDS
+
+
+def _due(record: Record, item: Item) -> Instant | None:
+    if record.due is None or item.status in (Status.ACCEPTED, Status.CANCELLED):
+        return None
+    return record.due
+
+
+def _counted(record: Record | None, cause: str | None) -> Counted:
+    if record is None or record.erased:
+        return Counted()
+    item = record.shown
+    return Counted(item.status, cause, _due(record, item))
 
 
 def aliases(message: Message) -> set[str]:
@@ -163,16 +185,17 @@ class Projector:
     ) -> None:
         """Bring a record's rows up to date. It has none yet unless there was a `before`."""
         records = self._tx.records
-        was, status = before and before.shown.status, None if record.erased else record.shown.status
-        for counted, change in ((was, -1), (status, 1)):
-            if counted and was is not status:
-                records.tally(record.org, record.operation, counted, change)
+        # From the row, since an erasure has emptied the vault by now.
+        was = records.last_cause(record.id) if before and causes.is_troubled(before) else None
+        cause = causes.cause(record, self._vaulted.errors)
+        if (earlier := _counted(before, was)) != (counted := _counted(record, cause)):
+            records.tally(record.org, record.operation, earlier, counted)
         if record.erased:
             records.remove(record.id)
             for owed in self._tx.handlers.owed_for([record.id]):
                 self._tx.handlers.clear(owed)
         else:
-            records.put(standing(record, self._vaulted.text(record.key), record.shown))
+            records.put(standing(record, self._vaulted.text(record.key), record.shown, cause))
         self._schedule(record.id, record_job(record, self._vaulted.filed, self._timing))
         if with_claims:
             claimed = claims(record, self._vaulted.filed)

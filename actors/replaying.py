@@ -1,5 +1,6 @@
 """Builds the derived tables again, from the log and the vault alone."""
 
+from gisrelay.actors.projections import hour
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.export.events import Ordered
@@ -28,7 +29,7 @@ def rebuild(turn: Turn) -> int:
                 turn.vaulted.forget()
                 replayed += record.version
             case Settled():
-                turn.tx.records.add_settlement(stream, event)
+                turn.tx.records.add_settlement(stream, event, hour(recorded.at))
             case Created():
                 message = turn.message(stream)
                 turn.tables.message(message)

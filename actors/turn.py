@@ -11,7 +11,7 @@ from gisrelay.actors.claims import needs_claim
 from gisrelay.actors.memory import Remembered
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Awaited, Recorded, Transaction
-from gisrelay.actors.projections import Projector
+from gisrelay.actors.projections import Projector, hour
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.domain import incoming
 from gisrelay.domain import journal as seals
@@ -129,7 +129,7 @@ class Turn:
         )
         if settled := [event for event in events if isinstance(event, Settled)]:
             for event in settled:
-                self.tx.records.add_settlement(stream, event)
+                self.tx.records.add_settlement(stream, event, hour(self.now))
             self._wake_children(after)
         if any(isinstance(event, Submitted | Settled | Erased) for event in events):
             self._tidy_uploads(after)

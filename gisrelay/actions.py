@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
+from gisrelay import troubles
 from gisrelay.actors import erasing, operating, posting, stands, unparking
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.oversight import Group, Mark
 from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
@@ -18,6 +20,8 @@ from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import GUID, guid
 from gisrelay.selecting import Where, known_operation, one_record, selection
 from gisrelay.submitting import RECORDS_PER_COMMIT
+
+Action: TypeAlias = Callable[[Turn, Record, Note], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +72,7 @@ class Operator:
         self, key: str, gis_id: str | None = None, **where: Unpack[Where]
     ) -> Actions:
         """Declare that GIS holds an unknown record. An update knows its `gis_id` already."""
-        checked = None if gis_id is None else str(gis_id).strip()
-        checked = checked.lower() if checked and GUID.fullmatch(checked) else checked
-        return self._act(partial(operating.resolve_accepted, gis_id=checked), key, where)
+        return self._act(accepting(gis_id), key, where)
 
     def resolve_rejected(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Declare that GIS does not hold what is unknown, and never will."""
@@ -127,6 +129,46 @@ class Operator:
         with writing(self._ports) as turn:
             return stands.rebind(turn, self._note)
 
+    def as_seen(self, action: Action, chosen: Group | str, mark: Mark) -> Actions:
+        """Act on a group, or on a record by its stream, as it was seen at the mark.
+
+        What has joined the group since is left alone, and so is what has changed.
+        """
+        posting.take_all_in(self._ports)
+        actions, after = Actions(), None
+        while True:
+            with writing(self._ports) as turn:
+                if isinstance(chosen, Group):
+                    page = troubles.members(turn, chosen, after, RECORDS_PER_COMMIT, mark)
+                    subjects = [each.subject for each in page]
+                else:
+                    page, subjects = [], [chosen]
+                turn.prefetch(subjects)
+                for subject in subjects:
+                    self._on_seen(turn, action, subject, mark, actions)
+            self._changed()
+            if not page:
+                return actions
+            after = page[-1]
+
+    def _on_seen(
+        self, turn: Turn, action: Action, subject: str, mark: Mark, actions: Actions
+    ) -> None:
+        try:
+            records = troubles.records_behind(turn, subject)
+        except DamagedStreamError as error:
+            actions.skipped.append(Acted("", subject, str(error)))
+            return
+        seen = [each for each in records if troubles.is_as_it_was(turn, each, mark)]
+        if turn.tx.work.is_parked(subject):
+            # One note sets a parked message going, for all of its records.
+            seen = seen[:1]
+        for record in seen:
+            if not record.erased:
+                named = Acted(record.org, turn.vaulted.text(record.key))
+                with _noting(actions, named), turn.tx.savepoint():
+                    action(turn, record, self._note)
+
     def _erase_refused(self, key: str, where: Where) -> Actions | None:
         """A key that has no record may have a refused row in the outbox."""
         with writing(self._ports) as turn:
@@ -162,9 +204,7 @@ class Operator:
         self._changed()
         return Actions([Acted(org, str(key)) for org in orgs]) if orgs else None
 
-    def _act(
-        self, action: Callable[[Turn, Record, Note], None], key: str | None, where: Where
-    ) -> Actions:
+    def _act(self, action: Action, key: str | None, where: Where) -> Actions:
         posting.take_all_in(self._ports)
         chosen, actions = self._choose(key, where), Actions()
         for start in range(0, len(chosen), RECORDS_PER_COMMIT):
@@ -188,8 +228,15 @@ class Operator:
         return chosen
 
 
+def accepting(gis_id: str | None) -> Action:
+    """The action that declares a record accepted under that id."""
+    checked = None if gis_id is None else str(gis_id).strip()
+    checked = checked.lower() if checked and GUID.fullmatch(checked) else checked
+    return partial(operating.resolve_accepted, gis_id=checked)
+
+
 @contextmanager
-def _noting(actions: Actions, record: Standing) -> Iterator[None]:
+def _noting(actions: Actions, record: Standing | Acted) -> Iterator[None]:
     try:
         yield
     except (ActionError, DamagedStreamError) as error:

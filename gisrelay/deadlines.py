@@ -34,28 +34,26 @@ class Deadline:
 
 def deadlines(turn: Turn, org: str | None) -> list[Deadline]:
     """Of one organisation, or of all."""
-    dues: dict[tuple[str, str], list[Instant]] = defaultdict(list)
-    first: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for place, name, due in _due_soon(turn, org):
-        dues[place].append(due)
-        first[place] += [name][: _NAMED - len(first[place])]
-    return [
-        Deadline(
-            *place,
-            late=sum(due < turn.now for due in dues[place]),
-            soon=sum(due >= turn.now for due in dues[place]),
-            earliest=datetime.fromtimestamp(dues[place][0], UTC),
-            first=first[place],
-        )
-        for place in sorted(dues)
-    ]
+    oversight, soon = turn.tx.oversight, turn.now + SOON_SECONDS
+    of_records = (
+        Deadline(*dues[:4], _moment(dues.earliest), oversight.first_due(dues, _NAMED))
+        for dues in oversight.dues(turn.now, soon, org)
+    )
+    found = [*of_records, *_of_requests(turn, soon, org)]
+    return sorted(found, key=lambda each: (each.org, each.work))
 
 
-def _due_soon(turn: Turn, org: str | None) -> Iterator[tuple[tuple[str, str], str, Instant]]:
-    records, soon = turn.tx.records, turn.now + SOON_SECONDS
-    for standing in records.due_by(soon, org):
-        yield (standing.org, standing.operation), standing.key, standing.due or 0
+def _of_requests(turn: Turn, soon: Instant, org: str | None) -> Iterator[Deadline]:
+    unanswered: dict[tuple[str, str], list[tuple[Instant, str]]] = defaultdict(list)
     for row in turn.tx.incoming.due_between(turn.now - _SHOWN_LATE_SECONDS, soon):
         # An answer that has been submitted carries the date from then on.
-        if org in (None, row.org) and not records.claimants(id_claim(row.gis_id)):
-            yield (row.org, row.feed), row.gis_id, row.due or 0
+        if org in (None, row.org) and not turn.tx.records.claimants(id_claim(row.gis_id)):
+            unanswered[row.org, row.feed].append((row.due or 0, row.gis_id))
+    for place, rows in unanswered.items():
+        late = sum(due < turn.now for due, _ in rows)
+        first = [gis_id for _, gis_id in rows[:_NAMED]]
+        yield Deadline(*place, late, len(rows) - late, _moment(rows[0][0]), first)
+
+
+def _moment(at: Instant) -> datetime:
+    return datetime.fromtimestamp(at, UTC)

@@ -64,6 +64,15 @@ def timeline(
     return list(takewhile(lambda event: at is None or event.at <= moment(at), events))
 
 
+def states(turn: Turn, stream: str) -> Iterator[tuple[int, Instant, record_state.Record]]:
+    """A record after each of its events, with that event's position and time."""
+    record = None
+    for position, recorded in _placed(turn, stream):
+        event: Any = recorded.event
+        record = record_state.evolve(record, event, recorded.at, stream)
+        yield position, recorded.at, record
+
+
 def of_pauses(turn: Turn, org: str | None) -> list[HistoryEvent]:
     """The pauses that bore on an organisation, or on all work alone, and every restore."""
     streams = [STREAM, *filter(None, map(turn.tx.pauses.stream, {ANY, org or ANY}))]

@@ -1,4 +1,8 @@
-"""Says in words what holds a record or an export up."""
+"""What holds a record or an export up, as values that any language can put into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
 
 from gisrelay.actors import exporting
 from gisrelay.actors.claims import NEEDS
@@ -10,12 +14,46 @@ from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Phase
 
-_OVERTAKEN = "a later version was sent, which the log has lost; submit the record again"
-_BLOCKED = (
-    "needs an operator: GIS refused to end the version that this one replaces, or the ending "
-    "could not be sent; mend it and submit both again, `retry` it, or `cancel` this one"
-)
-_NO_RECIPE = "needs an operator: this cannot be read back, so look in the portal and `resolve`"
+_PARENT = "waits for its parent {key!r} of {operation}, which "
+
+
+class Why(Enum):
+    """The kinds of reason, each with the API's sentence."""
+
+    PARKED = "parked"
+    PAUSED = "paused: {cause}{detail}"
+    OVERTAKEN = "a later version was sent, which the log has lost; submit the record again"
+    BLOCKED = (
+        "needs an operator: GIS refused to end the version that this one replaces, or the ending "
+        "could not be sent; mend it and submit both again, `retry` it, or `cancel` this one"
+    )
+    NO_RECIPE = "needs an operator: this cannot be read back, so look in the portal and `resolve`"
+    ESCALATED = "needs an operator: GIS holds {finding}"
+    HUNG = "GIS has not finished the message, and holds {finding}"
+    UNCHECKED = "awaits a read-back"
+    NEWER_ITEM = "item {item} waits behind it"
+    CHILD = (
+        "waits for {key!r} of {operation}, which was submitted for the row that this ends, "
+        "and is not settled"
+    )
+    UPLOAD = "waits for the upload of {name!r}: {progress}"
+    PARTS = "{sent} of {parts} parts are sent"
+    BOOK = "waits for the reference book {book}"
+    PLACE = "waits for {place}, which GIS does not show; submit that, or `retry` once it is there"
+    PARENT = _PARENT + "is {status}"
+    NO_PARENT = _PARENT + "has not been submitted"
+    LOST_PARENT = _PARENT + "is {status}, but must be submitted again after the restore"
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """A value may be a reason in its turn."""
+
+    why: Why
+    values: Mapping[str, object] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return self.why.value.format_map(self.values)
 
 
 class Reasons:
@@ -24,32 +62,38 @@ class Reasons:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._pauses = [pause.paused for pause in turn.tx.pauses.all()]
-        self._parked = {job.subject for job in turn.tx.work.parked()}
+        self._is_parked = turn.tx.work.is_parked
         self._has_parts = turn.tx.records.has_claim_like(NEEDS)
 
-    def of_record(self, standing: Standing) -> str | None:
+    def behind(self, standing: Standing) -> list[Reason]:
         """None for a record that is settled, or is simply on its way."""
-        waiting = f"item {standing.waiting} waits behind it" if standing.waiting else None
-        return "; ".join(filter(None, [self._of_item(standing), waiting])) or None
+        newer = Reason(Why.NEWER_ITEM, {"item": standing.waiting}) if standing.waiting else None
+        return list(filter(None, [self._of_item(standing), newer]))
+
+    def of_record(self, standing: Standing) -> str | None:
+        """The same in English."""
+        return "; ".join(map(str, self.behind(standing))) or None
 
     def of_export(self, export: Export) -> str | None:
         """None for an export that is simply on its way."""
-        if exporting.next_subject(self._turn, export.id) in self._parked:
-            return "parked"
+        if self._is_parked(exporting.next_subject(self._turn, export.id)):
+            return str(Reason(Why.PARKED))
         awaited = self._turn.tx.work.awaited(export.id)
         waits = self._waits(export.ordered.org, awaited) if awaited else None
-        return self._paused(export.scope) or waits
+        reason = self._paused(export.scope) or waits
+        return str(reason) if reason else None
 
-    def _of_item(self, standing: Standing) -> str | None:
+    def _of_item(self, standing: Standing) -> Reason | None:
         if standing.phase is Phase.SETTLED:
-            return _OVERTAKEN if standing.overtaken else None
-        if self._parked & {standing.record, standing.message}:
-            return "parked"
+            return Reason(Why.OVERTAKEN) if standing.overtaken else None
+        if any(map(self._is_parked, filter(None, [standing.record, standing.message]))):
+            return Reason(Why.PARKED)
         if standing.blocked:
-            return _BLOCKED
+            return Reason(Why.BLOCKED)
+        found = {"finding": standing.finding}
         if standing.phase is Phase.ESCALATED:
             is_blind = standing.finding is Finding.NO_RECIPE
-            return _NO_RECIPE if is_blind else f"needs an operator: GIS holds {standing.finding}"
+            return Reason(Why.NO_RECIPE) if is_blind else Reason(Why.ESCALATED, found)
         if waits := self._asleep(standing):
             return waits
 
@@ -58,19 +102,14 @@ class Reasons:
         paused = self._paused(Scope(standing.org, standing.house, operation))
         if paused or standing.status is not Status.UNKNOWN:
             return paused
-        if standing.finding:
-            return f"GIS has not finished the message, and holds {standing.finding}"
-        return "awaits a read-back"
+        return Reason(Why.HUNG, found) if standing.finding else Reason(Why.UNCHECKED)
 
-    def _asleep(self, standing: Standing) -> str | None:
+    def _asleep(self, standing: Standing) -> Reason | None:
         awaited = self._turn.tx.work.awaited(standing.record)
         may_watch = self._has_parts and standing.phase is Phase.QUEUED
         item = self._item(standing) if (awaited.key if awaited else may_watch) else None
         if awaited and item and not item.is_unlinked:
-            return (
-                f"waits for {awaited.key!r} of {awaited.operation}, which was submitted for the "
-                "row that this ends, and is not settled"
-            )
+            return Reason(Why.CHILD, {"key": awaited.key, "operation": awaited.operation})
         if item and item.is_watching:
             missing = self._turn.vaulted.filed(item.content).identity.needs[0]
             awaited = Awaited(natural_key=missing)
@@ -82,27 +121,29 @@ class Reasons:
         except DamagedStreamError:  # which must not hide the other records
             return None
 
-    def _paused(self, scope: Scope) -> str | None:
-        covering = (pause for pause in self._pauses if pause.scope.covers(scope))
-        return next((f"paused: {pause.why}" for pause in covering), None)
+    def _paused(self, scope: Scope) -> Reason | None:
+        for pause in self._pauses:
+            if pause.scope.covers(scope):
+                detail = f" ({pause.detail})" if pause.detail else ""
+                return Reason(Why.PAUSED, {"cause": pause.cause, "detail": detail})
+        return None
 
-    def _waits(self, org: str, awaited: Awaited) -> str:
+    def _waits(self, org: str, awaited: Awaited) -> Reason:
         if awaited.upload:
             upload = self._turn.upload(awaited.upload)
-            held = "parked" if upload.id in self._parked else self._paused(upload.scope)
-            done = f"{len(upload.held)} of {len(upload.attached.parts)} parts are sent"
-            name = self._turn.vaulted.text(upload.attached.key)
-            return f"waits for the upload of {name!r}: {held or done}"
-        if awaited.book:
-            return f"waits for the reference book {awaited.book.partition(' at ')[0]}"
-        if awaited.natural_key:
-            return (
-                f"waits for {awaited.natural_key}, which GIS does not show; submit that, "
-                "or `retry` once it is there"
+            held = Reason(Why.PARKED) if self._is_parked(upload.id) else self._paused(upload.scope)
+            done = Reason(
+                Why.PARTS, {"sent": len(upload.held), "parts": len(upload.attached.parts)}
             )
+            name = self._turn.vaulted.text(upload.attached.key)
+            return Reason(Why.UPLOAD, {"name": name, "progress": held or done})
+        if awaited.book:
+            return Reason(Why.BOOK, {"book": awaited.book.partition(" at ")[0]})
+        if awaited.natural_key:
+            return Reason(Why.PLACE, {"place": awaited.natural_key})
+        named = {"key": awaited.key, "operation": awaited.operation}
         wanted = Selection(org, awaited.operation, awaited.key)
-        parent = next(iter(list(self._turn.tx.records.select(wanted))), None)
-        state = f"is {parent.status}" if parent else "has not been submitted"
-        if parent and parent.overtaken:
-            state += ", but must be submitted again after the restore"
-        return f"waits for its parent {awaited.key!r} of {awaited.operation}, which {state}"
+        if (parent := next(iter(list(self._turn.tx.records.select(wanted))), None)) is None:
+            return Reason(Why.NO_PARENT, named)
+        why = Why.LOST_PARENT if parent.overtaken else Why.PARENT
+        return Reason(why, {**named, "status": parent.status})

@@ -147,7 +147,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
                 for place, numbers in counted.items()
             ],
             [
-                _paused_work(turn, pause)
+                paused_work(turn, pause)
                 for pause in turn.tx.pauses.all()
                 if org is None or pause.paused.scope.org in (ANY, org)
             ],
@@ -174,7 +174,7 @@ def results(ports: Ports, selection: Selection) -> Generator[Outcome, None, None
     """One outcome for each selected record, from one consistent view."""
     with reading(ports) as turn:
         reasons = Reasons(turn)
-        yield from (_outcome(turn, reasons, each) for each in turn.tx.records.select(selection))
+        yield from (outcome(turn, reasons, each) for each in turn.tx.records.select(selection))
 
 
 def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
@@ -184,7 +184,7 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
         if record.erased:
             raise NotFoundError("this record has been erased")
         key = turn.vaulted.text(record.key)
-        return _outcome(turn, Reasons(turn), projections.standing(record, key, record.item(number)))
+        return outcome(turn, Reasons(turn), projections.standing(record, key, record.item(number)))
 
 
 def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
@@ -217,7 +217,8 @@ def final_outcome(turn: Turn, entry: Settlement) -> Outcome:
     )
 
 
-def _outcome(turn: Turn, reasons: Reasons, standing: Standing) -> Outcome:
+def outcome(turn: Turn, reasons: Reasons, standing: Standing) -> Outcome:
+    """How an item stands, as the host is told."""
     # The errors of an earlier try say nothing of a pending item, but those that block it do.
     shown = standing.errors if standing.blocked or standing.status is not Status.PENDING else None
     return Outcome(
@@ -244,7 +245,8 @@ def _errors(
     return turn.vaulted.errors(errors)
 
 
-def _paused_work(turn: Turn, pause: Pause) -> PausedWork:
+def paused_work(turn: Turn, pause: Pause) -> PausedWork:
+    """A pause, as the host is told."""
     paused, scope = pause.paused, pause.paused.scope
     return PausedWork(
         scope.org or None,

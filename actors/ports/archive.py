@@ -1,6 +1,6 @@
 """The database as an auditor sees it: rows as they lie, trusted in nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 
@@ -46,5 +46,5 @@ class Archive(Protocol):
     def dossiers(self) -> Iterator[Dossier]:
         """One for each id that any table mentions. Memory holds one at a time."""
 
-    def miscounts(self) -> bool:
-        """Whether the tallies differ from the records."""
+    def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
+        """The tables of counters that differ from what they count. `hours` are the log's."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from gisrelay.actors.aggregates import AnyEvent
 from gisrelay.actors.ports.archive import Archive
 from gisrelay.actors.ports.hosting import Handlers, Outbox, Workers
+from gisrelay.actors.ports.oversight import Oversight
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.organisation import Cause, Paused, Scope
@@ -124,6 +125,22 @@ class Job(NamedTuple):
     batch: str = ""
     deadline: Instant | None = None
 
+    @property
+    def own_operation(self) -> str:
+        """A record that is to be read has the export as its scope, and its own in `batch`."""
+        is_read = self.needs in (Stage.READ, Stage.CHECK)
+        return self.batch.partition(" ")[0] if is_read else self.scope.operation
+
+
+class Holdup(StrEnum):
+    """Why a job counts for nothing: what it sleeps for, or that it is parked."""
+
+    RECORD = "record"
+    PLACE = "place"
+    BOOK = "book"
+    UPLOAD = "upload"
+    PARKED = "parked"
+
 
 @dataclass(frozen=True, slots=True)
 class Awaited:
@@ -134,6 +151,13 @@ class Awaited:
     natural_key: str | None = None
     book: str | None = None
     upload: str | None = None
+
+    @property
+    def holdup(self) -> Holdup:
+        """Its kind, which names nothing personal."""
+        if self.upload or self.book:
+            return Holdup.UPLOAD if self.upload else Holdup.BOOK
+        return Holdup.PLACE if self.natural_key else Holdup.RECORD
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,6 +250,8 @@ class Work(Protocol):
 
     def unpark(self, subject: str) -> None: ...
 
+    def is_parked(self, subject: str) -> bool: ...
+
     def parked(self) -> Sequence[Parked]: ...
 
 
@@ -277,6 +303,15 @@ class Standing(NamedTuple):
     ids: Ref | None
     due: Instant | None  # unless it needs nothing more
     since: Instant  # it was submitted, or else came to this status
+    cause: str | None = None  # for which it needs attention
+
+
+class Counted(NamedTuple):
+    """What a record is counted under."""
+
+    status: Status | None = None
+    cause: str | None = None
+    due: Instant | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -314,8 +349,13 @@ class Records(Protocol):
     def find_all(self, places: Collection[tuple[str, str, str]]) -> Sequence[str]:
         """The records that there are, by organisation, operation and key."""
 
-    def tally(self, org: str, operation: str, status: Status, change: int) -> None:
-        """Change the number of records that have a status."""
+    def get(self, record: str) -> Standing | None: ...
+
+    def last_cause(self, record: str) -> str | None:
+        """That of a record whose row is known to have one."""
+
+    def tally(self, org: str, operation: str, before: Counted, after: Counted) -> None:
+        """Move a record from some counters to others."""
 
     def oldest_pending(self) -> Instant | None:
         """When the item was submitted that has been pending longest."""
@@ -324,9 +364,6 @@ class Records(Protocol):
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         """Records by organisation, operation and status."""
-
-    def due_by(self, moment: Instant, org: str | None) -> Iterator[Standing]:
-        """The records that are not yet in GIS and are due by then, earliest first."""
 
     def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
         """Replace the natural keys and GIS ids that belong to the record."""
@@ -345,7 +382,7 @@ class Records(Protocol):
 
     def has_claim_like(self, prefix: str) -> bool: ...
 
-    def add_settlement(self, record: str, settled: Settled) -> None: ...
+    def add_settlement(self, record: str, settled: Settled, hour: int) -> None: ...
 
     def last_cursor(self) -> int: ...
 
@@ -468,6 +505,9 @@ class Transaction(Protocol):
 
     @property
     def outbox(self) -> Outbox: ...
+
+    @property
+    def oversight(self) -> Oversight: ...
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
         """A hint that those records will be restored, unless their state is known, and read."""

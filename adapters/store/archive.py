@@ -1,7 +1,7 @@
 """The `Archive` port. Whatever a column has been made to hold, it comes back in its own type."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -29,6 +29,13 @@ _DERIVED = {
     "exports": ("stream", ", ".join(ExportRow._fields[1:]), "position"),
     "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
     "organisations": ("stream", "org", "org"),
+}
+# Each table of counters: whose rows it counts, and by which columns.
+_COUNTED = {
+    "tallies": ("records", "org, operation", "status"),
+    "causes": ("records", "org, operation", "cause"),
+    "dues": ("records", "org, operation", "due"),
+    "holdups": ("work", "org, held_operation", "holdup"),
 }
 
 
@@ -89,12 +96,17 @@ class SqlArchive:
             derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
             yield Dossier(stream, events, pieces, derived)
 
-    def miscounts(self) -> bool:
-        counted = (
-            "SELECT org, operation, status, count(*) FROM records GROUP BY org, operation, status"
-        )
-        tallied = "SELECT org, operation, status, records FROM tallies WHERE records <> 0"
-        return set(self._sql.execute(counted)) != set(self._sql.execute(tallied))
+    def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
+        expected = {"hours": {(*key, items) for key, items in hours.items()}}
+        for table, (source, place, column) in _COUNTED.items():
+            counting = f"""SELECT {place}, {column}, count(*) FROM {source}
+                           WHERE {column} IS NOT NULL GROUP BY {place}, {column}"""
+            expected[table] = set(self._sql.execute(counting))
+        return [
+            table
+            for table, rows in expected.items()
+            if rows != set(self._sql.execute(f"SELECT * FROM {table}"))
+        ]
 
 
 def _grouped(table: str, rows: Iterator[Row], column: int) -> Iterator[tuple[str, str, list[Any]]]:

@@ -6,8 +6,9 @@ from dataclasses import asdict
 
 import msgspec
 
-from gisrelay.actors.ports.store import Selection, Settlement, Standing
+from gisrelay.actors.ports.store import Counted, Selection, Settlement, Standing
 from gisrelay.adapters.store.claims import SqlClaims
+from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Parameters, scalar
 from gisrelay.domain.errors import StorageError
@@ -16,7 +17,6 @@ from gisrelay.domain.values import Instant
 
 _COLUMNS = Standing._fields
 _RECORDS = Table("records", _COLUMNS, fixed=4)
-_TALLIES = Table("tallies", ("org", "operation", "status", "records"), key_size=3, fixed=3)
 _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 
 
@@ -26,7 +26,11 @@ class SqlRecords(SqlClaims):
     def __init__(self, sql: Session) -> None:
         super().__init__(sql)
         self._by_key: dict[tuple[str, str, str], str | None] = sql.cache()
-        self._tallies: dict[tuple[str, str, str], int] = sql.cache()
+        self._cause_of: dict[str, str] = sql.cache()
+        self._tallies = Counters(sql, "tallies", "org", "operation", "status", "records")
+        self._causes = Counters(sql, "causes", "org", "operation", "cause", "records")
+        self._dues = Counters(sql, "dues", "org", "operation", "due", "records")
+        self._hours = Counters(sql, "hours", "began", "status", "items")
         self._last = sql.cache()
 
     def put(self, standing: Standing) -> None:
@@ -34,6 +38,16 @@ class SqlRecords(SqlClaims):
         if (place := standing[1:4]) not in self._by_key:
             self._sql.spend(ENTRY_BYTES)
         self._by_key[place] = standing.record
+        if standing.cause:
+            self._cause_of[standing.record] = standing.cause
+            self._sql.spend(ENTRY_BYTES)
+
+    def get(self, record: str) -> Standing | None:
+        return next(self._standings("record = :record", {"record": record}), None)
+
+    def last_cause(self, record: str) -> str | None:
+        statement = "SELECT cause FROM records WHERE record = ?"
+        return self._cause_of.get(record) or scalar(self._sql.peek(statement, [record]))
 
     def remove(self, record: str) -> None:
         self._sql.delete(_RECORDS, record)
@@ -60,12 +74,12 @@ class SqlRecords(SqlClaims):
             self._sql.spend(len(wanted) * ENTRY_BYTES)
         return list(filter(None, map(self._by_key.get, places)))
 
-    def tally(self, org: str, operation: str, status: Status, change: int) -> None:
-        if (place := (org, operation, status)) not in self._tallies:
-            statement = "SELECT records FROM tallies WHERE org = ? AND operation = ? AND status = ?"
-            self._tallies[place] = scalar(self._sql.peek(statement, place)) or 0
-        self._tallies[place] += change
-        self._sql.put(_TALLIES, (*place, self._tallies[place]))
+    def tally(self, org: str, operation: str, before: Counted, after: Counted) -> None:
+        tables = (self._tallies, self._causes, self._dues)
+        for counters, was, now in zip(tables, before, after, strict=True):
+            for value, change in ((was, -1), (now, 1)) if was != now else ():
+                if value is not None:
+                    counters.add(change, org, operation, value)
 
     def oldest_pending(self) -> Instant | None:
         statement = "SELECT since FROM records WHERE status = ? ORDER BY since LIMIT 1"
@@ -75,21 +89,20 @@ class SqlRecords(SqlClaims):
     def select(self, selection: Selection) -> Iterator[Standing]:
         wanted = {name: value for name, value in asdict(selection).items() if value is not None}
         conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
-        return self._standings(f"{conditions} ORDER BY position", wanted)
-
-    def due_by(self, moment: Instant, org: str | None) -> Iterator[Standing]:
-        conditions = "due <= :moment AND org = coalesce(:org, org) ORDER BY due, position"
-        return self._standings(conditions, {"moment": moment, "org": org})
+        # With its statistics behind, PostgreSQL would read all rows in order to find one key.
+        order = "position + 0" if "key" in wanted else "position"
+        return self._standings(f"{conditions} ORDER BY {order}", wanted)
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         rows = self._sql.execute(
             """SELECT org, operation, status, records FROM tallies
-               WHERE org = coalesce(:org, org) AND records <> 0 ORDER BY org, operation, status""",
+               WHERE org = coalesce(:org, org) ORDER BY org, operation, status""",
             {"org": org},
         )
         return [(org, operation, Status(status), count) for org, operation, status, count in rows]
 
-    def add_settlement(self, record: str, settled: Settled) -> None:
+    def add_settlement(self, record: str, settled: Settled, hour: int) -> None:
+        self._hours.add(1, hour, settled.status)
         # Counted here, and not by the database, so that a rebuild gives the same cursors.
         position = self._last["cursor"] = self.last_cursor() + 1
         self._sql.put(_SETTLEMENTS, (position, record, msgspec.json.encode(settled)))
@@ -116,7 +129,7 @@ class SqlRecords(SqlClaims):
 
     def _standings(self, conditions: str, values: Parameters) -> Iterator[Standing]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
-        is_few = "key" in values
+        is_few = "key" in values or "record" in values
         for row in (self._sql.execute if is_few else self._sql.stream)(statement, values):
             try:
                 standing = msgspec.convert(row, Standing, strict=False)

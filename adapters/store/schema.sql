@@ -40,10 +40,12 @@ CREATE TABLE records (
     ids TEXT,
     due REAL,
     since REAL NOT NULL,
+    cause TEXT,  -- set while it needs attention
     UNIQUE (key, org, operation)
 );
 CREATE INDEX records_by_status ON records (status, since);
-CREATE INDEX records_by_due_date ON records (due) WHERE due IS NOT NULL;
+CREATE INDEX records_by_due_date ON records (org, operation, due, position) WHERE due IS NOT NULL;
+CREATE INDEX records_by_cause ON records (cause, operation, org, position) WHERE cause IS NOT NULL;
 
 CREATE TABLE tallies (
     org TEXT NOT NULL,
@@ -51,6 +53,29 @@ CREATE TABLE tallies (
     status TEXT NOT NULL,
     records INTEGER NOT NULL,
     PRIMARY KEY (org, operation, status)
+) WITHOUT ROWID;
+
+CREATE TABLE causes (
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    records INTEGER NOT NULL,
+    PRIMARY KEY (org, operation, cause)
+) WITHOUT ROWID;
+
+CREATE TABLE dues (
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    due REAL NOT NULL,
+    records INTEGER NOT NULL,
+    PRIMARY KEY (org, operation, due)
+) WITHOUT ROWID;
+
+CREATE TABLE hours (  -- how many items settled in each
+    began INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    items INTEGER NOT NULL,
+    PRIMARY KEY (began, status)
 ) WITHOUT ROWID;
 
 CREATE TABLE claims (
@@ -128,7 +153,10 @@ CREATE TABLE work (
     leased_until REAL,
     arrival BLOB,
     failures INTEGER NOT NULL DEFAULT 0,
-    traceback TEXT  -- set while the job is parked
+    traceback TEXT,  -- set while the job is parked
+    holdup TEXT,  -- these three are set while it sleeps or is parked
+    held_operation TEXT,
+    hold INTEGER  -- from `serials`, so that a later hold can be told from an earlier one
 );
 CREATE INDEX work_by_due_time ON work (org, due_at, position)
     WHERE traceback IS NULL AND awaited IS NULL;
@@ -140,6 +168,15 @@ CREATE INDEX work_by_batch ON work
 CREATE INDEX work_asleep ON work (org, awaited) WHERE awaited IS NOT NULL;
 CREATE INDEX work_leased ON work (leased_until) WHERE leased_until IS NOT NULL;
 CREATE INDEX work_parked ON work (position) WHERE traceback IS NOT NULL;
+CREATE INDEX work_by_holdup ON work (holdup, held_operation, org, position) WHERE holdup IS NOT NULL;
+
+CREATE TABLE holdups (
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    holdup TEXT NOT NULL,
+    jobs INTEGER NOT NULL,
+    PRIMARY KEY (org, operation, holdup)
+) WITHOUT ROWID;
 
 CREATE TABLE organisations (
     org TEXT PRIMARY KEY,
@@ -171,6 +208,11 @@ CREATE TABLE pace (  -- one row, by which all workers keep to one rate limit
     booked_until REAL NOT NULL
 );
 
+CREATE TABLE serials (  -- numbers that only grow, even across a rebuild
+    name TEXT PRIMARY KEY,
+    number INTEGER NOT NULL
+);
+
 CREATE TABLE handlers (
     name TEXT PRIMARY KEY,
     cursor INTEGER NOT NULL,  -- the last outcome that it has taken, or that is in the backlog
@@ -188,6 +230,7 @@ CREATE TABLE backlog (  -- outcomes that a handler failed on, and those of the s
     PRIMARY KEY (handler, cursor)
 );
 CREATE INDEX backlog_by_record ON backlog (record, handler, cursor);
+CREATE INDEX backlog_parked ON backlog (handler, cursor) WHERE traceback IS NOT NULL;
 CREATE INDEX backlog_by_due_time ON backlog (handler, due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE outbox (  -- written by the host, in its own transactions

@@ -11,6 +11,7 @@ from gisrelay.adapters.store.incoming import SqlIncoming
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.outbox import SqlOutbox
+from gisrelay.adapters.store.oversight import SqlOversight
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.adapters.store.session import Session
@@ -22,6 +23,9 @@ from gisrelay.adapters.store.workers import SqlWorkers
 DERIVED_TABLES = (
     "records",
     "tallies",
+    "causes",
+    "dues",
+    "hours",
     "claims",
     "settlements",
     "aliases",
@@ -29,6 +33,7 @@ DERIVED_TABLES = (
     "exports",
     "incoming",
     "work",
+    "holdups",
     "pauses",
     "organisations",
 )
@@ -53,6 +58,7 @@ class Tables:
         self.workers = SqlWorkers(sql)
         self.handlers = SqlHandlers(sql)
         self.outbox = SqlOutbox(sql)
+        self.oversight = SqlOversight(sql)
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
         self.sql.make_room()

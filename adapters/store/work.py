@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gisrelay.actors.ports.store import Arrival, Awaited, Job, Parked, Urgency
+from gisrelay.actors.ports.store import Arrival, Awaited, Holdup, Job, Parked, Urgency
+from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row, scalar
 from gisrelay.domain.organisation import Scope
@@ -48,6 +49,9 @@ class _Row(NamedTuple):
     arrival: bytes | None = None
     failures: int = 0
     traceback: str | None = None
+    holdup: str | None = None
+    held_operation: str | None = None
+    hold: int | None = None
 
     @property
     def job(self) -> Job:
@@ -81,6 +85,8 @@ class SqlWork:
         self._sql = sql
         self._rows: dict[str, _Row | None] = sql.cache()
         self._has_sleepers: dict[str, bool] = sql.cache()
+        self._holdups = Counters(sql, "holdups", "org", "operation", "holdup", "jobs")
+        self._serials = Counters(sql, "serials", "name", "number")
 
     def put(self, job: Job) -> None:
         scope, earlier = job.scope, self._row(job.subject)
@@ -107,19 +113,20 @@ class SqlWork:
         return msgspec.json.decode(row.awaited, type=Awaited) if row and row.awaited else None
 
     def sleepers(self, org: str | None) -> Sequence[tuple[str, str, int]]:
-        return self._sql.execute(
-            """SELECT work.org, records.operation, count(*)
-               FROM work JOIN records ON record = subject
-               WHERE awaited IS NOT NULL AND work.org = coalesce(:org, work.org)
-               GROUP BY work.org, records.operation ORDER BY 1, 2""",
-            {"org": org},
+        rows = self._sql.execute(
+            """SELECT org, operation, sum(jobs) FROM holdups
+               WHERE holdup <> :parked AND org = coalesce(:org, org)
+               GROUP BY org, operation ORDER BY org, operation""",
+            {"org": org, "parked": Holdup.PARKED},
         )
+        return [(each, operation, int(jobs)) for each, operation, jobs in rows]
 
     def operations(self) -> Sequence[str]:
         return [name for (name,) in self._sql.execute("SELECT DISTINCT operation FROM work")]
 
     def remove(self, subject: str) -> None:
-        if self._row(subject):
+        if row := self._row(subject):
+            self._count(row, -1)
             self._rows[subject] = None
             self._sql.delete(_TABLE, subject)
 
@@ -240,6 +247,10 @@ class SqlWork:
     def unpark(self, subject: str) -> None:
         self._update(subject, failures=0, traceback=None)
 
+    def is_parked(self, subject: str) -> bool:
+        row = self._row(subject)
+        return bool(row and row.traceback)
+
     def parked(self) -> Sequence[Parked]:
         rows = self._sql.execute(
             """SELECT subject, org, house, operation, failures, traceback FROM work
@@ -275,12 +286,38 @@ class SqlWork:
         return found
 
     def _put(self, row: _Row) -> None:
+        earlier = self._row(row.subject)
+        if row.awaited or row.traceback or (earlier and earlier.holdup):
+            row = self._with_holdup(row, earlier)
         self._rows[row.subject] = row
         self._sql.put(_TABLE, row)
+
+    def _with_holdup(self, row: _Row, earlier: _Row | None) -> _Row:
+        holdup, hold = _holdup(row), None
+        if holdup:
+            kept = earlier.hold if earlier and earlier.holdup == holdup else None
+            hold = kept or self._serials.add(1, "holds")
+        operation = row.job.own_operation if holdup else None
+        row = row._replace(holdup=holdup, held_operation=operation, hold=hold)
+        self._count(earlier, -1)
+        self._count(row, 1)
+        return row
+
+    def _count(self, row: _Row | None, change: int) -> None:
+        if row and row.holdup:
+            self._holdups.add(change, row.org, row.held_operation, row.holdup)
 
     def _update(self, subject: str, **changes: Any) -> None:  # noqa: ANN401
         if row := self._row(subject):
             self._put(row._replace(**changes))
+
+
+def _holdup(row: _Row) -> Holdup | None:
+    if row.traceback:
+        return Holdup.PARKED
+    if row.awaited and row.needs != Stage.EXPORT:
+        return msgspec.json.decode(row.awaited, type=Awaited).holdup
+    return None
 
 
 def _text(awaited: Awaited) -> str:

@@ -1,5 +1,6 @@
 """Verifies a whole database, in two passes and bounded memory: by seal, then by stream."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 from functools import cache
@@ -7,7 +8,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from gisrelay.actors import claims, projections
+from gisrelay.actors import causes, claims, projections
 from gisrelay.actors.ports.archive import Dossier, Piece
 from gisrelay.actors.ports.store import Job, Transaction
 from gisrelay.audit import seals, streams
@@ -24,10 +25,12 @@ from gisrelay.domain.record.events import Settled
 from gisrelay.domain.record.state import Phase, Record
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.upload.state import Upload
+from gisrelay.domain.values import GisError
 
 _Rows: TypeAlias = dict[str, list[tuple[Any, ...]]]
 
 _CONTENT = msgspec.json.Decoder(Filed)
+_ERRORS = msgspec.json.Decoder(list[GisError])
 _REBUILD = "`audit rebuild` mends that"
 
 
@@ -36,18 +39,21 @@ def verify(tx: Transaction, timing: Timing, anchors: Sequence[Anchor]) -> Verifi
     found = Verification(anchor=str(max(anchors)) if anchors else None)
     seals.check(tx.archive, anchors, found)
     pauses: set[Paused] = set()
+    hours = Counter[tuple[int, str]]()
     for dossier in tx.archive.dossiers():
         found.events += len(dossier.events)
-        for flaw in _flaws(dossier, timing, pauses):
+        for flaw in _flaws(dossier, timing, pauses, hours):
             found.add(flaw)
     if found.ok and _pauses_in_table(tx) != pauses:
         found.add(Flaw(f"the table pauses differs from the log; {_REBUILD}"))
-    if found.ok and tx.archive.miscounts():
-        found.add(Flaw(f"the table tallies differs from the log; {_REBUILD}"))
+    for table in tx.archive.miscounted(hours) if found.ok else ():
+        found.add(Flaw(f"the table {table} differs from the log; {_REBUILD}"))
     return found
 
 
-def _flaws(dossier: Dossier, timing: Timing, pauses: set[Paused]) -> Iterator[Flaw]:
+def _flaws(
+    dossier: Dossier, timing: Timing, pauses: set[Paused], hours: Counter[tuple[int, str]]
+) -> Iterator[Flaw]:
     stream, stored = dossier.stream, dossier.events
     if not stored:
         tables = ", ".join([*(["vault"] if dossier.pieces else []), *dossier.derived])
@@ -61,6 +67,11 @@ def _flaws(dossier: Dossier, timing: Timing, pauses: set[Paused]) -> Iterator[Fl
         begun = (each.event for each in replayed.events if isinstance(each.event, Paused))
         latest = {(each.scope, each.cause): each for each in begun}
         pauses |= {latest[pause] for pause in replayed.state.pauses}
+    hours.update(
+        (projections.hour(each.at), each.event.status)
+        for each in replayed.events
+        if isinstance(each.event, Settled)
+    )
 
     pieces = {piece.ref: piece for piece in dossier.pieces}
     if vault_flaws := list(streams.vault_flaws(stored, replayed.events, pieces)):
@@ -92,7 +103,8 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timi
         }
         if not state.erased:
             key = pieces[state.key].content.decode()
-            rows["records"] = [projections.standing(state, key, state.shown)[1:]]
+            cause = causes.cause(state, lambda ref: _ERRORS.decode(pieces[ref].content))
+            rows["records"] = [projections.standing(state, key, state.shown, cause)[1:]]
         return rows
     if isinstance(state, Message):
         return {

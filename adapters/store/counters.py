@@ -1,0 +1,31 @@
+"""A table of counts that is kept as rows change, so that nobody has to scan to count."""
+
+from collections.abc import Hashable
+
+from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
+from gisrelay.adapters.store.sql import scalar
+
+
+class Counters:
+    """The last column counts what the others name. A count of zero has no row."""
+
+    def __init__(self, sql: Session, name: str, *columns: str) -> None:
+        *keys, count = columns
+        self._sql = sql
+        self._table = Table(name, columns, key_size=len(keys), fixed=len(keys))
+        self._query = f"SELECT {count} FROM {name} WHERE " + " AND ".join(f"{k} = ?" for k in keys)
+        self._counts: dict[tuple[Hashable, ...], int] = sql.cache()
+
+    def get(self, *key: Hashable) -> int:
+        if key not in self._counts:
+            self._counts[key] = scalar(self._sql.peek(self._query, key)) or 0
+            self._sql.spend(ENTRY_BYTES)
+        return self._counts[key]
+
+    def add(self, change: int, *key: Hashable) -> int:
+        count = self._counts[key] = self.get(*key) + change
+        if count:
+            self._sql.put(self._table, (*key, count))
+        else:
+            self._sql.delete(self._table, *key)
+        return count
