@@ -20,7 +20,7 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
     item = record.shown
     messages = [] if item.settled else list(filter(None, [item.export, item.message]))
     own = {record.id, *messages, *item.submitted.files}
-    parked = {job.subject for job in turn.tx.work.parked()} & own
+    parked = set(filter(turn.tx.work.is_parked, own))
     held = bool(parked or turn.tx.work.awaited(record.id) or item.is_watching)
     events = actions.retry(record, turn.vaulted.put_note(record.id, note), held=held)
     if isinstance(events[0], Submitted):

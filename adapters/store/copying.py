@@ -16,7 +16,7 @@ def copy(source: Session, target: Session) -> None:
         f"{theirs}, {', '.join(EVENTS.columns)}",
         Table("stored_events", (ours, *EVENTS.columns)),
     )
-    for name in ("vault", *DERIVED_TABLES, "handlers", "backlog"):
+    for name in ("vault", *DERIVED_TABLES, "serials", "handlers", "backlog"):
         columns = [
             row[0] for row in source.execute("SELECT name FROM pragma_table_info(?)", [name])
         ]

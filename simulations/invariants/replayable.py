@@ -57,8 +57,8 @@ def _rows(tx: Tables) -> set[tuple[object, ...]]:
     return {
         (table, *row)
         for table in DERIVED_TABLES
+        if table != "holdups"  # which counts sleep and parking
         for row in tx.sql.execute(f"SELECT {_COLUMNS.get(table, '*')} FROM {table}")
-        if table != "tallies" or row[-1]
     }
 
 
