@@ -68,8 +68,12 @@ class Auditor:
         since: datetime | None = None,
         until: datetime | None = None,
         language: Literal["ru", "en"] = "ru",
+        seal: bool = True,
     ) -> str:
-        """An evidence bundle as HTML: of one record, or of an organisation's in a period."""
+        """An evidence bundle as HTML: of one record, or of an organisation's in a period.
+
+        Without `seal` nothing is written, and the bundle ends where the seals do.
+        """
         if language not in ("ru", "en"):
             raise NotFoundError(f"the report is in ru or en, not {language!r}")
         if key is not None and (since or until):
@@ -81,7 +85,7 @@ class Auditor:
         if key is None and org is None:
             raise RelayError("name a record, or an organisation")
         start, end = instant(since), instant(until)
-        if not self._ports.store.read_only:  # a copy has to do with the seals that it has
+        if seal and not self._ports.store.read_only:  # a copy has to do with the seals that it has
             self.seal()
         with reading(self._ports) as turn:
             if key is None:

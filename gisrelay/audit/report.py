@@ -153,7 +153,7 @@ class _Chapter:
                 " / ".join(labels.get(name, name) for name in path),
                 self._words["value"].get(value, value),
             )
-            for path, value in _flatten(data, ())
+            for path, value in flatten(data, ())
         ]
 
     def timeline(self) -> Iterator[_Line]:
@@ -205,12 +205,13 @@ class _Chapter:
         return " ".join(parts)
 
 
-def _flatten(value: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+def flatten(value: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each value in some content, with the names that lead to it."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _flatten(inner, (*path, name))
+            yield from flatten(inner, (*path, name))
     elif isinstance(value, list):
         for number, inner in enumerate(value, start=1):
-            yield from _flatten(inner, (*path, str(number)) if len(value) > 1 else path)
+            yield from flatten(inner, (*path, str(number)) if len(value) > 1 else path)
     else:
         yield path, str(value)

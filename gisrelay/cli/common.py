@@ -128,14 +128,14 @@ def open_relay() -> Relay:
     return connect(config_path())
 
 
-def open_existing(*, to_write: bool = False) -> Relay:
+def open_existing(*, to_write: bool = False, read_only: bool = False) -> Relay:
     """The relay of a database that is to be examined, and so must not be made anew."""
     named = click.get_current_context().meta.get(_DATABASE)
     loaded = settings.load(config_path(), {"database": named} if named else {})
     if not exists(loaded):
         raise StorageError(f"there is no database at {database(loaded, read_only=True)}")
     # A seal added to a copy would fork the log, and make honest evidence fail.
-    return assemble(loaded, read_only=named is not None and not to_write)
+    return assemble(loaded, read_only=read_only or (named is not None and not to_write))
 
 
 @contextmanager
