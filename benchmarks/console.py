@@ -1,0 +1,142 @@
+"""Each console page's time at 30,000 records and at 300,000: `python -m benchmarks.console`.
+
+Delivering that many takes minutes. So 1,000 accounts are really delivered to the fake GIS, over a
+quarter of them into trouble, and SQL then copies their rows under new ids and multiplies the
+counters. Copies of events and vault rows have no content, and so only lengthen tables and indexes.
+The pages of single records and messages are those of real ones.
+"""
+
+import statistics
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
+
+from flask.testing import FlaskClient
+
+from gisrelay.console import User, create_app
+from gisrelay.domain.days import MOSCOW
+from gisrelay.relay import Relay
+from gisrelay.reports import moment
+from gisrelay.simulations import samples
+from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.sandbox import Sandbox
+
+DELIVERED = 1_000
+SIZES = (30_000, 300_000)
+ROUNDS = 25
+MOST_RATIO = 2
+
+# Each table's columns that get a copy's suffix.
+DERIVED = {"records": ("record", "key"), "work": ("subject",), "claims": ("record", "claim")}
+_OTHERS = {
+    "aliases": ("message", "guid"),
+    "settlements": ("record",),
+    "vault": ("ref", "stream"),
+    "stored_events": ("originator_id",),
+}
+_TIMING = {"give_up_after": 3600}
+_EMPTIED = ("state", "content", "secret")
+_COUNTS = {
+    "tallies": "records",
+    "causes": "records",
+    "dues": "records",
+    "hours": "items",
+    "holdups": "jobs",
+}
+
+
+def deliver(box: Sandbox, accounts_each: int) -> None:
+    """Of ten houses, one hangs, one is rejected and one waits for premises. All are due today."""
+    due = moment(box.now).astimezone(MOSCOW).date().isoformat()
+    town = list(samples.town(seed=1, orgs=2, houses_each=5, accounts_each=accounts_each))
+    for number, record in enumerate(town):
+        record["due"] = due
+        if number < accounts_each:
+            record["data"]["Accommodation"] = [{"PremisesGUID": {"ref": "a flat"}}]
+    box.fault("hang-running")
+    box.fault("reject-item", times=accounts_each)
+    assert not box.relay.submit_many(IMPORT, town).refused
+    box.relay.run_until_idle()
+
+
+def multiply(relay: Relay, times: int, tables: dict[str, tuple[str, ...]], like: Relay) -> None:
+    """Make those tables so many times longer. `like` is on SQLite, and tells their columns."""
+    numbers = f"WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {times})"
+    with like.ports.store.read() as tx:
+        listing = "SELECT name FROM pragma_table_info(?) WHERE name <> 'position'"
+        columns = {
+            table: [name for (name,) in tx.sql.execute(listing, [table])] for table in tables
+        }
+    with relay.ports.store.write() as tx:
+        for table, names in columns.items():
+            changed = dict.fromkeys(_EMPTIED, "''") | {n: f"{n} || '~' || i" for n in tables[table]}
+            values = ", ".join(changed.get(name, name) for name in names)
+            copies = f"{numbers} SELECT {values} FROM {table} CROSS JOIN n"
+            tx.sql.execute(f"INSERT INTO {table} ({', '.join(names)}) {copies}")
+        for table, count in _COUNTS.items():
+            tx.sql.execute(f"UPDATE {table} SET {count} = {count} * {times}")
+
+
+def pages(relay: Relay, size: int) -> dict[str, str]:
+    """The address of each. Call it before multiplying."""
+    hung = next(iter(list(relay.results(status="unknown"))))
+    stream = hung.id.partition(":")[0]
+    message = next(each.message for each in relay.history(stream) if each.name == "Acked")
+
+    def group(cause: str, **more: object) -> str:
+        return urlencode({"cause": cause, "operation": IMPORT, **more})
+
+    later = group("hung", after=size // 4, after_org=hung.org)
+    return {
+        "overview": "/",
+        "overview of one organisation": f"/?org={hung.org}",
+        "needs attention": "/attention",
+        "a group of unknown records": f"/attention/group?{group('hung')}",
+        "a later page of it": f"/attention/group?{later}",
+        "a group of waiting records": f"/attention/group?{group('record')}",
+        "confirming a bulk action": f"/act/resend?{group('hung')}",
+        "search by a key's beginning": f"/search?q={hung.key[:1]}",
+        "search by GUID": f"/search?q={message}",
+        "a record": f"/record/{stream}",
+        "a message": f"/message/{message}",
+    }
+
+
+def client_of(relay: Relay) -> FlaskClient:
+    """It calls the application directly, with no socket."""
+    user = User("benchmark", may_act=True)
+    return create_app(relay, login=lambda _: user, secret="not a secret at all").test_client()
+
+
+def main() -> None:
+    """The sizes take turns, so that a busy machine slows both alike."""
+    with ExitStack() as stack:
+        folder, sites = Path(stack.enter_context(TemporaryDirectory())), []
+        for size in SIZES:
+            box = stack.enter_context(Sandbox(database=folder / f"{size}.db", timing=_TIMING))
+            deliver(box, DELIVERED // 10)
+            sites.append((client_of(box.relay), pages(box.relay, size)))
+            multiply(box.relay, size // DELIVERED, DERIVED | _OTHERS, box.relay)
+
+        sys.stdout.write(f"{'median ms':32}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}\n")
+        ratios = []
+        for name in sites[0][1]:
+            rounds = [[_time_ms(client, at[name]) for client, at in sites] for _ in range(ROUNDS)]
+            small, large = map(statistics.median, zip(*rounds, strict=True))
+            ratios.append(large / small)
+            sys.stdout.write(f"{name:32}{small:9.1f}{large:9.1f}{ratios[-1]:7.2f}\n")
+    sys.exit(max(ratios) > MOST_RATIO)
+
+
+def _time_ms(client: FlaskClient, address: str) -> float:
+    began = time.perf_counter()
+    status = client.get(address).status_code
+    assert status in (200, 302), (address, status)
+    return (time.perf_counter() - began) * 1000
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""`console`."""
+
+import os
+import secrets
+from collections.abc import Collection, Mapping
+from time import sleep
+
+import click
+
+from gisrelay.cli import output
+from gisrelay.cli.common import open_existing, source_options, stop_requests
+from gisrelay.domain.values import GUID
+from gisrelay.relay import Relay
+
+TOKEN_VARIABLE = "GISRELAY_CONSOLE_TOKEN"
+
+_LOOPBACK = "127.0.0.1"
+_EXPOSED = (
+    "Warning: this console can be reached from other machines, over plain HTTP. Anyone on the "
+    "network between them can read the personal data in it, take the token, and act with it. "
+    "Prefer an SSH tunnel, or a proxy with TLS."
+)
+
+
+def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    names = dict(each.partition("=")[::2] for each in given)
+    if not all(GUID.fullmatch(org) and name for org, name in names.items()):
+        raise click.BadParameter("it must be an orgPPAGUID, then =, then the name")
+    return names
+
+
+@click.command()
+@click.option("--host", default=_LOOPBACK, show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8765,
+    help="0 takes a free one.  [default: 8765]",
+)
+@click.option(
+    "--allow-host",
+    "hosts",
+    metavar="NAME",
+    multiple=True,
+    help="Another name that browsers reach it by.",
+)
+@click.option(
+    "--name",
+    "names",
+    metavar="GUID=NAME",
+    multiple=True,
+    callback=_names,
+    help="Show an organisation by name.",
+)
+@click.option("--read-only", is_flag=True, help="Open the database read-only, and offer no action.")
+@source_options
+def console(
+    host: str, port: int, hosts: tuple[str, ...], names: dict[str, str], read_only: bool
+) -> None:
+    """Serve the web console, until SIGTERM or Ctrl-C.
+
+    It prints a link with a random token, or takes the token from $GISRELAY_CONSOLE_TOKEN.
+    It delivers nothing itself, so keep `gisrelay run` going.
+    """
+    with open_existing(read_only=read_only) as relay, stop_requests() as stops:
+        keep_open(relay, stops, host, port, hosts, names)
+
+
+def keep_open(
+    relay: Relay,
+    stops: list[int],
+    host: str = _LOOPBACK,
+    port: int = 0,
+    hosts: Collection[str] = (),
+    names: Mapping[str, str] | None = None,
+) -> None:
+    """Serve that relay's console until a stop is requested."""
+    from gisrelay.console import app, standalone
+
+    given = os.environ.get(TOKEN_VARIABLE)
+    if given is not None and len(given) < app.MIN_SECRET_LENGTH:
+        raise click.UsageError(
+            f"${TOKEN_VARIABLE} needs {app.MIN_SECRET_LENGTH} characters or more"
+        )
+    token = given or secrets.token_urlsafe(24)
+    with standalone.serve(
+        standalone.token_app(relay, token, [host, *hosts], names), host, port
+    ) as url:
+        if host not in standalone.LOOPBACK_NAMES:
+            output.say(_EXPOSED, err=True)
+        shown = f"${TOKEN_VARIABLE}" if given else token
+        click.echo(f"The console is open, until Ctrl-C, at\n{url}?token={shown}", err=True)
+        while not stops:
+            sleep(0.1)

@@ -1,0 +1,119 @@
+"""An action in two steps: say what it will do and to how many, then do exactly that."""
+
+from typing import Any
+
+from flask import Blueprint, abort, g, render_template, request
+
+from gisrelay.actions import Action, accepting
+from gisrelay.actors import operating
+from gisrelay.actors.ports.oversight import Group, Mark
+from gisrelay.actors.turn import Turn, reading
+from gisrelay.console.advice import advice
+from gisrelay.console.listing import chosen_group, lines, restored, size_of
+from gisrelay.console.visit import argument, visit
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import Record
+from gisrelay.troubles import members
+
+pages = Blueprint("acting", __name__)
+
+ACTIONS: dict[str, Action] = {
+    "check": operating.retry,
+    "again": operating.retry,
+    "wake": operating.retry,
+    "unpark": operating.retry,
+    "resend": operating.resend,
+    "cancel": operating.cancel,
+    "accept": accepting(None),
+    "reject": operating.resolve_rejected,
+}
+
+_RISKY = ("resend", "accept", "reject")
+_EXAMPLES = 5
+
+
+def actions_for(turn: Turn, record: Record) -> list[str]:
+    """Those that fit one record, the fittest first."""
+    item, work = record.shown, turn.tx.work
+    if record.erased or item.status is Status.ACCEPTED:
+        return []
+    if item.status is Status.UNKNOWN:
+        return ["check", *_RISKY]
+    cancel = ["cancel"] if item.can_be_dropped else []
+    if item.settled or record.blocker:
+        return ["again", *cancel]
+    if any(map(work.is_parked, filter(None, [record.id, item.export, item.message]))):
+        return ["unpark", *cancel]
+    return ["wake", *cancel] if work.awaited(record.id) or item.is_watching else cancel
+
+
+@pages.get("/act/<action>")
+def confirm(action: str) -> str:
+    """The count and the mark come from one view of the database."""
+    if not visit().may_act:
+        abort(403, "read_only")
+    with reading(visit().relay.ports) as turn:
+        if stream := argument("record"):
+            record = restored(turn, stream, Record)
+            group, count, subjects = None, 1, [record.id]
+            fits = action in actions_for(turn, record)
+        else:
+            group = chosen_group()
+            count = size_of(turn, group)
+            subjects = [each.subject for each in members(turn, group, None, _EXAMPLES)]
+            fits = action in ACTIONS and action in (advice(group.cause) or ())
+        if not (fits and count):
+            abort(409, "moved_on")
+        order = {
+            "action": action,
+            "group": group,
+            "record": None if group else subjects[0],
+            "count": count,
+            "mark": turn.tx.oversight.mark(),
+        }
+        return _form(order, examples=lines(turn, subjects))
+
+
+@pages.post("/act")
+def carry_out() -> str | tuple[str, int]:
+    """The ticket says what to do, so nothing else in the form can widen it."""
+    order, user = g.ticket, visit().user
+    if "action" not in order:
+        abort(403, "stale_form")
+    by = _typed("by") if user.is_shared else user.name
+    if not (by and _typed("reason")):
+        return _form(order, examples=[], is_incomplete=True), 400
+    if order["action"] in _RISKY and not _typed("understood"):
+        return _form(order, examples=[], is_incomplete=True), 400
+
+    action = ACTIONS[order["action"]]
+    if order["action"] == "accept":
+        action = accepting(_typed("gis_id") or None)
+    operator = visit().relay.operator(by, _typed("reason"))
+    acted = operator.as_seen(action, _group(order) or order["record"], Mark(*order["mark"]))
+    return render_template(
+        "done.html",
+        order=order,
+        acted=acted,
+        left=max(order["count"] - len(acted.done) - len(acted.skipped), 0),
+        has_worker=bool(visit().relay.health().workers),
+    )
+
+
+def _form(order: dict[str, Any], *, examples: object, is_incomplete: bool = False) -> str:
+    return render_template(
+        "confirm.html",
+        order=order,
+        group=_group(order),
+        examples=examples,
+        is_risky=order["action"] in _RISKY,
+        is_incomplete=is_incomplete,
+    )
+
+
+def _group(order: dict[str, Any]) -> Group | None:
+    return Group(*order["group"]) if order["group"] else None
+
+
+def _typed(name: str) -> str:
+    return " ".join(request.form.get(name, "").split())

@@ -1,0 +1,126 @@
+"""Joins the pages into an application, and guards every request."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+from urllib.parse import urlencode
+
+import jinja2
+from flask import Flask, Response, abort, g, render_template, request, url_for
+from itsdangerous import URLSafeTimedSerializer
+from werkzeug.exceptions import HTTPException
+
+from gisrelay.console import acting, attention, downloads, overview, records, searching
+from gisrelay.console.visit import User, Visit
+from gisrelay.console.words import LANGUAGES, Words, words_in
+from gisrelay.domain.errors import (
+    DamagedStreamError,
+    NotFoundError,
+    SettingsError,
+    StorageError,
+)
+from gisrelay.relay import Relay
+
+Login: TypeAlias = Callable[[dict[str, Any]], User | None]
+
+MIN_SECRET_LENGTH = 16
+
+_LANGUAGE_COOKIE = "gisrelay-language"
+_YEAR_SECONDS = 365 * 86_400
+_MAX_FORM_BYTES = 64 * 1024
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+}
+_PROBLEMS = {
+    NotFoundError: (404, "404"),
+    DamagedStreamError: (500, "damaged"),
+    StorageError: (503, "database"),
+}
+
+
+def create_app(
+    relay: Relay, *, login: Login, secret: str | bytes, names: Mapping[str, str] | None = None
+) -> Flask:
+    """The console, to be mounted under any prefix.
+
+    `login` takes a request's WSGI environ, and returns its user or None. `secret` signs the forms,
+    and must be the same in all the host's processes. `names` are organisations', by orgPPAGUID.
+    """
+    if len(secret) < MIN_SECRET_LENGTH:
+        raise SettingsError(f"the console's secret needs {MIN_SECRET_LENGTH} characters or more")
+    signer = URLSafeTimedSerializer(
+        secret, salt="gisrelay console", signer_kwargs={"digest_method": hashlib.sha256}
+    )
+    named = {org.lower(): name for org, name in (names or {}).items()}
+
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = _MAX_FORM_BYTES
+    app.jinja_options = {
+        "autoescape": True,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+        "undefined": jinja2.StrictUndefined,
+    }
+    app.jinja_env.globals["in_language"] = _in_language
+
+    @app.before_request
+    def admit() -> None:
+        if request.endpoint == "static":
+            return
+        user = login(request.environ)
+        if user is None or not user.name:
+            abort(403, "login")
+        g.visit = Visit(relay, user, _words(), named, signer)
+        if request.method == "POST":
+            g.ticket = g.visit.redeem()
+
+    app.context_processor(lambda: {"t": _words(), "visit": g.get("visit")})
+    app.after_request(_finish)
+    for kind in (HTTPException, *_PROBLEMS):
+        app.register_error_handler(kind, _problem)
+    for module in (overview, attention, searching, records, acting, downloads):
+        app.register_blueprint(module.pages)
+    return app
+
+
+def _words() -> Words:
+    wishes = (
+        request.args.get("lang"),
+        request.cookies.get(_LANGUAGE_COOKIE),
+        request.accept_languages.best_match(LANGUAGES),
+    )
+    return words_in(next((each for each in wishes if each in LANGUAGES), LANGUAGES[0]))
+
+
+def _in_language(language: str) -> str:
+    """The address of this page in that language."""
+    if request.method != "GET":
+        return url_for("overview.show", lang=language)
+    return "?" + urlencode(request.args.to_dict() | {"lang": language})
+
+
+def _finish(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if (language := request.args.get("lang", "")) in LANGUAGES:
+        path = request.script_root or "/"
+        response.set_cookie(
+            _LANGUAGE_COOKIE, language, _YEAR_SECONDS, path=path, httponly=True, samesite="Lax"
+        )
+    return response
+
+
+def _problem(error: Exception) -> tuple[str, int]:
+    if isinstance(error, HTTPException):
+        status = error.code or 500
+        known = (error.description, str(status), "400")
+        name = next(each for each in known if each in _words()["problem"])
+    else:
+        status, name = next(told for kind, told in _PROBLEMS.items() if isinstance(error, kind))
+    return render_template("problem.html", problem=name), status

@@ -1,0 +1,62 @@
+"""Needs attention: what has not arrived, by cause."""
+
+from collections import defaultdict
+
+from flask import Blueprint, render_template, request
+
+from gisrelay.actors.ports.oversight import Member
+from gisrelay.actors.turn import reading
+from gisrelay.console.advice import SECTIONS, advice
+from gisrelay.console.listing import chosen_group, lines, size_of
+from gisrelay.console.visit import argument, chosen_org, visit
+from gisrelay.troubles import members
+
+pages = Blueprint("attention", __name__)
+
+_LINES_PER_PAGE = 50
+_EXAMPLES = 3
+_FAILURES_SHOWN = 10
+_LARGEST_POSITION = 2**62
+
+
+@pages.get("/attention")
+def groups() -> str:
+    """Every group, with a few of its records."""
+    org, sections = chosen_org(), defaultdict(list)
+    with reading(visit().relay.ports) as turn:
+        oversight = turn.tx.oversight
+        for group, size in oversight.sizes(org):
+            if fitting := advice(group.cause):
+                examples = lines(
+                    turn, (each.subject for each in members(turn, group, None, _EXAMPLES))
+                )
+                sections[fitting.section].append((group, size, fitting, examples))
+        failed = oversight.failed_outcomes(_FAILURES_SHOWN)
+        return render_template(
+            "attention.html",
+            org=org,
+            sections={name: sections[name] for name in SECTIONS if name in sections},
+            failed=[(handler, *lines(turn, [record])) for handler, record in failed],
+            refused=oversight.refused_posts(_FAILURES_SHOWN),
+        )
+
+
+@pages.get("/attention/group")
+def group() -> str:
+    """A page of one group."""
+    chosen = chosen_group()
+    position = min(max(request.args.get("after", 0, type=int), 0), _LARGEST_POSITION)
+    after = Member(argument("after_org"), position, "") if position else None
+    with reading(visit().relay.ports) as turn:
+        found = members(turn, chosen, after, _LINES_PER_PAGE + 1)
+        page = found[:_LINES_PER_PAGE]
+        return render_template(
+            "group.html",
+            org=chosen.org,
+            group=chosen,
+            size=size_of(turn, chosen),
+            advice=advice(chosen.cause),
+            lines=lines(turn, (each.subject for each in page)),
+            is_first=after is None,
+            last=page[-1] if len(found) > len(page) else None,
+        )

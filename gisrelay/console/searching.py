@@ -1,0 +1,36 @@
+"""Search: by a key or its beginning, or by any GUID that the log knows."""
+
+from contextlib import suppress
+
+from flask import Blueprint, redirect, render_template, url_for
+from werkzeug import Response
+
+from gisrelay.actors.turn import reading
+from gisrelay.console.listing import lines
+from gisrelay.console.visit import argument, visit
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError
+from gisrelay.domain.values import GUID, MAX_KEY_LENGTH
+from gisrelay.finding import find
+
+pages = Blueprint("searching", __name__)
+
+_MOST_FOUND = 50
+
+
+@pages.get("/search")
+def search() -> str | Response:
+    """A single exact match leads straight to its page."""
+    query = argument("q").strip()[:MAX_KEY_LENGTH]
+    with reading(visit().relay.ports) as turn:
+        streams = turn.tx.oversight.keyed_like(query, _MOST_FOUND + 1) if query else []
+        found = lines(turn, streams[:_MOST_FOUND])
+        if not found[1:]:
+            with suppress(NotFoundError, InvalidRecordError):
+                stream, is_record = find(turn, query, {})
+                page = "records.record" if is_record else "records.message"
+                return redirect(url_for(page, stream=stream))
+        if not found and GUID.fullmatch(query) and turn.tx.records.count(query.lower()):
+            return redirect(url_for("overview.show", org=query.lower()))
+    return render_template(
+        "search.html", query=query, lines=found, is_cut=len(streams) > len(found)
+    )

@@ -1,0 +1,94 @@
+"""The console on its own: a server, and a token in place of a host's login."""
+
+import getpass
+import hmac
+import socket
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from flask import Flask, abort, redirect, request, url_for
+from waitress import wasyncore
+from waitress.server import create_server
+from werkzeug import Response
+
+from gisrelay.console.app import create_app
+from gisrelay.console.visit import User
+from gisrelay.relay import Relay
+
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+
+_STOP_CHECK_SECONDS = 0.1
+
+
+def token_app(
+    relay: Relay, token: str, hosts: Collection[str] = (), names: Mapping[str, str] | None = None
+) -> Flask:
+    """It admits whoever has opened `/?token=`, by a loopback name or one of the `hosts`."""
+    session = hmac.new(token.encode(), b"session", "sha256").hexdigest()
+    # Browsers send a host's cookies to all its ports, so two consoles need two names.
+    cookie = "gisrelay-" + hmac.new(token.encode(), b"cookie", "sha256").hexdigest()[:8]
+    allowed = {*LOOPBACK_NAMES, *map(str.lower, hosts)}
+    user = User(_system_user(), may_act=True, is_shared=True)
+
+    def login(_: dict[str, Any]) -> User:
+        # Another name may be a stranger's site that resolves to this machine.
+        if _host_name() not in allowed:
+            abort(400, "host")
+        if "token" in request.args and _is_same(request.args["token"], token):
+            abort(exchanged())
+        if not _is_same(request.cookies.get(cookie, ""), session):
+            abort(403, "token")
+        return user
+
+    def exchanged() -> Response:
+        response = redirect(url_for("overview.show"), 303)
+        response.set_cookie(cookie, session, httponly=True, samesite="Lax")
+        return response
+
+    return create_app(relay, login=login, secret=token, names=names)
+
+
+@contextmanager
+def serve(app: Flask, host: str, port: int) -> Iterator[str]:
+    """Serve while the block runs. Yields the address."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    channels: dict[int, Any] = {}
+    stopping = threading.Event()
+
+    def run() -> None:
+        while not stopping.is_set():
+            wasyncore.loop(_STOP_CHECK_SECONDS, map=channels, count=1)
+
+    with socket.create_server((host, port), family=family) as listener:
+        server = create_server(app, map=channels, sockets=[listener], max_request_body_size=2**20)
+        thread = threading.Thread(target=run, name="gisrelay-console", daemon=True)
+        thread.start()
+        try:
+            shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+            yield f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+        finally:
+            stopping.set()
+            thread.join()
+            server.task_dispatcher.shutdown()
+            wasyncore.close_all(channels)
+
+
+def _host_name() -> str | None:
+    try:
+        return urlsplit(f"//{request.headers.get('Host', '')}").hostname
+    except ValueError:
+        return None
+
+
+def _is_same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def _system_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "operator"

@@ -1,0 +1,127 @@
+"""Puts values into the operator's language. Events take the evidence report's own words."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal, cast
+
+from gisrelay.domain.codes import hints
+from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.values import OUR_CODE, GisError, Instant
+from gisrelay.history import HistoryEvent
+from gisrelay.reasons import Reason
+
+LANGUAGES = ("ru", "en")
+
+_WORDED = ("finding", "doubt", "setback", "status", "basis", "attempt", "lapse", "reason", "stage")
+
+
+class Words:
+    """One language. Indexing gives the console's own wording, and `audit` the report's."""
+
+    def __init__(self, language: Literal["ru", "en"]) -> None:
+        self.language = language
+        self._own = _load("gisrelay.console", language)
+        self.audit = _load("gisrelay.audit", language)
+
+    def __getitem__(self, name: str) -> Any:  # noqa: ANN401 - text, or a table of it
+        return self._own[name]
+
+    def number(self, count: int) -> str:
+        """With its thousands set apart."""
+        return f"{count:,}".replace(",", self["thousands"])
+
+    def time(self, at: datetime | Instant, form: str = "second") -> str:
+        """In Moscow time, as GIS and the evidence report have it."""
+        when = at if isinstance(at, datetime) else datetime.fromtimestamp(at, MOSCOW)
+        return when.astimezone(MOSCOW).strftime(self["times"][form])
+
+    def operation(self, name: str) -> str:
+        """GIS's own name serves for one that has no everyday name."""
+        return str(self["operations"].get(name, name))
+
+    def cause(self, cause: str) -> dict[str, str]:
+        """A group's `title` and `hint`."""
+        kind, _, detail = cause.partition(":")
+        told = dict(self["causes"][kind])
+        if finding := self.audit["finding"].get(detail):
+            told["title"] += f": {finding}"
+        elif detail:
+            told["title"] += f": {detail}"
+            told["hint"] = " ".join([*self.hints([GisError(detail, "")]), told["hint"]])
+        return told
+
+    def hints(self, errors: list[GisError]) -> tuple[str, ...]:
+        """What to do about those that are known."""
+        return hints(errors, self.language)
+
+    def error(self, error: GisError) -> str:
+        """GIS words its own errors, in Russian. Ours are technical detail."""
+        label = self["record"]["detail"] if error.code == OUR_CODE else error.code
+        return f"{label}: {error.text}"
+
+    def reason(self, reason: Reason) -> str:
+        """What holds a record up."""
+        tables = {
+            "finding": self.audit["finding"],
+            "status": self["statuses"],
+            "operation": self["operations"],
+            "cause": {name: told["title"] for name, told in self["pauses"].items()},
+        }
+        values = {
+            name: self.reason(value)
+            if isinstance(value, Reason)
+            else tables.get(name, {}).get(value, value)
+            for name, value in reason.values.items()
+        }
+        if place := values.get("place"):
+            values["place"] = " ".join(self["places"].get(word, word) for word in place.split(" "))
+        return str(self["reasons"][reason.why.name].format_map(values))
+
+    def event(self, event: HistoryEvent) -> str:
+        """One sentence, and what the event adds to it. Errors and notes are shown apart."""
+        audit, details = self.audit, event.details
+        named = (
+            name
+            for name in _WORDED
+            if name in details and not (name == "reason" and "by" in details)
+        )
+        worded = {name: audit[name].get(details[name], details[name]) for name in named}
+        added = {"message_guid": event.message, "verdict": self._verdict(event)}
+        sentence = audit["event"].get(event.name) or self["events"][event.name]
+        parts = [sentence.format_map(defaultdict(str, {**details, **worded, **added}))]
+        if detail := details.get("detail"):
+            parts.append(f"({audit['detail'].get(detail, detail)})")
+        if event.name == "Settled" and "gis_id" in details:
+            parts.append(f"{audit['gis_id']}: {details['gis_id']}.")
+        if details.get("signature", "none") != "none":
+            parts.append(
+                audit["signature"][details["signature"]].format(signer=details.get("signer"))
+            )
+        return " ".join(parts)
+
+    def _verdict(self, event: HistoryEvent) -> str:
+        details, verdicts = event.details, self.audit["verdict"]
+        if event.name == "StateChecked":
+            return str(self.audit["state"].get(str(details.get("state")), ""))
+        if "verdict" in details:
+            return str(verdicts[details["verdict"]])
+        counted = [
+            f"{text} — {details[name]}" for name, text in verdicts.items() if name in details
+        ]
+        return (
+            "; ".join(counted) or self.audit["export"]["whole" if "rows" in details else "failed"]
+        )
+
+
+@cache
+def words_in(language: str) -> Words:
+    """One of `LANGUAGES`."""
+    return Words(cast(Literal["ru", "en"], language))
+
+
+def _load(package: str, language: str) -> Mapping[str, Any]:
+    return tomllib.loads(files(package).joinpath(f"{language}.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,67 @@
+import shutil
+
+import openpyxl
+import pytest
+
+from gisrelay.console.standalone import serve, token_app
+from tests.console.support import acted_on
+from tests.support import numbers_held
+
+TOKEN = "a-token-that-is-long-enough"
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def tab():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser.new_page(locale="ru-RU", java_script_enabled=False)
+        browser.close()
+
+
+def test_an_operator_finds_a_hung_account_resends_its_group_and_takes_the_rejected(
+    day, tab, tmp_path
+):
+    requested = []
+    tab.on("request", lambda request: requested.append(request.url))
+    with serve(token_app(day.relay, TOKEN), "127.0.0.1", 0) as url:
+        tab.goto(f"{url}?token={TOKEN}")
+        assert tab.url == url
+
+        tab.get_by_role("searchbox").fill("7002")
+        tab.keyboard.press("Enter")
+        tab.wait_for_url("**/record/*")
+        history = tab.locator(".timeline").inner_text()
+        assert "ГИС выдала квитанцию" in history
+        assert "Неизвестно, сохранила ли ГИС версию 1" in history
+
+        tab.get_by_role("link", name="Требует внимания").click()
+        tab.get_by_role("link", name="Отправить принудительно").click()
+        assert tab.locator(".count").inner_text() == "Выбрано записей: 3"
+        assert "риск дублей" in tab.locator(".notice").inner_text()
+        tab.get_by_label("Ваше имя").fill("anna")
+        tab.get_by_label("Причина").fill("в личном кабинете их нет")
+        tab.get_by_role("checkbox").check()
+        tab.get_by_role("button", name="Отправить принудительно").click()
+        assert "Выполнено: 3 из 3" in tab.get_by_role("status").inner_text()
+
+        tab.get_by_role("link", name="Что ещё требует внимания").click()
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name="Скачать для исправления").click()
+        download.value.save_as(tmp_path / "rejected.xlsx")
+
+    day.relay.run_until_idle()
+    assert acted_on(day.relay) == ["7001", "7002", "7003"]
+    assert numbers_held(day.gis) == [1, 2, 3, 7001, 7002, 7003]
+    _, *rows = openpyxl.load_workbook(tmp_path / "rejected.xlsx").active.values
+    assert [{"4", "5"} & set(row) for row in rows] == [{"4"}, {"5"}]
+    assert all(each.startswith(url) for each in requested)

@@ -1,0 +1,222 @@
+import re
+import tomllib
+from string import Formatter
+from typing import get_args
+
+import pytest
+
+from gisrelay.actors.causes import Trouble
+from gisrelay.actors.ports.store import Holdup
+from gisrelay.actors.vaulted import Vaulted
+from gisrelay.audit.auditor import verify_bundle
+from gisrelay.console.acting import ACTIONS
+from gisrelay.console.advice import ADVICE
+from gisrelay.console.words import words_in
+from gisrelay.domain.message import events as message_events
+from gisrelay.domain.message.state import State
+from gisrelay.domain.organisation import Cause
+from gisrelay.domain.record import events as record_events
+from gisrelay.domain.upload import events as upload_events
+from gisrelay.domain.values import GisError
+from gisrelay.reasons import Why
+from gisrelay.simulations.month import Month
+from tests.console.support import (
+    HUNG,
+    client_of,
+    crawl,
+    form,
+    hang,
+    page,
+    park,
+    stream,
+    text,
+    troubled_day,
+)
+from tests.support import HOUSE, ORG, OTHER_ORG, ROOT, account, accounts, deliver, made_up, submit
+
+HOSTILE = "<script>alert(1)</script>\"'><img src=x>{0}{{7*7}}"
+
+
+def test_every_link_leads_to_a_page(make_box, database, monkeypatch):
+    box = make_box(database=database)
+    troubled_day(box)
+    park(box, monkeypatch, 20)
+    box.relay.operator("boris", "a holiday").pause(org=OTHER_ORG)
+
+    found = crawl(client_of(box.relay))
+
+    assert {response.status_code for response in found.values()} == {200}
+    assert len(found) > 40
+    assert "Accepted3" in text(found["/"])
+    assert "Records that need attention: 7" in text(found["/"])
+    assert "Paused: stopped by an operator" in text(found["/"])
+    sizes = page(found["/attention"]).xpath("//*[@class='size']/text()")
+    assert sizes == ["3", "2", "1", "1"]
+
+
+def test_an_empty_database_says_so(box):
+    client = client_of(box.relay)
+
+    assert "Nothing has been submitted yet" in text(client.get("/"))
+    assert "Nothing needs your attention" in text(client.get("/attention"))
+    assert "Nothing was found" in text(client.get("/search?q=1"))
+
+
+def test_a_whole_month_can_be_read_in_russian(box):
+    month = Month(ORG, HOUSE)
+    for operation, record in [
+        month.building(),
+        *month.household("1"),
+        month.flat("2", EntranceNum="7"),
+    ]:
+        box.relay.submit_many(operation, [record])
+    box.relay.run_until_idle()
+    client = client_of(box.relay)
+    client.get("/?lang=ru")
+
+    for outcome in list(box.relay.results()):
+        shown = page(client.get(f"/record/{outcome.id.partition(':')[0]}"))
+        told = " ".join(shown.xpath("//ol//text() | //section//text()"))
+        assert "поставлена в очередь" in told
+        assert re.findall(r"\b[a-z]{3,} [a-z]{2,}\b", told) == []
+
+
+def keys_and_fields(table, path=()):
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from keys_and_fields(value, (*path, name))
+        else:
+            yield (*path, name), frozenset(part[1] for part in Formatter().parse(value) if part[1])
+
+
+def test_both_languages_have_the_same_keys_and_fields():
+    ru, en = (
+        dict(
+            keys_and_fields(
+                tomllib.loads((ROOT / f"gisrelay/console/{each}.toml").read_text("utf-8"))
+            )
+        )
+        for each in ("ru", "en")
+    )
+    assert ru == en
+
+
+def test_every_value_has_words():
+    words = words_in("ru")
+    events = {
+        kind.__name__
+        for module in (record_events, message_events, upload_events)
+        for kind in get_args(module.Event)
+    }
+
+    assert set(words["reasons"]) == {why.name for why in Why}
+    assert set(words["causes"]) == set(ADVICE) == {*Trouble, *Holdup}
+    assert set(words["pauses"]) == set(Cause)
+    assert set(words["actions"]) == set(ACTIONS)
+    assert set(words["message"]["states"]) == set(State)
+    assert events <= {*words["events"], *words.audit["event"]}
+
+
+@pytest.mark.parametrize(("wish", "language"), [("en-GB,en;q=0.9", "en"), ("de", "ru"), ("", "ru")])
+def test_the_language_is_the_browsers_until_it_is_switched(box, wish, language):
+    client = client_of(box.relay)
+    client.environ_base["HTTP_ACCEPT_LANGUAGE"] = wish
+    first = page(client.get("/"))
+    client.get("/" + first.find_class("language")[0].get("href"))
+
+    assert first.get("lang") == language
+    assert page(client.get("/attention")).get("lang") != language
+
+
+def test_hostile_text_stays_text(box, monkeypatch):
+    put = Vaulted.put_errors
+    monkeypatch.setattr(
+        Vaulted,
+        "put_errors",
+        lambda self, at, errors: put(self, at, [GisError(HOSTILE, HOSTILE) for _ in errors]),
+    )
+    box.fault("reject-item")
+    deliver(
+        box.relay,
+        account(1, key=HOSTILE, PayerInfo={"Ind": {"Surname": HOSTILE, "FirstName": "И"}}),
+    )
+    box.relay.operator(HOSTILE, HOSTILE).pause()
+    client = client_of(box.relay)
+
+    found = crawl(client) | {"search": client.get("/search", query_string={"q": HOSTILE + "?"})}
+
+    drawn = [each for each in found.values() if each.mimetype == "text/html"]
+    assert sum(HOSTILE in text(each) for each in drawn) >= 6
+    assert any("&lt;script&gt;" in "".join(page(each).xpath("//pre/text()")) for each in drawn)
+    assert not any(page(each).xpath("//script | //img | //*[@style]") for each in drawn)
+    for response in found.values():
+        assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+        assert response.headers["Cache-Control"] == "no-store"
+
+
+def test_search_takes_a_key_its_beginning_or_any_guid(day, client):
+    (accepted,) = day.relay.results("1")
+    batched = next(each for each in day.relay.history("1") if each.name == "Batched")
+    record, message = f"/record/{stream(day.relay, '1')}", batched.details["message"]
+
+    for query in (" 1 ", accepted.gis_id.upper(), batched.details["transport_guid"]):
+        assert client.get("/search", query_string={"q": query}).location == record
+    assert client.get(f"/search?q={message}").location == f"/message/{message}"
+    assert client.get(f"/search?q={ORG}").location == f"/?org={ORG}"
+    assert page(client.get("/search?q=700")).xpath("//tbody//a/text()") == ["7001", "7002", "7003"]
+
+
+def test_a_record_is_shown_as_it_was_at_any_moment(day, client):
+    address = f"/record/{stream(day.relay, '7001')}"
+    first = page(client.get(address)).xpath("//ol//a[@class='time']/@href")[0]
+
+    assert "7001Unknown" in text(client.get(address))
+    assert "7001On its way" in text(client.get(address + first))
+    assert "had not been submitted yet" in text(client.get(address + "?at=2001-01-01T00:00"))
+
+
+def test_a_long_group_is_paged_across_organisations(make_box, database, monkeypatch):
+    monkeypatch.setattr("gisrelay.console.attention._LINES_PER_PAGE", 2)
+    box = make_box(database=database)
+    hang(box, *accounts(4, org=OTHER_ORG))
+    hang(box, *accounts(3, first=5))
+    client, keys, following = client_of(box.relay), [], [f"/attention/group?{HUNG}"]
+
+    while following:
+        shown = page(client.get(following[0]))
+        keys += shown.xpath("//tbody//a/text()")
+        following = shown.xpath("//a[@rel='next']/@href")
+
+    assert sorted(map(int, keys)) == list(range(1, 8))
+
+
+def test_a_mangled_address_is_no_crash(make_box, database):
+    box = make_box(database=database)
+    submit(box.relay, account(1))
+    client, record = client_of(box.relay), stream(box.relay, "1")
+    expected = {
+        "/search?q=%00%01%ff": 200,
+        "/?org=x": 404,
+        f"/attention/group?{HUNG}%00&after={10**30}&after_org=%00": 200,
+        "/attention/group?cause=x": 404,
+        f"/record/{made_up(1)}": 404,
+        f"/message/{record}": 404,
+        f"/record/{record}?at=9999-12-31T23:59:59-12:00": 400,
+        f"/record/{record}?at=0001-01-01": 200,
+        f"/record/{record}?at=9999-12-31T23:59": 200,
+        f"/act/resend?record={record}": 409,
+        f"/act/unknown?{HUNG}": 409,
+    }
+
+    assert {address: client.get(address).status_code for address in expected} == expected
+
+
+def test_the_evidence_verifies_even_after_an_erasure(day, client, tmp_path):
+    address = f"/record/{stream(day.relay, '4')}"
+    day.relay.operator("boris").erase("4")
+
+    bundle = client.post(f"{address}/evidence", data=form(client, address))
+
+    (tmp_path / "evidence.html").write_bytes(bundle.data)
+    assert verify_bundle(tmp_path / "evidence.html").ok
+    assert "The content was erased" in text(client.get(address))
