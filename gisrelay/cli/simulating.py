@@ -14,7 +14,7 @@ import click
 from gisrelay import credentials
 from gisrelay.adapters.gost.signatures import Signatory
 from gisrelay.adapters.sheets.files import is_spreadsheet
-from gisrelay.cli import delivering, feeding, output, reporting, sheets
+from gisrelay.cli import delivering, feeding, output, reporting, serving, sheets
 from gisrelay.cli.common import json_option, stop_requests
 from gisrelay.domain.errors import SettingsError, SigningError, suggest
 from gisrelay.domain.values import Data
@@ -44,6 +44,7 @@ _schemas_option = click.option(
 @click.option("--org", metavar="GUID", default=_ANY_ORG, help="For lines that name none.")
 @sheets.reading_options
 @_schemas_option
+@click.option("--console", is_flag=True, help="Then leave the result open in the web console.")
 @json_option
 def demo(
     file: io.BufferedReader | None,
@@ -51,6 +52,7 @@ def demo(
     house: str | None,
     ignore: tuple[str, ...],
     schemas: Path,
+    console: bool,
     as_json: bool,
 ) -> None:
     """Deliver accounts to a flaky fake GIS, then check the report against it.
@@ -87,6 +89,9 @@ def demo(
             )
         else:
             _tell(relay, gis, operation, list(submitted), comparison, seconds)
+        if console:
+            relay.start()
+            serving.keep_open(relay, stops)
     if refused or not comparison.agrees:
         sys.exit(1)
 
