@@ -1,6 +1,8 @@
+import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 import urllib3
@@ -9,7 +11,7 @@ import gisrelay
 from gisrelay.console import User
 from gisrelay.console.standalone import token_app
 from tests.console.support import HUNG, acted_on, client_of, crawl, form, page, stream
-from tests.support import count_events
+from tests.support import account, count_events
 
 TOKEN = "a-token-that-is-long-enough"
 
@@ -81,25 +83,38 @@ def test_read_only_shows_no_form_and_takes_none(day, client, tmp_path, limited):
     assert count_events(day.relay) == events
 
 
-def test_the_command_prints_a_link_that_opens_it(day, tmp_path):
-    (tmp_path / "gisrelay.toml").write_text('database = "relay.db"')
-    command = [sys.executable, "-m", "gisrelay", "console", "--port", "0", "--read-only"]
+@contextmanager
+def opened(folder, *arguments):
+    """Runs a command, and yields the overview that its printed link leads to."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GISRELAY")}
+    command = [sys.executable, "-m", "gisrelay", *arguments]
     with subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
+        command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True
     ) as process:
         try:
             link = next(line.strip() for line in process.stderr if line.startswith("http"))
+            assert link.startswith("http://127.0.0.1:")
             cookie = urllib3.request("GET", link, redirect=False).headers["Set-Cookie"]
-            shown = urllib3.request(
-                "GET", link.partition("?")[0], headers={"Cookie": cookie.partition(";")[0]}
-            )
+            headers = {"Cookie": cookie.partition(";")[0]}
+            yield urllib3.request("GET", link.partition("?")[0], headers=headers).data.decode()
         finally:
             process.terminate()
-
-    assert link.startswith("http://127.0.0.1:")
-    assert "Только просмотр" in shown.data.decode()
     assert process.returncode == 0
+
+
+def test_the_command_prints_a_link_that_opens_it(day, tmp_path):
+    (tmp_path / "gisrelay.toml").write_text('database = "relay.db"')
+
+    with opened(tmp_path, "console", "--port", "0", "--read-only") as overview:
+        assert "Только просмотр" in overview
+
+
+def test_the_demo_stays_open_with_its_worker_running(tmp_path):
+    (tmp_path / "one.jsonl").write_text(json.dumps(account(1)))
+
+    with opened(tmp_path, "demo", "one.jsonl", "--console") as overview:
+        assert "Лицевые счета" in overview
+        assert "Отправка работает" in overview
 
 
 def test_without_the_extra_the_rest_works_and_the_console_says_what_is_missing(day, tmp_path):

@@ -56,7 +56,7 @@ def test_an_operator_finds_a_hung_account_resends_its_group_and_takes_the_reject
 
         tab.get_by_role("link", name="Что ещё требует внимания").click()
         with tab.expect_download() as download:
-            tab.get_by_role("link", name="Скачать для исправления").click()
+            tab.get_by_role("link", name="Скачать строки").click()
         download.value.save_as(tmp_path / "rejected.xlsx")
 
     day.relay.run_until_idle()

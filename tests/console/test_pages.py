@@ -32,7 +32,18 @@ from tests.console.support import (
     text,
     troubled_day,
 )
-from tests.support import HOUSE, ORG, OTHER_ORG, ROOT, account, accounts, deliver, made_up, submit
+from tests.support import (
+    DAY,
+    HOUSE,
+    ORG,
+    OTHER_ORG,
+    ROOT,
+    account,
+    accounts,
+    deliver,
+    made_up,
+    submit,
+)
 
 HOSTILE = "<script>alert(1)</script>\"'><img src=x>{0}{{7*7}}"
 
@@ -220,3 +231,13 @@ def test_the_evidence_verifies_even_after_an_erasure(day, client, tmp_path):
     (tmp_path / "evidence.html").write_bytes(bundle.data)
     assert verify_bundle(tmp_path / "evidence.html").ok
     assert "The content was erased" in text(client.get(address))
+
+
+def test_a_hosts_failing_handler_is_shown_to_be_passed_on(box):
+    box.relay.on_outcome("save-ids")(lambda outcome: 1 / 0)
+    submit(box.relay, account(1))
+    box.run_for(DAY, until=lambda: box.relay.summary().parked)
+    client = client_of(box.relay)
+
+    assert "Failures in your own accounting program" in text(client.get("/"))
+    assert "1 — the handler “save-ids” could not take the outcome" in text(client.get("/attention"))
