@@ -31,6 +31,13 @@ class Arrived:
 
 
 @dataclass(frozen=True, slots=True)
+class HungUp:
+    """The actor's call has ended, so another may have its connection."""
+
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
 class Finished:
     """The actor has no more work for now. `created` is None if it decided nothing."""
 

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 from itertools import groupby
 
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.values import Instant
+
+ACTORS_PER_CONNECTION = 2
 
 
 class RateLimit:
@@ -33,33 +36,34 @@ class RateLimit:
 
 
 class Rota:
-    """Hands out the places for live actors. Whoever holds fewest and waited longest is next."""
+    """Hands out the connections. Whoever holds fewest and waited longest is next.
+
+    An actor holds one until its call ends, and lives on while its answer is committed.
+    """
 
     def __init__(self, places: int) -> None:
         self._places = places
-        self._org_of: dict[str, str] = {}
+        self._live: dict[str, None] = {}
+        self._org_of: dict[str, str] = {}  # of those that hold a connection
         self._served: dict[str, int] = {}
         self._turns = 0
 
     def copy(self) -> "Rota":
         """An equal rota that can change apart from this one."""
         twin = Rota(self._places)
-        twin._org_of, twin._served, twin._turns = (
-            dict(self._org_of),
-            dict(self._served),
-            self._turns,
-        )
+        vars(twin).update({name: copy(value) for name, value in vars(self).items()})
         return twin
 
     @property
     def live(self) -> list[str]:
         """The messages that have an actor."""
-        return list(self._org_of)
+        return list(self._live)
 
     @property
     def free(self) -> int:
-        """How many places are not taken."""
-        return self._places - len(self._org_of)
+        """How many more actors may start."""
+        most_live = ACTORS_PER_CONNECTION * self._places
+        return min(self._places - len(self._org_of), most_live - len(self._live))
 
     def queue(self, orgs: Iterable[str]) -> list[list[str]]:
         """The organisations that may have a place now: best claim first, equal claims together."""
@@ -76,8 +80,13 @@ class Rota:
         """Give a place to a message."""
         self._turns += 1
         self._served[org] = self._turns
-        self._org_of[message] = org
+        self._org_of[message], self._live[message] = org, None
+
+    def hang_up(self, message: str) -> None:
+        """Take its connection back."""
+        self._org_of.pop(message, None)
 
     def leave(self, message: str) -> None:
         """Take its place back."""
-        del self._org_of[message]
+        self.hang_up(message)
+        del self._live[message]

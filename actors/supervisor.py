@@ -8,7 +8,7 @@ from gisrelay.actors import exporting, parking, pausing, posting, presence, rece
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.handling import Handling
 from gisrelay.actors.housekeeping import Housekeeper
-from gisrelay.actors.mail import Behaviour, Failed, Finished
+from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
 from gisrelay.actors.ports.store import Urgency
@@ -30,7 +30,7 @@ STORAGE_PATIENCE_SECONDS = 15.0
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """How hard a worker may press GIS. `connections` also caps the live actors."""
+    """How hard a worker may press GIS. `connections` also bounds the live actors."""
 
     connections: int = 16
     requests_per_minute: float = 600
@@ -82,12 +82,20 @@ class Supervisor:
         return self._rota.live
 
     @property
+    def has_room(self) -> bool:
+        """Whether a connection is free for any organisation, and so no work waits for one."""
+        return self._rota.free > 1
+
+    @property
     def is_busy(self) -> bool:
         """Whether any actor is live, a handler's too."""
         return bool(self._rota.live or self._handling.live)
 
-    def receive(self, mail: Finished | Failed) -> None:
-        """Take an actor's last word. What it calls for is written by the next `tick`."""
+    def receive(self, mail: HungUp | Finished | Failed) -> None:
+        """Take an actor's word. What it calls for is written by the next `tick`."""
+        if isinstance(mail, HungUp):
+            self._rota.hang_up(mail.message)
+            return
         now = self._ports.clock.now()
         if mail.message in self._handling.live:
             self._handling.receive(mail)

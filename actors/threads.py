@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import pykka
 
-from gisrelay.actors.mail import Behaviour, Failed, Finished, Mail, Wake
+from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp, Mail, Wake
 from gisrelay.actors.ports import Clock
 from gisrelay.actors.ports.gateway import Call, Transport
 from gisrelay.actors.presence import BEAT_EVERY_SECONDS
@@ -49,7 +49,7 @@ class _MessageShell(pykka.ThreadingActor):
         mail: Mail | Finished | Failed
         try:
             effect = self._behaviour.receive(message)
-            mail = self._transport.call(effect) if isinstance(effect, Call) else effect
+            mail = self._call(effect) if isinstance(effect, Call) else effect
         # Left to pykka, an exception would kill us silently, and SystemExit the host's actors too.
         except BaseException as error:  # noqa: BLE001
             mail = Failed(self._behaviour.message, error)
@@ -60,6 +60,12 @@ class _MessageShell(pykka.ThreadingActor):
                 self._supervisor.tell(mail)
         else:
             self.actor_ref.tell(mail)
+
+    def _call(self, call: Call) -> Mail:
+        answer = self._transport.call(call)
+        with suppress(pykka.ActorDeadError):
+            self._supervisor.tell(HungUp(self._behaviour.message))
+        return answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +91,9 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._place = f"{socket.gethostname()}:{os.getpid()}"
         self._beat_at = 0.0
 
-    def on_receive(self, message: _Tick | _Census | Finished | Failed) -> Plan | bool | None:
+    def on_receive(
+        self, message: _Tick | _Census | HungUp | Finished | Failed
+    ) -> Plan | bool | None:
         if isinstance(message, _Census):
             return self._behaviour.is_busy
         if isinstance(message, _Tick):
@@ -97,8 +105,10 @@ class _SupervisorShell(pykka.ThreadingActor):
             for actor in (*plan.actors, *plan.handlers):
                 _MessageShell.start(actor, self._transport, self.actor_ref).tell(Wake())
             return plan
+        is_news = not (isinstance(message, HungUp) and self._behaviour.has_room)
         self._behaviour.receive(message)
-        self._wake()
+        if is_news:
+            self._wake()
         return None
 
     def on_stop(self) -> None:

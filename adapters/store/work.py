@@ -84,6 +84,7 @@ class SqlWork:
     def __init__(self, sql: Session) -> None:
         self._sql = sql
         self._rows: dict[str, _Row | None] = sql.cache()
+        self._with_deadlines: dict[str, bool] = sql.cache()
         self._has_sleepers: dict[str, bool] = sql.cache()
         self._holdups = Counters(sql, "holdups", "org", "operation", "holdup", "jobs")
         self._serials = Counters(sql, "serials", "name", "number")
@@ -147,7 +148,8 @@ class SqlWork:
     ) -> Sequence[Job]:
         values = {"org": org, "now": now, "horizon": horizon, "only": only, "limit": limit}
         found: dict[str, Job] = {}
-        for ending in _URGENT_FIRST if only is None else ["AND subject = :only"]:
+        endings = _URGENT_FIRST if self._has_deadlines(org) else _URGENT_FIRST[1:]
+        for ending in endings if only is None else ["AND subject = :only"]:
             if len(found) < limit:
                 rows = self._sql.execute(f"{_DUE} {ending} {self._claiming}", values)
                 found |= {row.subject: row.job for row in self._remembered(rows)}
@@ -274,6 +276,14 @@ class SqlWork:
         """Waiting for a row that an outsider has locked would hold up every writer."""
         return self._sql.connection.dialect.skip_locked if self._sql.is_writing else ""
 
+    def _has_deadlines(self, org: str) -> bool:
+        if org not in self._with_deadlines:
+            statement = (
+                f"SELECT 1 FROM work WHERE org = ? AND deadline IS NOT NULL AND {_AWAKE} LIMIT 1"
+            )
+            self._with_deadlines[org] = bool(self._sql.execute(statement, [org]))
+        return self._with_deadlines[org]
+
     def _row(self, subject: str) -> _Row | None:
         if subject not in self._rows:
             self.prefetch([subject])
@@ -290,6 +300,8 @@ class SqlWork:
         if row.awaited or row.traceback or (earlier and earlier.holdup):
             row = self._with_holdup(row, earlier)
         self._rows[row.subject] = row
+        if row.deadline is not None:
+            self._with_deadlines[row.org] = True
         self._sql.put(_TABLE, row)
 
     def _with_holdup(self, row: _Row, earlier: _Row | None) -> _Row:

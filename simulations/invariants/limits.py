@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from gisrelay.actors.pacing import ACTORS_PER_CONNECTION
 from gisrelay.actors.ports.store import Pause
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.message.events import SendFailed, Sent
@@ -29,7 +30,7 @@ class WithinLimits(Invariant):
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
         limits, now = self.box.machine.limits, self.box.now
-        if len(worker.supervisor.live) > limits.connections:
+        if len(worker.supervisor.live) > ACTORS_PER_CONNECTION * limits.connections:
             self.violated(f"a worker has {len(worker.supervisor.live)} live actors")
 
         starts = self._starts

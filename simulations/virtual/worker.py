@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from gisrelay.actors.mail import Behaviour, Failed, Finished, Mail, OwnMail, Wake
+from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp, Mail, OwnMail, Wake
 from gisrelay.actors.memory import Memory
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Call
+from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.virtual.chance import Chance, Mishap
@@ -167,7 +167,17 @@ class VirtualWorker:
     def _call(self, actor: Behaviour, call: Call) -> None:
         if not self._struck_down(partial(self._call, actor, call)):
             self._machine.watcher.called(self, actor.message, call)
-            self._machine.network.carry(call, partial(self._post, actor, self.life))
+            self._machine.network.carry(call, partial(self._answered, actor, self.life))
+
+    def _answered(self, actor: Behaviour, life: int, answer: Answer) -> None:
+        self._later(0, partial(self._hang_up, actor), life)
+        self._post(actor, life, answer)
+
+    def _hang_up(self, actor: Behaviour) -> None:
+        was_full = not self.supervisor.has_room
+        self.supervisor.receive(HungUp(actor.message))
+        if was_full:
+            self.wake()
 
     def _report(self, last_word: Finished | Failed) -> None:
         self.supervisor.receive(last_word)
