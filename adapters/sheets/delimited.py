@@ -20,7 +20,6 @@ from gisrelay.domain.errors import SheetError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1251"]
 _DELIMITERS = [";", ",", "\t"]
-_COMMA_IN_A_VALUE = re.compile(", |(?<=[0-9]),(?=[0-9])")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE_LENGTH = 16_000
 
@@ -36,7 +35,10 @@ def read(content: bytes) -> list[Grid]:
         raise SheetError("is not text in UTF-8, UTF-16 or Windows-1251; save it as .xlsx")
 
     # The commas of addresses and decimals are so regular that they would outvote a semicolon.
-    sample = _COMMA_IN_A_VALUE.sub(" ", text[:_SAMPLE_LENGTH])
+    sample = "".join(
+        line.replace(",", " ") if ";" in line or "\t" in line else line
+        for line in _lines(text[:_SAMPLE_LENGTH])
+    )
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample else None
     # The quote is not the sample's to say: the first one may come after it.
     rows = csv.reader(

@@ -82,6 +82,18 @@ def test_the_commas_of_addresses_are_not_taken_for_the_delimiter(box, tmp_path, 
     assert records(box, text_file(tmp_path, rows, delimiter=delimiter)) == clean
 
 
+@pytest.mark.parametrize("delimiter", ";\t,")
+@pytest.mark.parametrize("address", ["г.Тверь,ул.Мира,д.1,кв.5,ком.2", "170000, Тверь, Мира, 1, 5"])
+@pytest.mark.parametrize("count", [29, 400])
+def test_nor_are_they_where_they_outnumber_it(tmp_path, delimiter, address, count):
+    rows = [["Реестр, декабрь 2026"], ["Адрес дома", "Номер ПУ в ГИС ЖКХ", "Показание", "Дата"]]
+    rows += [[address, f"00АА{n % 5}", f"{n % 5},5", "20.12.2026"] for n in range(count)]
+
+    (sheet,) = delimited.read(text_file(tmp_path, rows, delimiter=delimiter).read_bytes())
+
+    assert list(sheet.rows.values()) == rows
+
+
 def test_a_quote_may_come_late_and_one_left_open_is_named(box, tmp_path):
     path = text_file(tmp_path, [HEADER, *ROWS * 200, [*ROWS[0][:4], 'А;"Б"', "Ян"]])
     assert records(box, path)[-1]["data"]["PayerInfo"]["Ind"]["Surname"] == 'А;"Б"'
