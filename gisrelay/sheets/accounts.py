@@ -49,9 +49,9 @@ _COLUMNS = (
            cells.number),
     Column("LivingPersonsNumber", "Количество проживающих|Residents|Проживающих|"
            "Количество проживающих, чел.", cells.number),
-    Column("Surname", "Фамилия|Surname|Last name"),
-    Column("FirstName", "Имя|First name|Имя потребителя"),
-    Column("Patronymic", "Отчество|Patronymic|Middle name|Отчество (при наличии)"),
+    Column("Surname", "Фамилия|Surname|Last name", cells.name),
+    Column("FirstName", "Имя|First name|Имя потребителя", cells.name),
+    Column("Patronymic", "Отчество|Patronymic|Middle name|Отчество (при наличии)", cells.name),
     Column("Sex", "Пол|Sex", _SEXES, in_template=False),
     Column("DateOfBirth", "Дата рождения|Date of birth", cells.birthday, in_template=False),
     Column("SNILS", "СНИЛС|SNILS|СНИЛС потребителя", cells.digits),

@@ -74,6 +74,13 @@ def text(cell: str) -> str:
     return str(cell)
 
 
+def name(cell: str) -> str:
+    """A person's. A number here is a formula's 0 for a blank, or comes of shifted cells."""
+    if re.fullmatch(r"[0-9][0-9 .,]*", cell):
+        raise ValueError(f"{cell:.60} is a number, not a name")
+    return text(cell)
+
+
 def identifier(cell: str) -> str:
     """A number that is really a name. Its zeros and its alphabet stay."""
     if _MADE_A_DATE.fullmatch(cell):

@@ -122,6 +122,7 @@ def test_a_workbook_is_read_as_its_user_sees_it(box, tmp_path, clean):
         ("D2", "#DIV/0!", "Общая площадь: holds Excel's error"),
         ("D2", 1.23456, "Общая площадь: "),
         ("A2", "1" * 31, "Номер ЛС: "),
+        ("F2", 0, "Имя: 0 is a number, not a name"),
         ("F2", None, "Имя: has no value"),
         ("H2", "лишнее", "column H: 'лишнее' stands under no heading"),
     ],
@@ -131,6 +132,12 @@ def test_a_bad_cell_is_named_by_row_and_heading(box, tmp_path, cell, value, prob
 
     assert [item.key for item in done.items] == ["75АА42"]
     assert str(done.refused[0]).startswith(f"sheet 'Sheet', row 2: {problem}")
+
+
+def test_a_decimal_comma_that_splits_a_cell_does_not_become_a_surname(box, tmp_path):
+    rows = [[*HEADER, "Отчество"], ["1", "УО", HOUSE, "45", "5", "Ёлкин", "Ян", ""]]
+
+    assert "not a name" in records(box, text_file(tmp_path, rows, delimiter=","))[0]
 
 
 def test_a_mark_that_may_part_thousands_is_not_guessed(box, tmp_path):
