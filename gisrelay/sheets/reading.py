@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from gisrelay.relay import Relay
 
 _MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_OPERATION_NAME = re.compile("[a-z]+[A-Z][A-Za-z0-9]+")
 _DECIMAL_MARK = re.compile(r"([.,])[0-9]+$")
 
 
@@ -159,18 +160,20 @@ class Spreadsheet:
         return block.has(OPERATION.field) or not is_others
 
     def _drop_other_operations(self, block: Block) -> None:
-        known = {self._operation, ""}
         for index in (n for n, column in enumerate(block.columns) if column is OPERATION):
             others = {
                 number: row[index].strip()
                 for number, row in block.rows.items()
-                if len(row) > index and row[index].strip() not in known
+                if len(row) > index and self._is_other_operation(row[index].strip())
             }
             for number in others:
                 del block.rows[number]
             if others:
                 names = ", ".join(sorted(set(others.values())))
                 self.notes.append(f"{len(others)} rows are for {names:.300}, and were not read")
+
+    def _is_other_operation(self, name: str) -> bool:
+        return name != self._operation and bool(_OPERATION_NAME.fullmatch(name))
 
     def _complete(self, values: Values) -> None:
         """Add what follows from the row's address and its meter."""
@@ -184,6 +187,9 @@ class Spreadsheet:
             values |= self._meters.implied(org, values) | values
 
     def _record(self, values: Values) -> Data:
+        if (named := values.get(OPERATION.field, self._operation)) != self._operation:
+            cause = f"must be {self._operation} or blank, not {named!r:.60}"
+            raise InvalidRecordError(Problem(OPERATION.field, cause))
         given = picked(values, ORG.field, KEY.field, DUE.field)
         if JSON.field not in values:
             return self._table.record(values) | given

@@ -140,6 +140,15 @@ def test_a_decimal_comma_that_splits_a_cell_does_not_become_a_surname(box, tmp_p
     assert "not a name" in records(box, text_file(tmp_path, rows, delimiter=","))[0]
 
 
+def test_an_office_s_own_column_of_operations_loses_no_row(box, tmp_path):
+    rows = [[*HEADER, "Операция"], [*ROWS[0], "Закрыть"], [*ROWS[1], "-"]]
+
+    done = submit(box, text_file(tmp_path, rows))
+
+    assert [item.key for item in done.items] == ["75АА42"]
+    assert "Операция: must be importAccountData or blank" in str(done.refused[0])
+
+
 def test_a_mark_that_may_part_thousands_is_not_guessed(box, tmp_path):
     rows = [HEADER, *([*ROWS[0][:3], area] for area in ("45.5", "1,234"))]
 
