@@ -17,6 +17,7 @@ from openpyxl import Workbook
 from gisrelay.sheets.reading import Spreadsheet
 from gisrelay.simulations.sandbox import Sandbox
 
+_ORG = "00000000-0000-4000-8000-000000000001"
 _HEADER = ["Номер ЛС", "Тип ЛС", "ФИАС дома", "Общая площадь", "Фамилия", "Имя", "Отчество"]
 
 
@@ -44,7 +45,7 @@ def _read(path: Path, count: int) -> tuple[float, float]:
     with Sandbox() as box, path.open("rb") as file:
         box.relay.ports.codec.layout("importAccountData")
         began = time.process_time()
-        rows = Spreadsheet(box.relay, "importAccountData", file)
+        rows = Spreadsheet(box.relay, "importAccountData", file, org=_ORG)
         if sum(isinstance(row.record, dict) for row in rows) != count:
             raise SystemExit(f"{path.name} was misread")
         return time.process_time() - began, resource.getrusage(

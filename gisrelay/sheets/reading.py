@@ -107,6 +107,12 @@ class Spreadsheet:
         self._others = [Headings(each, settings) for each in TABLES.values() if each != self._table]
         with _naming(file):
             self._blocks = self._find_blocks(files.read(file, file.name))
+            named = any(each.has(ORG.field, JSON.field) for each in self._blocks)
+            if len(self) and not (org or named):
+                raise SheetError(
+                    "names no organisation; give its orgPPAGUID as --org, or in a column "
+                    f"{ORG.heading('ru')!r}"
+                )
 
     def __len__(self) -> int:
         return sum(len(block.rows) for block in self._blocks)

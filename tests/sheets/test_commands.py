@@ -49,6 +49,12 @@ def test_a_file_that_cannot_be_read_leaves_no_file_of_refusals(run, tmp_path):
     assert not (tmp_path / "refused.csv").exists()
 
 
+def test_a_file_with_no_organisation_is_told_so_once(run, tmp_path):
+    (line,) = run("submit", ACCOUNTS, text_file(tmp_path, CLEAN), code=1).splitlines()
+
+    assert "in.csv: names no organisation; give its orgPPAGUID as --org" in line
+
+
 @pytest.mark.parametrize(("kind", "operation"), [("accounts", ACCOUNTS), ("readings", READINGS)])
 @pytest.mark.parametrize(("name", "language"), [("blank.xlsx", "ru"), ("blank.csv", "en")])
 def test_a_template_can_be_submitted(run, tmp_path, kind, operation, name, language):
