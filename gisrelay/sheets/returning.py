@@ -41,12 +41,10 @@ def write_rows(
     An erased one is left out.
     """
     wanted = list(outcomes)
-    # Rows of several organisations or operations could not be told apart when submitted again.
-    marks = [
-        column
-        for column in (ORG, OPERATION)
-        if len({getattr(each, column.field) for each in wanted}) > 1
-    ]
+    with reading(relay.ports) as turn:
+        orgs = {org for org, *_ in turn.tx.records.count(None)}
+    # Submitted again under another organisation of this database, a row would be a second record.
+    marks = [ORG] * (len(orgs) > 1) + [OPERATION] * (len({each.operation for each in wanted}) > 1)
     rows: list[tuple[Source, str]] = []
     for outcome, filed in _as_submitted(relay, wanted):
         source = filed.source or _standard(outcome, filed.content, language)

@@ -95,6 +95,15 @@ def test_a_record_too_long_for_a_cell_says_so_and_spoils_no_other(box, tmp_path,
     assert (len(done.refused), [item.key for item in done.items]) == (1, ["account 2"])
 
 
+def test_one_organisation_s_rows_cannot_come_round_to_another(box, tmp_path):
+    submit(box, text_file(tmp_path, CLEAN[:2]))
+    box.relay.submit_file(ACCOUNTS, text_file(tmp_path, [HEADER, ROWS[1]]), org=OTHER_ORG)
+
+    done = submit(box, returned(box, tmp_path / "out.xlsx", org=OTHER_ORG))
+
+    assert [(item.org, item.new) for item in done.items] == [(OTHER_ORG, False)]
+
+
 def test_another_layout_of_equal_values_is_no_change(box, tmp_path):
     submit(box, text_file(tmp_path, CLEAN))
 
