@@ -70,6 +70,8 @@ def rejected(
     output.say(f"{count} rejected rows written to {file}")
     if count:
         output.say("Mend them and submit the file. To send a row unchanged, use `gisrelay retry`.")
+    if count and kind == "csv":
+        output.say("Excel drops a CSV file's leading zeros. To mend it in Excel, write an .xlsx.")
 
 
 @contextmanager

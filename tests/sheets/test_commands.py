@@ -38,7 +38,9 @@ def test_refused_and_rejected_rows_come_back_in_files(run, tmp_path):
     problem = "Общая площадь: must be a number such as 45,5, not 'много'"
     assert f"in.csv, row 4: {problem}" in said
     assert cells_of(tmp_path / "refused.xlsx")[1:] == [[*bad, "112", problem]]
-    assert "1 rejected rows" in run("rejected", "rejected.csv")
+    said = run("rejected", "rejected.csv")
+    assert "1 rejected rows" in said
+    assert "leading zeros" in said
     assert cells_of(tmp_path / "rejected.csv")[1][:6] == ROWS[0]
     assert "exists" in run("rejected", "rejected.csv", code=1)
 
