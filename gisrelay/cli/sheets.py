@@ -30,7 +30,7 @@ language_option = click.option(
     type=click.Choice(["ru", "en"]),
     default="ru",
     show_default=True,
-    help="Of the headings that are written.",
+    help="Of the headings and the reasons that are written to a file.",
 )
 reading_options = options(
     click.option("--house", metavar="GUID", help="The FIAS GUID for rows that name no house."),

@@ -19,6 +19,7 @@ from gisrelay.reports import Outcome
 from gisrelay.sheets import cells
 from gisrelay.sheets.table import DUE, JSON, KEY, OPERATION, ORG, REASON, Column, Language, Table
 from gisrelay.sheets.tables import table_of
+from gisrelay.sheets.wording import worded
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -84,8 +85,8 @@ def _filed(turn: Turn, outcome: Outcome) -> Filed | None:
 
 
 def _reason(outcome: Outcome, content: Content, language: Language) -> str:
-    errors = [f"{error.code}: {error.text}" for error in outcome.errors]
-    causes = errors or [outcome.reason or outcome.status.value]
+    errors = [f"{error.code}: {worded(error.text, language)}" for error in outcome.errors]
+    causes = errors or [worded(outcome.reason or outcome.status.value, language)]
     return " ".join([*causes, *outcome.hints(language), *[_ADOPTION[language]] * content.adopt])
 
 

@@ -13,6 +13,7 @@ from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.sheets.reading import Row
 from gisrelay.sheets.returning import write_sources
 from gisrelay.sheets.table import Language
+from gisrelay.sheets.wording import refusal
 from gisrelay.submitting import Item, Sourced, submit_each
 
 
@@ -39,7 +40,7 @@ class FileSubmissions:
 
     def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
         """Write the refused rows in their own layout, with the reason. Returns how many."""
-        rows = [(each.source, str(each.error)) for each in self.refused]
+        rows = [(each.source, refusal(each.error, language)) for each in self.refused]
         return write_sources(rows, file, kind=kind, language=language)
 
 

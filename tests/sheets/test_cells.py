@@ -1,6 +1,7 @@
 import pytest
 
 from gisrelay.sheets import cells
+from gisrelay.sheets.wording import worded
 
 
 @pytest.mark.parametrize(
@@ -49,5 +50,6 @@ def test_each_spelling_means_the_same(read, value, spellings):
 )
 def test_what_is_not_clear_is_refused_with_its_cause(read, cause, spellings):
     for each in spellings.split("|"):
-        with pytest.raises(ValueError, match=cause):
+        with pytest.raises(ValueError, match=cause) as refused:
             read(cells.tidied(each))
+        assert worded(str(refused.value), "ru") != str(refused.value)

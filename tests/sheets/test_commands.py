@@ -37,7 +37,8 @@ def test_refused_and_rejected_rows_come_back_in_files(run, tmp_path):
 
     problem = "Общая площадь: must be a number such as 45,5, not 'много'"
     assert f"in.csv, row 4: {problem}" in said
-    assert cells_of(tmp_path / "refused.xlsx")[1:] == [[*bad, "112", problem]]
+    in_russian = "Общая площадь: нужно число, например 45,5, а не 'много'"
+    assert cells_of(tmp_path / "refused.xlsx")[1:] == [[*bad, "112", in_russian]]
     said = run("rejected", "rejected.csv")
     assert "1 rejected rows" in said
     assert "leading zeros" in said

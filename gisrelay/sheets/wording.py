@@ -1,0 +1,36 @@
+"""Our causes in the reader's language. They are matched as text, as some are a library's."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.sheets.table import Language
+
+_PLACEHOLDER = re.compile(r"\\\{([a-z]+)\\\}")
+
+
+def worded(cause: str, language: Language) -> str:
+    """One that has no translation stays English."""
+    for english, russian in _russian() if language == "ru" else ():
+        if found := english.fullmatch(cause):
+            return russian.format_map(found.groupdict())
+    return cause
+
+
+def refusal(error: InvalidRecordError, language: Language) -> str:
+    """All of a row's problems, for its reason column."""
+    return "; ".join(
+        str(Problem(worded(each.field, language), worded(each.cause, language)))
+        for each in error.problems
+    )
+
+
+@cache
+def _russian() -> list[tuple[re.Pattern[str], str]]:
+    table = tomllib.loads(files(__package__).joinpath("ru.toml").read_text(encoding="utf-8"))
+    return [
+        (re.compile(_PLACEHOLDER.sub(r"(?P<\1>.+?)", re.escape(english)), re.DOTALL), russian)
+        for english, russian in table.items()
+    ]
