@@ -11,6 +11,7 @@ from tests.console.support import (
     form,
     hang,
     orphan,
+    page,
     park,
     stream,
     text,
@@ -93,3 +94,17 @@ def test_an_unknown_record_is_accepted_only_with_a_fitting_id(day, client):
     client.post("/act", data=form(client, address, gis_id=made_up(5).upper()))
 
     assert [each.gis_id for each in day.relay.results("7001")] == [made_up(5)]
+
+
+def test_what_was_marked_as_not_in_gis_is_offered_a_sending_with_its_risk(box):
+    hang(box, account(1))
+    box.relay.operator("boris").resolve_rejected("1")
+    client = client_of(box.relay)
+
+    shown = client.get("/attention")
+    (offered,) = page(shown).xpath("//a[@class='button primary']/@href")
+    assert "risks a duplicate" in text(client.get(offered))
+    client.post("/act", data=form(client, offered))
+
+    assert "hold the record twice" in text(shown)
+    assert statuses(box.relay) == {"pending": 1}
