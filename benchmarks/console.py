@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 
 from flask.testing import FlaskClient
 
+from gisrelay.actors.ports.store import Selection
 from gisrelay.console import User, create_app
 from gisrelay.domain.days import MOSCOW
 from gisrelay.relay import Relay
@@ -85,6 +86,8 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
     hung = next(iter(list(relay.results(status="unknown"))))
     stream = hung.id.partition(":")[0]
     message = next(each.message for each in relay.history(stream) if each.name == "Acked")
+    with relay.ports.store.read() as tx:
+        house = next(iter(list(tx.records.select(Selection(key=hung.key))))).house
 
     def group(cause: str, **more: object) -> str:
         return urlencode({"cause": cause, "operation": IMPORT, **more})
@@ -100,6 +103,7 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "confirming a bulk action": f"/act/resend?{group('hung')}",
         "search by a key's beginning": f"/search?q={hung.key[:1]}",
         "search by GUID": f"/search?q={message}",
+        "search by house": f"/search?q={house}",
         "a record": f"/record/{stream}",
         "a message": f"/message/{message}",
     }

@@ -69,5 +69,8 @@ class Oversight(Protocol):
     def hours(self, span_seconds: int) -> Sequence[tuple[int, str, int]]:
         """Items by the hour and status that they settled in, back from the last such hour."""
 
+    def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
+        """The house's records past that position, oldest first."""
+
     def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
         """The records whose keys begin so, in the order of their keys."""

@@ -95,6 +95,14 @@ class SqlOversight:
         )
         return [record for (record,) in rows]
 
+    def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
+        rows = self._sql.execute(
+            """SELECT org, position, record FROM records WHERE house = ? AND position > ?
+               ORDER BY position LIMIT ?""",
+            [house, after, limit],
+        )
+        return list(map(Member._make, rows))
+
     def _page(
         self, source: str, group: Group, after: Member | None, values: dict[str, object]
     ) -> list[Member]:

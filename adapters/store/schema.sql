@@ -44,6 +44,7 @@ CREATE TABLE records (
     UNIQUE (key, org, operation)
 );
 CREATE INDEX records_by_status ON records (status, since);
+CREATE INDEX records_by_house ON records (house, position);
 CREATE INDEX records_by_due_date ON records (org, operation, due, position) WHERE due IS NOT NULL;
 CREATE INDEX records_by_cause ON records (cause, operation, org, position) WHERE cause IS NOT NULL;
 

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template
 
 from gisrelay.actors.ports.oversight import Member
 from gisrelay.actors.turn import reading
 from gisrelay.console.advice import SECTIONS, advice
 from gisrelay.console.listing import chosen_group, lines, size_of
-from gisrelay.console.visit import argument, chosen_org, visit
+from gisrelay.console.visit import argument, chosen_org, chosen_position, visit
 from gisrelay.troubles import members
 
 pages = Blueprint("attention", __name__)
@@ -16,7 +16,6 @@ pages = Blueprint("attention", __name__)
 _LINES_PER_PAGE = 50
 _EXAMPLES = 3
 _FAILURES_SHOWN = 10
-_LARGEST_POSITION = 2**62
 
 
 @pages.get("/attention")
@@ -45,7 +44,7 @@ def groups() -> str:
 def group() -> str:
     """A page of one group."""
     chosen = chosen_group()
-    position = min(max(request.args.get("after", 0, type=int), 0), _LARGEST_POSITION)
+    position = chosen_position()
     after = Member(argument("after_org"), position, "") if position else None
     with reading(visit().relay.ports) as turn:
         found = members(turn, chosen, after, _LINES_PER_PAGE + 1)

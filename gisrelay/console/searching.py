@@ -5,9 +5,9 @@ from contextlib import suppress
 from flask import Blueprint, redirect, render_template, url_for
 from werkzeug import Response
 
-from gisrelay.actors.turn import reading
+from gisrelay.actors.turn import Turn, reading
 from gisrelay.console.listing import lines
-from gisrelay.console.visit import argument, visit
+from gisrelay.console.visit import argument, chosen_position, visit
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError
 from gisrelay.domain.values import GUID, MAX_KEY_LENGTH
 from gisrelay.finding import find
@@ -22,6 +22,8 @@ def search() -> str | Response:
     """A single exact match leads straight to its page."""
     query = argument("q").strip()[:MAX_KEY_LENGTH]
     with reading(visit().relay.ports) as turn:
+        if GUID.fullmatch(query) and (of_house := _of_house(turn, query.lower())):
+            return of_house
         streams = turn.tx.oversight.keyed_like(query, _MOST_FOUND + 1) if query else []
         found = lines(turn, streams[:_MOST_FOUND])
         if not found[1:]:
@@ -32,5 +34,18 @@ def search() -> str | Response:
         if not found and GUID.fullmatch(query) and turn.tx.records.count(query.lower()):
             return redirect(url_for("overview.show", org=query.lower()))
     return render_template(
-        "search.html", query=query, lines=found, is_cut=len(streams) > len(found)
+        "search.html", query=query, lines=found, is_cut=len(streams) > len(found), last=None
+    )
+
+
+def _of_house(turn: Turn, house: str) -> str | None:
+    found = turn.tx.oversight.in_house(house, chosen_position(), _MOST_FOUND + 1)
+    if not (page := found[:_MOST_FOUND]):
+        return None
+    return render_template(
+        "search.html",
+        query=house,
+        lines=lines(turn, (each.subject for each in page)),
+        is_cut=False,
+        last=page[-1] if len(found) > len(page) else None,
     )

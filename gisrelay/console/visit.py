@@ -12,6 +12,7 @@ from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
 
 _TICKET_SECONDS = 4 * 3600
+_LARGEST_POSITION = 2**62
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +80,8 @@ def checked_guid(text: str) -> str:
 def chosen_org() -> str | None:
     """The organisation that the page is narrowed to."""
     return checked_guid(org) if (org := argument("org")) else None
+
+
+def chosen_position() -> int:
+    """Where the list's previous page ended, or 0."""
+    return min(max(request.args.get("after", 0, type=int), 0), _LARGEST_POSITION)

@@ -177,6 +177,19 @@ def test_search_takes_a_key_its_beginning_or_any_guid(day, client):
     assert page(client.get("/search?q=700")).xpath("//tbody//a/text()") == ["7001", "7002", "7003"]
 
 
+def test_search_by_a_house_pages_through_its_records(make_box, database, monkeypatch):
+    monkeypatch.setattr("gisrelay.console.searching._MOST_FOUND", 2)
+    box = make_box(database=database)
+    submit(box.relay, account(9, house=made_up(9)), *accounts(3))
+    client = client_of(box.relay)
+
+    first = page(client.get(f"/search?q={HOUSE.upper()}"))
+    second = page(client.get(*first.xpath("//a[@rel='next']/@href")))
+
+    assert [each.xpath("//tbody//a/text()") for each in (first, second)] == [["1", "2"], ["3"]]
+    assert not second.xpath("//a[@rel='next']")
+
+
 def test_a_record_is_shown_as_it_was_at_any_moment(day, client):
     address = f"/record/{stream(day.relay, '7001')}"
     first = page(client.get(address)).xpath("//ol//a[@class='time']/@href")[0]
