@@ -9,7 +9,9 @@ demo: $(VENV)/.installed
 	$(BIN)/gisrelay demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest --numprocesses auto $(ARGS)
+	@# Tests start the command hundreds of times, and Python may have been told to cache nothing.
+	@$(BIN)/python -m compileall -q actors adapters domain gisrelay simulations
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -30,6 +32,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.signing
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.sheets
+	$(BIN)/python -m benchmarks.console
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

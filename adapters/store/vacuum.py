@@ -41,7 +41,12 @@ def rewrite(connection: Connection, database: object) -> None:
     for table in PERSONAL:
         file = f"SELECT pg_relation_filenode('{table}')"
         earlier = connection.execute(file)
-        connection.execute(f"VACUUM FULL {table}")
+        # Workers queue behind our wait for a host's transaction, so that is kept short.
+        connection.execute(f"SET lock_timeout = '{1 if table == 'outbox' else 10}s'")
+        try:
+            connection.execute(f"VACUUM FULL {table}")
+        finally:
+            connection.execute("SET lock_timeout = '10s'")
         if connection.execute(file) == earlier:
             raise StorageError(
                 f"only the owner of the tables in {database} can rewrite them, so deleted content "

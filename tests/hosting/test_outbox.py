@@ -191,10 +191,13 @@ def test_an_erased_key_is_not_left_in_its_rival_s_refusal(box, refused):
     assert [each.key for each in box.relay.summary().parked] == ["SECOND"]
 
 
-def test_an_erasure_gives_way_to_an_open_transaction_and_the_next_finishes_it(box, host):
+def test_an_erasure_gives_way_to_an_open_transaction_and_the_next_finishes_it(
+    box, host, monkeypatch
+):
+    monkeypatch.setattr("gisrelay.adapters.store.vacuum.WAIT_SECONDS", 2)
     deliver(box.relay, *accounts(2))
     post(box.relay, host, account(3))
-    with pytest.raises(StorageError, match="is locked"):
+    with pytest.raises(StorageError, match="an older transaction"):
         box.relay.operator("anna").erase("1")
     host.commit()
 

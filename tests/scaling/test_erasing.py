@@ -25,7 +25,7 @@ def traces(cluster, postgres_url):
     def files_with_the_canary():
         ask(postgres_url, "CHECKPOINT")
         ((oid,),) = ask(postgres_url, "SELECT oid FROM pg_database WHERE datname = current_catalog")
-        files = cluster.file(f"base/{oid}").iterdir()
+        files = cluster.file(f"base/{oid}").glob("[0-9]*")  # the tables' and the indexes'
         return [file.name for file in files if CANARY.encode() in file.read_bytes()]
 
     return files_with_the_canary

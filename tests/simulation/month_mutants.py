@@ -50,7 +50,7 @@ def any_element_of_a_book(patch):
         patch,
         books.Shelf,
         "_find",
-        lambda real, shelf, copy, code: real(shelf, copy, replace(code, code="1")),
+        lambda real, shelf, copy, code: real(shelf, copy, code._replace(code="1")),
     )
 
 

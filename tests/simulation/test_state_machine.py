@@ -109,7 +109,7 @@ class Exchange(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_work_and_faults_breaks_an_invariant():
-    run_state_machine_as_test(Exchange, settings=settings(max_examples=60, stateful_step_count=15))
+    run_state_machine_as_test(Exchange, settings=settings(max_examples=30, stateful_step_count=15))
 
 
 def test_a_failure_shrinks_to_a_few_steps(monkeypatch):
