@@ -16,7 +16,7 @@ WATCH_SECONDS = 30 * DAY_SECONDS
 
 @dataclass(frozen=True, slots=True)
 class Timing:
-    """All in seconds. docs/settings.md explains each."""
+    """All in seconds. docs/reference/settings.md explains each."""
 
     poll: Ladder = (10, 60, 300, 900, 1800)
     retry: Ladder = (5, 30, 120, 600)

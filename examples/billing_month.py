@@ -2,7 +2,7 @@
 
     python examples/billing_month.py [SCHEMAS]
 
-`Month` only writes the records; docs/month.md shows each as JSON.
+`Month` only writes the records; docs/reference/month.md shows each as JSON.
 """
 
 import sys

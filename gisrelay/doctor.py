@@ -72,7 +72,10 @@ def examine(config: Path | None, *, offline: bool = False) -> Iterator[Check]:
         settings = settings_file.load(config, {})
     except RelayError as error:
         yield Check(
-            "settings", Verdict.FAILED, str(error), "Mend the file; docs/settings.md helps."
+            "settings",
+            Verdict.FAILED,
+            str(error),
+            "Mend the file; docs/reference/settings.md helps.",
         )
         return
     yield Check("settings", Verdict.OK, f"the stand is {settings.stand or 'not named yet'}")

@@ -1,4 +1,4 @@
-"""All that a host needs to write a recipe of its own. docs/recipes.md shows how."""
+"""All that a host needs to write a recipe of its own. docs/reference/recipes.md shows how."""
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import Problem

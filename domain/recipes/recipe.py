@@ -1,4 +1,4 @@
-"""The interface of a recipe. docs/recipes.md shows how to write one."""
+"""The interface of a recipe. docs/reference/recipes.md shows how to write one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -12,7 +12,7 @@ from gisrelay.domain.content import Identity
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A row of GIS's, or our own content. docs/recipes.md explains each field."""
+    """A row of GIS's, or our own content. docs/reference/recipes.md explains each field."""
 
     fields: Mapping[str, object]
     gis_id: str | None = None

@@ -39,7 +39,7 @@ def test_the_manual_s_example(office, newest, monkeypatch):
     request = gis.portal.raise_debt_request(ORG, HOUSE).guid
     given = {"ORG_PPA_GUID": ORG, "REQUEST_GUID": request, "CLERK_GUID": HOUSE}
 
-    exec(blocks("docs/attachments.md", "python")[0], given)
+    exec(blocks("docs/reference/attachments.md", "python")[0], given)
 
     assert [file.content for file in attached(gis)] == [SMALL]
     assert given["saved"].read_bytes() == SMALL

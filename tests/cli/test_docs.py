@@ -9,19 +9,26 @@ from tests.support import HOUSE, ORG, account, blocks
 
 
 def test_the_tutorial(office):
-    (serve,) = blocks("docs/tutorial.md", "console")
-    server = office.start(*shlex.split(serve)[2:], "--port", 0)
+    page = "docs/tutorial.md"
+    serve, console = (shlex.split(line)[2:] for line in blocks(page, "console"))
+    server = office.start(*serve, "--port", 0)
     printed = [server.stdout.readline() for _ in range(5)]
-    (office.folder / "gisrelay.toml").write_text(
-        "".join(printed[2:] + blocks("docs/tutorial.md", "toml"))
-    )
-    office.write(blocks("docs/tutorial.md", "json")[0].splitlines())
+    (office.folder / "gisrelay.toml").write_text("".join(printed[2:] + blocks(page, "toml")))
+    office.write(blocks(page, "json")[0].splitlines())
+    office.write(blocks(page, "csv")[0].splitlines(), "accounts.csv")
+    submitting, delivering, sheet, mended = blocks(page, "sh")
 
-    commands = "".join(blocks("docs/tutorial.md", "sh")).splitlines()
-    shown = [office.run(*shlex.split(command)[1:]).stdout for command in [*commands, commands[0]]]
+    def run(block, code=0):
+        lines = block.splitlines()
+        return "".join(office.run(*shlex.split(line)[1:], code=code).stdout for line in lines)
 
-    assert len(re.findall(r"400[12]\s+accepted", shown[2])) == 2
-    assert "2 unchanged" in shown[-1]
+    assert re.search(r"4001\s+accepted", run(submitting + delivering))
+    assert "1 unchanged" in run(submitting)
+    assert "1 new, 0 unchanged, 1 refused" in run(sheet, code=1)
+    refused = office.folder / "refused.csv"
+    refused.write_bytes(refused.read_bytes().replace("сорок".encode(), b"40", 1))
+    assert len(re.findall(r"400[123]\s+accepted", run(mended))) == 3
+    assert "The console is open" in office.start(*console, "--port", 0).stderr.readline()
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/embedding.md"])

@@ -14,7 +14,7 @@ PAGED = "exportNsiPagingItem"
 def test_the_commands_of_the_operations_page(office, newest):
     office.fake_gis(newest)
     shown = []
-    for line in "".join(blocks("docs/operations.md", "sh")).splitlines():
+    for line in "".join(blocks("docs/reference/operations.md", "sh")).splitlines():
         command, _, file = line.partition(" > ")
         shown.append(office.run(*shlex.split(command)[1:]).stdout)
         if file:

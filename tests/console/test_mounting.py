@@ -1,4 +1,4 @@
-"""The recipes in docs/console.md, run as they are printed."""
+"""The recipes in docs/reference/console.md, run as they are printed."""
 
 import asyncio
 import subprocess
@@ -12,7 +12,7 @@ from starlette.middleware.authentication import AuthenticationMiddleware
 from tests.console.support import HUNG, SECRET, acted_on, form, page
 from tests.support import ROOT, blocks
 
-DJANGO, FASTAPI = blocks("docs/console.md", "python")
+DJANGO, FASTAPI = blocks("docs/reference/console.md", "python")
 
 # Django's settings are global, so it gets a process of its own.
 DJANGO_HOST = f"""

@@ -51,7 +51,7 @@ def test_fastapi_delivers_in_its_lifespan(settings, gis, tmp_path, monkeypatch):
 
 def test_the_manual_s_code_for_a_host(connect, postgres_url, gis):
     _, in_transaction, handler, awaiting = blocks("docs/embedding.md", "python")
-    (registering,) = blocks("docs/monitoring.md", "python")
+    (registering,) = blocks("docs/reference/monitoring.md", "python")
     relay, saved = connect(postgres_url), []
     with pytest.importorskip("psycopg").connect(postgres_url, autocommit=True) as connection:
         connection.execute("CREATE TABLE accounts (number text)")

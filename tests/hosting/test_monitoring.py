@@ -123,7 +123,9 @@ def test_calls_are_timed_and_their_errors_counted(relay, gis):
 def test_the_manual_names_every_metric_and_no_other(relay):
     ours = {each.name for each in relay.metrics.collect()}
 
-    named = re.findall(r"gisrelay_\w+", (ROOT / "docs/monitoring.md").read_text(encoding="utf-8"))
+    named = re.findall(
+        r"gisrelay_\w+", (ROOT / "docs/reference/monitoring.md").read_text(encoding="utf-8")
+    )
 
     assert {name.removesuffix("_total") for name in named} == ours
 

@@ -37,7 +37,7 @@ def test_the_records_of_the_month_page_are_accepted(make_box, official):
     request = box.gis.portal.raise_debt_request(ORG, HOUSE).guid
     text = (
         block.replace("0c000000-0000-4000-8000-000000000001", request)
-        for block in blocks("docs/month.md", "json")
+        for block in blocks("docs/reference/month.md", "json")
     )
 
     given(
@@ -53,7 +53,10 @@ def test_the_records_of_the_month_page_are_accepted(make_box, official):
 def test_the_export_of_the_operations_page(box, capsys):
     (item,) = deliver(box.relay, account(1))
 
-    exec(blocks("docs/operations.md", "python")[0], {"org": box.relay.org(ORG), "house": HOUSE})
+    exec(
+        blocks("docs/reference/operations.md", "python")[0],
+        {"org": box.relay.org(ORG), "house": HOUSE},
+    )
 
     assert capsys.readouterr().out == f"1 {item.outcome().gis_id}\n"
 
@@ -61,7 +64,7 @@ def test_the_export_of_the_operations_page(box, capsys):
 @pytest.fixture
 def own_recipe():
     names = {}
-    exec(blocks("docs/recipes.md", "python")[0], names)
+    exec(blocks("docs/reference/recipes.md", "python")[0], names)
     return names["AdditionalServices"]
 
 

@@ -211,7 +211,7 @@ def test_a_computed_formula_gives_its_value_but_a_placeholder_zero_does_not(box,
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=lambda table: table.name)
 def test_each_heading_names_one_column_and_the_manual_has_it(table):
-    manual = (ROOT / "docs/spreadsheets.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/spreadsheets.md").read_text(encoding="utf-8")
     names = [set(map(folded, [each.field, *each.headings.split("|")])) for each in table.columns]
 
     assert sum(map(len, names)) == len(set().union(*names))
