@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from gisrelay.actors import batching, exporting, parking, pausing
-from gisrelay.actors.linking import Linker
+from gisrelay.actors import parking, pausing
+from gisrelay.actors.delivery import batching, exporting
 from gisrelay.actors.mail import Behaviour
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
-from gisrelay.actors.ports.store import Job, Pause
+from gisrelay.actors.ports.work import Job, Pause
+from gisrelay.actors.taking.linking import Linker
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.upload_actor import UploadActor
 from gisrelay.domain.errors import DamagedStreamError, StorageError

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from gisrelay.actors.mail import Failed, Finished, Mail
 from gisrelay.actors.parking import MAX_FAILURES
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.derived import Settlement
 from gisrelay.actors.ports.hosting import Owed, Progress
-from gisrelay.actors.ports.store import Kind, Settlement
+from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn, reading, take_turn
 from gisrelay.domain.timing import step
 from gisrelay.domain.values import Instant

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 from gisrelay.actors.ports.gateway import Answer, Call
-from gisrelay.actors.ports.store import Arrival
+from gisrelay.actors.ports.work import Arrival
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.outage import Miss
 from gisrelay.domain.record.state import Item

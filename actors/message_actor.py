@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import assert_never
 
-from gisrelay.actors import batching, erasing, exporting, marks, pausing, reading, settling
+from gisrelay.actors import pausing
+from gisrelay.actors.delivery import batching, exporting, reading, settling
 from gisrelay.actors.mail import Arrived, Drafted, Finished, Mail, OwnMail, Wake
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call, Header
-from gisrelay.actors.ports.store import Arrival, Kind, Transaction
+from gisrelay.actors.ports.store import Kind, Transaction
+from gisrelay.actors.ports.work import Arrival
 from gisrelay.actors.turn import Turn, follow_up, take_turn
+from gisrelay.actors.upkeep import erasing, marks
 from gisrelay.domain.errors import SigningError
 from gisrelay.domain.export.pages import Sheet
 from gisrelay.domain.message import decisions

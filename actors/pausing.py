@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gisrelay.actors.ports.store import Pause, Urgency
+from gisrelay.actors.ports.work import Pause, Urgency
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.message.decisions import Decision, evidence
 from gisrelay.domain.message.state import Message, due_at

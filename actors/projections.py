@@ -4,17 +4,9 @@ from collections.abc import Callable
 
 from gisrelay.actors import causes
 from gisrelay.actors.claims import claims
-from gisrelay.actors.ports.store import (
-    Counted,
-    Ending,
-    ExportRow,
-    IncomingRow,
-    Job,
-    Pause,
-    Standing,
-    Transaction,
-    Urgency,
-)
+from gisrelay.actors.ports.derived import Counted, Ending, ExportRow, IncomingRow, Standing
+from gisrelay.actors.ports.store import Transaction
+from gisrelay.actors.ports.work import Job, Pause, Urgency
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.domain.content import Filed
 from gisrelay.domain.export import state as export_state

@@ -4,16 +4,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gisrelay.actors import exporting, parking, pausing, posting, presence, receiving, restoring
+from gisrelay.actors import parking, pausing, presence
+from gisrelay.actors.delivery import exporting, receiving
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.handling import Handling
-from gisrelay.actors.housekeeping import Housekeeper
 from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
-from gisrelay.actors.ports.store import Urgency
+from gisrelay.actors.ports.work import Urgency
+from gisrelay.actors.taking import posting
 from gisrelay.actors.tally import Tally
 from gisrelay.actors.turn import Turn, reading, take_turn, writing
+from gisrelay.actors.upkeep import restoring
+from gisrelay.actors.upkeep.housekeeping import Housekeeper
 from gisrelay.domain import outage
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.organisation import Paused

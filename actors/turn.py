@@ -10,7 +10,8 @@ from gisrelay.actors.aggregates import AnyEvent, State
 from gisrelay.actors.claims import needs_claim
 from gisrelay.actors.memory import Remembered
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import Awaited, Recorded, Transaction
+from gisrelay.actors.ports.store import Recorded, Transaction
+from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.projections import Projector, hour
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.domain import incoming

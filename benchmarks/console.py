@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 
 from flask.testing import FlaskClient
 
-from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.ports.derived import Selection
 from gisrelay.console import User, create_app
 from gisrelay.domain.days import MOSCOW
 from gisrelay.relay import Relay

@@ -7,11 +7,12 @@ from functools import partial
 from typing import TypeAlias, Unpack
 
 from gisrelay import troubles
-from gisrelay.actors import erasing, operating, posting, stands, unparking
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.ports.oversight import Group, Mark
-from gisrelay.actors.ports.store import Standing
+from gisrelay.actors.taking import posting
 from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.upkeep import erasing, operating, stands, unparking
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError
 from gisrelay.domain.organisation import ANY, Scope

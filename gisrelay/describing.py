@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gisrelay.actors.intake import ELEMENT
+from gisrelay.actors.taking.intake import ELEMENT
 from gisrelay.adapters.soap import examples
 from gisrelay.adapters.soap.model import UNBOUNDED, Field, Group
 from gisrelay.adapters.soap.operation import Operation

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from gisrelay import credentials, wiring
 from gisrelay import settings as settings_file
-from gisrelay.actors import stands
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Header, Transport
 from gisrelay.actors.turn import reading
+from gisrelay.actors.upkeep import stands
 from gisrelay.adapters.gost import certificates
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import RelayError

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gisrelay import exports
-from gisrelay.actors import batching, intake
+from gisrelay.actors.delivery import batching
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.ports.gateway import Header
-from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.taking import intake
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.domain.record.state import Item
 from gisrelay.domain.values import Data

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from gisrelay import reasons
-from gisrelay.actors import exporting, intake
+from gisrelay.actors.delivery import exporting
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.taking import intake
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain.errors import IncompleteExportError, InvalidRecordError, NotFoundError, Problem
 from gisrelay.domain.export.events import Ordered, Purpose

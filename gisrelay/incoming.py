@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from gisrelay.actors.claims import id_claim
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import IncomingRow
+from gisrelay.actors.ports.derived import IncomingRow
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Data

@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 
 from gisrelay import wiring
-from gisrelay.actors import sealing
 from gisrelay.actors.ports import Notebook, Ports
 from gisrelay.actors.ports.store import Transaction
+from gisrelay.actors.upkeep import sealing
 from gisrelay.adapters.store import copying
 from gisrelay.adapters.store.sqlite import Sqlite
 from gisrelay.adapters.store.store import SqlStore

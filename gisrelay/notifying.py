@@ -10,7 +10,7 @@ from functools import partial
 
 from gisrelay import reports
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import Settlement
+from gisrelay.actors.ports.derived import Settlement
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import ClosedError, RelayError, StorageError
 from gisrelay.domain.record.events import Status

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from gisrelay import submitting
-from gisrelay.actors import posting, storing
-from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.taking import posting, storing
+from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, RelayError
 from gisrelay.submitting import Refusal

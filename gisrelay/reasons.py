@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
-from gisrelay.actors import exporting
 from gisrelay.actors.claims import NEEDS
-from gisrelay.actors.ports.store import Awaited, Selection, Standing
+from gisrelay.actors.delivery import exporting
+from gisrelay.actors.ports.derived import Selection, Standing
+from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.state import Export

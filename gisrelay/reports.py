@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from gisrelay.actors import projections
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import Pause, Selection, Settlement, Standing
+from gisrelay.actors.ports.derived import Selection, Settlement, Standing
+from gisrelay.actors.ports.work import Pause
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.deadlines import Deadline, deadlines
 from gisrelay.domain.codes import hints

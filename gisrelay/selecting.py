@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypedDict
 
-from gisrelay.actors.ports.store import Selection, Standing
+from gisrelay.actors.ports.derived import Selection, Standing
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import NotFoundError, SchemaError, suggest
 from gisrelay.domain.record.events import Status

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from gisrelay import history, notifying, reports
-from gisrelay.actors import intake, posting, repeats, storing
-from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
+from gisrelay.actors.taking import intake, posting, repeats, storing
+from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn, reading, take_turn, writing
 from gisrelay.attachments import Attachments
 from gisrelay.domain.content import Source

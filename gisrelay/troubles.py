@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gisrelay.actors import causes
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.oversight import Group, Mark, Member
-from gisrelay.actors.ports.store import Holdup
+from gisrelay.actors.ports.work import Holdup
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.state import Record

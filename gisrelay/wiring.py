@@ -6,11 +6,11 @@ from pathlib import Path
 
 from gisrelay import credentials
 from gisrelay import settings as settings_file
-from gisrelay.actors import stands
 from gisrelay.actors.ports import Notebook, Ports, Subscription
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.actors.threads import Worker
 from gisrelay.actors.turn import reading
+from gisrelay.actors.upkeep import stands
 from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.turn import reading
 from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from gisrelay.actors.memory import Memory
+from gisrelay.actors.ports.derived import Settlement
 from gisrelay.actors.ports.gateway import Codec, Signatures
-from gisrelay.actors.ports.store import Settlement, Store
+from gisrelay.actors.ports.store import Store
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.timing import Timing

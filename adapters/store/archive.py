@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from gisrelay.actors.ports.archive import Dossier, Piece, Stored
-from gisrelay.actors.ports.store import ExportRow, IncomingRow, Standing
+from gisrelay.actors.ports.derived import ExportRow, IncomingRow, Standing
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors.ports.store import ExportRow
+from gisrelay.actors.ports.derived import ExportRow
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.export.events import Purpose

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors.ports.store import IncomingRow
+from gisrelay.actors.ports.derived import IncomingRow
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.incoming import Feed

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from gisrelay.actors.ports.store import Ending
+from gisrelay.actors.ports.derived import Ending
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.values import Instant

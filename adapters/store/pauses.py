@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import msgspec
 
-from gisrelay.actors.ports.store import Pause
+from gisrelay.actors.ports.work import Pause
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.organisation import Cause, Paused, Scope

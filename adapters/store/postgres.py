@@ -4,9 +4,8 @@ import re
 import selectors
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -18,12 +17,11 @@ from eventsourcing.postgres import (
     PostgresApplicationRecorder,
     PostgresDatastore,
 )
-from psycopg.adapt import Dumper
-from psycopg.pq import Format
 from psycopg.rows import DictRow, dict_row, tuple_row
 
 from gisrelay.adapters.store import address, vacuum
 from gisrelay.adapters.store.log import EVENTS
+from gisrelay.adapters.store.parameters import numbered, untyped
 from gisrelay.adapters.store.session import insert
 from gisrelay.adapters.store.sql import (
     Dialect,
@@ -69,7 +67,6 @@ _PATIENCE = {
     "tcp_user_timeout": 30_000,
     "application_name": "gisrelay",
 }
-_PLACEHOLDER = re.compile(r"'[^']*'|(?<!:):(\w+)|\?")
 _ADVICE: dict[type, str] = {
     psycopg.errors.LockNotAvailable: "is locked by another process; try again when it has finished",
     psycopg.errors.DiskFull: "is full; free some disk space, and nothing stored will be lost",
@@ -140,7 +137,7 @@ class PostgresConnection:
         self._turn = -1
         self._cursor_numbers = count()
         raw.prepare_threshold, raw.prepared_max = 1, 512
-        self._cursor = _untyped(psycopg.RawCursor(raw, row_factory=tuple_row))
+        self._cursor = untyped(psycopg.RawCursor(raw, row_factory=tuple_row))
         self._configure()
         if not scalar(self.execute(_FORMAT_TABLE)):
             self._create()
@@ -149,7 +146,7 @@ class PostgresConnection:
 
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
         try:
-            self._cursor.execute(*_numbered(statement, parameters), binary=bool(parameters))
+            self._cursor.execute(*numbered(statement, parameters), binary=bool(parameters))
             return self._cursor.fetchall() if self._cursor.rownumber is not None else []
         except psycopg.Error as error:
             raise self.database.ours(error) from None
@@ -301,42 +298,3 @@ class _Joined(PostgresDatastore):
             yield self._connection.raw
         except psycopg.Error as error:
             raise self._connection.database.ours(error) from None
-
-
-class _Number(Dumper):
-    def dump(self, obj: float) -> bytes:
-        return b"%r" % obj if isinstance(obj, float) else b"%d" % obj
-
-
-class _Bytes(Dumper):
-    format = Format.BINARY
-
-    def dump(self, obj: bytes) -> bytes:
-        return obj
-
-
-def _untyped(cursor: psycopg.RawCursor[Row]) -> psycopg.RawCursor[Row]:
-    """The server infers each type, so that a statement is prepared once whatever its values."""
-    for kind in (int, bool, float):
-        cursor.adapters.register_dumper(kind, _Number)
-    cursor.adapters.register_dumper(bytes, _Bytes)
-    return cursor
-
-
-def _numbered(statement: str, parameters: Parameters) -> tuple[bytes, Any]:
-    text, names = _translated(statement)
-    if isinstance(parameters, Mapping):
-        return text, [parameters[name] for name in names]
-    return text, parameters
-
-
-@lru_cache(maxsize=1024)
-def _translated(statement: str) -> tuple[bytes, tuple[str, ...]]:
-    numbers: dict[str, int] = {}
-
-    def numbered(found: re.Match[str]) -> str:
-        if found[0].startswith("'"):
-            return found[0]
-        return f"${numbers.setdefault(found[1] or str(found.start()), len(numbers) + 1)}"
-
-    return _PLACEHOLDER.sub(numbered, statement).encode(), tuple(numbers)

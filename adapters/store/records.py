@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import msgspec
 
-from gisrelay.actors.ports.store import Counted, Selection, Settlement, Standing
+from gisrelay.actors.ports.derived import Counted, Selection, Settlement, Standing
 from gisrelay.adapters.store.claims import SqlClaims
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gisrelay.actors.ports.store import Arrival, Awaited, Holdup, Job, Parked, Urgency
+from gisrelay.actors.ports.work import Arrival, Awaited, Holdup, Job, Parked, Urgency
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row, scalar

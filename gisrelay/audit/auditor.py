@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from gisrelay.actors import replaying, sealing
 from gisrelay.actors.claims import ERASED
 from gisrelay.actors.memory import Memory
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.upkeep import replaying, sealing
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit import report
 from gisrelay.audit.bundle import Subject

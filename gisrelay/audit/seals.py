@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from gisrelay.actors.ports.archive import Archive, Stored
-from gisrelay.actors.sealing import MAX_EVENTS_PER_SEAL
+from gisrelay.actors.upkeep.sealing import MAX_EVENTS_PER_SEAL
 from gisrelay.adapters.store.log import decode, digest
 from gisrelay.adapters.store.vault import reference
 from gisrelay.audit.flaws import Flaw, Verification

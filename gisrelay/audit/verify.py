@@ -10,7 +10,8 @@ import msgspec
 
 from gisrelay.actors import causes, claims, projections
 from gisrelay.actors.ports.archive import Dossier, Piece
-from gisrelay.actors.ports.store import Job, Transaction
+from gisrelay.actors.ports.store import Transaction
+from gisrelay.actors.ports.work import Job
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import Replayed

@@ -67,10 +67,13 @@ def rejected(
     with open_existing() as relay, new_file(file) as stream:
         found = relay.results(status="rejected", org=org, house=house, operation=operation)
         count = write_rows(relay, found, stream, kind=kind, language=language)
+    if not count:
+        file.unlink()  # or it would stand in the way of the next one
+        output.say("No row is rejected, so nothing was written.")
+        return
     output.say(f"{count} rejected rows written to {file}")
-    if count:
-        output.say("Mend them and submit the file. To send a row unchanged, use `gisrelay retry`.")
-    if count and kind == "csv":
+    output.say("Mend them and submit the file. To send a row unchanged, use `gisrelay retry`.")
+    if kind == "csv":
         output.say("Excel drops a CSV file's leading zeros. To mend it in Excel, write an .xlsx.")
 
 

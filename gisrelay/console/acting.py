@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, abort, g, render_template, request
 
 from gisrelay.actions import Action, accepting
-from gisrelay.actors import operating
 from gisrelay.actors.ports.oversight import Group, Mark
 from gisrelay.actors.turn import Turn, reading
+from gisrelay.actors.upkeep import operating
 from gisrelay.console.advice import advice
 from gisrelay.console.listing import chosen_group, lines, restored, size_of
 from gisrelay.console.visit import argument, visit

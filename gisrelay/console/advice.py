@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gisrelay.actors.causes import Trouble
-from gisrelay.actors.ports.store import Holdup
+from gisrelay.actors.ports.work import Holdup
 
 SECTIONS = ("unknown", "rejected", "parked", "waiting")
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeVar
 
 from flask import abort
 
+from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.ports.oversight import Group
-from gisrelay.actors.ports.store import Standing
 from gisrelay.actors.turn import Turn
 from gisrelay.console.advice import advice
 from gisrelay.console.visit import argument, checked_guid, chosen_org

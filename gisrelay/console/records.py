@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flask import Blueprint, abort, render_template
 
 from gisrelay import history
-from gisrelay.actors.ports.store import Standing
+from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.audit.report import flatten
 from gisrelay.console.acting import actions_for

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 
 from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.turn import reading
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.recipes.meters import GIS_NUMBER, Meters, resources

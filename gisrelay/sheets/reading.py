@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TYPE_CHECKING, BinaryIO
 
-from gisrelay.actors import intake
+from gisrelay.actors.taking import intake
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
 from gisrelay.adapters.sheets.grid import Grid, Number

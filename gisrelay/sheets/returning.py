@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, BinaryIO
 
-from gisrelay.actors.intake import ELEMENT
+from gisrelay.actors.taking.intake import ELEMENT
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.adapters.sheets import writing
 from gisrelay.adapters.sheets.grid import MAX_CELL_LENGTH

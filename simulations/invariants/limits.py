@@ -3,7 +3,7 @@
 from collections import deque
 
 from gisrelay.actors.pacing import ACTORS_PER_CONNECTION
-from gisrelay.actors.ports.store import Pause
+from gisrelay.actors.ports.work import Pause
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.message.events import SendFailed, Sent
 from gisrelay.domain.organisation import Paused, Proof

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from gisrelay.actors import replaying
-from gisrelay.actors.ports.store import Standing
+from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.turn import Turn
+from gisrelay.actors.upkeep import replaying
 from gisrelay.adapters.store.tables import DERIVED_TABLES, Tables
 from gisrelay.domain.record.events import Batched, ReadOrdered, Retried
 from gisrelay.simulations.invariants.invariant import Invariant

@@ -10,7 +10,7 @@ from typing import Self
 from gisrelay.actors.mail import Failed
 from gisrelay.actors.pausing import announce
 from gisrelay.actors.ports.gateway import Call
-from gisrelay.actors.ports.store import Urgency
+from gisrelay.actors.ports.work import Urgency
 from gisrelay.actors.turn import writing
 from gisrelay.domain.organisation import Cause, Resumed
 from gisrelay.domain.timing import DAY_SECONDS

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisrelay import settings, wiring
-from gisrelay.actors.ports.store import ConflictError, Job, Kind, Recorded
+from gisrelay.actors.ports.store import ConflictError, Kind, Recorded
+from gisrelay.actors.ports.work import Job
 from gisrelay.adapters.store import session
 from gisrelay.adapters.store.groups import MAX_TURNS_PER_COMMIT
 from gisrelay.adapters.store.log import TOPICS

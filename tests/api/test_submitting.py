@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from gisrelay import InvalidRecordError, NotFoundError
+from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.support import (
     HOUSE,
@@ -89,3 +92,15 @@ def test_a_damaged_record_is_parked_and_its_house_goes_on(box):
     assert statuses(box.relay) == {"accepted": 2, "pending": 1}
     assert next(box.relay.results("2")).reason == "parked"
     assert "is damaged" in str(box.relay.submit_many(IMPORT, accounts(3)).refused[0].error)
+
+
+def test_a_natural_key_too_long_for_an_index_is_refused_alone(make_box):
+    class Wordy(Accounts):
+        def ours(self, content):
+            row = super().ours(content)
+            return replace(row, natural_key=row.natural_key * int(content.data["AccountNumber"]))
+
+    done = make_box(recipes=[Wordy]).relay.submit_many(IMPORT, [account(1), account(200)])
+
+    assert [item.key for item in done.items] == ["1"]
+    assert "natural key of more than 2400 bytes" in str(done.refused[0].error)

@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import gisrelay
-from gisrelay.actors import sealing
+from gisrelay.actors.upkeep import sealing
 from gisrelay.adapters.store.log import TOPICS, digest
 from gisrelay.adapters.store.tables import DERIVED_TABLES
 from gisrelay.domain import merkle

@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from gisrelay.actors.causes import Trouble
-from gisrelay.actors.ports.store import Holdup
+from gisrelay.actors.ports.work import Holdup
 from gisrelay.actors.vaulted import Vaulted
 from gisrelay.audit.auditor import verify_bundle
 from gisrelay.console.acting import ACTIONS

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from gisrelay import ActionError, InvalidRecordError, RelayError, StorageError
-from gisrelay.actors import posting
+from gisrelay.actors.taking import posting
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
 from tests.attachments.support import ANSWERS, SMALL, answer, contents

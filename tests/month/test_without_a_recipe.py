@@ -3,7 +3,7 @@
 import pytest
 
 from gisrelay import InvalidRecordError, SettingsError
-from gisrelay.actors import batching
+from gisrelay.actors.delivery import batching
 from gisrelay.describing import Description
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.month import DEBT_ANSWERS, Entry

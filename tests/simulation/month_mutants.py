@@ -3,9 +3,10 @@
 from dataclasses import replace
 from itertools import count
 
-from gisrelay.actors import books, comparing, exporting, receiving, uploading
-from gisrelay.actors.linking import Linker
-from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.delivery import comparing, exporting, receiving
+from gisrelay.actors.ports.work import Awaited
+from gisrelay.actors.taking import books, uploading
+from gisrelay.actors.taking.linking import Linker
 from gisrelay.domain import feeds
 from gisrelay.domain.export import decisions as export_decisions
 from gisrelay.domain.export.decisions import Stop

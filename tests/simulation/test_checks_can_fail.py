@@ -7,9 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from gisrelay.actors import message_actor, pausing, settling, storing
+from gisrelay.actors import message_actor, pausing
+from gisrelay.actors.delivery import settling
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.projections import Projector
+from gisrelay.actors.taking import storing
 from gisrelay.adapters.store import log, work
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords

@@ -5,8 +5,8 @@ so the order is the log's.
 """
 
 from gisrelay.actors.claims import child_claim
-from gisrelay.actors.intake import refers_to
-from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.ports.work import Awaited
+from gisrelay.actors.taking.intake import refers_to
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.record.events import Status, Submitted
 from gisrelay.domain.record.state import Item, Record

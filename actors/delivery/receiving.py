@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from gisrelay.actors import intake
 from gisrelay.actors.claims import key_claim
 from gisrelay.actors.ports import Subscription
 from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.taking import intake
 from gisrelay.actors.turn import Turn
 from gisrelay.domain import days, feeds
 from gisrelay.domain.errors import InvalidRecordError

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gisrelay.actors.intake import Submission
-from gisrelay.actors.storing import Receipt
+from gisrelay.actors.taking.intake import Submission
+from gisrelay.actors.taking.storing import Receipt
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.record.events import Status

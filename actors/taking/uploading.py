@@ -1,6 +1,7 @@
 """Keeps a record's attached files, and uploads each when its item's turn comes."""
 
-from gisrelay.actors.ports.store import Awaited, Kind
+from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.files import PART_BYTES, File
 from gisrelay.domain.links import DeadEnd, dead_end

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from gisrelay.actors import uploading
 from gisrelay.actors.claims import id_claim, row_claims
-from gisrelay.actors.intake import Submission, blaming
 from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.taking import uploading
+from gisrelay.actors.taking.intake import Submission, blaming
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Filed, Identity
 from gisrelay.domain.errors import InvalidRecordError, Problem

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors import batching, comparing, lineage
 from gisrelay.actors.claims import key_claim
-from gisrelay.actors.comparing import Seen
-from gisrelay.actors.ports.store import Awaited
-from gisrelay.actors.settling import waiting
+from gisrelay.actors.delivery import batching, comparing
+from gisrelay.actors.delivery.comparing import Seen
+from gisrelay.actors.delivery.settling import waiting
+from gisrelay.actors.ports.work import Awaited
+from gisrelay.actors.taking import lineage
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.errors import DamagedStreamError

@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 import msgspec
 
-from gisrelay.actors import storing
 from gisrelay.actors.claims import row_claims
-from gisrelay.actors.intake import Submission
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.hosting import Posted
+from gisrelay.actors.taking import storing
+from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn, take_turn
 from gisrelay.domain.content import Filed
 from gisrelay.domain.errors import NotFoundError, RelayError, StorageError

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from gisrelay.actors import exporting
 from gisrelay.actors.aggregates import State
 from gisrelay.actors.claims import ERASED, id_claim, known_guids
+from gisrelay.actors.delivery import exporting
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.turn import Turn, reading, writing

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors import batching, books, receiving
+from gisrelay.actors.delivery import batching, receiving
 from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.taking import books
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Content
 from gisrelay.domain.export import decisions

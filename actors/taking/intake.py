@@ -23,6 +23,9 @@ from gisrelay.domain.values import Data, Instant, checked_key, guid
 MAX_REQUEST_BYTES = 8 * 2**20
 """A client reports that GIS takes no more than 10 MB."""
 
+MAX_NATURAL_KEY_BYTES = 2_400
+"""A longer one would not fit in PostgreSQL's index, and would fail every commit that it was in."""
+
 ELEMENT = "element"
 """The field of the context that says which of an operation's kinds of item the data is."""
 
@@ -134,6 +137,10 @@ def file(ports: Ports, operation: str, form: Form, content: Content) -> Filed:
 
 def _filed(ports: Ports, operation: str, form: Form, content: Content, ours: Row | None) -> Filed:
     recipe = form if isinstance(form, Recipe) else None
+    names = [ours.natural_key or "", *ours.likeness] if ours else []
+    if any(len(name.encode()) > MAX_NATURAL_KEY_BYTES for name in names):
+        cause = f"has a natural key of more than {MAX_NATURAL_KEY_BYTES} bytes"
+        raise InvalidRecordError(Problem("data", cause))
     size, lines = 0, 0
     if not content.adopt:
         size, lines = ports.codec.measure(

@@ -1,9 +1,9 @@
 """Carries on from a backup without repeating what was sent after it was taken."""
 
-from gisrelay.actors import marks, sealing
 from gisrelay.actors.pausing import announce
-from gisrelay.actors.ports.store import Selection
+from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.turn import Turn
+from gisrelay.actors.upkeep import marks, sealing
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.events import Retired, Retirement

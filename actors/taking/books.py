@@ -6,7 +6,7 @@ The meters of a house are kept as a book too, with their GIS numbers for codes.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.content import HOUSE, Content

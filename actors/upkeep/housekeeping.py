@@ -2,9 +2,10 @@
 
 import logging
 
-from gisrelay.actors import erasing, exporting, sealing
+from gisrelay.actors.delivery import exporting
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import Turn, reading, writing
+from gisrelay.actors.upkeep import erasing, sealing
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.message.events import Purge

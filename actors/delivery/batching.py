@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
-from gisrelay.actors.intake import MAX_REQUEST_BYTES
-from gisrelay.actors.ports.store import Job
+from gisrelay.actors.ports.work import Job
+from gisrelay.actors.taking.intake import MAX_REQUEST_BYTES
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.export.pages import turned
 from gisrelay.domain.message.events import Created, Entry

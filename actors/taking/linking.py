@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from gisrelay.actors import intake, lineage, storing, uploading
-from gisrelay.actors.books import Shelf
-from gisrelay.actors.ports.store import Awaited
+from gisrelay.actors.ports.work import Awaited
+from gisrelay.actors.taking import intake, lineage, storing, uploading
+from gisrelay.actors.taking.books import Shelf
 from gisrelay.actors.turn import Turn
 from gisrelay.domain import links
 from gisrelay.domain.content import Content

@@ -2,10 +2,11 @@
 
 import re
 
-from gisrelay.actors import projections, restoring
+from gisrelay.actors import projections
 from gisrelay.actors.claims import id_claim
-from gisrelay.actors.storing import refuse_early_rivals
+from gisrelay.actors.taking.storing import refuse_early_rivals
 from gisrelay.actors.turn import Turn
+from gisrelay.actors.upkeep import restoring
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news

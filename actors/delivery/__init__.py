@@ -1,0 +1,1 @@
+"""What a message carries, and what its result means for records and exports."""

@@ -1,0 +1,1 @@
+"""From the host's records to items that are ready: checking, storing and linking."""
