@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
-from itertools import groupby
 
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.values import Instant
@@ -68,13 +67,13 @@ class Rota:
     def queue(self, orgs: Iterable[str]) -> list[list[str]]:
         """The organisations that may have a place now: best claim first, equal claims together."""
         free, held = self.free, Counter(self._org_of.values())
-        # The last place is kept for a newcomer, or one organisation's hung calls delay all.
-        admitted = [org for org in orgs if free > (1 if held[org] else 0)]
-
-        def claim(org: str) -> tuple[int, int]:
-            return held[org], self._served.get(org, 0)
-
-        return [list(equals) for _, equals in groupby(sorted(admitted, key=claim), key=claim)]
+        by_claim: dict[tuple[int, int], list[str]] = {}
+        for org in orgs:
+            places = held.get(org, 0)
+            # The last place is kept for a newcomer, or one organisation's hung calls delay all.
+            if free > (1 if places else 0):
+                by_claim.setdefault((places, self._served.get(org, 0)), []).append(org)
+        return [by_claim[claim] for claim in sorted(by_claim)]
 
     def enter(self, message: str, org: str) -> None:
         """Give a place to a message."""

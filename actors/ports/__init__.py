@@ -25,6 +25,9 @@ class Ids(Protocol):
 
     def guid(self) -> str: ...
 
+    def record_id(self) -> str:
+        """A GUID for a new record's stream."""
+
     def secret(self) -> bytes: ...
 
 

@@ -37,7 +37,7 @@ def store(turn: Turn, submission: Submission) -> Receipt:
         return Receipt(record.id, record.items[-1].number, new=False)
 
     _refuse_conflicts(turn, record, submission)
-    stream = record.id if record else turn.ports.ids.guid()
+    stream = record.id if record else turn.ports.ids.record_id()
     recipe = submission.form if isinstance(submission.form, Recipe) else None
     files = [link.file for link in filed.content.links if link.file]
     submitted = Submitted(

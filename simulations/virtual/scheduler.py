@@ -60,5 +60,8 @@ class SeededIds:
     def guid(self) -> str:
         return random_guid(self._random)
 
+    def record_id(self) -> str:
+        return self.guid()
+
     def secret(self) -> bytes:
         return self._random.randbytes(32)
