@@ -12,7 +12,7 @@ from gisrelay.actors.ports.gateway import Answer, Call, Header
 from gisrelay.actors.ports.store import Kind, Transaction
 from gisrelay.actors.ports.work import Arrival
 from gisrelay.actors.turn import Turn, follow_up, take_turn
-from gisrelay.actors.upkeep import erasing, marks
+from gisrelay.actors.upkeep import erasing, marks, stands
 from gisrelay.domain.errors import SigningError
 from gisrelay.domain.export.pages import Sheet
 from gisrelay.domain.message import decisions
@@ -81,7 +81,11 @@ class MessageActor:
             signed = self._ports.signatures.sign(request, self._ports.clock.now())
         except SigningError as error:
             return take_turn(self._ports, partial(self._pause_for_signer, str(error)))
-        return take_turn(self._ports, partial(self._wake, signed=signed))
+        return take_turn(self._ports, partial(self._send_signed, signed))
+
+    def _send_signed(self, signed: bytes, turn: Turn) -> Call | OwnMail | Finished:
+        stands.refuse_if_rebound(turn)
+        return self._wake(turn, signed)
 
     def _pause_for_signer(self, cause: str, turn: Turn) -> Finished:
         if turn.tx.work.holder(self.message) == self._worker:

@@ -15,7 +15,7 @@ from gisrelay.actors.ports.work import Urgency
 from gisrelay.actors.taking import posting
 from gisrelay.actors.tally import Tally
 from gisrelay.actors.turn import Turn, reading, take_turn, writing
-from gisrelay.actors.upkeep import restoring
+from gisrelay.actors.upkeep import restoring, stands
 from gisrelay.actors.upkeep.housekeeping import Housekeeper
 from gisrelay.domain import outage
 from gisrelay.domain.errors import StorageError
@@ -183,7 +183,7 @@ class Supervisor:
         renewal_due = self.is_busy and self._is_renewal_due(turn.now)
         is_due = self._failed or self._outage or renewal_due or self._due_rounds(turn)
         has_outcomes = any(at <= turn.now for _, at in self._handling.due_times(turn))
-        has_post = self._takes_post and turn.tx.outbox.has_waiting()
+        has_post = self._takes_post and turn.tx.outbox.waiting_orgs()
         return bool(is_due or has_outcomes or has_post or pausing.pointless(turn))
 
     def _has_unpaused(self, turn: Turn, urgency: Urgency) -> bool:
@@ -230,6 +230,7 @@ class Supervisor:
         return Plan(tuple(dispatch.started), wake_at, handlers=tuple(handlers))
 
     def _start_work(self, turn: Turn) -> tuple[Dispatch, Sequence[Behaviour], bool]:
+        stands.refuse_if_rebound(turn)
         if turn.tx.connection_key is not self._checked_connection:  # say, after a failover
             restoring.pause_if_behind(turn)
         has_posted = self._do_chores(turn)

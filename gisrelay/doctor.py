@@ -45,6 +45,10 @@ _PAGES = {
     HTTPStatus.FORBIDDEN: _LOGIN,
     HTTPStatus.NOT_FOUND: "gis.url must end before /ext-bus-, and lead to GIS.",
 }
+_OLD_MARKS = (
+    "If that one is lost, see docs/reference/backups.md. If this is for another stand, give it "
+    "another name or another audit.folder."
+)
 _REPIN = "If GIS has changed its certificate, get the new one from its portal into gis.pins."
 
 
@@ -85,9 +89,13 @@ def examine(config: Path | None, *, offline: bool = False) -> Iterator[Check]:
         ("database", _database, "Check `database`: its server, or who may write to its folder."),
         ("signer", _signer, "Mend the table [signing]; docs/going-live.md shows both kinds."),
         ("certificates", _certificates, "Name files that hold certificates in PEM or DER."),
+        (
+            "connection",
+            _credentials if offline else _connection,
+            "Mend what is named; docs/going-live.md helps.",
+        ),
     ]
-    if not offline:
-        steps.append(("connection", _connection, "Mend what is named; docs/going-live.md helps."))
+
     for name, step, advice in steps:
         try:
             yield from step(settings)
@@ -103,20 +111,23 @@ def _schemas(settings: Settings) -> Iterator[Check]:
 
 
 def _database(settings: Settings) -> Iterator[Check]:
-    database = Path(settings.database)
-    home = None if settings.is_on_postgres else database.parent
+    home = None if settings.is_on_postgres else Path(settings.database).parent
     for folder in filter(None, [home, settings.audit.folder]):
         if not os.access(folder, os.W_OK):
             raise RelayError(f"the folder {folder} is missing, or cannot be written to")
-    if not wiring.exists(settings):
-        shown = database if home else wiring.database(settings)
-        yield Check("database", Verdict.OK, f"the tables in {shown} will be made when first used")
+    place = wiring.database(settings, read_only=True)
+    place.check_fit()
+    if not place.exists():
+        yield Check("database", Verdict.OK, f"the tables in {place} will be made when first used")
+        if any(wiring.notebook(settings, place, "marks").lines(last=1)):
+            detail = "an earlier one of this name has sent records, so all work will pause"
+            yield Check("database", Verdict.WARNING, detail, _OLD_MARKS)
         return
     with wiring.assemble(settings, read_only=True) as relay:
         with reading(relay.ports) as turn:
             stands.refuse_another(turn)
         summary = relay.summary()
-    yield Check("database", Verdict.OK, str(wiring.database(settings, read_only=True)))
+    yield Check("database", Verdict.OK, str(place))
     for paused in summary.paused:
         yield Check("database", Verdict.WARNING, f"paused {paused}", "See `gisrelay status`.")
 
@@ -154,6 +165,14 @@ def _certificates(settings: Settings) -> Iterator[Check]:
             yield Check(setting, Verdict.WARNING, detail, advice)
         else:
             yield Check(setting, Verdict.OK, detail)
+
+
+def _credentials(settings: Settings) -> Iterator[Check]:
+    if settings.gis.url:
+        wiring.transport(settings).close()
+        yield Check(
+            "connection", Verdict.OK, "its keys and passwords can be read; it was not tried"
+        )
 
 
 def _connection(settings: Settings) -> Iterator[Check]:

@@ -2,9 +2,10 @@
 
 import asyncio
 import inspect
+import os
 import re
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
@@ -18,29 +19,36 @@ from gisrelay.reports import Outcome
 
 _NAME = re.compile(r"[\w.-]{1,35}")  # too short to be taken for a GUID
 _FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 0.02, 2.0
+_VIRTUAL_LOOK_SECONDS = 60.0
+_OPEN = (Status.PENDING, Status.UNKNOWN)
 
 
 class HostLoop:
     """Runs coroutine handlers: on the host's event loop while that is lent, else on a new one."""
 
     def __init__(self) -> None:
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._lent: tuple[int, asyncio.AbstractEventLoop] | None = None  # with its process
         self._calls: set[Future[None]] = set()
 
     @contextmanager
     def lent(self) -> Iterator[None]:
         """Calls that outlast the block are cancelled, so their outcomes come again."""
-        earlier, self._loop = self._loop, asyncio.get_running_loop()
+        earlier, self._lent = self._lent, (os.getpid(), asyncio.get_running_loop())
         try:
             yield
         finally:
-            self._loop = earlier
+            self._lent = earlier
             for call in () if earlier else list(self._calls):
                 call.cancel()
 
     def run(self, result: Awaitable[object]) -> None:
-        """Wait for it, from another thread."""
-        if (loop := self._loop) is None:
+        """Wait for it."""
+        if _is_on_a_loop():  # only in a sandbox, whose worker holds that loop up
+            with ThreadPoolExecutor(1) as aside:
+                aside.submit(asyncio.run, _awaited(result)).result()
+            return
+        pid, loop = self._lent or (None, None)
+        if loop is None or pid != os.getpid():
             asyncio.run(_awaited(result))
             return
         self._calls.add(call := asyncio.run_coroutine_threadsafe(_awaited(result), loop))
@@ -71,8 +79,13 @@ def register(ports: Ports, name: str, handler: Callable[[Outcome], object], loop
     ports.handlers[name] = prepare
 
 
-async def settled(look: Callable[[], Outcome]) -> Outcome:
+async def settled(ports: Ports, look: Callable[[], Outcome]) -> Outcome:
     """Looks ever less often, off the loop. It outlasts a database that is down."""
+    while ports.pass_time:  # a sandbox has one thread, and waiting must move its time
+        if (outcome := look()).status not in _OPEN:
+            return outcome
+        ports.pass_time(_VIRTUAL_LOOK_SECONDS)
+        await asyncio.sleep(0)
     seconds = _FIRST_LOOK_SECONDS
     while True:
         try:
@@ -82,10 +95,17 @@ async def settled(look: Callable[[], Outcome]) -> Outcome:
         except StorageError:
             pass
         else:
-            if outcome.status not in (Status.PENDING, Status.UNKNOWN):
+            if outcome.status not in _OPEN:
                 return outcome
         await asyncio.sleep(seconds)
         seconds = min(1.5 * seconds, _SLOWEST_LOOK_SECONDS)
+
+
+def _is_on_a_loop() -> bool:
+    try:
+        return bool(asyncio.get_running_loop())
+    except RuntimeError:
+        return False
 
 
 async def _awaited(result: Awaitable[object]) -> None:

@@ -4,10 +4,11 @@ The row takes none of the workers' locks, so however long the transaction lasts,
 """
 
 import inspect
+import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 from gisrelay import submitting
 from gisrelay.actors.ports import Ports
@@ -31,7 +32,8 @@ HostConnection: TypeAlias = Any
 class _Cursor(Protocol):
     """No row is ever fetched, so the host's row factory does not matter."""
 
-    rowcount: int
+    @property
+    def rowcount(self) -> int: ...
 
     def execute(self, statement: str, parameters: Sequence[object], /) -> object: ...
 
@@ -77,7 +79,13 @@ def _cursor(connection: HostConnection) -> _Cursor:
         connection = connection.connection
     if not callable(getattr(connection, "cursor", None)):
         raise RelayError(f"submit_in takes a connection, not {type(connection).__name__}")
-    cursor: _Cursor = connection.cursor()
+    import psycopg
+
+    # Not the connection's own kind of cursor, which may mark parameters in another way.
+    is_plain = isinstance(connection, psycopg.Connection)
+    cursor = cast(_Cursor, psycopg.Cursor(connection) if is_plain else connection.cursor())
+    if isinstance(getattr(cursor, "connection", None), sqlite3.Connection):
+        raise RelayError("that connection is to SQLite, and not to the relay's PostgreSQL database")
     return cursor
 
 
@@ -130,6 +138,8 @@ def _foreseen(turn: Turn, submission: Submission) -> InvalidRecordError | None:
 
 def _finds(cursor: _Cursor, statement: str, *parameters: object) -> bool:
     cursor.execute(statement, parameters)
+    if cursor.rowcount < 0:
+        raise RelayError("submit_in needs answers at once, so call it outside a pipeline")
     return cursor.rowcount > 0
 
 

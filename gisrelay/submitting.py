@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from gisrelay import history, notifying, reports
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.taking import intake, posting, repeats, storing
-from gisrelay.actors.taking.intake import Submission
+from gisrelay.actors.taking.intake import Guard, Submission
 from gisrelay.actors.turn import Turn, reading, take_turn, writing
 from gisrelay.attachments import Attachments
 from gisrelay.domain.content import Source
@@ -42,7 +42,7 @@ class Item:
 
     async def settled(self) -> reports.Outcome:
         """Its final outcome, whichever process delivers it. That may take days: set a timeout."""
-        return await notifying.settled(self.outcome)
+        return await notifying.settled(self._ports, self.outcome)
 
     def history(self) -> list[history.HistoryEvent]:
         """The item's events and those of its messages, in order."""
@@ -71,6 +71,7 @@ class Sourced(NamedTuple):
 
     record: object
     source: Source
+    guard: Guard | None
 
 
 def submit_many(
@@ -147,9 +148,10 @@ class _Input:
 
     def take_all(self, chunk: Sequence[_Entry], turn: Turn) -> bool:
         """False if the turn went on the outbox, whose rows are older and so must come first."""
-        if posting.leaves_some(turn):
+        good = [each for _, each in chunk if isinstance(each, Submission)]
+        if posting.leaves_some(turn, only={each.org for each in good}):
             return False
-        storing.prefetch(turn, [each for _, each in chunk if isinstance(each, Submission)])
+        storing.prefetch(turn, good)
         for index, checked in chunk:
             self._take(turn, index, checked)
         self.replace_refused(turn)
@@ -214,7 +216,7 @@ def _check(
     *,
     adopt: bool,
 ) -> Submission | InvalidRecordError:
-    record, source = record if isinstance(record, Sourced) else (record, None)
+    record, source, guard = record if isinstance(record, Sourced) else (record, None, None)
     if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
         return record
     if not isinstance(record, Mapping):
@@ -229,7 +231,9 @@ def _check(
         checked = intake.check(ports, layout, given, files, adopt=adopt)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # without the frames that hold the record
-    return replace(checked, filed=replace(checked.filed, source=source)) if source else checked
+    if source is None:
+        return checked
+    return replace(checked, filed=replace(checked.filed, source=source), guard=guard)
 
 
 def _store(turn: Turn, submission: Submission) -> Item | InvalidRecordError:

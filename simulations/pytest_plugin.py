@@ -24,3 +24,6 @@ def gisrelay_sandbox(request: pytest.FixtureRequest) -> Iterator["Sandbox"]:
     marker = request.node.get_closest_marker("gisrelay")
     with Sandbox(*marker.args, **marker.kwargs) if marker else Sandbox() as sandbox:
         yield sandbox
+    if sandbox.unplayed:
+        names = ", ".join(sandbox.unplayed)
+        request.node.warn(pytest.PytestWarning(f"{names} was scripted, but never struck"))

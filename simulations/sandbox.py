@@ -20,10 +20,11 @@ from gisrelay.adapters.store.store import SqlStore
 from gisrelay.credentials import LazySignatures
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
+from gisrelay.domain.values import guid
 from gisrelay.metrics import CallMetrics
 from gisrelay.relay import Relay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
-from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.fake_gis.faults import IMPORT, in_seconds
 from gisrelay.simulations.fake_gis.register import Account
 from gisrelay.simulations.fake_gis.requests import Reception
 from gisrelay.simulations.virtual.chance import Chance, Mishap
@@ -74,6 +75,7 @@ class Sandbox:
             LazySignatures(settings),
             cookbook(settings),
             subscriptions(settings),
+            pass_time=self.advance,
         )
 
         self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
@@ -84,6 +86,7 @@ class Sandbox:
             chance,
             Network(scheduler, chance, self.gis, settings.gis.request_timeout),
         )
+        self._scripted: list[Fault | Mishap] = []
         self.relay = Relay(ports, self.start_worker, lambda: self.machine.network, CallMetrics())
 
     def __enter__(self) -> Self:
@@ -97,12 +100,20 @@ class Sandbox:
         """GIS's time, in seconds since the Unix epoch."""
         return self.machine.scheduler.time
 
+    @property
+    def unplayed(self) -> list[Fault | Mishap]:
+        """The kinds of fault that were scripted and have never struck."""
+        played = {*self.gis.director.played, *self.machine.chance.played}
+        return [each for each in dict.fromkeys(self._scripted) if each not in played]
+
     def fault(self, fault: Fault | Mishap | str, **how: Any) -> None:  # noqa: ANN401
         """Script a fault of GIS's, or a mishap on our side. It strikes once unless `times` says."""
         if fault in list(Mishap):
             self.machine.chance.script(fault, **how)
+            self._scripted.append(Mishap(fault))
         elif fault in list(Fault):
             self.gis.script(fault, **how)
+            self._scripted.append(Fault(fault))
         else:
             raise NotFoundError(f"unknown fault {fault!r}: {suggest(fault, [*Fault, *Mishap])}")
 
@@ -112,15 +123,15 @@ class Sandbox:
 
     def type_in(self, record: Mapping[str, Any]) -> Account | None:
         """Enter a record's account in GIS behind the relay's back, as staff do in the portal."""
-        ports = self.relay.ports
+        ports, org = self.relay.ports, guid(record.get("org"), "org")
         data = ports.codec.normalised(IMPORT, ["Account"], record["data"], "data")
-        header = Header(record["org"], ports.ids.guid(), self.now)
+        header = Header(org, ports.ids.guid(), self.now)
         request = xml.parse(ports.codec.request(IMPORT, header, {"Account": [data]}))
-        return self.gis.type_in(record["org"], next(request.iter("{*}Account")))
+        return self.gis.type_in(org, next(request.iter("{*}Account")))
 
-    def jump_clock(self, seconds: float) -> None:
+    def jump_clock(self, time: timedelta | float) -> None:
         """Forwards, our machine sleeps while GIS goes on. Backwards, our clock is set back."""
-        if seconds < 0:
+        if (seconds := in_seconds(time)) < 0:
             self.machine.scheduler.skew_seconds += seconds
             return
         for worker in self.machine.workers:
@@ -140,8 +151,7 @@ class Sandbox:
     def advance(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
         """Let time pass for GIS and for the workers that are running. True if `until` ended it."""
         self.machine.wake_all()
-        seconds = time.total_seconds() if isinstance(time, timedelta) else time
-        return self.machine.scheduler.run(seconds, until)
+        return self.machine.scheduler.run(in_seconds(time), until)
 
     def run_for(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
         """Like `advance`, but with a worker running for just that time."""

@@ -72,3 +72,4 @@ class Ports:
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)
     memory: Memory = field(default_factory=Memory)
+    pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

@@ -104,12 +104,12 @@ class Outbox(Protocol):
     def identity(self) -> str:
         """Tells this database from any other."""
 
-    def has_waiting(self) -> bool: ...
+    def waiting_orgs(self) -> Sequence[str]: ...
 
     def count_waiting(self, org: str | None) -> int: ...
 
-    def waiting(self, limit: int, limit_bytes: int) -> Sequence[Posted]:
-        """The oldest, and at least one if there is any."""
+    def waiting(self, orgs: Collection[str], limit: int, limit_bytes: int) -> Sequence[Posted]:
+        """The oldest of each organisation in equal shares, and at least one if there is any."""
 
     def refused(self) -> Sequence[Posted]:
         """Without their submissions."""

@@ -1,11 +1,11 @@
 """Checks the host's records and queries, as far as that needs no database."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from gisrelay.actors.ports import Ports
 from gisrelay.domain import days, links
@@ -32,6 +32,10 @@ ELEMENT = "element"
 _ANY_GUID = "00000000-0000-0000-0000-100000000000"
 
 
+Guard: TypeAlias = Callable[[str, Content, Content], None]
+"""Takes a key, its content and new content. Raises `InvalidRecordError` if that may not follow."""
+
+
 class Files(Protocol):
     """Reads the files that one record names."""
 
@@ -53,6 +57,7 @@ class Submission:
     amends: bool
     due: Instant | None
     files: Mapping[File, bytes]
+    guard: Guard | None = None
 
     @property
     def place(self) -> tuple[str, str, str]:

@@ -1,7 +1,7 @@
 """Takes in the records that a host has put in the outbox, within its own transactions."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 import msgspec
 
@@ -43,12 +43,15 @@ def pack(submission: Submission) -> bytes:
     )
 
 
-def take_in(turn: Turn) -> bool:
-    """Store the oldest rows. One that cannot be stays, and is shown. False if none waited."""
-    outbox = turn.tx.outbox
-    rows = outbox.waiting(_ROWS_PER_TURN, _BYTES_PER_TURN)
-    if not rows:
+def take_in(turn: Turn, only: Container[str] | None = None) -> bool:
+    """Store the oldest rows of each organisation, or `only` of those. False if none waited.
+
+    A row that cannot be stored stays, and is shown.
+    """
+    if not (orgs := _waiting_orgs(turn, only)):
         return False
+    outbox = turn.tx.outbox
+    rows = outbox.waiting(orgs, _ROWS_PER_TURN, _BYTES_PER_TURN)
     turn.prefetch(turn.tx.records.find_all([row[1:4] for row in rows]))
     for row in rows:
         try:
@@ -74,9 +77,9 @@ def take_all_in(ports: Ports) -> None:
         continue
 
 
-def leaves_some(turn: Turn) -> bool:
+def leaves_some(turn: Turn, only: Container[str] | None = None) -> bool:
     """Take one turn's worth in, and say whether more waits."""
-    return turn.ports.store.has_outbox and take_in(turn) and turn.tx.outbox.has_waiting()
+    return turn.ports.store.has_outbox and take_in(turn, only) and bool(_waiting_orgs(turn, only))
 
 
 def keys_concerned(turn: Turn, submission: Submission) -> set[str]:
@@ -106,6 +109,10 @@ def erase(turn: Turn, places: Collection[tuple[str, str, str]]) -> None:
         if cause != refused.refusal:
             turn.tx.outbox.set_refusal(refused.position, cause)
     turn.tx.owe_scrub(owed=True)
+
+
+def _waiting_orgs(turn: Turn, only: Container[str] | None) -> list[str]:
+    return [org for org in turn.tx.outbox.waiting_orgs() if only is None or org in only]
 
 
 def _unpacked(ports: Ports, row: Posted) -> Submission:

@@ -140,6 +140,8 @@ def _check_change(turn: Turn, record: Record, submission: Submission) -> None:
         each for each in (record.accepted, *record.unsettled) if each and each not in dropped
     ]
     later = submission.filed.content
+    if submission.guard and (latest := (record.accepted, *record.unsettled)[-1]):
+        submission.guard(submission.key, turn.vaulted.content(latest.submitted.content), later)
     if isinstance(submission.form, Recipe) and submission.form.guards_unsent:
         for item in dropped:
             submission.form.check_change(turn.vaulted.content(item.submitted.content), later, None)

@@ -29,6 +29,15 @@ def refuse_another(turn: Turn) -> None:
         )
 
 
+def refuse_if_rebound(turn: Turn) -> None:
+    """A worker that was started before the database took another stand must send nothing."""
+    if (named := turn.ports.stand) and (bound := turn.journal().stand) not in ("", named):
+        raise SettingsError(
+            f"this database has been bound to the stand {bound} since this worker started for "
+            f"{named}; give all workers the same settings"
+        )
+
+
 def rebind(turn: Turn, note: Note) -> bool:
     """Take an operator's word that the stand of the settings is the database's own."""
     if not turn.ports.stand:

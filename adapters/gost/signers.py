@@ -84,7 +84,6 @@ class CommandSigner:
         return signature[::-1] if self._reverse else signature
 
     def _run(self, arguments: Sequence[str], source: Path, output: Path) -> None:
-        program = Path(arguments[0]).name
         try:
             with source.open("rb") as stdin, output.open("wb") as stdout:
                 process = subprocess.Popen(
@@ -96,17 +95,22 @@ class CommandSigner:
                     start_new_session=True,  # so that it cannot ask for a PIN, and dies whole
                 )
         except OSError as error:
-            raise SigningError(f"{program} cannot be run: {error.strerror}") from None
+            cause = error.strerror
+            if error.filename == self._folder:
+                cause = f"signing.folder: {cause}"
+            elif " " in arguments[0]:
+                cause = f"{cause}; give each argument as an item of its own"
+            raise SigningError(f"signing.command cannot be run: {cause}") from None
         # Also called at exit: a command that hangs must not outlive us, holding the token.
         end = weakref.finalize(process, _kill, process)
         try:
             code = process.wait(self._timeout_seconds)
         except subprocess.TimeoutExpired:
-            raise SigningError(f"{program} took over {self._timeout_seconds:g} s") from None
+            raise SigningError(f"signing.command took over {self._timeout_seconds:g} s") from None
         finally:
             end()
         if code:
-            raise SigningError(f"{program} exited with {code}; run it by hand to see why")
+            raise SigningError(f"signing.command exited with {code}; run it by hand to see why")
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

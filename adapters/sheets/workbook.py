@@ -28,6 +28,8 @@ from gisrelay.domain.errors import SheetError
 _CHUNK_BYTES = 2**22
 _EXACT_DIGITS = 15
 _PADDING = re.compile(r'0[0\\" -]*0')
+_PREFIXED = re.compile(r'"([^"]+)"(0+)')
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
 
@@ -133,12 +135,15 @@ def _text(value: object, number_format: str) -> str:
 def _number(value: float, number_format: str) -> Number:
     """To the 15 digits that Excel keeps, so that 0.1 + 0.2 is 0,3."""
     exact = Decimal(f"{value:.{_EXACT_DIGITS}g}")
+    shape = number_format.partition(";")[0]  # the others are for negatives, zero and text
     if exact.adjusted() >= _EXACT_DIGITS:
         spelled = f"{exact:E}"
-    elif number_format.endswith("0%"):
+    elif "%" in _LITERAL.sub("", shape):
         spelled = f"{exact.scaleb(2):f}%"
-    elif _PADDING.fullmatch(number_format):
-        spelled = f"{exact:f}".zfill(number_format.count("0"))
+    elif _PADDING.fullmatch(shape):
+        spelled = f"{exact:f}".zfill(shape.count("0"))
+    elif prefixed := _PREFIXED.fullmatch(shape):
+        spelled = prefixed[1] + f"{exact:f}".zfill(len(prefixed[2]))
     else:
         spelled = f"{exact:f}"
     return Number(spelled.replace(".", ","))

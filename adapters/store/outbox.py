@@ -1,10 +1,10 @@
 """The outbox, as a worker sees it. A row that its host has not committed is simply not there."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gisrelay.actors.ports.hosting import Posted
 from gisrelay.adapters.store.session import Session, Table
-from gisrelay.adapters.store.sql import scalar
+from gisrelay.adapters.store.sql import each_org, scalar
 
 _TABLE = Table("outbox", Posted._fields, fixed=5)
 _ROWS = f"SELECT {', '.join(Posted._fields)} FROM outbox"
@@ -19,21 +19,23 @@ class SqlOutbox:
     def identity(self) -> str:
         return str(scalar(self._sql.execute("SELECT identity FROM format")))
 
-    def has_waiting(self) -> bool:
-        return bool(self._sql.execute("SELECT 1 FROM outbox WHERE refusal IS NULL LIMIT 1"))
+    def waiting_orgs(self) -> Sequence[str]:
+        statement = f"{each_org('outbox', 'refusal IS NULL')} SELECT org FROM orgs"
+        return [org for (org,) in self._sql.execute(statement) if org]
 
     def count_waiting(self, org: str | None) -> int:
         statement = "SELECT count(*) FROM outbox WHERE refusal IS NULL AND org = coalesce(?, org)"
         return int(scalar(self._sql.execute(statement, [org])))
 
-    def waiting(self, limit: int, limit_bytes: int) -> Sequence[Posted]:
-        sizes = self._sql.execute(
-            """SELECT position, length(submission) FROM outbox WHERE refusal IS NULL
-               ORDER BY position LIMIT ?""",
-            [limit],
-        )
+    def waiting(self, orgs: Collection[str], limit: int, limit_bytes: int) -> Sequence[Posted]:
+        statement = """SELECT length(submission), position FROM outbox
+                       WHERE org = ? AND refusal IS NULL ORDER BY position LIMIT ?"""
+        share = max(limit // len(orgs), 1)
+        queues = (self._sql.execute(statement, [org, share]) for org in orgs)
+        # Small before large at each rank, or one organisation's attachments would fill every turn.
+        ranked = sorted((rank, *row) for queue in queues for rank, row in enumerate(queue))
         positions = []
-        for position, size_bytes in sizes:
+        for _, size_bytes, position in ranked:
             positions.append(position)
             if (limit_bytes := limit_bytes - size_bytes) < 0:
                 break

@@ -19,7 +19,7 @@ from eventsourcing.postgres import (
 )
 from psycopg.rows import DictRow, dict_row, tuple_row
 
-from gisrelay.adapters.store import address, vacuum
+from gisrelay.adapters.store import address, fitness, vacuum
 from gisrelay.adapters.store.log import EVENTS
 from gisrelay.adapters.store.parameters import numbered, untyped
 from gisrelay.adapters.store.session import insert
@@ -39,6 +39,9 @@ SCHEMA = "gisrelay"
 LOCK_WAIT_SECONDS = 10.0
 """On top of the time for which a writer may be silent."""
 
+ANSWER_SECONDS = 5
+"""For connecting, and for beginning to read."""
+
 _KEY = int.from_bytes(b"gisrelay")
 _LOCK = f"pg_advisory_xact_lock({_KEY})"
 # The server's own timeout misses a writer that froze halfway through sending a statement.
@@ -50,6 +53,7 @@ _CUT_OFF = f"""
       AND query_start < clock_timestamp() - make_interval(secs => ?)
 """
 _NOW = "extract(epoch FROM clock_timestamp())::float8"
+_BEGIN_READING = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {_NOW}".encode()
 _FORMAT_TABLE = f"SELECT to_regclass('{SCHEMA}.format')"
 _TURN = f"nextval('{SCHEMA}.turns')"
 _DIALECT = Dialect(position="notification_id", skip_locked="FOR UPDATE OF work SKIP LOCKED")
@@ -62,7 +66,7 @@ _TYPES = {
     "WITHOUT ROWID": "",
 }
 _PATIENCE = {
-    "connect_timeout": 5,
+    "connect_timeout": ANSWER_SECONDS,
     "keepalives_idle": 30,
     "tcp_user_timeout": 30_000,
     "application_name": "gisrelay",
@@ -103,9 +107,18 @@ class Postgres:
         self._offset_seconds = min(max(self._offset_seconds, least), most)
 
     def exists(self) -> bool:
+        with self._visit() as raw:
+            return raw.execute(_FORMAT_TABLE).fetchone() != (None,)
+
+    def check_fit(self) -> None:
+        with self._visit() as raw:
+            fitness.check(raw, SCHEMA, self)
+
+    @contextmanager
+    def _visit(self) -> Iterator[psycopg.Connection]:
         try:
             with psycopg.connect(**self._parameters) as raw:
-                return raw.execute(_FORMAT_TABLE).fetchone() != (None,)
+                yield raw
         except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
             raise self.ours(error) from None
 
@@ -161,14 +174,21 @@ class PostgresConnection:
                 return
 
     def is_alive(self) -> bool:
-        if self.raw.closed:
-            return False
-        with selectors.DefaultSelector() as selector:
-            selector.register(self.raw.fileno(), selectors.EVENT_READ)
-            return not selector.select(0)
+        return not self.raw.closed and not self._has_news(0)
 
     def begin_reading(self) -> None:
-        self._timed("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        """Below the cursor, which has no timeout. A frozen server's kernel answers keepalives."""
+        line, asked_at = self.raw.pgconn, time.monotonic()
+        try:
+            line.send_query(_BEGIN_READING)
+            if not self._has_news(ANSWER_SECONDS):
+                raise StorageError(f"the database {self.database} does not answer")
+            *_, result = iter(line.get_result, None)
+            if result.error_message:
+                raise psycopg.OperationalError(result.get_error_message())
+        except psycopg.Error as error:
+            raise self.database.ours(error) from None
+        self.database.set_clock(float(result.get_value(0, 0) or 0), asked_at)
 
     def begin_writing(self, waited_seconds: float) -> bool:
         try:
@@ -198,6 +218,11 @@ class PostgresConnection:
 
     def close(self) -> None:
         self.raw.close()
+
+    def _has_news(self, within_seconds: float) -> bool:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.raw.fileno(), selectors.EVENT_READ)
+            return bool(selector.select(within_seconds))
 
     def _locking(self, waited_seconds: float) -> str:
         silence = self.database.silence_seconds
@@ -237,25 +262,20 @@ class PostgresConnection:
             "default_transaction_read_only": str(self.database.read_only),
         }
         setting = "; ".join(f"SET {name} = '{value}'" for name, value in settings.items())
-        asked = ("current_setting('synchronous_commit')", "current_setting('server_encoding')")
-        durability, encoding = self._timed(setting, *asked)
+        (durability,) = self._timed(setting, "current_setting('synchronous_commit')")
         if durability == "off":  # a `Sent` that a crash takes back would hide a request
             self.execute("SET synchronous_commit = on")
-        if encoding != "UTF8":
-            raise StorageError(
-                f"the database {self.database} is in {encoding}, and must be in UTF8"
-            )
+        fitness.check_encoding(self.raw, self.database)
 
     def _create(self) -> None:
         """Under the lock, since workers may start together."""
         if self.database.read_only:
             raise StorageError(f"the database {self.database} has no tables of gisrelay's")
         self._last_of(self._locking(0))
-        own = f"SELECT tablename FROM pg_tables WHERE schemaname = '{SCHEMA}'"
-        tables = {name for (name,) in self.execute(own)}
-        if tables and "format" not in tables:
-            raise StorageError(f"in {self.database}, the schema {SCHEMA} is another program's")
-        if not tables:
+        if not self.execute(
+            "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = (?, 'format')", [SCHEMA]
+        ):
+            self.database.check_fit()
             for statement in self._statements():
                 self._last_of(statement)
         self.commit()

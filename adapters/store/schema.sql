@@ -242,5 +242,5 @@ CREATE TABLE outbox (  -- written by the host, in its own transactions
     submission BLOB NOT NULL,
     refusal TEXT
 );
-CREATE INDEX outbox_waiting ON outbox (position) WHERE refusal IS NULL;
+CREATE INDEX outbox_waiting ON outbox (org, position) WHERE refusal IS NULL;
 CREATE INDEX outbox_refused ON outbox (key) WHERE refusal IS NOT NULL;

@@ -90,8 +90,24 @@ class Database(Protocol):
 
     def exists(self) -> bool: ...
 
+    def check_fit(self) -> None:
+        """Raises `StorageError` if a worker could not use it. Writes nothing."""
+
     def connect(self) -> Connection:
         """A connection to the database, whose tables it has made if there were none."""
+
+
+def each_org(table: str, condition: str) -> str:
+    """Defines `orgs`, ending in a NULL, by hops through an index, however many rows each has."""
+    # Never `min`, which PostgreSQL may plan as a full read when its statistics are behind.
+    first = f"SELECT org FROM {table} WHERE {condition}"
+    return f"""
+        WITH RECURSIVE orgs (org) AS (
+            SELECT ({first} ORDER BY org LIMIT 1)
+            UNION ALL
+            SELECT ({first} AND org > orgs.org ORDER BY org LIMIT 1) FROM orgs WHERE org IS NOT NULL
+        )
+    """
 
 
 def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds

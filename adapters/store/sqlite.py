@@ -73,6 +73,10 @@ class Sqlite:
     def exists(self) -> bool:
         return self.path is None or self.path.exists()
 
+    def check_fit(self) -> None:
+        if self.path and self.path.exists() and not _is_writable(self.path):
+            raise StorageError(f"the database {self} {_ADVICE['SQLITE_READONLY']}")
+
     def connect(self) -> "SqliteConnection":
         connection = SqliteConnection(self)
         try:

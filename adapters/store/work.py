@@ -9,7 +9,7 @@ import msgspec
 from gisrelay.actors.ports.work import Arrival, Awaited, Holdup, Job, Parked, Urgency
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
-from gisrelay.adapters.store.sql import Row, scalar
+from gisrelay.adapters.store.sql import Row, each_org, scalar
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Ref, Stage
 
@@ -20,16 +20,7 @@ _PAUSES_OVER_IT = """
       AND pauses.house IN ('', work.house)
       AND pauses.operation IN ('', work.operation)
 """
-# Never `min`, which PostgreSQL may plan as a full read when its statistics are behind.
-# Hops through the index from one organisation to the next, however many jobs each has.
-_ORGS = f"""
-    WITH RECURSIVE orgs (org) AS (
-        SELECT (SELECT org FROM work WHERE {_AWAKE} ORDER BY org LIMIT 1)
-        UNION ALL
-        SELECT (SELECT org FROM work WHERE {_AWAKE} AND org > orgs.org ORDER BY org LIMIT 1)
-        FROM orgs WHERE org IS NOT NULL
-    )
-"""
+_ORGS = each_org("work", _AWAKE)
 
 
 class _Row(NamedTuple):

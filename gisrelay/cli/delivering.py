@@ -101,7 +101,7 @@ def submit(
             relay, operation, file, org, house=house, ignore=ignore, adopt=adopt
         )
         counts, rows = _tally(fed, file.name, as_json=as_json)
-        if returned:
+        if returned and rows:
             FileSubmissions(refused=rows).write_refused(returned, kind=kind, language=language)
         if dry_run:
             counts["requests"] = len(write_requests(relay.ports, operation, dry_run))

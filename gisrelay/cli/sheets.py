@@ -65,10 +65,9 @@ def rejected(
     """
     kind = kind_to_write(str(file))
     with open_existing() as relay, new_file(file) as stream:
-        found = relay.results(status="rejected", org=org, house=house, operation=operation)
-        count = write_rows(relay, found, stream, kind=kind, language=language)
+        rows = list(relay.results(status="rejected", org=org, house=house, operation=operation))
+        count = write_rows(relay, rows, stream, kind=kind, language=language) if rows else 0
     if not count:
-        file.unlink()  # or it would stand in the way of the next one
         output.say("No row is rejected, so nothing was written.")
         return
     output.say(f"{count} rejected rows written to {file}")
@@ -79,11 +78,16 @@ def rejected(
 
 @contextmanager
 def new_file(path: Path) -> Iterator[BinaryIO]:
-    """For its owner alone. It replaces no file, which may hold an hour of someone's mending."""
+    """For its owner alone. It replaces no file, which may hold an hour of someone's mending.
+
+    Left empty, it is removed, or it would stand in the way of the next one.
+    """
+    is_written = False
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
         try:
             yield stream
-        except BaseException:
-            stream.close()
-            path.unlink()
-            raise
+            is_written = stream.tell() > 0
+        finally:
+            if not is_written:
+                stream.close()
+                path.unlink()

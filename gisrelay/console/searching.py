@@ -11,6 +11,7 @@ from gisrelay.console.visit import argument, chosen_position, visit
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError
 from gisrelay.domain.values import GUID, MAX_KEY_LENGTH
 from gisrelay.finding import find
+from gisrelay.sheets.readings import NUMBER_SIGN
 
 pages = Blueprint("searching", __name__)
 
@@ -21,10 +22,11 @@ _MOST_FOUND = 50
 def search() -> str | Response:
     """A single exact match leads straight to its page."""
     query = argument("q").strip()[:MAX_KEY_LENGTH]
+    query = query.strip("{}") if GUID.fullmatch(query.strip("{}")) else query
     with reading(visit().relay.ports) as turn:
         if GUID.fullmatch(query) and (of_house := _of_house(turn, query.lower())):
             return of_house
-        streams = turn.tx.oversight.keyed_like(query, _MOST_FOUND + 1) if query else []
+        streams = _keyed_like(turn, query) if query else []
         found = lines(turn, streams[:_MOST_FOUND])
         if not found[1:]:
             with suppress(NotFoundError, InvalidRecordError):
@@ -36,6 +38,14 @@ def search() -> str | Response:
     return render_template(
         "search.html", query=query, lines=found, is_cut=len(streams) > len(found), last=None
     )
+
+
+def _keyed_like(turn: Turn, query: str) -> list[str]:
+    """A meter's number finds its readings, whose keys have a sign before it."""
+    keyed_like = turn.tx.oversight.keyed_like
+    return [
+        each for key in (query, NUMBER_SIGN + query) for each in keyed_like(key, _MOST_FOUND + 1)
+    ]
 
 
 def _of_house(turn: Turn, house: str) -> str | None:

@@ -13,6 +13,7 @@ from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
 from gisrelay.history import HistoryEvent
 from gisrelay.reasons import Reason
+from gisrelay.sheets.wording import worded
 
 LANGUAGES = ("ru", "en")
 
@@ -59,9 +60,11 @@ class Words:
         return hints(errors, self.language)
 
     def error(self, error: GisError) -> str:
-        """GIS words its own errors, in Russian. Ours are technical detail."""
-        label = self["record"]["detail"] if error.code == OUR_CODE else error.code
-        return f"{label}: {error.text}"
+        """GIS words its own errors, in Russian. One of ours with no translation is a detail."""
+        if error.code != OUR_CODE:
+            return f"{error.code}: {error.text}"
+        text = worded(error.text, self.language)
+        return f"{self['record']['detail']}: {text}" if text == error.text else text
 
     def reason(self, reason: Reason) -> str:
         """What holds a record up."""
@@ -89,10 +92,10 @@ class Words:
             for name in _WORDED
             if name in details and not (name == "reason" and "by" in details)
         )
-        worded = {name: audit[name].get(details[name], details[name]) for name in named}
+        values = {name: audit[name].get(details[name], details[name]) for name in named}
         added = {"message_guid": event.message, "verdict": self._verdict(event)}
         sentence = audit["event"].get(event.name) or self["events"][event.name]
-        parts = [sentence.format_map(defaultdict(str, {**details, **worded, **added}))]
+        parts = [sentence.format_map(defaultdict(str, {**details, **values, **added}))]
         if detail := details.get("detail"):
             parts.append(f"({audit['detail'].get(detail, detail)})")
         if event.name == "Settled" and "gis_id" in details:

@@ -1,5 +1,7 @@
 """The columns of personal accounts."""
 
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
 from gisrelay.sheets.table import (
@@ -97,8 +99,27 @@ def _record(values: Values) -> Data:
 
 
 def _values(record: Data) -> dict[str, object]:
-    kind = next((each for each in _KINDS.spellings if each in record["data"]), "")
-    return leaves(record) | {"kind": kind}
+    return leaves(record) | {"kind": _kind(record["data"])}
+
+
+def _kind(data: Data) -> str:
+    return next((each for each in _KINDS.spellings if each in data), "")
+
+
+def _refuse_namesake(_key: str, earlier: Content, later: Content) -> None:
+    if _kind(earlier.data) not in ("", _kind(later.data)):
+        cause = (
+            "belongs to an account of another type. In a column Ключ, give this row a key of its "
+            "own to keep both, or this number to change the type"
+        )
+    elif earlier.house != later.house:
+        cause = (
+            f"belongs to an account in the house {earlier.house}. Give this one another number, "
+            "or repeat the number in a column Ключ to move that account here"
+        )
+    else:
+        return
+    raise InvalidRecordError(Problem("AccountNumber", cause))
 
 
 ACCOUNTS = Table(
@@ -108,4 +129,5 @@ ACCOUNTS = Table(
     _record,
     _values,
     {"key": ("key", "AccountNumber")},
+    _refuse_namesake,
 )

@@ -12,6 +12,8 @@ from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number
 from gisrelay.domain.values import GUID
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_FIXED_SPACE = "[\u00a0\u2007\u2009\u202f]"
+_GROUPED = re.compile(f"[1-9][0-9]{{0,2}}({_FIXED_SPACE}[0-9]{{3}})+")  # as no typist does it
 _NO_VALUE = frozenset({"", "-", "--", "–", "—", "−", "‒", "―"})
 _EXCEL_ERROR = re.compile(r"#(N/A|Н/Д|[A-ZА-Я/0]+[!?]|#+)")
 _PLACEHOLDERS = frozenset({"null", "n/a", "н/д", "nan", "none", "\\n"})
@@ -28,7 +30,7 @@ _STEM = f"(?:{'|'.join(_MONTH_OF)})"
 _MADE_A_DATE = re.compile(
     rf"\d\d?[./]\d\d?[./](19|20)\d\d( [\d:]+)?|\d\d?[-. ]{_STEM}([-. ]\d+)?|{_STEM}[-. ]\d\d", re.I
 )
-_MADE_A_POWER = re.compile(r"\d([.,]\d+)?[EЕ]\+\d+|\d[.,]\d+E\d+", re.I)
+_MADE_A_NUMBER = re.compile(r"\d+[.,]0+|\d([.,]\d+)?[EЕ]\+\d+|\d[.,]\d+E\d+", re.I)
 
 _NUMBER = re.compile(
     r"\+?(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<gap>[ '’.,])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
@@ -58,7 +60,10 @@ def tidied(cell: str) -> str:
     spelled = cell.strip()
     if not spelled.isascii():
         spelled = unicodedata.normalize("NFC", _INVISIBLE.sub("", spelled))
-        spelled = re.sub("[\u00a0\u2007\u2009\u202f]", " ", spelled).strip()
+        is_grouped = _GROUPED.fullmatch(spelled)
+        spelled = re.sub(_FIXED_SPACE, " ", spelled).strip()
+        if is_grouped:
+            return Number(spelled)
     if _EXCEL_ERROR.fullmatch(spelled):
         raise ValueError(f"holds Excel's error {spelled}")
     forced = _FORCED_TEXT.fullmatch(spelled)
@@ -85,7 +90,9 @@ def identifier(cell: str) -> str:
     """A number that is really a name. Its zeros and its alphabet stay."""
     if _MADE_A_DATE.fullmatch(cell):
         made = "a date"
-    elif _MADE_A_POWER.fullmatch(cell) or (isinstance(cell, Number) and "," in cell):
+    elif _MADE_A_NUMBER.fullmatch(cell) or (
+        isinstance(cell, Number) and not cell.lstrip("-").isdigit()
+    ):
         made = "a number"
     else:
         return text(cell)

@@ -1,5 +1,6 @@
 """What a row of readings may leave out, because a record of its meter says it."""
 
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from gisrelay.actors.ports import Ports
@@ -19,13 +20,16 @@ class KnownMeters:
         self._keys = cache(self._keys_by_number)
         self._values = lru_cache(maxsize=1024)(self._values_of)
 
-    def implied(self, org: str, values: Values) -> Values:
-        """The house of the row's meter, and its resource if it has only one."""
-        key = self._keys(org).get(values[BY_NUMBER]) if BY_NUMBER in values else values.get(BY_KEY)
-        try:
-            return self._values(org, key) if key else {}
-        except DamagedStreamError:  # the row is then refused for what it lacks
-            return {}
+    def complete(self, org: str, values: Values) -> None:
+        """Add the house of the row's meter, and its resource if it has only one."""
+        key = values.get(BY_KEY)
+        if key and BY_NUMBER in values and self._keys(org).get(values[BY_NUMBER]) == key:
+            del values[BY_NUMBER]  # it names the same meter twice
+        if values.keys() >= {HOUSE.field, RESOURCE}:
+            return
+        if key := self._keys(org).get(values[BY_NUMBER]) if BY_NUMBER in values else key:
+            with suppress(DamagedStreamError):  # the row is then refused for what it lacks
+                values |= self._values(org, key) | values
 
     def _keys_by_number(self, org: str) -> dict[str | None, str]:
         with reading(self._ports) as turn:

@@ -18,7 +18,7 @@ from gisrelay.settings import SheetsSettings
 from gisrelay.sheets import cells
 from gisrelay.sheets.headers import Block, Headings
 from gisrelay.sheets.meters import KnownMeters
-from gisrelay.sheets.readings import READINGS, RESOURCE
+from gisrelay.sheets.readings import READINGS
 from gisrelay.sheets.table import (
     ADDRESS,
     DUE,
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 _MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _OPERATION_NAME = re.compile("[a-z]+[A-Z][A-Za-z0-9]+")
+_PORTALS_ACCOUNTS = ["TYPE", "LSv4"]
 _DECIMAL_MARK = re.compile(r"([.,])[0-9]+$")
 
 
@@ -53,6 +54,7 @@ class Row:
     source: Source
     block: Block
     table: Table
+    guard: intake.Guard | None
 
     def explain(self, error: InvalidRecordError) -> InvalidRecordError:
         """The same problems under the headings of the columns that caused them."""
@@ -127,6 +129,7 @@ class Spreadsheet:
                 texts = (*(str(row[n]) if n < len(row) else "" for n in kept), *map(str, beyond))
                 source = Source(header + ("",) * len(beyond), texts)
                 record: Data | InvalidRecordError
+                guard = None
                 try:
                     values = _values(block, row, marks)
                     self._complete(values)
@@ -135,12 +138,18 @@ class Spreadsheet:
                         values[HOUSE.field] = self._house
                         source = source.with_cell(HOUSE.heading("ru"), self._house)
                     record = self._record(values)
+                    guard = None if picked(values, KEY.field, JSON.field) else self._table.guard
                 except InvalidRecordError as error:
                     record = InvalidRecordError(*error.problems)  # without its frames
-                yield Row(block.sheet, number, record, source, block, self._table)
+                yield Row(block.sheet, number, record, source, block, self._table, guard)
 
     def _find_blocks(self, grids: Sequence[Grid]) -> list[Block]:
         found: list[Block] = []
+        if any(each.is_hidden and _PORTALS_ACCOUNTS in each.rows.values() for each in grids):
+            raise SheetError(
+                "is the portal's workbook of accounts, whose premises would be lost; copy the "
+                "rows into a file from `gisrelay template accounts`"
+            )
         for grid in grids:
             blocks = [each for each in self._headings.blocks(grid) if self._is_ours(each)]
             if grid.is_hidden:
@@ -189,8 +198,8 @@ class Spreadsheet:
             elif cells.is_guid(address):
                 values[HOUSE.field] = cells.guid(address)
         org = values.get(ORG.field, self._org)
-        if self._table is READINGS and org and not values.keys() >= {HOUSE.field, RESOURCE}:
-            values |= self._meters.implied(org, values) | values
+        if self._table is READINGS and org:
+            self._meters.complete(org, values)
 
     def _record(self, values: Values) -> Data:
         if (named := values.get(OPERATION.field, self._operation)) != self._operation:

@@ -1,5 +1,6 @@
 """The columns of meters' readings, with those of the portal's two workbooks."""
 
+from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.readings import CURRENT, METER
 from gisrelay.domain.values import Data
@@ -21,6 +22,7 @@ from gisrelay.sheets.table import (
 BY_KEY, BY_NUMBER = f"{METER}:ref", f"{METER}:number"
 RESOURCE = "MunicipalResource"
 ELECTRICITY = "3"
+NUMBER_SIGN = "№"
 
 _RESOURCES_BOOK = 2
 _RESOURCES = cells.Choice(
@@ -84,7 +86,7 @@ def _record(values: Values) -> Data:
         device = {"OneRateDeviceValue": {CURRENT: [one_rate]}}
 
     # Part of the stored contract: with another key, a file would not be a repeat of itself.
-    named = f"№{values[meter]}" if meter == BY_NUMBER else values[meter]
+    named = NUMBER_SIGN + values[meter] if meter == BY_NUMBER else values[meter]
     key = f"{named}/{values[RESOURCE]}/{period or values['DateValue'][:7]}"
     data = reference(values, meter) | device
     return {"key": key, "context": picked(values, HOUSE.field), "data": data}
@@ -100,6 +102,16 @@ def _values(record: Data) -> dict[str, object]:
     } | found
 
 
+def _refuse_older(key: str, earlier: Content, later: Content) -> None:
+    held, given = (str(leaves(each.data).get("DateValue", ""))[:10] for each in (earlier, later))
+    if given < held:
+        cause = (
+            f"is before {held}, the date of this month's reading, which it would replace. If that "
+            f"is meant, put {key} in a column Ключ"
+        )
+        raise InvalidRecordError(Problem("DateValue", cause))
+
+
 READINGS = Table(
     "readings",
     _COLUMNS,
@@ -107,4 +119,5 @@ READINGS = Table(
     _record,
     _values,
     {"MeteringValue": (_T1,), "key": ("key", METER), "VolumeDeviceValue": ("ConsumedVolume",)},
+    _refuse_older,
 )

@@ -49,7 +49,7 @@ def submit_rows(
 ) -> Iterator[tuple[Row, Item | RefusedRow]]:
     """What became of each row, in order, once that is durable."""
     ahead, behind = tee(rows)
-    records = (Sourced(row.record, row.source) for row in ahead)
+    records = (Sourced(row.record, row.source, row.guard) for row in ahead)
     results = submit_each(ports, operation, records, org, None, adopt=adopt)
     for result, row in zip(results, behind, strict=True):
         if isinstance(result, Item):

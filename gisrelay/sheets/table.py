@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from gisrelay.actors.taking.intake import Guard
 from gisrelay.domain.content import HOUSE as HOUSE_FIELD
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data
@@ -68,7 +69,8 @@ class Table:
     """`record` makes a record's key, context and data of a row, and `values` is its reverse.
 
     A header must have one column of each group in `needs`. Some fields of a record have no
-    column of their name, and others are `blamed` for them.
+    column of their name, and others are `blamed` for them. The `guard` is for rows with no key
+    of their own, since two different things may then come to have the same.
     """
 
     name: str
@@ -77,6 +79,7 @@ class Table:
     record: Callable[[Values], Data]
     values: Callable[[Data], Mapping[str, object]]
     blamed: Mapping[str, tuple[str, ...]]
+    guard: Guard | None = None
 
     def column(self, field: str) -> Column:
         return next(each for each in self.columns if each.field == field)

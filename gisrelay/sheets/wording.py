@@ -8,13 +8,14 @@ from importlib.resources import files
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.sheets.table import Language
 
+_FIELD = re.compile(r"^(data|context|key)[\w.\[\]]*: ")
 _PLACEHOLDER = re.compile(r"\\\{([a-z]+)\\\}")
 
 
 def worded(cause: str, language: Language) -> str:
-    """One that has no translation stays English."""
+    """One that has no translation stays English. A translation drops a record's field."""
     for english, russian in _russian() if language == "ru" else ():
-        if found := english.fullmatch(cause):
+        if found := english.fullmatch(_FIELD.sub("", cause)):
             return russian.format_map(found.groupdict())
     return cause
 

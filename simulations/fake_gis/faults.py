@@ -3,8 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 from random import Random
+from typing import Any, Self
+
+from gisrelay.domain.values import guid
 
 IMPORT = "importAccountData"
 EXPORT = "exportAccountData"
@@ -80,6 +84,23 @@ class Rule:
     stored: int | None = None
     seconds: float | None = None
     codes: tuple[str, ...] = ()
+
+    @classmethod
+    def as_typed(cls, fault: Fault, **how: Any) -> Self:  # noqa: ANN401 - its fields
+        """From values in any of their usual spellings, since a near miss would never strike."""
+        is_for_exports = fault in ON_EXPORT and fault not in ON_IMPORT
+        how.setdefault("on", EXPORT if is_for_exports else IMPORT)
+        rule = cls(fault, **how)
+        rule.org = rule.org and guid(rule.org, "org")
+        rule.account = None if rule.account is None else str(rule.account)
+        rule.seconds = None if rule.seconds is None else in_seconds(rule.seconds)
+        rule.codes = (codes,) if isinstance(codes := how.get("codes", ()), str) else tuple(codes)
+        return rule
+
+
+def in_seconds(time: timedelta | float) -> float:
+    """A number is seconds already."""
+    return time.total_seconds() if isinstance(time, timedelta) else time
 
 
 class Director:

@@ -108,18 +108,21 @@ class FakeGis:
 
     def script(self, fault: Fault | str, **how: Any) -> None:  # noqa: ANN401 - the fields of Rule
         """Play a fault on the next import, or as the fields of `Rule` say."""
+        rule = Rule.as_typed(Fault(fault), **how)
+        if rule.on not in (None, FILE_STORE):
+            rule.on = self._reception.catalog.operation(str(rule.on)).name
         with self.lock:
-            self.director.rules.append(Rule(Fault(fault), **how))
+            self.director.rules.append(rule)
 
     def deny(self, org: str, house: str | None = None, *, in_result: bool = False) -> None:
         """Withdraw the rights to an organisation or a house: by a fault, or after the Ack."""
         with self.lock:
-            self._denied[org, house] = ("AUT011003" if house else "AUT011009", in_result)
+            self._denied[_scope(org, house)] = ("AUT011003" if house else "AUT011009", in_result)
 
     def allow(self, org: str, house: str | None = None) -> None:
         """Give those rights back."""
         with self.lock:
-            self._denied.pop((org, house), None)
+            self._denied.pop(_scope(org, house), None)
 
     def release(self, only: str | None = None, *, endless: bool = True) -> None:
         """Let hung messages finish now: of one operation `only`, or all but the `endless`."""
@@ -321,3 +324,7 @@ class FakeGis:
 
 def _may_see(poll: Request, request: Request) -> bool:
     return poll.schema.path == request.schema.path and request.org in ("", poll.org)
+
+
+def _scope(org: str, house: str | None) -> tuple[str, str | None]:
+    return str(org).lower(), house and str(house).lower()

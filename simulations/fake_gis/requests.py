@@ -46,11 +46,11 @@ class Reception:
     """Lets only valid requests in."""
 
     def __init__(self, schemas: Path) -> None:
-        self._catalog = Catalog(schemas)
+        self.catalog = Catalog(schemas)
 
     def admit(self, path: str, action: str, raw: bytes, now: float) -> Request | Response:
         """The request, or the reply that turns it away."""
-        operation = self._catalog.at(path, action)
+        operation = self.catalog.at(path, action)
         # Of the operations that answer at once, only the poll is served.
         if operation is None or (operation.name.startswith("get") and operation.name != POLL):
             return wire.NOT_FOUND

@@ -1,7 +1,9 @@
 """Mishaps on our side of GIS: in the network, the database and the process."""
 
 from collections import Counter
+from collections.abc import Iterator
 from enum import StrEnum
+from itertools import chain, repeat
 from random import Random
 
 
@@ -27,11 +29,13 @@ class Chance:
         self.random = random
         self.rates: dict[Mishap, float] = {}
         self.played: Counter[Mishap] = Counter()
-        self._scripted: dict[Mishap, list[bool]] = {}
+        self._scripted: dict[Mishap, Iterator[bool]] = {}
 
-    def script(self, mishap: Mishap | str, *, times: int = 1, skip: int = 0) -> None:
-        """Let `skip` opportunities pass, then strike at the next `times`."""
-        self._scripted.setdefault(Mishap(mishap), []).extend([False] * skip + [True] * times)
+    def script(self, mishap: Mishap | str, *, times: int | None = 1, skip: int = 0) -> None:
+        """Let `skip` opportunities pass, then strike at the next `times`. None is for ever."""
+        strikes = repeat(True) if times is None else repeat(True, times)
+        earlier = self._scripted.get(Mishap(mishap), ())
+        self._scripted[Mishap(mishap)] = chain(earlier, repeat(False, skip), strikes)
 
     def heal(self) -> None:
         """Strike no more."""
@@ -40,9 +44,8 @@ class Chance:
 
     def strikes(self, mishap: Mishap) -> bool:
         """Whether it strikes at this opportunity."""
-        if scripted := self._scripted.get(mishap):
-            struck = scripted.pop(0)
-        else:
+        struck = next(self._scripted[mishap], None) if mishap in self._scripted else None
+        if struck is None:
             struck = mishap in self.rates and self.random.random() < self.rates[mishap]
         if struck:
             self.played[mishap] += 1

@@ -32,6 +32,7 @@ from tests.console.support import (
     text,
     troubled_day,
 )
+from tests.sheets.support import READINGS, text_file
 from tests.support import (
     DAY,
     HOUSE,
@@ -170,11 +171,25 @@ def test_search_takes_a_key_its_beginning_or_any_guid(day, client):
     batched = next(each for each in day.relay.history("1") if each.name == "Batched")
     record, message = f"/record/{stream(day.relay, '1')}", batched.details["message"]
 
-    for query in (" 1 ", accepted.gis_id.upper(), batched.details["transport_guid"]):
+    for query in (" 1 ", f"{{{accepted.gis_id.upper()}}}", batched.details["transport_guid"]):
         assert client.get("/search", query_string={"q": query}).location == record
     assert client.get(f"/search?q={message}").location == f"/message/{message}"
     assert client.get(f"/search?q={ORG}").location == f"/?org={ORG}"
     assert page(client.get("/search?q=700")).xpath("//tbody//a/text()") == ["7001", "7002", "7003"]
+
+
+def test_a_mistyped_meter_number_is_found_and_explained_in_russian(box, tmp_path):
+    rows = [["Номер ПУ в ГИС ЖКХ", "Ресурс", "Показание", "Дата"], ["999", "Газ", "7", "20.12.26"]]
+    box.relay.submit_file(READINGS, text_file(tmp_path, rows), org=ORG, house=HOUSE)
+    box.relay.run_until_idle()
+    client = client_of(box.relay)
+
+    (link,) = page(client.get("/search?q=999")).xpath("//tbody//a/@href")
+
+    assert (
+        "нет прибора учёта с номером 999"
+        in client.get(link, headers={"Accept-Language": "ru"}).text
+    )
 
 
 def test_search_by_a_house_pages_through_its_records(make_box, database, monkeypatch):

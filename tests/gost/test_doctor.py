@@ -151,3 +151,34 @@ def test_the_fake_refuses_to_start_with_a_key_of_another_certificate(office, key
         "is not the key of"
         in office.run("fake-gis", "--port", 0, "--sign-with", *pair, code=2).stderr
     )
+
+
+def test_offline_it_still_reads_the_passwords(examine):
+    (found,) = examine(offline=True, gis={"login": "sit", "password": {"env": "NO_SUCH_VARIABLE"}})
+
+    assert found.startswith("failed connection: gis.password")
+
+
+def test_a_new_database_in_the_place_of_one_that_has_sent_is_foreseen(examine, tmp_path):
+    examine(offline=True)
+    with gisrelay.connect(tmp_path / "gisrelay.toml") as relay:
+        deliver(relay, account(1))
+    for each in tmp_path.glob("gisrelay.db*"):
+        each.unlink()
+
+    (found,) = examine(offline=True)
+
+    assert "all work will pause" in found
+
+
+@pytest.mark.parametrize(
+    ("signing", "cause"),
+    [
+        ({"command": ["/opt/csptest -password canary"]}, "as an item of its own"),
+        ({"command": ["true"], "folder": "none"}, "signing.folder"),
+    ],
+)
+def test_a_command_that_cannot_be_run_is_not_shown(examine, keys, signing, cause):
+    (found,) = examine(offline=True, signing={"certificate": keys.pem("ours")} | signing)
+
+    assert (cause in found, "canary" in found) == (True, False)

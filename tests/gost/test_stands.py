@@ -6,6 +6,7 @@ import re
 import pytest
 
 import gisrelay
+from gisrelay.actors.upkeep import stands
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import PASSWORD, alerts, configure
 from tests.support import account, deliver, numbers_held, statuses, submit
@@ -114,3 +115,36 @@ def test_a_mistyped_address_that_took_nothing_can_simply_be_mended(stand, stack,
         relay.operator("anna").resume()
         relay.run_until_idle()
         assert statuses(relay) == {"accepted": 1}
+
+
+def test_a_worker_ends_once_its_database_has_taken_another_stand(stand, stack, tmp_path):
+    rehearsal = FakeGis()
+    old = gisrelay.connect(configure(tmp_path, stack.enter_context(serve(rehearsal))))
+    stack.enter_context(old).start()
+    new = stack.enter_context(gisrelay.connect(configure(tmp_path, stand.url)))
+    new.run_until_idle()
+
+    submit(old, account(1))
+    with pytest.raises(gisrelay.SettingsError, match="since this worker started"):
+        old.wait(60)
+    new.run_until_idle()
+
+    assert (rehearsal.requests, numbers_held(stand)) == ([], [1])
+
+
+def test_nor_does_it_send_what_it_was_signing_then(keys, stand, stack, tmp_path):
+    rehearsal, key = FakeGis(), keys.signatory("ours")
+    new = stack.enter_context(gisrelay.connect(configure(tmp_path, stand.url, {"stand": "new"})))
+
+    class Slow:
+        def sign(self, data):
+            stands.bind(new.ports)
+            return key.checked_signature(data)
+
+    file = configure(tmp_path, stack.enter_context(serve(rehearsal)))
+    signing = {"certificate": keys.pem("ours"), "signer": Slow()}
+    old = stack.enter_context(gisrelay.connect(file, signing=signing))
+
+    with pytest.raises(gisrelay.SettingsError, match="since this worker started"):
+        deliver(old, account(1))
+    assert rehearsal.requests == []

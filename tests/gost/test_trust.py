@@ -109,8 +109,8 @@ def test_the_signer_and_the_verdict_reach_history_and_evidence(
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("exit 3", "sh exited with 3"),
-        ("sleep 600", "sh took over 1 s"),
+        ("exit 3", "signing.command exited with 3"),
+        ("sleep 600", "signing.command took over 1 s"),
         ("echo Enter your PIN", "gave 15 bytes"),
         ("head -c 64 /dev/zero", "does not fit signing.certificate"),
         ("{sign} stranger.key", "does not fit signing.certificate"),

@@ -1,6 +1,8 @@
 """Health and metrics."""
 
+import os
 import re
+import signal
 import socket
 from contextlib import suppress
 from http.client import HTTPConnection
@@ -152,3 +154,18 @@ def test_the_commands_serve_metrics_and_tell_health(office):
 
     wait_for(accepted)
     assert "Healthy" in office.run("health").stdout
+
+
+def test_health_does_not_wait_for_a_frozen_server(connect, postgres_url, monkeypatch):
+    monkeypatch.setattr("gisrelay.adapters.store.postgres.ANSWER_SECONDS", 0.2)
+    relay = connect(postgres_url)
+    with relay.ports.store.read() as tx:
+        ((backend,),) = tx.sql.execute("SELECT pg_backend_pid()")
+
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        (problem,) = relay.health().problems
+    finally:
+        os.kill(backend, signal.SIGCONT)
+
+    assert problem.endswith("does not answer")

@@ -9,6 +9,7 @@ import pytest
 
 from gisrelay import ActionError, InvalidRecordError, RelayError, StorageError
 from gisrelay.actors.taking import posting
+from gisrelay.actors.turn import take_turn
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
 from tests.attachments.support import ANSWERS, SMALL, answer, contents
@@ -287,3 +288,29 @@ def test_any_row_factory_and_sqlalchemy_will_do(box, dial):
     box.relay.run_until_idle()
 
     assert numbers_held(box.gis) == [1, 2, 3, 4]
+
+
+def test_one_organisation_s_backlog_holds_up_no_other(box, host, monkeypatch):
+    monkeypatch.setattr(posting, "_ROWS_PER_TURN", 4)
+    post(box.relay, host, *accounts(40), account(41, org=OTHER_ORG))
+    host.commit()
+
+    take_turn(box.relay.ports, posting.take_in)
+    assert sorted(each.key for each in box.relay.results()) == ["1", "2", "41"]
+    submit(box.relay, account(42, org=OTHER_ORG))
+
+    assert box.relay.summary().outbox == 38
+
+
+def test_any_kind_of_cursor_will_do(box, dial):
+    post(box.relay, raw := dial(cursor_factory=psycopg.RawCursor), account(1))
+    raw.commit()
+
+    assert box.relay.summary().outbox == 1
+
+
+def test_a_connection_that_cannot_serve_is_told_why(box, host):
+    with host.pipeline(), pytest.raises(RelayError, match="outside a pipeline"):
+        post(box.relay, host, account(1))
+    with closing(sqlite3.connect(":memory:")) as other, pytest.raises(RelayError, match="SQLite"):
+        post(box.relay, other, account(1))

@@ -171,3 +171,23 @@ def test_a_coroutine_handler_runs_on_the_loop_of_running_and_is_cancelled_with_i
     asyncio.run(host())
 
     assert (cancelled, len(loops), relay.summary().parked) == (["1"], 2, [])
+
+
+def test_a_forked_child_does_not_wait_for_its_parent_s_loop():
+    source = """
+import asyncio, os, signal, threading
+from gisrelay.notifying import HostLoop
+
+async def main():
+    with (loop := HostLoop()).lent():
+        if os.fork() == 0:
+            signal.alarm(30)
+            (thread := threading.Thread(target=loop.run, args=[asyncio.sleep(0)])).start()
+            thread.join()
+            os._exit(0)
+        print(os.wait()[1])
+
+asyncio.run(main())
+"""
+
+    assert run_python("-c", source).strip() == "0"

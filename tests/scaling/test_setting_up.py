@@ -1,5 +1,6 @@
 """What is refused at the start, and what is said of it."""
 
+import re
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -49,7 +50,7 @@ def test_a_role_needs_nothing_but_a_schema_made_for_it(postgres_url, make_box):
     role = f"user_of_{name_of(postgres_url)}"
     url = postgres_url.replace("postgres@", f"{role}@")
     ask(postgres_url, f"CREATE ROLE {role} LOGIN")
-    with pytest.raises(StorageError, match="permission denied for database"):
+    with pytest.raises(StorageError, match=f'CREATE SCHEMA gisrelay AUTHORIZATION "{role}"'):
         gisrelay.connect(database=url)
 
     ask(postgres_url, f"CREATE SCHEMA gisrelay AUTHORIZATION {role}")
@@ -117,3 +118,29 @@ def test_the_missing_extra_is_named(postgres_url, monkeypatch):
 
     with pytest.raises(MissingComponentError, match=r"needs the extra gisrelay\[postgres\]"):
         gisrelay.connect(database=postgres_url)
+
+
+@pytest.mark.parametrize(
+    ("has_tables", "statement", "cause"),
+    [
+        (False, "SELECT", "may not make the tables"),
+        (False, "CREATE SCHEMA gisrelay", "permission denied for schema|may not make"),
+        (False, "CREATE SCHEMA gisrelay AUTHORIZATION {role} CREATE TABLE t ()", "another program"),
+        (True, "GRANT USAGE ON SCHEMA gisrelay TO {role}", "may not write"),
+    ],
+)
+def test_the_doctor_fails_a_database_that_a_worker_could_not_use(
+    postgres_url, tmp_path, has_tables, statement, cause
+):
+    role = f"user_of_{name_of(postgres_url)}"
+    if has_tables:
+        gisrelay.connect(database=postgres_url).close()
+    ask(postgres_url, f"CREATE ROLE {role} LOGIN")
+    ask(postgres_url, statement.format(role=role))
+    file = tmp_path / "gisrelay.toml"
+    file.write_text(f'database = "{postgres_url}"'.replace("postgres@", f"{role}@"))
+
+    (found,) = (each for each in doctor.examine(file, offline=True) if each.name == "database")
+
+    assert found.verdict == "failed"
+    assert re.search(cause, found.detail)

@@ -52,6 +52,12 @@ def test_a_file_that_cannot_be_read_leaves_no_file_of_refusals(run, tmp_path):
     assert not (tmp_path / "refused.csv").exists()
 
 
+def test_nor_does_one_with_no_bad_row(run, tmp_path):
+    run("submit", ACCOUNTS, text_file(tmp_path, CLEAN), "--org", ORG, "--refused", "refused.csv")
+
+    assert not (tmp_path / "refused.csv").exists()
+
+
 def test_a_file_with_no_organisation_is_told_so_once(run, tmp_path):
     (line,) = run("submit", ACCOUNTS, text_file(tmp_path, CLEAN), code=1).splitlines()
 

@@ -134,10 +134,53 @@ def test_a_bad_cell_is_named_by_row_and_heading(box, tmp_path, cell, value, prob
     assert str(done.refused[0]).startswith(f"sheet 'Sheet', row 2: {problem}")
 
 
-def test_a_decimal_comma_that_splits_a_cell_does_not_become_a_surname(box, tmp_path):
-    rows = [[*HEADER, "Отчество"], ["1", "УО", HOUSE, "45", "5", "Ёлкин", "Ян", ""]]
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([ROWS[0], HEADER, ROWS[1]], "row 1 looks like a record, but the header is below it"),
+        ([[*HEADER[:4], "", *HEADER[4:]], [*[""] * 3, "было", "стало"], *ROWS], "row 2 .* tier"),
+        ([[*HEADER, "Адрес"], [*ROWS[0], '"'], [*ROWS[1], '"']], "row 2 has a quotation mark"),
+    ],
+)
+def test_a_layout_that_would_lose_or_shift_values_stops_the_file(box, tmp_path, rows, cause):
+    with pytest.raises(SheetError, match=cause):
+        submit(box, text_file(tmp_path, rows, quoting=csv.QUOTE_NONE, quotechar=None))
 
-    assert "not a name" in records(box, text_file(tmp_path, rows, delimiter=","))[0]
+
+def test_a_table_above_with_other_headings_is_reported(box, tmp_path):
+    rows = [["Счёт", "Вид", "Дом"], ["1", "у", "д"], *CLEAN]
+
+    (note,) = submit(box, text_file(tmp_path, rows)).notes
+
+    assert note.startswith("row 1: what stands above the header in row 3 was taken for a title")
+
+
+def test_an_address_of_several_lines_is_one_cell(box, tmp_path, clean):
+    rows = [[*HEADER, "Адрес"], *([*row, "Тверь,\nул. Мира" + ", 1" * 9] for row in ROWS)]
+
+    assert records(box, text_file(tmp_path, rows, delimiter=",")) == clean
+
+
+def test_a_decimal_comma_that_splits_a_cell_moves_no_value(box, tmp_path):
+    rows = [[*HEADER[:4], "Жилая площадь"], ["1", "УО", HOUSE, "45", "5", ""]]
+
+    with pytest.raises(SheetError, match=r"row 2 .* a comma splits 45,5"):
+        submit(box, text_file(tmp_path, rows, delimiter=","))
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "text"),
+    [(77, "0000;@", "0077"), (12, '"ЛС"000', "ЛС012"), (0.5, "0 %", "50%"), (5, '0"%"', "5")],
+)
+def test_a_number_s_format_counts(tmp_path, value, number_format, text):
+    path = workbook(tmp_path, [[value]], lambda s: setattr(s["A1"], "number_format", number_format))
+
+    assert workbooks.read(path.read_bytes())[0].rows == {1: [text]}
+
+
+def test_the_portal_s_workbook_of_accounts_is_refused_by_name(box, shared):
+    with pytest.raises(SheetError, match="portal's workbook of accounts"):
+        submit(box, shared / "workbooks/accounts_11_11_0_5.xlsx", house=HOUSE)
 
 
 def test_an_office_s_own_column_of_operations_loses_no_row(box, tmp_path):

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from gisrelay.settings import SheetsSettings
+from gisrelay.sheets.wording import worded
 from tests.month.support import given, parents
 from tests.sheets.support import READINGS, news, submit, text_file
 from tests.support import HOUSE, ORG, OTHER_HOUSE
@@ -53,6 +54,16 @@ def test_the_number_of_our_own_meter_needs_no_house(box, tmp_path):
     assert delivered(box, submit(box, path, READINGS)) == ["accepted"]
 
 
+def test_a_row_may_name_one_meter_both_ways_but_not_two(box, tmp_path):
+    meter = given(box, *parents("1", up_to="reading"))[-1]
+    row = [meter.outcome().ids["MeteringDeviceGISGKHNumber"], "", "7", "20.12.2026"]
+    rows = [[*BY_NUMBER, "Ключ ПУ"], [*row, "meter 1"], [*row, "meter 2"]]
+
+    done = submit(box, text_file(tmp_path, rows), READINGS)
+
+    assert (len(done.items), [each.number for each in done.refused]) == (1, [3])
+
+
 def test_a_meter_that_only_gis_knows_is_found_by_its_exact_number_and_read_back(box, tmp_path):
     meter = box.gis.portal.install_meter(ORG, HOUSE, gis_number=CYRILLIC)
     rows = [[number, "ХВС", "7", "20.12.2026"] for number in (CYRILLIC, LATIN)]
@@ -64,6 +75,7 @@ def test_a_meter_that_only_gis_knows_is_found_by_its_exact_number_and_read_back(
     found, missing = (item.outcome() for item in done.items)
     assert found.basis == "read-back"
     assert f"no meter with the GIS number {LATIN}" in missing.errors[0].text
+    assert f"нет прибора учёта с номером {LATIN}" in worded(missing.errors[0].text, "ru")
     assert [(each.parent, len(each.writes)) for each in box.gis.held("reading")] == [
         (meter.guid, 1)
     ]

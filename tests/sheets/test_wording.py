@@ -30,6 +30,7 @@ MISTAKES = {
             {"Доля, %": "150"},
             {"Проживающих": "2,5"},
             {"СНИЛС": "123"},
+            {"Срок": "31.12.2026 25:00"},
             {"Операция": "Закрыть"},
             {"Ключ помещения": "1", "GUID помещения": PREMISES},
             {"": "лишнее"},
@@ -59,3 +60,7 @@ def test_so_is_a_rejection_of_our_own():
     causes = reports._REJECTIONS.values()  # noqa: SLF001
 
     assert [each for each in causes if worded(each, "ru") == each] == []
+
+
+def test_a_record_s_field_before_the_cause_does_not_hide_it():
+    assert worded("data.Meter: has no value", "ru") == "не заполнено"

@@ -1,12 +1,14 @@
 """The plugin as a host meets it: in a pytest run of its own, outside this checkout."""
 
+import asyncio
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 
 from gisrelay import NotFoundError
-from tests.support import blocks
+from tests.support import ORG, OTHER_ORG, account, blocks, deliver, submit
 
 
 def run_pytest(folder, source):
@@ -39,3 +41,59 @@ def test_modules():
 def test_a_mistyped_fault_gets_a_suggestion(gisrelay_sandbox):
     with pytest.raises(NotFoundError, match="did you mean lost-ack"):
         gisrelay_sandbox.fault("lost_ack")
+
+
+def test_so_does_a_mistyped_operation(gisrelay_sandbox):
+    with pytest.raises(NotFoundError, match="did you mean importAccountData"):
+        gisrelay_sandbox.fault("lost-ack", on="importAcountData")
+
+
+@pytest.mark.parametrize(
+    ("fault", "how"),
+    [
+        ("blank-export", {}),
+        ("reject-item", {"account": 1, "org": ORG.upper()}),
+        ("hang-running", {"seconds": timedelta(hours=1)}),
+        ("drop-request", {"times": None}),
+    ],
+)
+def test_a_fault_strikes_however_it_is_spelt(box, fault, how):
+    box.fault(fault, **how)
+    assert box.unplayed == [fault]
+    submit(box.relay, account(1))
+
+    box.run_for(timedelta(hours=2))
+
+    assert box.unplayed == []
+
+
+def test_one_code_needs_no_list_and_a_guid_no_lower_case(box):
+    box.fault("reject-item", codes="INT002000")
+    box.gis.deny(OTHER_ORG.upper())
+
+    rejected, denied = deliver(box.relay, account(1), account(2, org=OTHER_ORG))
+
+    assert [each.code for each in rejected.outcome().errors] == ["INT002000"]
+    assert denied.outcome().status == "pending"
+
+
+def test_a_fault_that_never_struck_is_a_warning(tmp_path):
+    source = "def test_nothing(gisrelay_sandbox):\n    gisrelay_sandbox.fault('crash')"
+
+    assert "crash was scripted, but never struck" in run_pytest(tmp_path, source)
+
+
+def test_an_asyncio_host_awaits_an_outcome_and_hears_of_it(box):
+    box.fault("hang-running", seconds=timedelta(days=1))
+    heard = []
+
+    @box.relay.on_outcome("hear")
+    async def hear(outcome):
+        heard.append(outcome.key)
+
+    async def host():
+        async with box.relay.running():
+            (item,) = submit(box.relay, account(1))
+            return await asyncio.wait_for(item.settled(), 60)
+
+    assert (asyncio.run(host()).status, heard) == ("accepted", ["1"])
