@@ -8,9 +8,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any
 
 import pykka
 
+from gisrelay.actors.crew import Crew
 from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp, Mail, Wake
 from gisrelay.actors.ports import Clock
 from gisrelay.actors.ports.gateway import Call, Transport
@@ -68,6 +71,27 @@ class _MessageShell(pykka.ThreadingActor):
         return answer
 
 
+class _CrewedShell(_MessageShell):
+    """For our own actors. A host's handler gets a new thread, with nothing left in it."""
+
+    def __init__(
+        self,
+        behaviour: Behaviour,
+        transport: Transport,
+        supervisor: "pykka.ActorRef[_SupervisorShell]",
+        crew: Crew,
+    ) -> None:
+        super().__init__(behaviour, transport, supervisor)
+        self._crew = crew
+
+    @staticmethod
+    def _create_actor_inbox() -> SimpleQueue[Any]:
+        return SimpleQueue()
+
+    def _start_actor_loop(self) -> None:
+        self._crew.run(self._actor_loop)
+
+
 @dataclass(frozen=True, slots=True)
 class _Tick:
     """Asks for the plan."""
@@ -90,6 +114,7 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._wake = wake
         self._place = f"{socket.gethostname()}:{os.getpid()}"
         self._beat_at = 0.0
+        self._crew = Crew()
 
     def on_receive(
         self, message: _Tick | _Census | HungUp | Finished | Failed
@@ -102,7 +127,9 @@ class _SupervisorShell(pykka.ThreadingActor):
                 with suppress(StorageError):  # which the tick meets too, and reports
                     self._behaviour.beat(self._place)
             plan = self._behaviour.tick()
-            for actor in (*plan.actors, *plan.handlers):
+            for actor in plan.actors:
+                _CrewedShell.start(actor, self._transport, self.actor_ref, self._crew).tell(Wake())
+            for actor in plan.handlers:
                 _MessageShell.start(actor, self._transport, self.actor_ref).tell(Wake())
             return plan
         is_news = not (isinstance(message, HungUp) and self._behaviour.has_room)
@@ -112,6 +139,7 @@ class _SupervisorShell(pykka.ThreadingActor):
         return None
 
     def on_stop(self) -> None:
+        self._crew.dismiss()
         with suppress(StorageError):  # the leases then run out by themselves
             self._behaviour.close()
             self._behaviour.beat(self._place, running=False)

@@ -89,6 +89,9 @@ class Sqlite:
     def _prepare(self, connection: "SqliteConnection") -> None:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA secure_delete = ON")
+        # A batch changes more pages than the defaults hold, and they would be written twice.
+        connection.execute("PRAGMA cache_size = -8000")
+        connection.execute("PRAGMA wal_autocheckpoint = 8000")
         is_ready = self._is_ready(connection)
         if not self.read_only:  # a backup comes back without its WAL mode
             connection.insist("PRAGMA journal_mode = WAL")
