@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 _IDLE_SECONDS = 1.0
 
@@ -12,7 +12,8 @@ class Crew:
 
     def __init__(self) -> None:
         self._idle = threading.Semaphore(0)
-        self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        # Not a SimpleQueue, whose timed `get` can wait for ever when several threads call it.
+        self._tasks: Queue[Callable[[], None] | None] = Queue()
 
     def run(self, task: Callable[[], None]) -> None:
         """Begin it at once, on an idle thread or a new one."""

@@ -166,6 +166,7 @@ class Supervisor:
         if self._expects_work and self._rota.free:
             return self._act(has_looked=False)
         with reading(self._ports) as turn:
+            stands.refuse_if_rebound(turn)
             self._advance_horizon(turn)
             search = Dispatch(turn, self._rota, self._horizon, self._focus)
             orgs = list(turn.tx.work.orgs(turn.now)) if self._rota.free else []

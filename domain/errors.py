@@ -98,3 +98,7 @@ def suggest(name: str, known: Iterable[str], at_most: int = 60) -> str:
     names = list(by_folded.values())
     more = f" and {len(names) - at_most} more" if len(names) > at_most else ""
     return f"expected one of {', '.join(names[:at_most])}{more}" if names else "expected none"
+
+
+class OutdatedRecordError(InvalidRecordError):
+    """It is older than the version that it would replace."""

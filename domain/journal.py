@@ -1,4 +1,4 @@
-"""The log's own stream: its stand, its seals, and its restorations from a backup."""
+"""The log's own stream: its stand, seals and restorations, and actions that are on no record."""
 
 import re
 from dataclasses import dataclass
@@ -45,7 +45,16 @@ class Bound:
     note: Ref | None = None
 
 
-Event: TypeAlias = Sealed | Restored | Bound
+@dataclass(frozen=True, slots=True)
+class Unparked:
+    """An operator gave what was set aside under that name another try, or `dropped` it."""
+
+    subject: str
+    note: Ref
+    dropped: bool = False
+
+
+Event: TypeAlias = Sealed | Restored | Bound | Unparked
 
 
 class Journal(NamedTuple):
@@ -58,13 +67,16 @@ class Journal(NamedTuple):
     restored_at: Instant = float("-inf")
     stand: str = ""
     lost_operations: frozenset[str] = frozenset()
+    stands: frozenset[str] = frozenset()  # all that it has had
 
 
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     """The journal after `event`."""
     journal = journal._replace(version=journal.version + 1)
+    if isinstance(event, Unparked):
+        return journal
     if isinstance(event, Bound):
-        return journal._replace(stand=event.stand)
+        return journal._replace(stand=event.stand, stands=journal.stands | {event.stand})
     if isinstance(event, Restored):
         return journal._replace(
             restored_at=at, lost_operations=journal.lost_operations | {*event.operations}

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import django
 from django.conf import settings
-from django.db import connection, models, transaction
+from django.db import DataError, connection, models, transaction
 from psycopg.conninfo import conninfo_to_dict
 
 import gisrelay
@@ -79,7 +79,7 @@ def main(numbers: list[str]) -> None:
     for number in numbers:
         try:
             save_account(number, Decimal("45.5"))
-        except gisrelay.InvalidRecordError as error:
+        except (gisrelay.InvalidRecordError, DataError) as error:
             print(f"not saved: {error}", file=sys.stderr)
     relay.run_until_idle()
     for account in Account.objects.order_by("number"):

@@ -56,8 +56,8 @@ async def put_account(
     try:
         outcome = await asyncio.wait_for(item.settled(), wait_seconds)
     except TimeoutError:
-        response.status_code = 202
         outcome = await asyncio.to_thread(item.outcome)
+    response.status_code = 202 if outcome.status in ("pending", "unknown") else 200
     return {"status": outcome.status, "gis_id": outcome.gis_id, "errors": outcome.errors}
 
 

@@ -17,6 +17,7 @@ from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.actions import check_erasable
+from gisrelay.domain.record.events import Basis, Status
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import GUID, guid
 from gisrelay.selecting import Where, known_operation, one_record, selection
@@ -57,13 +58,18 @@ class Operator:
     def retry(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Submit what was rejected or cancelled again; recheck what is unknown; unpark.
 
-        The key may also be the `subject` of whatever is parked.
+        The key may also be the `subject` of whatever is parked. A filter leaves alone what an
+        operator resolved as rejected, and what was cancelled unless that is its `status`.
         """
-        return self._on_parked(unparking.unpark, key) or self._act(operating.retry, key, where)
+        action = (
+            operating.retry if key is not None else partial(_retry_unnamed, where.get("status"))
+        )
+        return self._on_parked(unparking.unpark, key, where) or self._act(action, key, where)
 
     def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Cancel what is pending and not yet in a message, or a refused row of the outbox."""
-        return self._on_parked(unparking.drop, key) or self._act(operating.cancel, key, where)
+        dropped = self._on_parked(unparking.drop, key, where)
+        return dropped or self._act(operating.cancel, key, where)
 
     def resend(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Send what is unknown in a new message. If the old one lands too, GIS holds both."""
@@ -164,6 +170,9 @@ class Operator:
         if turn.tx.work.is_parked(subject):
             # One note sets a parked message going, for all of its records.
             seen = seen[:1]
+            if not records:
+                unparked = unparking.unpark(turn, subject, None, self._note)
+                actions.done.extend(Acted(org, subject) for org in unparked)
         for record in seen:
             if not record.erased:
                 named = Acted(record.org, turn.vaulted.text(record.key))
@@ -198,10 +207,13 @@ class Operator:
         return Actions([Acted(org, gis_id)]) if org else None
 
     def _on_parked(
-        self, action: Callable[[Turn, str], list[str]], key: str | None
+        self,
+        action: Callable[[Turn, str, str | None, Note], list[str]],
+        key: str | None,
+        where: Where,
     ) -> Actions | None:
         with writing(self._ports) as turn:
-            orgs = action(turn, str(key))
+            orgs = action(turn, str(key), selection(turn, None, where).org, self._note)
         self._changed()
         return Actions([Acted(org, str(key)) for org in orgs]) if orgs else None
 
@@ -234,6 +246,16 @@ def accepting(gis_id: str | None) -> Action:
     checked = None if gis_id is None else str(gis_id).strip()
     checked = checked.lower() if checked and GUID.fullmatch(checked) else checked
     return partial(operating.resolve_accepted, gis_id=checked)
+
+
+def _retry_unnamed(status: str | None, turn: Turn, record: Record, note: Note) -> None:
+    """A filter does not undo an operator's decision in passing."""
+    settled = record.shown.settled
+    if settled and settled.status is Status.CANCELLED and status != Status.CANCELLED:
+        raise ActionError("it was cancelled; name its key, or that status")
+    if settled and (settled.status, settled.basis) == (Status.REJECTED, Basis.OPERATOR):
+        raise ActionError("GIS may yet store its first message, so a retry needs its key")
+    operating.retry(turn, record, note)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ MAX_BYTES_PER_RECORD = 200 * 2**20
 STORE = re.compile(r"[A-Za-z0-9_-]{1,50}")
 
 _MAX_NAME_LENGTH = 255
+_EXTENSION = re.compile(r"\.(7z|[A-Za-z][A-Za-z0-9]{1,4})$")
 _UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
 
@@ -36,11 +37,7 @@ class Attachments:
                 f"{place}.store", 'must name one of GIS\'s file stores, such as "agreements"'
             )
         path = self._path(given["file"], f"{place}.file")
-        name = str(given.get("Name") or _as_path(given["file"]).name).strip()
-        if not 0 < len(name) <= _MAX_NAME_LENGTH or _UNSEEN & set(map(unicodedata.category, name)):
-            raise _bad(
-                f"{place}.Name", f"must be one line of at most {_MAX_NAME_LENGTH} characters"
-            )
+        name = _name(given.get("Name"), _as_path(given["file"]), place)
         content = self._read(path, f"{place}.file")
         file = File(name, gcrypt.attachment_hash(content), store)
         self.contents[file] = content
@@ -79,6 +76,19 @@ class Attachments:
         if not content:
             raise _bad(place, f"{path} is empty")
         return content
+
+
+def _name(given: object, path: Path, place: str) -> str:
+    """The store judges a file by its extension, which a title lacks."""
+    if not isinstance(given, str | None):
+        raise _bad(f"{place}.Name", "must be text")
+    name = (given or path.name).strip()
+    if name and not _EXTENSION.search(name):
+        name += path.suffix
+    if not 0 < len(name) <= _MAX_NAME_LENGTH or _UNSEEN & set(map(unicodedata.category, name)):
+        cause = f"must be one line of at most {_MAX_NAME_LENGTH} visible characters"
+        raise _bad(f"{place}.Name", cause if given else f"{cause}; the file's own name is not")
+    return name
 
 
 def _is_a_path(given: str | os.PathLike[str]) -> bool:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from http import HTTPStatus
+from itertools import islice
 from pathlib import Path
 
-from gisrelay import credentials, wiring
+from gisrelay import credentials, notebooks, wiring
 from gisrelay import settings as settings_file
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Header, Transport
@@ -119,11 +120,12 @@ def _database(settings: Settings) -> Iterator[Check]:
     place.check_fit()
     if not place.exists():
         yield Check("database", Verdict.OK, f"the tables in {place} will be made when first used")
-        if any(wiring.notebook(settings, place, "marks").lines(last=1)):
+        if any(islice(notebooks.notebook(settings, place, "marks").lines(), 1, 2)):
             detail = "an earlier one of this name has sent records, so all work will pause"
             yield Check("database", Verdict.WARNING, detail, _OLD_MARKS)
         return
     with wiring.assemble(settings, read_only=True) as relay:
+        notebooks.refuse_strayed(settings, place, relay.ports)
         with reading(relay.ports) as turn:
             stands.refuse_another(turn)
         summary = relay.summary()

@@ -24,7 +24,7 @@ _BARRED = '<>:"|?*'  # by Windows
 
 
 def download(
-    ports: Ports, transport: Transport, org: str, store: str, attachment: object, to: Path
+    ports: Ports, transport: Transport, org: str, store: str, attachment: object, to: str
 ) -> Path:
     """The file takes its name only once it is whole, and has the hash that the export gave."""
     upload_id, digest = _named(attachment)
@@ -34,9 +34,9 @@ def download(
         raise DownloadError(
             f"GIS gives {upload_id} no length, or one over {MAX_BYTES // 2**20} MiB"
         )
-    target = _target(to, receipt.name, upload_id)
-    partial = target.with_name(f".{upload_id}.part")
     try:
+        target = _target(to, receipt.name, upload_id)
+        partial = target.with_name(f".{upload_id}.part")
         partial.touch(mode=0o600)
         with partial.open("rb+") as file:
             # A crash may have cut the last part short.
@@ -51,8 +51,9 @@ def download(
             partial.unlink()
             raise DownloadError(f"{upload_id} does not have its AttachmentHASH, and is not kept")
         return partial.replace(target)
-    except OSError as error:
-        raise DownloadError(f"{target} cannot be written: {error.strerror}") from None
+    except (OSError, ValueError) as error:  # the latter for a name that the system cannot spell
+        cause = getattr(error, "strerror", None) or error
+        raise DownloadError(f"{to} cannot be written: {cause}") from None
 
 
 def _named(attachment: object) -> tuple[str, str]:
@@ -73,9 +74,13 @@ def _check_allowed(ports: Ports, org: str, store: str) -> None:
                 raise DownloadError(f"an operator has paused {paused.scope}")
 
 
-def _target(to: Path, name: str, upload_id: str) -> Path:
+def _target(given: str, name: str, upload_id: str) -> Path:
     """The name is someone else's, so it may neither leave the folder nor replace a file in it."""
-    if not to.is_dir():
+    if not (to := Path(given)).is_dir():
+        if given.endswith(("/", os.sep)):
+            raise DownloadError(f"there is no folder {given}")
+        if to.is_symlink() or (to.exists() and not to.is_file()):
+            raise DownloadError(f"{given} is not an ordinary file, and would be replaced")
         return to
     kept = (
         each for each in PureWindowsPath(name).name if each.isprintable() and each not in _BARRED

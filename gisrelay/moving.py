@@ -5,9 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from gisrelay import wiring
-from gisrelay.actors.ports import Notebook, Ports
+from gisrelay import notebooks, wiring
+from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Transaction
+from gisrelay.actors.turn import reading
 from gisrelay.actors.upkeep import sealing
 from gisrelay.adapters.store import copying
 from gisrelay.adapters.store.sqlite import Sqlite
@@ -25,11 +26,22 @@ def move(source: Path, settings: Settings) -> int:
     if not source.is_file():
         raise RelayError(f"there is no database at {source}")
     Sqlite(source, read_only=True).connect().close()  # a writer would fill an empty file
-    kept_apart = Path(settings.audit.folder or "", f"marks-of-{source.name}.txt").exists()
-    audit = settings.audit if kept_apart else msgspec.structs.replace(settings.audit, folder=None)
-    earlier = msgspec.structs.replace(settings, database=str(source.absolute()), audit=audit)
+    beside = msgspec.structs.replace(settings.audit, folder=None)
+    earlier = msgspec.structs.replace(settings, database=str(source.absolute()))
+    if not notebooks.path_of(earlier, source.name, "marks").exists():
+        earlier = msgspec.structs.replace(earlier, audit=beside)
+    successor = notebooks.path_of(settings, wiring.database(settings).name, "marks")
     with wiring.assemble(earlier) as old, wiring.assemble(settings) as new:
-        return _move(old.ports, new.ports)
+        with reading(old.ports) as turn:
+            has_worked = bool(turn.journal().stand)
+        if has_worked and not (marks := notebooks.path_of(earlier, source.name, "marks")).exists():
+            raise RelayError(
+                f"{marks.name} is neither beside {source} nor in audit.folder; copy it and the "
+                "anchors there. If they are lost, make an empty file of that name"
+            )
+        events = _move(old.ports, new.ports)
+        notebooks.close(old.ports.marks, successor)
+    return events
 
 
 def _move(old: Ports, new: Ports) -> int:
@@ -46,8 +58,8 @@ def _move(old: Ports, new: Ports) -> int:
         with source.write(even_if_moved_to=str(target.database)) as original:
             copying.copy(original.sql, copy.sql)
             events = _verified(copy, new, anchors)
-            _carry_over(old.marks, new.marks)
-            _carry_over(old.anchors, new.anchors)
+            notebooks.carry_over(old.marks, new.marks)
+            notebooks.carry_over(old.anchors, new.anchors)
             original.sql.execute("UPDATE format SET moved_to = ?", [str(target.database)])
     return events
 
@@ -57,10 +69,3 @@ def _verified(tx: Transaction, ports: Ports, anchors: Sequence[Anchor]) -> int:
     if not found.ok:
         raise RelayError(f"nothing was moved, since the log does not verify: {found.flaws[0]}")
     return found.events
-
-
-def _carry_over(theirs: Notebook, ours: Notebook) -> None:
-    """Old lines must not come again after newer ones, which they would hide."""
-    known = set(ours.lines())
-    if lines := [line for line in theirs.lines() if line not in known]:
-        ours.append("\n".join(lines))

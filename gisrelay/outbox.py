@@ -81,12 +81,12 @@ def _cursor(connection: HostConnection) -> _Cursor:
         raise RelayError(f"submit_in takes a connection, not {type(connection).__name__}")
     import psycopg
 
-    # Not the connection's own kind of cursor, which may mark parameters in another way.
-    is_plain = isinstance(connection, psycopg.Connection)
-    cursor = cast(_Cursor, psycopg.Cursor(connection) if is_plain else connection.cursor())
+    cursor = connection.cursor()
+    if isinstance(cursor, psycopg.RawCursor):  # which marks parameters in another way
+        cursor = psycopg.Cursor(cursor.connection)
     if isinstance(getattr(cursor, "connection", None), sqlite3.Connection):
         raise RelayError("that connection is to SQLite, and not to the relay's PostgreSQL database")
-    return cursor
+    return cast(_Cursor, cursor)
 
 
 def _post_chunk(

@@ -168,7 +168,7 @@ class Relay:
         """Fetch a file, by its GUID or as an export shows it. A repeat carries on."""
         with closing(self._connect()) as transport:
             return downloads.download(
-                self.ports, transport, guid(org, "org"), store, attachment, Path(to)
+                self.ports, transport, guid(org, "org"), store, attachment, os.fspath(to)
             )
 
     def incoming(self, after: int | None = None, limit: int | None = None) -> Iterator[Incoming]:

@@ -165,7 +165,11 @@ class _Input:
     def _take(self, turn: Turn, index: int, checked: Submission | InvalidRecordError) -> None:
         if not isinstance(checked, Submission):
             self._results[index] = checked
-        elif (name := (checked.org, checked.key)) in self._decided:
+            return
+        name = (checked.org, checked.key)
+        if name in self._decided or name in self.held:
+            checked = replace(checked, is_sequel=True)
+        if name in self._decided:
             self._note(index, checked, _store(turn, checked))
         else:
             self.held.setdefault(name, {})[index] = checked

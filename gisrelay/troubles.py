@@ -45,7 +45,7 @@ def records_behind(turn: Turn, subject: str) -> list[Record]:
 
 
 def is_as_it_was(turn: Turn, record: Record, mark: Mark) -> bool:
-    """Whether its item, status and cause have been the same ever since the mark."""
+    """Whether its items, status and cause have been the same ever since the mark."""
     if turn.tx.log.positions(record.id)[-1] <= mark.position:
         return True
     if record.erased:
@@ -53,7 +53,13 @@ def is_as_it_was(turn: Turn, record: Record, mark: Mark) -> bool:
     past = list(states(turn, record.id))
     seen = sum(position <= mark.position for position, _, _ in past)
     looks = {
-        (each.shown.number, each.shown.status, causes.cause(each, turn.vaulted.errors))
+        (
+            len(each.items),
+            len(each.unsettled),
+            each.shown.number,
+            each.shown.status,
+            causes.cause(each, turn.vaulted.errors),
+        )
         for _, _, each in past[seen - 1 :]
     }
     return seen > 0 and len(looks) == 1

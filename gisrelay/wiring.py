@@ -4,14 +4,13 @@ import os
 import pkgutil
 from pathlib import Path
 
-from gisrelay import credentials
+from gisrelay import credentials, notebooks
 from gisrelay import settings as settings_file
-from gisrelay.actors.ports import Notebook, Ports, Subscription
+from gisrelay.actors.ports import Ports, Subscription
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.actors.threads import Worker
 from gisrelay.actors.turn import reading
 from gisrelay.actors.upkeep import stands
-from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.adapters.store.sql import Database
@@ -27,8 +26,6 @@ from gisrelay.domain.values import FILE_STORE
 from gisrelay.metrics import CallMetrics
 from gisrelay.relay import Relay
 from gisrelay.settings import Settings
-
-NOTEBOOKS = ("marks", "anchors")
 
 
 def connect(
@@ -50,7 +47,7 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
     soap, recipes = codec(settings), cookbook(settings)
     place = Sqlite(None) if in_memory else database(settings, read_only=read_only)
     store, timing = SqlStore(place, ids), settings.domain_timing()
-    marks, anchors = (notebook(settings, place, name) for name in NOTEBOOKS)
+    marks, anchors = (notebooks.notebook(settings, place, kind) for kind in notebooks.KINDS)
     calls = CallMetrics()
     wanted = subscriptions(settings)
     signatures = credentials.LazySignatures(settings)
@@ -77,8 +74,8 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         for operation in needed:
             soap.layout(operation)
         signatures.load()
-        marks.check()
-        anchors.check()
+        notebooks.refuse_strayed(settings, place, ports)
+        notebooks.begin(ports)
         stands.bind(ports)
         limits = Limits(gis.connections, gis.requests_per_minute)
         supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
@@ -161,12 +158,3 @@ def _recipe(given: object) -> Recipe:
         if not hasattr(recipe, name):
             raise SettingsError(f"recipes: {given!r} has no `{name}`")
     return recipe
-
-
-def notebook(settings: Settings, place: Database, kind: str) -> Notebook:
-    """The marks or the anchors of a database."""
-    if place.is_in_memory:
-        return MemoryNotebook()
-    # Not gisrelay.db.marks, which a backup of `gisrelay.db*` would take along and bring back.
-    file_name = f"{kind}-of-{place.name.replace('/', '-')}.txt"
-    return FileNotebook(Path(settings.audit.folder or Path(settings.database).parent, file_name))

@@ -17,12 +17,17 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def gisrelay_sandbox(request: pytest.FixtureRequest) -> Iterator["Sandbox"]:
+def gisrelay_sandbox(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator["Sandbox"]:
     """A real relay on a fake GIS and virtual time. The `gisrelay` marker configures it."""
     from gisrelay.simulations.sandbox import Sandbox
 
     marker = request.node.get_closest_marker("gisrelay")
-    with Sandbox(*marker.args, **marker.kwargs) if marker else Sandbox() as sandbox:
+    arguments, options = (marker.args, marker.kwargs) if marker else ((), {})
+    # A file, since a database in memory serves only one thread, and a host may use several.
+    database = tmp_path_factory.mktemp("gisrelay") / "sandbox.db"
+    with Sandbox(*arguments, **{"database": database, **options}) as sandbox:
         yield sandbox
     if sandbox.unplayed:
         names = ", ".join(sandbox.unplayed)

@@ -58,6 +58,7 @@ class Submission:
     due: Instant | None
     files: Mapping[File, bytes]
     guard: Guard | None = None
+    is_sequel: bool = False  # an earlier line of the same input has its key
 
     @property
     def place(self) -> tuple[str, str, str]:

@@ -8,13 +8,13 @@ from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.taking import uploading
 from gisrelay.actors.taking.intake import Submission, blaming
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.content import Filed, Identity
-from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.content import Content, Filed, Identity
+from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Rescheduled, Submitted
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.state import Item, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,8 @@ def store(turn: Turn, submission: Submission) -> Receipt:
     org, operation, filed = submission.org, submission.operation, submission.filed
     record = _record(turn, submission)
     due = submission.due or turn.tx.incoming.due_of(org, filed.identity.gis_id)
+    if record and (earlier := _guarded(turn, record, submission)):
+        return Receipt(record.id, earlier.number, new=False)
     if record and _is_repeat(turn, record, submission):
         if record.current and due not in (None, record.due):
             turn.change_record(record.id, record, [Rescheduled(due)])
@@ -80,6 +82,25 @@ def prefetch(turn: Turn, submissions: Sequence[Submission]) -> None:
 def _record(turn: Turn, submission: Submission) -> Record | None:
     stream = turn.tx.records.find(*submission.place)
     return turn.record(stream) if stream else None
+
+
+def _guarded(turn: Turn, record: Record, submission: Submission) -> Item | None:
+    """Refuse what only shares the record's key. Returns the item that an outdated line repeats."""
+
+    def content(item: Item) -> Content:
+        return turn.vaulted.content(item.submitted.content)
+
+    # A rejected item gives way to a mended line, but not to its neighbour in the same input.
+    latest = record.items[-1] if submission.is_sequel else (record.accepted, *record.unsettled)[-1]
+    try:
+        if submission.guard and latest:
+            submission.guard(submission.key, content(latest), submission.filed.content)
+    except OutdatedRecordError:
+        for item in record.items:
+            if content(item) == submission.filed.content:
+                return item
+        raise
+    return None
 
 
 def _is_repeat(turn: Turn, record: Record, submission: Submission) -> bool:
@@ -140,8 +161,6 @@ def _check_change(turn: Turn, record: Record, submission: Submission) -> None:
         each for each in (record.accepted, *record.unsettled) if each and each not in dropped
     ]
     later = submission.filed.content
-    if submission.guard and (latest := (record.accepted, *record.unsettled)[-1]):
-        submission.guard(submission.key, turn.vaulted.content(latest.submitted.content), later)
     if isinstance(submission.form, Recipe) and submission.form.guards_unsent:
         for item in dropped:
             submission.form.check_change(turn.vaulted.content(item.submitted.content), later, None)

@@ -6,7 +6,7 @@ A backup knows nothing of what was sent after it was taken. These lines do:
     ended MESSAGE                                                  GIS will do no more with it
     restored VERSION HASH                                          the log had this `Restored`
 
-An import that is about no house has `-` for it.
+An import that is about no house has `-` for it. Other lines say whose marks they are.
 """
 
 import re

@@ -39,14 +39,6 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
             turn.tx.work.put(job)
 
 
-def unpark_message(turn: Turn, message: str) -> Scope | None:
-    """Give a parked message another try, even if no record waits for it. None if there is none."""
-    parked = next((job for job in turn.tx.work.parked() if job.subject == message), None)
-    if parked:
-        turn.tx.work.unpark(message)
-    return parked.scope if parked else None
-
-
 def cancel(turn: Turn, record: Record, note: Note) -> None:
     """Drop the item that is not yet in a message."""
     scope = Scope(record.org, record.items[-1].house, record.operation)

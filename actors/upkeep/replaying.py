@@ -5,7 +5,7 @@ from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.export.events import Ordered
 from gisrelay.domain.incoming import Incoming, Received
-from gisrelay.domain.journal import Bound, Restored, Sealed
+from gisrelay.domain.journal import Bound, Restored, Sealed, Unparked
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused, Resumed
 from gisrelay.domain.record.events import Settled, Submitted
@@ -50,7 +50,7 @@ def rebuild(turn: Turn) -> int:
             case Paused() | Resumed():
                 turn.tables.pause(stream, event, recorded.at)
                 replayed += 1
-            case Sealed() | Restored() | Bound():
+            case Sealed() | Restored() | Bound() | Unparked():
                 replayed += 1
     if replayed != events:
         raise RelayError(

@@ -20,9 +20,13 @@ def bind(ports: Ports) -> None:
 
 
 def refuse_another(turn: Turn) -> None:
-    """Until something may have reached a stand, a mistyped address can simply be mended."""
-    bound, named = turn.journal().stand, turn.ports.stand
-    if bound not in ("", named) and _may_have_reached(turn):
+    """Until something may have reached a stand, a mistyped address can simply be mended.
+
+    A stand that was left is not taken again, or restarting an old worker would undo that.
+    """
+    journal, named = turn.journal(), turn.ports.stand
+    bound = journal.stand
+    if bound not in ("", named) and (named in journal.stands or _may_have_reached(turn)):
         raise SettingsError(
             f"this database belongs to the stand {bound}, but the settings name {named}. Use a "
             "new database for another stand; if it is the same one, say so with `gisrelay rebind`"

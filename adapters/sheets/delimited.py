@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
 
 import charset_normalizer
 import clevercsv
@@ -44,43 +43,17 @@ def read(content: bytes) -> list[Grid]:
     delimiter = (dialect and dialect.delimiter) or ","
     # The quote is not the sample's to say: the first one may come after it.
     rows = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    grid, tally, number, lines_read = Grid("", {}), Tally(), 0, 0
+    grid, tally, number = Grid("", {}, delimiter=delimiter), Tally(), 0
     try:
-        for number, row in enumerate(_unsplit(rows) if delimiter == "," else rows, start=1):
-            if rows.line_num > lines_read + 1:
-                _refuse_swallowed_rows(number, row, delimiter)
-            lines_read = rows.line_num
+        for number, row in enumerate(rows, start=1):
+            if delimiter == ",":
+                grid.widths[number] = len(row)
             tally.keep(grid, number, [_unguarded(each) if "'" in each else each for each in row])
     except csv.Error as error:
         raise SheetError(
             f"row {number + 1} has a quotation mark out of place, or too long a cell ({error})"
         ) from None
     return [grid]
-
-
-def _refuse_swallowed_rows(number: int, row: list[str], delimiter: str) -> None:
-    """Two stray quotes make one cell of all between them. A comma in prose has a space after it."""
-    for cell in (each for each in row if "\n" in each or "\r" in each):
-        if cell.replace(", ", "").count(delimiter) >= max(len(row) - 1, 2):
-            raise SheetError(
-                f"row {number} has a quotation mark that takes the rows below it into one cell; "
-                "remove it, or save the file as .xlsx"
-            )
-
-
-def _unsplit(rows: Iterable[list[str]]) -> Iterator[list[str]]:
-    """An unquoted 45,5 moves the rest along. Where that ends in a blank, only the width tells."""
-    width = 0
-    for number, row in enumerate(rows, start=1):
-        if len(row) > width:
-            pair = next((each for each in pairwise(row) if all(map(str.isdigit, each))), None)
-            if pair and width and not row[-1].strip():
-                raise SheetError(
-                    f"row {number} has more cells than those above it, perhaps because a comma "
-                    f"splits {','.join(pair):.60}; save the file with semicolons, or as .xlsx"
-                )
-            width = width if pair else len(row)
-        yield row
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What reading a file gives, and the limits on it."""
 
+from dataclasses import dataclass, field
 from sys import intern
-from typing import NamedTuple
 
 from gisrelay.domain.errors import SheetError
 
@@ -24,12 +24,24 @@ class Number(str):
     __slots__ = ()
 
 
-class Grid(NamedTuple):
-    """A sheet's rows that are not blank, by their numbers, without blank cells at their ends."""
+class Prefixed(Number):
+    """One that its format shows with text before it. That is part of an id, but not of a sum."""
+
+    bare: Number
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A sheet's rows that are not blank, by their numbers, without blank cells at their ends.
+
+    Text has a `delimiter`. If that is a comma, `widths` count each row's cells, the blank ones too.
+    """
 
     name: str
     rows: dict[int, list[str]]
     is_hidden: bool = False
+    delimiter: str = ""
+    widths: dict[int, int] = field(default_factory=dict)
 
 
 def place(sheet: str, row: int) -> str:

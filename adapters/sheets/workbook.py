@@ -20,6 +20,7 @@ from gisrelay.adapters.sheets.grid import (
     UNCOMPUTED,
     Grid,
     Number,
+    Prefixed,
     Tally,
     within,
 )
@@ -143,7 +144,10 @@ def _number(value: float, number_format: str) -> Number:
     elif _PADDING.fullmatch(shape):
         spelled = f"{exact:f}".zfill(shape.count("0"))
     elif prefixed := _PREFIXED.fullmatch(shape):
-        spelled = prefixed[1] + f"{exact:f}".zfill(len(prefixed[2]))
+        bare = _number(value, prefixed[2])
+        shown = Prefixed(prefixed[1] + bare)
+        shown.bare = bare
+        return shown
     else:
         spelled = f"{exact:f}"
     return Number(spelled.replace(".", ","))

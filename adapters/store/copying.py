@@ -16,6 +16,9 @@ def copy(source: Session, target: Session) -> None:
         f"{theirs}, {', '.join(EVENTS.columns)}",
         Table("stored_events", (ours, *EVENTS.columns)),
     )
+    target.execute(
+        "UPDATE format SET identity = ?", source.execute("SELECT identity FROM format")[0]
+    )
     for name in ("vault", *DERIVED_TABLES, "serials", "handlers", "backlog"):
         columns = [
             row[0] for row in source.execute("SELECT name FROM pragma_table_info(?)", [name])

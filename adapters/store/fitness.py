@@ -1,28 +1,33 @@
 """Tells, without writing, whether a PostgreSQL database and role can hold a relay."""
 
-from typing import Any
+from collections.abc import Callable
 
-import psycopg
-
+from gisrelay.adapters.store.sql import Row, scalar
 from gisrelay.domain.errors import StorageError
 
+_WRITING = ("INSERT", "UPDATE", "DELETE")
 
-def check_encoding(raw: psycopg.Connection[Any], database: object) -> None:
+
+def check_encoding(ask: Callable[[str], list[Row]], database: object) -> None:
     """Raises `StorageError`."""
-    if (encoding := raw.info.parameter_status("server_encoding")) != "UTF8":
+    if (encoding := scalar(ask("SHOW server_encoding"))) != "UTF8":
         raise StorageError(f"the database {database} is in {encoding}, and must be in UTF8")
 
 
-def check(raw: psycopg.Connection, schema: str, database: object) -> None:
+def check(ask: Callable[[str], list[Row]], schema: str, database: object) -> None:
     """Raises `StorageError` unless the role can make the tables, or write to those that exist."""
 
     def holds(condition: str) -> bool:
-        return raw.execute(f"SELECT {condition}".encode()).fetchone() == (True,)
+        return bool(scalar(ask(f"SELECT {condition}")))
 
-    check_encoding(raw, database)
-    role, tables = raw.info.user, f"SELECT FROM pg_tables WHERE schemaname = '{schema}'"
+    check_encoding(ask, database)
+    if holds("pg_is_in_recovery()"):
+        raise StorageError(f"the database {database} is a standby; name the primary server")
+    role = scalar(ask("SELECT current_user"))
+    tables = f"SELECT FROM pg_tables WHERE schemaname = '{schema}'"
     if holds(f"EXISTS ({tables} AND tablename = 'format')"):
-        if not holds(f"has_table_privilege('{schema}.stored_events', 'INSERT')"):
+        rights = [f"has_table_privilege('{schema}.work', '{each}')" for each in _WRITING]
+        if not holds(" AND ".join([*rights, f"has_sequence_privilege('{schema}.turns', 'USAGE')"])):
             raise StorageError(
                 f"in {database}, the role {role} may not write; use the role that made the tables"
             )

@@ -112,7 +112,7 @@ class Postgres:
 
     def check_fit(self) -> None:
         with self._visit() as raw:
-            fitness.check(raw, SCHEMA, self)
+            fitness.check(lambda each: raw.execute(each.encode()).fetchall(), SCHEMA, self)
 
     @contextmanager
     def _visit(self) -> Iterator[psycopg.Connection]:
@@ -151,6 +151,8 @@ class PostgresConnection:
         self._cursor_numbers = count()
         raw.prepare_threshold, raw.prepared_max = 1, 512
         self._cursor = untyped(psycopg.RawCursor(raw, row_factory=tuple_row))
+        self.begin_reading()  # for its deadline: a pooler may log us in and then keep us waiting
+        self.rollback()
         self._configure()
         if not scalar(self.execute(_FORMAT_TABLE)):
             self._create()
@@ -265,7 +267,7 @@ class PostgresConnection:
         (durability,) = self._timed(setting, "current_setting('synchronous_commit')")
         if durability == "off":  # a `Sent` that a crash takes back would hide a request
             self.execute("SET synchronous_commit = on")
-        fitness.check_encoding(self.raw, self.database)
+        fitness.check_encoding(self.execute, self.database)
 
     def _create(self) -> None:
         """Under the lock, since workers may start together."""
@@ -275,7 +277,7 @@ class PostgresConnection:
         if not self.execute(
             "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = (?, 'format')", [SCHEMA]
         ):
-            self.database.check_fit()
+            fitness.check(self.execute, SCHEMA, self.database)
             for statement in self._statements():
                 self._last_of(statement)
         self.commit()

@@ -27,6 +27,8 @@ def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
     if blocker := record.blocker:
         waiting = record.unsettled
         return [*map(superseded, waiting), *_again(record, [blocker, *waiting], note)]
+    if item.settled and record.overtaken:
+        raise ActionError("GIS may hold a later version than the log does; submit it again")
     if item.status in (Status.REJECTED, Status.CANCELLED):
         return _again(record, [item], note)
     if item.status is Status.UNKNOWN:

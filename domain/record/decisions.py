@@ -182,6 +182,8 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
         return [checked, _accepted(item, Basis.RESULT, Stored())]
     if doubted.said is Status.REJECTED and ruling is not Ruling.ACCEPT:
         ruling = Ruling.NOT_STORED
+    if record.overtaken and ruling in (Ruling.NOT_STORED, Ruling.UNPROVEN):
+        return [checked, Escalated(item.number, Finding.LOST_VERSION)]
     match ruling:
         case Ruling.ACCEPT:
             return [checked, _accepted(item, Basis.READ_BACK, Stored(checked.gis_id, ids))]

@@ -81,14 +81,14 @@ def _say_if_taken_up(ordered: Export, lease_seconds: float) -> None:
 
 @click.command()
 @click.argument("attachment_guid")
-@click.argument("to", type=click.Path(path_type=Path), default=".")
+@click.argument("to", type=click.Path(), default=".")
 @click.option("--org", metavar="GUID", required=True, help="The orgPPAGUID.")
 @click.option("--store", metavar="NAME", required=True, help="Such as homemanagement or debtreq.")
 @click.option("--hash", "digest", metavar="HEX", help="The AttachmentHASH, to check it against.")
 @json_option
 @config_option
 def download(
-    attachment_guid: str, to: Path, org: str, store: str, digest: str | None, as_json: bool
+    attachment_guid: str, to: str, org: str, store: str, digest: str | None, as_json: bool
 ) -> None:
     """Fetch an attachment from GIS's file store, into the file or the folder TO.
 

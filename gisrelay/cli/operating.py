@@ -47,10 +47,13 @@ _on_work = options(org_option, house_option, operation_option, _who_and_why)
 @click.command()
 @_on_records
 def retry(**given: Any) -> None:
-    """Try again, safely.
+    """Try again.
 
     A rejected or cancelled record is submitted again. An unknown one is rechecked now, and is
     not sent in a new message. A parked one gets another try.
+
+    One that an operator resolved as rejected needs its KEY: if its first message lands after all,
+    GIS may hold a duplicate.
     """
     _act("retried", Operator.retry, **given)
 
@@ -75,7 +78,11 @@ def resend(yes: bool, **given: Any) -> None:
 @click.option("--gis-id", metavar="ID", help="GIS's id for it, unless that is known already.")
 @click.option("--rejected", is_flag=True, help="GIS does not hold it, and never will.")
 def resolve(accepted: bool, gis_id: str | None, rejected: bool, **given: Any) -> None:
-    """Settle an unknown record on your word, after a look in the portal."""
+    """Settle an unknown record on your word, after a look in the portal.
+
+    A newer version that waits behind it is then sent. After --rejected, that makes a duplicate
+    if the first message lands after all.
+    """
     if rejected == (accepted or gis_id is not None):
         raise click.UsageError(
             "Give either --accepted, with --gis-id for a new record, or --rejected."

@@ -96,7 +96,7 @@ def results(key: str | None, language: str, as_json: bool, **where: Unpack[Where
 
 @click.command()
 @click.argument("key", required=False)
-@click.option("--pauses", is_flag=True, help="In place of KEY: pauses, resumes and restores.")
+@click.option("--pauses", is_flag=True, help="In place of KEY: pauses, restores and unparking.")
 @org_option
 @operation_option
 @click.option("--at", type=Time(end_of_day=True), help="End then, and say how things stood.")
@@ -181,7 +181,7 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
         )
     if waiting := sum(count.waiting for count in summary.counts):
         output.say(
-            f"\n{waiting} wait for a parent or a reference book; `gisrelay results` says which."
+            f"\n{waiting} wait for a parent, a book or an upload; `gisrelay results` says which."
         )
     if summary.outbox:
         output.say(f"{summary.outbox} in the outbox wait for a worker to take them in.")

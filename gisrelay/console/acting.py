@@ -37,9 +37,11 @@ def actions_for(turn: Turn, record: Record) -> list[str]:
     item, work = record.shown, turn.tx.work
     if record.erased or item.status is Status.ACCEPTED:
         return []
+    cancel = ["cancel"] if record.current and record.unsettled[-1].can_be_dropped else []
     if item.status is Status.UNKNOWN:
-        return ["check", *_RISKY]
-    cancel = ["cancel"] if item.can_be_dropped else []
+        return ["check", *_RISKY, *cancel]
+    if item.settled and record.overtaken:
+        return []
     if item.settled or record.blocker:
         return ["again", *cancel]
     if any(map(work.is_parked, filter(None, [record.id, item.export, item.message]))):
@@ -56,12 +58,12 @@ def confirm(action: str) -> str:
         if stream := argument("record"):
             record = restored(turn, stream, Record)
             group, count, subjects = None, 1, [record.id]
-            fits = action in actions_for(turn, record)
+            fits, particulars = action in actions_for(turn, record), _particulars(turn, record)
         else:
             group = chosen_group()
             count = size_of(turn, group)
             subjects = [each.subject for each in members(turn, group, None, _EXAMPLES)]
-            fits = action in ACTIONS and action in (advice(group.cause) or ())
+            fits, particulars = action in ACTIONS and action in (advice(group.cause) or ()), {}
         if not (fits and count):
             abort(409, "moved_on")
         order = {
@@ -71,7 +73,7 @@ def confirm(action: str) -> str:
             "count": count,
             "mark": turn.tx.oversight.mark(),
         }
-        return _form(order, examples=lines(turn, subjects))
+        return _form(order | particulars, examples=lines(turn, subjects))
 
 
 @pages.post("/act")
@@ -81,14 +83,15 @@ def carry_out() -> str | tuple[str, int]:
     if "action" not in order:
         abort(403, "stale_form")
     by = _typed("by") if user.is_shared else user.name
-    if not (by and _typed("reason")):
+    lacks_id = order["action"] == "accept" and order["needs_id"] and not _typed("gis_id")
+    if lacks_id or not (by and _typed("reason")):
         return _form(order, examples=[], is_incomplete=True), 400
     if order["action"] in _RISKY and not _typed("understood"):
         return _form(order, examples=[], is_incomplete=True), 400
 
     action = ACTIONS[order["action"]]
-    if order["action"] == "accept":
-        action = accepting(_typed("gis_id") or None)
+    if order["action"] == "accept" and order["needs_id"]:
+        action = accepting(_typed("gis_id"))
     operator = visit().relay.operator(by, _typed("reason"))
     acted = operator.as_seen(action, _group(order) or order["record"], Mark(*order["mark"]))
     return render_template(
@@ -98,6 +101,15 @@ def carry_out() -> str | tuple[str, int]:
         left=max(order["count"] - len(acted.done) - len(acted.skipped), 0),
         has_worker=bool(visit().relay.health().workers),
     )
+
+
+def _particulars(turn: Turn, record: Record) -> dict[str, object]:
+    """The number of the last version that waits behind the one shown; whether its id is unknown."""
+    item, behind = record.shown, record.unsettled[1:]
+    return {
+        "behind": behind[-1].number if behind else None,
+        "needs_id": item.target is None and turn.ports.recipes.form(item.submitted).needs_id,
+    }
 
 
 def _form(order: dict[str, Any], *, examples: object, is_incomplete: bool = False) -> str:

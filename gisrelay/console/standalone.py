@@ -37,7 +37,8 @@ def token_app(
         # Another name may be a stranger's site that resolves to this machine.
         if _host_name() not in allowed:
             abort(400, "host")
-        if "token" in request.args and _is_same(request.args["token"], token):
+        # A plus that was pasted into the address arrives as a space.
+        if _is_same(request.args.get("token", "").replace(" ", "+"), token.replace(" ", "+")):
             abort(exchanged())
         if not _is_same(request.cookies.get(cookie, ""), session):
             abort(403, "token")

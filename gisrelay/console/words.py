@@ -10,6 +10,7 @@ from typing import Any, Literal, cast
 
 from gisrelay.domain.codes import hints
 from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.record.events import Finding
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
 from gisrelay.history import HistoryEvent
 from gisrelay.reasons import Reason
@@ -50,6 +51,7 @@ class Words:
         told = dict(self["causes"][kind])
         if finding := self.audit["finding"].get(detail):
             told["title"] += f": {finding}"
+            told |= self["lost_version"] if detail == Finding.LOST_VERSION else {}
         elif detail:
             told["title"] += f": {detail}"
             told["hint"] = " ".join([*self.hints([GisError(detail, "")]), told["hint"]])

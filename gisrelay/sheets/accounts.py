@@ -106,16 +106,19 @@ def _kind(data: Data) -> str:
     return next((each for each in _KINDS.spellings if each in data), "")
 
 
-def _refuse_namesake(_key: str, earlier: Content, later: Content) -> None:
-    if _kind(earlier.data) not in ("", _kind(later.data)):
+def _refuse_namesake(key: str, earlier: Content, later: Content) -> None:
+    if (number := earlier.data.get("AccountNumber", key)) != key:
+        cause = f"is the key of the account {number}. Give this row another key in a column Ключ"
+    elif _kind(earlier.data) not in ("", _kind(later.data)):
         cause = (
             "belongs to an account of another type. In a column Ключ, give this row a key of its "
             "own to keep both, or this number to change the type"
         )
     elif earlier.house != later.house:
         cause = (
-            f"belongs to an account in the house {earlier.house}. Give this one another number, "
-            "or repeat the number in a column Ключ to move that account here"
+            f"belongs to an account in the house {earlier.house}. Give this one another number. "
+            "Or in a column Ключ, put this number to move that account, or a new key if "
+            "it is closed"
         )
     else:
         return

@@ -8,12 +8,12 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
-from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number, Prefixed
 from gisrelay.domain.values import GUID
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _FIXED_SPACE = "[\u00a0\u2007\u2009\u202f]"
-_GROUPED = re.compile(f"[1-9][0-9]{{0,2}}({_FIXED_SPACE}[0-9]{{3}})+")  # as no typist does it
+_GROUPED = re.compile(f"[1-9][0-9]{{0,2}}({_FIXED_SPACE}[0-9]{{3}})+(,0+)?")  # as no typist does it
 _NO_VALUE = frozenset({"", "-", "--", "–", "—", "−", "‒", "―"})
 _EXCEL_ERROR = re.compile(r"#(N/A|Н/Д|[A-ZА-Я/0]+[!?]|#+)")
 _PLACEHOLDERS = frozenset({"null", "n/a", "н/д", "nan", "none", "\\n"})
@@ -30,7 +30,9 @@ _STEM = f"(?:{'|'.join(_MONTH_OF)})"
 _MADE_A_DATE = re.compile(
     rf"\d\d?[./]\d\d?[./](19|20)\d\d( [\d:]+)?|\d\d?[-. ]{_STEM}([-. ]\d+)?|{_STEM}[-. ]\d\d", re.I
 )
-_MADE_A_NUMBER = re.compile(r"\d+[.,]0+|\d([.,]\d+)?[EЕ]\+\d+|\d[.,]\d+E\d+", re.I)
+_MADE_A_NUMBER = re.compile(
+    r"\d+[.,]0|\d{3,}[.,]00|[1-9]\d{0,2}(,\d{3})+|\d([.,]\d+)?[EЕ]\+\d+|\d[.,]\d+E\d+", re.I
+)
 
 _NUMBER = re.compile(
     r"\+?(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<gap>[ '’.,])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
@@ -91,7 +93,7 @@ def identifier(cell: str) -> str:
     if _MADE_A_DATE.fullmatch(cell):
         made = "a date"
     elif _MADE_A_NUMBER.fullmatch(cell) or (
-        isinstance(cell, Number) and not cell.lstrip("-").isdigit()
+        isinstance(cell, Number) and re.search("[ ,E]", _bare(cell))
     ):
         made = "a number"
     else:
@@ -121,6 +123,7 @@ def guid(cell: str) -> str:
 
 def number(cell: str) -> str:
     """Not below zero, with a point. A lone comma or point is the decimal one."""
+    cell = _bare(cell)
     if re.match("[-−–(] ?[0-9]", cell):
         raise ValueError(f"{cell:.60} is below zero")
     if power := _POWER.fullmatch(cell):
@@ -189,6 +192,10 @@ class Choice:
 
 yes_or_no = Choice({"true": "да|yes|д|y|1|истина", "": "нет|no|н|n|0|ложь|false"})
 """GIS's flags can only be true or left out, so "no" is no value."""
+
+
+def _bare(cell: str) -> str:
+    return cell.bare if isinstance(cell, Prefixed) else cell
 
 
 def _parts(spelled: str) -> list[str]:

@@ -1,14 +1,12 @@
 """Finds a sheet's headers, and tells which column each heading is."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from gisrelay.adapters.sheets.grid import Grid, place
 from gisrelay.domain.errors import SettingsError, SheetError, suggest
 from gisrelay.settings import SheetsSettings
-from gisrelay.sheets.cells import folded, tidied
+from gisrelay.sheets.cells import folded
 from gisrelay.sheets.table import JSON, OPERATION, UNUSED, Column, Table
 
 
@@ -25,14 +23,6 @@ class Block:
 
     def has(self, *fields: str) -> bool:
         return any(column and column.field in fields for column in self.columns)
-
-    def has_value(self, row: Sequence[str], *fields: str) -> bool:
-        """Whether the row has one that suits its column, under any of those."""
-        for column, cell in zip(self.columns, row, strict=False):
-            with suppress(ValueError):
-                if column and column.field in fields and (text := tidied(cell)):
-                    return bool(column.read(text))
-        return False
 
     def heading(self, index: int) -> str:
         """As the user wrote it, or else by Excel's letters."""
@@ -97,7 +87,6 @@ class Headings:
 
     def check(self, block: Block, others: Sequence["Headings"]) -> Iterator[str]:
         """Notes on a header. Raises `SheetError` if values would be left out or are lacking."""
-        yield from self._check_surroundings(block)
         where, unknown = place(block.sheet, block.number), []
         for index, heading in enumerate(block.header):
             if block.columns[index] or not heading.strip():
@@ -119,35 +108,10 @@ class Headings:
                 wanted = " or ".join(repr(self.table.column(each).heading("ru")) for each in group)
                 raise SheetError(f"{where}: the header lacks the column {wanted}")
 
-    def _check_surroundings(self, block: Block) -> Iterator[str]:
-        wide = [number for number, row in block.title.items() if _filled(row) > 2]
-        for number, row in block.title.items():
-            if _filled(row) > 1 and all(block.has_value(row, *each) for each in self.table.needs):
-                raise SheetError(
-                    f"{place(block.sheet, number)} looks like a record, but the header is below "
-                    f"it, in row {block.number}; move the header to the top"
-                )
-        if wide:
-            yield (
-                f"{place(block.sheet, wide[0])}: what stands above the header in row "
-                f"{block.number} was taken for a title, and was not read"
-            )
-        number, below = next(iter(block.rows.items()), (0, []))
-        headless = (c for h, c in zip_longest(block.header, below, fillvalue="") if not h.strip())
-        if _filled(headless) and not block.has_value(below, *self.table.needs[0]):
-            raise SheetError(
-                f"{place(block.sheet, number)} looks like a second tier of the header; "
-                "give each column one heading, in one row"
-            )
-
     def _nearest(self, heading: str) -> str:
         names = (each.heading(language) for each in self.table.columns for language in ("ru", "en"))
         hint = suggest(heading, names)
         return hint if hint.endswith("?") else f"see `gisrelay template {self.table.name}`"
-
-
-def _filled(cells: Iterable[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _name(heading: str) -> str:

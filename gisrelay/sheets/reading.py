@@ -15,7 +15,7 @@ from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem, SheetError
 from gisrelay.domain.values import Data, guid
 from gisrelay.settings import SheetsSettings
-from gisrelay.sheets import cells
+from gisrelay.sheets import cells, shapes
 from gisrelay.sheets.headers import Block, Headings
 from gisrelay.sheets.meters import KnownMeters
 from gisrelay.sheets.readings import READINGS
@@ -156,6 +156,8 @@ class Spreadsheet:
                 self.notes += [f"sheet {grid.name!r} is hidden, and was not read"] * bool(blocks)
             elif blocks:
                 found += blocks
+                for block in blocks:
+                    self.notes += shapes.check(grid, block, self._table)
             elif grid.rows:
                 self.notes.append(f"sheet {grid.name!r} has no header for this, and was not read")
         if not found:

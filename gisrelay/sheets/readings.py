@@ -1,7 +1,7 @@
 """The columns of meters' readings, with those of the portal's two workbooks."""
 
 from gisrelay.domain.content import Content
-from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
 from gisrelay.domain.recipes.readings import CURRENT, METER
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
@@ -109,7 +109,7 @@ def _refuse_older(key: str, earlier: Content, later: Content) -> None:
             f"is before {held}, the date of this month's reading, which it would replace. If that "
             f"is meant, put {key} in a column Ключ"
         )
-        raise InvalidRecordError(Problem("DateValue", cause))
+        raise OutdatedRecordError(Problem("DateValue", cause))
 
 
 READINGS = Table(

@@ -14,6 +14,7 @@ from gisrelay.domain import links
 from gisrelay.domain.content import HOUSE, Content, Filed, Source
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.record.events import Basis, Status
 from gisrelay.domain.values import Data
 from gisrelay.reports import Outcome
 from gisrelay.sheets import cells
@@ -30,6 +31,10 @@ _TOO_LONG = {
     "ru": "Не помещается в ячейку: исправьте запись там, откуда она пришла.",
     "en": "Too long for a cell: mend the record where it came from.",
 }
+_DECLARED = (
+    "an operator marked it as not in GIS. Look in the portal first: if GIS stores the first "
+    "message after all, submitting this row makes a duplicate"
+)
 _ADOPTION = {"ru": "Подавайте эту строку с --adopt.", "en": "Submit this row with --adopt."}
 
 
@@ -86,7 +91,9 @@ def _filed(turn: Turn, outcome: Outcome) -> Filed | None:
 
 def _reason(outcome: Outcome, content: Content, language: Language) -> str:
     errors = [f"{error.code}: {worded(error.text, language)}" for error in outcome.errors]
-    causes = errors or [worded(outcome.reason or outcome.status.value, language)]
+    is_declared = (outcome.status, outcome.basis) == (Status.REJECTED, Basis.OPERATOR)
+    own = _DECLARED if is_declared else outcome.reason or outcome.status.value
+    causes = errors or [worded(own, language)]
     return " ".join([*causes, *outcome.hints(language), *[_ADOPTION[language]] * content.adopt])
 
 

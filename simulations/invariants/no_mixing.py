@@ -1,5 +1,7 @@
 """Nothing mixes organisations, and a GIS row belongs to one record."""
 
+from math import inf
+
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
@@ -7,7 +9,7 @@ from gisrelay.simulations.trials.ledger import Name
 
 
 class NoMixing(Invariant):
-    """A reading has no id, and so no row to share."""
+    """A reading has no id, and so no row to share. An erased record gives its row up."""
 
     name = "no-mixing"
 
@@ -17,7 +19,7 @@ class NoMixing(Invariant):
                 self.violated(f"it was sent in the name of {request.org}", name)
 
         owners: dict[str | None, Name] = {}
-        for (name, _), outcome in evidence.ledger.heard.items():
+        for (name, item), outcome in evidence.ledger.heard.items():
             if outcome.status is not Status.ACCEPTED or outcome.basis is Basis.OPERATOR:
                 continue
             if outcome.gis_id is None:
@@ -25,5 +27,8 @@ class NoMixing(Invariant):
             thing = evidence.gis.register.named.get(outcome.gis_id)
             if thing and thing.org != name[0]:
                 self.violated(f"it has the id of a row of {thing.org}", name)
-            if owners.setdefault(outcome.gis_id, name) != name and not evidence.is_forced(name):
-                self.violated(f"it shares its row with {owners[outcome.gis_id][1]}", name)
+            owner = owners.setdefault(outcome.gis_id, name)
+            if evidence.ledger.erased_at.get(owner, inf) <= evidence.ledger.items[name, item].at:
+                owners[outcome.gis_id] = name
+            elif owner != name and not evidence.is_forced(name):
+                self.violated(f"it shares its row with {owner[1]}", name)

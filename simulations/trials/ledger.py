@@ -52,6 +52,7 @@ class Ledger:
     incoming: list[Incoming] = field(default_factory=list)
     forced: set[Name] = field(default_factory=set)  # by kin
     erased: dict[str, Name] = field(default_factory=dict)  # by stream
+    erased_at: dict[Name, float] = field(default_factory=dict)
     log_lines: list[str] = field(default_factory=list)
     healed_at: float = 0  # by the relay's clock
 

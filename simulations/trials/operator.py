@@ -61,7 +61,7 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
         with box.store.read() as tx:
             stream = tx.records.find(org, record.operation, key)
         operator.erase(key, org=org)
-        ledger.erased[str(stream)] = (org, key)
+        ledger.erased[str(stream)], ledger.erased_at[org, key] = (org, key), box.now
         return
     if step.action is Action.RETRY:
         operator.retry(key, org=org)

@@ -251,7 +251,7 @@ def test_topics_are_pinned():
         "Upload": "Attached Wanted Opened Progressed Stumbled Uploaded Abandoned Discarded",
         "Incoming": "Received Forgotten",
         "Organisation": "Paused Resumed",
-        "Journal": "Sealed Restored Bound",
+        "Journal": "Sealed Restored Bound Unparked",
     }
 
     pinned = {f"gisrelay:{kind}.{name}" for kind, each in names.items() for name in each.split()}

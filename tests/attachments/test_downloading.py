@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from gisrelay import DownloadError
@@ -93,3 +95,24 @@ def test_a_refusal_says_why_and_leaves_nothing(box, folder):
         fetch(box, theirs, folder)
 
     assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("to", "cause"),
+    [("acts/", "no folder"), ("pipe", "not an ordinary file"), ("a\x00", "cannot be written")],
+)
+def test_it_takes_the_place_of_nothing_but_a_file(box, folder, to, cause):
+    guid = box.gis.files.put(ORG, "debtreq", "act.pdf", SMALL)
+    os.mkfifo(folder / "pipe")
+
+    with pytest.raises(DownloadError, match=cause):
+        fetch(box, guid, f"{folder}/{to}")
+
+    assert not (folder / "acts").exists()
+    assert (folder / "pipe").is_fifo()
+
+
+def test_a_title_gets_the_extension_of_its_file(box, small):
+    given(box, answer(box.gis, {"file": small, "Name": "Акт от 31.12.2026"}))
+
+    assert [each.name for each in box.gis.files.held.values()] == ["Акт от 31.12.2026.pdf"]

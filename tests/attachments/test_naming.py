@@ -28,7 +28,7 @@ def refusal(box, named, folder):
     return str(done.refused[0].error)
 
 
-@pytest.mark.parametrize("name", ["Акт\xa0№ 1 <&>.pdf", "=?UTF-8?B?eA==?=", "я" * 255])
+@pytest.mark.parametrize("name", ["Акт\xa0№ 1 <&>.pdf", "=?UTF-8?B?eA==?=.pdf", "я" * 251 + ".pdf"])
 def test_a_name_arrives_as_it_is_in_a_header_of_plain_ascii(box, small, name):
     given(box, answer(box.gis, {"file": small, "Name": name, "Description": "Справка"}))
 

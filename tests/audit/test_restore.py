@@ -245,3 +245,47 @@ def test_no_restore_doubles_or_misreports_an_account(faults, before, after, lag,
             if outcome.status == "accepted":
                 assert plain(held[outcome.gis_id]) == plain(record["data"])
         assert box.relay.audit.verify(box.relay.audit.seal()).ok
+
+
+def test_checking_an_overtaken_item_again_sends_nothing_until_the_host_has_submitted(box):
+    submit(box.relay, account(1, key="k"))
+    backup = back_up(box)
+    deliver(box.relay, account(2, key="k"))
+    restore(box, backup)
+    start_and_resume(box)
+
+    box.relay.operator("anna").retry("k")
+    box.run_for(DAY)
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"unknown": 1}, [2])
+    submit(box.relay, account(2, key="k"))
+    box.relay.operator("anna").retry("k")
+    box.run_for(DAY)
+
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 1}, [2])
+
+
+def test_a_rejected_item_is_not_retried_over_a_lost_later_one(box):
+    box.fault("reject-item")
+    deliver(box.relay, account(1, TotalSquare="1"))
+    backup = back_up(box)
+    deliver(box.relay, account(1, TotalSquare="2"))
+    restore(box, backup)
+    start_and_resume(box)
+
+    with pytest.raises(ActionError, match="later version"):
+        box.relay.operator("anna").retry("1")
+
+
+def test_a_cancelling_that_was_lost_is_repeated_by_resolving(box):
+    submit(box.relay, *accounts(2))
+    backup = back_up(box)
+    box.relay.operator("anna").cancel("1")
+    box.relay.run_until_idle()
+    restore(box, backup)
+    box.relay.run_until_idle()
+
+    box.relay.operator("anna").resume()
+    box.relay.operator("anna").resolve_rejected("1")
+    box.run_for(DAY)
+
+    assert numbers_held(box.gis) == [2]

@@ -13,7 +13,7 @@ from gisrelay.console.standalone import token_app
 from tests.console.support import HUNG, acted_on, client_of, crawl, form, page, stream
 from tests.support import account, count_events
 
-TOKEN = "a-token-that-is-long-enough"
+TOKEN = "a+token/that-is-long-enough="
 
 
 def test_the_token_is_exchanged_for_a_cookie(day):

@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 import pytest
 
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.month import Month
 from tests.console.support import (
     HUNG,
     WAITING,
@@ -16,7 +17,8 @@ from tests.console.support import (
     stream,
     text,
 )
-from tests.support import account, accounts, deliver, made_up, statuses
+from tests.sheets.support import cells_of, returned
+from tests.support import HOUSE, ORG, account, accounts, deliver, made_up, statuses, submit
 
 
 def test_a_bulk_action_takes_exactly_what_was_counted(make_box, database, monkeypatch):
@@ -108,3 +110,72 @@ def test_what_was_marked_as_not_in_gis_is_offered_a_sending_with_its_risk(box):
 
     assert "hold the record twice" in text(shown)
     assert statuses(box.relay) == {"pending": 1}
+
+
+def test_the_forms_name_a_version_that_waits_behind_the_one_shown(box):
+    hang(box, account(1))
+    client, record = client_of(box.relay), stream(box.relay, "1")
+    unaware = form(client, f"/act/reject?record={record}")
+    submit(box.relay, account(1, TotalSquare="2"))
+
+    assert "Done: 0 of 1" in text(client.post("/act", data=unaware))
+    assert "version 2, which waits behind it, will be" in text(
+        client.get(f"/act/reject?record={record}")
+    )
+    assert "Only version 2" in text(client.get(f"/act/cancel?record={record}"))
+
+
+def test_cancelling_twice_cancels_one_version(box):
+    deliver(box.relay, account(1))
+    submit(box.relay, account(1, TotalSquare="2"))
+    client, record = client_of(box.relay), stream(box.relay, "1")
+    filled = form(client, f"/act/cancel?record={record}")
+
+    answers = [text(client.post("/act", data=filled)) for _ in range(2)]
+
+    assert ["Done: 1 of 1" in each for each in answers] == [True, False]
+    assert "Cancelled" in page(client.get("/")).xpath("//th/text()")
+    assert "Last version that GIS accepted1" in text(client.get(f"/record/{record}"))
+
+
+def test_an_id_is_asked_for_only_where_it_is_unknown(box):
+    (known,) = deliver(box.relay, account(1))
+    hang(box, account(1, TotalSquare="2"), account(2))
+    client = client_of(box.relay)
+    update, new = (f"/act/accept?record={stream(box.relay, key)}" for key in "12")
+
+    assert client.post("/act", data=form(client, new)).status_code == 400
+    assert not page(client.get(update)).xpath("//input[@name='gis_id']")
+    client.post("/act", data=form(client, update, gis_id=made_up(77)))
+    (outcome,) = box.relay.results("1")
+    assert (outcome.status, outcome.gis_id) == ("accepted", known.outcome().gis_id)
+
+
+def test_a_parked_book_is_tried_again_though_no_record_is_in_it(box, monkeypatch):
+    operation, building = Month(ORG, HOUSE).building()
+    with monkeypatch.context() as patch:
+        patch.setattr(box.relay.ports.codec, "read", lambda answer: 1 / 0)
+        box.relay.submit_many(operation, [building])
+        box.relay.run_until_idle()
+    client = client_of(box.relay)
+
+    for address in page(client.get("/attention")).xpath("//a[contains(@href, 'unpark')]/@href"):
+        client.post("/act", data=form(client, address))
+    box.relay.run_until_idle()
+
+    assert statuses(box.relay) == {"accepted": 1}
+    assert box.relay.pause_history()[-1].details["by"] == "anna"
+
+
+def test_a_filter_retries_nothing_that_an_operator_has_decided(box, tmp_path):
+    hang(box, account(1))
+    submit(box.relay, account(2))
+    anna = box.relay.operator("anna")
+    anna.resolve_rejected("1")
+    anna.cancel("2")
+
+    assert (
+        "duplicate" in cells_of(returned(box, tmp_path / "a.csv", "en", status="rejected"))[1][-1]
+    )
+    assert (anna.retry(house=HOUSE).done, anna.retry(status="rejected").done) == ([], [])
+    assert [len(each.done) for each in (anna.retry(status="cancelled"), anna.retry("1"))] == [1, 1]

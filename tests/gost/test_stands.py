@@ -124,9 +124,10 @@ def test_a_worker_ends_once_its_database_has_taken_another_stand(stand, stack, t
     new = stack.enter_context(gisrelay.connect(configure(tmp_path, stand.url)))
     new.run_until_idle()
 
-    submit(old, account(1))
     with pytest.raises(gisrelay.SettingsError, match="since this worker started"):
         old.wait(60)
+    with pytest.raises(gisrelay.SettingsError, match="belongs to the stand"):
+        deliver(old, account(1))
     new.run_until_idle()
 
     assert (rehearsal.requests, numbers_held(stand)) == ([], [1])

@@ -314,3 +314,15 @@ def test_a_connection_that_cannot_serve_is_told_why(box, host):
         post(box.relay, host, account(1))
     with closing(sqlite3.connect(":memory:")) as other, pytest.raises(RelayError, match="SQLite"):
         post(box.relay, other, account(1))
+
+
+def test_dropping_a_refused_row_keeps_to_the_organisation_and_is_logged(box, refused):
+    anna = box.relay.operator("anna", "a twin")
+    with pytest.raises(RelayError, match="no record"):
+        anna.cancel(refused.subject, org=OTHER_ORG)
+
+    anna.cancel(refused.subject, org=ORG)
+
+    told = box.relay.pause_history()[-1].details
+    assert (told["subject"], told["reason"], told["dropped"]) == (refused.subject, "a twin", True)
+    assert box.relay.audit.verify().ok

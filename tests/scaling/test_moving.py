@@ -52,7 +52,7 @@ def test_everything_carries_on_and_a_forgotten_worker_can_do_no_more(site, old, 
     assert list(new.outcomes()) == feed
     for kind in ("marks", "anchors"):
         theirs, ours = (site.folder / f"{kind}-of-{n}.txt" for n in (file.name, name_of(site.url)))
-        assert theirs.read_text() == ours.read_text()
+        assert theirs.read_text().startswith(ours.read_text() or "nothing")
     new.on_outcome("save")(lambda outcome: handled.append(outcome.key))
     new.start()
     submit(new, *houses(1, first=4))
@@ -157,4 +157,34 @@ def test_a_missing_or_empty_file_is_no_source(site, file):
         move(site, file)
     file.touch()
     with pytest.raises(RelayError, match="is empty"):
+        move(site, file)
+
+
+@pytest.mark.parametrize("folder_is_shared", [True, False])
+def test_a_backup_from_before_the_move_is_refused_until_it_has_the_new_marks(
+    site, old, file, folder_is_shared
+):
+    submit(old, account(99))
+    with old.ports.store.read() as tx:
+        backup = tx.sql.connection.raw.serialize()
+    old.close()
+    move(site, file)
+    site.relay().run_until_idle()
+    file.write_bytes(backup)
+    (marks,) = site.folder.glob("marks-of-db*")
+    if not folder_is_shared:
+        marks = marks.rename(site.folder / "elsewhere")
+
+    with pytest.raises(SettingsError, match=r"marks-of-db\d+.txt says what it sent"):
+        site.relay(database=file).start()
+    marks.rename(site.folder / f"marks-of-{file.name}.txt")
+
+    (back := site.relay(database=file)).run_until_idle()
+    assert [each.cause for each in back.summary().paused] == ["restored from a backup"]
+
+
+def test_it_does_not_leave_the_marks_behind(site, old, file):
+    (site.folder / f"marks-of-{file.name}.txt").unlink()
+
+    with pytest.raises(RelayError, match="copy it and the anchors"):
         move(site, file)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gisrelay import SettingsError
 from tests.scaling.support import ask, houses, name_of
 from tests.support import submit, wait_for
 
@@ -28,3 +29,17 @@ def test_an_older_copy_is_noticed_by_the_marks(site, cluster, under_a_running_wo
     assert site.gis.calls == calls
     relay.operator("anna", "failed over").resume()
     site.check_delivered_once(relay, records)
+
+
+def test_a_copy_under_another_name_does_not_work_without_the_marks(site, cluster):
+    relay = site.relay()
+    submit(relay, *houses(1))
+    copy = site.relay(database=cluster.copy_of(site.url))
+    relay.run_until_idle()
+    calls = site.gis.calls
+
+    with pytest.raises(SettingsError, match=f"marks-of-{name_of(site.url)}.txt says what it sent"):
+        copy.run_until_idle()
+
+    assert site.gis.calls == calls
+    relay.run_until_idle()  # the original is not put off by that try

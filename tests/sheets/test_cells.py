@@ -25,6 +25,7 @@ from gisrelay.sheets.wording import worded
         (cells.yes_or_no, "true", "да|ДА|Yes|1|ИСТИНА|TRUE"),
         (cells.yes_or_no, "", "нет|No|0|FALSE"),
         (cells.identifier, "007", '007| 007\u00a0|="007"|\'007'),
+        (cells.identifier, "12.00", "12.00"),
         (cells.digits, "11223344595", "112-233-445 95"),
     ],
 )
@@ -42,7 +43,11 @@ def test_each_spelling_means_the_same(read, value, spellings):
         (cells.day, "day or the month first", "01/02/2026"),
         (cells.birthday, "four digits", "01.02.55"),
         (cells.month, "must be a month", "13.2026|12.26"),
-        (cells.identifier, "into a number", "1,23E+11|1.23457E+11|1E+15|4001.0|4001,00|4\u00a0001"),
+        (
+            cells.identifier,
+            "into a number",
+            "1,23E+11|1.23457E+11|1E+15|4001.0|4001,00|4\u00a0001|4,001|4\u00a0001,00",
+        ),
         (cells.identifier, "into a date", "01.02.2026|01.фев|1-Feb|янв.45"),
         (cells.text, "wrong encoding", "РџС‘С‚СЂ|йЧБОПЧ|????"),
         (cells.text, "Excel's error", "#Н/Д|#REF!|#ДЕЛ/0!|#####"),

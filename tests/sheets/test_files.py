@@ -57,6 +57,7 @@ def test_encodings_and_delimiters(box, tmp_path, clean, encoding, name, delimite
     [
         [["Лицевые счета, декабрь"], ["# из 1С"], [], *CLEAN, [], [""] * 6],
         [["Организация", "УК Дом", "Срок", "декабрь"], ["Лицевые счета"], *CLEAN],
+        [["Тип счетов:", "ЛС УО"], ["Реестр за 2026 год", "УО"], *CLEAN],
         [HEADER, ROWS[0], HEADER, ["# страница 2"], ROWS[1]],
         [HEADER, ROWS[0], HEADER[::-1], ROWS[1][::-1]],
         [[" номер  лс ", "ТИП ЛИЦЕВОГО СЧЁТА", *HEADER[2:]], *ROWS],
@@ -138,7 +139,9 @@ def test_a_bad_cell_is_named_by_row_and_heading(box, tmp_path, cell, value, prob
     ("rows", "cause"),
     [
         ([ROWS[0], HEADER, ROWS[1]], "row 1 looks like a record, but the header is below it"),
-        ([[*HEADER[:4], "", *HEADER[4:]], [*[""] * 3, "было", "стало"], *ROWS], "row 2 .* tier"),
+        ([[*HEADER[:4], ""], [*[""] * 3, "было", "стало"], [*ROWS[0][:4], "7"]], "row 2 .* tier"),
+        ([HEADER, ["1", "УО", '"', HOUSE], ["2", "УО", '"', HOUSE, "Ли"]], "row 2 has a quotation"),
+        ([["Адрес", *HEADER], ['"', *ROWS[0]], ['"', *ROWS[1]]], "row 2 has a quotation mark"),
         ([[*HEADER, "Адрес"], [*ROWS[0], '"'], [*ROWS[1], '"']], "row 2 has a quotation mark"),
     ],
 )
@@ -156,15 +159,17 @@ def test_a_table_above_with_other_headings_is_reported(box, tmp_path):
 
 
 def test_an_address_of_several_lines_is_one_cell(box, tmp_path, clean):
-    rows = [[*HEADER, "Адрес"], *([*row, "Тверь,\nул. Мира" + ", 1" * 9] for row in ROWS)]
+    rows = [[*HEADER, "Адрес"], *([*row, "170000,\nТверь,\nМира,1" + ",\n1" * 9] for row in ROWS)]
 
     assert records(box, text_file(tmp_path, rows, delimiter=",")) == clean
 
 
-def test_a_decimal_comma_that_splits_a_cell_moves_no_value(box, tmp_path):
-    rows = [[*HEADER[:4], "Жилая площадь"], ["1", "УО", HOUSE, "45", "5", ""]]
+@pytest.mark.parametrize("last", ["", "-"])
+def test_a_decimal_comma_that_splits_a_cell_moves_no_value(box, tmp_path, last):
+    header = [*HEADER[:4], "Жилая площадь"]
+    rows = [["Реестр", *[""] * 9], header, ["1", "УО", HOUSE, "1 045", "5", last]]
 
-    with pytest.raises(SheetError, match=r"row 2 .* a comma splits 45,5"):
+    with pytest.raises(SheetError, match=r"row 3 .* had split 1 045,5"):
         submit(box, text_file(tmp_path, rows, delimiter=","))
 
 
@@ -176,6 +181,22 @@ def test_a_number_s_format_counts(tmp_path, value, number_format, text):
     path = workbook(tmp_path, [[value]], lambda s: setattr(s["A1"], "number_format", number_format))
 
     assert workbooks.read(path.read_bytes())[0].rows == {1: [text]}
+
+
+def test_text_before_a_number_is_part_of_an_id_but_not_of_an_area(box, tmp_path):
+    def alter(sheet):
+        sheet["A2"], sheet["D2"] = 12, 45
+        sheet["A2"].number_format, sheet["D2"].number_format = '"л. с. "000', '"кв.м "0'
+
+    record = records(box, workbook(tmp_path, CLEAN, alter))[0]
+
+    assert (record["key"], record["data"]["TotalSquare"]) == ("л. с. 012", "45")
+
+
+def test_a_note_beside_the_first_row_refuses_that_row_alone(box, tmp_path):
+    rows = [HEADER, ["", *ROWS[0][1:], "уточнить"], [*ROWS[1], "тоже"], ROWS[0]]
+
+    assert len(submit(box, text_file(tmp_path, rows)).items) == 1
 
 
 def test_the_portal_s_workbook_of_accounts_is_refused_by_name(box, shared):

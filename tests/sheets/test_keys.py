@@ -60,10 +60,36 @@ def test_an_older_reading_replaces_a_newer_only_when_told(box, tmp_path):
     assert news(submit(box, text_file(tmp_path, [METERS, [*older, kept.key]]), READINGS)) == [True]
 
 
-def test_a_month_s_readings_in_order_can_be_submitted_again(box, tmp_path):
+def test_a_month_s_readings_in_order_can_be_submitted_again_and_the_last_mended(box, tmp_path):
     given(box, *parents("1", up_to="reading"))
-    rows = [METERS, ["meter 1", "10", "01.10.2026"], ["meter 1", "15", "25.10.2026"]]
+    rows = [METERS, *(["meter 1", day, f"{day}.10.2026"] for day in range(1, 13))]
+    mended = [*rows[:-1], ["meter 1", 99, "12.10.2026"]]
 
-    twice = [news(submit(box, text_file(tmp_path, rows), READINGS)) for _ in range(2)]
+    counts = [
+        sum(news(submit(box, text_file(tmp_path, r), READINGS))) for r in (rows, rows, mended)
+    ]
 
-    assert twice == [[True, True], [False, False]]
+    assert counts == [12, 0, 1]
+
+
+def test_a_number_that_is_another_account_s_key_is_refused(send):
+    send(["5550", "УО", HOUSE, "1"])
+
+    (refused,) = send(FIRST).refused
+
+    assert "ключом счёта 5550" in refusal(refused.error, "ru")
+
+
+def test_a_rejected_row_does_not_give_way_to_its_neighbour(box, send):
+    box.fault("reject-item")
+    rows = FIRST, ["1", "КР", HOUSE]
+    send(*rows)
+    box.relay.run_until_idle()
+
+    assert [each.number for each in send(*rows).refused] == [3]
+
+
+def test_a_namesake_is_not_taken_for_adopted(box, tmp_path):
+    path = text_file(tmp_path, [HEADER, FIRST, ["1", "КР", HOUSE]])
+
+    assert [each.number for each in submit(box, path, adopt=True).refused] == [3]

@@ -97,3 +97,16 @@ def test_an_asyncio_host_awaits_an_outcome_and_hears_of_it(box):
             return await asyncio.wait_for(item.settled(), 60)
 
     assert (asyncio.run(host()).status, heard) == ("accepted", ["1"])
+
+
+def test_tasks_may_submit_from_threads_while_others_wait(gisrelay_sandbox):
+    async def publish(number):
+        await asyncio.sleep(number / 1000)
+        (item,) = await asyncio.to_thread(submit, gisrelay_sandbox.relay, account(number))
+        return (await item.settled()).status
+
+    async def host():
+        async with gisrelay_sandbox.relay.running():
+            return await asyncio.gather(*map(publish, range(40)))
+
+    assert set(asyncio.run(host())) == {"accepted"}

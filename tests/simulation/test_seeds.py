@@ -119,3 +119,13 @@ def test_the_plain_loop_loses_an_update_to_a_message_that_lands_late():
     fates = run_steps(steps, Conditions(timing={"give_up_after": HOUR}), compare=True).fates
 
     assert fates == {"gisrelay": {Fate.DELIVERED: 1}, "plain loop": {Fate.LOST: 1}}
+
+
+def test_a_record_may_take_the_row_of_one_that_was_erased():
+    with Trial() as trial:
+        trial.play(Script(Fault.REJECT_ITEM), Submit((Version(0),)), Wait(HOUR))
+        trial.play(Submit((Version(0, successor=True),)), Wait(HOUR))
+        trial.play(Operate(Action.ERASE, 1), Wait(HOUR), Operate(Action.RETRY, 0), Wait(HOUR))
+
+        assert trial.finish() == []
+        assert [each.basis for each in trial.box.relay.results()] == ["snapshot"]

@@ -1,0 +1,83 @@
+"""Where a database's marks and anchors are kept. They go by its name, which can change."""
+
+import os
+from itertools import islice
+from pathlib import Path
+
+from gisrelay.actors.ports import Notebook, Ports
+from gisrelay.actors.turn import reading
+from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
+from gisrelay.adapters.store.sql import Database
+from gisrelay.domain.errors import SettingsError
+from gisrelay.settings import Settings
+
+KINDS = ("marks", "anchors")
+
+_MOVED = "moved to "
+_TAIL = 512  # a worker that was forgotten may add a few lines after the move
+
+
+def path_of(settings: Settings, name: str, kind: str) -> Path:
+    """The file of that kind for a database of that name."""
+    # Not gisrelay.db.marks, which a backup of `gisrelay.db*` would take along and bring back.
+    file_name = f"{kind}-of-{name.replace('/', '-')}.txt"
+    return Path(settings.audit.folder or Path(settings.database).parent, file_name)
+
+
+def notebook(settings: Settings, place: Database, kind: str) -> Notebook:
+    """The marks or the anchors of a database."""
+    if place.is_in_memory:
+        return MemoryNotebook()
+    return FileNotebook(path_of(settings, place.name, kind))
+
+
+def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:
+    """A copy that works under another name than its marks would send their records again."""
+    if place.is_in_memory:
+        return
+    own, heading = path_of(settings, place.name, "marks"), _heading(ports)
+    theirs = _successor(ports.marks)
+    for path in sorted({*own.parent.glob("marks-of-*.txt")} - {own}):
+        other = FileNotebook(path)
+        if (
+            os.access(path, os.R_OK)
+            and heading in islice(other.lines(), 1)
+            and not _successor(other)
+        ):
+            theirs = path.name
+    if theirs:
+        raise SettingsError(
+            f"this database has also worked under another name, and {theirs} says what it sent. "
+            f"If this one takes its place, rename that to {own}, and the anchors likewise. "
+            "If it is a copy for trials, give it another audit.folder"
+        )
+
+
+def begin(ports: Ports) -> None:
+    """Make sure that both can be written to, and that the marks say whose they are."""
+    ports.anchors.check()
+    ports.marks.check()
+    if not any(islice(ports.marks.lines(), 1)):
+        ports.marks.append(_heading(ports))
+
+
+def carry_over(theirs: Notebook, ours: Notebook) -> None:
+    """Old lines must not come again after newer ones, which they would hide."""
+    known = set(ours.lines())
+    if lines := [each for each in theirs.lines() if not (each in known or each.startswith(_MOVED))]:
+        ours.append("\n".join(lines))
+
+
+def close(marks: Notebook, successor: Path) -> None:
+    """Note where the marks go on, for a backup from before the move."""
+    marks.append(_MOVED + successor.name)
+
+
+def _heading(ports: Ports) -> str:
+    with reading(ports) as turn:
+        return f"database {turn.tx.outbox.identity()}"
+
+
+def _successor(marks: Notebook) -> str | None:
+    moves = (each for each in marks.lines(last=_TAIL) if each.startswith(_MOVED))
+    return next(moves, "").removeprefix(_MOVED) or None
