@@ -34,6 +34,7 @@ from gisrelay.sheets.table import (
     picked,
 )
 from gisrelay.sheets.tables import TABLES, table_of
+from gisrelay.sheets.wording import worded
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -243,6 +244,7 @@ def _naming(file: BinaryIO) -> Iterator[None]:
 def _values(block: Block, row: Sequence[str], marks: Mapping[int, set[str]]) -> Values:
     values: Values = {}
     problems: list[Problem] = []
+    reason = "".join(cell for each, cell in zip(block.columns, row, strict=False) if each is REASON)
     for index, (column, cell) in enumerate(zip_longest(block.columns, row)):
         if not cell or column is UNUSED or column is REASON:
             continue
@@ -252,7 +254,7 @@ def _values(block: Block, row: Sequence[str], marks: Mapping[int, set[str]]) -> 
             if column is None:
                 raise ValueError(f"{text!r:.60} stands under no heading of this kind of record")
             if index in marks:
-                _check_thousands(text, marks[index])
+                _check_thousands(text, marks[index], reason)
             if (value := column.read(text)) and values.setdefault(column.field, value) != value:
                 raise ValueError("is there twice, with different values")
         except ValueError as error:
@@ -277,12 +279,17 @@ def _decimal_marks(block: Block) -> dict[int, set[str]]:
     }
 
 
-def _check_thousands(text: str, marks: set[str]) -> None:
-    found = None if isinstance(text, Number) else _MAY_BE_THOUSANDS.fullmatch(text)
-    if found and marks and found[1] not in marks:
-        whole, decimal = text.replace(found[1], ""), text.replace(found[1], min(marks))
-        raise ValueError(f"{text} is unclear, as others here have {min(marks)!r} before their "
-                         f"decimals; write {whole} or {decimal}")  # fmt: skip
+def _check_thousands(text: str, marks: set[str], reason: str) -> None:
+    """A row that came back has lost the others that made it unclear, but its `reason` tells."""
+    if isinstance(text, Number) or not (found := _MAY_BE_THOUSANDS.fullmatch(text)):
+        return
+    own, other = found[1], "." if found[1] == "," else ","
+    cause = (
+        f"{text} is unclear, as others here have {other!r} before their decimals; "
+        f"write {text.replace(own, '')} or {text.replace(own, other)}"
+    )
+    if marks == {other} or cause in reason or worded(cause, "ru") in reason:
+        raise ValueError(cause)
 
 
 def _address(text: str) -> str:

@@ -12,6 +12,7 @@ from tests.sheets.support import (
     ROWS,
     cells_of,
     news,
+    records,
     returned,
     submit,
     text_file,
@@ -39,6 +40,27 @@ def test_a_rejected_row_comes_back_whole_and_goes_once_mended(box, tmp_path, nam
     row[3] = "46"
     assert news(submit(box, text_file(tmp_path, [header, row]), ignore=["Телефон"])) == [True]
     assert cells_of(returned(box, tmp_path / name, key="0041"))[0] == header
+
+
+@both_kinds
+@pytest.mark.parametrize("language", ["ru", "en"])
+@pytest.mark.parametrize("mended", ["1234", "1.234"])
+def test_an_unclear_number_is_refused_until_mended(box, tmp_path, name, language, mended):
+    areas = {"1": "45.5", "2": "1,234"}
+    rows = [[number, "ЛС УО", HOUSE, area, "Ёлкин", "Ян"] for number, area in areas.items()]
+    done = submit(box, text_file(tmp_path, [HEADER, *rows]))
+    path = tmp_path / name
+
+    for _ in range(2):
+        with path.open("wb") as file:
+            done.write_refused(file, kind=path.suffix[1:], language=language)
+        done = submit(box, path)
+        assert (done.items, "1,234 is unclear" in str(done.refused[0])) == ([], True)
+
+    header, row = cells_of(path)
+    row[3] = mended
+    (record,) = records(box, text_file(tmp_path, [header, row]))
+    assert record["data"]["TotalSquare"] == mended
 
 
 @both_kinds
