@@ -1,6 +1,7 @@
 """Fetches a file from GIS's file store. The parts on disk are all that a later try needs."""
 
 import os
+import secrets
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
@@ -36,17 +37,18 @@ def download(
         )
     try:
         target = _target(to, receipt.name, upload_id)
-        partial = target.with_name(f".{upload_id}.part")
-        partial.touch(mode=0o600)
+        partial = _take_over_parts(target.parent, upload_id)
         with partial.open("rb+") as file:
             # A crash may have cut the last part short.
-            kept = min(partial.stat().st_size, size) // PART_BYTES * PART_BYTES
-            file.truncate(file.seek(kept))
+            kept = file.seek(min(file.seek(0, os.SEEK_END), size) // PART_BYTES * PART_BYTES)
             for start in range(kept, size, PART_BYTES):
                 call = filestore.download(org, store, upload_id, start, size)
                 file.write(_ask(transport, call, min(PART_BYTES, size - start))[1])
                 file.flush()
                 os.fsync(file.fileno())
+            file.truncate(size)
+        if not partial.exists():
+            raise DownloadError(f"another download of {upload_id} to that folder has taken over")
         if digest and digest not in _digests(partial.read_bytes()):
             partial.unlink()
             raise DownloadError(f"{upload_id} does not have its AttachmentHASH, and is not kept")
@@ -87,6 +89,15 @@ def _target(given: str, name: str, upload_id: str) -> Path:
     )
     bare = "".join(kept).encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").strip(". ")
     return to / f"{upload_id} {bare}".rstrip()
+
+
+def _take_over_parts(folder: Path, upload_id: str) -> Path:
+    """Under a name of our own, so that no other download can publish what we have not finished."""
+    partial = folder / f".{upload_id}.{secrets.token_hex(8)}.part"
+    for earlier in list(folder.glob(f".{upload_id}.*.part")):
+        earlier.replace(partial)
+    partial.touch(mode=0o600)
+    return partial
 
 
 def _ask(transport: Transport, call: Call, size_bytes: int) -> tuple[Receipt, bytes]:

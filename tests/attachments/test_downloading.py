@@ -3,6 +3,7 @@ import os
 import pytest
 
 from gisrelay import DownloadError
+from gisrelay.adapters import filestore
 from gisrelay.domain.files import PART_BYTES
 from tests.attachments.support import LARGE, SMALL, answer
 from tests.month.support import given
@@ -54,6 +55,24 @@ def test_a_large_file_comes_by_range_and_a_repeat_carries_on(box, folder):
     saved = fetch(box, guid, folder / "scan.pdf")
 
     assert (saved.read_bytes(), ranges(box), list(folder.iterdir())) == (LARGE, RANGES, [saved])
+
+
+def test_downloads_that_overlap_never_leave_half_a_file(box, folder, monkeypatch):
+    guid = box.gis.files.put(ORG, "debtreq", "scan.pdf", LARGE)
+
+    def meanwhile_one_ends_and_one_breaks_off(*asked):
+        monkeypatch.undo()
+        fetch(box, guid, folder / "scan.pdf")
+        box.fault("lost-request", on="fileStore", skip=2, times=3)
+        with pytest.raises(DownloadError, match="another try carries on"):
+            fetch(box, guid, folder / "scan.pdf")
+        return filestore.download(*asked)
+
+    monkeypatch.setattr(filestore, "download", meanwhile_one_ends_and_one_breaks_off)
+    with pytest.raises(DownloadError, match=r"another download of .* has taken over"):
+        fetch(box, guid, folder / "scan.pdf")
+
+    assert (folder / "scan.pdf").read_bytes() == LARGE
 
 
 def test_a_file_with_the_wrong_hash_is_not_kept(box, folder):
