@@ -1,5 +1,6 @@
 """Keeps calls under the rate limit, and shares them out among organisations."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
@@ -31,7 +32,9 @@ class RateLimit:
 
     def spend(self, turn: Turn) -> None:
         """Count a call that `free_at` has allowed."""
-        turn.tx.workers.book(max(self._booked_until, turn.now) + self._gap_seconds)
+        until = max(self._booked_until, turn.now) + self._gap_seconds
+        # A clock that was set back can bring the same time again, which nobody would see as new.
+        turn.tx.workers.book(math.nextafter(until, math.inf) if until == self._stored else until)
 
 
 class Rota:

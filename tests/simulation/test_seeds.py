@@ -63,6 +63,15 @@ def test_a_clock_that_is_set_back_during_a_pause_breaks_nothing():
     assert run_steps(steps).violations == []
 
 
+def test_a_clock_that_is_set_back_and_catches_up_lets_no_extra_call_through():
+    houses = Submit(tuple(Version(house, house=house) for house in range(3)))
+    # The call in progress makes the worker look at the rate limit while the clock is behind.
+    steps = [Script(Fault.NO_ANSWER, on=None), houses, Wait(1), JumpClock(-30), Wait(HOUR)]
+    conditions = Conditions(gis={"requests_per_minute": 6})
+
+    assert run_steps(steps, conditions).violations == []
+
+
 def test_a_retry_after_its_parent_was_replaced_breaks_nothing():
     rejected = [Script(Fault.REJECT_ITEM, on=PAYMENTS), *hand(M.payment(N))]
     replaced = hand(M.withdrawal(N), M.bill(N, "200"))
