@@ -288,7 +288,8 @@ def _check_thousands(text: str, marks: set[str], reason: str) -> None:
         f"{text} is unclear, as others here have {other!r} before their decimals; "
         f"write {text.replace(own, '')} or {text.replace(own, other)}"
     )
-    if marks == {other} or cause in reason or worded(cause, "ru") in reason:
+    came_back_for_it = reason and (cause in reason or worded(cause, "ru") in reason)
+    if marks == {other} or came_back_for_it:
         raise ValueError(cause)
 
 

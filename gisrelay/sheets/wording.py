@@ -14,8 +14,9 @@ _PLACEHOLDER = re.compile(r"\\\{([a-z]+)\\\}")
 
 def worded(cause: str, language: Language) -> str:
     """One that has no translation stays English. A translation drops a record's field."""
+    bare = _FIELD.sub("", cause)
     for english, russian in _russian() if language == "ru" else ():
-        if found := english.fullmatch(_FIELD.sub("", cause)):
+        if found := english.fullmatch(bare):
             return russian.format_map(found.groupdict())
     return cause
 
