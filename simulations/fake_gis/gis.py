@@ -80,6 +80,7 @@ class FakeGis:
         self.demands_signatures = False
         self.sign_result: Callable[[bytes, float], bytes] | None = None
         self.register = Register()
+        self.variants = self.register.variants
         self.files = FileStore(self._new_guid)
         self.books = Books(seed, clock)
         self.requests: list[Request] = []

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.elements import text
+from gisrelay.simulations.fake_gis.variants import Variant
 
 
 class Kind(StrEnum):
@@ -108,6 +109,7 @@ class Register:
         self.things: dict[Kind, dict[str, Thing]] = {kind: {} for kind in Kind}
         self.accounts = self.things[Kind.ACCOUNT]
         self.writes: list[Write] = []
+        self.variants: set[Variant] = set()
         self.house_of: dict[str, str] = {}  # of premises and rooms
         self.reserved: set[tuple[str, str]] = set()
         self.matched: set[str] = set()  # the bills that a payment is matched to
