@@ -4,41 +4,22 @@ import hashlib
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
 
-import msgspec
 from eventsourcing.persistence import StoredEvent
 
-from gisrelay.actors.aggregates import AGGREGATE_OF
 from gisrelay.actors.ports.archive import Archive
 from gisrelay.actors.ports.store import ConflictError, Head, Recorded
+from gisrelay.adapters.store.event_codec import EventCodec, State, UnknownTopicError
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Connection, Row
+from gisrelay.adapters.store.topics import TOPIC_OF
 from gisrelay.domain.errors import DamagedStreamError
-
-_Event = TypeVar("_Event")
 
 _EVENTS_PER_PAGE = 1_000
 _EMPTY = Head(0, "")
-_encode = msgspec.json.Encoder().encode
+_CODEC = EventCodec(TOPIC_OF)
 
-# No module path in a topic, so that code can move while the log stays readable.
-TOPICS = {
-    kind: f"gisrelay:{aggregate.__name__}.{kind.__name__}"
-    for kind, aggregate in AGGREGATE_OF.items()
-}
-
-
-class _State(msgspec.Struct, Generic[_Event], forbid_unknown_fields=True):
-    at: float
-    previous: str
-    event: _Event
-
-
-_DECODERS: dict[str, msgspec.json.Decoder[_State[Any]]] = {
-    topic: msgspec.json.Decoder(_State[kind])  # type: ignore[valid-type]
-    for kind, topic in TOPICS.items()
-}
+TOPICS = {kind: topic.stored_as() for kind, topic in TOPIC_OF.items()}
 
 
 def digest(stream: object, version: int, topic: str, state: bytes) -> bytes:
@@ -49,8 +30,10 @@ def digest(stream: object, version: int, topic: str, state: bytes) -> bytes:
 def decode(stream: str, version: int, topic: str, state: bytes) -> tuple[Recorded, str]:
     """An event, and the hash that it holds of the one before it."""
     try:
-        decoded = _DECODERS[topic].decode(state)
+        decoded = _CODEC.decode(topic, state)
         own = digest(stream, version, topic, state).hex()
+    except UnknownTopicError as error:
+        raise DamagedStreamError(stream, str(error), version) from None
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise DamagedStreamError(stream, "it cannot be read", version) from error
     return Recorded(stream, version, decoded.at, decoded.event, own), decoded.previous
@@ -156,7 +139,7 @@ class ChainedLog:
         self._fetched.pop(stream, None)
         previous = head.digest
         for _, version, at, event, _ in events:
-            topic, state = TOPICS[type(event)], _encode(_State(at, previous, event))
+            topic, state = _CODEC.encode(State(at, previous, event))
             self._sql.put(EVENTS, (stream, version, topic, state))
             previous = digest(stream, version, topic, state).hex()
         return self._note(stream, Head(events[-1].originator_version, previous)).digest

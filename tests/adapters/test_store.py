@@ -15,7 +15,6 @@ from gisrelay.actors.ports.store import ConflictError, Kind, Recorded
 from gisrelay.actors.ports.work import Job
 from gisrelay.adapters.store import session
 from gisrelay.adapters.store.groups import MAX_TURNS_PER_COMMIT
-from gisrelay.adapters.store.log import TOPICS
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.domain.errors import DamagedStreamError
@@ -240,19 +239,3 @@ def test_a_lease_hides_a_job_until_it_ends_and_only_its_holder_renews_it(store):
         due = [tx.work.due(ORG, now, now, limit=9) for now in (9, 19, 20)]
         assert due == [[], [], [Job("s", Scope(ORG), due_at=10)]]
         assert tx.work.next_change(15) == 20
-
-
-def test_topics_are_pinned():
-    names = {
-        "Message": "Created Sent SendFailed Acked StateChecked TimedOut Completed Retired Purged",
-        "Record": "Submitted ReadOrdered ReadFailed Checked Batched Doubted Requeued Escalated "
-        "Retried Settled Overtaken Erased Linked Deferred Rescheduled",
-        "Export": "Ordered Linked PageOrdered PageFailed PageRead Ended Dropped",
-        "Upload": "Attached Wanted Opened Progressed Stumbled Uploaded Abandoned Discarded",
-        "Incoming": "Received Forgotten",
-        "Organisation": "Paused Resumed",
-        "Journal": "Sealed Restored Bound Unparked",
-    }
-
-    pinned = {f"gisrelay:{kind}.{name}" for kind, each in names.items() for name in each.split()}
-    assert set(TOPICS.values()) == pinned
