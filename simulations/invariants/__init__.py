@@ -6,6 +6,7 @@ from gisrelay.simulations.invariants.incoming_once import IncomingOnce
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.legal_history import LegalHistory
 from gisrelay.simulations.invariants.limits import WithinLimits
+from gisrelay.simulations.invariants.no_crashes import NoCrashes
 from gisrelay.simulations.invariants.no_duplicates import NoDuplicates
 from gisrelay.simulations.invariants.no_mixing import NoMixing
 from gisrelay.simulations.invariants.one_in_flight import OneInFlight
@@ -26,6 +27,7 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     Durable,
     OneInFlight,
     LegalHistory,
+    NoCrashes,
     ParentsFirst,
     NoMixing,
     WithinLimits,

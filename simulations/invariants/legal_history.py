@@ -2,12 +2,10 @@
 
 from collections import Counter
 
-from gisrelay.actors.mail import Failed
 from gisrelay.actors.ports.gateway import Call
 from gisrelay.audit.flaws import Flaw
 from gisrelay.audit.streams import replay
-from gisrelay.domain.errors import StorageError
-from gisrelay.domain.message.events import Sent
+from gisrelay.domain.message.events import Completed, Sent, StateChecked
 from gisrelay.simulations.fake_gis import files
 from gisrelay.simulations.fake_gis.requests import POLL
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -17,15 +15,17 @@ from gisrelay.simulations.virtual.worker import VirtualWorker
 
 
 class LegalHistory(Invariant):
-    """A turn that raises has tried to leave the tables, or has some other bug."""
+    """Compares the calls that workers really made with what the log says of them."""
 
     name = "legal-history"
 
     def __init__(self, box: Sandbox) -> None:
         super().__init__(box)
         self._sends: Counter[str] = Counter()
+        self._polls: Counter[str] = Counter()
 
     def called(self, _: VirtualWorker, message: str, call: Call) -> None:
+        self._polls[message] += call.action.endswith(POLL)
         # Like a poll, an upload may be repeated freely.
         if call.action.endswith(POLL) or call.path.startswith(files.BASE_PATH):
             return
@@ -35,11 +35,16 @@ class LegalHistory(Invariant):
         if self._sends[message] > committed or message.encode() not in call.body:
             self.violated("a request left without a committed Sent of its own", message=message)
 
-    def failed(self, _: VirtualWorker, failed: Failed) -> None:
-        if not isinstance(failed.error, StorageError):
-            self.violated(f"a turn raised {failed.error!r}", message=failed.message)
-
     def at_end(self, evidence: Evidence) -> None:
+        answered = Counter(
+            each.originator_id
+            for each in evidence.log
+            if isinstance(each.event, StateChecked)
+            or (isinstance(each.event, Completed) and each.event.poll)
+        )
+        for message in answered - self._polls:
+            self.violated("the log has the answer to a poll that was never made", message=message)
+
         with self.box.store.read() as tx:
             for stream in evidence.streams:
                 if isinstance(flaw := replay(stream, tx.archive.stream(stream)), Flaw):

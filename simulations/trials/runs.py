@@ -29,6 +29,9 @@ REPEAT_EVERY = 100
 
 MONTH_EVERY = 4
 
+RUNS_TO_THE_END = "runs-to-the-end"
+"""The name under which an exception in the host's call, or in the trial itself, is reported."""
+
 
 class Workload(StrEnum):
     """What the host submits."""
@@ -114,7 +117,7 @@ def _play(trial: Trial, steps: Sequence[Step]) -> tuple[list[Violation], Evidenc
     except Exception as error:  # noqa: BLE001 - the seed that caused it must be reported
         place = traceback.extract_tb(error.__traceback__)[-1]
         text = f"{error!r} in {place.name}, {Path(place.filename).name} line {place.lineno}"
-        return [*trial.violations, Violation("runs-to-the-end", text)], None
+        return [*trial.violations, Violation(RUNS_TO_THE_END, text)], None
 
 
 def _fates(

@@ -20,7 +20,8 @@ from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.month import BILLS, DEBT_ANSWERS, METERS, PAYMENTS, READINGS
 from gisrelay.simulations.trials.households import two_readings
 from gisrelay.simulations.trials.steps import AnswerDebt, Deed, Fetch, Hand, Outsider, Script, Wait
-from tests.simulation.mutants import existence_in_place_of_content, wrap
+from tests.simulation.mutants import existence_in_place_of_content
+from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, Catch, wrap
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, TWINS, WITH_FEEDS, M, N, hand
 from tests.support import DAY, HOUR
 
@@ -145,64 +146,99 @@ def crash(operation, stored):
 REPLACED = hand(M.withdrawal(N), M.bill(N, "90"))
 ASKED_THRICE = [Outsider(Deed.ASK_ABOUT_DEBTS)] * 3
 WITH_A_FILE = [Outsider(Deed.ASK_ABOUT_DEBTS), AnswerDebt(file=1), Wait(HOUR)]
-SECOND_FLAT = hand(M.flat(f"{N}2"), M.account(f"{N}2"))
+SECOND_FLAT = [*hand(M.flat(f"{N}2")), *hand(M.account(f"{N}2"))]
 BANK_PAYS_MEANWHILE = [Hand((M.payment(N),)), Wait(100), Outsider(Deed.PAY_AT_A_BANK)]
 ONLY_THE_SECOND_IS_STORED = [Script(Fault.CRASH_ITEM, PAYMENTS, stored=n) for n in (0, 1)]
 READ_BY_BOTH = [*METER, *hand(M.reading(N)), Outsider(Deed.ENTER_READINGS), Wait(DAY)]
 
 MONTH_MISTAKES = [
-    (a_child_before_its_parent, "parents-first", QUICK, hand(M.account(N))),
-    (the_id_of_another_parent, "parents-first", QUICK, [*ACCOUNT, *SECOND_FLAT]),
-    (a_child_that_never_wakes, "settles", QUICK, ACCOUNT),
-    (any_element_of_a_book, "parents-first", QUICK, ACCOUNT),
-    (resending_a_withdrawn_bill_s_id, "parents-first", QUICK, [*BILL, *REPLACED]),
-    (dropping_a_withdrawal, "true-statuses", QUICK, [*BILL, *REPLACED]),
+    (
+        a_child_before_its_parent,
+        Catch("parents-first", "left before flat"),
+        QUICK,
+        hand(M.account(N)),
+    ),
+    (
+        the_id_of_another_parent,
+        Catch("parents-first", "not its parent's"),
+        QUICK,
+        [*ACCOUNT, *SECOND_FLAT],
+    ),
+    (a_child_that_never_wakes, Catch("settles", "which is accepted"), QUICK, ACCOUNT),
+    (any_element_of_a_book, Catch("parents-first", "has a State that is not"), QUICK, ACCOUNT),
+    (
+        resending_a_withdrawn_bill_s_id,
+        Catch("parents-first", "an earlier item ended"),
+        QUICK,
+        [*BILL, *REPLACED],
+    ),
+    (
+        dropping_a_withdrawal,
+        Catch("true-statuses", "nothing else ends its row"),
+        QUICK,
+        [*BILL, *REPLACED],
+    ),
     (
         guessing_between_twin_payments,
-        "true-statuses",
+        WRONGLY_ACCEPTED,
         QUICK,
         [*BILL, *ONLY_THE_SECOND_IS_STORED, *TWINS],
     ),
     (
         a_bank_s_payment_taken_for_ours,
-        "true-statuses",
+        WRONGLY_ACCEPTED,
         QUICK,
         [*BILL, crash(PAYMENTS, 0), *BANK_PAYS_MEANWHILE],
     ),
-    (overlooking_what_gis_holds, "no-duplicates", QUICK, [crash(METERS, 1), *METER]),
+    (overlooking_what_gis_holds, DOUBLED, QUICK, [crash(METERS, 1), *METER]),
     (
         overlooking_what_gis_holds,
-        "no-duplicates",
+        DOUBLED,
         QUICK,
         [*BILL, crash(PAYMENTS, 1), *hand(M.payment(N))],
     ),
-    (doubting_every_payment, "settles", QUICK, [*BILL, crash(PAYMENTS, 1), *hand(M.payment(N))]),
+    (
+        doubting_every_payment,
+        Catch("settles", "several matches"),
+        QUICK,
+        [*BILL, crash(PAYMENTS, 1), *hand(M.payment(N))],
+    ),
     (
         existence_in_place_of_content,
-        "true-statuses",
+        WRONGLY_ACCEPTED,
         QUICK,
         [*BILL, crash(BILLS, 0), *hand(M.bill(N, "120"))],
     ),
     (
         one_line_for_several_readings,
-        "true-statuses",
+        WRONGLY_ACCEPTED,
         QUICK,
         [*METER, Script(Fault.REJECT_ITEM, READINGS), *hand(two_readings(M, N))],
     ),
     (
         ending_an_export_at_a_failed_page,
-        "whole-exports",
+        Catch("whole-exports", "is complete without"),
         QUICK,
         [*ASKED_THRICE, Script(Fault.CRASH, "exportDebtSubrequests", skip=1), Fetch()],
     ),
-    (a_page_stored_twice, "whole-exports", QUICK, [*ASKED_THRICE, Fetch()]),
-    (handing_a_reading_over_twice, "incoming-once", WITH_FEEDS, READ_BY_BOTH),
-    (handing_our_own_reading_back, "incoming-once", WITH_FEEDS, READ_BY_BOTH),
-    (losing_incoming_work, "incoming-once", WITH_FEEDS, ASKED_THRICE),
-    (a_file_that_loses_a_byte, "true-files", QUICK, WITH_A_FILE),
+    (
+        a_page_stored_twice,
+        Catch("whole-exports", "once too often"),
+        QUICK,
+        [*ASKED_THRICE, Fetch()],
+    ),
+    (handing_a_reading_over_twice, Catch("incoming-once", " times"), WITH_FEEDS, READ_BY_BOTH),
+    (
+        handing_our_own_reading_back,
+        Catch("incoming-once", "no incoming work"),
+        WITH_FEEDS,
+        READ_BY_BOTH,
+    ),
+    (losing_incoming_work, Catch("incoming-once", "never handed"), WITH_FEEDS, ASKED_THRICE),
+    (a_file_that_loses_a_byte, Catch("true-files", "other files than its own"), QUICK, WITH_A_FILE),
     (
         overlooking_a_changed_file,
-        "true-files",
+        Catch("true-files", "did not hold its files"),
         QUICK,
         [*WITH_A_FILE, crash(DEBT_ANSWERS, 0), AnswerDebt(file=2)],
     ),

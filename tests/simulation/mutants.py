@@ -15,11 +15,7 @@ from gisrelay.domain.record.decisions import READ_BACK, Ruling
 from gisrelay.domain.record.events import Doubt, Doubted, Finding
 from gisrelay.domain.record.state import Phase, Record
 from gisrelay.domain.replies import Ack
-
-
-def wrap(patch, owner, name, wrapper):
-    real = getattr(owner, name)
-    patch.setattr(owner, name, lambda *args, **options: wrapper(real, *args, **options))
+from tests.simulation.mutating import wrap
 
 
 def a_new_guid_on_resend(patch):
@@ -123,9 +119,8 @@ def two_items_of_a_record_in_flight(patch):
 
 
 def no_version_check(patch):
-    def store(real, actor, answer):
-        with actor._ports.store.read() as tx:  # noqa: SLF001
-            actor._version = tx.log.version(actor.message)  # noqa: SLF001
-        return real(actor, answer)
+    def store(real, actor, answer, turn):
+        actor._version = turn.tx.log.version(actor.message)  # noqa: SLF001
+        return real(actor, answer, turn)
 
     wrap(patch, MessageActor, "_store", store)

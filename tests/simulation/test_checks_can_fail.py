@@ -8,13 +8,14 @@ from types import SimpleNamespace
 import pytest
 
 from gisrelay.actors import message_actor, pausing
-from gisrelay.actors.delivery import settling
+from gisrelay.actors.delivery import batching, settling
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.projections import Projector
 from gisrelay.actors.taking import storing
 from gisrelay.adapters.store import log, work
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords
+from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.invariants import INVARIANTS
@@ -25,6 +26,7 @@ from gisrelay.simulations.trials.steps import (
     Action,
     Await,
     Deny,
+    Existing,
     Kill,
     Operate,
     Script,
@@ -36,7 +38,7 @@ from gisrelay.simulations.virtual.chance import Mishap
 from gisrelay.simulations.virtual.scheduler import SeededIds
 from tests.simulation import mutants
 from tests.simulation.month_mutants import MONTH_MISTAKES
-from tests.simulation.mutants import wrap
+from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, WRONGLY_REJECTED, Catch, wrap
 from tests.support import DAY, HOUR
 
 ONE = Submit((Version(1),))
@@ -47,43 +49,48 @@ QUICK = Conditions(timing={"give_up_after": HOUR})
 LAGGING = Conditions(assumptions=Assumptions(export_lag_seconds=200))
 
 PROTOCOL_MISTAKES = [
-    (mutants.a_new_guid_on_resend, "no-duplicates", QUICK, [Script(Fault.LOST_ACK), ONE]),
+    (mutants.a_new_guid_on_resend, DOUBLED, QUICK, [Script(Fault.LOST_ACK), ONE]),
     (
         mutants.a_crashed_attempt_counted_as_not_sent,
-        "true-statuses",
+        WRONGLY_REJECTED,
         QUICK,
         [Script(Fault.NO_ANSWER), Script(Fault.REFUSAL), ONE, Await("Batched"), Wait(5), Kill(1)],
     ),
     (
         mutants.a_refusal_that_clears_an_earlier_doubt,
-        "true-statuses",
+        WRONGLY_REJECTED,
         QUICK,
         [Script(Fault.LOST_ACK), Script(Fault.REFUSAL), ONE],
     ),
     (
         mutants.exp001000_as_a_rejection,
-        "true-statuses",
+        WRONGLY_REJECTED,
         QUICK,
         [Script(Fault.CRASH, stored=1), ONE],
     ),
-    (mutants.a_missing_line_as_a_rejection, "true-statuses", QUICK, [Script(Fault.OMIT_LINE), ONE]),
-    (mutants.resending_on_an_open_doubt, "no-duplicates", QUICK, [Script(Fault.HANG_RUNNING), ONE]),
+    (
+        mutants.a_missing_line_as_a_rejection,
+        WRONGLY_REJECTED,
+        QUICK,
+        [Script(Fault.OMIT_LINE), ONE],
+    ),
+    (mutants.resending_on_an_open_doubt, DOUBLED, QUICK, [Script(Fault.HANG_RUNNING), ONE]),
     (
         mutants.existence_in_place_of_content,
-        "true-statuses",
+        WRONGLY_ACCEPTED,
         QUICK,
         [ONE, Wait(HOUR), Script(Fault.CRASH), CHANGED],
     ),
     (
         mutants.absence_from_a_partial_export,
-        "no-duplicates",
+        DOUBLED,
         QUICK,
         [Script(Fault.CRASH, stored=4), Script(Fault.PARTIAL_EXPORT, EXPORT, 2, skip=1), FOUR],
     ),
-    (mutants.no_grace_period, "no-duplicates", LAGGING, [Script(Fault.CRASH, stored=1), ONE]),
+    (mutants.no_grace_period, DOUBLED, LAGGING, [Script(Fault.CRASH, stored=1), ONE]),
     (
         mutants.a_doubt_judged_when_the_export_returns,
-        "no-duplicates",
+        DOUBLED,
         replace(
             LAGGING,
             timing={"give_up_after": HOUR, "poll": [10], "recheck": [900], "lease": 9},
@@ -99,16 +106,16 @@ PROTOCOL_MISTAKES = [
     ),
     (
         mutants.two_items_of_a_record_in_flight,
-        "one-in-flight",
+        Catch("one-in-flight", "left before item 1 ended"),
         QUICK,
         [Script(Fault.HANG_RUNNING, seconds=600), ONE, Await("Batched"), CHANGED],
     ),
     (
         mutants.no_version_check,
-        "legal-history",
-        replace(QUICK, workers=2),
-        # The first worker freezes with the result in hand, and the second finishes the message.
-        [ONE, Await("Acked"), Script(Mishap.STALL_WORKER, skip=2)],
+        Catch("legal-history", "a poll that was never made"),
+        replace(QUICK, workers=2, processing_seconds=HOUR / 2),
+        # The first worker freezes with an Ack in hand, and wakes while the second is polling.
+        [Script(Mishap.STALL_WORKER, skip=2), ONE],
     ),
 ]
 
@@ -226,61 +233,115 @@ FAILING_HANDLER = replace(QUICK, handler_failures=1)
 ONE_AT_A_TIME = Conditions(gis={"connections": 1})
 
 OTHER_MISTAKES = [
-    (an_item_that_is_not_stored, "durable", QUICK, [CHANGED]),
-    (sending_for_another_organisation, "no-mixing", QUICK, [MANY]),
-    (no_rate_limit, "within-limits", Conditions(gis={"requests_per_minute": 3}), [MANY]),
+    (
+        an_item_that_is_not_stored,
+        Catch("durable", "not stored as it was submitted"),
+        QUICK,
+        [CHANGED],
+    ),
+    (sending_for_another_organisation, Catch("no-mixing", "sent in the name of"), QUICK, [MANY]),
+    (
+        no_rate_limit,
+        Catch("within-limits", "calls within a minute"),
+        Conditions(gis={"requests_per_minute": 3}),
+        [MANY],
+    ),
     (
         no_cap_on_actors,
-        "within-limits",
+        Catch("within-limits", "live actors"),
         Conditions(gis={"connections": 1, "requests_per_minute": 60_000}),
         [MANY],
     ),
-    (ignoring_pauses, "within-limits", QUICK, [Operate(Action.PAUSE), ONE]),
-    (ignoring_pauses, "within-limits", QUICK, [Deny(0, None, False, HOUR), MANY]),
-    (claims_that_are_not_kept_up, "replayable", QUICK, [ONE]),
-    (a_chain_that_skips_the_topic, "chained-and-private", QUICK, [ONE]),
-    (logging_a_key, "chained-and-private", QUICK, [ONE]),
-    (unseeded_ids, "repeatable", QUICK, [ONE]),
-    (forgetting_a_result, "settles", QUICK, [ONE]),
-    (a_feed_that_skips, "outcomes-arrive", QUICK, [FOUR]),
-    (a_failed_outcome_that_is_dropped, "outcomes-arrive", FAILING_HANDLER, [ONE]),
+    (ignoring_pauses, Catch("within-limits", "is paused"), QUICK, [Operate(Action.PAUSE), ONE]),
+    (
+        ignoring_pauses,
+        Catch("within-limits", "is paused"),
+        QUICK,
+        [Deny(0, None, False, HOUR), MANY],
+    ),
+    (claims_that_are_not_kept_up, Catch("replayable", "('claims'"), QUICK, [ONE]),
+    (
+        a_chain_that_skips_the_topic,
+        Catch("chained-and-private", "breaks before event"),
+        QUICK,
+        [ONE],
+    ),
+    (logging_a_key, Catch("chained-and-private", "a log line holds"), QUICK, [ONE]),
+    (unseeded_ids, Catch("repeatable", "another log"), QUICK, [ONE]),
+    (forgetting_a_result, Catch("settles", "still pending (None)"), QUICK, [ONE]),
+    (a_feed_that_skips, Catch("outcomes-arrive", "never heard"), QUICK, [FOUR]),
+    (
+        a_failed_outcome_that_is_dropped,
+        Catch("outcomes-arrive", "never got"),
+        FAILING_HANDLER,
+        [ONE],
+    ),
     (
         a_handler_that_is_not_held_behind_a_failure,
-        "outcomes-arrive",
+        Catch("outcomes-arrive", "unlike the feed"),
         replace(QUICK, handler_failures=0.5),
         [Submit((Version(1, area=area),)) for area in range(1, 9)],
     ),
     (
         a_rate_limit_for_each_worker,
-        "within-limits",
+        Catch("within-limits", "calls within a minute"),
         Conditions(workers=2, gis={"requests_per_minute": 3}),
         [MANY],
     ),
-    (a_favourite_organisation, "fair-and-comes-to-rest", ONE_AT_A_TIME, [MANY]),
-    (a_pause_that_never_ends, "fair-and-comes-to-rest", QUICK, [Deny(0, None, False, 60), ONE]),
+    (
+        a_favourite_organisation,
+        Catch("fair-and-comes-to-rest", "and no turn"),
+        ONE_AT_A_TIME,
+        [MANY],
+    ),
+    (
+        a_pause_that_never_ends,
+        Catch("fair-and-comes-to-rest", "never ended"),
+        QUICK,
+        [Deny(0, None, False, 60), ONE],
+    ),
 ]
 
 MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES
 
 
 @pytest.mark.parametrize(
-    ("mistake", "invariant", "conditions", "steps"),
+    ("mistake", "catch", "conditions", "steps"),
     [pytest.param(*case, id=case[0].__name__) for case in MISTAKES],
 )
-def test_the_mistake_is_caught(monkeypatch, mistake, invariant, conditions, steps):
-    steps = [*steps, Wait(DAY)]
-    assert run_steps(steps, conditions, repeat=True).violations == []
+def test_the_mistake_is_caught_for_its_own_reason(mutation, mistake, catch, conditions, steps):
+    steps, repeat = [*steps, Wait(DAY)], catch.invariant == "repeatable"
+    assert run_steps(steps, conditions, repeat=repeat).violations == []
 
-    mistake(monkeypatch)
+    mistake(mutation)
 
-    caught = run_steps(steps, conditions, repeat=True).violations
-    assert invariant in {violation.invariant for violation in caught}, caught
+    violations = run_steps(steps, conditions, repeat=repeat).violations
+    assert mutation.crashes(violations) == []
+    assert catch.is_among(violations), violations
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "invariant"),
+    [
+        pytest.param(message_actor.MessageActor, "_store", "no-crashes", id="in an actor"),
+        pytest.param(batching, "create_message", "no-crashes", id="in the supervisor"),
+        pytest.param(storing, "store", "runs-to-the-end", id="in the host's call"),
+        pytest.param(Accounts, "theirs", "settles", id="swallowed as an unreadable export"),
+    ],
+)
+def test_a_mutant_that_crashes_is_not_counted_as_caught(mutation, owner, name, invariant):
+    mutation.setattr(owner, name, lambda: None)
+
+    violations = run_steps([Existing(ONE.versions), ONE, Wait(HOUR)], QUICK).violations
+
+    assert invariant in {violation.invariant for violation in violations}
+    assert isinstance(mutation.crashes(violations)[0], TypeError)
 
 
 def test_every_invariant_has_been_seen_to_fail():
-    seen = {invariant for _, invariant, *_ in MISTAKES}
+    seen = {catch.invariant for _, catch, *_ in MISTAKES}
 
-    assert seen == {kind.name for kind in INVARIANTS}
+    assert seen | {"no-crashes"} == {kind.name for kind in INVARIANTS}
 
 
 @pytest.mark.parametrize(

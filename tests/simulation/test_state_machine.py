@@ -112,13 +112,14 @@ def test_no_sequence_of_work_and_faults_breaks_an_invariant():
     run_state_machine_as_test(Exchange, settings=settings(max_examples=30, stateful_step_count=15))
 
 
-def test_a_failure_shrinks_to_a_few_steps(monkeypatch):
-    mutants.a_new_guid_on_resend(monkeypatch)
+def test_a_failure_shrinks_to_a_few_steps(mutation):
+    mutants.a_new_guid_on_resend(mutation)
     options = settings(stateful_step_count=10, report_multiple_bugs=False)
 
     with pytest.raises(AssertionError) as caught:
         run_state_machine_as_test(Exchange, settings=options)
 
+    assert mutation.raised == []
     story = "\n".join(caught.value.__notes__)
     assert (
         1
