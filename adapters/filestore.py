@@ -20,13 +20,15 @@ BASE_PATH = "/ext-bus-file-store-service/rest"
 _MAX_ERROR_LENGTH = 500
 _NUMBER = re.compile(r"[0-9]{1,15}")
 _PLAIN_NAME = re.compile(r"[\w.()-]+", re.ASCII)
+_BARRED_IN_NAME = re.compile(r'[<>?:|*%\\"]')
 
 
 def upload(of: Upload, step: Step, name: str, content: bytes) -> Call:
     """The call for one step of an upload."""
     attached = of.attached
-    folder, headers = f"{BASE_PATH}/{attached.store}/", _from(attached.org)
-    named = {"X-Upload-Filename": _encoded(name)}
+    folder, headers = f"{BASE_PATH}/{attached.store}", _from(attached.org)
+    # Replaced here and not at intake, because the name is part of the record's stored hash.
+    named = {"X-Upload-Filename": _encoded(_BARRED_IN_NAME.sub("_", name))}
     match step.verb:
         case Verb.WHOLE:
             return Call(folder, "", content, "PUT", headers | named | _checked(content))
@@ -36,14 +38,14 @@ def upload(of: Upload, step: Step, name: str, content: bytes) -> Call:
                 "X-Upload-Part-Count": len(attached.parts),
             }
             headers |= named | {name: str(value) for name, value in sizes.items()}
-            return Call(f"{folder}?upload", "", b"", "POST", headers)
+            return Call(f"{folder}/?upload", "", b"", "POST", headers)
         case Verb.SURVEY:
             return survey(attached.org, attached.store, str(of.upload_id))
         case Verb.PART:
             headers |= {"X-Upload-Partnumber": str(step.part)} | _checked(content)
-            return Call(f"{folder}{of.upload_id}", "", content, "PUT", headers)
+            return Call(f"{folder}/{of.upload_id}", "", content, "PUT", headers)
         case Verb.COMPLETE:
-            return Call(f"{folder}{of.upload_id}?completed", "", b"", "POST", headers)
+            return Call(f"{folder}/{of.upload_id}?completed", "", b"", "POST", headers)
 
 
 def survey(org: str, store: str, upload_id: str) -> Call:

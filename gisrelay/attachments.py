@@ -52,6 +52,9 @@ class Attachments:
             raise _bad(
                 place, "must be a pathlib.Path, unless `files` names the folder that it is in"
             )
+        if given.replace("\\", "/").startswith("//"):
+            # Windows would log in to that server merely to resolve the path.
+            raise _bad(place, f"{given!r:.100} is a network path; give one within the folder")
         folder = Path(os.path.realpath(self._folder))
         path = Path(os.path.realpath(folder / _as_path(given)))
         if not path.is_relative_to(folder):

@@ -88,7 +88,7 @@ def headers(settings: Settings) -> dict[str, str]:
         found["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
     if gis.fingerprint_of:
         certificate, *_ = certificates.load(Path(gis.fingerprint_of), "gis.fingerprint_of")
-        found["X-Client-Cert-Fingerprint"] = certificate.thumbprint
+        found["X-Client-Cert-Fingerprint"] = certificate.thumbprint.upper()
     return found
 
 

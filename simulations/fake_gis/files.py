@@ -13,13 +13,15 @@ from gisrelay.simulations.fake_gis.wire import NOT_FOUND, Response
 BASE_PATH = "/ext-bus-file-store-service/rest/"
 PART_BYTES = 5_242_880
 
-_ADDRESS = re.compile(rf"{BASE_PATH}(\w+)/([0-9a-f-]*)(?:\?(\w+))?")
+# A slash after the store must be followed by a file's id or a query.
+_ADDRESS = re.compile(rf"{BASE_PATH}(\w+)(?:/(?=.)([0-9a-f-]*)(?:\?(\w+))?)?")
 _RANGE = re.compile(r"bytes=([0-9]+)-([0-9]+)")
 _STORES = (
     "agreements appeals bills capitalrepairprograms debtreq homemanagement informing inspection "
     "licenses msp nsi rki voting"
 )
-_BARRED = (".exe", ".bat")
+_BARRED_EXTENSIONS = (".exe", ".bat")
+_BARRED_CHARACTERS = frozenset('<>?:|*%\\"')
 
 
 @dataclass(slots=True)
@@ -97,8 +99,10 @@ class FileStore:
         size = len(body) if is_whole else int(headers["x-upload-length"])
         count = 1 if is_whole else int(headers["x-upload-part-count"])
         file = HeldFile(self._new_guid(), org, store, headers["x-upload-filename"], size, count)
-        if file.name.lower().endswith(_BARRED):
+        if file.name.lower().endswith(_BARRED_EXTENSIONS):
             raise _RefusedError("ExtensionException")
+        if _BARRED_CHARACTERS.intersection(file.name):
+            raise _RefusedError("FieldValidationException")
         if is_whole:
             file.parts[1] = _checked(headers, body)
             self._complete(file)

@@ -26,6 +26,12 @@ class _Server(ThreadingHTTPServer):
         self.lines: set[socket.socket] = set()
         super().__init__(("127.0.0.1", port), _Handler)
 
+    def admits(self, headers: Mapping[str, str]) -> bool:
+        """Whether a call has the wanted headers, and any fingerprint is in upper case."""
+        fingerprint = headers.get("x-client-cert-fingerprint", "")
+        has_wanted = all(headers.get(name.lower()) == value for name, value in self.wanted.items())
+        return has_wanted and fingerprint == fingerprint.upper()
+
     def finish_request(self, request: Any, client_address: Any) -> None:  # noqa: ANN401
         # Here, so that the handshake runs on the connection's own thread. A client may fail it.
         with (
@@ -58,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
 
         headers = {name.lower(): value for name, value in self.headers.items()}
-        if any(headers.get(name.lower()) != value for name, value in self.server.wanted.items()):
+        if not self.server.admits(headers):
             self.send_error(HTTPStatus.UNAUTHORIZED)
             return
         response = self.server.gis.handle(self.command, self.path, headers, body)

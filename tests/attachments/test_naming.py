@@ -28,7 +28,7 @@ def refusal(box, named, folder):
     return str(done.refused[0].error)
 
 
-@pytest.mark.parametrize("name", ["Акт\xa0№ 1 <&>.pdf", "=?UTF-8?B?eA==?=.pdf", "я" * 251 + ".pdf"])
+@pytest.mark.parametrize("name", ["Акт\xa0№ 1 & 2.pdf", "я" * 251 + ".pdf"])
 def test_a_name_arrives_as_it_is_in_a_header_of_plain_ascii(box, small, name):
     given(box, answer(box.gis, {"file": small, "Name": name, "Description": "Справка"}))
 
@@ -40,6 +40,17 @@ def test_a_name_arrives_as_it_is_in_a_header_of_plain_ascii(box, small, name):
     )
     assert file.header_name.isascii()
     assert " " not in file.header_name
+
+
+@pytest.mark.parametrize("size", ["small", "large"])
+def test_characters_that_the_store_bars_are_replaced_in_the_upload_alone(box, request, size):
+    name = '=?UTF-8?B?eA==?= <"Акт"> 1:2|3*4%5\\6.pdf'
+
+    given(box, answer(box.gis, {"file": request.getfixturevalue(size), "Name": name}))
+
+    (file,), (sent,) = attached(box.gis), box.gis.sends(ANSWERS)
+    assert file.name == "=_UTF-8_B_eA==_= __Акт__ 1_2_3_4_5_6.pdf"
+    assert texts(sent, "Name") == [name]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +70,7 @@ def test_text_names_a_file_within_the_folder(box, folder, path, name):
         ("../act.pdf", "is outside"),
         ("..\\act.pdf", "is outside"),
         ("scans/out.pdf", "is outside"),
+        ("\\\\server\\share\\act.pdf", "is a network path"),
         ("scans/loop.pdf", "symbolic links"),
         ("scans/pipe.pdf", "not an ordinary file"),
         ("scans", "not an ordinary file"),

@@ -20,7 +20,7 @@ def guarded(keys, stack, monkeypatch):
     """The URL of a stand that wants a login and a fingerprint."""
     monkeypatch.setenv("GIS_PASSWORD", PASSWORD)
     shown = keys.openssl("x509", "-in", keys.pem("ours"), "-noout", "-fingerprint", "-sha1")
-    fingerprint = shown.decode().strip().partition("=")[2].replace(":", "").lower()
+    fingerprint = shown.decode().strip().partition("=")[2].replace(":", "")
     wanted = {"Authorization": f"Basic {BASIC}", "X-Client-Cert-Fingerprint": fingerprint}
     return stack.enter_context(serve(FakeGis(), wanted_headers=wanted))
 
