@@ -19,6 +19,7 @@ from gisrelay.actors.ports.work import (
     Pauses,
     Work,
 )
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant, Ref
 
 _Result = TypeVar("_Result")
@@ -43,6 +44,10 @@ class Head(NamedTuple):
 
 class ConflictError(Exception):
     """The stream has moved on since it was read."""
+
+
+class NewerFormatError(StorageError):
+    """A newer gisrelay has made or upgraded the database, so trying again cannot help."""
 
 
 class Log(Protocol):
@@ -86,6 +91,7 @@ class Kind(StrEnum):
     TRACEBACK = "traceback"
     FINGERPRINTS = "fingerprints"
     PARTS = "parts"
+    SOURCE = "source"
 
 
 class Vault(Protocol):
@@ -110,6 +116,10 @@ class Transaction(Protocol):
     @property
     def connection_key(self) -> object:
         """It changes with the connection, and a new one may lead to an older copy of the data."""
+
+    @property
+    def is_upgraded(self) -> bool:
+        """False for a reader of an older format, whose derived tables follow that one's rules."""
 
     @property
     def log(self) -> Log: ...

@@ -15,7 +15,7 @@ from gisrelay.adapters.store.oversight import SqlOversight
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.adapters.store.session import Session
-from gisrelay.adapters.store.sql import scalar
+from gisrelay.adapters.store.sql import FORMAT, scalar
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.adapters.store.workers import SqlWorkers
@@ -68,6 +68,10 @@ class Tables:
     def prefetch_rows(self, records: Collection[str]) -> None:
         self.work.prefetch(records)
         self.records.prefetch(records)
+
+    @property
+    def is_upgraded(self) -> bool:
+        return bool(scalar(self.sql.execute("SELECT version FROM format")) == FORMAT)
 
     def moved_to(self) -> str | None:
         """The database that has taken this one's place."""

@@ -11,7 +11,7 @@ from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.values import Ref
 
 _TABLE = Table("vault", ("ref", "stream", "kind", "secret", "content"))
-_OFTEN_READ = (Kind.KEY, Kind.CONTENT, Kind.HELD, Kind.IDS)
+_OFTEN_READ = (Kind.KEY, Kind.CONTENT, Kind.HELD, Kind.IDS, Kind.SOURCE)
 _OF_STREAMS = f"""
     SELECT ref, stream, secret, content FROM vault
     WHERE stream IN ({{}}) AND kind IN ({", ".join(f"'{kind}'" for kind in _OFTEN_READ)})
