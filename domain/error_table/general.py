@@ -1,40 +1,6 @@
-"""The error codes that are known, each with its class and a hint.
+"""The codes of the exchange itself, of the file store, and of every import but the house's."""
 
-GIS publishes no such list. The classes are model-labelled, from real replies and from what
-other clients do. Where only a code was seen, and never its text, the hint says "probably".
-"""
-
-from enum import StrEnum
-from typing import NamedTuple
-
-
-class Meaning(StrEnum):
-    """The classes of error that delivery treats differently."""
-
-    EMPTY = "empty"  # an export matched nothing, which is a success
-    FORGOTTEN = "forgotten"  # GIS does not know the GUID, or has lost the result
-    TRANSIENT = "transient"  # GIS broke down, perhaps halfway
-    MALFORMED = "malformed"  # refused before processing; one item may be the cause
-    BAD_REFERENCE = "bad reference"  # one item may be the cause; others may have been stored
-    BAD_ITEM = "bad item"  # likewise
-    EXISTS = "exists"  # a success, if what exists is our content
-    ENDED = "ended"  # a success, if the item was to end it
-    BAD_HOUSE = "bad house"
-    NEEDS_PAGING = "needs paging"
-    HOUSE_DENIED = "house denied"
-    ORG_DENIED = "organisation denied"
-    ALL_DENIED = "all denied"  # our certificate or signature
-    MAINTENANCE = "maintenance"  # GIS is closed, and may have closed halfway
-    OTHER = "other"
-
-
-class Known(NamedTuple):
-    """A code's class, and what to do about it."""
-
-    meaning: Meaning
-    en: str
-    ru: str
-
+from gisrelay.domain.error_table.entries import Known, Meaning
 
 _BREAKDOWN = Known(
     Meaning.TRANSIENT,

@@ -1,0 +1,12 @@
+"""The error codes that are known, each with its class and a hint.
+
+GIS publishes no such list. The classes are model-labelled, from real replies and from what
+other clients do. Where only a code was seen, and never its text, the hint says "probably".
+"""
+
+from gisrelay.domain.error_table import general, houses
+from gisrelay.domain.error_table.entries import Known, Meaning
+
+__all__ = ["ERRORS", "Known", "Meaning"]
+
+ERRORS = dict(sorted((general.ERRORS | houses.ERRORS).items()))
