@@ -69,30 +69,47 @@ __all__ = [
 ]
 
 # pytest imports this package in every run, to get at the plugin, so names load on first use.
-_MODULES = (
-    "domain.errors",
-    "domain.record.events",
-    "domain.values",
-    "adapters.gost.signers",
-    "actions",
-    "exports",
-    "incoming",
-    "health",
-    "history",
-    "reports",
-    "submitting",
-    "relay",
-    "wiring",
-    "audit.auditor",
-)
+_MODULE_OF = {
+    "ActionError": "domain.errors",
+    "Actions": "actions",
+    "Basis": "domain.record.events",
+    "DownloadError": "domain.errors",
+    "Export": "exports",
+    "GisError": "domain.values",
+    "Health": "health",
+    "HistoryEvent": "history",
+    "Incoming": "incoming",
+    "IncompleteExportError": "domain.errors",
+    "InvalidRecordError": "domain.errors",
+    "Item": "submitting",
+    "MissingComponentError": "domain.errors",
+    "NotFoundError": "domain.errors",
+    "Operator": "actions",
+    "Organisation": "relay",
+    "Outcome": "reports",
+    "Refusal": "submitting",
+    "Relay": "relay",
+    "RelayError": "domain.errors",
+    "SchemaError": "domain.errors",
+    "SettingsError": "domain.errors",
+    "SheetError": "domain.errors",
+    "Signer": "adapters.gost.signers",
+    "SigningError": "domain.errors",
+    "Status": "domain.record.events",
+    "StorageError": "domain.errors",
+    "Submissions": "submitting",
+    "Summary": "reports",
+    "Verification": "audit.flaws",
+    "connect": "wiring",
+    "verify_bundle": "audit.auditor",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'gisrelay' has no attribute {name!r}")
-        modules = (import_module(f"gisrelay.{module}") for module in _MODULES)
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+        return getattr(import_module(f"gisrelay.{_MODULE_OF[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__
