@@ -10,13 +10,16 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
+from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
 from urllib3.util import parse_url, wait_for_read
 
 from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.adapters.soap.proxy import proxy_for
+from gisrelay.adapters.soap.watchdog import Watchdog
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.replies import Failure
 
@@ -27,9 +30,10 @@ MAX_IDLE_SECONDS = 30
 
 
 class HttpTransport:
-    """Safe to share between threads. Certificates are always verified.
+    """Makes calls to one URL from any number of threads. Certificates are always verified.
 
     `headers` go with every call, and are in no answer. `tls` is asked again after it has failed.
+    Calls go through `proxy`, if the environment names one for the URL.
     """
 
     def __init__(
@@ -39,110 +43,116 @@ class HttpTransport:
         headers: Mapping[str, str] | None = None,
         tls: Callable[[], ssl.SSLContext] = ssl.create_default_context,
     ) -> None:
-        self._headers = headers or {}
-        self._tls = tls
-        self._context = tls() if url.lower().startswith("https") else None
         self._url = parse_url(url)
+        self.proxy = proxy_for(self._url)
+        self._headers = dict(headers or {})
+        self._tls = tls
+        self._context = tls() if self._url.scheme == "https" else None
         self._timeout_seconds = timeout_seconds
-        self._lock = threading.Condition(threading.Lock())
+        self._watchdog = Watchdog(timeout_seconds)
+        self._lock = threading.Lock()
         self._idle: list[tuple[float, HTTPConnection]] = []
-        self._busy: dict[socket.socket, float] = {}
-        self._is_watched = False
-        self._watch_at = 0.0
-        self._closed = False
+
+        self._base = (self._url.path or "").rstrip("/")
+        if self.proxy and not self._context:  # with no TLS to tunnel, the proxy reads each request
+            self._base = f"http://{self._url.netloc}{self._base}"
+            self._headers |= self.proxy.headers
 
     def call(self, call: Call) -> Answer:
-        began = time.monotonic()
+        deadline = time.monotonic() + self._timeout_seconds
         try:
-            connection = self._connection()
-        except ssl.SSLError as error:
-            with suppress(RelayError):  # half-written files leave the old context in force
-                self._context = self._tls()
-            return Answer(failure=Failure.TLS, reason=f"{self._url.netloc}: {error}")
-        except (OSError, UnicodeError) as error:
-            reason = f"{self._url.netloc}: {error}"
-            return Answer(failure=Failure.UNREACHABLE, reason=reason)
+            connection = self._idle_connection() or self._connect(deadline)
+        except (OSError, UnicodeError, HTTPException) as error:
+            return self._connection_failure(error, deadline)
 
-        line = connection.sock
-        with self._lock:
-            if self._closed:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._watchdog.watching(connection.sock, deadline))
+            except ConnectionAbortedError as error:
                 connection.close()
-                return Answer(failure=Failure.UNREACHABLE)
-            deadline = self._busy[line] = began + self._timeout_seconds
-            if not self._is_watched:
-                threading.Thread(target=self._watch, name="gisrelay-watchdog", daemon=True).start()
-                self._is_watched = True
-            elif deadline < self._watch_at:  # it was long in connecting
-                self._lock.notify()
-        try:
-            answer = self._exchange(connection, call)
-        except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only now
-            answer = Answer(failure=Failure.BROKEN, reason=str(error.reason or ""))
-        except (OSError, ValueError, HTTPException):
-            answer = Answer(failure=Failure.BROKEN)
-        finally:
-            with self._lock:
-                del self._busy[line]
+                return self._not_sent(Failure.UNREACHABLE, error)
+            try:
+                answer = self._exchange(connection, call)
+            except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only now
+                answer = Answer(failure=Failure.BROKEN, reason=str(error.reason or ""))
+            except (OSError, ValueError, HTTPException):
+                answer = Answer(failure=Failure.BROKEN)
 
         late = time.monotonic() >= deadline
         with self._lock:
-            if answer.failure or late or self._closed:
+            if answer.failure or late or self._watchdog.is_closed:
                 connection.close()
             else:
                 self._idle.append((time.monotonic(), connection))
         return Answer(failure=Failure.TIMEOUT) if late else answer
 
     def close(self) -> None:
+        self._watchdog.close()
         with self._lock:
-            self._closed = True
-            self._lock.notify()
-            for line in self._busy:
-                _cut(line)
             while self._idle:
                 self._idle.pop()[1].close()
 
-    def _watch(self) -> None:
-        """A socket's timeout bounds each read, so a peer that trickles would hold us for ever."""
-        with self._lock:
-            while self._busy and not self._closed:
-                now = time.monotonic()
-                for line in [line for line, deadline in self._busy.items() if deadline <= now]:
-                    _cut(line)
-                later = (deadline for deadline in self._busy.values() if deadline > now)
-                self._watch_at = min(later, default=now + self._timeout_seconds)
-                self._lock.wait(self._watch_at - now)
-            self._is_watched = False
-
-    def _connection(self) -> HTTPConnection:
+    def _idle_connection(self) -> HTTPConnection | None:
         while True:
             with self._lock:
                 if not self._idle:
-                    break
+                    return None
                 since, connection = self._idle.pop()
             # An idle line has nothing to say, unless it has been closed.
             is_open = connection.sock and not wait_for_read(connection.sock, timeout=0)
             if is_open and time.monotonic() - since < MAX_IDLE_SECONDS:
                 return connection
             connection.close()
+
+    def _connect(self, deadline: float) -> HTTPConnection:
+        """Open a connection, with any CONNECT and TLS handshake, before the deadline."""
         kind = partial(HTTPSConnection, context=self._context) if self._context else HTTPConnection
-        port = self._url.port or (443 if self._context else 80)
-        connection = kind((self._url.host or "").strip("[]"), port, timeout=self._timeout_seconds)
-        try:
-            connection.connect()
-        except BaseException:
-            connection.close()
-            raise
+        server = (
+            (self._url.host or "").strip("[]"),
+            self._url.port or (443 if self._context else 80),
+        )
+        first_hop = (self.proxy.host.strip("[]"), self.proxy.port) if self.proxy else server
+        connection = kind(*first_hop, timeout=self._timeout_seconds)
+        if self.proxy and self._context:
+            connection.set_tunnel(*server, self.proxy.headers)
+
+        with ExitStack() as stack:
+            line = stack.enter_context(socket.create_connection(first_hop, self._timeout_seconds))
+            stack.enter_context(self._watchdog.watching(line, deadline))
+            # TLS takes over the socket that it is given, so it gets a twin of the watched one.
+            connection._create_connection = lambda *_: line.dup()  # type: ignore[attr-defined]  # noqa: SLF001
+            try:
+                connection.connect()
+            except BaseException:
+                connection.close()
+                raise
         return connection
+
+    def _connection_failure(self, error: Exception, deadline: float) -> Answer:
+        # A handshake that we broke off ourselves says nothing about the certificates.
+        if self._watchdog.is_closed or time.monotonic() >= deadline:
+            return self._not_sent(Failure.UNREACHABLE, "no connection was made in time")
+        if not isinstance(error, ssl.SSLError):
+            return self._not_sent(Failure.UNREACHABLE, error)
+        with suppress(RelayError):  # half-written files leave the old context in force
+            self._context = self._tls()
+        return self._not_sent(Failure.TLS, error)
+
+    def _not_sent(self, failure: Failure, cause: object) -> Answer:
+        through = f" through the proxy {self.proxy}" if self.proxy else ""
+        return Answer(failure=failure, reason=f"{self._url.netloc}{through}: {cause!s:.300}")
 
     def _exchange(self, connection: HTTPConnection, call: Call) -> Answer:
         soap = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{call.action}"'}
         headers = {**self._headers, **(soap if call.action else {}), **call.headers}
         content = None if call.method in ("GET", "HEAD") else call.body
-        path = (self._url.path or "").rstrip("/") + call.path
         # A peer may refuse a request before it has read all of it, and its reply says why.
-        with suppress(BrokenPipeError, ConnectionResetError):
-            connection.request(call.method, path, content, headers)
+        with suppress(ConnectionError):
+            connection.request(call.method, self._base + call.path, content, headers)
         with connection.getresponse() as response:
+            # Any other status of a proxy's may come after it has passed the request on.
+            if self.proxy and response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+                return self._not_sent(Failure.UNREACHABLE, "407 Proxy Authentication Required")
             if (response.length or 0) > MAX_REPLY_BYTES:
                 return Answer(failure=Failure.TOO_LARGE)
             body = bytearray()
@@ -154,8 +164,3 @@ class HttpTransport:
                 return Answer(failure=Failure.BROKEN)
             told = {name.lower(): value for name, value in response.headers.items()}
             return Answer(response.status, bytes(body), headers=told)
-
-
-def _cut(line: socket.socket) -> None:
-    with suppress(OSError):  # closed already
-        socket.socket.shutdown(line, socket.SHUT_RDWR)

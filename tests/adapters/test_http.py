@@ -73,6 +73,12 @@ def test_nothing_is_retried_or_followed(peer, sent, expected):
     assert len(requests) == 1
 
 
+def test_a_soap_answer_carries_retry_after(peer):
+    transport, _ = peer(lambda line: line.sendall(http(429, b"", "Retry-After: 120")))
+
+    assert transport.call(CALL).headers["retry-after"] == "120"
+
+
 def test_a_refused_connection_is_known_to_have_sent_nothing():
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))

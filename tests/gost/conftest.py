@@ -6,6 +6,7 @@ import pytest
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.cli.conftest import office  # noqa: F401 - a fixture
 from tests.gost.support import PASSWORD, Keys, require
+from tests.proxy import proxy  # noqa: F401 - a fixture
 
 
 @pytest.fixture(scope="session")

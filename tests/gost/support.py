@@ -11,12 +11,13 @@ from gisrelay import credentials
 from gisrelay.adapters.gost import certificates
 from gisrelay.settings import SigningSettings
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
+from tests.proxy import HOST
 from tests.support import FAST, account, made_up
 
 PASSWORD = "canary-пароль-7"
 SIGN = ["openssl", "dgst", "-engine", "gost", "-md_gost12_256", "-sign"]
 
-_LOOPBACK = ["-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
+_LOOPBACK = ["-addext", f"subjectAltName=DNS:localhost,DNS:{HOST},IP:127.0.0.1"]
 _LEAF = ["-addext", "basicConstraints=CA:FALSE"]
 
 

@@ -7,14 +7,20 @@ import socket
 import ssl
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 
 import pytest
 
 import gisrelay
+from gisrelay.actors.ports.gateway import Call
 from gisrelay.adapters.gost.tls import GOST_CIPHERS
+from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import alerts, batches, configure, require
+from tests.proxy import HOST as BEHIND_PROXY
 from tests.support import (
     ROOT,
     accounts,
@@ -132,6 +138,37 @@ def test_accounts_are_delivered_directly_over_gost_tls(office, keys, stand, gost
 
     assert (counts, numbers_held(stand)) == ({"accepted": 3}, [1, 2, 3])
     assert "GOST2012" in (office.folder / f"{gost_port}.log").read_text()
+
+
+def test_gost_mutual_tls_goes_through_a_proxy(office, keys, stand, gost_port, proxy, monkeypatch):
+    monkeypatch.setenv("https_proxy", f"http://clerk:secret@{proxy.address}")
+    proxy.login = "Basic Y2xlcms6c2VjcmV0"
+    tls = {"ca": keys.pem("ca"), "load_engine": True} | keys.pair("ours")
+
+    _, counts = run(office, f"https://{BEHIND_PROXY}:{gost_port}", keys, tls=tls)
+
+    assert (counts, numbers_held(stand)) == ({"accepted": 3}, [1, 2, 3])
+    assert {seen[:2] for seen in proxy.seen} == {("CONNECT", f"{BEHIND_PROXY}:{gost_port}")}
+
+
+def test_through_a_proxy_the_server_is_verified_and_never_sees_the_proxys_login(
+    keys, stack, proxy, monkeypatch
+):
+    monkeypatch.setenv("https_proxy", f"http://clerk:secret@{proxy.address}")
+    proxy.login = "Basic Y2xlcms6c2VjcmV0"
+    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.load_cert_chain(keys.pem("plain"), keys.key("plain"))
+    url = stack.enter_context(
+        serve(FakeGis(), tls=server, wanted_headers={"Proxy-Authorization": None})
+    )
+
+    def call(host):
+        trusting = partial(ssl.create_default_context, cafile=keys.pem("plain"))
+        with closing(HttpTransport(url.replace("127.0.0.1", host), 10, tls=trusting)) as way:
+            return way.call(Call("/nothing", "urn:nothing", b""))
+
+    assert call(BEHIND_PROXY).status == HTTPStatus.NOT_FOUND
+    assert "Hostname mismatch" in call("another.test").reason
 
 
 def test_accounts_are_delivered_through_the_manuals_tunnel(office, keys, stand, tunnel):

@@ -1,0 +1,1 @@
+from tests.proxy import proxy  # noqa: F401 - a fixture
