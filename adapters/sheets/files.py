@@ -1,7 +1,7 @@
 """Picks the reader by a file's extension."""
 
 import os
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from gisrelay.adapters.sheets.grid import MAX_FILE_BYTES, Grid, within
@@ -24,14 +24,27 @@ def kind_to_write(name: str) -> Kind:
     return "xlsx" if _extension(name) == ".xlsx" else "csv"
 
 
+def opened(path: str | os.PathLike[str]) -> BinaryIO:
+    """Open a spreadsheet for reading. Raises `SheetError`, which names the file and the cause."""
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise SheetError(f"{os.fspath(path)}: {error.strerror}") from None
+    except ValueError:
+        raise SheetError(f"{os.fspath(path)!r} is not a possible name for a file") from None
+
+
 def read(file: BinaryIO, name: str) -> list[Grid]:
     """All of its sheets. Raises `SheetError`, whose text lacks the name."""
     if _extension(name) not in (".xlsx", *_DELIMITED):
         raise SheetError("this kind of file cannot be read; open it and save it as .xlsx")
-    if file.seekable():
-        within(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes")
-        file.seek(0)
-    content = file.read(MAX_FILE_BYTES + 1)
+    try:
+        if file.seekable():
+            within(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes")
+            file.seek(0)
+        content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise SheetError(f"cannot be read: {error.strerror}") from None
     within(len(content), MAX_FILE_BYTES, "bytes")
     if _extension(name) == ".xlsx":
         from gisrelay.adapters.sheets import workbook
