@@ -1,8 +1,10 @@
 """The calendar as GIS keeps it: Moscow time. Nothing here reads a clock."""
 
 import re
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
+from zoneinfo import ZoneInfo
 
+from gisrelay.domain.blanks import is_empty_date
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Instant
 
@@ -17,6 +19,21 @@ def day_of(moment: Instant) -> str:
     return datetime.fromtimestamp(moment, MOSCOW).date().isoformat()
 
 
+def date_of(written: str) -> str:
+    """Return the date of an ISO time, as XSD spells it. Raises `ValueError`.
+
+    Midnight is how programs write a plain date, whatever offset they add. Any other time with an
+    offset is dated by Moscow's clocks of that year, which were often four hours ahead of UTC.
+    """
+    moment = datetime.fromisoformat(written.upper())
+    if moment.tzinfo and moment.time() != time.min:
+        try:
+            moment = moment.astimezone(ZoneInfo("Europe/Moscow"))
+        except OverflowError:
+            raise ValueError(f"{written} lies outside the calendar") from None
+    return moment.date().isoformat()
+
+
 def first_of_month(day: str, months_later: int = 0) -> str:
     """The first day of that day's month, or of a later one."""
     year, month = divmod(int(day[:4]) * 12 + int(day[5:7]) - 1 + months_later, 12)
@@ -29,8 +46,13 @@ def last_of_month(day: str, months_later: int = 0) -> str:
     return (following - timedelta(days=1)).isoformat()
 
 
-def deadline(given: object, field: str) -> Instant:
-    """The end of a day, or a time. Either is Moscow's unless it has an offset."""
+def deadline(given: object, field: str) -> Instant | None:
+    """Return the end of the given day, or the given time, or None for an empty date.
+
+    A day or a time is Moscow's unless it has an offset.
+    """
+    if is_empty_date(given):
+        return None
     text = given.isoformat() if isinstance(given, date) else str(given).strip()
     parts = _DEADLINE.fullmatch(text) if isinstance(given, str | date) else None
     try:

@@ -127,9 +127,11 @@ def _text(value: object, number_format: str) -> str:
         case int() | float():
             return _number(value, number_format)
         case datetime() if value.time() != time.min:
-            return value.strftime("%d.%m.%Y %H:%M:%S")
+            return f"{value:%d.%m}.{value.year:04} {value:%H:%M:%S}"
         case date():
-            return value.strftime("%d.%m.%Y")
+            return f"{value:%d.%m}.{value.year:04}"
+        case time.min:  # a zero that is formatted as a date
+            return "00.01.1900"
     return str(value)
 
 

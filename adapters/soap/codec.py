@@ -15,6 +15,7 @@ from gisrelay.adapters.soap import building, items, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.items import Normaliser
 from gisrelay.adapters.soap.operation import Operation
+from gisrelay.adapters.soap.values import is_blank
 from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError, Problem
@@ -65,6 +66,8 @@ class SoapCodec:
             raise InvalidRecordError(Problem(place, cause)) from None
         normaliser = Normaliser(is_query=not found.is_import)
         is_list = place.startswith("context")
+        if is_list and is_blank(field, given):
+            return None
         data = (normaliser.values if is_list else normaliser.value)(field, given, place)
         if normaliser.problems:
             raise InvalidRecordError(*sorted(normaliser.problems, key=str)[:MAX_PROBLEMS])

@@ -1,12 +1,12 @@
 """Checks submitted data against the schema, and names each problem by its field."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from gisrelay.adapters.soap import xml
-from gisrelay.adapters.soap.model import Field
-from gisrelay.adapters.soap.values import speller
+from gisrelay.adapters.soap.model import Field, Simple
+from gisrelay.adapters.soap.values import admits_blank, is_blank, snils, speller
 from gisrelay.adapters.soap.wsdl import Violation
 from gisrelay.adapters.soap.xml import TEXT
 from gisrelay.domain.errors import Problem, suggest
@@ -34,7 +34,7 @@ class Normaliser:
         simple = field.body.simple
         if simple and field.is_plain:
             try:
-                return _pointer(given) if field.name in POINTERS else speller(simple)(given)
+                return _speller_of(field.name, simple)(given)
             except ValueError as error:
                 self.problems.append(Problem(path, str(error)))
                 return None
@@ -49,13 +49,17 @@ class Normaliser:
             self.problems.append(Problem(f"{path}.book", cause))
             return None
 
-        present = [name for name, value in given.items() if value is not None and value != []]
+        stated = {name: each for name, each in given.items() if each is not None and each != []}
+        known = field.fields
+        present = {n for n, each in stated.items() if not (n in known and is_blank(known[n], each))}
         chosen = field.chosen(present)
-        self.problems.extend(self._misnamed(field, given, chosen, path))
+        self.problems.extend(self._misnamed(field, given, present, chosen, path))
+        # A required element cannot be left out, so it goes blank where the schema allows that.
         return {
-            inner.name: self.values(inner, given[inner.name], f"{path}.{inner.name}")
+            inner.name: self.values(inner, stated[inner.name], f"{path}.{inner.name}")
             for inner in chosen
-            if inner.name in present and inner.name not in self._ours
+            if inner.name in stated and inner.name not in self._ours
+            if inner.name in present or (inner.least and admits_blank(inner, stated[inner.name]))
         }
 
     def values(self, field: Field, given: object, path: str) -> Any:  # noqa: ANN401
@@ -66,10 +70,20 @@ class Normaliser:
         if len(values) > (most := min(field.most, MAX_REPEATS)):
             self.problems.append(Problem(path, f"has more than {most} entries"))
             return None
-        return [self.value(field, each, f"{path}[{n}]") for n, each in enumerate(values)]
+        # A blank object keeps its place, since other entries may point to one by its number.
+        return [
+            self.value(field, each, f"{path}[{n}]")
+            for n, each in enumerate(values)
+            if not (field.is_plain and len(values) > 1 and is_blank(field, each))
+        ]
 
     def _misnamed(
-        self, field: Field, given: Mapping[Any, Any], chosen: tuple[Field, ...], path: str
+        self,
+        field: Field,
+        given: Mapping[Any, Any],
+        present: set[Any],
+        chosen: tuple[Field, ...],
+        path: str,
     ) -> Iterator[Problem]:
         for name in given.keys() - {each.name for each in chosen} | given.keys() & self._ours:
             if name in self._ours:
@@ -77,7 +91,7 @@ class Normaliser:
             elif name not in field.fields:
                 hint = suggest(str(name), (n for n in field.fields if n not in self._ours))
                 yield Problem(f"{path}.{name!s:.60}", f"unknown field; {hint}")
-            elif given[name] is not None and given[name] != []:
+            elif name in present:
                 cause = "is one of several alternatives; leave out all but one of them"
                 yield Problem(f"{path}.{name}", cause)
 
@@ -116,6 +130,12 @@ def explain(violation: Violation, request: Field, content: Data, root: str) -> P
     if fixed := re.search("fixed value constraint '(true|false)'$", cause):
         return Problem(path, f"can only be {fixed[1]}; leave it out instead")
     return Problem(path, cause)
+
+
+def _speller_of(name: str, simple: Simple) -> Callable[[object], str]:
+    if name in POINTERS:
+        return _pointer
+    return snils if name == "SNILS" else speller(simple)
 
 
 def _pointer(given: object) -> str:

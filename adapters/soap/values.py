@@ -1,13 +1,16 @@
 """Gives each submitted value its one spelling, by its XSD type. Nothing is ever rounded."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, partial
 from uuid import UUID
 
-from gisrelay.adapters.soap.model import Simple
+from gisrelay.adapters.soap.model import Field, Simple
+from gisrelay.domain.blanks import is_blank_text, is_empty_date
+from gisrelay.domain.days import date_of
 from gisrelay.domain.values import GUID
 
 MAX_TEXT_LENGTH = 100_000
@@ -16,6 +19,8 @@ MAX_DIGITS = 60
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
 _NUMERIC_PATTERN = re.compile(r".*\\d.*\(\\\.\\d\{[0-9,]+\}\)\?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2})?")
+_DATE_AND_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9].*")
+_GROUPED_SNILS = re.compile(r"[0-9]{3}-[0-9]{3}-[0-9]{3}[ -][0-9]{2}")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _INTEGERS = frozenset(
@@ -28,6 +33,43 @@ NUMBERS = _INTEGERS | {"decimal"}
 def fits(simple: Simple, text: str) -> bool:
     """Whether the text matches the type's patterns. GIS's are read alike by XSD and by Python."""
     return all(re.fullmatch(pattern, text) for pattern in simple.patterns)
+
+
+def is_blank(field: Field, given: object) -> bool:
+    """Return whether what is given for a field is a way to say that it has no value.
+
+    That is blank text, an empty date, false in a flag that can only be true, or an object or a
+    list of such values alone. An empty object is a value: some elements count by being there.
+    """
+    if is_blank_text(given):
+        return True
+    if isinstance(given, list | tuple):
+        return bool(given) and all(is_blank(field, each) for each in given)
+    if isinstance(given, Mapping):
+        names = [name for name, value in given.items() if value is not None and value != []]
+        return bool(names) and all(
+            name in field.fields and is_blank(field.fields[name], given[name]) for name in names
+        )
+    base = field.body.simple and field.body.simple.base
+    if base == "boolean":
+        return field.fixed == "true" and str(given).strip().lower() in ("false", "0")
+    return base in ("date", "dateTime") and is_empty_date(given)
+
+
+def admits_blank(field: Field, given: object) -> bool:
+    """Return whether the schema takes that blank as it is, as some fields of text do."""
+    simple = field.body.simple
+    if simple is None or not isinstance(given, str):
+        return simple is None and isinstance(given, Mapping)
+    shortest = int(simple.facets.get("minLength") or simple.facets.get("length") or 0)
+    is_free_text = simple.base == "string" and not simple.choices
+    return is_free_text and len(given) >= shortest and fits(simple, given)
+
+
+def snils(value: object) -> str:
+    """Spell a SNILS as its eleven digits, although people and 1C write them in groups."""
+    spelled = _text(value)
+    return re.sub("[ -]", "", spelled) if _GROUPED_SNILS.fullmatch(spelled.strip()) else spelled
 
 
 @cache
@@ -101,6 +143,9 @@ def _integer(value: object) -> str:
 
 def _date(value: object) -> str:
     spelled = value.isoformat() if isinstance(value, date) else _text(value).strip()
+    if _DATE_AND_TIME.fullmatch(spelled):
+        with suppress(ValueError):
+            return date_of(spelled)
     if not _DATE.fullmatch(spelled):
         raise ValueError(f"must be a date such as 2026-12-31, not {_shown(spelled)}")
     return spelled

@@ -9,6 +9,8 @@ from decimal import Decimal
 from functools import lru_cache
 
 from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number, Prefixed
+from gisrelay.domain.blanks import is_empty_date
+from gisrelay.domain.days import date_of
 from gisrelay.domain.values import GUID
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
@@ -143,12 +145,18 @@ def percent(cell: str) -> str:
 
 
 def day(cell: str) -> str:
-    """The date as XSD spells it. A time of day is dropped."""
-    return _day(_TIME.sub("", cell.lower())).isoformat()
+    """Return the date as XSD spells it, or nothing for an empty date."""
+    written = moment(cell)
+    try:
+        return written and date_of(written)
+    except ValueError:
+        raise ValueError(f"must be a date such as 31.12.2026, not {cell!r:.60}") from None
 
 
 def month(cell: str) -> str:
     """As 2026-12, from a month or from any date in it."""
+    if is_empty_date(cell):
+        return ""
     match _parts(cell.lower()):
         case [first, second] if len(first) == 4 or len(second) == 4 or first.isalpha():
             year, named = (first, second) if first.isdigit() and first[3:] else (second, first)
@@ -160,13 +168,16 @@ def month(cell: str) -> str:
 
 
 def moment(cell: str) -> str:
-    """A date, with its time if it has one other than midnight."""
+    """Return the date, with its time unless that is plain midnight; nothing for an empty date."""
+    if is_empty_date(cell):
+        return ""
+    named_day = _day(_TIME.sub("", cell.lower())).isoformat()
     if not (time := _TIME.search(cell.lower())):
-        return day(cell)
+        return named_day
     hour, minute, second = (int(each or 0) for each in time.groups()[:3])
     hour = hour % 12 + 12 * (time[4] == "pm") if time[4] else hour
     clock = f"T{hour:02}:{minute:02}:{second:02}{(time[5] or '').upper()}"
-    return day(cell) + ("" if clock == "T00:00:00" else clock)
+    return named_day + ("" if clock == "T00:00:00" else clock)
 
 
 def written_moment(at: datetime) -> str:

@@ -159,7 +159,7 @@ def test_falsy_values_and_date_offsets_are_sent(newest):
     [
         ({"TotalSqare": 1}, "data.TotalSqare: unknown field; did you mean TotalSquare?"),
         ({"TotalSquare": "45,5"}, "data.TotalSquare: must be a number such as 45.5, not '45,5'"),
-        ({"TotalSquare": ""}, "data.TotalSquare: must be a number"),
+        ({"TotalSquare": "-"}, "data.TotalSquare: must be a number"),
         ({"TotalSquare": True}, "data.TotalSquare: must be a number"),
         ({"TotalSquare": float("nan")}, "data.TotalSquare: must be a number"),
         ({"TotalSquare": Decimal("1e999999")}, "data.TotalSquare: has more than 60 digits"),
@@ -175,7 +175,7 @@ def test_falsy_values_and_date_offsets_are_sent(newest):
         ({"PayerInfo": None}, "data.PayerInfo: is required"),
         ({"PayerInfo": "Иванов"}, "data.PayerInfo: must be an object"),
         ({"PayerInfo": {"Ind": {"Surname": "И"}}}, "data.PayerInfo.Ind.FirstName: is required"),
-        ({"PayerInfo": {"IsRenter": False}}, "data.PayerInfo.IsRenter: can only be true"),
+        ({"isUOAccount": False}, "data: lacks a field: expected one of ( isUOAccount, isRSO"),
         ({"TransportGUID": ORG}, "data.TransportGUID: is set by gisrelay"),
         (
             {"Closed": {**CLOSED, "CloseDate": "31.12.2026"}},

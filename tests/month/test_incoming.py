@@ -177,7 +177,7 @@ def test_a_new_due_date_alone_makes_no_new_item(box):
     )
 
 
-@pytest.mark.parametrize("due", ["31.12.2026", "soon", 20261231.5, "0001-01-01", ""])
+@pytest.mark.parametrize("due", ["31.12.2026", "soon", 20261231.5, "1026-12-31"])
 def test_a_due_date_that_is_none_is_named(box, due):
     with pytest.raises(InvalidRecordError, match=r"due: must be (like 2026-12-31|in the years)"):
         put(box, altered(M.reading("1"), due=due))
