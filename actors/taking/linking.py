@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from gisrelay.actors.ports.work import Awaited
-from gisrelay.actors.taking import intake, lineage, storing, uploading
+from gisrelay.actors.taking import conflicts, intake, lineage, uploading
 from gisrelay.actors.taking.books import Shelf
 from gisrelay.actors.turn import Turn
 from gisrelay.domain import links
@@ -75,7 +75,7 @@ class Linker:
         form = turn.ports.recipes.form(item.submitted)
         try:
             filed = intake.file(turn.ports, record.operation, form, form.checked(content))
-            storing.refuse_rivals(turn, record.org, record.operation, record, filed.identity)
+            conflicts.refuse_rivals(turn, record.org, record.operation, record, filed.identity)
         except InvalidRecordError as error:
             return dead_end(str(error))
         filed = replace(filed, content=replace(filed.content, adopt=content.adopt))

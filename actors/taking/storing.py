@@ -1,16 +1,17 @@
 """Stores the checked records that say something new."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from gisrelay.actors.claims import id_claim, row_claims
+from gisrelay.actors.claims import row_claims
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.taking import uploading
-from gisrelay.actors.taking.intake import Submission, blaming
+from gisrelay.actors.taking.conflicts import refuse_conflicts
+from gisrelay.actors.taking.conflicts import refuse_early_rivals as refuse_early_rivals
+from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.content import Content, Filed, Identity
-from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
-from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import OutdatedRecordError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Rescheduled, Submitted
@@ -38,7 +39,7 @@ def store(turn: Turn, submission: Submission) -> Receipt:
             turn.change_record(record.id, record, [Rescheduled(due)])
         return Receipt(record.id, record.items[-1].number, new=False)
 
-    _refuse_conflicts(turn, record, submission)
+    refuse_conflicts(turn, record, submission)
     stream = record.id if record else turn.ports.ids.record_id()
     recipe = submission.form if isinstance(submission.form, Recipe) else None
     files = [link.file for link in filed.content.links if link.file]
@@ -67,7 +68,7 @@ def foresee(turn: Turn, submission: Submission) -> None:
     """Raise the `InvalidRecordError` that storing it now would, and write nothing."""
     record = _record(turn, submission)
     if not (record and _is_repeat(turn, record, submission)):
-        _refuse_conflicts(turn, record, submission)
+        refuse_conflicts(turn, record, submission)
 
 
 def prefetch(turn: Turn, submissions: Sequence[Submission]) -> None:
@@ -106,73 +107,3 @@ def _guarded(turn: Turn, record: Record, submission: Submission) -> Item | None:
 def _is_repeat(turn: Turn, record: Record, submission: Submission) -> bool:
     latest = turn.vaulted.content(record.items[-1].submitted.content)
     return decisions.is_repeat(record, latest, submission.filed.content)
-
-
-def _refuse_conflicts(turn: Turn, record: Record | None, submission: Submission) -> None:
-    if record:
-        with blaming(submission.form):
-            _check_change(turn, record, submission)
-    refuse_early_rivals(turn, submission.org, submission.operation, record, submission.filed)
-
-
-def refuse_early_rivals(
-    turn: Turn, org: str, operation: str, record: Record | None, filed: Filed
-) -> None:
-    """Before references are followed. Equal ones may mean two rows of a replaced parent."""
-    try:
-        refuse_rivals(turn, org, operation, record, filed.identity)
-    except InvalidRecordError:
-        parents = filter(None, (link.parent for link in filed.content.links))
-        streams = filter(None, (turn.tx.records.find(org, p.operation, p.key) for p in parents))
-        if not any(item.submitted.ends for each in streams for item in turn.record(each).items):
-            raise
-        refuse_rivals(turn, org, operation, record, replace(filed.identity, natural_key=None))
-
-
-def refuse_rivals(
-    turn: Turn, org: str, operation: str, record: Record | None, row: Identity
-) -> None:
-    """A GIS row belongs to one record, and a record has one row."""
-    if (recipe := turn.ports.recipes.get(operation)) is None:
-        return
-    id_field = _field(recipe.id_field)
-    if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):
-        cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
-        if not is_stand_in(row.gis_id):
-            raise InvalidRecordError(Problem(id_field, cause))
-
-    for claim in sorted(row_claims(row)):
-        if rival := turn.tx.records.rival(record.id if record else "", org, operation, claim):
-            by_id = row.gis_id and claim == id_claim(row.gis_id)
-            field = id_field if by_id else _field(recipe.natural_key_field)
-            key = turn.vaulted.text(turn.record(rival).key)
-            cause = f"already belongs to the record with key {key!r}; one GIS row has one key"
-            raise InvalidRecordError(Problem(field, cause))
-
-
-def _field(name: str | None) -> str:
-    return f"data.{name}" if name else "data"
-
-
-def _check_change(turn: Turn, record: Record, submission: Submission) -> None:
-    """Against the last version that GIS holds, or will before this one's turn comes."""
-    dropped = decisions.replaced_by(record, amends=submission.amends)
-    staying = [
-        each for each in (record.accepted, *record.unsettled) if each and each not in dropped
-    ]
-    later = submission.filed.content
-    if isinstance(submission.form, Recipe) and submission.form.guards_unsent:
-        for item in dropped:
-            submission.form.check_change(turn.vaulted.content(item.submitted.content), later, None)
-    if not staying or staying[-1].submitted.ends or later.adopt:
-        return
-    if submission.amends and not isinstance(submission.form, Recipe):  # it names its own row
-        return
-    earlier = turn.vaulted.content(staying[-1].submitted.content)
-    submission.form.check_change(
-        earlier, later, _ids(turn, record) if staying[-1].settled else None
-    )
-
-
-def _ids(turn: Turn, record: Record) -> Collection[str]:
-    return list(filter(None, [record.gis_id, *turn.vaulted.ids(record.ids).values()]))

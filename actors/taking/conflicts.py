@@ -1,0 +1,91 @@
+"""Refuses a version that conflicts with the key's earlier versions or with another record."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from gisrelay.actors.claims import id_claim, row_claims
+from gisrelay.actors.taking.intake import Submission, blaming
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.content import Content, Filed, Identity
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.recipes.form import Form
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.state import Record
+
+
+def refuse_conflicts(turn: Turn, record: Record | None, submission: Submission) -> None:
+    """Raise `InvalidRecordError` if the submission may not be the record's next item."""
+    filed = submission.filed
+    if record:
+        with blaming(submission.form):
+            _check_change(turn, record, submission.form, filed.content, amends=submission.amends)
+    refuse_early_rivals(turn, submission.org, submission.operation, record, filed)
+
+
+def refuse_retry(turn: Turn, record: Record) -> None:
+    """Raise `InvalidRecordError` if an operator may not submit the record's item again."""
+    submitted = (record.blocker or record.shown).submitted
+    filed = turn.vaulted.filed(submitted.content)
+    refuse_early_rivals(turn, record.org, record.operation, record, filed)
+
+
+def refuse_early_rivals(
+    turn: Turn, org: str, operation: str, record: Record | None, filed: Filed
+) -> None:
+    """Refuse rivals before references are followed, unless a parent has had several rows."""
+    try:
+        refuse_rivals(turn, org, operation, record, filed.identity)
+    except InvalidRecordError:
+        parents = filter(None, (link.parent for link in filed.content.links))
+        streams = filter(None, (turn.tx.records.find(org, p.operation, p.key) for p in parents))
+        if not any(item.submitted.ends for each in streams for item in turn.record(each).items):
+            raise
+        refuse_rivals(turn, org, operation, record, replace(filed.identity, natural_key=None))
+
+
+def refuse_rivals(
+    turn: Turn, org: str, operation: str, record: Record | None, row: Identity
+) -> None:
+    """Raise `InvalidRecordError` if the row is another record's, or this record has another row."""
+    if (recipe := turn.ports.recipes.get(operation)) is None:
+        return
+    id_field = _field(recipe.id_field)
+    if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):
+        cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
+        if not is_stand_in(row.gis_id):
+            raise InvalidRecordError(Problem(id_field, cause))
+
+    for claim in sorted(row_claims(row)):
+        if rival := turn.tx.records.rival(record.id if record else "", org, operation, claim):
+            by_id = row.gis_id and claim == id_claim(row.gis_id)
+            field = id_field if by_id else _field(recipe.natural_key_field)
+            key = turn.vaulted.text(turn.record(rival).key)
+            cause = f"already belongs to the record with key {key!r}; one GIS row has one key"
+            raise InvalidRecordError(Problem(field, cause))
+
+
+def _field(name: str | None) -> str:
+    return f"data.{name}" if name else "data"
+
+
+def _check_change(turn: Turn, record: Record, form: Form, later: Content, *, amends: bool) -> None:
+    """Check against the last version that GIS holds, or will before this one's turn comes."""
+    dropped = decisions.replaced_by(record, amends=amends)
+    staying = [
+        each for each in (record.accepted, *record.unsettled) if each and each not in dropped
+    ]
+    if isinstance(form, Recipe) and form.guards_unsent:
+        for item in dropped:
+            form.check_change(turn.vaulted.content(item.submitted.content), later, None)
+    if not staying or staying[-1].submitted.ends or later.adopt:
+        return
+    if amends and not isinstance(form, Recipe):  # it names its own row
+        return
+    earlier = turn.vaulted.content(staying[-1].submitted.content)
+    form.check_change(earlier, later, _ids(turn, record) if staying[-1].settled else None)
+
+
+def _ids(turn: Turn, record: Record) -> Collection[str]:
+    return list(filter(None, [record.gis_id, *turn.vaulted.ids(record.ids).values()]))
