@@ -11,6 +11,7 @@ from gisrelay.actors.handling import Handling
 from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp
 from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
+from gisrelay.actors.ports.store import NewerFormatError
 from gisrelay.actors.ports.work import Urgency
 from gisrelay.actors.taking import posting
 from gisrelay.actors.tally import Tally
@@ -260,6 +261,8 @@ class Supervisor:
         return not self._renewed_at <= now < self._renewal_at()  # the clock may be set back
 
     def _rest(self, error: StorageError, now: Instant) -> Plan:
+        if isinstance(error, NewerFormatError):
+            raise error
         if self._storage_failing_since is None:
             self._storage_failing_since = now
             logger.error("%s; trying again", error)

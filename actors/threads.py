@@ -17,6 +17,7 @@ from gisrelay.actors.crew import Crew
 from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp, Mail, Wake
 from gisrelay.actors.ports import Clock
 from gisrelay.actors.ports.gateway import Call, Transport
+from gisrelay.actors.ports.store import NewerFormatError
 from gisrelay.actors.presence import BEAT_EVERY_SECONDS
 from gisrelay.actors.supervisor import Plan, Supervisor
 from gisrelay.domain.errors import RelayError, StorageError
@@ -194,7 +195,9 @@ class Worker:
 
     def _fail(self, error: Exception) -> None:
         self._error = error
-        logger.error("the worker stopped with %s", type(error).__name__)
+        # Another error's text may quote personal data.
+        cause = error if isinstance(error, NewerFormatError) else type(error).__name__
+        logger.error("the worker stopped: %s", cause)
 
     def _keep_time(self) -> None:
         while not self._stopping:

@@ -62,5 +62,9 @@ class MemoryNotebook:
     def check(self) -> None:
         """Memory is always there."""
 
+    def clear(self) -> None:
+        """Lose every line."""
+        self._lines = []
+
     def lines(self, *, last: int | None = None) -> Iterator[str]:
         return iter(self._lines[-last:] if last else self._lines)

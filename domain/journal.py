@@ -39,10 +39,15 @@ class Restored:
 
 @dataclass(frozen=True, slots=True)
 class Bound:
-    """From here on the log is of this stand of GIS. With a `note`, on an operator's word."""
+    """From here on the log is of this stand of GIS. With a `note`, on an operator's word.
+
+    With `upgraded_to`, the stand does not change. `stand` is then a notice for workers of format 1,
+    which know no other reason to stop.
+    """
 
     stand: str
     note: Ref | None = None
+    upgraded_to: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +78,7 @@ class Journal(NamedTuple):
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     """The journal after `event`."""
     journal = journal._replace(version=journal.version + 1)
-    if isinstance(event, Unparked):
+    if isinstance(event, Unparked) or (isinstance(event, Bound) and event.upgraded_to):
         return journal
     if isinstance(event, Bound):
         return journal._replace(stand=event.stand, stands=journal.stands | {event.stand})

@@ -27,6 +27,8 @@ from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT, in_seconds
 from gisrelay.simulations.fake_gis.register import Account
 from gisrelay.simulations.fake_gis.requests import Reception
+from gisrelay.simulations.virtual import backups
+from gisrelay.simulations.virtual.backups import Backup
 from gisrelay.simulations.virtual.chance import Chance, Mishap
 from gisrelay.simulations.virtual.network import Network
 from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds
@@ -64,14 +66,14 @@ class Sandbox:
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         ids = SeededIds(Random(f"ids {seed}"))
         self.store = SqlStore(open_database(settings) if database else Sqlite(None), ids)
+        self._notebooks = (MemoryNotebook(), MemoryNotebook())
         ports = Ports(
             self.store,
             codec,
             scheduler,
             ids,
             settings.domain_timing(),
-            MemoryNotebook(),
-            MemoryNotebook(),
+            *self._notebooks,
             LazySignatures(settings),
             cookbook(settings),
             subscriptions(settings),
@@ -132,11 +134,31 @@ class Sandbox:
     def jump_clock(self, time: timedelta | float) -> None:
         """Forwards, our machine sleeps while GIS goes on. Backwards, our clock is set back."""
         if (seconds := in_seconds(time)) < 0:
-            self.machine.scheduler.skew_seconds += seconds
+            self.step_clock(seconds)
             return
         for worker in self.machine.workers:
             worker.stall(seconds)
         self.advance(seconds)
+
+    def step_clock(self, time: timedelta | float) -> None:
+        """Set the relay's clock forward or back. No time passes, for GIS or for anyone."""
+        self.machine.scheduler.skew_seconds += in_seconds(time)
+
+    def back_up(self) -> Backup:
+        """Take a backup of the database, which must be SQLite. Workers may be running."""
+        return backups.back_up(self.store)
+
+    def restore(self, backup: Backup, *, marks: bool = True) -> None:
+        """Kill every worker, and put the backup in the database's place.
+
+        With `marks=False` the marks and anchors are lost too, as they are on a new machine.
+        """
+        for worker in list(self.machine.workers):
+            worker.kill(restart_after_seconds=None)
+        backups.restore(self.store, backup)
+        if not marks:
+            for notebook in self._notebooks:
+                notebook.clear()
 
     def heal(self) -> None:
         """End outages and denials, and play no new fault. What hangs goes on hanging."""

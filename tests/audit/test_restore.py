@@ -23,17 +23,6 @@ from tests.support import (
 )
 
 
-def back_up(box):
-    with box.store.read() as tx:
-        return tx.sql.connection.raw.serialize()
-
-
-def restore(box, backup):
-    with box.store.read() as tx:
-        tx.sql.connection.raw.deserialize(backup)
-        tx.sql.rollback()  # or it would remember the other database
-
-
 def causes(box):
     return [paused.cause for paused in box.relay.summary().paused]
 
@@ -47,9 +36,9 @@ def start_and_resume(box):
 
 def test_a_log_that_is_behind_starts_paused_says_why_and_calls_nothing(box, caplog):
     submit(box.relay, *accounts(3))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.run_until_idle()
-    restore(box, backup)
+    box.restore(backup)
     calls = len(box.gis.requests)
     submit(box.relay, *accounts(100))  # by which the log is longer than it ever was
 
@@ -63,10 +52,10 @@ def test_on_resuming_items_are_doubted_and_read_back_before_anything_is_written(
     box.gis.assumptions.export_lag_seconds = 290
     sent, unsent = submit(box.relay, *accounts(2))
     box.run_for(HOUR, until=lambda: "Checked" in names(sent.history()))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.operator("anna").cancel("2")
     box.relay.run_until_idle()
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
 
@@ -81,9 +70,9 @@ def test_on_resuming_items_are_doubted_and_read_back_before_anything_is_written(
 def test_an_older_item_does_not_overwrite_what_was_sent_after_the_backup(box):
     deliver(box.relay, account(1, TotalSquare="1"))
     (older,) = submit(box.relay, account(1, TotalSquare="2"))
-    backup = back_up(box)
+    backup = box.back_up()
     deliver(box.relay, account(1, TotalSquare="3"))
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
 
@@ -96,10 +85,10 @@ def test_an_older_item_does_not_overwrite_what_was_sent_after_the_backup(box):
 
 def test_a_lost_import_that_still_hangs_holds_its_house_alone(box):
     submit(box.relay, account(1), account(3, house=OTHER_HOUSE))
-    backup = back_up(box)
+    backup = box.back_up()
     box.fault("hang-running", account="1")
     deliver(box.relay, account(2))
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
     deliver(box.relay, account(2))  # which the backup never heard of
@@ -119,11 +108,11 @@ def test_a_lost_import_that_still_hangs_holds_its_house_alone(box):
 
 def test_restoring_the_same_backup_twice_is_noticed_twice(box):
     submit(box.relay, account(1))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.run_until_idle()
 
     for _ in range(2):
-        restore(box, backup)
+        box.restore(backup)
         start_and_resume(box)
 
     assert numbers_held(box.gis) == [1]
@@ -131,9 +120,9 @@ def test_restoring_the_same_backup_twice_is_noticed_twice(box):
 
 def test_a_backup_that_missed_no_send_is_simply_used(box):
     deliver(box.relay, account(1))
-    backup = back_up(box)
+    backup = box.back_up()
     submit(box.relay, account(2))
-    restore(box, backup)
+    box.restore(backup)
 
     deliver(box.relay, account(2))
 
@@ -142,10 +131,10 @@ def test_a_backup_that_missed_no_send_is_simply_used(box):
 
 def test_an_account_that_was_renumbered_after_the_backup_is_not_created_again(box):
     (first,) = submit(box.relay, account(1))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.run_until_idle()
     deliver(box.relay, account(2, key="1"))
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
 
@@ -156,10 +145,10 @@ def test_an_item_that_waited_in_the_backup_does_not_overwrite_a_later_one(box):
     (first,) = submit(box.relay, account(1, TotalSquare="1"))
     box.run_for(HOUR, until=lambda: names(first.history()).count("Acked") == 2)
     submit(box.relay, account(1, TotalSquare="2"))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.run_until_idle()
     deliver(box.relay, account(1, TotalSquare="3"))
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
 
@@ -168,9 +157,9 @@ def test_an_item_that_waited_in_the_backup_does_not_overwrite_a_later_one(box):
 
 def test_a_settled_record_that_changed_after_the_backup_is_sent_when_submitted_again(box):
     deliver(box.relay, account(1, TotalSquare="1"))
-    backup = back_up(box)
+    backup = box.back_up()
     deliver(box.relay, account(1, TotalSquare="2"))
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
     assert "submit the record again" in next(box.relay.results()).reason
 
@@ -181,10 +170,10 @@ def test_a_settled_record_that_changed_after_the_backup_is_sent_when_submitted_a
 
 def test_a_loss_fails_verifying_until_an_operator_has_owned_it_and_then_stays_dealt_with(box):
     submit(box.relay, account(1))
-    backup = back_up(box)
+    backup = box.back_up()
     box.fault("hang-running")
     box.relay.run_until_idle()
-    restore(box, backup)
+    box.restore(backup)
     for number in range(100, 200):
         submit(box.relay, account(number, house=OTHER_HOUSE))
         box.relay.audit.seal()
@@ -201,9 +190,9 @@ def test_a_loss_fails_verifying_until_an_operator_has_owned_it_and_then_stays_de
         "reason": "the disk failed",
     }
 
-    backup = back_up(box)
+    backup = box.back_up()
     deliver(box.relay, account(2, house=OTHER_HOUSE))
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
     assert causes(box) == []
 
@@ -226,11 +215,11 @@ def test_no_restore_doubles_or_misreports_an_account(faults, before, after, lag,
             box.fault(fault, stored=stored, seconds=10 * seconds)
         submit(box.relay, *accounts(2))
         box.run_for(before)
-        backup = back_up(box)
+        backup = box.back_up()
         latest = [account(1, **change), account(2), account(3)]
         submit(box.relay, *latest)
         box.run_for(after)
-        restore(box, backup)
+        box.restore(backup)
 
         box.run_for(1)
         if "restored from a backup" in causes(box):
@@ -249,9 +238,9 @@ def test_no_restore_doubles_or_misreports_an_account(faults, before, after, lag,
 
 def test_checking_an_overtaken_item_again_sends_nothing_until_the_host_has_submitted(box):
     submit(box.relay, account(1, key="k"))
-    backup = back_up(box)
+    backup = box.back_up()
     deliver(box.relay, account(2, key="k"))
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
 
     box.relay.operator("anna").retry("k")
@@ -267,9 +256,9 @@ def test_checking_an_overtaken_item_again_sends_nothing_until_the_host_has_submi
 def test_a_rejected_item_is_not_retried_over_a_lost_later_one(box):
     box.fault("reject-item")
     deliver(box.relay, account(1, TotalSquare="1"))
-    backup = back_up(box)
+    backup = box.back_up()
     deliver(box.relay, account(1, TotalSquare="2"))
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
 
     with pytest.raises(ActionError, match="later version"):
@@ -278,10 +267,10 @@ def test_a_rejected_item_is_not_retried_over_a_lost_later_one(box):
 
 def test_a_cancelling_that_was_lost_is_repeated_by_resolving(box):
     submit(box.relay, *accounts(2))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.operator("anna").cancel("1")
     box.relay.run_until_idle()
-    restore(box, backup)
+    box.restore(backup)
     box.relay.run_until_idle()
 
     box.relay.operator("anna").resume()

@@ -3,16 +3,16 @@
 from datetime import UTC, datetime
 
 from gisrelay.simulations.month import BILLS, PAYMENTS, Entry
-from tests.audit.test_restore import back_up, restore, start_and_resume
+from tests.audit.test_restore import start_and_resume
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import HOUR, HOUSE, ORG, OTHER_HOUSE, account, deliver, standing
 
 
 def test_a_payment_that_the_backup_never_had_is_not_made_twice(box):
     given(box, *parents("1", up_to="meter"), M.bill("1"))
-    backup = back_up(box)
+    backup = box.back_up()
     gis_id = given(box, M.payment("1"))[0].outcome().gis_id
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
     operator = box.relay.operator("anna")
 
@@ -47,9 +47,9 @@ def test_a_lost_import_with_no_recipe_is_paused_and_its_records_go_to_an_operato
     box, operation = make_box(schemas=newest), "importAdditionalServices"
     data = {"AdditionalServiceTypeName": "Сад", "OKEI": "796"}
     service = Entry(operation, {"org": ORG, "key": "1", "data": data})
-    backup = back_up(box)
+    backup = box.back_up()
     given(box, service)
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
 
     (item,) = send(box, service)
@@ -64,10 +64,10 @@ def test_an_unsent_bill_is_not_accepted_on_a_partial_comparison(box):
     box.relay.operator("anna").erase(operation=BILLS)
     bank = {"BankBIK": "040000009", "operatingAccountNumber": "4" * 20}
     (item,) = put(box, altered(M.bill("1"), context={"PaymentInformation": [bank]}))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.operator("anna").pause(org=ORG, house=HOUSE)
     deliver(box.relay, account(9, house=OTHER_HOUSE))
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
 
@@ -77,9 +77,9 @@ def test_an_unsent_bill_is_not_accepted_on_a_partial_comparison(box):
 
 def test_a_lost_replacement_is_found_again_and_its_reading_waits_for_that(box):
     given(box, *parents("1", up_to="reading"))
-    backup, successor = back_up(box), M.meter("1", MeteringDeviceNumber="N")
+    backup, successor = box.back_up(), M.meter("1", MeteringDeviceNumber="N")
     new = given(box, M.archiving("1"), successor)[-1].outcome().gis_id
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
 
     (reading,) = send(box, M.reading("1"))
@@ -93,12 +93,12 @@ def test_an_incoming_row_keeps_its_id_through_a_restore(make_box):
     box = make_box(incoming={"readings": [ORG]})
     box.advance(datetime(2027, 12, 26, tzinfo=UTC).timestamp() - box.now)
     meter = given(box, *parents("1", up_to="reading"))[-1].outcome().gis_id
-    backup = back_up(box)
+    backup = box.back_up()
     box.gis.portal.enter_reading(meter, "11")
     box.run_for(2 * HOUR)
     (seen,) = box.relay.incoming()
     box.gis.portal.enter_reading(meter, "22")
-    restore(box, backup)
+    box.restore(backup)
 
     start_and_resume(box)
     box.run_for(2 * HOUR)

@@ -4,7 +4,7 @@ import pytest
 
 from gisrelay import RelayError
 from gisrelay.actors.parking import MAX_FAILURES
-from tests.audit.test_restore import back_up, restore, start_and_resume
+from tests.audit.test_restore import start_and_resume
 from tests.support import HOUR, account, accounts, deliver, sql, submit
 
 
@@ -125,10 +125,10 @@ def test_erasure_takes_a_parked_outcome_and_its_traceback(either):
 def test_after_a_restore_outcomes_come_again_with_their_ids(box):
     handler = Handler(box.relay)
     submit(box.relay, account(1))
-    backup = back_up(box)
+    backup = box.back_up()
     box.relay.run_until_idle()
 
-    restore(box, backup)
+    box.restore(backup)
     start_and_resume(box)
 
     first, again = handler.taken
