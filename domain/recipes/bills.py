@@ -10,7 +10,7 @@ from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, number, reduced, text
 from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
-from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data
 
@@ -51,7 +51,7 @@ class Bills(Recipe):
     id_pattern = r"\S{18}"
     natural_key_field = _NUMBER
     referred_as: ClassVar = {_ID: None}
-    reads_at_most = 1_000
+    reads_at_most = 300  # the schema allows 1,000, but a client reports a cap of 10 MB on a reply
     known_by = f"{_NUMBER} and {_ACCOUNT}, with Year and Month in the context; or {_ID}"
     guards_unsent = True
 
@@ -118,6 +118,15 @@ class Bills(Recipe):
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         # An export by account is for one period, which its rows need not repeat.
         yield _row(data[_BILL], _period(data[_BILL]) or _period(asked.query))
+
+    def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> Holdings | None:
+        # A corrected bill may share its id with its withdrawn versions, and the last row counts.
+        return super().holdings(sorted(exported, key=lambda row: _stands(row[1])), asked)
+
+
+def _stands(exported: Data) -> bool:
+    bill = exported.get(_BILL) if isinstance(exported, dict) else None
+    return isinstance(bill, dict) and "Withdraw" not in bill
 
 
 def _is_withdrawal(content: Content) -> bool:

@@ -41,6 +41,7 @@ class Filing:
     item: Element
     at: float
     message_guid: str | None
+    interrupted: bool = False  # the import breaks down as it stores this item
 
     def known(self, kind: Kind, name: str) -> Thing:
         """The organisation's thing of that id, or a refusal."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from gisrelay.adapters.soap.xml import Element
@@ -58,7 +58,8 @@ class Processor:
         request = job.request
         if job.rule and job.rule.fault is Fault.CRASH:
             for item in request.items[: job.rule.stored or 0]:
-                self.store_unanswered(request, item, now)
+                with suppress(RefusedError):
+                    self._store(request, item, now, request.message_guid, interrupted=True)
             return [_whole_error(job.rule)]
 
         lines = [
@@ -95,14 +96,20 @@ class Processor:
         return Filing(self.register, self.books, self.new_guid, org, item, now, message_guid)
 
     def _store(
-        self, request: Request, item: Element, now: float, message_guid: str | None
+        self,
+        request: Request,
+        item: Element,
+        now: float,
+        message_guid: str | None,
+        *,
+        interrupted: bool = False,
     ) -> Stored:
         for named in item.iter("{*}AttachmentGUID"):
             file = self.files.held.get((named.text or "").lower())
             # The examples' files are made up, and stand for ones that it has always had.
             if file and not (file.is_complete and file.org == request.org):
                 raise RefusedError("FIL001001")
-        filing = self.filing(request.org, item, now, message_guid)
+        filing = replace(self.filing(request.org, item, now, message_guid), interrupted=interrupted)
         return operations.importer(request.operation).store(filing)
 
     def _lines(self, request: Request, item: Element, number: str, now: float) -> list[Element]:
@@ -120,7 +127,8 @@ class Processor:
         lines = [refused(codes.UNKNOWN_OBJECT)] if rule else []
         if not rule or rule.stored != 0:
             try:
-                stored = self._store(request, item, now, request.message_guid)
+                crashes = rule is not None and rule.fault is Fault.CRASH_ITEM
+                stored = self._store(request, item, now, request.message_guid, interrupted=crashes)
                 lines.insert(0, wire.stored_line(request.schema, named, stored, now))
             except RefusedError as refusal:
                 lines = [refused(refusal.code)]

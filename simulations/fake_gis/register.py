@@ -113,6 +113,8 @@ class Register:
         self.house_of: dict[str, str] = {}  # of premises and rooms
         self.reserved: set[tuple[str, str]] = set()
         self.matched: set[str] = set()  # the bills that a payment is matched to
+        self.unexportable: set[str] = set()  # the accounts whose bills are exported as an error
+        self.max_bill_export_bytes = 10_000_000
         self.named: dict[str, Thing] = {}  # by id, a meter's version, or an account's ServiceID
         self.made_from: dict[Element, Thing] = {}
         self._children: dict[tuple[Kind, str | None], list[Thing]] = defaultdict(list)

@@ -18,5 +18,8 @@ class Variant(StrEnum):
     REFUSES_INCLUDE_RESPONSES = "refuses-include-responses"
     """The export of debt requests refuses `includeResponses` under its newest version."""
 
+    WITHHOLDS_ANSWERS = "withholds-answers"
+    """Under every version, that export shows answers only if it has `includeResponses`."""
+
     HIDES_OWN_PAYMENTS = "hides-own-payments"
     """The export of payments lacks those that the organisation reported itself."""

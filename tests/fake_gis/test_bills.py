@@ -1,7 +1,8 @@
 import pytest
 
-from gisrelay.simulations.fake_gis.elements import has, text, texts
+from gisrelay.simulations.fake_gis.elements import every, has, text, texts
 from gisrelay.simulations.fake_gis.portal import BANK_ORG
+from gisrelay.simulations.fake_gis.variants import Variant
 from tests.fake_gis.client import error_of
 from tests.support import ORG, OTHER_ORG, made_up
 
@@ -38,7 +39,33 @@ def test_a_known_number_needs_its_id_within_its_account_and_month(client):
     assert (
         text(client.bills(corrected | {"PaymentDocumentID": bill_id})[0], "UniqueNumber") == bill_id
     )
-    assert text(exported(client, PaymentDocumentID=bill_id), ".//TotalPayableByPD") == "5.00"
+    shown = exported(client, PaymentDocumentID=bill_id)
+    assert texts(shown, ".//TotalPayableByPD") == ["5.00", "100.00"]
+    assert [has(row, "Withdraw") for row in every(shown, "*/PaymentDocument")] == [False, True]
+
+
+def test_a_correction_may_get_a_new_id(client):
+    client.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
+    account = client.account()
+    old = client.issue(account)
+
+    (line,) = client.bills(client.bill(account, amounts=[5], PaymentDocumentID=old))
+
+    assert text(line, "UniqueNumber") not in ("", old)
+    assert has(exported(client, PaymentDocumentID=old), ".//Withdraw")
+
+
+def test_an_export_may_fail_for_its_size_or_in_one_row(client):
+    accounts = [client.account(4001), client.account(4002)]
+    client.issue(accounts[0])
+    query = {"Year": 2026, "Month": 12, "AccountGUID": accounts}
+
+    client.gis.register.unexportable.add(accounts[1])
+    rows = every(exported(client, **query), "exportPaymentDocResult")
+    assert list(map(error_of, rows)) == ["", "SRV999102"]
+
+    client.gis.register.max_bill_export_bytes = 100
+    assert text(exported(client, **query), "ErrorMessage/ErrorCode") == "SRV999101"
 
 
 @pytest.mark.parametrize("total", ["TotalPayableByPD", "TotalPayableByChargeInfo"])

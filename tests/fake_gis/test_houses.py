@@ -1,5 +1,5 @@
 from gisrelay.simulations.fake_gis.elements import every, has, text, texts
-from tests.fake_gis.client import error_of
+from tests.fake_gis.client import Client, error_of
 from tests.support import HOUSE, OTHER_HOUSE, OTHER_ORG, made_up
 
 FLAT = {"PremisesNum": 7, "EntranceNum": 1, "TotalArea": "45.5"}
@@ -76,6 +76,17 @@ def test_omitted_values_are_inherited_only_on_request(client):
     change(client, flat, inherit=False)
     assert held.data == {"PremisesNum": "7", "HasNoEntrance": "true"}
     assert not has(exported(client), ".//TotalSquare")
+
+
+def test_a_first_confirmation_is_refused_beside_inherited_values(newest):
+    client = Client(newest)
+    client.house()
+    flat = client.flat()
+    confirmed = {"InformationConfirmed": True, "PremisesCharacteristic": client.ref(30, 1)}
+
+    lines = [change(client, flat, inherit, **confirmed) for inherit in (True, False, True)]
+
+    assert list(map(error_of, lines)) == ["INT004148", "", ""]
 
 
 def test_annulled_premises_stay_in_the_export(client):

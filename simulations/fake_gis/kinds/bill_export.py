@@ -1,9 +1,15 @@
 """Bills as GIS exports them, which is in another order and with other payment details."""
 
+from collections.abc import Iterator
 from decimal import Decimal
+from itertools import takewhile
+
+from lxml import etree
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis import codes, wire
+from gisrelay.simulations.fake_gis.codes import RefusedError
 from gisrelay.simulations.fake_gis.desk import Held, View
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
@@ -21,6 +27,7 @@ from gisrelay.simulations.fake_gis.elements import (
     replacing,
     text,
     texts,
+    without,
 )
 from gisrelay.simulations.fake_gis.kinds import bills
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
@@ -102,13 +109,33 @@ def is_within(query: Element, month: tuple[int, int]) -> bool:
 
 
 def export(view: View) -> list[Element]:
-    """The bills asked for, withdrawn ones too."""
-    return [BILLS.exportPaymentDocResult(_row(view, *held)) for held in selected(view, view.query)]
+    """The bills asked for, with withdrawn ones and the versions that corrections replaced."""
+    failing = view.register.unexportable
+    rows = [
+        _row(view, bill, version)
+        for bill, write in selected(view, view.query)
+        if bill.parent not in failing
+        for version in _versions(bill, write)
+    ]
+    named = view.by_id(Kind.BILL, texts(view.query, "PaymentDocumentID"))
+    accounts = {*guids(view.query, "AccountGUID"), *(bill.parent for bill, _ in named)}
+    rows += [wire.error_message(codes.ROW_FAILED) for _ in failing & accounts]
+    if sum(len(etree.tostring(row)) for row in rows) > view.register.max_bill_export_bytes:
+        raise RefusedError(codes.REPLY_TOO_LARGE)
+    return [BILLS.exportPaymentDocResult(row) for row in rows]
 
 
-def _row(view: View, bill: Thing, write: Write) -> Element:
-    held = write.element
-    if not bills.is_withdrawn(held):
+def _versions(bill: Thing, latest: Write) -> Iterator[Element]:
+    """What the bill holds, then the versions that GIS withdrew in order to correct it."""
+    yield latest.element
+    earlier = [each.element for each in takewhile(lambda each: each is not latest, bill.writes)]
+    for held in earlier[:-1] if bills.is_withdrawn(latest.element) else earlier:
+        if not bills.is_draft(held):
+            yield replacing(without(held, ["Expose"]), BILLS.Withdraw("true"))
+
+
+def _row(view: View, bill: Thing, held: Element) -> Element:
+    if not bills.is_withdrawn(held) and not bills.is_draft(held):
         held = replacing(held, BILLS.Expose("true"))
     if not has(held, "TotalPayableByPD"):
         held = replacing(held, BILLS.TotalPayableByPD(str(bills.sum_of_lines(held))))

@@ -22,6 +22,7 @@ from gisrelay.simulations.fake_gis.elements import (
 )
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
+from gisrelay.simulations.fake_gis.variants import Variant
 
 # A group of services counts once, by its own total.
 _LINES = (
@@ -46,6 +47,11 @@ def sum_of_lines(bill: Element) -> Decimal:
 def is_withdrawn(held: Element) -> bool:
     """Whether a bill no longer stands."""
     return has(held, "Withdraw")
+
+
+def is_draft(held: Element) -> bool:
+    """Whether a bill was stored but never issued. The mark is the fake's own."""
+    return has(held, "Draft")
 
 
 def number(register: Register, item: Element) -> str:
@@ -74,7 +80,9 @@ def _withdraw(filing: Filing, bill: Thing) -> None:
         raise RefusedError(codes.BILL_WITHDRAWN)
     if bill.guid in filing.register.matched:
         raise RefusedError(codes.BILL_MATCHED)
-    filing.write(bill, replacing(without(bill.element, ["Expose"]), BILLS.Withdraw("true")))
+    filing.write(
+        bill, replacing(without(bill.element, ["Expose", "Draft"]), BILLS.Withdraw("true"))
+    )
 
 
 def _issue(filing: Filing, bill: Thing | None) -> Thing:
@@ -92,6 +100,13 @@ def _issue(filing: Filing, bill: Thing | None) -> Thing:
     confirmed = has(holder(filing.item), "ConfirmAmountsCorrect")
     if not confirmed and any(Decimal(total) != sum_of_lines(held) for total in totals):
         raise RefusedError(codes.TOTALS_DIFFER)
+
+    variants = filing.register.variants
+    if filing.interrupted and Variant.BILLS_STAY_DRAFTS in variants:
+        held = replacing(without(held, ["Expose"]), BILLS.Draft("true"))
+    if bill and Variant.CORRECTION_CHANGES_ID in variants and not is_draft(bill.element):
+        _withdraw(filing, bill)
+        bill = None
 
     new_id = f"{service_id(account)}-{len(issued) + 1:04}"
     bill = bill or filing.add(Kind.BILL, new_id, parent=account)

@@ -22,10 +22,12 @@ from gisrelay.simulations.fake_gis.elements import (
     without,
 )
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing, Write
+from gisrelay.simulations.fake_gis.variants import Variant
 
 _YEARS_ASKED_ABOUT = timedelta(days=3 * 365)
 # The schema ties includeResponses to this version.
 _ANSWERS_ON_DEMAND = "13.1.10.1"
+_INCLUDE = "includeResponses"
 
 
 def ask(filing: Filing, house: str, sent: date, respond_by: date) -> Thing:
@@ -69,6 +71,9 @@ def store(filing: Filing) -> Stored:
 
 def export(view: View) -> list[Element]:
     """Questions by id or number, with those not found, or a page of those sent in a period."""
+    is_misplaced = has(view.query, _INCLUDE) and view.query.get(VERSION) != _ANSWERS_ON_DEMAND
+    if is_misplaced and Variant.REFUSES_INCLUDE_RESPONSES in view.register.variants:
+        raise RefusedError(codes.FIELD_OF_ANOTHER_VERSION)
     paged = has(view.query, "periodOfSendingRequest")
     content = _by_period(view) if paged else _by_name(view)
     return [DEBTS.exportDSRsResult(*content)]
@@ -113,7 +118,11 @@ def _row(view: View, question: Thing, write: Write) -> Element:
     row = DEBTS.subrequestData(
         DEBTS.subrequestGUID(question.guid), *pick(write.element, "requestInfo responseStatus")
     )
-    if view.query.get(VERSION) != _ANSWERS_ON_DEMAND or flag(view.query, "includeResponses"):
+    on_demand = (
+        view.query.get(VERSION) == _ANSWERS_ON_DEMAND
+        or Variant.WITHHOLDS_ANSWERS in view.register.variants
+    )
+    if not on_demand or flag(view.query, _INCLUDE):
         for answer in every(write.element, "responseData"):
             fields = pick(answer, "hasDebt debtInfo additionalFile description")
             row.append(DEBTS.responseData(*fields, _executor(text(answer, "executorGUID"))))

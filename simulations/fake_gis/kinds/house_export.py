@@ -14,10 +14,16 @@ from gisrelay.simulations.fake_gis.elements import (
     timestamp,
     today,
 )
-from gisrelay.simulations.fake_gis.kinds.houses import CADASTRE, ID_FIELDS, form, unique_number
+from gisrelay.simulations.fake_gis.kinds.houses import (
+    AREAS,
+    CADASTRE,
+    ID_FIELDS,
+    form,
+    unique_number,
+)
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 
-_AREAS = ("{*}TotalSquare", "{*}TotalArea", "{*}GrossArea", "{*}Square")
+_WITHOUT_CADASTRAL_NUMBER = "NoCadastralNumber ConditionalNumber RightOrEncumbrance"
 _REGISTERED = "CadastralNumber No_RSO_GKN_EGRP_Registered"
 _ANNULLED = "AnnulmentReason AnnulmentInfo"
 _BUILDING = (
@@ -60,7 +66,10 @@ def export(view: View) -> list[Element]:
 
 def _house(view: View, house: Thing, write: Write) -> Element:
     (basics,) = every(write.element, "BasicCharacteristicts")
-    building = HOUSES(form(write.element), HOUSES.BasicCharacteristicts(*pick(basics, _BUILDING)))
+    shown = HOUSES.BasicCharacteristicts(*_shown(basics, _BUILDING))
+    if hostel := pick(basics, "IsMunicipalProperty IsRegionProperty"):
+        shown.append(HOUSES.ExportHostelData(*hostel))
+    building = HOUSES(form(write.element), shown)
     building.extend(
         pick(write.element, "UndergroundFloorCount HasBlocks HasMultipleHousesWithSameAddress")
     )
@@ -73,7 +82,7 @@ def _house(view: View, house: Thing, write: Write) -> Element:
     if form(write.element) == "LivingHouse":
         building.append(HOUSES.HouseGUID(house.guid))
 
-    for area in building.iter(*_AREAS):
+    for area in building.iter(*(f"{{*}}{name}" for name in AREAS)):
         area.text = f"{Decimal(area.text or 0):.4f}"
     return HOUSES.exportHouseResult(
         HOUSES.HouseUniqueNumber(unique_number(house)),
@@ -82,9 +91,16 @@ def _house(view: View, house: Thing, write: Write) -> Element:
     )
 
 
+def _shown(held: Element, fields: str) -> list[Element]:
+    """Except for a room, the export has one flag for every way to lack a cadastral number."""
+    if _WITHOUT_CADASTRAL_NUMBER not in fields and pick(held, _WITHOUT_CADASTRAL_NUMBER):
+        return [HOUSES.No_RSO_GKN_EGRP_Registered("true"), *pick(held, fields)]
+    return pick(held, fields)
+
+
 def _part(view: View, part: Thing, write: Write) -> Element:
     name = form(write.element)
-    row = HOUSES(_RENAMED.get(name, name), *pick(write.element, _PARTS[name]))
+    row = HOUSES(_RENAMED.get(name, name), *_shown(write.element, _PARTS[name]))
     for reason in every(row, "AnnulmentReason"):
         at = next(each.at for each in part.writes if has(each.element, "AnnulmentReason"))
         reason.addprevious(HOUSES.TerminationDate(f"{today(at)}{HOUSE_OFFSET}"))

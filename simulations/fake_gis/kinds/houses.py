@@ -1,5 +1,7 @@
 """Houses and their parts. A house is refused a second time, but a part is made twice."""
 
+from decimal import Decimal
+
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
@@ -8,11 +10,11 @@ from gisrelay.simulations.fake_gis.desk import Filing, Stored
 from gisrelay.simulations.fake_gis.elements import (
     copy,
     find,
+    flag,
     guid,
     has,
     holder,
     pick,
-    replacing,
     text,
     without,
 )
@@ -40,14 +42,22 @@ CADASTRE = (
     "CadastralNumber No_RSO_GKN_EGRP_Registered NoCadastralNumber ConditionalNumber "
     "RightOrEncumbrance"
 )
-_FIAS_GUID = "BasicCharacteristicts/FIASHouseGuid"
+AREAS = ("TotalSquare", "TotalArea", "GrossArea", "Square")
+_BASICS = "BasicCharacteristicts"
+_FIAS_GUID = f"{_BASICS}/FIASHouseGuid"
+_CONFIRMED = "InformationConfirmed"
 # A value sent for one of a group displaces an inherited value for another.
 _ALTERNATIVES = (
     set(CADASTRE.split()),
     {"EntranceNum", "HasNoEntrance"},
     {"GrossArea", "NoGrossArea"},
 )
-_NEVER_RESET = "PremisesNum RoomNumber FactoryNum Type AnnulmentReason"
+# What a row cannot be without, what an update has no place for, and ties to the register of rights.
+_NEVER_RESET = (
+    "PremisesNum RoomNumber FactoryNum Type AnnulmentReason HasBlocks "
+    "HasMultipleHousesWithSameAddress No_RSO_GKN_EGRP_Registered NoCadastralNumber "
+    "ConditionalNumber RightOrEncumbrance"
+)
 
 
 def form(element: Element) -> str:
@@ -79,9 +89,11 @@ def store(filing: Filing) -> Stored:
         _check_entrance(filing, kind)
 
     if xml.name(item).endswith("ToCreate"):
+        _check_confirmation(filing, None)
         thing = _create(filing, kind, sent)
     else:
         thing = _named(filing, item)
+        _check_confirmation(filing, thing)
         _update(filing, thing, sent)
     return Stored(thing.guid, unique_number(thing))
 
@@ -100,16 +112,43 @@ def _create(filing: Filing, kind: Kind, sent: Element) -> Thing:
     return thing
 
 
-def _update(filing: Filing, thing: Thing, sent: Element) -> None:
-    if not has(holder(_building(filing.item)), "InheritMissingValues"):
-        kept = [each for each in pick(thing.element, _NEVER_RESET) if not has(sent, xml.name(each))]
-        filing.write(thing, replacing(sent, *kept))
+def _inherits(item: Element) -> bool:
+    return has(holder(_building(item)), "InheritMissingValues")
+
+
+def _check_confirmation(filing: Filing, thing: Thing | None) -> None:
+    item = filing.item
+    if not flag(item, _CONFIRMED) or (thing and flag(thing.element, _CONFIRMED)):
         return
-    merged = _merged(thing.element, sent)
+    if _inherits(item):
+        raise RefusedError(codes.CONFIRMED_WITH_INHERITING)
+    if form(item) == "ResidentialPremises" and not has(item, "PremisesCharacteristic"):
+        raise RefusedError(codes.CONFIRMED_WITHOUT_KIND)
+
+
+def _update(filing: Filing, thing: Thing, sent: Element) -> None:
+    merged = _merged(thing.element if _inherits(filing.item) else _blanked(thing.element), sent)
     siblings = holder(filing.item)
     carries_others = len(siblings) > 1 and siblings[0] is filing.item
-    if not carries_others or xml.content(merged) != thing.data:
+    if not carries_others or _values(merged) != _values(thing.element):
         filing.write(thing, merged)
+
+
+def _blanked(held: Element) -> Element:
+    """What is left of a row before an update that inherits nothing."""
+    kept = without(held, {xml.name(child) for child in held} - {*_NEVER_RESET.split()})
+    kept.extend(map(_blanked, pick(held, _BASICS)))
+    return kept
+
+
+def _values(held: Element) -> list[tuple[str, str]]:
+    """Every value with its field's name, whether an import or an export spelled it."""
+    leaves = ((xml.name(each), each.text or "") for each in held.iter() if not len(each))
+    return sorted(
+        (name, f"{Decimal(value):.4f}" if name in AREAS else value)
+        for name, value in leaves
+        if name != "Name"
+    )
 
 
 def _merged(held: Element, sent: Element) -> Element:
@@ -118,7 +157,7 @@ def _merged(held: Element, sent: Element) -> Element:
     merged = without(held, displaced)
     for child in sent:
         older = find(held, xml.name(child))
-        if older is not None and xml.name(child) == "BasicCharacteristicts":
+        if older is not None and xml.name(child) == _BASICS:
             merged.append(_merged(older, child))
         else:
             merged.append(copy(child))
