@@ -14,7 +14,7 @@ from gisrelay import submitting
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.taking import posting, storing
 from gisrelay.actors.taking.intake import Submission
-from gisrelay.actors.turn import Turn, reading
+from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, RelayError
 from gisrelay.submitting import Refusal
 
@@ -59,7 +59,10 @@ def post(
     refused: list[Refusal] = []
     with closing(_cursor(connection)) as cursor:
         with reading(ports) as turn:
-            identity = turn.tx.outbox.identity()
+            identity, is_upgraded = turn.tx.outbox.identity(), turn.tx.is_upgraded
+        if not is_upgraded:  # an older worker would misread the rows, and any write upgrades
+            with writing(ports):
+                pass
         # In two steps, since a statement that fails would end the host's transaction.
         if not (_finds(cursor, _HAS_TABLES) and _finds(cursor, _IS_OURS, identity)):
             raise RelayError("that connection is to another database than the relay's")

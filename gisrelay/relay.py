@@ -16,6 +16,7 @@ from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Transport
 from gisrelay.actors.turn import reading
 from gisrelay.actors.vaulted import Note
+from gisrelay.adapters.sheets.files import opened
 from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
 from gisrelay.domain.values import guid
@@ -108,7 +109,7 @@ class Relay:
         `org` and `house` serve the rows that name none, and `ignore` lists headings to leave
         out. A file that cannot be read raises `SheetError`, and nothing of it is stored.
         """
-        with Path(path).open("rb") as file:
+        with opened(path) as file:
             rows = Spreadsheet(self, operation, file, org=org, house=house, ignore=ignore)
         done = FileSubmissions(notes=rows.notes)
         try:
