@@ -58,19 +58,19 @@ class TurnQueue:
 
     def _lead(self) -> None:
         group: list[_Ticket] = []
-        failure: str | None = "the commit was interrupted"
+        failure: StorageError | None = StorageError("the commit was interrupted")
         try:
             with self._write() as tx:
                 while len(group) < MAX_TURNS_PER_COMMIT and self._take(group):
                     _attempt(tx, group[-1])
             failure = None
         except StorageError as error:
-            failure = str(error)
+            failure = error
             while self._take(group):  # they have waited for the same lock, or the same server
                 continue
         finally:
             for ticket in group:
-                ticket.error = StorageError(failure) if failure else ticket.error
+                ticket.error = type(failure)(str(failure)) if failure else ticket.error
                 ticket.is_done = True
                 if ticket is not self._leader:
                     ticket.called.release()

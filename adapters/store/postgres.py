@@ -4,8 +4,9 @@ import re
 import selectors
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -17,6 +18,7 @@ from eventsourcing.postgres import (
     PostgresApplicationRecorder,
     PostgresDatastore,
 )
+from psycopg import generators
 from psycopg.rows import DictRow, dict_row, tuple_row
 
 from gisrelay.adapters.store import address, fitness, vacuum
@@ -25,12 +27,14 @@ from gisrelay.adapters.store.parameters import numbered, untyped
 from gisrelay.adapters.store.session import insert
 from gisrelay.adapters.store.sql import (
     Dialect,
+    NoAnswerError,
     Parameters,
     Row,
     check_format,
     scalar,
     schema_statements,
 )
+from gisrelay.adapters.store.watchdog import SilenceError, WatchedConnection
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
 
@@ -40,7 +44,7 @@ LOCK_WAIT_SECONDS = 10.0
 """On top of the time for which a writer may be silent."""
 
 ANSWER_SECONDS = 5
-"""For connecting, and for beginning to read."""
+"""For connecting, and for a statement before we ask whether the server is working on it."""
 
 _KEY = int.from_bytes(b"gisrelay")
 _LOCK = f"pg_advisory_xact_lock({_KEY})"
@@ -53,7 +57,8 @@ _CUT_OFF = f"""
       AND query_start < clock_timestamp() - make_interval(secs => ?)
 """
 _NOW = "extract(epoch FROM clock_timestamp())::float8"
-_BEGIN_READING = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {_NOW}".encode()
+_BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_AT_WORK = "SELECT 1 FROM pg_stat_activity WHERE NOT starts_with(state, 'idle')"
 _FORMAT_TABLE = f"SELECT to_regclass('{SCHEMA}.format')"
 _TURN = f"nextval('{SCHEMA}.turns')"
 _DIALECT = Dialect(position="notification_id", skip_locked="FOR UPDATE OF work SKIP LOCKED")
@@ -107,26 +112,23 @@ class Postgres:
         self._offset_seconds = min(max(self._offset_seconds, least), most)
 
     def exists(self) -> bool:
-        with self._visit() as raw:
-            return raw.execute(_FORMAT_TABLE).fetchone() != (None,)
+        with self._visit() as ask:
+            return bool(scalar(ask(_FORMAT_TABLE)))
 
     def check_fit(self) -> None:
-        with self._visit() as raw:
-            fitness.check(lambda each: raw.execute(each.encode()).fetchall(), SCHEMA, self)
+        with self._visit() as ask:
+            fitness.check(ask, SCHEMA, self)
 
-    @contextmanager
-    def _visit(self) -> Iterator[psycopg.Connection]:
+    def is_working(self, backend_pid: int) -> bool:
+        """Ask over a new connection whether that session is running a statement."""
         try:
-            with psycopg.connect(**self._parameters) as raw:
-                yield raw
-        except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
-            raise self.ours(error) from None
+            with self._visit() as ask:
+                return bool(ask(f"{_AT_WORK} AND pid = {backend_pid}"))
+        except StorageError as error:
+            return not isinstance(error, NoAnswerError)  # a server that refuses is not frozen
 
     def connect(self) -> "PostgresConnection":
-        try:
-            raw = psycopg.connect(autocommit=True, row_factory=dict_row, **self._parameters)
-        except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
-            raise self.ours(error) from None
+        raw = self._open()
         try:
             return PostgresConnection(self, raw)
         except BaseException:
@@ -135,8 +137,29 @@ class Postgres:
 
     def ours(self, error: Exception) -> StorageError:
         """Only its first line: the details may quote personal data."""
+        if isinstance(error, SilenceError | psycopg.errors.ConnectionTimeout):
+            return NoAnswerError(f"the database {self} does not answer")
         cause = _ADVICE.get(type(error)) or f"failed: {str(error).partition(chr(10))[0]}"
         return StorageError(f"the database {self} {cause}")
+
+    @contextmanager
+    def _visit(self) -> Iterator[Callable[[str], list[Row]]]:
+        try:
+            with self._open() as raw:
+                cursor = raw.cursor(row_factory=tuple_row)
+                yield lambda statement: cursor.execute(statement.encode()).fetchall()
+        except psycopg.Error as error:
+            raise self.ours(error) from None
+
+    def _open(self) -> WatchedConnection:
+        try:
+            raw = WatchedConnection.connect(
+                autocommit=True, row_factory=dict_row, **self._parameters
+            )
+        except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
+            raise self.ours(error) from None
+        raw.patience_seconds = ANSWER_SECONDS
+        return raw
 
 
 class PostgresConnection:
@@ -144,15 +167,13 @@ class PostgresConnection:
 
     dialect = _DIALECT
 
-    def __init__(self, database: Postgres, raw: psycopg.Connection[DictRow]) -> None:
+    def __init__(self, database: Postgres, raw: WatchedConnection) -> None:
         self.database = database
         self.raw = raw
         self._turn = -1
         self._cursor_numbers = count()
         raw.prepare_threshold, raw.prepared_max = 1, 512
         self._cursor = untyped(psycopg.RawCursor(raw, row_factory=tuple_row))
-        self.begin_reading()  # for its deadline: a pooler may log us in and then keep us waiting
-        self.rollback()
         self._configure()
         if not scalar(self.execute(_FORMAT_TABLE)):
             self._create()
@@ -176,21 +197,10 @@ class PostgresConnection:
                 return
 
     def is_alive(self) -> bool:
-        return not self.raw.closed and not self._has_news(0)
+        return not self.raw.closed and not self._has_news()
 
     def begin_reading(self) -> None:
-        """Below the cursor, which has no timeout. A frozen server's kernel answers keepalives."""
-        line, asked_at = self.raw.pgconn, time.monotonic()
-        try:
-            line.send_query(_BEGIN_READING)
-            if not self._has_news(ANSWER_SECONDS):
-                raise StorageError(f"the database {self.database} does not answer")
-            *_, result = iter(line.get_result, None)
-            if result.error_message:
-                raise psycopg.OperationalError(result.get_error_message())
-        except psycopg.Error as error:
-            raise self.database.ours(error) from None
-        self.database.set_clock(float(result.get_value(0, 0) or 0), asked_at)
+        self._timed(_BEGIN_READING)
 
     def begin_writing(self, waited_seconds: float) -> bool:
         try:
@@ -212,7 +222,8 @@ class PostgresConnection:
         # Not psycopg's own way, which would drop every prepared statement.
         with suppress(psycopg.Error):
             if self.raw.info.transaction_status is not psycopg.pq.TransactionStatus.IDLE:
-                self.raw.pgconn.exec_(b"ROLLBACK")
+                self.raw.pgconn.send_query(b"ROLLBACK")
+                self.raw.wait(generators.execute(self.raw.pgconn))
 
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # otherwise autovacuum sees to it
@@ -221,10 +232,10 @@ class PostgresConnection:
     def close(self) -> None:
         self.raw.close()
 
-    def _has_news(self, within_seconds: float) -> bool:
+    def _has_news(self) -> bool:
         with selectors.DefaultSelector() as selector:
             selector.register(self.raw.fileno(), selectors.EVENT_READ)
-            return bool(selector.select(within_seconds))
+            return bool(selector.select(0))
 
     def _locking(self, waited_seconds: float) -> str:
         silence = self.database.silence_seconds
@@ -264,7 +275,10 @@ class PostgresConnection:
             "default_transaction_read_only": str(self.database.read_only),
         }
         setting = "; ".join(f"SET {name} = '{value}'" for name, value in settings.items())
-        (durability,) = self._timed(setting, "current_setting('synchronous_commit')")
+        durability, backend_pid = self._timed(
+            setting, "current_setting('synchronous_commit')", "pg_backend_pid()"
+        )
+        self.raw.is_working = partial(self.database.is_working, backend_pid)
         if durability == "off":  # a `Sent` that a crash takes back would hide a request
             self.execute("SET synchronous_commit = on")
         fitness.check_encoding(self.execute, self.database)

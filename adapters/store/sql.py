@@ -18,6 +18,10 @@ Parameters: TypeAlias = Mapping[str, object] | Sequence[object]
 Row: TypeAlias = tuple[Any, ...]
 
 
+class NoAnswerError(StorageError):
+    """The server is frozen or out of reach."""
+
+
 @dataclass(frozen=True, slots=True)
 class Dialect:
     """The few words in which the databases differ.

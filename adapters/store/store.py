@@ -12,7 +12,7 @@ from gisrelay.actors.ports import Ids
 from gisrelay.actors.ports.store import Transaction
 from gisrelay.adapters.store.groups import TurnQueue
 from gisrelay.adapters.store.session import Session
-from gisrelay.adapters.store.sql import Database
+from gisrelay.adapters.store.sql import Database, NoAnswerError
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.errors import ClosedError, StorageError
 
@@ -42,6 +42,7 @@ class SqlStore:
         self._writer: Tables | None = None
         self._readers: list[Tables] = []
         self._borrowed = 0
+        self._unanswered_at = float("-inf")
         self._writing = threading.Condition(threading.Lock())
         self._pooling = threading.Condition()
         self._paused: dict[int, list[threading.Condition]] = {}  # by the thread that forks
@@ -122,10 +123,17 @@ class SqlStore:
 
     @contextmanager
     def _holding_the_writer(self) -> Iterator[None]:
+        queued_at = time.monotonic()
         with self._writing:
+            # Or each thread in the queue would wait out a frozen server in its turn.
+            if self._unanswered_at > queued_at:
+                raise NoAnswerError(f"the database {self.database} does not answer")
             try:
                 self._check_usable()
                 yield
+            except NoAnswerError:
+                self._unanswered_at = time.monotonic()
+                raise
             finally:
                 if self._closed:
                     self._close_writer()
