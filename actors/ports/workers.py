@@ -1,0 +1,56 @@
+"""What workers share: their heartbeats, their waits, and their last reading of the clock."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from gisrelay.domain.values import Instant
+
+
+class Heartbeat(NamedTuple):
+    """When a worker was last seen. `place` is its machine and process.
+
+    `trouble` says why it cannot write to the database or the marks, if it cannot.
+    """
+
+    worker: str
+    place: str
+    seen_at: Instant
+    running: bool
+    trouble: str | None = None
+
+
+class Wait(StrEnum):
+    """A wait that all workers keep to. The values are stored."""
+
+    RATE_LIMIT = "calls"  # for the calls that were begun
+    RETRY_AFTER = "retry-after"  # that GIS asked for
+    GRACE = "grace"  # before any snapshot or read-back, while stored times cannot be trusted
+
+
+class ClockReading(NamedTuple):
+    """What the clock showed when the monotonic clock of the machine `host` showed `monotonic`."""
+
+    host: str
+    shown: Instant
+    monotonic: float
+
+
+class Workers(Protocol):
+    """The tables that workers share. They are not derived from the log."""
+
+    def put(self, heartbeat: Heartbeat) -> None: ...
+
+    def remove(self, worker: str) -> None: ...
+
+    def all(self) -> Sequence[Heartbeat]:
+        """Return the heartbeats, the latest first."""
+
+    def booked_until(self, wait: Wait) -> Instant:
+        """Return when the wait ends, or 0 if there has never been one."""
+
+    def book(self, wait: Wait, until: Instant) -> None: ...
+
+    def clock_reading(self) -> ClockReading | None: ...
+
+    def put_clock_reading(self, reading: ClockReading) -> None: ...
