@@ -24,6 +24,8 @@ class Trouble(StrEnum):
     BLOCKED = "blocked"
     OVERTAKEN = "overtaken"
     WATCHING = "watching"
+    REPEATED = "repeated"  # an ending that is on hold
+    CONFLICT = "conflict"  # a row of the outbox that could not be stored
 
 
 def is_troubled(record: Record) -> bool:
@@ -45,6 +47,8 @@ def cause(record: Record, errors_of: ErrorsOf) -> str | None:
     if item.phase in IN_DOUBT:
         is_open = item.doubted and item.doubted.doubt is Doubt.OPEN
         return (Trouble.HUNG if is_open else Trouble.UNCHECKED).value
+    if record.is_on_hold:
+        return Trouble.REPEATED.value
     if item.is_watching:
         return Trouble.WATCHING.value
     return Trouble.BLOCKED.value if item.number > 1 and record.blocker else None
@@ -53,6 +57,8 @@ def cause(record: Record, errors_of: ErrorsOf) -> str | None:
 def _of_rejection(settled: Settled, errors_of: ErrorsOf) -> str:
     if settled.basis is Basis.OPERATOR:
         return Trouble.DECLARED.value
+    if settled.basis is Basis.CONFLICT:
+        return Trouble.CONFLICT.value
     if settled.basis is Basis.REFERENCE:
         return Trouble.UNLINKED.value
     if settled.finding and not settled.errors:

@@ -104,6 +104,7 @@ def standing(record: Record, key: str, item: Item, cause: str | None = None) -> 
     """How an item stands. That of the shown item is the record's row."""
     settled, latest = item.settled, record.items[-1]
     blocker = record.blocker if item is record.current else None
+    is_on_hold = item is record.current and record.is_on_hold
     faulted = blocker.settled if blocker else settled or item.doubted
     return Standing(
         record=record.id,
@@ -130,7 +131,7 @@ def standing(record: Record, key: str, item: Item, cause: str | None = None) -> 
         else item.doubted_at
         if item.phase in IN_DOUBT
         else item.submitted_at,
-        cause=cause,
+        cause=cause or (causes.Trouble.REPEATED.value if is_on_hold else None),
     )
 
 

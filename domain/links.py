@@ -71,8 +71,8 @@ def dead_end(cause: str, *theirs: GisError) -> DeadEnd:
     return DeadEnd([GisError(OUR_CODE, cause), *theirs])
 
 
-Guess: TypeAlias = Callable[[str, str | None], tuple[str, str | None]]
-"""The operation and id that a field refers to, given the operation if the host named one."""
+Guess: TypeAlias = Callable[[str, str, str | None], tuple[str, str | None]]
+"""Takes a field, the key in it and any operation that the host named. Returns operation and id."""
 
 Attach: TypeAlias = Callable[[Mapping[Any, Any], str], File]
 """Reads the file that is named at a place. Raises `InvalidRecordError`."""
@@ -157,7 +157,7 @@ class Extractor:
             given.get(name) and str(given[name])[:100] for name in ("operation", "id")
         )
         try:
-            operation, usual_id = self._guess(field_of(place), named or None)
+            operation, usual_id = self._guess(field_of(place), key, named or None)
         except LookupError as error:
             raise InvalidRecordError(Problem(place, str(error.args[0]))) from None
         return Parent(operation, key, id_name or usual_id)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
+from gisrelay.actors.causes import Trouble
 from gisrelay.actors.claims import NEEDS
 from gisrelay.actors.delivery import exporting
 from gisrelay.actors.ports.derived import Selection, Standing
@@ -27,6 +28,10 @@ class Why(Enum):
     BLOCKED = (
         "needs an operator: GIS refused to end the version that this one replaces, or the ending "
         "could not be sent; mend it and submit both again, `retry` it, or `cancel` this one"
+    )
+    REPEATED = (
+        "repeats the ending of this key's earlier row, and waits for the next version to show "
+        "whether that is meant; `retry` ends the present row too, and `cancel` keeps it"
     )
     NO_RECIPE = "needs an operator: this cannot be read back, so look in the portal and `resolve`"
     ESCALATED = "needs an operator: GIS holds {finding}"
@@ -91,6 +96,8 @@ class Reasons:
             return Reason(Why.PARKED)
         if standing.blocked:
             return Reason(Why.BLOCKED)
+        if standing.cause == Trouble.REPEATED:
+            return Reason(Why.REPEATED)
         found = {"finding": standing.finding}
         if standing.phase is Phase.ESCALATED:
             is_blind = standing.finding is Finding.NO_RECIPE

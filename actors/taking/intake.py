@@ -91,7 +91,7 @@ def check(
     if adopt and recipe and (id_field := recipe.adoption_id_field) and id_field in data:
         named = {id_field: guid(data.pop(id_field), f"data.{id_field}")}
     with blaming(recipe):
-        content = _content(ports, layout, recipe or Form(), data, dict(context or {}), files)
+        content = _content(ports, layout, recipe or Form(), key, data, dict(context or {}), files)
         content = replace(content, data=content.data | named)
         form = recipe if recipe and recipe.fits(content) else Form()
         content = replace(form.checked(content), links=content.links, adopt=adopt)
@@ -179,7 +179,7 @@ def check_query(ports: Ports, layout: Layout, query: object) -> Content:
         if query.get(name) is not None:
             cause = "is set by gisrelay, which follows every page from the first; leave it out"
             raise InvalidRecordError(Problem(f"query.{name}", cause))
-    extractor = Extractor(lambda field, named: _parent(ports, field, named, None))
+    extractor = Extractor(lambda field, _, named: _parent(ports, field, named, None))
     given = extractor.extract(first_page(layout.name, dict(query)), "query")
     data = ports.codec.normalised(layout.name, (), given, "query")
     ports.codec.measure(layout.name, data)
@@ -192,7 +192,7 @@ def refers_to(link: links.Link, operation: str, key: str) -> bool:
 
 
 def _content(
-    ports: Ports, layout: Layout, form: Form, data: Mapping[str, Any], context: Data, files: Files
+    ports: Ports, layout: Layout, form: Form, key: str, data: Data, context: Data, files: Files
 ) -> Content:
     context = {name: value for name, value in context.items() if value not in (None, [])}
     elements = form.elements(layout)
@@ -207,10 +207,12 @@ def _content(
         cause = f"unknown field; {suggest(str(unknown[0]), [*paths, HOUSE, ELEMENT])}"
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
 
-    own = None if isinstance(form, Recipe) else layout.name
-    extractor = Extractor(
-        lambda field, named: _parent(ports, field, named, own), files.attach, house
-    )
+    def guess(field: str, referred: str, named: str | None) -> tuple[str, str | None]:
+        # Only the record's own key means its own operation: a contract's, say, lies elsewhere.
+        is_own = referred == key and not isinstance(form, Recipe)
+        return _parent(ports, field, named, layout.name if is_own else None)
+
+    extractor = Extractor(guess, files.attach, house)
 
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)

@@ -4,7 +4,7 @@ import re
 
 from gisrelay.actors import projections
 from gisrelay.actors.claims import id_claim
-from gisrelay.actors.taking.storing import refuse_early_rivals
+from gisrelay.actors.taking.conflicts import refuse_retry
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.upkeep import restoring
 from gisrelay.actors.vaulted import Note
@@ -24,10 +24,9 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
     parked = set(filter(turn.tx.work.is_parked, own))
     held = bool(parked or turn.tx.work.awaited(record.id) or item.is_watching)
     events = actions.retry(record, turn.vaulted.put_note(record.id, note), held=held)
-    if isinstance(events[0], Submitted):
-        filed = turn.vaulted.filed(item.submitted.content)
+    if any(isinstance(event, Submitted) for event in events):
         try:
-            refuse_early_rivals(turn, record.org, record.operation, record, filed)
+            refuse_retry(turn, record)
         except InvalidRecordError as error:
             raise ActionError(str(error)) from error
 

@@ -58,6 +58,9 @@ class Recipe(Form, ABC):
     reopens: ClassVar[bool] = False
     """Whether the version after a closed one is the same row of GIS's, and not a new one."""
 
+    successor_is_renamed: ClassVar[bool] = False
+    """Whether a real replacement has a new natural key, as a meter has a new serial number."""
+
     replaces_whole: ClassVar[bool] = False
     """Whether GIS holds exactly what was last sent, so an update need not wait to be exported."""
 

@@ -21,12 +21,15 @@ from gisrelay.domain.values import Ref
 def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
     """Submit a rejected or cancelled item again; look again at one that is unknown or `held`.
 
-    For an item that waits behind a rejected withdrawal, that is submitted again before it.
+    For an item that waits behind a rejected withdrawal, that is submitted again before it. A
+    repeated ending that is on hold is confirmed.
     """
     item = record.shown
     if blocker := record.blocker:
         waiting = record.unsettled
         return [*map(superseded, waiting), *_again(record, [blocker, *waiting], note)]
+    if record.is_on_hold:
+        return [superseded(item), *_again(record, [item], note)]
     if item.settled and record.overtaken:
         raise ActionError("GIS may hold a later version than the log does; submit it again")
     if item.status in (Status.REJECTED, Status.CANCELLED):
@@ -78,8 +81,11 @@ def check_erasable(record: Record) -> None:
 
 
 def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
-    numbered = enumerate(items, start=len(record.items) + 1)
-    return [replace(each.submitted, item=n, due=record.due, note=note) for n, each in numbered]
+    # The operator asks for the first item by name; any behind it are as they were.
+    first, *rest = (each.submitted for each in items)
+    again = [replace(first, repeats=False, refused=False), *rest]
+    numbered = enumerate(again, start=len(record.items) + 1)
+    return [replace(each, item=n, due=record.due, note=note) for n, each in numbered]
 
 
 def _unknown(record: Record, action: str) -> Item:

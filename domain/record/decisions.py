@@ -55,7 +55,7 @@ def is_repeat(record: Record, latest: Content, submitted: Content) -> bool:
     """Whether submitting costs nothing. `latest` is the content of the record's latest item."""
     if submitted.adopt:
         return bool(record.current or (record.live_id and not record.overtaken))
-    cancelled = record.items[-1].status is Status.CANCELLED
+    cancelled = record.latest.status is Status.CANCELLED
     return latest == submitted and not cancelled and not record.overtaken
 
 
@@ -71,7 +71,8 @@ def submit(record: Record | None, submitted: Submitted) -> list[Event]:
     """Add an item. Of those that have not left, the newest wins."""
     if record and record.blocker and submitted.ends:  # the mended ending cannot wait behind them
         return [submitted, *map(superseded, record.unsettled)]
-    return [submitted, *map(superseded, replaced_by(record, amends=submitted.amends))]
+    amends = submitted.amends or submitted.repeats
+    return [submitted, *map(superseded, replaced_by(record, amends=amends))]
 
 
 def replaced_by(record: Record | None, *, amends: bool) -> Sequence[Item]:
@@ -207,7 +208,8 @@ def requeue(
 ) -> list[Event]:
     """Start over with an item that its message did not store, unless a newer one replaces it."""
     requeued = Requeued(item.number, setback, batch_limit)
-    replaced = any(not each.submitted.amends for each in record.unsettled[1:2])
+    following = [each.submitted for each in record.unsettled[1:2]]
+    replaced = any(not (each.amends or each.repeats) for each in following)
     if replaced and not item.submitted.ends and not item.may_be_stored:
         return [requeued, superseded(item)]
     return [requeued]

@@ -31,6 +31,7 @@ class Basis(StrEnum):
     NEWER_ITEM = "newer item"
     ADOPTION = "adoption"
     REFERENCE = "reference"
+    CONFLICT = "conflict"
 
 
 class Finding(StrEnum):
@@ -76,6 +77,10 @@ class Submitted:
     `export` reads it back; without a recipe there is none. An item that `amends` needs the one
     before it, and one that `ends` the row is needed by the one after it, so neither pair is
     merged. A `patient` one is read only once exports must show the record's last write.
+
+    An ending that `repeats` an earlier one may come from a job that ran twice, so it is held until
+    the next item shows whether it is news. A `refused` item came through the outbox, conflicts
+    with what is stored, and is only there to be rejected.
     """
 
     item: int
@@ -92,6 +97,8 @@ class Submitted:
     due: Instant | None = None
     note: Ref | None = None
     files: tuple[str, ...] = ()  # the streams of their uploads, in the order of the links
+    repeats: bool = False
+    refused: bool = False
 
 
 @dataclass(frozen=True, slots=True)

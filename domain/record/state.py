@@ -162,6 +162,11 @@ class Item(NamedTuple):
         return self.phase in UNSENT and not self.may_be_stored
 
     @property
+    def is_dropped_repeat(self) -> bool:
+        """Whether it is a repeated ending that turned out not to be meant."""
+        return self.submitted.repeats and self.status in (Status.SUPERSEDED, Status.CANCELLED)
+
+    @property
     def is_watching(self) -> bool:
         """Whether it waits to look again for something that it lies in."""
         return self.phase is Phase.QUEUED and self.reading.watches > 0
@@ -205,7 +210,24 @@ class Record(NamedTuple):
     @property
     def shown(self) -> Item:
         """The item whose status is the record's."""
-        return self.current or self.items[-1]
+        return self.current or self.latest
+
+    @property
+    def latest(self) -> Item:
+        """The newest item, not counting repeated endings that were dropped."""
+        return next(item for item in reversed(self.items) if not item.is_dropped_repeat)
+
+    @property
+    def held_ending(self) -> Item | None:
+        """The repeated ending that waits for the host's next item, or for an operator."""
+        last = next((item for item in reversed(self.items) if not item.submitted.refused), None)
+        return last if last and last.submitted.repeats and last.settled is None else None
+
+    @property
+    def is_on_hold(self) -> bool:
+        """Whether the current item is such an ending."""
+        item = self.held_ending
+        return item is not None and item is self.current and item.phase is Phase.QUEUED
 
     @property
     def live_id(self) -> str | None:
@@ -238,7 +260,7 @@ class Record(NamedTuple):
         """False if the GIS id is only an operator's word, or GIS has since rejected an update."""
         if self.accepted is None or self.accepted.settled is None or self.live_id is None:
             return False
-        since = self.items[self.accepted.number :]
+        since = (item for item in self.items[self.accepted.number :] if not item.submitted.refused)
         by_word = self.accepted.settled.basis is Basis.OPERATOR
         return not by_word and all(item.status is not Status.REJECTED for item in since)
 
@@ -269,8 +291,10 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         if event.item != len(record.items) + 1:
             raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
         items = (*record.items, Item(event, at, event.content, at))
+        # Neither of these tells what GIS should hold now.
+        overtaken = record.overtaken and (event.repeats or event.refused)
         return record._replace(
-            version=record.version + 1, items=items, due=event.due, overtaken=False
+            version=record.version + 1, items=items, due=event.due, overtaken=overtaken
         )
 
     if record is None:
@@ -369,7 +393,7 @@ class Need:
 
 def need(record: Record, timing: Timing) -> Need | None:
     """What the current item needs, unless it waits for a message or an operator."""
-    if (item := record.current) is None or record.blocker:
+    if (item := record.current) is None or record.blocker or record.is_on_hold:
         return None
     if item.is_unlinked and item.phase in (Phase.QUEUED, Phase.DOUBTED):
         return Need(Stage.LINK, item.changed_at)

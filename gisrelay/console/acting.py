@@ -42,7 +42,7 @@ def actions_for(turn: Turn, record: Record) -> list[str]:
         return ["check", *_RISKY, *cancel]
     if item.settled and record.overtaken:
         return []
-    if item.settled or record.blocker:
+    if item.settled or record.blocker or record.is_on_hold:
         return ["again", *cancel]
     if any(map(work.is_parked, filter(None, [record.id, item.export, item.message]))):
         return ["unpark", *cancel]

@@ -28,9 +28,11 @@ ADVICE: dict[str, Advice] = {
     Trouble.REJECTED: _REJECTED,
     Trouble.REFUSED: _REJECTED,
     Trouble.UNLINKED: _REJECTED,
+    Trouble.CONFLICT: _REJECTED,
     # Its rows have nothing to mend, and an unchanged row is not sent again.
     Trouble.DECLARED: Advice("rejected", "again"),
     Trouble.BLOCKED: Advice("waiting", "again"),
+    Trouble.REPEATED: Advice("waiting", "cancel", "again"),
     Trouble.WATCHING: _WAITING,
     Holdup.RECORD: _WAITING,
     Holdup.PLACE: _WAITING,
