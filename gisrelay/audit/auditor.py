@@ -72,7 +72,8 @@ class Auditor:
     ) -> str:
         """An evidence bundle as HTML: of one record, or of an organisation's in a period.
 
-        Without `seal` nothing is written, and the bundle ends where the seals do.
+        Without `seal` nothing is written: the bundle ends where the seals do, and its first page
+        says what it lacks.
         """
         if language not in ("ru", "en"):
             raise NotFoundError(f"the report is in ru or en, not {language!r}")
@@ -96,18 +97,22 @@ class Auditor:
                 owner = turn.record(records[0]).org
             subject = Subject(owner, turn.now, language, start, end, whole_org=key is None)
             bundle = bundles.gather(turn.tx.archive, subject, records)
-        found, replayed = bundles.check(bundle, None)
+        found = bundles.check(bundle, None)
         if not found.ok:
             raise RelayError(f"the log does not verify: {found.flaws[0]}")
-        return report.render(bundle, replayed)
+        return report.render(bundle)
 
 
 def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Verification:
     """Check an evidence bundle, with no database. Give an anchor that you got by another way."""
     against = None if anchor is None else parse_anchor(anchor)
-    if Path(path).stat().st_size > MAX_BUNDLE_BYTES:
-        raise RelayError(f"{path} is larger than any evidence bundle, which has at most 1 GiB")
-    return report.verify(Path(path).read_text(encoding="utf-8-sig", errors="replace"), against)
+    try:
+        if Path(path).stat().st_size > MAX_BUNDLE_BYTES:
+            raise RelayError(f"{path} is larger than any evidence bundle, which has at most 1 GiB")
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise RelayError(f"{path} cannot be read: {error.strerror}") from error
+    return report.verify(text, against)
 
 
 def _active(turn: Turn, org: str, since: float | None, until: float | None) -> list[str]:

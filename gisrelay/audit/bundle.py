@@ -3,30 +3,39 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Annotated, Literal
 
 import msgspec
 
 from gisrelay.actors.ports.archive import Archive, Piece, Stored
-from gisrelay.actors.ports.store import Kind, Recorded
+from gisrelay.actors.ports.store import Recorded
 from gisrelay.adapters.store.log import digest, unchain
+from gisrelay.adapters.store.topics import TOPIC_OF
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
-from gisrelay.audit.streams import REFERENCES, Replayed, at
+from gisrelay.audit.formats import CURRENT, REPORTS
+from gisrelay.audit.formats.v1 import events_of
+from gisrelay.audit.streams import Replayed, at
 from gisrelay.domain import merkle
 from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.journal import STREAM, Anchor, Sealed
-from gisrelay.domain.record.events import Batched, ReadOrdered
+from gisrelay.domain.record.events import Batched, ReadOrdered, Submitted
 from gisrelay.domain.record.state import Record
-
-# Raw messages are batches, and a snapshot's hash tells a reader nothing.
-SHOWN = frozenset({Kind.KEY, Kind.CONTENT, Kind.ERRORS, Kind.NOTE})
 
 # A long log is sealed in parts, each dated a little later than the events of the next.
 _CLOCK_SLACK_SECONDS = 86_400
 
 _SOME = msgspec.Meta(min_length=1)
+
+
+class Lacking(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the log had of a record past the last seal: events, its messages' too, and versions."""
+
+    record: str
+    events: int
+    versions: int
 
 
 class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -38,6 +47,7 @@ class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     since: float | None = None
     until: float | None = None
     whole_org: bool = False
+    lacking: tuple[Lacking, ...] = ()
 
 
 class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,7 +75,7 @@ class Stream(msgspec.Struct, forbid_unknown_fields=True):
 class Bundle(msgspec.Struct, forbid_unknown_fields=True):
     """`journal` runs from the first seal that is needed to the log's latest."""
 
-    format: Literal[1]
+    format: Annotated[int, msgspec.Meta(ge=1, le=CURRENT)]
     subject: Subject
     records: Annotated[list[Stream], _SOME]
     messages: list[Stream]
@@ -79,34 +89,44 @@ class Bundle(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def gather(archive: Archive, subject: Subject, record_ids: Iterable[str]) -> Bundle:
-    """The bundle of those records, and of the messages that they were in.
+    """Return the bundle of those records, and of the messages that they were in.
 
-    It ends where the seals do, since a running worker adds events at any moment.
+    It ends where the seals do, since only sealed events can be proved, and says what it lacks.
     """
     journal = archive.stream(STREAM)
     through = max((seal.through for _, seal in seals.seals_in(journal)), default=0)
+    rows_of = cache(archive.stream)
 
     def sealed_part(stream: str) -> list[Stored]:
-        return [stored for stored in archive.stream(stream) if stored.position <= through]
+        return [stored for stored in rows_of(stream) if stored.position <= through]
 
     records: list[Stream] = []
+    lacking: list[Lacking] = []
     message_ids: dict[str, None] = {}
     for stream in record_ids:
-        if not (stored := sealed_part(stream)):
-            continue
-        events = [each.event for each in unchain(stream, (row[2:] for row in stored))]
-        refs = (getattr(event, name) for event in events for name, _ in REFERENCES[type(event)])
-        pieces = filter(None, map(archive.piece, dict.fromkeys(filter(None, refs))))
-        records.append(Stream(stored, [piece for piece in pieces if piece.kind in SHOWN]))
-        message_ids |= dict.fromkeys(_messages_of(events))
+        events = [each.event for each in unchain(stream, (row[2:] for row in rows_of(stream)))]
+        if stored := sealed_part(stream):
+            pieces = map(archive.piece, sorted(_carried(CURRENT, stored)))
+            records.append(Stream(stored, list(filter(None, pieces))))
+            message_ids |= dict.fromkeys(_messages_of(events[: len(stored)]))
+        related = {stream, *_messages_of(events)}
+        if later := sum(row.position > through for each in related for row in rows_of(each)):
+            versions = sum(isinstance(event, Submitted) for event in events[len(stored) :])
+            lacking.append(Lacking(stream, later, versions))
 
     if not records:
         raise RelayError("none of this is sealed yet; run `audit seal` on the original database")
     messages = [Stream(sealed_part(stream)) for stream in message_ids]
     first = _prove(archive, journal, [*records, *messages])
+    subject = msgspec.structs.replace(subject, lacking=tuple(lacking))
     return Bundle(
-        1, subject, records, messages, [each for each in journal if each.version >= first]
+        CURRENT, subject, records, messages, [each for each in journal if each.version >= first]
     )
+
+
+def _carried(bundle_format: int, stored: Sequence[Stored]) -> set[str]:
+    """Return the references to the vault content that the format has of a stream."""
+    return REPORTS[bundle_format].carried(events_of(msgspec.to_builtins(stored)))
 
 
 def _messages_of(events: Iterable[object]) -> Iterator[str]:
@@ -133,8 +153,8 @@ def _prove(archive: Archive, journal: Sequence[Stored], shown: Sequence[Stream])
     return sealed[min(wanted)][0].version
 
 
-def check(bundle: Bundle, anchor: Anchor | None) -> tuple[Verification, dict[str, Replayed]]:
-    """Verify a bundle by itself. Also gives the streams that could be replayed."""
+def check(bundle: Bundle, anchor: Anchor | None) -> Verification:
+    """Verify a bundle's evidence by itself."""
     found = Verification(anchor=str(anchor) if anchor else None)
     sealed = _checked_seals(bundle.journal, anchor, found)
     replayed: dict[str, Replayed] = {}
@@ -146,8 +166,11 @@ def check(bundle: Bundle, anchor: Anchor | None) -> tuple[Verification, dict[str
             continue
         replayed[stream.id] = result
         pieces = {piece.ref: piece for piece in stream.pieces}
-        for flaw in streams.vault_flaws(stream.events, result.events, pieces, SHOWN):
+        carried = _carried(bundle.format, stream.events)
+        for flaw in streams.vault_flaws(stream.events, result.events, pieces, only=carried):
             found.add(flaw)
+        if not carried.issuperset(pieces):
+            found.add(at(stream.events[-1], "it comes with content that the report does not show"))
         _check_proofs(stream, result, sealed, anchor, found)
 
     for stream in bundle.records if found.ok else ():
@@ -158,7 +181,7 @@ def check(bundle: Bundle, anchor: Anchor | None) -> tuple[Verification, dict[str
             found.add(Flaw("a message that a record was in has been left out", None, missing))
     if found.ok and anchor and not found.anchored:
         found.add(Flaw("the anchor is older than every event here, and vouches for none of them"))
-    return found, replayed
+    return found
 
 
 def _checked_seals(
@@ -205,9 +228,8 @@ def _check_proofs(
         ):
             if recorded.at < sealed[anchor.version].at - _CLOCK_SLACK_SECONDS:
                 found.backdated += 1
-                found.first_backdated = found.first_backdated or at(
-                    stored, type(recorded.event).__name__
-                )
+                name = TOPIC_OF[type(recorded.event)].event_name
+                found.first_backdated = found.first_backdated or at(stored, name)
 
 
 def _proves(seal: object, proof: Proof, leaf: bytes) -> bool:

@@ -1,30 +1,19 @@
 """Replays one stream from its stored rows, and checks the vault content that it refers to."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gisrelay.actors import aggregates
 from gisrelay.actors.aggregates import State
 from gisrelay.actors.ports.archive import Piece, Stored
-from gisrelay.actors.ports.store import Kind, Recorded
-from gisrelay.adapters.store.log import TOPICS, unchain
+from gisrelay.actors.ports.store import Recorded
+from gisrelay.adapters.store.log import unchain
+from gisrelay.adapters.store.topics import TOPIC_OF
 from gisrelay.adapters.store.vault import reference
 from gisrelay.audit.flaws import Flaw
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
-from gisrelay.domain.export.events import Dropped
-from gisrelay.domain.incoming import Forgotten
-from gisrelay.domain.message.events import Purged
 from gisrelay.domain.record.events import Erased
-from gisrelay.domain.upload.events import Discarded
-
-_KINDS = {kind.value: kind for kind in Kind} | {"poll": Kind.REQUEST}
-
-REFERENCES = {
-    event: [(each.name, _KINDS[each.name]) for each in fields(event) if each.name in _KINDS]
-    for event in TOPICS
-}
-"""Each event's fields that refer to the vault, with the kind of content that they name."""
 
 
 class Replayed(NamedTuple):
@@ -60,24 +49,28 @@ def vault_flaws(
     stored: Sequence[Stored],
     events: Sequence[Recorded],
     pieces: Mapping[str, Piece],
-    kinds: Container[str] = frozenset(Kind),
+    *,
+    only: Container[str] | None = None,
 ) -> Iterator[Flaw]:
-    """Content of those kinds that was altered, or that is gone with no event to say so."""
+    """Yield a flaw for content that was altered, or that is gone with no event to say so.
+
+    A bundle needs to have `only` some of the content that its events refer to.
+    """
     wanted: dict[str, tuple[Stored, str]] = {}
     gone: set[str] = set()
     for row, recorded in zip(stored, events, strict=True):
-        event = recorded.event
+        event, topic = recorded.event, TOPIC_OF[type(recorded.event)]
         if isinstance(event, Erased):
             gone |= pieces.keys() - {event.note}
             wanted.clear()
-        for name, kind in REFERENCES[type(event)]:
-            named = getattr(event, name) if kind in kinds else None
+        for name, kind in topic.references.items():
+            named = getattr(event, name)
             for ref in filter(None, named if isinstance(named, tuple) else [named]):
-                wanted.setdefault(ref, (row, kind))
-        if isinstance(event, Purged | Dropped | Forgotten | Discarded):
-            for ref in event.pieces:
-                gone.add(ref)
-                wanted.pop(ref, None)
+                if only is None or ref in only:
+                    wanted.setdefault(ref, (row, kind))
+        for ref in getattr(event, topic.deletes) if topic.deletes else ():
+            gone.add(ref)
+            wanted.pop(ref, None)
 
     for ref, piece in pieces.items():
         row, named = wanted.pop(ref, (stored[-1], piece.kind))

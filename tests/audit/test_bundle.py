@@ -1,9 +1,6 @@
 import base64
-import json
 import re
-import tomllib
 from datetime import timedelta
-from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -11,28 +8,8 @@ from hypothesis import strategies as st
 
 import gisrelay
 from gisrelay.audit import auditor, report
-from gisrelay.domain.message import events as message_events
-from gisrelay.domain.record import events as record_events
-from gisrelay.domain.values import Stage
-from tests.audit.support import execute
-from tests.support import DAY, ORG, OTHER_ORG, ROOT, account, deliver, submit
-
-EVIDENCE = re.compile(r'(?<=id="evidence">)[^<]*')
-
-
-def evidence(text):
-    return json.loads(EVIDENCE.search(text)[0])
-
-
-def with_evidence(text, changed):
-    return EVIDENCE.sub(lambda _: json.dumps(changed, separators=(",", ":")), text)
-
-
-def everything_in(text):
-    """The report, and all that its evidence holds once decoded."""
-    encoded = re.findall(r'"([A-Za-z0-9+/]{4,}={0,2})"', EVIDENCE.search(text)[0])
-    decoded = (base64.b64decode(each) for each in encoded if len(each) % 4 == 0)
-    return text + " ".join(each.decode(errors="ignore") for each in decoded)
+from tests.audit.support import everything_in, evidence, execute, with_evidence
+from tests.support import DAY, ORG, OTHER_ORG, account, deliver, submit
 
 
 @pytest.fixture(scope="module")
@@ -150,24 +127,6 @@ def test_leaving_something_out_is_caught(bundle, check, leave_out, cause):
 def test_another_log_s_anchor_and_a_file_that_is_no_bundle_fail(bundle, check, finished):
     assert not check(bundle, finished[1][:-64] + "0" * 64).ok
     assert "no evidence bundle" in check("<html></html>").flaws[0].cause
-
-
-@pytest.mark.parametrize("language", ["ru", "en"])
-def test_every_event_and_value_has_its_words(language):
-    words = tomllib.loads((ROOT / "gisrelay" / "audit" / f"{language}.toml").read_text("utf-8"))
-    events = {*get_args(message_events.Event), *get_args(record_events.Event)}
-    enums = {
-        "stage": Stage,
-        "reason": [*message_events.Retirement, *message_events.Purge],
-        **{name.lower(): getattr(message_events, name) for name in ("Attempt", "Lapse", "Verdict")},
-        **{
-            name.lower(): getattr(record_events, name)
-            for name in ("Status", "Basis", "Finding", "Doubt", "Setback")
-        },
-    }
-
-    assert set(words["event"]) == {event.__name__ for event in events}
-    assert {name: set(words[name]) for name in enums} == {n: set(each) for n, each in enums.items()}
 
 
 def test_events_dated_before_an_anchor_but_written_after_it_are_pointed_out(box, check):

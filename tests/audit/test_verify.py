@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 
 import gisrelay
 from gisrelay.actors.upkeep import sealing
-from gisrelay.adapters.store.log import TOPICS, digest
+from gisrelay.adapters.store.log import digest
 from gisrelay.adapters.store.tables import DERIVED_TABLES
+from gisrelay.adapters.store.topics import TOPIC_OF
 from gisrelay.domain import merkle
 from tests.audit.support import execute
 from tests.support import DAY, account, accounts, count_events, deliver, statuses, submit
 
 EVENTS = "SELECT rowid, * FROM stored_events ORDER BY rowid"
+TOPICS = {topic.stored_as() for topic in TOPIC_OF.values()}
 
 
 def verify(path, anchor):
@@ -52,9 +54,7 @@ def backdate_and_mend_the_chain(path, events, event, draw):
 
 
 def rename(path, events, event, draw):
-    return change(
-        path, event, "topic", draw(st.sampled_from(sorted(set(TOPICS.values()) - {event[3]})))
-    )
+    return change(path, event, "topic", draw(st.sampled_from(sorted(TOPICS - {event[3]}))))
 
 
 def retype(path, events, event, draw):

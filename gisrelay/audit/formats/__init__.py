@@ -1,0 +1,13 @@
+"""How each format of the evidence bundle draws its report.
+
+Verifying a bundle draws its report again, so a released format never changes: neither its module,
+nor the template and words in its folder. Each reads the stored JSON, and uses no other part of
+gisrelay except earlier formats. To change the report, add a format.
+"""
+
+from gisrelay.audit.formats import v1, v2
+
+REPORTS: dict[int, type[v1.Report]] = {1: v1.Report, 2: v2.Report}
+
+CURRENT = max(REPORTS)
+"""The format of new bundles."""
