@@ -2,6 +2,7 @@
 
 import errno
 import os
+import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gisrelay.domain.errors import StorageError
+
+# Windows appends in two steps, so one thread's line could overwrite another's. The lock goes
+# by process id, since one that is held across a fork would never be released in the child.
+_APPENDING: dict[int, threading.Lock] = {}
 
 
 class FileNotebook:
@@ -23,7 +28,9 @@ class FileNotebook:
             file.seek(max(file.tell() - 1, 0))
             is_whole = file.read(1) in (b"", b"\n")
             content = (b"" if is_whole else b"\n") + line.encode() + b"\n"
-            if file.write(content) != len(content):
+            with _APPENDING.setdefault(os.getpid(), threading.Lock()):
+                written = file.write(content)
+            if written != len(content):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             if durably:
                 os.fsync(file.fileno())

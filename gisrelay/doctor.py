@@ -18,6 +18,7 @@ from gisrelay.actors.ports.gateway import Header, Transport
 from gisrelay.actors.turn import reading
 from gisrelay.actors.upkeep import stands
 from gisrelay.adapters.gost import certificates
+from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.replies import Ack, Failure, Fault, Page, Reply, Result, Silence
@@ -29,9 +30,11 @@ EXPIRES_SOON = timedelta(days=30)
 
 _PROBE = "exportNsiItem"
 _PROBE_QUERY = {"RegistryNumber": "2", "ListGroup": "NSI"}
+_PROBE_TRIES = 3
 _POLL_WAITS_SECONDS = (0, 1, 2, 4)
 _NO_REPLY = {
-    Failure.UNREACHABLE: "Check gis.url, and that the tunnel is running.",
+    Failure.UNREACHABLE: "Check gis.url, and that the tunnel is running. For a proxy, check "
+    "https_proxy, http_proxy and no_proxy.",
     Failure.TLS: "Check that tls.ca holds the authority of GIS's present certificate, and that "
     "gis.url names the host in that certificate.",
     Failure.TIMEOUT: "Try again later, or raise gis.request_timeout.",
@@ -171,7 +174,8 @@ def _certificates(settings: Settings) -> Iterator[Check]:
 
 def _credentials(settings: Settings) -> Iterator[Check]:
     if settings.gis.url:
-        wiring.transport(settings).close()
+        with closing(wiring.transport(settings)) as way:
+            yield from _proxy(way)
         yield Check(
             "connection", Verdict.OK, "its keys and passwords can be read; it was not tried"
         )
@@ -182,15 +186,35 @@ def _connection(settings: Settings) -> Iterator[Check]:
         wiring.assemble(settings, in_memory=True) as relay,
         closing(wiring.transport(settings)) as way,
     ):
-        ports, codec = relay.ports, relay.ports.codec
-        query = codec.normalised(_PROBE, (), _PROBE_QUERY, "query")
-        request = codec.request(_PROBE, header := _header(ports), query)
-        reply = codec.read(way.call(codec.send(_PROBE, ports.signatures.sign(request, header.at))))
+        yield from _proxy(way)
+        reply, tries = _probe(relay.ports, way), 1
+        while _may_be_chance(reply) and tries < _PROBE_TRIES:
+            reply, tries = _probe(relay.ports, way), tries + 1
         if not isinstance(reply, Ack):
             yield _refused(reply)
             return
-        yield Check("connection", Verdict.OK, f"{settings.gis.url} took a request")
-        yield _result(ports, way, reply.gis_guid)
+        when = f" on try {tries}" if tries > 1 else ""
+        yield Check("connection", Verdict.OK, f"{settings.gis.url} took a request{when}")
+        yield _result(relay.ports, way, reply.gis_guid)
+
+
+def _proxy(way: HttpTransport) -> Iterator[Check]:
+    if way.proxy:
+        yield Check("proxy", Verdict.OK, f"calls go through {way.proxy}")
+
+
+def _probe(ports: Ports, way: Transport) -> Reply:
+    """Ask for a public reference book, under a new MessageGUID."""
+    codec, header = ports.codec, _header(ports)
+    request = codec.request(_PROBE, header, codec.normalised(_PROBE, (), _PROBE_QUERY, "query"))
+    return codec.read(way.call(codec.send(_PROBE, ports.signatures.sign(request, header.at))))
+
+
+def _may_be_chance(reply: Reply) -> bool:
+    """Whether a sound set-up also meets this reply now and then."""
+    if isinstance(reply, Silence):
+        return reply.failure in (Failure.BROKEN, Failure.TIMEOUT)
+    return isinstance(reply, Page) and reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
 def _result(ports: Ports, way: Transport, gis_guid: str) -> Check:
