@@ -8,6 +8,7 @@ from gisrelay.actors.ports import Notebook, Ports
 from gisrelay.actors.turn import reading
 from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.store.sql import Database
+from gisrelay.adapters.system import ThisHost
 from gisrelay.domain.errors import SettingsError
 from gisrelay.settings import Settings
 
@@ -29,6 +30,14 @@ def notebook(settings: Settings, place: Database, kind: str) -> Notebook:
     if place.is_in_memory:
         return MemoryNotebook()
     return FileNotebook(path_of(settings, place.name, kind))
+
+
+def host(settings: Settings, place: Database) -> ThisHost:
+    """Return this machine, with the folders that must have room for delivery to go on."""
+    folders = {"the marks": path_of(settings, place.name, "marks").parent}
+    if not settings.is_on_postgres:
+        folders["the database"] = Path(settings.database).parent
+    return ThisHost({} if place.is_in_memory else folders)
 
 
 def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:

@@ -31,7 +31,7 @@ from gisrelay.simulations.virtual import backups
 from gisrelay.simulations.virtual.backups import Backup
 from gisrelay.simulations.virtual.chance import Chance, Mishap
 from gisrelay.simulations.virtual.network import Network
-from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds
+from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds, VirtualHost
 from gisrelay.simulations.virtual.store import FlakyStore
 from gisrelay.simulations.virtual.worker import Machine, VirtualWorker
 from gisrelay.wiring import cookbook, subscriptions
@@ -66,6 +66,7 @@ class Sandbox:
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         ids = SeededIds(Random(f"ids {seed}"))
         self.store = SqlStore(open_database(settings) if database else Sqlite(None), ids)
+        self.host = VirtualHost(scheduler)
         self._notebooks = (MemoryNotebook(), MemoryNotebook())
         ports = Ports(
             self.store,
@@ -77,6 +78,7 @@ class Sandbox:
             LazySignatures(settings),
             cookbook(settings),
             subscriptions(settings),
+            host=self.host,
             pass_time=self.advance,
         )
 

@@ -15,9 +15,22 @@ from gisrelay.domain.values import Instant
 
 
 class Clock(Protocol):
-    """The only source of time."""
+    """The only source of the time of day. It can be set forward or back at any moment."""
 
     def now(self) -> Instant: ...
+
+
+class Host(Protocol):
+    """The machine that this process runs on."""
+
+    @property
+    def name(self) -> str: ...
+
+    def monotonic(self) -> float:
+        """Return seconds since the machine started, by a clock that nobody can set."""
+
+    def full_disks(self) -> list[str]:
+        """Describe each disk of the database or the marks that has no room left."""
 
 
 class Ids(Protocol):
@@ -72,4 +85,5 @@ class Ports:
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)
     memory: Memory = field(default_factory=Memory)
+    host: Host = field(kw_only=True, default=None)  # type: ignore[assignment]
     pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

@@ -51,6 +51,21 @@ class Scheduler:
         return True
 
 
+class VirtualHost:
+    """The `Host` port on virtual time. Its disks never fill."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self.name = "sandbox"
+        self.booted_at = EPOCH
+        self._scheduler = scheduler
+
+    def monotonic(self) -> float:
+        return self._scheduler.time - self.booted_at
+
+    def full_disks(self) -> list[str]:
+        return []
+
+
 class SeededIds:
     """Ids and secrets that a seed repeats. Never for real data."""
 
