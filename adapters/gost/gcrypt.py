@@ -50,12 +50,15 @@ class PublicKey(NamedTuple):
 
 @cache
 def library() -> ctypes.CDLL:
-    """Raises `MissingComponentError`."""
+    """Load libgcrypt. Raises `MissingComponentError`."""
+    # The second name is Windows'. The third serves a Linux that has no ldconfig to search with.
+    path = find_library("gcrypt") or find_library("libgcrypt-20") or "libgcrypt.so.20"
     try:
-        loaded = ctypes.CDLL(find_library("gcrypt") or "libgcrypt.so.20")
+        loaded = ctypes.CDLL(path)
     except OSError:
         raise MissingComponentError(
-            "GOST signatures and hashes need libgcrypt: install the package libgcrypt20"
+            "GOST signatures and hashes need libgcrypt: install the package libgcrypt20, or on "
+            "Windows add the folder of libgcrypt-20.dll to PATH; a 64-bit Python needs a 64-bit one"
         ) from None
     for name, (result, *arguments) in _PROTOTYPES.items():
         function = getattr(loaded, name)

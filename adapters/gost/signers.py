@@ -19,6 +19,7 @@ from gisrelay.domain.errors import MissingComponentError, SettingsError, Signing
 ENGINE_PACKAGE = "libengine-gost-openssl"
 
 _DECRYPT_SECONDS = 30
+_TASKKILL_SECONDS = 10
 
 
 @runtime_checkable
@@ -68,7 +69,8 @@ class CommandSigner:
         self._reverse = reverse
 
     def sign(self, data: bytes) -> bytes:
-        with TemporaryDirectory(prefix="gisrelay-") as scratch:
+        # Windows cannot delete a file that a child of the command still holds open.
+        with TemporaryDirectory(prefix="gisrelay-", ignore_cleanup_errors=True) as scratch:
             source, target = Path(scratch, "data"), Path(scratch, "signature")
             source.write_bytes(data)
             arguments = [
@@ -93,10 +95,12 @@ class CommandSigner:
                     stderr=subprocess.DEVNULL,
                     cwd=self._folder,
                     start_new_session=True,  # so that it cannot ask for a PIN, and dies whole
+                    # Windows has no sessions: a console of its own keeps our Ctrl-C from it.
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
         except OSError as error:
             cause = error.strerror
-            if error.filename == self._folder:
+            if error.filename == self._folder or isinstance(error, NotADirectoryError):
                 cause = f"signing.folder: {cause}"
             elif " " in arguments[0]:
                 cause = f"{cause}; give each argument as an item of its own"
@@ -114,10 +118,18 @@ class CommandSigner:
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
+    """End a command that is still running, with the processes that it has started."""
+    if process.poll() is not None:
+        return
+    if hasattr(os, "killpg"):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    else:  # Windows
+        taskkill = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+        with suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(taskkill, capture_output=True, timeout=_TASKKILL_SECONDS, check=False)
+        process.kill()
+    process.wait()
 
 
 def _decrypted(path: Path, password: str | None) -> bytes:

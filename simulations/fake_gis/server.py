@@ -1,5 +1,6 @@
 """Serves a fake GIS over real HTTP, on loopback only."""
 
+import os
 import socket
 import ssl
 import threading
@@ -16,6 +17,7 @@ MAX_REQUEST_BYTES = 64 * 2**20
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
+    allow_reuse_address = os.name == "posix"  # Windows would let two servers share a port
 
     def __init__(
         self, gis: FakeGis, port: int, tls: ssl.SSLContext | None, wanted: Mapping[str, str]

@@ -112,12 +112,16 @@ def gost_port(stunnel, stand, keys, tmp_path):
 def tunnel(stunnel, gost_port, keys, tmp_path):
     """Starts the manual's tunnel, and gives its URL."""
 
-    def start(authority):
+    def start(authority, *, proxy=None):
         shutil.copy(keys.pem(authority), tmp_path / "gis-ca.pem")
         shutil.copy(keys.pem("ours"), tmp_path / "cert.pem")
         shutil.copy(keys.key("ours"), tmp_path / "key.pem")
         (text,) = blocks("docs/going-live.md", "ini")
-        text = re.sub(r"(?m)^connect = .*", f"connect = 127.0.0.1:{gost_port}", text)
+        way = f"connect = 127.0.0.1:{gost_port}"
+        if proxy:
+            (way,) = blocks("docs/going-live.md", "text")
+            way = way.replace("PROXY_HOST:3128", proxy.address).replace(":443", f":{gost_port}")
+        text = re.sub(r"(?m)^connect = .*", way, text)
         return f"http://127.0.0.1:{stunnel(text.replace('GIS_HOST', 'localhost'))}"
 
     return start
@@ -175,6 +179,12 @@ def test_accounts_are_delivered_through_the_manuals_tunnel(office, keys, stand, 
     _, counts = run(office, tunnel("ca"), keys)
 
     assert (counts, numbers_held(stand)) == ({"accepted": 3}, [1, 2, 3])
+
+
+def test_the_manuals_tunnel_goes_through_a_proxy_by_itself(office, keys, stand, tunnel, proxy):
+    _, counts = run(office, tunnel("ca", proxy=proxy), keys)
+
+    assert (counts, {method for method, *_ in proxy.seen}) == ({"accepted": 3}, {"CONNECT"})
 
 
 @pytest.mark.parametrize(
