@@ -50,6 +50,18 @@ class Finding(StrEnum):
     UNCLAIMED = "an equal row, which a lost or erased record may have made"
     NO_ROW = "no row to change or adopt"
     NO_RECIPE = "what no export can be asked for"
+    LOOKALIKE = "a row that may be the same thing"
+    WITHHELD = "more than its export gives back"
+    INCOMPLETE = "rows that its export lacks"
+    DAMAGED = "what cannot be told, since our copy is damaged"
+
+
+class Answer(StrEnum):
+    """What an operator says to a question."""
+
+    SAME = "same"
+    NEW = "new"
+    OVERWRITE = "overwrite"
 
 
 class Doubt(StrEnum):
@@ -139,6 +151,44 @@ class ReadFailed:
 
 
 @dataclass(frozen=True, slots=True)
+class ReadExtended:
+    """The export came back whole and lacks the item's row, so another must explain that.
+
+    The next one asks for the row by its id. Or it asks about a `witness`: another record, which
+    GIS is known to hold, and which an export that deserves trust must show.
+    """
+
+    item: int
+    message: str
+    witness: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Questioned:
+    """Sending the item might double or damage what GIS holds, so an operator is asked first.
+
+    `rows` are GIS's ids of the lookalikes, and `held` has their numbers. `fields` would be lost.
+    """
+
+    item: int
+    message: str
+    finding: Finding
+    rows: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    held: Ref | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    """An operator answered the question. `gis_id` is the row that is the same thing."""
+
+    item: int
+    answer: Answer
+    note: Ref
+    gis_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Deferred:
     """GIS does not yet show what the item lies in, or an ending lets its children go first.
 
@@ -155,6 +205,8 @@ class Checked:
     """The export came back whole. A snapshot keeps what GIS `held`, to compare with later.
 
     The result is no older than `read_at`, however long it lay in GIS before we fetched it.
+    `content` is the item completed with what GIS is to keep, if that adds anything. A snapshot
+    is `guarded` unless it is of format 1, which neither kept fields nor looked for lookalikes.
     """
 
     item: int
@@ -163,6 +215,8 @@ class Checked:
     read_at: Instant
     gis_id: str | None = None
     held: Ref | None = None
+    content: Ref | None = None
+    guarded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
