@@ -67,11 +67,11 @@ class Tally:
 
     def keep(self, grid: Grid, number: int, cells: list[str]) -> None:
         """Put a row into its sheet, unless it is blank."""
+        self.add(len(cells))
         while cells and not cells[-1].strip():
             cells.pop()
         if not cells:
             return
-        self.add(len(cells))
         longest = max(map(len, cells))
         if len(cells) > MAX_COLUMNS or longest > MAX_CELL_LENGTH:
             within(len(cells), MAX_COLUMNS, "columns", place(grid.name, number))

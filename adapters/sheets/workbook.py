@@ -7,26 +7,19 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any
-from zipfile import ZipFile
 
-from openpyxl import load_workbook
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet.worksheet import Worksheet
+from openpyxl.xml.constants import SHARED_STRINGS
 
-from gisrelay.adapters.sheets.grid import (
-    MAX_ROWS,
-    MAX_UNPACKED_BYTES,
-    UNCOMPUTED,
-    Grid,
-    Number,
-    Prefixed,
-    Tally,
-    within,
-)
+from gisrelay.adapters.sheets.archive import Archive, SheetStream
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, Tally
 from gisrelay.domain.errors import SheetError
 
-_CHUNK_BYTES = 2**22
 _EXACT_DIGITS = 15
 _PADDING = re.compile(r'0[0\\" -]*0')
 _PREFIXED = re.compile(r'"([^"]+)"(0+)')
@@ -37,14 +30,9 @@ _TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 def read(content: bytes) -> list[Grid]:
     """Every worksheet. Hidden rows and columns count as any others."""
     try:
-        with ZipFile(io.BytesIO(content)) as archive:
-            _check_size(archive)
-            is_computed = not _TO_BE_COMPUTED.search(archive.read("xl/workbook.xml"))
-        # It warns of styles and extensions, which hold no values.
-        with warnings.catch_warnings(action="ignore"):
-            book = load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
-            tally = Tally()
-            return [_grid(sheet, tally, is_computed=is_computed) for sheet in book.worksheets]
+        # openpyxl warns of styles and extensions, which hold no values.
+        with Archive(content) as archive, warnings.catch_warnings(action="ignore"):
+            return _grids(archive, ExcelReader(io.BytesIO(content), keep_links=False))
     except (SheetError, MemoryError):
         raise
     except Exception as error:  # a damaged file raises whatever its parsers do
@@ -54,23 +42,44 @@ def read(content: bytes) -> list[Grid]:
         ) from error
 
 
-def _check_size(archive: ZipFile) -> None:
-    """Parsing takes a hundred times as long as this count."""
-    parts = archive.infolist()
-    within(sum(part.file_size for part in parts), MAX_UNPACKED_BYTES, "bytes when unpacked")
-    rows, cells = 0, Tally()
-    for part in parts:
-        with archive.open(part) as stream:
-            for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
-                rows += chunk.count(b"</row>")
-                within(rows, MAX_ROWS, "rows")
-                cells.add(chunk.count(b"</c>"))
+def _grids(archive: Archive, reader: ExcelReader) -> list[Grid]:
+    """Take the steps of `load_workbook` that values need, each once its part has been checked."""
+    reader.archive = archive
+    reader.read_manifest()
+    reader.read_workbook()
+    sheets = [
+        (Grid(sheet.name, {}, sheet.state != "visible"), part.target)
+        for sheet, part in reader.parser.find_sheets()
+        if part.target in reader.valid_files and "chartsheet" not in part.Type
+    ]
+    archive.check_sheets(name for _, name in sheets)
+    if texts := reader.package.find(SHARED_STRINGS):
+        archive.check_texts(texts.PartName[1:])
+    apply_stylesheet(archive, reader.wb)
+    reader.read_strings()
+
+    is_computed = not _TO_BE_COMPUTED.search(archive.read(reader.parser.workbook_part_name))
+    tally = Tally()
+    for grid, name in sheets:
+        with archive.open(name) as stream:
+            _fill(grid, _Parser(SheetStream(stream), reader, is_computed=is_computed), tally)
+    return [grid for grid, _ in sheets]
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]
     """The public row iterator hides merged ranges, and shows a formula with no value as blank."""
 
-    is_computed = True
+    def __init__(self, source: SheetStream, reader: ExcelReader, *, is_computed: bool) -> None:
+        book = reader.wb
+        formats = book._date_formats, book._timedelta_formats  # noqa: SLF001
+        super().__init__(source, reader.shared_strings, True, book.epoch, *formats)
+        self.is_computed = is_computed
+        self.format_of = cache(partial(_number_format, Worksheet(book)))
+
+    def parse_row(self, row: Any) -> Any:  # noqa: ANN401
+        self.source.released(len(list(row.iter())))
+        self.row_dimensions.clear()
+        return super().parse_row(row)
 
     def parse_cell(self, element: Any) -> dict[str, Any]:  # noqa: ANN401
         cell: dict[str, Any] = super().parse_cell(element)
@@ -82,32 +91,24 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         return cell
 
 
-def _grid(sheet: Any, tally: Tally, *, is_computed: bool) -> Grid:  # noqa: ANN401
-    book, grid = sheet.parent, Grid(sheet.title, {}, sheet.sheet_state != "visible")
+def _number_format(sheet: object, style: int) -> str:
+    return str(ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
 
-    @cache
-    def format_of(style: int) -> str:
-        return str(ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
 
-    with sheet._get_source() as source:  # noqa: SLF001
-        formats = book._date_formats, book._timedelta_formats  # noqa: SLF001
-        parser = _Parser(source, sheet._shared_strings, True, book.epoch, *formats)  # noqa: SLF001
-        parser.is_computed = is_computed
-        for number, cells in parser.parse():
-            row: list[str] = []
-            for cell in cells:
-                if (value := cell["value"]) is not None:
-                    row += [""] * (cell["column"] - len(row))
-                    row[cell["column"] - 1] = _text(value, format_of(cell["style_id"] or 0))
-            tally.keep(grid, number, row)
-            parser.row_dimensions.clear()
+def _fill(grid: Grid, parser: _Parser, tally: Tally) -> None:
+    for number, cells in parser.parse():
+        row: list[str] = []
+        for cell in cells:
+            if (value := cell["value"]) is not None:
+                row += [""] * (cell["column"] - len(row))
+                row[cell["column"] - 1] = _text(value, parser.format_of(cell["style_id"] or 0))
+        tally.keep(grid, number, row)
 
     last = max(grid.rows, default=0)
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         below = range(merged.min_row + 1, min(merged.max_row, last) + 1)
         tally.add(len(below))
         _fill_down(grid, merged.min_row, below, merged.min_col - 1)
-    return grid
 
 
 def _fill_down(grid: Grid, top: int, below: range, column: int) -> None:

@@ -25,7 +25,7 @@ class SchemaPackage:
             self._files = dict(self._unfold() if path.is_dir() else self._unzip())
         except FileNotFoundError:
             raise SchemaError(f"there are no schemas at {path}: {HINT}") from None
-        except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        except (OSError, ValueError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise SchemaError(f"the schemas at {path} cannot be read ({error}): {HINT}") from error
 
     def wsdls(self) -> list[str]:

@@ -6,9 +6,19 @@ from collections.abc import Iterator
 from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.operation import is_import_result
-from gisrelay.adapters.soap.xml import SOAP, Element, UnreadableError
+from gisrelay.adapters.soap.xml import SOAP, Element, TooLargeError, UnreadableError
 from gisrelay.domain.codes import CODE, Meaning, meaning
-from gisrelay.domain.replies import Ack, Fault, Line, Page, Progress, Reply, Result, Silence
+from gisrelay.domain.replies import (
+    Ack,
+    Failure,
+    Fault,
+    Line,
+    Page,
+    Progress,
+    Reply,
+    Result,
+    Silence,
+)
 from gisrelay.domain.values import GUID, Data, GisError
 
 MAX_ERROR_LENGTH = 4_000
@@ -28,6 +38,8 @@ def read(answer: Answer) -> Reply:
         if body is None or len(body) != 1:
             return Page(answer.status)
         return _message(body[0]) or Page(answer.status)
+    except TooLargeError as error:
+        return Silence(Failure.TOO_LARGE, str(error))
     except UnreadableError:
         return Page(answer.status)
 

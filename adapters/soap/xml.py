@@ -15,6 +15,11 @@ VERSION = f"{{{BASE}}}version"
 
 MAX_DEPTH = 64
 
+MAX_NODES = 1_000_000
+"""GIS's replies spend 70 bytes or more on each, so they meet the limit in bytes before this one."""
+
+TOO_MANY_NODES = f"it has more than {MAX_NODES:,} XML elements and attributes"
+
 TEXT = "value"
 """Names the text of an element that also has attributes."""
 
@@ -25,8 +30,19 @@ class UnreadableError(ValueError):
     """Not XML that GIS would send."""
 
 
+class TooLargeError(UnreadableError):
+    """XML whose tree would take too much memory."""
+
+
+def count_nodes(raw: bytes | bytearray) -> int:
+    """Count elements, attributes and references by their marks, which text may add to."""
+    return raw.count(b"<") - raw.count(b"</") + raw.count(b"=") + raw.count(b"&")
+
+
 def parse(raw: bytes, *, keep_instructions: bool = False) -> Element:
     """Parse with entities and the network off. SOAP forbids a DTD, so one is refused."""
+    if len(raw) > MAX_NODES and count_nodes(raw) > MAX_NODES:
+        raise TooLargeError(TOO_MANY_NODES)
     parser = etree.XMLParser(
         resolve_entities=False,
         no_network=True,

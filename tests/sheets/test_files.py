@@ -9,7 +9,7 @@ from datetime import date
 import pytest
 
 from gisrelay import SettingsError, SheetError
-from gisrelay.adapters.sheets import delimited, files, grid
+from gisrelay.adapters.sheets import archive, delimited, files, grid
 from gisrelay.adapters.sheets import workbook as workbooks
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.cells import folded
@@ -275,8 +275,8 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(box, tmp_path, name,
         (text_file, grid, "MAX_COLUMNS", "columns"),
         (text_file, grid, "MAX_CELL_LENGTH", "characters in a cell"),
         (workbook, grid, "MAX_CELLS", "cells"),
-        (workbook, workbooks, "MAX_ROWS", "rows"),
-        (workbook, workbooks, "MAX_UNPACKED_BYTES", "bytes when unpacked"),
+        (workbook, archive, "MAX_ROWS", "rows"),
+        (workbook, archive, "MAX_UNPACKED_BYTES", "bytes when unpacked"),
     ],
 )
 def test_past_a_limit_nothing_is_stored(box, tmp_path, monkeypatch, save, module, limit, what):
