@@ -172,7 +172,7 @@ class Transaction(Protocol):
     def is_scrub_owed(self) -> bool: ...
 
     def clear_derived(self) -> None:
-        """Empty every table that the log and the vault can fill again."""
+        """Empty every table that the log and the vault can fill again. A dropped one is made."""
 
     def savepoint(self) -> AbstractContextManager[None]:
         """Undo what the block wrote if it raises."""

@@ -1,8 +1,8 @@
 """Copies every row of an SQLite database into a PostgreSQL one, positions and all."""
 
 from gisrelay.adapters.store.log import EVENTS
+from gisrelay.adapters.store.schema import DERIVED_TABLES
 from gisrelay.adapters.store.session import Session, Table
-from gisrelay.adapters.store.tables import DERIVED_TABLES
 
 _ROWS_AT_ONCE = 20  # a piece of the vault may be megabytes
 

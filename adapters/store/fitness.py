@@ -26,7 +26,7 @@ def check(ask: Callable[[str], list[Row]], schema: str, database: object) -> Non
     role = scalar(ask("SELECT current_user"))
     tables = f"SELECT FROM pg_tables WHERE schemaname = '{schema}'"
     if holds(f"EXISTS ({tables} AND tablename = 'format')"):
-        rights = [f"has_table_privilege('{schema}.work', '{each}')" for each in _WRITING]
+        rights = [f"has_table_privilege('{schema}.vault', '{each}')" for each in _WRITING]
         if not holds(" AND ".join([*rights, f"has_sequence_privilege('{schema}.turns', 'USAGE')"])):
             raise StorageError(
                 f"in {database}, the role {role} may not write; use the role that made the tables"

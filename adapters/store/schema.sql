@@ -1,6 +1,7 @@
 -- The log is eventsourcing's own table, stored_events. The log and the vault are the truth.
 -- The tables up to `workers` are derived from them, but for leases, failures, sleep and the timing
 -- of probes. The types are SQLite's: postgres.py translates them.
+-- A change here needs a new format, with its file in migrations/.
 
 CREATE TABLE format (
     version INTEGER NOT NULL,
@@ -161,7 +162,14 @@ CREATE TABLE work (
 );
 CREATE INDEX work_by_due_time ON work (org, due_at, position)
     WHERE traceback IS NULL AND awaited IS NULL;
-CREATE INDEX work_by_deadline ON work (org, deadline, due_at, position)
+-- The expression is a job's rank: begun work goes before new reading. work.py repeats it exactly.
+CREATE INDEX work_by_rank ON work (org,
+    (CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0 WHEN needs IN ('read', 'export') THEN 3 ELSE 1 END),
+    due_at, position)
+    WHERE traceback IS NULL AND awaited IS NULL;
+CREATE INDEX work_by_deadline ON work (org,
+    (CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0 WHEN needs IN ('read', 'export') THEN 3 ELSE 1 END),
+    deadline, due_at, position)
     WHERE deadline IS NOT NULL AND traceback IS NULL AND awaited IS NULL;
 CREATE INDEX work_by_batch ON work
     (org, house, needs, batch, (deadline IS NULL), deadline, due_at, position)
@@ -201,7 +209,15 @@ CREATE TABLE workers (
     worker TEXT PRIMARY KEY,
     place TEXT NOT NULL,
     seen_at REAL NOT NULL,
-    running INTEGER NOT NULL
+    running INTEGER NOT NULL,
+    trouble TEXT  -- why the worker cannot write, if it cannot
+);
+
+CREATE TABLE clock (  -- one row: what the clock and a machine's monotonic clock last showed together
+    name TEXT PRIMARY KEY,
+    host TEXT NOT NULL,
+    shown REAL NOT NULL,
+    monotonic REAL NOT NULL
 );
 
 CREATE TABLE pace (  -- one row, by which all workers keep to one rate limit

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any, Protocol, TypeAlias
 
 from eventsourcing.persistence import AggregateRecorder
@@ -10,12 +9,13 @@ from eventsourcing.persistence import AggregateRecorder
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
 
-FORMAT = 1
-
 Parameters: TypeAlias = Mapping[str, object] | Sequence[object]
 """For placeholders that are written `:name`, or else `?`."""
 
 Row: TypeAlias = tuple[Any, ...]
+
+
+MISSING_TABLE_ADVICE = "if that is a derived table, `gisrelay audit rebuild` makes it again"
 
 
 class NoAnswerError(StorageError):
@@ -26,10 +26,12 @@ class NoAnswerError(StorageError):
 class Dialect:
     """The few words in which the databases differ.
 
+    `relations` is a query for the names of all tables and indexes.
     `as_text`, `as_blob` and `as_integer` make a column, `{0}`, of that type whatever it holds.
     """
 
     position: str
+    relations: str
     skip_locked: str = ""
     as_text: str = "coalesce({0}, '')"
     as_blob: str = "coalesce({0}, '')"
@@ -46,6 +48,9 @@ class Connection(Protocol):
     def recorder(self) -> AggregateRecorder: ...
 
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]: ...
+
+    def define(self, statement: str) -> None:
+        """Run a statement of the schema or of a migration, given as SQLite spells it."""
 
     def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:
         """A result that may be too large for memory."""
@@ -117,22 +122,3 @@ def each_org(table: str, condition: str) -> str:
 def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds
     """The first column of the first row, or None."""
     return next((row[0] for row in rows), None)
-
-
-def schema_statements(identity: str) -> list[str]:
-    """What makes every table but the log's, as SQLite spells it."""
-    schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-    first_row = f"INSERT INTO format (version, identity) VALUES ({FORMAT}, '{identity}')"
-    return [*filter(str.strip, schema.split(";\n")), first_row]
-
-
-def check_format(connection: Connection, database: object) -> None:
-    """Refuse a database that this gisrelay must not use."""
-    found = scalar(connection.execute("SELECT version FROM format"))
-    if not isinstance(found, int) or found < 1:
-        raise StorageError(f"the database {database} is damaged: it has no format number")
-    if found != FORMAT:
-        raise StorageError(
-            f"the database {database} has format {found}, from a newer gisrelay; "
-            f"this one reads format {FORMAT}, so upgrade it"
-        )

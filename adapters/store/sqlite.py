@@ -15,14 +15,8 @@ from eventsourcing.sqlite import (
     SQLiteDatastore,
 )
 
-from gisrelay.adapters.store.sql import (
-    Dialect,
-    Parameters,
-    Row,
-    check_format,
-    scalar,
-    schema_statements,
-)
+from gisrelay.adapters.store import schema
+from gisrelay.adapters.store.sql import MISSING_TABLE_ADVICE, Dialect, Parameters, Row, scalar
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
 
@@ -41,6 +35,7 @@ _TYPED = "CASE typeof({{0}}) WHEN '{}' THEN {{0}} ELSE {} END"
 # Any column can hold any type. Stand-ins for NULL and bytes sort where those do: first and last.
 _DIALECT = Dialect(
     position="rowid",
+    relations="SELECT name FROM sqlite_master",
     as_text=_TYPED.format("text", "iif({0} IS NULL, '', char(1114111))"),
     as_blob=_TYPED.format("blob", "x''"),
     as_integer=_TYPED.format("integer", "0"),
@@ -100,17 +95,17 @@ class Sqlite:
         connection.insist("BEGIN IMMEDIATE")
         if not self._is_ready(connection):  # unless another process was quicker
             SQLiteApplicationRecorder(_Joined(connection)).create_table()
-            for statement in schema_statements(str(uuid.uuid4())):
-                connection.execute(statement)
+            for statement in schema.creation(str(uuid.uuid4())):
+                connection.define(statement)
         connection.commit()
 
     def _is_ready(self, connection: "SqliteConnection") -> bool:
-        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        tables = {name for (name,) in connection.execute(_DIALECT.relations)}
         if not tables and not self.read_only:
             return False
         if not {"format", "stored_events"} <= tables:
             raise StorageError(f"the database {self} is empty, or belongs to another program")
-        check_format(connection, self)
+        schema.checked_format(scalar(connection.execute("SELECT version FROM format")), self)
         return True
 
 
@@ -142,6 +137,9 @@ class SqliteConnection:
             return self.raw.execute(statement, parameters).fetchall()
         except sqlite3.DatabaseError as error:
             raise self.ours(error) from error
+
+    def define(self, statement: str) -> None:
+        self.execute(statement)
 
     def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:
         try:
@@ -204,9 +202,10 @@ class SqliteConnection:
     def ours(self, error: sqlite3.DatabaseError) -> StorageError:
         """The error, with what the user can do about it."""
         name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-        return StorageError(
-            f"the database {self._database} {_ADVICE.get(name, f'failed: {error}')}"
-        )
+        cause = _ADVICE.get(name, f"failed: {error}")
+        if str(error).startswith("no such table"):
+            cause += f"; {MISSING_TABLE_ADVICE}"
+        return StorageError(f"the database {self._database} {cause}")
 
     def _wait_for_locks(self, seconds: float) -> None:
         if seconds != self._lock_wait_seconds:

@@ -1,5 +1,6 @@
 """The `Store` port on any database. One connection writes, and each reader borrows another."""
 
+import logging
 import os
 import threading
 import time
@@ -11,10 +12,15 @@ from weakref import WeakSet
 from gisrelay.actors.ports import Ids
 from gisrelay.actors.ports.store import Transaction
 from gisrelay.adapters.store.groups import TurnQueue
+from gisrelay.adapters.store.schema import FORMAT, checked_format
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Database, NoAnswerError
 from gisrelay.adapters.store.tables import Tables
-from gisrelay.domain.errors import ClosedError, StorageError
+from gisrelay.adapters.store.upgrading import upgrade
+from gisrelay.domain.errors import ClosedError, RelayError, StorageError
+from gisrelay.domain.timing import Timing
+
+logger = logging.getLogger("gisrelay")
 
 _IDLE_READERS = 2
 _WAIT_SECONDS = 2.0  # for a transaction to end, before a fork or on closing
@@ -23,13 +29,18 @@ _Result = TypeVar("_Result")
 
 
 class SqlStore:
-    """Safe among threads and processes, and across a fork. It connects again when it must."""
+    """Safe among threads and processes, and across a fork. It connects again when it must.
 
-    def __init__(self, database: Database, ids: Ids) -> None:
+    An older format is read as it is, and upgraded at the first write. `timing` is for the due
+    times that the upgrade works out again.
+    """
+
+    def __init__(self, database: Database, ids: Ids, timing: Timing | None = None) -> None:
         self.database = database
         self.read_only = database.read_only
         self.has_outbox = database.has_outbox
         self._ids = ids
+        self._timing = timing or Timing()
         self._closed = False
         self._inherited: list[Tables] = []
         self._adopting: dict[int, threading.Lock] = {}
@@ -58,11 +69,14 @@ class SqlStore:
         with self._pooling:
             reader = self._readers.pop() if self._readers else None
             self._borrowed += 1
+        is_reusable = False
         try:
             reader = self._begun(reader, Session.begin_reading)
+            # Statements that were prepared for an older format would not survive its upgrade.
+            is_reusable = checked_format(reader.stamp().version, self.database) == FORMAT
             yield reader
         finally:
-            self._give_back(reader)
+            self._give_back(reader, is_reusable=is_reusable)
 
     @contextmanager
     def write(self, *, even_if_moved_to: str | None = None) -> Iterator[Tables]:
@@ -70,18 +84,14 @@ class SqlStore:
         queued_at = time.monotonic()
         with self._holding_the_writer():
             waited = time.monotonic() - queued_at
-            last, self._writer = self._writer, None
-            writer = self._writer = self._begun(last, lambda sql: sql.begin_writing(waited))
-            try:
-                if (moved_to := writer.moved_to()) not in (None, even_if_moved_to):
-                    raise StorageError(
-                        f"the database {self.database} was moved to {moved_to}; use that"
-                    )
+            with self._transaction(waited, even_if_moved_to) as writer:
+                if writer.is_upgraded:
+                    yield writer
+                    return
+                self._upgrade(writer)
+            # In a transaction of its own, so that a write that fails does not undo the upgrade.
+            with self._transaction(0, even_if_moved_to) as writer:
                 yield writer
-                writer.sql.commit()
-            except BaseException:
-                writer.sql.rollback()
-                raise
 
     def run(self, work: Callable[[Transaction], _Result]) -> _Result:
         self._check_usable()
@@ -120,6 +130,34 @@ class SqlStore:
         if os.getpid() == self._pid:
             for lock in self._paused.pop(threading.get_ident(), ()):
                 lock.release()
+
+    @contextmanager
+    def _transaction(self, waited_seconds: float, even_if_moved_to: str | None) -> Iterator[Tables]:
+        last, self._writer = self._writer, None
+        writer = self._writer = self._begun(last, lambda sql: sql.begin_writing(waited_seconds))
+        try:
+            version, moved_to = writer.stamp()
+            checked_format(version, self.database)
+            if moved_to not in (None, even_if_moved_to):
+                raise StorageError(
+                    f"the database {self.database} was moved to {moved_to}; use that"
+                )
+            yield writer
+            writer.sql.commit()
+        except BaseException:
+            writer.sql.rollback()
+            raise
+
+    def _upgrade(self, writer: Tables) -> None:
+        logger.info("upgrading the database %s to format %d", self.database, FORMAT)
+        try:
+            upgrade(writer, self._timing, self.database.now())
+        except NoAnswerError:
+            raise
+        except RelayError as error:
+            raise StorageError(
+                f"the upgrade to format {FORMAT} failed, and has changed nothing: {error}"
+            ) from error
 
     @contextmanager
     def _holding_the_writer(self) -> Iterator[None]:
@@ -174,15 +212,15 @@ class SqlStore:
             raise
         return tables
 
-    def _give_back(self, reader: Tables | None) -> None:
+    def _give_back(self, reader: Tables | None, *, is_reusable: bool) -> None:
         if reader:
             reader.sql.rollback()
         with self._pooling:
             self._borrowed -= 1
-            if reader and (self._closed or len(self._readers) >= _IDLE_READERS):
-                reader.sql.connection.close()
-            elif reader:
+            if reader and is_reusable and not self._closed and len(self._readers) < _IDLE_READERS:
                 self._readers.append(reader)
+            elif reader:
+                reader.sql.connection.close()
             self._pooling.notify_all()
 
     def _close_readers(self) -> None:

@@ -1,7 +1,8 @@
 """All the tables over one connection: the `Transaction` port."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterable
 from contextlib import AbstractContextManager
+from typing import NamedTuple
 
 from gisrelay.actors.ports import Ids
 from gisrelay.adapters.store.archive import SqlArchive
@@ -14,29 +15,24 @@ from gisrelay.adapters.store.outbox import SqlOutbox
 from gisrelay.adapters.store.oversight import SqlOversight
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.records import SqlRecords
+from gisrelay.adapters.store.schema import (
+    CLOSED_TO_FORMAT_1,
+    DERIVED_TABLES,
+    FORMAT,
+    missing_derived,
+)
 from gisrelay.adapters.store.session import Session
-from gisrelay.adapters.store.sql import FORMAT, scalar
+from gisrelay.adapters.store.sql import scalar
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.adapters.store.workers import SqlWorkers
 
-DERIVED_TABLES = (
-    "records",
-    "tallies",
-    "causes",
-    "dues",
-    "hours",
-    "claims",
-    "settlements",
-    "aliases",
-    "endings",
-    "exports",
-    "incoming",
-    "work",
-    "holdups",
-    "pauses",
-    "organisations",
-)
+
+class Stamp(NamedTuple):
+    """The database's format, and the database that has taken its place, if any."""
+
+    version: int
+    moved_to: str | None
 
 
 class Tables:
@@ -45,7 +41,7 @@ class Tables:
     def __init__(self, sql: Session, ids: Ids) -> None:
         self.sql = sql
         self.connection_key = object()
-        self._format: dict[str, str | None] = sql.cache()
+        self._stamp: dict[None, Stamp] = sql.cache()
         self.archive = SqlArchive(sql)
         self.log = ChainedLog(sql, self.archive, self._begin)
         self.vault = SqlVault(sql, ids)
@@ -71,13 +67,21 @@ class Tables:
 
     @property
     def is_upgraded(self) -> bool:
-        return bool(scalar(self.sql.execute("SELECT version FROM format")) == FORMAT)
+        return self.stamp().version == FORMAT
 
-    def moved_to(self) -> str | None:
-        """The database that has taken this one's place."""
-        if not self._format:
-            self._format["moved_to"] = scalar(self.sql.execute("SELECT moved_to FROM format"))
-        return self._format["moved_to"]
+    def stamp(self) -> Stamp:
+        """Return what the table `format` says, unchecked."""
+        if not self._stamp:
+            rows = self.sql.execute("SELECT version, moved_to FROM format")
+            version, moved_to = rows[0] if rows else (0, None)
+            self._stamp[None] = Stamp(version, None if moved_to == CLOSED_TO_FORMAT_1 else moved_to)
+        return self._stamp[None]
+
+    def define(self, statements: Iterable[str]) -> None:
+        """Run statements of the schema or of a migration."""
+        self.sql.flush(anyway=True)
+        for statement in statements:
+            self.sql.connection.define(statement)
 
     def owe_scrub(self, *, owed: bool) -> None:
         self.sql.execute("UPDATE format SET scrub_owed = :owed", {"owed": int(owed)})
@@ -86,6 +90,8 @@ class Tables:
         return bool(scalar(self.sql.execute("SELECT scrub_owed FROM format")))
 
     def clear_derived(self) -> None:
+        present = {name for (name,) in self.sql.execute(self.sql.connection.dialect.relations)}
+        self.define(missing_derived(present))
         for table in DERIVED_TABLES:
             self.sql.execute(f"DELETE FROM {table}")
 

@@ -6,7 +6,7 @@ Those of a released format are never made again. They are what users have on the
 import json
 from pathlib import Path
 
-from gisrelay.adapters.store.sql import FORMAT
+from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
 from tests.support import HOUR, MINUTE, OTHER_ORG, account, deliver, made_up, submit
