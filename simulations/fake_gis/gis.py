@@ -1,12 +1,14 @@
 """The fake GIS's exchange: sends, Acks and polls, with whatever goes wrong in between."""
 
 import heapq
+import math
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -85,6 +87,7 @@ class FakeGis:
         self.books = Books(seed, clock)
         self.requests: list[Request] = []
         self.turned_away: list[Response] = []
+        self.throttled_at: list[float] = []
         self.jobs: dict[str, Job] = {}
         self.lock = threading.RLock()
         self._random = Random(seed)
@@ -98,6 +101,7 @@ class FakeGis:
         self._taken: dict[tuple[str, str], Job] = {}
         self._cursed: set[str] = set()
         self._denied: dict[tuple[str, str | None], tuple[str, bool]] = {}
+        self._throttle: tuple[float, int, str | None] | None = None
         self._agenda: list[tuple[float, int, Callable[[float], object]]] = []
         self._serials = count()
         self._hung: list[Job] = []
@@ -125,6 +129,13 @@ class FakeGis:
         with self.lock:
             self._denied.pop(_scope(org, house), None)
 
+    def throttle(
+        self, time: timedelta | float, *, status: int = 429, retry_after: str | None = None
+    ) -> None:
+        """Turn every call away for that long, with `Retry-After`: the seconds left, or the text."""
+        with self.lock:
+            self._throttle = (self._clock() + faults.in_seconds(time), status, retry_after)
+
     def release(self, only: str | None = None, *, endless: bool = True) -> None:
         """Let hung messages finish now: of one operation `only`, or all but the `endless`."""
         with self.lock:
@@ -141,6 +152,7 @@ class FakeGis:
             self.director.rates.clear()
             self._denied.clear()
             self._cursed.clear()
+            self._throttle = None
 
     def type_in(self, org: str, item: Element) -> Account | None:
         """Enter an account, or change one, as staff do in the portal."""
@@ -171,6 +183,11 @@ class FakeGis:
         """Answer one HTTP request, whose headers are named in lower case."""
         with self.lock:
             self.catch_up()
+            if self._throttle and (left := self._throttle[0] - self._clock()) > 0:
+                _, status, retry_after = self._throttle
+                self.throttled_at.append(self._clock())
+                wait = {"retry-after": retry_after or str(math.ceil(left))}
+                return Response(status, headers=wait, refusal=True)
             if path.startswith(files.BASE_PATH):
                 return self._file_call(method, path, headers, body)
             request = self._reception.admit(

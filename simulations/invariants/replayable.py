@@ -6,7 +6,8 @@ from contextlib import suppress
 from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.upkeep import replaying
-from gisrelay.adapters.store.tables import DERIVED_TABLES, Tables
+from gisrelay.adapters.store.schema import DERIVED_TABLES
+from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.record.events import Batched, ReadOrdered, Retried
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
