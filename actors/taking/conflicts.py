@@ -15,23 +15,40 @@ from gisrelay.domain.record import decisions
 from gisrelay.domain.record.state import Record
 
 
+class RivalError(InvalidRecordError):
+    """The row belongs to another record, which the message names by its key."""
+
+    def __init__(self, field: str, rival: str, key: str) -> None:
+        cause = "already belongs to the record {}; one GIS row has one key"
+        super().__init__(Problem(field, cause.format(f"with key {key!r}")))
+        self.keyless = Problem(field, cause.format(f"that `gisrelay history {rival}` shows"))
+
+
+def text_to_store(error: InvalidRecordError) -> str:
+    """Return the error's text without another record's key, which an erasure would miss."""
+    return str(InvalidRecordError(error.keyless) if isinstance(error, RivalError) else error)
+
+
 def refuse_conflicts(turn: Turn, record: Record | None, submission: Submission) -> None:
     """Raise `InvalidRecordError` if the submission may not be the record's next item."""
     filed = submission.filed
     if record:
         with blaming(submission.form):
             _check_change(turn, record, submission.form, filed.content, amends=submission.amends)
-    refuse_early_rivals(turn, submission.org, submission.operation, record, filed)
+    _refuse_early_rivals(turn, submission.org, submission.operation, record, filed)
 
 
 def refuse_retry(turn: Turn, record: Record) -> None:
     """Raise `InvalidRecordError` if an operator may not submit the record's item again."""
     submitted = (record.blocker or record.shown).submitted
     filed = turn.vaulted.filed(submitted.content)
-    refuse_early_rivals(turn, record.org, record.operation, record, filed)
+    if submitted.refused:  # any other item passed this check when it was stored
+        form = turn.ports.recipes.form(submitted)
+        _check_change(turn, record, form, filed.content, amends=submitted.amends)
+    _refuse_early_rivals(turn, record.org, record.operation, record, filed)
 
 
-def refuse_early_rivals(
+def _refuse_early_rivals(
     turn: Turn, org: str, operation: str, record: Record | None, filed: Filed
 ) -> None:
     """Refuse rivals before references are followed, unless a parent has had several rows."""
@@ -61,9 +78,7 @@ def refuse_rivals(
         if rival := turn.tx.records.rival(record.id if record else "", org, operation, claim):
             by_id = row.gis_id and claim == id_claim(row.gis_id)
             field = id_field if by_id else _field(recipe.natural_key_field)
-            key = turn.vaulted.text(turn.record(rival).key)
-            cause = f"already belongs to the record with key {key!r}; one GIS row has one key"
-            raise InvalidRecordError(Problem(field, cause))
+            raise RivalError(field, rival, turn.vaulted.text(turn.record(rival).key))
 
 
 def _field(name: str | None) -> str:

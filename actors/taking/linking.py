@@ -77,7 +77,7 @@ class Linker:
             filed = intake.file(turn.ports, record.operation, form, form.checked(content))
             conflicts.refuse_rivals(turn, record.org, record.operation, record, filed.identity)
         except InvalidRecordError as error:
-            return dead_end(str(error))
+            return dead_end(conflicts.text_to_store(error))
         filed = replace(filed, content=replace(filed.content, adopt=content.adopt))
         return Linked(item.number, turn.vaulted.put_filed(record.id, filed))
 

@@ -1,18 +1,19 @@
 """Takes in the records that a host has put in the outbox, within its own transactions."""
 
 import logging
-from collections.abc import Collection, Container
+from collections import defaultdict
+from collections.abc import Collection, Container, Sequence
 
 import msgspec
 
 from gisrelay.actors.claims import row_claims
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.hosting import Posted
-from gisrelay.actors.taking import storing
+from gisrelay.actors.taking import repeats, storing
 from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn, take_turn
 from gisrelay.domain.content import Filed
-from gisrelay.domain.errors import NotFoundError, RelayError, StorageError
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, RelayError, StorageError
 from gisrelay.domain.files import File
 from gisrelay.domain.recipes.form import Form
 from gisrelay.domain.recipes.recipe import Recipe
@@ -46,17 +47,24 @@ def pack(submission: Submission) -> bytes:
 def take_in(turn: Turn, only: Container[str] | None = None) -> bool:
     """Store the oldest rows of each organisation, or `only` of those. False if none waited.
 
-    A row that cannot be stored stays, and is shown.
+    A row that conflicts with what is stored becomes a rejected item. One that this worker cannot
+    read, or whose record is damaged, stays in the outbox for an operator.
     """
     if not (orgs := _waiting_orgs(turn, only)):
         return False
     outbox = turn.tx.outbox
     rows = outbox.waiting(orgs, _ROWS_PER_TURN, _BYTES_PER_TURN)
     turn.prefetch(turn.tx.records.find_all([row[1:4] for row in rows]))
+    of_record = defaultdict(list)
+    for row in rows:
+        of_record[row[1:4]].append(row)
+    repeated: set[int] = set()
     for row in rows:
         try:
             with turn.tx.savepoint():
-                storing.store(turn, _unpacked(turn.ports, row))
+                repeated |= _repeated(turn, of_record.pop(row[1:4], []))
+                if row.position not in repeated:
+                    _store_or_reject(turn, _unpacked(turn.ports, row))
                 outbox.remove(row.position)
         except StorageError:
             raise
@@ -109,6 +117,23 @@ def erase(turn: Turn, places: Collection[tuple[str, str, str]]) -> None:
         if cause != refused.refusal:
             turn.tx.outbox.set_refusal(refused.position, cause)
     turn.tx.owe_scrub(owed=True)
+
+
+def _repeated(turn: Turn, rows: Sequence[Posted]) -> set[int]:
+    """Return the positions of one key's leading rows that only repeat its latest items."""
+    if len(rows) <= 1:
+        return set()
+    receipts = repeats.find(turn, [_unpacked(turn.ports, row) for row in rows]).receipts
+    # The last row of a repeat is stored as any other, since it may bring a new due date.
+    return {row.position for row in rows[: len(receipts[:-1])]}
+
+
+def _store_or_reject(turn: Turn, submission: Submission) -> None:
+    try:
+        with turn.tx.savepoint():
+            storing.store(turn, submission)
+    except InvalidRecordError as error:
+        storing.reject(turn, submission, error)
 
 
 def _waiting_orgs(turn: Turn, only: Container[str] | None) -> list[str]:

@@ -1,13 +1,14 @@
 """Tells when several lines of one key say again what the record's latest items say.
 
-An ending and its successor are each news to the other, so alone they would make a new row each
-time that their file is submitted.
+Taken one by one, each line would be news to the one before it, and would be sent again each time
+that its file is submitted.
 """
 
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from gisrelay.actors.taking import endings
 from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.taking.storing import Receipt
 from gisrelay.actors.turn import Turn
@@ -36,8 +37,9 @@ def find(turn: Turn, lines: Sequence[Submission]) -> Repeat:
     if record is None or record.overtaken or len(record.items) == 1:
         return Repeat()
 
-    has_ended = any(item.submitted.ends for item in record.items)
-    items = record.items if has_ended else record.items[-_ITEMS_COMPARED:]
+    items = endings.meant(record)
+    if not any(item.submitted.ends for item in items):
+        items = items[-_ITEMS_COMPARED:]
     cancelled = [n for n, item in enumerate(items, start=1) if item.status is Status.CANCELLED]
     items = items[max(cancelled, default=0) :]
     held = [turn.vaulted.content(item.submitted.content) for item in items]

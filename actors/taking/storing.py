@@ -1,21 +1,21 @@
 """Stores the checked records that say something new."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gisrelay.actors.claims import row_claims
 from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.taking import uploading
-from gisrelay.actors.taking.conflicts import refuse_conflicts
-from gisrelay.actors.taking.conflicts import refuse_early_rivals as refuse_early_rivals
+from gisrelay.actors.taking import endings, uploading
+from gisrelay.actors.taking.conflicts import refuse_conflicts, text_to_store
 from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Content
-from gisrelay.domain.errors import OutdatedRecordError
+from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Rescheduled, Submitted
+from gisrelay.domain.record.events import Basis, Rescheduled, Settled, Status, Submitted
 from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.values import OUR_CODE, GisError, Instant
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,46 +28,43 @@ class Receipt:
 
 
 def store(turn: Turn, submission: Submission) -> Receipt:
-    """Store a submission. Raises `InvalidRecordError` before writing anything."""
-    org, operation, filed = submission.org, submission.operation, submission.filed
-    record = _record(turn, submission)
-    due = submission.due or turn.tx.incoming.due_of(org, filed.identity.gis_id)
+    """Store a submission. Call it in a savepoint, which an `InvalidRecordError` must undo."""
+    record, due = _record(turn, submission), _due(turn, submission)
     if record and (earlier := _guarded(turn, record, submission)):
         return Receipt(record.id, earlier.number, new=False)
-    if record and _is_repeat(turn, record, submission):
+    if record and (ending := endings.disproved(turn, record, submission)):
+        record = turn.change_record(record.id, record, [decisions.superseded(ending)])
+    if record and (earlier := _repeated(turn, record, submission)):
         if record.current and due not in (None, record.due):
             turn.change_record(record.id, record, [Rescheduled(due)])
-        return Receipt(record.id, record.items[-1].number, new=False)
+        return Receipt(record.id, earlier.number, new=False)
 
     refuse_conflicts(turn, record, submission)
     stream = record.id if record else turn.ports.ids.record_id()
-    recipe = submission.form if isinstance(submission.form, Recipe) else None
-    files = [link.file for link in filed.content.links if link.file]
-    submitted = Submitted(
-        item=len(record.items) + 1 if record else 1,
-        org=org,
-        operation=operation,
-        house=filed.content.house,
-        key=record.key if record else turn.vaulted.put_text(stream, Kind.KEY, submission.key),
-        content=turn.vaulted.put_filed(stream, filed),
-        export=recipe.export if recipe else None,
-        linked=bool(filed.content.links),
-        amends=submission.amends,
-        ends=bool(recipe and filed.identity.closed and not recipe.reopens),
-        patient=bool(recipe and not recipe.replaces_whole),
-        due=due,
-        files=tuple(
-            uploading.attach(turn, org, stream, file, submission.files[file]) for file in files
-        ),
-    )
+    submitted = _submitted(turn, stream, record, submission, due)
+    if record and endings.may_be_repeated(turn, record, submission):
+        submitted = replace(submitted, repeats=True)
     turn.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)
 
 
-def foresee(turn: Turn, submission: Submission) -> None:
-    """Raise the `InvalidRecordError` that storing it now would, and write nothing."""
+def reject(turn: Turn, submission: Submission, error: InvalidRecordError) -> None:
+    """Store a refused submission as a rejected item, which leaves the key's other items alone."""
     record = _record(turn, submission)
-    if not (record and _is_repeat(turn, record, submission)):
+    stream = record.id if record else turn.ports.ids.record_id()
+    due = (record.due if record and record.current else None) or _due(turn, submission)
+    submitted = replace(_submitted(turn, stream, record, submission, due), refused=True)
+    errors = turn.vaulted.put_errors(stream, [GisError(OUR_CODE, text_to_store(error))])
+    rejected = Settled(submitted.item, Status.REJECTED, Basis.CONFLICT, errors=errors)
+    turn.change_record(stream, record, [submitted, rejected])
+
+
+def foresee(turn: Turn, submission: Submission) -> None:
+    """Raise the `InvalidRecordError` that storing it surely would, and write nothing."""
+    record = _record(turn, submission)
+    if record and (record.held_ending or _repeated(turn, record, submission)):
+        return
+    if not (record and endings.describes_an_ended_row(turn, record, submission)):
         refuse_conflicts(turn, record, submission)
 
 
@@ -92,7 +89,7 @@ def _guarded(turn: Turn, record: Record, submission: Submission) -> Item | None:
         return turn.vaulted.content(item.submitted.content)
 
     # A rejected item gives way to a mended line, but not to its neighbour in the same input.
-    latest = record.items[-1] if submission.is_sequel else (record.accepted, *record.unsettled)[-1]
+    latest = record.latest if submission.is_sequel else (record.accepted, *record.unsettled)[-1]
     try:
         if submission.guard and latest:
             submission.guard(submission.key, content(latest), submission.filed.content)
@@ -104,6 +101,46 @@ def _guarded(turn: Turn, record: Record, submission: Submission) -> Item | None:
     return None
 
 
-def _is_repeat(turn: Turn, record: Record, submission: Submission) -> bool:
-    latest = turn.vaulted.content(record.items[-1].submitted.content)
-    return decisions.is_repeat(record, latest, submission.filed.content)
+def _repeated(turn: Turn, record: Record, submission: Submission) -> Item | None:
+    """Return the item that the submission only says again, if there is one."""
+    if ending := endings.already_made(turn, record, submission):
+        return ending
+    latest = record.held_ending or next(reversed(endings.meant(record)), None)
+    if latest is None:
+        return None
+    content = turn.vaulted.content(latest.submitted.content)
+    # A refused item does not count, but it would hide that the one before it was cancelled.
+    as_meant = record._replace(items=record.items[: latest.number])
+    return latest if decisions.is_repeat(as_meant, content, submission.filed.content) else None
+
+
+def _due(turn: Turn, submission: Submission) -> Instant | None:
+    return submission.due or turn.tx.incoming.due_of(
+        submission.org, submission.filed.identity.gis_id
+    )
+
+
+def _submitted(
+    turn: Turn, stream: str, record: Record | None, submission: Submission, due: Instant | None
+) -> Submitted:
+    """Put the submission in the vault, and return the event that adds it to the record."""
+    org, filed = submission.org, submission.filed
+    recipe = submission.form if isinstance(submission.form, Recipe) else None
+    files = [link.file for link in filed.content.links if link.file]
+    return Submitted(
+        item=len(record.items) + 1 if record else 1,
+        org=org,
+        operation=submission.operation,
+        house=filed.content.house,
+        key=record.key if record else turn.vaulted.put_text(stream, Kind.KEY, submission.key),
+        content=turn.vaulted.put_filed(stream, filed),
+        export=recipe.export if recipe else None,
+        linked=bool(filed.content.links),
+        amends=submission.amends,
+        ends=endings.is_ending(submission),
+        patient=bool(recipe and not recipe.replaces_whole),
+        due=due,
+        files=tuple(
+            uploading.attach(turn, org, stream, file, submission.files[file]) for file in files
+        ),
+    )

@@ -85,6 +85,7 @@ class Meters(Recipe):
     row_elements = ("exportMeteringDeviceDataResult",)
     in_example = ("FIASHouseGuid", "MeteringDeviceStamp", "MeteringDeviceModel")
     reads_by_house = True
+    successor_is_renamed = True
     adoption_id_field = _ROOT
     known_by = f"{_CREATE} with its {_NUMBER}, premises and resources; or {_ROOT}"
     referred_as: ClassVar = {

@@ -59,6 +59,9 @@ def test_whatever_is_valid_in_the_small_package_is_valid_for_gis(name, official)
         data = anything(ours.request, random, {"PaymentInformationKey": [BANK_DETAILS]})
         if "PaymentInformation" in data:
             data["PaymentInformation"] = BANK
+        if name == "importAccountData" and official.name == "13.2.7.1":
+            # Only the newer package, which the small one follows, lets an account lie nowhere.
+            data["Account"] = [each for each in data["Account"] if "Accommodation" in each]
         body = body_for(ours, data, map(made_up, count()))
         if not ours.violations(body):
             valid += 1

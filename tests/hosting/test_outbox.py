@@ -1,6 +1,7 @@
 """Submitting inside the host's own transaction."""
 
 import asyncio
+import re
 import signal
 import sqlite3
 from contextlib import ExitStack, closing
@@ -11,9 +12,11 @@ from gisrelay import ActionError, InvalidRecordError, RelayError, StorageError
 from gisrelay.actors.taking import posting
 from gisrelay.actors.turn import take_turn
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.month import PAYMENTS, Entry
 from gisrelay.simulations.sandbox import Sandbox
 from tests.attachments.support import ANSWERS, SMALL, answer, contents
 from tests.hosting.support import configure, post, run_python
+from tests.month.support import M, given, parents, put
 from tests.support import (
     CLOSED,
     ORG,
@@ -51,10 +54,24 @@ def host(dial):
 
 @pytest.fixture
 def refused(box, host):
+    """A row that was set aside, as the worker lacked the recipe that the host checked it with."""
+    deliver(box.relay, account(1), account(2))
+    return set_aside(box, host, account(4, key="SECOND"))
+
+
+@pytest.fixture
+def rivals(box, host):
     """Two keys claim one number in a transaction, which only the worker can see."""
     post(box.relay, host, account(1, key="FIRST"), account(1, key="SECOND"), account(2))
     host.commit()
-    box.relay.run_until_idle()
+
+
+def set_aside(box, host, record):
+    post(box.relay, host, record)
+    host.commit()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(box.relay.ports.recipes, "get", lambda _: None)
+        posting.take_all_in(box.relay.ports)
     (parked,) = box.relay.summary().parked
     return parked
 
@@ -145,11 +162,71 @@ def test_an_earlier_row_may_make_way_for_a_later(box, host, in_one_call):
     assert (statuses(box.relay), box.relay.summary().parked) == ({"accepted": 2}, [])
 
 
-def test_what_the_worker_refuses_is_shown_and_can_be_retried(box, refused, caplog):
-    assert (refused.key, numbers_held(box.gis)) == ("SECOND", [1, 2])
-    assert "belongs to the record with key 'FIRST'" in refused.traceback
-    assert "SECOND" not in str([each.getMessage() for each in caplog.get_records("setup")])
+@pytest.mark.usefixtures("rivals")
+def test_what_the_worker_refuses_reaches_handlers_the_feed_and_results(box):
+    heard = []
+    box.relay.on_outcome("host")(heard.append)
+
+    box.relay.run_until_idle()
+
+    for outcomes in (heard, box.relay.outcomes(), box.relay.results()):
+        (second,) = (each for each in outcomes if each.key == "SECOND")
+        assert (second.status, second.basis) == ("rejected", "conflict")
+        assert "AccountNumber: already belongs to the record" in second.errors[0].text
+    assert (numbers_held(box.gis), held_in_the_outbox(box)) == ([1, 2], "[]")
+    assert box.relay.audit.verify().ok
+
+
+@pytest.mark.usefixtures("rivals")
+@pytest.mark.parametrize("way", ["retry", "submit"])
+def test_a_rejected_row_can_go_only_once_its_rival_makes_way(box, way):
+    again = {
+        "retry": lambda: box.relay.operator("anna").retry("SECOND"),
+        "submit": lambda: put(box, Entry(IMPORT, account(1, key="SECOND"))),
+    }[way]
+    box.relay.run_until_idle()
+    with pytest.raises((ActionError, InvalidRecordError), match="with key 'FIRST'"):
+        again()
     deliver(box.relay, account(1, key="FIRST", Closed=CLOSED))
+
+    again()
+    box.relay.run_until_idle()
+
+    assert statuses(box.relay) == {"accepted": 3}
+
+
+def test_a_rejected_row_harms_neither_the_key_s_versions_nor_its_hold_on_its_row(box, host):
+    first, neighbour = deliver(box.relay, account(1), account(3))
+    post(box.relay, host, account(1, TotalSquare="7"), account(2), account(2, key="1"))
+    host.commit()
+    box.relay.run_until_idle()
+
+    (outcome,) = box.relay.results(key="1")
+    assert (outcome.status, outcome.gis_id) == ("rejected", first.outcome().gis_id)
+    assert "7" in areas_held(box.gis)
+    box.relay.operator("anna").erase(neighbour.key)
+    with pytest.raises(InvalidRecordError, match="GIS holds this record as"):
+        put(box, Entry(IMPORT, account(1, AccountGUID=box.gis.held("account")[1].guid)))
+    assert not submit(box.relay, account(1, TotalSquare="7"))[0].new
+
+
+def test_a_retry_does_not_make_a_second_payment_of_a_rejected_change(box, host):
+    given(box, *parents("1", up_to="payment"))
+    (paid,) = put(box, M.payment("1", 40))
+    assert box.relay.submit_many_in(host, PAYMENTS, [M.payment("1", 60).record]) == []
+    box.relay.run_until_idle()
+    host.commit()
+    box.relay.run_until_idle()
+
+    with pytest.raises(ActionError, match="would take this as a second one"):
+        box.relay.operator("anna").retry(paid.key)
+    assert (paid.outcome().status, len(box.gis.held("payment"))) == ("accepted", 1)
+
+
+def test_what_the_worker_cannot_read_is_shown_and_can_be_retried(box, refused, caplog):
+    assert (refused.key, numbers_held(box.gis)) == ("SECOND", [1, 2])
+    assert "a recipe that the worker lacks" in refused.traceback
+    assert "SECOND" not in str([each.getMessage() for each in caplog.get_records("setup")])
 
     box.relay.operator("anna").retry(refused.subject)
     box.relay.run_until_idle()
@@ -175,21 +252,22 @@ def test_a_refused_row_goes_when_it_is_dropped_or_replaced(box, host, refused, w
 def test_going_back_to_an_earlier_version_replaces_a_refused_row_too(box, host):
     deliver(box.relay, account(1, TotalSquare="1"))
     deliver(box.relay, account(1, TotalSquare="2"))
-    post(box.relay, host, account(2), account(2, key="1"))
-    host.commit()
-    box.relay.run_until_idle()
-    assert box.relay.summary().parked
+    set_aside(box, host, account(1, TotalSquare="3"))
 
     submit(box.relay, account(1, TotalSquare="1"))
 
     assert box.relay.summary().parked == []
 
 
-def test_an_erased_key_is_not_left_in_its_rival_s_refusal(box, refused):
-    box.relay.operator("anna").erase("FIRST")
+@pytest.mark.usefixtures("rivals")
+def test_a_rejection_names_its_rival_without_a_key_that_an_erasure_would_miss(box):
+    box.relay.run_until_idle()
 
-    assert "FIRST" not in held_in_the_outbox(box)
-    assert [each.key for each in box.relay.summary().parked] == ["SECOND"]
+    (second,) = box.relay.results(key="SECOND")
+
+    assert "FIRST" not in second.errors[0].text
+    rival = re.search(r"gisrelay history ([\w-]+)", second.errors[0].text)[1]
+    assert box.relay.history(rival) == box.relay.history("FIRST")
 
 
 def test_an_erasure_gives_way_to_an_open_transaction_and_the_next_finishes_it(

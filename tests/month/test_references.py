@@ -3,7 +3,8 @@ from random import Random
 import pytest
 
 from gisrelay import InvalidRecordError
-from gisrelay.simulations.month import ACCOUNTS, BILLS, HOUSES, METERS, PAYMENTS, Month
+from gisrelay.describing import Description
+from gisrelay.simulations.month import ACCOUNTS, BILLS, HOUSES, METERS, PAYMENTS, Entry, Month
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, OTHER_ORG, account, standing, statuses
 
@@ -205,3 +206,25 @@ def test_a_key_that_two_operations_use_must_be_told_apart(box):
     with pytest.raises(Exception, match=f"several operations.*{METERS}, {BILLS}"):
         box.relay.history("1")
     assert box.relay.org(ORG).history("1", operation=BILLS)
+
+
+def test_a_reference_to_another_key_must_name_an_operation_that_its_field_does_not(
+    make_box, newest
+):
+    box = make_box(schemas=newest)
+    ports = box.relay.ports
+
+    def example(operation, key, **data):
+        record = Description(
+            ports.codec.catalog.operation(operation), ports.recipes, None
+        ).example()
+        return altered(Entry(operation, record | {"org": ORG}), key=key, data=data)
+
+    (contract,) = given(box, example("importContractData", "D-1"))
+    with pytest.raises(InvalidRecordError, match=r'ContractGUID: .* add "operation" beside "ref"'):
+        put(box, example("importWorkingList", "list", ContractGUID={"ref": "D-1"}))
+
+    named = {"ref": "D-1", "operation": "importContractData"}
+    given(box, example("importWorkingList", "list", ContractGUID=named))
+
+    assert contract.outcome().gis_id.encode() in box.gis.sends("importWorkingList")[0].raw
