@@ -64,6 +64,7 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         recipes,
         wanted,
         settings.stand,
+        host=notebooks.host(settings, place),
     )
 
     def start_worker(*, until_idle: bool, focus: str | None = None) -> Worker:

@@ -66,10 +66,10 @@ class Sqlite:
         return time.time()
 
     def exists(self) -> bool:
-        return self.path is None or self.path.exists()
+        return self.path is None or _exists(self.path)
 
     def check_fit(self) -> None:
-        if self.path and self.path.exists() and not _is_writable(self.path):
+        if self.path and _exists(self.path) and not _is_writable(self.path):
             raise StorageError(f"the database {self} {_ADVICE['SQLITE_READONLY']}")
 
     def connect(self) -> "SqliteConnection":
@@ -245,8 +245,15 @@ def _address(path: Path | None, *, read_only: bool) -> str:
     if not read_only:
         return path.absolute().as_uri()
     # Beside a WAL, SQLite reads that too. Without one, it would have to create files to look.
-    has_wal = path.with_name(f"{path.name}-wal").exists()
+    has_wal = _exists(path.with_name(f"{path.name}-wal"))
     return f"{path.absolute().as_uri()}?{'mode=ro' if has_wal else 'immutable=1'}"
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError as error:  # such as a folder that may not be entered
+        raise StorageError(f"{path} cannot be opened: {error.strerror}") from error
 
 
 def _is_writable(path: Path) -> bool:

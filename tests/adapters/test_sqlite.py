@@ -95,3 +95,8 @@ def test_a_file_that_is_not_ours_is_refused_untouched(path, make, cause):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(StorageError, match=r"nowhere.*cannot be created"):
         connect(tmp_path / "nowhere" / "relay.db")
+
+
+def test_a_name_that_the_system_refuses_is_named_when_only_reading_too(tmp_path):
+    with pytest.raises(StorageError, match=r"xxx.* cannot be opened: File name too long"):
+        gisrelay.connect(database=str(tmp_path / ("x" * 300)), read_only=True)
