@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from gisrelay.actors.ports.work import Job, Urgency
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.values import Instant, Stage
+
 
 class Stored(NamedTuple):
     """A row of the log."""
@@ -22,6 +26,43 @@ class Piece(NamedTuple):
     kind: str
     secret: bytes
     content: bytes
+
+
+class WorkRow(NamedTuple):
+    """What the columns of `work` should hold, as far as they can be checked."""
+
+    org: str
+    house: str
+    operation: str
+    due_at: Instant
+    urgency: Urgency
+    needs: Stage | None
+    batch_limit: int | None
+    batch: str
+    deadline: Instant | None
+    awaited: str | None
+    leased_until: Instant | None
+    failures: int
+    traceback: str | None
+    holdup: str | None
+    held_operation: str | None
+
+    def job(self, subject: str) -> Job:
+        """Return the job that the row stands for."""
+        return Job(subject, Scope(*self[:3]), *self[3:9])
+
+
+class PauseRow(NamedTuple):
+    """What the columns of `pauses` should hold, as far as they can be checked."""
+
+    org: str
+    house: str
+    operation: str
+    cause: str
+    paused: bytes
+    since: Instant
+    probe_at: Instant | None
+    probe: str | None
 
 
 class Dossier(NamedTuple):
@@ -45,6 +86,12 @@ class Archive(Protocol):
 
     def dossiers(self) -> Iterator[Dossier]:
         """One for each id that any table mentions. Memory holds one at a time."""
+
+    def pauses(self) -> Sequence[tuple[Any, ...]]:
+        """Return the table of pauses, with the columns of `PauseRow`."""
+
+    def misordered(self) -> Sequence[str]:
+        """Return the tables whose rows are not in the order of the events that made them."""
 
     def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
         """The tables of counters that differ from what they count. `hours` are the log's."""

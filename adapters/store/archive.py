@@ -2,14 +2,18 @@
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any
 
-from gisrelay.actors.ports.archive import Dossier, Piece, Stored
+from gisrelay.actors.ports.archive import Dossier, PauseRow, Piece, Stored, WorkRow
 from gisrelay.actors.ports.derived import ExportRow, IncomingRow, Standing
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
+from gisrelay.adapters.store.topics import TOPIC_OF
+from gisrelay.domain.export.events import Ordered
+from gisrelay.domain.incoming import Received
+from gisrelay.domain.record.events import Settled
 
 _EVENTS = """
     SELECT {position}, {originator_id}, {originator_version}, {topic}, {state} FROM stored_events
@@ -25,10 +29,16 @@ _DERIVED = {
     "settlements": ("record", "settled", "position"),
     "aliases": ("message", "guid", "guid"),
     "endings": ("message", "is_import, ended_at", "ended_at"),
-    "work": ("subject", "org, house, operation, needs, batch_limit, batch, deadline", "position"),
+    "work": ("subject", ", ".join(WorkRow._fields), "position"),
     "exports": ("stream", ", ".join(ExportRow._fields[1:]), "position"),
     "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
     "organisations": ("stream", "org", "org"),
+}
+# Each table whose order matters: the event that adds a row, and whether its position is a cursor.
+_ORDERED = {
+    "settlements": (Settled, True),
+    "incoming": (Received, True),
+    "exports": (Ordered, False),
 }
 # Each table of counters: whose rows it counts, and by which columns.
 _COUNTED = {
@@ -95,6 +105,30 @@ class SqlArchive:
             pieces = list(map(Piece._make, found.pop("pieces", ())))
             derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
             yield Dossier(stream, events, pieces, derived)
+
+    def pauses(self) -> Sequence[Row]:
+        return self._sql.execute(f"SELECT {', '.join(PauseRow._fields)} FROM pauses")
+
+    def misordered(self) -> Sequence[str]:
+        return [table for table in _ORDERED if not self._is_in_order(table)]
+
+    def _is_in_order(self, table: str) -> bool:
+        event, has_cursors = _ORDERED[table]
+        topic = TOPIC_OF[event]
+        versions = [topic.stored_as(number + 1) for number in range(len(topic.upcasts) + 1)]
+        marks = ", ".join("?" * len(versions))
+        events = self._sql.stream(
+            f"""SELECT originator_id FROM stored_events
+                WHERE topic IN ({marks}) ORDER BY {self._dialect.position}""",
+            versions,
+        )
+        rows = self._sql.stream(f"SELECT {_DERIVED[table][0]}, position FROM {table} ORDER BY 2")
+        pairs = enumerate(zip_longest(events, rows, fillvalue=(None, None)), start=1)
+        # Both results are read to their ends, which closes them.
+        return not sum(
+            row[0] != logged[0] or (has_cursors and row[1] != number)
+            for number, (logged, row) in pairs
+        )
 
     def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
         expected = {"hours": {(*key, items) for key, items in hours.items()}}

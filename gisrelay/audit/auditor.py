@@ -52,7 +52,7 @@ class Auditor:
         # Read before the log, or a worker could add one that our view of the log lacks.
         anchors = sealing.kept_anchors(self._ports) if anchor is None else [parse_anchor(anchor)]
         with self._ports.store.read() as tx:
-            return verify(tx, self._ports.timing, anchors)
+            return verify(tx, self._ports.timing, anchors, now=self._ports.clock.now())
 
     def rebuild(self) -> int:
         """Make every derived table again from the log and the vault. Returns the events read."""

@@ -1,9 +1,9 @@
 """Verifies a whole database, in two passes and bounded memory: by seal, then by stream."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from math import inf
 from typing import Any, TypeAlias
 
 import msgspec
@@ -11,49 +11,67 @@ import msgspec
 from gisrelay.actors import causes, claims, projections
 from gisrelay.actors.ports.archive import Dossier, Piece
 from gisrelay.actors.ports.store import Transaction
-from gisrelay.actors.ports.work import Job
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
+from gisrelay.audit.schedule import Schedule
 from gisrelay.audit.streams import Replayed
 from gisrelay.domain.content import Filed
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.journal import Anchor
-from gisrelay.domain.message.state import Message, State
-from gisrelay.domain.organisation import Organisation, Paused
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import Paused
 from gisrelay.domain.record.events import Settled
-from gisrelay.domain.record.state import Phase, Record
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import Timing
-from gisrelay.domain.upload.state import Upload
-from gisrelay.domain.values import GisError
+from gisrelay.domain.values import GisError, Instant, Ref
 
-_Rows: TypeAlias = dict[str, list[tuple[Any, ...]]]
+_Rows: TypeAlias = dict[str, list[Any]]
 
 _CONTENT = msgspec.json.Decoder(Filed)
 _ERRORS = msgspec.json.Decoder(list[GisError])
-_REBUILD = "`audit rebuild` mends that"
+_SETTLED = msgspec.json.Decoder(Settled)
+
+# Their rules differ between formats. No reader relies on them, and an upgrade makes them anew.
+_ONLY_IF_UPGRADED = frozenset({"claims", "work"})
 
 
-def verify(tx: Transaction, timing: Timing, anchors: Sequence[Anchor]) -> Verification:
-    """Check the seals, every stream, the vault and the derived tables."""
+def verify(
+    tx: Transaction, timing: Timing, anchors: Sequence[Anchor], *, now: Instant = inf
+) -> Verification:
+    """Check the seals, every stream, the vault and the derived tables.
+
+    Due times are checked only if `now` is given.
+    """
     found = Verification(anchor=str(max(anchors)) if anchors else None)
     seals.check(tx.archive, anchors, found)
-    pauses: set[Paused] = set()
-    hours = Counter[tuple[int, str]]()
+    schedule, hours = Schedule(timing), Counter[tuple[int, str]]()
+    skipped = frozenset() if tx.is_upgraded else _ONLY_IF_UPGRADED
     for dossier in tx.archive.dossiers():
         found.events += len(dossier.events)
-        for flaw in _flaws(dossier, timing, pauses, hours):
+        for flaw in _flaws(dossier, schedule, hours, skipped):
             found.add(flaw)
-    if found.ok and _pauses_in_table(tx) != pauses:
-        found.add(Flaw(f"the table pauses differs from the log; {_REBUILD}"))
-    for table in tx.archive.miscounted(hours) if found.ok else ():
-        found.add(Flaw(f"the table {table} differs from the log; {_REBUILD}"))
+    if not found.ok:  # what follows is about whole tables, so it would only repeat those flaws
+        return found
+
+    if not schedule.are_pauses_sound(tx.archive.pauses()):
+        found.add(_differs("pauses"))
+    for table, stream in schedule.too_far_off(now).items():
+        found.add(_differs(table, stream or None, "has a time that is too far off"))
+    for table in tx.archive.misordered():
+        found.add(_differs(table, None, "is not in the order of the log"))
+    for table in tx.archive.miscounted(hours):
+        found.add(_differs(table))
     return found
 
 
+def _differs(table: str, stream: str | None = None, how: str = "differs from the log") -> Flaw:
+    return Flaw(f"the table {table} {how}; `audit rebuild` mends that", None, stream)
+
+
 def _flaws(
-    dossier: Dossier, timing: Timing, pauses: set[Paused], hours: Counter[tuple[int, str]]
+    dossier: Dossier, schedule: Schedule, hours: Counter[tuple[int, str]], skipped: frozenset[str]
 ) -> Iterator[Flaw]:
     stream, stored = dossier.stream, dossier.events
     if not stored:
@@ -64,10 +82,7 @@ def _flaws(
     if isinstance(replayed, Flaw):
         yield replayed
         return
-    if isinstance(replayed.state, Organisation):
-        begun = (each.event for each in replayed.events if isinstance(each.event, Paused))
-        latest = {(each.scope, each.cause): each for each in begun}
-        pauses |= {latest[pause] for pause in replayed.state.pauses}
+    schedule.note(replayed)
     hours.update(
         (projections.hour(each.at), each.event.status)
         for each in replayed.events
@@ -79,28 +94,49 @@ def _flaws(
         yield from vault_flaws
         return
     try:
-        expected = _expected_rows(replayed, pieces, timing)
+        differing = _differing_tables(dossier.derived, replayed, pieces, schedule)
     except (NotFoundError, StopIteration, ValueError):
         yield streams.at(stored[0], "it names an operation or content that cannot be read")
         return
-    for table in sorted(expected.keys() | dossier.derived.keys()):
-        differs = expected.get(table, []) != dossier.derived.get(table, [])
-        if differs and not (table == "work" and _is_watched(replayed)):
-            yield Flaw(f"the table {table} differs from the log; {_REBUILD}", None, stream)
+    yield from (_differs(table, stream) for table in sorted(differing - skipped))
 
 
-def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timing) -> _Rows:
+def _differing_tables(
+    derived: _Rows, replayed: Replayed, pieces: Mapping[str, Piece], schedule: Schedule
+) -> set[str]:
+    filed_as = cache(lambda ref: _CONTENT.decode(pieces[ref].content))
+    expected, actual = _expected_rows(replayed, pieces, filed_as), dict(derived)
+    work = actual.pop("work", [])
+    # By value: an event may have gained a field since its copy was stored.
+    actual["settlements"] = [_settled(*row) for row in actual.get("settlements", ())]
+    differing = {
+        table
+        for table in expected.keys() | actual.keys()
+        if expected.get(table, []) != actual.get(table, [])
+    }
+    is_work_sound = schedule.is_work_sound(replayed, work, pieces, filed_as)
+    return differing if is_work_sound else differing | {"work"}
+
+
+def _settled(stored: bytes) -> Settled | None:
+    try:
+        return _SETTLED.decode(stored)
+    except (TypeError, msgspec.MsgspecError):
+        return None
+
+
+def _expected_rows(
+    replayed: Replayed, pieces: Mapping[str, Piece], filed_as: Callable[[Ref], Filed]
+) -> _Rows:
     state, first = replayed.state, replayed.events[0].event
     if isinstance(state, Record):
-        settled = (each.event for each in replayed.events if isinstance(each.event, Settled))
-        filed_as = cache(lambda ref: _CONTENT.decode(pieces[ref].content))
+        events = (each.event for each in replayed.events)
         rows: _Rows = {
-            "settlements": [(msgspec.json.encode(event),) for event in settled],
+            "settlements": [event for event in events if isinstance(event, Settled)],
             "claims": [
                 (claim, state.org, state.operation)
                 for claim in sorted(claims.claims(state, filed_as))
             ],
-            "work": _job_rows(projections.record_job(state, filed_as, timing)),
         }
         if not state.erased:
             key = pieces[state.key].content.decode()
@@ -111,34 +147,9 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], timing: Timi
         return {
             "aliases": [(guid,) for guid in sorted(projections.aliases(state))],
             "endings": list(filter(None, [projections.ending(state)])),
-            "work": _job_rows(projections.message_job(state, timing)),
         }
     if isinstance(state, Export):
-        job = projections.export_job(state, timing)
-        return {"exports": [projections.export_row(state)[1:]], "work": _job_rows(job)}
-    if isinstance(state, Upload):
-        return {"work": _job_rows(projections.upload_job(state, timing))}
+        return {"exports": [projections.export_row(state)[1:]]}
     if isinstance(state, Incoming):
         return {"incoming": [projections.incoming_row(state)[1:]]}
     return {"organisations": [(first.scope.org,)]} if isinstance(first, Paused) else {}
-
-
-def _job_rows(job: Job | None) -> list[tuple[Any, ...]]:
-    if job is None:
-        return []
-    return [(*astuple(job.scope), job.needs, job.batch_limit, job.batch, job.deadline)]
-
-
-def _is_watched(replayed: Replayed) -> bool:
-    """Whether a recheck is due depends on the settings of the day, and on operators."""
-    state = replayed.state
-    if isinstance(state, Record):
-        return state.shown.phase is Phase.DOUBTED and state.shown.reading.checks > 0
-    return isinstance(state, Message) and state.state is State.TIMED_OUT and state.is_import
-
-
-def _pauses_in_table(tx: Transaction) -> set[Paused] | None:
-    try:
-        return {pause.paused for pause in tx.pauses.all()}
-    except (TypeError, ValueError):
-        return None
