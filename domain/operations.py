@@ -20,6 +20,9 @@ VERSIONS = {
 }
 """For schemas that neither fix a version nor list any. These are what working clients send."""
 
+VERSIONED_FIELDS = {"exportDebtSubrequests": {"includeResponses": "13.1.10.1"}}
+"""Fields of a query that only an annotation ties to one version. GIS may refuse them in others."""
+
 POINTERS = {
     "PaymentInformationKey": ("PaymentInformation",),
     "PairKey": ("ContractSubject", "Pair"),
@@ -109,7 +112,7 @@ class Layout:
     """What delivery must know of an operation's schema.
 
     `items` are the elements that can be a record, each with how many a request may carry.
-    `shared` are the request's other fields.
+    `shared` are the request's other fields, and `outdated` those of another version than ours.
     """
 
     name: str
@@ -118,3 +121,4 @@ class Layout:
     needs_org: bool
     items: Mapping[str, int]
     shared: frozenset[str]
+    outdated: frozenset[str] = frozenset()
