@@ -20,7 +20,7 @@ from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
-from gisrelay.domain.operations import Layout
+from gisrelay.domain.operations import VERSIONED_FIELDS, Layout
 from gisrelay.domain.replies import FileReply, Reply, Result
 from gisrelay.domain.upload.decisions import Step
 from gisrelay.domain.upload.state import Upload
@@ -55,7 +55,10 @@ class SoapCodec:
         return self._versions.get(operation.name) or operation.version
 
     def layout(self, operation: str) -> Layout:
-        return self.catalog.operation(operation).layout
+        found = self.catalog.operation(operation)
+        tied = VERSIONED_FIELDS.get(found.name, {})
+        outdated = frozenset(name for name in tied if tied[name] != self.version(found))
+        return replace(found.layout, outdated=outdated) if outdated else found.layout
 
     def normalised(self, operation: str, path: Collection[str], given: object, place: str) -> Any:  # noqa: ANN401
         found = self.catalog.operation(operation)

@@ -52,7 +52,9 @@ def is_blank(field: Field, given: object) -> bool:
         )
     base = field.body.simple and field.body.simple.base
     if base == "boolean":
-        return field.fixed == "true" and str(given).strip().lower() in ("false", "0")
+        is_false = str(given).strip().lower() in ("false", "0")
+        # The recipe of houses takes a false InheritMissingValues for an order to clear the rest.
+        return is_false and field.fixed == "true" and field.name != "InheritMissingValues"
     return base in ("date", "dateTime") and is_empty_date(given)
 
 
