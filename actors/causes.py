@@ -17,6 +17,7 @@ class Trouble(StrEnum):
     HUNG = "hung"
     UNCHECKED = "unchecked"
     ESCALATED = "escalated"
+    QUESTION = "question"
     REJECTED = "rejected"  # by GIS
     REFUSED = "refused"  # by us, for what an export showed
     UNLINKED = "unlinked"
@@ -44,6 +45,8 @@ def cause(record: Record, errors_of: ErrorsOf) -> str | None:
         return Trouble.OVERTAKEN.value if record.overtaken else None
     if item.phase is Phase.ESCALATED:
         return f"{Trouble.ESCALATED}:{item.finding}"
+    if item.phase is Phase.ASKING:
+        return f"{Trouble.QUESTION}:{item.finding}"
     if item.phase in IN_DOUBT:
         is_open = item.doubted and item.doubted.doubt is Doubt.OPEN
         return (Trouble.HUNG if is_open else Trouble.UNCHECKED).value

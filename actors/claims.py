@@ -58,7 +58,7 @@ def claims(record: Record, filed_as: Callable[[Ref], Filed]) -> set[str]:
     if record.erased:
         return {ERASED + guid for guid in (record.id, *known_guids(record))}
     unsettled = record.unsettled
-    gis_ids = [record.gis_id, *(item.target for item in unsettled)]
+    gis_ids = [record.gis_id, *(item.answers.same_as or item.target for item in unsettled)]
     found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
     for filed in (filed_as(item.submitted.content) for item in unsettled):
         parents = filter(None, (link.parent for link in filed.content.links))

@@ -50,10 +50,12 @@ def record_job(record: Record, filed_as: Callable[[Ref], Filed], timing: Timing)
     item = record.shown
     operation, limit, batch = record.operation, None, ""
     if needed.stage is Stage.SEND:
-        limit, batch = item.batch_limit, filed_as(item.content).batch
+        limit, batch = item.batch_limit, filed_as(item.outgoing).batch
     elif needed.stage is not Stage.LINK:
         operation = str(item.submitted.export)
-        limit, batch = item.reading.limit, f"{record.operation} {filed_as(item.content).reading}"
+        reading = item.reading
+        way = reading.witness or ("by id" if reading.by_id else filed_as(item.content).reading)
+        limit, batch = reading.limit, f"{record.operation} {way}"
     return Job(
         record.id,
         Scope(record.org, item.house, operation),

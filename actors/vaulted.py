@@ -1,13 +1,13 @@
 """The values that events refer to, into the vault and out again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import msgspec
 
 from gisrelay.actors.ports.store import Kind, Vault
-from gisrelay.domain.content import Content, Filed
+from gisrelay.domain.content import Content, Filed, Source
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.values import Data, GisError, Ref
@@ -54,13 +54,18 @@ class Vaulted:
         return self._vault.put(stream, kind, msgspec.json.encode(value))
 
     def put_filed(self, stream: str, filed: Filed) -> Ref:
-        ref = self.put_value(stream, Kind.CONTENT, filed)
+        row = self.put_value(stream, Kind.SOURCE, filed.source) if filed.source else None
+        stored = replace(filed, source=None, source_ref=row) if row else filed
+        ref = self.put_value(stream, Kind.CONTENT, stored)
         self._contents[ref] = filed
         return ref
 
     def filed(self, ref: Ref) -> Filed:
         if ref not in self._contents:
-            self._contents[ref] = self._value(ref, Filed)
+            filed = self._value(ref, Filed)
+            if row := filed.source_ref:
+                filed = replace(filed, source=self._value(row, Source), source_ref=None)
+            self._contents[ref] = filed
         return self._contents[ref]
 
     def content(self, ref: Ref) -> Content:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gisrelay.domain.links import Link
-from gisrelay.domain.values import Data
+from gisrelay.domain.values import Data, Ref
 
 HOUSE = "FIASHouseGuid"
 
@@ -14,6 +14,7 @@ class Content:
 
     `data` is the content of `element`, and `context` the request's other fields. Until its
     `links` are followed, each has a stand-in there. Content to `adopt` only names a row of GIS's.
+    `cleared` has the paths of the fields that GIS is to lose, which `data` lacks.
     """
 
     data: Data
@@ -22,6 +23,7 @@ class Content:
     house: str = ""
     links: tuple[Link, ...] = ()
     adopt: bool = False
+    cleared: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,3 +72,4 @@ class Filed:
     size_bytes: int
     lines: int
     source: Source | None = None
+    source_ref: Ref | None = None  # the vault keeps the source apart, so that evidence can omit it

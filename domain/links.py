@@ -7,7 +7,7 @@ see plain text. Following it later swaps the stand-in for the id.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
 from gisrelay.domain.files import File
@@ -19,6 +19,9 @@ MAX_DEPTH = 64
 _GROUPS = ("NSI", "NSIRAO")
 _METER = "MeteringDeviceRootGUID"
 _MARK = "ffffffff-ffff-"
+
+OWN_ROW = f"{_MARK}0000-0000-000000000000"
+"""Stands in for the id of the row that an item changes, while the item is checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,14 @@ class MeterNumber:
 
     house: str
     number: str
+
+
+@dataclass(frozen=True, slots=True)
+class Premises:
+    """A flat, room or block by GIS's id. Only an export of the house shows that it lies there."""
+
+    house: str
+    guid: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +94,25 @@ def is_stand_in(text: object) -> bool:
     return isinstance(text, str) and text.startswith(_MARK)
 
 
-def stand_in(target: object) -> str:
-    """A GUID that is equal for equal references."""
-    digits = sha256(repr(target).encode()).hexdigest()
+def stand_in(target: Parent | Code | MeterNumber | File) -> str:
+    """Return a GUID that is equal for equal references."""
+    digits = sha256(_spelled(target).encode()).hexdigest()
     return f"{_MARK}{digits[:4]}-{digits[4:8]}-{digits[8:20]}"
+
+
+def _spelled(target: Parent | Code | MeterNumber | File) -> str:
+    """These texts are part of the stored format: with another, old records would look changed."""
+    match target:
+        case Parent(operation, key, id_name):
+            return f"Parent(operation={operation!r}, key={key!r}, id={id_name!r})"
+        case Code(book, code, group):
+            return f"Code(book={book}, code={code!r}, group={group!r})"
+        case MeterNumber(house, number):
+            return f"MeterNumber(house={house!r}, number={number!r})"
+        case File(name, digest, store):
+            return f"File(name={name!r}, digest={digest!r}, store={store!r})"
+        case _:
+            assert_never(target)
 
 
 class Extractor:

@@ -17,7 +17,7 @@ from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.actions import check_erasable
-from gisrelay.domain.record.events import Basis, Status
+from gisrelay.domain.record.events import Answer, Basis, Status
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import GUID, guid
 from gisrelay.selecting import Where, known_operation, one_record, selection
@@ -67,9 +67,30 @@ class Operator:
         return self._on_parked(unparking.unpark, key, where) or self._act(action, key, where)
 
     def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Cancel what is pending and not yet in a message, or a refused row of the outbox."""
+        """Cancel what is pending and not yet in a message, or a refused row of the outbox.
+
+        It also dismisses a rejected record that is obsolete, given its key or that `status`.
+        """
+        is_named = key is not None or where.get("status") == Status.REJECTED
         dropped = self._on_parked(unparking.drop, key, where)
-        return dropped or self._act(operating.cancel, key, where)
+        return dropped or self._act(operating.cancel if is_named else _cancel_pending, key, where)
+
+    def resolve_same(
+        self, key: str | None = None, gis_id: str | None = None, **where: Unpack[Where]
+    ) -> Actions:
+        """Say that a record's lookalike in GIS is the same thing, so the record takes that row.
+
+        `gis_id` picks one of several lookalikes.
+        """
+        return self._act(answering(Answer.SAME, gis_id), key, where)
+
+    def resolve_new(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Say that GIS does not hold a record yet, whatever looks like it, so it is created."""
+        return self._act(answering(Answer.NEW), key, where)
+
+    def resolve_overwrite(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Send a record although GIS will lose the fields that its export withheld."""
+        return self._act(answering(Answer.OVERWRITE), key, where)
 
     def resend(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
         """Send what is unknown in a new message. If the old one lands too, GIS holds both."""
@@ -243,9 +264,24 @@ class Operator:
 
 def accepting(gis_id: str | None) -> Action:
     """The action that declares a record accepted under that id."""
+    return partial(operating.resolve_accepted, gis_id=_as_typed(gis_id))
+
+
+def answering(said: Answer, gis_id: str | None = None) -> Action:
+    """Return the action that gives that answer to a record's question."""
+    return partial(operating.answer, said=said, gis_id=_as_typed(gis_id))
+
+
+def _as_typed(gis_id: str | None) -> str | None:
     checked = None if gis_id is None else str(gis_id).strip()
-    checked = checked.lower() if checked and GUID.fullmatch(checked) else checked
-    return partial(operating.resolve_accepted, gis_id=checked)
+    return checked.lower() if checked and GUID.fullmatch(checked) else checked
+
+
+def _cancel_pending(turn: Turn, record: Record, note: Note) -> None:
+    """A filter does not dismiss a rejection in passing."""
+    if record.shown.status is Status.REJECTED:
+        raise ActionError("it is rejected; to dismiss it, name its key or that status")
+    operating.cancel(turn, record, note)
 
 
 def _retry_unnamed(status: str | None, turn: Turn, record: Record, note: Note) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from gisrelay.actors.ports.store import Kind, Recorded
 from gisrelay.actors.turn import Turn
+from gisrelay.adapters.store.topics import TOPIC_OF
 from gisrelay.domain import links
 from gisrelay.domain.journal import STREAM, Sealed
 from gisrelay.domain.message import state as message_state
@@ -24,7 +25,7 @@ from gisrelay.reports import moment
 _HIDDEN = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
-    | {"export", "linked", "patient", "said", "files", "record", "taken"}
+    | {"export", "linked", "patient", "said", "files", "record", "taken", "guarded", "witness"}
 )
 
 
@@ -167,7 +168,9 @@ def _shown(
         note = turn.vaulted.note(refs["note"])
         details |= {"by": note.by, "reason": note.reason}
 
-    shown = HistoryEvent(moment(recorded.at), type(event).__name__, None, state, details | extra)
+    shown = HistoryEvent(
+        moment(recorded.at), TOPIC_OF[type(event)].event_name, None, state, details | extra
+    )
     if not raw:
         return shown
     sent, get = refs.get("request") or refs.get("poll"), turn.tx.vault.get

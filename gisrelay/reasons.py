@@ -35,6 +35,22 @@ class Why(Enum):
     )
     NO_RECIPE = "needs an operator: this cannot be read back, so look in the portal and `resolve`"
     ESCALATED = "needs an operator: GIS holds {finding}"
+    LOOKALIKE = (
+        "needs an operator: GIS holds {rows}, which may be the same thing; "
+        "`resolve --same` or `resolve --new`"
+    )
+    WITHHELD = (
+        "needs an operator: GIS's export does not give {fields} back whole, so sending would lose "
+        "that; give it in the record, or `resolve --overwrite`"
+    )
+    UNSEEN = (
+        "needs an operator: GIS's export lacks this record's row, so sending may lose what else it "
+        "holds; `retry`, or `resolve --overwrite`"
+    )
+    INCOMPLETE = (
+        "needs an operator: GIS's export lacks rows that GIS is known to hold, so it may lack this "
+        "one too; `retry`, or `resolve --new`"
+    )
     HUNG = "GIS has not finished the message, and holds {finding}"
     UNCHECKED = "awaits a read-back"
     NEWER_ITEM = "item {item} waits behind it"
@@ -102,6 +118,8 @@ class Reasons:
         if standing.phase is Phase.ESCALATED:
             is_blind = standing.finding is Finding.NO_RECIPE
             return Reason(Why.NO_RECIPE) if is_blind else Reason(Why.ESCALATED, found)
+        if standing.phase is Phase.ASKING:
+            return self._question(standing)
         if waits := self._asleep(standing):
             return waits
 
@@ -111,6 +129,18 @@ class Reasons:
         if paused or standing.status is not Status.UNKNOWN:
             return paused
         return Reason(Why.HUNG, found) if standing.finding else Reason(Why.UNCHECKED)
+
+    def _question(self, standing: Standing) -> Reason:
+        asked = item.question if (item := self._item(standing)) else None
+        if asked is None:
+            return Reason(Why.ESCALATED, {"finding": standing.finding})
+        if asked.finding is Finding.LOOKALIKE:
+            named = zip(asked.rows, self._turn.vaulted.held(asked.held).labels, strict=False)
+            rows = (f"{label} ({row})" if label else row for row, label in named)
+            return Reason(Why.LOOKALIKE, {"rows": ", ".join(rows)})
+        if asked.fields:
+            return Reason(Why.WITHHELD, {"fields": ", ".join(asked.fields)})
+        return Reason(Why.UNSEEN if asked.finding is Finding.WITHHELD else Why.INCOMPLETE)
 
     def _asleep(self, standing: Standing) -> Reason | None:
         awaited = self._turn.tx.work.awaited(standing.record)

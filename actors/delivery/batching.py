@@ -12,11 +12,13 @@ from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, Setback
-from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.record.state import Item, Reading, Record
 from gisrelay.domain.values import Data, Instant, Stage
 
 MAX_RECORDS_PER_EXPORT = 5_000
 """Bounds the turn that takes the result. A larger house is read more than once."""
+
+MAX_IDS_PER_EXPORT = 100
 
 
 def create_message(turn: Turn, job: Job) -> Message | None:
@@ -27,7 +29,8 @@ def create_message(turn: Turn, job: Job) -> Message | None:
         records = list(_records(turn, job, limit))
         return _create_import(turn, job, records[: within_size(turn, (r.shown for r in records))])
     recipe = turn.ports.recipes.recipe(first.shown.submitted)
-    limit = job.batch_limit or recipe.reads_at_most or MAX_RECORDS_PER_EXPORT
+    most = MAX_IDS_PER_EXPORT if first.shown.reading.by_id else recipe.reads_at_most
+    limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(turn, job, limit) if _can_be_looked_up(turn, each)]
     return _create_export(turn, job, records) if records else None
 
@@ -36,12 +39,12 @@ def batch_limit(turn: Turn, item: Item) -> int:
     """How many items like this one a request may carry."""
     layout = turn.ports.codec.layout(item.submitted.operation)
     form = turn.ports.recipes.form(item.submitted)
-    return form.batch_limit(layout, turn.vaulted.content(item.content))
+    return form.batch_limit(layout, turn.vaulted.content(item.outgoing))
 
 
 def within_size(turn: Turn, items: Iterable[Item]) -> int:
     """How many of the items, from the first on, fit in one request."""
-    sizes = accumulate(turn.vaulted.filed(item.content).size_bytes for item in items)
+    sizes = accumulate(turn.vaulted.filed(item.outgoing).size_bytes for item in items)
     return max(1, sum(1 for _ in takewhile(lambda size: size <= MAX_REQUEST_BYTES, sizes)))
 
 
@@ -61,15 +64,32 @@ def request_content(turn: Turn, message: Message) -> Data:
     if message.is_import:
         parts = [_to_send(turn, item, str(entry.transport_guid)) for _, item, entry in kept]
         return turn.ports.recipes.form(submitted).request(parts)
-    parts = [_to_read(turn, record, item) for record, item, _ in kept]
-    query = turn.ports.recipes.recipe(submitted).query(parts)
+    query = _query(turn, message, [(record, item) for record, item, _ in kept])
     spelled: Data = turn.ports.codec.normalised(created.operation, (), query, "query")
     return spelled
 
 
+def has_outdated_snapshots(turn: Turn, message: Message) -> bool:
+    """Whether an import rests on a snapshot that would let it wipe or double what GIS holds."""
+    items = (turn.record(entry.record).item(entry.item) for entry in message.created.entries)
+    return message.is_import and any(each.snapshot and not each.snapshot.guarded for each in items)
+
+
+def _query(turn: Turn, message: Message, asked: Sequence[tuple[Record, Item]]) -> Data:
+    recipe = turn.ports.recipes.recipe(asked[0][1].submitted)
+    # All the items of an export are read in one way, which those that moved on have forgotten.
+    reading = next((item.reading for _, item in asked if item.export == message.id), Reading())
+    witness = turn.record(reading.witness) if reading.witness else None
+    if witness and witness.accepted and not witness.erased:
+        asked = [(witness, witness.accepted)]
+    parts = [_to_read(turn, record, item) for record, item in asked]
+    ids = sorted({part.gis_id for part in parts if part.gis_id}) if reading.by_id else []
+    return (recipe.query_by_id(ids) if ids else None) or recipe.query(parts)
+
+
 def _to_send(turn: Turn, item: Item, transport_guid: str) -> Part:
     held = turn.vaulted.held(item.held)
-    return Part(turn.vaulted.content(item.content), item.target, transport_guid, held.memo)
+    return Part(turn.vaulted.content(item.outgoing), item.target, transport_guid, held.memo)
 
 
 def _to_read(turn: Turn, record: Record, item: Item) -> Part:
@@ -103,13 +123,15 @@ def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message |
     entries, read_at = [], turn.now
     for record in records:
         item = record.shown
-        if item.snapshot and turn.ports.timing.is_stale(item.snapshot.read_at, turn.now):
+        if (seen := item.snapshot) and (
+            turn.ports.timing.is_stale(seen.read_at, turn.now) or not seen.guarded
+        ):
             turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
             continue
         read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)
         batched = Batched(item.number, message_guid, ids.guid())
         turn.change_record(record.id, record, [batched])
-        lines = turn.vaulted.filed(item.content).lines
+        lines = turn.vaulted.filed(item.outgoing).lines
         entries.append(Entry(record.id, item.number, batched.transport_guid, lines))
     if not entries:
         return None

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from gisrelay.actors.claims import key_claim
-from gisrelay.actors.delivery import batching, comparing
-from gisrelay.actors.delivery.comparing import Seen
+from gisrelay.actors.delivery import batching, comparing, read_backs
 from gisrelay.actors.delivery.settling import waiting
+from gisrelay.actors.delivery.snapshots import Snapshot
+from gisrelay.actors.delivery.trust import Exported
 from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.taking import lineage
 from gisrelay.actors.turn import Turn
@@ -17,15 +18,14 @@ from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.recipe import Asked
 from gisrelay.domain.recipes.rows import Holdings
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Basis, Deferred, Event, Finding, ReadFailed
+from gisrelay.domain.record.events import Basis, Deferred, Event, ReadFailed
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.replies import Result
 from gisrelay.domain.timing import WATCH_SECONDS
-from gisrelay.domain.values import GisError, Ref, Stage
+from gisrelay.domain.values import GisError, Stage
 
 _UNUSABLE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
 _TRIES_ON_AN_ERROR = 2
-_HOLDS_IT = (Finding.OURS, Finding.OURS_AS_BEFORE)
 
 
 def holdings(turn: Turn, export: Message, result: Result) -> Holdings | None:
@@ -49,19 +49,19 @@ def settle(
     """Apply an export to its records. Returns the items as they now are."""
     if rows and _may_miss_lost_imports(turn, export):
         rows = None
-    items = []
+    items, exported = [], None
     for _, record, item in waiting(turn, export):
-        shown = rows or _as_empty(turn, record, item, export, errors)
-        if shown is None:
-            after = turn.change_record(
-                record.id, record, _failed(turn, record, item, export, errors)
+        recipe = turn.ports.recipes.recipe(item.submitted)
+        if rows:
+            exported = exported or Exported(turn, export, recipe, rows)
+            after = _apply(turn, record, exported, is_sure=True)
+        elif _is_as_good_as_empty(turn, record, item, export, errors):
+            after = _apply(
+                turn, record, Exported(turn, export, recipe, Holdings([])), is_sure=False
             )
-        elif export.created.stage is Stage.READ:
-            after = _after_snapshot(turn, record, item, export, shown, is_sure=rows is not None)
         else:
-            seen = comparing.read_back(turn, record, item, export, shown)
-            events = decisions.on_read_back(record, seen.checked, _ids(turn, record, seen))
-            after = turn.change_record(record.id, record, events)
+            failed = _failed(turn, record, item, export, errors)
+            after = turn.change_record(record.id, record, failed)
         items.append(after.item(item.number))
     return items
 
@@ -75,24 +75,18 @@ def _may_miss_lost_imports(turn: Turn, export: Message) -> bool:
     return export.created_at < restored_at + turn.ports.timing.grace
 
 
-def _after_snapshot(
-    turn: Turn, record: Record, item: Item, export: Message, rows: Holdings, *, is_sure: bool
-) -> Record:
+def _apply(turn: Turn, record: Record, exported: Exported, *, is_sure: bool) -> Record:
+    item, export = record.shown, exported.message
+    if export.created.stage is not Stage.READ:
+        return turn.change_record(record.id, record, read_backs.events(turn, record, exported))
     needs = comparing.our_row(turn, record, item).needs
-    if missing := next((key for key in needs if not rows.has(key)), None):
+    if missing := next((key for key in needs if not exported.rows.has(key)), None):
         return _defer(turn, record, export, missing, is_sure=is_sure)
     if child := lineage.earlier_child(turn, record, item):
         after = turn.change_record(record.id, record, [Deferred(item.number, export.id)])
         turn.tx.work.sleep(record.id, child)
         return after
-    if comparing.may_repeat_a_row(turn, record, item, rows):
-        return turn.change_record(record.id, record, decisions.on_unclaimed(item))
-
-    adopt = turn.vaulted.content(item.content).adopt
-    seen = comparing.snapshot(turn, record, item, export, rows)
-    ids = _ids(turn, record, seen, anyway=adopt) if adopt or not record.gis_id else None
-    events = decisions.on_snapshot(record, seen.checked, ids, adopt=adopt)
-    return turn.change_record(record.id, record, events)
+    return Snapshot(turn, record, exported).apply()
 
 
 def _defer(turn: Turn, record: Record, export: Message, missing: str, *, is_sure: bool) -> Record:
@@ -113,32 +107,29 @@ def _defer(turn: Turn, record: Record, export: Message, missing: str, *, is_sure
     return after
 
 
-def _ids(turn: Turn, record: Record, seen: Seen, *, anyway: bool = False) -> Ref | None:
-    wanted = anyway or seen.checked.finding in _HOLDS_IT
-    return turn.vaulted.put_ids(record.id, seen.row.ids) if seen.row and wanted else None
-
-
 def _lags_to(turn: Turn, export: Message) -> float:
     return export.created_at - turn.ports.timing.grace
 
 
 def _can_narrow(turn: Turn, item: Item, export: Message) -> bool:
-    names_records = turn.ports.recipes.recipe(item.submitted).reads_at_most
+    if item.reading.witness:
+        return False
+    names_records = item.reading.by_id or turn.ports.recipes.recipe(item.submitted).reads_at_most
     return bool(names_records) and len(export.created.entries) > 1
 
 
-def _as_empty(
+def _is_as_good_as_empty(
     turn: Turn, record: Record, item: Item, export: Message, errors: Sequence[GisError]
-) -> Holdings | None:
+) -> bool:
     """GIS may answer a query about what it lacks with a bad reference.
 
     That is taken for "nothing" only where being wrong cannot make a duplicate.
     """
     if meanings(errors) != {Meaning.BAD_REFERENCE} or export.created.stage is not Stage.READ:
-        return None
+        return False
     ours = comparing.our_row(turn, record, item)
     is_safe = ours.needs or (ours.refused_twice and not record.gis_id and not ours.amends)
-    return Holdings([]) if is_safe and not _can_narrow(turn, item, export) else None
+    return bool(is_safe or item.reading.by_id) and not _can_narrow(turn, item, export)
 
 
 def _failed(
@@ -156,7 +147,7 @@ def _failed(
         return [failed]
     if export.created.stage is not Stage.READ:
         failed = ReadFailed(item.number, export.id, missed=True)
-        if not _is_hopeless(item):
+        if not read_backs.is_hopeless(item):
             return [failed]
     ref = turn.vaulted.put_errors(record.id, errors)
     return [failed, decisions.on_unusable(item, Basis.SNAPSHOT, ref)]
@@ -165,13 +156,8 @@ def _failed(
 def _was_shown(turn: Turn, record: Record, item: Item) -> bool:
     """Whether the query names only a house, which GIS has exported for this record before."""
     recipe = turn.ports.recipes.recipe(item.submitted)
-    if recipe.reads_at_most or not recipe.reads_by_house:
+    if recipe.reads_at_most or not recipe.reads_by_house or item.reading.by_id:
         return False
     is_read = any(each.snapshot and each.house == item.house for each in record.items)
     # A new house's snapshot may itself have been a bad reference.
     return is_read and not comparing.our_row(turn, record, item).refused_twice
-
-
-def _is_hopeless(item: Item) -> bool:
-    """A doubt about something that GIS keeps saying it does not know goes to an operator."""
-    return item.reading.misses + 2 >= MAX_EXPORTS

@@ -52,7 +52,7 @@ def _quotable(turn: Turn, message: Message) -> set[str] | None:
 
 
 def _personal(turn: Turn, item: Item) -> set[str]:
-    return turn.ports.recipes.form(item.submitted).personal(turn.vaulted.content(item.content))
+    return turn.ports.recipes.form(item.submitted).personal(turn.vaulted.content(item.outgoing))
 
 
 def _judged(

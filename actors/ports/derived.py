@@ -94,6 +94,12 @@ class Records(Protocol):
 
     def select(self, selection: Selection) -> Iterator[Standing]: ...
 
+    def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
+        """Return the house's records that have an id in GIS, each with that id."""
+
+    def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
+        """Return the records that GIS has accepted from us, the latest first."""
+
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         """Records by organisation, operation and status."""
 

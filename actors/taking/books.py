@@ -1,6 +1,6 @@
 """Reference books (НСИ): fetched by exports when first needed, and again when a day old.
 
-The meters of a house are kept as a book too, with their GIS numbers for codes.
+The meters of a house are kept as a book too, with their GIS numbers for codes. So are its premises.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,8 +12,9 @@ from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
-from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, MeterNumber, dead_end
+from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, MeterNumber, Premises, dead_end
 from gisrelay.domain.recipes.comparing import caseless, flag, text
+from gisrelay.domain.recipes.houses import Houses
 from gisrelay.domain.recipes.meters import GIS_NUMBER, Meters
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data, Instant, repeated
@@ -25,6 +26,12 @@ OWN_BOOKS = frozenset({1, 51, 59, 219, 272, 302, 337})
 
 _COMMON = ("exportNsiItem", "exportNsiPagingItem")
 _OWN = ("exportDataProviderNsiItem", "exportDataProviderPagingNsiItem")
+_PREMISES_IDS = ("PremisesGUID", "BlockGUID", "LivingRoomGUID")
+_INSIDE = (
+    "ChildElement",
+    *("ApartmentHouse", "LivingHouse", "ResidentialPremises", "NonResidentialPremises"),
+    *("Block", "LivingRoom"),
+)
 
 
 def digest(rows: Iterable[Data]) -> Iterator[Data]:
@@ -34,7 +41,9 @@ def digest(rows: Iterable[Data]) -> Iterator[Data]:
             yield {"Code": text(row["Code"]), "GUID": caseless(row["GUID"])}
         elif GIS_NUMBER in row:
             yield {"Code": text(row[GIS_NUMBER]), "GUID": caseless(row["MeteringDeviceRootGUID"])}
-        yield from digest(repeated(row.get("ChildElement")))
+        for guid in (caseless(row[name]) for name in _PREMISES_IDS if name in row):
+            yield {"Code": guid, "GUID": guid}
+        yield from digest(each for name in _INSIDE for each in repeated(row.get(name)))
 
 
 class _Entry(NamedTuple):
@@ -49,7 +58,10 @@ class _Entry(NamedTuple):
     query: Data
 
 
-def _entry(wanted: Code | MeterNumber) -> _Entry:
+def _entry(wanted: Code | MeterNumber | Premises) -> _Entry:
+    if isinstance(wanted, Premises):
+        book, title = f"of premises in house {wanted.house}", f"the house {wanted.house}"
+        return _Entry(book, title, wanted.guid, True, Houses.export, None, {HOUSE: wanted.house})
     if isinstance(wanted, MeterNumber):
         book, query = f"of meters in house {wanted.house}", {HOUSE: wanted.house}
         query["SearchArchived"] = "true"
@@ -68,7 +80,9 @@ class Shelf:
         self._org = org
         self._elements: dict[str, dict[str, list[Data]]] = {}
 
-    def look_up(self, wanted: Code | MeterNumber, since: Instant) -> list[Data] | Awaited | DeadEnd:
+    def look_up(
+        self, wanted: Code | MeterNumber | Premises, since: Instant
+    ) -> list[Data] | Awaited | DeadEnd:
         """The elements with a code, or the book to wait for, or why there are none.
 
         Only a copy that was ordered `since` the question can say that a code does not exist.
@@ -139,6 +153,8 @@ class Shelf:
 def _one(found: list[Data], code: _Entry) -> list[Data] | DeadEnd:
     if len(found) == 1 or (found and code.code == EVERY_CODE):
         return found
+    if code.whole == Houses.export:
+        return dead_end(f"GIS does not show the premises {code.code} in {code.title}")
     if code.whole == Meters.export:
         count = "several meters" if found else "no meter"
         return dead_end(f"{code.title} has {count} with the GIS number {code.code}")

@@ -15,6 +15,7 @@ from gisrelay.domain.export.pages import first_page, paging_fields
 from gisrelay.domain.files import File
 from gisrelay.domain.links import Extractor
 from gisrelay.domain.operations import Layout
+from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.form import Form, Part
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Row
@@ -94,7 +95,11 @@ def check(
         content = _content(ports, layout, recipe or Form(), key, data, dict(context or {}), files)
         content = replace(content, data=content.data | named)
         form = recipe if recipe and recipe.fits(content) else Form()
-        content = replace(form.checked(content), links=content.links, adopt=adopt)
+        if content.cleared and not (isinstance(form, Recipe) and form.can_clear):
+            cause = f"cannot be cleared in {layout.name}; leave it out"
+            raise InvalidRecordError(Problem(f"data.{content.cleared[0]}", cause))
+        checked = form.checked(content)
+        content = replace(checked, links=content.links, adopt=adopt, cleared=content.cleared)
         if content.links:  # a recipe may have dropped the fields that they stood in
             kept = json.dumps([content.data, content.context])
             wanted = (n for n in content.links if not (adopt and n.file))  # adopting sends nothing
@@ -167,7 +172,7 @@ def trial(form: Form, content: Content, transport_guid: str) -> Part:
 
 
 def _trial(content: Content, ours: Row | None, transport_guid: str) -> Part:
-    gis_id = ours and (ours.gis_id or (links.stand_in("its own row") if ours.amends else None))
+    gis_id = ours and (ours.gis_id or (links.OWN_ROW if ours.amends else None))
     return Part(content, gis_id or None, transport_guid)
 
 
@@ -217,8 +222,9 @@ def _content(
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)
 
+    given, cleared = merging.split_clears(extractor.extract(data, "data"))
     try:
-        checked = normalised(form.path(element, context), data, "data")
+        checked = ports.codec.normalised(layout.name, form.path(element, context), given, "data")
     except InvalidRecordError as error:
         unknown = [each.field for each in error.problems if each.cause.startswith("unknown field")]
         if not (is_guessed and any(field.count(".") == 1 for field in unknown)):
@@ -226,11 +232,13 @@ def _content(
         cause = f"is left out, so this is taken for {element}; else give {', '.join(elements[1:])}"
         raise InvalidRecordError(*error.problems, Problem(f"context.{ELEMENT}", cause)) from None
     shared = {
-        name: normalised(path, context[name], f"context.{name}")
+        name: value
         for name, path in paths.items()
         if name in context
+        and (value := normalised(path, context[name], f"context.{name}")) is not None
     }
-    return Content(checked, shared, element, house, extractor.links)
+    checked = merging.without(checked, cleared) if cleared else checked
+    return Content(checked, shared, element, house, extractor.links, cleared=cleared)
 
 
 def _parent(ports: Ports, field: str, named: str | None, own: str | None) -> tuple[str, str | None]:

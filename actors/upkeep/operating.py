@@ -12,7 +12,7 @@ from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import actions
-from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.record.events import Answer, Submitted
 from gisrelay.domain.record.state import Record
 
 
@@ -39,13 +39,30 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
 
 
 def cancel(turn: Turn, record: Record, note: Note) -> None:
-    """Drop the item that is not yet in a message."""
+    """Drop the item that is not yet in a message, or dismiss a rejected one."""
     scope = Scope(record.org, record.items[-1].house, record.operation)
     for held in (pause.paused for pause in turn.tx.pauses.all()):
         if held.cause in (Cause.RESTORED, Cause.LOST_IMPORT) and held.scope.covers(scope):
             raise ActionError("the log was restored from a backup, so it may have been sent")
     events = actions.cancel(record, turn.vaulted.put_note(record.id, note))
     turn.change_record(record.id, record, events)
+
+
+def answer(turn: Turn, record: Record, note: Note, said: Answer, gis_id: str | None = None) -> None:
+    """Answer the question that holds an item back. It then gets a new snapshot."""
+    item, rival = record.shown, turn.tx.records.rival
+    rows = item.question.rows if item.question else ()
+    owned = {row for row in rows if rival(record.id, record.org, record.operation, id_claim(row))}
+    answered = actions.answer(
+        record, turn.vaulted.put_note(record.id, note), said, gis_id, owned=owned
+    )
+    # Rows with no natural key are equal to the item, so any of them will do.
+    is_a_choice = turn.vaulted.filed(item.content).identity.natural_key and not gis_id
+    if answered.gis_id and is_a_choice and len(free := set(rows) - owned) > 1:
+        raise ActionError(
+            f"it has several lookalikes; name one by its id: {', '.join(sorted(free))}"
+        )
+    turn.change_record(record.id, record, [answered])
 
 
 def resend(turn: Turn, record: Record, note: Note) -> None:

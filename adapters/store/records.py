@@ -12,7 +12,7 @@ from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Parameters, scalar
 from gisrelay.domain.errors import StorageError
-from gisrelay.domain.record.events import Settled, Status
+from gisrelay.domain.record.events import Basis, Settled, Status
 from gisrelay.domain.values import Instant
 
 _COLUMNS = Standing._fields
@@ -92,6 +92,19 @@ class SqlRecords(SqlClaims):
         # With its statistics behind, PostgreSQL would read all rows in order to find one key.
         order = "position + 0" if "key" in wanted else "position"
         return self._standings(f"{conditions} ORDER BY {order}", wanted)
+
+    def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
+        statement = """SELECT record, gis_id FROM records
+                       WHERE house = ? AND org = ? AND operation = ? AND gis_id IS NOT NULL
+                       ORDER BY position"""
+        return [(row[0], row[1]) for row in self._sql.execute(statement, [house, org, operation])]
+
+    def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
+        statement = """SELECT record FROM records
+                       WHERE status = ? AND org = ? AND operation = ? AND basis IN (?, ?)
+                       ORDER BY since DESC, position DESC LIMIT ?"""
+        values = [Status.ACCEPTED, org, operation, Basis.RESULT, Basis.READ_BACK, limit]
+        return [record for (record,) in self._sql.execute(statement, values)]
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         rows = self._sql.execute(

@@ -1,13 +1,23 @@
 """Personal accounts (лицевые счета)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
-from gisrelay.domain.recipes.comparing import Shape, caseless, day, flag, number, reduced, text
+from gisrelay.domain.recipes import merging, payers
+from gisrelay.domain.recipes.comparing import (
+    CODED,
+    Shape,
+    caseless,
+    day,
+    flag,
+    number,
+    reduced,
+    text,
+)
 from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
@@ -16,6 +26,7 @@ from gisrelay.domain.values import GUID, Data, repeated
 _ID, _NUMBER = "AccountGUID", "AccountNumber"
 _OTHER_IDS = ("UnifiedAccountNumber", "ServiceID")
 _GROUNDS = ("SupplyResourceContract", "SocialHireContract", "TKOContract")
+_PAYER, _WHERE, _SHARE = "PayerInfo", "Accommodation", "SharePercent"
 _PLACES = (HOUSE, "PremisesGUID", "LivingRoomGUID")
 
 KINDS = (
@@ -70,6 +81,8 @@ class Accounts(Recipe):
     known_by = f"{_NUMBER} with its kind, such as {KINDS[0]}; or {_ID}"
     reopens = True
     replaces_whole = True
+    can_clear = True
+    places_are_premises = True
 
     def checked(self, content: Content) -> Content:
         places = _houses(content.data)
@@ -80,7 +93,38 @@ class Accounts(Recipe):
         if places and None not in places and house not in places:
             cause = f"is {house}, but data.Accommodation puts the account in {implied}"
             raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
-        return replace(content, house=house)
+        return replace(content, data=content.data | {_PAYER: _payer(content.data)}, house=house)
+
+    def restates(self, earlier: Content, later: Content) -> bool:
+        """Naming no premises keeps an account where it is, even if that is the whole house."""
+        return any(
+            super(Accounts, self).restates(earlier, each) for each in (later, _housed(later))
+        )
+
+    def paths(self, content: Content) -> set[str]:
+        """An account must lie somewhere, so leaving its premises out does not clear them."""
+        return super().paths(content) - {f"{_WHERE}.{name}" for name in _PLACES}
+
+    def completed(self, content: Content, theirs: Row) -> Content:
+        given, cleared = content.data, content.cleared
+        if merging.lies_in("Closed.CloseDate", cleared):
+            cleared = (*cleared, "Closed")
+        kept = merging.without(theirs.data, [*cleared, *KINDS])
+        data = merging.overlaid(given, kept)
+        data[_PAYER] = payers.completed(_payer(given), _payer(theirs.data), cleared)
+        if "Closed" in given and not _is_same_closing(given, kept):
+            data["Closed"] = given["Closed"]
+        if "AccountReasons" in given:  # a contract is named in one of two ways, never in both
+            data["AccountReasons"] = kept.get("AccountReasons", {}) | given["AccountReasons"]
+        if places := _accommodation(given.get(_WHERE, []), kept.get(_WHERE, [])):
+            data[_WHERE] = places
+        return replace(content, data=data)
+
+    def loses(self, content: Content, theirs: Row) -> Collection[str]:
+        return payers.withheld(_payer(content.data), _payer(theirs.data), content.cleared)
+
+    def item(self, part: Part) -> Data:
+        return super().item(replace(part, content=_housed(part.content)))
 
     def personal(self, content: Content) -> set[str]:
         person = content.data.get("PayerInfo", {}).get("Ind", {})
@@ -90,11 +134,71 @@ class Accounts(Recipe):
     def query(self, parts: Sequence[Part]) -> Data:
         return {HOUSE: parts[0].content.house}
 
+    def query_by_id(self, gis_ids: Sequence[str]) -> Data:
+        return {_ID: list(gis_ids)}
+
     def ours(self, content: Content) -> Row:
-        return _row(content.data)
+        return _row(_housed(content).data)
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:  # noqa: ARG002
-        yield _row(data)
+        yield replace(_row(data), data=_as_imported(data))
+
+
+def _payer(data: Data) -> Data:
+    payer: Data = data.get(_PAYER) or {}
+    return payer
+
+
+def _housed(content: Content) -> Content:
+    """Put an open account that names no premises in the whole of its house."""
+    places = content.data.get(_WHERE, [] if "Closed" in content.data else [{}])
+    if all(place.keys() & _PLACES for place in places):
+        return content
+    housed = [
+        place if place.keys() & _PLACES else {HOUSE: content.house} | place for place in places
+    ]
+    return replace(content, data=content.data | {_WHERE: housed})
+
+
+def _accommodation(given: list[Data], held: list[Data]) -> list[Data]:
+    """Return the given premises with the shares that GIS has, or GIS's with the given share."""
+    if len(given) <= 1 and not any(place.keys() & _PLACES for place in given):
+        return [place | (given[0] if given else {}) for place in held] or given
+    shares = {_place(each): {_SHARE: each[_SHARE]} for each in held if _SHARE in each}
+    return [shares.get(_place(each), {}) | each for each in given]
+
+
+def _place(accommodation: Data) -> str:
+    return next((caseless(accommodation[name]) for name in _PLACES if name in accommodation), "")
+
+
+def _is_same_closing(given: Data, held: Data) -> bool:
+    shape: dict[str, Shape] = {"Closed": {"CloseReason": CODED, "CloseDate": day}}
+    return reduced(given, shape) == reduced(held, shape)
+
+
+def _as_imported(exported: Data) -> Data:
+    """Return what an import must carry for GIS to go on holding an exported account."""
+    data = _importable(exported, COMPARED)
+    if isinstance(reasons := exported.get("AccountReasons"), dict) and _has_grounds(exported):
+        data["AccountReasons"] = {name: reasons[name] for name in _GROUNDS if name in reasons}
+    return data
+
+
+def _importable(exported: Data, shape: Mapping[str, Shape]) -> Data:
+    """Keep the fields of a shape. An object that is empty stays, as a sign of what is withheld."""
+    data: Data = {}
+    for name, inner in shape.items():
+        values = [
+            (day(each) if inner is day else each)
+            if callable(inner)
+            else _importable(each if isinstance(each, dict) else {}, inner)
+            for each in repeated(exported.get(name))
+            if not callable(inner) or inner(each)
+        ]
+        if values:
+            data[name] = values if name == _WHERE else values[0]
+    return data
 
 
 def _row(data: Data) -> Row:

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
+from gisrelay.domain.blanks import without_blank_text
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import ITEM, WHOLE_REQUEST, Layout
@@ -76,6 +77,10 @@ class Form:
             )
         )
 
+    def restates(self, earlier: Content, later: Content) -> bool:
+        """Whether a version says nothing that the one before it has not said."""
+        return earlier == later or _without_blanks(earlier) == _without_blanks(later)
+
     def batch(self, content: Content) -> object:
         """What records of one house must agree in to share a request."""
         return [content.element, content.context]
@@ -108,6 +113,11 @@ class Form:
     def personal(self, content: Content) -> set[str]:
         """The values that may point to a person, to be kept out of other records' errors."""
         return set(_texts(content.data))
+
+
+def _without_blanks(content: Content) -> Content:
+    data, context = map(without_blank_text, (content.data, content.context))
+    return replace(content, data=data, context=context)
 
 
 def _texts(value: object) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
+from typing import ClassVar
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
@@ -12,6 +13,7 @@ from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.values import Data
 
 _BILL, _SERVICE = "PaymentDocumentID", "ServiceID"
+_ORDER, _ORDER_IN_A_RESULT = "OrderID", "UniqueNumber"
 _ANNULLED = "1"
 _KOPECKS = 100  # an import is in roubles, and the export in kopecks
 
@@ -23,7 +25,8 @@ class Payments(Recipe):
     export = "exportNotificationsOfOrderExecution"
     row_elements = ("NotificationOfOrderExecutionWithStatus",)
     known_by = "nothing that an import can carry, so none can be adopted"
-    referred_as = dict.fromkeys(["NotificationsOfOrderExecutionGUID"])
+    referred_as: ClassVar = {"NotificationsOfOrderExecutionGUID": None, _ORDER: _ORDER_IN_A_RESULT}
+    export_may_hide_ours = True
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
         cause = (
@@ -43,6 +46,15 @@ class Payments(Recipe):
         amount = Decimal(data.get("Amount", 0)) * _KOPECKS
         return _row(data, _paid_for(data).values(), amount, is_ours=True)
 
+    def resembles(self, content: Content, theirs: Row) -> bool:
+        """A bank's report of the same money is the same payment, and may name the bill too."""
+        ours = self.ours(content).fields
+        is_same_bill = ours["bill"] in ("", theirs.fields["bill"])
+        return is_same_bill and ours["kopecks"] == theirs.fields["kopecks"]
+
+    def listed_with(self, content: Content) -> Collection[str]:
+        return [_likeness(each, "") for each in _paid_for(content.data).values()]
+
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         order = data["OrderInfo"]
         yield _row(
@@ -59,6 +71,10 @@ def _paid_for(data: Data) -> Data:
     return {name: data[name] for name in (_BILL, _SERVICE) if name in data}
 
 
+def _likeness(paid_for: str, paid_on: str) -> str:
+    return f"{text(paid_for)} on {day(paid_on)}"
+
+
 def _row(
     order: Data,
     paid_for: Collection[str],
@@ -69,6 +85,7 @@ def _row(
     closed: bool = False,
 ) -> Row:
     # The amount is not part of the likeness: a new payment of another amount is a question.
-    likeness = tuple(f"{text(each)} on {day(order.get('OrderDate', ''))}" for each in paid_for)
+    likeness = tuple(_likeness(each, order.get("OrderDate", "")) for each in paid_for)
     fields = {"kopecks": int(kopecks), "bill": text(order.get(_BILL, "")), "ours": is_ours}
-    return Row(fields=fields, gis_id=gis_id, likeness=likeness, closed=closed)
+    ids = {_ORDER_IN_A_RESULT: text(order[_ORDER])} if _ORDER in order else {}
+    return Row(fields=fields, gis_id=gis_id, likeness=likeness, closed=closed, ids=ids)

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.form import Form, Part
 from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.values import GUID, Data
@@ -64,6 +66,15 @@ class Recipe(Form, ABC):
     replaces_whole: ClassVar[bool] = False
     """Whether GIS holds exactly what was last sent, so an update need not wait to be exported."""
 
+    can_clear: ClassVar[bool] = False
+    """Whether an update keeps what a record leaves out, and obeys `{"clear": true}`."""
+
+    places_are_premises: ClassVar[bool] = False
+    """Whether `Row.places` are flats and rooms, which the record's house must be shown to have."""
+
+    export_may_hide_ours: ClassVar[bool] = False
+    """Whether the export proves an absence only once it is seen to list what we have sent."""
+
     in_example: ClassVar[Collection[str]] = ()
     """Optional fields that `describe --example` is to fill, wherever they stand."""
 
@@ -93,6 +104,35 @@ class Recipe(Form, ABC):
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:
         """Any version may follow any other."""
+
+    def paths(self, content: Content) -> set[str]:
+        """Return the fields that the content gives, as `completed` finds them in `cleared`."""
+        return merging.paths(content.data)
+
+    def completed(self, content: Content, theirs: Row) -> Content:
+        """Return the update to send: the content, and the rest of GIS's row less what is cleared.
+
+        `content.cleared` has the fields that the host clears, or once sent and now leaves out.
+        """
+        rest = merging.without(theirs.data, content.cleared)
+        return replace(content, data=rest | content.data)
+
+    def loses(self, content: Content, theirs: Row) -> Collection[str]:  # noqa: ARG002
+        """Return the fields that the export withheld, and that sending would take from GIS."""
+        return ()
+
+    def resembles(self, content: Content, theirs: Row) -> bool:
+        """Whether GIS's row holds all that the content gives."""
+        ours = self.ours(self.completed(content, theirs))
+        return theirs.seen_by(ours).view == ours.view
+
+    def query_by_id(self, gis_ids: Sequence[str]) -> Data | None:  # noqa: ARG002
+        """Return the request for up to 100 rows, wherever they lie. None if GIS has no such."""
+        return None
+
+    def listed_with(self, content: Content) -> Collection[str]:
+        """Return how the likenesses begin of all that must be in one export with the content."""
+        return self.ours(content).likeness
 
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> Holdings | None:
         """An export's rows. None if any is unreadable, since that one might be ours."""

@@ -8,6 +8,8 @@ from functools import cached_property
 from hashlib import sha256
 
 from gisrelay.domain.content import Identity
+from gisrelay.domain.recipes.lookalikes import folded
+from gisrelay.domain.values import Data
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,7 @@ class Row:
     vacant: bool = False
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
+    data: Data = field(default_factory=dict)
 
     @property
     def identity(self) -> Identity:
@@ -76,7 +79,7 @@ class Holdings:
     def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
         """The rows that could be our record: by GIS's id if known, else by natural key."""
         if gis_id is not None:
-            return [self._by_id[gis_id].seen_by(ours)] if gis_id in self._by_id else []
+            return [self._by_id[gis_id]] if gis_id in self._by_id else []
         if ours.natural_key is None:
             return []
         # A closed row has given up its key, but a closing item may be about either kind.
@@ -84,17 +87,38 @@ class Holdings:
         if (aliased := self._by_alias.get(ours.alias or "")) and aliased not in rows:
             # Its natural key is a guess, so being equal does not prove that it is ours.
             rows = [replace(aliased, natural_key=ours.natural_key, compared_in_full=False)]
-        return [row.seen_by(ours) for row in rows if ours.closed or not row.closed]
+        return [row for row in rows if ours.closed or not row.closed]
 
     def alike(self, ours: Row) -> Sequence[Row]:
         """The rows that share a likeness with ours."""
         rows = {row.gis_id: row for each in ours.likeness for row in self._by_likeness[each]}
-        return [row.seen_by(ours) for row in rows.values()]
+        return list(rows.values())
 
-    def equal(self, ours: Row) -> Sequence[Row]:
-        """The rows with the content of ours, which has no natural key."""
-        rows = self.alike(ours) if ours.likeness else self._by_id.values()
-        return [row for row in rows if row.seen_by(ours).view == ours.view]
+    def near(self, ours: Row) -> Sequence[Row]:
+        """Return the rows in force that could be lookalikes of ours.
+
+        Those have nearly its natural key or, if it has none, its likeness or its places.
+        """
+        if ours.natural_key:
+            rows = self._by_folded_key.get(folded(ours.natural_key), [])
+            rows = [row for row in rows if row.natural_key != ours.natural_key]
+        elif ours.likeness:
+            rows = list(self.alike(ours))
+        else:
+            rows = [row for row in self._by_id.values() if row.places == ours.places]
+        return [row for row in rows if row.gis_id and not row.closed]
+
+    def shows(self, gis_id: str | None) -> bool:
+        """Whether a row has that id."""
+        return gis_id is not None and gis_id in self._by_id
+
+    @cached_property
+    def _by_folded_key(self) -> dict[str, list[Row]]:
+        index: dict[str, list[Row]] = defaultdict(list)
+        for key, rows in self._by_key.items():
+            if key and rows:
+                index[folded(key)] += rows
+        return index
 
     def has(self, natural_key: str) -> bool:
         """Whether a row that is not closed has the key."""
@@ -103,8 +127,12 @@ class Holdings:
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """What a snapshot showed of an item's row, or the ids of the rows that were `alike`."""
+    """What a snapshot showed of an item's row, or the ids of the rows that were `alike`.
+
+    `labels` are the natural keys of the lookalikes that a question is about.
+    """
 
     view: str | None = None
     memo: Mapping[str, str] = field(default_factory=dict)
     alike: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()

@@ -1,21 +1,31 @@
 """What an operator may do to a record. Each raises `ActionError` where it does not apply."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.decisions import superseded, unreadable
 from gisrelay.domain.record.events import (
+    Answer,
+    Answered,
     Basis,
     Event,
+    Finding,
     Requeued,
     Retried,
     Setback,
     Settled,
     Status,
 )
-from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.record.state import Item, Phase, Record
 from gisrelay.domain.values import Ref
+
+ANSWERS: dict[Finding, tuple[Answer, ...]] = {
+    Finding.LOOKALIKE: (Answer.SAME, Answer.NEW),
+    Finding.WITHHELD: (Answer.OVERWRITE,),
+    Finding.INCOMPLETE: (Answer.NEW,),
+}
+"""What an operator may answer to each kind of question."""
 
 
 def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
@@ -36,19 +46,48 @@ def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
         return _again(record, [item], note)
     if item.status is Status.UNKNOWN:
         return [Retried(item.number, note), *unreadable(item)]
-    if held:
+    if held or item.phase is Phase.ASKING:
         return [Retried(item.number, note)]
     raise ActionError(f"it is {item.status}; retry is for rejected, cancelled, unknown or parked")
 
 
 def cancel(record: Record, note: Ref) -> list[Event]:
-    """Drop the item that has not been sent."""
+    """Drop the item that has not been sent, or dismiss a rejected one that is obsolete."""
     item = (record.unsettled or record.items)[-1]
+    if record.shown.status is Status.REJECTED:
+        return dismiss(record, note)
     if item.can_be_dropped:
         return [Settled(item.number, Status.CANCELLED, Basis.OPERATOR, note=note)]
     if item.settled:
-        raise ActionError(f"it is {item.status}; cancel is for pending")
+        raise ActionError(f"it is {item.status}; cancel is for pending or rejected")
     raise ActionError("it is in a message that GIS may have, and cannot be called back")
+
+
+def dismiss(record: Record, note: Ref) -> list[Event]:
+    """Let a rejected record count as cancelled. An item settles once, so a copy of it does."""
+    if record.overtaken:
+        raise ActionError("GIS may hold a later version than the log does; submit it again")
+    copy = replace(record.shown.submitted, item=len(record.items) + 1, due=None, note=note)
+    return [copy, Settled(copy.item, Status.CANCELLED, Basis.OPERATOR, note=note)]
+
+
+def answer(
+    record: Record, note: Ref, said: Answer, gis_id: str | None, *, owned: Collection[str]
+) -> Answered:
+    """Answer an item's question. `owned` are the lookalikes that other records have taken."""
+    item = record.shown
+    if item.phase is not Phase.ASKING or item.question is None:
+        raise ActionError(f"it is {item.status}, and asks no question")
+    if said not in (fitting := ANSWERS[item.question.finding]):
+        raise ActionError(f"its question is answered by {' or '.join(fitting)}, not {said}")
+    if said is not Answer.SAME:
+        return Answered(item.number, said, note)
+    rows = item.question.rows
+    if gis_id is not None and gis_id not in rows:
+        raise ActionError(f"{gis_id!r:.60} is not among its lookalikes: {', '.join(rows)}")
+    if not (free := [row for row in rows if row not in owned and gis_id in (None, row)]):
+        raise ActionError("its lookalike belongs to another record now; `retry` it, or say new")
+    return Answered(item.number, said, note, free[0])
 
 
 def resend(record: Record, note: Ref) -> list[Event]:
@@ -61,7 +100,10 @@ def resend(record: Record, note: Ref) -> list[Event]:
 def resolve_accepted(record: Record, note: Ref, gis_id: str | None, *, needs_id: bool) -> Settled:
     """Take the operator's word that GIS holds an unknown item."""
     item = _unknown(record, "resolve")
-    if (row := gis_id or item.target) is None and needs_id:
+    known = _known_row(record, item)
+    if known and gis_id not in (None, known):
+        raise ActionError(f"GIS holds this record as {known}, not as {gis_id}; leave the id out")
+    if (row := gis_id or item.target or known) is None and needs_id:
         raise ActionError("it would be new in GIS, so the id that GIS gave it is needed")
     return Settled(item.number, Status.ACCEPTED, Basis.OPERATOR, row, note=note)
 
@@ -86,6 +128,14 @@ def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
     again = [replace(first, repeats=False, refused=False), *rest]
     numbered = enumerate(again, start=len(record.items) + 1)
     return [replace(each, item=n, due=record.due, note=note) for n, each in numbered]
+
+
+def _known_row(record: Record, item: Item) -> str | None:
+    """GIS's id for the item's row, if that rests on GIS's own word."""
+    if item.snapshot is None:
+        return record.live_id if record.is_sure_of_its_row and not record.unconfirmed else None
+    was_shown = item.snapshot.finding is not Finding.NOTHING
+    return item.target if was_shown or record.is_sure_of_its_row else None
 
 
 def _unknown(record: Record, action: str) -> Item:

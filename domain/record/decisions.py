@@ -51,12 +51,17 @@ READ_BACK: dict[Finding, dict[Doubt, Ruling]] = {
 }
 
 
-def is_repeat(record: Record, latest: Content, submitted: Content) -> bool:
-    """Whether submitting costs nothing. `latest` is the content of the record's latest item."""
+def is_repeat(
+    record: Record, latest: Content, submitted: Content, *, restated: bool = False
+) -> bool:
+    """Whether submitting costs nothing. `latest` is the content of the record's latest item.
+
+    The submitted content may differ from that, and yet have only `restated` it.
+    """
     if submitted.adopt:
         return bool(record.current or (record.live_id and not record.overtaken))
     cancelled = record.latest.status is Status.CANCELLED
-    return latest == submitted and not cancelled and not record.overtaken
+    return (restated or latest == submitted) and not cancelled and not record.overtaken
 
 
 class Stored(NamedTuple):
@@ -98,11 +103,6 @@ def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: boo
         basis = Basis.ADOPTION if adopt else Basis.SNAPSHOT
         return [checked, _accepted(item, basis, Stored(checked.gis_id, ids))]
     return [checked]
-
-
-def on_unclaimed(item: Item) -> list[Event]:
-    """GIS holds an equal row, and the log can no longer tell whether this record made it."""
-    return [Doubted(item.number, None, Doubt.CLOSED), Escalated(item.number, Finding.UNCLAIMED)]
 
 
 def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:

@@ -305,6 +305,9 @@ Change: TypeAlias = (
     Linked
     | ReadOrdered
     | ReadFailed
+    | ReadExtended
+    | Questioned
+    | Answered
     | Deferred
     | Checked
     | Batched

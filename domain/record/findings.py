@@ -1,6 +1,6 @@
 """Compares an item with the rows of a whole export. Content decides, never mere existence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from gisrelay.domain.recipes.rows import Row
@@ -15,26 +15,30 @@ class Matches:
     taken: Sequence[Row] = ()  # they have its natural key, and are not the record's
 
 
-def in_snapshot(ours: Row, matches: Matches, *, by_id: bool) -> tuple[Finding, Row | None]:
-    """What GIS holds before the item is sent, and the row that the item is about."""
+def in_snapshot(
+    ours: Row, matches: Matches, holds_ours: Callable[[Row], bool], *, by_id: bool
+) -> Row | Finding:
+    """Return the row that an unsent item is about, or the finding that explains why none is."""
     rows = matches.free
     if matches.taken and not ours.closed:
-        return Finding.TAKEN, None
+        return Finding.TAKEN
     if ours.closed and rows and not by_id:
         # One number can have had many accounts, so a closed row is ours only if it is equal.
-        live, equal = [row for row in rows if not row.closed], _equal(ours, rows)[:1]
+        live, equal = [row for row in rows if not row.closed], [*filter(holds_ours, rows)][:1]
         # An item that says no more than "end it" is equal to any of them.
         rows = (live or equal) if ours.amends else (equal or live)
         if not rows:
-            return Finding.SEVERAL, None
+            return Finding.SEVERAL
+    if len(rows) == 1:
+        return rows[0]
+    return Finding.SEVERAL if rows else Finding.NOTHING
 
-    if not rows:
-        return Finding.NOTHING, None
-    if len(rows) > 1:
-        return Finding.SEVERAL, None
-    if rows[0].view != ours.view:
-        return Finding.OTHER, rows[0]
-    return (Finding.OURS if _is_whole(ours, rows[0]) else Finding.OURS_IN_PART), rows[0]
+
+def compared(ours: Row, theirs: Row) -> Finding:
+    """Say whether the item's row holds its content before the item is sent."""
+    if theirs.view != ours.view:
+        return Finding.OTHER
+    return Finding.OURS if _is_whole(ours, theirs) else Finding.OURS_IN_PART
 
 
 def in_read_back(
@@ -80,7 +84,3 @@ def among_alike(
 def _is_whole(ours: Row, theirs: Row) -> bool:
     """Whether equal views mean equal content: a field that only GIS has is a difference too."""
     return ours.compared_in_full and theirs.compared_in_full
-
-
-def _equal(ours: Row, rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if row.view == ours.view]

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, assert_never
 
 from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.record.events import (
+    Answer,
+    Answered,
     Basis,
     Batched,
     Change,
@@ -22,6 +24,8 @@ from gisrelay.domain.record.events import (
     Finding,
     Linked,
     Overtaken,
+    Questioned,
+    ReadExtended,
     ReadFailed,
     ReadOrdered,
     Requeued,
@@ -41,6 +45,7 @@ class Phase(StrEnum):
 
     QUEUED = "queued"
     READING = "reading"
+    ASKING = "asking"
     READY = "ready"
     IN_FLIGHT = "in flight"
     DOUBTED = "doubted"
@@ -49,7 +54,7 @@ class Phase(StrEnum):
     SETTLED = "settled"
 
 
-UNSENT = frozenset({Phase.QUEUED, Phase.READING, Phase.READY})
+UNSENT = frozenset({Phase.QUEUED, Phase.READING, Phase.ASKING, Phase.READY})
 IN_DOUBT = frozenset({Phase.DOUBTED, Phase.CHECKING, Phase.ESCALATED})
 
 TRANSITIONS: dict[tuple[Phase, type], Phase] = {
@@ -62,9 +67,14 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.QUEUED, Settled): Phase.SETTLED,
     (Phase.READING, Checked): Phase.READY,
     (Phase.READING, ReadFailed): Phase.QUEUED,
+    (Phase.READING, ReadExtended): Phase.QUEUED,
     (Phase.READING, Deferred): Phase.QUEUED,
+    (Phase.READING, Questioned): Phase.ASKING,
     (Phase.READING, Retried): Phase.READING,
     (Phase.READING, Settled): Phase.SETTLED,
+    (Phase.ASKING, Answered): Phase.QUEUED,
+    (Phase.ASKING, Retried): Phase.QUEUED,
+    (Phase.ASKING, Settled): Phase.SETTLED,
     (Phase.READY, Batched): Phase.IN_FLIGHT,
     (Phase.READY, Requeued): Phase.QUEUED,
     (Phase.READY, Retried): Phase.READY,
@@ -79,6 +89,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.DOUBTED, Escalated): Phase.ESCALATED,
     (Phase.CHECKING, Checked): Phase.DOUBTED,
     (Phase.CHECKING, ReadFailed): Phase.DOUBTED,
+    (Phase.CHECKING, ReadExtended): Phase.DOUBTED,
     # After a restore from a backup, even an item that seems unsent may have been sent.
     **{(phase, Doubted): Phase.DOUBTED for phase in sorted(UNSENT)},
     # A late result or an operator can end any doubt. Leaving CHECKING this way disowns the
@@ -100,6 +111,16 @@ class Reading(NamedTuple):
     checks: int = 0  # read-backs of the present doubt
     asked: bool = False  # an operator wants one now
     limit: int | None = None  # of records in the next one
+    by_id: bool = False  # the next one asks for the item's row by GIS's id
+    witness: str | None = None  # or it asks about this other record
+
+
+class Answers(NamedTuple):
+    """What operators have answered about an item."""
+
+    same_as: str | None = None  # GIS's id of the row that is this record
+    distinct: frozenset[str] = frozenset()  # the lookalikes that are other things
+    waived: frozenset[Finding] = frozenset()  # the questions not to ask again
 
 
 class Item(NamedTuple):
@@ -123,6 +144,8 @@ class Item(NamedTuple):
     batch_limit: int | None = None
     may_be_stored: bool = False  # by an earlier message, so "never applied" cannot be said
     settled: Settled | None = None
+    question: Questioned | None = None  # the latest
+    answers: Answers = Answers()
 
     @property
     def number(self) -> int:
@@ -150,6 +173,18 @@ class Item(NamedTuple):
     def target(self) -> str | None:
         """The GIS row that it updates; None if it creates one."""
         return self.snapshot.gis_id if self.snapshot else None
+
+    @property
+    def outgoing(self) -> Ref:
+        """The content that is sent: the host's, completed with what GIS is to keep."""
+        return (self.snapshot and self.snapshot.content) or self.content
+
+    @property
+    def was_sent(self) -> bool:
+        """Whether GIS holds it because we sent it, and did not have it before."""
+        unsent = (Basis.SNAPSHOT, Basis.ADOPTION)
+        is_accepted = self.status is Status.ACCEPTED
+        return is_accepted and self.settled is not None and self.settled.basis not in unsent
 
     @property
     def held(self) -> Ref | None:
@@ -269,8 +304,8 @@ class Record(NamedTuple):
         return self.items[number - 1]
 
     def row_of(self, item: Item) -> str | None:
-        """GIS's id for the row that an item is about, as far as earlier items tell."""
-        return self.gis_id if item.submitted.ends else self.live_id
+        """GIS's id for the row that an item is about, as far as the log tells."""
+        return item.answers.same_as or (self.gis_id if item.submitted.ends else self.live_id)
 
     def awaits(self, number: int, message: str) -> bool:
         """Whether that item still depends on what the message brings."""
@@ -343,6 +378,13 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case ReadFailed():
             failures, misses = reading.failures + 1, reading.misses + event.missed
             return {"reading": reading._replace(failures=failures, misses=misses)}
+        case ReadExtended():
+            by_id, witness = event.witness is None, event.witness
+            return {"reading": reading._replace(failures=0, by_id=by_id, witness=witness)}
+        case Questioned():
+            return {"reading": Reading(), "question": event, "finding": event.finding}
+        case Answered():
+            return {"answers": _with_answer(item, event), "finding": None}
         case Deferred():
             counted = reading._replace(failures=reading.failures + 1, misses=reading.misses + 1)
             return {"reading": counted._replace(watches=(reading.watches + 1) * event.watched)}
@@ -374,12 +416,24 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Escalated():
             return {"finding": event.finding}
         case Retried():
-            afresh = reading._replace(failures=0, misses=0, watches=0)
-            return {"reading": afresh._replace(asked=item.phase in IN_DOUBT)}
+            afresh = reading._replace(failures=0, misses=0, watches=0, witness=None)
+            finding = None if item.phase is Phase.ASKING else item.finding
+            return {"reading": afresh._replace(asked=item.phase in IN_DOUBT), "finding": finding}
         case Settled():
             return {"settled": event}
         case _:
             assert_never(event)
+
+
+def _with_answer(item: Item, event: Answered) -> Answers:
+    assert item.question is not None, "the table lets only a question be answered"
+    answers, asked = item.answers, item.question
+    if event.answer is Answer.SAME:
+        return answers._replace(same_as=event.gis_id)
+    if event.answer is Answer.NEW:
+        answers = answers._replace(same_as=None, distinct=answers.distinct | {*asked.rows})
+    # A lookalike that turns up later is another question.
+    return answers._replace(waived=answers.waived | ({asked.finding} - {Finding.LOOKALIKE}))
 
 
 @dataclass(frozen=True, slots=True)

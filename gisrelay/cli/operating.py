@@ -28,6 +28,13 @@ from gisrelay.cli.common import (
 )
 
 _RISK = "If the first message lands after all, GIS may hold a duplicate."
+_RESOLUTIONS: dict[str, tuple[str, Callable[..., Actions]]] = {
+    "accepted": ("accepted", Operator.resolve_accepted),
+    "rejected": ("rejected", Operator.resolve_rejected),
+    "same": ("to take the row that GIS holds", Operator.resolve_same),
+    "new": ("to be created", Operator.resolve_new),
+    "overwrite": ("to be sent", Operator.resolve_overwrite),
+}
 
 _who_and_why = options(
     click.option("--by", metavar="NAME", help="Who acts, for the log.  [default: your login]"),
@@ -74,31 +81,40 @@ def resend(yes: bool, **given: Any) -> None:
 
 @click.command()
 @_on_records
-@click.option("--accepted", is_flag=True, help="GIS holds the record.")
-@click.option("--gis-id", metavar="ID", help="GIS's id for it, unless that is known already.")
+@click.option("--accepted", is_flag=True, help="GIS holds the unknown record.")
 @click.option("--rejected", is_flag=True, help="GIS does not hold it, and never will.")
-def resolve(accepted: bool, gis_id: str | None, rejected: bool, **given: Any) -> None:
-    """Settle an unknown record on your word, after a look in the portal.
+@click.option("--same", is_flag=True, help="Its lookalike in GIS is the same thing: take that row.")
+@click.option("--new", is_flag=True, help="It is another thing than GIS holds: create it.")
+@click.option("--overwrite", is_flag=True, help="Send it, and lose what GIS's export withheld.")
+@click.option("--gis-id", metavar="ID", help="GIS's id for it, with --accepted or --same.")
+def resolve(gis_id: str | None, **given: Any) -> None:
+    """Settle an unknown record on your word, or answer the question that holds a record back.
 
-    A newer version that waits behind it is then sent. After --rejected, that makes a duplicate
-    if the first message lands after all.
+    Look in the portal first. After --rejected, a newer version that waits is sent, which makes a
+    duplicate if the first message lands after all.
     """
-    if rejected == (accepted or gis_id is not None):
+    words = [word for word in _RESOLUTIONS if given.pop(word)]
+    words = words or (["accepted"] if gis_id else [])
+    if len(words) != 1 or (gis_id and words[0] not in ("accepted", "same")):
         raise click.UsageError(
-            "Give either --accepted, with --gis-id for a new record, or --rejected."
+            "Give one of --accepted, --rejected, --same, --new and --overwrite. "
+            "--gis-id goes with --accepted or --same."
         )
-    if rejected:
-        _act("rejected", Operator.resolve_rejected, **given)
-    elif given["key"] is None:
-        raise click.UsageError("--accepted is for one record: give its KEY.")
-    else:
-        _act("accepted", partial(Operator.resolve_accepted, gis_id=gis_id), **given)
+    if given["key"] is None and (gis_id or words == ["accepted"]):
+        raise click.UsageError(
+            f"{'--gis-id' if words == ['same'] else '--accepted'} is for one record: give its KEY."
+        )
+    done, action = _RESOLUTIONS[words[0]]
+    _act(done, partial(action, gis_id=gis_id) if gis_id else action, **given)
 
 
 @click.command()
 @_on_records
 def cancel(**given: Any) -> None:
-    """Cancel a pending record that is not yet in a message."""
+    """Cancel a pending record that is not yet in a message, or dismiss a rejected one.
+
+    A rejected record is dismissed only by its KEY, or by --status rejected.
+    """
     _act("cancelled", Operator.cancel, **given)
 
 

@@ -4,15 +4,16 @@ from typing import Any
 
 from flask import Blueprint, abort, g, render_template, request
 
-from gisrelay.actions import Action, accepting
+from gisrelay.actions import Action, accepting, answering
+from gisrelay.actors.causes import Trouble
 from gisrelay.actors.ports.oversight import Group, Mark
 from gisrelay.actors.turn import Turn, reading
 from gisrelay.actors.upkeep import operating
-from gisrelay.console.advice import advice
+from gisrelay.console.advice import ADVICE, advice
 from gisrelay.console.listing import chosen_group, lines, restored, size_of
 from gisrelay.console.visit import argument, visit
-from gisrelay.domain.record.events import Status
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.events import Answer, Status
+from gisrelay.domain.record.state import Phase, Record
 from gisrelay.troubles import members
 
 pages = Blueprint("acting", __name__)
@@ -24,11 +25,15 @@ ACTIONS: dict[str, Action] = {
     "unpark": operating.retry,
     "resend": operating.resend,
     "cancel": operating.cancel,
+    "dismiss": operating.cancel,
+    "reread": operating.retry,
+    **{answer.value: answering(answer) for answer in Answer},
     "accept": accepting(None),
     "reject": operating.resolve_rejected,
 }
 
-_RISKY = ("resend", "accept", "reject")
+_FOR_UNKNOWN = ("resend", "accept", "reject")
+_RISKY = (*_FOR_UNKNOWN, "new", "overwrite")
 _EXAMPLES = 5
 
 
@@ -39,9 +44,13 @@ def actions_for(turn: Turn, record: Record) -> list[str]:
         return []
     cancel = ["cancel"] if record.current and record.unsettled[-1].can_be_dropped else []
     if item.status is Status.UNKNOWN:
-        return ["check", *_RISKY, *cancel]
+        return ["check", *_FOR_UNKNOWN, *cancel]
+    if item.phase is Phase.ASKING:
+        return [*ADVICE[f"{Trouble.QUESTION}:{item.finding}"].actions, *cancel]
     if item.settled and record.overtaken:
         return []
+    if item.status is Status.REJECTED:
+        return ["again", "dismiss"]
     if item.settled or record.blocker or record.is_on_hold:
         return ["again", *cancel]
     if any(map(work.is_parked, filter(None, [record.id, item.export, item.message]))):
@@ -63,7 +72,8 @@ def confirm(action: str) -> str:
             group = chosen_group()
             count = size_of(turn, group)
             subjects = [each.subject for each in members(turn, group, None, _EXAMPLES)]
-            fits, particulars = action in ACTIONS and action in (advice(group.cause) or ()), {}
+            allowed = told.actions if (told := advice(group.cause)) else ()
+            fits, particulars = action in ACTIONS and action in allowed, {}
         if not (fits and count):
             abort(409, "moved_on")
         order = {
@@ -92,6 +102,8 @@ def carry_out() -> str | tuple[str, int]:
     action = ACTIONS[order["action"]]
     if order["action"] == "accept" and order["needs_id"]:
         action = accepting(_typed("gis_id"))
+    elif order["action"] == Answer.SAME and order["record"]:
+        action = answering(Answer.SAME, _typed("gis_id") or None)
     operator = visit().relay.operator(by, _typed("reason"))
     acted = operator.as_seen(action, _group(order) or order["record"], Mark(*order["mark"]))
     return render_template(
@@ -104,10 +116,11 @@ def carry_out() -> str | tuple[str, int]:
 
 
 def _particulars(turn: Turn, record: Record) -> dict[str, object]:
-    """The number of the last version that waits behind the one shown; whether its id is unknown."""
+    """Return what the form must say or ask about one record."""
     item, behind = record.shown, record.unsettled[1:]
     return {
         "behind": behind[-1].number if behind else None,
+        "lookalikes": item.question.rows if item.question else (),
         "needs_id": item.target is None and turn.ports.recipes.form(item.submitted).needs_id,
     }
 

@@ -1,11 +1,12 @@
-"""For each cause: where it is listed, the one action that fits, and any other that is allowed."""
+"""For each cause: where it is listed, the one action that fits, and the others that are allowed."""
 
 from typing import NamedTuple
 
 from gisrelay.actors.causes import Trouble
 from gisrelay.actors.ports.work import Holdup
+from gisrelay.domain.record.events import Finding
 
-SECTIONS = ("unknown", "rejected", "parked", "waiting")
+SECTIONS = ("question", "unknown", "rejected", "parked", "waiting")
 
 
 class Advice(NamedTuple):
@@ -13,14 +14,22 @@ class Advice(NamedTuple):
 
     section: str
     action: str | None
-    other: str | None = None
+    others: tuple[str, ...] = ()
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """All of them, the fittest first."""
+        return (self.action, *self.others) if self.action else self.others
 
 
-_UNKNOWN = Advice("unknown", "check", "resend")
-_REJECTED = Advice("rejected", "download", "again")
+_UNKNOWN = Advice("unknown", "check", ("resend",))
+_REJECTED = Advice("rejected", "download", ("again", "dismiss"))
 _WAITING = Advice("waiting", "wake")
 
 ADVICE: dict[str, Advice] = {
+    f"{Trouble.QUESTION}:{Finding.LOOKALIKE}": Advice("question", "same", ("new", "reread")),
+    f"{Trouble.QUESTION}:{Finding.WITHHELD}": Advice("question", "reread", ("overwrite",)),
+    f"{Trouble.QUESTION}:{Finding.INCOMPLETE}": Advice("question", "reread", ("new",)),
     Trouble.HUNG: _UNKNOWN,
     Trouble.UNCHECKED: _UNKNOWN,
     Trouble.ESCALATED: _UNKNOWN,
@@ -30,9 +39,9 @@ ADVICE: dict[str, Advice] = {
     Trouble.UNLINKED: _REJECTED,
     Trouble.CONFLICT: _REJECTED,
     # Its rows have nothing to mend, and an unchanged row is not sent again.
-    Trouble.DECLARED: Advice("rejected", "again"),
+    Trouble.DECLARED: Advice("rejected", "again", ("dismiss",)),
     Trouble.BLOCKED: Advice("waiting", "again"),
-    Trouble.REPEATED: Advice("waiting", "cancel", "again"),
+    Trouble.REPEATED: Advice("waiting", "cancel", ("again",)),
     Trouble.WATCHING: _WAITING,
     Holdup.RECORD: _WAITING,
     Holdup.PLACE: _WAITING,
@@ -44,4 +53,4 @@ ADVICE: dict[str, Advice] = {
 
 def advice(cause: str) -> Advice | None:
     """None for what is no cause."""
-    return ADVICE.get(cause.partition(":")[0])
+    return ADVICE.get(cause) or ADVICE.get(cause.partition(":")[0])

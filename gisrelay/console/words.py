@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal, cast
 
+from gisrelay.actors.causes import Trouble
 from gisrelay.domain.codes import hints
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.record.events import Finding
@@ -18,7 +19,10 @@ from gisrelay.sheets.wording import worded
 
 LANGUAGES = ("ru", "en")
 
-_WORDED = ("finding", "doubt", "setback", "status", "basis", "attempt", "lapse", "reason", "stage")
+_WORDED = (
+    *("finding", "doubt", "setback", "status", "basis"),
+    *("attempt", "lapse", "reason", "stage", "answer"),
+)
 
 
 class Words:
@@ -49,6 +53,8 @@ class Words:
         """A group's `title` and `hint`."""
         kind, _, detail = cause.partition(":")
         told = dict(self["causes"][kind])
+        if kind == Trouble.QUESTION:
+            return dict(told[detail])
         if finding := self.audit["finding"].get(detail):
             told["title"] += f": {finding}"
             told |= self["lost_version"] if detail == Finding.LOST_VERSION else {}

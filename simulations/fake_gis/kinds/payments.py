@@ -28,6 +28,7 @@ from gisrelay.simulations.fake_gis.elements import (
 from gisrelay.simulations.fake_gis.kinds import bill_export
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id, unified_number
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing, Write
+from gisrelay.simulations.fake_gis.variants import Variant
 
 _NEW, _MATCHED = "0", "2"
 
@@ -40,7 +41,13 @@ def number(register: Register, item: Element) -> str:
 
 def store(filing: Filing) -> Stored:
     """Add a payment that its supplier reports."""
-    return Stored(report(filing, by=filing.org).guid)
+    payment = report(filing, by=filing.org)
+    return Stored(payment.guid, order_id(payment))
+
+
+def order_id(payment: Thing) -> str:
+    """Return the id that a payment is annulled by."""
+    return f"{payment.serial:032}"
 
 
 def report(filing: Filing, by: str) -> Thing:
@@ -59,6 +66,8 @@ def export(view: View) -> list[Element]:
     """The payments of a bill, of an account, or of some days."""
     paid_for = find(view.query, "SupplierIDs")
     found = _by_notice(view) if paid_for is None else _by_what_is_paid(view, paid_for)
+    if Variant.HIDES_OWN_PAYMENTS in view.register.variants:
+        found = [held for held in found if text(held[1].element, "orgPPAGUID") != view.org]
     rows = [_row(view.register, *held) for held in found]
     return [BILLS.exportNotificationsOfOrderExecutionResult(*rows)] if rows else []
 
@@ -111,7 +120,7 @@ def _row(register: Register, payment: Thing, write: Write) -> Element:
     # The import counts in roubles, the export in kopecks.
     kopecks, status = str(int(Decimal(text(held, "Amount")) * 100)), _status(register, held)
     order = BANK.OrderInfo(
-        BANK.OrderID(f"{payment.serial:032}"),
+        BANK.OrderID(order_id(payment)),
         BANK.OrderDate(f"{day(held, 'OrderDate')}{HOUSE_OFFSET}"),
         BANK.Amount(kopecks),
         *(BANK.OnlinePayment("true") for _ in every(held, "OnlinePayment")),

@@ -1,0 +1,221 @@
+"""Applies a snapshot to an unsent item: readies it, or holds it back if sending could do harm."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from gisrelay.actors.delivery import comparing, completing, ownership
+from gisrelay.actors.delivery.trust import Exported
+from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.ports.work import Awaited
+from gisrelay.actors.taking.books import Shelf
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.links import DeadEnd, Premises
+from gisrelay.domain.recipes.rows import Held, Row
+from gisrelay.domain.record import decisions, findings
+from gisrelay.domain.record.events import (
+    Basis,
+    Checked,
+    Deferred,
+    Event,
+    Finding,
+    Questioned,
+    ReadExtended,
+    ReadFailed,
+)
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import Ref
+
+_READS_BEFORE_ASKING = 3
+_LOOKALIKES_NAMED = 20
+
+
+class Snapshot:
+    """One export, as it bears on one record's current item."""
+
+    def __init__(self, turn: Turn, record: Record, export: Exported) -> None:
+        self._turn = turn
+        self._record = record
+        self._export = export
+        self._item = record.shown
+        self._recipe = turn.ports.recipes.recipe(self._item.submitted)
+        self._ours = comparing.our_row(turn, record, self._item)
+
+    def apply(self) -> Record:
+        """Add the events that follow, and return the record as it then is."""
+        turn, record, export = self._turn, self._record, self._export
+        found, gis_id = comparing.locate(turn, record, self._item, export.rows, export.lags_to)
+        outcome: Sequence[Event] | Awaited
+        if isinstance(found, Row):
+            outcome = self._update(gis_id, found)
+        elif found is not Finding.NOTHING:
+            outcome = self._checked(found, gis_id)
+        else:
+            outcome = self._update_unseen(gis_id) if gis_id else self._create()
+        if not isinstance(outcome, Awaited):
+            return turn.change_record(record.id, record, outcome)
+        deferred = Deferred(self._item.number, export.message.id)
+        after = turn.change_record(record.id, record, [deferred])
+        turn.tx.work.sleep(record.id, outcome)
+        return after
+
+    def _create(self) -> Sequence[Event] | Awaited:
+        """GIS shows no row for the item."""
+        ours, item, rows = self._ours, self._item, self._export.rows
+        if lookalikes := self._lookalikes()[:_LOOKALIKES_NAMED]:
+            held = self._put(Held(labels=tuple(row.natural_key or "" for row in lookalikes)))
+            ids = tuple(str(row.gis_id) for row in lookalikes)
+            return [self._question(Finding.LOOKALIKE, rows=ids, held=held)]
+        could_double = not (ours.refused_twice or ours.amends)
+        is_asked = could_double and Finding.INCOMPLETE not in item.answers.waived
+        if is_asked and self._export.lacks_most_of_the_house:
+            return [self._read_again_or_ask(Finding.INCOMPLETE)]
+        if obstacle := self._misplaced():
+            return obstacle
+        alike = () if ours.natural_key else tuple(str(row.gis_id) for row in rows.alike(ours))
+        return self._checked(Finding.NOTHING, None, held=Held(alike=alike) if alike else None)
+
+    def _update(self, gis_id: str | None, shown: Row | None) -> Sequence[Event]:
+        """The item changes a row: the one that is `shown`, or else the one that we just wrote."""
+        turn, record, item = self._turn, self._record, self._item
+        if shown and self._can_only_be_taken_as_it_is():
+            is_same = comparing.holds(turn, item, shown)
+            return self._checked(Finding.OURS, gis_id, shown) if is_same else self._ask_anew()
+        written = self._unshown_write(gis_id, shown)
+        base = shown or written
+        assert base is not None, "there is a row to complete the item from"
+        filed, lost = completing.complete(turn, record, item, base, self._export.lags_to)
+        if lost and Finding.WITHHELD not in item.answers.waived:
+            return [self._question(Finding.WITHHELD, fields=lost)]
+        content = turn.vaulted.put_filed(record.id, filed) if filed else None
+        ours = comparing.our_row(turn, record, item, content)
+        finding = findings.compared(ours, shown.seen_by(ours)) if shown else Finding.NOTHING
+        before = (written or base).seen_by(ours)
+        return self._checked(finding, gis_id, shown, Held(before.view, before.memo), content)
+
+    def _update_unseen(self, gis_id: str) -> Sequence[Event]:
+        """The item names a row that the export lacks, so what else that row holds is not known."""
+        item, record, recipe = self._item, self._record, self._recipe
+        if self._can_only_be_taken_as_it_is():
+            return self._ask_anew()
+        if self._unshown_write(gis_id, None):
+            return self._update(gis_id, None)
+        if not item.reading.by_id and recipe.query_by_id([gis_id]):
+            return [ReadExtended(item.number, self._export.message.id)]
+        accepted = record.accepted.settled if record.accepted else None
+        is_there = gis_id == item.answers.same_as or (
+            gis_id == record.gis_id and accepted and accepted.basis is not Basis.OPERATOR
+        )
+        could_wipe = recipe.can_clear and not (self._ours.amends or self._is_adoption)
+        if is_there and could_wipe and Finding.WITHHELD not in item.answers.waived:
+            return [self._read_again_or_ask(Finding.WITHHELD)]
+        return self._checked(Finding.NOTHING, gis_id)
+
+    def _lookalikes(self) -> list[Row]:
+        """Return the rows that no record owns, and that are probably this item's."""
+        turn, record, item, ours = self._turn, self._record, self._item, self._ours
+        rows = [
+            row
+            for row in self._export.rows.near(ours)
+            if row.gis_id not in item.answers.distinct
+            and (ours.natural_key or comparing.holds(turn, item, row))
+            and not ownership.owner(turn, record, row)
+            and not ownership.has_claimed_key(turn, record, row)
+        ]
+        if not rows or ours.natural_key:
+            return rows
+        # A twin that is on its way may have made a row, though not one that it had seen before.
+        twins = list(ownership.twins(turn, record, ours, ()))
+        unplaced = [each for each in twins if not (each.settled and each.settled.gis_id)]
+        spare = Counter(turn.vaulted.row(self._recipe, each.outgoing).view for each in unplaced)
+        old = {row for each in unplaced for row in turn.vaulted.held(each.held).alike}
+        made = Counter(row.seen_by(ours).view for row in rows if row.gis_id not in old)
+        return [
+            row
+            for row in rows
+            if row.gis_id in old or made[view := row.seen_by(ours).view] > spare[view]
+        ]
+
+    def _misplaced(self) -> Sequence[Event] | Awaited:
+        """An export of the wrong house would not show a row that GIS holds for those premises."""
+        turn, item, ours = self._turn, self._item, self._ours
+        is_checked = self._recipe.places_are_premises and not self._is_adoption and not ours.amends
+        if not (is_checked and ours.places):
+            return []
+        if comparing.must_show(turn, item._replace(snapshot=None), ours, self._export.rows):
+            return []
+        shelf = Shelf(turn, self._record.org)
+        wanted = (Premises(item.house, each) for each in sorted(ours.places))
+        found = [shelf.look_up(each, item.submitted_at) for each in wanted]
+        if any(isinstance(each, list) for each in found):
+            return []
+        if awaited := next((each for each in found if isinstance(each, Awaited)), None):
+            return awaited
+        assert isinstance(found[0], DeadEnd), "nothing else is left"
+        errors = turn.vaulted.put_errors(self._record.id, found[0].errors)
+        checked = self._checked(Finding.NOTHING, None)
+        return [*checked, decisions.on_unusable(item, Basis.REFERENCE, errors)]
+
+    def _unshown_write(self, gis_id: str | None, shown: Row | None) -> Row | None:
+        """Return our last write to the row, if the export may be too old to have it."""
+        record, written = self._record, self._record.accepted
+        if written is None or gis_id != record.gis_id or self._item.submitted.patient:
+            return None
+        if written.house != self._item.house or not record.was_written_after(self._export.lags_to):
+            return None
+        row = comparing.last_written(self._turn, record)
+        if row is None or shown is None:
+            return row
+        return None if comparing.holds(self._turn, written, shown) else row
+
+    def _can_only_be_taken_as_it_is(self) -> bool:
+        """Whether the item was called the same as a row that no import can change."""
+        can_update = self._ours.natural_key or self._recipe.id_field
+        return bool(self._item.answers.same_as) and not can_update
+
+    @property
+    def _is_adoption(self) -> bool:
+        return self._turn.vaulted.content(self._item.content).adopt
+
+    def _ask_anew(self) -> Sequence[Event]:
+        return [self._read_again_or_ask(Finding.INCOMPLETE)]
+
+    def _read_again_or_ask(self, finding: Finding) -> Event:
+        if self._item.reading.misses + 1 < _READS_BEFORE_ASKING:
+            return ReadFailed(self._item.number, self._export.message.id, missed=True)
+        return self._question(finding)
+
+    def _question(
+        self,
+        finding: Finding,
+        *,
+        rows: tuple[str, ...] = (),
+        fields: tuple[str, ...] = (),
+        held: Ref | None = None,
+    ) -> Questioned:
+        return Questioned(self._item.number, self._export.message.id, finding, rows, fields, held)
+
+    def _checked(
+        self,
+        finding: Finding,
+        gis_id: str | None,
+        row: Row | None = None,
+        held: Held | None = None,
+        content: Ref | None = None,
+    ) -> Sequence[Event]:
+        record, message, adopt = self._record, self._export.message, self._is_adoption
+        checked = Checked(
+            self._item.number,
+            message.id,
+            finding,
+            message.unfinished_at,
+            gis_id,
+            self._put(held) if held else None,
+            content,
+            guarded=True,
+        )
+        settles = adopt or (finding is Finding.OURS and not record.gis_id)
+        ids = self._turn.vaulted.put_ids(record.id, row.ids) if row and settles else None
+        return decisions.on_snapshot(record, checked, ids, adopt=adopt)
+
+    def _put(self, held: Held) -> Ref:
+        return self._turn.vaulted.put_value(self._record.id, Kind.HELD, held)

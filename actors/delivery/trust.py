@@ -1,0 +1,98 @@
+"""Decides whether a row's absence from an export proves that GIS does not hold it."""
+
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from gisrelay.actors.claims import likeness_claim
+from gisrelay.actors.turn import Turn
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.record.events import Basis
+from gisrelay.domain.record.state import Record
+
+_WITNESSES_TRIED = 20
+
+
+class Trust(Enum):
+    """What an export deserves."""
+
+    EARNED = auto()
+    LOST = auto()  # it lacks what GIS is known to hold
+    UNTESTED = auto()  # it had nothing of ours to show
+
+
+class _Count(NamedTuple):
+    shown: int
+    missing: int
+
+
+class Exported:
+    """The rows of one whole export, checked against the records that GIS is known to hold."""
+
+    def __init__(self, turn: Turn, export: Message, recipe: Recipe, rows: Holdings) -> None:
+        self.rows = rows
+        self.message = export
+        self.lags_to = export.created_at - turn.ports.timing.grace
+        self._turn = turn
+        self._recipe = recipe
+
+    @property
+    def lacks_most_of_the_house(self) -> bool:
+        """Whether half of the house's known rows are missing. Staff may move or delete a few."""
+        return self._in_house.missing >= max(self._in_house.shown, 1)
+
+    def trust_for(self, record: Record) -> Trust:
+        """Return how far the export can prove that GIS did not store the record's current item."""
+        if self._in_house.missing:
+            return Trust.LOST
+        kin = [each for each in self._listed_with(record) if each.id != record.id]
+        if any(self.is_missing(each) for each in kin):
+            return Trust.LOST
+        has_witness = any(_is_witness(each) and self.rows.shows(each.gis_id) for each in kin)
+        is_earned = has_witness or not self._recipe.export_may_hide_ours
+        return Trust.EARNED if is_earned else Trust.UNTESTED
+
+    def is_missing(self, record: Record) -> bool:
+        """Whether the export lacks a record's row, which GIS has held for long enough to show."""
+        held = record.accepted
+        if not (held and held.settled and record.live_id) or self.rows.shows(record.gis_id):
+            return False
+        is_certain = held.settled.basis is not Basis.OPERATOR and not record.unconfirmed
+        may_have_changed = record.current and not record.current.can_be_dropped
+        if not is_certain or may_have_changed or record.was_written_after(self.lags_to):
+            return False
+        return not record.erased and not self._turn.vaulted.filed(held.outgoing).identity.closed
+
+    @cached_property
+    def _in_house(self) -> _Count:
+        recipe, created = self._recipe, self.message.created
+        if not recipe.reads_by_house or recipe.reads_at_most:
+            return _Count(0, 0)
+        known = self._turn.tx.records.ids_in_house(created.org, recipe.operation, created.house)
+        absent = [self._turn.record(each) for each, row in known if not self.rows.shows(row)]
+        here = [each for each in absent if each.accepted and each.accepted.house == created.house]
+        return _Count(len(known) - len(absent), sum(map(self.is_missing, here)))
+
+    def _listed_with(self, record: Record) -> list[Record]:
+        turn = self._turn
+        beginnings = self._recipe.listed_with(turn.vaulted.content(record.shown.content))
+        claims = (
+            c for each in beginnings for c in turn.tx.records.claims_like(likeness_claim(each))
+        )
+        found = map(turn.record, sorted({each for _, each, org in claims if org == record.org}))
+        return [each for each in found if each.operation == record.operation]
+
+
+def witness_for(turn: Turn, record: Record) -> Record | None:
+    """Return a record of the same kind that we sent and GIS holds, to try an export on."""
+    latest = turn.tx.records.latest_accepted(record.org, record.operation, _WITNESSES_TRIED)
+    found = [each for each in map(turn.record, latest) if _is_witness(each)]
+    # The oldest of them, since exports may not show the newest yet.
+    return found[-1] if found else None
+
+
+def _is_witness(record: Record) -> bool:
+    settled = record.accepted.settled if record.accepted and record.live_id else None
+    return settled is not None and settled.basis in (Basis.RESULT, Basis.READ_BACK)

@@ -1,0 +1,12 @@
+"""Spells natural keys so that those which people would take for one are equal."""
+
+import re
+
+# Cyrillic letters as the Latin ones that they look like, and the letter O as a zero.
+_SAME_SHAPE = str.maketrans("авеёкмнорстухo", "abeekmh0pctyx0")
+_LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
+
+
+def folded(text: str) -> str:
+    """Return the text without its case, spaces, leading zeros and lookalike letters."""
+    return _LEADING_ZEROS.sub("", "".join(text.casefold().split()).translate(_SAME_SHAPE))
