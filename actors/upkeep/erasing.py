@@ -3,14 +3,16 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from gisrelay.actors.aggregates import State
-from gisrelay.actors.claims import ERASED, id_claim, known_guids
+from gisrelay.actors.claims import ERASED, id_claim
 from gisrelay.actors.delivery import exporting
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.traces import export_trace, exports_with_unknown_row, known_guids
 from gisrelay.actors.turn import Turn, reading, writing
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.export.events import Purpose
@@ -18,12 +20,14 @@ from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Forgotten, Incoming
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import OUR_CODE, GisError, Ref
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
+_ERASED_ERROR = GisError(OUR_CODE, "a record in it was erased")
 
 
 def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
@@ -31,8 +35,11 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
     guids: set[str] = set()
     numbers: dict[str, set[str]] = defaultdict(set)
     doomed: dict[str, set[Ref]] = defaultdict(set)
+    unknown: dict[str, set[Scope]] = defaultdict(set)
     for record in records:
         guids |= known_guids(record)
+        for export in exports_with_unknown_row(record):
+            unknown[record.operation].add(export)
         numbers[record.org] |= _numbers(turn, record)
         for event in (each.event for each in turn.tx.log.read(record.id)):
             if isinstance(event, Batched):
@@ -44,10 +51,11 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
         values = _values(reply)
         # Another organisation's account may have the same number.
         by_number = values & any_number and values & numbers[turn.message(message).created.org]
-        if by_number or values & guids:
+        if by_number or values & guids or _may_list(turn, message, reply, unknown):
             doomed[message].add(ref)
 
     _erase_rows(turn, guids)
+    _drop_exports(turn, set().union(*unknown.values()))
     for message, refs in doomed.items():
         purge(turn, turn.message(message), refs, Purge.ERASURE)
     turn.tx.owe_scrub(owed=True)
@@ -96,7 +104,8 @@ def screen(turn: Turn, message: Message, ref: Ref, reply: bytes) -> None:
     if not records.has_claim_like(ERASED):
         return
     named = [each for each in (message.id, *_values(reply)) if records.claimants(ERASED + each)]
-    if not all(_is_submitted_anew(turn, guid) for guid in named):
+    is_named = not all(_is_submitted_anew(turn, guid) for guid in named)
+    if is_named or _may_list(turn, message.id, reply, _unknown_rows(turn, message.scope)):
         purge(turn, message, [ref], Purge.ERASURE)
         turn.after_commit.append(partial(turn.ports.store.scrub, thoroughly=False))
 
@@ -115,9 +124,42 @@ def _erase_rows(turn: Turn, guids: set[str]) -> None:
     """Incoming work goes row by row. An export goes whole, since a gap would look like absence."""
     for state in _naming(turn, guids):
         if isinstance(state, Export):
-            exporting.drop(turn, state, GisError(OUR_CODE, "a record in it was erased"))
+            exporting.drop(turn, state, _ERASED_ERROR)
         elif isinstance(state, Incoming):
             _forget(turn, state, None)
+
+
+def _drop_exports(turn: Turn, scopes: Collection[Scope]) -> None:
+    """Delete the rows of the host's exports that may list a row whose id is not known."""
+    streams = {stream for stream, _, _ in turn.tx.vault.all_of(Kind.PAGE)} if scopes else ()
+    for state in map(turn.restore, sorted(streams)):
+        if isinstance(state, Export) and _overlaps(state.scope, scopes):
+            exporting.drop(turn, state, _ERASED_ERROR)
+
+
+def _unknown_rows(turn: Turn, scope: Scope) -> dict[str, set[Scope]]:
+    """Return the exports like this one that erased records have marked, by their operation."""
+    prefix = ERASED + export_trace(replace(scope, house=ANY))
+    found: dict[str, set[Scope]] = defaultdict(set)
+    marks = {claim: record for claim, record, _ in turn.tx.records.claims_like(prefix)}
+    for claim, record in marks.items():
+        if _overlaps(scope, [marked := replace(scope, house=claim.removeprefix(prefix))]):
+            found[turn.record(record).operation].add(marked)
+    return found
+
+
+def _may_list(turn: Turn, message: str, reply: bytes, unknown: Mapping[str, set[Scope]]) -> bool:
+    """Return whether a reply has rows, and comes of an export that may list an unknown row."""
+    for operation, scopes in unknown.items():
+        recipe = turn.ports.recipes.get(operation)
+        has_rows = not recipe or any(name.encode() in reply for name in recipe.row_elements)
+        if has_rows and _overlaps(turn.message(message).scope, scopes):
+            return True
+    return False
+
+
+def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
+    return any(scope.covers(other) or other.covers(scope) for other in others)
 
 
 def _naming(turn: Turn, guids: set[str]) -> list[State]:
