@@ -1,0 +1,109 @@
+"""A month that format 1 stored, on both databases. make_month_1.py tells its story."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import gisrelay
+from gisrelay.adapters.store.schema import FORMAT
+from gisrelay.domain.errors import StorageError
+from gisrelay.simulations.fake_gis.register import Kind
+from tests.formats.support import ask
+from tests.support import DAY, account, submit
+
+EVENTS = "SELECT * FROM stored_events ORDER BY originator_id, originator_version"
+VAULT = "SELECT * FROM vault ORDER BY ref"
+
+
+@pytest.fixture
+def box(month, make_box, monkeypatch):
+    return month.in_sandbox(make_box, monkeypatch)
+
+
+def shown(relay):
+    return {
+        "statuses": {each.key: each.status for each in relay.results()},
+        "outcomes": [[each.cursor, each.key, each.status] for each in relay.outcomes()],
+        "incoming": [[each.cursor, each.gis_id] for each in relay.incoming()],
+    }
+
+
+def test_it_has_every_topic_and_every_phase_of_format_1(month):
+    assert len(ask(month.database, "SELECT DISTINCT topic FROM stored_events")) == 47
+    assert len(ask(month.database, "SELECT DISTINCT phase FROM records")) == 8
+
+
+def test_a_read_only_copy_answers_and_verifies_untouched(month):
+    files = {path: path.read_bytes() for path in month.folder.iterdir()}
+
+    with gisrelay.connect(read_only=True, **month.settings) as relay:
+        assert shown(relay).items() <= month.facts.items()
+        assert relay.summary()["unknown"] == 3
+        assert relay.health().workers == []
+        assert all(relay.history(key, raw=True) for key in month.facts["statuses"])
+        assert relay.audit.verify().flaws == []
+        assert relay.audit.verify(month.facts["anchor"]).flaws == []
+        bundle = relay.audit.export("payment 1 2026-12 #1")
+        with pytest.raises(StorageError):
+            relay.operator("anna").pause()
+
+    assert {path: path.read_bytes() for path in month.folder.iterdir()} == files
+    assert ask(month.database, "SELECT version FROM format") == [(1,)]
+    (path := Path(month.folder, "bundle.html")).write_text(bundle, encoding="utf-8")
+    assert gisrelay.verify_bundle(path, month.facts["anchor"]).flaws == []
+
+
+def test_the_first_write_upgrades_it_and_changes_no_hash_anchor_or_cursor(month):
+    events, vault = ask(month.database, EVENTS), ask(month.database, VAULT)
+    with gisrelay.connect(**month.settings) as relay:
+        assert shown(relay).items() <= month.facts.items()
+        assert ask(month.database, "SELECT version FROM format") == [(1,)]
+
+        assert relay.operator("anna").resume() == 0
+
+        assert ask(month.database, "SELECT version FROM format") == [(FORMAT,)]
+        assert (ask(month.database, EVENTS), ask(month.database, VAULT)) == (events, vault)
+        assert shown(relay).items() <= month.facts.items()
+        assert relay.audit.seal() == month.facts["anchor"]
+        submit(relay, account(99))
+        assert relay.audit.verify().flaws == []
+
+
+def test_it_resubmits_as_unchanged_and_finishes_its_work_with_no_duplicate(month, box):
+    handled, written = [], len(box.gis.register.writes)
+    box.relay.on_outcome("billing")(lambda outcome: handled.append(outcome.key))
+    submitted = "SELECT count(*) FROM stored_events WHERE topic = 'gisrelay:Record.Submitted'"
+    ((before,),) = ask(month.database, submitted)
+    posted = {"16"} if month.is_on_postgres else set()  # it waits in the outbox
+
+    again = month.resubmit(box.relay)
+
+    assert [key for key, done in again.items() if done.refused] == []
+    assert ask(month.database, submitted) == [(before + len(posted),)]
+
+    box.gis.release()
+    box.run_for(2 * DAY)
+
+    was = month.facts["statuses"]
+    ending = {key for key, status in was.items() if status in ("pending", "unknown")} - {"11"}
+    assert shown(box.relay)["statuses"] == was | dict.fromkeys(ending | posted, "accepted")
+    assert sorted(handled) == sorted(ending | posted)
+    assert Counter(each.kind for each in box.gis.register.writes[written:]) == {
+        Kind.ACCOUNT: 5 + len(posted),  # 12, 14, 15, 4, and the change to 2
+        Kind.PREMISES: 1,
+        Kind.METER: 1,
+        Kind.BILL: 1,
+        Kind.PAYMENT: 1,  # of bill 3; GIS had taken that of bill 2, whose Ack was lost
+        Kind.DEBT_REQUEST: 1,
+    }
+    assert set(Counter(each.number for each in box.gis.accounts()).values()) == {1}
+    assert box.relay.audit.verify(month.facts["anchor"]).flaws == []
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_its_outbox_row_is_delivered(month, box):
+    box.relay.run_until_idle()
+
+    assert [each.status for each in box.relay.results("16")] == ["accepted"]
+    assert ask(month.database, "SELECT * FROM outbox") == []
