@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.turn import reading
+from gisrelay.domain.content import HOUSE
 from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data
 from gisrelay.history import HistoryEvent
@@ -74,6 +75,23 @@ def furnish(gis: FakeGis, relay: Relay) -> None:
             for place in data.get("Accommodation", []):
                 if part := place.get("PremisesGUID") or place.get("LivingRoomGUID"):
                     gis.register.house_of[part] = standing.house
+
+
+def expected(relay: Relay) -> dict[tuple[str, str], Data]:
+    """Return what GIS should hold of each new account, by organisation and key.
+
+    That is its stored data, without blanks, and in the whole house if it names no premises.
+    """
+    found = {}
+    with reading(relay.ports) as turn:
+        for standing in turn.tx.records.select(Selection()):
+            data = turn.vaulted.content(turn.record(standing.record).items[-1].content).data
+            places = [
+                place if place.keys() - {"SharePercent"} else {HOUSE: standing.house} | place
+                for place in data.get("Accommodation", [] if "Closed" in data else [{}])
+            ]
+            found[standing.org, standing.key] = data | {"Accommodation": places}
+    return found
 
 
 def telling_history(

@@ -65,6 +65,8 @@ def test_the_real_debt_answers_are_records(make_box, shared, official, tmp_path)
 
     (ours,) = requests_for(make_box(schemas=official), DEBT_ANSWERS, records, tmp_path)
 
+    for blank in [each for each in real.iter("{*}description") if not each.text]:
+        blank.getparent().remove(blank)  # blank text is no value, and is left out
     assert len(records) == 50
     assert outline(ours) == outline(real)
 
