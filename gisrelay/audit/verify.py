@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from math import inf
 from typing import Any, TypeAlias
@@ -9,7 +10,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from gisrelay.actors import causes, claims, projections
-from gisrelay.actors.ports.archive import Dossier, Piece
+from gisrelay.actors.ports.archive import Dossier, Piece, Stored
 from gisrelay.actors.ports.store import Transaction
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
@@ -22,12 +23,13 @@ from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.journal import Anchor
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Paused
-from gisrelay.domain.record.events import Settled
+from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import GisError, Instant, Ref
 
 _Rows: TypeAlias = dict[str, list[Any]]
+_FiledAs: TypeAlias = Callable[[Ref], Filed]
 
 _CONTENT = msgspec.json.Decoder(Filed)
 _ERRORS = msgspec.json.Decoder(list[GisError])
@@ -93,18 +95,36 @@ def _flaws(
     if vault_flaws := list(streams.vault_flaws(stored, replayed.events, pieces)):
         yield from vault_flaws
         return
+    filed_as = cache(lambda ref: _CONTENT.decode(pieces[ref].content))
     try:
-        differing = _differing_tables(dossier.derived, replayed, pieces, schedule)
+        yield from _missing_sources(stored, replayed, pieces, filed_as)
+        differing = _differing_tables(dossier.derived, replayed, pieces, filed_as, schedule)
     except (NotFoundError, StopIteration, ValueError):
         yield streams.at(stored[0], "it names an operation or content that cannot be read")
         return
     yield from (_differs(table, stream) for table in sorted(differing - skipped))
 
 
+def _missing_sources(
+    stored: Sequence[Stored], replayed: Replayed, pieces: Mapping[str, Piece], filed_as: _FiledAs
+) -> Iterator[Flaw]:
+    """Yield a flaw for each spreadsheet row that is gone. Content names it, and no event does."""
+    for row, recorded in zip(stored, replayed.events, strict=True):
+        event = recorded.event
+        if isinstance(event, Submitted) and event.content in pieces:
+            ref = filed_as(event.content).source_ref
+            if ref and ref not in pieces:
+                flaw = streams.at(row, "its source is missing from the vault")
+                yield replace(flaw, in_vault=True)
+
+
 def _differing_tables(
-    derived: _Rows, replayed: Replayed, pieces: Mapping[str, Piece], schedule: Schedule
+    derived: _Rows,
+    replayed: Replayed,
+    pieces: Mapping[str, Piece],
+    filed_as: _FiledAs,
+    schedule: Schedule,
 ) -> set[str]:
-    filed_as = cache(lambda ref: _CONTENT.decode(pieces[ref].content))
     expected, actual = _expected_rows(replayed, pieces, filed_as), dict(derived)
     work = actual.pop("work", [])
     # By value: an event may have gained a field since its copy was stored.
@@ -125,9 +145,7 @@ def _settled(stored: bytes) -> Settled | None:
         return None
 
 
-def _expected_rows(
-    replayed: Replayed, pieces: Mapping[str, Piece], filed_as: Callable[[Ref], Filed]
-) -> _Rows:
+def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], filed_as: _FiledAs) -> _Rows:
     state, first = replayed.state, replayed.events[0].event
     if isinstance(state, Record):
         events = (each.event for each in replayed.events)
