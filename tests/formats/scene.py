@@ -9,6 +9,7 @@ from pathlib import Path
 from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
+from tests.formats.stored_names import stored_names
 from tests.support import HOUR, MINUTE, OTHER_ORG, account, deliver, made_up, submit
 
 HERE = Path(__file__).parent
@@ -37,6 +38,8 @@ def play(box):
 def main():
     folder = HERE / str(FORMAT)
     folder.mkdir(exist_ok=True)
+    names = "".join(f"{line}\n" for line in sorted(stored_names()))
+    (folder / "names.txt").write_text(names, encoding="utf-8")
     with Sandbox(timing={"give_up_after": HOUR}) as box:
         play(box)
         for language in ("ru", "en"):

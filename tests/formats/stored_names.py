@@ -1,0 +1,69 @@
+"""Lists every name that is stored: topics, fields with their types, and the values of enums.
+
+A line has no Python class name in it. Each format keeps its list in `names.txt`.
+"""
+
+from msgspec import inspect
+
+from gisrelay.actors.causes import Trouble
+from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.ports.work import Arrival, Awaited, Holdup
+from gisrelay.actors.taking.posting import _Letter
+from gisrelay.actors.vaulted import Note
+from gisrelay.adapters.store.log import TOPICS
+from gisrelay.domain.content import Filed
+from gisrelay.domain.recipes.rows import Held
+from gisrelay.domain.record.state import Phase
+from gisrelay.domain.values import GisError
+
+BESIDE_EVENTS = {
+    "vault:kind": Kind,
+    "vault:content": Filed,
+    "vault:held": Held,
+    "vault:errors": GisError,
+    "vault:note": Note,
+    "outbox:submission": _Letter,
+    "records:phase": Phase,
+    "records:cause": Trouble,
+    "work:holdup": Holdup,
+    "work:awaited": Awaited,
+    "work:arrival": Arrival,
+}
+REQUIRED = "is required"
+
+_PLAIN = {
+    inspect.AnyType: "anything",
+    inspect.BoolType: "true or false",
+    inspect.BytesType: "bytes",
+    inspect.FloatType: "a number",
+    inspect.IntType: "a whole number",
+    inspect.NoneType: "null",
+    inspect.StrType: "text",
+}
+
+
+def stored_names():
+    roots = {topic: kind for kind, topic in TOPICS.items()} | BESIDE_EVENTS
+    return {line for name, kind in roots.items() for line in _lines(name, inspect.type_info(kind))}
+
+
+def _lines(path, info):
+    match info:
+        case inspect.DataclassType() | inspect.StructType():
+            yield f"{path} may be an object"
+            for field in info.fields:
+                yield from _lines(place := f"{path}/{field.encode_name}", field.type)
+                yield from [f"{place} {REQUIRED}"] if field.required else []
+        case inspect.EnumType():
+            yield from (f"{path} may be {each.value!r}" for each in info.cls)
+        case inspect.UnionType():
+            yield from (line for each in info.types for line in _lines(path, each))
+        case inspect.CollectionType():
+            yield from _lines(f"{path}/*", info.item_type)
+        case inspect.TupleType():
+            for index, each in enumerate(info.item_types):
+                yield from _lines(f"{path}/{index}", each)
+        case inspect.DictType():
+            yield from _lines(f"{path}/*", info.value_type)
+        case _:
+            yield f"{path} may be {_PLAIN[type(info)]}"
