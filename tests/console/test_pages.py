@@ -16,6 +16,7 @@ from gisrelay.domain.message import events as message_events
 from gisrelay.domain.message.state import State
 from gisrelay.domain.organisation import Cause
 from gisrelay.domain.record import events as record_events
+from gisrelay.domain.record.actions import ANSWERS
 from gisrelay.domain.upload import events as upload_events
 from gisrelay.domain.values import GisError
 from gisrelay.reasons import Why
@@ -122,7 +123,9 @@ def test_every_value_has_words():
     }
 
     assert set(words["reasons"]) == {why.name for why in Why}
-    assert set(words["causes"]) == set(ADVICE) == {*Trouble, *Holdup}
+    kinds = {cause.partition(":")[0] for cause in ADVICE}
+    assert set(words["causes"]) == kinds == {*Trouble, *Holdup}
+    assert set(words["causes"]["question"]) == set(ANSWERS)
     assert set(words["pauses"]) == set(Cause)
     assert set(words["actions"]) == set(ACTIONS)
     assert set(words["message"]["states"]) == set(State)

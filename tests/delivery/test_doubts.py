@@ -2,6 +2,7 @@ import pytest
 
 from gisrelay.domain.record.decisions import MAX_TRIES
 from gisrelay.simulations.fake_gis.faults import EXPORT
+from tests.month.support import on_flats_of_another_program
 from tests.support import (
     CLOSED,
     DAY,
@@ -161,12 +162,8 @@ def test_an_export_ordered_while_the_doubt_was_open_does_not_judge_it_once_close
     assert "Requeued" not in names(item.history())
 
 
-@pytest.mark.parametrize(
-    "record",
-    [account(1, Accommodation=[{"PremisesGUID": PREMISES}]), account(1, AccountNumber=None)],
-    ids=["premises name no house", "no natural key"],
-)
-def test_absence_that_the_export_may_not_cover_goes_to_an_operator(box, record):
+def test_absence_that_the_export_may_not_cover_goes_to_an_operator(box):
+    record = account(1, AccountNumber=None)
     box.fault("crash", stored=1)
 
     (item,) = deliver(box.relay, record)
@@ -176,13 +173,14 @@ def test_absence_that_the_export_may_not_cover_goes_to_an_operator(box, record):
     assert len(box.gis.accounts()) == 1
 
 
-def test_an_account_in_premises_is_confirmed_when_the_house_shows_it(box):
-    box.gis.register.house_of[PREMISES] = HOUSE
-    box.fault("crash", stored=1)
+@pytest.mark.parametrize(("stored", "basis"), [(0, "result"), (1, "read-back")])
+def test_a_doubt_about_an_account_in_premises_that_the_house_has_is_settled(box, stored, basis):
+    (flat,) = on_flats_of_another_program(box, 1)
+    box.fault("crash", stored=stored)
 
-    (item,) = deliver(box.relay, account(1, Accommodation=[{"PremisesGUID": PREMISES}]))
+    (item,) = deliver(box.relay, account(1, Accommodation=flat))
 
-    assert standing(item) == ("accepted", "read-back")
+    assert (standing(item), numbers_held(box.gis)) == (("accepted", basis), [1])
 
 
 @pytest.mark.parametrize(("stored", "found"), [(0, "other content"), (1, "several matches")])
@@ -247,13 +245,15 @@ def test_a_result_that_pauses_all_work_doubles_nothing_that_was_stored_first(box
     assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 1}, [1])
 
 
-def test_premises_that_the_export_shows_for_a_neighbour_are_known_to_be_covered(box):
+def test_premises_that_the_export_shows_for_a_neighbour_need_no_export_of_the_house(box):
     box.gis.register.house_of[PREMISES] = HOUSE
+    box.type_in(account(9, Accommodation=[{"PremisesGUID": PREMISES}]))
     box.fault("crash", stored=1)
 
     deliver(box.relay, *accounts(2, Accommodation=[{"PremisesGUID": PREMISES}]))
 
-    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 2}, [1, 2])
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 2}, [1, 2, 9])
+    assert box.gis.sends("exportHouseData") == []
 
 
 def test_a_bad_reference_for_a_house_that_was_exported_before_is_checked_again(box):

@@ -1,4 +1,4 @@
-"""A row that is probably the same thing is a question, and so is an export that cannot be trusted."""
+"""A row that is probably the same thing is a question, and so is an untrustworthy export."""
 
 from datetime import date
 
@@ -8,7 +8,7 @@ from gisrelay import ActionError
 from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import PAYMENTS
-from tests.month.support import M, given, parents, put, send
+from tests.month.support import M, given, on_flats_of_another_program, parents, put, send
 from tests.support import (
     HOUR,
     HOUSE,
@@ -288,12 +288,8 @@ def test_an_account_that_staff_moved_away_does_not_stop_the_house(box):
 
 
 @pytest.mark.parametrize(("house", "status"), [(HOUSE, "accepted"), (OTHER_HOUSE, "rejected")])
-def test_an_account_is_created_only_in_a_house_that_has_its_flat(make_box, house, status):
-    box = make_box()
-    backup = box.back_up()
-    given(box, M.building(), M.flat("1"), M.flat("2"))
-    box.restore(backup, marks=False)  # as if another program had placed them
-    first, second = ([{"PremisesGUID": flat.guid}] for flat in box.gis.held("premises"))
+def test_an_account_is_created_only_in_a_house_that_has_its_flat(box, house, status):
+    first, second = on_flats_of_another_program(box, 2)
     box.type_in(account(1, Accommodation=first))
 
     items = deliver(

@@ -191,14 +191,16 @@ def test_a_mistyped_id_can_be_put_right(box, anna, hung):
 
 
 def test_resending_goes_on_narrowing_a_batch_that_one_item_spoils(box, anna):
-    box.fault("crash", account="3", codes=("INT002000",), times=None)
-    deliver(box.relay, *accounts(4, Accommodation=[{"PremisesGUID": made_up(5)}]))
+    # With no numbers, no read-back can show that they are absent.
+    box.fault("crash", codes=("INT002000",), times=2)
+    deliver(box.relay, *(account(n, AccountNumber=None, TotalSquare=n) for n in range(1, 5)))
 
     for _ in range(2):
         anna.resend(status="unknown")
         box.relay.run_until_idle()
 
-    assert numbers_held(box.gis) == [1, 2, 4]
+    assert [len(request.items) for request in box.gis.sends()] == [4, 2, 2, 1, 1]
+    assert statuses(box.relay) == {"accepted": 4}
 
 
 def test_a_parked_message_can_be_retried_by_its_guid(box, anna, monkeypatch):

@@ -45,15 +45,14 @@ def test_an_account_that_gis_already_holds_is_adopted_unsent(box):
     assert not box.gis.sends()
 
 
-@pytest.mark.parametrize("theirs", [{"TotalSquare": "1"}, {"LivingPersonsNumber": "0"}])
-def test_an_account_that_differs_even_by_a_field_left_out_is_updated(box, theirs):
-    existing = box.type_in(account(1, **theirs))
+def test_an_account_that_differs_is_updated(box):
+    existing = box.type_in(account(1, TotalSquare="1"))
 
     (item,) = deliver(box.relay, account(1))
 
     assert standing(item) == ("accepted", "result")
     assert box.gis.accounts() == [existing]
-    assert (existing.data["TotalSquare"], "LivingPersonsNumber" in existing.data) == ("45.5", False)
+    assert existing.data["TotalSquare"] == "45.5"
 
 
 def test_a_field_that_cannot_be_compared_is_always_sent(box):
@@ -84,12 +83,15 @@ def test_only_a_live_account_of_the_same_kind_is_adopted(box, theirs):
     assert len(existing.writes) == 1
 
 
-def test_an_account_without_a_number_is_never_adopted(box):
+def test_an_account_without_a_number_is_a_question_if_gis_holds_an_equal_one(box):
     box.type_in(account(1, AccountNumber=None))
 
-    deliver(box.relay, account(1, AccountNumber=None))
+    equal, other = deliver(
+        box.relay, account(1, AccountNumber=None), account(2, AccountNumber=None, TotalSquare=2)
+    )
 
-    assert len(box.gis.accounts()) == 2
+    assert "may be the same thing" in equal.outcome().reason
+    assert (other.outcome().status, len(box.gis.accounts())) == ("accepted", 2)
 
 
 def test_several_matches_are_not_guessed_between_until_the_host_names_one(box):
@@ -239,10 +241,10 @@ def test_an_update_does_not_reopen_an_account_that_staff_have_replaced(box):
     assert (rebound.outcome().gis_id, areas_held(box.gis)) == (replacement.guid, ["45.5", "7"])
 
 
-def test_a_field_that_only_gis_has_and_that_cannot_be_compared_is_a_difference(box):
+def test_a_field_that_only_gis_has_and_that_cannot_be_compared_is_kept(box):
     existing = box.type_in(account(1, AccountReasons={"TKOContract": [{"ContractGUID": ORG}]}))
 
     (item,) = deliver(box.relay, account(1))
 
     assert standing(item) == ("accepted", "result")
-    assert "AccountReasons" not in existing.data
+    assert existing.data["AccountReasons"] == {"TKOContract": {"ContractGUID": ORG}}

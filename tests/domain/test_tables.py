@@ -22,6 +22,7 @@ from gisrelay.domain.message.verdicts import judge
 from gisrelay.domain.recipes import comparing
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.record import state as record_state
+from gisrelay.domain.record.actions import ANSWERS
 from gisrelay.domain.record.decisions import READ_BACK, Ruling
 from gisrelay.domain.record.events import Doubt, Finding, ReadOrdered, Submitted
 from gisrelay.domain.replies import Line, Result
@@ -90,6 +91,8 @@ def test_no_finding_gives_an_open_doubt_a_new_message():
         Finding.UNCLAIMED,
         Finding.NO_ROW,
         Finding.NO_RECIPE,
+        Finding.DAMAGED,
+        *ANSWERS,
     }
     assert set(READ_BACK) == set(Finding) - never_read_back
     open_rulings = {rulings[Doubt.OPEN] for rulings in READ_BACK.values()}

@@ -37,6 +37,14 @@ def parents(*numbers, up_to):
     return [M.building(), *(each for n in numbers for each in M.household(n)[: order.index(up_to)])]
 
 
+def on_flats_of_another_program(box, count):
+    """Place a house of which the relay keeps no record, and return each flat's Accommodation."""
+    backup = box.back_up()
+    given(box, M.building(), *(M.flat(str(number)) for number in range(1, count + 1)))
+    box.restore(backup, marks=False)
+    return [[{"PremisesGUID": flat.guid}] for flat in box.gis.held("premises")]
+
+
 def altered(entry, *, key=None, data=None, context=None, **top):
     record = entry.record
     changes = {

@@ -24,7 +24,7 @@ def test_a_child_waits_for_a_rejected_successor_and_does_not_take_the_ended_row(
 
 
 def test_a_payment_in_doubt_does_not_take_the_row_of_an_erased_twin(box):
-    given(box, *parents("1", up_to="payment"))
+    given(box, *parents("1", up_to="payment"), M.payment("1", 5, serial=9))
     box.fault("crash-item", on=PAYMENTS, stored=0)
     lost, stored = put(box, M.payment("1"), M.payment("1", serial=2))
     box.run_for(HOUR, until=lambda: stored.outcome().status == "accepted")
@@ -32,7 +32,8 @@ def test_a_payment_in_doubt_does_not_take_the_row_of_an_erased_twin(box):
     box.relay.operator("clerk").erase(stored.key)
     box.relay.run_until_idle()
 
-    assert lost.outcome().status == "accepted"
+    assert lost.outcome().status == "pending"
+    assert "may be the same thing" in lost.outcome().reason
     assert len(box.gis.held("payment")) == 2
 
 

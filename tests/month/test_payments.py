@@ -20,20 +20,14 @@ def test_a_doubt_is_settled_by_whether_a_new_payment_appeared(box, bill, stored)
     given(box, M.payment("1", "100.50"))
     box.gis.portal.report_payment(bill, "100.50", on=DAY_PAID)
     box.fault("crash", on=PAYMENTS, stored=stored)
+    (item,) = send(box, M.payment("1", "100.50", serial=2))
 
-    (item,) = given(box, M.payment("1", "100.50", serial=2))
+    box.relay.operator("clerk").resolve_new(item.key)
+    box.relay.run_until_idle()
 
     assert item.outcome().basis == ("read-back" if stored else "result")
     assert len(box.gis.held("payment")) == 3
     assert item.outcome().gis_id == box.gis.held("payment")[-1].guid
-
-
-def test_an_equal_payment_in_gis_is_never_adopted(box, bill):
-    box.gis.portal.report_payment(bill, "100", on=DAY_PAID, by_org=M.org)
-
-    given(box, M.payment("1"))
-
-    assert len(box.gis.held("payment")) == 2
 
 
 @pytest.mark.parametrize("stored", [1, 2])
@@ -50,11 +44,12 @@ def test_twins_in_doubt_go_to_an_operator(box, bill, stored):
 
 @pytest.mark.parametrize("stored", [0, 1, 2])
 def test_payments_of_one_day_are_told_apart_by_their_amounts(box, bill, stored):
+    given(box, M.payment("1", 5, serial=9))
     box.fault("crash", on=PAYMENTS, stored=stored)
 
     given(box, M.payment("1", 60), M.payment("1", 40, serial=2))
 
-    assert sorted(each.data["Amount"] for each in box.gis.held("payment")) == ["40", "60"]
+    assert sorted(each.data["Amount"] for each in box.gis.held("payment")) == ["40", "5", "60"]
 
 
 def test_a_bank_s_equal_payment_during_the_doubt_is_a_question(box, bill):
