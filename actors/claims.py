@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gisrelay.actors.traces import traces
 from gisrelay.domain.content import Filed, Identity
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Ref
@@ -45,18 +46,10 @@ def row_claims(row: Identity) -> set[str]:
     return found
 
 
-def known_guids(record: Record) -> set[str]:
-    """The GUIDs and ids by which a reply may still speak of a record, in lower case."""
-    guids = [record.gis_id]
-    for item in record.items:
-        guids += [item.target, item.message, item.transport_guid]
-    return {guid.lower() for guid in guids if guid}
-
-
 def claims(record: Record, filed_as: Callable[[Ref], Filed]) -> set[str]:
     """The natural keys and GIS ids that belong to the record. An erased one only leaves a trace."""
     if record.erased:
-        return {ERASED + guid for guid in (record.id, *known_guids(record))}
+        return {ERASED + trace for trace in traces(record)}
     unsettled = record.unsettled
     gis_ids = [record.gis_id, *(item.answers.same_as or item.target for item in unsettled)]
     found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}

@@ -77,6 +77,6 @@ class Tally:
 
 
 def _column(item: Item) -> str:
-    if item.status is Status.REJECTED or item.phase is Phase.ESCALATED:
+    if item.status is Status.REJECTED or item.phase in (Phase.ESCALATED, Phase.ASKING):
         return "failed"
     return "done" if item.phase in (Phase.SETTLED, Phase.READY) else "again"

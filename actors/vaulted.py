@@ -7,12 +7,16 @@ from typing import TypeVar
 import msgspec
 
 from gisrelay.actors.ports.store import Kind, Vault
-from gisrelay.domain.content import Content, Filed, Source
+from gisrelay.domain.content import Content, Filed, Identity, Source
+from gisrelay.domain.errors import RelayError, StorageError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
+from gisrelay.domain.record.state import Item
 from gisrelay.domain.values import Data, GisError, Ref
 
 _Value = TypeVar("_Value")
+
+_BLANK = Filed(Content({}, {}), Identity(), "", "", 0, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +65,20 @@ class Vaulted:
         return ref
 
     def filed(self, ref: Ref) -> Filed:
+        """Return an item's content. Damaged content reads as blank, so that it stops no others."""
         if ref not in self._contents:
-            filed = self._value(ref, Filed)
+            filed = self._unless_damaged(ref, Filed) or _BLANK
             if row := filed.source_ref:
-                filed = replace(filed, source=self._value(row, Source), source_ref=None)
+                filed = replace(filed, source=self._unless_damaged(row, Source), source_ref=None)
             self._contents[ref] = filed
         return self._contents[ref]
+
+    def is_damaged(self, item: Item) -> bool:
+        """Whether anything that sending or comparing the item needs cannot be read."""
+        contents = {item.submitted.content, item.content, item.outgoing}
+        if any(self.filed(ref) is _BLANK for ref in contents):
+            return True
+        return item.held is not None and self._unless_damaged(item.held, Held) is None
 
     def content(self, ref: Ref) -> Content:
         return self.filed(ref).content
@@ -78,7 +90,7 @@ class Vaulted:
         return self._rows[ref]
 
     def held(self, ref: Ref | None) -> Held:
-        return self._value(ref, Held) if ref else Held()
+        return (self._unless_damaged(ref, Held) if ref else None) or Held()
 
     def put_query(self, stream: str, query: Content) -> Ref:
         return self.put_value(stream, Kind.CONTENT, query)
@@ -106,6 +118,14 @@ class Vaulted:
 
     def note(self, ref: Ref) -> Note:
         return self._value(ref, Note)
+
+    def _unless_damaged(self, ref: Ref, kind: type[_Value]) -> _Value | None:
+        try:
+            return self._value(ref, kind)
+        except StorageError:
+            raise
+        except RelayError:  # altered or lost, which `audit verify` reports
+            return None
 
     def _value(self, ref: Ref, kind: type[_Value]) -> _Value:
         return msgspec.json.decode(self._vault.get(ref), type=kind)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
+from gisrelay.actors.delivery.settling import waiting
 from gisrelay.actors.ports.work import Job
 from gisrelay.actors.taking.intake import MAX_REQUEST_BYTES
 from gisrelay.actors.turn import Turn
@@ -24,6 +25,8 @@ MAX_IDS_PER_EXPORT = 100
 def create_message(turn: Turn, job: Job) -> Message | None:
     """The message for a record's job, and for all like it. None if none of them needs it now."""
     first = turn.record(job.subject)
+    if not is_intact(turn, first):
+        return None
     if job.needs is Stage.SEND:
         limit = job.batch_limit or batch_limit(turn, first.shown)
         records = list(_records(turn, job, limit))
@@ -33,6 +36,20 @@ def create_message(turn: Turn, job: Job) -> Message | None:
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(turn, job, limit) if _can_be_looked_up(turn, each)]
     return _create_export(turn, job, records) if records else None
+
+
+def is_intact(turn: Turn, record: Record) -> bool:
+    """Whether the record's current item can be read. If it cannot, this rejects or escalates it."""
+    if is_damaged := turn.vaulted.is_damaged(record.shown):
+        turn.change_record(record.id, record, decisions.on_damage(record.shown))
+    return not is_damaged
+
+
+def drop_damaged(turn: Turn, message: Message) -> None:
+    """Take the items that cannot be read out of an export that is about to be worded."""
+    if not message.is_import and message.request is None:
+        for _, record, _ in waiting(turn, message):
+            is_intact(turn, record)
 
 
 def batch_limit(turn: Turn, item: Item) -> int:
@@ -58,7 +75,9 @@ def request_content(turn: Turn, message: Message) -> Data:
     turn.prefetch([entry.record for entry in created.entries], to_change=False)
     records = ((turn.record(entry.record), entry) for entry in created.entries)
     kept = [
-        (record, record.item(entry.item), entry) for record, entry in records if not record.erased
+        (record, record.item(entry.item), entry)
+        for record, entry in records
+        if not record.erased and not turn.vaulted.is_damaged(record.item(entry.item))
     ]
     submitted = kept[0][1].submitted
     if message.is_import:
@@ -70,9 +89,12 @@ def request_content(turn: Turn, message: Message) -> Data:
 
 
 def has_outdated_snapshots(turn: Turn, message: Message) -> bool:
-    """Whether an import rests on a snapshot that would let it wipe or double what GIS holds."""
+    """Whether an import must not leave as it was made: an item is damaged, or was not guarded."""
     items = (turn.record(entry.record).item(entry.item) for entry in message.created.entries)
-    return message.is_import and any(each.snapshot and not each.snapshot.guarded for each in items)
+    return message.is_import and any(
+        (item.snapshot and not item.snapshot.guarded) or turn.vaulted.is_damaged(item)
+        for item in items
+    )
 
 
 def _query(turn: Turn, message: Message, asked: Sequence[tuple[Record, Item]]) -> Data:
@@ -100,7 +122,7 @@ def _to_read(turn: Turn, record: Record, item: Item) -> Part:
 def _records(turn: Turn, job: Job, limit: int) -> Iterator[Record]:
     streams = turn.tx.work.alike(job, turn.now, limit)
     turn.prefetch(streams)
-    return map(turn.record, streams)
+    return (record for record in map(turn.record, streams) if is_intact(turn, record))
 
 
 def _can_be_looked_up(turn: Turn, record: Record) -> bool:

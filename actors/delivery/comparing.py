@@ -29,7 +29,7 @@ def our_row(turn: Turn, record: Record, item: Item, content: Ref | None = None) 
 def last_written(turn: Turn, record: Record) -> Row | None:
     """Return the record's row as our last accepted item left it."""
     accepted = record.accepted
-    if accepted is None or not accepted.submitted.export:
+    if accepted is None or not accepted.submitted.export or turn.vaulted.is_damaged(accepted):
         return None
     content = turn.vaulted.content(accepted.outgoing)
     if content.adopt:
@@ -75,6 +75,11 @@ def read_back(turn: Turn, record: Record, item: Item, rows: Holdings) -> tuple[F
     return (finding if item.snapshot else findings.without_snapshot(ours, finding, row)), row
 
 
+def view_of_twin(turn: Turn, twin: Item, ours: Row) -> str:
+    """Return the view of another record's item. A damaged one may have been equal to ours."""
+    return ours.view if turn.vaulted.is_damaged(twin) else _row(turn, twin, twin.outgoing).view
+
+
 def is_nameless(ours: Row, gis_id: str | None) -> bool:
     """Whether nothing but its content can tell the item's row from others."""
     return not (gis_id or ours.natural_key)
@@ -108,7 +113,7 @@ def _among_alike(
         and not (item.snapshot and ownership.was_erased(turn, row))
     ]
     others = ownership.twins(turn, record, ours, {row.gis_id for row in alike})
-    twins = {_row(turn, each, each.outgoing).view for each in others}
+    twins = {view_of_twin(turn, each, ours) for each in others}
     # With no snapshot, a row that is equal to ours may have been there all along.
     return findings.among_alike(ours, new, twins if item.snapshot else {*twins, ours.view})
 

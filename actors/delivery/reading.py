@@ -31,11 +31,12 @@ _TRIES_ON_AN_ERROR = 2
 def holdings(turn: Turn, export: Message, result: Result) -> Holdings | None:
     """What a result shows GIS to hold. One page of several shows nothing."""
     created = export.created
-    if (first := next(waiting(turn, export), None)) is None:
+    items = (item for _, _, item in waiting(turn, export) if not turn.vaulted.is_damaged(item))
+    if (first := next(items, None)) is None:
         return Holdings([])
     query = batching.request_content(turn, export)
     sheet = split(created.operation, query, result)
-    recipe = turn.ports.recipes.recipe(first[2].submitted)
+    recipe = turn.ports.recipes.recipe(first.submitted)
     return (
         None
         if sheet.cursor
@@ -52,7 +53,9 @@ def settle(
     items, exported = [], None
     for _, record, item in waiting(turn, export):
         recipe = turn.ports.recipes.recipe(item.submitted)
-        if rows:
+        if not batching.is_intact(turn, record):
+            after = turn.record(record.id)
+        elif rows:
             exported = exported or Exported(turn, export, recipe, rows)
             after = _apply(turn, record, exported, is_sure=True)
         elif _is_as_good_as_empty(turn, record, item, export, errors):

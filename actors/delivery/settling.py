@@ -45,7 +45,8 @@ def _quotable(turn: Turn, message: Message) -> set[str] | None:
     """What GIS's errors may quote of any record in the batch. None if that is no longer known."""
     found: set[str] = set()
     for entry in message.created.entries:
-        if (record := turn.record(entry.record)).erased:
+        record = turn.record(entry.record)
+        if record.erased or turn.vaulted.is_damaged(record.item(entry.item)):
             return None
         found |= _personal(turn, record.item(entry.item))
     return found

@@ -126,7 +126,7 @@ class Snapshot:
         # A twin that is on its way may have made a row, though not one that it had seen before.
         twins = list(ownership.twins(turn, record, ours, ()))
         unplaced = [each for each in twins if not (each.settled and each.settled.gis_id)]
-        spare = Counter(turn.vaulted.row(self._recipe, each.outgoing).view for each in unplaced)
+        spare = Counter(comparing.view_of_twin(turn, each, ours) for each in unplaced)
         old = {row for each in unplaced for row in turn.vaulted.held(each.held).alike}
         made = Counter(row.seen_by(ours).view for row in rows if row.gis_id not in old)
         return [

@@ -25,6 +25,8 @@ def retry(turn: Turn, record: Record, note: Note) -> None:
     held = bool(parked or turn.tx.work.awaited(record.id) or item.is_watching)
     events = actions.retry(record, turn.vaulted.put_note(record.id, note), held=held)
     if any(isinstance(event, Submitted) for event in events):
+        if turn.vaulted.is_damaged(item._replace(snapshot=None)):
+            raise ActionError("its stored content is damaged; submit it again")
         try:
             refuse_retry(turn, record)
         except InvalidRecordError as error:

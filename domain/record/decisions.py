@@ -16,6 +16,7 @@ from gisrelay.domain.record.events import (
     Event,
     Finding,
     Overtaken,
+    ReadFailed,
     Requeued,
     Setback,
     Settled,
@@ -110,6 +111,14 @@ def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:
     if item.may_be_stored or item.phase in IN_DOUBT:
         return Escalated(item.number, Finding.NOT_COVERED)
     return Settled(item.number, Status.REJECTED, basis, errors=errors)
+
+
+def on_damage(item: Item) -> list[Event]:
+    """The item's stored content cannot be read, so it can be neither sent nor looked for."""
+    unread = [ReadFailed(item.number, export)] if (export := item.export) else []
+    if item.phase in IN_DOUBT:
+        return [*unread, Escalated(item.number, Finding.DAMAGED)]
+    return [*unread, rejected(item, Basis.DAMAGE, Finding.DAMAGED)]
 
 
 def on_verdict(

@@ -32,6 +32,7 @@ class Basis(StrEnum):
     ADOPTION = "adoption"
     REFERENCE = "reference"
     CONFLICT = "conflict"
+    DAMAGE = "damage"
 
 
 class Finding(StrEnum):

@@ -10,7 +10,7 @@ from flask import Blueprint, abort, render_template
 from gisrelay import history
 from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.turn import Turn, reading
-from gisrelay.audit.report import flatten
+from gisrelay.audit.formats.v1 import flatten
 from gisrelay.console.acting import actions_for
 from gisrelay.console.listing import lines, restored
 from gisrelay.console.visit import argument, visit

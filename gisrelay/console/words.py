@@ -1,4 +1,4 @@
-"""Puts values into the operator's language. Events take the evidence report's own words."""
+"""Puts values into the operator's language."""
 
 import tomllib
 from collections import defaultdict
@@ -26,12 +26,12 @@ _WORDED = (
 
 
 class Words:
-    """One language. Indexing gives the console's own wording, and `audit` the report's."""
+    """One language. Indexing gives the console's own wording, and `audit` that of events."""
 
     def __init__(self, language: Literal["ru", "en"]) -> None:
         self.language = language
-        self._own = _load("gisrelay.console", language)
-        self.audit = _load("gisrelay.audit", language)
+        self._own = _load(language)
+        self.audit = _load(f"events.{language}")
 
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401 - text, or a table of it
         return self._own[name]
@@ -134,5 +134,5 @@ def words_in(language: str) -> Words:
     return Words(cast(Literal["ru", "en"], language))
 
 
-def _load(package: str, language: str) -> Mapping[str, Any]:
-    return tomllib.loads(files(package).joinpath(f"{language}.toml").read_text(encoding="utf-8"))
+def _load(name: str) -> Mapping[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))

@@ -10,7 +10,7 @@ def test_resolve_takes_both_answers(office):
     for file in office.folder.glob("*gisrelay.db*"):  # as if another program had placed them
         file.unlink()
     office.submit([account(1), account(2)])
-    office.run("run", "--until-idle", code=1)
+    office.run("run", "--until-idle")
     assert "`resolve --same` or `resolve --new`" in office.json("results")[0]["reason"]
 
     office.run("resolve", "1", "--same", "--new", code=2)

@@ -36,7 +36,7 @@ def test_a_record_s_page_names_its_lookalikes_and_takes_a_choice(box):
     first, second = (box.type_in(account(number)) for number in ("01", "001"))
     deliver(box.relay, account(1))
     client = client_of(box.relay)
-    record = client.get(f"/records/{stream(box.relay, '1')}")
+    record = client.get(f"/record/{stream(box.relay, '1')}")
     assert f"01 ({first.guid}), isUOAccount 001 ({second.guid})" in text(record)
     address = link(record, "It is the same")
     assert page(client.get(address)).xpath("//option/text()") == [first.guid, second.guid]
@@ -46,7 +46,7 @@ def test_a_record_s_page_names_its_lookalikes_and_takes_a_choice(box):
 
     assert numbers(box) == ["01", "1"]
     assert "The answer for version 1: GIS's row is the same thing" in text(
-        client.get(f"/records/{stream(box.relay, '1')}")
+        client.get(f"/record/{stream(box.relay, '1')}")
     )
 
 
