@@ -38,6 +38,11 @@ def needs_claim(natural_key: str) -> str:
     return NEEDS + natural_key
 
 
+def rewrite_claim(gis_id: str) -> str:
+    """Return the mark of a record whose request repeats that row from a snapshot."""
+    return f"rewrites {gis_id}"
+
+
 def row_claims(row: Identity) -> set[str]:
     """What no other record may have while this content is in GIS or on its way."""
     found = {id_claim(row.gis_id)} if row.gis_id else set()
@@ -57,6 +62,8 @@ def claims(record: Record, filed_as: Callable[[Ref], Filed]) -> set[str]:
         parents = filter(None, (link.parent for link in filed.content.links))
         found.update(child_claim(parent.operation, parent.key) for parent in parents)
         found.update(map(needs_claim, filed.identity.needs))
+    for item in unsettled[:1]:
+        found.update(map(rewrite_claim, filed_as(item.outgoing).identity.rewrites))
     for item in filter(None, (*unsettled, record.accepted)):
         # Both spellings, so that a second record with the same references is refused at once.
         for ref in {item.submitted.content, item.content}:

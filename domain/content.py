@@ -31,7 +31,8 @@ class Identity:
     """What tells one thing in GIS from another.
 
     Things with no natural key may have a `likeness`, which they can share with others. It
-    `needs` the things with those natural keys to be there first.
+    `needs` the things with those natural keys to be there first, and its request `rewrites` the
+    rows with those ids.
     """
 
     gis_id: str | None = None
@@ -39,6 +40,7 @@ class Identity:
     closed: bool = False
     likeness: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
+    rewrites: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

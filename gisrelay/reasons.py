@@ -58,6 +58,10 @@ class Why(Enum):
         "waits for {key!r} of {operation}, which was submitted for the row that this ends, "
         "and is not settled"
     )
+    SAME_ROW = (
+        "waits for {key!r} of {operation}, which is not settled; sent together, one of the two "
+        "could overwrite a row that the other needs"
+    )
     UPLOAD = "waits for the upload of {name!r}: {progress}"
     PARTS = "{sent} of {parts} parts are sent"
     BOOK = "waits for the reference book {book}"
@@ -147,7 +151,8 @@ class Reasons:
         may_watch = self._has_parts and standing.phase is Phase.QUEUED
         item = self._item(standing) if (awaited.key if awaited else may_watch) else None
         if awaited and item and not item.is_unlinked:
-            return Reason(Why.CHILD, {"key": awaited.key, "operation": awaited.operation})
+            why = Why.CHILD if item.submitted.ends else Why.SAME_ROW
+            return Reason(why, {"key": awaited.key, "operation": awaited.operation})
         if item and item.is_watching:
             missing = self._turn.vaulted.filed(item.content).identity.needs[0]
             awaited = Awaited(natural_key=missing)

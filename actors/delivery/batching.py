@@ -84,6 +84,8 @@ def request_content(turn: Turn, message: Message) -> Data:
         parts = [_to_send(turn, item, str(entry.transport_guid)) for _, item, entry in kept]
         return turn.ports.recipes.form(submitted).request(parts)
     query = _query(turn, message, [(record, item) for record, item, _ in kept])
+    outdated = turn.ports.codec.layout(created.operation).outdated
+    query = {name: value for name, value in query.items() if name not in outdated}
     spelled: Data = turn.ports.codec.normalised(created.operation, (), query, "query")
     return spelled
 
@@ -116,7 +118,10 @@ def _to_send(turn: Turn, item: Item, transport_guid: str) -> Part:
 
 def _to_read(turn: Turn, record: Record, item: Item) -> Part:
     filed = turn.vaulted.filed(item.content)
-    return Part(filed.content, filed.identity.gis_id or item.target or record.row_of(item))
+    return Part(
+        filed.content,
+        record.present_id(filed.identity.gis_id) or item.target or record.row_of(item),
+    )
 
 
 def _records(turn: Turn, job: Job, limit: int) -> Iterator[Record]:

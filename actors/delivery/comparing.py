@@ -9,7 +9,7 @@ from gisrelay.actors.delivery import completing, ownership
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.record import findings
-from gisrelay.domain.record.events import Finding
+from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.findings import Matches
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant, Ref
@@ -48,7 +48,7 @@ def locate(
 ) -> tuple[Row | Finding, str | None]:
     """Return the row that an unsent item is about, or why none is; and the row's id if known."""
     ours = our_row(turn, record, item)
-    gis_id = ours.gis_id or record.row_of(item)
+    gis_id = record.present_id(ours.gis_id) or record.row_of(item)
     if gis_id and _has_ended_elsewhere(turn, item, ours, rows.matching(ours, gis_id)):
         gis_id = None
     matches = _matches(turn, record, ours, gis_id, rows, lags_to)
@@ -59,20 +59,18 @@ def locate(
 def read_back(turn: Turn, record: Record, item: Item, rows: Holdings) -> tuple[Finding, Row | None]:
     """Return what GIS holds for an item that is in doubt, and the row that the item is about."""
     ours = our_row(turn, record, item, item.outgoing)
-    target = item.target if item.snapshot else ours.gis_id or record.row_of(item)
-    if is_nameless(ours, target) and ours.likeness:
-        finding, row = _among_alike(turn, record, item, ours, rows)
-    else:
-        matches = _matches(turn, record, ours, target, rows, turn.now).free
-        if item.submitted.ends and not target:  # among earlier rows with that natural key
-            matches = [row for row in matches if not row.closed] or matches
-        before = turn.vaulted.held(item.held).view
-        if item.snapshot is None:
-            ours, before = _in_place_of_a_snapshot(turn, record, item, matches)
-        covered = not is_nameless(ours, target) and must_show(turn, item, ours, rows)
-        seen = [row.seen_by(ours) for row in matches]
-        finding, row = findings.in_read_back(ours, seen, before=before, covered=covered)
-    return (finding if item.snapshot else findings.without_snapshot(ours, finding, row)), row
+    named = record.present_id(ours.gis_id) or record.row_of(item)
+    target = item.target if item.snapshot else named
+    finding, row = _read_back_of(turn, record, item, rows, target)
+    may_renew = turn.ports.recipes.recipe(item.submitted).renews_id and not ours.closed
+    if may_renew and target and (row is None or row.closed):
+        # GIS may have ended the row in order to replace it, so look as if for a new one.
+        anew = _read_back_of(turn, record, item, rows, None, is_successor=True)
+        finding, row = anew if row or anew[1] else (finding, row)
+    # A row that is equal in part proves little unless our message may have written it.
+    was_refused = item.doubted and item.doubted.said is Status.REJECTED
+    is_proof = item.snapshot and not was_refused
+    return (finding if is_proof else findings.without_snapshot(ours, finding, row)), row
 
 
 def view_of_twin(turn: Turn, twin: Item, ours: Row) -> str:
@@ -97,6 +95,31 @@ def must_show(turn: Turn, item: Item, ours: Row, rows: Holdings) -> bool:
         parent.accepted and parent.accepted.house == item.house
         for parent in map(turn.record, owners)
         if parent.operation != item.submitted.operation
+    )
+
+
+def _read_back_of(
+    turn: Turn,
+    record: Record,
+    item: Item,
+    rows: Holdings,
+    target: str | None,
+    *,
+    is_successor: bool = False,
+) -> tuple[Finding, Row | None]:
+    ours = our_row(turn, record, item, item.outgoing)
+    if is_nameless(ours, target) and ours.likeness:
+        return _among_alike(turn, record, item, ours, rows)
+    matches = _matches(turn, record, ours, target, rows, turn.now).free
+    if item.submitted.ends and not target:  # among earlier rows with that natural key
+        matches = [row for row in matches if not row.closed] or matches
+    before = turn.vaulted.held(item.held).view
+    if item.snapshot is None:
+        ours, before = _in_place_of_a_snapshot(turn, record, item, matches)
+    covered = not is_nameless(ours, target) and must_show(turn, item, ours, rows)
+    seen = [row.seen_by(ours) for row in matches]
+    return findings.in_read_back(
+        ours, seen, before=None if is_successor else before, covered=covered
     )
 
 

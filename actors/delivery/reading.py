@@ -10,7 +10,7 @@ from gisrelay.actors.delivery.trust import Exported
 from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.taking import lineage
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.codes import Meaning, meanings
+from gisrelay.domain.codes import PAUSING, Meaning, meanings
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.pages import split
 from gisrelay.domain.message.decisions import MAX_EXPORTS
@@ -26,6 +26,7 @@ from gisrelay.domain.values import GisError, Stage
 
 _UNUSABLE = frozenset({Meaning.BAD_HOUSE, Meaning.BAD_REFERENCE})
 _TRIES_ON_AN_ERROR = 2
+_NOT_THE_QUERY_S_FAULT = frozenset({Meaning.TRANSIENT, Meaning.FORGOTTEN, Meaning.EMPTY})
 
 
 def holdings(turn: Turn, export: Message, result: Result) -> Holdings | None:
@@ -139,11 +140,10 @@ def _failed(
     turn: Turn, record: Record, item: Item, export: Message, errors: Sequence[GisError]
 ) -> list[Event]:
     failed = ReadFailed(item.number, export.id)
+    if narrowed := _narrowed(turn, item, export, errors):
+        return [narrowed]
     if not errors or not meanings(errors) <= _UNUSABLE:
         return [failed]
-    records = len(export.created.entries)
-    if Meaning.BAD_REFERENCE in meanings(errors) and _can_narrow(turn, item, export):
-        return [ReadFailed(item.number, export.id, limit=(records + 1) // 2)]
     # A parent of ours may be too new for exports to know it.
     is_early = item.linked_at > _lags_to(turn, export)
     if is_early or (Meaning.BAD_HOUSE not in meanings(errors) and _was_shown(turn, record, item)):
@@ -154,6 +154,20 @@ def _failed(
             return [failed]
     ref = turn.vaulted.put_errors(record.id, errors)
     return [failed, decisions.on_unusable(item, Basis.SNAPSHOT, ref)]
+
+
+def _narrowed(
+    turn: Turn, item: Item, export: Message, errors: Sequence[GisError]
+) -> ReadFailed | None:
+    """Halve an export that its size or one record may have spoilt, whatever the error's code."""
+    found = meanings(errors)
+    if not _can_narrow(turn, item, export) or found & PAUSING or found == {Meaning.BAD_HOUSE}:
+        return None
+    is_guess = found <= _NOT_THE_QUERY_S_FAULT
+    if is_guess and not item.reading.failures:
+        return None
+    half = (len(export.created.entries) + 1) // 2
+    return ReadFailed(item.number, export.id, limit=half, guess=is_guess)
 
 
 def _was_shown(turn: Turn, record: Record, item: Item) -> bool:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gisrelay.actors.delivery import comparing, completing, ownership
+from gisrelay.actors.delivery import comparing, completing, ownership, rewriting
+from gisrelay.actors.delivery.completing import Completion
 from gisrelay.actors.delivery.trust import Exported
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.taking.books import Shelf
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.content import Filed
 from gisrelay.domain.links import DeadEnd, Premises
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record import decisions, findings
@@ -60,7 +62,7 @@ class Snapshot:
 
     def _create(self) -> Sequence[Event] | Awaited:
         """GIS shows no row for the item."""
-        ours, item, rows = self._ours, self._item, self._export.rows
+        ours, item = self._ours, self._item
         if lookalikes := self._lookalikes()[:_LOOKALIKES_NAMED]:
             held = self._put(Held(labels=tuple(row.natural_key or "" for row in lookalikes)))
             ids = tuple(str(row.gis_id) for row in lookalikes)
@@ -71,28 +73,62 @@ class Snapshot:
             return [self._read_again_or_ask(Finding.INCOMPLETE)]
         if obstacle := self._misplaced():
             return obstacle
-        alike = () if ours.natural_key else tuple(str(row.gis_id) for row in rows.alike(ours))
-        return self._checked(Finding.NOTHING, None, held=Held(alike=alike) if alike else None)
+        filed, lost = self._with_parents(Completion(), None)
+        if obstacle := self._harm(None, filed, lost):
+            return obstacle
+        content = self._turn.vaulted.put_filed(self._record.id, filed) if filed else None
+        held = Held(alike=alike) if (alike := self._alike()) else None
+        return self._checked(Finding.NOTHING, None, None, held, content)
 
-    def _update(self, gis_id: str | None, shown: Row | None) -> Sequence[Event]:
+    def _update(self, gis_id: str | None, shown: Row | None) -> Sequence[Event] | Awaited:
         """The item changes a row: the one that is `shown`, or else the one that we just wrote."""
         turn, record, item = self._turn, self._record, self._item
         if shown and self._can_only_be_taken_as_it_is():
             is_same = comparing.holds(turn, item, shown)
             return self._checked(Finding.OURS, gis_id, shown) if is_same else self._ask_anew()
+        if shown and shown.draft and self._is_adoption:  # nothing would ever issue it
+            return self._checked(Finding.NOTHING, gis_id)
         written = self._unshown_write(gis_id, shown)
         base = shown or written
         assert base is not None, "there is a row to complete the item from"
-        filed, lost = completing.complete(turn, record, item, base, self._export.lags_to)
-        if lost and Finding.WITHHELD not in item.answers.waived:
-            return [self._question(Finding.WITHHELD, fields=lost)]
+        completion = completing.complete(turn, record, item, base, self._export.lags_to)
+        filed, lost = self._with_parents(completion, base)
+        if obstacle := self._harm(gis_id, filed, lost):
+            return obstacle
         content = turn.vaulted.put_filed(record.id, filed) if filed else None
         ours = comparing.our_row(turn, record, item, content)
         finding = findings.compared(ours, shown.seen_by(ours)) if shown else Finding.NOTHING
         before = (written or base).seen_by(ours)
-        return self._checked(finding, gis_id, shown, Held(before.view, before.memo), content)
+        held = Held(before.view, before.memo, self._alike())
+        return self._checked(finding, gis_id, shown, held, content)
 
-    def _update_unseen(self, gis_id: str) -> Sequence[Event]:
+    def _with_parents(self, completion: Completion, row: Row | None) -> Completion:
+        if not self._recipe.rewrites_parents:
+            return completion
+        return rewriting.with_parents(self._turn, self._record, completion, row, self._export.rows)
+
+    def _harm(
+        self, gis_id: str | None, filed: Filed | None, lost: tuple[str, ...]
+    ) -> Sequence[Event] | Awaited:
+        """Hold the item back if sending it now could take something from its row or its parents."""
+        export, repeated = self._export, filed.identity.rewrites if filed else ()
+        parents = rewriting.owners(self._turn, self._record, repeated)
+        if awaited := rewriting.obstacle(self._turn, self._record, gis_id, parents):
+            return awaited
+        if any(parent.was_written_after(export.lags_to) for parent in parents):
+            return [Deferred(self._item.number, export.message.id)]
+        if Finding.WITHHELD in self._item.answers.waived:
+            return []
+        if not all(map(export.rows.shows, repeated)):
+            return [self._read_again_or_ask(Finding.WITHHELD)]
+        return [self._question(Finding.WITHHELD, fields=lost)] if lost else []
+
+    def _alike(self) -> tuple[str, ...]:
+        """Return the rows that a read-back must not mistake for an item with no natural key."""
+        rows = () if self._ours.natural_key else self._export.rows.alike(self._ours)
+        return tuple(str(row.gis_id) for row in rows)
+
+    def _update_unseen(self, gis_id: str) -> Sequence[Event] | Awaited:
         """The item names a row that the export lacks, so what else that row holds is not known."""
         item, record, recipe = self._item, self._record, self._recipe
         if self._can_only_be_taken_as_it_is():
@@ -117,7 +153,7 @@ class Snapshot:
             row
             for row in self._export.rows.near(ours)
             if row.gis_id not in item.answers.distinct
-            and (ours.natural_key or comparing.holds(turn, item, row))
+            and ((ours.natural_key and row.natural_key) or comparing.holds(turn, item, row))
             and not ownership.owner(turn, record, row)
             and not ownership.has_claimed_key(turn, record, row)
         ]

@@ -69,6 +69,12 @@ class Recipe(Form, ABC):
     can_clear: ClassVar[bool] = False
     """Whether an update keeps what a record leaves out, and obeys `{"clear": true}`."""
 
+    renews_id: ClassVar[bool] = False
+    """Whether GIS may carry out an update by ending the row, and making one with a new id."""
+
+    rewrites_parents: ClassVar[bool] = False
+    """Whether `with_parents` may put the rows of other records into an item's request."""
+
     places_are_premises: ClassVar[bool] = False
     """Whether `Row.places` are flats and rooms, which the record's house must be shown to have."""
 
@@ -116,6 +122,20 @@ class Recipe(Form, ABC):
         """
         rest = merging.without(theirs.data, content.cleared)
         return replace(content, data=rest | content.data)
+
+    def with_parents(
+        self,
+        content: Content,
+        theirs: Row | None,  # noqa: ARG002
+        rows: Holdings,  # noqa: ARG002
+        lost: Collection[str],  # noqa: ARG002
+    ) -> Content:
+        """Return the content with any other rows that its request must repeat, or GIS blanks them.
+
+        `theirs` is its own row, if GIS has one. `lost` has the places of the values to leave out,
+        since no import takes them.
+        """
+        return content
 
     def loses(self, content: Content, theirs: Row) -> Collection[str]:  # noqa: ARG002
         """Return the fields that the export withheld, and that sending would take from GIS."""

@@ -30,10 +30,12 @@ class Row:
     amends: bool = False
     refused_twice: bool = False
     needs: tuple[str, ...] = ()
+    rewrites: tuple[str, ...] = ()
 
     # Of GIS's rows alone
     withheld: bool = False
     vacant: bool = False
+    draft: bool = False
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
     data: Data = field(default_factory=dict)
@@ -41,7 +43,9 @@ class Row:
     @property
     def identity(self) -> Identity:
         """Which thing it is about."""
-        return Identity(self.gis_id, self.natural_key, self.closed, self.likeness, self.needs)
+        return Identity(
+            self.gis_id, self.natural_key, self.closed, self.likeness, self.needs, self.rewrites
+        )
 
     @cached_property
     def view(self) -> str:
@@ -97,16 +101,22 @@ class Holdings:
     def near(self, ours: Row) -> Sequence[Row]:
         """Return the rows in force that could be lookalikes of ours.
 
-        Those have nearly its natural key or, if it has none, its likeness or its places.
+        Those have nearly its natural key or, where one of the two has none, its likeness or
+        its places.
         """
         if ours.natural_key:
             rows = self._by_folded_key.get(folded(ours.natural_key), [])
             rows = [row for row in rows if row.natural_key != ours.natural_key]
+            rows += (row for row in self.alike(ours) if not row.natural_key)
         elif ours.likeness:
             rows = list(self.alike(ours))
         else:
             rows = [row for row in self._by_id.values() if row.places == ours.places]
         return [row for row in rows if row.gis_id and not row.closed]
+
+    def by_id(self, gis_id: str) -> Row | None:
+        """Return the row with that id, if there is one."""
+        return self._by_id.get(gis_id)
 
     def shows(self, gis_id: str | None) -> bool:
         """Whether a row has that id."""

@@ -190,6 +190,8 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
     ruling = READ_BACK[checked.finding][doubted.doubt]
     if doubted.said is Status.ACCEPTED and ruling is Ruling.NOT_STORED:
         return [checked, _accepted(item, Basis.RESULT, Stored())]
+    if doubted.said is Status.REJECTED and ruling is Ruling.UNPROVEN and not item.target:
+        again = item.lost_tries + 1 < MAX_TRIES  # the row that was in the way takes an update
     if doubted.said is Status.REJECTED and ruling is not Ruling.ACCEPT:
         ruling = Ruling.NOT_STORED
     if record.overtaken and ruling in (Ruling.NOT_STORED, Ruling.UNPROVEN):

@@ -141,14 +141,16 @@ class ReadOrdered:
 class ReadFailed:
     """The export failed, hung, was partial or came too soon after a restore, and so is no proof.
 
-    If one record may have spoilt it, the next names no more than `limit`. A read-back has
-    `missed` if GIS said that it does not know what was asked about.
+    If its size or one record may have spoilt it, the next names no more than `limit`. That is
+    progress, unless it is only a `guess`. A read-back has `missed` if GIS said that it does not
+    know what was asked about.
     """
 
     item: int
     message: str
     limit: int | None = None
     missed: bool = False
+    guess: bool = False
 
 
 @dataclass(frozen=True, slots=True)

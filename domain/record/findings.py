@@ -56,6 +56,8 @@ def in_read_back(
         if row.vacant and before is None:  # the row itself was too new for the snapshot
             return Finding.NOTHING, None
         return (Finding.AS_BEFORE if row.view == before else Finding.OTHER), row
+    if row.draft:  # sending it again issues it
+        return Finding.OURS_IN_PART, row
     if row.view != before:
         return Finding.OURS, row
     return (Finding.OURS_AS_BEFORE if _is_whole(ours, row) else Finding.OURS_IN_PART), row

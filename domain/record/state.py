@@ -307,6 +307,12 @@ class Record(NamedTuple):
         """GIS's id for the row that an item is about, as far as the log tells."""
         return item.answers.same_as or (self.gis_id if item.submitted.ends else self.live_id)
 
+    def present_id(self, named: str | None) -> str | None:
+        """Return the id that the host means by one which GIS may have renewed since."""
+        accepted = (item for item in self.items if item.status is Status.ACCEPTED)
+        renewed = (i.target for i in accepted if i.settled and i.settled.gis_id != i.target)
+        return self.gis_id if named and named in renewed else named
+
     def awaits(self, number: int, message: str) -> bool:
         """Whether that item still depends on what the message brings."""
         item = self.item(number)
@@ -373,8 +379,9 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
             return {"content": event.content, "linked_at": at}
         case ReadOrdered():
             return {"reading": reading._replace(message=event.message)}
-        case ReadFailed(limit=int()):  # narrowing is progress, and does not count as failing
-            return {"reading": reading._replace(limit=event.limit)}
+        case ReadFailed(limit=int()):
+            failures = reading.failures + event.guess
+            return {"reading": reading._replace(limit=event.limit, failures=failures)}
         case ReadFailed():
             failures, misses = reading.failures + 1, reading.misses + event.missed
             return {"reading": reading._replace(failures=failures, misses=misses)}
