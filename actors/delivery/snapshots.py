@@ -77,8 +77,8 @@ class Snapshot:
         if obstacle := self._harm(None, filed, lost):
             return obstacle
         content = self._turn.vaulted.put_filed(self._record.id, filed) if filed else None
-        held = Held(alike=alike) if (alike := self._alike()) else None
-        return self._checked(Finding.NOTHING, None, None, held, content)
+        before = Held(alike=alike) if (alike := self._alike()) else None
+        return self._checked(Finding.NOTHING, None, None, before, content)
 
     def _update(self, gis_id: str | None, shown: Row | None) -> Sequence[Event] | Awaited:
         """The item changes a row: the one that is `shown`, or else the one that we just wrote."""
