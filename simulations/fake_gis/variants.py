@@ -23,3 +23,6 @@ class Variant(StrEnum):
 
     HIDES_OWN_PAYMENTS = "hides-own-payments"
     """The export of payments lacks those that the organisation reported itself."""
+
+    TAKES_UNDATED_METERS = "takes-undated-meters"
+    """A meter is stored without the dates that only the schema's annotations require."""
