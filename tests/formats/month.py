@@ -9,6 +9,7 @@ import pytest
 
 from gisrelay import notebooks, settings, wiring
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis
+from gisrelay.simulations.fake_gis.variants import Variant
 
 FOLDER = Path(__file__).parent / "1" / "month"
 
@@ -43,6 +44,7 @@ class StoredMonth:
             FakeGis, "_new_guid", lambda gis: guids.popleft() if guids else new_guid(gis)
         )
         box = make_box(database=self.database, **self.facts["settings"])
+        box.gis.variants.add(Variant.TAKES_UNDATED_METERS)  # as the fake of that release did
         for kind in notebooks.KINDS:
             for line in (self._source / f"{kind}.txt").read_text(encoding="utf-8").splitlines():
                 getattr(box.relay.ports, kind).append(line)
