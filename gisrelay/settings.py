@@ -208,6 +208,8 @@ def _read(file: Path) -> dict[str, Any]:
         cause = "it is not UTF-8; save it as UTF-8"
     except tomllib.TOMLDecodeError as error:
         cause = f"it is not valid TOML: {error}"
+    except ValueError:
+        cause = "it is not a possible name for a file"
     raise SettingsError(f"{file}: {cause}")
 
 

@@ -18,6 +18,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib3.util import parse_url, wait_for_read
 
 from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.proxy import proxy_for
 from gisrelay.adapters.soap.watchdog import Watchdog
 from gisrelay.domain.errors import RelayError
@@ -162,5 +163,7 @@ class HttpTransport:
                     return Answer(failure=Failure.TOO_LARGE)
             if response.length:  # it ended before all that it had promised
                 return Answer(failure=Failure.BROKEN)
+            if call.action and xml.count_nodes(body) > xml.MAX_NODES:  # or each poll would store it
+                return Answer(failure=Failure.TOO_LARGE, reason=xml.TOO_MANY_NODES)
             told = {name.lower(): value for name, value in response.headers.items()}
             return Answer(response.status, bytes(body), headers=told)

@@ -124,7 +124,10 @@ class Accounts(Recipe):
         return payers.withheld(_payer(content.data), _payer(theirs.data), content.cleared)
 
     def item(self, part: Part) -> Data:
-        return super().item(replace(part, content=_housed(part.content)))
+        # Older schemas want premises even in an item that closes the account.
+        return {_WHERE: [{HOUSE: part.content.house}]} | super().item(
+            replace(part, content=_housed(part.content))
+        )
 
     def personal(self, content: Content) -> set[str]:
         person = content.data.get("PayerInfo", {}).get("Ind", {})

@@ -40,3 +40,11 @@ def test_the_python_example(office, monkeypatch, capsys, page):
     exec(blocks(page, "python")[0], given)
 
     assert gis.accounts()[0].guid in capsys.readouterr().out
+
+
+def test_the_example_of_keeping_fields():
+    given = {}
+
+    exec(blocks("docs/existing-data.md", "python")[0], given)
+
+    assert given["row"].data["PayerInfo"]["Ind"]["Surname"] == "Образцова"
