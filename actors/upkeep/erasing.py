@@ -10,6 +10,7 @@ from functools import partial
 from gisrelay.actors.aggregates import State
 from gisrelay.actors.claims import ERASED, id_claim
 from gisrelay.actors.delivery import exporting
+from gisrelay.actors.delivery import reading as snapshots
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.traces import export_trace, exports_with_unknown_row, known_guids
@@ -53,6 +54,10 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
         by_number = values & any_number and values & numbers[turn.message(message).created.org]
         if by_number or values & guids or _may_list(turn, message, reply, unknown):
             doomed[message].add(ref)
+
+    for message, ref in _exports_asking_about(turn, guids, numbers):
+        doomed[message].add(ref)
+        _stop_sending(turn, turn.message(message))
 
     _erase_rows(turn, guids)
     _drop_exports(turn, set().union(*unknown.values()))
@@ -127,6 +132,32 @@ def _erase_rows(turn: Turn, guids: set[str]) -> None:
             exporting.drop(turn, state, _ERASED_ERROR)
         elif isinstance(state, Incoming):
             _forget(turn, state, None)
+
+
+def _exports_asking_about(
+    turn: Turn, guids: set[str], numbers: Mapping[str, set[str]]
+) -> list[tuple[str, Ref]]:
+    """Return the requests of exports that name one of the ids, or one of their owner's numbers."""
+    any_value, found = guids.union(*numbers.values()), []
+    for stream, ref, request in turn.tx.vault.all_of(Kind.REQUEST):
+        if named := _values(request) & any_value:
+            message = turn.message(stream)
+            # A book's number or a page's size may equal an account's number by chance.
+            own = numbers.get(message.created.org, ()) if message.created.entries else ()
+            if not message.is_import and named & guids.union(own):
+                found.append((stream, ref))
+    return found
+
+
+def _stop_sending(turn: Turn, message: Message) -> None:
+    """Let nothing need an export's request again, and delete the host's query behind it."""
+    may_be_sent = not (message.gis_guid or message.is_over)
+    if message.created.export:
+        export = turn.export(message.created.export)
+        if may_be_sent or export.ordered.purpose is Purpose.HOST:
+            exporting.drop(turn, export, _ERASED_ERROR)
+    elif may_be_sent:  # its records order another, as after any failed export
+        snapshots.settle(turn, message, None, ())
 
 
 def _drop_exports(turn: Turn, scopes: Collection[Scope]) -> None:

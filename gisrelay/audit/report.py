@@ -10,7 +10,6 @@ from gisrelay.audit import bundle as bundles
 from gisrelay.audit.bundle import Bundle
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.formats import REPORTS
-from gisrelay.audit.formats.v1 import flatten as flatten
 from gisrelay.domain.journal import Anchor
 
 _EVIDENCE = re.compile(r'<script type="application/json" id="evidence">([^<]*)</script>')

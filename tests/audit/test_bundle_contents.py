@@ -9,7 +9,7 @@ import pytest
 import gisrelay
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.vaulted import Vaulted
-from tests.audit.support import OTHER_PAYER, PAYER, evidence, everything_in, with_evidence
+from tests.audit.support import OTHER_PAYER, PAYER, everything_in, evidence, with_evidence
 from tests.month.support import M, given, parents
 from tests.sheets import support as sheets
 from tests.support import ORG, account, deliver, sql, submit

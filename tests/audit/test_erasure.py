@@ -6,10 +6,13 @@ import pytest
 from gisrelay import ActionError, NotFoundError, StorageError
 from gisrelay.adapters.store import sqlite
 from gisrelay.simulations.fake_gis import wire
+from gisrelay.simulations.fake_gis.faults import EXPORT
 from tests.audit.support import OTHER_PAYER, PAYER, files_with
 from tests.support import (
     DAY,
     HOUR,
+    HOUSE,
+    ORG,
     OTHER_HOUSE,
     OTHER_ORG,
     account,
@@ -233,3 +236,139 @@ def test_erased_content_that_is_put_back_is_noticed(box, erase):
     )
 
     assert "is back in the vault" in box.relay.audit.verify().flaws[0].cause
+
+
+def cancelled(box, record):
+    submit(box.relay, record)
+    box.relay.operator("anna").cancel(record["key"])
+
+
+def raw_exports_kept(box, key):
+    events = box.relay.history(key, raw=True)
+    return [each.received is not None for each in events if "rows" in each.details]
+
+
+def test_a_record_that_never_learnt_its_row_does_not_come_back_with_a_neighbour(
+    box, erase, tmp_path
+):
+    box.type_in(account(KEY, PayerInfo=PAYER))
+    cancelled(box, account(KEY, PayerInfo=PAYER))
+    erase(KEY)
+
+    for area in ("1", "2"):
+        deliver(box.relay, account(1, TotalSquare=area))
+        box.relay.audit.rebuild()
+
+    assert (statuses(box.relay), traces(tmp_path)) == ({"accepted": 1}, {})
+    assert box.relay.audit.verify().ok
+
+
+def test_what_such_a_record_leaves_behind_does_not_depend_on_its_number(make_box):
+    left = []
+    for number in (9002, 7315):
+        box = make_box(seed=1)
+        cancelled(box, account(number))
+        box.relay.operator("anna").erase(str(number))
+        left.append(sql(box.relay, "SELECT * FROM claims"))
+
+    assert left[0] == left[1] != []
+
+
+def test_exports_made_before_such_an_erasure_go_too(box, erase, tmp_path):
+    box.type_in(account(KEY, PayerInfo=PAYER))
+    list(box.relay.org(ORG).export(EXPORT, {"FIASHouseGuid": HOUSE}))
+    cancelled(box, account(KEY))
+
+    erase(KEY)
+
+    assert traces(tmp_path) == {}
+    assert box.relay.audit.verify().ok
+
+
+def test_a_hung_import_that_lands_after_the_erasure_does_not_bring_the_name_back(
+    box, erase, tmp_path
+):
+    box.fault("hang-running")
+    deliver(box.relay, account(KEY, PayerInfo=PAYER))
+    box.relay.operator("anna").resolve_rejected(KEY)
+    erase(KEY)
+    box.gis.release()
+    box.run_for(DAY)
+
+    deliver(box.relay, account(1))
+
+    assert (len(box.gis.accounts()), traces(tmp_path)) == (2, {})
+
+
+def test_exports_are_kept_where_the_erased_record_can_have_no_row(box, erase):
+    box.fault("reject-item", account="3")
+    deliver(box.relay, account(1), account(2, org=OTHER_ORG, house=OTHER_HOUSE), account(3))
+    cancelled(box, account(KEY, house=OTHER_HOUSE))
+    erase("3")
+    erase(KEY)
+
+    deliver(box.relay, account(4), account(5, org=OTHER_ORG, house=OTHER_HOUSE))
+
+    assert raw_exports_kept(box, "4") == raw_exports_kept(box, "5") == [True]
+
+
+def test_erasure_reaches_the_payer_that_a_snapshot_kept_from_gis(box, erase, tmp_path):
+    box.type_in(account(KEY, PayerInfo=PAYER))
+    deliver(box.relay, account(KEY, TotalSquare="70"))
+    kept = sql(box.relay, "SELECT content FROM vault WHERE kind = 'content'")
+    assert any("Канарейкина".encode() in content for (content,) in kept)
+
+    erase(KEY)
+
+    assert traces(tmp_path) == {}
+    assert box.relay.audit.verify().ok
+
+
+def test_erasure_reaches_the_lookalike_that_a_record_asked_about(box, erase, tmp_path):
+    box.type_in(account(KEY, PayerInfo=PAYER))
+    (item,) = deliver(box.relay, account(KEY.lower().replace("-7", "-007"), key="ours"))
+    assert "Questioned" in names(item.history())
+    box.relay.operator("anna").cancel("ours")
+
+    erase("ours")
+    assert traces(tmp_path) == {}
+
+    deliver(box.relay, account(1))
+    assert traces(tmp_path) == {}
+    assert box.relay.audit.verify().ok
+
+
+def pieces_with(box, text):
+    pieces = sql(box.relay, "SELECT kind, content FROM vault")
+    return [kind for kind, content in pieces if text.encode() in content]
+
+
+def test_an_export_that_asked_for_the_row_by_its_id_loses_its_request(box, erase):
+    (item,) = deliver(box.relay, account(KEY))
+    gis_id = item.outcome().gis_id
+    deliver(box.relay, account(KEY, house=OTHER_HOUSE))
+    list(box.relay.org(ORG).export(EXPORT, {"AccountGUID": [gis_id]}))
+    assert sum(gis_id.encode() in each.raw for each in box.gis.sends(EXPORT)) == 2
+
+    erase(KEY)
+
+    assert pieces_with(box, gis_id) == []
+    assert box.relay.audit.verify().ok
+
+
+def test_such_an_export_that_was_never_acknowledged_is_made_anew_for_the_others(box, erase):
+    ids = [each.outcome().gis_id for each in deliver(box.relay, account(KEY), account(1))]
+    box.advance(HOUR)
+    _, other = submit(box.relay, account(KEY, house=OTHER_HOUSE), account(1, house=OTHER_HOUSE))
+    assert box.run_for(HOUR, until=lambda: "Acked" in names(other.history()))
+    box.fault("lost-ack", on=EXPORT, times=None)
+    assert box.run_for(HOUR, until=lambda: ids[0].encode() in box.gis.sends(EXPORT)[-1].raw)
+    box.relay.operator("anna").cancel(KEY)
+
+    erase(KEY)
+    box.heal()
+    box.run_for(DAY)
+
+    assert (other.outcome().status, box.relay.summary().parked) == ("accepted", [])
+    assert pieces_with(box, ids[0]) == []
+    assert box.relay.audit.verify().ok

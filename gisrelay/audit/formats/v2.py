@@ -84,7 +84,11 @@ class Report(v1.Report):
         replies = Counter(_signature(each) for events in self.messages.values() for each in events)
         lacking = self.evidence["subject"]["lacking"]
         held = {stream["events"][0][1] for stream in self.evidence["records"]}
+        restores = (
+            each for each in v1.events_of(self.evidence["journal"]) if each.name == "Restored"
+        )
         return super().context(words) | {
+            "restores": [(each.at, not each.fields["without_marks"]) for each in restores],
             "replies": [(name, replies[name]) for name in words["replies"] if replies[name]],
             "outdated": {each["record"] for each in lacking},
             "lacking": {
