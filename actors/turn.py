@@ -40,7 +40,7 @@ logger = logging.getLogger("gisrelay")
 _Result = TypeVar("_Result")
 _Aggregate = TypeVar("_Aggregate", bound=State)
 
-_CLAIMING = (Submitted, Linked, Checked, Settled, Erased)
+_CLAIMING = (Submitted, Linked, Checked, record_events.Answered, Settled, Erased)
 
 
 class Turn:

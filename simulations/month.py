@@ -74,7 +74,9 @@ class Month(NamedTuple):
             "MeteringDeviceNumber": f"M-{number}",
             "MeteringDeviceStamp": "СВ",
             "MeteringDeviceModel": "СВ-15",
+            "CommissioningDate": "2019-02-01",
             "RemoteMeteringMode": False,
+            "FactorySealDate": "2018-11-15",
             "TemperatureSensor": False,
             "PressureSensor": False,
             "ResidentialPremiseDevice": {

@@ -4,12 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from gisrelay.actors.claims import id_claim, row_claims
+from gisrelay.actors.taking import metering
 from gisrelay.actors.taking.intake import Submission, blaming
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Content, Filed, Identity
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes.form import Form
+from gisrelay.domain.recipes.meters import Meters
+from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.state import Record
@@ -32,9 +35,8 @@ def text_to_store(error: InvalidRecordError) -> str:
 def refuse_conflicts(turn: Turn, record: Record | None, submission: Submission) -> None:
     """Raise `InvalidRecordError` if the submission may not be the record's next item."""
     filed = submission.filed
-    if record:
-        with blaming(submission.form):
-            _check_change(turn, record, submission.form, filed.content, amends=submission.amends)
+    with blaming(submission.form):
+        _check_version(turn, record, submission.form, filed.content, amends=submission.amends)
     _refuse_early_rivals(turn, submission.org, submission.operation, record, filed)
 
 
@@ -44,7 +46,7 @@ def refuse_retry(turn: Turn, record: Record) -> None:
     filed = turn.vaulted.filed(submitted.content)
     if submitted.refused:  # any other item passed this check when it was stored
         form = turn.ports.recipes.form(submitted)
-        _check_change(turn, record, form, filed.content, amends=submitted.amends)
+        _check_version(turn, record, form, filed.content, amends=submitted.amends)
     _refuse_early_rivals(turn, record.org, record.operation, record, filed)
 
 
@@ -83,6 +85,17 @@ def refuse_rivals(
 
 def _field(name: str | None) -> str:
     return f"data.{name}" if name else "data"
+
+
+def _check_version(
+    turn: Turn, record: Record | None, form: Form, later: Content, *, amends: bool
+) -> None:
+    if record:
+        _check_change(turn, record, form, later, amends=amends)
+    if isinstance(form, Meters):
+        metering.check_meter(turn, record, decisions.replaced_by(record, amends=amends), later)
+    elif isinstance(form, Readings) and record:
+        metering.check_reading(turn, record, later)
 
 
 def _check_change(turn: Turn, record: Record, form: Form, later: Content, *, amends: bool) -> None:

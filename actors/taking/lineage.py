@@ -14,7 +14,7 @@ from gisrelay.domain.record.state import Item, Record
 
 def as_meant(turn: Turn, parent: Record, child: Record | None) -> Record | None:
     """The parent as it stands for the child's current item. None if that must wait for it."""
-    ending = _next_ending(turn, parent, child) if child else None
+    ending = _next_ending(turn, parent, child, child.shown) if child else None
     if ending and ending.settled:
         return _until(parent, ending)
     if parent.accepted is None or parent.unconfirmed:
@@ -42,7 +42,13 @@ def earlier_child(turn: Turn, parent: Record, ending: Item) -> Awaited | None:
     return None
 
 
-def _next_ending(turn: Turn, parent: Record, child: Record) -> Item | None:
+def has_ending_after(turn: Turn, parent: Record, child: Record, item: Item) -> bool:
+    """Return whether an ending of the parent was submitted since that item of the child."""
+    ending = _next_ending(turn, parent, child, item)
+    return ending is not None and ending is not parent.held_ending
+
+
+def _next_ending(turn: Turn, parent: Record, child: Record, of: Item) -> Item | None:
     """The first ending since the child's submission that has taken effect, or still may."""
     endings = (
         item
@@ -50,7 +56,7 @@ def _next_ending(turn: Turn, parent: Record, child: Record) -> Item | None:
         if item.submitted.ends and (item.settled is None or item.status is Status.ACCEPTED)
     )
     return next(
-        (e for e in endings if _position(turn, parent, e) > _position(turn, child, child.shown)),
+        (e for e in endings if _position(turn, parent, e) > _position(turn, child, of)),
         None,
     )
 

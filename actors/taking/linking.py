@@ -78,7 +78,9 @@ class Linker:
             conflicts.refuse_rivals(turn, record.org, record.operation, record, filed.identity)
         except InvalidRecordError as error:
             return dead_end(conflicts.text_to_store(error))
-        filed = replace(filed, content=replace(filed.content, adopt=content.adopt))
+        # A recipe's `checked` may make the content anew, without these two.
+        kept = replace(filed.content, adopt=content.adopt, cleared=content.cleared)
+        filed = replace(filed, content=kept)
         return Linked(item.number, turn.vaulted.put_filed(record.id, filed))
 
     def _follow(

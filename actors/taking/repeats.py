@@ -4,6 +4,7 @@ Taken one by one, each line would be news to the one before it, and would be sen
 that its file is submitted.
 """
 
+import operator
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -12,7 +13,9 @@ from gisrelay.actors.taking import endings
 from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.taking.storing import Receipt
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.content import Content
 from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record.events import Status
 
 _ITEMS_COMPARED = 8
@@ -47,8 +50,13 @@ def find(turn: Turn, lines: Sequence[Submission]) -> Repeat:
     runs = [(c, len(list(run))) for c, run in groupby(line.filed.content for line in lines)]
     given = [content for content, _ in runs]
 
-    may_grow = any(held[n : n + len(given)] == given for n in range(len(held) - len(given)))
-    length = max((n for n in range(1, len(given) + 1) if held[-n:] == given[:n]), default=0)
+    restates = first.form.restates if isinstance(first.form, Recipe) else operator.eq
+
+    def agree(earlier: Sequence[Content], later: Sequence[Content]) -> bool:
+        return len(earlier) == len(later) and all(map(restates, earlier, later))
+
+    may_grow = any(agree(held[n : n + len(given)], given) for n in range(len(held) - len(given)))
+    length = max((n for n in range(1, len(given) + 1) if agree(held[-n:], given[:n])), default=0)
     receipts = [
         Receipt(record.id, item.number, new=False)
         for item, (_, count) in zip(items[len(items) - length :], runs, strict=False)

@@ -34,7 +34,8 @@ def store(turn: Turn, submission: Submission) -> Receipt:
         return Receipt(record.id, earlier.number, new=False)
     if record and (ending := endings.disproved(turn, record, submission)):
         record = turn.change_record(record.id, record, [decisions.superseded(ending)])
-    if record and (earlier := _repeated(turn, record, submission)):
+    earlier = _repeated(turn, record, submission) if record else None
+    if record and earlier and not _can_replace_a_refusal(turn, record, submission):
         if record.current and due not in (None, record.due):
             turn.change_record(record.id, record, [Rescheduled(due)])
         return Receipt(record.id, earlier.number, new=False)
@@ -111,7 +112,22 @@ def _repeated(turn: Turn, record: Record, submission: Submission) -> Item | None
     content = turn.vaulted.content(latest.submitted.content)
     # A refused item does not count, but it would hide that the one before it was cancelled.
     as_meant = record._replace(items=record.items[: latest.number])
-    return latest if decisions.is_repeat(as_meant, content, submission.filed.content) else None
+    form = submission.form
+    restated = isinstance(form, Recipe) and form.restates(content, submission.filed.content)
+    is_repeat = decisions.is_repeat(as_meant, content, submission.filed.content, restated=restated)
+    return latest if is_repeat else None
+
+
+def _can_replace_a_refusal(turn: Turn, record: Record, submission: Submission) -> bool:
+    """Return whether a repeat is to be stored, or else the record would stay rejected for ever."""
+    is_plain = not (submission.filed.content.adopt or endings.is_ending(submission))
+    if not (is_plain and record.latest.submitted.refused):
+        return False
+    try:
+        refuse_conflicts(turn, record, submission)
+    except InvalidRecordError:  # a payment, say, which must not go again
+        return False
+    return True
 
 
 def _due(turn: Turn, submission: Submission) -> Instant | None:

@@ -1,6 +1,6 @@
 """Meters' readings and verifications, one value a record."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ CURRENT = "CurrentValue"
 
 _DEVICES = ("OneRateDeviceValue", "ElectricDeviceValue", "VolumeDeviceValue")
 _KINDS = (CURRENT, "ControlValue", "VerificationValue")
+_FURTHER_TARIFFS = ("MeteringValueT2", "MeteringValueT3")
 
 _VALUE: dict[str, Shape] = {f"MeteringValue{tariff}": number for tariff in ("", "T1", "T2", "T3")}
 COMPARED: dict[str, Shape] = {
@@ -56,6 +57,11 @@ class Reading(NamedTuple):
         return f"{self.kind} {self.resource} {when}"
 
     @property
+    def natural_key(self) -> str:
+        """What tells it from every other reading of the organisation's."""
+        return f"{self.slot} of {self.meter}"
+
+    @property
     def fields(self) -> Data:
         """What is compared of it."""
         return reduced(self.value, COMPARED)
@@ -68,9 +74,13 @@ class Reading(NamedTuple):
     @property
     def row(self) -> Row:
         """In comparable form."""
-        key = f"{self.slot} of {self.meter}"
+        key = self.natural_key
         alias = f"{self.kind} {self.resource} on {self.day} of {self.meter}"
         return Row(fields=self.fields, natural_key=key, alias=alias, places=frozenset({self.meter}))
+
+    def path_of(self, field: str) -> str:
+        """Return the path of one of its fields in a record's data."""
+        return f"{self.device}.{self.kind}.{field}"
 
 
 def exported(data: Data) -> Iterator[Reading]:
@@ -96,6 +106,7 @@ class Readings(Recipe):
     reads_by_house = True
     known_by = f"{METER}, and one value with its resource and date"
     guards_unsent = True
+    can_clear = True
 
     def fits(self, content: Content) -> bool:
         return METER in content.data and len(list(exported(content.data))) == 1
@@ -111,6 +122,20 @@ class Readings(Recipe):
         if self.fits(earlier) and (slot := _only(earlier).slot) != _only(later).slot:
             cause = f"belongs to the reading {slot}; another period or resource needs another key"
             raise InvalidRecordError(Problem("key", cause))
+
+    def completed(self, content: Content, theirs: Row) -> Content:
+        """A reading is replaced whole, but a correction keeps that day's other tariffs."""
+        ours, held = _only(content), next(exported(theirs.data))
+        kept = {name: held.value[name] for name in _other_tariffs(content, held)}
+        if not kept or ours.day != held.day:
+            return content
+        return replace(content, data=content.data | {ours.device: {ours.kind: ours.value | kept}})
+
+    def loses(self, content: Content, theirs: Row) -> Collection[str]:
+        """Another day's tariffs can be neither kept nor dropped without asking."""
+        ours, held = _only(content), next(exported(theirs.data))
+        names = () if ours.day == held.day else _other_tariffs(content, held)
+        return [ours.path_of(name) for name in names]
 
     def gis_id(self, line: Line) -> None:
         """A line's GUID, if it has one, is not in the history."""
@@ -146,8 +171,24 @@ class Readings(Recipe):
         # Of rows with one natural key the last counts: our organisation's latest.
         for reading in sorted(exported(data), key=precedence):
             if caseless(reading.value.get("orgPPAGUID", asked.org)) == asked.org:
+                row = replace(reading.row, data=reading.content.data)
                 # GIS often leaves the period out, and then the date is all there is to go by.
-                yield replace(reading.row, alias=None) if "Period" in reading.value else reading.row
+                yield replace(row, alias=None) if "Period" in reading.value else row
+
+
+def monthly_keys(meter: str, resources: Iterable[str], years: Iterable[int]) -> list[str]:
+    """Return the natural keys that a meter's current readings of those years can have."""
+    named = [{}, *({"MunicipalResource": {"Code": code}} for code in resources)]
+    periods = [{"Year": year, "Month": month} for year in years for month in range(1, 13)]
+    values = (resource | {"Period": period} for resource in named for period in periods)
+    return [Reading(meter, "", CURRENT, value).natural_key for value in values]
+
+
+def _other_tariffs(content: Content, held: Reading) -> list[str]:
+    """Return the tariffs that GIS's reading has, and that ours neither gives nor clears."""
+    ours = _only(content)
+    lacking = (name for name in _FURTHER_TARIFFS if name in held.value and name not in ours.value)
+    return [name for name in lacking if ours.path_of(name) not in content.cleared]
 
 
 def _only(content: Content) -> Reading:

@@ -16,6 +16,7 @@ from gisrelay.simulations.fake_gis.elements import (
     HOUSES,
     PAYMENTS,
     READINGS,
+    copy,
     every,
     pick,
     replacing,
@@ -51,6 +52,17 @@ class Portal:
                 return None
             return self._register.accounts[stored.guid or ""]
 
+    def type_in_meter(self, org: str, house: str, device: Element) -> Thing | None:
+        """Staff enter a `DeviceDataToCreate` or a `DeviceDataToUpdate`. None if GIS refuses it."""
+        item = HOUSES.MeteringDevice(copy(device))
+        HOUSES.importMeteringDeviceDataRequest(HOUSES.FIASHouseGuid(house), item)
+        with self._visit() as now:
+            try:
+                stored = meters.store(self._filing(org, item, now))
+            except RefusedError:
+                return None
+            return self._register.named[stored.guid or ""]
+
     def install_meter(
         self,
         org: str,
@@ -71,6 +83,7 @@ class Portal:
                 HOUSES.MeteringDeviceNumber(f"P-{meter.serial}"),
                 HOUSES.MeteringDeviceStamp("СВ"),
                 HOUSES.MeteringDeviceModel("СВ-15"),
+                HOUSES.FactorySealDate("2018-11-15"),
                 *(HOUSES(name, "false") for name in _METER_FLAGS),
                 HOUSES.CollectiveDevice(),
             )

@@ -144,7 +144,9 @@ class Client:
         passport = {
             "MeteringDeviceNumber": number,
             "MeteringDeviceModel": "СВ-15",
+            "CommissioningDate": "2019-02-01",
             "RemoteMeteringMode": False,
+            "FactorySealDate": "2018-11-15",
             "TemperatureSensor": False,
             "PressureSensor": False,
             "ResidentialPremiseDevice": place,

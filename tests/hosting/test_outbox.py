@@ -207,7 +207,8 @@ def test_a_rejected_row_harms_neither_the_key_s_versions_nor_its_hold_on_its_row
     box.relay.operator("anna").erase(neighbour.key)
     with pytest.raises(InvalidRecordError, match="GIS holds this record as"):
         put(box, Entry(IMPORT, account(1, AccountGUID=box.gis.held("account")[1].guid)))
-    assert not submit(box.relay, account(1, TotalSquare="7"))[0].new
+    deliver(box.relay, account(1, TotalSquare="7"))
+    assert statuses(box.relay) == {"accepted": 2}
 
 
 def test_a_retry_does_not_make_a_second_payment_of_a_rejected_change(box, host):
@@ -220,6 +221,7 @@ def test_a_retry_does_not_make_a_second_payment_of_a_rejected_change(box, host):
 
     with pytest.raises(ActionError, match="would take this as a second one"):
         box.relay.operator("anna").retry(paid.key)
+    assert not put(box, M.payment("1", 40))[0].new
     assert (paid.outcome().status, len(box.gis.held("payment"))) == ("accepted", 1)
 
 

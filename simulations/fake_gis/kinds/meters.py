@@ -10,6 +10,7 @@ from gisrelay.simulations.fake_gis.elements import (
     HOUSES,
     every,
     find,
+    flag,
     guid,
     guids,
     has,
@@ -44,6 +45,7 @@ _SENSORS = {
     "CollectiveDevice/PressureSensorInformation": "PressureSensingElementInfo",
 }
 _ELECTRICITY = "3"
+_LACKS_A_DATE = "SRV999201"  # made up, since GIS's own code is not known
 
 
 def is_archived(held: Element) -> bool:
@@ -92,7 +94,7 @@ def store(filing: Filing) -> Stored:
         if is_archived(filing.known(Kind.METER, named).element):
             raise RefusedError(codes.METER_ARCHIVED)
         meter = current(filing, named)
-    held = _changed(filing, meter, action[-1]) if meter else action
+    held = _processed(_changed(filing, meter, action[-1]) if meter else action)
     houses = _houses(filing, held) or (meter.houses if meter else set())
     if not houses:
         raise RefusedError(codes.UNKNOWN_OBJECT)
@@ -102,6 +104,27 @@ def store(filing: Filing) -> Stored:
     filing.register.named[version] = meter
     root = HOUSES.importMeteringDevice(HOUSES.MeteringDeviceGUID(meter.guid))
     return Stored(version, gis_number(meter), details=[root])
+
+
+def is_collective(held: Element) -> bool:
+    """Return whether the meter is a whole house's."""
+    return xml.name(place(held)) == "CollectiveDevice"
+
+
+def _dated(whole: Element) -> Element:
+    """Refuse a meter without the dates that the schema's annotations require on import."""
+    is_commissioned = is_collective(whole) or has(whole, f"{PASSPORT}/CommissioningDate")
+    if not (is_commissioned and has(whole, f"{PASSPORT}/FactorySealDate")):
+        raise RefusedError(_LACKS_A_DATE)
+    return whole
+
+
+def _processed(held: Element) -> Element:
+    """Return the meter without the remote system's name, if it has no such system."""
+    (passport,) = every(held, PASSPORT)
+    if flag(passport, "RemoteMeteringMode") or not has(passport, "RemoteMeteringInfo"):
+        return held
+    return replacing(held, without(passport, ["RemoteMeteringInfo"]))
 
 
 def _houses(filing: Filing, held: Element) -> set[str]:
@@ -149,8 +172,9 @@ def _merged(held: Element, change: Element) -> Element:
     (passport,) = every(held, PASSPORT)
     merged = replacing(held, replacing(passport, *pick(change, PASSPORT_FIELDS), where))
 
-    if links := pick(change, " ".join(_LINKS)):
-        merged = replacing(without(merged, _LINKS), *links)
+    # The schema wants a meter's links in every update, so one without them ends them.
+    links = pick(change, " ".join(_LINKS)) or [HOUSES.NotLinkedWithMetering("true")]
+    merged = replacing(without(merged, _LINKS), *links)
     for start in pick(change, "MunicipalResourceNotEnergy MunicipalResourceEnergy"):
         resource = text(start, "MunicipalResource/Code")
         for older in every(merged, xml.name(start)):

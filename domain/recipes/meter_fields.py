@@ -1,0 +1,96 @@
+"""The names in a meter's description, and the same fields on one level."""
+
+from gisrelay.domain.content import HOUSE
+from gisrelay.domain.recipes.comparing import Shape, caseless, day, flag, text
+from gisrelay.domain.values import Data, repeated
+
+CREATE, UPDATE = "DeviceDataToCreate", "DeviceDataToUpdate"
+BEFORE_READINGS, AFTER_READINGS = "UpdateBeforeDevicesValues", "UpdateAfterDevicesValues"
+BASICS = "BasicChatacteristicts"  # GIS's spelling
+NUMBER = "MeteringDeviceNumber"
+SEALED, COMMISSIONED = "FactorySealDate", "CommissioningDate"
+LINKED, NOT_LINKED = "LinkedWithMetering", "NotLinkedWithMetering"
+ONE_RATE, ELECTRIC, VOLUMES = (
+    "MunicipalResourceNotEnergy",
+    "MunicipalResourceEnergy",
+    "MunicipalResources",
+)
+RATIO = "TransformationRatio"
+COLLECTIVE = "CollectiveDevice"
+OTHER_HOUSES = "OtherHouses"
+
+TARIFFS = ("MeteringValueT1", "MeteringValueT2", "MeteringValueT3")
+VALUES = ("MeteringValue", *TARIFFS)
+
+PLACE_OF = {
+    "ResidentialPremiseDevice": "PremiseGUID",
+    "NonResidentialPremiseDevice": "PremiseGUID",
+    "CollectiveApartmentDevice": "PremiseGUID",
+    "LivingRoomDevice": "LivingRoomGUID",
+    "ApartmentHouseDevice": HOUSE,
+    COLLECTIVE: HOUSE,
+}
+"""For each kind of meter, the field that says where it stands."""
+
+SENSORS = {
+    "TemperatureSensingElementInfo": "TemperatureSensorInformation",
+    "PressureSensingElementInfo": "PressureSensorInformation",
+}
+"""Where a collective meter's sensors are, with the name that an update after readings uses."""
+
+CHANGEABLE: dict[str, Shape] = {
+    **dict.fromkeys((NUMBER, "MeteringDeviceStamp", "MeteringDeviceModel"), text),
+    **dict.fromkeys(("InstallationDate", COMMISSIONED, SEALED), day),
+    **dict.fromkeys(("RemoteMeteringMode", "TemperatureSensor", "PressureSensor"), flag),
+    "FirstVerificationDate": day,
+    "RemoteMeteringInfo": text,
+    "AccountGUID": caseless,
+}
+"""The fields that an update after readings always carries, and how each is compared."""
+
+_ENERGY = "3"  # its code in book 2
+
+
+def described(data: Data) -> Data:
+    """Return the part of a record's data that describes the meter. An ending has none."""
+    change = data.get(UPDATE, {})
+    return data.get(CREATE) or change.get(BEFORE_READINGS) or change.get(AFTER_READINGS) or {}
+
+
+def flattened(meter: Data, house: str) -> Data:
+    """Return a meter's fields on one level, as an update after readings has them."""
+    flat = {name: value for name, value in meter.items() if name != BASICS}
+    for name, value in meter.get(BASICS, {}).items():
+        if name not in PLACE_OF:
+            flat[name] = value
+            continue
+        device, place = dict(value or {}), PLACE_OF[name]
+        places = places_in(name, device)
+        device.pop(place, None)
+        if place == HOUSE and (others := set(map(caseless, places)) - {house}):
+            flat[OTHER_HOUSES] = sorted(others)
+        flat |= device | {"Kind": name, "Places": [house] if place == HOUSE else places}
+    # GIS does not process the name of a remote system for a meter that has none.
+    if "RemoteMeteringMode" in flat and not flag(flat["RemoteMeteringMode"]):
+        flat.pop("RemoteMeteringInfo", None)
+    return flat
+
+
+def places_in(kind: str, device: Data) -> list[str]:
+    """Return the ids of a meter's premises, rooms or houses, which an export has in two forms."""
+    place = PLACE_OF[kind]
+    infos = [*repeated(device.get("PremiseInfo")), *repeated(device.get("LivingRoomInfo"))]
+    return sorted({*repeated(device.get(place)), *(i[place] for i in infos if place in i)})
+
+
+def resource_of(dial: Data) -> str:
+    """Return the code, in book 2, of what one of a meter's dials measures."""
+    return (
+        text(dial["MunicipalResource"].get("Code", "")) if "MunicipalResource" in dial else _ENERGY
+    )
+
+
+def resources_of(meter: Data) -> set[str]:
+    """Return the codes, in book 2, of all that a meter measures."""
+    dials = (each for name in (ONE_RATE, ELECTRIC, VOLUMES) for each in repeated(meter.get(name)))
+    return set(map(resource_of, dials))
