@@ -7,12 +7,22 @@ from typing import ClassVar
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, number, reduced, text
+from gisrelay.domain.recipes import merging
+from gisrelay.domain.recipes.comparing import (
+    CODED,
+    Shape,
+    caseless,
+    day,
+    flag,
+    number,
+    reduced,
+    text,
+)
 from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.replies import Line
-from gisrelay.domain.values import Data
+from gisrelay.domain.values import Data, repeated
 
 _BILL, _WITHDRAWAL = "PaymentDocument", "WithdrawPaymentDocument"
 _ID, _ACCOUNT, _NUMBER = "PaymentDocumentID", "AccountGuid", "PaymentDocumentNumber"
@@ -39,6 +49,33 @@ COMPARED: dict[str, Shape] = {
     "AdditionalInformation": text,
 }
 
+# A correction replaces a bill whole. The charges and their totals describe one thing, so they are
+# always the record's own, and GIS works out the totals that it leaves out.
+_CHARGES = (
+    "ChargeInfo",
+    "CapitalRepairCharge",
+    "CapitalRepairYearCharge",
+    "Insurance",
+    "PenaltiesAndCourtCosts",
+    "CapitalRepairDebt",
+    "ChargeDebt",
+)
+_READINGS, _LAST_PAID_ON = "IndividualMDReadings", "DateOfLastReceivedPayment"
+_KEPT = (
+    _NUMBER,
+    _READINGS,
+    "AdditionalInformation",
+    "ComponentsOfCost",
+    "LimitIndex",
+    "PaymentsTaken",
+    "SubsidiesCompensationSocialSupport",
+)
+# Each group is kept only if the record contradicts nothing in it.
+_KEPT_TOGETHER: tuple[dict[str, Shape], ...] = (
+    {"DebtPreviousPeriods": number, "AdvanceBllingPeriod": number},
+    {"PaidCash": number, _LAST_PAID_ON: day},
+)
+
 
 class Bills(Recipe):
     """A bill is known by its number, account and period, unless it is withdrawn."""
@@ -54,6 +91,8 @@ class Bills(Recipe):
     reads_at_most = 300  # the schema allows 1,000, but a client reports a cap of 10 MB on a reply
     known_by = f"{_NUMBER} and {_ACCOUNT}, with Year and Month in the context; or {_ID}"
     guards_unsent = True
+    can_clear = True
+    renews_id = True
 
     def checked(self, content: Content) -> Content:
         data, details = content.data, content.context.get("PaymentInformation", ())
@@ -72,6 +111,27 @@ class Bills(Recipe):
         if was and now and was != now:
             cause = f"belongs to the bill for {was}, which this would overwrite; use another key"
             raise InvalidRecordError(Problem("key", cause))
+
+    def completed(self, content: Content, theirs: Row) -> Content:
+        if _is_withdrawal(content):
+            return content
+        given, held = content.data, theirs.data
+        names = list(_KEPT)
+        for group in _KEPT_TOGETHER:
+            if reduced(given, group).items() <= reduced(held, group).items():
+                names += group
+        kept = {name: held[name] for name in names if name in held and not _clears(content, name)}
+        return replace(content, data=kept | given)
+
+    def loses(self, content: Content, theirs: Row) -> Collection[str]:
+        """Another's kind of charge is neither dropped unasked, nor added to what the host bills."""
+        others = (name for name in _CHARGES if name in theirs.data and name not in content.data)
+        return [] if _is_withdrawal(content) else [n for n in others if not _clears(content, n)]
+
+    def resembles(self, content: Content, theirs: Row) -> bool:
+        """A bill with no number may be ours, whatever we call it."""
+        unnumbered = replace(content, data=merging.without(content.data, [_NUMBER]))
+        return super().resembles(content if theirs.natural_key else unnumbered, theirs)
 
     def batch(self, content: Content) -> object:
         return _WITHDRAWAL if _is_withdrawal(content) else content.context
@@ -92,7 +152,10 @@ class Bills(Recipe):
 
     def reading(self, content: Content) -> object:
         has_id, has_key = _ID in content.data, self.ours(content).natural_key
-        by_id = (has_id or not has_key) if _is_withdrawal(content) else (has_id and not has_key)
+        # A correction may change the id, and only an export by account shows the new one.
+        by_id = (
+            (has_id or not has_key) if _is_withdrawal(content) else not self.ours(content).likeness
+        )
         return _ID if by_id else _period(content.context)
 
     def query(self, parts: Sequence[Part]) -> Data:
@@ -117,7 +180,10 @@ class Bills(Recipe):
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         # An export by account is for one period, which its rows need not repeat.
-        yield _row(data[_BILL], _period(data[_BILL]) or _period(asked.query))
+        bill = data[_BILL]
+        row = _row(bill, _period(bill) or _period(asked.query))
+        is_draft = not row.closed and not flag(bill.get("Expose", ""))
+        yield replace(row, draft=is_draft, data=_as_imported(bill))
 
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> Holdings | None:
         # A corrected bill may share its id with its withdrawn versions, and the last row counts.
@@ -127,6 +193,26 @@ class Bills(Recipe):
 def _stands(exported: Data) -> bool:
     bill = exported.get(_BILL) if isinstance(exported, dict) else None
     return isinstance(bill, dict) and "Withdraw" not in bill
+
+
+def _as_imported(bill: Data) -> Data:
+    """Return the fields that a correction may keep, in the import's form, and the charges."""
+    names = (*_CHARGES, *_KEPT, *(name for group in _KEPT_TOGETHER for name in group))
+    data = {name: bill[name] for name in names if bill.get(name)}
+    if _LAST_PAID_ON in data:
+        data[_LAST_PAID_ON] = day(data[_LAST_PAID_ON])
+    if _READINGS in data:
+        data[_READINGS] = [_as_imported_reading(each) for each in repeated(data[_READINGS])]
+    return data
+
+
+def _as_imported_reading(reading: Data) -> Data:
+    codes = [service["MDServiceCode"] for service in repeated(reading.get("MDService"))]
+    return merging.without(reading, ["MDService"]) | ({"MDServiceCode": codes} if codes else {})
+
+
+def _clears(content: Content, name: str) -> bool:
+    return any(merging.lies_in(path, [name]) for path in content.cleared)
 
 
 def _is_withdrawal(content: Content) -> bool:

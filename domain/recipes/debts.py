@@ -1,9 +1,10 @@
 """Answers to the authorities' requests about debts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from gisrelay.domain.content import Content
+from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.comparing import Shape, caseless, flag, reduced, text
 from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
@@ -11,7 +12,7 @@ from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
 
-_ID = "subrequestGUID"
+_ID, _ANSWER, _DEBTS = "subrequestGUID", "responseData", "debtInfo"
 _PERSON = dict.fromkeys(("firstName", "lastName", "middleName", "snils"), text)
 
 COMPARED: dict[str, Shape] = {
@@ -33,9 +34,26 @@ class DebtAnswers(Recipe):
     reads_at_most = 100
     known_by = _ID
     reopens = True
+    can_clear = True
 
     def gis_id(self, line: Line) -> None:
         """The request's own GUID is the id, whatever the line says."""
+
+    def completed(self, content: Content, theirs: Row) -> Content:
+        """An answer that comes to the other conclusion keeps nothing of the one before it."""
+        given = content.data.get(_ANSWER)
+        held = merging.without(theirs.data, content.cleared).get(_ANSWER, {})
+        if not given or not held or flag(given["hasDebt"]) != flag(theirs.data[_ANSWER]["hasDebt"]):
+            return content
+        answer = held | given
+        if "debtGUID" in given:  # it names the debts in place of describing them
+            answer.pop(_DEBTS, None)
+        elif _DEBTS in given:
+            answer[_DEBTS] = [_with_the_rest(debt, held.get(_DEBTS)) for debt in given[_DEBTS]]
+        return replace(content, data=content.data | {_ANSWER: answer})
+
+    def loses(self, content: Content, theirs: Row) -> Collection[str]:
+        return [_ANSWER] if theirs.withheld and _ANSWER in content.data else []
 
     def query(self, parts: Sequence[Part]) -> Data:
         return {_ID: sorted({part.content.data[_ID] for part in parts}), "includeResponses": "true"}
@@ -51,9 +69,21 @@ class DebtAnswers(Recipe):
             answer = dict(data.get("responseData") or {}) if status == "Sent" else {}
             if executor := answer.pop("executorInfo", None):
                 answer["executorGUID"] = executor["GUID"]
-            # Some versions of the export may ignore includeResponses.
+            # The versions that do not take includeResponses may never show an answer.
             withheld = status == "Sent" and not answer
-            yield replace(_row(data, status, answer), withheld=withheld, vacant=status == "NotSent")
+            row = replace(_row(data, status, answer), data={_ANSWER: answer} if answer else {})
+            yield replace(row, withheld=withheld, vacant=status == "NotSent")
+
+
+def _with_the_rest(debt: Data, held: object) -> Data:
+    """Return a given debt, with what else GIS holds about that same person."""
+    person = reduced(debt["person"], _PERSON)
+    same: list[Data] = [
+        each for each in repeated(held) if merging.agree(person, reduced(each["person"], _PERSON))
+    ]
+    if len(same) != 1:
+        return debt
+    return same[0] | debt | {"person": same[0]["person"] | debt["person"]}
 
 
 def _row(data: Data, status: str, answer: Data) -> Row:

@@ -1,40 +1,31 @@
-"""Houses. Each entrance, flat, room, block and lift is a record too, and settles by itself."""
+"""Houses. Each entrance, flat, room, block and lift is a record too, and settles by itself.
+
+An update normally goes with InheritMissingValues, so that GIS keeps what it leaves out. To clear
+a field, or to confirm a part for the first time, it must go without. GIS then blanks whatever
+the request leaves out, so the request repeats the whole part, and all that the part lies in.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, number, reduced, text
+from gisrelay.domain.recipes import house_fields
+from gisrelay.domain.recipes.comparing import caseless, flag, reduced, text
 from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.house_fields import BASICS, CHILD_HOUSE, COMPARED, ONLY_WHEN_NEW, flat
 from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
-from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.values import Data, repeated
 
 MAX_PARTS = 500
 
-_BASICS = "BasicCharacteristicts"  # GIS's spelling
 _CREATE, _UPDATE = "ToCreate", "ToUpdate"
 _ENDINGS = ("AnnulmentReason", "TerminationDate")
-_INHERIT, _CHILD_HOUSE = "InheritMissingValues", "FIASChildHouseGuid"
-_ONLY_WHEN_NEW = ("HasBlocks", "HasMultipleHousesWithSameAddress")
-
-COMPARED: dict[str, Shape] = {
-    **dict.fromkeys(("PremisesNum", "EntranceNum", "RoomNumber", "BlockNum", "FactoryNum"), text),
-    **dict.fromkeys(("CadastralNumber", "Category"), text),
-    **dict.fromkeys(("TotalSquare", "TotalArea", "GrossArea", "Square", "UsedYear"), number),
-    **dict.fromkeys(
-        ("FloorCount", "UndergroundFloorCount", "StoreysCount", "CreationYear"), number
-    ),
-    **dict.fromkeys(("CulturalHeritage", "IsCommonProperty", "HasNoEntrance", "NoGrossArea"), flag),
-    **dict.fromkeys(
-        ("State", "LifeCycleStage", "OlsonTZ", "PremisesCharacteristic", "Type"), CODED
-    ),
-    _CHILD_HOUSE: caseless,
-    "OKTMO": {"code": text},
-}
+_INHERIT = "InheritMissingValues"
 
 
 class _Kind(NamedTuple):
@@ -64,6 +55,7 @@ _KINDS = {
     "Lift": _Kind("ApartmentHouse", "Lift", "LiftGUID", "FactoryNum"),
 }
 _WITH_ROOMS = {name + _UPDATE: kind for name, kind in _KINDS.items() if kind.holder}
+_HOUSE_UPDATES = ("ApartmentHouse" + _UPDATE, "LivingHouse" + _UPDATE)
 
 
 class Houses(Recipe):
@@ -74,7 +66,9 @@ class Houses(Recipe):
     row_elements = ("exportHouseResult",)
     referred_as = dict.fromkeys(("PremiseGUID", *(kind.id_field for kind in _KINDS.values())))
     reads_by_house = True
-    known_by = f"its number, or its id; for the house, {_BASICS}.{HOUSE}"
+    can_clear = True
+    rewrites_parents = True
+    known_by = f"its number, or its id; for the house, {BASICS}.{HOUSE}"
     context_paths: ClassVar = {
         name: (kind.house, kind.holder, name) for name, kind in _WITH_ROOMS.items()
     }
@@ -90,25 +84,68 @@ class Houses(Recipe):
         return tuple(filter(None, (kind.house, kind.holder, element)))
 
     def checked(self, content: Content) -> Content:
-        own = content.data.get(_BASICS, {}).get(HOUSE)
+        own = content.data.get(BASICS, {}).get(HOUSE)
         if is_stand_in(own) or (own and content.house not in ("", own)):
-            raise InvalidRecordError(Problem(f"data.{_BASICS}.{HOUSE}", "must be the house's own"))
+            raise InvalidRecordError(Problem(f"data.{BASICS}.{HOUSE}", "must be the house's own"))
+        if fixed := sorted(house_fields.names(content.cleared) & house_fields.FIXED):
+            cause = "cannot be cleared; give another value, or one of its alternatives"
+            raise InvalidRecordError(Problem(f"data.{fixed[0]}", cause))
         house = content.house or own or ""
         return in_house(Content(content.data, content.context, content.element, house))
+
+    def paths(self, content: Content) -> set[str]:
+        return house_fields.paths(flat(content.data))
+
+    def completed(self, content: Content, theirs: Row) -> Content:
+        given, held, context = flat(content.data), flat(theirs.data), content.context
+        if context.get(_INHERIT) == "false" and not _is_part(content):  # the host clears the rest
+            return content
+        gone = house_fields.taken_away(given, held, content.cleared)
+        if gone or house_fields.is_first_confirmation(given, held):
+            fields = house_fields.whole(given, held, gone)
+        else:
+            fields = house_fields.amended(given, held)
+        if not _is_part(content):
+            fields = house_fields.as_house(fields)
+            context = context | {_INHERIT: "false"} if gone else context
+        return replace(content, data=fields, context=context, cleared=tuple(sorted(gone)))
+
+    def with_parents(
+        self, content: Content, theirs: Row | None, rows: Holdings, lost: Collection[str]
+    ) -> Content:
+        if not _is_part(content):
+            return content
+        context = content.context
+        own = _less(theirs, lost, "data")
+        holders = {
+            name: _less(rows.by_id(row), lost, name) for name, row in _holders(context).items()
+        }
+        pairs = [(content.data, own), *((context[name], held) for name, held in holders.items())]
+        confirms = any(house_fields.is_first_confirmation(*pair) for pair in pairs)
+        if not (confirms or (theirs and content.cleared)):
+            return content
+        element = self.path(content.element, context)[0] + _UPDATE
+        house = _less(rows.by_id(content.house), lost, element) | {HOUSE: content.house}
+        parents = {name: house_fields.whole(context[name], held) for name, held in holders.items()}
+        return replace(
+            content,
+            data=house_fields.whole(content.data, own, content.cleared),
+            context=context | parents | {element: house_fields.as_house(house)},
+        )
 
     def can_stand_in(self, field: str, content: Content) -> bool:
         own = _KINDS[_name(content.element)].id_field
         return field not in self.referred_as or field.replace("PremiseGUID", "PremisesGUID") == own
 
     def batch_limit(self, layout: Layout, content: Content) -> int:  # noqa: ARG002
-        return MAX_PARTS if _KINDS[_name(content.element)].exported_as else 1
+        return MAX_PARTS if _is_part(content) else 1
 
     def request(self, parts: Sequence[Part]) -> Data:
         first = parts[0].content
         house_kind, *holder, _ = self.path(first.element, first.context)
         forms = [_form(part) for part in parts]
         shared = {name: value for name, value in first.context.items() if name not in _WITH_ROOMS}
-        if not _KINDS[_name(first.element)].exported_as:
+        if not _is_part(first):
             # Without the flag GIS blanks what an update leaves out. It cannot be sent as false.
             inherits = flag(shared.pop(_INHERIT, "true" if parts[0].gis_id else ""))
             return shared | {house_kind: dict(forms)} | ({_INHERIT: "true"} if inherits else {})
@@ -120,38 +157,41 @@ class Houses(Recipe):
             for element, data in forms:
                 inner.setdefault(element, []).append(data)
             inner = {holder[0]: [inner]} if holder else inner
+        if carried := _carried_house(first.context):
+            return {house_kind: carried | inner}
         # GIS takes parts only along with their house, and would blank what that leaves out.
-        house = {house_kind + _UPDATE: {_BASICS: {HOUSE: first.house}}}
+        house = {house_kind + _UPDATE: {BASICS: {HOUSE: first.house}}}
         return {house_kind: house | inner, _INHERIT: "true"}
 
     def query(self, parts: Sequence[Part]) -> Data:
         return {HOUSE: parts[0].content.house}
 
     def ours(self, content: Content) -> Row:
-        name, house, data = _name(content.element), content.house, _flat(content.data)
+        name, house, data = _name(content.element), content.house, flat(content.data)
         kind = _KINDS[name]
-        holders = (content.context.get(each, {}).get(k.id_field) for each, k in _WITH_ROOMS.items())
+        holders = list(filter(None, _holders(content.context).values()))
         needs = [_key(house, "", house)] if kind.exported_as else []
         closed = not data.keys().isdisjoint(_ENDINGS)
         if "EntranceNum" in data and name != "Entrance" and not closed:
-            needs.append(_key(data.get(_CHILD_HOUSE, house), "Entrance", data["EntranceNum"]))
+            needs.append(_key(data.get(CHILD_HOUSE, house), "Entrance", data["EntranceNum"]))
         blanks_the_rest = content.context.get(_INHERIT) == "false"
-        said = data.keys() - {HOUSE, kind.id_field, *_ENDINGS}
+        said = data.keys() - {HOUSE, kind.id_field, *_ENDINGS} | house_fields.names(content.cleared)
         return Row(
             fields=reduced(data, COMPARED),
             gis_id=data.get(kind.id_field) if kind.exported_as else None,
-            natural_key=_natural_key(kind, data, next(filter(None, holders), house), house),
+            natural_key=_natural_key(kind, data, next(iter(holders), house), house),
             closed=closed,
             compared_in_full=said <= COMPARED.keys() and not blanks_the_rest,
             given=frozenset(said & COMPARED.keys()),
             amends=content.element.endswith(_UPDATE),
             refused_twice=not kind.exported_as,
             needs=tuple(needs),
+            rewrites=(house, *holders) if _carried_house(content.context) else (),
         )
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         house = data.get("ApartmentHouse") or data["LivingHouse"]
-        yield _row(_KINDS["ApartmentHouse"], _flat(house) | {HOUSE: asked.house}, "", asked.house)
+        yield _row(_KINDS["ApartmentHouse"], flat(house) | {HOUSE: asked.house}, "", asked.house)
         for kind in _KINDS.values():
             for part in repeated(house.get(kind.exported_as)):
                 yield _row(kind, part, asked.house, asked.house)
@@ -163,9 +203,27 @@ def _name(element: str) -> str:
     return element.removesuffix(_CREATE).removesuffix(_UPDATE)
 
 
-def _flat(data: Data) -> Data:
-    own = {name: value for name, value in data.items() if name != _BASICS}
-    return {**own, **data.get(_BASICS, {})}
+def _is_part(content: Content) -> bool:
+    return bool(_KINDS[_name(content.element)].exported_as)
+
+
+def _holders(context: Data) -> dict[str, str]:
+    """Return the id of the flat or block that a room's context names, under its element."""
+    named = {name: kind for name, kind in _WITH_ROOMS.items() if name in context}
+    return {name: context[name].get(kind.id_field, "") for name, kind in named.items()}
+
+
+def _less(row: Row | None, lost: Collection[str], element: str) -> Data:
+    """Return a row's flat fields, less those that are named in a lost place within the element."""
+    places = (place.replace("[", ".").split(".") for place in lost)
+    dropped = {name for steps in places if element in steps for name in steps}
+    return {
+        name: value for name, value in flat(row.data if row else {}).items() if name not in dropped
+    }
+
+
+def _carried_house(context: Data) -> Data:
+    return {name: context[name] for name in _HOUSE_UPDATES if name in context}
 
 
 def _key(within: str, kind: str, label: str) -> str:
@@ -175,15 +233,17 @@ def _key(within: str, kind: str, label: str) -> str:
 def _natural_key(kind: _Kind, data: Data, within: str, house: str) -> str | None:
     label = data.get(kind.number_field) if kind.exported_as else house
     # In a grouping house, each building numbers its own parts.
-    return _key(data.get(_CHILD_HOUSE) or within, kind.exported_as, label) if label else None
+    return _key(data.get(CHILD_HOUSE) or within, kind.exported_as, label) if label else None
 
 
 def _row(kind: _Kind, data: Data, within: str, house: str) -> Row:
+    fields = house_fields.as_imported(data)
     return Row(
         fields=reduced(data, COMPARED),
         gis_id=caseless(data[kind.id_field]),
         natural_key=_natural_key(kind, data, within, house),
         closed=not data.keys().isdisjoint(_ENDINGS),
+        data=fields if kind.exported_as else house_fields.as_house(fields),
     )
 
 
@@ -192,7 +252,7 @@ def _form(part: Part) -> tuple[str, Data]:
     name, data = _name(part.content.element), part.content.data
     if part.gis_id is None:
         return part.content.element, part.marked(data)
-    kept = {field: value for field, value in data.items() if field not in _ONLY_WHEN_NEW}
+    kept = {field: value for field, value in data.items() if field not in ONLY_WHEN_NEW}
     kind = _KINDS[name]
     return name + _UPDATE, part.marked(
         kept | ({kind.id_field: part.gis_id} if kind.exported_as else {})

@@ -6,7 +6,7 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.recipes.debts import DebtAnswers
 from gisrelay.domain.recipes.recipe import Asked
 from gisrelay.domain.record.events import Finding
-from gisrelay.domain.record.findings import Matches, in_snapshot
+from gisrelay.domain.record.findings import compared
 from gisrelay.simulations.fake_gis.kinds import reading_export
 from gisrelay.simulations.month import READINGS
 from tests.month.support import M, altered, given, parents
@@ -54,6 +54,6 @@ def test_an_answer_that_the_export_withholds_is_neither_unreadable_nor_proven():
     ours = recipe.ours(Content(request | answer, {}))
     exported = [("subrequestData", request | {"responseStatus": "Sent"})]
 
-    rows = recipe.holdings(exported, Asked(ORG, "", {})).matching(ours, ours.gis_id)
+    (row,) = recipe.holdings(exported, Asked(ORG, "", {})).matching(ours, ours.gis_id)
 
-    assert in_snapshot(ours, Matches(rows), by_id=True)[0] is Finding.OURS_IN_PART
+    assert compared(ours, row.seen_by(ours)) is Finding.OURS_IN_PART

@@ -1,0 +1,142 @@
+"""Merges the fields of a house, or of one of its parts, with those that GIS holds.
+
+The functions here take flat data, in which a house's basic characteristics stand beside the rest.
+"""
+
+from collections.abc import Collection
+
+from gisrelay.domain.content import HOUSE
+from gisrelay.domain.recipes import merging
+from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, number, text
+from gisrelay.domain.values import Data, repeated
+
+BASICS = "BasicCharacteristicts"  # GIS's spelling
+CHILD_HOUSE, CONFIRMED = "FIASChildHouseGuid", "InformationConfirmed"
+ONLY_WHEN_NEW = ("HasBlocks", "HasMultipleHousesWithSameAddress")
+
+_NUMBERS = ("PremisesNum", "EntranceNum", "RoomNumber", "BlockNum", "FactoryNum")
+_PARAMETERS = "OGFData"
+_BESIDE_BASICS = ("UndergroundFloorCount", "MinFloorCount", *ONLY_WHEN_NEW)
+_NO_CADASTRAL_NUMBER = ("No_RSO_GKN_EGRP_Registered", "NoCadastralNumber")
+_RIGHTS = ("ConditionalNumber", "RightOrEncumbrance")
+
+COMPARED: dict[str, Shape] = {
+    **dict.fromkeys(_NUMBERS, text),
+    **dict.fromkeys(("CadastralNumber", "Category"), text),
+    **dict.fromkeys(("TotalSquare", "TotalArea", "GrossArea", "Square", "UsedYear"), number),
+    **dict.fromkeys(
+        ("FloorCount", "UndergroundFloorCount", "StoreysCount", "CreationYear"), number
+    ),
+    **dict.fromkeys(("CulturalHeritage", "IsCommonProperty", "HasNoEntrance", "NoGrossArea"), flag),
+    **dict.fromkeys(
+        ("State", "LifeCycleStage", "OlsonTZ", "PremisesCharacteristic", "Type"), CODED
+    ),
+    CHILD_HOUSE: caseless,
+    CONFIRMED: flag,
+    "OKTMO": {"code": text},
+}
+
+FIXED = frozenset(
+    {*_NUMBERS, *_NO_CADASTRAL_NUMBER, *_RIGHTS, *ONLY_WHEN_NEW, HOUSE, BASICS, "Type"}
+)
+"""The fields that an update can change, if at all, only by giving another value."""
+
+# Left out: No_RSO_GKN_EGRP_Registered. In an export it says that there is no cadastral number,
+# but in an import it would also untie the row from the register of rights.
+_SENT_BACK = frozenset(
+    {
+        *COMPARED,
+        *_RIGHTS,
+        _PARAMETERS,
+        "NoCadastralNumber",
+        "IsMunicipalProperty",
+        "IsRegionProperty",
+    }
+)
+_ALTERNATIVES = (
+    {"CadastralNumber", *_NO_CADASTRAL_NUMBER, *_RIGHTS},
+    {"EntranceNum", "HasNoEntrance"},
+    {"GrossArea", "NoGrossArea"},
+)
+
+
+def flat(data: Data) -> Data:
+    """Return the data with a house's basic characteristics beside its other fields."""
+    own = {name: value for name, value in data.items() if name != BASICS}
+    return {**own, **data.get(BASICS, {})}
+
+
+def as_house(fields: Data) -> Data:
+    """Return a house's flat data in the form of an import."""
+    beside = {name: value for name, value in fields.items() if name in _BESIDE_BASICS}
+    return {BASICS: {name: fields[name] for name in fields if name not in beside}} | beside
+
+
+def as_imported(exported: Data) -> Data:
+    """Return the fields of an exported row that an update must repeat if it inherits nothing."""
+    shown = exported | (exported.get("ExportHostelData") or {})
+    fields = {name: value for name, value in shown.items() if name in _SENT_BACK and value}
+    # The names of a book's element and of a territory are labels, which GIS fills in.
+    labels = [f"{name}.{label}" for name in COMPARED for label in ("Name", "name")]
+    return merging.without(fields, labels)
+
+
+def paths(fields: Data) -> set[str]:
+    """Return the names of the fields. Each extended parameter counts as one, by its code."""
+    parameters = {_parameter_path(each) for each in repeated(fields.get(_PARAMETERS))}
+    return (fields.keys() - {_PARAMETERS}) | parameters
+
+
+def names(cleared: Collection[str]) -> set[str]:
+    """Return the flat names of cleared fields, which a host gives by their full paths."""
+    return {path.removeprefix(f"{BASICS}.") for path in cleared}
+
+
+def taken_away(given: Data, held: Data, cleared: Collection[str]) -> set[str]:
+    """Return the cleared paths that GIS holds, and that no given value takes the place of."""
+    replaced = paths(given) | _displaced(given) | FIXED
+    wanted = names(cleared)
+    # Nothing inside a field can be cleared by itself: a book's code is no use without its GUID.
+    wanted |= {path.partition(".")[0] for path in wanted if not _has_a_code(path)}
+    return {path for path in paths(held) - replaced if wanted & {path, path.partition(".")[0]}}
+
+
+def whole(given: Data, held: Data, gone: Collection[str] = ()) -> Data:
+    """Return the given fields, and all others that GIS holds except those that are to be `gone`."""
+    dropped = {*gone, *_displaced(given), _PARAMETERS}
+    kept = {name: value for name, value in held.items() if name not in dropped}
+    return kept | given | parameters(given, held, gone)
+
+
+def parameters(given: Data, held: Data, gone: Collection[str] = ()) -> Data:
+    """Return the given extended parameters with GIS's others, as a field if there are any."""
+    dropped = {*gone, *paths(given)}
+    kept = [
+        each
+        for each in repeated(held.get(_PARAMETERS))
+        if dropped.isdisjoint({_PARAMETERS, _parameter_path(each)})
+    ]
+    merged = [*repeated(given.get(_PARAMETERS)), *kept]
+    return {_PARAMETERS: merged} if merged else {}
+
+
+def amended(given: Data, held: Data) -> Data:
+    """Return an update that inherits. GIS may take its parameters for the whole list of them."""
+    return given | parameters(given, held) if _PARAMETERS in given else given
+
+
+def is_first_confirmation(given: Data, held: Data) -> bool:
+    """Whether GIS would refuse the fields beside InheritMissingValues, with INT004148."""
+    return bool(flag(given.get(CONFIRMED, ""))) and not flag(held.get(CONFIRMED, ""))
+
+
+def _displaced(given: Data) -> set[str]:
+    return {name for group in _ALTERNATIVES if group & given.keys() for name in group}
+
+
+def _parameter_path(parameter: Data) -> str:
+    return f"{_PARAMETERS}.#{text(parameter.get('Code', ''))}"
+
+
+def _has_a_code(path: str) -> bool:
+    return path.startswith(f"{_PARAMETERS}.#")
