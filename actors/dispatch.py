@@ -1,17 +1,23 @@
-"""Picks the jobs that run next, fairly and within the limits, and leases their messages."""
+"""Picks the jobs that run next, fairly and within the limits, and leases their messages.
+
+Organisations take turns. Within one, the earliest deadline goes first, and then begun work goes
+before new reading, so that snapshots are used while they are fresh. Messages that hang would then
+take every call, so calls that only repeat earlier ones give way to other work now and then.
+"""
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from gisrelay.actors import parking, pausing
+from gisrelay.actors import pacing, parking, pausing
 from gisrelay.actors.delivery import batching, exporting
 from gisrelay.actors.mail import Behaviour
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.actors.pacing import RateLimit, Rota
-from gisrelay.actors.ports.work import Job, Pause
+from gisrelay.actors.ports.work import Job, Pause, Rank, Search, Urgency
+from gisrelay.actors.ports.workers import Wait
 from gisrelay.actors.taking.linking import Linker
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.upload_actor import UploadActor
@@ -24,6 +30,11 @@ from gisrelay.domain.values import Instant, Stage
 MAX_JOBS_PER_TURN = 64
 MAX_LINKS_PER_TURN = 500
 
+MAX_REPEATS = 8
+"""After this many repeated calls, an organisation's next call is for other work."""
+
+_USUAL_CALLS = 3  # a send and two polls. Any more for one message are repeats
+_NEW_WORK = (Rank.NEXT_STEP, Rank.NEW_READING)
 
 _Result = TypeVar("_Result")
 
@@ -36,11 +47,12 @@ class Dispatch:
     rota: Rota
     horizon: Instant
     focus: str | None = None
+    ignores_grace: bool = False
     links: int = 0
     has_worked: bool = False
     started: list[Behaviour] = field(default_factory=list)
     created: list[Created] = field(default_factory=list)
-    _queues: dict[str, deque[Job]] = field(default_factory=dict)
+    _queues: dict[str, deque[Job]] = field(default_factory=dict, init=False)
 
     def fill(self, worker: str, rate: RateLimit) -> None:
         """Start due jobs while there are places and calls to spare."""
@@ -49,7 +61,7 @@ class Dispatch:
         for _ in range(MAX_JOBS_PER_TURN):
             if self.links >= MAX_LINKS_PER_TURN:
                 return
-            if rate.free_at(turn) > turn.now or (job := self.next_job(orgs)) is None:
+            if pacing.next_call_at(turn, rate) > turn.now or (job := self.next_job(orgs)) is None:
                 return
             self._queues[job.scope.org].popleft()
             self.has_worked = True
@@ -58,7 +70,18 @@ class Dispatch:
             if actor := self._guarded(message, partial(self._start, job, message, worker)):
                 rate.spend(turn)
                 self.rota.enter(message, job.scope.org)
+                self._count(job)
                 self.started.append(actor)
+
+    def call_at(self, rate: RateLimit) -> Instant | None:
+        """Return when the first of the jobs that are due can start, if any is due."""
+        turn = self.turn
+        orgs = turn.tx.work.orgs(turn.now) if self.rota.free else []
+        if self.next_job(list(orgs)):
+            return pacing.next_call_at(turn, rate)
+        if self._may_read() or not replace(self, ignores_grace=True).next_job(list(orgs)):
+            return None
+        return turn.tx.workers.booked_until(Wait.GRACE)
 
     def next_job(self, orgs: list[str]) -> Job | None:
         """The job whose turn it is. Organisations found to have none are dropped from `orgs`."""
@@ -100,14 +123,60 @@ class Dispatch:
         if self.focus:
             subject = exporting.next_subject(self.turn, self.focus)
             only = subject if only in (None, subject) else ""
+        usual = Search(may_read=self._may_read(), only=only)
+        if not usual.may_read:  # which spares the search through every record that is to be read
+            usual = usual._replace(ranks=(Rank.CALL, Rank.NEXT_STEP, Rank.RECHECK))
+        jobs = list(
+            dict.fromkeys([*self._overtaking(org, usual), *self._search(org, usual, share)])
+        )
+        if jobs and (scope := self._failed_probe_scope(jobs[0])):
+            # Or the message that keeps failing would be every probe, though others might pass.
+            return self._search(org, usual._replace(oldest_in=scope), 1) or jobs
+        return jobs
+
+    def _failed_probe_scope(self, job: Job) -> Scope | None:
+        """Return the scope of a pause that the job would probe after a failure."""
+        for pause in self.turn.tx.pauses.all():
+            is_anew = pause.probe != job.subject and pause.probe_at != pause.since
+            if is_anew and pause.paused.scope.covers(job.scope):
+                return pause.paused.scope
+        return None
+
+    def _overtaking(self, org: str, usual: Search) -> list[Job]:
+        """Return a job that is to go ahead of the usual order, lest slow messages starve it."""
+        repeats = self.rota.repeats[org]
+        if repeats >= MAX_REPEATS:
+            others = [rank for rank in (*_NEW_WORK, Rank.RECHECK) if rank in usual.ranks]
+            if jobs := self._search(org, usual._replace(ranks=others), 1):
+                return jobs[:1]
+        if repeats % 2:  # or slow messages with a deadline would shut out those without
+            return self._search(org, usual._replace(ranks=[Rank.CALL], by_deadline=False), 1)[:1]
+        return []
+
+    def _search(self, org: str, search: Search, share: int) -> list[Job]:
         # An actor gives up its lease a moment before its place, so the lease alone won't do.
-        live = set(self.rota.live)
+        turn, live = self.turn, set(self.rota.live)
         for limit in (share, share + len(live)):
-            jobs = self.turn.tx.work.due(org, self.turn.now, self.horizon, limit=limit, only=only)
+            jobs = turn.tx.work.due(org, turn.now, self.horizon, limit=limit, search=search)
             free = [job for job in jobs if job.subject not in live]
             if free or len(jobs) < limit:
                 break
         return free
+
+    def _may_read(self) -> bool:
+        return self.ignores_grace or self.turn.tx.workers.booked_until(Wait.GRACE) <= self.turn.now
+
+    def _count(self, job: Job) -> None:
+        """Count a call towards `MAX_REPEATS`, or start again if other work has had its turn."""
+        org, repeats = job.scope.org, self.rota.repeats
+        if job.rank in _NEW_WORK or (job.rank is Rank.RECHECK and repeats[org] >= MAX_REPEATS):
+            repeats[org] = 0
+        elif job.urgency is not Urgency.PRESSING or self._calls(job.subject) >= _USUAL_CALLS:
+            repeats[org] += 1
+
+    def _calls(self, stream: str) -> int:
+        message = self.turn.message(stream)
+        return message.sends + message.polls + message.failed_polls
 
     def _message_for(self, job: Job) -> str | None:
         if job.needs in (None, Stage.UPLOAD):

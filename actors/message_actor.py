@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import assert_never
 
-from gisrelay.actors import pausing
+from gisrelay.actors import pacing, pausing
 from gisrelay.actors.delivery import batching, exporting, reading, settling
 from gisrelay.actors.mail import Arrived, Drafted, Finished, Mail, OwnMail, Wake
 from gisrelay.actors.ports import Ports
@@ -72,7 +72,10 @@ class MessageActor:
             return Arrived(arrival, Answer(arrival.status, body, arrival.failure, arrival.reason))
         message = turn.message(self.message)
         awaited = _awaited(turn, message)
-        if retired := decisions.retirement(message, awaited, turn.now, self._ports.timing):
+        is_unsent = message.is_import and message.may_have_arrived_at is None
+        outdated = is_unsent and batching.has_outdated_snapshots(turn, message)
+        timing = self._ports.timing
+        if retired := decisions.retirement(message, awaited, turn.now, timing, outdated=outdated):
             return self._retire(turn, message, retired)
         return self._begin(turn, message, signed)
 
@@ -127,6 +130,7 @@ class MessageActor:
 
     def _store(self, answer: Answer, turn: Turn) -> Arrived | Finished:
         tx = turn.tx
+        pacing.heed_retry_after(turn, answer)
         # Another worker has taken over. It counts our attempt as one that may have arrived.
         if tx.log.version(self.message) != self._version or tx.work.arrival(self.message):
             return Finished(self.message)

@@ -1,14 +1,56 @@
-"""Keeps calls under the rate limit, and shares them out among organisations."""
+"""Keeps calls under the rate limit and GIS's `Retry-After`, and shares them among organisations."""
 
+import logging
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
+from email.utils import mktime_tz, parsedate_tz
+from http import HTTPStatus
 
+from gisrelay.actors.ports.gateway import Answer
+from gisrelay.actors.ports.workers import Wait
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.timing import MAX_RETRY_AFTER_SECONDS
 from gisrelay.domain.values import Instant
 
+logger = logging.getLogger("gisrelay")
+
 ACTORS_PER_CONNECTION = 2
+
+_MAY_ASK_TO_WAIT = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def next_call_at(turn: Turn, rate: "RateLimit") -> Instant:
+    """Return when the rate limit and GIS's own wish allow the next call."""
+    return max(rate.free_at(turn), turn.tx.workers.booked_until(Wait.RETRY_AFTER))
+
+
+def heed_retry_after(turn: Turn, answer: Answer) -> None:
+    """Hold every worker's calls back for as long as the answer asks, within the limit."""
+    if answer.status not in _MAY_ASK_TO_WAIT:
+        return
+    seconds = min(_seconds_asked(answer.headers, turn.now), MAX_RETRY_AFTER_SECONDS)
+    if turn.now + seconds > max(turn.now, turn.tx.workers.booked_until(Wait.RETRY_AFTER)):
+        turn.tx.workers.book(turn.now + seconds, Wait.RETRY_AFTER)
+        logger.info("GIS asks for no calls in the next %.0f s", seconds)
+
+
+def _seconds_asked(headers: Mapping[str, str], now: Instant) -> float:
+    """A date is measured from the answer's own `Date`, so that our clock need not be right."""
+    asked = headers.get("retry-after", "").strip()
+    if asked.isascii() and asked.isdigit():
+        return float(asked)
+    until = _http_date(asked)
+    return 0 if until is None else until - (_http_date(headers.get("date", "")) or now)
+
+
+def _http_date(text: str) -> Instant | None:
+    try:
+        parts = parsedate_tz(text)
+        return mktime_tz(parts) if parts else None
+    except (ValueError, OverflowError):
+        return None
 
 
 class RateLimit:
@@ -49,6 +91,7 @@ class Rota:
         self._org_of: dict[str, str] = {}  # of those that hold a connection
         self._served: dict[str, int] = {}
         self._turns = 0
+        self.repeats: Counter[str] = Counter()  # calls for slow work since new work last began
 
     def copy(self) -> "Rota":
         """An equal rota that can change apart from this one."""

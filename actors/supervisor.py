@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gisrelay.actors import parking, pausing, presence
+from gisrelay.actors.clock import ClockWatch
 from gisrelay.actors.delivery import exporting, receiving
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.handling import Handling
@@ -13,10 +14,11 @@ from gisrelay.actors.pacing import RateLimit, Rota
 from gisrelay.actors.ports import Ports, Subscription
 from gisrelay.actors.ports.store import NewerFormatError
 from gisrelay.actors.ports.work import Urgency
+from gisrelay.actors.storage_trouble import StorageTrouble
 from gisrelay.actors.taking import posting
 from gisrelay.actors.tally import Tally
 from gisrelay.actors.turn import Turn, reading, take_turn, writing
-from gisrelay.actors.upkeep import restoring, stands
+from gisrelay.actors.upkeep import due_times, restoring, stands
 from gisrelay.actors.upkeep.housekeeping import Housekeeper
 from gisrelay.domain import outage
 from gisrelay.domain.errors import StorageError
@@ -71,6 +73,8 @@ class Supervisor:
         self._expects_work = False
         self._tally = Tally()
         self._housekeeper = Housekeeper(ports)
+        self._clock_watch = ClockWatch()
+        self._must_pull_in = False
         self._checked_connection: object = None
         self._failed: list[Failed] = []
         self._streak: outage.Streak | None = None
@@ -79,6 +83,7 @@ class Supervisor:
         self._horizon = self._renewed_at = self._logged_at = self._began_at
         self._storage_failing_since: Instant | None = None
         self._storage_error: StorageError | None = None
+        self._trouble = StorageTrouble()
 
     @property
     def live(self) -> list[str]:
@@ -95,6 +100,11 @@ class Supervisor:
         """Whether any actor is live, a handler's too."""
         return bool(self._rota.live or self._handling.live)
 
+    @property
+    def trouble(self) -> str | None:
+        """Why it cannot write to the database or the marks, if it cannot."""
+        return self._trouble.reason
+
     def receive(self, mail: HungUp | Finished | Failed) -> None:
         """Take an actor's word. What it calls for is written by the next `tick`."""
         if isinstance(mail, HungUp):
@@ -109,8 +119,10 @@ class Supervisor:
             self._failed.append(mail)
             if isinstance(mail.error, StorageError):
                 self._storage_error = mail.error
+                self._trouble.add(mail.error, mail.message)
             return
 
+        self._trouble.clear(mail.message)
         self._storage_failing_since = None
         self._tally.finished(mail, now)
         if mail.miss:
@@ -127,30 +139,31 @@ class Supervisor:
         if abs(now - self._logged_at) >= LOG_EVERY_SECONDS:
             self._tally.log()
             self._logged_at = now
-        try:
-            if error := self._storage_error:
-                self._storage_error = None
-                raise error
-            if self._checked_connection is None:
-                with writing(self._ports) as turn:
-                    restoring.pause_if_behind(turn)
-                self._checked_connection = turn.tx.connection_key
-            plan = self._plan()
-            # Not beside new actors: should it fail, their plan would be lost with it.
-            if not (plan.actors or plan.handlers or self._focus) and self._housekeeper.work(
-                finishing=plan.idle
-            ):
-                return replace(plan, wake_at=now, idle=False)
-            return plan
-        except StorageError as error:
+        if error := self._storage_error:
+            self._storage_error = None
             return self._rest(error, now)
+        try:
+            plan = self._step(now)
+        except StorageError as error:
+            self._trouble.add(error)
+            return self._rest(error, now)
+        self._trouble.clear()
+        return plan
 
     def beat(self, place: str, *, running: bool = True) -> None:
         """Say that this worker is alive, or has stopped. One that runs a single export is none."""
+
+        def note(turn: Turn) -> None:
+            self._watch_clock(turn)
+            # Or two new machines could each take the other's heartbeat to vouch for the marks.
+            if self._checked_connection is None and not self.trouble:
+                restoring.check_marks(turn)
+            ours = {*self.live, *(failed.message for failed in self._failed)}
+            self._trouble.keep_only(lambda each: each in ours or turn.tx.work.failures(each))
+            presence.note(turn, self._worker, place, running=running, trouble=self.trouble)
+
         if not self._focus:
-            take_turn(
-                self._ports, lambda turn: presence.note(turn, self._worker, place, running=running)
-            )
+            take_turn(self._ports, note)
 
     def close(self) -> None:
         """Log the last counts, seal, and leave no lease for the next worker to wait out."""
@@ -162,6 +175,19 @@ class Supervisor:
                 self._handling.renew(turn, turn.now)
         self._housekeeper.close()
 
+    def _step(self, now: Instant) -> Plan:
+        if self._checked_connection is None:
+            with writing(self._ports) as turn:
+                self._watch_clock(turn)
+                restoring.check_marks(turn, may_deliver=not self._focus)
+            self._checked_connection = turn.tx.connection_key
+        plan = self._plan()
+        # Not beside new actors: should it fail, their plan would be lost with it.
+        may_keep_house = not (plan.actors or plan.handlers or self._focus)
+        if may_keep_house and self._housekeeper.work(finishing=plan.idle):
+            return replace(plan, wake_at=now, idle=False)
+        return plan
+
     def _plan(self) -> Plan:
         # Looking first keeps an idle worker out of the writers' way. A busy one need not.
         if self._expects_work and self._rota.free:
@@ -169,10 +195,8 @@ class Supervisor:
         with reading(self._ports) as turn:
             stands.refuse_if_rebound(turn)
             self._advance_horizon(turn)
-            search = Dispatch(turn, self._rota, self._horizon, self._focus)
-            orgs = list(turn.tx.work.orgs(turn.now)) if self._rota.free else []
-            call_at = self._rate.free_at(turn) if search.next_job(orgs) else None
-            if not self._has_chores(turn) and (call_at is None or call_at > turn.now):
+            call_at = Dispatch(turn, self._rota, self._horizon, self._focus).call_at(self._rate)
+            if (call_at is None or call_at > turn.now) and not self._has_chores(turn):
                 return self._wait(turn, call_at)
         return self._act(has_looked=True)
 
@@ -186,7 +210,19 @@ class Supervisor:
         is_due = self._failed or self._outage or renewal_due or self._due_rounds(turn)
         has_outcomes = any(at <= turn.now for _, at in self._handling.due_times(turn))
         has_post = self._takes_post and turn.tx.outbox.waiting_orgs()
-        return bool(is_due or has_outcomes or has_post or pausing.pointless(turn))
+        # A busy worker sees to that as it renews its leases.
+        self._must_pull_in = not (self.is_busy or self._focus) and due_times.are_too_far_off(turn)
+        is_untimely = self._must_pull_in or self._clock_watch.has_stepped(turn)
+        return bool(is_due or has_outcomes or has_post or is_untimely or pausing.pointless(turn))
+
+    def _watch_clock(self, turn: Turn) -> None:
+        if self._clock_watch.has_stepped(turn):
+            self._began_at = self._horizon = turn.now
+            self._rounds_at = dict.fromkeys(self._rounds_at, float("-inf"))
+            self._streak = None
+        # One that runs a single export may be on any machine, and reads for no record.
+        if not self._focus:
+            self._clock_watch.note(turn)
 
     def _has_unpaused(self, turn: Turn, urgency: Urgency) -> bool:
         only = exporting.next_subject(turn, self._focus) if self._focus else None
@@ -233,8 +269,9 @@ class Supervisor:
 
     def _start_work(self, turn: Turn) -> tuple[Dispatch, Sequence[Behaviour], bool]:
         stands.refuse_if_rebound(turn)
+        self._watch_clock(turn)
         if turn.tx.connection_key is not self._checked_connection:  # say, after a failover
-            restoring.pause_if_behind(turn)
+            restoring.check_marks(turn, may_deliver=not self._focus)
         has_posted = self._do_chores(turn)
         self._advance_horizon(turn)
         dispatch = Dispatch(turn, self._rota.copy(), self._horizon, self._focus)
@@ -243,6 +280,9 @@ class Supervisor:
 
     def _do_chores(self, turn: Turn) -> bool:
         work, lease = turn.tx.work, self._ports.timing.lease
+        if not self._focus and (self._must_pull_in or self._is_renewal_due(turn.now)):
+            due_times.pull_in(turn)
+            self._must_pull_in = False
         if self._is_renewal_due(turn.now):
             work.renew(self.live, self._worker, turn.now + lease)
             self._handling.renew(turn, turn.now + lease)

@@ -115,6 +115,7 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._wake = wake
         self._place = f"{socket.gethostname()}:{os.getpid()}"
         self._beat_at = 0.0
+        self._told_trouble: str | None = None
         self._crew = Crew()
 
     def on_receive(
@@ -123,10 +124,7 @@ class _SupervisorShell(pykka.ThreadingActor):
         if isinstance(message, _Census):
             return self._behaviour.is_busy
         if isinstance(message, _Tick):
-            if time.monotonic() >= self._beat_at:
-                self._beat_at = time.monotonic() + BEAT_EVERY_SECONDS
-                with suppress(StorageError):  # which the tick meets too, and reports
-                    self._behaviour.beat(self._place)
+            self._beat()
             plan = self._behaviour.tick()
             for actor in plan.actors:
                 _CrewedShell.start(actor, self._transport, self.actor_ref, self._crew).tell(Wake())
@@ -143,7 +141,16 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._crew.dismiss()
         with suppress(StorageError):  # the leases then run out by themselves
             self._behaviour.close()
+        with suppress(StorageError):
             self._behaviour.beat(self._place, running=False)
+
+    def _beat(self) -> None:
+        """Write a heartbeat if it is time to, or if the worker's trouble has begun or ended."""
+        trouble = self._behaviour.trouble
+        if time.monotonic() >= self._beat_at or trouble != self._told_trouble:
+            self._beat_at, self._told_trouble = time.monotonic() + BEAT_EVERY_SECONDS, trouble
+            with suppress(StorageError):  # which the tick meets too, and reports
+                self._behaviour.beat(self._place)
 
 
 class Worker:

@@ -1,6 +1,6 @@
 """The behaviour of one upload's actor: make its next call, and decide on the answer."""
 
-from gisrelay.actors import pausing
+from gisrelay.actors import pacing, pausing
 from gisrelay.actors.mail import Finished, Mail
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call
@@ -40,6 +40,7 @@ class UploadActor:
         reply = self._ports.codec.read_receipt(answer)
         decision = decisions.on_reply(seen, decisions.next_step(seen), reply)
         with writing(self._ports) as turn:
+            pacing.heed_retry_after(turn, answer)
             if turn.tx.work.holder(seen.id) == self._worker:
                 turn.tx.work.release(seen.id)
             if turn.tx.log.version(seen.id) != seen.version:

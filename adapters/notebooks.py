@@ -64,7 +64,7 @@ class MemoryNotebook:
         self._lines: list[str] = []
 
     def append(self, line: str, *, durably: bool = True) -> None:  # noqa: ARG002
-        self._lines.append(line)
+        self._lines += line.splitlines()
 
     def check(self) -> None:
         """Memory is always there."""

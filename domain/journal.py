@@ -30,11 +30,15 @@ class Sealed:
 
 @dataclass(frozen=True, slots=True)
 class Restored:
-    """An operator resumed work on a log that had lost its end, and so many imports with it."""
+    """An operator resumed work on a log that had lost its end, and so many imports with it.
+
+    `without_marks`, a worker found no marks and acted as if the log had, which it may not have.
+    """
 
     lost_imports: int
     note: Ref
     operations: tuple[str, ...] = ()  # of those imports
+    without_marks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +75,8 @@ class Journal(NamedTuple):
     through: int = 0
     restored_at: Instant = float("-inf")
     stand: str = ""
-    lost_operations: frozenset[str] = frozenset()
     stands: frozenset[str] = frozenset()  # all that it has had
+    marks_lost_at: Instant = float("-inf")
 
 
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
@@ -83,9 +87,8 @@ def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     if isinstance(event, Bound):
         return journal._replace(stand=event.stand, stands=journal.stands | {event.stand})
     if isinstance(event, Restored):
-        return journal._replace(
-            restored_at=at, lost_operations=journal.lost_operations | {*event.operations}
-        )
+        journal = journal._replace(restored_at=at)
+        return journal._replace(marks_lost_at=at) if event.without_marks else journal
     if not isinstance(event, Sealed) or event.after != journal.through:
         raise IllegalTransitionError("a seal must begin where the one before it ends")
     return journal._replace(seal=journal.version, through=event.through)

@@ -13,6 +13,9 @@ DAY_SECONDS = 86_400.0
 WATCH_SECONDS = 30 * DAY_SECONDS
 """How long an open doubt is rechecked unasked."""
 
+MAX_RETRY_AFTER_SECONDS = 3600.0
+"""The longest that a `Retry-After` header can hold calls back."""
+
 
 @dataclass(frozen=True, slots=True)
 class Timing:
@@ -30,9 +33,19 @@ class Timing:
     keep_exports: float | None = None
     incoming_every: float = 3600
 
+    @property
+    def longest_pressing_wait(self) -> float:
+        """The furthest off that any job but a routine recheck can be due."""
+        return max(*self.poll, *self.retry, self.grace)
+
+    @property
+    def longest_wait(self) -> float:
+        """The furthest off that any job can be due."""
+        return max(self.longest_pressing_wait, *self.recheck)
+
     def is_stale(self, read_at: Instant, now: Instant) -> bool:
         """Whether a snapshot is too old to send by: staff may have used the portal since."""
-        return now - read_at > max(DAY_SECONDS, 2 * max(self.poll))
+        return abs(now - read_at) > max(DAY_SECONDS, 2 * max(self.poll))
 
     def export_patience(self, earlier_tries: int) -> float:
         """How long an export may take. It doubles, so that a slow GIS is not taken for hung."""

@@ -16,7 +16,7 @@ from gisrelay import settings as settings_file
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Header, Transport
 from gisrelay.actors.turn import reading
-from gisrelay.actors.upkeep import stands
+from gisrelay.actors.upkeep import restoring, stands
 from gisrelay.adapters.gost import certificates
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.domain.codes import hints
@@ -53,6 +53,7 @@ _OLD_MARKS = (
     "If that one is lost, see docs/reference/backups.md. If this is for another stand, give it "
     "another name or another audit.folder."
 )
+_RESTORING = "Follow the steps of a restore in docs/reference/backups.md."
 _REPIN = "If GIS has changed its certificate, get the new one from its portal into gis.pins."
 
 
@@ -131,8 +132,15 @@ def _database(settings: Settings) -> Iterator[Check]:
         notebooks.refuse_strayed(settings, place, relay.ports)
         with reading(relay.ports) as turn:
             stands.refuse_another(turn)
-        summary = relay.summary()
+            full_disks = relay.ports.host.full_disks()
+        summary, is_behind = relay.summary(), restoring.will_pause(relay.ports)
     yield Check("database", Verdict.OK, str(place))
+    if is_behind:
+        detail = "it is behind its marks or anchors, as a backup is, so all work will pause"
+        yield Check("database", Verdict.WARNING, detail, _RESTORING)
+    for warning in summary.warnings:
+        verdict = Verdict.FAILED if warning in full_disks else Verdict.WARNING
+        yield Check("database", verdict, warning, "See docs/reference/monitoring.md.")
     for paused in summary.paused:
         yield Check("database", Verdict.WARNING, f"paused {paused}", "See `gisrelay status`.")
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from gisrelay import alerts
 from gisrelay.actors import presence
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.turn import reading
@@ -32,11 +33,13 @@ def health(ports: Ports) -> Health:
         with reading(ports) as turn:
             heartbeats, pauses = turn.tx.workers.all(), turn.tx.pauses.all()
             oldest = turn.tx.records.oldest_pending()
+            unwritable = alerts.storage_problems(turn)
     except StorageError as error:
         return Health(ok=False, problems=[str(error)])
 
     alive = [each.place for each in heartbeats if presence.is_alive(each, turn.now)]
     problems = [] if alive else ["no worker is alive"]
+    problems += unwritable
     problems += [
         f"all work is paused: {paused.cause}"
         for paused in (pause.paused for pause in pauses)

@@ -1,11 +1,11 @@
 """Where a database's marks and anchors are kept. They go by its name, which can change."""
 
 import os
-from itertools import islice
 from pathlib import Path
 
 from gisrelay.actors.ports import Notebook, Ports
 from gisrelay.actors.turn import reading
+from gisrelay.actors.upkeep.marks import heading
 from gisrelay.adapters.notebooks import FileNotebook, MemoryNotebook
 from gisrelay.adapters.store.sql import Database
 from gisrelay.adapters.system import ThisHost
@@ -44,15 +44,11 @@ def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:
     """A copy that works under another name than its marks would send their records again."""
     if place.is_in_memory:
         return
-    own, heading = path_of(settings, place.name, "marks"), _heading(ports)
+    own, ours = path_of(settings, place.name, "marks"), _heading(ports)
     theirs = _successor(ports.marks)
     for path in sorted({*own.parent.glob("marks-of-*.txt")} - {own}):
         other = FileNotebook(path)
-        if (
-            os.access(path, os.R_OK)
-            and heading in islice(other.lines(), 1)
-            and not _successor(other)
-        ):
+        if os.access(path, os.R_OK) and ours in other.lines() and not _successor(other):
             theirs = path.name
     if theirs:
         raise SettingsError(
@@ -63,11 +59,9 @@ def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:
 
 
 def begin(ports: Ports) -> None:
-    """Make sure that both can be written to, and that the marks say whose they are."""
+    """Make sure that the marks and the anchors can be written to."""
     ports.anchors.check()
     ports.marks.check()
-    if not any(islice(ports.marks.lines(), 1)):
-        ports.marks.append(_heading(ports))
 
 
 def carry_over(theirs: Notebook, ours: Notebook) -> None:
@@ -84,7 +78,7 @@ def close(marks: Notebook, successor: Path) -> None:
 
 def _heading(ports: Ports) -> str:
     with reading(ports) as turn:
-        return f"database {turn.tx.outbox.identity()}"
+        return heading(turn)
 
 
 def _successor(marks: Notebook) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from gisrelay import alerts
 from gisrelay.actors import projections
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.derived import Selection, Settlement, Standing
@@ -112,6 +113,7 @@ class Summary:
     """Counts of records, and whatever holds work back.
 
     `outbox` is how many a host has committed that no worker has taken in. No count has them yet.
+    `warnings` are about all work: a full disk, missing marks, a wait that GIS has asked for.
     """
 
     counts: Sequence[Count]
@@ -119,6 +121,7 @@ class Summary:
     parked: Sequence[ParkedWork]
     deadlines: Sequence[Deadline]
     outbox: int = 0
+    warnings: Sequence[str] = ()
 
     def __getitem__(self, status: Status | str) -> int:
         """How many records have that status."""
@@ -155,6 +158,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
             [each for each in _parked(turn) if org in (None, each.org)],
             deadlines(turn, org),
             turn.tx.outbox.count_waiting(org),
+            alerts.warnings(turn),
         )
 
 

@@ -65,7 +65,9 @@ class Sandbox:
         codec, reception = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         ids = SeededIds(Random(f"ids {seed}"))
-        self.store = SqlStore(open_database(settings) if database else Sqlite(None), ids)
+        self.store = SqlStore(
+            open_database(settings) if database else Sqlite(None), ids, settings.domain_timing()
+        )
         self.host = VirtualHost(scheduler)
         self._notebooks = (MemoryNotebook(), MemoryNotebook())
         ports = Ports(
@@ -145,6 +147,7 @@ class Sandbox:
     def step_clock(self, time: timedelta | float) -> None:
         """Set the relay's clock forward or back. No time passes, for GIS or for anyone."""
         self.machine.scheduler.skew_seconds += in_seconds(time)
+        self.machine.wake_all()
 
     def back_up(self) -> Backup:
         """Take a backup of the database, which must be SQLite. Workers may be running."""

@@ -48,7 +48,7 @@ class Notebook(Protocol):
     """Lines kept outside the database, so that restoring that does not take them back."""
 
     def append(self, line: str, *, durably: bool = True) -> None:
-        """Raises `StorageError`."""
+        """Add a line, or several with line feeds between them. Raises `StorageError`."""
 
     def check(self) -> None:
         """Raises `StorageError` if no line could be appended."""
@@ -85,5 +85,5 @@ class Ports:
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)
     memory: Memory = field(default_factory=Memory)
-    host: Host = field(kw_only=True, default=None)  # type: ignore[assignment]
+    host: Host = field(kw_only=True)
     pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

@@ -18,6 +18,15 @@ class Urgency(IntEnum):
     ROUTINE = 2  # a recheck that has not
 
 
+class Rank(IntEnum):
+    """Which of an organisation's due jobs goes first: begun work before new reading."""
+
+    CALL = 0  # of a message that has been made
+    NEXT_STEP = 1  # of a record that has been read, or needs no reading; or of an upload
+    RECHECK = 2
+    NEW_READING = 3  # a snapshot, or a page of an export
+
+
 class Job(NamedTuple):
     """A row of the due-time table: a message's next call, or what another subject `needs`.
 
@@ -34,10 +43,29 @@ class Job(NamedTuple):
     deadline: Instant | None = None
 
     @property
+    def rank(self) -> Rank:
+        """Its place among due jobs of equal deadline. The table's indexes say the same in SQL."""
+        if self.urgency is Urgency.ROUTINE:
+            return Rank.RECHECK
+        if self.needs is None:
+            return Rank.CALL
+        return Rank.NEW_READING if self.needs in (Stage.READ, Stage.EXPORT) else Rank.NEXT_STEP
+
+    @property
     def own_operation(self) -> str:
         """A record that is to be read has the export as its scope, and its own in `batch`."""
         is_read = self.needs in (Stage.READ, Stage.CHECK)
         return self.batch.partition(" ")[0] if is_read else self.scope.operation
+
+
+class Search(NamedTuple):
+    """Which due jobs are wanted, and in what order."""
+
+    ranks: Sequence[Rank] = tuple(Rank)
+    by_deadline: bool = True
+    may_read: bool = True  # if not, snapshots and read-backs are passed over
+    only: str | None = None  # the one subject that may run
+    oldest_in: Scope | None = None  # the jobs of this scope alone, and by age alone
 
 
 class Holdup(StrEnum):
@@ -118,9 +146,15 @@ class Work(Protocol):
         """The organisations with a job whose time has come by then."""
 
     def due(
-        self, org: str, now: Instant, horizon: Instant, *, limit: int, only: str | None = None
+        self, org: str, now: Instant, horizon: Instant, *, limit: int, search: Search = ...
     ) -> Sequence[Job]:
-        """Its most urgent, then its longest-due jobs that no lease, pause or parking holds back."""
+        """Return jobs that no lease, pause or parking holds back: by deadline, rank and age."""
+
+    def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
+        """Return routine jobs that are due after `routine`, and others due after `pressing`."""
+
+    def leased_after(self, moment: Instant) -> Sequence[tuple[str, str]]:
+        """Return the subject and the worker of each lease that ends after that moment."""
 
     def is_unchanged(self, job: Job) -> bool:
         """Whether the job still stands as it did, and is awake."""

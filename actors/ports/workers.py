@@ -46,10 +46,10 @@ class Workers(Protocol):
     def all(self) -> Sequence[Heartbeat]:
         """Return the heartbeats, the latest first."""
 
-    def booked_until(self, wait: Wait) -> Instant:
+    def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
         """Return when the wait ends, or 0 if there has never been one."""
 
-    def book(self, wait: Wait, until: Instant) -> None: ...
+    def book(self, until: Instant, wait: Wait = Wait.RATE_LIMIT) -> None: ...
 
     def clock_reading(self) -> ClockReading | None: ...
 

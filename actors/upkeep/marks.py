@@ -1,40 +1,57 @@
-"""Notes outside the database how far the log had come before each import left.
+"""Keeps a journal outside the database of what a restore must not forget: the marks.
 
-A backup knows nothing of what was sent after it was taken. These lines do:
+A backup knows nothing of what was sent or decided after it was taken. These lines do:
 
-    sent MESSAGE VERSION HASH ORG HOUSE OPERATION RECORD:ITEM...   the log had this `Sent`
-    ended MESSAGE                                                  GIS will do no more with it
-    restored VERSION HASH                                          the log had this `Restored`
+    database IDENTITY                                 whose marks these are
+    begun anew                                        earlier marks were missing
+    sent PLACE SCOPE RECORD:ITEM...                   an import is about to leave
+    ended MESSAGE                                     GIS will do no more with it
+    decided PLACE SCOPE STATUS ITEM:CONTENT...        an operator settled these items of a record
+    paused PLACE SCOPE                                an operator paused that work
+    resumed SCOPE                                     and ended the pause
+    restored VERSION HASH                             the losses before this have been dealt with
 
-An import that is about no house has `-` for it. Other lines say whose marks they are.
+PLACE is the stream, version and hash of the event, by which a log can be told to have lost it.
+SCOPE is an organisation, a house and an operation, with `-` for none.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from gisrelay.actors.ports import Notebook
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.journal import STREAM, Anchor
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Scope
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import Item, Record
 
 _LATEST = 512
-"""Lines are not in the log's exact order, but the newest event is among this many."""
+"""Lines are not in the log's exact order, but the newest of each kind is among this many."""
 
-_PLACE = r"([0-9]{1,12}) ([0-9a-f]{64})"
-_SENT = re.compile(rf"sent (\S+) {_PLACE} (\S+) (\S{{36}}|-) (\S+)(.*)")
-_RESTORED = re.compile(f"restored {_PLACE}")
+_EVENT = r"([0-9]{1,12}) ([0-9a-f]{64})"
+_SCOPE = r"(\S+) (\S{36}|-) (\S+)"
+_PLACED = re.compile(rf"(sent|decided|paused) (\S+) {_EVENT} {_SCOPE}(.*)")
+_RESTORED = re.compile(f"restored {_EVENT}")
+_RESUMED = re.compile(f"resumed {_SCOPE}")
 _ITEM = re.compile(r"(\S{36}):([0-9]{1,12})")
 
 
-class _Place(NamedTuple):
+class _Mark(NamedTuple):
+    """A line that names an event."""
+
+    kind: str
     stream: str
     version: int
     digest: str
+    scope: Scope = Scope()
+    rest: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +63,42 @@ class LostImport:
     may_still_run: bool = True
 
 
+class LostDecision(NamedTuple):
+    """An operator's word on an item, which the log does not have."""
+
+    scope: Scope
+    status: str
+
+
+@dataclass(slots=True)
+class Losses:
+    """What the marks know and the log does not."""
+
+    imports: dict[str, LostImport] = field(default_factory=dict)  # by MessageGUID
+    decisions: dict[tuple[str, str], LostDecision] = field(default_factory=dict)  # by record, `tag`
+    pauses: set[Scope] = field(default_factory=set)
+
+
+def tag(item: Item) -> str:
+    """Name an item. Its number is not enough, since a restored log gives numbers out again."""
+    return f"{item.number}:{item.submitted.content[:12]}"
+
+
+def heading(turn: Turn) -> str:
+    """Return the line which says that marks are this database's."""
+    return f"database {turn.tx.outbox.identity()}"
+
+
+def note_owner(turn: Turn) -> None:
+    """Say in the marks that they are this database's, unless they do."""
+    if (line := heading(turn)) not in turn.ports.marks.lines():
+        _note(turn, line)
+
+
 def note_send(turn: Turn, message: Message, version: int) -> None:
-    """The line is durable before the call begins, since it follows the commit at once."""
-    created = message.created
-    place = f"{message.id} {version} {turn.digest(message.id, version)}"
-    items = " ".join(f"{entry.record}:{entry.item}" for entry in created.entries)
-    _note(turn, f"sent {place} {created.org} {created.house or '-'} {created.operation} {items}")
+    """Note an import. The line is durable before the call, since it follows the commit at once."""
+    items = " ".join(f"{entry.record}:{entry.item}" for entry in message.created.entries)
+    _note(turn, f"sent {_place(turn, message.id, version)} {_words(message.scope)} {items}")
 
 
 def note_end(turn: Turn, message: Message) -> None:
@@ -59,57 +106,137 @@ def note_end(turn: Turn, message: Message) -> None:
     turn.after_commit.append(partial(turn.ports.marks.append, f"ended {message.id}", durably=False))
 
 
+def note_decision(turn: Turn, before: Record, after: Record) -> None:
+    """Note the item that an operator has just settled, and the earlier ones that it stands for."""
+    # To dismiss a rejected item is to cancel a copy of it, which `before` does not have.
+    copies = after.items[len(before.items) :]
+    for item in (after.item(each.number) for each in [*before.unsettled, *copies]):
+        if item.settled:
+            named = after.items[item.number - 1 - len(copies) : item.number]
+            earlier = reversed(after.items[: named[0].number - 1])
+            replaced = takewhile(lambda each: each.status is Status.SUPERSEDED, earlier)
+            items = " ".join(map(tag, [*named, *replaced]))
+            scope = _words(Scope(after.org, item.house, after.operation))
+            place = _place(turn, after.id, after.version)
+            _note(turn, f"decided {place} {scope} {item.status} {items}")
+
+
+def note_pause(turn: Turn, scope: Scope) -> None:
+    """Note the pause that an operator has just begun."""
+    organisation = turn.organisation(scope.org)
+    _note(turn, f"paused {_place(turn, organisation.id, organisation.version)} {_words(scope)}")
+
+
+def note_resume(turn: Turn, scope: Scope) -> None:
+    """Note the end of an operator's pause."""
+    _note(turn, f"resumed {_words(scope)}")
+
+
 def note_restore(turn: Turn, restored: Anchor) -> None:
-    """While the log has this event, the losses before it have been dealt with."""
+    """Note a restore. While the log has this event, the losses before it have been dealt with."""
     _note(turn, f"restored {restored.version} {restored.digest}")
 
 
-def is_behind(turn: Turn) -> bool:
+def latest_lines(marks: Notebook) -> list[str]:
+    """Return the last restore's line, and the latest of each kind since, for `is_behind`."""
+    by_kind: dict[str, deque[str]] = {}
+    for line in marks.lines():
+        if _RESTORED.fullmatch(line):
+            by_kind.clear()
+        by_kind.setdefault(line.partition(" ")[0], deque(maxlen=_LATEST)).append(line)
+    return [line for lines in by_kind.values() for line in lines]
+
+
+def is_behind(turn: Turn, latest: Iterable[str]) -> bool:
     """Whether the log lacks an event that it once had. It may have grown again since."""
-    for line in reversed(list(turn.ports.marks.lines(last=_LATEST))):
-        if (place := _place(line)) and _is_lost(turn, place):
-            return True
-        if place and place.stream == STREAM:  # what was lost before that has been dealt with
-            break
-    return False
+    return any(_is_lost(turn, mark) for mark in filter(None, map(_parse, latest)))
 
 
-def lost_imports(turn: Turn) -> dict[str, LostImport]:
-    """By MessageGUID."""
-    lost: dict[str, LostImport] = {}
-    for place, line in _since_last_restore(turn):
-        if place and (sent := _SENT.fullmatch(line)) and _is_lost(turn, place):
-            items = {record: int(item) for record, item in _ITEM.findall(sent[7])}
-            lost[place.stream] = LostImport(
-                Scope(sent[4], sent[5].removeprefix("-"), sent[6]), items
-            )
-        elif (ended := line.removeprefix("ended ")) in lost:
-            lost[ended] = replace(lost[ended], may_still_run=False)
+def are_missing(turn: Turn) -> bool:
+    """Whether the database has made calls, and the marks here are not its own."""
+    notebook = turn.ports.marks
+    if not turn.tx.workers.booked_until() or heading(turn) in notebook.lines():
+        return False
+    # A file that was begun by another database, or emptied under a worker, has no such heading.
+    # A decision proves nothing, since an operator may have made it after the restore.
+    marks = filter(None, map(_parse, latest_lines(notebook)))
+    return all(_is_lost(turn, mark) for mark in marks if mark.kind in ("sent", "restored"))
+
+
+def losses(turn: Turn) -> Losses:
+    """Return what was sent and decided in the part of the log that is lost."""
+    lost = Losses()
+    for line in _since_last_restore(turn):
+        if (mark := _parse(line)) and _is_lost(turn, mark):
+            _add(lost, mark)
+        elif (ended := line.removeprefix("ended ")) in lost.imports:
+            lost.imports[ended] = replace(lost.imports[ended], may_still_run=False)
+        elif resumed := _RESUMED.fullmatch(line):
+            lost.pauses.discard(_scope(resumed.groups()))
     return lost
 
 
-def _since_last_restore(turn: Turn) -> Iterator[tuple[_Place | None, str]]:
-    """The lines after the last restore that the log knows of, with the events that they name."""
+def _add(lost: Losses, mark: _Mark) -> None:
+    if mark.kind == "sent":
+        items = {record: int(item) for record, item in _ITEM.findall(mark.rest)}
+        lost.imports[mark.stream] = LostImport(mark.scope, items)
+    elif mark.kind == "paused":
+        lost.pauses.add(mark.scope)
+    elif mark.kind == "decided":
+        status, _, tags = mark.rest.strip().partition(" ")
+        for each in tags.split():
+            lost.decisions[mark.stream, each] = LostDecision(mark.scope, status)
+
+
+def _since_last_restore(turn: Turn) -> Iterator[str]:
+    """Return the lines after the last restore that the log knows of."""
     start = 0
     for number, line in enumerate(turn.ports.marks.lines(), start=1):
-        if line.startswith("restored") and (place := _place(line)) and not _is_lost(turn, place):
+        if line.startswith("restored") and (mark := _parse(line)) and not _is_lost(turn, mark):
             start = number
-    return ((_place(line), line) for line in islice(turn.ports.marks.lines(), start, None))
+    return islice(turn.ports.marks.lines(), start, None)
 
 
-def _place(line: str) -> _Place | None:
-    if sent := _SENT.fullmatch(line):
-        return _Place(sent[1], int(sent[2]), sent[3])
+def _parse(line: str) -> _Mark | None:
+    if placed := _PLACED.fullmatch(line):
+        kind, stream, version, digest, *scope, rest = placed.groups()
+        return _Mark(kind, stream, int(version), digest, _scope(scope), rest)
     restored = _RESTORED.fullmatch(line)
-    return _Place(STREAM, int(restored[1]), restored[2]) if restored else None
+    return _Mark("restored", STREAM, int(restored[1]), restored[2]) if restored else None
 
 
-def _is_lost(turn: Turn, place: _Place) -> bool:
+def _is_lost(turn: Turn, mark: _Mark) -> bool:
     try:
-        return turn.digest(place.stream, place.version) != place.digest
+        return turn.digest(mark.stream, mark.version) != mark.digest
     except DamagedStreamError:  # it is there, and parking will see to it
         return False
 
 
+def _place(turn: Turn, stream: str, version: int) -> str:
+    return f"{stream} {version} {turn.digest(stream, version)}"
+
+
+def _words(scope: Scope) -> str:
+    return " ".join(part or "-" for part in astuple(scope))
+
+
+def _scope(words: Iterable[str]) -> Scope:
+    return Scope(*("" if word == "-" else word for word in words))
+
+
+@dataclass(slots=True)
+class _Append:
+    """A turn's lines go out together, so that a thousand decisions wait for the disk once."""
+
+    marks: Notebook
+    lines: list[str]
+
+    def __call__(self) -> None:
+        self.marks.append("\n".join(self.lines))
+
+
 def _note(turn: Turn, line: str) -> None:
-    turn.after_commit.append(partial(turn.ports.marks.append, line))
+    if turn.after_commit and isinstance(last := turn.after_commit[-1], _Append):
+        last.lines.append(line)
+    else:
+        turn.after_commit.append(_Append(turn.ports.marks, [line]))

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
-from gisrelay.actors.ports.work import Arrival, Awaited, Holdup, Job, Parked, Urgency
+from gisrelay.actors.ports.work import Arrival, Awaited, Holdup, Job, Parked, Rank, Search, Urgency
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row, each_org, scalar
@@ -63,10 +64,13 @@ _DUE = f"""
           AND (probe_at IS NULL OR probe_at > :horizon)
           AND (probe IS NULL OR probe <> work.subject))
 """
-_URGENT_FIRST = (
-    "AND deadline IS NOT NULL ORDER BY deadline, due_at, position LIMIT :limit",
-    "ORDER BY due_at, position LIMIT :limit",
-)
+_NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}')"
+# `Job.rank`, spelled exactly as in the indexes, or they would not be used.
+_RANK = """(CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
+                WHEN needs IN ('read', 'export') THEN 3 ELSE 1 END)"""
+_BY_DEADLINE = "AND deadline IS NOT NULL ORDER BY deadline, due_at, position LIMIT :limit"
+_BY_AGE = "ORDER BY due_at, position LIMIT :limit"
+_EVERY_JOB = Search()
 
 
 class SqlWork:
@@ -135,16 +139,58 @@ class SqlWork:
         return [org for (org,) in rows]
 
     def due(
-        self, org: str, now: Instant, horizon: Instant, *, limit: int, only: str | None = None
+        self, org: str, now: Instant, horizon: Instant, *, limit: int, search: Search = _EVERY_JOB
     ) -> Sequence[Job]:
-        values = {"org": org, "now": now, "horizon": horizon, "only": only, "limit": limit}
-        found: dict[str, Job] = {}
-        endings = _URGENT_FIRST if self._has_deadlines(org) else _URGENT_FIRST[1:]
-        for ending in endings if only is None else ["AND subject = :only"]:
+        values = {"org": org, "now": now, "horizon": horizon, "only": search.only, "limit": limit}
+
+        def jobs(ending: str) -> list[Job]:
+            statement = f"{_DUE} {'' if search.may_read else _NO_READING} {ending} {self._claiming}"
+            return [row.job for row in self._remembered(self._sql.execute(statement, values))]
+
+        if search.only is not None:
+            return jobs("AND subject = :only")
+        if scope := search.oldest_in:
+            values |= {"house": scope.house, "operation": scope.operation}
+            return jobs(f"AND :house IN ('', house) AND :operation IN ('', operation) {_BY_AGE}")
+        # One query a rank, so that none passes over the jobs of another that are not yet due.
+        ranks = [f"AND {_RANK} = {rank:d}" for rank in search.ranks]
+        found: list[Job] = []
+        if search.by_deadline and self._has_deadlines(org):
+            urgent = (job for rank in ranks for job in jobs(f"{rank} {_BY_DEADLINE}"))
+            found = sorted(urgent, key=attrgetter("deadline"))
+        for rank in ranks:
             if len(found) < limit:
-                rows = self._sql.execute(f"{_DUE} {ending} {self._claiming}", values)
-                found |= {row.subject: row.job for row in self._remembered(rows)}
-        return list(found.values())
+                found += [job for job in jobs(f"{rank} {_BY_AGE}") if job not in found]
+        return found[:limit]
+
+    def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
+        probes = (
+            f"""SELECT org, {rank:d} FROM orgs WHERE (
+                    SELECT due_at FROM work WHERE org = orgs.org AND {_AWAKE} AND {_RANK} = {rank:d}
+                    ORDER BY due_at DESC LIMIT 1
+                ) > {":routine" if rank is Rank.RECHECK else ":pressing"}"""
+            for rank in Rank
+        )
+        bounds = {"pressing": pressing, "routine": routine}
+        found: list[Job] = []
+        for org, rank in self._sql.execute(f"{_ORGS} {' UNION ALL '.join(probes)}", bounds):
+            rows = self._sql.execute(
+                f"""{_ROWS} WHERE org = :org AND {_AWAKE} AND {_RANK} = {rank:d}
+                    AND due_at > :after {_BY_AGE}""",
+                {
+                    "org": org,
+                    "after": routine if rank == Rank.RECHECK else pressing,
+                    "limit": limit,
+                },
+            )
+            found += [row.job for row in self._remembered(rows)]
+            if len(found) >= limit:
+                break
+        return found
+
+    def leased_after(self, moment: Instant) -> Sequence[tuple[str, str]]:
+        statement = "SELECT subject, worker FROM work WHERE leased_until > ?"
+        return [(subject, worker) for subject, worker in self._sql.execute(statement, [moment])]
 
     def is_unchanged(self, job: Job) -> bool:
         row = self._row(job.subject)

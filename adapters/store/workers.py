@@ -1,15 +1,15 @@
-"""What workers share: their heartbeats, and one rate limit."""
+"""What workers share: their heartbeats, their waits, and their last reading of the clock."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
-from gisrelay.actors.ports.hosting import Heartbeat
+from gisrelay.actors.ports.workers import ClockReading, Heartbeat, Wait
 from gisrelay.adapters.store.session import Session, Table
-from gisrelay.adapters.store.sql import scalar
 from gisrelay.domain.values import Instant
 
 _WORKERS = Table("workers", Heartbeat._fields, fixed=2)
 _PACE = Table("pace", ("name", "booked_until"), fixed=1)
-_CALLS = "calls"
+_CLOCK = Table("clock", ("name", *ClockReading._fields), fixed=1)
 
 
 class SqlWorkers:
@@ -26,16 +26,24 @@ class SqlWorkers:
         self._sql.delete(_WORKERS, worker)
 
     def all(self) -> Sequence[Heartbeat]:
-        rows = self._sql.execute(
-            "SELECT worker, place, seen_at, running FROM workers ORDER BY seen_at DESC"
-        )
-        return [Heartbeat(worker, place, at, bool(running)) for worker, place, at, running in rows]
+        # The columns are not named, since a database of format 1 lacks the last.
+        rows = self._sql.execute("SELECT * FROM workers ORDER BY seen_at DESC")
+        return [each._replace(running=bool(each.running)) for each in starmap(Heartbeat, rows)]
 
-    def booked_until(self) -> Instant:
-        if _CALLS not in self._pace:
-            self._pace[_CALLS] = scalar(self._sql.peek("SELECT booked_until FROM pace")) or 0.0
-        return self._pace[_CALLS]
+    def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
+        if wait not in self._pace:
+            stored = dict(self._sql.peek("SELECT name, booked_until FROM pace"))
+            for each in Wait:
+                self._pace.setdefault(each, stored.get(each, 0.0))
+        return self._pace[wait]
 
-    def book(self, until: Instant) -> None:
-        self._pace[_CALLS] = until
-        self._sql.put(_PACE, (_CALLS, until))
+    def book(self, until: Instant, wait: Wait = Wait.RATE_LIMIT) -> None:
+        self._pace[wait] = until
+        self._sql.put(_PACE, (wait.value, until))
+
+    def clock_reading(self) -> ClockReading | None:
+        rows = self._sql.execute(f"SELECT {', '.join(ClockReading._fields)} FROM clock")
+        return next(starmap(ClockReading, rows), None)
+
+    def put_clock_reading(self, reading: ClockReading) -> None:
+        self._sql.put(_CLOCK, ("latest", *reading))

@@ -65,14 +65,15 @@ class Decision:
 
 
 def retirement(
-    message: Message, awaited: Iterable[bool], now: Instant, timing: Timing
+    message: Message, awaited: Iterable[bool], now: Instant, timing: Timing, *, outdated: bool
 ) -> Retired | None:
     """The event that ends a message instead of its next call.
 
-    `awaited` says for each entry whether its record still waits for this message.
+    `awaited` says for each entry whether its record still waits for this message. An `outdated`
+    import rests on snapshots of an older format, which do not guard what others put in GIS.
     """
     if message.is_import and message.timed_out_at is None:
-        stale = timing.is_stale(message.created.read_at or now, now)
+        stale = outdated or timing.is_stale(message.created.read_at or now, now)
         return Retired(Retirement.STALE) if stale and message.may_have_arrived_at is None else None
     # A send might be the first to arrive, and would then apply items that have moved on.
     wanted = all(awaited) if message.is_import and message.gis_guid is None else any(awaited)

@@ -47,7 +47,7 @@ def status(org: str | None, as_json: bool) -> None:
 @json_option
 @config_option
 def health(as_json: bool) -> None:
-    """Exit with 1 unless the database answers, a worker is alive, and work is not all paused."""
+    """Exit with 1 unless a worker is alive and can write, and work is not all paused."""
     try:
         with open_existing() as relay:
             found = relay.health()
@@ -170,6 +170,8 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
                 output.json_line({"kind": kind, **asdict(entry)})
         if summary.outbox:
             output.json_line({"kind": "outbox", "waiting": summary.outbox})
+        for warning in summary.warnings:
+            output.json_line({"kind": "warning", "text": warning})
         return
 
     if not (summary.counts or summary.outbox):
@@ -200,6 +202,8 @@ def _deadline(due: Deadline) -> list[object]:
 
 
 def _show_held(summary: Summary) -> None:
+    for warning in summary.warnings:
+        output.say(f"\nWarning: {warning}.")
     for paused in summary.paused:
         output.say(f"\nPaused since {output.local_time(paused.since)}: {paused}")
         if paused.message:

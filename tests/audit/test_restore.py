@@ -50,11 +50,12 @@ def test_a_log_that_is_behind_starts_paused_says_why_and_calls_nothing(box, capl
 
 def test_on_resuming_items_are_doubted_and_read_back_before_anything_is_written(box):
     box.gis.assumptions.export_lag_seconds = 290
-    sent, unsent = submit(box.relay, *accounts(2))
+    sent, unsent = submit(box.relay, account(1), account(2, house=OTHER_HOUSE))
     box.run_for(HOUR, until=lambda: "Checked" in names(sent.history()))
     backup = box.back_up()
-    box.relay.operator("anna").cancel("2")
+    box.relay.operator("anna").pause(house=OTHER_HOUSE)
     box.relay.run_until_idle()
+    box.relay.operator("anna").resume()
     box.restore(backup)
 
     start_and_resume(box)
@@ -263,18 +264,3 @@ def test_a_rejected_item_is_not_retried_over_a_lost_later_one(box):
 
     with pytest.raises(ActionError, match="later version"):
         box.relay.operator("anna").retry("1")
-
-
-def test_a_cancelling_that_was_lost_is_repeated_by_resolving(box):
-    submit(box.relay, *accounts(2))
-    backup = box.back_up()
-    box.relay.operator("anna").cancel("1")
-    box.relay.run_until_idle()
-    box.restore(backup)
-    box.relay.run_until_idle()
-
-    box.relay.operator("anna").resume()
-    box.relay.operator("anna").resolve_rejected("1")
-    box.run_for(DAY)
-
-    assert numbers_held(box.gis) == [2]

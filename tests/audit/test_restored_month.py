@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from gisrelay.simulations.month import BILLS, PAYMENTS, Entry
 from tests.audit.test_restore import start_and_resume
 from tests.month.support import M, altered, given, parents, put, send
-from tests.support import HOUR, HOUSE, ORG, OTHER_HOUSE, account, deliver, standing
+from tests.support import HOUR, ORG, standing
 
 
 def test_a_payment_that_the_backup_never_had_is_not_made_twice(box):
@@ -17,18 +17,17 @@ def test_a_payment_that_the_backup_never_had_is_not_made_twice(box):
     operator = box.relay.operator("anna")
 
     lost, equal, other = send(box, M.payment("1"), M.payment("1", serial=2), M.payment("1", 5, 3))
-    operator.retry(lost.key)
-    box.relay.run_until_idle()
     assert [each.outcome().status for each in (lost, equal, other)] == [
-        "unknown",
-        "unknown",
+        "pending",
+        "pending",
         "accepted",
     ]
 
-    operator.resolve_accepted(lost.key, gis_id)
-    operator.resend(equal.key)
+    operator.resolve_same(lost.key)
+    operator.resolve_new(equal.key)
     box.relay.run_until_idle()
     assert (equal.outcome().status, len(box.gis.held("payment"))) == ("accepted", 3)
+    assert lost.outcome().gis_id == gis_id
 
 
 def test_an_erased_payment_is_not_made_twice(box):
@@ -36,11 +35,11 @@ def test_an_erased_payment_is_not_made_twice(box):
     box.relay.operator("anna").erase(operation=PAYMENTS)
 
     (item,) = send(box, M.payment("1"))
-    assert "lost or erased record" in item.outcome().reason
+    assert "may be the same thing" in item.outcome().reason
     box.relay.operator("anna").retry(item.key)
     box.relay.run_until_idle()
 
-    assert (item.outcome().status, len(box.gis.held("payment"))) == ("unknown", 1)
+    assert (item.outcome().status, len(box.gis.held("payment"))) == ("pending", 1)
 
 
 def test_a_lost_import_with_no_recipe_is_paused_and_its_records_go_to_an_operator(make_box, newest):
@@ -65,8 +64,7 @@ def test_an_unsent_bill_is_not_accepted_on_a_partial_comparison(box):
     bank = {"BankBIK": "040000009", "operatingAccountNumber": "4" * 20}
     (item,) = put(box, altered(M.bill("1"), context={"PaymentInformation": [bank]}))
     backup = box.back_up()
-    box.relay.operator("anna").pause(org=ORG, house=HOUSE)
-    deliver(box.relay, account(9, house=OTHER_HOUSE))
+    box.relay.audit.seal()  # by which the restore is noticed
     box.restore(backup)
 
     start_and_resume(box)

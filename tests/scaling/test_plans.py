@@ -3,14 +3,15 @@
 import re
 
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.virtual.scheduler import EPOCH
 from tests.scaling.support import houses
-from tests.support import HOUR, ORG, account, deliver, sql, submit
+from tests.support import DAY, HOUR, ORG, account, deliver, sql, submit
 
 ROWS = 20_000
 NUMBERS = f"WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})"
 FILLING = {
     "work (subject, org, house, operation, due_at, urgency, needs)": (
-        f"'s' || i, '{ORG}', 'h' || i % 200, '{IMPORT}', 4e9 + i, 0, 'send'"
+        f"'s' || i, '{ORG}', 'h' || i % 200, '{IMPORT}', {EPOCH + DAY} + i, 0, 'send'"
     ),
     """records (record, org, operation, key, house, item, status, phase, overtaken, blocked,
        since)""": f"'s' || i, '{ORG}', '{IMPORT}', 'k' || i, 'h', 1, 'pending', '', 0, 0, i",
@@ -29,7 +30,7 @@ def rows_read(node):
 
 
 def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch):
-    box = make_box(database=database)
+    box = make_box(database=database, timing={"retry": [5, 30, 120, 2 * DAY]})
     deliver(box.relay, *houses(2))
     for table, values in FILLING.items():
         sql(box.relay, f"INSERT INTO {table} {NUMBERS} SELECT {values} FROM n")

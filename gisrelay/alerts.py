@@ -1,0 +1,61 @@
+"""What `status`, `health` and `doctor` say of the disks, the marks and the waits of all work."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from gisrelay.actors import presence
+from gisrelay.actors.ports.workers import Wait
+from gisrelay.actors.turn import Turn
+from gisrelay.actors.upkeep import restoring
+from gisrelay.domain.errors import DamagedStreamError, StorageError
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Instant
+
+_REMEMBER_SECONDS = 7 * DAY_SECONDS
+_WAITS = {
+    Wait.RETRY_AFTER: "GIS has asked for no calls until {}",
+    Wait.GRACE: "no record is read from GIS until {}: the grace period must pass after a restore, "
+    "a change of the clock or a move to another machine",
+}
+
+
+def storage_problems(turn: Turn) -> list[str]:
+    """Return why workers cannot write. With none alive, the last one's reason stands."""
+    heartbeats = turn.tx.workers.all()
+    heard = [each for each in heartbeats if presence.is_alive(each, turn.now)] or heartbeats[:1]
+    told = [
+        f"the worker {each.place} cannot write: {each.trouble}" for each in heard if each.trouble
+    ]
+    return [*told, *turn.ports.host.full_disks()]
+
+
+def warnings(turn: Turn) -> list[str]:
+    """Return whatever, beside pauses, holds all work back or puts it at risk."""
+    waits = [
+        text.format(_time(until))
+        for wait, text in _WAITS.items()
+        if (until := turn.tx.workers.booked_until(wait)) > turn.now
+    ]
+    return [*storage_problems(turn), *_of_marks(turn), *waits]
+
+
+def _of_marks(turn: Turn) -> Iterator[str]:
+    try:
+        if restoring.lacks_marks(turn):
+            yield (
+                "this database's marks are missing, so a restore would go unnoticed. Put them "
+                "back, or a worker on this machine will first read every unsettled record back"
+            )
+    except StorageError as error:
+        yield str(error)
+    with suppress(DamagedStreamError):  # which is for `audit verify` to report
+        if turn.now - (lost_at := turn.journal().marks_lost_at) < _REMEMBER_SECONDS:
+            yield (
+                f"the marks were missing at {_time(lost_at)}, so every unsettled record was put in "
+                "doubt. If this database is a backup, submit your current data again"
+            )
+
+
+def _time(at: Instant) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
