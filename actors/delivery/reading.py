@@ -11,7 +11,6 @@ from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.taking import lineage
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.codes import PAUSING, Meaning, meanings
-from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.pages import split
 from gisrelay.domain.message.decisions import MAX_EXPORTS
 from gisrelay.domain.message.state import Message
@@ -49,8 +48,6 @@ def settle(
     turn: Turn, export: Message, rows: Holdings | None, errors: Sequence[GisError]
 ) -> list[Item]:
     """Apply an export to its records. Returns the items as they now are."""
-    if rows and _may_miss_lost_imports(turn, export):
-        rows = None
     items, exported = [], None
     for _, record, item in waiting(turn, export):
         recipe = turn.ports.recipes.recipe(item.submitted)
@@ -68,15 +65,6 @@ def settle(
             after = turn.change_record(record.id, record, failed)
         items.append(after.item(item.number))
     return items
-
-
-def _may_miss_lost_imports(turn: Turn, export: Message) -> bool:
-    """Just after a restore, an export may not show what was sent just before it."""
-    try:
-        restored_at = turn.journal().restored_at
-    except DamagedStreamError:  # a damaged seal must not stop delivery
-        return False
-    return export.created_at < restored_at + turn.ports.timing.grace
 
 
 def _apply(turn: Turn, record: Record, exported: Exported, *, is_sure: bool) -> Record:

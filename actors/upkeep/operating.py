@@ -1,18 +1,19 @@
 """Carries out an operator's actions, and records who acted and why."""
 
 import re
+from collections.abc import Sequence
 
 from gisrelay.actors import projections
 from gisrelay.actors.claims import id_claim
 from gisrelay.actors.taking.conflicts import refuse_retry
 from gisrelay.actors.turn import Turn
-from gisrelay.actors.upkeep import restoring
+from gisrelay.actors.upkeep import marks, restoring
 from gisrelay.actors.vaulted import Note
 from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import actions
-from gisrelay.domain.record.events import Answer, Submitted
+from gisrelay.domain.record.events import Answer, Event, Submitted
 from gisrelay.domain.record.state import Record
 
 
@@ -47,7 +48,7 @@ def cancel(turn: Turn, record: Record, note: Note) -> None:
         if held.cause in (Cause.RESTORED, Cause.LOST_IMPORT) and held.scope.covers(scope):
             raise ActionError("the log was restored from a backup, so it may have been sent")
     events = actions.cancel(record, turn.vaulted.put_note(record.id, note))
-    turn.change_record(record.id, record, events)
+    _decide(turn, record, events)
 
 
 def answer(turn: Turn, record: Record, note: Note, said: Answer, gis_id: str | None = None) -> None:
@@ -86,13 +87,13 @@ def resolve_accepted(turn: Turn, record: Record, note: Note, gis_id: str | None)
     if rival := turn.tx.records.rival(record.id, record.org, record.operation, claim):
         key = turn.vaulted.text(turn.record(rival).key)
         raise ActionError(f"{settled.gis_id} already belongs to the record with key {key!r}")
-    turn.change_record(record.id, record, [settled])
+    _decide(turn, record, [settled])
 
 
 def resolve_rejected(turn: Turn, record: Record, note: Note) -> None:
     """Settle an unknown item as rejected."""
     events = actions.resolve_rejected(record, turn.vaulted.put_note(record.id, note))
-    turn.change_record(record.id, record, events)
+    _decide(turn, record, events)
 
 
 def pause(turn: Turn, scope: Scope, note: Note) -> bool:
@@ -102,6 +103,7 @@ def pause(turn: Turn, scope: Scope, note: Note) -> bool:
         return False
     ref = turn.vaulted.put_note(organisation.id, note)
     turn.change_organisation(organisation, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, note=ref))
+    marks.note_pause(turn, scope)
     return True
 
 
@@ -115,14 +117,24 @@ def resume(turn: Turn, scope: Scope, note: Note) -> int:
         if each.cause is not Cause.LOST_IMPORT
         or (scope.house if each.scope.house else scope.operation)
     ]
+    # The `resume` that follows a restore must not end an operator's own pause in passing.
+    if any(each.cause is Cause.RESTORED for each in within):
+        within = [each for each in within if each.cause is not Cause.OPERATOR]
     # Last, since it begins pauses of its own, which this must not end.
     within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
     for paused in within:
         organisation = turn.organisation(paused.scope.org)
         ref = turn.vaulted.put_note(organisation.id, note)
         turn.change_organisation(organisation, Resumed(paused.scope, paused.cause, ref))
-        if paused.cause is Cause.RESTORED:
+        if paused.cause is Cause.OPERATOR:
+            marks.note_resume(turn, paused.scope)
+        elif paused.cause is Cause.RESTORED:
             restoring.carry_on(turn, note)
         elif paused.cause is Cause.LOST_IMPORT:
             restoring.release_house(turn, paused.scope)
     return len(within)
+
+
+def _decide(turn: Turn, record: Record, events: Sequence[Event]) -> None:
+    """Settle an item on an operator's word, and mark that so that no restore undoes it."""
+    marks.note_decision(turn, record, turn.change_record(record.id, record, events))
