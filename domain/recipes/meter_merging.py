@@ -127,7 +127,7 @@ def _whole(given: Data, held: Data) -> Data:
 
 def _basics(given: Data, held: Data) -> Data:
     basics = {name: value for name, value in held.items() if name not in PLACE_OF} | given
-    place = next((held[kind] for kind in PLACE_OF if kind in held), {})
+    place: Data = next((held[kind] for kind in PLACE_OF if kind in held), {})
     for kind in given.keys() & PLACE_OF.keys():
         # Of another kind of place, only the act of commissioning still applies.
         kept = {name: each for name, each in place.items() if kind in held or name == "Certificate"}
