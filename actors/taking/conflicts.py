@@ -71,7 +71,11 @@ def refuse_rivals(
     if (recipe := turn.ports.recipes.get(operation)) is None:
         return
     id_field = _field(recipe.id_field)
-    if record and record.is_sure_of_its_row and row.gis_id not in (None, record.gis_id):
+    if (
+        record
+        and record.is_sure_of_its_row
+        and record.present_id(row.gis_id) not in (None, record.gis_id)
+    ):
         cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
         if not is_stand_in(row.gis_id):
             raise InvalidRecordError(Problem(id_field, cause))

@@ -17,7 +17,7 @@ def as_meant(turn: Turn, parent: Record, child: Record | None) -> Record | None:
     ending = _next_ending(turn, parent, child, child.shown) if child else None
     if ending and ending.settled:
         return _until(parent, ending)
-    if parent.accepted is None or parent.unconfirmed:
+    if parent.accepted is None or parent.unconfirmed or _may_be_renewed(turn, parent, child):
         return None
     if ending:
         before = (item for item in parent.unsettled if item.number < ending.number)
@@ -28,8 +28,9 @@ def as_meant(turn: Turn, parent: Record, child: Record | None) -> Record | None:
 
 
 def earlier_child(turn: Turn, parent: Record, ending: Item) -> Awaited | None:
-    """A record that must settle before the row ends, since GIS takes nothing for an ended one."""
-    if not ending.submitted.ends or not parent.live_id or parent.unconfirmed:
+    """Return a record that must settle before an item ends the row, or may give it a new id."""
+    ends_the_id = ending.submitted.ends or _renews_id(turn, parent)
+    if not ends_the_id or not parent.live_id or parent.unconfirmed:
         return None
     key = turn.vaulted.text(parent.key)
     streams = set(turn.tx.records.claimants(child_claim(parent.operation, key))) - {parent.id}
@@ -46,6 +47,19 @@ def has_ending_after(turn: Turn, parent: Record, child: Record, item: Item) -> b
     """Return whether an ending of the parent was submitted since that item of the child."""
     ending = _next_ending(turn, parent, child, item)
     return ending is not None and ending is not parent.held_ending
+
+
+def _renews_id(turn: Turn, parent: Record) -> bool:
+    recipe = turn.ports.recipes.get(parent.operation)
+    return recipe is not None and recipe.renews_id
+
+
+def _may_be_renewed(turn: Turn, parent: Record, child: Record | None) -> bool:
+    """Whether a correction that was submitted before the child may yet change the parent's id."""
+    corrections = [item for item in parent.unsettled if not item.submitted.ends]
+    if not (corrections and child and _renews_id(turn, parent)):
+        return False
+    return _position(turn, parent, corrections[0]) < _position(turn, child, child.shown)
 
 
 def _next_ending(turn: Turn, parent: Record, child: Record, of: Item) -> Item | None:
