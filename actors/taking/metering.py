@@ -28,6 +28,8 @@ def check_meter(turn: Turn, record: Record | None, dropped: Sequence[Item], late
     if later.adopt or CREATE not in later.data:
         return
     items = _of_the_present_row(record, dropped) if record else []
+    if not items and not any(_content(turn, item).adopt for item in dropped):
+        meters.check_new(later)
     serials = [serial for item in items if (serial := meters.serial_number(_content(turn, item)))]
     is_renamed = serials and folded(serials[-1]) != folded(meters.serial_number(later) or "")
     # After a restore the log may lack the replacement itself, and then the snapshot decides.

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.elements import every, has, text, texts
 from tests.fake_gis.client import error_of
 from tests.support import HOUSE, ORG, OTHER_HOUSE, OTHER_ORG, made_up
@@ -154,3 +155,21 @@ def test_the_history_is_paged_unless_it_is_of_one_house(client):
     assert shown == [roots[:2], roots[2:], roots]
     assert has(last, "PagedOutput/LastPage")
     assert not has(whole, "PagedOutput")
+
+
+@pytest.mark.parametrize("field", ["CommissioningDate", "FactorySealDate"])
+def test_a_meter_is_refused_without_a_date_that_the_annotations_require(client, field):
+    device = client.device()
+    del device["BasicChatacteristicts"][field]
+
+    assert error_of(client.install(device)) == codes.METER_LACKS_A_DATE
+
+
+def test_a_meter_that_staff_type_in_is_exported(client):
+    client.meter()
+    (sent,) = client.sent.iter("{*}DeviceDataToCreate")
+
+    typed = client.gis.portal.type_in_meter(ORG, HOUSE, sent)
+
+    exported = client.call("exportMeteringDeviceData", {"FIASHouseGuid": HOUSE})
+    assert typed.guid in [each.text for each in exported.iter("{*}MeteringDeviceRootGUID")]

@@ -108,6 +108,16 @@ def test_a_meter_is_renamed_before_its_readings_and_respelt_after_them(box):
     assert numbers(box) == ["007"]
 
 
+@pytest.mark.parametrize("field", UNDATED)
+def test_a_new_meter_is_refused_without_a_date_that_gis_requires(box, field):
+    with pytest.raises(InvalidRecordError, match=f"{field}: is required by GIS"):
+        put(box, M.meter("1", **{field: None}))
+
+    given(box, M.meter("1"), M.archiving("1"))
+    with pytest.raises(InvalidRecordError, match=f"{field}: is required by GIS"):
+        put(box, M.meter("1", **{field: None}))
+
+
 def test_a_collective_meter_needs_no_date_of_commissioning(box):
     given(box, M.meter("1", CommissioningDate=None, **COLLECTIVE))
 

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import pytest
 
 from gisrelay.simulations.month import Entry
+from tests.cli.conftest import office
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import standing
+
+__all__ = ["office"]
 
 ANNULMENT = altered(
     M.flat("2", AnnulmentReason={"book": 330, "code": "1"}),
@@ -141,6 +144,19 @@ def test_a_repeated_ending_that_nothing_follows_is_an_operator_s_question(box, a
 
     assert ("ArchivingReason" in box.gis.held("meter")[1].data) is is_ended
     assert current(box, METER).status == "accepted"
+
+
+def test_the_job_repeated_as_two_files_leaves_the_successor_standing(office):
+    office.fake_gis()
+    ending, successor = (
+        office.write([entry.record], name)
+        for entry, name in ((BILL.ending, "withdraw.jsonl"), (BILL.second, "reissue.jsonl"))
+    )
+
+    for name in [ending, successor] * 2:
+        office.run("submit", BILL.first.operation, name)
+
+    assert [(each.item, each.status) for each in office.relay().outcomes()] == [(3, "superseded")]
 
 
 @stories

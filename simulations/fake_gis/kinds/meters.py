@@ -22,6 +22,7 @@ from gisrelay.simulations.fake_gis.elements import (
     without,
 )
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
+from gisrelay.simulations.fake_gis.variants import Variant
 
 PASSPORT = "BasicChatacteristicts"
 VERSION = "MeteringDeviceVersionGUID"
@@ -45,7 +46,6 @@ _SENSORS = {
     "CollectiveDevice/PressureSensorInformation": "PressureSensingElementInfo",
 }
 _ELECTRICITY = "3"
-_LACKS_A_DATE = "SRV999201"  # made up, since GIS's own code is not known
 
 
 def is_archived(held: Element) -> bool:
@@ -94,7 +94,7 @@ def store(filing: Filing) -> Stored:
         if is_archived(filing.known(Kind.METER, named).element):
             raise RefusedError(codes.METER_ARCHIVED)
         meter = current(filing, named)
-    held = _processed(_changed(filing, meter, action[-1]) if meter else action)
+    held = _processed(_changed(filing, meter, action[-1]) if meter else _dated(filing, action))
     houses = _houses(filing, held) or (meter.houses if meter else set())
     if not houses:
         raise RefusedError(codes.UNKNOWN_OBJECT)
@@ -111,11 +111,12 @@ def is_collective(held: Element) -> bool:
     return xml.name(place(held)) == "CollectiveDevice"
 
 
-def _dated(whole: Element) -> Element:
+def _dated(filing: Filing, whole: Element) -> Element:
     """Refuse a meter without the dates that the schema's annotations require on import."""
     is_commissioned = is_collective(whole) or has(whole, f"{PASSPORT}/CommissioningDate")
-    if not (is_commissioned and has(whole, f"{PASSPORT}/FactorySealDate")):
-        raise RefusedError(_LACKS_A_DATE)
+    is_dated = is_commissioned and has(whole, f"{PASSPORT}/FactorySealDate")
+    if not (is_dated or Variant.TAKES_UNDATED_METERS in filing.register.variants):
+        raise RefusedError(codes.METER_LACKS_A_DATE)
     return whole
 
 
@@ -145,7 +146,7 @@ def _changed(filing: Filing, meter: Thing, change: Element) -> Element:
         case "UpdateBeforeDevicesValues":
             if filing.register.under(Kind.READING, meter.guid):
                 raise RefusedError(codes.METER_IN_USE)
-            return change
+            return _dated(filing, change)
         case "UpdateAfterDevicesValues":
             return _merged(meter.element, change)
         case "ArchiveDevice":
