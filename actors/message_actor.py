@@ -71,6 +71,7 @@ class MessageActor:
             body = turn.tx.vault.get(arrival.reply) if arrival.reply else b""
             return Arrived(arrival, Answer(arrival.status, body, arrival.failure, arrival.reason))
         message = turn.message(self.message)
+        batching.drop_damaged(turn, message)
         awaited = _awaited(turn, message)
         is_unsent = message.is_import and message.may_have_arrived_at is None
         outdated = is_unsent and batching.has_outdated_snapshots(turn, message)

@@ -9,6 +9,7 @@ from prometheus_client import Counter, Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from gisrelay import alerts
 from gisrelay.actors import presence
 from gisrelay.actors.ports import Ports
 from gisrelay.actors.ports.gateway import Answer, Call, Transport
@@ -111,6 +112,8 @@ def _stored(turn: Turn) -> Iterator[Metric]:
     heartbeats = tx.workers.all()
     alive = sum(presence.is_alive(each, turn.now) for each in heartbeats)
     yield _gauge("workers", "Workers that are alive.", (), {(): alive})
+    problems = {(): len(alerts.storage_problems(turn))}
+    yield _gauge("storage_problems", "Full disks, and workers that cannot write.", (), problems)
     last = {(): heartbeats[0].seen_at if heartbeats else 0}
     yield _gauge("last_heartbeat_timestamp_seconds", "When a worker was last seen.", (), last)
 

@@ -17,6 +17,7 @@ from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.values import OUR_CODE, GisError, Instant, Ref
+from gisrelay.orphans import Orphan, orphans
 from gisrelay.reasons import Reasons
 from gisrelay.selecting import known_status
 
@@ -29,6 +30,7 @@ _REJECTIONS = {
     Finding.SEVERAL: "it is not clear which row in GIS is this one; put its id in the data",
     Finding.TAKEN: "another row in GIS has this natural key, and is not this record's",
     Finding.NO_ROW: "it is to change or adopt a row, but names none that GIS holds",
+    Finding.DAMAGED: "its stored content is damaged; submit it again",
     Finding.NOTHING: _NOT_STORED,
     Finding.AS_BEFORE: _NOT_STORED,
 }
@@ -114,6 +116,7 @@ class Summary:
 
     `outbox` is how many a host has committed that no worker has taken in. No count has them yet.
     `warnings` are about all work: a full disk, missing marks, a wait that GIS has asked for.
+    `orphans` have waited a day or more for a parent that nobody has submitted.
     """
 
     counts: Sequence[Count]
@@ -122,6 +125,7 @@ class Summary:
     deadlines: Sequence[Deadline]
     outbox: int = 0
     warnings: Sequence[str] = ()
+    orphans: Sequence[Orphan] = ()
 
     def __getitem__(self, status: Status | str) -> int:
         """How many records have that status."""
@@ -159,6 +163,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
             deadlines(turn, org),
             turn.tx.outbox.count_waiting(org),
             alerts.warnings(turn),
+            orphans(turn, org),
         )
 
 

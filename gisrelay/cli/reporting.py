@@ -164,6 +164,7 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
             "paused": summary.paused,
             "parked": summary.parked,
             "deadline": summary.deadlines,
+            "orphan": summary.orphans,
         }
         for kind, entries in held.items():
             for entry in entries:
@@ -217,6 +218,11 @@ def _show_held(summary: Summary) -> None:
             output.say(f"  It is about the record {parked.key!r}.")
         output.say(f"  `gisrelay retry {parked.subject}` tries it again.")
         output.say(parked.traceback)
+    for orphan in summary.orphans:
+        since = output.local_time(orphan.since)
+        output.say(f"\nNeeds attention: {orphan.key!r} of {orphan.org} has waited since {since}")
+        output.say(f"  for {orphan.parent_key!r} of {orphan.parent_operation}, never submitted.")
+        output.say("  Submit that, mend the reference, or `gisrelay cancel` the record.")
 
 
 def show_history(events: Sequence[HistoryEvent]) -> None:

@@ -9,6 +9,7 @@ import pytest
 from gisrelay import doctor
 from gisrelay.adapters.store.sqlite import SqliteConnection
 from tests.hosting.support import configure, run_python
+from tests.hosting.test_monitoring import scrape
 from tests.support import account, accounts, deliver, sql, statuses, submit, wait_for
 
 
@@ -38,7 +39,7 @@ def test_health_fails_while_the_marks_cannot_be_written(connect, database, fill_
     (problem,) = watcher.health().problems
     assert "marks-of-" in problem
     assert "No space left on device" in problem
-    assert watcher.summary().warnings == [problem]
+    assert (watcher.summary().warnings, scrape(watcher)["storage_problems",]) == ([problem], 1)
 
     monkeypatch.undo()
     wait_for(lambda: statuses(watcher) == {"accepted": 2} and watcher.health().ok)
