@@ -73,7 +73,6 @@ class Journal(NamedTuple):
     version: int = 0
     seal: int = 0
     through: int = 0
-    restored_at: Instant = float("-inf")
     stand: str = ""
     stands: frozenset[str] = frozenset()  # all that it has had
     marks_lost_at: Instant = float("-inf")
@@ -87,7 +86,6 @@ def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     if isinstance(event, Bound):
         return journal._replace(stand=event.stand, stands=journal.stands | {event.stand})
     if isinstance(event, Restored):
-        journal = journal._replace(restored_at=at)
         return journal._replace(marks_lost_at=at) if event.without_marks else journal
     if not isinstance(event, Sealed) or event.after != journal.through:
         raise IllegalTransitionError("a seal must begin where the one before it ends")

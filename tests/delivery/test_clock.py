@@ -5,6 +5,7 @@ import pytest
 from gisrelay.actors.ports.gateway import Answer
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.month import PAYMENTS
+from tests.audit.test_restore import start_and_resume
 from tests.month.support import M, given, parents, put
 from tests.support import (
     DAY,
@@ -188,6 +189,21 @@ def test_a_pause_that_began_under_a_wrong_clock_is_probed_and_ends(box):
     box.run_for(HOUR)
 
     assert (statuses(box.relay), box.relay.summary().paused) == ({"accepted": 1}, [])
+
+
+def test_a_restore_under_a_wrong_clock_holds_nothing_up_afterwards(box):
+    submit(box.relay, account(1))
+    backup = box.back_up()
+    box.relay.run_until_idle()
+    box.restore(backup)
+    box.step_clock(DAY)
+    start_and_resume(box)
+
+    box.step_clock(-DAY)
+    submit(box.relay, account(2))
+    box.run_for(HOUR)
+
+    assert statuses(box.relay) == {"accepted": 2}
 
 
 def test_a_handler_that_failed_under_a_wrong_clock_gets_its_outcome_again(box):

@@ -3,6 +3,7 @@
 import pytest
 
 from gisrelay import SettingsError
+from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.scaling.support import ask, houses, name_of
 from tests.support import submit, wait_for
 
@@ -43,3 +44,23 @@ def test_a_copy_under_another_name_does_not_work_without_the_marks(site, cluster
 
     assert site.gis.calls == calls
     relay.run_until_idle()  # the original is not put off by that try
+
+
+def test_a_lost_cancel_holds_back_a_record_that_the_backup_has_in_its_outbox(site, cluster):
+    relay, (cancelled, other) = site.relay(), houses(1)
+    assert relay.submit_many_in(site.outsider(), IMPORT, [cancelled, other]) == []
+    older = cluster.copy_of(site.url)
+    relay.operator("anna").cancel(cancelled["key"])
+    ask(cluster.url, f"DROP DATABASE {name_of(site.url)} WITH (FORCE)")
+    ask(cluster.url, f"ALTER DATABASE {name_of(older)} RENAME TO {name_of(site.url)}")
+
+    relay.run_until_idle()
+    relay.operator("anna").resume()
+    relay.run_until_idle()
+
+    (paused,) = relay.summary().paused
+    assert (paused.house, site.gis.sends()) == (cancelled["context"]["FIASHouseGuid"], [])
+    relay.operator("anna").cancel(cancelled["key"])
+    relay.operator("anna").resume()
+    relay.run_until_idle()
+    assert [each.number for each in site.gis.accounts()] == [other["key"]]
