@@ -5,9 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import UUID, uuid5
 
 from gisrelay.actors.ports.derived import Selection
 from gisrelay.actors.turn import reading
+from gisrelay.adapters.soap import xml
+from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data
@@ -15,7 +18,9 @@ from gisrelay.history import HistoryEvent
 from gisrelay.relay import Relay
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
+from gisrelay.simulations.fake_gis.elements import HOUSES
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
+from gisrelay.simulations.fake_gis.register import Kind, Register, Write
 from gisrelay.wiring import connect
 
 # GIS's days and minutes, shrunk to seconds.
@@ -73,8 +78,27 @@ def furnish(gis: FakeGis, relay: Relay) -> None:
             if named := data.get("AccountGUID"):
                 gis.register.reserve(standing.org, named)
             for place in data.get("Accommodation", []):
-                if part := place.get("PremisesGUID") or place.get("LivingRoomGUID"):
-                    gis.register.house_of[part] = standing.house
+                for field in place.keys() & {"PremisesGUID", "LivingRoomGUID"}:
+                    _install(gis.register, standing.org, standing.house, field, place[field])
+
+
+def _install(register: Register, org: str, house: str, field: str, guid: str) -> None:
+    """Put a flat or a room in a house, whose export then shows it."""
+
+    def add(kind: Kind, own: str, parent: str | None, element: Element) -> None:
+        if own not in register.named:
+            houses, data = frozenset([house]), xml.content(element)
+            write = Write(own, kind, 0, None, None, element, houses, data, element)
+            register.record(register.add(kind, org, own, parent), write)
+
+    basics = HOUSES.BasicCharacteristicts(HOUSES.FIASHouseGuid(house))
+    add(Kind.HOUSE, house, None, HOUSES.ApartmentHouseToCreate(basics))
+    number = str(len(register.house_of) + 1)
+    flat = guid if field == "PremisesGUID" else str(uuid5(UUID(guid), "its flat"))
+    add(Kind.PREMISES, flat, house, HOUSES.ResidentialPremisesToCreate(HOUSES.PremisesNum(number)))
+    if flat != guid:
+        add(Kind.ROOM, guid, flat, HOUSES.LivingRoomToCreate(HOUSES.RoomNumber("1")))
+    register.house_of[guid] = house
 
 
 def expected(relay: Relay) -> dict[tuple[str, str], Data]:

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from gisrelay.cli import main
 from gisrelay.simulations import demo
 from gisrelay.simulations.comparison import compare
-from tests.support import ORG, PREMISES, account, accounts, deliver
+from tests.support import ORG, PREMISES, account, accounts, deliver, made_up
 
 
 def test_the_demo_meets_every_fault_and_agrees_with_gis(office):
@@ -18,8 +18,9 @@ def test_the_demo_meets_every_fault_and_agrees_with_gis(office):
 
 def test_the_demo_takes_a_file_of_the_user_s_own(office):
     in_premises = account(3, org=None, Accommodation=[{"PremisesGUID": PREMISES}])
+    in_a_room = account(4, Accommodation=[{"LivingRoomGUID": made_up(4)}])
 
-    *_, comparison = office.json("demo", office.write([*accounts(2), in_premises]))
+    *_, comparison = office.json("demo", office.write([account(1), in_premises, in_a_room]))
 
     assert (comparison["held"], comparison["confirmed"]) == (3, 3)
 
