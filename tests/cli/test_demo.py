@@ -18,7 +18,7 @@ def test_the_demo_meets_every_fault_and_agrees_with_gis(office):
 
 def test_the_demo_takes_a_file_of_the_user_s_own(office):
     in_premises = account(3, org=None, Accommodation=[{"PremisesGUID": PREMISES}])
-    in_a_room = account(4, Accommodation=[{"LivingRoomGUID": made_up(4)}])
+    in_a_room = account(4, org=None, Accommodation=[{"LivingRoomGUID": made_up(4)}])
 
     *_, comparison = office.json("demo", office.write([account(1), in_premises, in_a_room]))
 
