@@ -9,7 +9,7 @@ from gisrelay.actors.delivery import completing, ownership
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.record import findings
-from gisrelay.domain.record.events import Finding, Status
+from gisrelay.domain.record.events import Doubt, Finding, Status
 from gisrelay.domain.record.findings import Matches
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant, Ref
@@ -137,8 +137,13 @@ def _among_alike(
     ]
     others = ownership.twins(turn, record, ours, {row.gis_id for row in alike})
     twins = {view_of_twin(turn, each, ours) for each in others}
-    # With no snapshot, a row that is equal to ours may have been there all along.
-    return findings.among_alike(ours, new, twins if item.snapshot else {*twins, ours.view})
+    if item.snapshot:
+        return findings.among_alike(ours, new, twins)
+    # With no snapshot, an equal row may have been there all along. The next snapshot asks.
+    equal = [row for row in new if holds(turn, item, rows.by_id(str(row.gis_id)) or row)]
+    if equal and item.doubted and item.doubted.doubt is Doubt.CLOSED:
+        return Finding.OURS_IN_PART, equal[0]
+    return findings.among_alike(ours, new, {*twins, ours.view})
 
 
 def _in_place_of_a_snapshot(

@@ -48,7 +48,7 @@ class Snapshot:
         found, gis_id = comparing.locate(turn, record, self._item, export.rows, export.lags_to)
         outcome: Sequence[Event] | Awaited
         if isinstance(found, Row):
-            outcome = self._update(gis_id, found)
+            outcome = self._after_a_renewal(found) or self._update(gis_id, found)
         elif found is not Finding.NOTHING:
             outcome = self._checked(found, gis_id)
         else:
@@ -63,10 +63,8 @@ class Snapshot:
     def _create(self) -> Sequence[Event] | Awaited:
         """GIS shows no row for the item."""
         ours, item = self._ours, self._item
-        if lookalikes := self._lookalikes()[:_LOOKALIKES_NAMED]:
-            held = self._put(Held(labels=tuple(row.natural_key or "" for row in lookalikes)))
-            ids = tuple(str(row.gis_id) for row in lookalikes)
-            return [self._question(Finding.LOOKALIKE, rows=ids, held=held)]
+        if lookalikes := self._lookalikes():
+            return [self._ask_about(lookalikes)]
         could_double = not (ours.refused_twice or ours.amends)
         is_asked = could_double and Finding.INCOMPLETE not in item.answers.waived
         if is_asked and self._export.lacks_most_of_the_house:
@@ -101,6 +99,26 @@ class Snapshot:
         before = (written or base).seen_by(ours)
         held = Held(before.view, before.memo, self._alike())
         return self._checked(finding, gis_id, shown, held, content)
+
+    def _after_a_renewal(self, row: Row) -> Sequence[Event]:
+        """An ending finds its row ended. Staff may only have corrected it, under a new id."""
+        record, item = self._record, self._item
+        is_ours = row.gis_id == record.live_id and not self._ours.gis_id
+        if not (self._recipe.renews_id and self._ours.closed and row.closed and is_ours):
+            return []
+        if not (self._ours.natural_key or item.reading.witness):  # it was read by its id alone
+            return [ReadExtended(item.number, self._export.message.id, record.id)]
+        successors = [
+            each
+            for each in self._export.rows.alike(row)
+            if not each.closed and each.natural_key == row.natural_key and self._is_free(each)
+        ]
+        return [self._ask_about(successors)] if successors else []
+
+    def _is_free(self, row: Row) -> bool:
+        """Whether no other record owns the row, and no operator has called it another thing."""
+        is_distinct = row.gis_id in self._item.answers.distinct
+        return not (is_distinct or ownership.owner(self._turn, self._record, row))
 
     def _with_parents(self, completion: Completion, row: Row | None) -> Completion:
         if not self._recipe.rewrites_parents:
@@ -141,8 +159,9 @@ class Snapshot:
         is_there = gis_id == item.answers.same_as or (
             gis_id == record.gis_id and accepted and accepted.basis is not Basis.OPERATOR
         )
-        could_wipe = recipe.can_clear and not (self._ours.amends or self._is_adoption)
-        if is_there and could_wipe and Finding.WITHHELD not in item.answers.waived:
+        is_whole = not self._ours.amends or self._turn.vaulted.content(item.content).cleared
+        needs_the_row = recipe.can_clear and is_whole and not self._is_adoption
+        if is_there and needs_the_row and Finding.WITHHELD not in item.answers.waived:
             return [self._read_again_or_ask(Finding.WITHHELD)]
         return self._checked(Finding.NOTHING, gis_id)
 
@@ -152,15 +171,14 @@ class Snapshot:
         rows = [
             row
             for row in self._export.rows.near(ours)
-            if row.gis_id not in item.answers.distinct
+            if self._is_free(row)
             and ((ours.natural_key and row.natural_key) or comparing.holds(turn, item, row))
-            and not ownership.owner(turn, record, row)
             and not ownership.has_claimed_key(turn, record, row)
         ]
-        if not rows or ours.natural_key:
+        if not rows or ours.natural_key or item.may_be_stored:
             return rows
         # A twin that is on its way may have made a row, though not one that it had seen before.
-        twins = list(ownership.twins(turn, record, ours, ()))
+        twins = [each for each in ownership.twins(turn, record, ours, ()) if each.transport_guid]
         unplaced = [each for each in twins if not (each.settled and each.settled.gis_id)]
         spare = Counter(comparing.view_of_twin(turn, each, ours) for each in unplaced)
         old = {row for each in unplaced for row in turn.vaulted.held(each.held).alike}
@@ -211,6 +229,12 @@ class Snapshot:
     @property
     def _is_adoption(self) -> bool:
         return self._turn.vaulted.content(self._item.content).adopt
+
+    def _ask_about(self, lookalikes: Sequence[Row]) -> Questioned:
+        named = lookalikes[:_LOOKALIKES_NAMED]
+        held = self._put(Held(labels=tuple(row.natural_key or "" for row in named)))
+        ids = tuple(str(row.gis_id) for row in named)
+        return self._question(Finding.LOOKALIKE, rows=ids, held=held)
 
     def _ask_anew(self) -> Sequence[Event]:
         return [self._read_again_or_ask(Finding.INCOMPLETE)]

@@ -155,10 +155,10 @@ class ReadFailed:
 
 @dataclass(frozen=True, slots=True)
 class ReadExtended:
-    """The export came back whole and lacks the item's row, so another must explain that.
+    """The export came back whole and shows no row in force for the item, which another explains.
 
-    The next one asks for the row by its id. Or it asks about a `witness`: another record, which
-    GIS is known to hold, and which an export that deserves trust must show.
+    The next one asks for the row by its id. Or it asks what is asked for a `witness`: a record
+    that GIS is known to hold, as it was last accepted. An export that deserves trust shows that.
     """
 
     item: int

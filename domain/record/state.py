@@ -423,7 +423,8 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Escalated():
             return {"finding": event.finding}
         case Retried():
-            afresh = reading._replace(failures=0, misses=0, watches=0, witness=None)
+            afresh = reading._replace(failures=0, misses=0, watches=0)
+            afresh = afresh._replace(witness=None) if item.phase in IN_DOUBT else afresh
             finding = None if item.phase is Phase.ASKING else item.finding
             return {"reading": afresh._replace(asked=item.phase in IN_DOUBT), "finding": finding}
         case Settled():

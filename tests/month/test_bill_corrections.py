@@ -148,3 +148,24 @@ def test_a_bill_that_gis_refuses_as_existing_is_not_accepted_for_its_sums_alone(
     assert item.outcome().status == "accepted"
     held = box.gis.register.named[item.outcome().gis_id]
     assert held.data["DateOfLastReceivedPayment"] == "2026-12-01"
+
+
+@pytest.mark.parametrize("number", ["B-1", None])
+@pytest.mark.parametrize(("answer", "standing_bills"), [("resolve_same", 0), ("resolve_new", 1)])
+def test_a_withdrawal_asks_about_a_bill_that_staff_put_in_the_place_of_ours(
+    box, number, answer, standing_bills
+):
+    box.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
+    (ours,) = given(box, M.bill("1", PaymentDocumentNumber=number))
+    staff, account = EarlierProgram(box), box.gis.accounts()[0].guid
+    staff.bills(staff.bill(account, number, 90, PaymentDocumentID=ours.outcome().gis_id))
+
+    (item,) = send(box, M.withdrawal("1"))
+
+    assert item.outcome().status == "pending"
+    assert live(box.gis)[0][0] in item.outcome().reason
+
+    getattr(box.relay.operator("clerk"), answer)(item.key)
+    box.relay.run_until_idle()
+
+    assert (item.outcome().status, len(live(box.gis))) == ("accepted", standing_bills)
