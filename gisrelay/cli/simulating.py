@@ -116,8 +116,7 @@ def _furnish(
     """Give GIS what the records name. Returns the check to make once they are delivered."""
     if operation == IMPORT:
         script.furnish(gis, relay)
-        data = {name: record["data"] for name, record in records.items()}
-        return lambda: compare(data, relay.results(), gis)
+        return lambda: compare(script.expected(relay), relay.results(), gis)
     meters = demo_readings.install_meters(gis, relay, records)
     return lambda: demo_readings.compare(records, meters, relay, gis)
 
