@@ -14,7 +14,6 @@ from functools import partial
 from gisrelay.actors.ports.workers import ClockReading, Wait
 from gisrelay.actors.presence import BEAT_EVERY_SECONDS
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.timing import MAX_RETRY_AFTER_SECONDS
 
 logger = logging.getLogger("gisrelay")
 
@@ -55,9 +54,8 @@ class ClockWatch:
         elif -TOLERANCE_SECONDS <= present.shown - last.shown <= _FRESH_SECONDS:
             return  # another machine was watching the clock until now
         workers.book(present.shown + wait, Wait.GRACE)
-        left = min(workers.booked_until(Wait.RETRY_AFTER) - last.shown, MAX_RETRY_AFTER_SECONDS)
-        if left > 0:
-            passed = _least_elapsed(last, present) if last.host == present.host else 0
+        passed = _least_elapsed(last, present) if last.host == present.host else 0
+        if (left := workers.booked_until(Wait.RETRY_AFTER) - last.shown) > 0:
             workers.book(present.shown + left - passed, Wait.RETRY_AFTER)
 
 

@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import partial
 
 from gisrelay.actors.clock import TOLERANCE_SECONDS
+from gisrelay.actors.ports.workers import Wait
 from gisrelay.actors.turn import Turn
-from gisrelay.domain.timing import step
+from gisrelay.domain.timing import MAX_RETRY_AFTER_SECONDS, step
 
 _ROWS_PER_TURN = 1_000
 
@@ -30,6 +31,7 @@ def pull_in(turn: Turn) -> None:
 
 def _repairs(turn: Turn, limit: int) -> _Repairs:
     yield from _jobs(turn, limit)
+    yield from _waits(turn)
     yield from _pauses(turn)
     yield from _handlers(turn, limit)
 
@@ -43,6 +45,13 @@ def _jobs(turn: Turn, limit: int) -> _Repairs:
         yield partial(work.put, job._replace(due_at=due_at))
     for subject, worker in work.leased_after(latest + timing.lease):
         yield partial(work.lease, subject, worker, turn.now + timing.lease)
+
+
+def _waits(turn: Turn) -> _Repairs:
+    longest = {Wait.GRACE: turn.ports.timing.grace, Wait.RETRY_AFTER: MAX_RETRY_AFTER_SECONDS}
+    for wait, seconds in longest.items():
+        if turn.tx.workers.booked_until(wait) > turn.now + TOLERANCE_SECONDS + seconds:
+            yield partial(turn.tx.workers.book, turn.now + seconds, wait)
 
 
 def _pauses(turn: Turn) -> _Repairs:

@@ -57,7 +57,7 @@ _TABLE = Table("work", _Row._fields, fixed=2)
 _ROWS = f"SELECT {', '.join(_Row._fields)} FROM work"
 _DUE = f"""
     {_ROWS}
-    WHERE org = :org AND {_AWAKE} AND due_at <= :now
+    WHERE org = :org AND {_AWAKE}
       AND (leased_until IS NULL OR leased_until <= :now)
       AND (urgency < {Urgency.ROUTINE} OR due_at <= :horizon)
       AND NOT EXISTS ({_PAUSES_OVER_IT}
@@ -68,8 +68,10 @@ _NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}')
 # `Job.rank`, spelled exactly as in the indexes, or they would not be used.
 _RANK = """(CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
                 WHEN needs IN ('read', 'export') THEN 3 ELSE 1 END)"""
-_BY_DEADLINE = "AND deadline IS NOT NULL ORDER BY deadline, due_at, position LIMIT :limit"
-_BY_AGE = "ORDER BY due_at, position LIMIT :limit"
+_BY_AGE = "AND due_at <= :now ORDER BY due_at, position LIMIT :limit"
+# The plus keeps SQLite from reading every due job by the other index, and sorting them.
+_BY_DEADLINE = """AND +due_at <= :now AND deadline IS NOT NULL
+                  ORDER BY deadline, due_at, position LIMIT :limit"""
 _EVERY_JOB = Search()
 
 
@@ -148,7 +150,7 @@ class SqlWork:
             return [row.job for row in self._remembered(self._sql.execute(statement, values))]
 
         if search.only is not None:
-            return jobs("AND subject = :only")
+            return jobs("AND subject = :only AND due_at <= :now")
         if scope := search.oldest_in:
             values |= {"house": scope.house, "operation": scope.operation}
             return jobs(f"AND :house IN ('', house) AND :operation IN ('', operation) {_BY_AGE}")
@@ -176,7 +178,7 @@ class SqlWork:
         for org, rank in self._sql.execute(f"{_ORGS} {' UNION ALL '.join(probes)}", bounds):
             rows = self._sql.execute(
                 f"""{_ROWS} WHERE org = :org AND {_AWAKE} AND {_RANK} = {rank:d}
-                    AND due_at > :after {_BY_AGE}""",
+                    AND due_at > :after ORDER BY due_at LIMIT :limit""",
                 {
                     "org": org,
                     "after": routine if rank == Rank.RECHECK else pressing,

@@ -2,6 +2,11 @@
 
 import re
 
+import pytest
+
+from gisrelay.actors.ports.work import Job, Rank, Urgency
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.values import Stage
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.virtual.scheduler import EPOCH
 from tests.scaling.support import houses
@@ -29,11 +34,8 @@ def rows_read(node):
     return max([own * node["Actual Loops"], *map(rows_read, node.get("Plans", ()))])
 
 
-def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch):
-    box = make_box(database=database, timing={"retry": [5, 30, 120, 2 * DAY]})
-    deliver(box.relay, *houses(2))
-    for table, values in FILLING.items():
-        sql(box.relay, f"INSERT INTO {table} {NUMBERS} SELECT {values} FROM n")
+def measure(box, database, monkeypatch):
+    """Return a mapping that collects the highest cost of each query from now on."""
     with box.store.write() as tx:
         kind = type(tx.sql.connection)
     execute, costs = kind.execute, {}
@@ -56,6 +58,15 @@ def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch
         return execute(connection, statement, parameters)
 
     monkeypatch.setattr(kind, "execute", measuring)
+    return costs
+
+
+def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch):
+    box = make_box(database=database, timing={"retry": [5, 30, 120, 2 * DAY]})
+    deliver(box.relay, *houses(2))
+    for table, values in FILLING.items():
+        sql(box.relay, f"INSERT INTO {table} {NUMBERS} SELECT {values} FROM n")
+    costs = measure(box, database, monkeypatch)
     box.fault("crash", on=IMPORT, stored=1)
     submit(box.relay, *houses(4), account(99))
     box.run_for(2 * HOUR)
@@ -64,3 +75,27 @@ def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch
     assert len(box.gis.accounts()) == 9
     assert len(costs) > 20
     assert [statement for statement, cost in costs.items() if cost > ROWS / 20] == []
+
+
+@pytest.mark.parametrize("deadline", ["NULL", "4e9"])
+def test_begun_work_is_found_without_passing_the_records_that_wait_to_be_read(
+    make_box, database, monkeypatch, deadline
+):
+    box = make_box(database=database)
+    columns = "work (subject, org, house, operation, due_at, urgency, needs, deadline)"
+    values = f"'s' || i, '{ORG}', 'h' || i, '{IMPORT}', i, 0, 'read', {deadline}"
+    sql(box.relay, f"INSERT INTO {columns} {NUMBERS} SELECT {values} FROM n")
+    scope, due = Scope(ORG, "h", IMPORT), None if deadline == "NULL" else float(deadline)
+    send = Job("send", scope, EPOCH - 1, needs=Stage.SEND, deadline=due)
+    recheck = Job("recheck", scope, EPOCH - 2, Urgency.ROUTINE, Stage.CHECK, deadline=due)
+    poll = Job("poll", scope, EPOCH, deadline=due)
+    with box.store.write() as tx:
+        for job in (send, recheck, poll):
+            tx.work.put(job)
+    costs = measure(box, database, monkeypatch)
+
+    with box.store.write() as tx:
+        found = tx.work.due(ORG, EPOCH, EPOCH, limit=4)
+
+    assert [job.rank for job in found] == list(Rank)
+    assert max(costs.values()) < ROWS / 20
