@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 import gisrelay
+from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.support import DAY, numbers_held, sql, statuses
 
-FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
+FORMATS = [Path(__file__).parent / str(number) for number in range(1, FORMAT + 1)]
 
 
 def facts_of(folder):

@@ -9,6 +9,7 @@ import pytest
 from gisrelay.actors.aggregates import AnyEvent
 from gisrelay.adapters.store import log
 from gisrelay.adapters.store.event_codec import EventCodec, State
+from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.adapters.store.topics import TOPIC_OF, Topic
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.events import Acked
@@ -55,6 +56,14 @@ def test_what_a_format_stored_can_still_be_read_by_the_same_names(path):
 
     assert lost == [], "keep the stored name, or give the event an upcast"
     assert demanded == [], "give a new field a default"
+
+
+def test_nothing_is_stored_that_the_present_format_does_not_list():
+    listed = (Path(__file__).parent / str(FORMAT) / "names.txt").read_text(encoding="utf-8")
+
+    assert stored_names() == set(listed.splitlines()), (
+        "raise FORMAT unless it is unreleased, then run `python -m tests.formats.scene`"
+    )
 
 
 @dataclass(frozen=True)
