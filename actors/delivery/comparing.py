@@ -69,7 +69,8 @@ def read_back(turn: Turn, record: Record, item: Item, rows: Holdings) -> tuple[F
         finding, row = anew if row or anew[1] else (finding, row)
     # A row that is equal in part proves little unless our message may have written it.
     was_refused = item.doubted and item.doubted.said is Status.REJECTED
-    is_proof = item.snapshot and not was_refused
+    # Format 1 compared other fields, so a difference from its view of a row shows no change.
+    is_proof = item.snapshot and not was_refused and (item.snapshot.guarded or not item.target)
     return (finding if is_proof else findings.without_snapshot(ours, finding, row)), row
 
 

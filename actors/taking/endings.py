@@ -6,6 +6,9 @@ had since the first such ending shows a repeated job, and the ending is dropped.
 real replacement, and both go.
 """
 
+import json
+import re
+
 from gisrelay.actors.taking.intake import Submission
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Filed
@@ -16,6 +19,7 @@ from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 
 _NEVER_APPLIED = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9a-f])")
 
 
 def is_ending(submission: Submission) -> bool:
@@ -39,7 +43,8 @@ def already_made(turn: Turn, record: Record, submission: Submission) -> Item | N
     gis_id = submission.filed.identity.gis_id
     if gis_id is None or is_stand_in(gis_id) or not is_ending(submission) or record.overtaken:
         return None
-    return _first_equal_ending(turn, record, submission.filed)
+    made = _first_equal_ending(turn, record, submission.filed)
+    return made if made and _filed(turn, made).content == submission.filed.content else None
 
 
 def may_be_repeated(turn: Turn, record: Record, submission: Submission) -> bool:
@@ -89,9 +94,15 @@ def _was_a_successor(turn: Turn, record: Record, held: Item, submission: Submiss
 def _first_equal_ending(turn: Turn, record: Record, filed: Filed) -> Item | None:
     for item in meant(record):
         takes_effect = item.submitted.ends and item.status not in _NEVER_APPLIED
-        if takes_effect and _filed(turn, item).content == filed.content:
+        if takes_effect and _undated(_filed(turn, item)) == _undated(filed):
             return item
     return None
+
+
+def _undated(filed: Filed) -> str:
+    """A job may put the day of each run in its ending, so dates do not tell endings apart."""
+    content = filed.content
+    return _DATE.sub("", json.dumps([content.data, content.context], sort_keys=True))
 
 
 def _filed(turn: Turn, item: Item) -> Filed:
