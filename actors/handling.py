@@ -128,7 +128,9 @@ class Handling:
             due_at = turn.now if has_new else turn.tx.handlers.next_due_at(name)
             if due_at is not None:
                 taken_until = progress.leased_until if progress.worker != self._worker else None
-                yield progress, max(due_at, taken_until or 0, self._resting_until.get(name, 0))
+                rest = self._resting_until.get(name, 0)
+                is_set_back = rest > turn.now + self._ports.timing.retry[0]  # the clock was
+                yield progress, max(due_at, taken_until or 0, 0 if is_set_back else rest)
 
     def start(self, turn: Turn) -> list[HandlerActor]:
         """Lease the handlers that are due."""

@@ -19,7 +19,7 @@ from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 
 _NEVER_APPLIED = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
-_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9a-f])")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9a-f])|[0-9]{2}\.[0-9]{2}\.[0-9]{4}")
 
 
 def is_ending(submission: Submission) -> bool:

@@ -184,14 +184,11 @@ def test_the_job_repeated_through_the_outbox_costs_nothing(make_box, postgres_ur
     assert rows_made(box, story) == 3
 
 
-def test_a_job_whose_ending_carries_the_day_of_its_run_is_a_repeat_too(make_box, newest):
-    box = make_box(schemas=newest)
+def test_a_job_whose_ending_carries_the_day_of_its_run_is_a_repeat_too(box):
     given(box, M.building(), FLAT.first)
 
     for day in (1, 2, 3):
-        ending = altered(ANNULMENT, data={"TerminationDate": f"2026-12-0{day}"})
-        del ending.record["data"]["AnnulmentReason"]
-        send(box, ending)
+        send(box, altered(ANNULMENT, data={"AnnulmentInfo": f"Выгрузка от 2026-12-0{day}"}))
         send(box, FLAT.second)
 
     assert rows_made(box, FLAT) == 2
