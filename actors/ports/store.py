@@ -13,12 +13,13 @@ from gisrelay.actors.ports.derived import (
     Messages,
     Records,
 )
-from gisrelay.actors.ports.hosting import Handlers, Outbox, Workers
+from gisrelay.actors.ports.hosting import Handlers, Outbox
 from gisrelay.actors.ports.oversight import Oversight
 from gisrelay.actors.ports.work import (
     Pauses,
     Work,
 )
+from gisrelay.actors.ports.workers import Workers
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant, Ref
 

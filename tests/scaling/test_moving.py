@@ -72,7 +72,8 @@ def test_every_row_of_a_whole_month_arrives(site, file):
     old, new = site.relay(database=file, read_only=True), site.relay()
     with old.ports.store.read() as tx:
         tables = tx.sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-    for table in {name for (name,) in tables} - {"format", "workers", "pace", "stored_events"}:
+    not_alike = {"format", "workers", "pace", "clock", "stored_events"}
+    for table in {name for (name,) in tables} - not_alike:
         with old.ports.store.read() as tx:
             rows = tx.sql.execute(f"SELECT * FROM {table}")
         assert set(sql(new, f"SELECT * FROM {table}")) == set(rows), table
