@@ -32,7 +32,8 @@ class SqlWorkers:
 
     def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
         if wait not in self._pace:
-            stored = dict(self._sql.peek("SELECT name, booked_until FROM pace"))
+            rows = self._sql.peek("SELECT name, booked_until FROM pace")
+            stored = {row[0]: row[1] for row in rows}
             for each in Wait:
                 self._pace.setdefault(each, stored.get(each, 0.0))
         return self._pace[wait]

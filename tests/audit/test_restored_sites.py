@@ -6,9 +6,10 @@ import pytest
 
 import gisrelay
 from gisrelay import doctor
+from tests.audit.test_restore import start_and_resume
 from tests.hosting.conftest import gis, settings
 from tests.hosting.support import configure
-from tests.support import account, deliver, names, submit
+from tests.support import ROOT, account, deliver, names, submit
 
 __all__ = ["gis", "settings"]
 
@@ -72,3 +73,14 @@ def test_a_new_machine_doubts_nothing_while_another_keeps_the_marks(
     box.relay.run_until_idle()
 
     assert ("Doubted" in names(item.history())) is is_doubted
+
+
+def test_marks_of_format_1_still_say_what_was_sent(box):
+    lines = (ROOT / "tests/formats/1/month/sqlite/marks.txt").read_text(encoding="utf-8")
+    box.relay.ports.marks.append(lines)
+    sent = {line.split()[1] for line in lines.splitlines() if line.startswith("sent ")}
+
+    start_and_resume(box)
+
+    (restored,) = (event for event in box.relay.pause_history() if event.name == "Restored")
+    assert restored.details["lost_imports"] == len(sent) > 1

@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from gisrelay.actors import presence
 from gisrelay.actors.turn import writing
+from gisrelay.adapters.store.sqlite import Sqlite
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.hosting.support import post
 from tests.support import HOUR, ORG, ROOT, account, accounts, deliver, submit, wait_for
@@ -169,3 +170,18 @@ def test_health_does_not_wait_for_a_frozen_server(connect, postgres_url, monkeyp
         os.kill(backend, signal.SIGCONT)
 
     assert problem.endswith("does not answer")
+
+
+def test_a_real_worker_sees_a_step_of_the_clock_that_was_made_before_it_began(
+    connect, settings, monkeypatch
+):
+    deliver(connect(), account(1))
+    settings["timing"]["grace"] = 300
+    relay, real = connect(), Sqlite.now
+    deliver(relay, account(2))
+    assert relay.summary().warnings == []
+
+    monkeypatch.setattr(Sqlite, "now", lambda database: real(database) + HOUR)
+    relay.run_until_idle()
+
+    assert "grace period" in relay.summary().warnings[0]
