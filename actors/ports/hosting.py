@@ -1,34 +1,9 @@
-"""The tables that serve a host and its workers. They are not derived from the log."""
+"""The tables that serve a host. They are not derived from the log."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from gisrelay.domain.values import Instant, Ref
-
-
-class Heartbeat(NamedTuple):
-    """When a worker was last seen. `place` is its machine and process."""
-
-    worker: str
-    place: str
-    seen_at: Instant
-    running: bool
-
-
-class Workers(Protocol):
-    """Their heartbeats, and the rate limit that they share."""
-
-    def put(self, heartbeat: Heartbeat) -> None: ...
-
-    def remove(self, worker: str) -> None: ...
-
-    def all(self) -> Sequence[Heartbeat]:
-        """The latest first."""
-
-    def booked_until(self) -> Instant:
-        """How far ahead the calls that were begun have used the limit up."""
-
-    def book(self, until: Instant) -> None: ...
 
 
 class Progress(NamedTuple):

@@ -97,8 +97,9 @@ class Accounts(Recipe):
 
     def restates(self, earlier: Content, later: Content) -> bool:
         """Naming no premises keeps an account where it is, even if that is the whole house."""
+        placed = replace(later, data={_WHERE: [{}]} | later.data)  # a closed account too
         return any(
-            super(Accounts, self).restates(earlier, each) for each in (later, _housed(later))
+            super(Accounts, self).restates(earlier, each) for each in (later, _housed(placed))
         )
 
     def paths(self, content: Content) -> set[str]:
