@@ -1,5 +1,6 @@
 """What reading a file gives, and the limits on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from sys import intern
 
@@ -30,6 +31,12 @@ class Prefixed(Number):
     bare: Number
 
 
+class Share(Number):
+    """A part of one that its format shows as a fraction. Its text is the percentage."""
+
+    bare: Number
+
+
 @dataclass(frozen=True, slots=True)
 class Grid:
     """A sheet's rows that are not blank, by their numbers, without blank cells at their ends.
@@ -47,6 +54,15 @@ class Grid:
 def place(sheet: str, row: int) -> str:
     """A row as its user would find it."""
     return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"
+
+
+def places(sheet: str, rows: Sequence[int]) -> str:
+    """Name some rows of one sheet, or the first ten of many."""
+    if len(rows) == 1:
+        return place(sheet, rows[0])
+    more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
+    listed = f"rows {', '.join(map(str, rows[:10]))}{more}"
+    return f"sheet {sheet!r}, {listed}" if sheet else listed
 
 
 def within(amount: int, limit: int, what: str, where: str = "") -> None:

@@ -17,12 +17,13 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from gisrelay.adapters.sheets.archive import Archive, SheetStream
-from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, Tally
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, Share, Tally
 from gisrelay.domain.errors import SheetError
 
 _EXACT_DIGITS = 15
 _PADDING = re.compile(r'0[0\\" -]*0')
 _PREFIXED = re.compile(r'"([^"]+)"(0+)')
+_FRACTION = re.compile(r"[?#0] */ *[?#0-9]")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
@@ -144,6 +145,10 @@ def _number(value: float, number_format: str) -> Number:
         spelled = f"{exact:E}"
     elif "%" in _LITERAL.sub("", shape):
         spelled = f"{exact.scaleb(2):f}%"
+    elif 0 < exact <= 1 and _FRACTION.search(_LITERAL.sub("", shape)):
+        share = Share(_number(value, "0%"))
+        share.bare = _number(value, "")
+        return share
     elif _PADDING.fullmatch(shape):
         spelled = f"{exact:f}".zfill(shape.count("0"))
     elif prefixed := _PREFIXED.fullmatch(shape):

@@ -1,16 +1,21 @@
 """The columns of personal accounts."""
 
+from dataclasses import replace
+
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
 from gisrelay.sheets.table import (
     ADDRESS,
+    CLEAR,
     COMMON,
     HOUSE,
     Column,
     Table,
     Values,
+    clearing,
+    is_cleared_whole,
     leaves,
     one_of,
     picked,
@@ -69,37 +74,77 @@ _COLUMNS = (
     *COMMON,
 )
 # fmt: on
-_PLACES = ("PremisesGUID:ref", "PremisesGUID", "LivingRoomGUID:ref", "LivingRoomGUID")
+
+SHARE = "SharePercent"
+_FLATS = ("PremisesGUID:ref", "PremisesGUID")
+PLACES = (*_FLATS, "LivingRoomGUID:ref", "LivingRoomGUID")
+
+_PERSON = ("Surname", "FirstName", "Patronymic", "Sex", "DateOfBirth", "SNILS")
+_MEASURES = ("LivingPersonsNumber", "TotalSquare", "ResidentialSquare", "HeatedArea")
+_FLAGS = ("IsRenter", "isAccountsDivided")
+_CLOSING = ("CloseDate", "CloseReason")
+_CLEARABLE = (*PLACES, SHARE, *_PERSON, *_MEASURES, *_FLAGS, *_CLOSING, "orgVersionGUID")
+_MAIN_COLUMNS = {"Ind": "Surname", "Org": "orgVersionGUID", "Closed": "CloseDate"}
+"""The column in which «удалить» clears each of these elements whole."""
 
 
 def _record(values: Values) -> Data:
+    """Return a record of only what the cells say, so that GIS keeps the rest."""
     require(values, "AccountNumber", "kind", HOUSE.field)
-    payer = picked(values, "IsRenter", "isAccountsDivided")
-    if person := picked(
-        values, "Surname", "FirstName", "Patronymic", "Sex", "DateOfBirth", "SNILS"
-    ):
-        require(values, "Surname", "FirstName")
-        payer["Ind"] = person
-    if one_of(values, "Surname", "orgVersionGUID") == "orgVersionGUID":
-        payer["Org"] = picked(values, "orgVersionGUID")
-
-    place = reference(values, one_of(values, *_PLACES) or HOUSE.field)
-    data = {
-        values["kind"]: "true",
-        **picked(values, "AccountNumber", "AccountGUID", "LivingPersonsNumber"),
-        **picked(values, "TotalSquare", "ResidentialSquare", "HeatedArea"),
-        "Accommodation": [place | picked(values, "SharePercent")],
-        "PayerInfo": payer,
+    place = accommodation(values)
+    parts = {
+        "Accommodation": [place] if place else [],
+        "PayerInfo": _payer(values),
+        "Closed": _closing(values),
     }
-    if picked(values, "CloseDate", "CloseReason"):
-        require(values, "CloseDate", "CloseReason")
-        reason = {"book": _CLOSE_REASONS_BOOK, "code": values["CloseReason"]}
-        data["Closed"] = {"CloseReason": reason, "CloseDate": values["CloseDate"]}
+    data = {values["kind"]: "true", **picked(values, "AccountNumber", "AccountGUID", *_MEASURES)}
+    data |= {name: part for name, part in parts.items() if part}
     return {"key": values["AccountNumber"], "context": picked(values, HOUSE.field), "data": data}
 
 
+def accommodation(values: Values) -> Data:
+    """Return the premises and the share that a row gives. An account with no flat is a house's."""
+    share = picked(values, SHARE)
+    if named := one_of(values, *PLACES):
+        return reference(values, named) | share
+    if picked(values, *_FLATS):
+        require(values, HOUSE.field)
+        return picked(values, HOUSE.field) | share
+    if rooms := picked(values, *PLACES):
+        cause = f"has «{CLEAR}», so the row must name the premises that the account is to have"
+        raise InvalidRecordError(Problem(min(rooms), cause))
+    return share
+
+
+def _payer(values: Values) -> Data:
+    payer = picked(values, *_FLAGS)
+    if is_cleared_whole(values, *_PERSON):
+        payer["Ind"] = clearing()
+    elif person := picked(values, *_PERSON):
+        if any(each != clearing() for each in person.values()):
+            require(values, "Surname", "FirstName")
+        payer["Ind"] = person
+    if one_of(values, "Surname", "orgVersionGUID") == "orgVersionGUID":
+        payer["Org"] = picked(values, "orgVersionGUID")
+    elif "orgVersionGUID" in values:
+        payer["Org"] = clearing()
+    return payer
+
+
+def _closing(values: Values) -> Data:
+    if is_cleared_whole(values, *_CLOSING):
+        return clearing()
+    if not picked(values, *_CLOSING):
+        return {}
+    require(values, *_CLOSING)
+    reason = {"book": _CLOSE_REASONS_BOOK, "code": values["CloseReason"]}
+    return {"CloseReason": reason, "CloseDate": values["CloseDate"]}
+
+
 def _values(record: Data) -> dict[str, object]:
-    return leaves(record) | {"kind": _kind(record["data"])}
+    found = {_MAIN_COLUMNS.get(name, name): value for name, value in leaves(record).items()}
+    is_whole_house = HOUSE.field in leaves(record["data"])
+    return found | {"kind": _kind(record["data"])} | ({_FLATS[0]: CLEAR} if is_whole_house else {})
 
 
 def _kind(data: Data) -> str:
@@ -127,7 +172,7 @@ def _refuse_namesake(key: str, earlier: Content, later: Content) -> None:
 
 ACCOUNTS = Table(
     "accounts",
-    _COLUMNS,
+    tuple(replace(each, can_clear=True) if each.field in _CLEARABLE else each for each in _COLUMNS),
     (("AccountNumber",), ("kind",)),
     _record,
     _values,

@@ -40,6 +40,7 @@ _NUMBER = re.compile(
     r"\+?(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<gap>[ '’.,])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
     r"(?:(?P<mark>[.,])(?P<fraction>[0-9]*))?"
 )
+_FRACTION = re.compile(r"([0-9]{1,9}) ?/ ?([1-9][0-9]{0,8})")
 _POWER = re.compile(r"[0-9](?:[.,]([0-9]+))?[Ee]([+-][0-9]{1,2})")
 _TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\d\d:\d\d)?$")
 _EXCEL_EPOCH = date(1899, 12, 30)
@@ -140,8 +141,14 @@ def number(cell: str) -> str:
 
 
 def percent(cell: str) -> str:
-    """With or without its sign."""
-    return number(cell.removesuffix("%").rstrip())
+    """Return a percentage that is written with or without its sign, or as a fraction."""
+    if parts := _FRACTION.fullmatch(cell):
+        exact = Decimal(parts[1]) * 100 / Decimal(parts[2])
+        if exact != (rounded := round(exact, 2)):
+            example = str(rounded).replace(".", ",")
+            raise ValueError(f"{cell} is no exact percentage; write it rounded, such as {example}")
+        return number(f"{rounded:f}")
+    return number(cell.removesuffix("%").rstrip() or cell)
 
 
 def day(cell: str) -> str:

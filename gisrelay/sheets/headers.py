@@ -22,7 +22,11 @@ class Block:
     rows: dict[int, list[str]] = field(default_factory=dict)
 
     def has(self, *fields: str) -> bool:
-        return any(column and column.field in fields for column in self.columns)
+        return bool(self.indexes(*fields))
+
+    def indexes(self, *fields: str) -> list[int]:
+        """Return the positions of the columns that fill those fields."""
+        return [n for n, column in enumerate(self.columns) if column and column.field in fields]
 
     def heading(self, index: int) -> str:
         """As the user wrote it, or else by Excel's letters."""

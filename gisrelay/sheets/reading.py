@@ -1,21 +1,24 @@
 """A spreadsheet's rows as records, and what is wrong with them in the user's own terms."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import partial
+from itertools import chain, groupby, zip_longest
 from typing import TYPE_CHECKING, BinaryIO
 
 from gisrelay.actors.taking import intake
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
-from gisrelay.adapters.sheets.grid import Grid, Number
+from gisrelay.adapters.sheets.grid import Grid, Number, places
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem, SheetError
 from gisrelay.domain.values import Data, guid
 from gisrelay.settings import SheetsSettings
-from gisrelay.sheets import cells, shapes
+from gisrelay.sheets import cells, joining, report_rows, shapes
+from gisrelay.sheets.accounts import ACCOUNTS, PLACES
 from gisrelay.sheets.headers import Block, Headings
 from gisrelay.sheets.meters import KnownMeters
 from gisrelay.sheets.readings import READINGS
@@ -47,7 +50,10 @@ _DECIMAL_MARK = re.compile(r"([.,])[0-9]+$")
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A row's record, or why it makes none. `sheet` is empty for a file of text."""
+    """A row's record, or why it makes none. `sheet` is empty for a file of text.
+
+    Rows that are joined each have the record that they make together.
+    """
 
     sheet: str
     number: int
@@ -56,6 +62,7 @@ class Row:
     block: Block
     table: Table
     guard: intake.Guard | None
+    is_joined: bool = False
 
     def explain(self, error: InvalidRecordError) -> InvalidRecordError:
         """The same problems under the headings of the columns that caused them."""
@@ -116,6 +123,11 @@ class Spreadsheet:
                     "names no organisation; give its orgPPAGUID as --org, or in a column "
                     f"{ORG.heading('ru')!r}"
                 )
+        self._joined = dict(self._join()) if self._table is ACCOUNTS else {}
+        good = sorted(row for row, record in self._joined.items() if isinstance(record, dict))
+        for sheet, rows in groupby(good, key=lambda row: row[0]):
+            where = places(sheet, [number for _, number in rows])
+            self.notes.append(f"{where}: joined, as premises of an account that takes several rows")
 
     def __len__(self) -> int:
         return sum(len(block.rows) for block in self._blocks)
@@ -129,20 +141,51 @@ class Spreadsheet:
                 beyond = row[len(block.header) :]
                 texts = (*(str(row[n]) if n < len(row) else "" for n in kept), *map(str, beyond))
                 source = Source(header + ("",) * len(beyond), texts)
+                values, problems = _values(block, row, marks)
+                # Rows come back mixed with those of other houses. A faulty cell may name another.
+                if not problems and (house := self._complete(values)):
+                    source = source.with_cell(HOUSE.heading("ru"), house)
+                joined = self._joined.get((block.sheet, number))
                 record: Data | InvalidRecordError
-                guard = None
-                try:
-                    values = _values(block, row, marks)
+                if problems:
+                    record = InvalidRecordError(*problems)
+                else:
+                    record = joined or _or_refusal(partial(self._record, values))
+                guard = None if picked(values, KEY.field, JSON.field) else self._table.guard
+                yield Row(
+                    block.sheet, number, record, source, block, self._table, guard, bool(joined)
+                )
+
+    def _join(self) -> Iterator[tuple[tuple[str, int], Data | InvalidRecordError]]:
+        """Yield the common record, or refusal, of each row whose account takes several."""
+        for group in joining.groups(self._rows_that_share_a_key(), self._org):
+            record = _or_refusal(partial(self._joined_record, group))
+            yield from (((row.sheet, row.number), record) for row in group)
+
+    def _rows_that_share_a_key(self) -> Iterator[joining.Part]:
+        def key(block: Block, row: Sequence[str]) -> str:
+            own = block.has(KEY.field) and shapes.value(block, row, [KEY.field])
+            return own or shapes.value(block, row, ACCOUNTS.needs[0])
+
+        # Where no column names premises, no rows can differ in them.
+        if not any(block.has(*PLACES) for block in self._blocks):
+            return
+        keys = [[key(block, row) for row in block.rows.values()] for block in self._blocks]
+        counts = Counter(chain.from_iterable(keys))
+        for block, own in zip(self._blocks, keys, strict=True):
+            marks = _decimal_marks(block)
+            for (number, row), name in zip(block.rows.items(), own, strict=True):
+                if name and counts[name] > 1:
+                    values, problems = _values(block, row, marks)
                     self._complete(values)
-                    if self._house and not picked(values, HOUSE.field, JSON.field):
-                        # Rows come back mixed with those of other houses.
-                        values[HOUSE.field] = self._house
-                        source = source.with_cell(HOUSE.heading("ru"), self._house)
-                    record = self._record(values)
-                    guard = None if picked(values, KEY.field, JSON.field) else self._table.guard
-                except InvalidRecordError as error:
-                    record = InvalidRecordError(*error.problems)  # without its frames
-                yield Row(block.sheet, number, record, source, block, self._table, guard)
+                    if JSON.field not in values:
+                        yield joining.Part(block.sheet, number, values, problems)
+
+    def _joined_record(self, group: Sequence[joining.Part]) -> Data:
+        values, premises = joining.joined(group)
+        record = self._record(values)
+        record["data"]["Accommodation"] = premises
+        return record
 
     def _find_blocks(self, grids: Sequence[Grid]) -> list[Block]:
         found: list[Block] = []
@@ -158,6 +201,7 @@ class Spreadsheet:
             elif blocks:
                 found += blocks
                 for block in blocks:
+                    self.notes += report_rows.drop(block, self._table)
                     self.notes += shapes.check(grid, block, self._table)
             elif grid.rows:
                 self.notes.append(f"sheet {grid.name!r} has no header for this, and was not read")
@@ -193,8 +237,8 @@ class Spreadsheet:
     def _is_other_operation(self, name: str) -> bool:
         return name != self._operation and bool(_OPERATION_NAME.fullmatch(name))
 
-    def _complete(self, values: Values) -> None:
-        """Add what follows from the row's address and its meter."""
+    def _complete(self, values: Values) -> str | None:
+        """Add what the row's address and meter tell, or else the file's house, and return that."""
         if HOUSE.field not in values and (address := values.get(ADDRESS.field)):
             if house := self._houses.get(_address(address)):
                 values[HOUSE.field] = house
@@ -203,6 +247,10 @@ class Spreadsheet:
         org = values.get(ORG.field, self._org)
         if self._table is READINGS and org:
             self._meters.complete(org, values)
+        if not self._house or picked(values, HOUSE.field, JSON.field):
+            return None
+        values[HOUSE.field] = self._house
+        return self._house
 
     def _record(self, values: Values) -> Data:
         if (named := values.get(OPERATION.field, self._operation)) != self._operation:
@@ -241,7 +289,17 @@ def _naming(file: BinaryIO) -> Iterator[None]:
         raise SheetError(f"{file.name}: {error}") from None
 
 
-def _values(block: Block, row: Sequence[str], marks: Mapping[int, set[str]]) -> Values:
+def _or_refusal(make: Callable[[], Data]) -> Data | InvalidRecordError:
+    try:
+        return make()
+    except InvalidRecordError as error:
+        return InvalidRecordError(*error.problems)  # without its frames
+
+
+def _values(
+    block: Block, row: Sequence[str], marks: Mapping[int, set[str]]
+) -> tuple[Values, list[Problem]]:
+    """Return the values of a row's good cells, and the problems of the others."""
     values: Values = {}
     problems: list[Problem] = []
     reason = "".join(cell for each, cell in zip(block.columns, row, strict=False) if each is REASON)
@@ -255,13 +313,11 @@ def _values(block: Block, row: Sequence[str], marks: Mapping[int, set[str]]) -> 
                 raise ValueError(f"{text!r:.60} stands under no heading of this kind of record")
             if index in marks:
                 _check_thousands(text, marks[index], reason)
-            if (value := column.read(text)) and values.setdefault(column.field, value) != value:
+            if (value := column.value(text)) and values.setdefault(column.field, value) != value:
                 raise ValueError("is there twice, with different values")
         except ValueError as error:
             problems.append(Problem(column.field if column else block.heading(index), str(error)))
-    if problems:
-        raise InvalidRecordError(*problems)
-    return values
+    return values, problems
 
 
 def _decimal_marks(block: Block) -> dict[int, set[str]]:

@@ -15,15 +15,29 @@ from gisrelay.domain.content import HOUSE, Content, Filed, Source
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.record.events import Basis, Status
-from gisrelay.domain.values import Data
+from gisrelay.domain.values import Data, repeated
 from gisrelay.reports import Outcome
 from gisrelay.sheets import cells
-from gisrelay.sheets.table import DUE, JSON, KEY, OPERATION, ORG, REASON, Column, Language, Table
+from gisrelay.sheets.table import (
+    DUE,
+    JSON,
+    KEY,
+    OPERATION,
+    ORG,
+    REASON,
+    Column,
+    Language,
+    Table,
+    clearing,
+)
 from gisrelay.sheets.tables import table_of
 from gisrelay.sheets.wording import worded
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
+
+NO_ROW = Source((), ())
+"""The source of a record that several rows made. One of them alone would lose premises."""
 
 _RECORDS_PER_READ = 500
 _TITLE = {"ru": "Исправить", "en": "To mend"}
@@ -53,7 +67,9 @@ def write_rows(
     marks = [ORG] * (len(orgs) > 1) + [OPERATION] * (len({each.operation for each in wanted}) > 1)
     rows: list[tuple[Source, str]] = []
     for outcome, filed in _as_submitted(relay, wanted):
-        source = filed.source or _standard(outcome, filed.content, language)
+        source = filed.source
+        if source is None or source == NO_ROW:
+            source = _standard(outcome, filed.content, language)
         for column in marks:
             value = getattr(outcome, column.field)
             if value.lower() not in map(str.lower, source.cells):
@@ -116,7 +132,18 @@ def _record(content: Content, *, in_full: bool) -> Data:
     record: Data = links.shown(
         {"context": context, "data": content.data}, content.links, in_full=in_full
     )
+    for path in content.cleared:
+        _mark_cleared(record["data"], *path.split("."))
     return record
+
+
+def _mark_cleared(data: Data, name: str, *inner: str) -> None:
+    if not inner:
+        data[name] = data.get(name) or clearing()
+        return
+    for each in repeated(data.setdefault(name, {})):
+        if each != clearing():
+            _mark_cleared(each, *inner)
 
 
 def _in_columns(table: Table, record: Data, language: Language) -> dict[Column, str] | None:
@@ -131,8 +158,10 @@ def _in_columns(table: Table, record: Data, language: Language) -> dict[Column, 
     }
     try:
         tidy = {column: cells.tidied(text) for column, text in texts.items()}
-        read = {column.field: column.read(text) for column, text in tidy.items() if text}
+        read = {column.field: column.value(text) for column, text in tidy.items() if text}
         again = table.record({field: value for field, value in read.items() if value})
     except (ValueError, InvalidRecordError):
         return None
-    return texts if all(again[part] == record[part] for part in record) else None
+    # A sheet leaves out an object that holds nothing, such as the payer, which means the same.
+    data = {name: value for name, value in record["data"].items() if value != {}}
+    return texts if (again["context"], again["data"]) == (record["context"], data) else None

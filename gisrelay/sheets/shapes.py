@@ -45,7 +45,7 @@ def _second_tier(block: Block, table: Table) -> Iterator[tuple[int, str]]:
 
     match list(islice(block.rows.items(), 2)):
         case [(number, first), (_, second)] if is_headless(first) and is_headless(second):
-            if not any(_value(block, first, fields) for fields in table.needs):
+            if not any(value(block, first, fields) for fields in table.needs):
                 yield number, "looks like a second tier of the header; put all headings in one row"
 
 
@@ -76,11 +76,12 @@ def _split_numbers(grid: Grid, block: Block) -> Iterator[tuple[int, str]]:
 
 def _is_record(block: Block, table: Table, row: Sequence[str]) -> bool:
     """Any text will do for an id, so a digit tells it from a title's."""
-    named, *others = (_value(block, row, fields) for fields in table.needs)
+    named, *others = (value(block, row, fields) for fields in table.needs)
     return bool(re.search("[0-9]", named) and all(others))
 
 
-def _value(block: Block, row: Sequence[str], fields: Sequence[str]) -> str:
+def value(block: Block, row: Sequence[str], fields: Sequence[str]) -> str:
+    """Return the first value that the row has for any of those fields, or else nothing."""
     for column, cell in zip(block.columns, row, strict=False):
         with suppress(ValueError):
             if column and column.field in fields and (text := cells.tidied(cell)):

@@ -11,7 +11,7 @@ from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.sheets.reading import Row
-from gisrelay.sheets.returning import write_sources
+from gisrelay.sheets.returning import NO_ROW, write_sources
 from gisrelay.sheets.table import Language
 from gisrelay.sheets.wording import refusal
 from gisrelay.submitting import Item, Sourced, submit_each
@@ -49,7 +49,9 @@ def submit_rows(
 ) -> Iterator[tuple[Row, Item | RefusedRow]]:
     """What became of each row, in order, once that is durable."""
     ahead, behind = tee(rows)
-    records = (Sourced(row.record, row.source, row.guard) for row in ahead)
+    records = (
+        Sourced(row.record, NO_ROW if row.is_joined else row.source, row.guard) for row in ahead
+    )
     results = submit_each(ports, operation, records, org, None, adopt=adopt)
     for result, row in zip(results, behind, strict=True):
         if isinstance(result, Item):

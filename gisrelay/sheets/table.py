@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from gisrelay.actors.taking.intake import Guard
+from gisrelay.adapters.sheets.grid import Share
 from gisrelay.domain.content import HOUSE as HOUSE_FIELD
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes import merging
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
 
 Language: TypeAlias = Literal["ru", "en"]
 Values: TypeAlias = dict[str, str]
 """A row's cells that have a value, by their columns' `field`."""
+
+CLEAR = "удалить"
+"""The value of a cell that asks for its field to be cleared in GIS."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,17 @@ class Column:
     headings: str
     read: Callable[[str], str] = cells.text
     in_template: bool = True
+    can_clear: bool = False
+
+    def value(self, text: str) -> str:
+        """Return what a cell's tidied text means here, or nothing. Raises `ValueError`."""
+        if text.strip('«»"').casefold() == CLEAR:
+            if not self.can_clear:
+                raise ValueError(f"cannot be cleared, so «{CLEAR}» may not stand here")
+            return CLEAR
+        if isinstance(text, Share) and self.read is not cells.percent:
+            return self.read(text.bare)
+        return self.read(text)
 
     def heading(self, language: Language) -> str:
         return self.headings.split("|")[language == "en"]
@@ -97,8 +113,8 @@ def require(values: Values, *fields: str) -> None:
 
 
 def one_of(values: Values, *fields: str) -> str | None:
-    """The field that has a value, among alternatives."""
-    given = [field for field in fields if field in values]
+    """Return the field that has a value, among alternatives. One that is cleared has none."""
+    given = [field for field in fields if values.get(field, CLEAR) != CLEAR]
     if len(given) > 1:
         cause = "is one of several alternatives; fill only one of them"
         raise InvalidRecordError(*(Problem(field, cause) for field in given))
@@ -106,8 +122,30 @@ def one_of(values: Values, *fields: str) -> str | None:
 
 
 def picked(values: Values, *fields: str) -> Data:
-    """Those that have a value."""
-    return {field: values[field] for field in fields if field in values}
+    """Return those of the fields that the row gives or clears, as a record's data has them."""
+    given = ((field, values[field]) for field in fields if field in values)
+    return {field: clearing() if value == CLEAR else value for field, value in given}
+
+
+def clearing() -> Data:
+    """Return the value that clears a record's field."""
+    return {merging.CLEAR: True}
+
+
+def is_cleared_whole(values: Values, main: str, needed: str, *others: str) -> bool:
+    """Return whether the row clears a thing of several columns, which its `main` one decides.
+
+    The thing cannot do without the `needed` column. Raises `InvalidRecordError`.
+    """
+    if values.get(main) != CLEAR:
+        if values.get(needed) == CLEAR:
+            cause = f"is required with the columns that go with it; put «{CLEAR}» in them all"
+            raise InvalidRecordError(Problem(needed, cause))
+        return False
+    if kept := next((each for each in (needed, *others) if values.get(each, CLEAR) != CLEAR), None):
+        cause = f"must be blank, since «{CLEAR}» removes what it belongs to"
+        raise InvalidRecordError(Problem(kept, cause))
+    return True
 
 
 def reference(values: Values, field: str) -> Data:
@@ -123,6 +161,8 @@ def leaves(data: Data) -> dict[str, object]:
         for each in value if isinstance(value, list) else [value]:
             if not isinstance(each, dict):
                 found[name] = each
+            elif each == clearing():
+                found[name] = CLEAR
             elif "book" in each:
                 found[name] = each["code"]
             elif way := next((way for way in ("ref", "number") if way in each), None):
