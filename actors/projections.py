@@ -16,12 +16,10 @@ from gisrelay.domain.message.state import Message, State, due_at
 from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import IN_DOUBT, Item, Record, need
-from gisrelay.domain.timing import Timing, step
+from gisrelay.domain.timing import HOUR_SECONDS, Timing, step
 from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Ref, Stage
-
-HOUR_SECONDS = 3600
 
 
 def message_job(message: Message, timing: Timing) -> Job | None:

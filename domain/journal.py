@@ -76,6 +76,7 @@ class Journal(NamedTuple):
     stand: str = ""
     stands: frozenset[str] = frozenset()  # all that it has had
     marks_lost_at: Instant = float("-inf")
+    restored_at: Instant = float("-inf")
 
 
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
@@ -86,7 +87,8 @@ def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
     if isinstance(event, Bound):
         return journal._replace(stand=event.stand, stands=journal.stands | {event.stand})
     if isinstance(event, Restored):
-        return journal._replace(marks_lost_at=at) if event.without_marks else journal
+        marks_lost_at = at if event.without_marks else journal.marks_lost_at
+        return journal._replace(marks_lost_at=marks_lost_at, restored_at=at)
     if not isinstance(event, Sealed) or event.after != journal.through:
         raise IllegalTransitionError("a seal must begin where the one before it ends")
     return journal._replace(seal=journal.version, through=event.through)

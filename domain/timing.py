@@ -8,6 +8,7 @@ from gisrelay.domain.values import Instant
 Ladder: TypeAlias = tuple[float, ...]
 """Waits in seconds, one for each try. The last step repeats."""
 
+HOUR_SECONDS = 3600
 DAY_SECONDS = 86_400.0
 
 WATCH_SECONDS = 30 * DAY_SECONDS

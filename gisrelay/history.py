@@ -25,7 +25,8 @@ from gisrelay.reports import moment
 _HIDDEN = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
-    | {"export", "linked", "patient", "said", "files", "record", "taken", "guarded", "witness"}
+    | {"export", "linked", "patient", "said", "files", "record", "taken"}
+    | {"guarded", "witness", "vouched"}
 )
 
 

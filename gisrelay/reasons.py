@@ -48,8 +48,8 @@ class Why(Enum):
         "holds; `retry`, or `resolve --overwrite`"
     )
     INCOMPLETE = (
-        "needs an operator: GIS's export lacks rows that GIS is known to hold, so it may lack this "
-        "one too; `retry`, or `resolve --new`"
+        "needs an operator: GIS's export may lack rows that GIS holds, so it cannot show that this "
+        "is new; `retry`, or `resolve --new`"
     )
     HUNG = "GIS has not finished the message, and holds {finding}"
     UNCHECKED = "awaits a read-back"

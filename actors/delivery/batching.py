@@ -13,7 +13,7 @@ from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, Setback
-from gisrelay.domain.record.state import Item, Reading, Record
+from gisrelay.domain.record.state import Item, Reading, Record, needs_a_new_snapshot
 from gisrelay.domain.values import Data, Instant, Stage
 
 MAX_RECORDS_PER_EXPORT = 5_000
@@ -91,10 +91,10 @@ def request_content(turn: Turn, message: Message) -> Data:
 
 
 def has_outdated_snapshots(turn: Turn, message: Message) -> bool:
-    """Whether an import must not leave as it was made: an item is damaged, or was not guarded."""
+    """Whether an import must not leave as it was made: an item is damaged, or was read long ago."""
     items = (turn.record(entry.record).item(entry.item) for entry in message.created.entries)
     return message.is_import and any(
-        (item.snapshot and not item.snapshot.guarded) or turn.vaulted.is_damaged(item)
+        needs_a_new_snapshot(item, turn.now, turn.ports.timing) or turn.vaulted.is_damaged(item)
         for item in items
     )
 
@@ -150,9 +150,7 @@ def _create_import(turn: Turn, job: Job, records: Sequence[Record]) -> Message |
     entries, read_at = [], turn.now
     for record in records:
         item = record.shown
-        if (seen := item.snapshot) and (
-            turn.ports.timing.is_stale(seen.read_at, turn.now) or not seen.guarded
-        ):
+        if needs_a_new_snapshot(item, turn.now, turn.ports.timing):
             turn.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
             continue
         read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gisrelay.actors.delivery import comparing, completing, ownership, rewriting
+from gisrelay.actors.delivery import comparing, completing, ownership, rewriting, trust
 from gisrelay.actors.delivery.completing import Completion
-from gisrelay.actors.delivery.trust import Exported
+from gisrelay.actors.delivery.trust import Exported, Trust
 from gisrelay.actors.ports.store import Kind
 from gisrelay.actors.ports.work import Awaited
 from gisrelay.actors.taking.books import Shelf
@@ -45,6 +45,8 @@ class Snapshot:
     def apply(self) -> Record:
         """Add the events that follow, and return the record as it then is."""
         turn, record, export = self._turn, self._record, self._export
+        if (witness := self._item.reading.witness) not in (None, record.id):
+            return turn.change_record(record.id, record, [self._after_the_witness(str(witness))])
         found, gis_id = comparing.locate(turn, record, self._item, export.rows, export.lags_to)
         outcome: Sequence[Event] | Awaited
         if isinstance(found, Row):
@@ -69,6 +71,8 @@ class Snapshot:
         is_asked = could_double and Finding.INCOMPLETE not in item.answers.waived
         if is_asked and self._export.lacks_most_of_the_house:
             return [self._read_again_or_ask(Finding.INCOMPLETE)]
+        if is_asked and (test := self._test_of_the_export()):
+            return [test]
         if obstacle := self._misplaced():
             return obstacle
         filed, lost = self._with_parents(Completion(), None)
@@ -99,6 +103,25 @@ class Snapshot:
         before = (written or base).seen_by(ours)
         held = Held(before.view, before.memo, self._alike())
         return self._checked(finding, gis_id, shown, held, content)
+
+    def _test_of_the_export(self) -> Event | None:
+        """After a restore, only an export that lists what we send can show a payment to be new."""
+        turn, record, export = self._turn, self._record, self._export
+        if not trust.must_be_tested(turn, record):
+            return None
+        if (deserved := export.trust_for(record)) is Trust.EARNED:
+            return None
+        if deserved is Trust.UNTESTED and (witness := trust.witness_for(turn, record)):
+            return ReadExtended(self._item.number, export.message.id, witness.id)
+        return self._read_again_or_ask(Finding.INCOMPLETE)
+
+    def _after_the_witness(self, stream: str) -> Event:
+        witness, number, export = self._turn.record(stream), self._item.number, self._export
+        if export.rows.shows(witness.gis_id):
+            return ReadExtended(number, export.message.id, vouched=True)
+        if witness.was_written_after(export.lags_to):
+            return ReadFailed(number, export.message.id)
+        return self._read_again_or_ask(Finding.INCOMPLETE)
 
     def _after_a_renewal(self, row: Row) -> Sequence[Event]:
         """An ending finds its row ended. Staff may only have corrected it, under a new id."""

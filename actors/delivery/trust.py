@@ -1,16 +1,19 @@
 """Decides whether a row's absence from an export proves that GIS does not hold it."""
 
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 from gisrelay.actors.claims import likeness_claim
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Holdings
 from gisrelay.domain.record.events import Basis
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.timing import WATCH_SECONDS
 
 _WITNESSES_TRIED = 20
 
@@ -50,8 +53,7 @@ class Exported:
         kin = [each for each in self._listed_with(record) if each.id != record.id]
         if any(self.is_missing(each) for each in kin):
             return Trust.LOST
-        has_witness = any(_is_witness(each) and self.rows.shows(each.gis_id) for each in kin)
-        is_earned = has_witness or not self._recipe.export_may_hide_ours
+        is_earned = self.rows.lists_our_own or not self._recipe.export_may_hide_ours
         return Trust.EARNED if is_earned else Trust.UNTESTED
 
     def is_missing(self, record: Record) -> bool:
@@ -87,10 +89,32 @@ class Exported:
 
 def witness_for(turn: Turn, record: Record) -> Record | None:
     """Return a record of the same kind that we sent and GIS holds, to try an export on."""
-    latest = turn.tx.records.latest_accepted(record.org, record.operation, _WITNESSES_TRIED)
-    found = [each for each in map(turn.record, latest) if _is_witness(each)]
+    found = [each for each in _latest_accepted(turn, record) if _is_witness(each)]
     # The oldest of them, since exports may not show the newest yet.
     return found[-1] if found else None
+
+
+def must_be_tested(turn: Turn, record: Record) -> bool:
+    """Whether a restore may have lost the record's first sending, and no export is tested since."""
+    item = record.shown
+    if item.is_vouched_for or not turn.ports.recipes.recipe(item.submitted).export_may_hide_ours:
+        return False
+    with suppress(DamagedStreamError):  # a damaged seal must not stop delivery
+        if turn.now < turn.journal().restored_at + WATCH_SECONDS:
+            return not any(map(_was_exported, _latest_accepted(turn, record)))
+    return False
+
+
+def _latest_accepted(turn: Turn, record: Record) -> list[Record]:
+    latest = turn.tx.records.latest_accepted(record.org, record.operation, _WITNESSES_TRIED)
+    return list(map(turn.record, latest))
+
+
+def _was_exported(record: Record) -> bool:
+    """Whether the record's history proves that exports list what we send."""
+    held = record.accepted
+    is_read_back = held and held.settled and held.settled.basis is Basis.READ_BACK
+    return bool(is_read_back or (held and held.is_vouched_for))
 
 
 def _is_witness(record: Record) -> bool:

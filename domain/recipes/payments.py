@@ -88,4 +88,11 @@ def _row(
     likeness = tuple(_likeness(each, order.get("OrderDate", "")) for each in paid_for)
     fields = {"kopecks": int(kopecks), "bill": text(order.get(_BILL, "")), "ours": is_ours}
     ids = {_ORDER_IN_A_RESULT: text(order[_ORDER])} if _ORDER in order else {}
-    return Row(fields=fields, gis_id=gis_id, likeness=likeness, closed=closed, ids=ids)
+    return Row(
+        fields=fields,
+        gis_id=gis_id,
+        likeness=likeness,
+        closed=closed,
+        ids=ids,
+        reported_by_us=is_ours,
+    )

@@ -36,6 +36,7 @@ class Row:
     withheld: bool = False
     vacant: bool = False
     draft: bool = False
+    reported_by_us: bool = False
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
     data: Data = field(default_factory=dict)
@@ -71,6 +72,7 @@ class Holdings:
         self._by_key: dict[str | None, list[Row]] = defaultdict(list)
         self._by_likeness: dict[str, list[Row]] = defaultdict(list)
         self.places: set[str] = set()
+        self.lists_our_own = any(row.reported_by_us for row in rows)
         for row in {row.gis_id or row.natural_key: row for row in rows}.values():
             self._by_id[row.gis_id] = row
             self._by_key[row.natural_key].append(row)

@@ -159,11 +159,13 @@ class ReadExtended:
 
     The next one asks for the row by its id. Or it asks what is asked for a `witness`: a record
     that GIS is known to hold, as it was last accepted. An export that deserves trust shows that.
+    Once one has, and so has `vouched` for its kind, the next is an ordinary export again.
     """
 
     item: int
     message: str
     witness: str | None = None
+    vouched: bool = False
 
 
 @dataclass(frozen=True, slots=True)

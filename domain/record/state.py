@@ -36,8 +36,10 @@ from gisrelay.domain.record.events import (
     Status,
     Submitted,
 )
-from gisrelay.domain.timing import WATCH_SECONDS, Timing, step
+from gisrelay.domain.timing import HOUR_SECONDS, WATCH_SECONDS, Timing, step
 from gisrelay.domain.values import Instant, Ref, Stage, follow
+
+_EARLY_REFRESHES = 2
 
 
 class Phase(StrEnum):
@@ -146,6 +148,8 @@ class Item(NamedTuple):
     settled: Settled | None = None
     question: Questioned | None = None  # the latest
     answers: Answers = Answers()
+    is_vouched_for: bool = False  # an export was seen to list what we send
+    stale_snapshots: int = 0
 
     @property
     def number(self) -> int:
@@ -386,8 +390,9 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
             failures, misses = reading.failures + 1, reading.misses + event.missed
             return {"reading": reading._replace(failures=failures, misses=misses)}
         case ReadExtended():
-            by_id, witness = event.witness is None, event.witness
-            return {"reading": reading._replace(failures=0, by_id=by_id, witness=witness)}
+            by_id, witness = not (event.witness or event.vouched), event.witness
+            extended = reading._replace(failures=0, by_id=by_id, witness=witness)
+            return {"reading": extended, "is_vouched_for": item.is_vouched_for or event.vouched}
         case Questioned():
             return {"reading": Reading(), "question": event, "finding": event.finding}
         case Answered():
@@ -417,6 +422,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
                 "reading": Reading(),
                 "denied_at": at if event.setback is Setback.DENIED else None,
                 "batch_limit": event.batch_limit or item.batch_limit,
+                "stale_snapshots": item.stale_snapshots + (event.setback is Setback.STALE),
                 "lost_tries": item.lost_tries + lost,
                 "may_be_stored": item.may_be_stored or unsure,
             }
@@ -442,6 +448,18 @@ def _with_answer(item: Item, event: Answered) -> Answers:
         answers = answers._replace(same_as=None, distinct=answers.distinct | {*asked.rows})
     # A lookalike that turns up later is another question.
     return answers._replace(waived=answers.waived | ({asked.finding} - {Finding.LOOKALIKE}))
+
+
+def needs_a_new_snapshot(item: Item, now: Instant, timing: Timing) -> bool:
+    """Whether the item's snapshot is too old to send by: others may have written since.
+
+    An hour is the limit at first. Then it is a day, so that a slow queue still gets to send.
+    """
+    if (seen := item.snapshot) is None:
+        return False
+    is_aged = now - seen.read_at > max(HOUR_SECONDS, 2 * max(timing.poll))
+    is_refreshed = is_aged and item.stale_snapshots < _EARLY_REFRESHES
+    return is_refreshed or timing.is_stale(seen.read_at, now) or not seen.guarded
 
 
 @dataclass(frozen=True, slots=True)

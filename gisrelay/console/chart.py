@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from gisrelay.actors.projections import HOUR_SECONDS
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.timing import DAY_SECONDS, HOUR_SECONDS
 
 SPAN_SECONDS = 30 * int(DAY_SECONDS)
 

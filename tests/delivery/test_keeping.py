@@ -282,3 +282,22 @@ def test_a_mistaken_clear_is_refused_by_its_place(box, fields, problem):
 def test_a_clear_is_refused_where_nothing_can_be_updated(box):
     with pytest.raises(InvalidRecordError, match=f"OnlinePayment: cannot be cleared in {PAYMENTS}"):
         put(box, altered(M.payment("1"), data={"OnlinePayment": CLEAR}))
+
+
+@pytest.mark.parametrize("held_by", ["a pause", "an outage"])
+def test_what_staff_type_while_an_update_is_held_for_hours_is_kept(box, typed, held_by):
+    (item,) = submit(box.relay, bare(TotalSquare="61"))
+    operator = box.relay.operator("anna")
+    operator.pause(operation=IMPORT)
+    box.run_for(600)
+    if held_by == "an outage":
+        box.outage()
+        operator.resume()
+    box.run_for(3 * HOUR)
+
+    edit(box, typed, HeatedArea="41")
+    box.heal()
+    operator.resume()
+    box.run_for(HOUR)
+
+    assert (item.outcome().status, typed.data.get("HeatedArea")) == ("accepted", "41")

@@ -255,7 +255,7 @@ def test_an_export_that_lacks_the_house_s_accounts_creates_nothing(box, anna):
     (item,) = deliver(box.relay, account(4))
 
     assert (item.outcome().status, len(numbers(box))) == ("pending", 4)
-    assert "lacks rows that GIS is known to hold" in item.outcome().reason
+    assert "may lack rows that GIS holds" in item.outcome().reason
 
     lag(box, 0)
     anna.retry("4")
@@ -327,3 +327,21 @@ def test_cancel_dismisses_a_rejected_record_that_is_obsolete(box, anna):
     assert (item.outcome().status, outcome.status, outcome.due) == ("rejected", "cancelled", None)
     assert box.relay.audit.verify().ok
     assert box.relay.submit_many(IMPORT, [account(1)]).items[0].new
+
+
+@pytest.mark.parametrize("marks", [True, False])
+@pytest.mark.parametrize("hides", [True, False])
+def test_after_a_restore_a_payment_goes_only_if_exports_show_ours(box, bill, marks, hides):
+    box.gis.variants.update([Variant.HIDES_OWN_PAYMENTS] if hides else [])
+    given(box, M.payment("1", "5", serial=9))
+    backup = box.back_up()
+    given(box, M.payment("1"))
+    box.advance(HOUR)
+    box.restore(backup, marks=marks)
+    box.relay.run_until_idle()
+    box.relay.operator("anna").resume()
+
+    lost, new = send(box, M.payment("1"), M.payment("2"))
+
+    assert (lost.outcome().status, payments(box)) == ("pending", 2 if hides else 3)
+    assert new.outcome().status == ("pending" if hides else "accepted")
