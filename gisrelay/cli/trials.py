@@ -29,6 +29,9 @@ _TITLES = {
     "upload": "upload in state: event",
     "organisation": "organisation in state: event",
     "read-back": "read-back of a doubt: what it found",
+    "variant": "runs in which GIS played the variant",
+    "milestone": "runs in which",
+    "excuse": "runs with harm that was excused, because",
 }
 
 

@@ -18,7 +18,7 @@ from typing import Any
 from gisrelay.adapters.gost import xades
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import FILE_STORE
-from gisrelay.simulations.fake_gis import codes, faults, files, wire
+from gisrelay.simulations.fake_gis import codes, faults, files, operations, wire
 from gisrelay.simulations.fake_gis.books import Books
 from gisrelay.simulations.fake_gis.codes import CRASHED
 from gisrelay.simulations.fake_gis.desk import View
@@ -157,6 +157,17 @@ class FakeGis:
     def type_in(self, org: str, item: Element) -> Account | None:
         """Enter an account, or change one, as staff do in the portal."""
         return self.portal.type_in(org, item)
+
+    def enter(self, path: str, action: str, raw: bytes) -> Thing:
+        """Store an import at once, as someone else's work. Return the last thing that it wrote."""
+        with self._visit() as now:
+            request = self._reception.admit(path, action, raw, now)
+            if isinstance(request, Response):
+                raise ValueError(f"GIS would turn this away: {request.body.decode()}")  # noqa: TRY004
+            store = operations.importer(request.operation).store
+            for item in request.items:
+                store(self._processor.filing(request.org, item, now, message_guid=None))
+            return self.register.named[self.register.writes[-1].guid]
 
     def held(self, kind: Kind | str, org: str | None = None) -> list[Thing]:
         """What it holds now of one kind, oldest first."""

@@ -8,6 +8,7 @@ from gisrelay.simulations.invariants.legal_history import LegalHistory
 from gisrelay.simulations.invariants.limits import WithinLimits
 from gisrelay.simulations.invariants.no_crashes import NoCrashes
 from gisrelay.simulations.invariants.no_duplicates import NoDuplicates
+from gisrelay.simulations.invariants.no_lost_fields import NoLostFields
 from gisrelay.simulations.invariants.no_mixing import NoMixing
 from gisrelay.simulations.invariants.one_in_flight import OneInFlight
 from gisrelay.simulations.invariants.outcomes_arrive import OutcomesArrive
@@ -22,6 +23,7 @@ from gisrelay.simulations.invariants.whole_exports import WholeExports
 
 INVARIANTS: tuple[type[Invariant], ...] = (
     NoDuplicates,
+    NoLostFields,
     TrueStatuses,
     TrueFiles,
     Durable,

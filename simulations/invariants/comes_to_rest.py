@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from gisrelay.actors.ports.work import Rank, Search
+from gisrelay.actors.ports.workers import Wait
 from gisrelay.actors.supervisor import Supervisor
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -9,6 +11,8 @@ from gisrelay.simulations.invariants.looking import lease_of, scope_of
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.virtual.worker import VirtualWorker
+
+_WITHOUT_READING = (Rank.CALL, Rank.NEXT_STEP, Rank.RECHECK)
 
 
 class ComesToRest(Invariant):
@@ -24,12 +28,15 @@ class ComesToRest(Invariant):
         supervisor, now = worker.supervisor, self.box.machine.scheduler.now()
         with self.box.store.read() as tx:
             org_of = {message: scope_of(tx, message).org for message in supervisor.live}
+            # Nothing may be read for a grace period after a restore, or a step of the clock.
+            may_read = tx.workers.booked_until(Wait.GRACE) <= now
+            search = Search() if may_read else Search(_WITHOUT_READING, may_read=False)
             for org in tx.work.orgs(float("inf")):
                 before = self._waiting.pop((supervisor, org), None)
                 # An actor whose message is over still holds a place, but we cannot tell whose.
                 if {org, ""} & set(org_of.values()):
                     continue
-                if job := next(iter(tx.work.due(org, now, now, limit=1)), None):
+                if job := next(iter(tx.work.due(org, now, now, limit=1, search=search)), None):
                     wait = (job, lease_of(tx, job.subject))
                     served = before[1] if before and before[0] == wait else Counter()
                     served.update(org_of[message] for message in messages)

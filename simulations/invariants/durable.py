@@ -8,6 +8,7 @@ from gisrelay.domain.links import shown
 from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.fields import cleared
 from gisrelay.simulations.trials.ledger import Submitting
 from gisrelay.simulations.trials.truth import facts, without_files
 
@@ -44,4 +45,6 @@ class Durable(Invariant):
 def _is_kept(content: Content, submitted: Submitting) -> bool:
     stored = without_files(shown(content.data, content.links))
     # A bill is pointed at its only payment details.
-    return facts(stored | {"PaymentInformationKey": None}) == facts(submitted.data)
+    return facts(stored | {"PaymentInformationKey": None}) == facts(submitted.data) and set(
+        content.cleared
+    ) == cleared(submitted.data)

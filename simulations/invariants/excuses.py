@@ -1,20 +1,22 @@
 """Whether the truth bears out the reason that a record gives for not being settled."""
 
 import re
+from math import inf
 
 from gisrelay.domain.message.events import Acked
-from gisrelay.domain.record.events import Finding, Status
+from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.register import Kind
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name, kin
 from gisrelay.simulations.trials.truth import is_gone, leaves, pointers
 
 _PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|has not been)")
-_CHILD = re.compile(r"waits for '(.+?)' of \w+, which was submitted for the row that this ends")
+_CHILD = re.compile(r"waits for '(.+?)' of \w+, which (?:was submitted for the row|is not settled)")
 _PLACE = re.compile(r"waits for (house|Entrance) ")
 
 
@@ -75,6 +77,9 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
     data, applied = submitted.data, evidence.was_applied(name, item.number)
     if item.finding is Finding.NO_RECIPE:
         return sum(field == "DateValue" for field, _ in leaves(data)) > 1
+    if submitted.operation == PAYMENTS and item.finding is Finding.NOT_COVERED:
+        hides = Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
+        return hides or not (applied or _had_a_witness(evidence, name, item.number))
     if submitted.operation == PAYMENTS:
         return _has_a_lookalike(evidence, name, item.number)
     if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
@@ -83,8 +88,30 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         names_no_house = "Closed" in data or "PremisesGUID" in data["Accommodation"][0]
         is_ours = any(pointers(data, "ref"))  # premises that we sent are known to be in the house
         return names_no_house and not is_ours and (not applied or "Closed" in data)
-    # Several matches, or another's content, take an edit in the portal: those records are forced.
-    return False
+    return item.finding is Finding.OTHER and _has_another_writer(evidence, name, item)
+
+
+def _has_another_writer(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether the item's row has a write that neither the log nor its snapshot knows of."""
+    sends = [each for each in evidence.sends.values() if each.name == name and not each.loss]
+    # A restore puts an item in doubt before it has any snapshot.
+    seen_at = sends[-1].seen_at if item.snapshot and sends else -inf
+    writes = (
+        write for row in evidence.ledger.rows_like(evidence.gis, name) for write in row.writes
+    )
+    unknown = (each for each in writes if (send := evidence.send_of(each)) is None or send.loss)
+    return any(write.at > seen_at for write in unknown)
+
+
+def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
+    """Return whether GIS was known to hold another payment of ours, to try an export on."""
+    ledger, submitted_at = evidence.ledger, evidence.ledger.items[name, item].at
+    return any(
+        write.kind is Kind.PAYMENT and write.at < submitted_at and not send.loss
+        for other, outcome in ((at[0], each) for at, each in ledger.heard.items())
+        if other[0] == name[0] and outcome.basis is Basis.RESULT and other not in ledger.erased_at
+        for send, write in evidence.writes[other]
+    )
 
 
 def _has_a_lookalike(evidence: Evidence, name: Name, item: int) -> bool:

@@ -21,13 +21,16 @@ class Violation:
 
 
 class Invariant(Watcher):
-    """Watches a trial, and looks at the evidence at whichever of three moments it needs."""
+    """Watches a trial, and looks at the evidence at whichever moments it needs."""
 
     name: str
 
     def __init__(self, box: Sandbox) -> None:
         self.box = box
         self.violations: list[Violation] = []
+
+    def restored(self) -> None:
+        """The database has gone back to a backup. `at_end` was called just before that."""
 
     def before_healing(self) -> None:
         """The faulty phase is over, with much still in progress."""

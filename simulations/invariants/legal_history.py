@@ -3,6 +3,7 @@
 from collections import Counter
 
 from gisrelay.actors.ports.gateway import Call
+from gisrelay.adapters.store.tables import Tables
 from gisrelay.audit.flaws import Flaw
 from gisrelay.audit.streams import replay
 from gisrelay.domain.message.events import Completed, Sent, StateChecked
@@ -31,9 +32,13 @@ class LegalHistory(Invariant):
             return
         self._sends[message] += 1
         with self.box.store.read() as tx:
-            committed = sum(isinstance(each.event, Sent) for each in tx.log.read(message))
+            committed = _committed(tx, message)
         if self._sends[message] > committed or message.encode() not in call.body:
             self.violated("a request left without a committed Sent of its own", message=message)
+
+    def restored(self) -> None:
+        with self.box.store.read() as tx:
+            self._sends &= Counter({each: _committed(tx, each) for each in self._sends})
 
     def at_end(self, evidence: Evidence) -> None:
         answered = Counter(
@@ -49,3 +54,7 @@ class LegalHistory(Invariant):
             for stream in evidence.streams:
                 if isinstance(flaw := replay(stream, tx.archive.stream(stream)), Flaw):
                     self.violated(str(flaw), evidence.names.get(stream))
+
+
+def _committed(tx: Tables, message: str) -> int:
+    return sum(isinstance(each.event, Sent) for each in tx.log.read(message))

@@ -26,6 +26,7 @@ class WithinLimits(Invariant):
     def __init__(self, box: Sandbox) -> None:
         super().__init__(box)
         self._starts: deque[float] = deque()
+        self._furthest_ahead_seconds = 0.0
         self._probes: dict[tuple[Paused, float], tuple[str | None, int, int]] = {}
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
@@ -33,6 +34,8 @@ class WithinLimits(Invariant):
         if len(worker.supervisor.live) > ACTORS_PER_CONNECTION * limits.connections:
             self.violated(f"a worker has {len(worker.supervisor.live)} live actors")
 
+        skew_seconds = self.box.machine.scheduler.skew_seconds
+        self._furthest_ahead_seconds = max(self._furthest_ahead_seconds, skew_seconds)
         starts = self._starts
         starts.extend([now] * len(messages))
         while now - starts[0] >= _MINUTE_SECONDS:
@@ -47,10 +50,13 @@ class WithinLimits(Invariant):
                     if covered and not self._is_a_probe(tx, pause, message):
                         self.violated(f"it ran while {pause.paused.scope} is paused", None, message)
 
+    def restored(self) -> None:
+        self._probes.clear()
+
     def _is_a_probe(self, tx: Tables, pause: Pause, message: str) -> bool:
         """One message at a time, and after a failure no sooner than the ladder allows."""
-        # By true time, since setting the relay's clock back does not undo a wait.
-        paused, now = pause.paused, self.box.now
+        # Setting the relay's clock back does not undo a wait, but setting it forward ends one.
+        paused, now = pause.paused, self.box.now + self._furthest_ahead_seconds
         last, had, paid = self._probes.get((paused, pause.since), (None, 0, 0))
         answers = sum(not isinstance(each.event, Sent) for each in tx.log.read(message))
         if paused.until is Proof.OPERATOR:

@@ -1,54 +1,93 @@
 """No record exists twice, no item is applied twice, and no older item overwrites a newer."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
-from gisrelay.domain.record.events import Requeued, Setback
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.trials.evidence import Evidence
-from gisrelay.simulations.trials.truth import identity, is_gone
+from gisrelay.simulations.trials.evidence import Applied, Evidence
+from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.milestones import Excuse
+from gisrelay.simulations.trials.truth import identity, is_gone, paid_for
 
 
 class NoDuplicates(Invariant):
-    """Records that an operator forced are exempt."""
+    """Counts a misspelt row and a bank's report as the thing that they truly are.
+
+    Records that an operator forced are exempt. Anything else needs an `Excuse`.
+    """
 
     name = "no-duplicates"
 
     def at_end(self, evidence: Evidence) -> None:
         self._look_at_things(evidence)
-        # An update that read-back cannot see is sent again by rule, to the same row.
-        repeatable = {
-            (evidence.names[recorded.originator_id], event.item)
-            for recorded, event in evidence.events(Requeued)
-            if event.setback is Setback.UNPROVEN
-        }
+        self._look_at_twins(evidence)
         for name, writes in evidence.writes.items():
-            if evidence.is_forced(name):
-                continue
-            for (earlier, old), (later, new) in pairwise(writes):
-                if _are_parts_of_one_item(old, new):
-                    continue
-                if old.guid != new.guid and (
-                    later == earlier or not _may_follow(evidence, old, new)
-                ):
-                    self.violated(f"it was written to more than one {new.kind}", name)
-                elif later < earlier:
-                    self.violated(f"item {later} overwrote item {earlier}", name)
-                elif later == earlier and (name, later) not in repeatable:
-                    self.violated(f"item {later} was applied twice", name)
+            if not evidence.is_forced(name):
+                for earlier, later in pairwise(writes):
+                    self._compare(evidence, name, earlier, later)
+
+    def _compare(self, evidence: Evidence, name: Name, earlier: Applied, later: Applied) -> None:
+        (first, old), (second, new) = earlier, later
+        if _are_parts_of_one_item(old, new):
+            return
+        if evidence.row_of(old) != evidence.row_of(new):
+            is_successor = second.item != first.item and _may_follow(evidence, old, new)
+            if not is_successor and not _excuses_a_second_row(evidence, [earlier], [later]):
+                self.violated(f"it was written to more than one {new.kind}", name)
+        elif second.item > first.item or (second.item == first.item and second.is_resent_by_rule):
+            if second.submitted.is_repeat and is_gone(new.data) and _has_ended(evidence, name, new):
+                self.violated(f"a repeated job ended the successor, by item {second.item}", name)
+        elif first.is_blind_to(second) or second.is_blind_to(first):
+            evidence.ledger.reached.add(Excuse.REWRITTEN)
+        elif second.item < first.item:
+            self.violated(f"item {second.item} overwrote item {first.item}", name)
+        else:
+            self.violated(f"item {second.item} was applied twice", name)
 
     def _look_at_things(self, evidence: Evidence) -> None:
         namesakes: dict[object, list[Thing]] = defaultdict(list)
         for thing in (each for kind in Kind for each in evidence.gis.held(kind)):
-            if key := identity(thing):
+            if key := identity(thing, evidence.ledger.number_of(thing)):
                 namesakes[key].append(thing)
         for first, *others in namesakes.values():
             writers = {name for each in (first, *others) for name in evidence.writers(each)}
-            names = [*sorted(writers), (first.org, str(first.number))]
-            if others and not any(map(evidence.is_forced, names)):
+            names = [*sorted(writers), (first.org, str(evidence.ledger.number_of(first)))]
+            if not others or any(map(evidence.is_forced, names)):
+                continue
+            pairs = pairwise(map(evidence.applied_to, (first, *others)))
+            if not all(_excuses_a_second_row(evidence, *pair) for pair in pairs):
                 count = len(others) + 1
                 self.violated(f"GIS holds this {first.kind} {count} times, live", names[0])
+
+    def _look_at_twins(self, evidence: Evidence) -> None:
+        for guid, name in evidence.ledger.twins.items():
+            (twin,) = evidence.gis.register.named[guid].writes
+            for send, write in evidence.writes[name]:
+                if paid_for(write.data) != paid_for(twin.data) or evidence.is_forced(name):
+                    continue
+                if twin.at > send.seen_at:
+                    evidence.ledger.reached.add(Excuse.LATE_TWIN)
+                else:
+                    self.violated("it was sent although a bank had reported it", name)
+
+
+def _excuses_a_second_row(
+    evidence: Evidence, ones: Iterable[Applied], others: Iterable[Applied]
+) -> bool:
+    """Return whether a restore made the relay forget one row, and no export could show it."""
+    pairs = [(one, other) for one in ones for other in others]
+    hides = Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
+    for (send, _), (forgotten, write) in (*pairs, *((other, one) for one, other in pairs)):
+        if send.is_blind_to(forgotten) and write.at > send.seen_at:
+            evidence.ledger.reached.add(Excuse.LATE_LOST)
+            return True
+        if hides and write.kind is Kind.PAYMENT and forgotten.loss not in (None, send.loss):
+            evidence.ledger.reached.add(Excuse.HIDDEN)
+            return True
+    return False
 
 
 def _are_parts_of_one_item(old: Write, new: Write) -> bool:
@@ -60,3 +99,9 @@ def _may_follow(evidence: Evidence, old: Write, new: Write) -> bool:
     things = evidence.gis.register.named
     moved = new.kind is Kind.READING and things[old.guid].parent != things[new.guid].parent
     return moved or is_gone(old.data)
+
+
+def _has_ended(evidence: Evidence, name: Name, latest: Write) -> bool:
+    """Return whether the record had ended another row before this write."""
+    earlier = (write for _, write in evidence.writes[name] if write.at < latest.at)
+    return any(is_gone(write.data) for write in earlier)

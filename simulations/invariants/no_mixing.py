@@ -18,6 +18,10 @@ class NoMixing(Invariant):
             if name[0] != request.org:
                 self.violated(f"it was sent in the name of {request.org}", name)
 
+        for stranger in map(evidence.gis.register.named.__getitem__, evidence.ledger.strangers):
+            for name in sorted(evidence.writers(stranger)):
+                self.violated(f"it overwrote another {stranger.kind} that only looks like it", name)
+
         owners: dict[str | None, Name] = {}
         for (name, item), outcome in evidence.ledger.heard.items():
             if outcome.status is not Status.ACCEPTED or outcome.basis is Basis.OPERATOR:

@@ -7,6 +7,7 @@ from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.milestones import Excuse
 from gisrelay.simulations.trials.truth import is_gone
 
 
@@ -16,15 +17,30 @@ class TrueStatuses(Invariant):
     name = "true-statuses"
 
     def at_end(self, evidence: Evidence) -> None:
+        for name, item in sorted(evidence.ledger.called_off):
+            if _was_knowably_applied(evidence, name, item):
+                self.violated(f"item {item} was cancelled before a restore, and sent after", name)
         for (name, item), outcome in evidence.ledger.heard.items():
             if outcome.basis is Basis.OPERATOR and outcome.status is not Status.CANCELLED:
                 continue
-            if outcome.status is not Status.ACCEPTED and evidence.was_applied(name, item):
+            if outcome.status is not Status.ACCEPTED and _was_knowably_applied(
+                evidence, name, item
+            ):
                 self.violated(f"item {item} is {outcome.status}, but GIS applied it", name)
             elif outcome.status is Status.ACCEPTED and not _was_held(evidence, name, outcome):
                 self.violated(f"item {item} is accepted, but GIS did not hold it", name)
             elif outcome.status is Status.SUPERSEDED and _is_a_lost_ending(evidence, name, item):
                 self.violated(f"item {item} is superseded, but nothing else ends its row", name)
+
+
+def _was_knowably_applied(evidence: Evidence, name: Name, item: int) -> bool:
+    """Return whether GIS applied the item, by a send that the log or the marks remember."""
+    losses = [send.loss for send, _ in evidence.writes[name] if send.item == item]
+    if any(loss is None or loss.has_marks for loss in losses):
+        return True
+    if losses:
+        evidence.ledger.reached.add(Excuse.UNTOLD)
+    return False
 
 
 def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
@@ -38,12 +54,13 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
     held = []
     for thing in (register.named[row] for row in sorted(rows) if row in register.named):
         # An equal payment is another payment.
-        if thing.kind is Kind.PAYMENT and since and name not in evidence.writers(thing):
+        is_its_own = name in (*evidence.writers(thing), evidence.ledger.twins.get(thing.guid))
+        if thing.kind is Kind.PAYMENT and since and not is_its_own:
             continue
         earlier = [write for write in thing.writes if write.at < since]
         held += thing.writes[max(len(earlier) - 1, 0) :]
     # What a newer item of the same record wrote is no proof of this one.
-    newer = [write for item, write in evidence.writes[name] if item > outcome.item]
+    newer = [write for send, write in evidence.writes[name] if send.item >= outcome.item + 1]
     return evidence.shows([write for write in held if write not in newer], name, outcome.item)
 
 

@@ -26,15 +26,23 @@ from gisrelay.domain.record.state import Phase
 from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.events import Attached
 from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.trials.evidence import Evidence
-from gisrelay.simulations.trials.steps import Deny, JumpClock, Outage, Step
+from gisrelay.simulations.trials.milestones import Excuse, Milestone
+from gisrelay.simulations.trials.steps import Deny, JumpClock, Outage, Restore, Step, StepClock
 from gisrelay.simulations.virtual.chance import Mishap
 
 Cell = tuple[str, str]
 """A table's name, and a row of it."""
 
 _FAILED_EXPORT = "a failed or partial export"
-_UPHEAVALS = {Outage: "outage", Deny: "withdrawn-rights", JumpClock: "clock-jump"}
+_UPHEAVALS = {
+    Outage: "outage",
+    Deny: "withdrawn-rights",
+    JumpClock: "clock-jump",
+    StepClock: "clock-step",
+    Restore: "restore",
+}
 _TABLES: dict[str, Iterable[tuple[str, type]]] = {
     "message": message_state.TRANSITIONS,
     "record": record_state.TRANSITIONS,
@@ -54,6 +62,12 @@ def all_cells() -> Iterator[Cell]:
     for finding in (*READ_BACK, _FAILED_EXPORT):
         for doubt in Doubt:
             yield "read-back", f"{doubt}: {finding}"
+    yield from map(cell_of, (*Variant, *Milestone, *Excuse))
+
+
+def cell_of(member: Variant | Milestone | Excuse) -> Cell:
+    """Return the cell of something that counts once for each run that has it."""
+    return type(member).__name__.lower(), str(member)
 
 
 def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
@@ -64,6 +78,7 @@ def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
     ]
     upheavals = [_UPHEAVALS[type(step)] for step in steps if type(step) in _UPHEAVALS]
     cells = Counter(("fault", str(fault)) for fault in (*played, *upheavals))
+    cells.update(map(cell_of, evidence.gis.variants | evidence.ledger.reached))
     for stream in evidence.streams.values():
         events = [recorded.event for recorded in stream]
         if isinstance(events[0], Created):

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import product
-from typing import TypeVar
+from itertools import pairwise, product
+from math import inf
+from typing import NamedTuple, TypeVar
 
 from gisrelay.actors.ports.store import Recorded
 from gisrelay.actors.turn import reading
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.domain.record.events import Batched, Submitted
+from gisrelay.domain.record.events import Batched, Checked, Requeued, Setback, Submitted
 from gisrelay.domain.transport import family
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.desk import transport_guid
@@ -17,10 +18,17 @@ from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.requests import Request
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials import truth
-from gisrelay.simulations.trials.ledger import Ledger, Name, kin
+from gisrelay.simulations.trials import fields, truth
+from gisrelay.simulations.trials.ledger import Ledger, Name, Send, kin
 
 _Event = TypeVar("_Event")
+
+
+class Applied(NamedTuple):
+    """A write of ours, with the send that brought it."""
+
+    send: Send
+    write: Write
 
 
 class Evidence:
@@ -56,43 +64,81 @@ class Evidence:
         }
 
     @cached_property
+    def sends(self) -> dict[str, Send]:
+        """Every item that was put in an import, by the family of its TransportGUID."""
+        gis, found = self.gis, dict(self.ledger.lost)
+        asked_at = {request.message_guid: request.at for request in reversed(gis.requests)}
+        for stream, name in self.names.items():
+            seen_at, unproven = inf, set()
+            for event in (recorded.event for recorded in self.streams[stream]):
+                if isinstance(event, Checked):
+                    seen_at = asked_at.get(event.message, inf) - gis.assumptions.export_lag_seconds
+                elif isinstance(event, Requeued) and event.setback is Setback.UNPROVEN:
+                    unproven.add(event.item)
+                elif isinstance(event, Batched):
+                    submitted = self.ledger.items[name, event.item]
+                    send = Send(name, event.item, submitted, seen_at, event.item in unproven)
+                    found[family(event.transport_guid)] = send
+        return found
+
+    @cached_property
     def sent(self) -> list[tuple[Request, Element, tuple[Name, int]]]:
-        """Every element of an import that reached GIS, with the item that it is of."""
+        """Every element of an import that reached GIS and is in the log, with its item."""
         return [
-            (request, element, item)
+            (request, element, (send.name, int(send.item)))
             for request in self.gis.requests
             for element in request.items
-            if (item := self._item_of(transport_guid(element)))
+            if (send := self._send(transport_guid(element))) and not send.loss
         ]
 
     @cached_property
-    def writes(self) -> dict[Name, list[tuple[int, Write]]]:
+    def writes(self) -> dict[Name, list[Applied]]:
         """Each record's items as GIS applied them, in order."""
         found = defaultdict(list)
-        for write in self.gis.register.writes:
-            if carried := self._item_of(write.transport_guid):
-                name, item = carried
-                found[name].append((item, write))
+        for write in filter(self._takes_effect, self.gis.register.writes):
+            if send := self.send_of(write):
+                found[send.name].append(Applied(send, write))
         return found
+
+    def send_of(self, write: Write) -> Send | None:
+        """Return the send that a write came of, or None if it was someone else's."""
+        return self._send(write.transport_guid)
+
+    def applied_to(self, thing: Thing) -> list[Applied]:
+        """Return our writes to a thing."""
+        return [Applied(send, write) for write in thing.writes if (send := self.send_of(write))]
 
     def writers(self, thing: Thing) -> set[Name]:
         """The records whose items were applied to a thing."""
-        items = (self._item_of(write.transport_guid) for write in thing.writes)
-        return {item[0] for item in items if item}
+        return {send.name for send, _ in self.applied_to(thing)}
+
+    def row_of(self, write: Write) -> str:
+        """Return the first id of the row that was written, since a correction may change it."""
+        guid = write.guid
+        while guid in self._corrections:
+            guid = self._corrections[guid].guid
+        return guid
+
+    def pasts(self, kind: Kind) -> list[list[Write]]:
+        """Return the writes to each row of a kind, in order."""
+        found = defaultdict(list)
+        for write in self.gis.register.writes:
+            if write.kind is kind and write not in self._corrections.values():
+                found[self.row_of(write)].append(write)
+        return list(found.values())
 
     def was_applied(self, name: Name, item: int) -> bool:
         """Whether GIS applied an item, or any part of it."""
-        return any(each == item for each, _ in self.writes[name])
+        return any(send.item == item for send, _ in self.writes[name])
 
     def shows(self, writes: Sequence[Write], name: Name, item: int) -> bool:
         """Whether any of these writes left GIS holding an item's content."""
         submitted, things = self.ledger.items[name, item], self.gis.register.named
         for data in self._spellings(name[0], submitted.data):
             held: dict[object, set[truth.Fact]] = defaultdict(set)
-            for place, write in enumerate(writes):
-                # GIS keeps just what an account says, but adds to all else.
+            for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
-                    if truth.same(write.data, data):
+                    if fields.holds(write.data, data, self._last_sent(name, item)):
                         return True
                 elif truth.is_ended(write.data) == truth.is_ended(data):
                     # The values of one item are a reading each.
@@ -107,11 +153,27 @@ class Evidence:
         return kin(name) in self.ledger.forced
 
     @cached_property
-    def _families(self) -> dict[str, tuple[Name, int]]:
-        return {family(str(guid)): item for guid, item in self.carried.items()}
+    def _corrections(self) -> dict[str, Write]:
+        """The withdrawals that GIS made in order to correct a bill, by the bill's new id."""
+        pairs = pairwise(self.gis.register.writes)
+        return {
+            new.guid: old
+            for old, new in pairs
+            if new.kind is Kind.BILL and new.sent is old.sent and new.guid != old.guid
+        }
 
-    def _item_of(self, guid: str | None) -> tuple[Name, int] | None:
-        return self._families.get(family(guid)) if guid else None
+    def _takes_effect(self, write: Write) -> bool:
+        return not truth.is_draft(write.data) and write not in self._corrections.values()
+
+    def _send(self, guid: str | None) -> Send | None:
+        return self.sends.get(family(guid)) if guid else None
+
+    def _last_sent(self, name: Name, item: int) -> Data | None:
+        """Return the data of the record's last accepted item before this one, if that was sent."""
+        accepted = (n for n in range(item - 1, 0, -1) if self.ledger.status(name, n) == "accepted")
+        last = next(accepted, None)
+        sends = (send for send, _ in self.writes[name] if send.item == last and not send.loss)
+        return next((send.submitted.data for send in sends), None)
 
     def _spellings(self, org: str, data: Data) -> Iterator[Data]:
         """The data with each choice among the ids that its parents have had."""

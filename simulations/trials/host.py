@@ -1,11 +1,13 @@
 """A trial's host application: it submits, exports and listens, and notes it all in its ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import assert_never
 
 from gisrelay.adapters.gost import gcrypt
 from gisrelay.domain.errors import IncompleteExportError, MissingComponentError
@@ -13,12 +15,22 @@ from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
 from gisrelay.exports import Export
 from gisrelay.reports import Outcome
-from gisrelay.simulations.fake_gis.register import Kind
-from gisrelay.simulations.month import DEBT_ANSWERS, Month
+from gisrelay.simulations.fake_gis.register import Kind, Thing
+from gisrelay.simulations.month import DEBT_ANSWERS, Entry, Month
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials.ledger import Fetching, Ledger, Submitting
-from gisrelay.simulations.trials.steps import CANARY, AnswerDebt
-from gisrelay.simulations.trials.truth import leaves, without_files
+from gisrelay.simulations.trials.ledger import Fetching, Ledger, Name, Submitting
+from gisrelay.simulations.trials.milestones import Milestone
+from gisrelay.simulations.trials.steps import (
+    CANARY,
+    AnswerDebt,
+    Fetch,
+    Hand,
+    Hosting,
+    Repeat,
+    Submit,
+    org_guid,
+)
+from gisrelay.simulations.trials.truth import is_gone, leaves, without_files
 
 _EVERY_DEBT_REQUEST = {
     "periodOfSendingRequest": {"startDate": "2025-12-01", "endDate": "2027-12-31"}
@@ -33,19 +45,21 @@ class Host:
     def __init__(self, box: Sandbox, ledger: Ledger) -> None:
         self._box = box
         self._ledger = ledger
-        self._cursor: int | None = None
+        self._last_job: Sequence[Entry] = ()
+        self._latest: dict[Name, Callable[[], None]] = {}  # what submits each key's current data
         self._failure_rate = 0.0
 
     def add_handler(self, random: Random, failure_rate: float) -> None:
         """Hear outcomes by a handler too, which raises that often until it is mended."""
         self._failure_rate = failure_rate
-        handled = self._ledger.handled = []
+        self._ledger.handled = []
 
         @self._box.relay.on_outcome(_HANDLER)
         def handle(outcome: Outcome) -> None:
             if random.random() < self._failure_rate:
                 raise ValueError(f"cannot save {outcome.key}")
-            handled.append(outcome)
+            assert self._ledger.handled is not None
+            self._ledger.handled.append(outcome)
 
     def mend_handler(self, *, and_retry: bool) -> None:
         """What is parked stays so, unless an operator retries it."""
@@ -53,7 +67,50 @@ class Host:
         if and_retry and any(each.handler for each in self._box.relay.summary().parked):
             self._box.relay.operator(CANARY).retry(f"handler:{_HANDLER}")
 
-    def submit(self, operation: str, records: Sequence[Data], *, adopt: bool = False) -> None:
+    def play(self, step: Hosting) -> None:
+        """Take one of the host's steps."""
+        match step:
+            case Submit():
+                self._run_job([version.entry() for version in step.versions])
+            case Hand(adopt=True):
+                for operation, record in step.entries:
+                    self._submit(operation, [record], adopt=True)
+            case Hand():
+                self._run_job(step.entries)
+            case Repeat():
+                if any(is_gone(record["data"]) for _, record in self._last_job):
+                    self._ledger.reached.add(Milestone.REPEATED_ENDING)
+                self._run_job(self._last_job, is_repeat=True)
+            case AnswerDebt():
+                if requests := self._box.gis.held(Kind.DEBT_REQUEST):
+                    self._answer(requests[step.pick % len(requests)], step)
+            case Fetch():
+                self._export(org_guid(step.org))
+            case _:
+                assert_never(step)
+
+    def submit_again(self) -> None:
+        """Submit the current data of every key, as a host does after a restore."""
+        self._last_job = ()
+        for submit in list(self._latest.values()):
+            submit()
+
+    def listen(self) -> None:
+        """Follow the feeds of outcomes and of incoming work."""
+        ledger, relay = self._ledger, self._box.relay
+        for outcome in relay.outcomes(after=ledger.cursor):
+            ledger.heard[(outcome.org, outcome.key), outcome.item] = outcome
+            ledger.cursor = outcome.cursor
+        ledger.incoming += relay.incoming(ledger.incoming[-1].cursor if ledger.incoming else None)
+
+    def _submit(
+        self,
+        operation: str,
+        records: Sequence[Data],
+        *,
+        adopt: bool = False,
+        is_repeat: bool = False,
+    ) -> None:
         """Submit records. Some are refused, such as a number that another key still has."""
         ledger = self._ledger
         # The host forgets an erased resident too, and gives an account's number to nobody else.
@@ -66,22 +123,32 @@ class Host:
         taken = (each for n, each in enumerate(records) if n not in refused)
         for record, item in zip(taken, done.items, strict=True):
             place = ((item.org, item.key), item.number)
-            repeated = ledger.items.get(place)
-            at, retry_of = (repeated.at, repeated.retry_of) if repeated else (self._box.now, None)
+            self._latest.pop(place[0], None)  # so that they go again in the order of their changes
+            self._latest[place[0]] = partial(self._submit, operation, [record], adopt=adopt)
+            if place in ledger.items:
+                continue
             data = record["data"]
             files: tuple[bytes, ...] = ()
             if operation == DEBT_ANSWERS:
                 files = tuple(path.read_bytes() for field, path in leaves(data) if field == "file")
                 data = without_files(data)
             ledger.items[place] = Submitting(
-                operation, data, record["context"], at, adopt, files, retry_of
+                operation, data, record["context"], self._box.now, adopt, files, is_repeat=is_repeat
             )
 
-    def answer(self, step: AnswerDebt) -> None:
-        """Answer one of the debt requests, which it may have learnt of in the portal."""
-        if not (requests := self._box.gis.held(Kind.DEBT_REQUEST)):
-            return
-        asked = requests[step.pick % len(requests)]
+    def _export(self, org: str) -> None:
+        """Order all of an organisation's debt requests, and read them once the export has ended."""
+        export = self._box.relay.export("exportDebtSubrequests", _EVERY_DEBT_REQUEST, org=org)
+        if export.id not in self._ledger.exports:
+            self._ledger.exports[export.id] = Fetching(org, self._box.now)
+            self._look_at(export)
+
+    def _run_job(self, entries: Sequence[Entry], *, is_repeat: bool = False) -> None:
+        self._last_job = entries
+        for operation, run in groupby(entries, key=lambda entry: entry.operation):
+            self._submit(operation, [entry.record for entry in run], is_repeat=is_repeat)
+
+    def _answer(self, asked: Thing, step: AnswerDebt) -> None:
         key = f"answer {CANARY}-{asked.serial}"
         fields: Data = {"description": f"{CANARY} {step.wording}"}
         with TemporaryDirectory() as folder:
@@ -93,24 +160,12 @@ class Host:
                 )
                 fields["additionalFile"] = [{"file": path}]
             entry = Month(asked.org, min(asked.houses)).debt_answer(asked.guid, **fields)
-            self.submit(entry.operation, [entry.record | {"key": key}])
-
-    def export(self, org: str) -> None:
-        """Order all of an organisation's debt requests, and read them once the export has ended."""
-        export = self._box.relay.export("exportDebtSubrequests", _EVERY_DEBT_REQUEST, org=org)
-        if export.id not in self._ledger.exports:
-            self._ledger.exports[export.id] = Fetching(org, self._box.now)
-            self._look_at(export)
-
-    def listen(self) -> None:
-        """Follow the feeds of outcomes and of incoming work."""
-        ledger, relay = self._ledger, self._box.relay
-        for outcome in relay.outcomes(after=self._cursor):
-            ledger.heard[(outcome.org, outcome.key), outcome.item] = outcome
-            self._cursor = outcome.cursor
-        ledger.incoming += relay.incoming(ledger.incoming[-1].cursor if ledger.incoming else None)
+            self._submit(entry.operation, [entry.record | {"key": key}])
+        self._latest[asked.org, key] = partial(self._answer, asked, step)  # with a new file
 
     def _look_at(self, export: Export) -> None:
+        if export.id not in self._ledger.exports:  # a restore has forgotten it
+            return
         if not export.progress().ended:
             self._box.machine.scheduler.after(_LOOK_EVERY_SECONDS, partial(self._look_at, export))
             return

@@ -19,22 +19,35 @@ from gisrelay.simulations.trials.households import (
 from gisrelay.simulations.trials.profiles import Profile
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
+    Action,
     AnswerDebt,
+    BankReports,
     Deed,
+    Edit,
     Existing,
     Fetch,
     Hand,
+    OldRow,
     Operate,
     Outsider,
+    Repeat,
     Script,
     Step,
     Version,
     Wait,
     org_guid,
 )
-from gisrelay.simulations.trials.workload import ACTIONS, duration, upheaval
+from gisrelay.simulations.trials.truth import pointers
+from gisrelay.simulations.trials.workload import (
+    ACTIONS,
+    duration,
+    old_row,
+    upheaval,
+    with_a_restore,
+)
 
 _ADOPTED = 9
+_LEFT_BEHIND = ("house", "flat", "account", "meter", "bill")
 _DUE_DATES = (None, None, None, "2026-01-01", "2026-01-20")
 
 
@@ -51,7 +64,8 @@ def month_conditions(conditions: Conditions) -> Conditions:
 
 def draw_month(seed: int, profile: Profile) -> list[Step]:
     """The steps of one run."""
-    return list(_Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps())
+    steps = list(_Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps())
+    return with_a_restore(seed, profile, steps)
 
 
 class _Month:
@@ -72,27 +86,49 @@ class _Month:
             for story in Households(random, org).stories(flats=3 - self._orgs)
         ]
         rounds: list[list[Step]] = [[] for _ in range(random.randint(4, 7))]
+        if random.random() < 0.6:
+            yield Existing(tuple(self._old_rows(stories)))
         if random.random() < 0.3:
-            yield Existing((Version(_ADOPTED),))
+            yield Existing((OldRow(Version(_ADOPTED).entry()),))
             stories += Households(random, 0).billing(number_of(_ADOPTED))
             adopted = adoption(month_of(0), number_of(_ADOPTED))
             random.choice(rounds[:3]).append(Hand((adopted,), adopt=True))
 
+        payments = [each for story in stories for each in story if each.operation == PAYMENTS]
         for steps, entries in zip(rounds, self._dealt(stories, len(rounds)), strict=True):
             self._handed += entries
             yield from steps
             if self._files.random() < 0.2:
                 yield AnswerDebt(file=self._files.randint(1, 2))
+            if payments and random.random() < 0.5:
+                yield BankReports((random.choice(payments),))
+                yield Wait(duration(random, DAY_SECONDS))
             if entries:
                 yield Hand(tuple(entries))
             for _ in range(random.randint(1, 3)):
                 yield Wait(duration(random, 4 * DAY_SECONDS))
                 yield self._step()
+            if random.random() < 0.3:
+                yield Operate(Action.ANSWER)
         # By now there are meters and bills for others to act on.
         for deed in (Deed.PAY_AT_A_BANK, Deed.ENTER_READINGS, Deed.ENTER_READINGS):
             yield Wait(duration(random, 10 * DAY_SECONDS))
             yield Outsider(deed)
         yield Wait(duration(random, 20 * DAY_SECONDS))
+
+    def _old_rows(self, stories: list[Story]) -> Iterator[OldRow]:
+        """Draw what an earlier program left of the month. A row needs its parents to be there."""
+        held: set[tuple[str, str]] = set()
+        for entry in (story[0] for story in stories if story):
+            org, key, data = (entry.record[name] for name in ("org", "key", "data"))
+            parents = {(org, each["ref"]) for _, each in pointers(data, "ref")}
+            if not key.startswith(_LEFT_BEHIND) or "EntranceNum" in data or not parents <= held:
+                continue
+            if key.startswith("house"):
+                yield OldRow(entry)
+            elif self._random.random() < 0.8:
+                yield (row := old_row(self._random, entry))
+                held |= set() if row.is_another_thing else {(org, key)}
 
     def _ambushes(self) -> Iterator[Script]:
         """Faults that lie in wait for the last in line, which chance alone seldom puts in doubt."""
@@ -138,5 +174,9 @@ class _Month:
         if kind < 0.48:
             return Fetch()
         if kind < 0.58:
+            return Repeat()
+        if kind < 0.68:
+            return Edit(random.randrange(1000))
+        if kind < 0.76:
             return AnswerDebt(random.randrange(2), random.randrange(2), self._files.randrange(3))
         return Outsider(random.choice(list(Deed)), random.randrange(self._orgs))

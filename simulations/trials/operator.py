@@ -10,6 +10,7 @@ from gisrelay.simulations.month import ACCOUNTS, DEBT_ANSWERS, PAYMENTS, READING
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, kin
+from gisrelay.simulations.trials.questions import answer_all
 from gisrelay.simulations.trials.steps import CANARY, Action, Operate, org_guid
 from gisrelay.simulations.trials.truth import is_gone
 
@@ -26,6 +27,9 @@ def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
     operator = box.relay.operator(CANARY, CANARY)
     if step.action is Action.PAUSE:
         operator.pause(org=[org_guid(0), org_guid(1), None][step.pick % 3])
+        return
+    if step.action is Action.ANSWER:
+        answer_all(box, ledger)
         return
     if step.action is Action.RESUME:
         operator.resume()
@@ -73,9 +77,8 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
         operator.resend(key, org=org)
     elif step.action is Action.MEDDLE:
         data = ledger.items[(org, key), record.item].data
-        box.type_in(
-            {"org": org, "data": data | {"TotalSquare": "99", "AccountGUID": record.gis_id}}
-        )
+        typed = {"TotalSquare": "99", "HeatedArea": None, "AccountGUID": record.gis_id}
+        box.type_in({"org": org, "data": data | typed})
     elif seen := _seen_in_portal(box, ledger, record):
         operator.resolve_accepted(key, None if record.operation == READINGS else seen[0], org=org)
     else:
@@ -98,5 +101,9 @@ def _seen_in_portal(box: Sandbox, ledger: Ledger, record: Outcome) -> list[str]:
     name = (record.org, record.key)
     if record.operation == ACCOUNTS:
         number = ledger.items[name, record.item].data["AccountNumber"]
-        return [each.guid for each in box.gis.accounts(record.org) if each.number == number]
-    return [write.guid for item, write in Evidence(box, ledger).writes[name] if item == record.item]
+        return [
+            each.guid for each in box.gis.accounts(record.org) if ledger.number_of(each) == number
+        ]
+    return [
+        write.guid for send, write in Evidence(box, ledger).writes[name] if send.item == record.item
+    ]

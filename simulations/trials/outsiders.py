@@ -1,36 +1,178 @@
-"""What residents, banks, agencies and staff do in GIS during a billing month."""
+"""What an earlier program, staff, residents, banks and agencies do in GIS."""
 
-from datetime import date
-from typing import assert_never
+from datetime import date, timedelta
+from random import Random
+from typing import Any, assert_never
 
-from gisrelay.simulations.fake_gis import FakeGis
-from gisrelay.simulations.fake_gis.register import Kind
-from gisrelay.simulations.trials.steps import CANARY, Deed, Outsider, house_guid, org_guid
-from gisrelay.simulations.trials.truth import is_ended
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Data
+from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT
+from gisrelay.simulations.fake_gis.register import NUMBER_FIELDS, Kind, Thing
+from gisrelay.simulations.fake_gis.staff import Staff
+from gisrelay.simulations.month import ACCOUNTS, BILLS, METERS, Entry
+from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Ledger, Name
+from gisrelay.simulations.trials.steps import (
+    CANARY,
+    PAYER,
+    BankReports,
+    Deed,
+    Edit,
+    Existing,
+    Intrusion,
+    OldRow,
+    Outsider,
+    house_guid,
+    org_guid,
+)
+from gisrelay.simulations.trials.truth import is_ended, pointers
 
 _PAID_ON = date(2025, 12, 25)  # the day of the month's own payments
 _EDITED_BOOKS = (2, 21, 50)
+_KINDS = {ACCOUNTS: Kind.ACCOUNT, METERS: Kind.METER, BILLS: Kind.BILL}
+
+# What the earlier program gave beyond the host's records.
+_EXTRAS: dict[Kind, Data] = {
+    Kind.HOUSE: {"BasicCharacteristicts": {"LifeCycleStage": {"book": 338, "code": "1"}}},
+    Kind.PREMISES: {"GrossArea": "30"},
+    Kind.ACCOUNT: {
+        "LivingPersonsNumber": 3,
+        "HeatedArea": "40",
+        "Accommodation": {"SharePercent": "50"},
+        "PayerInfo": {"IsRenter": True, "Ind": PAYER | {"SNILS": "00000000001"}},
+    },
+    Kind.METER: {"DeviceDataToCreate": {PASSPORT: {"InstallationDate": "2015-01-01"}}},
+    Kind.BILL: {"AdditionalInformation": "Оплатить до 10 числа"},
+}
 
 
-def act(gis: FakeGis, step: Outsider) -> None:
-    """Do the deed, to every thing that it fits."""
-    match step.deed:
-        case Deed.ENTER_READINGS:
-            for meter in gis.held(Kind.METER):
-                if not is_ended(meter.data):
-                    # No two are equal, so that each can be told when it arrives.
-                    value = 1000 + len(gis.register.writes)
-                    gis.portal.enter_reading(meter.guid, str(value), by=CANARY)
-        case Deed.PAY_AT_A_BANK:
-            for bill in gis.held(Kind.BILL):
-                gis.portal.report_payment(bill.guid, "100", on=_PAID_ON)
-        case Deed.MATCH_PAYMENTS | Deed.UNMATCH_PAYMENTS:
-            for bill in gis.held(Kind.BILL):
-                gis.portal.match_payment(bill.guid, matched=step.deed is Deed.MATCH_PAYMENTS)
-        case Deed.ASK_ABOUT_DEBTS:
-            gis.portal.raise_debt_request(org_guid(step.org), house_guid(step.org))
-        case Deed.EDIT_BOOKS:
-            for book in _EDITED_BOOKS:
-                gis.books.put(book, "1", "Новая редакция")
-        case _:
-            assert_never(step.deed)
+class Outsiders:
+    """Writes to GIS behind the relay's back, and notes in the ledger what each row truly is."""
+
+    def __init__(self, box: Sandbox, ledger: Ledger) -> None:
+        self._box = box
+        self._gis = box.gis
+        self._ledger = ledger
+        self._old_ids: dict[Name, str] = {}
+
+    def play(self, step: Intrusion) -> None:
+        """Take one of their steps."""
+        match step:
+            case Existing():
+                for row in step.rows:
+                    self._leave_behind(row)
+                self._box.advance(DAY_SECONDS)
+            case Edit():
+                self._edit(step)
+            case BankReports():
+                for payment in step.payments:
+                    self._report(payment)
+            case Outsider():
+                self._act(step)
+            case _:
+                assert_never(step)
+
+    def _leave_behind(self, row: OldRow) -> None:
+        """Enter a row as the earlier program did, with fields that the host never gives."""
+        operation, record = row.entry
+        part = Kind.PREMISES if "element" in record["context"] else Kind.HOUSE
+        kind, org = _KINDS.get(operation, part), record["org"]
+        data = self._linked(org, _merged(record["data"], _EXTRAS[kind]))
+        number = ""
+        if row.spelling:
+            *way, field = NUMBER_FIELDS[kind].split("/")
+            holder = data["DeviceDataToCreate"][way[0]] if way else data
+            number, holder[field] = holder[field], holder[field].replace(*row.spelling.value)
+
+        thing = self._staff(org).create(kind, data, record["context"])
+        if row.is_another_thing:
+            self._ledger.strangers[thing.guid] = number
+            return
+        self._old_ids[org, record["key"]] = thing.guid
+        if row.spelling:
+            self._ledger.misspelt[thing.guid] = number
+
+    def _edit(self, step: Edit) -> None:
+        """Type into some live rows. No value comes twice, so each can be traced to its write."""
+        random = Random(step.pick)
+        for kind in (Kind.ACCOUNT, Kind.PREMISES, Kind.METER):
+            live = [each for each in self._gis.held(kind) if not is_ended(each.data)]
+            for thing in random.sample(live, min(len(live), 3)):
+                fields = _typed(thing, len(self._gis.register.writes), random)
+                self._staff(thing.org).edit(thing, fields)
+
+    def _report(self, payment: Entry) -> None:
+        """Report one of the host's own payments as a bank, unless GIS has it or lacks its bill."""
+        org, data = payment.record["org"], payment.record["data"]
+        name = (org, payment.record["key"])
+        ((_, parent),) = pointers(data, "ref")
+        rows = self._ledger.rows_like(self._gis, (org, parent["ref"]))
+        paid = [
+            each
+            for each in rows
+            if not is_ended(each.data) and each.guid not in self._ledger.strangers
+        ]
+        if not paid or name in self._ledger.twins.values():
+            return
+        if not Evidence(self._box, self._ledger).writes[name]:
+            twin = self._gis.portal.report_payment(paid[0].guid, data["Amount"], on=_PAID_ON)
+            self._ledger.twins[twin.guid] = name
+
+    def _act(self, step: Outsider) -> None:
+        """Do the deed, to every thing that it fits."""
+        gis = self._gis
+        match step.deed:
+            case Deed.ENTER_READINGS:
+                for meter in gis.held(Kind.METER):
+                    if not is_ended(meter.data):
+                        # No two are equal, so that each can be told when it arrives.
+                        value = 1000 + len(gis.register.writes)
+                        gis.portal.enter_reading(meter.guid, str(value), by=CANARY)
+            case Deed.PAY_AT_A_BANK:
+                for bill in gis.held(Kind.BILL):
+                    gis.portal.report_payment(bill.guid, "100", on=_PAID_ON)
+            case Deed.MATCH_PAYMENTS | Deed.UNMATCH_PAYMENTS:
+                for bill in gis.held(Kind.BILL):
+                    gis.portal.match_payment(bill.guid, matched=step.deed is Deed.MATCH_PAYMENTS)
+            case Deed.ASK_ABOUT_DEBTS:
+                gis.portal.raise_debt_request(org_guid(step.org), house_guid(step.org))
+            case Deed.EDIT_BOOKS:
+                for book in _EDITED_BOOKS:
+                    gis.books.put(book, "1", "Новая редакция")
+            case _:
+                assert_never(step.deed)
+
+    def _staff(self, org: str) -> Staff:
+        return Staff(self._gis, self._box.relay.ports.codec, org)
+
+    def _linked(self, org: str, value: Any) -> Any:  # noqa: ANN401 - data of any shape
+        """Return a copy with GIS's ids for references to older rows and to books."""
+        if isinstance(value, list):
+            return [self._linked(org, each) for each in value]
+        if not isinstance(value, dict):
+            return value
+        if "ref" in value:
+            return self._old_ids[org, value["ref"]]
+        if "book" in value:
+            return self._gis.books.ref(value["book"], value["code"], org)
+        return {name: self._linked(org, inner) for name, inner in value.items()}
+
+
+def _merged(data: Any, extras: Any) -> Any:  # noqa: ANN401 - data of any shape
+    if isinstance(data, list):
+        return [_merged(each, extras) for each in data]
+    if not isinstance(data, dict):
+        return extras
+    return data | {name: _merged(data.get(name), extra) for name, extra in extras.items()}
+
+
+def _typed(thing: Thing, serial: int, random: Random) -> Data:
+    if thing.kind is Kind.PREMISES:
+        return {"GrossArea": f"31.{serial}"}
+    if thing.kind is Kind.METER:
+        return {"InstallationDate": str(date(2016, 1, 1) + timedelta(days=serial))}
+    choices: list[Data] = [{"LivingPersonsNumber": 10 + serial}, {"HeatedArea": f"41.{serial}"}]
+    if "Ind" in (payer := thing.data["PayerInfo"] or {}):
+        choices.append({"PayerInfo": _merged(payer, {"Ind": {"SNILS": f"{10 + serial:011}"}})})
+    return random.choice(choices)

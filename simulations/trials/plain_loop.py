@@ -23,6 +23,7 @@ from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.scoring import Report
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import Step, Submit, Weather
+from gisrelay.simulations.trials.truth import CLEAR
 from gisrelay.simulations.virtual.chance import Mishap
 
 _TRIES = 3
@@ -81,7 +82,8 @@ class PlainLoop:
         for guid, (row, report) in batch.sent.items():
             report.item_guids.add(guid)
             report.record_guids.add(guid)
-            data = codec.normalised(IMPORT, ["Account"], report.data, "data")
+            given = {name: value for name, value in report.data.items() if value != CLEAR}
+            data = codec.normalised(IMPORT, ["Account"], given, "data")
             update = {"AccountGUID": row.gis_id} if row.gis_id else {}
             items.append({**data, **update, "TransportGUID": guid})
         call = codec.send(IMPORT, codec.request(IMPORT, self._header(batch), {"Account": items}))

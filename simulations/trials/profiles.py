@@ -8,6 +8,7 @@ from typing import TypeVar
 from gisrelay.domain.timing import DAY_SECONDS, Timing
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import ON_EXPORT, ON_ITEM, ON_POLL, ON_SEND
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.virtual.chance import Mishap
 
@@ -21,13 +22,14 @@ _HANGS = (Fault.HANG_QUEUED, Fault.HANG_RUNNING, Fault.HANG_STORED, Fault.FORGET
 _FREQUENT = frozenset({*ON_ITEM, *_IN_PROCESS})
 
 _HANDLER_SHARE = 0.2
+_VARIANT_SHARE = 0.35
 
 _SPARSE_LADDERS = {"retry": (5, 30, 300, 3600), "recheck": (900, DAY_SECONDS / 4, 5 * DAY_SECONDS)}
 
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    """Which faults may strike. `upheavals` are outages, withdrawn rights and clock jumps."""
+    """Which faults may strike. `upheavals` are outages, lost rights, clock steps and restores."""
 
     summary: str
     faults: tuple[Fault, ...] = ()
@@ -43,7 +45,7 @@ PROFILES = {
     "results": Profile("crashed, partial and garbled results", (*ON_EXPORT, *ON_ITEM)),
     "hangs": Profile("messages that hang, or land days later", _HANGS),
     "crashes": Profile("killed and stalled workers, failed commits", mishaps=_IN_PROCESS),
-    "outages": Profile("outages, withdrawn rights, clock jumps", upheavals=True),
+    "outages": Profile("outages, withdrawn rights, clock steps, restores", upheavals=True),
     "calm": Profile("nothing goes wrong"),
 }
 
@@ -81,7 +83,13 @@ def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> 
         longest_hang_seconds=random.choice([2 * give_up_after, 5 * DAY_SECONDS]),
         endless_hangs=random.choice([0, 0, 0, 0.2]),
         handler_failures=random.choice([0.3, 0.8]) if random.random() < _HANDLER_SHARE else None,
+        variants=tuple(each for each in Variant if _plays(seed, each)),
     )
+
+
+def _plays(seed: int, variant: Variant) -> bool:
+    # A draw of its own for each, so that a new variant leaves the others' seeds as they are.
+    return Random(f"{variant} {seed}").random() < _VARIANT_SHARE
 
 
 def _rates(random: Random, kinds: Iterable[_Kind], highest: float) -> dict[_Kind, float]:

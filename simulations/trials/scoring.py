@@ -9,8 +9,8 @@ from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.fields import holds
 from gisrelay.simulations.trials.ledger import Name
-from gisrelay.simulations.trials.truth import same
 
 
 class Fate(StrEnum):
@@ -44,10 +44,11 @@ def relay_reports(evidence: Evidence) -> dict[Name, Report]:
         report = reports[name] = Report(evidence.ledger.items[name, item].data)
         if heard:
             report.status, report.adopted = heard.status, heard.gis_id
-    for guid, (name, item) in evidence.carried.items():
-        reports[name].record_guids.add(guid)
-        if item == latest[name]:
-            reports[name].item_guids.add(guid)
+    for name, report in reports.items():
+        for send, write in evidence.writes[name]:
+            report.record_guids.add(write.transport_guid)
+            if send.item == latest[name]:
+                report.item_guids.add(write.transport_guid)
     return reports
 
 
@@ -65,7 +66,7 @@ def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
         if report.status in (Status.PENDING, Status.UNKNOWN):
             return Fate.LEFT
         if report.status is Status.ACCEPTED:
-            held = any(same(gis.register.accounts[each].data, report.data) for each in accounts)
+            held = any(holds(gis.register.accounts[each].data, report.data) for each in accounts)
             return Fate.DELIVERED if held else Fate.LOST
         applied = any(written_by[guid] for guid in report.item_guids)
         return Fate.MISREPORTED if applied else Fate.REJECTED

@@ -9,6 +9,7 @@ from typing import Any, assert_never
 from gisrelay.actors.ports.gateway import Answer
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import Assumptions, Fault
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.steps import (
     Blackout,
@@ -16,6 +17,7 @@ from gisrelay.simulations.trials.steps import (
     JumpClock,
     Outage,
     Script,
+    StepClock,
     Wait,
     Weather,
     house_guid,
@@ -47,6 +49,7 @@ class Conditions:
     faults: Mapping[Fault, float] = field(default_factory=dict)
     mishaps: Mapping[Mishap, float] = field(default_factory=dict)
     assumptions: Assumptions = field(default_factory=Assumptions)
+    variants: tuple[Variant, ...] = ()
     processing_seconds: float = 0
     longest_hang_seconds: float = 0
     endless_hangs: float = 0
@@ -66,6 +69,7 @@ def build(conditions: Conditions) -> Sandbox:
     box.machine.chance.rates = dict(conditions.mishaps)
     gis = box.gis
     gis.assumptions = replace(conditions.assumptions)
+    gis.variants.update(conditions.variants)
     gis.processing_seconds = conditions.processing_seconds
     gis.page_size = conditions.page_size
     gis.director.rates = dict(conditions.faults)
@@ -95,5 +99,7 @@ def play(box: Sandbox, step: Weather) -> None:
             scheduler.after(step.seconds, partial(box.outage, None))
         case JumpClock():
             box.jump_clock(step.seconds)
+        case StepClock():
+            box.step_clock(step.seconds)
         case _:
             assert_never(step)

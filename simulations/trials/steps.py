@@ -1,18 +1,22 @@
 """What can happen in a trial. A seed or Hypothesis draws these; a scenario lists them."""
 
 from dataclasses import dataclass, fields
-from enum import StrEnum
+from enum import Enum, StrEnum
 from typing import TypeAlias
 
 from gisrelay.domain.values import Data
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT
-from gisrelay.simulations.month import Entry
+from gisrelay.simulations.month import ACCOUNTS, Entry
+from gisrelay.simulations.trials.truth import CLEAR
 from gisrelay.simulations.virtual.chance import Mishap
 
 CANARY = "CANARY"
 """Part of every key, number and name, so that a leak of any of them can be searched for."""
+
+PAYER = {"Surname": CANARY, "FirstName": f"{CANARY} <&>"}
+_PAYERS: tuple[Data, ...] = ({}, {"Ind": PAYER}, {"Ind": PAYER | {"Surname": f"{CANARY}S"}})
 
 
 def org_guid(org: int) -> str:
@@ -42,13 +46,20 @@ class Version:
     in_premises: bool = False
     contract: int = 0  # in a field that read-back cannot compare
     successor: bool = False
+    payer: int = 1  # 0 gives none, 1 is the one that an earlier program gave, and 2 is another
+    living_area: int = 0  # 0 leaves the field out
+    clears: bool = False  # the heated area, which only others type
 
     def record(self) -> Data:
         """As the host submits it."""
         data: Data = {
             "TotalSquare": str(self.area),
-            "PayerInfo": {"Ind": {"Surname": CANARY, "FirstName": f"{CANARY} <&>"}},
+            "PayerInfo": _PAYERS[self.payer],
         }
+        if self.living_area:
+            data["ResidentialSquare"] = str(self.living_area)
+        if self.clears:
+            data["HeatedArea"] = CLEAR
         if self.in_premises:
             data["Accommodation"] = [{"PremisesGUID": premises_guid(self.house)}]
         if self.contract:
@@ -59,6 +70,10 @@ class Version:
         number = f"{CANARY}-{self.number}"
         record = samples.account(org_guid(self.org), house_guid(self.house), number, **data)
         return {**record, "key": f"{number}-next" if self.successor else number}
+
+    def entry(self) -> Entry:
+        """Return the record with its operation."""
+        return Entry(ACCOUNTS, self.record())
 
     def __repr__(self) -> str:
         given = [each.name for each in fields(self) if getattr(self, each.name) != each.default]
@@ -82,6 +97,11 @@ class Hand:
     def __repr__(self) -> str:
         keys = ", ".join(entry.record["key"] for entry in self.entries)
         return f"{'Adopt' if self.adopt else 'Hand'}({keys})"
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """The host runs its latest `Submit` or `Hand` again, as a nightly job would."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,10 +143,49 @@ class Outsider:
 
 
 @dataclass(frozen=True, slots=True)
-class Existing:
-    """GIS has long held these accounts, unknown to the relay. Only before any `Submit`."""
+class Edit:
+    """Staff type fields that the host never gives into some accounts, flats and meters."""
 
-    versions: tuple[Version, ...]
+    pick: int = 0
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class BankReports:
+    """A bank reports these very payments of the host's, as far as GIS lacks them."""
+
+    payments: tuple[Entry, ...]
+
+    def __repr__(self) -> str:
+        return f"BankReports({', '.join(each.record['key'] for each in self.payments)})"
+
+
+class Spelling(Enum):
+    """How an earlier program spelt a number: what it replaced, and with what."""
+
+    ZEROS = (f"{CANARY}-", f"{CANARY}-00")
+    CASE = (CANARY, CANARY.title())
+    SPACES = (f"{CANARY}-", f"{CANARY} -")
+    CYRILLIC = (CANARY, CANARY.replace("A", "\N{CYRILLIC CAPITAL LETTER A}"))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class OldRow:
+    """An earlier program's row for a record. Under another spelling it may be another thing."""
+
+    entry: Entry
+    spelling: Spelling | None = None
+    is_another_thing: bool = False
+
+    def __repr__(self) -> str:
+        words = [self.entry.record["key"], self.spelling and self.spelling.name.lower()]
+        return " ".join(filter(None, [*words, "stranger" if self.is_another_thing else None]))
+
+
+@dataclass(frozen=True, slots=True)
+class Existing:
+    """GIS has long held these rows, parents first. Only before anything is submitted."""
+
+    rows: tuple[OldRow, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,6 +249,26 @@ class JumpClock:
 
 
 @dataclass(frozen=True, slots=True)
+class StepClock:
+    """Our clock is set forward, or back again, while no time passes for anyone."""
+
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class BackUp:
+    """The database is backed up while the workers run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    """The latest backup is restored after some downtime, and the host submits its data again."""
+
+    marks: bool = True
+    down_seconds: float = 600
+
+
+@dataclass(frozen=True, slots=True)
 class Kill:
     """Every worker is killed, and starts again later."""
 
@@ -207,6 +286,7 @@ class Action(StrEnum):
     RESUME = "resume"
     MEDDLE = "meddle"
     ERASE = "erase"
+    ANSWER = "answer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,6 +297,7 @@ class Operate:
     pick: int = 0
 
 
-Weather: TypeAlias = Wait | Script | Deny | Outage | JumpClock
-Billing: TypeAlias = Hand | AnswerDebt | Fetch | Outsider
-Step: TypeAlias = Weather | Billing | Submit | Existing | Await | Kill | Operate
+Weather: TypeAlias = Wait | Script | Deny | Outage | JumpClock | StepClock
+Hosting: TypeAlias = Submit | Hand | Repeat | AnswerDebt | Fetch
+Intrusion: TypeAlias = Existing | Edit | BankReports | Outsider
+Step: TypeAlias = Weather | Hosting | Intrusion | Await | Kill | Operate | BackUp | Restore

@@ -6,11 +6,9 @@ from itertools import groupby
 from textwrap import shorten
 
 from gisrelay.domain.errors import RelayError
-from gisrelay.domain.values import GUID
+from gisrelay.domain.values import GUID, GisError
 from gisrelay.history import HistoryEvent
-from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Violation
-from gisrelay.simulations.trials.ledger import kin
 from gisrelay.simulations.trials.trial import Trial
 from gisrelay.simulations.trials.truth import leaves
 from gisrelay.simulations.virtual.scheduler import EPOCH
@@ -18,7 +16,6 @@ from gisrelay.simulations.virtual.scheduler import EPOCH
 _LONGEST_LINE = 160
 _UNTOLD = ("org", "house", "operation", "transport_guid", "gis_guid", "records")
 _TELLING = ("TotalSquare", "TotalArea", "MeteringValue", "TotalPayable", "Withdraw", "Amount")
-_KINDS = {"flat": Kind.PREMISES, "readings": Kind.READING, "answer": Kind.DEBT_REQUEST}
 
 
 def timeline(trial: Trial, violation: Violation) -> list[str]:
@@ -49,26 +46,17 @@ def _from_the_log(trial: Trial, violation: Violation) -> Iterator[tuple[float, s
 def _from_gis(trial: Trial, violation: Violation) -> Iterator[tuple[float, str, str]]:
     if violation.record is None:
         return
-    org, key = kin(violation.record)
-    # A month's keys begin with the kind, and go on with the flat's number.
-    kind, number = key.split()[:2] if " " in key else (Kind.ACCOUNT, key)
-    register = trial.box.gis.register
-    for thing in trial.box.gis.held(_KINDS.get(kind, kind), org):
-        named = thing if thing.number else register.named.get(str(thing.parent), thing)
-        for write in thing.writes if _is_about(named, number) else []:
+    for thing in trial.ledger.rows_like(trial.box.gis, violation.record):
+        for write in thing.writes:
             verb = "creates" if write is thing.writes[0] else "updates"
             source = f"message {write.message_guid[:8]}" if write.message_guid else "the portal"
             told = ", ".join(f"{at} {value}" for at, value in leaves(write.data) if at in _TELLING)
             yield write.at, "GIS", f"{verb} {thing.kind} {thing.guid[:24]} ({told}), for {source}"
 
 
-def _is_about(thing: Thing, number: str) -> bool:
-    return thing.kind in (Kind.HOUSE, Kind.DEBT_REQUEST) or str(thing.number).endswith(number)
-
-
 def _brief(value: object) -> str:
     if isinstance(value, tuple):
-        return " ".join(error.code for error in value)
+        return " ".join(each.code if isinstance(each, GisError) else _brief(each) for each in value)
     return GUID.sub(lambda found: found[0][:8], str(value))
 
 

@@ -14,27 +14,31 @@ from gisrelay.actors.ports.work import Urgency
 from gisrelay.actors.turn import writing
 from gisrelay.domain.organisation import Cause, Resumed
 from gisrelay.domain.timing import DAY_SECONDS
-from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.invariants import INVARIANTS
 from gisrelay.simulations.invariants.invariant import Violation
-from gisrelay.simulations.trials import outsiders, setting
+from gisrelay.simulations.trials import backups, questions, setting
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.host import Host
 from gisrelay.simulations.trials.ledger import Ledger
 from gisrelay.simulations.trials.operator import operate
+from gisrelay.simulations.trials.outsiders import Outsiders
 from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     AnswerDebt,
     Await,
+    BackUp,
+    BankReports,
+    Edit,
     Existing,
     Fetch,
     Hand,
     Kill,
     Operate,
     Outsider,
+    Repeat,
+    Restore,
     Step,
     Submit,
-    org_guid,
 )
 from gisrelay.simulations.virtual.scheduler import EPOCH
 from gisrelay.simulations.virtual.worker import VirtualWorker, Watcher
@@ -55,11 +59,12 @@ class Trial(Watcher):
         self._host = Host(self.box, self.ledger)
         if (rate := self.conditions.handler_failures) is not None:
             self._host.add_handler(Random(f"handler {self.conditions.seed}"), rate)
+        self._outsiders = Outsiders(self.box, self.ledger)
+        self._backup: backups.Backup | None = None
         self._stack = ExitStack()
         self.box.machine.watcher = self
         self.box.machine.scheduler.steps_left = _MAX_STEPS
-        for _ in range(self.conditions.workers):
-            self.box.start_worker()
+        self._start_workers()
 
     def __enter__(self) -> Self:
         logger = logging.getLogger("gisrelay")
@@ -135,24 +140,13 @@ class Trial(Watcher):
     def noted(self, what: str) -> None:
         self.notes.append((self.box.now, what))
 
-    def _play(self, step: Step) -> None:  # noqa: C901 - a case a step
+    def _play(self, step: Step) -> None:
         box = self.box
         match step:
-            case Submit():
-                self._host.submit(IMPORT, [version.record() for version in step.versions])
-            case Hand():
-                for operation, record in step.entries:
-                    self._host.submit(operation, [record], adopt=step.adopt)
-            case AnswerDebt():
-                self._host.answer(step)
-            case Fetch():
-                self._host.export(org_guid(step.org))
-            case Outsider():
-                outsiders.act(box.gis, step)
-            case Existing():
-                for version in step.versions:
-                    box.type_in(version.record())
-                box.advance(DAY_SECONDS)
+            case Submit() | Hand() | Repeat() | AnswerDebt() | Fetch():
+                self._host.play(step)
+            case Existing() | Edit() | BankReports() | Outsider():
+                self._outsiders.play(step)
             case Await():
                 before = self._count(step.event)
                 box.advance(7 * DAY_SECONDS, until=lambda: self._count(step.event) > before)
@@ -161,8 +155,32 @@ class Trial(Watcher):
                     worker.kill(step.seconds)
             case Operate():
                 operate(box, self.ledger, step)
+            case BackUp():
+                self._backup = backups.Backup(box, self.ledger)
+            case Restore():
+                self._restore(step)
             case _:
                 setting.play(box, step)
+
+    def _restore(self, step: Restore) -> None:
+        if self._backup is None:
+            return
+        # This is the last chance to check the part of the log that is about to go.
+        before = Evidence(self.box, self.ledger)
+        for invariant in self.invariants:
+            invariant.at_end(before)
+        self._backup.restore(step, before)
+        for invariant in self.invariants:
+            invariant.restored()
+
+        self.box.advance(step.down_seconds)
+        self._start_workers()
+        backups.resume(self.box)
+        self._host.submit_again()
+
+    def _start_workers(self) -> None:
+        for _ in range(self.conditions.workers):
+            self.box.start_worker()
 
     def _count(self, event: str) -> int:
         with self.box.store.read() as tx:
@@ -182,6 +200,9 @@ class Trial(Watcher):
         # A round gives every recheck and every probe its turn. Only what is stuck needs many.
         for _ in range(_HEALING_ROUNDS):
             box.advance(timing.recheck[-1] + DAY_SECONDS / 8)
+            backups.release_lost_imports(box)
+            if questions.answer_all(box, self.ledger):
+                continue
             with box.store.read() as tx:
                 if not tx.work.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():
                     return

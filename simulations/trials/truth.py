@@ -6,20 +6,21 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from gisrelay.domain.values import Data
-from gisrelay.simulations.comparison import plain
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 
 Fact: TypeAlias = tuple[str, object]
 """A field's name and value, at whatever depth."""
 
+CLEAR = {"clear": True}
+
 _ENDINGS = frozenset({"Closed", "AnnulmentReason", "ArchivingReason", "Withdraw"})
+_OFFSET_OF_A_DATE = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[+-]\d\d:\d\d$")
 _DECIMAL = re.compile(r"\d+(\.\d+)?")
 
 
-def same(held: Data, submitted: Data) -> bool:
-    """Whether an account has just that content. GIS ignores the accommodation of a closed one."""
-    ignored = {"Accommodation": None} if "Closed" in submitted else {}
-    return plain(held | ignored) == plain(submitted | ignored)
+def is_one_value(value: Mapping[str, object]) -> bool:
+    """Return whether an object is a reference, an element of a book, or the order to clear."""
+    return not value.keys().isdisjoint(("ref", "book", "Code", "clear"))
 
 
 def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
@@ -27,10 +28,10 @@ def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, list):
         for each in value:
             yield from leaves(each, field)
-    elif isinstance(value, Mapping) and value.keys().isdisjoint(("ref", "book", "Code")):
+    elif isinstance(value, Mapping) and not is_one_value(value):
         for name, inner in value.items():
             yield from leaves(inner, name)
-    elif value not in (None, ""):
+    elif value not in (None, "", CLEAR):
         yield field, value
 
 
@@ -59,7 +60,7 @@ def without_files(data: Data) -> Data:
 
 def facts(data: Data) -> set[Fact]:
     """Equal whether the host wrote the data or XML carried it."""
-    return {(field, _spelt(value)) for field, value in leaves(data)}
+    return {(field, spelt(value)) for field, value in leaves(data)}
 
 
 def facts_of(thing: Thing, write: Write) -> set[Fact]:
@@ -83,16 +84,28 @@ def is_gone(data: Data) -> bool:
     return is_ended(data) and "Closed" not in data
 
 
-def identity(thing: Thing) -> tuple[object, ...] | None:
+def is_draft(data: Data) -> bool:
+    """Return whether GIS stored a bill without issuing it, which counts as not applying it."""
+    return "Draft" in data
+
+
+def paid_for(payment: Data) -> object:
+    """Return the id of the bill, or else of the account, that a payment in GIS names."""
+    return payment.get("PaymentDocumentID") or payment["ServiceID"]
+
+
+def identity(thing: Thing, number: str | None) -> tuple[object, ...] | None:
     """What two live things must not share. Readings and payments have nothing of the kind."""
-    if thing.number is None or is_ended(thing.data):
+    if number is None or is_ended(thing.data):
         return None
     period = thing.data.get("Year"), thing.data.get("Month")
-    return thing.kind, thing.org, thing.parent, thing.number, period
+    return thing.kind, thing.org, thing.parent, number, period
 
 
-def _spelt(value: object) -> object:
+def spelt(value: object) -> object:
+    """Return a value in one spelling, whether the host wrote it or XML carried it."""
     if isinstance(value, Mapping):
         return next(str(value[name]) for name in ("ref", "code", "Code") if name in value)
     text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = _OFFSET_OF_A_DATE.sub("", text)
     return Decimal(text) if _DECIMAL.fullmatch(text) else text

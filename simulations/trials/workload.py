@@ -5,28 +5,61 @@ from dataclasses import replace
 from random import Random
 
 from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.simulations.month import Entry
 from gisrelay.simulations.trials.profiles import Profile
 from gisrelay.simulations.trials.setting import HOUSES
 from gisrelay.simulations.trials.steps import (
     Action,
+    BackUp,
     Blackout,
     Deny,
+    Edit,
     Existing,
     JumpClock,
+    OldRow,
     Operate,
     Outage,
+    Repeat,
+    Restore,
+    Spelling,
     Step,
+    StepClock,
     Submit,
     Version,
     Wait,
 )
 
-ACTIONS = (*Action, Action.RETRY, Action.RETRY, Action.RESUME)
+ACTIONS = (*Action, Action.RETRY, Action.RETRY, Action.RESUME, Action.ANSWER)
+
+_RESTORE_SHARE = 0.25
 
 
 def draw_steps(seed: int, profile: Profile) -> list[Step]:
     """The steps of one run."""
-    return list(_Workload(Random(f"workload {seed}"), profile).steps())
+    steps = list(_Workload(Random(f"workload {seed}"), profile).steps())
+    return with_a_restore(seed, profile, steps)
+
+
+def with_a_restore(seed: int, profile: Profile, steps: list[Step]) -> list[Step]:
+    """Return the steps, which for some seeds gain a backup and a later restore."""
+    random = Random(f"restore {seed}")
+    if not profile.upheavals or random.random() >= _RESTORE_SHARE:
+        return steps
+    waits = [place for place, step in enumerate(steps) if isinstance(step, Wait)]
+    first = int(len(waits) * random.random() ** 2)  # most work is done early
+    last = min(first + random.randrange(4), len(waits) - 1)
+    # A backup from before a job lacks its records, and one from just after has them unsent.
+    start, end = max(waits[first] - random.randrange(2), 0), waits[last] + 1
+    restore = Restore(random.random() < 0.5, 60 + duration(random, 2 * DAY_SECONDS))
+    settling = Wait(duration(random, 2 * DAY_SECONDS))
+    return [*steps[:start], BackUp(), *steps[start:end], restore, settling, *steps[end:]]
+
+
+def old_row(random: Random, entry: Entry) -> OldRow:
+    """Return an earlier program's row for the record: under its own number, or a lookalike."""
+    if random.random() < 0.6:
+        return OldRow(entry)
+    return OldRow(entry, random.choice(list(Spelling)), is_another_thing=random.random() < 0.4)
 
 
 class _Workload:
@@ -36,14 +69,21 @@ class _Workload:
         self._orgs = random.randint(2, 3)
         each = random.randint(24, 30) // self._orgs
         self._latest = [self._first(org, n) for org in range(self._orgs) for n in range(each)]
-        self._existing = random.sample(self._latest, random.randint(0, 4))
+        self._existing = random.sample(self._latest, random.randint(0, 6))
 
     def steps(self) -> Iterator[Step]:
         random = self._random
-        yield Existing(tuple(replace(each, area=random.randint(1, 2)) for each in self._existing))
+        older = [
+            replace(each, area=random.randint(1, 2), payer=1, clears=False)
+            for each in self._existing
+        ]
+        yield Existing(tuple(old_row(random, each.entry()) for each in older))
         yield Submit(tuple(self._latest))
         for _ in range(random.randint(4, 10)):
             yield Wait(duration(random, 20 * DAY_SECONDS))
+            if random.random() < 0.3:
+                yield Edit(random.randrange(1000))
+                yield Wait(duration(random, DAY_SECONDS))
             yield self._step()
         yield Wait(duration(random, 60 * DAY_SECONDS))
 
@@ -55,6 +95,9 @@ class _Workload:
             house=int(chance() < 0.2) if org == 0 else 0,
             in_premises=chance() < 0.1,
             contract=int(chance() < 0.15),
+            payer=self._random.choice([0, 1, 1, 2]),
+            living_area=int(chance() < 0.3),
+            clears=chance() < 0.15,
         )
 
     def _step(self) -> Step:
@@ -66,6 +109,8 @@ class _Workload:
             return Operate(random.choice(ACTIONS), random.randrange(1000))
         if kind < 0.6:
             return Submit(tuple(self._latest))
+        if kind < 0.65:
+            return Repeat()
         # A few accounts change again and again, so that their versions overtake one another.
         org = random.randrange(self._orgs)
         busy = [n for n, each in enumerate(self._latest) if each.org == org and each.number < 5]
@@ -85,6 +130,12 @@ class _Workload:
             new = replace(old, house=random.randrange(HOUSES))
         elif kind < 0.4:
             new = replace(old, contract=random.randrange(3))
+        elif kind < 0.5:
+            new = replace(old, payer=random.randrange(3))
+        elif kind < 0.6:
+            new = replace(old, living_area=int(not old.living_area))
+        elif kind < 0.7:
+            new = replace(old, clears=not old.clears)
         else:
             new = replace(old, area=random.randint(1, 3))
         self._latest[index] = new
@@ -92,12 +143,13 @@ class _Workload:
 
 
 def upheaval(random: Random, orgs: int) -> Step:
-    """An outage, withdrawn rights or a jump of the clock."""
+    """An outage, withdrawn rights, a sleep of the machine, or a step of its clock."""
     house, in_result = random.choice([None, 0]), random.random() < 0.5
     upheavals: list[Step] = [
         Outage(random.choice(list(Blackout)), duration(random, DAY_SECONDS / 4)),
         Deny(random.randrange(orgs), house, in_result, duration(random, 5 * DAY_SECONDS)),
         JumpClock(random.choice([duration(random, 40 * DAY_SECONDS), -duration(random, 3600)])),
+        StepClock(60 + duration(random, 2 * DAY_SECONDS)),
     ]
     return random.choice(upheavals)
 

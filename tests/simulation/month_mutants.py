@@ -144,6 +144,7 @@ def crash(operation, stored):
 
 
 REPLACED = hand(M.withdrawal(N), M.bill(N, "90"))
+A_WITNESS = hand(M.payment(N, "40", serial=3))  # shows that the export lists our own payments
 ASKED_THRICE = [Outsider(Deed.ASK_ABOUT_DEBTS)] * 3
 WITH_A_FILE = [Outsider(Deed.ASK_ABOUT_DEBTS), AnswerDebt(file=1), Wait(HOUR)]
 SECOND_FLAT = [*hand(M.flat(f"{N}2")), *hand(M.account(f"{N}2"))]
@@ -154,9 +155,9 @@ READ_BY_BOTH = [*METER, *hand(M.reading(N)), Outsider(Deed.ENTER_READINGS), Wait
 MONTH_MISTAKES = [
     (
         a_child_before_its_parent,
-        Catch("parents-first", "left before flat"),
+        Catch("parents-first", "left before account"),
         QUICK,
-        hand(M.account(N)),
+        hand(M.bill(N)),
     ),
     (
         the_id_of_another_parent,
@@ -195,7 +196,7 @@ MONTH_MISTAKES = [
         overlooking_what_gis_holds,
         DOUBLED,
         QUICK,
-        [*BILL, crash(PAYMENTS, 1), *hand(M.payment(N))],
+        [*BILL, *A_WITNESS, crash(PAYMENTS, 1), *hand(M.payment(N))],
     ),
     (
         doubting_every_payment,

@@ -10,6 +10,7 @@ import pytest
 from gisrelay.actors import message_actor, pausing
 from gisrelay.actors.delivery import batching, settling
 from gisrelay.actors.pacing import RateLimit, Rota
+from gisrelay.actors.ports.work import Search
 from gisrelay.actors.projections import Projector
 from gisrelay.actors.taking import storing
 from gisrelay.adapters.store import log, work
@@ -28,6 +29,7 @@ from gisrelay.simulations.trials.steps import (
     Deny,
     Existing,
     Kill,
+    OldRow,
     Operate,
     Script,
     Submit,
@@ -37,6 +39,7 @@ from gisrelay.simulations.trials.steps import (
 from gisrelay.simulations.virtual.chance import Mishap
 from gisrelay.simulations.virtual.scheduler import SeededIds
 from tests.simulation import mutants
+from tests.simulation.harm_mutants import HARMFUL_MISTAKES
 from tests.simulation.month_mutants import MONTH_MISTAKES
 from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, WRONGLY_REJECTED, Catch, wrap
 from tests.support import DAY, HOUR
@@ -148,12 +151,11 @@ def no_cap_on_actors(patch):
 
 def ignoring_pauses(patch):
     patch.setattr(work, "_DUE", work._DUE.partition("AND NOT EXISTS")[0])  # noqa: SLF001
-    wrap(
-        patch,
-        work.SqlWork,
-        "due",
-        lambda real, *args, limit, only=None: real(*args, limit=limit),
-    )
+
+    def due(real, *args, limit, search=None):
+        return real(*args, limit=limit, search=(search or Search())._replace(only=None))
+
+    wrap(patch, work.SqlWork, "due", due)
 
 
 def claims_that_are_not_kept_up(patch):
@@ -302,7 +304,7 @@ OTHER_MISTAKES = [
     ),
 ]
 
-MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES
+MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES + HARMFUL_MISTAKES
 
 
 @pytest.mark.parametrize(
@@ -332,7 +334,9 @@ def test_the_mistake_is_caught_for_its_own_reason(mutation, mistake, catch, cond
 def test_a_mutant_that_crashes_is_not_counted_as_caught(mutation, owner, name, invariant):
     mutation.setattr(owner, name, lambda: None)
 
-    violations = run_steps([Existing(ONE.versions), ONE, Wait(HOUR)], QUICK).violations
+    violations = run_steps(
+        [Existing((OldRow(Version(1).entry()),)), ONE, Wait(HOUR)], QUICK
+    ).violations
 
     assert invariant in {violation.invariant for violation in violations}
     assert isinstance(mutation.crashes(violations)[0], TypeError)

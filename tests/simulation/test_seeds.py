@@ -3,8 +3,10 @@ from collections import Counter
 import pytest
 
 from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import PAYMENTS
-from gisrelay.simulations.trials.coverage import all_cells
+from gisrelay.simulations.trials.coverage import all_cells, cell_of
+from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
@@ -27,6 +29,12 @@ from tests.simulation.scenes import BILL, M, N, hand
 from tests.support import DAY, HOUR
 
 SEEDS, CHUNK = 300, 50
+# The others take a month with just the right timing, which 50 seeds may lack.
+COMMON_MILESTONES = {*Milestone} - {
+    Milestone.SAME_PAYMENT,
+    Milestone.SAME_LOST,
+    Milestone.REPEATED_ENDING,
+}
 
 
 def passing(seeds, profile="hostile"):
@@ -42,6 +50,7 @@ def test_hostile_seeds_pass_and_reach_every_fault(first):
     reached = sum((run.reached for run in passing(range(first, first + CHUNK))), Counter())
 
     assert [cell for cell in all_cells() if cell[0] == "fault" and not reached[cell]] == []
+    assert all(reached[cell_of(each)] for each in (*Variant, *COMMON_MILESTONES))
     assert set(reached) <= set(all_cells())
 
 
@@ -97,7 +106,7 @@ def test_a_profile_plays_its_own_faults_alone(profile):
     played = {name for run in runs for table, name in run.reached if table == "fault"}
     allowed = {*PROFILES[profile].faults, *PROFILES[profile].mishaps}
     if PROFILES[profile].upheavals:
-        allowed |= {"outage", "withdrawn-rights", "clock-jump"}
+        allowed |= {"outage", "withdrawn-rights", "clock-jump", "clock-step", "restore"}
     assert played <= allowed
     assert bool(played) == bool(allowed)
 

@@ -1,0 +1,78 @@
+"""No field that gisrelay never sent, and was not told to clear, is lost."""
+
+from gisrelay.simulations.fake_gis.register import Kind, Write
+from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.trials import fields
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.fields import Fields
+from gisrelay.simulations.trials.ledger import Send
+from gisrelay.simulations.trials.milestones import Excuse, Milestone
+
+_UPDATED = (Kind.HOUSE, Kind.PREMISES, Kind.ACCOUNT, Kind.METER, Kind.BILL)
+# GIS sets these itself, from the request around the item.
+_GIS_OWN = (
+    "MeteringDeviceVersionGUID",
+    "Year",
+    "Month",
+    "PaymentInformation",
+    "PaymentInformationGuid",
+)
+
+
+class NoLostFields(Invariant):
+    """Compares each row before and after each of our writes, for the values that others put there.
+
+    GIS has no compare-and-set, so a value typed after all that the snapshot could show is excused.
+    """
+
+    name = "no-lost-fields"
+
+    def at_end(self, evidence: Evidence) -> None:
+        for past in (each for kind in _UPDATED for each in evidence.pasts(kind)):
+            if len(past) > 1:
+                self._follow(evidence, past)
+
+    def _follow(self, evidence: Evidence, past: list[Write]) -> None:
+        before: Fields = {}
+        typed: dict[str, Write] = {}  # each value of others', with the write that brought it
+        for write in past:
+            after = fields.values(write.data)
+            if send := evidence.send_of(write):
+                self._judge(evidence, send, before, after, typed)
+            else:
+                new = (path for path in after if after[path] != before.get(path))
+                typed |= {path: write for path in new if not fields.lies_in(path, _GIS_OWN)}
+            typed = {
+                path: origin
+                for path, origin in typed.items()
+                if path in after and (origin is write or after[path] == before[path])
+            }
+            before = after
+
+    def _judge(
+        self, evidence: Evidence, send: Send, before: Fields, after: Fields, typed: dict[str, Write]
+    ) -> None:
+        given, reached = fields.values(send.submitted.data).keys(), evidence.ledger.reached
+        dropped = _sent_before(evidence, send) - given
+        swapped = fields.things_named_by(p for p in given if before.get(p) != after.get(p))
+        if dropped & (before.keys() - after.keys()):
+            reached.add(Milestone.DROPPED)
+        for path in sorted(typed.keys() - given - dropped):
+            if before[path] == after.get(path):
+                reached.add(Milestone.KEPT)
+                if fields.lies_in(path, swapped):
+                    self.violated(f"item {send.item} kept {path}, which was another's", send.name)
+            elif fields.lies_in(path, fields.cleared(send.submitted.data)):
+                reached.add(Milestone.CLEARED)
+            elif fields.lies_in(path, swapped | fields.things_named_by(dropped - after.keys())):
+                reached.add(Milestone.REPLACED)
+            elif typed[path].at > send.seen_at:
+                reached.add(Excuse.LATE_EDIT)
+            elif send.name not in evidence.ledger.overwritten:
+                self.violated(f"item {send.item} lost {path}, which others had typed", send.name)
+
+
+def _sent_before(evidence: Evidence, send: Send) -> set[str]:
+    """Return the fields that GIS took from the record's earlier items."""
+    earlier = (each for each, _ in evidence.writes[send.name] if each.item < send.item)
+    return {path for each in earlier for path in fields.values(each.submitted.data)}

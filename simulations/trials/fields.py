@@ -1,0 +1,70 @@
+"""Which of GIS's fields a submitted version has a say in. No code is shared with the recipes."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+from gisrelay.domain.values import Data
+from gisrelay.simulations.trials.truth import CLEAR, is_one_value, spelt
+
+Fields: TypeAlias = dict[str, set[object]]
+"""Values by their field's dotted path, which has no list indexes."""
+
+_WRAPPER = "DeviceDataToCreate"
+
+# Fields that describe one thing, and those among them that say which thing it is.
+_THINGS = {
+    ("PayerInfo",): ("PayerInfo.Ind.Surname", "PayerInfo.Ind.FirstName"),
+    ("Accommodation",): ("Accommodation.FIASHouseGuid", "Accommodation.PremisesGUID"),
+    ("EntranceNum", "HasNoEntrance"): ("EntranceNum", "HasNoEntrance"),
+}
+
+
+def values(data: Data) -> Fields:
+    """Return the fields that have a value in a version, or in what GIS holds."""
+    found: Fields = defaultdict(set)
+    for path, value in _walk(data.get(_WRAPPER, data), ""):
+        if value != CLEAR:
+            found[path].add(spelt(value))
+    return dict(found)
+
+
+def cleared(data: Data) -> set[str]:
+    """Return the paths that a version gives as `{"clear": true}`."""
+    return {path for path, value in _walk(data.get(_WRAPPER, data), "") if value == CLEAR}
+
+
+def things_named_by(paths: Iterable[str]) -> set[str]:
+    """Return where the things lie, such as a payer, whose identity is among these fields."""
+    named = set(paths)
+    return {path for thing, names in _THINGS.items() if named & set(names) for path in thing}
+
+
+def lies_in(path: str, others: Collection[str]) -> bool:
+    """Return whether a path is one of the others, or lies inside one."""
+    return any(f"{path}.".startswith(f"{other}.") for other in others)
+
+
+def holds(account: Data, submitted: Data, earlier: Data | None = None) -> bool:
+    """Return whether an account has all that a version gives, and nothing that it takes away.
+
+    It takes away what it clears, and what the `earlier` version gave and it does not.
+    """
+    held, given = values(account), values(submitted)
+    gone = cleared(submitted) | (values(earlier or {}).keys() - given.keys())
+    wrong = {path for path in given if held.get(path) != given[path]}
+    wrong |= {path for path in held if lies_in(path, gone)}
+    if "Closed" in submitted:  # GIS ignores the accommodation of a closed account
+        return all(lies_in(path, ["Accommodation"]) for path in wrong)
+    return not wrong and "Closed" not in account
+
+
+def _walk(value: object, path: str) -> Iterator[tuple[str, object]]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _walk(each, path)
+    elif isinstance(value, Mapping) and not is_one_value(value):
+        for name, inner in value.items():
+            yield from _walk(inner, f"{path}.{name}".removeprefix("."))
+    elif value not in (None, ""):
+        yield path, value

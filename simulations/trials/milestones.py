@@ -1,0 +1,30 @@
+"""Rare turns of a trial that no transition table shows. Coverage counts them."""
+
+from enum import StrEnum
+
+
+class Milestone(StrEnum):
+    """Something that a run may reach among GIS's other writers, or after a restore."""
+
+    KEPT = "an update kept a field that others typed"
+    CLEARED = "an update cleared such a field, as it was told to"
+    REPLACED = "an update replaced a payer or a place whole"
+    DROPPED = "an update dropped a field that the host no longer gives"
+    SAME_ROW = "a lookalike was an earlier program's row for the same thing"
+    SAME_PAYMENT = "a lookalike was a bank's report of the same payment"
+    SAME_LOST = "a lookalike was a payment that a restore had forgotten"
+    NEW = "a lookalike was another thing"
+    REPEATED_ENDING = "the host repeated a job that ends a row"
+    RESTORED = "a restore with marks forgot an import"
+    RESTORED_BLIND = "a restore without marks forgot an import"
+
+
+class Excuse(StrEnum):
+    """Harm that no client of GIS could have avoided. Each is granted for one write at a time."""
+
+    LATE_EDIT = "staff typed a field after all that the snapshot could show"
+    LATE_TWIN = "a bank reported the payment after all that the snapshot could show"
+    LATE_LOST = "without marks, a forgotten import made a row too late for the snapshot"
+    REWRITTEN = "without marks, a forgotten import and a remembered one wrote to one row"
+    UNTOLD = "without marks, an item that a forgotten import had applied was called unapplied"
+    HIDDEN = "a forgotten payment was in no export, since GIS hides our own"

@@ -1,0 +1,64 @@
+"""A trial's operator answers the relay's questions, knowing what each row in GIS truly is."""
+
+from gisrelay.actors.turn import reading
+from gisrelay.domain.errors import ActionError
+from gisrelay.domain.record.events import Finding, Questioned, Status
+from gisrelay.domain.record.state import Phase
+from gisrelay.reports import Outcome
+from gisrelay.simulations.fake_gis.register import Kind, Thing
+from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Ledger, Name
+from gisrelay.simulations.trials.milestones import Milestone
+from gisrelay.simulations.trials.steps import CANARY
+
+
+def answer_all(box: Sandbox, ledger: Ledger) -> int:
+    """Answer every open question, and return how many there were."""
+    if not (asked := open_questions(box)):
+        return 0
+    evidence = Evidence(box, ledger)
+    for record, question in asked:
+        _answer(evidence, (record.org, record.key), question)
+    return len(asked)
+
+
+def open_questions(box: Sandbox) -> list[tuple[Outcome, Questioned]]:
+    """Return each record that waits for an answer, with its question."""
+    found = []
+    pending = list(box.relay.results(status=Status.PENDING))
+    with reading(box.relay.ports) as turn:
+        for each in pending:
+            stream = turn.tx.records.find(each.org, each.operation, each.key)
+            item = turn.record(str(stream)).shown
+            if item.phase is Phase.ASKING and item.question:
+                found.append((each, item.question))
+    return found
+
+
+def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
+    (org, key), ledger = name, evidence.ledger
+    operator = evidence.box.relay.operator(CANARY, CANARY)
+    if asked.finding is Finding.WITHHELD:
+        ledger.overwritten.add(name)
+        operator.resolve_overwrite(key, org=org)
+        return
+    for row in asked.rows:
+        if reason := _why_the_same(evidence, name, evidence.gis.register.named[row]):
+            try:
+                operator.resolve_same(key, row, org=org)
+                ledger.reached.add(reason)
+            except ActionError:  # another record has taken the row since the question was asked
+                operator.retry(key, org=org)
+            return
+    operator.resolve_new(key, org=org)
+    if asked.rows:
+        ledger.reached.add(Milestone.NEW)
+
+
+def _why_the_same(evidence: Evidence, name: Name, row: Thing) -> Milestone | None:
+    if row.kind is not Kind.PAYMENT:
+        return None if row.guid in evidence.ledger.strangers else Milestone.SAME_ROW
+    if evidence.ledger.twins.get(row.guid) == name:
+        return Milestone.SAME_PAYMENT
+    return Milestone.SAME_LOST if name in evidence.writers(row) else None

@@ -1,0 +1,119 @@
+"""The seeds find harm to others' data by themselves, and every excuse has a scene of its own."""
+
+from dataclasses import replace
+
+import pytest
+
+from gisrelay.simulations.fake_gis import Assumptions, Fault
+from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.trials.coverage import cell_of
+from gisrelay.simulations.trials.milestones import Excuse, Milestone
+from gisrelay.simulations.trials.runs import run_seed, run_steps
+from gisrelay.simulations.trials.steps import (
+    Await,
+    BackUp,
+    BankReports,
+    Deed,
+    Edit,
+    Outsider,
+    Repeat,
+    Restore,
+    Script,
+    Spelling,
+    Submit,
+    Version,
+    Wait,
+)
+from tests.simulation import harm_mutants
+from tests.simulation.harm_mutants import LIVE_TWICE, LOST_FIELD, PAID_TWICE, old, submit
+from tests.simulation.mutating import DOUBLED
+from tests.simulation.scenes import BILL, METER, QUICK, M, N, hand
+from tests.support import DAY, HOUR
+
+LAGGING = replace(QUICK, assumptions=Assumptions(export_lag_seconds=290))
+HIDING = replace(QUICK, variants=(Variant.HIDES_OWN_PAYMENTS,))
+PAID = hand(M.payment(N))
+REPORTED = BankReports((M.payment(N),))
+FORGOTTEN_PAYMENT = [*BILL, BackUp(), *PAID]
+HANGS = Script(Fault.HANG_RUNNING, seconds=5 * HOUR)
+CHANGED = Submit((Version(1, area=2),))
+
+SCENES = {
+    Milestone.KEPT: (QUICK, [old(), *submit(area=2)]),
+    Milestone.CLEARED: (QUICK, [old(), *submit(clears=True)]),
+    Milestone.REPLACED: (QUICK, [old(), *submit(payer=2)]),
+    Milestone.DROPPED: (QUICK, [*submit(living_area=1), *submit()]),
+    Milestone.SAME_ROW: (QUICK, [old(spelling=Spelling.CYRILLIC), *submit()]),
+    Milestone.SAME_PAYMENT: (QUICK, [*BILL, REPORTED, Wait(HOUR), *PAID]),
+    Milestone.SAME_LOST: (QUICK, [*FORGOTTEN_PAYMENT, Restore(marks=False)]),
+    Milestone.NEW: (QUICK, [*BILL, Outsider(Deed.PAY_AT_A_BANK), Wait(HOUR), *PAID]),
+    Milestone.REPEATED_ENDING: (QUICK, [*METER, *hand(M.archiving(N), M.meter(N)), Repeat()]),
+    Milestone.RESTORED: (QUICK, [BackUp(), *submit(), Restore(marks=True)]),
+    Milestone.RESTORED_BLIND: (QUICK, [BackUp(), *submit(), Restore(marks=False)]),
+    Excuse.LATE_EDIT: (LAGGING, [*submit(), Edit(), CHANGED]),
+    Excuse.LATE_TWIN: (LAGGING, [*BILL, REPORTED, *PAID]),
+    Excuse.LATE_LOST: (QUICK, [BackUp(), HANGS, *submit(), Restore(marks=False)]),
+    Excuse.REWRITTEN: (
+        QUICK,
+        [*submit(), BackUp(), HANGS, *submit(area=2), Restore(marks=False), *submit(area=3)],
+    ),
+    Excuse.UNTOLD: (
+        QUICK,
+        [
+            *submit(),
+            CHANGED,
+            BackUp(),
+            HANGS,
+            Await("Batched"),
+            Wait(60),
+            Restore(marks=False),
+            *submit(area=3),
+        ],
+    ),
+    Excuse.HIDDEN: (HIDING, [*FORGOTTEN_PAYMENT, Restore(marks=False)]),
+}
+
+
+@pytest.mark.parametrize("reached", [*Milestone, *Excuse], ids=lambda each: each.name)
+def test_a_scene_reaches_the_milestone_or_needs_the_excuse(reached):
+    conditions, steps = SCENES[reached]
+
+    run = run_steps([*steps, Wait(DAY)], conditions)
+
+    assert run.violations == []
+    assert run.reached[cell_of(reached)]
+    if isinstance(reached, Milestone):
+        assert [cell for cell in run.reached if cell[0] == "excuse"] == []
+
+
+@pytest.mark.parametrize("marks", [True, False])
+def test_a_restore_does_not_excuse_a_second_payment(mutation, marks):
+    harm_mutants.overlooking_every_lookalike(mutation)
+
+    violations = run_steps([*FORGOTTEN_PAYMENT, Restore(marks), Wait(DAY)], QUICK).violations
+
+    assert mutation.crashes(violations) == []
+    assert DOUBLED.is_among(violations)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "catch", "workload"),
+    [
+        pytest.param(*case, id=case[0].__name__)
+        for case in (
+            (harm_mutants.sending_only_what_the_record_gives, LOST_FIELD, "accounts"),
+            (harm_mutants.overlooking_a_misspelt_number, LIVE_TWICE, "accounts"),
+            (harm_mutants.overlooking_a_bank_s_report, PAID_TWICE, "month"),
+            (harm_mutants.trusting_every_export, DOUBLED, "month"),
+        )
+    ],
+)
+def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload):
+    mistake(mutation)
+
+    runs = (run_seed(seed, workload=workload) for seed in range(1, 60))
+    caught = next(run for run in runs if catch.is_among(run.violations))
+
+    assert mutation.crashes(caught.violations) == []
+    mutation.undo()
+    assert run_seed(caught.seed, workload=workload).violations == []
