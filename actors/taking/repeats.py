@@ -4,7 +4,6 @@ Taken one by one, each line would be news to the one before it, and would be sen
 that its file is submitted.
 """
 
-import operator
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from gisrelay.actors.taking.storing import Receipt
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import DamagedStreamError
-from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record.events import Status
 
 _ITEMS_COMPARED = 8
@@ -50,7 +48,7 @@ def find(turn: Turn, lines: Sequence[Submission]) -> Repeat:
     runs = [(c, len(list(run))) for c, run in groupby(line.filed.content for line in lines)]
     given = [content for content, _ in runs]
 
-    restates = first.form.restates if isinstance(first.form, Recipe) else operator.eq
+    restates = first.form.restates
 
     def agree(earlier: Sequence[Content], later: Sequence[Content]) -> bool:
         return len(earlier) == len(later) and all(map(restates, earlier, later))

@@ -113,7 +113,7 @@ def _repeated(turn: Turn, record: Record, submission: Submission) -> Item | None
     # A refused item does not count, but it would hide that the one before it was cancelled.
     as_meant = record._replace(items=record.items[: latest.number])
     form = submission.form
-    restated = isinstance(form, Recipe) and form.restates(content, submission.filed.content)
+    restated = form.restates(content, submission.filed.content)
     is_repeat = decisions.is_repeat(as_meant, content, submission.filed.content, restated=restated)
     return latest if is_repeat else None
 

@@ -5,7 +5,10 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from tests.month.support import M
+from gisrelay.adapters.soap import items
+from gisrelay.simulations.month import DEBT_ANSWERS
+from tests.month.support import M, put
+from tests.month.test_without_a_recipe import example
 from tests.sheets.support import ACCOUNTS, news, submit, text_file
 from tests.support import CLOSED, HOUSE, ORG, account, deliver
 
@@ -151,3 +154,18 @@ def test_an_empty_due_date_is_none(box, due):
     (item,) = deliver(box.relay, account(1) | {"due": due})
 
     assert (item.outcome().status, item.outcome().due) == ("accepted", None)
+
+
+@pytest.mark.parametrize("operation", [DEBT_ANSWERS, "importVotingProtocol"])
+def test_blank_text_that_is_already_stored_is_no_change(make_box, newest, monkeypatch, operation):
+    box = make_box(schemas=newest)
+    if operation == "importVotingProtocol":  # it has no recipe, so a change would be sent as new
+        entry = example(box, operation)
+        entry.record["data"]["Protocol"]["ProtocolNum"] = ""
+    else:
+        entry = M.debt_answer(ORG, description="")
+    with monkeypatch.context() as format_1:
+        format_1.setattr(items, "is_blank", lambda *_: False)
+        put(box, entry)
+
+    assert [item.new for item in put(box, entry)] == [False]
