@@ -15,6 +15,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from lxml import etree
+
 from gisrelay.adapters.gost import xades
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import FILE_STORE
@@ -22,7 +24,7 @@ from gisrelay.simulations.fake_gis import codes, faults, files, operations, wire
 from gisrelay.simulations.fake_gis.books import Books
 from gisrelay.simulations.fake_gis.codes import CRASHED
 from gisrelay.simulations.fake_gis.desk import View
-from gisrelay.simulations.fake_gis.faults import IMPORT, Director, Fault, Rule
+from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT, Director, Fault, Rule
 from gisrelay.simulations.fake_gis.files import FileStore
 from gisrelay.simulations.fake_gis.portal import Portal
 from gisrelay.simulations.fake_gis.processing import READY, Job, Processor
@@ -62,6 +64,8 @@ class Assumptions:
     finished_is_final: bool = True  # off: a crashed import stores the rest an hour later
     export_lag_seconds: float = 0  # the assumption holds while this is within the grace period
     nobody_edits: bool = True  # off: staff type the items of a hung import into the portal
+    exports_have_every_row: bool = True  # off: half the exports of accounts find nothing
+    exports_have_every_field: bool = True  # off: they leave a payer's SNILS out, with no sign
 
 
 class FakeGis:
@@ -313,17 +317,23 @@ class FakeGis:
                 self._later(now + _AFTERTHOUGHT_SECONDS, store)
         if job.request.schema.is_import:
             return self._processor.run_import(job, now)
+        assumed = self.assumptions
+        is_blind = not assumed.exports_have_every_row and job.request.operation == EXPORT
+        is_blind = is_blind and len(self.sends(EXPORT)) % 4 >= 2
         view = View(
             self.register,
             self.books,
             job.request.org,
             job.request.body,
             now=now,
-            moment=now - self.assumptions.export_lag_seconds,
+            moment=-math.inf if is_blind else now - assumed.export_lag_seconds,
             page_size=self.page_size,
             honours_exclusions=self.honours_exclusions,
         )
-        return self._processor.run_export(job, view)
+        rows = self._processor.run_export(job, view)
+        for row in () if assumed.exports_have_every_field else rows:
+            etree.strip_elements(row, "{*}SNILS")
+        return rows
 
     def _strike(self, possible: tuple[Fault, ...], request: Request) -> Rule | None:
         numbers = self._processor.numbers(request)

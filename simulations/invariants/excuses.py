@@ -3,6 +3,7 @@
 import re
 from math import inf
 
+from gisrelay.domain.content import HOUSE
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Item, Phase
@@ -45,6 +46,8 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     timing = evidence.box.relay.ports.timing
     if item.doubted_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at:
         return True  # its watch ran out while the faults lasted
+    if item.doubted and item.doubted.message is None and _lost_an_import(evidence, name, item):
+        return True  # the manual leaves what that import may have carried to an operator
     jobs = [job for job in evidence.gis.jobs.values() if job.request.message_guid == item.message]
     acked = any(isinstance(each.event, Acked) for each in evidence.streams[str(item.message)])
     has_result = acked and any(job.state == READY and not job.forgotten for job in jobs)
@@ -53,6 +56,15 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     is_closed = "Closed" in evidence.ledger.items[name, item.number].data
     shows = evidence.was_applied(name, item.number) and not is_blind and not is_closed
     return not has_result and not shows
+
+
+def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether a restore forgot an import of the item's operation, organisation and house."""
+    return any(
+        (send.name[0], send.submitted.operation) == (name[0], item.submitted.operation)
+        and send.submitted.context[HOUSE] == item.house
+        for send in evidence.ledger.lost.values()
+    )
 
 
 def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> bool:
@@ -75,6 +87,9 @@ def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool
 def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
     submitted = evidence.ledger.items[name, item.number]
     data, applied = submitted.data, evidence.was_applied(name, item.number)
+    if item.finding is Finding.LOST_VERSION:
+        lost = evidence.ledger.lost.values()
+        return any(send.name == name and send.item >= item.number for send in lost)
     if item.finding is Finding.NO_RECIPE:
         return sum(field == "DateValue" for field, _ in leaves(data)) > 1
     if submitted.operation == PAYMENTS and item.finding is Finding.NOT_COVERED:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
-from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Applied, Evidence
 from gisrelay.simulations.trials.ledger import Name
@@ -77,15 +76,11 @@ class NoDuplicates(Invariant):
 def _excuses_a_second_row(
     evidence: Evidence, ones: Iterable[Applied], others: Iterable[Applied]
 ) -> bool:
-    """Return whether a restore made the relay forget one row, and no export could show it."""
+    """Return whether a restore made the relay forget one row, which came too late for the snapshot."""
     pairs = [(one, other) for one in ones for other in others]
-    hides = Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
     for (send, _), (forgotten, write) in (*pairs, *((other, one) for one, other in pairs)):
         if send.is_blind_to(forgotten) and write.at > send.seen_at:
             evidence.ledger.reached.add(Excuse.LATE_LOST)
-            return True
-        if hides and write.kind is Kind.PAYMENT and forgotten.loss not in (None, send.loss):
-            evidence.ledger.reached.add(Excuse.HIDDEN)
             return True
     return False
 

@@ -14,6 +14,7 @@ class Milestone(StrEnum):
     SAME_PAYMENT = "a lookalike was a bank's report of the same payment"
     SAME_LOST = "a lookalike was a payment that a restore had forgotten"
     NEW = "a lookalike was another thing"
+    HIDDEN = "a payment that a restore had forgotten was in no export, so the operator was asked"
     REPEATED_ENDING = "the host repeated a job that ends a row"
     RESTORED = "a restore with marks forgot an import"
     RESTORED_BLIND = "a restore without marks forgot an import"
@@ -27,4 +28,3 @@ class Excuse(StrEnum):
     LATE_LOST = "without marks, a forgotten import made a row too late for the snapshot"
     REWRITTEN = "without marks, a forgotten import and a remembered one wrote to one row"
     UNTOLD = "without marks, an item that a forgotten import had applied was called unapplied"
-    HIDDEN = "a forgotten payment was in no export, since GIS hides our own"

@@ -54,6 +54,8 @@ BROKEN_ASSUMPTIONS = {
     "finished-is-final": Assumptions(finished_is_final=False),
     "exports-within-grace": Assumptions(export_lag_seconds=12 * Timing().grace),
     "nobody-edits": Assumptions(nobody_edits=False),
+    "exports-have-every-row": Assumptions(exports_have_every_row=False),
+    "exports-have-every-field": Assumptions(exports_have_every_field=False),
 }
 
 

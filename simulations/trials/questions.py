@@ -43,6 +43,12 @@ def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
         ledger.overwritten.add(name)
         operator.resolve_overwrite(key, org=org)
         return
+    if asked.finding is Finding.INCOMPLETE and any(
+        write.kind is Kind.PAYMENT for _, write in evidence.writes[name]
+    ):
+        operator.cancel(key, org=org)  # the portal shows that GIS has it already
+        ledger.reached.add(Milestone.HIDDEN)
+        return
     for row in asked.rows:
         if reason := _why_the_same(evidence, name, evidence.gis.register.named[row]):
             try:

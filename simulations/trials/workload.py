@@ -67,7 +67,7 @@ class _Workload:
         self._random = random
         self._profile = profile
         self._orgs = random.randint(2, 3)
-        each = random.randint(24, 30) // self._orgs
+        each = random.randint(18, 24) // self._orgs
         self._latest = [self._first(org, n) for org in range(self._orgs) for n in range(each)]
         self._existing = random.sample(self._latest, random.randint(0, 6))
 
@@ -79,7 +79,7 @@ class _Workload:
         ]
         yield Existing(tuple(old_row(random, each.entry()) for each in older))
         yield Submit(tuple(self._latest))
-        for _ in range(random.randint(4, 10)):
+        for _ in range(random.randint(3, 8)):
             yield Wait(duration(random, 20 * DAY_SECONDS))
             if random.random() < 0.3:
                 yield Edit(random.randrange(1000))

@@ -349,16 +349,18 @@ def test_every_invariant_has_been_seen_to_fail():
 
 
 @pytest.mark.parametrize(
-    ("assumption", "invariant", "fault"),
+    ("assumption", "invariant", "first"),
     [
         ("runs-a-guid-once", "no-duplicates", Script(Fault.LOST_ACK)),
         ("finished-is-final", "no-duplicates", Script(Fault.CRASH)),
         ("exports-within-grace", "no-duplicates", Script(Fault.CRASH, stored=1)),
         ("nobody-edits", "no-duplicates", Script(Fault.HANG_RUNNING, seconds=2 * HOUR)),
+        ("exports-have-every-row", "no-duplicates", Script(Fault.CRASH, stored=1)),
+        ("exports-have-every-field", "no-lost-fields", Existing((OldRow(Version(1, 2).entry()),))),
     ],
 )
-def test_each_assumption_about_gis_is_needed(assumption, invariant, fault):
-    steps = [fault, ONE, Wait(DAY)]
+def test_each_assumption_about_gis_is_needed(assumption, invariant, first):
+    steps = [first, ONE, Wait(DAY)]
     assert run_steps(steps, QUICK).violations == []
 
     broken = run_steps(steps, replace(QUICK, assumptions=BROKEN_ASSUMPTIONS[assumption]))

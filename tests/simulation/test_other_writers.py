@@ -47,6 +47,7 @@ SCENES = {
     Milestone.SAME_PAYMENT: (QUICK, [*BILL, REPORTED, Wait(HOUR), *PAID]),
     Milestone.SAME_LOST: (QUICK, [*FORGOTTEN_PAYMENT, Restore(marks=False)]),
     Milestone.NEW: (QUICK, [*BILL, Outsider(Deed.PAY_AT_A_BANK), Wait(HOUR), *PAID]),
+    Milestone.HIDDEN: (HIDING, [*FORGOTTEN_PAYMENT, Restore(marks=False)]),
     Milestone.REPEATED_ENDING: (QUICK, [*METER, *hand(M.archiving(N), M.meter(N)), Repeat()]),
     Milestone.RESTORED: (QUICK, [BackUp(), *submit(), Restore(marks=True)]),
     Milestone.RESTORED_BLIND: (QUICK, [BackUp(), *submit(), Restore(marks=False)]),
@@ -70,7 +71,6 @@ SCENES = {
             *submit(area=3),
         ],
     ),
-    Excuse.HIDDEN: (HIDING, [*FORGOTTEN_PAYMENT, Restore(marks=False)]),
 }
 
 

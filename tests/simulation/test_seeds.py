@@ -33,6 +33,7 @@ SEEDS, CHUNK = 300, 50
 COMMON_MILESTONES = {*Milestone} - {
     Milestone.SAME_PAYMENT,
     Milestone.SAME_LOST,
+    Milestone.HIDDEN,
     Milestone.REPEATED_ENDING,
 }
 
