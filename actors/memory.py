@@ -28,6 +28,10 @@ class Memory:
     def __contains__(self, stream: object) -> bool:
         return stream in self._entries
 
+    def clear(self) -> None:
+        """Forget everything, as a new process would have."""
+        self._entries, self._weight = {}, 0
+
     def get(self, stream: str) -> Remembered | None:
         """What is remembered of the stream."""
         return self._entries.get(stream)

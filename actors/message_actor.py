@@ -126,6 +126,7 @@ class MessageActor:
         if retired.reason is Retirement.STALE:
             settling.requeue_stale(turn, message)
             marks.note_end(turn, message)
+        settling.leave_damaged_behind(turn, message)
         pausing.after_retirement(turn, message)
         return Finished(message.id, message.created)
 
@@ -193,8 +194,8 @@ def _awaited(turn: Turn, message: Message) -> Iterator[bool]:
     """For each record of the message, or for its export, whether that still waits for it."""
     if stream := message.created.export:
         yield turn.export(stream).subject == message.id
-    for entry in message.created.entries:
-        yield turn.record(entry.record).awaits(entry.item, message.id)
+    for entry, record in settling.carried(turn, message):
+        yield record is not None and record.awaits(entry.item, message.id)
 
 
 def _reader(turn: Turn, message: Message) -> Reader:
@@ -209,6 +210,7 @@ def _carry_over(turn: Turn, message: Message, decision: Decision) -> list[Item]:
     """Apply the end of a message to what waits for it. Returns the items that it concerned."""
     if not (message.is_over or isinstance(decision.events[-1], TimedOut)):
         return []
+    settling.leave_damaged_behind(turn, message)
     whole, errors = decision.whole, decision.errors
     if message.is_import:
         return settling.settle(turn, message, decision.judgements)

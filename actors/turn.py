@@ -50,7 +50,7 @@ class Turn:
         self.ports = ports
         self.tx = tx
         self.now = ports.clock.now()
-        self.vaulted = Vaulted(tx.vault)
+        self.vaulted = Vaulted(tx.vault, tx.records)
         self.tables = Projector(tx, self.vaulted, ports.timing)
         self.announcements: list[pauses.Event] = []
         self.after_commit: list[Callable[[], None]] = []

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import msgspec
 
+from gisrelay.actors.ports.derived import Records
 from gisrelay.actors.ports.store import Kind, Vault
 from gisrelay.domain.content import Content, Filed, Identity, Source
-from gisrelay.domain.errors import RelayError, StorageError
+from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record.state import Item
@@ -33,8 +34,9 @@ class Note:
 class Vaulted:
     """A vault for one transaction. What was put or read once is not read again."""
 
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, records: Records | None = None) -> None:
         self._vault = vault
+        self._records = records
         self._contents: dict[Ref, Filed] = {}
         self._rows: dict[Ref, Row] = {}
         self._texts: dict[Ref, str] = {}
@@ -51,7 +53,13 @@ class Vaulted:
 
     def text(self, ref: Ref) -> str:
         if ref not in self._texts:
-            self._texts[ref] = self._vault.get(ref).decode()
+            try:
+                self._texts[ref] = self._vault.get(ref).decode()
+            except DamagedStreamError as error:
+                # A record's row has a copy of its key, which is the text that delivery needs.
+                if not (row := self._records and self._records.get(error.stream)):
+                    raise
+                self._texts[ref] = row.key
         return self._texts[ref]
 
     def put_value(self, stream: str, kind: Kind, value: object) -> Ref:
@@ -111,7 +119,7 @@ class Vaulted:
         return self.put_value(stream, Kind.ERRORS, errors) if errors else None
 
     def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
-        return self._value(ref, tuple[GisError, ...]) if ref else ()
+        return (self._unless_damaged(ref, tuple[GisError, ...]) if ref else None) or ()
 
     def put_note(self, stream: str, note: Note) -> Ref:
         return self.put_value(stream, Kind.NOTE, note)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
-from gisrelay.actors.delivery.settling import waiting
+from gisrelay.actors.delivery.settling import carried, catch_up, waiting
 from gisrelay.actors.ports.work import Job
 from gisrelay.actors.taking.intake import MAX_REQUEST_BYTES
 from gisrelay.actors.turn import Turn
@@ -25,7 +25,7 @@ MAX_IDS_PER_EXPORT = 100
 def create_message(turn: Turn, job: Job) -> Message | None:
     """The message for a record's job, and for all like it. None if none of them needs it now."""
     first = turn.record(job.subject)
-    if not is_intact(turn, first):
+    if catch_up(turn, first) is not first or not is_intact(turn, first):
         return None
     if job.needs is Stage.SEND:
         limit = job.batch_limit or batch_limit(turn, first.shown)
@@ -73,11 +73,10 @@ def request_content(turn: Turn, message: Message) -> Data:
         return turned(created.operation, turn.vaulted.query(export.query).data, export.cursors[-1])
 
     turn.prefetch([entry.record for entry in created.entries], to_change=False)
-    records = ((turn.record(entry.record), entry) for entry in created.entries)
     kept = [
         (record, record.item(entry.item), entry)
-        for record, entry in records
-        if not record.erased and not turn.vaulted.is_damaged(record.item(entry.item))
+        for entry, record in carried(turn, message)
+        if record and not record.erased and not turn.vaulted.is_damaged(record.item(entry.item))
     ]
     submitted = kept[0][1].submitted
     if message.is_import:
@@ -92,9 +91,11 @@ def request_content(turn: Turn, message: Message) -> Data:
 
 def has_outdated_snapshots(turn: Turn, message: Message) -> bool:
     """Whether an import must not leave as it was made: an item is damaged, or was read long ago."""
-    items = (turn.record(entry.record).item(entry.item) for entry in message.created.entries)
+    items = (record and record.item(entry.item) for entry, record in carried(turn, message))
     return message.is_import and any(
-        needs_a_new_snapshot(item, turn.now, turn.ports.timing) or turn.vaulted.is_damaged(item)
+        not item
+        or needs_a_new_snapshot(item, turn.now, turn.ports.timing)
+        or turn.vaulted.is_damaged(item)
         for item in items
     )
 

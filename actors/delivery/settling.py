@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from gisrelay.actors.ports.work import Job
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.message.events import Entry
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.message.verdicts import Judgement
 from gisrelay.domain.personal import masked
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.decisions import Stored
-from gisrelay.domain.record.events import Event, Setback
-from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.record.events import Event, ReadFailed, Setback
+from gisrelay.domain.record.state import Item, Phase, Record
+from gisrelay.domain.values import Stage
 
 
 def settle(turn: Turn, message: Message, judgements: Sequence[Judgement]) -> list[Item]:
@@ -35,18 +39,48 @@ def requeue_stale(turn: Turn, message: Message) -> None:
 def waiting(turn: Turn, message: Message) -> Iterator[tuple[int, Record, Item]]:
     """The items that still depend on a message, each with its place in it."""
     turn.prefetch([entry.record for entry in message.created.entries])
-    for position, entry in enumerate(message.created.entries):
-        record = turn.record(entry.record)
-        if record.awaits(entry.item, message.id):
+    for position, (entry, record) in enumerate(carried(turn, message)):
+        if record and record.awaits(entry.item, message.id):
             yield position, record, record.item(entry.item)
+
+
+def carried(turn: Turn, message: Message) -> Iterator[tuple[Entry, Record | None]]:
+    """Yield each entry with its record, or with None if that is damaged, so that others go on."""
+    for entry in message.created.entries:
+        try:
+            record = turn.record(entry.record)
+        except DamagedStreamError:
+            record = None
+        yield entry, record
+
+
+def leave_damaged_behind(turn: Turn, message: Message) -> None:
+    """Give a job to each record that could not take the message's end. It fails, and is parked."""
+    for entry, record in carried(turn, message):
+        if record is None and not turn.tx.work.exists(entry.record):
+            turn.tx.work.put(Job(entry.record, message.scope, turn.now, needs=Stage.CHECK))
+
+
+def catch_up(turn: Turn, record: Record) -> Record:
+    """Let a record that was damaged when its message ended go on without that message's result."""
+    item = record.shown
+    if export := item.export:
+        is_missed = turn.message(export).is_over
+        events: list[Event] = [ReadFailed(item.number, export)] if is_missed else []
+    elif item.phase is Phase.IN_FLIGHT:
+        message = turn.message(str(item.message))
+        has_ended = message.is_over or message.timed_out_at is not None
+        events = decisions.on_restore(item, may_hang=not message.is_over) if has_ended else []
+    else:
+        events = []
+    return turn.change_record(record.id, record, events) if events else record
 
 
 def _quotable(turn: Turn, message: Message) -> set[str] | None:
     """What GIS's errors may quote of any record in the batch. None if that is no longer known."""
     found: set[str] = set()
-    for entry in message.created.entries:
-        record = turn.record(entry.record)
-        if record.erased or turn.vaulted.is_damaged(record.item(entry.item)):
+    for entry, record in carried(turn, message):
+        if not record or record.erased or turn.vaulted.is_damaged(record.item(entry.item)):
             return None
         found |= _personal(turn, record.item(entry.item))
     return found

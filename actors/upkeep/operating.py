@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from gisrelay.actors import projections
 from gisrelay.actors.claims import id_claim
+from gisrelay.actors.delivery import settling
 from gisrelay.actors.taking.conflicts import refuse_retry
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.upkeep import marks, restoring
@@ -19,6 +20,8 @@ from gisrelay.domain.record.state import Record
 
 def retry(turn: Turn, record: Record, note: Note) -> None:
     """Submit again, recheck now, wake or unpark, whichever fits the record."""
+    if turn.tx.work.is_parked(record.id):
+        record = settling.catch_up(turn, record)
     item = record.shown
     messages = [] if item.settled else list(filter(None, [item.export, item.message]))
     own = {record.id, *messages, *item.submitted.files}

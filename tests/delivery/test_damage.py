@@ -15,8 +15,13 @@ STEPS = {
 }
 
 
-def damaged_at(box, step):
-    """Take 100 accounts that far, and damage the content of the first."""
+CONTENT = "UPDATE vault SET content = :junk WHERE stream = :stream AND kind = 'content'"
+WHOLE_VAULT = "UPDATE vault SET content = :junk WHERE stream = :stream"
+EVENT = "UPDATE stored_events SET state = :junk WHERE originator_id = :stream AND originator_version = 1"
+
+
+def damaged_at(box, step, statement=CONTENT, before=lambda stream: None):
+    """Take 100 accounts that far, and damage the first."""
     if step == "in doubt":
         box.fault("crash", stored=50)
     first, *_ = submit(box.relay, *accounts(100))
@@ -27,15 +32,18 @@ def damaged_at(box, step):
 
     assert is_there() or box.run_for(HOUR, until=is_there)
     stream = first.outcome().id.partition(":")[0]
-    statement = "UPDATE vault SET content = :junk WHERE stream = :stream AND kind = 'content'"
+    before(stream)
     sql(box.relay, statement, junk=b"{}", stream=stream)
+    box.relay.ports.memory.clear()
     box.run_for(HOUR)
     return first
 
 
-@pytest.mark.parametrize("step", STEPS)
-def test_the_others_settle_and_the_one_can_be_submitted_again(box, step):
-    first = damaged_at(box, step)
+@pytest.mark.parametrize(
+    ("step", "damage"), [*((step, CONTENT) for step in STEPS), ("acknowledged", WHOLE_VAULT)]
+)
+def test_the_others_settle_and_the_one_can_be_submitted_again(box, step, damage):
+    first = damaged_at(box, step, damage)
 
     assert statuses(box.relay)["accepted"] >= 99
     assert first.outcome().status != "pending"
@@ -59,3 +67,25 @@ def test_it_can_be_cancelled_but_not_retried(box):
     operator.cancel("1")
 
     assert statuses(box.relay) == {"accepted": 99, "cancelled": 1}
+
+
+@pytest.mark.parametrize("step", ["being read", "in a message", "acknowledged"])
+def test_a_record_whose_events_are_damaged_is_parked_alone_and_goes_on_once_mended(box, step):
+    original = {}
+    keep = (
+        "SELECT state FROM stored_events WHERE originator_id = :stream ORDER BY originator_version"
+    )
+
+    def remember(stream):
+        original.update(stream=stream, junk=sql(box.relay, keep, stream=stream)[0][0])
+
+    damaged_at(box, step, EVENT, before=remember)
+
+    assert statuses(box.relay) == {"accepted": 99, "pending": 1}
+    assert [each.subject for each in box.relay.summary().parked] == [original["stream"]]
+
+    sql(box.relay, EVENT, **original)
+    box.relay.operator("anna").retry("1")
+    box.relay.run_until_idle()
+
+    assert (statuses(box.relay), len(box.gis.accounts())) == ({"accepted": 100}, 100)
