@@ -52,7 +52,9 @@ def record_job(record: Record, filed_as: Callable[[Ref], Filed], timing: Timing)
     elif needed.stage is not Stage.LINK:
         operation = str(item.submitted.export)
         reading = item.reading
-        way = reading.witness or ("by id" if reading.by_id else filed_as(item.content).reading)
+        way = (
+            reading.witness or ("wide " if reading.is_wide else "") + filed_as(item.content).reading
+        )
         limit, batch = reading.limit, f"{record.operation} {way}"
     return Job(
         record.id,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from gisrelay.actors.causes import Trouble
-from gisrelay.actors.claims import NEEDS
+from gisrelay.actors.claims import ERASED, NEEDS
 from gisrelay.actors.delivery import exporting
 from gisrelay.actors.ports.derived import Selection, Standing
 from gisrelay.actors.ports.work import Awaited
@@ -140,7 +140,11 @@ class Reasons:
             return Reason(Why.ESCALATED, {"finding": standing.finding})
         if asked.finding is Finding.LOOKALIKE:
             named = zip(asked.rows, self._turn.vaulted.held(asked.held).labels, strict=False)
-            rows = (f"{label} ({row})" if label else row for row, label in named)
+            is_erased = self._turn.tx.records.claimants
+            rows = (
+                f"{label} ({row})" if label and not is_erased(ERASED + row.lower()) else row
+                for row, label in named
+            )
             return Reason(Why.LOOKALIKE, {"rows": ", ".join(rows)})
         if asked.fields:
             return Reason(Why.WITHHELD, {"fields": ", ".join(asked.fields)})

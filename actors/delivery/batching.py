@@ -19,7 +19,7 @@ from gisrelay.domain.values import Data, Instant, Stage
 MAX_RECORDS_PER_EXPORT = 5_000
 """Bounds the turn that takes the result. A larger house is read more than once."""
 
-MAX_IDS_PER_EXPORT = 100
+MAX_RECORDS_PER_WIDER_EXPORT = 100
 
 
 def create_message(turn: Turn, job: Job) -> Message | None:
@@ -32,7 +32,7 @@ def create_message(turn: Turn, job: Job) -> Message | None:
         records = list(_records(turn, job, limit))
         return _create_import(turn, job, records[: within_size(turn, (r.shown for r in records))])
     recipe = turn.ports.recipes.recipe(first.shown.submitted)
-    most = MAX_IDS_PER_EXPORT if first.shown.reading.by_id else recipe.reads_at_most
+    most = MAX_RECORDS_PER_WIDER_EXPORT if first.shown.reading.is_wide else recipe.reads_at_most
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(turn, job, limit) if _can_be_looked_up(turn, each)]
     return _create_export(turn, job, records) if records else None
@@ -108,8 +108,7 @@ def _query(turn: Turn, message: Message, asked: Sequence[tuple[Record, Item]]) -
     if witness and witness.accepted and not witness.erased:
         asked = [(witness, witness.accepted)]
     parts = [_to_read(turn, record, item) for record, item in asked]
-    ids = sorted({part.gis_id for part in parts if part.gis_id}) if reading.by_id else []
-    return (recipe.query_by_id(ids) if ids else None) or recipe.query(parts)
+    return (recipe.wider_query(parts) if reading.is_wide else None) or recipe.query(parts)
 
 
 def _to_send(turn: Turn, item: Item, transport_guid: str) -> Part:

@@ -7,6 +7,7 @@ from functools import partial
 from gisrelay.actors.claims import id_claim
 from gisrelay.actors.delivery import completing, ownership
 from gisrelay.actors.turn import Turn
+from gisrelay.domain.recipes.form import Part
 from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.record import findings
 from gisrelay.domain.record.events import Doubt, Finding, Status
@@ -72,6 +73,12 @@ def read_back(turn: Turn, record: Record, item: Item, rows: Holdings) -> tuple[F
     # Format 1 compared other fields, so a difference from its view of a row shows no change.
     is_proof = item.snapshot and not was_refused and (item.snapshot.guarded or not item.target)
     return (finding if is_proof else findings.without_snapshot(ours, finding, row)), row
+
+
+def can_widen(turn: Turn, item: Item, gis_id: str | None) -> bool:
+    """Whether the recipe has a wider query for the item, which has not been asked yet."""
+    recipe, content = turn.ports.recipes.recipe(item.submitted), turn.vaulted.content(item.content)
+    return not item.reading.is_wide and recipe.wider_query([Part(content, gis_id)]) is not None
 
 
 def view_of_twin(turn: Turn, twin: Item, ours: Row) -> str:

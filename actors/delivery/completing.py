@@ -24,6 +24,7 @@ class Completion(NamedTuple):
 
     filed: Filed | None = None
     lost: tuple[str, ...] = ()
+    refusal: str | None = None  # why GIS would not come to hold the item
 
 
 def complete(turn: Turn, record: Record, item: Item, row: Row, lags_to: Instant) -> Completion:
@@ -33,6 +34,8 @@ def complete(turn: Turn, record: Record, item: Item, row: Row, lags_to: Instant)
         return Completion()
     sent = _sent_before(turn, record, item, row, lags_to)
     content = replace(own, cleared=tuple(sorted({*own.cleared, *(sent - recipe.paths(own))})))
+    if refusal := recipe.refusal(content, row):
+        return Completion(refusal=refusal)
     lost = list(recipe.loses(content, row))
     while True:
         dropping = replace(content, cleared=(*content.cleared, *lost))
@@ -43,8 +46,16 @@ def complete(turn: Turn, record: Record, item: Item, row: Row, lags_to: Instant)
                 return Completion(None, tuple(sorted(row.data.keys() - own.data.keys())))
             lost.append(field)
         else:
-            ours = [field for field in lost if any(merging.lies_in(each, [field]) for each in sent)]
-            return Completion(filed, tuple(field for field in lost if field not in ours))
+            return Completion(filed, tuple(each for each in lost if not _is_ours(each, sent, row)))
+
+
+def _is_ours(field: str, sent: set[str], row: Row) -> bool:
+    """Whether we sent the field, and GIS's row shows nothing in it that we did not."""
+    others = merging.paths(row.data) - sent
+    has_ours, has_others = (
+        any(merging.lies_in(p, [field]) for p in each) for each in (sent, others)
+    )
+    return has_ours and not has_others
 
 
 def _sent_before(turn: Turn, record: Record, item: Item, row: Row, lags_to: Instant) -> set[str]:
@@ -61,7 +72,7 @@ def _sent_before(turn: Turn, record: Record, item: Item, row: Row, lags_to: Inst
             ours = {path for path in ours if not merging.lies_in(path, content.cleared)}
         else:
             ours = set()
-        ours |= recipe.paths(content)
+        ours |= recipe.still_ours(content, row)
     return ours
 
 

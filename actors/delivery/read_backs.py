@@ -28,7 +28,7 @@ def events(turn: Turn, record: Record, export: Exported) -> list[Event]:
     # In an open doubt an absence decides nothing, so it needs no proof.
     if row is None and item.doubted and item.doubted.doubt is Doubt.CLOSED:
         target = item.target or record.row_of(item)
-        if target and not export.rows.shows(target) and _can_ask_by_id(turn, item, target):
+        if target and not export.rows.shows(target) and comparing.can_widen(turn, item, target):
             return [ReadExtended(item.number, export.message.id)]
         if finding is Finding.NOTHING:
             return _on_absence(turn, record, export)
@@ -64,11 +64,6 @@ def _distrusted(turn: Turn, record: Record, export: Exported) -> list[Event]:
     if is_hopeless(record.shown):
         return _ruled(turn, record, export, Finding.NOT_COVERED)
     return [ReadFailed(record.shown.number, export.message.id, missed=True)]
-
-
-def _can_ask_by_id(turn: Turn, item: Item, gis_id: str) -> bool:
-    recipe = turn.ports.recipes.recipe(item.submitted)
-    return not item.reading.by_id and recipe.query_by_id([gis_id]) is not None
 
 
 def _ruled(

@@ -106,7 +106,7 @@ def _lags_to(turn: Turn, export: Message) -> float:
 def _can_narrow(turn: Turn, item: Item, export: Message) -> bool:
     if item.reading.witness:
         return False
-    names_records = item.reading.by_id or turn.ports.recipes.recipe(item.submitted).reads_at_most
+    names_records = item.reading.is_wide or turn.ports.recipes.recipe(item.submitted).reads_at_most
     return bool(names_records) and len(export.created.entries) > 1
 
 
@@ -121,7 +121,7 @@ def _is_as_good_as_empty(
         return False
     ours = comparing.our_row(turn, record, item)
     is_safe = ours.needs or (ours.refused_twice and not record.gis_id and not ours.amends)
-    return bool(is_safe or item.reading.by_id) and not _can_narrow(turn, item, export)
+    return bool(is_safe or item.reading.is_wide) and not _can_narrow(turn, item, export)
 
 
 def _failed(
@@ -161,7 +161,7 @@ def _narrowed(
 def _was_shown(turn: Turn, record: Record, item: Item) -> bool:
     """Whether the query names only a house, which GIS has exported for this record before."""
     recipe = turn.ports.recipes.recipe(item.submitted)
-    if recipe.reads_at_most or not recipe.reads_by_house or item.reading.by_id:
+    if recipe.reads_at_most or not recipe.reads_by_house or item.reading.is_wide:
         return False
     is_read = any(each.snapshot and each.house == item.house for each in record.items)
     # A new house's snapshot may itself have been a bad reference.

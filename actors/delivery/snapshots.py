@@ -25,7 +25,7 @@ from gisrelay.domain.record.events import (
     ReadFailed,
 )
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Ref
+from gisrelay.domain.values import OUR_CODE, GisError, Ref
 
 _READS_BEFORE_ASKING = 3
 _LOOKALIKES_NAMED = 20
@@ -71,11 +71,14 @@ class Snapshot:
         is_asked = could_double and Finding.INCOMPLETE not in item.answers.waived
         if is_asked and self._export.lacks_most_of_the_house:
             return [self._read_again_or_ask(Finding.INCOMPLETE)]
-        if is_asked and (test := self._test_of_the_export()):
+        if is_asked and not item.reading.is_wide and (test := self._test_of_the_export()):
             return [test]
+        if comparing.can_widen(self._turn, item, None):
+            held = self._put(Held(alike=alike)) if (alike := self._alike()) else None
+            return [ReadExtended(item.number, self._export.message.id, held=held)]
         if obstacle := self._misplaced():
             return obstacle
-        filed, lost = self._with_parents(Completion(), None)
+        filed, lost, _ = self._with_parents(Completion(), None)
         if obstacle := self._harm(None, filed, lost):
             return obstacle
         content = self._turn.vaulted.put_filed(self._record.id, filed) if filed else None
@@ -91,16 +94,20 @@ class Snapshot:
         if shown and shown.draft and self._is_adoption:  # nothing would ever issue it
             return self._checked(Finding.NOTHING, gis_id)
         written = self._unshown_write(gis_id, shown)
+        if written and shown:  # completing the item from that row might undo our own write
+            return [Deferred(item.number, self._export.message.id)]
         base = shown or written
         assert base is not None, "there is a row to complete the item from"
         completion = completing.complete(turn, record, item, base, self._export.lags_to)
-        filed, lost = self._with_parents(completion, base)
+        if completion.refusal:
+            return self._rejected([GisError(OUR_CODE, completion.refusal)])
+        filed, lost, _ = self._with_parents(completion, base)
         if obstacle := self._harm(gis_id, filed, lost):
             return obstacle
         content = turn.vaulted.put_filed(record.id, filed) if filed else None
         ours = comparing.our_row(turn, record, item, content)
         finding = findings.compared(ours, shown.seen_by(ours)) if shown else Finding.NOTHING
-        before = (written or base).seen_by(ours)
+        before = base.seen_by(ours)
         held = Held(before.view, before.memo, self._alike())
         return self._checked(finding, gis_id, shown, held, content)
 
@@ -158,32 +165,35 @@ class Snapshot:
             return awaited
         if any(parent.was_written_after(export.lags_to) for parent in parents):
             return [Deferred(self._item.number, export.message.id)]
-        if Finding.WITHHELD in self._item.answers.waived:
-            return []
-        if not all(map(export.rows.shows, repeated)):
+        answers = self._item.answers
+        if Finding.WITHHELD not in answers.waived and not all(map(export.rows.shows, repeated)):
             return [self._read_again_or_ask(Finding.WITHHELD)]
+        lost = tuple(field for field in lost if field not in answers.given_up)
         return [self._question(Finding.WITHHELD, fields=lost)] if lost else []
 
     def _alike(self) -> tuple[str, ...]:
         """Return the rows that a read-back must not mistake for an item with no natural key."""
         rows = () if self._ours.natural_key else self._export.rows.alike(self._ours)
-        return tuple(str(row.gis_id) for row in rows)
+        earlier = self._turn.vaulted.held(self._item.reading.held).alike
+        return tuple(dict.fromkeys([*earlier, *(str(row.gis_id) for row in rows)]))
 
     def _update_unseen(self, gis_id: str) -> Sequence[Event] | Awaited:
         """The item names a row that the export lacks, so what else that row holds is not known."""
         item, record, recipe = self._item, self._record, self._recipe
-        if self._can_only_be_taken_as_it_is():
-            return self._ask_anew()
         if self._unshown_write(gis_id, None):
             return self._update(gis_id, None)
-        if not item.reading.by_id and recipe.query_by_id([gis_id]):
+        if comparing.can_widen(self._turn, item, gis_id):
             return [ReadExtended(item.number, self._export.message.id)]
+        if self._can_only_be_taken_as_it_is():
+            return self._ask_anew()
         accepted = record.accepted.settled if record.accepted else None
         is_there = gis_id == item.answers.same_as or (
             gis_id == record.gis_id and accepted and accepted.basis is not Basis.OPERATOR
         )
         is_whole = not self._ours.amends or self._turn.vaulted.content(item.content).cleared
         needs_the_row = recipe.can_clear and is_whole and not self._is_adoption
+        if needs_the_row and not is_there and item.submitted_at > self._export.lags_to:
+            return [Deferred(item.number, self._export.message.id)]  # it may be too new to show
         if is_there and needs_the_row and Finding.WITHHELD not in item.answers.waived:
             return [self._read_again_or_ask(Finding.WITHHELD)]
         return self._checked(Finding.NOTHING, gis_id)
@@ -228,9 +238,12 @@ class Snapshot:
         if awaited := next((each for each in found if isinstance(each, Awaited)), None):
             return awaited
         assert isinstance(found[0], DeadEnd), "nothing else is left"
-        errors = turn.vaulted.put_errors(self._record.id, found[0].errors)
-        checked = self._checked(Finding.NOTHING, None)
-        return [*checked, decisions.on_unusable(item, Basis.REFERENCE, errors)]
+        return self._rejected(found[0].errors)
+
+    def _rejected(self, errors: Sequence[GisError]) -> Sequence[Event]:
+        ref = self._turn.vaulted.put_errors(self._record.id, errors)
+        unread = ReadFailed(self._item.number, self._export.message.id)
+        return [unread, decisions.on_unusable(self._item, Basis.REFERENCE, ref)]
 
     def _unshown_write(self, gis_id: str | None, shown: Row | None) -> Row | None:
         """Return our last write to the row, if the export may be too old to have it."""
@@ -241,8 +254,9 @@ class Snapshot:
             return None
         row = comparing.last_written(self._turn, record)
         if row is None or shown is None:
-            return row
-        return None if comparing.holds(self._turn, written, shown) else row
+            is_our_own = written.settled and written.settled.basis is not Basis.OPERATOR
+            return row if is_our_own else None
+        return None if shown.seen_by(row).view == row.view else row
 
     def _can_only_be_taken_as_it_is(self) -> bool:
         """Whether the item was called the same as a row that no import can change."""

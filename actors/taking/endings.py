@@ -15,7 +15,7 @@ from gisrelay.domain.content import Filed
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Record
 
 _NEVER_APPLIED = (Status.REJECTED, Status.CANCELLED, Status.SUPERSEDED)
@@ -93,7 +93,9 @@ def _was_a_successor(turn: Turn, record: Record, held: Item, submission: Submiss
 
 def _first_equal_ending(turn: Turn, record: Record, filed: Filed) -> Item | None:
     for item in meant(record):
-        takes_effect = item.submitted.ends and item.status not in _NEVER_APPLIED
+        # One that found no row to end may have been made by an earlier program.
+        found_none = item.settled and item.settled.finding is Finding.NO_ROW
+        takes_effect = item.submitted.ends and (item.status not in _NEVER_APPLIED or found_none)
         if takes_effect and _undated(_filed(turn, item)) == _undated(filed):
             return item
     return None

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from gisrelay.actors import clock
 from gisrelay.actors.aggregates import State
 from gisrelay.actors.claims import ERASED, id_claim
 from gisrelay.actors.delivery import exporting
@@ -64,6 +65,9 @@ def erase(turn: Turn, records: Sequence[Record], note: Note) -> None:
     for message, refs in doomed.items():
         purge(turn, turn.message(message), refs, Purge.ERASURE)
     turn.tx.owe_scrub(owed=True)
+    # The log forgets what it has just sent, so exports must be given time to show it.
+    if any(each.was_written_after(turn.now - turn.ports.timing.grace) for each in records):
+        clock.await_grace(turn)
     for record in records:
         turn.tx.vault.delete(turn.tx.vault.refs(record.id))
         turn.change_record(record.id, record, [Erased(turn.vaulted.put_note(record.id, note))])

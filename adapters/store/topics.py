@@ -59,7 +59,7 @@ TOPIC_OF: Mapping[type, Topic] = {
     record.ReadFailed: Topic("Record.ReadFailed"),
     record.Deferred: Topic("Record.Deferred"),
     record.Checked: Topic("Record.Checked", {"held": Kind.HELD} | _CONTENT),
-    record.ReadExtended: Topic("Record.ReadExtended"),
+    record.ReadExtended: Topic("Record.ReadExtended", {"held": Kind.HELD}),
     record.Questioned: Topic("Record.Questioned", {"held": Kind.HELD}),
     record.Answered: Topic("Record.Answered", _NOTE),
     record.Batched: Topic("Record.Batched"),

@@ -106,6 +106,25 @@ class Accounts(Recipe):
         """An account must lie somewhere, so leaving its premises out does not clear them."""
         return super().paths(content) - {f"{_WHERE}.{name}" for name in _PLACES}
 
+    def still_ours(self, sent: Content, theirs: Row) -> set[str]:
+        """Another payer, and the shares of other premises, are not what we sent."""
+        others = [_PAYER] if payers.names_another(_payer(sent.data), _payer(theirs.data)) else []
+        named = _places(sent.data)
+        others += [_WHERE] if named and not _places(theirs.data) <= named else []
+        return {path for path in self.paths(sent) if not merging.lies_in(path, others)}
+
+    def refusal(self, content: Content, theirs: Row) -> str | None:
+        reopens = any(path.partition(".")[0] == "Closed" for path in content.cleared)
+        stays_closed = theirs.closed and not reopens and "Closed" not in content.data
+        if stays_closed and not _places(content.data) <= _places(theirs.data):
+            return "the account is closed in GIS, which then ignores its premises; clear Closed too"
+        return None
+
+    def resembles(self, content: Content, theirs: Row) -> bool:
+        """An account with no number may be ours, whatever we call it."""
+        unnumbered = replace(content, data=merging.without(content.data, [_NUMBER]))
+        return super().resembles(content if theirs.natural_key else unnumbered, theirs)
+
     def completed(self, content: Content, theirs: Row) -> Content:
         given, cleared = content.data, content.cleared
         if merging.lies_in("Closed.CloseDate", cleared):
@@ -138,8 +157,10 @@ class Accounts(Recipe):
     def query(self, parts: Sequence[Part]) -> Data:
         return {HOUSE: parts[0].content.house}
 
-    def query_by_id(self, gis_ids: Sequence[str]) -> Data:
-        return {_ID: list(gis_ids)}
+    def wider_query(self, parts: Sequence[Part]) -> Data | None:
+        """An account that has moved is in another house's export."""
+        ids = sorted({part.gis_id for part in parts if part.gis_id})
+        return {_ID: ids} if ids else None
 
     def ours(self, content: Content) -> Row:
         return _row(_housed(content).data)
@@ -170,6 +191,10 @@ def _accommodation(given: list[Data], held: list[Data]) -> list[Data]:
         return [place | (given[0] if given else {}) for place in held] or given
     shares = {_place(each): {_SHARE: each[_SHARE]} for each in held if _SHARE in each}
     return [shares.get(_place(each), {}) | each for each in given]
+
+
+def _places(data: Data) -> set[str]:
+    return set(filter(None, map(_place, data.get(_WHERE, []))))
 
 
 def _place(accommodation: Data) -> str:

@@ -31,7 +31,7 @@ def completed(given: Data, held: Data, cleared: Collection[str]) -> Data:
         cleared = [*cleared, PERSON]
     kept: Data = merging.without({"PayerInfo": held}, cleared).get("PayerInfo", {})
     is_gone = held.keys() & _WHO.keys() and not kept.keys() & _WHO.keys()
-    if is_gone or _names_another(given, held):
+    if is_gone or names_another(given, held):
         return {name: kept[name] for name in kept.keys() & {_OF_THE_PREMISES}} | given
     if _PROOFS & given.get("Ind", {}).keys():
         kept = merging.without(kept, [f"Ind.{name}" for name in _PROOFS - given["Ind"].keys()])
@@ -40,7 +40,7 @@ def completed(given: Data, held: Data, cleared: Collection[str]) -> Data:
 
 def withheld(given: Data, held: Data, cleared: Collection[str]) -> list[str]:
     """Return the parts of GIS's payer that would be lost, since the export has them in part."""
-    if "Ind" not in held or _names_another(given, held):
+    if "Ind" not in held or names_another(given, held):
         return []
     person, gives_a_proof = held["Ind"], bool(_PROOFS & given.get("Ind", {}).keys())
     if not person.keys() >= _NAME:
@@ -52,7 +52,8 @@ def withheld(given: Data, held: Data, cleared: Collection[str]) -> list[str]:
     return [] if gives_a_proof or merging.lies_in(lost, cleared) else [lost]
 
 
-def _names_another(given: Data, held: Data) -> bool:
+def names_another(given: Data, held: Data) -> bool:
+    """Whether two PayerInfos both name a payer, and differ in any detail that both give."""
     ours, theirs = given.keys() & _WHO.keys(), held.keys() & _WHO.keys()
     if not (ours and theirs):
         return False

@@ -1,5 +1,6 @@
 """Payments that the supplier took itself (извещения о принятии к исполнению распоряжений)."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from typing import ClassVar
@@ -14,6 +15,7 @@ from gisrelay.domain.values import Data
 
 _BILL, _SERVICE = "PaymentDocumentID", "ServiceID"
 _ORDER, _ORDER_IN_A_RESULT = "OrderID", "UniqueNumber"
+_BILL_ID = re.compile(r"(\S{10}-\d{2})-\S{4}")
 _ANNULLED = "1"
 _KOPECKS = 100  # an import is in roubles, and the export in kopecks
 
@@ -44,13 +46,17 @@ class Payments(Recipe):
     def ours(self, content: Content) -> Row:
         data = content.data
         amount = Decimal(data.get("Amount", 0)) * _KOPECKS
-        return _row(data, _paid_for(data).values(), amount, is_ours=True)
+        paid_for = filter(None, [*_paid_for(data).values(), _account_of(data.get(_BILL, ""))])
+        return _row(data, list(paid_for), amount, is_ours=True)
+
+    def wider_query(self, parts: Sequence[Part]) -> Data | None:
+        """The same money may be reported for the account, or for the bill under an earlier id."""
+        account = _account_of(parts[0].content.data.get(_BILL, ""))
+        return {"SupplierIDs": {_SERVICE: account}} if account else None
 
     def resembles(self, content: Content, theirs: Row) -> bool:
-        """A bank's report of the same money is the same payment, and may name the bill too."""
-        ours = self.ours(content).fields
-        is_same_bill = ours["bill"] in ("", theirs.fields["bill"])
-        return is_same_bill and ours["kopecks"] == theirs.fields["kopecks"]
+        """Anyone's report of that sum, for that account and day, may be the same payment."""
+        return self.ours(content).fields["kopecks"] == theirs.fields["kopecks"]
 
     def listed_with(self, content: Content) -> Collection[str]:
         return [_likeness(each, "") for each in _paid_for(content.data).values()]
@@ -69,6 +75,12 @@ class Payments(Recipe):
 
 def _paid_for(data: Data) -> Data:
     return {name: data[name] for name in (_BILL, _SERVICE) if name in data}
+
+
+def _account_of(bill: str) -> str | None:
+    """Return the ServiceID that a bill's id begins with."""
+    found = _BILL_ID.fullmatch(text(bill))
+    return found[1] if found else None
 
 
 def _likeness(paid_for: str, paid_on: str) -> str:

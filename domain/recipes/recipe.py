@@ -115,6 +115,14 @@ class Recipe(Form, ABC):
         """Return the fields that the content gives, as `completed` finds them in `cleared`."""
         return merging.paths(content.data)
 
+    def still_ours(self, sent: Content, theirs: Row) -> set[str]:  # noqa: ARG002
+        """Return the fields of GIS's row that a version which we sent has made ours to clear."""
+        return self.paths(sent)
+
+    def refusal(self, content: Content, theirs: Row) -> str | None:  # noqa: ARG002
+        """Return why GIS would accept the update and yet not hold what it gives, if it would."""
+        return None
+
     def completed(self, content: Content, theirs: Row) -> Content:
         """Return the update to send: the content, and the rest of GIS's row less what is cleared.
 
@@ -146,8 +154,8 @@ class Recipe(Form, ABC):
         ours = self.ours(self.completed(content, theirs))
         return theirs.seen_by(ours).view == ours.view
 
-    def query_by_id(self, gis_ids: Sequence[str]) -> Data | None:  # noqa: ARG002
-        """Return the request for up to 100 rows, wherever they lie. None if GIS has no such."""
+    def wider_query(self, parts: Sequence[Part]) -> Data | None:  # noqa: ARG002
+        """Return a request for what `query` may miss of up to 100 records, if there is one."""
         return None
 
     def listed_with(self, content: Content) -> Collection[str]:

@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from gisrelay.domain.content import Identity
 from gisrelay.domain.recipes.lookalikes import folded
-from gisrelay.domain.values import Data
+from gisrelay.domain.values import Data, repeated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,20 +101,20 @@ class Holdings:
         return list(rows.values())
 
     def near(self, ours: Row) -> Sequence[Row]:
-        """Return the rows in force that could be lookalikes of ours.
+        """Return the rows that could be lookalikes of ours, or have ended as ours does.
 
-        Those have nearly its natural key or, where one of the two has none, its likeness or
-        its places.
+        Those have nearly its natural key or, where one of the two has none, similar content.
         """
-        if ours.natural_key:
-            rows = self._by_folded_key.get(folded(ours.natural_key), [])
-            rows = [row for row in rows if row.natural_key != ours.natural_key]
-            rows += (row for row in self.alike(ours) if not row.natural_key)
-        elif ours.likeness:
-            rows = list(self.alike(ours))
-        else:
-            rows = [row for row in self._by_id.values() if row.places == ours.places]
-        return [row for row in rows if row.gis_id and not row.closed]
+        rows = self._by_folded_key.get(folded(ours.natural_key), []) if ours.natural_key else []
+        rows = [row for row in rows if row.natural_key != ours.natural_key]
+        if ours.likeness:
+            rows += (row for row in self.alike(ours) if not (ours.natural_key and row.natural_key))
+        elif ours.natural_key:
+            rows += self._by_key[None]
+        else:  # plain values first, since comparing in full is slow
+            plain = {name: value for name, value in ours.fields.items() if _is_plain(value)}
+            rows += (row for row in self._by_id.values() if plain.items() <= row.fields.items())
+        return [row for row in rows if row.gis_id and (ours.closed or not row.closed)]
 
     def by_id(self, gis_id: str) -> Row | None:
         """Return the row with that id, if there is one."""
@@ -135,6 +135,10 @@ class Holdings:
     def has(self, natural_key: str) -> bool:
         """Whether a row that is not closed has the key."""
         return any(not row.closed for row in self._by_key[natural_key])
+
+
+def _is_plain(value: object) -> bool:
+    return all(isinstance(each, str) for each in repeated(value))
 
 
 @dataclass(frozen=True, slots=True)

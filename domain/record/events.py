@@ -157,15 +157,16 @@ class ReadFailed:
 class ReadExtended:
     """The export came back whole and shows no row in force for the item, which another explains.
 
-    The next one asks for the row by its id. Or it asks what is asked for a `witness`: a record
-    that GIS is known to hold, as it was last accepted. An export that deserves trust shows that.
-    Once one has, and so has `vouched` for its kind, the next is an ordinary export again.
+    The next one is wider, and `held` has what this one showed. Or it asks about a `witness`: a
+    record that GIS is known to hold, as it was last accepted. An export that shows that record
+    has `vouched` for its kind, and the next is an ordinary export again.
     """
 
     item: int
     message: str
     witness: str | None = None
     vouched: bool = False
+    held: Ref | None = None
 
 
 @dataclass(frozen=True, slots=True)

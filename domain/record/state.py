@@ -113,7 +113,8 @@ class Reading(NamedTuple):
     checks: int = 0  # read-backs of the present doubt
     asked: bool = False  # an operator wants one now
     limit: int | None = None  # of records in the next one
-    by_id: bool = False  # the next one asks for the item's row by GIS's id
+    is_wide: bool = False  # the next one is the recipe's wider query
+    held: Ref | None = None  # what the narrower one showed
     witness: str | None = None  # or it asks about this other record
 
 
@@ -123,6 +124,7 @@ class Answers(NamedTuple):
     same_as: str | None = None  # GIS's id of the row that is this record
     distinct: frozenset[str] = frozenset()  # the lookalikes that are other things
     waived: frozenset[Finding] = frozenset()  # the questions not to ask again
+    given_up: frozenset[str] = frozenset()  # the fields that GIS may lose
 
 
 class Item(NamedTuple):
@@ -390,8 +392,10 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
             failures, misses = reading.failures + 1, reading.misses + event.missed
             return {"reading": reading._replace(failures=failures, misses=misses)}
         case ReadExtended():
-            by_id, witness = not (event.witness or event.vouched), event.witness
-            extended = reading._replace(failures=0, by_id=by_id, witness=witness)
+            is_wide = not (event.witness or event.vouched)
+            extended = reading._replace(
+                failures=0, is_wide=is_wide, held=event.held, witness=event.witness
+            )
             return {"reading": extended, "is_vouched_for": item.is_vouched_for or event.vouched}
         case Questioned():
             return {"reading": Reading(), "question": event, "finding": event.finding}
@@ -444,6 +448,8 @@ def _with_answer(item: Item, event: Answered) -> Answers:
     answers, asked = item.answers, item.question
     if event.answer is Answer.SAME:
         return answers._replace(same_as=event.gis_id)
+    if asked.fields:
+        return answers._replace(given_up=answers.given_up | {*asked.fields})
     if event.answer is Answer.NEW:
         answers = answers._replace(same_as=None, distinct=answers.distinct | {*asked.rows})
     # A lookalike that turns up later is another question.

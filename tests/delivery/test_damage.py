@@ -17,7 +17,8 @@ STEPS = {
 
 CONTENT = "UPDATE vault SET content = :junk WHERE stream = :stream AND kind = 'content'"
 WHOLE_VAULT = "UPDATE vault SET content = :junk WHERE stream = :stream"
-EVENT = "UPDATE stored_events SET state = :junk WHERE originator_id = :stream AND originator_version = 1"
+EVENT = """UPDATE stored_events SET state = :junk
+           WHERE originator_id = :stream AND originator_version = 1"""
 
 
 def damaged_at(box, step, statement=CONTENT, before=lambda stream: None):
