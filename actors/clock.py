@@ -55,8 +55,9 @@ class ClockWatch:
             return  # another machine was watching the clock until now
         workers.book(present.shown + wait, Wait.GRACE)
         passed = _least_elapsed(last, present) if last.host == present.host else 0
-        if (left := workers.booked_until(Wait.RETRY_AFTER) - last.shown) > 0:
-            workers.book(present.shown + left - passed, Wait.RETRY_AFTER)
+        for kind in (Wait.RATE_LIMIT, Wait.RETRY_AFTER):
+            if (left := workers.booked_until(kind) - last.shown) > 0:
+                workers.book(present.shown + left - passed, kind)
 
 
 def await_grace(turn: Turn) -> None:

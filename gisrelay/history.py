@@ -26,7 +26,7 @@ _HIDDEN = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
     | {"export", "linked", "patient", "said", "files", "record", "taken"}
-    | {"guarded", "witness", "vouched"}
+    | {"guarded", "witness", "vouched", "sent_up_to"}
 )
 
 

@@ -68,6 +68,8 @@ def read_back(turn: Turn, record: Record, item: Item, rows: Holdings) -> tuple[F
         # GIS may have ended the row in order to replace it, so look as if for a new one.
         anew = _read_back_of(turn, record, item, rows, None, is_successor=True)
         finding, row = anew if row or anew[1] else (finding, row)
+    if finding is Finding.NOTHING and not (item.snapshot or target):
+        finding = Finding.LOST_VERSION if _may_have_ended(turn, record, ours, rows) else finding
     # A row that is equal in part proves little unless our message may have written it.
     was_refused = item.doubted and item.doubted.said is Status.REJECTED
     # Format 1 compared other fields, so a difference from its view of a row shows no change.
@@ -128,6 +130,17 @@ def _read_back_of(
     seen = [row.seen_by(ours) for row in matches]
     return findings.in_read_back(
         ours, seen, before=None if is_successor else before, covered=covered
+    )
+
+
+def _may_have_ended(turn: Turn, record: Record, ours: Row, rows: Holdings) -> bool:
+    """Whether a lost log may have sent both the current item and an ending that waits behind it."""
+    if not any(each.submitted.ends for each in record.unsettled[1:]):
+        return False
+    known = {each.settled.gis_id for each in record.items if each.settled}
+    return any(
+        row.closed and row.gis_id not in known and not ownership.owner(turn, record, row)
+        for row in rows.matching(replace(ours, closed=True), None)
     )
 
 

@@ -149,9 +149,12 @@ def _doubt_all(turn: Turn, lost: marks.Losses, note: Note) -> None:
         is_vouched_for = (stream, marks.tag(item)) in lost.decisions
         is_hanging = Scope(record.org, item.house, record.operation) in hanging
         may_hang = may_run[message] or is_hanging or is_vouched_for
-        if latest_sent.get(stream, 0) > item.number and not record.erased:
-            turn.change_record(stream, record, decisions.on_overtaken(record, may_hang=may_hang))
-        elif events := decisions.on_restore(item, may_hang=may_hang):
+        if (sent := latest_sent.get(stream, 0)) > item.number and not record.erased:
+            events = decisions.on_overtaken(record, may_hang=may_hang, sent_up_to=sent)
+        else:  # with no marks, any item that waits may have been sent
+            sent = len(record.items) if note is _WITHOUT_MARKS else 0
+            events = decisions.on_restore(item, may_hang=may_hang, sent_up_to=sent)
+        if events:
             turn.change_record(stream, record, events)
     clock.await_grace(turn)  # exports may not show yet what was sent last
 

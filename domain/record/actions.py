@@ -98,8 +98,9 @@ def resend(record: Record, note: Ref) -> list[Event]:
 
 
 def resolve_accepted(record: Record, note: Ref, gis_id: str | None, *, needs_id: bool) -> Settled:
-    """Take the operator's word that GIS holds an unknown item."""
-    item = _unknown(record, "resolve")
+    """Take the operator's word that GIS holds an item which may have been sent."""
+    is_asked = record.shown.phase is Phase.ASKING and record.shown.may_be_stored
+    item = record.shown if is_asked else _unknown(record, "resolve")
     known = _known_row(record, item)
     if known and gis_id not in (None, known):
         raise ActionError(f"GIS holds this record as {known}, not as {gis_id}; leave the id out")

@@ -48,6 +48,7 @@ READ_BACK: dict[Finding, dict[Doubt, Ruling]] = {
     Finding.AS_BEFORE: {Doubt.CLOSED: Ruling.NOT_STORED, Doubt.OPEN: Ruling.PROVES_NOTHING},
     Finding.NOT_COVERED: {Doubt.CLOSED: Ruling.OPERATOR, Doubt.OPEN: Ruling.PROVES_NOTHING},
     Finding.SEVERAL: {Doubt.CLOSED: Ruling.OPERATOR, Doubt.OPEN: Ruling.OPERATOR},
+    Finding.LOST_VERSION: {Doubt.CLOSED: Ruling.OPERATOR, Doubt.OPEN: Ruling.OPERATOR},
     Finding.OTHER: {Doubt.CLOSED: Ruling.OPERATOR, Doubt.OPEN: Ruling.OPERATOR},
 }
 
@@ -163,20 +164,21 @@ def on_timeout(item: Item) -> list[Event]:
     return _doubt(item, doubted) if item.phase is Phase.IN_FLIGHT else []
 
 
-def on_restore(item: Item, *, may_hang: bool) -> list[Event]:
+def on_restore(item: Item, *, may_hang: bool, sent_up_to: int = 0) -> list[Event]:
     """The log has lost its end, in which the item may have been sent."""
     if item.phase in (Phase.ESCALATED, Phase.SETTLED):
         return []
     was_open = item.phase in IN_DOUBT and item.doubted and item.doubted.doubt is Doubt.OPEN
     doubt = Doubt.OPEN if may_hang or was_open else Doubt.CLOSED
-    return _doubt(item, Doubted(item.number, item.message, doubt))
+    return _doubt(item, Doubted(item.number, item.message, doubt, sent_up_to=sent_up_to))
 
 
-def on_overtaken(record: Record, *, may_hang: bool) -> list[Event]:
+def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int) -> list[Event]:
     """A lost item may have changed anything, even the natural key, so no read-back can decide."""
     if (item := record.current) is None:
         return [Overtaken()]
-    doubted = Doubted(item.number, None, Doubt.OPEN if may_hang else Doubt.CLOSED)
+    doubt = Doubt.OPEN if may_hang else Doubt.CLOSED
+    doubted = Doubted(item.number, None, doubt, sent_up_to=sent_up_to)
     return [Overtaken(), doubted, Escalated(item.number, Finding.LOST_VERSION)]
 
 

@@ -240,7 +240,8 @@ class Doubted:
 
     If it has not, the item may go `again`, in batches no larger than `batch_limit`. After a
     restore from a backup, the `message` that it may have been in is not known. GIS may have
-    `said` enough to end the doubt by, should the read-back not find the item.
+    `said` enough to end the doubt by, should the read-back not find the item. The lost log may
+    have sent the items that wait behind it too, as far as the number `sent_up_to`.
     """
 
     item: int
@@ -250,6 +251,7 @@ class Doubted:
     batch_limit: int | None = None
     errors: Ref | None = None
     said: Status | None = None
+    sent_up_to: int = 0
 
 
 @dataclass(frozen=True, slots=True)

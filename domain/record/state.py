@@ -17,6 +17,7 @@ from gisrelay.domain.record.events import (
     Change,
     Checked,
     Deferred,
+    Doubt,
     Doubted,
     Erased,
     Escalated,
@@ -371,11 +372,20 @@ def _change(record: Record, event: Change, at: Instant) -> Record:
 
     phase = follow(TRANSITIONS, item.phase, event)
     item = item._replace(phase=phase, changed_at=at, **_changes(item, event, at))
-    items = (*record.items[: event.item - 1], item, *record.items[event.item :])
+    behind = record.items[event.item :]
+    if isinstance(event, Doubted) and event.sent_up_to:
+        behind = tuple(_after_a_restore(each, event.sent_up_to) for each in behind)
+    items = (*record.items[: event.item - 1], item, *behind)
     if isinstance(event, Settled) and event.status is Status.ACCEPTED:
         ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
         record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False)
     return record._replace(version=record.version + 1, items=items)
+
+
+def _after_a_restore(waiting: Item, sent_up_to: int) -> Item:
+    if waiting.settled or waiting.number > sent_up_to:
+        return waiting
+    return waiting._replace(may_be_stored=True, doubted=Doubted(waiting.number, None, Doubt.CLOSED))
 
 
 def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - a case an event

@@ -46,7 +46,8 @@ def actions_for(turn: Turn, record: Record) -> list[str]:
     if item.status is Status.UNKNOWN:
         return ["check", *_FOR_UNKNOWN, *cancel]
     if item.phase is Phase.ASKING:
-        return [*ADVICE[f"{Trouble.QUESTION}:{item.finding}"].actions, *cancel]
+        answers = ADVICE[f"{Trouble.QUESTION}:{item.finding}"].actions
+        return [*answers, *(["accept"] if item.may_be_stored else cancel)]
     if item.settled and record.overtaken:
         return []
     if item.status is Status.REJECTED:

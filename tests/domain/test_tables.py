@@ -87,7 +87,6 @@ def test_only_a_record_s_oldest_open_item_can_move():
 def test_no_finding_gives_an_open_doubt_a_new_message():
     never_read_back = {
         Finding.TAKEN,
-        Finding.LOST_VERSION,
         Finding.UNCLAIMED,
         Finding.NO_ROW,
         Finding.NO_RECIPE,
