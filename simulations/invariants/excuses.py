@@ -4,6 +4,7 @@ import re
 from math import inf
 
 from gisrelay.domain.content import HOUSE
+from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Item, Phase
@@ -46,6 +47,8 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     timing = evidence.box.relay.ports.timing
     if item.doubted_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at:
         return True  # its watch ran out while the faults lasted
+    if _lost_a_version(evidence, name, item):
+        return True  # which may have moved the row out of the export's sight
     if item.doubted and item.doubted.message is None and _lost_an_import(evidence, name, item):
         return True  # the manual leaves what that import may have carried to an operator
     jobs = [job for job in evidence.gis.jobs.values() if job.request.message_guid == item.message]
@@ -56,6 +59,25 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     is_closed = "Closed" in evidence.ledger.items[name, item.number].data
     shows = evidence.was_applied(name, item.number) and not is_blind and not is_closed
     return not has_result and not shows
+
+
+def _lost_a_version(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether a restore forgot a later item of the record that was sent."""
+    lost = evidence.ledger.lost.values()
+    return any(send.name == name and send.item > item.number for send in lost)
+
+
+def _lacks_a_book(evidence: Evidence, item: Item) -> bool:
+    """Return whether the item's references were never followed, and GIS refused to give a book."""
+    books = {
+        each.originator_id
+        for each, event in evidence.events(Ordered)
+        if event.purpose is Purpose.BOOK
+    }
+    was_refused = any(
+        each.originator_id in books and event.errors for each, event in evidence.events(Ended)
+    )
+    return was_refused and item.content == item.submitted.content
 
 
 def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
@@ -88,8 +110,13 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
     submitted = evidence.ledger.items[name, item.number]
     data, applied = submitted.data, evidence.was_applied(name, item.number)
     if item.finding is Finding.LOST_VERSION:
-        lost = evidence.ledger.lost.values()
-        return any(send.name == name and send.item >= item.number for send in lost)
+        return _lost_a_version(evidence, name, item)
+    if (
+        item.finding is Finding.NOT_COVERED
+        and item.snapshot is None
+        and _lacks_a_book(evidence, item)
+    ):
+        return True
     if item.finding is Finding.NO_RECIPE:
         return sum(field == "DateValue" for field, _ in leaves(data)) > 1
     if submitted.operation == PAYMENTS and item.finding is Finding.NOT_COVERED:

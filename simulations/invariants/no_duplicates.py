@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Applied, Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Excuse
-from gisrelay.simulations.trials.truth import identity, is_gone, paid_for
+from gisrelay.simulations.trials.truth import identity, is_ended, is_gone
 
 
 class NoDuplicates(Invariant):
@@ -32,8 +33,12 @@ class NoDuplicates(Invariant):
         (first, old), (second, new) = earlier, later
         if _are_parts_of_one_item(old, new):
             return
-        if evidence.row_of(old) != evidence.row_of(new):
-            is_successor = second.item != first.item and _may_follow(evidence, old, new)
+        # One item may write several readings, so its repeat need not begin with the last.
+        is_rewrite = (
+            new.kind is Kind.READING and evidence.gis.register.named[new.guid].writes[0] is not new
+        )
+        if evidence.row_of(old) != evidence.row_of(new) and not is_rewrite:
+            is_successor = second.item > first.item and _may_follow(evidence, old, new)
             if not is_successor and not _excuses_a_second_row(evidence, [earlier], [later]):
                 self.violated(f"it was written to more than one {new.kind}", name)
         elif second.item > first.item or (second.item == first.item and second.is_resent_by_rule):
@@ -64,9 +69,7 @@ class NoDuplicates(Invariant):
     def _look_at_twins(self, evidence: Evidence) -> None:
         for guid, name in evidence.ledger.twins.items():
             (twin,) = evidence.gis.register.named[guid].writes
-            for send, write in evidence.writes[name]:
-                if paid_for(write.data) != paid_for(twin.data) or evidence.is_forced(name):
-                    continue
+            for send, _ in () if evidence.is_forced(name) else evidence.writes[name]:
                 if twin.at > send.seen_at:
                     evidence.ledger.reached.add(Excuse.LATE_TWIN)
                 else:
@@ -76,13 +79,30 @@ class NoDuplicates(Invariant):
 def _excuses_a_second_row(
     evidence: Evidence, ones: Iterable[Applied], others: Iterable[Applied]
 ) -> bool:
-    """Return whether a restore made the relay forget one row, which came too late for the snapshot."""
+    """Return whether a restore made the relay forget one row, and no export could show it."""
     pairs = [(one, other) for one in ones for other in others]
-    for (send, _), (forgotten, write) in (*pairs, *((other, one) for one, other in pairs)):
-        if send.is_blind_to(forgotten) and write.at > send.seen_at:
-            evidence.ledger.reached.add(Excuse.LATE_LOST)
+    for remembered, forgotten in (*pairs, *((other, one) for one, other in pairs)):
+        if excuse := _why_unseen(evidence, remembered, forgotten):
+            evidence.ledger.reached.add(excuse)
             return True
     return False
+
+
+def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse | None:
+    send, (lost, write) = ours.send, forgotten
+    if lost.loss is None or lost.loss == send.loss:
+        return None
+    if send.is_blind_to(lost) and write.at > send.seen_at:
+        return Excuse.LATE_LOST
+    hides = write.kind is Kind.PAYMENT and Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
+    if hides and send.is_blind_to(lost) and lost.loss.looks_unused:
+        return Excuse.HIDDEN
+    # Marks name a record by its id, which means nothing to a backup that never had the record.
+    if write.kind is Kind.ACCOUNT and (send.is_blind_to(lost) or lost.item < 1):
+        left = evidence.gis.register.named[write.guid].as_of(send.seen_at) or write
+        if is_ended(left.data) or left.houses.isdisjoint(ours.write.houses):
+            return Excuse.ELSEWHERE
+    return None
 
 
 def _are_parts_of_one_item(old: Write, new: Write) -> bool:

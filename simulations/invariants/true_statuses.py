@@ -2,7 +2,7 @@
 
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.reports import Outcome
-from gisrelay.simulations.fake_gis.register import Kind
+from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.evidence import Evidence
@@ -53,15 +53,22 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
     since = 0 if evidence.is_forced(name) else submitted.at
     held = []
     for thing in (register.named[row] for row in sorted(rows) if row in register.named):
+        if thing.kind is Kind.PAYMENT and _is_the_same_money(evidence, name, thing):
+            return True
         # An equal payment is another payment.
-        is_its_own = name in (*evidence.writers(thing), evidence.ledger.twins.get(thing.guid))
-        if thing.kind is Kind.PAYMENT and since and not is_its_own:
+        if thing.kind is Kind.PAYMENT and since and name not in evidence.writers(thing):
             continue
         earlier = [write for write in thing.writes if write.at < since]
         held += thing.writes[max(len(earlier) - 1, 0) :]
     # What a newer item of the same record wrote is no proof of this one.
     newer = [write for send, write in evidence.writes[name] if send.item >= outcome.item + 1]
     return evidence.shows([write for write in held if write not in newer], name, outcome.item)
+
+
+def _is_the_same_money(evidence: Evidence, name: Name, payment: Thing) -> bool:
+    """Return whether a bank or a forgotten import reported it, perhaps under an older bill id."""
+    forgotten = (send.name for send, _ in evidence.applied_to(payment) if send.loss)
+    return name in (evidence.ledger.twins.get(payment.guid), *forgotten)
 
 
 def _is_a_lost_ending(evidence: Evidence, name: Name, item: int) -> bool:

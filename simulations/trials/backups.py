@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gisrelay.domain.message.events import Sent
 from gisrelay.domain.organisation import Cause
 from gisrelay.domain.record.events import Status
 from gisrelay.simulations.sandbox import Sandbox
@@ -22,11 +23,13 @@ class Backup:
         self._ledger = ledger
         self._database = box.back_up()
         self._notes = ledger.copy()
-        self._guids = set(Evidence(box, ledger).sends)
+        evidence = Evidence(box, ledger)
+        self._guids = set(evidence.sends)
+        self._is_unused = not any(evidence.events(Sent))
 
     def restore(self, step: Restore, before: Evidence) -> None:
         """Go back to the copy, and note which sends of `before` the log thereby forgets."""
-        ledger, loss = self._ledger, Loss(self._box.now, step.marks)
+        ledger, loss = self._ledger, Loss(self._box.now, step.marks, self._is_unused)
         self._box.restore(self._database, marks=step.marks)
         cancelled = {at for at, each in ledger.heard.items() if each.status is Status.CANCELLED}
         ledger.called_off = cancelled & self._notes.items.keys() if step.marks else set()

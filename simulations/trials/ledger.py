@@ -41,6 +41,7 @@ class Loss(NamedTuple):
 
     at: float
     has_marks: bool
+    looks_unused: bool  # the backup had made no call, so missing marks are no sign of a restore
 
 
 @dataclass(frozen=True, slots=True)

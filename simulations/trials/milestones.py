@@ -28,3 +28,5 @@ class Excuse(StrEnum):
     LATE_LOST = "without marks, a forgotten import made a row too late for the snapshot"
     REWRITTEN = "without marks, a forgotten import and a remembered one wrote to one row"
     UNTOLD = "without marks, an item that a forgotten import had applied was called unapplied"
+    HIDDEN = "without marks or any sign of a restore, GIS hid a forgotten payment"
+    ELSEWHERE = "a forgotten import had closed the account, or left it in another house"

@@ -43,10 +43,12 @@ def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
         ledger.overwritten.add(name)
         operator.resolve_overwrite(key, org=org)
         return
-    if asked.finding is Finding.INCOMPLETE and any(
-        write.kind is Kind.PAYMENT for _, write in evidence.writes[name]
-    ):
-        operator.cancel(key, org=org)  # the portal shows that GIS has it already
+    hidden = [write for _, write in evidence.writes[name] if write.kind is Kind.PAYMENT]
+    if hidden and not asked.rows:  # the portal shows that GIS has it already
+        try:
+            operator.cancel(key, org=org)
+        except ActionError:  # the relay, too, thinks that it may have been sent
+            operator.resolve_accepted(key, hidden[0].guid, org=org)
         ledger.reached.add(Milestone.HIDDEN)
         return
     for row in asked.rows:

@@ -89,11 +89,6 @@ def is_draft(data: Data) -> bool:
     return "Draft" in data
 
 
-def paid_for(payment: Data) -> object:
-    """Return the id of the bill, or else of the account, that a payment in GIS names."""
-    return payment.get("PaymentDocumentID") or payment["ServiceID"]
-
-
 def identity(thing: Thing, number: str | None) -> tuple[object, ...] | None:
     """What two live things must not share. Readings and payments have nothing of the kind."""
     if number is None or is_ended(thing.data):

@@ -10,11 +10,15 @@ from gisrelay.simulations.trials.coverage import cell_of
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
 from gisrelay.simulations.trials.runs import run_seed, run_steps
 from gisrelay.simulations.trials.steps import (
+    Action,
     Await,
     BackUp,
     BankReports,
     Deed,
     Edit,
+    Hand,
+    Kill,
+    Operate,
     Outsider,
     Repeat,
     Restore,
@@ -27,7 +31,7 @@ from gisrelay.simulations.trials.steps import (
 from tests.simulation import harm_mutants
 from tests.simulation.harm_mutants import LIVE_TWICE, LOST_FIELD, PAID_TWICE, old, submit
 from tests.simulation.mutating import DOUBLED
-from tests.simulation.scenes import BILL, METER, QUICK, M, N, hand
+from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
 from tests.support import DAY, HOUR
 
 LAGGING = replace(QUICK, assumptions=Assumptions(export_lag_seconds=290))
@@ -54,6 +58,8 @@ SCENES = {
     Excuse.LATE_EDIT: (LAGGING, [*submit(), Edit(), CHANGED]),
     Excuse.LATE_TWIN: (LAGGING, [*BILL, REPORTED, *PAID]),
     Excuse.LATE_LOST: (QUICK, [BackUp(), HANGS, *submit(), Restore(marks=False)]),
+    Excuse.HIDDEN: (HIDING, [BackUp(), *BILL, *PAID, Restore(marks=False)]),
+    Excuse.ELSEWHERE: (QUICK, [BackUp(), *submit(), Kill(DAY), *submit(house=1), Restore()]),
     Excuse.REWRITTEN: (
         QUICK,
         [*submit(), BackUp(), HANGS, *submit(area=2), Restore(marks=False), *submit(area=3)],
@@ -117,3 +123,36 @@ def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload):
     assert mutation.crashes(caught.violations) == []
     mutation.undo()
     assert run_seed(caught.seed, workload=workload).violations == []
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        pytest.param(
+            [
+                Submit((Version(1),)),
+                Await("Batched"),
+                CHANGED,
+                BackUp(),
+                Wait(HOUR),
+                Restore(),
+                *submit(area=3),
+            ],
+            id="an item that waited behind another and was sent is not superseded",
+        ),
+        pytest.param(
+            [*ACCOUNT, Hand((M.bill(N), M.withdrawal(N))), BackUp(), Wait(DAY), Restore(False)],
+            id="a bill that was issued and withdrawn is not issued again",
+        ),
+        pytest.param(
+            [*ACCOUNT, Hand((M.meter(N), M.archiving(N))), BackUp(), Wait(DAY), Restore(False)],
+            id="a meter that was made and archived is not made again",
+        ),
+        pytest.param(
+            [*BILL, Hand((M.payment(N),)), BackUp(), Operate(Action.CANCEL), Restore()],
+            id="a cancelled payment is not sent",
+        ),
+    ],
+)
+def test_after_a_restore(steps):
+    assert run_steps([*steps, Wait(DAY)], QUICK).violations == []
