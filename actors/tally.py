@@ -43,6 +43,10 @@ class Tally:
         line = self._line(created, now)
         line.counts["sent"] += len(created.entries) if finished.first_send else 0
         line.counts.update(map(_column, finished.items))
+        if asking := sum(item.phase is Phase.ASKING for item in finished.items):
+            logger.warning(
+                "%d records wait for an operator's answer: see `gisrelay status`", asking
+            )
         if finished.in_progress:
             line.in_progress[finished.message] = len(created.entries)
         else:
@@ -77,6 +81,6 @@ class Tally:
 
 
 def _column(item: Item) -> str:
-    if item.status is Status.REJECTED or item.phase in (Phase.ESCALATED, Phase.ASKING):
+    if item.status is Status.REJECTED or item.phase is Phase.ESCALATED:
         return "failed"
-    return "done" if item.phase in (Phase.SETTLED, Phase.READY) else "again"
+    return "done" if item.phase in (Phase.SETTLED, Phase.READY, Phase.ASKING) else "again"

@@ -10,6 +10,7 @@ from gisrelay.actors.ports.derived import Records
 from gisrelay.actors.ports.store import Kind, Vault
 from gisrelay.domain.content import Content, Filed, Identity, Source
 from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
+from gisrelay.domain.recipes.accounts import without_invented_house
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record.state import Item
@@ -78,6 +79,8 @@ class Vaulted:
             filed = self._unless_damaged(ref, Filed) or _BLANK
             if row := filed.source_ref:
                 filed = replace(filed, source=self._unless_damaged(row, Source), source_ref=None)
+            elif filed.source:  # only format 1 kept the two together
+                filed = replace(filed, content=without_invented_house(filed.content))
             self._contents[ref] = filed
         return self._contents[ref]
 

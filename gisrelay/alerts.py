@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from gisrelay.actors import presence
+from gisrelay.actors.causes import Trouble
 from gisrelay.actors.ports.workers import Wait
 from gisrelay.actors.turn import Turn
 from gisrelay.actors.upkeep import restoring
@@ -38,6 +39,12 @@ def warnings(turn: Turn) -> list[str]:
         if (until := turn.tx.workers.booked_until(wait)) > turn.now
     ]
     return [*storage_problems(turn), *_of_marks(turn), *waits]
+
+
+def questions(turn: Turn, org: str | None) -> int:
+    """Count the records that wait for an operator's answer."""
+    sizes = turn.tx.oversight.sizes(org)
+    return sum(size for group, size in sizes if group.cause.startswith(Trouble.QUESTION))
 
 
 def _of_marks(turn: Turn) -> Iterator[str]:

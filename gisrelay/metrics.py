@@ -106,6 +106,8 @@ def _stored(turn: Turn) -> Iterator[Metric]:
         ("outbox",): len(tx.outbox.refused()),
     }
     yield _gauge("parked", "What has been set aside for an operator.", ("kind",), parked)
+    asking = {(): alerts.questions(turn, None)}
+    yield _gauge("questions", "Records that wait for an operator's answer.", (), asking)
     lags = {(each.name,): tx.records.last_cursor() - each.cursor for each in tx.handlers.all()}
     yield _gauge("handler_lag", "Outcomes that a handler has not been offered.", ("handler",), lags)
 

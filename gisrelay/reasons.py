@@ -39,6 +39,10 @@ class Why(Enum):
         "needs an operator: GIS holds {rows}, which may be the same thing; "
         "`resolve --same` or `resolve --new`"
     )
+    OTHER_LETTERS = (
+        "needs an operator: GIS holds {rows}, which may be the same thing typed in another "
+        "alphabet, or with a letter O for a zero; `resolve --same` or `resolve --new`"
+    )
     WITHHELD = (
         "needs an operator: GIS's export does not give {fields} back whole, so sending would lose "
         "that; give it in the record, or `resolve --overwrite`"
@@ -139,13 +143,15 @@ class Reasons:
         if asked is None:
             return Reason(Why.ESCALATED, {"finding": standing.finding})
         if asked.finding is Finding.LOOKALIKE:
-            named = zip(asked.rows, self._turn.vaulted.held(asked.held).labels, strict=False)
+            held = self._turn.vaulted.held(asked.held)
+            named = zip(asked.rows, held.labels, strict=False)
             is_erased = self._turn.tx.records.claimants
             rows = (
                 f"{label} ({row})" if label and not is_erased(ERASED + row.lower()) else row
                 for row, label in named
             )
-            return Reason(Why.LOOKALIKE, {"rows": ", ".join(rows)})
+            why = Why.OTHER_LETTERS if held.other_letters else Why.LOOKALIKE
+            return Reason(why, {"rows": ", ".join(rows)})
         if asked.fields:
             return Reason(Why.WITHHELD, {"fields": ", ".join(asked.fields)})
         return Reason(Why.UNSEEN if asked.finding is Finding.WITHHELD else Why.INCOMPLETE)

@@ -117,6 +117,7 @@ class Summary:
     `outbox` is how many a host has committed that no worker has taken in. No count has them yet.
     `warnings` are about all work: a full disk, missing marks, a wait that GIS has asked for.
     `orphans` have waited a day or more for a parent that nobody has submitted.
+    `questions` is how many of the pending records wait for an operator's answer.
     """
 
     counts: Sequence[Count]
@@ -126,6 +127,7 @@ class Summary:
     outbox: int = 0
     warnings: Sequence[str] = ()
     orphans: Sequence[Orphan] = ()
+    questions: int = 0
 
     def __getitem__(self, status: Status | str) -> int:
         """How many records have that status."""
@@ -164,6 +166,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
             turn.tx.outbox.count_waiting(org),
             alerts.warnings(turn),
             orphans(turn, org),
+            alerts.questions(turn, org),
         )
 
 

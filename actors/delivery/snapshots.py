@@ -12,6 +12,7 @@ from gisrelay.actors.taking.books import Shelf
 from gisrelay.actors.turn import Turn
 from gisrelay.domain.content import Filed
 from gisrelay.domain.links import DeadEnd, Premises
+from gisrelay.domain.recipes.lookalikes import differ_in_letters
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record import decisions, findings
 from gisrelay.domain.record.events import (
@@ -269,7 +270,13 @@ class Snapshot:
 
     def _ask_about(self, lookalikes: Sequence[Row]) -> Questioned:
         named = lookalikes[:_LOOKALIKES_NAMED]
-        held = self._put(Held(labels=tuple(row.natural_key or "" for row in named)))
+        ours, keys = self._ours.natural_key, filter(None, (row.natural_key for row in named))
+        other_letters = any(ours and differ_in_letters(ours, key) for key in keys)
+        labels = tuple(
+            "" if ownership.was_erased(self._turn, row) else row.label or row.natural_key or ""
+            for row in named
+        )
+        held = self._put(Held(labels=labels, other_letters=other_letters))
         ids = tuple(str(row.gis_id) for row in named)
         return self._question(Finding.LOOKALIKE, rows=ids, held=held)
 

@@ -95,13 +95,6 @@ class Accounts(Recipe):
             raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
         return replace(content, data=content.data | {_PAYER: _payer(content.data)}, house=house)
 
-    def restates(self, earlier: Content, later: Content) -> bool:
-        """Naming no premises keeps an account where it is, even if that is the whole house."""
-        placed = replace(later, data={_WHERE: [{}]} | later.data)  # a closed account too
-        return any(
-            super(Accounts, self).restates(earlier, each) for each in (later, _housed(placed))
-        )
-
     def paths(self, content: Content) -> set[str]:
         """An account must lie somewhere, so leaving its premises out does not clear them."""
         return super().paths(content) - {f"{_WHERE}.{name}" for name in _PLACES}
@@ -167,6 +160,14 @@ class Accounts(Recipe):
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:  # noqa: ARG002
         yield replace(_row(data), data=_as_imported(data))
+
+
+def without_invented_house(content: Content) -> Content:
+    """Take away the whole house that format 1 gave to a spreadsheet's row with no flat."""
+    places = content.data.get(_WHERE, [])
+    if len(places) != 1 or HOUSE not in places[0]:
+        return content
+    return replace(content, data=merging.without(content.data, [f"{_WHERE}.{HOUSE}"]))
 
 
 def _payer(data: Data) -> Data:
@@ -240,6 +241,7 @@ def _row(data: Data) -> Row:
         fields=reduced({**data, "Accommodation": accommodation}, COMPARED),
         gis_id=gis_id if GUID.fullmatch(gis_id) else None,
         natural_key=f"{kind} {account_number}" if account_number else None,
+        label=account_number,
         closed="Closed" in data,
         places=frozenset(
             caseless(str(place[name]))

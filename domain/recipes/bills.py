@@ -231,6 +231,7 @@ def _row(bill: Data, period: str | None) -> Row:
         fields=reduced(bill, COMPARED),
         gis_id=text(bill.get(_ID, "")) or None,
         natural_key=f"{label} {place}" if label and place else None,
+        label=label,
         likeness=(place,) if place else (),
         closed=bool(flag(bill.get("Withdraw", ""))),
     )

@@ -242,6 +242,7 @@ def _row(kind: _Kind, data: Data, within: str, house: str) -> Row:
         fields=reduced(data, COMPARED),
         gis_id=caseless(data[kind.id_field]),
         natural_key=_natural_key(kind, data, within, house),
+        label=text(data.get(kind.number_field, "")),
         closed=not data.keys().isdisjoint(_ENDINGS),
         data=fields if kind.exported_as else house_fields.as_house(fields),
     )

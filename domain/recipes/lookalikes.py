@@ -9,4 +9,13 @@ _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 
 def folded(text: str) -> str:
     """Return the text without its case, spaces, leading zeros and lookalike letters."""
-    return _LEADING_ZEROS.sub("", "".join(text.casefold().split()).translate(_SAME_SHAPE))
+    return _unpadded(text.casefold().translate(_SAME_SHAPE))
+
+
+def differ_in_letters(one: str, other: str) -> bool:
+    """Whether two texts that look alike differ in more than case, spaces and leading zeros."""
+    return _unpadded(one.casefold()) != _unpadded(other.casefold())
+
+
+def _unpadded(text: str) -> str:
+    return _LEADING_ZEROS.sub("", "".join(text.split()))

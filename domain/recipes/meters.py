@@ -168,5 +168,8 @@ def _row(flat: Data) -> Row:
     key = f"{text(flat.get(NUMBER, ''))} in {' '.join(sorted(places))} of {' '.join(sorted(codes))}"
     known = places and codes and NUMBER in flat
     return Row(
-        fields=reduced(flat, COMPARED), natural_key=key if known else None, places=places or None
+        fields=reduced(flat, COMPARED),
+        natural_key=key if known else None,
+        label=text(flat.get(NUMBER, "")),
+        places=places or None,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import ClassVar
 
@@ -63,7 +64,7 @@ class Payments(Recipe):
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         order = data["OrderInfo"]
-        yield _row(
+        row = _row(
             order,
             asked.query["SupplierIDs"].values(),
             Decimal(order["Amount"]),
@@ -71,6 +72,9 @@ class Payments(Recipe):
             gis_id=caseless(data["NotificationsOfOrderExecutionGUID"]),
             closed=text(data["AckStatus"]) == _ANNULLED,
         )
+        roubles = Decimal(order["Amount"]) / _KOPECKS
+        told = (f"{roubles:.2f} ₽", day(order.get("OrderDate", "")), row.fields["bill"])
+        yield replace(row, label=" · ".join(map(str, filter(None, told))))
 
 
 def _paid_for(data: Data) -> Data:

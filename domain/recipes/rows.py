@@ -19,6 +19,7 @@ class Row:
     fields: Mapping[str, object]
     gis_id: str | None = None
     natural_key: str | None = None
+    label: str = ""
     alias: str | None = None
     likeness: tuple[str, ...] = ()
     closed: bool = False
@@ -145,10 +146,12 @@ def _is_plain(value: object) -> bool:
 class Held:
     """What a snapshot showed of an item's row, or the ids of the rows that were `alike`.
 
-    `labels` are the natural keys of the lookalikes that a question is about.
+    `labels` name the lookalikes that a question is about. With `other_letters`, one of them
+    differs from ours in letters that look alike.
     """
 
     view: str | None = None
     memo: Mapping[str, str] = field(default_factory=dict)
     alike: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+    other_letters: bool = False

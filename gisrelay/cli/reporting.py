@@ -156,23 +156,7 @@ def _line(event: HistoryEvent) -> dict[str, object]:
 def show_summary(summary: Summary, *, as_json: bool) -> None:
     """Print counts, deadlines, pauses and parked work."""
     if as_json:
-        for count in summary.counts:
-            place = {"kind": "counts", "org": count.org, "operation": count.operation}
-            numbers = {str(name): n for name, n in count.statuses.items()}
-            output.json_line(place | numbers | {"waiting": count.waiting})
-        held: dict[str, Sequence[Any]] = {
-            "paused": summary.paused,
-            "parked": summary.parked,
-            "deadline": summary.deadlines,
-            "orphan": summary.orphans,
-        }
-        for kind, entries in held.items():
-            for entry in entries:
-                output.json_line({"kind": kind, **asdict(entry)})
-        if summary.outbox:
-            output.json_line({"kind": "outbox", "waiting": summary.outbox})
-        for warning in summary.warnings:
-            output.json_line({"kind": "warning", "text": warning})
+        _summary_as_json(summary)
         return
 
     if not (summary.counts or summary.outbox):
@@ -186,6 +170,11 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
         output.say(
             f"\n{waiting} wait for a parent, a book or an upload; `gisrelay results` says which."
         )
+    if summary.questions:
+        output.say(
+            f"\n{summary.questions} wait for your answer; "
+            "`gisrelay results --status pending` has the questions."
+        )
     if summary.outbox:
         output.say(f"{summary.outbox} in the outbox wait for a worker to take them in.")
     if summary.deadlines:
@@ -195,6 +184,28 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
             map(_deadline, summary.deadlines),
         )
     _show_held(summary)
+
+
+def _summary_as_json(summary: Summary) -> None:
+    for count in summary.counts:
+        place = {"kind": "counts", "org": count.org, "operation": count.operation}
+        numbers = {str(name): n for name, n in count.statuses.items()}
+        output.json_line(place | numbers | {"waiting": count.waiting})
+    held: dict[str, Sequence[Any]] = {
+        "paused": summary.paused,
+        "parked": summary.parked,
+        "deadline": summary.deadlines,
+        "orphan": summary.orphans,
+    }
+    for kind, entries in held.items():
+        for entry in entries:
+            output.json_line({"kind": kind, **asdict(entry)})
+    if summary.outbox:
+        output.json_line({"kind": "outbox", "waiting": summary.outbox})
+    if summary.questions:
+        output.json_line({"kind": "questions", "waiting": summary.questions})
+    for warning in summary.warnings:
+        output.json_line({"kind": "warning", "text": warning})
 
 
 def _deadline(due: Deadline) -> list[object]:

@@ -104,8 +104,10 @@ def test_an_answer_that_differs_only_in_its_file_is_sent(
     small.write_bytes(content or SMALL)
     box.fault("crash", on=ANSWERS, stored=0, times=crashes)
 
-    files = [small] if content else []
-    (item,) = send(box, answer(box.gis, *files, request=request_of(first)))
+    amended = answer(box.gis, small, request=request_of(first))
+    if content is None:  # this database never sent the file, so leaving it out would keep it
+        amended.record["data"]["responseData"]["additionalFile"] = {"clear": True}
+    (item,) = send(box, amended)
 
     assert standing(item) == ("accepted", "result")
     assert contents(box.gis) == ([content] if content else [])

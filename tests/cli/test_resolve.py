@@ -12,6 +12,7 @@ def test_resolve_takes_both_answers(office):
     office.submit([account(1), account(2)])
     office.run("run", "--until-idle")
     assert "`resolve --same` or `resolve --new`" in office.json("results")[0]["reason"]
+    assert "2 wait for your answer" in office.run("status").stdout
 
     office.run("resolve", "1", "--same", "--new", code=2)
     office.run("resolve", "1", "--same")

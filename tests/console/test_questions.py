@@ -37,7 +37,7 @@ def test_a_record_s_page_names_its_lookalikes_and_takes_a_choice(box):
     deliver(box.relay, account(1))
     client = client_of(box.relay)
     record = client.get(f"/record/{stream(box.relay, '1')}")
-    assert f"01 ({first.guid}), isUOAccount 001 ({second.guid})" in text(record)
+    assert f"01 ({first.guid}), 001 ({second.guid})" in text(record)
     address = link(record, "It is the same")
     assert page(client.get(address)).xpath("//option/text()") == [first.guid, second.guid]
 

@@ -252,17 +252,6 @@ def test_a_row_that_no_export_shows_is_not_overwritten_blind(box, typed):
     assert (typed.data["TotalSquare"], typed.data["PayerInfo"]["Ind"]) == ("2", PERSON)
 
 
-def test_leaving_out_the_whole_house_is_no_change_but_naming_it_is(box):
-    named = bare(Accommodation=[{"FIASHouseGuid": HOUSE}], PayerInfo={})
-    deliver(box.relay, named, bare(4002))
-
-    again = box.relay.submit_many(
-        IMPORT, [bare(), bare(4002, **named["data"] | {"AccountNumber": "4002"})]
-    )
-
-    assert [item.new for item in again.items] == [False, True]
-
-
 @pytest.mark.parametrize(
     ("fields", "problem"),
     [

@@ -69,8 +69,16 @@ def test_a_lookalike_holds_its_record_and_no_other(box):
     box.run_for(48 * HOUR)
 
     assert (held.outcome().status, other.outcome().status) == ("pending", "accepted")
-    assert f"GIS holds isUOAccount 010005 ({row.guid})" in held.outcome().reason
+    assert f"GIS holds 010005 ({row.guid})" in held.outcome().reason
     assert numbers(box) == ["010005", "10006"]
+
+
+def test_a_question_says_when_letters_are_all_that_differ(box):
+    box.type_in(account("С1006"))
+
+    (item,) = deliver(box.relay, account("C1006"))
+
+    assert "typed in another alphabet" in item.outcome().reason
 
 
 def test_the_same_takes_the_row_and_keeps_the_rest(box, anna):
@@ -161,7 +169,7 @@ def test_a_payment_that_gis_has_is_held_whoever_reported_it(box, anna, bill, by,
     (item,) = send(box, M.payment("1"))
 
     assert (item.outcome().status, payments(box)) == ("pending", 1)
-    assert row.guid in item.outcome().reason
+    assert f"100.00 ₽ · 2026-12-25 · {bill} ({row.guid})" in item.outcome().reason
 
     getattr(anna, answer)(item.key)
     box.relay.run_until_idle()

@@ -216,7 +216,7 @@ def test_a_serial_number_with_a_cyrillic_letter_is_a_question(box, answer, numbe
     box.gis.portal.enter_reading(theirs.guid, "5")
 
     meter, reading = send(box, M.meter("1", MeteringDeviceNumber="C1006"), M.reading("1"))
-    assert "\u04211006" in meter.outcome().reason
+    assert f"{theirs.guid}, which may be the same thing typed in another" in meter.outcome().reason
     assert (reading.outcome().status, len(box.gis.sends(METERS))) == ("pending", 1)
 
     getattr(box.relay.operator("anna"), f"resolve_{answer}")(meter.key)

@@ -1,7 +1,12 @@
 """A sheet changes only what its cells say, and «удалить» clears a field."""
 
+from dataclasses import replace
+
 import pytest
 
+from gisrelay.actors.ports.store import Kind
+from gisrelay.actors.vaulted import Vaulted
+from gisrelay.domain.content import Source
 from gisrelay.sheets.wording import refusal
 from tests.month.support import M, given, put
 from tests.sheets.support import (
@@ -14,7 +19,7 @@ from tests.sheets.support import (
     submit,
     text_file,
 )
-from tests.support import CLOSED, HOUSE, ORG, account
+from tests.support import CLOSED, HOUSE, ORG, PREMISES, account
 
 CLEAR = {"clear": True}
 PERSON = {"Surname": "Образцов", "FirstName": "Глеб", "SNILS": "00000000100"}
@@ -148,23 +153,45 @@ def test_a_program_s_record_comes_back_with_what_it_clears(box, tmp_path, fields
     assert news(submit(box, path)) == [False]
 
 
-@pytest.mark.parametrize("share", [{}, {"SharePercent": "50"}])
-def test_a_row_that_was_stored_with_the_whole_house_is_unchanged(box, tmp_path, share):
+def store_as_format_1(box, monkeypatch, **fields):
+    """Format 1 put a row with no flat in the whole house, and kept the row beside the content."""
+
+    def put_filed(vaulted, stream, filed):
+        whole = replace(filed, source=Source(("Номер ЛС",), ("4001",)))
+        return vaulted.put_value(stream, Kind.CONTENT, whole)
+
     data = {"isUOAccount": True, "AccountNumber": "4001", "PayerInfo": {}}
-    data["Accommodation"] = [{"FIASHouseGuid": HOUSE} | share]
-    box.relay.org(ORG).submit(ACCOUNTS, key="4001", data=data)
-
-    row = ROW | {"Доля, %": share.get("SharePercent", "")}
-
-    assert news(submit(box, sheet(tmp_path, row))) == [False]
+    data["Accommodation"] = [{"FIASHouseGuid": HOUSE} | fields.pop("share", {})]
+    with monkeypatch.context() as older:
+        older.setattr(Vaulted, "put_filed", put_filed)
+        return box.relay.org(ORG).submit(ACCOUNTS, key="4001", data=data | fields)
 
 
-def test_so_is_a_closed_one(box, tmp_path):
-    closed = {"CloseReason": {"book": 22, "code": "1"}, "CloseDate": "2026-12-31"}
-    data = {"isUOAccount": True, "AccountNumber": "4001", "PayerInfo": {}, "Closed": closed}
-    data["Accommodation"] = [{"FIASHouseGuid": HOUSE}]
-    box.relay.org(ORG).submit(ACCOUNTS, key="4001", data=data)
+@pytest.mark.parametrize(
+    ("fields", "cells"),
+    [
+        ({}, {}),
+        ({"share": {"SharePercent": "50"}}, {"Доля, %": "50"}),
+        (
+            {"Closed": {"CloseReason": {"book": 22, "code": "1"}, "CloseDate": "2026-12-31"}},
+            {"Дата закрытия": "31.12.2026", "Код причины закрытия": "1"},
+        ),
+    ],
+)
+def test_a_row_that_format_1_stored_is_unchanged(box, tmp_path, monkeypatch, fields, cells):
+    store_as_format_1(box, monkeypatch, **fields)
 
-    row = ROW | {"Дата закрытия": "31.12.2026", "Код причины закрытия": "1"}
+    assert news(submit(box, sheet(tmp_path, ROW | cells))) == [False]
 
-    assert news(submit(box, sheet(tmp_path, row))) == [False]
+
+def test_one_that_it_had_not_sent_leaves_the_account_on_its_flat(box, monkeypatch):
+    box.gis.register.house_of[PREMISES] = HOUSE
+    row = box.type_in(account(4001, Accommodation=[{"PremisesGUID": PREMISES}]))
+    store_as_format_1(box, monkeypatch, TotalSquare="61")
+
+    box.relay.run_until_idle()
+
+    assert (row.data["TotalSquare"], row.data["Accommodation"]) == (
+        "61",
+        {"PremisesGUID": PREMISES},
+    )
