@@ -178,7 +178,7 @@ def _in_place_of_a_snapshot(
         ours = replace(
             completed, compared_in_full=completed.compared_in_full and ours.compared_in_full
         )
-    if not accepted or accepted.house != item.house or accepted.submitted.ends:
+    if not accepted or accepted.submitted.ends or (accepted.house != item.house and row is None):
         return ours, None
     written = last_written(turn, record)
     before = row if written and row and holds(turn, accepted, row) else written
