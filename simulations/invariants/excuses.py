@@ -3,8 +3,6 @@
 import re
 from math import inf
 
-from gisrelay.domain.content import HOUSE
-from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Item, Phase
@@ -12,10 +10,11 @@ from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.invariants.restored_doubts import restore_explains
 from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name, kin
-from gisrelay.simulations.trials.truth import is_gone, leaves, pointers
+from gisrelay.simulations.trials.truth import is_draft, is_gone, leaves, pointers
 
 _PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|has not been)")
 _CHILD = re.compile(r"waits for '(.+?)' of \w+, which (?:was submitted for the row|is not settled)")
@@ -41,52 +40,23 @@ def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> boo
 
 def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     """Its message really hangs, or no export can tell."""
+    if restore_explains(evidence, name, item):
+        return True
     if item.phase is Phase.ESCALATED:
         return _is_ambiguous(evidence, name, item)
 
     timing = evidence.box.relay.ports.timing
     if item.doubted_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at:
         return True  # its watch ran out while the faults lasted
-    if _lost_a_version(evidence, name, item):
-        return True  # which may have moved the row out of the export's sight
-    if item.doubted and item.doubted.message is None and _lost_an_import(evidence, name, item):
-        return True  # the manual leaves what that import may have carried to an operator
     jobs = [job for job in evidence.gis.jobs.values() if job.request.message_guid == item.message]
     acked = any(isinstance(each.event, Acked) for each in evidence.streams[str(item.message)])
     has_result = acked and any(job.state == READY and not job.forgotten for job in jobs)
     # Read-back is blind to an item that changed nothing it can see.
     is_blind = item.finding in (Finding.OURS_AS_BEFORE, Finding.OURS_IN_PART)
+    is_blind |= item.submitted.operation == PAYMENTS and _hides_our_payments(evidence)
     is_closed = "Closed" in evidence.ledger.items[name, item.number].data
     shows = evidence.was_applied(name, item.number) and not is_blind and not is_closed
     return not has_result and not shows
-
-
-def _lost_a_version(evidence: Evidence, name: Name, item: Item) -> bool:
-    """Return whether a restore forgot a later item of the record that was sent."""
-    lost = evidence.ledger.lost.values()
-    return any(send.name == name and send.item > item.number for send in lost)
-
-
-def _lacks_a_book(evidence: Evidence, item: Item) -> bool:
-    """Return whether the item's references were never followed, and GIS refused to give a book."""
-    books = {
-        each.originator_id
-        for each, event in evidence.events(Ordered)
-        if event.purpose is Purpose.BOOK
-    }
-    was_refused = any(
-        each.originator_id in books and event.errors for each, event in evidence.events(Ended)
-    )
-    return was_refused and item.content == item.submitted.content
-
-
-def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
-    """Return whether a restore forgot an import of the item's operation, organisation and house."""
-    return any(
-        (send.name[0], send.submitted.operation) == (name[0], item.submitted.operation)
-        and send.submitted.context[HOUSE] == item.house
-        for send in evidence.ledger.lost.values()
-    )
 
 
 def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> bool:
@@ -109,19 +79,13 @@ def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool
 def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
     submitted = evidence.ledger.items[name, item.number]
     data, applied = submitted.data, evidence.was_applied(name, item.number)
-    if item.finding is Finding.LOST_VERSION:
-        return _lost_a_version(evidence, name, item)
-    if (
-        item.finding is Finding.NOT_COVERED
-        and item.snapshot is None
-        and _lacks_a_book(evidence, item)
-    ):
-        return True
     if item.finding is Finding.NO_RECIPE:
         return sum(field == "DateValue" for field, _ in leaves(data)) > 1
     if submitted.operation == PAYMENTS and item.finding is Finding.NOT_COVERED:
-        hides = Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
-        return hides or not (applied or _had_a_witness(evidence, name, item.number))
+        hides = _hides_our_payments(evidence)
+        # One that a restore forgot may lie under an id that its bill no longer has.
+        is_listed = any(not send.loss for send, _ in evidence.writes[name])
+        return hides or not (is_listed or _had_a_witness(evidence, name, item.number))
     if submitted.operation == PAYMENTS:
         return _has_a_lookalike(evidence, name, item.number)
     if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
@@ -145,6 +109,10 @@ def _has_another_writer(evidence: Evidence, name: Name, item: Item) -> bool:
     return any(write.at > seen_at for write in unknown)
 
 
+def _hides_our_payments(evidence: Evidence) -> bool:
+    return Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
+
+
 def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
     """Return whether GIS was known to hold another payment of ours, to try an export on."""
     ledger, submitted_at = evidence.ledger, evidence.ledger.items[name, item].at
@@ -162,14 +130,17 @@ def _has_a_lookalike(evidence: Evidence, name: Name, item: int) -> bool:
     accounts = evidence.gis.register.accounts
     number = name[1].split()[1]
     payments = evidence.gis.held(Kind.PAYMENT, name[0])
-    alike = [each for each in payments if accounts[str(each.parent)].number == number]
+    number_of = evidence.ledger.number_of
+    alike = [each for each in payments if number_of(accounts[str(each.parent)]) == number]
     return len(alike) > evidence.was_applied(name, item) or bool(alike and twins)
 
 
 def _changes_nothing_visible(evidence: Evidence, name: Name, item: int) -> bool:
     submitted = evidence.ledger.items[name, item]
     if submitted.operation != ACCOUNTS:
-        return evidence.shows([write for _, write in evidence.writes[name]], name, item)
+        rows = evidence.ledger.rows_like(evidence.gis, name)
+        writes = [write for row in rows for write in row.writes]
+        return any(is_draft(each.data) for each in writes) or evidence.shows(writes, name, item)
     held = (write.data for write in evidence.gis.register.writes)
     ever = (each for each in held if each.get("AccountNumber") == submitted.data["AccountNumber"])
     versions = (each.data for each in evidence.ledger.versions(name).values())

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import product
+from typing import Any
 
 from gisrelay.actors.ports.derived import Standing
 from gisrelay.actors.turn import Turn
@@ -10,15 +12,18 @@ from gisrelay.adapters.store.schema import DERIVED_TABLES
 from gisrelay.adapters.store.tables import Tables
 from gisrelay.domain.record.events import Batched, ReadOrdered, Retried
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 
 # Leases, failures and the timing of probes are not in the log. Nor is the look at a message that
 # `retry` asks for, so a message's due time is compared only when no operator has asked for one.
 _COLUMNS = {
-    "work": "subject, org, house, operation, needs, batch_limit, batch, due_at, urgency, deadline",
+    "work": "subject, org, house, operation, needs, batch_limit, batch, urgency, deadline, due_at",
     "records": ", ".join(Standing._fields),
     "pauses": "paused, since",
 }
+
+_Row = tuple[Any, ...]
 
 
 class _RollbackError(Exception):
@@ -30,19 +35,36 @@ class Replayable(Invariant):
 
     name = "replayable"
 
+    def __init__(self, box: Sandbox) -> None:
+        super().__init__(box)
+        self._skew_seconds = 0.0
+        self._was_set_back = False
+
+    def started(self, *_: object) -> None:
+        self._watch_the_clock()
+
     def before_healing(self) -> None:
         self._compare()
 
     def at_end(self, _: Evidence) -> None:
         self._compare()
 
+    def _watch_the_clock(self) -> None:
+        skew_seconds = self.box.machine.scheduler.skew_seconds
+        self._was_set_back |= skew_seconds < self._skew_seconds
+        self._skew_seconds = skew_seconds
+
     def _compare(self) -> None:
+        self._watch_the_clock()
         calls = self.box.gis.calls
         with suppress(_RollbackError), self.box.store.write() as tx:
             live = _rows(tx)
             set_back = {row[0] for row in tx.sql.execute("SELECT subject FROM work WHERE failures")}
             replaying.rebuild(Turn(self.box.relay.ports, tx))
-            differing = live ^ _rows(tx)
+            rebuilt = _rows(tx)
+            differing = live ^ rebuilt
+            if self._was_set_back:
+                differing -= _pulled_in(live - rebuilt, rebuilt - live)
             asked = _asked_messages(tx) if differing else set()
             for row in sorted(differing, key=repr):
                 if row[0] != "work" or row[1] not in asked | set_back:
@@ -54,7 +76,17 @@ class Replayable(Invariant):
             self.violated("replaying made a call")
 
 
-def _rows(tx: Tables) -> set[tuple[object, ...]]:
+def _pulled_in(live: set[_Row], rebuilt: set[_Row]) -> set[_Row]:
+    """Return the rows that differ only in a time which the relay has brought forward, unlogged."""
+    return {
+        row
+        for ours, theirs in product(live, rebuilt)
+        if ours[0] in ("work", "pauses") and ours[:-1] == theirs[:-1] and ours[-1] < theirs[-1]
+        for row in (ours, theirs)
+    }
+
+
+def _rows(tx: Tables) -> set[_Row]:
     return {
         (table, *row)
         for table in DERIVED_TABLES

@@ -34,6 +34,7 @@ class Backup:
         cancelled = {at for at, each in ledger.heard.items() if each.status is Status.CANCELLED}
         ledger.called_off = cancelled & self._notes.items.keys() if step.marks else set()
         ledger.go_back_to(self._notes)
+        ledger.restored = ledger.items.keys() - ledger.heard.keys()
         forgotten = {guid: send for guid, send in before.sends.items() if guid not in self._guids}
         if forgotten:
             ledger.reached.add(Milestone.RESTORED if step.marks else Milestone.RESTORED_BLIND)

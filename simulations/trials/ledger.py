@@ -97,6 +97,7 @@ class Ledger:
     strangers: dict[str, str] = field(default_factory=dict)  # the same, for mere lookalikes
     twins: dict[str, Name] = field(default_factory=dict)  # the host's payment, by a bank's row
     overwritten: set[Name] = field(default_factory=set)  # on an operator's word
+    restored: set[tuple[Name, int]] = field(default_factory=set)  # unsettled in a restored backup
     called_off: set[tuple[Name, int]] = field(default_factory=set)  # as only the marks recall
     lost: dict[str, Send] = field(default_factory=dict)  # by TransportGUID family
     reached: set[Milestone | Excuse] = field(default_factory=set)

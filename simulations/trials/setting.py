@@ -101,5 +101,12 @@ def play(box: Sandbox, step: Weather) -> None:
             box.jump_clock(step.seconds)
         case StepClock():
             box.step_clock(step.seconds)
+            if step.put_right_after_seconds is not None:
+                scheduler.after(step.put_right_after_seconds, partial(_put_right, box, step))
         case _:
             assert_never(step)
+
+
+def _put_right(box: Sandbox, step: StepClock) -> None:
+    box.step_clock(-step.seconds)
+    box.machine.wake_all()

@@ -250,9 +250,10 @@ class JumpClock:
 
 @dataclass(frozen=True, slots=True)
 class StepClock:
-    """Our clock is set forward, or back again, while no time passes for anyone."""
+    """Our clock is set forward while no time passes for anyone. It may be put right later."""
 
     seconds: float
+    put_right_after_seconds: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -201,7 +201,8 @@ class Trial(Watcher):
         for _ in range(_HEALING_ROUNDS):
             box.advance(timing.recheck[-1] + DAY_SECONDS / 8)
             backups.release_lost_imports(box)
-            if questions.answer_all(box, self.ledger):
+            is_unread = any(each.read_at is None for each in self.ledger.exports.values())
+            if questions.answer_all(box, self.ledger) or is_unread:
                 continue
             with box.store.read() as tx:
                 if not tx.work.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():

@@ -145,11 +145,12 @@ class _Workload:
 def upheaval(random: Random, orgs: int) -> Step:
     """An outage, withdrawn rights, a sleep of the machine, or a step of its clock."""
     house, in_result = random.choice([None, 0]), random.random() < 0.5
+    put_right_after = random.choice([None, duration(random, DAY_SECONDS)])
     upheavals: list[Step] = [
         Outage(random.choice(list(Blackout)), duration(random, DAY_SECONDS / 4)),
         Deny(random.randrange(orgs), house, in_result, duration(random, 5 * DAY_SECONDS)),
         JumpClock(random.choice([duration(random, 40 * DAY_SECONDS), -duration(random, 3600)])),
-        StepClock(60 + duration(random, 2 * DAY_SECONDS)),
+        StepClock(60 + duration(random, 2 * DAY_SECONDS), put_right_after),
     ]
     return random.choice(upheavals)
 

@@ -149,6 +149,10 @@ def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload):
             id="a meter that was made and archived is not made again",
         ),
         pytest.param(
+            [*submit(), Submit((Version(1, house=1),)), BackUp(), Restore(False)],
+            id="an account that was about to move needs no operator",
+        ),
+        pytest.param(
             [*BILL, Hand((M.payment(N),)), BackUp(), Operate(Action.CANCEL), Restore()],
             id="a cancelled payment is not sent",
         ),

@@ -20,6 +20,7 @@ from gisrelay.simulations.trials.steps import (
     Operate,
     Outsider,
     Script,
+    StepClock,
     Submit,
     Version,
     Wait,
@@ -80,6 +81,12 @@ def test_a_clock_that_is_set_back_and_catches_up_lets_no_extra_call_through():
     conditions = Conditions(gis={"requests_per_minute": 6})
 
     assert run_steps(steps, conditions).violations == []
+
+
+def test_a_clock_that_ran_a_day_ahead_and_is_put_right_breaks_nothing():
+    doubted = [Script(Fault.HANG_RUNNING, seconds=HOUR), Submit((Version(1),)), Wait(200)]
+
+    assert run_steps([StepClock(DAY, 600), Wait(400), *doubted, Wait(100)]).violations == []
 
 
 def test_a_retry_after_its_parent_was_replaced_breaks_nothing():
