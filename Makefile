@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-test
 	@# Tests start the command hundreds of times, and Python may have been told to cache nothing.
-	@$(BIN)/python -m compileall -q actors adapters domain gisrelay simulations
+	@$(BIN)/python -m compileall -q actors adapters application domain gisrelay simulations
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-lint

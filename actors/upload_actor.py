@@ -1,10 +1,11 @@
 """The behaviour of one upload's actor: make its next call, and decide on the answer."""
 
-from gisrelay.actors import pacing, pausing
-from gisrelay.actors.mail import Finished, Mail
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Answer, Call
-from gisrelay.actors.turn import reading, writing
+from gisrelay.actors import rate_limit
+from gisrelay.actors.actor_messages import Finished, Mail
+from gisrelay.application.delivery import pausing
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Answer, Call
+from gisrelay.application.unit_of_work import read_unit, write_unit
 from gisrelay.domain.organisation import Evidence
 from gisrelay.domain.upload import decisions
 from gisrelay.domain.upload.events import Abandoned, Progressed
@@ -25,32 +26,30 @@ class UploadActor:
         if isinstance(mail, Answer) and self._seen:
             self._decide(self._seen, mail)
             return Finished(self.message)
-        with reading(self._ports) as turn:
-            upload = self._seen = turn.upload(self.message)
-            is_ours = turn.tx.work.holder(self.message) == self._worker
+        with read_unit(self._ports) as uow:
+            upload = self._seen = uow.upload(self.message)
+            is_ours = uow.tx.work.holder(self.message) == self._worker
             if not is_ours or upload.state is not State.SENDING:
                 return Finished(self.message)
-            self._begun_at, step = turn.now, decisions.next_step(upload)
-            part = turn.tx.vault.get(upload.attached.parts[step.part - 1]) if step.part else b""
-            return turn.ports.codec.upload(
-                upload, step, turn.vaulted.text(upload.attached.key), part
-            )
+            self._begun_at, step = uow.now, decisions.next_step(upload)
+            part = uow.tx.vault.get(upload.attached.parts[step.part - 1]) if step.part else b""
+            return uow.ports.codec.upload(upload, step, uow.vault.text(upload.attached.key), part)
 
     def _decide(self, seen: Upload, answer: Answer) -> None:
         reply = self._ports.codec.read_receipt(answer)
         decision = decisions.on_reply(seen, decisions.next_step(seen), reply)
-        with writing(self._ports) as turn:
-            pacing.heed_retry_after(turn, answer)
-            if turn.tx.work.holder(seen.id) == self._worker:
-                turn.tx.work.release(seen.id)
-            if turn.tx.log.version(seen.id) != seen.version:
+        with write_unit(self._ports) as uow:
+            rate_limit.heed_retry_after(uow, answer)
+            if uow.tx.work.holder(seen.id) == self._worker:
+                uow.tx.work.release(seen.id)
+            if uow.tx.log.version(seen.id) != seen.version:
                 return
-            errors = turn.vaulted.put_errors(seen.id, decision.errors)
+            errors = uow.vault.put_errors(seen.id, decision.errors)
             events = [decision.event, Abandoned(errors)] if errors else [decision.event]
-            after = turn.change_upload(seen.id, seen, events)
+            after = uow.change_upload(seen.id, seen, events)
             # A store that answers questions may still take no part, so the probe goes on to one.
             if isinstance(decision.event, Progressed) and after.failures:
                 return
             is_served = not after.failures or after.refusals > seen.refusals
             shown = Evidence(answered_at=self._begun_at if is_served else None)
-            pausing.after_attempt(turn, seen.id, seen.scope, shown, decision.trouble)
+            pausing.after_attempt(uow, seen.id, seen.scope, shown, decision.trouble)

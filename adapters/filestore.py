@@ -7,7 +7,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from http import HTTPStatus
 
-from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.error_table import ERRORS
 from gisrelay.domain.files import PART_BYTES
 from gisrelay.domain.replies import Fault, FileReply, Page, Receipt, Silence

@@ -34,7 +34,7 @@ def grow(database: Path, events: int) -> None:
         seed = database.stat().st_size if database.exists() else 0
         with Sandbox(seed, database=database) as box:
             with box.store.read() as tx:
-                if tx.archive.events(events - 1, 1):
+                if tx.raw_rows.events(events - 1, 1):
                     return
             records = samples.town(seed, 2, _ACCOUNTS_PER_ROUND // 200, accounts_each=100)
             box.relay.submit_many(IMPORT, records)

@@ -16,11 +16,11 @@ from urllib.parse import urlencode
 
 from flask.testing import FlaskClient
 
-from gisrelay.actors.ports.derived import Selection
+from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.queries.reports import moment
 from gisrelay.console import User, create_app
 from gisrelay.domain.days import MOSCOW
 from gisrelay.relay import Relay
-from gisrelay.reports import moment
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox

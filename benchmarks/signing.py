@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gisrelay import credentials
-from gisrelay.actors.ports.gateway import Header
 from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.application.ports.gateway import Header
 from gisrelay.domain.operations import ITEM
 from gisrelay.settings import SigningSettings
 from gisrelay.simulations import samples

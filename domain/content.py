@@ -59,7 +59,7 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Filed:
+class ValidatedContent:
     """Content with what its recipe and schema say of it, so that replaying needs neither.
 
     Records share an import if their `batch` is equal, and an export if their `reading` is.

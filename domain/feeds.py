@@ -10,8 +10,8 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.links import EVERY_CODE
 from gisrelay.domain.recipes import readings
-from gisrelay.domain.recipes.comparing import caseless, day
 from gisrelay.domain.recipes.debts import DebtAnswers
+from gisrelay.domain.recipes.spellings import caseless, day
 from gisrelay.domain.values import Data, Instant
 
 _METER_TYPES = 27

@@ -4,8 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gisrelay.actions import Actions, Operator
     from gisrelay.adapters.gost.signers import Signer
+    from gisrelay.api.exports import Export
+    from gisrelay.api.operator_actions import Actions, Operator
+    from gisrelay.api.submitting import Item, Refusal, Submissions
+    from gisrelay.application.queries.health import Health
+    from gisrelay.application.queries.history import HistoryEvent
+    from gisrelay.application.queries.incoming import Incoming
+    from gisrelay.application.queries.reports import Outcome, Summary
     from gisrelay.audit.auditor import verify_bundle
     from gisrelay.audit.flaws import Verification
     from gisrelay.domain.errors import (
@@ -24,13 +30,7 @@ if TYPE_CHECKING:
     )
     from gisrelay.domain.record.events import Basis, Status
     from gisrelay.domain.values import GisError
-    from gisrelay.exports import Export
-    from gisrelay.health import Health
-    from gisrelay.history import HistoryEvent
-    from gisrelay.incoming import Incoming
     from gisrelay.relay import Organisation, Relay
-    from gisrelay.reports import Outcome, Summary
-    from gisrelay.submitting import Item, Refusal, Submissions
     from gisrelay.wiring import connect
 
 __all__ = [

@@ -11,19 +11,20 @@ from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
 
-from gisrelay import credentials, notebooks, wiring
+from gisrelay import credentials, side_files, wiring
 from gisrelay import settings as settings_file
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Header, Transport
-from gisrelay.actors.turn import reading
-from gisrelay.actors.upkeep import restoring, stands
 from gisrelay.adapters.gost import certificates
 from gisrelay.adapters.soap.http import HttpTransport
+from gisrelay.api.exports import NO_ORG
+from gisrelay.application.operator import stands
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Header, Transport
+from gisrelay.application.recovery import restoring
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.replies import Ack, Failure, Fault, Page, Reply, Result, Silence
 from gisrelay.domain.signature import Signature, Signed
-from gisrelay.exports import NO_ORG
 from gisrelay.settings import Settings
 
 EXPIRES_SOON = timedelta(days=30)
@@ -124,14 +125,14 @@ def _database(settings: Settings) -> Iterator[Check]:
     place.check_fit()
     if not place.exists():
         yield Check("database", Verdict.OK, f"the tables in {place} will be made when first used")
-        if any(islice(notebooks.notebook(settings, place, "marks").lines(), 1, 2)):
+        if any(islice(side_files.notebook(settings, place, "marks").lines(), 1, 2)):
             detail = "an earlier one of this name has sent records, so all work will pause"
             yield Check("database", Verdict.WARNING, detail, _OLD_MARKS)
         return
     with wiring.assemble(settings, read_only=True) as relay:
-        notebooks.refuse_strayed(settings, place, relay.ports)
-        with reading(relay.ports) as turn:
-            stands.refuse_another(turn)
+        side_files.refuse_strayed(settings, place, relay.ports)
+        with read_unit(relay.ports) as uow:
+            stands.refuse_another(uow)
             full_disks = relay.ports.host.full_disks()
         summary, is_behind = relay.summary(), restoring.will_pause(relay.ports)
     yield Check("database", Verdict.OK, str(place))

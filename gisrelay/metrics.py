@@ -9,15 +9,15 @@ from prometheus_client import Counter, Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from gisrelay import alerts
-from gisrelay.actors import presence
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Answer, Call, Transport
-from gisrelay.actors.turn import Turn, reading
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Answer, Call, Transport
+from gisrelay.application.queries import alerts
+from gisrelay.application.queries.reports import RECORD_STATUSES
+from gisrelay.application.recovery import worker_heartbeat
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import FILE_STORE
-from gisrelay.reports import RECORD_STATUSES
 
 _BUCKETS_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
@@ -58,8 +58,8 @@ class Metrics(Collector):
 
     def collect(self) -> Iterable[Metric]:
         try:
-            with reading(self._ports) as turn:
-                stored = list(_stored(turn))
+            with read_unit(self._ports) as uow:
+                stored = list(_stored(uow))
         except StorageError:
             stored = []
         up = _gauge("database_up", "Whether the database could be read.", (), {(): bool(stored)})
@@ -83,8 +83,8 @@ class _Measured:
         self._transport.close()
 
 
-def _stored(turn: Turn) -> Iterator[Metric]:
-    tx, counts = turn.tx, turn.tx.records.count(None)
+def _stored(uow: UnitOfWork) -> Iterator[Metric]:
+    tx, counts = uow.tx, uow.tx.records.count(None)
     records: dict[tuple[str, str, Status], int] = {
         (org, operation, status): 0 for org, operation, _, _ in counts for status in RECORD_STATUSES
     }
@@ -94,7 +94,7 @@ def _stored(turn: Turn) -> Iterator[Metric]:
     posted = {(): tx.outbox.count_waiting(None)}
     yield _gauge("outbox_waiting", "Committed by a host, and not yet taken in.", (), posted)
 
-    age = max(turn.now - (tx.records.oldest_pending() or turn.now), 0)
+    age = max(uow.now - (tx.records.oldest_pending() or uow.now), 0)
     yield _gauge(
         "oldest_pending_seconds", "How long the oldest pending item has waited.", (), {(): age}
     )
@@ -106,15 +106,15 @@ def _stored(turn: Turn) -> Iterator[Metric]:
         ("outbox",): len(tx.outbox.refused()),
     }
     yield _gauge("parked", "What has been set aside for an operator.", ("kind",), parked)
-    asking = {(): alerts.questions(turn, None)}
+    asking = {(): alerts.questions(uow, None)}
     yield _gauge("questions", "Records that wait for an operator's answer.", (), asking)
     lags = {(each.name,): tx.records.last_cursor() - each.cursor for each in tx.handlers.all()}
     yield _gauge("handler_lag", "Outcomes that a handler has not been offered.", ("handler",), lags)
 
     heartbeats = tx.workers.all()
-    alive = sum(presence.is_alive(each, turn.now) for each in heartbeats)
+    alive = sum(worker_heartbeat.is_alive(each, uow.now) for each in heartbeats)
     yield _gauge("workers", "Workers that are alive.", (), {(): alive})
-    problems = {(): len(alerts.storage_problems(turn))}
+    problems = {(): len(alerts.storage_problems(uow))}
     yield _gauge("storage_problems", "Full disks, and workers that cannot write.", (), problems)
     last = {(): heartbeats[0].seen_at if heartbeats else 0}
     yield _gauge("last_heartbeat_timestamp_seconds", "When a worker was last seen.", (), last)

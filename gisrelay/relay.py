@@ -10,30 +10,31 @@ from itertools import islice
 from pathlib import Path
 from typing import Self, TypeVar, Unpack
 
-from gisrelay import downloads, exports, history, incoming, notifying, outbox, reports, submitting
-from gisrelay.actions import Operator
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Transport
-from gisrelay.actors.turn import reading
-from gisrelay.actors.vaulted import Note
 from gisrelay.adapters.sheets.files import opened
+from gisrelay.api import downloads, exports, outbox, outcome_handlers, submitting
+from gisrelay.api.exports import Export
+from gisrelay.api.operator_actions import Operator
+from gisrelay.api.outbox import HostConnection
+from gisrelay.api.running import Running, StartWorker
+from gisrelay.api.submitting import Item, Refusal, Submissions
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Transport
+from gisrelay.application.queries import history, incoming, reports
+from gisrelay.application.queries.filters import Where, instant, selection
+from gisrelay.application.queries.health import Health, health
+from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.application.queries.incoming import Incoming
+from gisrelay.application.queries.lookup import find
+from gisrelay.application.queries.reports import Outcome, Summary
+from gisrelay.application.typed_vault import Note
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
 from gisrelay.domain.values import guid
-from gisrelay.exports import Export
-from gisrelay.finding import find
-from gisrelay.health import Health, health
-from gisrelay.history import HistoryEvent
-from gisrelay.incoming import Incoming
 from gisrelay.metrics import CallMetrics, Metrics
-from gisrelay.outbox import HostConnection
-from gisrelay.reports import Outcome, Summary
-from gisrelay.running import Running, StartWorker
-from gisrelay.selecting import Where, instant, selection
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.reading import Spreadsheet
 from gisrelay.sheets.submitting import FileSubmissions, submit_rows
-from gisrelay.submitting import Item, Refusal, Submissions
 
 _Handler = TypeVar("_Handler", bound=Callable[[Outcome], object])
 
@@ -56,7 +57,7 @@ class Relay:
         self._start_worker = start_worker
         self._workers: dict[int, Running] = {}
         self._starting = threading.Lock()
-        self._loop = notifying.HostLoop()
+        self._loop = outcome_handlers.HostLoop()
 
     def __enter__(self) -> Self:
         return self
@@ -142,7 +143,7 @@ class Relay:
         """
 
         def register(handler: _Handler) -> _Handler:
-            notifying.register(self.ports, name, handler, self._loop)
+            outcome_handlers.register(self.ports, name, handler, self._loop)
             self._wake()
             return handler
 
@@ -160,8 +161,8 @@ class Relay:
 
     def find_export(self, export_id: str) -> Export:
         """An export by its `id`, in any process."""
-        with reading(self.ports) as turn:
-            return Export(*exports.find(turn, export_id), self.ports, self._start_focused)
+        with read_unit(self.ports) as uow:
+            return Export(*exports.find(uow, export_id), self.ports, self._start_focused)
 
     def download(
         self, attachment: object, to: str | os.PathLike[str], *, org: object, store: str
@@ -231,8 +232,8 @@ class Relay:
         self, key: str | None = None, **where: Unpack[Where]
     ) -> Generator[Outcome, None, None]:
         """How each record stands, in the order of first submission."""
-        with reading(self.ports) as turn:
-            wanted = selection(turn, key, where)
+        with read_unit(self.ports) as uow:
+            wanted = selection(uow, key, where)
         return reports.results(self.ports, wanted)
 
     def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:
@@ -246,13 +247,13 @@ class Relay:
 
         With `at` it ends then, and the last event's `state` is how things stood.
         """
-        with reading(self.ports) as turn:
-            return history.timeline(turn, find(turn, name, where), raw=raw, at=instant(at))
+        with read_unit(self.ports) as uow:
+            return history.timeline(uow, find(uow, name, where), raw=raw, at=instant(at))
 
     def pause_history(self, org: str | None = None) -> list[HistoryEvent]:
         """The pauses of all work and of that organisation, and every restore from a backup."""
-        with reading(self.ports) as turn:
-            return history.of_pauses(turn, None if org is None else guid(org, "org"))
+        with read_unit(self.ports) as uow:
+            return history.of_pauses(uow, None if org is None else guid(org, "org"))
 
     @property
     def audit(self) -> Auditor:

@@ -4,24 +4,24 @@ import os
 import pkgutil
 from pathlib import Path
 
-from gisrelay import credentials, notebooks
+from gisrelay import credentials, side_files
 from gisrelay import settings as settings_file
-from gisrelay.actors.ports import Ports, Subscription
+from gisrelay.actors.pykka_runtime import Worker
 from gisrelay.actors.supervisor import Limits, Supervisor
-from gisrelay.actors.threads import Worker
-from gisrelay.actors.turn import reading
-from gisrelay.actors.upkeep import stands
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.adapters.store.sql import Database
 from gisrelay.adapters.store.sqlite import Sqlite
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
+from gisrelay.application.operator import stands
+from gisrelay.application.ports import Ports, Subscription
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import MissingComponentError, SettingsError, suggest
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed
-from gisrelay.domain.recipes.cookbook import Cookbook
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import FILE_STORE
 from gisrelay.metrics import CallMetrics
 from gisrelay.relay import Relay
@@ -48,7 +48,7 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
     place = Sqlite(None) if in_memory else database(settings, read_only=read_only)
     timing = settings.domain_timing()
     store = SqlStore(place, ids, timing)
-    marks, anchors = (notebooks.notebook(settings, place, kind) for kind in notebooks.KINDS)
+    marks, anchors = (side_files.notebook(settings, place, kind) for kind in side_files.KINDS)
     calls = CallMetrics()
     wanted = subscriptions(settings)
     signatures = credentials.LazySignatures(settings)
@@ -64,20 +64,20 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         recipes,
         wanted,
         settings.stand,
-        host=notebooks.host(settings, place),
+        host=side_files.host(settings, place),
     )
 
     def start_worker(*, until_idle: bool, focus: str | None = None) -> Worker:
         # What is missing must stop the worker now, not park every message later.
         way = transport(settings)
-        with reading(ports) as turn:
-            needed = set() if focus else set(turn.tx.work.operations()) - {FILE_STORE}
+        with read_unit(ports) as uow:
+            needed = set() if focus else set(uow.tx.work.operations()) - {FILE_STORE}
         check_names(settings, soap)
         for operation in needed:
             soap.layout(operation)
         signatures.load()
-        notebooks.refuse_strayed(settings, place, ports)
-        notebooks.begin(ports)
+        side_files.refuse_strayed(settings, place, ports)
+        side_files.begin(ports)
         stands.bind(ports)
         limits = Limits(gis.connections, gis.requests_per_minute)
         supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
@@ -137,9 +137,9 @@ def transport(settings: Settings) -> HttpTransport:
     return HttpTransport(url, settings.gis.request_timeout, headers, tls)
 
 
-def cookbook(settings: Settings) -> Cookbook:
+def cookbook(settings: Settings) -> Registry:
     """The built-in recipes, and the host's: classes, instances, or names like `module:Class`."""
-    return Cookbook(map(_recipe, settings.recipes))
+    return Registry(map(_recipe, settings.recipes))
 
 
 def subscriptions(settings: Settings) -> tuple[Subscription, ...]:

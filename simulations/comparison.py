@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
-from gisrelay.reports import Outcome
 from gisrelay.simulations.fake_gis import FakeGis
 
 _NUMBERS = ("LivingPersonsNumber", "TotalSquare", "ResidentialSquare", "HeatedArea", "SharePercent")

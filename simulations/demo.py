@@ -7,14 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import UUID, uuid5
 
-from gisrelay.actors.ports.derived import Selection
-from gisrelay.actors.turn import reading
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data
-from gisrelay.history import HistoryEvent
 from gisrelay.relay import Relay
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault, serve
@@ -72,9 +72,9 @@ def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
 
 def furnish(gis: FakeGis, relay: Relay) -> None:
     """Give GIS the premises, rooms and accounts that the submitted records name by GUID."""
-    with reading(relay.ports) as turn:
-        for standing in turn.tx.records.select(Selection()):
-            data = turn.vaulted.content(turn.record(standing.record).shown.content).data
+    with read_unit(relay.ports) as uow:
+        for standing in uow.tx.records.select(Selection()):
+            data = uow.vault.content(uow.record(standing.record).shown.content).data
             if named := data.get("AccountGUID"):
                 gis.register.reserve(standing.org, named)
             for place in data.get("Accommodation", []):
@@ -107,9 +107,9 @@ def expected(relay: Relay) -> dict[tuple[str, str], Data]:
     That is its stored data, without blanks, and in the whole house if it names no premises.
     """
     found = {}
-    with reading(relay.ports) as turn:
-        for standing in turn.tx.records.select(Selection()):
-            data = turn.vaulted.content(turn.record(standing.record).items[-1].content).data
+    with read_unit(relay.ports) as uow:
+        for standing in uow.tx.records.select(Selection()):
+            data = uow.vault.content(uow.record(standing.record).items[-1].content).data
             places = [
                 place if place.keys() - {"SharePercent"} else {HOUSE: standing.house} | place
                 for place in data.get("Accommodation", [] if "Closed" in data else [{}])

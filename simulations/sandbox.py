@@ -9,14 +9,14 @@ from random import Random
 from typing import Any, Self
 
 from gisrelay import settings as settings_file
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Answer, Header
 from gisrelay.actors.supervisor import Limits
-from gisrelay.adapters.notebooks import MemoryNotebook
+from gisrelay.adapters.side_files import MemorySideFile
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import Sqlite
 from gisrelay.adapters.store.store import SqlStore
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Answer, Header
 from gisrelay.credentials import LazySignatures
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
@@ -69,7 +69,7 @@ class Sandbox:
             open_database(settings) if database else Sqlite(None), ids, settings.domain_timing()
         )
         self.host = VirtualHost(scheduler)
-        self._notebooks = (MemoryNotebook(), MemoryNotebook())
+        self._notebooks = (MemorySideFile(), MemorySideFile())
         ports = Ports(
             self.store,
             codec,

@@ -14,7 +14,7 @@ def test_every_sub_package_is_listed_for_the_wheel():
         ".".join(("gisrelay", *file.parent.relative_to(ROOT).parts)).replace(
             "gisrelay.gisrelay", "gisrelay"
         )
-        for folder in ("actors", "adapters", "domain", "gisrelay", "simulations")
+        for folder in ("actors", "adapters", "application", "domain", "gisrelay", "simulations")
         for file in (ROOT / folder).rglob("__init__.py")
     }
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
-from gisrelay.adapters.sheets.grid import MAX_ROWS, MAX_UNPACKED_BYTES, Tally, within
+from gisrelay.adapters.sheets.grid import MAX_ROWS, MAX_UNPACKED_BYTES, ProgressLog, within
 from gisrelay.domain.errors import SheetError
 
 MAX_SETTINGS_ELEMENTS = 500_000
@@ -49,7 +49,7 @@ class Archive(ZipFile):
 
     def check_sheets(self, names: Iterable[str]) -> None:
         """Check the rows and cells of those parts together. Blank ones count."""
-        rows, cells = 0, Tally()
+        rows, cells = 0, ProgressLog()
         for name in names:
             for chunk in self._chunks(name):
                 rows += _count_tags(chunk, b"row")

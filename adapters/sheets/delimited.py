@@ -12,7 +12,7 @@ from gisrelay.adapters.sheets.grid import (
     MAX_COLUMNS,
     MAX_ROWS,
     Grid,
-    Tally,
+    ProgressLog,
     within,
 )
 from gisrelay.adapters.sheets.writing import LIKE_A_FORMULA
@@ -43,7 +43,7 @@ def read(content: bytes) -> list[Grid]:
     delimiter = (dialect and dialect.delimiter) or ","
     # The quote is not the sample's to say: the first one may come after it.
     rows = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    grid, tally, number = Grid("", {}, delimiter=delimiter), Tally(), 0
+    grid, tally, number = Grid("", {}, delimiter=delimiter), ProgressLog(), 0
     try:
         for number, row in enumerate(rows, start=1):
             if delimiter == ",":

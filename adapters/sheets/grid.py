@@ -71,7 +71,7 @@ def within(amount: int, limit: int, what: str, where: str = "") -> None:
         raise SheetError(f"{where} has more than {limit:,} {what}, which is the limit".lstrip())
 
 
-class Tally:
+class ProgressLog:
     """Counts a file's cells, as its rows are read."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from gisrelay.adapters.sheets.archive import Archive, SheetStream
-from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, Share, Tally
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, ProgressLog, Share
 from gisrelay.domain.errors import SheetError
 
 _EXACT_DIGITS = 15
@@ -60,7 +60,7 @@ def _grids(archive: Archive, reader: ExcelReader) -> list[Grid]:
     reader.read_strings()
 
     is_computed = not _TO_BE_COMPUTED.search(archive.read(reader.parser.workbook_part_name))
-    tally = Tally()
+    tally = ProgressLog()
     for grid, name in sheets:
         with archive.open(name) as stream:
             _fill(grid, _Parser(SheetStream(stream), reader, is_computed=is_computed), tally)
@@ -96,7 +96,7 @@ def _number_format(sheet: object, style: int) -> str:
     return str(ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
 
 
-def _fill(grid: Grid, parser: _Parser, tally: Tally) -> None:
+def _fill(grid: Grid, parser: _Parser, tally: ProgressLog) -> None:
     for number, cells in parser.parse():
         row: list[str] = []
         for cell in cells:

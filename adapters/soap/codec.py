@@ -9,7 +9,6 @@ from typing import Any
 
 from lxml import etree
 
-from gisrelay.actors.ports.gateway import Answer, Call, Header, Measure
 from gisrelay.adapters import filestore
 from gisrelay.adapters.soap import building, items, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
@@ -17,6 +16,7 @@ from gisrelay.adapters.soap.items import Normaliser
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.values import is_blank
 from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
+from gisrelay.application.ports.gateway import Answer, Call, Header, Measure
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in

@@ -17,10 +17,10 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
 from urllib3.util import parse_url, wait_for_read
 
-from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.proxy import proxy_for
 from gisrelay.adapters.soap.watchdog import Watchdog
+from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.replies import Failure
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.operation import is_import_result
 from gisrelay.adapters.soap.xml import SOAP, Element, TooLargeError, UnreadableError
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.codes import CODE, Meaning, meaning
 from gisrelay.domain.replies import (
     Ack,

@@ -6,7 +6,7 @@ from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import ITEM, POINTERS, TRANSPORT_GUIDS, UNANSWERED
-from gisrelay.domain.transport import relative
+from gisrelay.domain.transport_guid import relative
 
 _GUIDS = [f"{{*}}{name}" for name in sorted(TRANSPORT_GUIDS)]
 _POINTERS = [f"{{*}}{name}" for name in POINTERS]

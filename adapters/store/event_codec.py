@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from gisrelay.adapters.store.topics import Topic, Upcast
+from gisrelay.application.topics import Topic, Upcast
 
 _Event = TypeVar("_Event")
 

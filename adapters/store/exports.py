@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors.ports.derived import ExportRow
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
+from gisrelay.application.ports.read_models import ExportRow
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.values import Instant
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from gisrelay.actors.ports.hosting import Owed, Progress
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
+from gisrelay.application.ports.host_tables import PendingOutcome, Progress
 from gisrelay.domain.values import Instant
 
 _HANDLERS = Table("handlers", Progress._fields, fixed=1)
-_BACKLOG = Table("backlog", Owed._fields, key_size=2, fixed=3)
+_BACKLOG = Table("backlog", PendingOutcome._fields, key_size=2, fixed=3)
 _PROGRESS = f"SELECT {', '.join(Progress._fields)} FROM handlers"
-_OWED = f"SELECT {', '.join(Owed._fields)} FROM backlog"
+_OWED = f"SELECT {', '.join(PendingOutcome._fields)} FROM backlog"
 
 
 class SqlHandlers:
@@ -29,27 +29,27 @@ class SqlHandlers:
     def put(self, progress: Progress) -> None:
         self._sql.put(_HANDLERS, progress)
 
-    def owe(self, owed: Owed) -> None:
+    def owe(self, owed: PendingOutcome) -> None:
         self._sql.put(_BACKLOG, owed)
 
-    def clear(self, owed: Owed) -> None:
+    def clear(self, owed: PendingOutcome) -> None:
         self._sql.delete(_BACKLOG, owed.handler, owed.cursor)
 
-    def owed_for(self, records: Collection[str]) -> Sequence[Owed]:
+    def owed_for(self, records: Collection[str]) -> Sequence[PendingOutcome]:
         self._sql.settle(_BACKLOG)
         return sorted(
-            map(Owed._make, self._sql.peek_at(f"{_OWED} WHERE record IN ({{}})", records))
+            map(PendingOutcome._make, self._sql.peek_at(f"{_OWED} WHERE record IN ({{}})", records))
         )
 
-    def due(self, name: str, now: Instant, limit: int) -> Sequence[Owed]:
+    def due(self, name: str, now: Instant, limit: int) -> Sequence[PendingOutcome]:
         statement = f"{_OWED} WHERE handler = ? AND due_at <= ? ORDER BY due_at, cursor LIMIT ?"
-        return list(map(Owed._make, self._sql.execute(statement, [name, now, limit])))
+        return list(map(PendingOutcome._make, self._sql.execute(statement, [name, now, limit])))
 
     def next_due_at(self, name: str) -> Instant | None:
         statement = "SELECT min(due_at) FROM backlog WHERE handler = ? AND due_at IS NOT NULL"
         due_at: Instant | None = scalar(self._sql.execute(statement, [name]))
         return due_at
 
-    def parked(self) -> Sequence[Owed]:
+    def parked(self) -> Sequence[PendingOutcome]:
         statement = f"{_OWED} WHERE traceback IS NOT NULL ORDER BY handler, cursor"
-        return list(map(Owed._make, self._sql.execute(statement)))
+        return list(map(PendingOutcome._make, self._sql.execute(statement)))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from gisrelay.actors.ports.derived import IncomingRow
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
+from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Instant
 

@@ -7,12 +7,12 @@ from operator import itemgetter
 
 from eventsourcing.persistence import StoredEvent
 
-from gisrelay.actors.ports.archive import Archive
-from gisrelay.actors.ports.store import ConflictError, Head, Recorded
 from gisrelay.adapters.store.event_codec import EventCodec, State, UnknownTopicError
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Connection, Row
-from gisrelay.adapters.store.topics import TOPIC_OF
+from gisrelay.application.ports.raw_rows import RawRows
+from gisrelay.application.ports.store import ConflictError, Head, Recorded
+from gisrelay.application.topics import TOPIC_OF
 from gisrelay.domain.errors import DamagedStreamError
 
 _EVENTS_PER_PAGE = 1_000
@@ -73,7 +73,7 @@ _OF_STREAMS = f"""
 class ChainedLog:
     """The log within one transaction. `begun` is told of each new stream."""
 
-    def __init__(self, sql: Session, archive: Archive, begun: Callable[[str], None]) -> None:
+    def __init__(self, sql: Session, archive: RawRows, begun: Callable[[str], None]) -> None:
         self._sql = sql
         self._archive = archive
         self._begun = begun

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from gisrelay.actors.ports.derived import Ending
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
+from gisrelay.application.ports.read_models import Ending
 from gisrelay.domain.values import Instant
 
 _ALIASES = Table("aliases", ("message", "guid"), key_size=2, fixed=2)

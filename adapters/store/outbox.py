@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from gisrelay.actors.ports.hosting import Posted
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import each_org, scalar
+from gisrelay.application.ports.host_tables import OutboxRow
 
-_TABLE = Table("outbox", Posted._fields, fixed=5)
-_ROWS = f"SELECT {', '.join(Posted._fields)} FROM outbox"
+_TABLE = Table("outbox", OutboxRow._fields, fixed=5)
+_ROWS = f"SELECT {', '.join(OutboxRow._fields)} FROM outbox"
 
 
 class SqlOutbox:
@@ -27,7 +27,7 @@ class SqlOutbox:
         statement = "SELECT count(*) FROM outbox WHERE refusal IS NULL AND org = coalesce(?, org)"
         return int(scalar(self._sql.execute(statement, [org])))
 
-    def waiting(self, orgs: Collection[str], limit: int, limit_bytes: int) -> Sequence[Posted]:
+    def waiting(self, orgs: Collection[str], limit: int, limit_bytes: int) -> Sequence[OutboxRow]:
         statement = """SELECT length(submission), position FROM outbox
                        WHERE org = ? AND refusal IS NULL ORDER BY position LIMIT ?"""
         share = max(limit // len(orgs), 1)
@@ -40,16 +40,16 @@ class SqlOutbox:
             if (limit_bytes := limit_bytes - size_bytes) < 0:
                 break
         return sorted(
-            map(Posted._make, self._sql.peek_at(f"{_ROWS} WHERE position IN ({{}})", positions))
+            map(OutboxRow._make, self._sql.peek_at(f"{_ROWS} WHERE position IN ({{}})", positions))
         )
 
-    def refused(self) -> Sequence[Posted]:
+    def refused(self) -> Sequence[OutboxRow]:
         statement = (
             "SELECT position, org, operation, key, refusal FROM outbox WHERE refusal IS NOT NULL"
         )
         rows = sorted(self._sql.execute(statement))
         return [
-            Posted(n, org, operation, key, b"", cause) for n, org, operation, key, cause in rows
+            OutboxRow(n, org, operation, key, b"", cause) for n, org, operation, key, cause in rows
         ]
 
     def set_refusal(self, position: int, refusal: str | None) -> None:

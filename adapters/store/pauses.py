@@ -5,9 +5,9 @@ from dataclasses import astuple
 
 import msgspec
 
-from gisrelay.actors.ports.work import Pause
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
+from gisrelay.application.ports.work import Pause
 from gisrelay.domain.organisation import Cause, Paused, Scope
 
 _COLUMNS = ("org", "house", "operation", "cause", "paused", "since", "probe_at", "probes", "probe")

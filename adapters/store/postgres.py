@@ -21,7 +21,7 @@ from eventsourcing.postgres import (
 from psycopg import generators
 from psycopg.rows import DictRow, dict_row, tuple_row
 
-from gisrelay.adapters.store import address, fitness, schema, vacuum
+from gisrelay.adapters.store import dsn, preflight, schema, vacuum
 from gisrelay.adapters.store.log import EVENTS
 from gisrelay.adapters.store.parameters import numbered, untyped
 from gisrelay.adapters.store.session import insert
@@ -96,7 +96,7 @@ class Postgres:
     has_outbox = True
 
     def __init__(self, url: str, silence_seconds: float, *, read_only: bool = False) -> None:
-        self._parameters: dict[str, Any] = _PATIENCE | address.parameters(url)
+        self._parameters: dict[str, Any] = _PATIENCE | dsn.parameters(url)
         self.name = str(self._parameters.get("dbname") or "postgresql")
         self.read_only = read_only
         self.silence_seconds = silence_seconds
@@ -120,7 +120,7 @@ class Postgres:
 
     def check_fit(self) -> None:
         with self._visit() as ask:
-            fitness.check(ask, SCHEMA, self)
+            preflight.check(ask, SCHEMA, self)
 
     def is_working(self, backend_pid: int) -> bool:
         """Ask over a new connection whether that session is running a statement."""
@@ -175,7 +175,7 @@ class PostgresConnection:
     def __init__(self, database: Postgres, raw: WatchedConnection) -> None:
         self.database = database
         self.raw = raw
-        self._turn = -1
+        self._uow = -1
         self._cursor_numbers = count()
         raw.prepare_threshold, raw.prepared_max = 1, 512
         self._cursor = untyped(psycopg.RawCursor(raw, row_factory=tuple_row))
@@ -216,14 +216,14 @@ class PostgresConnection:
 
     def begin_writing(self, waited_seconds: float) -> bool:
         try:
-            (turn,) = self._timed(self._locking(waited_seconds), _TURN)
+            (uow,) = self._timed(self._locking(waited_seconds), _TURN)
         except StorageError:
             self.rollback()
             with suppress(StorageError):  # the next try then finds the lock free
                 self.execute(_CUT_OFF, [self.database.silence_seconds])
             raise
-        earlier, self._turn = self._turn, turn
-        return bool(turn == earlier + 1)
+        earlier, self._uow = self._uow, uow
+        return bool(uow == earlier + 1)
 
     def commit(self) -> None:
         self._last_of("COMMIT")
@@ -293,7 +293,7 @@ class PostgresConnection:
         self.raw.is_working = partial(self.database.is_working, backend_pid)
         if durability == "off":  # a `Sent` that a crash takes back would hide a request
             self.execute("SET synchronous_commit = on")
-        fitness.check_encoding(self.execute, self.database)
+        preflight.check_encoding(self.execute, self.database)
 
     def _create(self) -> None:
         """Under the lock, since workers may start together."""
@@ -303,7 +303,7 @@ class PostgresConnection:
         if not self.execute(
             "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = (?, 'format')", [SCHEMA]
         ):
-            fitness.check(self.execute, SCHEMA, self.database)
+            preflight.check(self.execute, SCHEMA, self.database)
             for statement in self._own_statements():
                 self._last_of(statement)
             for statement in schema.creation(str(uuid.uuid4())):

@@ -6,16 +6,16 @@ from dataclasses import asdict
 
 import msgspec
 
-from gisrelay.actors.ports.derived import Counted, Selection, Settlement, Standing
 from gisrelay.adapters.store.claims import SqlClaims
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Parameters, scalar
+from gisrelay.application.ports.read_models import Counted, RecordRow, Selection, Settlement
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.record.events import Basis, Settled, Status
 from gisrelay.domain.values import Instant
 
-_COLUMNS = Standing._fields
+_COLUMNS = RecordRow._fields
 _RECORDS = Table("records", _COLUMNS, fixed=4)
 _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 
@@ -33,7 +33,7 @@ class SqlRecords(SqlClaims):
         self._hours = Counters(sql, "hours", "began", "status", "items")
         self._last = sql.cache()
 
-    def put(self, standing: Standing) -> None:
+    def put(self, standing: RecordRow) -> None:
         self._sql.put(_RECORDS, standing)
         if (place := standing[1:4]) not in self._by_key:
             self._sql.spend(ENTRY_BYTES)
@@ -42,7 +42,7 @@ class SqlRecords(SqlClaims):
             self._cause_of[standing.record] = standing.cause
             self._sql.spend(ENTRY_BYTES)
 
-    def get(self, record: str) -> Standing | None:
+    def get(self, record: str) -> RecordRow | None:
         return next(self._standings("record = :record", {"record": record}), None)
 
     def last_cause(self, record: str) -> str | None:
@@ -86,7 +86,7 @@ class SqlRecords(SqlClaims):
         since: Instant | None = scalar(self._sql.execute(statement, [Status.PENDING]))
         return since
 
-    def select(self, selection: Selection) -> Iterator[Standing]:
+    def select(self, selection: Selection) -> Iterator[RecordRow]:
         wanted = {name: value for name, value in asdict(selection).items() if value is not None}
         conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
         # With its statistics behind, PostgreSQL would read all rows in order to find one key.
@@ -140,12 +140,12 @@ class SqlRecords(SqlClaims):
             for cursor, record, org, operation, key, settled in rows
         ]
 
-    def _standings(self, conditions: str, values: Parameters) -> Iterator[Standing]:
+    def _standings(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
         is_few = "key" in values or "record" in values
         for row in (self._sql.execute if is_few else self._sql.stream)(statement, values):
             try:
-                standing = msgspec.convert(row, Standing, strict=False)
+                standing = msgspec.convert(row, RecordRow, strict=False)
             except msgspec.ValidationError as error:
                 raise StorageError(
                     f"the table records is damaged ({error}); run `audit rebuild`"

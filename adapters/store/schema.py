@@ -7,7 +7,7 @@ import re
 from collections.abc import Container
 from importlib.resources import files
 
-from gisrelay.actors.ports.store import NewerFormatError
+from gisrelay.application.ports.store import NewerFormatError
 from gisrelay.domain.errors import StorageError
 
 FORMAT = 2

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from typing import TypeVar
 from weakref import WeakSet
 
-from gisrelay.actors.ports import Ids
-from gisrelay.actors.ports.store import Transaction
-from gisrelay.adapters.store.groups import TurnQueue
+from gisrelay.adapters.store.group_commit import TurnQueue
 from gisrelay.adapters.store.schema import FORMAT, checked_format
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Database, NoAnswerError
-from gisrelay.adapters.store.tables import Tables
+from gisrelay.adapters.store.transaction import Tables
 from gisrelay.adapters.store.upgrading import upgrade
+from gisrelay.application.ports import Ids
+from gisrelay.application.ports.store import Transaction
 from gisrelay.domain.errors import ClosedError, RelayError, StorageError
 from gisrelay.domain.timing import Timing
 

@@ -3,10 +3,10 @@
 No stored event or vault content is rewritten, so every hash and anchor stands.
 """
 
-from gisrelay.actors.ports.store import Recorded
-from gisrelay.actors.upkeep.replaying import rebuild_tables
 from gisrelay.adapters.store import schema
-from gisrelay.adapters.store.tables import Tables
+from gisrelay.adapters.store.transaction import Tables
+from gisrelay.application.ports.store import Recorded
+from gisrelay.application.recovery.rebuilding import rebuild_tables
 from gisrelay.domain.journal import STREAM, Bound
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import Instant

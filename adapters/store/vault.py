@@ -3,10 +3,10 @@
 import hmac
 from collections.abc import Collection, Iterator, Sequence
 
-from gisrelay.actors.ports import Ids
-from gisrelay.actors.ports.store import Kind
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row
+from gisrelay.application.ports import Ids
+from gisrelay.application.ports.store import Kind
 from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.values import Ref
 

@@ -7,10 +7,19 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gisrelay.actors.ports.work import Arrival, Awaited, Holdup, Job, Parked, Rank, Search, Urgency
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row, each_org, scalar
+from gisrelay.application.ports.work import (
+    Arrival,
+    Awaited,
+    Holdup,
+    Job,
+    Parked,
+    Rank,
+    Search,
+    Urgency,
+)
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Ref, Stage
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import starmap
 
-from gisrelay.actors.ports.workers import ClockReading, Heartbeat, Wait
 from gisrelay.adapters.store.session import Session, Table
+from gisrelay.application.ports.worker_tables import ClockReading, Heartbeat, Wait
 from gisrelay.domain.values import Instant
 
 _WORKERS = Table("workers", Heartbeat._fields, fixed=2)

@@ -24,7 +24,7 @@ from gisrelay.domain.message.state import Message, State, deadline, evolve
 from gisrelay.domain.message.verdicts import Judgement, judge
 from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.outage import Miss
-from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.domain.replies import (
     Ack,
     Failure,
@@ -48,7 +48,7 @@ MAX_EXPORTS = 5
 
 _LOGIN_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
-Reader: TypeAlias = Callable[[Result], Holdings | Sheet | None]
+Reader: TypeAlias = Callable[[Result], ExportIndex | Sheet | None]
 """Makes sense of an export's rows, or finds that they cannot be relied on."""
 
 
@@ -58,7 +58,7 @@ class Decision:
 
     events: tuple[Event, ...]
     judgements: tuple[Judgement, ...] = ()  # of a finished import
-    whole: Holdings | Sheet | None = None  # what a whole export showed
+    whole: ExportIndex | Sheet | None = None  # what a whole export showed
     errors: tuple[GisError, ...] = ()  # those that name no item
     trouble: Paused | None = None
     miss: Miss | None = None

@@ -14,7 +14,7 @@ from gisrelay.domain.codes import (
 )
 from gisrelay.domain.message.events import Created, Entry, Verdict
 from gisrelay.domain.replies import Line, Result
-from gisrelay.domain.transport import family, relative
+from gisrelay.domain.transport_guid import family, relative
 from gisrelay.domain.values import GisError
 
 

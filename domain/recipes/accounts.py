@@ -8,7 +8,10 @@ from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes import merging, payers
-from gisrelay.domain.recipes.comparing import (
+from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.spellings import (
     CODED,
     Shape,
     caseless,
@@ -18,9 +21,6 @@ from gisrelay.domain.recipes.comparing import (
     reduced,
     text,
 )
-from gisrelay.domain.recipes.form import Part
-from gisrelay.domain.recipes.recipe import Asked, Recipe
-from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.values import GUID, Data, repeated
 
 _ID, _NUMBER = "AccountGUID", "AccountNumber"

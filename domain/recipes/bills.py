@@ -8,7 +8,10 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.comparing import (
+from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.rows import ExportIndex, Row
+from gisrelay.domain.recipes.spellings import (
     CODED,
     Shape,
     caseless,
@@ -18,9 +21,6 @@ from gisrelay.domain.recipes.comparing import (
     reduced,
     text,
 )
-from gisrelay.domain.recipes.form import Part
-from gisrelay.domain.recipes.recipe import Asked, Recipe
-from gisrelay.domain.recipes.rows import Holdings, Row
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
 
@@ -185,7 +185,7 @@ class Bills(Recipe):
         is_draft = not row.closed and not flag(bill.get("Expose", ""))
         yield replace(row, draft=is_draft, data=_as_imported(bill))
 
-    def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> Holdings | None:
+    def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:
         # A corrected bill may share its id with its withdrawn versions, and the last row counts.
         return super().holdings(sorted(exported, key=lambda row: _stands(row[1])), asked)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.comparing import Shape, caseless, flag, reduced, text
-from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.spellings import Shape, caseless, flag, reduced, text
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
 

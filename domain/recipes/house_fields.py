@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, number, text
+from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, flag, number, text
 from gisrelay.domain.values import Data, repeated
 
 BASICS = "BasicCharacteristicts"  # GIS's spelling

@@ -14,11 +14,11 @@ from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import house_fields
-from gisrelay.domain.recipes.comparing import caseless, flag, reduced, text
-from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.house_fields import BASICS, CHILD_HOUSE, COMPARED, ONLY_WHEN_NEW, flat
 from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
-from gisrelay.domain.recipes.rows import Holdings, Row
+from gisrelay.domain.recipes.rows import ExportIndex, Row
+from gisrelay.domain.recipes.spellings import caseless, flag, reduced, text
 from gisrelay.domain.values import Data, repeated
 
 MAX_PARTS = 500
@@ -111,7 +111,7 @@ class Houses(Recipe):
         return replace(content, data=fields, context=context, cleared=tuple(sorted(gone)))
 
     def with_parents(
-        self, content: Content, theirs: Row | None, rows: Holdings, lost: Collection[str]
+        self, content: Content, theirs: Row | None, rows: ExportIndex, lost: Collection[str]
     ) -> Content:
         if not _is_part(content):
             return content

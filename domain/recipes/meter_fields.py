@@ -1,7 +1,7 @@
 """The names in a meter's description, and the same fields on one level."""
 
 from gisrelay.domain.content import HOUSE
-from gisrelay.domain.recipes.comparing import Shape, caseless, day, flag, text
+from gisrelay.domain.recipes.spellings import Shape, caseless, day, flag, text
 from gisrelay.domain.values import Data, repeated
 
 CREATE, UPDATE = "DeviceDataToCreate", "DeviceDataToUpdate"

@@ -9,7 +9,6 @@ from dataclasses import replace
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.comparing import caseless, flag
 from gisrelay.domain.recipes.meter_fields import (
     AFTER_READINGS,
     BASICS,
@@ -34,6 +33,7 @@ from gisrelay.domain.recipes.meter_fields import (
     resource_of,
 )
 from gisrelay.domain.recipes.meter_updates import always_carried
+from gisrelay.domain.recipes.spellings import caseless, flag
 from gisrelay.domain.values import Data, repeated
 
 _DIALS = (ONE_RATE, ELECTRIC, VOLUMES)

@@ -2,8 +2,7 @@
 
 from hashlib import sha256
 
-from gisrelay.domain.recipes.comparing import caseless, number
-from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.domain.recipes.meter_fields import (
     AFTER_READINGS,
@@ -23,6 +22,7 @@ from gisrelay.domain.recipes.meter_fields import (
     flattened,
     resource_of,
 )
+from gisrelay.domain.recipes.spellings import caseless, number
 from gisrelay.domain.values import Data, repeated
 
 _SERIAL = "Serial"

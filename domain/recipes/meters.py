@@ -7,8 +7,7 @@ from typing import ClassVar
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import meter_merging, meter_updates
-from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, flag, reduced, text
-from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.meter_fields import (
     BASICS,
     CHANGEABLE,
@@ -32,6 +31,7 @@ from gisrelay.domain.recipes.meter_fields import (
 )
 from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, flag, reduced, text
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
 

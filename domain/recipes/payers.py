@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, day, reduced, text
 from gisrelay.domain.recipes.lookalikes import folded
+from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, reduced, text
 from gisrelay.domain.values import Data
 
 PERSON = "PayerInfo.Ind"

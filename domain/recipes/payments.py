@@ -8,10 +8,10 @@ from typing import ClassVar
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes.comparing import caseless, day, text
-from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data
 
 _BILL, _SERVICE = "PaymentDocumentID", "ServiceID"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from gisrelay.domain import days
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes.comparing import CODED, Shape, caseless, day, number, reduced, text
-from gisrelay.domain.recipes.form import Part
+from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, number, reduced, text
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
 

@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.form import Form, Part
-from gisrelay.domain.recipes.rows import Holdings, Row
+from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
+from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.values import GUID, Data
 
 
@@ -21,7 +21,7 @@ class Asked(NamedTuple):
     query: Data
 
 
-class Recipe(Form, ABC):
+class Recipe(DefaultRecipe, ABC):
     """What the schema cannot say about an import: what a record is known by, and how to read it."""
 
     operation: ClassVar[str]
@@ -135,7 +135,7 @@ class Recipe(Form, ABC):
         self,
         content: Content,
         theirs: Row | None,  # noqa: ARG002
-        rows: Holdings,  # noqa: ARG002
+        rows: ExportIndex,  # noqa: ARG002
         lost: Collection[str],  # noqa: ARG002
     ) -> Content:
         """Return the content with any other rows that its request must repeat, or GIS blanks them.
@@ -162,7 +162,7 @@ class Recipe(Form, ABC):
         """Return how the likenesses begin of all that must be in one export with the content."""
         return self.ours(content).likeness
 
-    def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> Holdings | None:
+    def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:
         """An export's rows. None if any is unreadable, since that one might be ours."""
         if any(name not in self.row_elements for name, _ in exported):
             return None
@@ -170,7 +170,7 @@ class Recipe(Form, ABC):
             rows = [row for _, data in exported for row in self.theirs(data, asked)]
         except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError):
             return None
-        return Holdings(rows) if all(row.gis_id or not self.needs_id for row in rows) else None
+        return ExportIndex(rows) if all(row.gis_id or not self.needs_id for row in rows) else None
 
 
 def in_house(content: Content) -> Content:

@@ -63,7 +63,7 @@ class Row:
         return replace(self, fields={k: v for k, v in self.fields.items() if k in ours.given})
 
 
-class Holdings:
+class ExportIndex:
     """What a whole export showed GIS to hold."""
 
     def __init__(self, rows: Iterable[Row]) -> None:

@@ -7,12 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from gisrelay.actors.claims import ERASED
-from gisrelay.actors.memory import Memory
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.derived import Selection
-from gisrelay.actors.turn import Turn, reading, writing
-from gisrelay.actors.upkeep import replaying, sealing
+from gisrelay.application.aggregate_cache import AggregateCache
+from gisrelay.application.claims import ERASED
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.queries.filters import instant
+from gisrelay.application.queries.lookup import find
+from gisrelay.application.recovery import rebuilding, sealing
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit import report
 from gisrelay.audit.bundle import Subject
@@ -21,8 +23,6 @@ from gisrelay.audit.verify import verify
 from gisrelay.domain.errors import NotFoundError, RelayError, StorageError
 from gisrelay.domain.journal import parse_anchor
 from gisrelay.domain.values import guid
-from gisrelay.finding import find
-from gisrelay.selecting import instant
 
 MAX_RECORDS_PER_BUNDLE = 20_000
 MAX_BUNDLE_BYTES = 2**30
@@ -41,8 +41,8 @@ class Auditor:
         self._ports.anchors.check()
         while sealing.seal_some(self._ports):
             continue
-        with reading(self._ports) as turn:
-            anchor = sealing.latest_anchor(turn)
+        with read_unit(self._ports) as uow:
+            anchor = sealing.latest_anchor(uow)
         if anchor is None:
             raise RelayError("the log is empty, so there is nothing to seal")
         return str(anchor)
@@ -56,8 +56,8 @@ class Auditor:
 
     def rebuild(self) -> int:
         """Make every derived table again from the log and the vault. Returns the events read."""
-        with writing(replace(self._ports, memory=Memory())) as turn:
-            return replaying.rebuild(turn)
+        with write_unit(replace(self._ports, aggregate_cache=AggregateCache())) as uow:
+            return rebuilding.rebuild(uow)
 
     def export(
         self,
@@ -88,15 +88,15 @@ class Auditor:
         start, end = instant(since), instant(until)
         if seal and not self._ports.store.read_only:  # a copy has to do with the seals that it has
             self.seal()
-        with reading(self._ports) as turn:
+        with read_unit(self._ports) as uow:
             if key is None:
                 owner = guid(org, "org")
-                records = _active(turn, owner, start, end)
+                records = _active(uow, owner, start, end)
             else:
-                records = [find(turn, key, {"org": org, "operation": operation}).only_record()]
-                owner = turn.record(records[0]).org
-            subject = Subject(owner, turn.now, language, start, end, whole_org=key is None)
-            bundle = bundles.gather(turn.tx.archive, subject, records)
+                records = [find(uow, key, {"org": org, "operation": operation}).only_record()]
+                owner = uow.record(records[0]).org
+            subject = Subject(owner, uow.now, language, start, end, whole_org=key is None)
+            bundle = bundles.gather(uow.tx.raw_rows, subject, records)
         found = bundles.check(bundle, None)
         if not found.ok:
             raise RelayError(f"the log does not verify: {found.flaws[0]}")
@@ -115,13 +115,13 @@ def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Ve
     return report.verify(text, against)
 
 
-def _active(turn: Turn, org: str, since: float | None, until: float | None) -> list[str]:
+def _active(uow: UnitOfWork, org: str, since: float | None, until: float | None) -> list[str]:
     """The organisation's records, erased ones too, that have an event in the period."""
-    records = turn.tx.records
+    records = uow.tx.records
     erased = sorted({record for _, record, owner in records.claims_like(ERASED) if owner == org})
     found = []
     for stream in chain((each.record for each in records.select(Selection(org))), erased):
-        times = (recorded.at for recorded in turn.tx.log.read(stream))
+        times = (recorded.at for recorded in uow.tx.log.read(stream))
         if any((since is None or since <= at) and (until is None or at <= until) for at in times):
             found.append(stream)
         if len(found) > MAX_RECORDS_PER_BUNDLE:

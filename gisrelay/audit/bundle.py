@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from gisrelay.actors.ports.archive import Archive, Piece, Stored
-from gisrelay.actors.ports.store import Recorded
 from gisrelay.adapters.store.log import digest, unchain
-from gisrelay.adapters.store.topics import TOPIC_OF
+from gisrelay.application.ports.raw_rows import Piece, RawRows, Stored
+from gisrelay.application.ports.store import Recorded
+from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.formats import CURRENT, REPORTS
@@ -88,7 +88,7 @@ class Bundle(msgspec.Struct, forbid_unknown_fields=True):
         return Anchor(last.version, digest(*last[1:]).hex())
 
 
-def gather(archive: Archive, subject: Subject, record_ids: Iterable[str]) -> Bundle:
+def gather(archive: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bundle:
     """Return the bundle of those records, and of the messages that they were in.
 
     It ends where the seals do, since only sealed events can be proved, and says what it lacks.
@@ -133,7 +133,7 @@ def _messages_of(events: Iterable[object]) -> Iterator[str]:
     return (event.message for event in events if isinstance(event, ReadOrdered | Batched))
 
 
-def _prove(archive: Archive, journal: Sequence[Stored], shown: Sequence[Stream]) -> int:
+def _prove(archive: RawRows, journal: Sequence[Stored], shown: Sequence[Stream]) -> int:
     """Prove each stream's last event under each seal. Returns the first seal that is used."""
     sealed = list(seals.seals_in(journal))
     ends = [seal.through for _, seal in sealed]

@@ -12,12 +12,12 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from gisrelay.actors import projections
-from gisrelay.actors.ports.archive import PauseRow, Piece, WorkRow
-from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.ports.work import Awaited, Holdup, Job
+from gisrelay.application import projections
+from gisrelay.application.ports.raw_rows import PauseRow, Piece, WorkRow
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.ports.work import Awaited, Holdup, Job
 from gisrelay.audit.streams import Replayed
-from gisrelay.domain.content import Filed
+from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Organisation, Paused, Proof
@@ -64,7 +64,7 @@ class Schedule:
         replayed: Replayed,
         rows: Sequence[_Row],
         pieces: Mapping[str, Piece],
-        filed_as: Callable[[Ref], Filed],
+        filed_as: Callable[[Ref], ValidatedContent],
     ) -> bool:
         """Return whether a stream has the job that its events call for, or rightly has none."""
         job_with = partial(_job, replayed, filed_as)
@@ -125,7 +125,9 @@ class Schedule:
         self._furthest[table] = max(self._furthest.get(table, (-inf, "")), (set_after, stream))
 
 
-def _job(replayed: Replayed, filed_as: Callable[[Ref], Filed], timing: Timing) -> Job | None:
+def _job(
+    replayed: Replayed, filed_as: Callable[[Ref], ValidatedContent], timing: Timing
+) -> Job | None:
     match state := replayed.state:
         case Record():
             return projections.record_job(state, filed_as, timing)

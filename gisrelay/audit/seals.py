@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from gisrelay.actors.ports.archive import Archive, Stored
-from gisrelay.actors.upkeep.sealing import MAX_EVENTS_PER_SEAL
 from gisrelay.adapters.store.log import decode, digest
 from gisrelay.adapters.store.vault import reference
+from gisrelay.application.ports.raw_rows import RawRows, Stored
+from gisrelay.application.recovery.sealing import MAX_EVENTS_PER_SEAL
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import at
 from gisrelay.domain import merkle
@@ -24,13 +24,13 @@ def seals_in(journal: Sequence[Stored]) -> Iterator[tuple[Stored, Sealed]]:
                 yield stored, event
 
 
-def covered(archive: Archive, seal: Sealed) -> list[Stored]:
+def covered(archive: RawRows, seal: Sealed) -> list[Stored]:
     """The events that stand in the seal's range now."""
     following = archive.events(min(seal.after, 2**62), MAX_EVENTS_PER_SEAL + 1)
     return [stored for stored in following if stored.position <= seal.through]
 
 
-def check(archive: Archive, anchors: Sequence[Anchor], found: Verification) -> None:
+def check(archive: RawRows, anchors: Sequence[Anchor], found: Verification) -> None:
     """Add to `found` what the seals and the anchors say."""
     journal = archive.stream(STREAM)
     newest = max(anchors).version if anchors else 0
@@ -59,7 +59,7 @@ def anchor_flaw(stored: Stored | None, anchor: Anchor) -> Flaw | None:
     return None
 
 
-def _first_flaw(archive: Archive, stored: Stored, seal: Sealed) -> Flaw | None:
+def _first_flaw(archive: RawRows, stored: Stored, seal: Sealed) -> Flaw | None:
     events = covered(archive, seal)
     hashes = [digest(*each[1:]) for each in events]
     same_range = len(events) == seal.size and events and events[-1].position == seal.through

@@ -4,13 +4,13 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gisrelay.actors import aggregates
-from gisrelay.actors.aggregates import State
-from gisrelay.actors.ports.archive import Piece, Stored
-from gisrelay.actors.ports.store import Recorded
 from gisrelay.adapters.store.log import unchain
-from gisrelay.adapters.store.topics import TOPIC_OF
 from gisrelay.adapters.store.vault import reference
+from gisrelay.application import aggregates
+from gisrelay.application.aggregates import State
+from gisrelay.application.ports.raw_rows import Piece, Stored
+from gisrelay.application.ports.store import Recorded
+from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit.flaws import Flaw
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
 from gisrelay.domain.record.events import Erased

@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from gisrelay.actors import causes, claims, projections
-from gisrelay.actors.ports.archive import Dossier, Piece, Stored
-from gisrelay.actors.ports.store import Transaction
+from gisrelay.application import attention, claims, projections
+from gisrelay.application.ports.raw_rows import Piece, Stored, StreamRows
+from gisrelay.application.ports.store import Transaction
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.schedule import Schedule
 from gisrelay.audit.streams import Replayed
-from gisrelay.domain.content import Filed
+from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
@@ -29,9 +29,9 @@ from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import GisError, Instant, Ref
 
 _Rows: TypeAlias = dict[str, list[Any]]
-_FiledAs: TypeAlias = Callable[[Ref], Filed]
+_FiledAs: TypeAlias = Callable[[Ref], ValidatedContent]
 
-_CONTENT = msgspec.json.Decoder(Filed)
+_CONTENT = msgspec.json.Decoder(ValidatedContent)
 _ERRORS = msgspec.json.Decoder(list[GisError])
 _SETTLED = msgspec.json.Decoder(Settled)
 
@@ -47,23 +47,23 @@ def verify(
     Due times are checked only if `now` is given.
     """
     found = Verification(anchor=str(max(anchors)) if anchors else None)
-    seals.check(tx.archive, anchors, found)
+    seals.check(tx.raw_rows, anchors, found)
     schedule, hours = Schedule(timing), Counter[tuple[int, str]]()
     skipped = frozenset() if tx.is_upgraded else _ONLY_IF_UPGRADED
-    for dossier in tx.archive.dossiers():
-        found.events += len(dossier.events)
-        for flaw in _flaws(dossier, schedule, hours, skipped):
+    for stream_rows in tx.raw_rows.stream_rows():
+        found.events += len(stream_rows.events)
+        for flaw in _flaws(stream_rows, schedule, hours, skipped):
             found.add(flaw)
     if not found.ok:  # what follows is about whole tables, so it would only repeat those flaws
         return found
 
-    if not schedule.are_pauses_sound(tx.archive.pauses()):
+    if not schedule.are_pauses_sound(tx.raw_rows.pauses()):
         found.add(_differs("pauses"))
     for table, stream in schedule.too_far_off(now).items():
         found.add(_differs(table, stream or None, "has a time that is too far off"))
-    for table in tx.archive.misordered():
+    for table in tx.raw_rows.misordered():
         found.add(_differs(table, None, "is not in the order of the log"))
-    for table in tx.archive.miscounted(hours):
+    for table in tx.raw_rows.miscounted(hours):
         found.add(_differs(table))
     return found
 
@@ -73,11 +73,14 @@ def _differs(table: str, stream: str | None = None, how: str = "differs from the
 
 
 def _flaws(
-    dossier: Dossier, schedule: Schedule, hours: Counter[tuple[int, str]], skipped: frozenset[str]
+    stream_rows: StreamRows,
+    schedule: Schedule,
+    hours: Counter[tuple[int, str]],
+    skipped: frozenset[str],
 ) -> Iterator[Flaw]:
-    stream, stored = dossier.stream, dossier.events
+    stream, stored = stream_rows.stream, stream_rows.events
     if not stored:
-        tables = ", ".join([*(["vault"] if dossier.pieces else []), *dossier.derived])
+        tables = ", ".join([*(["vault"] if stream_rows.pieces else []), *stream_rows.derived])
         yield Flaw(f"it has no events, but has rows in: {tables}", None, stream)
         return
     replayed = streams.replay(stream, stored)
@@ -91,14 +94,14 @@ def _flaws(
         if isinstance(each.event, Settled)
     )
 
-    pieces = {piece.ref: piece for piece in dossier.pieces}
+    pieces = {piece.ref: piece for piece in stream_rows.pieces}
     if vault_flaws := list(streams.vault_flaws(stored, replayed.events, pieces)):
         yield from vault_flaws
         return
     filed_as = cache(lambda ref: _CONTENT.decode(pieces[ref].content))
     try:
         yield from _missing_sources(stored, replayed, pieces, filed_as)
-        differing = _differing_tables(dossier.derived, replayed, pieces, filed_as, schedule)
+        differing = _differing_tables(stream_rows.derived, replayed, pieces, filed_as, schedule)
     except (NotFoundError, StopIteration, ValueError):
         yield streams.at(stored[0], "it names an operation or content that cannot be read")
         return
@@ -158,7 +161,7 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], filed_as: _F
         }
         if not state.erased:
             key = pieces[state.key].content.decode()
-            cause = causes.cause(state, lambda ref: _ERRORS.decode(pieces[ref].content))
+            cause = attention.cause(state, lambda ref: _ERRORS.decode(pieces[ref].content))
             rows["records"] = [projections.standing(state, key, state.shown, cause)[1:]]
         return rows
     if isinstance(state, Message):

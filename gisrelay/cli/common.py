@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import click
 
 from gisrelay import settings
+from gisrelay.application.queries.reports import RECORD_STATUSES
 from gisrelay.cli.output import printable, tolerate_any_encoding
 from gisrelay.domain.errors import RelayError, StorageError
 from gisrelay.relay import Relay
-from gisrelay.reports import RECORD_STATUSES
 from gisrelay.settings import FILE_NAME, VARIABLE
 from gisrelay.wiring import assemble, connect, database, exists
 

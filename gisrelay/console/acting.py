@@ -4,32 +4,32 @@ from typing import Any
 
 from flask import Blueprint, abort, g, render_template, request
 
-from gisrelay.actions import Action, accepting, answering
-from gisrelay.actors.causes import Trouble
-from gisrelay.actors.ports.oversight import Group, Mark
-from gisrelay.actors.turn import Turn, reading
-from gisrelay.actors.upkeep import operating
+from gisrelay.api.operator_actions import Action, accepting, answering
+from gisrelay.application.attention import Trouble
+from gisrelay.application.operator import operator_commands
+from gisrelay.application.ports.console_queries import Group, Mark
+from gisrelay.application.queries.attention_groups import members
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.console.advice import ADVICE, advice
 from gisrelay.console.listing import chosen_group, lines, restored, size_of
 from gisrelay.console.visit import argument, visit
 from gisrelay.domain.record.events import Answer, Status
 from gisrelay.domain.record.state import Phase, Record
-from gisrelay.troubles import members
 
 pages = Blueprint("acting", __name__)
 
 ACTIONS: dict[str, Action] = {
-    "check": operating.retry,
-    "again": operating.retry,
-    "wake": operating.retry,
-    "unpark": operating.retry,
-    "resend": operating.resend,
-    "cancel": operating.cancel,
-    "dismiss": operating.cancel,
-    "reread": operating.retry,
+    "check": operator_commands.retry,
+    "again": operator_commands.retry,
+    "wake": operator_commands.retry,
+    "unpark": operator_commands.retry,
+    "resend": operator_commands.resend,
+    "cancel": operator_commands.cancel,
+    "dismiss": operator_commands.cancel,
+    "reread": operator_commands.retry,
     **{answer.value: answering(answer) for answer in Answer},
     "accept": accepting(None),
-    "reject": operating.resolve_rejected,
+    "reject": operator_commands.resolve_rejected,
 }
 
 _FOR_UNKNOWN = ("resend", "accept", "reject")
@@ -37,9 +37,9 @@ _RISKY = (*_FOR_UNKNOWN, "new", "overwrite")
 _EXAMPLES = 5
 
 
-def actions_for(turn: Turn, record: Record) -> list[str]:
+def actions_for(uow: UnitOfWork, record: Record) -> list[str]:
     """Those that fit one record, the fittest first."""
-    item, work = record.shown, turn.tx.work
+    item, work = record.shown, uow.tx.work
     if record.erased or item.status is Status.ACCEPTED:
         return []
     cancel = ["cancel"] if record.current and record.unsettled[-1].can_be_dropped else []
@@ -64,15 +64,15 @@ def confirm(action: str) -> str:
     """The count and the mark come from one view of the database."""
     if not visit().may_act:
         abort(403, "read_only")
-    with reading(visit().relay.ports) as turn:
+    with read_unit(visit().relay.ports) as uow:
         if stream := argument("record"):
-            record = restored(turn, stream, Record)
+            record = restored(uow, stream, Record)
             group, count, subjects = None, 1, [record.id]
-            fits, particulars = action in actions_for(turn, record), _particulars(turn, record)
+            fits, particulars = action in actions_for(uow, record), _particulars(uow, record)
         else:
             group = chosen_group()
-            count = size_of(turn, group)
-            subjects = [each.subject for each in members(turn, group, None, _EXAMPLES)]
+            count = size_of(uow, group)
+            subjects = [each.subject for each in members(uow, group, None, _EXAMPLES)]
             allowed = told.actions if (told := advice(group.cause)) else ()
             fits, particulars = action in ACTIONS and action in allowed, {}
         if not (fits and count):
@@ -82,9 +82,9 @@ def confirm(action: str) -> str:
             "group": group,
             "record": None if group else subjects[0],
             "count": count,
-            "mark": turn.tx.oversight.mark(),
+            "mark": uow.tx.console_queries.mark(),
         }
-        return _form(order | particulars, examples=lines(turn, subjects))
+        return _form(order | particulars, examples=lines(uow, subjects))
 
 
 @pages.post("/act")
@@ -116,13 +116,13 @@ def carry_out() -> str | tuple[str, int]:
     )
 
 
-def _particulars(turn: Turn, record: Record) -> dict[str, object]:
+def _particulars(uow: UnitOfWork, record: Record) -> dict[str, object]:
     """Return what the form must say or ask about one record."""
     item, behind = record.shown, record.unsettled[1:]
     return {
         "behind": behind[-1].number if behind else None,
         "lookalikes": item.question.rows if item.question else (),
-        "needs_id": item.target is None and turn.ports.recipes.form(item.submitted).needs_id,
+        "needs_id": item.target is None and uow.ports.recipes.form(item.submitted).needs_id,
     }
 
 

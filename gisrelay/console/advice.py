@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from gisrelay.actors.causes import Trouble
-from gisrelay.actors.ports.work import Holdup
+from gisrelay.application.attention import Trouble
+from gisrelay.application.ports.work import Holdup
 from gisrelay.domain.record.events import Finding
 
 SECTIONS = ("question", "unknown", "rejected", "parked", "waiting")

@@ -6,18 +6,18 @@ from typing import Literal
 
 from flask import Blueprint, Response, abort, request, send_file
 
-from gisrelay import history, troubles
-from gisrelay.actors.ports.oversight import Group
-from gisrelay.actors.turn import reading
+from gisrelay.application.ports.console_queries import Group
+from gisrelay.application.queries import attention_groups, history
+from gisrelay.application.queries.lookup import Found
+from gisrelay.application.queries.reasons import Reasons
+from gisrelay.application.queries.reports import Outcome, outcome
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.console.listing import chosen_group, restored
 from gisrelay.console.visit import argument, chosen_org, visit
 from gisrelay.domain.errors import RelayError, StorageError
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Record
-from gisrelay.finding import Found
-from gisrelay.reasons import Reasons
-from gisrelay.reports import Outcome, outcome
 from gisrelay.sheets.returning import write_rows
 
 pages = Blueprint("downloads", __name__)
@@ -39,8 +39,8 @@ def rejected(kind: Literal["xlsx", "csv"]) -> Response:
 def evidence(stream: str) -> Response:
     """Sealing is a change, so only a POST brings the bundle up to this moment."""
     relay, seal = visit().relay, request.method == "POST"
-    with reading(relay.ports) as turn:
-        record = restored(turn, stream, Record)
+    with read_unit(relay.ports) as uow:
+        record = restored(uow, stream, Record)
     try:
         text = relay.audit.export(record.id, language=visit().words.language, seal=seal)
     except StorageError:
@@ -53,9 +53,9 @@ def evidence(stream: str) -> Response:
 @pages.get("/message/<stream>/<int:number>/<any(sent, received):side>")
 def raw(stream: str, number: int, side: str) -> Response:
     """The exact bytes of one call."""
-    with reading(visit().relay.ports) as turn:
-        message = restored(turn, stream, Message)
-        events = history.timeline(turn, Found(message.id, is_record=False), raw=True)
+    with read_unit(visit().relay.ports) as uow:
+        message = restored(uow, stream, Message)
+        events = history.timeline(uow, Found(message.id, is_record=False), raw=True)
     if number >= len(events) or (content := getattr(events[number], side)) is None:
         abort(404)
     return _attachment(content, f"{message.id}-{number}-{side}.xml")
@@ -63,11 +63,11 @@ def raw(stream: str, number: int, side: str) -> Response:
 
 def _rejected_in(group: Group) -> Iterator[Outcome]:
     ports = visit().relay.ports
-    for page in troubles.pages(ports, group):
-        with reading(ports) as turn:
-            reasons = Reasons(turn)
-            standings = filter(None, (turn.tx.records.get(each.subject) for each in page))
-            found = [outcome(turn, reasons, each) for each in standings]
+    for page in attention_groups.pages(ports, group):
+        with read_unit(ports) as uow:
+            reasons = Reasons(uow)
+            standings = filter(None, (uow.tx.records.get(each.subject) for each in page))
+            found = [outcome(uow, reasons, each) for each in standings]
         yield from (each for each in found if each.status is Status.REJECTED)
 
 

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from flask import Blueprint, abort, render_template
 
-from gisrelay import history
-from gisrelay.actors.ports.derived import Standing
-from gisrelay.actors.turn import Turn, reading
+from gisrelay.application.ports.read_models import RecordRow
+from gisrelay.application.queries import history
+from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.application.queries.lookup import Found
+from gisrelay.application.queries.reports import moment
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.audit.formats.v1 import flatten
 from gisrelay.console.acting import actions_for
 from gisrelay.console.listing import lines, restored
@@ -18,9 +21,6 @@ from gisrelay.domain import links
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.state import Record
-from gisrelay.finding import Found
-from gisrelay.history import HistoryEvent
-from gisrelay.reports import moment
 
 pages = Blueprint("records", __name__)
 
@@ -41,14 +41,14 @@ class Step(NamedTuple):
 def record(stream: str) -> str:
     """As it is now, or as it was `at` a moment."""
     at, raw = _chosen_moment(), bool(argument("raw"))
-    with reading(visit().relay.ports) as turn:
-        now = restored(turn, stream, Record)
+    with read_unit(visit().relay.ports) as uow:
+        now = restored(uow, stream, Record)
         past = [
-            each for _, when, each in history.states(turn, now.id) if not at or moment(when) <= at
+            each for _, when, each in history.states(uow, now.id) if not at or moment(when) <= at
         ]
         then = past[-1] if past else None
-        (line,) = lines(turn, [now.id])
-        events = history.timeline(turn, Found(now.id, is_record=True), raw=raw)
+        (line,) = lines(uow, [now.id])
+        events = history.timeline(uow, Found(now.id, is_record=True), raw=raw)
         return render_template(
             "record.html",
             record=now,
@@ -57,8 +57,8 @@ def record(stream: str) -> str:
             at=at,
             raw=raw,
             moscow=MOSCOW,
-            actions=actions_for(turn, now),
-            content=list(_content(turn, then)) if then and not now.erased else [],
+            actions=actions_for(uow, now),
+            content=list(_content(uow, then)) if then and not now.erased else [],
             steps=list(_steps(events, merge=not raw)),
         )
 
@@ -66,13 +66,13 @@ def record(stream: str) -> str:
 @pages.get("/message/<stream>")
 def message(stream: str) -> str:
     """Its events with their raw XML, and the records that it carries."""
-    with reading(visit().relay.ports) as turn:
-        state = restored(turn, stream, Message)
+    with read_unit(visit().relay.ports) as uow:
+        state = restored(uow, stream, Message)
         entries = state.created.entries
-        carried: list[Standing | None] = [
-            turn.tx.records.get(each.record) for each in entries[:_RECORDS_NAMED]
+        carried: list[RecordRow | None] = [
+            uow.tx.records.get(each.record) for each in entries[:_RECORDS_NAMED]
         ]
-        events = history.timeline(turn, Found(state.id, is_record=False), raw=True)
+        events = history.timeline(uow, Found(state.id, is_record=False), raw=True)
         return render_template(
             "message.html",
             message=state,
@@ -96,8 +96,8 @@ def _chosen_moment() -> datetime | None:
         abort(400, "time")
 
 
-def _content(turn: Turn, state: Record) -> Iterator[tuple[str, str]]:
-    content, words = turn.vaulted.content(state.shown.content), visit().words.audit
+def _content(uow: UnitOfWork, state: Record) -> Iterator[tuple[str, str]]:
+    content, words = uow.vault.content(state.shown.content), visit().words.audit
     for path, value in flatten(links.shown(content.context | content.data, content.links), ()):
         label = " / ".join(words["field"].get(name, name) for name in path)
         yield label, words["value"].get(value, value)

@@ -8,13 +8,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal, cast
 
-from gisrelay.actors.causes import Trouble
+from gisrelay.application.attention import Trouble
+from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.application.queries.reasons import Reason
 from gisrelay.domain.codes import hints
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
-from gisrelay.history import HistoryEvent
-from gisrelay.reasons import Reason
 from gisrelay.sheets.wording import worded
 
 LANGUAGES = ("ru", "en")

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.derived import Selection
-from gisrelay.actors.turn import reading
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.recipes.meters import GIS_NUMBER, Meters, resources
 from gisrelay.sheets.readings import BY_KEY, BY_NUMBER, RESOURCE
@@ -32,16 +32,16 @@ class KnownMeters:
                 values |= self._values(org, key) | values
 
     def _keys_by_number(self, org: str) -> dict[str | None, str]:
-        with reading(self._ports) as turn:
-            meters = turn.tx.records.select(Selection(org, Meters.operation))
-            return {turn.vaulted.ids(each.ids).get(GIS_NUMBER): each.key for each in meters}
+        with read_unit(self._ports) as uow:
+            meters = uow.tx.records.select(Selection(org, Meters.operation))
+            return {uow.vault.ids(each.ids).get(GIS_NUMBER): each.key for each in meters}
 
     def _values_of(self, org: str, key: str) -> Values:
-        with reading(self._ports) as turn:
-            if (stream := turn.tx.records.find(org, Meters.operation, key)) is None:
+        with read_unit(self._ports) as uow:
+            if (stream := uow.tx.records.find(org, Meters.operation, key)) is None:
                 return {}
-            items = turn.record(stream).items
-            contents = [turn.vaulted.content(item.submitted.content) for item in items]
+            items = uow.record(stream).items
+            contents = [uow.vault.content(item.submitted.content) for item in items]
         codes = {code for content in contents for code in resources(content)}
         return {HOUSE.field: contents[-1].house} | (
             {RESOURCE: min(codes)} if len(codes) == 1 else {}

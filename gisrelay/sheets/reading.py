@@ -9,10 +9,10 @@ from functools import partial
 from itertools import chain, groupby, zip_longest
 from typing import TYPE_CHECKING, BinaryIO
 
-from gisrelay.actors.taking import intake
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
 from gisrelay.adapters.sheets.grid import Grid, Number, places
+from gisrelay.application.intake import validation
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem, SheetError
 from gisrelay.domain.values import Data, guid
@@ -61,7 +61,7 @@ class Row:
     source: Source
     block: Block
     table: Table
-    guard: intake.Guard | None
+    guard: validation.Guard | None
     is_joined: bool = False
 
     def explain(self, error: InvalidRecordError) -> InvalidRecordError:
@@ -108,7 +108,7 @@ class Spreadsheet:
     ) -> None:
         ports, settings = relay.ports, relay.sheets
         self.notes: list[str] = []
-        self._operation = intake.layout_of(ports, operation, is_import=True).name
+        self._operation = validation.layout_of(ports, operation, is_import=True).name
         self._table = table_of(self._operation)
         self._org, self._house = org and guid(org, "org"), house and guid(house, "house")
         self._houses = {_address(each): fias.lower() for each, fias in settings.houses.items()}

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, BinaryIO
 
-from gisrelay.actors.taking.intake import ELEMENT
-from gisrelay.actors.turn import Turn, reading
 from gisrelay.adapters.sheets import writing
 from gisrelay.adapters.sheets.grid import MAX_CELL_LENGTH
 from gisrelay.adapters.sheets.writing import Kind, Page
+from gisrelay.application.intake.validation import ELEMENT
+from gisrelay.application.queries.reports import Outcome
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain import links
-from gisrelay.domain.content import HOUSE, Content, Filed, Source
+from gisrelay.domain.content import HOUSE, Content, Source, ValidatedContent
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.domain.values import Data, repeated
-from gisrelay.reports import Outcome
 from gisrelay.sheets import cells
 from gisrelay.sheets.table import (
     DUE,
@@ -61,8 +61,8 @@ def write_rows(
     An erased one is left out.
     """
     wanted = list(outcomes)
-    with reading(relay.ports) as turn:
-        orgs = {org for org, *_ in turn.tx.records.count(None)}
+    with read_unit(relay.ports) as uow:
+        orgs = {org for org, *_ in uow.tx.records.count(None)}
     # Submitted again under another organisation of this database, a row would be a second record.
     marks = [ORG] * (len(orgs) > 1) + [OPERATION] * (len({each.operation for each in wanted}) > 1)
     rows: list[tuple[Source, str]] = []
@@ -90,19 +90,21 @@ def write_sources(
     return len(rows)
 
 
-def _as_submitted(relay: "Relay", outcomes: Iterable[Outcome]) -> Iterator[tuple[Outcome, Filed]]:
+def _as_submitted(
+    relay: "Relay", outcomes: Iterable[Outcome]
+) -> Iterator[tuple[Outcome, ValidatedContent]]:
     remaining = iter(outcomes)
     while some := list(islice(remaining, _RECORDS_PER_READ)):
-        with reading(relay.ports) as turn:
-            found = [(each, _filed(turn, each)) for each in some]
+        with read_unit(relay.ports) as uow:
+            found = [(each, _filed(uow, each)) for each in some]
         yield from ((each, filed) for each, filed in found if filed)
 
 
-def _filed(turn: Turn, outcome: Outcome) -> Filed | None:
-    record = turn.record(outcome.id.rpartition(":")[0])
+def _filed(uow: UnitOfWork, outcome: Outcome) -> ValidatedContent | None:
+    record = uow.record(outcome.id.rpartition(":")[0])
     if record.erased:
         return None
-    return turn.vaulted.filed(record.item(outcome.item).submitted.content)
+    return uow.vault.filed(record.item(outcome.item).submitted.content)
 
 
 def _reason(outcome: Outcome, content: Content, language: Language) -> str:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from itertools import tee
 from typing import BinaryIO
 
-from gisrelay.actors.ports import Ports
 from gisrelay.adapters.sheets.grid import place
 from gisrelay.adapters.sheets.writing import Kind
+from gisrelay.api.submitting import Item, Sourced, submit_each
+from gisrelay.application.ports import Ports
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.sheets.reading import Row
 from gisrelay.sheets.returning import NO_ROW, write_sources
 from gisrelay.sheets.table import Language
 from gisrelay.sheets.wording import refusal
-from gisrelay.submitting import Item, Sourced, submit_each
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from gisrelay.actors.taking.intake import Guard
 from gisrelay.adapters.sheets.grid import Share
+from gisrelay.application.intake.validation import Guard
 from gisrelay.domain.content import HOUSE as HOUSE_FIELD
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging

@@ -76,7 +76,7 @@ class Books:
         name it are refused.
         """
         owner = self._owner(book, org)
-        entries = self._shelf(owner).setdefault(book, [])
+        entries = self._book_cache(owner).setdefault(book, [])
         for older in [entry for entry in entries if entry.code == str(code)]:
             older.actual, older.modified = False, self._clock()
             if forget:
@@ -89,12 +89,12 @@ class Books:
 
     def entries(self, book: int, owner: str | None) -> list[Entry]:
         """A shared book, or an organisation's own. Empty if there is no such book."""
-        return self._shelf(owner).get(book, [])
+        return self._book_cache(owner).get(book, [])
 
     def knows(self, guid: str, org: str) -> bool:
         """Whether an organisation may name that element."""
-        self._shelf(None)
-        self._shelf(org)
+        self._book_cache(None)
+        self._book_cache(org)
         return (None, guid) in self._guids or (org, guid) in self._guids
 
     def _owner(self, book: int, org: str | None) -> str | None:
@@ -102,7 +102,7 @@ class Books:
             raise ValueError(f"each organisation has its own book {book}: say whose")
         return org if book in _OF_EACH_ORG else None
 
-    def _shelf(self, owner: str | None) -> dict[int, list[Entry]]:
+    def _book_cache(self, owner: str | None) -> dict[int, list[Entry]]:
         if owner not in self._shelves:
             self._shelves[owner] = {
                 book: [self._first_edition(owner, book, *element) for element in elements.items()]

@@ -167,7 +167,7 @@ class FakeGis:
         with self._visit() as now:
             request = self._reception.admit(path, action, raw, now)
             if isinstance(request, Response):
-                raise ValueError(f"GIS would turn this away: {request.body.decode()}")  # noqa: TRY004
+                raise ValueError(f"GIS would turn this away: {request.body.decode()}")
             store = operations.importer(request.operation).store
             for item in request.items:
                 store(self._processor.filing(request.org, item, now, message_guid=None))

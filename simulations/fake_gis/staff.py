@@ -1,6 +1,6 @@
 """What an organisation's staff, and the program that it used before, put into the fake GIS."""
 
-from gisrelay.actors.ports.gateway import Codec, Header
+from gisrelay.application.ports.gateway import Codec, Header
 from gisrelay.domain.operations import ITEM
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.gis import FakeGis

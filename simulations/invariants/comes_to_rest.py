@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from gisrelay.actors.ports.work import Rank, Search
-from gisrelay.actors.ports.workers import Wait
 from gisrelay.actors.supervisor import Supervisor
+from gisrelay.application.ports.work import Rank, Search
+from gisrelay.application.ports.worker_tables import Wait
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.looking import lease_of, scope_of

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gisrelay.actors.turn import reading
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import shown
 from gisrelay.domain.record.events import Settled, Submitted
@@ -19,9 +19,9 @@ class Durable(Invariant):
     name = "durable"
 
     def at_end(self, evidence: Evidence) -> None:
-        with reading(self.box.relay.ports) as turn:
+        with read_unit(self.box.relay.ports) as uow:
             stored = {
-                (evidence.names[recorded.originator_id], event.item): turn.vaulted.content(
+                (evidence.names[recorded.originator_id], event.item): uow.vault.content(
                     event.content
                 )
                 for recorded, event in evidence.events(Submitted)

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from gisrelay.actors.ports.gateway import Call
-from gisrelay.adapters.store.tables import Tables
+from gisrelay.adapters.store.transaction import Tables
+from gisrelay.application.ports.gateway import Call
 from gisrelay.audit.flaws import Flaw
 from gisrelay.audit.streams import replay
 from gisrelay.domain.message.events import Completed, Sent, StateChecked
@@ -52,7 +52,7 @@ class LegalHistory(Invariant):
 
         with self.box.store.read() as tx:
             for stream in evidence.streams:
-                if isinstance(flaw := replay(stream, tx.archive.stream(stream)), Flaw):
+                if isinstance(flaw := replay(stream, tx.raw_rows.stream(stream)), Flaw):
                     self.violated(str(flaw), evidence.names.get(stream))
 
 

@@ -2,9 +2,9 @@
 
 from collections import deque
 
-from gisrelay.actors.pacing import ACTORS_PER_CONNECTION
-from gisrelay.actors.ports.work import Pause
-from gisrelay.adapters.store.tables import Tables
+from gisrelay.actors.rate_limit import ACTORS_PER_CONNECTION
+from gisrelay.adapters.store.transaction import Tables
+from gisrelay.application.ports.work import Pause
 from gisrelay.domain.message.events import SendFailed, Sent
 from gisrelay.domain.organisation import Paused, Proof
 from gisrelay.domain.timing import step

@@ -1,6 +1,6 @@
 """Quick looks into the database of a running trial."""
 
-from gisrelay.adapters.store.tables import Tables
+from gisrelay.adapters.store.transaction import Tables
 from gisrelay.domain.organisation import Scope
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from gisrelay.actors.mail import Failed
+from gisrelay.actors.actor_messages import Failed
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence

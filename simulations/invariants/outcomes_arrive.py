@@ -1,7 +1,7 @@
 """Every outcome reaches the host at least once and in its record's order, or is parked."""
 
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Settled
-from gisrelay.reports import Outcome
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name

@@ -5,11 +5,11 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from gisrelay.actors.ports.derived import Standing
-from gisrelay.actors.turn import Turn
-from gisrelay.actors.upkeep import replaying
 from gisrelay.adapters.store.schema import DERIVED_TABLES
-from gisrelay.adapters.store.tables import Tables
+from gisrelay.adapters.store.transaction import Tables
+from gisrelay.application.ports.read_models import RecordRow
+from gisrelay.application.recovery import rebuilding
+from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.record.events import Batched, ReadOrdered, Retried
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.sandbox import Sandbox
@@ -19,7 +19,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 # `retry` asks for, so a message's due time is compared only when no operator has asked for one.
 _COLUMNS = {
     "work": "subject, org, house, operation, needs, batch_limit, batch, urgency, deadline, due_at",
-    "records": ", ".join(Standing._fields),
+    "records": ", ".join(RecordRow._fields),
     "pauses": "paused, since",
 }
 
@@ -60,7 +60,7 @@ class Replayable(Invariant):
         with suppress(_RollbackError), self.box.store.write() as tx:
             live = _rows(tx)
             set_back = {row[0] for row in tx.sql.execute("SELECT subject FROM work WHERE failures")}
-            replaying.rebuild(Turn(self.box.relay.ports, tx))
+            rebuilding.rebuild(UnitOfWork(self.box.relay.ports, tx))
             rebuilt = _rows(tx)
             differing = live ^ rebuilt
             if self._was_set_back:

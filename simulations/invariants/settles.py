@@ -1,6 +1,6 @@
 """Once faults stop, every item settles, or shows a reason that the truth confirms."""
 
-from gisrelay.actors.turn import reading
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.simulations.invariants.excuses import explains_doubt, explains_wait
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
@@ -13,11 +13,11 @@ class Settles(Invariant):
 
     def at_rest(self, evidence: Evidence) -> None:
         unsettled = [each for each in self.box.relay.results() if each.basis is None]
-        with reading(self.box.relay.ports) as turn:
+        with read_unit(self.box.relay.ports) as uow:
             for outcome in unsettled:
                 name = (outcome.org, outcome.key)
-                stream = turn.tx.records.find(outcome.org, outcome.operation, outcome.key)
-                item = turn.record(str(stream)).shown
+                stream = uow.tx.records.find(outcome.org, outcome.operation, outcome.key)
+                item = uow.record(str(stream)).shown
                 if outcome.reason and explains_wait(evidence, name, item.number, outcome.reason):
                     continue
                 if outcome.status != "unknown" or not outcome.reason:

@@ -1,7 +1,7 @@
 """Accepted means GIS held that content. Any other final status means it was never applied."""
 
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Basis, Status
-from gisrelay.reports import Outcome
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS

@@ -7,11 +7,11 @@ from itertools import pairwise, product
 from math import inf
 from typing import NamedTuple, TypeVar
 
-from gisrelay.actors.ports.store import Recorded
-from gisrelay.actors.turn import reading
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.application.ports.store import Recorded
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.record.events import Batched, Checked, Requeued, Setback, Submitted
-from gisrelay.domain.transport import family
+from gisrelay.domain.transport_guid import family
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.desk import transport_guid
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
@@ -40,15 +40,15 @@ class Evidence:
         self.ledger = ledger
         self.streams: dict[str, list[Recorded]] = defaultdict(list)
         self.names: dict[str, Name] = {}
-        with reading(box.relay.ports) as turn:
-            self.log = [recorded for _, recorded in turn.tx.log.scan()]
+        with read_unit(box.relay.ports) as uow:
+            self.log = [recorded for _, recorded in uow.tx.log.scan()]
             for recorded in self.log:
                 self.streams[recorded.originator_id].append(recorded)
             for recorded, event in self.events(Submitted):
                 stream = recorded.originator_id
                 self.names[stream] = ledger.erased.get(stream) or (
                     event.org,
-                    turn.vaulted.text(event.key),
+                    uow.vault.text(event.key),
                 )
 
     def events(self, kind: type[_Event]) -> Iterator[tuple[Recorded, _Event]]:

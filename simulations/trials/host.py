@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import assert_never
 
 from gisrelay.adapters.gost import gcrypt
+from gisrelay.api.exports import Export
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.errors import IncompleteExportError, MissingComponentError
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
-from gisrelay.exports import Export
-from gisrelay.reports import Outcome
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.month import DEBT_ANSWERS, Entry, Month
 from gisrelay.simulations.sandbox import Sandbox

@@ -5,9 +5,9 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeAlias
 
+from gisrelay.application.queries.incoming import Incoming
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.values import Data
-from gisrelay.incoming import Incoming
-from gisrelay.reports import Outcome
 from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.trials.milestones import Excuse, Milestone

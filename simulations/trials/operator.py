@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.events import Status
-from gisrelay.reports import Outcome
 from gisrelay.simulations.month import ACCOUNTS, DEBT_ANSWERS, PAYMENTS, READINGS
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence

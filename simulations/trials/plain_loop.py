@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from gisrelay.actors.ports.gateway import Answer, Header
+from gisrelay.application.ports.gateway import Answer, Header
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.replies import Ack, Fault, Result
 from gisrelay.domain.timing import DAY_SECONDS, step

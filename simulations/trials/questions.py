@@ -1,10 +1,10 @@
 """A trial's operator answers the relay's questions, knowing what each row in GIS truly is."""
 
-from gisrelay.actors.turn import reading
+from gisrelay.application.queries.reports import Outcome
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.events import Finding, Questioned, Status
 from gisrelay.domain.record.state import Phase
-from gisrelay.reports import Outcome
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
@@ -27,10 +27,10 @@ def open_questions(box: Sandbox) -> list[tuple[Outcome, Questioned]]:
     """Return each record that waits for an answer, with its question."""
     found = []
     pending = list(box.relay.results(status=Status.PENDING))
-    with reading(box.relay.ports) as turn:
+    with read_unit(box.relay.ports) as uow:
         for each in pending:
-            stream = turn.tx.records.find(each.org, each.operation, each.key)
-            item = turn.record(str(stream)).shown
+            stream = uow.tx.records.find(each.org, each.operation, each.key)
+            item = uow.record(str(stream)).shown
             if item.phase is Phase.ASKING and item.question:
                 found.append((each, item.question))
     return found

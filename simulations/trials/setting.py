@@ -6,7 +6,7 @@ from functools import partial
 from http import HTTPStatus
 from typing import Any, assert_never
 
-from gisrelay.actors.ports.gateway import Answer
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.variants import Variant

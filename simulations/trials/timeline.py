@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import groupby
 from textwrap import shorten
 
+from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.values import GUID, GisError
-from gisrelay.history import HistoryEvent
 from gisrelay.simulations.invariants.invariant import Violation
 from gisrelay.simulations.trials.trial import Trial
 from gisrelay.simulations.trials.truth import leaves

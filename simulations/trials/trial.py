@@ -7,11 +7,11 @@ from dataclasses import replace
 from random import Random
 from typing import Self
 
-from gisrelay.actors.mail import Failed
-from gisrelay.actors.pausing import announce
-from gisrelay.actors.ports.gateway import Call
-from gisrelay.actors.ports.work import Urgency
-from gisrelay.actors.turn import writing
+from gisrelay.actors.actor_messages import Failed
+from gisrelay.application.delivery.pausing import announce
+from gisrelay.application.ports.gateway import Call
+from gisrelay.application.ports.work import Urgency
+from gisrelay.application.unit_of_work import write_unit
 from gisrelay.domain.organisation import Cause, Resumed
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations.invariants import INVARIANTS
@@ -192,10 +192,10 @@ class Trial(Watcher):
         box.heal()
         box.gis.release(endless=False)
         # Only an operator's pauses are lifted: the others must end by themselves.
-        with writing(box.relay.ports) as turn:
-            for pause in turn.tx.pauses.all():
+        with write_unit(box.relay.ports) as uow:
+            for pause in uow.tx.pauses.all():
                 if pause.paused.cause is Cause.OPERATOR:
-                    announce(turn, Resumed(pause.paused.scope, Cause.OPERATOR))
+                    announce(uow, Resumed(pause.paused.scope, Cause.OPERATOR))
         self.ledger.healed_at = box.machine.scheduler.now()
         # A round gives every recheck and every probe its turn. Only what is stuck needs many.
         for _ in range(_HEALING_ROUNDS):

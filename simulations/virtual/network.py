@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.virtual.chance import Chance, Mishap

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
-from gisrelay.actors.ports.store import Store, Transaction
+from gisrelay.application.ports.store import Store, Transaction
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.virtual.chance import Chance, Mishap
 

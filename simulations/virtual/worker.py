@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from gisrelay.actors.mail import Behaviour, Failed, Finished, HungUp, Mail, OwnMail, Wake
-from gisrelay.actors.memory import Memory
-from gisrelay.actors.ports import Ports
-from gisrelay.actors.ports.gateway import Answer, Call
+from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Mail, OwnMail, Wake
 from gisrelay.actors.supervisor import Limits, Supervisor
+from gisrelay.application.aggregate_cache import AggregateCache
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.virtual.chance import Chance, Mishap
 from gisrelay.simulations.virtual.network import Network
@@ -103,7 +103,7 @@ class VirtualWorker:
         self._stalled_until = self._machine.scheduler.time + seconds
 
     def _boot(self) -> Supervisor:
-        ports = replace(self._machine.ports, memory=Memory())
+        ports = replace(self._machine.ports, aggregate_cache=AggregateCache())
         return Supervisor(
             ports, self._machine.limits, until_idle=self._until_idle, focus=self._focus
         )

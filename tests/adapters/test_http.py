@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.adapters.soap.http import MAX_REPLY_BYTES, HttpTransport
+from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.replies import Failure
 
 CALL = Call("/service", "urn:operation", b"<request/>")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.http import MAX_REPLY_BYTES
 from gisrelay.adapters.soap.replies import read
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.replies import Failure, Silence
 from tests.adapters.test_replies import state
 from tests.support import MINUTE, accounts, numbers_held, statuses, submit

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gisrelay.adapters.notebooks import FileNotebook
+from gisrelay.adapters.side_files import AppendOnlyFile
 
 
 class AppendsAsOnWindows(io.FileIO):
@@ -22,6 +22,6 @@ def test_threads_lose_no_line_where_appending_is_not_atomic(tmp_path, monkeypatc
 
     with monkeypatch.context() as patch, ThreadPoolExecutor(8) as pool:
         patch.setattr(Path, "open", lambda path, *_, **__: AppendsAsOnWindows(path, "r+"))
-        list(pool.map(lambda line: FileNotebook(path).append(line, durably=False), lines))
+        list(pool.map(lambda line: AppendOnlyFile(path).append(line, durably=False), lines))
 
-    assert sorted(FileNotebook(path).lines()) == sorted(lines)
+    assert sorted(AppendOnlyFile(path).lines()) == sorted(lines)

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 import gisrelay
-from gisrelay.actors.ports.gateway import Answer, Call
 from gisrelay.adapters.soap.http import HttpTransport
+from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.errors import SettingsError
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import FakeGis, serve

@@ -1,7 +1,7 @@
 import pytest
 
-from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.soap.replies import read
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.replies import Ack, Fault, Line, Page, Progress, Result
 from gisrelay.domain.values import GisError

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from gisrelay import InvalidRecordError, SchemaError
-from gisrelay.actors.ports.gateway import Header
 from gisrelay.adapters.soap import package, xml
 from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.application.ports.gateway import Header
 from gisrelay.domain.operations import ITEM
 from gisrelay.simulations import strategies
 from gisrelay.simulations.comparison import plain

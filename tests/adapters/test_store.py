@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisrelay import settings, wiring
-from gisrelay.actors.ports.store import ConflictError, Kind, Recorded
-from gisrelay.actors.ports.work import Job
 from gisrelay.adapters.store import session
-from gisrelay.adapters.store.groups import MAX_TURNS_PER_COMMIT
+from gisrelay.adapters.store.group_commit import MAX_TURNS_PER_COMMIT
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
+from gisrelay.application.ports.store import ConflictError, Kind, Recorded
+from gisrelay.application.ports.work import Job
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.organisation import Scope
@@ -65,14 +65,14 @@ def test_the_stream_version_is_a_fence_against_repeats_and_gaps(store, version):
 
 
 def test_a_turn_that_raises_leaves_nothing_in_any_table(store):
-    def turn():
+    def uow():
         with store.write() as tx:
             tx.log.append([event(1)])
             tx.work.put(Job("s", Scope(ORG), 0))
             raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
-        turn()
+        uow()
     with store.read() as tx:
         assert (tx.log.version("s"), tx.work.orgs(1)) == (0, [])
 
@@ -108,14 +108,14 @@ def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store, mon
             tx.log.read(f"s{number}")  # which sends the write on its way
         assert number not in (7, 8)
 
-    def turn(number):
+    def uow(number):
         arrived.release()
         store.run(partial(work, number))
 
     with ThreadPoolExecutor(100) as pool, store.write() as tx:
         commit = tx.sql.connection.commit
         monkeypatch.setattr(tx.sql.connection, "commit", lambda: commits.append(commit()))
-        futures = [pool.submit(turn, number) for number in range(100)]
+        futures = [pool.submit(uow, number) for number in range(100)]
         for _ in futures:
             arrived.acquire()
 
@@ -213,7 +213,7 @@ def test_waiting_writes_caches_and_savepoints_act_as_plain_writes(store, room_by
 def test_a_broken_chain_is_noticed(store, tampering):
     append(store, event(1), event(2), event(3))
     with store.write() as tx:
-        state = tx.archive.stream("s")[1].state.replace(b"guid 2", b"guid 9")
+        state = tx.raw_rows.stream("s")[1].state.replace(b"guid 2", b"guid 9")
         tx.sql.execute(tampering, {"state": state})
 
     with pytest.raises(DamagedStreamError, match=r"event [23]"):

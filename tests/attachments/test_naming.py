@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gisrelay.attachments import MAX_BYTES_PER_RECORD
+from gisrelay.api.attachments import MAX_BYTES_PER_RECORD
 from tests.attachments.support import ANSWERS, SMALL, answer, attached
 from tests.month.support import given, texts
 

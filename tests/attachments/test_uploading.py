@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from gisrelay.dry_run import write_requests
+from gisrelay.api.dry_run import write_requests
 from tests.attachments.support import (
     ANSWERS,
     IN_PARTS,

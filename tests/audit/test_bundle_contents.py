@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 import gisrelay
-from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.vaulted import Vaulted
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.typed_vault import TypedVault
 from tests.audit.support import OTHER_PAYER, PAYER, everything_in, evidence, with_evidence
 from tests.month.support import M, given, parents
 from tests.sheets import support as sheets
@@ -105,7 +105,7 @@ def test_a_row_that_format_1_stored_inside_the_content_is_shown(box, export, tmp
     def as_format_1_did(vaulted, stream, filed):
         return vaulted.put_value(stream, Kind.CONTENT, filed)
 
-    monkeypatch.setattr(Vaulted, "put_filed", as_format_1_did)
+    monkeypatch.setattr(TypedVault, "put_filed", as_format_1_did)
     submit_a_row_with_a_phone(box, tmp_path)
 
     assert f"Телефон {PHONE}" in visible(export("0041"))
@@ -152,7 +152,7 @@ def test_content_that_the_report_does_not_show_fails_verification(box, export, c
     text = export("1")
     with box.store.read() as tx:
         (_, ref, _), *_ = list(tx.vault.all_of(Kind.HELD))
-        piece = msgspec.to_builtins(tx.archive.piece(ref))
+        piece = msgspec.to_builtins(tx.raw_rows.piece(ref))
     parsed = evidence(text)
     parsed["records"][0]["pieces"].append(piece)
 

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 import gisrelay
-from gisrelay.adapters.store.topics import TOPIC_OF
+from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit.formats import CURRENT, REPORTS
 from gisrelay.domain.message import events as message_events
 from gisrelay.domain.record import events as record_events

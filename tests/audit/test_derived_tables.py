@@ -7,8 +7,8 @@ from datetime import date
 import pytest
 
 import gisrelay
-from gisrelay.actors.delivery import batching
-from gisrelay.adapters.store.tables import DERIVED_TABLES
+from gisrelay.adapters.store.transaction import DERIVED_TABLES
+from gisrelay.application.delivery import batching
 from gisrelay.domain.days import day_of
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.sandbox import Sandbox

@@ -7,10 +7,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import gisrelay
-from gisrelay.actors.upkeep import sealing
 from gisrelay.adapters.store.log import digest
-from gisrelay.adapters.store.tables import DERIVED_TABLES
-from gisrelay.adapters.store.topics import TOPIC_OF
+from gisrelay.adapters.store.transaction import DERIVED_TABLES
+from gisrelay.application.recovery import sealing
+from gisrelay.application.topics import TOPIC_OF
 from gisrelay.domain import merkle
 from tests.audit.support import execute
 from tests.support import DAY, account, accounts, count_events, deliver, statuses, submit

@@ -30,11 +30,11 @@ def test_an_inspector_needs_only_a_read_only_copy_or_a_bundle(office):
         deliver(relay, account(1))
         anchor = relay.audit.seal()
         submit(relay, account(2))  # which exporting from the copy must not seal
-    shelf = office.folder / "shelf"
-    shelf.mkdir()
-    copy = shutil.move(office.folder / "gisrelay.db", shelf)
+    book_cache = office.folder / "shelf"
+    book_cache.mkdir()
+    copy = shutil.move(office.folder / "gisrelay.db", book_cache)
     (office.folder / "gisrelay.toml").unlink()
-    before, source = (shelf / "gisrelay.db").read_bytes(), ("--database", copy)
+    before, source = (book_cache / "gisrelay.db").read_bytes(), ("--database", copy)
 
     assert gis.sends()[0].raw.decode() in office.run("history", "1", "--raw", *source).stdout
     assert (
@@ -46,11 +46,11 @@ def test_an_inspector_needs_only_a_read_only_copy_or_a_bundle(office):
     office.run("audit", "verify", "--anchor", anchor, *source)
     office.run("audit", "export", "1", "--org", ORG, *source)
     assert "File exists" in office.run("audit", "export", "1", *source, code=1).stderr
-    (shelf / "gisrelay.db").chmod(0o444)
+    (book_cache / "gisrelay.db").chmod(0o444)
     assert "cannot be written to" in office.run("audit", "rebuild", *source, code=1).stderr
 
-    assert [file.read_bytes() for file in shelf.iterdir()] == [before]
-    shutil.rmtree(shelf)
+    assert [file.read_bytes() for file in book_cache.iterdir()] == [before]
+    shutil.rmtree(book_cache)
     assert "Verified" in office.run("audit", "verify", "evidence.html", "--anchor", anchor).stdout
     assert "there is no database" in office.run("audit", "verify", *source, code=1).stderr
 

@@ -5,9 +5,10 @@ from typing import get_args
 
 import pytest
 
-from gisrelay.actors.causes import Trouble
-from gisrelay.actors.ports.work import Holdup
-from gisrelay.actors.vaulted import Vaulted
+from gisrelay.application.attention import Trouble
+from gisrelay.application.ports.work import Holdup
+from gisrelay.application.queries.reasons import Why
+from gisrelay.application.typed_vault import TypedVault
 from gisrelay.audit.auditor import verify_bundle
 from gisrelay.console.acting import ACTIONS
 from gisrelay.console.advice import ADVICE
@@ -19,7 +20,6 @@ from gisrelay.domain.record import events as record_events
 from gisrelay.domain.record.actions import ANSWERS
 from gisrelay.domain.upload import events as upload_events
 from gisrelay.domain.values import GisError
-from gisrelay.reasons import Why
 from gisrelay.simulations.month import Month
 from tests.console.support import (
     HUNG,
@@ -144,9 +144,9 @@ def test_the_language_is_the_browsers_until_it_is_switched(box, wish, language):
 
 
 def test_hostile_text_stays_text(box, monkeypatch):
-    put = Vaulted.put_errors
+    put = TypedVault.put_errors
     monkeypatch.setattr(
-        Vaulted,
+        TypedVault,
         "put_errors",
         lambda self, at, errors: put(self, at, [GisError(HOSTILE, HOSTILE) for _ in errors]),
     )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gisrelay.actors.ports.gateway import Answer
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.month import PAYMENTS
 from tests.audit.test_restore import start_and_resume

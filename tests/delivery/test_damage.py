@@ -35,7 +35,7 @@ def damaged_at(box, step, statement=CONTENT, before=lambda stream: None):
     stream = first.outcome().id.partition(":")[0]
     before(stream)
     sql(box.relay, statement, junk=b"{}", stream=stream)
-    box.relay.ports.memory.clear()
+    box.relay.ports.aggregate_cache.clear()
     box.run_for(HOUR)
     return first
 

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from gisrelay.actors.ports.gateway import Answer
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import wire

@@ -4,9 +4,9 @@ from email.utils import formatdate
 
 import pytest
 
-from gisrelay.actors.pacing import heed_retry_after
-from gisrelay.actors.ports.gateway import Answer
-from gisrelay.actors.turn import writing
+from gisrelay.actors.rate_limit import heed_retry_after
+from gisrelay.application.ports.gateway import Answer
+from gisrelay.application.unit_of_work import write_unit
 from tests.attachments.support import SMALL, answer
 from tests.month.support import send
 from tests.support import DAY, HOUR, MINUTE, OTHER_ORG, account, statuses, submit
@@ -91,8 +91,8 @@ def test_an_upload_waits_too(box, tmp_path):
 def test_a_wait_that_began_under_a_clock_that_no_worker_watched_ends_within_the_limit(box):
     box.run_for(1)
     box.step_clock(DAY)
-    with writing(box.relay.ports) as turn:  # as the worker of a single export does
-        heed_retry_after(turn, Answer(429, headers={"retry-after": "60"}))
+    with write_unit(box.relay.ports) as uow:  # as the worker of a single export does
+        heed_retry_after(uow, Answer(429, headers={"retry-after": "60"}))
     box.step_clock(-DAY)
     submit(box.relay, account(1))
 

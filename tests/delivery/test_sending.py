@@ -2,7 +2,7 @@
 
 import pytest
 
-from gisrelay.actors.ports.gateway import Answer
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.message.decisions import MAX_FAULTS
 from tests.support import (
     DAY,

@@ -19,7 +19,7 @@ from gisrelay.domain.message.events import (
     Verdict,
 )
 from gisrelay.domain.message.verdicts import judge
-from gisrelay.domain.recipes import comparing
+from gisrelay.domain.recipes import spellings
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.actions import ANSWERS
@@ -133,8 +133,8 @@ def test_a_ladder_s_last_step_repeats():
 
 @given(st.decimals(0, 10**9, places=4), st.decimals(0, 10**9, places=2))
 def test_numbers_compare_by_value(first, second):
-    assert (comparing.number(f"{first:f}") == comparing.number(f"{second:f}")) == (first == second)
-    assert comparing.number(f"0{second:f}00") == comparing.number(f"{second.normalize():f}")
+    assert (spellings.number(f"{first:f}") == spellings.number(f"{second:f}")) == (first == second)
+    assert spellings.number(f"0{second:f}00") == spellings.number(f"{second.normalize():f}")
 
 
 def test_gis_s_own_spelling_of_an_account_compares_equal():

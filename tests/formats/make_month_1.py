@@ -20,9 +20,9 @@ from tempfile import TemporaryDirectory
 
 import psycopg
 
-from gisrelay import notebooks
-from gisrelay.actors.upkeep import stands
+from gisrelay import side_files
 from gisrelay.adapters.store.log import TOPICS
+from gisrelay.application.operator import stands
 from gisrelay.domain.files import PART_BYTES
 from gisrelay.simulations.fake_gis import FakeGis, faults
 from gisrelay.simulations.month import ACCOUNTS, METERS, Entry
@@ -235,7 +235,7 @@ def leave_work_in_flight(scene):
 def play(database, folder):
     scene = Scene(database)
     relay, ports = scene.relay, scene.relay.ports
-    notebooks.begin(ports)
+    side_files.begin(ports)
     stands.bind(replace(ports, stand="http://127.0.0.1:8080"))
     for act in (restore_a_backup, deliver_a_month, exchange_other_things, meet_trouble):
         act(scene)
@@ -262,7 +262,7 @@ def play(database, folder):
     assert stored == set(TOPICS.values()), set(TOPICS.values()) - stored
     folder.mkdir(parents=True)
     (folder / "facts.json").write_text(json.dumps(facts, indent=1, ensure_ascii=False), "utf-8")
-    for kind in notebooks.KINDS:
+    for kind in side_files.KINDS:
         lines = getattr(ports, kind).lines()
         (folder / f"{kind}.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
     return scene.box

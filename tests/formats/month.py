@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gisrelay import notebooks, settings, wiring
+from gisrelay import settings, side_files, wiring
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis
 from gisrelay.simulations.fake_gis.variants import Variant
 
@@ -34,8 +34,8 @@ class StoredMonth:
             shutil.copy(self._source / "relay.db", database)
         loaded = settings.load(None, self.settings)
         name = wiring.database(loaded, read_only=True).name
-        for kind in notebooks.KINDS:
-            shutil.copy(self._source / f"{kind}.txt", notebooks.path_of(loaded, name, kind))
+        for kind in side_files.KINDS:
+            shutil.copy(self._source / f"{kind}.txt", side_files.path_of(loaded, name, kind))
 
     def in_sandbox(self, make_box, monkeypatch):
         """Return a sandbox at the moment when the month was stored. It has written nothing."""
@@ -45,7 +45,7 @@ class StoredMonth:
         )
         box = make_box(database=self.database, **self.facts["settings"])
         box.gis.variants.add(Variant.TAKES_UNDATED_METERS)  # as the fake of that release did
-        for kind in notebooks.KINDS:
+        for kind in side_files.KINDS:
             for line in (self._source / f"{kind}.txt").read_text(encoding="utf-8").splitlines():
                 getattr(box.relay.ports, kind).append(line)
         for step in self.facts["tape"]:

@@ -5,24 +5,24 @@ A line has no Python class name in it. Each format keeps its list in `names.txt`
 
 from msgspec import inspect
 
-from gisrelay.actors.causes import Trouble
-from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.ports.work import Arrival, Awaited, Holdup
-from gisrelay.actors.taking.posting import _Letter
-from gisrelay.actors.vaulted import Note
 from gisrelay.adapters.store.log import TOPICS
-from gisrelay.domain.content import Filed
+from gisrelay.application.attention import Trouble
+from gisrelay.application.intake.outbox_consumer import _StoredSubmission
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.ports.work import Arrival, Awaited, Holdup
+from gisrelay.application.typed_vault import Note
+from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.recipes.rows import Held
 from gisrelay.domain.record.state import Phase
 from gisrelay.domain.values import GisError
 
 BESIDE_EVENTS = {
     "vault:kind": Kind,
-    "vault:content": Filed,
+    "vault:content": ValidatedContent,
     "vault:held": Held,
     "vault:errors": GisError,
     "vault:note": Note,
-    "outbox:submission": _Letter,
+    "outbox:submission": _StoredSubmission,
     "records:phase": Phase,
     "records:cause": Trouble,
     "work:holdup": Holdup,

@@ -6,11 +6,11 @@ from typing import get_args, get_type_hints
 
 import pytest
 
-from gisrelay.actors.aggregates import AnyEvent
 from gisrelay.adapters.store import log
 from gisrelay.adapters.store.event_codec import EventCodec, State
 from gisrelay.adapters.store.schema import FORMAT
-from gisrelay.adapters.store.topics import TOPIC_OF, Topic
+from gisrelay.application.aggregates import AnyEvent
+from gisrelay.application.topics import TOPIC_OF, Topic
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.values import Ref

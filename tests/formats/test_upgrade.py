@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import gisrelay
-from gisrelay import moving, settings
+from gisrelay import move_to_postgresql, settings
 from gisrelay.adapters.store import store
 from gisrelay.adapters.store.schema import DERIVED_TABLES, FORMAT
 from gisrelay.domain.errors import StorageError
@@ -131,7 +131,7 @@ def test_a_database_that_was_moved_is_not_opened_to_writers_by_an_upgrade(month)
 def test_a_database_of_format_1_can_be_moved_to_postgresql(month, postgres_url):
     target = month.settings | {"database": postgres_url}
 
-    moving.move(Path(month.database), settings.load(None, target))
+    move_to_postgresql.move(Path(month.database), settings.load(None, target))
 
     with gisrelay.connect(**target) as relay:
         assert {each.key: each.status for each in relay.results()} == month.facts["statuses"]

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import gisrelay
-from gisrelay.actors.upkeep import stands
+from gisrelay.application.operator import stands
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import PASSWORD, alerts, configure
 from tests.support import account, deliver, numbers_held, statuses, submit

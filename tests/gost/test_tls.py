@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 
 import gisrelay
-from gisrelay.actors.ports.gateway import Call
 from gisrelay.adapters.gost.tls import GOST_CIPHERS
 from gisrelay.adapters.soap.http import HttpTransport
+from gisrelay.application.ports.gateway import Call
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import alerts, batches, configure, require
 from tests.proxy import HOST as BEHIND_PROXY

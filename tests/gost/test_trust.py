@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import gisrelay
-from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.gost import xades
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.replies import Failure
 from tests.gost.support import PASSWORD, SIGN, alerts, batches, configure
 from tests.support import (

@@ -1,10 +1,10 @@
 import threading
 
-from gisrelay.actors.crew import Crew
+from gisrelay.actors.thread_pool import ThreadPool
 from tests.support import wait_for
 
 
-def at_once(crew, count):
+def at_once(pool, count):
     """The threads of that many tasks, which can end only if all have begun."""
     threads, together = set(), threading.Barrier(count + 1, timeout=60)
 
@@ -13,25 +13,25 @@ def at_once(crew, count):
         together.wait()
 
     for _ in range(count):
-        crew.run(task)
+        pool.run(task)
     together.wait()
     return threads
 
 
 def test_tasks_never_wait_for_a_thread_and_threads_serve_again(monkeypatch):
-    monkeypatch.setattr("gisrelay.actors.crew._IDLE_SECONDS", 3600)
-    crew = Crew()
+    monkeypatch.setattr("gisrelay.actors.thread_pool._IDLE_SECONDS", 3600)
+    pool = ThreadPool()
 
-    threads = set().union(*(at_once(crew, 4) for _ in range(50)))
+    threads = set().union(*(at_once(pool, 4) for _ in range(50)))
 
     assert 4 <= len(threads) < 100
-    wait_for(lambda: crew.dismiss() or not any(each.is_alive() for each in threads))
+    wait_for(lambda: pool.dismiss() or not any(each.is_alive() for each in threads))
 
 
 def test_idle_threads_end_and_lose_no_task(monkeypatch):
-    monkeypatch.setattr("gisrelay.actors.crew._IDLE_SECONDS", 0.0001)
-    crew = Crew()
+    monkeypatch.setattr("gisrelay.actors.thread_pool._IDLE_SECONDS", 0.0001)
+    pool = ThreadPool()
 
-    threads = set().union(*(at_once(crew, 4) for _ in range(200)))
+    threads = set().union(*(at_once(pool, 4) for _ in range(200)))
 
     wait_for(lambda: not any(each.is_alive() for each in threads))

@@ -3,7 +3,7 @@
 import pytest
 
 from gisrelay import RelayError
-from gisrelay.actors.parking import MAX_FAILURES
+from gisrelay.application.parking import MAX_FAILURES
 from tests.audit.test_restore import start_and_resume
 from tests.support import HOUR, account, accounts, deliver, sql, submit
 

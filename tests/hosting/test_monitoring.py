@@ -11,9 +11,9 @@ import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from gisrelay.actors import presence
-from gisrelay.actors.turn import writing
 from gisrelay.adapters.store.sqlite import Sqlite
+from gisrelay.application.recovery import worker_heartbeat
+from gisrelay.application.unit_of_work import write_unit
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.hosting.support import post
 from tests.support import HOUR, ORG, ROOT, account, accounts, deliver, submit, wait_for
@@ -38,8 +38,8 @@ def scrape(relay):
 
 
 def beat(box):
-    with writing(box.relay.ports) as turn:
-        presence.note(turn, "worker", "here:1", running=True)
+    with write_unit(box.relay.ports) as uow:
+        worker_heartbeat.note(uow, "worker", "here:1", running=True)
 
 
 def test_health_follows_a_worker_of_another_relay(connect, database):

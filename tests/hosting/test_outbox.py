@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from gisrelay import ActionError, InvalidRecordError, RelayError, StorageError
-from gisrelay.actors.taking import posting
-from gisrelay.actors.turn import take_turn
+from gisrelay.application.intake import outbox_consumer
+from gisrelay.application.unit_of_work import run_in_unit_of_work
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.month import PAYMENTS, Entry
 from gisrelay.simulations.sandbox import Sandbox
@@ -71,7 +71,7 @@ def set_aside(box, host, record):
     host.commit()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(box.relay.ports.recipes, "get", lambda _: None)
-        posting.take_all_in(box.relay.ports)
+        outbox_consumer.take_all_in(box.relay.ports)
     (parked,) = box.relay.summary().parked
     return parked
 
@@ -117,7 +117,7 @@ def test_an_open_transaction_holds_up_nobody_and_its_earlier_row_is_not_missed(b
 
 
 def test_versions_keep_their_order_across_both_ways_to_submit(box, host, monkeypatch):
-    monkeypatch.setattr(posting, "_ROWS_PER_TURN", 2)
+    monkeypatch.setattr(outbox_consumer, "_ROWS_PER_TURN", 2)
     post(box.relay, host, *(account(1, TotalSquare=str(area)) for area in range(1, 6)))
     host.commit()
 
@@ -371,11 +371,11 @@ def test_any_row_factory_and_sqlalchemy_will_do(box, dial):
 
 
 def test_one_organisation_s_backlog_holds_up_no_other(box, host, monkeypatch):
-    monkeypatch.setattr(posting, "_ROWS_PER_TURN", 4)
+    monkeypatch.setattr(outbox_consumer, "_ROWS_PER_TURN", 4)
     post(box.relay, host, *accounts(40), account(41, org=OTHER_ORG))
     host.commit()
 
-    take_turn(box.relay.ports, posting.take_in)
+    run_in_unit_of_work(box.relay.ports, outbox_consumer.take_in)
     assert sorted(each.key for each in box.relay.results()) == ["1", "2", "41"]
     submit(box.relay, account(42, org=OTHER_ORG))
 

@@ -10,7 +10,7 @@ import pykka
 import pytest
 
 import gisrelay
-from gisrelay.actors import threads
+from gisrelay.actors import pykka_runtime
 from gisrelay.adapters.store import store
 from tests.hosting.support import configure, our_threads, run_python
 from tests.support import account, accounts, deliver, numbers_held, statuses, submit, wait_for
@@ -18,8 +18,8 @@ from tests.support import account, accounts, deliver, numbers_held, statuses, su
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(threads, "DRAIN_SECONDS", 0.05)
-    monkeypatch.setattr(threads, "STOP_SECONDS", 0.5)
+    monkeypatch.setattr(pykka_runtime, "DRAIN_SECONDS", 0.05)
+    monkeypatch.setattr(pykka_runtime, "STOP_SECONDS", 0.5)
     monkeypatch.setattr(store, "_WAIT_SECONDS", 0.05)
 
 

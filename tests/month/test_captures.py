@@ -6,10 +6,10 @@ from decimal import Decimal, InvalidOperation
 import pytest
 from lxml import etree
 
-from gisrelay.actors.ports.gateway import Answer
 from gisrelay.adapters.soap import xml
+from gisrelay.api.dry_run import write_requests
+from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.export.pages import split
-from gisrelay.dry_run import write_requests
 from gisrelay.simulations.month import DEBT_ANSWERS, HOUSES
 from tests.support import ORG
 

@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 
-from gisrelay.domain.recipes.cookbook import BUILT_IN
+from gisrelay.domain.recipes.registry import BUILT_IN
 from gisrelay.simulations.month import Entry
 from tests.month.support import given, texts
 from tests.support import DAY, HOUSE, ORG, ROOT, account, blocks, deliver, standing

@@ -1,6 +1,6 @@
 """A long wait for a parent that nobody submits needs attention."""
 
-from gisrelay.cli.reporting import show_summary
+from gisrelay.cli.status import show_summary
 from tests.month.support import M, given, send
 from tests.support import DAY, ORG, OTHER_ORG
 

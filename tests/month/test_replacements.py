@@ -2,7 +2,7 @@
 
 import pytest
 
-from gisrelay import submitting
+from gisrelay.api import submitting
 from gisrelay.simulations.month import METERS, PAYMENTS, READINGS
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import HOUSE, ORG, standing

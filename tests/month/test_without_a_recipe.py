@@ -3,8 +3,8 @@
 import pytest
 
 from gisrelay import InvalidRecordError, SettingsError
-from gisrelay.actors.delivery import batching
-from gisrelay.describing import Description
+from gisrelay.api.describing import Description
+from gisrelay.application.delivery import batching
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.month import DEBT_ANSWERS, Entry
 from tests.month.support import M, altered, codes, given, put, send, texts

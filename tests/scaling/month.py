@@ -69,4 +69,4 @@ def play(box, folder):
 def events(relay):
     """Without their positions, in which PostgreSQL leaves gaps."""
     with relay.ports.store.read() as tx:
-        return [each[1:] for each in tx.archive.events(0, 10**6)]
+        return [each[1:] for each in tx.raw_rows.events(0, 10**6)]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gisrelay import RelayError, SettingsError, StorageError, moving, settings
-from gisrelay.adapters.notebooks import FileNotebook
+from gisrelay import RelayError, SettingsError, StorageError, move_to_postgresql, settings
+from gisrelay.adapters.side_files import AppendOnlyFile
 from gisrelay.adapters.store import copying
 from gisrelay.adapters.store.postgres import PostgresConnection
 from gisrelay.adapters.store.sqlite import SqliteConnection
@@ -27,7 +27,7 @@ def old(site, file):
 
 
 def move(site, file):
-    return moving.move(file, settings.load(site.config, {}))
+    return move_to_postgresql.move(file, settings.load(site.config, {}))
 
 
 def test_everything_carries_on_and_a_forgotten_worker_can_do_no_more(site, old, file, caplog):
@@ -84,8 +84,8 @@ def test_every_row_of_a_whole_month_arrives(site, file):
     "step",
     [
         (copying, "_copy"),
-        (moving, "verify"),
-        (FileNotebook, "append"),
+        (move_to_postgresql, "verify"),
+        (AppendOnlyFile, "append"),
         (SqliteConnection, "commit"),
         (PostgresConnection, "commit"),
     ],

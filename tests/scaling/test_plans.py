@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gisrelay.actors.ports.work import Job, Rank, Urgency
+from gisrelay.application.ports.work import Job, Rank, Urgency
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Stage
 from gisrelay.simulations.fake_gis.faults import IMPORT

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from gisrelay.actors.ports.store import Kind
-from gisrelay.actors.vaulted import Vaulted
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.typed_vault import TypedVault
 from gisrelay.domain.content import Source
 from gisrelay.sheets.wording import refusal
 from tests.month.support import M, given, put
@@ -163,7 +163,7 @@ def store_as_format_1(box, monkeypatch, **fields):
     data = {"isUOAccount": True, "AccountNumber": "4001", "PayerInfo": {}}
     data["Accommodation"] = [{"FIASHouseGuid": HOUSE} | fields.pop("share", {})]
     with monkeypatch.context() as older:
-        older.setattr(Vaulted, "put_filed", put_filed)
+        older.setattr(TypedVault, "put_filed", put_filed)
         return box.relay.org(ORG).submit(ACCOUNTS, key="4001", data=data | fields)
 
 

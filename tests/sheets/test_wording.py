@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gisrelay import reports
+from gisrelay.application.queries import reports
 from gisrelay.sheets.wording import worded
 from tests.sheets.support import ACCOUNTS, HEADER, READINGS, ROWS, cells_of, submit, text_file
 from tests.support import HOUSE, PREMISES

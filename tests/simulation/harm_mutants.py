@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from gisrelay.actors.delivery import completing
-from gisrelay.actors.delivery.trust import Exported, Trust
+from gisrelay.application.delivery import completing
+from gisrelay.application.delivery.trust import CheckedExport, Trust
 from gisrelay.domain.recipes import payers
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.payments import Payments
-from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import PAYMENTS
@@ -50,7 +50,7 @@ def overlooking_a_misspelt_number(patch):
     """Breaks rule 15 for rows with a natural key."""
     wrap(
         patch,
-        Holdings,
+        ExportIndex,
         "near",
         lambda real, rows, ours: [] if ours.natural_key else real(rows, ours),
     )
@@ -67,7 +67,7 @@ def overlooking_a_bank_s_report(patch):
 
 def overlooking_every_lookalike(patch):
     """Breaks rule 15 whole."""
-    patch.setattr(Holdings, "near", lambda *_: [])
+    patch.setattr(ExportIndex, "near", lambda *_: [])
 
 
 def taking_any_lookalike(patch):
@@ -76,12 +76,12 @@ def taking_any_lookalike(patch):
     def matching(real, rows, ours, gis_id):
         return real(rows, ours, gis_id) or ([] if gis_id else rows.near(ours))
 
-    wrap(patch, Holdings, "matching", matching)
+    wrap(patch, ExportIndex, "matching", matching)
 
 
 def trusting_every_export(patch):
     """Breaks rule 16."""
-    patch.setattr(Exported, "trust_for", lambda *_: Trust.EARNED)
+    patch.setattr(CheckedExport, "trust_for", lambda *_: Trust.EARNED)
 
 
 def old(**how):

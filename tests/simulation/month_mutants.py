@@ -3,17 +3,17 @@
 from dataclasses import replace
 from itertools import count
 
-from gisrelay.actors.delivery import comparing, exporting, receiving
-from gisrelay.actors.ports.work import Awaited
-from gisrelay.actors.taking import books, uploading
-from gisrelay.actors.taking.linking import Linker
+from gisrelay.application.delivery import export_pages, incoming_feeds, matching
+from gisrelay.application.ports.work import Awaited
+from gisrelay.application.references import books, file_uploads
+from gisrelay.application.references.linking import Linker
 from gisrelay.domain import feeds
 from gisrelay.domain.export import decisions as export_decisions
 from gisrelay.domain.export.decisions import Stop
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.message.events import Verdict
 from gisrelay.domain.recipes import debts, readings
-from gisrelay.domain.recipes.rows import Holdings
+from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.domain.record import decisions, findings
 from gisrelay.domain.record.state import Record
 from gisrelay.simulations.fake_gis import Fault
@@ -50,15 +50,15 @@ def a_child_that_never_wakes(patch):
 def any_element_of_a_book(patch):
     wrap(
         patch,
-        books.Shelf,
+        books.BookCache,
         "_find",
-        lambda real, shelf, copy, code: real(shelf, copy, code._replace(code="1")),
+        lambda real, book_cache, copy, code: real(book_cache, copy, code._replace(code="1")),
     )
 
 
 def resending_a_withdrawn_bill_s_id(patch):
     patch.setattr(Record, "live_id", property(lambda record: record.gis_id))
-    patch.setattr(comparing, "_has_ended_elsewhere", lambda *_, **__: False)
+    patch.setattr(matching, "_has_ended_elsewhere", lambda *_, **__: False)
 
 
 def dropping_a_withdrawal(patch):
@@ -80,8 +80,8 @@ def a_bank_s_payment_taken_for_ours(patch):
 
 
 def overlooking_what_gis_holds(patch):
-    patch.setattr(Holdings, "matching", lambda *_: [])
-    patch.setattr(Holdings, "alike", lambda *_: [])
+    patch.setattr(ExportIndex, "matching", lambda *_: [])
+    patch.setattr(ExportIndex, "alike", lambda *_: [])
 
 
 def doubting_every_payment(patch):
@@ -101,10 +101,10 @@ def ending_an_export_at_a_failed_page(patch):
 
 
 def a_page_stored_twice(patch):
-    def read(real, turn, export, message, page):
-        return real(turn, export, message, page._replace(rows=page.rows * 2))
+    def read(real, uow, export, message, page):
+        return real(uow, export, message, page._replace(rows=page.rows * 2))
 
-    wrap(patch, exporting, "_read", read)
+    wrap(patch, export_pages, "_read", read)
 
 
 def handing_a_reading_over_twice(patch):
@@ -112,7 +112,7 @@ def handing_a_reading_over_twice(patch):
         return (work._replace(fingerprint=str(next(serials))) for work in real(*args))
 
     serials = count()
-    wrap(patch, receiving, "work_in", work_in)
+    wrap(patch, incoming_feeds, "work_in", work_in)
 
 
 def handing_our_own_reading_back(patch):
@@ -128,11 +128,11 @@ def handing_our_own_reading_back(patch):
 
 
 def losing_incoming_work(patch):
-    patch.setattr(receiving, "receive", lambda *_: 0)
+    patch.setattr(incoming_feeds, "receive", lambda *_: 0)
 
 
 def a_file_that_loses_a_byte(patch):
-    wrap(patch, uploading, "attach", lambda real, *args: real(*args[:-1], args[-1][:-1]))
+    wrap(patch, file_uploads, "attach", lambda real, *args: real(*args[:-1], args[-1][:-1]))
 
 
 def overlooking_a_changed_file(patch):

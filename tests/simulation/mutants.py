@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from gisrelay.actors import projections
 from gisrelay.actors.message_actor import MessageActor
+from gisrelay.application import projections
 from gisrelay.domain.message import decisions as message_decisions
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message import verdicts
@@ -19,10 +19,10 @@ from tests.simulation.mutating import wrap
 
 
 def a_new_guid_on_resend(patch):
-    def begin(real, actor, turn, message, signed):
-        call = real(actor, turn, message, signed)
+    def begin(real, actor, uow, message, signed):
+        call = real(actor, uow, message, signed)
         if message.sends and not message.gis_guid:
-            fresh = turn.ports.ids.guid().encode()
+            fresh = uow.ports.ids.guid().encode()
             return replace(call, body=re.sub(message.id.encode(), fresh, call.body))
         return call
 
@@ -119,8 +119,8 @@ def two_items_of_a_record_in_flight(patch):
 
 
 def no_version_check(patch):
-    def store(real, actor, answer, turn):
-        actor._version = turn.tx.log.version(actor.message)  # noqa: SLF001
-        return real(actor, answer, turn)
+    def store(real, actor, answer, uow):
+        actor._version = uow.tx.log.version(actor.message)  # noqa: SLF001
+        return real(actor, answer, uow)
 
     wrap(patch, MessageActor, "_store", store)

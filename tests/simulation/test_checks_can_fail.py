@@ -3,19 +3,20 @@
 import logging
 import uuid
 from dataclasses import replace
+from itertools import chain
 from types import SimpleNamespace
 
 import pytest
 
-from gisrelay.actors import message_actor, pausing
-from gisrelay.actors.delivery import batching, settling
-from gisrelay.actors.pacing import RateLimit, Rota
-from gisrelay.actors.ports.work import Search
-from gisrelay.actors.projections import Projector
-from gisrelay.actors.taking import storing
+from gisrelay.actors import message_actor
+from gisrelay.actors.rate_limit import FairQueue, RateLimit
 from gisrelay.adapters.store import log, work
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords
+from gisrelay.application.delivery import apply_import, batching, pausing
+from gisrelay.application.intake import storing
+from gisrelay.application.ports.work import Search
+from gisrelay.application.projections import Projector
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
@@ -124,10 +125,10 @@ PROTOCOL_MISTAKES = [
 
 
 def an_item_that_is_not_stored(patch):
-    def store(real, turn, submission):
+    def store(real, uow, submission):
         filed = submission.filed
         content = replace(filed.content, data={**filed.content.data, "TotalSquare": "1"})
-        return real(turn, replace(submission, filed=replace(filed, content=content)))
+        return real(uow, replace(submission, filed=replace(filed, content=content)))
 
     wrap(patch, storing, "store", store)
 
@@ -146,7 +147,7 @@ def no_rate_limit(patch):
 
 
 def no_cap_on_actors(patch):
-    wrap(patch, Rota, "__init__", lambda real, rota, places: real(rota, 100))
+    wrap(patch, FairQueue, "__init__", lambda real, fair_queue, places: real(fair_queue, 100))
 
 
 def ignoring_pauses(patch):
@@ -177,9 +178,9 @@ def a_chain_that_skips_the_topic(patch):
 
 
 def logging_a_key(patch):
-    def store(real, turn, submission):
+    def store(real, uow, submission):
         logging.getLogger("gisrelay").info("storing %s", submission.key)
-        return real(turn, submission)
+        return real(uow, submission)
 
     wrap(patch, storing, "store", store)
 
@@ -189,7 +190,7 @@ def unseeded_ids(patch):
 
 
 def forgetting_a_result(patch):
-    patch.setattr(settling, "settle", lambda *_: [])
+    patch.setattr(apply_import, "settle", lambda *_: [])
 
 
 def a_feed_that_skips(patch):
@@ -210,12 +211,12 @@ def a_failed_outcome_that_is_dropped(patch):
 
 
 def a_rate_limit_for_each_worker(patch):
-    def in_private(real, limit, turn):
+    def in_private(real, limit, uow):
         def book(until):
             own[limit] = until
 
         workers = SimpleNamespace(booked_until=lambda: own.get(limit, 0), book=book)
-        return real(limit, SimpleNamespace(now=turn.now, tx=SimpleNamespace(workers=workers)))
+        return real(limit, SimpleNamespace(now=uow.now, tx=SimpleNamespace(workers=workers)))
 
     own = {}
     wrap(patch, RateLimit, "free_at", in_private)
@@ -223,7 +224,12 @@ def a_rate_limit_for_each_worker(patch):
 
 
 def a_favourite_organisation(patch):
-    wrap(patch, Rota, "queue", lambda real, *args: [[org] for org in sorted(sum(real(*args), []))])  # noqa: RUF017
+    wrap(
+        patch,
+        FairQueue,
+        "queue",
+        lambda real, *args: [[org] for org in sorted(chain(*real(*args)))],
+    )
 
 
 def a_pause_that_never_ends(patch):

@@ -1,1 +1,0 @@
-"""What a message carries, and what its result means for records and exports."""

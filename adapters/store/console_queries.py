@@ -1,0 +1,119 @@
+"""The `ConsoleQueries` port: counters, and keyset pages over partial indexes."""
+
+from collections.abc import Sequence
+
+from gisrelay.adapters.store.session import Session
+from gisrelay.adapters.store.sql import scalar
+from gisrelay.application.ports.console_queries import Dues, Group, Mark, Member
+from gisrelay.domain.values import Instant
+
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class SqlConsoleQueries:
+    """Within one transaction."""
+
+    def __init__(self, sql: Session) -> None:
+        self._sql = sql
+
+    def mark(self) -> Mark:
+        position = self._sql.connection.dialect.position
+        last = f"SELECT {position} FROM stored_events ORDER BY {position} DESC LIMIT 1"
+        holds = "SELECT number FROM serials WHERE name = 'holds'"
+        return Mark(*(scalar(self._sql.execute(each)) or 0 for each in (last, holds)))
+
+    def sizes(self, org: str | None) -> Sequence[tuple[Group, int]]:
+        rows = self._sql.execute(
+            """SELECT cause, operation, sum(records) FROM (
+                   SELECT org, operation, cause, records FROM causes
+                   UNION ALL SELECT org, operation, holdup, jobs FROM holdups
+               ) AS counted
+               WHERE org = coalesce(:org, org) GROUP BY cause, operation ORDER BY 3 DESC, 1, 2""",
+            {"org": org},
+        )
+        return [(Group(cause, operation, org), int(size)) for cause, operation, size in rows]
+
+    def troubled(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
+        source = "record FROM records WHERE cause = :cause AND operation = :operation"
+        return self._page(source, group, after, {"limit": limit})
+
+    def held(
+        self, group: Group, after: Member | None, limit: int, mark: Mark | None = None
+    ) -> Sequence[Member]:
+        source = "subject FROM work WHERE holdup = :cause AND held_operation = :operation"
+        if mark:
+            source += " AND hold <= :holds"
+        return self._page(source, group, after, {"limit": limit, "holds": mark and mark.holds})
+
+    def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
+        return self._sql.execute(
+            """SELECT handler, record FROM backlog WHERE traceback IS NOT NULL
+               ORDER BY handler, cursor LIMIT ?""",
+            [limit],
+        )
+
+    def refused_posts(self, limit: int) -> Sequence[tuple[str, str, str]]:
+        return self._sql.execute(
+            "SELECT org, key, refusal FROM outbox WHERE refusal IS NOT NULL ORDER BY key LIMIT ?",
+            [limit],
+        )
+
+    def dues(self, now: Instant, soon: Instant, org: str | None) -> Sequence[Dues]:
+        rows = self._sql.execute(
+            """SELECT org, operation, sum(CASE WHEN due < :now THEN records ELSE 0 END),
+                      sum(records), min(due)
+               FROM dues WHERE due <= :soon AND org = coalesce(:org, org)
+               GROUP BY org, operation ORDER BY org, operation""",
+            {"now": now, "soon": soon, "org": org},
+        )
+        return [
+            Dues(each, operation, int(late), int(both - late), earliest)
+            for each, operation, late, both, earliest in rows
+        ]
+
+    def first_due(self, dues: Dues, limit: int) -> Sequence[str]:
+        rows = self._sql.execute(
+            """SELECT key FROM records WHERE org = ? AND operation = ? AND due IS NOT NULL
+               ORDER BY due, position LIMIT ?""",
+            [dues.org, dues.operation, min(limit, dues.late + dues.soon)],
+        )
+        return [key for (key,) in rows]
+
+    def hours(self, span_seconds: int) -> Sequence[tuple[int, str, int]]:
+        return self._sql.execute(
+            """SELECT began, status, items FROM hours
+               WHERE began > (SELECT began FROM hours ORDER BY began DESC LIMIT 1) - ?
+               ORDER BY began, status""",
+            [span_seconds],
+        )
+
+    def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
+        rows = self._sql.execute(
+            """SELECT record FROM records WHERE key >= ? AND key < ?
+               ORDER BY key, org, operation LIMIT ?""",
+            [prefix, prefix + _LAST_CHARACTER, limit],
+        )
+        return [record for (record,) in rows]
+
+    def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
+        rows = self._sql.execute(
+            """SELECT org, position, record FROM records WHERE house = ? AND position > ?
+               ORDER BY position LIMIT ?""",
+            [house, after, limit],
+        )
+        return list(map(Member._make, rows))
+
+    def _page(
+        self, source: str, group: Group, after: Member | None, values: dict[str, object]
+    ) -> list[Member]:
+        org, position, _ = after or Member("", 0, "")
+        values |= group._asdict() | {"position": position, "from_org": group.org or org}
+
+        def read(condition: str) -> list[Member]:
+            statement = f"SELECT org, position, {source} AND {condition} ORDER BY org, position"
+            return list(map(Member._make, self._sql.execute(f"{statement} LIMIT :limit", values)))
+
+        # Two seeks, since SQLite seeks on only the first half of (org, position) > (?, ?).
+        found = read("org = :from_org AND position > :position")
+        values["limit"] = int(str(values["limit"])) - len(found)
+        return found if group.org or not values["limit"] else found + read("org > :from_org")

@@ -1,0 +1,148 @@
+"""The `RawRows` port. Whatever a column has been made to hold, it comes back in its own type."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, zip_longest
+from operator import itemgetter
+from typing import Any
+
+from gisrelay.adapters.store.session import Session
+from gisrelay.adapters.store.sql import Row
+from gisrelay.application.ports.raw_rows import PauseRow, Piece, Stored, StreamRows, WorkRow
+from gisrelay.application.ports.read_models import ExportRow, IncomingRow, RecordRow
+from gisrelay.application.topics import TOPIC_OF
+from gisrelay.domain.export.events import Ordered
+from gisrelay.domain.incoming import Received
+from gisrelay.domain.record.events import Settled
+
+_EVENTS = """
+    SELECT {position}, {originator_id}, {originator_version}, {topic}, {state} FROM stored_events
+"""
+_PIECES = "SELECT {stream}, {ref}, kind, {secret}, {content} FROM vault"
+_BY_STREAM = "ORDER BY stored_events.originator_id, stored_events.originator_version"
+_PIECES_AT_ONCE = 20
+
+# Each derived table's column that names a stream, the columns to show, and their order.
+_DERIVED = {
+    "records": ("record", ", ".join(RecordRow._fields[1:]), "position"),
+    "claims": ("record", "claim, org, operation", "claim"),
+    "settlements": ("record", "settled", "position"),
+    "aliases": ("message", "guid", "guid"),
+    "endings": ("message", "is_import, ended_at", "ended_at"),
+    "work": ("subject", ", ".join(WorkRow._fields), "position"),
+    "exports": ("stream", ", ".join(ExportRow._fields[1:]), "position"),
+    "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
+    "organisations": ("stream", "org", "org"),
+}
+# Each table whose order matters: the event that adds a row, and whether its position is a cursor.
+_ORDERED = {
+    "settlements": (Settled, True),
+    "incoming": (Received, True),
+    "exports": (Ordered, False),
+}
+# Each table of counters: whose rows it counts, and by which columns.
+_COUNTED = {
+    "tallies": ("records", "org, operation", "status"),
+    "causes": ("records", "org, operation", "cause"),
+    "dues": ("records", "org, operation", "due"),
+    "holdups": ("work", "org, held_operation", "holdup"),
+}
+
+
+class SqlRawRows:
+    """The archive within one transaction."""
+
+    def __init__(self, sql: Session) -> None:
+        self._sql = sql
+        self._dialect = dialect = sql.connection.dialect
+        typed = {
+            **{
+                name: dialect.as_text.format(name)
+                for name in ("originator_id", "topic", "stream", "ref")
+            },
+            **{name: dialect.as_blob.format(name) for name in ("state", "secret", "content")},
+            "originator_version": dialect.as_integer.format("originator_version"),
+        }
+        self._events = _EVENTS.format(position=dialect.position, **typed)
+        self._pieces = _PIECES.format(**typed)
+
+    def events(self, after: int, limit: int) -> Sequence[Stored]:
+        position = self._dialect.position
+        statement = f"{self._events} WHERE {position} > :after ORDER BY {position} LIMIT :limit"
+        rows = self._sql.execute(statement, {"after": after, "limit": limit})
+        return list(map(Stored._make, rows))
+
+    def stream(self, stream: str) -> Sequence[Stored]:
+        statement = f"{self._events} WHERE originator_id = :stream {_BY_STREAM}"
+        return list(map(Stored._make, self._sql.execute(statement, {"stream": stream})))
+
+    def piece(self, ref: str) -> Piece | None:
+        rows = self._sql.execute(f"{self._pieces} WHERE ref = :ref", {"ref": ref})
+        return next(map(Piece._make, rows), None)
+
+    def stream_rows(self) -> Iterator[StreamRows]:
+        # Every table is read once, in the order of stream ids, and the tables are merged.
+        stream_of, rows_of = self._dialect.as_text.format, self._sql.stream
+        tables = [
+            _grouped("events", rows_of(f"{self._events} {_BY_STREAM}"), 1),
+            _grouped(
+                "pieces", rows_of(f"{self._pieces} ORDER BY vault.stream", (), _PIECES_AT_ONCE), 0
+            ),
+            *(
+                _grouped(
+                    table,
+                    rows_of(
+                        f"SELECT {stream_of(name)}, {shown} FROM {table} ORDER BY {name}, {order}"
+                    ),
+                    0,
+                )
+                for table, (name, shown, order) in _DERIVED.items()
+            ),
+        ]
+        for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
+            found = {table: rows for _, table, rows in groups}
+            events = list(map(Stored._make, found.pop("events", ())))
+            pieces = list(map(Piece._make, found.pop("pieces", ())))
+            derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
+            yield StreamRows(stream, events, pieces, derived)
+
+    def pauses(self) -> Sequence[Row]:
+        return self._sql.execute(f"SELECT {', '.join(PauseRow._fields)} FROM pauses")
+
+    def misordered(self) -> Sequence[str]:
+        return [table for table in _ORDERED if not self._is_in_order(table)]
+
+    def _is_in_order(self, table: str) -> bool:
+        event, has_cursors = _ORDERED[table]
+        topic = TOPIC_OF[event]
+        versions = [topic.stored_as(number + 1) for number in range(len(topic.upcasts) + 1)]
+        marks = ", ".join("?" * len(versions))
+        events = self._sql.stream(
+            f"""SELECT originator_id FROM stored_events
+                WHERE topic IN ({marks}) ORDER BY {self._dialect.position}""",
+            versions,
+        )
+        rows = self._sql.stream(f"SELECT {_DERIVED[table][0]}, position FROM {table} ORDER BY 2")
+        pairs = enumerate(zip_longest(events, rows, fillvalue=(None, None)), start=1)
+        # Both results are read to their ends, which closes them.
+        return not sum(
+            row[0] != logged[0] or (has_cursors and row[1] != number)
+            for number, (logged, row) in pairs
+        )
+
+    def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
+        expected = {"hours": {(*key, items) for key, items in hours.items()}}
+        for table, (source, place, column) in _COUNTED.items():
+            counting = f"""SELECT {place}, {column}, count(*) FROM {source}
+                           WHERE {column} IS NOT NULL GROUP BY {place}, {column}"""
+            expected[table] = set(self._sql.execute(counting))
+        return [
+            table
+            for table, rows in expected.items()
+            if rows != set(self._sql.execute(f"SELECT * FROM {table}"))
+        ]
+
+
+def _grouped(table: str, rows: Iterator[Row], column: int) -> Iterator[tuple[str, str, list[Any]]]:
+    for stream, alike in groupby(rows, itemgetter(column)):
+        yield stream, table, list(alike)

@@ -1,0 +1,1 @@
+"""The use cases. Each works through ports, within one unit of work."""

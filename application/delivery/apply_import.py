@@ -1,0 +1,117 @@
+"""Carries the end of an import over to the records that wait for it."""
+
+from collections.abc import Iterator, Sequence
+
+from gisrelay.application.ports.work import Job
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.message.events import Entry
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.message.verdicts import Judgement
+from gisrelay.domain.personal import masked
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.decisions import Stored
+from gisrelay.domain.record.events import Event, ReadFailed, Setback
+from gisrelay.domain.record.state import Item, Phase, Record
+from gisrelay.domain.values import Stage
+
+
+def settle(uow: UnitOfWork, message: Message, judgements: Sequence[Judgement]) -> list[Item]:
+    """Apply the judgements; with none, the import timed out. Returns the items as they now are."""
+    items = []
+    quotable = _quotable(uow, message) if any(each.errors for each in judgements) else set()
+    for position, record, item in waiting(uow, message):
+        if judgements:
+            events = _judged(uow, record, item, judgements[position], quotable, len(judgements))
+        else:
+            events = decisions.on_timeout(item)
+        if events:
+            items.append(uow.change_record(record.id, record, events).item(item.number))
+    return items
+
+
+def requeue_stale(uow: UnitOfWork, message: Message) -> None:
+    """Send the items of a message that never arrived back for a new snapshot."""
+    for _, record, item in waiting(uow, message):
+        uow.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
+
+
+def waiting(uow: UnitOfWork, message: Message) -> Iterator[tuple[int, Record, Item]]:
+    """The items that still depend on a message, each with its place in it."""
+    uow.prefetch([entry.record for entry in message.created.entries])
+    for position, (entry, record) in enumerate(carried(uow, message)):
+        if record and record.awaits(entry.item, message.id):
+            yield position, record, record.item(entry.item)
+
+
+def carried(uow: UnitOfWork, message: Message) -> Iterator[tuple[Entry, Record | None]]:
+    """Yield each entry with its record, or with None if that is damaged, so that others go on."""
+    for entry in message.created.entries:
+        try:
+            record = uow.record(entry.record)
+        except DamagedStreamError:
+            record = None
+        yield entry, record
+
+
+def leave_damaged_behind(uow: UnitOfWork, message: Message) -> None:
+    """Give a job to each record that could not take the message's end. It fails, and is parked."""
+    for entry, record in carried(uow, message):
+        if record is None and not uow.tx.work.exists(entry.record):
+            uow.tx.work.put(Job(entry.record, message.scope, uow.now, needs=Stage.CHECK))
+
+
+def catch_up(uow: UnitOfWork, record: Record) -> Record:
+    """Let a record that was damaged when its message ended go on without that message's result."""
+    item = record.shown
+    if export := item.export:
+        is_missed = uow.message(export).is_over
+        events: list[Event] = [ReadFailed(item.number, export)] if is_missed else []
+    elif item.phase is Phase.IN_FLIGHT:
+        message = uow.message(str(item.message))
+        has_ended = message.is_over or message.timed_out_at is not None
+        events = decisions.on_restore(item, may_hang=not message.is_over) if has_ended else []
+    else:
+        events = []
+    return uow.change_record(record.id, record, events) if events else record
+
+
+def _quotable(uow: UnitOfWork, message: Message) -> set[str] | None:
+    """What GIS's errors may quote of any record in the batch. None if that is no longer known."""
+    found: set[str] = set()
+    for entry, record in carried(uow, message):
+        if not record or record.erased or uow.vault.is_damaged(record.item(entry.item)):
+            return None
+        found |= _personal(uow, record.item(entry.item))
+    return found
+
+
+def _personal(uow: UnitOfWork, item: Item) -> set[str]:
+    return uow.ports.recipes.form(item.submitted).personal(uow.vault.content(item.outgoing))
+
+
+def _judged(
+    uow: UnitOfWork,
+    record: Record,
+    item: Item,
+    judgement: Judgement,
+    quotable: set[str] | None,
+    batch_size: int,
+) -> list[Event]:
+    form, line = uow.ports.recipes.form(item.submitted), judgement.line
+    stored = Stored(needs_id=form.needs_id)
+    if line:
+        stored = Stored(
+            form.gis_id(line), uow.vault.put_ids(record.id, form.ids(line)), form.needs_id
+        )
+    errors = judgement.errors and masked(
+        judgement.errors, quotable and quotable - _personal(uow, item)
+    )
+    return decisions.on_verdict(
+        record,
+        item,
+        judgement.verdict,
+        stored=stored,
+        errors=uow.vault.put_errors(record.id, errors),
+        batch_size=batch_size,
+    )

@@ -1,0 +1,198 @@
+"""Gathers the records that need the same thing into one message, and words its request."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, takewhile
+
+from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
+from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
+from gisrelay.application.ports.work import Job
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.export.pages import turned
+from gisrelay.domain.message.events import Created, Entry
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, Setback
+from gisrelay.domain.record.state import Item, Reading, Record, needs_a_new_snapshot
+from gisrelay.domain.values import Data, Instant, Stage
+
+MAX_RECORDS_PER_EXPORT = 5_000
+"""Bounds the turn that takes the result. A larger house is read more than once."""
+
+MAX_RECORDS_PER_WIDER_EXPORT = 100
+
+
+def create_message(uow: UnitOfWork, job: Job) -> Message | None:
+    """The message for a record's job, and for all like it. None if none of them needs it now."""
+    first = uow.record(job.subject)
+    if catch_up(uow, first) is not first or not is_intact(uow, first):
+        return None
+    if job.needs is Stage.SEND:
+        limit = job.batch_limit or batch_limit(uow, first.shown)
+        records = list(_records(uow, job, limit))
+        return _create_import(uow, job, records[: within_size(uow, (r.shown for r in records))])
+    recipe = uow.ports.recipes.recipe(first.shown.submitted)
+    most = MAX_RECORDS_PER_WIDER_EXPORT if first.shown.reading.is_wide else recipe.reads_at_most
+    limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
+    records = [each for each in _records(uow, job, limit) if _can_be_looked_up(uow, each)]
+    return _create_export(uow, job, records) if records else None
+
+
+def is_intact(uow: UnitOfWork, record: Record) -> bool:
+    """Whether the record's current item can be read. If it cannot, this rejects or escalates it."""
+    if is_damaged := uow.vault.is_damaged(record.shown):
+        uow.change_record(record.id, record, decisions.on_damage(record.shown))
+    return not is_damaged
+
+
+def drop_damaged(uow: UnitOfWork, message: Message) -> None:
+    """Take the items that cannot be read out of an export that is about to be worded."""
+    if not message.is_import and message.request is None:
+        for _, record, _ in waiting(uow, message):
+            is_intact(uow, record)
+
+
+def batch_limit(uow: UnitOfWork, item: Item) -> int:
+    """How many items like this one a request may carry."""
+    layout = uow.ports.codec.layout(item.submitted.operation)
+    form = uow.ports.recipes.form(item.submitted)
+    return form.batch_limit(layout, uow.vault.content(item.outgoing))
+
+
+def within_size(uow: UnitOfWork, items: Iterable[Item]) -> int:
+    """How many of the items, from the first on, fit in one request."""
+    sizes = accumulate(uow.vault.filed(item.outgoing).size_bytes for item in items)
+    return max(1, sum(1 for _ in takewhile(lambda size: size <= MAX_REQUEST_BYTES, sizes)))
+
+
+def request_content(uow: UnitOfWork, message: Message) -> Data:
+    """What a message asks of GIS, as its records or its export stand now."""
+    created = message.created
+    if created.export:
+        export = uow.export(created.export)
+        return turned(created.operation, uow.vault.query(export.query).data, export.cursors[-1])
+
+    uow.prefetch([entry.record for entry in created.entries], to_change=False)
+    kept = [
+        (record, record.item(entry.item), entry)
+        for entry, record in carried(uow, message)
+        if record and not record.erased and not uow.vault.is_damaged(record.item(entry.item))
+    ]
+    submitted = kept[0][1].submitted
+    if message.is_import:
+        parts = [_to_send(uow, item, str(entry.transport_guid)) for _, item, entry in kept]
+        return uow.ports.recipes.form(submitted).request(parts)
+    query = _query(uow, message, [(record, item) for record, item, _ in kept])
+    outdated = uow.ports.codec.layout(created.operation).outdated
+    query = {name: value for name, value in query.items() if name not in outdated}
+    spelled: Data = uow.ports.codec.normalised(created.operation, (), query, "query")
+    return spelled
+
+
+def has_outdated_snapshots(uow: UnitOfWork, message: Message) -> bool:
+    """Whether an import must not leave as it was made: an item is damaged, or was read long ago."""
+    items = (record and record.item(entry.item) for entry, record in carried(uow, message))
+    return message.is_import and any(
+        not item
+        or needs_a_new_snapshot(item, uow.now, uow.ports.timing)
+        or uow.vault.is_damaged(item)
+        for item in items
+    )
+
+
+def _query(uow: UnitOfWork, message: Message, asked: Sequence[tuple[Record, Item]]) -> Data:
+    recipe = uow.ports.recipes.recipe(asked[0][1].submitted)
+    # All the items of an export are read in one way, which those that moved on have forgotten.
+    reading = next((item.reading for _, item in asked if item.export == message.id), Reading())
+    witness = uow.record(reading.witness) if reading.witness else None
+    if witness and witness.accepted and not witness.erased:
+        asked = [(witness, witness.accepted)]
+    parts = [_to_read(uow, record, item) for record, item in asked]
+    return (recipe.wider_query(parts) if reading.is_wide else None) or recipe.query(parts)
+
+
+def _to_send(uow: UnitOfWork, item: Item, transport_guid: str) -> Part:
+    held = uow.vault.held(item.held)
+    return Part(uow.vault.content(item.outgoing), item.target, transport_guid, held.memo)
+
+
+def _to_read(uow: UnitOfWork, record: Record, item: Item) -> Part:
+    filed = uow.vault.filed(item.content)
+    return Part(
+        filed.content,
+        record.present_id(filed.identity.gis_id) or item.target or record.row_of(item),
+    )
+
+
+def _records(uow: UnitOfWork, job: Job, limit: int) -> Iterator[Record]:
+    streams = uow.tx.work.alike(job, uow.now, limit)
+    uow.prefetch(streams)
+    return (record for record in map(uow.record, streams) if is_intact(uow, record))
+
+
+def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
+    """An amendment that names no row, of a record that has none, is rejected here."""
+    item = record.shown
+    named = uow.vault.filed(item.content).identity.natural_key or _to_read(uow, record, item).gis_id
+    if named or not item.submitted.amends:
+        return True
+    uow.change_record(record.id, record, [decisions.rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)])
+    return False
+
+
+def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Message | None:
+    ids = uow.ports.ids
+    message_guid = ids.guid()
+    entries, read_at = [], uow.now
+    for record in records:
+        item = record.shown
+        if needs_a_new_snapshot(item, uow.now, uow.ports.timing):
+            uow.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
+            continue
+        read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)
+        batched = Batched(item.number, message_guid, ids.guid())
+        uow.change_record(record.id, record, [batched])
+        lines = uow.vault.filed(item.outgoing).lines
+        entries.append(Entry(record.id, item.number, batched.transport_guid, lines))
+    if not entries:
+        return None
+
+    scope = job.scope
+    created = Created(
+        message_guid,
+        scope.org,
+        scope.operation,
+        scope.house,
+        Stage.SEND,
+        tuple(entries),
+        read_at=read_at,
+        due=_earliest_due(records),
+    )
+    return uow.change_message(None, [created])
+
+
+def _create_export(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Message:
+    assert job.needs is not None, "the job is a record's"
+    message_guid = uow.ports.ids.guid()
+    readings = [record.shown.reading for record in records]
+    unluckiest = max(readings, key=lambda reading: reading.failures)
+    for record in records:
+        uow.change_record(record.id, record, [ReadOrdered(record.shown.number, message_guid)])
+
+    created = Created(
+        message_guid,
+        job.scope.org,
+        job.scope.operation,
+        job.scope.house,
+        job.needs,
+        tuple(Entry(record.id, record.shown.number) for record in records),
+        replaces=unluckiest.message if unluckiest.failures else None,
+        earlier_tries=unluckiest.failures,
+        routine=all(reading.checks and not reading.asked for reading in readings),
+        due=_earliest_due(records),
+    )
+    return uow.change_message(None, [created])
+
+
+def _earliest_due(records: Iterable[Record]) -> Instant | None:
+    return min((record.due for record in records if record.due is not None), default=None)

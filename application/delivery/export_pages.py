@@ -1,0 +1,129 @@
+"""Takes an export from page to page. A page's rows and the way to the next commit together."""
+
+from collections.abc import Sequence
+
+from gisrelay.application.delivery import batching, incoming_feeds
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.references import books
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.content import Content
+from gisrelay.domain.export import decisions
+from gisrelay.domain.export.decisions import Stop
+from gisrelay.domain.export.events import (
+    Dropped,
+    Ended,
+    Event,
+    Ordered,
+    PageFailed,
+    PageOrdered,
+    PageRead,
+    Purpose,
+)
+from gisrelay.domain.export.pages import Sheet, split
+from gisrelay.domain.export.state import Export, State
+from gisrelay.domain.message.events import Created
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.replies import Result
+from gisrelay.domain.values import OUR_CODE, GisError, Stage
+
+
+def order(uow: UnitOfWork, org: str, operation: str, query: Content, *, fresh: bool) -> Export:
+    """An export for the host. One with the same query that is still under way serves instead.
+
+    If it is to be `fresh`, that one ends, so that no later order takes it up.
+    """
+    for stream in uow.tx.exports.under_way(org, operation):
+        export = uow.export(stream)
+        is_recent = not uow.ports.timing.is_stale(export.ordered_at, uow.now)
+        if is_recent and uow.vault.query(export.ordered.content) == query:
+            if not fresh:
+                return export
+            why = GisError(OUR_CODE, "a fresh export of the same query has taken its place")
+            uow.change_export(stream, export, [Ended(uow.vault.put_errors(stream, [why]))])
+    stream = uow.ports.ids.guid()
+    ref = uow.vault.put_query(stream, query)
+    ordered = Ordered(org, operation, Purpose.HOST, ref, linked=bool(query.links))
+    return uow.change_export(stream, None, [ordered])
+
+
+def next_subject(uow: UnitOfWork, stream: str) -> str:
+    """The job that an export depends on now: its own, its page's, or that of a book it needs."""
+    export = uow.export(stream)
+    awaited = uow.tx.work.awaited(stream)
+    if awaited and awaited.book:
+        book = uow.tx.exports.latest(Purpose.BOOK, awaited.book, export.ordered.org, complete=False)
+        return uow.export(str(book)).subject
+    return export.subject
+
+
+def create_message(uow: UnitOfWork, export: Export) -> Message:
+    """The message for the next page."""
+    message_guid = uow.ports.ids.guid()
+    uow.change_export(export.id, export, [PageOrdered(message_guid)])
+    created = Created(
+        message_guid,
+        export.ordered.org,
+        export.ordered.operation,
+        export.ordered.house,
+        Stage.EXPORT,
+        (),
+        replaces=export.message if export.failures else None,
+        earlier_tries=export.failures,
+        export=export.id,
+    )
+    return uow.change_message(None, [created])
+
+
+def sheet(uow: UnitOfWork, message: Message, result: Result) -> Sheet | None:
+    """The page that a result holds. None if the rows are not what they should be."""
+    operation, export = message.created.operation, uow.export(str(message.created.export))
+    query = batching.request_content(uow, message)
+    try:
+        page = split(operation, query, uow.ports.codec.shaped(operation, result))
+        # A trial reading, so that a row that cannot be read fails its page and parks nothing.
+        rows = (data for _, data in page.rows)
+        if export.ordered.purpose is Purpose.BOOK:
+            list(books.digest(rows))
+        elif export.ordered.purpose is Purpose.INCOMING:
+            list(incoming_feeds.work_in(export, rows))
+    except incoming_feeds.UNREADABLE:
+        return None
+    return page
+
+
+def settle(
+    uow: UnitOfWork, message: Message, page: Sheet | None, errors: Sequence[GisError]
+) -> None:
+    """Store a page, or count its failure."""
+    export = uow.export(str(message.created.export))
+    events: list[Event]
+    if page is None:
+        events, stop = [PageFailed(message.id)], decisions.after_failure(export, errors)
+    else:
+        events = [_read(uow, export, message, page)]
+        stop = decisions.after_page(export, page.cursor) if page.cursor else Stop(())
+    if stop:
+        events.append(Ended(uow.vault.put_errors(export.id, stop.errors), stop.transient))
+    uow.change_export(export.id, export, events)
+
+
+def drop(uow: UnitOfWork, export: Export, why: GisError | None = None) -> None:
+    """Delete an export's query and rows. One that is under way ends first, for that reason."""
+    if export.state is State.DROPPED:
+        return
+    pieces = uow.tx.vault.refs(export.id)
+    uow.tx.vault.delete(pieces)
+    ending = [] if export.ended else [Ended(uow.vault.put_errors(export.id, [why] if why else []))]
+    uow.change_export(export.id, export, [*ending, Dropped(tuple(pieces))])
+
+
+def _read(uow: UnitOfWork, export: Export, message: Message, page: Sheet) -> PageRead:
+    rows = [data for _, data in page.rows]
+    if export.ordered.purpose is Purpose.INCOMING:
+        new = incoming_feeds.receive(uow, export, message, rows)
+        repeats = new < sum(1 for _ in incoming_feeds.work_in(export, rows))
+        return PageRead(message.id, new, None, page.cursor, repeats)
+    if export.ordered.purpose is Purpose.BOOK:
+        rows = list(books.digest(rows))
+    ref = uow.vault.put_value(export.id, Kind.PAGE, rows) if rows else None
+    return PageRead(message.id, len(rows), ref, page.cursor)

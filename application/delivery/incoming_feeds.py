@@ -1,0 +1,86 @@
+"""Incoming work: orders each feed's rounds when they are due, and keeps the rows that are new."""
+
+from collections.abc import Iterable, Iterator
+
+from gisrelay.application.claims import key_claim
+from gisrelay.application.intake import validation
+from gisrelay.application.ports import Subscription
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain import days, feeds
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.export.events import Ordered, Purpose
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.feeds import SOURCES, Work
+from gisrelay.domain.incoming import Feed, Received
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.recipes.readings import Readings
+from gisrelay.domain.values import Data, Instant
+
+UNREADABLE = (LookupError, TypeError, AttributeError, ValueError, InvalidRecordError)
+"""What a row raises that lacks a field which the schema requires."""
+
+
+def next_round_at(uow: UnitOfWork, wanted: Subscription) -> Instant:
+    """When a feed is to be asked again. A round that is under way puts that off."""
+    every = uow.ports.timing.incoming_every
+    if (last := _latest(uow, wanted, complete=False)) is None:
+        return float("-inf")
+    # Never further off than one wait, even if the clock was set back.
+    return (min(last.ordered_at, uow.now) if last.ended else uow.now) + every
+
+
+def order_round(uow: UnitOfWork, wanted: Subscription) -> None:
+    """Ask GIS for a feed's rows."""
+    source, covered = SOURCES[wanted.feed], _latest(uow, wanted, complete=True)
+    day = feeds.next_day(covered.ordered.day if covered else None, days.day_of(uow.now))
+    if covered is None and (failed := _latest(uow, wanted, complete=False)):
+        day = min(day, days.last_of_month(failed.ordered.day))  # the first month is still owed
+    query = validation.check_query(
+        uow.ports, uow.ports.codec.layout(source.operation), source.query(day)
+    )
+    stream = uow.ports.ids.guid()
+    ref = uow.vault.put_query(stream, query)
+    ordered = Ordered(
+        wanted.org, source.operation, Purpose.INCOMING, ref, bool(query.links), wanted.feed, day
+    )
+    uow.change_export(stream, None, [ordered])
+
+
+def work_in(export: Export, rows: Iterable[Data]) -> Iterator[Work]:
+    """The work in a page of a feed."""
+    return (work for row in rows for work in SOURCES[Feed(export.ordered.name)].work(row))
+
+
+def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Data]) -> int:
+    """Keep the work that has not been seen before. Returns how much there was."""
+    org, feed, new = export.ordered.org, Feed(export.ordered.name), 0
+    for work in work_in(export, rows):
+        if uow.tx.incoming.has(org, feed, work.fingerprint) or _is_ours(uow, org, work):
+            continue
+        stream = uow.ports.ids.guid()
+        ref = uow.vault.put_value(stream, Kind.PAGE, [work.data])
+        received = Received(org, feed, message.id, work.fingerprint, work.gis_id, ref, work.due)
+        uow.change_incoming(stream, None, received)
+        new += 1
+    return new
+
+
+def _latest(uow: UnitOfWork, wanted: Subscription, *, complete: bool) -> Export | None:
+    stream = uow.tx.exports.latest(Purpose.INCOMING, wanted.feed, wanted.org, complete=complete)
+    return uow.export(stream) if stream else None
+
+
+def _is_ours(uow: UnitOfWork, org: str, work: Work) -> bool:
+    """Older versions of the export do not say who entered a value, so our own are compared."""
+    if work.as_ours is None:
+        return False
+    recipe = Readings()
+    row = recipe.ours(work.as_ours)
+    owner = uow.tx.records.rival("", org, recipe.operation, key_claim(str(row.natural_key)))
+    sent = (item for item in uow.record(owner).items if item.transport_guid) if owner else ()
+    return any(
+        recipe.ours(uow.vault.content(item.content)).view == row.view
+        for item in sent
+        if item.submitted.export
+    )

@@ -1,0 +1,153 @@
+"""Takes in the records that a host has put in the outbox, within its own transactions."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Container, Sequence
+
+import msgspec
+
+from gisrelay.application.claims import row_claims
+from gisrelay.application.intake import duplicate_lines, storing
+from gisrelay.application.intake.validation import Submission
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.host_tables import OutboxRow
+from gisrelay.application.unit_of_work import UnitOfWork, run_in_unit_of_work
+from gisrelay.domain.content import ValidatedContent
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, RelayError, StorageError
+from gisrelay.domain.files import File
+from gisrelay.domain.recipes.default_recipe import DefaultRecipe
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.values import Instant
+
+logger = logging.getLogger("gisrelay")
+
+_ROWS_PER_TURN = 500
+_BYTES_PER_TURN = 32 * 2**20
+
+
+class _StoredSubmission(msgspec.Struct, frozen=True):
+    """A storage contract. `export` tells which recipe checked it."""
+
+    filed: ValidatedContent
+    export: str | None
+    amends: bool
+    due: Instant | None
+    files: list[tuple[File, bytes]]
+
+
+def pack(submission: Submission) -> bytes:
+    """A checked record, as a row of the outbox holds it."""
+    export = submission.form.export if isinstance(submission.form, Recipe) else None
+    files = list(submission.files.items())
+    return msgspec.msgpack.encode(
+        _StoredSubmission(submission.filed, export, submission.amends, submission.due, files)
+    )
+
+
+def take_in(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
+    """Store the oldest rows of each organisation, or `only` of those. False if none waited.
+
+    A row that conflicts with what is stored becomes a rejected item. One that this worker cannot
+    read, or whose record is damaged, stays in the outbox for an operator.
+    """
+    if not (orgs := _waiting_orgs(uow, only)):
+        return False
+    outbox = uow.tx.outbox
+    rows = outbox.waiting(orgs, _ROWS_PER_TURN, _BYTES_PER_TURN)
+    uow.prefetch(uow.tx.records.find_all([row[1:4] for row in rows]))
+    of_record = defaultdict(list)
+    for row in rows:
+        of_record[row[1:4]].append(row)
+    repeated: set[int] = set()
+    for row in rows:
+        try:
+            with uow.tx.savepoint():
+                repeated |= _repeated(uow, of_record.pop(row[1:4], []))
+                if row.position not in repeated:
+                    _store_or_reject(uow, _unpacked(uow.ports, row))
+                outbox.remove(row.position)
+        except StorageError:
+            raise
+        except Exception as error:  # noqa: BLE001 - one bad record must not stop the others
+            logger.error("row %d of the outbox is refused: see `gisrelay status`", row.position)
+            cause = str(error) if isinstance(error, RelayError) else repr(error)
+            outbox.set_refusal(row.position, cause.replace("\x00", ""))
+    latest = {row[1:4]: row.position for row in rows}
+    for refused in outbox.refused():
+        if refused.position < latest.get(refused[1:4], 0):
+            outbox.remove(refused.position)
+    return True
+
+
+def take_all_in(ports: Ports) -> None:
+    """Before an action on records, which must see every version that a host has committed."""
+    while ports.store.has_outbox and run_in_unit_of_work(ports, leaves_some):
+        continue
+
+
+def leaves_some(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
+    """Take one turn's worth in, and say whether more waits."""
+    return uow.ports.store.has_outbox and take_in(uow, only) and bool(_waiting_orgs(uow, only))
+
+
+def keys_concerned(uow: UnitOfWork, submission: Submission) -> set[str]:
+    """Its own key, its rivals' and its parents'. A change to any may lift its refusal."""
+    records, (org, operation, key) = uow.tx.records, submission.place
+    own = records.find(org, operation, key) or ""
+    claims = row_claims(submission.filed.identity)
+    rivals = filter(None, (records.rival(own, org, operation, claim) for claim in claims))
+    parents = (link.parent.key for link in submission.filed.content.links if link.parent)
+    return {key, *parents, *(uow.vault.text(uow.record(each).key) for each in rivals)}
+
+
+def forget_refused(uow: UnitOfWork, places: Collection[tuple[str, str, str]]) -> None:
+    """Drop the refused rows of records that have a newer version now."""
+    for refused in uow.tx.outbox.refused() if places and uow.ports.store.has_outbox else ():
+        if refused[1:4] in places:
+            uow.tx.outbox.remove(refused.position)
+
+
+def erase(uow: UnitOfWork, places: Collection[tuple[str, str, str]]) -> None:
+    """Drop those records' refused rows, and their keys from the refusals of their rivals."""
+    forget_refused(uow, places)
+    for refused in uow.tx.outbox.refused():
+        cause = refused.refusal or ""
+        for org, _, key in places:
+            cause = cause.replace(repr(key), "(erased)") if org == refused.org else cause
+        if cause != refused.refusal:
+            uow.tx.outbox.set_refusal(refused.position, cause)
+    uow.tx.owe_scrub(owed=True)
+
+
+def _repeated(uow: UnitOfWork, rows: Sequence[OutboxRow]) -> set[int]:
+    """Return the positions of one key's leading rows that only repeat its latest items."""
+    if len(rows) <= 1:
+        return set()
+    receipts = duplicate_lines.find(uow, [_unpacked(uow.ports, row) for row in rows]).receipts
+    # The last row of a repeat is stored as any other, since it may bring a new due date.
+    return {row.position for row in rows[: len(receipts[:-1])]}
+
+
+def _store_or_reject(uow: UnitOfWork, submission: Submission) -> None:
+    try:
+        with uow.tx.savepoint():
+            storing.store(uow, submission)
+    except InvalidRecordError as error:
+        storing.reject(uow, submission, error)
+
+
+def _waiting_orgs(uow: UnitOfWork, only: Container[str] | None) -> list[str]:
+    return [org for org in uow.tx.outbox.waiting_orgs() if only is None or org in only]
+
+
+def _unpacked(ports: Ports, row: OutboxRow) -> Submission:
+    letter = msgspec.msgpack.decode(row.submission, type=_StoredSubmission)
+    form = ports.recipes.get(row.operation) if letter.export else DefaultRecipe()
+    if form is None or letter.export != getattr(form, "export", None):
+        raise NotFoundError(
+            "it was checked by a recipe that the worker lacks: name that in `recipes`"
+        )
+    files = dict(letter.files)
+    return Submission(
+        row.org, row.operation, row.key, form, letter.filed, letter.amends, letter.due, files
+    )

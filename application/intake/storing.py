@@ -1,0 +1,163 @@
+"""Stores the checked records that say something new."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from gisrelay.application.claims import row_claims
+from gisrelay.application.intake import endings
+from gisrelay.application.intake.conflicts import refuse_conflicts, text_to_store
+from gisrelay.application.intake.validation import Submission
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.references import file_uploads
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Basis, Rescheduled, Settled, Status, Submitted
+from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.values import OUR_CODE, GisError, Instant
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The item that stands for a submission. It is not `new` if nothing had changed."""
+
+    record: str
+    item: int
+    new: bool
+
+
+def store(uow: UnitOfWork, submission: Submission) -> Receipt:
+    """Store a submission. Call it in a savepoint, which an `InvalidRecordError` must undo."""
+    record, due = _record(uow, submission), _due(uow, submission)
+    if record and (earlier := _guarded(uow, record, submission)):
+        return Receipt(record.id, earlier.number, new=False)
+    if record and (ending := endings.disproved(uow, record, submission)):
+        record = uow.change_record(record.id, record, [decisions.superseded(ending)])
+    earlier = _repeated(uow, record, submission) if record else None
+    if record and earlier and not _can_replace_a_refusal(uow, record, submission):
+        if record.current and due not in (None, record.due):
+            uow.change_record(record.id, record, [Rescheduled(due)])
+        return Receipt(record.id, earlier.number, new=False)
+
+    refuse_conflicts(uow, record, submission)
+    stream = record.id if record else uow.ports.ids.record_id()
+    submitted = _submitted(uow, stream, record, submission, due)
+    if record and endings.may_be_repeated(uow, record, submission):
+        submitted = replace(submitted, repeats=True)
+    uow.change_record(stream, record, decisions.submit(record, submitted))
+    return Receipt(stream, submitted.item, new=True)
+
+
+def reject(uow: UnitOfWork, submission: Submission, error: InvalidRecordError) -> None:
+    """Store a refused submission as a rejected item, which leaves the key's other items alone."""
+    record = _record(uow, submission)
+    stream = record.id if record else uow.ports.ids.record_id()
+    due = (record.due if record and record.current else None) or _due(uow, submission)
+    submitted = replace(_submitted(uow, stream, record, submission, due), refused=True)
+    errors = uow.vault.put_errors(stream, [GisError(OUR_CODE, text_to_store(error))])
+    rejected = Settled(submitted.item, Status.REJECTED, Basis.CONFLICT, errors=errors)
+    uow.change_record(stream, record, [submitted, rejected])
+
+
+def foresee(uow: UnitOfWork, submission: Submission) -> None:
+    """Raise the `InvalidRecordError` that storing it surely would, and write nothing."""
+    record = _record(uow, submission)
+    if record and (record.held_ending or _repeated(uow, record, submission)):
+        return
+    if not (record and endings.describes_an_ended_row(uow, record, submission)):
+        refuse_conflicts(uow, record, submission)
+
+
+def prefetch(uow: UnitOfWork, submissions: Sequence[Submission]) -> None:
+    """Read at once what storing those will ask for."""
+    known = uow.tx.records.find_all([each.place for each in submissions])
+    uow.prefetch(known, to_change=False)
+    if len(known) < len(submissions):
+        identities = (each.filed.identity for each in submissions)
+        uow.tx.records.prefetch_claims([claim for row in identities for claim in row_claims(row)])
+
+
+def _record(uow: UnitOfWork, submission: Submission) -> Record | None:
+    stream = uow.tx.records.find(*submission.place)
+    return uow.record(stream) if stream else None
+
+
+def _guarded(uow: UnitOfWork, record: Record, submission: Submission) -> Item | None:
+    """Refuse what only shares the record's key. Returns the item that an outdated line repeats."""
+
+    def content(item: Item) -> Content:
+        return uow.vault.content(item.submitted.content)
+
+    # A rejected item gives way to a mended line, but not to its neighbour in the same input.
+    latest = record.latest if submission.is_sequel else (record.accepted, *record.unsettled)[-1]
+    try:
+        if submission.guard and latest:
+            submission.guard(submission.key, content(latest), submission.filed.content)
+    except OutdatedRecordError:
+        for item in record.items:
+            if content(item) == submission.filed.content:
+                return item
+        raise
+    return None
+
+
+def _repeated(uow: UnitOfWork, record: Record, submission: Submission) -> Item | None:
+    """Return the item that the submission only says again, if there is one."""
+    if ending := endings.already_made(uow, record, submission):
+        return ending
+    latest = record.held_ending or next(reversed(endings.meant(record)), None)
+    if latest is None:
+        return None
+    content = uow.vault.content(latest.submitted.content)
+    # A refused item does not count, but it would hide that the one before it was cancelled.
+    as_meant = record._replace(items=record.items[: latest.number])
+    form = submission.form
+    restated = form.restates(content, submission.filed.content)
+    is_repeat = decisions.is_repeat(as_meant, content, submission.filed.content, restated=restated)
+    return latest if is_repeat else None
+
+
+def _can_replace_a_refusal(uow: UnitOfWork, record: Record, submission: Submission) -> bool:
+    """Return whether a repeat is to be stored, or else the record would stay rejected for ever."""
+    is_plain = not (submission.filed.content.adopt or endings.is_ending(submission))
+    if not (is_plain and record.latest.submitted.refused):
+        return False
+    try:
+        refuse_conflicts(uow, record, submission)
+    except InvalidRecordError:  # a payment, say, which must not go again
+        return False
+    return True
+
+
+def _due(uow: UnitOfWork, submission: Submission) -> Instant | None:
+    return submission.due or uow.tx.incoming.due_of(
+        submission.org, submission.filed.identity.gis_id
+    )
+
+
+def _submitted(
+    uow: UnitOfWork, stream: str, record: Record | None, submission: Submission, due: Instant | None
+) -> Submitted:
+    """Put the submission in the vault, and return the event that adds it to the record."""
+    org, filed = submission.org, submission.filed
+    recipe = submission.form if isinstance(submission.form, Recipe) else None
+    files = [link.file for link in filed.content.links if link.file]
+    return Submitted(
+        item=len(record.items) + 1 if record else 1,
+        org=org,
+        operation=submission.operation,
+        house=filed.content.house,
+        key=record.key if record else uow.vault.put_text(stream, Kind.KEY, submission.key),
+        content=uow.vault.put_filed(stream, filed),
+        export=recipe.export if recipe else None,
+        linked=bool(filed.content.links),
+        amends=submission.amends,
+        ends=endings.is_ending(submission),
+        patient=bool(recipe and not recipe.replaces_whole),
+        due=due,
+        files=tuple(
+            file_uploads.attach(uow, org, stream, file, submission.files[file]) for file in files
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Carries out an operator's commands, such as retry, resolve, pause and erase."""

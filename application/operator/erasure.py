@@ -1,0 +1,241 @@
+"""Erases records from the vault, with every raw message that carried or listed them."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from gisrelay.application.aggregates import State
+from gisrelay.application.claims import ERASED, id_claim
+from gisrelay.application.delivery import apply_export as snapshots
+from gisrelay.application.delivery import export_pages
+from gisrelay.application.operator.erasure_traces import (
+    export_trace,
+    exports_with_unknown_row,
+    known_guids,
+)
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.recovery import clock_steps
+from gisrelay.application.typed_vault import Note
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
+from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.incoming import Forgotten, Incoming
+from gisrelay.domain.message.events import Purge, Purged
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.record.events import Batched, Erased
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import OUR_CODE, GisError, Ref
+
+# Read as plain text, so that a reply that was cut short is searched too.
+_ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
+_ERASED_ERROR = GisError(OUR_CODE, "a record in it was erased")
+
+
+def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
+    """Erase settled records. Every stored reply is searched, once for all of them."""
+    guids: set[str] = set()
+    numbers: dict[str, set[str]] = defaultdict(set)
+    doomed: dict[str, set[Ref]] = defaultdict(set)
+    unknown: dict[str, set[Scope]] = defaultdict(set)
+    for record in records:
+        guids |= known_guids(record)
+        for export in exports_with_unknown_row(record):
+            unknown[record.operation].add(export)
+        numbers[record.org] |= _numbers(uow, record)
+        for event in (each.event for each in uow.tx.log.read(record.id)):
+            if isinstance(event, Batched):
+                guids.add(event.transport_guid)
+                doomed[event.message].update(uow.tx.vault.refs(event.message))
+
+    any_number = set().union(*numbers.values())
+    for message, ref, reply in uow.tx.vault.all_of(Kind.REPLY):
+        values = _values(reply)
+        # Another organisation's account may have the same number.
+        by_number = values & any_number and values & numbers[uow.message(message).created.org]
+        if by_number or values & guids or _may_list(uow, message, reply, unknown):
+            doomed[message].add(ref)
+
+    for message, ref in _exports_asking_about(uow, guids, numbers):
+        doomed[message].add(ref)
+        _stop_sending(uow, uow.message(message))
+
+    _erase_rows(uow, guids)
+    _drop_exports(uow, set().union(*unknown.values()))
+    for message, refs in doomed.items():
+        purge(uow, uow.message(message), refs, Purge.ERASURE)
+    uow.tx.owe_scrub(owed=True)
+    # The log forgets what it has just sent, so exports must be given time to show it.
+    if any(each.was_written_after(uow.now - uow.ports.timing.grace) for each in records):
+        clock_steps.await_grace(uow)
+    for record in records:
+        uow.tx.vault.delete(uow.tx.vault.refs(record.id))
+        uow.change_record(record.id, record, [Erased(uow.vault.put_note(record.id, note))])
+
+
+def erase_incoming(uow: UnitOfWork, gis_id: str, org: str | None, note: Note) -> str | None:
+    """Erase the incoming rows of a meter or a debt request. Returns whose they were, if any."""
+    rows = [
+        row
+        for row in _naming(uow, {gis_id})
+        if isinstance(row, Incoming) and row.received.gis_id == gis_id
+        if org in (None, row.received.org)
+    ]
+    if not rows:
+        return None
+    for row in rows:
+        _forget(uow, row, uow.vault.put_note(row.id, note))
+    _erase_rows(uow, {gis_id})
+    replies = [each[:2] for each in uow.tx.vault.all_of(Kind.REPLY) if gis_id in _values(each[2])]
+    for stream, ref in replies:
+        if not (message := uow.message(stream)).is_import:
+            purge(uow, message, [ref], Purge.ERASURE)
+    uow.tx.owe_scrub(owed=True)
+    return rows[0].received.org
+
+
+def finish(ports: Ports) -> None:
+    """Rid the files of what erasures have deleted, unless that is done."""
+    with read_unit(ports) as uow:
+        if not uow.tx.is_scrub_owed():
+            return
+    ports.store.scrub(thoroughly=True)
+    with write_unit(ports) as uow:
+        uow.tx.owe_scrub(owed=False)
+
+
+def screen(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
+    """Purge a reply that has been acted on, if it is stale or speaks of an erased record."""
+    if _is_stale_round(uow, message):
+        purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
+        return
+    records = uow.tx.records
+    if not records.has_claim_like(ERASED):
+        return
+    named = [each for each in (message.id, *_values(reply)) if records.claimants(ERASED + each)]
+    is_named = not all(_is_submitted_anew(uow, guid) for guid in named)
+    if is_named or _may_list(uow, message.id, reply, _unknown_rows(uow, message.scope)):
+        purge(uow, message, [ref], Purge.ERASURE)
+        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+
+
+def purge(uow: UnitOfWork, message: Message, refs: Collection[Ref], reason: Purge) -> None:
+    """Delete raw XML, and say so in the message's stream."""
+    if not refs and reason is Purge.ERASURE:
+        return
+    uow.tx.vault.delete(refs)
+    # The new version fences off a call in progress, whose answer will be fetched again.
+    uow.tx.work.release(message.id)
+    uow.change_message(message, [Purged(tuple(sorted(refs)), reason)])
+
+
+def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
+    """Incoming work goes row by row. An export goes whole, since a gap would look like absence."""
+    for state in _naming(uow, guids):
+        if isinstance(state, Export):
+            export_pages.drop(uow, state, _ERASED_ERROR)
+        elif isinstance(state, Incoming):
+            _forget(uow, state, None)
+
+
+def _exports_asking_about(
+    uow: UnitOfWork, guids: set[str], numbers: Mapping[str, set[str]]
+) -> list[tuple[str, Ref]]:
+    """Return the requests of exports that name one of the ids, or one of their owner's numbers."""
+    any_value, found = guids.union(*numbers.values()), []
+    for stream, ref, request in uow.tx.vault.all_of(Kind.REQUEST):
+        if named := _values(request) & any_value:
+            message = uow.message(stream)
+            # A book's number or a page's size may equal an account's number by chance.
+            own = numbers.get(message.created.org, ()) if message.created.entries else ()
+            if not message.is_import and named & guids.union(own):
+                found.append((stream, ref))
+    return found
+
+
+def _stop_sending(uow: UnitOfWork, message: Message) -> None:
+    """Let nothing need an export's request again, and delete the host's query behind it."""
+    may_be_sent = not (message.gis_guid or message.is_over)
+    if message.created.export:
+        export = uow.export(message.created.export)
+        if may_be_sent or export.ordered.purpose is Purpose.HOST:
+            export_pages.drop(uow, export, _ERASED_ERROR)
+    elif may_be_sent:  # its records order another, as after any failed export
+        snapshots.settle(uow, message, None, ())
+
+
+def _drop_exports(uow: UnitOfWork, scopes: Collection[Scope]) -> None:
+    """Delete the rows of the host's exports that may list a row whose id is not known."""
+    streams = {stream for stream, _, _ in uow.tx.vault.all_of(Kind.PAGE)} if scopes else ()
+    for state in map(uow.restore, sorted(streams)):
+        if isinstance(state, Export) and _overlaps(state.scope, scopes):
+            export_pages.drop(uow, state, _ERASED_ERROR)
+
+
+def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
+    """Return the exports like this one that erased records have marked, by their operation."""
+    prefix = ERASED + export_trace(replace(scope, house=ANY))
+    found: dict[str, set[Scope]] = defaultdict(set)
+    marks = {claim: record for claim, record, _ in uow.tx.records.claims_like(prefix)}
+    for claim, record in marks.items():
+        if _overlaps(scope, [marked := replace(scope, house=claim.removeprefix(prefix))]):
+            found[uow.record(record).operation].add(marked)
+    return found
+
+
+def _may_list(
+    uow: UnitOfWork, message: str, reply: bytes, unknown: Mapping[str, set[Scope]]
+) -> bool:
+    """Return whether a reply has rows, and comes of an export that may list an unknown row."""
+    for operation, scopes in unknown.items():
+        recipe = uow.ports.recipes.get(operation)
+        has_rows = not recipe or any(name.encode() in reply for name in recipe.row_elements)
+        if has_rows and _overlaps(uow.message(message).scope, scopes):
+            return True
+    return False
+
+
+def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
+    return any(scope.covers(other) or other.covers(scope) for other in others)
+
+
+def _naming(uow: UnitOfWork, guids: set[str]) -> list[State]:
+    pages = uow.tx.vault.all_of(Kind.PAGE)
+    streams = [s for s, _, page in pages if guids & set(page.decode().lower().split('"'))]
+    return list(map(uow.restore, dict.fromkeys(streams)))
+
+
+def _forget(uow: UnitOfWork, row: Incoming, note: Ref | None) -> None:
+    uow.tx.vault.delete([row.received.page])
+    uow.change_incoming(row.id, row, Forgotten((row.received.page,), note))
+
+
+def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
+    """Whether a feed's page has nothing new, or repeats rows, which may have been erased since."""
+    if not (message.created.export and message.is_over):
+        return False
+    export = uow.export(message.created.export)
+    page = export.last_page if export.ordered.purpose is Purpose.INCOMING else None
+    return page is not None and page.message == message.id and (page.repeats or not page.rows)
+
+
+def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
+    """Whether the row now holds what the host has submitted since, and so may be kept."""
+    owners = uow.tx.records.claimants(id_claim(gis_id))
+    return any(uow.record(owner).accepted for owner in owners)
+
+
+def _numbers(uow: UnitOfWork, record: Record) -> set[str]:
+    recipe = uow.ports.recipes.get(record.operation)
+    field = recipe.natural_key_field if recipe else None
+    datas = (uow.vault.content(item.content).data for item in record.items)
+    return {str(data[field]).strip().lower() for data in datas if field and field in data}
+
+
+def _values(reply: bytes) -> set[str]:
+    texts = (text.decode(errors="replace") for text in set(_ELEMENT_TEXT.findall(reply)))
+    return {html.unescape(text).strip().lower() for text in texts}

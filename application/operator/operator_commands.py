@@ -1,0 +1,145 @@
+"""Carries out an operator's actions, and records who acted and why."""
+
+import re
+from collections.abc import Sequence
+
+from gisrelay.application import projections
+from gisrelay.application.claims import id_claim
+from gisrelay.application.delivery import apply_import
+from gisrelay.application.intake.conflicts import refuse_retry
+from gisrelay.application.recovery import restoring, send_journal
+from gisrelay.application.typed_vault import Note
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import ActionError, InvalidRecordError
+from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.record import actions
+from gisrelay.domain.record.events import Answer, Event, Submitted
+from gisrelay.domain.record.state import Record
+
+
+def retry(uow: UnitOfWork, record: Record, note: Note) -> None:
+    """Submit again, recheck now, wake or unpark, whichever fits the record."""
+    if uow.tx.work.is_parked(record.id):
+        record = apply_import.catch_up(uow, record)
+    item = record.shown
+    messages = [] if item.settled else list(filter(None, [item.export, item.message]))
+    own = {record.id, *messages, *item.submitted.files}
+    parked = set(filter(uow.tx.work.is_parked, own))
+    held = bool(parked or uow.tx.work.awaited(record.id) or item.is_watching)
+    events = actions.retry(record, uow.vault.put_note(record.id, note), held=held)
+    if any(isinstance(event, Submitted) for event in events):
+        if uow.vault.is_damaged(item._replace(snapshot=None)):
+            raise ActionError("its stored content is damaged; submit it again")
+        try:
+            refuse_retry(uow, record)
+        except InvalidRecordError as error:
+            raise ActionError(str(error)) from error
+
+    uow.change_record(record.id, record, events)
+    for subject in sorted(parked):
+        uow.tx.work.unpark(subject)
+    for message in messages:
+        if job := projections.asked_job(uow.message(message), uow.now):
+            uow.tx.work.put(job)
+
+
+def cancel(uow: UnitOfWork, record: Record, note: Note) -> None:
+    """Drop the item that is not yet in a message, or dismiss a rejected one."""
+    scope = Scope(record.org, record.items[-1].house, record.operation)
+    for held in (pause.paused for pause in uow.tx.pauses.all()):
+        if held.cause in (Cause.RESTORED, Cause.LOST_IMPORT) and held.scope.covers(scope):
+            raise ActionError("the log was restored from a backup, so it may have been sent")
+    events = actions.cancel(record, uow.vault.put_note(record.id, note))
+    _decide(uow, record, events)
+
+
+def answer(
+    uow: UnitOfWork, record: Record, note: Note, said: Answer, gis_id: str | None = None
+) -> None:
+    """Answer the question that holds an item back. It then gets a new snapshot."""
+    item, rival = record.shown, uow.tx.records.rival
+    rows = item.question.rows if item.question else ()
+    owned = {row for row in rows if rival(record.id, record.org, record.operation, id_claim(row))}
+    answered = actions.answer(
+        record, uow.vault.put_note(record.id, note), said, gis_id, owned=owned
+    )
+    # Rows with no natural key are equal to the item, so any of them will do.
+    is_a_choice = uow.vault.filed(item.content).identity.natural_key and not gis_id
+    if answered.gis_id and is_a_choice and len(free := set(rows) - owned) > 1:
+        raise ActionError(
+            f"it has several lookalikes; name one by its id: {', '.join(sorted(free))}"
+        )
+    uow.change_record(record.id, record, [answered])
+
+
+def resend(uow: UnitOfWork, record: Record, note: Note) -> None:
+    """Put an unknown item in a new message."""
+    events = actions.resend(record, uow.vault.put_note(record.id, note))
+    uow.change_record(record.id, record, events)
+
+
+def resolve_accepted(uow: UnitOfWork, record: Record, note: Note, gis_id: str | None) -> None:
+    """Settle an unknown item as accepted."""
+    form = uow.ports.recipes.form(record.shown.submitted)
+    if gis_id is not None and isinstance(form, Recipe) and not form.has_id:
+        raise ActionError("GIS gives such a record no id, so leave that out")
+    if gis_id is not None and not re.fullmatch(form.id_pattern, gis_id):
+        raise ActionError(f"{gis_id!r:.60} is not like the ids that GIS gives such a record")
+    ref = uow.vault.put_note(record.id, note)
+    settled = actions.resolve_accepted(record, ref, gis_id, needs_id=form.needs_id)
+    claim = id_claim(str(settled.gis_id))
+    if rival := uow.tx.records.rival(record.id, record.org, record.operation, claim):
+        key = uow.vault.text(uow.record(rival).key)
+        raise ActionError(f"{settled.gis_id} already belongs to the record with key {key!r}")
+    _decide(uow, record, [settled])
+
+
+def resolve_rejected(uow: UnitOfWork, record: Record, note: Note) -> None:
+    """Settle an unknown item as rejected."""
+    events = actions.resolve_rejected(record, uow.vault.put_note(record.id, note))
+    _decide(uow, record, events)
+
+
+def pause(uow: UnitOfWork, scope: Scope, note: Note) -> bool:
+    """Hold the scope's work until `resume`. False if an operator has already."""
+    organisation = uow.organisation(scope.org)
+    if not is_news(organisation, Paused(scope, Cause.OPERATOR, Proof.OPERATOR)):
+        return False
+    ref = uow.vault.put_note(organisation.id, note)
+    uow.change_organisation(organisation, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, note=ref))
+    send_journal.note_pause(uow, scope)
+    return True
+
+
+def resume(uow: UnitOfWork, scope: Scope, note: Note) -> int:
+    """End every pause within the scope, whatever its cause. Returns how many there were."""
+    within = [each.paused for each in uow.tx.pauses.all() if scope.covers(each.paused.scope)]
+    # Ending that one can make a duplicate, so a `resume` meant for something else must not.
+    within = [
+        each
+        for each in within
+        if each.cause is not Cause.LOST_IMPORT
+        or (scope.house if each.scope.house else scope.operation)
+    ]
+    # The `resume` that follows a restore must not end an operator's own pause in passing.
+    if any(each.cause is Cause.RESTORED for each in within):
+        within = [each for each in within if each.cause is not Cause.OPERATOR]
+    # Last, since it begins pauses of its own, which this must not end.
+    within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
+    for paused in within:
+        organisation = uow.organisation(paused.scope.org)
+        ref = uow.vault.put_note(organisation.id, note)
+        uow.change_organisation(organisation, Resumed(paused.scope, paused.cause, ref))
+        if paused.cause is Cause.OPERATOR:
+            send_journal.note_resume(uow, paused.scope)
+        elif paused.cause is Cause.RESTORED:
+            restoring.carry_on(uow, note)
+        elif paused.cause is Cause.LOST_IMPORT:
+            restoring.release_house(uow, paused.scope)
+    return len(within)
+
+
+def _decide(uow: UnitOfWork, record: Record, events: Sequence[Event]) -> None:
+    """Settle an item on an operator's word, and mark that so that no restore undoes it."""
+    send_journal.note_decision(uow, record, uow.change_record(record.id, record, events))

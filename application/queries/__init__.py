@@ -1,0 +1,1 @@
+"""Answers the questions of hosts, commands and the console. Nothing here writes."""

@@ -1,0 +1,69 @@
+"""What `status`, `health` and `doctor` say of the disks, the marks and the waits of all work."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from gisrelay.application.attention import Trouble
+from gisrelay.application.ports.worker_tables import Wait
+from gisrelay.application.recovery import restoring, worker_heartbeat
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import DamagedStreamError, StorageError
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Instant
+
+_REMEMBER_SECONDS = 7 * DAY_SECONDS
+_WAITS = {
+    Wait.RETRY_AFTER: "GIS has asked for no calls until {}",
+    Wait.GRACE: "no record is read from GIS until {}: the grace period must pass after a restore, "
+    "a change of the clock or a move to another machine",
+}
+
+
+def storage_problems(uow: UnitOfWork) -> list[str]:
+    """Return why workers cannot write. With none alive, the last one's reason stands."""
+    heartbeats = uow.tx.workers.all()
+    heard = [each for each in heartbeats if worker_heartbeat.is_alive(each, uow.now)] or heartbeats[
+        :1
+    ]
+    told = [
+        f"the worker {each.place} cannot write: {each.trouble}" for each in heard if each.trouble
+    ]
+    return [*told, *uow.ports.host.full_disks()]
+
+
+def warnings(uow: UnitOfWork) -> list[str]:
+    """Return whatever, beside pauses, holds all work back or puts it at risk."""
+    waits = [
+        text.format(_time(until))
+        for wait, text in _WAITS.items()
+        if (until := uow.tx.workers.booked_until(wait)) > uow.now
+    ]
+    return [*storage_problems(uow), *_of_marks(uow), *waits]
+
+
+def questions(uow: UnitOfWork, org: str | None) -> int:
+    """Count the records that wait for an operator's answer."""
+    sizes = uow.tx.console_queries.sizes(org)
+    return sum(size for group, size in sizes if group.cause.startswith(Trouble.QUESTION))
+
+
+def _of_marks(uow: UnitOfWork) -> Iterator[str]:
+    try:
+        if restoring.lacks_marks(uow):
+            yield (
+                "this database's marks are missing, so a restore would go unnoticed. Put them "
+                "back, or a worker on this machine will first read every unsettled record back"
+            )
+    except StorageError as error:
+        yield str(error)
+    with suppress(DamagedStreamError):  # which is for `audit verify` to report
+        if uow.now - (lost_at := uow.journal().marks_lost_at) < _REMEMBER_SECONDS:
+            yield (
+                f"the marks were missing at {_time(lost_at)}, so every unsettled record was put in "
+                "doubt. If this database is a backup, submit your current data again"
+            )
+
+
+def _time(at: Instant) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"

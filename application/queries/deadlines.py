@@ -1,0 +1,59 @@
+"""What is late, or soon will be."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from gisrelay.application.claims import id_claim
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.timing import DAY_SECONDS
+from gisrelay.domain.values import Instant
+
+SOON_SECONDS = 3 * DAY_SECONDS
+
+_NAMED = 5
+_SHOWN_LATE_SECONDS = 14 * DAY_SECONDS
+"""A request may have been answered in the portal, which nothing tells us."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deadline:
+    """Records of an operation that are not yet in GIS, or requests of a feed with no answer.
+
+    `first` holds the keys, or GIS's ids, of the few that are due earliest.
+    """
+
+    org: str
+    work: str
+    late: int
+    soon: int
+    earliest: datetime
+    first: Sequence[str]
+
+
+def deadlines(uow: UnitOfWork, org: str | None) -> list[Deadline]:
+    """Of one organisation, or of all."""
+    console_queries, soon = uow.tx.console_queries, uow.now + SOON_SECONDS
+    of_records = (
+        Deadline(*dues[:4], _moment(dues.earliest), console_queries.first_due(dues, _NAMED))
+        for dues in console_queries.dues(uow.now, soon, org)
+    )
+    found = [*of_records, *_of_requests(uow, soon, org)]
+    return sorted(found, key=lambda each: (each.org, each.work))
+
+
+def _of_requests(uow: UnitOfWork, soon: Instant, org: str | None) -> Iterator[Deadline]:
+    unanswered: dict[tuple[str, str], list[tuple[Instant, str]]] = defaultdict(list)
+    for row in uow.tx.incoming.due_between(uow.now - _SHOWN_LATE_SECONDS, soon):
+        # An answer that has been submitted carries the date from then on.
+        if org in (None, row.org) and not uow.tx.records.claimants(id_claim(row.gis_id)):
+            unanswered[row.org, row.feed].append((row.due or 0, row.gis_id))
+    for place, rows in unanswered.items():
+        late = sum(due < uow.now for due, _ in rows)
+        first = [gis_id for _, gis_id in rows[:_NAMED]]
+        yield Deadline(*place, late, len(rows) - late, _moment(rows[0][0]), first)
+
+
+def _moment(at: Instant) -> datetime:
+    return datetime.fromtimestamp(at, UTC)

@@ -1,0 +1,78 @@
+"""The filters by which users pick records."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TypedDict
+
+from gisrelay.application.ports.read_models import RecordRow, Selection
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import NotFoundError, SchemaError, suggest
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.values import FILE_STORE, Instant, checked_key, guid
+
+
+class Where(TypedDict, total=False):
+    """A filter. What is left out, or None, matches every record."""
+
+    org: str | None
+    operation: str | None
+    house: str | None
+    status: Status | str | None
+
+
+def selection(uow: UnitOfWork, key: str | None, where: Where) -> Selection:
+    """A checked filter. A misspelt one must not widen into "all records"."""
+    for name in where.keys() - Where.__annotations__.keys():
+        raise NotFoundError(f"unknown filter {name!r}: {suggest(name, Where.__annotations__)}")
+    org, operation = where.get("org"), where.get("operation")
+    house, status = where.get("house"), where.get("status")
+    return Selection(
+        None if org is None else guid(org, "org"),
+        None if operation is None else known_operation(uow, operation),
+        None if key is None else checked_key(key),
+        None if house is None else guid(house, "house"),
+        None if status is None else known_status(status),
+    )
+
+
+def known_operation(uow: UnitOfWork, operation: str) -> str:
+    """The operation of that name. One that has records needs no schemas."""
+    known = [name for recipe in uow.ports.recipes for name in (recipe.operation, recipe.export)]
+    if operation in (*known, FILE_STORE):
+        return operation
+    try:
+        return uow.ports.codec.layout(operation).name
+    except (NotFoundError, SchemaError) as error:
+        known += sorted({used for _, used, _, _ in uow.tx.records.count(None)})
+        if operation in known:
+            return operation
+        if isinstance(error, NotFoundError):
+            raise
+        raise NotFoundError(
+            f"unknown operation {operation!r}: {suggest(operation, known)}"
+        ) from None
+
+
+def known_status(status: str) -> Status:
+    """The status of that name."""
+    if status not in list(Status):
+        raise NotFoundError(f"unknown status {status!r}: {suggest(str(status), Status)}")
+    return Status(status)
+
+
+def one_record(key: str, found: Sequence[RecordRow]) -> RecordRow | None:
+    """The record that a key names, if it names just one."""
+    if len(found) > 1:
+        orgs = sorted({standing.org for standing in found})
+        kind, names = (
+            ("organisations", orgs)
+            if orgs[1:]
+            else ("operations", [each.operation for each in found])
+        )
+        raise NotFoundError(f"several {kind} have the key {key!r}; name one of {', '.join(names)}")
+    return found[0] if found else None
+
+
+def instant(moment: datetime | None) -> Instant | None:
+    """A user's time. One without a zone is local."""
+    return None if moment is None else moment.timestamp()

@@ -1,0 +1,52 @@
+"""Finds what a user means by a name: a record's key, or any GUID that the log knows."""
+
+from typing import NamedTuple
+
+from gisrelay.application.claims import ERASED, id_claim
+from gisrelay.application.queries.filters import Where, one_record, selection
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.message.events import Created
+from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.values import GUID
+
+
+class Found(NamedTuple):
+    """A record's stream, or a message's."""
+
+    stream: str
+    is_record: bool
+
+    def only_record(self) -> str:
+        """The stream, which must be a record's."""
+        if not self.is_record:
+            raise NotFoundError(f"{self.stream} is a message; name one of its records")
+        return self.stream
+
+
+def find(uow: UnitOfWork, name: str, where: Where) -> Found:
+    """A key comes first. A TransportGUID or a GIS id names its record, even an erased one."""
+    wanted = selection(uow, name, where)
+    if standing := one_record(name, list(uow.tx.records.select(wanted))):
+        return Found(standing.record, is_record=True)
+
+    guid = str(name).strip().lower()
+    # A bill's id is no GUID, and its case counts.
+    by_id = uow.tx.records.claimants(id_claim(str(name).strip()))
+    for stream in _candidates(uow, guid) if GUID.fullmatch(guid) else by_id:
+        first = next((recorded.event for recorded in uow.tx.log.read(stream)), None)
+        if not isinstance(first, Submitted | Created) or wanted.org not in (None, first.org):
+            continue
+        if isinstance(first, Created):
+            for entry in first.entries:
+                if entry.transport_guid == guid:
+                    return Found(entry.record, is_record=True)
+        return Found(stream, is_record=isinstance(first, Submitted))
+    raise NotFoundError(f"there is no record with the key {name!r}, and nothing with that GUID")
+
+
+def _candidates(uow: UnitOfWork, guid: str) -> list[str]:
+    records = uow.tx.records
+    message = uow.tx.messages.known_as(guid)
+    owners = [*records.claimants(id_claim(guid)), *records.claimants(ERASED + guid)]
+    return [guid, *filter(None, [message]), *owners]

@@ -1,0 +1,273 @@
+"""What became of records, as the host and the operator are told."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from gisrelay.application import projections
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.read_models import RecordRow, Selection, Settlement
+from gisrelay.application.ports.work import Pause
+from gisrelay.application.queries import alerts
+from gisrelay.application.queries.deadlines import Deadline, deadlines
+from gisrelay.application.queries.filters import known_status
+from gisrelay.application.queries.orphans import Orphan, orphans
+from gisrelay.application.queries.reasons import Reasons
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
+from gisrelay.domain.codes import hints
+from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.record.events import Basis, Finding, Status
+from gisrelay.domain.values import OUR_CODE, GisError, Instant, Ref
+
+RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
+
+_OUTCOMES_PER_READ = 500
+
+_NOT_STORED = "GIS kept finishing the message without storing this record"
+_REJECTIONS = {
+    Finding.SEVERAL: "it is not clear which row in GIS is this one; put its id in the data",
+    Finding.TAKEN: "another row in GIS has this natural key, and is not this record's",
+    Finding.NO_ROW: "it is to change or adopt a row, but names none that GIS holds",
+    Finding.DAMAGED: "its stored content is damaged; submit it again",
+    Finding.NOTHING: _NOT_STORED,
+    Finding.AS_BEFORE: _NOT_STORED,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How an item stands. A rejection is a value like any other.
+
+    `basis` says what a final status rests on, and `reason` what holds up one that is not final.
+    `ids` are GIS's other ids for the row, such as an account's ServiceID. `cursor` is set in the
+    feed of outcomes. `id` names the item for good, so a repeat of its final outcome has the same.
+    """
+
+    org: str
+    operation: str
+    key: str
+    item: int
+    status: Status
+    gis_id: str | None = None
+    errors: tuple[GisError, ...] = ()
+    basis: Basis | None = None
+    reason: str | None = None
+    cursor: int | None = None
+    ids: Mapping[str, str] = field(default_factory=dict, hash=False)
+    due: datetime | None = None
+    id: str = ""
+
+    def hints(self, language: str = "en") -> tuple[str, ...]:
+        """What to do about its errors, as far as they are known, in `en` or `ru`."""
+        return hints(self.errors, language)
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """How many records of one organisation and operation have each status.
+
+    `waiting` of them wait for a parent or a reference book.
+    """
+
+    org: str
+    operation: str
+    statuses: Mapping[Status, int]
+    waiting: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class PausedWork:
+    """A pause in force. None means any. `message` is the one that met the trouble."""
+
+    org: str | None
+    house: str | None
+    operation: str | None
+    cause: str
+    detail: str
+    message: str | None
+    since: datetime
+    next_probe: datetime | None
+
+    def __str__(self) -> str:
+        scope = Scope(self.org or ANY, self.house or ANY, self.operation or ANY)
+        return f"{scope}: {self.cause}" + (f" ({self.detail})" if self.detail else "")
+
+
+@dataclass(frozen=True, slots=True)
+class ParkedWork:
+    """What our own code or a host's `handler` kept failing on, or a refused row of the outbox.
+
+    An operator's `retry` takes the `subject`. `key` is the record's, for the last two.
+    """
+
+    org: str
+    subject: str
+    failures: int
+    traceback: str
+    key: str | None = None
+    handler: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """Counts of records, and whatever holds work back.
+
+    `outbox` is how many a host has committed that no worker has taken in. No count has them yet.
+    `warnings` are about all work: a full disk, missing marks, a wait that GIS has asked for.
+    `orphans` have waited a day or more for a parent that nobody has submitted.
+    `questions` is how many of the pending records wait for an operator's answer.
+    """
+
+    counts: Sequence[Count]
+    paused: Sequence[PausedWork]
+    parked: Sequence[ParkedWork]
+    deadlines: Sequence[Deadline]
+    outbox: int = 0
+    warnings: Sequence[str] = ()
+    orphans: Sequence[Orphan] = ()
+    questions: int = 0
+
+    def __getitem__(self, status: Status | str) -> int:
+        """How many records have that status."""
+        wanted = known_status(status)
+        return sum(count.statuses.get(wanted, 0) for count in self.counts)
+
+
+def moment(at: Instant) -> datetime:
+    """An instant as the API shows it."""
+    return datetime.fromtimestamp(at, UTC)
+
+
+def summary(ports: Ports, org: str | None) -> Summary:
+    """The summary of one organisation, or of all."""
+    with read_unit(ports) as uow:
+        counted: dict[tuple[str, str], Counter[Status]] = {}
+        for each, operation, status, number in uow.tx.records.count(org):
+            counted.setdefault((each, operation), Counter())[status] = number
+        asleep = {(each, operation): n for each, operation, n in uow.tx.work.sleepers(org)}
+        return Summary(
+            [
+                Count(
+                    *place,
+                    {status: numbers[status] for status in RECORD_STATUSES},
+                    asleep.get(place, 0),
+                )
+                for place, numbers in counted.items()
+            ],
+            [
+                paused_work(uow, pause)
+                for pause in uow.tx.pauses.all()
+                if org is None or pause.paused.scope.org in (ANY, org)
+            ],
+            [each for each in _parked(uow) if org in (None, each.org)],
+            deadlines(uow, org),
+            uow.tx.outbox.count_waiting(org),
+            alerts.warnings(uow),
+            orphans(uow, org),
+            alerts.questions(uow, org),
+        )
+
+
+def _parked(uow: UnitOfWork) -> Iterator[ParkedWork]:
+    text = uow.vault.text
+    for job in uow.tx.work.parked():
+        yield ParkedWork(job.scope.org, job.subject, job.failures, text(job.traceback))
+    for owed in uow.tx.handlers.parked():
+        record, traceback = uow.record(owed.record), text(owed.traceback) if owed.traceback else ""
+        yield ParkedWork(
+            record.org, owed.subject, owed.failures, traceback, text(record.key), owed.handler
+        )
+    for row in uow.tx.outbox.refused():
+        yield ParkedWork(row.org, row.subject, 1, row.refusal or "", row.key)
+
+
+def results(ports: Ports, selection: Selection) -> Generator[Outcome, None, None]:
+    """One outcome for each selected record, from one consistent view."""
+    with read_unit(ports) as uow:
+        reasons = Reasons(uow)
+        yield from (outcome(uow, reasons, each) for each in uow.tx.records.select(selection))
+
+
+def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
+    """The outcome of one item of a record."""
+    with read_unit(ports) as uow:
+        record = uow.record(stream)
+        if record.erased:
+            raise NotFoundError("this record has been erased")
+        key = uow.vault.text(record.key)
+        return outcome(uow, Reasons(uow), projections.standing(record, key, record.item(number)))
+
+
+def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
+    """Final outcomes in the order they were reached. No transaction stays open in between."""
+    while True:
+        with read_unit(ports) as uow:
+            settlements = uow.tx.records.settlements(after, _OUTCOMES_PER_READ)
+            page = [final_outcome(uow, each) for each in settlements]
+        if not page:
+            return
+        yield from page
+        after = settlements[-1].cursor
+
+
+def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
+    """An entry of the feed."""
+    settled = entry.settled
+    return Outcome(
+        entry.org,
+        entry.operation,
+        entry.key,
+        settled.item,
+        settled.status,
+        settled.gis_id,
+        _errors(uow, settled.status, settled.errors, settled.finding),
+        settled.basis,
+        cursor=entry.cursor,
+        ids=uow.vault.ids(settled.ids),
+        id=f"{entry.record}:{settled.item}",
+    )
+
+
+def outcome(uow: UnitOfWork, reasons: Reasons, standing: RecordRow) -> Outcome:
+    """How an item stands, as the host is told."""
+    # The errors of an earlier try say nothing of a pending item, but those that block it do.
+    shown = standing.errors if standing.blocked or standing.status is not Status.PENDING else None
+    return Outcome(
+        standing.org,
+        standing.operation,
+        standing.key,
+        standing.item,
+        standing.status,
+        standing.gis_id,
+        _errors(uow, standing.status, shown, standing.finding),
+        standing.basis,
+        reasons.of_record(standing),
+        ids=uow.vault.ids(standing.ids),
+        due=None if standing.due is None else moment(standing.due),
+        id=f"{standing.record}:{standing.item}",
+    )
+
+
+def _errors(
+    uow: UnitOfWork, status: Status, errors: Ref | None, finding: Finding | None
+) -> tuple[GisError, ...]:
+    if status is Status.REJECTED and finding and not errors:
+        return (GisError(OUR_CODE, _REJECTIONS[finding]),)
+    return uow.vault.errors(errors)
+
+
+def paused_work(uow: UnitOfWork, pause: Pause) -> PausedWork:
+    """A pause, as the host is told."""
+    paused, scope = pause.paused, pause.paused.scope
+    return PausedWork(
+        scope.org or None,
+        scope.house or None,
+        scope.operation or None,
+        paused.cause.value,
+        str(uow.vault.note(paused.note)) if paused.note else paused.detail,
+        paused.message,
+        moment(pause.since),
+        None if pause.probe_at is None else moment(pause.probe_at),
+    )

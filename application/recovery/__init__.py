@@ -1,0 +1,1 @@
+"""Keeps delivery safe across restores, clock steps and time: marks, seals and rebuilding."""

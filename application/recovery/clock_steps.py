@@ -1,0 +1,87 @@
+"""Keeps delivery right when somebody sets the clock.
+
+The log's times come from a clock that can be stepped. A step forward makes a grace period look
+over too soon, so after any step no snapshot or read-back is ordered until one has really passed.
+A step back leaves due times far ahead, which upkeep/due_times.py pulls in.
+
+A step shows as a change in the clock's distance from the machine's monotonic clock. The last
+reading of both is stored, so that a worker also sees a step that was made while none was running.
+"""
+
+import logging
+from functools import partial
+
+from gisrelay.application.ports.worker_tables import ClockReading, Wait
+from gisrelay.application.recovery.worker_heartbeat import BEAT_EVERY_SECONDS
+from gisrelay.application.unit_of_work import UnitOfWork
+
+logger = logging.getLogger("gisrelay")
+
+TOLERANCE_SECONDS = 2.0
+"""Clocks drift, and a server's is read over the network. A smaller change is not a step."""
+
+_STORE_EVERY_SECONDS = BEAT_EVERY_SECONDS / 2
+_FRESH_SECONDS = 2 * BEAT_EVERY_SECONDS  # a running worker's stored reading is never older
+
+
+class ClockWatch:
+    """One worker's watch over the clock."""
+
+    def __init__(self) -> None:
+        self._last: ClockReading | None = None
+
+    def has_stepped(self, uow: UnitOfWork) -> bool:
+        """Whether the clock has been set since this worker last stored its reading."""
+        return self._last is not None and _differ(self._last, _read(uow))
+
+    def note(self, uow: UnitOfWork) -> None:
+        """Compare the clock with the last reading, and make all workers wait if it has stepped."""
+        present, last = _read(uow), self._last or uow.tx.workers.clock_reading()
+        if last and _differ(last, present):
+            self._after_step(uow, last, present)
+        elif self._last and present.monotonic - self._last.monotonic < _STORE_EVERY_SECONDS:
+            return
+        uow.tx.workers.put_clock_reading(present)
+        uow.after_commit.append(partial(setattr, self, "_last", present))
+
+    def _after_step(self, uow: UnitOfWork, last: ClockReading, present: ClockReading) -> None:
+        workers, wait = uow.tx.workers, uow.ports.timing.grace
+        if self._last:
+            step = _offset(present) - _offset(last)
+            uow.after_commit.append(partial(logger.warning, "the clock moved by %+.0f s", step))
+        elif last.host == present.host:
+            wait -= max(_least_elapsed(last, present) - _FRESH_SECONDS, 0)
+        elif -TOLERANCE_SECONDS <= present.shown - last.shown <= _FRESH_SECONDS:
+            return  # another machine was watching the clock until now
+        workers.book(present.shown + wait, Wait.GRACE)
+        passed = _least_elapsed(last, present) if last.host == present.host else 0
+        for kind in (Wait.RATE_LIMIT, Wait.RETRY_AFTER):
+            if (left := workers.booked_until(kind) - last.shown) > 0:
+                workers.book(present.shown + left - passed, kind)
+
+
+def await_grace(uow: UnitOfWork) -> None:
+    """Order no snapshot or read-back until a grace period has really passed."""
+    present = _read(uow)
+    uow.tx.workers.book(present.shown + uow.ports.timing.grace, Wait.GRACE)
+    uow.tx.workers.put_clock_reading(present)
+
+
+def _read(uow: UnitOfWork) -> ClockReading:
+    host = uow.ports.host
+    return ClockReading(host.name, uow.ports.clock.now(), host.monotonic())
+
+
+def _offset(reading: ClockReading) -> float:
+    return reading.shown - reading.monotonic
+
+
+def _differ(one: ClockReading, other: ClockReading) -> bool:
+    """The hosts' names are left out: containers on one machine share its clocks."""
+    return abs(_offset(one) - _offset(other)) > TOLERANCE_SECONDS
+
+
+def _least_elapsed(last: ClockReading, present: ClockReading) -> float:
+    """Return how long has surely passed on one machine, which may have been restarted."""
+    has_restarted = present.monotonic < last.monotonic
+    return present.monotonic - (0 if has_restarted else last.monotonic)

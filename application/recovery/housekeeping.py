@@ -1,0 +1,90 @@
+"""What a worker does besides delivering: it lets raw XML and rows expire, and seals the log."""
+
+import logging
+
+from gisrelay.application.delivery import export_pages
+from gisrelay.application.operator import erasure
+from gisrelay.application.ports import Ports
+from gisrelay.application.recovery import sealing
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.message.events import Purge
+from gisrelay.domain.timing import DAY_SECONDS
+
+logger = logging.getLogger("gisrelay")
+
+_MESSAGES_PER_TURN = 100
+_KEEP_ROWS_SECONDS = {Purpose.HOST: DAY_SECONDS, Purpose.BOOK: 45 * DAY_SECONDS}
+_SEALS_ON_CLOSING = 10
+
+
+class Housekeeper:
+    """Works a little at a time, so that delivery goes on in between."""
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+        self._done_at = ports.clock.now()
+
+    def work(self, *, finishing: bool) -> bool:
+        """Do one piece of work if it is time to. Returns whether there may be more."""
+        now = self._ports.clock.now()
+        if not finishing and abs(now - self._done_at) < self._ports.timing.seal_every:
+            return False
+        if self._expire_some() or self._seal_some():
+            return True
+        self._done_at = now
+        return False
+
+    def close(self) -> None:
+        """Seal as much as a quick stop allows."""
+        for _ in range(_SEALS_ON_CLOSING):
+            if not self._seal_some():
+                return
+
+    def _seal_some(self) -> bool:
+        try:
+            return sealing.seal_some(self._ports)
+        except DamagedStreamError as error:
+            logger.error("the log cannot be sealed: %s", error)
+            return False
+
+    def _expire_some(self) -> bool:
+        with read_unit(self._ports) as uow:
+            if not (_expired(uow) or _old_exports(uow)):
+                return False
+        with write_unit(self._ports) as uow:
+            for stream in _expired(uow):
+                try:
+                    message = uow.message(stream)
+                except DamagedStreamError as error:
+                    logger.error("raw XML is kept past its time: %s", error)
+                    uow.tx.messages.put_ending(stream, None)
+                else:
+                    erasure.purge(uow, message, uow.tx.vault.refs(stream), Purge.RETENTION)
+            for stream in _old_exports(uow):
+                try:
+                    export_pages.drop(uow, uow.export(stream))
+                except DamagedStreamError as error:
+                    logger.error("exported rows are kept past their time: %s", error)
+                    return False
+        self._ports.store.scrub(thoroughly=False)
+        return True
+
+
+def _expired(uow: UnitOfWork) -> list[str]:
+    timing, ended_before = uow.ports.timing, uow.tx.messages.ended_before
+    return [
+        message
+        for imports, seconds in ((True, timing.keep_imports), (False, timing.keep_exports))
+        if seconds is not None
+        for message in ended_before(uow.now - seconds, imports=imports, limit=_MESSAGES_PER_TURN)
+    ]
+
+
+def _old_exports(uow: UnitOfWork) -> list[str]:
+    return [
+        stream
+        for purpose, seconds in _KEEP_ROWS_SECONDS.items()
+        for stream in uow.tx.exports.kept(purpose, uow.now - seconds, _MESSAGES_PER_TURN)
+    ]

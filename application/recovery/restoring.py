@@ -1,0 +1,208 @@
+"""Carries on from a backup without repeating what was sent, or sending what was cancelled."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from gisrelay.application.delivery.pausing import announce
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.recovery import clock_steps, sealing, send_journal, worker_heartbeat
+from gisrelay.application.typed_vault import Note
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
+from gisrelay.domain.journal import STREAM, Anchor, Restored
+from gisrelay.domain.message.events import Retired, Retirement
+from gisrelay.domain.organisation import Cause, Paused, Proof, Scope
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Basis, Settled, Status
+from gisrelay.domain.record.state import UNSENT, Record
+from gisrelay.domain.values import Ref
+
+logger = logging.getLogger("gisrelay")
+
+_WHY = (
+    "the log is behind the marks or anchors kept beside it, so GIS may hold what it calls unsent; "
+    "`resume` reads every unsettled record back first"
+)
+_UNREADABLE = (
+    "or has, and cannot be read back; submit your data before you `resume`, "
+    "so that an operator decides on each record"
+)
+_EVERY_RECORD = Selection()
+_WITHOUT_MARKS = Note("gisrelay", "the marks are missing")
+_UNMATCHED = (
+    "an operator settled a record here that the backup had not taken in from the outbox; "
+    "cancel it again, or resolve it as rejected, before you `resume`"
+)
+
+
+def check_marks(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
+    """Pause all work if the log has lost its end, and take care if the marks cannot say.
+
+    Only a writer's view is sure to be as new as the marks. Missing marks may mean no more than a
+    new container, so work then goes on without an operator, but everything is read back first.
+    """
+    ports = uow.ports
+    if _is_behind(uow, send_journal.latest_lines(ports.marks), sealing.kept_anchors(ports)):
+        announce(uow, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
+    elif send_journal.are_missing(uow) and not may_deliver:
+        return  # so that the first worker that delivers still finds them missing
+    elif lacks_marks(uow) and not is_paused(uow):
+        ports.marks.append("begun anew")  # on a full disk, fail now and not after each commit
+        message = "the marks are missing, so every unsettled record will be read back first"
+        uow.after_commit.append(partial(logger.warning, message))
+        _doubt_all(uow, send_journal.Losses(), _WITHOUT_MARKS)
+        _note_restore(uow, Restored(0, _put(uow, _WITHOUT_MARKS), without_marks=True))
+    send_journal.note_owner(uow)
+
+
+def lacks_marks(uow: UnitOfWork) -> bool:
+    """Whether the marks are missing here, and no worker on another machine is keeping its own."""
+    is_shared = uow.ports.store.has_outbox  # in SQLite, such a heartbeat came with the backup
+    return send_journal.are_missing(uow) and not (
+        is_shared and worker_heartbeat.is_alive_elsewhere(uow)
+    )
+
+
+def is_paused(uow: UnitOfWork) -> bool:
+    """Whether a restore has been noticed, and waits for an operator's `resume`."""
+    return any(pause.paused.cause is Cause.RESTORED for pause in uow.tx.pauses.all())
+
+
+def will_pause(ports: Ports) -> bool:
+    """Whether the log has lost its end and no worker has noticed yet. It writes nothing."""
+    # The files first, or a running worker's newest lines would look lost.
+    lines, anchors = send_journal.latest_lines(ports.marks), sealing.kept_anchors(ports)
+    with read_unit(ports) as uow:
+        return not is_paused(uow) and _is_behind(uow, lines, anchors)
+
+
+def carry_on(uow: UnitOfWork, note: Note) -> None:
+    """Repeat the lost decisions and doubt every other unsettled item, as an operator resumes."""
+    lost = send_journal.losses(uow)
+    _doubt_all(uow, lost, note)
+
+    # A lost import may also carry records that the backup never heard of.
+    scopes, hanging = {each.scope for each in lost.imports.values()}, _hanging(lost)
+    for scope in sorted(hanging, key=str):
+        announce(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
+    for scope in sorted(scopes - hanging, key=str):
+        if uow.ports.recipes.get(scope.operation) is None:
+            announce(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR, _UNREADABLE))
+    for scope in sorted(lost.pauses, key=str):
+        announce(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, "repeated after a restore"))
+    for scope in sorted(_unmatched(uow, lost), key=str):
+        announce(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, _UNMATCHED))
+
+    operations = tuple(sorted({scope.operation for scope in scopes}))
+    anchor = _note_restore(uow, Restored(len(lost.imports), _put(uow, note), operations))
+    sealing.note_restore(uow, anchor)
+
+
+def release_house(uow: UnitOfWork, scope: Scope) -> None:
+    """An operator says that the lost import is over. What waited for that is read back first."""
+    waiting = Selection(scope.org, scope.operation, house=scope.house)
+    for standing in list(uow.tx.records.select(waiting)):
+        if standing.phase in UNSENT:
+            record = uow.record(standing.record)
+            uow.change_record(record.id, record, decisions.on_restore(record.shown, may_hang=False))
+
+
+def _stop_sending(uow: UnitOfWork, stream: str, lost: send_journal.LostImport | None) -> bool:
+    """Let an import be polled but never sent again. Returns whether GIS may still run it."""
+    message = uow.message(stream)
+    if message.is_over:
+        return False
+    if message.gis_guid:
+        return True
+    # Its items may since have gone in other messages, so even its own GUID is not safe.
+    uow.change_message(message, [Retired(Retirement.RESTORED)])
+    return lost.may_still_run if lost else message.may_have_arrived_at is not None
+
+
+def _is_behind(uow: UnitOfWork, lines: Sequence[str], anchors: Sequence[Anchor]) -> bool:
+    return send_journal.is_behind(uow, lines) or sealing.has_lost(uow, anchors)
+
+
+def _hanging(lost: send_journal.Losses) -> set[Scope]:
+    return {each.scope for each in lost.imports.values() if each.may_still_run}
+
+
+def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
+    hanging = _hanging(lost)
+    latest_sent: dict[str, int] = {}
+    for each in lost.imports.values():
+        for stream, number in each.items.items():
+            latest_sent[stream] = max(number, latest_sent.get(stream, 0))
+
+    may_run: dict[str | None, bool] = {None: False}
+    for stream in dict.fromkeys([*_unsettled(uow), *filter(uow.tx.log.version, latest_sent)]):
+        record = uow.record(stream)
+        message = record.current.message if record.current else None
+        if message and message not in may_run:
+            may_run[message] = _stop_sending(uow, message, lost.imports.get(message))
+        record = _decide_again(uow, record, lost, note)
+        item = record.shown
+        # An operator has said that GIS holds it, so a read-back that finds nothing must not send.
+        is_vouched_for = (stream, send_journal.tag(item)) in lost.decisions
+        is_hanging = Scope(record.org, item.house, record.operation) in hanging
+        may_hang = may_run[message] or is_hanging or is_vouched_for
+        if (sent := latest_sent.get(stream, 0)) > item.number and not record.erased:
+            events = decisions.on_overtaken(record, may_hang=may_hang, sent_up_to=sent)
+        else:  # with no marks, any item that waits may have been sent
+            sent = len(record.items) if note is _WITHOUT_MARKS else 0
+            events = decisions.on_restore(item, may_hang=may_hang, sent_up_to=sent)
+        if events:
+            uow.change_record(stream, record, events)
+    clock_steps.await_grace(uow)  # exports may not show yet what was sent last
+
+
+def _unsettled(uow: UnitOfWork, within: Selection = _EVERY_RECORD) -> list[str]:
+    return [
+        standing.record
+        for status in (Status.PENDING, Status.UNKNOWN)
+        for standing in uow.tx.records.select(replace(within, status=status))
+    ]
+
+
+def _decide_again(uow: UnitOfWork, record: Record, lost: send_journal.Losses, note: Note) -> Record:
+    """Settle the items that an operator cancelled, or resolved as rejected, in the lost part."""
+    for item in record.unsettled:
+        decision = lost.decisions.get((record.id, send_journal.tag(item)))
+        if decision and decision.status in (Status.CANCELLED, Status.REJECTED):
+            why = Note(note.by, "an operator's decision, repeated after a restore")
+            ref = uow.vault.put_note(record.id, why)
+            settled = Settled(item.number, Status(decision.status), Basis.OPERATOR, note=ref)
+            record = uow.change_record(record.id, record, [settled])
+    return record
+
+
+def _unmatched(uow: UnitOfWork, lost: send_journal.Losses) -> set[Scope]:
+    """Return where a lost decision may be about a row of the outbox, which gets a new id now."""
+    if not uow.ports.store.has_outbox:
+        return set()
+    scopes = {
+        decision.scope
+        for (stream, tag), decision in lost.decisions.items()
+        if not (
+            uow.tx.log.version(stream) and tag in map(send_journal.tag, uow.record(stream).items)
+        )
+    }
+    return {
+        scope
+        for scope in scopes
+        if uow.tx.outbox.count_waiting(scope.org)
+        or _unsettled(uow, Selection(scope.org, scope.operation, house=scope.house))
+    }
+
+
+def _put(uow: UnitOfWork, note: Note) -> Ref:
+    return uow.vault.put_note(STREAM, note)
+
+
+def _note_restore(uow: UnitOfWork, restored: Restored) -> Anchor:
+    version = uow.change_journal(restored).version
+    anchor = Anchor(version, str(uow.digest(STREAM, version)))
+    send_journal.note_restore(uow, anchor)
+    return anchor

@@ -1,0 +1,74 @@
+"""Seals the log, and keeps each seal's anchor outside the database."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from gisrelay.application.ports import Ports
+from gisrelay.application.ports.store import Kind
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
+from gisrelay.domain import merkle
+from gisrelay.domain.errors import DamagedStreamError, RelayError
+from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed, parse_anchor
+
+MAX_EVENTS_PER_SEAL = 10_000
+"""Bounds the transaction, and what must be read to prove one event."""
+
+_RESTORED = "restored "
+
+
+def seal_some(ports: Ports) -> bool:
+    """Add one seal if any event needs it, and say whether it did."""
+    with read_unit(ports) as uow:
+        if not _has_unsealed(uow):
+            return False
+    with write_unit(ports) as uow:
+        if not _has_unsealed(uow):  # another worker was quicker
+            return False
+        after = uow.journal().through
+        positions, hashes = zip(*uow.tx.log.hashes(after, MAX_EVENTS_PER_SEAL), strict=True)
+        fingerprints = b"".join(each[:FINGERPRINT_BYTES] for each in hashes)
+        ref = uow.tx.vault.put(STREAM, Kind.FINGERPRINTS, fingerprints)
+        root = merkle.Tree(hashes).root.hex()
+        uow.change_journal(Sealed(after, positions[-1], len(hashes), root, ref))
+        uow.after_commit.append(partial(ports.anchors.append, str(latest_anchor(uow))))
+    return True
+
+
+def latest_anchor(uow: UnitOfWork) -> Anchor | None:
+    """The anchor of the log's last seal."""
+    version = uow.journal().seal
+    digest = uow.digest(STREAM, version) if version else None
+    return Anchor(version, digest) if digest else None
+
+
+def kept_anchors(ports: Ports) -> list[Anchor]:
+    """The anchors in the file. Those before a restore belong to a log that is known to be lost."""
+    kept: list[Anchor] = []
+    for line in ports.anchors.lines():
+        with suppress(RelayError):  # cut short by a crash
+            anchor = parse_anchor(line.removeprefix(_RESTORED))
+            if line.startswith(_RESTORED):
+                kept.clear()
+            kept.append(anchor)
+    return kept
+
+
+def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
+    """Say in the file that the log has forked."""
+    uow.after_commit.append(partial(uow.ports.anchors.append, f"{_RESTORED}{restored}"))
+
+
+def has_lost(uow: UnitOfWork, anchors: Sequence[Anchor]) -> bool:
+    """Whether the journal lacks the event of any of the anchors."""
+    try:
+        present = {(each.originator_version, each.digest) for each in uow.tx.log.read(STREAM)}
+    except DamagedStreamError:  # which is for `audit verify` to report
+        return False
+    return not present.issuperset(anchors)
+
+
+def _has_unsealed(uow: UnitOfWork) -> bool:
+    """The latest seal is covered by its anchor, and calls for no seal of its own."""
+    journal = uow.journal()
+    return len(uow.tx.log.hashes(journal.through, 2)) > bool(journal.seal)

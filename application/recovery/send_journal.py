@@ -1,0 +1,242 @@
+"""Keeps a journal outside the database of what a restore must not forget: the marks.
+
+A backup knows nothing of what was sent or decided after it was taken. These lines do:
+
+    database IDENTITY                                 whose marks these are
+    begun anew                                        earlier marks were missing
+    sent PLACE SCOPE RECORD:ITEM...                   an import is about to leave
+    ended MESSAGE                                     GIS will do no more with it
+    decided PLACE SCOPE STATUS ITEM:CONTENT...        an operator settled these items of a record
+    paused PLACE SCOPE                                an operator paused that work
+    resumed SCOPE                                     and ended the pause
+    restored VERSION HASH                             the losses before this have been dealt with
+
+PLACE is the stream, version and hash of the event, by which a log can be told to have lost it.
+SCOPE is an organisation, a house and an operation, with `-` for none.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, field, replace
+from functools import partial
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from gisrelay.application.ports import SideFile
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.journal import STREAM, Anchor
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import Scope
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import Item, Record
+
+_LATEST = 512
+"""Lines are not in the log's exact order, but the newest of each kind is among this many."""
+
+_EVENT = r"([0-9]{1,12}) ([0-9a-f]{64})"
+_SCOPE = r"(\S+) (\S{36}|-) (\S+)"
+_PLACED = re.compile(rf"(sent|decided|paused) (\S+) {_EVENT} {_SCOPE}(.*)")
+_RESTORED = re.compile(f"restored {_EVENT}")
+_RESUMED = re.compile(f"resumed {_SCOPE}")
+_ITEM = re.compile(r"(\S{36}):([0-9]{1,12})")
+
+
+class _Mark(NamedTuple):
+    """A line that names an event."""
+
+    kind: str
+    stream: str
+    version: int
+    digest: str
+    scope: Scope = Scope()
+    rest: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class LostImport:
+    """An import whose latest send the log does not have. `items` are by record."""
+
+    scope: Scope
+    items: dict[str, int]
+    may_still_run: bool = True
+
+
+class LostDecision(NamedTuple):
+    """An operator's word on an item, which the log does not have."""
+
+    scope: Scope
+    status: str
+
+
+@dataclass(slots=True)
+class Losses:
+    """What the marks know and the log does not."""
+
+    imports: dict[str, LostImport] = field(default_factory=dict)  # by MessageGUID
+    decisions: dict[tuple[str, str], LostDecision] = field(default_factory=dict)  # by record, `tag`
+    pauses: set[Scope] = field(default_factory=set)
+
+
+def tag(item: Item) -> str:
+    """Name an item. Its number is not enough, since a restored log gives numbers out again."""
+    return f"{item.number}:{item.submitted.content[:12]}"
+
+
+def heading(uow: UnitOfWork) -> str:
+    """Return the line which says that marks are this database's."""
+    return f"database {uow.tx.outbox.identity()}"
+
+
+def note_owner(uow: UnitOfWork) -> None:
+    """Say in the marks that they are this database's, unless they do."""
+    if (line := heading(uow)) not in uow.ports.marks.lines():
+        _note(uow, line)
+
+
+def note_send(uow: UnitOfWork, message: Message, version: int) -> None:
+    """Note an import. The line is durable before the call, since it follows the commit at once."""
+    items = " ".join(f"{entry.record}:{entry.item}" for entry in message.created.entries)
+    _note(uow, f"sent {_place(uow, message.id, version)} {_words(message.scope)} {items}")
+
+
+def note_end(uow: UnitOfWork, message: Message) -> None:
+    """Note that an import is over. Losing this line only makes a restore more careful."""
+    uow.after_commit.append(partial(uow.ports.marks.append, f"ended {message.id}", durably=False))
+
+
+def note_decision(uow: UnitOfWork, before: Record, after: Record) -> None:
+    """Note the item that an operator has just settled, and the earlier ones that it stands for."""
+    # To dismiss a rejected item is to cancel a copy of it, which `before` does not have.
+    copies = after.items[len(before.items) :]
+    for item in (after.item(each.number) for each in [*before.unsettled, *copies]):
+        if item.settled:
+            named = after.items[item.number - 1 - len(copies) : item.number]
+            earlier = reversed(after.items[: named[0].number - 1])
+            replaced = takewhile(lambda each: each.status is Status.SUPERSEDED, earlier)
+            items = " ".join(map(tag, [*named, *replaced]))
+            scope = _words(Scope(after.org, item.house, after.operation))
+            place = _place(uow, after.id, after.version)
+            _note(uow, f"decided {place} {scope} {item.status} {items}")
+
+
+def note_pause(uow: UnitOfWork, scope: Scope) -> None:
+    """Note the pause that an operator has just begun."""
+    organisation = uow.organisation(scope.org)
+    _note(uow, f"paused {_place(uow, organisation.id, organisation.version)} {_words(scope)}")
+
+
+def note_resume(uow: UnitOfWork, scope: Scope) -> None:
+    """Note the end of an operator's pause."""
+    _note(uow, f"resumed {_words(scope)}")
+
+
+def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
+    """Note a restore. While the log has this event, the losses before it have been dealt with."""
+    _note(uow, f"restored {restored.version} {restored.digest}")
+
+
+def latest_lines(marks: SideFile) -> list[str]:
+    """Return the last restore's line, and the latest of each kind since, for `is_behind`."""
+    by_kind: dict[str, deque[str]] = {}
+    for line in marks.lines():
+        if _RESTORED.fullmatch(line):
+            by_kind.clear()
+        by_kind.setdefault(line.partition(" ")[0], deque(maxlen=_LATEST)).append(line)
+    return [line for lines in by_kind.values() for line in lines]
+
+
+def is_behind(uow: UnitOfWork, latest: Iterable[str]) -> bool:
+    """Whether the log lacks an event that it once had. It may have grown again since."""
+    return any(_is_lost(uow, mark) for mark in filter(None, map(_parse, latest)))
+
+
+def are_missing(uow: UnitOfWork) -> bool:
+    """Whether the database has made calls, and the marks here are not its own."""
+    notebook = uow.ports.marks
+    if not uow.tx.workers.booked_until() or heading(uow) in notebook.lines():
+        return False
+    # A file that was begun by another database, or emptied under a worker, has no such heading.
+    # A decision proves nothing, since an operator may have made it after the restore.
+    marks = filter(None, map(_parse, latest_lines(notebook)))
+    return all(_is_lost(uow, mark) for mark in marks if mark.kind in ("sent", "restored"))
+
+
+def losses(uow: UnitOfWork) -> Losses:
+    """Return what was sent and decided in the part of the log that is lost."""
+    lost = Losses()
+    for line in _since_last_restore(uow):
+        if (mark := _parse(line)) and _is_lost(uow, mark):
+            _add(lost, mark)
+        elif (ended := line.removeprefix("ended ")) in lost.imports:
+            lost.imports[ended] = replace(lost.imports[ended], may_still_run=False)
+        elif resumed := _RESUMED.fullmatch(line):
+            lost.pauses.discard(_scope(resumed.groups()))
+    return lost
+
+
+def _add(lost: Losses, mark: _Mark) -> None:
+    if mark.kind == "sent":
+        items = {record: int(item) for record, item in _ITEM.findall(mark.rest)}
+        lost.imports[mark.stream] = LostImport(mark.scope, items)
+    elif mark.kind == "paused":
+        lost.pauses.add(mark.scope)
+    elif mark.kind == "decided":
+        status, _, tags = mark.rest.strip().partition(" ")
+        for each in tags.split():
+            lost.decisions[mark.stream, each] = LostDecision(mark.scope, status)
+
+
+def _since_last_restore(uow: UnitOfWork) -> Iterator[str]:
+    """Return the lines after the last restore that the log knows of."""
+    start = 0
+    for number, line in enumerate(uow.ports.marks.lines(), start=1):
+        if line.startswith("restored") and (mark := _parse(line)) and not _is_lost(uow, mark):
+            start = number
+    return islice(uow.ports.marks.lines(), start, None)
+
+
+def _parse(line: str) -> _Mark | None:
+    if placed := _PLACED.fullmatch(line):
+        kind, stream, version, digest, *scope, rest = placed.groups()
+        return _Mark(kind, stream, int(version), digest, _scope(scope), rest)
+    restored = _RESTORED.fullmatch(line)
+    return _Mark("restored", STREAM, int(restored[1]), restored[2]) if restored else None
+
+
+def _is_lost(uow: UnitOfWork, mark: _Mark) -> bool:
+    try:
+        return uow.digest(mark.stream, mark.version) != mark.digest
+    except DamagedStreamError:  # it is there, and parking will see to it
+        return False
+
+
+def _place(uow: UnitOfWork, stream: str, version: int) -> str:
+    return f"{stream} {version} {uow.digest(stream, version)}"
+
+
+def _words(scope: Scope) -> str:
+    return " ".join(part or "-" for part in astuple(scope))
+
+
+def _scope(words: Iterable[str]) -> Scope:
+    return Scope(*("" if word == "-" else word for word in words))
+
+
+@dataclass(slots=True)
+class _Append:
+    """A turn's lines go out together, so that a thousand decisions wait for the disk once."""
+
+    marks: SideFile
+    lines: list[str]
+
+    def __call__(self) -> None:
+        self.marks.append("\n".join(self.lines))
+
+
+def _note(uow: UnitOfWork, line: str) -> None:
+    if uow.after_commit and isinstance(last := uow.after_commit[-1], _Append):
+        last.lines.append(line)
+    else:
+        uow.after_commit.append(_Append(uow.ports.marks, [line]))

@@ -1,0 +1,1 @@
+"""Follows a record's references to its parents, reference books and attached files."""

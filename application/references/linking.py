@@ -1,0 +1,148 @@
+"""Follows references to parents, books, meters and files. A job that waits for one sleeps."""
+
+from dataclasses import replace
+from typing import Any
+
+from gisrelay.application.intake import conflicts, validation
+from gisrelay.application.ports.work import Awaited
+from gisrelay.application.references import file_uploads, parent_version
+from gisrelay.application.references.books import BookCache
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain import links
+from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.export import events as export_events
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.links import DeadEnd, Link, Parent, dead_end
+from gisrelay.domain.recipes.houses import Houses
+from gisrelay.domain.recipes.meters import Meters
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Basis, Event, Linked
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import Instant
+
+
+class Linker:
+    """Follows the references of one organisation's records and queries, within one turn."""
+
+    def __init__(self, uow: UnitOfWork, org: str) -> None:
+        self._uow = uow
+        self._org = org
+        self._book_cache = BookCache(uow, org)
+
+    def link_record(self, record: Record) -> None:
+        """Give the current item its final content, reject it, or let it sleep."""
+        uow, item = self._uow, record.shown
+        content = self._follow(uow.vault.content(item.content), item.submitted_at, record)
+        if isinstance(content, Awaited):
+            if not self._leads_back(content, record):
+                uow.tx.work.sleep(record.id, content)
+                return
+            content = dead_end(f"it refers to {content.key!r}, which waits for this record in turn")
+        outcome = content if isinstance(content, DeadEnd) else self._linked(record, content)
+        if isinstance(outcome, DeadEnd):
+            errors = uow.vault.put_errors(record.id, outcome.errors)
+            outcome = decisions.on_unusable(item, Basis.REFERENCE, errors)
+        uow.change_record(record.id, record, [outcome])
+
+    def link_export(self, export: Export) -> None:
+        """Likewise for a query."""
+        uow = self._uow
+        query = self._follow(uow.vault.query(export.query), export.ordered_at, None)
+        if isinstance(query, Awaited):
+            uow.tx.work.sleep(export.id, query)
+        elif isinstance(query, DeadEnd):
+            ended = export_events.Ended(uow.vault.put_errors(export.id, query.errors))
+            uow.change_export(export.id, export, [ended])
+        else:
+            linked = export_events.Linked(uow.vault.put_query(export.id, query))
+            uow.change_export(export.id, export, [linked])
+
+    def _leads_back(self, awaited: Awaited | None, record: Record) -> bool:
+        """Whether sleeping would close a circle of records that wait for each other."""
+        tx, passed = self._uow.tx, set[str]()
+        while awaited and awaited.operation and awaited.key:
+            stream = tx.records.find(self._org, awaited.operation, awaited.key)
+            if stream is None or stream in passed:
+                break
+            if stream == record.id:
+                return True
+            passed.add(stream)
+            awaited = tx.work.awaited(stream)
+        return False
+
+    def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
+        uow, item = self._uow, record.shown
+        form = uow.ports.recipes.form(item.submitted)
+        try:
+            filed = validation.file(uow.ports, record.operation, form, form.checked(content))
+            conflicts.refuse_rivals(uow, record.org, record.operation, record, filed.identity)
+        except InvalidRecordError as error:
+            return dead_end(conflicts.text_to_store(error))
+        # A recipe's `checked` may make the content anew, without these two.
+        kept = replace(filed.content, adopt=content.adopt, cleared=content.cleared)
+        filed = replace(filed, content=kept)
+        return Linked(item.number, uow.vault.put_filed(record.id, filed))
+
+    def _follow(
+        self, content: Content, since: Instant, own: Record | None
+    ) -> Content | Awaited | DeadEnd:
+        found: dict[str, Any] = {}
+        waits: list[Awaited] = []
+        houses: set[str] = set()
+        uploads = iter(own.shown.submitted.files if own else ())
+        for link in content.links:  # all of them, so that every book is ordered at once
+            if link.parent:
+                target: Any = self._parent(link, link.parent, own, houses)
+            elif link.file and own:
+                target = file_uploads.want(self._uow, next(uploads), own.shown.number)
+            elif link.meter:
+                found_meter = self._book_cache.look_up(link.meter, since)
+                target = found_meter[0]["GUID"] if isinstance(found_meter, list) else found_meter
+            else:
+                assert link.code, "a link is one of the four"
+                target = self._book_cache.look_up(link.code, since)
+            if isinstance(target, DeadEnd):
+                return target
+            if isinstance(target, Awaited):
+                waits.append(target)
+            found[link.stand_in] = target
+        if waits:
+            return min(waits, key=lambda awaited: awaited.key is None)
+
+        data, context = links.filled(content.data, found), links.filled(content.context, found)
+        # An export of the wrong house would not show the record, which would then go twice.
+        if houses and content.house not in {"", *houses} and content.house not in str(data):
+            cause = f"it is for the house {content.house}, but refers to a part of {min(houses)}"
+            return dead_end(cause)
+        return replace(content, data=data, context=context, links=())
+
+    def _parent(
+        self, link: Link, wanted: Parent, own: Record | None, houses: set[str]
+    ) -> str | Awaited | DeadEnd:
+        uow = self._uow
+        stream = uow.tx.records.find(self._org, wanted.operation, wanted.key)
+        parent = uow.record(stream) if stream else None
+        is_own = own is not None and stream == own.id
+        if parent and not is_own:
+            parent = parent_version.as_meant(uow, parent, own)
+        if parent is None or parent.accepted is None:
+            if is_own:
+                return dead_end(f"{link.place} refers to this record, which GIS does not hold")
+            return Awaited(wanted.operation, wanted.key)
+
+        field, held = links.field_of(link.place), uow.vault.content(parent.accepted.content)
+        recipe = uow.ports.recipes.get(parent.operation)
+        if recipe and not recipe.can_stand_in(field, held):
+            cause = f"{wanted.key!r} is a record of {held.element}, which has no {field}"
+            return dead_end(f"{link.place}: {cause}")
+        if parent.operation == Houses.operation:
+            houses.add(held.house)
+        elif parent.operation == Meters.operation and own and own.operation != parent.operation:
+            # A collective meter may serve several houses, which its data then lists.
+            houses.add(own.shown.house if own.shown.house in str(held.data) else held.house)
+        ids = uow.vault.ids(parent.ids)
+        found = ids.get(wanted.id) if wanted.id else ids.get(field, parent.gis_id)
+        return found or dead_end(
+            f"{link.place}: GIS gave the record {wanted.key!r} no {wanted.id or 'id'}"
+        )

@@ -1,0 +1,142 @@
+"""The values that events refer to, into the vault and out again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import msgspec
+
+from gisrelay.application.ports.read_models import Records
+from gisrelay.application.ports.store import Kind, Vault
+from gisrelay.domain.content import Content, Identity, Source, ValidatedContent
+from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
+from gisrelay.domain.recipes.accounts import without_invented_house
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.rows import Held, Row
+from gisrelay.domain.record.state import Item
+from gisrelay.domain.values import Data, GisError, Ref
+
+_Value = TypeVar("_Value")
+
+_BLANK = ValidatedContent(Content({}, {}), Identity(), "", "", 0, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Which operator acted, and why."""
+
+    by: str
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.by}: {self.reason}" if self.reason else self.by
+
+
+class TypedVault:
+    """A vault for one transaction. What was put or read once is not read again."""
+
+    def __init__(self, vault: Vault, records: Records | None = None) -> None:
+        self._vault = vault
+        self._records = records
+        self._contents: dict[Ref, ValidatedContent] = {}
+        self._rows: dict[Ref, Row] = {}
+        self._texts: dict[Ref, str] = {}
+
+    def forget(self) -> None:
+        """Keep memory bounded in a transaction that reads the whole vault."""
+        for kept in (self._contents, self._rows, self._texts):
+            kept.clear()
+
+    def put_text(self, stream: str, kind: Kind, text: str) -> Ref:
+        ref = self._vault.put(stream, kind, text.encode(errors="backslashreplace"))
+        self._texts[ref] = text
+        return ref
+
+    def text(self, ref: Ref) -> str:
+        if ref not in self._texts:
+            try:
+                self._texts[ref] = self._vault.get(ref).decode()
+            except DamagedStreamError as error:
+                # A record's row has a copy of its key, which is the text that delivery needs.
+                if not (row := self._records and self._records.get(error.stream)):
+                    raise
+                self._texts[ref] = row.key
+        return self._texts[ref]
+
+    def put_value(self, stream: str, kind: Kind, value: object) -> Ref:
+        return self._vault.put(stream, kind, msgspec.json.encode(value))
+
+    def put_filed(self, stream: str, filed: ValidatedContent) -> Ref:
+        row = self.put_value(stream, Kind.SOURCE, filed.source) if filed.source else None
+        stored = replace(filed, source=None, source_ref=row) if row else filed
+        ref = self.put_value(stream, Kind.CONTENT, stored)
+        self._contents[ref] = filed
+        return ref
+
+    def filed(self, ref: Ref) -> ValidatedContent:
+        """Return an item's content. Damaged content reads as blank, so that it stops no others."""
+        if ref not in self._contents:
+            filed = self._unless_damaged(ref, ValidatedContent) or _BLANK
+            if row := filed.source_ref:
+                filed = replace(filed, source=self._unless_damaged(row, Source), source_ref=None)
+            elif filed.source:  # only format 1 kept the two together
+                filed = replace(filed, content=without_invented_house(filed.content))
+            self._contents[ref] = filed
+        return self._contents[ref]
+
+    def is_damaged(self, item: Item) -> bool:
+        """Whether anything that sending or comparing the item needs cannot be read."""
+        contents = {item.submitted.content, item.content, item.outgoing}
+        if any(self.filed(ref) is _BLANK for ref in contents):
+            return True
+        return item.held is not None and self._unless_damaged(item.held, Held) is None
+
+    def content(self, ref: Ref) -> Content:
+        return self.filed(ref).content
+
+    def row(self, recipe: Recipe, ref: Ref) -> Row:
+        """An item's content in comparable form."""
+        if ref not in self._rows:
+            self._rows[ref] = recipe.ours(self.content(ref))
+        return self._rows[ref]
+
+    def held(self, ref: Ref | None) -> Held:
+        return (self._unless_damaged(ref, Held) if ref else None) or Held()
+
+    def put_query(self, stream: str, query: Content) -> Ref:
+        return self.put_value(stream, Kind.CONTENT, query)
+
+    def query(self, ref: Ref) -> Content:
+        return self._value(ref, Content)
+
+    def rows(self, ref: Ref) -> list[Data]:
+        return self._value(ref, list[Data])
+
+    def put_ids(self, stream: str, ids: Mapping[str, str]) -> Ref | None:
+        return self.put_value(stream, Kind.IDS, ids) if ids else None
+
+    def ids(self, ref: Ref | None) -> dict[str, str]:
+        return self._value(ref, dict[str, str]) if ref else {}
+
+    def put_errors(self, stream: str, errors: Sequence[GisError]) -> Ref | None:
+        return self.put_value(stream, Kind.ERRORS, errors) if errors else None
+
+    def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
+        return (self._unless_damaged(ref, tuple[GisError, ...]) if ref else None) or ()
+
+    def put_note(self, stream: str, note: Note) -> Ref:
+        return self.put_value(stream, Kind.NOTE, note)
+
+    def note(self, ref: Ref) -> Note:
+        return self._value(ref, Note)
+
+    def _unless_damaged(self, ref: Ref, kind: type[_Value]) -> _Value | None:
+        try:
+            return self._value(ref, kind)
+        except StorageError:
+            raise
+        except RelayError:  # altered or lost, which `audit verify` reports
+            return None
+
+    def _value(self, ref: Ref, kind: type[_Value]) -> _Value:
+        return msgspec.json.decode(self._vault.get(ref), type=kind)

@@ -1,0 +1,1 @@
+"""The parts of the Python API that `Relay` hands its work to."""

@@ -1,0 +1,152 @@
+"""Submitting inside the host's own transaction: a row in the outbox, on the host's connection.
+
+The row takes none of the workers' locks, so however long the transaction lasts, they go on.
+"""
+
+import inspect
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias, cast
+
+from gisrelay.api import submitting
+from gisrelay.api.submitting import Refusal
+from gisrelay.application.intake import outbox_consumer, storing
+from gisrelay.application.intake.validation import Submission
+from gisrelay.application.ports import Ports
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
+from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, RelayError
+
+_HAS_TABLES = "SELECT 1 WHERE to_regclass('gisrelay.format') IS NOT NULL"
+_IS_OURS = "SELECT 1 FROM gisrelay.format WHERE identity = %s"
+_IS_WAITING = """
+    SELECT 1 FROM gisrelay.outbox WHERE refusal IS NULL AND org = %s AND key = ANY(%s) LIMIT 1
+"""
+_INSERT = "INSERT INTO gisrelay.outbox (org, operation, key, submission) VALUES (%s, %s, %s, %s)"
+
+HostConnection: TypeAlias = Any
+"""A connection of psycopg's or Django's, or SQLAlchemy's `Session` or `Connection`."""
+
+
+class _Cursor(Protocol):
+    """No row is ever fetched, so the host's row factory does not matter."""
+
+    @property
+    def rowcount(self) -> int: ...
+
+    def execute(self, statement: str, parameters: Sequence[object], /) -> object: ...
+
+    def executemany(self, statement: str, rows: Sequence[Sequence[object]], /) -> object: ...
+
+    def close(self) -> None: ...
+
+
+def post(
+    ports: Ports,
+    connection: HostConnection,
+    operation: str,
+    records: Iterable[object],
+    org: str | None,
+    folder: Path | None,
+) -> list[Refusal]:
+    """Write the good records, and name the bad ones. It neither commits nor rolls back."""
+    if not ports.store.has_outbox:
+        raise RelayError(
+            "submitting in a transaction needs the relay in the host's own PostgreSQL database: "
+            "on SQLite an open transaction would stop every worker"
+        )
+    refused: list[Refusal] = []
+    with closing(_cursor(connection)) as cursor:
+        with read_unit(ports) as uow:
+            identity, is_upgraded = uow.tx.outbox.identity(), uow.tx.is_upgraded
+        if not is_upgraded:  # an older worker would misread the rows, and any write upgrades
+            with write_unit(ports):
+                pass
+        # In two steps, since a statement that fails would end the host's transaction.
+        if not (_finds(cursor, _HAS_TABLES) and _finds(cursor, _IS_OURS, identity)):
+            raise RelayError("that connection is to another database than the relay's")
+        for chunk in submitting.checked_chunks(ports, operation, records, org, folder, adopt=False):
+            refused += _post_chunk(ports, cursor, chunk)
+    return refused
+
+
+def _cursor(connection: HostConnection) -> _Cursor:
+    if inspect.iscoroutinefunction(getattr(connection, "commit", None)):
+        raise RelayError("submit_in takes a synchronous connection")
+    if hasattr(connection, "get_bind"):  # SQLAlchemy's Session
+        connection = connection.connection()
+    if hasattr(connection, "exec_driver_sql"):  # its Connection
+        if not connection.in_transaction():  # or its `commit` would do nothing
+            connection.begin()
+        connection = connection.connection
+    if not callable(getattr(connection, "cursor", None)):
+        raise RelayError(f"submit_in takes a connection, not {type(connection).__name__}")
+    import psycopg
+
+    cursor = connection.cursor()
+    if isinstance(cursor, psycopg.RawCursor):  # which marks parameters in another way
+        cursor = psycopg.Cursor(cursor.connection)
+    if isinstance(getattr(cursor, "connection", None), sqlite3.Connection):
+        raise RelayError("that connection is to SQLite, and not to the relay's PostgreSQL database")
+    return cast(_Cursor, cursor)
+
+
+def _post_chunk(
+    ports: Ports, cursor: _Cursor, chunk: Sequence[tuple[int, Submission | InvalidRecordError]]
+) -> list[Refusal]:
+    with read_unit(ports) as uow:
+        storing.prefetch(uow, [each for _, each in chunk if isinstance(each, Submission)])
+        doubts = {
+            index: outbox_consumer.keys_concerned(uow, each)
+            for index, each in chunk
+            if isinstance(each, Submission) and _foreseen(uow, each)
+        }
+    refused: list[Refusal] = []
+    rows: list[tuple[str, str, str, bytes]] = []
+    for index, checked in chunk:
+        if not isinstance(checked, Submission):
+            refused.append(Refusal(index, checked))
+            continue
+        if index in doubts:
+            _write(cursor, rows)
+            if error := _sure_refusal(ports, cursor, checked, doubts[index]):
+                refused.append(Refusal(index, error))
+                continue
+        rows.append((*checked.place, outbox_consumer.pack(checked)))
+    _write(cursor, rows)
+    return refused
+
+
+def _sure_refusal(
+    ports: Ports, cursor: _Cursor, submission: Submission, concerned: set[str]
+) -> InvalidRecordError | None:
+    """An earlier row may make way for this one, as by closing an account. The worker will see."""
+    if _finds(cursor, _IS_WAITING, submission.org, sorted(concerned)):
+        return None
+    with read_unit(ports) as uow:  # anew, since a worker may just have taken that row in
+        return _foreseen(uow, submission)
+
+
+def _foreseen(uow: UnitOfWork, submission: Submission) -> InvalidRecordError | None:
+    """What the worker would refuse as things stand, the host hears while it can still roll back."""
+    try:
+        storing.foresee(uow, submission)
+    except InvalidRecordError as error:
+        return InvalidRecordError(*error.problems)
+    except DamagedStreamError:  # the row is kept, and shown to an operator
+        pass
+    return None
+
+
+def _finds(cursor: _Cursor, statement: str, *parameters: object) -> bool:
+    cursor.execute(statement, parameters)
+    if cursor.rowcount < 0:
+        raise RelayError("submit_in needs answers at once, so call it outside a pipeline")
+    return cursor.rowcount > 0
+
+
+def _write(cursor: _Cursor, rows: list[tuple[str, str, str, bytes]]) -> None:
+    if rows:
+        cursor.executemany(_INSERT, list(rows))
+        rows.clear()

@@ -1,0 +1,176 @@
+"""`operations`, `describe` and `errors`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from textwrap import fill, shorten
+
+import click
+
+from gisrelay import settings, wiring
+from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.adapters.soap.operation import Operation
+from gisrelay.api.describing import BOOK_ELEMENT, Described, Description
+from gisrelay.cli import output
+from gisrelay.cli.common import config_option, config_path, json_option, options
+from gisrelay.domain.codes import known
+from gisrelay.domain.error_table import ERRORS
+from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.operations import Turning, paging
+from gisrelay.domain.recipes.registry import Registry
+
+_LONGEST_SUMMARY = 90
+_WIDTH = 100
+
+_from_schemas = options(
+    click.option(
+        "--schemas",
+        type=click.Path(path_type=Path),
+        help="A package to use instead. It needs no settings file.",
+    ),
+    json_option,
+    config_option,
+)
+
+
+@click.command()
+@_from_schemas
+def operations(schemas: Path | None, as_json: bool) -> None:
+    """List every import and export of the schema package."""
+    codec, recipes = _load(schemas)
+    facts = [
+        _facts(codec, recipes, codec.catalog.operation(name)) for name in codec.catalog.names()
+    ]
+    if as_json:
+        for each in facts:
+            output.json_line(each)
+        return
+    output.table(
+        ["operation", "service", "version", "read back by", ""],
+        (
+            [
+                *(each[name] for name in ("operation", "service", "version", "read_back_by")),
+                shorten(str(each["description"]), _LONGEST_SUMMARY, placeholder="…"),
+            ]
+            for each in facts
+        ),
+    )
+
+
+@click.command()
+@click.argument("operation")
+@click.option("--element", metavar="NAME", help="Which kind of item, where there are several.")
+@click.option("--example", is_flag=True, help="Print one valid record, or query, as a JSON line.")
+@_from_schemas
+def describe(
+    operation: str, element: str | None, example: bool, schemas: Path | None, as_json: bool
+) -> None:
+    """Show an operation's fields, with their types, limits and GIS's own descriptions."""
+    codec, recipes = _load(schemas)
+    description = Description(codec.catalog.operation(operation), recipes, element)
+    if example:
+        output.json_line(description.example())
+        return
+    facts = _facts(codec, recipes, description.operation)
+    if as_json:
+        fields = list(map(asdict, description.fields()))
+        output.json_line(facts | {"elements": description.elements, "fields": fields})
+        return
+
+    output.say(f"{facts['operation']} of {facts['service']}, version {facts['version'] or 'none'}")
+    output.say(f"{fill(str(facts['description']), _WIDTH)}\n")
+    for line in _summary(description):
+        output.say(fill(line, _WIDTH))
+    output.say()
+    for line in _lines(description.fields()):
+        output.say(line)
+
+
+@click.command()
+@click.argument("code", required=False)
+@click.option("--language", "--lang", type=click.Choice(["en", "ru"]), default="en")
+@json_option
+def errors(code: str | None, language: str, as_json: bool) -> None:
+    """Explain an error code of GIS's, or all that gisrelay knows."""
+    table = ERRORS
+    if code is not None:
+        code = {name.upper(): name for name in ERRORS}.get(
+            code.strip().upper(), code.strip().upper()
+        )
+        if (entry := known(code)) is None:
+            raise NotFoundError(
+                f"{code:.40} is not a code that gisrelay knows. On one item it is a rejection; "
+                "on a whole message it leaves the items in doubt"
+            )
+        table = {code: entry}
+    if as_json:
+        for name, entry in table.items():
+            output.json_line({"code": name, "class": entry.meaning, "en": entry.en, "ru": entry.ru})
+    else:
+        rows = ([name, entry.meaning, getattr(entry, language)] for name, entry in table.items())
+        output.table(["code", "class", "hint"], rows)
+
+
+def _load(schemas: Path | None) -> tuple[SoapCodec, Registry]:
+    loaded = settings.load(config_path(), {"gis": {"schemas": schemas}} if schemas else {})
+    return wiring.codec(loaded), wiring.cookbook(loaded)
+
+
+def _facts(codec: SoapCodec, recipes: Registry, operation: Operation) -> dict[str, object]:
+    recipe = recipes.get(operation.name)
+    return {
+        "operation": operation.name,
+        "service": operation.service_name,
+        "kind": "import" if operation.is_import else "export",
+        "version": codec.version(operation),
+        "items": operation.layout.items,
+        "paged": paging(operation.name).turning is not Turning.NEVER,
+        "needs_org": operation.layout.needs_org,
+        "read_back_by": recipe.export if recipe else None,
+        "description": operation.description,
+    }
+
+
+def _summary(description: Description) -> list[str]:
+    operation, recipe = description.operation, description.recipe
+    if not operation.is_import:
+        is_paged = paging(operation.name).turning is not Turning.NEVER
+        return [
+            "An export. " + ("Its pages are followed for you." if is_paged else "It has one page.")
+        ]
+    limit = operation.layout.items.get(description.element)
+    lines = [
+        f"`data` is the content of {description.element or 'the request'}"
+        + (f", of which a request carries up to {limit}." if limit else "."),
+        f"Doubts are read back by {recipe.export}." if recipe else "Doubts go to an operator.",
+    ]
+    if others := [name for name in description.elements if name != description.element]:
+        lines.append(f"With context.element, and --element here: {', '.join(others)}.")
+    return lines
+
+
+def _lines(fields: Iterable[Described]) -> Iterator[str]:
+    """A line a field, and GIS's description below it. A table would be too wide to read."""
+    book = None
+    for field in fields:
+        if book and field.path.startswith(f"{book}."):  # gisrelay fills those in
+            continue
+        book = field.path if field.type == BOOK_ELEMENT else None
+        root, *steps = field.path.split(".")
+        name = f"{root}.{steps[0]}" if len(steps) == 1 else steps[-1]
+        indent = "  " * (len(steps) - 1)
+        deeper = f"{indent}      "
+        yield fill(
+            f"{name}: {_form(field)}", _WIDTH, initial_indent=indent, subsequent_indent=deeper
+        )
+        if field.description:
+            yield fill(field.description, _WIDTH, initial_indent=deeper, subsequent_indent=deeper)
+
+
+def _form(field: Described) -> str:
+    kind = '{"book": N, "code": …}' if field.type == BOOK_ELEMENT else field.type
+    said = [kind if field.most == 1 else f"list of {kind}"]
+    said += ["required"] if field.required else ["choice"] if field.choice else []
+    said += [f"{k} {' '.join(v) if isinstance(v, list) else v}" for k, v in field.limits.items()]
+    said += [f"up to {field.most}"] if (field.most or 1) > 1 else []
+    return ", ".join(said)

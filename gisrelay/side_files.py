@@ -1,0 +1,86 @@
+"""Where a database's marks and anchors are kept. They go by its name, which can change."""
+
+import os
+from pathlib import Path
+
+from gisrelay.adapters.side_files import AppendOnlyFile, MemorySideFile
+from gisrelay.adapters.store.sql import Database
+from gisrelay.adapters.system import ThisHost
+from gisrelay.application.ports import Ports, SideFile
+from gisrelay.application.recovery.send_journal import heading
+from gisrelay.application.unit_of_work import read_unit
+from gisrelay.domain.errors import SettingsError
+from gisrelay.settings import Settings
+
+KINDS = ("marks", "anchors")
+
+_MOVED = "moved to "
+_TAIL = 512  # a worker that was forgotten may add a few lines after the move
+
+
+def path_of(settings: Settings, name: str, kind: str) -> Path:
+    """The file of that kind for a database of that name."""
+    # Not gisrelay.db.marks, which a backup of `gisrelay.db*` would take along and bring back.
+    file_name = f"{kind}-of-{name.replace('/', '-')}.txt"
+    return Path(settings.audit.folder or Path(settings.database).parent, file_name)
+
+
+def notebook(settings: Settings, place: Database, kind: str) -> SideFile:
+    """The marks or the anchors of a database."""
+    if place.is_in_memory:
+        return MemorySideFile()
+    return AppendOnlyFile(path_of(settings, place.name, kind))
+
+
+def host(settings: Settings, place: Database) -> ThisHost:
+    """Return this machine, with the folders that must have room for delivery to go on."""
+    folders = {"the marks": path_of(settings, place.name, "marks").parent}
+    if not settings.is_on_postgres:
+        folders["the database"] = Path(settings.database).parent
+    return ThisHost({} if place.is_in_memory else folders)
+
+
+def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:
+    """A copy that works under another name than its marks would send their records again."""
+    if place.is_in_memory:
+        return
+    own, ours = path_of(settings, place.name, "marks"), _heading(ports)
+    theirs = _successor(ports.marks)
+    for path in sorted({*own.parent.glob("marks-of-*.txt")} - {own}):
+        other = AppendOnlyFile(path)
+        if os.access(path, os.R_OK) and ours in other.lines() and not _successor(other):
+            theirs = path.name
+    if theirs:
+        raise SettingsError(
+            f"this database has also worked under another name, and {theirs} says what it sent. "
+            f"If this one takes its place, rename that to {own}, and the anchors likewise. "
+            "If it is a copy for trials, give it another audit.folder"
+        )
+
+
+def begin(ports: Ports) -> None:
+    """Make sure that the marks and the anchors can be written to."""
+    ports.anchors.check()
+    ports.marks.check()
+
+
+def carry_over(theirs: SideFile, ours: SideFile) -> None:
+    """Old lines must not come again after newer ones, which they would hide."""
+    known = set(ours.lines())
+    if lines := [each for each in theirs.lines() if not (each in known or each.startswith(_MOVED))]:
+        ours.append("\n".join(lines))
+
+
+def close(marks: SideFile, successor: Path) -> None:
+    """Note where the marks go on, for a backup from before the move."""
+    marks.append(_MOVED + successor.name)
+
+
+def _heading(ports: Ports) -> str:
+    with read_unit(ports) as uow:
+        return heading(uow)
+
+
+def _successor(marks: SideFile) -> str | None:
+    moves = (each for each in marks.lines(last=_TAIL) if each.startswith(_MOVED))
+    return next(moves, "").removeprefix(_MOVED) or None
