@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from gisrelay.domain.blanks import is_empty_date
+from gisrelay.domain.catalogue import CommonPhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Instant
 
@@ -59,9 +60,9 @@ def deadline(given: object, field: str) -> Instant | None:
         spelled = f"{parts[1]}T{parts[2] or '23:59:59'}{parts[3] or ''}" if parts else ""
         moment = datetime.fromisoformat(spelled)
     except ValueError:
-        cause = f"must be like 2026-12-31 or 2026-12-31T18:00+03:00, not {text[:40]!r}"
+        cause = CommonPhrase.NOT_A_DEADLINE(value=text[:40])
         raise InvalidRecordError(Problem(field, cause)) from None
     if moment.year not in _YEARS:
-        cause = f"must be in the years {_YEARS[0]} to {_YEARS[-1]}; leave it out if there is none"
+        cause = CommonPhrase.DEADLINE_YEAR(first=_YEARS[0], last=_YEARS[-1])
         raise InvalidRecordError(Problem(field, cause))
     return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()

@@ -1,8 +1,11 @@
 """Our own exceptions. What GIS reports is a value, `GisError`, and is never raised."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+
+from gisrelay.domain.catalogue import CommonPhrase, Text, joined
 
 
 class RelayError(Exception):
@@ -53,26 +56,61 @@ class ActionError(RelayError):
     """An operator's action does not apply to the record as it stands."""
 
 
-@dataclass(frozen=True, slots=True)
+class BadValueError(ValueError):
+    """One value is wrong. The caller knows its field, and makes a `Problem` of the two."""
+
+    def __init__(self, text: Text) -> None:
+        super().__init__(text)
+        self.text = text
+
+
+@dataclass(frozen=True, slots=True, init=False)
 class Problem:
-    """What is wrong with one field of a submitted record."""
+    """What is wrong with one field of a submitted record.
+
+    `cause` says it in English. `text` holds its `code` and `values`, and `text.render("ru")` gives
+    it in Russian. A host's recipe gives a plain string, which is shown as it is in both languages:
+
+        raise InvalidRecordError(Problem("data.Area", "must be above zero"))
+    """
 
     field: str
     cause: str
+    text: Text = dataclasses.field(compare=False, repr=False)
+
+    def __init__(self, field: str, cause: str | Text) -> None:
+        text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=cause)
+        object.__setattr__(self, "field", field)
+        object.__setattr__(self, "cause", str(text))
+        object.__setattr__(self, "text", text)
+
+    @property
+    def with_field(self) -> Text:
+        """The cause, after the name of its field if it has one."""
+        return CommonPhrase.AT_FIELD(field=self.field, cause=self.text) if self.field else self.text
 
     def __str__(self) -> str:
-        return f"{self.field}: {self.cause}" if self.field else self.cause
+        return str(self.with_field)
 
 
 class InvalidRecordError(RelayError):
-    """A submitted record was refused, and nothing of it was stored."""
+    """A submitted record was refused for its `problems`, and nothing of it was stored."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = problems
 
+    @property
+    def text(self) -> Text:
+        """All the problems with their fields, as one text."""
+        return joined([each.with_field for each in self.problems])
+
     def __str__(self) -> str:
-        return "; ".join(map(str, self.problems))
+        return str(self.text)
+
+
+class OutdatedRecordError(InvalidRecordError):
+    """A submitted record is older than the version that it would replace."""
 
 
 class DamagedStreamError(RelayError):
@@ -90,15 +128,15 @@ class IllegalTransitionError(Exception):
     """An event that the transition table does not allow: a bug of ours."""
 
 
-def suggest(name: str, known: Iterable[str], at_most: int = 60) -> str:
-    """A clause that offers the nearest known name, or lists them unless they are many."""
+def suggest(name: str, known: Iterable[str], at_most: int = 60) -> Text:
+    """Return a clause that offers the nearest known name, or else lists the known names."""
     by_folded = {each.casefold(): each for each in known}
     if nearest := get_close_matches(name[:100].casefold(), by_folded, n=1, cutoff=0.75):
-        return f"did you mean {by_folded[nearest[0]]}?"
-    names = list(by_folded.values())
-    more = f" and {len(names) - at_most} more" if len(names) > at_most else ""
-    return f"expected one of {', '.join(names[:at_most])}{more}" if names else "expected none"
+        return CommonPhrase.DID_YOU_MEAN(name=by_folded[nearest[0]])
+    if not by_folded:
+        return CommonPhrase.EXPECTED_NONE()
 
-
-class OutdatedRecordError(InvalidRecordError):
-    """It is older than the version that it would replace."""
+    names = ", ".join(list(by_folded.values())[:at_most])
+    if len(by_folded) > at_most:
+        return CommonPhrase.EXPECTED_ONE_OF_MANY(names=names, more=len(by_folded) - at_most)
+    return CommonPhrase.EXPECTED_ONE_OF(names=names)

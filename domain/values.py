@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NewType, TypeAlias, TypeVar
 
+from gisrelay.domain.catalogue import CommonPhrase, Text
 from gisrelay.domain.errors import IllegalTransitionError, InvalidRecordError, Problem
 
 Instant: TypeAlias = float
@@ -52,13 +53,18 @@ class GisError:
         return f"{self.code} {self.text}"
 
 
+def own_error(text: Text) -> GisError:
+    """Return an error that gisrelay itself reports, in the form that GIS's errors have."""
+    return GisError(OUR_CODE, str(text))
+
+
 def guid(value: object, field: str) -> str:
     """A GUID in lower case, so that two spellings never name two things."""
     if value is None:
-        raise InvalidRecordError(Problem(field, "is required"))
+        raise InvalidRecordError(Problem(field, CommonPhrase.REQUIRED()))
     text = str(value).strip()
     if not GUID.fullmatch(text):
-        cause = f"{text[:60]!r} is not a GUID (hexadecimal digits, grouped 8-4-4-4-12)"
+        cause = CommonPhrase.MALFORMED_GUID(value=text[:60])
         raise InvalidRecordError(Problem(field, cause))
     return text.lower()
 
@@ -68,13 +74,13 @@ def checked_key(key: object, field: str = "key") -> str:
     if isinstance(key, int) and not isinstance(key, bool):
         key = str(key)
     if not isinstance(key, str | None):
-        cause = f"must be text or a whole number, not {str(key)[:40]}"
+        cause = CommonPhrase.KEY_TYPE(value=str(key)[:40])
     elif key is None or not key.strip():
-        cause = "is required"
+        cause = CommonPhrase.REQUIRED()
     elif len(key) > MAX_KEY_LENGTH:
-        cause = f"is longer than {MAX_KEY_LENGTH} characters"
+        cause = CommonPhrase.TOO_LONG(most=MAX_KEY_LENGTH)
     elif any(unicodedata.category(character) in ("Cc", "Cs") for character in key):
-        cause = "has a control character, or bytes that are not text"
+        cause = CommonPhrase.CONTROL_CHARACTER()
     else:
         return key
     raise InvalidRecordError(Problem(field, cause))

@@ -114,7 +114,7 @@ class Headings:
 
     def _nearest(self, heading: str) -> str:
         names = (each.heading(language) for each in self.table.columns for language in ("ru", "en"))
-        hint = suggest(heading, names)
+        hint = str(suggest(heading, names))
         return hint if hint.endswith("?") else f"see `gisrelay template {self.table.name}`"
 
 

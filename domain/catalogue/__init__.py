@@ -1,0 +1,31 @@
+"""The message catalogue: what gisrelay tells its users, in English and Russian, by area.
+
+To add a message, add a line to its area, and call it where it is needed:
+
+    TOO_LONG = "is longer than {most} characters", "длиннее {most} знаков"
+
+    raise InvalidRecordError(Problem("key", CommonPhrase.TOO_LONG(most=200)))
+
+The catalogue is Python data because the domain needs its English, and reads no files.
+"""
+
+from gisrelay.domain.catalogue.common import CommonPhrase, joined
+from gisrelay.domain.catalogue.delivery import DeliveryPhrase
+from gisrelay.domain.catalogue.intake import IntakePhrase
+from gisrelay.domain.catalogue.links import LinkPhrase
+from gisrelay.domain.catalogue.recipes import RecipePhrase
+from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, Text
+
+__all__ = [
+    "LANGUAGES",
+    "PHRASES",
+    "CommonPhrase",
+    "DeliveryPhrase",
+    "IntakePhrase",
+    "Language",
+    "LinkPhrase",
+    "Phrase",
+    "RecipePhrase",
+    "Text",
+    "joined",
+]
