@@ -9,6 +9,7 @@ To add a message, add a line to its area, and call it where it is needed:
 The catalogue is Python data because the domain needs its English, and reads no files.
 """
 
+from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
@@ -19,6 +20,7 @@ from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase,
 __all__ = [
     "LANGUAGES",
     "PHRASES",
+    "ApiPhrase",
     "CommonPhrase",
     "DeliveryPhrase",
     "IntakePhrase",
