@@ -1,6 +1,11 @@
-"""The recipes in force: gisrelay's own, and the host's."""
+"""The operations that a relay knows: each with its recipe, its labels and its spreadsheet columns.
+
+`gisrelay/operations.py` lists the built-in ones. Nothing here names any of them.
+"""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.recipes.accounts import Accounts
@@ -17,21 +22,62 @@ from gisrelay.domain.record.events import Submitted
 BUILT_IN = (Houses(), Accounts(), Meters(), Readings(), Bills(), Payments(), DebtAnswers())
 
 
-class Registry:
-    """A host's recipe takes the place of a built-in one for the same operation."""
+class Label(NamedTuple):
+    """An operation's everyday name, as the console shows it in each language."""
 
-    def __init__(self, own: Iterable[Recipe] = ()) -> None:
-        self._recipes = {recipe.operation: recipe for recipe in (*BUILT_IN, *own)}
+    en: str
+    ru: str
+
+
+class Columns(Protocol):
+    """A `Table` of spreadsheet columns. The registry only carries it for the spreadsheet code."""
+
+    @property
+    def name(self) -> str:
+        """The word that `gisrelay template` knows the columns by."""
+
+
+@dataclass(frozen=True, slots=True)
+class Registration:
+    """Everything that gisrelay is told about one import operation.
+
+    `label` names the import in the console, and `export_label` the export that reads it back.
+    Without a label the console shows GIS's own name. Without a `table`, a spreadsheet holds the
+    operation's records in its JSON column.
+
+        Registration(ParkingSpaces(), Label(en="Parking spaces", ru="Машино-места"))
+    """
+
+    recipe: Recipe
+    label: Label | None = None
+    export_label: Label | None = None
+    table: Columns | None = None
+
+
+class Registry:
+    """The registered operations. Iterating yields the recipes in force.
+
+    A later registration of an operation replaces the earlier one's recipe, and keeps the labels
+    and columns that it does not give itself.
+    """
+
+    def __init__(self, registrations: Iterable[Registration | Recipe]) -> None:
+        given = (*BUILT_IN, *registrations)
+        self._all = [Registration(n) if isinstance(n, Recipe) else n for n in given]
+        self._recipes = {each.recipe.operation: each.recipe for each in self._all}
 
     def __iter__(self) -> Iterator[Recipe]:
         return iter(self._recipes.values())
 
     def get(self, operation: str) -> Recipe | None:
-        """The operation's recipe, if it has one."""
+        """Return the operation's recipe, if it has one."""
         return self._recipes.get(operation)
 
     def recipe(self, submitted: Submitted) -> Recipe:
-        """The recipe that an item was submitted with. To go on without it would not be safe."""
+        """Return the recipe that an item was submitted with.
+
+        Raises `NotFoundError` if this process lacks it, since going on without would be unsafe.
+        """
         recipe = self.get(submitted.operation)
         if recipe is None or recipe.export != submitted.export:
             raise NotFoundError(
@@ -41,9 +87,25 @@ class Registry:
         return recipe
 
     def form(self, submitted: Submitted) -> DefaultRecipe:
-        """How an item is sent."""
+        """Return the recipe that sends an item: the default one, if it has no read-back."""
         return self.recipe(submitted) if submitted.export else DefaultRecipe()
 
     def referred_by(self, field: str) -> Recipe | None:
-        """The recipe whose records a reference in that field means, unless it says otherwise."""
+        """Return the recipe of the records that a reference in that field means by default."""
         return next((recipe for recipe in self if field in recipe.referred_as), None)
+
+    def labels(self, language: str) -> dict[str, str]:
+        """Return the labels in "en" or "ru", by the names of the imports and their exports."""
+        return {
+            name: label.ru if language == "ru" else label.en
+            for each in self._all
+            for name, label in (
+                (each.recipe.operation, each.label),
+                (each.recipe.export, each.export_label),
+            )
+            if label
+        }
+
+    def tables(self) -> dict[str, Columns]:
+        """Return the spreadsheet columns of each operation that has its own."""
+        return {each.recipe.operation: each.table for each in self._all if each.table}

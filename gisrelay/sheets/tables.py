@@ -1,12 +1,23 @@
-"""Which operation has which columns."""
+"""Finds an operation's spreadsheet columns in the registry, and builds simple ones."""
 
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.readings import Readings
+from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import Data
 from gisrelay.sheets.accounts import ACCOUNTS
 from gisrelay.sheets.readings import READINGS
-from gisrelay.sheets.table import COMMON, JSON, Table, Values
+from gisrelay.sheets.table import (
+    COMMON,
+    HOUSE,
+    JSON,
+    Column,
+    Table,
+    Values,
+    leaves,
+    picked,
+    require,
+)
 
 TABLES = {Accounts.operation: ACCOUNTS, Readings.operation: READINGS}
 
@@ -21,3 +32,33 @@ _AS_JSON = Table("records", COMMON, ((JSON.field,),), _refuse, lambda _: {}, {})
 def table_of(operation: str) -> Table:
     """An operation with no columns of its own has its records in the JSON column."""
     return TABLES.get(operation, _AS_JSON)
+
+
+def tables_in(registry: Registry) -> dict[str, Table]:
+    """Return the columns of each registered operation that has its own."""
+    return {name: table for name, table in registry.tables().items() if isinstance(table, Table)}
+
+
+def table_for(registry: Registry, operation: str) -> Table:
+    """Return an operation's columns. One that has none keeps its records in the JSON column."""
+    return tables_in(registry).get(operation, _AS_JSON)
+
+
+def flat_table(name: str, key: Column, *others: Column, by_house: bool = False) -> Table:
+    """Return a table in which each column fills one top-level field of a record's data.
+
+    The `key` column is required, and its value is also the record's key. With `by_house`, a row
+    must have a house as well, which goes into the context.
+
+        flat_table("spaces", Column("Number", "Номер|Number"), Column("Area", "Площадь|Area"))
+    """
+    fields = [column.field for column in (key, *others)]
+    house = [HOUSE] if by_house else []
+    context = [column.field for column in house]
+
+    def record(values: Values) -> Data:
+        require(values, key.field, *context)
+        data = picked(values, *fields)
+        return {"key": values[key.field], "context": picked(values, *context), "data": data}
+
+    return Table(name, (key, *others, *house, *COMMON), ((key.field,),), record, leaves, {})

@@ -1,0 +1,90 @@
+"""The one place where an operation is registered: its recipe, labels and spreadsheet columns.
+
+A host adds its own in the same form, through the setting `recipes` or `connect(recipes=...)`.
+"""
+
+import pkgutil
+from collections.abc import Iterable
+
+from gisrelay.domain.errors import SettingsError
+from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.bills import Bills
+from gisrelay.domain.recipes.debts import DebtAnswers
+from gisrelay.domain.recipes.houses import Houses
+from gisrelay.domain.recipes.meters import Meters
+from gisrelay.domain.recipes.payments import Payments
+from gisrelay.domain.recipes.readings import Readings
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.registry import Label, Registration, Registry
+from gisrelay.sheets.accounts import ACCOUNTS
+from gisrelay.sheets.readings import READINGS
+from gisrelay.sheets.table import Table
+
+BUILT_IN = (
+    Registration(
+        Houses(),
+        Label("Houses and premises", "Дома и помещения"),
+        Label("Export of a house", "Выгрузка дома"),
+    ),
+    Registration(
+        Accounts(),
+        Label("Accounts", "Лицевые счета"),
+        Label("Export of accounts", "Выгрузка лицевых счетов"),
+        ACCOUNTS,
+    ),
+    Registration(
+        Meters(),
+        Label("Meters", "Приборы учёта"),
+        Label("Export of meters", "Выгрузка приборов учёта"),
+    ),
+    Registration(
+        Readings(),
+        Label("Meter readings", "Показания"),
+        Label("Export of readings", "Выгрузка показаний"),
+        READINGS,
+    ),
+    Registration(
+        Bills(),
+        Label("Bills", "Платёжные документы"),
+        Label("Export of bills", "Выгрузка платёжных документов"),
+    ),
+    Registration(Payments(), Label("Payments", "Платежи")),
+    Registration(DebtAnswers(), Label("Answers about debts", "Ответы о задолженности")),
+)
+
+
+def load_registry(recipes: Iterable[object] = ()) -> Registry:
+    """Return the built-in operations, with those that the setting `recipes` adds or replaces."""
+    return Registry([*BUILT_IN, *map(load_registration, recipes)])
+
+
+def load_registration(given: object) -> Registration:
+    """Load one entry of the setting `recipes`. Raises `SettingsError`.
+
+    It is a `Registration`, a recipe's class or instance, or the `module:name` of any of those.
+    """
+    try:
+        found = pkgutil.resolve_name(given) if isinstance(given, str) else given
+        found = found() if isinstance(found, type) and issubclass(found, Recipe) else found
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise SettingsError(f"recipes: {given!r} cannot be loaded: {error}") from error
+    if isinstance(found, Recipe):
+        found = Registration(found)
+    if not isinstance(found, Registration):
+        raise SettingsError(f"recipes: {given!r} is not a subclass of gisrelay.recipes.Recipe")
+    _check(found, given)
+    return found
+
+
+def _check(registration: Registration, given: object) -> None:
+    for field, kind, wanted in (
+        ("recipe", Recipe, "an instance of a Recipe, not its class"),
+        ("label", Label | None, "a Label"),
+        ("export_label", Label | None, "a Label"),
+        ("table", Table | None, "a Table"),
+    ):
+        if not isinstance(getattr(registration, field), kind):
+            raise SettingsError(f"recipes: the `{field}` of {given!r} must be {wanted}")
+    for name in ("operation", "export", "row_elements"):
+        if not hasattr(registration.recipe, name):
+            raise SettingsError(f"recipes: {given!r} has no `{name}`")
