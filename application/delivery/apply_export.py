@@ -28,20 +28,23 @@ _TRIES_ON_AN_ERROR = 2
 _NOT_THE_QUERY_S_FAULT = frozenset({Meaning.TRANSIENT, Meaning.FORGOTTEN, Meaning.EMPTY})
 
 
-def holdings(uow: UnitOfWork, export: Message, result: Result) -> ExportIndex | None:
+def parse(uow: UnitOfWork, export: Message, result: Result) -> ExportIndex | None:
     """What a result shows GIS to hold. One page of several shows nothing."""
     created = export.created
     items = (item for _, _, item in waiting(uow, export) if not uow.vault.is_damaged(item))
     if (first := next(items, None)) is None:
         return ExportIndex([])
     query = batching.request_content(uow, export)
-    sheet = split(created.operation, query, result)
+    page = split(created.operation, query, result)
     recipe = uow.ports.recipes.recipe(first.submitted)
     return (
         None
-        if sheet.cursor
-        else recipe.holdings(sheet.rows, Asked(created.org, created.house, query))
+        if page.cursor
+        else recipe.holdings(page.rows, Asked(created.org, created.house, query))
     )
+
+
+holdings = parse  # OLD NAME
 
 
 def settle(
@@ -87,7 +90,7 @@ def _defer(
     """Wait for what the item lies in: look again soon, look now and then, or sleep."""
     item = record.shown
     owner = uow.tx.records.rival(record.id, record.org, record.operation, key_claim(missing))
-    parent, tries = uow.record(owner) if owner else None, item.reading.misses
+    parent, tries = uow.record(owner) if owner else None, item.reads.misses
     if parent and parent.accepted:
         soon = parent.was_written_after(_lags_to(uow, export)) or tries < MAX_EXPORTS
     else:
@@ -106,9 +109,9 @@ def _lags_to(uow: UnitOfWork, export: Message) -> float:
 
 
 def _can_narrow(uow: UnitOfWork, item: Item, export: Message) -> bool:
-    if item.reading.witness:
+    if item.reads.witness:
         return False
-    names_records = item.reading.is_wide or uow.ports.recipes.recipe(item.submitted).reads_at_most
+    names_records = item.reads.is_wide or uow.ports.recipes.recipe(item.submitted).reads_at_most
     return bool(names_records) and len(export.created.entries) > 1
 
 
@@ -123,7 +126,7 @@ def _is_as_good_as_empty(
         return False
     ours = matching.our_row(uow, record, item)
     is_safe = ours.needs or (ours.refused_twice and not record.gis_id and not ours.amends)
-    return bool(is_safe or item.reading.is_wide) and not _can_narrow(uow, item, export)
+    return bool(is_safe or item.reads.is_wide) and not _can_narrow(uow, item, export)
 
 
 def _failed(
@@ -154,7 +157,7 @@ def _narrowed(
     if not _can_narrow(uow, item, export) or found & PAUSING or found == {Meaning.BAD_HOUSE}:
         return None
     is_guess = found <= _NOT_THE_QUERY_S_FAULT
-    if is_guess and not item.reading.failures:
+    if is_guess and not item.reads.failures:
         return None
     half = (len(export.created.entries) + 1) // 2
     return ReadFailed(item.number, export.id, limit=half, guess=is_guess)
@@ -163,7 +166,7 @@ def _narrowed(
 def _was_shown(uow: UnitOfWork, record: Record, item: Item) -> bool:
     """Whether the query names only a house, which GIS has exported for this record before."""
     recipe = uow.ports.recipes.recipe(item.submitted)
-    if recipe.reads_at_most or not recipe.reads_by_house or item.reading.is_wide:
+    if recipe.reads_at_most or not recipe.reads_by_house or item.reads.is_wide:
         return False
     is_read = any(each.snapshot and each.house == item.house for each in record.items)
     # A new house's snapshot may itself have been a bad reference.

@@ -11,7 +11,7 @@ from gisrelay.domain.message.verdicts import Judgement
 from gisrelay.domain.personal import masked
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.decisions import Stored
-from gisrelay.domain.record.events import Event, ReadFailed, Setback
+from gisrelay.domain.record.events import Event, ReadFailed, RequeueReason
 from gisrelay.domain.record.state import Item, Phase, Record
 from gisrelay.domain.values import Stage
 
@@ -33,7 +33,7 @@ def settle(uow: UnitOfWork, message: Message, judgements: Sequence[Judgement]) -
 def requeue_stale(uow: UnitOfWork, message: Message) -> None:
     """Send the items of a message that never arrived back for a new snapshot."""
     for _, record, item in waiting(uow, message):
-        uow.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
+        uow.change_record(record.id, record, decisions.requeue(record, item, RequeueReason.STALE))
 
 
 def waiting(uow: UnitOfWork, message: Message) -> Iterator[tuple[int, Record, Item]]:
@@ -64,7 +64,7 @@ def leave_damaged_behind(uow: UnitOfWork, message: Message) -> None:
 def catch_up(uow: UnitOfWork, record: Record) -> Record:
     """Let a record that was damaged when its message ended go on without that message's result."""
     item = record.shown
-    if export := item.export:
+    if export := item.awaited_read:
         is_missed = uow.message(export).is_over
         events: list[Event] = [ReadFailed(item.number, export)] if is_missed else []
     elif item.phase is Phase.IN_FLIGHT:

@@ -12,8 +12,9 @@ from gisrelay.domain.message.events import Created, Entry
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, Setback
-from gisrelay.domain.record.state import Item, Reading, Record, needs_a_new_snapshot
+from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, RequeueReason
+from gisrelay.domain.record.schedule import needs_a_new_snapshot
+from gisrelay.domain.record.state import Item, ReadProgress, Record
 from gisrelay.domain.values import Data, Instant, Stage
 
 MAX_RECORDS_PER_EXPORT = 5_000
@@ -32,7 +33,7 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
         records = list(_records(uow, job, limit))
         return _create_import(uow, job, records[: within_size(uow, (r.shown for r in records))])
     recipe = uow.ports.recipes.recipe(first.shown.submitted)
-    most = MAX_RECORDS_PER_WIDER_EXPORT if first.shown.reading.is_wide else recipe.reads_at_most
+    most = MAX_RECORDS_PER_WIDER_EXPORT if first.shown.reads.is_wide else recipe.reads_at_most
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(uow, job, limit) if _can_be_looked_up(uow, each)]
     return _create_export(uow, job, records) if records else None
@@ -103,12 +104,14 @@ def has_outdated_snapshots(uow: UnitOfWork, message: Message) -> bool:
 def _query(uow: UnitOfWork, message: Message, asked: Sequence[tuple[Record, Item]]) -> Data:
     recipe = uow.ports.recipes.recipe(asked[0][1].submitted)
     # All the items of an export are read in one way, which those that moved on have forgotten.
-    reading = next((item.reading for _, item in asked if item.export == message.id), Reading())
-    witness = uow.record(reading.witness) if reading.witness else None
+    reads = next(
+        (item.reads for _, item in asked if item.awaited_read == message.id), ReadProgress()
+    )
+    witness = uow.record(reads.witness) if reads.witness else None
     if witness and witness.accepted and not witness.erased:
         asked = [(witness, witness.accepted)]
     parts = [_to_read(uow, record, item) for record, item in asked]
-    return (recipe.wider_query(parts) if reading.is_wide else None) or recipe.query(parts)
+    return (recipe.wider_query(parts) if reads.is_wide else None) or recipe.query(parts)
 
 
 def _to_send(uow: UnitOfWork, item: Item, transport_guid: str) -> Part:
@@ -147,7 +150,9 @@ def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
     for record in records:
         item = record.shown
         if needs_a_new_snapshot(item, uow.now, uow.ports.timing):
-            uow.change_record(record.id, record, decisions.requeue(record, item, Setback.STALE))
+            uow.change_record(
+                record.id, record, decisions.requeue(record, item, RequeueReason.STALE)
+            )
             continue
         read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)
         batched = Batched(item.number, message_guid, ids.guid())
@@ -174,8 +179,8 @@ def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
 def _create_export(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Message:
     assert job.needs is not None, "the job is a record's"
     message_guid = uow.ports.ids.guid()
-    readings = [record.shown.reading for record in records]
-    unluckiest = max(readings, key=lambda reading: reading.failures)
+    progress = [record.shown.reads for record in records]
+    unluckiest = max(progress, key=lambda reads: reads.failures)
     for record in records:
         uow.change_record(record.id, record, [ReadOrdered(record.shown.number, message_guid)])
 
@@ -188,7 +193,7 @@ def _create_export(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
         tuple(Entry(record.id, record.shown.number) for record in records),
         replaces=unluckiest.message if unluckiest.failures else None,
         earlier_tries=unluckiest.failures,
-        routine=all(reading.checks and not reading.asked for reading in readings),
+        routine=all(reads.checks and not reads.asked for reads in progress),
         due=_earliest_due(records),
     )
     return uow.change_message(None, [created])

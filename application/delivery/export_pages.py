@@ -19,7 +19,7 @@ from gisrelay.domain.export.events import (
     PageRead,
     Purpose,
 )
-from gisrelay.domain.export.pages import Sheet, split
+from gisrelay.domain.export.pages import ExportPage, split
 from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.message.state import Message
@@ -74,7 +74,7 @@ def create_message(uow: UnitOfWork, export: Export) -> Message:
     return uow.change_message(None, [created])
 
 
-def sheet(uow: UnitOfWork, message: Message, result: Result) -> Sheet | None:
+def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | None:
     """The page that a result holds. None if the rows are not what they should be."""
     operation, export = message.created.operation, uow.export(str(message.created.export))
     query = batching.request_content(uow, message)
@@ -91,8 +91,11 @@ def sheet(uow: UnitOfWork, message: Message, result: Result) -> Sheet | None:
     return page
 
 
+sheet = parse  # OLD NAME
+
+
 def settle(
-    uow: UnitOfWork, message: Message, page: Sheet | None, errors: Sequence[GisError]
+    uow: UnitOfWork, message: Message, page: ExportPage | None, errors: Sequence[GisError]
 ) -> None:
     """Store a page, or count its failure."""
     export = uow.export(str(message.created.export))
@@ -117,7 +120,7 @@ def drop(uow: UnitOfWork, export: Export, why: GisError | None = None) -> None:
     uow.change_export(export.id, export, [*ending, Dropped(tuple(pieces))])
 
 
-def _read(uow: UnitOfWork, export: Export, message: Message, page: Sheet) -> PageRead:
+def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -> PageRead:
     rows = [data for _, data in page.rows]
     if export.ordered.purpose is Purpose.INCOMING:
         new = incoming_feeds.receive(uow, export, message, rows)

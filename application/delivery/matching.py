@@ -82,7 +82,7 @@ def read_back(
 def can_widen(uow: UnitOfWork, item: Item, gis_id: str | None) -> bool:
     """Whether the recipe has a wider query for the item, which has not been asked yet."""
     recipe, content = uow.ports.recipes.recipe(item.submitted), uow.vault.content(item.content)
-    return not item.reading.is_wide and recipe.wider_query([Part(content, gis_id)]) is not None
+    return not item.reads.is_wide and recipe.wider_query([Part(content, gis_id)]) is not None
 
 
 def view_of_twin(uow: UnitOfWork, twin: Item, ours: Row) -> str:

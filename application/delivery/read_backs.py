@@ -22,8 +22,8 @@ _HOLDS_IT = (Finding.OURS, Finding.OURS_AS_BEFORE)
 def events(uow: UnitOfWork, record: Record, export: CheckedExport) -> list[Event]:
     """Return what follows from the export for the record's current item."""
     item = record.shown
-    if item.reading.witness:
-        return _after_the_witness(uow, record, export, uow.record(item.reading.witness))
+    if item.reads.witness:
+        return _after_the_witness(uow, record, export, uow.record(item.reads.witness))
     finding, row = matching.read_back(uow, record, item, export.rows)
     # In an open doubt an absence decides nothing, so it needs no proof.
     if row is None and item.doubted and item.doubted.doubt is Doubt.CLOSED:
@@ -37,7 +37,7 @@ def events(uow: UnitOfWork, record: Record, export: CheckedExport) -> list[Event
 
 def is_hopeless(item: Item) -> bool:
     """Whether so many exports have missed what they must show that an operator has to look."""
-    return item.reading.misses + 2 >= MAX_EXPORTS
+    return item.reads.misses + 2 >= MAX_EXPORTS
 
 
 def _on_absence(uow: UnitOfWork, record: Record, export: CheckedExport) -> list[Event]:

@@ -46,7 +46,7 @@ class Snapshot:
     def apply(self) -> Record:
         """Add the events that follow, and return the record as it then is."""
         uow, record, export = self._uow, self._record, self._export
-        if (witness := self._item.reading.witness) not in (None, record.id):
+        if (witness := self._item.reads.witness) not in (None, record.id):
             return uow.change_record(record.id, record, [self._after_the_witness(str(witness))])
         found, gis_id = matching.locate(uow, record, self._item, export.rows, export.lags_to)
         outcome: Sequence[Event] | Awaited
@@ -72,7 +72,7 @@ class Snapshot:
         is_asked = could_double and Finding.INCOMPLETE not in item.answers.waived
         if is_asked and self._export.lacks_most_of_the_house:
             return [self._read_again_or_ask(Finding.INCOMPLETE)]
-        if is_asked and not item.reading.is_wide and (test := self._test_of_the_export()):
+        if is_asked and not item.reads.is_wide and (test := self._test_of_the_export()):
             return [test]
         if matching.can_widen(self._uow, item, None):
             held = self._put(Held(alike=alike)) if (alike := self._alike()) else None
@@ -137,7 +137,7 @@ class Snapshot:
         is_ours = row.gis_id == record.live_id and not self._ours.gis_id
         if not (self._recipe.renews_id and self._ours.closed and row.closed and is_ours):
             return []
-        if not (self._ours.natural_key or item.reading.witness):  # it was read by its id alone
+        if not (self._ours.natural_key or item.reads.witness):  # it was read by its id alone
             return [ReadExtended(item.number, self._export.message.id, record.id)]
         successors = [
             each
@@ -175,7 +175,7 @@ class Snapshot:
     def _alike(self) -> tuple[str, ...]:
         """Return the rows that a read-back must not mistake for an item with no natural key."""
         rows = () if self._ours.natural_key else self._export.rows.alike(self._ours)
-        earlier = self._uow.vault.held(self._item.reading.held).alike
+        earlier = self._uow.vault.held(self._item.reads.held).alike
         return tuple(dict.fromkeys([*earlier, *(str(row.gis_id) for row in rows)]))
 
     def _update_unseen(self, gis_id: str) -> Sequence[Event] | Awaited:
@@ -284,7 +284,7 @@ class Snapshot:
         return [self._read_again_or_ask(Finding.INCOMPLETE)]
 
     def _read_again_or_ask(self, finding: Finding) -> Event:
-        if self._item.reading.misses + 1 < _READS_BEFORE_ASKING:
+        if self._item.reads.misses + 1 < _READS_BEFORE_ASKING:
             return ReadFailed(self._item.number, self._export.message.id, missed=True)
         return self._question(finding)
 

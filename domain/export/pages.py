@@ -13,11 +13,14 @@ ROWS_PER_PAGE = 1_000
 _MARKS = frozenset({"IsLastPage", "TotalItemsCount", "TotalPages", "CurrentPage"})
 
 
-class Sheet(NamedTuple):
+class ExportPage(NamedTuple):
     """A page's rows, each under its element's name, and the cursor of the next page if any."""
 
     rows: list[tuple[str, Data]]
     cursor: Cursor
+
+
+Sheet = ExportPage  # OLD NAME
 
 
 def paging_fields(operation: str) -> tuple[str, ...]:
@@ -41,7 +44,7 @@ def turned(operation: str, query: Data, cursor: Cursor) -> Data:
     return {name: value for name, value in query.items() if name not in outdated} | dict(cursor)
 
 
-def split(operation: str, query: Data, result: Result) -> Sheet:
+def split(operation: str, query: Data, result: Result) -> ExportPage:
     """The page that `query` brought."""
     rule, marks = paging(operation), dict(result.fields)
     rows: list[tuple[str, Data]] = []
@@ -52,7 +55,7 @@ def split(operation: str, query: Data, result: Result) -> Sheet:
             rows += _unwrapped(rule, data, marks)
         else:
             rows.append((name, data))
-    return Sheet(rows, tuple(_next(rule, query, marks, len(rows)).items()))
+    return ExportPage(rows, tuple(_next(rule, query, marks, len(rows)).items()))
 
 
 def _unwrapped(rule: Paging, wrapper: Data, marks: Data) -> Iterator[tuple[str, Data]]:

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import TypeAlias
 
 from gisrelay.domain.codes import BEFORE_PROCESSING, PAUSING, Meaning, codes, meaning, meanings
-from gisrelay.domain.export.pages import Sheet
+from gisrelay.domain.export.pages import ExportPage
 from gisrelay.domain.message.events import (
     Acked,
     Attempt,
@@ -48,7 +48,7 @@ MAX_EXPORTS = 5
 
 _LOGIN_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
-Reader: TypeAlias = Callable[[Result], ExportIndex | Sheet | None]
+Reader: TypeAlias = Callable[[Result], ExportIndex | ExportPage | None]
 """Makes sense of an export's rows, or finds that they cannot be relied on."""
 
 
@@ -58,26 +58,51 @@ class Decision:
 
     events: tuple[Event, ...]
     judgements: tuple[Judgement, ...] = ()  # of a finished import
-    whole: ExportIndex | Sheet | None = None  # what a whole export showed
+    whole: ExportIndex | ExportPage | None = None  # what a whole export showed
     errors: tuple[GisError, ...] = ()  # those that name no item
     trouble: Paused | None = None
     miss: Miss | None = None
 
 
-def retirement(
-    message: Message, awaited: Iterable[bool], now: Instant, timing: Timing, *, outdated: bool
-) -> Retired | None:
-    """The event that ends a message instead of its next call.
+def needs_every_item(message: Message) -> bool:
+    """Return whether the message is wanted only while all its items wait for it, and not just one.
 
-    `awaited` says for each entry whether its record still waits for this message. An `outdated`
-    import rests on snapshots of an older format, which do not guard what others put in GIS.
+    A send might be the first to arrive, and would then apply items that have moved on.
+    """
+    return message.is_import and message.gis_guid is None
+
+
+def retire(
+    message: Message, now: Instant, timing: Timing, *, is_wanted: bool, outdated: bool
+) -> Retired | None:
+    """Return the event that ends a message instead of its next call, if it should end.
+
+    The message `is_wanted` if enough of its items still wait for it: see `needs_every_item`. An
+    `outdated` import rests on snapshots that no longer guard what others have put in GIS.
     """
     if message.is_import and message.timed_out_at is None:
         stale = outdated or timing.is_stale(message.created.read_at or now, now)
         return Retired(Retirement.STALE) if stale and message.may_have_arrived_at is None else None
-    # A send might be the first to arrive, and would then apply items that have moved on.
-    wanted = all(awaited) if message.is_import and message.gis_guid is None else any(awaited)
-    return None if wanted else Retired(Retirement.MOVED_ON)
+    return None if is_wanted else Retired(Retirement.MOVED_ON)
+
+
+def retirement(  # OLD NAME
+    message: Message, awaited: Iterable[bool], now: Instant, timing: Timing, *, outdated: bool
+) -> Retired | None:
+    """Forward to `retire`."""
+    is_wanted = all(awaited) if needs_every_item(message) else any(awaited)
+    return retire(message, now, timing, is_wanted=is_wanted, outdated=outdated)
+
+
+def result_to_parse(message: Message, reply: Reply, signature: Signature) -> Result | None:
+    """Return the reply if it is this export's own, trusted and whole result.
+
+    The caller parses that result's rows, and gives them to `on_reply` as `whole`.
+    """
+    if message.is_import or not _is_trusted(reply, signature):
+        return None
+    reply = _if_ours(message, reply)
+    return reply if isinstance(reply, Result) and _is_whole(reply) else None
 
 
 def on_reply(
@@ -88,19 +113,22 @@ def on_reply(
     poll: Ref | None,
     signature: Signature,
     begun_at: Instant,
-    read: Reader,
     timing: Timing,
+    whole: ExportIndex | ExportPage | None = None,
+    read: Reader | None = None,  # OLD NAME
 ) -> Decision:
     """Decide on the reply to the send or poll that was begun at `begun_at`.
 
     `ref` names the raw reply, and `poll` the raw poll if it was one.
     """
+    if read and (result := result_to_parse(message, reply, signature)):  # OLD NAME
+        whole = read(result)  # OLD NAME
     is_trusted = _is_trusted(reply, signature)
     reply = _if_ours(message, reply) if is_trusted else Untrusted(signature)
     if message.gis_guid is None:
-        decision = _after_send(message, reply, ref, read)
+        decision = _after_send(message, reply, ref)
     else:
-        decision = _after_poll(message, reply, ref, poll, read)
+        decision = _after_poll(message, reply, ref, poll, whole)
 
     after = reduce(lambda state, event: evolve(state, event, begun_at), decision.events, message)
     lapse = _lapse(after, reply, begun_at, timing)
@@ -156,7 +184,7 @@ def _if_ours(message: Message, reply: Reply) -> Reply:
             return reply
 
 
-def _after_send(message: Message, reply: Reply, ref: Ref | None, read: Reader) -> Decision:
+def _after_send(message: Message, reply: Reply, ref: Ref | None) -> Decision:
     if isinstance(reply, Ack):
         return Decision((Acked(reply.gis_guid, ref),))
 
@@ -164,35 +192,46 @@ def _after_send(message: Message, reply: Reply, ref: Ref | None, read: Reader) -
     failed = SendFailed(attempt, _detail(reply), _is_fault(reply), ref)
     # A refusal describes one attempt: an earlier one may be running in GIS right now.
     if attempt is Attempt.REFUSED and failed.fault and message.arrived_at is None:
-        finished = _finish(message, Result(None, _errors(reply)), ref, None, read)
+        finished = _finish(message, Result(None, _errors(reply)), ref, None, None)
         return replace(finished, events=(failed, *finished.events))
     return Decision((failed,))
 
 
 def _after_poll(
-    message: Message, reply: Reply, ref: Ref | None, poll: Ref | None, read: Reader
+    message: Message,
+    reply: Reply,
+    ref: Ref | None,
+    poll: Ref | None,
+    whole: ExportIndex | ExportPage | None,
 ) -> Decision:
     if isinstance(reply, Progress):
         return Decision((StateChecked(reply.state, reply=ref, poll=poll),))
     if isinstance(reply, Result) and not _is_forgotten(reply):
-        return _finish(message, reply, ref, poll, read)
+        return _finish(message, reply, ref, poll, whole)
     return Decision((StateChecked(None, _detail(reply), _is_fault(reply), ref, poll),))
 
 
 def _finish(
-    message: Message, result: Result, ref: Ref | None, poll: Ref | None, read: Reader
+    message: Message,
+    result: Result,
+    ref: Ref | None,
+    poll: Ref | None,
+    whole: ExportIndex | ExportPage | None,
 ) -> Decision:
     if message.is_import:
         judgements = judge(message.created, result)
         verdicts = tuple(judgement.verdict for judgement in judgements)
         return Decision((Completed(verdicts, None, _detail(result), ref, poll),), judgements)
 
+    rows = len(whole.rows) if isinstance(whole, ExportPage) else len(result.rows) if whole else None
+    return Decision((Completed((), rows, _detail(result), ref, poll),), whole=whole)
+
+
+def _is_whole(result: Result) -> bool:
+    """Return whether an export's result claims to hold every row that was asked for."""
     # GIS says so when an export is empty. A result that says nothing at all proves nothing.
     found = meanings(result.errors)
-    is_whole = not result.lines and (not found if result.rows else found == {Meaning.EMPTY})
-    whole = read(result) if is_whole else None
-    rows = len(whole.rows) if isinstance(whole, Sheet) else len(result.rows) if whole else None
-    return Decision((Completed((), rows, _detail(result), ref, poll),), whole=whole)
+    return not result.lines and (not found if result.rows else found == {Meaning.EMPTY})
 
 
 def _attempt(reply: Reply) -> Attempt:

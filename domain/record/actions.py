@@ -12,8 +12,8 @@ from gisrelay.domain.record.events import (
     Event,
     Finding,
     Requeued,
+    RequeueReason,
     Retried,
-    Setback,
     Settled,
     Status,
 )
@@ -94,7 +94,7 @@ def resend(record: Record, note: Ref) -> list[Event]:
     """Send an unknown item in a new message, although the old one may still land."""
     item = _unknown(record, "resend")
     limit = item.doubted.batch_limit if item.doubted else None
-    return [Requeued(item.number, Setback.FORCED, limit, note)]
+    return [Requeued(item.number, RequeueReason.FORCED, limit, note)]
 
 
 def resolve_accepted(record: Record, note: Ref, gis_id: str | None, *, needs_id: bool) -> Settled:

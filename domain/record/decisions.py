@@ -18,7 +18,7 @@ from gisrelay.domain.record.events import (
     Overtaken,
     ReadFailed,
     Requeued,
-    Setback,
+    RequeueReason,
     Settled,
     Status,
     Submitted,
@@ -116,7 +116,7 @@ def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:
 
 def on_damage(item: Item) -> list[Event]:
     """The item's stored content cannot be read, so it can be neither sent nor looked for."""
-    unread = [ReadFailed(item.number, export)] if (export := item.export) else []
+    unread = [ReadFailed(item.number, export)] if (export := item.awaited_read) else []
     if item.phase in IN_DOUBT:
         return [*unread, Escalated(item.number, Finding.DAMAGED)]
     return [*unread, rejected(item, Basis.DAMAGE, Finding.DAMAGED)]
@@ -141,9 +141,9 @@ def on_verdict(
         case Verdict.ACCEPTED if stored.gis_id or not stored.needs_id:
             return [_accepted(item, Basis.RESULT, stored)]
         case Verdict.DENIED:
-            return requeue(record, item, Setback.DENIED)
+            return requeue(record, item, RequeueReason.DENIED)
         case Verdict.MALFORMED if half:
-            return requeue(record, item, Setback.SPLIT, half)
+            return requeue(record, item, RequeueReason.SPLIT, half)
         case Verdict.EXISTS if item.submitted.export:
             return _doubt(item, replace(doubted, again=False, said=Status.REJECTED))
         case Verdict.REJECTED | Verdict.MALFORMED | Verdict.EXISTS if not item.may_be_stored:
@@ -204,12 +204,12 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
         case Ruling.PROVES_NOTHING:
             return [checked]
         case Ruling.NOT_STORED if again:
-            setback = Setback.SPLIT if doubted.batch_limit else Setback.NOT_STORED
-            return [checked, *requeue(record, item, setback, doubted.batch_limit)]
+            reason = RequeueReason.SPLIT if doubted.batch_limit else RequeueReason.NOT_STORED
+            return [checked, *requeue(record, item, reason, doubted.batch_limit)]
         case Ruling.NOT_STORED:
             return [checked, rejected(item, Basis.READ_BACK, checked.finding, doubted.errors)]
         case Ruling.UNPROVEN if again:
-            return [checked, Requeued(item.number, Setback.UNPROVEN, doubted.batch_limit)]
+            return [checked, Requeued(item.number, RequeueReason.UNPROVEN, doubted.batch_limit)]
         case Ruling.UNPROVEN | Ruling.OPERATOR:
             return [checked, Escalated(item.number, checked.finding)]
         case _:
@@ -217,10 +217,10 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
 
 
 def requeue(
-    record: Record, item: Item, setback: Setback, batch_limit: int | None = None
+    record: Record, item: Item, reason: RequeueReason, batch_limit: int | None = None
 ) -> list[Event]:
     """Start over with an item that its message did not store, unless a newer one replaces it."""
-    requeued = Requeued(item.number, setback, batch_limit)
+    requeued = Requeued(item.number, reason, batch_limit)
     following = [each.submitted for each in record.unsettled[1:2]]
     replaced = any(not (each.amends or each.repeats) for each in following)
     if replaced and not item.submitted.ends and not item.may_be_stored:

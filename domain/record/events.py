@@ -72,7 +72,7 @@ class Doubt(StrEnum):
     OPEN = "open"
 
 
-class Setback(StrEnum):
+class RequeueReason(StrEnum):
     """Why an item goes back to the queue."""
 
     DENIED = "access denied"
@@ -81,6 +81,9 @@ class Setback(StrEnum):
     UNPROVEN = "not provably stored"
     STALE = "snapshot too old"
     FORCED = "resent by an operator"
+
+
+Setback = RequeueReason  # OLD NAME
 
 
 @dataclass(frozen=True, slots=True)
@@ -259,7 +262,7 @@ class Requeued:
     """The item starts over: a new snapshot, then a new message."""
 
     item: int
-    setback: Setback
+    setback: RequeueReason
     batch_limit: int | None = None
     note: Ref | None = None
 

@@ -4,43 +4,32 @@ Only the oldest unsettled item, the *current* one, moves. A newer one can only w
 dropped, which keeps at most one item of a record in flight or in doubt.
 """
 
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
-from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.record.events import (
-    Answer,
     Answered,
     Basis,
     Batched,
-    Change,
     Checked,
     Deferred,
-    Doubt,
     Doubted,
-    Erased,
     Escalated,
     Event,
     Finding,
     Linked,
-    Overtaken,
     Questioned,
     ReadExtended,
     ReadFailed,
     ReadOrdered,
     Requeued,
-    Rescheduled,
     Retried,
-    Setback,
     Settled,
     Status,
     Submitted,
 )
-from gisrelay.domain.timing import HOUR_SECONDS, WATCH_SECONDS, Timing, step
-from gisrelay.domain.values import Instant, Ref, Stage, follow
-
-_EARLY_REFRESHES = 2
+from gisrelay.domain.timing import Timing
+from gisrelay.domain.values import Instant, Ref
 
 
 class Phase(StrEnum):
@@ -104,7 +93,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
 }
 
 
-class Reading(NamedTuple):
+class ReadProgress(NamedTuple):
     """The exports ordered for an item."""
 
     message: str | None = None
@@ -136,7 +125,7 @@ class Item(NamedTuple):
     content: Ref  # with its references followed, once they are
     changed_at: Instant
     phase: Phase = Phase.QUEUED
-    reading: Reading = Reading()
+    reads: ReadProgress = ReadProgress()
     snapshot: Checked | None = None
     message: str | None = None  # the import that it is in
     transport_guid: str | None = None
@@ -211,12 +200,22 @@ class Item(NamedTuple):
     @property
     def is_watching(self) -> bool:
         """Whether it waits to look again for something that it lies in."""
-        return self.phase is Phase.QUEUED and self.reading.watches > 0
+        return self.phase is Phase.QUEUED and self.reads.watches > 0
 
     @property
-    def export(self) -> str | None:
+    def awaited_read(self) -> str | None:
         """The export that it waits for."""
-        return self.reading.message if self.phase in (Phase.READING, Phase.CHECKING) else None
+        return self.reads.message if self.phase in (Phase.READING, Phase.CHECKING) else None
+
+    @property
+    def reading(self) -> ReadProgress:  # OLD NAME
+        """Return `reads`."""
+        return self.reads
+
+    @property
+    def export(self) -> str | None:  # OLD NAME
+        """Return `awaited_read`."""
+        return self.awaited_read
 
 
 class Record(NamedTuple):
@@ -323,195 +322,22 @@ class Record(NamedTuple):
     def awaits(self, number: int, message: str) -> bool:
         """Whether that item still depends on what the message brings."""
         item = self.item(number)
-        return item.settled is None and message in (item.message, item.export)
+        return item.settled is None and message in (item.message, item.awaited_read)
 
     def was_written_after(self, moment: Instant) -> bool:
         """Whether one of our own writes may be missing from an export that lags to `moment`."""
         return self.accepted is not None and self.accepted.changed_at > moment
 
 
-def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:
-    """The record after `event`."""
-    if record and record.erased:
-        raise IllegalTransitionError(f"{type(event).__name__} after Erased")
-    if isinstance(event, Submitted):
-        record = record or Record(stream, event.org, event.operation, event.key)
-        if event.item != len(record.items) + 1:
-            raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
-        items = (*record.items, Item(event, at, event.content, at))
-        # Neither of these tells what GIS should hold now.
-        overtaken = record.overtaken and (event.repeats or event.refused)
-        return record._replace(
-            version=record.version + 1, items=items, due=event.due, overtaken=overtaken
-        )
+def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:  # OLD NAME
+    """Forward to `fold.evolve`."""
+    from gisrelay.domain.record import fold
 
-    if record is None:
-        raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
-    if isinstance(event, Rescheduled):
-        return record._replace(version=record.version + 1, due=event.due)
-    if isinstance(event, Overtaken):
-        return record._replace(version=record.version + 1, overtaken=True, unconfirmed=True)
-    if isinstance(event, Erased):
-        if record.current:
-            raise IllegalTransitionError("Erased while an item is unsettled")
-        return record._replace(version=record.version + 1, erased=True)
-    return _change(record, event, at)
+    return fold.evolve(record, event, at, stream)
 
 
-def _change(record: Record, event: Change, at: Instant) -> Record:
-    if not 1 <= event.item <= len(record.items):
-        raise IllegalTransitionError(f"{type(event).__name__} of an item that was not submitted")
-    item = record.item(event.item)
-    if item is not record.current and not isinstance(event, Settled):
-        raise IllegalTransitionError(f"{type(event).__name__} of an item that is not current")
+def need(record: Record, timing: Timing) -> Any:  # noqa: ANN401 - OLD NAME
+    """Forward to `schedule.need`."""
+    from gisrelay.domain.record import schedule
 
-    if isinstance(event, Batched | ReadOrdered) and item.is_unlinked:
-        raise IllegalTransitionError(f"{type(event).__name__} before Linked")
-    if isinstance(event, Batched) and item.phase is Phase.QUEUED and item.submitted.export:
-        raise IllegalTransitionError("Batched before a snapshot")
-
-    phase = follow(TRANSITIONS, item.phase, event)
-    item = item._replace(phase=phase, changed_at=at, **_changes(item, event, at))
-    behind = record.items[event.item :]
-    if isinstance(event, Doubted) and event.sent_up_to:
-        behind = tuple(_after_a_restore(each, event.sent_up_to) for each in behind)
-    items = (*record.items[: event.item - 1], item, *behind)
-    if isinstance(event, Settled) and event.status is Status.ACCEPTED:
-        ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
-        record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False)
-    return record._replace(version=record.version + 1, items=items)
-
-
-def _after_a_restore(waiting: Item, sent_up_to: int) -> Item:
-    if waiting.settled or waiting.number > sent_up_to:
-        return waiting
-    return waiting._replace(may_be_stored=True, doubted=Doubted(waiting.number, None, Doubt.CLOSED))
-
-
-def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - a case an event
-    reading = item.reading
-    match event:
-        case Linked():
-            return {"content": event.content, "linked_at": at}
-        case ReadOrdered():
-            return {"reading": reading._replace(message=event.message)}
-        case ReadFailed(limit=int()):
-            failures = reading.failures + event.guess
-            return {"reading": reading._replace(limit=event.limit, failures=failures)}
-        case ReadFailed():
-            failures, misses = reading.failures + 1, reading.misses + event.missed
-            return {"reading": reading._replace(failures=failures, misses=misses)}
-        case ReadExtended():
-            is_wide = not (event.witness or event.vouched)
-            extended = reading._replace(
-                failures=0, is_wide=is_wide, held=event.held, witness=event.witness
-            )
-            return {"reading": extended, "is_vouched_for": item.is_vouched_for or event.vouched}
-        case Questioned():
-            return {"reading": Reading(), "question": event, "finding": event.finding}
-        case Answered():
-            return {"answers": _with_answer(item, event), "finding": None}
-        case Deferred():
-            counted = reading._replace(failures=reading.failures + 1, misses=reading.misses + 1)
-            return {"reading": counted._replace(watches=(reading.watches + 1) * event.watched)}
-        case Checked() if item.phase is Phase.READING:
-            return {"reading": Reading(), "snapshot": event}
-        case Checked():
-            return {"reading": Reading(checks=reading.checks + 1), "finding": event.finding}
-        case Batched():
-            return {"message": event.message, "transport_guid": event.transport_guid}
-        case Doubted():
-            return {
-                "message": event.message,
-                "doubted": event,
-                "doubted_at": at,
-                "reading": Reading(),
-                "finding": None,
-            }
-        case Requeued():
-            unsure = event.setback in (Setback.UNPROVEN, Setback.FORCED)
-            lost = event.setback in (Setback.UNPROVEN, Setback.NOT_STORED)
-            return {
-                "message": None,
-                "reading": Reading(),
-                "denied_at": at if event.setback is Setback.DENIED else None,
-                "batch_limit": event.batch_limit or item.batch_limit,
-                "stale_snapshots": item.stale_snapshots + (event.setback is Setback.STALE),
-                "lost_tries": item.lost_tries + lost,
-                "may_be_stored": item.may_be_stored or unsure,
-            }
-        case Escalated():
-            return {"finding": event.finding}
-        case Retried():
-            afresh = reading._replace(failures=0, misses=0, watches=0)
-            afresh = afresh._replace(witness=None) if item.phase in IN_DOUBT else afresh
-            finding = None if item.phase is Phase.ASKING else item.finding
-            return {"reading": afresh._replace(asked=item.phase in IN_DOUBT), "finding": finding}
-        case Settled():
-            return {"settled": event}
-        case _:
-            assert_never(event)
-
-
-def _with_answer(item: Item, event: Answered) -> Answers:
-    assert item.question is not None, "the table lets only a question be answered"
-    answers, asked = item.answers, item.question
-    if event.answer is Answer.SAME:
-        return answers._replace(same_as=event.gis_id)
-    if asked.fields:
-        return answers._replace(given_up=answers.given_up | {*asked.fields})
-    if event.answer is Answer.NEW:
-        answers = answers._replace(same_as=None, distinct=answers.distinct | {*asked.rows})
-    # A lookalike that turns up later is another question.
-    return answers._replace(waived=answers.waived | ({asked.finding} - {Finding.LOOKALIKE}))
-
-
-def needs_a_new_snapshot(item: Item, now: Instant, timing: Timing) -> bool:
-    """Whether the item's snapshot is too old to send by: others may have written since.
-
-    An hour is the limit at first. Then it is a day, so that a slow queue still gets to send.
-    """
-    if (seen := item.snapshot) is None:
-        return False
-    is_aged = now - seen.read_at > max(HOUR_SECONDS, 2 * max(timing.poll))
-    is_refreshed = is_aged and item.stale_snapshots < _EARLY_REFRESHES
-    return is_refreshed or timing.is_stale(seen.read_at, now) or not seen.guarded
-
-
-@dataclass(frozen=True, slots=True)
-class Need:
-    """The message that an item needs next. A `routine` one only looks again, unasked."""
-
-    stage: Stage
-    due_at: Instant
-    routine: bool = False
-
-
-def need(record: Record, timing: Timing) -> Need | None:
-    """What the current item needs, unless it waits for a message or an operator."""
-    if (item := record.current) is None or record.blocker or record.is_on_hold:
-        return None
-    if item.is_unlinked and item.phase in (Phase.QUEUED, Phase.DOUBTED):
-        return Need(Stage.LINK, item.changed_at)
-    reading = item.reading
-    backoff = step(timing.retry, reading.failures - 1) if reading.failures else 0
-    if item.is_watching:
-        wait = step(timing.recheck, reading.watches - 1)
-        return Need(Stage.READ, item.changed_at + wait, routine=True)
-    if item.phase is Phase.QUEUED:
-        # The snapshot must be able to show what GIS stored before denying it, or just before it.
-        writes = [] if item.denied_at is None else [item.denied_at]
-        if item.submitted.patient and record.accepted and record.accepted.message:
-            writes.append(record.accepted.changed_at)
-        due_at = max([item.changed_at + backoff, *(at + timing.grace for at in writes)])
-        return Need(Stage.READ if item.submitted.export else Stage.SEND, due_at)
-    if item.phase is Phase.READY:
-        return Need(Stage.SEND, item.changed_at)
-    if item.phase is not Phase.DOUBTED:
-        return None
-
-    if reading.asked or not reading.checks:
-        return Need(Stage.CHECK, max(item.changed_at + backoff, item.doubted_at + timing.grace))
-    due_at = item.changed_at + (backoff or step(timing.recheck, reading.checks - 1))
-    watched = due_at <= item.doubted_at + WATCH_SECONDS
-    return Need(Stage.CHECK, due_at, routine=True) if watched else None
+    return schedule.need(record, timing)

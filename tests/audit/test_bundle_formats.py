@@ -73,8 +73,9 @@ def test_the_newest_format_has_words_for_every_event_and_value(language):
         **{name.lower(): getattr(message_events, name) for name in ("Attempt", "Lapse", "Verdict")},
         **{
             name.lower(): getattr(record_events, name)
-            for name in ("Status", "Basis", "Finding", "Doubt", "Setback")
+            for name in ("Status", "Basis", "Finding", "Doubt")
         },
+        "setback": record_events.RequeueReason,
     }
 
     missing = [(table, each) for table in needed for each in {*needed[table]} - {*words[table]}]

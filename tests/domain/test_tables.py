@@ -21,7 +21,7 @@ from gisrelay.domain.message.events import (
 from gisrelay.domain.message.verdicts import judge
 from gisrelay.domain.recipes import spellings
 from gisrelay.domain.recipes.accounts import Accounts
-from gisrelay.domain.record import state as record_state
+from gisrelay.domain.record import fold as record_fold
 from gisrelay.domain.record.actions import ANSWERS
 from gisrelay.domain.record.decisions import READ_BACK, Ruling
 from gisrelay.domain.record.events import Doubt, Finding, ReadOrdered, Submitted
@@ -78,10 +78,10 @@ def test_a_message_may_have_arrived_from_its_first_ambiguous_or_crashed_attempt(
 def test_only_a_record_s_oldest_open_item_can_move():
     record = None
     for number in (1, 2):
-        record = record_state.evolve(record, Submitted(number, ORG, "op", HOUSE, "k", "c"), 0, "r")
+        record = record_fold.evolve(record, Submitted(number, ORG, "op", HOUSE, "k", "c"), 0, "r")
 
     with pytest.raises(IllegalTransitionError, match="not current"):
-        record_state.evolve(record, ReadOrdered(2, "m"), 0, "r")
+        record_fold.evolve(record, ReadOrdered(2, "m"), 0, "r")
 
 
 def test_no_finding_gives_an_open_doubt_a_new_message():

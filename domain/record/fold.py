@@ -1,0 +1,178 @@
+"""Folds a record's events into its state, and refuses a history that the table forbids."""
+
+from typing import Any, assert_never
+
+from gisrelay.domain.errors import IllegalTransitionError
+from gisrelay.domain.record.events import (
+    Answer,
+    Answered,
+    Batched,
+    Change,
+    Checked,
+    Deferred,
+    Doubt,
+    Doubted,
+    Erased,
+    Escalated,
+    Event,
+    Finding,
+    Linked,
+    Overtaken,
+    Questioned,
+    ReadExtended,
+    ReadFailed,
+    ReadOrdered,
+    Requeued,
+    RequeueReason,
+    Rescheduled,
+    Retried,
+    Settled,
+    Status,
+    Submitted,
+)
+from gisrelay.domain.record.state import (
+    IN_DOUBT,
+    TRANSITIONS,
+    Answers,
+    Item,
+    Phase,
+    ReadProgress,
+    Record,
+)
+from gisrelay.domain.values import Instant, follow
+
+
+def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:
+    """The record after `event`."""
+    if record and record.erased:
+        raise IllegalTransitionError(f"{type(event).__name__} after Erased")
+    if isinstance(event, Submitted):
+        record = record or Record(stream, event.org, event.operation, event.key)
+        if event.item != len(record.items) + 1:
+            raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
+        items = (*record.items, Item(event, at, event.content, at))
+        # Neither of these tells what GIS should hold now.
+        overtaken = record.overtaken and (event.repeats or event.refused)
+        return record._replace(
+            version=record.version + 1, items=items, due=event.due, overtaken=overtaken
+        )
+
+    if record is None:
+        raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
+    if isinstance(event, Rescheduled):
+        return record._replace(version=record.version + 1, due=event.due)
+    if isinstance(event, Overtaken):
+        return record._replace(version=record.version + 1, overtaken=True, unconfirmed=True)
+    if isinstance(event, Erased):
+        if record.current:
+            raise IllegalTransitionError("Erased while an item is unsettled")
+        return record._replace(version=record.version + 1, erased=True)
+    return _change(record, event, at)
+
+
+def _change(record: Record, event: Change, at: Instant) -> Record:
+    if not 1 <= event.item <= len(record.items):
+        raise IllegalTransitionError(f"{type(event).__name__} of an item that was not submitted")
+    item = record.item(event.item)
+    if item is not record.current and not isinstance(event, Settled):
+        raise IllegalTransitionError(f"{type(event).__name__} of an item that is not current")
+
+    if isinstance(event, Batched | ReadOrdered) and item.is_unlinked:
+        raise IllegalTransitionError(f"{type(event).__name__} before Linked")
+    if isinstance(event, Batched) and item.phase is Phase.QUEUED and item.submitted.export:
+        raise IllegalTransitionError("Batched before a snapshot")
+
+    phase = follow(TRANSITIONS, item.phase, event)
+    item = item._replace(phase=phase, changed_at=at, **_changes(item, event, at))
+    behind = record.items[event.item :]
+    if isinstance(event, Doubted) and event.sent_up_to:
+        behind = tuple(_after_a_restore(each, event.sent_up_to) for each in behind)
+    items = (*record.items[: event.item - 1], item, *behind)
+    if isinstance(event, Settled) and event.status is Status.ACCEPTED:
+        ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
+        record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False)
+    return record._replace(version=record.version + 1, items=items)
+
+
+def _after_a_restore(waiting: Item, sent_up_to: int) -> Item:
+    if waiting.settled or waiting.number > sent_up_to:
+        return waiting
+    return waiting._replace(may_be_stored=True, doubted=Doubted(waiting.number, None, Doubt.CLOSED))
+
+
+def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - a case an event
+    reads = item.reads
+    match event:
+        case Linked():
+            return {"content": event.content, "linked_at": at}
+        case ReadOrdered():
+            return {"reads": reads._replace(message=event.message)}
+        case ReadFailed(limit=int()):
+            failures = reads.failures + event.guess
+            return {"reads": reads._replace(limit=event.limit, failures=failures)}
+        case ReadFailed():
+            failures, misses = reads.failures + 1, reads.misses + event.missed
+            return {"reads": reads._replace(failures=failures, misses=misses)}
+        case ReadExtended():
+            is_wide = not (event.witness or event.vouched)
+            extended = reads._replace(
+                failures=0, is_wide=is_wide, held=event.held, witness=event.witness
+            )
+            return {"reads": extended, "is_vouched_for": item.is_vouched_for or event.vouched}
+        case Questioned():
+            return {"reads": ReadProgress(), "question": event, "finding": event.finding}
+        case Answered():
+            return {"answers": _with_answer(item, event), "finding": None}
+        case Deferred():
+            counted = reads._replace(failures=reads.failures + 1, misses=reads.misses + 1)
+            return {"reads": counted._replace(watches=(reads.watches + 1) * event.watched)}
+        case Checked() if item.phase is Phase.READING:
+            return {"reads": ReadProgress(), "snapshot": event}
+        case Checked():
+            return {"reads": ReadProgress(checks=reads.checks + 1), "finding": event.finding}
+        case Batched():
+            return {"message": event.message, "transport_guid": event.transport_guid}
+        case Doubted():
+            return {
+                "message": event.message,
+                "doubted": event,
+                "doubted_at": at,
+                "reads": ReadProgress(),
+                "finding": None,
+            }
+        case Requeued():
+            unsure = event.setback in (RequeueReason.UNPROVEN, RequeueReason.FORCED)
+            lost = event.setback in (RequeueReason.UNPROVEN, RequeueReason.NOT_STORED)
+            return {
+                "message": None,
+                "reads": ReadProgress(),
+                "denied_at": at if event.setback is RequeueReason.DENIED else None,
+                "batch_limit": event.batch_limit or item.batch_limit,
+                "stale_snapshots": item.stale_snapshots + (event.setback is RequeueReason.STALE),
+                "lost_tries": item.lost_tries + lost,
+                "may_be_stored": item.may_be_stored or unsure,
+            }
+        case Escalated():
+            return {"finding": event.finding}
+        case Retried():
+            afresh = reads._replace(failures=0, misses=0, watches=0)
+            afresh = afresh._replace(witness=None) if item.phase in IN_DOUBT else afresh
+            finding = None if item.phase is Phase.ASKING else item.finding
+            return {"reads": afresh._replace(asked=item.phase in IN_DOUBT), "finding": finding}
+        case Settled():
+            return {"settled": event}
+        case _:
+            assert_never(event)
+
+
+def _with_answer(item: Item, event: Answered) -> Answers:
+    assert item.question is not None, "the table lets only a question be answered"
+    answers, asked = item.answers, item.question
+    if event.answer is Answer.SAME:
+        return answers._replace(same_as=event.gis_id)
+    if asked.fields:
+        return answers._replace(given_up=answers.given_up | {*asked.fields})
+    if event.answer is Answer.NEW:
+        answers = answers._replace(same_as=None, distinct=answers.distinct | {*asked.rows})
+    # A lookalike that turns up later is another question.
+    return answers._replace(waived=answers.waived | ({asked.finding} - {Finding.LOOKALIKE}))
