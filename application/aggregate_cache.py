@@ -8,7 +8,7 @@ MAX_WEIGHT = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Remembered:
+class CachedState:
     """A state, and the hash of the last event in it."""
 
     state: Any
@@ -22,7 +22,7 @@ class AggregateCache:
     """
 
     def __init__(self) -> None:
-        self._entries: dict[str, Remembered] = {}
+        self._entries: dict[str, CachedState] = {}
         self._weight = 0
 
     def __contains__(self, stream: object) -> bool:
@@ -32,11 +32,11 @@ class AggregateCache:
         """Forget everything, as a new process would have."""
         self._entries, self._weight = {}, 0
 
-    def get(self, stream: str) -> Remembered | None:
+    def get(self, stream: str) -> CachedState | None:
         """What is remembered of the stream."""
         return self._entries.get(stream)
 
-    def put(self, stream: str, entry: Remembered, weight: int) -> None:
+    def put(self, stream: str, entry: CachedState, weight: int) -> None:
         """Remember a state. When full, forget everything: what is in use is soon back."""
         if stream not in self._entries:
             self._weight += weight

@@ -11,7 +11,7 @@ from gisrelay.domain.values import GisError, Ref
 ErrorsOf = Callable[[Ref], Sequence[GisError]]
 
 
-class Trouble(StrEnum):
+class AttentionCause(StrEnum):
     """A cause is one of these, and for some a colon and a GIS error code or a finding."""
 
     HUNG = "hung"
@@ -29,7 +29,7 @@ class Trouble(StrEnum):
     CONFLICT = "conflict"  # a row of the outbox that could not be stored
 
 
-def is_troubled(record: Record) -> bool:
+def needs_attention(record: Record) -> bool:
     """Whether it has a cause. This needs nothing from the vault."""
     return cause(record, lambda _: ()) is not None
 
@@ -42,29 +42,32 @@ def cause(record: Record, errors_of: ErrorsOf) -> str | None:
     if settled := item.settled:
         if settled.status is Status.REJECTED:
             return _of_rejection(settled, errors_of)
-        return Trouble.OVERTAKEN.value if record.overtaken else None
+        return AttentionCause.OVERTAKEN.value if record.overtaken else None
     if item.phase is Phase.ESCALATED:
-        return f"{Trouble.ESCALATED}:{item.finding}"
+        return f"{AttentionCause.ESCALATED}:{item.finding}"
     if item.phase is Phase.ASKING:
-        return f"{Trouble.QUESTION}:{item.finding}"
+        return f"{AttentionCause.QUESTION}:{item.finding}"
     if item.phase in IN_DOUBT:
         is_open = item.doubted and item.doubted.doubt is Doubt.OPEN
-        return (Trouble.HUNG if is_open else Trouble.UNCHECKED).value
+        return (AttentionCause.HUNG if is_open else AttentionCause.UNCHECKED).value
     if record.is_on_hold:
-        return Trouble.REPEATED.value
+        return AttentionCause.REPEATED.value
     if item.is_watching:
-        return Trouble.WATCHING.value
-    return Trouble.BLOCKED.value if item.number > 1 and record.blocker else None
+        return AttentionCause.WATCHING.value
+    return AttentionCause.BLOCKED.value if item.number > 1 and record.blocker else None
 
 
 def _of_rejection(settled: Settled, errors_of: ErrorsOf) -> str:
     if settled.basis is Basis.OPERATOR:
-        return Trouble.DECLARED.value
+        return AttentionCause.DECLARED.value
     if settled.basis is Basis.CONFLICT:
-        return Trouble.CONFLICT.value
+        return AttentionCause.CONFLICT.value
     if settled.basis is Basis.REFERENCE:
-        return Trouble.UNLINKED.value
+        return AttentionCause.UNLINKED.value
     if settled.finding and not settled.errors:
-        return f"{Trouble.REFUSED}:{settled.finding}"
+        return f"{AttentionCause.REFUSED}:{settled.finding}"
     found = codes(errors_of(settled.errors)) if settled.errors else ()
-    return ":".join([Trouble.REJECTED, *found[:1]])
+    return ":".join([AttentionCause.REJECTED, *found[:1]])
+
+
+Trouble = AttentionCause  # OLD NAME

@@ -6,9 +6,9 @@ from gisrelay.application import attention
 from gisrelay.application.claims import claims
 from gisrelay.application.ports.read_models import (
     Counted,
-    Ending,
     ExportRow,
     IncomingRow,
+    MessageEnding,
     RecordRow,
 )
 from gisrelay.application.ports.store import Transaction
@@ -110,7 +110,7 @@ def incoming_row(row: Incoming) -> IncomingRow:
     )
 
 
-def standing(record: Record, key: str, item: Item, cause: str | None = None) -> RecordRow:
+def record_row(record: Record, key: str, item: Item, cause: str | None = None) -> RecordRow:
     """How an item stands. That of the shown item is the record's row."""
     settled, latest = item.settled, record.items[-1]
     blocker = record.blocker if item is record.current else None
@@ -141,7 +141,7 @@ def standing(record: Record, key: str, item: Item, cause: str | None = None) -> 
         else item.doubted_at
         if item.phase in IN_DOUBT
         else item.submitted_at,
-        cause=cause or (attention.Trouble.REPEATED.value if is_on_hold else None),
+        cause=cause or (attention.AttentionCause.REPEATED.value if is_on_hold else None),
     )
 
 
@@ -169,10 +169,10 @@ def aliases(message: Message) -> set[str]:
     return set(filter(None, guids))
 
 
-def ending(message: Message) -> Ending | None:
+def ending(message: Message) -> MessageEnding | None:
     """The message's row of the table that retention works from."""
     kept = message.is_over and message.request and not message.expired
-    return Ending(message.is_import, message.changed_at) if kept else None
+    return MessageEnding(message.is_import, message.changed_at) if kept else None
 
 
 class Projector:
@@ -189,20 +189,22 @@ class Projector:
         """Bring a record's rows up to date. It has none yet unless there was a `before`."""
         records = self._tx.records
         # From the row, since an erasure has emptied the vault by now.
-        was = records.last_cause(record.id) if before and attention.is_troubled(before) else None
+        was = (
+            records.last_cause(record.id) if before and attention.needs_attention(before) else None
+        )
         cause = attention.cause(record, self._vaulted.errors)
         if (earlier := _counted(before, was)) != (counted := _counted(record, cause)):
             records.tally(record.org, record.operation, earlier, counted)
         if record.erased:
             records.remove(record.id)
-            for owed in self._tx.handlers.owed_for([record.id]):
+            for owed in self._tx.handlers.pending_for([record.id]):
                 self._tx.handlers.clear(owed)
         else:
-            records.put(standing(record, self._vaulted.text(record.key), record.shown, cause))
-        self._schedule(record.id, record_job(record, self._vaulted.filed, self._timing))
+            records.put(record_row(record, self._vaulted.text(record.key), record.shown, cause))
+        self._schedule(record.id, record_job(record, self._vaulted.validated, self._timing))
         if with_claims:
-            claimed = claims(record, self._vaulted.filed)
-            records.put_claims(record.id, record.org, record.operation, claimed)
+            claimed = claims(record, self._vaulted.validated)
+            self._tx.claims.put_claims(record.id, record.org, record.operation, claimed)
 
     def message(self, message: Message, *, with_aliases: bool = True) -> None:
         """Bring a message's rows up to date."""
@@ -242,3 +244,6 @@ class Projector:
             self._tx.work.remove(subject)
         else:
             self._tx.work.put(job)
+
+
+standing = record_row  # OLD NAME

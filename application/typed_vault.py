@@ -66,33 +66,35 @@ class TypedVault:
     def put_value(self, stream: str, kind: Kind, value: object) -> Ref:
         return self._vault.put(stream, kind, msgspec.json.encode(value))
 
-    def put_filed(self, stream: str, filed: ValidatedContent) -> Ref:
-        row = self.put_value(stream, Kind.SOURCE, filed.source) if filed.source else None
-        stored = replace(filed, source=None, source_ref=row) if row else filed
+    def put_validated(self, stream: str, validated: ValidatedContent) -> Ref:
+        row = self.put_value(stream, Kind.SOURCE, validated.source) if validated.source else None
+        stored = replace(validated, source=None, source_ref=row) if row else validated
         ref = self.put_value(stream, Kind.CONTENT, stored)
-        self._contents[ref] = filed
+        self._contents[ref] = validated
         return ref
 
-    def filed(self, ref: Ref) -> ValidatedContent:
+    def validated(self, ref: Ref) -> ValidatedContent:
         """Return an item's content. Damaged content reads as blank, so that it stops no others."""
         if ref not in self._contents:
-            filed = self._unless_damaged(ref, ValidatedContent) or _BLANK
-            if row := filed.source_ref:
-                filed = replace(filed, source=self._unless_damaged(row, Source), source_ref=None)
-            elif filed.source:  # only format 1 kept the two together
-                filed = replace(filed, content=without_invented_house(filed.content))
-            self._contents[ref] = filed
+            validated = self._unless_damaged(ref, ValidatedContent) or _BLANK
+            if row := validated.source_ref:
+                validated = replace(
+                    validated, source=self._unless_damaged(row, Source), source_ref=None
+                )
+            elif validated.source:  # only format 1 kept the two together
+                validated = replace(validated, content=without_invented_house(validated.content))
+            self._contents[ref] = validated
         return self._contents[ref]
 
     def is_damaged(self, item: Item) -> bool:
         """Whether anything that sending or comparing the item needs cannot be read."""
         contents = {item.submitted.content, item.content, item.outgoing}
-        if any(self.filed(ref) is _BLANK for ref in contents):
+        if any(self.validated(ref) is _BLANK for ref in contents):
             return True
         return item.held is not None and self._unless_damaged(item.held, Held) is None
 
     def content(self, ref: Ref) -> Content:
-        return self.filed(ref).content
+        return self.validated(ref).content
 
     def row(self, recipe: Recipe, ref: Ref) -> Row:
         """An item's content in comparable form."""
@@ -140,3 +142,5 @@ class TypedVault:
 
     def _value(self, ref: Ref, kind: type[_Value]) -> _Value:
         return msgspec.json.decode(self._vault.get(ref), type=kind)
+
+    filed, put_filed = validated, put_validated  # OLD NAME

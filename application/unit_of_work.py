@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TypeVar, cast
 
 from gisrelay.application import aggregates
-from gisrelay.application.aggregate_cache import Remembered
+from gisrelay.application.aggregate_cache import CachedState
 from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.claims import needs_claim
 from gisrelay.application.ports import Ports
@@ -130,7 +130,7 @@ class UnitOfWork:
         )
         if settled := [event for event in events if isinstance(event, Settled)]:
             for event in settled:
-                self.tx.records.add_settlement(stream, event, hour(self.now))
+                self.tx.outcome_feed.add_settlement(stream, event, hour(self.now))
             self._wake_children(after)
         if any(isinstance(event, Submitted | Settled | Erased) for event in events):
             self._tidy_uploads(after)
@@ -182,10 +182,10 @@ class UnitOfWork:
         work, org, operation = self.tx.work, parent.org, parent.operation
         work.wake(org, Awaited(operation, self.vault.text(parent.key)))
         held = parent.accepted or parent.shown
-        if natural_key := self.vault.filed(held.content).identity.natural_key:
+        if natural_key := self.vault.validated(held.content).identity.natural_key:
             work.wake(org, Awaited(operation, natural_key=natural_key))
             for part in map(
-                self.record, sorted(self.tx.records.claimants(needs_claim(natural_key)))
+                self.record, sorted(self.tx.claims.claimants(needs_claim(natural_key)))
             ):
                 if parent.accepted and part.org == org and part.shown.is_watching:
                     stale = record_events.Requeued(part.shown.number, record_events.Setback.STALE)
@@ -221,7 +221,7 @@ class UnitOfWork:
 
     def _remember(self, state: State, digest: str) -> None:
         weight = 1 + len(state.created.entries) // 8 if isinstance(state, Message) else 1
-        self.ports.aggregate_cache.put(state.id, Remembered(state, digest), weight)
+        self.ports.aggregate_cache.put(state.id, CachedState(state, digest), weight)
 
 
 @contextmanager

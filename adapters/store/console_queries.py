@@ -33,11 +33,11 @@ class SqlConsoleQueries:
         )
         return [(Group(cause, operation, org), int(size)) for cause, operation, size in rows]
 
-    def troubled(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
+    def needing_attention(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
         source = "record FROM records WHERE cause = :cause AND operation = :operation"
         return self._page(source, group, after, {"limit": limit})
 
-    def held(
+    def suspended(
         self, group: Group, after: Member | None, limit: int, mark: Mark | None = None
     ) -> Sequence[Member]:
         source = "subject FROM work WHERE holdup = :cause AND held_operation = :operation"
@@ -52,7 +52,7 @@ class SqlConsoleQueries:
             [limit],
         )
 
-    def refused_posts(self, limit: int) -> Sequence[tuple[str, str, str]]:
+    def refused_outbox_rows(self, limit: int) -> Sequence[tuple[str, str, str]]:
         return self._sql.execute(
             "SELECT org, key, refusal FROM outbox WHERE refusal IS NOT NULL ORDER BY key LIMIT ?",
             [limit],
@@ -117,3 +117,5 @@ class SqlConsoleQueries:
         found = read("org = :from_org AND position > :position")
         values["limit"] = int(str(values["limit"])) - len(found)
         return found if group.org or not values["limit"] else found + read("org > :from_org")
+
+    troubled, held, refused_posts = needing_attention, suspended, refused_outbox_rows  # OLD NAME

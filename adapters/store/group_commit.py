@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from gisrelay.application.ports.store import Transaction
 from gisrelay.domain.errors import StorageError
 
-MAX_TURNS_PER_COMMIT = 32
+MAX_UNITS_PER_COMMIT = 32
 
 _Result = TypeVar("_Result")
 
@@ -28,7 +28,7 @@ class _Ticket:
         self.called.acquire()
 
 
-class TurnQueue:
+class GroupCommitQueue:
     """Needs no thread of its own."""
 
     def __init__(self, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
@@ -61,7 +61,7 @@ class TurnQueue:
         failure: StorageError | None = StorageError("the commit was interrupted")
         try:
             with self._write() as tx:
-                while len(group) < MAX_TURNS_PER_COMMIT and self._take(group):
+                while len(group) < MAX_UNITS_PER_COMMIT and self._take(group):
                     _attempt(tx, group[-1])
             failure = None
         except StorageError as error:

@@ -10,7 +10,7 @@ from gisrelay.domain.values import Instant
 _HANDLERS = Table("handlers", Progress._fields, fixed=1)
 _BACKLOG = Table("backlog", PendingOutcome._fields, key_size=2, fixed=3)
 _PROGRESS = f"SELECT {', '.join(Progress._fields)} FROM handlers"
-_OWED = f"SELECT {', '.join(PendingOutcome._fields)} FROM backlog"
+_PENDING = f"SELECT {', '.join(PendingOutcome._fields)} FROM backlog"
 
 
 class SqlHandlers:
@@ -29,20 +29,23 @@ class SqlHandlers:
     def put(self, progress: Progress) -> None:
         self._sql.put(_HANDLERS, progress)
 
-    def owe(self, owed: PendingOutcome) -> None:
-        self._sql.put(_BACKLOG, owed)
+    def put_pending(self, pending: PendingOutcome) -> None:
+        self._sql.put(_BACKLOG, pending)
 
-    def clear(self, owed: PendingOutcome) -> None:
-        self._sql.delete(_BACKLOG, owed.handler, owed.cursor)
+    def clear(self, pending: PendingOutcome) -> None:
+        self._sql.delete(_BACKLOG, pending.handler, pending.cursor)
 
-    def owed_for(self, records: Collection[str]) -> Sequence[PendingOutcome]:
+    def pending_for(self, records: Collection[str]) -> Sequence[PendingOutcome]:
         self._sql.settle(_BACKLOG)
         return sorted(
-            map(PendingOutcome._make, self._sql.peek_at(f"{_OWED} WHERE record IN ({{}})", records))
+            map(
+                PendingOutcome._make,
+                self._sql.peek_at(f"{_PENDING} WHERE record IN ({{}})", records),
+            )
         )
 
     def due(self, name: str, now: Instant, limit: int) -> Sequence[PendingOutcome]:
-        statement = f"{_OWED} WHERE handler = ? AND due_at <= ? ORDER BY due_at, cursor LIMIT ?"
+        statement = f"{_PENDING} WHERE handler = ? AND due_at <= ? ORDER BY due_at, cursor LIMIT ?"
         return list(map(PendingOutcome._make, self._sql.execute(statement, [name, now, limit])))
 
     def next_due_at(self, name: str) -> Instant | None:
@@ -51,5 +54,7 @@ class SqlHandlers:
         return due_at
 
     def parked(self) -> Sequence[PendingOutcome]:
-        statement = f"{_OWED} WHERE traceback IS NOT NULL ORDER BY handler, cursor"
+        statement = f"{_PENDING} WHERE traceback IS NOT NULL ORDER BY handler, cursor"
         return list(map(PendingOutcome._make, self._sql.execute(statement)))
+
+    owe, owed_for = put_pending, pending_for  # OLD NAME

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from itertools import groupby
 from operator import itemgetter
 
-from eventsourcing.persistence import StoredEvent
+from eventsourcing.persistence import ApplicationRecorder, StoredEvent
 
 from gisrelay.adapters.store.event_codec import EventCodec, State, UnknownTopicError
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
@@ -73,9 +73,9 @@ _OF_STREAMS = f"""
 class ChainedLog:
     """The log within one transaction. `begun` is told of each new stream."""
 
-    def __init__(self, sql: Session, archive: RawRows, begun: Callable[[str], None]) -> None:
+    def __init__(self, sql: Session, raw_rows: RawRows, begun: Callable[[str], None]) -> None:
         self._sql = sql
-        self._archive = archive
+        self._raw_rows = raw_rows
         self._begun = begun
         self._heads: dict[str, Head] = sql.cache()
         self._fetched: dict[str, list[Row]] = sql.cache()
@@ -117,15 +117,19 @@ class ChainedLog:
                 self._sql.spend(len(rows) * ENTRY_BYTES)
 
     def positions(self, stream: str) -> Sequence[int]:
-        return [stored.position for stored in self._archive.stream(stream)]
+        return [stored.position for stored in self._raw_rows.stream(stream)]
 
     def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
-        return [(each[0], digest(*each[1:])) for each in self._archive.events(after, limit)]
+        return [(each[0], digest(*each[1:])) for each in self._raw_rows.events(after, limit)]
 
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
-        while page := self._archive.events(after, _EVENTS_PER_PAGE):
+        while page := self._raw_rows.events(after, _EVENTS_PER_PAGE):
             yield from ((each[0], decode(*each[1:])[0]) for each in page)
             after = page[-1].position
+
+    def recorder(self) -> ApplicationRecorder:
+        self._sql.settle(EVENTS)
+        return self._sql.connection.application_recorder()
 
     def append(self, events: Sequence[Recorded]) -> str:
         self._sql.make_room()

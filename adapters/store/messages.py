@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
-from gisrelay.application.ports.read_models import Ending
+from gisrelay.application.ports.read_models import MessageEnding
 from gisrelay.domain.values import Instant
 
 _ALIASES = Table("aliases", ("message", "guid"), key_size=2, fixed=2)
@@ -26,7 +26,7 @@ class SqlMessages:
         message: str | None = scalar(rows)
         return message
 
-    def put_ending(self, message: str, ending: Ending | None) -> None:
+    def put_ending(self, message: str, ending: MessageEnding | None) -> None:
         if ending:
             self._sql.put(_ENDINGS, (message, *ending))
         else:

@@ -59,7 +59,7 @@ _NOW = "extract(epoch FROM clock_timestamp())::float8"
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _AT_WORK = "SELECT 1 FROM pg_stat_activity WHERE NOT starts_with(state, 'idle')"
 _FORMAT_TABLE = f"SELECT to_regclass('{SCHEMA}.format')"
-_TURN = f"nextval('{SCHEMA}.turns')"
+_NEXT_WRITE_NUMBER = f"nextval('{SCHEMA}.turns')"
 _DIALECT = Dialect(
     position="notification_id",
     relations=f"SELECT relname FROM pg_class WHERE relnamespace = '{SCHEMA}'::regnamespace",
@@ -175,7 +175,7 @@ class PostgresConnection:
     def __init__(self, database: Postgres, raw: WatchedConnection) -> None:
         self.database = database
         self.raw = raw
-        self._uow = -1
+        self._last_write_number = -1
         self._cursor_numbers = count()
         raw.prepare_threshold, raw.prepared_max = 1, 512
         self._cursor = untyped(psycopg.RawCursor(raw, row_factory=tuple_row))
@@ -184,6 +184,9 @@ class PostgresConnection:
             self._create()
         schema.checked_format(scalar(self.execute("SELECT version FROM format")), database)
         self.recorder = _Recorder(self)
+
+    def application_recorder(self) -> PostgresApplicationRecorder:
+        return PostgresApplicationRecorder(self.recorder.datastore)
 
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
         try:
@@ -216,14 +219,14 @@ class PostgresConnection:
 
     def begin_writing(self, waited_seconds: float) -> bool:
         try:
-            (uow,) = self._timed(self._locking(waited_seconds), _TURN)
+            (write_number,) = self._timed(self._locking(waited_seconds), _NEXT_WRITE_NUMBER)
         except StorageError:
             self.rollback()
             with suppress(StorageError):  # the next try then finds the lock free
                 self.execute(_CUT_OFF, [self.database.silence_seconds])
             raise
-        earlier, self._uow = self._uow, uow
-        return bool(uow == earlier + 1)
+        earlier, self._last_write_number = self._last_write_number, write_number
+        return bool(write_number == earlier + 1)
 
     def commit(self) -> None:
         self._last_of("COMMIT")

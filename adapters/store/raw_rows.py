@@ -8,7 +8,7 @@ from typing import Any
 
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
-from gisrelay.application.ports.raw_rows import PauseRow, Piece, Stored, StreamRows, WorkRow
+from gisrelay.application.ports.raw_rows import EventRow, PauseRow, StreamRows, VaultRow, WorkRow
 from gisrelay.application.ports.read_models import ExportRow, IncomingRow, RecordRow
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.domain.export.events import Ordered
@@ -50,7 +50,7 @@ _COUNTED = {
 
 
 class SqlRawRows:
-    """The archive within one transaction."""
+    """The raw_rows within one transaction."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
@@ -66,19 +66,19 @@ class SqlRawRows:
         self._events = _EVENTS.format(position=dialect.position, **typed)
         self._pieces = _PIECES.format(**typed)
 
-    def events(self, after: int, limit: int) -> Sequence[Stored]:
+    def events(self, after: int, limit: int) -> Sequence[EventRow]:
         position = self._dialect.position
         statement = f"{self._events} WHERE {position} > :after ORDER BY {position} LIMIT :limit"
         rows = self._sql.execute(statement, {"after": after, "limit": limit})
-        return list(map(Stored._make, rows))
+        return list(map(EventRow._make, rows))
 
-    def stream(self, stream: str) -> Sequence[Stored]:
+    def stream(self, stream: str) -> Sequence[EventRow]:
         statement = f"{self._events} WHERE originator_id = :stream {_BY_STREAM}"
-        return list(map(Stored._make, self._sql.execute(statement, {"stream": stream})))
+        return list(map(EventRow._make, self._sql.execute(statement, {"stream": stream})))
 
-    def piece(self, ref: str) -> Piece | None:
+    def piece(self, ref: str) -> VaultRow | None:
         rows = self._sql.execute(f"{self._pieces} WHERE ref = :ref", {"ref": ref})
-        return next(map(Piece._make, rows), None)
+        return next(map(VaultRow._make, rows), None)
 
     def stream_rows(self) -> Iterator[StreamRows]:
         # Every table is read once, in the order of stream ids, and the tables are merged.
@@ -101,8 +101,8 @@ class SqlRawRows:
         ]
         for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
             found = {table: rows for _, table, rows in groups}
-            events = list(map(Stored._make, found.pop("events", ())))
-            pieces = list(map(Piece._make, found.pop("pieces", ())))
+            events = list(map(EventRow._make, found.pop("events", ())))
+            pieces = list(map(VaultRow._make, found.pop("pieces", ())))
             derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
             yield StreamRows(stream, events, pieces, derived)
 

@@ -33,17 +33,17 @@ class SqlRecords(SqlClaims):
         self._hours = Counters(sql, "hours", "began", "status", "items")
         self._last = sql.cache()
 
-    def put(self, standing: RecordRow) -> None:
-        self._sql.put(_RECORDS, standing)
-        if (place := standing[1:4]) not in self._by_key:
+    def put(self, row: RecordRow) -> None:
+        self._sql.put(_RECORDS, row)
+        if (place := row[1:4]) not in self._by_key:
             self._sql.spend(ENTRY_BYTES)
-        self._by_key[place] = standing.record
-        if standing.cause:
-            self._cause_of[standing.record] = standing.cause
+        self._by_key[place] = row.record
+        if row.cause:
+            self._cause_of[row.record] = row.cause
             self._sql.spend(ENTRY_BYTES)
 
     def get(self, record: str) -> RecordRow | None:
-        return next(self._standings("record = :record", {"record": record}), None)
+        return next(self._select("record = :record", {"record": record}), None)
 
     def last_cause(self, record: str) -> str | None:
         statement = "SELECT cause FROM records WHERE record = ?"
@@ -91,7 +91,7 @@ class SqlRecords(SqlClaims):
         conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
         # With its statistics behind, PostgreSQL would read all rows in order to find one key.
         order = "position + 0" if "key" in wanted else "position"
-        return self._standings(f"{conditions} ORDER BY {order}", wanted)
+        return self._select(f"{conditions} ORDER BY {order}", wanted)
 
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         statement = """SELECT record, gis_id FROM records
@@ -140,14 +140,14 @@ class SqlRecords(SqlClaims):
             for cursor, record, org, operation, key, settled in rows
         ]
 
-    def _standings(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
+    def _select(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
         is_few = "key" in values or "record" in values
-        for row in (self._sql.execute if is_few else self._sql.stream)(statement, values):
+        for stored in (self._sql.execute if is_few else self._sql.stream)(statement, values):
             try:
-                standing = msgspec.convert(row, RecordRow, strict=False)
+                row = msgspec.convert(stored, RecordRow, strict=False)
             except msgspec.ValidationError as error:
                 raise StorageError(
                     f"the table records is damaged ({error}); run `audit rebuild`"
                 ) from error
-            yield standing
+            yield row

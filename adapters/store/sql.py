@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from eventsourcing.persistence import AggregateRecorder
+from eventsourcing.persistence import AggregateRecorder, ApplicationRecorder
 
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
@@ -46,6 +46,9 @@ class Connection(Protocol):
 
     @property
     def recorder(self) -> AggregateRecorder: ...
+
+    def application_recorder(self) -> ApplicationRecorder:
+        """Return a recorder that reads the log by position. `recorder` is the faster to write."""
 
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]: ...
 

@@ -132,6 +132,9 @@ class SqliteConnection:
             raise self.ours(error) from error
         self.recorder = SQLiteAggregateRecorder(_Joined(self))
 
+    def application_recorder(self) -> SQLiteApplicationRecorder:
+        return SQLiteApplicationRecorder(self.recorder.datastore)
+
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
         try:
             return self.raw.execute(statement, parameters).fetchall()

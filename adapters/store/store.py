@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from typing import TypeVar
 from weakref import WeakSet
 
-from gisrelay.adapters.store.group_commit import TurnQueue
+from gisrelay.adapters.store.group_commit import GroupCommitQueue
 from gisrelay.adapters.store.schema import FORMAT, checked_format
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Database, NoAnswerError
-from gisrelay.adapters.store.transaction import Tables
+from gisrelay.adapters.store.transaction import SqlTransaction
 from gisrelay.adapters.store.upgrading import upgrade
 from gisrelay.application.ports import Ids
 from gisrelay.application.ports.store import Transaction
@@ -42,7 +42,7 @@ class SqlStore:
         self._ids = ids
         self._timing = timing or Timing()
         self._closed = False
-        self._inherited: list[Tables] = []
+        self._inherited: list[SqlTransaction] = []
         self._adopting: dict[int, threading.Lock] = {}
         self._start_afresh()
         if not database.is_in_memory:
@@ -50,18 +50,18 @@ class SqlStore:
             _OPEN.add(self)
 
     def _start_afresh(self) -> None:
-        self._writer: Tables | None = None
-        self._readers: list[Tables] = []
+        self._writer: SqlTransaction | None = None
+        self._readers: list[SqlTransaction] = []
         self._borrowed = 0
         self._unanswered_at = float("-inf")
         self._writing = threading.Condition(threading.Lock())
         self._pooling = threading.Condition()
         self._paused: dict[int, list[threading.Condition]] = {}  # by the thread that forks
-        self._turns = TurnQueue(self.write)
+        self._group_commit = GroupCommitQueue(self.write)
         self._pid = os.getpid()  # last, since it lets other threads in
 
     @contextmanager
-    def read(self) -> Iterator[Tables]:
+    def read(self) -> Iterator[SqlTransaction]:
         self._check_usable()
         if self.database.is_in_memory:
             yield self._writer or self._connected_writer()
@@ -79,7 +79,7 @@ class SqlStore:
             self._give_back(reader, is_reusable=is_reusable)
 
     @contextmanager
-    def write(self, *, even_if_moved_to: str | None = None) -> Iterator[Tables]:
+    def write(self, *, even_if_moved_to: str | None = None) -> Iterator[SqlTransaction]:
         self._check_usable()
         queued_at = time.monotonic()
         with self._holding_the_writer():
@@ -95,7 +95,7 @@ class SqlStore:
 
     def run(self, work: Callable[[Transaction], _Result]) -> _Result:
         self._check_usable()
-        return self._turns.run(work)
+        return self._group_commit.run(work)
 
     def scrub(self, *, thoroughly: bool) -> None:
         self._check_usable()
@@ -132,7 +132,9 @@ class SqlStore:
                 lock.release()
 
     @contextmanager
-    def _transaction(self, waited_seconds: float, even_if_moved_to: str | None) -> Iterator[Tables]:
+    def _transaction(
+        self, waited_seconds: float, even_if_moved_to: str | None
+    ) -> Iterator[SqlTransaction]:
         last, self._writer = self._writer, None
         writer = self._writer = self._begun(last, lambda sql: sql.begin_writing(waited_seconds))
         try:
@@ -148,7 +150,7 @@ class SqlStore:
             writer.sql.rollback()
             raise
 
-    def _upgrade(self, writer: Tables) -> None:
+    def _upgrade(self, writer: SqlTransaction) -> None:
         logger.info("upgrading the database %s to format %d", self.database, FORMAT)
         try:
             upgrade(writer, self._timing, self.database.now())
@@ -195,16 +197,18 @@ class SqlStore:
         self._inherited += filter(None, [self._writer, *self._readers])
         self._start_afresh()
 
-    def _connected_writer(self) -> Tables:
-        self._writer = Tables(Session(self.database.connect()), self._ids)
+    def _connected_writer(self) -> SqlTransaction:
+        self._writer = SqlTransaction(Session(self.database.connect()), self._ids)
         return self._writer
 
-    def _begun(self, tables: Tables | None, begin: Callable[[Session], None]) -> Tables:
+    def _begun(
+        self, tables: SqlTransaction | None, begin: Callable[[Session], None]
+    ) -> SqlTransaction:
         """A connection that lay idle may have died with its server, which is nobody's error."""
         if tables and not tables.sql.connection.is_alive():
             tables.sql.connection.close()
             tables = None
-        tables = tables or Tables(Session(self.database.connect()), self._ids)
+        tables = tables or SqlTransaction(Session(self.database.connect()), self._ids)
         try:
             begin(tables.sql)
         except BaseException:
@@ -212,7 +216,7 @@ class SqlStore:
             raise
         return tables
 
-    def _give_back(self, reader: Tables | None, *, is_reusable: bool) -> None:
+    def _give_back(self, reader: SqlTransaction | None, *, is_reusable: bool) -> None:
         if reader:
             reader.sql.rollback()
         with self._pooling:

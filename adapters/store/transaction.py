@@ -35,7 +35,7 @@ class Stamp(NamedTuple):
     moved_to: str | None
 
 
-class Tables:
+class SqlTransaction:
     """They outlive a transaction, with what the session lets them remember."""
 
     def __init__(self, sql: Session, ids: Ids) -> None:
@@ -45,9 +45,9 @@ class Tables:
         self.raw_rows = SqlRawRows(sql)
         self.log = ChainedLog(sql, self.raw_rows, self._begin)
         self.vault = SqlVault(sql, ids)
-        self.work = SqlWork(sql)
+        self.work = self.due_jobs = self.leases = self.parking = SqlWork(sql)
         self.pauses = SqlPauses(sql)
-        self.records = SqlRecords(sql)
+        self.records = self.claims = self.outcome_feed = SqlRecords(sql)
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)
         self.incoming = SqlIncoming(sql)
@@ -102,3 +102,6 @@ class Tables:
         self.vault.begin(stream)
         self.work.begin(stream)
         self.records.begin(stream)
+
+
+Tables = SqlTransaction  # OLD NAME

@@ -4,7 +4,7 @@ No stored event or vault content is rewritten, so every hash and anchor stands.
 """
 
 from gisrelay.adapters.store import schema
-from gisrelay.adapters.store.transaction import Tables
+from gisrelay.adapters.store.transaction import SqlTransaction
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.recovery.rebuilding import rebuild_tables
 from gisrelay.domain.journal import STREAM, Bound
@@ -15,7 +15,7 @@ from gisrelay.domain.values import Instant
 _NOTICE = "of a newer gisrelay (it upgraded the stored format, so upgrade this worker too)"
 
 
-def upgrade(tables: Tables, timing: Timing, now: Instant) -> None:
+def upgrade(tables: SqlTransaction, timing: Timing, now: Instant) -> None:
     """Run the migrations that are due, and make the derived tables again by today's rules."""
     found = tables.stamp().version
     for number in range(found + 1, schema.FORMAT + 1):
@@ -26,7 +26,7 @@ def upgrade(tables: Tables, timing: Timing, now: Instant) -> None:
         _stop_workers_of_format_1(tables, now)
 
 
-def _stop_workers_of_format_1(tables: Tables, now: Instant) -> None:
+def _stop_workers_of_format_1(tables: SqlTransaction, now: Instant) -> None:
     """They retry a refused write for ever, but exit with a message when the stand changes."""
     notice = Bound(_NOTICE, upgraded_to=schema.FORMAT)
     tables.log.append([Recorded(STREAM, tables.log.version(STREAM) + 1, now, notice)])

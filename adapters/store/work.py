@@ -13,8 +13,8 @@ from gisrelay.adapters.store.sql import Row, each_org, scalar
 from gisrelay.application.ports.work import (
     Arrival,
     Awaited,
-    Holdup,
     Job,
+    JobSuspension,
     Parked,
     Rank,
     Search,
@@ -124,7 +124,7 @@ class SqlWork:
             """SELECT org, operation, sum(jobs) FROM holdups
                WHERE holdup <> :parked AND org = coalesce(:org, org)
                GROUP BY org, operation ORDER BY org, operation""",
-            {"org": org, "parked": Holdup.PARKED},
+            {"org": org, "parked": JobSuspension.PARKED},
         )
         return [(each, operation, int(jobs)) for each, operation, jobs in rows]
 
@@ -346,14 +346,14 @@ class SqlWork:
     def _put(self, row: _Row) -> None:
         earlier = self._row(row.subject)
         if row.awaited or row.traceback or (earlier and earlier.holdup):
-            row = self._with_holdup(row, earlier)
+            row = self._with_suspension(row, earlier)
         self._rows[row.subject] = row
         if row.deadline is not None:
             self._with_deadlines[row.org] = True
         self._sql.put(_TABLE, row)
 
-    def _with_holdup(self, row: _Row, earlier: _Row | None) -> _Row:
-        holdup, hold = _holdup(row), None
+    def _with_suspension(self, row: _Row, earlier: _Row | None) -> _Row:
+        holdup, hold = _suspension(row), None
         if holdup:
             kept = earlier.hold if earlier and earlier.holdup == holdup else None
             hold = kept or self._serials.add(1, "holds")
@@ -372,11 +372,11 @@ class SqlWork:
             self._put(row._replace(**changes))
 
 
-def _holdup(row: _Row) -> Holdup | None:
+def _suspension(row: _Row) -> JobSuspension | None:
     if row.traceback:
-        return Holdup.PARKED
+        return JobSuspension.PARKED
     if row.awaited and row.needs != Stage.EXPORT:
-        return msgspec.json.decode(row.awaited, type=Awaited).holdup
+        return msgspec.json.decode(row.awaited, type=Awaited).suspension
     return None
 
 

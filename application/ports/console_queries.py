@@ -47,10 +47,10 @@ class ConsoleQueries(Protocol):
     def sizes(self, org: str | None) -> Sequence[tuple[Group, int]]:
         """Each group that has members, and how many."""
 
-    def troubled(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
+    def needing_attention(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
         """The records that the log gives that cause."""
 
-    def held(
+    def suspended(
         self, group: Group, after: Member | None, limit: int, mark: Mark | None = None
     ) -> Sequence[Member]:
         """The jobs that sleep, or are parked, for that cause; with a `mark`, ever since then."""
@@ -58,7 +58,7 @@ class ConsoleQueries(Protocol):
     def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
         """Those that a handler has parked: its name, and the record."""
 
-    def refused_posts(self, limit: int) -> Sequence[tuple[str, str, str]]:
+    def refused_outbox_rows(self, limit: int) -> Sequence[tuple[str, str, str]]:
         """Refused rows of the outbox: organisation, key and cause."""
 
     def dues(self, now: Instant, soon: Instant, org: str | None) -> Sequence[Dues]: ...
@@ -74,3 +74,5 @@ class ConsoleQueries(Protocol):
 
     def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
         """The records whose keys begin so, in the order of their keys."""
+
+    troubled, held, refused_posts = needing_attention, suspended, refused_outbox_rows  # OLD NAME

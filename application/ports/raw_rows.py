@@ -8,7 +8,7 @@ from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Stage
 
 
-class Stored(NamedTuple):
+class EventRow(NamedTuple):
     """A row of the log."""
 
     position: int
@@ -18,7 +18,7 @@ class Stored(NamedTuple):
     state: bytes
 
 
-class Piece(NamedTuple):
+class VaultRow(NamedTuple):
     """A row of the vault."""
 
     stream: str
@@ -69,20 +69,20 @@ class StreamRows(NamedTuple):
     """All that any table holds under one stream. `derived` has the rows by table, less that id."""
 
     stream: str
-    events: Sequence[Stored]
-    pieces: Sequence[Piece]
+    events: Sequence[EventRow]
+    pieces: Sequence[VaultRow]
     derived: dict[str, list[tuple[Any, ...]]]
 
 
 class RawRows(Protocol):
     """Whatever has been done to the tables, values come back in the right types."""
 
-    def events(self, after: int, limit: int) -> Sequence[Stored]:
+    def events(self, after: int, limit: int) -> Sequence[EventRow]:
         """The events that follow a position."""
 
-    def stream(self, stream: str) -> Sequence[Stored]: ...
+    def stream(self, stream: str) -> Sequence[EventRow]: ...
 
-    def piece(self, ref: str) -> Piece | None: ...
+    def piece(self, ref: str) -> VaultRow | None: ...
 
     def stream_rows(self) -> Iterator[StreamRows]:
         """One for each id that any table mentions. Memory holds one at a time."""

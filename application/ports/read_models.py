@@ -69,10 +69,45 @@ class Settlement:
     settled: Settled
 
 
-class Records(Protocol):
+class Claims(Protocol):
+    """Says which record owns a natural key or a GIS row. `application/claims.py` spells a claim."""
+
+    def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
+        """Replace all the claims of a record."""
+
+    def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
+        """Return another record of that organisation and operation which has the claim."""
+
+    def claimants(self, claim: str) -> Sequence[str]:
+        """Return the records, of any organisation, that have the claim."""
+
+    def prefetch_claims(self, claims: Collection[str]) -> None:
+        """Read the owners of many claims at once, so that asking about each costs no query."""
+
+    def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
+        """Return the claims that begin with the prefix, each with its record and organisation."""
+
+    def has_claim_like(self, prefix: str) -> bool:
+        """Return whether any claim begins with the prefix."""
+
+
+class OutcomeFeed(Protocol):
+    """Lists every settled item in the order of the log, for hosts to follow by cursor."""
+
+    def add_settlement(self, record: str, settled: Settled, hour: int) -> None:
+        """Append an entry, and count it in the hour that begins at `hour`."""
+
+    def last_cursor(self) -> int:
+        """Return the cursor of the newest entry, or 0 if there is none."""
+
+    def settlements(self, after: int, limit: int) -> Sequence[Settlement]:
+        """Return the entries that follow a cursor, except those of erased records."""
+
+
+class Records(Claims, OutcomeFeed, Protocol):
     """Finds records by the host's key, and keeps the map to GIS's ids."""
 
-    def put(self, standing: RecordRow) -> None: ...
+    def put(self, row: RecordRow) -> None: ...
 
     def remove(self, record: str) -> None: ...
 
@@ -103,31 +138,8 @@ class Records(Protocol):
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         """Records by organisation, operation and status."""
 
-    def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
-        """Replace the natural keys and GIS ids that belong to the record."""
 
-    def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
-        """Another record that has the claim."""
-
-    def claimants(self, claim: str) -> Sequence[str]:
-        """The records, of any organisation, that have the claim."""
-
-    def prefetch_claims(self, claims: Collection[str]) -> None:
-        """A hint that those will be asked about."""
-
-    def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
-        """The claims that begin so, each with its record and organisation."""
-
-    def has_claim_like(self, prefix: str) -> bool: ...
-
-    def add_settlement(self, record: str, settled: Settled, hour: int) -> None: ...
-
-    def last_cursor(self) -> int: ...
-
-    def settlements(self, after: int, limit: int) -> Sequence[Settlement]: ...
-
-
-class Ending(NamedTuple):
+class MessageEnding(NamedTuple):
     """When a message ended whose raw XML is still kept."""
 
     is_import: bool
@@ -141,7 +153,7 @@ class Messages(Protocol):
 
     def known_as(self, guid: str) -> str | None: ...
 
-    def put_ending(self, message: str, ending: Ending | None) -> None: ...
+    def put_ending(self, message: str, ending: MessageEnding | None) -> None: ...
 
     def ended_before(self, moment: Instant, *, imports: bool, limit: int) -> Sequence[str]: ...
 

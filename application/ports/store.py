@@ -5,12 +5,21 @@ from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import NamedTuple, Protocol, TypeVar
 
+from eventsourcing.persistence import ApplicationRecorder
+
 from gisrelay.application.aggregates import AnyEvent
 from gisrelay.application.ports.console_queries import ConsoleQueries
 from gisrelay.application.ports.host_tables import Handlers, Outbox
 from gisrelay.application.ports.raw_rows import RawRows
-from gisrelay.application.ports.read_models import Exports, IncomingWork, Messages, Records
-from gisrelay.application.ports.work import Pauses, Work
+from gisrelay.application.ports.read_models import (
+    Claims,
+    Exports,
+    IncomingWork,
+    Messages,
+    OutcomeFeed,
+    Records,
+)
+from gisrelay.application.ports.work import DueJobs, Leases, Parking, Pauses, Work
 from gisrelay.application.ports.worker_tables import Workers
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant, Ref
@@ -62,6 +71,9 @@ class Log(Protocol):
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
         """The whole log in order, each event with its position. Chains are not checked."""
 
+    def recorder(self) -> ApplicationRecorder:
+        """Return `eventsourcing`'s recorder, to read the log with while this transaction lasts."""
+
     def append(self, events: Sequence[Recorded]) -> str:
         """Add events to one stream, and return the last one's hash.
 
@@ -103,7 +115,38 @@ class Vault(Protocol):
     def delete(self, refs: Collection[Ref]) -> None: ...
 
 
-class Transaction(Protocol):
+class DerivedTables(Protocol):
+    """The tables that the projection fills from the log and the vault."""
+
+    @property
+    def records(self) -> Records: ...
+
+    @property
+    def claims(self) -> Claims: ...
+
+    @property
+    def outcome_feed(self) -> OutcomeFeed: ...
+
+    @property
+    def messages(self) -> Messages: ...
+
+    @property
+    def exports(self) -> Exports: ...
+
+    @property
+    def incoming(self) -> IncomingWork: ...
+
+    @property
+    def work(self) -> Work: ...
+
+    @property
+    def pauses(self) -> Pauses: ...
+
+    def clear_derived(self) -> None:
+        """Empty all these tables. Any that has been dropped is created again."""
+
+
+class Transaction(DerivedTables, Protocol):
     """One consistent view of the database."""
 
     @property
@@ -121,22 +164,13 @@ class Transaction(Protocol):
     def vault(self) -> Vault: ...
 
     @property
-    def work(self) -> Work: ...
+    def due_jobs(self) -> DueJobs: ...
 
     @property
-    def pauses(self) -> Pauses: ...
+    def leases(self) -> Leases: ...
 
     @property
-    def records(self) -> Records: ...
-
-    @property
-    def messages(self) -> Messages: ...
-
-    @property
-    def exports(self) -> Exports: ...
-
-    @property
-    def incoming(self) -> IncomingWork: ...
+    def parking(self) -> Parking: ...
 
     @property
     def raw_rows(self) -> RawRows: ...
@@ -163,9 +197,6 @@ class Transaction(Protocol):
         """Note that an erasure's content may linger in the files, or that it no longer does."""
 
     def is_scrub_owed(self) -> bool: ...
-
-    def clear_derived(self) -> None:
-        """Empty every table that the log and the vault can fill again. A dropped one is made."""
 
     def savepoint(self) -> AbstractContextManager[None]:
         """Undo what the block wrote if it raises."""

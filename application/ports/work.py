@@ -68,7 +68,7 @@ class Search(NamedTuple):
     oldest_in: Scope | None = None  # the jobs of this scope alone, and by age alone
 
 
-class Holdup(StrEnum):
+class JobSuspension(StrEnum):
     """Why a job counts for nothing: what it sleeps for, or that it is parked."""
 
     RECORD = "record"
@@ -89,11 +89,11 @@ class Awaited:
     upload: str | None = None
 
     @property
-    def holdup(self) -> Holdup:
+    def suspension(self) -> JobSuspension:
         """Its kind, which names nothing personal."""
         if self.upload or self.book:
-            return Holdup.UPLOAD if self.upload else Holdup.BOOK
-        return Holdup.PLACE if self.natural_key else Holdup.RECORD
+            return JobSuspension.UPLOAD if self.upload else JobSuspension.BOOK
+        return JobSuspension.PLACE if self.natural_key else JobSuspension.RECORD
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,82 +119,109 @@ class Parked:
     traceback: Ref
 
 
-class Work(Protocol):
-    """The due-time table. `horizon` bounds which routine jobs and probes count as due."""
+class DueJobs(Protocol):
+    """Finds the jobs that may run, for the supervisor to choose from."""
+
+    def orgs(self, due_by: Instant) -> Sequence[str]:
+        """Return the organisations that have a job which is awake and due by that time."""
+
+    def due(
+        self, org: str, now: Instant, horizon: Instant, *, limit: int, search: Search = ...
+    ) -> Sequence[Job]:
+        """Return jobs that no lease, pause or parking holds back: by deadline, rank and age.
+
+        Routine jobs and probes count as due only up to `horizon`.
+        """
+
+    def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
+        """Return routine jobs that are due after `routine`, and others due after `pressing`."""
+
+    def is_unchanged(self, job: Job) -> bool:
+        """Return whether the table still holds exactly this job, neither asleep nor parked."""
+
+    def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
+        """Return the due records that can share a message with the job's, by deadline and age."""
+
+    def next_change(self, now: Instant) -> Instant | None:
+        """Return the next time at which a job or a probe falls due, or a lease ends."""
+
+    def has_unpaused(self, urgency: Urgency, only: str | None = None) -> bool:
+        """Return whether a job at least that urgent is free to run, now or later.
+
+        A pause's probe counts as a follow-up. `only` narrows the question to one subject.
+        """
+
+    def has_any(self, scope: Scope, urgency: Urgency) -> bool:
+        """Return whether the scope has a job at least that urgent, which could serve as a probe."""
+
+
+class Leases(Protocol):
+    """Says which worker is running each job, and keeps the answer to the job's call."""
+
+    def lease(self, subject: str, worker: str, until: Instant) -> None:
+        """Reserve a job for a worker until that time."""
+
+    def renew(self, subjects: Collection[str], worker: str, until: Instant) -> None:
+        """Move the end of those leases that the worker still holds."""
+
+    def release(self, subject: str) -> None:
+        """Clear a job's lease, arrival and failures, after it has run without failing."""
+
+    def holder(self, subject: str) -> str | None:
+        """Return the worker that leased the job, even if the lease has run out."""
+
+    def leased_after(self, moment: Instant) -> Sequence[tuple[str, str]]:
+        """Return the subject and the worker of each lease that ends after that moment."""
+
+    def arrival(self, subject: str) -> Arrival | None:
+        """Return the job's answer from GIS, if one is stored and not yet decided on."""
+
+    def put_arrival(self, subject: str, arrival: Arrival) -> None:
+        """Store an answer, so that it is not lost if the worker dies before deciding on it."""
+
+
+class Parking(Protocol):
+    """Counts each job's failures, and sets aside the jobs that keep failing."""
+
+    def failures(self, subject: str) -> int:
+        """Return how many times in a row the job has failed."""
+
+    def set_back(self, subject: str, due_at: Instant, traceback: Ref | None) -> None:
+        """Count a failure, end the lease and set the next try. With a traceback, park the job."""
+
+    def unpark(self, subject: str) -> None:
+        """Let a parked job run again, with no failures counted."""
+
+    def is_parked(self, subject: str) -> bool: ...
+
+    def parked(self) -> Sequence[Parked]:
+        """Return every parked job, oldest first."""
+
+
+class Work(DueJobs, Leases, Parking, Protocol):
+    """Adds and removes jobs, puts them to sleep and wakes them."""
 
     def put(self, job: Job) -> None:
-        """Add or reschedule a job, keeping its lease, arrival and failures. That wakes it."""
-
-    def sleep(self, subject: str, awaited: Awaited) -> None:
-        """Let a job count for nothing until it is woken."""
-
-    def wake(self, org: str, awaited: Awaited) -> None: ...
-
-    def awaited(self, subject: str) -> Awaited | None: ...
-
-    def sleepers(self, org: str | None) -> Sequence[tuple[str, str, int]]:
-        """How many jobs sleep, by organisation and operation."""
-
-    def operations(self) -> Sequence[str]:
-        """Those that any job is of."""
+        """Add or reschedule a job, and wake it. Its lease, arrival and failures are kept."""
 
     def remove(self, subject: str) -> None: ...
 
     def exists(self, subject: str) -> bool: ...
 
-    def orgs(self, due_by: Instant) -> Sequence[str]:
-        """The organisations with a job whose time has come by then."""
+    def operations(self) -> Sequence[str]:
+        """Return the name of every operation that has a job."""
 
-    def due(
-        self, org: str, now: Instant, horizon: Instant, *, limit: int, search: Search = ...
-    ) -> Sequence[Job]:
-        """Return jobs that no lease, pause or parking holds back: by deadline, rank and age."""
+    def sleep(self, subject: str, awaited: Awaited) -> None:
+        """Suspend a job until `wake` is called with the same `awaited`."""
 
-    def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
-        """Return routine jobs that are due after `routine`, and others due after `pressing`."""
+    def wake(self, org: str, awaited: Awaited) -> None:
+        """Resume the organisation's jobs that sleep for exactly that."""
 
-    def leased_after(self, moment: Instant) -> Sequence[tuple[str, str]]:
-        """Return the subject and the worker of each lease that ends after that moment."""
+    def awaited(self, subject: str) -> Awaited | None:
+        """Return what the job sleeps for, or None if it is awake."""
 
-    def is_unchanged(self, job: Job) -> bool:
-        """Whether the job still stands as it did, and is awake."""
-
-    def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
-        """The due records that can share a message with the job's record, oldest first."""
-
-    def next_change(self, now: Instant) -> Instant | None:
-        """The next time at which a job or a probe falls due, or a lease ends."""
-
-    def has_unpaused(self, urgency: Urgency, only: str | None = None) -> bool:
-        """Whether a job that urgent is free to run, now or later. A probe is a follow-up."""
-
-    def has_any(self, scope: Scope, urgency: Urgency) -> bool:
-        """Whether a job that urgent in the scope could serve as a probe, now or later."""
-
-    def lease(self, subject: str, worker: str, until: Instant) -> None: ...
-
-    def renew(self, subjects: Collection[str], worker: str, until: Instant) -> None:
-        """Move the end of those leases that the worker still holds."""
-
-    def holder(self, subject: str) -> str | None: ...
-
-    def arrival(self, subject: str) -> Arrival | None: ...
-
-    def put_arrival(self, subject: str, arrival: Arrival) -> None: ...
-
-    def release(self, subject: str) -> None:
-        """End a good turn: clear the lease, the arrival and the failures."""
-
-    def failures(self, subject: str) -> int: ...
-
-    def set_back(self, subject: str, due_at: Instant, traceback: Ref | None) -> None:
-        """Count a failed turn and end the lease. With a traceback, park the job."""
-
-    def unpark(self, subject: str) -> None: ...
-
-    def is_parked(self, subject: str) -> bool: ...
-
-    def parked(self) -> Sequence[Parked]: ...
+    def sleepers(self, org: str | None) -> Sequence[tuple[str, str, int]]:
+        """Count the sleeping jobs by organisation and operation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,3 +247,6 @@ class Pauses(Protocol):
     def stream(self, org: str) -> str | None: ...
 
     def put_stream(self, org: str, stream: str) -> None: ...
+
+
+Holdup = JobSuspension  # OLD NAME

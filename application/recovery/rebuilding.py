@@ -41,7 +41,7 @@ def rebuild_tables(tx: Transaction, timing: Timing) -> int:
             replayed += state.version
         # These rows go by the order of the whole log, and not by their stream's state.
         if isinstance(event, Settled):
-            tx.records.add_settlement(stream, event, hour(recorded.at))
+            tx.outcome_feed.add_settlement(stream, event, hour(recorded.at))
         elif isinstance(event, Paused | Resumed):
             tables.pause(stream, event, recorded.at)
     if replayed != events:

@@ -117,8 +117,8 @@ def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Ve
 
 def _active(uow: UnitOfWork, org: str, since: float | None, until: float | None) -> list[str]:
     """The organisation's records, erased ones too, that have an event in the period."""
-    records = uow.tx.records
-    erased = sorted({record for _, record, owner in records.claims_like(ERASED) if owner == org})
+    records, claims = uow.tx.records, uow.tx.claims
+    erased = sorted({record for _, record, owner in claims.claims_like(ERASED) if owner == org})
     found = []
     for stream in chain((each.record for each in records.select(Selection(org))), erased):
         times = (recorded.at for recorded in uow.tx.log.read(stream))

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from gisrelay.adapters.store.log import digest, unchain
-from gisrelay.application.ports.raw_rows import Piece, RawRows, Stored
+from gisrelay.application.ports.raw_rows import EventRow, RawRows, VaultRow
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit import seals, streams
@@ -62,8 +62,8 @@ class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Stream(msgspec.Struct, forbid_unknown_fields=True):
     """A stream from its first event on."""
 
-    events: Annotated[list[Stored], _SOME]
-    pieces: list[Piece] = []
+    events: Annotated[list[EventRow], _SOME]
+    pieces: list[VaultRow] = []
     proofs: list[Proof] = []
 
     @property
@@ -79,7 +79,7 @@ class Bundle(msgspec.Struct, forbid_unknown_fields=True):
     subject: Subject
     records: Annotated[list[Stream], _SOME]
     messages: list[Stream]
-    journal: Annotated[list[Stored], _SOME]
+    journal: Annotated[list[EventRow], _SOME]
 
     @property
     def anchor(self) -> Anchor:
@@ -88,16 +88,16 @@ class Bundle(msgspec.Struct, forbid_unknown_fields=True):
         return Anchor(last.version, digest(*last[1:]).hex())
 
 
-def gather(archive: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bundle:
+def gather(raw_rows: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bundle:
     """Return the bundle of those records, and of the messages that they were in.
 
     It ends where the seals do, since only sealed events can be proved, and says what it lacks.
     """
-    journal = archive.stream(STREAM)
+    journal = raw_rows.stream(STREAM)
     through = max((seal.through for _, seal in seals.seals_in(journal)), default=0)
-    rows_of = cache(archive.stream)
+    rows_of = cache(raw_rows.stream)
 
-    def sealed_part(stream: str) -> list[Stored]:
+    def sealed_part(stream: str) -> list[EventRow]:
         return [stored for stored in rows_of(stream) if stored.position <= through]
 
     records: list[Stream] = []
@@ -106,7 +106,7 @@ def gather(archive: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bun
     for stream in record_ids:
         events = [each.event for each in unchain(stream, (row[2:] for row in rows_of(stream)))]
         if stored := sealed_part(stream):
-            pieces = map(archive.piece, sorted(_carried(CURRENT, stored)))
+            pieces = map(raw_rows.piece, sorted(_carried(CURRENT, stored)))
             records.append(Stream(stored, list(filter(None, pieces))))
             message_ids |= dict.fromkeys(_messages_of(events[: len(stored)]))
         related = {stream, *_messages_of(events)}
@@ -117,14 +117,14 @@ def gather(archive: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bun
     if not records:
         raise RelayError("none of this is sealed yet; run `audit seal` on the original database")
     messages = [Stream(sealed_part(stream)) for stream in message_ids]
-    first = _prove(archive, journal, [*records, *messages])
+    first = _prove(raw_rows, journal, [*records, *messages])
     subject = msgspec.structs.replace(subject, lacking=tuple(lacking))
     return Bundle(
         CURRENT, subject, records, messages, [each for each in journal if each.version >= first]
     )
 
 
-def _carried(bundle_format: int, stored: Sequence[Stored]) -> set[str]:
+def _carried(bundle_format: int, stored: Sequence[EventRow]) -> set[str]:
     """Return the references to the vault content that the format has of a stream."""
     return REPORTS[bundle_format].carried(events_of(msgspec.to_builtins(stored)))
 
@@ -133,18 +133,18 @@ def _messages_of(events: Iterable[object]) -> Iterator[str]:
     return (event.message for event in events if isinstance(event, ReadOrdered | Batched))
 
 
-def _prove(archive: RawRows, journal: Sequence[Stored], shown: Sequence[Stream]) -> int:
+def _prove(raw_rows: RawRows, journal: Sequence[EventRow], shown: Sequence[Stream]) -> int:
     """Prove each stream's last event under each seal. Returns the first seal that is used."""
     sealed = list(seals.seals_in(journal))
     ends = [seal.through for _, seal in sealed]
-    wanted: dict[int, list[tuple[Stream, Stored]]] = defaultdict(list)
+    wanted: dict[int, list[tuple[Stream, EventRow]]] = defaultdict(list)
     for stream in shown:
         for number, events in groupby(stream.events, lambda each: bisect_left(ends, each.position)):
             wanted[number].append((stream, list(events)[-1]))
 
     for number in sorted(wanted):
         stored, seal = sealed[number]
-        leaves = seals.covered(archive, seal)
+        leaves = seals.covered(raw_rows, seal)
         tree = merkle.Tree([digest(*each[1:]) for each in leaves])
         index_of = {each.position: index for index, each in enumerate(leaves)}
         for stream, event in wanted[number]:
@@ -185,7 +185,7 @@ def check(bundle: Bundle, anchor: Anchor | None) -> Verification:
 
 
 def _checked_seals(
-    journal: Sequence[Stored], anchor: Anchor | None, found: Verification
+    journal: Sequence[EventRow], anchor: Anchor | None, found: Verification
 ) -> dict[int, Recorded]:
     try:
         events = list(unchain(STREAM, (each[2:] for each in journal), journal[0].version))

@@ -13,9 +13,9 @@ from typing import Any, TypeAlias
 import msgspec
 
 from gisrelay.application import projections
-from gisrelay.application.ports.raw_rows import PauseRow, Piece, WorkRow
+from gisrelay.application.ports.raw_rows import PauseRow, VaultRow, WorkRow
 from gisrelay.application.ports.store import Kind
-from gisrelay.application.ports.work import Awaited, Holdup, Job
+from gisrelay.application.ports.work import Awaited, Job, JobSuspension
 from gisrelay.audit.streams import Replayed
 from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.export.state import Export
@@ -63,7 +63,7 @@ class Schedule:
         self,
         replayed: Replayed,
         rows: Sequence[_Row],
-        pieces: Mapping[str, Piece],
+        pieces: Mapping[str, VaultRow],
         filed_as: Callable[[Ref], ValidatedContent],
     ) -> bool:
         """Return whether a stream has the job that its events call for, or rightly has none."""
@@ -141,7 +141,7 @@ def _job(
             return None
 
 
-def _is_held_openly(row: WorkRow, replayed: Replayed, pieces: Mapping[str, Piece]) -> bool:
+def _is_held_openly(row: WorkRow, replayed: Replayed, pieces: Mapping[str, VaultRow]) -> bool:
     """Return whether a job that sleeps or is parked can be so, and is counted where it shows."""
     holdup = None
     if row.awaited is not None:
@@ -149,10 +149,10 @@ def _is_held_openly(row: WorkRow, replayed: Replayed, pieces: Mapping[str, Piece
         is_deferred = isinstance(replayed.events[-1].event, Deferred)
         if not (is_deferred or row.needs in (Stage.LINK, Stage.EXPORT)):
             return False
-        holdup = None if row.needs is Stage.EXPORT else awaited.holdup
+        holdup = None if row.needs is Stage.EXPORT else awaited.suspension
     if row.traceback is not None:
         if row.traceback not in pieces or pieces[row.traceback].kind != Kind.TRACEBACK:
             return False
-        holdup = Holdup.PARKED
+        holdup = JobSuspension.PARKED
     operation = row.job(replayed.state.id).own_operation if holdup else None
     return (row.holdup, row.held_operation) == (holdup, operation)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from gisrelay.adapters.store.log import decode, digest
 from gisrelay.adapters.store.vault import reference
-from gisrelay.application.ports.raw_rows import RawRows, Stored
+from gisrelay.application.ports.raw_rows import EventRow, RawRows
 from gisrelay.application.recovery.sealing import MAX_EVENTS_PER_SEAL
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.streams import at
@@ -16,7 +16,7 @@ from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed
 NOT_THE_ANCHOR = "it does not match the anchor: this seal, or the log before it, differs"
 
 
-def seals_in(journal: Sequence[Stored]) -> Iterator[tuple[Stored, Sealed]]:
+def seals_in(journal: Sequence[EventRow]) -> Iterator[tuple[EventRow, Sealed]]:
     """The seals that can be read. Replaying the journal names those that cannot."""
     for stored in journal:
         with suppress(DamagedStreamError):
@@ -24,21 +24,21 @@ def seals_in(journal: Sequence[Stored]) -> Iterator[tuple[Stored, Sealed]]:
                 yield stored, event
 
 
-def covered(archive: RawRows, seal: Sealed) -> list[Stored]:
+def covered(raw_rows: RawRows, seal: Sealed) -> list[EventRow]:
     """The events that stand in the seal's range now."""
-    following = archive.events(min(seal.after, 2**62), MAX_EVENTS_PER_SEAL + 1)
+    following = raw_rows.events(min(seal.after, 2**62), MAX_EVENTS_PER_SEAL + 1)
     return [stored for stored in following if stored.position <= seal.through]
 
 
-def check(archive: RawRows, anchors: Sequence[Anchor], found: Verification) -> None:
+def check(raw_rows: RawRows, anchors: Sequence[Anchor], found: Verification) -> None:
     """Add to `found` what the seals and the anchors say."""
-    journal = archive.stream(STREAM)
+    journal = raw_rows.stream(STREAM)
     newest = max(anchors).version if anchors else 0
-    for stored in archive.events(-(2**63), 1):
+    for stored in raw_rows.events(-(2**63), 1):
         if stored.position < 1:
             found.add(at(stored, "it stands before the start of the log"))
     for stored, seal in seals_in(journal):
-        if flaw := _first_flaw(archive, stored, seal):
+        if flaw := _first_flaw(raw_rows, stored, seal):
             found.add(flaw)
         found.sealed += seal.size
         if stored.version <= newest:
@@ -49,7 +49,7 @@ def check(archive: RawRows, anchors: Sequence[Anchor], found: Verification) -> N
             found.add(flaw)
 
 
-def anchor_flaw(stored: Stored | None, anchor: Anchor) -> Flaw | None:
+def anchor_flaw(stored: EventRow | None, anchor: Anchor) -> Flaw | None:
     """What is wrong if the journal's event of that version is not the anchor's."""
     if stored is None:
         cause = "the anchor's seal is not here: the log was cut short, or is another or older one"
@@ -59,14 +59,14 @@ def anchor_flaw(stored: Stored | None, anchor: Anchor) -> Flaw | None:
     return None
 
 
-def _first_flaw(archive: RawRows, stored: Stored, seal: Sealed) -> Flaw | None:
-    events = covered(archive, seal)
+def _first_flaw(raw_rows: RawRows, stored: EventRow, seal: Sealed) -> Flaw | None:
+    events = covered(raw_rows, seal)
     hashes = [digest(*each[1:]) for each in events]
     same_range = len(events) == seal.size and events and events[-1].position == seal.through
     if same_range and merkle.Tree(hashes).root.hex() == seal.root:
         return None
 
-    piece = archive.piece(seal.fingerprints)
+    piece = raw_rows.piece(seal.fingerprints)
     if piece is None or reference(piece.secret, piece.content) != seal.fingerprints:
         return at(stored, f"it does not match positions {seal.after + 1} to {seal.through}")
     starts = range(0, len(piece.content), FINGERPRINT_BYTES)
@@ -78,7 +78,7 @@ def _first_flaw(archive: RawRows, stored: Stored, seal: Sealed) -> Flaw | None:
 
 
 def _first_difference(
-    events: Sequence[Stored], present: Sequence[bytes], sealed: Sequence[bytes], seal: Sealed
+    events: Sequence[EventRow], present: Sequence[bytes], sealed: Sequence[bytes], seal: Sealed
 ) -> Flaw:
     pairs = enumerate(zip(present, sealed, strict=False))
     index = next((n for n, (now, then) in pairs if now != then), min(len(present), len(sealed)))

@@ -8,7 +8,7 @@ from gisrelay.adapters.store.log import unchain
 from gisrelay.adapters.store.vault import reference
 from gisrelay.application import aggregates
 from gisrelay.application.aggregates import State
-from gisrelay.application.ports.raw_rows import Piece, Stored
+from gisrelay.application.ports.raw_rows import EventRow, VaultRow
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit.flaws import Flaw
@@ -23,7 +23,7 @@ class Replayed(NamedTuple):
     state: State
 
 
-def replay(stream: str, stored: Sequence[Stored]) -> Replayed | Flaw:
+def replay(stream: str, stored: Sequence[EventRow]) -> Replayed | Flaw:
     """Follow the chain and the transition tables, as far as the first event that is wrong."""
     events: list[Recorded] = []
     state: Any = None
@@ -40,15 +40,15 @@ def replay(stream: str, stored: Sequence[Stored]) -> Replayed | Flaw:
     return Replayed(events, state)
 
 
-def at(stored: Stored, cause: str) -> Flaw:
+def at(stored: EventRow, cause: str) -> Flaw:
     """A flaw in that event."""
     return Flaw(cause, stored.position, stored.stream, stored.version)
 
 
 def vault_flaws(
-    stored: Sequence[Stored],
+    stored: Sequence[EventRow],
     events: Sequence[Recorded],
-    pieces: Mapping[str, Piece],
+    pieces: Mapping[str, VaultRow],
     *,
     only: Container[str] | None = None,
 ) -> Iterator[Flaw]:
@@ -56,7 +56,7 @@ def vault_flaws(
 
     A bundle needs to have `only` some of the content that its events refer to.
     """
-    wanted: dict[str, tuple[Stored, str]] = {}
+    wanted: dict[str, tuple[EventRow, str]] = {}
     gone: set[str] = set()
     for row, recorded in zip(stored, events, strict=True):
         event, topic = recorded.event, TOPIC_OF[type(recorded.event)]

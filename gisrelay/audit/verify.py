@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from gisrelay.application import attention, claims, projections
-from gisrelay.application.ports.raw_rows import Piece, Stored, StreamRows
+from gisrelay.application.ports.raw_rows import EventRow, StreamRows, VaultRow
 from gisrelay.application.ports.store import Transaction
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
@@ -109,7 +109,10 @@ def _flaws(
 
 
 def _missing_sources(
-    stored: Sequence[Stored], replayed: Replayed, pieces: Mapping[str, Piece], filed_as: _FiledAs
+    stored: Sequence[EventRow],
+    replayed: Replayed,
+    pieces: Mapping[str, VaultRow],
+    filed_as: _FiledAs,
 ) -> Iterator[Flaw]:
     """Yield a flaw for each spreadsheet row that is gone. Content names it, and no event does."""
     for row, recorded in zip(stored, replayed.events, strict=True):
@@ -124,7 +127,7 @@ def _missing_sources(
 def _differing_tables(
     derived: _Rows,
     replayed: Replayed,
-    pieces: Mapping[str, Piece],
+    pieces: Mapping[str, VaultRow],
     filed_as: _FiledAs,
     schedule: Schedule,
 ) -> set[str]:
@@ -148,7 +151,7 @@ def _settled(stored: bytes) -> Settled | None:
         return None
 
 
-def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], filed_as: _FiledAs) -> _Rows:
+def _expected_rows(replayed: Replayed, pieces: Mapping[str, VaultRow], filed_as: _FiledAs) -> _Rows:
     state, first = replayed.state, replayed.events[0].event
     if isinstance(state, Record):
         events = (each.event for each in replayed.events)
@@ -162,7 +165,7 @@ def _expected_rows(replayed: Replayed, pieces: Mapping[str, Piece], filed_as: _F
         if not state.erased:
             key = pieces[state.key].content.decode()
             cause = attention.cause(state, lambda ref: _ERRORS.decode(pieces[ref].content))
-            rows["records"] = [projections.standing(state, key, state.shown, cause)[1:]]
+            rows["records"] = [projections.record_row(state, key, state.shown, cause)[1:]]
         return rows
     if isinstance(state, Message):
         return {

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gisrelay import settings, wiring
 from gisrelay.adapters.store import session
-from gisrelay.adapters.store.group_commit import MAX_TURNS_PER_COMMIT
+from gisrelay.adapters.store.group_commit import MAX_UNITS_PER_COMMIT
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.application.ports.store import ConflictError, Kind, Recorded
@@ -74,7 +74,7 @@ def test_a_turn_that_raises_leaves_nothing_in_any_table(store):
     with pytest.raises(ZeroDivisionError):
         uow()
     with store.read() as tx:
-        assert (tx.log.version("s"), tx.work.orgs(1)) == (0, [])
+        assert (tx.log.version("s"), tx.due_jobs.orgs(1)) == (0, [])
 
 
 def test_a_reader_sees_one_moment_and_holds_up_no_writer(store):
@@ -121,22 +121,22 @@ def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store, mon
 
     assert [n for n, future in enumerate(futures) if future.exception()] == [7, 8]
     assert [n for n in range(100) if not read(store, f"s{n}")] == [7, 8]
-    assert 100 / MAX_TURNS_PER_COMMIT <= len(commits) < 20
+    assert 100 / MAX_UNITS_PER_COMMIT <= len(commits) < 20
 
 
 def test_a_writer_forgets_what_it_knew_once_another_has_written(store, open_store):
     with store.write() as tx:
         tx.log.append([event(1)])
         tx.work.put(Job("s", Scope(ORG), 0))
-        assert tx.records.claimants("x") == []
+        assert tx.claims.claimants("x") == []
     with open_store().write() as tx:
         tx.log.append([event(2)])
-        tx.work.lease("s", "another", until=9)
-        tx.records.put_claims("s", ORG, "import", ["x"])
+        tx.leases.lease("s", "another", until=9)
+        tx.claims.put_claims("s", ORG, "import", ["x"])
 
     with store.write() as tx:
-        assert (tx.log.version("s"), tx.work.holder("s")) == (2, "another")
-        assert tx.records.claimants("x") == ["s"]
+        assert (tx.log.version("s"), tx.leases.holder("s")) == (2, "another")
+        assert tx.claims.claimants("x") == ["s"]
 
 
 ACTIONS = st.sampled_from(["put", "remove", "claim", "event", "query", "look"])
@@ -163,7 +163,7 @@ def play(tx, steps, model, run):
         elif kind == "remove":
             tx.work.remove(name)
         elif kind == "claim":
-            tx.records.put_claims(name, ORG, "import", [f"{name} {number}"])
+            tx.claims.put_claims(name, ORG, "import", [f"{name} {number}"])
         elif kind == "event":
             tx.log.append([event(number, name)])
         else:
@@ -177,9 +177,11 @@ def compare(tx, model, name, by_query):
     assert (tx.work.exists(name), tx.log.version(name)) == (bool(due_at), events)
     for number in range(1, events + 2):
         is_claimed = number == model.get(("claim", name))
-        assert tx.records.claimants(f"{name} {number}") == [name] * is_claimed
+        assert tx.claims.claimants(f"{name} {number}") == [name] * is_claimed
     if by_query:
-        assert [job.due_at for job in tx.work.due(name, 99, 99, limit=1)] == [due_at] * bool(due_at)
+        assert [job.due_at for job in tx.due_jobs.due(name, 99, 99, limit=1)] == [due_at] * bool(
+            due_at
+        )
         assert len(tx.log.read(name)) == events
 
 
@@ -233,9 +235,9 @@ def test_equal_content_gets_unrelated_names_and_altered_content_is_noticed(store
 def test_a_lease_hides_a_job_until_it_ends_and_only_its_holder_renews_it(store):
     with store.write() as tx:
         tx.work.put(Job("s", Scope(ORG), due_at=10))
-        tx.work.lease("s", "worker", until=20)
-        tx.work.renew(["s"], "stranger", until=99)
+        tx.leases.lease("s", "worker", until=20)
+        tx.leases.renew(["s"], "stranger", until=99)
 
-        due = [tx.work.due(ORG, now, now, limit=9) for now in (9, 19, 20)]
+        due = [tx.due_jobs.due(ORG, now, now, limit=9) for now in (9, 19, 20)]
         assert due == [[], [], [Job("s", Scope(ORG), due_at=10)]]
-        assert tx.work.next_change(15) == 20
+        assert tx.due_jobs.next_change(15) == 20

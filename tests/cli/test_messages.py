@@ -24,7 +24,7 @@ def test_an_export_says_that_it_takes_up_an_earlier_one_and_waits_for_its_lease(
     query, relay = {"FIASHouseGuid": HOUSE}, office.relay()
     earlier = relay.org(ORG).export("exportAccountData", query)
     with relay.ports.store.write() as tx:
-        tx.work.lease(earlier.id, "killed", relay.ports.clock.now() + 2)
+        tx.leases.lease(earlier.id, "killed", relay.ports.clock.now() + 2)
     command = ("export", "exportAccountData", office.write([query], "q.json"), "--org", ORG)
 
     said = office.run(*command).stderr

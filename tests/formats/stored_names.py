@@ -6,10 +6,10 @@ A line has no Python class name in it. Each format keeps its list in `names.txt`
 from msgspec import inspect
 
 from gisrelay.adapters.store.log import TOPICS
-from gisrelay.application.attention import Trouble
+from gisrelay.application.attention import AttentionCause
 from gisrelay.application.intake.outbox_consumer import _StoredSubmission
 from gisrelay.application.ports.store import Kind
-from gisrelay.application.ports.work import Arrival, Awaited, Holdup
+from gisrelay.application.ports.work import Arrival, Awaited, JobSuspension
 from gisrelay.application.typed_vault import Note
 from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.recipes.rows import Held
@@ -24,8 +24,8 @@ BESIDE_EVENTS = {
     "vault:note": Note,
     "outbox:submission": _StoredSubmission,
     "records:phase": Phase,
-    "records:cause": Trouble,
-    "work:holdup": Holdup,
+    "records:cause": AttentionCause,
+    "work:holdup": JobSuspension,
     "work:awaited": Awaited,
     "work:arrival": Arrival,
 }

@@ -95,7 +95,7 @@ def test_begun_work_is_found_without_passing_the_records_that_wait_to_be_read(
     costs = measure(box, database, monkeypatch)
 
     with box.store.write() as tx:
-        found = tx.work.due(ORG, EPOCH, EPOCH, limit=4)
+        found = tx.due_jobs.due(ORG, EPOCH, EPOCH, limit=4)
 
     assert [job.rank for job in found] == list(Rank)
     assert max(costs.values()) < ROWS / 20
