@@ -11,7 +11,7 @@ from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.application.notifications import notification_log
 from gisrelay.application.ports.store import Recorded
-from gisrelay.domain.message.events import Acked, Purged
+from gisrelay.domain.message.events import Acked, Lapse, TimedOut
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def store(database):
         with opened.write() as tx:
             tx.log.append([Recorded("b", 1, 1.0, Acked("first"))])
             tx.log.append([Recorded("a", 1, 2.0, Acked("second"))])
-            tx.log.append([Recorded("b", 2, 3.0, Purged(()))])
+            tx.log.append([Recorded("b", 2, 3.0, TimedOut(Lapse.DEADLINE))])
         yield opened
 
 
@@ -47,11 +47,11 @@ def test_a_reader_sees_a_new_event_once_it_is_committed(store):
     log = notification_log(store)
 
     with store.write() as tx:
-        tx.log.append([Recorded("a", 2, 4.0, Purged(()))])
+        tx.log.append([Recorded("a", 2, 4.0, TimedOut(Lapse.DEADLINE))])
         tx.sql.flush()
         assert log.select(4, 10) == []
 
-    assert [each.topic for each in log.select(4, 10)] == ["gisrelay:Message.Purged"]
+    assert [each.topic for each in log.select(4, 10)] == ["gisrelay:Message.TimedOut"]
     assert log.recorder.max_notification_id() == 4
 
 
