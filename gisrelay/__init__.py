@@ -1,4 +1,8 @@
-"""Delivers records to GIS ZhKH once each, and says truthfully what became of them."""
+"""Delivers records to GIS ZhKH once each, and says truthfully what became of them.
+
+Start with `connect`, which returns a `Relay`. Every type that the API takes or returns can be
+imported from here.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,8 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gisrelay.adapters.gost.signers import Signer
     from gisrelay.api.exports import Export
-    from gisrelay.api.operator_actions import Actions, Operator
+    from gisrelay.api.operator import Operator
     from gisrelay.api.submitting import Item, Refusal, Submissions
+    from gisrelay.application.operator.selections import Acted, Actions
     from gisrelay.application.queries.health import Health
     from gisrelay.application.queries.history import HistoryEvent
     from gisrelay.application.queries.incoming import Incoming
@@ -34,6 +39,7 @@ if TYPE_CHECKING:
     from gisrelay.wiring import connect
 
 __all__ = [
+    "Acted",
     "ActionError",
     "Actions",
     "Basis",
@@ -69,47 +75,45 @@ __all__ = [
 ]
 
 # pytest imports this package in every run, to get at the plugin, so names load on first use.
-_MODULE_OF = {
-    "ActionError": "domain.errors",
-    "Actions": "actions",
-    "Basis": "domain.record.events",
-    "DownloadError": "domain.errors",
-    "Export": "exports",
-    "GisError": "domain.values",
-    "Health": "health",
-    "HistoryEvent": "history",
-    "Incoming": "incoming",
-    "IncompleteExportError": "domain.errors",
-    "InvalidRecordError": "domain.errors",
-    "Item": "submitting",
-    "MissingComponentError": "domain.errors",
-    "NotFoundError": "domain.errors",
-    "Operator": "actions",
-    "Organisation": "relay",
-    "Outcome": "reports",
-    "Refusal": "submitting",
-    "Relay": "relay",
-    "RelayError": "domain.errors",
-    "SchemaError": "domain.errors",
-    "SettingsError": "domain.errors",
-    "SheetError": "domain.errors",
-    "Signer": "adapters.gost.signers",
-    "SigningError": "domain.errors",
-    "Status": "domain.record.events",
-    "StorageError": "domain.errors",
-    "Submissions": "submitting",
-    "Summary": "reports",
-    "Verification": "audit.flaws",
-    "connect": "wiring",
-    "verify_bundle": "audit.auditor",
+_NAMES_IN = {
+    "adapters.gost.signers": ("Signer",),
+    "api.exports": ("Export",),
+    "api.operator": ("Operator",),
+    "api.submitting": ("Item", "Refusal", "Submissions"),
+    "application.operator.selections": ("Acted", "Actions"),
+    "application.queries.health": ("Health",),
+    "application.queries.history": ("HistoryEvent",),
+    "application.queries.incoming": ("Incoming",),
+    "application.queries.reports": ("Outcome", "Summary"),
+    "audit.auditor": ("verify_bundle",),
+    "audit.flaws": ("Verification",),
+    "domain.errors": (
+        "ActionError",
+        "DownloadError",
+        "IncompleteExportError",
+        "InvalidRecordError",
+        "MissingComponentError",
+        "NotFoundError",
+        "RelayError",
+        "SchemaError",
+        "SettingsError",
+        "SheetError",
+        "SigningError",
+        "StorageError",
+    ),
+    "domain.record.events": ("Basis", "Status"),
+    "domain.values": ("GisError",),
+    "relay": ("Organisation", "Relay"),
+    "wiring": ("connect",),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'gisrelay' has no attribute {name!r}")
-        return getattr(import_module(f"gisrelay.{_MODULE_OF[name]}"), name)
+        for module, names in _NAMES_IN.items():
+            if name in names:
+                return getattr(import_module(f"gisrelay.{module}"), name)
+        raise AttributeError(f"module 'gisrelay' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

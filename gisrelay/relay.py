@@ -13,10 +13,11 @@ from typing import Self, TypeVar, Unpack
 from gisrelay.adapters.sheets.files import opened
 from gisrelay.api import downloads, exports, outbox, outcome_handlers, submitting
 from gisrelay.api.exports import Export
-from gisrelay.api.operator_actions import Operator
+from gisrelay.api.operator import Operator
 from gisrelay.api.outbox import HostConnection
 from gisrelay.api.running import Running, StartWorker
 from gisrelay.api.submitting import Item, Refusal, Submissions
+from gisrelay.application.operator.selections import CommandContext
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Transport
 from gisrelay.application.queries import history, incoming, reports
@@ -26,6 +27,7 @@ from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.incoming import Incoming
 from gisrelay.application.queries.lookup import find
 from gisrelay.application.queries.reports import Outcome, Summary
+from gisrelay.application.queries.service import QueryService
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
@@ -52,6 +54,7 @@ class Relay:
     ) -> None:
         self.ports = ports
         self.sheets = sheets or SheetsSettings()
+        self.queries = QueryService(ports)
         self.metrics = Metrics(ports, calls)
         self._connect = connect
         self._start_worker = start_worker
@@ -69,6 +72,11 @@ class Relay:
     def _worker(self) -> Running | None:
         # After a fork, the parent's threads look alive but exist only in the parent.
         return self._workers.get(os.getpid())
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the database was opened read-only, so that nothing can be changed."""
+        return self.ports.store.read_only
 
     def org(self, org_ppa_guid: object) -> "Organisation":
         """The organisation that GIS knows by this orgPPAGUID."""
@@ -262,7 +270,7 @@ class Relay:
 
     def operator(self, by: str, reason: str = "") -> Operator:
         """Operator actions, recorded with who took them and why."""
-        return Operator(self.ports, Note(by, reason), self._wake)
+        return Operator(CommandContext(self.ports, Note(by, reason), self._wake))
 
     def _start_focused(self, export_id: str) -> Running:
         return self._start_worker(until_idle=True, focus=export_id)

@@ -1,65 +1,108 @@
-"""Groups of records that one cause holds up, and which of them an operator saw at some moment."""
+"""What needs an operator's attention, in groups that share a cause and an operation."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from gisrelay.application import attention
 from gisrelay.application.ports import Ports
-from gisrelay.application.ports.console_queries import Group, Mark, Member
+from gisrelay.application.ports.console_queries import Group as Group
+from gisrelay.application.ports.console_queries import Mark, Member
 from gisrelay.application.ports.work import Holdup
-from gisrelay.application.queries.history import states
+from gisrelay.application.queries.advice import Advice, advice
+from gisrelay.application.queries.reasons import Reasons
+from gisrelay.application.queries.record_lines import RecordLine, record_lines
+from gisrelay.application.queries.reports import Outcome, outcome
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
-from gisrelay.domain.message.state import Message
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.events import Status
 
 _MEMBERS_PER_READ = 500
+_EXAMPLES = 3
+_FAILURES_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class GroupSummary:
+    """A group with its size, the actions that fit it, and its first few records."""
+
+    group: Group
+    size: int
+    advice: Advice
+    examples: Sequence[RecordLine]
+
+
+@dataclass(frozen=True, slots=True)
+class AttentionReport:
+    """Every group that has members, and the first few failures on the host's side."""
+
+    groups: Sequence[GroupSummary]
+    failed_outcomes: Sequence[tuple[str, RecordLine]]  # with the handler that keeps failing
+    refused_posts: Sequence[tuple[str, str, str]]  # the outbox's rows: organisation, key, cause
+
+
+@dataclass(frozen=True, slots=True)
+class GroupPage:
+    """A page of one group. `last` is where the next page begins, if there is one."""
+
+    size: int
+    lines: Sequence[RecordLine]
+    last: Member | None
+
+
+def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:
+    """Return what needs attention in one organisation, or in all."""
+    counters = uow.tx.console_queries
+    groups = [
+        GroupSummary(group, size, fitting, first_lines(uow, group, _EXAMPLES))
+        for group, size in counters.sizes(org)
+        if (fitting := advice(group.cause))
+    ]
+    failed = [
+        (handler, record_lines(uow, [record])[0])
+        for handler, record in counters.failed_outcomes(_FAILURES_SHOWN)
+    ]
+    return AttentionReport(groups, failed, counters.refused_posts(_FAILURES_SHOWN))
+
+
+def group_page(
+    uow: UnitOfWork, group: Group, after: tuple[str, int] | None, limit: int
+) -> GroupPage:
+    """Return the page of a group that follows the organisation and position in `after`."""
+    found = members(uow, group, Member(*after, "") if after else None, limit + 1)
+    page = found[:limit]
+    return GroupPage(
+        size_of(uow, group),
+        record_lines(uow, (each.subject for each in page)),
+        page[-1] if len(found) > len(page) else None,
+    )
+
+
+def rejected_in(ports: Ports, group: Group) -> Iterator[Outcome]:
+    """Yield the outcomes of a group's rejected records. No transaction stays open in between."""
+    after = None
+    while True:
+        with read_unit(ports) as uow:
+            page, reasons = members(uow, group, after, _MEMBERS_PER_READ), Reasons(uow)
+            rows = filter(None, (uow.tx.records.get(each.subject) for each in page))
+            found = [outcome(uow, reasons, row) for row in rows]
+        if not page:
+            return
+        yield from (each for each in found if each.status is Status.REJECTED)
+        after = page[-1]
 
 
 def members(
     uow: UnitOfWork, group: Group, after: Member | None, limit: int, mark: Mark | None = None
 ) -> Sequence[Member]:
-    """A page of a group as it is now, less the jobs that were held up after the `mark`."""
+    """Return a page of a group's members, less the jobs that were held up after the `mark`."""
     if group.cause in list(Holdup):
         return uow.tx.console_queries.held(group, after, limit, mark)
     return uow.tx.console_queries.troubled(group, after, limit)
 
 
-def pages(ports: Ports, group: Group) -> Iterator[Sequence[Member]]:
-    """The whole group. No transaction stays open in between."""
-    after = None
-    while True:
-        with read_unit(ports) as uow:
-            page = members(uow, group, after, _MEMBERS_PER_READ)
-        if not page:
-            return
-        yield page
-        after = page[-1]
+def first_lines(uow: UnitOfWork, group: Group, limit: int) -> list[RecordLine]:
+    """Return the lines of a group's first members, to serve as examples."""
+    return record_lines(uow, (each.subject for each in members(uow, group, None, limit)))
 
 
-def records_behind(uow: UnitOfWork, subject: str) -> list[Record]:
-    """The record itself, or those that wait for the message."""
-    state = uow.restore(subject)
-    if isinstance(state, Message):
-        carried = ((uow.record(each.record), each.item) for each in state.created.entries)
-        return [record for record, item in carried if record.awaits(item, subject)]
-    return [state] if isinstance(state, Record) else []
-
-
-def is_as_it_was(uow: UnitOfWork, record: Record, mark: Mark) -> bool:
-    """Whether its items, status and cause have been the same ever since the mark."""
-    if uow.tx.log.positions(record.id)[-1] <= mark.position:
-        return True
-    if record.erased:
-        return False
-    past = list(states(uow, record.id))
-    seen = sum(position <= mark.position for position, _, _ in past)
-    looks = {
-        (
-            len(each.items),
-            len(each.unsettled),
-            each.shown.number,
-            each.shown.status,
-            attention.cause(each, uow.vault.errors),
-        )
-        for _, _, each in past[seen - 1 :]
-    }
-    return seen > 0 and len(looks) == 1
+def size_of(uow: UnitOfWork, group: Group) -> int:
+    """Return how many members a group has, by the counters."""
+    return dict(uow.tx.console_queries.sizes(group.org)).get(group, 0)

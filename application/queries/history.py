@@ -16,8 +16,9 @@ from gisrelay.domain.journal import STREAM, Sealed
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Completed, Created, Purged
 from gisrelay.domain.organisation import ANY
-from gisrelay.domain.record import state as record_state
+from gisrelay.domain.record import fold as record_fold
 from gisrelay.domain.record.events import Batched, ReadOrdered
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.upload.events import Progressed
 from gisrelay.domain.values import Data, Instant, Ref
 
@@ -66,12 +67,12 @@ def timeline(
     return list(takewhile(lambda event: at is None or event.at <= moment(at), events))
 
 
-def states(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Instant, record_state.Record]]:
+def states(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Instant, Record]]:
     """A record after each of its events, with that event's position and time."""
     record = None
     for position, recorded in _placed(uow, stream):
         event: Any = recorded.event
-        record = record_state.evolve(record, event, recorded.at, stream)
+        record = record_fold.evolve(record, event, recorded.at, stream)
         yield position, recorded.at, record
 
 
@@ -95,7 +96,7 @@ def _of_record(
     uploads: set[str] = set()
     for position, recorded in _placed(uow, stream):
         event: Any = recorded.event
-        record = record_state.evolve(record, event, recorded.at, stream)
+        record = record_fold.evolve(record, event, recorded.at, stream)
         if item is None or getattr(event, "item", item) == item:
             status = (record.item(item) if item else record.shown).status
             yield position, _shown(uow, recorded, kept, {}, raw=raw, state=status.value)

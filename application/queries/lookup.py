@@ -1,14 +1,18 @@
 """Finds what a user means by a name: a record's key, or any GUID that the log knows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gisrelay.application.claims import ERASED, id_claim
 from gisrelay.application.queries.filters import Where, one_record, selection
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.message.events import Created
+from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import GUID
+
+_Aggregate = TypeVar("_Aggregate", Record, Message)
 
 
 class Found(NamedTuple):
@@ -50,3 +54,10 @@ def _candidates(uow: UnitOfWork, guid: str) -> list[str]:
     message = uow.tx.messages.known_as(guid)
     owners = [*records.claimants(id_claim(guid)), *records.claimants(ERASED + guid)]
     return [guid, *filter(None, [message]), *owners]
+
+
+def load(uow: UnitOfWork, stream: str, kind: type[_Aggregate]) -> _Aggregate:
+    """Load the record or message of a stream that a user named. Raises `NotFoundError`."""
+    if not uow.tx.log.version(stream) or not isinstance(state := uow.restore(stream), kind):
+        raise NotFoundError(f"there is no {kind.__name__.lower()} with the id {stream}")
+    return state

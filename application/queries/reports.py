@@ -156,11 +156,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
                 )
                 for place, numbers in counted.items()
             ],
-            [
-                paused_work(uow, pause)
-                for pause in uow.tx.pauses.all()
-                if org is None or pause.paused.scope.org in (ANY, org)
-            ],
+            [paused_work(uow, pause) for pause in pauses_of(uow, org)],
             [each for each in _parked(uow) if org in (None, each.org)],
             deadlines(uow, org),
             uow.tx.outbox.count_waiting(org),
@@ -256,6 +252,15 @@ def _errors(
     if status is Status.REJECTED and finding and not errors:
         return (GisError(OUR_CODE, _REJECTIONS[finding]),)
     return uow.vault.errors(errors)
+
+
+def pauses_of(uow: UnitOfWork, org: str | None) -> list[Pause]:
+    """Return the pauses that hold back one organisation's work, or every pause."""
+    return [
+        pause
+        for pause in uow.tx.pauses.all()
+        if org is None or pause.paused.scope.org in (ANY, org)
+    ]
 
 
 def paused_work(uow: UnitOfWork, pause: Pause) -> PausedWork:

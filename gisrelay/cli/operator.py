@@ -12,8 +12,7 @@ from typing import Any
 
 import click
 
-from gisrelay import move_to_postgresql, settings
-from gisrelay.api.operator_actions import Actions, Operator
+from gisrelay import Actions, Operator, move_to_postgresql, settings
 from gisrelay.cli import output
 from gisrelay.cli.common import (
     config_option,

@@ -1,4 +1,4 @@
-"""Joins the pages into an application, and guards every request."""
+"""Builds the Flask application from its pages, and guards every request."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from flask import Flask, Response, abort, g, render_template, request, url_for
 from itsdangerous import URLSafeTimedSerializer
 from werkzeug.exceptions import HTTPException
 
-from gisrelay.console import acting, attention, downloads, overview, records, searching
+from gisrelay.console import actions, attention, downloads, overview, records, search
 from gisrelay.console.visit import User, Visit
 from gisrelay.console.words import LANGUAGES, Words, words_in
 from gisrelay.domain.errors import (
@@ -48,10 +48,11 @@ _PROBLEMS = {
 def create_app(
     relay: Relay, *, login: Login, secret: str | bytes, names: Mapping[str, str] | None = None
 ) -> Flask:
-    """The console, to be mounted under any prefix.
+    """Return the console as a WSGI application, which can be mounted under any prefix.
 
     `login` takes a request's WSGI environ, and returns its user or None. `secret` signs the forms,
-    and must be the same in all the host's processes. `names` are organisations', by orgPPAGUID.
+    and must be the same in all the host's processes. `names` maps an orgPPAGUID to the name to show
+    for that organisation.
     """
     if len(secret) < MIN_SECRET_LENGTH:
         raise SettingsError(f"the console's secret needs {MIN_SECRET_LENGTH} characters or more")
@@ -85,12 +86,13 @@ def create_app(
     app.after_request(_finish)
     for kind in (HTTPException, *_PROBLEMS):
         app.register_error_handler(kind, _problem)
-    for module in (overview, attention, searching, records, acting, downloads):
+    for module in (overview, attention, search, records, actions, downloads):
         app.register_blueprint(module.pages)
     return app
 
 
 def _words() -> Words:
+    """Choose the language: by the address, then the cookie, then the browser's preference."""
     wishes = (
         request.args.get("lang"),
         request.cookies.get(_LANGUAGE_COOKIE),
@@ -100,13 +102,14 @@ def _words() -> Words:
 
 
 def _in_language(language: str) -> str:
-    """The address of this page in that language."""
+    """Return the address of the current page in another language."""
     if request.method != "GET":
         return url_for("overview.show", lang=language)
     return "?" + urlencode(request.args.to_dict() | {"lang": language})
 
 
 def _finish(response: Response) -> Response:
+    """Add the security headers, and remember a language that was chosen in the address."""
     response.headers.update(_HEADERS)
     if (language := request.args.get("lang", "")) in LANGUAGES:
         path = request.script_root or "/"
@@ -117,6 +120,7 @@ def _finish(response: Response) -> Response:
 
 
 def _problem(error: Exception) -> tuple[str, int]:
+    """Render an error as a page in the operator's language."""
     if isinstance(error, HTTPException):
         status = error.code or 500
         known = (error.description, str(status), "400")

@@ -8,8 +8,6 @@ from itertools import count
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.timing import DAY_SECONDS, HOUR_SECONDS
 
-SPAN_SECONDS = 30 * int(DAY_SECONDS)
-
 _MOSCOW_SECONDS = 3 * HOUR_SECONDS
 _MOST_HOURS = 48
 _FEWEST_BARS = 12
@@ -17,7 +15,7 @@ _FEWEST_BARS = 12
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    """An hour or a day."""
+    """The items settled in one hour or one day, which `began` at that Unix time."""
 
     began: int
     accepted: int
@@ -26,7 +24,7 @@ class Bar:
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    """`top` is a round number that no bar exceeds."""
+    """The bars to draw. `top` is a round number that no bar exceeds."""
 
     unit: str
     bars: Sequence[Bar]
@@ -34,7 +32,7 @@ class Chart:
 
 
 def chart(hours: Sequence[tuple[int, str, int]]) -> Chart | None:
-    """By hour while that fits, and then by Moscow's days."""
+    """Lay out hourly counts: a bar an hour while that fits, and otherwise a bar a Moscow day."""
     shown = [each for each in hours if each[1] in (Status.ACCEPTED, Status.REJECTED)]
     if not shown:
         return None

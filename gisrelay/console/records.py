@@ -7,28 +7,17 @@ from typing import NamedTuple
 
 from flask import Blueprint, abort, render_template
 
-from gisrelay.application.ports.read_models import RecordRow
-from gisrelay.application.queries import history
 from gisrelay.application.queries.history import HistoryEvent
-from gisrelay.application.queries.lookup import Found
-from gisrelay.application.queries.reports import moment
-from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.audit.formats.v1 import flatten
-from gisrelay.console.acting import actions_for
-from gisrelay.console.listing import lines, restored
-from gisrelay.console.visit import argument, visit
-from gisrelay.domain import links
+from gisrelay.console.visit import argument, checked_guid, visit
 from gisrelay.domain.days import MOSCOW
-from gisrelay.domain.message.state import Message
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.values import Data
 
 pages = Blueprint("records", __name__)
 
-_RECORDS_NAMED = 1_000
-
 
 class Step(NamedTuple):
-    """A line of a timeline: events in a row that say the same. `number` is that of the last."""
+    """A line of a timeline: consecutive events that say the same. `number` is the last one's."""
 
     number: int
     event: HistoryEvent
@@ -39,46 +28,27 @@ class Step(NamedTuple):
 
 @pages.get("/record/<stream>")
 def record(stream: str) -> str:
-    """As it is now, or as it was `at` a moment."""
+    """Show a record as it is now, or as it was at the moment that `?at=` names."""
     at, raw = _chosen_moment(), bool(argument("raw"))
-    with read_unit(visit().relay.ports) as uow:
-        now = restored(uow, stream, Record)
-        past = [
-            each for _, when, each in history.states(uow, now.id) if not at or moment(when) <= at
-        ]
-        then = past[-1] if past else None
-        (line,) = lines(uow, [now.id])
-        events = history.timeline(uow, Found(now.id, is_record=True), raw=raw)
-        return render_template(
-            "record.html",
-            record=now,
-            then=then,
-            line=line,
-            at=at,
-            raw=raw,
-            moscow=MOSCOW,
-            actions=actions_for(uow, now),
-            content=list(_content(uow, then)) if then and not now.erased else [],
-            steps=list(_steps(events, merge=not raw)),
-        )
+    details = visit().relay.queries.record(checked_guid(stream), at, raw=raw)
+    content = details.snapshot.content if details.snapshot else None
+    return render_template(
+        "record.html",
+        record=details,
+        at=at,
+        raw=raw,
+        moscow=MOSCOW,
+        content=list(_labelled(content or {})),
+        steps=list(_steps(details.events, merge=not raw)),
+    )
 
 
 @pages.get("/message/<stream>")
 def message(stream: str) -> str:
-    """Its events with their raw XML, and the records that it carries."""
-    with read_unit(visit().relay.ports) as uow:
-        state = restored(uow, stream, Message)
-        entries = state.created.entries
-        carried: list[RecordRow | None] = [
-            uow.tx.records.get(each.record) for each in entries[:_RECORDS_NAMED]
-        ]
-        events = history.timeline(uow, Found(state.id, is_record=False), raw=True)
-        return render_template(
-            "message.html",
-            message=state,
-            carried=list(filter(None, carried)),
-            steps=list(_steps(events, merge=False)),
-        )
+    """Show a message's events with their raw XML, and the records that it carries."""
+    details = visit().relay.queries.message(checked_guid(stream))
+    steps = list(_steps(details.events, merge=False))
+    return render_template("message.html", message=details, steps=steps)
 
 
 def _chosen_moment() -> datetime | None:
@@ -96,14 +66,16 @@ def _chosen_moment() -> datetime | None:
         abort(400, "time")
 
 
-def _content(uow: UnitOfWork, state: Record) -> Iterator[tuple[str, str]]:
-    content, words = uow.vault.content(state.shown.content), visit().words.audit
-    for path, value in flatten(links.shown(content.context | content.data, content.links), ()):
+def _labelled(content: Data) -> Iterator[tuple[str, str]]:
+    """Yield each value of a record's content with its label, in the operator's language."""
+    words = visit().words.audit
+    for path, value in flatten(content, ()):
         label = " / ".join(words["field"].get(name, name) for name in path)
         yield label, words["value"].get(value, value)
 
 
 def _steps(events: Iterable[HistoryEvent], *, merge: bool) -> Iterator[Step]:
+    """Put a timeline into words. With `merge`, a run of like events becomes one step."""
     told = [Step(n, each, visit().words.event(each), 1, each.at) for n, each in enumerate(events)]
 
     def sameness(step: Step) -> object:

@@ -1,4 +1,4 @@
-"""The console on its own: a server, and a token in place of a host's login."""
+"""Serves the console without a host: its own HTTP server, and a token in place of a login."""
 
 import getpass
 import hmac
@@ -26,7 +26,10 @@ _STOP_CHECK_SECONDS = 0.1
 def token_app(
     relay: Relay, token: str, hosts: Collection[str] = (), names: Mapping[str, str] | None = None
 ) -> Flask:
-    """It admits whoever has opened `/?token=`, by a loopback name or one of the `hosts`."""
+    """Return a console that admits whoever has opened `/?token=` with the right token.
+
+    It answers only to a loopback name or one of the `hosts`.
+    """
     session = hmac.new(token.encode(), b"session", "sha256").hexdigest()
     # Browsers send a host's cookies to all its ports, so two consoles need two names.
     cookie = "gisrelay-" + hmac.new(token.encode(), b"cookie", "sha256").hexdigest()[:8]
@@ -39,12 +42,12 @@ def token_app(
             abort(400, "host")
         # A plus that was pasted into the address arrives as a space.
         if _is_same(request.args.get("token", "").replace(" ", "+"), token.replace(" ", "+")):
-            abort(exchanged())
+            abort(swap_token_for_cookie())
         if not _is_same(request.cookies.get(cookie, ""), session):
             abort(403, "token")
         return user
 
-    def exchanged() -> Response:
+    def swap_token_for_cookie() -> Response:
         response = redirect(url_for("overview.show"), 303)
         response.set_cookie(cookie, session, httponly=True, samesite="Lax")
         return response
@@ -54,7 +57,7 @@ def token_app(
 
 @contextmanager
 def serve(app: Flask, host: str, port: int) -> Iterator[str]:
-    """Serve while the block runs. Yields the address."""
+    """Serve the application in a thread while the block runs, and yield its address."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     channels: dict[int, Any] = {}
     stopping = threading.Event()

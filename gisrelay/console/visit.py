@@ -1,4 +1,4 @@
-"""One request: who makes it, in which language, and what their forms are signed with."""
+"""The current request: who makes it, in which language, and what its address asks for."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Any
 from flask import abort, g, request
 from itsdangerous import BadData, URLSafeTimedSerializer
 
+from gisrelay.application.queries.advice import advice
+from gisrelay.application.queries.attention_groups import Group
 from gisrelay.console.words import Words
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
@@ -17,9 +19,10 @@ _LARGEST_POSITION = 2**62
 
 @dataclass(frozen=True, slots=True)
 class User:
-    """Who is logged in. Actions are recorded under the `name`.
+    """The person who is logged in to the console. Actions are recorded under the `name`.
 
-    A login that `is_shared` by several people makes each of them type their name.
+    Only a user who `may_act` is shown forms. A login that `is_shared` by several people makes each
+    of them type their own name.
     """
 
     name: str
@@ -29,7 +32,7 @@ class User:
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """`names` are the organisations' own, by GUID."""
+    """What every page needs to serve one request. `names` are the organisations', by GUID."""
 
     relay: Relay
     user: User
@@ -40,14 +43,14 @@ class Visit:
     @property
     def may_act(self) -> bool:
         """Whether forms are shown and accepted."""
-        return self.user.may_act and not self.relay.ports.store.read_only
+        return self.user.may_act and not self.relay.read_only
 
     def ticket(self, **content: object) -> str:
-        """A form's CSRF token. It is good for this user in any process, and carries `content`."""
+        """Sign `content` as a form's CSRF token, which is good for this user in any process."""
         return self.signer.dumps([self.user.name, content])
 
     def redeem(self) -> dict[str, Any]:
-        """The content of the posted form's ticket."""
+        """Check the posted form's ticket and return its content, or answer 403."""
         if not self.may_act:
             abort(403, "read_only")
         try:
@@ -60,28 +63,35 @@ class Visit:
 
 
 def visit() -> Visit:
-    """The current one."""
+    """Return the current request's `Visit`."""
     current: Visit = g.visit
     return current
 
 
 def argument(name: str) -> str:
-    """A query's text, less what no key holds and PostgreSQL cannot be asked for."""
+    """Return a parameter of the address, less NULs, which no key holds and PostgreSQL refuses."""
     return request.args.get(name, "").replace("\x00", "")
 
 
 def checked_guid(text: str) -> str:
-    """A GUID from the address."""
+    """Return a GUID from the address in lower case, or answer 404 if it is malformed."""
     if not GUID.fullmatch(text):
         abort(404)
     return text.lower()
 
 
 def chosen_org() -> str | None:
-    """The organisation that the page is narrowed to."""
+    """Return the organisation that the page is narrowed to, if any."""
     return checked_guid(org) if (org := argument("org")) else None
 
 
+def chosen_group() -> Group:
+    """Return the attention group that the address names, or answer 404."""
+    if advice(cause := argument("cause")) is None:
+        abort(404)
+    return Group(cause, argument("operation"), chosen_org())
+
+
 def chosen_position() -> int:
-    """Where the list's previous page ended, or 0."""
+    """Return the position at which the list's previous page ended, or 0."""
     return min(max(request.args.get("after", 0, type=int), 0), _LARGEST_POSITION)

@@ -22,7 +22,7 @@ from tests.support import HOUSE, ORG, account, accounts, deliver, made_up, statu
 
 
 def test_a_bulk_action_takes_exactly_what_was_counted(make_box, database, monkeypatch):
-    monkeypatch.setattr("gisrelay.api.operator_actions.RECORDS_PER_COMMIT", 2)
+    monkeypatch.setattr("gisrelay.application.operator.previewed_actions.RECORDS_PER_COMMIT", 2)
     box = make_box(database=database)
     hang(box, *accounts(6))
     filled = form(client_of(box.relay), f"/act/resend?{HUNG}")

@@ -6,12 +6,12 @@ from typing import get_args
 import pytest
 
 from gisrelay.application.attention import Trouble
+from gisrelay.application.operator.previewed_actions import ACTIONS
 from gisrelay.application.ports.work import Holdup
+from gisrelay.application.queries.advice import ADVICE
 from gisrelay.application.queries.reasons import Why
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.audit.auditor import verify_bundle
-from gisrelay.console.acting import ACTIONS
-from gisrelay.console.advice import ADVICE
 from gisrelay.console.words import words_in
 from gisrelay.domain.message import events as message_events
 from gisrelay.domain.message.state import State
@@ -196,7 +196,7 @@ def test_a_mistyped_meter_number_is_found_and_explained_in_russian(box, tmp_path
 
 
 def test_search_by_a_house_pages_through_its_records(make_box, database, monkeypatch):
-    monkeypatch.setattr("gisrelay.console.searching._MOST_FOUND", 2)
+    monkeypatch.setattr("gisrelay.console.search._MOST_FOUND", 2)
     box = make_box(database=database)
     submit(box.relay, account(9, house=made_up(9)), *accounts(3))
     client = client_of(box.relay)

@@ -1,0 +1,63 @@
+"""What an operator's action would apply to, shown before the operator confirms it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gisrelay.application.queries.advice import DOWNLOAD, actions_for, advice
+from gisrelay.application.queries.attention_groups import Group, first_lines, size_of
+from gisrelay.application.queries.lookup import load
+from gisrelay.application.queries.record_lines import RecordLine, record_lines
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.record.state import Record
+
+_EXAMPLES = 5
+
+
+class SeenSelection(NamedTuple):
+    """One record or one group, as an operator saw it on the console's confirmation page.
+
+    `record` is a record's stream, or else `group` is a cause, an operation and an organisation.
+    `mark` is the moment in the database at which the page was read.
+    """
+
+    record: str | None
+    group: tuple[str, str, str | None] | None
+    mark: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class ActionPreview:
+    """How many records an action would apply to, and what its form must say or ask."""
+
+    seen: SeenSelection
+    count: int
+    examples: Sequence[RecordLine]
+    newer_item: int | None = None  # the latest one that waits behind the record's current item
+    lookalikes: Sequence[str] = ()
+    needs_id: bool = False  # declaring the record accepted takes GIS's id for it
+
+
+def preview_on_record(uow: UnitOfWork, action: str, stream: str) -> ActionPreview | None:
+    """Preview an action on one record. Returns None if the action does not fit it."""
+    record = load(uow, stream, Record)
+    if action not in actions_for(uow, record):
+        return None
+    item, newer = record.shown, record.unsettled[1:]
+    return ActionPreview(
+        SeenSelection(record.id, None, uow.tx.console_queries.mark()),
+        1,
+        record_lines(uow, [record.id]),
+        newer_item=newer[-1].number if newer else None,
+        lookalikes=item.question.rows if item.question else (),
+        needs_id=item.target is None and uow.ports.recipes.form(item.submitted).needs_id,
+    )
+
+
+def preview_on_group(uow: UnitOfWork, action: str, group: Group) -> ActionPreview | None:
+    """Preview an action on a group. Returns None if it does not fit, or the group is empty."""
+    allowed = fitting.actions if (fitting := advice(group.cause)) else ()
+    if action == DOWNLOAD or action not in allowed or not (size := size_of(uow, group)):
+        return None
+    seen = SeenSelection(None, group, uow.tx.console_queries.mark())
+    return ActionPreview(seen, size, first_lines(uow, group, _EXAMPLES))

@@ -1,0 +1,85 @@
+"""Which of an operator's actions fit a cause of trouble, or one record.
+
+Actions go by their names in `operator.previewed_actions.ACTIONS`. `DOWNLOAD` alone changes nothing:
+it offers the rejected rows as a file.
+"""
+
+from typing import NamedTuple
+
+from gisrelay.application.attention import Trouble as Trouble
+from gisrelay.application.ports.work import Holdup
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.record.events import Finding, Status
+from gisrelay.domain.record.state import Phase, Record
+
+DOWNLOAD = "download"
+SECTIONS = ("question", "unknown", "rejected", "parked", "waiting")
+
+
+class Advice(NamedTuple):
+    """The section that a cause is listed in, the action to recommend, and the others allowed."""
+
+    section: str
+    action: str | None
+    others: tuple[str, ...] = ()
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """Every allowed action, the most fitting first."""
+        return (self.action, *self.others) if self.action else self.others
+
+
+_UNKNOWN = Advice("unknown", "check", ("resend",))
+_REJECTED = Advice("rejected", DOWNLOAD, ("again", "dismiss"))
+_WAITING = Advice("waiting", "wake")
+
+ADVICE: dict[str, Advice] = {
+    f"{Trouble.QUESTION}:{Finding.LOOKALIKE}": Advice("question", "same", ("new", "reread")),
+    f"{Trouble.QUESTION}:{Finding.WITHHELD}": Advice("question", "reread", ("overwrite",)),
+    f"{Trouble.QUESTION}:{Finding.INCOMPLETE}": Advice("question", "reread", ("new",)),
+    Trouble.HUNG: _UNKNOWN,
+    Trouble.UNCHECKED: _UNKNOWN,
+    Trouble.ESCALATED: _UNKNOWN,
+    Trouble.OVERTAKEN: Advice("unknown", None),
+    Trouble.REJECTED: _REJECTED,
+    Trouble.REFUSED: _REJECTED,
+    Trouble.UNLINKED: _REJECTED,
+    Trouble.CONFLICT: _REJECTED,
+    # Its rows have nothing to mend, and an unchanged row is not sent again.
+    Trouble.DECLARED: Advice("rejected", "again", ("dismiss",)),
+    Trouble.BLOCKED: Advice("waiting", "again"),
+    Trouble.REPEATED: Advice("waiting", "cancel", ("again",)),
+    Trouble.WATCHING: _WAITING,
+    Holdup.RECORD: _WAITING,
+    Holdup.PLACE: _WAITING,
+    Holdup.BOOK: _WAITING,
+    Holdup.UPLOAD: _WAITING,
+    Holdup.PARKED: Advice("parked", "unpark"),
+}
+
+
+def advice(cause: str) -> Advice | None:
+    """Return the advice for a group's cause, or None if the text names no cause."""
+    return ADVICE.get(cause) or ADVICE.get(cause.partition(":")[0])
+
+
+def actions_for(uow: UnitOfWork, record: Record) -> list[str]:
+    """Return the names of the actions that fit one record, the most fitting first."""
+    item, work = record.shown, uow.tx.work
+    if record.erased or item.status is Status.ACCEPTED:
+        return []
+    cancel = ["cancel"] if record.current and record.unsettled[-1].can_be_dropped else []
+    if item.status is Status.UNKNOWN:
+        return ["check", "resend", "accept", "reject", *cancel]
+    if item.phase is Phase.ASKING:
+        answers = ADVICE[f"{Trouble.QUESTION}:{item.finding}"].actions
+        return [*answers, *(["accept"] if item.may_be_stored else cancel)]
+    if item.settled and record.overtaken:
+        return []
+    if item.status is Status.REJECTED:
+        return ["again", "dismiss"]
+    if item.settled or record.blocker or record.is_on_hold:
+        return ["again", *cancel]
+    if any(map(work.is_parked, filter(None, [record.id, item.awaited_read, item.message]))):
+        return ["unpark", *cancel]
+    return ["wake", *cancel] if work.awaited(record.id) or item.is_watching else cancel

@@ -1,0 +1,79 @@
+"""The read side of the console and the command: one method for each thing that they show."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from gisrelay.application.ports import Ports
+from gisrelay.application.queries import action_previews, attention_groups, details
+from gisrelay.application.queries.action_previews import ActionPreview
+from gisrelay.application.queries.attention_groups import AttentionReport, Group, GroupPage
+from gisrelay.application.queries.details import MessageDetails, RecordDetails
+from gisrelay.application.queries.lookup import Found, load
+from gisrelay.application.queries.overview import Overview, overview
+from gisrelay.application.queries.reports import Outcome
+from gisrelay.application.queries.search import FoundOrganisation, Matches, search
+from gisrelay.application.unit_of_work import read_unit
+from gisrelay.domain.record.state import Record
+
+
+class QueryService:
+    """Answers each query from one consistent view of the database, in plain values.
+
+    A method that takes a `stream` raises `NotFoundError` unless it is of the right kind.
+    """
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+
+    @property
+    def lease_seconds(self) -> float:
+        """How long a worker that was killed can keep others from its job."""
+        return self._ports.timing.lease
+
+    def overview(self, org: str | None) -> Overview:
+        """Return the counts, pauses and deadlines of one organisation, or of all."""
+        with read_unit(self._ports) as uow:
+            return overview(uow, org)
+
+    def attention(self, org: str | None) -> AttentionReport:
+        """Return the groups of records that need attention."""
+        with read_unit(self._ports) as uow:
+            return attention_groups.attention_report(uow, org)
+
+    def group_page(self, group: Group, after: tuple[str, int] | None, limit: int) -> GroupPage:
+        """Return a page of the records in one group."""
+        with read_unit(self._ports) as uow:
+            return attention_groups.group_page(uow, group, after, limit)
+
+    def rejected_in(self, group: Group) -> Iterator[Outcome]:
+        """Yield the outcomes of a group's rejected records, read a page at a time."""
+        return attention_groups.rejected_in(self._ports, group)
+
+    def search(
+        self, query: str, prefixes: Sequence[str], after: int, limit: int
+    ) -> Matches | Found | FoundOrganisation:
+        """Return what a query names exactly, or else the records that match it."""
+        with read_unit(self._ports) as uow:
+            return search(uow, query, prefixes, after, limit)
+
+    def require_record(self, stream: str) -> None:
+        """Check that a stream is a record's."""
+        with read_unit(self._ports) as uow:
+            load(uow, stream, Record)
+
+    def record(self, stream: str, at: datetime | None, *, raw: bool) -> RecordDetails:
+        """Return a record with its timeline, and a snapshot of it as of `at`."""
+        with read_unit(self._ports) as uow:
+            return details.record_details(uow, stream, at, raw=raw)
+
+    def message(self, stream: str) -> MessageDetails:
+        """Return a message with its raw timeline."""
+        with read_unit(self._ports) as uow:
+            return details.message_details(uow, stream)
+
+    def preview(self, action: str, target: Group | str) -> ActionPreview | None:
+        """Preview an action on a group or a record's stream. Returns None if it does not fit."""
+        with read_unit(self._ports) as uow:
+            if isinstance(target, Group):
+                return action_previews.preview_on_group(uow, action, target)
+            return action_previews.preview_on_record(uow, action, target)

@@ -1,0 +1,117 @@
+"""An operator's actions, on one record or on a selection."""
+
+from typing import Unpack
+
+from gisrelay.application.operator import operator_commands, previewed_actions, selections, stands
+from gisrelay.application.operator.selections import Actions, CommandContext, accepting, answering
+from gisrelay.application.queries.action_previews import SeenSelection
+from gisrelay.application.queries.filters import Where, known_operation
+from gisrelay.application.unit_of_work import UnitOfWork, write_unit
+from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.record.events import Answer
+from gisrelay.domain.values import guid
+
+
+class Operator:
+    """Acts in a person's name, and the log says so.
+
+    Given a key, an action that does not fit raises `ActionError`. Given a filter alone, it skips
+    the records that it does not fit.
+    """
+
+    def __init__(self, context: CommandContext) -> None:
+        self._context = context
+
+    def retry(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Submit what was rejected or cancelled again; recheck what is unknown; unpark.
+
+        The key may also be the `subject` of whatever is parked. A filter leaves alone what an
+        operator resolved as rejected, and what was cancelled unless that is its `status`.
+        """
+        return selections.retry(self._context, key, where)
+
+    def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Cancel what is pending and not yet in a message, or a refused row of the outbox.
+
+        It also dismisses a rejected record that is obsolete, given its key or that `status`.
+        """
+        return selections.cancel(self._context, key, where)
+
+    def resolve_same(
+        self, key: str | None = None, gis_id: str | None = None, **where: Unpack[Where]
+    ) -> Actions:
+        """Say that a record's lookalike in GIS is the same thing, so the record takes that row.
+
+        `gis_id` picks one of several lookalikes.
+        """
+        return selections.apply(self._context, answering(Answer.SAME, gis_id), key, where)
+
+    def resolve_new(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Say that GIS does not hold a record yet, whatever looks like it, so it is created."""
+        return selections.apply(self._context, answering(Answer.NEW), key, where)
+
+    def resolve_overwrite(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Send a record although GIS will lose the fields that its export withheld."""
+        return selections.apply(self._context, answering(Answer.OVERWRITE), key, where)
+
+    def resend(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Send what is unknown in a new message. If the old one lands too, GIS holds both."""
+        return selections.apply(self._context, operator_commands.resend, key, where)
+
+    def resolve_accepted(
+        self, key: str, gis_id: str | None = None, **where: Unpack[Where]
+    ) -> Actions:
+        """Declare that GIS holds an unknown record. An update knows its `gis_id` already."""
+        return selections.apply(self._context, accepting(gis_id), key, where)
+
+    def resolve_rejected(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Declare that GIS does not hold what is unknown, and never will."""
+        return selections.apply(self._context, operator_commands.resolve_rejected, key, where)
+
+    def erase(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Erase settled records for good, with every raw message that carried or listed them.
+
+        It rewrites the database file, and holds up other writers meanwhile. GIS is not told.
+        The key may also be that of a refused row of the outbox, or the `gis_id` of incoming rows.
+        """
+        return selections.erase(self._context, key, where)
+
+    def pause(
+        self, *, org: str | None = None, house: str | None = None, operation: str | None = None
+    ) -> bool:
+        """Hold that work, or all work, until `resume`. False if it was so already."""
+        with write_unit(self._context.ports) as uow:
+            return operator_commands.pause(
+                uow, _scope(uow, org, house, operation), self._context.note
+            )
+
+    def resume(
+        self, *, org: str | None = None, house: str | None = None, operation: str | None = None
+    ) -> int:
+        """End the pauses within that work, or all pauses. Returns how many ended."""
+        with write_unit(self._context.ports) as uow:
+            ended = operator_commands.resume(
+                uow, _scope(uow, org, house, operation), self._context.note
+            )
+        self._context.wake_worker()
+        return ended
+
+    def rebind(self) -> bool:
+        """Declare that the stand of the settings is the database's own. False if it was known."""
+        with write_unit(self._context.ports) as uow:
+            return stands.rebind(uow, self._context.note)
+
+    def as_seen(self, action: str, seen: SeenSelection, gis_id: str | None = None) -> Actions:
+        """Apply one of the console's actions to exactly what its confirmation page showed.
+
+        A record that has changed since, or has joined the group since, is left alone.
+        """
+        return previewed_actions.apply(self._context, action, seen, gis_id)
+
+
+def _scope(uow: UnitOfWork, org: str | None, house: str | None, operation: str | None) -> Scope:
+    return Scope(
+        ANY if org is None else guid(org, "org"),
+        ANY if house is None else guid(house, "house"),
+        ANY if operation is None else known_operation(uow, operation),
+    )
