@@ -1,11 +1,13 @@
-"""The manual holds together: its links lead somewhere, and it names every command."""
+"""The manual holds together: its links lead somewhere, and it keeps up with the code."""
 
 import re
+import runpy
 
 import pytest
 
+from gisrelay.application.topics import TOPIC_OF
 from gisrelay.cli import main
-from tests.support import ROOT
+from tests.support import ROOT, blocks
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
 
@@ -38,3 +40,40 @@ def test_the_reference_has_every_command():
     commands = [*main.commands, *(f"audit {name}" for name in main.commands["audit"].commands)]
 
     assert [name for name in commands if not re.search(rf"`{name}[ `]", " ".join(rows))] == []
+
+
+def test_the_state_diagrams_are_those_of_the_transition_tables():
+    tool = runpy.run_path(ROOT / "docs/tools/state_diagrams.py")
+    page = tool["PAGE"].read_text(encoding="utf-8")
+
+    assert re.findall(r"(?m)^%% (\w+):", page) == list(tool["diagrams"]())
+    assert page == tool["redrawn"](page), "run docs/tools/state_diagrams.py"
+
+
+def test_the_page_of_events_explains_every_event_and_no_other():
+    explained = {
+        f"{section.split()[0]}.{event}"
+        for section in prose(ROOT / "docs/events.md").split("\n## ")
+        for event in re.findall(r"(?m)^\| `(\w+)` \|", section)
+    }
+
+    assert explained == {topic.name for topic in TOPIC_OF.values()}
+
+
+def test_the_explained_history_is_what_its_program_prints(capsys):
+    (program,) = blocks("docs/events.md", "python")
+
+    exec(program, {})
+
+    assert capsys.readouterr().out == "".join(blocks("docs/events.md", "text"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.ru.md"])
+def test_the_readme_s_program_runs_as_it_stands(page, capsys):
+    (program,) = blocks(page, "python")
+
+    exec(program, {})
+
+    said = re.findall(r"(?m)^ +print.*  # (.*)$", program)
+    expected = "".join(f"{line}\n" for line in said).replace("...", ".*")
+    assert re.fullmatch(expected, capsys.readouterr().out)

@@ -2,10 +2,24 @@
 
 import re
 import shlex
+import shutil
+import textwrap
 
 import pytest
+from click.testing import CliRunner
 
-from tests.support import HOUSE, ORG, account, blocks
+from gisrelay.cli import main
+from gisrelay.simulations.sandbox import Sandbox
+from tests.formats.support import ask
+from tests.support import HOUSE, ORG, ROOT, account, blocks, deliver
+
+
+def typed(block):
+    """Run a block's commands in this process, and return what they print."""
+    results = [CliRunner().invoke(main, shlex.split(line)[1:]) for line in block.splitlines()]
+    printed = "".join(result.output for result in results)
+    assert {result.exit_code for result in results} == {0}, printed
+    return printed
 
 
 def test_the_tutorial(office):
@@ -31,15 +45,26 @@ def test_the_tutorial(office):
     assert "The console is open" in office.start(*console, "--port", 0).stderr.readline()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/embedding.md"])
-def test_the_python_example(office, monkeypatch, capsys, page):
+def test_the_examples_of_embedding(office, monkeypatch, capsys):
     gis = office.fake_gis()
     monkeypatch.chdir(office.folder)
-    given = {"ORG_PPA_GUID": ORG, "house": {"FIASHouseGuid": HOUSE}, "account": account(1)["data"]}
 
-    exec(blocks(page, "python")[0], given)
+    first, submitting, asking, acting, *_ = blocks("docs/embedding.md", "python")
 
-    assert gis.accounts()[0].guid in capsys.readouterr().out
+    exec(first + textwrap.indent(submitting + asking + acting, "    "), {})
+
+    gis_id, refusal, *_, total = capsys.readouterr().out.splitlines()
+    assert (gis_id, refusal[:2], total) == (gis.accounts()[0].guid, "1 ", "1 accepted")
+
+
+def test_the_example_of_incoming_work(capsys):
+    with Sandbox(incoming={"debt_requests": [ORG]}) as sandbox:
+        request = sandbox.gis.portal.raise_debt_request(ORG, HOUSE)
+        sandbox.run_for(600)
+
+        exec(blocks("docs/reference/operations.md", "python")[1], {"relay": sandbox.relay})
+
+    assert capsys.readouterr().out == f"1 debt_requests {request.guid} None\n"
 
 
 def test_the_example_of_keeping_fields():
@@ -48,3 +73,34 @@ def test_the_example_of_keeping_fields():
     exec(blocks("docs/existing-data.md", "python")[0], given)
 
     assert given["row"].data["PayerInfo"]["Ind"]["Surname"] == "Образцова"
+
+
+@pytest.mark.parametrize(
+    ("choice", "status"), [(0, "accepted"), (1, "pending"), (2, "rejected")], ids=str
+)
+def test_the_how_to_for_an_unknown_record(office, monkeypatch, choice, status):
+    monkeypatch.chdir(office.folder)
+    office.configure("http://127.0.0.1:9")  # no worker runs, so nothing calls it
+    with Sandbox(database=office.folder / "gisrelay.db", timing={"give_up_after": 60}) as sandbox:
+        sandbox.fault("hang-running")
+        deliver(sandbox.relay, account(4001))
+    finding_out, looking_again, *decisions = blocks("docs/how-to/a-record-is-unknown.md", "sh")
+
+    shown = " ".join(typed(finding_out).split())
+    typed(looking_again + decisions[choice])
+
+    assert "GIS has not finished the message" in shown
+    assert [outcome.status for outcome in office.relay().results()] == [status]
+
+
+def test_the_how_to_for_an_upgrade(office, monkeypatch):
+    monkeypatch.chdir(office.folder)
+    office.fake_gis()
+    (office.folder / "archive").mkdir()
+    for name in ("gisrelay.db", "archive/2026.db"):
+        shutil.copy(ROOT / "tests/formats/1/relay.db", name)
+
+    typed("".join(blocks("docs/how-to/upgrade.md", "sh")))
+
+    assert ask("gisrelay.db", "SELECT version FROM format") > [(1,)]
+    assert ask("archive/2026.db", "SELECT version FROM format") == [(1,)]

@@ -50,7 +50,7 @@ def test_fastapi_delivers_in_its_lifespan(settings, gis, tmp_path, monkeypatch):
 
 
 def test_the_manual_s_code_for_a_host(connect, postgres_url, gis):
-    _, in_transaction, handler, awaiting = blocks("docs/embedding.md", "python")
+    *_, in_transaction, handler, awaiting = blocks("docs/embedding.md", "python")
     (registering,) = blocks("docs/reference/monitoring.md", "python")
     relay, saved = connect(postgres_url), []
     with pytest.importorskip("psycopg").connect(postgres_url, autocommit=True) as connection:
