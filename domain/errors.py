@@ -64,6 +64,13 @@ class BadValueError(ValueError):
         self.text = text
 
 
+def cause_of(error: ValueError) -> Text:
+    """Return a `BadValueError`'s text, or any other error's own words."""
+    return (
+        error.text if isinstance(error, BadValueError) else CommonPhrase.VERBATIM(text=str(error))
+    )
+
+
 @dataclass(frozen=True, slots=True, init=False)
 class Problem:
     """What is wrong with one field of a submitted record.
@@ -77,17 +84,21 @@ class Problem:
     field: str
     cause: str
     text: Text = dataclasses.field(compare=False, repr=False)
+    _label: str | Text = dataclasses.field(compare=False, repr=False)
 
-    def __init__(self, field: str, cause: str | Text) -> None:
+    def __init__(self, field: str | Text, cause: str | Text) -> None:
         text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=cause)
-        object.__setattr__(self, "field", field)
+        object.__setattr__(self, "field", str(field))
         object.__setattr__(self, "cause", str(text))
         object.__setattr__(self, "text", text)
+        object.__setattr__(self, "_label", field)
 
     @property
     def with_field(self) -> Text:
         """The cause, after the name of its field if it has one."""
-        return CommonPhrase.AT_FIELD(field=self.field, cause=self.text) if self.field else self.text
+        if not self.field:
+            return self.text
+        return CommonPhrase.AT_FIELD(field=self._label, cause=self.text)
 
     def __str__(self) -> str:
         return str(self.with_field)

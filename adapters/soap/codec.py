@@ -10,13 +10,17 @@ from typing import Any
 from lxml import etree
 
 from gisrelay.adapters import filestore
-from gisrelay.adapters.soap import building, items, replies, stamping
+from gisrelay.adapters.soap import building, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.items import Normaliser
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.values import is_blank
+from gisrelay.adapters.soap.violations import as_problem, missing_fields
 from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
 from gisrelay.application.ports.gateway import Answer, Call, Header, Measure
+from gisrelay.domain.catalogue import (
+    SchemaPhrase,
+)
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
@@ -65,7 +69,7 @@ class SoapCodec:
         try:
             field = found.request.at(path)
         except KeyError as error:
-            cause = f"these schemas have no {error.args[0]} in {found.name}"
+            cause = SchemaPhrase.NOT_IN_SCHEMAS(element=error.args[0], operation=found.name)
             raise InvalidRecordError(Problem(place, cause)) from None
         normaliser = Normaliser(is_query=not found.is_import)
         is_list = place.startswith("context")
@@ -82,8 +86,8 @@ class SoapCodec:
         body, lines = self._body(found, content, _ANY_GUID)
         violations = [each for each in found.violations(body) if not is_stand_in(each.element.text)]
         if violations:
-            problems = list(items.lacking(found.request, content, root)) or [
-                items.explain(each, found.request, content, root) for each in violations
+            problems = list(missing_fields(found.request, content, root)) or [
+                as_problem(each, found.request, content, root) for each in violations
             ]
             raise InvalidRecordError(*problems[:MAX_PROBLEMS])
         return Measure(len(etree.tostring(body, encoding="UTF-8")), sum(lines))

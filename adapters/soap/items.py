@@ -4,19 +4,17 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.model import Field, Simple
 from gisrelay.adapters.soap.values import admits_blank, is_blank, snils, speller
-from gisrelay.adapters.soap.wsdl import Violation
 from gisrelay.adapters.soap.xml import TEXT
-from gisrelay.domain.errors import Problem, suggest
-from gisrelay.domain.operations import ITEM, POINTERS, TRANSPORT_GUIDS
-from gisrelay.domain.values import Data, repeated
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    SchemaPhrase,
+)
+from gisrelay.domain.errors import BadValueError, Problem, cause_of, suggest
+from gisrelay.domain.operations import POINTERS, TRANSPORT_GUIDS
 
 MAX_REPEATS = 20_000
-
-_NOISE = re.compile(r"^Element '[^']*'[:,] (\[facet '\w+'\] )?|\{[^}]*://[^}]*\}")
-_SIGNATURE = re.compile(r"(?<=\( )Signature, ")  # it may stand there, but is not the user's to give
 
 
 class Normaliser:
@@ -36,17 +34,16 @@ class Normaliser:
             try:
                 return _speller_of(field.name, simple)(given)
             except ValueError as error:
-                self.problems.append(Problem(path, str(error)))
+                self.problems.append(Problem(path, cause_of(error)))
                 return None
         if simple and not isinstance(given, Mapping):
             given = {TEXT: given}
         if not isinstance(given, Mapping):
-            self.problems.append(Problem(path, "must be an object"))
+            self.problems.append(Problem(path, CommonPhrase.NOT_AN_OBJECT()))
             return None
 
         if field.body.type_name == "nsiRef" and "code" in given:
-            cause = 'is required beside `code`, as in {"book": 2, "code": "1"}'
-            self.problems.append(Problem(f"{path}.book", cause))
+            self.problems.append(Problem(f"{path}.book", SchemaPhrase.BOOK_REQUIRED()))
             return None
 
         stated = {name: each for name, each in given.items() if each is not None and each != []}
@@ -68,7 +65,7 @@ class Normaliser:
             return self.value(field, given, path)
         values = given if isinstance(given, list | tuple) else [given]
         if len(values) > (most := min(field.most, MAX_REPEATS)):
-            self.problems.append(Problem(path, f"has more than {most} entries"))
+            self.problems.append(Problem(path, SchemaPhrase.TOO_MANY_ENTRIES(most=most)))
             return None
         # A blank object keeps its place, since other entries may point to one by its number.
         return [
@@ -87,49 +84,12 @@ class Normaliser:
     ) -> Iterator[Problem]:
         for name in given.keys() - {each.name for each in chosen} | given.keys() & self._ours:
             if name in self._ours:
-                yield Problem(f"{path}.{name}", "is set by gisrelay; leave it out")
+                yield Problem(f"{path}.{name}", SchemaPhrase.SET_BY_GISRELAY())
             elif name not in field.fields:
                 hint = suggest(str(name), (n for n in field.fields if n not in self._ours))
-                yield Problem(f"{path}.{name!s:.60}", f"unknown field; {hint}")
+                yield Problem(f"{path}.{name!s:.60}", CommonPhrase.UNKNOWN_FIELD(hint=hint))
             elif name in present:
-                cause = "is one of several alternatives; leave out all but one of them"
-                yield Problem(f"{path}.{name}", cause)
-
-
-def lacking(field: Field, data: Any, path: str) -> Iterator[Problem]:  # noqa: ANN401
-    """The required fields that a request's content does not have."""
-    if field.is_plain:
-        return
-    path = "data" if ITEM in data else path
-    for inner in field.chosen(data):
-        place = f"{path}.{inner.name}"
-        if inner.name not in data and inner.least and inner.name not in TRANSPORT_GUIDS:
-            yield Problem(place, "is required")
-        for index, each in enumerate(repeated(data.get(inner.name))):
-            yield from lacking(inner, each, f"{place}[{index}]" if inner.most > 1 else place)
-
-
-def explain(violation: Violation, request: Field, content: Data, root: str) -> Problem:
-    """A violation within a request, in the names of what was submitted."""
-    *steps, _ = [violation.element, *violation.element.iterancestors()]
-    value: Any = content
-    field, path = request, "data" if ITEM in content else root
-    for element in reversed(steps):
-        name = xml.name(element)
-        field, value, path = field.fields[name], value.get(name), f"{path}.{name}"
-        if isinstance(value, list):
-            index = len(list(element.itersiblings(str(element.tag), preceding=True)))
-            path, value = f"{path}[{index}]", value[index]
-        parent = path.rpartition(".")[0]
-        path = "data" if isinstance(value, dict) and ITEM in value else path
-
-    cause = _SIGNATURE.sub("", _NOISE.sub("", violation.message)).rstrip(".")[:400]
-    # The validator blames the element that stands where a required one should.
-    if expected := re.fullmatch(r"This element is not expected\. Expected is (.*)", cause):
-        return Problem(parent if steps else path, f"lacks a field: expected {expected[1]}")
-    if fixed := re.search("fixed value constraint '(true|false)'$", cause):
-        return Problem(path, f"can only be {fixed[1]}; leave it out instead")
-    return Problem(path, cause)
+                yield Problem(f"{path}.{name}", SchemaPhrase.GIVE_ONLY_ONE())
 
 
 def _speller_of(name: str, simple: Simple) -> Callable[[object], str]:
@@ -141,5 +101,5 @@ def _speller_of(name: str, simple: Simple) -> Callable[[object], str]:
 def _pointer(given: object) -> str:
     spelled = str(given).strip() if isinstance(given, int | str) else ""
     if not re.fullmatch("[1-9][0-9]{0,5}", spelled):
-        raise ValueError("must be the number, from 1, of the entry that it points to")
+        raise BadValueError(SchemaPhrase.NOT_A_POINTER())
     return spelled

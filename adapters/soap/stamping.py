@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.domain.catalogue import (
+    SchemaPhrase,
+)
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import ITEM, POINTERS, TRANSPORT_GUIDS, UNANSWERED
 from gisrelay.domain.transport_guid import relative
@@ -40,7 +43,9 @@ def _point(item: Element, body: Element) -> None:
         if (name := xml.name(pointer)) not in targets:
             targets[name] = next(filter(None, _targets(name, item, body)), [])
         if (number := int(pointer.text or 0)) > len(targets[name]):
-            cause = f"{name} is {number}, but there are {len(targets[name])} {POINTERS[name][0]}"
+            cause = SchemaPhrase.POINTS_PAST_THE_END(
+                field=name, number=number, count=len(targets[name]), entries=POINTERS[name][0]
+            )
             raise InvalidRecordError(Problem("data", cause))
         pointer.text = targets[name][number - 1]
 

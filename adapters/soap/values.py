@@ -10,7 +10,13 @@ from uuid import UUID
 
 from gisrelay.adapters.soap.model import Field, Simple
 from gisrelay.domain.blanks import is_blank_text, is_empty_date
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    SchemaPhrase,
+    Text,
+)
 from gisrelay.domain.days import date_of
+from gisrelay.domain.errors import BadValueError
 from gisrelay.domain.values import GUID
 
 MAX_TEXT_LENGTH = 100_000
@@ -101,25 +107,25 @@ def _text(value: object) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return _decimal(value)
     if not isinstance(value, str):
-        raise ValueError(f"must be text, not {_kind(value)}")
+        raise BadValueError(SchemaPhrase.NOT_TEXT(value=_kind(value)))
     if len(value) > MAX_TEXT_LENGTH:
-        raise ValueError(f"is longer than {MAX_TEXT_LENGTH} characters")
+        raise BadValueError(CommonPhrase.TOO_LONG(most=MAX_TEXT_LENGTH))
     if found := _NOT_IN_XML.search(value):
-        raise ValueError(f"has the character U+{ord(found[0]):04X}, which XML cannot carry")
+        raise BadValueError(SchemaPhrase.NOT_IN_XML(point=f"{ord(found[0]):04X}"))
     return str.__str__(value)
 
 
 def _guid(value: object) -> str:
     spelled = str(value) if isinstance(value, UUID) else _text(value).strip().lower()
     if not GUID.fullmatch(spelled):
-        raise ValueError(f"{_shown(spelled)} is not a GUID")
+        raise BadValueError(CommonPhrase.NOT_A_GUID(value=_shown(spelled)))
     return spelled
 
 
 def _boolean(value: object) -> str:
     spelled = str(value).strip().lower() if isinstance(value, bool | int | str) else None
     if spelled not in ("true", "false", "1", "0"):
-        raise ValueError(f"must be true or false, not {_shown(value)}")
+        raise BadValueError(SchemaPhrase.NOT_A_BOOLEAN(value=_shown(value)))
     return "true" if spelled in ("true", "1") else "false"
 
 
@@ -127,19 +133,19 @@ def _decimal(value: object) -> str:
     # A float's shortest spelling, so that 45.5 passes and 0.1 + 0.2 has too many digits.
     spelled = str(value).strip() if isinstance(value, int | float | Decimal | str) else ""
     if not _DECIMAL.fullmatch(spelled):
-        raise ValueError(f"must be a number such as 45.5, not {_shown(value)}")
+        raise BadValueError(SchemaPhrase.NOT_A_NUMBER(value=_shown(value)))
     number = Decimal(spelled)
     if not number:
         return "0"
     if len(spelled) > MAX_DIGITS or abs(number.adjusted()) > MAX_DIGITS:
-        raise ValueError(f"has more than {MAX_DIGITS} digits")
+        raise BadValueError(SchemaPhrase.TOO_MANY_DIGITS(most=MAX_DIGITS))
     plain = format(number, "f")
     return plain.rstrip("0").rstrip(".") if "." in plain else plain
 
 
 def _integer(value: object) -> str:
     if "." in (spelled := _decimal(value)):
-        raise ValueError(f"must be a whole number, not {spelled}")
+        raise BadValueError(SchemaPhrase.NOT_A_WHOLE_NUMBER(value=spelled))
     return spelled
 
 
@@ -149,21 +155,21 @@ def _date(value: object) -> str:
         with suppress(ValueError):
             return date_of(spelled)
     if not _DATE.fullmatch(spelled):
-        raise ValueError(f"must be a date such as 2026-12-31, not {_shown(spelled)}")
+        raise BadValueError(SchemaPhrase.NOT_A_DATE(value=_shown(spelled)))
     return spelled
 
 
 def _moment(value: object) -> str:
     spelled = value.isoformat() if isinstance(value, datetime) else _text(value).strip()
     if "T" not in spelled:
-        raise ValueError(f"must be a time such as 2026-12-31T09:00:00+03:00, not {_shown(spelled)}")
+        raise BadValueError(SchemaPhrase.NOT_A_TIME(value=_shown(spelled)))
     return spelled
 
 
-def _kind(value: object) -> str:
+def _kind(value: object) -> str | Text:
     if isinstance(value, dict):
-        return "an object"
-    return "a list" if isinstance(value, list | tuple) else _shown(value)
+        return SchemaPhrase.AN_OBJECT()
+    return SchemaPhrase.A_LIST() if isinstance(value, list | tuple) else _shown(value)
 
 
 def _shown(value: object) -> str:

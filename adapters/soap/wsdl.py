@@ -31,6 +31,7 @@ class Violation:
 
     element: Element
     message: str
+    error_type: str = ""
 
 
 class _Offline(zeep.Transport):
@@ -107,7 +108,9 @@ class Service:
             errors = list(self._schema.error_log)
         prefixes = {name: uri for each in tree.iter() for name, uri in each.nsmap.items() if name}
         return [
-            Violation((tree.xpath(e.path, namespaces=prefixes) or [element])[0], e.message)
+            Violation(
+                (tree.xpath(e.path, namespaces=prefixes) or [element])[0], e.message, e.type_name
+            )
             for e in errors
             if e.path
         ] or [Violation(element, "does not match the schema")]

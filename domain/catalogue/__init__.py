@@ -12,22 +12,29 @@ The catalogue is Python data because the domain needs its English, and reads no 
 from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
+from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
+from gisrelay.domain.catalogue.schemas import SchemaPhrase
+from gisrelay.domain.catalogue.sheets import SheetPhrase
 from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, Text
 
 __all__ = [
     "LANGUAGES",
     "PHRASES",
     "ApiPhrase",
+    "AttachmentPhrase",
     "CommonPhrase",
     "DeliveryPhrase",
     "IntakePhrase",
+    "JsonPhrase",
     "Language",
     "LinkPhrase",
     "Phrase",
     "RecipePhrase",
+    "SchemaPhrase",
+    "SheetPhrase",
     "Text",
     "joined",
 ]

@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from gisrelay.adapters.gost import gcrypt
+from gisrelay.domain.catalogue import (
+    AttachmentPhrase,
+    Text,
+)
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.files import File, store_of
 from gisrelay.domain.operations import Layout
@@ -33,9 +37,7 @@ class Attachments:
         """Read one. Raises `InvalidRecordError`."""
         store = given.get("store") or self._usual_store
         if not (isinstance(store, str) and STORE.fullmatch(store)):
-            raise _bad(
-                f"{place}.store", 'must name one of GIS\'s file stores, such as "agreements"'
-            )
+            raise _refusal(f"{place}.store", AttachmentPhrase.NOT_A_STORE())
         path = self._path(given["file"], f"{place}.file")
         name = _name(given.get("Name"), _as_path(given["file"]), place)
         content = self._read(path, f"{place}.file")
@@ -45,20 +47,18 @@ class Attachments:
 
     def _path(self, given: object, place: str) -> Path:
         if not isinstance(given, str | os.PathLike) or not _is_a_path(given):
-            raise _bad(place, "must be a file's path")
+            raise _refusal(place, AttachmentPhrase.NOT_A_PATH())
         if not isinstance(given, str):
             return Path(given)
         if self._folder is None:
-            raise _bad(
-                place, "must be a pathlib.Path, unless `files` names the folder that it is in"
-            )
+            raise _refusal(place, AttachmentPhrase.NO_FOLDER())
         if given.replace("\\", "/").startswith("//"):
             # Windows would log in to that server merely to resolve the path.
-            raise _bad(place, f"{given!r:.100} is a network path; give one within the folder")
+            raise _refusal(place, AttachmentPhrase.NETWORK_PATH(path=given))
         folder = Path(os.path.realpath(self._folder))
         path = Path(os.path.realpath(folder / _as_path(given)))
         if not path.is_relative_to(folder):
-            raise _bad(place, f"{given!r:.100} is outside {folder}; put the file in there")
+            raise _refusal(place, AttachmentPhrase.OUTSIDE_FOLDER(path=given, folder=str(folder)))
         return path
 
     def _read(self, path: Path, place: str) -> bytes:
@@ -66,31 +66,32 @@ class Attachments:
         try:
             found = path.stat()
             if not stat.S_ISREG(found.st_mode):
-                raise _bad(place, f"{path} is not an ordinary file")
+                raise _refusal(place, AttachmentPhrase.NOT_ORDINARY(path=str(path)))
             if found.st_size > room:
-                limit = f"{MAX_BYTES_PER_RECORD // 2**20} MiB"
-                raise _bad(place, f"{path} takes the record's files past {limit}")
+                mebibytes = MAX_BYTES_PER_RECORD // 2**20
+                raise _refusal(place, AttachmentPhrase.TOO_LARGE(path=str(path), most=mebibytes))
             with path.open("rb") as file:
                 content = file.read(found.st_size + 1)
         except OSError as error:
-            raise _bad(place, f"{path!s:.300}: {error.strerror}") from None
+            cause = AttachmentPhrase.UNREADABLE(path=str(path), cause=str(error.strerror))
+            raise _refusal(place, cause) from None
         if len(content) != found.st_size:
-            raise _bad(place, f"{path} changed while it was read")
+            raise _refusal(place, AttachmentPhrase.CHANGED(path=str(path)))
         if not content:
-            raise _bad(place, f"{path} is empty")
+            raise _refusal(place, AttachmentPhrase.EMPTY(path=str(path)))
         return content
 
 
 def _name(given: object, path: Path, place: str) -> str:
     """The store judges a file by its extension, which a title lacks."""
     if not isinstance(given, str | None):
-        raise _bad(f"{place}.Name", "must be text")
+        raise _refusal(f"{place}.Name", AttachmentPhrase.NAME_NOT_TEXT())
     name = (given or path.name).strip()
     if name and not _EXTENSION.search(name):
         name += path.suffix
     if not 0 < len(name) <= _MAX_NAME_LENGTH or _UNSEEN & set(map(unicodedata.category, name)):
-        cause = f"must be one line of at most {_MAX_NAME_LENGTH} visible characters"
-        raise _bad(f"{place}.Name", cause if given else f"{cause}; the file's own name is not")
+        phrase = AttachmentPhrase.BAD_NAME if given else AttachmentPhrase.BAD_OWN_NAME
+        raise _refusal(f"{place}.Name", phrase(most=_MAX_NAME_LENGTH))
     return name
 
 
@@ -106,5 +107,5 @@ def _as_path(given: str | os.PathLike[str]) -> Path:
     return Path(given.replace("\\", "/") if isinstance(given, str) else given)
 
 
-def _bad(place: str, cause: str) -> InvalidRecordError:
+def _refusal(place: str, cause: Text) -> InvalidRecordError:
     return InvalidRecordError(Problem(place, cause))

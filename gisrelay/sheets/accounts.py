@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from gisrelay.domain.catalogue import (
+    SheetPhrase,
+)
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data
@@ -111,7 +114,7 @@ def accommodation(values: Values) -> Data:
         require(values, HOUSE.field)
         return picked(values, HOUSE.field) | share
     if rooms := picked(values, *PLACES):
-        cause = f"has «{CLEAR}», so the row must name the premises that the account is to have"
+        cause = SheetPhrase.CLEARED_WITHOUT_PREMISES()
         raise InvalidRecordError(Problem(min(rooms), cause))
     return share
 
@@ -153,18 +156,11 @@ def _kind(data: Data) -> str:
 
 def _refuse_namesake(key: str, earlier: Content, later: Content) -> None:
     if (number := earlier.data.get("AccountNumber", key)) != key:
-        cause = f"is the key of the account {number}. Give this row another key in a column Ключ"
+        cause = SheetPhrase.KEY_OF_OTHER_ACCOUNT(number=number)
     elif _kind(earlier.data) not in ("", _kind(later.data)):
-        cause = (
-            "belongs to an account of another type. In a column Ключ, give this row a key of its "
-            "own to keep both, or this number to change the type"
-        )
+        cause = SheetPhrase.ACCOUNT_OF_OTHER_TYPE()
     elif earlier.house != later.house:
-        cause = (
-            f"belongs to an account in the house {earlier.house}. Give this one another number. "
-            "Or in a column Ключ, put this number to move that account, or a new key if "
-            "it is closed"
-        )
+        cause = SheetPhrase.ACCOUNT_IN_OTHER_HOUSE(house=earlier.house)
     else:
         return
     raise InvalidRecordError(Problem("AccountNumber", cause))

@@ -10,7 +10,12 @@ from functools import lru_cache
 
 from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number, Prefixed
 from gisrelay.domain.blanks import is_empty_date
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    SheetPhrase,
+)
 from gisrelay.domain.days import date_of
+from gisrelay.domain.errors import BadValueError
 from gisrelay.domain.values import GUID
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
@@ -61,7 +66,7 @@ def tidied(cell: str) -> str:
     if isinstance(cell, Number):
         return cell
     if cell == UNCOMPUTED:
-        raise ValueError("is a formula with no saved value; open the file in Excel and save it")
+        raise BadValueError(SheetPhrase.UNCOMPUTED_FORMULA())
     spelled = cell.strip()
     if not spelled.isascii():
         spelled = unicodedata.normalize("NFC", _INVISIBLE.sub("", spelled))
@@ -70,7 +75,7 @@ def tidied(cell: str) -> str:
         if is_grouped:
             return Number(spelled)
     if _EXCEL_ERROR.fullmatch(spelled):
-        raise ValueError(f"holds Excel's error {spelled}")
+        raise BadValueError(SheetPhrase.EXCEL_ERROR(cell=spelled))
     forced = _FORCED_TEXT.fullmatch(spelled)
     return "" if spelled in _NO_VALUE else (forced[1] or forced[2] or "") if forced else spelled
 
@@ -78,32 +83,28 @@ def tidied(cell: str) -> str:
 def text(cell: str) -> str:
     """Words, such as a name."""
     if _GARBLED.search(cell):
-        raise ValueError(f"{cell!r:.60} was spoilt by a wrong encoding; save the file as .xlsx")
+        raise BadValueError(SheetPhrase.WRONG_ENCODING(cell=cell))
     if cell.casefold() in _PLACEHOLDERS:
-        raise ValueError(f"{cell!r} is no value; leave the cell blank")
+        raise BadValueError(SheetPhrase.PLACEHOLDER(cell=cell))
     return str(cell)
 
 
 def name(cell: str) -> str:
     """A person's. A number here is a formula's 0 for a blank, or comes of shifted cells."""
     if re.fullmatch(r"[0-9][0-9 .,]*", cell):
-        raise ValueError(f"{cell:.60} is a number, not a name")
+        raise BadValueError(SheetPhrase.NUMBER_FOR_NAME(cell=cell))
     return text(cell)
 
 
 def identifier(cell: str) -> str:
     """A number that is really a name. Its zeros and its alphabet stay."""
     if _MADE_A_DATE.fullmatch(cell):
-        made = "a date"
-    elif _MADE_A_NUMBER.fullmatch(cell) or (
+        raise BadValueError(SheetPhrase.ID_MADE_A_DATE(cell=cell))
+    if _MADE_A_NUMBER.fullmatch(cell) or (
         isinstance(cell, Number) and re.search("[ ,E]", _bare(cell))
     ):
-        made = "a number"
-    else:
-        return text(cell)
-    raise ValueError(
-        f"Excel has turned this id into {made}, {cell}; format the column as text and type it again"
-    )
+        raise BadValueError(SheetPhrase.ID_MADE_A_NUMBER(cell=cell))
+    return text(cell)
 
 
 def digits(cell: str) -> str:
@@ -118,24 +119,25 @@ def is_guid(cell: str) -> bool:
 
 def guid(cell: str) -> str:
     """As GIS spells it."""
-    if not is_guid(cell):
-        hint = "" if cell.isascii() else "; it has letters that are not Latin"
-        raise ValueError(f"{cell!r:.60} is not a GUID{hint}")
-    return cell.strip("{}").lower()
+    if is_guid(cell):
+        return cell.strip("{}").lower()
+    if cell.isascii():
+        raise BadValueError(CommonPhrase.NOT_A_GUID(value=repr(cell)[:60]))
+    raise BadValueError(SheetPhrase.GUID_NOT_LATIN(cell=cell))
 
 
 def number(cell: str) -> str:
     """Not below zero, with a point. A lone comma or point is the decimal one."""
     cell = _bare(cell)
     if re.match("[-−–(] ?[0-9]", cell):
-        raise ValueError(f"{cell:.60} is below zero")
+        raise BadValueError(SheetPhrase.BELOW_ZERO(cell=cell))
     if power := _POWER.fullmatch(cell):
         if int(power[2]) > len(power[1] or ""):
-            raise ValueError(f"Excel may have rounded {cell:.60}; write all of its digits")
+            raise BadValueError(SheetPhrase.MAYBE_ROUNDED(cell=cell))
         cell = f"{Decimal(cell.replace(',', '.')):f}"
     parts = _NUMBER.fullmatch(cell)
     if not parts or not cell.strip("+.,") or (parts["gap"] and parts["gap"] == parts["mark"]):
-        raise ValueError(f"must be a number such as 45,5, not {cell!r:.60}")
+        raise BadValueError(SheetPhrase.NOT_A_NUMBER(cell=cell))
     whole = parts["whole"].replace(parts["gap"] or " ", "").lstrip("0") or "0"
     return f"{whole}.{parts['fraction'] or ''}".rstrip("0").rstrip(".")
 
@@ -146,7 +148,7 @@ def percent(cell: str) -> str:
         exact = Decimal(parts[1]) * 100 / Decimal(parts[2])
         if exact != (rounded := round(exact, 2)):
             example = str(rounded).replace(".", ",")
-            raise ValueError(f"{cell} is no exact percentage; write it rounded, such as {example}")
+            raise BadValueError(SheetPhrase.INEXACT_PERCENTAGE(cell=cell, rounded=example))
         return number(f"{rounded:f}")
     return number(cell.removesuffix("%").rstrip() or cell)
 
@@ -157,7 +159,7 @@ def day(cell: str) -> str:
     try:
         return written and date_of(written)
     except ValueError:
-        raise ValueError(f"must be a date such as 31.12.2026, not {cell!r:.60}") from None
+        raise BadValueError(SheetPhrase.NOT_A_DATE(cell=cell)) from None
 
 
 def month(cell: str) -> str:
@@ -171,7 +173,7 @@ def month(cell: str) -> str:
                 return _date(year, named, "1").isoformat()[:7]
         case [_] | [_, _, _, *_]:
             return day(cell)[:7]
-    raise ValueError(f"must be a month such as 12.2026, not {cell!r:.60}")
+    raise BadValueError(SheetPhrase.NOT_A_MONTH(cell=cell))
 
 
 def moment(cell: str) -> str:
@@ -204,7 +206,7 @@ class Choice:
     def __call__(self, cell: str) -> str:
         if (value := self._values.get(folded(cell))) is None or cell.startswith("-"):
             listed = ", ".join(each[0] for each in self.spellings.values())
-            raise ValueError(f"must be one of {listed}; not {cell!r:.60}")
+            raise BadValueError(SheetPhrase.NOT_A_CHOICE(choices=listed, cell=cell))
         return value
 
 
@@ -233,7 +235,7 @@ def _day(spelled: str) -> date:
             order = [third, first, second]
         case [first, second, third] if "/" in spelled and (first + second).isdecimal():
             if int(first) != int(second) and max(int(first), int(second)) <= 12:
-                raise ValueError(f"{spelled} may have the day or the month first; write 31.12.2026")
+                raise BadValueError(SheetPhrase.DAY_OR_MONTH_FIRST(cell=spelled))
             order = [third, *sorted([first, second], key=int)]
         case [first, second, third]:
             order = [third, second, first]
@@ -242,7 +244,7 @@ def _day(spelled: str) -> date:
     try:
         return _date(*order)
     except (ValueError, OverflowError):
-        raise ValueError(f"must be a date such as 31.12.2026, not {spelled!r:.60}") from None
+        raise BadValueError(SheetPhrase.NOT_A_DATE(cell=spelled)) from None
 
 
 def _date(year: str, named: str, day_of_month: str) -> date:
@@ -257,5 +259,5 @@ def birthday(cell: str) -> str:
     if re.fullmatch("[1-4][0-9]{4}", cell):
         return (_EXCEL_EPOCH + timedelta(days=int(cell))).isoformat()
     if re.fullmatch(r"\d\d?\D+\w+\D+\d\d", cell) and not re.search(r"\d{4}", cell):
-        raise ValueError(f"{cell} needs all four digits of its year")
+        raise BadValueError(SheetPhrase.SHORT_YEAR(cell=cell))
     return day(cell)

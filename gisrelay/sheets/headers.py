@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 
 from gisrelay.adapters.sheets.grid import Grid, place
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    SheetPhrase,
+    Text,
+)
 from gisrelay.domain.errors import SettingsError, SheetError, suggest
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.cells import folded
@@ -28,12 +34,14 @@ class Block:
         """Return the positions of the columns that fill those fields."""
         return [n for n, column in enumerate(self.columns) if column and column.field in fields]
 
-    def heading(self, index: int) -> str:
+    def heading(self, index: int) -> str | Text:
         """As the user wrote it, or else by Excel's letters."""
         if index < len(self.header) and self.header[index].strip():
             return " ".join(self.header[index].split())
         high, low = divmod(index, 26)
-        return f"column {chr(ord('A') + high - 1) if high else ''}{chr(ord('A') + low)}"
+        return SheetPhrase.COLUMN(
+            letter=(ascii_uppercase[high - 1] if high else "") + ascii_uppercase[low]
+        )
 
 
 class Headings:
@@ -98,7 +106,7 @@ class Headings:
             if block.has(OPERATION.field) and any(each.column(heading) for each in others):
                 continue
             if any(row[index].strip() for row in block.rows.values() if len(row) > index):
-                unknown.append(block.heading(index))
+                unknown.append(str(block.heading(index)))
             else:
                 yield f"{where}: the column {block.heading(index)!r:.100} is unknown, and empty"
         if unknown:
@@ -114,8 +122,9 @@ class Headings:
 
     def _nearest(self, heading: str) -> str:
         names = (each.heading(language) for each in self.table.columns for language in ("ru", "en"))
-        hint = str(suggest(heading, names))
-        return hint if hint.endswith("?") else f"see `gisrelay template {self.table.name}`"
+        hint = suggest(heading, names)
+        is_near = hint.code == CommonPhrase.DID_YOU_MEAN.code
+        return str(hint) if is_near else f"see `gisrelay template {self.table.name}`"
 
 
 def _name(heading: str) -> str:

@@ -8,6 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gisrelay.domain.catalogue import (
+    SheetPhrase,
+)
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data
 from gisrelay.sheets import accounts
@@ -48,7 +51,7 @@ def joined(group: Sequence[Part]) -> tuple[Values, list[Data]]:
     """Return the account's own values, and its premises. Raises `InvalidRecordError`."""
     rows = ", ".join(str(row.number) for row in group[:10]) + ", …" * (len(group) > 10)
     if any(row.problems for row in group):
-        cause = f"takes rows {rows}, and one of them is refused; submit them together"
+        cause = SheetPhrase.JOINED_ROW_REFUSED(rows=rows)
         raise InvalidRecordError(Problem("AccountNumber", cause))
 
     values = {field: value for row in group for field, value in row.values.items()}
@@ -61,13 +64,10 @@ def joined(group: Sequence[Part]) -> tuple[Values, list[Data]]:
     if any(premises.get(_place(row), {}).get(SHARE) != row.values.get(SHARE) for row in group):
         unclear.append(SHARE)
     if unclear:
-        cause = (
-            f"differs between rows {rows}, which are one account in several premises; "
-            "give each the whole account's value"
-        )
+        cause = SheetPhrase.JOINED_ROWS_DIFFER(rows=rows)
         raise InvalidRecordError(*(Problem(field, cause) for field in dict.fromkeys(unclear)))
     if () in premises:
-        cause = f"needs its premises, since rows {rows} are one account in several"
+        cause = SheetPhrase.SHARE_WITHOUT_PREMISES(rows=rows)
         raise InvalidRecordError(Problem(SHARE, cause))
 
     common = {field: values[field] for field in own}

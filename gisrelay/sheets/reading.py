@@ -13,8 +13,15 @@ from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
 from gisrelay.adapters.sheets.grid import Grid, Number, places
 from gisrelay.application.intake import validation
+from gisrelay.domain.catalogue import (
+    LANGUAGES,
+    CommonPhrase,
+    JsonPhrase,
+    SheetPhrase,
+    Text,
+)
 from gisrelay.domain.content import Source
-from gisrelay.domain.errors import InvalidRecordError, Problem, SheetError
+from gisrelay.domain.errors import BadValueError, InvalidRecordError, Problem, SheetError, cause_of
 from gisrelay.domain.values import Data, guid
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets import cells, joining, report_rows, shapes
@@ -37,7 +44,6 @@ from gisrelay.sheets.table import (
     picked,
 )
 from gisrelay.sheets.tables import TABLES, table_of
-from gisrelay.sheets.wording import worded
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -66,11 +72,13 @@ class Row:
 
     def explain(self, error: InvalidRecordError) -> InvalidRecordError:
         """The same problems under the headings of the columns that caused them."""
-        return InvalidRecordError(
-            *(Problem(self._heading(each.field), each.cause) for each in error.problems)
-        )
+        return InvalidRecordError(*map(self._under_heading, error.problems))
 
-    def _heading(self, place: str) -> str:
+    def _under_heading(self, problem: Problem) -> Problem:
+        heading = self._heading(problem.field)
+        return problem if heading == problem.field else Problem(heading, problem.text)
+
+    def _heading(self, place: str) -> str | Text:
         row = self.block.rows[self.number]
         cells_by_column = enumerate(zip_longest(self.block.columns, row, fillvalue=None))
         own = [(not cell, n, column.field) for n, (column, cell) in cells_by_column if column]
@@ -254,17 +262,18 @@ class Spreadsheet:
 
     def _record(self, values: Values) -> Data:
         if (named := values.get(OPERATION.field, self._operation)) != self._operation:
-            cause = f"must be {self._operation} or blank, not {named!r:.60}"
+            cause = SheetPhrase.OTHER_OPERATION(operation=self._operation, cell=named)
             raise InvalidRecordError(Problem(OPERATION.field, cause))
         given = picked(values, ORG.field, KEY.field, DUE.field)
         if JSON.field not in values:
             return self._table.record(values) | given
         if extra := values.keys() - {JSON.field, OPERATION.field, *given}:
-            raise InvalidRecordError(Problem(min(extra), "must be blank in a row that has JSON"))
-        parsed = jsonlines.parse(values[JSON.field], "the cell must hold one JSON object")
+            raise InvalidRecordError(Problem(min(extra), SheetPhrase.BESIDE_JSON()))
+        parsed = jsonlines.parse(values[JSON.field], JsonPhrase.ONE_PER_CELL())
+        if isinstance(parsed, InvalidRecordError):
+            raise InvalidRecordError(Problem(JSON.field, parsed.text))
         if not isinstance(parsed, dict):
-            cause = str(parsed) if isinstance(parsed, InvalidRecordError) else "must be an object"
-            raise InvalidRecordError(Problem(JSON.field, cause))
+            raise InvalidRecordError(Problem(JSON.field, CommonPhrase.NOT_AN_OBJECT()))
         return parsed | given
 
 
@@ -310,13 +319,14 @@ def _values(
             if not (text := cell if column is JSON else cells.tidied(cell)):
                 continue
             if column is None:
-                raise ValueError(f"{text!r:.60} stands under no heading of this kind of record")
+                raise BadValueError(SheetPhrase.NO_HEADING(cell=text))
             if index in marks:
                 _check_thousands(text, marks[index], reason)
             if (value := column.value(text)) and values.setdefault(column.field, value) != value:
-                raise ValueError("is there twice, with different values")
+                raise BadValueError(SheetPhrase.TWO_VALUES())
         except ValueError as error:
-            problems.append(Problem(column.field if column else block.heading(index), str(error)))
+            field = column.field if column else block.heading(index)
+            problems.append(Problem(field, cause_of(error)))
     return values, problems
 
 
@@ -340,13 +350,12 @@ def _check_thousands(text: str, marks: set[str], reason: str) -> None:
     if isinstance(text, Number) or not (found := _MAY_BE_THOUSANDS.fullmatch(text)):
         return
     own, other = found[1], "." if found[1] == "," else ","
-    cause = (
-        f"{text} is unclear, as others here have {other!r} before their decimals; "
-        f"write {text.replace(own, '')} or {text.replace(own, other)}"
+    cause = SheetPhrase.THOUSANDS_OR_DECIMALS(
+        cell=text, mark=other, whole=text.replace(own, ""), decimal=text.replace(own, other)
     )
-    came_back_for_it = reason and (cause in reason or worded(cause, "ru") in reason)
+    came_back_for_it = reason and any(cause.render(each) in reason for each in LANGUAGES)
     if marks == {other} or came_back_for_it:
-        raise ValueError(cause)
+        raise BadValueError(cause)
 
 
 def _address(text: str) -> str:

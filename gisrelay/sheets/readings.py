@@ -1,5 +1,6 @@
 """The columns of meters' readings, with those of the portal's two workbooks."""
 
+from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
 from gisrelay.domain.recipes.readings import CURRENT, METER
@@ -76,7 +77,7 @@ def _record(values: Values) -> Data:
     resource = {RESOURCE: {"book": _RESOURCES_BOOK, "code": values[RESOURCE]}}
     device: Data
     if _T2 in values and values[RESOURCE] != ELECTRICITY:
-        raise InvalidRecordError(Problem(_T2, "is only for electricity; leave it blank"))
+        raise InvalidRecordError(Problem(_T2, SheetPhrase.ONLY_FOR_ELECTRICITY()))
     if "ConsumedVolume" in values:
         device = {"VolumeDeviceValue": {CURRENT: [value | resource | tariffs]}}
     elif values[RESOURCE] == ELECTRICITY:
@@ -105,10 +106,7 @@ def _values(record: Data) -> dict[str, object]:
 def _refuse_older(key: str, earlier: Content, later: Content) -> None:
     held, given = (str(leaves(each.data).get("DateValue", ""))[:10] for each in (earlier, later))
     if given < held:
-        cause = (
-            f"is before {held}, the date of this month's reading, which it would replace. If that "
-            f"is meant, put {key} in a column Ключ"
-        )
+        cause = SheetPhrase.OLDER_READING(day=held, key=key)
         raise OutdatedRecordError(Problem("DateValue", cause))
 
 

@@ -12,6 +12,10 @@ from gisrelay.application.intake.validation import ELEMENT
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain import links
+from gisrelay.domain.catalogue import (
+    Language,
+    SheetPhrase,
+)
 from gisrelay.domain.content import HOUSE, Content, Source, ValidatedContent
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.errors import InvalidRecordError
@@ -26,7 +30,6 @@ from gisrelay.sheets.table import (
     ORG,
     REASON,
     Column,
-    Language,
     Table,
     clearing,
 )
@@ -40,16 +43,6 @@ NO_ROW = Source((), ())
 """The source of a record that several rows made. One of them alone would lose premises."""
 
 _RECORDS_PER_READ = 500
-_TITLE = {"ru": "Исправить", "en": "To mend"}
-_TOO_LONG = {
-    "ru": "Не помещается в ячейку: исправьте запись там, откуда она пришла.",
-    "en": "Too long for a cell: mend the record where it came from.",
-}
-_DECLARED = (
-    "an operator marked it as not in GIS. Look in the portal first: if GIS stores the first "
-    "message after all, submitting this row makes a duplicate"
-)
-_ADOPTION = {"ru": "Подавайте эту строку с --adopt.", "en": "Submit this row with --adopt."}
 
 
 def write_rows(
@@ -86,7 +79,7 @@ def write_sources(
     for source, reason in rows:
         layouts.setdefault(source.header, []).append((*source.cells, reason[:MAX_CELL_LENGTH]))
     pages = [Page((*header, REASON.heading(language)), own) for header, own in layouts.items()]
-    writing.write(pages, file, kind, _TITLE[language])
+    writing.write(pages, file, kind, SheetPhrase.TITLE().render(language))
     return len(rows)
 
 
@@ -109,10 +102,17 @@ def _filed(uow: UnitOfWork, outcome: Outcome) -> ValidatedContent | None:
 
 def _reason(outcome: Outcome, content: Content, language: Language) -> str:
     errors = [f"{error.code}: {worded(error.text, language)}" for error in outcome.errors]
-    is_declared = (outcome.status, outcome.basis) == (Status.REJECTED, Basis.OPERATOR)
-    own = _DECLARED if is_declared else outcome.reason or outcome.status.value
-    causes = errors or [worded(own, language)]
-    return " ".join([*causes, *outcome.hints(language), *[_ADOPTION[language]] * content.adopt])
+    causes = errors or [_reason_without_errors(outcome, language)]
+    advice = [SheetPhrase.SUBMIT_WITH_ADOPT().render(language)] if content.adopt else []
+    return " ".join([*causes, *outcome.hints(language), *advice])
+
+
+def _reason_without_errors(outcome: Outcome, language: Language) -> str:
+    if outcome.status is Status.REJECTED and outcome.basis == Basis.OPERATOR:
+        return SheetPhrase.REJECTED_BY_OPERATOR().render(language)
+    if outcome.status is Status.REJECTED and not outcome.reason:
+        return SheetPhrase.REJECTED().render(language)
+    return outcome.reason or outcome.status.value
 
 
 def _standard(outcome: Outcome, content: Content, language: Language) -> Source:
@@ -122,8 +122,9 @@ def _standard(outcome: Outcome, content: Content, language: Language) -> Source:
         record = _record(content, in_full=True)
         record["context"] |= {ELEMENT: content.element} if content.element else {}
         spelled = json.dumps(record, ensure_ascii=False)
-        fitting = spelled if len(spelled) <= MAX_CELL_LENGTH else _TOO_LONG[language]
-        texts = {OPERATION: outcome.operation, JSON: fitting}
+        if len(spelled) > MAX_CELL_LENGTH:
+            spelled = SheetPhrase.TOO_LONG_FOR_A_CELL().render(language)
+        texts = {OPERATION: outcome.operation, JSON: spelled}
     due = cells.written_moment(outcome.due.astimezone(MOSCOW)) if outcome.due else ""
     texts = {KEY: outcome.key} | texts | {ORG: outcome.org, DUE: due}
     return Source(tuple(column.heading(language) for column in texts), tuple(texts.values()))

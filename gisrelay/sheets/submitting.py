@@ -9,12 +9,13 @@ from gisrelay.adapters.sheets.grid import place
 from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.api.submitting import Item, Sourced, submit_each
 from gisrelay.application.ports import Ports
+from gisrelay.domain.catalogue import (
+    Language,
+)
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.sheets.reading import Row
 from gisrelay.sheets.returning import NO_ROW, write_sources
-from gisrelay.sheets.table import Language
-from gisrelay.sheets.wording import refusal
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class FileSubmissions:
 
     def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
         """Write the refused rows in their own layout, with the reason. Returns how many."""
-        rows = [(each.source, refusal(each.error, language)) for each in self.refused]
+        rows = [(each.source, each.error.text.render(language)) for each in self.refused]
         return write_sources(rows, file, kind=kind, language=language)
 
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from gisrelay.adapters.sheets.grid import Share
 from gisrelay.application.intake.validation import Guard
+from gisrelay.domain.catalogue import Language as Language
+from gisrelay.domain.catalogue import (
+    SheetPhrase,
+)
 from gisrelay.domain.content import HOUSE as HOUSE_FIELD
-from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.errors import BadValueError, InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
 
-Language: TypeAlias = Literal["ru", "en"]
 Values: TypeAlias = dict[str, str]
 """A row's cells that have a value, by their columns' `field`."""
 
@@ -37,7 +40,7 @@ class Column:
         """Return what a cell's tidied text means here, or nothing. Raises `ValueError`."""
         if text.strip('«»"').casefold() == CLEAR:
             if not self.can_clear:
-                raise ValueError(f"cannot be cleared, so «{CLEAR}» may not stand here")
+                raise BadValueError(SheetPhrase.CANNOT_CLEAR())
             return CLEAR
         if isinstance(text, Share) and self.read is not cells.percent:
             return self.read(text.bare)
@@ -74,11 +77,6 @@ UNUSED = Column("", "№|No|№ п/п|№ записи|Статус обрабо
 
 COMMON = (ORG, DUE, KEY, OPERATION, JSON, REASON, UNUSED)
 
-_NO_HOUSE = (
-    "has no value, and GIS finds things only within a house. Fill this column, give --house, or "
-    "list the address in the settings under [sheets.houses]"
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Table:
@@ -103,20 +101,20 @@ class Table:
 
 def require(values: Values, *fields: str) -> None:
     """Refuse a row that lacks any of those."""
-    if missing := [field for field in fields if field not in values]:
-        raise InvalidRecordError(
-            *(
-                Problem(each, _NO_HOUSE if each == HOUSE.field else "has no value")
-                for each in missing
-            )
-        )
+    problems = [
+        Problem(field, SheetPhrase.NO_HOUSE() if field == HOUSE.field else SheetPhrase.NO_VALUE())
+        for field in fields
+        if field not in values
+    ]
+    if problems:
+        raise InvalidRecordError(*problems)
 
 
 def one_of(values: Values, *fields: str) -> str | None:
     """Return the field that has a value, among alternatives. One that is cleared has none."""
     given = [field for field in fields if values.get(field, CLEAR) != CLEAR]
     if len(given) > 1:
-        cause = "is one of several alternatives; fill only one of them"
+        cause = SheetPhrase.FILL_ONLY_ONE()
         raise InvalidRecordError(*(Problem(field, cause) for field in given))
     return given[0] if given else None
 
@@ -139,11 +137,11 @@ def is_cleared_whole(values: Values, main: str, needed: str, *others: str) -> bo
     """
     if values.get(main) != CLEAR:
         if values.get(needed) == CLEAR:
-            cause = f"is required with the columns that go with it; put «{CLEAR}» in them all"
+            cause = SheetPhrase.CLEAR_TOGETHER()
             raise InvalidRecordError(Problem(needed, cause))
         return False
     if kept := next((each for each in (needed, *others) if values.get(each, CLEAR) != CLEAR), None):
-        cause = f"must be blank, since «{CLEAR}» removes what it belongs to"
+        cause = SheetPhrase.PART_OF_CLEARED()
         raise InvalidRecordError(Problem(kept, cause))
     return True
 

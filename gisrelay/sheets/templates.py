@@ -3,8 +3,11 @@
 from typing import BinaryIO
 
 from gisrelay.adapters.sheets import writing
+from gisrelay.domain.catalogue import (
+    Language,
+)
 from gisrelay.sheets import cells
-from gisrelay.sheets.table import Language, Table
+from gisrelay.sheets.table import Table
 
 _QUANTITIES = (cells.number, cells.percent, cells.day, cells.moment)
 

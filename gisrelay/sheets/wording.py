@@ -1,12 +1,13 @@
-"""Our causes in the reader's language. They are matched as text, as some are a library's."""
+"""Translates the errors of our own that the vault holds, which have no code yet."""
 
 import re
 import tomllib
 from functools import cache
 from importlib.resources import files
 
-from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.sheets.table import Language
+from gisrelay.domain.catalogue import (
+    Language,
+)
 
 _FIELD = re.compile(r"^(data|context|key)[\w.\[\]]*: ")
 _PLACEHOLDER = re.compile(r"\\\{([a-z]+)\\\}")
@@ -19,14 +20,6 @@ def worded(cause: str, language: Language) -> str:
         if found := english.fullmatch(bare):
             return russian.format_map(found.groupdict())
     return cause
-
-
-def refusal(error: InvalidRecordError, language: Language) -> str:
-    """All of a row's problems, for its reason column."""
-    return "; ".join(
-        str(Problem(worded(each.field, language), worded(each.cause, language)))
-        for each in error.problems
-    )
 
 
 @cache

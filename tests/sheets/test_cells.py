@@ -1,7 +1,6 @@
 import pytest
 
 from gisrelay.sheets import cells
-from gisrelay.sheets.wording import worded
 
 
 @pytest.mark.parametrize(
@@ -58,4 +57,4 @@ def test_what_is_not_clear_is_refused_with_its_cause(read, cause, spellings):
     for each in spellings.split("|"):
         with pytest.raises(ValueError, match=cause) as refused:
             read(cells.tidied(each))
-        assert worded(str(refused.value), "ru") != str(refused.value)
+        assert refused.value.text.render("ru") != str(refused.value)

@@ -7,7 +7,6 @@ import pytest
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.domain.content import Source
-from gisrelay.sheets.wording import refusal
 from tests.month.support import M, given, put
 from tests.sheets.support import (
     ACCOUNTS,
@@ -119,8 +118,8 @@ def test_what_cannot_be_cleared_is_refused_and_comes_back_so(box, tmp_path, oper
     with (tmp_path / "out.csv").open("wb") as file:
         done.write_refused(file, kind="csv")
 
-    assert "«удалить»" in refusal(done.refused[0].error, "ru")
-    assert "clear" not in refusal(done.refused[0].error, "ru")
+    assert "«удалить»" in done.refused[0].error.text.render("ru")
+    assert "clear" not in done.refused[0].error.text.render("ru")
     assert cells_of(tmp_path / "out.csv")[1][:-1] == list(row.values())
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from gisrelay.sheets.wording import refusal
 from tests.month.support import given, parents
 from tests.sheets.support import READINGS, news, submit, text_file
 from tests.support import HOUSE, OTHER_HOUSE
@@ -30,7 +29,7 @@ def test_an_account_is_replaced_by_a_namesake_only_when_told(
 
     (refused,) = send(namesake).refused
 
-    assert cause in refusal(refused.error, "ru")
+    assert cause in refused.error.text.render("ru")
     assert news(send([*namesake, "1"])) == [True]
 
 
@@ -56,7 +55,7 @@ def test_an_older_reading_replaces_a_newer_only_when_told(box, tmp_path):
     done = submit(box, text_file(tmp_path, [METERS, newer, older]), READINGS)
 
     (kept,), (refused,) = done.items, done.refused
-    assert f"впишите {kept.key} в столбец" in refusal(refused.error, "ru")
+    assert f"впишите {kept.key} в столбец" in refused.error.text.render("ru")
     assert news(submit(box, text_file(tmp_path, [METERS, [*older, kept.key]]), READINGS)) == [True]
 
 
@@ -77,7 +76,7 @@ def test_a_number_that_is_another_account_s_key_is_refused(send):
 
     (refused,) = send(FIRST).refused
 
-    assert "ключом счёта 5550" in refusal(refused.error, "ru")
+    assert "ключом счёта 5550" in refused.error.text.render("ru")
 
 
 def test_a_rejected_row_does_not_give_way_to_its_neighbour(box, send):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from gisrelay.sheets.wording import refusal
 from tests.month.support import M, given
 from tests.sheets.support import (
     ACCOUNTS,
@@ -132,7 +131,7 @@ def test_rows_of_one_account_that_disagree_are_all_refused(box):
 
     assert (done.items, [each.number for each in done.refused]) == ([], [2, 3])
     assert str(done.refused[0].error).startswith("Площадь: differs between rows 2, 3")
-    assert "в строках 2, 3" in refusal(done.refused[0].error, "ru")
+    assert "в строках 2, 3" in done.refused[0].error.text.render("ru")
 
 
 def test_rows_of_one_account_give_it_all_their_premises(box, tmp_path):
@@ -165,7 +164,7 @@ def test_no_account_goes_with_some_of_its_premises(box, tmp_path, rows):
     done = submit(box, text_file(tmp_path, [FLATS, *rows]))
 
     assert (done.items, len(done.refused)) == ([], len(rows))
-    assert not [each for each in done.refused if " rows " in refusal(each.error, "ru")]
+    assert not [each for each in done.refused if " rows " in each.error.text.render("ru")]
 
 
 def test_a_namesake_in_another_house_is_not_joined(box, tmp_path):

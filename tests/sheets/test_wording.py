@@ -59,8 +59,8 @@ def test_each_common_mistake_is_told_in_that_language(box, tmp_path, operation, 
 def test_so_is_a_rejection_of_our_own():
     causes = reports._REJECTIONS.values()  # noqa: SLF001
 
-    assert [each for each in causes if worded(each, "ru") == each] == []
+    assert [each for each in causes if worded(str(each()), "ru") == str(each())] == []
 
 
 def test_a_record_s_field_before_the_cause_does_not_hide_it():
-    assert worded("data.Meter: has no value", "ru") == "не заполнено"
+    assert worded("data.Meter: GIS does not give book 2", "ru") == "ГИС не отдаёт справочник 2"

@@ -1,0 +1,216 @@
+"""Phrases about spreadsheets."""
+
+from gisrelay.domain.catalogue.text import Phrase
+
+
+class SheetPhrase(Phrase):
+    """Why a cell or a row is refused, and what else a file of returned rows says."""
+
+    # Cells
+    UNCOMPUTED_FORMULA = (
+        "is a formula with no saved value; open the file in Excel and save it",
+        "у формулы нет сохранённого значения; откройте файл в Excel и сохраните его",
+    )
+    EXCEL_ERROR = "holds Excel's error {cell}", "в ячейке ошибка Excel {cell}"
+    WRONG_ENCODING = (
+        "{cell!r:.60} was spoilt by a wrong encoding; save the file as .xlsx",
+        "текст {cell!r:.60} испорчен неверной кодировкой; сохраните файл как .xlsx",
+    )
+    PLACEHOLDER = (
+        "{cell!r} is no value; leave the cell blank",
+        "{cell!r} — не значение; оставьте ячейку пустой",
+    )
+    NUMBER_FOR_NAME = "{cell:.60} is a number, not a name", "{cell:.60} — число, а не имя"
+    ID_MADE_A_DATE = (
+        "Excel has turned this id into a date, {cell}; format the column as text and type it again",
+        (
+            "Excel превратил этот номер в дату {cell}; задайте столбцу текстовый формат и введите "
+            "номер заново"
+        ),
+    )
+    ID_MADE_A_NUMBER = (
+        (
+            "Excel has turned this id into a number, {cell}; format the column as text and type "
+            "it again"
+        ),
+        (
+            "Excel превратил этот номер в число {cell}; задайте столбцу текстовый формат и "
+            "введите номер заново"
+        ),
+    )
+    GUID_NOT_LATIN = (
+        "{cell!r:.60} is not a GUID; it has letters that are not Latin",
+        "{cell!r:.60} — не GUID: в нём есть нелатинские буквы",
+    )
+    BELOW_ZERO = "{cell:.60} is below zero", "{cell:.60} меньше нуля"
+    MAYBE_ROUNDED = (
+        "Excel may have rounded {cell:.60}; write all of its digits",
+        "Excel мог округлить {cell:.60}; впишите все цифры",
+    )
+    NOT_A_NUMBER = (
+        "must be a number such as 45,5, not {cell!r:.60}",
+        "нужно число, например 45,5, а не {cell!r:.60}",
+    )
+    NOT_A_MONTH = (
+        "must be a month such as 12.2026, not {cell!r:.60}",
+        "нужен месяц, например 12.2026, а не {cell!r:.60}",
+    )
+    NOT_A_DATE = (
+        "must be a date such as 31.12.2026, not {cell!r:.60}",
+        "нужна дата, например 31.12.2026, а не {cell!r:.60}",
+    )
+    DAY_OR_MONTH_FIRST = (
+        "{cell} may have the day or the month first; write 31.12.2026",
+        "в {cell} неясно, где день, а где месяц; пишите как 31.12.2026",
+    )
+    SHORT_YEAR = "{cell} needs all four digits of its year", "в {cell} нужны все четыре цифры года"
+    NOT_A_CHOICE = (
+        "must be one of {choices}; not {cell!r:.60}",
+        "{cell!r:.60} не подходит; допустимы: {choices}",
+    )
+    INEXACT_PERCENTAGE = (
+        "{cell} is no exact percentage; write it rounded, such as {rounded}",
+        "{cell} не выражается в процентах точно; впишите округлённо, например {rounded}",
+    )
+    THOUSANDS_OR_DECIMALS = (
+        (
+            "{cell} is unclear, as others here have {mark!r} before their decimals; write {whole} "
+            "or {decimal}"
+        ),
+        (
+            "{cell} можно понять двояко: в других строках дробную часть отделяет {mark!r}; "
+            "напишите {whole} или {decimal}"
+        ),
+    )
+
+    # Clearing a field
+    CANNOT_CLEAR = (
+        "cannot be cleared, so «удалить» may not stand here",
+        "это поле нельзя очистить; «удалить» здесь не подходит",
+    )
+    CLEAR_TOGETHER = (
+        "is required with the columns that go with it; put «удалить» in them all",
+        "без этого поля не обойтись; впишите «удалить» и в связанные с ним столбцы",
+    )
+    PART_OF_CLEARED = (
+        "must be blank, since «удалить» removes what it belongs to",
+        "должно быть пусто: «удалить» в этой строке убирает то, к чему оно относится",
+    )
+    CLEARED_WITHOUT_PREMISES = (
+        "has «удалить», so the row must name the premises that the account is to have",
+        "раз здесь «удалить», укажите помещение, к которому будет относиться счёт",
+    )
+
+    # Rows
+    COLUMN = "column {letter}", "столбец {letter}"
+    NO_VALUE = "has no value", "не заполнено"
+    NO_HOUSE = (
+        (
+            "has no value, and GIS finds things only within a house. Fill this column, give "
+            "--house, or list the address in the settings under [sheets.houses]"
+        ),
+        (
+            "не заполнено, а ГИС ищет только в пределах дома. Заполните столбец, укажите --house "
+            "или внесите адрес в настройки, в раздел [sheets.houses]"
+        ),
+    )
+    FILL_ONLY_ONE = (
+        "is one of several alternatives; fill only one of them",
+        "из этих столбцов нужно заполнить только один",
+    )
+    ONLY_FOR_ELECTRICITY = (
+        "is only for electricity; leave it blank",
+        "только для электроэнергии; оставьте ячейку пустой",
+    )
+    NO_HEADING = (
+        "{cell!r:.60} stands under no heading of this kind of record",
+        "над значением {cell!r:.60} нет подходящего заголовка",
+    )
+    TWO_VALUES = "is there twice, with different values", "указано дважды, с разными значениями"
+    OTHER_OPERATION = (
+        "must be {operation} or blank, not {cell!r:.60}",
+        "нужно {operation} или пусто, а не {cell!r:.60}",
+    )
+    BESIDE_JSON = (
+        "must be blank in a row that has JSON",
+        "должно быть пусто, если в строке есть JSON",
+    )
+
+    # An account that takes several rows
+    JOINED_ROW_REFUSED = (
+        "takes rows {rows}, and one of them is refused; submit them together",
+        "счёт записан в строках {rows}, и одна из них не принята; подавайте их вместе",
+    )
+    JOINED_ROWS_DIFFER = (
+        (
+            "differs between rows {rows}, which are one account in several premises; give each "
+            "the whole account's value"
+        ),
+        (
+            "различается в строках {rows}, а это один счёт на несколько помещений; впишите в "
+            "каждую значение для всего счёта"
+        ),
+    )
+    SHARE_WITHOUT_PREMISES = (
+        "needs its premises, since rows {rows} are one account in several",
+        (
+            "укажите, к какому помещению относится доля: в строках {rows} один счёт на несколько "
+            "помещений"
+        ),
+    )
+
+    # A row without a key of its own, which would replace another record
+    KEY_OF_OTHER_ACCOUNT = (
+        "is the key of the account {number}. Give this row another key in a column Ключ",
+        "этот номер служит ключом счёта {number}. Дайте строке другой ключ в столбце «Ключ»",
+    )
+    ACCOUNT_OF_OTHER_TYPE = (
+        (
+            "belongs to an account of another type. In a column Ключ, give this row a key of its "
+            "own to keep both, or this number to change the type"
+        ),
+        (
+            "этот номер уже у счёта другого типа. Чтобы сохранить оба, дайте строке свой ключ в "
+            "столбце «Ключ»; чтобы сменить тип, повторите там номер"
+        ),
+    )
+    ACCOUNT_IN_OTHER_HOUSE = (
+        (
+            "belongs to an account in the house {house}. Give this one another number. Or in a "
+            "column Ключ, put this number to move that account, or a new key if it is closed"
+        ),
+        (
+            "этот номер уже у счёта в доме {house}. Дайте счёту другой номер. Либо в столбце "
+            "«Ключ» повторите номер, чтобы перенести тот счёт, а если он закрыт, впишите новый "
+            "ключ"
+        ),
+    )
+    OLDER_READING = (
+        (
+            "is before {day}, the date of this month's reading, which it would replace. If that "
+            "is meant, put {key} in a column Ключ"
+        ),
+        (
+            "за этот месяц уже есть более позднее показание, от {day}. Чтобы всё же заменить его, "
+            "впишите {key} в столбец «Ключ»"
+        ),
+    )
+
+    # Returned rows
+    TITLE = "To mend", "Исправить"
+    REJECTED = "rejected", "отклонено"
+    REJECTED_BY_OPERATOR = (
+        (
+            "an operator marked it as not in GIS. Look in the portal first: if GIS stores the "
+            "first message after all, submitting this row makes a duplicate"
+        ),
+        (
+            "оператор отметил, что записи нет в ГИС. Сначала проверьте личный кабинет: если ГИС "
+            "всё же сохранит первое сообщение, эта строка создаст дубль"
+        ),
+    )
+    SUBMIT_WITH_ADOPT = "Submit this row with --adopt.", "Подавайте эту строку с --adopt."
+    TOO_LONG_FOR_A_CELL = (
+        "Too long for a cell: mend the record where it came from.",
+        "Не помещается в ячейку: исправьте запись там, откуда она пришла.",
+    )
