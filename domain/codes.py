@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from gisrelay.domain.error_table import ERRORS, Known, Meaning
+from gisrelay.domain.error_table import ERRORS, HINTS, Known, Meaning
 from gisrelay.domain.values import GisError
 
 __all__ = ["Meaning"]
@@ -22,7 +22,12 @@ CODE = re.compile(r"[A-Z]{3}[0-9]{6}")
 
 def known(code: str) -> Known | None:
     """What the table says of a code. Every EXP code is a breakdown of GIS's own."""
-    return ERRORS.get(code) or (ERRORS["EXP001000"] if code.startswith("EXP") else None)
+    return ERRORS.get(_listed_as(code))
+
+
+def _listed_as(code: str) -> str:
+    """Return the code to look up. Every EXP code is a breakdown of GIS's own."""
+    return "EXP001000" if code.startswith("EXP") and code not in ERRORS else code
 
 
 def meaning(error: GisError) -> Meaning:
@@ -45,5 +50,6 @@ def codes(errors: Iterable[GisError]) -> tuple[str, ...]:
 
 def hints(errors: Iterable[GisError], language: str) -> tuple[str, ...]:
     """What to do about those errors that are known, in `ru` or `en`."""
-    entries = filter(None, (known(error.code) for error in errors))
-    return tuple(dict.fromkeys(entry.ru if language == "ru" else entry.en for entry in entries))
+    listed = (_listed_as(error.code) for error in errors)
+    texts = (HINTS.text(code) for code in listed if code in ERRORS)
+    return tuple(dict.fromkeys(text.render("ru" if language == "ru" else "en") for text in texts))

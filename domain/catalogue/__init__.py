@@ -6,21 +6,34 @@ To add a message, add a line to its area, and call it where it is needed:
 
     raise InvalidRecordError(Problem("key", CommonPhrase.TOO_LONG(most=200)))
 
+The console's words are the `console_*` modules. The hints for GIS's error codes stand beside the
+codes' classes in `domain.error_table`, and an operation's label is part of its registration.
+
 The catalogue is Python data because the domain needs its English, and reads no files.
 """
 
 from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
+from gisrelay.domain.catalogue.console_actions import CONSOLE_ACTIONS
+from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
+from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
+from gisrelay.domain.catalogue.console_pages import CONSOLE_PAGES
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
+from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
 from gisrelay.domain.catalogue.schemas import SchemaPhrase
 from gisrelay.domain.catalogue.sheets import SheetPhrase
-from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, Text
+from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, PhraseTable, Text
 
 __all__ = [
+    "CONSOLE_ACTIONS",
+    "CONSOLE_CAUSES",
+    "CONSOLE_EVENTS",
+    "CONSOLE_PAGES",
+    "CONSOLE_REASONS",
     "LANGUAGES",
     "PHRASES",
     "ApiPhrase",
@@ -32,6 +45,8 @@ __all__ = [
     "Language",
     "LinkPhrase",
     "Phrase",
+    "PhraseTable",
+    "ReasonPhrase",
     "RecipePhrase",
     "SchemaPhrase",
     "SheetPhrase",

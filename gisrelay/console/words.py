@@ -1,25 +1,33 @@
 """Puts values into the operator's language."""
 
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
-from importlib.resources import files
-from typing import Any, Literal, cast
+from typing import Any, cast
 
-from gisrelay.application.attention import Trouble
+from gisrelay.application.queries.advice import Trouble
 from gisrelay.application.queries.history import HistoryEvent
-from gisrelay.application.queries.reasons import Reason
+from gisrelay.domain.catalogue import (
+    CONSOLE_ACTIONS,
+    CONSOLE_CAUSES,
+    CONSOLE_EVENTS,
+    CONSOLE_PAGES,
+    CONSOLE_REASONS,
+    LANGUAGES,
+    Language,
+    Text,
+)
 from gisrelay.domain.codes import hints
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
+from gisrelay.operations import load_registry
 from gisrelay.sheets.wording import worded
 
-LANGUAGES = ("ru", "en")
+__all__ = ["LANGUAGES", "Words", "words_in"]
 
-_WORDED = (
+_TRANSLATED_DETAILS = (
     *("finding", "doubt", "setback", "status", "basis"),
     *("attempt", "lapse", "reason", "stage", "answer"),
 )
@@ -28,10 +36,10 @@ _WORDED = (
 class Words:
     """One language. Indexing gives the console's own wording, and `audit` that of events."""
 
-    def __init__(self, language: Literal["ru", "en"]) -> None:
+    def __init__(self, language: Language, labels: Mapping[str, str]) -> None:
         self.language = language
-        self._own = _load(language)
-        self.audit = _load(f"events.{language}")
+        self._own, self.audit = _templates(language)
+        self._operations = {**self["operations"], **labels}
 
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401 - text, or a table of it
         return self._own[name]
@@ -47,7 +55,7 @@ class Words:
 
     def operation(self, name: str) -> str:
         """GIS's own name serves for one that has no everyday name."""
-        return str(self["operations"].get(name, name))
+        return str(self._operations.get(name, name))
 
     def cause(self, cause: str) -> dict[str, str]:
         """A group's `title` and `hint`."""
@@ -74,30 +82,32 @@ class Words:
         text = worded(error.text, self.language)
         return f"{self['record']['detail']}: {text}" if text == error.text else text
 
-    def reason(self, reason: Reason) -> str:
+    def reason(self, reason: Text) -> str:
         """What holds a record up."""
         tables = {
             "finding": self.audit["finding"],
             "status": self["statuses"],
-            "operation": self["operations"],
+            "operation": self._operations,
             "cause": {name: told["title"] for name, told in self["pauses"].items()},
         }
         values = {
             name: self.reason(value)
-            if isinstance(value, Reason)
+            if isinstance(value, Text)
             else tables.get(name, {}).get(value, value)
             for name, value in reason.values.items()
         }
         if place := values.get("place"):
-            values["place"] = " ".join(self["places"].get(word, word) for word in place.split(" "))
-        return str(self["reasons"][reason.why.name].format_map(values))
+            values["place"] = " ".join(
+                self["places"].get(word, word) for word in str(place).split(" ")
+            )
+        return str(self["reasons"][reason.code].format_map(values))
 
     def event(self, event: HistoryEvent) -> str:
         """One sentence, and what the event adds to it. Errors and notes are shown apart."""
         audit, details = self.audit, event.details
         named = (
             name
-            for name in _WORDED
+            for name in _TRANSLATED_DETAILS
             if name in details and not (name == "reason" and "by" in details)
         )
         values = {name: audit[name].get(details[name], details[name]) for name in named}
@@ -128,11 +138,16 @@ class Words:
         )
 
 
+def words_in(language: str, labels: Mapping[str, str] | None = None) -> Words:
+    """Return the words in one of `LANGUAGES`, with the registered operations' `labels`."""
+    known = cast(Language, language)
+    return Words(known, load_registry().labels(known) if labels is None else labels)
+
+
 @cache
-def words_in(language: str) -> Words:
-    """One of `LANGUAGES`."""
-    return Words(cast(Literal["ru", "en"], language))
-
-
-def _load(name: str) -> Mapping[str, Any]:
-    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+def _templates(language: Language) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+    """Return the templates of the pages, and those of the events."""
+    pages = CONSOLE_PAGES.templates(language)
+    pages |= CONSOLE_CAUSES.templates(language) | CONSOLE_ACTIONS.templates(language)
+    pages["reasons"] = CONSOLE_REASONS.templates(language)
+    return pages, CONSOLE_EVENTS.templates(language)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gisrelay.application.queries import reports
+from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.sheets.wording import worded
 from tests.sheets.support import ACCOUNTS, HEADER, READINGS, ROWS, cells_of, submit, text_file
 from tests.support import HOUSE, PREMISES
@@ -57,9 +57,9 @@ def test_each_common_mistake_is_told_in_that_language(box, tmp_path, operation, 
 
 
 def test_so_is_a_rejection_of_our_own():
-    causes = reports._REJECTIONS.values()  # noqa: SLF001
+    causes = [each() for each in DeliveryPhrase][:5]
 
-    assert [each for each in causes if worded(str(each()), "ru") == str(each())] == []
+    assert [each for each in causes if worded(text := str(each), "ru") == text] == []
 
 
 def test_a_record_s_field_before_the_cause_does_not_hide_it():

@@ -1,0 +1,288 @@
+"""The words of the console's pages: navigation, headings, labels and error pages."""
+
+from gisrelay.domain.catalogue.text import Entries, PhraseTable
+
+_ENTRIES: Entries = {
+    "thousands": (",", " "),
+    "times": {
+        "second": ("%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S"),
+        "minute": ("%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M"),
+        "hour": ("%m-%d %H:00", "%d.%m %H:00"),
+        "day": ("%m-%d", "%d.%m"),
+    },
+    "nav": {
+        "overview": ("Overview", "Обзор"),
+        "attention": ("Needs attention", "Требует внимания"),
+        "skip": ("Skip to the content", "К содержанию"),
+        "read_only": ("Viewing only", "Только просмотр"),
+        "zone": ("All times are Moscow time.", "Время везде московское."),
+        "all_orgs": ("All organisations", "Все организации"),
+    },
+    "statuses": {
+        "accepted": ("Accepted", "Принято"),
+        "pending": ("On its way", "В пути"),
+        "rejected": ("Rejected", "Отклонено"),
+        "unknown": ("Unknown", "Неизвестно"),
+        "cancelled": ("Cancelled", "Отменено"),
+        "superseded": ("Replaced", "Заменено"),
+    },
+    "meanings": {
+        "accepted": ("GIS holds the data", "Сведения есть в ГИС"),
+        "pending": ("Queued, or being processed", "В очереди или в обработке"),
+        "rejected": ("To be mended and submitted again", "Нужно исправить и подать снова"),
+        "unknown": ("GIS gave no clear answer", "ГИС не дала ясного ответа"),
+        "cancelled": ("An operator stopped it before it was sent", "Оператор отменил отправку"),
+        "superseded": ("A newer version took its place", "Есть более новая версия"),
+    },
+    "columns": {
+        "record": ("Record", "Запись"),
+        "status": ("Status", "Статус"),
+        "why": ("Why", "Причина"),
+        "since": ("Since", "С какого времени"),
+        "org": ("Organisation", "Организация"),
+        "operation": ("Kind of data", "Вид сведений"),
+        "share": ("Delivered", "Доставлено"),
+        "late": ("Late", "Просрочено"),
+        "soon": ("Due in 3 days", "Срок в 3 дня"),
+        "earliest": ("Earliest deadline", "Ближайший срок"),
+        "first": ("Most urgent", "Самые срочные"),
+        "due": ("Deadline", "Срок передачи"),
+    },
+    "operations": {
+        "fileStore": ("Files", "Файлы"),
+        "readings": ("Incoming readings", "Входящие показания"),
+        "debt_requests": ("Requests about debts", "Запросы о задолженности"),
+    },
+    "places": {
+        "house": ("house", "дом"),
+        "Entrance": ("entrance", "подъезд"),
+        "ResidentialPremises": ("premises", "помещение"),
+        "NonResidentialPremises": ("non-residential premises", "нежилое помещение"),
+        "LivingRoom": ("room", "комната"),
+        "Block": ("block", "блок"),
+        "Lift": ("lift", "лифт"),
+        "of": ("of", "—"),
+    },
+    "overview": {
+        "alive": ("Delivery is running", "Отправка работает"),
+        "no_worker": ("Delivery is not running.", "Отправка не запущена."),
+        "no_worker_hint": (
+            "Nothing is sent or checked until your administrator starts it (gisrelay run).",
+            (
+                "Пока администратор её не запустит (gisrelay run), ничего не отправляется и не "
+                "проверяется."
+            ),
+        ),
+        "last_seen": ("It last ran at {time}.", "Последний раз работала {time}."),
+        "paused": ("Paused: {cause}.", "Пауза: {cause}."),
+        "since": ("since {time}", "с {time}"),
+        "next_probe": ("next try at {time}", "следующая попытка {time}"),
+        "more_pauses": (
+            "More pauses: {count}. Choose an organisation below to see its own.",
+            "Ещё пауз: {count}. Выберите организацию ниже, чтобы увидеть её паузы.",
+        ),
+        "troubled": (
+            "Records that need attention: {count}",
+            "Записей, требующих внимания: {count}",
+        ),
+        "see_why": ("See why, and what to do", "Причины и что делать"),
+        "empty": ("Nothing has been submitted yet", "Сведений пока нет"),
+        "empty_hint": (
+            "Once a file is submitted, this page shows what has reached GIS and what has not.",
+            "Когда вы подадите файл, здесь будет видно, что дошло до ГИС, а что нет.",
+        ),
+        "deadlines": ("Deadlines", "Сроки"),
+        "by_org": ("By organisation", "По организациям"),
+        "chart": {
+            "hour": ("Outcomes by hour", "Итоги по часам"),
+            "day": ("Outcomes by day", "Итоги по дням"),
+        },
+    },
+    "sections": {
+        "question": ("Waiting for your answer", "Ждут вашего ответа"),
+        "unknown": ("Not known whether they arrived", "Неизвестно, дошли ли"),
+        "rejected": ("Rejected", "Отклонены"),
+        "parked": ("Set aside after a failure", "Отложены из-за сбоя"),
+        "waiting": ("Waiting for something else", "Ждут других сведений"),
+    },
+    "attention": {
+        "empty": ("Nothing needs your attention", "Ничто не требует внимания"),
+        "empty_hint": (
+            (
+                "Records that are rejected, unanswered or held up appear here, with what to do "
+                "about them."
+            ),
+            (
+                "Здесь появятся отклонённые, оставшиеся без ответа и задержанные записи, с "
+                "подсказкой, что делать."
+            ),
+        ),
+        "download": ("Download the rows", "Скачать строки"),
+        "download_all": ("Download all rejected rows", "Скачать все отклонённые строки"),
+        "such_as": ("for instance", "например"),
+        "show_all": ("show all", "показать все"),
+        "group_empty": ("There are no more records here.", "Здесь больше нет записей."),
+        "first": ("To the start", "В начало"),
+        "next": ("Next", "Дальше"),
+        "no_record": ("A message, a file or an export", "Сообщение, файл или выгрузка"),
+        "failures": ("Failures in your own accounting program", "Сбои в вашей учётной программе"),
+        "failures_hint": (
+            (
+                "Pass these on to whoever maintains it: gisrelay status shows them all, with the "
+                "details. The first few are below."
+            ),
+            (
+                "Передайте их тем, кто её сопровождает: полный список и подробности покажет "
+                "gisrelay status. Ниже — первые из них."
+            ),
+        ),
+        "handler": (
+            "the handler “{name}” could not take the outcome",
+            "обработчик «{name}» не смог принять итог",
+        ),
+        "outbox": ("the record could not be queued", "запись не удалось поставить в очередь"),
+    },
+    "search": {
+        "title": ("Search", "Поиск"),
+        "what": ("Account number, key or GUID", "Номер ЛС, ключ или GUID"),
+        "go": ("Find", "Найти"),
+        "nothing": ("Nothing was found", "Ничего не найдено"),
+        "hint": (
+            (
+                "Type a record's key, which is usually the account number, or its beginning. The "
+                "GUID of a house, an organisation or a message, a TransportGUID or an id in GIS "
+                "works too."
+            ),
+            (
+                "Введите ключ записи (обычно это номер лицевого счёта) или его начало. Подойдёт и "
+                "GUID дома, организации или сообщения, TransportGUID или идентификатор в ГИС."
+            ),
+        ),
+        "cut": (
+            "These are the first {count}. Type more of the key to narrow them down.",
+            "Показаны первые {count}. Введите ключ точнее.",
+        ),
+    },
+    "record": {
+        "detail": ("Technical detail", "Техническая подробность"),
+        "held": ("Last version that GIS accepted", "Последняя версия, принятая ГИС"),
+        "as_it_was": ("Show the record as it was then", "Показать запись на этот момент"),
+        "open_message": ("Open", "Открыть"),
+        "shown_at": ("This is how it stood at {time}.", "Так было на {time}."),
+        "not_yet": (
+            "At {time} it had not been submitted yet.",
+            "На {time} запись ещё не была подана.",
+        ),
+        "now": ("Back to the present", "К текущему состоянию"),
+        "show_xml": ("Show raw XML", "Показать исходный XML"),
+        "hide_xml": ("Hide raw XML", "Скрыть исходный XML"),
+        "at": ("State at a moment", "Состояние на момент"),
+        "show": ("Show", "Показать"),
+        "evidence": ("Download the evidence", "Скачать выписку"),
+        "evidence_hint": (
+            "The sealed history in one file, which an inspector can check without your database.",
+            "Опечатанная история одним файлом. Проверяющий может проверить её без вашей базы.",
+        ),
+    },
+    "message": {
+        "sent": ("Request, bytes: {size}", "Запрос, байт: {size}"),
+        "received": ("Reply, bytes: {size}", "Ответ, байт: {size}"),
+        "cut": (
+            "Only the beginning is shown. The message's own page has the whole file.",
+            "Показано только начало. Весь файл можно скачать на странице сообщения.",
+        ),
+        "download": ("Download the file", "Скачать файл"),
+        "records": ("Records in it: {count}", "Записей в нём: {count}"),
+        "states": {
+            "new": ("New", "Новое"),
+            "ready": ("Ready to send", "Готово к отправке"),
+            "sending": ("Being sent", "Отправляется"),
+            "polling": ("Awaiting the result", "Ждёт результата"),
+            "timed out": ("No result came in time", "Результат не пришёл в срок"),
+            "done": ("Finished", "Завершено"),
+        },
+    },
+    "problem": {
+        "locked": ("This console is private", "Нужен вход"),
+        "title": ("That did not work", "Не получилось"),
+        "400": ("The request was not understood.", "Запрос не распознан."),
+        "404": ("There is no such page or record.", "Такой страницы или записи нет."),
+        "500": (
+            "Something went wrong. Your administrator will find the details in the console's log.",
+            "Произошёл сбой. Подробности администратор найдёт в журнале консоли.",
+        ),
+        "login": (
+            "Log in to your application first, with an account that may see this console.",
+            "Сначала войдите в своё приложение под учётной записью, которой доступна эта консоль.",
+        ),
+        "token": (
+            (
+                "Open the link that gisrelay printed when the console started. It holds the "
+                "access token."
+            ),
+            "Откройте ссылку, которую gisrelay напечатал при запуске консоли: в ней ключ доступа.",
+        ),
+        "host": (
+            (
+                "The console does not answer at this address. Use the link that it printed, or "
+                "start it with --allow-host."
+            ),
+            (
+                "По этому адресу консоль не отвечает. Откройте напечатанную ею ссылку или "
+                "запустите её с --allow-host."
+            ),
+        ),
+        "read_only": (
+            "You can look here, but not change anything.",
+            "Здесь можно только смотреть, но не изменять.",
+        ),
+        "stale_form": (
+            "This form is out of date, so nothing was done. Open it again.",
+            "Форма устарела, поэтому ничего не сделано. Откройте её заново.",
+        ),
+        "moved_on": (
+            "This action no longer fits: the records have moved on.",
+            "Это действие уже не подходит: состояние записей изменилось.",
+        ),
+        "time": ("That date and time were not understood.", "Дата и время не распознаны."),
+        "unsealed": (
+            (
+                "There is no sealed history to give yet. Ask your administrator to run gisrelay "
+                "audit seal, and then audit verify."
+            ),
+            (
+                "Опечатанной истории пока нет. Попросите администратора выполнить gisrelay audit "
+                "seal, а затем audit verify."
+            ),
+        ),
+        "damaged": (
+            "The log is damaged here. Ask your administrator to run gisrelay audit verify.",
+            (
+                "Журнал в этом месте повреждён. Попросите администратора выполнить gisrelay audit "
+                "verify."
+            ),
+        ),
+        "database": (
+            (
+                "The database cannot be used just now. Try again in a minute, then tell your "
+                "administrator."
+            ),
+            "База данных сейчас недоступна. Повторите через минуту, затем сообщите администратору.",
+        ),
+    },
+    "events": {
+        "Attached": ("A file was attached.", "Приложен файл."),
+        "Wanted": ("The file is to be uploaded.", "Назначена загрузка файла."),
+        "Opened": ("GIS is ready for the file's parts.", "ГИС готова принять части файла."),
+        "Progressed": (
+            "GIS took parts of the file: {parts}.",
+            "ГИС приняла частей файла: {parts}.",
+        ),
+        "Stumbled": ("A step of the upload failed.", "Шаг загрузки файла не удался."),
+        "Uploaded": ("GIS holds the whole file.", "Файл загружен в ГИС полностью."),
+        "Abandoned": ("The upload was given up.", "Загрузка файла прекращена."),
+        "Discarded": ("Our copy of the file was deleted.", "Наша копия файла удалена."),
+    },
+}
+
+CONSOLE_PAGES = PhraseTable("console", _ENTRIES)
