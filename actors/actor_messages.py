@@ -1,30 +1,31 @@
-"""What actors tell themselves and their supervisor."""
+"""The mail that actors send to themselves and to their supervisor.
 
-from dataclasses import dataclass, field
+A `subject` names what an actor works on: a message, an upload, or one of the host's handlers.
+"""
+
+from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
+from gisrelay.application.delivery.message_calls import CallResult
 from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.application.ports.work import Arrival
-from gisrelay.domain.message.events import Created
-from gisrelay.domain.outage import Miss
-from gisrelay.domain.record.state import Item
 
 
 @dataclass(frozen=True, slots=True)
 class Wake:
-    """The message is due."""
+    """Tells a new actor to begin its work."""
 
 
 @dataclass(frozen=True, slots=True)
 class Drafted:
-    """A request is ready to be signed, which no transaction is to wait for."""
+    """Carries a request that is to be signed. No transaction may wait for the signer."""
 
     request: bytes
 
 
 @dataclass(frozen=True, slots=True)
 class Arrived:
-    """An answer is safely stored, and can be read."""
+    """Carries an answer that is safely stored, and can now be parsed."""
 
     arrival: Arrival
     answer: Answer
@@ -32,30 +33,30 @@ class Arrived:
 
 @dataclass(frozen=True, slots=True)
 class HungUp:
-    """The actor's call has ended, so another may have its connection."""
+    """Tells the supervisor that an actor's call has ended, which frees its connection."""
 
-    message: str
+    subject: str
 
 
 @dataclass(frozen=True, slots=True)
 class Finished:
-    """The actor has no more work for now. `created` is None if it decided nothing."""
+    """Tells the supervisor that an actor is done. `result` is None if it changed no message."""
 
-    message: str
-    created: Created | None = None
-    first_send: bool = False
-    in_progress: bool = False
-    items: list[Item] = field(default_factory=list)
-    answered: bool = False
-    miss: Miss | None = None
+    subject: str
+    result: CallResult | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Failed:
-    """The actor raised. What it had not committed is gone, and its message is in the log."""
+    """Tells the supervisor that an actor raised. Only what the actor had committed is kept."""
 
-    message: str
+    subject: str
     error: BaseException
+
+    @property
+    def message(self) -> str:  # TEMPORARY
+        """Return the subject."""
+        return self.subject
 
 
 OwnMail: TypeAlias = Drafted | Arrived
@@ -63,9 +64,9 @@ Mail: TypeAlias = Wake | Answer | OwnMail
 
 
 class Behaviour(Protocol):
-    """An actor that lives for one call. `message` is the subject of its job."""
+    """What an actor does with its mail, on either runtime. It lives for one call or one batch."""
 
-    message: str
+    subject: str
 
     def receive(self, mail: Mail) -> Call | OwnMail | Finished:
-        """Returns a call to make, mail for itself, or its last word to the supervisor."""
+        """Handle the mail, and return a call to make, mail for this actor, or `Finished`."""

@@ -6,30 +6,25 @@ take every call, so calls that only repeat earlier ones give way to other work n
 """
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
-from gisrelay.actors import rate_limit
 from gisrelay.actors.actor_messages import Behaviour
+from gisrelay.actors.fair_queue import FairQueue
 from gisrelay.actors.message_actor import MessageActor
-from gisrelay.actors.rate_limit import FairQueue, RateLimit
+from gisrelay.actors.rate_limit import RateLimit
 from gisrelay.actors.upload_actor import UploadActor
-from gisrelay.application import parking
-from gisrelay.application.delivery import batching, export_pages, pausing
+from gisrelay.application.delivery import export_pages, job_preparation, pausing
+from gisrelay.application.parking import ParkableJob
 from gisrelay.application.ports.work import Job, Pause, Rank, Search, Urgency
 from gisrelay.application.ports.worker_tables import Wait
-from gisrelay.application.references.linking import Linker
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.errors import DamagedStreamError, StorageError
 from gisrelay.domain.message.events import Created
-from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Stage
 
-MAX_JOBS_PER_TURN = 64
-MAX_LINKS_PER_TURN = 500
+MAX_JOBS_PER_COMMIT = 64
+MAX_LINKS_PER_COMMIT = 500
 
 MAX_REPEATS = 8
 """After this many repeated calls, an organisation's next call is for other work."""
@@ -37,55 +32,58 @@ MAX_REPEATS = 8
 _USUAL_CALLS = 3  # a send and two polls. Any more for one message are repeats
 _NEW_WORK = (Rank.NEXT_STEP, Rank.NEW_READING)
 
-_Result = TypeVar("_Result")
-
 
 @dataclass(slots=True)
 class Dispatch:
-    """One turn's worth of choosing. With a `focus`, only that export and what it waits for run."""
+    """Chooses jobs within one unit of work.
+
+    With a `focus`, only that export and what it waits for may run.
+    """
 
     uow: UnitOfWork
     fair_queue: FairQueue
     horizon: Instant
     focus: str | None = None
     ignores_grace: bool = False
-    links: int = 0
     has_worked: bool = False
     started: list[Behaviour] = field(default_factory=list)
     created: list[Created] = field(default_factory=list)
+    _links: int = field(default=0, init=False)
     _queues: dict[str, deque[Job]] = field(default_factory=dict, init=False)
 
-    def fill(self, worker: str, rate: RateLimit) -> None:
-        """Start due jobs while there are places and calls to spare."""
+    def start_due_jobs(self, worker: str, rate: RateLimit) -> None:
+        """Start due jobs for as long as the connections and the rate limit allow."""
         uow = self.uow
-        orgs = list(uow.tx.work.orgs(uow.now)) if self.fair_queue.free else []
-        for _ in range(MAX_JOBS_PER_TURN):
-            if self.links >= MAX_LINKS_PER_TURN:
+        orgs = list(uow.tx.due_jobs.orgs(uow.now)) if self.fair_queue.free else []
+        for _ in range(MAX_JOBS_PER_COMMIT):
+            if self._links >= MAX_LINKS_PER_COMMIT:
                 return
-            if rate_limit.next_call_at(uow, rate) > uow.now or (job := self.next_job(orgs)) is None:
+            if rate.next_call_at(uow) > uow.now or (job := self.next_job(orgs)) is None:
                 return
             self._queues[job.scope.org].popleft()
             self.has_worked = True
-            if (message := self._message_for(job)) is None:
+            if (subject := self._prepare(job)) is None:
                 continue
-            if actor := self._guarded(message, partial(self._start, job, message, worker)):
+            if actor := ParkableJob(subject).attempt(
+                uow, partial(self._start, job, subject, worker)
+            ):
                 rate.spend(uow)
-                self.fair_queue.enter(message, job.scope.org)
-                self._count(job)
+                self.fair_queue.enter(subject, job.scope.org)
+                self._count_repeat(job)
                 self.started.append(actor)
 
-    def call_at(self, rate: RateLimit) -> Instant | None:
+    def next_call_at(self, rate: RateLimit) -> Instant | None:
         """Return when the first of the jobs that are due can start, if any is due."""
         uow = self.uow
-        orgs = uow.tx.work.orgs(uow.now) if self.fair_queue.free else []
+        orgs = uow.tx.due_jobs.orgs(uow.now) if self.fair_queue.free else []
         if self.next_job(list(orgs)):
-            return rate_limit.next_call_at(uow, rate)
+            return rate.next_call_at(uow)
         if self._may_read() or not replace(self, ignores_grace=True).next_job(list(orgs)):
             return None
         return uow.tx.workers.booked_until(Wait.GRACE)
 
     def next_job(self, orgs: list[str]) -> Job | None:
-        """The job whose turn it is. Organisations found to have none are dropped from `orgs`."""
+        """Return the job that is to run next, and drop organisations with none from `orgs`."""
         pauses = self.uow.tx.pauses.all()
         if pauses:  # a probe that was spent a moment ago changes what may run
             self._queues.clear()
@@ -99,25 +97,26 @@ class Dispatch:
                 return min(due, key=lambda job: job.due_at)
         return None
 
-    def _start(self, job: Job, message: str, worker: str) -> Behaviour:
+    def _start(self, job: Job, subject: str, worker: str) -> Behaviour:
         uow = self.uow
-        uow.tx.work.lease(message, worker, uow.now + uow.ports.timing.lease)
-        pausing.start_probe(uow, message, job.scope)
+        uow.tx.leases.lease(subject, worker, uow.now + uow.ports.timing.lease)
+        pausing.start_probe(uow, subject, job.scope)
         if job.needs is Stage.UPLOAD:
-            return UploadActor(uow.ports, worker, message)
-        actor = MessageActor(uow.ports, worker, message)
+            return UploadActor(uow.ports, worker, subject)
+        actor = MessageActor(uow.ports, worker, subject)
         actor.wake_within(uow.tx)
         return actor
 
     def _job_of(self, org: str, closed: list[Pause], share: int) -> Job | None:
         queue = self._queues.setdefault(org, deque())
-        while queue and not self.uow.tx.work.is_unchanged(queue[0]):
+        while queue and not self.uow.tx.due_jobs.is_unchanged(queue[0]):
             queue.popleft()
         if not queue:
             queue.extend(self._due(org, closed, share))
         return queue[0] if queue else None
 
     def _due(self, org: str, closed: list[Pause], share: int) -> list[Job]:
+        """Return about `share` of the organisation's due jobs, in the order in which they run."""
         # Spares the search through all the jobs of an organisation that is paused whole.
         whole = next((each for each in closed if each.paused.scope.covers(Scope(org))), None)
         only = None if whole is None else whole.probe or ""
@@ -125,7 +124,7 @@ class Dispatch:
             subject = export_pages.next_subject(self.uow, self.focus)
             only = subject if only in (None, subject) else ""
         usual = Search(may_read=self._may_read(), only=only)
-        if not usual.may_read:  # which spares the search through every record that is to be read
+        if not usual.may_read:  # spares the search through every record that waits for a snapshot
             usual = usual._replace(ranks=(Rank.CALL, Rank.NEXT_STEP, Rank.RECHECK))
         jobs = list(
             dict.fromkeys([*self._overtaking(org, usual), *self._search(org, usual, share)])
@@ -138,13 +137,13 @@ class Dispatch:
     def _failed_probe_scope(self, job: Job) -> Scope | None:
         """Return the scope of a pause that the job would probe after a failure."""
         for pause in self.uow.tx.pauses.all():
-            is_anew = pause.probe != job.subject and pause.probe_at != pause.since
-            if is_anew and pause.paused.scope.covers(job.scope):
+            is_new_probe = pause.probe != job.subject and pause.probe_at != pause.since
+            if is_new_probe and pause.paused.scope.covers(job.scope):
                 return pause.paused.scope
         return None
 
     def _overtaking(self, org: str, usual: Search) -> list[Job]:
-        """Return a job that is to go ahead of the usual order, lest slow messages starve it."""
+        """Return a job that goes ahead of the usual order, so that slow ones cannot starve it."""
         repeats = self.fair_queue.repeats[org]
         if repeats >= MAX_REPEATS:
             others = [rank for rank in (*_NEW_WORK, Rank.RECHECK) if rank in usual.ranks]
@@ -155,10 +154,10 @@ class Dispatch:
         return []
 
     def _search(self, org: str, search: Search, share: int) -> list[Job]:
-        # An actor gives up its lease a moment before its place, so the lease alone won't do.
+        # An actor gives up its lease a moment before it ends, so the lease alone won't do.
         uow, live = self.uow, set(self.fair_queue.live)
         for limit in (share, share + len(live)):
-            jobs = uow.tx.work.due(org, uow.now, self.horizon, limit=limit, search=search)
+            jobs = uow.tx.due_jobs.due(org, uow.now, self.horizon, limit=limit, search=search)
             free = [job for job in jobs if job.subject not in live]
             if free or len(jobs) < limit:
                 break
@@ -167,8 +166,8 @@ class Dispatch:
     def _may_read(self) -> bool:
         return self.ignores_grace or self.uow.tx.workers.booked_until(Wait.GRACE) <= self.uow.now
 
-    def _count(self, job: Job) -> None:
-        """Count a call towards `MAX_REPEATS`, or start again if other work has had its turn."""
+    def _count_repeat(self, job: Job) -> None:
+        """Count a call towards `MAX_REPEATS`, or start again if the call is for other work."""
         org, repeats = job.scope.org, self.fair_queue.repeats
         if job.rank in _NEW_WORK or (job.rank is Rank.RECHECK and repeats[org] >= MAX_REPEATS):
             repeats[org] = 0
@@ -179,48 +178,14 @@ class Dispatch:
         message = self.uow.message(stream)
         return message.sends + message.polls + message.failed_polls
 
-    def _message_for(self, job: Job) -> str | None:
+    def _prepare(self, job: Job) -> str | None:
+        """Return the message or upload to call for, or None if the job needed no call."""
         if job.needs in (None, Stage.UPLOAD):
             return job.subject
         if job.needs is Stage.LINK:
-            self._link(job)
+            self._links += job_preparation.link_records(self.uow, job, MAX_LINKS_PER_COMMIT)
             return None
-        create = (
-            self._page if job.needs is Stage.EXPORT else partial(batching.create_message, self.uow)
-        )
-        if (message := self._guarded(job.subject, partial(create, job))) is None:
+        if (message := job_preparation.create_message(self.uow, job)) is None:
             return None
         self.created.append(message.created)
         return message.id
-
-    def _link(self, job: Job) -> None:
-        uow, linker = self.uow, Linker(self.uow, job.scope.org)
-
-        def link(stream: str) -> None:
-            linker.link_record(uow.record(stream))
-
-        streams = uow.tx.work.alike(job, uow.now, MAX_LINKS_PER_TURN)
-        uow.prefetch(streams)
-        for stream in streams:
-            self._guarded(stream, partial(link, stream))
-            self.links += 1
-
-    def _page(self, job: Job) -> Message | None:
-        export = self.uow.export(job.subject)
-        if not export.is_unlinked:
-            return export_pages.create_message(self.uow, export)
-        Linker(self.uow, job.scope.org).link_export(export)
-        return None
-
-    def _guarded(self, subject: str, step: Callable[[], _Result]) -> _Result | None:
-        try:
-            with self.uow.tx.savepoint():
-                return step()
-        except StorageError:
-            raise
-        except Exception as error:  # noqa: BLE001 - one bad record must not stop the others
-            damaged = error.stream if isinstance(error, DamagedStreamError) else None
-            # A damaged parent has no job of its own to set back.
-            culprit = damaged if damaged and self.uow.tx.work.exists(damaged) else subject
-            parking.set_back(self.uow, culprit, error)
-            return None

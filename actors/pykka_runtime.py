@@ -1,21 +1,25 @@
-"""Runs the supervisor and its actors on pykka's threads, in real time."""
+"""Runs the supervisor and its actors on pykka's threads, in real time.
+
+Each call has a pykka actor to itself: a shell, which passes its mail to the call's behaviour.
+Starting a thread costs more than most calls do, so a shell that has finished is given the next one.
+"""
 
 import logging
 import os
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from queue import SimpleQueue
+from functools import partial
 from typing import Any
 
 import pykka
 
 from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Mail, Wake
 from gisrelay.actors.supervisor import Plan, Supervisor
-from gisrelay.actors.thread_pool import ThreadPool
 from gisrelay.application.ports import Clock
 from gisrelay.application.ports.gateway import Call, Transport
 from gisrelay.application.ports.store import NewerFormatError
@@ -25,85 +29,128 @@ from gisrelay.domain.errors import RelayError, StorageError
 logger = logging.getLogger("gisrelay")
 
 LOOK_EVERY_SECONDS = 0.25
-"""Another process cannot wake us, so this is how soon its submissions are seen."""
+"""How often an idle worker looks for work, since another process that submits cannot wake it."""
 
 DRAIN_SECONDS = 2.0
-"""On stopping, calls get this long to end, and this long again once broken off."""
-
+"""On stopping, calls get this long to end, and this long again once they are broken off."""
 
 STOP_SECONDS = 10.0
-"""The longest that stopping is waited for."""
+"""The longest that `Worker.stop` waits."""
+
+SHELL_IDLE_SECONDS = 1.0
+"""A shell that has had no behaviour for this long is stopped."""
 
 
-class _MessageShell(pykka.ThreadingActor):
-    use_daemon_thread = True
+@dataclass(frozen=True, slots=True)
+class _Become:
+    """Gives an idle shell its next behaviour."""
 
-    def __init__(
-        self,
-        behaviour: Behaviour,
-        transport: Transport,
-        supervisor: "pykka.ActorRef[_SupervisorShell]",
-    ) -> None:
-        super().__init__()
-        self._behaviour = behaviour
-        self._transport = transport
-        self._supervisor = supervisor
-
-    def on_receive(self, message: Mail) -> None:
-        mail: Mail | Finished | Failed
-        try:
-            effect = self._behaviour.receive(message)
-            mail = self._call(effect) if isinstance(effect, Call) else effect
-        # Left to pykka, an exception would kill us silently, and SystemExit the host's actors too.
-        except BaseException as error:  # noqa: BLE001
-            mail = Failed(self._behaviour.message, error)
-
-        if isinstance(mail, Finished | Failed):
-            self.stop()
-            with suppress(pykka.ActorDeadError):  # the worker has stopped without us
-                self._supervisor.tell(mail)
-        else:
-            self.actor_ref.tell(mail)
-
-    def _call(self, call: Call) -> Mail:
-        answer = self._transport.call(call)
-        with suppress(pykka.ActorDeadError):
-            self._supervisor.tell(HungUp(self._behaviour.message))
-        return answer
+    behaviour: Behaviour
 
 
-class _PooledShell(_MessageShell):
-    """For our own actors. A host's handler gets a new thread, with nothing left in it."""
-
-    def __init__(
-        self,
-        behaviour: Behaviour,
-        transport: Transport,
-        supervisor: "pykka.ActorRef[_SupervisorShell]",
-        pool: ThreadPool,
-    ) -> None:
-        super().__init__(behaviour, transport, supervisor)
-        self._pool = pool
-
-    @staticmethod
-    def _create_actor_inbox() -> SimpleQueue[Any]:
-        return SimpleQueue()
-
-    def _start_actor_loop(self) -> None:
-        self._pool.run(self._actor_loop)
+@dataclass(frozen=True, slots=True)
+class _StopWhenIdle:
+    """Asks a shell to stop as soon as its behaviour, if it has one, has ended."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Tick:
-    """Asks for the plan."""
+    """Asks the supervisor to start what is due, and to answer with its plan."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Census:
-    """Asks whether any actor is live."""
+class _IsBusy:
+    """Asks the supervisor whether any actor is live."""
+
+
+class _ActorShell(pykka.ThreadingActor):
+    """Runs one behaviour at a time, and makes the calls that the behaviour asks for."""
+
+    use_daemon_thread = True
+
+    def __init__(self, transport: Transport, supervisor: pykka.ActorRef[Any]) -> None:
+        super().__init__()
+        self._transport = transport
+        self._supervisor = supervisor
+        self._behaviour: Behaviour | None = None
+        self._stops_when_idle = False
+
+    def on_receive(self, message: _Become | _StopWhenIdle | Mail | Finished | Failed) -> None:
+        match message:
+            case _Become():
+                self._behaviour = message.behaviour
+                self.actor_ref.tell(self._step(Wake()))
+            case _StopWhenIdle():
+                self._stops_when_idle = True
+            # These come through the mailbox too, since pykka keeps the last mail of an idle
+            # actor, and that would otherwise be a whole reply.
+            case Finished() | Failed():
+                self._behaviour = None
+                self._tell_supervisor(message)
+            case _:
+                self.actor_ref.tell(self._step(message))
+        if self._stops_when_idle and self._behaviour is None:
+            self.stop()
+
+    def _step(self, mail: Mail) -> Mail | Finished | Failed:
+        """Pass mail to the behaviour, make any call that it returns, and return the next mail."""
+        assert self._behaviour, "only a behaviour sends mail to its shell"
+        try:
+            effect = self._behaviour.receive(mail)
+            if not isinstance(effect, Call):
+                return effect
+            answer = self._transport.call(effect)
+        # Left to pykka, an exception would kill us silently, and SystemExit the host's actors too.
+        except BaseException as error:  # noqa: BLE001
+            return Failed(self._behaviour.subject, error)
+        self._tell_supervisor(HungUp(self._behaviour.subject))
+        return answer
+
+    def _tell_supervisor(self, mail: HungUp | Finished | Failed) -> None:
+        with suppress(pykka.ActorDeadError):  # the worker has stopped without waiting for us
+            self._supervisor.tell(mail)
+
+
+class _Shells:
+    """The supervisor's shells. There are never more than the most actors that were live at once."""
+
+    def __init__(self, start_shell: Callable[[], pykka.ActorRef[_ActorShell]]) -> None:
+        self._start_shell = start_shell
+        self._busy: dict[str, pykka.ActorRef[_ActorShell]] = {}  # by subject
+        self._idle: deque[tuple[float, pykka.ActorRef[_ActorShell]]] = deque()  # and since when
+
+    def run(self, behaviour: Behaviour) -> None:
+        """Begin a behaviour at once, in an idle shell or a new one."""
+        shell = self._idle.pop()[1] if self._idle else self._start_shell()
+        self._busy[behaviour.subject] = shell
+        shell.tell(_Become(behaviour))
+
+    def run_on_new_thread(self, behaviour: Behaviour) -> None:
+        """Begin a behaviour in a shell that serves no other, so no thread-local state is shared."""
+        shell = self._start_shell()
+        shell.tell(_Become(behaviour))
+        shell.tell(_StopWhenIdle())
+
+    def release(self, subject: str) -> None:
+        """Keep the shell of a behaviour that has ended for the next one."""
+        if shell := self._busy.pop(subject, None):
+            self._idle.append((time.monotonic(), shell))
+
+    def stop_long_idle(self) -> None:
+        """Stop the shells that have been idle for `SHELL_IDLE_SECONDS`."""
+        while self._idle and time.monotonic() - self._idle[0][0] >= SHELL_IDLE_SECONDS:
+            self._idle.popleft()[1].stop(block=False)
+
+    def stop_all(self) -> None:
+        """Stop the idle shells now, and each of the others once its behaviour has ended."""
+        for shell in (*self._busy.values(), *(shell for _, shell in self._idle)):
+            with suppress(pykka.ActorDeadError):  # the host has stopped it
+                shell.tell(_StopWhenIdle())
 
 
 class _SupervisorShell(pykka.ThreadingActor):
+    """Runs the supervisor's behaviour, and starts the actors of its plans."""
+
     use_daemon_thread = True
 
     def __init__(
@@ -111,26 +158,22 @@ class _SupervisorShell(pykka.ThreadingActor):
     ) -> None:
         super().__init__()
         self._behaviour = behaviour
-        self._transport = transport
         self._wake = wake
-        self._place = f"{socket.gethostname()}:{os.getpid()}"
+        self._shells = _Shells(partial(_ActorShell.start, transport, self.actor_ref))
+        self._process = f"{socket.gethostname()}:{os.getpid()}"
         self._beat_at = 0.0
-        self._told_trouble: str | None = None
-        self._pool = ThreadPool()
+        self._reported_error: str | None = None
 
     def on_receive(
-        self, message: _Tick | _Census | HungUp | Finished | Failed
+        self, message: _Tick | _IsBusy | HungUp | Finished | Failed
     ) -> Plan | bool | None:
-        if isinstance(message, _Census):
+        if isinstance(message, _IsBusy):
             return self._behaviour.is_busy
         if isinstance(message, _Tick):
-            self._beat()
-            plan = self._behaviour.tick()
-            for actor in plan.actors:
-                _PooledShell.start(actor, self._transport, self.actor_ref, self._pool).tell(Wake())
-            for actor in plan.handlers:
-                _MessageShell.start(actor, self._transport, self.actor_ref).tell(Wake())
-            return plan
+            return self._tick()
+        if not isinstance(message, HungUp):
+            self._shells.release(message.subject)
+        # One more free connection is no news while others are free too.
         is_news = not (isinstance(message, HungUp) and self._behaviour.has_room)
         self._behaviour.receive(message)
         if is_news:
@@ -138,23 +181,33 @@ class _SupervisorShell(pykka.ThreadingActor):
         return None
 
     def on_stop(self) -> None:
-        self._pool.dismiss()
+        self._shells.stop_all()
         with suppress(StorageError):  # the leases then run out by themselves
             self._behaviour.close()
         with suppress(StorageError):
-            self._behaviour.beat(self._place, running=False)
+            self._behaviour.beat(self._process, running=False)
+
+    def _tick(self) -> Plan:
+        self._beat()
+        plan = self._behaviour.tick()
+        for actor in plan.actors:
+            self._shells.run(actor)
+        for actor in plan.handlers:
+            self._shells.run_on_new_thread(actor)
+        self._shells.stop_long_idle()
+        return plan
 
     def _beat(self) -> None:
-        """Write a heartbeat if it is time to, or if the worker's trouble has begun or ended."""
-        trouble = self._behaviour.trouble
-        if time.monotonic() >= self._beat_at or trouble != self._told_trouble:
-            self._beat_at, self._told_trouble = time.monotonic() + BEAT_EVERY_SECONDS, trouble
-            with suppress(StorageError):  # which the tick meets too, and reports
-                self._behaviour.beat(self._place)
+        """Store a heartbeat if one is due, or if a storage error has begun or ended."""
+        error = self._behaviour.storage_error
+        if time.monotonic() >= self._beat_at or error != self._reported_error:
+            self._beat_at, self._reported_error = time.monotonic() + BEAT_EVERY_SECONDS, error
+            with suppress(StorageError):  # the tick meets the same error, and reports it
+                self._behaviour.beat(self._process)
 
 
 class Worker:
-    """A running supervisor. The thread of its own only keeps time."""
+    """A running supervisor, with a timer thread that makes it tick."""
 
     def __init__(self, supervisor: Supervisor, transport: Transport, clock: Clock) -> None:
         self._transport = transport
@@ -167,11 +220,11 @@ class Worker:
         threading.Thread(target=self._run, name="gisrelay-timer", daemon=True).start()
 
     def wake(self) -> None:
-        """There may be new work."""
+        """Make the supervisor look for new work now."""
         self._woken.set()
 
     def wait(self, timeout_seconds: float | None = None) -> bool:
-        """Whether the worker has ended. Raises the error that ended it, once."""
+        """Wait for the worker to end, and return whether it has. Raise its error, once."""
         ended = self._ended.wait(timeout_seconds)
         if ended and (error := self._error):
             self._error = None
@@ -226,6 +279,6 @@ class Worker:
         deadline = time.monotonic() + DRAIN_SECONDS
         while (left := deadline - time.monotonic()) > 0:
             self._woken.clear()
-            if not self._supervisor.ask(_Census()):
+            if not self._supervisor.ask(_IsBusy()):
                 return
             self._woken.wait(left)

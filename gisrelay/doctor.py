@@ -125,7 +125,7 @@ def _database(settings: Settings) -> Iterator[Check]:
     place.check_fit()
     if not place.exists():
         yield Check("database", Verdict.OK, f"the tables in {place} will be made when first used")
-        if any(islice(side_files.notebook(settings, place, "marks").lines(), 1, 2)):
+        if any(islice(side_files.open_side_file(settings, place, "marks").lines(), 1, 2)):
             detail = "an earlier one of this name has sent records, so all work will pause"
             yield Check("database", Verdict.WARNING, detail, _OLD_MARKS)
         return

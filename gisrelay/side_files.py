@@ -25,7 +25,7 @@ def path_of(settings: Settings, name: str, kind: str) -> Path:
     return Path(settings.audit.folder or Path(settings.database).parent, file_name)
 
 
-def notebook(settings: Settings, place: Database, kind: str) -> SideFile:
+def open_side_file(settings: Settings, place: Database, kind: str) -> SideFile:
     """The marks or the anchors of a database."""
     if place.is_in_memory:
         return MemorySideFile()

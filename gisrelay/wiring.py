@@ -1,10 +1,11 @@
-"""The one place where ports meet adapters."""
+"""Joins the ports to their adapters, for production and for the sandbox alike."""
 
 import os
-import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from gisrelay import credentials, side_files
+from gisrelay import credentials, operations, side_files
 from gisrelay import settings as settings_file
 from gisrelay.actors.pykka_runtime import Worker
 from gisrelay.actors.supervisor import Limits, Supervisor
@@ -14,13 +15,14 @@ from gisrelay.adapters.store.sql import Database
 from gisrelay.adapters.store.sqlite import Sqlite
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
+from gisrelay.api.running import StartWorker
 from gisrelay.application.operator import stands
-from gisrelay.application.ports import Ports, Subscription
+from gisrelay.application.ports import Clock, Host, Ids, Ports, SideFile, Subscription
+from gisrelay.application.ports.gateway import Transport
 from gisrelay.application.unit_of_work import read_unit
-from gisrelay.domain.errors import MissingComponentError, SettingsError, suggest
+from gisrelay.domain.errors import MissingComponentError, SettingsError, StorageError, suggest
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed
-from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import FILE_STORE
 from gisrelay.metrics import CallMetrics
@@ -31,63 +33,103 @@ from gisrelay.settings import Settings
 def connect(
     config: str | os.PathLike[str] | None = None, /, *, read_only: bool = False, **settings: object
 ) -> Relay:
-    """Open a relay. It starts no thread and calls nothing.
+    """Open a relay on its database. This starts no thread and makes no call to GIS.
 
     Settings come from the file `config`, from keywords such as `gis={"url": ...}`, or from both.
     With neither, the file is the one that `GISRELAY_CONFIG` names, or `gisrelay.toml`.
     `read_only` is for examining a copy, which is then left exactly as it is.
+
+    >>> with gisrelay.connect(database="relay.db", gis={"url": "http://127.0.0.1:8080"}) as relay:
+    ...     relay.summary()["pending"]
+    0
     """
     loaded = settings_file.load(config, settings)
     return assemble(loaded, read_only=read_only)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Environment:
+    """The world that a relay runs in. It is all that tells production from the sandbox."""
+
+    database: Database
+    codec: SoapCodec
+    clock: Clock
+    ids: Ids
+    host: Host
+    marks: SideFile
+    anchors: SideFile
+    stand: str = ""
+    pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself
+
+
+class Wiring:
+    """The store, the ports and the limits that the settings call for, in one environment."""
+
+    def __init__(self, settings: Settings, environment: Environment) -> None:
+        timing, recipes = settings.domain_timing(), operations.load_registry(settings.recipes)
+        self.store = SqlStore(environment.database, environment.ids, timing)
+        self.signatures = credentials.LazySignatures(settings)
+        self.limits = Limits(settings.gis.connections, settings.gis.requests_per_minute)
+        self.call_metrics = CallMetrics()
+        self.ports = Ports(
+            store=self.store,
+            codec=environment.codec,
+            clock=environment.clock,
+            ids=environment.ids,
+            timing=timing,
+            marks=environment.marks,
+            anchors=environment.anchors,
+            signatures=self.signatures,
+            recipes=recipes,
+            subscriptions=subscriptions(settings),
+            stand=environment.stand,
+            host=environment.host,
+            pass_time=environment.pass_time,
+        )
+        self._sheets = settings.sheets
+
+    def relay(self, start_worker: StartWorker, open_transport: Callable[[], Transport]) -> Relay:
+        """Return a relay on these ports, whose workers and calls run as the arguments say."""
+        return Relay(self.ports, start_worker, open_transport, self.call_metrics, self._sheets)
+
+
 def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = False) -> Relay:
-    """A relay on real time and real HTTP. `in_memory` leaves the settings' database alone."""
-    gis, ids = settings.gis, RandomIds()
-    soap, recipes = codec(settings), cookbook(settings)
-    place = Sqlite(None) if in_memory else database(settings, read_only=read_only)
-    timing = settings.domain_timing()
-    store = SqlStore(place, ids, timing)
-    marks, anchors = (side_files.notebook(settings, place, kind) for kind in side_files.KINDS)
-    calls = CallMetrics()
-    wanted = subscriptions(settings)
-    signatures = credentials.LazySignatures(settings)
-    ports = Ports(
-        store,
-        soap,
-        place,
-        ids,
-        timing,
-        marks,
-        anchors,
-        signatures,
-        recipes,
-        wanted,
-        settings.stand,
-        host=side_files.host(settings, place),
+    """Return a relay on real time and real HTTP. `in_memory` leaves the named database alone."""
+    soap = codec(settings)
+    db = Sqlite(None) if in_memory else database(settings, read_only=read_only)
+    environment = Environment(
+        database=db,
+        codec=soap,
+        clock=db,  # all workers of a database go by its clock
+        ids=RandomIds(),
+        host=side_files.host(settings, db),
+        marks=side_files.open_side_file(settings, db, "marks"),
+        anchors=side_files.open_side_file(settings, db, "anchors"),
+        stand=settings.stand,
     )
+    wiring = Wiring(settings, environment)
+    ports = wiring.ports
 
     def start_worker(*, until_idle: bool, focus: str | None = None) -> Worker:
         # What is missing must stop the worker now, not park every message later.
-        way = transport(settings)
+        http = transport(settings)
         with read_unit(ports) as uow:
             needed = set() if focus else set(uow.tx.work.operations()) - {FILE_STORE}
         check_names(settings, soap)
         for operation in needed:
             soap.layout(operation)
-        signatures.load()
-        side_files.refuse_strayed(settings, place, ports)
+        wiring.signatures.load()
+        side_files.refuse_strayed(settings, db, ports)
         side_files.begin(ports)
         stands.bind(ports)
-        limits = Limits(gis.connections, gis.requests_per_minute)
-        supervisor = Supervisor(ports, limits, until_idle=until_idle, focus=focus)
-        return Worker(supervisor, calls.measuring(way), ports.clock)
+        supervisor = Supervisor(ports, wiring.limits, until_idle=until_idle, focus=focus)
+        return Worker(supervisor, wiring.call_metrics.measuring(http), ports.clock)
 
-    return Relay(ports, start_worker, lambda: transport(settings), calls, settings.sheets)
+    return wiring.relay(start_worker, lambda: transport(settings))
 
 
 def database(settings: Settings, *, read_only: bool = False) -> Database:
-    """The database that the settings name."""
+    """Return the database that the settings name."""
     if not settings.is_on_postgres:
         return Sqlite(Path(settings.database), read_only=read_only)
     try:
@@ -102,26 +144,29 @@ def database(settings: Settings, *, read_only: bool = False) -> Database:
 
 
 def exists(settings: Settings) -> bool:
-    """Whether the database has been made. Asking does not make it."""
+    """Return whether the database has been made, without making it."""
     return database(settings, read_only=True).exists()
 
 
+def require_database(settings: Settings) -> None:
+    """Raise `StorageError` unless the database has been made."""
+    if not exists(settings):
+        raise StorageError(f"there is no database at {database(settings, read_only=True)}")
+
+
 def codec(settings: Settings) -> SoapCodec:
-    """It loads the schemas when first used."""
+    """Return the SOAP codec, which loads the schemas when it is first used."""
     return SoapCodec(Path(settings.gis.schemas), settings.gis.versions)
 
 
 def check_names(settings: Settings, soap: SoapCodec) -> None:
     """Refuse a setting that names an operation which the schemas lack: it would do nothing."""
     known = soap.catalog.names()
+    recipes = (operations.load_registration(given).recipe for given in settings.recipes)
     named = [
         *(("gis.versions", name) for name in settings.gis.versions),
         *(("incoming", SOURCES[each.feed].operation) for each in subscriptions(settings)),
-        *(
-            ("recipes", n)
-            for each in map(_recipe, settings.recipes)
-            for n in (each.operation, each.export)
-        ),
+        *(("recipes", n) for each in recipes for n in (each.operation, each.export)),
     ]
     for setting, name in named:
         if name not in known:
@@ -130,33 +175,19 @@ def check_names(settings: Settings, soap: SoapCodec) -> None:
 
 
 def transport(settings: Settings) -> HttpTransport:
-    """The way to GIS. It connects with its first call."""
+    """Return the HTTP transport to GIS, which connects with its first call."""
     if (url := settings.gis.url) is None:
         raise SettingsError("gis.url is not set, so there is nowhere to send to")
     headers, tls = credentials.headers(settings), credentials.tls_context(settings)
     return HttpTransport(url, settings.gis.request_timeout, headers, tls)
 
 
-def cookbook(settings: Settings) -> Registry:
-    """The built-in recipes, and the host's: classes, instances, or names like `module:Class`."""
-    return Registry(map(_recipe, settings.recipes))
+def cookbook(settings: Settings) -> Registry:  # TEMPORARY
+    """Return the registry."""
+    return operations.load_registry(settings.recipes)
 
 
 def subscriptions(settings: Settings) -> tuple[Subscription, ...]:
-    """The incoming work that is to be fetched."""
+    """Return the feeds of incoming work that the settings ask for."""
     listed = ((org, feed) for feed in Feed for org in getattr(settings.incoming, feed))
     return tuple(dict.fromkeys(Subscription(org.lower(), feed) for org, feed in listed))
-
-
-def _recipe(given: object) -> Recipe:
-    try:
-        found = pkgutil.resolve_name(given) if isinstance(given, str) else given
-        recipe = found() if isinstance(found, type) and issubclass(found, Recipe) else found
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise SettingsError(f"recipes: {given!r} cannot be loaded: {error}") from error
-    if not isinstance(recipe, Recipe):
-        raise SettingsError(f"recipes: {given!r} is not a subclass of gisrelay.recipes.Recipe")
-    for name in ("operation", "export", "row_elements"):
-        if not hasattr(recipe, name):
-            raise SettingsError(f"recipes: {given!r} has no `{name}`")
-    return recipe

@@ -9,20 +9,14 @@ from random import Random
 from typing import Any, Self
 
 from gisrelay import settings as settings_file
-from gisrelay.actors.supervisor import Limits
 from gisrelay.adapters.side_files import MemorySideFile
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.store.sqlite import Sqlite
-from gisrelay.adapters.store.store import SqlStore
-from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Answer, Header
-from gisrelay.credentials import LazySignatures
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
 from gisrelay.domain.values import guid
-from gisrelay.metrics import CallMetrics
-from gisrelay.relay import Relay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT, in_seconds
 from gisrelay.simulations.fake_gis.register import Account
@@ -34,7 +28,7 @@ from gisrelay.simulations.virtual.network import Network
 from gisrelay.simulations.virtual.scheduler import Scheduler, SeededIds, VirtualHost
 from gisrelay.simulations.virtual.store import FlakyStore
 from gisrelay.simulations.virtual.worker import Machine, VirtualWorker
-from gisrelay.wiring import cookbook, subscriptions
+from gisrelay.wiring import Environment, Wiring
 from gisrelay.wiring import database as open_database
 
 UNREACHABLE = Answer(failure=Failure.UNREACHABLE)
@@ -64,36 +58,31 @@ class Sandbox:
         )
         codec, reception = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
-        ids = SeededIds(Random(f"ids {seed}"))
-        self.store = SqlStore(
-            open_database(settings) if database else Sqlite(None), ids, settings.domain_timing()
-        )
         self.host = VirtualHost(scheduler)
-        self._notebooks = (MemorySideFile(), MemorySideFile())
-        ports = Ports(
-            self.store,
-            codec,
-            scheduler,
-            ids,
-            settings.domain_timing(),
-            *self._notebooks,
-            LazySignatures(settings),
-            cookbook(settings),
-            subscriptions(settings),
+        self._marks, self._anchors = MemorySideFile(), MemorySideFile()
+        environment = Environment(
+            database=open_database(settings) if database else Sqlite(None),
+            codec=codec,
+            clock=scheduler,
+            ids=SeededIds(Random(f"ids {seed}")),
             host=self.host,
+            marks=self._marks,
+            anchors=self._anchors,
             pass_time=self.advance,
         )
+        wiring = Wiring(settings, environment)
+        self.store = wiring.store
 
         self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
         self.machine = Machine(
-            replace(ports, store=FlakyStore(self.store, chance)),
-            Limits(settings.gis.connections, settings.gis.requests_per_minute),
+            replace(wiring.ports, store=FlakyStore(self.store, chance)),
+            wiring.limits,
             scheduler,
             chance,
             Network(scheduler, chance, self.gis, settings.gis.request_timeout),
         )
         self._scripted: list[Fault | Mishap] = []
-        self.relay = Relay(ports, self.start_worker, lambda: self.machine.network, CallMetrics())
+        self.relay = wiring.relay(self.start_worker, lambda: self.machine.network)
 
     def __enter__(self) -> Self:
         return self
@@ -162,8 +151,8 @@ class Sandbox:
             worker.kill(restart_after_seconds=None)
         backups.restore(self.store, backup)
         if not marks:
-            for notebook in self._notebooks:
-                notebook.clear()
+            self._marks.clear()
+            self._anchors.clear()
 
     def heal(self) -> None:
         """End outages and denials, and play no new fault. What hangs goes on hanging."""

@@ -76,7 +76,7 @@ def pointless(uow: UnitOfWork) -> list[Resumed]:
         # Rechecks can never prove what the pause waits for. Once one gets through, it will do.
         got_through = pause.probe_at == pause.since
         counted = Urgency.FOLLOW_UP if got_through else Urgency.ROUTINE
-        if not uow.tx.work.has_any(pause.paused.scope, counted):
+        if not uow.tx.due_jobs.has_any(pause.paused.scope, counted):
             ended.append(Resumed(pause.paused.scope, pause.paused.cause))
     return ended
 

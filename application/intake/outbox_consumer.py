@@ -1,25 +1,24 @@
 """Takes in the records that a host has put in the outbox, within its own transactions."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Container, Sequence
+from functools import partial
 
 import msgspec
 
 from gisrelay.application.claims import row_claims
 from gisrelay.application.intake import duplicate_lines, storing
 from gisrelay.application.intake.validation import Submission
+from gisrelay.application.parking import ParkableRow
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.host_tables import OutboxRow
 from gisrelay.application.unit_of_work import UnitOfWork, run_in_unit_of_work
 from gisrelay.domain.content import ValidatedContent
-from gisrelay.domain.errors import InvalidRecordError, NotFoundError, RelayError, StorageError
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError
 from gisrelay.domain.files import File
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import Instant
-
-logger = logging.getLogger("gisrelay")
 
 _ROWS_PER_TURN = 500
 _BYTES_PER_TURN = 32 * 2**20
@@ -59,19 +58,15 @@ def take_in(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
     for row in rows:
         of_record[row[1:4]].append(row)
     repeated: set[int] = set()
+
+    def consume(row: OutboxRow) -> None:
+        repeated.update(_repeated(uow, of_record.pop(row[1:4], [])))
+        if row.position not in repeated:
+            _store_or_reject(uow, _unpacked(uow.ports, row))
+        outbox.remove(row.position)
+
     for row in rows:
-        try:
-            with uow.tx.savepoint():
-                repeated |= _repeated(uow, of_record.pop(row[1:4], []))
-                if row.position not in repeated:
-                    _store_or_reject(uow, _unpacked(uow.ports, row))
-                outbox.remove(row.position)
-        except StorageError:
-            raise
-        except Exception as error:  # noqa: BLE001 - one bad record must not stop the others
-            logger.error("row %d of the outbox is refused: see `gisrelay status`", row.position)
-            cause = str(error) if isinstance(error, RelayError) else repr(error)
-            outbox.set_refusal(row.position, cause.replace("\x00", ""))
+        ParkableRow(row).attempt(uow, partial(consume, row))
     latest = {row[1:4]: row.position for row in rows}
     for refused in outbox.refused():
         if refused.position < latest.get(refused[1:4], 0):
@@ -95,7 +90,7 @@ def keys_concerned(uow: UnitOfWork, submission: Submission) -> set[str]:
     records, (org, operation, key) = uow.tx.records, submission.place
     own = records.find(org, operation, key) or ""
     claims = row_claims(submission.filed.identity)
-    rivals = filter(None, (records.rival(own, org, operation, claim) for claim in claims))
+    rivals = filter(None, (uow.tx.claims.rival(own, org, operation, claim) for claim in claims))
     parents = (link.parent.key for link in submission.filed.content.links if link.parent)
     return {key, *parents, *(uow.vault.text(uow.record(each).key) for each in rivals)}
 

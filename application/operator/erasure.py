@@ -21,6 +21,7 @@ from gisrelay.application.ports.store import Kind
 from gisrelay.application.recovery import clock_steps
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
+from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Forgotten, Incoming
@@ -29,11 +30,11 @@ from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import OUR_CODE, GisError, Ref
+from gisrelay.domain.values import Ref, own_error
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
-_ERASED_ERROR = GisError(OUR_CODE, "a record in it was erased")
+_ERASED_ERROR = own_error(DeliveryPhrase.ERASED())
 
 
 def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
@@ -113,10 +114,10 @@ def screen(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
     if _is_stale_round(uow, message):
         purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
         return
-    records = uow.tx.records
-    if not records.has_claim_like(ERASED):
+    claims = uow.tx.claims
+    if not claims.has_claim_like(ERASED):
         return
-    named = [each for each in (message.id, *_values(reply)) if records.claimants(ERASED + each)]
+    named = [each for each in (message.id, *_values(reply)) if claims.claimants(ERASED + each)]
     is_named = not all(_is_submitted_anew(uow, guid) for guid in named)
     if is_named or _may_list(uow, message.id, reply, _unknown_rows(uow, message.scope)):
         purge(uow, message, [ref], Purge.ERASURE)
@@ -129,7 +130,7 @@ def purge(uow: UnitOfWork, message: Message, refs: Collection[Ref], reason: Purg
         return
     uow.tx.vault.delete(refs)
     # The new version fences off a call in progress, whose answer will be fetched again.
-    uow.tx.work.release(message.id)
+    uow.tx.leases.release(message.id)
     uow.change_message(message, [Purged(tuple(sorted(refs)), reason)])
 
 
@@ -180,7 +181,7 @@ def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
     """Return the exports like this one that erased records have marked, by their operation."""
     prefix = ERASED + export_trace(replace(scope, house=ANY))
     found: dict[str, set[Scope]] = defaultdict(set)
-    marks = {claim: record for claim, record, _ in uow.tx.records.claims_like(prefix)}
+    marks = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
     for claim, record in marks.items():
         if _overlaps(scope, [marked := replace(scope, house=claim.removeprefix(prefix))]):
             found[uow.record(record).operation].add(marked)
@@ -225,7 +226,7 @@ def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
 
 def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
     """Whether the row now holds what the host has submitted since, and so may be kept."""
-    owners = uow.tx.records.claimants(id_claim(gis_id))
+    owners = uow.tx.claims.claimants(id_claim(gis_id))
     return any(uow.record(owner).accepted for owner in owners)
 
 

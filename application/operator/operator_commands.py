@@ -7,6 +7,7 @@ from gisrelay.application import projections
 from gisrelay.application.claims import id_claim
 from gisrelay.application.delivery import apply_import
 from gisrelay.application.intake.conflicts import refuse_retry
+from gisrelay.application.parking import ParkableJob
 from gisrelay.application.recovery import restoring, send_journal
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -20,12 +21,12 @@ from gisrelay.domain.record.state import Record
 
 def retry(uow: UnitOfWork, record: Record, note: Note) -> None:
     """Submit again, recheck now, wake or unpark, whichever fits the record."""
-    if uow.tx.work.is_parked(record.id):
+    if uow.tx.parking.is_parked(record.id):
         record = apply_import.catch_up(uow, record)
     item = record.shown
-    messages = [] if item.settled else list(filter(None, [item.export, item.message]))
+    messages = [] if item.settled else list(filter(None, [item.awaited_read, item.message]))
     own = {record.id, *messages, *item.submitted.files}
-    parked = set(filter(uow.tx.work.is_parked, own))
+    parked = set(filter(uow.tx.parking.is_parked, own))
     held = bool(parked or uow.tx.work.awaited(record.id) or item.is_watching)
     events = actions.retry(record, uow.vault.put_note(record.id, note), held=held)
     if any(isinstance(event, Submitted) for event in events):
@@ -38,7 +39,7 @@ def retry(uow: UnitOfWork, record: Record, note: Note) -> None:
 
     uow.change_record(record.id, record, events)
     for subject in sorted(parked):
-        uow.tx.work.unpark(subject)
+        ParkableJob(subject).unpark(uow)
     for message in messages:
         if job := projections.asked_job(uow.message(message), uow.now):
             uow.tx.work.put(job)
@@ -58,14 +59,14 @@ def answer(
     uow: UnitOfWork, record: Record, note: Note, said: Answer, gis_id: str | None = None
 ) -> None:
     """Answer the question that holds an item back. It then gets a new snapshot."""
-    item, rival = record.shown, uow.tx.records.rival
+    item, rival = record.shown, uow.tx.claims.rival
     rows = item.question.rows if item.question else ()
     owned = {row for row in rows if rival(record.id, record.org, record.operation, id_claim(row))}
     answered = actions.answer(
         record, uow.vault.put_note(record.id, note), said, gis_id, owned=owned
     )
     # Rows with no natural key are equal to the item, so any of them will do.
-    is_a_choice = uow.vault.filed(item.content).identity.natural_key and not gis_id
+    is_a_choice = uow.vault.validated(item.content).identity.natural_key and not gis_id
     if answered.gis_id and is_a_choice and len(free := set(rows) - owned) > 1:
         raise ActionError(
             f"it has several lookalikes; name one by its id: {', '.join(sorted(free))}"
@@ -89,7 +90,7 @@ def resolve_accepted(uow: UnitOfWork, record: Record, note: Note, gis_id: str | 
     ref = uow.vault.put_note(record.id, note)
     settled = actions.resolve_accepted(record, ref, gis_id, needs_id=form.needs_id)
     claim = id_claim(str(settled.gis_id))
-    if rival := uow.tx.records.rival(record.id, record.org, record.operation, claim):
+    if rival := uow.tx.claims.rival(record.id, record.org, record.operation, claim):
         key = uow.vault.text(uow.record(rival).key)
         raise ActionError(f"{settled.gis_id} already belongs to the record with key {key!r}")
     _decide(uow, record, [settled])

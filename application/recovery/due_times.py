@@ -41,10 +41,10 @@ def _jobs(uow: UnitOfWork, limit: int) -> _Repairs:
     # Not at once: the job may be waiting out a grace period, or backing off.
     due_at = uow.now + max(timing.grace, step(timing.retry, 0))
     pressing, routine = latest + timing.longest_pressing_wait, latest + timing.longest_wait
-    for job in work.due_after(pressing, routine, limit):
+    for job in uow.tx.due_jobs.due_after(pressing, routine, limit):
         yield partial(work.put, job._replace(due_at=due_at))
-    for subject, worker in work.leased_after(latest + timing.lease):
-        yield partial(work.lease, subject, worker, uow.now + timing.lease)
+    for subject, worker in uow.tx.leases.leased_after(latest + timing.lease):
+        yield partial(uow.tx.leases.lease, subject, worker, uow.now + timing.lease)
 
 
 def _waits(uow: UnitOfWork) -> _Repairs:

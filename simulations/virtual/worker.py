@@ -135,7 +135,7 @@ class VirtualWorker:
         self._tick_at = None
         plan = self.supervisor.tick()
         if plan.actors:
-            self._machine.watcher.started(self, [actor.message for actor in plan.actors])
+            self._machine.watcher.started(self, [actor.subject for actor in plan.actors])
         for actor in (*plan.actors, *plan.handlers):
             self._post(actor, self.life, Wake())
         if plan.idle:
@@ -154,7 +154,7 @@ class VirtualWorker:
         try:
             effect = actor.receive(mail)
         except Exception as error:  # noqa: BLE001 - as the pykka shell does
-            effect = Failed(actor.message, error)
+            effect = Failed(actor.subject, error)
             self._machine.watcher.failed(self, effect)
 
         if isinstance(effect, OwnMail):
@@ -166,7 +166,7 @@ class VirtualWorker:
 
     def _call(self, actor: Behaviour, call: Call) -> None:
         if not self._struck_down(partial(self._call, actor, call)):
-            self._machine.watcher.called(self, actor.message, call)
+            self._machine.watcher.called(self, actor.subject, call)
             self._machine.network.carry(call, partial(self._answered, actor, self.life))
 
     def _answered(self, actor: Behaviour, life: int, answer: Answer) -> None:
@@ -175,7 +175,7 @@ class VirtualWorker:
 
     def _hang_up(self, actor: Behaviour) -> None:
         was_full = not self.supervisor.has_room
-        self.supervisor.receive(HungUp(actor.message))
+        self.supervisor.receive(HungUp(actor.subject))
         if was_full:
             self.wake()
 

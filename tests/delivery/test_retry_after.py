@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from gisrelay.actors.rate_limit import heed_retry_after
+from gisrelay.application.delivery.retry_after import heed_retry_after
 from gisrelay.application.ports.gateway import Answer
 from gisrelay.application.unit_of_work import write_unit
 from tests.attachments.support import SMALL, answer

@@ -39,7 +39,7 @@ def scrape(relay):
 
 def beat(box):
     with write_unit(box.relay.ports) as uow:
-        worker_heartbeat.note(uow, "worker", "here:1", running=True)
+        worker_heartbeat.store(uow, "worker", "here:1", running=True)
 
 
 def test_health_follows_a_worker_of_another_relay(connect, database):

@@ -176,7 +176,7 @@ def test_a_coroutine_handler_runs_on_the_loop_of_running_and_is_cancelled_with_i
 def test_a_forked_child_does_not_wait_for_its_parent_s_loop():
     source = """
 import asyncio, os, signal, threading
-from gisrelay.notifying import HostLoop
+from gisrelay.api.outcome_handlers import HostLoop
 
 async def main():
     with (loop := HostLoop()).lent():

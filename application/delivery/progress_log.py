@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field
 
-from gisrelay.actors.actor_messages import Finished
+from gisrelay.application.delivery.message_calls import CallResult
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Phase
@@ -12,9 +12,13 @@ from gisrelay.domain.values import Instant, Stage
 
 logger = logging.getLogger("gisrelay")
 
+LOG_EVERY_SECONDS = 10.0
+
 
 @dataclass(slots=True)
 class _Line:
+    """The counts of one organisation and stage."""
+
     began_at: Instant
     ended_at: Instant
     counts: Counter[str] = field(default_factory=Counter)
@@ -22,13 +26,14 @@ class _Line:
 
 
 class ProgressLog:
-    """Every figure but `messages` counts records."""
+    """A worker's running counts. Every figure but `messages` counts records."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: Instant) -> None:
+        self._logged_at = now
         self._lines: dict[tuple[str, Stage], _Line] = {}
         self._unlogged: set[tuple[str, Stage]] = set()
 
-    def created(self, created: Created, now: Instant) -> None:
+    def count_message(self, created: Created, now: Instant) -> None:
         """Count a new message."""
         if created.export:
             return
@@ -36,21 +41,27 @@ class ProgressLog:
         line.counts.update(messages=1, created=len(created.entries))
         line.in_progress[created.message_guid] = len(created.entries)
 
-    def finished(self, finished: Finished, now: Instant) -> None:
-        """Count what an actor did."""
-        if (created := finished.created) is None or created.export:
+    def count_result(self, result: CallResult, now: Instant) -> None:
+        """Count what became of a message's records in one call."""
+        if (created := result.created).export:
             return
         line = self._line(created, now)
-        line.counts["sent"] += len(created.entries) if finished.first_send else 0
-        line.counts.update(map(_column, finished.items))
-        if asking := sum(item.phase is Phase.ASKING for item in finished.items):
+        line.counts["sent"] += len(created.entries) if result.first_send else 0
+        line.counts.update(map(_column, result.items))
+        if asking := sum(item.phase is Phase.ASKING for item in result.items):
             logger.warning(
                 "%d records wait for an operator's answer: see `gisrelay status`", asking
             )
-        if finished.in_progress:
-            line.in_progress[finished.message] = len(created.entries)
+        if result.in_progress:
+            line.in_progress[created.message_guid] = len(created.entries)
         else:
-            line.in_progress.pop(finished.message, None)
+            line.in_progress.pop(created.message_guid, None)
+
+    def log_if_due(self, now: Instant) -> None:
+        """Log the changed lines, but at most once in `LOG_EVERY_SECONDS`."""
+        if abs(now - self._logged_at) >= LOG_EVERY_SECONDS:
+            self.log()
+            self._logged_at = now
 
     def log(self) -> None:
         """Log the lines that have changed since they were last logged."""
@@ -73,10 +84,10 @@ class ProgressLog:
         self._unlogged.clear()
 
     def _line(self, created: Created, now: Instant) -> _Line:
-        place = (created.org, created.stage)
-        line = self._lines.setdefault(place, _Line(now, now))
+        key = (created.org, created.stage)
+        line = self._lines.setdefault(key, _Line(now, now))
         line.ended_at = now
-        self._unlogged.add(place)
+        self._unlogged.add(key)
         return line
 
 

@@ -1,0 +1,63 @@
+"""Shares a worker's connections fairly among organisations."""
+
+from collections import Counter
+from collections.abc import Iterable
+from copy import copy
+
+ACTORS_PER_CONNECTION = 2
+"""An actor gives its connection back as its call ends, and lives on to commit the answer."""
+
+
+class FairQueue:
+    """Hands out connections: the organisation that holds fewest and waited longest is next."""
+
+    def __init__(self, connections: int) -> None:
+        self._connections = connections
+        self._live: dict[str, None] = {}
+        self._org_of: dict[str, str] = {}  # only of the subjects that hold a connection
+        self._last_served: dict[str, int] = {}
+        self._starts = 0
+        self.repeats: Counter[str] = Counter()  # calls for slow work since new work last began
+
+    def copy(self) -> "FairQueue":
+        """Return an equal queue that can change without changing this one."""
+        twin = FairQueue(self._connections)
+        vars(twin).update({name: copy(value) for name, value in vars(self).items()})
+        return twin
+
+    @property
+    def live(self) -> list[str]:
+        """The messages and uploads that have an actor."""
+        return list(self._live)
+
+    @property
+    def free(self) -> int:
+        """The number of further actors that may start."""
+        most_live = ACTORS_PER_CONNECTION * self._connections
+        return min(self._connections - len(self._org_of), most_live - len(self._live))
+
+    def queue(self, orgs: Iterable[str]) -> list[list[str]]:
+        """Return the organisations that may start a call now: best first, and equals together."""
+        free, held_by = self.free, Counter(self._org_of.values())
+        by_priority: dict[tuple[int, int], list[str]] = {}
+        for org in orgs:
+            held = held_by.get(org, 0)
+            # The last connection is kept for a newcomer, or one owner's hung calls would delay all.
+            if free > (1 if held else 0):
+                by_priority.setdefault((held, self._last_served.get(org, 0)), []).append(org)
+        return [by_priority[priority] for priority in sorted(by_priority)]
+
+    def enter(self, subject: str, org: str) -> None:
+        """Give a connection to a new actor."""
+        self._starts += 1
+        self._last_served[org] = self._starts
+        self._org_of[subject], self._live[subject] = org, None
+
+    def hang_up(self, subject: str) -> None:
+        """Take back the connection of an actor whose call has ended."""
+        self._org_of.pop(subject, None)
+
+    def leave(self, subject: str) -> None:
+        """Forget an actor that has ended."""
+        self.hang_up(subject)
+        del self._live[subject]

@@ -1,0 +1,39 @@
+"""Turns a due job into something to call for, by making its message or resolving its references."""
+
+from functools import partial
+
+from gisrelay.application.delivery import batching, export_pages
+from gisrelay.application.parking import ParkableJob
+from gisrelay.application.ports.work import Job
+from gisrelay.application.references.linking import Linker
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.values import Stage
+
+
+def create_message(uow: UnitOfWork, job: Job) -> Message | None:
+    """Make the message that a record or an export needs. Return None if there is none to call."""
+    create = _create_page_message if job.needs is Stage.EXPORT else batching.create_message
+    return ParkableJob(job.subject).attempt(uow, partial(create, uow, job))
+
+
+def link_records(uow: UnitOfWork, job: Job, limit: int) -> int:
+    """Resolve the references of the job's record and of others like it, and return their number."""
+    linker = Linker(uow, job.scope.org)
+
+    def link(stream: str) -> None:
+        linker.link_record(uow.record(stream))
+
+    streams = uow.tx.due_jobs.alike(job, uow.now, limit)
+    uow.prefetch(streams)
+    for stream in streams:
+        ParkableJob(stream).attempt(uow, partial(link, stream))
+    return len(streams)
+
+
+def _create_page_message(uow: UnitOfWork, job: Job) -> Message | None:
+    export = uow.export(job.subject)
+    if not export.is_unlinked:
+        return export_pages.create_message(uow, export)
+    Linker(uow, job.scope.org).link_export(export)
+    return None
