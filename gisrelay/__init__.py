@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gisrelay.adapters.gost.signers import Signer
     from gisrelay.api.exports import Export
     from gisrelay.api.operator import Operator
+    from gisrelay.api.organisation import Organisation
     from gisrelay.api.submitting import Item, Refusal, Submissions
     from gisrelay.application.operator.selections import Acted, Actions
     from gisrelay.application.queries.health import Health
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     )
     from gisrelay.domain.record.events import Basis, Status
     from gisrelay.domain.values import GisError
-    from gisrelay.relay import Organisation, Relay
+    from gisrelay.relay import Relay
     from gisrelay.wiring import connect
 
 __all__ = [
@@ -79,6 +80,7 @@ _NAMES_IN = {
     "adapters.gost.signers": ("Signer",),
     "api.exports": ("Export",),
     "api.operator": ("Operator",),
+    "api.organisation": ("Organisation",),
     "api.submitting": ("Item", "Refusal", "Submissions"),
     "application.operator.selections": ("Acted", "Actions"),
     "application.queries.health": ("Health",),
@@ -103,7 +105,7 @@ _NAMES_IN = {
     ),
     "domain.record.events": ("Basis", "Status"),
     "domain.values": ("GisError",),
-    "relay": ("Organisation", "Relay"),
+    "relay": ("Relay",),
     "wiring": ("connect",),
 }
 

@@ -1,7 +1,7 @@
 """Metrics for Prometheus. Nothing is registered anywhere until the host does so."""
 
+import collections
 import time
-from collections import Counter as Tally
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -23,7 +23,7 @@ _BUCKETS_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class CallMetrics:
-    """Of the calls that this process makes."""
+    """The latency and errors of the calls that this process makes to GIS."""
 
     def __init__(self) -> None:
         self.latency = Histogram(
@@ -41,32 +41,37 @@ class CallMetrics:
         )
 
     def measuring(self, transport: Transport) -> Transport:
-        """The transport, with each call counted here."""
-        return _Measured(transport, self)
+        """Return a transport that passes each call on, and measures it here."""
+        return _MeasuredTransport(transport, self)
 
 
 class Metrics(Collector):
-    """Those of the database are read at each scrape, and are the same in every process."""
+    """A Prometheus collector of a relay's metrics. Register `relay.metrics` to serve them.
+
+    The database's metrics are read at each scrape, and are the same in every process. Those of
+    calls to GIS are the process's own.
+    """
 
     def __init__(self, ports: Ports, calls: CallMetrics) -> None:
         self._ports = ports
         self._calls = calls
 
     def describe(self) -> Iterable[Metric]:
-        """Keeps registering from reading the database."""
+        """Name the metrics of calls alone, so that registering does not read the database."""
         return [*self._calls.latency.describe(), *self._calls.errors.describe()]
 
     def collect(self) -> Iterable[Metric]:
+        """Return every metric. If the database is down, `gisrelay_database_up` is 0."""
         try:
             with read_unit(self._ports) as uow:
-                stored = list(_stored(uow))
+                stored = list(_database_gauges(uow))
         except StorageError:
             stored = []
         up = _gauge("database_up", "Whether the database could be read.", (), {(): bool(stored)})
         return [up, *stored, *self._calls.latency.collect(), *self._calls.errors.collect()]
 
 
-class _Measured:
+class _MeasuredTransport:
     def __init__(self, transport: Transport, metrics: CallMetrics) -> None:
         self._transport = transport
         self._metrics = metrics
@@ -83,7 +88,7 @@ class _Measured:
         self._transport.close()
 
 
-def _stored(uow: UnitOfWork) -> Iterator[Metric]:
+def _database_gauges(uow: UnitOfWork) -> Iterator[Metric]:
     tx, counts = uow.tx, uow.tx.records.count(None)
     records: dict[tuple[str, str, Status], int] = {
         (org, operation, status): 0 for org, operation, _, _ in counts for status in RECORD_STATUSES
@@ -98,7 +103,9 @@ def _stored(uow: UnitOfWork) -> Iterator[Metric]:
     yield _gauge(
         "oldest_pending_seconds", "How long the oldest pending item has waited.", (), {(): age}
     )
-    pauses = Tally((each.paused.scope.org, each.paused.cause) for each in tx.pauses.all())
+    pauses = collections.Counter(
+        (each.paused.scope.org, each.paused.cause) for each in tx.pauses.all()
+    )
     yield _gauge("pauses", "Pauses in force. An empty org is all.", ("org", "cause"), pauses)
     parked = {
         ("job",): len(tx.work.parked()),
@@ -122,6 +129,6 @@ def _stored(uow: UnitOfWork) -> Iterator[Metric]:
 
 def _gauge(name: str, about: str, labels: Sequence[str], values: Mapping[Any, float]) -> Metric:
     gauge = GaugeMetricFamily(f"gisrelay_{name}", about, labels=labels)
-    for place, value in values.items():
-        gauge.add_metric(list(map(str, place)), value)
+    for label_values, value in values.items():
+        gauge.add_metric(list(map(str, label_values)), value)
     return gauge

@@ -1,26 +1,33 @@
-"""The relay: what a host application holds."""
+"""`Relay`, the object through which a host application uses gisrelay."""
 
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing
-from datetime import date, datetime
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Self, TypeVar, Unpack
+from typing import BinaryIO, Self, TypeVar, Unpack
+
+from eventsourcing.application import NotificationLog
 
 from gisrelay.adapters.sheets.files import opened
-from gisrelay.api import downloads, exports, outbox, outcome_handlers, submitting
+from gisrelay.api import downloads, dry_run, outbox, outcome_handlers, submitting
 from gisrelay.api.exports import Export
 from gisrelay.api.operator import Operator
+from gisrelay.api.organisation import Organisation
 from gisrelay.api.outbox import HostConnection
 from gisrelay.api.running import Running, StartWorker
+from gisrelay.api.spreadsheets import RowSubmissions
 from gisrelay.api.submitting import Item, Refusal, Submissions
+from gisrelay.application.intake.export_orders import order_export
+from gisrelay.application.notifications import notification_log
 from gisrelay.application.operator.selections import CommandContext
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Transport
 from gisrelay.application.queries import history, incoming, reports
+from gisrelay.application.queries.exports import find_export
 from gisrelay.application.queries.filters import Where, instant, selection
 from gisrelay.application.queries.health import Health, health
 from gisrelay.application.queries.history import HistoryEvent
@@ -31,18 +38,30 @@ from gisrelay.application.queries.service import QueryService
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
-from gisrelay.domain.errors import InvalidRecordError, Problem, RelayError
+from gisrelay.domain.errors import RelayError
 from gisrelay.domain.values import guid
 from gisrelay.metrics import CallMetrics, Metrics
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.reading import Spreadsheet
-from gisrelay.sheets.submitting import FileSubmissions, submit_rows
+from gisrelay.sheets.submitting import FileSubmissions
 
 _Handler = TypeVar("_Handler", bound=Callable[[Outcome], object])
 
 
 class Relay:
-    """One database and its way to GIS. Get one from `gisrelay.connect`; threads may share it."""
+    """One database of records, and the worker that delivers them to GIS.
+
+    Get one from `gisrelay.connect`, and close it when done. Threads may share it. Submitting only
+    stores records: `start`, `running` or `run_until_idle` delivers them. `metrics` is a collector
+    to register with Prometheus.
+
+    >>> item = relay.org(ORG).submit("importAccountData", **account)
+    >>> print(item.outcome().status)
+    pending
+    >>> relay.run_until_idle()
+    >>> print(item.outcome().status)
+    accepted
+    """
 
     def __init__(
         self,
@@ -52,6 +71,7 @@ class Relay:
         calls: CallMetrics,
         sheets: SheetsSettings | None = None,
     ) -> None:
+        # `ports`, `sheets` and `queries` serve gisrelay's own packages, and are not for hosts.
         self.ports = ports
         self.sheets = sheets or SheetsSettings()
         self.queries = QueryService(ports)
@@ -78,8 +98,8 @@ class Relay:
         """Whether the database was opened read-only, so that nothing can be changed."""
         return self.ports.store.read_only
 
-    def org(self, org_ppa_guid: object) -> "Organisation":
-        """The organisation that GIS knows by this orgPPAGUID."""
+    def org(self, org_ppa_guid: object) -> Organisation:
+        """Return the relay as seen by the organisation that GIS knows by this orgPPAGUID."""
         return Organisation(self, guid(org_ppa_guid, "org"))
 
     def submit_many(
@@ -91,15 +111,47 @@ class Relay:
         adopt: bool = False,
         files: str | os.PathLike[str] | None = None,
     ) -> Submissions:
-        """Store mappings of `org`, `key`, `context`, `data` and `due`. Bad ones stop no others.
+        """Store records durably for delivery. A bad record is refused, and stops no others.
 
-        `org` serves the records that name none. With `adopt`, each only names a row that GIS
-        holds, which gets the key and is not changed. An attachment that is named by text, and
-        not by a `Path`, must lie in the folder `files`.
+        Each record is a mapping of `key` and `data`, with `org`, `context` and `due` where needed.
+        The argument `org` serves the records that name none. With `adopt`, each record only names a
+        row that GIS holds, which gets the key and is not changed. An attachment that is named by
+        text, and not by a `Path`, must lie in the folder `files`.
+
+        >>> done = relay.submit_many("importAccountData", [account, {"kye": "2"}], org=ORG)
+        >>> [item.key for item in done.items]
+        ['1001']
+        >>> for refusal in done.refused:
+        ...     print(refusal.index, refusal.error)
+        1 kye: unknown field; did you mean 'key'?
         """
+        done = Submissions()
+        for result in self.submit_each(operation, records, org=org, adopt=adopt, files=files):
+            if isinstance(result, Item):
+                done.items.append(result)
+            else:
+                done.refused.append(result)
+        return done
+
+    def submit_each(
+        self,
+        operation: str,
+        records: Iterable[object],
+        *,
+        org: str | None = None,
+        adopt: bool = False,
+        files: str | os.PathLike[str] | None = None,
+    ) -> Iterator[Item | Refusal]:
+        """Store records as you iterate, and yield an `Item` or a `Refusal` for each, in order.
+
+        It takes the arguments of `submit_many`, and suits an input too large to hold in memory.
+        A record is sure to be stored only once its `Item` has been yielded.
+        """
+        folder = None if files is None else Path(files)
         try:
-            folder = None if files is None else Path(files)
-            return submitting.submit_many(self.ports, operation, records, org, folder, adopt=adopt)
+            yield from submitting.submit_each(
+                self.ports, operation, records, org, folder, adopt=adopt
+            )
         finally:
             self._wake()
 
@@ -113,23 +165,41 @@ class Relay:
         ignore: Iterable[str] = (),
         adopt: bool = False,
     ) -> FileSubmissions:
-        """Store the rows of a .csv, .tsv, .txt or .xlsx file. Bad ones stop no others.
+        r"""Store the rows of a .csv, .tsv, .txt or .xlsx file. A bad row stops no others.
 
-        `org` and `house` serve the rows that name none, and `ignore` lists headings to leave
-        out. A file that cannot be read raises `SheetError`, and nothing of it is stored.
+        `org` and `house` serve the rows that name none, and `ignore` lists headings to leave out.
+        With `adopt`, each row only names one that GIS holds, which gets the key and is not changed.
+        A file that cannot be read raises `SheetError`, and nothing of it is stored.
+
+        >>> rows = "Account number,Account type,Total area\n1001,UO,45.5\n"
+        >>> _ = Path("accounts.csv").write_text(rows)
+        >>> done = relay.submit_file("importAccountData", "accounts.csv", org=ORG, house=HOUSE)
+        >>> [item.key for item in done.items], done.refused
+        (['1001'], [])
         """
         with opened(path) as file:
-            rows = Spreadsheet(self, operation, file, org=org, house=house, ignore=ignore)
-        done = FileSubmissions(notes=rows.notes)
-        try:
-            for _, result in submit_rows(self.ports, operation, rows, org, adopt=adopt):
-                if isinstance(result, Item):
-                    done.items.append(result)
-                else:
-                    done.refused.append(result)
-        finally:
-            self._wake()
-        return done
+            rows = self.submit_rows(
+                operation, file, org=org, house=house, ignore=ignore, adopt=adopt
+            )
+        return rows.store_all()
+
+    def submit_rows(
+        self,
+        operation: str,
+        file: BinaryIO,
+        *,
+        org: str | None = None,
+        house: str | None = None,
+        ignore: Iterable[str] = (),
+        adopt: bool = False,
+    ) -> RowSubmissions:
+        """Read an open spreadsheet, whose rows are then stored as you iterate over the result.
+
+        It takes the other arguments of `submit_file`, and suits a host that shows progress.
+        The extension in `file.name` tells the format.
+        """
+        rows = Spreadsheet(self, operation, file, org=org, house=house, ignore=ignore)
+        return RowSubmissions(self.ports, operation, rows, org, self._wake, adopt=adopt)
 
     def submit_many_in(
         self,
@@ -140,14 +210,27 @@ class Relay:
         org: str | None = None,
         files: str | os.PathLike[str] | None = None,
     ) -> list[Refusal]:
-        """Likewise, inside the host's own transaction: they are sent only if that commits."""
+        """Store records inside the host's own transaction, so they are sent only if it commits.
+
+        The relay must use the PostgreSQL database that `connection` leads to. The records are as
+        for `submit_many`. Returns the refused ones; it neither commits nor rolls back.
+        """
         folder = None if files is None else Path(files)
         return outbox.post(self.ports, connection, operation, records, org, folder)
 
     def on_outcome(self, name: str) -> Callable[[_Handler], _Handler]:
-        """Decorates a function that this relay's worker is to call with each final outcome.
+        """Return a decorator that has this relay's worker call a function with each final outcome.
 
-        The `name` keeps its place in the feed, so a new name starts from the first outcome.
+        The function may be a coroutine function. It is called at least once for each outcome, so it
+        must tolerate a repeat. `name` keeps the handler's position in the feed of outcomes across
+        restarts, so a new name starts from the first outcome.
+
+        >>> @relay.on_outcome("save-ids")
+        ... def save_ids(outcome):
+        ...     print(outcome.key, outcome.status)
+        >>> item = relay.org(ORG).submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        1001 accepted
         """
 
         def register(handler: _Handler) -> _Handler:
@@ -162,38 +245,69 @@ class Relay:
     def export(
         self, operation: str, query: object, *, org: object = None, fresh: bool = False
     ) -> Export:
-        """Store a query, or unless `fresh` take up the same one that is under way. No waiting."""
-        ordered = exports.order(self.ports, operation, query, org, fresh=fresh)
+        """Store a query for GIS's data, and return at once. Iterate over the result for its rows.
+
+        If the same query is under way already, that export is taken up, unless `fresh`. A few
+        common exports need no `org`.
+
+        >>> item = relay.org(ORG).submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        >>> rows = relay.export("exportAccountData", {"FIASHouseGuid": HOUSE}, org=ORG)
+        >>> [row["AccountNumber"] for row in rows]
+        ['1001']
+        """
+        ordered = order_export(self.ports, operation, query, org, fresh=fresh)
         self._wake()
         return Export(*ordered, self.ports, self._start_focused)
 
     def find_export(self, export_id: str) -> Export:
-        """An export by its `id`, in any process."""
-        with read_unit(self.ports) as uow:
-            return Export(*exports.find(uow, export_id), self.ports, self._start_focused)
+        """Return an export that any process has ordered, by its `id`. Raises `NotFoundError`."""
+        return Export(*find_export(self.ports, export_id), self.ports, self._start_focused)
+
+    def write_requests(self, operation: str, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the requests that an operation's pending records would make, as XML files.
+
+        Nothing is sent or looked up, so references keep their stand-ins and every record is taken
+        for new. The files replace those of an earlier dry run in `folder`.
+        """
+        return dry_run.write_requests(self.ports, operation, Path(folder))
+
+    def write_query(
+        self, operation: str, query: object, folder: str | os.PathLike[str], *, org: object = None
+    ) -> list[Path]:
+        """Write the request for an export's first page to a file. Nothing is stored or sent."""
+        return dry_run.write_query(self.ports, operation, query, org, Path(folder))
 
     def download(
         self, attachment: object, to: str | os.PathLike[str], *, org: object, store: str
     ) -> Path:
-        """Fetch a file, by its GUID or as an export shows it. A repeat carries on."""
+        """Fetch an attachment from GIS's file `store` into the file or folder `to`.
+
+        `attachment` is its GUID, or the mapping that an export shows, whose hash is then checked.
+        Returns the file's path. After a `DownloadError`, the same call carries on from the last
+        whole part.
+        """
         with closing(self._connect()) as transport:
             return downloads.download(
                 self.ports, transport, guid(org, "org"), store, attachment, os.fspath(to)
             )
 
     def incoming(self, after: int | None = None, limit: int | None = None) -> Iterator[Incoming]:
-        """Each row of incoming work, once, in order. Pass the last `cursor` seen as `after`."""
+        """Yield the residents' readings and debt requests that were fetched, once each, in order.
+
+        To go on from an earlier call, pass the last `cursor` that you saw as `after`.
+        """
         return islice(incoming.incoming(self.ports, after or 0), limit)
 
     def start(self, *, until_idle: bool = False) -> None:
-        """Deliver in the background until `stop`, or until idle."""
+        """Start a worker that delivers in background threads, until `stop` or until it is idle."""
         with self._starting:
             if not self.wait(0):
                 raise RelayError("this relay's worker is running already")
             self._workers[os.getpid()] = self._start_worker(until_idle=until_idle)
 
     def wait(self, timeout_seconds: float | None = None) -> bool:
-        """Wait for the worker to end, and say whether it has. Raises the error that ended it."""
+        """Wait for the worker to end, and return whether it has. Raises any error that ended it."""
         return self._worker is None or self._worker.wait(timeout_seconds)
 
     def stop(self) -> None:
@@ -203,18 +317,21 @@ class Relay:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
-        """Deliver while the block runs, with coroutine handlers on this loop, never blocking it."""
+        """Deliver while an `async with` block runs, without ever blocking the event loop.
+
+        Outcome handlers that are coroutine functions run on that loop.
+        """
         with self._loop.lent():
             starting = asyncio.ensure_future(asyncio.to_thread(self.start))
             try:
                 await asyncio.shield(starting)
                 yield self
             finally:
-                await starting  # which goes on in its thread even if we are cancelled
+                await starting  # `start` goes on in its thread even if we are cancelled
                 await asyncio.to_thread(self.stop)
 
     def run_until_idle(self) -> None:
-        """Deliver until what is left is paused, needs an operator, or hangs in GIS."""
+        """Deliver, and return once what is left is paused, needs an operator, or hangs in GIS."""
         self.start(until_idle=True)
         try:
             self.wait()
@@ -229,155 +346,96 @@ class Relay:
             self.ports.store.close()
 
     def summary(self) -> Summary:
-        """Counts by organisation and status, with what is paused or parked."""
+        """Count the records by organisation and status, and list what is paused, parked or late."""
         return reports.summary(self.ports, None)
 
     def health(self) -> Health:
-        """Whether the database answers, a worker is alive, and trouble has not paused all work."""
+        """Report whether records can be delivered. It never raises for a database that is down.
+
+        That takes a database that answers, a worker that is alive and can write, and no trouble
+        that has paused all work.
+        """
         return health(self.ports)
 
     def results(
         self, key: str | None = None, **where: Unpack[Where]
     ) -> Generator[Outcome, None, None]:
-        """How each record stands, in the order of first submission."""
+        """Yield the present outcome of each record, in the order of first submission.
+
+        `key` and the filters `org`, `operation`, `house` and `status` narrow the records down. All
+        come from one consistent view, so exhaust or close the generator.
+
+        >>> item = relay.org(ORG).submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        >>> for outcome in relay.results(org=ORG, status="accepted"):
+        ...     print(outcome.key, outcome.status, outcome.gis_id is not None)
+        1001 accepted True
+        """
         with read_unit(self.ports) as uow:
             wanted = selection(uow, key, where)
         return reports.results(self.ports, wanted)
 
     def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:
-        """Every item's final outcome, once, in order. Pass the last `cursor` seen as `after`."""
+        """Yield the final outcome of every item, once each, in the order they were reached.
+
+        To go on from an earlier call, pass the last `cursor` that you saw as `after`.
+        """
         return islice(reports.outcomes(self.ports, after or 0), limit)
 
     def history(
         self, name: str, *, raw: bool = False, at: datetime | None = None, **where: Unpack[Where]
     ) -> list[HistoryEvent]:
-        """The timeline of a record or a message, by its key or by any GUID that it is known by.
+        """Return the timeline of a record with its messages, or that of one message.
 
-        With `at` it ends then, and the last event's `state` is how things stood.
+        `name` is a record's key, or any GUID that the record or message is known by. `raw` adds the
+        exact bytes of each call. With `at` the timeline ends then, and the last event's `state` is
+        how things stood.
         """
         with read_unit(self.ports) as uow:
             return history.timeline(uow, find(uow, name, where), raw=raw, at=instant(at))
 
     def pause_history(self, org: str | None = None) -> list[HistoryEvent]:
-        """The pauses of all work and of that organisation, and every restore from a backup."""
+        """Return the pauses of all work and of that organisation, and every restore from backup."""
         with read_unit(self.ports) as uow:
             return history.of_pauses(uow, None if org is None else guid(org, "org"))
 
     @property
+    def notification_log(self) -> NotificationLog:
+        """The event log, read-only, as a notification log of the `eventsourcing` library.
+
+        Ids grow in the order of commits and may have gaps, so go on from the last id that you
+        saw. One `select` gives at most 1,000 events. Personal data is in the vault, not in them.
+
+        >>> item = relay.org(ORG).submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        >>> log, settled = relay.notification_log, "gisrelay:Record.Settled"
+        >>> for each in log.select(start=1, limit=100, topics=[settled]):
+        ...     print(json.loads(each.state)["event"]["status"])
+        accepted
+        """
+        return notification_log(self.ports.store)
+
+    @property
     def audit(self) -> Auditor:
-        """Sealing, verifying, rebuilding and evidence."""
+        """The tools to seal and verify the log, rebuild derived tables, and export evidence."""
         return Auditor(self.ports)
 
     def operator(self, by: str, reason: str = "") -> Operator:
-        """Operator actions, recorded with who took them and why."""
+        """Return the operator's actions, which the log records with who took them and why.
+
+        >>> item = relay.org(ORG).submit("importAccountData", **account)
+        >>> actions = relay.operator("anna", "sent by mistake").cancel("1001")
+        >>> [each.key for each in actions.done]
+        ['1001']
+        >>> print(item.outcome().status)
+        cancelled
+        """
         return Operator(CommandContext(self.ports, Note(by, reason), self._wake))
 
     def _start_focused(self, export_id: str) -> Running:
+        """Start a worker that runs one export and nothing else."""
         return self._start_worker(until_idle=True, focus=export_id)
 
     def _wake(self) -> None:
         if self._worker:
             self._worker.wake()
-
-
-class Organisation:
-    """The relay as one organisation sees it."""
-
-    def __init__(self, relay: Relay, org_ppa_guid: str) -> None:
-        self._relay = relay
-        self.guid = org_ppa_guid
-
-    def submit(
-        self,
-        operation: str,
-        *,
-        key: str | int,
-        data: Mapping[str, object],
-        context: Mapping[str, object] | None = None,
-        due: date | str | None = None,
-    ) -> Item:
-        """Store a record durably, unless nothing has changed. Raises `InvalidRecordError`."""
-        record = {"key": key, "data": data, "context": context, "due": due}
-        return _only(self.submit_many(operation, [record]))
-
-    def submit_in(
-        self,
-        connection: HostConnection,
-        operation: str,
-        *,
-        key: str | int,
-        data: Mapping[str, object],
-        context: Mapping[str, object] | None = None,
-        due: date | str | None = None,
-    ) -> None:
-        """Submit inside the host's own transaction. Raises `InvalidRecordError`."""
-        record = {"key": key, "data": data, "context": context, "due": due}
-        for refusal in self._relay.submit_many_in(connection, operation, [record], org=self.guid):
-            raise refusal.error
-
-    def adopt(
-        self,
-        operation: str,
-        *,
-        key: str | int,
-        data: Mapping[str, object],
-        context: Mapping[str, object] | None = None,
-    ) -> Item:
-        """Give the key to a row that GIS holds. `data` needs only its natural key, or its id."""
-        record = {"key": key, "data": data, "context": context}
-        return _only(self.submit_many(operation, [record], adopt=True))
-
-    def submit_many(
-        self,
-        operation: str,
-        records: Iterable[Mapping[str, object]],
-        *,
-        adopt: bool = False,
-        files: str | os.PathLike[str] | None = None,
-    ) -> Submissions:
-        """Store mappings of `key`, `context`, `data` and `due`. Bad ones do not stop the rest."""
-        own = map(self._own, records)
-        return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt, files=files)
-
-    def export(
-        self, operation: str, query: Mapping[str, object] | None = None, *, fresh: bool = False
-    ) -> Export:
-        """Store a query. Iterate over the result for its rows."""
-        return self._relay.export(
-            operation, {} if query is None else query, org=self.guid, fresh=fresh
-        )
-
-    def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
-        """Fetch a file from that store, into the file or the folder `to`."""
-        return self._relay.download(attachment, to, org=self.guid, store=store)
-
-    def summary(self) -> Summary:
-        """This organisation's counts, with what is paused or parked."""
-        return reports.summary(self._relay.ports, self.guid)
-
-    def results(self, key: str | None = None, *, operation: str | None = None) -> Iterator[Outcome]:
-        """How each of its records stands."""
-        return self._relay.results(key, org=self.guid, operation=operation)
-
-    def history(
-        self,
-        name: str,
-        *,
-        raw: bool = False,
-        at: datetime | None = None,
-        operation: str | None = None,
-    ) -> list[HistoryEvent]:
-        """The timeline of one of its records or messages."""
-        return self._relay.history(name, raw=raw, at=at, org=self.guid, operation=operation)
-
-    def _own(self, record: object) -> object:
-        named = record.get("org") if isinstance(record, Mapping) else None
-        if named and str(named).strip().lower() != self.guid:
-            return InvalidRecordError(Problem("org", f"is not {self.guid}"))
-        return record
-
-
-def _only(done: Submissions) -> Item:
-    if done.refused:
-        raise done.refused[0].error
-    return done.items[0]

@@ -15,24 +15,25 @@ from gisrelay.application.queries.filters import known_status
 from gisrelay.application.queries.orphans import Orphan, orphans
 from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
+from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Basis, Finding, Status
-from gisrelay.domain.values import OUR_CODE, GisError, Instant, Ref
+from gisrelay.domain.values import GisError, Instant, Ref, own_error
 
 RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
 
 _OUTCOMES_PER_READ = 500
 
-_NOT_STORED = "GIS kept finishing the message without storing this record"
+# The error to show for a rejection of our own, which has a finding but no stored error.
 _REJECTIONS = {
-    Finding.SEVERAL: "it is not clear which row in GIS is this one; put its id in the data",
-    Finding.TAKEN: "another row in GIS has this natural key, and is not this record's",
-    Finding.NO_ROW: "it is to change or adopt a row, but names none that GIS holds",
-    Finding.DAMAGED: "its stored content is damaged; submit it again",
-    Finding.NOTHING: _NOT_STORED,
-    Finding.AS_BEFORE: _NOT_STORED,
+    Finding.SEVERAL: DeliveryPhrase.SEVERAL_ROWS,
+    Finding.TAKEN: DeliveryPhrase.NATURAL_KEY_TAKEN,
+    Finding.NO_ROW: DeliveryPhrase.NO_ROW,
+    Finding.DAMAGED: DeliveryPhrase.DAMAGED_CONTENT,
+    Finding.NOTHING: DeliveryPhrase.NOT_STORED,
+    Finding.AS_BEFORE: DeliveryPhrase.NOT_STORED,
 }
 
 
@@ -250,7 +251,7 @@ def _errors(
     uow: UnitOfWork, status: Status, errors: Ref | None, finding: Finding | None
 ) -> tuple[GisError, ...]:
     if status is Status.REJECTED and finding and not errors:
-        return (GisError(OUR_CODE, _REJECTIONS[finding]),)
+        return (own_error(_REJECTIONS[finding]()),)
     return uow.vault.errors(errors)
 
 

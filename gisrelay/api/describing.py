@@ -1,4 +1,4 @@
-"""What the schemas say of an operation, in the terms of a record or a query."""
+"""Describes an operation's fields from the schemas, as they appear in a record or a query."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,8 +23,11 @@ _BOUNDS = ("minInclusive", "minExclusive", "maxInclusive", "maxExclusive")
 
 
 @dataclass(frozen=True, slots=True)
-class Described:
-    """One field. `choice` names the alternatives that it is among, by their first fields."""
+class FieldDescription:
+    """One field of a record or a query. `most` is None if it may repeat without limit.
+
+    `choice` names the alternatives that the field is among, by their first fields.
+    """
 
     path: str
     type: str
@@ -36,13 +39,13 @@ class Described:
 
 
 class Description:
-    """Of an export, or of one kind of item of an import."""
+    """The fields of an export's query, or of one kind of item of an import."""
 
     def __init__(self, operation: Operation, recipes: Registry, element: str | None) -> None:
         self.operation = operation
         self.recipe = recipes.get(operation.name)
-        self._form = self.recipe or DefaultRecipe()
-        self.elements = list(self._form.elements(operation.layout))
+        shape = self.recipe or DefaultRecipe()
+        self.elements = list(shape.elements(operation.layout))
         if element is not None and not operation.is_import:
             raise NotFoundError(f"{operation.name} is an export; only an import has elements")
         if element is not None and element not in self.elements:
@@ -50,25 +53,27 @@ class Description:
                 f"{operation.name} has no {element!r}; {suggest(element, self.elements)}"
             )
         self.element = element or next(iter(self.elements), "")
-        self._path = self._form.path(self.element, ())
+        self._path = shape.path(self.element, ())
 
-    def fields(self) -> Iterator[Described]:
-        """Every field that a record or a query may have, depth first."""
+    def fields(self) -> Iterator[FieldDescription]:
+        """Yield every field that a record or a query may have, depth first."""
         request = self.operation.request
         if not self.operation.is_import:
-            yield from _inside(request, "query", ())
+            yield from _fields_inside(request, "query", ())
             return
         shared = self.operation.layout.shared
         if self.recipe and self.recipe.reads_by_house and HOUSE not in shared:
             about = "The house that the record is read back by, unless its data names it"
-            yield Described(f"context.{HOUSE}", "GUID", True, 1, None, {}, about)
+            yield FieldDescription(f"context.{HOUSE}", "GUID", True, 1, None, {}, about)
         yield from (
-            each for each in _inside(request, "context", ()) if each.path.split(".")[1] in shared
+            each
+            for each in _fields_inside(request, "context", ())
+            if each.path.split(".")[1] in shared
         )
-        yield from _inside(request.at(self._path), "data", ())
+        yield from _fields_inside(request.at(self._path), "data", ())
 
     def example(self) -> Data:
-        """The least record, or query, that is valid."""
+        """Return the smallest valid record, or query."""
         request, wanted = self.operation.request, self.recipe.in_example if self.recipe else ()
         whole = examples.example(request, {*self._path, *wanted})
         if not self.operation.is_import:
@@ -85,6 +90,7 @@ class Description:
 
 
 def _as_submitted(value: Any) -> Any:  # noqa: ANN401
+    """Return an example as a host writes it: no TransportGUIDs, and numbers for pointers."""
     if isinstance(value, list):
         return list(map(_as_submitted, value))
     if not isinstance(value, dict):
@@ -93,37 +99,41 @@ def _as_submitted(value: Any) -> Any:  # noqa: ANN401
     return {name: 1 if name in POINTERS else _as_submitted(inner) for name, inner in kept.items()}
 
 
-def _inside(parent: Field, path: str, within: tuple[int, ...]) -> Iterator[Described]:
+def _fields_inside(parent: Field, path: str, within: tuple[int, ...]) -> Iterator[FieldDescription]:
+    """Yield the fields inside an element. `within` holds the types that are being walked."""
     if parent.is_plain:
         return
-    placed = {
-        field.name: (is_sure, choice) for field, is_sure, choice in _placed(parent.body.group)
+    leaves = {
+        field.name: (is_mandatory, choice)
+        for field, is_mandatory, choice in _leaves(parent.body.group)
     }
     for name, field in parent.fields.items():
         if name not in TRANSPORT_GUIDS:
-            is_sure, choice = placed.get(name, (True, None))
-            yield _described(field, f"{path}.{name}", is_sure=is_sure, choice=choice)
+            is_mandatory, choice = leaves.get(name, (True, None))
+            yield _describe(field, f"{path}.{name}", is_mandatory=is_mandatory, choice=choice)
             if id(field.body) not in within:  # a type may hold itself
-                yield from _inside(field, f"{path}.{name}", (*within, id(field.body)))
+                yield from _fields_inside(field, f"{path}.{name}", (*within, id(field.body)))
 
 
-def _placed(
-    group: Group, choice: str | None = None, *, is_sure: bool = True
+def _leaves(
+    group: Group, choice: str | None = None, *, is_mandatory: bool = True
 ) -> Iterator[tuple[Field, bool, str | None]]:
-    """Each element, with whether its groups must be there, and the choice that it is in."""
-    is_sure = is_sure and bool(group.least)
+    """Yield each element of a group, with whether its groups are mandatory, and its choice."""
+    is_mandatory = is_mandatory and bool(group.least)
     if group.is_choice and len(group.parts) > 1:
         options = (Group(parts=(part,)).leaves() for part in group.parts)
         choice = " | ".join(next(iter(leaves)).name for leaves in map(list, options) if leaves)
-        is_sure = False
+        is_mandatory = False
     for part in group.parts:
         if isinstance(part, Field):
-            yield part, is_sure, choice
+            yield part, is_mandatory, choice
         else:
-            yield from _placed(part, choice, is_sure=is_sure)
+            yield from _leaves(part, choice, is_mandatory=is_mandatory)
 
 
-def _described(field: Field, path: str, *, is_sure: bool, choice: str | None) -> Described:
+def _describe(
+    field: Field, path: str, *, is_mandatory: bool, choice: str | None
+) -> FieldDescription:
     limits: dict[str, Any] = {"fixed": field.fixed} if field.fixed else {}
     if field.name in POINTERS:
         kind = f"number of the {POINTERS[field.name][0]}, from 1"
@@ -139,6 +149,6 @@ def _described(field: Field, path: str, *, is_sure: bool, choice: str | None) ->
         limits |= {"pattern": simple.patterns[-1]} if simple.patterns else {}
         limits |= {"values": list(simple.choices)} if simple.choices else {}
     most = None if field.most == UNBOUNDED else field.most
-    return Described(
-        path, kind, is_sure and bool(field.least), most, choice, limits, field.description
+    return FieldDescription(
+        path, kind, is_mandatory and bool(field.least), most, choice, limits, field.description
     )

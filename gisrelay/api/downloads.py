@@ -1,4 +1,4 @@
-"""Fetches a file from GIS's file store. The parts on disk are all that a later try needs."""
+"""Fetches a file from GIS's file store. A later try carries on from the parts on disk."""
 
 import os
 import secrets
@@ -21,16 +21,19 @@ from gisrelay.domain.values import FILE_STORE, guid
 MAX_BYTES = 2**30
 _TRIES = 3
 _MAX_NAME_BYTES = 200
-_BARRED = '<>:"|?*'  # by Windows
+_BARRED_BY_WINDOWS = '<>:"|?*'
 
 
 def download(
     ports: Ports, transport: Transport, org: str, store: str, attachment: object, to: str
 ) -> Path:
-    """The file takes its name only once it is whole, and has the hash that the export gave."""
-    upload_id, digest = _named(attachment)
+    """Download an attachment part by part, and return the file's path.
+
+    The file takes its name only once it is whole, and has the hash that the export gave.
+    """
+    upload_id, digest = _id_and_hash(attachment)
     _check_allowed(ports, org, store)
-    receipt, _ = _ask(transport, filestore.survey(org, store, upload_id), 0)
+    receipt, _ = _call_store(transport, filestore.survey(org, store, upload_id), 0)
     if (size := receipt.size_bytes) is None or size > MAX_BYTES:
         raise DownloadError(
             f"GIS gives {upload_id} no length, or one over {MAX_BYTES // 2**20} MiB"
@@ -43,7 +46,7 @@ def download(
             kept = file.seek(min(file.seek(0, os.SEEK_END), size) // PART_BYTES * PART_BYTES)
             for start in range(kept, size, PART_BYTES):
                 call = filestore.download(org, store, upload_id, start, size)
-                file.write(_ask(transport, call, min(PART_BYTES, size - start))[1])
+                file.write(_call_store(transport, call, min(PART_BYTES, size - start))[1])
                 file.flush()
                 os.fsync(file.fileno())
             file.truncate(size)
@@ -53,12 +56,13 @@ def download(
             partial.unlink()
             raise DownloadError(f"{upload_id} does not have its AttachmentHASH, and is not kept")
         return partial.replace(target)
-    except (OSError, ValueError) as error:  # the latter for a name that the system cannot spell
+    except (OSError, ValueError) as error:  # ValueError: a name that the system cannot encode
         cause = getattr(error, "strerror", None) or error
         raise DownloadError(f"{to} cannot be written: {cause}") from None
 
 
-def _named(attachment: object) -> tuple[str, str]:
+def _id_and_hash(attachment: object) -> tuple[str, str]:
+    """Return an attachment's GUID, and its hash or "" if none was given."""
     if not isinstance(attachment, Mapping):
         return guid(attachment, "attachment"), ""
     inner = attachment.get("Attachment", attachment)
@@ -68,6 +72,7 @@ def _named(attachment: object) -> tuple[str, str]:
 
 
 def _check_allowed(ports: Ports, org: str, store: str) -> None:
+    """Refuse a malformed name of a store, or a download that an operator has paused."""
     if not STORE.fullmatch(store):
         raise DownloadError(f"{store!r:.60} is no name of a store, such as homemanagement")
     with read_unit(ports) as uow:
@@ -77,7 +82,11 @@ def _check_allowed(ports: Ports, org: str, store: str) -> None:
 
 
 def _target(given: str, name: str, upload_id: str) -> Path:
-    """The name is someone else's, so it may neither leave the folder nor replace a file in it."""
+    """Return the path to save to: `given` itself, or a file in that folder.
+
+    The file's name comes from whoever attached it, so it may neither leave the folder nor replace a
+    file in it.
+    """
     if not (to := Path(given)).is_dir():
         if given.endswith(("/", os.sep)):
             raise DownloadError(f"there is no folder {given}")
@@ -85,14 +94,19 @@ def _target(given: str, name: str, upload_id: str) -> Path:
             raise DownloadError(f"{given} is not an ordinary file, and would be replaced")
         return to
     kept = (
-        each for each in PureWindowsPath(name).name if each.isprintable() and each not in _BARRED
+        each
+        for each in PureWindowsPath(name).name
+        if each.isprintable() and each not in _BARRED_BY_WINDOWS
     )
     bare = "".join(kept).encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").strip(". ")
     return to / f"{upload_id} {bare}".rstrip()
 
 
 def _take_over_parts(folder: Path, upload_id: str) -> Path:
-    """Under a name of our own, so that no other download can publish what we have not finished."""
+    """Return a new partial file, which holds whatever an earlier try had fetched.
+
+    It has a name of its own, so that no other download can publish what this one has not finished.
+    """
     partial = folder / f".{upload_id}.{secrets.token_hex(8)}.part"
     for earlier in list(folder.glob(f".{upload_id}.*.part")):
         earlier.replace(partial)
@@ -100,7 +114,8 @@ def _take_over_parts(folder: Path, upload_id: str) -> Path:
     return partial
 
 
-def _ask(transport: Transport, call: Call, size_bytes: int) -> tuple[Receipt, bytes]:
+def _call_store(transport: Transport, call: Call, size_bytes: int) -> tuple[Receipt, bytes]:
+    """Make one call to the file store, with a few tries. Returns its receipt and body."""
     for _ in range(_TRIES):
         answer = transport.call(call)
         match reply := filestore.read(answer, has_content=size_bytes > 0):
@@ -119,5 +134,8 @@ def _ask(transport: Transport, call: Call, size_bytes: int) -> tuple[Receipt, by
 
 
 def _digests(content: bytes) -> tuple[str, str]:
-    """The schema says only "GOST", so whoever attached the file may have used either."""
+    """Return both GOST hashes of a file.
+
+    The schema says only "GOST", so whoever attached the file may have used either.
+    """
     return gcrypt.attachment_hash(content), gcrypt.digest(content).hex()

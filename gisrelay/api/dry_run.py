@@ -1,20 +1,17 @@
-"""The requests that records or a query would make, written to files instead of sent.
+"""Writes the requests that records or a query would make to files, instead of sending them.
 
 Nothing is looked up, so every reference keeps its stand-in, and every record is taken for new.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from gisrelay.api import exports
-from gisrelay.application.delivery import batching
+from gisrelay.application.delivery.dry_run import planned_requests
 from gisrelay.application.intake import validation
+from gisrelay.application.intake.export_orders import owner_of
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Header
-from gisrelay.application.ports.read_models import Selection
-from gisrelay.application.unit_of_work import UnitOfWork, read_unit
-from gisrelay.domain.record.state import Item
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.values import Data
 
 
@@ -22,7 +19,7 @@ def write_requests(ports: Ports, operation: str, folder: Path) -> list[Path]:
     """Write one file for each batch of the relay's records."""
     name = ports.codec.layout(operation).name
     with read_unit(ports) as uow:
-        return _write(ports, name, _batches(uow, name), folder)
+        return _write(ports, name, planned_requests(uow, name), folder)
 
 
 def write_query(
@@ -30,39 +27,14 @@ def write_query(
 ) -> list[Path]:
     """Write the request for an export's first page."""
     layout = validation.layout_of(ports, operation, is_import=False)
-    request = (exports.owner_of(layout, org), validation.check_query(ports, layout, query).data)
+    request = (owner_of(layout, org), validation.check_query(ports, layout, query).data)
     return _write(ports, layout.name, [request], folder)
-
-
-def _batches(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, Data]]:
-    alike: dict[tuple[int, str, str, str], list[Item]] = defaultdict(list)
-    for standing in uow.tx.records.select(Selection(operation=operation)):
-        for rank, item in enumerate(uow.record(standing.record).unsettled):
-            if not (filed := uow.vault.filed(item.content)).content.adopt:
-                alike[rank, standing.org, item.house, filed.batch].append(item)
-
-    for (_, org, _, _), items in sorted(alike.items(), key=lambda pair: pair[0][0]):
-        form, limit = (
-            uow.ports.recipes.form(items[0].submitted),
-            batching.batch_limit(uow, items[0]),
-        )
-        start = 0
-        while batch := items[start : start + limit]:
-            batch = batch[: batching.within_size(uow, batch)]
-            start += len(batch)
-            contents = (uow.vault.content(item.content) for item in batch)
-            yield (
-                org,
-                form.request(
-                    [validation.trial(form, each, uow.ports.ids.guid()) for each in contents]
-                ),
-            )
 
 
 def _write(
     ports: Ports, operation: str, requests: Iterable[tuple[str, Data]], folder: Path
 ) -> list[Path]:
-    """In place of the files of an earlier dry run."""
+    """Write each request, signed, to a numbered file, in place of an earlier dry run's files."""
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in folder.glob(f"{operation}-{'[0-9]' * 6}.xml"):
         earlier.unlink()

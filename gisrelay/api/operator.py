@@ -1,4 +1,4 @@
-"""An operator's actions, on one record or on a selection."""
+"""The operator's actions, as the Python API offers them."""
 
 from typing import Unpack
 
@@ -13,17 +13,18 @@ from gisrelay.domain.values import guid
 
 
 class Operator:
-    """Acts in a person's name, and the log says so.
+    """Takes actions in a person's name, which the log records. Get one from `Relay.operator`.
 
-    Given a key, an action that does not fit raises `ActionError`. Given a filter alone, it skips
-    the records that it does not fit.
+    An action on records takes a `key`, or the filters `org`, `operation`, `house` and `status`.
+    Given a key, an action that does not fit raises `ActionError`. Given filters alone, it skips the
+    records that it does not fit.
     """
 
     def __init__(self, context: CommandContext) -> None:
         self._context = context
 
     def retry(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Submit what was rejected or cancelled again; recheck what is unknown; unpark.
+        """Try again: resubmit a rejected or cancelled record, recheck an unknown one, or unpark.
 
         The key may also be the `subject` of whatever is parked. A filter leaves alone what an
         operator resolved as rejected, and what was cancelled unless that is its `status`.
@@ -31,7 +32,7 @@ class Operator:
         return selections.retry(self._context, key, where)
 
     def cancel(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Cancel what is pending and not yet in a message, or a refused row of the outbox.
+        """Cancel a pending record that is not yet in a message, or a refused row of the outbox.
 
         It also dismisses a rejected record that is obsolete, given its key or that `status`.
         """
@@ -55,7 +56,7 @@ class Operator:
         return selections.apply(self._context, answering(Answer.OVERWRITE), key, where)
 
     def resend(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Send what is unknown in a new message. If the old one lands too, GIS holds both."""
+        """Send an unknown record in a new message. If the old one lands too, GIS holds both."""
         return selections.apply(self._context, operator_commands.resend, key, where)
 
     def resolve_accepted(
@@ -65,7 +66,7 @@ class Operator:
         return selections.apply(self._context, accepting(gis_id), key, where)
 
     def resolve_rejected(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
-        """Declare that GIS does not hold what is unknown, and never will."""
+        """Declare that GIS does not hold an unknown record, and never will."""
         return selections.apply(self._context, operator_commands.resolve_rejected, key, where)
 
     def erase(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
@@ -79,7 +80,7 @@ class Operator:
     def pause(
         self, *, org: str | None = None, house: str | None = None, operation: str | None = None
     ) -> bool:
-        """Hold that work, or all work, until `resume`. False if it was so already."""
+        """Make no calls for that work, or for any, until `resume`. False if already paused."""
         with write_unit(self._context.ports) as uow:
             return operator_commands.pause(
                 uow, _scope(uow, org, house, operation), self._context.note
@@ -97,7 +98,10 @@ class Operator:
         return ended
 
     def rebind(self) -> bool:
-        """Declare that the stand of the settings is the database's own. False if it was known."""
+        """Declare that the settings name the database's own stand of GIS, at a new address.
+
+        Returns False if the database knew that address already.
+        """
         with write_unit(self._context.ports) as uow:
             return stands.rebind(uow, self._context.note)
 

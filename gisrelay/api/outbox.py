@@ -1,6 +1,6 @@
-"""Submitting inside the host's own transaction: a row in the outbox, on the host's connection.
+"""Submits inside the host's own transaction, by writing outbox rows on the host's connection.
 
-The row takes none of the workers' locks, so however long the transaction lasts, they go on.
+A row takes none of the workers' locks, so they go on however long the transaction lasts.
 """
 
 import inspect
@@ -30,7 +30,7 @@ HostConnection: TypeAlias = Any
 
 
 class _Cursor(Protocol):
-    """No row is ever fetched, so the host's row factory does not matter."""
+    """The part of a DB-API cursor that is used. No row is fetched, so any row factory serves."""
 
     @property
     def rowcount(self) -> int: ...
@@ -50,7 +50,7 @@ def post(
     org: str | None,
     folder: Path | None,
 ) -> list[Refusal]:
-    """Write the good records, and name the bad ones. It neither commits nor rolls back."""
+    """Write the good records to the outbox, and return the refusals. The host commits."""
     if not ports.store.has_outbox:
         raise RelayError(
             "submitting in a transaction needs the relay in the host's own PostgreSQL database: "
@@ -72,12 +72,13 @@ def post(
 
 
 def _cursor(connection: HostConnection) -> _Cursor:
+    """Return a psycopg cursor within the transaction of any supported kind of connection."""
     if inspect.iscoroutinefunction(getattr(connection, "commit", None)):
         raise RelayError("submit_in takes a synchronous connection")
     if hasattr(connection, "get_bind"):  # SQLAlchemy's Session
         connection = connection.connection()
-    if hasattr(connection, "exec_driver_sql"):  # its Connection
-        if not connection.in_transaction():  # or its `commit` would do nothing
+    if hasattr(connection, "exec_driver_sql"):  # SQLAlchemy's Connection
+        if not connection.in_transaction():  # without one, the host's `commit` would do nothing
             connection.begin()
         connection = connection.connection
     if not callable(getattr(connection, "cursor", None)):
@@ -85,7 +86,7 @@ def _cursor(connection: HostConnection) -> _Cursor:
     import psycopg
 
     cursor = connection.cursor()
-    if isinstance(cursor, psycopg.RawCursor):  # which marks parameters in another way
+    if isinstance(cursor, psycopg.RawCursor):  # a raw cursor takes $1, not %s
         cursor = psycopg.Cursor(cursor.connection)
     if isinstance(getattr(cursor, "connection", None), sqlite3.Connection):
         raise RelayError("that connection is to SQLite, and not to the relay's PostgreSQL database")
@@ -95,6 +96,7 @@ def _cursor(connection: HostConnection) -> _Cursor:
 def _post_chunk(
     ports: Ports, cursor: _Cursor, chunk: Sequence[tuple[int, Submission | InvalidRecordError]]
 ) -> list[Refusal]:
+    """Write one chunk's records, less those that a worker would be sure to refuse."""
     with read_unit(ports) as uow:
         storing.prefetch(uow, [each for _, each in chunk if isinstance(each, Submission)])
         doubts = {
@@ -121,15 +123,22 @@ def _post_chunk(
 def _sure_refusal(
     ports: Ports, cursor: _Cursor, submission: Submission, concerned: set[str]
 ) -> InvalidRecordError | None:
-    """An earlier row may make way for this one, as by closing an account. The worker will see."""
+    """Return the refusal that a record is sure to meet, or None if it may yet be taken in.
+
+    An earlier row of the outbox may make way for this one, as by closing an account. The worker
+    then decides.
+    """
     if _finds(cursor, _IS_WAITING, submission.org, sorted(concerned)):
         return None
-    with read_unit(ports) as uow:  # anew, since a worker may just have taken that row in
+    with read_unit(ports) as uow:  # read again: a worker may just have taken that row in
         return _foreseen(uow, submission)
 
 
 def _foreseen(uow: UnitOfWork, submission: Submission) -> InvalidRecordError | None:
-    """What the worker would refuse as things stand, the host hears while it can still roll back."""
+    """Return the refusal that a worker would give as things stand, if any.
+
+    The host thus hears of it while it can still roll back.
+    """
     try:
         storing.foresee(uow, submission)
     except InvalidRecordError as error:
@@ -140,6 +149,7 @@ def _foreseen(uow: UnitOfWork, submission: Submission) -> InvalidRecordError | N
 
 
 def _finds(cursor: _Cursor, statement: str, *parameters: object) -> bool:
+    """Whether a query finds any row."""
     cursor.execute(statement, parameters)
     if cursor.rowcount < 0:
         raise RelayError("submit_in needs answers at once, so call it outside a pipeline")
@@ -147,6 +157,7 @@ def _finds(cursor: _Cursor, statement: str, *parameters: object) -> bool:
 
 
 def _write(cursor: _Cursor, rows: list[tuple[str, str, str, bytes]]) -> None:
+    """Insert the gathered rows, and empty the list."""
     if rows:
         cursor.executemany(_INSERT, list(rows))
         rows.clear()

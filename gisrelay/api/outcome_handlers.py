@@ -1,4 +1,4 @@
-"""Tells the host of outcomes: by its handlers, or by letting it await one."""
+"""Tells the host of outcomes, by calling its handlers or by letting it await one."""
 
 import asyncio
 import inspect
@@ -18,21 +18,24 @@ from gisrelay.domain.errors import ClosedError, RelayError, StorageError
 from gisrelay.domain.record.events import Status
 
 _NAME = re.compile(r"[\w.-]{1,35}")  # too short to be taken for a GUID
-_FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 0.02, 2.0
-_VIRTUAL_LOOK_SECONDS = 60.0
-_OPEN = (Status.PENDING, Status.UNKNOWN)
+_FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 0.02, 2.0
+_VIRTUAL_POLL_SECONDS = 60.0
+_NOT_FINAL = (Status.PENDING, Status.UNKNOWN)
 
 
 class HostLoop:
     """Runs coroutine handlers: on the host's event loop while that is lent, else on a new one."""
 
     def __init__(self) -> None:
-        self._lent: tuple[int, asyncio.AbstractEventLoop] | None = None  # with its process
+        self._lent: tuple[int, asyncio.AbstractEventLoop] | None = None  # process id, loop
         self._calls: set[Future[None]] = set()
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """Calls that outlast the block are cancelled, so their outcomes come again."""
+        """Use the running loop for handlers during the block.
+
+        Calls that outlast the block are cancelled, so their outcomes are offered again.
+        """
         earlier, self._lent = self._lent, (os.getpid(), asyncio.get_running_loop())
         try:
             yield
@@ -42,7 +45,7 @@ class HostLoop:
                 call.cancel()
 
     def run(self, result: Awaitable[object]) -> None:
-        """Wait for it."""
+        """Run a handler's awaitable to its end, blocking the calling thread meanwhile."""
         if _is_on_a_loop():  # only in a sandbox, whose worker holds that loop up
             with ThreadPoolExecutor(1) as aside:
                 aside.submit(asyncio.run, _awaited(result)).result()
@@ -59,7 +62,7 @@ class HostLoop:
 
 
 def register(ports: Ports, name: str, handler: Callable[[Outcome], object], loop: HostLoop) -> None:
-    """Have this relay's workers call a function or a coroutine function."""
+    """Have this relay's workers call a function, or a coroutine function, with each outcome."""
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise RelayError(
             f"a handler's name is up to 35 letters, digits, _ . or -, not {name!r:.60}"
@@ -79,26 +82,29 @@ def register(ports: Ports, name: str, handler: Callable[[Outcome], object], loop
     ports.handlers[name] = prepare
 
 
-async def settled(ports: Ports, look: Callable[[], Outcome]) -> Outcome:
-    """Looks ever less often, off the loop. It outlasts a database that is down."""
+async def settled(ports: Ports, poll: Callable[[], Outcome]) -> Outcome:
+    """Poll until an item's outcome is final, and return it.
+
+    Polls run off the event loop, ever less often, and go on while the database is down.
+    """
     while ports.pass_time:  # a sandbox has one thread, and waiting must move its time
-        if (outcome := look()).status not in _OPEN:
+        if (outcome := poll()).status not in _NOT_FINAL:
             return outcome
-        ports.pass_time(_VIRTUAL_LOOK_SECONDS)
+        ports.pass_time(_VIRTUAL_POLL_SECONDS)
         await asyncio.sleep(0)
-    seconds = _FIRST_LOOK_SECONDS
+    seconds = _FIRST_POLL_SECONDS
     while True:
         try:
-            outcome = await asyncio.to_thread(look)
+            outcome = await asyncio.to_thread(poll)
         except ClosedError:
             raise
         except StorageError:
             pass
         else:
-            if outcome.status not in _OPEN:
+            if outcome.status not in _NOT_FINAL:
                 return outcome
         await asyncio.sleep(seconds)
-        seconds = min(1.5 * seconds, _SLOWEST_LOOK_SECONDS)
+        seconds = min(1.5 * seconds, _SLOWEST_POLL_SECONDS)
 
 
 def _is_on_a_loop() -> bool:

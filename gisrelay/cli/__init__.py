@@ -1,21 +1,38 @@
-"""The `gisrelay` command."""
+"""The `gisrelay` command. Each subcommand is in the module of its name, or in `operator`.
+
+`options`, `output`, `input_files` and `common` hold what they share.
+"""
 
 import click
 
 from gisrelay.cli import (
     audit,
+    console,
     demo,
     describe,
     doctor,
+    download,
+    errors,
     export,
+    fake_gis,
+    health,
+    history,
+    incoming,
+    init,
+    inspect,
+    move,
+    operations,
     operator,
-    serve_console,
-    sheets,
+    rejected,
+    results,
+    run,
     simulate,
     status,
     submit,
+    template,
 )
-from gisrelay.cli.common import Commands, config_option
+from gisrelay.cli.common import Commands
+from gisrelay.cli.options import config_option
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,24 +47,24 @@ def main() -> None:
 
 for _command in (
     demo.demo,
-    submit.init,
+    init.init,
     doctor.doctor,
-    describe.operations,
+    operations.operations,
     describe.describe,
-    sheets.template,
+    template.template,
     submit.submit,
-    submit.run,
+    run.run,
     export.export,
-    export.incoming,
-    export.download,
+    incoming.incoming,
+    download.download,
     status.status,
-    status.health,
-    status.results,
-    sheets.rejected,
-    status.history,
-    serve_console.console,
-    doctor.inspect,
-    describe.errors,
+    health.health,
+    results.results,
+    rejected.rejected,
+    history.history,
+    console.console,
+    inspect.inspect,
+    errors.errors,
     operator.retry,
     operator.resend,
     operator.resolve,
@@ -56,9 +73,9 @@ for _command in (
     operator.resume,
     operator.erase,
     operator.rebind,
-    operator.move,
+    move.move,
     audit.audit,
     simulate.simulate,
-    demo.fake_gis,
+    fake_gis.fake_gis,
 ):
     main.add_command(_command)

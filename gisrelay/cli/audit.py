@@ -1,4 +1,4 @@
-"""`audit seal`, `audit verify`, `audit rebuild` and `audit export`."""
+"""`gisrelay audit`: `seal`, `verify`, `rebuild` and `export`."""
 
 import sys
 from dataclasses import asdict
@@ -11,7 +11,8 @@ import click
 from gisrelay.audit.auditor import verify_bundle
 from gisrelay.audit.flaws import Verification
 from gisrelay.cli import output
-from gisrelay.cli.common import Commands, Time, json_option, open_existing, source_options
+from gisrelay.cli.common import Commands, open_existing
+from gisrelay.cli.options import Time, json_option, source_options
 
 
 @click.group(cls=Commands)
@@ -59,7 +60,7 @@ def verify(bundle: Path | None, anchor: str | None, as_json: bool) -> None:
     if as_json:
         output.json_line({"ok": found.ok, **asdict(found)})
     else:
-        _tell(found, given=anchor is not None)
+        _show_verification(found, has_anchor=anchor is not None)
     if not found.ok:
         sys.exit(1)
 
@@ -127,7 +128,7 @@ def export(
         output.say(f"Wrote {path}. It holds personal data.")
 
 
-def _tell(found: Verification, *, given: bool) -> None:
+def _show_verification(found: Verification, *, has_anchor: bool) -> None:
     if not found.ok:
         first, *others = found.flaws
         output.say(f"NOT VERIFIED. The first thing wrong: {first}")
@@ -142,7 +143,7 @@ def _tell(found: Verification, *, given: bool) -> None:
             f"WARNING: {found.backdated} are dated before that anchor's seal, but were written "
             f"after it. The first: {found.first_backdated}"
         )
-    if not given:
+    if not has_anchor:
         output.say(
             "Only an --anchor that was kept elsewhere shows that nothing was rewritten whole."
         )

@@ -1,28 +1,25 @@
-"""`operations`, `describe` and `errors`."""
+"""`gisrelay describe`: shows the fields of one operation."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from textwrap import fill, shorten
+from textwrap import fill
 
 import click
 
 from gisrelay import settings, wiring
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.operation import Operation
-from gisrelay.api.describing import BOOK_ELEMENT, Described, Description
+from gisrelay.api.describing import BOOK_ELEMENT, Description, FieldDescription
 from gisrelay.cli import output
-from gisrelay.cli.common import config_option, config_path, json_option, options
-from gisrelay.domain.codes import known
-from gisrelay.domain.error_table import ERRORS
-from gisrelay.domain.errors import NotFoundError
+from gisrelay.cli.options import config_option, config_path, json_option, options
 from gisrelay.domain.operations import Turning, paging
 from gisrelay.domain.recipes.registry import Registry
+from gisrelay.operations import load_registry
 
-_LONGEST_SUMMARY = 90
 _WIDTH = 100
 
-_from_schemas = options(
+schema_options = options(
     click.option(
         "--schemas",
         type=click.Path(path_type=Path),
@@ -34,44 +31,20 @@ _from_schemas = options(
 
 
 @click.command()
-@_from_schemas
-def operations(schemas: Path | None, as_json: bool) -> None:
-    """List every import and export of the schema package."""
-    codec, recipes = _load(schemas)
-    facts = [
-        _facts(codec, recipes, codec.catalog.operation(name)) for name in codec.catalog.names()
-    ]
-    if as_json:
-        for each in facts:
-            output.json_line(each)
-        return
-    output.table(
-        ["operation", "service", "version", "read back by", ""],
-        (
-            [
-                *(each[name] for name in ("operation", "service", "version", "read_back_by")),
-                shorten(str(each["description"]), _LONGEST_SUMMARY, placeholder="…"),
-            ]
-            for each in facts
-        ),
-    )
-
-
-@click.command()
 @click.argument("operation")
 @click.option("--element", metavar="NAME", help="Which kind of item, where there are several.")
 @click.option("--example", is_flag=True, help="Print one valid record, or query, as a JSON line.")
-@_from_schemas
+@schema_options
 def describe(
     operation: str, element: str | None, example: bool, schemas: Path | None, as_json: bool
 ) -> None:
     """Show an operation's fields, with their types, limits and GIS's own descriptions."""
-    codec, recipes = _load(schemas)
+    codec, recipes = load_schemas(schemas)
     description = Description(codec.catalog.operation(operation), recipes, element)
     if example:
         output.json_line(description.example())
         return
-    facts = _facts(codec, recipes, description.operation)
+    facts = operation_facts(codec, recipes, description.operation)
     if as_json:
         fields = list(map(asdict, description.fields()))
         output.json_line(facts | {"elements": description.elements, "fields": fields})
@@ -86,37 +59,14 @@ def describe(
         output.say(line)
 
 
-@click.command()
-@click.argument("code", required=False)
-@click.option("--language", "--lang", type=click.Choice(["en", "ru"]), default="en")
-@json_option
-def errors(code: str | None, language: str, as_json: bool) -> None:
-    """Explain an error code of GIS's, or all that gisrelay knows."""
-    table = ERRORS
-    if code is not None:
-        code = {name.upper(): name for name in ERRORS}.get(
-            code.strip().upper(), code.strip().upper()
-        )
-        if (entry := known(code)) is None:
-            raise NotFoundError(
-                f"{code:.40} is not a code that gisrelay knows. On one item it is a rejection; "
-                "on a whole message it leaves the items in doubt"
-            )
-        table = {code: entry}
-    if as_json:
-        for name, entry in table.items():
-            output.json_line({"code": name, "class": entry.meaning, "en": entry.en, "ru": entry.ru})
-    else:
-        rows = ([name, entry.meaning, getattr(entry, language)] for name, entry in table.items())
-        output.table(["code", "class", "hint"], rows)
-
-
-def _load(schemas: Path | None) -> tuple[SoapCodec, Registry]:
+def load_schemas(schemas: Path | None) -> tuple[SoapCodec, Registry]:
+    """Return the schema package and the registered operations, without opening a database."""
     loaded = settings.load(config_path(), {"gis": {"schemas": schemas}} if schemas else {})
-    return wiring.codec(loaded), wiring.cookbook(loaded)
+    return wiring.codec(loaded), load_registry(loaded.recipes)
 
 
-def _facts(codec: SoapCodec, recipes: Registry, operation: Operation) -> dict[str, object]:
+def operation_facts(codec: SoapCodec, recipes: Registry, operation: Operation) -> dict[str, object]:
+    """Return what `describe` and `operations` both say of an operation."""
     recipe = recipes.get(operation.name)
     return {
         "operation": operation.name,
@@ -149,8 +99,8 @@ def _summary(description: Description) -> list[str]:
     return lines
 
 
-def _lines(fields: Iterable[Described]) -> Iterator[str]:
-    """A line a field, and GIS's description below it. A table would be too wide to read."""
+def _lines(fields: Iterable[FieldDescription]) -> Iterator[str]:
+    """Yield a line for each field, with GIS's description below. A table would be too wide."""
     book = None
     for field in fields:
         if book and field.path.startswith(f"{book}."):  # gisrelay fills those in
@@ -161,13 +111,16 @@ def _lines(fields: Iterable[Described]) -> Iterator[str]:
         indent = "  " * (len(steps) - 1)
         deeper = f"{indent}      "
         yield fill(
-            f"{name}: {_form(field)}", _WIDTH, initial_indent=indent, subsequent_indent=deeper
+            f"{name}: {_type_and_limits(field)}",
+            _WIDTH,
+            initial_indent=indent,
+            subsequent_indent=deeper,
         )
         if field.description:
             yield fill(field.description, _WIDTH, initial_indent=deeper, subsequent_indent=deeper)
 
 
-def _form(field: Described) -> str:
+def _type_and_limits(field: FieldDescription) -> str:
     kind = '{"book": N, "code": …}' if field.type == BOOK_ELEMENT else field.type
     said = [kind if field.most == 1 else f"list of {kind}"]
     said += ["required"] if field.required else ["choice"] if field.choice else []

@@ -1,19 +1,17 @@
-"""`export`, `download` and `incoming`."""
+"""`gisrelay export`: runs a query, and prints its rows."""
 
 import io
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from gisrelay import settings
 from gisrelay.adapters import jsonlines
-from gisrelay.api.dry_run import write_query
 from gisrelay.api.exports import Export
 from gisrelay.cli import output
-from gisrelay.cli.common import config_option, config_path, json_option, open_relay, org_option
+from gisrelay.cli.common import open_relay
+from gisrelay.cli.options import config_option, config_path, json_option
 from gisrelay.domain.errors import InvalidRecordError
-from gisrelay.domain.values import guid
 from gisrelay.wiring import assemble
 
 
@@ -53,7 +51,7 @@ def export(
         query = jsonlines.read_one(file)
         if dry_run:
             with assemble(settings.load(config_path(), {}), in_memory=True) as relay:
-                written = write_query(relay.ports, operation, query, org, dry_run)
+                written = relay.write_query(operation, query, dry_run, org=org)
             if as_json:
                 output.json_line({"requests": len(written)})
             else:
@@ -61,7 +59,7 @@ def export(
             return
         with output.logging_to_stderr(), open_relay() as relay:
             ordered = relay.export(operation, query, org=org, fresh=fresh)
-            _say_if_taken_up(ordered, relay.ports.timing.lease)
+            _say_if_taken_up(ordered, relay.queries.lease_seconds)
             for row in ordered:
                 output.json_line(row)
     except InvalidRecordError as error:
@@ -77,65 +75,3 @@ def _say_if_taken_up(ordered: Export, lease_seconds: float) -> None:
     if ordered.progress().leased:
         wait = f"If that was killed, this waits up to {lease_seconds:g} s for its lease to end."
         output.say(f"Another process has its page in hand. {wait}", err=True)
-
-
-@click.command()
-@click.argument("attachment_guid")
-@click.argument("to", type=click.Path(), default=".")
-@click.option("--org", metavar="GUID", required=True, help="The orgPPAGUID.")
-@click.option("--store", metavar="NAME", required=True, help="Such as homemanagement or debtreq.")
-@click.option("--hash", "digest", metavar="HEX", help="The AttachmentHASH, to check it against.")
-@json_option
-@config_option
-def download(
-    attachment_guid: str, to: str, org: str, store: str, digest: str | None, as_json: bool
-) -> None:
-    """Fetch an attachment from GIS's file store, into the file or the folder TO.
-
-    If it is stopped, the same command carries on from the last whole part.
-    """
-    attachment = {"AttachmentGUID": attachment_guid, "AttachmentHASH": digest}
-    with open_relay() as relay:
-        file = relay.download(attachment, to, org=org, store=store)
-    if as_json:
-        output.json_line({"file": str(file)})
-    else:
-        output.say(f"Saved as {file}")
-
-
-@click.command()
-@click.option("--after", type=click.IntRange(0, 2**62), help="The last cursor that you have seen.")
-@org_option
-@json_option
-@config_option
-def incoming(after: int | None, org: str | None, as_json: bool) -> None:
-    """Show the residents' readings and debt requests that a worker has fetched, each once.
-
-    The setting [incoming] says for which organisations it fetches them.
-    """
-    owner = None if org is None else guid(org, "--org")
-    rows = []
-    with open_relay() as relay:
-        for each in (each for each in relay.incoming(after) if owner in (None, each.org)):
-            if as_json:
-                output.json_line(asdict(each))
-                continue
-            values = [
-                v
-                for name, v in each.data.items()
-                if name.startswith("MeteringValue") and isinstance(v, str)
-            ]
-            about = f"due {output.local_time(each.due)}" if each.due else " ".join(values)
-            rows.append(
-                [
-                    each.cursor,
-                    output.local_time(each.received),
-                    each.feed,
-                    each.key or each.gis_id,
-                    about,
-                ]
-            )
-    if rows:
-        output.table(["cursor", "received", "feed", "of", ""], rows)
-    elif not as_json:
-        output.say("Nothing has come in.")

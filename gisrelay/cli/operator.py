@@ -1,4 +1,7 @@
-"""The operator's commands: `retry`, `resend`, `resolve`, `cancel`, `erase`, `pause` and others."""
+"""The operator's commands, each of which calls the method of `Operator` with its name.
+
+They are `retry`, `resend`, `resolve`, `cancel`, `erase`, `pause`, `resume` and `rebind`.
+"""
 
 import getpass
 import sys
@@ -7,20 +10,18 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
 
-from gisrelay import Actions, Operator, move_to_postgresql, settings
+from gisrelay import Actions, Operator
 from gisrelay.cli import output
-from gisrelay.cli.common import (
+from gisrelay.cli.common import open_relay
+from gisrelay.cli.options import (
     config_option,
-    config_path,
     filter_options,
     house_option,
     json_option,
-    open_relay,
     operation_option,
     options,
     org_option,
@@ -179,25 +180,9 @@ def rebind(by: str | None, reason: str, as_json: bool) -> None:
         )
 
 
-@click.command()
-@click.argument("file", type=click.Path(path_type=Path))
-@json_option
-@config_option
-def move(file: Path, as_json: bool) -> None:
-    """Move the SQLite database FILE into the empty PostgreSQL database of the settings.
-
-    Anchors, cursors and work in progress all carry on. FILE can then be read but not written to,
-    so that no forgotten worker sends anything twice. If it fails, repeat it.
-    """
-    events = move_to_postgresql.move(file, settings.load(config_path(), {}))
-    if as_json:
-        output.json_line({"events": events})
-    else:
-        output.say(f"{events} events are moved and verified. {file} still holds personal data.")
-
-
 @contextmanager
 def _operator(by: str | None, reason: str) -> Iterator[Operator]:
+    """Open the relay, and yield its operator under the name in --by or the user's login."""
     try:
         name = by or getpass.getuser()
     except (KeyError, OSError):
@@ -217,6 +202,7 @@ def _act(
     as_json: bool,
     **where: str | None,
 ) -> None:
+    """Run an action on the selected records, and print how many were `done` or left alone."""
     # --org alone is what a forgotten KEY looks like.
     if key is None and not (every or where["status"] or where["house"]):
         raise click.UsageError("Give a KEY, or select records with --status, --house or --all.")

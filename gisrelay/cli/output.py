@@ -1,12 +1,15 @@
-"""Tables, JSON lines, the log and progress bars. Text from users or GIS stays text."""
+"""What commands print and write. Text from users or GIS can never drive the terminal."""
 
 import io
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
 
 import click
 import msgspec
@@ -17,7 +20,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that it cannot drive a terminal."""
+    """Return the text with its control characters spelt out as escapes."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -46,12 +49,12 @@ def json_line(value: object) -> None:
 
 
 def listed(values: Iterable[object]) -> str:
-    """Several values, such as errors, on one line."""
+    """Join several values, such as errors, into one line."""
     return "; ".join(map(str, values))
 
 
 def local_time(moment: datetime) -> str:
-    """A time as tables show it."""
+    """Format a time in the local zone, as tables show it."""
     return moment.astimezone().strftime("%Y-%m-%d %H:%M:%S")
 
 
@@ -77,7 +80,7 @@ def _cell(value: object) -> str:
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """A progress bar on standard error, if that is a terminal."""
+    """Show a progress bar on standard error, if that is a terminal."""
     with Progress(
         TextColumn("{task.description}"),
         BarColumn(),
@@ -110,3 +113,21 @@ def logging_to_stderr() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """Create a file that only its owner can read, and remove it if it is left empty.
+
+    It replaces no file, since that may hold an hour of someone's mending. An empty one would stand
+    in the way of the next run.
+    """
+    is_written = False
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+        try:
+            yield stream
+            is_written = stream.tell() > 0
+        finally:
+            if not is_written:
+                stream.close()
+                path.unlink()

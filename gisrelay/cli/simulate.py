@@ -1,4 +1,4 @@
-"""`simulate`."""
+"""`gisrelay simulate`: runs seeded trials against the fake GIS."""
 
 import sys
 from collections import Counter, defaultdict
@@ -12,14 +12,14 @@ from multiprocessing import get_context
 import click
 
 from gisrelay.cli import output
-from gisrelay.cli.common import json_option
+from gisrelay.cli.options import json_option
 from gisrelay.simulations.trials.coverage import Cell, all_cells
 from gisrelay.simulations.trials.profiles import BROKEN_ASSUMPTIONS, PROFILES
 from gisrelay.simulations.trials.runs import MONTH_EVERY, Run, Workload, run_seed
 from gisrelay.simulations.trials.scoring import Fate
 
-_TOLD_IN_FULL = 3
-_SEEDS_PER_HANDOUT = 100
+_FAILURES_SHOWN_IN_FULL = 3
+_SEEDS_PER_JOB = 100
 
 _TITLES = {
     "fault": "fault",
@@ -117,22 +117,23 @@ def simulate(
             if as_json:
                 output.json_line(_line(run))
             elif run.violations:
-                _tell_failure(run, again, in_full=totals.failed <= _TOLD_IN_FULL)
+                _show_failure(run, again, in_full=totals.failed <= _FAILURES_SHOWN_IN_FULL)
 
     if not as_json:
-        _tell_totals(totals, seed, run)
+        _show_totals(totals, seed, run)
     if totals.failed:
         sys.exit(1)
 
 
 def _run(run_one: Callable[[int], Run], seeds: range, jobs: int) -> Iterator[Run]:
+    """Yield the run of each seed in order, from `jobs` processes."""
     if jobs == 1:
         yield from map(run_one, seeds)
         return
     pool = ProcessPoolExecutor(jobs, mp_context=get_context("spawn"))
     try:
-        for start in range(0, len(seeds), _SEEDS_PER_HANDOUT * jobs):
-            yield from pool.map(run_one, seeds[start : start + _SEEDS_PER_HANDOUT * jobs])
+        for start in range(0, len(seeds), _SEEDS_PER_JOB * jobs):
+            yield from pool.map(run_one, seeds[start : start + _SEEDS_PER_JOB * jobs])
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -143,7 +144,7 @@ def _line(run: Run) -> dict[str, object]:
     return {"seed": run.seed, "digest": run.digest, "violations": violations, **counts}
 
 
-def _tell_failure(run: Run, command: str, *, in_full: bool) -> None:
+def _show_failure(run: Run, command: str, *, in_full: bool) -> None:
     for violation in run.violations if in_full else run.violations[:1]:
         about = f"record {violation.record[1]}: " if violation.record else ""
         output.say(f"Seed {run.seed} breaks {violation.invariant}: {about}{violation.text}")
@@ -151,7 +152,7 @@ def _tell_failure(run: Run, command: str, *, in_full: bool) -> None:
         output.say("\n".join(["", *run.timeline, "", f"Again: {command} --seed {run.seed}", ""]))
 
 
-def _tell_totals(totals: _Totals, first_seed: int, last: Run) -> None:
+def _show_totals(totals: _Totals, first_seed: int, last: Run) -> None:
     sums = totals.sums
     if totals.runs > 1:
         for table, cells in groupby(all_cells(), key=lambda cell: cell[0]):

@@ -1,36 +1,16 @@
-"""`status`, `health`, `results` and `history`."""
+"""`gisrelay status`: counts records, and shows what holds work back."""
 
-import sys
-from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import asdict
-from datetime import datetime
-from typing import Any, Unpack
+from typing import Any
 
 import click
 
 from gisrelay.application.queries.deadlines import Deadline
-from gisrelay.application.queries.filters import Where
-from gisrelay.application.queries.health import Health
-from gisrelay.application.queries.history import HistoryEvent
-from gisrelay.application.queries.reports import RECORD_STATUSES, Outcome, Summary
+from gisrelay.application.queries.reports import RECORD_STATUSES, Summary
 from gisrelay.cli import output
-from gisrelay.cli.common import (
-    Time,
-    config_option,
-    filter_options,
-    json_option,
-    open_existing,
-    open_relay,
-    operation_option,
-    org_option,
-    source_options,
-)
-from gisrelay.domain.codes import hints as hints_for
-from gisrelay.domain.errors import NotFoundError, StorageError
-
-_SAID_ELSEWHERE = ("org", "house", "message", "transport_guid", "gis_guid")
+from gisrelay.cli.common import open_relay
+from gisrelay.cli.options import config_option, json_option, org_option
 
 
 @click.command()
@@ -41,116 +21,6 @@ def status(org: str | None, as_json: bool) -> None:
     """Count records by status, and show what waits, is paused or parked, or is late."""
     with open_relay() as relay:
         show_summary(relay.summary() if org is None else relay.org(org).summary(), as_json=as_json)
-
-
-@click.command()
-@json_option
-@config_option
-def health(as_json: bool) -> None:
-    """Exit with 1 unless a worker is alive and can write, and work is not all paused."""
-    try:
-        with open_existing() as relay:
-            found = relay.health()
-    except StorageError as error:
-        found = Health(ok=False, problems=[str(error)])
-    if as_json:
-        output.json_line(asdict(found))
-    else:
-        output.say(output.listed(found.problems) or f"Healthy. Workers: {', '.join(found.workers)}")
-    if not found.ok:
-        sys.exit(1)
-
-
-@click.command()
-@click.argument("key", required=False)
-@filter_options
-@click.option(
-    "--language", "--lang", type=click.Choice(["en", "ru"]), default="en", help="Of the hints."
-)
-@json_option
-@config_option
-def results(key: str | None, language: str, as_json: bool, **where: Unpack[Where]) -> None:
-    """Show what became of each record, or of the one with KEY."""
-    rows: dict[str, list[list[object]]] = defaultdict(list)
-    hints: dict[str, str] = {}
-    found = False
-    with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
-        for outcome in outcomes:
-            found = True
-            if as_json:
-                line = {k: v for k, v in asdict(outcome).items() if k != "cursor"}
-                output.json_line(line | {"hints": outcome.hints(language)})
-            else:
-                hints |= {e.code: hint for e in outcome.errors for hint in hints_for([e], language)}
-                rows[f"{outcome.operation} of {outcome.org}"].append(_row(outcome))
-    if key is not None and not found:
-        raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
-    if not found and not as_json:
-        output.say("No records.")
-    for number, (heading, group) in enumerate(rows.items()):
-        output.say(f"\n{heading}" if number else heading)
-        output.table(["key", "status", "GIS id", "basis", "why"], group)
-    for number, (code, hint) in enumerate(sorted(hints.items())):
-        output.say(f"{code}: {hint}" if number else f"\n{code}: {hint}")
-
-
-@click.command()
-@click.argument("key", required=False)
-@click.option("--pauses", is_flag=True, help="In place of KEY: pauses, restores and unparking.")
-@org_option
-@operation_option
-@click.option("--at", type=Time(end_of_day=True), help="End then, and say how things stood.")
-@click.option("--raw", is_flag=True, help="Add the exact bytes sent and received: whole batches.")
-@json_option
-@source_options
-def history(
-    key: str | None,
-    pauses: bool,
-    at: datetime | None,
-    raw: bool,
-    as_json: bool,
-    **where: Unpack[Where],
-) -> None:
-    """Show the events of a record and its messages.
-
-    KEY is a record's key, its id in GIS or a TransportGUID; or a MessageGUID, ours or GIS's.
-    """
-    if pauses == (key is not None) or (pauses and at):
-        raise click.UsageError("Give a KEY, or --pauses without --at.")
-    with open_existing() as relay:
-        if key is None:
-            events = relay.pause_history(where.get("org"))
-        else:
-            events = relay.history(key, raw=raw, at=at, **where)
-    if as_json:
-        for event in events:
-            output.json_line(_line(event))
-        return
-
-    if events:
-        show_history(events)
-    if at:
-        state = events[-1].state if events else "not there yet"
-        output.say(f"\nAt {output.local_time(at)} it was {state}.")
-    for event in events:
-        for way, body in (("sent", event.sent), ("received", event.received)):
-            if body is not None:
-                output.say(f"\n--- {output.local_time(event.at)} {event.message} {way}")
-                output.raw(body)
-
-
-def _line(event: HistoryEvent) -> dict[str, object]:
-    line: dict[str, object] = {"at": event.at, "event": event.name, "message": event.message}
-    line |= {"after": event.state, **event.details}
-    if event.data is not None:
-        line["data"] = event.data
-    for way, body in (("sent", event.sent), ("received", event.received)):
-        if body is not None:
-            try:
-                line[way] = body.decode()
-            except UnicodeDecodeError:
-                line[f"{way}_base64"] = body
-    return line
 
 
 def show_summary(summary: Summary, *, as_json: bool) -> None:
@@ -214,6 +84,7 @@ def _deadline(due: Deadline) -> list[object]:
 
 
 def _show_held(summary: Summary) -> None:
+    """Print the warnings, pauses, parked work and orphans, each with what to do about it."""
     for warning in summary.warnings:
         output.say(f"\nWarning: {warning}.")
     for paused in summary.paused:
@@ -234,34 +105,3 @@ def _show_held(summary: Summary) -> None:
         output.say(f"\nNeeds attention: {orphan.key!r} of {orphan.org} has waited since {since}")
         output.say(f"  for {orphan.parent_key!r} of {orphan.parent_operation}, never submitted.")
         output.say("  Submit that, mend the reference, or `gisrelay cancel` the record.")
-
-
-def show_history(events: Sequence[HistoryEvent]) -> None:
-    """Print a timeline. A message's MessageGUID stands where it is created."""
-    output.table(
-        ["time", "of", "event", "details"],
-        (
-            [
-                output.local_time(each.at),
-                (each.message or ("record" if each.state else ""))[:8],
-                each.name,
-                _details(each),
-            ]
-            for each in events
-        ),
-    )
-
-
-def _details(event: HistoryEvent) -> str:
-    shown = {"guid": event.message} if event.name == "Created" else {}
-    shown |= {
-        name.replace("_", " "): output.listed(value) if isinstance(value, tuple) else str(value)
-        for name, value in event.details.items()
-        if name not in _SAID_ELSEWHERE
-    }
-    return ", ".join(f"{name}: {value}" for name, value in shown.items() if value)
-
-
-def _row(outcome: Outcome) -> list[object]:
-    why = "; ".join(filter(None, [outcome.reason, output.listed(outcome.errors)]))
-    return [outcome.key, outcome.status, outcome.gis_id, outcome.basis, why]

@@ -1,4 +1,4 @@
-"""`console`."""
+"""`gisrelay console`: serves the web console."""
 
 import os
 import secrets
@@ -8,7 +8,8 @@ from time import sleep
 import click
 
 from gisrelay.cli import output
-from gisrelay.cli.common import open_existing, source_options, stop_requests
+from gisrelay.cli.common import open_existing, stop_requests
+from gisrelay.cli.options import source_options
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
 
@@ -23,6 +24,7 @@ _EXPOSED = (
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """Parse each --name into an organisation's GUID and the name to show."""
     names = dict(each.partition("=")[::2] for each in given)
     if not all(GUID.fullmatch(org) and name for org, name in names.items()):
         raise click.BadParameter("it must be an orgPPAGUID, then =, then the name")
@@ -63,10 +65,10 @@ def console(
     It delivers nothing itself, so keep `gisrelay run` going.
     """
     with open_existing(read_only=read_only) as relay, stop_requests() as stops:
-        keep_open(relay, stops, host, port, hosts, names)
+        serve_until_stopped(relay, stops, host, port, hosts, names)
 
 
-def keep_open(
+def serve_until_stopped(
     relay: Relay,
     stops: list[int],
     host: str = _LOOPBACK,

@@ -1,4 +1,4 @@
-"""What a raw GIS message says. It takes no database and no schemas."""
+"""Reads a raw GIS message and checks its signature, with no database and no schemas."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ _READY = 3
 
 @dataclass(frozen=True, slots=True)
 class SignedBy:
-    """A signature's certificate. It proves nothing unless the signature is valid."""
+    """The certificate in a signature. It proves nothing unless the signature is valid."""
 
     name: str
     subject: str
@@ -35,7 +35,10 @@ class SignedBy:
 
 @dataclass(slots=True)
 class Inspection:
-    """`pinned` is None unless pins were given. `rows` counts an export's rows by name."""
+    """What a message holds, and whether its signature is valid.
+
+    `pinned` is None unless pins were given. `rows` counts an export's rows by name.
+    """
 
     element: str
     kind: Literal["request", "ack", "state", "result", "fault", "other"]
@@ -54,7 +57,7 @@ class Inspection:
 
 
 def inspect(raw: bytes, pins: Sequence[Path] = ()) -> Inspection:
-    """Read a message with the very code that a worker reads it with."""
+    """Inspect a message, with the same code that a worker reads it with."""
     try:
         envelope = xml.parse(raw)
     except xml.UnreadableError as error:
@@ -74,7 +77,7 @@ def inspect(raw: bytes, pins: Sequence[Path] = ()) -> Inspection:
     checked = xades.check(raw)
     if checked:
         found.signature, found.flaw = "invalid" if checked.flaw else "valid", checked.flaw
-        found.signer = _described(checked.certificate) if checked.certificate else None
+        found.signer = _signed_by(checked.certificate) if checked.certificate else None
         found.signed_at = checked.signed_at or None
     if pins:
         pinned = [each for path in pins for each in certificates.load(path, "--pin")]
@@ -83,6 +86,7 @@ def inspect(raw: bytes, pins: Sequence[Path] = ()) -> Inspection:
 
 
 def _add_content(found: Inspection, raw: bytes) -> None:
+    """Fill in what a reply says: its kind, state, errors, items and rows."""
     match reply := replies.read(Answer(HTTPStatus.OK, raw)):
         case Ack():
             found.kind, found.gis_guid = "ack", reply.gis_guid
@@ -96,7 +100,7 @@ def _add_content(found: Inspection, raw: bytes) -> None:
             found.rows = dict(Counter(name for name, _ in reply.rows))
 
 
-def _described(certificate: Certificate) -> SignedBy:
+def _signed_by(certificate: Certificate) -> SignedBy:
     return SignedBy(
         certificate.name,
         certificate.subject,

@@ -1,4 +1,4 @@
-"""Submits a file of either sort, JSON lines or a spreadsheet, and names what is refused."""
+"""Submits a file of JSON lines or a spreadsheet, for `submit` and `demo`."""
 
 import io
 import os
@@ -11,19 +11,17 @@ import click
 
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets.files import is_spreadsheet
-from gisrelay.adapters.sheets.grid import place
-from gisrelay.api.submitting import Item, Refusal, submit_each
+from gisrelay.api.submitting import Item, Refusal
 from gisrelay.cli import output
 from gisrelay.domain.values import guid
 from gisrelay.relay import Relay
-from gisrelay.sheets.reading import Spreadsheet
-from gisrelay.sheets.submitting import RefusedRow, submit_rows
+from gisrelay.sheets.submitting import RefusedRow
 
 
-class Fed(NamedTuple):
-    """What became of a line or a row."""
+class InputResult(NamedTuple):
+    """What became of one line or row. `location` names it as a person would."""
 
-    place: str
+    location: str
     number: int
     record: object
     result: Item | Refusal | RefusedRow
@@ -38,8 +36,8 @@ def submit_file(
     house: str | None,
     ignore: Sequence[str],
     adopt: bool = False,
-) -> Iterator[Fed]:
-    """By the reader that the file's extension calls for."""
+) -> Iterator[InputResult]:
+    """Submit a file by the reader that its extension calls for, and yield each result."""
     if not is_spreadsheet(file.name):
         if house or ignore:
             raise click.UsageError("--house and --ignore are for spreadsheets")
@@ -49,13 +47,13 @@ def submit_file(
     house = house and guid(house, "--house")
     with output.progress() as bar:
         task = bar.add_task("Reading", total=None)
-        rows = Spreadsheet(relay, operation, file, org=org, house=house, ignore=ignore)
+        rows = relay.submit_rows(operation, file, org=org, house=house, ignore=ignore, adopt=adopt)
         for note in rows.notes:
             output.say(f"{file.name}: {note}", err=True)
         bar.update(task, total=len(rows))
-        for row, result in submit_rows(relay.ports, operation, rows, org, adopt=adopt):
+        for row in rows:
             bar.advance(task)
-            yield Fed(place(row.sheet, row.number), row.number, row.record, result)
+            yield InputResult(row.location, row.number, row.record, row.result)
 
 
 def submit_lines(
@@ -66,8 +64,8 @@ def submit_lines(
     *,
     adopt: bool = False,
     files: Path | None = None,
-) -> Iterator[Fed]:
-    """What became of each line, in order. Only one commit's worth is in memory at a time."""
+) -> Iterator[InputResult]:
+    """Submit numbered records, and yield each result. One commit's worth is in memory at once."""
     waiting: deque[tuple[int, object]] = deque()
 
     def records() -> Iterator[object]:
@@ -75,23 +73,24 @@ def submit_lines(
             waiting.append((number, record))
             yield record
 
-    for result in submit_each(relay.ports, operation, records(), org, files, adopt=adopt):
+    for result in relay.submit_each(operation, records(), org=org, adopt=adopt, files=files):
         number, record = waiting.popleft()
-        yield Fed(f"line {number}", number, record, result)
+        yield InputResult(f"line {number}", number, record, result)
 
 
-def name_refusal(file_name: str, fed: Fed, *, as_json: bool) -> None:
-    """Say what is wrong with a line or a row, if anything is."""
-    result = fed.result
+def name_refusal(file_name: str, entry: InputResult, *, as_json: bool) -> None:
+    """Print what is wrong with a line or a row, if anything is."""
+    result = entry.result
     sheet = {"sheet": result.sheet} if isinstance(result, RefusedRow) and result.sheet else {}
     for problem in () if isinstance(result, Item) else result.error.problems:
-        output.say(f"{file_name}, {fed.place}: {problem}", err=True)
+        output.say(f"{file_name}, {entry.location}: {problem}", err=True)
         if as_json:
             field, cause = output.printable(problem.field), output.printable(problem.cause)
-            output.json_line({**sheet, "line": fed.number, "field": field, "error": cause})
+            output.json_line({**sheet, "line": entry.number, "field": field, "error": cause})
 
 
 def _lines(file: io.BufferedReader) -> Iterator[tuple[int, object]]:
+    """Yield each record of a JSON lines file with its line number, showing progress."""
     with output.progress() as bar:
         size = os.fstat(file.fileno()).st_size if file.seekable() and not bar.disable else None
         task = bar.add_task("Reading", total=size)

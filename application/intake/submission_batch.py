@@ -1,0 +1,138 @@
+"""Stores the records of one call to `submit_many`, a commit's worth at a time and in order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from gisrelay.application.intake import duplicate_lines, outbox_consumer, storing
+from gisrelay.application.intake.validation import Submission
+from gisrelay.application.ports import Ports
+from gisrelay.application.unit_of_work import UnitOfWork, run_in_unit_of_work, write_unit
+from gisrelay.domain.catalogue import CommonPhrase
+from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Problem
+
+CheckedRecord: TypeAlias = tuple[int, Submission | InvalidRecordError]
+"""A record's index in the input, with the result of validating it."""
+
+
+class Stored(NamedTuple):
+    """A record that is now in the log, or was there already."""
+
+    org: str
+    key: str
+    receipt: storing.Receipt
+
+
+_Result: TypeAlias = Stored | InvalidRecordError
+
+
+def store_in_order(
+    ports: Ports, chunks: Iterable[Sequence[CheckedRecord]], keys_per_commit: int
+) -> Iterator[_Result]:
+    """Store each chunk in one commit, and yield each record's result once it is durable."""
+    batch = _Batch()
+    for chunk in chunks:
+        while not run_in_unit_of_work(ports, partial(batch.take_all, chunk)):
+            continue
+        yield from batch.results()
+    while batch.held:
+        with write_unit(ports) as uow:
+            for name in list(islice(batch.held, keys_per_commit)):
+                batch.release(uow, name)
+            batch.replace_refused(uow)
+    yield from batch.results()
+
+
+class _Batch:
+    """The records of one call, on their way into the log.
+
+    A key's first lines are `held` while they may yet prove to repeat lines that were stored
+    earlier.
+    """
+
+    def __init__(self) -> None:
+        self.held: dict[tuple[str, str], dict[int, Submission]] = {}
+        self._decided: set[tuple[str, str]] = set()
+        self._results: dict[int, _Result] = {}
+        self._handed_out = 0
+        self._stored: set[tuple[str, str, str]] = set()
+
+    def take_all(self, chunk: Sequence[CheckedRecord], uow: UnitOfWork) -> bool:
+        """Store or hold each record of a chunk.
+
+        Returns False if this unit of work went on the outbox instead, whose rows are older and so
+        must come first.
+        """
+        good = [each for _, each in chunk if isinstance(each, Submission)]
+        if outbox_consumer.leaves_some(uow, only={each.org for each in good}):
+            return False
+        storing.prefetch(uow, good)
+        for index, checked in chunk:
+            self._take(uow, index, checked)
+        self.replace_refused(uow)
+        return True
+
+    def replace_refused(self, uow: UnitOfWork) -> None:
+        """Delete the outbox's refused rows for the keys that were just stored.
+
+        Otherwise an operator's `retry` would put an older version over the new one.
+        """
+        outbox_consumer.forget_refused(uow, self._stored)
+        self._stored.clear()
+
+    def _take(self, uow: UnitOfWork, index: int, checked: Submission | InvalidRecordError) -> None:
+        if not isinstance(checked, Submission):
+            self._results[index] = checked
+            return
+        name = (checked.org, checked.key)
+        if name in self._decided or name in self.held:
+            checked = replace(checked, is_sequel=True)
+        if name in self._decided:
+            self._keep_result(index, checked, _store(uow, checked))
+        else:
+            self.held.setdefault(name, {})[index] = checked
+            repeat = duplicate_lines.find(uow, list(self.held[name].values()))
+            if not repeat.may_grow:
+                self._store_held(uow, name, repeat.receipts)
+
+    def release(self, uow: UnitOfWork, name: tuple[str, str]) -> None:
+        """Store the held lines of one key, once the input has ended."""
+        self._store_held(
+            uow, name, duplicate_lines.find(uow, list(self.held[name].values())).receipts
+        )
+
+    def results(self) -> Iterator[_Result]:
+        """Yield the results that are ready, stopping at the first line that is still held."""
+        while (result := self._results.pop(self._handed_out, None)) is not None:
+            yield result
+            self._handed_out += 1
+
+    def _store_held(
+        self, uow: UnitOfWork, name: tuple[str, str], repeated: Sequence[storing.Receipt]
+    ) -> None:
+        self._decided.add(name)
+        # The last line of a repeat is stored as any other, since it may bring a new due date.
+        receipts = iter(repeated[:-1])
+        for index, line in self.held.pop(name).items():
+            receipt = next(receipts, None)
+            result = Stored(line.org, line.key, receipt) if receipt else _store(uow, line)
+            self._keep_result(index, line, result)
+
+    def _keep_result(self, index: int, line: Submission, result: _Result) -> None:
+        self._results[index] = result
+        if isinstance(result, Stored) and not line.filed.content.adopt:
+            self._stored.add(line.place)
+
+
+def _store(uow: UnitOfWork, submission: Submission) -> _Result:
+    """Store one record under a savepoint, so that its refusal undoes nothing else."""
+    try:
+        with uow.tx.savepoint():
+            receipt = storing.store(uow, submission)
+    except InvalidRecordError as error:
+        return InvalidRecordError(*error.problems)
+    except DamagedStreamError as error:
+        return InvalidRecordError(Problem("key", CommonPhrase.VERBATIM(text=str(error))))
+    return Stored(submission.org, submission.key, receipt)

@@ -1,0 +1,158 @@
+"""The part of the API that one organisation uses."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gisrelay.api.exports import Export
+from gisrelay.api.outbox import HostConnection
+from gisrelay.api.submitting import Item, Submissions
+from gisrelay.application.queries import reports
+from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.application.queries.reports import Outcome, Summary
+from gisrelay.domain.catalogue import ApiPhrase
+from gisrelay.domain.errors import InvalidRecordError, Problem
+
+if TYPE_CHECKING:
+    from gisrelay.relay import Relay
+
+
+class Organisation:
+    """A relay narrowed to one organisation, whose orgPPAGUID is `guid`. See `Relay.org`."""
+
+    def __init__(self, relay: "Relay", org_ppa_guid: str) -> None:
+        self._relay = relay
+        self.guid = org_ppa_guid
+
+    def submit(
+        self,
+        operation: str,
+        *,
+        key: str | int,
+        data: Mapping[str, object],
+        context: Mapping[str, object] | None = None,
+        due: date | str | None = None,
+    ) -> Item:
+        """Store a record durably for delivery, and return at once. Raises `InvalidRecordError`.
+
+        `key` is the host's own name for the record, and `data` has the fields of one item of the
+        operation. `context` has the fields that a request's items share, such as the house. `due`
+        is the day by which GIS must have it. Submitting the same content again stores nothing new.
+
+        >>> org = relay.org(ORG)
+        >>> house = {"FIASHouseGuid": HOUSE}
+        >>> data = {"isUOAccount": True, "Accommodation": [house], "PayerInfo": {}}
+        >>> data |= {"AccountNumber": "1001", "TotalSquare": "45.5"}
+        >>> org.submit("importAccountData", key="1001", context=house, data=data).new
+        True
+        >>> org.submit("importAccountData", key="1001", context=house, data=data).new
+        False
+        """
+        record = {"key": key, "data": data, "context": context, "due": due}
+        return _only(self.submit_many(operation, [record]))
+
+    def submit_in(
+        self,
+        connection: HostConnection,
+        operation: str,
+        *,
+        key: str | int,
+        data: Mapping[str, object],
+        context: Mapping[str, object] | None = None,
+        due: date | str | None = None,
+    ) -> None:
+        """Store a record inside the host's own transaction, so it is sent only if that commits.
+
+        The relay must use the PostgreSQL database that `connection` leads to. The other arguments
+        are those of `submit`. Raises `InvalidRecordError`.
+        """
+        record = {"key": key, "data": data, "context": context, "due": due}
+        for refusal in self._relay.submit_many_in(connection, operation, [record], org=self.guid):
+            raise refusal.error
+
+    def adopt(
+        self,
+        operation: str,
+        *,
+        key: str | int,
+        data: Mapping[str, object],
+        context: Mapping[str, object] | None = None,
+    ) -> Item:
+        """Give a key to a row that GIS holds already, without changing that row.
+
+        `data` needs only the row's natural key, or its id. Raises `InvalidRecordError`.
+        """
+        record = {"key": key, "data": data, "context": context}
+        return _only(self.submit_many(operation, [record], adopt=True))
+
+    def submit_many(
+        self,
+        operation: str,
+        records: Iterable[Mapping[str, object]],
+        *,
+        adopt: bool = False,
+        files: str | os.PathLike[str] | None = None,
+    ) -> Submissions:
+        """Store this organisation's records durably. A bad one is refused, and stops no others.
+
+        Each is a mapping of `key` and `data`, with `context` and `due` where needed. `adopt` and
+        `files` are as for `Relay.submit_many`.
+        """
+        own = map(self._own, records)
+        return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt, files=files)
+
+    def export(
+        self, operation: str, query: Mapping[str, object] | None = None, *, fresh: bool = False
+    ) -> Export:
+        """Store a query for this organisation's data in GIS. Iterate over the result for its rows.
+
+        If the same query is under way already, that export is taken up, unless `fresh`.
+        """
+        return self._relay.export(
+            operation, {} if query is None else query, org=self.guid, fresh=fresh
+        )
+
+    def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
+        """Fetch an attachment from GIS's file `store` into the file or folder `to`.
+
+        `attachment` is its GUID, or the mapping that an export shows. Returns the file's path.
+        """
+        return self._relay.download(attachment, to, org=self.guid, store=store)
+
+    def summary(self) -> Summary:
+        """Count this organisation's records by status, and list what is paused, parked or late."""
+        return reports.summary(self._relay.ports, self.guid)
+
+    def results(self, key: str | None = None, *, operation: str | None = None) -> Iterator[Outcome]:
+        """Yield the present outcome of each of this organisation's records, or of one key's."""
+        return self._relay.results(key, org=self.guid, operation=operation)
+
+    def history(
+        self,
+        name: str,
+        *,
+        raw: bool = False,
+        at: datetime | None = None,
+        operation: str | None = None,
+    ) -> list[HistoryEvent]:
+        """Return the timeline of one of this organisation's records or messages, by key or GUID.
+
+        `raw` adds the exact bytes of each call, and `at` ends the timeline at that moment.
+        """
+        return self._relay.history(name, raw=raw, at=at, org=self.guid, operation=operation)
+
+    def _own(self, record: object) -> object:
+        """Return the record, or a refusal in its place if it names another organisation."""
+        named = record.get("org") if isinstance(record, Mapping) else None
+        if named and str(named).strip().lower() != self.guid:
+            return InvalidRecordError(Problem("org", ApiPhrase.OTHER_ORG(org=self.guid)))
+        return record
+
+
+def _only(done: Submissions) -> Item:
+    """Return the item of a single submission, or raise its refusal."""
+    if done.refused:
+        raise done.refused[0].error
+    return done.items[0]

@@ -1,0 +1,48 @@
+"""`gisrelay incoming`: shows residents' readings and debt requests."""
+
+from dataclasses import asdict
+
+import click
+
+from gisrelay.cli import output
+from gisrelay.cli.common import open_relay
+from gisrelay.cli.options import config_option, json_option, org_option
+from gisrelay.domain.values import guid
+
+
+@click.command()
+@click.option("--after", type=click.IntRange(0, 2**62), help="The last cursor that you have seen.")
+@org_option
+@json_option
+@config_option
+def incoming(after: int | None, org: str | None, as_json: bool) -> None:
+    """Show the residents' readings and debt requests that a worker has fetched, each once.
+
+    The setting [incoming] says for which organisations it fetches them.
+    """
+    owner = None if org is None else guid(org, "--org")
+    rows = []
+    with open_relay() as relay:
+        for each in (each for each in relay.incoming(after) if owner in (None, each.org)):
+            if as_json:
+                output.json_line(asdict(each))
+                continue
+            values = [
+                v
+                for name, v in each.data.items()
+                if name.startswith("MeteringValue") and isinstance(v, str)
+            ]
+            about = f"due {output.local_time(each.due)}" if each.due else " ".join(values)
+            rows.append(
+                [
+                    each.cursor,
+                    output.local_time(each.received),
+                    each.feed,
+                    each.key or each.gis_id,
+                    about,
+                ]
+            )
+    if rows:
+        output.table(["cursor", "received", "feed", "of", ""], rows)
+    elif not as_json:
+        output.say("Nothing has come in.")

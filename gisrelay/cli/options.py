@@ -1,0 +1,116 @@
+"""The options and parameter types that several commands share."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from gisrelay.application.queries.reports import RECORD_STATUSES
+from gisrelay.settings import FILE_NAME, VARIABLE
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # later ones overflow in some time zone
+_CONFIG = "gisrelay.config"
+_DATABASE = "gisrelay.database"
+
+
+def _remember_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        ctx.meta[_CONFIG] = path
+
+
+config_option = click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    expose_value=False,
+    callback=_remember_config,
+    help=f"The settings file.  [default: ${VARIABLE}, or {FILE_NAME}]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON lines alone.")
+org_option = click.option("--org", metavar="GUID", help="Only this organisation, by orgPPAGUID.")
+house_option = click.option("--house", metavar="GUID", help="Only this house, by FIAS GUID.")
+operation_option = click.option("--operation", metavar="NAME", help="Only this operation.")
+status_option = click.option(
+    "--status",
+    type=click.Choice([status.value for status in RECORD_STATUSES]),
+    help="Only records with this status.",
+)
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """Combine several options into one decorator, which lists them in the order given."""
+
+    def decorate(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+filter_options = options(org_option, house_option, operation_option, status_option)
+
+
+def _remember_database(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
+    ctx.meta[_DATABASE] = path
+
+
+source_options = options(
+    click.option(
+        "--database",
+        type=click.Path(),  # not a Path, which would spoil a URL
+        expose_value=False,
+        callback=_remember_database,
+        help="A database to use instead, such as a read-only copy. It needs no settings file.",
+    ),
+    config_option,
+)
+
+
+class Time(click.ParamType[datetime]):
+    """A parameter in ISO 8601: a date or a time, which is local unless it has an offset."""
+
+    name = "time"
+
+    def __init__(self, *, end_of_day: bool = False) -> None:
+        self._time_of_day = time.max if end_of_day else time.min
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> datetime:
+        try:
+            moment = datetime.fromisoformat(value)
+            with suppress(ValueError):
+                moment = datetime.combine(date.fromisoformat(value), self._time_of_day)
+            return min(moment.astimezone(), _LATEST)
+        except (ValueError, OverflowError):
+            self.fail(f"{value!r} is not like 2026-12-31 or 2026-12-31T09:30+03:00", param, ctx)
+
+
+def database_override() -> str | None:
+    """Return the database that --database named, if any."""
+    named: str | None = click.get_current_context().meta.get(_DATABASE)
+    return named
+
+
+def config_path() -> Path | None:
+    """Return the file that --config named, before the command or after it."""
+    path: Path | None = click.get_current_context().meta.get(_CONFIG)
+    return path
+
+
+language_option = click.option(
+    "--language",
+    type=click.Choice(["ru", "en"]),
+    default="ru",
+    show_default=True,
+    help="Of the headings and the reasons that are written to a file.",
+)
+reading_options = options(
+    click.option("--house", metavar="GUID", help="The FIAS GUID for rows that name no house."),
+    click.option("--ignore", metavar="HEADING", multiple=True, help="A column to leave out."),
+)
+file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))

@@ -1,0 +1,57 @@
+"""`gisrelay template`: writes a blank spreadsheet."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gisrelay import settings
+from gisrelay.adapters.sheets.files import kind_to_write
+from gisrelay.cli import output
+from gisrelay.cli.options import config_path, file_argument, language_option
+from gisrelay.domain.errors import SettingsError
+from gisrelay.operations import load_registry
+from gisrelay.sheets.table import Language, Table
+from gisrelay.sheets.tables import tables_in
+from gisrelay.sheets.templates import write_template
+
+
+class _TableName(click.Choice[Any]):
+    """Turns a table's name into its operation and table. Help lists only the built-in names."""
+
+    def __init__(self) -> None:
+        super().__init__(list(_tables()))
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return _find(value) or super().convert(value, param, ctx)
+
+
+def _tables(recipes: Iterable[object] = ()) -> dict[str, tuple[str, Table]]:
+    """Return each operation that has columns, with its table, by the table's name."""
+    tables = tables_in(load_registry(recipes))
+    return {table.name: (operation, table) for operation, table in tables.items()}
+
+
+def _find(name: str) -> tuple[str, Table] | None:
+    """Look a table up. A built-in one needs no settings file."""
+    if found := _tables().get(name):
+        return found
+    try:
+        recipes = settings.load(config_path(), {}).recipes
+    except SettingsError:
+        return None
+    return _tables(recipes).get(name)
+
+
+@click.command()
+@click.argument("records", type=_TableName())
+@file_argument
+@language_option
+def template(records: tuple[str, Table], file: Path, language: Language) -> None:
+    """Write a blank .xlsx or .csv FILE to fill in and submit."""
+    operation, table = records
+    kind = kind_to_write(str(file))
+    with file.open("xb") as stream:
+        write_template(table, stream, kind=kind, language=language)
+    output.say(f"Wrote {file}. Fill it in, then `gisrelay submit {operation} {file}`.")
