@@ -1,7 +1,8 @@
 """Aggregates that were restored lately, so that a turn folds only the events that are new."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from gisrelay.application.aggregates import State
 
 MAX_WEIGHT = 10_000
 """In records, which take about 2 KB each."""
@@ -11,7 +12,7 @@ MAX_WEIGHT = 10_000
 class CachedState:
     """A state, and the hash of the last event in it."""
 
-    state: Any
+    state: State
     digest: str
 
 

@@ -15,7 +15,7 @@ from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Organisation
 from gisrelay.domain.record import events as record_events
-from gisrelay.domain.record import state as record_state
+from gisrelay.domain.record import fold as record_fold
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.upload import events as upload_events
 from gisrelay.domain.upload import state as upload_state
@@ -50,7 +50,7 @@ AGGREGATE_OF: dict[type, type] = {
 
 _FOLDS: dict[type, Callable[[Any, Any, Instant, str], State]] = {
     Message: lambda state, event, at, _: message_state.evolve(state, event, at),
-    Record: record_state.evolve,
+    Record: record_fold.evolve,
     Export: export_state.evolve,
     Upload: upload_state.evolve,
     Incoming: incoming.evolve,

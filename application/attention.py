@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 
+from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.codes import codes
 from gisrelay.domain.record.events import Basis, Doubt, Settled, Status
 from gisrelay.domain.record.state import IN_DOUBT, Phase, Record
 from gisrelay.domain.values import GisError, Ref
-
-ErrorsOf = Callable[[Ref], Sequence[GisError]]
 
 
 class AttentionCause(StrEnum):
@@ -30,44 +29,59 @@ class AttentionCause(StrEnum):
 
 
 def needs_attention(record: Record) -> bool:
-    """Whether it has a cause. This needs nothing from the vault."""
-    return cause(record, lambda _: ()) is not None
+    """Return whether the record has a cause. Unlike `cause`, this does not read the vault."""
+    return _kind(record) is not None
 
 
-def cause(record: Record, errors_of: ErrorsOf) -> str | None:
-    """None for a record that is on its way, or has ended as it should."""
+def cause(record: Record, vault: VaultReader | Callable[[Ref], Sequence[GisError]]) -> str | None:
+    """Return why a record needs attention, such as `hung` or `rejected:INT002000`.
+
+    A record that is on its way, or has ended as it should, has no cause.
+    """
+    kind, item = _kind(record), record.shown
+    if kind is None:
+        return None
+    if kind in (AttentionCause.ESCALATED, AttentionCause.QUESTION):
+        return f"{kind}:{item.finding}"
+    if kind is AttentionCause.REFUSED and item.settled:
+        return f"{kind}:{item.settled.finding}"
+    if kind is AttentionCause.REJECTED and item.settled and item.settled.errors:
+        errors_of = vault if callable(vault) else vault.errors  # OLD NAME
+        return ":".join([kind, *codes(errors_of(item.settled.errors))[:1]])
+    return kind.value
+
+
+def _kind(record: Record) -> AttentionCause | None:
     item = record.shown
     if record.erased:
         return None
     if settled := item.settled:
         if settled.status is Status.REJECTED:
-            return _of_rejection(settled, errors_of)
-        return AttentionCause.OVERTAKEN.value if record.overtaken else None
+            return _kind_of_rejection(settled)
+        return AttentionCause.OVERTAKEN if record.overtaken else None
     if item.phase is Phase.ESCALATED:
-        return f"{AttentionCause.ESCALATED}:{item.finding}"
+        return AttentionCause.ESCALATED
     if item.phase is Phase.ASKING:
-        return f"{AttentionCause.QUESTION}:{item.finding}"
+        return AttentionCause.QUESTION
     if item.phase in IN_DOUBT:
         is_open = item.doubted and item.doubted.doubt is Doubt.OPEN
-        return (AttentionCause.HUNG if is_open else AttentionCause.UNCHECKED).value
+        return AttentionCause.HUNG if is_open else AttentionCause.UNCHECKED
     if record.is_on_hold:
-        return AttentionCause.REPEATED.value
+        return AttentionCause.REPEATED
     if item.is_watching:
-        return AttentionCause.WATCHING.value
-    return AttentionCause.BLOCKED.value if item.number > 1 and record.blocker else None
+        return AttentionCause.WATCHING
+    return AttentionCause.BLOCKED if item.number > 1 and record.blocker else None
 
 
-def _of_rejection(settled: Settled, errors_of: ErrorsOf) -> str:
+def _kind_of_rejection(settled: Settled) -> AttentionCause:
     if settled.basis is Basis.OPERATOR:
-        return AttentionCause.DECLARED.value
+        return AttentionCause.DECLARED
     if settled.basis is Basis.CONFLICT:
-        return AttentionCause.CONFLICT.value
+        return AttentionCause.CONFLICT
     if settled.basis is Basis.REFERENCE:
-        return AttentionCause.UNLINKED.value
-    if settled.finding and not settled.errors:
-        return f"{AttentionCause.REFUSED}:{settled.finding}"
-    found = codes(errors_of(settled.errors)) if settled.errors else ()
-    return ":".join([AttentionCause.REJECTED, *found[:1]])
+        return AttentionCause.UNLINKED
+    is_ours = settled.finding and not settled.errors
+    return AttentionCause.REFUSED if is_ours else AttentionCause.REJECTED
 
 
 Trouble = AttentionCause  # OLD NAME

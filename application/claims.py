@@ -1,11 +1,11 @@
 """What belongs to a record in GIS: its ids and natural keys, as rows of the table of claims."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from gisrelay.application.operator.erasure_traces import traces
-from gisrelay.domain.content import Identity, ValidatedContent
+from gisrelay.application.typed_vault import VaultReader
+from gisrelay.domain.content import Identity
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Ref
 
 ERASED = "erased "
 """Begins each claim that an erased record leaves."""
@@ -51,23 +51,35 @@ def row_claims(row: Identity) -> set[str]:
     return found
 
 
-def claims(record: Record, filed_as: Callable[[Ref], ValidatedContent]) -> set[str]:
-    """The natural keys and GIS ids that belong to the record. An erased one only leaves a trace."""
+def claims(record: Record, vault: VaultReader) -> set[str]:
+    """Return every claim of a record. An erased record has only its traces."""
     if record.erased:
         return {ERASED + trace for trace in traces(record)}
+    return {*_owned(record, vault), *_dependencies(record, vault)}
+
+
+def _owned(record: Record, vault: VaultReader) -> Iterator[str]:
+    """Yield the claims to what the record is in GIS, or is about to be."""
     unsettled = record.unsettled
     gis_ids = [record.gis_id, *(item.answers.same_as or item.target for item in unsettled)]
-    found = {id_claim(gis_id) for gis_id in gis_ids if gis_id}
-    for filed in (filed_as(item.submitted.content) for item in unsettled):
-        parents = filter(None, (link.parent for link in filed.content.links))
-        found.update(child_claim(parent.operation, parent.key) for parent in parents)
-        found.update(map(needs_claim, filed.identity.needs))
-    for item in unsettled[:1]:
-        found.update(map(rewrite_claim, filed_as(item.outgoing).identity.rewrites))
+    yield from map(id_claim, filter(None, gis_ids))
     for item in filter(None, (*unsettled, record.accepted)):
-        # Both spellings, so that a second record with the same references is refused at once.
+        # Both before and after linking, so that a second record with the same references is
+        # refused at once.
         for ref in {item.submitted.content, item.content}:
-            identity = filed_as(ref).identity
-            found |= row_claims(identity)
-            found.update(() if identity.natural_key else map(likeness_claim, identity.likeness))
-    return found
+            identity = vault.validated(ref).identity
+            yield from row_claims(identity)
+            if not identity.natural_key:
+                yield from map(likeness_claim, identity.likeness)
+
+
+def _dependencies(record: Record, vault: VaultReader) -> Iterator[str]:
+    """Yield the claims that name other rows which the record's unsettled items depend on."""
+    for item in record.unsettled:
+        submitted = vault.validated(item.submitted.content)
+        for link in submitted.content.links:
+            if link.parent:
+                yield child_claim(link.parent.operation, link.parent.key)
+        yield from map(needs_claim, submitted.identity.needs)
+    if current := record.current:
+        yield from map(rewrite_claim, vault.validated(current.outgoing).identity.rewrites)

@@ -1,8 +1,15 @@
-"""The derived tables as functions of the aggregates, so that the log can always rebuild them."""
+"""The projection: which rows of the derived tables a stream calls for.
 
-from collections.abc import Callable
+Three functions say it, and write nothing: `project_state`, `project_job` and `project_event`.
+`Projector` writes their rows, for live changes and for `audit rebuild` alike, and `audit verify`
+compares the tables with the same rows.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from gisrelay.application import attention
+from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.claims import claims
 from gisrelay.application.ports.read_models import (
     Counted,
@@ -11,29 +18,191 @@ from gisrelay.application.ports.read_models import (
     MessageEnding,
     RecordRow,
 )
-from gisrelay.application.ports.store import Transaction
+from gisrelay.application.ports.store import Recorded, Transaction
 from gisrelay.application.ports.work import Job, Pause, Urgency
-from gisrelay.application.typed_vault import TypedVault
-from gisrelay.domain.content import ValidatedContent
+from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.export import state as export_state
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
-from gisrelay.domain.message.state import Message, State, due_at
+from gisrelay.domain.message.events import Acked, Created
+from gisrelay.domain.message.state import Message, due_at
+from gisrelay.domain.message.state import State as MessageState
 from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
-from gisrelay.domain.record.events import Status
-from gisrelay.domain.record.state import IN_DOUBT, Item, Record, need
+from gisrelay.domain.record.events import (
+    Answered,
+    Checked,
+    Erased,
+    Linked,
+    Settled,
+    Status,
+    Submitted,
+)
+from gisrelay.domain.record.schedule import need
+from gisrelay.domain.record.state import IN_DOUBT, Item, Record
 from gisrelay.domain.timing import HOUR_SECONDS, Timing, step
 from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.state import Upload
-from gisrelay.domain.values import Instant, Ref, Stage
+from gisrelay.domain.values import Instant, Stage
+
+_CHANGE_CLAIMS = (Submitted, Linked, Checked, Answered, Settled, Erased)
+_CHANGE_ALIASES = (Created, Acked)
 
 
-def message_job(message: Message, timing: Timing) -> Job | None:
+class StateRows(NamedTuple):
+    """The rows that follow from a stream's state. None means that there is no row to write."""
+
+    record: RecordRow | None = None
+    claims: Collection[str] | None = None
+    aliases: Collection[str] | None = None
+    ending: MessageEnding | None = None
+    export: ExportRow | None = None
+    incoming: IncomingRow | None = None
+
+
+class SettlementRow(NamedTuple):
+    """An entry for the feed of outcomes, and the start of the hour that it is counted in."""
+
+    record: str
+    settled: Settled
+    hour: int
+
+
+def project_state(
+    state: State, vault: VaultReader, new_events: Sequence[AnyEvent] | None = None
+) -> StateRows:
+    """Return the rows that a stream has in this state, apart from its job.
+
+    Given the `new_events` that led to the state, it leaves out the claims and aliases if those
+    events cannot have changed them, since they are costly to work out and to write.
+    """
+
+    def may_follow(kinds: tuple[type, ...]) -> bool:
+        return new_events is None or any(isinstance(event, kinds) for event in new_events)
+
+    match state:
+        case Record():
+            return StateRows(
+                record=None if state.erased else _shown_row(state, vault),
+                claims=claims(state, vault) if may_follow(_CHANGE_CLAIMS) else None,
+            )
+        case Message():
+            aliases = _aliases(state) if may_follow(_CHANGE_ALIASES) else None
+            return StateRows(aliases=aliases, ending=_ending(state))
+        case Export():
+            return StateRows(export=_export_row(state))
+        case Incoming():
+            return StateRows(incoming=_incoming_row(state))
+        case _:
+            return StateRows()
+
+
+def project_job(state: State, vault: VaultReader, timing: Timing) -> Job | None:
+    """Return the stream's row of the job table, or None if nothing is to be done for it."""
+    match state:
+        case Record():
+            return _record_job(state, vault, timing)
+        case Message():
+            return _message_job(state, timing)
+        case Export():
+            return _export_job(state, timing)
+        case Upload():
+            return _upload_job(state, timing)
+        case _:
+            return None
+
+
+def project_event(recorded: Recorded, timing: Timing) -> SettlementRow | Pause | Resumed | None:
+    """Return the row that one event adds, or the `Resumed` that removes a pause's row.
+
+    These rows depend on the event's time or its place in the whole log, which no state keeps.
+    """
+    event, at = recorded.event, recorded.at
+    if isinstance(event, Settled):
+        return SettlementRow(recorded.originator_id, event, int(at // HOUR_SECONDS) * HOUR_SECONDS)
+    if isinstance(event, Paused):
+        if event.until is Proof.OPERATOR:
+            return Pause(event, at, probe_at=None)
+        return Pause(event, at, at + step(event.probe_ladder(timing), 0))
+    return event if isinstance(event, Resumed) else None
+
+
+class Projector:
+    """Writes the projection's rows to the derived tables of one transaction."""
+
+    def __init__(self, tx: Transaction, vault: VaultReader, timing: Timing) -> None:
+        self._tx = tx
+        self._vault = vault
+        self._timing = timing
+
+    def write_state(
+        self,
+        state: State,
+        before: State | None = None,
+        new_events: Sequence[AnyEvent] | None = None,
+    ) -> None:
+        """Bring a stream's rows up to date. Without `before`, the tables have none of them yet."""
+        tx, rows = self._tx, project_state(state, self._vault, new_events)
+        if isinstance(state, Record):
+            self._write_record(state, rows, before if isinstance(before, Record) else None)
+        if rows.aliases is not None:
+            tx.messages.put_aliases(state.id, rows.aliases)
+        if isinstance(state, Message) and state.is_over:
+            tx.messages.put_ending(state.id, rows.ending)
+        if rows.export:
+            tx.exports.put(rows.export)
+        if rows.incoming:
+            tx.incoming.put(rows.incoming)
+
+        if job := project_job(state, self._vault, self._timing):
+            tx.work.put(job)
+        elif isinstance(state, Record | Message | Export | Upload):
+            tx.work.remove(state.id)
+
+    def write_event(self, recorded: Recorded) -> None:
+        """Write the row that an event adds or removes. Call it in the order of the log."""
+        match row := project_event(recorded, self._timing):
+            case SettlementRow():
+                self._tx.outcome_feed.add_settlement(*row)
+            case Pause():
+                self._write_organisation(row.paused.scope.org, recorded.originator_id)
+                self._tx.pauses.put(row)
+            case Resumed():
+                self._write_organisation(row.scope.org, recorded.originator_id)
+                self._tx.pauses.remove(row.scope, row.cause)
+
+    def _write_record(self, record: Record, rows: StateRows, before: Record | None) -> None:
+        tx, row = self._tx, rows.record
+        counted = Counted(row.status, row.cause, row.due) if row else Counted()
+        if (earlier := self._counted_before(before)) != counted:
+            tx.records.tally(record.org, record.operation, earlier, counted)
+        if row:
+            tx.records.put(row)
+        else:  # erased
+            tx.records.remove(record.id)
+            for pending in tx.handlers.pending_for([record.id]):
+                tx.handlers.clear(pending)
+        if rows.claims is not None:
+            tx.claims.put_claims(record.id, record.org, record.operation, rows.claims)
+
+    def _counted_before(self, before: Record | None) -> Counted:
+        if before is None or before.erased:
+            return Counted()
+        # The cause is taken from the stored row, since an erasure has emptied the vault by now.
+        has_cause = attention.needs_attention(before)
+        cause = self._tx.records.last_cause(before.id) if has_cause else None
+        return Counted(before.shown.status, cause, _due(before, before.shown))
+
+    def _write_organisation(self, org: str, stream: str) -> None:
+        if self._tx.pauses.stream(org) is None:
+            self._tx.pauses.put_stream(org, stream)
+
+
+def _message_job(message: Message, timing: Timing) -> Job | None:
     """The message's row of the due-time table."""
     if (due := due_at(message, timing)) is None:
         return None
     urgency = Urgency.PRESSING
-    if message.state is State.TIMED_OUT:
+    if message.state is MessageState.TIMED_OUT:
         urgency = Urgency.ROUTINE
     elif message.created.routine or (message.timed_out_at is not None and not message.gis_guid):
         urgency = Urgency.FOLLOW_UP
@@ -47,23 +216,22 @@ def asked_job(message: Message, now: Instant) -> Job | None:
     return None if message.is_over else Job(message.id, message.scope, now)
 
 
-def record_job(
-    record: Record, filed_as: Callable[[Ref], ValidatedContent], timing: Timing
-) -> Job | None:
+def _record_job(record: Record, vault: VaultReader, timing: Timing) -> Job | None:
     """The record's row of the due-time table."""
     if (needed := need(record, timing)) is None:
         return None
     item = record.shown
     operation, limit, batch = record.operation, None, ""
     if needed.stage is Stage.SEND:
-        limit, batch = item.batch_limit, filed_as(item.outgoing).batch
+        limit, batch = item.batch_limit, vault.validated(item.outgoing).batch
     elif needed.stage is not Stage.LINK:
         operation = str(item.submitted.export)
-        reading = item.reading
+        reads = item.reads
         way = (
-            reading.witness or ("wide " if reading.is_wide else "") + filed_as(item.content).reading
+            reads.witness
+            or ("wide " if reads.is_wide else "") + vault.validated(item.content).reading
         )
-        limit, batch = reading.limit, f"{record.operation} {way}"
+        limit, batch = reads.limit, f"{record.operation} {way}"
     return Job(
         record.id,
         Scope(record.org, item.house, operation),
@@ -76,7 +244,7 @@ def record_job(
     )
 
 
-def export_job(export: Export, timing: Timing) -> Job | None:
+def _export_job(export: Export, timing: Timing) -> Job | None:
     """The export's row of the due-time table, while it is between pages."""
     if (due := export_state.due_at(export, timing)) is None:
         return None
@@ -87,13 +255,13 @@ def export_job(export: Export, timing: Timing) -> Job | None:
     return Job(export.id, export.scope, due, urgency, Stage.EXPORT)
 
 
-def upload_job(upload: Upload, timing: Timing) -> Job | None:
+def _upload_job(upload: Upload, timing: Timing) -> Job | None:
     """The upload's row of the due-time table."""
     due = upload_state.due_at(upload, timing)
     return None if due is None else Job(upload.id, upload.scope, due, needs=Stage.UPLOAD)
 
 
-def export_row(export: Export) -> ExportRow:
+def _export_row(export: Export) -> ExportRow:
     """The export's row of the table that finds it."""
     ordered, kept = export.ordered, export.state is not export_state.State.DROPPED
     ended_at = export.changed_at if export.ended else None
@@ -101,7 +269,7 @@ def export_row(export: Export) -> ExportRow:
     return ExportRow(*place, ended_at, int(export.is_complete), int(kept))
 
 
-def incoming_row(row: Incoming) -> IncomingRow:
+def _incoming_row(row: Incoming) -> IncomingRow:
     """An entry of the feed of incoming work."""
     received = row.received
     place = (row.id, received.org, received.feed, received.fingerprint, received.gis_id)
@@ -126,7 +294,7 @@ def record_row(record: Record, key: str, item: Item, cause: str | None = None) -
         status=item.status,
         phase=item.phase,
         gis_id=(settled and settled.gis_id) or record.gis_id,
-        message=None if settled else item.export or item.message,
+        message=None if settled else item.awaited_read or item.message,
         finding=settled.finding if settled else item.finding,
         errors=faulted.errors if faulted else None,
         basis=settled.basis if settled else None,
@@ -145,9 +313,8 @@ def record_row(record: Record, key: str, item: Item, cause: str | None = None) -
     )
 
 
-def hour(at: Instant) -> int:
-    """When the hour began that a settlement is counted in."""
-    return int(at // HOUR_SECONDS) * HOUR_SECONDS
+def _shown_row(record: Record, vault: VaultReader) -> RecordRow:
+    return record_row(record, vault.text(record.key), record.shown, attention.cause(record, vault))
 
 
 def _due(record: Record, item: Item) -> Instant | None:
@@ -156,94 +323,16 @@ def _due(record: Record, item: Item) -> Instant | None:
     return record.due
 
 
-def _counted(record: Record | None, cause: str | None) -> Counted:
-    if record is None or record.erased:
-        return Counted()
-    item = record.shown
-    return Counted(item.status, cause, _due(record, item))
-
-
-def aliases(message: Message) -> set[str]:
+def _aliases(message: Message) -> set[str]:
     """GIS's GUID for the message, and the TransportGUIDs of its items."""
     guids = [message.gis_guid, *(entry.transport_guid for entry in message.created.entries)]
     return set(filter(None, guids))
 
 
-def ending(message: Message) -> MessageEnding | None:
+def _ending(message: Message) -> MessageEnding | None:
     """The message's row of the table that retention works from."""
     kept = message.is_over and message.request and not message.expired
     return MessageEnding(message.is_import, message.changed_at) if kept else None
-
-
-class Projector:
-    """Writes the derived rows."""
-
-    def __init__(self, tx: Transaction, vaulted: TypedVault, timing: Timing) -> None:
-        self._tx = tx
-        self._vaulted = vaulted
-        self._timing = timing
-
-    def record(
-        self, record: Record, before: Record | None = None, *, with_claims: bool = True
-    ) -> None:
-        """Bring a record's rows up to date. It has none yet unless there was a `before`."""
-        records = self._tx.records
-        # From the row, since an erasure has emptied the vault by now.
-        was = (
-            records.last_cause(record.id) if before and attention.needs_attention(before) else None
-        )
-        cause = attention.cause(record, self._vaulted.errors)
-        if (earlier := _counted(before, was)) != (counted := _counted(record, cause)):
-            records.tally(record.org, record.operation, earlier, counted)
-        if record.erased:
-            records.remove(record.id)
-            for owed in self._tx.handlers.pending_for([record.id]):
-                self._tx.handlers.clear(owed)
-        else:
-            records.put(record_row(record, self._vaulted.text(record.key), record.shown, cause))
-        self._schedule(record.id, record_job(record, self._vaulted.validated, self._timing))
-        if with_claims:
-            claimed = claims(record, self._vaulted.validated)
-            self._tx.claims.put_claims(record.id, record.org, record.operation, claimed)
-
-    def message(self, message: Message, *, with_aliases: bool = True) -> None:
-        """Bring a message's rows up to date."""
-        self._schedule(message.id, message_job(message, self._timing))
-        if with_aliases:
-            self._tx.messages.put_aliases(message.id, aliases(message))
-        if message.is_over:
-            self._tx.messages.put_ending(message.id, ending(message))
-
-    def export(self, export: Export) -> None:
-        """Bring an export's rows up to date."""
-        self._schedule(export.id, export_job(export, self._timing))
-        self._tx.exports.put(export_row(export))
-
-    def upload(self, upload: Upload) -> None:
-        """Bring an upload's row up to date."""
-        self._schedule(upload.id, upload_job(upload, self._timing))
-
-    def incoming(self, row: Incoming) -> None:
-        """Bring an entry of the feed up to date."""
-        self._tx.incoming.put(incoming_row(row))
-
-    def pause(self, stream: str, event: Paused | Resumed, at: Instant) -> None:
-        """Apply an organisation's event."""
-        pauses = self._tx.pauses
-        if pauses.stream(event.scope.org) is None:
-            pauses.put_stream(event.scope.org, stream)
-        if isinstance(event, Resumed):
-            pauses.remove(event.scope, event.cause)
-        elif event.until is Proof.OPERATOR:
-            pauses.put(Pause(event, at, probe_at=None))
-        else:
-            pauses.put(Pause(event, at, at + step(event.probe_ladder(self._timing), 0)))
-
-    def _schedule(self, subject: str, job: Job | None) -> None:
-        if job is None:
-            self._tx.work.remove(subject)
-        else:
-            self._tx.work.put(job)
 
 
 standing = record_row  # OLD NAME

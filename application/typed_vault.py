@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
 
+from gisrelay.application import upcasts
 from gisrelay.application.ports.read_models import Records
 from gisrelay.application.ports.store import Kind, Vault
 from gisrelay.domain.content import Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
-from gisrelay.domain.recipes.accounts import without_invented_house
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record.state import Item
@@ -32,6 +32,16 @@ class Note:
         return f"{self.by}: {self.reason}" if self.reason else self.by
 
 
+class VaultReader(Protocol):
+    """The part of the vault that the projection reads."""
+
+    def text(self, ref: Ref) -> str: ...
+
+    def validated(self, ref: Ref) -> ValidatedContent: ...
+
+    def errors(self, ref: Ref) -> Sequence[GisError]: ...
+
+
 class TypedVault:
     """A vault for one transaction. What was put or read once is not read again."""
 
@@ -42,7 +52,7 @@ class TypedVault:
         self._rows: dict[Ref, Row] = {}
         self._texts: dict[Ref, str] = {}
 
-    def forget(self) -> None:
+    def clear_cache(self) -> None:
         """Keep memory bounded in a transaction that reads the whole vault."""
         for kept in (self._contents, self._rows, self._texts):
             kept.clear()
@@ -81,8 +91,8 @@ class TypedVault:
                 validated = replace(
                     validated, source=self._unless_damaged(row, Source), source_ref=None
                 )
-            elif validated.source:  # only format 1 kept the two together
-                validated = replace(validated, content=without_invented_house(validated.content))
+            else:
+                validated = upcasts.from_format_1(validated)
             self._contents[ref] = validated
         return self._contents[ref]
 

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from eventsourcing.persistence import ApplicationRecorder, StoredEvent
 
-from gisrelay.adapters.store.event_codec import EventCodec, State, UnknownTopicError
+from gisrelay.adapters.store.mapper import ChainedEvent, EventMapper, UnknownTopicError
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Connection, Row
 from gisrelay.application.ports.raw_rows import RawRows
@@ -17,7 +17,7 @@ from gisrelay.domain.errors import DamagedStreamError
 
 _EVENTS_PER_PAGE = 1_000
 _EMPTY = Head(0, "")
-_CODEC = EventCodec(TOPIC_OF)
+_MAPPER = EventMapper(TOPIC_OF)
 
 TOPICS = {kind: topic.stored_as() for kind, topic in TOPIC_OF.items()}
 
@@ -27,31 +27,36 @@ def digest(stream: object, version: int, topic: str, state: bytes) -> bytes:
     return hashlib.sha256(f"{stream}\n{version}\n{topic}\n".encode() + state).digest()
 
 
-def decode(stream: str, version: int, topic: str, state: bytes) -> tuple[Recorded, str]:
-    """An event, and the hash that it holds of the one before it."""
+def decode(stored: StoredEvent) -> tuple[Recorded, str]:
+    """Return a stored event with its own hash, and the hash that it holds of the one before it."""
     try:
-        decoded = _CODEC.decode(topic, state)
-        own = digest(stream, version, topic, state).hex()
+        stream, version, at, previous, event = _MAPPER.to_domain_event(stored)
+        own = digest(stream, version, stored.topic, stored.state).hex()
     except UnknownTopicError as error:
-        raise DamagedStreamError(stream, str(error), version) from None
+        raise _damaged(stored, str(error)) from None
     except (KeyError, TypeError, ValueError, RecursionError) as error:
-        raise DamagedStreamError(stream, "it cannot be read", version) from error
-    return Recorded(stream, version, decoded.at, decoded.event, own), decoded.previous
+        raise _damaged(stored, "it cannot be read") from error
+    return Recorded(stream, version, at, event, own), previous
 
 
-def unchain(
-    stream: str, stored: Iterable[tuple[int, str, bytes]], start: int = 1
-) -> Iterator[Recorded]:
-    """A stream's events from their versions, topics and states, checking the chain on the way."""
+def follow_chain(stored_events: Iterable[StoredEvent], start: int = 1) -> Iterator[Recorded]:
+    """Decode one stream's events from version `start` on, checking the hash chain on the way.
+
+    Raises `DamagedStreamError` at the first event that is out of place or does not fit.
+    """
     expected = "" if start == 1 else None
-    for due, (version, topic, state) in enumerate(stored, start):
-        if version != due:
-            raise DamagedStreamError(stream, f"event {due} should stand in its place", version)
-        recorded, previous = decode(stream, version, topic, state)
+    for version, stored in enumerate(stored_events, start):
+        if stored.originator_version != version:
+            raise _damaged(stored, f"event {version} should stand in its place")
+        recorded, previous = decode(stored)
         if expected is not None and previous != expected:
-            raise DamagedStreamError(stream, "it, or the event before it, was altered", version)
+            raise _damaged(stored, "it, or the event before it, was altered")
         expected = recorded.digest
         yield recorded
+
+
+def _damaged(stored: StoredEvent, cause: str) -> DamagedStreamError:
+    return DamagedStreamError(str(stored.originator_id), cause, stored.originator_version)
 
 
 def _store_events(connection: Connection, rows: list[Row]) -> None:
@@ -71,33 +76,37 @@ _OF_STREAMS = f"""
 
 
 class ChainedLog:
-    """The log within one transaction. `begun` is told of each new stream."""
+    """The log within one transaction. `on_new_stream` is told of each new stream."""
 
-    def __init__(self, sql: Session, raw_rows: RawRows, begun: Callable[[str], None]) -> None:
+    def __init__(
+        self, sql: Session, raw_rows: RawRows, on_new_stream: Callable[[str], None]
+    ) -> None:
         self._sql = sql
         self._raw_rows = raw_rows
-        self._begun = begun
+        self._on_new_stream = on_new_stream
         self._heads: dict[str, Head] = sql.cache()
         self._fetched: dict[str, list[Row]] = sql.cache()
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
+        stored: Sequence[StoredEvent]
         if (fetched := self._fetched.pop(stream, None)) is not None:
-            parts = [row for row in fetched if not (isinstance(row[0], int) and row[0] < start)]
+            # A version that is not a number is kept, so that the chain's check reports it.
+            wanted = (row for row in fetched if not (isinstance(row[0], int) and row[0] < start))
+            stored = [StoredEvent(stream, *row) for row in wanted]
         else:
-            if stream in self._heads:  # as every stream with a waiting event is
+            if stream in self._heads:  # every stream with a buffered event is in there
                 self._sql.settle(EVENTS)
             stored = self._sql.connection.recorder.select_events(stream, gt=start - 1)
-            parts = [(each.originator_version, each.topic, each.state) for each in stored]
-        events = list(unchain(stream, parts, start))
+        events = list(follow_chain(stored, start))
         if events:
-            self._note(stream, Head(events[-1].originator_version, events[-1].digest))
+            self._cache_head(stream, Head(events[-1].originator_version, events[-1].digest))
         return events
 
     def head(self, stream: str) -> Head:
         if (head := self._heads.get(stream)) is None:
             last = self._sql.connection.recorder.select_events(stream, desc=True, limit=1)
             parts = ((each.originator_version, each.topic, each.state) for each in last)
-            head = self._note(stream, _head_of(stream, next(parts, None)))
+            head = self._cache_head(stream, _head_of(stream, next(parts, None)))
         return head
 
     def version(self, stream: str) -> int:
@@ -111,7 +120,7 @@ class ChainedLog:
             self._sql.settle(EVENTS)
         for stream, events in groupby(self._sql.peek_at(_OF_STREAMS, wanted), itemgetter(0)):
             rows = [row[1:] for row in events]
-            self._note(stream, _head_of(stream, rows[-1]))
+            self._cache_head(stream, _head_of(stream, rows[-1]))
             if stream not in but_known:
                 self._fetched[stream] = rows
                 self._sql.spend(len(rows) * ENTRY_BYTES)
@@ -124,7 +133,7 @@ class ChainedLog:
 
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
         while page := self._raw_rows.events(after, _EVENTS_PER_PAGE):
-            yield from ((each[0], decode(*each[1:])[0]) for each in page)
+            yield from ((each[0], decode(StoredEvent(*each[1:]))[0]) for each in page)
             after = page[-1].position
 
     def recorder(self) -> ApplicationRecorder:
@@ -139,16 +148,17 @@ class ChainedLog:
         if head.version != first - 1:
             raise ConflictError(stream)
         if first == 1:
-            self._begun(stream)
+            self._on_new_stream(stream)
         self._fetched.pop(stream, None)
         previous = head.digest
         for _, version, at, event, _ in events:
-            topic, state = _CODEC.encode(State(at, previous, event))
-            self._sql.put(EVENTS, (stream, version, topic, state))
-            previous = digest(stream, version, topic, state).hex()
-        return self._note(stream, Head(events[-1].originator_version, previous)).digest
+            stored = _MAPPER.to_stored_event(ChainedEvent(stream, version, at, previous, event))
+            row = (stream, version, stored.topic, stored.state)
+            self._sql.put(EVENTS, row)
+            previous = digest(*row).hex()
+        return self._cache_head(stream, Head(events[-1].originator_version, previous)).digest
 
-    def _note(self, stream: str, head: Head) -> Head:
+    def _cache_head(self, stream: str, head: Head) -> Head:
         if stream not in self._heads:
             self._sql.spend(ENTRY_BYTES)
         self._heads[stream] = head

@@ -18,9 +18,9 @@ from gisrelay.domain.record.events import Settled
 _EVENTS = """
     SELECT {position}, {originator_id}, {originator_version}, {topic}, {state} FROM stored_events
 """
-_PIECES = "SELECT {stream}, {ref}, kind, {secret}, {content} FROM vault"
+_VAULT_ROWS = "SELECT {stream}, {ref}, kind, {secret}, {content} FROM vault"
 _BY_STREAM = "ORDER BY stored_events.originator_id, stored_events.originator_version"
-_PIECES_AT_ONCE = 20
+_VAULT_ROWS_AT_ONCE = 20
 
 # Each derived table's column that names a stream, the columns to show, and their order.
 _DERIVED = {
@@ -64,7 +64,7 @@ class SqlRawRows:
             "originator_version": dialect.as_integer.format("originator_version"),
         }
         self._events = _EVENTS.format(position=dialect.position, **typed)
-        self._pieces = _PIECES.format(**typed)
+        self._vault_rows = _VAULT_ROWS.format(**typed)
 
     def events(self, after: int, limit: int) -> Sequence[EventRow]:
         position = self._dialect.position
@@ -76,8 +76,8 @@ class SqlRawRows:
         statement = f"{self._events} WHERE originator_id = :stream {_BY_STREAM}"
         return list(map(EventRow._make, self._sql.execute(statement, {"stream": stream})))
 
-    def piece(self, ref: str) -> VaultRow | None:
-        rows = self._sql.execute(f"{self._pieces} WHERE ref = :ref", {"ref": ref})
+    def vault_row(self, ref: str) -> VaultRow | None:
+        rows = self._sql.execute(f"{self._vault_rows} WHERE ref = :ref", {"ref": ref})
         return next(map(VaultRow._make, rows), None)
 
     def stream_rows(self) -> Iterator[StreamRows]:
@@ -86,7 +86,9 @@ class SqlRawRows:
         tables = [
             _grouped("events", rows_of(f"{self._events} {_BY_STREAM}"), 1),
             _grouped(
-                "pieces", rows_of(f"{self._pieces} ORDER BY vault.stream", (), _PIECES_AT_ONCE), 0
+                "vault_rows",
+                rows_of(f"{self._vault_rows} ORDER BY vault.stream", (), _VAULT_ROWS_AT_ONCE),
+                0,
             ),
             *(
                 _grouped(
@@ -102,9 +104,9 @@ class SqlRawRows:
         for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
             found = {table: rows for _, table, rows in groups}
             events = list(map(EventRow._make, found.pop("events", ())))
-            pieces = list(map(VaultRow._make, found.pop("pieces", ())))
+            vault_rows = list(map(VaultRow._make, found.pop("vault_rows", ())))
             derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
-            yield StreamRows(stream, events, pieces, derived)
+            yield StreamRows(stream, events, vault_rows, derived)
 
     def pauses(self) -> Sequence[Row]:
         return self._sql.execute(f"SELECT {', '.join(PauseRow._fields)} FROM pauses")

@@ -80,7 +80,7 @@ class Ports:
     marks: SideFile
     anchors: SideFile
     signatures: Signatures
-    recipes: Registry = field(default_factory=Registry)
+    recipes: Registry
     subscriptions: tuple[Subscription, ...] = ()
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)

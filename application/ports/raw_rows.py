@@ -70,7 +70,7 @@ class StreamRows(NamedTuple):
 
     stream: str
     events: Sequence[EventRow]
-    pieces: Sequence[VaultRow]
+    vault_rows: Sequence[VaultRow]
     derived: dict[str, list[tuple[Any, ...]]]
 
 
@@ -82,7 +82,7 @@ class RawRows(Protocol):
 
     def stream(self, stream: str) -> Sequence[EventRow]: ...
 
-    def piece(self, ref: str) -> VaultRow | None: ...
+    def vault_row(self, ref: str) -> VaultRow | None: ...
 
     def stream_rows(self) -> Iterator[StreamRows]:
         """One for each id that any table mentions. Memory holds one at a time."""

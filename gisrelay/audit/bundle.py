@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from gisrelay.adapters.store.log import digest, unchain
+from gisrelay.adapters.store.log import digest
 from gisrelay.application.ports.raw_rows import EventRow, RawRows, VaultRow
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.topics import TOPIC_OF
@@ -17,7 +17,7 @@ from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.formats import CURRENT, REPORTS
 from gisrelay.audit.formats.v1 import events_of
-from gisrelay.audit.streams import Replayed, at
+from gisrelay.audit.streams import Replayed, flaw_at
 from gisrelay.domain import merkle
 from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.journal import STREAM, Anchor, Sealed
@@ -104,9 +104,9 @@ def gather(raw_rows: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bu
     lacking: list[Lacking] = []
     message_ids: dict[str, None] = {}
     for stream in record_ids:
-        events = [each.event for each in unchain(stream, (row[2:] for row in rows_of(stream)))]
+        events = [each.event for each in streams.decoded(stream, rows_of(stream))]
         if stored := sealed_part(stream):
-            pieces = map(raw_rows.piece, sorted(_carried(CURRENT, stored)))
+            pieces = map(raw_rows.vault_row, sorted(_carried(CURRENT, stored)))
             records.append(Stream(stored, list(filter(None, pieces))))
             message_ids |= dict.fromkeys(_messages_of(events[: len(stored)]))
         related = {stream, *_messages_of(events)}
@@ -170,13 +170,15 @@ def check(bundle: Bundle, anchor: Anchor | None) -> Verification:
         for flaw in streams.vault_flaws(stream.events, result.events, pieces, only=carried):
             found.add(flaw)
         if not carried.issuperset(pieces):
-            found.add(at(stream.events[-1], "it comes with content that the report does not show"))
+            found.add(
+                flaw_at(stream.events[-1], "it comes with content that the report does not show")
+            )
         _check_proofs(stream, result, sealed, anchor, found)
 
     for stream in bundle.records if found.ok else ():
         events, state = replayed[stream.id]
         if not isinstance(state, Record) or state.org != bundle.subject.org:
-            found.add(at(stream.events[0], "it is not a record of the organisation named"))
+            found.add(flaw_at(stream.events[0], "it is not a record of the organisation named"))
         for missing in set(_messages_of(each.event for each in events)) - replayed.keys():
             found.add(Flaw("a message that a record was in has been left out", None, missing))
     if found.ok and anchor and not found.anchored:
@@ -188,7 +190,7 @@ def _checked_seals(
     journal: Sequence[EventRow], anchor: Anchor | None, found: Verification
 ) -> dict[int, Recorded]:
     try:
-        events = list(unchain(STREAM, (each[2:] for each in journal), journal[0].version))
+        events = list(streams.decoded(STREAM, journal, journal[0].version))
     except DamagedStreamError as error:
         found.add(Flaw(error.cause, None, STREAM, error.version))
         return {}
@@ -219,7 +221,7 @@ def _check_proofs(
         if anchor and proof.seal <= anchor.version:
             anchored = max(anchored, proof.version)
     if proven < len(hashes):
-        found.add(at(stream.events[proven], "no seal vouches for it"))
+        found.add(flaw_at(stream.events[proven], "no seal vouches for it"))
     found.sealed += proven
     found.anchored += anchored
     if anchor and anchor.version in sealed:
@@ -229,7 +231,7 @@ def _check_proofs(
             if recorded.at < sealed[anchor.version].at - _CLOCK_SLACK_SECONDS:
                 found.backdated += 1
                 name = TOPIC_OF[type(recorded.event)].event_name
-                found.first_backdated = found.first_backdated or at(stored, name)
+                found.first_backdated = found.first_backdated or flaw_at(stored, name)
 
 
 def _proves(seal: object, proof: Proof, leaf: bytes) -> bool:

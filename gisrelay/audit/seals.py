@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from eventsourcing.persistence import StoredEvent
+
 from gisrelay.adapters.store.log import decode, digest
 from gisrelay.adapters.store.vault import reference
 from gisrelay.application.ports.raw_rows import EventRow, RawRows
 from gisrelay.application.recovery.sealing import MAX_EVENTS_PER_SEAL
 from gisrelay.audit.flaws import Flaw, Verification
-from gisrelay.audit.streams import at
+from gisrelay.audit.streams import flaw_at
 from gisrelay.domain import merkle
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed
@@ -20,7 +22,7 @@ def seals_in(journal: Sequence[EventRow]) -> Iterator[tuple[EventRow, Sealed]]:
     """The seals that can be read. Replaying the journal names those that cannot."""
     for stored in journal:
         with suppress(DamagedStreamError):
-            if isinstance(event := decode(*stored[1:])[0].event, Sealed):
+            if isinstance(event := decode(StoredEvent(*stored[1:]))[0].event, Sealed):
                 yield stored, event
 
 
@@ -36,7 +38,7 @@ def check(raw_rows: RawRows, anchors: Sequence[Anchor], found: Verification) -> 
     newest = max(anchors).version if anchors else 0
     for stored in raw_rows.events(-(2**63), 1):
         if stored.position < 1:
-            found.add(at(stored, "it stands before the start of the log"))
+            found.add(flaw_at(stored, "it stands before the start of the log"))
     for stored, seal in seals_in(journal):
         if flaw := _first_flaw(raw_rows, stored, seal):
             found.add(flaw)
@@ -55,7 +57,7 @@ def anchor_flaw(stored: EventRow | None, anchor: Anchor) -> Flaw | None:
         cause = "the anchor's seal is not here: the log was cut short, or is another or older one"
         return Flaw(cause, None, STREAM, anchor.version)
     if digest(*stored[1:]).hex() != anchor.digest:
-        return at(stored, NOT_THE_ANCHOR)
+        return flaw_at(stored, NOT_THE_ANCHOR)
     return None
 
 
@@ -66,14 +68,14 @@ def _first_flaw(raw_rows: RawRows, stored: EventRow, seal: Sealed) -> Flaw | Non
     if same_range and merkle.Tree(hashes).root.hex() == seal.root:
         return None
 
-    piece = raw_rows.piece(seal.fingerprints)
-    if piece is None or reference(piece.secret, piece.content) != seal.fingerprints:
-        return at(stored, f"it does not match positions {seal.after + 1} to {seal.through}")
-    starts = range(0, len(piece.content), FINGERPRINT_BYTES)
-    sealed = [piece.content[start : start + FINGERPRINT_BYTES] for start in starts]
+    prints = raw_rows.vault_row(seal.fingerprints)
+    if prints is None or reference(prints.secret, prints.content) != seal.fingerprints:
+        return flaw_at(stored, f"it does not match positions {seal.after + 1} to {seal.through}")
+    starts = range(0, len(prints.content), FINGERPRINT_BYTES)
+    sealed = [prints.content[start : start + FINGERPRINT_BYTES] for start in starts]
     present = [each[:FINGERPRINT_BYTES] for each in hashes]
     if len(sealed) != seal.size or sealed == present or seal.through - seal.after < seal.size:
-        return at(stored, "this seal was altered")
+        return flaw_at(stored, "this seal was altered")
     return _first_difference(events, present, sealed, seal)
 
 
@@ -83,10 +85,10 @@ def _first_difference(
     pairs = enumerate(zip(present, sealed, strict=False))
     index = next((n for n, (now, then) in pairs if now != then), min(len(present), len(sealed)))
     if index == len(sealed):
-        return at(events[index], "it was put here after sealing")
+        return flaw_at(events[index], "it was put here after sealing")
     if index == len(present) or (present[index] in sealed and sealed[index] not in present):
         position = (events[index - 1].position if index else seal.after) + 1
         return Flaw("the event that was sealed here has been deleted, or moved away", position)
     if present[index] in sealed:
-        return at(events[index], "it was moved here after sealing")
-    return at(events[index], "it is not the event that was sealed here")
+        return flaw_at(events[index], "it was moved here after sealing")
+    return flaw_at(events[index], "it is not the event that was sealed here")

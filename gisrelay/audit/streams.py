@@ -1,10 +1,13 @@
 """Replays one stream from its stored rows, and checks the vault content that it refers to."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gisrelay.adapters.store.log import unchain
+import msgspec
+from eventsourcing.persistence import StoredEvent
+
+from gisrelay.adapters.store.log import follow_chain
 from gisrelay.adapters.store.vault import reference
 from gisrelay.application import aggregates
 from gisrelay.application.aggregates import State
@@ -12,8 +15,13 @@ from gisrelay.application.ports.raw_rows import EventRow, VaultRow
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit.flaws import Flaw
+from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.errors import DamagedStreamError, IllegalTransitionError
 from gisrelay.domain.record.events import Erased
+from gisrelay.domain.values import GisError, Ref
+
+_CONTENT = msgspec.json.Decoder(ValidatedContent)
+_ERRORS = msgspec.json.Decoder(list[GisError])
 
 
 class Replayed(NamedTuple):
@@ -23,24 +31,48 @@ class Replayed(NamedTuple):
     state: State
 
 
+class StreamVault:
+    """One stream's vault content as the projection reads it. Unreadable content raises."""
+
+    def __init__(self, rows: Iterable[VaultRow]) -> None:
+        self.rows = {row.ref: row for row in rows}
+        self._validated: dict[Ref, ValidatedContent] = {}
+
+    def text(self, ref: Ref) -> str:
+        return self.rows[ref].content.decode()
+
+    def validated(self, ref: Ref) -> ValidatedContent:
+        if ref not in self._validated:
+            self._validated[ref] = _CONTENT.decode(self.rows[ref].content)
+        return self._validated[ref]
+
+    def errors(self, ref: Ref) -> Sequence[GisError]:
+        return _ERRORS.decode(self.rows[ref].content)
+
+
+def decoded(stream: str, rows: Iterable[EventRow], start: int = 1) -> Iterator[Recorded]:
+    """Decode rows as the events of that stream from version `start` on, checking their chain."""
+    return follow_chain((StoredEvent(stream, *row[2:]) for row in rows), start)
+
+
 def replay(stream: str, stored: Sequence[EventRow]) -> Replayed | Flaw:
     """Follow the chain and the transition tables, as far as the first event that is wrong."""
     events: list[Recorded] = []
     state: Any = None
     try:
-        for recorded in unchain(stream, (each[2:] for each in stored)):
+        for recorded in decoded(stream, stored):
             state = aggregates.evolve(state, recorded.event, recorded.at, stream)
             events.append(recorded)
     except DamagedStreamError as error:
-        return at(stored[len(events)], error.cause)
+        return flaw_at(stored[len(events)], error.cause)
     except IllegalTransitionError as error:
-        return at(stored[len(events)], f"the transition tables do not allow it: {error}")
+        return flaw_at(stored[len(events)], f"the transition tables do not allow it: {error}")
     if state.id != stream:
-        return at(stored[0], f"it belongs in stream {state.id}")
+        return flaw_at(stored[0], f"it belongs in stream {state.id}")
     return Replayed(events, state)
 
 
-def at(stored: EventRow, cause: str) -> Flaw:
+def flaw_at(stored: EventRow, cause: str) -> Flaw:
     """A flaw in that event."""
     return Flaw(cause, stored.position, stored.stream, stored.version)
 
@@ -48,7 +80,7 @@ def at(stored: EventRow, cause: str) -> Flaw:
 def vault_flaws(
     stored: Sequence[EventRow],
     events: Sequence[Recorded],
-    pieces: Mapping[str, VaultRow],
+    vault_rows: Mapping[str, VaultRow],
     *,
     only: Container[str] | None = None,
 ) -> Iterator[Flaw]:
@@ -61,7 +93,7 @@ def vault_flaws(
     for row, recorded in zip(stored, events, strict=True):
         event, topic = recorded.event, TOPIC_OF[type(recorded.event)]
         if isinstance(event, Erased):
-            gone |= pieces.keys() - {event.note}
+            gone |= vault_rows.keys() - {event.note}
             wanted.clear()
         for name, kind in topic.references.items():
             named = getattr(event, name)
@@ -72,11 +104,13 @@ def vault_flaws(
             gone.add(ref)
             wanted.pop(ref, None)
 
-    for ref, piece in pieces.items():
-        row, named = wanted.pop(ref, (stored[-1], piece.kind))
-        if reference(piece.secret, piece.content) != ref or piece.kind != named:
-            yield replace(at(row, f"its {named} in the vault was altered"), in_vault=True)
-    if not gone.isdisjoint(pieces):
-        yield replace(at(stored[-1], "content that was erased is back in the vault"), in_vault=True)
+    for ref, vault_row in vault_rows.items():
+        row, named = wanted.pop(ref, (stored[-1], vault_row.kind))
+        if reference(vault_row.secret, vault_row.content) != ref or vault_row.kind != named:
+            yield replace(flaw_at(row, f"its {named} in the vault was altered"), in_vault=True)
+    if not gone.isdisjoint(vault_rows):
+        yield replace(
+            flaw_at(stored[-1], "content that was erased is back in the vault"), in_vault=True
+        )
     for row, named in wanted.values():
-        yield replace(at(row, f"its {named} is missing from the vault"), in_vault=True)
+        yield replace(flaw_at(row, f"its {named} is missing from the vault"), in_vault=True)

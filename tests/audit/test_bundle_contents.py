@@ -152,7 +152,7 @@ def test_content_that_the_report_does_not_show_fails_verification(box, export, c
     text = export("1")
     with box.store.read() as tx:
         (_, ref, _), *_ = list(tx.vault.all_of(Kind.HELD))
-        piece = msgspec.to_builtins(tx.raw_rows.piece(ref))
+        piece = msgspec.to_builtins(tx.raw_rows.vault_row(ref))
     parsed = evidence(text)
     parsed["records"][0]["pieces"].append(piece)
 

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import get_args, get_type_hints
 
 import pytest
+from eventsourcing.persistence import StoredEvent
 
 from gisrelay.adapters.store import log
-from gisrelay.adapters.store.event_codec import EventCodec, State
+from gisrelay.adapters.store.mapper import ChainedEvent, EventMapper
 from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.application.aggregates import AnyEvent
 from gisrelay.application.topics import TOPIC_OF, Topic
@@ -89,12 +90,14 @@ def payer_to_by(fields):
     ],
 )
 def test_each_version_of_an_event_is_read_as_the_present_one(topic, event):
-    codec = EventCodec({Paid: Topic("Bill.Settled", upcasts=(to_kopecks, payer_to_by))})
+    mapper = EventMapper({Paid: Topic("Bill.Settled", upcasts=(to_kopecks, payer_to_by))})
 
-    state = codec.decode(topic, b'{"at":1.0,"previous":"ab","event":%s}' % event)
+    state = b'{"at":1.0,"previous":"ab","event":%s}' % event
 
-    assert state == State(1.0, "ab", Paid(150, "anna"))
-    assert codec.encode(state)[0] == "gisrelay:Bill.Settled.v3"
+    read = mapper.to_domain_event(StoredEvent("bill", 2, topic, state))
+
+    assert read == ChainedEvent("bill", 2, 1.0, "ab", Paid(150, "anna"))
+    assert mapper.to_stored_event(read).topic == "gisrelay:Bill.Settled.v3"
 
 
 def test_a_log_of_both_versions_verifies_and_code_that_knows_only_the_first_says_so(
@@ -105,7 +108,7 @@ def test_a_log_of_both_versions_verifies_and_code_that_knows_only_the_first_says
     second = Topic("Message.Acked", upcasts=(lambda fields: upcast.append(fields) or fields,))
 
     with monkeypatch.context() as newer:
-        newer.setattr(log, "_CODEC", EventCodec({**TOPIC_OF, Acked: second}))
+        newer.setattr(log, "_MAPPER", EventMapper({**TOPIC_OF, Acked: second}))
         deliver(box.relay, account(2))
         assert box.relay.audit.verify(anchor).flaws == []
         assert upcast
