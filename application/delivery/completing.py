@@ -1,7 +1,8 @@
-"""Completes an update with what GIS holds, so that it clears only what is ours."""
+"""Completes an item with what GIS is to keep, and validates the result against the schema.
 
-import re
-from collections.abc import Iterator
+`domain.matching.keeping` says which fields are ours to clear, and which would be lost.
+"""
+
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,108 +10,76 @@ from gisrelay.application.intake import validation
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.content import Content, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError
-from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.recipes.rows import Row
-from gisrelay.domain.record.events import Status
-from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.matching import keeping
+from gisrelay.domain.matching.facts import Subject
+from gisrelay.domain.matching.keeping import Write
+from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.values import Instant
-
-_INDEX = re.compile(r"\[\d+\]")
 
 
 class Completion(NamedTuple):
-    """The content to send, unless it is the item's own, and the fields that GIS would lose."""
+    """An item laid over what GIS holds."""
 
-    filed: ValidatedContent | None = None
-    lost: tuple[str, ...] = ()
-    refusal: str | None = None  # why GIS would not come to hold the item
+    validated: ValidatedContent | None = None  # the content to send, unless it is the item's own
+    lost: tuple[str, ...] = ()  # the fields of other writers that GIS would lose
+    refusal: str | None = None  # why GIS would accept the update and yet not hold it
 
 
-def complete(uow: UnitOfWork, record: Record, item: Item, row: Row, lags_to: Instant) -> Completion:
-    """Lay an item over GIS's row. Our writes after `lags_to` may not show in that row."""
-    recipe, own = uow.ports.recipes.recipe(item.submitted), uow.vault.content(item.content)
+def complete(uow: UnitOfWork, subject: Subject, row: Row, lags_to: Instant) -> Completion:
+    """Lay the item over GIS's row. Our writes after `lags_to` may not show in that row."""
+    recipe, own = subject.recipe, subject.content
     if not recipe.can_clear or own.adopt:
         return Completion()
-    sent = _sent_before(uow, record, item, row, lags_to)
-    content = replace(own, cleared=tuple(sorted({*own.cleared, *(sent - recipe.paths(own))})))
+    earlier = keeping.earlier_writes(subject, row)
+    writes = [Write(item, uow.vault.content(item.content)) for item in earlier]
+    ours = keeping.our_fields(subject, writes, row, lags_to)
+    content = keeping.clearing(subject, ours)
     if refusal := recipe.refusal(content, row):
         return Completion(refusal=refusal)
-    lost = list(recipe.loses(content, row))
+
+    dropped = list(recipe.loses(content, row))
     while True:
-        dropping = replace(content, cleared=(*content.cleared, *lost))
+        attempt = replace(content, cleared=(*content.cleared, *dropped))
         try:
-            filed = _filed(uow, recipe, own, recipe.completed(dropping, row))
+            validated = _validated(uow, subject, recipe.completed(attempt, row))
         except InvalidRecordError as error:  # an export may hold what no import takes
-            if (field := _blamed(error, row, dropping.cleared)) is None:
+            field = keeping.field_to_drop(error.problems[0].field, row, attempt.cleared)
+            if field is None:
                 return Completion(None, tuple(sorted(row.data.keys() - own.data.keys())))
-            lost.append(field)
+            dropped.append(field)
         else:
-            return Completion(filed, tuple(each for each in lost if not _is_ours(each, sent, row)))
+            return Completion(validated, keeping.lost_by_others(dropped, ours, row))
 
 
-def _is_ours(field: str, sent: set[str], row: Row) -> bool:
-    """Whether we sent the field, and GIS's row shows nothing in it that we did not."""
-    others = merging.paths(row.data) - sent
-    has_ours, has_others = (
-        any(merging.lies_in(p, [field]) for p in each) for each in (sent, others)
-    )
-    return has_ours and not has_others
-
-
-def _sent_before(
-    uow: UnitOfWork, record: Record, item: Item, row: Row, lags_to: Instant
-) -> set[str]:
-    """Return the fields of that row which are ours, since earlier items of the key sent them."""
-    if item.submitted.amends:  # it speaks only of what it changes
-        return set()
-    recipe = uow.ports.recipes.recipe(item.submitted)
-    ours: set[str] = set()
-    for earlier in _writes_to(record, row):
-        content = uow.vault.content(earlier.content)
-        if earlier.changed_at > lags_to:  # the row may still show what this one took away
-            ours |= {*content.cleared}
-        elif earlier.submitted.amends:
-            ours = {path for path in ours if not merging.lies_in(path, content.cleared)}
+def with_parents(
+    uow: UnitOfWork, subject: Subject, completion: Completion, row: Row | None, rows: ExportIndex
+) -> Completion:
+    """Add the other rows that the item's request must repeat, less what no import takes."""
+    recipe = subject.recipe
+    content = completion.validated.content if completion.validated else subject.content
+    if not recipe.rewrites_parents or content.adopt:
+        return completion
+    dropped: list[str] = []
+    while (whole := recipe.with_parents(content, row, rows, dropped)) != content:
+        try:
+            validated = validation.file(uow.ports, subject.record.operation, recipe, whole)
+        except InvalidRecordError as error:
+            if error.problems[0].field in dropped:
+                raise
+            dropped.append(error.problems[0].field)
         else:
-            ours = set()
-        ours |= recipe.still_ours(content, row)
-    return ours
+            return Completion(validated, (*completion.lost, *dropped))
+    return completion
 
 
-def _writes_to(record: Record, row: Row) -> Iterator[Item]:
-    """Yield the items that we sent to the record's present row, oldest first."""
-    if row.gis_id != record.gis_id:
-        return
-    accepted = [each for each in record.items if each.status is Status.ACCEPTED]
-    endings = [each.number for each in accepted if each.submitted.ends]
-    for each in accepted:
-        if each.number > max(endings, default=0) and each.was_sent and each.submitted.export:
-            yield each
-
-
-def _filed(
-    uow: UnitOfWork, recipe: Recipe, own: Content, completed: Content
-) -> ValidatedContent | None:
-    if completed == own:
+def _validated(uow: UnitOfWork, subject: Subject, completed: Content) -> ValidatedContent | None:
+    """Validate completed content. Return None if completing has added nothing to the item."""
+    recipe = subject.recipe
+    if completed == subject.content:
         return None
     path = recipe.path(completed.element, completed.context)
     data = uow.ports.codec.normalised(recipe.operation, path, completed.data, "data")
     completed = replace(completed, data=data)
-    return (
-        None
-        if completed == own
-        else validation.file(uow.ports, recipe.operation, recipe, completed)
-    )
-
-
-def _blamed(error: InvalidRecordError, row: Row, dropped: tuple[str, ...]) -> str | None:
-    """Return the smallest part of GIS's row that has the first problem, and is not yet dropped."""
-    held = merging.paths(row.data)
-    path = _INDEX.sub("", error.problems[0].field).removeprefix("data.")
-    while path:
-        is_held = any(merging.lies_in(each, [path]) for each in held)
-        if is_held and not merging.lies_in(path, dropped):
-            return path
-        path = path.rpartition(".")[0]
-    return None
+    if completed == subject.content:
+        return None
+    return validation.file(uow.ports, recipe.operation, recipe, completed)

@@ -1,41 +1,49 @@
-"""Says which of our records a row of GIS's belongs to, or may have come from."""
+"""Reads from the table of claims which of our records own, or may have made, exported rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 
 from gisrelay.application.claims import ERASED, id_claim, key_claim, likeness_claim
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.matching import read_back
+from gisrelay.domain.matching.facts import Claims, Twin
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.record.state import Item, Record
 
 
-def owner(uow: UnitOfWork, record: Record, row: Row) -> str | None:
-    """Return the other record that has the row's id."""
-    return _rival(uow, record, id_claim(row.gis_id)) if row.gis_id else None
+def claims_on(uow: UnitOfWork, record: Record, rows: Iterable[Row]) -> Claims:
+    """Return what records other than this one have claimed of the rows."""
+    owners, keys = {}, set()
+    for row in rows:
+        if row.gis_id and (owner := rival(uow, record, id_claim(row.gis_id))):
+            owners[row.gis_id] = owner
+        if row.natural_key and rival(uow, record, key_claim(row.natural_key)):
+            keys.add(row.natural_key)
+    return Claims(owners, frozenset(keys))
 
 
-def has_claimed_key(uow: UnitOfWork, record: Record, row: Row) -> bool:
-    """Whether another record has the row's natural key, or is on its way to it."""
-    return bool(row.natural_key and _rival(uow, record, key_claim(row.natural_key)))
-
-
-def was_erased(uow: UnitOfWork, row: Row) -> bool:
-    """Whether the row belonged to a record that has been erased."""
-    return bool(uow.tx.records.claimants(ERASED + str(row.gis_id).lower()))
-
-
-def twins(
-    uow: UnitOfWork, record: Record, ours: Row, shown: Collection[str | None]
-) -> Iterator[Item]:
-    """Yield the items of other records like ours that GIS may hold, under no id that is shown."""
-    streams = {s for each in ours.likeness for s in uow.tx.records.claimants(likeness_claim(each))}
-    for twin in map(uow.record, sorted(streams - {record.id})):
-        if (twin.org, twin.operation) != (record.org, record.operation):
-            continue
-        if twin.current and not twin.current.can_be_dropped:
-            yield twin.current
-        elif twin.accepted and twin.gis_id not in shown:
-            yield twin.accepted
-
-
-def _rival(uow: UnitOfWork, record: Record, claim: str) -> str | None:
+def rival(uow: UnitOfWork, record: Record, claim: str) -> str | None:
+    """Return another record of the same organisation and operation that has the claim."""
     return uow.tx.records.rival(record.id, record.org, record.operation, claim)
+
+
+def erased_among(uow: UnitOfWork, rows: Iterable[Row]) -> set[str | None]:
+    """Return the ids of those rows that belonged to records which have been erased."""
+    claimants = uow.tx.records.claimants
+    return {row.gis_id for row in rows if claimants(ERASED + str(row.gis_id).lower())}
+
+
+def similar_items(
+    uow: UnitOfWork, record: Record, ours: Row, shown: Collection[str | None] = ()
+) -> list[Item]:
+    """Return the items of other records like ours that GIS may hold under none of the ids shown."""
+    streams = {s for each in ours.likeness for s in uow.tx.records.claimants(likeness_claim(each))}
+    others = map(uow.record, sorted(streams - {record.id}))
+    return [item for other in others if (item := read_back.possibly_stored(other, record, shown))]
+
+
+def as_twin(uow: UnitOfWork, item: Item, ours: Row) -> Twin:
+    """Return what matching needs of a similar item. A damaged one may have been equal to ours."""
+    saw = uow.vault.held(item.held).alike
+    if uow.vault.is_damaged(item):
+        return Twin(ours.view, saw)
+    return Twin(uow.vault.row(uow.ports.recipes.recipe(item.submitted), item.outgoing).view, saw)

@@ -1,76 +1,123 @@
-"""Applies a read-back to an item in doubt. An absence counts only if the export earns trust."""
+"""Applies a read-back to an item in doubt: gathers the facts, and lets `domain.matching` decide."""
 
-from gisrelay.application.delivery import matching, trust
-from gisrelay.application.delivery.trust import CheckedExport, Trust
+from collections.abc import Sequence
+
+from gisrelay.application.delivery import completing, matching, ownership
+from gisrelay.application.delivery.trust import CheckedExport
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.message.decisions import MAX_EXPORTS
-from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.matching import findings, read_back, trust
+from gisrelay.domain.matching.facts import Subject, WholeExport
+from gisrelay.domain.matching.findings import Found
+from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import (
-    Checked,
-    Doubt,
-    Event,
-    Finding,
-    ReadExtended,
-    ReadFailed,
-)
-from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.record.events import Checked, Event, Finding, ReadExtended
+from gisrelay.domain.record.state import Record
 
-_HOLDS_IT = (Finding.OURS, Finding.OURS_AS_BEFORE)
+_STORED = (Finding.OURS, Finding.OURS_AS_BEFORE)
 
 
-def events(uow: UnitOfWork, record: Record, export: CheckedExport) -> list[Event]:
-    """Return what follows from the export for the record's current item."""
-    item = record.shown
+def apply(uow: UnitOfWork, record: Record, checked: CheckedExport) -> Record:
+    """Add the events that follow from the read-back, and return the record as it then is."""
+    item, export = record.shown, checked.facts
     if item.reads.witness:
-        return _after_the_witness(uow, record, export, uow.record(item.reads.witness))
-    finding, row = matching.read_back(uow, record, item, export.rows)
-    # In an open doubt an absence decides nothing, so it needs no proof.
-    if row is None and item.doubted and item.doubted.doubt is Doubt.CLOSED:
-        target = item.target or record.row_of(item)
-        if target and not export.rows.shows(target) and matching.can_widen(uow, item, target):
-            return [ReadExtended(item.number, export.message.id)]
+        witness = uow.record(item.reads.witness)
+        outcome, row = trust.after_witness_for_read_back(item, export, witness), None
+    else:
+        outcome, row = _outcome(uow, matching.subject_of(uow, record), checked)
+    if isinstance(outcome, Finding):
+        return uow.change_record(record.id, record, _ruling(uow, record, export, outcome, row))
+    return uow.change_record(record.id, record, [outcome])
+
+
+def _outcome(
+    uow: UnitOfWork, subject: Subject, checked: CheckedExport
+) -> tuple[Finding | Event, Row | None]:
+    """Return the finding and its row, or the event that asks for another export first."""
+    item, export = subject.item, checked.facts
+    finding, row = _find(uow, subject, export.rows)
+    if row is None and read_back.is_closed(item):
+        if read_back.needs_the_wider_query(subject, export.rows):
+            return ReadExtended(item.number, export.id), None
         if finding is Finding.NOTHING:
-            return _on_absence(uow, record, export)
-    return _ruled(uow, record, export, finding, row)
+            return trust.on_absence(item, export, *checked.trust_and_witness(subject)), None
+    return finding, row
 
 
-def is_hopeless(item: Item) -> bool:
-    """Whether so many exports have missed what they must show that an operator has to look."""
-    return item.reads.misses + 2 >= MAX_EXPORTS
+def _find(uow: UnitOfWork, subject: Subject, rows: ExportIndex) -> Found:
+    """Return what GIS holds for the item, and the row that the item is about."""
+    ours = matching.comparable(uow, subject, subject.item.outgoing)
+    target = read_back.target_of(subject, ours)
+    found = _look_up(uow, subject, ours, rows, target)
+    if read_back.may_have_a_successor(subject, ours, target, found[1]):
+        successor = _look_up(uow, subject, ours, rows, None, is_successor=True)
+        found = read_back.with_successor(found, successor)
+    endings = read_back.unexplained_endings(subject, ours, rows, found[0], target)
+    claims = ownership.claims_on(uow, subject.record, endings)
+    return read_back.conclude(subject.item, ours, found, endings, claims)
 
 
-def _on_absence(uow: UnitOfWork, record: Record, export: CheckedExport) -> list[Event]:
-    deserved = export.trust_for(record)
-    if deserved is Trust.EARNED:
-        return _ruled(uow, record, export, Finding.NOTHING)
-    if deserved is Trust.UNTESTED and (witness := trust.witness_for(uow, record)):
-        return [ReadExtended(record.shown.number, export.message.id, witness.id)]
-    return _distrusted(uow, record, export)
+def _look_up(
+    uow: UnitOfWork,
+    subject: Subject,
+    ours: Row,
+    rows: ExportIndex,
+    target: str | None,
+    *,
+    is_successor: bool = False,
+) -> Found:
+    """Look for the item under the id `target`, or else by its natural key or its likeness."""
+    item = subject.item
+    if read_back.is_nameless(ours, target) and ours.likeness:
+        return _among_alike(uow, subject, ours, rows)
+    free = matching.matches(uow, subject.record, ours, target, rows, uow.now).free
+    candidates = read_back.candidates(item, free, target)
+    if item.snapshot:
+        before = uow.vault.held(item.held).view
+    else:
+        ours, before = _in_place_of_a_snapshot(uow, subject, candidates)
+    covered = not read_back.is_nameless(ours, target) and (
+        trust.covers(item, ours, rows)
+        or trust.had_premises_checked(subject)
+        or matching.is_house_borne_out(uow, item, ours)
+    )
+    seen = [row.seen_by(ours) for row in candidates]
+    before = None if is_successor else before
+    return findings.in_read_back(ours, seen, before=before, covered=covered)
 
 
-def _after_the_witness(
-    uow: UnitOfWork, record: Record, export: CheckedExport, witness: Record
+def _among_alike(uow: UnitOfWork, subject: Subject, ours: Row, rows: ExportIndex) -> Found:
+    record, alike = subject.record, rows.alike(ours)
+    similar = ownership.similar_items(uow, record, ours, {row.gis_id for row in alike})
+    return read_back.among_alike(
+        subject,
+        ours,
+        rows,
+        held=uow.vault.held(subject.item.held),
+        claims=ownership.claims_on(uow, record, alike),
+        erased=ownership.erased_among(uow, alike),
+        twins=[ownership.as_twin(uow, item, ours) for item in similar],
+    )
+
+
+def _in_place_of_a_snapshot(
+    uow: UnitOfWork, subject: Subject, candidates: Sequence[Row]
+) -> tuple[Row, str | None]:
+    row = candidates[0] if len(candidates) == 1 else None
+    validated = completing.complete(uow, subject, row, uow.now).validated if row else None
+    accepted = subject.record.accepted
+    return read_back.in_place_of_a_snapshot(
+        subject,
+        row,
+        completed=validated.content if validated else None,
+        accepted=uow.vault.content(accepted.content) if accepted else None,
+    )
+
+
+def _ruling(
+    uow: UnitOfWork, record: Record, export: WholeExport, finding: Finding, row: Row | None
 ) -> list[Event]:
-    """The export before this one lacked the item, and this one shows whether that means much."""
-    if export.rows.shows(witness.gis_id):
-        return _ruled(uow, record, export, Finding.NOTHING)
-    if witness.was_written_after(export.lags_to):
-        return [ReadFailed(record.shown.number, export.message.id)]
-    return _distrusted(uow, record, export)
-
-
-def _distrusted(uow: UnitOfWork, record: Record, export: CheckedExport) -> list[Event]:
-    if is_hopeless(record.shown):
-        return _ruled(uow, record, export, Finding.NOT_COVERED)
-    return [ReadFailed(record.shown.number, export.message.id, missed=True)]
-
-
-def _ruled(
-    uow: UnitOfWork, record: Record, export: CheckedExport, finding: Finding, row: Row | None = None
-) -> list[Event]:
+    """Return the events that note the finding and rule on the doubt."""
     gis_id = row.gis_id if row and finding is not Finding.OTHER else None
-    message = export.message
-    checked = Checked(record.shown.number, message.id, finding, message.unfinished_at, gis_id)
-    ids = uow.vault.put_ids(record.id, row.ids) if row and finding in _HOLDS_IT else None
+    checked = Checked(record.shown.number, export.id, finding, export.read_at, gis_id)
+    ids = uow.vault.put_ids(record.id, row.ids) if row and finding in _STORED else None
     return decisions.on_read_back(record, checked, ids)

@@ -1,20 +1,26 @@
-"""Applies a snapshot to an unsent item: readies it, or holds it back if sending could do harm."""
+"""Applies a snapshot to an unsent item: readies it, or holds it back if sending could do harm.
 
-from collections import Counter
+The rules are in `domain.matching`. This module takes an item through them in order, and reads
+the facts for a rule only when the item gets that far.
+"""
+
 from collections.abc import Sequence
+from typing import TypeAlias
 
-from gisrelay.application.delivery import completing, matching, ownership, rewriting, trust
+from gisrelay.application.claims import id_claim, rewrite_claim
+from gisrelay.application.delivery import completing, matching, ownership
 from gisrelay.application.delivery.completing import Completion
-from gisrelay.application.delivery.trust import CheckedExport, Trust
+from gisrelay.application.delivery.trust import CheckedExport, must_be_tested
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.links import DeadEnd, Premises
-from gisrelay.domain.recipes.lookalikes import differ_in_letters
+from gisrelay.domain.matching import keeping, locating, lookalikes, snapshot, trust
+from gisrelay.domain.matching.facts import Subject
+from gisrelay.domain.matching.snapshot import Conclusion, Create, Update
 from gisrelay.domain.recipes.rows import Held, Row
-from gisrelay.domain.record import decisions, findings
+from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import (
     Basis,
     Checked,
@@ -28,298 +34,211 @@ from gisrelay.domain.record.events import (
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import OUR_CODE, GisError, Ref
 
-_READS_BEFORE_ASKING = 3
-_LOOKALIKES_NAMED = 20
+_Outcome: TypeAlias = Sequence[Event] | Awaited
+"""The record's next events, or what it must wait for. A check that passes gives no events."""
 
 
-class Snapshot:
+def apply(uow: UnitOfWork, subject: Subject, checked: CheckedExport) -> Record:
+    """Add the events that follow from the snapshot, and return the record as it then is."""
+    record, outcome = subject.record, _Snapshot(uow, subject, checked).outcome()
+    if isinstance(outcome, Awaited):
+        return sleep_until(uow, record, checked.facts.id, outcome)
+    return uow.change_record(record.id, record, outcome)
+
+
+def sleep_until(uow: UnitOfWork, record: Record, export: str, awaited: Awaited) -> Record:
+    """Discard the record's snapshot, and order no other until the awaited thing has come."""
+    after = uow.change_record(record.id, record, [Deferred(record.shown.number, export)])
+    uow.tx.work.sleep(record.id, awaited)
+    return after
+
+
+class _Snapshot:
     """One export, as it bears on one record's current item."""
 
-    def __init__(self, uow: UnitOfWork, record: Record, export: CheckedExport) -> None:
+    def __init__(self, uow: UnitOfWork, subject: Subject, checked: CheckedExport) -> None:
         self._uow = uow
-        self._record = record
-        self._export = export
-        self._item = record.shown
-        self._recipe = uow.ports.recipes.recipe(self._item.submitted)
-        self._ours = matching.our_row(uow, record, self._item)
+        self._subject = subject
+        self._record = subject.record
+        self._item = subject.item
+        self._checked = checked
+        self._export = checked.facts
 
-    def apply(self) -> Record:
-        """Add the events that follow, and return the record as it then is."""
-        uow, record, export = self._uow, self._record, self._export
-        if (witness := self._item.reads.witness) not in (None, record.id):
-            return uow.change_record(record.id, record, [self._after_the_witness(str(witness))])
-        found, gis_id = matching.locate(uow, record, self._item, export.rows, export.lags_to)
-        outcome: Sequence[Event] | Awaited
-        if isinstance(found, Row):
-            outcome = self._after_a_renewal(found) or self._update(gis_id, found)
-        elif found is not Finding.NOTHING:
-            outcome = self._checked(found, gis_id)
-        else:
-            outcome = self._update_unseen(gis_id) if gis_id else self._create()
-        if not isinstance(outcome, Awaited):
-            return uow.change_record(record.id, record, outcome)
-        deferred = Deferred(self._item.number, export.message.id)
-        after = uow.change_record(record.id, record, [deferred])
-        uow.tx.work.sleep(record.id, outcome)
-        return after
+    def outcome(self) -> _Outcome:
+        """Find the item's row, and create, update or hold back the item accordingly."""
+        uow, subject, export = self._uow, self._subject, self._export
+        witness = self._item.reads.witness
+        if witness is not None and witness != self._record.id:
+            return [trust.after_witness_for_snapshot(self._item, export, uow.record(witness))]
 
-    def _create(self) -> Sequence[Event] | Awaited:
-        """GIS shows no row for the item."""
-        ours, item = self._ours, self._item
-        if lookalikes := self._lookalikes():
-            return [self._ask_about(lookalikes)]
-        could_double = not (ours.refused_twice or ours.amends)
-        is_asked = could_double and Finding.INCOMPLETE not in item.answers.waived
-        if is_asked and self._export.lacks_most_of_the_house:
-            return [self._read_again_or_ask(Finding.INCOMPLETE)]
-        if is_asked and not item.reads.is_wide and (test := self._test_of_the_export()):
-            return [test]
-        if matching.can_widen(self._uow, item, None):
-            held = self._put(Held(alike=alike)) if (alike := self._alike()) else None
-            return [ReadExtended(item.number, self._export.message.id, held=held)]
-        if obstacle := self._misplaced():
-            return obstacle
-        filed, lost, _ = self._with_parents(Completion(), None)
-        if obstacle := self._harm(None, filed, lost):
-            return obstacle
-        content = self._uow.vault.put_filed(self._record.id, filed) if filed else None
-        before = Held(alike=alike) if (alike := self._alike()) else None
-        return self._checked(Finding.NOTHING, None, None, before, content)
-
-    def _update(self, gis_id: str | None, shown: Row | None) -> Sequence[Event] | Awaited:
-        """The item changes a row: the one that is `shown`, or else the one that we just wrote."""
-        uow, record, item = self._uow, self._record, self._item
-        if shown and self._can_only_be_taken_as_it_is():
-            is_same = matching.holds(uow, item, shown)
-            return self._checked(Finding.OURS, gis_id, shown) if is_same else self._ask_anew()
-        if shown and shown.draft and self._is_adoption:  # nothing would ever issue it
-            return self._checked(Finding.NOTHING, gis_id)
-        written = self._unshown_write(gis_id, shown)
-        if written and shown:  # completing the item from that row might undo our own write
-            return [Deferred(item.number, self._export.message.id)]
-        base = shown or written
-        assert base is not None, "there is a row to complete the item from"
-        completion = completing.complete(uow, record, item, base, self._export.lags_to)
-        if completion.refusal:
-            return self._rejected([GisError(OUR_CODE, completion.refusal)])
-        filed, lost, _ = self._with_parents(completion, base)
-        if obstacle := self._harm(gis_id, filed, lost):
-            return obstacle
-        content = uow.vault.put_filed(record.id, filed) if filed else None
-        ours = matching.our_row(uow, record, item, content)
-        finding = findings.compared(ours, shown.seen_by(ours)) if shown else Finding.NOTHING
-        before = base.seen_by(ours)
-        held = Held(before.view, before.memo, self._alike())
-        return self._checked(finding, gis_id, shown, held, content)
-
-    def _test_of_the_export(self) -> Event | None:
-        """After a restore, only an export that lists what we send can show a payment to be new."""
-        uow, record, export = self._uow, self._record, self._export
-        if not trust.must_be_tested(uow, record):
-            return None
-        if (deserved := export.trust_for(record)) is Trust.EARNED:
-            return None
-        if deserved is Trust.UNTESTED and (witness := trust.witness_for(uow, record)):
-            return ReadExtended(self._item.number, export.message.id, witness.id)
-        return self._read_again_or_ask(Finding.INCOMPLETE)
-
-    def _after_the_witness(self, stream: str) -> Event:
-        witness, number, export = self._uow.record(stream), self._item.number, self._export
-        if export.rows.shows(witness.gis_id):
-            return ReadExtended(number, export.message.id, vouched=True)
-        if witness.was_written_after(export.lags_to):
-            return ReadFailed(number, export.message.id)
-        return self._read_again_or_ask(Finding.INCOMPLETE)
-
-    def _after_a_renewal(self, row: Row) -> Sequence[Event]:
-        """An ending finds its row ended. Staff may only have corrected it, under a new id."""
-        record, item = self._record, self._item
-        is_ours = row.gis_id == record.live_id and not self._ours.gis_id
-        if not (self._recipe.renews_id and self._ours.closed and row.closed and is_ours):
-            return []
-        if not (self._ours.natural_key or item.reads.witness):  # it was read by its id alone
-            return [ReadExtended(item.number, self._export.message.id, record.id)]
-        successors = [
-            each
-            for each in self._export.rows.alike(row)
-            if not each.closed and each.natural_key == row.natural_key and self._is_free(each)
-        ]
-        return [self._ask_about(successors)] if successors else []
-
-    def _is_free(self, row: Row) -> bool:
-        """Whether no other record owns the row, and no operator has called it another thing."""
-        is_distinct = row.gis_id in self._item.answers.distinct
-        return not (is_distinct or ownership.owner(self._uow, self._record, row))
-
-    def _with_parents(self, completion: Completion, row: Row | None) -> Completion:
-        if not self._recipe.rewrites_parents:
-            return completion
-        return rewriting.with_parents(self._uow, self._record, completion, row, self._export.rows)
-
-    def _harm(
-        self, gis_id: str | None, filed: ValidatedContent | None, lost: tuple[str, ...]
-    ) -> Sequence[Event] | Awaited:
-        """Hold the item back if sending it now could take something from its row or its parents."""
-        export, repeated = self._export, filed.identity.rewrites if filed else ()
-        parents = rewriting.owners(self._uow, self._record, repeated)
-        if awaited := rewriting.obstacle(self._uow, self._record, gis_id, parents):
-            return awaited
-        if any(parent.was_written_after(export.lags_to) for parent in parents):
-            return [Deferred(self._item.number, export.message.id)]
-        answers = self._item.answers
-        if Finding.WITHHELD not in answers.waived and not all(map(export.rows.shows, repeated)):
-            return [self._read_again_or_ask(Finding.WITHHELD)]
-        lost = tuple(field for field in lost if field not in answers.given_up)
-        return [self._question(Finding.WITHHELD, fields=lost)] if lost else []
-
-    def _alike(self) -> tuple[str, ...]:
-        """Return the rows that a read-back must not mistake for an item with no natural key."""
-        rows = () if self._ours.natural_key else self._export.rows.alike(self._ours)
-        earlier = self._uow.vault.held(self._item.reads.held).alike
-        return tuple(dict.fromkeys([*earlier, *(str(row.gis_id) for row in rows)]))
-
-    def _update_unseen(self, gis_id: str) -> Sequence[Event] | Awaited:
-        """The item names a row that the export lacks, so what else that row holds is not known."""
-        item, record, recipe = self._item, self._record, self._recipe
-        if self._unshown_write(gis_id, None):
-            return self._update(gis_id, None)
-        if matching.can_widen(self._uow, item, gis_id):
-            return [ReadExtended(item.number, self._export.message.id)]
-        if self._can_only_be_taken_as_it_is():
-            return self._ask_anew()
-        accepted = record.accepted.settled if record.accepted else None
-        is_there = gis_id == item.answers.same_as or (
-            gis_id == record.gis_id and accepted and accepted.basis is not Basis.OPERATOR
+        gis_id = locating.id_to_look_for(subject, export.rows)
+        matches = matching.matches(
+            uow, self._record, subject.ours, gis_id, export.rows, export.lags_to
         )
-        is_whole = not self._ours.amends or self._uow.vault.content(item.content).cleared
-        needs_the_row = recipe.can_clear and is_whole and not self._is_adoption
-        if needs_the_row and not is_there and item.submitted_at > self._export.lags_to:
-            return [Deferred(item.number, self._export.message.id)]  # it may be too new to show
-        if is_there and needs_the_row and Finding.WITHHELD not in item.answers.waived:
-            return [self._read_again_or_ask(Finding.WITHHELD)]
-        return self._checked(Finding.NOTHING, gis_id)
+        found = locating.choose(subject, matches, by_id=bool(gis_id))
+        if isinstance(found, Row) and (obstacle := self._check_for_successors(found)):
+            return obstacle
+        match plan := snapshot.plan(subject, export, found, gis_id):
+            case Create():
+                return self._create()
+            case Update():
+                return self._update(plan)
+            case Conclusion():
+                return self._conclude(plan)
+            case _:
+                return [plan]
 
-    def _lookalikes(self) -> list[Row]:
-        """Return the rows that no record owns, and that are probably this item's."""
-        uow, record, item, ours = self._uow, self._record, self._item, self._ours
-        rows = [
-            row
-            for row in self._export.rows.near(ours)
-            if self._is_free(row)
-            and ((ours.natural_key and row.natural_key) or matching.holds(uow, item, row))
-            and not ownership.has_claimed_key(uow, record, row)
-        ]
-        if not rows or ours.natural_key or item.may_be_stored:
-            return rows
-        # A twin that is on its way may have made a row, though not one that it had seen before.
-        twins = [each for each in ownership.twins(uow, record, ours, ()) if each.transport_guid]
-        unplaced = [each for each in twins if not (each.settled and each.settled.gis_id)]
-        spare = Counter(matching.view_of_twin(uow, each, ours) for each in unplaced)
-        old = {row for each in unplaced for row in uow.vault.held(each.held).alike}
-        made = Counter(row.seen_by(ours).view for row in rows if row.gis_id not in old)
-        return [
-            row
-            for row in rows
-            if row.gis_id in old or made[view := row.seen_by(ours).view] > spare[view]
-        ]
+    def _create(self) -> _Outcome:
+        """Ready the item as a new row, once nothing suggests that GIS holds it already."""
+        if obstacle := (
+            self._check_for_lookalikes()
+            or self._check_trust()
+            or self._widen()
+            or self._check_premises()
+        ):
+            return obstacle
+        completion = self._with_parents(Completion(), None)
+        if obstacle := self._check_for_losses(None, completion):
+            return obstacle
+        content = self._store(completion)
+        held = Held(alike=alike) if (alike := self._alike_ids()) else None
+        return self._conclude(Conclusion(Finding.NOTHING, held=held), content)
 
-    def _misplaced(self) -> Sequence[Event] | Awaited:
-        """An export of the wrong house would not show a row that GIS holds for those premises."""
-        uow, item, ours = self._uow, self._item, self._ours
-        is_checked = self._recipe.places_are_premises and not self._is_adoption and not ours.amends
-        if not (is_checked and ours.places):
+    def _update(self, update: Update) -> _Outcome:
+        """Ready the item as a change to a row, completed with what that row is to keep."""
+        uow, subject = self._uow, self._subject
+        completion = completing.complete(uow, subject, update.base, self._export.lags_to)
+        if completion.refusal:
+            return self._reject([GisError(OUR_CODE, completion.refusal)])
+        completion = self._with_parents(completion, update.base)
+        if obstacle := self._check_for_losses(update.gis_id, completion):
+            return obstacle
+        content = self._store(completion)
+        ours = matching.comparable(uow, subject, content) if content else subject.ours
+        return self._conclude(snapshot.after_completing(update, ours, self._alike_ids()), content)
+
+    def _check_for_lookalikes(self) -> _Outcome:
+        """Ask an operator about any row that may be the same thing as the item (rule 15)."""
+        uow, subject, ours = self._uow, self._subject, self._subject.ours
+        near = self._export.rows.near(ours)
+        found = lookalikes.among(subject, near, ownership.claims_on(uow, self._record, near))
+        if found and lookalikes.may_come_of_twins(subject):
+            similar = ownership.similar_items(uow, self._record, ours)
+            sent = filter(lookalikes.has_unknown_row, similar)
+            twins = [ownership.as_twin(uow, item, ours) for item in sent]
+            found = lookalikes.not_made_by(twins, ours, found)
+        return self._ask_about(found)
+
+    def _check_for_successors(self, row: Row) -> _Outcome:
+        """Ask an operator if the row that the item ends seems to live on under a new id."""
+        subject, record = self._subject, self._record
+        if not lookalikes.may_have_been_renewed(subject, row):
             return []
-        if matching.must_show(uow, item._replace(snapshot=None), ours, self._export.rows):
+        if lookalikes.was_read_by_id_alone(subject):
+            # With the record as its own witness, the next export asks for it as last accepted.
+            return [ReadExtended(self._item.number, self._export.id, record.id)]
+        alike = self._export.rows.alike(row)
+        claims = ownership.claims_on(self._uow, record, alike)
+        return self._ask_about(lookalikes.successors(subject, row, alike, claims))
+
+    def _check_trust(self) -> _Outcome:
+        """Hold a new item back unless its absence from the export proves enough (rule 16)."""
+        subject, item, export = self._subject, self._item, self._export
+        if not trust.could_be_doubled(subject):
             return []
-        book_cache = BookCache(uow, self._record.org)
-        wanted = (Premises(item.house, each) for each in sorted(ours.places))
-        found = [book_cache.look_up(each, item.submitted_at) for each in wanted]
+        if self._checked.house.lacks_most:
+            return [decisions.read_again_or_ask(item, export.id, Finding.INCOMPLETE)]
+        if not must_be_tested(self._uow, subject):
+            return []
+        event = trust.before_creating(item, export, *self._checked.trust_and_witness(subject))
+        return [event] if event else []
+
+    def _widen(self) -> _Outcome:
+        """Ask the recipe's wider query, if it has one, before the item is taken to be new."""
+        if not self._subject.can_widen(None):
+            return []
+        held = self._store_held(Held(alike=alike)) if (alike := self._alike_ids()) else None
+        return [ReadExtended(self._item.number, self._export.id, held=held)]
+
+    def _check_premises(self) -> _Outcome:
+        """Reject an item whose house lacks its premises, or wait for the list of them.
+
+        An export of the wrong house would not show a row that GIS holds for those premises.
+        """
+        uow, item, ours = self._uow, self._item, self._subject.ours
+        if (
+            not trust.needs_premises_checked(self._subject)
+            or trust.covers(item, ours, self._export.rows)
+            or matching.is_house_borne_out(uow, item, ours)
+        ):
+            return []
+        books = BookCache(uow, self._record.org)
+        wanted = (Premises(item.house, each) for each in sorted(ours.places or ()))
+        found = [books.look_up(each, item.submitted_at) for each in wanted]
         if any(isinstance(each, list) for each in found):
             return []
         if awaited := next((each for each in found if isinstance(each, Awaited)), None):
             return awaited
         assert isinstance(found[0], DeadEnd), "nothing else is left"
-        return self._rejected(found[0].errors)
+        return self._reject(found[0].errors)
 
-    def _rejected(self, errors: Sequence[GisError]) -> Sequence[Event]:
+    def _check_for_losses(self, gis_id: str | None, completion: Completion) -> _Outcome:
+        """Hold the item back if it could take something from its row or its parents (rule 14)."""
+        uow, record = self._uow, self._record
+        repeated = completion.validated.identity.rewrites if completion.validated else ()
+        owners = (ownership.rival(uow, record, id_claim(each)) for each in repeated)
+        parents = [uow.record(owner) for owner in owners if owner]
+        children: list[Record] = []
+        if gis_id and self._subject.recipe.rewrites_parents:
+            children += map(uow.record, sorted(uow.tx.records.claimants(rewrite_claim(gis_id))))
+        if other := keeping.first_in_the_way(record, [*parents, *children]):
+            return Awaited(other.operation, uow.vault.text(other.key))
+        event = keeping.hold_back(
+            self._item, self._export, lost=completion.lost, repeated=repeated, parents=parents
+        )
+        return [event] if event else []
+
+    def _with_parents(self, completion: Completion, row: Row | None) -> Completion:
+        return completing.with_parents(self._uow, self._subject, completion, row, self._export.rows)
+
+    def _alike_ids(self) -> tuple[str, ...]:
+        narrower = self._uow.vault.held(self._item.reads.held)
+        return snapshot.alike_ids(self._subject, self._export, narrower)
+
+    def _ask_about(self, rows: Sequence[Row]) -> Sequence[Event]:
+        """Return the question about these lookalikes, or no event if there are none."""
+        if not (named := rows[: lookalikes.MAX_NAMED]):
+            return []
+        erased = ownership.erased_among(self._uow, named)
+        held = self._store_held(lookalikes.described(self._subject.ours, named, erased))
+        ids = tuple(str(row.gis_id) for row in named)
+        return [Questioned(self._item.number, self._export.id, Finding.LOOKALIKE, ids, held=held)]
+
+    def _reject(self, errors: Sequence[GisError]) -> Sequence[Event]:
         ref = self._uow.vault.put_errors(self._record.id, errors)
-        unread = ReadFailed(self._item.number, self._export.message.id)
+        unread = ReadFailed(self._item.number, self._export.id)
         return [unread, decisions.on_unusable(self._item, Basis.REFERENCE, ref)]
 
-    def _unshown_write(self, gis_id: str | None, shown: Row | None) -> Row | None:
-        """Return our last write to the row, if the export may be too old to have it."""
-        record, written = self._record, self._record.accepted
-        if written is None or gis_id != record.gis_id or self._item.submitted.patient:
-            return None
-        if written.house != self._item.house or not record.was_written_after(self._export.lags_to):
-            return None
-        row = matching.last_written(self._uow, record)
-        if row is None or shown is None:
-            is_our_own = written.settled and written.settled.basis is not Basis.OPERATOR
-            return row if is_our_own else None
-        return None if shown.seen_by(row).view == row.view else row
-
-    def _can_only_be_taken_as_it_is(self) -> bool:
-        """Whether the item was called the same as a row that no import can change."""
-        can_update = self._ours.natural_key or self._recipe.id_field
-        return bool(self._item.answers.same_as) and not can_update
-
-    @property
-    def _is_adoption(self) -> bool:
-        return self._uow.vault.content(self._item.content).adopt
-
-    def _ask_about(self, lookalikes: Sequence[Row]) -> Questioned:
-        named = lookalikes[:_LOOKALIKES_NAMED]
-        ours, keys = self._ours.natural_key, filter(None, (row.natural_key for row in named))
-        other_letters = any(ours and differ_in_letters(ours, key) for key in keys)
-        labels = tuple(
-            "" if ownership.was_erased(self._uow, row) else row.label or row.natural_key or ""
-            for row in named
-        )
-        held = self._put(Held(labels=labels, other_letters=other_letters))
-        ids = tuple(str(row.gis_id) for row in named)
-        return self._question(Finding.LOOKALIKE, rows=ids, held=held)
-
-    def _ask_anew(self) -> Sequence[Event]:
-        return [self._read_again_or_ask(Finding.INCOMPLETE)]
-
-    def _read_again_or_ask(self, finding: Finding) -> Event:
-        if self._item.reads.misses + 1 < _READS_BEFORE_ASKING:
-            return ReadFailed(self._item.number, self._export.message.id, missed=True)
-        return self._question(finding)
-
-    def _question(
-        self,
-        finding: Finding,
-        *,
-        rows: tuple[str, ...] = (),
-        fields: tuple[str, ...] = (),
-        held: Ref | None = None,
-    ) -> Questioned:
-        return Questioned(self._item.number, self._export.message.id, finding, rows, fields, held)
-
-    def _checked(
-        self,
-        finding: Finding,
-        gis_id: str | None,
-        row: Row | None = None,
-        held: Held | None = None,
-        content: Ref | None = None,
-    ) -> Sequence[Event]:
-        record, message, adopt = self._record, self._export.message, self._is_adoption
+    def _conclude(self, conclusion: Conclusion, content: Ref | None = None) -> Sequence[Event]:
+        """Return the events that end the snapshot. `content` is the completed item, if any."""
+        record, row = self._record, conclusion.row
         checked = Checked(
             self._item.number,
-            message.id,
-            finding,
-            message.unfinished_at,
-            gis_id,
-            self._put(held) if held else None,
+            self._export.id,
+            conclusion.finding,
+            self._export.read_at,
+            conclusion.gis_id,
+            self._store_held(conclusion.held) if conclusion.held else None,
             content,
             guarded=True,
         )
-        settles = adopt or (finding is Finding.OURS and not record.gis_id)
+        settles = snapshot.is_settled_unsent(self._subject, conclusion.finding)
         ids = self._uow.vault.put_ids(record.id, row.ids) if row and settles else None
-        return decisions.on_snapshot(record, checked, ids, adopt=adopt)
+        return decisions.on_snapshot(record, checked, ids, adopt=self._subject.content.adopt)
 
-    def _put(self, held: Held) -> Ref:
+    def _store(self, completion: Completion) -> Ref | None:
+        validated = completion.validated
+        return self._uow.vault.put_filed(self._record.id, validated) if validated else None
+
+    def _store_held(self, held: Held) -> Ref:
         return self._uow.vault.put_value(self._record.id, Kind.HELD, held)

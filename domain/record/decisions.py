@@ -16,6 +16,7 @@ from gisrelay.domain.record.events import (
     Event,
     Finding,
     Overtaken,
+    Questioned,
     ReadFailed,
     Requeued,
     RequeueReason,
@@ -28,6 +29,8 @@ from gisrelay.domain.values import Ref
 
 MAX_TRIES = 5
 """How many messages GIS may finish without storing an item before the item is rejected."""
+
+_READS_BEFORE_ASKING = 3
 
 
 class Ruling(Enum):
@@ -105,6 +108,13 @@ def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: boo
         basis = Basis.ADOPTION if adopt else Basis.SNAPSHOT
         return [checked, _accepted(item, basis, Stored(checked.gis_id, ids))]
     return [checked]
+
+
+def read_again_or_ask(item: Item, message: str, finding: Finding) -> Event:
+    """Discard a snapshot that lacks something, or ask an operator if several have lacked it."""
+    if item.reads.misses + 1 < _READS_BEFORE_ASKING:
+        return ReadFailed(item.number, message, missed=True)
+    return Questioned(item.number, message, finding)
 
 
 def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:

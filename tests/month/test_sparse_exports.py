@@ -3,10 +3,10 @@
 import pytest
 
 from gisrelay.domain.content import Content
+from gisrelay.domain.matching.findings import compared
 from gisrelay.domain.recipes.debts import DebtAnswers
 from gisrelay.domain.recipes.recipe import Asked
 from gisrelay.domain.record.events import Finding
-from gisrelay.domain.record.findings import compared
 from gisrelay.simulations.fake_gis.kinds import reading_export
 from gisrelay.simulations.month import READINGS
 from tests.month.support import M, altered, given, parents
