@@ -62,7 +62,7 @@ def batch_limit(uow: UnitOfWork, item: Item) -> int:
 
 def within_size(uow: UnitOfWork, items: Iterable[Item]) -> int:
     """How many of the items, from the first on, fit in one request."""
-    sizes = accumulate(uow.vault.filed(item.outgoing).size_bytes for item in items)
+    sizes = accumulate(uow.vault.validated(item.outgoing).size_bytes for item in items)
     return max(1, sum(1 for _ in takewhile(lambda size: size <= MAX_REQUEST_BYTES, sizes)))
 
 
@@ -120,7 +120,7 @@ def _to_send(uow: UnitOfWork, item: Item, transport_guid: str) -> Part:
 
 
 def _to_read(uow: UnitOfWork, record: Record, item: Item) -> Part:
-    filed = uow.vault.filed(item.content)
+    filed = uow.vault.validated(item.content)
     return Part(
         filed.content,
         record.present_id(filed.identity.gis_id) or item.target or record.row_of(item),
@@ -128,7 +128,7 @@ def _to_read(uow: UnitOfWork, record: Record, item: Item) -> Part:
 
 
 def _records(uow: UnitOfWork, job: Job, limit: int) -> Iterator[Record]:
-    streams = uow.tx.work.alike(job, uow.now, limit)
+    streams = uow.tx.due_jobs.alike(job, uow.now, limit)
     uow.prefetch(streams)
     return (record for record in map(uow.record, streams) if is_intact(uow, record))
 
@@ -136,7 +136,9 @@ def _records(uow: UnitOfWork, job: Job, limit: int) -> Iterator[Record]:
 def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
     """An amendment that names no row, of a record that has none, is rejected here."""
     item = record.shown
-    named = uow.vault.filed(item.content).identity.natural_key or _to_read(uow, record, item).gis_id
+    named = (
+        uow.vault.validated(item.content).identity.natural_key or _to_read(uow, record, item).gis_id
+    )
     if named or not item.submitted.amends:
         return True
     uow.change_record(record.id, record, [decisions.rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)])
@@ -157,7 +159,7 @@ def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
         read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)
         batched = Batched(item.number, message_guid, ids.guid())
         uow.change_record(record.id, record, [batched])
-        lines = uow.vault.filed(item.outgoing).lines
+        lines = uow.vault.validated(item.outgoing).lines
         entries.append(Entry(record.id, item.number, batched.transport_guid, lines))
     if not entries:
         return None

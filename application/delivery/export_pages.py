@@ -6,6 +6,7 @@ from gisrelay.application.delivery import batching, incoming_feeds
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.references import books
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.export import decisions
 from gisrelay.domain.export.decisions import Stop
@@ -24,7 +25,7 @@ from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.replies import Result
-from gisrelay.domain.values import OUR_CODE, GisError, Stage
+from gisrelay.domain.values import GisError, Stage, own_error
 
 
 def order(uow: UnitOfWork, org: str, operation: str, query: Content, *, fresh: bool) -> Export:
@@ -38,7 +39,7 @@ def order(uow: UnitOfWork, org: str, operation: str, query: Content, *, fresh: b
         if is_recent and uow.vault.query(export.ordered.content) == query:
             if not fresh:
                 return export
-            why = GisError(OUR_CODE, "a fresh export of the same query has taken its place")
+            why = own_error(DeliveryPhrase.EXPORT_REPLACED())
             uow.change_export(stream, export, [Ended(uow.vault.put_errors(stream, [why]))])
     stream = uow.ports.ids.guid()
     ref = uow.vault.put_query(stream, query)

@@ -44,7 +44,7 @@ def matches(
 def is_house_borne_out(uow: UnitOfWork, item: Item, ours: Row) -> bool:
     """Return whether one of our records shows that the item's premises are in its house."""
     claims = map(id_claim, ours.places or ())
-    parents = (uow.record(each) for claim in claims for each in uow.tx.records.claimants(claim))
+    parents = (uow.record(each) for claim in claims for each in uow.tx.claims.claimants(claim))
     return any(trust.bears_out_the_house(parent, item) for parent in parents)
 
 

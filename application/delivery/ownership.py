@@ -23,12 +23,12 @@ def claims_on(uow: UnitOfWork, record: Record, rows: Iterable[Row]) -> Claims:
 
 def rival(uow: UnitOfWork, record: Record, claim: str) -> str | None:
     """Return another record of the same organisation and operation that has the claim."""
-    return uow.tx.records.rival(record.id, record.org, record.operation, claim)
+    return uow.tx.claims.rival(record.id, record.org, record.operation, claim)
 
 
 def erased_among(uow: UnitOfWork, rows: Iterable[Row]) -> set[str | None]:
     """Return the ids of those rows that belonged to records which have been erased."""
-    claimants = uow.tx.records.claimants
+    claimants = uow.tx.claims.claimants
     return {row.gis_id for row in rows if claimants(ERASED + str(row.gis_id).lower())}
 
 
@@ -36,7 +36,7 @@ def similar_items(
     uow: UnitOfWork, record: Record, ours: Row, shown: Collection[str | None] = ()
 ) -> list[Item]:
     """Return the items of other records like ours that GIS may hold under none of the ids shown."""
-    streams = {s for each in ours.likeness for s in uow.tx.records.claimants(likeness_claim(each))}
+    streams = {s for each in ours.likeness for s in uow.tx.claims.claimants(likeness_claim(each))}
     others = map(uow.record, sorted(streams - {record.id}))
     return [item for other in others if (item := read_back.possibly_stored(other, record, shown))]
 

@@ -190,7 +190,7 @@ class _Snapshot:
         parents = [uow.record(owner) for owner in owners if owner]
         children: list[Record] = []
         if gis_id and self._subject.recipe.rewrites_parents:
-            children += map(uow.record, sorted(uow.tx.records.claimants(rewrite_claim(gis_id))))
+            children += map(uow.record, sorted(uow.tx.claims.claimants(rewrite_claim(gis_id))))
         if other := keeping.first_in_the_way(record, [*parents, *children]):
             return Awaited(other.operation, uow.vault.text(other.key))
         event = keeping.hold_back(
@@ -238,7 +238,7 @@ class _Snapshot:
 
     def _store(self, completion: Completion) -> Ref | None:
         validated = completion.validated
-        return self._uow.vault.put_filed(self._record.id, validated) if validated else None
+        return self._uow.vault.put_validated(self._record.id, validated) if validated else None
 
     def _store_held(self, held: Held) -> Ref:
         return self._uow.vault.put_value(self._record.id, Kind.HELD, held)

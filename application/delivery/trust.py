@@ -56,7 +56,7 @@ class CheckedExport:
         """Return the other records that must be in one export with the item."""
         uow, record = self._uow, subject.record
         prefixes = map(likeness_claim, self._recipe.listed_with(subject.content))
-        claims = (claim for prefix in prefixes for claim in uow.tx.records.claims_like(prefix))
+        claims = (claim for prefix in prefixes for claim in uow.tx.claims.claims_like(prefix))
         found = map(uow.record, sorted({each for _, each, org in claims if org == record.org}))
         return [
             self._known(each)
@@ -67,7 +67,7 @@ class CheckedExport:
     def _known(self, record: Record) -> KnownRow:
         if record.accepted is None or record.erased or not record.live_id:
             return KnownRow(record)  # no row is expected, so its content need not be read
-        return KnownRow(record, self._uow.vault.filed(record.accepted.outgoing).identity.closed)
+        return KnownRow(record, self._uow.vault.validated(record.accepted.outgoing).identity.closed)
 
 
 def lags_to(uow: UnitOfWork, export: Message) -> Instant:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import INTERRUPTIONS, PAUSING, Meaning, meanings
 from gisrelay.domain.export.events import Cursor
 from gisrelay.domain.export.state import Export
-from gisrelay.domain.values import OUR_CODE, GisError
+from gisrelay.domain.values import GisError, own_error
 
 MAX_TRIES = 5
 """How many messages may fail on one page."""
@@ -24,9 +25,9 @@ class Stop(NamedTuple):
 def after_page(export: Export, cursor: Cursor) -> Stop | None:
     """Guards against pages that never end. `cursor` asks for the next one."""
     if cursor in export.cursors:
-        return Stop([GisError(OUR_CODE, "GIS points to a page that it has given already")])
+        return Stop([own_error(DeliveryPhrase.PAGE_REPEATED())])
     if len(export.cursors) >= MAX_PAGES:
-        return Stop([GisError(OUR_CODE, f"there are more than {MAX_PAGES} pages")])
+        return Stop([own_error(DeliveryPhrase.TOO_MANY_PAGES(most=MAX_PAGES))])
     return None
 
 
@@ -39,5 +40,5 @@ def after_failure(export: Export, errors: Sequence[GisError]) -> Stop | None:
         return Stop(errors)
     if export.failures + 1 < MAX_TRIES:
         return None
-    ours = GisError(OUR_CODE, f"page {len(export.cursors)} failed, hung or came blank too often")
+    ours = own_error(DeliveryPhrase.PAGE_FAILED(page=len(export.cursors)))
     return Stop([ours, *errors], transient=True)
