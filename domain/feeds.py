@@ -11,6 +11,7 @@ from gisrelay.domain.incoming import Feed
 from gisrelay.domain.links import EVERY_CODE
 from gisrelay.domain.recipes import readings
 from gisrelay.domain.recipes.debts import DebtAnswers
+from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.spellings import caseless, day
 from gisrelay.domain.values import Data, Instant
 
@@ -28,12 +29,13 @@ class Work(NamedTuple):
     as_ours: Content | None = None
 
 
-class Source(NamedTuple):
+class FeedSource(NamedTuple):
     """A feed's export, its query for the period that ends on a day, and the work in a row."""
 
     operation: str
     query: Callable[[str], Data]
     work: Callable[[Data], Iterator[Work]]
+    sent_by: Recipe | None = None
 
 
 def next_day(covered: str | None, today: str) -> str:
@@ -78,6 +80,8 @@ def _debt_request(row: Data) -> Iterator[Work]:
 
 
 SOURCES = {
-    Feed.READINGS: Source(readings.Readings.export, _readings_query, _residents_readings),
-    Feed.DEBT_REQUESTS: Source(DebtAnswers.export, _debts_query, _debt_request),
+    Feed.READINGS: FeedSource(
+        readings.Readings.export, _readings_query, _residents_readings, readings.Readings()
+    ),
+    Feed.DEBT_REQUESTS: FeedSource(DebtAnswers.export, _debts_query, _debt_request),
 }

@@ -1,27 +1,25 @@
-"""References by the host's keys, book codes, meter numbers and files, in place of GIS's ids.
+"""References that a host writes in place of GIS's ids: by key, book code, GIS number or file.
 
-A reference is swapped for a stand-in as the record is taken in, so that checks and recipes
-see plain text. Following it later swaps the stand-in for the id.
+Intake swaps each reference for a stand-in GUID, so that checks and recipes see plain text.
+Following the link later swaps the stand-in for the real id.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, TypeAlias, assert_never
+from typing import Any, assert_never
 
-from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
+from gisrelay.domain.catalogue import Text
 from gisrelay.domain.files import File
-from gisrelay.domain.values import OUR_CODE, GisError, checked_key
+from gisrelay.domain.values import GisError, own_error
 
 EVERY_CODE = "*"
-MAX_DEPTH = 64
+BOOK_GROUPS = ("NSI", "NSIRAO")
 
-_GROUPS = ("NSI", "NSIRAO")
-_METER = "MeteringDeviceRootGUID"
-_MARK = "ffffffff-ffff-"
+_STAND_IN_PREFIX = "ffffffff-ffff-"
 
-OWN_ROW = f"{_MARK}0000-0000-000000000000"
-"""Stands in for the id of the row that an item changes, while the item is checked."""
+OWN_ROW = f"{_STAND_IN_PREFIX}0000-0000-000000000000"
+"""The stand-in for the id of the row that an item changes, while the item is validated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +37,12 @@ class Code:
 
     book: int
     code: str
-    group: str = _GROUPS[0]
+    group: str = BOOK_GROUPS[0]
 
 
 @dataclass(frozen=True, slots=True)
-class MeterNumber:
-    """A meter by the number that the portal shows. Only an export of its house can find it."""
+class GisNumber:
+    """A thing named by the number that the portal shows. Only a `HouseList` can find its id."""
 
     house: str
     number: str
@@ -52,7 +50,7 @@ class MeterNumber:
 
 @dataclass(frozen=True, slots=True)
 class Premises:
-    """A flat, room or block by GIS's id. Only an export of the house shows that it lies there."""
+    """A flat, room or block by GIS's id. Only a `HouseList` can show that the house has it."""
 
     house: str
     guid: str
@@ -60,54 +58,58 @@ class Premises:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """A reference to a `parent`, `code`, `file` or `meter`, with the first `place` that has it."""
+    """One reference, with its stand-in and the first `place` in the record that has it.
+
+    Exactly one of the last four fields is set.
+    """
 
     stand_in: str
     place: str
     parent: Parent | None = None
     code: Code | None = None
     file: File | None = None
-    meter: MeterNumber | None = None
+    meter: GisNumber | None = None  # the field's name is stored in the vault
+
+    def refers_to(self, operation: str, key: str) -> bool:
+        """Return whether this is a reference to the record with that operation and key."""
+        parent = self.parent
+        return parent is not None and (parent.operation, parent.key) == (operation, key)
 
 
 @dataclass(frozen=True, slots=True)
 class DeadEnd:
-    """Why a reference can never be followed."""
+    """The reason why a reference can never be followed."""
 
     errors: Sequence[GisError]
 
 
-def dead_end(cause: str, *theirs: GisError) -> DeadEnd:
-    """A cause in our words, with any errors of GIS's behind it."""
-    return DeadEnd([GisError(OUR_CODE, cause), *theirs])
-
-
-Guess: TypeAlias = Callable[[str, str, str | None], tuple[str, str | None]]
-"""Takes a field, the key in it and any operation that the host named. Returns operation and id."""
-
-Attach: TypeAlias = Callable[[Mapping[Any, Any], str], File]
-"""Reads the file that is named at a place. Raises `InvalidRecordError`."""
+def dead_end(cause: Text, *gis_errors: GisError) -> DeadEnd:
+    """Return a dead end with our own cause first, and then any errors that GIS gave."""
+    return DeadEnd([own_error(cause), *gis_errors])
 
 
 def is_stand_in(text: object) -> bool:
-    """Whether a value is still to be replaced."""
-    return isinstance(text, str) and text.startswith(_MARK)
+    """Return whether a value is a stand-in, which is still to be replaced by an id."""
+    return isinstance(text, str) and text.startswith(_STAND_IN_PREFIX)
 
 
-def stand_in(target: Parent | Code | MeterNumber | File) -> str:
+def stand_in(target: Parent | Code | GisNumber | File) -> str:
     """Return a GUID that is equal for equal references."""
     digits = sha256(_spelled(target).encode()).hexdigest()
-    return f"{_MARK}{digits[:4]}-{digits[4:8]}-{digits[8:20]}"
+    return f"{_STAND_IN_PREFIX}{digits[:4]}-{digits[4:8]}-{digits[8:20]}"
 
 
-def _spelled(target: Parent | Code | MeterNumber | File) -> str:
-    """These texts are part of the stored format: with another, old records would look changed."""
+def _spelled(target: Parent | Code | GisNumber | File) -> str:
+    """Return the text that a stand-in is the hash of.
+
+    These texts are part of the stored format: with others, old records would look changed.
+    """
     match target:
         case Parent(operation, key, id_name):
             return f"Parent(operation={operation!r}, key={key!r}, id={id_name!r})"
         case Code(book, code, group):
             return f"Code(book={book}, code={code!r}, group={group!r})"
-        case MeterNumber(house, number):
+        case GisNumber(house, number):
             return f"MeterNumber(house={house!r}, number={number!r})"
         case File(name, digest, store):
             return f"File(name={name!r}, digest={digest!r}, store={store!r})"
@@ -115,87 +117,13 @@ def _spelled(target: Parent | Code | MeterNumber | File) -> str:
             assert_never(target)
 
 
-class Extractor:
-    """Swaps the references in a record for stand-ins, and keeps a link for each."""
-
-    def __init__(self, guess: Guess, attach: Attach | None = None, house: str = "") -> None:
-        self._house = house
-        self._guess = guess
-        self._attach = attach
-        self._links: dict[str, Link] = {}
-
-    @property
-    def links(self) -> tuple[Link, ...]:
-        """In an order that does not depend on how the record was written."""
-        return tuple(self._links[each] for each in sorted(self._links))
-
-    def extract(self, given: object, place: str, depth: int = 0) -> Any:  # noqa: ANN401
-        """`given` with stand-ins. Raises `InvalidRecordError`."""
-        if depth > MAX_DEPTH:
-            raise InvalidRecordError(Problem(place[:100], f"is nested over {MAX_DEPTH} deep"))
-        if isinstance(given, list | tuple):
-            return [self.extract(each, f"{place}[{n}]", depth + 1) for n, each in enumerate(given)]
-        if isinstance(given, str) or not isinstance(given, Mapping):
-            return given
-        if "ref" in given:
-            parent = self._parent(given, place)
-            return self._keep(Link(stand_in(parent), place, parent=parent))
-        if "number" in given and field_of(place) == _METER:
-            meter = self._meter(given, place)
-            return self._keep(Link(stand_in(meter), place, meter=meter))
-        if "file" in given and self._attach:
-            _refuse_unknown(given, ("file", "Name", "Description", "store"), place)
-            file = self._attach(given, place)
-            return {
-                "Name": file.name,
-                "Description": given.get("Description") or file.name,
-                "Attachment": {
-                    "AttachmentGUID": self._keep(Link(stand_in(file), place, file=file))
-                },
-                "AttachmentHASH": file.digest,
-            }
-        if "book" in given:
-            code = _code(given, place)
-            number = "1" if code.code == EVERY_CODE else code.code
-            return {"Code": number, "GUID": self._keep(Link(stand_in(code), place, code=code))}
-        return {
-            name: self.extract(each, f"{place}.{name}", depth + 1) for name, each in given.items()
-        }
-
-    def _keep(self, link: Link) -> str:
-        known = self._links.setdefault(link.stand_in, link)
-        self._links[link.stand_in] = min(known, link, key=lambda each: each.place)
-        return link.stand_in
-
-    def _meter(self, given: Mapping[Any, Any], place: str) -> MeterNumber:
-        _refuse_unknown(given, ("number",), place)
-        if not self._house:
-            cause = "a meter's number serves only in a record with context.FIASHouseGuid"
-            raise InvalidRecordError(Problem(place, cause))
-        if (number := checked_key(given["number"], f"{place}.number").strip()) == EVERY_CODE:
-            raise InvalidRecordError(Problem(f"{place}.number", "must be one meter's number"))
-        return MeterNumber(self._house, number)
-
-    def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
-        _refuse_unknown(given, ("ref", "operation", "id"), place)
-        key = checked_key(given["ref"], f"{place}.ref")
-        named, id_name = (
-            given.get(name) and str(given[name])[:100] for name in ("operation", "id")
-        )
-        try:
-            operation, usual_id = self._guess(field_of(place), key, named or None)
-        except LookupError as error:
-            raise InvalidRecordError(Problem(place, str(error.args[0]))) from None
-        return Parent(operation, key, id_name or usual_id)
-
-
 def field_of(place: str) -> str:
-    """The name of the field at a place such as `data.AccountGUID[0]`."""
+    """Return the name of the field at a place such as `data.AccountGUID[0]`."""
     return place.rpartition(".")[2].partition("[")[0]
 
 
 def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -> Any:  # noqa: ANN401
-    """`value` with each stand-in replaced by an id, or by the elements of a book."""
+    """Return `value` with each stand-in replaced by an id, or by the elements of a book."""
     if isinstance(value, str):
         return found.get(value, value)
     if isinstance(value, list):
@@ -206,7 +134,7 @@ def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -
 
 
 def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  # noqa: ANN401
-    """`value` with its references as the host wrote them, or `in_full`, leaving no guess."""
+    """Return `value` with its references as a host writes them. `in_full` spells out defaults."""
     found: dict[str, Any] = {}
     for link in links:
         if link.parent:
@@ -226,27 +154,3 @@ def _elements(value: object, found: Mapping[str, Any]) -> list[Any] | None:
     guid = value.get("GUID") if isinstance(value, dict) else None
     elements = found.get(guid) if isinstance(guid, str) else None
     return elements if isinstance(elements, list) else None
-
-
-def _code(given: Mapping[Any, Any], place: str) -> Code:
-    _refuse_unknown(given, ("book", "code", "group"), place)
-    book, code, group = given["book"], given.get("code"), given.get("group") or _GROUPS[0]
-    number = str(book).strip() if isinstance(book, int | str) else ""
-    if not (number.isascii() and number.isdigit() and len(number) < 10 and int(number)):
-        field, cause = "book", "must be a reference book's number, such as 2"
-    elif isinstance(code, bool) or not isinstance(code, int | str) or not str(code).strip():
-        field, cause = "code", 'is required, as text such as "1.2"'
-    elif code == EVERY_CODE and not place.endswith("]"):
-        field, cause = "code", "stands for every element, so it needs a list around it"
-    elif group not in _GROUPS:
-        field, cause = "group", f"must be {' or '.join(_GROUPS)}"
-    else:
-        return Code(int(number), str(code).strip(), group)
-    raise InvalidRecordError(Problem(f"{place}.{field}", cause))
-
-
-def _refuse_unknown(given: Mapping[Any, Any], known: Sequence[str], place: str) -> None:
-    for name in given:
-        if name not in known:
-            cause = f"unknown field; {suggest(str(name), known)}"
-            raise InvalidRecordError(Problem(f"{place}.{name!s:.60}", cause))

@@ -14,7 +14,6 @@ from gisrelay.domain.export.state import Export
 from gisrelay.domain.feeds import SOURCES, Work
 from gisrelay.domain.incoming import Feed, Received
 from gisrelay.domain.message.state import Message
-from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.values import Data, Instant
 
 UNREADABLE = (LookupError, TypeError, AttributeError, ValueError, InvalidRecordError)
@@ -56,7 +55,7 @@ def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Da
     """Keep the work that has not been seen before. Returns how much there was."""
     org, feed, new = export.ordered.org, Feed(export.ordered.name), 0
     for work in work_in(export, rows):
-        if uow.tx.incoming.has(org, feed, work.fingerprint) or _is_ours(uow, org, work):
+        if uow.tx.incoming.has(org, feed, work.fingerprint) or _is_ours(uow, org, feed, work):
             continue
         stream = uow.ports.ids.guid()
         ref = uow.vault.put_value(stream, Kind.PAGE, [work.data])
@@ -71,13 +70,13 @@ def _latest(uow: UnitOfWork, wanted: Subscription, *, complete: bool) -> Export 
     return uow.export(stream) if stream else None
 
 
-def _is_ours(uow: UnitOfWork, org: str, work: Work) -> bool:
+def _is_ours(uow: UnitOfWork, org: str, feed: Feed, work: Work) -> bool:
     """Older versions of the export do not say who entered a value, so our own are compared."""
-    if work.as_ours is None:
+    recipe = SOURCES[feed].sent_by
+    if recipe is None or work.as_ours is None:
         return False
-    recipe = Readings()
     row = recipe.ours(work.as_ours)
-    owner = uow.tx.records.rival("", org, recipe.operation, key_claim(str(row.natural_key)))
+    owner = uow.tx.claims.rival("", org, recipe.operation, key_claim(str(row.natural_key)))
     sent = (item for item in uow.record(owner).items if item.transport_guid) if owner else ()
     return any(
         recipe.ours(uow.vault.content(item.content)).view == row.view

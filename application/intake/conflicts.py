@@ -1,126 +1,154 @@
-"""Refuses a version that conflicts with the key's earlier versions or with another record."""
+"""Refuses a version that conflicts with the key's earlier versions or with another record.
 
-from collections.abc import Collection
+This module loads the facts. The rules are the recipe's, and those of `domain/intake/rivals.py`.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from gisrelay.application.claims import id_claim, row_claims
-from gisrelay.application.intake import meter_conflicts
+from gisrelay.application.claims import child_claim, id_claim, key_claim, row_claims
 from gisrelay.application.intake.validation import Submission, blaming
+from gisrelay.application.references import parent_version
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain import days
 from gisrelay.domain.content import Content, Identity, ValidatedContent
-from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.intake import rivals
+from gisrelay.domain.links import Parent
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
-from gisrelay.domain.recipes.meters import Meters
-from gisrelay.domain.recipes.readings import Readings
-from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.recipe import ChildGuard, Recipe, Subject
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.state import Record
-
-
-class RivalError(InvalidRecordError):
-    """The row belongs to another record, which the message names by its key."""
-
-    def __init__(self, field: str, rival: str, key: str) -> None:
-        cause = "already belongs to the record {}; one GIS row has one key"
-        super().__init__(Problem(field, cause.format(f"with key {key!r}")))
-        self.keyless = Problem(field, cause.format(f"that `gisrelay history {rival}` shows"))
-
-
-def text_to_store(error: InvalidRecordError) -> str:
-    """Return the error's text without another record's key, which an erasure would miss."""
-    return str(InvalidRecordError(error.keyless) if isinstance(error, RivalError) else error)
+from gisrelay.domain.record.state import Item, Record
 
 
 def refuse_conflicts(uow: UnitOfWork, record: Record | None, submission: Submission) -> None:
     """Raise `InvalidRecordError` if the submission may not be the record's next item."""
-    filed = submission.filed
-    with blaming(submission.form):
-        _check_version(uow, record, submission.form, filed.content, amends=submission.amends)
-    _refuse_early_rivals(uow, submission.org, submission.operation, record, filed)
+    validated, recipe = submission.validated, submission.recipe
+    with blaming(recipe):
+        _check_version(uow, record, recipe, validated.content, amends=submission.amends)
+    _refuse_early_rivals(uow, submission.org, submission.operation, record, validated)
 
 
 def refuse_retry(uow: UnitOfWork, record: Record) -> None:
     """Raise `InvalidRecordError` if an operator may not submit the record's item again."""
     submitted = (record.blocker or record.shown).submitted
-    filed = uow.vault.filed(submitted.content)
+    validated = uow.vault.validated(submitted.content)
     if submitted.refused:  # any other item passed this check when it was stored
-        form = uow.ports.recipes.form(submitted)
-        _check_version(uow, record, form, filed.content, amends=submitted.amends)
-    _refuse_early_rivals(uow, record.org, record.operation, record, filed)
-
-
-def _refuse_early_rivals(
-    uow: UnitOfWork, org: str, operation: str, record: Record | None, filed: ValidatedContent
-) -> None:
-    """Refuse rivals before references are followed, unless a parent has had several rows."""
-    try:
-        refuse_rivals(uow, org, operation, record, filed.identity)
-    except InvalidRecordError:
-        parents = filter(None, (link.parent for link in filed.content.links))
-        streams = filter(None, (uow.tx.records.find(org, p.operation, p.key) for p in parents))
-        if not any(item.submitted.ends for each in streams for item in uow.record(each).items):
-            raise
-        refuse_rivals(uow, org, operation, record, replace(filed.identity, natural_key=None))
+        recipe = uow.ports.recipes.recipe_or_default(submitted)
+        _check_version(uow, record, recipe, validated.content, amends=submitted.amends)
+    _refuse_early_rivals(uow, record.org, record.operation, record, validated)
 
 
 def refuse_rivals(
     uow: UnitOfWork, org: str, operation: str, record: Record | None, row: Identity
 ) -> None:
     """Raise `InvalidRecordError` if the row is another record's, or this record has another row."""
-    if (recipe := uow.ports.recipes.get(operation)) is None:
-        return
-    id_field = _field(recipe.id_field)
-    if (
-        record
-        and record.is_sure_of_its_row
-        and record.present_id(row.gis_id) not in (None, record.gis_id)
-    ):
-        cause = f"is {row.gis_id}, but GIS holds this record as {record.gis_id}"
-        if not is_stand_in(row.gis_id):
-            raise InvalidRecordError(Problem(id_field, cause))
+    if recipe := uow.ports.recipes.get(operation):
+        rivals.check_row(recipe, record, row, _find_rival(uow, org, operation, record, row))
 
+
+def _find_rival(
+    uow: UnitOfWork, org: str, operation: str, record: Record | None, row: Identity
+) -> rivals.Rival | None:
     for claim in sorted(row_claims(row)):
-        if rival := uow.tx.records.rival(record.id if record else "", org, operation, claim):
-            by_id = row.gis_id and claim == id_claim(row.gis_id)
-            field = id_field if by_id else _field(recipe.natural_key_field)
-            raise RivalError(field, rival, uow.vault.text(uow.record(rival).key))
+        if stream := uow.tx.claims.rival(record.id if record else "", org, operation, claim):
+            by_id = bool(row.gis_id and claim == id_claim(row.gis_id))
+            return rivals.Rival(stream, uow.vault.text(uow.record(stream).key), by_id)
+    return None
 
 
-def _field(name: str | None) -> str:
-    return f"data.{name}" if name else "data"
+def _refuse_early_rivals(
+    uow: UnitOfWork, org: str, operation: str, record: Record | None, validated: ValidatedContent
+) -> None:
+    """Refuse the rivals that are certain before the content's references are followed."""
+    try:
+        refuse_rivals(uow, org, operation, record, validated.identity)
+    except InvalidRecordError:
+        if not rivals.natural_key_is_provisional(list(_parents(uow, org, validated.content))):
+            raise
+        refuse_rivals(uow, org, operation, record, replace(validated.identity, natural_key=None))
 
 
 def _check_version(
-    uow: UnitOfWork, record: Record | None, form: DefaultRecipe, later: Content, *, amends: bool
+    uow: UnitOfWork, record: Record | None, recipe: DefaultRecipe, later: Content, *, amends: bool
 ) -> None:
+    dropped = decisions.replaced_by(record, amends=amends)
     if record:
-        _check_change(uow, record, form, later, amends=amends)
-    if isinstance(form, Meters):
-        meter_conflicts.check_meter(
-            uow, record, decisions.replaced_by(record, amends=amends), later
-        )
-    elif isinstance(form, Readings) and record:
-        meter_conflicts.check_reading(uow, record, later)
+        _check_change(uow, record, recipe, dropped, later, amends=amends)
+    if not isinstance(recipe, Recipe):
+        return
+    if not later.adopt and recipe.describes_whole_row(later):
+        _check_whole_row(uow, record, recipe, dropped, later)
+    if record and recipe.subject:
+        _check_subject(uow, record, recipe.subject, later)
 
 
 def _check_change(
-    uow: UnitOfWork, record: Record, form: DefaultRecipe, later: Content, *, amends: bool
+    uow: UnitOfWork,
+    record: Record,
+    recipe: DefaultRecipe,
+    dropped: Sequence[Item],
+    later: Content,
+    *,
+    amends: bool,
 ) -> None:
-    """Check against the last version that GIS holds, or will before this one's turn comes."""
-    dropped = decisions.replaced_by(record, amends=amends)
-    staying = [
-        each for each in (record.accepted, *record.unsettled) if each and each not in dropped
-    ]
-    if isinstance(form, Recipe) and form.guards_unsent:
+    """Let the recipe check a version against the one that GIS will hold when it is sent."""
+    if isinstance(recipe, Recipe) and recipe.guards_unsent:
         for item in dropped:
-            form.check_change(uow.vault.content(item.submitted.content), later, None)
-    if not staying or staying[-1].submitted.ends or later.adopt:
+            recipe.check_change(_content(uow, item), later, None)
+    earlier = rivals.version_to_follow(record, dropped)
+    names_its_row = amends and not isinstance(recipe, Recipe)
+    if earlier and not (later.adopt or names_its_row):
+        ids = _ids(uow, record) if earlier.settled else None
+        recipe.check_change(_content(uow, earlier), later, ids)
+
+
+def _check_whole_row(
+    uow: UnitOfWork, record: Record | None, recipe: Recipe, dropped: Sequence[Item], later: Content
+) -> None:
+    """Refuse a new row that lacks something, or a replacement that is passed off as an update."""
+    items = rivals.items_of_present_row(record, dropped) if record else []
+    if not items and not any(_content(uow, item).adopt for item in dropped):
+        recipe.check_new_row(later)
+    # After a restore the log may lack the replacement itself, and then the snapshot decides.
+    if record is None or record.unconfirmed:
         return
-    if amends and not isinstance(form, Recipe):  # it names its own row
-        return
-    earlier = uow.vault.content(staying[-1].submitted.content)
-    form.check_change(earlier, later, _ids(uow, record) if staying[-1].settled else None)
+    present = [_content(uow, item) for item in items]
+    guard = recipe.replacement_guard(present, later, record.live_id, days.day_of(uow.now))
+    if guard and _has_children(uow, record, guard):
+        raise InvalidRecordError(guard.problem)
+
+
+def _has_children(uow: UnitOfWork, parent: Record, guard: ChildGuard) -> bool:
+    by_reference = child_claim(parent.operation, uow.vault.text(parent.key))
+    claims = [*map(key_claim, guard.natural_keys), by_reference]
+    uow.tx.claims.prefetch_claims(claims)
+    return any(uow.tx.claims.rival("", parent.org, guard.operation, claim) for claim in claims)
+
+
+def _check_subject(uow: UnitOfWork, record: Record, subject: Subject, later: Content) -> None:
+    """Refuse a version that would drop an unsettled item which is about something else."""
+    for item in record.unsettled:
+        earlier = _content(uow, item)
+        parent = _find(uow, record.org, rivals.subject_reference(earlier, subject.field))
+        has_ended = bool(parent and parent_version.has_ending_after(uow, parent, record, item))
+        if rivals.changes_subject(
+            earlier, later, subject.field, is_submitted=parent is not None, has_ended=has_ended
+        ):
+            raise InvalidRecordError(subject.problem)
+
+
+def _parents(uow: UnitOfWork, org: str, content: Content) -> Iterator[Record]:
+    return filter(None, (_find(uow, org, link.parent) for link in content.links))
+
+
+def _find(uow: UnitOfWork, org: str, parent: Parent | None) -> Record | None:
+    stream = parent and uow.tx.records.find(org, parent.operation, parent.key)
+    return uow.record(stream) if stream else None
+
+
+def _content(uow: UnitOfWork, item: Item) -> Content:
+    return uow.vault.content(item.submitted.content)
 
 
 def _ids(uow: UnitOfWork, record: Record) -> Collection[str]:

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gisrelay.application.claims import row_claims
-from gisrelay.application.intake import endings
-from gisrelay.application.intake.conflicts import refuse_conflicts, text_to_store
+from gisrelay.application.intake.conflicts import refuse_conflicts
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.references import file_uploads
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError
+from gisrelay.domain.intake import endings
+from gisrelay.domain.intake.rivals import text_to_store
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Rescheduled, Settled, Status, Submitted
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.values import OUR_CODE, GisError, Instant
+from gisrelay.domain.values import Instant, own_error
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +32,13 @@ class Receipt:
 def store(uow: UnitOfWork, submission: Submission) -> Receipt:
     """Store a submission. Call it in a savepoint, which an `InvalidRecordError` must undo."""
     record, due = _record(uow, submission), _due(uow, submission)
-    if record and (earlier := _guarded(uow, record, submission)):
+    if record and (earlier := _apply_guard(uow, record, submission)):
         return Receipt(record.id, earlier.number, new=False)
-    if record and (ending := endings.disproved(uow, record, submission)):
+    new = submission.version
+    history = _history(uow, record) if record and endings.needs_history(record, new) else {}
+    if record and (ending := endings.ending_to_drop(record, history, new)):
         record = uow.change_record(record.id, record, [decisions.superseded(ending)])
-    earlier = _repeated(uow, record, submission) if record else None
+    earlier = _repeated_item(uow, record, history, submission) if record else None
     if record and earlier and not _can_replace_a_refusal(uow, record, submission):
         if record.current and due not in (None, record.due):
             uow.change_record(record.id, record, [Rescheduled(due)])
@@ -43,8 +46,8 @@ def store(uow: UnitOfWork, submission: Submission) -> Receipt:
 
     refuse_conflicts(uow, record, submission)
     stream = record.id if record else uow.ports.ids.record_id()
-    submitted = _submitted(uow, stream, record, submission, due)
-    if record and endings.may_be_repeated(uow, record, submission):
+    submitted = _submitted_event(uow, stream, record, submission, due)
+    if record and endings.must_be_held(record, history, new):
         submitted = replace(submitted, repeats=True)
     uow.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)
@@ -55,36 +58,47 @@ def reject(uow: UnitOfWork, submission: Submission, error: InvalidRecordError) -
     record = _record(uow, submission)
     stream = record.id if record else uow.ports.ids.record_id()
     due = (record.due if record and record.current else None) or _due(uow, submission)
-    submitted = replace(_submitted(uow, stream, record, submission, due), refused=True)
-    errors = uow.vault.put_errors(stream, [GisError(OUR_CODE, text_to_store(error))])
+    submitted = replace(_submitted_event(uow, stream, record, submission, due), refused=True)
+    errors = uow.vault.put_errors(stream, [own_error(text_to_store(error))])
     rejected = Settled(submitted.item, Status.REJECTED, Basis.CONFLICT, errors=errors)
     uow.change_record(stream, record, [submitted, rejected])
 
 
-def foresee(uow: UnitOfWork, submission: Submission) -> None:
-    """Raise the `InvalidRecordError` that storing it surely would, and write nothing."""
-    record = _record(uow, submission)
-    if record and (record.held_ending or _repeated(uow, record, submission)):
-        return
-    if not (record and endings.describes_an_ended_row(uow, record, submission)):
-        refuse_conflicts(uow, record, submission)
+def check_storable(uow: UnitOfWork, submission: Submission) -> None:
+    """Raise the `InvalidRecordError` that storing the submission surely would. Writes nothing."""
+    if record := _record(uow, submission):
+        if record.held_ending:
+            return
+        history = _history(uow, record) if endings.has_ending(record) else {}
+        if _repeated_item(uow, record, history, submission):
+            return
+        if endings.describes_an_ended_row(record, history, submission.version):
+            return
+    refuse_conflicts(uow, record, submission)
+
+
+foresee = check_storable
 
 
 def prefetch(uow: UnitOfWork, submissions: Sequence[Submission]) -> None:
     """Read at once what storing those will ask for."""
-    known = uow.tx.records.find_all([each.place for each in submissions])
+    known = uow.tx.records.find_all([each.full_key for each in submissions])
     uow.prefetch(known, to_change=False)
     if len(known) < len(submissions):
-        identities = (each.filed.identity for each in submissions)
-        uow.tx.records.prefetch_claims([claim for row in identities for claim in row_claims(row)])
+        identities = (each.validated.identity for each in submissions)
+        uow.tx.claims.prefetch_claims([claim for row in identities for claim in row_claims(row)])
 
 
 def _record(uow: UnitOfWork, submission: Submission) -> Record | None:
-    stream = uow.tx.records.find(*submission.place)
+    stream = uow.tx.records.find(*submission.full_key)
     return uow.record(stream) if stream else None
 
 
-def _guarded(uow: UnitOfWork, record: Record, submission: Submission) -> Item | None:
+def _history(uow: UnitOfWork, record: Record) -> endings.History:
+    return {item.number: uow.vault.validated(item.submitted.content) for item in record.items}
+
+
+def _apply_guard(uow: UnitOfWork, record: Record, submission: Submission) -> Item | None:
     """Refuse what only shares the record's key. Returns the item that an outdated line repeats."""
 
     def content(item: Item) -> Content:
@@ -94,34 +108,37 @@ def _guarded(uow: UnitOfWork, record: Record, submission: Submission) -> Item | 
     latest = record.latest if submission.is_sequel else (record.accepted, *record.unsettled)[-1]
     try:
         if submission.guard and latest:
-            submission.guard(submission.key, content(latest), submission.filed.content)
+            submission.guard(submission.key, content(latest), submission.validated.content)
     except OutdatedRecordError:
         for item in record.items:
-            if content(item) == submission.filed.content:
+            if content(item) == submission.validated.content:
                 return item
         raise
     return None
 
 
-def _repeated(uow: UnitOfWork, record: Record, submission: Submission) -> Item | None:
+def _repeated_item(
+    uow: UnitOfWork, record: Record, history: endings.History, submission: Submission
+) -> Item | None:
     """Return the item that the submission only says again, if there is one."""
-    if ending := endings.already_made(uow, record, submission):
+    if ending := endings.already_made(record, history, submission.version):
         return ending
-    latest = record.held_ending or next(reversed(endings.meant(record)), None)
+    latest = record.held_ending or next(reversed(endings.counted_items(record)), None)
     if latest is None:
         return None
     content = uow.vault.content(latest.submitted.content)
     # A refused item does not count, but it would hide that the one before it was cancelled.
     as_meant = record._replace(items=record.items[: latest.number])
-    form = submission.form
-    restated = form.restates(content, submission.filed.content)
-    is_repeat = decisions.is_repeat(as_meant, content, submission.filed.content, restated=restated)
+    restated = submission.recipe.restates(content, submission.validated.content)
+    is_repeat = decisions.is_repeat(
+        as_meant, content, submission.validated.content, restated=restated
+    )
     return latest if is_repeat else None
 
 
 def _can_replace_a_refusal(uow: UnitOfWork, record: Record, submission: Submission) -> bool:
     """Return whether a repeat is to be stored, or else the record would stay rejected for ever."""
-    is_plain = not (submission.filed.content.adopt or endings.is_ending(submission))
+    is_plain = not (submission.validated.content.adopt or submission.version.ends)
     if not (is_plain and record.latest.submitted.refused):
         return False
     try:
@@ -133,28 +150,28 @@ def _can_replace_a_refusal(uow: UnitOfWork, record: Record, submission: Submissi
 
 def _due(uow: UnitOfWork, submission: Submission) -> Instant | None:
     return submission.due or uow.tx.incoming.due_of(
-        submission.org, submission.filed.identity.gis_id
+        submission.org, submission.validated.identity.gis_id
     )
 
 
-def _submitted(
+def _submitted_event(
     uow: UnitOfWork, stream: str, record: Record | None, submission: Submission, due: Instant | None
 ) -> Submitted:
     """Put the submission in the vault, and return the event that adds it to the record."""
-    org, filed = submission.org, submission.filed
-    recipe = submission.form if isinstance(submission.form, Recipe) else None
-    files = [link.file for link in filed.content.links if link.file]
+    org, validated = submission.org, submission.validated
+    recipe = submission.recipe if isinstance(submission.recipe, Recipe) else None
+    files = [link.file for link in validated.content.links if link.file]
     return Submitted(
         item=len(record.items) + 1 if record else 1,
         org=org,
         operation=submission.operation,
-        house=filed.content.house,
+        house=validated.content.house,
         key=record.key if record else uow.vault.put_text(stream, Kind.KEY, submission.key),
-        content=uow.vault.put_filed(stream, filed),
+        content=uow.vault.put_validated(stream, validated),
         export=recipe.export if recipe else None,
-        linked=bool(filed.content.links),
+        linked=bool(validated.content.links),
         amends=submission.amends,
-        ends=endings.is_ending(submission),
+        ends=submission.version.ends,
         patient=bool(recipe and not recipe.replaces_whole),
         due=due,
         files=tuple(

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from gisrelay.application.ports import Ports
+from gisrelay.application.references.extraction import Extractor, Files
 from gisrelay.domain import days, links
-from gisrelay.domain.content import HOUSE, Content, Identity, ValidatedContent
+from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase
+from gisrelay.domain.content import HOUSE, Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, RelayError, suggest
 from gisrelay.domain.export.pages import first_page, paging_fields
 from gisrelay.domain.files import File
-from gisrelay.domain.links import Extractor
+from gisrelay.domain.intake.endings import NewVersion
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
@@ -37,15 +39,6 @@ Guard: TypeAlias = Callable[[str, Content, Content], None]
 """Takes a key, its content and new content. Raises `InvalidRecordError` if that may not follow."""
 
 
-class Files(Protocol):
-    """Reads the files that one record names."""
-
-    @property
-    def contents(self) -> Mapping[File, bytes]: ...
-
-    def attach(self, given: Mapping[Any, Any], place: str) -> File: ...
-
-
 @dataclass(frozen=True, slots=True)
 class Submission:
     """A record that has passed every check that needs no database."""
@@ -53,7 +46,7 @@ class Submission:
     org: str
     operation: str
     key: str
-    form: DefaultRecipe
+    recipe: DefaultRecipe
     filed: ValidatedContent
     amends: bool
     due: Instant | None
@@ -62,17 +55,43 @@ class Submission:
     is_sequel: bool = False  # an earlier line of the same input has its key
 
     @property
-    def place(self) -> tuple[str, str, str]:
-        """What names its record."""
+    def full_key(self) -> tuple[str, str, str]:
+        """The organisation, operation and key, which together name the record."""
         return self.org, self.operation, self.key
+
+    @property
+    def version(self) -> NewVersion:
+        """The submission as the rules about endings see it."""
+        recipe, validated = self.recipe, self.validated
+        if not isinstance(recipe, Recipe):
+            return NewVersion(validated, amends=self.amends)
+        ends = validated.identity.closed and not recipe.reopens
+        return NewVersion(validated, ends, self.amends, recipe.successor_is_renamed)
+
+    def from_sheet(self, source: Source | None, guard: Guard | None) -> "Submission":
+        """Return the submission with the spreadsheet row that it came from, and the row's guard."""
+        return replace(self, filed=replace(self.validated, source=source), guard=guard)
+
+    # LEGACY
+    place = full_key
+
+    @property
+    def validated(self) -> ValidatedContent:
+        """The content."""
+        return self.filed
+
+    @property
+    def form(self) -> DefaultRecipe:
+        """The recipe."""
+        return self.recipe
 
 
 def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
     """The layout of an operation that a user named. Raises `NotFoundError`."""
     layout = ports.codec.layout(operation)
     if layout.is_import != is_import:
-        kind, verb = ("an import", "submit") if layout.is_import else ("an export", "export")
-        raise NotFoundError(f"{layout.name} is {kind}; use `{verb}` for it")
+        phrase = IntakePhrase.IS_AN_IMPORT if layout.is_import else IntakePhrase.IS_AN_EXPORT
+        raise NotFoundError(str(phrase(operation=layout.name)))
     return layout
 
 
@@ -83,98 +102,101 @@ def check(
     org, key = guid(record.get("org"), "org"), checked_key(record.get("key"))
     data, context, due = (record.get(name) for name in ("data", "context", "due"))
     if not isinstance(data, Mapping):
-        raise InvalidRecordError(Problem("data", "is required, and must be an object"))
+        raise InvalidRecordError(Problem("data", IntakePhrase.DATA_REQUIRED()))
     if not isinstance(context, Mapping | None):
-        raise InvalidRecordError(Problem("context", "must be an object"))
+        raise InvalidRecordError(Problem("context", CommonPhrase.NOT_AN_OBJECT()))
 
-    recipe, data = ports.recipes.get(layout.name), dict(data)
+    registered, data = ports.recipes.get(layout.name), dict(data)
     named: Data = {}
-    if adopt and recipe and (id_field := recipe.adoption_id_field) and id_field in data:
+    if adopt and registered and (id_field := registered.adoption_id_field) and id_field in data:
         named = {id_field: guid(data.pop(id_field), f"data.{id_field}")}
-    with blaming(recipe):
+    with blaming(registered):
         content = _content(
-            ports, layout, recipe or DefaultRecipe(), key, data, dict(context or {}), files
+            ports, layout, registered or DefaultRecipe(), key, data, dict(context or {}), files
         )
         content = replace(content, data=content.data | named)
-        form = recipe if recipe and recipe.fits(content) else DefaultRecipe()
-        if content.cleared and not (isinstance(form, Recipe) and form.can_clear):
-            cause = f"cannot be cleared in {layout.name}; leave it out"
+        recipe = registered if registered and registered.fits(content) else DefaultRecipe()
+        if content.cleared and not (isinstance(recipe, Recipe) and recipe.can_clear):
+            cause = IntakePhrase.CANNOT_CLEAR(operation=layout.name)
             raise InvalidRecordError(Problem(f"data.{content.cleared[0]}", cause))
-        checked = form.checked(content)
+        checked = recipe.checked(content)
         content = replace(checked, links=content.links, adopt=adopt, cleared=content.cleared)
         if content.links:  # a recipe may have dropped the fields that they stood in
             kept = json.dumps([content.data, content.context])
             wanted = (n for n in content.links if not (adopt and n.file))  # adopting sends nothing
             content = replace(content, links=tuple(n for n in wanted if n.stand_in in kept))
 
-        ours = form.ours(content) if isinstance(form, Recipe) else None
-        filed = _filed(ports, layout.name, form, content, ours)
+        ours = recipe.ours(content) if isinstance(recipe, Recipe) else None
+        validated = _validated(ports, layout.name, recipe, content, ours)
         if adopt:
-            _check_adoption(ports, recipe, filed)
-        amends = any(refers_to(link, layout.name, key) for link in content.links)
+            _check_adoption(ports, registered, validated)
+        amends = any(link.refers_to(layout.name, key) for link in content.links)
         amends = amends or bool(ours and ours.amends)
     deadline = None if due is None else days.deadline(due, "due")
-    return Submission(org, layout.name, key, form, filed, amends, deadline, files.contents)
+    return Submission(org, layout.name, key, recipe, validated, amends, deadline, files.contents)
 
 
 @contextmanager
-def blaming(form: DefaultRecipe | None) -> Iterator[None]:
+def blaming(recipe: DefaultRecipe | None) -> Iterator[None]:
     """Let a recipe that fails on a record refuse that record, and stop no others."""
     try:
         yield
     except RelayError:
         raise
     except Exception as error:
-        if not isinstance(form, Recipe):
+        if not isinstance(recipe, Recipe):
             raise
-        cause = f"the recipe {type(form).__name__} failed on it with {error!r:.200}"
+        cause = IntakePhrase.RECIPE_FAILED(recipe=type(recipe).__name__, error=repr(error)[:200])
         raise InvalidRecordError(Problem("data", cause)) from error
 
 
-def _check_adoption(ports: Ports, recipe: Recipe | None, filed: ValidatedContent) -> None:
+def _check_adoption(ports: Ports, recipe: Recipe | None, validated: ValidatedContent) -> None:
     """No request validates an adoption's fields, so the query that is to find it is tried."""
     if recipe is None:
-        raise InvalidRecordError(Problem("data", "cannot be adopted without a recipe"))
-    if not (filed.identity.natural_key or filed.identity.gis_id):
-        cause = f"does not name the row to adopt, which is known by {recipe.known_by}"
+        raise InvalidRecordError(Problem("data", IntakePhrase.ADOPTION_NEEDS_RECIPE()))
+    if not (validated.identity.natural_key or validated.identity.gis_id):
+        cause = IntakePhrase.ADOPTION_NAMES_NO_ROW(known_by=recipe.known_by)
         raise InvalidRecordError(Problem("data", cause))
-    query = recipe.query([Part(filed.content, filed.identity.gis_id)])
+    query = recipe.query([Part(validated.content, validated.identity.gis_id)])
     ports.codec.measure(recipe.export, ports.codec.normalised(recipe.export, (), query, "query"))
 
 
-def file(ports: Ports, operation: str, form: DefaultRecipe, content: Content) -> ValidatedContent:
-    """Validate a request for the content alone, and note what delivery must know of it."""
-    ours = form.ours(content) if isinstance(form, Recipe) else None
-    return _filed(ports, operation, form, content, ours)
-
-
-def _filed(
-    ports: Ports, operation: str, form: DefaultRecipe, content: Content, ours: Row | None
+def validate_content(
+    ports: Ports, operation: str, recipe: DefaultRecipe, content: Content
 ) -> ValidatedContent:
-    recipe = form if isinstance(form, Recipe) else None
+    """Validate a request for the content alone, and note what delivery must know of it."""
+    ours = recipe.ours(content) if isinstance(recipe, Recipe) else None
+    return _validated(ports, operation, recipe, content, ours)
+
+
+def _validated(
+    ports: Ports, operation: str, recipe: DefaultRecipe, content: Content, ours: Row | None
+) -> ValidatedContent:
     names = [ours.natural_key or "", *ours.likeness] if ours else []
     if any(len(name.encode()) > MAX_NATURAL_KEY_BYTES for name in names):
-        cause = f"has a natural key of more than {MAX_NATURAL_KEY_BYTES} bytes"
+        cause = IntakePhrase.NATURAL_KEY_TOO_LONG(most=MAX_NATURAL_KEY_BYTES)
         raise InvalidRecordError(Problem("data", cause))
     size, lines = 0, 0
     if not content.adopt:
         size, lines = ports.codec.measure(
-            operation, form.request([_trial(content, ours, _ANY_GUID)])
+            operation, recipe.request([_trial(content, ours, _ANY_GUID)])
         )
     if size > MAX_REQUEST_BYTES:
-        cause = f"makes a request of more than {MAX_REQUEST_BYTES // 2**20} MiB"
+        cause = IntakePhrase.REQUEST_TOO_LARGE(most=MAX_REQUEST_BYTES // 2**20)
         raise InvalidRecordError(Problem("data", cause))
     # Whether it has a recipe counts too: an import's entries are all read back, or none is.
-    batch = _token([recipe is None, form.batch(content)])
-    reading = _token(recipe.reading(content)) if recipe else ""
+    batch = _token([not isinstance(recipe, Recipe), recipe.batch(content)])
+    reading = _token(recipe.reading(content)) if isinstance(recipe, Recipe) else ""
     return ValidatedContent(
         content, ours.identity if ours else Identity(), batch, reading, size, lines
     )
 
 
-def trial(form: DefaultRecipe, content: Content, transport_guid: str) -> Part:
+def trial_part(recipe: DefaultRecipe, content: Content, transport_guid: str) -> Part:
     """An item as it would go without a snapshot: as new, or with a stand-in for the id."""
-    return _trial(content, form.ours(content) if isinstance(form, Recipe) else None, transport_guid)
+    return _trial(
+        content, recipe.ours(content) if isinstance(recipe, Recipe) else None, transport_guid
+    )
 
 
 def _trial(content: Content, ours: Row | None, transport_guid: str) -> Part:
@@ -185,63 +207,54 @@ def _trial(content: Content, ours: Row | None, transport_guid: str) -> Part:
 def check_query(ports: Ports, layout: Layout, query: object) -> Content:
     """Check an export's query. Raises `InvalidRecordError`."""
     if not isinstance(query, Mapping):
-        raise InvalidRecordError(Problem("query", "must be an object"))
+        raise InvalidRecordError(Problem("query", CommonPhrase.NOT_AN_OBJECT()))
     for name in paging_fields(layout.name):
         if query.get(name) is not None:
-            cause = "is set by gisrelay, which follows every page from the first; leave it out"
-            raise InvalidRecordError(Problem(f"query.{name}", cause))
-    extractor = Extractor(lambda field, _, named: _parent(ports, field, named, None))
+            raise InvalidRecordError(Problem(f"query.{name}", IntakePhrase.PAGING_FIELD()))
+    extractor = Extractor(ports)
     given = extractor.extract(first_page(layout.name, dict(query)), "query")
     data = ports.codec.normalised(layout.name, (), given, "query")
     ports.codec.measure(layout.name, data)
     return Content(data, {}, links=extractor.links)
 
 
-def refers_to(link: links.Link, operation: str, key: str) -> bool:
-    """Whether the link is to that record."""
-    return link.parent is not None and (link.parent.operation, link.parent.key) == (operation, key)
-
-
 def _content(
     ports: Ports,
     layout: Layout,
-    form: DefaultRecipe,
+    recipe: DefaultRecipe,
     key: str,
     data: Data,
     context: Data,
     files: Files,
 ) -> Content:
     context = {name: value for name, value in context.items() if value not in (None, [])}
-    elements = form.elements(layout)
+    elements = recipe.elements(layout)
     is_guessed = len(elements) > 1 and ELEMENT not in context
     if (element := context.pop(ELEMENT, elements[0])) not in elements:
-        cause = f"{layout.name} has no {element!r:.60}; {suggest(str(element), elements)}"
+        shown, hint = repr(element)[:60], suggest(str(element), elements)
+        cause = IntakePhrase.UNKNOWN_ELEMENT(operation=layout.name, element=shown, hint=hint)
         raise InvalidRecordError(Problem(f"context.{ELEMENT}", cause))
     house = guid(context[HOUSE], f"context.{HOUSE}") if context.get(HOUSE) else ""
 
-    paths = {name: (name,) for name in sorted(layout.shared)} | dict(form.context_paths)
+    paths = {name: (name,) for name in sorted(layout.shared)} | dict(recipe.context_paths)
     if unknown := [name for name in context if name not in paths and name != HOUSE]:
-        cause = f"unknown field; {suggest(str(unknown[0]), [*paths, HOUSE, ELEMENT])}"
+        cause = CommonPhrase.UNKNOWN_FIELD(hint=suggest(str(unknown[0]), [*paths, HOUSE, ELEMENT]))
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
 
-    def guess(field: str, referred: str, named: str | None) -> tuple[str, str | None]:
-        # Only the record's own key means its own operation: a contract's, say, lies elsewhere.
-        is_own = referred == key and not isinstance(form, Recipe)
-        return _parent(ports, field, named, layout.name if is_own else None)
-
-    extractor = Extractor(guess, files.attach, house)
+    own = None if isinstance(recipe, Recipe) else links.Parent(layout.name, key)
+    extractor = Extractor(ports, files, house, own)
 
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)
 
     given, cleared = merging.split_clears(extractor.extract(data, "data"))
     try:
-        checked = ports.codec.normalised(layout.name, form.path(element, context), given, "data")
+        checked = ports.codec.normalised(layout.name, recipe.path(element, context), given, "data")
     except InvalidRecordError as error:
         unknown = [each.field for each in error.problems if each.cause.startswith("unknown field")]
         if not (is_guessed and any(field.count(".") == 1 for field in unknown)):
             raise
-        cause = f"is left out, so this is taken for {element}; else give {', '.join(elements[1:])}"
+        cause = IntakePhrase.ELEMENT_GUESSED(element=element, others=", ".join(elements[1:]))
         raise InvalidRecordError(*error.problems, Problem(f"context.{ELEMENT}", cause)) from None
     shared = {
         name: value
@@ -253,20 +266,8 @@ def _content(
     return Content(checked, shared, element, house, extractor.links, cleared=cleared)
 
 
-def _parent(ports: Ports, field: str, named: str | None, own: str | None) -> tuple[str, str | None]:
-    """The operation of the record that a reference in that field means, and which of its ids."""
-    if named:
-        try:
-            named = layout_of(ports, named, is_import=True).name
-        except NotFoundError as error:
-            raise LookupError(str(error)) from None
-    recipe = ports.recipes.get(named) if named else ports.recipes.referred_by(field)
-    if recipe:
-        return recipe.operation, recipe.referred_as.get(field)
-    if not (operation := named or own):
-        raise LookupError('does not say what it refers to; add "operation" beside "ref"')
-    return operation, None
-
-
 def _token(value: object) -> str:
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+
+
+file, trial = validate_content, trial_part

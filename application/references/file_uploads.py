@@ -3,6 +3,7 @@
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import LinkPhrase
 from gisrelay.domain.files import PART_BYTES, File
 from gisrelay.domain.links import DeadEnd, dead_end
 from gisrelay.domain.upload.events import Attached, Wanted
@@ -34,4 +35,4 @@ def want(uow: UnitOfWork, stream: str, item: int) -> str | Awaited | DeadEnd:
     if upload.state is State.UPLOADED:
         return str(upload.upload_id)
     name = uow.vault.text(upload.attached.key)
-    return dead_end(f"GIS does not take the file {name!r}", *uow.vault.errors(upload.errors))
+    return dead_end(LinkPhrase.FILE_REFUSED(name=name), *uow.vault.errors(upload.errors))

@@ -9,13 +9,14 @@ from gisrelay.application.references import file_uploads, parent_version
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
+from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.export import events as export_events
 from gisrelay.domain.export.state import Export
+from gisrelay.domain.intake.rivals import text_to_store
 from gisrelay.domain.links import DeadEnd, Link, Parent, dead_end
-from gisrelay.domain.recipes.houses import Houses
-from gisrelay.domain.recipes.meters import Meters
+from gisrelay.domain.recipes.recipe import Child
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Event, Linked
 from gisrelay.domain.record.state import Record
@@ -38,7 +39,7 @@ class Linker:
             if not self._leads_back(content, record):
                 uow.tx.work.sleep(record.id, content)
                 return
-            content = dead_end(f"it refers to {content.key!r}, which waits for this record in turn")
+            content = dead_end(LinkPhrase.CIRCLE(key=str(content.key)))
         outcome = content if isinstance(content, DeadEnd) else self._linked(record, content)
         if isinstance(outcome, DeadEnd):
             errors = uow.vault.put_errors(record.id, outcome.errors)
@@ -73,16 +74,18 @@ class Linker:
 
     def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
         uow, item = self._uow, record.shown
-        form = uow.ports.recipes.form(item.submitted)
+        recipe = uow.ports.recipes.recipe_or_default(item.submitted)
         try:
-            filed = validation.file(uow.ports, record.operation, form, form.checked(content))
-            conflicts.refuse_rivals(uow, record.org, record.operation, record, filed.identity)
+            validated = validation.validate_content(
+                uow.ports, record.operation, recipe, recipe.checked(content)
+            )
+            conflicts.refuse_rivals(uow, record.org, record.operation, record, validated.identity)
         except InvalidRecordError as error:
-            return dead_end(conflicts.text_to_store(error))
+            return dead_end(text_to_store(error))
         # A recipe's `checked` may make the content anew, without these two.
-        kept = replace(filed.content, adopt=content.adopt, cleared=content.cleared)
-        filed = replace(filed, content=kept)
-        return Linked(item.number, uow.vault.put_filed(record.id, filed))
+        kept = replace(validated.content, adopt=content.adopt, cleared=content.cleared)
+        validated = replace(validated, content=kept)
+        return Linked(item.number, uow.vault.put_validated(record.id, validated))
 
     def _follow(
         self, content: Content, since: Instant, own: Record | None
@@ -97,8 +100,8 @@ class Linker:
             elif link.file and own:
                 target = file_uploads.want(self._uow, next(uploads), own.shown.number)
             elif link.meter:
-                found_meter = self._book_cache.look_up(link.meter, since)
-                target = found_meter[0]["GUID"] if isinstance(found_meter, list) else found_meter
+                listed = self._book_cache.look_up(link.meter, since)
+                target = listed[0]["GUID"] if isinstance(listed, list) else listed
             else:
                 assert link.code, "a link is one of the four"
                 target = self._book_cache.look_up(link.code, since)
@@ -113,8 +116,7 @@ class Linker:
         data, context = links.filled(content.data, found), links.filled(content.context, found)
         # An export of the wrong house would not show the record, which would then go twice.
         if houses and content.house not in {"", *houses} and content.house not in str(data):
-            cause = f"it is for the house {content.house}, but refers to a part of {min(houses)}"
-            return dead_end(cause)
+            return dead_end(LinkPhrase.OTHER_HOUSE(house=content.house, other=min(houses)))
         return replace(content, data=data, context=context, links=())
 
     def _parent(
@@ -128,21 +130,19 @@ class Linker:
             parent = parent_version.as_meant(uow, parent, own)
         if parent is None or parent.accepted is None:
             if is_own:
-                return dead_end(f"{link.place} refers to this record, which GIS does not hold")
+                return dead_end(LinkPhrase.OWN_ROW_MISSING(place=link.place))
             return Awaited(wanted.operation, wanted.key)
 
         field, held = links.field_of(link.place), uow.vault.content(parent.accepted.content)
         recipe = uow.ports.recipes.get(parent.operation)
         if recipe and not recipe.can_stand_in(field, held):
-            cause = f"{wanted.key!r} is a record of {held.element}, which has no {field}"
-            return dead_end(f"{link.place}: {cause}")
-        if parent.operation == Houses.operation:
-            houses.add(held.house)
-        elif parent.operation == Meters.operation and own and own.operation != parent.operation:
-            # A collective meter may serve several houses, which its data then lists.
-            houses.add(own.shown.house if own.shown.house in str(held.data) else held.house)
+            cause = LinkPhrase.WRONG_KIND(key=wanted.key, element=held.element, field=field)
+            return dead_end(CommonPhrase.AT_FIELD(field=link.place, cause=cause))
+        child = Child(own.operation, own.shown.house) if own else None
+        if (house := uow.ports.recipes.house_for_child(parent.operation, held, child)) is not None:
+            houses.add(house)
         ids = uow.vault.ids(parent.ids)
-        found = ids.get(wanted.id) if wanted.id else ids.get(field, parent.gis_id)
-        return found or dead_end(
-            f"{link.place}: GIS gave the record {wanted.key!r} no {wanted.id or 'id'}"
-        )
+        if found := ids.get(wanted.id) if wanted.id else ids.get(field, parent.gis_id):
+            return found
+        cause = LinkPhrase.NO_SUCH_ID(key=wanted.key, id=wanted.id or "id")
+        return dead_end(CommonPhrase.AT_FIELD(field=link.place, cause=cause))

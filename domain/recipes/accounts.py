@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
@@ -88,10 +89,10 @@ class Accounts(Recipe):
         places = _houses(content.data)
         implied = next(filter(None, places), None)
         if not (house := content.house or implied):
-            cause = f"is required, since data.Accommodation has no {HOUSE}"
+            cause = RecipePhrase.ACCOUNT_NEEDS_HOUSE()
             raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
         if places and None not in places and house not in places:
-            cause = f"is {house}, but data.Accommodation puts the account in {implied}"
+            cause = RecipePhrase.ACCOUNT_ELSEWHERE(house=house, other=str(implied))
             raise InvalidRecordError(Problem(f"context.{HOUSE}", cause))
         return replace(content, data=content.data | {_PAYER: _payer(content.data)}, house=house)
 
@@ -110,7 +111,7 @@ class Accounts(Recipe):
         reopens = any(path.partition(".")[0] == "Closed" for path in content.cleared)
         stays_closed = theirs.closed and not reopens and "Closed" not in content.data
         if stays_closed and not _places(content.data) <= _places(theirs.data):
-            return "the account is closed in GIS, which then ignores its premises; clear Closed too"
+            return str(RecipePhrase.ACCOUNT_CLOSED())
         return None
 
     def resembles(self, content: Content, theirs: Row) -> bool:

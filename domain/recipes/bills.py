@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import Layout
@@ -109,8 +110,7 @@ class Bills(Recipe):
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
         was, now = _period(earlier.context), _period(later.context)
         if was and now and was != now:
-            cause = f"belongs to the bill for {was}, which this would overwrite; use another key"
-            raise InvalidRecordError(Problem("key", cause))
+            raise InvalidRecordError(Problem("key", RecipePhrase.OTHER_BILL(period=was)))
 
     def completed(self, content: Content, theirs: Row) -> Content:
         if _is_withdrawal(content):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from gisrelay.domain.blanks import without_blank_text
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.operations import ITEM, WHOLE_REQUEST, Layout
@@ -64,18 +65,12 @@ class DefaultRecipe:
         """
         sent = json.dumps([later.data, later.context], ensure_ascii=False)
         if ids is None:
-            cause = "the earlier version is still on its way, so GIS's id for it is not known"
+            cause = RecipePhrase.ID_NOT_KNOWN_YET()
         elif ids and not any(f'"{each}"' in sent for each in ids):
-            cause = f"GIS holds the earlier version as {next(iter(ids))}"
+            cause = RecipePhrase.HELD_AS(id=next(iter(ids)))
         else:
             return
-        raise InvalidRecordError(
-            Problem(
-                "data",
-                f"{cause}. Without that id this would be a second one: put it in the data, "
-                'or {"ref": KEY} with this record\'s own key. For a second one, use a new key',
-            )
-        )
+        raise InvalidRecordError(Problem("data", RecipePhrase.WOULD_BE_SECOND(cause=cause)))
 
     def restates(self, earlier: Content, later: Content) -> bool:
         """Whether a version says nothing that the one before it has not said."""

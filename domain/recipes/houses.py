@@ -5,18 +5,20 @@ a field, or to confirm a part for the first time, it must go without. GIS then b
 the request leaves out, so the request repeats the whole part, and all that the part lies in.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
+from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.links import Premises, is_stand_in
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import house_fields
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.house_fields import BASICS, CHILD_HOUSE, COMPARED, ONLY_WHEN_NEW, flat
-from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
+from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.recipes.recipe import Asked, Child, Recipe, in_house
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import caseless, flag, reduced, text
 from gisrelay.domain.values import Data, repeated
@@ -58,6 +60,37 @@ _WITH_ROOMS = {name + _UPDATE: kind for name, kind in _KINDS.items() if kind.hol
 _HOUSE_UPDATES = ("ApartmentHouse" + _UPDATE, "LivingHouse" + _UPDATE)
 
 
+class PremisesList(HouseList):
+    """The flats, rooms and blocks that a house has. Each one's code is its own GUID."""
+
+    finds = Premises
+    export = "exportHouseData"
+
+    _IDS = ("PremisesGUID", "BlockGUID", "LivingRoomGUID")
+    _INSIDE = (
+        *("ApartmentHouse", "LivingHouse", "ResidentialPremises", "NonResidentialPremises"),
+        *("Block", "LivingRoom"),
+    )
+
+    def name(self, house: str) -> str:
+        return f"of premises in house {house}"
+
+    def query(self, house: str) -> Data:
+        return {HOUSE: house}
+
+    def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
+        for row in rows:
+            for guid in (caseless(row[name]) for name in self._IDS if name in row):
+                yield {"Code": guid, "GUID": guid}
+            yield from self.elements(n for name in self._INSIDE for n in repeated(row.get(name)))
+
+    def not_given(self, house: str) -> Text:
+        return RecipePhrase.HOUSE_NOT_GIVEN(house=house)
+
+    def not_found(self, house: str, code: str, matches: int) -> Text:  # noqa: ARG002
+        return RecipePhrase.NO_PREMISES(guid=code, house=house)
+
+
 class Houses(Recipe):
     """A house is known by its FIAS GUID; a part by its kind and number, unless it is annulled."""
 
@@ -68,6 +101,7 @@ class Houses(Recipe):
     reads_by_house = True
     can_clear = True
     rewrites_parents = True
+    house_list = PremisesList()
     known_by = f"its number, or its id; for the house, {BASICS}.{HOUSE}"
     context_paths: ClassVar = {
         name: (kind.house, kind.holder, name) for name, kind in _WITH_ROOMS.items()
@@ -79,17 +113,18 @@ class Houses(Recipe):
     def path(self, element: str, context: Collection[str]) -> tuple[str, ...]:
         kind = next((_WITH_ROOMS[name] for name in context if name in _WITH_ROOMS), None)
         if kind and _name(element) != "LivingRoom":
-            raise InvalidRecordError(Problem("context", "only a room lies in premises or a block"))
+            raise InvalidRecordError(Problem("context", RecipePhrase.ONLY_ROOMS_INSIDE()))
         kind = kind or _KINDS[_name(element)]
         return tuple(filter(None, (kind.house, kind.holder, element)))
 
     def checked(self, content: Content) -> Content:
         own = content.data.get(BASICS, {}).get(HOUSE)
         if is_stand_in(own) or (own and content.house not in ("", own)):
-            raise InvalidRecordError(Problem(f"data.{BASICS}.{HOUSE}", "must be the house's own"))
+            raise InvalidRecordError(
+                Problem(f"data.{BASICS}.{HOUSE}", RecipePhrase.NOT_OWN_HOUSE())
+            )
         if fixed := sorted(house_fields.names(content.cleared) & house_fields.FIXED):
-            cause = "cannot be cleared; give another value, or one of its alternatives"
-            raise InvalidRecordError(Problem(f"data.{fixed[0]}", cause))
+            raise InvalidRecordError(Problem(f"data.{fixed[0]}", RecipePhrase.FIXED_FIELD()))
         house = content.house or own or ""
         return in_house(Content(content.data, content.context, content.element, house))
 
@@ -136,6 +171,9 @@ class Houses(Recipe):
     def can_stand_in(self, field: str, content: Content) -> bool:
         own = _KINDS[_name(content.element)].id_field
         return field not in self.referred_as or field.replace("PremiseGUID", "PremisesGUID") == own
+
+    def house_for_child(self, parent: Content, child: Child | None) -> str:  # noqa: ARG002
+        return parent.house
 
     def batch_limit(self, layout: Layout, content: Content) -> int:  # noqa: ARG002
         return MAX_PARTS if _is_part(content) else 1

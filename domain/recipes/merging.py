@@ -6,6 +6,7 @@ A path names a field by the way to it, with dots and no list indexes: `PayerInfo
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data, repeated
 
@@ -83,14 +84,14 @@ def _agree(given: object, held: object) -> bool:
 def _split(value: Any, prefix: str, cleared: set[str]) -> Any:  # noqa: ANN401
     if isinstance(value, list):
         if any(isinstance(each, dict) and CLEAR in each for each in value):
-            cause = "stands in a list; give it in place of the whole list"
+            cause = RecipePhrase.CLEAR_IN_LIST()
             raise InvalidRecordError(Problem(f"data.{prefix}{CLEAR}", cause))
         return [_split(each, prefix, cleared) for each in value]
     if not isinstance(value, dict):
         return value
     if prefix and CLEAR in value:
         if len(value) > 1 or value[CLEAR] is not True:
-            cause = 'must be exactly {"clear": true}; to keep the value, leave the field out'
+            cause = RecipePhrase.MALFORMED_CLEAR()
             raise InvalidRecordError(Problem(f"data.{prefix}{CLEAR}", cause))
         cleared.add(prefix.removesuffix("."))
         return None

@@ -6,6 +6,7 @@ Paths are those of a record with `DeviceDataToCreate`, whichever form the record
 from collections.abc import Collection
 from dataclasses import replace
 
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
@@ -79,9 +80,9 @@ def check_clears(content: Content) -> None:
     """Refuse `{"clear": true}` where no import of GIS's can obey it."""
     for path in content.cleared:
         if AFTER_READINGS in path:
-            cause = f"cannot be cleared by {AFTER_READINGS}; submit the whole meter as {CREATE}"
+            cause = RecipePhrase.CLEAR_NEEDS_WHOLE_METER()
         elif _as_created(path) in _required(described(content.data)):
-            cause = "cannot be cleared, since GIS requires it; leave it out to keep GIS's value"
+            cause = RecipePhrase.CLEAR_OF_REQUIRED()
         else:
             continue
         raise InvalidRecordError(Problem(f"data.{path}", cause))

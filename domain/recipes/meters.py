@@ -1,13 +1,17 @@
 """Meters (приборы учёта)."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import GisNumber
 from gisrelay.domain.recipes import meter_merging, meter_updates
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.domain.recipes.meter_fields import (
     BASICS,
     CHANGEABLE,
@@ -29,7 +33,8 @@ from gisrelay.domain.recipes.meter_fields import (
     flattened,
     resources_of,
 )
-from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
+from gisrelay.domain.recipes.readings import Readings, monthly_keys
+from gisrelay.domain.recipes.recipe import Asked, Child, ChildGuard, Recipe, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, flag, reduced, text
 from gisrelay.domain.replies import Line
@@ -39,6 +44,7 @@ GIS_NUMBER = "MeteringDeviceGISGKHNumber"
 
 _ROOT, _VERSION = "MeteringDeviceRootGUID", "MeteringDeviceVersionGUID"
 _ENDINGS = ("ArchiveDevice", "ReplaceDevice")
+_FIRST_YEAR_OF_GIS = 2015
 
 # No base value is compared, since the export may have the last reading in its place.
 COMPARED: dict[str, Shape] = {
@@ -54,6 +60,32 @@ COMPARED: dict[str, Shape] = {
 _UNCOMPARED = (*VALUES, "Unit", RATIO, "TariffCount", "Certificate")
 
 
+class MeterList(HouseList):
+    """The meters of a house, archived ones too. Each one's code is its GIS number."""
+
+    finds = GisNumber
+    export = "exportMeteringDeviceData"
+    number_field = _ROOT
+
+    def name(self, house: str) -> str:
+        return f"of meters in house {house}"
+
+    def query(self, house: str) -> Data:
+        return {HOUSE: house, "SearchArchived": "true"}
+
+    def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
+        for row in rows:
+            if GIS_NUMBER in row:
+                yield {"Code": text(row[GIS_NUMBER]), "GUID": caseless(row[_ROOT])}
+
+    def not_given(self, house: str) -> Text:
+        return RecipePhrase.METERS_NOT_GIVEN(house=house)
+
+    def not_found(self, house: str, code: str, matches: int) -> Text:
+        phrase = RecipePhrase.SEVERAL_METERS if matches else RecipePhrase.NO_METER
+        return phrase(house=house, number=code)
+
+
 class Meters(Recipe):
     """A meter is known by its number, premises and resources, unless it is archived."""
 
@@ -66,6 +98,7 @@ class Meters(Recipe):
     can_clear = True
     places_are_premises = True
     adoption_id_field = _ROOT
+    house_list = MeterList()
     known_by = f"{CREATE} with its {NUMBER}, premises and resources; or {_ROOT}"
     referred_as: ClassVar = {
         _ROOT: None,
@@ -74,14 +107,48 @@ class Meters(Recipe):
 
     def checked(self, content: Content) -> Content:
         if _VERSION in content.data.get(UPDATE, {}):
-            cause = "is set by gisrelay; submit or adopt the meter under this key, and leave it out"
+            cause = RecipePhrase.VERSION_IS_OURS()
             raise InvalidRecordError(Problem(f"data.{UPDATE}.{_VERSION}", cause))
         flat = flattened(content.data.get(CREATE, {}), in_house(content).house)
         if "Kind" in flat and not flat["Places"]:
             place = f"data.{CREATE}.{BASICS}.{flat['Kind']}.{PLACE_OF[flat['Kind']]}"
-            raise InvalidRecordError(Problem(place, "is required, since a meter is known by it"))
+            raise InvalidRecordError(Problem(place, RecipePhrase.METER_NEEDS_PLACE()))
         meter_merging.check_clears(content)
         return content
+
+    def house_for_child(self, parent: Content, child: Child | None) -> str | None:
+        if child is None or child.operation == self.operation:
+            return None
+        # A collective meter may serve several houses, which its data then lists.
+        return child.house if child.house in str(parent.data) else parent.house
+
+    def describes_whole_row(self, content: Content) -> bool:
+        return CREATE in content.data
+
+    def check_new_row(self, content: Content) -> None:
+        """Refuse a new meter that lacks a date which GIS requires, although its schema does not."""
+        if (basics := content.data[CREATE].get(BASICS)) is None:
+            return
+        required = [SEALED] if COLLECTIVE in basics else [COMMISSIONED, SEALED]
+        if missing := [f"data.{CREATE}.{BASICS}.{name}" for name in required if name not in basics]:
+            cause = RecipePhrase.NEW_METER_NEEDS_DATE()
+            raise InvalidRecordError(*(Problem(field, cause) for field in missing))
+
+    def replacement_guard(
+        self, present: Sequence[Content], later: Content, gis_id: str | None, today: str
+    ) -> ChildGuard | None:
+        """Refuse a new serial number for a meter that we have submitted a monthly reading of.
+
+        GIS itself guards a meter that has other readings.
+        """
+        serials = list(filter(None, map(_serial_number, present)))
+        if not serials or folded(serials[-1]) == folded(_serial_number(later) or ""):
+            return None
+        years = range(_FIRST_YEAR_OF_GIS, int(today[:4]) + 2)
+        keys = monthly_keys(gis_id, resources(later), years) if gis_id else []
+        cause = RecipePhrase.METER_HAS_READINGS(number=serials[-1])
+        field = f"data.{CREATE}.{BASICS}.{NUMBER}"
+        return ChildGuard(Readings.operation, keys, Problem(field, cause))
 
     def paths(self, content: Content) -> set[str]:
         return meter_merging.paths(content)
@@ -146,21 +213,9 @@ def resources(content: Content) -> set[str]:
     return resources_of(content.data.get(CREATE, {}))
 
 
-def serial_number(content: Content) -> str | None:
+def _serial_number(content: Content) -> str | None:
     """Return the maker's number for the meter, if this version gives it."""
     return flattened(described(content.data), content.house).get(NUMBER)
-
-
-def check_new(content: Content) -> None:
-    """Refuse a new meter that lacks a date which GIS requires, although its schema does not."""
-    basics = content.data.get(CREATE, {}).get(BASICS)
-    if basics is None:
-        return
-    required = [SEALED] if COLLECTIVE in basics else [COMMISSIONED, SEALED]
-    cause = "is required by GIS for a new meter; to keep GIS's own, adopt the meter first"
-    missing = [name for name in required if name not in basics]
-    if missing:
-        raise InvalidRecordError(*(Problem(f"data.{CREATE}.{BASICS}.{n}", cause) for n in missing))
 
 
 def _row(flat: Data) -> Row:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import ClassVar
 
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.default_recipe import Part
@@ -32,11 +33,7 @@ class Payments(Recipe):
     export_may_hide_ours = True
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
-        cause = (
-            "belongs to a payment that GIS may hold, and GIS would take this as a second one; "
-            "annul that with importNotificationsOfOrderExecutionCancellation, and use another key"
-        )
-        raise InvalidRecordError(Problem("key", cause))
+        raise InvalidRecordError(Problem("key", RecipePhrase.SECOND_PAYMENT()))
 
     def reading(self, content: Content) -> object:
         return _paid_for(content.data)

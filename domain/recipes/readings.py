@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gisrelay.domain import days
+from gisrelay.domain.catalogue import CommonPhrase, RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.default_recipe import Part
-from gisrelay.domain.recipes.recipe import Asked, Recipe, in_house
+from gisrelay.domain.recipes.recipe import Asked, Recipe, Subject, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, number, reduced, text
 from gisrelay.domain.replies import Line
@@ -107,6 +108,7 @@ class Readings(Recipe):
     known_by = f"{METER}, and one value with its resource and date"
     guards_unsent = True
     can_clear = True
+    subject = Subject(METER, Problem("key", RecipePhrase.OTHER_METERS_READING()))
 
     def fits(self, content: Content) -> bool:
         return METER in content.data and len(list(exported(content.data))) == 1
@@ -115,13 +117,12 @@ class Readings(Recipe):
         if not (reading := _only(content)).day:
             field = "StartDateValue" if reading.kind == _KINDS[-1] else "DateValue"
             place = f"data.{reading.device}.{reading.kind}.{field}"
-            raise InvalidRecordError(Problem(place, "is required"))
+            raise InvalidRecordError(Problem(place, CommonPhrase.REQUIRED()))
         return in_house(content)
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
         if self.fits(earlier) and (slot := _only(earlier).slot) != _only(later).slot:
-            cause = f"belongs to the reading {slot}; another period or resource needs another key"
-            raise InvalidRecordError(Problem("key", cause))
+            raise InvalidRecordError(Problem("key", RecipePhrase.OTHER_READING(slot=slot)))
 
     def completed(self, content: Content, theirs: Row) -> Content:
         """A reading is replaced whole, but a correction keeps that day's other tariffs."""

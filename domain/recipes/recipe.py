@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
+from gisrelay.domain.catalogue import CommonPhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
+from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.values import GUID, Data
 
@@ -19,6 +21,31 @@ class Asked(NamedTuple):
     org: str
     house: str
     query: Data
+
+
+class Child(NamedTuple):
+    """The operation and house of a record that refers to another."""
+
+    operation: str
+    house: str
+
+
+class Subject(NamedTuple):
+    """The field that names what a record is about, and the problem if a version changes that."""
+
+    field: str
+    problem: Problem
+
+
+class ChildGuard(NamedTuple):
+    """A refusal that holds only if the record has children of that operation.
+
+    A child refers to the record by its key, or else has one of the `natural_keys`.
+    """
+
+    operation: str
+    natural_keys: Sequence[str]
+    problem: Problem
 
 
 class Recipe(DefaultRecipe, ABC):
@@ -84,6 +111,12 @@ class Recipe(DefaultRecipe, ABC):
     in_example: ClassVar[Collection[str]] = ()
     """Optional fields that `describe --example` is to fill, wherever they stand."""
 
+    subject: ClassVar[Subject | None] = None
+    """What a new version must not change while an earlier one, which it would drop, is unsent."""
+
+    house_list: ClassVar[HouseList | None] = None
+    """The list of a house's rows that other records' references are looked up in."""
+
     @abstractmethod
     def ours(self, content: Content) -> Row:
         """Submitted content in comparable form."""
@@ -110,6 +143,30 @@ class Recipe(DefaultRecipe, ABC):
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:
         """Any version may follow any other."""
+
+    def house_for_child(self, parent: Content, child: Child | None) -> str | None:  # noqa: ARG002
+        """Return the house that whatever refers to this record must be in. A query is no child."""
+        return None
+
+    def describes_whole_row(self, content: Content) -> bool:  # noqa: ARG002
+        """Return whether `check_new_row` and `replacement_guard` apply to this version."""
+        return False
+
+    def check_new_row(self, content: Content) -> None:
+        """Raise `InvalidRecordError` if the version cannot create a row. Its key has none yet."""
+
+    def replacement_guard(
+        self,
+        present: Sequence[Content],  # noqa: ARG002
+        later: Content,  # noqa: ARG002
+        gis_id: str | None,  # noqa: ARG002
+        today: str,  # noqa: ARG002
+    ) -> ChildGuard | None:
+        """Return a guard if `later` looks like another thing than the `present` versions describe.
+
+        Sent as an update, it would hand the children of the old thing to the new one.
+        """
+        return None
 
     def paths(self, content: Content) -> set[str]:
         """Return the fields that the content gives, as `completed` finds them in `cleared`."""
@@ -176,5 +233,5 @@ class Recipe(DefaultRecipe, ABC):
 def in_house(content: Content) -> Content:
     """Content whose recipe reads by house, and so must be told it."""
     if not content.house:
-        raise InvalidRecordError(Problem(f"context.{HOUSE}", "is required"))
+        raise InvalidRecordError(Problem(f"context.{HOUSE}", CommonPhrase.REQUIRED()))
     return content

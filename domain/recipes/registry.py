@@ -7,16 +7,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from gisrelay.domain.content import Content
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.bills import Bills
 from gisrelay.domain.recipes.debts import DebtAnswers
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
+from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.houses import Houses
 from gisrelay.domain.recipes.meters import Meters
 from gisrelay.domain.recipes.payments import Payments
 from gisrelay.domain.recipes.readings import Readings
-from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.recipes.recipe import Child, Recipe
 from gisrelay.domain.record.events import Submitted
 
 BUILT_IN = (Houses(), Accounts(), Meters(), Readings(), Bills(), Payments(), DebtAnswers())
@@ -61,7 +63,7 @@ class Registry:
     and columns that it does not give itself.
     """
 
-    def __init__(self, registrations: Iterable[Registration | Recipe]) -> None:
+    def __init__(self, registrations: Iterable[Registration | Recipe] = ()) -> None:
         given = (*BUILT_IN, *registrations)
         self._all = [Registration(n) if isinstance(n, Recipe) else n for n in given]
         self._recipes = {each.recipe.operation: each.recipe for each in self._all}
@@ -86,13 +88,28 @@ class Registry:
             )
         return recipe
 
-    def form(self, submitted: Submitted) -> DefaultRecipe:
+    def recipe_or_default(self, submitted: Submitted) -> DefaultRecipe:
         """Return the recipe that sends an item: the default one, if it has no read-back."""
         return self.recipe(submitted) if submitted.export else DefaultRecipe()
+
+    form = recipe_or_default
 
     def referred_by(self, field: str) -> Recipe | None:
         """Return the recipe of the records that a reference in that field means by default."""
         return next((recipe for recipe in self if field in recipe.referred_as), None)
+
+    def house_lists(self) -> list[HouseList]:
+        """Return the lists that references are looked up in, the latest registration's first."""
+        return [each.recipe.house_list for each in reversed(self._all) if each.recipe.house_list]
+
+    def house_for_child(self, operation: str, parent: Content, child: Child | None) -> str | None:
+        """Return the house that a child of that parent must be in, if any recipe demands one.
+
+        A recipe that has been replaced is asked too, since this is a fact about GIS's objects.
+        """
+        recipes = (n.recipe for n in reversed(self._all) if n.recipe.operation == operation)
+        houses = (recipe.house_for_child(parent, child) for recipe in recipes)
+        return next((house for house in houses if house is not None), None)
 
     def labels(self, language: str) -> dict[str, str]:
         """Return the labels in "en" or "ru", by the names of the imports and their exports."""

@@ -1,0 +1,159 @@
+"""Finds the references in what a host submits, and swaps each for a stand-in.
+
+It reads the attached files and the schemas, but not the database.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from gisrelay.application.ports import Ports
+from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, LinkPhrase, Text
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, suggest
+from gisrelay.domain.files import File
+from gisrelay.domain.links import (
+    BOOK_GROUPS,
+    EVERY_CODE,
+    Code,
+    GisNumber,
+    Link,
+    Parent,
+    field_of,
+    stand_in,
+)
+from gisrelay.domain.values import checked_key
+
+MAX_DEPTH = 64
+
+
+class Files(Protocol):
+    """Reads the files that one record names."""
+
+    @property
+    def contents(self) -> Mapping[File, bytes]:
+        """The bytes of each file that has been attached."""
+
+    def attach(self, given: Mapping[Any, Any], place: str) -> File:
+        """Read the file that is named at a place in the record. Raises `InvalidRecordError`."""
+
+
+class Extractor:
+    """Swaps the references in one record or query for stand-ins, and keeps a link for each.
+
+    `own` is the record itself, if its key alone is to mean it in any field.
+    """
+
+    def __init__(
+        self, ports: Ports, files: Files | None = None, house: str = "", own: Parent | None = None
+    ) -> None:
+        self._ports = ports
+        self._files = files
+        self._house = house
+        self._own = own
+        self._links: dict[str, Link] = {}
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """The links found so far, in an order that does not depend on how they were written."""
+        return tuple(self._links[each] for each in sorted(self._links))
+
+    def extract(self, given: object, place: str, depth: int = 0) -> Any:  # noqa: ANN401
+        """Return `given` with stand-ins for its references. Raises `InvalidRecordError`."""
+        if depth > MAX_DEPTH:
+            raise _refusal(place[:100], LinkPhrase.TOO_DEEP(most=MAX_DEPTH))
+        if isinstance(given, list | tuple):
+            return [self.extract(each, f"{place}[{n}]", depth + 1) for n, each in enumerate(given)]
+        if isinstance(given, str) or not isinstance(given, Mapping):
+            return given
+        if "ref" in given:
+            parent = self._parent(given, place)
+            return self._keep(Link(stand_in(parent), place, parent=parent))
+        if "number" in given and self._takes_a_number(field_of(place)):
+            number = self._gis_number(given, place)
+            return self._keep(Link(stand_in(number), place, meter=number))
+        if "file" in given and self._files:
+            _refuse_unknown(given, ("file", "Name", "Description", "store"), place)
+            file = self._files.attach(given, place)
+            return {
+                "Name": file.name,
+                "Description": given.get("Description") or file.name,
+                "Attachment": {
+                    "AttachmentGUID": self._keep(Link(stand_in(file), place, file=file))
+                },
+                "AttachmentHASH": file.digest,
+            }
+        if "book" in given:
+            code = _code(given, place)
+            shown = "1" if code.code == EVERY_CODE else code.code
+            return {"Code": shown, "GUID": self._keep(Link(stand_in(code), place, code=code))}
+        return {
+            name: self.extract(each, f"{place}.{name}", depth + 1) for name, each in given.items()
+        }
+
+    def _keep(self, link: Link) -> str:
+        known = self._links.setdefault(link.stand_in, link)
+        self._links[link.stand_in] = min(known, link, key=lambda each: each.place)
+        return link.stand_in
+
+    def _takes_a_number(self, field: str) -> bool:
+        return any(each.number_field == field for each in self._ports.recipes.house_lists())
+
+    def _gis_number(self, given: Mapping[Any, Any], place: str) -> GisNumber:
+        _refuse_unknown(given, ("number",), place)
+        if not self._house:
+            raise _refusal(place, LinkPhrase.NUMBER_NEEDS_HOUSE())
+        if (number := checked_key(given["number"], f"{place}.number").strip()) == EVERY_CODE:
+            raise _refusal(f"{place}.number", LinkPhrase.NOT_ONE_NUMBER())
+        return GisNumber(self._house, number)
+
+    def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
+        """Return the record that a `{"ref": KEY}` means: by its `operation`, or else its field."""
+        _refuse_unknown(given, ("ref", "operation", "id"), place)
+        key, field = checked_key(given["ref"], f"{place}.ref"), field_of(place)
+        named, id_name = (
+            given.get(name) and str(given[name])[:100] for name in ("operation", "id")
+        )
+        named, recipes = self._import_named(named, place) if named else None, self._ports.recipes
+        if recipe := recipes.get(named) if named else recipes.referred_by(field):
+            return Parent(recipe.operation, key, id_name or recipe.referred_as.get(field))
+        # Only the record's own key means its own operation: a contract's, say, lies elsewhere.
+        own = self._own.operation if self._own and self._own.key == key else None
+        if not (operation := named or own):
+            raise _refusal(place, LinkPhrase.NO_OPERATION())
+        return Parent(operation, key, id_name or None)
+
+    def _import_named(self, name: str, place: str) -> str:
+        try:
+            layout = self._ports.codec.layout(name)
+        except NotFoundError as error:
+            raise _refusal(place, CommonPhrase.VERBATIM(text=str(error))) from None
+        if not layout.is_import:
+            raise _refusal(place, IntakePhrase.IS_AN_EXPORT(operation=layout.name))
+        return layout.name
+
+
+def _code(given: Mapping[Any, Any], place: str) -> Code:
+    _refuse_unknown(given, ("book", "code", "group"), place)
+    book, code, group = given["book"], given.get("code"), given.get("group") or BOOK_GROUPS[0]
+    number = str(book).strip() if isinstance(book, int | str) else ""
+    if not (number.isascii() and number.isdigit() and len(number) < 10 and int(number)):
+        field, cause = "book", LinkPhrase.NOT_A_BOOK()
+    elif isinstance(code, bool) or not isinstance(code, int | str) or not str(code).strip():
+        field, cause = "code", LinkPhrase.CODE_REQUIRED()
+    elif code == EVERY_CODE and not place.endswith("]"):
+        field, cause = "code", LinkPhrase.EVERY_CODE_NEEDS_LIST()
+    elif group not in BOOK_GROUPS:
+        field, cause = "group", LinkPhrase.NOT_A_GROUP()
+    else:
+        return Code(int(number), str(code).strip(), group)
+    raise _refusal(f"{place}.{field}", cause)
+
+
+def _refuse_unknown(given: Mapping[Any, Any], known: Sequence[str], place: str) -> None:
+    for name in given:
+        if name not in known:
+            cause = CommonPhrase.UNKNOWN_FIELD(hint=suggest(str(name), known))
+            raise _refusal(f"{place}.{name!s:.60}", cause)
+
+
+def _refusal(place: str, cause: Text) -> InvalidRecordError:
+    return InvalidRecordError(Problem(place, cause))
