@@ -17,7 +17,7 @@ MAX_LINE_LENGTH = 1_000_000
 
 
 def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
-    """Each line's number, with its value or with the `InvalidRecordError` that it earns."""
+    """Yield each line's number, with its value or the `InvalidRecordError` that refuses it."""
     text = _text(stream)
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), start=1):
         if len(line.removesuffix("\n")) > MAX_LINE_LENGTH:
@@ -30,7 +30,7 @@ def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
 
 
 def read_one(stream: io.BufferedReader) -> object:
-    """A file's one value, on any number of lines. Raises `InvalidRecordError`."""
+    """Return a file's one value, which may take many lines. Raises `InvalidRecordError`."""
     text = _text(stream).read(MAX_LINE_LENGTH + 1)
     if len(text) > MAX_LINE_LENGTH:
         raise _refusal(CommonPhrase.TOO_LONG(most=MAX_LINE_LENGTH))
@@ -46,7 +46,7 @@ def _text(stream: io.BufferedReader) -> io.TextIOWrapper:
 
 
 def parse(line: str, advice: Text) -> object:
-    """The value of some JSON, or the `InvalidRecordError` that it earns."""
+    """Return the value of some JSON, or an `InvalidRecordError` that ends with `advice`."""
     if "\ufffd" in line:
         return _refusal(JsonPhrase.UNDECODABLE())
     try:

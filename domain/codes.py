@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from gisrelay.domain.error_table import ERRORS, HINTS, Known, Meaning
+from gisrelay.domain.error_table import ERRORS, HINTS, KnownCode, Meaning
 from gisrelay.domain.values import GisError
 
 __all__ = ["Meaning"]
 
 
+# Groups of meanings that delivery treats alike.
 DENIALS = frozenset({Meaning.HOUSE_DENIED, Meaning.ORG_DENIED, Meaning.ALL_DENIED})
 PAUSING = DENIALS | {Meaning.MAINTENANCE}
 INTERRUPTIONS = frozenset({Meaning.TRANSIENT, Meaning.MAINTENANCE})
@@ -20,8 +21,8 @@ ONE_ITEM_S_FAULT = frozenset(
 CODE = re.compile(r"[A-Z]{3}[0-9]{6}")
 
 
-def known(code: str) -> Known | None:
-    """What the table says of a code. Every EXP code is a breakdown of GIS's own."""
+def known(code: str) -> KnownCode | None:
+    """Return the error table's entry for a code, or None if the code is not known."""
     return ERRORS.get(_listed_as(code))
 
 
@@ -31,25 +32,25 @@ def _listed_as(code: str) -> str:
 
 
 def meaning(error: GisError) -> Meaning:
-    """The class of one error."""
-    if "Content not found for guid" in error.text:  # this one has no code of its own
+    """Return the class of one error, which decides how delivery treats it."""
+    if "Content not found for guid" in error.text:  # GIS gives this error no code of its own
         return Meaning.FORGOTTEN
     entry = known(error.code)
     return entry.meaning if entry else Meaning.OTHER
 
 
 def meanings(errors: Iterable[GisError]) -> frozenset[Meaning]:
-    """The classes of several errors."""
+    """Return the classes that occur among the errors."""
     return frozenset(map(meaning, errors))
 
 
 def codes(errors: Iterable[GisError]) -> tuple[str, ...]:
-    """The codes alone, fit for an event: free text in a code's place stays in the vault."""
+    """Return the errors' codes for an event. Free text in a code's place stays in the vault."""
     return tuple(error.code for error in errors if CODE.fullmatch(error.code))
 
 
 def hints(errors: Iterable[GisError], language: str) -> tuple[str, ...]:
-    """What to do about those errors that are known, in `ru` or `en`."""
+    """Return what to do about each of the errors that is known, in `ru` or `en`."""
     listed = (_listed_as(error.code) for error in errors)
     texts = (HINTS.text(code) for code in listed if code in ERRORS)
     return tuple(dict.fromkeys(text.render("ru" if language == "ru" else "en") for text in texts))

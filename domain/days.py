@@ -1,4 +1,4 @@
-"""The calendar as GIS keeps it: Moscow time. Nothing here reads a clock."""
+"""Dates and deadlines by Moscow time, as GIS keeps them. Nothing here reads a clock."""
 
 import re
 from datetime import date, datetime, time, timedelta, timezone
@@ -16,7 +16,7 @@ _DEADLINE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[Tt ]([0-9:.,]+))?(Z|[+-
 
 
 def day_of(moment: Instant) -> str:
-    """The date, as XSD spells it."""
+    """Return the date in Moscow at that moment, as XSD spells it."""
     return datetime.fromtimestamp(moment, MOSCOW).date().isoformat()
 
 
@@ -36,13 +36,13 @@ def date_of(written: str) -> str:
 
 
 def first_of_month(day: str, months_later: int = 0) -> str:
-    """The first day of that day's month, or of a later one."""
+    """Return the first day of that day's month, or of a later month."""
     year, month = divmod(int(day[:4]) * 12 + int(day[5:7]) - 1 + months_later, 12)
     return f"{year:04}-{month + 1:02}-01"
 
 
 def last_of_month(day: str, months_later: int = 0) -> str:
-    """The last day of that day's month, or of a later one."""
+    """Return the last day of that day's month, or of a later month."""
     following = date.fromisoformat(first_of_month(day, months_later + 1))
     return (following - timedelta(days=1)).isoformat()
 

@@ -1,4 +1,4 @@
-"""Our own exceptions. What GIS reports is a value, `GisError`, and is never raised."""
+"""The exceptions that gisrelay raises. What GIS reports is a `GisError`, and is never raised."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from gisrelay.domain.catalogue import CommonPhrase, Text, joined
 
 
 class RelayError(Exception):
-    """Something the user can mend. The text names the place and the cause."""
+    """The base of every error that a user can mend. Its text names the place and the cause."""
 
 
 class SettingsError(RelayError):
@@ -17,7 +17,7 @@ class SettingsError(RelayError):
 
 
 class SchemaError(RelayError):
-    """The schema package is missing or cannot be used."""
+    """GIS's package of WSDL and XSD files is missing or cannot be used."""
 
 
 class MissingComponentError(RelayError):
@@ -33,7 +33,7 @@ class SheetError(RelayError):
 
 
 class StorageError(RelayError):
-    """The database refused: locked, full, damaged or of a newer format."""
+    """The database cannot be used: it is locked, full, damaged or of a newer format."""
 
 
 class ClosedError(StorageError):
@@ -41,7 +41,7 @@ class ClosedError(StorageError):
 
 
 class NotFoundError(RelayError):
-    """No such record, message or operation."""
+    """The record, message or operation that was asked for does not exist."""
 
 
 class IncompleteExportError(RelayError):
@@ -49,11 +49,11 @@ class IncompleteExportError(RelayError):
 
 
 class DownloadError(RelayError):
-    """A file has not come whole from the file store."""
+    """A file could not be downloaded whole from GIS's file store."""
 
 
 class ActionError(RelayError):
-    """An operator's action does not apply to the record as it stands."""
+    """An operator's action does not apply to the record in its present state."""
 
 
 class BadValueError(ValueError):
@@ -73,12 +73,11 @@ def cause_of(error: ValueError) -> Text:
 
 @dataclass(frozen=True, slots=True, init=False)
 class Problem:
-    """What is wrong with one field of a submitted record.
+    """One thing that is wrong with one `field` of a submitted record.
 
-    `cause` says it in English. `text` holds its `code` and `values`, and `text.render("ru")` gives
-    it in Russian. A host's recipe gives a plain string, which is shown as it is in both languages:
-
-        raise InvalidRecordError(Problem("data.Area", "must be above zero"))
+    `cause` says it in English. `text` has its `code` and `values`, and `text.render("ru")` gives it
+    in Russian. A host's recipe gives a plain string, which is shown as it is in both languages:
+    `Problem("data.Area", "must be above zero")`.
     """
 
     field: str
@@ -125,7 +124,7 @@ class OutdatedRecordError(InvalidRecordError):
 
 
 class DamagedStreamError(RelayError):
-    """A stream of the log cannot be trusted."""
+    """The stored events of one record or message are damaged, and cannot be trusted."""
 
     def __init__(self, stream: str, cause: str, version: int | None = None) -> None:
         place = "" if version is None else f" at event {version}"
@@ -136,7 +135,7 @@ class DamagedStreamError(RelayError):
 
 
 class IllegalTransitionError(Exception):
-    """An event that the transition table does not allow: a bug of ours."""
+    """An event came in a state whose transition table does not allow it: a bug in gisrelay."""
 
 
 def suggest(name: str, known: Iterable[str], at_most: int = 60) -> Text:

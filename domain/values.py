@@ -1,4 +1,4 @@
-"""Small values that every aggregate shares."""
+"""The small types and checks that the whole domain shares."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ Data: TypeAlias = dict[str, Any]
 """An element's content under GIS's own names: text, nested content, or lists of those."""
 
 Ref = NewType("Ref", str)
-"""Names a piece of vault content, and says nothing about it once that is erased."""
+"""The id of a piece of content in the vault. It reveals nothing once the content is erased."""
 
 GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
@@ -25,16 +25,16 @@ GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 MAX_KEY_LENGTH = 200
 
 FILE_STORE = "fileStore"
-"""Stands for the operation of an upload."""
+"""The name that an upload has in place of an operation's."""
 
 OUR_CODE = "gisrelay"
 """The code of an error that is ours and not GIS's."""
 
 
 class Stage(StrEnum):
-    """The stages of delivery, and the work that is about no record: a page, or a file."""
+    """A stage of a record's delivery, or one of the two kinds of work that are about no record."""
 
-    LINK = "link"  # which needs no message
+    LINK = "link"  # following references, which needs no message
     READ = "read"
     SEND = "send"
     CHECK = "check"
@@ -44,7 +44,11 @@ class Stage(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class GisError:
-    """An error as GIS worded it. The text may name a person, so it belongs in the vault."""
+    """An error that GIS reported, with GIS's `code` and `text`. It is a value, never raised.
+
+    When gisrelay itself rejects a record, the code is `gisrelay`. The text may name a person, so it
+    is stored in the vault.
+    """
 
     code: str
     text: str
@@ -59,7 +63,10 @@ def own_error(text: Text) -> GisError:
 
 
 def guid(value: object, field: str) -> str:
-    """A GUID in lower case, so that two spellings never name two things."""
+    """Return a GUID in lower case, or raise `InvalidRecordError` about `field`.
+
+    One spelling keeps the same GUID from naming two things.
+    """
     if value is None:
         raise InvalidRecordError(Problem(field, CommonPhrase.REQUIRED()))
     text = str(value).strip()
@@ -70,7 +77,7 @@ def guid(value: object, field: str) -> str:
 
 
 def checked_key(key: object, field: str = "key") -> str:
-    """A record's key as it is stored."""
+    """Return a record's key as it is stored, or raise `InvalidRecordError` about `field`."""
     if isinstance(key, int) and not isinstance(key, bool):
         key = str(key)
     if not isinstance(key, str | None):
@@ -87,7 +94,7 @@ def checked_key(key: object, field: str = "key") -> str:
 
 
 def repeated(value: object) -> list[Any]:
-    """A field as a list: XML does not show whether a lone element could have repeated."""
+    """Return a field's values as a list, since XML does not show that a lone element may repeat."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
@@ -97,7 +104,7 @@ _State = TypeVar("_State")
 
 
 def follow(table: Mapping[tuple[_State, type], _State], state: _State, event: object) -> _State:
-    """The state that a transition table gives after `event`."""
+    """Return the state that a transition table gives after `event`."""
     try:
         return table[state, type(event)]
     except KeyError:

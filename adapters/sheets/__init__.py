@@ -1,1 +1,1 @@
-"""Office files as rows of text. Their libraries are slow to load, so each waits till needed."""
+"""Reads and writes office files as rows of text. Their slow libraries are imported on demand."""

@@ -10,7 +10,7 @@ from functools import partial
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
-from gisrelay.adapters.sheets.grid import MAX_ROWS, MAX_UNPACKED_BYTES, ProgressLog, within
+from gisrelay.adapters.sheets.grid import MAX_ROWS, MAX_UNPACKED_BYTES, CellCounter, check_limit
 from gisrelay.domain.errors import SheetError
 
 MAX_SETTINGS_ELEMENTS = 500_000
@@ -29,15 +29,15 @@ class Archive(ZipFile):
     def __init__(self, content: bytes) -> None:
         super().__init__(io.BytesIO(content))
         unpacked = sum(part.file_size for part in self.infolist())
-        within(unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
+        check_limit(unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
 
     def read(self, name: str | ZipInfo, pwd: bytes | None = None) -> bytes:
         """Return a whole part. openpyxl reads styles and other settings so, into one tree."""
         with self.open(name, pwd=pwd) as stream:
             content = stream.read(MAX_SETTINGS_BYTES + 1)
         where = "in its styles or other settings"
-        within(_count_elements(content), MAX_SETTINGS_ELEMENTS, f"XML elements {where}")
-        within(len(content), MAX_SETTINGS_BYTES, f"bytes {where}")
+        check_limit(_count_elements(content), MAX_SETTINGS_ELEMENTS, f"XML elements {where}")
+        check_limit(len(content), MAX_SETTINGS_BYTES, f"bytes {where}")
         return _without_entities(content)
 
     def check_texts(self, name: str) -> None:
@@ -45,22 +45,22 @@ class Archive(ZipFile):
         elements = 0
         for chunk in self._chunks(name):
             elements += _count_elements(chunk)
-            within(elements, MAX_TEXT_ELEMENTS, "XML elements in its table of texts")
+            check_limit(elements, MAX_TEXT_ELEMENTS, "XML elements in its table of texts")
 
     def check_sheets(self, names: Iterable[str]) -> None:
         """Check the rows and cells of those parts together. Blank ones count."""
-        rows, cells = 0, ProgressLog()
+        rows, cells = 0, CellCounter()
         for name in names:
             for chunk in self._chunks(name):
                 rows += _count_tags(chunk, b"row")
-                within(rows, MAX_ROWS, "rows")
+                check_limit(rows, MAX_ROWS, "rows")
                 cells.add(_count_tags(chunk, b"c"))
 
     def _chunks(self, name: str) -> Iterator[bytes]:
         with self.open(name) as stream:
             for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
                 if b"<" not in chunk:
-                    within(len(chunk), _CHUNK_BYTES - 1, "bytes in one value")
+                    check_limit(len(chunk), _CHUNK_BYTES - 1, "bytes in one value")
                 yield _without_entities(chunk)
 
 
@@ -75,7 +75,7 @@ class SheetStream:
         """Return the next bytes, unless the parser would then hold too many elements."""
         chunk = self._stream.read(size)
         self._held += _count_elements(chunk)
-        within(self._held, MAX_HELD_ELEMENTS, "XML elements in one row, or outside its rows")
+        check_limit(self._held, MAX_HELD_ELEMENTS, "XML elements in one row, or outside its rows")
         return chunk
 
     def released(self, elements: int) -> None:

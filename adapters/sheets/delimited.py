@@ -1,4 +1,4 @@
-"""Reads text in which semicolons, commas or tabs part the cells."""
+"""Reads CSV and similar text, whose cells are separated by semicolons, commas or tabs."""
 
 import csv
 import re
@@ -12,8 +12,8 @@ from gisrelay.adapters.sheets.grid import (
     MAX_COLUMNS,
     MAX_ROWS,
     Grid,
-    ProgressLog,
-    within,
+    CellCounter,
+    check_limit,
 )
 from gisrelay.adapters.sheets.writing import LIKE_A_FORMULA
 from gisrelay.domain.errors import SheetError
@@ -25,9 +25,9 @@ _SAMPLE_LENGTH = 16_000
 
 
 def read(content: bytes) -> list[Grid]:
-    """The file as one sheet, whose rows have the numbers that Excel would show."""
-    within(max(content.count(b"\n"), content.count(b"\r")), MAX_ROWS, "rows")
-    # No threshold: columns of numbers and GUIDs look like noise to it in any encoding.
+    """Return the file as one sheet, whose rows have the numbers that Excel would show."""
+    check_limit(max(content.count(b"\n"), content.count(b"\r")), MAX_ROWS, "rows")
+    # No threshold: columns of numbers and GUIDs look like noise in any encoding.
     decoded = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
     ).best()
@@ -41,14 +41,14 @@ def read(content: bytes) -> list[Grid]:
     )
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample else None
     delimiter = (dialect and dialect.delimiter) or ","
-    # The quote is not the sample's to say: the first one may come after it.
+    # The quote character is not detected, since the first quote may come after the sample.
     rows = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    grid, tally, number = Grid("", {}, delimiter=delimiter), ProgressLog(), 0
+    grid, counter, number = Grid("", {}, delimiter=delimiter), CellCounter(), 0
     try:
         for number, row in enumerate(rows, start=1):
             if delimiter == ",":
                 grid.widths[number] = len(row)
-            tally.keep(grid, number, [_unguarded(each) if "'" in each else each for each in row])
+            counter.keep(grid, number, [_unguarded(each) if "'" in each else each for each in row])
     except csv.Error as error:
         raise SheetError(
             f"row {number + 1} has a quotation mark out of place, or too long a cell ({error})"
@@ -58,9 +58,10 @@ def read(content: bytes) -> list[Grid]:
 
 def _lines(text: str) -> Iterator[str]:
     for line in _LINE.finditer(text):
-        within(line.end() - line.start(), MAX_COLUMNS * MAX_CELL_LENGTH, "characters in a line")
+        check_limit(line.end() - line.start(), MAX_COLUMNS * MAX_CELL_LENGTH, "characters in a line")
         yield line[0]
 
 
 def _unguarded(cell: str) -> str:
+    """Remove the apostrophe that `writing` puts before text that looks like a formula."""
     return cell[1:] if cell.startswith("'") and LIKE_A_FORMULA.match(cell) else cell

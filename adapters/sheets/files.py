@@ -1,10 +1,10 @@
-"""Picks the reader by a file's extension."""
+"""Opens a spreadsheet, and picks its reader by the file's extension."""
 
 import os
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from gisrelay.adapters.sheets.grid import MAX_FILE_BYTES, Grid, within
+from gisrelay.adapters.sheets.grid import MAX_FILE_BYTES, Grid, check_limit
 from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.domain.errors import SheetError
 
@@ -13,12 +13,12 @@ _UNREAD = (".xls", ".xlsb", ".xlsm", ".xlt", ".xltx", ".ods", ".fods", ".numbers
 
 
 def is_spreadsheet(name: str) -> bool:
-    """Whether it is meant as one, even of a kind that cannot be read."""
+    """Return whether the name is a spreadsheet's, even of a kind that cannot be read."""
     return _extension(name) in (".xlsx", *_DELIMITED, *_UNREAD)
 
 
 def kind_to_write(name: str) -> Kind:
-    """What a file of that name is to hold."""
+    """Return the format that a file's name asks for. Raises `SheetError`."""
     if _extension(name) not in (".xlsx", ".csv"):
         raise SheetError(f"{name}: the name must end in .xlsx or .csv")
     return "xlsx" if _extension(name) == ".xlsx" else "csv"
@@ -35,17 +35,17 @@ def opened(path: str | os.PathLike[str]) -> BinaryIO:
 
 
 def read(file: BinaryIO, name: str) -> list[Grid]:
-    """All of its sheets. Raises `SheetError`, whose text lacks the name."""
+    """Return all the sheets of a file. Raises `SheetError`, whose text lacks the file's name."""
     if _extension(name) not in (".xlsx", *_DELIMITED):
         raise SheetError("this kind of file cannot be read; open it and save it as .xlsx")
     try:
         if file.seekable():
-            within(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes")
+            check_limit(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes")
             file.seek(0)
         content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise SheetError(f"cannot be read: {error.strerror}") from None
-    within(len(content), MAX_FILE_BYTES, "bytes")
+    check_limit(len(content), MAX_FILE_BYTES, "bytes")
     if _extension(name) == ".xlsx":
         from gisrelay.adapters.sheets import workbook
 

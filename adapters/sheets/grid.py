@@ -1,4 +1,4 @@
-"""What reading a file gives, and the limits on it."""
+"""The rows and cells that reading a spreadsheet gives, and the limits on their size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,14 +9,14 @@ from gisrelay.domain.errors import SheetError
 MAX_FILE_BYTES = 200 * 2**20
 MAX_UNPACKED_BYTES = 2**30
 MAX_ROWS = 1_100_000
-"""Blank ones count, so this is above the 1,048,576 of a sheet that is formatted to its end."""
+"""Blank rows count, so this is above the 1,048,576 of a sheet that is formatted to its end."""
 
 MAX_COLUMNS = 200
 MAX_CELLS = 30_000_000
 MAX_CELL_LENGTH = 32_767
 
 UNCOMPUTED = "#ФОРМУЛА!"
-"""Stands for a formula whose value the workbook does not hold."""
+"""The text of a cell with a formula whose value the workbook does not hold."""
 
 
 class Number(str):
@@ -26,13 +26,13 @@ class Number(str):
 
 
 class Prefixed(Number):
-    """One that its format shows with text before it. That is part of an id, but not of a sum."""
+    """A number shown with text before it. The text is part of an id, but not of a quantity."""
 
     bare: Number
 
 
 class Share(Number):
-    """A part of one that its format shows as a fraction. Its text is the percentage."""
+    """A number up to 1 that its format shows as a fraction. Its text is the percentage."""
 
     bare: Number
 
@@ -41,7 +41,8 @@ class Share(Number):
 class Grid:
     """A sheet's rows that are not blank, by their numbers, without blank cells at their ends.
 
-    Text has a `delimiter`. If that is a comma, `widths` count each row's cells, the blank ones too.
+    A file of text has a `delimiter`. If that is a comma, `widths` has the number of cells in each
+    row, blank ones included.
     """
 
     name: str
@@ -52,7 +53,7 @@ class Grid:
 
 
 def place(sheet: str, row: int) -> str:
-    """A row as its user would find it."""
+    """Name a row as its user would look for it."""
     return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"
 
 
@@ -65,21 +66,21 @@ def places(sheet: str, rows: Sequence[int]) -> str:
     return f"sheet {sheet!r}, {listed}" if sheet else listed
 
 
-def within(amount: int, limit: int, what: str, where: str = "") -> None:
-    """Refuse the file if it is past a limit."""
+def check_limit(amount: int, limit: int, what: str, where: str = "") -> None:
+    """Raise `SheetError` if the amount is past the limit."""
     if amount > limit:
         raise SheetError(f"{where} has more than {limit:,} {what}, which is the limit".lstrip())
 
 
-class ProgressLog:
-    """Counts a file's cells, as its rows are read."""
+class CellCounter:
+    """Counts a file's cells as its rows are read, and enforces the limits on them."""
 
     def __init__(self) -> None:
         self._cells = 0
 
     def add(self, cells: int) -> None:
         self._cells += cells
-        within(self._cells, MAX_CELLS, "cells")
+        check_limit(self._cells, MAX_CELLS, "cells")
 
     def keep(self, grid: Grid, number: int, cells: list[str]) -> None:
         """Put a row into its sheet, unless it is blank."""
@@ -90,7 +91,7 @@ class ProgressLog:
             return
         longest = max(map(len, cells))
         if len(cells) > MAX_COLUMNS or longest > MAX_CELL_LENGTH:
-            within(len(cells), MAX_COLUMNS, "columns", place(grid.name, number))
-            within(longest, MAX_CELL_LENGTH, "characters in a cell", place(grid.name, number))
+            check_limit(len(cells), MAX_COLUMNS, "columns", place(grid.name, number))
+            check_limit(longest, MAX_CELL_LENGTH, "characters in a cell", place(grid.name, number))
         # Houses, kinds and names repeat, and the whole file is in memory.
         grid.rows[number] = [each if isinstance(each, Number) else intern(each) for each in cells]

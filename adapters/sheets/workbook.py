@@ -17,7 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from gisrelay.adapters.sheets.archive import Archive, SheetStream
-from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, ProgressLog, Share
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, CellCounter, Share
 from gisrelay.domain.errors import SheetError
 
 _EXACT_DIGITS = 15
@@ -29,7 +29,7 @@ _TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
 
 def read(content: bytes) -> list[Grid]:
-    """Every worksheet. Hidden rows and columns count as any others."""
+    """Return every worksheet. Hidden rows and columns are read like any others."""
     try:
         # openpyxl warns of styles and extensions, which hold no values.
         with Archive(content) as archive, warnings.catch_warnings(action="ignore"):
@@ -60,15 +60,18 @@ def _grids(archive: Archive, reader: ExcelReader) -> list[Grid]:
     reader.read_strings()
 
     is_computed = not _TO_BE_COMPUTED.search(archive.read(reader.parser.workbook_part_name))
-    tally = ProgressLog()
+    counter = CellCounter()
     for grid, name in sheets:
         with archive.open(name) as stream:
-            _fill(grid, _Parser(SheetStream(stream), reader, is_computed=is_computed), tally)
+            _fill(grid, _Parser(SheetStream(stream), reader, is_computed=is_computed), counter)
     return [grid for grid, _ in sheets]
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]
-    """The public row iterator hides merged ranges, and shows a formula with no value as blank."""
+    """Parses a sheet's XML, which openpyxl's public row iterator cannot do for us.
+
+    That iterator hides merged ranges, and shows a formula with no saved value as blank.
+    """
 
     def __init__(self, source: SheetStream, reader: ExcelReader, *, is_computed: bool) -> None:
         book = reader.wb
@@ -96,24 +99,25 @@ def _number_format(sheet: object, style: int) -> str:
     return str(ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
 
 
-def _fill(grid: Grid, parser: _Parser, tally: ProgressLog) -> None:
+def _fill(grid: Grid, parser: _Parser, counter: CellCounter) -> None:
+    """Read a sheet's rows into the grid."""
     for number, cells in parser.parse():
         row: list[str] = []
         for cell in cells:
             if (value := cell["value"]) is not None:
                 row += [""] * (cell["column"] - len(row))
                 row[cell["column"] - 1] = _text(value, parser.format_of(cell["style_id"] or 0))
-        tally.keep(grid, number, row)
+        counter.keep(grid, number, row)
 
     last = max(grid.rows, default=0)
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         below = range(merged.min_row + 1, min(merged.max_row, last) + 1)
-        tally.add(len(below))
+        counter.add(len(below))
         _fill_down(grid, merged.min_row, below, merged.min_col - 1)
 
 
 def _fill_down(grid: Grid, top: int, below: range, column: int) -> None:
-    """A merged cell belongs to each row that it spans."""
+    """Copy a merged cell's value into each row that the cell spans."""
     if len(first := grid.rows.get(top, [])) > column:
         for row in filter(None, map(grid.rows.get, below)):
             row.extend([""] * (column + 1 - len(row)))
@@ -138,7 +142,7 @@ def _text(value: object, number_format: str) -> str:
 
 
 def _number(value: float, number_format: str) -> Number:
-    """To the 15 digits that Excel keeps, so that 0.1 + 0.2 is 0,3."""
+    """Return a number as its format shows it, to Excel's 15 digits, so that 0.1 + 0.2 is 0,3."""
     exact = Decimal(f"{value:.{_EXACT_DIGITS}g}")
     shape = number_format.partition(";")[0]  # the others are for negatives, zero and text
     if exact.adjusted() >= _EXACT_DIGITS:

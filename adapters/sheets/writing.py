@@ -17,7 +17,10 @@ _COLUMN_WIDTH = 24
 
 
 class Page(NamedTuple):
-    """Rows under one header. An empty cell takes any value, unless its column `is_text`."""
+    """Rows under one header. `choices` lists the values that a column's cells offer.
+
+    `is_text` says which columns are formatted as text; if it is empty, all are.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -26,7 +29,7 @@ class Page(NamedTuple):
 
 
 def write(pages: Sequence[Page], file: BinaryIO, kind: Kind, title: str) -> None:
-    """A sheet for each page, or in CSV the union of their columns. There must be a page."""
+    """Write a sheet for each page, or one CSV with all their columns. There must be a page."""
     if kind == "xlsx":
         _write_workbook(pages, file, title)
     else:
@@ -34,7 +37,7 @@ def write(pages: Sequence[Page], file: BinaryIO, kind: Kind, title: str) -> None
 
 
 def _write_csv(pages: Sequence[Page], file: BinaryIO) -> None:
-    """As Russian Excel opens it without questions. A last column that all share stays last."""
+    """Write CSV that Russian Excel opens without questions. A shared last column stays last."""
     names = [_numbered(page.header) for page in pages]
     union = dict.fromkeys(name for each in names for name in each[:-1])
     union |= dict.fromkeys(each[-1] for each in names)
@@ -47,11 +50,12 @@ def _write_csv(pages: Sequence[Page], file: BinaryIO) -> None:
 
 
 def _numbered(header: Sequence[str]) -> list[tuple[str, int]]:
-    """Tells equal headings apart."""
+    """Pair each heading with the count of its earlier repeats, which tells equal ones apart."""
     return [(heading, header[:n].count(heading)) for n, heading in enumerate(header)]
 
 
 def _disarmed(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet program would run as a formula."""
     return f"'{text}" if LIKE_A_FORMULA.match(text) else text
 
 

@@ -1,1 +1,1 @@
-"""SOAP by the schema package: zeep builds requests; lxml validates them and reads replies."""
+"""Speaks GIS's SOAP by its schema package: builds and validates requests, and reads replies."""

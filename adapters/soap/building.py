@@ -10,7 +10,7 @@ from gisrelay.domain.operations import ITEM, TRANSPORT_GUIDS
 
 
 def build(field: Field, data: Any, parent: Element | None = None) -> Element:  # noqa: ANN401
-    """The element for checked data. A TransportGUID that the data lacks is left empty."""
+    """Return the XML element for validated data. A TransportGUID that it lacks is left empty."""
     element = etree.Element(field.tag) if parent is None else etree.SubElement(parent, field.tag)
     if field.is_plain:
         element.text = data
@@ -34,7 +34,7 @@ def build(field: Field, data: Any, parent: Element | None = None) -> Element:  #
 
 
 def shaped(field: Field | None, content: Any) -> Any:  # noqa: ANN401
-    """Content that was read without a schema, with a list wherever an element may repeat."""
+    """Return content that was read without a schema, with a list wherever a field may repeat."""
     if field is None or field.is_plain:
         return content
     if isinstance(content, str):

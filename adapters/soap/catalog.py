@@ -20,7 +20,7 @@ class _Entry(NamedTuple):
 
 
 class Catalog:
-    """Safe to share between threads."""
+    """Finds the operations of a schema package. It is safe to share between threads."""
 
     def __init__(self, schemas: Path) -> None:
         self._package = SchemaPackage(schemas)
@@ -34,7 +34,7 @@ class Catalog:
         self._loading = threading.Lock()
 
     def names(self) -> list[str]:
-        """Every import and export, service by service."""
+        """Return the name of every import and export, service by service."""
         return [
             self._name(service, name)
             for service, entry in self._entries.items()
@@ -43,7 +43,7 @@ class Catalog:
         ]
 
     def operation(self, name: str) -> Operation:
-        """An import or an export, as `operation` or `service.operation`."""
+        """Return the import or export named `operation` or `service.operation`."""
         named, _, bare = str(name).rpartition(".")
         services = [each for each in self._offered.get(bare, ()) if named in ("", each)]
         if not services or bare.startswith("get"):
@@ -57,7 +57,7 @@ class Catalog:
         return self._load(services[0], bare)
 
     def at(self, path: str, action: str) -> Operation | None:
-        """What an HTTP request asks for, which may be a poll."""
+        """Return the operation that an HTTP request asks for, which may be a poll."""
         bare = action.strip('"').removeprefix("urn:")
         services = (
             each for each in self._offered.get(bare, ()) if self._entries[each].path == path
@@ -78,7 +78,7 @@ class Catalog:
 
 
 def _entries(package: SchemaPackage) -> dict[str, _Entry]:
-    """The asynchronous services. Each is named by its folder."""
+    """Return the package's asynchronous services, each under the name of its folder."""
     found: dict[str, _Entry] = {}
     for url in package.wsdls():
         entry, file = _glance(package, url), PurePosixPath(unquote(url))
@@ -97,7 +97,7 @@ def _entries(package: SchemaPackage) -> dict[str, _Entry]:
 
 
 def _glance(package: SchemaPackage, url: str) -> _Entry:
-    """Without zeep, which would take many seconds for all 25 services."""
+    """Read a WSDL's path and operations without zeep, which takes seconds for 25 services."""
     try:
         wsdl = xml.parse(package.load(url))
     except xml.UnreadableError as error:

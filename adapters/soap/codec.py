@@ -12,7 +12,7 @@ from lxml import etree
 from gisrelay.adapters import filestore
 from gisrelay.adapters.soap import building, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
-from gisrelay.adapters.soap.items import Normaliser
+from gisrelay.adapters.soap.normalising import Normaliser
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.values import is_blank
 from gisrelay.adapters.soap.violations import as_problem, missing_fields
@@ -36,9 +36,10 @@ _ANY_GUID = "00000000-0000-0000-0000-000000000000"
 
 
 class SoapCodec:
-    """Loads the package when first needed, so that reading a database takes no schemas.
+    """Validates records and queries, builds their requests, and reads the replies.
 
-    `versions` overrule those that the schemas give.
+    The schema package is loaded when first needed, so reading a database takes no schemas.
+    `versions` overrule the versions that the schemas give.
     """
 
     def __init__(self, schemas: Path, versions: Mapping[str, str] | None = None) -> None:
@@ -55,7 +56,7 @@ class SoapCodec:
             return self._catalog
 
     def version(self, operation: Operation) -> str | None:
-        """The `base:version` that its requests carry."""
+        """Return the `base:version` that the operation's requests carry."""
         return self._versions.get(operation.name) or operation.version
 
     def layout(self, operation: str) -> Layout:

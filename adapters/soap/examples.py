@@ -1,4 +1,4 @@
-"""Makes up the least data that is valid for an element."""
+"""Makes up the smallest data that is valid for an element."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -30,12 +30,12 @@ HOUSE_GUID = "00000000-0000-4000-8000-100000000000"
 
 
 def example(field: Field, wanted: Collection[str] = ()) -> Any:  # noqa: ANN401
-    """Required fields, the first of each choice, and whatever is `wanted` on the way."""
+    """Return data with the required fields, the first of each choice, and the `wanted` fields."""
     return _example(field, wanted, map(guid, count(1)))
 
 
 def guid(number: int) -> str:
-    """A GUID that is plainly made up."""
+    """Return a GUID that is plainly made up."""
     return f"00000000-0000-4000-8000-{number:012}"
 
 
@@ -60,6 +60,7 @@ def _example(field: Field, wanted: Collection[str], guids: Iterator[str]) -> Any
 
 
 def _needed(part: Field | Group, wanted: frozenset[str]) -> Iterator[Field]:
+    """Yield the fields of a group that an example must have."""
     if isinstance(part, Field):
         yield from [part] if part.least or part.name in wanted else []
     elif part.is_choice:
@@ -74,6 +75,7 @@ def _needed(part: Field | Group, wanted: frozenset[str]) -> Iterator[Field]:
 
 
 def _text(simple: Simple) -> str:
+    """Return a short value that satisfies a simple type's facets."""
     if simple.choices:
         return simple.choices[0]
     if simple.base in _BY_BASE:
@@ -91,7 +93,7 @@ def _text(simple: Simple) -> str:
 
 
 def _matching(pattern: str) -> str:
-    """A short text that a simple pattern matches."""
+    """Return a short text that a simple pattern matches."""
     text = ""
     for atom, times, mark in _PIECE.findall(pattern):
         if atom == "|":

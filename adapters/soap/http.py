@@ -33,8 +33,9 @@ MAX_IDLE_SECONDS = 30
 class HttpTransport:
     """Makes calls to one URL from any number of threads. Certificates are always verified.
 
-    `headers` go with every call, and are in no answer. `tls` is asked again after it has failed.
-    Calls go through `proxy`, if the environment names one for the URL.
+    `headers` go with every call, and appear in no answer. `tls` makes the TLS context, and is
+    called again after a failed handshake. Calls go through `proxy`, if the environment names one
+    for the URL.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class HttpTransport:
                 if not self._idle:
                     return None
                 since, connection = self._idle.pop()
-            # An idle line has nothing to say, unless it has been closed.
+            # An idle connection is readable only if the peer has closed it.
             is_open = connection.sock and not wait_for_read(connection.sock, timeout=0)
             if is_open and time.monotonic() - since < MAX_IDLE_SECONDS:
                 return connection
@@ -161,9 +162,10 @@ class HttpTransport:
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     return Answer(failure=Failure.TOO_LARGE)
-            if response.length:  # it ended before all that it had promised
+            if response.length:  # the body is shorter than its Content-Length
                 return Answer(failure=Failure.BROKEN)
-            if call.action and xml.count_nodes(body) > xml.MAX_NODES:  # or each poll would store it
+            # Refused here, or every poll would store the unreadable reply again.
+            if call.action and xml.count_nodes(body) > xml.MAX_NODES:
                 return Answer(failure=Failure.TOO_LARGE, reason=xml.TOO_MANY_NODES)
             told = {name.lower(): value for name, value in response.headers.items()}
             return Answer(response.status, bytes(body), headers=told)

@@ -15,7 +15,7 @@ _MAX_CHOICES_KEPT = 1_000
 
 @dataclass(frozen=True, slots=True)
 class Simple:
-    """A type of text. `base` is XSD's own, and `names` are the types between it and this one."""
+    """An XSD simple type. `base` is the built-in type, and `names` are those derived on the way."""
 
     base: str
     names: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Simple:
 
 @dataclass(frozen=True)
 class Group:
-    """A sequence, or a choice."""
+    """An XSD sequence or choice, which occurs from `least` to `most` times."""
 
     is_choice: bool = False
     parts: tuple["Field | Group", ...] = ()
@@ -39,18 +39,18 @@ class Group:
     most: int = 1
 
     def leaves(self) -> Iterator["Field"]:
-        """Its elements, in order. A name may stand in several alternatives."""
+        """Yield the group's elements in order. A name may occur in several alternatives."""
         for part in self.parts:
             yield from part.leaves() if isinstance(part, Group) else [part]
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The names of its elements."""
+        """The names of the group's elements."""
         return frozenset(leaf.name for leaf in self.leaves())
 
 
 class Body(NamedTuple):
-    """What an element holds. `version` is the one that it fixes, or "" if it leaves that free."""
+    """What an element holds. `version` is the one that it fixes, or "" if any will do."""
 
     simple: Simple | None = None
     group: Group = Group()
@@ -77,24 +77,24 @@ class Field:
 
     @cached_property
     def body(self) -> Body:
-        """What it holds."""
+        """What the element or attribute holds."""
         return self.read_body()
 
     @cached_property
     def is_plain(self) -> bool:
-        """Whether it is text and nothing else."""
+        """Whether the field holds text and nothing else."""
         return self.body.simple is not None and not self.body.attributes
 
     @cached_property
     def fields(self) -> Mapping[str, "Field"]:
-        """All that it may have, by name."""
+        """Every field that this one may contain, by name."""
         found: dict[str, Field] = {}
         for each in (*self.body.group.leaves(), *self._own):
             found.setdefault(each.name, each)
         return found
 
     def chosen(self, given: Collection[str]) -> tuple["Field", ...]:
-        """Its fields in order, with of each choice the alternative that fits the `given` names."""
+        """Return the inner fields in order, taking from each choice what fits the `given` names."""
         names = frozenset(given)
         if (known := self._choices.get(names)) is None:
             known = (*_chosen(self.body.group, names), *self._own)
@@ -103,14 +103,14 @@ class Field:
         return known
 
     def at(self, path: Collection[str]) -> "Field":
-        """The field that lies that way down."""
+        """Return the inner field at that path of names. Raises `KeyError`."""
         found = self
         for name in path:
             found = found.fields[name]
         return found
 
     def has_transport_guid(self, seen: tuple[str, ...] = ()) -> bool:
-        """Whether one stands anywhere in it."""
+        """Return whether there is a TransportGUID anywhere within the field."""
         inner = (each for each in self.fields.values() if each.tag not in seen)
         return not self.is_plain and any(
             each.name in TRANSPORT_GUIDS or each.has_transport_guid((*seen, self.tag))
@@ -125,7 +125,7 @@ class Field:
 
 
 def repeatable(part: Field | Group) -> Field | Group:
-    """An alternative of a choice that repeats: it may come any number of times, or not at all."""
+    """Return an alternative of a repeating choice, which may occur any number of times."""
     if isinstance(part, Field):
         return replace(part, least=0, most=UNBOUNDED)
     return Group(parts=tuple(map(repeatable, part.parts)))
@@ -146,5 +146,5 @@ def _chosen(part: Field | Group, given: frozenset[str]) -> list[Field]:
         lacking = {each.name for each in option if each.least} - given - TRANSPORT_GUIDS
         return -len(names & given), len(lacking)
 
-    # With none of them given, it is for the validator to say which it expected.
+    # If no alternative is given, the validator says which ones it expected.
     return min(options, key=misfit) if is_used else []

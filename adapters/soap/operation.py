@@ -20,13 +20,13 @@ from gisrelay.domain.operations import (
 POLL = "getState"
 
 MAX_ITEMS = 1_000
-"""Bounds a batch where the schema allows more, and with it the turn that takes the result."""
+"""The most items in a batch, whatever the schema allows. This keeps applying a result short."""
 
 _VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+){3}")
 
 
 class Operation:
-    """`name` is qualified by the service where several services have the bare one."""
+    """An operation of a service. Its `name` includes the service if several have that name."""
 
     def __init__(self, name: str, service_name: str, service: Service) -> None:
         self.name = name
@@ -40,22 +40,22 @@ class Operation:
 
     @property
     def description(self) -> str:
-        """GIS's own, in Russian."""
+        """GIS's own description of the operation, in Russian."""
         return self.request.description or self._service.description(self._bare_name)
 
     @cached_property
     def poll(self) -> "Operation":
-        """The `getState` of its service."""
+        """The `getState` operation of the same service."""
         return Operation(POLL, self.service_name, self._service)
 
     @cached_property
     def result(self) -> Field:
-        """What a poll brings, for any operation of the service."""
+        """The element that a poll returns, which all operations of the service share."""
         return self._service.declarations.element(self._service.binding(POLL).reply)
 
     @cached_property
     def result_names(self) -> tuple[str, ...]:
-        """The elements of `result` that may be its own. Of an export's, the likeliest is first."""
+        """The elements of `result` that may be this operation's, an export's likeliest first."""
         fields = [each for each in self.result.fields.values() if not each.is_plain]
         lines = [each.name for each in fields if is_import_result(each.name)]
         if self.is_import:
@@ -73,7 +73,7 @@ class Operation:
 
     @cached_property
     def version(self) -> str | None:
-        """The fixed one; else the newest that the description lists; else what clients send."""
+        """The schema's fixed version, else the newest that it lists, else what clients send."""
         if (fixed := self.request.body.version) != "":
             return fixed
         if listed := _VERSION.findall(self.request.description):
@@ -84,7 +84,7 @@ class Operation:
 
     @cached_property
     def layout(self) -> Layout:
-        """What delivery must know."""
+        """What delivery needs to know of the operation's requests."""
         items = self._items() if self.is_import else {}
         shared = () if WHOLE_REQUEST in items else self.request.fields.keys() - items.keys()
         needs_org = "orgPPAGUID" in dict(self.header.type.elements)
@@ -93,7 +93,7 @@ class Operation:
         )
 
     def violations(self, element: Element) -> list[Violation]:
-        """How a header or a body breaks the schema. Empty if it is valid."""
+        """Return the ways in which a header or a body breaks the schema, if any."""
         return self._service.violations(element)
 
     def _items(self) -> Mapping[str, int]:
@@ -107,7 +107,7 @@ class Operation:
 
 
 def is_import_result(name: str) -> bool:
-    """Whether an element of a result holds an import's lines. Services spell it four ways."""
+    """Return whether a result's element holds an import's lines. Services name it differently."""
     return name.lower() in ("importresult", "commonresult", "importdocumentresult")
 
 

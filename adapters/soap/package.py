@@ -16,7 +16,7 @@ HINT = "set gis.schemas to the official package of WSDL and XSD files, as a fold
 
 
 class SchemaPackage:
-    """Its WSDL and XSD files, under made-up URLs that keep their relative places."""
+    """Holds a package's WSDL and XSD files, under made-up URLs that keep their relative paths."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -29,15 +29,15 @@ class SchemaPackage:
             raise SchemaError(f"the schemas at {path} cannot be read ({error}): {HINT}") from error
 
     def wsdls(self) -> list[str]:
-        """The URLs of its WSDL files."""
+        """Return the URLs of the package's WSDL files."""
         return sorted(_ROOT + quote(name) for name in self._files if name.endswith(".wsdl"))
 
     def name_of(self, url: str) -> str:
-        """A file's place within the package."""
+        """Return a file's path within the package."""
         return unquote(url.removeprefix(_ROOT))
 
     def load(self, url: str) -> bytes:
-        """The content of a file that another one refers to."""
+        """Return the content of the file at that URL. Raises `SchemaError`."""
         name = self.name_of(url)
         if name not in self._files:
             raise SchemaError(f"the schemas at {self.path} refer to {name}, which is not there")
@@ -57,6 +57,7 @@ class SchemaPackage:
                     yield name, archive.read(entry)
 
     def _admits(self, count: int, name: str, size: int) -> bool:
+        """Return whether an entry is a schema. Raises `SchemaError` once past the limits."""
         file = PurePosixPath(name)
         # macOS adds a hidden twin of each file to a zip.
         is_schema = file.suffix in (".wsdl", ".xsd") and not file.name.startswith(".")

@@ -1,4 +1,7 @@
-"""Reads whatever a call brought. By body first: GIS sends real results under HTTP 500 too."""
+"""Classifies whatever a call brought back.
+
+The body counts before the status, since GIS sends real results under HTTP 500 too.
+"""
 
 import re
 from collections.abc import Iterator
@@ -71,7 +74,7 @@ def _result(payload: Element) -> Result:
             lines += _lines(child)
         elif name in _NOT_CONTENT:
             continue
-        elif len(child) == 1 and xml.name(child[0]) == "ErrorMessage":  # in a row's place
+        elif len(child) == 1 and xml.name(child[0]) == "ErrorMessage":  # an error in place of a row
             in_rows.append(_error(child[0]))
         elif len(child) or not (child.text or "").strip():
             rows.append((name, xml.content(child)))
@@ -93,7 +96,7 @@ def _lines(result: Element) -> Iterator[Line]:
 
 
 def _ids(line: Element) -> dict[str, str]:
-    """The first of each name: deeper ones are of the item's parts."""
+    """Return the first id of each name in a line. Later ones belong to the item's parts."""
     found: dict[str, str] = {}
     for element in line.iter():
         if _ID.fullmatch(name := xml.name(element)) and (text := (element.text or "").strip()):

@@ -16,7 +16,7 @@ _POINTERS = [f"{{*}}{name}" for name in POINTERS]
 
 
 def stamp(body: Element, message_guid: str) -> list[int]:
-    """Returns for each item how many lines of a result must be about it."""
+    """Fill in a request's TransportGUIDs. Return how many result lines each item must get."""
     items = body.xpath(f"descendant-or-self::*[@{ITEM}]")
     lines = list(map(_stamp_item, items))
     blanks = (each for each in body.iter(_GUIDS) if not each.text)
@@ -28,7 +28,11 @@ def stamp(body: Element, message_guid: str) -> list[int]:
 
 
 def _stamp_item(item: Element) -> int:
-    """An item's own line speaks for all of it. One that has none needs a line for each part."""
+    """Fill in one item's TransportGUIDs, and return how many result lines it must get.
+
+    An item's own line covers all of it. An item with no TransportGUID of its own needs a line for
+    each part.
+    """
     first = item.attrib.pop(ITEM)
     own = list(item.iterchildren(_GUIDS))
     parts = [each for each in item.iter(_GUIDS) if each.getparent() is not item]
@@ -38,6 +42,7 @@ def _stamp_item(item: Element) -> int:
 
 
 def _point(item: Element, body: Element) -> None:
+    """Replace each number that points to an entry with that entry's TransportGUID."""
     targets: dict[str, list[str | None]] = {}
     for pointer in item.iter(_POINTERS):
         if (name := xml.name(pointer)) not in targets:

@@ -37,7 +37,7 @@ NUMBERS = _INTEGERS | {"decimal"}
 
 
 def fits(simple: Simple, text: str) -> bool:
-    """Whether the text matches the type's patterns. GIS's are read alike by XSD and by Python."""
+    """Return whether the text matches the type's patterns, which XSD and Python read alike."""
     return all(re.fullmatch(pattern, text) for pattern in simple.patterns)
 
 
@@ -82,7 +82,7 @@ def snils(value: object) -> str:
 
 @cache
 def speller(simple: Simple) -> Callable[[object], str]:
-    """The function that spells values of a type. It raises `ValueError`."""
+    """Return the function that spells values of a type. That function raises `ValueError`."""
     # Readings and some sums are declared as text, with a pattern that makes them numbers.
     is_number_as_text = any(_NUMERIC_PATTERN.fullmatch(each) for each in simple.patterns)
     if simple.base == "decimal" or is_number_as_text:
@@ -94,7 +94,7 @@ def speller(simple: Simple) -> Callable[[object], str]:
 
 
 def _padded(simple: Simple, value: object) -> str:
-    """Some patterns want two digits after the point, or none."""
+    """Spell a decimal with a trailing zero if its pattern wants two digits after the point."""
     spelled = _decimal(value)
     return (
         f"{spelled}0"

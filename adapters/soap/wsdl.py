@@ -27,7 +27,7 @@ class Binding:
 
 @dataclass(frozen=True, slots=True)
 class Violation:
-    """An element that breaks the schema, and the validator's words for how."""
+    """An element that breaks the schema, with libxml2's message and the name of its error type."""
 
     element: Element
     message: str
@@ -35,6 +35,8 @@ class Violation:
 
 
 class _Offline(zeep.Transport):
+    """Gives zeep the files of the schema package, and never the network."""
+
     def __init__(self, package: SchemaPackage) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._package = package
@@ -62,7 +64,7 @@ class _Resolver(etree.Resolver):
 
 
 class Service:
-    """The service of one WSDL file. Safe to share between threads."""
+    """The service of one WSDL file. It is safe to share between threads."""
 
     def __init__(self, package: SchemaPackage, url: str) -> None:
         self._package = package
@@ -83,7 +85,7 @@ class Service:
             raise SchemaError(f"{name} at {package.path} cannot be loaded: {error}") from error
 
     def binding(self, operation: str) -> Binding:
-        """How to call one of its operations."""
+        """Return how one of the service's operations is called."""
         bound = self._port.binding.get(operation)
         ((_, header),) = bound.input.header.type.elements
         # The WSDL names the production host. Only the user's settings may do that.
@@ -92,12 +94,12 @@ class Service:
         return Binding(path, bound.soapaction, header, *bodies)
 
     def description(self, operation: str) -> str:
-        """What the WSDL says of an operation."""
+        """Return the WSDL's documentation of an operation."""
         path = f"{{*}}portType/{{*}}operation[@name='{operation}']/{{*}}documentation"
         return " ".join((self._document.findtext(path) or "").split())
 
     def violations(self, element: Element) -> list[Violation]:
-        """How a header or a body breaks the schema. Empty if it is valid."""
+        """Return the ways in which a header or a body breaks the schema, if any."""
         tree = etree.ElementTree(element)
         with self._validating:
             try:

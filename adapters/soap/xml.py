@@ -16,26 +16,26 @@ VERSION = f"{{{BASE}}}version"
 MAX_DEPTH = 64
 
 MAX_NODES = 1_000_000
-"""GIS's replies spend 70 bytes or more on each, so they meet the limit in bytes before this one."""
+"""GIS spends 70 bytes or more on a node, so its replies reach the limit on bytes first."""
 
 TOO_MANY_NODES = f"it has more than {MAX_NODES:,} XML elements and attributes"
 
 TEXT = "value"
-"""Names the text of an element that also has attributes."""
+"""The field name for the text of an element that also has attributes."""
 
 Element: TypeAlias = etree._Element  # noqa: SLF001 - lxml's public type, despite its name
 
 
 class UnreadableError(ValueError):
-    """Not XML that GIS would send."""
+    """The bytes are not XML of a kind that GIS would send."""
 
 
 class TooLargeError(UnreadableError):
-    """XML whose tree would take too much memory."""
+    """The XML's tree would take too much memory."""
 
 
 def count_nodes(raw: bytes | bytearray) -> int:
-    """Count elements, attributes and references by their marks, which text may add to."""
+    """Count elements, attributes and references without parsing. The count may be high."""
     return raw.count(b"<") - raw.count(b"</") + raw.count(b"=") + raw.count(b"&")
 
 
@@ -61,12 +61,12 @@ def parse(raw: bytes, *, keep_instructions: bool = False) -> Element:
 
 
 def name(element: Element) -> str:
-    """The element's name without its namespace."""
+    """Return the element's name without its namespace."""
     return str(element.tag).rpartition("}")[2]
 
 
 def content(element: Element, depth: int = 0) -> Data:
-    """An element's attributes and children by name: text, content, or a list if a name repeats."""
+    """Return an element's attributes and children by name, with a list where a name repeats."""
     if depth > MAX_DEPTH:
         raise UnreadableError(f"nested more than {MAX_DEPTH} deep")
     found: dict[str, list[object]] = {name: [value] for name, value in _attributes(element)}
@@ -80,7 +80,7 @@ def content(element: Element, depth: int = 0) -> Data:
 
 
 def _attributes(element: Element) -> Iterator[tuple[str, str]]:
-    """Those that are content. An `xsi:type` is, where it tells one kind of element from another."""
+    """Yield the attributes that are content, with an `xsi:type` that tells elements apart."""
     for key, value in element.attrib.items():
         if not key.startswith("{") and key != "Id":
             yield key, value

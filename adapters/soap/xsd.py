@@ -33,7 +33,7 @@ class Declarations:
                     self._named[kind, _tag(child, schema.get("targetNamespace"))] = child
 
     def element(self, tag: str) -> Field:
-        """A top-level element."""
+        """Return the top-level element with that qualified name."""
         return self._field(self._named["element", tag])
 
     def _field(self, node: Element) -> Field:
@@ -55,7 +55,7 @@ class Declarations:
         )
 
     def _read_body(self, node: Element) -> Body:
-        """Of an element, an attribute or a type."""
+        """Read what an element, an attribute or a type holds."""
         match xml.name(node):
             case "simpleType":
                 return self._simple(node)
@@ -79,7 +79,7 @@ class Declarations:
         derivation = next(_children(node, "restriction", "list", "union"))
         if xml.name(derivation) == "restriction":
             return _restricted(self._type_of(derivation, "base"), derivation)
-        # A list or a union is text to us, and the validator sees to its words.
+        # A list or a union is text to us, and the validator checks its items.
         words = self._type_of(derivation, "itemType").simple
         return Body(Simple("string", choices=words.choices if words else ()))
 
@@ -96,7 +96,7 @@ class Declarations:
         for attribute in map(self._field, _children(node, "attribute")):
             if attribute.tag == _VERSION:
                 version = attribute.fixed or ""
-            elif attribute.name != "Id":  # which only a signature refers to
+            elif attribute.name != "Id":  # only a signature refers to an Id
                 attributes[attribute.tag] = attribute
         group = Group(parts=(*base.group.parts, *self._parts(node)))
         return Body(base.simple, group, tuple(attributes.values()), version=version)

@@ -1,4 +1,4 @@
-"""What holds a record or an export up, as values that any language can put into words."""
+"""Finds what holds a record or an export up, as texts of the message catalogue."""
 
 from gisrelay.application.attention import Trouble
 from gisrelay.application.claims import ERASED, NEEDS
@@ -18,7 +18,7 @@ Reason = Text  # until record_lines.py imports Text
 
 
 class Reasons:
-    """For one consistent view."""
+    """Finds the reasons within one unit of work, whose pauses it reads only once."""
 
     def __init__(self, uow: UnitOfWork) -> None:
         self._uow = uow
@@ -27,16 +27,16 @@ class Reasons:
         self._has_parts = uow.tx.records.has_claim_like(NEEDS)
 
     def behind(self, row: RecordRow) -> list[Text]:
-        """None for a record that is settled, or is simply on its way."""
+        """Return what holds a record up: nothing if it is settled, or is simply on its way."""
         newer = ReasonPhrase.NEWER_ITEM(item=row.waiting) if row.waiting else None
         return list(filter(None, [self._of_item(row), newer]))
 
     def of_record(self, row: RecordRow) -> str | None:
-        """The same in English."""
+        """Return what holds a record up as one English sentence, or None."""
         return "; ".join(map(str, self.behind(row))) or None
 
     def of_export(self, export: Export) -> str | None:
-        """None for an export that is simply on its way."""
+        """Return what holds an export up in English, or None if it is simply on its way."""
         if self._is_parked(export_pages.next_subject(self._uow, export.id)):
             return str(ReasonPhrase.PARKED())
         awaited = self._uow.tx.work.awaited(export.id)
@@ -70,6 +70,7 @@ class Reasons:
         return ReasonPhrase.HUNG(finding=finding) if row.finding else ReasonPhrase.UNCHECKED()
 
     def _question(self, row: RecordRow) -> Text:
+        """Return the question that the record's item asks of an operator."""
         asked = item.question if (item := self._item(row)) else None
         if asked is None:
             return ReasonPhrase.ESCALATED(finding=str(row.finding))
@@ -92,6 +93,7 @@ class Reasons:
         return ReasonPhrase.INCOMPLETE()
 
     def _suspended(self, row: RecordRow) -> Text | None:
+        """Return what the record's job waits for, if it waits for something else."""
         awaited = self._uow.tx.work.awaited(row.record)
         may_watch = self._has_parts and row.phase is Phase.QUEUED
         item = self._item(row) if (awaited.key if awaited else may_watch) else None
@@ -106,7 +108,7 @@ class Reasons:
     def _item(self, row: RecordRow) -> Item | None:
         try:
             return self._uow.record(row.record).shown
-        except DamagedStreamError:  # which must not hide the other records
+        except DamagedStreamError:  # one damaged record must not hide the others
             return None
 
     def _paused(self, scope: Scope) -> Text | None:
@@ -117,6 +119,7 @@ class Reasons:
         return None
 
     def _awaited(self, org: str, awaited: Awaited) -> Text:
+        """Return the reason that names the awaited upload, book, place or parent."""
         if awaited.upload:
             upload = self._uow.upload(awaited.upload)
             held = (

@@ -6,9 +6,9 @@ other clients do. Where only a code was seen, and never its text, the hint says 
 
 from gisrelay.domain.catalogue import PhraseTable
 from gisrelay.domain.error_table import general, houses
-from gisrelay.domain.error_table.entries import Known, Meaning
+from gisrelay.domain.error_table.entries import KnownCode, Meaning
 
-__all__ = ["ERRORS", "HINTS", "Known", "Meaning"]
+__all__ = ["ERRORS", "HINTS", "KnownCode", "Meaning"]
 
 ERRORS = dict(sorted((general.ERRORS | houses.ERRORS).items()))
 

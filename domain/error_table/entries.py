@@ -1,4 +1,4 @@
-"""What the table says of one error code."""
+"""The shape of an entry in the error table."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,7 +12,7 @@ class Meaning(StrEnum):
     TRANSIENT = "transient"  # GIS broke down, perhaps halfway
     MALFORMED = "malformed"  # refused before processing; one item may be the cause
     BAD_REFERENCE = "bad reference"  # one item may be the cause; others may have been stored
-    BAD_ITEM = "bad item"  # likewise
+    BAD_ITEM = "bad item"  # the same, for a fault in the item's own data
     EXISTS = "exists"  # a success, if what exists is our content
     ENDED = "ended"  # a success, if the item was to end it
     BAD_HOUSE = "bad house"
@@ -24,8 +24,8 @@ class Meaning(StrEnum):
     OTHER = "other"
 
 
-class Known(NamedTuple):
-    """A code's class, and what to do about it."""
+class KnownCode(NamedTuple):
+    """An error code's class, with a hint in English and Russian on what to do about it."""
 
     meaning: Meaning
     en: str

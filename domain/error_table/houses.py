@@ -4,11 +4,11 @@ They come from a regional system that copies GIS's interface, so GIS's own may d
 reason none of them accepts an item unless a read-back bears it out.
 """
 
-from gisrelay.domain.error_table.entries import Known, Meaning
+from gisrelay.domain.error_table.entries import KnownCode, Meaning
 
 
-def _bad_item(en: str, ru: str) -> Known:
-    return Known(Meaning.BAD_ITEM, en, ru)
+def _bad_item(en: str, ru: str) -> KnownCode:
+    return KnownCode(Meaning.BAD_ITEM, en, ru)
 
 
 _IN_ANOTHER_HOUSE = _bad_item(
@@ -49,7 +49,7 @@ _HAS_ROOMS = _bad_item(
     "Premises or a block with rooms cannot change their kind. Annul the rooms first.",
     "Вид помещения или блока с комнатами изменить нельзя. Сначала аннулируйте комнаты.",
 )
-_DEMOLISHED = Known(
+_DEMOLISHED = KnownCode(
     Meaning.BAD_HOUSE,
     "GIS has the house as demolished or annulled, or is about to. Check its FIAS GUID.",
     "Дом в ГИС снесён или аннулирован, либо это оформляется. Проверьте его код ФИАС.",
@@ -60,12 +60,12 @@ _NO_ENTRANCE = _bad_item(
 )
 
 ERRORS = {
-    "INT002034": Known(
+    "INT002034": KnownCode(
         Meaning.BAD_REFERENCE,
         "An id names a house or a part that GIS lacks, or has annulled. Look up the present one.",
         "Дома или его части с таким идентификатором в ГИС уже или ещё нет. Найдите действующий.",
     ),
-    "INT004007": Known(
+    "INT004007": KnownCode(
         Meaning.BAD_HOUSE,
         "GIS has this house as another kind. Choose between ApartmentHouse and LivingHouse.",
         "В ГИС у этого дома другой тип. Выберите между ApartmentHouse и LivingHouse.",
@@ -119,7 +119,7 @@ ERRORS = {
         "GIS no longer counts this house or part as current. Look up the present one.",
         "Этот дом или его часть в ГИС уже не действует. Найдите действующую запись.",
     ),
-    "INT004132": Known(
+    "INT004132": KnownCode(
         Meaning.EXISTS,
         "Someone has placed this house already. Retry to update it.",
         "Этот дом уже кто-то разместил. Повтор отправки изменит его.",
@@ -180,12 +180,12 @@ ERRORS = {
         "This HouseManagementType is not allowed here. Use one that the error names.",
         "Такой HouseManagementType здесь недопустим. Укажите один из названных в ошибке.",
     ),
-    "INT004170": Known(
+    "INT004170": KnownCode(
         Meaning.ORG_DENIED,
         "The organisation has no function in GIS, such as managing houses. Add it in the portal.",
         "У организации в ГИС нет функции, например управляющей. Добавьте её в личном кабинете.",
     ),
-    "INT004171": Known(
+    "INT004171": KnownCode(
         Meaning.HOUSE_DENIED,
         "GIS has no contract or charter that ties the organisation to this house. Place it first.",
         "В ГИС нет договора или устава, связывающего организацию с этим домом. Разместите его.",

@@ -26,7 +26,10 @@ _UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
 
 class Attachments:
-    """The files of one record. Text names only a file within `folder`: records may be anyone's."""
+    """Reads the files of one record, and keeps their `contents`.
+
+    A path given as text must lie within `folder`, since a record may come from anyone.
+    """
 
     def __init__(self, layout: Layout, folder: Path | None) -> None:
         self.contents: dict[File, bytes] = {}
@@ -34,7 +37,7 @@ class Attachments:
         self._folder = folder
 
     def attach(self, given: Mapping[Any, Any], place: str) -> File:
-        """Read one. Raises `InvalidRecordError`."""
+        """Read the file that a record names at `place`. Raises `InvalidRecordError`."""
         store = given.get("store") or self._usual_store
         if not (isinstance(store, str) and STORE.fullmatch(store)):
             raise _refusal(f"{place}.store", AttachmentPhrase.NOT_A_STORE())
@@ -83,7 +86,10 @@ class Attachments:
 
 
 def _name(given: object, path: Path, place: str) -> str:
-    """The store judges a file by its extension, which a title lacks."""
+    """Return the file's name for GIS. A name that has no extension gets that of the path.
+
+    GIS's file store judges a file by its extension.
+    """
     if not isinstance(given, str | None):
         raise _refusal(f"{place}.Name", AttachmentPhrase.NAME_NOT_TEXT())
     name = (given or path.name).strip()
@@ -103,7 +109,7 @@ def _is_a_path(given: str | os.PathLike[str]) -> bool:
 
 
 def _as_path(given: str | os.PathLike[str]) -> Path:
-    """Records may have been written on Windows."""
+    """Return the path with forward slashes, since a record may have been written on Windows."""
     return Path(given.replace("\\", "/") if isinstance(given, str) else given)
 
 

@@ -1,4 +1,4 @@
-"""Puts values into the operator's language."""
+"""Looks the console's words up in the message catalogue, and formats values for its pages."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -34,7 +34,10 @@ _TRANSLATED_DETAILS = (
 
 
 class Words:
-    """One language. Indexing gives the console's own wording, and `audit` that of events."""
+    """The console's words in one language, which templates know as `t`.
+
+    Indexing gives the words of the pages, and `audit` has the words for events and their values.
+    """
 
     def __init__(self, language: Language, labels: Mapping[str, str]) -> None:
         self.language = language
@@ -45,20 +48,20 @@ class Words:
         return self._own[name]
 
     def number(self, count: int) -> str:
-        """With its thousands set apart."""
+        """Return a count with its thousands set apart."""
         return f"{count:,}".replace(",", self["thousands"])
 
     def time(self, at: datetime | Instant, form: str = "second") -> str:
-        """In Moscow time, as GIS and the evidence report have it."""
+        """Format a moment in Moscow time, as GIS and the evidence report do."""
         when = at if isinstance(at, datetime) else datetime.fromtimestamp(at, MOSCOW)
         return when.astimezone(MOSCOW).strftime(self["times"][form])
 
     def operation(self, name: str) -> str:
-        """GIS's own name serves for one that has no everyday name."""
+        """Return an operation's label, or GIS's own name for one that has no label."""
         return str(self._operations.get(name, name))
 
     def cause(self, cause: str) -> dict[str, str]:
-        """A group's `title` and `hint`."""
+        """Return the `title` and `hint` for the cause that a group of records shares."""
         kind, _, detail = cause.partition(":")
         told = dict(self["causes"][kind])
         if kind == Trouble.QUESTION:
@@ -72,18 +75,21 @@ class Words:
         return told
 
     def hints(self, errors: list[GisError]) -> tuple[str, ...]:
-        """What to do about those that are known."""
+        """Return what to do about each of the errors that is known."""
         return hints(errors, self.language)
 
     def error(self, error: GisError) -> str:
-        """GIS words its own errors, in Russian. One of ours with no translation is a detail."""
+        """Return an error's text. GIS's own are in Russian in either language.
+
+        An error of our own that is left in English is marked as a technical detail.
+        """
         if error.code != OUR_CODE:
             return f"{error.code}: {error.text}"
         text = worded(error.text, self.language)
         return f"{self['record']['detail']}: {text}" if text == error.text else text
 
     def reason(self, reason: Text) -> str:
-        """What holds a record up."""
+        """Return what holds a record up, with the stored names in it put into words."""
         tables = {
             "finding": self.audit["finding"],
             "status": self["statuses"],
@@ -103,7 +109,7 @@ class Words:
         return str(self["reasons"][reason.code].format_map(values))
 
     def event(self, event: HistoryEvent) -> str:
-        """One sentence, and what the event adds to it. Errors and notes are shown apart."""
+        """Return a sentence that tells an event. Its errors and notes are shown separately."""
         audit, details = self.audit, event.details
         named = (
             name

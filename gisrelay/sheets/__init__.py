@@ -1,1 +1,1 @@
-"""Spreadsheets: rows as records, and records as rows again."""
+"""Reads a spreadsheet's rows as records, and writes records back as rows."""

@@ -106,7 +106,7 @@ def _record(values: Values) -> Data:
 
 
 def accommodation(values: Values) -> Data:
-    """Return the premises and the share that a row gives. An account with no flat is a house's."""
+    """Return the premises and the share that a row gives. With the flat cleared, the house."""
     share = picked(values, SHARE)
     if named := one_of(values, *PLACES):
         return reference(values, named) | share
@@ -145,6 +145,7 @@ def _closing(values: Values) -> Data:
 
 
 def _values(record: Data) -> dict[str, object]:
+    """Return the cells' values for an account's record: the reverse of `_record`."""
     found = {_MAIN_COLUMNS.get(name, name): value for name, value in leaves(record).items()}
     is_whole_house = HOUSE.field in leaves(record["data"])
     return found | {"kind": _kind(record["data"])} | ({_FLATS[0]: CLEAR} if is_whole_house else {})
@@ -155,6 +156,7 @@ def _kind(data: Data) -> str:
 
 
 def _refuse_namesake(key: str, earlier: Content, later: Content) -> None:
+    """Refuse a row whose account number is already the key of a different account."""
     if (number := earlier.data.get("AccountNumber", key)) != key:
         cause = SheetPhrase.KEY_OF_OTHER_ACCOUNT(number=number)
     elif _kind(earlier.data) not in ("", _kind(later.data)):

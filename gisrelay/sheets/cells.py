@@ -1,4 +1,7 @@
-"""What a cell's text means, in each of the ways that offices write it. Raises `ValueError`."""
+"""Readers of a cell's text, which know each of the ways that offices write a value.
+
+A reader returns the value as a record spells it, or raises `BadValueError`.
+"""
 
 import re
 import unicodedata
@@ -20,7 +23,8 @@ from gisrelay.domain.values import GUID
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _FIXED_SPACE = "[\u00a0\u2007\u2009\u202f]"
-_GROUPED = re.compile(f"[1-9][0-9]{{0,2}}({_FIXED_SPACE}[0-9]{{3}})+(,0+)?")  # as no typist does it
+# Digits grouped by fixed spaces come from a number format, since nobody types them.
+_GROUPED = re.compile(f"[1-9][0-9]{{0,2}}({_FIXED_SPACE}[0-9]{{3}})+(,0+)?")
 _NO_VALUE = frozenset({"", "-", "--", "–", "—", "−", "‒", "―"})
 _EXCEL_ERROR = re.compile(r"#(N/A|Н/Д|[A-ZА-Я/0]+[!?]|#+)")
 _PLACEHOLDERS = frozenset({"null", "n/a", "н/д", "nan", "none", "\\n"})
@@ -56,13 +60,13 @@ _YEARS = range(1900, 2100)
 
 @lru_cache(maxsize=1024)
 def folded(text: str) -> str:
-    """Without case, spaces, punctuation and the dots of ё."""
+    """Return the text without case, spaces, punctuation and the dots of ё, for comparing."""
     plain = unicodedata.normalize("NFC", text).casefold().replace("ё", "е")
     return re.sub(r"[^\w№]|_", "", plain)
 
 
 def tidied(cell: str) -> str:
-    """The text without stray spaces. Empty for no value."""
+    """Return a cell's text without stray spaces, or an empty string if it holds no value."""
     if isinstance(cell, Number):
         return cell
     if cell == UNCOMPUTED:
@@ -81,7 +85,7 @@ def tidied(cell: str) -> str:
 
 
 def text(cell: str) -> str:
-    """Words, such as a name."""
+    """Read free text. Refuse text in a wrong encoding, and placeholders such as NULL."""
     if _GARBLED.search(cell):
         raise BadValueError(SheetPhrase.WRONG_ENCODING(cell=cell))
     if cell.casefold() in _PLACEHOLDERS:
@@ -90,14 +94,14 @@ def text(cell: str) -> str:
 
 
 def name(cell: str) -> str:
-    """A person's. A number here is a formula's 0 for a blank, or comes of shifted cells."""
+    """Read a person's name. A number is refused: it is a formula's 0, or a shifted cell."""
     if re.fullmatch(r"[0-9][0-9 .,]*", cell):
         raise BadValueError(SheetPhrase.NUMBER_FOR_NAME(cell=cell))
     return text(cell)
 
 
 def identifier(cell: str) -> str:
-    """A number that is really a name. Its zeros and its alphabet stay."""
+    """Read an id, keeping its zeros and its alphabet. Refuse one that Excel has converted."""
     if _MADE_A_DATE.fullmatch(cell):
         raise BadValueError(SheetPhrase.ID_MADE_A_DATE(cell=cell))
     if _MADE_A_NUMBER.fullmatch(cell) or (
@@ -108,17 +112,17 @@ def identifier(cell: str) -> str:
 
 
 def digits(cell: str) -> str:
-    """An id that may be written in groups, such as a SNILS."""
+    """Read an id that may be written in groups, such as a SNILS."""
     return re.sub("[ -]", "", identifier(cell))
 
 
 def is_guid(cell: str) -> bool:
-    """In either case, with or without braces."""
+    """Return whether the cell is a GUID, in either case and with or without braces."""
     return bool(GUID.fullmatch(cell.strip("{}").lower()))
 
 
 def guid(cell: str) -> str:
-    """As GIS spells it."""
+    """Read a GUID, and spell it as GIS does."""
     if is_guid(cell):
         return cell.strip("{}").lower()
     if cell.isascii():
@@ -127,7 +131,7 @@ def guid(cell: str) -> str:
 
 
 def number(cell: str) -> str:
-    """Not below zero, with a point. A lone comma or point is the decimal one."""
+    """Read a number that is not negative. A lone comma or point is taken for the decimal mark."""
     cell = _bare(cell)
     if re.match("[-−–(] ?[0-9]", cell):
         raise BadValueError(SheetPhrase.BELOW_ZERO(cell=cell))
@@ -163,7 +167,7 @@ def day(cell: str) -> str:
 
 
 def month(cell: str) -> str:
-    """As 2026-12, from a month or from any date in it."""
+    """Read a month, or any date in it, and spell it as 2026-12."""
     if is_empty_date(cell):
         return ""
     match _parts(cell.lower()):
@@ -190,12 +194,15 @@ def moment(cell: str) -> str:
 
 
 def written_moment(at: datetime) -> str:
-    """What `moment` reads."""
+    """Write a moment so that `moment` reads it back. The end of a day is just its date."""
     return at.strftime("%d.%m.%Y %H:%M:%S").removesuffix(" 23:59:59")
 
 
 class Choice:
-    """One of a few values. Each has spellings: the first Russian, the second English."""
+    """A reader of one of a few values.
+
+    Each value has its spellings, with `|` between them: first the Russian, then the English.
+    """
 
     def __init__(self, spellings: Mapping[str, str]) -> None:
         self.spellings = {value: each.split("|") for value, each in spellings.items()}
@@ -255,7 +262,7 @@ def _date(year: str, named: str, day_of_month: str) -> date:
 
 
 def birthday(cell: str) -> str:
-    """It may lie far back, so two digits do not tell its year."""
+    """Read a date of birth. It may lie far back, so a year of two digits is refused."""
     if re.fullmatch("[1-4][0-9]{4}", cell):
         return (_EXCEL_EPOCH + timedelta(days=int(cell))).isoformat()
     if re.fullmatch(r"\d\d?\D+\w+\D+\d\d", cell) and not re.search(r"\d{4}", cell):

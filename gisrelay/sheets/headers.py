@@ -28,6 +28,7 @@ class Block:
     rows: dict[int, list[str]] = field(default_factory=dict)
 
     def has(self, *fields: str) -> bool:
+        """Return whether the header has a column for any of those fields."""
         return bool(self.indexes(*fields))
 
     def indexes(self, *fields: str) -> list[int]:
@@ -35,7 +36,7 @@ class Block:
         return [n for n, column in enumerate(self.columns) if column and column.field in fields]
 
     def heading(self, index: int) -> str | Text:
-        """As the user wrote it, or else by Excel's letters."""
+        """Return a column's heading as the user wrote it, or else Excel's letters for it."""
         if index < len(self.header) and self.header[index].strip():
             return " ".join(self.header[index].split())
         high, low = divmod(index, 26)
@@ -45,7 +46,7 @@ class Block:
 
 
 class Headings:
-    """The headings of one table, with the user's own."""
+    """Recognises the headings of one table, and those that the settings map or ignore."""
 
     def __init__(self, table: Table, settings: SheetsSettings, ignore: Iterable[str] = ()) -> None:
         self.table = table
@@ -64,26 +65,30 @@ class Headings:
         self._columns |= {_name(each): UNUSED for each in (*settings.ignore, *ignore)}
 
     def column(self, heading: str) -> Column | None:
+        """Return the column that a heading names, or None if the heading is unknown."""
         return self._columns.get(_name(heading))
 
     def count(self, row: Sequence[str]) -> int:
-        """How many of the table's columns it names."""
+        """Return how many of the table's columns a row names."""
         return len(set(filter(None, map(self.column, row))))
 
     def _is_header(self, row: Sequence[str]) -> bool:
-        """A title may have two of our headings too, such as a date and an organisation."""
+        """Return whether a row names enough columns to be a header.
+
+        A title may have two of our headings too, such as a date and an organisation.
+        """
         names_records = any(
             each and each.field in self.table.needs[0] for each in map(self.column, row)
         )
         return self.count(row) >= (2 if names_records else 3)
 
     def blocks(self, grid: Grid) -> Iterator[Block]:
-        """What stands above the first header is a title. A later header starts anew."""
+        """Yield each header of a sheet with its rows. Rows above the first header are a title."""
         block = None
         title: dict[int, list[str]] = {}
         for number, row in grid.rows.items():
             first = next(cell for cell in row if cell.strip())
-            # Below a header only the first cell is tried, since most rows are none.
+            # Below a header only the first cell is tried, since most rows are no header.
             may_be_header = (
                 not (block and block.rows) or first == block.header[0] or self.column(first)
             )
@@ -98,7 +103,7 @@ class Headings:
             yield block
 
     def check(self, block: Block, others: Sequence["Headings"]) -> Iterator[str]:
-        """Notes on a header. Raises `SheetError` if values would be left out or are lacking."""
+        """Yield notes on a header. Raises `SheetError` if a column is unknown or lacking."""
         where, unknown = place(block.sheet, block.number), []
         for index, heading in enumerate(block.header):
             if block.columns[index] or not heading.strip():

@@ -20,8 +20,8 @@ from gisrelay.sheets.table import ADDRESS, HOUSE, KEY, ORG, Values, picked
 _IDENTITY = ("AccountNumber", "kind", HOUSE.field)
 
 
-class Part(NamedTuple):
-    """A row's place in the file, with the values of its good cells and the others' problems."""
+class AccountRow(NamedTuple):
+    """A row's place in the file, the values of its good cells and the problems of the rest."""
 
     sheet: str
     number: int
@@ -29,17 +29,18 @@ class Part(NamedTuple):
     problems: Sequence[Problem]
 
 
-def groups(parts: Iterable[Part], org: str | None) -> Iterator[list[Part]]:
+def groups(parts: Iterable[AccountRow], org: str | None) -> Iterator[list[AccountRow]]:
     """Yield each set of rows that are about one account and do not name the same premises."""
-    by_key: dict[tuple[str | None, str | None], list[Part]] = defaultdict(list)
+    by_key: dict[tuple[str | None, str | None], list[AccountRow]] = defaultdict(list)
     for part in parts:
         key = part.values.get(KEY.field) or part.values.get("AccountNumber")
         by_key[part.values.get(ORG.field, org), key].append(part)
 
     for (_, key), rows in by_key.items():
-        # Namesakes differ in these. A row that merely lacks one is a faulty row of the account.
+        # Accounts that share a number differ in these fields. A row that only lacks one of them
+        # is a faulty row of the same account.
         telling = [field for field in _IDENTITY if len(_distinct(rows, field)) > 1]
-        by_account: dict[tuple[str | None, ...], list[Part]] = defaultdict(list)
+        by_account: dict[tuple[str | None, ...], list[AccountRow]] = defaultdict(list)
         for row in rows:
             by_account[tuple(map(row.values.get, telling))].append(row)
         for group in by_account.values():
@@ -47,7 +48,7 @@ def groups(parts: Iterable[Part], org: str | None) -> Iterator[list[Part]]:
                 yield group
 
 
-def joined(group: Sequence[Part]) -> tuple[Values, list[Data]]:
+def joined(group: Sequence[AccountRow]) -> tuple[Values, list[Data]]:
     """Return the account's own values, and its premises. Raises `InvalidRecordError`."""
     rows = ", ".join(str(row.number) for row in group[:10]) + ", …" * (len(group) > 10)
     if any(row.problems for row in group):
@@ -57,7 +58,7 @@ def joined(group: Sequence[Part]) -> tuple[Values, list[Data]]:
     values = {field: value for row in group for field, value in row.values.items()}
     own = [field for field in values if field not in (*PLACES, SHARE, ADDRESS.field)]
     unclear = [field for field in own if len(_distinct(group, field)) > 1]
-    # Rows that close it in one place and not in another may be its history, and not its premises.
+    # If only some rows close the account, they may be its history and not its premises.
     if len({"CloseDate" in row.values for row in group}) > 1:
         unclear.append("CloseDate")
     premises = {_place(row): row.values for row in group if picked(row.values, *PLACES, SHARE)}
@@ -74,9 +75,9 @@ def joined(group: Sequence[Part]) -> tuple[Values, list[Data]]:
     return common, [accounts.accommodation(common | row) for row in premises.values()]
 
 
-def _place(row: Part) -> tuple[tuple[str, str], ...]:
+def _place(row: AccountRow) -> tuple[tuple[str, str], ...]:
     return tuple((field, row.values[field]) for field in PLACES if field in row.values)
 
 
-def _distinct(rows: Iterable[Part], field: str) -> set[str]:
+def _distinct(rows: Iterable[AccountRow], field: str) -> set[str]:
     return {row.values[field] for row in rows if field in row.values}

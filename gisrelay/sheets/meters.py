@@ -1,4 +1,4 @@
-"""What a row of readings may leave out, because a record of its meter says it."""
+"""Completes a row of readings with what the stored record of its meter says."""
 
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -13,7 +13,7 @@ from gisrelay.sheets.table import HOUSE, Values
 
 
 class KnownMeters:
-    """The meters that have been submitted or adopted, for the reading of one file."""
+    """Looks up the meters that have been submitted or adopted, with a cache for one file."""
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports

@@ -1,4 +1,4 @@
-"""The columns of meters' readings, with those of the portal's two workbooks."""
+"""The columns of meter readings, including those of the portal's two workbooks."""
 
 from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.content import Content
@@ -67,6 +67,7 @@ _COLUMNS = (
 
 
 def _record(values: Values) -> Data:
+    """Return the record of a row's reading, with a key made of its meter, resource and month."""
     meter = one_of(values, BY_KEY, BY_NUMBER, METER) or BY_KEY
     require(values, meter, RESOURCE, _T1, "DateValue", HOUSE.field, *[_T2] * (_T3 in values))
     value = picked(values, "DateValue")
@@ -94,6 +95,7 @@ def _record(values: Values) -> Data:
 
 
 def _values(record: Data) -> dict[str, object]:
+    """Return the cells' values for a reading's record: the reverse of `_record`."""
     found = leaves(record)
     return {
         _T1: found.get("MeteringValue", ""),
@@ -104,6 +106,7 @@ def _values(record: Data) -> dict[str, object]:
 
 
 def _refuse_older(key: str, earlier: Content, later: Content) -> None:
+    """Refuse a row that would replace a later reading of the same month."""
     held, given = (str(leaves(each.data).get("DateValue", ""))[:10] for each in (earlier, later))
     if given < held:
         cause = SheetPhrase.OLDER_READING(day=held, key=key)

@@ -22,7 +22,7 @@ _HINT = re.compile(
     r"итог|всего|total|директор|бухгалтер|руководитель|председатель|начальник|исполнитель"
     r"|ответственный|составил|проверил|подпись|м\.\s?п\.|___|^[0-9\s]*$"
 )
-"""Matches any row that may be one of them, in lower case, which spares the others a closer look."""
+"""A quick test on a row in lower case, which spares most rows the closer look of `_kind`."""
 
 
 def drop(block: Block, table: Table) -> Iterator[str]:
@@ -42,7 +42,7 @@ def _kind(block: Block, table: Table, row: Sequence[str]) -> str | None:
     texts = [cell.strip() for cell in row]
     if _is_numbering(block, texts):
         return "column numbers"
-    if shapes.value(block, row, [KEY.field, JSON.field]):
+    if shapes.first_value(block, row, [KEY.field, JSON.field]):
         return None
 
     naming = next((n for n in block.indexes(*table.needs[0]) if "".join(texts[n : n + 1])), None)
@@ -50,7 +50,7 @@ def _kind(block: Block, table: Table, row: Sequence[str]) -> str | None:
     # A label may stand anywhere in a row with no number. After a number, it is a record's remark.
     labels = texts[: (naming or 0) + 1] if re.search("[0-9]", name) else texts
     # Merged cells give a total the rest of a record, so it counts although the row looks whole.
-    is_whole = all(shapes.value(block, row, fields) for fields in table.needs)
+    is_whole = all(shapes.first_value(block, row, fields) for fields in table.needs)
     if any(map(_TOTAL.fullmatch, texts[: (naming or 0) + 1] if is_whole else labels)):
         return "a total"
     if not is_whole and any(map(_SIGNATURE.fullmatch, labels)):

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from gisrelay.relay import Relay
 
 NO_ROW = Source((), ())
-"""The source of a record that several rows made. One of them alone would lose premises."""
+"""The source of a record that several rows made. Returning one row would lose premises."""
 
 _RECORDS_PER_READ = 500
 
@@ -48,10 +48,10 @@ _RECORDS_PER_READ = 500
 def write_rows(
     relay: "Relay", outcomes: Iterable[Outcome], file: BinaryIO, *, kind: Kind, language: Language
 ) -> int:
-    """Write each outcome's row as it was submitted, with the reason. Returns how many.
+    """Write each outcome's row as it was submitted, with the reason. Return how many.
 
-    A record that came from no spreadsheet gets the standard columns, or else its JSON.
-    An erased one is left out.
+    A record that came from no spreadsheet gets the standard columns, or else its JSON. An erased
+    record is left out.
     """
     wanted = list(outcomes)
     with read_unit(relay.ports) as uow:
@@ -59,22 +59,22 @@ def write_rows(
     # Submitted again under another organisation of this database, a row would be a second record.
     marks = [ORG] * (len(orgs) > 1) + [OPERATION] * (len({each.operation for each in wanted}) > 1)
     rows: list[tuple[Source, str]] = []
-    for outcome, filed in _as_submitted(relay, wanted):
-        source = filed.source
+    for outcome, validated in _as_submitted(relay, wanted):
+        source = validated.source
         if source is None or source == NO_ROW:
-            source = _standard(outcome, filed.content, language)
+            source = _standard(outcome, validated.content, language)
         for column in marks:
             value = getattr(outcome, column.field)
             if value.lower() not in map(str.lower, source.cells):
                 source = source.with_cell(column.heading(language), value)
-        rows.append((source, _reason(outcome, filed.content, language)))
+        rows.append((source, _reason(outcome, validated.content, language)))
     return write_sources(rows, file, kind=kind, language=language)
 
 
 def write_sources(
     rows: Sequence[tuple[Source, str]], file: BinaryIO, *, kind: Kind, language: Language
 ) -> int:
-    """Write rows, each with its reason, a sheet for each layout. Returns how many."""
+    """Write rows with their reasons, a sheet for each distinct header. Return how many."""
     layouts: dict[tuple[str, ...], list[Sequence[str]]] = {} if rows else {(): []}
     for source, reason in rows:
         layouts.setdefault(source.header, []).append((*source.cells, reason[:MAX_CELL_LENGTH]))
@@ -86,21 +86,23 @@ def write_sources(
 def _as_submitted(
     relay: "Relay", outcomes: Iterable[Outcome]
 ) -> Iterator[tuple[Outcome, ValidatedContent]]:
+    """Yield each outcome with its item's validated content, unless the record is erased."""
     remaining = iter(outcomes)
     while some := list(islice(remaining, _RECORDS_PER_READ)):
         with read_unit(relay.ports) as uow:
-            found = [(each, _filed(uow, each)) for each in some]
-        yield from ((each, filed) for each, filed in found if filed)
+            found = [(each, _validated(uow, each)) for each in some]
+        yield from ((each, validated) for each, validated in found if validated)
 
 
-def _filed(uow: UnitOfWork, outcome: Outcome) -> ValidatedContent | None:
+def _validated(uow: UnitOfWork, outcome: Outcome) -> ValidatedContent | None:
     record = uow.record(outcome.id.rpartition(":")[0])
     if record.erased:
         return None
-    return uow.vault.filed(record.item(outcome.item).submitted.content)
+    return uow.vault.validated(record.item(outcome.item).submitted.content)
 
 
 def _reason(outcome: Outcome, content: Content, language: Language) -> str:
+    """Return the text of a row's reason column: its errors, and what to do about them."""
     errors = [f"{error.code}: {worded(error.text, language)}" for error in outcome.errors]
     causes = errors or [_reason_without_errors(outcome, language)]
     advice = [SheetPhrase.SUBMIT_WITH_ADOPT().render(language)] if content.adopt else []
@@ -116,6 +118,7 @@ def _reason_without_errors(outcome: Outcome, language: Language) -> str:
 
 
 def _standard(outcome: Outcome, content: Content, language: Language) -> Source:
+    """Return a row for a record that has none: in the standard columns, or else as JSON."""
     table = table_of(outcome.operation)
     texts = _in_columns(table, _record(content, in_full=False), language)
     if texts is None:
@@ -150,7 +153,7 @@ def _mark_cleared(data: Data, name: str, *inner: str) -> None:
 
 
 def _in_columns(table: Table, record: Data, language: Language) -> dict[Column, str] | None:
-    """None unless reading those cells gives the very same record."""
+    """Return a record's cells, or None unless reading them gives the very same record."""
     values = table.values(record)
     texts = {
         column: column.written(str(values[column.field]), language)

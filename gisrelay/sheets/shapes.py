@@ -16,7 +16,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 def check(grid: Grid, block: Block, table: Table) -> Iterator[str]:
-    """Notes on what is passed over. Raises `SheetError`."""
+    """Yield notes on the rows that are passed over. Raises `SheetError` for a harmful shape."""
     for number, cause in (
         *_records_in_the_title(block, table),
         *_second_tier(block, table),
@@ -32,6 +32,7 @@ def check(grid: Grid, block: Block, table: Table) -> Iterator[str]:
 
 
 def _records_in_the_title(block: Block, table: Table) -> Iterator[tuple[int, str]]:
+    """Yield the rows above the header that look like records."""
     usual = _filled(next(iter(block.rows.values()), ()))
     for number, row in block.title.items():
         if _filled(row) >= max(usual // 2, 2) and _is_record(block, table, row):
@@ -39,18 +40,19 @@ def _records_in_the_title(block: Block, table: Table) -> Iterator[tuple[int, str
 
 
 def _second_tier(block: Block, table: Table) -> Iterator[tuple[int, str]]:
+    """Yield the first row below the header if it looks like more headings."""
     def is_headless(row: Sequence[str]) -> bool:
         pairs = zip_longest(block.header, row, fillvalue="")
         return bool(_filled(cell for heading, cell in pairs if not heading.strip()))
 
     match list(islice(block.rows.items(), 2)):
         case [(number, first), (_, second)] if is_headless(first) and is_headless(second):
-            if not any(value(block, first, fields) for fields in table.needs):
+            if not any(first_value(block, first, fields) for fields in table.needs):
                 yield number, "looks like a second tier of the header; put all headings in one row"
 
 
 def _swallowed_rows(grid: Grid, block: Block, table: Table) -> Iterator[tuple[int, str]]:
-    """Two stray quotes make one cell of all that is between them."""
+    """Yield the rows where two stray quotes have made one cell of the rows between them."""
     for number, row in block.rows.items() if grid.delimiter else ():
         for index, cell in enumerate(row):
             if grid.delimiter not in cell or not _LINE_END.search(cell):
@@ -64,7 +66,10 @@ def _swallowed_rows(grid: Grid, block: Block, table: Table) -> Iterator[tuple[in
 
 
 def _split_numbers(grid: Grid, block: Block) -> Iterator[tuple[int, str]]:
-    """An unquoted 45,5 moves the rest along. Where that ends in a blank, only the width tells."""
+    """Yield the rows where the comma of an unquoted 45,5 has moved the other cells along.
+
+    If the row ends in a blank cell, only its width shows that.
+    """
     for number, row in block.rows.items() if grid.widths else ():
         if grid.widths[number] > grid.widths[block.number]:
             for column, pair in zip(block.columns, map(",".join, pairwise(row)), strict=False):
@@ -75,12 +80,12 @@ def _split_numbers(grid: Grid, block: Block) -> Iterator[tuple[int, str]]:
 
 
 def _is_record(block: Block, table: Table, row: Sequence[str]) -> bool:
-    """Any text will do for an id, so a digit tells it from a title's."""
-    named, *others = (value(block, row, fields) for fields in table.needs)
+    """Return whether a row has every needed value. Its id must have a digit, unlike a title."""
+    named, *others = (first_value(block, row, fields) for fields in table.needs)
     return bool(re.search("[0-9]", named) and all(others))
 
 
-def value(block: Block, row: Sequence[str], fields: Sequence[str]) -> str:
+def first_value(block: Block, row: Sequence[str], fields: Sequence[str]) -> str:
     """Return the first value that the row has for any of those fields, or else nothing."""
     for column, cell in zip(block.columns, row, strict=False):
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Submits a spreadsheet's rows, each with the row itself for the vault."""
+"""Submits a spreadsheet's rows, and stores each row's own cells beside its record."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from gisrelay.domain.catalogue import (
 )
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
-from gisrelay.sheets.reading import Row
+from gisrelay.sheets.spreadsheet import Row
 from gisrelay.sheets.returning import NO_ROW, write_sources
 
 
@@ -33,14 +33,17 @@ class RefusedRow:
 
 @dataclass(frozen=True, slots=True)
 class FileSubmissions:
-    """What `submit_file` stored and refused, and its `notes` on what it passed over."""
+    """The result of `submit_file`: the stored `items`, the `refused` rows, and `notes`.
+
+    The notes say which rows and sheets were passed over, such as totals and hidden sheets.
+    """
 
     items: list[Item] = field(default_factory=list)
     refused: list[RefusedRow] = field(default_factory=list)
     notes: Sequence[str] = ()
 
     def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
-        """Write the refused rows in their own layout, with the reason. Returns how many."""
+        """Write the refused rows under their own headings, with the reason. Return how many."""
         rows = [(each.source, each.error.text.render(language)) for each in self.refused]
         return write_sources(rows, file, kind=kind, language=language)
 
@@ -48,7 +51,7 @@ class FileSubmissions:
 def submit_rows(
     ports: Ports, operation: str, rows: Iterable[Row], org: str | None, *, adopt: bool = False
 ) -> Iterator[tuple[Row, Item | RefusedRow]]:
-    """What became of each row, in order, once that is durable."""
+    """Submit the rows, and yield each in order with its result, once that is durable."""
     ahead, behind = tee(rows)
     records = (
         Sourced(row.record, NO_ROW if row.is_joined else row.source, row.guard) for row in ahead

@@ -1,4 +1,4 @@
-"""How a kind of record lies in columns, and the columns that all kinds have."""
+"""Describes the columns of a kind of record, and defines the columns that all kinds share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -25,9 +25,11 @@ CLEAR = "удалить"
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """`field` is the record's field that it fills, and after a colon, how else it may name that.
+    """A spreadsheet column: the record's `field` that it fills, its headings and its reader.
 
-    `headings` are the Russian one, the English one and any others, with `|` between them.
+    `headings` are the Russian one, the English one and any others, with `|` between them. `read` is
+    one of `cells`, such as `cells.number`. A `field` such as `PremisesGUID:ref` makes the cell a
+    reference, and not the id itself. With `can_clear`, «удалить» in a cell clears the field in GIS.
     """
 
     field: str
@@ -47,10 +49,11 @@ class Column:
         return self.read(text)
 
     def heading(self, language: Language) -> str:
+        """Return the column's main heading in that language."""
         return self.headings.split("|")[language == "en"]
 
     def written(self, value: str, language: Language) -> str:
-        """A value as an office would write it."""
+        """Return a value as an office would write it in this column."""
         if isinstance(self.read, cells.Choice) and value in self.read.spellings:
             return self.read.spellings[value][language == "en"]
         if language == "ru" and self.read in (cells.number, cells.percent):
@@ -80,11 +83,14 @@ COMMON = (ORG, DUE, KEY, OPERATION, JSON, REASON, UNUSED)
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """`record` makes a record's key, context and data of a row, and `values` is its reverse.
+    """The spreadsheet columns of one operation, and how a row becomes a record.
 
-    A header must have one column of each group in `needs`. Some fields of a record have no
-    column of their name, and others are `blamed` for them. The `guard` is for rows with no key
-    of their own, since two different things may then come to have the same.
+    `record` makes a record's key, context and data from a row's values, and `values` is its
+    reverse. A header must have one column of each group in `needs`.
+
+    `blamed` names the columns to blame for a problem in a field that has no column of its own.
+    `guard` checks a row that has no key of its own against the key's earlier version, since two
+    different things may then get the same key.
     """
 
     name: str
@@ -96,11 +102,12 @@ class Table:
     guard: Guard | None = None
 
     def column(self, field: str) -> Column:
+        """Return the column that fills a field."""
         return next(each for each in self.columns if each.field == field)
 
 
 def require(values: Values, *fields: str) -> None:
-    """Refuse a row that lacks any of those."""
+    """Raise `InvalidRecordError` if the row has no value for one of the fields."""
     problems = [
         Problem(field, SheetPhrase.NO_HOUSE() if field == HOUSE.field else SheetPhrase.NO_VALUE())
         for field in fields
@@ -147,13 +154,13 @@ def is_cleared_whole(values: Values, main: str, needed: str, *others: str) -> bo
 
 
 def reference(values: Values, field: str) -> Data:
-    """The id that a column gives, as it is or by the way after the colon."""
+    """Return a column's value as a record's data: an id, or a reference such as `ref`."""
     name, _, way = field.partition(":")
     return {name: {way: values[field]} if way else values[field]}
 
 
 def leaves(data: Data) -> dict[str, object]:
-    """Each innermost value by its `field`. Of repeats, the last."""
+    """Return a record's innermost values by their columns' `field`. The last repeat wins."""
     found: dict[str, object] = {}
     for name, value in data.items():
         for each in value if isinstance(value, list) else [value]:

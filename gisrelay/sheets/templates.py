@@ -1,4 +1,4 @@
-"""Blank files with the everyday columns."""
+"""Writes blank spreadsheets with an operation's everyday columns."""
 
 from typing import BinaryIO
 
@@ -13,7 +13,7 @@ _QUANTITIES = (cells.number, cells.percent, cells.day, cells.moment)
 
 
 def write_template(table: Table, file: BinaryIO, *, kind: writing.Kind, language: Language) -> None:
-    """In a workbook, ids are formatted as text, and a column of a few values offers them."""
+    """Write a header. In a workbook, ids are formatted as text, and choices are offered."""
     columns = [each for each in table.columns if each.in_template]
     page = writing.Page(
         [each.heading(language) for each in columns],

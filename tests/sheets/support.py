@@ -5,7 +5,7 @@ import io
 
 import openpyxl
 
-from gisrelay.sheets.reading import Spreadsheet
+from gisrelay.sheets.spreadsheet import Spreadsheet
 from gisrelay.sheets.returning import write_rows
 from tests.support import HOUSE, ORG
 

@@ -1,4 +1,4 @@
-"""Checks submitted data against the schema, and names each problem by its field."""
+"""Checks submitted data against the schema's fields, and gives each value its one spelling."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -18,9 +18,9 @@ MAX_REPEATS = 20_000
 
 
 class Normaliser:
-    """Keeps known fields alone, gives each value its one spelling, and collects the `problems`.
+    """Keeps only the known fields, spells each value one way, and collects the `problems`.
 
-    In a query, TransportGUIDs are the user's to give.
+    A query may have TransportGUIDs. In a record, gisrelay sets them, so they are refused.
     """
 
     def __init__(self, *, is_query: bool) -> None:
@@ -28,7 +28,7 @@ class Normaliser:
         self._ours = frozenset() if is_query else TRANSPORT_GUIDS
 
     def value(self, field: Field, given: object, path: str) -> Any:  # noqa: ANN401
-        """One occurrence of a field."""
+        """Return one occurrence of a field, normalised."""
         simple = field.body.simple
         if simple and field.is_plain:
             try:
@@ -60,7 +60,7 @@ class Normaliser:
         }
 
     def values(self, field: Field, given: object, path: str) -> Any:  # noqa: ANN401
-        """All occurrences of a field: a list if it may repeat."""
+        """Return all occurrences of a field, normalised: a list if the field may repeat."""
         if field.most == 1:
             return self.value(field, given, path)
         values = given if isinstance(given, list | tuple) else [given]
@@ -82,6 +82,7 @@ class Normaliser:
         chosen: tuple[Field, ...],
         path: str,
     ) -> Iterator[Problem]:
+        """Yield a problem for each name that is unknown, ours to set, or a second alternative."""
         for name in given.keys() - {each.name for each in chosen} | given.keys() & self._ours:
             if name in self._ours:
                 yield Problem(f"{path}.{name}", SchemaPhrase.SET_BY_GISRELAY())
