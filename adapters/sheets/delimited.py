@@ -11,8 +11,8 @@ from gisrelay.adapters.sheets.grid import (
     MAX_CELL_LENGTH,
     MAX_COLUMNS,
     MAX_ROWS,
-    Grid,
     CellCounter,
+    Grid,
     check_limit,
 )
 from gisrelay.adapters.sheets.writing import LIKE_A_FORMULA
@@ -58,7 +58,9 @@ def read(content: bytes) -> list[Grid]:
 
 def _lines(text: str) -> Iterator[str]:
     for line in _LINE.finditer(text):
-        check_limit(line.end() - line.start(), MAX_COLUMNS * MAX_CELL_LENGTH, "characters in a line")
+        check_limit(
+            line.end() - line.start(), MAX_COLUMNS * MAX_CELL_LENGTH, "characters in a line"
+        )
         yield line[0]
 
 

@@ -17,7 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from gisrelay.adapters.sheets.archive import Archive, SheetStream
-from gisrelay.adapters.sheets.grid import UNCOMPUTED, Grid, Number, Prefixed, CellCounter, Share
+from gisrelay.adapters.sheets.grid import UNCOMPUTED, CellCounter, Grid, Number, Prefixed, Share
 from gisrelay.domain.errors import SheetError
 
 _EXACT_DIGITS = 15

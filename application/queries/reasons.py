@@ -1,6 +1,6 @@
 """Finds what holds a record or an export up, as texts of the message catalogue."""
 
-from gisrelay.application.attention import Trouble
+from gisrelay.application.attention import AttentionCause
 from gisrelay.application.claims import ERASED, NEEDS
 from gisrelay.application.delivery import export_pages
 from gisrelay.application.ports.read_models import RecordRow, Selection
@@ -23,8 +23,8 @@ class Reasons:
     def __init__(self, uow: UnitOfWork) -> None:
         self._uow = uow
         self._pauses = [pause.paused for pause in uow.tx.pauses.all()]
-        self._is_parked = uow.tx.work.is_parked
-        self._has_parts = uow.tx.records.has_claim_like(NEEDS)
+        self._is_parked = uow.tx.parking.is_parked
+        self._has_parts = uow.tx.claims.has_claim_like(NEEDS)
 
     def behind(self, row: RecordRow) -> list[Text]:
         """Return what holds a record up: nothing if it is settled, or is simply on its way."""
@@ -51,7 +51,7 @@ class Reasons:
             return ReasonPhrase.PARKED()
         if row.blocked:
             return ReasonPhrase.BLOCKED()
-        if row.cause == Trouble.REPEATED:
+        if row.cause == AttentionCause.REPEATED:
             return ReasonPhrase.REPEATED()
         finding = str(row.finding)
         if row.phase is Phase.ESCALATED:
@@ -77,7 +77,7 @@ class Reasons:
         if asked.finding is Finding.LOOKALIKE:
             held = self._uow.vault.held(asked.held)
             named = zip(asked.rows, held.labels, strict=False)
-            is_erased = self._uow.tx.records.claimants
+            is_erased = self._uow.tx.claims.claimants
             rows = (
                 f"{label} ({gis_id})"
                 if label and not is_erased(ERASED + gis_id.lower())
@@ -101,7 +101,7 @@ class Reasons:
             phrase = ReasonPhrase.CHILD if item.submitted.ends else ReasonPhrase.SAME_ROW
             return phrase(key=str(awaited.key), operation=str(awaited.operation))
         if item and item.is_watching:
-            missing = self._uow.vault.filed(item.content).identity.needs[0]
+            missing = self._uow.vault.validated(item.content).identity.needs[0]
             awaited = Awaited(natural_key=missing)
         return self._awaited(row.org, awaited) if awaited else None
 

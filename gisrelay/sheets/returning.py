@@ -33,7 +33,7 @@ from gisrelay.sheets.table import (
     Table,
     clearing,
 )
-from gisrelay.sheets.tables import table_of
+from gisrelay.sheets.tables import table_for
 from gisrelay.sheets.wording import worded
 
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ def write_rows(
     for outcome, validated in _as_submitted(relay, wanted):
         source = validated.source
         if source is None or source == NO_ROW:
-            source = _standard(outcome, validated.content, language)
+            table = table_for(relay.ports.recipes, outcome.operation)
+            source = _standard(table, outcome, validated.content, language)
         for column in marks:
             value = getattr(outcome, column.field)
             if value.lower() not in map(str.lower, source.cells):
@@ -117,9 +118,8 @@ def _reason_without_errors(outcome: Outcome, language: Language) -> str:
     return outcome.reason or outcome.status.value
 
 
-def _standard(outcome: Outcome, content: Content, language: Language) -> Source:
+def _standard(table: Table, outcome: Outcome, content: Content, language: Language) -> Source:
     """Return a row for a record that has none: in the standard columns, or else as JSON."""
-    table = table_of(outcome.operation)
     texts = _in_columns(table, _record(content, in_full=False), language)
     if texts is None:
         record = _record(content, in_full=True)

@@ -41,6 +41,7 @@ def _records_in_the_title(block: Block, table: Table) -> Iterator[tuple[int, str
 
 def _second_tier(block: Block, table: Table) -> Iterator[tuple[int, str]]:
     """Yield the first row below the header if it looks like more headings."""
+
     def is_headless(row: Sequence[str]) -> bool:
         pairs = zip_longest(block.header, row, fillvalue="")
         return bool(_filled(cell for heading, cell in pairs if not heading.strip()))

@@ -23,6 +23,7 @@ from gisrelay.domain.catalogue import (
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import BadValueError, InvalidRecordError, Problem, SheetError, cause_of
 from gisrelay.domain.values import Data, guid
+from gisrelay.operations import load_registry
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets import cells, joining, report_rows, shapes
 from gisrelay.sheets.accounts import ACCOUNTS, PLACES
@@ -43,7 +44,7 @@ from gisrelay.sheets.table import (
     Values,
     picked,
 )
-from gisrelay.sheets.tables import TABLES, table_of
+from gisrelay.sheets.tables import table_for, tables_in
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -119,12 +120,15 @@ class Spreadsheet:
         ports, settings = relay.ports, relay.sheets
         self.notes: list[str] = []
         self._operation = validation.layout_of(ports, operation, is_import=True).name
-        self._table = table_of(self._operation)
+        self._table = table_for(ports.recipes, self._operation)
+        self._tables = tables_in(ports.recipes)
         self._org, self._house = org and guid(org, "org"), house and guid(house, "house")
         self._houses = {_address(each): fias.lower() for each, fias in settings.houses.items()}
         self._meters = KnownMeters(ports)
         self._headings = Headings(self._table, settings, ignore)
-        self._others = [Headings(each, settings) for each in TABLES.values() if each != self._table]
+        self._others = [
+            Headings(each, settings) for each in self._tables.values() if each != self._table
+        ]
         with _naming(file):
             self._blocks = self._find_blocks(files.read(file, file.name))
             named = any(each.has(ORG.field, JSON.field) for each in self._blocks)
@@ -218,9 +222,10 @@ class Spreadsheet:
                 self.notes.append(f"sheet {grid.name!r} has no header for this, and was not read")
         if not found:
             examples = [each.heading("ru") for each in self._table.columns if each.in_template][:3]
+            examples = examples if self._operation in self._tables else ["Ключ", "JSON"]
             raise SheetError(
                 f"has no header for {self._operation}: a row with headings such as "
-                f"{', '.join(examples if self._operation in TABLES else ['Ключ', 'JSON'])}"
+                f"{', '.join(examples)}"
             )
         for block in found:
             self.notes += self._headings.check(block, self._others)
@@ -288,13 +293,14 @@ def likeliest_operation(file: BinaryIO) -> str:
     """Return the operation whose headings a file has the most of. Raises `SheetError`."""
     with _naming(file):
         grids = files.read(file, file.name)
+    tables = tables_in(load_registry())
 
     def matches(operation: str) -> int:
-        headings = Headings(TABLES[operation], SheetsSettings())
+        headings = Headings(tables[operation], SheetsSettings())
         blocks = (block for grid in grids for block in headings.blocks(grid))
         return max((headings.count(block.header) for block in blocks), default=0)
 
-    return max(TABLES, key=matches)
+    return max(tables, key=matches)
 
 
 @contextmanager

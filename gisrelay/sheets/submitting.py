@@ -14,8 +14,8 @@ from gisrelay.domain.catalogue import (
 )
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
-from gisrelay.sheets.spreadsheet import Row
 from gisrelay.sheets.returning import NO_ROW, write_sources
+from gisrelay.sheets.spreadsheet import Row
 
 
 @dataclass(frozen=True, slots=True)

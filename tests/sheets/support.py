@@ -5,8 +5,8 @@ import io
 
 import openpyxl
 
-from gisrelay.sheets.spreadsheet import Spreadsheet
 from gisrelay.sheets.returning import write_rows
+from gisrelay.sheets.spreadsheet import Spreadsheet
 from tests.support import HOUSE, ORG
 
 ACCOUNTS, READINGS = "importAccountData", "importMeteringDeviceValues"

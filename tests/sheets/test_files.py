@@ -11,9 +11,10 @@ import pytest
 from gisrelay import SettingsError, SheetError
 from gisrelay.adapters.sheets import archive, delimited, files, grid
 from gisrelay.adapters.sheets import workbook as workbooks
+from gisrelay.operations import load_registry
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.cells import folded
-from gisrelay.sheets.tables import TABLES
+from gisrelay.sheets.tables import tables_in
 from tests.sheets.support import CLEAN, HEADER, ROWS, news, records, submit, text_file, workbook
 from tests.support import HOUSE, ORG, PREMISES, ROOT, account
 
@@ -301,7 +302,7 @@ def test_a_computed_formula_gives_its_value_but_a_placeholder_zero_does_not(box,
     assert "no saved value" in area(b'fullCalcOnLoad="1"')
 
 
-@pytest.mark.parametrize("table", TABLES.values(), ids=lambda table: table.name)
+@pytest.mark.parametrize("table", tables_in(load_registry()).values(), ids=lambda table: table.name)
 def test_each_heading_names_one_column_and_the_manual_has_it(table):
     manual = (ROOT / "docs/reference/spreadsheets.md").read_text(encoding="utf-8")
     names = [set(map(folded, [each.field, *each.headings.split("|")])) for each in table.columns]
