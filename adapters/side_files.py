@@ -1,4 +1,4 @@
-"""Lines kept outside the database."""
+"""Append-only side files: lines kept outside the database, where a restore cannot undo them."""
 
 import errno
 import os
@@ -17,7 +17,7 @@ _APPENDING: dict[int, threading.Lock] = {}
 
 
 class AppendOnlyFile:
-    """A file that is only appended to, by any number of processes."""
+    """The `SideFile` port on a file, to which any number of processes may append."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -58,7 +58,7 @@ class AppendOnlyFile:
 
 
 class MemorySideFile:
-    """For a database that is itself in memory."""
+    """The `SideFile` port in memory, for a database that is itself in memory."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -67,10 +67,10 @@ class MemorySideFile:
         self._lines += line.splitlines()
 
     def check(self) -> None:
-        """Memory is always there."""
+        """Do nothing, since memory can always be written to."""
 
     def clear(self) -> None:
-        """Lose every line."""
+        """Delete every line."""
         self._lines = []
 
     def lines(self, *, last: int | None = None) -> Iterator[str]:

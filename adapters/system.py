@@ -1,4 +1,4 @@
-"""The real machine, and real randomness."""
+"""The `Host` and `Ids` ports on the real machine, with real randomness."""
 
 import secrets
 import shutil
@@ -15,7 +15,7 @@ _LEAST_FREE_BYTES = 2**20
 
 
 class ThisHost:
-    """The `Host` port. `folders` says where each thing is kept that needs room to grow."""
+    """The `Host` port. `folders` are those whose disks must have room, by what they hold."""
 
     def __init__(self, folders: Mapping[str, Path]) -> None:
         self.name = socket.gethostname()
@@ -34,7 +34,7 @@ class ThisHost:
 
 
 class RandomIds:
-    """Unguessable ids and keys."""
+    """The `Ids` port, with ids and secrets that cannot be guessed."""
 
     def __init__(self) -> None:
         self._drawn = count()
@@ -44,7 +44,7 @@ class RandomIds:
         return str(uuid.uuid4())
 
     def record_id(self) -> str:
-        """Ids drawn in a row begin alike, so that a batch shares a few pages of each index."""
+        """Return a GUID that begins as its neighbours do, so a batch touches few index pages."""
         if next(self._drawn) % _RECORDS_PER_PREFIX == 0:
             self._prefix = secrets.token_hex(4)
         return self._prefix + self.guid()[len(self._prefix) :]

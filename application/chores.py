@@ -93,11 +93,11 @@ class Chores:
     def run(self, uow: UnitOfWork) -> bool:
         """Do the chores that are due, and return whether rows of the outbox were taken in."""
         for resumed in pausing.pointless(uow):
-            pausing.announce(uow, resumed)
+            pausing.apply_event(uow, resumed)
         for subscription in self._due_rounds(uow):
             incoming_feeds.order_round(uow, subscription)
         if self._outage:
-            pausing.announce(uow, self._outage)
+            pausing.apply_event(uow, self._outage)
         return self._reads_outbox and outbox_consumer.take_in(uow)
 
     def note_commit(self, uow: UnitOfWork) -> None:

@@ -1,4 +1,4 @@
-"""The log's own stream: its stand, seals and restorations, and actions that are on no record."""
+"""The Journal aggregate: the log's stand, seals and restores, and actions that are on no record."""
 
 import re
 from dataclasses import dataclass
@@ -10,15 +10,16 @@ from gisrelay.domain.values import Instant, Ref
 STREAM = "journal"
 
 FINGERPRINT_BYTES = 8
-"""Fingerprints only say which event is wrong. That one is wrong, the root says."""
+"""Fingerprints can be short: the root proves that an event changed, and they only say which."""
 
 
 @dataclass(frozen=True, slots=True)
 class Sealed:
-    """Fixes the `size` events at the positions past `after` up to `through`, and their order.
+    """A run of the log's events was sealed, which fixes their content and their order.
 
-    Every stream's head is among the events of some seal. `fingerprints` holds the first bytes
-    of each one's hash.
+    The run is the `size` events at the positions past `after` and up to `through`. Every stream's
+    head is among the events of some seal. `fingerprints` holds the first bytes of each event's
+    hash.
     """
 
     after: int
@@ -30,20 +31,21 @@ class Sealed:
 
 @dataclass(frozen=True, slots=True)
 class Restored:
-    """An operator resumed work on a log that had lost its end, and so many imports with it.
+    """An operator resumed work on a log that had lost its end, with `lost_imports` imports in it.
 
-    `without_marks`, a worker found no marks and acted as if the log had, which it may not have.
+    With `without_marks`, a worker found no marks and acted as if the log had lost its end, which it
+    may not have.
     """
 
     lost_imports: int
     note: Ref
-    operations: tuple[str, ...] = ()  # of those imports
+    operations: tuple[str, ...] = ()  # of the lost imports
     without_marks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Bound:
-    """From here on the log is of this stand of GIS. With a `note`, on an operator's word.
+    """The database was bound to a stand of GIS. It has a `note` if an operator asked for that.
 
     With `upgraded_to`, the stand does not change. `stand` is then a notice for workers of format 1,
     which know no other reason to stop.
@@ -56,7 +58,7 @@ class Bound:
 
 @dataclass(frozen=True, slots=True)
 class Unparked:
-    """An operator gave what was set aside under that name another try, or `dropped` it."""
+    """An operator gave parked work another try, or `dropped` it."""
 
     subject: str
     note: Ref
@@ -67,20 +69,23 @@ Event: TypeAlias = Sealed | Restored | Bound | Unparked
 
 
 class Journal(NamedTuple):
-    """How far the log is sealed. `seal` is the version of the latest `Sealed`."""
+    """The journal's state: how far the log is sealed, its stand, and when it was last restored.
+
+    `seal` is the version of the latest `Sealed`.
+    """
 
     id: str = STREAM
     version: int = 0
     seal: int = 0
     through: int = 0
     stand: str = ""
-    stands: frozenset[str] = frozenset()  # all that it has had
+    stands: frozenset[str] = frozenset()  # every stand that it has been bound to
     marks_lost_at: Instant = float("-inf")
     restored_at: Instant = float("-inf")
 
 
 def evolve(journal: Journal, event: Event, at: Instant) -> Journal:
-    """The journal after `event`."""
+    """Return the journal's state after the event."""
     journal = journal._replace(version=journal.version + 1)
     if isinstance(event, Unparked) or (isinstance(event, Bound) and event.upgraded_to):
         return journal
@@ -105,7 +110,7 @@ class Anchor(NamedTuple):
 
 
 def parse_anchor(text: str) -> Anchor:
-    """An anchor as a person copied it."""
+    """Parse an anchor that a person has copied. Raises `RelayError`."""
     found = re.fullmatch(r"([0-9]{1,12})-([0-9a-f]{64})", text.strip().lower())
     if not found:
         raise RelayError(f"{text[:80]!r} is not an anchor: a number, a hyphen and 64 hex digits")

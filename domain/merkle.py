@@ -9,7 +9,7 @@ from hashlib import sha256
 
 
 class Tree:
-    """The tree over some hashes, of which there is at least one."""
+    """A Merkle tree over one or more hashes."""
 
     def __init__(self, leaves: Sequence[bytes]) -> None:
         self._levels = [leaves]
@@ -23,12 +23,12 @@ class Tree:
         return self._levels[-1][0]
 
     def proof(self, index: int) -> list[bytes]:
-        """The partners on the way from a leaf to the root."""
+        """Return the hashes that a leaf is paired with on its way to the root."""
         return [self._levels[depth][at] for depth, at in _partners(index, len(self._levels[0]))]
 
 
 def proves(root: bytes, size: int, index: int, leaf: bytes, proof: Sequence[bytes]) -> bool:
-    """Whether `leaf` is number `index` of the `size` leaves under `root`."""
+    """Return whether the proof shows `leaf` to be number `index` of `size` leaves under `root`."""
     partners = list(_partners(index, size))
     if not 0 <= index < size or len(partners) != len(proof):
         return False

@@ -15,14 +15,14 @@ ANY = ""
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """A slice of the work."""
+    """A part of the work, by organisation, house and operation. `ANY` leaves a field open."""
 
     org: str = ANY
     house: str = ANY
     operation: str = ANY
 
     def covers(self, other: "Scope") -> bool:
-        """Whether all of `other` lies in this scope."""
+        """Return whether all of `other` lies in this scope."""
         return (
             self.org in (ANY, other.org)
             and self.house in (ANY, other.house)
@@ -35,7 +35,7 @@ class Scope:
 
 
 class Cause(StrEnum):
-    """Why work is paused."""
+    """The reason why work is paused."""
 
     OPERATOR = "operator"
     OUTAGE = "outage"
@@ -52,7 +52,10 @@ class Cause(StrEnum):
 
 
 class Proof(StrEnum):
-    """What shows that the cause is gone. GIS may acknowledge a request and deny it later."""
+    """What must be seen for a pause to end.
+
+    An answer is not always enough, since GIS may acknowledge a request and deny it later.
+    """
 
     ANSWER = "any answer"
     SIGNED_SEND = "an answer to a signed request"
@@ -64,7 +67,10 @@ class Proof(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Paused:
-    """Only probes may run in `scope`. `message` is the one that met the trouble."""
+    """Work in `scope` was paused, and only probes may run there.
+
+    `until` says what ends the pause, and `message` is the message that ran into its cause.
+    """
 
     scope: Scope
     cause: Cause
@@ -75,18 +81,18 @@ class Paused:
 
     @property
     def why(self) -> str:
-        """The cause, with its detail."""
+        """The cause and its detail, as one phrase."""
         return f"{self.cause} ({self.detail})" if self.detail else self.cause.value
 
     def probe_ladder(self, timing: Timing) -> Ladder:
-        """Rights come back when a person acts, which is slow. The rest mends by itself."""
+        """Return the waits between probes: long ones if a person must first give rights back."""
         needs_a_person = self.scope.org != ANY and self.cause is Cause.DENIED
         return timing.recheck if needs_a_person else timing.retry
 
 
 @dataclass(frozen=True, slots=True)
 class Resumed:
-    """The pause of `scope` for `cause` is over."""
+    """The pause of `scope` for `cause` ended."""
 
     scope: Scope
     cause: Cause
@@ -97,7 +103,7 @@ Event: TypeAlias = Paused | Resumed
 
 
 class State(StrEnum):
-    """Of one scope and cause."""
+    """Whether one scope is paused for one cause."""
 
     RUNNING = "running"
     PAUSED = "paused"
@@ -111,19 +117,19 @@ TRANSITIONS: dict[tuple[State, type], State] = {
 
 @dataclass(frozen=True, slots=True)
 class Organisation:
-    """The pauses in force."""
+    """An organisation's state: its pauses that are in force."""
 
     id: str
     version: int = 0
     pauses: frozenset[tuple[Scope, Cause]] = frozenset()
 
     def state(self, event: Event) -> State:
-        """The state of the scope and cause that `event` is about."""
+        """Return the state of the scope and cause that the event is about."""
         return State.PAUSED if (event.scope, event.cause) in self.pauses else State.RUNNING
 
 
 def evolve(organisation: Organisation, event: Event) -> Organisation:
-    """The organisation after `event`."""
+    """Return the organisation's state after the event."""
     pauses = organisation.pauses - {(event.scope, event.cause)}
     if follow(TRANSITIONS, organisation.state(event), event) is State.PAUSED:
         pauses |= {(event.scope, event.cause)}
@@ -131,13 +137,13 @@ def evolve(organisation: Organisation, event: Event) -> Organisation:
 
 
 def is_news(organisation: Organisation, event: Event) -> bool:
-    """False for a repeat, so that one trouble raises one alert."""
+    """Return whether the event changes anything. A repeat does not, and so raises no new alert."""
     return (organisation.state(event), type(event)) in TRANSITIONS
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """What one call showed to work, and as of when."""
+    """What one call showed to be working, and as of when."""
 
     answered_at: Instant | None = None
     served_at: Instant | None = None
@@ -147,7 +153,7 @@ class Evidence:
 
 
 def is_over(pause: Paused, since: Instant, evidence: Evidence) -> bool:
-    """Whether `evidence` ends the pause. What GIS took before it began proves nothing."""
+    """Return whether the evidence ends the pause. A call from before the pause proves nothing."""
     proofs = {
         Proof.ANSWER: evidence.answered_at,
         Proof.SIGNED_SEND: evidence.answered_at if evidence.was_send else None,

@@ -23,18 +23,18 @@ class Miss:
 
 @dataclass(frozen=True, slots=True)
 class Streak:
-    """The misses since GIS last answered anyone."""
+    """The calls that have been missed in a row since GIS last answered any organisation."""
 
     since: Instant
     first: Miss
     latest: Miss
-    messages: frozenset[str]  # only as many as it takes
+    messages: frozenset[str]  # no more than UNANSWERED_MESSAGES are kept
     length: int = 1
     spans_orgs: bool = False
 
 
 def extend(streak: Streak | None, miss: Miss, now: Instant) -> Streak:
-    """The streak after one more miss."""
+    """Return the streak after one more miss."""
     if streak is None:
         return Streak(now, miss, miss, frozenset({miss.message}))
     enough = len(streak.messages) >= UNANSWERED_MESSAGES
@@ -49,7 +49,7 @@ def extend(streak: Streak | None, miss: Miss, now: Instant) -> Streak:
 
 
 def diagnose(streak: Streak, now: Instant, timing: Timing) -> Paused | None:
-    """The pause that the streak calls for, no wider than its evidence."""
+    """Return the pause that the streak calls for, if any. Its scope is no wider than the misses."""
     miss = streak.latest
     # Many connections fail together in a blip, so a count alone is not enough.
     if now - streak.since < step(timing.retry, 0) + step(timing.retry, 1):

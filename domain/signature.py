@@ -9,16 +9,20 @@ class Signed(StrEnum):
 
     NONE = "none"
     UNCHECKED = "unchecked"  # there is nothing to check it with, and no pin that demands it
-    VALID = "valid"  # by anyone, since nothing is pinned
+    VALID = "valid"  # by any signer, since no certificate is pinned
     PINNED = "valid and pinned"
     INVALID = "invalid"
     UNPINNED = "valid, but not pinned"
-    MISSING = "missing"  # although a signer is pinned
+    MISSING = "missing"  # there is none, although a certificate is pinned
 
 
 @dataclass(frozen=True, slots=True)
 class Signature:
-    """`signer` is the certificate's name and thumbprint, if the signature is valid."""
+    """The result of verifying a reply's signature.
+
+    `signer` is the certificate's name and thumbprint if the signature is valid, and `flaw` says why
+    if it is not.
+    """
 
     verdict: Signed = Signed.NONE
     signer: str = ""

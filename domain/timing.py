@@ -1,4 +1,4 @@
-"""When things happen: the settings that are times, and the bounds that are not settings."""
+"""The waits and time limits that decisions depend on: both the settings and the fixed bounds."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,7 +12,7 @@ HOUR_SECONDS = 3600
 DAY_SECONDS = 86_400.0
 
 WATCH_SECONDS = 30 * DAY_SECONDS
-"""How long an open doubt is rechecked unasked."""
+"""How long a record in doubt is rechecked without an operator asking for it."""
 
 MAX_RETRY_AFTER_SECONDS = 3600.0
 """The longest that a `Retry-After` header can hold calls back."""
@@ -20,7 +20,7 @@ MAX_RETRY_AFTER_SECONDS = 3600.0
 
 @dataclass(frozen=True, slots=True)
 class Timing:
-    """All in seconds. docs/reference/settings.md explains each."""
+    """The settings that are times, all in seconds. docs/reference/settings.md explains each."""
 
     poll: Ladder = (10, 60, 300, 900, 1800)
     retry: Ladder = (5, 30, 120, 600)
@@ -36,24 +36,24 @@ class Timing:
 
     @property
     def longest_pressing_wait(self) -> float:
-        """The furthest off that any job but a routine recheck can be due."""
+        """The longest wait that any job but a routine recheck can have."""
         return max(*self.poll, *self.retry, self.grace)
 
     @property
     def longest_wait(self) -> float:
-        """The furthest off that any job can be due."""
+        """The longest wait that any job can have."""
         return max(self.longest_pressing_wait, *self.recheck)
 
     def is_stale(self, read_at: Instant, now: Instant) -> bool:
-        """Whether a snapshot is too old to send by: staff may have used the portal since."""
+        """Return whether a snapshot is too old to send by, since staff may use the portal."""
         return abs(now - read_at) > max(DAY_SECONDS, 2 * max(self.poll))
 
     def export_patience(self, earlier_tries: int) -> float:
-        """How long an export may take. It doubles, so that a slow GIS is not taken for hung."""
+        """Return how long an export may take. It doubles each try, in case GIS is only slow."""
         first = max(sum(self.poll), self.request_timeout)
         return min(self.give_up_after, first * 2.0 ** min(earlier_tries, 32))
 
 
 def step(ladder: Ladder, earlier_tries: int) -> float:
-    """The wait after that many earlier waits."""
+    """Return the ladder's wait after that many earlier tries."""
     return ladder[min(earlier_tries, len(ladder) - 1)]

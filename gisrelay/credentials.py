@@ -1,4 +1,4 @@
-"""Keys, certificates and passwords, from the settings that name them. No secret is ever shown."""
+"""Loads the keys, certificates and passwords that the settings name. No secret is ever shown."""
 
 import base64
 import os
@@ -24,7 +24,7 @@ class LazySignatures:
         self._loaded: GostSignatures | None = None
 
     def load(self) -> GostSignatures:
-        """Read the files anew. Raises `SettingsError` or `MissingComponentError`."""
+        """Read the key and the pins anew. Raises `SettingsError` or `MissingComponentError`."""
         signing, pins = self._settings.signing, [Path(each) for each in self._settings.gis.pins]
         if signing or pins:
             gcrypt.library()
@@ -48,7 +48,7 @@ class LazySignatures:
 
 
 def signatory(signing: SigningSettings) -> Signatory:
-    """Our certificate, with the signer that the settings describe."""
+    """Return our certificate together with the signer that the settings describe."""
     certificate, *_ = certificates.load(Path(signing.certificate), "signing.certificate")
     if certificate.key is None:
         cause = "is not of GOST R 34.10-2012 with 256 bits, the only kind that gisrelay signs with"
@@ -70,7 +70,7 @@ def signatory(signing: SigningSettings) -> Signatory:
 
 
 def tls_context(settings: Settings) -> Callable[[], ssl.SSLContext]:
-    """Makes the context anew each time, so that a file that was mended needs no restart."""
+    """Return a maker of TLS contexts. It reads the files anew, so a mended one needs no restart."""
     given = settings.tls
     if given.load_engine:
         tls.load_engine()
@@ -81,7 +81,7 @@ def tls_context(settings: Settings) -> Callable[[], ssl.SSLContext]:
 
 
 def headers(settings: Settings) -> dict[str, str]:
-    """What a test stand wants with every call."""
+    """Return the HTTP headers that a test stand wants with every call."""
     gis, found = settings.gis, {}
     if gis.login:
         pair = f"{gis.login}:{secret(gis.password, 'gis.password') or ''}"
@@ -93,7 +93,7 @@ def headers(settings: Settings) -> dict[str, str]:
 
 
 def secret(source: Secret | None, setting: str) -> str | None:
-    """A password from its variable, or from its file's first line."""
+    """Return a password from its environment variable, or from the first line of its file."""
     if source is None:
         return None
     if source.env:
@@ -106,7 +106,7 @@ def secret(source: Secret | None, setting: str) -> str | None:
             raise SettingsError(f"{setting}: its file cannot be read: {error.strerror}") from None
         except UnicodeDecodeError:
             raise SettingsError(f"{setting}: its file is not UTF-8; save it as UTF-8") from None
-        if found != found.strip():  # an editor's, more likely than the password's own
+        if found != found.strip():  # more likely an editor's space than part of the password
             cause = "begins or ends with a space; remove it, or give such a password by `env`"
             raise SettingsError(f"{setting}: the line in its file {cause}")
         place = "its file"

@@ -59,7 +59,7 @@ _REPIN = "If GIS has changed its certificate, get the new one from its portal in
 
 
 class Verdict(StrEnum):
-    """Only a failure stops delivery."""
+    """The result of one check. Only `FAILED` means that delivery cannot work."""
 
     OK = "ok"
     WARNING = "warning"
@@ -68,7 +68,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One finding, with what to do unless all is well."""
+    """One finding of the doctor, with advice on what to do unless all is well."""
 
     name: str
     verdict: Verdict
@@ -77,7 +77,10 @@ class Check:
 
 
 def examine(config: Path | None, *, offline: bool = False) -> Iterator[Check]:
-    """Each check as it ends. It writes nothing, and asks GIS only for a public reference book."""
+    """Run the checks, and yield each as it ends.
+
+    This writes nothing, and asks GIS only for a public reference book. `offline` makes no call.
+    """
     try:
         settings = settings_file.load(config, {})
     except RelayError as error:
@@ -121,21 +124,21 @@ def _database(settings: Settings) -> Iterator[Check]:
     for folder in filter(None, [home, settings.audit.folder]):
         if not os.access(folder, os.W_OK):
             raise RelayError(f"the folder {folder} is missing, or cannot be written to")
-    place = wiring.database(settings, read_only=True)
-    place.check_fit()
-    if not place.exists():
-        yield Check("database", Verdict.OK, f"the tables in {place} will be made when first used")
-        if any(islice(side_files.open_side_file(settings, place, "marks").lines(), 1, 2)):
+    db = wiring.database(settings, read_only=True)
+    db.check_fit()
+    if not db.exists():
+        yield Check("database", Verdict.OK, f"the tables in {db} will be made when first used")
+        if any(islice(side_files.open_side_file(settings, db, "marks").lines(), 1, 2)):
             detail = "an earlier one of this name has sent records, so all work will pause"
             yield Check("database", Verdict.WARNING, detail, _OLD_MARKS)
         return
     with wiring.assemble(settings, read_only=True) as relay:
-        side_files.refuse_strayed(settings, place, relay.ports)
+        side_files.refuse_if_renamed(settings, db, relay.ports)
         with read_unit(relay.ports) as uow:
             stands.refuse_another(uow)
             full_disks = relay.ports.host.full_disks()
         summary, is_behind = relay.summary(), restoring.will_pause(relay.ports)
-    yield Check("database", Verdict.OK, str(place))
+    yield Check("database", Verdict.OK, str(db))
     if is_behind:
         detail = "it is behind its marks or anchors, as a backup is, so all work will pause"
         yield Check("database", Verdict.WARNING, detail, _RESTORING)
@@ -182,9 +185,10 @@ def _certificates(settings: Settings) -> Iterator[Check]:
 
 
 def _credentials(settings: Settings) -> Iterator[Check]:
+    """Check that the connection's keys and passwords can be read, without making a call."""
     if settings.gis.url:
-        with closing(wiring.transport(settings)) as way:
-            yield from _proxy(way)
+        with closing(wiring.transport(settings)) as transport:
+            yield from _proxy(transport)
         yield Check(
             "connection", Verdict.OK, "its keys and passwords can be read; it was not tried"
         )
@@ -193,43 +197,44 @@ def _credentials(settings: Settings) -> Iterator[Check]:
 def _connection(settings: Settings) -> Iterator[Check]:
     with (
         wiring.assemble(settings, in_memory=True) as relay,
-        closing(wiring.transport(settings)) as way,
+        closing(wiring.transport(settings)) as transport,
     ):
-        yield from _proxy(way)
-        reply, tries = _probe(relay.ports, way), 1
+        yield from _proxy(transport)
+        reply, tries = _probe(relay.ports, transport), 1
         while _may_be_chance(reply) and tries < _PROBE_TRIES:
-            reply, tries = _probe(relay.ports, way), tries + 1
+            reply, tries = _probe(relay.ports, transport), tries + 1
         if not isinstance(reply, Ack):
             yield _refused(reply)
             return
         when = f" on try {tries}" if tries > 1 else ""
         yield Check("connection", Verdict.OK, f"{settings.gis.url} took a request{when}")
-        yield _result(relay.ports, way, reply.gis_guid)
+        yield _result(relay.ports, transport, reply.gis_guid)
 
 
-def _proxy(way: HttpTransport) -> Iterator[Check]:
-    if way.proxy:
-        yield Check("proxy", Verdict.OK, f"calls go through {way.proxy}")
+def _proxy(transport: HttpTransport) -> Iterator[Check]:
+    if transport.proxy:
+        yield Check("proxy", Verdict.OK, f"calls go through {transport.proxy}")
 
 
-def _probe(ports: Ports, way: Transport) -> Reply:
+def _probe(ports: Ports, transport: Transport) -> Reply:
     """Ask for a public reference book, under a new MessageGUID."""
     codec, header = ports.codec, _header(ports)
     request = codec.request(_PROBE, header, codec.normalised(_PROBE, (), _PROBE_QUERY, "query"))
-    return codec.read(way.call(codec.send(_PROBE, ports.signatures.sign(request, header.at))))
+    return codec.read(transport.call(codec.send(_PROBE, ports.signatures.sign(request, header.at))))
 
 
 def _may_be_chance(reply: Reply) -> bool:
-    """Whether a sound set-up also meets this reply now and then."""
+    """Return whether a sound set-up also gets this reply now and then."""
     if isinstance(reply, Silence):
         return reply.failure in (Failure.BROKEN, Failure.TIMEOUT)
     return isinstance(reply, Page) and reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
-def _result(ports: Ports, way: Transport, gis_guid: str) -> Check:
+def _result(ports: Ports, transport: Transport, gis_guid: str) -> Check:
+    """Poll for the probe's result, and check GIS's signature on it."""
     for seconds in _POLL_WAITS_SECONDS:
         time.sleep(seconds)
-        answer = way.call(ports.codec.poll(_PROBE, _header(ports), gis_guid))
+        answer = transport.call(ports.codec.poll(_PROBE, _header(ports), gis_guid))
         if isinstance(reply := ports.codec.read(answer), Result):
             signed = _signed(ports.signatures.check(answer.body))
             return (

@@ -1,4 +1,4 @@
-"""Settings, from `gisrelay.toml` and from arguments."""
+"""Loads and validates the settings, from `gisrelay.toml` and from the arguments of `connect`."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _POSTGRES = re.compile("postgres(ql)?://")
 _MEANT_FOR_A_SERVER = re.compile(r"(?i)://|postgres(ql)?[+\w]*:|\b(password|dbname)\s*=|\w\w:.*@")
 _LONGEST_SECONDS = 3650 * DAY_SECONDS
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=_LONGEST_SECONDS)]
-_Pause = Annotated[float, msgspec.Meta(ge=0, le=_LONGEST_SECONDS)]
+_SecondsOrZero = Annotated[float, msgspec.Meta(ge=0, le=_LONGEST_SECONDS)]
 _Ladder = Annotated[tuple[_Seconds, ...], msgspec.Meta(min_length=1)]
 _Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
 
@@ -34,14 +34,14 @@ _DEFAULT = Timing()
 
 
 class Secret(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Where a password is: in an environment variable, or in a file."""
+    """Says where a password is kept: in an environment variable, or in a file."""
 
     env: _Path | None = None
     file: _Path | None = None
 
 
 class GisSettings(msgspec.Struct, frozen=True):
-    """The `[gis]` table."""
+    """The `[gis]` table: where GIS is, how to log in, and how hard to press it."""
 
     url: str | None = None
     stand: Annotated[str, msgspec.Meta(min_length=1, max_length=100)] | None = None
@@ -57,7 +57,10 @@ class GisSettings(msgspec.Struct, frozen=True):
 
 
 class SigningSettings(msgspec.Struct, frozen=True):
-    """The `[signing]` table. The command runs in `folder`."""
+    """The `[signing]` table: our certificate, and the key, command or object that signs with it.
+
+    A `command` runs in `folder`.
+    """
 
     certificate: _Path
     key: _Path | None = None
@@ -71,7 +74,7 @@ class SigningSettings(msgspec.Struct, frozen=True):
 
 
 class TlsSettings(msgspec.Struct, frozen=True):
-    """The `[tls]` table."""
+    """The `[tls]` table: the certificates for a direct TLS connection to GIS."""
 
     ca: _Path | None = None
     certificate: _Path | None = None
@@ -81,23 +84,23 @@ class TlsSettings(msgspec.Struct, frozen=True):
 
 
 class TimingSettings(msgspec.Struct, frozen=True):
-    """The `[timing]` table."""
+    """The `[timing]` table: the waits between polls, retries and rechecks, in seconds."""
 
     poll: _Ladder = _DEFAULT.poll
     retry: _Ladder = _DEFAULT.retry
     give_up_after: _Seconds = _DEFAULT.give_up_after
-    grace: _Pause = _DEFAULT.grace
+    grace: _SecondsOrZero = _DEFAULT.grace
     recheck: _Ladder = _DEFAULT.recheck
     lease: _Seconds = _DEFAULT.lease
 
 
 class AuditSettings(msgspec.Struct, frozen=True):
-    """The `[audit]` table."""
+    """The `[audit]` table: the side files' folder, how often to seal, and how long to keep XML."""
 
     folder: _Path | None = None
     seal_every: _Seconds = _DEFAULT.seal_every
-    keep_imports: _Pause | None = None
-    keep_exports: _Pause | None = None
+    keep_imports: _SecondsOrZero | None = None
+    keep_exports: _SecondsOrZero | None = None
 
 
 class IncomingSettings(msgspec.Struct, frozen=True):
@@ -109,7 +112,7 @@ class IncomingSettings(msgspec.Struct, frozen=True):
 
 
 class SheetsSettings(msgspec.Struct, frozen=True):
-    """The `[sheets]` table: the user's headings with ours, and addresses with their FIAS GUIDs."""
+    """The `[sheets]` table: maps the user's headings to ours, and addresses to FIAS GUIDs."""
 
     ignore: tuple[str, ...] = ()
     accounts: dict[str, str] = {}
@@ -118,7 +121,7 @@ class SheetsSettings(msgspec.Struct, frozen=True):
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """All of them. Paths are absolute once loaded."""
+    """All the settings of a relay. Paths are absolute once they are loaded."""
 
     database: _Path = "gisrelay.db"
     gis: GisSettings = msgspec.field(default_factory=GisSettings)
@@ -137,7 +140,7 @@ class Settings(msgspec.Struct, frozen=True):
 
     @property
     def stand(self) -> str:
-        """Which GIS this is: by name, or else by address."""
+        """The name of the GIS stand: `gis.stand` if that is set, or else its address."""
         if self.gis.stand or not self.gis.url:
             return self.gis.stand or ""
         parts = parse_url(self.gis.url)
@@ -145,7 +148,7 @@ class Settings(msgspec.Struct, frozen=True):
         return f"{parts.host}:{port}{(parts.path or '').rstrip('/')}"
 
     def domain_timing(self) -> Timing:
-        """The times that decisions depend on."""
+        """Return the times that the domain's decisions depend on."""
         timing = msgspec.structs.asdict(self.timing)
         audit = msgspec.structs.asdict(self.audit)
         del audit["folder"]
@@ -178,7 +181,7 @@ _PATHS = {
 
 
 def load(path: str | os.PathLike[str] | None, arguments: Mapping[str, Any]) -> Settings:
-    """The file's settings with the arguments on top. Arguments alone need no file."""
+    """Return the file's settings, overridden by the arguments. Arguments alone need no file."""
     if path is None and not arguments:
         path = os.environ.get(VARIABLE) or FILE_NAME
     merged: dict[str, Any] = {}
@@ -214,7 +217,7 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, Any]:
-    """One source's settings, with its relative paths made to start at `folder`."""
+    """Check the names in one source's settings, and resolve its relative paths from `folder`."""
     values = _known(given, Settings, source, "")
     for name, table in _TABLES.items():
         if isinstance(values.get(name), Mapping):
@@ -230,7 +233,7 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
 
     for name, fields in _PATHS.items():
         held = values.get(name, {}) if name else values
-        held |= {field: _anchored(held[field], folder) for field in fields if field in held}
+        held |= {field: _resolved(held[field], folder) for field in fields if field in held}
         if (password := held.get("password")) is not None:
             held["password"] = _secret(password, f"{source}: {name}.password", folder)
     return values
@@ -261,21 +264,21 @@ def _contradictions(settings: Settings) -> Iterator[str]:
         yield "tls: needs a gis.url that begins with https; a tunnel has its own certificates"
 
 
-def _anchored(given: object, folder: Path) -> object:
+def _resolved(given: object, folder: Path) -> object:
     if isinstance(given, list | tuple):
-        return [_anchored(each, folder) for each in given]
+        return [_resolved(each, folder) for each in given]
     path = os.fspath(given) if isinstance(given, os.PathLike) else given
     is_path = isinstance(path, str) and path and "\x00" not in path and not _POSTGRES.match(path)
     return str(folder / os.path.expanduser(str(path))) if is_path else path  # noqa: PTH111
 
 
 def _secret(given: object, place: str, folder: Path) -> dict[str, object]:
-    """What was given is never repeated: it may be the password itself."""
+    """Validate where a password is kept. An error never quotes it, since it may be the password."""
     if not isinstance(given, Mapping) or list(given) not in (["env"], ["file"]):
         raise SettingsError(
             f'{place}: must say where it is: {{ env = "NAME" }} or {{ file = "PATH" }}'
         )
-    return {"file": _anchored(given["file"], folder)} if "file" in given else dict(given)
+    return {"file": _resolved(given["file"], folder)} if "file" in given else dict(given)
 
 
 def _known(

@@ -1,4 +1,7 @@
-"""Where a database's marks and anchors are kept. They go by its name, which can change."""
+"""Finds a database's side files: its marks and its anchors.
+
+The files are named after the database, and that name can change.
+"""
 
 import os
 from pathlib import Path
@@ -19,32 +22,35 @@ _TAIL = 512  # a worker that was forgotten may add a few lines after the move
 
 
 def path_of(settings: Settings, name: str, kind: str) -> Path:
-    """The file of that kind for a database of that name."""
+    """Return the path of the marks or the anchors of the database with that name."""
     # Not gisrelay.db.marks, which a backup of `gisrelay.db*` would take along and bring back.
     file_name = f"{kind}-of-{name.replace('/', '-')}.txt"
     return Path(settings.audit.folder or Path(settings.database).parent, file_name)
 
 
-def open_side_file(settings: Settings, place: Database, kind: str) -> SideFile:
-    """The marks or the anchors of a database."""
-    if place.is_in_memory:
+def open_side_file(settings: Settings, db: Database, kind: str) -> SideFile:
+    """Return the marks or the anchors of a database."""
+    if db.is_in_memory:
         return MemorySideFile()
-    return AppendOnlyFile(path_of(settings, place.name, kind))
+    return AppendOnlyFile(path_of(settings, db.name, kind))
 
 
-def host(settings: Settings, place: Database) -> ThisHost:
+def host(settings: Settings, db: Database) -> ThisHost:
     """Return this machine, with the folders that must have room for delivery to go on."""
-    folders = {"the marks": path_of(settings, place.name, "marks").parent}
+    folders = {"the marks": path_of(settings, db.name, "marks").parent}
     if not settings.is_on_postgres:
         folders["the database"] = Path(settings.database).parent
-    return ThisHost({} if place.is_in_memory else folders)
+    return ThisHost({} if db.is_in_memory else folders)
 
 
-def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:
-    """A copy that works under another name than its marks would send their records again."""
-    if place.is_in_memory:
+def refuse_if_renamed(settings: Settings, db: Database, ports: Ports) -> None:
+    """Raise `SettingsError` if this database has also worked under another name.
+
+    Its marks from that time are in another file, so it would send their records again.
+    """
+    if db.is_in_memory:
         return
-    own, ours = path_of(settings, place.name, "marks"), _heading(ports)
+    own, ours = path_of(settings, db.name, "marks"), _heading(ports)
     theirs = _successor(ports.marks)
     for path in sorted({*own.parent.glob("marks-of-*.txt")} - {own}):
         other = AppendOnlyFile(path)
@@ -58,22 +64,25 @@ def refuse_strayed(settings: Settings, place: Database, ports: Ports) -> None:
         )
 
 
-def begin(ports: Ports) -> None:
-    """Make sure that the marks and the anchors can be written to."""
+def check_writable(ports: Ports) -> None:
+    """Raise `StorageError` unless the marks and the anchors can be written to."""
     ports.anchors.check()
     ports.marks.check()
 
 
 def carry_over(theirs: SideFile, ours: SideFile) -> None:
-    """Old lines must not come again after newer ones, which they would hide."""
+    """Copy the lines that `ours` lacks. Old lines are not repeated: they would hide newer ones."""
     known = set(ours.lines())
     if lines := [each for each in theirs.lines() if not (each in known or each.startswith(_MOVED))]:
         ours.append("\n".join(lines))
 
 
-def close(marks: SideFile, successor: Path) -> None:
-    """Note where the marks go on, for a backup from before the move."""
+def note_move(marks: SideFile, successor: Path) -> None:
+    """Note in the marks which file continues them, for a backup from before the move."""
     marks.append(_MOVED + successor.name)
+
+
+close = note_move  # TEMPORARY
 
 
 def _heading(ports: Ports) -> str:
@@ -82,5 +91,6 @@ def _heading(ports: Ports) -> str:
 
 
 def _successor(marks: SideFile) -> str | None:
+    """Return the name of the file that continues these marks, if the database has moved."""
     moves = (each for each in marks.lines(last=_TAIL) if each.startswith(_MOVED))
     return next(moves, "").removeprefix(_MOVED) or None

@@ -119,8 +119,8 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         for operation in needed:
             soap.layout(operation)
         wiring.signatures.load()
-        side_files.refuse_strayed(settings, db, ports)
-        side_files.begin(ports)
+        side_files.refuse_if_renamed(settings, db, ports)
+        side_files.check_writable(ports)
         stands.bind(ports)
         supervisor = Supervisor(ports, wiring.limits, until_idle=until_idle, focus=focus)
         return Worker(supervisor, wiring.call_metrics.measuring(http), ports.clock)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Declare the marker."""
+    """Declare the `gisrelay` marker."""
     config.addinivalue_line(
         "markers", "gisrelay(seed, schemas, **settings): arguments for gisrelay_sandbox"
     )
@@ -20,7 +20,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def gisrelay_sandbox(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["Sandbox"]:
-    """A real relay on a fake GIS and virtual time. The `gisrelay` marker configures it."""
+    """Provide a `Sandbox`: a real relay on a fake GIS. The `gisrelay` marker configures it."""
     from gisrelay.simulations.sandbox import Sandbox
 
     marker = request.node.get_closest_marker("gisrelay")

@@ -35,7 +35,12 @@ UNREACHABLE = Answer(failure=Failure.UNREACHABLE)
 
 
 class Sandbox:
-    """`gis`, `timing` and the like take the settings of those names, with the same defaults."""
+    """A real relay and a fake GIS on virtual time, for tests. Nothing leaves the process.
+
+    Submit through `relay`, look into the fake through `gis`, and script failures with `fault`. The
+    same `seed` gives the same run. The arguments `gis`, `timing` and the like take the settings of
+    those names, with the same defaults. Without a `database`, it is kept in memory.
+    """
 
     def __init__(
         self,
@@ -117,7 +122,7 @@ class Sandbox:
         self.machine.network.outage = answer
 
     def type_in(self, record: Mapping[str, Any]) -> Account | None:
-        """Enter a record's account in GIS behind the relay's back, as staff do in the portal."""
+        """Enter a record's account straight into the fake GIS, as staff do in the portal."""
         ports, org = self.relay.ports, guid(record.get("org"), "org")
         data = ports.codec.normalised(IMPORT, ["Account"], record["data"], "data")
         header = Header(org, ports.ids.guid(), self.now)
@@ -125,7 +130,10 @@ class Sandbox:
         return self.gis.type_in(org, next(request.iter("{*}Account")))
 
     def jump_clock(self, time: timedelta | float) -> None:
-        """Forwards, our machine sleeps while GIS goes on. Backwards, our clock is set back."""
+        """Jump in time. Forwards, the workers sleep while GIS goes on.
+
+        Backwards, the relay's clock is set back, as by `step_clock`.
+        """
         if (seconds := in_seconds(time)) < 0:
             self.step_clock(seconds)
             return
@@ -165,12 +173,12 @@ class Sandbox:
         return VirtualWorker(self.machine, until_idle=until_idle, focus=focus)
 
     def advance(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
-        """Let time pass for GIS and for the workers that are running. True if `until` ended it."""
+        """Let time pass for GIS and the running workers. Return whether `until` ended it early."""
         self.machine.wake_all()
         return self.machine.scheduler.run(in_seconds(time), until)
 
     def run_for(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:
-        """Like `advance`, but with a worker running for just that time."""
+        """Start a worker, let time pass, and stop it. Return whether `until` ended it early."""
         worker = self.start_worker()
         try:
             return self.advance(time, until)
@@ -180,5 +188,8 @@ class Sandbox:
 
 @cache
 def _loaded(schemas: Path, *versions: tuple[str, str]) -> tuple[SoapCodec, Reception]:
-    """Neither holds any state, and loading takes longer than most simulations."""
+    """Load the schemas for the relay and for the fake.
+
+    The result is cached: it holds no state, and loading takes longer than most simulations.
+    """
     return SoapCodec(schemas, dict(versions)), Reception(schemas)

@@ -1,4 +1,4 @@
-"""What signatures need of an X.509 certificate."""
+"""Reads from an X.509 certificate what signing and verifying need."""
 
 import hashlib
 import re
@@ -30,7 +30,10 @@ _SHORT_NAMES = {
 
 @dataclass(frozen=True, slots=True)
 class Certificate:
-    """Names are spelt as GIS spells them. `key` is None unless it is of GOST R 34.10-2012, 256."""
+    """A parsed certificate, with its subject and issuer spelt as GIS spells them.
+
+    `key` is None unless it is a GOST R 34.10-2012 key of 256 bits.
+    """
 
     der: bytes
     subject: str
@@ -44,13 +47,13 @@ class Certificate:
 
     @property
     def thumbprint(self) -> str:
-        """SHA-1 in hex, by which CryptoPro and GIS's portal show a certificate."""
+        """The SHA-1 in hex, by which CryptoPro and GIS's portal show a certificate."""
         return hashlib.sha1(self.der, usedforsecurity=False).hexdigest()
 
 
 @lru_cache(maxsize=16)
 def parse(der: bytes) -> Certificate:
-    """Raises `ValueError`."""
+    """Parse a certificate in DER. Raises `ValueError`."""
     try:
         body = x509.Certificate.load(der, strict=True)["tbs_certificate"]
         algorithm, point = _parts(body["subject_public_key_info"].dump())
@@ -71,7 +74,7 @@ def parse(der: bytes) -> Certificate:
 
 
 def load(path: Path, setting: str) -> list[Certificate]:
-    """The certificates in a PEM or DER file, of which there is at least one."""
+    """Return the certificates in a PEM or DER file. Raises `SettingsError` if it has none."""
     try:
         content = read(path, setting)
         if found := [parse(der) for kind, der in blocks(content) if kind in ("", "CERTIFICATE")]:
@@ -82,7 +85,7 @@ def load(path: Path, setting: str) -> list[Certificate]:
 
 
 def read(path: Path, setting: str) -> bytes:
-    """The content of a small file that a setting names."""
+    """Return the content of a small file that a setting names."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_FILE_BYTES)
@@ -91,7 +94,7 @@ def read(path: Path, setting: str) -> bytes:
 
 
 def blocks(content: bytes) -> list[tuple[str, bytes]]:
-    """Each PEM block's label and bytes; or DER as it is, with no label. Raises `ValueError`."""
+    """Return each PEM block's label and bytes, or DER whole with no label. Raises `ValueError`."""
     if not pem.detect(content):
         return [("", content)]
     armoured = content[content.index(b"-----BEGIN") :]
@@ -99,7 +102,7 @@ def blocks(content: bytes) -> list[tuple[str, bytes]]:
 
 
 def _parts(der: bytes) -> list[Any]:
-    """Without a model: asn1crypto's own refuses an algorithm that it does not know."""
+    """Return the members of a DER sequence. asn1crypto's own model refuses unknown algorithms."""
     sequence = core.Sequence.load(der)
     return [sequence[index] for index in range(len(sequence))]
 

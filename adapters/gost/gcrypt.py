@@ -1,4 +1,4 @@
-"""GOST R 34.10-2012 and 34.11 from libgcrypt, which leaves the host's OpenSSL as it is."""
+"""Signs and hashes by GOST R 34.10-2012 and 34.11 with libgcrypt, leaving OpenSSL as it is."""
 
 import ctypes
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ _PROTOTYPES = {
 
 
 class PublicKey(NamedTuple):
-    """A point, on the one of the `CURVES` with that OID."""
+    """A public key: a point on the curve that `CURVES` lists under the OID `curve`."""
 
     curve: str
     x: int
@@ -69,17 +69,17 @@ def library() -> ctypes.CDLL:
 
 
 def digest(data: bytes) -> bytes:
-    """GOST R 34.11-2012, 256 bits."""
+    """Return the 256-bit GOST R 34.11-2012 hash of the data."""
     return _hash(_STREEBOG_256, data)
 
 
 def attachment_hash(data: bytes) -> str:
-    """GOST R 34.11-94 with CryptoPro's parameters, in hex."""
+    """Return the hash that GIS wants of a file: GOST R 34.11-94, CryptoPro's parameters, in hex."""
     return _hash(_GOST_94_CRYPTOPRO, data).hex()
 
 
 def sign(key: PublicKey, secret: int, data: bytes) -> bytes:
-    """The signature as XML carries it: s, then r, big-endian."""
+    """Sign the data, and return the signature as XML carries it: s, then r, big-endian."""
     private = f"(private-key (ecc {_point(key)} (d #00{secret:064x}#)))"
     signature = c_void_p()
     with _expression(private) as parsed, _expression(_hashed(data)) as hashed:
@@ -92,7 +92,7 @@ def sign(key: PublicKey, secret: int, data: bytes) -> bytes:
 
 
 def verify(key: PublicKey, data: bytes, signature: bytes) -> bool:
-    """Whether the key's owner signed the data."""
+    """Return whether the key's owner signed the data."""
     if len(signature) != 2 * NUMBER_BYTES:
         return False
     s, r = signature[:NUMBER_BYTES].hex(), signature[NUMBER_BYTES:].hex()

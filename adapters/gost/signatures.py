@@ -1,4 +1,4 @@
-"""The `Signatures` port: our signature on requests, and GIS's on replies."""
+"""Signs our requests, and verifies GIS's signature on replies."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,20 +21,23 @@ _LONGEST_NAME = 120
 
 
 class Signatory:
-    """A certificate with whatever holds its key. An `operator` signs for every organisation."""
+    """Our certificate, with the signer that holds its key.
+
+    An `operator` signs on behalf of every organisation.
+    """
 
     def __init__(self, certificate: Certificate, signer: Signer, *, operator: bool = True) -> None:
         self.certificate = certificate
         self._signer = signer
         self._operator = operator
-        self._mark = f">{xades.encoded(certificate.der)}<".encode()
+        self._certificate_text = f">{xades.encoded(certificate.der)}<".encode()
 
     def has_signed(self, message: bytes) -> bool:
-        """Whether the message bears this certificate."""
-        return self._mark in message
+        """Return whether the message carries this certificate."""
+        return self._certificate_text in message
 
     def sign(self, message: bytes, at: Instant) -> bytes:
-        """A SOAP message with its body signed. Raises `SigningError`."""
+        """Return the SOAP message with its body signed. Raises `SigningError`."""
         envelope = xml.parse(message)
         header = envelope.find(f"{{{SOAP}}}Header/{{{BASE}}}RequestHeader")
         if header is not None:
@@ -48,7 +51,7 @@ class Signatory:
         return etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)
 
     def checked_signature(self, data: bytes) -> bytes:
-        """The signer's work, verified, since GIS would only call it malformed."""
+        """Sign the data and verify the result, since GIS would only call a bad one malformed."""
         try:
             signature = bytes(self._signer.sign(data))
         except SigningError:
@@ -56,7 +59,7 @@ class Signatory:
         except Exception as error:  # noqa: BLE001 - a host's signer, whose text may hold a secret
             raise SigningError(f"the signer raised {type(error).__name__}") from None
         key = self.certificate.key
-        assert key, "loading the certificate has seen to that"
+        assert key, "`credentials.signatory` refuses a certificate without one"
         if gcrypt.verify(key, data, signature):
             return signature
         if gcrypt.verify(key, data, signature[::-1]):
@@ -65,7 +68,11 @@ class Signatory:
 
 
 class GostSignatures:
-    """With no signatory requests go unsigned. With no `pins`, any valid signature will do."""
+    """The `Signatures` port.
+
+    Without a signatory, requests go unsigned. Without `pins`, any valid signature on a reply will
+    do.
+    """
 
     def __init__(self, signatory: Signatory | None = None, pins: Sequence[Path] = ()) -> None:
         self.signatory = signatory
@@ -96,9 +103,9 @@ class GostSignatures:
             return Signature(Signed.INVALID, flaw=checked.flaw or "")
         certificate = checked.certificate
         signer = f"{certificate.name[:_LONGEST_NAME]} ({certificate.thumbprint})"
-        return Signature(self._standing(certificate), signer)
+        return Signature(self._verdict(certificate), signer)
 
-    def _standing(self, certificate: Certificate) -> Signed:
+    def _verdict(self, certificate: Certificate) -> Signed:
         if not self._pins:
             return Signed.VALID
         if certificate.der not in self._pinned:

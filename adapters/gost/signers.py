@@ -1,4 +1,4 @@
-"""Whatever holds our private key: a file, or a program such as CryptoPro's."""
+"""The signers, which hold our private key: a key file, or a program such as CryptoPro's."""
 
 import os
 import signal
@@ -27,14 +27,15 @@ class Signer(Protocol):
     """Signs with the key of `signing.certificate`. Several threads may call it at once."""
 
     def sign(self, data: bytes) -> bytes:
-        """GOST R 34.10-2012 over the data's 256-bit hash: 64 bytes, s then r, big-endian.
+        """Return the GOST R 34.10-2012 signature of the data: 64 bytes, s then r, big-endian.
 
-        Whatever it raises pauses the work. Only the text of a `SigningError` is shown.
+        The signer takes the data's 256-bit hash itself. Whatever it raises pauses the work. Only
+        the text of a `SigningError` is shown.
         """
 
 
 class KeyFileSigner:
-    """A PKCS #8 key in PEM or DER, through libgcrypt."""
+    """Signs through libgcrypt with a PKCS #8 key from a PEM or DER file."""
 
     def __init__(self, path: Path, public: PublicKey, password: str | None = None) -> None:
         self._public = public
@@ -133,7 +134,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 
 def _decrypted(path: Path, password: str | None) -> bytes:
-    """In a process of its own, since loading the engine changes a whole process."""
+    """Decrypt a key with OpenSSL in a child process, since its engine changes a whole process."""
     if password is None:
         raise SettingsError(f"signing.key: {path} is encrypted, so signing.password is needed")
     command = ["openssl", "pkey", "-engine", "gost", "-in", str(path), "-passin", "stdin"]
@@ -157,7 +158,10 @@ def _decrypted(path: Path, password: str | None) -> bytes:
 
 
 def _secret(info: core.Sequence) -> int:
-    """OpenSSL has written the number bare, in a second string, and as an integer."""
+    """Return the private number of a PKCS #8 key.
+
+    OpenSSL has written it in three ways over time: bare, in a second string, and as an integer.
+    """
     if info[1][0].dotted != certificates.GOST_2012_256:
         raise ValueError("another algorithm")
     held = info[2].native

@@ -1,4 +1,4 @@
-"""TLS with a client certificate, by GOST ciphers where that is a GOST one."""
+"""Sets up TLS with a client certificate, using GOST ciphers if the certificate is a GOST one."""
 
 import _ssl
 import ctypes
@@ -23,7 +23,7 @@ _ALL_METHODS = 0xFFFF
 def client_context(
     authorities: Path | None, certificate: Path | None, key: Path | None, password: str | None
 ) -> ssl.SSLContext:
-    """It always verifies the server: against the `authorities` alone, if they are given."""
+    """Return a TLS context that verifies the server: against `authorities` alone, if given."""
     trusted = certificates.load(authorities, "tls.ca") if authorities else []
     own = certificates.load(certificate, "tls.certificate") if certificate else []
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -46,7 +46,7 @@ def client_context(
 
 
 def use_gost(context: ssl.SSLContext) -> None:
-    """Leave a context with GOST ciphers alone, which TLS 1.2 is the last to have here."""
+    """Restrict a context to GOST ciphers, and to TLS 1.2, the last version that has them here."""
     try:
         context.set_ciphers(GOST_CIPHERS)
     except ssl.SSLError:
@@ -59,7 +59,7 @@ def use_gost(context: ssl.SSLContext) -> None:
 
 @cache
 def load_engine() -> None:
-    """Give GOST to the OpenSSL that Python uses. That holds for the whole process, for good."""
+    """Load the GOST engine into Python's OpenSSL. That affects the whole process, for good."""
     missing = MissingComponentError(
         f"this Python's OpenSSL has no GOST engine: install the package {ENGINE_PACKAGE}, or "
         "connect through a tunnel such as stunnel4"

@@ -1,4 +1,4 @@
-"""XAdES-BES in the one form that GIS sends: made, and checked from raw bytes."""
+"""Makes XAdES-BES signatures in the one form that GIS uses, and verifies them from raw bytes."""
 
 import base64
 from collections import Counter
@@ -34,7 +34,10 @@ _xades = ElementMaker(namespace=_XADES, nsmap={"xades": _XADES})
 
 
 class Checked(NamedTuple):
-    """A signature is valid if it has no `flaw`. Only then does its `certificate` mean anything."""
+    """The result of verifying a signature.
+
+    The signature is valid if there is no `flaw`. Only then can `certificate` be believed.
+    """
 
     flaw: str | None
     certificate: Certificate | None
@@ -42,7 +45,7 @@ class Checked(NamedTuple):
 
 
 class _FlawError(Exception):
-    """Why a signature is not valid."""
+    """Says why a signature is not valid."""
 
 
 def add_signature(
@@ -65,7 +68,7 @@ def add_signature(
         _ds.Object(_xades.QualifyingProperties(properties, Target=f"#{own_id}")),
         Id=own_id,
     )
-    # In its place first: inserting may change the prefixes that its digests cover.
+    # Inserted before the digests are taken, since inserting may change the prefixes they cover.
     payload.insert(0, signature)
     info.extend(
         [
@@ -81,7 +84,7 @@ def add_signature(
 
 
 def check(raw: bytes) -> Checked | None:
-    """None if the message has no signature anywhere. Raises `xml.UnreadableError`."""
+    """Verify a message's signature, or return None if it has none. Raises `xml.UnreadableError`."""
     envelope = xml.parse(raw, keep_instructions=True)
     if (signature := next(envelope.iter(SIGNATURE), None)) is None:
         return None
@@ -98,7 +101,7 @@ def check(raw: bytes) -> Checked | None:
 
 
 def encoded(content: bytes) -> str:
-    """Base64 on one line."""
+    """Return the content in Base64, on one line."""
     return base64.b64encode(content).decode()
 
 
@@ -151,7 +154,7 @@ def _verify(envelope: Element, signature: Element, certificate: Certificate | No
 
 
 def _signed_payload(envelope: Element, signature: Element) -> Element:
-    """The element that replies are read from, which must be the one that holds the signature."""
+    """Return the Body's one child, from which replies are read. It must hold the signature."""
     bodies = list(envelope.iter(f"{{{SOAP}}}Body"))
     payload = signature.getparent()
     if len(bodies) != 1 or bodies[0].getparent() is not envelope or list(bodies[0]) != [payload]:
@@ -165,6 +168,7 @@ def _signed_payload(envelope: Element, signature: Element) -> Element:
 
 
 def _match(holder: Element, content: bytes, what: str, *transforms: str) -> None:
+    """Check that a reference uses GIS's algorithms, and that its digest is that of the content."""
     used = [
         each.get("Algorithm") for each in holder.iter() if each.get("Algorithm") and not len(each)
     ]

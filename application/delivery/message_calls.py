@@ -166,7 +166,7 @@ def apply_reply(
     if decision.judgements:
         send_journal.note_end(uow, message)
     if arrival.reply:
-        erasure.screen(uow, message, arrival.reply, body)
+        erasure.purge_if_unwanted(uow, message, arrival.reply, body)
     return CallResult(
         message.created,
         first_send=before.arrived_at is None and message.arrived_at is not None,

@@ -1,4 +1,7 @@
-"""Begins pauses, lets their probes through, and ends them."""
+"""Begins pauses, lets their probes through, and ends them.
+
+A probe is the one message that a pause lets through now and then, to see if its cause is gone.
+"""
 
 from dataclasses import replace
 
@@ -11,9 +14,12 @@ from gisrelay.domain.timing import step
 from gisrelay.domain.values import Instant
 
 
-def announce(uow: UnitOfWork, event: Event) -> None:
-    """Begin or end a pause."""
+def apply_event(uow: UnitOfWork, event: Event) -> None:
+    """Append the event that begins or ends a pause, unless that would change nothing."""
     uow.change_organisation(uow.organisation(event.scope.org), event)
+
+
+announce = apply_event  # TEMPORARY
 
 
 def start_probe(uow: UnitOfWork, message: str, scope: Scope) -> None:
@@ -27,48 +33,48 @@ def start_probe(uow: UnitOfWork, message: str, scope: Scope) -> None:
 
 
 def after_call(uow: UnitOfWork, message: Message, decision: Decision, begun_at: Instant) -> None:
-    """End the pauses that the call disproved, and begin the one that it ran into."""
-    shown = evidence(message, decision, begun_at)
+    """End the pauses whose cause the call showed to be gone, and begin any that it ran into."""
+    proven = evidence(message, decision, begun_at)
     for pause in _covering(uow, message.scope):
         paused = pause.paused
-        if is_over(paused, pause.since, shown):
-            announce(uow, Resumed(paused.scope, paused.cause))
+        if is_over(paused, pause.since, proven):
+            apply_event(uow, Resumed(paused.scope, paused.cause))
         elif pause.probe != message.id:
             continue
-        elif shown.served_at is not None:
+        elif proven.served_at is not None:
             _probe_again(uow, pause)
         elif decision.trouble or message.is_over or paused.until is Proof.ANSWER:
             uow.tx.pauses.put(replace(pause, probe=None))
         else:
             _await_probe(uow, pause, message)
     if decision.trouble:
-        announce(uow, decision.trouble)
+        apply_event(uow, decision.trouble)
 
 
 def after_attempt(
-    uow: UnitOfWork, subject: str, scope: Scope, shown: Evidence, trouble: Paused | None
+    uow: UnitOfWork, subject: str, scope: Scope, proven: Evidence, new_pause: Paused | None
 ) -> None:
-    """Likewise for an attempt that leaves no result to wait for: a signature, or a file's part."""
+    """Update the pauses after an attempt that has no later result: signing, or uploading."""
     for pause in _covering(uow, scope):
-        if is_over(pause.paused, pause.since, shown):
-            announce(uow, Resumed(pause.paused.scope, pause.paused.cause))
-        elif pause.probe == subject and shown.answered_at is not None:
+        if is_over(pause.paused, pause.since, proven):
+            apply_event(uow, Resumed(pause.paused.scope, pause.paused.cause))
+        elif pause.probe == subject and proven.answered_at is not None:
             _probe_again(uow, pause)
         elif pause.probe == subject:
             uow.tx.pauses.put(replace(pause, probe=None))
-    if trouble:
-        announce(uow, trouble)
+    if new_pause:
+        apply_event(uow, new_pause)
 
 
 def after_retirement(uow: UnitOfWork, message: Message) -> None:
-    """A probe that made no call has not been spent."""
+    """Let another probe through at once if the retired message was one, since it made no call."""
     for pause in _covering(uow, message.scope):
         if pause.probe == message.id:
             _probe_again(uow, pause)
 
 
 def pointless(uow: UnitOfWork) -> list[Resumed]:
-    """The ends of the automatic pauses that are due for a probe and hold nothing back."""
+    """Return a `Resumed` for each automatic pause that is due for a probe and holds no job back."""
     ended = []
     for pause in uow.tx.pauses.all():
         if pause.probe_at is None or pause.probe_at > uow.now:
@@ -82,7 +88,7 @@ def pointless(uow: UnitOfWork) -> list[Resumed]:
 
 
 def _await_probe(uow: UnitOfWork, pause: Pause, probe: Message) -> None:
-    """A probe that GIS is working on keeps its place. One that can prove nothing gives it up."""
+    """Put off the next probe while GIS works on this one, unless this one can prove nothing."""
     timing = uow.ports.timing
     if probe.acked_at is None or pause.probe_at is None:
         return
@@ -95,7 +101,7 @@ def _await_probe(uow: UnitOfWork, pause: Pause, probe: Message) -> None:
 
 
 def _probe_again(uow: UnitOfWork, pause: Pause) -> None:
-    """The probe met no trouble but did not prove enough, so the next one need not wait."""
+    """Let the next probe through at once: this one met no error, but did not prove enough."""
     # Due since the pause began, and so also for a run until idle, which began earlier than now.
     uow.tx.pauses.put(replace(pause, probe=None, probe_at=pause.since, probes=pause.probes - 1))
 

@@ -39,4 +39,4 @@ def apply_answer(
             return
         is_served = not after.failures or after.refusals > before.refusals
         evidence = Evidence(answered_at=begun_at if is_served else None)
-        pausing.after_attempt(uow, before.id, before.scope, evidence, decision.trouble)
+        pausing.after_attempt(uow, before.id, before.scope, evidence, decision.pause)

@@ -20,12 +20,15 @@ from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import Instant
 
-_ROWS_PER_TURN = 500
-_BYTES_PER_TURN = 32 * 2**20
+_ROWS_PER_COMMIT = 500
+_BYTES_PER_COMMIT = 32 * 2**20
 
 
 class _StoredSubmission(msgspec.Struct, frozen=True):
-    """A storage contract. `export` tells which recipe checked it."""
+    """A submission as a row of the outbox stores it. Its field names are a storage contract.
+
+    `filed` is the validated content, and `export` tells which recipe validated it.
+    """
 
     filed: ValidatedContent
     export: str | None
@@ -35,24 +38,25 @@ class _StoredSubmission(msgspec.Struct, frozen=True):
 
 
 def pack(submission: Submission) -> bytes:
-    """A checked record, as a row of the outbox holds it."""
-    export = submission.form.export if isinstance(submission.form, Recipe) else None
+    """Return a validated submission as the bytes that a row of the outbox holds."""
+    export = submission.recipe.export if isinstance(submission.recipe, Recipe) else None
     files = list(submission.files.items())
     return msgspec.msgpack.encode(
-        _StoredSubmission(submission.filed, export, submission.amends, submission.due, files)
+        _StoredSubmission(submission.validated, export, submission.amends, submission.due, files)
     )
 
 
 def take_in(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
-    """Store the oldest rows of each organisation, or `only` of those. False if none waited.
+    """Store each organisation's oldest rows as records, and return whether any row waited.
 
-    A row that conflicts with what is stored becomes a rejected item. One that this worker cannot
-    read, or whose record is damaged, stays in the outbox for an operator.
+    `only` limits that to some organisations. A row that conflicts with what is stored becomes a
+    rejected item. A row that this worker cannot read, or whose record is damaged, stays in the
+    outbox for an operator.
     """
     if not (orgs := _waiting_orgs(uow, only)):
         return False
     outbox = uow.tx.outbox
-    rows = outbox.waiting(orgs, _ROWS_PER_TURN, _BYTES_PER_TURN)
+    rows = outbox.waiting(orgs, _ROWS_PER_COMMIT, _BYTES_PER_COMMIT)
     uow.prefetch(uow.tx.records.find_all([row[1:4] for row in rows]))
     of_record = defaultdict(list)
     for row in rows:
@@ -75,39 +79,48 @@ def take_in(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
 
 
 def take_all_in(ports: Ports) -> None:
-    """Before an action on records, which must see every version that a host has committed."""
-    while ports.store.has_outbox and run_in_unit_of_work(ports, leaves_some):
+    """Take in the whole outbox, so that an operator's command sees every committed version."""
+    while ports.store.has_outbox and run_in_unit_of_work(ports, take_in_batch):
         continue
 
 
-def leaves_some(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
-    """Take one turn's worth in, and say whether more waits."""
+def take_in_batch(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
+    """Take in one batch of rows, and return whether more are waiting."""
     return uow.ports.store.has_outbox and take_in(uow, only) and bool(_waiting_orgs(uow, only))
 
 
+leaves_some = take_in_batch  # TEMPORARY
+
+
 def keys_concerned(uow: UnitOfWork, submission: Submission) -> set[str]:
-    """Its own key, its rivals' and its parents'. A change to any may lift its refusal."""
-    records, (org, operation, key) = uow.tx.records, submission.place
+    """Return the keys of a submission, its rivals and its parents.
+
+    A change to any of those records may lift the submission's refusal.
+    """
+    records, (org, operation, key) = uow.tx.records, submission.full_key
     own = records.find(org, operation, key) or ""
-    claims = row_claims(submission.filed.identity)
+    claims = row_claims(submission.validated.identity)
     rivals = filter(None, (uow.tx.claims.rival(own, org, operation, claim) for claim in claims))
-    parents = (link.parent.key for link in submission.filed.content.links if link.parent)
+    parents = (link.parent.key for link in submission.validated.content.links if link.parent)
     return {key, *parents, *(uow.vault.text(uow.record(each).key) for each in rivals)}
 
 
-def forget_refused(uow: UnitOfWork, places: Collection[tuple[str, str, str]]) -> None:
-    """Drop the refused rows of records that have a newer version now."""
-    for refused in uow.tx.outbox.refused() if places and uow.ports.store.has_outbox else ():
-        if refused[1:4] in places:
+def forget_refused(uow: UnitOfWork, records: Collection[tuple[str, str, str]]) -> None:
+    """Drop the refused rows of records that now have a newer version.
+
+    Each record is named by its organisation, operation and key.
+    """
+    for refused in uow.tx.outbox.refused() if records and uow.ports.store.has_outbox else ():
+        if refused[1:4] in records:
             uow.tx.outbox.remove(refused.position)
 
 
-def erase(uow: UnitOfWork, places: Collection[tuple[str, str, str]]) -> None:
-    """Drop those records' refused rows, and their keys from the refusals of their rivals."""
-    forget_refused(uow, places)
+def erase(uow: UnitOfWork, records: Collection[tuple[str, str, str]]) -> None:
+    """Drop the refused rows of erased records, and remove their keys from other rows' refusals."""
+    forget_refused(uow, records)
     for refused in uow.tx.outbox.refused():
         cause = refused.refusal or ""
-        for org, _, key in places:
+        for org, _, key in records:
             cause = cause.replace(repr(key), "(erased)") if org == refused.org else cause
         if cause != refused.refusal:
             uow.tx.outbox.set_refusal(refused.position, cause)
@@ -136,13 +149,13 @@ def _waiting_orgs(uow: UnitOfWork, only: Container[str] | None) -> list[str]:
 
 
 def _unpacked(ports: Ports, row: OutboxRow) -> Submission:
-    letter = msgspec.msgpack.decode(row.submission, type=_StoredSubmission)
-    form = ports.recipes.get(row.operation) if letter.export else DefaultRecipe()
-    if form is None or letter.export != getattr(form, "export", None):
+    stored = msgspec.msgpack.decode(row.submission, type=_StoredSubmission)
+    recipe = ports.recipes.get(row.operation) if stored.export else DefaultRecipe()
+    if recipe is None or stored.export != getattr(recipe, "export", None):
         raise NotFoundError(
             "it was checked by a recipe that the worker lacks: name that in `recipes`"
         )
-    files = dict(letter.files)
+    files = dict(stored.files)
     return Submission(
-        row.org, row.operation, row.key, form, letter.filed, letter.amends, letter.due, files
+        row.org, row.operation, row.key, recipe, stored.filed, stored.amends, stored.due, files
     )

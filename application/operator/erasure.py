@@ -9,8 +9,7 @@ from functools import partial
 
 from gisrelay.application.aggregates import State
 from gisrelay.application.claims import ERASED, id_claim
-from gisrelay.application.delivery import apply_export as snapshots
-from gisrelay.application.delivery import export_pages
+from gisrelay.application.delivery import apply_export, export_pages
 from gisrelay.application.operator.erasure_traces import (
     export_trace,
     exports_with_unknown_row,
@@ -41,7 +40,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
     """Erase settled records. Every stored reply is searched, once for all of them."""
     guids: set[str] = set()
     numbers: dict[str, set[str]] = defaultdict(set)
-    doomed: dict[str, set[Ref]] = defaultdict(set)
+    to_purge: dict[str, set[Ref]] = defaultdict(set)
     unknown: dict[str, set[Scope]] = defaultdict(set)
     for record in records:
         guids |= known_guids(record)
@@ -51,7 +50,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         for event in (each.event for each in uow.tx.log.read(record.id)):
             if isinstance(event, Batched):
                 guids.add(event.transport_guid)
-                doomed[event.message].update(uow.tx.vault.refs(event.message))
+                to_purge[event.message].update(uow.tx.vault.refs(event.message))
 
     any_number = set().union(*numbers.values())
     for message, ref, reply in uow.tx.vault.all_of(Kind.REPLY):
@@ -59,15 +58,15 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         # Another organisation's account may have the same number.
         by_number = values & any_number and values & numbers[uow.message(message).created.org]
         if by_number or values & guids or _may_list(uow, message, reply, unknown):
-            doomed[message].add(ref)
+            to_purge[message].add(ref)
 
     for message, ref in _exports_asking_about(uow, guids, numbers):
-        doomed[message].add(ref)
+        to_purge[message].add(ref)
         _stop_sending(uow, uow.message(message))
 
     _erase_rows(uow, guids)
     _drop_exports(uow, set().union(*unknown.values()))
-    for message, refs in doomed.items():
+    for message, refs in to_purge.items():
         purge(uow, uow.message(message), refs, Purge.ERASURE)
     uow.tx.owe_scrub(owed=True)
     # The log forgets what it has just sent, so exports must be given time to show it.
@@ -79,10 +78,10 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
 
 
 def erase_incoming(uow: UnitOfWork, gis_id: str, org: str | None, note: Note) -> str | None:
-    """Erase the incoming rows of a meter or a debt request. Returns whose they were, if any."""
+    """Erase the incoming rows of a meter or a debt request, and return their organisation."""
     rows = [
         row
-        for row in _naming(uow, {gis_id})
+        for row in _streams_naming(uow, {gis_id})
         if isinstance(row, Incoming) and row.received.gis_id == gis_id
         if org in (None, row.received.org)
     ]
@@ -99,8 +98,8 @@ def erase_incoming(uow: UnitOfWork, gis_id: str, org: str | None, note: Note) ->
     return rows[0].received.org
 
 
-def finish(ports: Ports) -> None:
-    """Rid the files of what erasures have deleted, unless that is done."""
+def scrub_if_owed(ports: Ports) -> None:
+    """Scrub the database's files of what erasures have deleted, unless that has been done."""
     with read_unit(ports) as uow:
         if not uow.tx.is_scrub_owed():
             return
@@ -109,8 +108,11 @@ def finish(ports: Ports) -> None:
         uow.tx.owe_scrub(owed=False)
 
 
-def screen(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
-    """Purge a reply that has been acted on, if it is stale or speaks of an erased record."""
+finish = scrub_if_owed  # TEMPORARY
+
+
+def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
+    """Purge a reply that has been applied, if it brought nothing new or names an erased record."""
     if _is_stale_round(uow, message):
         purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
         return
@@ -125,7 +127,7 @@ def screen(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
 
 
 def purge(uow: UnitOfWork, message: Message, refs: Collection[Ref], reason: Purge) -> None:
-    """Delete raw XML, and say so in the message's stream."""
+    """Delete raw XML of a message from the vault, and append `Purged` to the message's stream."""
     if not refs and reason is Purge.ERASURE:
         return
     uow.tx.vault.delete(refs)
@@ -135,8 +137,12 @@ def purge(uow: UnitOfWork, message: Message, refs: Collection[Ref], reason: Purg
 
 
 def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
-    """Incoming work goes row by row. An export goes whole, since a gap would look like absence."""
-    for state in _naming(uow, guids):
+    """Erase the stored rows that name any of the GUIDs.
+
+    Incoming work is erased row by row. An export is dropped whole, since a gap would look like
+    absence.
+    """
+    for state in _streams_naming(uow, guids):
         if isinstance(state, Export):
             export_pages.drop(uow, state, _ERASED_ERROR)
         elif isinstance(state, Incoming):
@@ -159,14 +165,14 @@ def _exports_asking_about(
 
 
 def _stop_sending(uow: UnitOfWork, message: Message) -> None:
-    """Let nothing need an export's request again, and delete the host's query behind it."""
+    """Make sure that an export's request is never needed again, and delete the host's query."""
     may_be_sent = not (message.gis_guid or message.is_over)
     if message.created.export:
         export = uow.export(message.created.export)
         if may_be_sent or export.ordered.purpose is Purpose.HOST:
             export_pages.drop(uow, export, _ERASED_ERROR)
     elif may_be_sent:  # its records order another, as after any failed export
-        snapshots.settle(uow, message, None, ())
+        apply_export.settle(uow, message, None, ())
 
 
 def _drop_exports(uow: UnitOfWork, scopes: Collection[Scope]) -> None:
@@ -178,13 +184,13 @@ def _drop_exports(uow: UnitOfWork, scopes: Collection[Scope]) -> None:
 
 
 def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
-    """Return the exports like this one that erased records have marked, by their operation."""
+    """Return the exports like this one that erased records left traces of, by their operation."""
     prefix = ERASED + export_trace(replace(scope, house=ANY))
     found: dict[str, set[Scope]] = defaultdict(set)
-    marks = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
-    for claim, record in marks.items():
-        if _overlaps(scope, [marked := replace(scope, house=claim.removeprefix(prefix))]):
-            found[uow.record(record).operation].add(marked)
+    traces = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
+    for claim, record in traces.items():
+        if _overlaps(scope, [traced := replace(scope, house=claim.removeprefix(prefix))]):
+            found[uow.record(record).operation].add(traced)
     return found
 
 
@@ -204,7 +210,8 @@ def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
     return any(scope.covers(other) or other.covers(scope) for other in others)
 
 
-def _naming(uow: UnitOfWork, guids: set[str]) -> list[State]:
+def _streams_naming(uow: UnitOfWork, guids: set[str]) -> list[State]:
+    """Return the exports and incoming rows whose stored pages name any of the GUIDs."""
     pages = uow.tx.vault.all_of(Kind.PAGE)
     streams = [s for s, _, page in pages if guids & set(page.decode().lower().split('"'))]
     return list(map(uow.restore, dict.fromkeys(streams)))
@@ -216,7 +223,7 @@ def _forget(uow: UnitOfWork, row: Incoming, note: Ref | None) -> None:
 
 
 def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
-    """Whether a feed's page has nothing new, or repeats rows, which may have been erased since."""
+    """Return whether a feed's page has nothing new, or repeats rows that may be erased by now."""
     if not (message.created.export and message.is_over):
         return False
     export = uow.export(message.created.export)
@@ -225,18 +232,20 @@ def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
 
 
 def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
-    """Whether the row now holds what the host has submitted since, and so may be kept."""
+    """Return whether the row holds what the host submitted after the erasure, and may be kept."""
     owners = uow.tx.claims.claimants(id_claim(gis_id))
     return any(uow.record(owner).accepted for owner in owners)
 
 
 def _numbers(uow: UnitOfWork, record: Record) -> set[str]:
+    """Return the natural keys, such as account numbers, that the record's items have had."""
     recipe = uow.ports.recipes.get(record.operation)
     field = recipe.natural_key_field if recipe else None
-    datas = (uow.vault.content(item.content).data for item in record.items)
-    return {str(data[field]).strip().lower() for data in datas if field and field in data}
+    contents = (uow.vault.content(item.content).data for item in record.items)
+    return {str(data[field]).strip().lower() for data in contents if field and field in data}
 
 
 def _values(reply: bytes) -> set[str]:
+    """Return the text of every element of raw XML, in lower case."""
     texts = (text.decode(errors="replace") for text in set(_ELEMENT_TEXT.findall(reply)))
     return {html.unescape(text).strip().lower() for text in texts}

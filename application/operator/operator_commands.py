@@ -1,4 +1,4 @@
-"""Carries out an operator's actions, and records who acted and why."""
+"""Carries out an operator's commands on one record or one scope, and records who acted and why."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from gisrelay.domain.record.state import Record
 
 
 def retry(uow: UnitOfWork, record: Record, note: Note) -> None:
-    """Submit again, recheck now, wake or unpark, whichever fits the record."""
+    """Move a record on: submit it again, recheck it now, wake it or unpark it, whichever fits."""
     if uow.tx.parking.is_parked(record.id):
         record = apply_import.catch_up(uow, record)
     item = record.shown
@@ -82,13 +82,13 @@ def resend(uow: UnitOfWork, record: Record, note: Note) -> None:
 
 def resolve_accepted(uow: UnitOfWork, record: Record, note: Note, gis_id: str | None) -> None:
     """Settle an unknown item as accepted."""
-    form = uow.ports.recipes.form(record.shown.submitted)
-    if gis_id is not None and isinstance(form, Recipe) and not form.has_id:
+    recipe = uow.ports.recipes.recipe_or_default(record.shown.submitted)
+    if gis_id is not None and isinstance(recipe, Recipe) and not recipe.has_id:
         raise ActionError("GIS gives such a record no id, so leave that out")
-    if gis_id is not None and not re.fullmatch(form.id_pattern, gis_id):
+    if gis_id is not None and not re.fullmatch(recipe.id_pattern, gis_id):
         raise ActionError(f"{gis_id!r:.60} is not like the ids that GIS gives such a record")
     ref = uow.vault.put_note(record.id, note)
-    settled = actions.resolve_accepted(record, ref, gis_id, needs_id=form.needs_id)
+    settled = actions.resolve_accepted(record, ref, gis_id, needs_id=recipe.needs_id)
     claim = id_claim(str(settled.gis_id))
     if rival := uow.tx.claims.rival(record.id, record.org, record.operation, claim):
         key = uow.vault.text(uow.record(rival).key)
@@ -103,7 +103,7 @@ def resolve_rejected(uow: UnitOfWork, record: Record, note: Note) -> None:
 
 
 def pause(uow: UnitOfWork, scope: Scope, note: Note) -> bool:
-    """Hold the scope's work until `resume`. False if an operator has already."""
+    """Hold the scope's work until `resume`. Return False if an operator has paused it already."""
     organisation = uow.organisation(scope.org)
     if not is_news(organisation, Paused(scope, Cause.OPERATOR, Proof.OPERATOR)):
         return False
@@ -114,9 +114,9 @@ def pause(uow: UnitOfWork, scope: Scope, note: Note) -> bool:
 
 
 def resume(uow: UnitOfWork, scope: Scope, note: Note) -> int:
-    """End every pause within the scope, whatever its cause. Returns how many there were."""
+    """End the pauses within the scope, whatever their cause, and return how many ended."""
     within = [each.paused for each in uow.tx.pauses.all() if scope.covers(each.paused.scope)]
-    # Ending that one can make a duplicate, so a `resume` meant for something else must not.
+    # Ending a lost import's pause can make a duplicate, so only a `resume` that names it may.
     within = [
         each
         for each in within
@@ -126,7 +126,7 @@ def resume(uow: UnitOfWork, scope: Scope, note: Note) -> int:
     # The `resume` that follows a restore must not end an operator's own pause in passing.
     if any(each.cause is Cause.RESTORED for each in within):
         within = [each for each in within if each.cause is not Cause.OPERATOR]
-    # Last, since it begins pauses of its own, which this must not end.
+    # A restore's pause ends last, since that begins pauses of its own, which must stay.
     within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
     for paused in within:
         organisation = uow.organisation(paused.scope.org)
@@ -135,12 +135,12 @@ def resume(uow: UnitOfWork, scope: Scope, note: Note) -> int:
         if paused.cause is Cause.OPERATOR:
             send_journal.note_resume(uow, paused.scope)
         elif paused.cause is Cause.RESTORED:
-            restoring.carry_on(uow, note)
+            restoring.resume_after_restore(uow, note)
         elif paused.cause is Cause.LOST_IMPORT:
             restoring.release_house(uow, paused.scope)
     return len(within)
 
 
 def _decide(uow: UnitOfWork, record: Record, events: Sequence[Event]) -> None:
-    """Settle an item on an operator's word, and mark that so that no restore undoes it."""
+    """Settle an item on an operator's word, and note it in the marks so no restore undoes it."""
     send_journal.note_decision(uow, record, uow.change_record(record.id, record, events))

@@ -1,4 +1,4 @@
-"""A database belongs to one stand of GIS: its ids and its "already sent" hold nowhere else."""
+"""Binds a database to one stand of GIS, since its ids and its "already sent" hold nowhere else."""
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.typed_vault import Note
@@ -9,7 +9,7 @@ from gisrelay.domain.message.events import Sent
 
 
 def bind(ports: Ports) -> None:
-    """Note the stand of the settings, unless the database is another's."""
+    """Bind the database to the stand of the settings. Raise `SettingsError` if it is another's."""
     with read_unit(ports) as uow:
         if uow.journal().stand == ports.stand:
             return
@@ -20,9 +20,10 @@ def bind(ports: Ports) -> None:
 
 
 def refuse_another(uow: UnitOfWork) -> None:
-    """Until something may have reached a stand, a mistyped address can simply be mended.
+    """Raise `SettingsError` if the database belongs to another stand than the settings name.
 
-    A stand that was left is not taken again, or restarting an old worker would undo that.
+    Until something may have reached a stand, a mistyped address can simply be mended. A stand that
+    was left is not taken again, or restarting an old worker would undo the change.
     """
     journal, named = uow.journal(), uow.ports.stand
     bound = journal.stand
@@ -34,7 +35,7 @@ def refuse_another(uow: UnitOfWork) -> None:
 
 
 def refuse_if_rebound(uow: UnitOfWork) -> None:
-    """A worker that was started before the database took another stand must send nothing."""
+    """Raise `SettingsError` if the database has taken another stand since this worker started."""
     if (named := uow.ports.stand) and (bound := uow.journal().stand) not in ("", named):
         raise SettingsError(
             f"this database has been bound to the stand {bound} since this worker started for "
@@ -43,7 +44,10 @@ def refuse_if_rebound(uow: UnitOfWork) -> None:
 
 
 def rebind(uow: UnitOfWork, note: Note) -> bool:
-    """Take an operator's word that the stand of the settings is the database's own."""
+    """Bind the database to the stand of the settings, on an operator's word.
+
+    Return False if it is bound to that stand already.
+    """
     if not uow.ports.stand:
         raise SettingsError("gis.url is not set, so there is no stand to bind to")
     if uow.journal().stand == uow.ports.stand:

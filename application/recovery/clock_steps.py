@@ -2,7 +2,7 @@
 
 The log's times come from a clock that can be stepped. A step forward makes a grace period look
 over too soon, so after any step no snapshot or read-back is ordered until one has really passed.
-A step back leaves due times far ahead, which upkeep/due_times.py pulls in.
+A step back leaves due times far ahead, which `due_times` pulls in.
 
 A step shows as a change in the clock's distance from the machine's monotonic clock. The last
 reading of both is stored, so that a worker also sees a step that was made while none was running.
@@ -25,13 +25,13 @@ _FRESH_SECONDS = 2 * BEAT_EVERY_SECONDS  # a running worker's stored reading is 
 
 
 class ClockWatch:
-    """One worker's watch over the clock."""
+    """Notices steps of the clock for one worker."""
 
     def __init__(self) -> None:
         self._last: ClockReading | None = None
 
     def has_stepped(self, uow: UnitOfWork) -> bool:
-        """Whether the clock has been set since this worker last stored its reading."""
+        """Return whether the clock has been set since this worker last stored its reading."""
         return self._last is not None and _differ(self._last, _read(uow))
 
     def note(self, uow: UnitOfWork) -> None:
@@ -45,6 +45,7 @@ class ClockWatch:
         uow.after_commit.append(partial(setattr, self, "_last", present))
 
     def _after_step(self, uow: UnitOfWork, last: ClockReading, present: ClockReading) -> None:
+        """Begin a grace period, and move the other shared waits along with the clock."""
         workers, wait = uow.tx.workers, uow.ports.timing.grace
         if self._last:
             step = _offset(present) - _offset(last)
@@ -61,7 +62,7 @@ class ClockWatch:
 
 
 def await_grace(uow: UnitOfWork) -> None:
-    """Order no snapshot or read-back until a grace period has really passed."""
+    """Hold back every snapshot and read-back until a grace period has really passed."""
     present = _read(uow)
     uow.tx.workers.book(present.shown + uow.ports.timing.grace, Wait.GRACE)
     uow.tx.workers.put_clock_reading(present)
@@ -77,7 +78,10 @@ def _offset(reading: ClockReading) -> float:
 
 
 def _differ(one: ClockReading, other: ClockReading) -> bool:
-    """The hosts' names are left out: containers on one machine share its clocks."""
+    """Return whether the clock was stepped between two readings.
+
+    The hosts' names are not compared, since containers on one machine share its clocks.
+    """
     return abs(_offset(one) - _offset(other)) > TOLERANCE_SECONDS
 
 

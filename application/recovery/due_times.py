@@ -13,19 +13,19 @@ from gisrelay.application.recovery.clock_steps import TOLERANCE_SECONDS
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.timing import MAX_RETRY_AFTER_SECONDS, step
 
-_ROWS_PER_TURN = 1_000
+_ROWS_PER_COMMIT = 1_000
 
 _Repairs = Iterator[Callable[[], None]]
 
 
 def are_too_far_off(uow: UnitOfWork) -> bool:
-    """Whether `pull_in` has anything to do."""
+    """Return whether `pull_in` has anything to do."""
     return any(_repairs(uow, limit=1))
 
 
 def pull_in(uow: UnitOfWork) -> None:
-    """Start each such wait again from now. It may take several turns to reach them all."""
-    for repair in _repairs(uow, _ROWS_PER_TURN):
+    """Restart from now each wait that ends too far ahead. Reaching all may take several calls."""
+    for repair in _repairs(uow, _ROWS_PER_COMMIT):
         repair()
 
 

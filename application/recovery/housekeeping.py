@@ -1,4 +1,4 @@
-"""What a worker does besides delivering: it lets raw XML and rows expire, and seals the log."""
+"""Deletes raw XML and exported rows once they expire, and seals the log."""
 
 import logging
 
@@ -14,20 +14,23 @@ from gisrelay.domain.timing import DAY_SECONDS
 
 logger = logging.getLogger("gisrelay")
 
-_MESSAGES_PER_TURN = 100
+_MESSAGES_PER_COMMIT = 100
 _KEEP_ROWS_SECONDS = {Purpose.HOST: DAY_SECONDS, Purpose.BOOK: 45 * DAY_SECONDS}
 _SEALS_ON_CLOSING = 10
 
 
 class Housekeeper:
-    """Works a little at a time, so that delivery goes on in between."""
+    """Expires and seals a little at a time, so that delivery goes on in between."""
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
         self._done_at = ports.clock.now()
 
     def work(self, *, finishing: bool) -> bool:
-        """Do one piece of work if it is time to. Returns whether there may be more."""
+        """Do one piece of work if it is due, and return whether there may be more.
+
+        `finishing` makes the work due at once, for the end of a run until idle.
+        """
         now = self._ports.clock.now()
         if not finishing and abs(now - self._done_at) < self._ports.timing.seal_every:
             return False
@@ -37,7 +40,7 @@ class Housekeeper:
         return False
 
     def close(self) -> None:
-        """Seal as much as a quick stop allows."""
+        """Seal as much of the log as a quick stop allows."""
         for _ in range(_SEALS_ON_CLOSING):
             if not self._seal_some():
                 return
@@ -78,7 +81,7 @@ def _expired(uow: UnitOfWork) -> list[str]:
         message
         for imports, seconds in ((True, timing.keep_imports), (False, timing.keep_exports))
         if seconds is not None
-        for message in ended_before(uow.now - seconds, imports=imports, limit=_MESSAGES_PER_TURN)
+        for message in ended_before(uow.now - seconds, imports=imports, limit=_MESSAGES_PER_COMMIT)
     ]
 
 
@@ -86,5 +89,5 @@ def _old_exports(uow: UnitOfWork) -> list[str]:
     return [
         stream
         for purpose, seconds in _KEEP_ROWS_SECONDS.items()
-        for stream in uow.tx.exports.kept(purpose, uow.now - seconds, _MESSAGES_PER_TURN)
+        for stream in uow.tx.exports.kept(purpose, uow.now - seconds, _MESSAGES_PER_COMMIT)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from gisrelay.application.delivery.pausing import announce
+from gisrelay.application.delivery.pausing import apply_event
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.recovery import clock_steps, sealing, send_journal, worker_heartbeat
@@ -21,7 +21,7 @@ from gisrelay.domain.values import Ref
 
 logger = logging.getLogger("gisrelay")
 
-_WHY = (
+_LOG_IS_BEHIND = (
     "the log is behind the marks or anchors kept beside it, so GIS may hold what it calls unsent; "
     "`resume` reads every unsettled record back first"
 )
@@ -38,14 +38,14 @@ _UNMATCHED = (
 
 
 def check_marks(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
-    """Pause all work if the log has lost its end, and take care if the marks cannot say.
+    """Pause all work if the log has lost its end, or read everything back if marks are missing.
 
-    Only a writer's view is sure to be as new as the marks. Missing marks may mean no more than a
-    new container, so work then goes on without an operator, but everything is read back first.
+    This needs a writing unit of work: only a writer's view is sure to be as new as the marks.
+    Missing marks may mean no more than a new container, so work then goes on without an operator.
     """
     ports = uow.ports
     if _is_behind(uow, send_journal.latest_lines(ports.marks), sealing.kept_anchors(ports)):
-        announce(uow, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _WHY))
+        apply_event(uow, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _LOG_IS_BEHIND))
     elif send_journal.are_missing(uow) and not may_deliver:
         return  # so that the first worker that delivers still finds them missing
     elif lacks_marks(uow) and not is_paused(uow):
@@ -53,12 +53,12 @@ def check_marks(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
         message = "the marks are missing, so every unsettled record will be read back first"
         uow.after_commit.append(partial(logger.warning, message))
         _doubt_all(uow, send_journal.Losses(), _WITHOUT_MARKS)
-        _note_restore(uow, Restored(0, _put(uow, _WITHOUT_MARKS), without_marks=True))
+        _note_restore(uow, Restored(0, _put_note(uow, _WITHOUT_MARKS), without_marks=True))
     send_journal.note_owner(uow)
 
 
 def lacks_marks(uow: UnitOfWork) -> bool:
-    """Whether the marks are missing here, and no worker on another machine is keeping its own."""
+    """Return whether the marks are missing here, and no worker elsewhere is keeping its own."""
     is_shared = uow.ports.store.has_outbox  # in SQLite, such a heartbeat came with the backup
     return send_journal.are_missing(uow) and not (
         is_shared and worker_heartbeat.is_alive_elsewhere(uow)
@@ -66,51 +66,54 @@ def lacks_marks(uow: UnitOfWork) -> bool:
 
 
 def is_paused(uow: UnitOfWork) -> bool:
-    """Whether a restore has been noticed, and waits for an operator's `resume`."""
+    """Return whether a restore has been noticed, and waits for an operator's `resume`."""
     return any(pause.paused.cause is Cause.RESTORED for pause in uow.tx.pauses.all())
 
 
 def will_pause(ports: Ports) -> bool:
-    """Whether the log has lost its end and no worker has noticed yet. It writes nothing."""
+    """Return whether the log has lost its end and no worker has noticed yet. This only reads."""
     # The files first, or a running worker's newest lines would look lost.
     lines, anchors = send_journal.latest_lines(ports.marks), sealing.kept_anchors(ports)
     with read_unit(ports) as uow:
         return not is_paused(uow) and _is_behind(uow, lines, anchors)
 
 
-def carry_on(uow: UnitOfWork, note: Note) -> None:
-    """Repeat the lost decisions and doubt every other unsettled item, as an operator resumes."""
+def resume_after_restore(uow: UnitOfWork, note: Note) -> None:
+    """Repeat the operators' lost decisions, and put every other unsettled item in doubt.
+
+    This runs when an operator resumes work after a restore.
+    """
     lost = send_journal.losses(uow)
     _doubt_all(uow, lost, note)
 
     # A lost import may also carry records that the backup never heard of.
     scopes, hanging = {each.scope for each in lost.imports.values()}, _hanging(lost)
     for scope in sorted(hanging, key=str):
-        announce(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
+        apply_event(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
     for scope in sorted(scopes - hanging, key=str):
         if uow.ports.recipes.get(scope.operation) is None:
-            announce(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR, _UNREADABLE))
+            apply_event(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR, _UNREADABLE))
     for scope in sorted(lost.pauses, key=str):
-        announce(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, "repeated after a restore"))
+        apply_event(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, "repeated after a restore"))
     for scope in sorted(_unmatched(uow, lost), key=str):
-        announce(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, _UNMATCHED))
+        apply_event(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, _UNMATCHED))
 
     operations = tuple(sorted({scope.operation for scope in scopes}))
-    anchor = _note_restore(uow, Restored(len(lost.imports), _put(uow, note), operations))
+    anchor = _note_restore(uow, Restored(len(lost.imports), _put_note(uow, note), operations))
     sealing.note_restore(uow, anchor)
 
 
 def release_house(uow: UnitOfWork, scope: Scope) -> None:
-    """An operator says that the lost import is over. What waited for that is read back first."""
+    """Read back the unsent records of a house, once an operator says its lost import is over."""
     waiting = Selection(scope.org, scope.operation, house=scope.house)
-    for standing in list(uow.tx.records.select(waiting)):
-        if standing.phase in UNSENT:
-            record = uow.record(standing.record)
+    for row in list(uow.tx.records.select(waiting)):
+        if row.phase in UNSENT:
+            record = uow.record(row.record)
             uow.change_record(record.id, record, decisions.on_restore(record.shown, may_hang=False))
 
 
 def _stop_sending(uow: UnitOfWork, stream: str, lost: send_journal.LostImport | None) -> bool:
-    """Let an import be polled but never sent again. Returns whether GIS may still run it."""
+    """Let an import be polled but never sent again, and return whether GIS may still run it."""
     message = uow.message(stream)
     if message.is_over:
         return False
@@ -126,10 +129,12 @@ def _is_behind(uow: UnitOfWork, lines: Sequence[str], anchors: Sequence[Anchor])
 
 
 def _hanging(lost: send_journal.Losses) -> set[Scope]:
+    """Return the scopes in which a lost import may still be running in GIS."""
     return {each.scope for each in lost.imports.values() if each.may_still_run}
 
 
 def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
+    """Have every record that the lost part of the log may have sent read back from GIS."""
     hanging = _hanging(lost)
     latest_sent: dict[str, int] = {}
     for each in lost.imports.values():
@@ -160,9 +165,9 @@ def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
 
 def _unsettled(uow: UnitOfWork, within: Selection = _EVERY_RECORD) -> list[str]:
     return [
-        standing.record
+        row.record
         for status in (Status.PENDING, Status.UNKNOWN)
-        for standing in uow.tx.records.select(replace(within, status=status))
+        for row in uow.tx.records.select(replace(within, status=status))
     ]
 
 
@@ -179,7 +184,10 @@ def _decide_again(uow: UnitOfWork, record: Record, lost: send_journal.Losses, no
 
 
 def _unmatched(uow: UnitOfWork, lost: send_journal.Losses) -> set[Scope]:
-    """Return where a lost decision may be about a row of the outbox, which gets a new id now."""
+    """Return the scopes in which a lost decision may be about a row of the outbox.
+
+    Such a row gets a new record id when it is taken in again, so the decision cannot be repeated.
+    """
     if not uow.ports.store.has_outbox:
         return set()
     scopes = {
@@ -197,7 +205,7 @@ def _unmatched(uow: UnitOfWork, lost: send_journal.Losses) -> set[Scope]:
     }
 
 
-def _put(uow: UnitOfWork, note: Note) -> Ref:
+def _put_note(uow: UnitOfWork, note: Note) -> Ref:
     return uow.vault.put_note(STREAM, note)
 
 

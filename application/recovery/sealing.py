@@ -12,13 +12,13 @@ from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed, parse_anchor
 
 MAX_EVENTS_PER_SEAL = 10_000
-"""Bounds the transaction, and what must be read to prove one event."""
+"""Bounds both the sealing transaction and what must be read to prove one event."""
 
 _RESTORED = "restored "
 
 
 def seal_some(ports: Ports) -> bool:
-    """Add one seal if any event needs it, and say whether it did."""
+    """Add one seal if any event is unsealed, and return whether one was added."""
     with read_unit(ports) as uow:
         if not _has_unsealed(uow):
             return False
@@ -36,14 +36,17 @@ def seal_some(ports: Ports) -> bool:
 
 
 def latest_anchor(uow: UnitOfWork) -> Anchor | None:
-    """The anchor of the log's last seal."""
+    """Return the anchor of the log's last seal, if it has a seal."""
     version = uow.journal().seal
     digest = uow.digest(STREAM, version) if version else None
     return Anchor(version, digest) if digest else None
 
 
 def kept_anchors(ports: Ports) -> list[Anchor]:
-    """The anchors in the file. Those before a restore belong to a log that is known to be lost."""
+    """Return the anchors in the side file since the last restore.
+
+    Earlier ones belong to a log that is known to be lost.
+    """
     kept: list[Anchor] = []
     for line in ports.anchors.lines():
         with suppress(RelayError):  # cut short by a crash
@@ -55,20 +58,20 @@ def kept_anchors(ports: Ports) -> list[Anchor]:
 
 
 def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
-    """Say in the file that the log has forked."""
+    """Note in the anchors' file that the log was restored, and goes on from that anchor."""
     uow.after_commit.append(partial(uow.ports.anchors.append, f"{_RESTORED}{restored}"))
 
 
 def has_lost(uow: UnitOfWork, anchors: Sequence[Anchor]) -> bool:
-    """Whether the journal lacks the event of any of the anchors."""
+    """Return whether the journal lacks the event of any of the anchors."""
     try:
         present = {(each.originator_version, each.digest) for each in uow.tx.log.read(STREAM)}
-    except DamagedStreamError:  # which is for `audit verify` to report
+    except DamagedStreamError:  # `audit verify` reports that
         return False
     return not present.issuperset(anchors)
 
 
 def _has_unsealed(uow: UnitOfWork) -> bool:
-    """The latest seal is covered by its anchor, and calls for no seal of its own."""
+    """Return whether any event needs a seal. The latest seal needs none: its anchor covers it."""
     journal = uow.journal()
     return len(uow.tx.log.hashes(journal.through, 2)) > bool(journal.seal)

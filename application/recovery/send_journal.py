@@ -4,14 +4,14 @@ A backup knows nothing of what was sent or decided after it was taken. These lin
 
     database IDENTITY                                 whose marks these are
     begun anew                                        earlier marks were missing
-    sent PLACE SCOPE RECORD:ITEM...                   an import is about to leave
+    sent EVENT SCOPE RECORD:ITEM...                   an import is about to leave
     ended MESSAGE                                     GIS will do no more with it
-    decided PLACE SCOPE STATUS ITEM:CONTENT...        an operator settled these items of a record
-    paused PLACE SCOPE                                an operator paused that work
+    decided EVENT SCOPE STATUS ITEM:CONTENT...        an operator settled these items of a record
+    paused EVENT SCOPE                                an operator paused that work
     resumed SCOPE                                     and ended the pause
     restored VERSION HASH                             the losses before this have been dealt with
 
-PLACE is the stream, version and hash of the event, by which a log can be told to have lost it.
+EVENT is an event's stream, version and hash, which show whether a log has lost that event.
 SCOPE is an organisation, a house and an operation, with `-` for none.
 """
 
@@ -32,19 +32,19 @@ from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 
-_LATEST = 512
+_LATEST_LINES = 512
 """Lines are not in the log's exact order, but the newest of each kind is among this many."""
 
 _EVENT = r"([0-9]{1,12}) ([0-9a-f]{64})"
 _SCOPE = r"(\S+) (\S{36}|-) (\S+)"
-_PLACED = re.compile(rf"(sent|decided|paused) (\S+) {_EVENT} {_SCOPE}(.*)")
+_EVENT_MARK = re.compile(rf"(sent|decided|paused) (\S+) {_EVENT} {_SCOPE}(.*)")
 _RESTORED = re.compile(f"restored {_EVENT}")
 _RESUMED = re.compile(f"resumed {_SCOPE}")
 _ITEM = re.compile(r"(\S{36}):([0-9]{1,12})")
 
 
 class _Mark(NamedTuple):
-    """A line that names an event."""
+    """A parsed line of the marks that names an event of the log."""
 
     kind: str
     stream: str
@@ -56,7 +56,10 @@ class _Mark(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class LostImport:
-    """An import whose latest send the log does not have. `items` are by record."""
+    """An import whose latest send is missing from the log.
+
+    `items` gives the number of the item that it carried for each record.
+    """
 
     scope: Scope
     items: dict[str, int]
@@ -64,7 +67,7 @@ class LostImport:
 
 
 class LostDecision(NamedTuple):
-    """An operator's word on an item, which the log does not have."""
+    """An operator's decision on an item that is missing from the log."""
 
     scope: Scope
     status: str
@@ -72,7 +75,7 @@ class LostDecision(NamedTuple):
 
 @dataclass(slots=True)
 class Losses:
-    """What the marks know and the log does not."""
+    """The sends, decisions and pauses that the marks know of and the log does not."""
 
     imports: dict[str, LostImport] = field(default_factory=dict)  # by MessageGUID
     decisions: dict[tuple[str, str], LostDecision] = field(default_factory=dict)  # by record, `tag`
@@ -80,25 +83,28 @@ class Losses:
 
 
 def tag(item: Item) -> str:
-    """Name an item. Its number is not enough, since a restored log gives numbers out again."""
+    """Return the name by which the marks know an item.
+
+    The item's number is not enough, since a restored log gives numbers out again.
+    """
     return f"{item.number}:{item.submitted.content[:12]}"
 
 
 def heading(uow: UnitOfWork) -> str:
-    """Return the line which says that marks are this database's."""
+    """Return the line that names this database as the owner of the marks."""
     return f"database {uow.tx.outbox.identity()}"
 
 
 def note_owner(uow: UnitOfWork) -> None:
-    """Say in the marks that they are this database's, unless they do."""
+    """Name this database as the owner of the marks, unless they name it already."""
     if (line := heading(uow)) not in uow.ports.marks.lines():
         _note(uow, line)
 
 
 def note_send(uow: UnitOfWork, message: Message, version: int) -> None:
-    """Note an import. The line is durable before the call, since it follows the commit at once."""
+    """Note an import that is about to be sent. The line is on disk before the request leaves."""
     items = " ".join(f"{entry.record}:{entry.item}" for entry in message.created.entries)
-    _note(uow, f"sent {_place(uow, message.id, version)} {_words(message.scope)} {items}")
+    _note(uow, f"sent {_event_id(uow, message.id, version)} {_format_scope(message.scope)} {items}")
 
 
 def note_end(uow: UnitOfWork, message: Message) -> None:
@@ -116,20 +122,23 @@ def note_decision(uow: UnitOfWork, before: Record, after: Record) -> None:
             earlier = reversed(after.items[: named[0].number - 1])
             replaced = takewhile(lambda each: each.status is Status.SUPERSEDED, earlier)
             items = " ".join(map(tag, [*named, *replaced]))
-            scope = _words(Scope(after.org, item.house, after.operation))
-            place = _place(uow, after.id, after.version)
-            _note(uow, f"decided {place} {scope} {item.status} {items}")
+            scope = _format_scope(Scope(after.org, item.house, after.operation))
+            event_id = _event_id(uow, after.id, after.version)
+            _note(uow, f"decided {event_id} {scope} {item.status} {items}")
 
 
 def note_pause(uow: UnitOfWork, scope: Scope) -> None:
     """Note the pause that an operator has just begun."""
     organisation = uow.organisation(scope.org)
-    _note(uow, f"paused {_place(uow, organisation.id, organisation.version)} {_words(scope)}")
+    _note(
+        uow,
+        f"paused {_event_id(uow, organisation.id, organisation.version)} {_format_scope(scope)}",
+    )
 
 
 def note_resume(uow: UnitOfWork, scope: Scope) -> None:
     """Note the end of an operator's pause."""
-    _note(uow, f"resumed {_words(scope)}")
+    _note(uow, f"resumed {_format_scope(scope)}")
 
 
 def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
@@ -143,23 +152,23 @@ def latest_lines(marks: SideFile) -> list[str]:
     for line in marks.lines():
         if _RESTORED.fullmatch(line):
             by_kind.clear()
-        by_kind.setdefault(line.partition(" ")[0], deque(maxlen=_LATEST)).append(line)
+        by_kind.setdefault(line.partition(" ")[0], deque(maxlen=_LATEST_LINES)).append(line)
     return [line for lines in by_kind.values() for line in lines]
 
 
 def is_behind(uow: UnitOfWork, latest: Iterable[str]) -> bool:
-    """Whether the log lacks an event that it once had. It may have grown again since."""
+    """Return whether the log lacks an event that the marks name. It may have grown again since."""
     return any(_is_lost(uow, mark) for mark in filter(None, map(_parse, latest)))
 
 
 def are_missing(uow: UnitOfWork) -> bool:
-    """Whether the database has made calls, and the marks here are not its own."""
-    notebook = uow.ports.marks
-    if not uow.tx.workers.booked_until() or heading(uow) in notebook.lines():
+    """Return whether the database has made calls, and the marks here are not its own."""
+    side_file = uow.ports.marks
+    if not uow.tx.workers.booked_until() or heading(uow) in side_file.lines():
         return False
     # A file that was begun by another database, or emptied under a worker, has no such heading.
     # A decision proves nothing, since an operator may have made it after the restore.
-    marks = filter(None, map(_parse, latest_lines(notebook)))
+    marks = filter(None, map(_parse, latest_lines(side_file)))
     return all(_is_lost(uow, mark) for mark in marks if mark.kind in ("sent", "restored"))
 
 
@@ -172,7 +181,7 @@ def losses(uow: UnitOfWork) -> Losses:
         elif (ended := line.removeprefix("ended ")) in lost.imports:
             lost.imports[ended] = replace(lost.imports[ended], may_still_run=False)
         elif resumed := _RESUMED.fullmatch(line):
-            lost.pauses.discard(_scope(resumed.groups()))
+            lost.pauses.discard(_parse_scope(resumed.groups()))
     return lost
 
 
@@ -198,9 +207,9 @@ def _since_last_restore(uow: UnitOfWork) -> Iterator[str]:
 
 
 def _parse(line: str) -> _Mark | None:
-    if placed := _PLACED.fullmatch(line):
-        kind, stream, version, digest, *scope, rest = placed.groups()
-        return _Mark(kind, stream, int(version), digest, _scope(scope), rest)
+    if found := _EVENT_MARK.fullmatch(line):
+        kind, stream, version, digest, *scope, rest = found.groups()
+        return _Mark(kind, stream, int(version), digest, _parse_scope(scope), rest)
     restored = _RESTORED.fullmatch(line)
     return _Mark("restored", STREAM, int(restored[1]), restored[2]) if restored else None
 
@@ -208,25 +217,25 @@ def _parse(line: str) -> _Mark | None:
 def _is_lost(uow: UnitOfWork, mark: _Mark) -> bool:
     try:
         return uow.digest(mark.stream, mark.version) != mark.digest
-    except DamagedStreamError:  # it is there, and parking will see to it
+    except DamagedStreamError:  # the stream is there, and its job will be parked
         return False
 
 
-def _place(uow: UnitOfWork, stream: str, version: int) -> str:
+def _event_id(uow: UnitOfWork, stream: str, version: int) -> str:
     return f"{stream} {version} {uow.digest(stream, version)}"
 
 
-def _words(scope: Scope) -> str:
+def _format_scope(scope: Scope) -> str:
     return " ".join(part or "-" for part in astuple(scope))
 
 
-def _scope(words: Iterable[str]) -> Scope:
+def _parse_scope(words: Iterable[str]) -> Scope:
     return Scope(*("" if word == "-" else word for word in words))
 
 
 @dataclass(slots=True)
 class _Append:
-    """A turn's lines go out together, so that a thousand decisions wait for the disk once."""
+    """Appends a unit of work's lines together, so a thousand decisions wait for the disk once."""
 
     marks: SideFile
     lines: list[str]
@@ -236,6 +245,7 @@ class _Append:
 
 
 def _note(uow: UnitOfWork, line: str) -> None:
+    """Append a line to the marks once the unit of work has committed."""
     if uow.after_commit and isinstance(last := uow.after_commit[-1], _Append):
         last.lines.append(line)
     else:

@@ -1,4 +1,4 @@
-"""Which call an upload makes next, and what each reply means for it."""
+"""Decides which call an upload makes next, and what each reply means for the upload."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -24,7 +24,7 @@ _LOST_BY_GIS = ("FileNotFoundException", _WRONG_STATE)
 
 
 class Verb(Enum):
-    """The calls of an upload."""
+    """The kinds of call that an upload makes. `SURVEY` asks which parts GIS holds."""
 
     WHOLE = auto()
     OPEN = auto()
@@ -34,22 +34,25 @@ class Verb(Enum):
 
 
 class Step(NamedTuple):
-    """A call, and the `part` that it carries, counted from 1."""
+    """An upload's next call, with the number of the `part` that it carries, counted from 1."""
 
     verb: Verb
     part: int = 0
 
 
 class Decision(NamedTuple):
-    """With `errors`, the upload is abandoned after its event."""
+    """What a reply means: an event, and any pause. With `errors`, the upload is then abandoned."""
 
     event: Event
     errors: tuple[GisError, ...] = ()
-    trouble: Paused | None = None
+    pause: Paused | None = None
 
 
 def next_step(upload: Upload) -> Step:
-    """After a failure GIS is asked what it holds, since the call may have arrived."""
+    """Return the upload's next call.
+
+    After a failure GIS is first asked what it holds, since the failed call may have arrived.
+    """
     count = len(upload.attached.parts)
     if count == 1:
         return Step(Verb.WHOLE, 1)
@@ -62,26 +65,27 @@ def next_step(upload: Upload) -> Step:
 
 
 def on_reply(upload: Upload, taken: Step, reply: FileReply) -> Decision:
-    """Decide on the reply to a step."""
+    """Decide what the reply to a step means for the upload."""
     if isinstance(reply, Fault):
         return _on_refusal(upload, taken, reply.errors)
     if isinstance(reply, Receipt) and (event := _on_receipt(upload, taken, reply)):
         return Decision(event)
     detail = _detail(reply)
-    trouble = None
+    pause = None
     if isinstance(reply, Silence) and reply.failure is Failure.TLS:
-        trouble = Paused(Scope(), Cause.TLS, Proof.ANSWER, reply.reason)
+        pause = Paused(Scope(), Cause.TLS, Proof.ANSWER, reply.reason)
     elif reply in (Page(HTTPStatus.UNAUTHORIZED), Page(HTTPStatus.FORBIDDEN)):
-        trouble = _pause(Cause.LOGIN, detail)
+        pause = _pause(Cause.LOGIN, detail)
     elif upload.failures + 1 >= MAX_FAILURES:
-        trouble = _pause(Cause.OUTAGE, detail)
-    return Decision(Stumbled(detail), trouble=trouble)
+        pause = _pause(Cause.OUTAGE, detail)
+    return Decision(Stumbled(detail), pause=pause)
 
 
 def needs(record: Record) -> Iterator[tuple[str, bool | None]]:
-    """Each of a record's uploads, with whether an item waits for it. None if none ever can.
+    """Yield each of a record's uploads, with whether an item waits for it, or None if none can.
 
-    An operator may retry the last item, or the one that blocks it.
+    The files of the last item, and of the item that blocks it, are kept: an operator may retry
+    those.
     """
     retriable = [record.blocker, record.items[-1]]
     kept = [each for each in retriable if each and each.status is not Status.ACCEPTED]
@@ -108,7 +112,7 @@ def _on_receipt(upload: Upload, taken: Step, receipt: Receipt) -> Event | None:
 
 
 def _is_about(upload: Upload, receipt: Receipt) -> bool:
-    """A stale answer would give the record another's file, so what it tells must fit."""
+    """Return whether the receipt fits this upload. A stale one would attach another's file."""
     if upload.upload_id:
         return receipt.upload_id in (None, upload.upload_id)
     return receipt.size_bytes in (None, upload.attached.size_bytes)
@@ -120,7 +124,7 @@ def _on_refusal(upload: Upload, taken: Step, errors: tuple[GisError, ...]) -> De
     if found & PAUSING:
         cause = Cause.MAINTENANCE if Meaning.MAINTENANCE in found else Cause.DENIED
         org = ANY if found & {Meaning.MAINTENANCE, Meaning.ALL_DENIED} else upload.attached.org
-        return Decision(Stumbled(detail), trouble=_pause(cause, detail, org))
+        return Decision(Stumbled(detail), pause=_pause(cause, detail, org))
     spoilt, is_hopeless = code in _LOST_BY_GIS, Meaning.BAD_ITEM in found
     if taken.verb is Verb.COMPLETE:
         # A worker may have died after completing it, which a survey will show.
@@ -132,7 +136,7 @@ def _on_refusal(upload: Upload, taken: Step, errors: tuple[GisError, ...]) -> De
 
 
 def _pause(cause: Cause, detail: str, org: str = ANY) -> Paused:
-    """The file store is a service of its own, so its trouble holds up nothing else."""
+    """Return a pause of the file store alone: it is a service of its own, so nothing else waits."""
     return Paused(Scope(org, operation=FILE_STORE), cause, Proof.ANSWER, detail)
 
 

@@ -1,4 +1,4 @@
-"""What can happen to an upload. Names and fields are a storage contract."""
+"""The events of an upload. Their names and fields are a storage contract."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -20,28 +20,28 @@ class Attached:
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """It is that item's turn, so the upload begins from nothing."""
+    """The item that needs the file is next to be sent, so the upload begins from the start."""
 
     item: int
 
 
 @dataclass(frozen=True, slots=True)
 class Opened:
-    """GIS expects the parts under that id."""
+    """GIS opened an upload in parts, and expects them under `upload_id`."""
 
     upload_id: str
 
 
 @dataclass(frozen=True, slots=True)
 class Progressed:
-    """GIS holds these parts, counted from 1."""
+    """GIS holds the parts in `taken`, which are counted from 1."""
 
     taken: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Stumbled:
-    """A call was `refused`, or brought no answer. GIS's copy may be `spoilt` beyond mending."""
+    """A call brought no answer, or was `refused`. With `spoilt`, the upload must begin anew."""
 
     detail: str
     refused: bool = False
@@ -50,21 +50,21 @@ class Stumbled:
 
 @dataclass(frozen=True, slots=True)
 class Uploaded:
-    """GIS holds the whole file under that id."""
+    """GIS holds the whole file under `upload_id`."""
 
     upload_id: str
 
 
 @dataclass(frozen=True, slots=True)
 class Abandoned:
-    """GIS will not take the file or, with no `errors`, its item has settled without it."""
+    """GIS will not take the file. With no `errors`, its item has settled without the file."""
 
     errors: Ref | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Discarded:
-    """No item needs the file any more, and it is gone from the vault."""
+    """No item needs the file any more, so it was deleted from the vault."""
 
     pieces: tuple[Ref, ...]
 

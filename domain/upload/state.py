@@ -23,7 +23,7 @@ from gisrelay.domain.values import FILE_STORE, Instant, Ref, follow
 
 
 class State(StrEnum):
-    """Where an upload stands."""
+    """The states of an upload. A `KEPT` file is in the vault, and is not being sent."""
 
     NEW = "new"
     KEPT = "kept"
@@ -47,29 +47,29 @@ TRANSITIONS: dict[tuple[State, type], State] = {
 
 
 class Upload(NamedTuple):
-    """The fold of an upload's events."""
+    """An upload's state, as its events leave it."""
 
     id: str
     attached: Attached
     changed_at: Instant
     version: int = 1
     state: State = State.KEPT
-    item: int = 0  # that wanted it last
+    item: int = 0  # the number of the item that wanted it last
     upload_id: str | None = None
-    held: tuple[int, ...] = ()
-    is_unsure: bool = False  # of what GIS holds, since a call failed
-    failures: int = 0  # since it last came further
+    held: tuple[int, ...] = ()  # the parts that GIS holds
+    is_unsure: bool = False  # a call has failed, so `held` may be out of date
+    failures: int = 0  # since the upload last made progress
     refusals: int = 0
     errors: Ref | None = None
 
     @property
     def scope(self) -> Scope:
-        """The work that it belongs to."""
+        """The scope by which pauses cover this upload."""
         return Scope(self.attached.org, operation=FILE_STORE)
 
 
 def evolve(upload: Upload | None, event: Event, at: Instant, stream: str) -> Upload:
-    """The upload after `event`."""
+    """Return the upload's state after the event."""
     state = follow(TRANSITIONS, upload.state if upload else State.NEW, event)
     if isinstance(event, Attached):
         return Upload(stream, event, at)
@@ -105,7 +105,7 @@ def _changes(
 
 
 def due_at(upload: Upload, timing: Timing) -> Instant | None:
-    """When the next call is due, if there is to be one."""
+    """Return when the upload's next call is due, or None if it needs none."""
     if upload.state is not State.SENDING:
         return None
     return upload.changed_at + (step(timing.retry, upload.failures - 1) if upload.is_unsure else 0)

@@ -1,1 +1,1 @@
-"""The ports on virtual time: one thread, one seed, and the production actors unchanged."""
+"""Runs the production actors unchanged on virtual time, in one thread and from one seed."""

@@ -1,4 +1,4 @@
-"""Backups of a sandbox's SQLite database, taken and restored while the relay stays open."""
+"""Takes and restores backups of a sandbox's SQLite database while the relay stays open."""
 
 import sqlite3
 from collections.abc import Iterator

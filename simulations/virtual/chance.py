@@ -1,4 +1,4 @@
-"""Mishaps on our side of GIS: in the network, the database and the process."""
+"""Decides when mishaps strike on our side of GIS: in the network, the database or the process."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from random import Random
 
 
 class Mishap(StrEnum):
-    """docs/simulating.md describes each."""
+    """A kind of failure on our side of GIS. docs/simulating.md describes each."""
 
     DROP_REQUEST = "drop-request"
     DELAY_REQUEST = "delay-request"
@@ -38,12 +38,12 @@ class Chance:
         self._scripted[Mishap(mishap)] = chain(earlier, repeat(False, skip), strikes)
 
     def heal(self) -> None:
-        """Strike no more."""
+        """Forget all rates and scripts, so that no mishap strikes again."""
         self.rates.clear()
         self._scripted.clear()
 
     def strikes(self, mishap: Mishap) -> bool:
-        """Whether it strikes at this opportunity."""
+        """Return whether the mishap strikes at this opportunity."""
         struck = next(self._scripted[mishap], None) if mishap in self._scripted else None
         if struck is None:
             struck = mishap in self.rates and self.random.random() < self.rates[mishap]

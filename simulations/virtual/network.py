@@ -1,4 +1,4 @@
-"""Carries calls to the fake GIS and answers back, on virtual time, and not always faithfully."""
+"""Carries calls to the fake GIS and answers back on virtual time, with losses and delays."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +14,7 @@ _LONGEST_DELAY_TIMEOUTS = 100
 
 
 class Network:
-    """While `outage` is set, every call gets that answer and reaches nobody."""
+    """The virtual network. While `outage` is set, each call gets that answer instead of GIS's."""
 
     def __init__(
         self, scheduler: Scheduler, chance: Chance, gis: FakeGis, timeout_seconds: float
@@ -27,7 +27,7 @@ class Network:
         self._last_answer: Answer | None = None
 
     def carry(self, call: Call, answered: Callable[[Answer], None]) -> None:
-        """Make a call. `answered` is told exactly once, and within the timeout."""
+        """Begin a call. `answered` is called exactly once, and within the timeout."""
         after, chance = self._scheduler.after, self._chance
         if self.outage:
             after(self._latency(), partial(answered, self.outage))
@@ -55,14 +55,14 @@ class Network:
             after(self._timeout_seconds, timed_out)
 
     def call(self, call: Call) -> Answer:
-        """The `Transport` port, for a call that the host waits for."""
+        """Make a call, and let virtual time pass until its answer. This is the `Transport` port."""
         answers: list[Answer] = []
         self.carry(call, answers.append)
         self._scheduler.run(None, until=lambda: answers)
         return answers[0]
 
     def close(self) -> None:
-        """There is no connection."""
+        """Do nothing, since there is no connection to close."""
 
     def _ask(self, call: Call) -> Answer | None:
         headers = {name.lower(): value for name, value in call.headers.items()}
@@ -78,7 +78,7 @@ class Network:
         return Answer(response.status, response.body, headers=response.headers)
 
     def _perhaps_stale(self, answer: Answer) -> Answer:
-        """A cache may serve an earlier success again, in place of this call's own answer."""
+        """Return the answer or, as a faulty cache might, an earlier success in its place."""
         earlier = self._last_answer
         if answer.status == 200:
             self._last_answer = answer

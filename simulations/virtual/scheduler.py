@@ -1,4 +1,4 @@
-"""Virtual time, and seeded ids."""
+"""The `Clock`, `Host` and `Ids` ports of a simulation: virtual time, and seeded ids."""
 
 import heapq
 from collections.abc import Callable
@@ -14,7 +14,7 @@ MAX_STEPS = 2_000_000
 
 
 class RunawayError(AssertionError):
-    """The system keeps working without end."""
+    """Raised when a simulation takes so many steps that it will never come to rest."""
 
 
 class Scheduler:
@@ -28,15 +28,18 @@ class Scheduler:
         self._serials = count()
 
     def now(self) -> Instant:
-        """What the relay's clock shows. GIS goes by `time`."""
+        """Return what the relay's clock shows, which can be skewed. GIS goes by `time`."""
         return self.time + self.skew_seconds
 
     def after(self, seconds: float, step: Callable[[], None]) -> None:
-        """Queue a step."""
+        """Queue a step to run that many seconds from now."""
         heapq.heappush(self._queue, (self.time + max(seconds, 0), next(self._serials), step))
 
     def run(self, seconds: float | None, until: Callable[[], object] = lambda: False) -> bool:
-        """Run for that long, or with None while any step is queued. True if `until` ended it."""
+        """Run steps for that long, or while any is queued if `seconds` is None.
+
+        Return whether `until` ended the run early.
+        """
         end = float("inf") if seconds is None else self.time + seconds
         while not until():
             if not self._queue or self._queue[0][0] > end:
@@ -67,7 +70,7 @@ class VirtualHost:
 
 
 class SeededIds:
-    """Ids and secrets that a seed repeats. Never for real data."""
+    """The `Ids` port, with ids and secrets that a seed repeats. Never use it for real data."""
 
     def __init__(self, random: Random) -> None:
         self._random = random

@@ -1,4 +1,4 @@
-"""The real store, with commits that can fail."""
+"""Wraps the real store so that its commits can fail."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -12,7 +12,7 @@ _Result = TypeVar("_Result")
 
 
 class FlakyStore:
-    """A commit may fail, or succeed and be reported as failed."""
+    """A `Store` whose commit may fail, or may succeed and be reported as failed."""
 
     def __init__(self, store: Store, chance: Chance) -> None:
         self._store = store

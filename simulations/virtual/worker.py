@@ -15,30 +15,30 @@ from gisrelay.simulations.virtual.chance import Chance, Mishap
 from gisrelay.simulations.virtual.network import Network
 from gisrelay.simulations.virtual.scheduler import Scheduler
 
-_TURN_SECONDS = 0.002
+_STEP_SECONDS = 0.002
 _RESTART_SECONDS = 30.0
 _SHORTEST_SLEEP_SECONDS = 1e-4
 
 
 class Watcher:
-    """Sees what workers do. This one ignores it all."""
+    """Is told what the virtual workers do. This base class ignores it all."""
 
     def started(self, worker: "VirtualWorker", messages: list[str]) -> None:
-        """The supervisor started actors."""
+        """Note that the supervisor has started actors for these messages."""
 
     def called(self, worker: "VirtualWorker", message: str, call: Call) -> None:
-        """An actor's request is leaving."""
+        """Note that an actor's request is leaving."""
 
     def failed(self, worker: "VirtualWorker", failed: Failed) -> None:
-        """An actor raised."""
+        """Note that an actor has raised."""
 
     def noted(self, what: str) -> None:
-        """Something happened that the log will not show."""
+        """Note something that the log will not show."""
 
 
 @dataclass(slots=True)
 class Machine:
-    """What the workers of one simulation share."""
+    """The ports, clock, network and chance that the workers of one simulation share."""
 
     ports: Ports
     limits: Limits
@@ -49,13 +49,13 @@ class Machine:
     workers: list["VirtualWorker"] = field(default_factory=list)
 
     def wake_all(self) -> None:
-        """Stands in for real workers' regular looks at the database."""
+        """Wake every worker, in place of a real worker's regular look at the database."""
         for worker in self.workers:
             worker.wake()
 
 
 class VirtualWorker:
-    """A worker process. Killed, it forgets all but the database, and is started again."""
+    """A simulated worker process. When it is killed, only the database survives."""
 
     def __init__(self, machine: Machine, *, until_idle: bool, focus: str | None = None) -> None:
         self.life = 0
@@ -70,7 +70,7 @@ class VirtualWorker:
         self.wake()
 
     def wake(self) -> None:
-        """There may be new work."""
+        """Make the supervisor look for new work now."""
         self._tick_in(0)
 
     def wait(self, timeout_seconds: float | None = None) -> bool:
@@ -78,14 +78,17 @@ class VirtualWorker:
         return self._machine.scheduler.run(timeout_seconds, until=lambda: self._ended)
 
     def stop(self) -> None:
-        """End it in good order."""
+        """End the worker in good order, giving up its leases."""
         if not self._ended:
             self.kill(restart_after_seconds=None)
             with suppress(StorageError):
                 self.supervisor.close()
 
     def kill(self, restart_after_seconds: float | None) -> None:
-        """End it between two turns, as SIGKILL would. Its requests in flight still arrive."""
+        """End the worker between two steps, as SIGKILL would. Requests in flight still arrive.
+
+        It starts again after `restart_after_seconds`, unless that is None.
+        """
         self.life += 1
         self._tick_at = None
         if restart_after_seconds is None:
@@ -98,7 +101,7 @@ class VirtualWorker:
         self.wake()
 
     def stall(self, seconds: float) -> None:
-        """Freeze it between two turns, as SIGSTOP would."""
+        """Freeze the worker between two steps, as SIGSTOP would."""
         self._machine.watcher.noted(f"a worker stalls for {seconds:.0f} s")
         self._stalled_until = self._machine.scheduler.time + seconds
 
@@ -112,6 +115,7 @@ class VirtualWorker:
         self._machine.scheduler.after(seconds, partial(self._take, step, life))
 
     def _take(self, step: Callable[[], None], life: int) -> None:
+        """Take a step, unless the worker has been killed since. A frozen worker takes it later."""
         if life != self.life or self._ended:
             return
         if (frozen := self._stalled_until - self._machine.scheduler.time) > 0:
@@ -120,8 +124,8 @@ class VirtualWorker:
             step()
 
     def _moment(self) -> float:
-        """How long a turn takes. Being random, it shuffles the turns of different actors."""
-        return _TURN_SECONDS * self._machine.chance.random.random()
+        """Return how long a step takes. It is random, which shuffles different actors' steps."""
+        return _STEP_SECONDS * self._machine.chance.random.random()
 
     def _tick_in(self, seconds: float) -> None:
         at = self._machine.scheduler.time + seconds
@@ -179,12 +183,12 @@ class VirtualWorker:
         if was_full:
             self.wake()
 
-    def _report(self, last_word: Finished | Failed) -> None:
-        self.supervisor.receive(last_word)
+    def _report(self, mail: Finished | Failed) -> None:
+        self.supervisor.receive(mail)
         self._machine.wake_all()
 
     def _struck_down(self, step: Callable[[], None]) -> bool:
-        """Whether the worker dies or freezes just before this step."""
+        """Return whether the worker dies or freezes just before this step."""
         machine = self._machine
         random = machine.chance.random
         if machine.chance.strikes(Mishap.KILL_WORKER):

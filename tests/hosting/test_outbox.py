@@ -117,7 +117,7 @@ def test_an_open_transaction_holds_up_nobody_and_its_earlier_row_is_not_missed(b
 
 
 def test_versions_keep_their_order_across_both_ways_to_submit(box, host, monkeypatch):
-    monkeypatch.setattr(outbox_consumer, "_ROWS_PER_TURN", 2)
+    monkeypatch.setattr(outbox_consumer, "_ROWS_PER_COMMIT", 2)
     post(box.relay, host, *(account(1, TotalSquare=str(area)) for area in range(1, 6)))
     host.commit()
 
@@ -371,7 +371,7 @@ def test_any_row_factory_and_sqlalchemy_will_do(box, dial):
 
 
 def test_one_organisation_s_backlog_holds_up_no_other(box, host, monkeypatch):
-    monkeypatch.setattr(outbox_consumer, "_ROWS_PER_TURN", 4)
+    monkeypatch.setattr(outbox_consumer, "_ROWS_PER_COMMIT", 4)
     post(box.relay, host, *accounts(40), account(41, org=OTHER_ORG))
     host.commit()
 
