@@ -25,7 +25,7 @@ TIMING = {"poll": [0.02], "retry": [0.05], "grace": 0.1}
 
 
 def make_flaky(gis: FakeGis) -> None:
-    """Each import loses an Ack, then stores part of a batch and reports only a crash."""
+    """Have each import lose an Ack, then store part of a batch and report only a crash."""
     imports = (kinds.HOUSES, kinds.ACCOUNTS, kinds.METERS, kinds.READINGS, kinds.BILLS)
     for operation in (*imports, kinds.PAYMENTS, kinds.DEBT_ANSWERS):
         gis.script("lost-ack", on=operation)
@@ -43,7 +43,7 @@ def deliver(relay: gisrelay.Relay, entries: list[Entry]) -> None:
 
 
 def bill_the_month(relay: gisrelay.Relay) -> None:
-    """What a billing system does."""
+    """Submit a month's records as a billing system would, and then its corrections."""
     everything = [DECEMBER.building(), *(each for n in FLATS for each in DECEMBER.household(n))]
     everything.remove(DECEMBER.payment("2"))
     deliver(relay, everything[::-1])  # children first: the order does not matter
@@ -54,7 +54,7 @@ def bill_the_month(relay: gisrelay.Relay) -> None:
 
 
 def differences(relay: gisrelay.Relay, gis: FakeGis) -> list[str]:
-    """Where the relay's report, or what we meant to send, is not what GIS holds."""
+    """List where GIS holds something else than the relay reports, or than we meant to send."""
     held = {
         kinds.HOUSES: [*gis.held("house"), *gis.held("premises")],
         kinds.ACCOUNTS: gis.held("account"),
@@ -85,7 +85,7 @@ def differences(relay: gisrelay.Relay, gis: FakeGis) -> list[str]:
 
 
 def main(schemas: Path = DEMO_SCHEMAS) -> int:
-    """Returns the exit code."""
+    """Run the month against a fake GIS, print what happened, and return the exit code."""
     gis = FakeGis(schemas)
     make_flaky(gis)
     gis.portal.raise_debt_request(ORG, HOUSE)

@@ -43,7 +43,7 @@ class Account(models.Model):
 
 @transaction.atomic
 def save_account(number: str, area: Decimal) -> None:
-    """Either the account is saved and will be sent, or neither."""
+    """Save an account and submit it in one transaction: both happen, or neither."""
     # The row's lock comes first, so two saves of one account reach GIS in their own order.
     Account.objects.update_or_create(number=number, defaults={"area": area})
     house = {"FIASHouseGuid": HOUSE}
@@ -59,7 +59,10 @@ def save_account(number: str, area: Decimal) -> None:
 
 @relay.on_outcome("save-ids")
 def save_ids(outcome: gisrelay.Outcome) -> None:
-    """An outcome may come twice, so its cursor keeps an older one from overwriting a newer."""
+    """Save GIS's id and the status on the account.
+
+    An outcome may come twice, so its cursor keeps an older one from overwriting a newer.
+    """
     if outcome.operation != "importAccountData":
         return
     ids = {"gis_id": outcome.gis_id} if outcome.gis_id else {}

@@ -47,7 +47,7 @@ async def put_account(
         "AccountNumber": number,
     }
     try:
-        # It waits for the disk, so it goes off the loop.
+        # `submit` waits for the disk, so it runs off the event loop.
         item = await asyncio.to_thread(
             org.submit, "importAccountData", key=number, context=house, data=data
         )
@@ -63,7 +63,7 @@ async def put_account(
 
 @app.get("/health")
 def health(request: Request, response: Response) -> gisrelay.Health:
-    """503 while nothing can be delivered."""
+    """Report the relay's health, with 503 while nothing can be delivered."""
     found: gisrelay.Health = request.state.relay.health()
     response.status_code = 200 if found.ok else 503
     return found
@@ -71,5 +71,5 @@ def health(request: Request, response: Response) -> gisrelay.Health:
 
 @app.get("/metrics")
 def metrics(request: Request) -> Response:
-    """For Prometheus."""
+    """Serve the relay's metrics to Prometheus."""
     return Response(generate_latest(request.state.registry), media_type=CONTENT_TYPE_LATEST)

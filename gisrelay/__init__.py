@@ -12,21 +12,32 @@ if TYPE_CHECKING:
     from gisrelay.api.exports import Export
     from gisrelay.api.operator import Operator
     from gisrelay.api.organisation import Organisation
+    from gisrelay.api.spreadsheets import RowResult, RowSubmissions
     from gisrelay.api.submitting import Item, Refusal, Submissions
     from gisrelay.application.operator.selections import Acted, Actions
+    from gisrelay.application.queries.action_previews import SeenSelection
+    from gisrelay.application.queries.deadlines import Deadline
+    from gisrelay.application.queries.exports import ExportProgress
+    from gisrelay.application.queries.filters import Where
     from gisrelay.application.queries.health import Health
     from gisrelay.application.queries.history import HistoryEvent
     from gisrelay.application.queries.incoming import Incoming
-    from gisrelay.application.queries.reports import Outcome, Summary
-    from gisrelay.audit.auditor import verify_bundle
-    from gisrelay.audit.flaws import Verification
+    from gisrelay.application.queries.orphans import Orphan
+    from gisrelay.application.queries.reports import Count, Outcome, ParkedWork, PausedWork, Summary
+    from gisrelay.audit.auditor import Auditor, verify_bundle
+    from gisrelay.audit.flaws import Flaw, Verification
+    from gisrelay.domain.catalogue.text import Text
+    from gisrelay.domain.content import Source
     from gisrelay.domain.errors import (
         ActionError,
+        ClosedError,
+        DamagedStreamError,
         DownloadError,
         IncompleteExportError,
         InvalidRecordError,
         MissingComponentError,
         NotFoundError,
+        Problem,
         RelayError,
         SchemaError,
         SettingsError,
@@ -34,18 +45,30 @@ if TYPE_CHECKING:
         SigningError,
         StorageError,
     )
+    from gisrelay.domain.incoming import Feed
     from gisrelay.domain.record.events import Basis, Status
     from gisrelay.domain.values import GisError
+    from gisrelay.metrics import Metrics
     from gisrelay.relay import Relay
+    from gisrelay.sheets.submitting import FileSubmissions, RefusedRow
     from gisrelay.wiring import connect
 
 __all__ = [
     "Acted",
     "ActionError",
     "Actions",
+    "Auditor",
     "Basis",
+    "ClosedError",
+    "Count",
+    "DamagedStreamError",
+    "Deadline",
     "DownloadError",
     "Export",
+    "ExportProgress",
+    "Feed",
+    "FileSubmissions",
+    "Flaw",
     "GisError",
     "Health",
     "HistoryEvent",
@@ -53,24 +76,36 @@ __all__ = [
     "IncompleteExportError",
     "InvalidRecordError",
     "Item",
+    "Metrics",
     "MissingComponentError",
     "NotFoundError",
     "Operator",
     "Organisation",
+    "Orphan",
     "Outcome",
+    "ParkedWork",
+    "PausedWork",
+    "Problem",
     "Refusal",
+    "RefusedRow",
     "Relay",
     "RelayError",
+    "RowResult",
+    "RowSubmissions",
     "SchemaError",
+    "SeenSelection",
     "SettingsError",
     "SheetError",
     "Signer",
     "SigningError",
+    "Source",
     "Status",
     "StorageError",
     "Submissions",
     "Summary",
+    "Text",
     "Verification",
+    "Where",
     "connect",
     "verify_bundle",
 ]
@@ -81,21 +116,32 @@ _NAMES_IN = {
     "api.exports": ("Export",),
     "api.operator": ("Operator",),
     "api.organisation": ("Organisation",),
+    "api.spreadsheets": ("RowResult", "RowSubmissions"),
     "api.submitting": ("Item", "Refusal", "Submissions"),
     "application.operator.selections": ("Acted", "Actions"),
+    "application.queries.action_previews": ("SeenSelection",),
+    "application.queries.deadlines": ("Deadline",),
+    "application.queries.exports": ("ExportProgress",),
+    "application.queries.filters": ("Where",),
     "application.queries.health": ("Health",),
     "application.queries.history": ("HistoryEvent",),
     "application.queries.incoming": ("Incoming",),
-    "application.queries.reports": ("Outcome", "Summary"),
-    "audit.auditor": ("verify_bundle",),
-    "audit.flaws": ("Verification",),
+    "application.queries.orphans": ("Orphan",),
+    "application.queries.reports": ("Count", "Outcome", "ParkedWork", "PausedWork", "Summary"),
+    "audit.auditor": ("Auditor", "verify_bundle"),
+    "audit.flaws": ("Flaw", "Verification"),
+    "domain.catalogue.text": ("Text",),
+    "domain.content": ("Source",),
     "domain.errors": (
         "ActionError",
+        "ClosedError",
+        "DamagedStreamError",
         "DownloadError",
         "IncompleteExportError",
         "InvalidRecordError",
         "MissingComponentError",
         "NotFoundError",
+        "Problem",
         "RelayError",
         "SchemaError",
         "SettingsError",
@@ -103,9 +149,12 @@ _NAMES_IN = {
         "SigningError",
         "StorageError",
     ),
+    "domain.incoming": ("Feed",),
     "domain.record.events": ("Basis", "Status"),
     "domain.values": ("GisError",),
+    "metrics": ("Metrics",),
     "relay": ("Relay",),
+    "sheets.submitting": ("FileSubmissions", "RefusedRow"),
     "wiring": ("connect",),
 }
 

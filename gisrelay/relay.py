@@ -63,6 +63,8 @@ class Relay:
     accepted
     """
 
+    metrics: Metrics
+
     def __init__(
         self,
         ports: Ports,
@@ -118,12 +120,12 @@ class Relay:
         row that GIS holds, which gets the key and is not changed. An attachment that is named by
         text, and not by a `Path`, must lie in the folder `files`.
 
-        >>> done = relay.submit_many("importAccountData", [account, {"kye": "2"}], org=ORG)
+        >>> done = relay.submit_many("importAccountData", [account, {"key": "1002"}], org=ORG)
         >>> [item.key for item in done.items]
         ['1001']
         >>> for refusal in done.refused:
         ...     print(refusal.index, refusal.error)
-        1 kye: unknown field; did you mean 'key'?
+        1 data: is required, and must be an object
         """
         done = Submissions()
         for result in self.submit_each(operation, records, org=org, adopt=adopt, files=files):

@@ -16,12 +16,12 @@ def planned_requests(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, Dat
     batchable: dict[tuple[int, str, str, str], list[Item]] = defaultdict(list)
     for row in uow.tx.records.select(Selection(operation=operation)):
         for rank, item in enumerate(uow.record(row.record).unsettled):
-            if not (filed := uow.vault.filed(item.content)).content.adopt:
-                batchable[rank, row.org, item.house, filed.batch].append(item)
+            if not (validated := uow.vault.filed(item.content)).content.adopt:
+                batchable[rank, row.org, item.house, validated.batch].append(item)
 
     for (_, org, _, _), items in sorted(batchable.items(), key=lambda pair: pair[0][0]):
-        form, limit = (
-            uow.ports.recipes.form(items[0].submitted),
+        recipe, limit = (
+            uow.ports.recipes.recipe_or_default(items[0].submitted),
             batching.batch_limit(uow, items[0]),
         )
         start = 0
@@ -31,7 +31,7 @@ def planned_requests(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, Dat
             contents = (uow.vault.content(item.content) for item in batch)
             yield (
                 org,
-                form.request(
-                    [validation.trial(form, each, uow.ports.ids.guid()) for each in contents]
+                recipe.request(
+                    [validation.trial_part(recipe, each, uow.ports.ids.guid()) for each in contents]
                 ),
             )

@@ -122,8 +122,8 @@ class _Batch:
 
     def _keep_result(self, index: int, line: Submission, result: _Result) -> None:
         self._results[index] = result
-        if isinstance(result, Stored) and not line.filed.content.adopt:
-            self._stored.add(line.place)
+        if isinstance(result, Stored) and not line.validated.content.adopt:
+            self._stored.add(line.full_key)
 
 
 def _store(uow: UnitOfWork, submission: Submission) -> _Result:

@@ -50,7 +50,8 @@ def preview_on_record(uow: UnitOfWork, action: str, stream: str) -> ActionPrevie
         record_lines(uow, [record.id]),
         newer_item=newer[-1].number if newer else None,
         lookalikes=item.question.rows if item.question else (),
-        needs_id=item.target is None and uow.ports.recipes.form(item.submitted).needs_id,
+        needs_id=item.target is None
+        and uow.ports.recipes.recipe_or_default(item.submitted).needs_id,
     )
 
 

@@ -1,4 +1,4 @@
-"""What `status`, `health` and `doctor` say of the disks, the marks and the waits of all work."""
+"""Warnings about all work: full disks, a missing send journal, and waits that hold everything."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,15 +21,16 @@ _WAITS = {
 
 
 def storage_problems(uow: UnitOfWork) -> list[str]:
-    """Return why workers cannot write. With none alive, the last one's reason stands."""
+    """Return why workers cannot write. If none is alive, the last one's report is used."""
     heartbeats = uow.tx.workers.all()
-    heard = [each for each in heartbeats if worker_heartbeat.is_alive(each, uow.now)] or heartbeats[
-        :1
+    alive = [each for each in heartbeats if worker_heartbeat.is_alive(each, uow.now)]
+    reporting = alive or heartbeats[:1]
+    reported = [
+        f"the worker {each.place} cannot write: {each.trouble}"
+        for each in reporting
+        if each.trouble
     ]
-    told = [
-        f"the worker {each.place} cannot write: {each.trouble}" for each in heard if each.trouble
-    ]
-    return [*told, *uow.ports.host.full_disks()]
+    return [*reported, *uow.ports.host.full_disks()]
 
 
 def warnings(uow: UnitOfWork) -> list[str]:
@@ -39,7 +40,7 @@ def warnings(uow: UnitOfWork) -> list[str]:
         for wait, text in _WAITS.items()
         if (until := uow.tx.workers.booked_until(wait)) > uow.now
     ]
-    return [*storage_problems(uow), *_of_marks(uow), *waits]
+    return [*storage_problems(uow), *_send_journal_warnings(uow), *waits]
 
 
 def questions(uow: UnitOfWork, org: str | None) -> int:
@@ -48,7 +49,8 @@ def questions(uow: UnitOfWork, org: str | None) -> int:
     return sum(size for group, size in sizes if group.cause.startswith(Trouble.QUESTION))
 
 
-def _of_marks(uow: UnitOfWork) -> Iterator[str]:
+def _send_journal_warnings(uow: UnitOfWork) -> Iterator[str]:
+    """Yield a warning if the send journal's marks are missing, or lately were."""
     try:
         if restoring.lacks_marks(uow):
             yield (
@@ -57,7 +59,7 @@ def _of_marks(uow: UnitOfWork) -> Iterator[str]:
             )
     except StorageError as error:
         yield str(error)
-    with suppress(DamagedStreamError):  # which is for `audit verify` to report
+    with suppress(DamagedStreamError):  # `audit verify` reports a damaged stream
         if uow.now - (lost_at := uow.journal().marks_lost_at) < _REMEMBER_SECONDS:
             yield (
                 f"the marks were missing at {_time(lost_at)}, so every unsettled record was put in "

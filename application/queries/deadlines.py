@@ -1,4 +1,4 @@
-"""What is late, or soon will be."""
+"""The records and incoming requests that are late, or soon will be."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,14 +14,15 @@ SOON_SECONDS = 3 * DAY_SECONDS
 
 _NAMED = 5
 _SHOWN_LATE_SECONDS = 14 * DAY_SECONDS
-"""A request may have been answered in the portal, which nothing tells us."""
+"""How long a late request is shown. It may have been answered in the portal, unknown to us."""
 
 
 @dataclass(frozen=True, slots=True)
 class Deadline:
-    """Records of an operation that are not yet in GIS, or requests of a feed with no answer.
+    """The work of one kind that is `late`, or due `soon`: within three days.
 
-    `first` holds the keys, or GIS's ids, of the few that are due earliest.
+    `work` is an operation whose records are not yet in GIS, or a feed whose requests have no
+    answer. `first` holds the keys, or GIS's ids, of the few that are due earliest.
     """
 
     org: str
@@ -33,7 +34,7 @@ class Deadline:
 
 
 def deadlines(uow: UnitOfWork, org: str | None) -> list[Deadline]:
-    """Of one organisation, or of all."""
+    """Return the deadlines of one organisation, or of all."""
     console_queries, soon = uow.tx.console_queries, uow.now + SOON_SECONDS
     of_records = (
         Deadline(*dues[:4], _moment(dues.earliest), console_queries.first_due(dues, _NAMED))
@@ -44,15 +45,16 @@ def deadlines(uow: UnitOfWork, org: str | None) -> list[Deadline]:
 
 
 def _of_requests(uow: UnitOfWork, soon: Instant, org: str | None) -> Iterator[Deadline]:
+    """Yield the deadlines of incoming requests that have no answer yet."""
     unanswered: dict[tuple[str, str], list[tuple[Instant, str]]] = defaultdict(list)
     for row in uow.tx.incoming.due_between(uow.now - _SHOWN_LATE_SECONDS, soon):
         # An answer that has been submitted carries the date from then on.
         if org in (None, row.org) and not uow.tx.records.claimants(id_claim(row.gis_id)):
             unanswered[row.org, row.feed].append((row.due or 0, row.gis_id))
-    for place, rows in unanswered.items():
+    for org_and_feed, rows in unanswered.items():
         late = sum(due < uow.now for due, _ in rows)
         first = [gis_id for _, gis_id in rows[:_NAMED]]
-        yield Deadline(*place, late, len(rows) - late, _moment(rows[0][0]), first)
+        yield Deadline(*org_and_feed, late, len(rows) - late, _moment(rows[0][0]), first)
 
 
 def _moment(at: Instant) -> datetime:

@@ -66,7 +66,8 @@ def record_details(
 ) -> RecordDetails:
     """Return a record's details. Only the snapshot is as of `at`; the rest is as of now."""
     record = load(uow, stream, Record)
-    past = [each for _, when, each in history.states(uow, stream) if not at or moment(when) <= at]
+    states = history.states(uow, stream)
+    past = [state for _, recorded, state in states if not at or moment(recorded.at) <= at]
     return RecordDetails(
         record.id,
         record.org,

@@ -12,7 +12,7 @@ from gisrelay.domain.values import FILE_STORE, Instant, checked_key, guid
 
 
 class Where(TypedDict, total=False):
-    """A filter. What is left out, or None, matches every record."""
+    """The filters that pick records. One that is left out, or None, matches every record."""
 
     org: str | None
     operation: str | None
@@ -21,7 +21,10 @@ class Where(TypedDict, total=False):
 
 
 def selection(uow: UnitOfWork, key: str | None, where: Where) -> Selection:
-    """A checked filter. A misspelt one must not widen into "all records"."""
+    """Check a user's filters, and return them as a `Selection`.
+
+    A misspelt filter is refused, since ignoring it would select all records.
+    """
     for name in where.keys() - Where.__annotations__.keys():
         raise NotFoundError(f"unknown filter {name!r}: {suggest(name, Where.__annotations__)}")
     org, operation = where.get("org"), where.get("operation")
@@ -36,7 +39,7 @@ def selection(uow: UnitOfWork, key: str | None, where: Where) -> Selection:
 
 
 def known_operation(uow: UnitOfWork, operation: str) -> str:
-    """The operation of that name. One that has records needs no schemas."""
+    """Return an operation's checked name. One that has records needs no schemas."""
     known = [name for recipe in uow.ports.recipes for name in (recipe.operation, recipe.export)]
     if operation in (*known, FILE_STORE):
         return operation
@@ -54,16 +57,16 @@ def known_operation(uow: UnitOfWork, operation: str) -> str:
 
 
 def known_status(status: str) -> Status:
-    """The status of that name."""
+    """Return the status of that name. Raises `NotFoundError`."""
     if status not in list(Status):
         raise NotFoundError(f"unknown status {status!r}: {suggest(str(status), Status)}")
     return Status(status)
 
 
 def one_record(key: str, found: Sequence[RecordRow]) -> RecordRow | None:
-    """The record that a key names, if it names just one."""
+    """Return the one record that a key matched, or None. Raises `NotFoundError` for several."""
     if len(found) > 1:
-        orgs = sorted({standing.org for standing in found})
+        orgs = sorted({row.org for row in found})
         kind, names = (
             ("organisations", orgs)
             if orgs[1:]
@@ -74,5 +77,5 @@ def one_record(key: str, found: Sequence[RecordRow]) -> RecordRow | None:
 
 
 def instant(moment: datetime | None) -> Instant | None:
-    """A user's time. One without a zone is local."""
+    """Convert a user's time to an instant. A time without a zone is local."""
     return None if moment is None else moment.timestamp()

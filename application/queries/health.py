@@ -15,9 +15,9 @@ from gisrelay.domain.organisation import Cause, Scope
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    """It is `ok` unless nothing can be delivered. `problems` say why, and hold no personal data.
+    """Whether records can be delivered. Unless it is `ok`, `problems` say why not.
 
-    `workers` are the machines and processes of those that are alive.
+    They hold no personal data. `workers` names the machine and process of each live worker.
     """
 
     ok: bool
@@ -28,7 +28,7 @@ class Health:
 
 
 def health(ports: Ports) -> Health:
-    """It takes a few index reads, and never raises for a database that is down."""
+    """Return the relay's health, by a few index reads. A database that is down raises nothing."""
     try:
         with read_unit(ports) as uow:
             heartbeats, pauses = uow.tx.workers.all(), uow.tx.pauses.all()

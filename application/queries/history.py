@@ -1,4 +1,8 @@
-"""One timeline of a record and its messages, replayed from the log."""
+"""The timeline: the one place where a record's events are merged with those of its messages.
+
+`Relay.history`, the command, the console and the simulator's reports all show what `timeline`
+returns. Only the evidence bundle draws its own, since each of its formats is frozen.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -23,7 +27,7 @@ from gisrelay.domain.upload.events import Progressed
 from gisrelay.domain.values import Data, Instant, Ref
 
 # References into the vault, and bookkeeping that tells a reader nothing.
-_HIDDEN = frozenset(
+_HIDDEN_FIELDS = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
     | {"export", "linked", "patient", "said", "files", "record", "taken"}
@@ -33,11 +37,12 @@ _HIDDEN = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class HistoryEvent:
-    """One event. `message` is the MessageGUID, or None for an event of the record itself.
+    """One event in the timeline of a record or a message.
 
-    `state` is the record's status after it or, in a message's own history, the message's state.
-    A raw history has the exact bytes `sent` and `received`, and the `data` of each item; what
-    was erased or has expired is None.
+    `message` is the MessageGUID, or None for an event of the record itself. `state` is the record's
+    status after the event or, in a message's own history, the message's state. A raw history has
+    the exact bytes `sent` and `received`, and the `data` of each item; what was erased or has
+    expired is None.
     """
 
     at: datetime
@@ -58,48 +63,52 @@ def timeline(
     at: Instant | None = None,
     item: int | None = None,
 ) -> list[HistoryEvent]:
-    """The events up to `at`, in the order of the log. Of a record, only one `item`'s if given."""
+    """Return the events of a record or a message up to `at`, in the order of the log.
+
+    A record's include those of its messages and uploads. `item` narrows them to one version.
+    """
     if found.is_record:
-        placed = list(_of_record(uow, found.stream, item, raw=raw))
+        positioned = _of_record(uow, found.stream, item, raw=raw)
     else:
-        placed = list(_of_message(uow, found.stream, None, raw=raw))
-    events = _with_states(event for _, event in sorted(placed, key=lambda pair: pair[0]))
+        positioned = _of_message(uow, found.stream, None, raw=raw)
+    events = _with_states(_in_log_order(positioned))
     return list(takewhile(lambda event: at is None or event.at <= moment(at), events))
 
 
-def states(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Instant, Record]]:
-    """A record after each of its events, with that event's position and time."""
+def states(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Recorded, Record]]:
+    """Yield each of a record's events with its position, and the record as it stood after it."""
     record = None
-    for position, recorded in _placed(uow, stream):
+    for position, recorded in _read_with_positions(uow, stream):
         event: Any = recorded.event
         record = record_fold.evolve(record, event, recorded.at, stream)
-        yield position, recorded.at, record
+        yield position, recorded, record
 
 
 def of_pauses(uow: UnitOfWork, org: str | None) -> list[HistoryEvent]:
-    """The pauses that bore on an organisation, or on all work alone, and every restore."""
+    """Return the pauses of all work and of one organisation, and every restore."""
     streams = [STREAM, *filter(None, map(uow.tx.pauses.stream, {ANY, org or ANY}))]
-    placed = []
+    positioned = []
     for stream in streams:
-        kept = set(uow.tx.vault.refs(stream))
-        for position, recorded in _placed(uow, stream):
+        in_vault = set(uow.tx.vault.refs(stream))
+        for position, recorded in _read_with_positions(uow, stream):
             if not isinstance(recorded.event, Sealed):
-                placed.append((position, _shown(uow, recorded, kept, {}, raw=False, state="")))
-    return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+                positioned.append(
+                    (position, _history_event(uow, recorded, in_vault, {}, raw=False, state=""))
+                )
+    return _in_log_order(positioned)
 
 
 def _of_record(
     uow: UnitOfWork, stream: str, item: int | None, *, raw: bool
 ) -> Iterator[tuple[int, HistoryEvent]]:
-    kept = set(uow.tx.vault.refs(stream))
-    record = None
+    """Yield the events of a record, its messages and its uploads, each with its position."""
+    in_vault = set(uow.tx.vault.refs(stream))
     uploads: set[str] = set()
-    for position, recorded in _placed(uow, stream):
-        event: Any = recorded.event
-        record = record_fold.evolve(record, event, recorded.at, stream)
+    for position, recorded, record in states(uow, stream):
+        event = recorded.event
         if item is None or getattr(event, "item", item) == item:
             status = (record.item(item) if item else record.shown).status
-            yield position, _shown(uow, recorded, kept, {}, raw=raw, state=status.value)
+            yield position, _history_event(uow, recorded, in_vault, {}, raw=raw, state=status.value)
             if isinstance(event, ReadOrdered | Batched):
                 yield from _of_message(uow, event.message, stream, raw=raw)
             uploads.update(getattr(event, "files", ()))
@@ -108,22 +117,22 @@ def _of_record(
 
 
 def _of_upload(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, HistoryEvent]]:
-    kept = set(uow.tx.vault.refs(stream))
-    for position, recorded in _placed(uow, stream):
+    in_vault = set(uow.tx.vault.refs(stream))
+    for position, recorded in _read_with_positions(uow, stream):
         event = recorded.event
         extra: dict[str, object] = (
             {"parts": len(event.taken)} if isinstance(event, Progressed) else {}
         )
-        yield position, _shown(uow, recorded, kept, extra, raw=False, state="")
+        yield position, _history_event(uow, recorded, in_vault, extra, raw=False, state="")
 
 
 def _of_message(
     uow: UnitOfWork, stream: str, record: str | None, *, raw: bool
 ) -> Iterator[tuple[int, HistoryEvent]]:
-    """Given a record, of the verdicts only its own is shown."""
-    kept = set(uow.tx.vault.refs(stream)) if raw else set()
+    """Yield a message's events. For a `record`'s timeline, only that record's verdict is shown."""
+    in_vault = set(uow.tx.vault.refs(stream)) if raw else set()
     message = None
-    for position, recorded in _placed(uow, stream):
+    for position, recorded in _read_with_positions(uow, stream):
         event: Any = recorded.event
         message = message_state.evolve(message, event, recorded.at)
         extra: dict[str, object] = {}
@@ -137,33 +146,41 @@ def _of_message(
         elif isinstance(event, Purged):
             extra["pieces"] = len(event.pieces)
         state = "" if record else message.state.value
-        shown = _shown(uow, recorded, kept, extra, raw=raw, state=state)
+        shown = _history_event(uow, recorded, in_vault, extra, raw=raw, state=state)
         yield position, replace(shown, message=stream)
 
 
-def _placed(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Recorded]]:
+def _in_log_order(positioned: Iterable[tuple[int, HistoryEvent]]) -> list[HistoryEvent]:
+    """Merge the events of several streams by their positions in the log."""
+    return [event for _, event in sorted(positioned, key=lambda pair: pair[0])]
+
+
+def _read_with_positions(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Recorded]]:
     return zip(uow.tx.log.positions(stream), uow.tx.log.read(stream), strict=True)
 
 
-def _shown(
+def _history_event(
     uow: UnitOfWork,
     recorded: Recorded,
-    kept: set[Any],
+    in_vault: set[Any],
     extra: dict[str, object],
     *,
     raw: bool,
     state: str,
 ) -> HistoryEvent:
+    """Turn a stored event into a `HistoryEvent`, with whatever the vault still has of it."""
     event = recorded.event
     values = {each.name: getattr(event, each.name) for each in fields(event)}
     details = {
         name: value
         for name, value in values.items()
-        if name not in _HIDDEN and (value or (name, value) == ("rows", 0))
+        if name not in _HIDDEN_FIELDS and (value or (name, value) == ("rows", 0))
     }
     if "due" in details:
         details["due"] = moment(details["due"])
-    refs = {name: values[name] for name in values.keys() & {*Kind, "poll"} if values[name] in kept}
+    refs = {
+        name: values[name] for name in values.keys() & {*Kind, "poll"} if values[name] in in_vault
+    }
     if "errors" in refs:
         details["errors"] = uow.vault.errors(refs["errors"])
     if "note" in refs:
@@ -191,7 +208,7 @@ def _data(uow: UnitOfWork, ref: Ref) -> Data:
 
 
 def _with_states(events: Iterable[HistoryEvent]) -> Iterator[HistoryEvent]:
-    """A message's events leave the record's status as it was."""
+    """Carry the last known state over to the events that do not change it."""
     state = ""
     for event in events:
         state = event.state or state

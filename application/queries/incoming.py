@@ -1,4 +1,4 @@
-"""Incoming work, as the host is handed it."""
+"""The feed of incoming work: residents' readings and debt requests that were fetched from GIS."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,10 +18,10 @@ _ROWS_PER_READ = 500
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
-    """A resident's reading or a debt request, in GIS's own names.
+    """A resident's meter reading or a debt request, with its `data` in GIS's own field names.
 
-    `gis_id` is of the meter or the request, and `key` the host's own for that, if it has one.
-    `id` stays the same if the row is fetched again after a restore, which `cursor` does not.
+    `gis_id` is that of the meter or the request, and `key` is the host's own name for it, if it has
+    one. `id` stays the same if the row is fetched again after a restore, which `cursor` does not.
     """
 
     cursor: int
@@ -36,17 +36,19 @@ class Incoming:
 
 
 def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
-    """In the order of arrival. No transaction stays open in between."""
+    """Yield the rows past a cursor, in the order of arrival. No transaction stays open between."""
     while True:
         with read_unit(ports) as uow:
-            page = [_shown(uow, *each) for each in uow.tx.incoming.after(after, _ROWS_PER_READ)]
+            page = [
+                _as_incoming(uow, *each) for each in uow.tx.incoming.after(after, _ROWS_PER_READ)
+            ]
         if not page:
             return
         yield from page
         after = page[-1].cursor
 
 
-def _shown(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
+def _as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
     assert row.page, "erased rows are left out"
     owners = map(uow.record, uow.tx.records.claimants(id_claim(row.gis_id)))
     key = next((uow.vault.text(each.key) for each in owners if each.org == row.org), None)

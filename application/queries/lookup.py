@@ -16,23 +16,26 @@ _Aggregate = TypeVar("_Aggregate", Record, Message)
 
 
 class Found(NamedTuple):
-    """A record's stream, or a message's."""
+    """The stream that a name leads to, which is a record's or a message's."""
 
     stream: str
     is_record: bool
 
     def only_record(self) -> str:
-        """The stream, which must be a record's."""
+        """Return the stream. Raises `NotFoundError` if it is a message's."""
         if not self.is_record:
             raise NotFoundError(f"{self.stream} is a message; name one of its records")
         return self.stream
 
 
 def find(uow: UnitOfWork, name: str, where: Where) -> Found:
-    """A key comes first. A TransportGUID or a GIS id names its record, even an erased one."""
+    """Return the record or message that a name means. Raises `NotFoundError`.
+
+    A key is tried first. A TransportGUID or a GIS id names its record, even an erased one.
+    """
     wanted = selection(uow, name, where)
-    if standing := one_record(name, list(uow.tx.records.select(wanted))):
-        return Found(standing.record, is_record=True)
+    if row := one_record(name, list(uow.tx.records.select(wanted))):
+        return Found(row.record, is_record=True)
 
     guid = str(name).strip().lower()
     # A bill's id is no GUID, and its case counts.
@@ -50,6 +53,7 @@ def find(uow: UnitOfWork, name: str, where: Where) -> Found:
 
 
 def _candidates(uow: UnitOfWork, guid: str) -> list[str]:
+    """Return the streams that a GUID may name: its own, a message's, or a claiming record's."""
     records = uow.tx.records
     message = uow.tx.messages.known_as(guid)
     owners = [*records.claimants(id_claim(guid)), *records.claimants(ERASED + guid)]

@@ -36,6 +36,7 @@ def orphans(uow: UnitOfWork, org: str | None) -> list[Orphan]:
 
 
 def _among(uow: UnitOfWork, group: Group) -> Iterator[Orphan]:
+    """Yield the orphans among the first records of a group that waits for parents."""
     records = uow.tx.records
     for member in uow.tx.console_queries.held(group, None, _LOOKED_AT):
         child = records.get(member.subject)

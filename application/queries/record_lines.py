@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gisrelay.application.ports.read_models import RecordRow
-from gisrelay.application.queries.reasons import Reason, Reasons
+from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.reports import outcome
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import Text
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.values import GisError, Instant
 
@@ -31,7 +32,7 @@ class RecordLine:
 
     subject: str
     record: RecordBrief | None = None
-    reasons: tuple[Reason, ...] = ()
+    reasons: tuple[Text, ...] = ()
     errors: tuple[GisError, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""What became of records, as the host and the operator are told."""
+"""Outcomes and summaries: what became of records, as the host and the operator are told."""
 
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -39,11 +39,12 @@ _REJECTIONS = {
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """How an item stands. A rejection is a value like any other.
+    """What has become of one version of a record. A rejection is a value, not an exception.
 
-    `basis` says what a final status rests on, and `reason` what holds up one that is not final.
-    `ids` are GIS's other ids for the row, such as an account's ServiceID. `cursor` is set in the
-    feed of outcomes. `id` names the item for good, so a repeat of its final outcome has the same.
+    `item` is the version's number. `basis` says what a final status rests on, and `reason` what
+    holds up one that is not final. `ids` are GIS's other ids for the row, such as an account's
+    ServiceID. `cursor` is set in the feed of outcomes. `id` names the item for good, so a repeat of
+    its final outcome has the same.
     """
 
     org: str
@@ -61,7 +62,7 @@ class Outcome:
     id: str = ""
 
     def hints(self, language: str = "en") -> tuple[str, ...]:
-        """What to do about its errors, as far as they are known, in `en` or `ru`."""
+        """Return advice on those of the errors that gisrelay knows, in `en` or `ru`."""
         return hints(self.errors, language)
 
 
@@ -69,7 +70,7 @@ class Outcome:
 class Count:
     """How many records of one organisation and operation have each status.
 
-    `waiting` of them wait for a parent or a reference book.
+    `waiting` counts those that wait for a parent or a reference book.
     """
 
     org: str
@@ -80,7 +81,11 @@ class Count:
 
 @dataclass(frozen=True, slots=True)
 class PausedWork:
-    """A pause in force. None means any. `message` is the one that met the trouble."""
+    """A pause that is in force, and the work that it holds back.
+
+    `org`, `house` or `operation` is None where the pause covers all of them. `message` is the
+    MessageGUID of the call that met the trouble.
+    """
 
     org: str | None
     house: str | None
@@ -98,9 +103,10 @@ class PausedWork:
 
 @dataclass(frozen=True, slots=True)
 class ParkedWork:
-    """What our own code or a host's `handler` kept failing on, or a refused row of the outbox.
+    """Work that was set aside for an operator, because it kept failing.
 
-    An operator's `retry` takes the `subject`. `key` is the record's, for the last two.
+    It is a job of gisrelay's, an outcome that a host's `handler` failed on, or a refused row of the
+    outbox. For the last two, `key` is the record's. `Operator.retry` takes the `subject`.
     """
 
     org: str
@@ -113,12 +119,12 @@ class ParkedWork:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """Counts of records, and whatever holds work back.
+    """Counts of records, and whatever holds work back. `summary["pending"]` totals a status.
 
-    `outbox` is how many a host has committed that no worker has taken in. No count has them yet.
-    `warnings` are about all work: a full disk, missing marks, a wait that GIS has asked for.
-    `orphans` have waited a day or more for a parent that nobody has submitted.
-    `questions` is how many of the pending records wait for an operator's answer.
+    `outbox` is how many records a host has committed that no worker has taken in; no count has them
+    yet. `warnings` are about all work: a full disk, missing marks, a wait that GIS has asked for.
+    `orphans` have waited a day or more for a parent that nobody has submitted. `questions` is how
+    many of the pending records wait for an operator's answer.
     """
 
     counts: Sequence[Count]
@@ -131,18 +137,18 @@ class Summary:
     questions: int = 0
 
     def __getitem__(self, status: Status | str) -> int:
-        """How many records have that status."""
+        """Return how many records have that status."""
         wanted = known_status(status)
         return sum(count.statuses.get(wanted, 0) for count in self.counts)
 
 
 def moment(at: Instant) -> datetime:
-    """An instant as the API shows it."""
+    """Convert an instant to the UTC `datetime` that the API shows."""
     return datetime.fromtimestamp(at, UTC)
 
 
 def summary(ports: Ports, org: str | None) -> Summary:
-    """The summary of one organisation, or of all."""
+    """Return the summary of one organisation, or of all."""
     with read_unit(ports) as uow:
         counted: dict[tuple[str, str], Counter[Status]] = {}
         for each, operation, status, number in uow.tx.records.count(org):
@@ -151,11 +157,11 @@ def summary(ports: Ports, org: str | None) -> Summary:
         return Summary(
             [
                 Count(
-                    *place,
+                    *org_and_operation,
                     {status: numbers[status] for status in RECORD_STATUSES},
-                    asleep.get(place, 0),
+                    asleep.get(org_and_operation, 0),
                 )
-                for place, numbers in counted.items()
+                for org_and_operation, numbers in counted.items()
             ],
             [paused_work(uow, pause) for pause in pauses_of(uow, org)],
             [each for each in _parked(uow) if org in (None, each.org)],
@@ -168,27 +174,36 @@ def summary(ports: Ports, org: str | None) -> Summary:
 
 
 def _parked(uow: UnitOfWork) -> Iterator[ParkedWork]:
+    """Yield the parked jobs, the parked outcomes, and the refused rows of the outbox."""
     text = uow.vault.text
     for job in uow.tx.work.parked():
         yield ParkedWork(job.scope.org, job.subject, job.failures, text(job.traceback))
-    for owed in uow.tx.handlers.parked():
-        record, traceback = uow.record(owed.record), text(owed.traceback) if owed.traceback else ""
+    for pending in uow.tx.handlers.parked():
+        record, traceback = (
+            uow.record(pending.record),
+            text(pending.traceback) if pending.traceback else "",
+        )
         yield ParkedWork(
-            record.org, owed.subject, owed.failures, traceback, text(record.key), owed.handler
+            record.org,
+            pending.subject,
+            pending.failures,
+            traceback,
+            text(record.key),
+            pending.handler,
         )
     for row in uow.tx.outbox.refused():
         yield ParkedWork(row.org, row.subject, 1, row.refusal or "", row.key)
 
 
 def results(ports: Ports, selection: Selection) -> Generator[Outcome, None, None]:
-    """One outcome for each selected record, from one consistent view."""
+    """Yield the present outcome of each selected record, from one consistent view."""
     with read_unit(ports) as uow:
         reasons = Reasons(uow)
         yield from (outcome(uow, reasons, each) for each in uow.tx.records.select(selection))
 
 
 def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
-    """The outcome of one item of a record."""
+    """Return the present outcome of one item of a record."""
     with read_unit(ports) as uow:
         record = uow.record(stream)
         if record.erased:
@@ -198,7 +213,7 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
 
 
 def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
-    """Final outcomes in the order they were reached. No transaction stays open in between."""
+    """Yield the final outcomes past a cursor, in order. No transaction stays open in between."""
     while True:
         with read_unit(ports) as uow:
             settlements = uow.tx.records.settlements(after, _OUTCOMES_PER_READ)
@@ -210,7 +225,7 @@ def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
 
 
 def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
-    """An entry of the feed."""
+    """Return the outcome that an entry of the feed stands for."""
     settled = entry.settled
     return Outcome(
         entry.org,
@@ -227,29 +242,30 @@ def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
     )
 
 
-def outcome(uow: UnitOfWork, reasons: Reasons, standing: RecordRow) -> Outcome:
-    """How an item stands, as the host is told."""
+def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow) -> Outcome:
+    """Return the outcome that a record's row stands for."""
     # The errors of an earlier try say nothing of a pending item, but those that block it do.
-    shown = standing.errors if standing.blocked or standing.status is not Status.PENDING else None
+    shown = row.errors if row.blocked or row.status is not Status.PENDING else None
     return Outcome(
-        standing.org,
-        standing.operation,
-        standing.key,
-        standing.item,
-        standing.status,
-        standing.gis_id,
-        _errors(uow, standing.status, shown, standing.finding),
-        standing.basis,
-        reasons.of_record(standing),
-        ids=uow.vault.ids(standing.ids),
-        due=None if standing.due is None else moment(standing.due),
-        id=f"{standing.record}:{standing.item}",
+        row.org,
+        row.operation,
+        row.key,
+        row.item,
+        row.status,
+        row.gis_id,
+        _errors(uow, row.status, shown, row.finding),
+        row.basis,
+        reasons.of_record(row),
+        ids=uow.vault.ids(row.ids),
+        due=None if row.due is None else moment(row.due),
+        id=f"{row.record}:{row.item}",
     )
 
 
 def _errors(
     uow: UnitOfWork, status: Status, errors: Ref | None, finding: Finding | None
 ) -> tuple[GisError, ...]:
+    """Return the stored errors, or for a rejection of our own, one that words its finding."""
     if status is Status.REJECTED and finding and not errors:
         return (own_error(_REJECTIONS[finding]()),)
     return uow.vault.errors(errors)
@@ -265,7 +281,7 @@ def pauses_of(uow: UnitOfWork, org: str | None) -> list[Pause]:
 
 
 def paused_work(uow: UnitOfWork, pause: Pause) -> PausedWork:
-    """A pause, as the host is told."""
+    """Return a pause as the API shows it."""
     paused, scope = pause.paused, pause.paused.scope
     return PausedWork(
         scope.org or None,

@@ -1,6 +1,6 @@
 """The read side of the console and the command: one method for each thing that they show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from gisrelay.application.ports import Ports
@@ -13,6 +13,7 @@ from gisrelay.application.queries.overview import Overview, overview
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.queries.search import FoundOrganisation, Matches, search
 from gisrelay.application.unit_of_work import read_unit
+from gisrelay.domain.catalogue import Language
 from gisrelay.domain.record.state import Record
 
 
@@ -29,6 +30,10 @@ class QueryService:
     def lease_seconds(self) -> float:
         """How long a worker that was killed can keep others from its job."""
         return self._ports.timing.lease
+
+    def operation_labels(self, language: Language) -> Mapping[str, str]:
+        """Return the everyday name of each registered operation, the host's own included."""
+        return self._ports.recipes.labels(language)
 
     def overview(self, org: str | None) -> Overview:
         """Return the counts, pauses and deadlines of one organisation, or of all."""

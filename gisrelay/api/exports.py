@@ -19,7 +19,7 @@ class Export:
     """A stored query for GIS's data. Iterate over it for the rows.
 
     Iterating fetches any missing pages by itself, so no worker need be running. After the last row
-    it raises `IncompleteExportError` unless GIS has page every page. If an earlier order of the
+    it raises `IncompleteExportError` unless GIS has given every page. If an earlier order of the
     same query serves, `taken_up_from` is when that was made.
     """
 

@@ -115,7 +115,7 @@ def _post_chunk(
             if error := _sure_refusal(ports, cursor, checked, doubts[index]):
                 refused.append(Refusal(index, error))
                 continue
-        rows.append((*checked.place, outbox_consumer.pack(checked)))
+        rows.append((*checked.full_key, outbox_consumer.pack(checked)))
     _write(cursor, rows)
     return refused
 
@@ -140,7 +140,7 @@ def _foreseen(uow: UnitOfWork, submission: Submission) -> InvalidRecordError | N
     The host thus hears of it while it can still roll back.
     """
     try:
-        storing.foresee(uow, submission)
+        storing.check_storable(uow, submission)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)
     except DamagedStreamError:  # the row is kept, and shown to an operator

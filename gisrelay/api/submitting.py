@@ -1,7 +1,7 @@
 """Validates the records that a host submits, and gives it a handle on each stored one."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,9 @@ from gisrelay.application.intake.submission_batch import CheckedRecord, store_in
 from gisrelay.application.intake.validation import Guard, Submission
 from gisrelay.application.ports import Ports
 from gisrelay.application.queries import history, reports
+from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.lookup import Found
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase
 from gisrelay.domain.content import Source
@@ -41,18 +43,18 @@ class Item:
     _ports: Ports = field(repr=False, compare=False)
     _record: str = field(repr=False)
 
-    def outcome(self) -> reports.Outcome:
+    def outcome(self) -> Outcome:
         """Return the item's outcome as it is now, which may be pending. This does not wait."""
         return reports.item_outcome(self._ports, self._record, self.number)
 
-    async def settled(self) -> reports.Outcome:
+    async def settled(self) -> Outcome:
         """Wait for the item's final outcome, whichever process delivers it.
 
         That may take days, so set a timeout.
         """
         return await outcome_handlers.settled(self._ports, self.outcome)
 
-    def history(self) -> list[history.HistoryEvent]:
+    def history(self) -> list[HistoryEvent]:
         """Return the item's events and those of its messages, in order."""
         with read_unit(self._ports) as uow:
             return history.timeline(uow, Found(self._record, is_record=True), item=self.number)
@@ -162,4 +164,4 @@ def _check(
         return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
     if source is None:
         return checked
-    return replace(checked, filed=replace(checked.filed, source=source), guard=guard)
+    return checked.from_sheet(source, guard)

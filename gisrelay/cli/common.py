@@ -9,9 +9,9 @@ import click
 from gisrelay import settings
 from gisrelay.cli.options import config_path, database_override
 from gisrelay.cli.output import printable, tolerate_any_encoding
-from gisrelay.domain.errors import RelayError, StorageError
+from gisrelay.domain.errors import RelayError
 from gisrelay.relay import Relay
-from gisrelay.wiring import assemble, connect, database, exists
+from gisrelay.wiring import assemble, connect, require_database
 
 
 class Commands(click.Group):
@@ -45,8 +45,7 @@ def open_existing(*, to_write: bool = False, read_only: bool = False) -> Relay:
     """
     named = database_override()
     loaded = settings.load(config_path(), {"database": named} if named else {})
-    if not exists(loaded):
-        raise StorageError(f"there is no database at {database(loaded, read_only=True)}")
+    require_database(loaded)
     # A seal added to a copy would fork the log, and make honest evidence fail.
     return assemble(loaded, read_only=read_only or (named is not None and not to_write))
 

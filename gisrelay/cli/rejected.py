@@ -16,8 +16,8 @@ from gisrelay.cli.options import (
     options,
     org_option,
 )
+from gisrelay.domain.catalogue import Language
 from gisrelay.sheets.returning import write_rows
-from gisrelay.sheets.table import Language
 
 
 @click.command()

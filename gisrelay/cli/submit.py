@@ -22,10 +22,10 @@ from gisrelay.cli.options import (
     language_option,
     reading_options,
 )
+from gisrelay.domain.catalogue import Language
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import guid
 from gisrelay.sheets.submitting import FileSubmissions, RefusedRow
-from gisrelay.sheets.table import Language
 from gisrelay.wiring import assemble
 
 

@@ -10,9 +10,10 @@ from gisrelay import settings
 from gisrelay.adapters.sheets.files import kind_to_write
 from gisrelay.cli import output
 from gisrelay.cli.options import config_path, file_argument, language_option
+from gisrelay.domain.catalogue import Language
 from gisrelay.domain.errors import SettingsError
 from gisrelay.operations import load_registry
-from gisrelay.sheets.table import Language, Table
+from gisrelay.sheets.table import Table
 from gisrelay.sheets.tables import tables_in
 from gisrelay.sheets.templates import write_template
 

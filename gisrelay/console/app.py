@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
 import jinja2
-from flask import Flask, Response, abort, g, render_template, request, url_for
+from flask import Flask, Response, abort, current_app, g, render_template, request, url_for
 from itsdangerous import URLSafeTimedSerializer
 from werkzeug.exceptions import HTTPException
 
@@ -63,6 +63,7 @@ def create_app(
 
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = _MAX_FORM_BYTES
+    app.extensions["gisrelay"] = relay
     app.jinja_options = {
         "autoescape": True,
         "trim_blocks": True,
@@ -98,7 +99,9 @@ def _words() -> Words:
         request.cookies.get(_LANGUAGE_COOKIE),
         request.accept_languages.best_match(LANGUAGES),
     )
-    return words_in(next((each for each in wishes if each in LANGUAGES), LANGUAGES[0]))
+    language = next((each for each in wishes if each in LANGUAGES), LANGUAGES[0])
+    relay: Relay = current_app.extensions["gisrelay"]
+    return words_in(language, relay.queries.operation_labels(language))
 
 
 def _in_language(language: str) -> str:

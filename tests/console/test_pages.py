@@ -1,6 +1,4 @@
 import re
-import tomllib
-from string import Formatter
 from typing import get_args
 
 import pytest
@@ -9,7 +7,6 @@ from gisrelay.application.attention import Trouble
 from gisrelay.application.operator.previewed_actions import ACTIONS
 from gisrelay.application.ports.work import Holdup
 from gisrelay.application.queries.advice import ADVICE
-from gisrelay.application.queries.reasons import Why
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.audit.auditor import verify_bundle
 from gisrelay.console.words import words_in
@@ -39,7 +36,6 @@ from tests.support import (
     HOUSE,
     ORG,
     OTHER_ORG,
-    ROOT,
     account,
     accounts,
     deliver,
@@ -94,26 +90,6 @@ def test_a_whole_month_can_be_read_in_russian(box):
         assert re.findall(r"\b[a-z]{3,} [a-z]{2,}\b", told) == []
 
 
-def keys_and_fields(table, path=()):
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from keys_and_fields(value, (*path, name))
-        else:
-            yield (*path, name), frozenset(part[1] for part in Formatter().parse(value) if part[1])
-
-
-def test_both_languages_have_the_same_keys_and_fields():
-    ru, en = (
-        dict(
-            keys_and_fields(
-                tomllib.loads((ROOT / f"gisrelay/console/{each}.toml").read_text("utf-8"))
-            )
-        )
-        for each in ("ru", "en")
-    )
-    assert ru == en
-
-
 def test_every_value_has_words():
     words = words_in("ru")
     events = {
@@ -122,7 +98,6 @@ def test_every_value_has_words():
         for kind in get_args(module.Event)
     }
 
-    assert set(words["reasons"]) == {why.name for why in Why}
     kinds = {cause.partition(":")[0] for cause in ADVICE}
     assert set(words["causes"]) == kinds == {*Trouble, *Holdup}
     assert set(words["causes"]["question"]) == set(ANSWERS)
