@@ -42,7 +42,7 @@ from gisrelay.domain.errors import RelayError
 from gisrelay.domain.values import guid
 from gisrelay.metrics import CallMetrics, Metrics
 from gisrelay.settings import SheetsSettings
-from gisrelay.sheets.reading import Spreadsheet
+from gisrelay.sheets.spreadsheet import Spreadsheet
 from gisrelay.sheets.submitting import FileSubmissions
 
 _Handler = TypeVar("_Handler", bound=Callable[[Outcome], object])

@@ -66,7 +66,7 @@ class _Batch:
         must come first.
         """
         good = [each for _, each in chunk if isinstance(each, Submission)]
-        if outbox_consumer.leaves_some(uow, only={each.org for each in good}):
+        if outbox_consumer.take_in_batch(uow, only={each.org for each in good}):
             return False
         storing.prefetch(uow, good)
         for index, checked in chunk:

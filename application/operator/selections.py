@@ -86,7 +86,7 @@ def erase(context: CommandContext, key: str | None, where: Where) -> Actions:
     """Erase the selected records, or else the outbox's or incoming rows that the key names."""
     ports = context.ports
     # This comes first, so that repeating an erasure finishes one whose scrubbing was held up.
-    erasure.finish(ports)
+    erasure.scrub_if_owed(ports)
     outbox_consumer.take_all_in(ports)
     names_no_record = key is not None and not _matching(ports, key, where)
     if names_no_record and (
@@ -107,7 +107,7 @@ def erase(context: CommandContext, key: str | None, where: Where) -> Actions:
                 uow, {(row.org, row.operation, row.key) for row in rows if row.record in gone}
             )
             erasure.erase(uow, erasable, context.note)
-    erasure.finish(ports)
+    erasure.scrub_if_owed(ports)
     return _raise_if_refused(key, result)
 
 
@@ -147,7 +147,7 @@ def _erase_refused(ports: Ports, key: str, where: Where) -> Actions | None:
         if len(names) > 1:
             raise ActionError(f"{key}: several have this key; name the org and the operation")
         outbox_consumer.erase(uow, names)
-    erasure.finish(ports)
+    erasure.scrub_if_owed(ports)
     return Actions([Acted(org, key) for org, _, _ in names])
 
 
@@ -158,7 +158,7 @@ def _erase_incoming(context: CommandContext, gis_id: str, where: Where) -> Actio
         if wanted.operation or wanted.house or wanted.status:  # these filter only records
             return None
         org = erasure.erase_incoming(uow, gis_id.strip().lower(), wanted.org, context.note)
-    erasure.finish(context.ports)
+    erasure.scrub_if_owed(context.ports)
     return Actions([Acted(org, gis_id)]) if org else None
 
 

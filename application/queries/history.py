@@ -89,11 +89,11 @@ def of_pauses(uow: UnitOfWork, org: str | None) -> list[HistoryEvent]:
     streams = [STREAM, *filter(None, map(uow.tx.pauses.stream, {ANY, org or ANY}))]
     positioned = []
     for stream in streams:
-        in_vault = set(uow.tx.vault.refs(stream))
+        vault_refs = set(uow.tx.vault.refs(stream))
         for position, recorded in _read_with_positions(uow, stream):
             if not isinstance(recorded.event, Sealed):
                 positioned.append(
-                    (position, _history_event(uow, recorded, in_vault, {}, raw=False, state=""))
+                    (position, _history_event(uow, recorded, vault_refs, {}, raw=False, state=""))
                 )
     return _in_log_order(positioned)
 
@@ -102,13 +102,16 @@ def _of_record(
     uow: UnitOfWork, stream: str, item: int | None, *, raw: bool
 ) -> Iterator[tuple[int, HistoryEvent]]:
     """Yield the events of a record, its messages and its uploads, each with its position."""
-    in_vault = set(uow.tx.vault.refs(stream))
+    vault_refs = set(uow.tx.vault.refs(stream))
     uploads: set[str] = set()
     for position, recorded, record in states(uow, stream):
         event = recorded.event
         if item is None or getattr(event, "item", item) == item:
             status = (record.item(item) if item else record.shown).status
-            yield position, _history_event(uow, recorded, in_vault, {}, raw=raw, state=status.value)
+            yield (
+                position,
+                _history_event(uow, recorded, vault_refs, {}, raw=raw, state=status.value),
+            )
             if isinstance(event, ReadOrdered | Batched):
                 yield from _of_message(uow, event.message, stream, raw=raw)
             uploads.update(getattr(event, "files", ()))
@@ -117,20 +120,20 @@ def _of_record(
 
 
 def _of_upload(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, HistoryEvent]]:
-    in_vault = set(uow.tx.vault.refs(stream))
+    vault_refs = set(uow.tx.vault.refs(stream))
     for position, recorded in _read_with_positions(uow, stream):
         event = recorded.event
         extra: dict[str, object] = (
             {"parts": len(event.taken)} if isinstance(event, Progressed) else {}
         )
-        yield position, _history_event(uow, recorded, in_vault, extra, raw=False, state="")
+        yield position, _history_event(uow, recorded, vault_refs, extra, raw=False, state="")
 
 
 def _of_message(
     uow: UnitOfWork, stream: str, record: str | None, *, raw: bool
 ) -> Iterator[tuple[int, HistoryEvent]]:
     """Yield a message's events. For a `record`'s timeline, only that record's verdict is shown."""
-    in_vault = set(uow.tx.vault.refs(stream)) if raw else set()
+    vault_refs = set(uow.tx.vault.refs(stream)) if raw else set()
     message = None
     for position, recorded in _read_with_positions(uow, stream):
         event: Any = recorded.event
@@ -146,7 +149,7 @@ def _of_message(
         elif isinstance(event, Purged):
             extra["pieces"] = len(event.pieces)
         state = "" if record else message.state.value
-        shown = _history_event(uow, recorded, in_vault, extra, raw=raw, state=state)
+        shown = _history_event(uow, recorded, vault_refs, extra, raw=raw, state=state)
         yield position, replace(shown, message=stream)
 
 
@@ -162,7 +165,7 @@ def _read_with_positions(uow: UnitOfWork, stream: str) -> Iterator[tuple[int, Re
 def _history_event(
     uow: UnitOfWork,
     recorded: Recorded,
-    in_vault: set[Any],
+    vault_refs: set[Any],
     extra: dict[str, object],
     *,
     raw: bool,
@@ -179,7 +182,7 @@ def _history_event(
     if "due" in details:
         details["due"] = moment(details["due"])
     refs = {
-        name: values[name] for name in values.keys() & {*Kind, "poll"} if values[name] in in_vault
+        name: values[name] for name in values.keys() & {*Kind, "poll"} if values[name] in vault_refs
     }
     if "errors" in refs:
         details["errors"] = uow.vault.errors(refs["errors"])

@@ -7,7 +7,7 @@ from functools import partial
 from gisrelay.adapters.sheets.grid import place
 from gisrelay.api.submitting import Item
 from gisrelay.application.ports import Ports
-from gisrelay.sheets.reading import Spreadsheet
+from gisrelay.sheets.spreadsheet import Spreadsheet
 from gisrelay.sheets.submitting import FileSubmissions, RefusedRow, submit_rows
 
 

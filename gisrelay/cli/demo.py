@@ -22,7 +22,7 @@ from gisrelay.cli.options import json_option, reading_options
 from gisrelay.cli.run import deliver
 from gisrelay.domain.values import Data
 from gisrelay.relay import Relay
-from gisrelay.sheets.reading import likeliest_operation
+from gisrelay.sheets.spreadsheet import likeliest_operation
 from gisrelay.simulations import demo as script
 from gisrelay.simulations import demo_readings
 from gisrelay.simulations.comparison import Comparison, compare

@@ -63,8 +63,8 @@ def export(
             for row in ordered:
                 output.json_line(row)
     except InvalidRecordError as error:
-        place = "--" if error.problems[0].field == "org" else f"{file.name}: "
-        raise click.ClickException(output.printable(f"{place}{error}")) from None
+        prefix = "--" if error.problems[0].field == "org" else f"{file.name}: "
+        raise click.ClickException(output.printable(f"{prefix}{error}")) from None
 
 
 def _say_if_taken_up(ordered: Export, lease_seconds: float) -> None:

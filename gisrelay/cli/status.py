@@ -58,9 +58,9 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
 
 def _summary_as_json(summary: Summary) -> None:
     for count in summary.counts:
-        place = {"kind": "counts", "org": count.org, "operation": count.operation}
+        heading = {"kind": "counts", "org": count.org, "operation": count.operation}
         numbers = {str(name): n for name, n in count.statuses.items()}
-        output.json_line(place | numbers | {"waiting": count.waiting})
+        output.json_line(heading | numbers | {"waiting": count.waiting})
     held: dict[str, Sequence[Any]] = {
         "paused": summary.paused,
         "parked": summary.parked,

@@ -82,7 +82,7 @@ def test_each_call_has_a_pykka_actor_and_they_are_capped(relay, gis):
     wait_for(lambda: len(gis.requests) == 16)
     time.sleep(0.3)
 
-    assert len(pykka.ActorRegistry.get_by_class_name("_CrewedShell")) == len(gis.requests) == 16
+    assert len(pykka.ActorRegistry.get_by_class_name("_ActorShell")) == len(gis.requests) == 16
 
 
 def test_stopping_breaks_off_a_hung_call_and_leaves_no_lease_behind(relay, gis):
