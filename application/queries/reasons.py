@@ -13,9 +13,6 @@ from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Phase
 
-Why = ReasonPhrase  # until the tests of the pages import that
-Reason = Text  # until record_lines.py imports Text
-
 
 class Reasons:
     """Finds the reasons within one unit of work, whose pauses it reads only once."""

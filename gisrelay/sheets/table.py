@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from gisrelay.adapters.sheets.grid import Share
 from gisrelay.application.intake.validation import Guard
-from gisrelay.domain.catalogue import Language as Language
 from gisrelay.domain.catalogue import (
+    Language,
     SheetPhrase,
 )
 from gisrelay.domain.content import HOUSE as HOUSE_FIELD
