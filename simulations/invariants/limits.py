@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from gisrelay.actors.rate_limit import ACTORS_PER_CONNECTION
+from gisrelay.actors.fair_queue import ACTORS_PER_CONNECTION
 from gisrelay.adapters.store.transaction import Tables
 from gisrelay.application.ports.work import Pause
 from gisrelay.domain.message.events import SendFailed, Sent

@@ -18,7 +18,7 @@ class NoCrashes(Invariant):
 
     def failed(self, _: VirtualWorker, failed: Failed) -> None:
         if not isinstance(failed.error, StorageError):
-            self.violated(f"a turn raised {failed.error!r}", message=failed.message)
+            self.violated(f"a turn raised {failed.error!r}", message=failed.subject)
 
     def at_end(self, evidence: Evidence) -> None:
         # What raises in the supervisor's own turn reaches no watcher, and shows only in the log.

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.unit_of_work import read_unit
-from gisrelay.domain.record.events import Batched, Checked, Requeued, Setback, Submitted
+from gisrelay.domain.record.events import Batched, Checked, Requeued, RequeueReason, Submitted
 from gisrelay.domain.transport_guid import family
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.desk import transport_guid
@@ -73,7 +73,7 @@ class Evidence:
             for event in (recorded.event for recorded in self.streams[stream]):
                 if isinstance(event, Checked):
                     seen_at = asked_at.get(event.message, inf) - gis.assumptions.export_lag_seconds
-                elif isinstance(event, Requeued) and event.setback is Setback.UNPROVEN:
+                elif isinstance(event, Requeued) and event.setback is RequeueReason.UNPROVEN:
                     unproven.add(event.item)
                 elif isinstance(event, Batched):
                     submitted = self.ledger.items[name, event.item]

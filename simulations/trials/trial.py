@@ -8,7 +8,7 @@ from random import Random
 from typing import Self
 
 from gisrelay.actors.actor_messages import Failed
-from gisrelay.application.delivery.pausing import announce
+from gisrelay.application.delivery.pausing import apply_event
 from gisrelay.application.ports.gateway import Call
 from gisrelay.application.ports.work import Urgency
 from gisrelay.application.unit_of_work import write_unit
@@ -133,7 +133,7 @@ class Trial(Watcher):
             invariant.called(worker, message, call)
 
     def failed(self, worker: VirtualWorker, failed: Failed) -> None:
-        self.noted(f"the actor of {failed.message[:8]} raised {failed.error!r}")
+        self.noted(f"the actor of {failed.subject[:8]} raised {failed.error!r}")
         for invariant in self.invariants:
             invariant.failed(worker, failed)
 
@@ -195,7 +195,7 @@ class Trial(Watcher):
         with write_unit(box.relay.ports) as uow:
             for pause in uow.tx.pauses.all():
                 if pause.paused.cause is Cause.OPERATOR:
-                    announce(uow, Resumed(pause.paused.scope, Cause.OPERATOR))
+                    apply_event(uow, Resumed(pause.paused.scope, Cause.OPERATOR))
         self.ledger.healed_at = box.machine.scheduler.now()
         # A round gives every recheck and every probe its turn. Only what is stuck needs many.
         for _ in range(_HEALING_ROUNDS):

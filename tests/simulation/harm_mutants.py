@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gisrelay.application.delivery import completing
-from gisrelay.application.delivery.trust import CheckedExport, Trust
+from gisrelay.domain.matching import trust
 from gisrelay.domain.recipes import payers
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.payments import Payments
@@ -81,7 +81,7 @@ def taking_any_lookalike(patch):
 
 def trusting_every_export(patch):
     """Breaks rule 16."""
-    patch.setattr(CheckedExport, "trust_for", lambda *_: Trust.EARNED)
+    patch.setattr(trust, "deserved", lambda *_: trust.Trust.EARNED)
 
 
 def old(**how):

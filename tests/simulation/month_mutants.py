@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from gisrelay.application.delivery import export_pages, incoming_feeds, matching
+from gisrelay.application.delivery import export_pages, incoming_feeds
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import books, file_uploads
 from gisrelay.application.references.linking import Linker
@@ -11,10 +11,11 @@ from gisrelay.domain import feeds
 from gisrelay.domain.export import decisions as export_decisions
 from gisrelay.domain.export.decisions import Stop
 from gisrelay.domain.incoming import Feed
+from gisrelay.domain.matching import findings, locating
 from gisrelay.domain.message.events import Verdict
 from gisrelay.domain.recipes import debts, readings
 from gisrelay.domain.recipes.rows import ExportIndex
-from gisrelay.domain.record import decisions, findings
+from gisrelay.domain.record import decisions
 from gisrelay.domain.record.state import Record
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.month import BILLS, DEBT_ANSWERS, METERS, PAYMENTS, READINGS
@@ -58,7 +59,7 @@ def any_element_of_a_book(patch):
 
 def resending_a_withdrawn_bill_s_id(patch):
     patch.setattr(Record, "live_id", property(lambda record: record.gis_id))
-    patch.setattr(matching, "_has_ended_elsewhere", lambda *_, **__: False)
+    patch.setattr(locating, "_has_ended_elsewhere", lambda *_, **__: False)
 
 
 def dropping_a_withdrawal(patch):

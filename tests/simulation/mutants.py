@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from gisrelay.actors.message_actor import MessageActor
 from gisrelay.application import projections
+from gisrelay.domain.matching import findings
 from gisrelay.domain.message import decisions as message_decisions
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message import verdicts
 from gisrelay.domain.message.events import Sent, Verdict
-from gisrelay.domain.record import findings
+from gisrelay.domain.record import fold as record_fold
 from gisrelay.domain.record import state as record_state
 from gisrelay.domain.record.decisions import READ_BACK, Ruling
 from gisrelay.domain.record.events import Doubt, Doubted, Finding
@@ -77,10 +78,10 @@ def existence_in_place_of_content(patch):
 
 
 def absence_from_a_partial_export(patch):
-    def finish(real, message, result, *rest):
-        return real(message, replace(result, errors=()) if result.rows else result, *rest)
+    def is_whole(real, result):
+        return real(replace(result, errors=()) if result.rows else result)
 
-    wrap(patch, message_decisions, "_finish", finish)
+    wrap(patch, message_decisions, "_is_whole", is_whole)
 
 
 def no_grace_period(patch):
@@ -91,11 +92,11 @@ def a_doubt_judged_when_the_export_returns(patch):
     def changes(real, item, event, at):
         made = real(item, event, at)
         if isinstance(event, Doubted) and item.phase is Phase.CHECKING:
-            made["reading"] = item.reading
+            made["reads"] = item.reads
         return made
 
     patch.setitem(record_state.TRANSITIONS, (Phase.CHECKING, Doubted), Phase.CHECKING)
-    wrap(patch, record_state, "_changes", changes)
+    wrap(patch, record_fold, "_changes", changes)
 
 
 def two_items_of_a_record_in_flight(patch):
@@ -114,13 +115,13 @@ def two_items_of_a_record_in_flight(patch):
         return next(iter(unsent or record.unsettled), None)
 
     moving = []
-    wrap(patch, record_state, "evolve", evolve)
+    wrap(patch, record_fold, "evolve", evolve)
     patch.setattr(Record, "current", property(current))
 
 
 def no_version_check(patch):
     def store(real, actor, answer, uow):
-        actor._version = uow.tx.log.version(actor.message)  # noqa: SLF001
+        actor._version = uow.tx.log.version(actor.subject)  # noqa: SLF001
         return real(actor, answer, uow)
 
     wrap(patch, MessageActor, "_store", store)
