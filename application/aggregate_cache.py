@@ -1,25 +1,26 @@
-"""Aggregates that were restored lately, so that a turn folds only the events that are new."""
+"""Keeps recently loaded aggregates, so that a unit of work folds only the events that are new."""
 
 from dataclasses import dataclass
 
 from gisrelay.application.aggregates import State
 
 MAX_WEIGHT = 10_000
-"""In records, which take about 2 KB each."""
+"""The cache's size, counted in records. A record takes about 2 KB."""
 
 
 @dataclass(frozen=True, slots=True)
 class CachedState:
-    """A state, and the hash of the last event in it."""
+    """An aggregate's state, and the hash of the last event that was folded into it."""
 
     state: State
     digest: str
 
 
 class AggregateCache:
-    """Never trusted: an entry counts only if the log still has an event with that hash.
+    """The latest known state of each stream, shared by the units of work of one process.
 
-    The hash covers the stream's whole past, so a failed commit or another writer cannot mislead.
+    An entry is used only if the log still has an event with its hash. That hash covers the stream's
+    whole past, so neither a failed commit nor another writer can make the cache mislead.
     """
 
     def __init__(self) -> None:
@@ -30,15 +31,15 @@ class AggregateCache:
         return stream in self._entries
 
     def clear(self) -> None:
-        """Forget everything, as a new process would have."""
+        """Drop every entry, as a restart of the process would."""
         self._entries, self._weight = {}, 0
 
     def get(self, stream: str) -> CachedState | None:
-        """What is remembered of the stream."""
+        """Return the stream's entry, if there is one. The caller checks it against the log."""
         return self._entries.get(stream)
 
     def put(self, stream: str, entry: CachedState, weight: int) -> None:
-        """Remember a state. When full, forget everything: what is in use is soon back."""
+        """Cache a state. A full cache is emptied, since the streams in use soon come back."""
         if stream not in self._entries:
             self._weight += weight
         if self._weight > MAX_WEIGHT:

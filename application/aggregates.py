@@ -1,4 +1,4 @@
-"""Every kind of stream behind one fold, which the first event picks."""
+"""Lists the kinds of aggregate, and applies an event to an aggregate of any kind."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, get_args
@@ -62,7 +62,7 @@ _FOLDS: dict[type, Callable[[Any, Any, Instant, str], State]] = {
 
 
 def evolve(state: State | None, event: AnyEvent, at: Instant, stream: str) -> State:
-    """The stream's state after `event`."""
+    """Return a stream's state after an event. `state` is None before the first."""
     aggregate = AGGREGATE_OF[type(event)]
     if state is not None and not isinstance(state, aggregate):
         raise IllegalTransitionError(

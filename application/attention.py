@@ -1,4 +1,8 @@
-"""Why a record needs attention, as a name that many records share and that is not personal."""
+"""Names why a record needs an operator's attention.
+
+Many records share one cause, so the console can count and group them. A cause holds nothing
+personal.
+"""
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
@@ -11,20 +15,24 @@ from gisrelay.domain.values import GisError, Ref
 
 
 class AttentionCause(StrEnum):
-    """A cause is one of these, and for some a colon and a GIS error code or a finding."""
+    """Why a record needs attention. It follows from the record's events alone.
 
-    HUNG = "hung"
-    UNCHECKED = "unchecked"
-    ESCALATED = "escalated"
-    QUESTION = "question"
+    A stored cause is one of these values, and for some a colon and a GIS error code or a finding.
+    `JobSuspension` says instead why a job is not running, which the log does not record.
+    """
+
+    HUNG = "hung"  # in doubt, and GIS may still be working on the request
+    UNCHECKED = "unchecked"  # in doubt until it is read back
+    ESCALATED = "escalated"  # a read-back could not end the doubt
+    QUESTION = "question"  # it waits for an operator's answer before it is sent
     REJECTED = "rejected"  # by GIS
     REFUSED = "refused"  # by us, for what an export showed
-    UNLINKED = "unlinked"
+    UNLINKED = "unlinked"  # one of its references could not be resolved
     DECLARED = "declared"  # rejected on an operator's word
-    BLOCKED = "blocked"
-    OVERTAKEN = "overtaken"
-    WATCHING = "watching"
-    REPEATED = "repeated"  # an ending that is on hold
+    BLOCKED = "blocked"  # it waits behind an ending that was rejected
+    OVERTAKEN = "overtaken"  # a restore lost a later item, which GIS may hold
+    WATCHING = "watching"  # it waits for the row that it lies in to appear in GIS
+    REPEATED = "repeated"  # a repeated ending, held until it is known to be meant
     CONFLICT = "conflict"  # a row of the outbox that could not be stored
 
 

@@ -1,4 +1,8 @@
-"""What belongs to a record in GIS: its ids and natural keys, as rows of the table of claims."""
+"""Spells the claims: the rows of a table that finds records by what they own or depend on.
+
+A claim to a GIS id or a natural key keeps two records from writing to one row of GIS. The other
+claims are marks that several records may share.
+"""
 
 from collections.abc import Iterator
 
@@ -8,33 +12,33 @@ from gisrelay.domain.content import Identity
 from gisrelay.domain.record.state import Record
 
 ERASED = "erased "
-"""Begins each claim that an erased record leaves."""
+"""The prefix of each claim that an erased record leaves behind."""
 
 NEEDS = "needs "
 
 
 def id_claim(gis_id: str) -> str:
-    """The claim to a GIS row."""
+    """Return the claim to the GIS row with that id."""
     return f"id {gis_id}"
 
 
 def key_claim(natural_key: str) -> str:
-    """The claim to a natural key."""
+    """Return the claim to a natural key."""
     return f"key {natural_key}"
 
 
 def likeness_claim(likeness: str) -> str:
-    """The mark of a record that has no natural key. Others may have the same."""
+    """Return the mark of a record that has no natural key. Similar records share it."""
     return f"like {likeness}"
 
 
 def child_claim(operation: str, key: str) -> str:
-    """The mark of a record that has an unsettled item with a reference to that one."""
+    """Return the mark of a record whose unsettled item refers to that parent by its key."""
     return f"child of {operation} {key}"
 
 
 def needs_claim(natural_key: str) -> str:
-    """The mark of a record that has an unsettled item which lies in that row."""
+    """Return the mark of a record whose unsettled item lies in the row with that natural key."""
     return NEEDS + natural_key
 
 
@@ -44,7 +48,7 @@ def rewrite_claim(gis_id: str) -> str:
 
 
 def row_claims(row: Identity) -> set[str]:
-    """What no other record may have while this content is in GIS or on its way."""
+    """Return the claims that no other record may have while this content is in GIS or sent."""
     found = {id_claim(row.gis_id)} if row.gis_id else set()
     if row.natural_key and not row.closed:
         found.add(key_claim(row.natural_key))

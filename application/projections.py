@@ -198,7 +198,7 @@ class Projector:
 
 
 def _message_job(message: Message, timing: Timing) -> Job | None:
-    """The message's row of the due-time table."""
+    """Return the job for a message's next call, if one is to be made."""
     if (due := due_at(message, timing)) is None:
         return None
     urgency = Urgency.PRESSING
@@ -212,12 +212,15 @@ def _message_job(message: Message, timing: Timing) -> Job | None:
 
 
 def asked_job(message: Message, now: Instant) -> Job | None:
-    """The message's row when an operator wants a look now, even one that is no longer watched."""
+    """Return the job that polls a message now, at an operator's request.
+
+    It also serves for a message that is no longer watched, and so has no job of its own.
+    """
     return None if message.is_over else Job(message.id, message.scope, now)
 
 
 def _record_job(record: Record, vault: VaultReader, timing: Timing) -> Job | None:
-    """The record's row of the due-time table."""
+    """Return the job for a record's next step: linking, reading GIS or sending."""
     if (needed := need(record, timing)) is None:
         return None
     item = record.shown
@@ -245,10 +248,11 @@ def _record_job(record: Record, vault: VaultReader, timing: Timing) -> Job | Non
 
 
 def _export_job(export: Export, timing: Timing) -> Job | None:
-    """The export's row of the due-time table, while it is between pages."""
+    """Return the job that orders an export's next page, while no page is under way."""
     if (due := export_state.due_at(export, timing)) is None:
         return None
-    # Books hold records up. One that is asked for again after a failure need not hold up a run.
+    # Records wait for books, so an export is pressing. One that is ordered again after a failure is
+    # routine, so that it does not keep a run from ending.
     urgency = (
         Urgency.ROUTINE if export.ordered.not_before and not export.message else Urgency.PRESSING
     )
@@ -256,13 +260,13 @@ def _export_job(export: Export, timing: Timing) -> Job | None:
 
 
 def _upload_job(upload: Upload, timing: Timing) -> Job | None:
-    """The upload's row of the due-time table."""
+    """Return the job for an upload's next call, if one is to be made."""
     due = upload_state.due_at(upload, timing)
     return None if due is None else Job(upload.id, upload.scope, due, needs=Stage.UPLOAD)
 
 
 def _export_row(export: Export) -> ExportRow:
-    """The export's row of the table that finds it."""
+    """Return the row by which an export is found."""
     ordered, kept = export.ordered, export.state is not export_state.State.DROPPED
     ended_at = export.changed_at if export.ended else None
     place = (export.id, ordered.org, ordered.operation, ordered.purpose, ordered.name)
@@ -270,7 +274,7 @@ def _export_row(export: Export) -> ExportRow:
 
 
 def _incoming_row(row: Incoming) -> IncomingRow:
-    """An entry of the feed of incoming work."""
+    """Return an entry of the feed of incoming work."""
     received = row.received
     place = (row.id, received.org, received.feed, received.fingerprint, received.gis_id)
     return IncomingRow(
@@ -279,7 +283,7 @@ def _incoming_row(row: Incoming) -> IncomingRow:
 
 
 def record_row(record: Record, key: str, item: Item, cause: str | None = None) -> RecordRow:
-    """How an item stands. That of the shown item is the record's row."""
+    """Describe one item of a record. The table `records` holds this for the shown item."""
     settled, latest = item.settled, record.items[-1]
     blocker = record.blocker if item is record.current else None
     is_on_hold = item is record.current and record.is_on_hold
@@ -318,19 +322,20 @@ def _shown_row(record: Record, vault: VaultReader) -> RecordRow:
 
 
 def _due(record: Record, item: Item) -> Instant | None:
+    """Return the record's deadline, unless the item needs nothing more."""
     if record.due is None or item.status in (Status.ACCEPTED, Status.CANCELLED):
         return None
     return record.due
 
 
 def _aliases(message: Message) -> set[str]:
-    """GIS's GUID for the message, and the TransportGUIDs of its items."""
+    """Return GIS's GUID for the message, and the TransportGUIDs of its items."""
     guids = [message.gis_guid, *(entry.transport_guid for entry in message.created.entries)]
     return set(filter(None, guids))
 
 
 def _ending(message: Message) -> MessageEnding | None:
-    """The message's row of the table that retention works from."""
+    """Return the row that retention works from, if the message is over and keeps its raw XML."""
     kept = message.is_over and message.request and not message.expired
     return MessageEnding(message.is_import, message.changed_at) if kept else None
 

@@ -36,7 +36,7 @@ class Topic:
 
     @property
     def event_name(self) -> str:
-        """The name without its kind of stream, such as `Settled`."""
+        """Return the name without its kind of stream, such as `Settled`."""
         return self.name.partition(".")[2]
 
     def stored_as(self, version: int | None = None) -> str:

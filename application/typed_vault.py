@@ -1,4 +1,4 @@
-"""The values that events refer to, into the vault and out again."""
+"""Stores and reads the values that events refer to, by type, on top of the vault's bytes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ _BLANK = ValidatedContent(Content({}, {}), Identity(), "", "", 0, 0)
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """Which operator acted, and why."""
+    """An operator's name and reason, kept with the event of that operator's action."""
 
     by: str
     reason: str = ""
@@ -43,7 +43,10 @@ class VaultReader(Protocol):
 
 
 class TypedVault:
-    """A vault for one transaction. What was put or read once is not read again."""
+    """The vault within one transaction. Texts and contents are cached once stored or read.
+
+    Each `put_` method files a value under a stream, and returns the reference for an event to hold.
+    """
 
     def __init__(self, vault: Vault, records: Records | None = None) -> None:
         self._vault = vault
@@ -53,7 +56,7 @@ class TypedVault:
         self._texts: dict[Ref, str] = {}
 
     def clear_cache(self) -> None:
-        """Keep memory bounded in a transaction that reads the whole vault."""
+        """Drop the cached values, to bound memory in a transaction that reads the whole vault."""
         for kept in (self._contents, self._rows, self._texts):
             kept.clear()
 
@@ -63,28 +66,36 @@ class TypedVault:
         return ref
 
     def text(self, ref: Ref) -> str:
+        """Return a stored text, such as a record's key."""
         if ref not in self._texts:
             try:
                 self._texts[ref] = self._vault.get(ref).decode()
             except DamagedStreamError as error:
-                # A record's row has a copy of its key, which is the text that delivery needs.
+                # Delivery needs no text but the key, and the record's row has a copy of that.
                 if not (row := self._records and self._records.get(error.stream)):
                     raise
                 self._texts[ref] = row.key
         return self._texts[ref]
 
     def put_value(self, stream: str, kind: Kind, value: object) -> Ref:
+        """Store any value as JSON."""
         return self._vault.put(stream, kind, msgspec.json.encode(value))
 
     def put_validated(self, stream: str, validated: ValidatedContent) -> Ref:
-        row = self.put_value(stream, Kind.SOURCE, validated.source) if validated.source else None
-        stored = replace(validated, source=None, source_ref=row) if row else validated
+        """Store an item's content. Its spreadsheet row goes apart, so that evidence can omit it."""
+        source_ref = (
+            self.put_value(stream, Kind.SOURCE, validated.source) if validated.source else None
+        )
+        stored = replace(validated, source=None, source_ref=source_ref) if source_ref else validated
         ref = self.put_value(stream, Kind.CONTENT, stored)
         self._contents[ref] = validated
         return ref
 
     def validated(self, ref: Ref) -> ValidatedContent:
-        """Return an item's content. Damaged content reads as blank, so that it stops no others."""
+        """Return an item's validated content.
+
+        Damaged content reads as blank, so that one damaged record stops no others.
+        """
         if ref not in self._contents:
             validated = self._unless_damaged(ref, ValidatedContent) or _BLANK
             if row := validated.source_ref:
@@ -97,43 +108,49 @@ class TypedVault:
         return self._contents[ref]
 
     def is_damaged(self, item: Item) -> bool:
-        """Whether anything that sending or comparing the item needs cannot be read."""
+        """Return whether anything that is needed to send or compare the item cannot be read."""
         contents = {item.submitted.content, item.content, item.outgoing}
         if any(self.validated(ref) is _BLANK for ref in contents):
             return True
         return item.held is not None and self._unless_damaged(item.held, Held) is None
 
     def content(self, ref: Ref) -> Content:
+        """Return an item's content without what validation worked out about it."""
         return self.validated(ref).content
 
     def row(self, recipe: Recipe, ref: Ref) -> Row:
-        """An item's content in comparable form."""
+        """Return an item's content in the form in which the recipe compares it with GIS's rows."""
         if ref not in self._rows:
             self._rows[ref] = recipe.ours(self.content(ref))
         return self._rows[ref]
 
     def held(self, ref: Ref | None) -> Held:
+        """Return what a snapshot found in GIS for an item. It is empty if missing or damaged."""
         return (self._unless_damaged(ref, Held) if ref else None) or Held()
 
     def put_query(self, stream: str, query: Content) -> Ref:
         return self.put_value(stream, Kind.CONTENT, query)
 
     def query(self, ref: Ref) -> Content:
+        """Return an export's query."""
         return self._value(ref, Content)
 
     def rows(self, ref: Ref) -> list[Data]:
+        """Return the rows of one page of an export."""
         return self._value(ref, list[Data])
 
     def put_ids(self, stream: str, ids: Mapping[str, str]) -> Ref | None:
         return self.put_value(stream, Kind.IDS, ids) if ids else None
 
     def ids(self, ref: Ref | None) -> dict[str, str]:
+        """Return the further ids that GIS gave an item, by name."""
         return self._value(ref, dict[str, str]) if ref else {}
 
     def put_errors(self, stream: str, errors: Sequence[GisError]) -> Ref | None:
         return self.put_value(stream, Kind.ERRORS, errors) if errors else None
 
     def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
+        """Return GIS's errors, or none if they are missing or damaged."""
         return (self._unless_damaged(ref, tuple[GisError, ...]) if ref else None) or ()
 
     def put_note(self, stream: str, note: Note) -> Ref:
@@ -147,7 +164,7 @@ class TypedVault:
             return self._value(ref, kind)
         except StorageError:
             raise
-        except RelayError:  # altered or lost, which `audit verify` reports
+        except RelayError:  # the content was altered or lost, which `audit verify` reports
             return None
 
     def _value(self, ref: Ref, kind: type[_Value]) -> _Value:

@@ -1,4 +1,8 @@
-"""A turn: restore aggregates from the log, then commit their events and derived rows as one."""
+"""The unit of work: it loads aggregates, appends their events, and commits all or nothing.
+
+Each append also writes the stream's derived rows (`projections.py`) and runs whatever must follow
+from the events (`reactions.py`), in the same transaction.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -33,7 +37,11 @@ _Aggregate = TypeVar("_Aggregate", bound=State)
 
 
 class UnitOfWork:
-    """One transaction at one instant."""
+    """One database transaction, in which all events get the same time, `now`.
+
+    Get one from `write_unit`, `run_in_unit_of_work` or `read_unit`. An effect outside the database
+    goes into `after_commit`, so that it happens only if the commit does.
+    """
 
     def __init__(self, ports: Ports, tx: Transaction) -> None:
         self.ports = ports
@@ -45,40 +53,43 @@ class UnitOfWork:
         self.after_commit: list[Callable[[], None]] = []
 
     def prefetch(self, records: Collection[str], *, to_change: bool = True) -> None:
-        """Read many records in a few statements, where one by one would take a few each."""
+        """Read many records in a few statements, so that loading each of them costs no query.
+
+        With `to_change`, their jobs and claims are read too.
+        """
         self.tx.prefetch(records, but_known=self.ports.aggregate_cache)
         if to_change:
             self.tx.prefetch_rows(records)
 
     def record(self, stream: str) -> Record:
-        """Restore a record."""
+        """Load a record."""
         return self._restore_as(Record, stream)
 
     def message(self, stream: str) -> Message:
-        """Restore a message."""
+        """Load a message."""
         return self._restore_as(Message, stream)
 
     def export(self, stream: str) -> Export:
-        """Restore an export."""
+        """Load an export."""
         return self._restore_as(Export, stream)
 
     def upload(self, stream: str) -> Upload:
-        """Restore an upload."""
+        """Load an upload."""
         return self._restore_as(Upload, stream)
 
     def organisation(self, org: str) -> Organisation:
-        """Restore an organisation, or begin its stream."""
+        """Load an organisation's pauses. One that was never paused gets a new, empty stream."""
         if (stream := self.tx.pauses.stream(org)) is None:
             return Organisation(self.ports.ids.guid())
         return self._restore_as(Organisation, stream)
 
     def journal(self) -> Journal:
-        """Restore the log's own stream."""
+        """Load the journal: the stream of seals, restores and the stand."""
         is_begun = self.tx.log.version(journal_events.STREAM)
         return self._restore_as(Journal, journal_events.STREAM) if is_begun else Journal()
 
     def restore(self, stream: str) -> State:
-        """Return the state of a stream of any kind, from the cache as far as the log agrees."""
+        """Load a stream of any kind. A cached state is used as far as the log agrees with it."""
         log, cached = self.tx.log, self.ports.aggregate_cache.get(stream)
         if cached and cached.digest == log.head(stream).digest:
             return cached.state
@@ -92,19 +103,19 @@ class UnitOfWork:
         return state
 
     def digest(self, stream: str, version: int) -> str | None:
-        """The hash of an event, if the log has one in that place."""
+        """Return the hash of a stream's event of that version, if the log has one."""
         if (head := self.tx.log.head(stream)).version == version and head.digest:
             return head.digest
         return next((each.digest for each in self.tx.log.read(stream, version)), None)
 
     def change_journal(self, event: journal_events.Event) -> Journal:
-        """Add an event to the log's own stream."""
+        """Append an event to the journal, and return the new state."""
         return self._append(journal_events.STREAM, self.journal(), [event])
 
     def change_record(
         self, stream: str, record: Record | None, events: Sequence[record_events.Event]
     ) -> Record:
-        """Add events to a record, which is None before its first."""
+        """Append events to a record, and return the new state. For a new record, pass None."""
         after = self._append(stream, record, events)
         reactions.on_record_changed(self, after, events)
         return after
@@ -112,14 +123,14 @@ class UnitOfWork:
     def change_message(
         self, message: Message | None, events: Sequence[message_events.Event]
     ) -> Message:
-        """Add events to a message, which is None before its first."""
+        """Append events to a message, and return the new state. For a new message, pass None."""
         stream = message.id if message else cast(Created, events[0]).message_guid
         return self._append(stream, message, events)
 
     def change_export(
         self, stream: str, export: Export | None, events: Sequence[export_events.Event]
     ) -> Export:
-        """Add events to an export, which is None before its first."""
+        """Append events to an export, and return the new state. For a new export, pass None."""
         after = self._append(stream, export, events)
         reactions.on_export_changed(self, after)
         return after
@@ -127,17 +138,17 @@ class UnitOfWork:
     def change_upload(
         self, stream: str, upload: Upload | None, events: Sequence[upload_events.Event]
     ) -> Upload:
-        """Add events to an upload, which is None before its first."""
+        """Append events to an upload, and return the new state. For a new upload, pass None."""
         after = self._append(stream, upload, events)
         reactions.on_upload_changed(self, after)
         return after
 
     def change_incoming(self, stream: str, row: Incoming | None, event: incoming.Event) -> None:
-        """Add an event to a row of incoming work, which is None before its first."""
+        """Append an event to a row of incoming work. For a new row, pass None."""
         self._append(stream, row, [event])
 
     def change_organisation(self, state: Organisation, event: pauses.Event) -> None:
-        """Begin or end a pause, unless that is so already."""
+        """Begin or end a pause. An event that would change nothing is not stored."""
         if pauses.is_news(state, event):
             self._append(state.id, state, [event])
             self.pause_changes.append(event)
@@ -150,7 +161,7 @@ class UnitOfWork:
     def _append(
         self, stream: str, before: _Aggregate | None, events: Sequence[AnyEvent]
     ) -> _Aggregate:
-        """Store events, and return the state that they lead to."""
+        """Store events with their derived rows, and return the state that they lead to."""
         state: State | None = before
         recorded = []
         for event in events:
@@ -170,7 +181,7 @@ class UnitOfWork:
 
 @contextmanager
 def write_unit(ports: Ports) -> Iterator[UnitOfWork]:
-    """A turn that commits when the block ends. Effects and alerts follow the commit."""
+    """Open a unit of work that commits when the block ends, and then runs its effects."""
     with ports.store.write() as tx:
         uow = UnitOfWork(ports, tx)
         yield uow
@@ -178,7 +189,10 @@ def write_unit(ports: Ports) -> Iterator[UnitOfWork]:
 
 
 def run_in_unit_of_work(ports: Ports, work: Callable[[UnitOfWork], _Result]) -> _Result:
-    """Likewise, in a commit that other turns may share. The work may run on another's thread."""
+    """Run `work` in a unit of work, and return its result once that is committed.
+
+    Units that queue up share one commit, so `work` may run on another caller's thread.
+    """
 
     def within(tx: Transaction) -> tuple[UnitOfWork, _Result]:
         uow = UnitOfWork(ports, tx)
@@ -190,7 +204,7 @@ def run_in_unit_of_work(ports: Ports, work: Callable[[UnitOfWork], _Result]) -> 
 
 
 def follow_up(uow: UnitOfWork) -> None:
-    """What is to follow the turn's commit."""
+    """Run the effects of a unit of work that has been committed, and log its pauses."""
     for effect in uow.after_commit:
         effect()
     reactions.log_pause_changes(uow.pause_changes)
@@ -198,7 +212,7 @@ def follow_up(uow: UnitOfWork) -> None:
 
 @contextmanager
 def read_unit(ports: Ports) -> Iterator[UnitOfWork]:
-    """A turn that only looks, and holds up no writer."""
+    """Open a unit of work that only reads, and holds up no writer."""
     with ports.store.read() as tx:
         yield UnitOfWork(ports, tx)
 

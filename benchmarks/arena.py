@@ -23,7 +23,7 @@ _CLASSES = {
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """What the command line says to every scenario."""
+    """The command-line options that apply to every scenario."""
 
     schemas: Path
     scale: float = 1
@@ -53,7 +53,10 @@ class Run:
 
     @property
     def cpu_each(self) -> float:
-        """With the database server's, since SQLite's is counted in the contender's own."""
+        """CPU seconds an account.
+
+        The server's count too, since SQLite's are the contender's own.
+        """
         return (self.cpu + self.database_cpu) / self.accounts
 
 
@@ -67,7 +70,7 @@ class Arena:
 
     @contextmanager
     def warmed_up(self, name: str, latency_seconds: float = 0) -> Iterator[Remote]:
-        """The contender, after a small job in which the full fake validated every request."""
+        """Start a contender, and give it a small job in which the fake validates every request."""
         job = Job(CONNECTIONS, accounts_each=2, seed=0)
         with spawn(f"benchmarks.contenders.{_CLASSES[name]}", self.place) as contender:
             contender.call("prepare", job)
@@ -87,7 +90,7 @@ class Arena:
         )
 
     def check(self, name: str, job: Job, accepted: int) -> None:
-        """Every account is held once, after just the job's calls, and the contender knows it."""
+        """Check that the job's calls alone left each account in GIS once, known as accepted."""
         flaws = self.fake.call("flaws", job)
         if accepted != job.accounts:
             flaws.append(f"it counts {accepted} accounts as accepted, not {job.accounts}")
@@ -104,7 +107,10 @@ class Arena:
 
 @contextmanager
 def arena(options: Options, database: str | None) -> Iterator[Arena]:
-    """A whole cluster each time, so that nobody pays for the vacuuming of another's tables."""
+    """Start a fake GIS and a database for one contender.
+
+    PostgreSQL gets a new cluster each time, so that nobody pays for vacuuming another's tables.
+    """
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="gisrelay-bench-")))
         address, pid = str(folder / "bench.db"), None
@@ -121,7 +127,7 @@ def arena(options: Options, database: str | None) -> Iterator[Arena]:
 def race(
     options: Options, name: str, database: str | None, job: Job, latency_seconds: float = 0
 ) -> Run:
-    """One contender's checked run of a job."""
+    """Run a job with one contender, check the result, and return the measurements."""
     label = f"{name} on {database}" if database else name
     with arena(options, database) as here, here.warmed_up(name, latency_seconds) as contender:
         before = contender.call("accepted")

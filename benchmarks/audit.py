@@ -28,9 +28,9 @@ _HISTORIES = 500
 
 
 def grow(database: Path, events: int) -> None:
-    """Deliver accounts until the log is that long."""
+    """Deliver accounts until the log has that many events."""
     while True:
-        # A new GIS for each round, which would otherwise hold every request in memory.
+        # Each round gets a new fake GIS, since one would hold every request in memory.
         seed = database.stat().st_size if database.exists() else 0
         with Sandbox(seed, database=database) as box:
             with box.store.read() as tx:
@@ -42,7 +42,7 @@ def grow(database: Path, events: int) -> None:
 
 
 def verify(database: Path) -> tuple[int, float, float]:
-    """The events verified, the seconds, and the peak memory in MB."""
+    """Run `audit verify`, and return its count of events, its seconds and its peak memory in MB."""
     command = [
         sys.executable,
         "-m",
@@ -63,7 +63,7 @@ def verify(database: Path) -> tuple[int, float, float]:
 
 
 def history_milliseconds(databases: list[Path]) -> list[float]:
-    """The median time of a random record's history in each log. The logs take turns."""
+    """Return the median time of a random record's history in each log, measured alternately."""
     random = Random(0)
     with ExitStack() as stack:
         relays = [stack.enter_context(gisrelay.connect(database=each)) for each in databases]
@@ -87,7 +87,8 @@ def main(events: int, keep: str | None) -> None:
     """Compare a log of EVENTS with one a tenth as long. Making a million takes ten minutes."""
     with TemporaryDirectory() as scratch:
         sizes = {Path(keep or scratch, f"{size}.db"): size for size in (events // 10, events)}
-        # Elsewhere, and verified first, since a child's peak memory starts from its parent's.
+        # The logs are grown in other processes and verified first, since a child's peak memory
+        # starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
             list(pool.map(grow, sizes, sizes.values()))
         for database in sizes:

@@ -50,7 +50,7 @@ _COUNTS = {
 
 
 def deliver(box: Sandbox, accounts_each: int) -> None:
-    """Of ten houses, one hangs, one is rejected and one waits for premises. All are due today."""
+    """Deliver ten houses, all due today: one hangs, one is rejected, one waits for premises."""
     due = moment(box.now).astimezone(MOSCOW).date().isoformat()
     town = list(samples.town(seed=1, orgs=2, houses_each=5, accounts_each=accounts_each))
     for number, record in enumerate(town):
@@ -64,7 +64,7 @@ def deliver(box: Sandbox, accounts_each: int) -> None:
 
 
 def multiply(relay: Relay, times: int, tables: dict[str, tuple[str, ...]], like: Relay) -> None:
-    """Make those tables so many times longer. `like` is on SQLite, and tells their columns."""
+    """Make the tables so many times longer. Their columns are read from `like`, on SQLite."""
     numbers = f"WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {times})"
     with like.ports.store.read() as tx:
         listing = "SELECT name FROM pragma_table_info(?) WHERE name <> 'position'"
@@ -82,7 +82,7 @@ def multiply(relay: Relay, times: int, tables: dict[str, tuple[str, ...]], like:
 
 
 def pages(relay: Relay, size: int) -> dict[str, str]:
-    """The address of each. Call it before multiplying."""
+    """Return the address of each page to be timed. Call it before `multiply`."""
     hung = next(iter(list(relay.results(status="unknown"))))
     stream = hung.id.partition(":")[0]
     message = next(each.message for each in relay.history(stream) if each.name == "Acked")
@@ -110,13 +110,13 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
 
 
 def client_of(relay: Relay) -> FlaskClient:
-    """It calls the application directly, with no socket."""
+    """Return a client that calls the console directly, with no socket."""
     user = User("benchmark", may_act=True)
     return create_app(relay, login=lambda _: user, secret="not a secret at all").test_client()
 
 
 def main() -> None:
-    """The sizes take turns, so that a busy machine slows both alike."""
+    """Time each page at both sizes alternately, so that a busy machine slows both alike."""
     with ExitStack() as stack:
         folder, sites = Path(stack.enter_context(TemporaryDirectory())), []
         for size in SIZES:

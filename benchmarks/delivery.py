@@ -57,7 +57,7 @@ def main(
         )
     if _RACES.keys() & names and not find_spec("dbos"):
         raise click.ClickException("DBOS is missing: pip install -c constraints.txt '.[bench]'")
-    # Or a plain `kill` would leave PostgreSQL running.
+    # Without this, a plain `kill` would leave PostgreSQL running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     conditions = {

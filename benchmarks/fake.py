@@ -18,7 +18,7 @@ from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.server import serve
 from gisrelay.simulations.fake_gis.wire import Response
 
-# Not the full fake's series, which the warm-up's accounts have taken.
+# A series of its own, since the warm-up's accounts have taken the full fake's.
 _UNIFIED = "01АА{serial:06}"
 
 
@@ -46,10 +46,10 @@ class _Templates:
 
 
 class BenchGis(FakeGis):
-    """While `lean`, it validates nothing and keeps no XML, and every export finds nothing.
+    """A fake GIS with latency, and a cheap `lean` mode for the timed part of a run.
 
-    That is true of a job, which reads each house once, before it writes. A second read, or a
-    second write, shows in `calls`.
+    While lean, it validates nothing, keeps no XML, and every export finds nothing. That suits a
+    job, which reads each house once, before it writes. A second read or write shows in `calls`.
     """
 
     def __init__(self, schemas: Path) -> None:
@@ -104,7 +104,7 @@ class BenchGis(FakeGis):
 
 
 class Stand:
-    """That fake, served on loopback, with what the harness asks of it."""
+    """Serves a `BenchGis` on loopback, and answers the harness's questions about it."""
 
     def __init__(self, schemas: Path) -> None:
         self._gis, self._stack = BenchGis(schemas), ExitStack()
@@ -114,7 +114,7 @@ class Stand:
         return self._url
 
     def go_lean(self, latency_seconds: float = 0) -> None:
-        """End the warm-up, and count from nothing."""
+        """End the warm-up, and reset the counts."""
         self._gis.reset(lean=True, latency_seconds=latency_seconds)
 
     def calls(self) -> dict[str, int]:
@@ -125,7 +125,7 @@ class Stand:
         return self._gis.first_call_at
 
     def flaws(self, job: Job) -> list[str]:
-        """How what it has seen differs from that job, done once."""
+        """Return how what the fake has seen differs from that job, done once."""
         gis = self._gis
         held = gis.numbers if gis.lean else Counter((a.org, a.number) for a in gis.accounts())
         wanted = Counter((each["org"], each["key"]) for each in job.records())

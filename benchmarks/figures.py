@@ -29,7 +29,7 @@ class Figure:
 
 
 def line(found: Run | Figure) -> str:
-    """A row under `HEADING`, or a figure beside its target."""
+    """Format a run as a row under `HEADING`, or a figure beside its target."""
     if isinstance(found, Run):
         return (
             f"  {found.name:42}{found.accounts:9}{found.seconds:8.2f}{found.rate:8.1f}"
@@ -43,7 +43,7 @@ def line(found: Run | Figure) -> str:
 
 
 def as_data(findings: list[Run | Figure]) -> dict[str, Any]:
-    """For JSON."""
+    """Return the findings as plain data, for JSON."""
     return {
         "runs": [asdict(each) | {"rate": each.rate} for each in findings if isinstance(each, Run)],
         "figures": [asdict(f) | {"met": f.met} for f in findings if isinstance(f, Figure)],

@@ -16,7 +16,7 @@ _Thing = TypeVar("_Thing")
 
 
 class BenchmarkError(Exception):
-    """A run whose figures would mean nothing."""
+    """A run went wrong, so its figures would mean nothing."""
 
 
 class House(NamedTuple):
@@ -29,7 +29,7 @@ class House(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """For every house: export its accounts and poll, then import them and poll."""
+    """A contender's work. For every house: export its accounts and poll, then import and poll."""
 
     houses: int
     accounts_each: int
@@ -57,7 +57,7 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """`database` is the path of an SQLite file, or a PostgreSQL URL."""
+    """Where a contender works. `database` is the path of an SQLite file, or a PostgreSQL URL."""
 
     url: str
     schemas: Path
@@ -66,7 +66,10 @@ class Place:
 
 
 class Contender:
-    """Is made from a `Place`, in a process of its own. Only `deliver` is timed."""
+    """A way of delivering a job, built from a `Place` in its own process.
+
+    Only `deliver` is timed.
+    """
 
     def prepare(self, job: Job) -> None:
         """Do what is not to be timed."""
@@ -76,7 +79,7 @@ class Contender:
         raise NotImplementedError
 
     def accepted(self) -> int:
-        """How many accounts it knows GIS to have accepted, over all its jobs."""
+        """Return how many accounts the contender knows GIS to have accepted, over all its jobs."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -84,6 +87,6 @@ class Contender:
 
 
 def chunks(things: Iterator[_Thing], size: int) -> Iterator[list[_Thing]]:
-    """So that no more than `size` are in memory at once."""
+    """Yield lists of at most `size` things, so that no more are in memory at once."""
     while chunk := list(islice(things, size)):
         yield chunk

@@ -1,6 +1,7 @@
-"""An object in a fresh process, whose methods are called and measured from here. Linux only.
+"""Runs an object in a fresh process, and calls and measures its methods from here. Linux only.
 
-Not multiprocessing's processes: they inherit or import the parent's modules, and their memory.
+multiprocessing would not do: its processes inherit or import the parent's modules, and so their
+memory.
 """
 
 import os
@@ -32,7 +33,7 @@ class Usage(NamedTuple):
 
 
 class Remote:
-    """`usage` is that of the last call."""
+    """A handle on an object in another process. `usage` is that of the last call."""
 
     usage: Usage
 
@@ -53,7 +54,7 @@ class Remote:
 
 @contextmanager
 def spawn(name: str, *arguments: object) -> Iterator[Remote]:
-    """An instance of `module:Class`, which is closed with the block."""
+    """Start a process with an instance of `module:Class`, which is closed when the block ends."""
     ours, theirs = Pipe()
     command = [sys.executable, "-m", "benchmarks.processes", str(theirs.fileno())]
     # DBOS takes Conductor's address, among other things, from its variables.
@@ -76,7 +77,10 @@ def spawn(name: str, *arguments: object) -> Iterator[Remote]:
 
 
 def family_cpu_seconds(pid: int | None) -> float:
-    """Of a process and its children, living or ended: PostgreSQL has one for each connection."""
+    """Return the CPU time of a process and its children, living or ended.
+
+    PostgreSQL has a child for each connection.
+    """
     ticks = 0
     for stat in Path("/proc").glob("[0-9]*/stat") if pid else ():
         with suppress(OSError):  # it has just ended
@@ -87,7 +91,7 @@ def family_cpu_seconds(pid: int | None) -> float:
 
 
 def status(field: str, pid: int | str = "self") -> int:
-    """A number from the kernel's account of a process."""
+    """Return a number from the kernel's status file of a process."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:"))
 
@@ -106,7 +110,7 @@ def _serve(line: Connection) -> None:
             line.send((traceback.format_exc(), None, None))
             continue
         spent = time.perf_counter() - began, time.process_time() - cpu
-        # Not ru_maxrss, which starts from the parent's.
+        # ru_maxrss would not do, since it starts from the parent's peak.
         line.send((None, result, (*spent, status("VmHWM") / 1024, status("Threads"))))
 
 

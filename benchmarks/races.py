@@ -10,7 +10,7 @@ LATENCY_SECONDS = 0.1
 
 
 def one_item(options: Options) -> Iterator[Run | Figure]:
-    """One-item messages, no latency."""
+    """Race with one-item messages and no latency."""
     job = Job(options.scaled(1000), accounts_each=1)
     yield race(options, FLOOR, None, job)
     yield race(options, LOOP, SQLITE, job)
@@ -21,7 +21,7 @@ def one_item(options: Options) -> Iterator[Run | Figure]:
 
 
 def hundred_items(options: Options) -> Iterator[Run | Figure]:
-    """100-item messages, no latency."""
+    """Race with 100-item messages and no latency."""
     job = Job(options.scaled(128), accounts_each=100)
     yield race(options, FLOOR, None, job)
     yield race(options, LOOP, SQLITE, job)
@@ -33,7 +33,7 @@ def hundred_items(options: Options) -> Iterator[Run | Figure]:
 
 
 def latency(options: Options) -> Iterator[Run | Figure]:
-    """One-item messages, 100 ms a call."""
+    """Race with one-item messages and 100 ms a call."""
     job = Job(options.scaled(960), accounts_each=1)
     few = Job(options.scaled(20), accounts_each=1)
     yield (floor := race(options, FLOOR, None, job, LATENCY_SECONDS))

@@ -41,7 +41,7 @@ def _write(path: Path, count: int) -> None:
 
 
 def _read(path: Path, count: int) -> tuple[float, float]:
-    """Seconds of CPU, and the peak of memory in MB."""
+    """Read a file, and return the seconds of CPU and the peak memory in MB."""
     with Sandbox() as box, path.open("rb") as file:
         box.relay.ports.codec.layout("importAccountData")
         began = time.process_time()

@@ -25,7 +25,7 @@ SIGN = "openssl dgst -engine gost -md_gost12_256 -sign key.pem"
 
 
 def median_ms(work: Callable[[], object]) -> float:
-    """Of wall time, so that a command's counts too."""
+    """Return the median wall time in milliseconds, which includes an external signer's time."""
     seconds = []
     for _ in range(ROUNDS):
         began = time.perf_counter()

@@ -18,7 +18,7 @@ class _Runs(NamedTuple):
 
 
 def volume(options: Options) -> Iterator[Run | Figure]:
-    """300,000 accounts of 40 organisations, against a tenth as many."""
+    """Deliver 300,000 accounts of 40 organisations, and compare with a tenth as many."""
     houses = options.scaled(300)
     for database in options.databases:
         yield from (small := _deliver_twice(options, database, Job(houses, 100)))

@@ -22,7 +22,7 @@ _SETTLING_SECONDS = 2
 
 
 def waiting(options: Options) -> Iterator[Figure]:
-    """100,000 messages waiting."""
+    """Measure a worker that starts with 100,000 messages waiting."""
     count = options.scaled(100_000)
     for database in options.databases:
         with arena(options, database) as here:
@@ -40,7 +40,10 @@ def _waiter(here: Arena) -> AbstractContextManager[Remote]:
 
 
 def _build(here: Arena, count: int) -> None:
-    """By the real worker over real HTTP. Its commits are shared, which the Sandbox's are not."""
+    """Fill a database with waiting messages, by the real worker over real HTTP.
+
+    The real worker shares commits, which the Sandbox does not.
+    """
     with _waiter(here) as builder:
         builder.call("add", range(count))
         builder.call("start")
@@ -50,7 +53,7 @@ def _build(here: Arena, count: int) -> None:
 
 
 def _build_or_reuse(here: Arena, count: int, kept: Path) -> None:
-    """A copy is used, so that the kept one stays as it was built."""
+    """Build the database, or copy a kept one so that the kept one stays as it was built."""
     if kept.exists():
         shutil.copytree(kept, here.place.folder, dirs_exist_ok=True)
         return
@@ -89,7 +92,7 @@ def _restart(here: Arena, count: int, on: str) -> Iterator[Figure]:
 
 
 def _await_calls(here: Arena, worker: Remote, count: int) -> None:
-    """And then a little longer, for the last Acks to be stored."""
+    """Wait until the fake has had the calls, and a little longer for the last Acks to be stored."""
     seen, seen_at = 0, time.monotonic()
     while (calls := here.calls()) < count:
         if calls > seen:

@@ -20,12 +20,16 @@ from gisrelay.settings import Settings
 
 
 def move(source: Path, settings: Settings) -> int:
-    """Returns how many events were moved. Either database takes writes only while it is the one."""
+    """Move the SQLite file into the settings' database, and return the number of events moved.
+
+    The source refuses writes from then on, so that only one of the two is ever in use.
+    """
     if not settings.is_on_postgres:
         raise SettingsError("database: set it to the postgresql:// that is to take the data")
     if not source.is_file():
         raise RelayError(f"there is no database at {source}")
-    Sqlite(source, read_only=True).connect().close()  # a writer would fill an empty file
+    # An empty file is refused here, since a writer would fill it with tables.
+    Sqlite(source, read_only=True).connect().close()
     beside = msgspec.structs.replace(settings.audit, folder=None)
     earlier = msgspec.structs.replace(settings, database=str(source.absolute()))
     if not side_files.path_of(earlier, source.name, "marks").exists():
@@ -49,12 +53,13 @@ def _move(old: Ports, new: Ports) -> int:
     assert isinstance(source, SqlStore), "wiring makes no other"
     assert isinstance(target, SqlStore), "wiring makes no other"
     anchors = sealing.kept_anchors(old)
-    with source.read() as original:  # first, since damage may not even fit PostgreSQL's types
+    with source.read() as original:  # first, since damaged rows may not fit PostgreSQL's types
         _verified(original, old, anchors)
     with target.write() as copy:
         if copy.log.hashes(0, 1):
             raise RelayError(f"the database {target.database} is not empty")
-        # The old one is closed to writers first: were both open, a record could go twice.
+        # The source is closed to writers before the copy commits. If both were open, a record could
+        # be sent twice.
         with source.write(even_if_moved_to=str(target.database)) as original:
             copying.copy(original.sql, copy.sql)
             events = _verified(copy, new, anchors)

@@ -1,1 +1,1 @@
-"""The store. Only `sqlite` and `postgres` know which database it is: the rest is portable SQL."""
+"""The store's adapters. The SQL is portable, and `sqlite` and `postgres` supply what differs."""

@@ -1,4 +1,4 @@
-"""The table of claims, which is asked both ways: by record, and by claim."""
+"""The table of claims, which is looked up both by record and by claim."""
 
 from collections.abc import Collection, Sequence
 
@@ -9,13 +9,13 @@ _LIKE = "SELECT claim, record, org FROM claims WHERE claim >= ? AND claim < ?"
 
 
 class SqlClaims:
-    """The claims within one transaction."""
+    """The `Claims` port, with a cache for each direction of look-up."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
         self._of_record: dict[str, Collection[str]] = sql.cache()
         self._owners: dict[str, dict[str, tuple[str, str]]] = sql.cache()
-        self._changed: dict[str, None] = sql.cache()  # of those that `_owners` lacks
+        self._changed: dict[str, None] = sql.cache()  # written, but not cached in `_owners`
         self._prefixes: dict[str, bool] = sql.cache()
 
     def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
@@ -31,7 +31,7 @@ class SqlClaims:
             else:
                 self._sql.delete(_TABLE, record, claim)
                 owners.pop(record, None)
-            self._sql.spend(ENTRY_BYTES)
+            self._sql.count_cached(ENTRY_BYTES)
             if claim.startswith(tuple(self._prefixes)):
                 self._prefixes.clear()
 
@@ -56,30 +56,31 @@ class SqlClaims:
         if not (wanted := [each for each in claims if each not in self._owners]):
             return
         if any(each in self._changed for each in wanted):
-            self._sql.settle(_TABLE)
+            self._sql.flush_table(_TABLE)
         # No claim holds a NUL, and PostgreSQL cannot even be asked for one.
         askable = [each for each in wanted if "\x00" not in each]
         statement = "SELECT claim, record, org, operation FROM claims WHERE claim IN ({})"
-        rows = self._sql.peek_at(statement, askable)
+        rows = self._sql.execute_for_keys(statement, askable)
         self._owners.update({claim: {} for claim in wanted})
         for claim, record, org, operation in rows:
             self._owners[claim][record] = (org, operation)
-        self._sql.spend(len(wanted) * ENTRY_BYTES)
+        self._sql.count_cached(len(wanted) * ENTRY_BYTES)
 
     def prefetch(self, records: Collection[str]) -> None:
         """Read those records' claims at once."""
         if wanted := [each for each in records if each not in self._of_record]:
             found: dict[str, list[str]] = {record: [] for record in wanted}
             statement = "SELECT record, claim FROM claims WHERE record IN ({})"
-            for record, claim in self._sql.peek_at(statement, wanted):
+            for record, claim in self._sql.execute_for_keys(statement, wanted):
                 found[record].append(claim)
             self._of_record.update(found)
-            self._sql.spend(len(wanted) * ENTRY_BYTES)
+            self._sql.count_cached(len(wanted) * ENTRY_BYTES)
 
-    def begin(self, stream: str) -> None:
-        """Note a new stream, of which nothing can be in the table."""
+    def note_new_stream(self, stream: str) -> None:
+        """Note that a new stream has no claims, which saves a query."""
         self._of_record[stream] = ()
 
 
 def _span(prefix: str) -> tuple[str, str]:
+    """Return the bounds of the range of texts that begin with the prefix."""
     return prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)

@@ -11,7 +11,7 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 class SqlConsoleQueries:
-    """Within one transaction."""
+    """The `ConsoleQueries` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
@@ -106,6 +106,10 @@ class SqlConsoleQueries:
     def _page(
         self, source: str, group: Group, after: Member | None, values: dict[str, object]
     ) -> list[Member]:
+        """Return the members that follow `after`.
+
+        `source` is the end of a SELECT with its WHERE.
+        """
         org, position, _ = after or Member("", 0, "")
         values |= group._asdict() | {"position": position, "from_org": group.org or org}
 

@@ -4,17 +4,22 @@ from gisrelay.adapters.store.log import EVENTS
 from gisrelay.adapters.store.schema import DERIVED_TABLES
 from gisrelay.adapters.store.session import Session, Table
 
-_ROWS_AT_ONCE = 20  # a piece of the vault may be megabytes
+_ROWS_AT_ONCE = 20  # a row of the vault may hold megabytes
 
 
 def copy(source: Session, target: Session) -> None:
-    """Seals name positions, and hosts hold cursors, so both stay as they are."""
-    theirs, ours = (each.connection.dialect.position for each in (source, target))
+    """Copy the log, the vault and the tables that depend on them.
+
+    Positions stay as they are, since seals name them and hosts hold them as cursors.
+    """
+    source_position, target_position = (
+        each.connection.dialect.position for each in (source, target)
+    )
     _copy(
         source,
         target,
-        f"{theirs}, {', '.join(EVENTS.columns)}",
-        Table("stored_events", (ours, *EVENTS.columns)),
+        f"{source_position}, {', '.join(EVENTS.columns)}",
+        Table("stored_events", (target_position, *EVENTS.columns)),
     )
     target.execute(
         "UPDATE format SET identity = ?", source.execute("SELECT identity FROM format")[0]

@@ -7,7 +7,7 @@ from gisrelay.adapters.store.sql import scalar
 
 
 class Counters:
-    """The last column counts what the others name. A count of zero has no row."""
+    """A table whose last column is a count, and whose others are its key. Zero has no row."""
 
     def __init__(self, sql: Session, name: str, *columns: str) -> None:
         *keys, count = columns
@@ -18,11 +18,12 @@ class Counters:
 
     def get(self, *key: Hashable) -> int:
         if key not in self._counts:
-            self._counts[key] = scalar(self._sql.peek(self._query, key)) or 0
-            self._sql.spend(ENTRY_BYTES)
+            self._counts[key] = scalar(self._sql.execute_unflushed(self._query, key)) or 0
+            self._sql.count_cached(ENTRY_BYTES)
         return self._counts[key]
 
     def add(self, change: int, *key: Hashable) -> int:
+        """Change a count, and return its new value."""
         count = self._counts[key] = self.get(*key) + change
         if count:
             self._sql.put(self._table, (*key, count))

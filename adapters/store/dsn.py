@@ -1,4 +1,4 @@
-"""Reads a PostgreSQL URL so that no part of its password can pass for a host or a name."""
+"""Parses a PostgreSQL URL so that no part of its password can be taken for a host or a name."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ _URL = re.compile(r"postgres(ql)?://([^:@/?=]*(:(?![^@]*\?\w+=)[^@/]*)?@)?[^@=?]
 
 
 def parameters(url: str) -> dict[str, Any]:
-    """libpq's parameters. A refusal never repeats the URL."""
+    """Return libpq's connection parameters. An error never quotes the URL."""
     try:
         found = conninfo_to_dict(url) if _URL.fullmatch(url) else None
     except (psycopg.Error, ValueError):

@@ -12,7 +12,7 @@ _TABLE = Table("exports", ExportRow._fields, fixed=5)
 
 
 class SqlExports:
-    """That table within one transaction."""
+    """The `Exports` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql

@@ -1,7 +1,7 @@
-"""Grouped commits: turns that queue up share one transaction, and so one flush to disk.
+"""Group commit: units of work that queue up share one transaction, and so one flush to disk.
 
-Whoever comes first runs them all. Threads that took turns would spend more on handing the
-interpreter to one another than on the work.
+The first thread in the queue leads, and runs the work of them all. If each thread ran its own,
+passing the interpreter's lock between them would cost more than the work.
 """
 
 import threading
@@ -19,6 +19,8 @@ _Result = TypeVar("_Result")
 
 
 class _Ticket:
+    """One caller's work and its outcome. `called` is released when it is done, or is to lead."""
+
     def __init__(self, work: Callable[[Transaction], Any]) -> None:
         self.work = work
         self.result: Any = None
@@ -29,7 +31,7 @@ class _Ticket:
 
 
 class GroupCommitQueue:
-    """Needs no thread of its own."""
+    """Runs callers' work in shared commits, on the callers' own threads."""
 
     def __init__(self, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
         self._write = write
@@ -38,7 +40,7 @@ class GroupCommitQueue:
         self._changing = threading.Lock()
 
     def run(self, work: Callable[[Transaction], _Result]) -> _Result:
-        """The work's result, once it is durable. It may run on another caller's thread."""
+        """Return the work's result once it is durable. The work may run on another's thread."""
         ticket = _Ticket(work)
         try:
             with self._changing:
@@ -57,6 +59,7 @@ class GroupCommitQueue:
         return result
 
     def _lead(self) -> None:
+        """Run the queued work in one transaction, and tell each caller how it ended."""
         group: list[_Ticket] = []
         failure: StorageError | None = StorageError("the commit was interrupted")
         try:
@@ -66,7 +69,7 @@ class GroupCommitQueue:
             failure = None
         except StorageError as error:
             failure = error
-            while self._take(group):  # they have waited for the same lock, or the same server
+            while self._take(group):  # the rest would only wait for the same lock or server
                 continue
         finally:
             for ticket in group:
@@ -76,6 +79,7 @@ class GroupCommitQueue:
                     ticket.called.release()
 
     def _take(self, group: list[_Ticket]) -> bool:
+        """Move the next ticket into the group, and return whether there was one."""
         with self._changing:
             if self._queue:
                 group.append(self._queue.popleft())
@@ -83,6 +87,7 @@ class GroupCommitQueue:
             return False
 
     def _leave(self, ticket: _Ticket) -> None:
+        """Take a ticket out of the queue. If it was the leader, wake the next to lead."""
         with self._changing:
             if not ticket.is_done and ticket in self._queue:  # interrupted
                 self._queue.remove(ticket)
@@ -93,6 +98,7 @@ class GroupCommitQueue:
 
 
 def _attempt(tx: Transaction, ticket: _Ticket) -> None:
+    """Run one caller's work, so that an exception undoes that work alone."""
     try:
         with tx.savepoint():
             ticket.result = ticket.work(tx)

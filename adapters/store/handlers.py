@@ -1,4 +1,4 @@
-"""How far each of the host's handlers has come, and the outcomes that it still owes."""
+"""The tables of the host's handlers: how far each has come, and its pending outcomes."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,7 +14,7 @@ _PENDING = f"SELECT {', '.join(PendingOutcome._fields)} FROM backlog"
 
 
 class SqlHandlers:
-    """Those tables within one transaction."""
+    """The `Handlers` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
@@ -36,11 +36,11 @@ class SqlHandlers:
         self._sql.delete(_BACKLOG, pending.handler, pending.cursor)
 
     def pending_for(self, records: Collection[str]) -> Sequence[PendingOutcome]:
-        self._sql.settle(_BACKLOG)
+        self._sql.flush_table(_BACKLOG)
         return sorted(
             map(
                 PendingOutcome._make,
-                self._sql.peek_at(f"{_PENDING} WHERE record IN ({{}})", records),
+                self._sql.execute_for_keys(f"{_PENDING} WHERE record IN ({{}})", records),
             )
         )
 

@@ -13,7 +13,7 @@ _TABLE = Table("incoming", [*IncomingRow._fields, "position"], fixed=7)
 
 
 class SqlIncoming:
-    """That table within one transaction."""
+    """The `IncomingWork` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql

@@ -23,7 +23,7 @@ TOPICS = {kind: topic.stored_as() for kind, topic in TOPIC_OF.items()}
 
 
 def digest(stream: object, version: int, topic: str, state: bytes) -> bytes:
-    """The hash that the stream's next event holds. It covers the event's place and name too."""
+    """Return an event's hash, which covers its stream, version and topic as well as its state."""
     return hashlib.sha256(f"{stream}\n{version}\n{topic}\n".encode() + state).digest()
 
 
@@ -76,7 +76,7 @@ _OF_STREAMS = f"""
 
 
 class ChainedLog:
-    """The log within one transaction. `on_new_stream` is told of each new stream."""
+    """The `Log` port on one connection. It calls `on_new_stream` with the id of each new stream."""
 
     def __init__(
         self, sql: Session, raw_rows: RawRows, on_new_stream: Callable[[str], None]
@@ -95,7 +95,7 @@ class ChainedLog:
             stored = [StoredEvent(stream, *row) for row in wanted]
         else:
             if stream in self._heads:  # every stream with a buffered event is in there
-                self._sql.settle(EVENTS)
+                self._sql.flush_table(EVENTS)
             stored = self._sql.connection.recorder.select_events(stream, gt=start - 1)
         events = list(follow_chain(stored, start))
         if events:
@@ -113,17 +113,19 @@ class ChainedLog:
         return self.head(stream).version
 
     def prefetch(self, streams: Collection[str], *, but_known: Container[str]) -> None:
-        """Read those streams at once, unless both their state and their head are known."""
+        """Read those streams in a few statements, except where state and head are both cached."""
         wanted = [each for each in streams if each not in but_known or each not in self._heads]
         wanted = [each for each in wanted if each not in self._fetched]
         if any(each in self._heads for each in wanted):
-            self._sql.settle(EVENTS)
-        for stream, events in groupby(self._sql.peek_at(_OF_STREAMS, wanted), itemgetter(0)):
+            self._sql.flush_table(EVENTS)
+        for stream, events in groupby(
+            self._sql.execute_for_keys(_OF_STREAMS, wanted), itemgetter(0)
+        ):
             rows = [row[1:] for row in events]
             self._cache_head(stream, _head_of(stream, rows[-1]))
             if stream not in but_known:
                 self._fetched[stream] = rows
-                self._sql.spend(len(rows) * ENTRY_BYTES)
+                self._sql.count_cached(len(rows) * ENTRY_BYTES)
 
     def positions(self, stream: str) -> Sequence[int]:
         return [stored.position for stored in self._raw_rows.stream(stream)]
@@ -137,7 +139,7 @@ class ChainedLog:
             after = page[-1].position
 
     def recorder(self) -> ApplicationRecorder:
-        self._sql.settle(EVENTS)
+        self._sql.flush_table(EVENTS)
         return self._sql.connection.application_recorder()
 
     def append(self, events: Sequence[Recorded]) -> str:
@@ -160,7 +162,7 @@ class ChainedLog:
 
     def _cache_head(self, stream: str, head: Head) -> Head:
         if stream not in self._heads:
-            self._sql.spend(ENTRY_BYTES)
+            self._sql.count_cached(ENTRY_BYTES)
         self._heads[stream] = head
         return head
 
@@ -168,5 +170,5 @@ class ChainedLog:
 def _head_of(stream: str, last: Row | None) -> Head:
     if last is None:
         return _EMPTY
-    is_sound = isinstance(last[2], bytes)  # if not, reading the stream says so
+    is_sound = isinstance(last[2], bytes)  # if not, reading the stream reports the damage
     return Head(last[0], digest(stream, *last).hex() if is_sound else "")

@@ -12,7 +12,7 @@ _ENDINGS = Table("endings", ("message", "is_import", "ended_at"), fixed=1)
 
 
 class SqlMessages:
-    """Those tables within one transaction."""
+    """The `Messages` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql

@@ -1,4 +1,4 @@
-"""The outbox, as a worker sees it. A row that its host has not committed is simply not there."""
+"""The outbox as a worker reads it. A row that its host has not committed is not visible."""
 
 from collections.abc import Collection, Sequence
 
@@ -11,7 +11,7 @@ _ROWS = f"SELECT {', '.join(OutboxRow._fields)} FROM outbox"
 
 
 class SqlOutbox:
-    """That table within one transaction."""
+    """The `Outbox` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
@@ -32,7 +32,8 @@ class SqlOutbox:
                        WHERE org = ? AND refusal IS NULL ORDER BY position LIMIT ?"""
         share = max(limit // len(orgs), 1)
         queues = (self._sql.execute(statement, [org, share]) for org in orgs)
-        # Small before large at each rank, or one organisation's attachments would fill every turn.
+        # Among rows of equal rank the small go first. Otherwise one organisation's attachments
+        # would fill every batch.
         ranked = sorted((rank, *row) for queue in queues for rank, row in enumerate(queue))
         positions = []
         for _, size_bytes, position in ranked:
@@ -40,7 +41,10 @@ class SqlOutbox:
             if (limit_bytes := limit_bytes - size_bytes) < 0:
                 break
         return sorted(
-            map(OutboxRow._make, self._sql.peek_at(f"{_ROWS} WHERE position IN ({{}})", positions))
+            map(
+                OutboxRow._make,
+                self._sql.execute_for_keys(f"{_ROWS} WHERE position IN ({{}})", positions),
+            )
         )
 
     def refused(self) -> Sequence[OutboxRow]:

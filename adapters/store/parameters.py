@@ -1,4 +1,4 @@
-"""Statements and their values, as psycopg takes them."""
+"""Translates the store's statements and their values into the form that psycopg takes."""
 
 import re
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ class _Bytes(Dumper):
 
 
 def untyped(cursor: psycopg.RawCursor[Row]) -> psycopg.RawCursor[Row]:
-    """The server infers each type, so that a statement is prepared once whatever its values."""
+    """Make a cursor send values without types, so that each statement is prepared only once."""
     for kind in (int, bool, float):
         cursor.adapters.register_dumper(kind, _Number)
     cursor.adapters.register_dumper(bytes, _Bytes)
@@ -38,7 +38,7 @@ def untyped(cursor: psycopg.RawCursor[Row]) -> psycopg.RawCursor[Row]:
 
 
 def numbered(statement: str, parameters: Parameters) -> tuple[bytes, Any]:
-    """The statement with `$1` for its placeholders, and the values in that order."""
+    """Return the statement with `$1`, `$2` for its placeholders, and the values in that order."""
     text, names = _translated(statement)
     if isinstance(parameters, Mapping):
         return text, [parameters[name] for name in names]

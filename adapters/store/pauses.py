@@ -16,7 +16,7 @@ _ORGANISATIONS = Table("organisations", ("org", "stream"))
 
 
 class SqlPauses:
-    """The pauses within one transaction."""
+    """The `Pauses` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql

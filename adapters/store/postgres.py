@@ -40,10 +40,10 @@ from gisrelay.domain.values import Instant
 SCHEMA = "gisrelay"
 
 LOCK_WAIT_SECONDS = 10.0
-"""On top of the time for which a writer may be silent."""
+"""How long to wait for the writers' lock, on top of the time for which its holder may be silent."""
 
 ANSWER_SECONDS = 5
-"""For connecting, and for a statement before we ask whether the server is working on it."""
+"""How long to wait for a connection, or for a statement before asking if the server is at work."""
 
 _KEY = int.from_bytes(b"gisrelay")
 _LOCK = f"pg_advisory_xact_lock({_KEY})"
@@ -86,13 +86,15 @@ _ADVICE: dict[type, str] = {
 
 
 class Postgres:
-    """A database, and the `Clock` port by its server's clock, which all workers then share.
+    """A PostgreSQL `Database`.
+
+    It is also the `Clock` port, so that workers share the server's time.
 
     A writer that falls silent for `silence_seconds` is cut off, which frees the lock.
     """
 
     is_in_memory = False
-    minds_forks = False
+    is_unsafe_after_fork = False
     has_outbox = True
 
     def __init__(self, url: str, silence_seconds: float, *, read_only: bool = False) -> None:
@@ -110,22 +112,25 @@ class Postgres:
         return time.monotonic() + self._offset_seconds
 
     def set_clock(self, shown: Instant, asked_at: float) -> None:
-        """The server's clock showed that at some moment since we asked. We may have been frozen."""
+        """Adjust our clock to a time that the server's showed at some moment since `asked_at`.
+
+        The offset moves only as far as it must, since this process may have been frozen meanwhile.
+        """
         least, most = shown - time.monotonic(), shown - asked_at
         self._offset_seconds = min(max(self._offset_seconds, least), most)
 
     def exists(self) -> bool:
-        with self._visit() as ask:
+        with self._brief_connection() as ask:
             return bool(scalar(ask(_FORMAT_TABLE)))
 
     def check_fit(self) -> None:
-        with self._visit() as ask:
+        with self._brief_connection() as ask:
             preflight.check(ask, SCHEMA, self)
 
     def is_working(self, backend_pid: int) -> bool:
         """Ask over a new connection whether that session is running a statement."""
         try:
-            with self._visit() as ask:
+            with self._brief_connection() as ask:
                 return bool(ask(f"{_AT_WORK} AND pid = {backend_pid}"))
         except StorageError as error:
             return not isinstance(error, NoAnswerError)  # a server that refuses is not frozen
@@ -138,8 +143,11 @@ class Postgres:
             raw.close()
             raise
 
-    def ours(self, error: Exception) -> StorageError:
-        """Only its first line: the details may quote personal data."""
+    def storage_error(self, error: Exception) -> StorageError:
+        """Translate psycopg's error.
+
+        Only its first line is kept: the rest may quote personal data.
+        """
         if isinstance(error, SilenceError | psycopg.errors.ConnectionTimeout):
             return NoAnswerError(f"the database {self} does not answer")
         cause = _ADVICE.get(type(error)) or f"failed: {str(error).partition(chr(10))[0]}"
@@ -148,27 +156,28 @@ class Postgres:
         return StorageError(f"the database {self} {cause}")
 
     @contextmanager
-    def _visit(self) -> Iterator[Callable[[str], list[Row]]]:
+    def _brief_connection(self) -> Iterator[Callable[[str], list[Row]]]:
+        """Open a connection for a few queries, without creating or checking any table."""
         try:
             with self._open() as raw:
                 cursor = raw.cursor(row_factory=tuple_row)
                 yield lambda statement: cursor.execute(statement.encode()).fetchall()
         except psycopg.Error as error:
-            raise self.ours(error) from None
+            raise self.storage_error(error) from None
 
     def _open(self) -> WatchedConnection:
         try:
             raw = WatchedConnection.connect(
                 autocommit=True, row_factory=dict_row, **self._parameters
             )
-        except (psycopg.Error, UnicodeError) as error:  # the latter for a malformed host
-            raise self.ours(error) from None
+        except (psycopg.Error, UnicodeError) as error:  # a malformed host raises UnicodeError
+            raise self.storage_error(error) from None
         raw.patience_seconds = ANSWER_SECONDS
         return raw
 
 
 class PostgresConnection:
-    """The `Connection` port."""
+    """A `Connection` to PostgreSQL."""
 
     dialect = _DIALECT
 
@@ -193,13 +202,13 @@ class PostgresConnection:
             self._cursor.execute(*numbered(statement, parameters), binary=bool(parameters))
             return self._cursor.fetchall() if self._cursor.rownumber is not None else []
         except psycopg.Error as error:
-            raise self.database.ours(error) from None
+            raise self.database.storage_error(error) from None
 
     def define(self, statement: str) -> None:
         self._last_of(re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], statement))
         for table, columns in vacuum.PERSONAL.items():
             if statement.startswith(f"CREATE TABLE {table} "):
-                for column in columns:  # samples would outlive an erasure
+                for column in columns:  # the planner's samples would outlive an erasure
                     self._last_of(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
     def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:
@@ -212,19 +221,20 @@ class PostgresConnection:
                 return
 
     def is_alive(self) -> bool:
-        return not self.raw.closed and not self._has_news()
+        return not self.raw.closed and not self._has_unread_data()
 
     def begin_reading(self) -> None:
-        self._timed(_BEGIN_READING)
+        self._with_clock(_BEGIN_READING)
 
     def begin_writing(self, waited_seconds: float) -> bool:
         try:
-            (write_number,) = self._timed(self._locking(waited_seconds), _NEXT_WRITE_NUMBER)
+            (write_number,) = self._with_clock(self._locking(waited_seconds), _NEXT_WRITE_NUMBER)
         except StorageError:
             self.rollback()
             with suppress(StorageError):  # the next try then finds the lock free
                 self.execute(_CUT_OFF, [self.database.silence_seconds])
             raise
+        # Each writer draws the next number, so a gap shows that another has had the lock.
         earlier, self._last_write_number = self._last_write_number, write_number
         return bool(write_number == earlier + 1)
 
@@ -234,25 +244,27 @@ class PostgresConnection:
             raise StorageError(f"the database {self.database} rolled the transaction back")
 
     def rollback(self) -> None:
-        # Not psycopg's own way, which would drop every prepared statement.
+        # psycopg's own `rollback` would drop every prepared statement.
         with suppress(psycopg.Error):
             if self.raw.info.transaction_status is not psycopg.pq.TransactionStatus.IDLE:
                 self.raw.pgconn.send_query(b"ROLLBACK")
                 self.raw.wait(generators.execute(self.raw.pgconn))
 
     def scrub(self, *, thoroughly: bool) -> None:
-        if thoroughly:  # otherwise autovacuum sees to it
+        if thoroughly:  # otherwise autovacuum removes deleted rows in its own time
             vacuum.rewrite(self, self.database)
 
     def close(self) -> None:
         self.raw.close()
 
-    def _has_news(self) -> bool:
+    def _has_unread_data(self) -> bool:
+        """Return whether the server has sent something unasked, as it does when it shuts down."""
         with selectors.DefaultSelector() as selector:
             selector.register(self.raw.fileno(), selectors.EVENT_READ)
             return bool(selector.select(0))
 
     def _locking(self, waited_seconds: float) -> str:
+        """Return the statements that begin a transaction and take the writers' lock."""
         silence = self.database.silence_seconds
         wait = max(silence + LOCK_WAIT_SECONDS - waited_seconds, 1)
         return f"""BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -260,20 +272,23 @@ class PostgresConnection:
             SET LOCAL lock_timeout = {wait * 1000:.0f};
             SELECT {_LOCK}"""
 
-    def _timed(self, statements: str, *asked: str) -> Row:
-        """What was `asked` after the statements. The server's clock is read with it."""
+    def _with_clock(self, statements: str, *asked: str) -> Row:
+        """Run the statements, and return the values of the expressions `asked` after them.
+
+        The server's clock is read in the same round trip.
+        """
         asked_at = time.monotonic()
         row = self._last_of(f"{statements}; SELECT {', '.join((_NOW, *asked))}")
         self.database.set_clock(row[0], asked_at)
         return row[1:]
 
     def _last_of(self, statements: str) -> Row:
-        """Several statements in one round trip."""
+        """Run several statements in one round trip, and return the last one's first row."""
         try:
             self._cursor.execute(statements.encode(), prepare=False).set_result(-1)
             return self._cursor.fetchall()[0] if self._cursor.rownumber is not None else ()
         except psycopg.Error as error:
-            raise self.database.ours(error) from None
+            raise self.database.storage_error(error) from None
 
     def _configure(self) -> None:
         # Every query has its index. A plan made while a table was empty must not outlive that.
@@ -290,7 +305,7 @@ class PostgresConnection:
             "default_transaction_read_only": str(self.database.read_only),
         }
         setting = "; ".join(f"SET {name} = '{value}'" for name, value in settings.items())
-        durability, backend_pid = self._timed(
+        durability, backend_pid = self._with_clock(
             setting, "current_setting('synchronous_commit')", "pg_backend_pid()"
         )
         self.raw.is_working = partial(self.database.is_working, backend_pid)
@@ -299,7 +314,7 @@ class PostgresConnection:
         preflight.check_encoding(self.execute, self.database)
 
     def _create(self) -> None:
-        """Under the lock, since workers may start together."""
+        """Create the tables, under the writers' lock since workers may start together."""
         if self.database.read_only:
             raise StorageError(f"the database {self.database} has no tables of gisrelay's")
         self._last_of(self._locking(0))
@@ -314,27 +329,28 @@ class PostgresConnection:
         self.commit()
 
     def _own_statements(self) -> Iterator[str]:
+        """Yield the statements for what schema.sql lacks: the schema, the log and a sequence."""
         # An administrator may have made the schema, for a role that could not.
         if not self.execute(f"SELECT 1 FROM pg_namespace WHERE nspname = '{SCHEMA}'"):
             yield f"CREATE SCHEMA {SCHEMA}"
-        for statement in PostgresApplicationRecorder(_Joined(self)).sql_create_statements:
+        for statement in PostgresApplicationRecorder(_JoinedDatastore(self)).sql_create_statements:
             yield statement.as_string(self.raw)
         yield f"ALTER TABLE stored_events ALTER originator_id TYPE {_TYPES['TEXT']}"
         yield "CREATE SEQUENCE turns"
 
 
 class _Recorder(PostgresAggregateRecorder):
-    """Inserts plain rows: the library's composite values cost several times as much."""
+    """eventsourcing's recorder with plain inserts. Its composite values cost far more."""
 
     def __init__(self, connection: PostgresConnection) -> None:
-        super().__init__(_Joined(connection))
+        super().__init__(_JoinedDatastore(connection))
         self._connection = connection
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **_: object) -> None:
         insert(self._connection, EVENTS, list(map(attrgetter(*EVENTS.columns), stored_events)))
 
 
-class _Joined(PostgresDatastore):
+class _JoinedDatastore(PostgresDatastore):
     """Makes eventsourcing's recorder work inside our transaction instead of opening its own."""
 
     def __init__(self, connection: PostgresConnection) -> None:
@@ -346,4 +362,4 @@ class _Joined(PostgresDatastore):
         try:
             yield self._connection.raw
         except psycopg.Error as error:
-            raise self._connection.database.ours(error) from None
+            raise self._connection.database.storage_error(error) from None

@@ -9,13 +9,13 @@ _WRITING = ("INSERT", "UPDATE", "DELETE")
 
 
 def check_encoding(ask: Callable[[str], list[Row]], database: object) -> None:
-    """Raises `StorageError`."""
+    """Raise `StorageError` unless the database is in UTF-8."""
     if (encoding := scalar(ask("SHOW server_encoding"))) != "UTF8":
         raise StorageError(f"the database {database} is in {encoding}, and must be in UTF8")
 
 
 def check(ask: Callable[[str], list[Row]], schema: str, database: object) -> None:
-    """Raises `StorageError` unless the role can make the tables, or write to those that exist."""
+    """Raise `StorageError` unless the role can create the tables, or write to those that exist."""
 
     def holds(condition: str) -> bool:
         return bool(scalar(ask(f"SELECT {condition}")))

@@ -1,4 +1,4 @@
-"""The `RawRows` port. Whatever a column has been made to hold, it comes back in its own type."""
+"""The `RawRows` port. SQL casts the log's and the vault's columns, in case they were altered."""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ _VAULT_ROWS = "SELECT {stream}, {ref}, kind, {secret}, {content} FROM vault"
 _BY_STREAM = "ORDER BY stored_events.originator_id, stored_events.originator_version"
 _VAULT_ROWS_AT_ONCE = 20
 
-# Each derived table's column that names a stream, the columns to show, and their order.
+# For each derived table: the column that names a stream, the columns to return, and their order.
 _DERIVED = {
     "records": ("record", ", ".join(RecordRow._fields[1:]), "position"),
     "claims": ("record", "claim, org, operation", "claim"),
@@ -34,13 +34,13 @@ _DERIVED = {
     "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
     "organisations": ("stream", "org", "org"),
 }
-# Each table whose order matters: the event that adds a row, and whether its position is a cursor.
+# For each table whose order matters: the event that adds a row, and whether positions are cursors.
 _ORDERED = {
     "settlements": (Settled, True),
     "incoming": (Received, True),
     "exports": (Ordered, False),
 }
-# Each table of counters: whose rows it counts, and by which columns.
+# For each table of counters: the table whose rows it counts, and the columns that it groups by.
 _COUNTED = {
     "tallies": ("records", "org, operation", "status"),
     "causes": ("records", "org, operation", "cause"),
@@ -50,7 +50,7 @@ _COUNTED = {
 
 
 class SqlRawRows:
-    """The raw_rows within one transaction."""
+    """The `RawRows` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql

@@ -1,4 +1,4 @@
-"""The tables of records: how each stands, how many do so, and the feed of outcomes."""
+"""The tables of records: each record's row, their counters, and the feed of outcomes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -21,7 +21,7 @@ _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 
 
 class SqlRecords(SqlClaims):
-    """The tables of records within one transaction."""
+    """The ports `Records`, `OutcomeFeed` and `Claims` on one connection."""
 
     def __init__(self, sql: Session) -> None:
         super().__init__(sql)
@@ -35,19 +35,21 @@ class SqlRecords(SqlClaims):
 
     def put(self, row: RecordRow) -> None:
         self._sql.put(_RECORDS, row)
-        if (place := row[1:4]) not in self._by_key:
-            self._sql.spend(ENTRY_BYTES)
-        self._by_key[place] = row.record
+        if (full_key := row[1:4]) not in self._by_key:
+            self._sql.count_cached(ENTRY_BYTES)
+        self._by_key[full_key] = row.record
         if row.cause:
             self._cause_of[row.record] = row.cause
-            self._sql.spend(ENTRY_BYTES)
+            self._sql.count_cached(ENTRY_BYTES)
 
     def get(self, record: str) -> RecordRow | None:
         return next(self._select("record = :record", {"record": record}), None)
 
     def last_cause(self, record: str) -> str | None:
         statement = "SELECT cause FROM records WHERE record = ?"
-        return self._cause_of.get(record) or scalar(self._sql.peek(statement, [record]))
+        return self._cause_of.get(record) or scalar(
+            self._sql.execute_unflushed(statement, [record])
+        )
 
     def remove(self, record: str) -> None:
         self._sql.delete(_RECORDS, record)
@@ -59,20 +61,23 @@ class SqlRecords(SqlClaims):
             self.find_all([(org, operation, key)])
         return self._by_key[org, operation, key]
 
-    def find_all(self, places: Collection[tuple[str, str, str]]) -> Sequence[str]:
+    def find_all(self, full_keys: Collection[tuple[str, str, str]]) -> Sequence[str]:
         self._sql.make_room()
         keys: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for org, operation, key in places:
+        for org, operation, key in full_keys:
             if (org, operation, key) not in self._by_key:
                 keys[org, operation].append(key)
         for (org, operation), wanted in keys.items():
             statement = (
                 "SELECT key, record FROM records WHERE org = ? AND operation = ? AND key IN ({})"
             )
-            found = {row[0]: row[1] for row in self._sql.peek_at(statement, wanted, org, operation)}
+            found = {
+                row[0]: row[1]
+                for row in self._sql.execute_for_keys(statement, wanted, org, operation)
+            }
             self._by_key.update({(org, operation, key): found.get(key) for key in wanted})
-            self._sql.spend(len(wanted) * ENTRY_BYTES)
-        return list(filter(None, map(self._by_key.get, places)))
+            self._sql.count_cached(len(wanted) * ENTRY_BYTES)
+        return list(filter(None, map(self._by_key.get, full_keys)))
 
     def tally(self, org: str, operation: str, before: Counted, after: Counted) -> None:
         tables = (self._tallies, self._causes, self._dues)

@@ -1,4 +1,4 @@
-"""The format's number, and the statements that make its tables or lead up to them.
+"""The stored format's number, and the statements that create its tables or migrate to them.
 
 All SQL here is spelled as for SQLite. A connection's `define` translates it.
 """
@@ -45,7 +45,7 @@ def creation(identity: str) -> list[str]:
 def migration(to_format: int) -> list[str]:
     """Return the statements that lead to that format from the one before it.
 
-    They need only drop a derived table or its index that has changed: a rebuild follows.
+    For a derived table or index that has changed, they need only drop it, since a rebuild follows.
     """
     return _statements(f"migrations/{to_format}.sql")
 

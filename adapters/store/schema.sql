@@ -1,5 +1,5 @@
 -- The log is eventsourcing's own table, stored_events. The log and the vault are the truth.
--- The tables up to `workers` are derived from them, but for leases, failures, sleep and the timing
+-- The tables before `workers` are derived from them, except leases, failures, sleep and the timing
 -- of probes. The types are SQLite's: postgres.py translates them.
 -- A change here needs a new format, with its file in migrations/.
 
@@ -73,7 +73,7 @@ CREATE TABLE dues (
     PRIMARY KEY (org, operation, due)
 ) WITHOUT ROWID;
 
-CREATE TABLE hours (  -- how many items settled in each
+CREATE TABLE hours (  -- how many items settled in each hour
     began INTEGER NOT NULL,
     status TEXT NOT NULL,
     items INTEGER NOT NULL,
@@ -140,7 +140,7 @@ CREATE INDEX incoming_by_id ON incoming (gis_id) WHERE due IS NOT NULL;
 
 CREATE TABLE work (
     position INTEGER PRIMARY KEY,
-    subject TEXT NOT NULL UNIQUE,  -- a message, or a record or an export that needs one
+    subject TEXT NOT NULL UNIQUE,  -- the stream that the job is for
     org TEXT NOT NULL,
     house TEXT NOT NULL,
     operation TEXT NOT NULL,
@@ -156,9 +156,9 @@ CREATE TABLE work (
     arrival BLOB,
     failures INTEGER NOT NULL DEFAULT 0,
     traceback TEXT,  -- set while the job is parked
-    holdup TEXT,  -- these three are set while it sleeps or is parked
+    holdup TEXT,  -- a JobSuspension; these three are set while the job sleeps or is parked
     held_operation TEXT,
-    hold INTEGER  -- from `serials`, so that a later hold can be told from an earlier one
+    hold INTEGER  -- from `serials`, to tell a later suspension from an earlier one
 );
 CREATE INDEX work_by_due_time ON work (org, due_at, position)
     WHERE traceback IS NULL AND awaited IS NULL;
@@ -220,7 +220,7 @@ CREATE TABLE clock (  -- one row: what the clock and a machine's monotonic clock
     monotonic REAL NOT NULL
 );
 
-CREATE TABLE pace (  -- one row, by which all workers keep to one rate limit
+CREATE TABLE pace (  -- the waits that all workers keep to, such as the rate limit
     name TEXT PRIMARY KEY,
     booked_until REAL NOT NULL
 );

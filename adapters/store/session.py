@@ -1,8 +1,9 @@
-"""One connection's unit of work: writes wait and go in bulk, and what was read is remembered.
+"""Buffers one connection's writes to send them in bulk, and caches what it has read.
 
-A statement costs far more than a row, on PostgreSQL above all. So the tables put and delete rows
-here, and those go out together: before a query that names their table, or at the commit. The
-caches stay true because writers hold one lock, and are dropped whenever another has had it.
+A statement costs far more than a row, above all on PostgreSQL. So the tables put and delete rows
+through the session, which sends them together: before a query that names their table, or at the
+commit. The caches stay true because writers share one lock. They are emptied whenever another
+writer has had that lock.
 """
 
 import re
@@ -17,18 +18,19 @@ from gisrelay.domain.errors import StorageError
 
 MAX_CACHED_BYTES = 24 * 2**20
 ENTRY_BYTES = 400
-"""About what a cache spends on a row."""
+"""Roughly how much memory a cache spends on one row."""
 
-_MAX_PENDING = 5_000
+_MAX_BUFFERED_WRITES = 5_000
 _ROWS_PER_INSERT = 32
 _KEYS_PER_QUERY = (1, 8, 32, 128)  # few sizes, so that few statements must be prepared
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Its first `key_size` columns name a row, and its first `fixed` never change.
+    """Describes a table to the session.
 
-    With no `fixed`, rows are only ever added. `insert` adds them in place of plain SQL.
+    The first `key_size` columns are a row's key, and the first `fixed` columns never change. With
+    no `fixed`, rows are only ever added. `insert`, if given, adds them in place of plain SQL.
     """
 
     name: str
@@ -39,32 +41,35 @@ class Table:
 
 
 class Session:
-    """Between `begin` and `commit` or `rollback`, it is one transaction."""
+    """A connection with a write buffer and caches. It runs one transaction after another."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.is_writing = False
-        self._pending: list[tuple[Table, Row, Row | None]] = []
-        self._dirty: set[str] = set()
+        self._buffer: list[tuple[Table, Row, Row | None]] = []
+        self._buffered_tables: set[str] = set()
         self._savepoints: list[_Savepoint] = []
         self._has_written = False
         self._caches: list[dict[Any, Any]] = []
         self._cached_bytes = 0
 
     def begin_reading(self) -> None:
-        """Nothing is remembered of an earlier moment."""
+        """Begin a transaction that reads, with empty caches."""
         self.is_writing = False
-        self._forget()
+        self._clear_caches()
         self.connection.begin_reading()
 
     def begin_writing(self, waited_seconds: float) -> None:
-        """What is remembered still holds, unless another writer has been here."""
+        """Take the writers' lock. The caches are kept unless another writer has had it since."""
         self.is_writing = True
         if not self.connection.begin_writing(waited_seconds):
-            self._forget()
+            self._clear_caches()
 
     def commit(self) -> None:
-        """A transaction that wrote nothing does not wait for the disk."""
+        """Send the buffered writes and commit.
+
+        With nothing written, it does not wait for the disk.
+        """
         self.flush()
         if self._has_written:
             self.connection.commit()
@@ -73,53 +78,63 @@ class Session:
         self._has_written = False
 
     def rollback(self) -> None:
-        """Undo it all."""
-        self._pending, self._dirty, self._savepoints, self._has_written = [], set(), [], False
-        self._forget()
+        """Undo the transaction, and drop the buffered writes and the caches."""
+        self._buffer, self._buffered_tables = [], set()
+        self._savepoints, self._has_written = [], False
+        self._clear_caches()
         self.connection.rollback()
 
     def savepoint(self) -> "_Savepoint":
-        """Undo what the block wrote if it raises. It costs nothing unless that has gone out."""
+        """Open a block whose writes are undone if it raises.
+
+        No SAVEPOINT is sent unless the block's writes leave the buffer before it ends.
+        """
         return _Savepoint(self)
 
     def put(self, table: Table, row: Row) -> None:
-        """Add a row, or replace the one with its key."""
-        self._pending.append((table, row[: table.key_size], row))
-        self._dirty.add(table.name)
+        """Buffer a write that adds a row, or replaces the one with its key."""
+        self._buffer.append((table, row[: table.key_size], row))
+        self._buffered_tables.add(table.name)
 
     def delete(self, table: Table, *key: Hashable) -> None:
-        """Delete the row with that key, if there is one."""
-        self._pending.append((table, key, None))
-        self._dirty.add(table.name)
+        """Buffer the deletion of the row with that key, if there is one."""
+        self._buffer.append((table, key, None))
+        self._buffered_tables.add(table.name)
 
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
-        """Run any statement, after the writes that it could see."""
+        """Run any statement, after sending the buffered writes that it could see."""
         words = _words(statement)
         if words.isdisjoint(("SELECT",)) or not words.isdisjoint(("INSERT", "DELETE", "SET")):
-            self.flush(anyway=True)
-            self._forget()
-        elif not words.isdisjoint(self._dirty):
+            self.flush(before_direct_write=True)
+            self._clear_caches()
+        elif not words.isdisjoint(self._buffered_tables):
             self.flush()
         return self.connection.execute(statement, parameters)
 
     def stream(
         self, statement: str, parameters: Parameters = (), rows_at_once: int = 1_000
     ) -> Iterator[Row]:
-        """Likewise for a query whose result may be too large for memory."""
+        """Yield the rows of a query whose result may be too large for memory, after a flush."""
         self.flush()
         return self.connection.stream(statement, parameters, rows_at_once)
 
-    def settle(self, table: Table) -> None:
-        """Make sure that no write to the table is waiting."""
-        if table.name in self._dirty:
+    def flush_table(self, table: Table) -> None:
+        """Send the buffered writes if any of them is to that table."""
+        if table.name in self._buffered_tables:
             self.flush()
 
-    def peek(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
-        """A query that may miss the waiting writes, for a caller who has those in a cache."""
+    def execute_unflushed(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
+        """Run a query without sending buffered writes, for a caller who has those in a cache."""
         return self.connection.execute(statement, parameters)
 
-    def peek_at(self, statement: str, keys: Collection[object], *first: object) -> list[Row]:
-        """Likewise for many keys, whose list stands for the `{}` that follows any `?`."""
+    def execute_for_keys(
+        self, statement: str, keys: Collection[object], *first: object
+    ) -> list[Row]:
+        """Run a statement for many keys, without sending buffered writes.
+
+        The list of keys takes the place of `{}`. The values `first` fill any `?` that comes before
+        it.
+        """
         rows, listed, most = [], list(keys), _KEYS_PER_QUERY[-1]
         for start in range(0, len(listed), most):
             some = listed[start : start + most]
@@ -131,61 +146,68 @@ class Session:
         return rows
 
     def cache(self) -> dict[Any, Any]:
-        """A mapping that is emptied whenever it may be untrue, but never while writes wait."""
+        """Return a new cache, which the session empties whenever it may be out of date.
+
+        It is never emptied while writes are buffered, so it can stand in for them.
+        """
         self._caches.append({})
         return self._caches[-1]
 
-    def spend(self, size_bytes: int) -> None:
-        """Count what has gone into a cache."""
+    def count_cached(self, size_bytes: int) -> None:
+        """Count the memory of something that has gone into a cache."""
         self._cached_bytes += size_bytes
 
     def make_room(self) -> None:
-        """Keep memory bounded. Call it before looking in a cache, never in the middle."""
+        """Flush, and empty the caches, if they have grown too large.
+
+        Call it before looking in a cache, and never between filling one and reading from it.
+        """
         if self._cached_bytes > MAX_CACHED_BYTES:
             self.flush()
-            self._forget()
-        elif len(self._pending) > _MAX_PENDING:
+            self._clear_caches()
+        elif len(self._buffer) > _MAX_BUFFERED_WRITES:
             self.flush()
 
-    def flush(self, *, anyway: bool = False) -> None:
-        """Send the waiting writes. `anyway` says that one of the caller's own will follow."""
-        pending, sent = self._pending, 0
-        if not (pending or anyway):
+    def flush(self, *, before_direct_write: bool = False) -> None:
+        """Send the buffered writes. `before_direct_write` makes every open savepoint real."""
+        buffered, sent = self._buffer, 0
+        if not (buffered or before_direct_write):
             return
-        self._pending, self._dirty, self._has_written = [], set(), True
+        self._buffer, self._buffered_tables, self._has_written = [], set(), True
         for depth, savepoint in enumerate(self._savepoints):
-            if not savepoint.is_real and (anyway or savepoint.mark < len(pending)):
-                self._send(pending[sent : savepoint.mark])
+            if not savepoint.is_real and (before_direct_write or savepoint.mark < len(buffered)):
+                self._send(buffered[sent : savepoint.mark])
                 sent = savepoint.mark
-                self.connection.execute(f"SAVEPOINT turn{depth}")
+                self.connection.execute(f"SAVEPOINT unit{depth}")
                 savepoint.is_real = True
             savepoint.mark = 0
-        self._send(pending[sent:])
+        self._send(buffered[sent:])
 
     def enter(self, savepoint: "_Savepoint") -> None:
         """Begin a savepoint's block."""
-        savepoint.mark = len(self._pending)
+        savepoint.mark = len(self._buffer)
         self._savepoints.append(savepoint)
 
     def leave(self, *, undo: bool) -> None:
-        """End the innermost savepoint's block."""
+        """End the innermost savepoint's block, and with `undo` take back what it wrote."""
         savepoint = self._savepoints.pop()
-        name = f"turn{len(self._savepoints)}"
-        if undo and (savepoint.is_real or savepoint.mark < len(self._pending)):
-            del self._pending[savepoint.mark :]
+        name = f"unit{len(self._savepoints)}"
+        if undo and (savepoint.is_real or savepoint.mark < len(self._buffer)):
+            del self._buffer[savepoint.mark :]
             if savepoint.is_real:
                 self.connection.execute(f"ROLLBACK TO {name}")
             self.flush()
-            self._forget()
+            self._clear_caches()
         if savepoint.is_real:
             self.connection.execute(f"RELEASE {name}")
 
-    def _forget(self) -> None:
+    def _clear_caches(self) -> None:
         for cached in self._caches:
             cached.clear()
         self._cached_bytes = 0
 
     def _send(self, writes: Sequence[tuple[Table, Row, Row | None]]) -> None:
+        """Send only the last write to each row, table by table."""
         latest: dict[Table, dict[Row, Row | None]] = {}
         for table, key, row in writes:
             latest.setdefault(table, {})[key] = row
@@ -196,7 +218,7 @@ class Session:
     def _delete(self, table: Table, keys: list[Row]) -> None:
         names = table.columns[: table.key_size]
         if len(names) == 1:
-            self.peek_at(
+            self.execute_for_keys(
                 f"DELETE FROM {table.name} WHERE {names[0]} IN ({{}})", [k for (k,) in keys]
             )
             return
@@ -219,7 +241,10 @@ def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
 
 
 class _Savepoint:
-    """`mark` is where its writes begin among those that wait."""
+    """A block that can be undone.
+
+    `mark` is where its writes begin in the buffer. It `is_real` once a SAVEPOINT has been sent.
+    """
 
     __slots__ = ("_session", "is_real", "mark")
 

@@ -1,4 +1,4 @@
-"""What the store needs from a database. Every failure of it is a `StorageError`."""
+"""What the store needs from a database driver. Every failure of one is a `StorageError`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
 
 Parameters: TypeAlias = Mapping[str, object] | Sequence[object]
-"""For placeholders that are written `:name`, or else `?`."""
+"""A mapping for placeholders that are written `:name`, or a sequence for `?`."""
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -24,10 +24,11 @@ class NoAnswerError(StorageError):
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """The few words in which the databases differ.
+    """The few pieces of SQL in which the databases differ.
 
-    `relations` is a query for the names of all tables and indexes.
-    `as_text`, `as_blob` and `as_integer` make a column, `{0}`, of that type whatever it holds.
+    `position` is the log's column of positions. `relations` is a query for the names of all tables
+    and indexes. `as_text`, `as_blob` and `as_integer` give a column, `{0}`, that type whatever it
+    holds.
     """
 
     position: str
@@ -56,21 +57,29 @@ class Connection(Protocol):
         """Run a statement of the schema or of a migration, given as SQLite spells it."""
 
     def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:
-        """A result that may be too large for memory."""
+        """Yield the rows of a query whose result may be too large for memory."""
 
     def is_alive(self) -> bool:
-        """False if it is closed, or the server has said goodbye. It does not wait."""
+        """Return False if the connection is closed, or the server has ended it.
+
+        It does not wait.
+        """
 
     def begin_reading(self) -> None:
         """Begin a transaction that sees one moment, and holds up no writer."""
 
     def begin_writing(self, waited_seconds: float) -> bool:
-        """Take the one lock that all writers share. False if another may have had it since us."""
+        """Begin a transaction, and take the one lock that all writers share.
+
+        Returns False if another writer may have had the lock since this connection did.
+        `waited_seconds` have been spent in a queue already, and count against the wait for the
+        lock.
+        """
 
     def commit(self) -> None: ...
 
     def rollback(self) -> None:
-        """Does nothing outside a transaction, and never fails."""
+        """Undo the transaction. It does nothing outside a transaction, and never fails."""
 
     def scrub(self, *, thoroughly: bool) -> None: ...
 
@@ -78,7 +87,7 @@ class Connection(Protocol):
 
 
 class Database(Protocol):
-    """Opens connections. As text, it is its place without any password."""
+    """Opens connections to one database. Its `str` is its address without any password."""
 
     @property
     def name(self) -> str: ...
@@ -88,29 +97,32 @@ class Database(Protocol):
 
     @property
     def is_in_memory(self) -> bool:
-        """Whether it lives in one connection, and ends with that."""
+        """Whether the database lives in one connection, and ends when that is closed."""
 
     @property
-    def minds_forks(self) -> bool:
-        """Whether a child is unsafe in it if it has inherited an open connection."""
+    def is_unsafe_after_fork(self) -> bool:
+        """Whether a child process must not use the database if it has inherited a connection."""
 
     @property
     def has_outbox(self) -> bool: ...
 
     def now(self) -> Instant:
-        """The `Clock` port, by a clock that all its workers share."""
+        """Return the time by a clock that all the database's workers share."""
 
     def exists(self) -> bool: ...
 
     def check_fit(self) -> None:
-        """Raises `StorageError` if a worker could not use it. Writes nothing."""
+        """Raise `StorageError` if a worker could not use the database. It writes nothing."""
 
     def connect(self) -> Connection:
-        """A connection to the database, whose tables it has made if there were none."""
+        """Open a connection, and create the tables if there are none."""
 
 
 def each_org(table: str, condition: str) -> str:
-    """Defines `orgs`, ending in a NULL, by hops through an index, however many rows each has."""
+    """Return a WITH clause that defines `orgs`: the table's organisations, and then a NULL.
+
+    It hops from one to the next through an index, so its cost does not grow with their rows.
+    """
     # Never `min`, which PostgreSQL may plan as a full read when its statistics are behind.
     first = f"SELECT org FROM {table} WHERE {condition}"
     return f"""
@@ -123,5 +135,5 @@ def each_org(table: str, condition: str) -> str:
 
 
 def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds
-    """The first column of the first row, or None."""
+    """Return the first column of the first row, or None if there is no row."""
     return next((row[0] for row in rows), None)

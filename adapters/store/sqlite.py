@@ -1,4 +1,4 @@
-"""SQLite: WAL, full sync, its locks, its errors in our words, and eventsourcing's recorder."""
+"""SQLite in WAL mode with full sync: connections, locks, errors and eventsourcing's recorder."""
 
 import os
 import sqlite3
@@ -43,12 +43,12 @@ _DIALECT = Dialect(
 
 
 class Sqlite:
-    """With no path the database is in memory, for one thread alone.
+    """An SQLite `Database`. With no path it is in memory, for one thread alone.
 
     A file that may not be written to is opened for reading, and is left exactly as it is.
     """
 
-    minds_forks = True
+    is_unsafe_after_fork = True
     has_outbox = False
 
     def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
@@ -89,12 +89,12 @@ class Sqlite:
         connection.execute("PRAGMA wal_autocheckpoint = 8000")
         is_ready = self._is_ready(connection)
         if not self.read_only:  # a backup comes back without its WAL mode
-            connection.insist("PRAGMA journal_mode = WAL")
+            connection.execute_until_locked("PRAGMA journal_mode = WAL")
         if is_ready:
             return
-        connection.insist("BEGIN IMMEDIATE")
+        connection.execute_until_locked("BEGIN IMMEDIATE")
         if not self._is_ready(connection):  # unless another process was quicker
-            SQLiteApplicationRecorder(_Joined(connection)).create_table()
+            SQLiteApplicationRecorder(_JoinedDatastore(connection)).create_table()
             for statement in schema.creation(str(uuid.uuid4())):
                 connection.define(statement)
         connection.commit()
@@ -110,7 +110,7 @@ class Sqlite:
 
 
 class SqliteConnection:
-    """The `Connection` port."""
+    """A `Connection` to SQLite."""
 
     dialect = _DIALECT
 
@@ -129,8 +129,8 @@ class SqliteConnection:
                 uri=True,
             )
         except sqlite3.DatabaseError as error:
-            raise self.ours(error) from error
-        self.recorder = SQLiteAggregateRecorder(_Joined(self))
+            raise self.storage_error(error) from error
+        self.recorder = SQLiteAggregateRecorder(_JoinedDatastore(self))
 
     def application_recorder(self) -> SQLiteApplicationRecorder:
         return SQLiteApplicationRecorder(self.recorder.datastore)
@@ -139,7 +139,7 @@ class SqliteConnection:
         try:
             return self.raw.execute(statement, parameters).fetchall()
         except sqlite3.DatabaseError as error:
-            raise self.ours(error) from error
+            raise self.storage_error(error) from error
 
     def define(self, statement: str) -> None:
         self.execute(statement)
@@ -150,7 +150,7 @@ class SqliteConnection:
             while rows := cursor.fetchmany(min(rows_at_once, 100)):
                 yield from rows
         except sqlite3.DatabaseError as error:
-            raise self.ours(error) from error
+            raise self.storage_error(error) from error
 
     def is_alive(self) -> bool:
         return self._is_open
@@ -161,7 +161,7 @@ class SqliteConnection:
 
     def begin_writing(self, waited_seconds: float) -> bool:
         # A deferred transaction that has read fails at once if another process has written.
-        self.insist("BEGIN IMMEDIATE", waited_seconds)
+        self.execute_until_locked("BEGIN IMMEDIATE", waited_seconds)
         earlier, self._data_version = (
             self._data_version,
             scalar(self.execute("PRAGMA data_version")),
@@ -177,7 +177,7 @@ class SqliteConnection:
 
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # moving rows between pages leaves copies that deleting does not find
-            self.insist("VACUUM")
+            self.execute_until_locked("VACUUM")
         # This moves the WAL into the database and cuts it to nothing, which a reader can hold up.
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while scalar(self.execute("PRAGMA wal_checkpoint(TRUNCATE)")) and thoroughly:
@@ -192,18 +192,21 @@ class SqliteConnection:
         self._is_open = False
         self.raw.close()
 
-    def insist(self, statement: str, waited_seconds: float = 0) -> None:
-        """Take a lock. SQLite's own waiting backs off so far that a busy worker starves it."""
+    def execute_until_locked(self, statement: str, waited_seconds: float = 0) -> None:
+        """Run a statement that takes a lock, and try again every millisecond until it has it.
+
+        SQLite's own waiting backs off so far that a busy worker would starve this connection.
+        """
         deadline = time.monotonic() + LOCK_WAIT_SECONDS - waited_seconds
         self._wait_for_locks(0.002)
         try:
             while not self._has_run(statement, deadline):
                 time.sleep(0.001)
         except sqlite3.DatabaseError as error:
-            raise self.ours(error) from error
+            raise self.storage_error(error) from error
 
-    def ours(self, error: sqlite3.DatabaseError) -> StorageError:
-        """The error, with what the user can do about it."""
+    def storage_error(self, error: sqlite3.DatabaseError) -> StorageError:
+        """Translate sqlite3's error into one that says what the user can do about it."""
         name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         cause = _ADVICE.get(name, f"failed: {error}")
         if str(error).startswith("no such table"):
@@ -225,7 +228,7 @@ class SqliteConnection:
         return True
 
 
-class _Joined(SQLiteDatastore):
+class _JoinedDatastore(SQLiteDatastore):
     """Makes eventsourcing's recorder work inside our transaction instead of opening its own."""
 
     def __init__(self, connection: SqliteConnection) -> None:
@@ -239,7 +242,7 @@ class _Joined(SQLiteDatastore):
             cursor.row_factory = sqlite3.Row
             yield SQLiteCursor(cursor)
         except sqlite3.DatabaseError as error:
-            raise self._connection.ours(error) from error
+            raise self._connection.storage_error(error) from error
 
 
 def _address(path: Path | None, *, read_only: bool) -> str:
@@ -260,13 +263,19 @@ def _exists(path: Path) -> bool:
 
 
 def _is_writable(path: Path) -> bool:
-    """Root may write anything, but has been told not to by a file that nobody may write to."""
+    """Return whether the file may be written to.
+
+    Even for root, a file with no write bit may not.
+    """
     allowed = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
     return allowed and bool(path.stat().st_mode & 0o222)
 
 
 def _create_private(path: Path) -> None:
-    """The file will hold personal data. SQLite gives its side files the same permissions."""
+    """Create the file for its owner alone, since it will hold personal data.
+
+    SQLite gives its WAL and shared memory the same permissions.
+    """
     try:
         # Never open a file that exists: closing it would drop this process's SQLite locks.
         path.touch(mode=0o600, exist_ok=False)

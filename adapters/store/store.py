@@ -29,10 +29,10 @@ _Result = TypeVar("_Result")
 
 
 class SqlStore:
-    """Safe among threads and processes, and across a fork. It connects again when it must.
+    """The `Store` port. It is safe among threads and processes and across a fork, and reconnects.
 
-    An older format is read as it is, and upgraded at the first write. `timing` is for the due
-    times that the upgrade works out again.
+    An older format is read as it is, and upgraded at the first write. `timing` is for the due times
+    that the upgrade works out again.
     """
 
     def __init__(self, database: Database, ids: Ids, timing: Timing | None = None) -> None:
@@ -58,7 +58,7 @@ class SqlStore:
         self._pooling = threading.Condition()
         self._paused: dict[int, list[threading.Condition]] = {}  # by the thread that forks
         self._group_commit = GroupCommitQueue(self.write)
-        self._pid = os.getpid()  # last, since it lets other threads in
+        self._pid = os.getpid()  # set last, since other threads then take the store as ready
 
     @contextmanager
     def read(self) -> Iterator[SqlTransaction]:
@@ -71,7 +71,7 @@ class SqlStore:
             self._borrowed += 1
         is_reusable = False
         try:
-            reader = self._begun(reader, Session.begin_reading)
+            reader = self._begin_on(reader, Session.begin_reading)
             # Statements that were prepared for an older format would not survive its upgrade.
             is_reusable = checked_format(reader.stamp().version, self.database) == FORMAT
             yield reader
@@ -126,7 +126,7 @@ class SqlStore:
             self._close_writer()
 
     def after_fork(self) -> None:
-        """In the parent."""
+        """Let the parent process use the store again."""
         if os.getpid() == self._pid:
             for lock in self._paused.pop(threading.get_ident(), ()):
                 lock.release()
@@ -136,7 +136,7 @@ class SqlStore:
         self, waited_seconds: float, even_if_moved_to: str | None
     ) -> Iterator[SqlTransaction]:
         last, self._writer = self._writer, None
-        writer = self._writer = self._begun(last, lambda sql: sql.begin_writing(waited_seconds))
+        writer = self._writer = self._begin_on(last, lambda sql: sql.begin_writing(waited_seconds))
         try:
             version, moved_to = writer.stamp()
             checked_format(version, self.database)
@@ -165,7 +165,7 @@ class SqlStore:
     def _holding_the_writer(self) -> Iterator[None]:
         queued_at = time.monotonic()
         with self._writing:
-            # Or each thread in the queue would wait out a frozen server in its turn.
+            # Otherwise the queued threads would wait out a frozen server one after another.
             if self._unanswered_at > queued_at:
                 raise NoAnswerError(f"the database {self.database} does not answer")
             try:
@@ -182,18 +182,19 @@ class SqlStore:
         if self._closed:
             raise ClosedError(f"the database {self.database} is closed")
         if (pid := os.getpid()) != self._pid:
-            # A lock of this process's own: an inherited one may be held for ever.
+            # Each process makes its own lock, since an inherited one may be held for ever.
             with self._adopting.setdefault(pid, threading.Lock()):
                 if pid != self._pid:
                     self._adopt()
 
     def _adopt(self) -> None:
-        if self.database.minds_forks and (self._writer or self._readers or self._borrowed):
+        """Make the store usable in a child process, without touching the parent's connections."""
+        if self.database.is_unsafe_after_fork and (self._writer or self._readers or self._borrowed):
             raise StorageError(
                 f"the database {self.database} was being used as this process was forked; "
                 "finish reading results before a fork"
             )
-        # Closing them, as dropping them would, could end the parent's sessions.
+        # They are kept, since dropping them would close them and could end the parent's sessions.
         self._inherited += filter(None, [self._writer, *self._readers])
         self._start_afresh()
 
@@ -201,10 +202,13 @@ class SqlStore:
         self._writer = SqlTransaction(Session(self.database.connect()), self._ids)
         return self._writer
 
-    def _begun(
+    def _begin_on(
         self, tables: SqlTransaction | None, begin: Callable[[Session], None]
     ) -> SqlTransaction:
-        """A connection that lay idle may have died with its server, which is nobody's error."""
+        """Begin a transaction on that connection, or on a new one if there is none or it has died.
+
+        An idle connection may have died with its server, and that should not fail the caller.
+        """
         if tables and not tables.sql.connection.is_alive():
             tables.sql.connection.close()
             tables = None

@@ -1,4 +1,4 @@
-"""All the tables over one connection: the `Transaction` port."""
+"""The `Transaction` port: the adapters of all the tables, over one connection."""
 
 from collections.abc import Collection, Container, Iterable
 from contextlib import AbstractContextManager
@@ -36,14 +36,14 @@ class Stamp(NamedTuple):
 
 
 class SqlTransaction:
-    """They outlive a transaction, with what the session lets them remember."""
+    """The `Transaction` port. It lasts as long as its connection, so that its caches do too."""
 
     def __init__(self, sql: Session, ids: Ids) -> None:
         self.sql = sql
         self.connection_key = object()
         self._stamp: dict[None, Stamp] = sql.cache()
         self.raw_rows = SqlRawRows(sql)
-        self.log = ChainedLog(sql, self.raw_rows, self._begin)
+        self.log = ChainedLog(sql, self.raw_rows, self._note_new_stream)
         self.vault = SqlVault(sql, ids)
         self.work = self.due_jobs = self.leases = self.parking = SqlWork(sql)
         self.pauses = SqlPauses(sql)
@@ -79,7 +79,7 @@ class SqlTransaction:
 
     def define(self, statements: Iterable[str]) -> None:
         """Run statements of the schema or of a migration."""
-        self.sql.flush(anyway=True)
+        self.sql.flush(before_direct_write=True)
         for statement in statements:
             self.sql.connection.define(statement)
 
@@ -98,10 +98,10 @@ class SqlTransaction:
     def savepoint(self) -> AbstractContextManager[None]:
         return self.sql.savepoint()
 
-    def _begin(self, stream: str) -> None:
-        self.vault.begin(stream)
-        self.work.begin(stream)
-        self.records.begin(stream)
+    def _note_new_stream(self, stream: str) -> None:
+        self.vault.note_new_stream(stream)
+        self.work.note_new_stream(stream)
+        self.records.note_new_stream(stream)
 
 
 Tables = SqlTransaction  # OLD NAME

@@ -27,6 +27,9 @@ def upgrade(tables: SqlTransaction, timing: Timing, now: Instant) -> None:
 
 
 def _stop_workers_of_format_1(tables: SqlTransaction, now: Instant) -> None:
-    """They retry a refused write for ever, but exit with a message when the stand changes."""
+    """Make running workers of format 1 exit, by an event that looks like a change of stand.
+
+    They would retry a refused write for ever, but they exit with a message when the stand changes.
+    """
     notice = Bound(_NOTICE, upgraded_to=schema.FORMAT)
     tables.log.append([Recorded(STREAM, tables.log.version(STREAM) + 1, now, notice)])

@@ -28,10 +28,13 @@ _OLDER = """
 
 
 def rewrite(connection: Connection, database: object) -> None:
-    """Outside any transaction. VACUUM would succeed even where it cannot do the job."""
+    """Rewrite the tables that hold personal data. Call it outside any transaction.
+
+    VACUUM reports success even where it could not do the job, so this checks before and after.
+    """
     now = scalar(connection.execute("SELECT pg_current_xact_id()::text"))
     deadline = time.monotonic() + WAIT_SECONDS
-    while connection.execute(_OLDER, [now]):  # it copies what an older transaction may still see
+    while connection.execute(_OLDER, [now]):  # VACUUM keeps what an older transaction may see
         if time.monotonic() > deadline:
             raise StorageError(
                 f"an older transaction or a replica is using {database}, so deleted content "

@@ -1,4 +1,7 @@
-"""The vault. Each piece has a secret of its own, so erasing it leaves its name meaningless."""
+"""The vault.
+
+Each row has a secret of its own, so that once it is erased its reference says nothing.
+"""
 
 import hmac
 from collections.abc import Collection, Iterator, Sequence
@@ -19,19 +22,19 @@ _OF_STREAMS = f"""
 
 
 def reference(secret: bytes, content: bytes) -> Ref:
-    """The name by which events know a piece of content."""
-    # Not `hmac.digest`, which lets go of the interpreter however short the content.
+    """Return the reference by which events name some content: its HMAC under the row's secret."""
+    # `hmac.digest` would be slower: it releases the interpreter's lock however short the content.
     return Ref(hmac.new(secret, content, "sha256").hexdigest())
 
 
 class SqlVault:
-    """The vault within one transaction."""
+    """The `Vault` port on one connection."""
 
     def __init__(self, sql: Session, ids: Ids) -> None:
         self._sql = sql
         self._ids = ids
-        self._pieces: dict[str, Row] = sql.cache()
-        self._sound: dict[str, bytes] = sql.cache()  # known to match their references
+        self._prefetched: dict[str, Row] = sql.cache()
+        self._verified: dict[str, bytes] = sql.cache()  # known to match their references
         self._loaded = sql.cache()
 
     def put(self, stream: str, kind: Kind, content: bytes) -> Ref:
@@ -40,40 +43,40 @@ class SqlVault:
         ref = reference(secret, content)
         self._sql.put(_TABLE, (ref, stream, kind, secret, content))
         if kind in _OFTEN_READ:
-            self._sql.spend(len(content) + ENTRY_BYTES)
-            self._sound[ref] = content
+            self._sql.count_cached(len(content) + ENTRY_BYTES)
+            self._verified[ref] = content
         return ref
 
     def get(self, ref: Ref) -> bytes:
-        if (sound := self._sound.get(ref)) is not None:
-            return sound
-        piece = fetched = self._pieces.pop(ref, None)
-        if piece is None:
+        if (verified := self._verified.get(ref)) is not None:
+            return verified
+        row = fetched = self._prefetched.pop(ref, None)
+        if row is None:
             rows = self._sql.execute(
                 "SELECT stream, secret, content FROM vault WHERE ref = ?", [ref]
             )
             if not rows:
                 raise RelayError(f"the vault has lost {ref}")
-            piece = rows[0]
-        stream, secret, content = piece
+            row = rows[0]
+        stream, secret, content = row
         is_bytes = isinstance(secret, bytes) and isinstance(content, bytes)
         if not is_bytes or reference(secret, content) != ref:
             raise DamagedStreamError(stream, f"its vault content {ref} was altered")
         if fetched:
-            self._sound[ref] = content
+            self._verified[ref] = content
         return bytes(content)
 
     def prefetch(self, streams: Collection[str]) -> None:
-        """Read at once what turns will ask of those records."""
+        """Read at once the content that units of work usually need of those records."""
         if wanted := [each for each in streams if each not in self._loaded]:
-            self._sql.settle(_TABLE)
-            for ref, stream, secret, content in self._sql.peek_at(_OF_STREAMS, wanted):
-                self._pieces[ref] = (stream, secret, content)
-                self._sql.spend(len(content or "") + ENTRY_BYTES)
+            self._sql.flush_table(_TABLE)
+            for ref, stream, secret, content in self._sql.execute_for_keys(_OF_STREAMS, wanted):
+                self._prefetched[ref] = (stream, secret, content)
+                self._sql.count_cached(len(content or "") + ENTRY_BYTES)
             self._loaded.update(dict.fromkeys(wanted))
 
-    def begin(self, stream: str) -> None:
-        """Note a new stream, of which nothing can be in the table."""
+    def note_new_stream(self, stream: str) -> None:
+        """Note that a new stream has nothing in the vault, which saves a query."""
         self._loaded[stream] = None
 
     def refs(self, stream: str) -> Sequence[Ref]:
@@ -86,6 +89,6 @@ class SqlVault:
 
     def delete(self, refs: Collection[Ref]) -> None:
         for ref in refs:
-            self._pieces.pop(ref, None)
-            self._sound.pop(ref, None)
+            self._prefetched.pop(ref, None)
+            self._verified.pop(ref, None)
             self._sql.delete(_TABLE, ref)

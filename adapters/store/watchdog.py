@@ -20,7 +20,10 @@ class SilenceError(psycopg.OperationalError):
 
 
 class WatchedConnection(psycopg.Connection[DictRow]):
-    """After each `patience_seconds` of silence it closes itself, unless the server `is_working`."""
+    """A connection that closes itself after `patience_seconds` of silence from the server.
+
+    It goes on waiting for as long as `is_working` says that the server is running its statement.
+    """
 
     patience_seconds: float
     is_working: Callable[[], bool] | None = None

@@ -1,4 +1,4 @@
-"""The due-time table."""
+"""The job table, `work`: what is to be done next for each stream, and when."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
@@ -78,14 +78,14 @@ _NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}')
 _RANK = """(CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
                 WHEN needs IN ('read', 'export') THEN 3 ELSE 1 END)"""
 _BY_AGE = "AND due_at <= :now ORDER BY due_at, position LIMIT :limit"
-# The plus keeps SQLite from reading every due job by the other index, and sorting them.
+# The unary plus keeps SQLite from reading every due job through the other index and sorting them.
 _BY_DEADLINE = """AND +due_at <= :now AND deadline IS NOT NULL
                   ORDER BY deadline, due_at, position LIMIT :limit"""
 _EVERY_JOB = Search()
 
 
 class SqlWork:
-    """The due-time table within one transaction."""
+    """The ports `Work`, `DueJobs`, `Leases` and `Parking` on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
@@ -109,10 +109,10 @@ class SqlWork:
     def wake(self, org: str, awaited: Awaited) -> None:
         if org not in self._has_sleepers:
             statement = "SELECT 1 FROM work WHERE org = ? AND awaited IS NOT NULL LIMIT 1"
-            self._has_sleepers[org] = bool(self._sql.peek(statement, [org]))
+            self._has_sleepers[org] = bool(self._sql.execute_unflushed(statement, [org]))
         if self._has_sleepers[org]:
             statement = f"{_ROWS} WHERE org = ? AND awaited = ?"
-            for row in self._remembered(self._sql.execute(statement, [org, _text(awaited)])):
+            for row in self._cache_rows(self._sql.execute(statement, [org, _text(awaited)])):
                 self._put(row._replace(awaited=None))
 
     def awaited(self, subject: str) -> Awaited | None:
@@ -155,8 +155,10 @@ class SqlWork:
         values = {"org": org, "now": now, "horizon": horizon, "only": search.only, "limit": limit}
 
         def jobs(ending: str) -> list[Job]:
-            statement = f"{_DUE} {'' if search.may_read else _NO_READING} {ending} {self._claiming}"
-            return [row.job for row in self._remembered(self._sql.execute(statement, values))]
+            statement = (
+                f"{_DUE} {'' if search.may_read else _NO_READING} {ending} {self._skip_locked}"
+            )
+            return [row.job for row in self._cache_rows(self._sql.execute(statement, values))]
 
         if search.only is not None:
             return jobs("AND subject = :only AND due_at <= :now")
@@ -194,7 +196,7 @@ class SqlWork:
                     "limit": limit,
                 },
             )
-            found += [row.job for row in self._remembered(rows)]
+            found += [row.job for row in self._cache_rows(rows)]
             if len(found) >= limit:
                 break
         return found
@@ -211,7 +213,7 @@ class SqlWork:
         statement = f"""{_ROWS}
             WHERE org = ? AND house = ? AND operation = ? AND needs = ? AND batch = ?
               AND coalesce(batch_limit, 0) = ? AND due_at <= ? AND {_AWAKE}
-            ORDER BY deadline IS NULL, deadline, due_at, position LIMIT ? {self._claiming}"""
+            ORDER BY deadline IS NULL, deadline, due_at, position LIMIT ? {self._skip_locked}"""
         scope = job.scope
         alike = (
             scope.org,
@@ -221,11 +223,12 @@ class SqlWork:
             job.batch,
             job.batch_limit or 0,
         )
-        # Making one message after another changes only rows that are no longer wanted.
-        rows = self._sql.peek(statement, [*alike, now, limit])
+        # A flush is needed only if a row that was found has a buffered change. Making one message
+        # after another changes only rows that are no longer wanted.
+        rows = self._sql.execute_unflushed(statement, [*alike, now, limit])
         if not rows or any(self._rows.get(row[0], row) != row for row in rows):
             rows = self._sql.execute(statement, [*alike, now, limit])
-        return [row.subject for row in self._remembered(rows)]
+        return [row.subject for row in self._cache_rows(rows)]
 
     def next_change(self, now: Instant) -> Instant | None:
         rows = self._sql.execute(
@@ -309,19 +312,22 @@ class SqlWork:
         return [Parked(row[0], Scope(*row[1:4]), row[4], row[5]) for row in rows]
 
     def prefetch(self, subjects: Collection[str]) -> None:
-        """Read those rows at once."""
+        """Read those subjects' rows at once."""
         if wanted := [each for each in subjects if each not in self._rows]:
-            rows = self._sql.peek_at(f"{_ROWS} WHERE subject IN ({{}})", wanted)
+            rows = self._sql.execute_for_keys(f"{_ROWS} WHERE subject IN ({{}})", wanted)
             self._rows.update(dict.fromkeys(wanted) | {row[0]: _Row(*row) for row in rows})
-            self._sql.spend(len(wanted) * ENTRY_BYTES)
+            self._sql.count_cached(len(wanted) * ENTRY_BYTES)
 
-    def begin(self, stream: str) -> None:
-        """Note a new stream, of which nothing can be in the table."""
+    def note_new_stream(self, stream: str) -> None:
+        """Note that a new stream has no job, which saves a query."""
         self._rows[stream] = None
 
     @property
-    def _claiming(self) -> str:
-        """Waiting for a row that an outsider has locked would hold up every writer."""
+    def _skip_locked(self) -> str:
+        """The clause that skips locked rows.
+
+        Waiting for an outsider's lock would stop all writers.
+        """
         return self._sql.connection.dialect.skip_locked if self._sql.is_writing else ""
 
     def _has_deadlines(self, org: str) -> bool:
@@ -337,10 +343,10 @@ class SqlWork:
             self.prefetch([subject])
         return self._rows[subject]
 
-    def _remembered(self, rows: Sequence[Row]) -> list[_Row]:
+    def _cache_rows(self, rows: Sequence[Row]) -> list[_Row]:
         known, found = len(self._rows), list(map(_Row._make, rows))
         self._rows.update((row.subject, row) for row in found)
-        self._sql.spend((len(self._rows) - known) * ENTRY_BYTES)
+        self._sql.count_cached((len(self._rows) - known) * ENTRY_BYTES)
         return found
 
     def _put(self, row: _Row) -> None:
@@ -353,6 +359,7 @@ class SqlWork:
         self._sql.put(_TABLE, row)
 
     def _with_suspension(self, row: _Row, earlier: _Row | None) -> _Row:
+        """Return the row with its suspension filled in, and move it between the counters."""
         holdup, hold = _suspension(row), None
         if holdup:
             kept = earlier.hold if earlier and earlier.holdup == holdup else None

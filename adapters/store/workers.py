@@ -13,7 +13,7 @@ _CLOCK = Table("clock", ("name", *ClockReading._fields), fixed=1)
 
 
 class SqlWorkers:
-    """Those tables within one transaction."""
+    """The `Workers` port on one connection."""
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
@@ -32,7 +32,7 @@ class SqlWorkers:
 
     def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
         if wait not in self._pace:
-            rows = self._sql.peek("SELECT name, booked_until FROM pace")
+            rows = self._sql.execute_unflushed("SELECT name, booked_until FROM pace")
             stored = {row[0]: row[1] for row in rows}
             for each in Wait:
                 self._pace.setdefault(each, stored.get(each, 0.0))

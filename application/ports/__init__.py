@@ -1,4 +1,4 @@
-"""What the actors need from outside. Adapters provide it, and so do simulations."""
+"""The ports: what the use cases need from outside. Adapters and simulations implement them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -27,10 +27,10 @@ class Host(Protocol):
     def name(self) -> str: ...
 
     def monotonic(self) -> float:
-        """Return seconds since the machine started, by a clock that nobody can set."""
+        """Return the seconds since the machine started, by a clock that nobody can set."""
 
     def full_disks(self) -> list[str]:
-        """Describe each disk of the database or the marks that has no room left."""
+        """Describe each disk that holds the database or the send journal and has no room left."""
 
 
 class Ids(Protocol):
@@ -39,30 +39,31 @@ class Ids(Protocol):
     def guid(self) -> str: ...
 
     def record_id(self) -> str:
-        """A GUID for a new record's stream."""
+        """Return a GUID for a new record's stream."""
 
-    def secret(self) -> bytes: ...
+    def secret(self) -> bytes:
+        """Return random bytes for the secret of one vault row."""
 
 
 class SideFile(Protocol):
-    """Lines kept outside the database, so that restoring that does not take them back."""
+    """An append-only file outside the database, so that restoring a backup does not rewind it."""
 
     def append(self, line: str, *, durably: bool = True) -> None:
         """Add a line, or several with line feeds between them. Raises `StorageError`."""
 
     def check(self) -> None:
-        """Raises `StorageError` if no line could be appended."""
+        """Raise `StorageError` if no line could be appended."""
 
     def lines(self, *, last: int | None = None) -> Iterator[str]:
-        """All of them, or only so many of the `last`."""
+        """Yield every line, or only the `last` so many."""
 
 
 Handler: TypeAlias = Callable[[Any, Settlement], Callable[[], object]]
-"""Reads an outcome in a turn, and returns the call that hands it to the host."""
+"""Reads an outcome in a unit of work, and returns the call that hands it to the host."""
 
 
 class Subscription(NamedTuple):
-    """Incoming work that is to be fetched on a schedule."""
+    """A feed of incoming work that is fetched on a schedule for one organisation."""
 
     org: str
     feed: Feed
@@ -70,15 +71,18 @@ class Subscription(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Ports:
-    """Everything that a turn works with. Calls are made between turns, by the runtime."""
+    """Everything that a unit of work uses.
+
+    The transport is not here, since the runtime calls GIS between units of work and never in one.
+    """
 
     store: Store
     codec: Codec
     clock: Clock
     ids: Ids
     timing: Timing
-    marks: SideFile
-    anchors: SideFile
+    marks: SideFile  # the send journal
+    anchors: SideFile  # the anchor of each seal
     signatures: Signatures
     recipes: Registry
     subscriptions: tuple[Subscription, ...] = ()

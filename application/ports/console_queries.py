@@ -1,4 +1,4 @@
-"""What an operator asks of the database. No answer costs more as the tables grow."""
+"""The queries behind the operator's pages. None of them costs more as the tables grow."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -7,7 +7,10 @@ from gisrelay.domain.values import Instant
 
 
 class Group(NamedTuple):
-    """What is held up by one cause, in one organisation or in all."""
+    """The records or jobs of one operation that share a cause, in one organisation or in all.
+
+    `cause` is a stored `AttentionCause` or a `JobSuspension`.
+    """
 
     cause: str
     operation: str
@@ -15,7 +18,7 @@ class Group(NamedTuple):
 
 
 class Member(NamedTuple):
-    """A record, or another job, in a group. They are listed by `org` and `position`."""
+    """A record or a job in a group. Members are listed by `org` and then by `position`."""
 
     org: str
     position: int
@@ -23,14 +26,17 @@ class Member(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A moment in the database: its last event, and the last time that a job was held up."""
+    """A moment in the database, so that an action covers only what an operator was shown.
+
+    `position` is that of the log's last event, and `holds` numbers the latest suspension of a job.
+    """
 
     position: int
     holds: int
 
 
 class Dues(NamedTuple):
-    """The records of one operation that are not yet in GIS, and are due."""
+    """Counts one operation's records that are not yet in GIS, and are late or due soon."""
 
     org: str
     operation: str
@@ -40,39 +46,44 @@ class Dues(NamedTuple):
 
 
 class ConsoleQueries(Protocol):
-    """Reads the counters, and pages through what they count."""
+    """Reads the counters, and pages through the rows that they count."""
 
-    def mark(self) -> Mark: ...
+    def mark(self) -> Mark:
+        """Return the present moment in the database."""
 
     def sizes(self, org: str | None) -> Sequence[tuple[Group, int]]:
-        """Each group that has members, and how many."""
+        """Return each group that has members, with their number, largest first."""
 
     def needing_attention(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
-        """The records that the log gives that cause."""
+        """Return a page of the records that need attention for the group's cause."""
 
     def suspended(
         self, group: Group, after: Member | None, limit: int, mark: Mark | None = None
     ) -> Sequence[Member]:
-        """The jobs that sleep, or are parked, for that cause; with a `mark`, ever since then."""
+        """Return a page of the jobs that sleep, or are parked, for the group's cause.
+
+        With a `mark`, only jobs that have been suspended ever since that moment are returned.
+        """
 
     def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
-        """Those that a handler has parked: its name, and the record."""
+        """Return the handler's name and the record of each outcome that is parked."""
 
     def refused_outbox_rows(self, limit: int) -> Sequence[tuple[str, str, str]]:
-        """Refused rows of the outbox: organisation, key and cause."""
+        """Return the organisation, key and refusal of outbox rows that could not be stored."""
 
-    def dues(self, now: Instant, soon: Instant, org: str | None) -> Sequence[Dues]: ...
+    def dues(self, now: Instant, soon: Instant, org: str | None) -> Sequence[Dues]:
+        """Count the records that are late at `now` or due by `soon`, for each operation."""
 
     def first_due(self, dues: Dues, limit: int) -> Sequence[str]:
-        """The keys of those that are due earliest."""
+        """Return the keys of the records in `dues` that are due earliest."""
 
     def hours(self, span_seconds: int) -> Sequence[tuple[int, str, int]]:
-        """Items by the hour and status that they settled in, back from the last such hour."""
+        """Count settled items by hour and status, over the span that ends at the last such hour."""
 
     def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
-        """The house's records past that position, oldest first."""
+        """Return the house's records after that position, oldest first."""
 
     def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
-        """The records whose keys begin so, in the order of their keys."""
+        """Return the records whose keys begin with the prefix, in the order of their keys."""
 
     troubled, held, refused_posts = needing_attention, suspended, refused_outbox_rows  # OLD NAME

@@ -1,4 +1,4 @@
-"""GIS as the actors see it: a codec that makes and reads bytes, and a transport for them."""
+"""The ports to GIS: a codec that writes and reads bytes, signatures, and a transport."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from gisrelay.domain.values import Data, Instant
 
 @dataclass(frozen=True, slots=True)
 class Header:
-    """Who is asking, when, and under which MessageGUID."""
+    """What a request's SOAP header says: who is asking, when, and under which MessageGUID."""
 
     org: str
     message_guid: str
@@ -34,7 +34,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """What a call brought: an HTTP reply, or the reason there was none."""
+    """What a call brought back: an HTTP reply, or the reason why there was none."""
 
     status: int = 0
     body: bytes = b""
@@ -51,53 +51,63 @@ class Measure(NamedTuple):
 
 
 class Codec(Protocol):
-    """Knows the schemas. Makes no calls."""
+    """Builds requests and parses replies by the schemas. It makes no calls."""
 
     def layout(self, operation: str) -> Layout:
-        """Raises `NotFoundError` or `SchemaError`."""
+        """Describe an operation's request and result. Raises `NotFoundError` or `SchemaError`."""
 
     def normalised(self, operation: str, path: Collection[str], given: object, place: str) -> Any:  # noqa: ANN401
-        """What was given for the element at `path`, with each value in its one spelling.
+        """Return what was given for the element at `path`, with each value in its one spelling.
 
         Raises `InvalidRecordError`, whose problems begin with `place`.
         """
 
     def measure(self, operation: str, content: Data) -> Measure:
-        """Validate a request's content, but for its stand-ins. Raises `InvalidRecordError`."""
+        """Validate a request's content, except for its stand-ins, and measure the request.
 
-    def request(self, operation: str, header: Header, content: Data) -> bytes: ...
+        Raises `InvalidRecordError`.
+        """
 
-    def send(self, operation: str, request: bytes) -> Call: ...
+    def request(self, operation: str, header: Header, content: Data) -> bytes:
+        """Return the unsigned SOAP envelope for that content."""
 
-    def poll(self, operation: str, header: Header, gis_guid: str) -> Call: ...
+    def send(self, operation: str, request: bytes) -> Call:
+        """Return the call that sends an envelope."""
 
-    def read(self, answer: Answer) -> Reply: ...
+    def poll(self, operation: str, header: Header, gis_guid: str) -> Call:
+        """Return the `getState` call for a message that GIS has acknowledged."""
+
+    def read(self, answer: Answer) -> Reply:
+        """Parse the answer to a send or a poll."""
 
     def shaped(self, operation: str, result: Result) -> Result:
-        """An export's result, with a list wherever the schema lets an element repeat."""
+        """Return an export's result with a list wherever the schema lets an element repeat."""
 
-    def upload(self, of: Upload, step: Step, name: str, content: bytes) -> Call: ...
+    def upload(self, of: Upload, step: Step, name: str, content: bytes) -> Call:
+        """Return the call to GIS's file store for one step of an upload."""
 
-    def read_receipt(self, answer: Answer) -> FileReply: ...
+    def read_receipt(self, answer: Answer) -> FileReply:
+        """Parse an answer of GIS's file store."""
 
 
 class Signatures(Protocol):
-    """Ours on requests, and GIS's on replies. Signing may be slow."""
+    """Signs our requests, and checks GIS's signatures on replies. Signing may be slow."""
 
     def lacks_ours(self, request: bytes) -> bool:
-        """Whether it is still to be signed, or was signed with a certificate since replaced."""
+        """Return whether a request is unsigned, or signed with a certificate since replaced."""
 
     def sign(self, request: bytes, at: Instant) -> bytes:
-        """Raises `SigningError`."""
+        """Return the request with our signature. Raises `SigningError`."""
 
-    def check(self, reply: bytes) -> Signature: ...
+    def check(self, reply: bytes) -> Signature:
+        """Return what verifying the signature of a reply comes to."""
 
 
 class Transport(Protocol):
     """Makes each call exactly once: no retries and no redirects."""
 
     def call(self, call: Call) -> Answer:
-        """Returns within the request timeout, whatever the peer does."""
+        """Make the call. It returns within the request timeout, whatever the peer does."""
 
     def close(self) -> None:
-        """Breaks off the calls in progress."""
+        """Break off the calls in progress."""

@@ -1,4 +1,4 @@
-"""The tables that serve a host. They are not derived from the log."""
+"""The ports of the tables that serve a host: handlers and the outbox. Neither is in the log."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
@@ -7,7 +7,7 @@ from gisrelay.domain.values import Instant, Ref
 
 
 class Progress(NamedTuple):
-    """A handler has taken, or owes, every outcome up to `cursor`."""
+    """How far a handler has come. Each outcome up to `cursor` is handled, or is pending."""
 
     name: str
     cursor: int = 0
@@ -16,9 +16,9 @@ class Progress(NamedTuple):
 
 
 class PendingOutcome(NamedTuple):
-    """An outcome that a handler is yet to take. With a `traceback`, it is parked.
+    """An outcome that a handler has yet to take. With a `traceback`, it is parked.
 
-    Of a record's, only the first is ever due.
+    Only the first of a record's pending outcomes is ever due, so that they stay in order.
     """
 
     handler: str
@@ -30,27 +30,31 @@ class PendingOutcome(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Its name for an operator."""
+        """The name by which an operator refers to this outcome."""
         return f"handler:{self.handler}:{self.cursor}"
 
 
 class Handlers(Protocol):
-    """The host's handlers of outcomes, by name."""
+    """Keeps each handler's progress, and the backlog of its pending outcomes."""
 
     def all(self) -> Sequence[Progress]: ...
 
-    def progress(self, name: str) -> Progress: ...
+    def progress(self, name: str) -> Progress:
+        """Return a handler's progress. A new handler starts at cursor 0."""
 
     def put(self, progress: Progress) -> None: ...
 
-    def put_pending(self, pending: PendingOutcome) -> None: ...
+    def put_pending(self, pending: PendingOutcome) -> None:
+        """Add an outcome to the backlog, or update its failures and due time."""
 
-    def clear(self, pending: PendingOutcome) -> None: ...
+    def clear(self, pending: PendingOutcome) -> None:
+        """Remove an outcome from the backlog."""
 
     def pending_for(self, records: Collection[str]) -> Sequence[PendingOutcome]:
-        """By any handler, in order."""
+        """Return those records' pending outcomes, ordered by handler and cursor."""
 
-    def due(self, name: str, now: Instant, limit: int) -> Sequence[PendingOutcome]: ...
+    def due(self, name: str, now: Instant, limit: int) -> Sequence[PendingOutcome]:
+        """Return the handler's pending outcomes whose time has come, earliest first."""
 
     def owe(self, pending: PendingOutcome) -> None: ...  # OLD NAME
 
@@ -62,7 +66,10 @@ class Handlers(Protocol):
 
 
 class OutboxRow(NamedTuple):
-    """A record that a host has committed. With a `refusal`, it could not be stored."""
+    """A record that a host committed in its own transaction.
+
+    With a `refusal`, it was not stored.
+    """
 
     position: int
     org: str
@@ -73,26 +80,27 @@ class OutboxRow(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Its name for an operator."""
+        """The name by which an operator refers to this row."""
         return f"outbox:{self.position}"
 
 
 class Outbox(Protocol):
-    """What hosts have submitted in their own transactions."""
+    """Holds what hosts have submitted in their own transactions, until a worker stores it."""
 
     def identity(self) -> str:
-        """Tells this database from any other."""
+        """Return the random id that tells this database from any other."""
 
     def waiting_orgs(self) -> Sequence[str]: ...
 
     def count_waiting(self, org: str | None) -> int: ...
 
     def waiting(self, orgs: Collection[str], limit: int, limit_bytes: int) -> Sequence[OutboxRow]:
-        """The oldest of each organisation in equal shares, and at least one if there is any."""
+        """Return each organisation's oldest rows in equal shares, and at least one if any waits."""
 
     def refused(self) -> Sequence[OutboxRow]:
-        """Without their submissions."""
+        """Return the rows that could not be stored, without their submissions."""
 
-    def set_refusal(self, position: int, refusal: str | None) -> None: ...
+    def set_refusal(self, position: int, refusal: str | None) -> None:
+        """Mark a row as refused, or with None let it wait again."""
 
     def remove(self, position: int) -> None: ...

@@ -1,4 +1,4 @@
-"""The database as an auditor sees it: rows as they lie, trusted in nothing."""
+"""The port through which the audit reads rows exactly as they are stored, trusting none."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -9,7 +9,7 @@ from gisrelay.domain.values import Instant, Stage
 
 
 class EventRow(NamedTuple):
-    """A row of the log."""
+    """A row of the log, not decoded."""
 
     position: int
     stream: str
@@ -29,7 +29,7 @@ class VaultRow(NamedTuple):
 
 
 class WorkRow(NamedTuple):
-    """What the columns of `work` should hold, as far as they can be checked."""
+    """The columns of the table `work` that the audit can check."""
 
     org: str
     house: str
@@ -53,7 +53,7 @@ class WorkRow(NamedTuple):
 
 
 class PauseRow(NamedTuple):
-    """What the columns of `pauses` should hold, as far as they can be checked."""
+    """The columns of the table `pauses` that the audit can check."""
 
     org: str
     house: str
@@ -66,7 +66,10 @@ class PauseRow(NamedTuple):
 
 
 class StreamRows(NamedTuple):
-    """All that any table holds under one stream. `derived` has the rows by table, less that id."""
+    """All the rows that any table holds for one stream.
+
+    `derived` has the rows of each derived table, without the column that names the stream.
+    """
 
     stream: str
     events: Sequence[EventRow]
@@ -75,17 +78,18 @@ class StreamRows(NamedTuple):
 
 
 class RawRows(Protocol):
-    """Whatever has been done to the tables, values come back in the right types."""
+    """Reads stored rows. The log's and the vault's values have the right types even if damaged."""
 
     def events(self, after: int, limit: int) -> Sequence[EventRow]:
-        """The events that follow a position."""
+        """Return the events that follow a position."""
 
-    def stream(self, stream: str) -> Sequence[EventRow]: ...
+    def stream(self, stream: str) -> Sequence[EventRow]:
+        """Return a stream's events, in the order of their versions."""
 
     def vault_row(self, ref: str) -> VaultRow | None: ...
 
     def stream_rows(self) -> Iterator[StreamRows]:
-        """One for each id that any table mentions. Memory holds one at a time."""
+        """Yield the rows of each stream that any table mentions, one stream in memory at a time."""
 
     def pauses(self) -> Sequence[tuple[Any, ...]]:
         """Return the table of pauses, with the columns of `PauseRow`."""
@@ -94,4 +98,7 @@ class RawRows(Protocol):
         """Return the tables whose rows are not in the order of the events that made them."""
 
     def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
-        """The tables of counters that differ from what they count. `hours` are the log's."""
+        """Return the tables of counters that differ from the rows which they count.
+
+        `hours` has the log's own count of settled items, by hour and status.
+        """

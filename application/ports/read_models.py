@@ -1,4 +1,4 @@
-"""The tables that find records, messages, exports and incoming work."""
+"""The ports of the read models: tables that find records, messages, exports and incoming work."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from gisrelay.domain.values import Instant, Ref
 
 
 class RecordRow(NamedTuple):
-    """A record as its shown item stands. `message` is the one that it waits for."""
+    """The state of a record's shown item, as the table `records` holds it."""
 
     record: str
     org: str
@@ -24,22 +24,22 @@ class RecordRow(NamedTuple):
     status: Status
     phase: Phase
     gis_id: str | None
-    message: str | None
+    message: str | None  # the message that the item waits for
     finding: Finding | None
     errors: Ref | None
     basis: record_events.Basis | None
-    waiting: int | None  # a newer item, held up by this one
+    waiting: int | None  # the number of a newer item that waits behind this one
     overtaken: bool
-    export: str | None  # that reads it
-    blocked: bool  # by a rejected ending, whose `errors` it shows
+    export: str | None  # the export operation that reads the record from GIS
+    blocked: bool  # it waits behind a rejected ending, whose `errors` it shows
     ids: Ref | None
-    due: Instant | None  # unless it needs nothing more
-    since: Instant  # it was submitted, or else came to this status
-    cause: str | None = None  # for which it needs attention
+    due: Instant | None  # the deadline, unless the item needs nothing more
+    since: Instant  # when the item settled, came into doubt, or else was submitted
+    cause: str | None = None  # why the record needs attention; see `attention.cause`
 
 
 class Counted(NamedTuple):
-    """What a record is counted under."""
+    """The status, cause and deadline under which the counters count a record."""
 
     status: Status | None = None
     cause: str | None = None
@@ -48,7 +48,7 @@ class Counted(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Narrows records down. None matches all."""
+    """A filter for records. A field that is None matches every record."""
 
     org: str | None = None
     operation: str | None = None
@@ -105,29 +105,31 @@ class OutcomeFeed(Protocol):
 
 
 class Records(Claims, OutcomeFeed, Protocol):
-    """Finds records by the host's key, and keeps the map to GIS's ids."""
+    """Finds records by the host's key, and keeps their statuses and GIS ids."""
 
     def put(self, row: RecordRow) -> None: ...
 
     def remove(self, record: str) -> None: ...
 
-    def find(self, org: str, operation: str, key: str) -> str | None: ...
+    def find(self, org: str, operation: str, key: str) -> str | None:
+        """Return the stream of the record with that key, if there is one."""
 
-    def find_all(self, places: Collection[tuple[str, str, str]]) -> Sequence[str]:
-        """The records that there are, by organisation, operation and key."""
+    def find_all(self, full_keys: Collection[tuple[str, str, str]]) -> Sequence[str]:
+        """Return the streams of those records that exist, given organisation, operation and key."""
 
     def get(self, record: str) -> RecordRow | None: ...
 
     def last_cause(self, record: str) -> str | None:
-        """That of a record whose row is known to have one."""
+        """Return the stored cause of a record that needs attention."""
 
     def tally(self, org: str, operation: str, before: Counted, after: Counted) -> None:
-        """Move a record from some counters to others."""
+        """Move a record from the counters of `before` to those of `after`."""
 
     def oldest_pending(self) -> Instant | None:
-        """When the item was submitted that has been pending longest."""
+        """Return when the item that has been pending longest was submitted."""
 
-    def select(self, selection: Selection) -> Iterator[RecordRow]: ...
+    def select(self, selection: Selection) -> Iterator[RecordRow]:
+        """Yield the rows that match, in the order in which their records were first submitted."""
 
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         """Return the house's records that have an id in GIS, each with that id."""
@@ -136,11 +138,11 @@ class Records(Claims, OutcomeFeed, Protocol):
         """Return the records that GIS has accepted from us, the latest first."""
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
-        """Records by organisation, operation and status."""
+        """Count the records by organisation, operation and status."""
 
 
 class MessageEnding(NamedTuple):
-    """When a message ended whose raw XML is still kept."""
+    """When a message ended. The row lasts for as long as the message's raw XML is kept."""
 
     is_import: bool
     at: Instant
@@ -151,15 +153,18 @@ class Messages(Protocol):
 
     def put_aliases(self, message: str, guids: Collection[str]) -> None: ...
 
-    def known_as(self, guid: str) -> str | None: ...
+    def known_as(self, guid: str) -> str | None:
+        """Return the message that has this GUID from GIS, or an item with this TransportGUID."""
 
-    def put_ending(self, message: str, ending: MessageEnding | None) -> None: ...
+    def put_ending(self, message: str, ending: MessageEnding | None) -> None:
+        """Store when a message ended, or with None remove that row."""
 
-    def ended_before(self, moment: Instant, *, imports: bool, limit: int) -> Sequence[str]: ...
+    def ended_before(self, moment: Instant, *, imports: bool, limit: int) -> Sequence[str]:
+        """Return the imports, or else the exports, that ended by then and still keep raw XML."""
 
 
 class ExportRow(NamedTuple):
-    """An export, as far as it must be found. It is `kept` until its rows are dropped."""
+    """The row by which an export is found. `kept` is 1 until the exported rows are dropped."""
 
     stream: str
     org: str
@@ -177,12 +182,16 @@ class Exports(Protocol):
     def put(self, row: ExportRow) -> None: ...
 
     def latest(self, purpose: Purpose, name: str, org: str | None, *, complete: bool) -> str | None:
-        """The last one ordered, or the last that is `complete`, of an organisation or of any."""
+        """Return the export that was ordered last, or the last complete one.
+
+        With no `org`, any organisation's will do.
+        """
 
     def under_way(self, org: str, operation: str) -> Sequence[str]:
-        """The host's that have not ended, newest first."""
+        """Return the exports that the host ordered and that have not ended, newest first."""
 
-    def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]: ...
+    def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]:
+        """Return the exports that ended before that time and still keep their rows."""
 
 
 class IncomingRow(NamedTuple):
@@ -203,11 +212,14 @@ class IncomingWork(Protocol):
 
     def put(self, row: IncomingRow) -> None: ...
 
-    def has(self, org: str, feed: Feed, fingerprint: str) -> bool: ...
+    def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
+        """Return whether an entry with that fingerprint has been received already."""
 
-    def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]: ...
+    def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
+        """Return the entries that follow a cursor, each with its own. Erased ones are left out."""
 
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
-        """When GIS wants the answer to the request with that id."""
+        """Return when GIS wants the answer to the request with that id."""
 
-    def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]: ...
+    def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]:
+        """Return the entries whose answers are due in that period, earliest first."""

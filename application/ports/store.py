@@ -1,4 +1,4 @@
-"""The database as the actors see it: the log, the vault, and tables derived from those."""
+"""The database as the use cases see it: the log, the vault, and the tables derived from them."""
 
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -28,13 +28,16 @@ _Result = TypeVar("_Result")
 
 
 class Recorded(NamedTuple):
-    """An event in its place in the log. The names are those that `eventsourcing` expects."""
+    """An event with its stream, version and time.
+
+    The id and version are named as in eventsourcing.
+    """
 
     originator_id: str
     originator_version: int
     at: Instant
     event: AnyEvent
-    digest: str = ""  # set when it is read from its stream
+    digest: str = ""  # the event's hash, which is set when it is read from the log
 
 
 class Head(NamedTuple):
@@ -45,7 +48,7 @@ class Head(NamedTuple):
 
 
 class ConflictError(Exception):
-    """The stream has moved on since it was read."""
+    """Another writer has appended to the stream since it was read."""
 
 
 class NewerFormatError(StorageError):
@@ -53,36 +56,41 @@ class NewerFormatError(StorageError):
 
 
 class Log(Protocol):
-    """Hash-chained streams of events."""
+    """The log of events. Each event holds the hash of the one before it in its stream."""
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
-        """The events from version `start` on. A broken chain is a `DamagedStreamError`."""
+        """Return a stream's events from version `start` on.
 
-    def head(self, stream: str) -> Head: ...
+        Raises `DamagedStreamError` if their hash chain is broken.
+        """
 
-    def version(self, stream: str) -> int: ...
+    def head(self, stream: str) -> Head:
+        """Return the version and hash of the stream's last event."""
+
+    def version(self, stream: str) -> int:
+        """Return the version of the stream's last event, or 0 if it has none."""
 
     def positions(self, stream: str) -> Sequence[int]:
-        """Where each of the stream's events stands in the whole log."""
+        """Return the position in the whole log of each of the stream's events."""
 
     def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
-        """The positions and hashes of the events that follow a position."""
+        """Return the positions and hashes of the events that follow a position."""
 
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
-        """The whole log in order, each event with its position. Chains are not checked."""
+        """Yield the whole log in order, each event with its position. Chains are not checked."""
 
     def recorder(self) -> ApplicationRecorder:
         """Return `eventsourcing`'s recorder, to read the log with while this transaction lasts."""
 
     def append(self, events: Sequence[Recorded]) -> str:
-        """Add events to one stream, and return the last one's hash.
+        """Append events to one stream, and return the last one's hash.
 
-        Raises `ConflictError` unless they come next in it.
+        Raises `ConflictError` unless their versions follow the stream's last.
         """
 
 
 class Kind(StrEnum):
-    """What a piece of vault content is."""
+    """What a row of the vault holds."""
 
     KEY = "key"
     CONTENT = "content"
@@ -100,17 +108,19 @@ class Kind(StrEnum):
 
 
 class Vault(Protocol):
-    """Whatever may be personal, filed under the stream that it belongs to."""
+    """Holds whatever may be personal, apart from the log, so that it can be erased."""
 
-    def put(self, stream: str, kind: Kind, content: bytes) -> Ref: ...
+    def put(self, stream: str, kind: Kind, content: bytes) -> Ref:
+        """Store content under the stream that it belongs to, and return its reference."""
 
-    def get(self, ref: Ref) -> bytes: ...
+    def get(self, ref: Ref) -> bytes:
+        """Return content. Raises `DamagedStreamError` if it was altered, `RelayError` if lost."""
 
     def refs(self, stream: str) -> Sequence[Ref]:
-        """What is filed under a stream."""
+        """Return the references of all the content that is stored under a stream."""
 
     def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes]]:
-        """Every piece of a kind, with its stream."""
+        """Yield the stream, reference and content of every row of one kind."""
 
     def delete(self, refs: Collection[Ref]) -> None: ...
 
@@ -147,15 +157,18 @@ class DerivedTables(Protocol):
 
 
 class Transaction(DerivedTables, Protocol):
-    """One consistent view of the database."""
+    """One consistent view of the database, with a port for each role."""
 
     @property
     def connection_key(self) -> object:
-        """It changes with the connection, and a new one may lead to an older copy of the data."""
+        """An object that changes whenever the connection does.
+
+        A new connection may lead to an older copy of the data, such as a restored backup.
+        """
 
     @property
     def is_upgraded(self) -> bool:
-        """False for a reader of an older format, whose derived tables follow that one's rules."""
+        """False when reading an older format, whose derived tables follow that format's rules."""
 
     @property
     def log(self) -> Log: ...
@@ -188,37 +201,45 @@ class Transaction(DerivedTables, Protocol):
     def console_queries(self) -> ConsoleQueries: ...
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
-        """A hint that those records will be restored, unless their state is known, and read."""
+        """Read those records' events and content at once, ahead of loading them one by one.
+
+        Events are not kept for the streams in `but_known`, whose state the caller has.
+        """
 
     def prefetch_rows(self, records: Collection[str]) -> None:
-        """A hint that they will be changed."""
+        """Read those records' jobs and claims at once, ahead of changing them."""
 
     def owe_scrub(self, *, owed: bool) -> None:
-        """Note that an erasure's content may linger in the files, or that it no longer does."""
+        """Note whether erased content may linger in the database's files."""
 
-    def is_scrub_owed(self) -> bool: ...
+    def is_scrub_owed(self) -> bool:
+        """Return whether erased content may still linger in the database's files."""
 
     def savepoint(self) -> AbstractContextManager[None]:
-        """Undo what the block wrote if it raises."""
+        """Open a block whose writes are undone if it raises."""
 
 
 class Store(Protocol):
-    """Every failure of the database is a `StorageError`."""
+    """Opens transactions on the database. Every failure of the database is a `StorageError`."""
 
     @property
     def read_only(self) -> bool: ...
 
     @property
     def has_outbox(self) -> bool:
-        """Whether a host's open transaction can write to it and hold up no worker."""
+        """Whether a host can submit within its own open transaction without holding up workers."""
 
-    def read(self) -> AbstractContextManager[Transaction]: ...
+    def read(self) -> AbstractContextManager[Transaction]:
+        """Open a transaction that sees one moment, and holds up no writer."""
 
     def write(self) -> AbstractContextManager[Transaction]:
-        """Writers see each other's work whole. The block ends once its work is durable."""
+        """Open a transaction that writes, one at a time.
+
+        The block ends once its work is durable.
+        """
 
     def run(self, work: Callable[[Transaction], _Result]) -> _Result:
-        """Likewise, in a commit that other threads' work may share."""
+        """Run `work` in a writing transaction, in a commit that other threads' work may share."""
 
     def scrub(self, *, thoroughly: bool) -> None:
         """Leave no copy of deleted content in the database's files. `thoroughly` may be slow."""

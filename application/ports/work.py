@@ -1,4 +1,7 @@
-"""The due-time table, and the pauses that hold its jobs back."""
+"""The ports of the job table, `work`, and of the pauses that hold its jobs back.
+
+One adapter serves the job table in four roles: `Work`, `DueJobs`, `Leases` and `Parking`.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -11,26 +14,28 @@ from gisrelay.domain.values import Instant, Ref, Stage
 
 
 class Urgency(IntEnum):
-    """How a job bears on being idle."""
+    """How much a job counts when a worker decides whether it is idle."""
 
     PRESSING = 0
     FOLLOW_UP = 1  # a recheck or a probe that has begun
-    ROUTINE = 2  # a recheck that has not
+    ROUTINE = 2  # a recheck that has not begun
 
 
 class Rank(IntEnum):
-    """Which of an organisation's due jobs goes first: begun work before new reading."""
+    """The order of an organisation's due jobs. Begun work goes before new reading."""
 
-    CALL = 0  # of a message that has been made
-    NEXT_STEP = 1  # of a record that has been read, or needs no reading; or of an upload
+    CALL = 0  # the next call of a message that exists already
+    NEXT_STEP = 1  # of an upload, or of a record that needs no more reading before it
     RECHECK = 2
     NEW_READING = 3  # a snapshot, or a page of an export
 
 
 class Job(NamedTuple):
-    """A row of the due-time table: a message's next call, or what another subject `needs`.
+    """A row of the job table: what is to be done next for a stream, and when.
 
-    Records with one scope and `batch` can share a message. Jobs with a `deadline` go first.
+    `subject` is the stream. A message's job is its next call, and any other job says what it
+    `needs`. Records with the same scope and `batch` can share a message. Jobs with a `deadline` go
+    first.
     """
 
     subject: str
@@ -44,7 +49,10 @@ class Job(NamedTuple):
 
     @property
     def rank(self) -> Rank:
-        """Its place among due jobs of equal deadline. The table's indexes say the same in SQL."""
+        """The job's place among due jobs of equal deadline.
+
+        The table's indexes repeat it in SQL.
+        """
         if self.urgency is Urgency.ROUTINE:
             return Rank.RECHECK
         if self.needs is None:
@@ -53,7 +61,10 @@ class Job(NamedTuple):
 
     @property
     def own_operation(self) -> str:
-        """A record that is to be read has the export as its scope, and its own in `batch`."""
+        """The operation of the job's own subject.
+
+        A record that is to be read has the export as its scope, and its own operation in `batch`.
+        """
         is_read = self.needs in (Stage.READ, Stage.CHECK)
         return self.batch.partition(" ")[0] if is_read else self.scope.operation
 
@@ -65,14 +76,18 @@ class Search(NamedTuple):
     by_deadline: bool = True
     may_read: bool = True  # if not, snapshots and read-backs are passed over
     only: str | None = None  # the one subject that may run
-    oldest_in: Scope | None = None  # the jobs of this scope alone, and by age alone
+    oldest_in: Scope | None = None  # only the jobs of this scope, ordered by age alone
 
 
 class JobSuspension(StrEnum):
-    """Why a job counts for nothing: what it sleeps for, or that it is parked."""
+    """Why a job is not running although it is due: what it sleeps for, or that it is parked.
 
-    RECORD = "record"
-    PLACE = "place"
+    It is stored in the column `holdup`, and is not in the log. `AttentionCause` says instead why a
+    record needs attention, which follows from its events.
+    """
+
+    RECORD = "record"  # a parent, named by the host's key
+    PLACE = "place"  # a row in GIS, named by its natural key
     BOOK = "book"
     UPLOAD = "upload"
     PARKED = "parked"
@@ -80,7 +95,7 @@ class JobSuspension(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Awaited:
-    """What a sleeping job waits for: a record by its key or natural key, a book, a file."""
+    """What a sleeping job waits for: a record by its key or natural key, a book, or an upload."""
 
     operation: str | None = None
     key: str | None = None
@@ -90,7 +105,7 @@ class Awaited:
 
     @property
     def suspension(self) -> JobSuspension:
-        """Its kind, which names nothing personal."""
+        """The kind of thing that is awaited. Unlike a key, it is not personal."""
         if self.upload or self.book:
             return JobSuspension.UPLOAD if self.upload else JobSuspension.BOOK
         return JobSuspension.PLACE if self.natural_key else JobSuspension.RECORD
@@ -98,7 +113,7 @@ class Awaited:
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
-    """An answer that is stored and not yet decided on."""
+    """The outcome of a call to GIS, stored but not yet decided on."""
 
     version: int
     begun_at: Instant
@@ -111,7 +126,7 @@ class Arrival:
 
 @dataclass(frozen=True, slots=True)
 class Parked:
-    """A job that was set aside."""
+    """A job that kept failing, and is set aside until an operator lets it run again."""
 
     subject: str
     scope: Scope
@@ -226,7 +241,7 @@ class Work(DueJobs, Leases, Parking, Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Pause:
-    """A pause in force. `probe` is the message that it lets through."""
+    """A pause that is in force. `probe` is the one message that may pass, to test for its end."""
 
     paused: Paused
     since: Instant
@@ -240,11 +255,13 @@ class Pauses(Protocol):
 
     def all(self) -> Sequence[Pause]: ...
 
-    def put(self, pause: Pause) -> None: ...
+    def put(self, pause: Pause) -> None:
+        """Add a pause, or replace the one with the same scope and cause."""
 
     def remove(self, scope: Scope, cause: Cause) -> None: ...
 
-    def stream(self, org: str) -> str | None: ...
+    def stream(self, org: str) -> str | None:
+        """Return the stream of an organisation's pauses, if it has ever been paused."""
 
     def put_stream(self, org: str, stream: str) -> None: ...
 

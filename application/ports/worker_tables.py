@@ -10,7 +10,7 @@ from gisrelay.domain.values import Instant
 class Heartbeat(NamedTuple):
     """When a worker was last seen. `place` is its machine and process.
 
-    `trouble` says why it cannot write to the database or the marks, if it cannot.
+    `trouble` says why the worker cannot write to the database or the send journal, if it cannot.
     """
 
     worker: str
@@ -23,8 +23,8 @@ class Heartbeat(NamedTuple):
 class Wait(StrEnum):
     """A wait that all workers keep to. The values are stored."""
 
-    RATE_LIMIT = "calls"  # for the calls that were begun
-    RETRY_AFTER = "retry-after"  # that GIS asked for
+    RATE_LIMIT = "calls"  # until the calls already begun fit the rate limit
+    RETRY_AFTER = "retry-after"  # the wait that GIS asked for
     GRACE = "grace"  # before any snapshot or read-back, while stored times cannot be trusted
 
 
@@ -49,8 +49,10 @@ class Workers(Protocol):
     def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
         """Return when the wait ends, or 0 if there has never been one."""
 
-    def book(self, until: Instant, wait: Wait = Wait.RATE_LIMIT) -> None: ...
+    def book(self, until: Instant, wait: Wait = Wait.RATE_LIMIT) -> None:
+        """Set the time at which the wait ends."""
 
-    def clock_reading(self) -> ClockReading | None: ...
+    def clock_reading(self) -> ClockReading | None:
+        """Return the latest reading that any worker stored, by which a step of the clock shows."""
 
     def put_clock_reading(self, reading: ClockReading) -> None: ...

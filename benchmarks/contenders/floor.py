@@ -20,7 +20,7 @@ _ACKED = re.compile(rb"Ack><[\w:]*MessageGUID>([^<]+)")
 
 
 class Floor(Contender):
-    """It reads no more of a reply than the GUID that it must poll with."""
+    """Makes the job's calls, and reads no more of a reply than the GUID to poll with."""
 
     def __init__(self, place: Place) -> None:
         self._gis, self._host = soap.Gis(place), urlsplit(place.url).netloc

@@ -20,7 +20,7 @@ CREATE TABLE houses (guid PRIMARY KEY, org, accounts, message_guid, gis_guid, id
 
 
 class Loop(Contender):
-    """It commits an import's MessageGUID before the send, then the Ack, then the result."""
+    """Sends one import at a time, committing its MessageGUID, then its Ack, then its result."""
 
     def __init__(self, place: Place) -> None:
         self._gis, self._db = soap.Gis(place), sqlite3.connect(place.database)

@@ -64,7 +64,10 @@ def _deliver_house(house: House) -> list[str | None]:
 
 
 def _message_guid(operation: str) -> str:
-    """From the workflow's id, so that a resend repeats it and no step need store it."""
+    """Derive a MessageGUID from the workflow's id.
+
+    A resend repeats it, and no step need store it.
+    """
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{DBOS.workflow_id} {operation}"))
 
 
@@ -76,7 +79,7 @@ def _wait(poll: Callable[[str, str], _Result | None], org: str, gis_guid: str) -
 
 @sqlalchemy.event.listens_for(sqlalchemy.Pool, "connect")
 def _write_ahead(connection: object, _record: object) -> None:
-    """DBOS leaves SQLite on its rollback journal. WAL is faster, and gisrelay has it."""
+    """Put DBOS's SQLite file into WAL mode, which is faster and which gisrelay uses too."""
     if isinstance(connection, sqlite3.Connection):
         connection.execute("PRAGMA journal_mode = WAL")
         if connection.execute("PRAGMA synchronous").fetchone()[0] < _FULL:
@@ -84,7 +87,10 @@ def _write_ahead(connection: object, _record: object) -> None:
 
 
 class OnDbos(Contender):
-    """With no Conductor key and no OTLP it calls nobody else, and it has no admin server."""
+    """Delivers with DBOS.
+
+    It has no Conductor key, OTLP or admin server, so it calls only the fake.
+    """
 
     def __init__(self, place: Place) -> None:
         global _gis  # noqa: PLW0603 - steps are functions of the module

@@ -19,7 +19,7 @@ RECORDS_PER_CALL = 3000
 
 
 class Ours(Contender):
-    """`timing` overrules the settings of that name."""
+    """Delivers with a `Relay`. `timing` overrules the settings of that name."""
 
     def __init__(self, place: Place, timing: dict[str, object] | None = None) -> None:
         self.relay = gisrelay.connect(
@@ -40,7 +40,7 @@ class Ours(Contender):
         self.settle()
 
     def submit(self, job: Job) -> int:
-        """Returns how many of the records were new."""
+        """Submit the job's records, and return how many of them were new."""
         return self._submit(IMPORT, job.records())
 
     def submit_unchanged(self, job: Job) -> None:

@@ -25,18 +25,21 @@ class _LocalSchemas(zeep.Transport):
 
 
 def header(org: str, message_guid: str) -> dict[str, Any]:
-    """As zeep's `_soapheaders`."""
+    """Return a request's header, as zeep's `_soapheaders` takes it."""
     fields = {"Date": datetime.now(UTC), "MessageGUID": message_guid, "orgPPAGUID": org}
     return {"Header": fields}
 
 
 def export_body(house: House) -> dict[str, Any]:
-    """Asks for a house's accounts."""
+    """Return the body of a request for a house's accounts."""
     return {"FIASHouseGuid": house.guid, "version": _VERSION}
 
 
 def import_body(accounts: list[dict[str, Any]], message_guid: str) -> dict[str, Any]:
-    """The same for the same MessageGUID, so that a resend is a true repeat."""
+    """Return an import's body.
+
+    Its TransportGUIDs follow from the MessageGUID, so a resend repeats it.
+    """
     items = [
         each | {"TransportGUID": _transport_guid(message_guid, place)}
         for place, each in enumerate(accounts)
@@ -49,7 +52,10 @@ def _transport_guid(message_guid: str, place: int) -> str:
 
 
 class Gis:
-    """One method, one call. Threads may share it. A poll gives None until the result is ready."""
+    """A client with one call for each method. Threads may share it.
+
+    A poll returns None until the result is ready.
+    """
 
     def __init__(self, place: Place) -> None:
         session = requests.Session()
@@ -74,13 +80,13 @@ class Gis:
         return self._call(IMPORT, org, message_guid, body).Ack.MessageGUID
 
     def poll_export(self, org: str, gis_guid: str) -> dict[str, str] | None:
-        """GIS's id for each account number that the house has."""
+        """Return GIS's id for each account number that the house has."""
         if (state := self._state(org, gis_guid)) is None:
             return None
         return {row.AccountNumber: row.AccountGUID for row in state.exportAccountResult or ()}
 
     def poll_import(self, org: str, gis_guid: str) -> list[str | None] | None:
-        """GIS's id for each account in the order sent, or None for one that it refused."""
+        """Return GIS's id for each account in the order sent, or None for one that it refused."""
         if (state := self._state(org, gis_guid)) is None:
             return None
         lines = (line for result in state.ImportResult for line in result.CommonResult)
@@ -97,7 +103,7 @@ class Gis:
 
 
 def with_ids(accounts: list[dict[str, Any]], held: dict[str, str]) -> list[dict[str, Any]]:
-    """What the export is for: an account that GIS has already is updated, not made again."""
+    """Add the exported ids, so that an account which GIS has is updated and not made again."""
     return [
         each | {"AccountGUID": guid} if (guid := held.get(each["AccountNumber"])) else each
         for each in accounts

@@ -22,7 +22,7 @@ class Waiter(Ours):
         super().__init__(place, {"poll": [_YEAR_SECONDS], "give_up_after": 2 * _YEAR_SECONDS})
 
     def add(self, numbers: range) -> None:
-        """Submit what makes one message for each number."""
+        """Submit one record for each number. Each makes a message of its own."""
         random = Random(0)
         orgs = [random_guid(random) for _ in range(_ORGS)]
         records = (
@@ -37,13 +37,13 @@ class Waiter(Ours):
         self._submit(OPERATION, records)
 
     def start(self) -> float:
-        """Returns the time at which it called `relay.start()`."""
+        """Start the worker, and return the time at which `relay.start()` was called."""
         began = time.time()
         self.relay.start()
         return began
 
     def rest(self, seconds: float) -> None:
-        """Raises the error that ends the worker, if one does."""
+        """Leave the worker running for a while. Raises the error that ends it, if one does."""
         self.relay.wait(seconds)
 
     def pending(self) -> int:

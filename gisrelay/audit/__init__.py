@@ -1,1 +1,1 @@
-"""Proving the log untouched, and showing a part of it to an inspector."""
+"""Proves that the log is untouched, and exports parts of it as evidence for an inspector."""

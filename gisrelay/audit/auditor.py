@@ -29,13 +29,20 @@ MAX_BUNDLE_BYTES = 2**30
 
 
 class Auditor:
-    """None of this needs schemas, the network or a worker."""
+    """Seals and verifies the log, rebuilds the derived tables, and exports evidence.
+
+    Get one as `relay.audit`. None of its methods needs schemas, the network or a worker.
+    """
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
 
     def seal(self) -> str:
-        """Seal every event so far. Returns the anchor, which is also appended to its file."""
+        """Seal every event so far, and return the anchor, which is also added to the anchors' file.
+
+        Keep the anchor out of reach of whoever can write to the database. `verify(anchor)` then
+        proves that no sealed event has changed.
+        """
         if self._ports.store.read_only:
             raise StorageError("the database is read-only, so it cannot be sealed")
         self._ports.anchors.check()
@@ -48,14 +55,18 @@ class Auditor:
         return str(anchor)
 
     def verify(self, anchor: str | None = None) -> Verification:
-        """Check everything. With no `anchor`, those in the anchors' file are used."""
-        # Read before the log, or a worker could add one that our view of the log lacks.
+        """Check the seals, every stream, the vault and the derived tables, and return the findings.
+
+        With no `anchor`, the log is checked against those in the anchors' file.
+        """
+        # The anchors are read before the log. Otherwise a worker could add one whose seal our view
+        # of the log lacks.
         anchors = sealing.kept_anchors(self._ports) if anchor is None else [parse_anchor(anchor)]
         with self._ports.store.read() as tx:
             return verify(tx, self._ports.timing, anchors, now=self._ports.clock.now())
 
     def rebuild(self) -> int:
-        """Make every derived table again from the log and the vault. Returns the events read."""
+        """Make every derived table again from the log and the vault, and return the events read."""
         with write_unit(replace(self._ports, aggregate_cache=AggregateCache())) as uow:
             return rebuilding.rebuild(uow)
 
@@ -70,10 +81,10 @@ class Auditor:
         language: Literal["ru", "en"] = "ru",
         seal: bool = True,
     ) -> str:
-        """An evidence bundle as HTML: of one record, or of an organisation's in a period.
+        """Return an evidence bundle as HTML: of one record, or of an organisation's in a period.
 
-        Without `seal` nothing is written: the bundle ends where the seals do, and its first page
-        says what it lacks.
+        The log is sealed first. With `seal=False` nothing is written: the bundle ends where the
+        seals do, and its first page says what it lacks.
         """
         if language not in ("ru", "en"):
             raise NotFoundError(f"the report is in ru or en, not {language!r}")
@@ -86,7 +97,7 @@ class Auditor:
         if key is None and org is None:
             raise RelayError("name a record, or an organisation")
         start, end = instant(since), instant(until)
-        if seal and not self._ports.store.read_only:  # a copy has to do with the seals that it has
+        if seal and not self._ports.store.read_only:  # a read-only copy keeps the seals that it has
             self.seal()
         with read_unit(self._ports) as uow:
             if key is None:
@@ -104,7 +115,11 @@ class Auditor:
 
 
 def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Verification:
-    """Check an evidence bundle, with no database. Give an anchor that you got by another way."""
+    """Check an evidence bundle's file, with no database, and return the findings.
+
+    Give an `anchor` that you got apart from the bundle. Without one, this shows only that the file
+    agrees with itself.
+    """
     against = None if anchor is None else parse_anchor(anchor)
     try:
         if Path(path).stat().st_size > MAX_BUNDLE_BYTES:
@@ -116,7 +131,7 @@ def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Ve
 
 
 def _active(uow: UnitOfWork, org: str, since: float | None, until: float | None) -> list[str]:
-    """The organisation's records, erased ones too, that have an event in the period."""
+    """Return the organisation's records, erased ones too, that have an event in the period."""
     records, claims = uow.tx.records, uow.tx.claims
     erased = sorted({record for _, record, owner in claims.claims_like(ERASED) if owner == org})
     found = []

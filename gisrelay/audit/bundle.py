@@ -31,7 +31,10 @@ _SOME = msgspec.Meta(min_length=1)
 
 
 class Lacking(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What the log had of a record past the last seal: events, its messages' too, and versions."""
+    """How much of a record the bundle lacks, because it came after the last seal.
+
+    `events` counts those of the record and of its messages, and `versions` the items submitted.
+    """
 
     record: str
     events: int
@@ -51,7 +54,10 @@ class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Event `version` of a stream is leaf `index` of seal `seal`. The chain does the rest."""
+    """A Merkle proof that event `version` of a stream is leaf `index` of the seal `seal`.
+
+    The stream's hash chain extends the proof to every earlier event.
+    """
 
     version: int
     seal: int
@@ -60,7 +66,7 @@ class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Stream(msgspec.Struct, forbid_unknown_fields=True):
-    """A stream from its first event on."""
+    """A stream's events from the first on, with the vault rows and the proofs that go with them."""
 
     events: Annotated[list[EventRow], _SOME]
     pieces: list[VaultRow] = []
@@ -68,12 +74,12 @@ class Stream(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def id(self) -> str:
-        """The stream's name."""
+        """The stream's id."""
         return self.events[0].stream
 
 
 class Bundle(msgspec.Struct, forbid_unknown_fields=True):
-    """`journal` runs from the first seal that is needed to the log's latest."""
+    """The evidence in a bundle. `journal` runs from the first seal that it needs to the latest."""
 
     format: Annotated[int, msgspec.Meta(ge=1, le=CURRENT)]
     subject: Subject
@@ -83,7 +89,7 @@ class Bundle(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def anchor(self) -> Anchor:
-        """The anchor of its last seal."""
+        """The anchor of the bundle's last seal."""
         last, _ = list(seals.seals_in(self.journal))[-1]
         return Anchor(last.version, digest(*last[1:]).hex())
 
@@ -134,7 +140,7 @@ def _messages_of(events: Iterable[object]) -> Iterator[str]:
 
 
 def _prove(raw_rows: RawRows, journal: Sequence[EventRow], shown: Sequence[Stream]) -> int:
-    """Prove each stream's last event under each seal. Returns the first seal that is used."""
+    """Add a proof of each stream's last event under each seal. Return the first seal's version."""
     sealed = list(seals.seals_in(journal))
     ends = [seal.through for _, seal in sealed]
     wanted: dict[int, list[tuple[Stream, EventRow]]] = defaultdict(list)
@@ -154,7 +160,7 @@ def _prove(raw_rows: RawRows, journal: Sequence[EventRow], shown: Sequence[Strea
 
 
 def check(bundle: Bundle, anchor: Anchor | None) -> Verification:
-    """Verify a bundle's evidence by itself."""
+    """Verify a bundle's evidence, without the database that it came from."""
     found = Verification(anchor=str(anchor) if anchor else None)
     sealed = _checked_seals(bundle.journal, anchor, found)
     replayed: dict[str, Replayed] = {}

@@ -1,4 +1,4 @@
-"""What a check of the log, or of an evidence bundle, comes to."""
+"""The results of verifying the log or an evidence bundle."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,10 @@ MAX_FLAWS = 20
 
 @dataclass(frozen=True, slots=True)
 class Flaw:
-    """Something wrong, and where: a position in the log, an event of a stream, or both."""
+    """Something that verifying found wrong: its `cause`, and where it is.
+
+    The place is a `position` in the log, an event (`stream` and `version`), or both.
+    """
 
     cause: str
     position: int | None = None
@@ -23,9 +26,11 @@ class Flaw:
 
 @dataclass(slots=True)
 class Verification:
-    """`flaws` has the earliest first. `anchored` of the `events` are fixed by `anchor`.
+    """The result of verifying a database or an evidence bundle. See `ok` first.
 
-    Of a bundle's other events, so many are `backdated` to more than a day before that anchor.
+    `flaws` has the earliest first. Of the `events` checked, `sealed` are covered by a seal, and
+    `anchored` are fixed by `anchor`. For a bundle, `backdated` counts the events that came after
+    the anchor but are dated more than a day before it.
     """
 
     events: int = 0
@@ -38,7 +43,7 @@ class Verification:
 
     @property
     def ok(self) -> bool:
-        """Whether nothing is wrong."""
+        """Whether no flaw was found."""
         return not self.flaws
 
     def add(self, flaw: Flaw) -> None:

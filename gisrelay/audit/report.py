@@ -1,4 +1,4 @@
-"""The bundle as one HTML file: a report to read or print, with the evidence inside it."""
+"""Writes and verifies a bundle's HTML file: a report to read or print, with the evidence inside."""
 
 import re
 from itertools import zip_longest
@@ -24,7 +24,7 @@ _MALFORMED = (
 
 
 def render(bundle: Bundle) -> str:
-    """Return the file of a bundle that has been checked."""
+    """Return the HTML of a bundle that has been checked."""
     return _drawn(bundle, msgspec.json.encode(bundle))
 
 
@@ -45,5 +45,5 @@ def verify(text: str, anchor: Anchor | None) -> Verification:
 
 
 def _drawn(bundle: Bundle, evidence: str | bytes) -> str:
-    # From the JSON itself, since `Bundle` may have gained fields since the file was made.
+    # The report is drawn from the JSON, as `Bundle` may have gained fields since the file was made.
     return REPORTS[bundle.format](msgspec.json.decode(evidence), str(bundle.anchor)).html()

@@ -1,7 +1,7 @@
 """Checks the tables `work` and `pauses`, which say when each job may run.
 
-The log does not fix their times. Those also depend on the settings of the day, on failures, on
-operators and on steps of the clock. So a time is only checked not to be too far off.
+The log does not fix their times, which also depend on the settings of the day, on failures, on
+operators and on steps of the clock. So the only check of a time is that it is not too far off.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ _NO_RECHECKS = Timing(recheck=(inf,))
 
 
 class Schedule:
-    """Is shown each stream in turn, and then says whether the pauses and the times are sound."""
+    """Checks each stream's job as the streams go by, and then the pauses and the due times."""
 
     def __init__(self, timing: Timing) -> None:
         # The settings may have been longer when a row was written, so there is room for that.
@@ -41,7 +41,8 @@ class Schedule:
         )
         self._pauses: dict[_Row, Pause] = {}
         self._newest_event_at = -inf
-        # For each table: the earliest present that explains its times, and the stream that asks it.
+        # For each table: the earliest moment at which its furthest time could rightly have been
+        # set, and the stream that has that time.
         self._furthest: dict[str, tuple[Instant, str]] = {}
 
     def note(self, replayed: Replayed) -> None:
@@ -102,7 +103,7 @@ class Schedule:
         return True
 
     def too_far_off(self, now: Instant) -> dict[str, str]:
-        """Return each table with a time that no wait explains, and the stream if it is of one."""
+        """Return each table with a time that no wait explains, and that row's stream if any."""
         # A copy may be checked on a machine whose clock is behind the log.
         present = max(now, self._newest_event_at)
         return {table: stream for table, (at, stream) in self._furthest.items() if at > present}
@@ -116,7 +117,7 @@ class Schedule:
 def _is_suspension_sound(
     row: WorkRow, replayed: Replayed, vault_rows: Mapping[str, VaultRow]
 ) -> bool:
-    """Return whether a job that sleeps or is parked can be so, and is counted where it shows."""
+    """Return whether a job may sleep or be parked as its row says, and is counted accordingly."""
     holdup = None
     if row.awaited is not None:
         awaited = msgspec.json.decode(row.awaited, type=Awaited)

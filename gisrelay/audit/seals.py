@@ -19,7 +19,7 @@ NOT_THE_ANCHOR = "it does not match the anchor: this seal, or the log before it,
 
 
 def seals_in(journal: Sequence[EventRow]) -> Iterator[tuple[EventRow, Sealed]]:
-    """The seals that can be read. Replaying the journal names those that cannot."""
+    """Yield the journal's seals that can be read. Replaying the journal reports the others."""
     for stored in journal:
         with suppress(DamagedStreamError):
             if isinstance(event := decode(StoredEvent(*stored[1:]))[0].event, Sealed):
@@ -27,13 +27,13 @@ def seals_in(journal: Sequence[EventRow]) -> Iterator[tuple[EventRow, Sealed]]:
 
 
 def covered(raw_rows: RawRows, seal: Sealed) -> list[EventRow]:
-    """The events that stand in the seal's range now."""
+    """Return the events that are now in the seal's range of positions."""
     following = raw_rows.events(min(seal.after, 2**62), MAX_EVENTS_PER_SEAL + 1)
     return [stored for stored in following if stored.position <= seal.through]
 
 
 def check(raw_rows: RawRows, anchors: Sequence[Anchor], found: Verification) -> None:
-    """Add to `found` what the seals and the anchors say."""
+    """Check every seal and anchor, and add the counts and the flaws to `found`."""
     journal = raw_rows.stream(STREAM)
     newest = max(anchors).version if anchors else 0
     for stored in raw_rows.events(-(2**63), 1):
@@ -52,7 +52,7 @@ def check(raw_rows: RawRows, anchors: Sequence[Anchor], found: Verification) -> 
 
 
 def anchor_flaw(stored: EventRow | None, anchor: Anchor) -> Flaw | None:
-    """What is wrong if the journal's event of that version is not the anchor's."""
+    """Return a flaw unless the journal's event of the anchor's version has the anchor's hash."""
     if stored is None:
         cause = "the anchor's seal is not here: the log was cut short, or is another or older one"
         return Flaw(cause, None, STREAM, anchor.version)
@@ -62,17 +62,21 @@ def anchor_flaw(stored: EventRow | None, anchor: Anchor) -> Flaw | None:
 
 
 def _first_flaw(raw_rows: RawRows, stored: EventRow, seal: Sealed) -> Flaw | None:
+    """Return a flaw if the seal's events have changed. Its fingerprints tell which event did."""
     events = covered(raw_rows, seal)
     hashes = [digest(*each[1:]) for each in events]
     same_range = len(events) == seal.size and events and events[-1].position == seal.through
     if same_range and merkle.Tree(hashes).root.hex() == seal.root:
         return None
 
-    prints = raw_rows.vault_row(seal.fingerprints)
-    if prints is None or reference(prints.secret, prints.content) != seal.fingerprints:
+    fingerprints_row = raw_rows.vault_row(seal.fingerprints)
+    if (
+        fingerprints_row is None
+        or reference(fingerprints_row.secret, fingerprints_row.content) != seal.fingerprints
+    ):
         return flaw_at(stored, f"it does not match positions {seal.after + 1} to {seal.through}")
-    starts = range(0, len(prints.content), FINGERPRINT_BYTES)
-    sealed = [prints.content[start : start + FINGERPRINT_BYTES] for start in starts]
+    starts = range(0, len(fingerprints_row.content), FINGERPRINT_BYTES)
+    sealed = [fingerprints_row.content[start : start + FINGERPRINT_BYTES] for start in starts]
     present = [each[:FINGERPRINT_BYTES] for each in hashes]
     if len(sealed) != seal.size or sealed == present or seal.through - seal.after < seal.size:
         return flaw_at(stored, "this seal was altered")

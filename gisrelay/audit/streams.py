@@ -56,7 +56,7 @@ def decoded(stream: str, rows: Iterable[EventRow], start: int = 1) -> Iterator[R
 
 
 def replay(stream: str, stored: Sequence[EventRow]) -> Replayed | Flaw:
-    """Follow the chain and the transition tables, as far as the first event that is wrong."""
+    """Fold a stream's rows, or return the first flaw in its hash chain or its transitions."""
     events: list[Recorded] = []
     state: Any = None
     try:
@@ -73,7 +73,7 @@ def replay(stream: str, stored: Sequence[EventRow]) -> Replayed | Flaw:
 
 
 def flaw_at(stored: EventRow, cause: str) -> Flaw:
-    """A flaw in that event."""
+    """Return a flaw that is placed at that event."""
     return Flaw(cause, stored.position, stored.stream, stored.version)
 
 
@@ -86,7 +86,7 @@ def vault_flaws(
 ) -> Iterator[Flaw]:
     """Yield a flaw for content that was altered, or that is gone with no event to say so.
 
-    A bundle needs to have `only` some of the content that its events refer to.
+    With `only`, no other references are required, since a bundle carries just some of the content.
     """
     wanted: dict[str, tuple[EventRow, str]] = {}
     gone: set[str] = set()

@@ -27,7 +27,8 @@ _Rows: TypeAlias = dict[str, list[Any]]
 
 _SETTLED = msgspec.json.Decoder(Settled)
 
-# Their rules differ between formats. No reader relies on them, and an upgrade makes them anew.
+# These tables' rules differ between formats. No reader relies on them, and an upgrade rebuilds
+# them.
 _ONLY_IF_UPGRADED = frozenset({"claims", "work"})
 
 
@@ -46,7 +47,7 @@ def verify(
         found.events += len(stream_rows.events)
         for flaw in _flaws(stream_rows, timing, schedule, hours, skipped):
             found.add(flaw)
-    if not found.ok:  # what follows is about whole tables, so it would only repeat those flaws
+    if not found.ok:  # the checks of whole tables would only repeat those flaws
         return found
 
     if not schedule.are_pauses_sound(tx.raw_rows.pauses()):
@@ -71,6 +72,7 @@ def _flaws(
     hours: Counter[tuple[int, str]],
     skipped: frozenset[str],
 ) -> Iterator[Flaw]:
+    """Yield the flaws of one stream: in its events, else in its vault rows, else in its tables."""
     stream, stored = stream_rows.stream, stream_rows.events
     if not stored:
         tables = ", ".join([*(["vault"] if stream_rows.vault_rows else []), *stream_rows.derived])
