@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from openpyxl import Workbook
 
-from gisrelay.sheets.reading import Spreadsheet
+from gisrelay.sheets.spreadsheet import Spreadsheet
 from gisrelay.simulations.sandbox import Sandbox
 
 _ORG = "00000000-0000-4000-8000-000000000001"

@@ -44,7 +44,7 @@ def move(source: Path, settings: Settings) -> int:
                 "anchors there. If they are lost, make an empty file of that name"
             )
         events = _move(old.ports, new.ports)
-        side_files.close(old.ports.marks, successor)
+        side_files.note_move(old.ports.marks, successor)
     return events
 
 
