@@ -17,7 +17,11 @@ class Feed(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Received:
-    """A row that no earlier export had. `gis_id` is of the meter, or of the debt request."""
+    """A feed brought a row that no earlier export had.
+
+    `gis_id` is that of the meter, or of the debt request. `fingerprint` tells the row if it comes
+    again, and `page` holds its data in the vault.
+    """
 
     org: str
     feed: Feed
@@ -30,17 +34,17 @@ class Received:
 
 @dataclass(frozen=True, slots=True)
 class Forgotten:
-    """The row was erased. Its fingerprint stays, so that it does not arrive again."""
+    """The row's data was erased. Its fingerprint stays, so that it does not arrive again."""
 
     pieces: tuple[Ref, ...]
-    note: Ref | None = None  # unless it went with a record, whose event has one
+    note: Ref | None = None  # None if it was erased with a record, whose event has the note
 
 
 Event: TypeAlias = Received | Forgotten
 
 
 class Incoming(NamedTuple):
-    """The fold of a row's events."""
+    """One row that a feed brought for the host."""
 
     id: str
     received: Received
@@ -50,7 +54,7 @@ class Incoming(NamedTuple):
 
 
 def evolve(row: Incoming | None, event: Event, at: Instant, stream: str) -> Incoming:
-    """The row after `event`."""
+    """Return the row after the event, or raise `IllegalTransitionError`."""
     if row is None and isinstance(event, Received):
         return Incoming(stream, event, at)
     if row is None or row.forgotten or not isinstance(event, Forgotten):

@@ -1,4 +1,4 @@
-"""Keeps one resident's details out of the error texts that are filed under another."""
+"""Keeps one resident's details out of the error texts that are stored with another's record."""
 
 import re
 from collections.abc import Iterable, Sequence, Set
@@ -10,9 +10,10 @@ _SHORTEST = 3
 
 
 def masked(errors: Iterable[GisError], others: Set[str] | None) -> Sequence[GisError]:
-    """The errors with each of `others` blanked out, in any case, where it stands as a word.
+    """Return the errors with each of `others` blanked out wherever it is a word, in any case.
 
-    With None, one of the others has been erased, so nothing tells what to blank: all goes.
+    `others` is None if another record of the batch has been erased. Nothing then tells what to
+    blank, so the whole text goes.
     """
     if others is None:
         return [GisError(error.code, "…") for error in errors]

@@ -1,4 +1,4 @@
-"""Everything that a call can bring back."""
+"""The replies that a call to GIS or its file store can bring, as plain values."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Failure(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Silence:
-    """No reply."""
+    """The call brought no reply at all."""
 
     failure: Failure
     reason: str = ""
@@ -36,7 +36,7 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """A SOAP fault."""
+    """GIS answered with a SOAP fault."""
 
     errors: tuple[GisError, ...]
 
@@ -51,7 +51,7 @@ class Ack:
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """The request is received (1) or being processed (2)."""
+    """GIS has no result yet: it has received the request (1), or is processing it (2)."""
 
     gis_guid: str | None
     state: int
@@ -59,7 +59,7 @@ class Progress:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """What a result says of one TransportGUID. `ids` are those beside its GUID, by name."""
+    """What an import's result says of one TransportGUID. `ids` are the row's other ids, by name."""
 
     transport_guid: str
     gis_id: str | None
@@ -69,7 +69,10 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """A finished request: errors that name no item, an import's lines, an export's rows."""
+    """GIS has finished the request.
+
+    `errors` are those that name no item. An import has `lines`, and an export has `rows`.
+    """
 
     gis_guid: str | None
     errors: tuple[GisError, ...] = ()
@@ -80,14 +83,14 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Untrusted:
-    """A reply that is not to be believed, whatever it says."""
+    """A reply whose signature is wrong or missing, so that nothing it says is believed."""
 
     signature: Signature
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """The file store did as it was asked. Which of these it tells depends on the call."""
+    """The file store did as it was asked. Which fields are set depends on the call."""
 
     upload_id: str | None = None
     parts: frozenset[int] = frozenset()

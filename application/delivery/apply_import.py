@@ -1,4 +1,4 @@
-"""Carries the end of an import over to the records that wait for it."""
+"""Applies the end of an import to the records that wait for it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ from gisrelay.domain.values import Stage
 
 
 def settle(uow: UnitOfWork, message: Message, judgements: Sequence[Judgement]) -> list[Item]:
-    """Apply the judgements; with none, the import timed out. Returns the items as they now are."""
+    """Apply an import's judgements, and return the items. With no judgements, it has timed out."""
     items = []
     quotable = _quotable(uow, message) if any(each.errors for each in judgements) else set()
     for position, record, item in waiting(uow, message):
@@ -37,7 +37,7 @@ def requeue_stale(uow: UnitOfWork, message: Message) -> None:
 
 
 def waiting(uow: UnitOfWork, message: Message) -> Iterator[tuple[int, Record, Item]]:
-    """The items that still depend on a message, each with its place in it."""
+    """Yield the items that still wait for a message, each with its position and its record."""
     uow.prefetch([entry.record for entry in message.created.entries])
     for position, (entry, record) in enumerate(carried(uow, message)):
         if record and record.awaits(entry.item, message.id):
@@ -55,7 +55,7 @@ def carried(uow: UnitOfWork, message: Message) -> Iterator[tuple[Entry, Record |
 
 
 def leave_damaged_behind(uow: UnitOfWork, message: Message) -> None:
-    """Give a job to each record that could not take the message's end. It fails, and is parked."""
+    """Give a job to each damaged record of a finished message, so that it fails and is parked."""
     for entry, record in carried(uow, message):
         if record is None and not uow.tx.work.exists(entry.record):
             uow.tx.work.put(Job(entry.record, message.scope, uow.now, needs=Stage.CHECK))
@@ -64,9 +64,9 @@ def leave_damaged_behind(uow: UnitOfWork, message: Message) -> None:
 def catch_up(uow: UnitOfWork, record: Record) -> Record:
     """Let a record that was damaged when its message ended go on without that message's result."""
     item = record.shown
-    if export := item.awaited_read:
-        is_missed = uow.message(export).is_over
-        events: list[Event] = [ReadFailed(item.number, export)] if is_missed else []
+    if read := item.awaited_read:
+        is_missed = uow.message(read).is_over
+        events: list[Event] = [ReadFailed(item.number, read)] if is_missed else []
     elif item.phase is Phase.IN_FLIGHT:
         message = uow.message(str(item.message))
         has_ended = message.is_over or message.timed_out_at is not None
@@ -77,7 +77,10 @@ def catch_up(uow: UnitOfWork, record: Record) -> Record:
 
 
 def _quotable(uow: UnitOfWork, message: Message) -> set[str] | None:
-    """What GIS's errors may quote of any record in the batch. None if that is no longer known."""
+    """Return the personal values of the whole batch, which GIS's errors may quote.
+
+    Return None if an erased or damaged record means that they are no longer all known.
+    """
     found: set[str] = set()
     for entry, record in carried(uow, message):
         if not record or record.erased or uow.vault.is_damaged(record.item(entry.item)):
@@ -98,6 +101,7 @@ def _judged(
     quotable: set[str] | None,
     batch_size: int,
 ) -> list[Event]:
+    """Store an item's ids and masked errors, and return the events of its verdict."""
     form, line = uow.ports.recipes.form(item.submitted), judgement.line
     stored = Stored(needs_id=form.needs_id)
     if line:

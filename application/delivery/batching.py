@@ -1,4 +1,4 @@
-"""Gathers the records that need the same thing into one message, and words its request."""
+"""Gathers the records that need the same thing into one message, and builds its request."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
@@ -18,13 +18,13 @@ from gisrelay.domain.record.state import Item, ReadProgress, Record
 from gisrelay.domain.values import Data, Instant, Stage
 
 MAX_RECORDS_PER_EXPORT = 5_000
-"""Bounds the turn that takes the result. A larger house is read more than once."""
+"""Bounds the unit of work that applies the result. A larger house is read more than once."""
 
 MAX_RECORDS_PER_WIDER_EXPORT = 100
 
 
 def create_message(uow: UnitOfWork, job: Job) -> Message | None:
-    """The message for a record's job, and for all like it. None if none of them needs it now."""
+    """Create one message for a record's job and all jobs like it. None if none needs it now."""
     first = uow.record(job.subject)
     if catch_up(uow, first) is not first or not is_intact(uow, first):
         return None
@@ -40,34 +40,34 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
 
 
 def is_intact(uow: UnitOfWork, record: Record) -> bool:
-    """Whether the record's current item can be read. If it cannot, this rejects or escalates it."""
+    """Return whether the record's current item can be read. If not, reject or escalate it."""
     if is_damaged := uow.vault.is_damaged(record.shown):
         uow.change_record(record.id, record, decisions.on_damage(record.shown))
     return not is_damaged
 
 
 def drop_damaged(uow: UnitOfWork, message: Message) -> None:
-    """Take the items that cannot be read out of an export that is about to be worded."""
+    """Take the unreadable items out of an export whose request is about to be built."""
     if not message.is_import and message.request is None:
         for _, record, _ in waiting(uow, message):
             is_intact(uow, record)
 
 
 def batch_limit(uow: UnitOfWork, item: Item) -> int:
-    """How many items like this one a request may carry."""
+    """Return how many items like this one a request may carry."""
     layout = uow.ports.codec.layout(item.submitted.operation)
     form = uow.ports.recipes.form(item.submitted)
     return form.batch_limit(layout, uow.vault.content(item.outgoing))
 
 
 def within_size(uow: UnitOfWork, items: Iterable[Item]) -> int:
-    """How many of the items, from the first on, fit in one request."""
+    """Return how many of the items, from the first on, fit in one request."""
     sizes = accumulate(uow.vault.validated(item.outgoing).size_bytes for item in items)
     return max(1, sum(1 for _ in takewhile(lambda size: size <= MAX_REQUEST_BYTES, sizes)))
 
 
 def request_content(uow: UnitOfWork, message: Message) -> Data:
-    """What a message asks of GIS, as its records or its export stand now."""
+    """Build the body of a message's request, from its records or its export as they are now."""
     created = message.created
     if created.export:
         export = uow.export(created.export)
@@ -91,7 +91,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
 
 
 def has_outdated_snapshots(uow: UnitOfWork, message: Message) -> bool:
-    """Whether an import must not leave as it was made: an item is damaged, or was read long ago."""
+    """Return whether an import must not leave, since an item is damaged or was read long ago."""
     items = (record and record.item(entry.item) for entry, record in carried(uow, message))
     return message.is_import and any(
         not item
@@ -102,8 +102,9 @@ def has_outdated_snapshots(uow: UnitOfWork, message: Message) -> bool:
 
 
 def _query(uow: UnitOfWork, message: Message, asked: Sequence[tuple[Record, Item]]) -> Data:
+    """Build the query of a snapshot or read-back: the ordinary, the wider, or a witness's."""
     recipe = uow.ports.recipes.recipe(asked[0][1].submitted)
-    # All the items of an export are read in one way, which those that moved on have forgotten.
+    # All items of an export are read in one way, but only those that still wait remember which.
     reads = next(
         (item.reads for _, item in asked if item.awaited_read == message.id), ReadProgress()
     )
@@ -120,21 +121,22 @@ def _to_send(uow: UnitOfWork, item: Item, transport_guid: str) -> Part:
 
 
 def _to_read(uow: UnitOfWork, record: Record, item: Item) -> Part:
-    filed = uow.vault.validated(item.content)
+    validated = uow.vault.validated(item.content)
     return Part(
-        filed.content,
-        record.present_id(filed.identity.gis_id) or item.target or record.row_of(item),
+        validated.content,
+        record.present_id(validated.identity.gis_id) or item.target or record.row_of(item),
     )
 
 
 def _records(uow: UnitOfWork, job: Job, limit: int) -> Iterator[Record]:
+    """Yield the intact records whose due jobs can share a message with this one."""
     streams = uow.tx.due_jobs.alike(job, uow.now, limit)
     uow.prefetch(streams)
     return (record for record in map(uow.record, streams) if is_intact(uow, record))
 
 
 def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
-    """An amendment that names no row, of a record that has none, is rejected here."""
+    """Return whether a query can name the item. Reject an amendment that names no row."""
     item = record.shown
     named = (
         uow.vault.validated(item.content).identity.natural_key or _to_read(uow, record, item).gis_id
@@ -146,6 +148,7 @@ def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
 
 
 def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Message | None:
+    """Put the records into a new import, but requeue those whose snapshots are too old."""
     ids = uow.ports.ids
     message_guid = ids.guid()
     entries, read_at = [], uow.now
@@ -179,6 +182,7 @@ def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
 
 
 def _create_export(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Message:
+    """Order one snapshot or read-back for all the records."""
     assert job.needs is not None, "the job is a record's"
     message_guid = uow.ports.ids.guid()
     progress = [record.shown.reads for record in records]

@@ -1,4 +1,4 @@
-"""Takes an export from page to page. A page's rows and the way to the next commit together."""
+"""Takes an Export aggregate from page to page. A page and the next cursor commit together."""
 
 from collections.abc import Sequence
 
@@ -29,9 +29,9 @@ from gisrelay.domain.values import GisError, Stage, own_error
 
 
 def order(uow: UnitOfWork, org: str, operation: str, query: Content, *, fresh: bool) -> Export:
-    """An export for the host. One with the same query that is still under way serves instead.
+    """Order an export for the host, or return one with the same query that is still under way.
 
-    If it is to be `fresh`, that one ends, so that no later order takes it up.
+    If the export is to be `fresh`, the one under way is ended, so that no later order takes it up.
     """
     for stream in uow.tx.exports.under_way(org, operation):
         export = uow.export(stream)
@@ -48,7 +48,7 @@ def order(uow: UnitOfWork, org: str, operation: str, query: Content, *, fresh: b
 
 
 def next_subject(uow: UnitOfWork, stream: str) -> str:
-    """The job that an export depends on now: its own, its page's, or that of a book it needs."""
+    """Return the job that an export waits for: its own, its page's, or a reference book's."""
     export = uow.export(stream)
     awaited = uow.tx.work.awaited(stream)
     if awaited and awaited.book:
@@ -58,7 +58,7 @@ def next_subject(uow: UnitOfWork, stream: str) -> str:
 
 
 def create_message(uow: UnitOfWork, export: Export) -> Message:
-    """The message for the next page."""
+    """Create the message that asks for the export's next page."""
     message_guid = uow.ports.ids.guid()
     uow.change_export(export.id, export, [PageOrdered(message_guid)])
     created = Created(
@@ -76,12 +76,12 @@ def create_message(uow: UnitOfWork, export: Export) -> Message:
 
 
 def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | None:
-    """The page that a result holds. None if the rows are not what they should be."""
+    """Return the page that a result holds, or None if its rows cannot be read."""
     operation, export = message.created.operation, uow.export(str(message.created.export))
     query = batching.request_content(uow, message)
     try:
         page = split(operation, query, uow.ports.codec.shaped(operation, result))
-        # A trial reading, so that a row that cannot be read fails its page and parks nothing.
+        # Try the rows now, so that an unreadable one fails its page and parks nothing.
         rows = (data for _, data in page.rows)
         if export.ordered.purpose is Purpose.BOOK:
             list(books.digest(rows))
@@ -98,7 +98,7 @@ sheet = parse  # OLD NAME
 def settle(
     uow: UnitOfWork, message: Message, page: ExportPage | None, errors: Sequence[GisError]
 ) -> None:
-    """Store a page, or count its failure."""
+    """Store a page, or count its failure, and end the export if no page is to follow."""
     export = uow.export(str(message.created.export))
     events: list[Event]
     if page is None:
@@ -112,7 +112,7 @@ def settle(
 
 
 def drop(uow: UnitOfWork, export: Export, why: GisError | None = None) -> None:
-    """Delete an export's query and rows. One that is under way ends first, for that reason."""
+    """Delete an export's query and rows. One that is under way first ends with the error `why`."""
     if export.state is State.DROPPED:
         return
     pieces = uow.tx.vault.refs(export.id)
@@ -122,6 +122,7 @@ def drop(uow: UnitOfWork, export: Export, why: GisError | None = None) -> None:
 
 
 def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -> PageRead:
+    """Store a page's rows as its purpose requires, and return the event that says so."""
     rows = [data for _, data in page.rows]
     if export.ordered.purpose is Purpose.INCOMING:
         new = incoming_feeds.receive(uow, export, message, rows)

@@ -1,4 +1,4 @@
-"""When an export goes on to another page, tries one again, or ends."""
+"""Decides whether an export goes on to another page, tries one again, or ends."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Stop(NamedTuple):
 
 
 def after_page(export: Export, cursor: Cursor) -> Stop | None:
-    """Guards against pages that never end. `cursor` asks for the next one."""
+    """Return why to stop before the page at `cursor`, if the pages seem never to end."""
     if cursor in export.cursors:
         return Stop([own_error(DeliveryPhrase.PAGE_REPEATED())])
     if len(export.cursors) >= MAX_PAGES:
@@ -32,9 +32,12 @@ def after_page(export: Export, cursor: Cursor) -> Stop | None:
 
 
 def after_failure(export: Export, errors: Sequence[GisError]) -> Stop | None:
-    """A page is asked for again, unless GIS has refused the query or keeps failing."""
+    """Return why to stop after a failed page, or None to ask for it again.
+
+    The export stops if GIS has refused the query, or keeps failing.
+    """
     found = meanings(errors)
-    if found & PAUSING:  # the pause holds it back, for however long that takes
+    if found & PAUSING:  # the pause holds the export back, however long that takes
         return None
     if found - INTERRUPTIONS - {Meaning.FORGOTTEN, Meaning.EMPTY}:
         return Stop(errors)

@@ -1,4 +1,4 @@
-"""What can happen to an export. Names and fields are a storage contract."""
+"""The events of an export. Their names, fields and enum values are stored, and must not change."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,7 +11,7 @@ Cursor: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Purpose(StrEnum):
-    """Who wants the rows."""
+    """Who wants an export's rows: the host, the cache of reference books, or an incoming feed."""
 
     HOST = "host"
     BOOK = "book"
@@ -20,7 +20,11 @@ class Purpose(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Ordered:
-    """`content` is the query. A book or a feed has a `name`, and a feed's round ends on a `day`."""
+    """An export was ordered, with the query `content`.
+
+    A `linked` query has references to follow. A reference book or a feed has a `name`, and a feed's
+    round ends on a `day`.
+    """
 
     org: str
     operation: str
@@ -30,35 +34,35 @@ class Ordered:
     name: str = ""
     day: str = ""
     not_before: Instant = 0
-    house: str = ""  # whose missing rights are to pause no other
+    house: str = ""  # set so that missing rights to this house pause no other
 
 
 @dataclass(frozen=True, slots=True)
 class Linked:
-    """The query's references were followed, and this is what will be asked."""
+    """The query's references were replaced by GIS's ids, and `content` is the result."""
 
     content: Ref
 
 
 @dataclass(frozen=True, slots=True)
 class PageOrdered:
-    """That message asks for the next page."""
+    """A message was made to ask for the export's next page."""
 
     message: str
 
 
 @dataclass(frozen=True, slots=True)
 class PageFailed:
-    """The message failed, hung or was partial, and none of its rows count."""
+    """The page's message failed, hung or was partial, and none of its rows count."""
 
     message: str
 
 
 @dataclass(frozen=True, slots=True)
 class PageRead:
-    """A whole page, with the way to the next one if there is any.
+    """A whole page was stored. `cursor` asks for the next page, if there is one.
 
-    Of a feed's page, `rows` are the new ones. It `repeats` if it has others too.
+    For a feed, `rows` counts only the new rows, and the page `repeats` if it has others too.
     """
 
     message: str
@@ -70,7 +74,10 @@ class PageRead:
 
 @dataclass(frozen=True, slots=True)
 class Ended:
-    """No more pages will be asked for. Without `errors`, there were no more."""
+    """The export ended: after its last page, or early with `errors`.
+
+    If the errors are `transient`, another export may do better.
+    """
 
     errors: Ref | None = None
     transient: bool = False
@@ -78,7 +85,7 @@ class Ended:
 
 @dataclass(frozen=True, slots=True)
 class Dropped:
-    """The query and the rows are gone from the vault."""
+    """The export's query and rows were deleted from the vault."""
 
     pieces: tuple[Ref, ...]
 

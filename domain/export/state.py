@@ -20,7 +20,7 @@ from gisrelay.domain.values import Instant, Ref, follow
 
 
 class State(StrEnum):
-    """Where an export stands."""
+    """The step that an export has reached."""
 
     NEW = "new"
     READY = "ready"
@@ -42,7 +42,7 @@ TRANSITIONS: dict[tuple[State, type], State] = {
 
 
 class Export(NamedTuple):
-    """The fold of an export's events."""
+    """One query, with the pages that it has brought so far."""
 
     id: str
     ordered: Ordered
@@ -51,7 +51,7 @@ class Export(NamedTuple):
     query: Ref
     version: int = 1
     state: State = State.READY
-    message: str | None = None  # the latest one
+    message: str | None = None  # the message of the latest page
     failures: int = 0  # of the present page
     cursors: tuple[Cursor, ...] = ((),)  # of every page so far, and of the next
     pages: tuple[Ref, ...] = ()
@@ -61,12 +61,12 @@ class Export(NamedTuple):
 
     @property
     def scope(self) -> Scope:
-        """The work that it belongs to."""
+        """The organisation, house and operation whose pauses hold the export back."""
         return Scope(self.ordered.org, self.ordered.house, self.ordered.operation)
 
     @property
     def is_unlinked(self) -> bool:
-        """Whether its query has references that are still to be followed."""
+        """Whether the query has references that are still to be followed."""
         return self.ordered.linked and self.query == self.ordered.content
 
     @property
@@ -76,12 +76,12 @@ class Export(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """What stands for it in the due-time table: the page's message, or itself in between."""
+        """The id of the export's job: its page's message, or the export itself between pages."""
         return str(self.message) if self.state is State.ASKING else self.id
 
 
 def evolve(export: Export | None, event: Event, at: Instant, stream: str) -> Export:
-    """The export after `event`."""
+    """Return the export after the event, or raise `IllegalTransitionError`."""
     state = follow(TRANSITIONS, export.state if export else State.NEW, event)
     if isinstance(event, Ordered):
         return Export(stream, event, at, at, event.content)
@@ -117,7 +117,7 @@ def _changes(
 
 
 def due_at(export: Export, timing: Timing) -> Instant | None:
-    """When the next page is to be asked for, unless it has been or there is none."""
+    """Return when to ask for the next page, or None if it is asked for or there is none."""
     if export.state is not State.READY:
         return None
     backoff = step(timing.retry, export.failures - 1) if export.failures else 0

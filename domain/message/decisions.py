@@ -1,4 +1,4 @@
-"""What a message does next, and what each reply means for it."""
+"""Decides what each reply means for a message, for its records, and for pauses."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -58,10 +58,10 @@ class Decision:
 
     events: tuple[Event, ...]
     judgements: tuple[Judgement, ...] = ()  # of a finished import
-    whole: ExportIndex | ExportPage | None = None  # what a whole export showed
-    errors: tuple[GisError, ...] = ()  # those that name no item
-    trouble: Paused | None = None
-    miss: Miss | None = None
+    whole: ExportIndex | ExportPage | None = None  # the rows of a whole export
+    errors: tuple[GisError, ...] = ()  # the errors that name no item
+    trouble: Paused | None = None  # the pause that the reply calls for
+    miss: Miss | None = None  # a failed call, which counts towards an outage
 
 
 def needs_every_item(message: Message) -> bool:
@@ -119,7 +119,8 @@ def on_reply(
 ) -> Decision:
     """Decide on the reply to the send or poll that was begun at `begun_at`.
 
-    `ref` names the raw reply, and `poll` the raw poll if it was one.
+    `ref` names the raw reply, and `poll` the raw poll if the call was one. `whole` has the rows of
+    the `result_to_parse`, if there is one and its rows can be relied on.
     """
     if read and (result := result_to_parse(message, reply, signature)):  # OLD NAME
         whole = read(result)  # OLD NAME
@@ -133,19 +134,24 @@ def on_reply(
     after = reduce(lambda state, event: evolve(state, event, begun_at), decision.events, message)
     lapse = _lapse(after, reply, begun_at, timing)
     export_failed = not message.is_import and not decision.whole and (lapse or after.is_over)
-    trouble = _trouble(message, reply)
-    events = tuple(_noted(event, signature, is_trusted=is_trusted) for event in decision.events)
+    trouble = _pause_for(message, reply)
+    events = tuple(
+        _with_signature(event, signature, is_trusted=is_trusted) for event in decision.events
+    )
     return replace(
         decision,
         events=(*events, TimedOut(lapse)) if lapse else events,
         errors=_errors(reply),
-        trouble=trouble or (_unreadable(message, reply) if export_failed else None),
+        trouble=trouble or (_pause_for_failed_exports(message, reply) if export_failed else None),
         miss=None if trouble else _miss(message, reply),
     )
 
 
 def evidence(message: Message, decision: Decision, begun_at: Instant) -> Evidence:
-    """What the call showed to work. `message` is as the decision left it."""
+    """Return what the call showed to work, which may end a pause.
+
+    `message` is as the decision left it.
+    """
     if decision.miss or (decision.trouble and decision.trouble.until is Proof.ANSWER):
         return Evidence()
     served = decision.judgements or decision.whole
@@ -156,13 +162,14 @@ def evidence(message: Message, decision: Decision, begun_at: Instant) -> Evidenc
 
 
 def _is_trusted(reply: Reply, signature: Signature) -> bool:
-    """GIS signs its results, but neither its Acks nor its faults."""
+    """Return whether to believe the reply. GIS signs its results, but not its Acks or faults."""
     if signature.verdict is Signed.MISSING:
         return not isinstance(reply, Result)
     return signature.verdict not in (Signed.INVALID, Signed.UNPINNED)
 
 
-def _noted(event: Event, signature: Signature, *, is_trusted: bool) -> Event:
+def _with_signature(event: Event, signature: Signature, *, is_trusted: bool) -> Event:
+    """Add the verdict on the reply's signature to the event, if there is anything to say."""
     is_news = not is_trusted or signature.verdict not in (Signed.NONE, Signed.MISSING)
     if is_news and isinstance(event, SendFailed | StateChecked | Completed):
         return replace(event, signature=signature.verdict, signer=signature.signer)
@@ -170,7 +177,7 @@ def _noted(event: Event, signature: Signature, *, is_trusted: bool) -> Event:
 
 
 def _if_ours(message: Message, reply: Reply) -> Reply:
-    """A reply about another message, as a confused gateway may give, tells us nothing."""
+    """Return the reply, or a meaningless page if a confused gateway gave another message's."""
     polling = message.gis_guid is not None
     ours = (message.gis_guid, message.id)
     match reply:
@@ -218,6 +225,7 @@ def _finish(
     poll: Ref | None,
     whole: ExportIndex | ExportPage | None,
 ) -> Decision:
+    """Complete the message: judge an import's items, or count an export's rows."""
     if message.is_import:
         judgements = judge(message.created, result)
         verdicts = tuple(judgement.verdict for judgement in judgements)
@@ -235,6 +243,7 @@ def _is_whole(result: Result) -> bool:
 
 
 def _attempt(reply: Reply) -> Attempt:
+    """Return whether a send that brought this reply, and no Ack, can have been run."""
     match reply:
         case Silence(Failure.UNREACHABLE | Failure.TLS):
             return Attempt.NOT_SENT
@@ -247,6 +256,7 @@ def _attempt(reply: Reply) -> Attempt:
 
 
 def _lapse(message: Message, reply: Reply, begun_at: Instant, timing: Timing) -> Lapse | None:
+    """Return why the message times out after this call, if it does."""
     limit = deadline(message, timing)
     if limit is None or message.state not in (State.SENDING, State.POLLING):
         return None
@@ -257,7 +267,8 @@ def _lapse(message: Message, reply: Reply, begun_at: Instant, timing: Timing) ->
     return Lapse.DEADLINE if begun_at >= limit else None
 
 
-def _trouble(message: Message, reply: Reply) -> Paused | None:
+def _pause_for(message: Message, reply: Reply) -> Paused | None:
+    """Return the pause that the reply calls for, as narrow as its cause allows."""
     org, house, operation = message.created.org, message.created.house, message.created.operation
     served = Proof.IMPORT_RESULT if message.is_import else Proof.RESULT
     match reply:
@@ -289,7 +300,8 @@ def _trouble(message: Message, reply: Reply) -> Paused | None:
     return None
 
 
-def _unreadable(export: Message, reply: Reply) -> Paused | None:
+def _pause_for_failed_exports(export: Message, reply: Reply) -> Paused | None:
+    """Return the pause for a house whose exports have failed too often in a row."""
     # A page that keeps failing ends its own export, which holds nothing else up.
     if export.created.export or export.created.earlier_tries + 1 < MAX_EXPORTS:
         return None
@@ -297,6 +309,7 @@ def _unreadable(export: Message, reply: Reply) -> Paused | None:
 
 
 def _miss(message: Message, reply: Reply) -> Miss | None:
+    """Return the call as a sign of an outage, unless GIS gave a proper answer."""
     broke_down = isinstance(reply, Fault) and Meaning.TRANSIENT in meanings(reply.errors)
     if not (broke_down or isinstance(reply, Silence | Page | Untrusted)):
         return None
@@ -309,14 +322,17 @@ def _errors(reply: Reply) -> tuple[GisError, ...]:
 
 
 def _is_fault(reply: Reply) -> bool:
+    """Return whether the reply is a fault that counts against this message, and pauses nothing."""
     return isinstance(reply, Fault) and not meanings(reply.errors) & PAUSING
 
 
 def _is_forgotten(reply: Reply) -> bool:
+    """Return whether GIS says that it does not know the message."""
     return Meaning.FORGOTTEN in meanings(_errors(reply))
 
 
 def _detail(reply: Reply) -> str:
+    """Return a short account of a failure, for the log and for operators."""
     match reply:
         case Silence(failure, reason):
             return f"{failure}: {reason}" if reason else failure.value

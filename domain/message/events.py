@@ -1,6 +1,8 @@
-"""What can happen to a message. Names and fields are a storage contract.
+"""The events of a message. Their names, fields and enum values are stored, and must not change.
 
-`signature` and `signer` are of the reply, if that was signed or should have been.
+`request`, `poll` and `reply` name raw XML in the vault. `signature` and `signer` describe the
+reply, if it was signed or should have been. `detail` is a short account of a failure, such as GIS's
+error codes.
 """
 
 from dataclasses import dataclass
@@ -15,7 +17,8 @@ from gisrelay.domain.values import Instant, Ref, Stage
 class Entry:
     """An item that an import carries, or that an export is ordered for.
 
-    `lines` is how many of a result's it must have. With none, it has no TransportGUID to go by.
+    `lines` is how many lines of the result must be about the item. With 0, the item has no
+    TransportGUID to go by.
     """
 
     record: str
@@ -26,7 +29,11 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Created:
-    """The message is frozen from here. An export that starts anew names the one it `replaces`."""
+    """A message was made for some items or for an export's page. Its GUID and entries are final.
+
+    `stage` says whether it is an import, a snapshot, a read-back or a page. An export that starts
+    anew names the message that it `replaces`. A `routine` one only rechecks an old doubt.
+    """
 
     message_guid: str
     org: str
@@ -37,20 +44,23 @@ class Created:
     replaces: str | None = None
     earlier_tries: int = 0
     routine: bool = False
-    read_at: Instant | None = None  # of an import: the age of its oldest snapshot
-    export: str | None = None  # the stream that it is a page of
-    due: Instant | None = None  # the earliest of its records'
+    read_at: Instant | None = None  # of an import: when its oldest snapshot was read
+    export: str | None = None  # the Export aggregate that the message is a page of
+    due: Instant | None = None  # the earliest due date of its records
 
 
 @dataclass(frozen=True, slots=True)
 class Sent:
-    """Committed before the call, so it means that the request may have left."""
+    """The request was about to be sent.
+
+    This is committed before the call, so it means only that the request may have left.
+    """
 
     request: Ref
 
 
 class Attempt(StrEnum):
-    """What is known of a send that brought no Ack."""
+    """Whether a send that brought no Ack can have reached GIS."""
 
     NOT_SENT = "not sent"
     AMBIGUOUS = "ambiguous"
@@ -59,7 +69,7 @@ class Attempt(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class SendFailed:
-    """The latest send brought no Ack. A `fault` is GIS's own, and about this very message."""
+    """The latest send brought no Ack. `fault` is set if GIS itself blamed this very message."""
 
     attempt: Attempt
     detail: str
@@ -71,7 +81,7 @@ class SendFailed:
 
 @dataclass(frozen=True, slots=True)
 class Acked:
-    """GIS holds the request, under its own GUID."""
+    """GIS acknowledged the request, and gave it the `gis_guid` under which it can be polled."""
 
     gis_guid: str
     reply: Ref | None = None
@@ -79,7 +89,11 @@ class Acked:
 
 @dataclass(frozen=True, slots=True)
 class StateChecked:
-    """A poll brought state 1 or 2, or it failed and has no state."""
+    """GIS was polled, and gave no result yet.
+
+    `state` is 1 if GIS has received the request, 2 if it is processing it, and None if the poll
+    failed.
+    """
 
     state: int | None
     detail: str = ""
@@ -91,7 +105,7 @@ class StateChecked:
 
 
 class Lapse(StrEnum):
-    """Why regular polling ended."""
+    """Why we stopped expecting a message's result."""
 
     DEADLINE = "deadline"
     FAULTS = "repeated faults"
@@ -100,7 +114,7 @@ class Lapse(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class TimedOut:
-    """We stop expecting a result. GIS may still run the message."""
+    """We stopped expecting a result, although GIS may still run the message."""
 
     lapse: Lapse
 
@@ -122,7 +136,11 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Completed:
-    """GIS is done: a verdict for each entry of an import, or the `rows` of a whole export."""
+    """GIS finished the message, or refused it before it could run.
+
+    An import has a verdict for each entry. An export has its number of `rows`, or None if it was
+    not whole.
+    """
 
     verdicts: tuple[Verdict, ...] = ()
     rows: int | None = None
@@ -143,13 +161,13 @@ class Retirement(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Retired:
-    """No call will be made for this message again."""
+    """The message was given up unfinished, and no call will be made for it again."""
 
     reason: Retirement
 
 
 class Purge(StrEnum):
-    """Why raw XML was deleted."""
+    """Why a message's raw XML was deleted."""
 
     ERASURE = "it names an erased record"
     RETENTION = "it was kept long enough"
@@ -157,7 +175,7 @@ class Purge(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Purged:
-    """These pieces of the message's raw XML are gone from the vault."""
+    """These pieces of the message's raw XML were deleted from the vault."""
 
     pieces: tuple[Ref, ...]
     reason: Purge

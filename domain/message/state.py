@@ -29,7 +29,7 @@ from gisrelay.domain.values import Instant, Ref, Stage, follow
 
 
 class State(StrEnum):
-    """Where a message stands."""
+    """The step that a message has reached on its way from creation to result."""
 
     NEW = "new"
     READY = "ready"
@@ -62,7 +62,7 @@ TRANSITIONS: dict[tuple[State, type], State] = {
 
 
 class Message(NamedTuple):
-    """The fold of a message's events."""
+    """One request to GIS, with what is known of its sends and polls."""
 
     created: Created
     created_at: Instant
@@ -71,16 +71,16 @@ class Message(NamedTuple):
     state: State = State.READY
     request: Ref | None = None
     gis_guid: str | None = None
-    unanswered_at: Instant | None = None  # the latest `Sent`, until its answer
-    arrived_at: Instant | None = None  # the first earlier `Sent` that may have arrived
+    unanswered_at: Instant | None = None  # of the latest `Sent`, until it is answered
+    arrived_at: Instant | None = None  # of the first earlier `Sent` that may have arrived
     acked_at: Instant | None = None
-    unfinished_at: Instant = 0  # when it was last known to have no result yet
+    unfinished_at: Instant = 0  # when the message was last known to have no result yet
     timed_out_at: Instant | None = None
     sends: int = 0
     polls: int = 0
     failed_polls: int = 0  # in a row
     faults: int = 0  # since GIS last took or reported on the message
-    looks: int = 0  # since it timed out
+    looks: int = 0  # calls since the message timed out
     expired: bool = False  # none of its raw XML is kept
 
     @property
@@ -90,12 +90,12 @@ class Message(NamedTuple):
 
     @property
     def scope(self) -> Scope:
-        """The work that it belongs to."""
+        """The organisation, house and operation whose pauses hold the message back."""
         return Scope(self.created.org, self.created.house, self.created.operation)
 
     @property
     def is_import(self) -> bool:
-        """Whether it changes what GIS holds."""
+        """Whether the message changes what GIS holds."""
         return self.created.stage is Stage.SEND
 
     @property
@@ -105,12 +105,12 @@ class Message(NamedTuple):
 
     @property
     def is_over(self) -> bool:
-        """Whether nothing more can come of it. Another export replaces one that timed out."""
+        """Whether nothing more can come of the message. An export that timed out is replaced."""
         return self.state is State.DONE or (self.state is State.TIMED_OUT and not self.is_import)
 
 
 def evolve(message: Message | None, event: Event, at: Instant) -> Message:
-    """The message after `event`."""
+    """Return the message after the event, or raise `IllegalTransitionError`."""
     state = follow(TRANSITIONS, message.state if message else State.NEW, event)
     if isinstance(event, Created):
         return Message(event, created_at=at, changed_at=at)
@@ -118,7 +118,7 @@ def evolve(message: Message | None, event: Event, at: Instant) -> Message:
     # "Timed out" is one state with or without an Ack, but only one kind of call fits each.
     if isinstance(event, Sent if message.gis_guid else StateChecked):
         raise IllegalTransitionError(f"{type(event).__name__} does not fit the Ack")
-    if isinstance(event, Purged):  # which must not move the next call
+    if isinstance(event, Purged):  # `changed_at` stays, or the next call would move
         expired = message.expired or event.reason is Purge.RETENTION
         return message._replace(version=message.version + 1, expired=expired)
     changed = _apply(message, event, at)
@@ -130,6 +130,7 @@ def _apply(
     event: Sent | SendFailed | Acked | StateChecked | TimedOut | Completed | Retired,
     at: Instant,
 ) -> Message:
+    """Return the message with the event's counters and instants, but not yet its new state."""
     match event:
         case Sent():
             return message._replace(
@@ -174,7 +175,7 @@ def _apply(
 
 
 def deadline(message: Message, timing: Timing) -> Instant | None:
-    """When to stop expecting a result. Never, for a message that cannot have arrived."""
+    """Return when to stop expecting a result, or None if the message cannot have arrived."""
     if (arrived_at := message.may_have_arrived_at) is None:
         return None
     if message.is_import:
@@ -183,7 +184,7 @@ def deadline(message: Message, timing: Timing) -> Instant | None:
 
 
 def due_at(message: Message, timing: Timing) -> Instant | None:
-    """When the next call is due, if there is to be one."""
+    """Return when the message's next call is due, or None if there is to be none."""
     if message.is_over:
         return None
     if message.state is State.READY:

@@ -1,4 +1,4 @@
-"""What a finished import says of each item. Whatever it leaves unclear is a doubt."""
+"""Reads a finished import's result for each item. Whatever it leaves unclear is a doubt."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from gisrelay.domain.values import GisError
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """A verdict with what goes with it. An accepted item has its first `line`."""
+    """The verdict on one item, with its errors or, if it is accepted, its first result line."""
 
     verdict: Verdict
     line: Line | None = None
@@ -28,7 +28,7 @@ class Judgement:
 
 
 def judge(created: Created, result: Result) -> tuple[Judgement, ...]:
-    """One judgement for each entry. Lines are matched by TransportGUID, never by position."""
+    """Return a judgement for each entry. Lines are matched by TransportGUID, never by position."""
     lines: dict[str, list[Line]] = defaultdict(list)
     for line in result.lines:
         lines[family(line.transport_guid)].append(line)
@@ -43,6 +43,7 @@ def judge(created: Created, result: Result) -> tuple[Judgement, ...]:
 
 
 def _judge_item(lines: Sequence[Line], result: Result, entry: Entry) -> Judgement:
+    """Judge one item by its own lines, or by the result's errors if it has no line."""
     if result.errors and not lines:
         return Judgement(_shared_verdict(result), errors=result.errors)
 
@@ -64,6 +65,7 @@ def _judge_item(lines: Sequence[Line], result: Result, entry: Entry) -> Judgemen
 
 
 def _own_verdict(errors: Sequence[GisError]) -> Verdict:
+    """Return the verdict on an item all of whose lines have errors."""
     found = meanings(errors)
     if found & INTERRUPTIONS:
         return Verdict.INTERRUPTED
@@ -75,6 +77,7 @@ def _own_verdict(errors: Sequence[GisError]) -> Verdict:
 
 
 def _shared_verdict(result: Result) -> Verdict:
+    """Return the verdict on an item that has no line, from the errors that name no item."""
     found = meanings(result.errors)
     # A line for any item shows that processing had begun, whatever the code says.
     if found <= BEFORE_PROCESSING and not result.lines:

@@ -13,7 +13,7 @@ def folded(text: str) -> str:
 
 
 def differ_in_letters(one: str, other: str) -> bool:
-    """Whether two texts that look alike differ in more than case, spaces and leading zeros."""
+    """Return whether two texts differ in more than case, spaces and leading zeros."""
     return _unpadded(one.casefold()) != _unpadded(other.casefold())
 
 

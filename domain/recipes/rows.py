@@ -1,4 +1,4 @@
-"""The shape in which a recipe presents content for comparing, ours and GIS's alike."""
+"""The shape in which a recipe presents content for comparing: our items and GIS's rows alike."""
 
 import json
 from collections import defaultdict
@@ -14,7 +14,11 @@ from gisrelay.domain.values import Data, repeated
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A row of GIS's, or our own content. docs/reference/recipes.md explains each field."""
+    """A row that GIS exported, or our own content, in a form that can be compared.
+
+    Two rows are equal in content if their `fields` and `closed` are. docs/reference/recipes.md
+    explains each field.
+    """
 
     fields: Mapping[str, object]
     gis_id: str | None = None
@@ -44,18 +48,21 @@ class Row:
 
     @property
     def identity(self) -> Identity:
-        """Which thing it is about."""
+        """The ids and keys that say which thing in GIS the row is about."""
         return Identity(
             self.gis_id, self.natural_key, self.closed, self.likeness, self.needs, self.rewrites
         )
 
     @cached_property
     def view(self) -> str:
-        """Equal for equal content. A hash, since GIS's may be an earlier resident's."""
+        """A digest that is equal for equal content.
+
+        It is a hash so that it can be stored: GIS's row may hold an earlier resident's data.
+        """
         return sha256(json.dumps([self.closed, self.fields], sort_keys=True).encode()).hexdigest()
 
     def seen_by(self, ours: "Row") -> "Row":
-        """This row with only the fields that ours has a say in."""
+        """Return this exported row with only the fields that are compared with `ours`."""
         if self.withheld:
             return replace(self, fields={**ours.fields, **self.fields}, compared_in_full=False)
         if ours.given is None:
@@ -64,7 +71,7 @@ class Row:
 
 
 class ExportIndex:
-    """What a whole export showed GIS to hold."""
+    """The rows of a whole export, indexed by id, natural key and likeness."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
         rows = list(rows)
@@ -84,7 +91,7 @@ class ExportIndex:
                 self.places |= row.places
 
     def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
-        """The rows that could be our record: by GIS's id if known, else by natural key."""
+        """Return the rows that could be our record's: by GIS's id if known, else by natural key."""
         if gis_id is not None:
             return [self._by_id[gis_id]] if gis_id in self._by_id else []
         if ours.natural_key is None:
@@ -92,12 +99,12 @@ class ExportIndex:
         # A closed row has given up its key, but a closing item may be about either kind.
         rows = self._by_key[ours.natural_key]
         if (aliased := self._by_alias.get(ours.alias or "")) and aliased not in rows:
-            # Its natural key is a guess, so being equal does not prove that it is ours.
+            # The row's natural key is a guess, so being equal does not prove that it is ours.
             rows = [replace(aliased, natural_key=ours.natural_key, compared_in_full=False)]
         return [row for row in rows if ours.closed or not row.closed]
 
     def alike(self, ours: Row) -> Sequence[Row]:
-        """The rows that share a likeness with ours."""
+        """Return the rows that share a likeness with ours."""
         rows = {row.gis_id: row for each in ours.likeness for row in self._by_likeness[each]}
         return list(rows.values())
 
@@ -122,7 +129,7 @@ class ExportIndex:
         return self._by_id.get(gis_id)
 
     def shows(self, gis_id: str | None) -> bool:
-        """Whether a row has that id."""
+        """Return whether a row has that id."""
         return gis_id is not None and gis_id in self._by_id
 
     @cached_property
@@ -134,7 +141,7 @@ class ExportIndex:
         return index
 
     def has(self, natural_key: str) -> bool:
-        """Whether a row that is not closed has the key."""
+        """Return whether a row that is not closed has the natural key."""
         return any(not row.closed for row in self._by_key[natural_key])
 
 
@@ -144,10 +151,11 @@ def _is_plain(value: object) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """What a snapshot showed of an item's row, or the ids of the rows that were `alike`.
+    """What is kept of a snapshot, for a later read-back or for an operator.
 
-    `labels` name the lookalikes that a question is about. With `other_letters`, one of them
-    differs from ours in letters that look alike.
+    `view` and `memo` are those of the item's row. `alike` are the ids of the similar rows that were
+    there already. `labels` name the lookalikes that a question is about. With `other_letters`, one
+    of them differs from our natural key in letters that look alike.
     """
 
     view: str | None = None

@@ -1,4 +1,4 @@
-"""What an operator may do to a record. Each raises `ActionError` where it does not apply."""
+"""Decides the events of an operator's action. One that does not apply raises `ActionError`."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -29,10 +29,10 @@ ANSWERS: dict[Finding, tuple[Answer, ...]] = {
 
 
 def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
-    """Submit a rejected or cancelled item again; look again at one that is unknown or `held`.
+    """Submit a rejected or cancelled item again, or look again at one that is unknown or `held`.
 
-    For an item that waits behind a rejected withdrawal, that is submitted again before it. A
-    repeated ending that is on hold is confirmed.
+    If the item waits behind a rejected ending, that ending is submitted again before it. A repeated
+    ending that is on hold is confirmed.
     """
     item = record.shown
     if blocker := record.blocker:
@@ -64,7 +64,10 @@ def cancel(record: Record, note: Ref) -> list[Event]:
 
 
 def dismiss(record: Record, note: Ref) -> list[Event]:
-    """Let a rejected record count as cancelled. An item settles once, so a copy of it does."""
+    """Let a rejected record count as cancelled.
+
+    An item settles only once, so a copy of the item is submitted and cancelled.
+    """
     if record.overtaken:
         raise ActionError("GIS may hold a later version than the log does; submit it again")
     copy = replace(record.shown.submitted, item=len(record.items) + 1, due=None, note=note)
@@ -116,7 +119,10 @@ def resolve_rejected(record: Record, note: Ref) -> list[Event]:
 
 
 def check_erasable(record: Record) -> None:
-    """Settling needs the content, and without the key a resubmission could not be told from new."""
+    """Raise `ActionError` unless the record is settled and not yet erased.
+
+    Settling needs the content, and without the key a resubmission could not be told from a new one.
+    """
     if record.erased:
         raise ActionError("it has been erased")
     if item := record.current:
@@ -124,6 +130,7 @@ def check_erasable(record: Record) -> None:
 
 
 def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
+    """Return the events that submit copies of the items."""
     # The operator asks for the first item by name; any behind it are as they were.
     first, *rest = (each.submitted for each in items)
     again = [replace(first, repeats=False, refused=False), *rest]
@@ -132,7 +139,7 @@ def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
 
 
 def _known_row(record: Record, item: Item) -> str | None:
-    """GIS's id for the item's row, if that rests on GIS's own word."""
+    """Return GIS's id for the item's row, if that rests on GIS's own word."""
     if item.snapshot is None:
         return record.live_id if record.is_sure_of_its_row and not record.unconfirmed else None
     was_shown = item.snapshot.finding is not Finding.NOTHING
@@ -140,6 +147,7 @@ def _known_row(record: Record, item: Item) -> str | None:
 
 
 def _unknown(record: Record, action: str) -> Item:
+    """Return the record's current item, which must be unknown for this action."""
     item = record.shown
     if item.status is not Status.UNKNOWN:
         raise ActionError(f"it is {item.status}; {action} is for unknown")

@@ -1,4 +1,4 @@
-"""How an item moves on, given what the host, an export or an import brought."""
+"""Decides a record's next events from what the host, an export or an import has brought."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ _READS_BEFORE_ASKING = 3
 
 
 class Ruling(Enum):
-    """What a read-back decides."""
+    """What a read-back's finding means for an item in doubt."""
 
     ACCEPT = auto()
     NOT_STORED = auto()  # a new message, or a rejection if another try is pointless
@@ -59,9 +59,10 @@ READ_BACK: dict[Finding, dict[Doubt, Ruling]] = {
 def is_repeat(
     record: Record, latest: Content, submitted: Content, *, restated: bool = False
 ) -> bool:
-    """Whether submitting costs nothing. `latest` is the content of the record's latest item.
+    """Return whether a submission repeats the record's latest item, and so needs no new one.
 
-    The submitted content may differ from that, and yet have only `restated` it.
+    `latest` is that item's content. The submitted content may differ from it, and yet have only
+    `restated` it.
     """
     if submitted.adopt:
         return bool(record.current or (record.live_id and not record.overtaken))
@@ -70,7 +71,7 @@ def is_repeat(
 
 
 class Stored(NamedTuple):
-    """The ids of a row that holds an item. Some kinds of row have none, and some must."""
+    """GIS's ids for the row that holds an item. Only some kinds of row must have an id."""
 
     gis_id: str | None = None
     ids: Ref | None = None
@@ -78,15 +79,15 @@ class Stored(NamedTuple):
 
 
 def submit(record: Record | None, submitted: Submitted) -> list[Event]:
-    """Add an item. Of those that have not left, the newest wins."""
-    if record and record.blocker and submitted.ends:  # the mended ending cannot wait behind them
+    """Return the events that add an item, and supersede the unsent items that it replaces."""
+    if record and record.blocker and submitted.ends:  # a mended ending must not wait in line
         return [submitted, *map(superseded, record.unsettled)]
     amends = submitted.amends or submitted.repeats
     return [submitted, *map(superseded, replaced_by(record, amends=amends))]
 
 
 def replaced_by(record: Record | None, *, amends: bool) -> Sequence[Item]:
-    """What a new item makes needless: those that wait, back to the last that ends a row."""
+    """Return the waiting items that a new one makes needless, back to the last ending."""
     found: list[Item] = []
     for item in reversed(record.unsettled if record and not amends else []):
         if item.submitted.ends or not item.can_be_dropped:
@@ -96,7 +97,10 @@ def replaced_by(record: Record | None, *, amends: bool) -> Sequence[Item]:
 
 
 def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: bool) -> list[Event]:
-    """Adopt the row that GIS holds, or refuse to guess between rows."""
+    """Return the events of a whole snapshot. The item is readied, accepted unsent, or rejected.
+
+    It is rejected rather than guess between rows, or if it has no row to change or adopt.
+    """
     item = record.item(checked.item)
     if checked.finding in (Finding.SEVERAL, Finding.TAKEN):
         return [checked, rejected(item, Basis.SNAPSHOT, checked.finding)]
@@ -118,14 +122,17 @@ def read_again_or_ask(item: Item, message: str, finding: Finding) -> Event:
 
 
 def on_unusable(item: Item, basis: Basis, errors: Ref | None) -> Event:
-    """GIS will not export what the item is about, or a reference leads nowhere."""
+    """Reject an item that GIS will not export, or whose reference leads nowhere.
+
+    An item that GIS may have stored goes to an operator instead.
+    """
     if item.may_be_stored or item.phase in IN_DOUBT:
         return Escalated(item.number, Finding.NOT_COVERED)
     return Settled(item.number, Status.REJECTED, basis, errors=errors)
 
 
 def on_damage(item: Item) -> list[Event]:
-    """The item's stored content cannot be read, so it can be neither sent nor looked for."""
+    """Reject an item whose stored content is unreadable, or escalate it if it is in doubt."""
     unread = [ReadFailed(item.number, export)] if (export := item.awaited_read) else []
     if item.phase in IN_DOUBT:
         return [*unread, Escalated(item.number, Finding.DAMAGED)]
@@ -141,7 +148,7 @@ def on_verdict(
     errors: Ref | None,
     batch_size: int,
 ) -> list[Event]:
-    """Apply what the finished import said of the item."""
+    """Return the events that follow from what a finished import said of the item."""
     half = (batch_size + 1) // 2 if batch_size > 1 else None
     stored = stored._replace(gis_id=stored.gis_id or item.target)
     if verdict is Verdict.ENDED:
@@ -158,7 +165,7 @@ def on_verdict(
             return _doubt(item, replace(doubted, again=False, said=Status.REJECTED))
         case Verdict.REJECTED | Verdict.MALFORMED | Verdict.EXISTS if not item.may_be_stored:
             return [Settled(item.number, Status.REJECTED, Basis.RESULT, errors=errors)]
-        case Verdict.ACCEPTED:  # but under which id?
+        case Verdict.ACCEPTED:  # GIS did not give the row's id
             return _doubt(item, replace(doubted, again=False, said=Status.ACCEPTED))
         case Verdict.INTERRUPTED:
             return _doubt(item, doubted)
@@ -169,13 +176,13 @@ def on_verdict(
 
 
 def on_timeout(item: Item) -> list[Event]:
-    """The import may still run. A doubt that is open already keeps its schedule."""
+    """Open a doubt for an item whose import timed out. An existing doubt keeps its schedule."""
     doubted = Doubted(item.number, item.message, Doubt.OPEN)
     return _doubt(item, doubted) if item.phase is Phase.IN_FLIGHT else []
 
 
 def on_restore(item: Item, *, may_hang: bool, sent_up_to: int = 0) -> list[Event]:
-    """The log has lost its end, in which the item may have been sent."""
+    """Doubt an item that may have been sent in the part of the log that a restore lost."""
     if item.phase in (Phase.ESCALATED, Phase.SETTLED):
         return []
     was_open = item.phase in IN_DOUBT and item.doubted and item.doubted.doubt is Doubt.OPEN
@@ -184,7 +191,10 @@ def on_restore(item: Item, *, may_hang: bool, sent_up_to: int = 0) -> list[Event
 
 
 def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int) -> list[Event]:
-    """A lost item may have changed anything, even the natural key, so no read-back can decide."""
+    """Note that a restore lost a later item, and hand the current one to an operator.
+
+    The lost item may have changed anything, even the natural key, so no read-back can decide.
+    """
     if (item := record.current) is None:
         return [Overtaken()]
     doubt = Doubt.OPEN if may_hang else Doubt.CLOSED
@@ -193,7 +203,7 @@ def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int) -> list[Eve
 
 
 def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Event]:
-    """Rule on a doubt by the `READ_BACK` table."""
+    """Return the events of a whole read-back, ruling on the doubt by the `READ_BACK` table."""
     item = record.item(checked.item)
     doubted = item.doubted
     assert doubted is not None, "only a doubted item is read back"
@@ -229,7 +239,7 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
 def requeue(
     record: Record, item: Item, reason: RequeueReason, batch_limit: int | None = None
 ) -> list[Event]:
-    """Start over with an item that its message did not store, unless a newer one replaces it."""
+    """Requeue an item that its import did not store, or supersede it if a newer one waits."""
     requeued = Requeued(item.number, reason, batch_limit)
     following = [each.submitted for each in record.unsettled[1:2]]
     replaced = any(not (each.amends or each.repeats) for each in following)
@@ -239,19 +249,19 @@ def requeue(
 
 
 def unreadable(item: Item) -> list[Event]:
-    """What follows a doubt that no export can settle."""
+    """Escalate a doubted item that has no recipe, since no export can settle its doubt."""
     return [] if item.submitted.export else [Escalated(item.number, Finding.NO_RECIPE)]
 
 
 def rejected(item: Item, basis: Basis, finding: Finding, errors: Ref | None = None) -> Event:
-    """A rejection of ours, unless an earlier message may have stored the item."""
+    """Reject an item ourselves, or escalate it if an earlier import may have stored it."""
     if item.may_be_stored:
         return Escalated(item.number, finding)
     return Settled(item.number, Status.REJECTED, basis, errors=errors, finding=finding)
 
 
 def superseded(item: Item) -> Settled:
-    """The end of an item that a newer one replaces."""
+    """Return the event that settles an item which a newer one replaces."""
     return Settled(item.number, Status.SUPERSEDED, Basis.NEWER_ITEM)
 
 

@@ -1,6 +1,8 @@
-"""What can happen to a record's items. Names and fields are a storage contract.
+"""The events of a record. Their names, fields and enum values are stored, and must not change.
 
-A `note` says which operator acted, and why.
+Most are about one item, which `item` gives by number. A `Ref` names a piece in the vault, where all
+personal data is kept. A `note` says which operator acted, and why. A *read* is an export made for
+an item: a snapshot before it is sent, or a read-back while it is in doubt.
 """
 
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ from gisrelay.domain.values import Instant, Ref
 
 
 class Status(StrEnum):
-    """What became of an item."""
+    """What became of an item, as the host is told."""
 
     PENDING = "pending"
     ACCEPTED = "accepted"
@@ -22,7 +24,7 @@ class Status(StrEnum):
 
 
 class Basis(StrEnum):
-    """What a final status rests on."""
+    """The evidence that an item's final status rests on."""
 
     RESULT = "result"
     SNAPSHOT = "snapshot"
@@ -36,7 +38,7 @@ class Basis(StrEnum):
 
 
 class Finding(StrEnum):
-    """What a whole export showed of an item."""
+    """What GIS holds for an item, as far as a whole export shows. It completes "GIS holds ..."."""
 
     OURS = "our content"
     OURS_AS_BEFORE = "our content, as before"
@@ -58,7 +60,7 @@ class Finding(StrEnum):
 
 
 class Answer(StrEnum):
-    """What an operator says to a question."""
+    """An operator's answer to the question that holds an item back."""
 
     SAME = "same"
     NEW = "new"
@@ -66,14 +68,14 @@ class Answer(StrEnum):
 
 
 class Doubt(StrEnum):
-    """Whether the message can still change anything."""
+    """Whether the import of an item in doubt has finished (closed), or may still run (open)."""
 
     CLOSED = "closed"
     OPEN = "open"
 
 
 class RequeueReason(StrEnum):
-    """Why an item goes back to the queue."""
+    """Why an item goes back to the queue, to be read and sent again."""
 
     DENIED = "access denied"
     SPLIT = "batch split"
@@ -88,15 +90,16 @@ Setback = RequeueReason  # OLD NAME
 
 @dataclass(frozen=True, slots=True)
 class Submitted:
-    """The host handed over a new version.
+    """The host submitted a new version of the record, which becomes its next item.
 
-    `export` reads it back; without a recipe there is none. An item that `amends` needs the one
-    before it, and one that `ends` the row is needed by the one after it, so neither pair is
-    merged. A `patient` one is read only once exports must show the record's last write.
+    `export` is the operation that reads the item back; without a recipe there is none. A `linked`
+    item has references to follow. An item that `amends` needs the one before it, and one that
+    `ends` the row is needed by the one after it, so neither pair is merged. A `patient` item is
+    read only once exports must show the record's last write.
 
     An ending that `repeats` an earlier one may come from a job that ran twice, so it is held until
-    the next item shows whether it is news. A `refused` item came through the outbox, conflicts
-    with what is stored, and is only there to be rejected.
+    the next item shows whether it is news. A `refused` item came through the outbox, conflicts with
+    what is stored, and is only there to be rejected.
     """
 
     item: int
@@ -119,14 +122,14 @@ class Submitted:
 
 @dataclass(frozen=True, slots=True)
 class Rescheduled:
-    """The host gave the same content another due date."""
+    """The host submitted the same content again with another due date."""
 
     due: Instant | None
 
 
 @dataclass(frozen=True, slots=True)
 class Linked:
-    """The item's references were followed, and this is what will be sent."""
+    """The item's references were replaced by GIS's ids, and `content` is the result."""
 
     item: int
     content: Ref
@@ -134,7 +137,7 @@ class Linked:
 
 @dataclass(frozen=True, slots=True)
 class ReadOrdered:
-    """An export was ordered for the item as it stands now."""
+    """A snapshot or a read-back was ordered for the item, in the export `message`."""
 
     item: int
     message: str
@@ -142,11 +145,12 @@ class ReadOrdered:
 
 @dataclass(frozen=True, slots=True)
 class ReadFailed:
-    """The export failed, hung, was partial or came too soon after a restore, and so is no proof.
+    """The item's export proved nothing, so the item needs another.
 
-    If its size or one record may have spoilt it, the next names no more than `limit`. That is
-    progress, unless it is only a `guess`. A read-back has `missed` if GIS said that it does not
-    know what was asked about.
+    The export failed, hung, was partial or came too soon after a restore. If its size or one record
+    may have spoilt it, the next names no more than `limit` records. That counts as progress, unless
+    it is only a `guess`. An export has `missed` if it lacks what it should show, or GIS said that
+    it does not know what was asked about.
     """
 
     item: int
@@ -158,11 +162,11 @@ class ReadFailed:
 
 @dataclass(frozen=True, slots=True)
 class ReadExtended:
-    """The export came back whole and shows no row in force for the item, which another explains.
+    """The export showed no live row for the item, and a different export must confirm that.
 
-    The next one is wider, and `held` has what this one showed. Or it asks about a `witness`: a
-    record that GIS is known to hold, as it was last accepted. An export that shows that record
-    has `vouched` for its kind, and the next is an ordinary export again.
+    The next export is the recipe's wider query, and `held` has what this one showed. Or it asks
+    about a `witness`: a record that GIS is known to hold, as it was last accepted. An export that
+    shows the witness has `vouched` for its kind, and the next is an ordinary export again.
     """
 
     item: int
@@ -174,9 +178,10 @@ class ReadExtended:
 
 @dataclass(frozen=True, slots=True)
 class Questioned:
-    """Sending the item might double or damage what GIS holds, so an operator is asked first.
+    """An operator was asked first, since sending the item might double or damage a row in GIS.
 
-    `rows` are GIS's ids of the lookalikes, and `held` has their numbers. `fields` would be lost.
+    `finding` is the kind of question. `rows` are GIS's ids of the lookalikes, and `held` has their
+    labels. `fields` are those that GIS would lose.
     """
 
     item: int
@@ -189,7 +194,7 @@ class Questioned:
 
 @dataclass(frozen=True, slots=True)
 class Answered:
-    """An operator answered the question. `gis_id` is the row that is the same thing."""
+    """An operator answered the item's question. For "same", `gis_id` is the row that was chosen."""
 
     item: int
     answer: Answer
@@ -199,9 +204,11 @@ class Answered:
 
 @dataclass(frozen=True, slots=True)
 class Deferred:
-    """GIS does not yet show what the item lies in, or an ending lets its children go first.
+    """The item's snapshot was set aside, because something else must happen first.
 
-    If it is `watched`, nothing of ours is bound to bring that, so GIS is asked now and then.
+    GIS may not yet show the item's parent or our last write, a related record may be on its way, or
+    an ending may let its children go first. If the item is `watched`, nothing of ours is bound to
+    end the wait, so GIS is asked now and then.
     """
 
     item: int
@@ -211,11 +218,12 @@ class Deferred:
 
 @dataclass(frozen=True, slots=True)
 class Checked:
-    """The export came back whole. A snapshot keeps what GIS `held`, to compare with later.
+    """A snapshot or a read-back came back whole, and `finding` is what it showed of the item.
 
+    `gis_id` is the item's row. A snapshot keeps what GIS `held`, for a read-back to compare with.
     The result is no older than `read_at`, however long it lay in GIS before we fetched it.
-    `content` is the item completed with what GIS is to keep, if that adds anything. A snapshot
-    is `guarded` unless it is of format 1, which neither kept fields nor looked for lookalikes.
+    `content` is the item completed with what GIS is to keep, if that adds anything. A snapshot is
+    `guarded` unless it is of format 1, which neither kept fields nor looked for lookalikes.
     """
 
     item: int
@@ -230,7 +238,7 @@ class Checked:
 
 @dataclass(frozen=True, slots=True)
 class Batched:
-    """The item is in an import."""
+    """The item was put into the import `message`, whose result will name it by `transport_guid`."""
 
     item: int
     message: str
@@ -239,12 +247,13 @@ class Batched:
 
 @dataclass(frozen=True, slots=True)
 class Doubted:
-    """GIS may or may not have applied the item.
+    """It became unknown whether GIS has applied the item, so a read-back must find out.
 
-    If it has not, the item may go `again`, in batches no larger than `batch_limit`. After a
-    restore from a backup, the `message` that it may have been in is not known. GIS may have
-    `said` enough to end the doubt by, should the read-back not find the item. The lost log may
-    have sent the items that wait behind it too, as far as the number `sent_up_to`.
+    If GIS has not, the item may be sent `again`, in batches no larger than `batch_limit`. GIS may
+    have `said` enough to end the doubt by, should the read-back not find the item.
+
+    After a restore from a backup, the `message` that the item may have been in is not known. The
+    lost log may have sent the items that wait behind it too, as far as the number `sent_up_to`.
     """
 
     item: int
@@ -259,7 +268,7 @@ class Doubted:
 
 @dataclass(frozen=True, slots=True)
 class Requeued:
-    """The item starts over: a new snapshot, then a new message."""
+    """The item went back to the queue for a new snapshot and a new import. `setback` says why."""
 
     item: int
     setback: RequeueReason
@@ -269,7 +278,7 @@ class Requeued:
 
 @dataclass(frozen=True, slots=True)
 class Escalated:
-    """Only an operator can settle the doubt."""
+    """The item was handed to an operator, since no export can settle its doubt."""
 
     item: int
     finding: Finding
@@ -277,7 +286,7 @@ class Escalated:
 
 @dataclass(frozen=True, slots=True)
 class Retried:
-    """An operator asked for another look, now."""
+    """An operator asked for the item to be looked at again now."""
 
     item: int
     note: Ref
@@ -285,9 +294,10 @@ class Retried:
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    """The item's final status. `finding` explains a rejection that is ours and not GIS's.
+    """The item got its final status, on the evidence that `basis` names.
 
-    `ids` are the row's other ids, which may be personal.
+    `gis_id` is an accepted item's row, and `ids` are that row's other ids, which may be personal. A
+    rejection has GIS's `errors`, or a `finding` if the rejection is our own.
     """
 
     item: int
@@ -302,12 +312,12 @@ class Settled:
 
 @dataclass(frozen=True, slots=True)
 class Overtaken:
-    """A later item was sent, which the log has lost to a restore. GIS may hold that one."""
+    """A restore from a backup lost a later item that had been sent, so GIS may hold that one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """All that the vault held of the record is gone, but for this event's note."""
+    """The record's data was deleted from the vault. Only this event's note is left there."""
 
     note: Ref
 

@@ -43,7 +43,7 @@ from gisrelay.domain.values import Instant, follow
 
 
 def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:
-    """The record after `event`."""
+    """Return the record after the event, or raise `IllegalTransitionError`."""
     if record and record.erased:
         raise IllegalTransitionError(f"{type(event).__name__} after Erased")
     if isinstance(event, Submitted):
@@ -51,7 +51,7 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         if event.item != len(record.items) + 1:
             raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
         items = (*record.items, Item(event, at, event.content, at))
-        # Neither of these tells what GIS should hold now.
+        # Neither a repeated ending nor a refused item tells what GIS should hold now.
         overtaken = record.overtaken and (event.repeats or event.refused)
         return record._replace(
             version=record.version + 1, items=items, due=event.due, overtaken=overtaken
@@ -71,6 +71,7 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
 
 
 def _change(record: Record, event: Change, at: Instant) -> Record:
+    """Apply an event that moves one item to its next phase."""
     if not 1 <= event.item <= len(record.items):
         raise IllegalTransitionError(f"{type(event).__name__} of an item that was not submitted")
     item = record.item(event.item)
@@ -95,12 +96,14 @@ def _change(record: Record, event: Change, at: Instant) -> Record:
 
 
 def _after_a_restore(waiting: Item, sent_up_to: int) -> Item:
+    """Mark a waiting item as possibly stored, if the lost log may have sent it."""
     if waiting.settled or waiting.number > sent_up_to:
         return waiting
     return waiting._replace(may_be_stored=True, doubted=Doubted(waiting.number, None, Doubt.CLOSED))
 
 
-def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - a case an event
+def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - one case each
+    """Return the fields of the item that the event changes, other than its phase."""
     reads = item.reads
     match event:
         case Linked():
@@ -166,6 +169,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
 
 
 def _with_answer(item: Item, event: Answered) -> Answers:
+    """Return the item's answers with the new one added."""
     assert item.question is not None, "the table lets only a question be answered"
     answers, asked = item.answers, item.question
     if event.answer is Answer.SAME:

@@ -14,7 +14,7 @@ _EARLY_REFRESHES = 2
 
 
 def needs_a_new_snapshot(item: Item, now: Instant, timing: Timing) -> bool:
-    """Whether the item's snapshot is too old to send by: others may have written since.
+    """Return whether the item's snapshot is too old to send by, as others may have written since.
 
     An hour is the limit at first. Then it is a day, so that a slow queue still gets to send.
     """
@@ -27,7 +27,7 @@ def needs_a_new_snapshot(item: Item, now: Instant, timing: Timing) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Need:
-    """The message that an item needs next. A `routine` one only looks again, unasked."""
+    """The kind of message that an item needs next, and when. A `routine` one is a mere recheck."""
 
     stage: Stage
     due_at: Instant
@@ -35,7 +35,7 @@ class Need:
 
 
 def need(record: Record, timing: Timing) -> Need | None:
-    """What the current item needs, unless it waits for a message or an operator."""
+    """Return what the current item needs, or None if it waits for a message or an operator."""
     if (item := record.current) is None or record.blocker or record.is_on_hold:
         return None
     if item.is_unlinked and item.phase in (Phase.QUEUED, Phase.DOUBTED):

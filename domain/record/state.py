@@ -1,7 +1,8 @@
-"""A record's state: the transition table of its items, the fold, and what is due next.
+"""A record's state, and the table of the phases that its items go through.
 
-Only the oldest unsettled item, the *current* one, moves. A newer one can only wait or be
-dropped, which keeps at most one item of a record in flight or in doubt.
+Only the oldest unsettled item, the *current* one, moves. A newer one can only wait or be dropped,
+which keeps at most one item of a record in flight or in doubt. `fold` builds this state from
+events, and `schedule` says what it needs next.
 """
 
 from enum import StrEnum
@@ -33,16 +34,16 @@ from gisrelay.domain.values import Instant, Ref
 
 
 class Phase(StrEnum):
-    """Where an item stands."""
+    """The step of delivery that an item has reached."""
 
-    QUEUED = "queued"
-    READING = "reading"
-    ASKING = "asking"
-    READY = "ready"
-    IN_FLIGHT = "in flight"
-    DOUBTED = "doubted"
-    CHECKING = "checking"
-    ESCALATED = "escalated"
+    QUEUED = "queued"  # waits for a snapshot to be ordered
+    READING = "reading"  # waits for its snapshot
+    ASKING = "asking"  # waits for an operator's answer
+    READY = "ready"  # waits to be put into an import
+    IN_FLIGHT = "in flight"  # waits for the import's result
+    DOUBTED = "doubted"  # waits for a read-back to be ordered
+    CHECKING = "checking"  # waits for its read-back
+    ESCALATED = "escalated"  # waits for an operator to settle the doubt
     SETTLED = "settled"
 
 
@@ -54,7 +55,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.QUEUED, ReadOrdered): Phase.READING,
     (Phase.QUEUED, Batched): Phase.IN_FLIGHT,  # only where no export can read it first
     (Phase.QUEUED, Retried): Phase.QUEUED,
-    (Phase.QUEUED, Requeued): Phase.QUEUED,  # what it was watching for has come
+    (Phase.QUEUED, Requeued): Phase.QUEUED,  # the parent that it watched for has come
     (Phase.QUEUED, Escalated): Phase.ESCALATED,
     (Phase.QUEUED, Settled): Phase.SETTLED,
     (Phase.READING, Checked): Phase.READY,
@@ -94,22 +95,22 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
 
 
 class ReadProgress(NamedTuple):
-    """The exports ordered for an item."""
+    """How far an item's snapshot or read-back has got, and what its next export is to ask."""
 
-    message: str | None = None
-    failures: int = 0  # in a row
-    misses: int = 0  # those of them that lacked what the item lies in
-    watches: int = 0  # the latest of those, if they are repeated on the slow ladder
-    checks: int = 0  # read-backs of the present doubt
-    asked: bool = False  # an operator wants one now
-    limit: int | None = None  # of records in the next one
-    is_wide: bool = False  # the next one is the recipe's wider query
-    held: Ref | None = None  # what the narrower one showed
-    witness: str | None = None  # or it asks about this other record
+    message: str | None = None  # the latest export
+    failures: int = 0  # exports in a row that led nowhere
+    misses: int = 0  # those failures that lacked a row which they should have shown
+    watches: int = 0  # the latest misses, if they are repeated at the pace of `timing.recheck`
+    checks: int = 0  # whole read-backs of the present doubt
+    asked: bool = False  # an operator wants a read-back now
+    limit: int | None = None  # the most records that the next export may name
+    is_wide: bool = False  # the next export is the recipe's wider query
+    held: Ref | None = None  # what the narrower query showed
+    witness: str | None = None  # the record that the next export asks about instead
 
 
 class Answers(NamedTuple):
-    """What operators have answered about an item."""
+    """What operators have answered to an item's questions."""
 
     same_as: str | None = None  # GIS's id of the row that is this record
     distinct: frozenset[str] = frozenset()  # the lookalikes that are other things
@@ -122,52 +123,52 @@ class Item(NamedTuple):
 
     submitted: Submitted
     submitted_at: Instant
-    content: Ref  # with its references followed, once they are
+    content: Ref  # as submitted, and later with its references replaced by GIS's ids
     changed_at: Instant
     phase: Phase = Phase.QUEUED
     reads: ReadProgress = ReadProgress()
     snapshot: Checked | None = None
-    message: str | None = None  # the import that it is in
+    message: str | None = None  # the import that carries the item
     transport_guid: str | None = None
     doubted: Doubted | None = None
     doubted_at: Instant = 0
-    finding: Finding | None = None  # the latest read-back's
+    finding: Finding | None = None  # of the latest read-back, question or escalation
     linked_at: Instant = float("-inf")
     denied_at: Instant | None = None
-    lost_tries: int = 0
+    lost_tries: int = 0  # imports that GIS finished without provably storing the item
     batch_limit: int | None = None
     may_be_stored: bool = False  # by an earlier message, so "never applied" cannot be said
     settled: Settled | None = None
-    question: Questioned | None = None  # the latest
+    question: Questioned | None = None  # the latest one asked
     answers: Answers = Answers()
     is_vouched_for: bool = False  # an export was seen to list what we send
     stale_snapshots: int = 0
 
     @property
     def number(self) -> int:
-        """Items count from 1."""
+        """The item's number within its record, counted from 1."""
         return self.submitted.item
 
     @property
     def house(self) -> str:
-        """Empty if it is not about one."""
+        """The FIAS GUID of the item's house, or an empty string if it has none."""
         return self.submitted.house
 
     @property
     def is_unlinked(self) -> bool:
-        """Whether it has references that are still to be followed."""
+        """Whether the item has references that are still to be followed."""
         return self.submitted.linked and self.content == self.submitted.content
 
     @property
     def status(self) -> Status:
-        """What the host is told."""
+        """The status that the host is told."""
         if self.settled:
             return self.settled.status
         return Status.UNKNOWN if self.phase in IN_DOUBT else Status.PENDING
 
     @property
     def target(self) -> str | None:
-        """The GIS row that it updates; None if it creates one."""
+        """GIS's id for the row that the item updates, or None if the item creates one."""
         return self.snapshot.gis_id if self.snapshot else None
 
     @property
@@ -177,34 +178,34 @@ class Item(NamedTuple):
 
     @property
     def was_sent(self) -> bool:
-        """Whether GIS holds it because we sent it, and did not have it before."""
+        """Whether GIS holds the item because we sent it, and did not have it before."""
         unsent = (Basis.SNAPSHOT, Basis.ADOPTION)
         is_accepted = self.status is Status.ACCEPTED
         return is_accepted and self.settled is not None and self.settled.basis not in unsent
 
     @property
     def held(self) -> Ref | None:
-        """What the snapshot showed of that row."""
+        """What the snapshot showed of the item's row."""
         return self.snapshot.held if self.snapshot else None
 
     @property
     def can_be_dropped(self) -> bool:
-        """Whether it surely was never applied, and never will be unless we send it."""
+        """Whether the item surely was never applied, and never will be unless we send it."""
         return self.phase in UNSENT and not self.may_be_stored
 
     @property
     def is_dropped_repeat(self) -> bool:
-        """Whether it is a repeated ending that turned out not to be meant."""
+        """Whether the item is a repeated ending that turned out not to be meant."""
         return self.submitted.repeats and self.status in (Status.SUPERSEDED, Status.CANCELLED)
 
     @property
     def is_watching(self) -> bool:
-        """Whether it waits to look again for something that it lies in."""
+        """Whether the item waits to look again for a parent row that GIS did not show."""
         return self.phase is Phase.QUEUED and self.reads.watches > 0
 
     @property
     def awaited_read(self) -> str | None:
-        """The export that it waits for."""
+        """The message of the snapshot or read-back that the item waits for, if there is one."""
         return self.reads.message if self.phase in (Phase.READING, Phase.CHECKING) else None
 
     @property
@@ -219,7 +220,7 @@ class Item(NamedTuple):
 
 
 class Record(NamedTuple):
-    """The fold of a record's events."""
+    """One thing in GIS, such as an account, with every version that the host has submitted."""
 
     id: str
     org: str
@@ -230,9 +231,9 @@ class Record(NamedTuple):
     gis_id: str | None = None
     ids: Ref | None = None
     due: Instant | None = None
-    accepted: Item | None = None  # what GIS holds, as far as we know
-    overtaken: bool = False  # until the host submits again
-    unconfirmed: bool = False  # from then on too, until an item is accepted
+    accepted: Item | None = None  # the last accepted item: what GIS holds, as far as we know
+    overtaken: bool = False  # GIS may hold a lost, later item; cleared by a new submission
+    unconfirmed: bool = False  # likewise, but cleared only when an item is accepted
     erased: bool = False
 
     @property
@@ -242,7 +243,7 @@ class Record(NamedTuple):
 
     @property
     def current(self) -> Item | None:
-        """The item being delivered."""
+        """The item that is being delivered: the oldest that is not settled."""
         for item in self.items:
             if item.settled is None:
                 return item
@@ -250,7 +251,7 @@ class Record(NamedTuple):
 
     @property
     def shown(self) -> Item:
-        """The item whose status is the record's."""
+        """The item whose status is the record's: the current one, or else the latest."""
         return self.current or self.latest
 
     @property
@@ -266,18 +267,18 @@ class Record(NamedTuple):
 
     @property
     def is_on_hold(self) -> bool:
-        """Whether the current item is such an ending."""
+        """Whether the current item is the `held_ending`, so that nothing is sent."""
         item = self.held_ending
         return item is not None and item is self.current and item.phase is Phase.QUEUED
 
     @property
     def live_id(self) -> str | None:
-        """GIS's id, unless we have ended that row for good."""
+        """GIS's id for the record's row, unless we have ended that row for good."""
         return None if self.accepted and self.accepted.submitted.ends else self.gis_id
 
     @property
     def awaits_a_successor(self) -> bool:
-        """Whether its row has ended, and the one to follow is on its way or was rejected."""
+        """Whether the record's row has ended, and its successor is on its way or was rejected."""
         if self.accepted is None or self.gis_id is None or self.live_id:
             return False
         since = (item for item in self.items[self.accepted.number :] if not item.submitted.ends)
@@ -285,7 +286,7 @@ class Record(NamedTuple):
 
     @property
     def blocker(self) -> Item | None:
-        """The rejected ending of a row that the current item was to take the place of."""
+        """The rejected ending that holds the current item back, since the old row is still live."""
         item = self.current
         if item is None or item.phase is not Phase.QUEUED or item.submitted.ends:
             return None
@@ -298,7 +299,7 @@ class Record(NamedTuple):
 
     @property
     def is_sure_of_its_row(self) -> bool:
-        """False if the GIS id is only an operator's word, or GIS has since rejected an update."""
+        """Whether GIS itself confirmed the record's id, and has rejected no update since."""
         if self.accepted is None or self.accepted.settled is None or self.live_id is None:
             return False
         since = (item for item in self.items[self.accepted.number :] if not item.submitted.refused)
@@ -306,26 +307,26 @@ class Record(NamedTuple):
         return not by_word and all(item.status is not Status.REJECTED for item in since)
 
     def item(self, number: int) -> Item:
-        """Items count from 1."""
+        """Return the item with that number, counted from 1."""
         return self.items[number - 1]
 
     def row_of(self, item: Item) -> str | None:
-        """GIS's id for the row that an item is about, as far as the log tells."""
+        """Return GIS's id for the row that an item is about, as far as the log tells."""
         return item.answers.same_as or (self.gis_id if item.submitted.ends else self.live_id)
 
     def present_id(self, named: str | None) -> str | None:
-        """Return the id that the host means by one which GIS may have renewed since."""
+        """Return the current id of a row that the host names by an id since renewed by GIS."""
         accepted = (item for item in self.items if item.status is Status.ACCEPTED)
         renewed = (i.target for i in accepted if i.settled and i.settled.gis_id != i.target)
         return self.gis_id if named and named in renewed else named
 
     def awaits(self, number: int, message: str) -> bool:
-        """Whether that item still depends on what the message brings."""
+        """Return whether the item with that number still waits for the message."""
         item = self.item(number)
         return item.settled is None and message in (item.message, item.awaited_read)
 
     def was_written_after(self, moment: Instant) -> bool:
-        """Whether one of our own writes may be missing from an export that lags to `moment`."""
+        """Return whether our last write may be missing from an export that lags to `moment`."""
         return self.accepted is not None and self.accepted.changed_at > moment
 
 
