@@ -90,7 +90,9 @@ def _quotable(uow: UnitOfWork, message: Message) -> set[str] | None:
 
 
 def _personal(uow: UnitOfWork, item: Item) -> set[str]:
-    return uow.ports.recipes.form(item.submitted).personal(uow.vault.content(item.outgoing))
+    return uow.ports.recipes.recipe_or_default(item.submitted).personal(
+        uow.vault.content(item.outgoing)
+    )
 
 
 def _judged(
@@ -102,11 +104,11 @@ def _judged(
     batch_size: int,
 ) -> list[Event]:
     """Store an item's ids and masked errors, and return the events of its verdict."""
-    form, line = uow.ports.recipes.form(item.submitted), judgement.line
-    stored = Stored(needs_id=form.needs_id)
+    recipe, line = uow.ports.recipes.recipe_or_default(item.submitted), judgement.line
+    stored = Stored(needs_id=recipe.needs_id)
     if line:
         stored = Stored(
-            form.gis_id(line), uow.vault.put_ids(record.id, form.ids(line)), form.needs_id
+            recipe.gis_id(line), uow.vault.put_ids(record.id, recipe.ids(line)), recipe.needs_id
         )
     errors = judgement.errors and masked(
         judgement.errors, quotable and quotable - _personal(uow, item)

@@ -56,8 +56,8 @@ def drop_damaged(uow: UnitOfWork, message: Message) -> None:
 def batch_limit(uow: UnitOfWork, item: Item) -> int:
     """Return how many items like this one a request may carry."""
     layout = uow.ports.codec.layout(item.submitted.operation)
-    form = uow.ports.recipes.form(item.submitted)
-    return form.batch_limit(layout, uow.vault.content(item.outgoing))
+    recipe = uow.ports.recipes.recipe_or_default(item.submitted)
+    return recipe.batch_limit(layout, uow.vault.content(item.outgoing))
 
 
 def within_size(uow: UnitOfWork, items: Iterable[Item]) -> int:
@@ -82,7 +82,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
     submitted = kept[0][1].submitted
     if message.is_import:
         parts = [_to_send(uow, item, str(entry.transport_guid)) for _, item, entry in kept]
-        return uow.ports.recipes.form(submitted).request(parts)
+        return uow.ports.recipes.recipe_or_default(submitted).request(parts)
     query = _query(uow, message, [(record, item) for record, item, _ in kept])
     outdated = uow.ports.codec.layout(created.operation).outdated
     query = {name: value for name, value in query.items() if name not in outdated}

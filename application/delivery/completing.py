@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gisrelay.application.intake import validation
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import CommonPhrase, Text
 from gisrelay.domain.content import Content, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.matching import keeping
@@ -22,7 +23,7 @@ class Completion(NamedTuple):
 
     validated: ValidatedContent | None = None  # the content to send, unless it is the item's own
     lost: tuple[str, ...] = ()  # the fields of other writers that GIS would lose
-    refusal: str | None = None  # why GIS would accept the update and yet not hold it
+    refusal: Text | None = None  # why GIS would accept the update and yet not hold it
 
 
 def complete(uow: UnitOfWork, subject: Subject, row: Row, lags_to: Instant) -> Completion:
@@ -35,7 +36,9 @@ def complete(uow: UnitOfWork, subject: Subject, row: Row, lags_to: Instant) -> C
     ours = keeping.our_fields(subject, writes, row, lags_to)
     content = keeping.clearing(subject, ours)
     if refusal := recipe.refusal(content, row):
-        return Completion(refusal=refusal)
+        # A host's recipe may give a plain string.
+        text = refusal if isinstance(refusal, Text) else CommonPhrase.VERBATIM(text=refusal)
+        return Completion(refusal=text)
 
     dropped = list(recipe.loses(content, row))
     while True:
@@ -62,7 +65,9 @@ def with_parents(
     dropped: list[str] = []
     while (whole := recipe.with_parents(content, row, rows, dropped)) != content:
         try:
-            validated = validation.file(uow.ports, subject.record.operation, recipe, whole)
+            validated = validation.validate_content(
+                uow.ports, subject.record.operation, recipe, whole
+            )
         except InvalidRecordError as error:
             if error.problems[0].field in dropped:
                 raise
@@ -82,4 +87,4 @@ def _validated(uow: UnitOfWork, subject: Subject, completed: Content) -> Validat
     completed = replace(completed, data=data)
     if completed == subject.content:
         return None
-    return validation.file(uow.ports, recipe.operation, recipe, completed)
+    return validation.validate_content(uow.ports, recipe.operation, recipe, completed)

@@ -84,7 +84,7 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
         # Try the rows now, so that an unreadable one fails its page and parks nothing.
         rows = (data for _, data in page.rows)
         if export.ordered.purpose is Purpose.BOOK:
-            list(books.digest(rows))
+            list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
         elif export.ordered.purpose is Purpose.INCOMING:
             list(incoming_feeds.work_in(export, rows))
     except incoming_feeds.UNREADABLE:
@@ -129,6 +129,6 @@ def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
         repeats = new < sum(1 for _ in incoming_feeds.work_in(export, rows))
         return PageRead(message.id, new, None, page.cursor, repeats)
     if export.ordered.purpose is Purpose.BOOK:
-        rows = list(books.digest(rows))
+        rows = list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
     ref = uow.vault.put_value(export.id, Kind.PAGE, rows) if rows else None
     return PageRead(message.id, len(rows), ref, page.cursor)

@@ -32,7 +32,7 @@ from gisrelay.domain.record.events import (
     ReadFailed,
 )
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import OUR_CODE, GisError, Ref
+from gisrelay.domain.values import GisError, Ref, own_error
 
 _Outcome: TypeAlias = Sequence[Event] | Awaited
 """The record's next events, or what it must wait for. A check that passes gives no events."""
@@ -109,7 +109,7 @@ class _Snapshot:
         uow, subject = self._uow, self._subject
         completion = completing.complete(uow, subject, update.base, self._export.lags_to)
         if completion.refusal:
-            return self._reject([GisError(OUR_CODE, completion.refusal)])
+            return self._reject([own_error(completion.refusal)])
         completion = self._with_parents(completion, update.base)
         if obstacle := self._check_for_losses(update.gis_id, completion):
             return obstacle
