@@ -10,7 +10,7 @@ import click
 from gisrelay import settings, wiring
 from gisrelay.adapters.soap.codec import SoapCodec
 from gisrelay.adapters.soap.operation import Operation
-from gisrelay.api.describing import BOOK_ELEMENT, Description, FieldDescription
+from gisrelay.api.description import BOOK_ELEMENT, Description, FieldDescription
 from gisrelay.cli import output
 from gisrelay.cli.options import config_option, config_path, json_option, options
 from gisrelay.domain.operations import Turning, paging

@@ -8,7 +8,7 @@ import pytest
 from lxml import etree
 
 from gisrelay.adapters.soap.xml import VERSION
-from gisrelay.api.describing import Description
+from gisrelay.api.description import Description
 from gisrelay.domain.operations import PAGING, Turning
 from gisrelay.simulations.sandbox import Sandbox
 from tests.support import ORG

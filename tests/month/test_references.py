@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from gisrelay import InvalidRecordError
-from gisrelay.api.describing import Description
+from gisrelay.api.description import Description
 from gisrelay.simulations.month import ACCOUNTS, BILLS, HOUSES, METERS, PAYMENTS, Entry, Month
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, OTHER_ORG, account, standing, statuses

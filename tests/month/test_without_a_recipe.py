@@ -3,7 +3,7 @@
 import pytest
 
 from gisrelay import InvalidRecordError, SettingsError
-from gisrelay.api.describing import Description
+from gisrelay.api.description import Description
 from gisrelay.application.delivery import batching
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.month import DEBT_ANSWERS, Entry
