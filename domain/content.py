@@ -12,9 +12,11 @@ HOUSE = "FIASHouseGuid"
 class Content:
     """What the host submitted. Values have one spelling each, so `==` compares by value.
 
-    `data` is the content of `element`, and `context` the request's other fields. Until its
-    `links` are followed, each has a stand-in there. Content to `adopt` only names a row of GIS's.
-    `cleared` has the paths of the fields that GIS is to lose, which `data` lacks.
+    `data` is the content of `element`, and `context` has the request's other fields. Until the
+    `links` are followed, each has a stand-in in those two.
+
+    Content to `adopt` only names a row that GIS already has. `cleared` has the paths of the fields
+    that GIS is to lose, and `data` lacks those fields.
     """
 
     data: Data
@@ -28,11 +30,11 @@ class Content:
 
 @dataclass(frozen=True, slots=True)
 class Identity:
-    """What tells one thing in GIS from another.
+    """What tells one row of GIS's from another.
 
-    Things with no natural key may have a `likeness`, which they can share with others. It
-    `needs` the things with those natural keys to be there first, and its request `rewrites` the
-    rows with those ids.
+    A row with no natural key may have a `likeness`: labels that it can share with other rows.
+    `needs` has the natural keys of the rows that must be in GIS before this one, and `rewrites` the
+    ids of the other rows that its request repeats.
     """
 
     gis_id: str | None = None
@@ -45,13 +47,13 @@ class Identity:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A spreadsheet's row as its user had it, with a heading for each cell."""
+    """A spreadsheet's row as its user wrote it, with a heading for each cell."""
 
     header: tuple[str, ...]
     cells: tuple[str, ...]
 
     def with_cell(self, heading: str, text: str) -> "Source":
-        """With the text in the empty cell under that heading, or else in a new column."""
+        """Return the row with the text in the empty cell under that heading, or in a new column."""
         for index, each in enumerate(self.header):
             if each == heading and not self.cells[index]:
                 return Source(self.header, (*self.cells[:index], text, *self.cells[index + 1 :]))
@@ -60,11 +62,11 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class ValidatedContent:
-    """Content with what its recipe and schema say of it, so that replaying needs neither.
+    """Content with what its recipe and schema say about it, so that a rebuild needs neither.
 
-    Records share an import if their `batch` is equal, and an export if their `reading` is.
-    `lines` is how many lines of a result are about it. The `source` is no part of the content,
-    so another layout of equal values is no change.
+    Records may share an import if their `batch` is equal, and an export if their `reading` is.
+    `lines` is how many lines of an import's result are about this content. The `source` is no part
+    of the content, so the same values in another layout are no change.
     """
 
     content: Content

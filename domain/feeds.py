@@ -1,4 +1,4 @@
-"""What is asked of GIS for each kind of incoming work, and which rows of the answer are work."""
+"""The incoming feeds: what each asks of GIS, and which rows of the answer are work for the host."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -20,7 +20,10 @@ _DEBT_MONTHS = 5  # GIS allows six
 
 
 class Work(NamedTuple):
-    """A row for the host. `as_ours` is the content that it would be, had we sent it."""
+    """One piece of incoming work. Two with an equal `fingerprint` are the same piece.
+
+    `as_ours` is the content that the record would have, had we sent this value ourselves.
+    """
 
     data: Data
     fingerprint: str
@@ -30,7 +33,10 @@ class Work(NamedTuple):
 
 
 class FeedSource(NamedTuple):
-    """A feed's export, its query for the period that ends on a day, and the work in a row."""
+    """A feed's export, its query for a period that ends on a day, and the work in a row.
+
+    `sent_by` is the recipe of our own records that the export may hand back to us.
+    """
 
     operation: str
     query: Callable[[str], Data]
@@ -39,7 +45,7 @@ class FeedSource(NamedTuple):
 
 
 def next_day(covered: str | None, today: str) -> str:
-    """The day that a round ends on. After a long stop, rounds catch up a month at a time."""
+    """Return the last day of the next round. After a long stop, each round covers a month."""
     return min(today, days.last_of_month(covered, 1)) if covered else today
 
 
@@ -61,9 +67,9 @@ def _residents_readings(row: Data) -> Iterator[Work]:
         if reading.kind != readings.CURRENT or reading.value.get("orgPPAGUID"):
             continue
         entered = str(reading.value.get("EnterIntoSystem")).strip()
-        # Not the period, which GIS gives in some replies and not in others.
-        told = [reading.meter, reading.resource, reading.fields, entered]
-        fingerprint = sha256(json.dumps(told, sort_keys=True).encode()).hexdigest()
+        # The period is left out, since GIS gives it in some replies and not in others.
+        facts = [reading.meter, reading.resource, reading.fields, entered]
+        fingerprint = sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
         yield Work(about | reading.value, fingerprint, reading.meter, as_ours=reading.content)
 
 

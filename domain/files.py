@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 PART_BYTES = 5 * 2**20
-"""The most that one call to the file store carries."""
+"""The most bytes that one call to the file store carries."""
 
 STORES = {
     "appeals": "appeals",
@@ -17,7 +17,7 @@ STORES = {
     "msp": "msp",
     "nsi": "nsi",
 }
-"""By service. The schemas do not say; these are what other clients use."""
+"""Each service's file store. The schemas do not name them; other clients use these."""
 
 STORES_BY_OPERATION = {
     "importCharterData": "agreements",
@@ -29,7 +29,7 @@ STORES_BY_OPERATION = {
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """What tells one attached file from another. `digest` is its GOST hash."""
+    """An attached file's name, GOST hash and store, which together tell it from any other."""
 
     name: str
     digest: str
@@ -37,5 +37,5 @@ class File:
 
 
 def store_of(service: str, operation: str) -> str | None:
-    """The store that an operation's files go to, unless a record names another."""
+    """Return the store that an operation's files go to, unless a record names another."""
     return STORES_BY_OPERATION.get(operation) or STORES.get(service)

@@ -1,4 +1,4 @@
-"""What the schemas cannot say about an operation, as data. They say all the rest."""
+"""The facts about GIS's operations that its schemas leave out: versions, pointers and paging."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,17 +8,17 @@ TRANSPORT_GUID = "TransportGUID"
 TRANSPORT_GUIDS = frozenset({TRANSPORT_GUID, "TransportGuid"})
 
 ITEM = "gisrelay-item"
-"""Marks an item in a request's content. The TransportGUIDs inside it count up from the value."""
+"""The key that marks an item in a request. The item's TransportGUIDs count up from its value."""
 
 WHOLE_REQUEST = ""
-"""Stands for the item's element where a request is its own one item."""
+"""The name of the item's element, for an operation whose whole request is one item."""
 
 VERSIONS = {
     "exportMeteringDeviceHistory": "10.0.1.1",
     "exportNotificationsOfOrderExecution": "13.1.8.1",
     "exportNotificationsOfOrderExecutionPaginal": "13.1.8.1",
 }
-"""For schemas that neither fix a version nor list any. These are what working clients send."""
+"""The versions to send where a schema fixes and lists none. Working clients send these."""
 
 VERSIONED_FIELDS = {"exportDebtSubrequests": {"includeResponses": "13.1.10.1"}}
 """Fields of a query that only an annotation ties to one version. GIS may refuse them in others."""
@@ -35,7 +35,7 @@ UNANSWERED = frozenset({"PaymentInformation"})
 
 
 class Turning(Enum):
-    """How the next page is asked for."""
+    """The way in which an export asks for its next page."""
 
     NEVER = auto()
     BY_CURSOR = auto()
@@ -45,7 +45,11 @@ class Turning(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Paging:
-    """`cursor` maps the request's fields to the result's. `rows` are those inside a wrapper."""
+    """How an export is paged.
+
+    `cursor` maps each field of the next request to the field of the result that fills it. `rows`
+    names the rows, if they stand inside a wrapper element.
+    """
 
     turning: Turning = Turning.NEVER
     cursor: Mapping[str, str] = field(default_factory=dict)
@@ -103,16 +107,16 @@ PAGING = {
 
 
 def paging(operation: str) -> Paging:
-    """An export's paging, whether or not its name is qualified by a service."""
+    """Return an export's paging. Its name may be qualified by a service."""
     return PAGING.get(operation.rpartition(".")[2], Paging())
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """What delivery must know of an operation's schema.
+    """What delivery must know about an operation's schema.
 
-    `items` are the elements that can be a record, each with how many a request may carry.
-    `shared` are the request's other fields, and `outdated` those of another version than ours.
+    `items` has the elements that can be a record, each with how many one request may carry.
+    `shared` has the request's other fields, and `outdated` those of another version than ours.
     """
 
     name: str

@@ -6,7 +6,7 @@ docs/how-to/add-an-operation.md walks through one, and docs/reference/recipes.md
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import Problem
 from gisrelay.domain.recipes.default_recipe import Part
-from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.recipe import Asked, Child, ChildGuard, Recipe, Subject
 from gisrelay.domain.recipes.registry import Label, Registration
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, caseless, day, flag, number, reduced, text
@@ -19,6 +19,8 @@ from gisrelay.sheets.tables import flat_table
 __all__ = [
     "CODED",
     "Asked",
+    "Child",
+    "ChildGuard",
     "Column",
     "Content",
     "Label",
@@ -28,6 +30,7 @@ __all__ = [
     "Recipe",
     "Registration",
     "Row",
+    "Subject",
     "Table",
     "caseless",
     "cells",

@@ -1,4 +1,4 @@
-"""The demo's stage: a real relay, and a fake GIS on loopback with a bad day scripted."""
+"""Sets up the demo: a real relay, and a fake GIS on loopback with scripted faults."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,7 +36,7 @@ _RECORDS_TO_CONSIDER = 1_100
 
 
 def accounts() -> list[Data]:
-    """Three organisations with four houses each."""
+    """Return the demo's own accounts: three organisations with four houses each."""
     return list(samples.town(seed=1, orgs=3, houses_each=4, accounts_each=84))
 
 
@@ -61,7 +61,7 @@ def _script(gis: FakeGis, operation: str, export: str) -> None:
 
 @contextmanager
 def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
-    """A relay and its GIS, which both vanish when the block ends."""
+    """Yield a relay and its fake GIS, which both vanish when the block ends."""
     gis = FakeGis(schemas)
     bad_day(gis)
     with TemporaryDirectory(prefix="gisrelay-demo-") as folder, serve(gis) as url:
@@ -73,13 +73,13 @@ def stage(schemas: Path = DEMO_SCHEMAS) -> Iterator[tuple[Relay, FakeGis]]:
 def furnish(gis: FakeGis, relay: Relay) -> None:
     """Give GIS the premises, rooms and accounts that the submitted records name by GUID."""
     with read_unit(relay.ports) as uow:
-        for standing in uow.tx.records.select(Selection()):
-            data = uow.vault.content(uow.record(standing.record).shown.content).data
+        for row in uow.tx.records.select(Selection()):
+            data = uow.vault.content(uow.record(row.record).shown.content).data
             if named := data.get("AccountGUID"):
-                gis.register.reserve(standing.org, named)
+                gis.register.reserve(row.org, named)
             for place in data.get("Accommodation", []):
                 for field in place.keys() & {"PremisesGUID", "LivingRoomGUID"}:
-                    _install(gis.register, standing.org, standing.house, field, place[field])
+                    _install(gis.register, row.org, row.house, field, place[field])
 
 
 def _install(register: Register, org: str, house: str, field: str, guid: str) -> None:
@@ -108,20 +108,20 @@ def expected(relay: Relay) -> dict[tuple[str, str], Data]:
     """
     found = {}
     with read_unit(relay.ports) as uow:
-        for standing in uow.tx.records.select(Selection()):
-            data = uow.vault.content(uow.record(standing.record).items[-1].content).data
+        for row in uow.tx.records.select(Selection()):
+            data = uow.vault.content(uow.record(row.record).items[-1].content).data
             places = [
-                place if place.keys() - {"SharePercent"} else {HOUSE: standing.house} | place
+                place if place.keys() - {"SharePercent"} else {HOUSE: row.house} | place
                 for place in data.get("Accommodation", [] if "Closed" in data else [{}])
             ]
-            found[standing.org, standing.key] = data | {"Accommodation": places}
+            found[row.org, row.key] = data | {"Accommodation": places}
     return found
 
 
 def telling_history(
     relay: Relay, keys: Sequence[tuple[str, str]], operation: str = IMPORT
 ) -> tuple[str, list[HistoryEvent]]:
-    """The key and history of a record that met as many kinds of event as any."""
+    """Return the key and history of the sampled record that met the most kinds of event."""
     histories = (
         (key, relay.history(key, org=org, operation=operation))
         for org, key in keys[:_RECORDS_TO_CONSIDER:10]

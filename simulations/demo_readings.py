@@ -1,4 +1,4 @@
-"""The demo for a file of readings: the meters that it names, and the check of its report."""
+"""The demo for a file of readings: installs the meters that it names, and checks the result."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -19,7 +19,10 @@ _ELECTRICITY = "3"
 
 
 def install_meters(gis: FakeGis, relay: Relay, records: Records) -> dict[tuple[str, str], str]:
-    """Give GIS each meter that is named, and adopt those named by key. Returns each record's."""
+    """Give GIS each meter that the records name, and adopt those that are named by key.
+
+    Return the GUID of each record's meter, by organisation and key.
+    """
     readers: dict[tuple[str, str, str, str], list[str]] = defaultdict(list)
     for (org, key), record in records.items():
         named = record["data"].get(METER)
@@ -52,7 +55,10 @@ def install_meters(gis: FakeGis, relay: Relay, records: Records) -> dict[tuple[s
 def compare(
     records: Records, meters: Mapping[tuple[str, str], str], relay: Relay, gis: FakeGis
 ) -> Comparison:
-    """A reading has no id, so it is counted among the writes with its meter, day and values."""
+    """Compare what the relay reports with what GIS holds.
+
+    A reading has no id, so its copies are the writes with the same meter, day and values.
+    """
     held = gis.held("reading")
     writes = Counter((each.parent, _facts(write.data)) for each in held for write in each.writes)
     found = Comparison(len(held))
@@ -74,10 +80,12 @@ def compare(
 
 
 def _bare(data: Data) -> Data:
+    """Return the data without its meter, which may be a reference and not text."""
     return data | {METER: ""}
 
 
 def _facts(value: Mapping[str, Any]) -> tuple[object, ...]:
+    """Return the resource, day and values of a reading, spelled alike for ours and GIS's."""
     resource = value.get("MunicipalResource", {})
     numbers = ((name, Decimal(value[name])) for name in sorted(value) if "MeteringValue" in name)
     return resource.get("Code") or resource.get("code"), value.get("DateValue"), *numbers

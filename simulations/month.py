@@ -17,14 +17,14 @@ _CLERK = "c1e4c000-0000-4000-8000-000000000001"
 
 
 class Entry(NamedTuple):
-    """A record with its operation."""
+    """One record, with the operation that it is submitted to."""
 
     operation: str
     record: Data
 
 
 class Month(NamedTuple):
-    """Makes one house's records. `fields` go into a record's data."""
+    """Builds the records of one house for one month. Keyword `fields` go into a record's data."""
 
     org: str
     house: str
@@ -32,7 +32,7 @@ class Month(NamedTuple):
     month: int = 12
 
     def building(self, **fields: object) -> Entry:
-        """The house itself."""
+        """Return the record of the house itself."""
         basics = {
             "No_RSO_GKN_EGRP_Registered": True,
             "FIASHouseGuid": self.house,
@@ -47,18 +47,18 @@ class Month(NamedTuple):
         return self._entry(HOUSES, f"house {self.house[:8]}", data)
 
     def entrance(self, number: str = "1", **fields: object) -> Entry:
-        """An entrance."""
+        """Return the record of an entrance."""
         data = {"EntranceNum": number} | fields
         return self._entry(HOUSES, f"entrance {number}", data, element="EntranceToCreate")
 
     def flat(self, number: str, **fields: object) -> Entry:
-        """A flat, in no entrance unless `EntranceNum` says."""
+        """Return the record of a flat. It lies in no entrance unless `EntranceNum` is given."""
         data: Data = {"PremisesNum": number, "TotalArea": "45.5"} | fields
         data |= {} if "EntranceNum" in data else {"HasNoEntrance": True}
         return self._entry(HOUSES, f"flat {number}", data, element="ResidentialPremisesToCreate")
 
     def account(self, number: str, **fields: object) -> Entry:
-        """The account of the flat with that number."""
+        """Return the account of the flat with that number."""
         data = {
             "isUOAccount": True,
             "TotalSquare": "45.5",
@@ -69,7 +69,7 @@ class Month(NamedTuple):
         return self._entry(ACCOUNTS, f"account {number}", data | fields)
 
     def meter(self, number: str, **fields: object) -> Entry:
-        """That flat's meter of cold water."""
+        """Return the cold water meter of the flat with that number."""
         basics = {
             "MeteringDeviceNumber": f"M-{number}",
             "MeteringDeviceStamp": "СВ",
@@ -92,12 +92,12 @@ class Month(NamedTuple):
         return self._entry(METERS, f"meter {number}", {"DeviceDataToCreate": device})
 
     def archiving(self, number: str) -> Entry:
-        """The end of that meter."""
+        """Return the record that archives that flat's meter."""
         change = {"ArchiveDevice": {"ArchivingReason": {"book": 21, "code": "1"}}}
         return self._entry(METERS, f"meter {number}", {"DeviceDataToUpdate": change})
 
     def reading(self, number: str, value: object = "12.5") -> Entry:
-        """That meter's reading for the month."""
+        """Return the month's reading of that flat's meter."""
         taken = {
             "MunicipalResource": _COLD_WATER,
             "MeteringValue": value,
@@ -110,7 +110,7 @@ class Month(NamedTuple):
         return self._entry(READINGS, self._key("reading", number), data)
 
     def bill(self, number: str, amount: object = "100", **fields: object) -> Entry:
-        """That account's bill for the month."""
+        """Return the month's bill for that flat's account."""
         line = {"ServiceType": {"book": 50, "code": "1"}, "Rate": "2.2", "TotalPayable": amount}
         data = {
             "AccountGuid": {"ref": f"account {number}"},
@@ -122,23 +122,23 @@ class Month(NamedTuple):
         return self._entry(BILLS, self._key("bill", number), data | fields, **context)
 
     def withdrawal(self, number: str) -> Entry:
-        """The end of that bill."""
+        """Return the record that withdraws that flat's bill."""
         return self._entry(BILLS, self._key("bill", number), {"Withdraw": True})
 
     def payment(self, number: str, amount: object = "100", serial: int = 1) -> Entry:
-        """A payment of that bill."""
+        """Return a payment of that flat's bill. `serial` tells several payments apart."""
         bill = {"ref": self._key("bill", number)}
         data = {"OrderDate": self._day(25), "PaymentDocumentID": bill, "Amount": amount}
         return self._entry(PAYMENTS, f"{self._key('payment', number)} #{serial}", data)
 
     def debt_answer(self, request: str, **fields: object) -> Entry:
-        """The answer to a debt request, that there is none."""
+        """Return an answer to a debt request, which by default says that there is no debt."""
         answer = {"hasDebt": False, "executorGUID": _CLERK} | fields
         data = {"subrequestGUID": request, "actionType": "Send", "responseData": answer}
         return self._entry(DEBT_ANSWERS, f"answer {request}", data)
 
     def household(self, number: str) -> list[Entry]:
-        """All of one flat's records, parents first."""
+        """Return all the records of one flat, parents first."""
         makers = (self.flat, self.account, self.meter, self.reading, self.bill, self.payment)
         return [make(number) for make in makers]
 

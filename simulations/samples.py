@@ -1,4 +1,4 @@
-"""Made-up accounts."""
+"""Made-up accounts for the demo, the benchmarks and tests."""
 
 import uuid
 from collections.abc import Iterator
@@ -11,12 +11,12 @@ _NAMES = ("Антон", "Борис", "Виктор", "Глеб", "Денис", 
 
 
 def random_guid(random: Random) -> str:
-    """A GUID that a seed repeats."""
+    """Return a GUID that is the same for the same seed."""
     return str(uuid.UUID(int=random.getrandbits(128), version=4))
 
 
 def account(org: str, house: str, number: str, **fields: object) -> Data:
-    """The record of a plain account, keyed by its number. `fields` go into its data."""
+    """Return the record of a plain account, keyed by its number. `fields` go into its data."""
     data = {
         "isUOAccount": True,
         "TotalSquare": "45.5",
@@ -28,7 +28,7 @@ def account(org: str, house: str, number: str, **fields: object) -> Data:
 
 
 def town(seed: int, orgs: int, houses_each: int, accounts_each: int) -> Iterator[Data]:
-    """The accounts of several organisations, house by house."""
+    """Yield the accounts of several organisations, house by house."""
     random = Random(seed)
     number = 4000
     for _ in range(orgs):

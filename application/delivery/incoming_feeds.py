@@ -1,4 +1,7 @@
-"""Incoming work: orders each feed's rounds when they are due, and keeps the rows that are new."""
+"""Fetches incoming work: orders each feed's export when it is due, and keeps the new rows.
+
+One such export is a *round*. `domain/feeds.py` says what each feed asks for.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,24 +20,24 @@ from gisrelay.domain.message.state import Message
 from gisrelay.domain.values import Data, Instant
 
 UNREADABLE = (LookupError, TypeError, AttributeError, ValueError, InvalidRecordError)
-"""What a row raises that lacks a field which the schema requires."""
+"""The exceptions that reading a row raises if it lacks a field which the schema requires."""
 
 
 def next_round_at(uow: UnitOfWork, wanted: Subscription) -> Instant:
-    """When a feed is to be asked again. A round that is under way puts that off."""
+    """Return when a feed's next round is due. A round that is under way puts it off."""
     every = uow.ports.timing.incoming_every
     if (last := _latest(uow, wanted, complete=False)) is None:
         return float("-inf")
-    # Never further off than one wait, even if the clock was set back.
+    # The round is never more than one interval away, even if the clock was set back.
     return (min(last.ordered_at, uow.now) if last.ended else uow.now) + every
 
 
 def order_round(uow: UnitOfWork, wanted: Subscription) -> None:
-    """Ask GIS for a feed's rows."""
+    """Order the export that asks GIS for a feed's rows."""
     source, covered = SOURCES[wanted.feed], _latest(uow, wanted, complete=True)
     day = feeds.next_day(covered.ordered.day if covered else None, days.day_of(uow.now))
     if covered is None and (failed := _latest(uow, wanted, complete=False)):
-        day = min(day, days.last_of_month(failed.ordered.day))  # the first month is still owed
+        day = min(day, days.last_of_month(failed.ordered.day))  # that month is still to fetch
     query = validation.check_query(
         uow.ports, uow.ports.codec.layout(source.operation), source.query(day)
     )
@@ -47,12 +50,12 @@ def order_round(uow: UnitOfWork, wanted: Subscription) -> None:
 
 
 def work_in(export: Export, rows: Iterable[Data]) -> Iterator[Work]:
-    """The work in a page of a feed."""
+    """Yield the pieces of work that the rows of a feed's export hold."""
     return (work for row in rows for work in SOURCES[Feed(export.ordered.name)].work(row))
 
 
 def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Data]) -> int:
-    """Keep the work that has not been seen before. Returns how much there was."""
+    """Store the work that has not been seen before, and return how many pieces that is."""
     org, feed, new = export.ordered.org, Feed(export.ordered.name), 0
     for work in work_in(export, rows):
         if uow.tx.incoming.has(org, feed, work.fingerprint) or _is_ours(uow, org, feed, work):
@@ -71,7 +74,10 @@ def _latest(uow: UnitOfWork, wanted: Subscription, *, complete: bool) -> Export 
 
 
 def _is_ours(uow: UnitOfWork, org: str, feed: Feed, work: Work) -> bool:
-    """Older versions of the export do not say who entered a value, so our own are compared."""
+    """Return whether the work is a value that we sent ourselves.
+
+    Older versions of the export do not say who entered a value, so it is compared with our own.
+    """
     recipe = SOURCES[feed].sent_by
     if recipe is None or work.as_ours is None:
         return False

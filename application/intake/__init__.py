@@ -1,1 +1,1 @@
-"""Takes the host's records in: validates them, and stores those that say something new."""
+"""Takes a host's records in: validates them, refuses conflicts, and stores what is new."""

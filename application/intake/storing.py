@@ -1,4 +1,4 @@
-"""Stores the checked records that say something new."""
+"""Stores a validated submission as a record's next item, unless it only repeats an earlier one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from gisrelay.domain.values import Instant, own_error
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """The item that stands for a submission. It is not `new` if nothing had changed."""
+    """The record and item that a submission became. `new` is false if it changed nothing."""
 
     record: str
     item: int
@@ -30,7 +30,10 @@ class Receipt:
 
 
 def store(uow: UnitOfWork, submission: Submission) -> Receipt:
-    """Store a submission. Call it in a savepoint, which an `InvalidRecordError` must undo."""
+    """Store a submission, and return its receipt. Raises `InvalidRecordError`.
+
+    Call it inside a savepoint, and roll that back on the error.
+    """
     record, due = _record(uow, submission), _due(uow, submission)
     if record and (earlier := _apply_guard(uow, record, submission)):
         return Receipt(record.id, earlier.number, new=False)
@@ -77,11 +80,8 @@ def check_storable(uow: UnitOfWork, submission: Submission) -> None:
     refuse_conflicts(uow, record, submission)
 
 
-foresee = check_storable
-
-
 def prefetch(uow: UnitOfWork, submissions: Sequence[Submission]) -> None:
-    """Read at once what storing those will ask for."""
+    """Load in a few queries the records and claims that storing these submissions will need."""
     known = uow.tx.records.find_all([each.full_key for each in submissions])
     uow.prefetch(known, to_change=False)
     if len(known) < len(submissions):
@@ -99,7 +99,10 @@ def _history(uow: UnitOfWork, record: Record) -> endings.History:
 
 
 def _apply_guard(uow: UnitOfWork, record: Record, submission: Submission) -> Item | None:
-    """Refuse what only shares the record's key. Returns the item that an outdated line repeats."""
+    """Let a spreadsheet's guard refuse a row that only shares the record's key.
+
+    Return the earlier item if the row is outdated, but equal to that item.
+    """
 
     def content(item: Item) -> Content:
         return uow.vault.content(item.submitted.content)
@@ -137,7 +140,10 @@ def _repeated_item(
 
 
 def _can_replace_a_refusal(uow: UnitOfWork, record: Record, submission: Submission) -> bool:
-    """Return whether a repeat is to be stored, or else the record would stay rejected for ever."""
+    """Return whether to store a repeat after all, since the record's latest item was refused.
+
+    Otherwise the record would stay rejected for ever.
+    """
     is_plain = not (submission.validated.content.adopt or submission.version.ends)
     if not (is_plain and record.latest.submitted.refused):
         return False
@@ -149,6 +155,7 @@ def _can_replace_a_refusal(uow: UnitOfWork, record: Record, submission: Submissi
 
 
 def _due(uow: UnitOfWork, submission: Submission) -> Instant | None:
+    """Return the host's deadline, or else that of the incoming request which this answers."""
     return submission.due or uow.tx.incoming.due_of(
         submission.org, submission.validated.identity.gis_id
     )

@@ -1,4 +1,4 @@
-"""Checks the host's records and queries, as far as that needs no database."""
+"""Validates the host's records and queries, as far as that needs no database."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -24,24 +24,28 @@ from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.values import Data, Instant, checked_key, guid
 
 MAX_REQUEST_BYTES = 8 * 2**20
-"""A client reports that GIS takes no more than 10 MB."""
+"""The limit on one request. A client reports that GIS takes no more than 10 MB."""
 
 MAX_NATURAL_KEY_BYTES = 2_400
-"""A longer one would not fit in PostgreSQL's index, and would fail every commit that it was in."""
+"""A longer natural key would not fit PostgreSQL's index, and would fail every commit with it."""
 
 ELEMENT = "element"
 """The field of the context that says which of an operation's kinds of item the data is."""
 
 _ANY_GUID = "00000000-0000-0000-0000-100000000000"
+_UNKNOWN_FIELD = CommonPhrase.UNKNOWN_FIELD.code
 
 
 Guard: TypeAlias = Callable[[str, Content, Content], None]
-"""Takes a key, its content and new content. Raises `InvalidRecordError` if that may not follow."""
+"""A spreadsheet's check of a key, its stored content and new content. It raises to refuse."""
 
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """A record that has passed every check that needs no database."""
+    """A record that has passed every check that needs no database.
+
+    It `amends` if it changes an existing row, and can never create one.
+    """
 
     org: str
     operation: str
@@ -73,21 +77,15 @@ class Submission:
         return replace(self, filed=replace(self.validated, source=source), guard=guard)
 
     # LEGACY
-    place = full_key
 
     @property
     def validated(self) -> ValidatedContent:
         """The content."""
         return self.filed
 
-    @property
-    def form(self) -> DefaultRecipe:
-        """The recipe."""
-        return self.recipe
-
 
 def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
-    """The layout of an operation that a user named. Raises `NotFoundError`."""
+    """Return the layout of an operation that a user named. Raises `NotFoundError`."""
     layout = ports.codec.layout(operation)
     if layout.is_import != is_import:
         phrase = IntakePhrase.IS_AN_IMPORT if layout.is_import else IntakePhrase.IS_AN_EXPORT
@@ -98,7 +96,7 @@ def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
 def check(
     ports: Ports, layout: Layout, record: Mapping[str, Any], files: Files, *, adopt: bool
 ) -> Submission:
-    """Check a record as the host gave it. Raises `InvalidRecordError`."""
+    """Validate a record as the host gave it. Raises `InvalidRecordError`."""
     org, key = guid(record.get("org"), "org"), checked_key(record.get("key"))
     data, context, due = (record.get(name) for name in ("data", "context", "due"))
     if not isinstance(data, Mapping):
@@ -138,7 +136,7 @@ def check(
 
 @contextmanager
 def blaming(recipe: DefaultRecipe | None) -> Iterator[None]:
-    """Let a recipe that fails on a record refuse that record, and stop no others."""
+    """Turn a recipe's unexpected exception into a refusal of that one record."""
     try:
         yield
     except RelayError:
@@ -151,7 +149,10 @@ def blaming(recipe: DefaultRecipe | None) -> Iterator[None]:
 
 
 def _check_adoption(ports: Ports, recipe: Recipe | None, validated: ValidatedContent) -> None:
-    """No request validates an adoption's fields, so the query that is to find it is tried."""
+    """Refuse an adoption that names no row, or whose query would be invalid.
+
+    An adoption sends no import, so only the query that is to find its row validates its fields.
+    """
     if recipe is None:
         raise InvalidRecordError(Problem("data", IntakePhrase.ADOPTION_NEEDS_RECIPE()))
     if not (validated.identity.natural_key or validated.identity.gis_id):
@@ -164,7 +165,7 @@ def _check_adoption(ports: Ports, recipe: Recipe | None, validated: ValidatedCon
 def validate_content(
     ports: Ports, operation: str, recipe: DefaultRecipe, content: Content
 ) -> ValidatedContent:
-    """Validate a request for the content alone, and note what delivery must know of it."""
+    """Validate a request that holds only this content, and work out what delivery needs."""
     ours = recipe.ours(content) if isinstance(recipe, Recipe) else None
     return _validated(ports, operation, recipe, content, ours)
 
@@ -184,7 +185,7 @@ def _validated(
     if size > MAX_REQUEST_BYTES:
         cause = IntakePhrase.REQUEST_TOO_LARGE(most=MAX_REQUEST_BYTES // 2**20)
         raise InvalidRecordError(Problem("data", cause))
-    # Whether it has a recipe counts too: an import's entries are all read back, or none is.
+    # Having a recipe is part of the batch: an import's items are all read back, or none is.
     batch = _token([not isinstance(recipe, Recipe), recipe.batch(content)])
     reading = _token(recipe.reading(content)) if isinstance(recipe, Recipe) else ""
     return ValidatedContent(
@@ -193,7 +194,7 @@ def _validated(
 
 
 def trial_part(recipe: DefaultRecipe, content: Content, transport_guid: str) -> Part:
-    """An item as it would go without a snapshot: as new, or with a stand-in for the id."""
+    """Return the item as it would be sent with no snapshot: new, or with a stand-in for its id."""
     return _trial(
         content, recipe.ours(content) if isinstance(recipe, Recipe) else None, transport_guid
     )
@@ -205,7 +206,7 @@ def _trial(content: Content, ours: Row | None, transport_guid: str) -> Part:
 
 
 def check_query(ports: Ports, layout: Layout, query: object) -> Content:
-    """Check an export's query. Raises `InvalidRecordError`."""
+    """Validate an export's query, and return it with its links. Raises `InvalidRecordError`."""
     if not isinstance(query, Mapping):
         raise InvalidRecordError(Problem("query", CommonPhrase.NOT_AN_OBJECT()))
     for name in paging_fields(layout.name):
@@ -227,6 +228,7 @@ def _content(
     context: Data,
     files: Files,
 ) -> Content:
+    """Return the record's data and context, checked against the schema and spelled one way."""
     context = {name: value for name, value in context.items() if value not in (None, [])}
     elements = recipe.elements(layout)
     is_guessed = len(elements) > 1 and ELEMENT not in context
@@ -251,7 +253,7 @@ def _content(
     try:
         checked = ports.codec.normalised(layout.name, recipe.path(element, context), given, "data")
     except InvalidRecordError as error:
-        unknown = [each.field for each in error.problems if each.cause.startswith("unknown field")]
+        unknown = [each.field for each in error.problems if each.text.code == _UNKNOWN_FIELD]
         if not (is_guessed and any(field.count(".") == 1 for field in unknown)):
             raise
         cause = IntakePhrase.ELEMENT_GUESSED(element=element, others=", ".join(elements[1:]))
@@ -267,7 +269,5 @@ def _content(
 
 
 def _token(value: object) -> str:
+    """Return a short hash that is equal for equal values."""
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
-
-
-file, trial = validate_content, trial_part

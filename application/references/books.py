@@ -34,14 +34,6 @@ def elements_in(recipes: Registry, export: str, rows: Iterable[Data]) -> Iterato
     return house_list.elements(rows) if house_list else _elements_in_force(rows)
 
 
-def digest(rows: Iterable[Data]) -> Iterator[Data]:
-    """Yield the elements of any book. Use `elements_in`."""
-    for row in rows:
-        yield from _elements_in_force([row])
-        for each in Registry(()).house_lists():
-            yield from each.elements([row])
-
-
 def _elements_in_force(rows: Iterable[Data]) -> Iterator[Data]:
     for row in rows:
         if flag(row.get("IsActual", "")):

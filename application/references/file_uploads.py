@@ -1,4 +1,4 @@
-"""Keeps a record's attached files, and uploads each when its item's turn comes."""
+"""Keeps a record's attached files, and uploads them when the item is about to be sent."""
 
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Awaited
@@ -11,7 +11,7 @@ from gisrelay.domain.upload.state import State
 
 
 def attach(uow: UnitOfWork, org: str, record: str, file: File, content: bytes) -> str:
-    """Copy a file into the vault, so that the host may delete it. Returns its upload's stream."""
+    """Copy a file into the vault, so that the host may delete it. Return its upload's stream."""
     stream = uow.ports.ids.guid()
     parts = tuple(
         uow.tx.vault.put(stream, Kind.PARTS, content[start : start + PART_BYTES])
@@ -23,9 +23,10 @@ def attach(uow: UnitOfWork, org: str, record: str, file: File, content: bytes) -
 
 
 def want(uow: UnitOfWork, stream: str, item: int) -> str | Awaited | DeadEnd:
-    """GIS's id for the file, or the upload to wait for, or why there will be none.
+    """Return GIS's id for a file, or the upload to wait for, or why there will be no id.
 
-    Each item uploads afresh, since GIS may have thrown away a file that nothing used.
+    The first call for an item starts the upload. Each item uploads afresh, since GIS may have
+    thrown away a file that nothing used.
     """
     upload = uow.upload(stream)
     if upload.item != item:

@@ -1,4 +1,7 @@
-"""Follows references to parents, books, meters and files. A job that waits for one sleeps."""
+"""Replaces the references in a record or query with GIS's ids.
+
+When a parent, a book or an upload is not there yet, the job sleeps until it is.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -24,7 +27,7 @@ from gisrelay.domain.values import Instant
 
 
 class Linker:
-    """Follows the references of one organisation's records and queries, within one turn."""
+    """Follows the references of one organisation's records and queries, in one unit of work."""
 
     def __init__(self, uow: UnitOfWork, org: str) -> None:
         self._uow = uow
@@ -32,7 +35,7 @@ class Linker:
         self._book_cache = BookCache(uow, org)
 
     def link_record(self, record: Record) -> None:
-        """Give the current item its final content, reject it, or let it sleep."""
+        """Give the current item its final content, or reject it, or put its job to sleep."""
         uow, item = self._uow, record.shown
         content = self._follow(uow.vault.content(item.content), item.submitted_at, record)
         if isinstance(content, Awaited):
@@ -47,7 +50,7 @@ class Linker:
         uow.change_record(record.id, record, [outcome])
 
     def link_export(self, export: Export) -> None:
-        """Likewise for a query."""
+        """Give an export its final query, or end it with an error, or put its job to sleep."""
         uow = self._uow
         query = self._follow(uow.vault.query(export.query), export.ordered_at, None)
         if isinstance(query, Awaited):
@@ -60,7 +63,7 @@ class Linker:
             uow.change_export(export.id, export, [linked])
 
     def _leads_back(self, awaited: Awaited | None, record: Record) -> bool:
-        """Whether sleeping would close a circle of records that wait for each other."""
+        """Return whether sleeping would close a circle of records that wait for each other."""
         tx, passed = self._uow.tx, set[str]()
         while awaited and awaited.operation and awaited.key:
             stream = tx.records.find(self._org, awaited.operation, awaited.key)
@@ -73,6 +76,7 @@ class Linker:
         return False
 
     def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
+        """Validate the content again, now that it has real ids, and return the event to record."""
         uow, item = self._uow, record.shown
         recipe = uow.ports.recipes.recipe_or_default(item.submitted)
         try:
@@ -82,7 +86,7 @@ class Linker:
             conflicts.refuse_rivals(uow, record.org, record.operation, record, validated.identity)
         except InvalidRecordError as error:
             return dead_end(text_to_store(error))
-        # A recipe's `checked` may make the content anew, without these two.
+        # A recipe's `checked` may build new content that lacks `adopt` and `cleared`.
         kept = replace(validated.content, adopt=content.adopt, cleared=content.cleared)
         validated = replace(validated, content=kept)
         return Linked(item.number, uow.vault.put_validated(record.id, validated))
@@ -90,11 +94,15 @@ class Linker:
     def _follow(
         self, content: Content, since: Instant, own: Record | None
     ) -> Content | Awaited | DeadEnd:
+        """Return the content with ids for its references, or what to wait for, or why it fails.
+
+        `own` is the record that the content belongs to. A query has none.
+        """
         found: dict[str, Any] = {}
         waits: list[Awaited] = []
         houses: set[str] = set()
         uploads = iter(own.shown.submitted.files if own else ())
-        for link in content.links:  # all of them, so that every book is ordered at once
+        for link in content.links:  # go on past a wait, so that every book is ordered at once
             if link.parent:
                 target: Any = self._parent(link, link.parent, own, houses)
             elif link.file and own:
@@ -122,6 +130,7 @@ class Linker:
     def _parent(
         self, link: Link, wanted: Parent, own: Record | None, houses: set[str]
     ) -> str | Awaited | DeadEnd:
+        """Return the parent's id, and add to `houses` the house that it ties its child to."""
         uow = self._uow
         stream = uow.tx.records.find(self._org, wanted.operation, wanted.key)
         parent = uow.record(stream) if stream else None

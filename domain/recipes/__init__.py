@@ -1,1 +1,4 @@
-"""What the XSD cannot say about an import: its natural key, and how to read it back."""
+"""Recipes say what a schema cannot: what a record is known by, and how to read it back.
+
+`recipe.py` is the interface, and `registry.py` holds the recipes in force.
+"""

@@ -1,10 +1,10 @@
-"""Personal accounts (лицевые счета)."""
+"""The recipe for personal accounts (лицевые счета)."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from gisrelay.domain.catalogue import RecipePhrase
+from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
@@ -97,25 +97,25 @@ class Accounts(Recipe):
         return replace(content, data=content.data | {_PAYER: _payer(content.data)}, house=house)
 
     def paths(self, content: Content) -> set[str]:
-        """An account must lie somewhere, so leaving its premises out does not clear them."""
+        """Leave the premises out: an account must lie somewhere, so they are never cleared."""
         return super().paths(content) - {f"{_WHERE}.{name}" for name in _PLACES}
 
     def still_ours(self, sent: Content, theirs: Row) -> set[str]:
-        """Another payer, and the shares of other premises, are not what we sent."""
+        """Leave out the payer and the shares, if GIS now has another payer or other premises."""
         others = [_PAYER] if payers.names_another(_payer(sent.data), _payer(theirs.data)) else []
         named = _places(sent.data)
         others += [_WHERE] if named and not _places(theirs.data) <= named else []
         return {path for path in self.paths(sent) if not merging.lies_in(path, others)}
 
-    def refusal(self, content: Content, theirs: Row) -> str | None:
+    def refusal(self, content: Content, theirs: Row) -> Text | None:
         reopens = any(path.partition(".")[0] == "Closed" for path in content.cleared)
         stays_closed = theirs.closed and not reopens and "Closed" not in content.data
         if stays_closed and not _places(content.data) <= _places(theirs.data):
-            return str(RecipePhrase.ACCOUNT_CLOSED())
+            return RecipePhrase.ACCOUNT_CLOSED()
         return None
 
     def resembles(self, content: Content, theirs: Row) -> bool:
-        """An account with no number may be ours, whatever we call it."""
+        """Ignore our number if GIS's account has none, since it may still be the same account."""
         unnumbered = replace(content, data=merging.without(content.data, [_NUMBER]))
         return super().resembles(content if theirs.natural_key else unnumbered, theirs)
 
@@ -152,7 +152,7 @@ class Accounts(Recipe):
         return {HOUSE: parts[0].content.house}
 
     def wider_query(self, parts: Sequence[Part]) -> Data | None:
-        """An account that has moved is in another house's export."""
+        """Ask by id, since an account that has moved is in another house's export."""
         ids = sorted({part.gis_id for part in parts if part.gis_id})
         return {_ID: ids} if ids else None
 
@@ -163,21 +163,13 @@ class Accounts(Recipe):
         yield replace(_row(data), data=_as_imported(data))
 
 
-def without_invented_house(content: Content) -> Content:
-    """Take away the whole house that format 1 gave to a spreadsheet's row with no flat."""
-    places = content.data.get(_WHERE, [])
-    if len(places) != 1 or HOUSE not in places[0]:
-        return content
-    return replace(content, data=merging.without(content.data, [f"{_WHERE}.{HOUSE}"]))
-
-
 def _payer(data: Data) -> Data:
     payer: Data = data.get(_PAYER) or {}
     return payer
 
 
 def _housed(content: Content) -> Content:
-    """Put an open account that names no premises in the whole of its house."""
+    """Return the content with the whole house as the premises of an open account that has none."""
     places = content.data.get(_WHERE, [] if "Closed" in content.data else [{}])
     if all(place.keys() & _PLACES for place in places):
         return content
@@ -217,7 +209,7 @@ def _as_imported(exported: Data) -> Data:
 
 
 def _importable(exported: Data, shape: Mapping[str, Shape]) -> Data:
-    """Keep the fields of a shape. An object that is empty stays, as a sign of what is withheld."""
+    """Return the fields that the shape names. An empty object stays, to show what is withheld."""
     data: Data = {}
     for name, inner in shape.items():
         values = [
@@ -256,12 +248,12 @@ def _row(data: Data) -> Row:
 
 
 def _has_grounds(data: Data) -> bool:
-    """Whether AccountReasons has anything that an import sets. GIS adds other entries itself."""
+    """Return whether AccountReasons has an entry that an import sets. GIS adds others itself."""
     reasons = data.get("AccountReasons")
     return isinstance(reasons, dict) and not reasons.keys().isdisjoint(_GROUNDS)
 
 
 def _houses(data: Data) -> list[str | None]:
-    """The house of each accommodation. None for premises, rooms and references: they name none."""
+    """Return each accommodation's house, or None where it names premises, a room or a reference."""
     houses = (place.get(HOUSE) for place in data.get("Accommodation", ()))
     return [None if is_stand_in(house) else house for house in houses]

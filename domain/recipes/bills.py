@@ -1,4 +1,4 @@
-"""Bills (платёжные документы), with their corrections and withdrawals."""
+"""The recipe for bills (платёжные документы), with their corrections and withdrawals."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -124,12 +124,15 @@ class Bills(Recipe):
         return replace(content, data=kept | given)
 
     def loses(self, content: Content, theirs: Row) -> Collection[str]:
-        """Another's kind of charge is neither dropped unasked, nor added to what the host bills."""
+        """Name the kinds of charge that only GIS's bill has, so that an operator is asked.
+
+        Someone else's charge must be neither dropped silently nor added to what the host bills.
+        """
         others = (name for name in _CHARGES if name in theirs.data and name not in content.data)
         return [] if _is_withdrawal(content) else [n for n in others if not _clears(content, n)]
 
     def resembles(self, content: Content, theirs: Row) -> bool:
-        """A bill with no number may be ours, whatever we call it."""
+        """Ignore our number if GIS's bill has none, since it may still be the same bill."""
         unnumbered = replace(content, data=merging.without(content.data, [_NUMBER]))
         return super().resembles(content if theirs.natural_key else unnumbered, theirs)
 
@@ -191,6 +194,7 @@ class Bills(Recipe):
 
 
 def _stands(exported: Data) -> bool:
+    """Return whether an exported bill is not withdrawn."""
     bill = exported.get(_BILL) if isinstance(exported, dict) else None
     return isinstance(bill, dict) and "Withdraw" not in bill
 

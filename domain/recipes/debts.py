@@ -1,4 +1,4 @@
-"""Answers to the authorities' requests about debts."""
+"""The recipe for answers to the authorities' requests about debts."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -37,10 +37,10 @@ class DebtAnswers(Recipe):
     can_clear = True
 
     def gis_id(self, line: Line) -> None:
-        """The request's own GUID is the id, whatever the line says."""
+        """Take no id from the result line: the request's own GUID is the id."""
 
     def completed(self, content: Content, theirs: Row) -> Content:
-        """An answer that comes to the other conclusion keeps nothing of the one before it."""
+        """Keep the earlier answer's other fields, unless this one reverses `hasDebt`."""
         given = content.data.get(_ANSWER)
         held = merging.without(theirs.data, content.cleared).get(_ANSWER, {})
         if not given or not held or flag(given["hasDebt"]) != flag(theirs.data[_ANSWER]["hasDebt"]):

@@ -1,4 +1,4 @@
-"""How records become a request. An import without a recipe has only this."""
+"""How records become a request. An import without a recipe of its own has only this."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -16,9 +16,10 @@ from gisrelay.domain.values import Data
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """An item on its way into a request. `gis_id` is of the row that it is about, if known.
+    """One item on its way into a request.
 
-    `memo` is what the snapshot's row asked to have remembered.
+    `gis_id` is GIS's id for the row that the item is about, if that is known. `memo` is the
+    `Row.memo` of that row in the snapshot.
     """
 
     content: Content
@@ -27,12 +28,12 @@ class Part:
     memo: Mapping[str, str] = field(default_factory=dict)
 
     def marked(self, data: Data) -> Data:
-        """`data` as the content of the element that is this item."""
+        """Return `data` with the mark by which this item gets its TransportGUID."""
         return {**data, ITEM: self.transport_guid}
 
 
 class DefaultRecipe:
-    """By default all comes from the schema, and the data goes as it is."""
+    """Sends a record's data as it is, and takes everything else from the schema."""
 
     id_field: ClassVar[str | None] = None
     """The field of the data that takes GIS's id in an update."""
@@ -41,27 +42,27 @@ class DefaultRecipe:
     """Whether a result that gives no id for a new record leaves it in doubt."""
 
     id_pattern: ClassVar[str] = r"\S{1,100}"
-    """What an id that an operator types must look like."""
+    """The pattern that an id must match when an operator types one."""
 
     context_paths: ClassVar[Mapping[str, tuple[str, ...]]] = {}
-    """Fields of the context that lie deeper in the request than its top, with the way there."""
+    """The context's fields that lie below the top of the request, each with its path."""
 
     def elements(self, layout: Layout) -> Sequence[str]:
-        """What `context.element` may be. The first is the default."""
+        """Return the values that `context.element` may have. The first is the default."""
         return list(layout.items)
 
     def path(self, element: str, context: Collection[str]) -> tuple[str, ...]:  # noqa: ARG002
-        """The way from the request to the element that `data` is the content of."""
+        """Return the path from the request to the element whose content is the record's data."""
         return () if element == WHOLE_REQUEST else (element,)
 
     def checked(self, content: Content) -> Content:
-        """The content as it is to be stored. Raises `InvalidRecordError`."""
+        """Return the content as it is to be stored. Raise `InvalidRecordError` to refuse it."""
         return content
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
         """Refuse a version that would not replace the `earlier` one, which GIS may hold.
 
-        `ids` are those that GIS gave that one; None while it is on its way.
+        `ids` are the ids that GIS gave the earlier version, or None while that is on its way.
         """
         sent = json.dumps([later.data, later.context], ensure_ascii=False)
         if ids is None:
@@ -73,19 +74,19 @@ class DefaultRecipe:
         raise InvalidRecordError(Problem("data", RecipePhrase.WOULD_BE_SECOND(cause=cause)))
 
     def restates(self, earlier: Content, later: Content) -> bool:
-        """Whether a version says nothing that the one before it has not said."""
+        """Return whether the later version says nothing that the earlier one did not."""
         return earlier == later or _without_blanks(earlier) == _without_blanks(later)
 
     def batch(self, content: Content) -> object:
-        """What records of one house must agree in to share a request."""
+        """Return a value that must be equal for records of one house to share a request."""
         return [content.element, content.context]
 
     def batch_limit(self, layout: Layout, content: Content) -> int:
-        """How many such records a request may carry."""
+        """Return how many records like this one a request may carry."""
         return layout.items[content.element]
 
     def request(self, parts: Sequence[Part]) -> Data:
-        """The request's content, with each item `marked`."""
+        """Return the request's content. Each item in it must have passed through `Part.marked`."""
         first = parts[0].content
         items = [part.marked(self.item(part)) for part in parts]
         return (
@@ -93,20 +94,20 @@ class DefaultRecipe:
         )
 
     def item(self, part: Part) -> Data:
-        """What is sent for one item."""
+        """Return the data that is sent for one item."""
         update = {self.id_field: part.gis_id} if self.id_field and part.gis_id else {}
         return part.content.data | update
 
     def gis_id(self, line: Line) -> str | None:
-        """GIS's id for the record, from the line that accepts it."""
+        """Return GIS's id for the record, from the result line that accepts it."""
         return line.gis_id or line.ids.get("UniqueNumber")
 
     def ids(self, line: Line) -> Mapping[str, str]:
-        """Its other ids, by GIS's names for them."""
+        """Return the record's other ids from that line, under GIS's names for them."""
         return line.ids
 
     def personal(self, content: Content) -> set[str]:
-        """The values that may point to a person, to be kept out of other records' errors."""
+        """Return the values that may identify a person, to keep out of other records' errors."""
         return set(_texts(content.data))
 
 

@@ -121,12 +121,18 @@ def parameters(given: Data, held: Data, gone: Collection[str] = ()) -> Data:
 
 
 def amended(given: Data, held: Data) -> Data:
-    """Return an update that inherits. GIS may take its parameters for the whole list of them."""
+    """Return the fields of an update that inherits what it leaves out.
+
+    GIS's other extended parameters are added, since it may take those given for the whole list.
+    """
     return given | parameters(given, held) if _PARAMETERS in given else given
 
 
 def is_first_confirmation(given: Data, held: Data) -> bool:
-    """Whether GIS would refuse the fields beside InheritMissingValues, with INT004148."""
+    """Return whether the update confirms the row for the first time.
+
+    GIS refuses that together with InheritMissingValues, with the error INT004148.
+    """
     return bool(flag(given.get(CONFIRMED, ""))) and not flag(held.get(CONFIRMED, ""))
 
 

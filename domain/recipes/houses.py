@@ -1,4 +1,4 @@
-"""Houses. Each entrance, flat, room, block and lift is a record too, and settles by itself.
+"""The recipe for houses. Each entrance, flat, room, block and lift is a record of its own.
 
 An update normally goes with InheritMissingValues, so that GIS keeps what it leaves out. To clear
 a field, or to confirm a part for the first time, it must go without. GIS then blanks whatever
@@ -31,6 +31,8 @@ _INHERIT = "InheritMissingValues"
 
 
 class _Kind(NamedTuple):
+    """The names that GIS uses for one kind of house, or of its parts."""
+
     house: str  # the kind of house that has it
     exported_as: str = ""
     id_field: str = HOUSE
@@ -151,16 +153,17 @@ class Houses(Recipe):
         if not _is_part(content):
             return content
         context = content.context
-        own = _less(theirs, lost, "data")
+        own = _fields_kept(theirs, lost, "data")
         holders = {
-            name: _less(rows.by_id(row), lost, name) for name, row in _holders(context).items()
+            name: _fields_kept(rows.by_id(row), lost, name)
+            for name, row in _holders(context).items()
         }
         pairs = [(content.data, own), *((context[name], held) for name, held in holders.items())]
         confirms = any(house_fields.is_first_confirmation(*pair) for pair in pairs)
         if not (confirms or (theirs and content.cleared)):
             return content
         element = self.path(content.element, context)[0] + _UPDATE
-        house = _less(rows.by_id(content.house), lost, element) | {HOUSE: content.house}
+        house = _fields_kept(rows.by_id(content.house), lost, element) | {HOUSE: content.house}
         parents = {name: house_fields.whole(context[name], held) for name, held in holders.items()}
         return replace(
             content,
@@ -181,7 +184,7 @@ class Houses(Recipe):
     def request(self, parts: Sequence[Part]) -> Data:
         first = parts[0].content
         house_kind, *holder, _ = self.path(first.element, first.context)
-        forms = [_form(part) for part in parts]
+        forms = [_element_and_data(part) for part in parts]
         shared = {name: value for name, value in first.context.items() if name not in _WITH_ROOMS}
         if not _is_part(first):
             # Without the flag GIS blanks what an update leaves out. It cannot be sent as false.
@@ -251,8 +254,8 @@ def _holders(context: Data) -> dict[str, str]:
     return {name: context[name].get(kind.id_field, "") for name, kind in named.items()}
 
 
-def _less(row: Row | None, lost: Collection[str], element: str) -> Data:
-    """Return a row's flat fields, less those that are named in a lost place within the element."""
+def _fields_kept(row: Row | None, lost: Collection[str], element: str) -> Data:
+    """Return a row's flat fields, without those that a `lost` place inside the element names."""
     places = (place.replace("[", ".").split(".") for place in lost)
     dropped = {name for steps in places if element in steps for name in steps}
     return {
@@ -286,8 +289,8 @@ def _row(kind: _Kind, data: Data, within: str, house: str) -> Row:
     )
 
 
-def _form(part: Part) -> tuple[str, Data]:
-    """The element for an item, which is an update if GIS has the row."""
+def _element_and_data(part: Part) -> tuple[str, Data]:
+    """Return an item's element name and data. It becomes an update if GIS has the row."""
     name, data = _name(part.content.element), part.content.data
     if part.gis_id is None:
         return part.content.element, part.marked(data)

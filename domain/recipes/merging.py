@@ -1,6 +1,6 @@
 """Lays a record's data over what GIS holds, so that an update clears only what it means to.
 
-A path names a field by the way to it, with dots and no list indexes: `PayerInfo.Ind.SNILS`.
+A *path* names a field with dots and without list indexes: `PayerInfo.Ind.SNILS`.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -19,12 +19,12 @@ def paths(data: Data) -> set[str]:
 
 
 def lies_in(path: str, others: Collection[str]) -> bool:
-    """Whether a path is one of the others, or lies inside one of them."""
+    """Return whether a path is one of the others, or lies inside one of them."""
     return any(path == other or path.startswith(f"{other}.") for other in others)
 
 
 def without(data: Data, cleared: Collection[str]) -> Data:
-    """Return the data less those paths, and less any object that this leaves empty."""
+    """Return the data without those paths, and without any object that this leaves empty."""
     kept: Data = {}
     for name, value in data.items():
         inner = [path[len(name) + 1 :] for path in cleared if path.startswith(f"{name}.")]
@@ -42,7 +42,7 @@ def without(data: Data, cleared: Collection[str]) -> Data:
 
 
 def agree(given: Data, held: Data) -> bool:
-    """Whether no field that both have differs. Pass both through `comparing.reduced` first."""
+    """Return whether the fields that both have are equal. Pass both through `reduced` first."""
     return all(_agree(value, held[name]) for name, value in given.items() if name in held)
 
 

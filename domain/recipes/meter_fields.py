@@ -1,4 +1,4 @@
-"""The names in a meter's description, and the same fields on one level."""
+"""The field names of a meter's description, and functions that flatten it to one level."""
 
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.recipes.spellings import Shape, caseless, day, flag, text

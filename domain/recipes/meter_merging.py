@@ -108,7 +108,10 @@ def completed(content: Content, held: Data) -> Content:
 
 
 def lost_tariffs(content: Content, held: Data) -> Collection[str]:
-    """Return the tariffs that the content lacks. No export proves their base values, to keep."""
+    """Return the tariffs that GIS's meter has and the content lacks.
+
+    They cannot be kept, since no export proves their base values.
+    """
     given, theirs = described(content.data).get(ELECTRIC), held[CREATE].get(ELECTRIC, {})
     lacking = [name for name in TARIFFS if given and name in theirs and name not in given]
     lost = (f"{CREATE}.{ELECTRIC}.{name}" for name in lacking)
@@ -116,6 +119,7 @@ def lost_tariffs(content: Content, held: Data) -> Collection[str]:
 
 
 def _whole(given: Data, held: Data) -> Data:
+    """Return a whole meter: the given fields, and the held ones that they leave out."""
     meter = given | {BASICS: _basics(given[BASICS], held.get(BASICS, {}))}
     if LINKED in given:
         meter[LINKED] = held.get(LINKED, {}) | given[LINKED]
@@ -166,4 +170,5 @@ def _is_partial(content: Content) -> bool:
 
 
 def _as_created(path: str) -> str:
+    """Return a path as a record with `DeviceDataToCreate` would have it."""
     return path.replace(f"{UPDATE}.{BEFORE_READINGS}", CREATE)

@@ -37,8 +37,8 @@ def update_to(meter: Data, part: Part) -> Data:
     changed = {name for name, digest in ours.items() if digest != part.memo.get(name, _ABSENT)}
     if _SERIAL not in part.memo:
         changed.discard(_SERIAL)
-    # Only this one can clear a field. A new serial number goes the same way, so that GIS refuses
-    # it for a meter with readings that we know nothing of.
+    # Only an update before readings can clear a field. A new serial number goes that way too, so
+    # that GIS refuses it for a meter with readings that we know nothing of.
     if part.content.cleared or not changed <= _CARRIED:
         return {BEFORE_READINGS: meter}
 
@@ -62,7 +62,7 @@ def digests(flat: Data) -> dict[str, str]:
     """Return a short hash of each field that decides which update is needed. They are stored."""
     fields: Data = {OTHER_HOUSES: [], _SERIAL: f"#{folded(flat.get(NUMBER, ''))}"}
     fields |= {name: each for name, each in flat.items() if name not in CHANGEABLE}
-    # Of a resource, the values can change later, but not which there are, nor their unit.
+    # After readings a resource's values can still change, but not its tariffs or its unit.
     for name in fields.keys() & {ONE_RATE, ELECTRIC}:
         dials, fields[name] = repeated(fields[name]), []
         for dial in dials:
@@ -74,7 +74,7 @@ def digests(flat: Data) -> dict[str, str]:
 
 
 def _base_values(flat: Data) -> Data:
-    """Return the base values. An export may show the last readings, so they always go."""
+    """Return the base values, which always go, since an export may show readings instead."""
 
     def values(dial: Data) -> Data:
         return {name: dial[name] for name in ("MunicipalResource", *VALUES, RATIO) if name in dial}
@@ -89,7 +89,10 @@ def _digest(value: object) -> str:
 
 
 def _spelled(value: object) -> list[object]:
-    """Equal for equal values, with repeats in any order. False is the same as left out."""
+    """Return a form that is equal for equal values, whatever the order of their repeats.
+
+    False counts as left out.
+    """
     spelled: list[object] = []
     for each in repeated(value):
         if isinstance(each, dict):

@@ -1,4 +1,4 @@
-"""Meters (приборы учёта)."""
+"""The recipe for meters (приборы учёта)."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -53,7 +53,7 @@ def withheld(given: Data, held: Data, cleared: Collection[str]) -> list[str]:
 
 
 def names_another(given: Data, held: Data) -> bool:
-    """Whether two PayerInfos both name a payer, and differ in any detail that both give."""
+    """Return whether both PayerInfos name a payer, and differ in a detail that both give."""
     ours, theirs = given.keys() & _WHO.keys(), held.keys() & _WHO.keys()
     if not (ours and theirs):
         return False

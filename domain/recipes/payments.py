@@ -1,4 +1,4 @@
-"""Payments that the supplier took itself (извещения о принятии к исполнению распоряжений)."""
+"""The recipe for payments that the supplier took itself (извещения о принятии распоряжений)."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -23,7 +23,7 @@ _KOPECKS = 100  # an import is in roubles, and the export in kopecks
 
 
 class Payments(Recipe):
-    """A payment has no natural key. It is ours only if it is new, and nothing else can be."""
+    """A payment has no natural key, so read-back accepts only a new row that must be ours."""
 
     operation = "importSupplierNotificationsOfOrderExecution"
     export = "exportNotificationsOfOrderExecution"
@@ -48,12 +48,12 @@ class Payments(Recipe):
         return _row(data, list(paid_for), amount, is_ours=True)
 
     def wider_query(self, parts: Sequence[Part]) -> Data | None:
-        """The same money may be reported for the account, or for the bill under an earlier id."""
+        """Ask by account, since the money may be reported for it, or for the bill's earlier id."""
         account = _account_of(parts[0].content.data.get(_BILL, ""))
         return {"SupplierIDs": {_SERVICE: account}} if account else None
 
     def resembles(self, content: Content, theirs: Row) -> bool:
-        """Anyone's report of that sum, for that account and day, may be the same payment."""
+        """Compare only the sum: anyone's report for that account and day may be this payment."""
         return self.ours(content).fields["kopecks"] == theirs.fields["kopecks"]
 
     def listed_with(self, content: Content) -> Collection[str]:
@@ -70,8 +70,8 @@ class Payments(Recipe):
             closed=text(data["AckStatus"]) == _ANNULLED,
         )
         roubles = Decimal(order["Amount"]) / _KOPECKS
-        told = (f"{roubles:.2f} ₽", day(order.get("OrderDate", "")), row.fields["bill"])
-        yield replace(row, label=" · ".join(map(str, filter(None, told))))
+        shown = (f"{roubles:.2f} ₽", day(order.get("OrderDate", "")), row.fields["bill"])
+        yield replace(row, label=" · ".join(map(str, filter(None, shown))))
 
 
 def _paid_for(data: Data) -> Data:
@@ -97,7 +97,7 @@ def _row(
     gis_id: str | None = None,
     closed: bool = False,
 ) -> Row:
-    # The amount is not part of the likeness: a new payment of another amount is a question.
+    # The amount is no part of the likeness: a new one of another amount goes to an operator.
     likeness = tuple(_likeness(each, order.get("OrderDate", "")) for each in paid_for)
     fields = {"kopecks": int(kopecks), "bill": text(order.get(_BILL, "")), "ours": is_ours}
     ids = {_ORDER_IN_A_RESULT: text(order[_ORDER])} if _ORDER in order else {}

@@ -1,4 +1,4 @@
-"""Meters' readings and verifications, one value a record."""
+"""The recipe for meters' readings and verifications. Each record holds one value."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -41,17 +41,17 @@ class Reading(NamedTuple):
 
     @property
     def resource(self) -> str:
-        """Its code. An electric meter and a verification name none."""
+        """The resource's code in book 2. It is empty for electricity and for a verification."""
         return text(self.value.get("MunicipalResource", {}).get("Code", ""))
 
     @property
     def day(self) -> str:
-        """When it was taken."""
+        """The day on which the reading was taken."""
         return day(self.value.get("DateValue") or self.value.get("StartDateValue") or "")
 
     @property
     def slot(self) -> str:
-        """What it is the value for: a month, or else a day."""
+        """The kind of value, its resource, and the month or day that it is for."""
         when = self.day[:7] if self.kind == CURRENT else self.day
         if period := self.value.get("Period"):
             when = f"{int(period.get('Year', 0)):04}-{int(period.get('Month', 0)):02}"
@@ -59,22 +59,22 @@ class Reading(NamedTuple):
 
     @property
     def natural_key(self) -> str:
-        """What tells it from every other reading of the organisation's."""
+        """The text that tells this reading from every other of the organisation's."""
         return f"{self.slot} of {self.meter}"
 
     @property
     def fields(self) -> Data:
-        """What is compared of it."""
+        """The fields that are compared, each in one spelling."""
         return reduced(self.value, COMPARED)
 
     @property
     def content(self) -> Content:
-        """The record that would send it."""
+        """The content of a record that would send this reading."""
         return Content({METER: self.meter, self.device: {self.kind: self.value}}, {})
 
     @property
     def row(self) -> Row:
-        """In comparable form."""
+        """The reading as a `Row`, for comparing."""
         key = self.natural_key
         alias = f"{self.kind} {self.resource} on {self.day} of {self.meter}"
         return Row(fields=self.fields, natural_key=key, alias=alias, places=frozenset({self.meter}))
@@ -85,7 +85,7 @@ class Reading(NamedTuple):
 
 
 def exported(data: Data) -> Iterator[Reading]:
-    """The values in a row of the history, or in a record's data."""
+    """Yield the readings in a row of the exported history, or in a record's data."""
     for device in _DEVICES:
         values = data.get(device) or {}
         values = (values["Values"] or {}) if "Values" in values else values
@@ -125,7 +125,7 @@ class Readings(Recipe):
             raise InvalidRecordError(Problem("key", RecipePhrase.OTHER_READING(slot=slot)))
 
     def completed(self, content: Content, theirs: Row) -> Content:
-        """A reading is replaced whole, but a correction keeps that day's other tariffs."""
+        """Keep the other tariffs in a correction for the same day. Otherwise replace the whole."""
         ours, held = _only(content), next(exported(theirs.data))
         kept = {name: held.value[name] for name in _other_tariffs(content, held)}
         if not kept or ours.day != held.day:
@@ -133,13 +133,13 @@ class Readings(Recipe):
         return replace(content, data=content.data | {ours.device: {ours.kind: ours.value | kept}})
 
     def loses(self, content: Content, theirs: Row) -> Collection[str]:
-        """Another day's tariffs can be neither kept nor dropped without asking."""
+        """Name the tariffs of another day's reading: only an operator may let them go."""
         ours, held = _only(content), next(exported(theirs.data))
         names = () if ours.day == held.day else _other_tariffs(content, held)
         return [ours.path_of(name) for name in names]
 
     def gis_id(self, line: Line) -> None:
-        """A line's GUID, if it has one, is not in the history."""
+        """Take no id from the result line, since the exported history would not show it."""
 
     def ids(self, line: Line) -> Mapping[str, str]:  # noqa: ARG002
         return {}
@@ -169,7 +169,7 @@ class Readings(Recipe):
         # A meter with no values still shows that the export covers it.
         meter = caseless(data[METER])
         yield Row(fields={}, natural_key=meter, places=frozenset({meter}))
-        # Of rows with one natural key the last counts: our organisation's latest.
+        # The last row with a natural key counts, so our organisation's latest is sorted last.
         for reading in sorted(exported(data), key=precedence):
             if caseless(reading.value.get("orgPPAGUID", asked.org)) == asked.org:
                 row = replace(reading.row, data=reading.content.data)

@@ -1,11 +1,11 @@
-"""The interface of a recipe. docs/reference/recipes.md shows how to write one."""
+"""The interface of a recipe. docs/how-to/add-an-operation.md shows how to write one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
-from gisrelay.domain.catalogue import CommonPhrase
+from gisrelay.domain.catalogue import CommonPhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
@@ -16,7 +16,7 @@ from gisrelay.domain.values import GUID, Data
 
 
 class Asked(NamedTuple):
-    """Who asked for an export, about which house, and with what query."""
+    """The organisation that ordered an export, the house that it is about, and its query."""
 
     org: str
     house: str
@@ -49,13 +49,17 @@ class ChildGuard(NamedTuple):
 
 
 class Recipe(DefaultRecipe, ABC):
-    """What the schema cannot say about an import: what a record is known by, and how to read it."""
+    """Says what a schema cannot about an import: what a record is known by, and how to read it.
+
+    A subclass sets `operation`, `export` and `row_elements`, and implements `query`, `ours` and
+    `theirs`. Its methods must be pure, and see every value as text.
+    """
 
     operation: ClassVar[str]
     export: ClassVar[str]
 
     row_elements: ClassVar[Collection[str]]
-    """The names of the export's rows. Any other spoils the export, since it might be ours."""
+    """The names of the export's rows. Any other name voids the export: that row might be ours."""
 
     needs_id = True
     id_pattern = GUID.pattern
@@ -64,16 +68,16 @@ class Recipe(DefaultRecipe, ABC):
     """The field of the data to blame when two records have one natural key."""
 
     referred_as: ClassVar[Mapping[str, str | None]] = {}
-    """The fields in which `{"ref": KEY}` means such a record, with the id if not the main one."""
+    """The fields in which `{"ref": KEY}` means such a record, each with an id's name or None."""
 
     reads_at_most: ClassVar[int | None] = None
     """How many records a query may name. None if it names only their house."""
 
     reads_by_house: ClassVar[bool] = False
-    """Whether a record's context is to name its house."""
+    """Whether a record's context must name its house, which `describe` then shows."""
 
     known_by: ClassVar[str] = "its natural key, or GIS's id"
-    """The fields that name a row, for whoever tries to adopt one without them."""
+    """Words for the fields that name a row, shown when an adoption lacks them."""
 
     adoption_id_field: ClassVar[str | None] = None
     """A field for GIS's id that an adoption may have, although the import's schema lacks it."""
@@ -82,7 +86,7 @@ class Recipe(DefaultRecipe, ABC):
     """Whether GIS gives such a row an id at all."""
 
     guards_unsent: ClassVar[bool] = False
-    """Whether `check_change` also applies to an unsent version, which the new one would drop."""
+    """Whether `check_change` also sees the unsent versions that a new one would replace."""
 
     reopens: ClassVar[bool] = False
     """Whether the version after a closed one is the same row of GIS's, and not a new one."""
@@ -106,7 +110,7 @@ class Recipe(DefaultRecipe, ABC):
     """Whether `Row.places` are flats and rooms, which the record's house must be shown to have."""
 
     export_may_hide_ours: ClassVar[bool] = False
-    """Whether the export proves an absence only once it is seen to list what we have sent."""
+    """Whether a missing row counts as absent only once the export has shown another of ours."""
 
     in_example: ClassVar[Collection[str]] = ()
     """Optional fields that `describe --example` is to fill, wherever they stand."""
@@ -119,30 +123,30 @@ class Recipe(DefaultRecipe, ABC):
 
     @abstractmethod
     def ours(self, content: Content) -> Row:
-        """Submitted content in comparable form."""
+        """Return a submitted record as a `Row`, which can be compared with GIS's rows."""
 
     @abstractmethod
     def query(self, parts: Sequence[Part]) -> Data:
-        """The export's request that must show these records, if GIS holds them."""
+        """Return the export's request that must show these records, if GIS holds them."""
 
     @abstractmethod
     def theirs(self, data: Data, asked: Asked) -> Iterable[Row]:
-        """What one row of the export holds. A field that repeats is a list only if it does."""
+        """Return the `Row`s in one exported row. A field is a list only if it does repeat."""
 
     def fits(self, content: Content) -> bool:  # noqa: ARG002
-        """False for content that cannot be read back, which then goes as if without a recipe."""
+        """Return whether the content can be read back. If not, it is sent as if with no recipe."""
         return True
 
     def reading(self, content: Content) -> object:  # noqa: ARG002
-        """What records of one house must agree in to share an export."""
+        """Return a value that must be equal for records of one house to share an export."""
         return None
 
     def can_stand_in(self, field: str, content: Content) -> bool:  # noqa: ARG002
-        """Whether a reference in that field may mean a record with this content."""
+        """Return whether a reference in that field may mean a record with this content."""
         return True
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:
-        """Any version may follow any other."""
+        """Raise `InvalidRecordError` if `later` may not follow `earlier`. By default any may."""
 
     def house_for_child(self, parent: Content, child: Child | None) -> str | None:  # noqa: ARG002
         """Return the house that whatever refers to this record must be in. A query is no child."""
@@ -169,15 +173,15 @@ class Recipe(DefaultRecipe, ABC):
         return None
 
     def paths(self, content: Content) -> set[str]:
-        """Return the fields that the content gives, as `completed` finds them in `cleared`."""
+        """Return the paths of the fields that the content gives, as `Content.cleared` has them."""
         return merging.paths(content.data)
 
     def still_ours(self, sent: Content, theirs: Row) -> set[str]:  # noqa: ARG002
-        """Return the fields of GIS's row that a version which we sent has made ours to clear."""
+        """Return the fields of GIS's row that we may clear, because we once `sent` them."""
         return self.paths(sent)
 
-    def refusal(self, content: Content, theirs: Row) -> str | None:  # noqa: ARG002
-        """Return why GIS would accept the update and yet not hold what it gives, if it would."""
+    def refusal(self, content: Content, theirs: Row) -> Text | str | None:  # noqa: ARG002
+        """Return a reason to reject the update, if GIS would accept it and yet ignore a part."""
         return None
 
     def completed(self, content: Content, theirs: Row) -> Content:
@@ -207,20 +211,20 @@ class Recipe(DefaultRecipe, ABC):
         return ()
 
     def resembles(self, content: Content, theirs: Row) -> bool:
-        """Whether GIS's row holds all that the content gives."""
+        """Return whether GIS's row holds everything that the content gives."""
         ours = self.ours(self.completed(content, theirs))
         return theirs.seen_by(ours).view == ours.view
 
     def wider_query(self, parts: Sequence[Part]) -> Data | None:  # noqa: ARG002
-        """Return a request for what `query` may miss of up to 100 records, if there is one."""
+        """Return a second request, for rows of up to 100 records that `query` may have missed."""
         return None
 
     def listed_with(self, content: Content) -> Collection[str]:
-        """Return how the likenesses begin of all that must be in one export with the content."""
+        """Return the prefixes of the likenesses that the content's export must cover too."""
         return self.ours(content).likeness
 
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:
-        """An export's rows. None if any is unreadable, since that one might be ours."""
+        """Return an index of an export's rows, or None if any is unreadable: it might be ours."""
         if any(name not in self.row_elements for name, _ in exported):
             return None
         try:
@@ -231,7 +235,7 @@ class Recipe(DefaultRecipe, ABC):
 
 
 def in_house(content: Content) -> Content:
-    """Content whose recipe reads by house, and so must be told it."""
+    """Return the content if it names its house, and otherwise raise `InvalidRecordError`."""
     if not content.house:
         raise InvalidRecordError(Problem(f"context.{HOUSE}", CommonPhrase.REQUIRED()))
     return content

@@ -92,8 +92,6 @@ class Registry:
         """Return the recipe that sends an item: the default one, if it has no read-back."""
         return self.recipe(submitted) if submitted.export else DefaultRecipe()
 
-    form = recipe_or_default
-
     def referred_by(self, field: str) -> Recipe | None:
         """Return the recipe of the records that a reference in that field means by default."""
         return next((recipe for recipe in self if field in recipe.referred_as), None)

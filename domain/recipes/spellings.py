@@ -13,28 +13,28 @@ _NUMBER = re.compile(r"(?:\+|(-))?0*([0-9]*)(?:\.([0-9]*?)0*)?")
 
 
 def text(value: str) -> str:
-    """Text as it is, but for the space around it."""
+    """Return text without the white space around it."""
     return value.strip()
 
 
 def caseless(value: str) -> str:
-    """A GUID, which GIS may give back in either case."""
+    """Return text in lower case. Use it for a GUID, which GIS may give back in either case."""
     return value.strip().lower()
 
 
 def number(value: str) -> str:
-    """A number: `45.5000` is `45.5`."""
+    """Return a number without needless zeros, so that `45.5000` equals `45.5`."""
     parts = _NUMBER.fullmatch(value.strip())
     return "{}{}.{}".format(*parts.groups("")) if parts else value
 
 
 def flag(value: str) -> str:
-    """A boolean, where false is the same as left out."""
+    """Return "true" for a true boolean, and else "", since false is the same as left out."""
     return "true" if value.strip() in ("true", "1") else ""
 
 
 def day(value: str) -> str:
-    """A date without the offset that GIS may add."""
+    """Return a date without the time and offset that GIS may add."""
     return value.strip()[:10]
 
 
@@ -43,7 +43,11 @@ CODED: Shape = {"Code": text}
 
 
 def reduced(data: Data, shape: Mapping[str, Shape]) -> Data:
-    """The fields that count, equal for equal content. Repeated elements count in any order."""
+    """Return the fields that `shape` names, each in one spelling, with repeats in one order.
+
+    `reduced({"Area": "45.50", "Note": "x"}, {"Area": number})` has only the area, and equals what
+    "45.5" gives.
+    """
     fields = {}
     for name, inner in shape.items():
         if name in data:

@@ -1,12 +1,9 @@
 """Finds an operation's spreadsheet columns in the registry, and builds simple ones."""
 
+from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes.accounts import Accounts
-from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import Data
-from gisrelay.sheets.accounts import ACCOUNTS
-from gisrelay.sheets.readings import READINGS
 from gisrelay.sheets.table import (
     COMMON,
     HOUSE,
@@ -19,19 +16,12 @@ from gisrelay.sheets.table import (
     require,
 )
 
-TABLES = {Accounts.operation: ACCOUNTS, Readings.operation: READINGS}
-
 
 def _refuse(_: Values) -> Data:
-    raise InvalidRecordError(Problem(JSON.field, "has no value"))
+    raise InvalidRecordError(Problem(JSON.field, SheetPhrase.NO_VALUE()))
 
 
 _AS_JSON = Table("records", COMMON, ((JSON.field,),), _refuse, lambda _: {}, {})
-
-
-def table_of(operation: str) -> Table:
-    """An operation with no columns of its own has its records in the JSON column."""
-    return TABLES.get(operation, _AS_JSON)
 
 
 def tables_in(registry: Registry) -> dict[str, Table]:
