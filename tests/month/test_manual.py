@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 
-from gisrelay.domain.recipes.registry import BUILT_IN
+from gisrelay.operations import BUILT_IN
 from gisrelay.simulations.month import Entry
 from tests.month.support import given, texts
 from tests.support import DAY, HOUSE, ORG, ROOT, account, blocks, deliver, standing
@@ -43,8 +43,8 @@ def test_the_records_of_the_month_page_are_accepted(make_box, official):
     given(
         box,
         *(
-            Entry(recipe.operation, json.loads(line) | {"org": ORG})
-            for recipe, block in zip(BUILT_IN, text, strict=True)
+            Entry(each.recipe.operation, json.loads(line) | {"org": ORG})
+            for each, block in zip(BUILT_IN, text, strict=True)
             for line in block.splitlines()
         ),
     )
