@@ -229,12 +229,7 @@ def _record_job(record: Record, vault: VaultReader, timing: Timing) -> Job | Non
         limit, batch = item.batch_limit, vault.validated(item.outgoing).batch
     elif needed.stage is not Stage.LINK:
         operation = str(item.submitted.export)
-        reads = item.reads
-        way = (
-            reads.witness
-            or ("wide " if reads.is_wide else "") + vault.validated(item.content).reading
-        )
-        limit, batch = reads.limit, f"{record.operation} {way}"
+        limit, batch = item.reads.limit, f"{record.operation} {_query_key(item, vault)}"
     return Job(
         record.id,
         Scope(record.org, item.house, operation),
@@ -245,6 +240,13 @@ def _record_job(record: Record, vault: VaultReader, timing: Timing) -> Job | Non
         batch,
         None if needed.routine else record.due,
     )
+
+
+def _query_key(item: Item, vault: VaultReader) -> str:
+    """Return a text that is equal for the items which one export can read together."""
+    if item.reads.witness:
+        return item.reads.witness
+    return ("wide " if item.reads.is_wide else "") + vault.validated(item.content).reading
 
 
 def _export_job(export: Export, timing: Timing) -> Job | None:
@@ -267,18 +269,31 @@ def _upload_job(upload: Upload, timing: Timing) -> Job | None:
 
 def _export_row(export: Export) -> ExportRow:
     """Return the row by which an export is found."""
-    ordered, kept = export.ordered, export.state is not export_state.State.DROPPED
-    ended_at = export.changed_at if export.ended else None
-    place = (export.id, ordered.org, ordered.operation, ordered.purpose, ordered.name)
-    return ExportRow(*place, ended_at, int(export.is_complete), int(kept))
+    ordered = export.ordered
+    return ExportRow(
+        stream=export.id,
+        org=ordered.org,
+        operation=ordered.operation,
+        purpose=ordered.purpose,
+        name=ordered.name,
+        ended_at=export.changed_at if export.ended else None,
+        complete=int(export.is_complete),
+        kept=int(export.state is not export_state.State.DROPPED),
+    )
 
 
 def _incoming_row(row: Incoming) -> IncomingRow:
     """Return an entry of the feed of incoming work."""
     received = row.received
-    place = (row.id, received.org, received.feed, received.fingerprint, received.gis_id)
     return IncomingRow(
-        *place, row.received_at, received.due, None if row.forgotten else received.page
+        stream=row.id,
+        org=received.org,
+        feed=received.feed,
+        fingerprint=received.fingerprint,
+        gis_id=received.gis_id,
+        received_at=row.received_at,
+        due=received.due,
+        page=None if row.forgotten else received.page,
     )
 
 
@@ -308,17 +323,20 @@ def record_row(record: Record, key: str, item: Item, cause: str | None = None) -
         blocked=blocker is not None,
         ids=(settled and settled.ids) or record.ids,
         due=_due(record, item),
-        since=item.changed_at
-        if settled
-        else item.doubted_at
-        if item.phase in IN_DOUBT
-        else item.submitted_at,
+        since=_since(item),
         cause=cause or (attention.AttentionCause.REPEATED.value if is_on_hold else None),
     )
 
 
 def _shown_row(record: Record, vault: VaultReader) -> RecordRow:
     return record_row(record, vault.text(record.key), record.shown, attention.cause(record, vault))
+
+
+def _since(item: Item) -> Instant:
+    """Return when the item settled or came into doubt, or else when it was submitted."""
+    if item.settled:
+        return item.changed_at
+    return item.doubted_at if item.phase in IN_DOUBT else item.submitted_at
 
 
 def _due(record: Record, item: Item) -> Instant | None:

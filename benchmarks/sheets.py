@@ -1,6 +1,6 @@
 """How reading a spreadsheet grows with its rows: python -m benchmarks.sheets [ROWS]
 
-It turns rows into records and stores nothing. Each reading has a process of its own.
+It turns rows into records and stores nothing. Each file is read in a process of its own.
 """
 
 import csv

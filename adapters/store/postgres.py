@@ -59,6 +59,7 @@ _NOW = "extract(epoch FROM clock_timestamp())::float8"
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _AT_WORK = "SELECT 1 FROM pg_stat_activity WHERE NOT starts_with(state, 'idle')"
 _FORMAT_TABLE = f"SELECT to_regclass('{SCHEMA}.format')"
+# The sequence's name is stored, and so stays. It numbers the transactions that write.
 _NEXT_WRITE_NUMBER = f"nextval('{SCHEMA}.turns')"
 _DIALECT = Dialect(
     position="notification_id",

@@ -69,7 +69,7 @@ class Stream(msgspec.Struct, forbid_unknown_fields=True):
     """A stream's events from the first on, with the vault rows and the proofs that go with them."""
 
     events: Annotated[list[EventRow], _SOME]
-    pieces: list[VaultRow] = []
+    pieces: list[VaultRow] = []  # the bundle's format fixes this name
     proofs: list[Proof] = []
 
     @property

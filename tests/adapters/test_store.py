@@ -64,15 +64,15 @@ def test_the_stream_version_is_a_fence_against_repeats_and_gaps(store, version):
     assert len(read(store)) == 2
 
 
-def test_a_turn_that_raises_leaves_nothing_in_any_table(store):
-    def uow():
+def test_a_transaction_that_raises_leaves_nothing_in_any_table(store):
+    def work():
         with store.write() as tx:
             tx.log.append([event(1)])
             tx.work.put(Job("s", Scope(ORG), 0))
             raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
-        uow()
+        work()
     with store.read() as tx:
         assert (tx.log.version("s"), tx.due_jobs.orgs(1)) == (0, [])
 
@@ -99,7 +99,7 @@ def test_writers_on_several_connections_take_turns(open_store):
     assert len(read(stores[0])) == 200
 
 
-def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store, monkeypatch):
+def test_queued_units_of_work_share_commits_and_a_failing_one_spoils_no_other(store, monkeypatch):
     commits, arrived = [], threading.Semaphore(0)
 
     def work(number, tx):
@@ -108,14 +108,14 @@ def test_queued_turns_share_commits_and_a_failing_one_spoils_no_other(store, mon
             tx.log.read(f"s{number}")  # which sends the write on its way
         assert number not in (7, 8)
 
-    def uow(number):
+    def work(number):
         arrived.release()
         store.run(partial(work, number))
 
     with ThreadPoolExecutor(100) as pool, store.write() as tx:
         commit = tx.sql.connection.commit
         monkeypatch.setattr(tx.sql.connection, "commit", lambda: commits.append(commit()))
-        futures = [pool.submit(uow, number) for number in range(100)]
+        futures = [pool.submit(work, number) for number in range(100)]
         for _ in futures:
             arrived.acquire()
 
