@@ -1,10 +1,11 @@
 """The manual holds together: its links lead somewhere, and it keeps up with the code."""
 
+import ast
 import re
-import runpy
 
 import pytest
 
+from docs.tools import state_diagrams
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.cli import main
 from tests.support import ROOT, blocks
@@ -35,6 +36,30 @@ def test_every_relative_link_resolves(page):
     assert [link for link in links if not resolves(page, link)] == []
 
 
+def defines(path, dotted_name):
+    scope = ast.parse((ROOT / path).read_text(encoding="utf-8"))
+    for name in dotted_name.split("."):
+        scope = next((each for each in scope.body if getattr(each, "name", "") == name), None)
+        if scope is None:
+            return False
+    return True
+
+
+def test_every_source_path_that_the_manual_names_exists():
+    folders = "actors|adapters|application|docs|domain|examples|gisrelay|simulations|tests"
+    named = re.findall(rf"`((?:{folders})/[\w/.-]*)", "".join(map(prose, PAGES)))
+
+    assert named
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+def test_every_function_that_the_walkthrough_names_exists():
+    named = re.findall(r"`([^`]+)::([^`]+)`", prose(ROOT / "docs/walkthrough.md"))
+
+    assert named
+    assert [(path, name) for path, name in named if not defines(path, name)] == []
+
+
 def test_the_reference_has_every_command():
     rows = re.findall(r"(?m)^\| (.*?) \|", prose(ROOT / "docs/reference/commands.md"))
     commands = [*main.commands, *(f"audit {name}" for name in main.commands["audit"].commands)]
@@ -43,11 +68,10 @@ def test_the_reference_has_every_command():
 
 
 def test_the_state_diagrams_are_those_of_the_transition_tables():
-    tool = runpy.run_path(ROOT / "docs/tools/state_diagrams.py")
-    page = tool["PAGE"].read_text(encoding="utf-8")
+    page = state_diagrams.PAGE.read_text(encoding="utf-8")
 
-    assert re.findall(r"(?m)^%% (\w+):", page) == list(tool["diagrams"]())
-    assert page == tool["redrawn"](page), "run docs/tools/state_diagrams.py"
+    assert re.findall(r"(?m)^%% (\w+):", page) == list(state_diagrams.diagrams())
+    assert page == state_diagrams.redrawn(page), "run python -m docs.tools.state_diagrams"
 
 
 def test_the_page_of_events_explains_every_event_and_no_other():

@@ -1,6 +1,6 @@
 """Draw the state diagrams of docs/events.md from the domain's transition tables.
 
-Run `python docs/tools/state_diagrams.py` after changing a table. A test fails until you do.
+Run `python -m docs.tools.state_diagrams` after changing a table. A test fails until you do.
 """
 
 import re

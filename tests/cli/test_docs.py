@@ -49,12 +49,13 @@ def test_the_examples_of_embedding(office, monkeypatch, capsys):
     gis = office.fake_gis()
     monkeypatch.chdir(office.folder)
 
-    first, submitting, asking, acting, *_ = blocks("docs/embedding.md", "python")
+    first, submitting, asking, acting, reading, *_ = blocks("docs/embedding.md", "python")
 
-    exec(first + textwrap.indent(submitting + asking + acting, "    "), {})
+    exec(first + textwrap.indent(submitting + asking + acting + reading, "    "), {})
 
-    gis_id, refusal, *_, total = capsys.readouterr().out.splitlines()
+    gis_id, refusal, *_, total, settled = capsys.readouterr().out.splitlines()
     assert (gis_id, refusal[:2], total) == (gis.accounts()[0].guid, "1 ", "1 accepted")
+    assert re.fullmatch(r"\d+ accepted", settled)
 
 
 def test_the_example_of_incoming_work(capsys):
