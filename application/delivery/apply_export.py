@@ -38,9 +38,6 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportIndex | No
     return recipe.holdings(page.rows, Asked(created.org, created.house, query))
 
 
-holdings = parse  # OLD NAME
-
-
 def settle(
     uow: UnitOfWork, message: Message, rows: ExportIndex | None, errors: Sequence[GisError]
 ) -> list[Item]:

@@ -92,9 +92,6 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
     return page
 
 
-sheet = parse  # OLD NAME
-
-
 def settle(
     uow: UnitOfWork, message: Message, page: ExportPage | None, errors: Sequence[GisError]
 ) -> None:

@@ -20,9 +20,6 @@ class ExportPage(NamedTuple):
     cursor: Cursor
 
 
-Sheet = ExportPage  # OLD NAME
-
-
 def paging_fields(operation: str) -> tuple[str, ...]:
     """Return the fields of a query that say where its page begins."""
     rule = paging(operation)

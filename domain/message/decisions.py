@@ -1,10 +1,8 @@
 """Decides what each reply means for a message, for its records, and for pauses."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from http import HTTPStatus
-from typing import TypeAlias
 
 from gisrelay.domain.codes import BEFORE_PROCESSING, PAUSING, Meaning, codes, meaning, meanings
 from gisrelay.domain.export.pages import ExportPage
@@ -48,9 +46,6 @@ MAX_EXPORTS = 5
 
 _LOGIN_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
-Reader: TypeAlias = Callable[[Result], ExportIndex | ExportPage | None]
-"""Makes sense of an export's rows, or finds that they cannot be relied on."""
-
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -60,8 +55,13 @@ class Decision:
     judgements: tuple[Judgement, ...] = ()  # of a finished import
     whole: ExportIndex | ExportPage | None = None  # the rows of a whole export
     errors: tuple[GisError, ...] = ()  # the errors that name no item
-    trouble: Paused | None = None  # the pause that the reply calls for
+    pause: Paused | None = None  # if the reply calls for one
     miss: Miss | None = None  # a failed call, which counts towards an outage
+
+    @property
+    def trouble(self) -> Paused | None:  # OLD NAME
+        """Return `pause`."""
+        return self.pause
 
 
 def needs_every_item(message: Message) -> bool:
@@ -86,14 +86,6 @@ def retire(
     return None if is_wanted else Retired(Retirement.MOVED_ON)
 
 
-def retirement(  # OLD NAME
-    message: Message, awaited: Iterable[bool], now: Instant, timing: Timing, *, outdated: bool
-) -> Retired | None:
-    """Forward to `retire`."""
-    is_wanted = all(awaited) if needs_every_item(message) else any(awaited)
-    return retire(message, now, timing, is_wanted=is_wanted, outdated=outdated)
-
-
 def result_to_parse(message: Message, reply: Reply, signature: Signature) -> Result | None:
     """Return the reply if it is this export's own, trusted and whole result.
 
@@ -115,15 +107,12 @@ def on_reply(
     begun_at: Instant,
     timing: Timing,
     whole: ExportIndex | ExportPage | None = None,
-    read: Reader | None = None,  # OLD NAME
 ) -> Decision:
     """Decide on the reply to the send or poll that was begun at `begun_at`.
 
     `ref` names the raw reply, and `poll` the raw poll if the call was one. `whole` has the rows of
     the `result_to_parse`, if there is one and its rows can be relied on.
     """
-    if read and (result := result_to_parse(message, reply, signature)):  # OLD NAME
-        whole = read(result)  # OLD NAME
     is_trusted = _is_trusted(reply, signature)
     reply = _if_ours(message, reply) if is_trusted else Untrusted(signature)
     if message.gis_guid is None:
@@ -134,7 +123,7 @@ def on_reply(
     after = reduce(lambda state, event: evolve(state, event, begun_at), decision.events, message)
     lapse = _lapse(after, reply, begun_at, timing)
     export_failed = not message.is_import and not decision.whole and (lapse or after.is_over)
-    trouble = _pause_for(message, reply)
+    pause = _pause_for(message, reply)
     events = tuple(
         _with_signature(event, signature, is_trusted=is_trusted) for event in decision.events
     )
@@ -142,8 +131,8 @@ def on_reply(
         decision,
         events=(*events, TimedOut(lapse)) if lapse else events,
         errors=_errors(reply),
-        trouble=trouble or (_pause_for_failed_exports(message, reply) if export_failed else None),
-        miss=None if trouble else _miss(message, reply),
+        pause=pause or (_pause_for_failed_exports(message, reply) if export_failed else None),
+        miss=None if pause else _miss(message, reply),
     )
 
 
@@ -152,10 +141,10 @@ def evidence(message: Message, decision: Decision, begun_at: Instant) -> Evidenc
 
     `message` is as the decision left it.
     """
-    if decision.miss or (decision.trouble and decision.trouble.until is Proof.ANSWER):
+    if decision.miss or (decision.pause and decision.pause.until is Proof.ANSWER):
         return Evidence()
     served = decision.judgements or decision.whole
-    served_at = message.acked_at if served and not decision.trouble else None
+    served_at = message.acked_at if served and not decision.pause else None
     was_send = isinstance(decision.events[0], Acked | SendFailed)
     was_result = any(isinstance(event, Completed) for event in decision.events) and not was_send
     return Evidence(begun_at, served_at, message.is_import, was_send, was_result)

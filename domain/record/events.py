@@ -13,7 +13,12 @@ from gisrelay.domain.values import Instant, Ref
 
 
 class Status(StrEnum):
-    """What became of an item, as the host is told."""
+    """What became of an item, which is one submitted version of a record.
+
+    It is `PENDING` while on its way, and `UNKNOWN` while GIS may or may not have applied it. The
+    rest are final. `ACCEPTED` means that GIS held every field given. An item that is `REJECTED`,
+    `CANCELLED` by an operator, or `SUPERSEDED` by a newer one was never applied.
+    """
 
     PENDING = "pending"
     ACCEPTED = "accepted"
@@ -24,7 +29,14 @@ class Status(StrEnum):
 
 
 class Basis(StrEnum):
-    """The evidence that an item's final status rests on."""
+    """The evidence that an item's final status rests on.
+
+    GIS's word is an import's `RESULT`, the `SNAPSHOT` exported before sending, or a `READ_BACK`
+    exported after a doubt. `OPERATOR` is a person's word, `NEWER_ITEM` a version that replaced this
+    one, and `ADOPTION` a row of GIS's that was taken over unsent. gisrelay itself rejects an item
+    for a `REFERENCE` that leads nowhere, a `CONFLICT` with what is already stored, or `DAMAGE` to
+    its stored content.
+    """
 
     RESULT = "result"
     SNAPSHOT = "snapshot"
@@ -83,9 +95,6 @@ class RequeueReason(StrEnum):
     UNPROVEN = "not provably stored"
     STALE = "snapshot too old"
     FORCED = "resent by an operator"
-
-
-Setback = RequeueReason  # OLD NAME
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ events, and `schedule` says what it needs next.
 """
 
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gisrelay.domain.record.events import (
     Answered,
@@ -16,7 +16,6 @@ from gisrelay.domain.record.events import (
     Deferred,
     Doubted,
     Escalated,
-    Event,
     Finding,
     Linked,
     Questioned,
@@ -29,7 +28,6 @@ from gisrelay.domain.record.events import (
     Status,
     Submitted,
 )
-from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import Instant, Ref
 
 
@@ -208,16 +206,6 @@ class Item(NamedTuple):
         """The message of the snapshot or read-back that the item waits for, if there is one."""
         return self.reads.message if self.phase in (Phase.READING, Phase.CHECKING) else None
 
-    @property
-    def reading(self) -> ReadProgress:  # OLD NAME
-        """Return `reads`."""
-        return self.reads
-
-    @property
-    def export(self) -> str | None:  # OLD NAME
-        """Return `awaited_read`."""
-        return self.awaited_read
-
 
 class Record(NamedTuple):
     """One thing in GIS, such as an account, with every version that the host has submitted."""
@@ -328,17 +316,3 @@ class Record(NamedTuple):
     def was_written_after(self, moment: Instant) -> bool:
         """Return whether our last write may be missing from an export that lags to `moment`."""
         return self.accepted is not None and self.accepted.changed_at > moment
-
-
-def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:  # OLD NAME
-    """Forward to `fold.evolve`."""
-    from gisrelay.domain.record import fold
-
-    return fold.evolve(record, event, at, stream)
-
-
-def need(record: Record, timing: Timing) -> Any:  # noqa: ANN401 - OLD NAME
-    """Forward to `schedule.need`."""
-    from gisrelay.domain.record import schedule
-
-    return schedule.need(record, timing)
