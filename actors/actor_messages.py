@@ -53,11 +53,6 @@ class Failed:
     subject: str
     error: BaseException
 
-    @property
-    def message(self) -> str:  # TEMPORARY
-        """Return the subject."""
-        return self.subject
-
 
 OwnMail: TypeAlias = Drafted | Arrived
 Mail: TypeAlias = Wake | Answer | OwnMail

@@ -26,7 +26,6 @@ class MessageActor:
 
     def __init__(self, ports: Ports, worker: str, message: str) -> None:
         self.subject = message
-        self.message = message  # TEMPORARY
         self._ports = ports
         self._worker = worker
         self._version = 0

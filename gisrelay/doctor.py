@@ -15,7 +15,7 @@ from gisrelay import credentials, side_files, wiring
 from gisrelay import settings as settings_file
 from gisrelay.adapters.gost import certificates
 from gisrelay.adapters.soap.http import HttpTransport
-from gisrelay.api.exports import NO_ORG
+from gisrelay.application.intake.export_orders import NO_ORG
 from gisrelay.application.operator import stands
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Header, Transport

@@ -82,9 +82,6 @@ def note_move(marks: SideFile, successor: Path) -> None:
     marks.append(_MOVED + successor.name)
 
 
-close = note_move  # TEMPORARY
-
-
 def _heading(ports: Ports) -> str:
     with read_unit(ports) as uow:
         return heading(uow)

@@ -23,7 +23,6 @@ from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import MissingComponentError, SettingsError, StorageError, suggest
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed
-from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import FILE_STORE
 from gisrelay.metrics import CallMetrics
 from gisrelay.relay import Relay
@@ -180,11 +179,6 @@ def transport(settings: Settings) -> HttpTransport:
         raise SettingsError("gis.url is not set, so there is nowhere to send to")
     headers, tls = credentials.headers(settings), credentials.tls_context(settings)
     return HttpTransport(url, settings.gis.request_timeout, headers, tls)
-
-
-def cookbook(settings: Settings) -> Registry:  # TEMPORARY
-    """Return the registry."""
-    return operations.load_registry(settings.recipes)
 
 
 def subscriptions(settings: Settings) -> tuple[Subscription, ...]:

@@ -19,9 +19,6 @@ def apply_event(uow: UnitOfWork, event: Event) -> None:
     uow.change_organisation(uow.organisation(event.scope.org), event)
 
 
-announce = apply_event  # TEMPORARY
-
-
 def start_probe(uow: UnitOfWork, message: str, scope: Scope) -> None:
     """Spend the due probe of each pause that lets this message through."""
     for pause in _covering(uow, scope):

@@ -89,9 +89,6 @@ def take_in_batch(uow: UnitOfWork, only: Container[str] | None = None) -> bool:
     return uow.ports.store.has_outbox and take_in(uow, only) and bool(_waiting_orgs(uow, only))
 
 
-leaves_some = take_in_batch  # TEMPORARY
-
-
 def keys_concerned(uow: UnitOfWork, submission: Submission) -> set[str]:
     """Return the keys of a submission, its rivals and its parents.
 

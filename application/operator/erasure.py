@@ -108,9 +108,6 @@ def scrub_if_owed(ports: Ports) -> None:
         uow.tx.owe_scrub(owed=False)
 
 
-finish = scrub_if_owed  # TEMPORARY
-
-
 def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
     """Purge a reply that has been applied, if it brought nothing new or names an erased record."""
     if _is_stale_round(uow, message):
