@@ -9,19 +9,10 @@ from typing import NamedTuple, Protocol
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import NotFoundError
-from gisrelay.domain.recipes.accounts import Accounts
-from gisrelay.domain.recipes.bills import Bills
-from gisrelay.domain.recipes.debts import DebtAnswers
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.recipes.house_list import HouseList
-from gisrelay.domain.recipes.houses import Houses
-from gisrelay.domain.recipes.meters import Meters
-from gisrelay.domain.recipes.payments import Payments
-from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.recipes.recipe import Child, Recipe
 from gisrelay.domain.record.events import Submitted
-
-BUILT_IN = (Houses(), Accounts(), Meters(), Readings(), Bills(), Payments(), DebtAnswers())
 
 
 class Label(NamedTuple):
@@ -63,9 +54,8 @@ class Registry:
     and columns that it does not give itself.
     """
 
-    def __init__(self, registrations: Iterable[Registration | Recipe] = ()) -> None:
-        given = (*BUILT_IN, *registrations)
-        self._all = [Registration(n) if isinstance(n, Recipe) else n for n in given]
+    def __init__(self, registrations: Iterable[Registration]) -> None:
+        self._all = list(registrations)
         self._recipes = {each.recipe.operation: each.recipe for each in self._all}
 
     def __iter__(self) -> Iterator[Recipe]:
