@@ -49,22 +49,25 @@ class Entry:
 
 
 class Books:
-    """`org` matters only for the books that each organisation keeps for itself: 1 and 51."""
+    """The reference books of one fake.
+
+    `org` matters only for books 1 and 51, which each organisation keeps for itself.
+    """
 
     def __init__(self, seed: int, clock: Callable[[], float]) -> None:
         self._seed = seed
         self._clock = clock
-        self._shelves: dict[str | None, dict[int, list[Entry]]] = {}
+        self._by_owner: dict[str | None, dict[int, list[Entry]]] = {}
         self._guids: set[tuple[str | None, str]] = set()
         self._editions = 0
 
     def guid(self, book: int, code: str | int, org: str | None = None) -> str:
-        """The GUID of the newest element with that code."""
+        """Return the GUID of the newest element with that code."""
         entries = self.entries(book, self._owner(book, org))
         return {entry.code: entry.guid for entry in entries}[str(code)]
 
     def ref(self, book: int, code: str | int, org: str | None = None) -> Data:
-        """The same as the content of an nsiRef."""
+        """Return the code and GUID of that element, as the content of an nsiRef."""
         return {"Code": str(code), "GUID": self.guid(book, code, org)}
 
     def put(
@@ -76,7 +79,7 @@ class Books:
         name it are refused.
         """
         owner = self._owner(book, org)
-        entries = self._book_cache(owner).setdefault(book, [])
+        entries = self._books_of(owner).setdefault(book, [])
         for older in [entry for entry in entries if entry.code == str(code)]:
             older.actual, older.modified = False, self._clock()
             if forget:
@@ -88,13 +91,13 @@ class Books:
         return guid
 
     def entries(self, book: int, owner: str | None) -> list[Entry]:
-        """A shared book, or an organisation's own. Empty if there is no such book."""
-        return self._book_cache(owner).get(book, [])
+        """Return a shared book's elements, or an organisation's own. An unknown book has none."""
+        return self._books_of(owner).get(book, [])
 
     def knows(self, guid: str, org: str) -> bool:
-        """Whether an organisation may name that element."""
-        self._book_cache(None)
-        self._book_cache(org)
+        """Return whether an organisation may name the element with that GUID."""
+        self._books_of(None)
+        self._books_of(org)
         return (None, guid) in self._guids or (org, guid) in self._guids
 
     def _owner(self, book: int, org: str | None) -> str | None:
@@ -102,13 +105,13 @@ class Books:
             raise ValueError(f"each organisation has its own book {book}: say whose")
         return org if book in _OF_EACH_ORG else None
 
-    def _book_cache(self, owner: str | None) -> dict[int, list[Entry]]:
-        if owner not in self._shelves:
-            self._shelves[owner] = {
+    def _books_of(self, owner: str | None) -> dict[int, list[Entry]]:
+        if owner not in self._by_owner:
+            self._by_owner[owner] = {
                 book: [self._first_edition(owner, book, *element) for element in elements.items()]
                 for book, elements in (_SHARED if owner is None else _OF_EACH_ORG).items()
             }
-        return self._shelves[owner]
+        return self._by_owner[owner]
 
     def _first_edition(self, owner: str | None, book: int, code: str, name: str) -> Entry:
         guid = self._issue(owner, f"{book}/{code}")

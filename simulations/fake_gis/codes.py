@@ -29,7 +29,7 @@ METER_LACKS_A_DATE = "SRV999201"
 
 
 class RefusedError(Exception):
-    """GIS will not apply this item, or run this export."""
+    """Raised inside the fake to refuse an item or an export, with one of GIS's error codes."""
 
     def __init__(self, code: str) -> None:
         super().__init__(code)

@@ -18,13 +18,13 @@ HOUSE_OFFSET = "+07:00"
 
 
 def namespace(name: str) -> str:
-    """One of GIS's namespaces, by its last part."""
+    """Return the URI of one of GIS's namespaces, given its last part."""
     return f"http://dom.gosuslugi.ru/schema/integration/{name}/"
 
 
 @cache
 def maker_like(tag: str) -> ElementMaker:
-    """Makes elements in the namespace of that tag, under a prefix that no other one gets."""
+    """Return a maker of elements in that tag's namespace, under a prefix of its own."""
     uri = etree.QName(tag).namespace
     return ElementMaker(
         namespace=uri, nsmap={re.findall(r"[A-Za-z][\w-]*", uri)[-1]: uri} if uri else None
@@ -53,82 +53,82 @@ def _anywhere(path: str) -> str:
 
 
 def every(element: Element, path: str) -> list[Element]:
-    """The elements at a path of names, whatever their namespaces."""
+    """Return the elements at a path of names, whatever their namespaces."""
     return element.findall(_anywhere(path))
 
 
 def find(element: Element, path: str) -> Element | None:
-    """The first of them."""
+    """Return the first element at a path, or None."""
     return element.find(_anywhere(path))
 
 
 def has(element: Element, path: str) -> bool:
-    """Whether there is one."""
+    """Return whether there is an element at a path."""
     return find(element, path) is not None
 
 
 def text(element: Element, path: str) -> str:
-    """Its text, which is empty if there is none."""
+    """Return the text of the first element at a path, or "" if there is none."""
     return element.findtext(_anywhere(path)) or ""
 
 
 def texts(element: Element, path: str) -> list[str]:
-    """The texts of them all."""
+    """Return the text of every element at a path."""
     return [each.text or "" for each in every(element, path)]
 
 
 def guid(element: Element, path: str) -> str:
-    """A GUID in the one case that the fake keeps."""
+    """Return the GUID at a path in lower case, as the fake keeps it."""
     return text(element, path).lower()
 
 
 def guids(element: Element, path: str) -> list[str]:
-    """All such GUIDs."""
+    """Return every GUID at a path, in lower case."""
     return [each.lower() for each in texts(element, path)]
 
 
 def flag(element: Element, path: str) -> bool:
-    """Whether a boolean is there and true."""
+    """Return whether the boolean at a path is there and true."""
     return text(element, path).strip() in ("true", "1")
 
 
 def day(element: Element, path: str) -> date | None:
-    """A date, without its offset."""
+    """Return the date at a path, without its offset."""
     found = text(element, path).strip()
     return date.fromisoformat(found[:10]) if found else None
 
 
 def period(element: Element) -> tuple[int, int]:
-    """The Year and Month that an element holds."""
+    """Return the Year and Month that an element holds."""
     return int(text(element, "Year")), int(text(element, "Month"))
 
 
 def holder(element: Element) -> Element:
-    """The parent of an element that is known to have one."""
+    """Return the parent of an element that is known to have one."""
     return next(element.iterancestors())
 
 
 def copy(element: Element) -> Element:
-    """A copy that is safe to graft: lxml confuses two trees that use one prefix differently."""
+    """Return a copy that is safe to graft: lxml confuses trees that use one prefix differently."""
     make = maker_like(str(element.tag))
     content = map(copy, element) if len(element) else [element.text or ""]
     return make(xml.name(element), dict(element.attrib), *content)
 
 
 def pick(element: Element, names: str) -> list[Element]:
-    """Copies of the children with those names, in the order of the names."""
+    """Return copies of the children with those space-separated names, in the names' order."""
     return [copy(child) for name in names.split() for child in every(element, name)]
 
 
 def without(element: Element, names: Collection[str]) -> Element:
-    """A copy that lacks the children with those names."""
+    """Return a copy that lacks the children with those names."""
     kept = deepcopy(element)
     kept[:] = [child for child in kept if xml.name(child) not in names]
     return kept
 
 
 def replacing(element: Element, *children: Element) -> Element:
-    """A copy in which these children take the place of their namesakes. Order is not kept."""
+    """Return a copy in which these children replace those with their names, and come last."""
     kept = without(element, {xml.name(child) for child in children})
     kept.extend(map(copy, children))
     return kept
@@ -143,10 +143,10 @@ def reorder(element: Element, names: Iterable[str]) -> None:
 
 
 def timestamp(now: float) -> str:
-    """A time as GIS spells it."""
+    """Return a time as GIS spells it."""
     return datetime.fromtimestamp(now, MOSCOW).isoformat(timespec="milliseconds")
 
 
 def today(now: float) -> date:
-    """GIS's date at that time."""
+    """Return the date in Moscow at that time."""
     return datetime.fromtimestamp(now, MOSCOW).date()

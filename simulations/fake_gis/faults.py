@@ -15,9 +15,9 @@ EXPORT = "exportAccountData"
 
 
 class Fault(StrEnum):
-    """docs/simulating.md describes each."""
+    """A way in which the fake GIS can fail. docs/simulating.md describes each."""
 
-    # To one send
+    # Faults of one send
     LOST_REQUEST = "lost-request"
     LOST_ACK = "lost-ack"
     NO_ANSWER = "no-answer"
@@ -29,7 +29,7 @@ class Fault(StrEnum):
     BARE_400 = "bare-400"
     REFUSAL = "refusal"
 
-    # To one message, as it is processed
+    # Faults of one message, as it is processed
     CRASH = "crash"
     HANG_QUEUED = "hang-queued"
     HANG_RUNNING = "hang-running"
@@ -38,13 +38,13 @@ class Fault(StrEnum):
     BLANK_EXPORT = "blank-export"
     PARTIAL_EXPORT = "partial-export"
 
-    # To one item of an import
+    # Faults of one item of an import
     REJECT_ITEM = "reject-item"
     CRASH_ITEM = "crash-item"
     OMIT_LINE = "omit-line"
     CONFLICTING_LINES = "conflicting-lines"
 
-    # To one poll
+    # Faults of one poll
     POLL_RESET = "poll-reset"
     POLL_PAGE = "poll-page"
     POLL_FAULT = "poll-fault"
@@ -62,17 +62,20 @@ ON_EXPORT = _span(Fault.CRASH, Fault.PARTIAL_EXPORT)
 ON_ITEM = _span(Fault.REJECT_ITEM, Fault.CONFLICTING_LINES)
 ON_POLL = _span(Fault.POLL_RESET, Fault.POLL_FAULT)
 
-# Mostly GIS's usual one; sometimes a bad reference, maintenance, or a code that nobody knows.
+# A crash mostly has GIS's usual code; sometimes a bad reference, maintenance or an unknown one.
 _CRASH_CODES = (*[()] * 8, ("INT002000",), ("INT002029",), ("SRV999999",))
 
 
 @dataclass(slots=True)
 class Rule:
-    """A scripted fault. None matches anything.
+    """A scripted fault. A filter that is None matches anything.
 
-    `on` is the operation, and `account` an item's own number: of an account, premises, a meter or
-    a bill. `times` None is for ever. `stored` is how many items GIS stores before the fault, where
-    it does; a hang ends after `seconds`, or on `FakeGis.release`.
+    `on` is the operation, and `account` an item's own number: of an account, premises, a meter or a
+    bill. The fault lets `skip` matches pass, then strikes `times` times, or for ever if that is
+    None.
+
+    `stored` is how many items GIS stores before the fault, for the faults that store any. A hang
+    ends after `seconds`, or on `FakeGis.release`.
     """
 
     fault: Fault
@@ -87,7 +90,7 @@ class Rule:
 
     @classmethod
     def as_typed(cls, fault: Fault, **how: Any) -> Self:  # noqa: ANN401 - its fields
-        """From values in any of their usual spellings, since a near miss would never strike."""
+        """Build a rule from values in any usual spelling, since a near miss would never strike."""
         is_for_exports = fault in ON_EXPORT and fault not in ON_IMPORT
         how.setdefault("on", EXPORT if is_for_exports else IMPORT)
         rule = cls(fault, **how)
@@ -99,25 +102,25 @@ class Rule:
 
 
 def in_seconds(time: timedelta | float) -> float:
-    """A number is seconds already."""
+    """Return a duration in seconds. A plain number already is one."""
     return time.total_seconds() if isinstance(time, timedelta) else time
 
 
 class Director:
-    """Decides which fault strikes. The script comes first, then chance."""
+    """Decides which fault strikes: a scripted one first, and otherwise one by chance."""
 
     def __init__(self, random: Random, rates: Mapping[Fault, float]) -> None:
         self.rules: list[Rule] = []
         self.rates = dict(rates)
         self.longest_hang_seconds = 60.0
-        self.endless_hangs = 0.0  # their share among hangs
+        self.endless_hangs = 0.0  # the share of hangs that never end
         self.played: Counter[Fault] = Counter()
         self._random = random
 
     def strike(
         self, possible: Collection[Fault], operation: str, org: str, accounts: Collection[str]
     ) -> Rule | None:
-        """The fault for one step of a request that is about items with those numbers."""
+        """Return the fault, if any, for one step of a request whose items have those numbers."""
         rule = self._scripted(possible, operation, org, accounts) or self._by_chance(
             possible, len(accounts)
         )

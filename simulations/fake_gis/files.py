@@ -39,21 +39,21 @@ class HeldFile:
 
     @property
     def name(self) -> str:
-        """As its owner called it."""
+        """The file's name, decoded from its header."""
         return str(make_header(decode_header(self.header_name)))
 
     @property
     def content(self) -> bytes:
-        """The parts that it has, joined."""
+        """The parts that have been uploaded, joined in order."""
         return b"".join(part for _, part in sorted(self.parts.items()))
 
 
 class _RefusedError(Exception):
-    """Its argument is the value of X-Upload-Error."""
+    """The file store refuses a call. The argument is the value of X-Upload-Error."""
 
 
 class FileStore:
-    """Header names are in lower case."""
+    """Answers uploads and downloads. It expects the names of headers in lower case."""
 
     def __init__(self, new_guid: Callable[[], str]) -> None:
         self.held: dict[str, HeldFile] = {}
@@ -62,7 +62,7 @@ class FileStore:
         self._new_guid = new_guid
 
     def put(self, org: str, store: str, name: str, content: bytes) -> str:
-        """Add a file as if someone had attached it in the portal. Returns its GUID."""
+        """Add a file as if someone had attached it in the portal, and return its GUID."""
         encoded = f"=?UTF-8?B?{base64.b64encode(name.encode()).decode()}?="
         guid = self._new_guid()
         self.held[guid] = HeldFile(guid, org, store, encoded, len(content), 1, {1: content}, True)
@@ -135,7 +135,7 @@ class FileStore:
 
 
 def refusal(error: str) -> Response:
-    """The store's way of saying no."""
+    """Return the reply with which the file store refuses a call."""
     return Response(HTTPStatus.BAD_REQUEST, refusal=True, headers={"x-upload-error": error})
 
 

@@ -1,12 +1,13 @@
-"""Which part of the fake answers which operation."""
+"""Says which part of the fake answers which operation."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
+from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis.desk import Filing, Stored, View
+from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Stored
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.fake_gis.kinds import (
     accounts,
@@ -24,15 +25,16 @@ from gisrelay.simulations.fake_gis.kinds import (
     readings,
 )
 from gisrelay.simulations.fake_gis.register import Register
+from gisrelay.simulations.fake_gis.teaching import FakeOperation, TaughtHandler
 
 
 class Importer(Protocol):
-    """The module of one kind."""
+    """Stores the items of one import. Each module in `kinds` that has a `store` is one."""
 
     def number(self, register: Register, item: Element, /) -> str:
-        """The organisation's own number for what the item is about."""
+        """Return the organisation's own number for the thing that the item is about."""
 
-    def store(self, filing: Filing, /) -> Stored:
+    def store(self, context: ImportContext, /) -> Stored:
         """Apply an item, or raise RefusedError having changed nothing."""
 
 
@@ -45,7 +47,7 @@ _IMPORTS: dict[str, Importer] = {
     "importSupplierNotificationsOfOrderExecution": payments,
     "importResponses": debts,
 }
-_EXPORTS: dict[str, Callable[[View], list[Element]]] = {
+_EXPORTS: dict[str, Callable[[ExportView], list[Element]]] = {
     EXPORT: accounts.export,
     "exportHouseData": house_export.export,
     "exportMeteringDeviceData": meter_export.export,
@@ -61,11 +63,27 @@ _EXPORTS: dict[str, Callable[[View], list[Element]]] = {
 STATEFUL = frozenset({*_IMPORTS, *_EXPORTS})
 
 
-def importer(operation: str) -> Importer:
-    """What applies the items of an import."""
-    return _IMPORTS.get(operation, others)
+class Handlers:
+    """The importers and exporters of one fake: the built-in ones, and those that it was taught."""
+
+    def __init__(self) -> None:
+        self._imports = dict(_IMPORTS)
+        self._exports = dict(_EXPORTS)
+
+    def teach(self, taught: FakeOperation, catalog: Catalog) -> None:
+        """Let a host's description answer its import and export, in place of any built-in one."""
+        export = catalog.operation(taught.export)
+        handler = TaughtHandler(taught, export)
+        self._imports[catalog.operation(taught.operation).name] = handler
+        self._exports[export.name] = handler.export
+
+    def importer(self, operation: str) -> Importer:
+        """Return what applies the items of an import."""
+        return self._imports.get(operation, others)
+
+    def exporter(self, operation: Operation) -> Callable[[ExportView], list[Element]]:
+        """Return what finds the rows of an export."""
+        return self._exports.get(operation.name) or partial(others.export, operation)
 
 
-def exporter(operation: Operation) -> Callable[[View], list[Element]]:
-    """What finds the rows of an export."""
-    return _EXPORTS.get(operation.name) or partial(others.export, operation)
+importer = Handlers().importer

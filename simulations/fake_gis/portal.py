@@ -1,4 +1,4 @@
-"""What people and other systems do in GIS behind the relay's back."""
+"""What people and other systems do in GIS without the relay's knowledge."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Filing
+from gisrelay.simulations.fake_gis.context import ImportContext
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
     BILL_NUMBER,
@@ -34,7 +34,10 @@ _METER_FLAGS = ("RemoteMeteringMode", "TemperatureSensor", "PressureSensor")
 
 
 class Portal:
-    """`visit` holds the fake's lock and gives its time. An unknown id is a KeyError."""
+    """Changes the fake as a user of GIS's web portal would. An unknown id raises KeyError.
+
+    `visit` takes the fake's lock, and gives its present time.
+    """
 
     def __init__(
         self, processor: Processor, visit: Callable[[], AbstractContextManager[float]]
@@ -44,21 +47,21 @@ class Portal:
         self._visit = visit
 
     def type_in(self, org: str, item: Element) -> Thing | None:
-        """Staff enter an account, or change one. None if it names one that does not exist."""
+        """Enter or change an account, as staff do. Return None if it names an unknown account."""
         with self._visit() as now:
             try:
-                stored = accounts.store(self._filing(org, item, now))
+                stored = accounts.store(self._import_context(org, item, now))
             except RefusedError:
                 return None
             return self._register.accounts[stored.guid or ""]
 
     def type_in_meter(self, org: str, house: str, device: Element) -> Thing | None:
-        """Staff enter a `DeviceDataToCreate` or a `DeviceDataToUpdate`. None if GIS refuses it."""
+        """Enter a `DeviceDataToCreate` or `DeviceDataToUpdate`. Return None if GIS refuses it."""
         item = HOUSES.MeteringDevice(copy(device))
         HOUSES.importMeteringDeviceDataRequest(HOUSES.FIASHouseGuid(house), item)
         with self._visit() as now:
             try:
-                stored = meters.store(self._filing(org, item, now))
+                stored = meters.store(self._import_context(org, item, now))
             except RefusedError:
                 return None
             return self._register.named[stored.guid or ""]
@@ -73,10 +76,10 @@ class Portal:
         gis_number: str = "",
         as_volume: bool = False,
     ) -> Thing:
-        """Staff enter a house's collective meter of those resources, by their codes in book 2."""
+        """Enter a house's collective meter of those resources, given by their codes in book 2."""
         with self._visit() as now:
-            filing = self._filing(org, HOUSES.DeviceDataToCreate(), now)
-            meter, version = filing.add(Kind.METER, guid), filing.new_guid()
+            context = self._import_context(org, HOUSES.DeviceDataToCreate(), now)
+            meter, version = context.add(Kind.METER, guid), context.new_guid()
             meter.gis_number = gis_number
             passport = HOUSES(
                 meters.PASSPORT,
@@ -88,10 +91,10 @@ class Portal:
                 HOUSES.CollectiveDevice(),
             )
             starts = (
-                _start(code, filing.books.guid(2, code), as_volume=as_volume) for code in resources
+                _start(code, context.books.guid(2, code), as_volume=as_volume) for code in resources
             )
-            filing.item.extend([passport, HOUSES.NotLinkedWithMetering("true"), *starts])
-            filing.write(meter, replacing(filing.item, HOUSES(meters.VERSION, version)), [house])
+            context.item.extend([passport, HOUSES.NotLinkedWithMetering("true"), *starts])
+            context.write(meter, replacing(context.item, HOUSES(meters.VERSION, version)), [house])
             self._register.named[version] = meter
             return meter
 
@@ -104,9 +107,10 @@ class Portal:
         by: str = "Образцов Олег Петрович",
         by_org: str | None = None,
     ) -> Thing:
-        """A resident enters a reading, a value for each tariff; or another organisation does.
+        """Enter a resident's reading, or with `by_org` another organisation's.
 
-        `resource` is a code of book 2, for a meter that measures several.
+        Give a value for each tariff. `resource` is a code of book 2, for a meter that measures
+        several.
         """
         with self._visit() as now:
             meter = self._register.things[Kind.METER][meter_guid]
@@ -123,12 +127,12 @@ class Portal:
                 *([DIAL.orgPPAGUID(by_org)] if by_org else []),
                 READINGS.DateValue(str(on or today(now))),
             )
-            return readings.enter(self._filing(meter.org, value, now), meter)
+            return readings.enter(self._import_context(meter.org, value, now), meter)
 
     def report_payment(
         self, paid: str, amount: str, *, on: date | None = None, by_org: str = BANK_ORG
     ) -> Thing:
-        """A bank reports roubles paid for a bill or an account, named by any of GIS's ids."""
+        """Report, as a bank, roubles paid for a bill or an account, named by any of GIS's ids."""
         with self._visit() as now:
             thing = self._register.named[paid]
             payment = PAYMENTS.SupplierNotificationOfOrderExecution(
@@ -138,10 +142,10 @@ class Portal:
                 else ACCOUNT.ServiceID(accounts.service_id(self._register.accounts[thing.guid])),
                 PAYMENTS.Amount(amount),
             )
-            return payments.report(self._filing(thing.org, payment, now), by=by_org)
+            return payments.report(self._import_context(thing.org, payment, now), by=by_org)
 
     def match_payment(self, bill_id: str, *, matched: bool = True) -> None:
-        """Staff match a payment to a bill, which then cannot be withdrawn; or they undo that."""
+        """Match a payment to a bill, which then cannot be withdrawn, or undo that."""
         with self._visit():
             bill = self._register.things[Kind.BILL][bill_id]
             (self._register.matched.add if matched else self._register.matched.discard)(bill.guid)
@@ -149,14 +153,14 @@ class Portal:
     def raise_debt_request(
         self, org: str, house: str, *, sent: date | None = None, respond_by: date | None = None
     ) -> Thing:
-        """An agency asks an organisation about debts in a house."""
+        """Ask an organisation, as an agency, about debts in a house."""
         with self._visit() as now:
             sent = sent or today(now)
-            filing = self._filing(org, DEBTS.subrequestData(), now)
-            return debts.ask(filing, house, sent, respond_by or sent + _TIME_TO_ANSWER)
+            context = self._import_context(org, DEBTS.subrequestData(), now)
+            return debts.ask(context, house, sent, respond_by or sent + _TIME_TO_ANSWER)
 
-    def _filing(self, org: str, item: Element, now: float) -> Filing:
-        return self._processor.filing(org, item, now, message_guid=None)
+    def _import_context(self, org: str, item: Element, now: float) -> ImportContext:
+        return self._processor.import_context(org, item, now, message_guid=None)
 
 
 def _start(code: str, guid: str, *, as_volume: bool) -> Element:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis import codes, operations, wire
+from gisrelay.simulations.fake_gis import codes, wire
 from gisrelay.simulations.fake_gis.books import Books
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Filing, Stored, View, transport_guid
+from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Stored, transport_guid
 from gisrelay.simulations.fake_gis.faults import IMPORT, ON_ITEM, Director, Fault, Rule
 from gisrelay.simulations.fake_gis.files import FileStore
 from gisrelay.simulations.fake_gis.kinds import accounts
+from gisrelay.simulations.fake_gis.operations import Handlers
 from gisrelay.simulations.fake_gis.register import Register
 from gisrelay.simulations.fake_gis.requests import Request
 
@@ -21,7 +22,7 @@ READY = 3
 
 @dataclass(slots=True, eq=False)
 class Job:
-    """A request that GIS has acknowledged, or would have."""
+    """A request that GIS has taken, whether or not its Ack reached the sender."""
 
     gis_guid: str
     request: Request
@@ -41,14 +42,15 @@ class Processor:
     director: Director
     random: Random
     new_guid: Callable[[], str]
+    handlers: Handlers = field(default_factory=Handlers)
 
     def numbers(self, request: Request) -> list[str]:
-        """The organisation's own number for each item."""
-        number = operations.importer(request.operation).number
+        """Return the organisation's own number for each item of a request."""
+        number = self.handlers.importer(request.operation).number
         return [number(self.register, item) for item in request.items]
 
     def houses(self, request: Request) -> set[str]:
-        """The houses that a request needs the rights to."""
+        """Return the houses that a request needs the rights to."""
         if request.operation == IMPORT:
             return set().union(*(accounts.houses(self.register, item) for item in request.items))
         return self.register.houses_named(request.body)
@@ -70,14 +72,14 @@ class Processor:
         self.random.shuffle(lines)
         return wire.import_result(request.schema, lines)
 
-    def run_export(self, job: Job, view: View) -> list[Element]:
+    def run_export(self, job: Job, view: ExportView) -> list[Element]:
         """Find the rows, and return the content of the result."""
         if job.rule and job.rule.fault is Fault.CRASH:
             return [_whole_error(job.rule)]
         if job.rule and job.rule.fault is Fault.BLANK_EXPORT:
             return []
         try:
-            rows = operations.exporter(job.request.schema)(view)
+            rows = self.handlers.exporter(job.request.schema)(view)
         except RefusedError as refusal:
             return [wire.error_message(refusal.code)]
         if job.rule and job.rule.fault is Fault.PARTIAL_EXPORT:
@@ -87,13 +89,17 @@ class Processor:
     def store_unanswered(
         self, request: Request, item: Element, now: float, *, by_hand: bool = False
     ) -> None:
-        """Apply one item, if it can be, with no line to say so."""
+        """Store one item unless it is refused, and report neither outcome."""
         with suppress(RefusedError):
             self._store(request, item, now, None if by_hand else request.message_guid)
 
-    def filing(self, org: str, item: Element, now: float, message_guid: str | None) -> Filing:
-        """All that applying an item takes."""
-        return Filing(self.register, self.books, self.new_guid, org, item, now, message_guid)
+    def import_context(
+        self, org: str, item: Element, now: float, message_guid: str | None
+    ) -> ImportContext:
+        """Return the context in which one item is stored."""
+        return ImportContext(self.register, self.books, self.new_guid, org, item, now, message_guid)
+
+    filing = import_context
 
     def _store(
         self,
@@ -109,8 +115,10 @@ class Processor:
             # The examples' files are made up, and stand for ones that it has always had.
             if file and not (file.is_complete and file.org == request.org):
                 raise RefusedError("FIL001001")
-        filing = replace(self.filing(request.org, item, now, message_guid), interrupted=interrupted)
-        return operations.importer(request.operation).store(filing)
+        context = replace(
+            self.import_context(request.org, item, now, message_guid), interrupted=interrupted
+        )
+        return self.handlers.importer(request.operation).store(context)
 
     def _lines(self, request: Request, item: Element, number: str, now: float) -> list[Element]:
         # A line must name something, even where the request has no TransportGUID.

@@ -1,4 +1,4 @@
-"""The fake's truth: all that it holds, with every write that it ever applied."""
+"""The fake's database: everything that it holds, with every write that it ever applied."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from gisrelay.simulations.fake_gis.variants import Variant
 
 
 class Kind(StrEnum):
-    """OTHER is an item of any import whose objects the fake does not model."""
+    """A kind of thing in GIS. OTHER comes from a taught import, or one that is not modelled."""
 
     ACCOUNT = "account"
     HOUSE = "house"
@@ -63,7 +63,7 @@ class Write:
 
 @dataclass(slots=True)
 class Thing:
-    """Something that GIS holds, and its past. `guid` is GIS's id for it, and `parent` another's."""
+    """One object that GIS holds, with its history. `guid` is its id, and `parent` its parent's."""
 
     guid: str
     org: str
@@ -71,31 +71,31 @@ class Thing:
     serial: int
     parent: str | None = None
     writes: list[Write] = field(default_factory=list)
-    gis_number: str = ""  # of a meter, if it is not to follow from the serial
+    gis_number: str = ""  # a meter's number in the portal; by default its serial
 
     @property
     def element(self) -> Element:
-        """What it holds now."""
+        """The XML that the thing holds now."""
         return self.writes[-1].element
 
     @property
     def data(self) -> Data:
-        """The same, by name."""
+        """The fields that the thing holds now, by name."""
         return self.writes[-1].data
 
     @property
     def houses(self) -> frozenset[str]:
-        """The houses that it lies in."""
+        """The houses that the thing lies in."""
         return self.writes[-1].houses
 
     @property
     def number(self) -> str | None:
-        """The organisation's own number for it."""
+        """The organisation's own number for the thing, if its kind has one."""
         path = NUMBER_FIELDS.get(self.kind)
         return (path and text(self.element, path)) or None
 
     def as_of(self, moment: float) -> Write | None:
-        """The write that stood at that moment."""
+        """Return the latest write at that moment, or None if the thing did not exist yet."""
         return next((each for each in reversed(self.writes) if each.at <= moment), None)
 
 
@@ -103,20 +103,20 @@ Account: TypeAlias = Thing
 
 
 class Register:
-    """Like GIS, it does not notice that two things have one number."""
+    """Holds every thing. Like GIS, it does not notice when two things have one number."""
 
     def __init__(self) -> None:
         self.things: dict[Kind, dict[str, Thing]] = {kind: {} for kind in Kind}
         self.accounts = self.things[Kind.ACCOUNT]
         self.writes: list[Write] = []
         self.variants: set[Variant] = set()
-        self.house_of: dict[str, str] = {}  # of premises and rooms
-        self.reserved: set[tuple[str, str]] = set()
+        self.house_of: dict[str, str] = {}  # by the id of premises or a room
+        self.reserved: set[tuple[str, str]] = set()  # see `reserve`
         self.matched: set[str] = set()  # the bills that a payment is matched to
         self.unexportable: set[str] = set()  # the accounts whose bills are exported as an error
         self.max_bill_export_bytes = 10_000_000
         self.named: dict[str, Thing] = {}  # by id, a meter's version, or an account's ServiceID
-        self.made_from: dict[Element, Thing] = {}
+        self.made_from: dict[Element, Thing] = {}  # by the item that was sent
         self._children: dict[tuple[Kind, str | None], list[Thing]] = defaultdict(list)
         self._ever_in: dict[tuple[Kind, str], dict[str, Thing]] = defaultdict(dict)
 
@@ -125,7 +125,7 @@ class Register:
         self.reserved.add((org, guid))
 
     def add(self, kind: Kind, org: str, guid: str, parent: str | None) -> Thing:
-        """A new thing, which wants its first write."""
+        """Add a new thing. It holds nothing until its first write is recorded."""
         thing = Thing(guid, org, kind, len(self.things[kind]) + 1, parent)
         self.things[kind][guid] = self.named[guid] = thing
         self._children[kind, parent].append(thing)
@@ -140,20 +140,20 @@ class Register:
             self._ever_in[thing.kind, house][thing.guid] = thing
 
     def get(self, kind: Kind, org: str, name: str) -> Thing | None:
-        """The organisation's thing of that kind, by any of GIS's ids for it."""
+        """Return the organisation's thing of that kind, by any of GIS's ids for it."""
         thing = self.things[kind].get(name) or self.named.get(name)
         return thing if thing and (thing.kind, thing.org) == (kind, org) else None
 
     def under(self, kind: Kind, parent: str) -> list[Thing]:
-        """The children of one kind, oldest first."""
+        """Return a thing's children of one kind, oldest first."""
         return self._children[kind, parent]
 
     def ever_in(self, kind: Kind, house: str) -> Iterable[Thing]:
-        """The things of one kind that lie in a house, or once did."""
+        """Return the things of one kind that lie in a house, or once did."""
         return self._ever_in[kind, house].values()
 
     def houses_named(self, element: Element) -> set[str]:
-        """The houses that an element names, itself or through the id of something in them."""
+        """Return the houses that an element names, directly or by the id of a thing in them."""
         houses = {(each.text or "").lower() for each in element.iter("{*}FIASHouseGuid")}
         for value in (each.text for each in element.iter() if each.text):
             if thing := self.named.get(value) or self.named.get(value.lower()):

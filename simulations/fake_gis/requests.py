@@ -38,18 +38,18 @@ class Request:
     schema: Operation
 
     def field(self, name: str) -> str:
-        """A GUID that the body holds."""
+        """Return the GUID that a field of the body holds."""
         return guid(self.body, name)
 
 
 class Reception:
-    """Lets only valid requests in."""
+    """Validates raw requests against a schema package."""
 
     def __init__(self, schemas: Path) -> None:
         self.catalog = Catalog(schemas)
 
     def admit(self, path: str, action: str, raw: bytes, now: float) -> Request | Response:
-        """The request, or the reply that turns it away."""
+        """Return the parsed request, or the reply that turns an invalid one away."""
         operation = self.catalog.at(path, action)
         # Of the operations that answer at once, only the poll is served.
         if operation is None or (operation.name.startswith("get") and operation.name != POLL):
@@ -74,7 +74,7 @@ class Reception:
 
 
 def _serves(operation: Operation, version: str | None) -> bool:
-    """The fixed version; else one that the description lists; else any."""
+    """Return whether GIS takes that version: the fixed one, else a listed one, else any."""
     if (fixed := operation.request.body.version) != "":
         return version == fixed
     listed = _ANY_VERSION.findall(operation.request.description)

@@ -25,22 +25,22 @@ class _Server(ThreadingHTTPServer):
         self.gis = gis
         self.tls = tls
         self.wanted = wanted
-        self.lines: set[socket.socket] = set()
+        self.connections: set[socket.socket] = set()
         super().__init__(("127.0.0.1", port), _Handler)
 
     def admits(self, headers: Mapping[str, str]) -> bool:
-        """Whether a call has the wanted headers, and any fingerprint is in upper case."""
+        """Return whether a call has the wanted headers, and any fingerprint is in upper case."""
         fingerprint = headers.get("x-client-cert-fingerprint", "")
         has_wanted = all(headers.get(name.lower()) == value for name, value in self.wanted.items())
         return has_wanted and fingerprint == fingerprint.upper()
 
     def finish_request(self, request: Any, client_address: Any) -> None:  # noqa: ANN401
-        # Here, so that the handshake runs on the connection's own thread. A client may fail it.
+        # The TLS handshake is made here, on the connection's own thread. A client may fail it.
         with (
             suppress(OSError),
-            self.tls.wrap_socket(request, True) if self.tls else nullcontext(request) as line,
+            self.tls.wrap_socket(request, True) if self.tls else nullcontext(request) as connection,
         ):
-            super().finish_request(line, client_address)
+            super().finish_request(connection, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -49,11 +49,11 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self) -> None:
-        self.server.lines.add(self.connection)
+        self.server.connections.add(self.connection)
         try:
             super().handle()
         finally:
-            self.server.lines.discard(self.connection)
+            self.server.connections.discard(self.connection)
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "" if self.command in ("POST", "PUT") else "0")
@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
     do_PUT = do_GET = do_HEAD = do_POST  # noqa: N815
 
     def log_message(self, *_: object) -> None:
-        """Quiet: `FakeGis.requests` has them all."""
+        """Log nothing, since `FakeGis.requests` keeps every request."""
 
 
 @contextmanager
@@ -108,6 +108,6 @@ def serve(
             yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
-            for line in list(server.lines):
+            for connection in list(server.connections):
                 with suppress(OSError):
-                    line.shutdown(socket.SHUT_RDWR)
+                    connection.shutdown(socket.SHUT_RDWR)

@@ -11,14 +11,14 @@ from lxml.builder import ElementMaker
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.xml import SOAP, VERSION, Element
 from gisrelay.simulations.fake_gis.codes import CRASHED
-from gisrelay.simulations.fake_gis.desk import Stored
+from gisrelay.simulations.fake_gis.context import Stored
 from gisrelay.simulations.fake_gis.elements import BASE, maker_like, namespace, text, timestamp
 
 _soap = ElementMaker(namespace=SOAP, nsmap={"env": SOAP, "base": namespace("base")})
 _plain = ElementMaker()
 
 _USUAL_VERSION = "10.0.1.1"
-# For a package that leaves results open, as gisrelay's own does.
+# These two serve a schema package that leaves its results open, as gisrelay's own does.
 _RESULT_VERSIONS = {"house-management": "11.0.0.1", "nsi": "10.0.1.2", "nsi-common": "10.0.1.2"}
 _LINE_NAMES = {"drs": "importResult"}
 
@@ -62,13 +62,13 @@ GATEWAY_PAGE = Response(HTTPStatus.BAD_GATEWAY, b"<html><body><h1>Bad Gateway</h
 
 
 def ack(gis_guid: str, message_guid: str, now: float) -> Response:
-    """The receipt for a request."""
+    """Return the Ack of a request that GIS has taken."""
     receipt = BASE.Ack(BASE.MessageGUID(gis_guid), BASE.RequesterMessageGUID(message_guid))
     return _respond(HTTPStatus.OK, BASE.AckRequest(receipt), _header(message_guid, now))
 
 
 def fault(code: str, cause: str | None = None) -> Response:
-    """A SOAP fault."""
+    """Return a SOAP fault with that error code."""
     cause = cause or _text(code)
     body = _soap.Fault(
         _plain.faultcode("env:Server"),
@@ -86,7 +86,7 @@ def state(
     content: Sequence[Element],
     now: float,
 ) -> Response:
-    """The answer to a poll. Its header has the first request's GUID, not the poll's."""
+    """Return the answer to a poll. Its header has the first request's GUID, not the poll's."""
     body = _of_service(operation).getStateResult(
         _version(operation),
         BASE.RequestState(str(number)),
@@ -99,19 +99,19 @@ def state(
 
 
 def error_message(code: str) -> Element:
-    """An error that names no item."""
+    """Return an error that is about the whole message, and names no item."""
     return BASE.ErrorMessage(BASE.ErrorCode(code), BASE.Description(_text(code)))
 
 
 def import_result(operation: Operation, lines: list[Element]) -> list[Element]:
-    """The lines of a finished import. House management wraps them once more."""
+    """Return the content of a finished import. House management wraps its lines once more."""
     if lines and _service(operation) == "house-management":
         return [_of_service(operation).ImportResult({VERSION: _USUAL_VERSION}, *lines)]
     return lines
 
 
 def stored_line(operation: Operation, transport_guid: str, stored: Stored, now: float) -> Element:
-    """The line of an item that was stored."""
+    """Return the result line of an item that was stored."""
     return _line(
         operation,
         *([BASE.GUID(stored.guid)] if stored.guid else []),
@@ -125,7 +125,7 @@ def stored_line(operation: Operation, transport_guid: str, stored: Stored, now: 
 def error_line(
     operation: Operation, transport_guid: str, codes: Iterable[str], quoted: str
 ) -> Element:
-    """The line of an item that was not. Like GIS's, its text quotes personal data."""
+    """Return the result line of a refused item. Like GIS's, its text quotes personal data."""
     errors = (
         BASE.Error(BASE.ErrorCode(code), BASE.Description(f"{_text(code)} ({quoted})"))
         for code in codes
@@ -141,7 +141,7 @@ def _line(operation: Operation, *content: Element) -> Element:
 
 
 def _service(operation: Operation) -> str:
-    """By its namespace, since a package's folders may have any names."""
+    """Return the service's name from its namespace, since a package's folders may have any."""
     return operation.result.tag.split("/")[-2]
 
 

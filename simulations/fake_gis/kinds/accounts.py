@@ -1,11 +1,11 @@
-"""Accounts. Their places are taken on trust."""
+"""Stores and exports accounts. The premises that an account names are not checked."""
 
 from copy import deepcopy
 from decimal import Decimal
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis.desk import Filing, Stored, View
+from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
     HOUSE_OFFSET,
@@ -26,43 +26,43 @@ _NOT_STORED = ("TransportGUID", "AccountGUID", "CreationDate")
 
 
 def unified_number(account: Account) -> str:
-    """GIS's own number for an account."""
+    """Return GIS's own number for an account."""
     return f"00АА{account.serial:06}"
 
 
 def service_id(account: Account) -> str:
-    """The id that payments name an account by."""
+    """Return the id that payments name an account by."""
     return f"{unified_number(account)}-01"
 
 
 def number(_register: Register, item: Element) -> str:
-    """The account's number."""
+    """Return the account's number."""
     return text(item, "AccountNumber")
 
 
 def houses(register: Register, item: Element) -> set[str]:
-    """The houses that an item's accommodations lie in."""
+    """Return the houses that an item's accommodations lie in."""
     places = [(place[0].text or "").lower() for place in every(item, "Accommodation")]
     return {register.house_of.get(place, place) for place in places}
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Create or update an account."""
-    register, item = filing.register, filing.item
-    new_guid, named = filing.new_guid(), guid(item, "AccountGUID")
-    if not named or ((filing.org, named) in register.reserved and named not in register.accounts):
-        account = filing.add(Kind.ACCOUNT, named or new_guid)
+    register, item = context.register, context.item
+    new_guid, named = context.new_guid(), guid(item, "AccountGUID")
+    if not named or ((context.org, named) in register.reserved and named not in register.accounts):
+        account = context.add(Kind.ACCOUNT, named or new_guid)
         register.named[service_id(account)] = register.named[unified_number(account)] = account
     else:
-        account = filing.known(Kind.ACCOUNT, named)
+        account = context.known(Kind.ACCOUNT, named)
 
     closing = account.writes and has(item, "Closed")
-    filing.write(account, without(item, _NOT_STORED), None if closing else houses(register, item))
+    context.write(account, without(item, _NOT_STORED), None if closing else houses(register, item))
     return Stored(account.guid, details=[HOUSES.ImportAccount(*_numbers(account))])
 
 
-def export(view: View) -> list[Element]:
-    """The accounts of a house, or those with the given ids."""
+def export(view: ExportView) -> list[Element]:
+    """Return the accounts of a house, or those with the given ids."""
     query = view.query
     names = [
         *guids(query, "AccountGUID"),
@@ -74,7 +74,7 @@ def export(view: View) -> list[Element]:
 
 
 def _row(account: Account, write: Write) -> Element:
-    """An account as an export spells it, which is not as it was sent."""
+    """Return an account as an export spells it, which is not as it was sent."""
     row = HOUSES.exportAccountResult(*map(deepcopy, write.element))
     for element in row.iter():
         name = xml.name(element)

@@ -1,4 +1,4 @@
-"""Bills as GIS exports them, which is in another order and with other payment details."""
+"""Exports bills as GIS does: in another order than an import's, and with other payment details."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -10,7 +10,7 @@ from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes, wire
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Held, View
+from gisrelay.simulations.fake_gis.context import ExportView, Held
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
     BANK,
@@ -74,8 +74,8 @@ _AMOUNTS = (
 )
 
 
-def selected(view: View, query: Element) -> list[Held]:
-    """The bills that a query names: by id, or by account or number within a month."""
+def selected(view: ExportView, query: Element) -> list[Held]:
+    """Return the bills that a query names: by id, or by account or number within a month."""
     if has(query, "PaymentDocumentID"):
         return view.by_id(Kind.BILL, texts(query, "PaymentDocumentID"))
     numbers = texts(query, "PaymentDocumentNumber")
@@ -88,8 +88,8 @@ def selected(view: View, query: Element) -> list[Held]:
     ]
 
 
-def accounts_named(view: View, query: Element) -> list[Thing]:
-    """The accounts that a query names: by any id, or by house and perhaps number."""
+def accounts_named(view: ExportView, query: Element) -> list[Thing]:
+    """Return the accounts that a query names: by any id, or by house and perhaps number."""
     ids = (
         guids(query, "AccountGUID")
         + texts(query, "ServiceID")
@@ -103,13 +103,13 @@ def accounts_named(view: View, query: Element) -> list[Thing]:
 
 
 def is_within(query: Element, month: tuple[int, int]) -> bool:
-    """Whether a year and month are the query's, as far as it gives them."""
+    """Return whether a year and month match those that the query gives, if it gives any."""
     asked = text(query, "Year"), text(query, "Month")
     return all(not wanted or int(wanted) == held for wanted, held in zip(asked, month, strict=True))
 
 
-def export(view: View) -> list[Element]:
-    """The bills asked for, with withdrawn ones and the versions that corrections replaced."""
+def export(view: ExportView) -> list[Element]:
+    """Return the bills asked for, with withdrawn ones and the versions that were corrected."""
     failing = view.register.unexportable
     rows = [
         _row(view, bill, version)
@@ -126,7 +126,7 @@ def export(view: View) -> list[Element]:
 
 
 def _versions(bill: Thing, latest: Write) -> Iterator[Element]:
-    """What the bill holds, then the versions that GIS withdrew in order to correct it."""
+    """Yield what the bill holds, then the versions that GIS withdrew in order to correct it."""
     yield latest.element
     earlier = [each.element for each in takewhile(lambda each: each is not latest, bill.writes)]
     for held in earlier[:-1] if bills.is_withdrawn(latest.element) else earlier:
@@ -134,7 +134,7 @@ def _versions(bill: Thing, latest: Write) -> Iterator[Element]:
             yield replacing(without(held, ["Expose"]), BILLS.Withdraw("true"))
 
 
-def _row(view: View, bill: Thing, held: Element) -> Element:
+def _row(view: ExportView, bill: Thing, held: Element) -> Element:
     if not bills.is_withdrawn(held) and not bills.is_draft(held):
         held = replacing(held, BILLS.Expose("true"))
     if not has(held, "TotalPayableByPD"):

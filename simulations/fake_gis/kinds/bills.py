@@ -1,4 +1,4 @@
-"""Bills and their withdrawals. A bill's id is its PaymentDocumentID."""
+"""Stores bills and their withdrawals. A bill's id is its PaymentDocumentID."""
 
 import uuid
 from decimal import Decimal
@@ -6,7 +6,7 @@ from decimal import Decimal
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Filing, Stored
+from gisrelay.simulations.fake_gis.context import ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     BILLS,
     every,
@@ -39,35 +39,35 @@ _LINES = (
 
 
 def sum_of_lines(bill: Element) -> Decimal:
-    """What GIS makes of a bill's total."""
+    """Return a bill's total as GIS works it out."""
     amounts = (amount for line in _LINES for amount in texts(bill, f"{line}/TotalPayable"))
     return sum(map(Decimal, amounts), Decimal())
 
 
 def is_withdrawn(held: Element) -> bool:
-    """Whether a bill no longer stands."""
+    """Return whether a bill has been withdrawn."""
     return has(held, "Withdraw")
 
 
 def is_draft(held: Element) -> bool:
-    """Whether a bill was stored but never issued. The mark is the fake's own."""
+    """Return whether a bill was stored but never issued. The mark is the fake's own."""
     return has(held, "Draft")
 
 
 def number(register: Register, item: Element) -> str:
-    """The bill's number, which a withdrawal does not repeat."""
+    """Return the bill's number. A withdrawal has none, so the stored bill's is used."""
     held = register.named.get(text(item, "PaymentDocumentID"))
     return text(item, "PaymentDocumentNumber") or (held and held.number) or ""
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Issue, correct or withdraw a bill."""
-    named = text(filing.item, "PaymentDocumentID")
-    bill = filing.known(Kind.BILL, named) if named else None
-    if bill and (is_withdrawn(filing.item) or not has(filing.item, "AccountGuid")):
-        _withdraw(filing, bill)
+    named = text(context.item, "PaymentDocumentID")
+    bill = context.known(Kind.BILL, named) if named else None
+    if bill and (is_withdrawn(context.item) or not has(context.item, "AccountGuid")):
+        _withdraw(context, bill)
     else:
-        bill = _issue(filing, bill)
+        bill = _issue(context, bill)
     return Stored(_guid_of(bill.guid), bill.guid)
 
 
@@ -75,42 +75,42 @@ def _guid_of(name: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
 
 
-def _withdraw(filing: Filing, bill: Thing) -> None:
+def _withdraw(context: ImportContext, bill: Thing) -> None:
     if is_withdrawn(bill.element):
         raise RefusedError(codes.BILL_WITHDRAWN)
-    if bill.guid in filing.register.matched:
+    if bill.guid in context.register.matched:
         raise RefusedError(codes.BILL_MATCHED)
-    filing.write(
+    context.write(
         bill, replacing(without(bill.element, ["Expose", "Draft"]), BILLS.Withdraw("true"))
     )
 
 
-def _issue(filing: Filing, bill: Thing | None) -> Thing:
-    filing.check_references()
-    account = filing.known(Kind.ACCOUNT, guid(filing.item, "AccountGuid"))
+def _issue(context: ImportContext, bill: Thing | None) -> Thing:
+    context.check_references()
+    account = context.known(Kind.ACCOUNT, guid(context.item, "AccountGuid"))
     if bill and is_withdrawn(bill.element):
         raise RefusedError(codes.BILL_IS_GONE)
     if bill and bill.parent != account.guid:
         raise RefusedError(codes.UNKNOWN_OBJECT)
 
-    held, issued = _standing_alone(filing), filing.register.under(Kind.BILL, account.guid)
+    held, issued = _standing_alone(context), context.register.under(Kind.BILL, account.guid)
     if any(other is not bill and _clashes(other, held) for other in issued):
         raise RefusedError(codes.BILL_EXISTS)
     totals = texts(held, "TotalPayableByPD") + texts(held, "TotalPayableByChargeInfo")
-    confirmed = has(holder(filing.item), "ConfirmAmountsCorrect")
+    confirmed = has(holder(context.item), "ConfirmAmountsCorrect")
     if not confirmed and any(Decimal(total) != sum_of_lines(held) for total in totals):
         raise RefusedError(codes.TOTALS_DIFFER)
 
-    variants = filing.register.variants
-    if filing.interrupted and Variant.BILLS_STAY_DRAFTS in variants:
+    variants = context.register.variants
+    if context.interrupted and Variant.BILLS_STAY_DRAFTS in variants:
         held = replacing(without(held, ["Expose"]), BILLS.Draft("true"))
     if bill and Variant.CORRECTION_CHANGES_ID in variants and not is_draft(bill.element):
-        _withdraw(filing, bill)
+        _withdraw(context, bill)
         bill = None
 
     new_id = f"{service_id(account)}-{len(issued) + 1:04}"
-    bill = bill or filing.add(Kind.BILL, new_id, parent=account)
-    filing.write(bill, held, account.houses)
+    bill = bill or context.add(Kind.BILL, new_id, parent=account)
+    context.write(bill, held, account.houses)
     return bill
 
 
@@ -119,10 +119,10 @@ def _clashes(other: Thing, held: Element) -> bool:
     return same_number and period(other.element) == period(held) and not is_withdrawn(other.element)
 
 
-def _standing_alone(filing: Filing) -> Element:
-    """The bill with what it takes from its request: the period, and the bank details."""
-    request = holder(filing.item)
-    held = without(filing.item, ["TransportGUID", "PaymentDocumentID"])
+def _standing_alone(context: ImportContext) -> Element:
+    """Return the bill with what it takes from its request: the period and the bank details."""
+    request = holder(context.item)
+    held = without(context.item, ["TransportGUID", "PaymentDocumentID"])
     held.extend(pick(request, "Month Year"))
     offered = {guid(each, "TransportGUID"): each for each in every(request, "PaymentInformation")}
     used = {}
@@ -131,7 +131,7 @@ def _standing_alone(filing: Filing) -> Element:
         if details is None:
             raise RefusedError(codes.UNKNOWN_OBJECT)
         bank = f"{text(details, 'BankBIK')}/{text(details, 'operatingAccountNumber')}"
-        bank_guid = _guid_of(f"{filing.org}/{bank}")
+        bank_guid = _guid_of(f"{context.org}/{bank}")
         holder(key).replace(key, BILLS.PaymentInformationGuid(bank_guid))
         used[bank_guid] = pick(details, "BankBIK operatingAccountNumber")
     for bank_guid, fields in used.items():

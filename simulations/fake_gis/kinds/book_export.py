@@ -1,4 +1,4 @@
-"""Reference books as GIS exports them."""
+"""Exports reference books as GIS does."""
 
 from datetime import datetime
 from math import ceil
@@ -7,14 +7,14 @@ from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.books import LARGE_BOOK, Entry
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import View
+from gisrelay.simulations.fake_gis.context import ExportView
 from gisrelay.simulations.fake_gis.elements import BOOK, MOSCOW, has, maker_like, text, timestamp
 
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 
-def export(view: View) -> list[Element]:
-    """A whole book, or one page of it. A query with no ListGroup is for the organisation's own."""
+def export(view: ExportView) -> list[Element]:
+    """Return a whole book or one page. A query with no ListGroup means the organisation's own."""
     query = view.query
     book, page = int(text(query, "RegistryNumber")), int(text(query, "Page") or 0)
     entries = view.books.entries(book, None if has(query, "ListGroup") else view.org)

@@ -1,11 +1,11 @@
-"""Questions about debts, which an agency asks and an organisation answers."""
+"""Stores and exports debt requests, which an agency raises and an organisation answers."""
 
 from datetime import date, timedelta
 
 from gisrelay.adapters.soap.xml import VERSION, Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Filing, Stored, View
+from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     BASE,
     DEBTS,
@@ -30,13 +30,13 @@ _ANSWERS_ON_DEMAND = "13.1.10.1"
 _INCLUDE = "includeResponses"
 
 
-def ask(filing: Filing, house: str, sent: date, respond_by: date) -> Thing:
-    """Raise a question about a house."""
-    question = filing.add(Kind.DEBT_REQUEST)
+def ask(context: ImportContext, house: str, sent: date, respond_by: date) -> Thing:
+    """Raise a debt request about a house."""
+    request = context.add(Kind.DEBT_REQUEST)
     asked = DEBTS.requestInfo(
-        DEBTS.requestGUID(filing.new_guid()),
-        DEBTS.requestNumber(f"{question.serial:08}"),
-        DEBTS.organization(DEBTS.orgRootGUID(filing.new_guid()), DEBTS.name("Отдел субсидий")),
+        DEBTS.requestGUID(context.new_guid()),
+        DEBTS.requestNumber(f"{request.serial:08}"),
+        DEBTS.organization(DEBTS.orgRootGUID(context.new_guid()), DEBTS.name("Отдел субсидий")),
         DEBTS.housingFundObject(
             DEBTS.houseGUID(house), DEBTS.fiasHouseGUID(house), DEBTS.address("ул. Примерная, 1")
         ),
@@ -44,33 +44,33 @@ def ask(filing: Filing, house: str, sent: date, respond_by: date) -> Thing:
         DEBTS.status("Sent"),
         DEBTS.sentDate(f"{sent}+03:00"),
         DEBTS.responseDate(f"{respond_by}+03:00"),
-        _executor(filing.new_guid()),
+        _executor(context.new_guid()),
     )
-    filing.write(question, DEBTS.subrequestData(asked, DEBTS.responseStatus("NotSent")), [house])
-    return question
+    context.write(request, DEBTS.subrequestData(asked, DEBTS.responseStatus("NotSent")), [house])
+    return request
 
 
 def number(register: Register, item: Element) -> str:
-    """The number of the request that is answered."""
-    question = register.named.get(guid(item, "subrequestGUID"))
-    return (question and question.number) or ""
+    """Return the number of the request that is answered."""
+    request = register.named.get(guid(item, "subrequestGUID"))
+    return (request and request.number) or ""
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Send an answer, in place of any earlier one, or revoke it."""
-    item = filing.item
-    question = filing.known(Kind.DEBT_REQUEST, guid(item, "subrequestGUID"))
+    item = context.item
+    request = context.known(Kind.DEBT_REQUEST, guid(item, "subrequestGUID"))
     sending = text(item, "actionType") == "Send"
-    if not has(item if sending else question.element, "responseData"):
+    if not has(item if sending else request.element, "responseData"):
         raise RefusedError(codes.NO_ANSWER)
     answer = pick(item, "responseData") if sending else []
     status = DEBTS.responseStatus("Sent" if sending else "NotSent")
-    filing.write(question, replacing(without(question.element, ["responseData"]), status, *answer))
-    return Stored(question.guid)
+    context.write(request, replacing(without(request.element, ["responseData"]), status, *answer))
+    return Stored(request.guid)
 
 
-def export(view: View) -> list[Element]:
-    """Questions by id or number, with those not found, or a page of those sent in a period."""
+def export(view: ExportView) -> list[Element]:
+    """Return requests by id or number, with those not found, or a page of a period's requests."""
     is_misplaced = has(view.query, _INCLUDE) and view.query.get(VERSION) != _ANSWERS_ON_DEMAND
     if is_misplaced and Variant.REFUSES_INCLUDE_RESPONSES in view.register.variants:
         raise RefusedError(codes.FIELD_OF_ANOTHER_VERSION)
@@ -79,12 +79,12 @@ def export(view: View) -> list[Element]:
     return [DEBTS.exportDSRsResult(*content)]
 
 
-def _by_name(view: View) -> list[Element]:
+def _by_name(view: ExportView) -> list[Element]:
     by_guid = has(view.query, "subrequestGUID")
     field = "subrequestGUID" if by_guid else "requestNumber"
     held = {
-        question.guid if by_guid else question.number: (question, write)
-        for question, write in view.of_kind(Kind.DEBT_REQUEST)
+        request.guid if by_guid else request.number: (request, write)
+        for request, write in view.of_kind(Kind.DEBT_REQUEST)
     }
     wanted = dict.fromkeys((guids if by_guid else texts)(view.query, field))
     rows = [_row(view, *held[name]) for name in wanted if name in held]
@@ -95,14 +95,14 @@ def _by_name(view: View) -> list[Element]:
     return [*rows, DEBTS.notFound(*missing)] if missing else rows
 
 
-def _by_period(view: View) -> list[Element]:
+def _by_period(view: ExportView) -> list[Element]:
     query = view.query
     first = day(query, "periodOfSendingRequest/startDate") or date.min
     last = day(query, "periodOfSendingRequest/endDate") or date.max
     statuses, houses = texts(query, "responseStatus"), guids(query, "houseGUID")
     found = [
-        (question, (question, write))
-        for question, write in view.of_kind(Kind.DEBT_REQUEST)
+        (request, (request, write))
+        for request, write in view.of_kind(Kind.DEBT_REQUEST)
         if first <= (day(write.element, "requestInfo/sentDate") or first) <= last
         and (not statuses or text(write.element, "responseStatus") in statuses)
         and not (houses and write.houses.isdisjoint(houses))
@@ -114,9 +114,9 @@ def _by_period(view: View) -> list[Element]:
     return [*(_row(view, *held) for held in page), DEBTS.pagedOutput(end)]
 
 
-def _row(view: View, question: Thing, write: Write) -> Element:
+def _row(view: ExportView, request: Thing, write: Write) -> Element:
     row = DEBTS.subrequestData(
-        DEBTS.subrequestGUID(question.guid), *pick(write.element, "requestInfo responseStatus")
+        DEBTS.subrequestGUID(request.guid), *pick(write.element, "requestInfo responseStatus")
     )
     on_demand = (
         view.query.get(VERSION) == _ANSWERS_ON_DEMAND

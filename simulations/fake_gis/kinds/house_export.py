@@ -1,9 +1,9 @@
-"""A house with all its parts, annulled ones too, as GIS exports it."""
+"""Exports a house with all its parts, annulled ones too, as GIS does."""
 
 from decimal import Decimal
 
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis.desk import View
+from gisrelay.simulations.fake_gis.context import ExportView
 from gisrelay.simulations.fake_gis.elements import (
     HOUSE_OFFSET,
     HOUSES,
@@ -58,13 +58,13 @@ _UNIQUE_NUMBERS = {
 }
 
 
-def export(view: View) -> list[Element]:
-    """The house, if the organisation has it."""
+def export(view: ExportView) -> list[Element]:
+    """Return the house, if the organisation has it."""
     found = view.by_id(Kind.HOUSE, [guid(view.query, "FIASHouseGuid")])
     return [_house(view, *held) for held in found]
 
 
-def _house(view: View, house: Thing, write: Write) -> Element:
+def _house(view: ExportView, house: Thing, write: Write) -> Element:
     (basics,) = every(write.element, "BasicCharacteristicts")
     shown = HOUSES.BasicCharacteristicts(*_shown(basics, _BUILDING))
     if hostel := pick(basics, "IsMunicipalProperty IsRegionProperty"):
@@ -92,13 +92,16 @@ def _house(view: View, house: Thing, write: Write) -> Element:
 
 
 def _shown(held: Element, fields: str) -> list[Element]:
-    """Except for a room, the export has one flag for every way to lack a cadastral number."""
+    """Return the fields that the export shows.
+
+    Except for a room, it has one flag for every way to lack a cadastral number.
+    """
     if _WITHOUT_CADASTRAL_NUMBER not in fields and pick(held, _WITHOUT_CADASTRAL_NUMBER):
         return [HOUSES.No_RSO_GKN_EGRP_Registered("true"), *pick(held, fields)]
     return pick(held, fields)
 
 
-def _part(view: View, part: Thing, write: Write) -> Element:
+def _part(view: ExportView, part: Thing, write: Write) -> Element:
     name = form(write.element)
     row = HOUSES(_RENAMED.get(name, name), *_shown(write.element, _PARTS[name]))
     for reason in every(row, "AnnulmentReason"):

@@ -1,10 +1,10 @@
-"""Meters as GIS exports them."""
+"""Exports meters as GIS does."""
 
 from collections.abc import Iterator
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis.desk import Held, View
+from gisrelay.simulations.fake_gis.context import ExportView, Held
 from gisrelay.simulations.fake_gis.elements import (
     HOUSE_OFFSET,
     HOUSES,
@@ -35,15 +35,15 @@ _PLACE_FIELDS = (
 
 
 def fits(query: Element, held: Element) -> bool:
-    """Whether a meter is of a type and a resource that the query asks for, if it names any."""
+    """Return whether a meter has a type and a resource that the query asks for, if it names any."""
     types = texts(query, "MeteringDeviceType/Code")
     resources = texts(query, "MunicipalResource/Code")
     of_type = not types or PLACES[xml.name(meters.place(held))] in types
     return of_type and (not resources or any(each in resources for each in meters.resources(held)))
 
 
-def export(view: View) -> list[Element]:
-    """One meter by its id, or those of a house."""
+def export(view: ExportView) -> list[Element]:
+    """Return the meters with the given ids, or those of a house."""
     query = view.query
     found = view.by_id(Kind.METER, guids(query, "MeteringDeviceRootGUID") + guids(query, VERSION))
     for meter, write in _in_house(view):
@@ -53,7 +53,7 @@ def export(view: View) -> list[Element]:
     return [_row(view, *held) for held in found]
 
 
-def _in_house(view: View) -> Iterator[Held]:
+def _in_house(view: ExportView) -> Iterator[Held]:
     """Yield the organisation's meters and, unless it declines them, others' collective ones."""
     house = guid(view.query, "FIASHouseGuid")
     yield from view.in_house(Kind.METER, house)
@@ -65,7 +65,7 @@ def _in_house(view: View) -> Iterator[Held]:
             yield meter, write
 
 
-def _show_last_reading(view: View, meter: Thing, start: Element) -> None:
+def _show_last_reading(view: ExportView, meter: Thing, start: Element) -> None:
     """Put the values of a resource's last reading, if it has one, in place of its base values."""
     resource = text(start, "MunicipalResource/Code")
     taken = [
@@ -80,7 +80,7 @@ def _show_last_reading(view: View, meter: Thing, start: Element) -> None:
                 dial.text = text(last.element, xml.name(dial)) or dial.text
 
 
-def _row(view: View, meter: Thing, write: Write) -> Element:
+def _row(view: ExportView, meter: Thing, write: Write) -> Element:
     held, where = write.element, meters.place(write.element)
     (passport,) = every(held, PASSPORT)
     fields = pick(passport, PASSPORT_FIELDS)

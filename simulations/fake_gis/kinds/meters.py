@@ -1,10 +1,10 @@
-"""Meters. A meter's id is its root GUID, and each write gives it a new version GUID."""
+"""Stores meters. A meter's id is its root GUID, and each write gives it a new version GUID."""
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Filing, Stored
+from gisrelay.simulations.fake_gis.context import ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     BOOK,
     HOUSES,
@@ -49,59 +49,59 @@ _ELECTRICITY = "3"
 
 
 def is_archived(held: Element) -> bool:
-    """Whether a meter is out of use."""
+    """Return whether a meter has been archived."""
     return has(held, "ArchivingReason")
 
 
 def place(held: Element) -> Element:
-    """Where a meter stands, and whose it is."""
+    """Return the element that says where a meter stands, and which accounts it serves."""
     return next(each for each in every(held, f"{PASSPORT}/*") if xml.name(each) in PLACES)
 
 
 def resources(held: Element) -> list[str]:
-    """The codes, in book 2, of what a meter measures."""
+    """Return the codes, in book 2, of what a meter measures."""
     named = [text(each, "Code") for each in every(held, "*/MunicipalResource")]
     return named or [_ELECTRICITY]
 
 
 def gis_number(meter: Thing) -> str:
-    """The number that the portal shows."""
+    """Return the number that the portal shows for a meter."""
     return meter.gis_number or f"{meter.serial:010}"
 
 
-def current(filing: Filing, version: str) -> Thing:
-    """The meter whose latest version that is, or a refusal."""
-    meter = filing.known(Kind.METER, version)
+def current(context: ImportContext, version: str) -> Thing:
+    """Return the meter whose latest version has that GUID, or raise `RefusedError`."""
+    meter = context.known(Kind.METER, version)
     if guid(meter.element, VERSION) != version:
         raise RefusedError(codes.STALE_VERSION)
     return meter
 
 
 def number(register: Register, item: Element) -> str:
-    """The meter's number, which an update need not repeat."""
+    """Return the meter's number: the item's, or the stored one if an update leaves it out."""
     held = register.named.get(guid(item, f"DeviceDataToUpdate/{VERSION}"))
     return text(item, ".//MeteringDeviceNumber") or (held and held.number) or ""
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Create, change or archive a meter."""
-    filing.check_references()
-    action = filing.item[-1]
+    context.check_references()
+    action = context.item[-1]
     meter = None
     if xml.name(action) == "DeviceDataToUpdate":
         named = guid(action, VERSION)
-        # Before the version is looked at: a repeated archiving names the one that it replaced.
-        if is_archived(filing.known(Kind.METER, named).element):
+        # This check comes first, since a repeated archiving names a version that is stale.
+        if is_archived(context.known(Kind.METER, named).element):
             raise RefusedError(codes.METER_ARCHIVED)
-        meter = current(filing, named)
-    held = _processed(_changed(filing, meter, action[-1]) if meter else _dated(filing, action))
-    houses = _houses(filing, held) or (meter.houses if meter else set())
+        meter = current(context, named)
+    held = _processed(_changed(context, meter, action[-1]) if meter else _dated(context, action))
+    houses = _houses(context, held) or (meter.houses if meter else set())
     if not houses:
         raise RefusedError(codes.UNKNOWN_OBJECT)
 
-    meter, version = meter or filing.add(Kind.METER), filing.new_guid()
-    filing.write(meter, replacing(held, HOUSES(VERSION, version)), houses)
-    filing.register.named[version] = meter
+    meter, version = meter or context.add(Kind.METER), context.new_guid()
+    context.write(meter, replacing(held, HOUSES(VERSION, version)), houses)
+    context.register.named[version] = meter
     root = HOUSES.importMeteringDevice(HOUSES.MeteringDeviceGUID(meter.guid))
     return Stored(version, gis_number(meter), details=[root])
 
@@ -111,11 +111,11 @@ def is_collective(held: Element) -> bool:
     return xml.name(place(held)) == "CollectiveDevice"
 
 
-def _dated(filing: Filing, whole: Element) -> Element:
+def _dated(context: ImportContext, whole: Element) -> Element:
     """Refuse a meter without the dates that the schema's annotations require on import."""
     is_commissioned = is_collective(whole) or has(whole, f"{PASSPORT}/CommissioningDate")
     is_dated = is_commissioned and has(whole, f"{PASSPORT}/FactorySealDate")
-    if not (is_dated or Variant.TAKES_UNDATED_METERS in filing.register.variants):
+    if not (is_dated or Variant.TAKES_UNDATED_METERS in context.register.variants):
         raise RefusedError(codes.METER_LACKS_A_DATE)
     return whole
 
@@ -128,32 +128,32 @@ def _processed(held: Element) -> Element:
     return replacing(held, without(passport, ["RemoteMeteringInfo"]))
 
 
-def _houses(filing: Filing, held: Element) -> set[str]:
-    """Checks the meter's accounts and places on the way."""
-    register, where = filing.register, place(held)
-    accounts = [filing.known(Kind.ACCOUNT, each) for each in guids(where, "AccountGUID")]
-    houses = {*guids(where, "FIASHouseGuid"), *guids(holder(filing.item), "FIASHouseGuid")}
+def _houses(context: ImportContext, held: Element) -> set[str]:
+    """Return the houses that a meter lies in. Refuse it if its accounts or places are unknown."""
+    register, where = context.register, place(held)
+    accounts = [context.known(Kind.ACCOUNT, each) for each in guids(where, "AccountGUID")]
+    houses = {*guids(where, "FIASHouseGuid"), *guids(holder(context.item), "FIASHouseGuid")}
     for part in (*guids(where, "PremiseGUID"), *guids(where, "LivingRoomGUID")):
-        owner = register.named[part].org if part in register.named else filing.org
-        if part not in register.house_of or owner != filing.org:
+        owner = register.named[part].org if part in register.named else context.org
+        if part not in register.house_of or owner != context.org:
             raise RefusedError(codes.UNKNOWN_OBJECT)
         houses.add(register.house_of[part])
     return houses or {house for account in accounts for house in account.houses}
 
 
-def _changed(filing: Filing, meter: Thing, change: Element) -> Element:
+def _changed(context: ImportContext, meter: Thing, change: Element) -> Element:
     match xml.name(change):
         case "UpdateBeforeDevicesValues":
-            if filing.register.under(Kind.READING, meter.guid):
+            if context.register.under(Kind.READING, meter.guid):
                 raise RefusedError(codes.METER_IN_USE)
-            return _dated(filing, change)
+            return _dated(context, change)
         case "UpdateAfterDevicesValues":
             return _merged(meter.element, change)
         case "ArchiveDevice":
             return replacing(meter.element, *change)
         case "ReplaceDevice":
-            filing.known(Kind.METER, guid(change, "ReplacingMeteringDeviceVersionGUID"))
-            worn_out = filing.books.ref(21, 1)
+            context.known(Kind.METER, guid(change, "ReplacingMeteringDeviceVersionGUID"))
+            worn_out = context.books.ref(21, 1)
             reason = HOUSES.ArchivingReason(*(BOOK(*field) for field in worn_out.items()))
             return replacing(meter.element, reason)
         case _:

@@ -1,4 +1,4 @@
-"""Every other operation: an import is recorded as it came, and an export is made up."""
+"""Answers every other operation: an import is stored as it came, and an export is made up."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from gisrelay.adapters.soap import building, examples
 from gisrelay.adapters.soap.model import Field
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.xml import VERSION, Element
-from gisrelay.simulations.fake_gis.desk import Filing, Stored, View
+from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import text, without
 from gisrelay.simulations.fake_gis.register import Kind, Register
 
@@ -17,21 +17,21 @@ _LAST_PAGE = {"IsLastPage": "true", "pagedOutput": {"lastPage": "true"}}
 
 
 def number(_register: Register, item: Element) -> str:
-    """The first field of the item that is called a number."""
+    """Return the item's first field whose name ends in Number or Num."""
     named = (each for each in item.iter() if str(each.tag).endswith(("Number", "Num")))
     return next((each.text or "" for each in named), "")
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Keep the item as a new thing."""
-    thing = filing.add(Kind.OTHER)
-    held = without(filing.item, ["TransportGUID", "TransportGuid"])
-    filing.write(thing, held, filing.register.houses_named(filing.item))
+    thing = context.add(Kind.OTHER)
+    held = without(context.item, ["TransportGUID", "TransportGuid"])
+    context.write(thing, held, context.register.houses_named(context.item))
     return Stored(thing.guid)
 
 
-def export(operation: Operation, view: View) -> list[Element]:
-    """One row, on a page that is the last. A schema that leaves its result open gives none."""
+def export(operation: Operation, view: ExportView) -> list[Element]:
+    """Return one made-up row, as the last page, or none if the schema leaves its result open."""
     skipped = int(text(view.query, "Page") or 1) - 1 + int(text(view.query, "Offset") or 0)
     if skipped > 0 or not operation.result_names:
         return []

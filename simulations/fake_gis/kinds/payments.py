@@ -1,10 +1,10 @@
-"""Payments. Nothing tells a repeat from a second payment."""
+"""Stores and exports payments. As in GIS, nothing tells a repeat from a second payment."""
 
 from datetime import timedelta
 from decimal import Decimal
 
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.simulations.fake_gis.desk import Filing, Held, Stored, View
+from gisrelay.simulations.fake_gis.context import ExportView, Held, ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
     BANK,
@@ -34,14 +34,14 @@ _NEW, _MATCHED = "0", "2"
 
 
 def number(register: Register, item: Element) -> str:
-    """The number of the bill, or of the account, that is paid."""
+    """Return the number of the bill, or of the account, that is paid."""
     paid = register.named.get(text(item, "PaymentDocumentID") or text(item, "ServiceID"))
     return (paid and paid.number) or ""
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Add a payment that its supplier reports."""
-    payment = report(filing, by=filing.org)
+    payment = report(context, by=context.org)
     return Stored(payment.guid, order_id(payment))
 
 
@@ -50,20 +50,20 @@ def order_id(payment: Thing) -> str:
     return f"{payment.serial:032}"
 
 
-def report(filing: Filing, by: str) -> Thing:
-    """Add a payment to an account of the filing's organisation, whoever reports it."""
-    item = filing.item
+def report(context: ImportContext, by: str) -> Thing:
+    """Add a payment to an account of the importing organisation, whoever reports it."""
+    item = context.item
     bill_id = text(item, "PaymentDocumentID")
-    named = filing.known(Kind.BILL, bill_id).parent if bill_id else text(item, "ServiceID")
-    account = filing.known(Kind.ACCOUNT, named or "")
-    payment = filing.add(Kind.PAYMENT, parent=account)
+    named = context.known(Kind.BILL, bill_id).parent if bill_id else text(item, "ServiceID")
+    account = context.known(Kind.ACCOUNT, named or "")
+    payment = context.add(Kind.PAYMENT, parent=account)
     held = replacing(without(item, ["TransportGUID"]), PAYMENTS.orgPPAGUID(by))
-    filing.write(payment, held, account.houses)
+    context.write(payment, held, account.houses)
     return payment
 
 
-def export(view: View) -> list[Element]:
-    """The payments of a bill, of an account, or of some days."""
+def export(view: ExportView) -> list[Element]:
+    """Return the payments of a bill, of an account, or of some days."""
     paid_for = find(view.query, "SupplierIDs")
     found = _by_notice(view) if paid_for is None else _by_what_is_paid(view, paid_for)
     if Variant.HIDES_OWN_PAYMENTS in view.register.variants:
@@ -72,7 +72,7 @@ def export(view: View) -> list[Element]:
     return [BILLS.exportNotificationsOfOrderExecutionResult(*rows)] if rows else []
 
 
-def _by_what_is_paid(view: View, query: Element) -> list[Held]:
+def _by_what_is_paid(view: ExportView, query: Element) -> list[Held]:
     if has(query, "PaymentDocumentID") or has(query, "PaymentDocumentNumber"):
         return [
             (payment, write)
@@ -88,7 +88,7 @@ def _by_what_is_paid(view: View, query: Element) -> list[Held]:
     ]
 
 
-def _by_notice(view: View) -> list[Held]:
+def _by_notice(view: ExportView) -> list[Held]:
     (query,) = every(view.query, "Notifications")
     first = day(query, "DateFrom")
     if first is None:

@@ -1,4 +1,4 @@
-"""The history of meters' readings."""
+"""Exports the history of meters' readings."""
 
 from datetime import date, timedelta
 
@@ -6,7 +6,7 @@ from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import View
+from gisrelay.simulations.fake_gis.context import ExportView
 from gisrelay.simulations.fake_gis.elements import (
     DIAL,
     HOUSE_OFFSET,
@@ -29,8 +29,8 @@ _KINDS = ("CurrentValue", "ControlValue", "VerificationValue")
 _OPERATOR = "Оператор организации"
 
 
-def export(view: View) -> list[Element]:
-    """A row for each meter that has something to show. Only one house comes without pages."""
+def export(view: ExportView) -> list[Element]:
+    """Return a row for each meter that has values. It is paged unless one house is named."""
     query, window = view.query, _window(view)
     houses, roots = guids(query, "FIASHouseGuid"), guids(query, "MeteringDeviceRootGUID")
     rows = []
@@ -49,7 +49,7 @@ def export(view: View) -> list[Element]:
     return [*page, READINGS.PagedOutput(end)] if page else []
 
 
-def _window(view: View) -> tuple[date, date]:
+def _window(view: ExportView) -> tuple[date, date]:
     last_month = today(view.now).replace(day=1) - timedelta(days=1)
     first = day(view.query, "inputDateFrom") or last_month.replace(day=1)
     last = day(view.query, "inputDateTo") or today(view.now)
@@ -58,7 +58,7 @@ def _window(view: View) -> tuple[date, date]:
     return first, last
 
 
-def _is_excluded(view: View, source: str) -> bool:
+def _is_excluded(view: ExportView, source: str) -> bool:
     if source == view.org:
         flags = ["ExcludeCurrentOrgAsDataSource", "excludeISValues"]
     else:
@@ -76,7 +76,7 @@ def _row(meter: Thing, write: Write, values: Element, *, with_house: bool) -> El
     return row
 
 
-def _values(view: View, meter: Thing, held: Write, window: tuple[date, date]) -> Element:
+def _values(view: ExportView, meter: Thing, held: Write, window: tuple[date, date]) -> Element:
     form = readings.form(held.element)
     shown = [
         _value(form, write)

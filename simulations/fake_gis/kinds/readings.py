@@ -1,4 +1,4 @@
-"""Readings. An organisation has one for each meter, resource, kind of value and month."""
+"""Stores readings. An organisation has one for each meter, resource, kind of value and month."""
 
 from datetime import date
 
@@ -6,7 +6,7 @@ from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.desk import Filing, Stored
+from gisrelay.simulations.fake_gis.context import ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     DIAL,
     find,
@@ -26,48 +26,48 @@ ONE_RATE, ELECTRIC, VOLUME = "OneRateDeviceValue", "ElectricDeviceValue", "Volum
 
 
 def form(meter: Element) -> str:
-    """The element that a meter's readings come in."""
+    """Return the name of the element that a meter's readings come in."""
     if has(meter, "MunicipalResourceEnergy"):
         return ELECTRIC
     return VOLUME if has(meter, "MunicipalResources") else ONE_RATE
 
 
 def taken_on(value: Element) -> date:
-    """The day of a reading, or the last day of a verification."""
+    """Return the day of a reading, or the last day of a verification."""
     return date.fromisoformat(
         (text(value, "DateValue") or text(value, "EndDateValue")).strip()[:10]
     )
 
 
 def number(register: Register, item: Element) -> str:
-    """The number of the reading's meter."""
+    """Return the number of the reading's meter."""
     meter = register.named.get((holder(holder(item))[0].text or "").lower())
     return (meter and meter.number) or ""
 
 
-def store(filing: Filing) -> Stored:
+def store(context: ImportContext) -> Stored:
     """Add a reading, or replace the one that it repeats."""
-    item, of_meter = filing.item, holder(holder(filing.item))
-    filing.check_references()
+    item, of_meter = context.item, holder(holder(context.item))
+    context.check_references()
     if has(of_meter, meters.VERSION):
-        meter = meters.current(filing, guid(of_meter, meters.VERSION))
+        meter = meters.current(context, guid(of_meter, meters.VERSION))
     else:
-        meter = filing.known(Kind.METER, guid(of_meter, "MeteringDeviceRootGUID"))
+        meter = context.known(Kind.METER, guid(of_meter, "MeteringDeviceRootGUID"))
     foreign = set(texts(item, ".//MunicipalResource/Code")) - set(meters.resources(meter.element))
     if foreign or xml.name(holder(item)) != form(meter.element):
         raise RefusedError(codes.UNKNOWN_OBJECT)
 
-    value = replacing(without(item, ["TransportGUID"]), DIAL.orgPPAGUID(filing.org))
-    earlier = filing.register.under(Kind.READING, meter.guid)
+    value = replacing(without(item, ["TransportGUID"]), DIAL.orgPPAGUID(context.org))
+    earlier = context.register.under(Kind.READING, meter.guid)
     repeated = next((each for each in earlier if _slot(each.element) == _slot(value)), None)
-    filing.write(repeated or filing.add(Kind.READING, parent=meter), value, meter.houses)
+    context.write(repeated or context.add(Kind.READING, parent=meter), value, meter.houses)
     return Stored()
 
 
-def enter(filing: Filing, meter: Thing) -> Thing:
-    """Add a reading of someone else's. It replaces nothing."""
-    reading = filing.add(Kind.READING, parent=meter)
-    filing.write(reading, filing.item, meter.houses)
+def enter(context: ImportContext, meter: Thing) -> Thing:
+    """Add a reading that someone else entered. It replaces nothing."""
+    reading = context.add(Kind.READING, parent=meter)
+    context.write(reading, context.item, meter.houses)
     return reading
 
 
