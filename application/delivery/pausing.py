@@ -40,12 +40,12 @@ def after_call(uow: UnitOfWork, message: Message, decision: Decision, begun_at: 
             continue
         elif proven.served_at is not None:
             _probe_again(uow, pause)
-        elif decision.trouble or message.is_over or paused.until is Proof.ANSWER:
+        elif decision.pause or message.is_over or paused.until is Proof.ANSWER:
             uow.tx.pauses.put(replace(pause, probe=None))
         else:
             _await_probe(uow, pause, message)
-    if decision.trouble:
-        apply_event(uow, decision.trouble)
+    if decision.pause:
+        apply_event(uow, decision.pause)
 
 
 def after_attempt(
