@@ -58,11 +58,6 @@ class Decision:
     pause: Paused | None = None  # if the reply calls for one
     miss: Miss | None = None  # a failed call, which counts towards an outage
 
-    @property
-    def trouble(self) -> Paused | None:  # OLD NAME
-        """Return `pause`."""
-        return self.pause
-
 
 def needs_every_item(message: Message) -> bool:
     """Return whether the message is wanted only while all its items wait for it, and not just one.
