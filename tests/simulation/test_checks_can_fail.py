@@ -13,10 +13,10 @@ from gisrelay.actors.rate_limit import FairQueue, RateLimit
 from gisrelay.adapters.store import log, work
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords
+from gisrelay.application import projections
 from gisrelay.application.delivery import apply_import, batching, pausing
 from gisrelay.application.intake import storing
 from gisrelay.application.ports.work import Search
-from gisrelay.application.projections import Projector
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
@@ -160,12 +160,11 @@ def ignoring_pauses(patch):
 
 
 def claims_that_are_not_kept_up(patch):
-    def project(real, projector, record, before=None, with_claims=None):
-        return real(
-            projector, record, before, with_claims=with_claims is None or record.version == 1
-        )
+    def project(real, state, vault, new_events=None):
+        rows = real(state, vault)
+        return rows if new_events is None or state.version == 1 else rows._replace(claims=None)
 
-    wrap(patch, Projector, "record", project)
+    wrap(patch, projections, "project_state", project)
 
 
 def a_chain_that_skips_the_topic(patch):
