@@ -51,7 +51,7 @@ class Submission:
     operation: str
     key: str
     recipe: DefaultRecipe
-    filed: ValidatedContent
+    validated: ValidatedContent
     amends: bool
     due: Instant | None
     files: Mapping[File, bytes]
@@ -74,14 +74,7 @@ class Submission:
 
     def from_sheet(self, source: Source | None, guard: Guard | None) -> "Submission":
         """Return the submission with the spreadsheet row that it came from, and the row's guard."""
-        return replace(self, filed=replace(self.validated, source=source), guard=guard)
-
-    # LEGACY
-
-    @property
-    def validated(self) -> ValidatedContent:
-        """The content."""
-        return self.filed
+        return replace(self, validated=replace(self.validated, source=source), guard=guard)
 
 
 def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:

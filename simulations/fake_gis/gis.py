@@ -1,4 +1,4 @@
-"""The fake GIS's exchange: sends, Acks and polls, with whatever goes wrong in between."""
+"""The fake GIS itself: it takes sends, gives Acks and answers polls, with faults in between."""
 
 import heapq
 import math
@@ -20,21 +20,22 @@ from lxml import etree
 from gisrelay.adapters.gost import xades
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import FILE_STORE
-from gisrelay.simulations.fake_gis import codes, faults, files, operations, wire
+from gisrelay.simulations.fake_gis import codes, faults, files, wire
 from gisrelay.simulations.fake_gis.books import Books
 from gisrelay.simulations.fake_gis.codes import CRASHED
-from gisrelay.simulations.fake_gis.desk import View
+from gisrelay.simulations.fake_gis.context import ExportView
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT, Director, Fault, Rule
 from gisrelay.simulations.fake_gis.files import FileStore
 from gisrelay.simulations.fake_gis.portal import Portal
 from gisrelay.simulations.fake_gis.processing import READY, Job, Processor
 from gisrelay.simulations.fake_gis.register import Account, Kind, Register, Thing
 from gisrelay.simulations.fake_gis.requests import POLL, Reception, Request
+from gisrelay.simulations.fake_gis.teaching import FakeOperation
 from gisrelay.simulations.fake_gis.wire import Response
 
 DEMO_SCHEMAS = Path(__file__).parent.parent / "schemas"
 
-_AFTERTHOUGHT_SECONDS = 3600.0
+_LATE_STORE_SECONDS = 3600.0
 
 _BEFORE_TAKING = {
     Fault.LOST_REQUEST: wire.RESET,
@@ -69,7 +70,11 @@ class Assumptions:
 
 
 class FakeGis:
-    """Answers raw requests. Time is an argument, so it runs on any clock."""
+    """A GIS in memory that answers raw HTTP requests, on whatever `clock` it is given.
+
+    `rates` gives each fault's chance, and `seed` makes the chances and the GUIDs repeatable. A
+    `Sandbox` has one as `gis`, and `serve` puts one on a port.
+    """
 
     def __init__(
         self,
@@ -112,7 +117,7 @@ class FakeGis:
 
     @property
     def calls(self) -> int:
-        """How many valid requests, and calls to the file store, have reached it."""
+        """The number of valid requests, and of calls to the file store, that have arrived."""
         return len(self.requests) + len(self.files.calls)
 
     def script(self, fault: Fault | str, **how: Any) -> None:  # noqa: ANN401 - the fields of Rule
@@ -123,25 +128,33 @@ class FakeGis:
         with self.lock:
             self.director.rules.append(rule)
 
+    def teach(self, operation: FakeOperation) -> None:
+        """Store and export an operation as the host describes. `held("other")` lists its things."""
+        with self.lock:
+            self._processor.handlers.teach(operation, self._reception.catalog)
+
     def deny(self, org: str, house: str | None = None, *, in_result: bool = False) -> None:
         """Withdraw the rights to an organisation or a house: by a fault, or after the Ack."""
         with self.lock:
             self._denied[_scope(org, house)] = ("AUT011003" if house else "AUT011009", in_result)
 
     def allow(self, org: str, house: str | None = None) -> None:
-        """Give those rights back."""
+        """Give back the rights that `deny` withdrew."""
         with self.lock:
             self._denied.pop(_scope(org, house), None)
 
     def throttle(
         self, time: timedelta | float, *, status: int = 429, retry_after: str | None = None
     ) -> None:
-        """Turn every call away for that long, with `Retry-After`: the seconds left, or the text."""
+        """Turn every call away for that long. `Retry-After` has the seconds left, or your text."""
         with self.lock:
             self._throttle = (self._clock() + faults.in_seconds(time), status, retry_after)
 
     def release(self, only: str | None = None, *, endless: bool = True) -> None:
-        """Let hung messages finish now: of one operation `only`, or all but the `endless`."""
+        """Let hung messages finish now.
+
+        `only` limits that to one operation. With `endless=False`, hangs that have no end go on.
+        """
         with self.lock:
             self.catch_up()
             for job in list(self._hung):
@@ -168,23 +181,23 @@ class FakeGis:
             request = self._reception.admit(path, action, raw, now)
             if isinstance(request, Response):
                 raise ValueError(f"GIS would turn this away: {request.body.decode()}")
-            store = operations.importer(request.operation).store
+            store = self._processor.handlers.importer(request.operation).store
             for item in request.items:
-                store(self._processor.filing(request.org, item, now, message_guid=None))
+                store(self._processor.import_context(request.org, item, now, message_guid=None))
             return self.register.named[self.register.writes[-1].guid]
 
     def held(self, kind: Kind | str, org: str | None = None) -> list[Thing]:
-        """What it holds now of one kind, oldest first."""
+        """Return the things of one kind that GIS holds now, oldest first."""
         with self._visit():
             things = self.register.things[Kind(kind)].values()
             return [each for each in things if org in (None, each.org)]
 
     def accounts(self, org: str | None = None) -> list[Account]:
-        """The accounts that it holds now."""
+        """Return the accounts that GIS holds now, oldest first."""
         return self.held(Kind.ACCOUNT, org)
 
     def sends(self, operation: str = IMPORT) -> list[Request]:
-        """The valid requests of one operation that have reached it, repeats included."""
+        """Return the valid requests of one operation that have arrived, repeats included."""
         with self.lock:
             return [request for request in self.requests if request.operation == operation]
 
@@ -235,7 +248,7 @@ class FakeGis:
             return wire.fault("AUT011005")
         if request.message_guid in self._cursed:
             return wire.fault(CRASHED)
-        rule = self._strike(faults.ON_SEND, request)
+        rule = self._pick_fault(faults.ON_SEND, request)
         fault = rule and rule.fault
         if fault in _BEFORE_TAKING:
             return _BEFORE_TAKING[fault]
@@ -259,7 +272,7 @@ class FakeGis:
         if job is None or job.forgotten or not _may_see(poll, job.request):
             return wire.fault(codes.UNKNOWN_MESSAGE)
         request = job.request
-        if rule := self._strike(faults.ON_POLL, request):
+        if rule := self._pick_fault(faults.ON_POLL, request):
             return _INSTEAD_OF_STATE[rule.fault]
         if code := self._denial(poll, in_result=False):
             return wire.fault(code)
@@ -274,19 +287,21 @@ class FakeGis:
         )
 
     def _take(self, request: Request) -> Job:
+        """Accept a request as a job, and schedule its processing."""
         job = Job(self._new_guid(), request)
         self.jobs[job.gis_guid] = self._taken[request.org, request.message_guid] = job
-        self._later(request.at + self.processing_seconds, partial(self._begin, job))
+        self._schedule(request.at + self.processing_seconds, partial(self._begin, job))
         self.catch_up()
         return job
 
     def _begin(self, job: Job, now: float) -> None:
+        """Process a job, or let it hang."""
         request = job.request
         if code := self._denial(request, in_result=True):
             job.state, job.result = READY, [wire.error_message(code)]
             return
         possible = faults.ON_IMPORT if request.schema.is_import else faults.ON_EXPORT
-        rule = job.rule = self._strike(possible, request)
+        rule = job.rule = self._pick_fault(possible, request)
         if rule is None or rule.fault not in _HUNG_STATES:
             job.forgotten = rule is not None and rule.fault is Fault.FORGET
             job.state, job.result = READY, self._run(job, now)
@@ -300,7 +315,7 @@ class FakeGis:
             for item in request.items:
                 self._processor.store_unanswered(request, item, now, by_hand=True)
         if rule.seconds is not None:
-            self._later(now + rule.seconds, partial(self._finish, job))
+            self._schedule(now + rule.seconds, partial(self._finish, job))
 
     def _finish(self, job: Job, now: float) -> None:
         if job.state == READY:
@@ -314,13 +329,13 @@ class FakeGis:
         if job.rule and job.rule.fault is Fault.CRASH and not self.assumptions.finished_is_final:
             for item in job.request.items[job.rule.stored or 0 :]:
                 store = partial(self._processor.store_unanswered, job.request, item)
-                self._later(now + _AFTERTHOUGHT_SECONDS, store)
+                self._schedule(now + _LATE_STORE_SECONDS, store)
         if job.request.schema.is_import:
             return self._processor.run_import(job, now)
         assumed = self.assumptions
         is_blind = not assumed.exports_have_every_row and job.request.operation == EXPORT
         is_blind = is_blind and len(self.sends(EXPORT)) % 4 >= 2
-        view = View(
+        view = ExportView(
             self.register,
             self.books,
             job.request.org,
@@ -335,11 +350,12 @@ class FakeGis:
             etree.strip_elements(row, "{*}SNILS")
         return rows
 
-    def _strike(self, possible: tuple[Fault, ...], request: Request) -> Rule | None:
+    def _pick_fault(self, possible: tuple[Fault, ...], request: Request) -> Rule | None:
         numbers = self._processor.numbers(request)
         return self.director.strike(possible, request.operation, request.org, numbers)
 
     def _denial(self, request: Request, *, in_result: bool) -> str | None:
+        """Return the error code if rights are withdrawn at this step: the Ack, or the result."""
         if not self._denied:
             return None
         for house in (None, *sorted(self._processor.houses(request))):
@@ -350,11 +366,12 @@ class FakeGis:
 
     @contextmanager
     def _visit(self) -> Iterator[float]:
+        """Take the lock, do the work that is due, and yield the present time."""
         with self.lock:
             self.catch_up()
             yield self._clock()
 
-    def _later(self, at: float, work: Callable[[float], object]) -> None:
+    def _schedule(self, at: float, work: Callable[[float], object]) -> None:
         heapq.heappush(self._agenda, (at, next(self._serials), work))
 
     def _new_guid(self) -> str:

@@ -84,6 +84,3 @@ class Handlers:
     def exporter(self, operation: Operation) -> Callable[[ExportView], list[Element]]:
         """Return what finds the rows of an export."""
         return self._exports.get(operation.name) or partial(others.export, operation)
-
-
-importer = Handlers().importer

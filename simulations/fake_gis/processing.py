@@ -99,8 +99,6 @@ class Processor:
         """Return the context in which one item is stored."""
         return ImportContext(self.register, self.books, self.new_guid, org, item, now, message_guid)
 
-    filing = import_context
-
     def _store(
         self,
         request: Request,
