@@ -12,7 +12,7 @@ from benchmarks.job import EXPORT, IMPORT, POLL, Job
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.simulations.fake_gis import FakeGis, codes, wire
-from gisrelay.simulations.fake_gis.desk import Stored
+from gisrelay.simulations.fake_gis.context import Stored
 from gisrelay.simulations.fake_gis.elements import ACCOUNT, HOUSES, timestamp
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.server import serve

@@ -108,14 +108,14 @@ def test_queued_units_of_work_share_commits_and_a_failing_one_spoils_no_other(st
             tx.log.read(f"s{number}")  # which sends the write on its way
         assert number not in (7, 8)
 
-    def work(number):
+    def caller(number):
         arrived.release()
         store.run(partial(work, number))
 
     with ThreadPoolExecutor(100) as pool, store.write() as tx:
         commit = tx.sql.connection.commit
         monkeypatch.setattr(tx.sql.connection, "commit", lambda: commits.append(commit()))
-        futures = [pool.submit(work, number) for number in range(100)]
+        futures = [pool.submit(caller, number) for number in range(100)]
         for _ in futures:
             arrived.acquire()
 
