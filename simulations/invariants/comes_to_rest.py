@@ -31,12 +31,12 @@ class ComesToRest(Invariant):
             # Nothing may be read for a grace period after a restore, or a step of the clock.
             may_read = tx.workers.booked_until(Wait.GRACE) <= now
             search = Search() if may_read else Search(_WITHOUT_READING, may_read=False)
-            for org in tx.work.orgs(float("inf")):
+            for org in tx.due_jobs.orgs(float("inf")):
                 before = self._waiting.pop((supervisor, org), None)
                 # An actor whose message is over still holds a place, but we cannot tell whose.
                 if {org, ""} & set(org_of.values()):
                     continue
-                if job := next(iter(tx.work.due(org, now, now, limit=1, search=search)), None):
+                if job := next(iter(tx.due_jobs.due(org, now, now, limit=1, search=search)), None):
                     wait = (job, lease_of(tx, job.subject))
                     served = before[1] if before and before[0] == wait else Counter()
                     served.update(org_of[message] for message in messages)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gisrelay.adapters.store.transaction import Tables
+from gisrelay.adapters.store.transaction import SqlTransaction
 from gisrelay.application.ports.gateway import Call
 from gisrelay.audit.flaws import Flaw
 from gisrelay.audit.streams import replay
@@ -56,5 +56,5 @@ class LegalHistory(Invariant):
                     self.violated(str(flaw), evidence.names.get(stream))
 
 
-def _committed(tx: Tables, message: str) -> int:
+def _committed(tx: SqlTransaction, message: str) -> int:
     return sum(isinstance(each.event, Sent) for each in tx.log.read(message))

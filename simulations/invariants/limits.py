@@ -3,7 +3,7 @@
 from collections import deque
 
 from gisrelay.actors.fair_queue import ACTORS_PER_CONNECTION
-from gisrelay.adapters.store.transaction import Tables
+from gisrelay.adapters.store.transaction import SqlTransaction
 from gisrelay.application.ports.work import Pause
 from gisrelay.domain.message.events import SendFailed, Sent
 from gisrelay.domain.organisation import Paused, Proof
@@ -53,7 +53,7 @@ class WithinLimits(Invariant):
     def restored(self) -> None:
         self._probes.clear()
 
-    def _is_a_probe(self, tx: Tables, pause: Pause, message: str) -> bool:
+    def _is_a_probe(self, tx: SqlTransaction, pause: Pause, message: str) -> bool:
         """One message at a time, and after a failure no sooner than the ladder allows."""
         # Setting the relay's clock back does not undo a wait, but setting it forward ends one.
         paused, now = pause.paused, self.box.now + self._furthest_ahead_seconds
@@ -76,7 +76,7 @@ class WithinLimits(Invariant):
             self.violated(f"GIS found a request invalid: {evidence.gis.turned_away[0].body!r}")
 
 
-def _is_failing(tx: Tables, message: str) -> bool:
+def _is_failing(tx: SqlTransaction, message: str) -> bool:
     last = tx.log.read(message)[-1].event
     if isinstance(last, Stumbled):  # refusing one file is an answer, and no sign of the trouble
         return not last.refused

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from gisrelay.adapters.store.schema import DERIVED_TABLES
-from gisrelay.adapters.store.transaction import Tables
+from gisrelay.adapters.store.transaction import SqlTransaction
 from gisrelay.application.ports.read_models import RecordRow
 from gisrelay.application.recovery import rebuilding
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -86,7 +86,7 @@ def _pulled_in(live: set[_Row], rebuilt: set[_Row]) -> set[_Row]:
     }
 
 
-def _rows(tx: Tables) -> set[_Row]:
+def _rows(tx: SqlTransaction) -> set[_Row]:
     return {
         (table, *row)
         for table in DERIVED_TABLES
@@ -95,7 +95,7 @@ def _rows(tx: Tables) -> set[_Row]:
     }
 
 
-def _asked_messages(tx: Tables) -> set[str]:
+def _asked_messages(tx: SqlTransaction) -> set[str]:
     messages: dict[str, list[str]] = defaultdict(list)
     asked = set()
     for _, recorded in tx.log.scan():

@@ -205,7 +205,7 @@ class Trial(Watcher):
             if questions.answer_all(box, self.ledger) or is_unread:
                 continue
             with box.store.read() as tx:
-                if not tx.work.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():
+                if not tx.due_jobs.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():
                     return
 
     def _end_feeds(self) -> None:

@@ -9,12 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from gisrelay.actors import message_actor
-from gisrelay.actors.rate_limit import FairQueue, RateLimit
+from gisrelay.actors.fair_queue import FairQueue
+from gisrelay.actors.rate_limit import RateLimit
 from gisrelay.adapters.store import log, work
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.application import projections
-from gisrelay.application.delivery import apply_import, batching, pausing
+from gisrelay.application.delivery import apply_import, batching, message_calls, pausing
 from gisrelay.application.intake import storing
 from gisrelay.application.ports.work import Search
 from gisrelay.domain.recipes.accounts import Accounts
@@ -136,7 +137,7 @@ def an_item_that_is_not_stored(patch):
 def sending_for_another_organisation(patch):
     wrap(
         patch,
-        message_actor,
+        message_calls,
         "Header",
         lambda real, org, *rest: real(Version(0).record()["org"], *rest),
     )
@@ -202,11 +203,11 @@ def a_feed_that_skips(patch):
 
 
 def a_handler_that_is_not_held_behind_a_failure(patch):
-    patch.setattr(SqlHandlers, "owed_for", lambda *_: [])
+    patch.setattr(SqlHandlers, "pending_for", lambda *_: [])
 
 
 def a_failed_outcome_that_is_dropped(patch):
-    patch.setattr(SqlHandlers, "owe", lambda *_: None)
+    patch.setattr(SqlHandlers, "put_pending", lambda *_: None)
 
 
 def a_rate_limit_for_each_worker(patch):
