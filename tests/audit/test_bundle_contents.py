@@ -105,7 +105,7 @@ def test_a_row_that_format_1_stored_inside_the_content_is_shown(box, export, tmp
     def as_format_1_did(vaulted, stream, filed):
         return vaulted.put_value(stream, Kind.CONTENT, filed)
 
-    monkeypatch.setattr(TypedVault, "put_filed", as_format_1_did)
+    monkeypatch.setattr(TypedVault, "put_validated", as_format_1_did)
     submit_a_row_with_a_phone(box, tmp_path)
 
     assert f"Телефон {PHONE}" in visible(export("0041"))
