@@ -38,6 +38,3 @@ class RateLimit:
         until = max(self._booked_until, uow.now) + self._gap_seconds
         # A clock that was set back can bring the same time again, which nobody would see as new.
         uow.tx.workers.book(math.nextafter(until, math.inf) if until == self._stored else until)
-
-
-from gisrelay.actors.fair_queue import ACTORS_PER_CONNECTION as ACTORS_PER_CONNECTION, FairQueue as FairQueue  # noqa  # fmt: skip  # TEMPORARY
