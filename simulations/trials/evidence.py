@@ -13,7 +13,7 @@ from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.record.events import Batched, Checked, Requeued, RequeueReason, Submitted
 from gisrelay.domain.transport_guid import family
 from gisrelay.domain.values import Data
-from gisrelay.simulations.fake_gis.desk import transport_guid
+from gisrelay.simulations.fake_gis.context import transport_guid
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.requests import Request

@@ -127,9 +127,9 @@ PROTOCOL_MISTAKES = [
 
 def an_item_that_is_not_stored(patch):
     def store(real, uow, submission):
-        filed = submission.filed
-        content = replace(filed.content, data={**filed.content.data, "TotalSquare": "1"})
-        return real(uow, replace(submission, filed=replace(filed, content=content)))
+        validated = submission.validated
+        content = replace(validated.content, data={**validated.content.data, "TotalSquare": "1"})
+        return real(uow, replace(submission, validated=replace(validated, content=content)))
 
     wrap(patch, storing, "store", store)
 
