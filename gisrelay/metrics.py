@@ -108,14 +108,14 @@ def _database_gauges(uow: UnitOfWork) -> Iterator[Metric]:
     )
     yield _gauge("pauses", "Pauses in force. An empty org is all.", ("org", "cause"), pauses)
     parked = {
-        ("job",): len(tx.work.parked()),
+        ("job",): len(tx.parking.parked()),
         ("outcome",): len(tx.handlers.parked()),
         ("outbox",): len(tx.outbox.refused()),
     }
     yield _gauge("parked", "What has been set aside for an operator.", ("kind",), parked)
     asking = {(): alerts.questions(uow, None)}
     yield _gauge("questions", "Records that wait for an operator's answer.", (), asking)
-    lags = {(each.name,): tx.records.last_cursor() - each.cursor for each in tx.handlers.all()}
+    lags = {(each.name,): tx.outcome_feed.last_cursor() - each.cursor for each in tx.handlers.all()}
     yield _gauge("handler_lag", "Outcomes that a handler has not been offered.", ("handler",), lags)
 
     heartbeats = tx.workers.all()

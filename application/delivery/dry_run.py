@@ -16,7 +16,7 @@ def planned_requests(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, Dat
     batchable: dict[tuple[int, str, str, str], list[Item]] = defaultdict(list)
     for row in uow.tx.records.select(Selection(operation=operation)):
         for rank, item in enumerate(uow.record(row.record).unsettled):
-            if not (validated := uow.vault.filed(item.content)).content.adopt:
+            if not (validated := uow.vault.validated(item.content)).content.adopt:
                 batchable[rank, row.org, item.house, validated.batch].append(item)
 
     for (_, org, _, _), items in sorted(batchable.items(), key=lambda pair: pair[0][0]):

@@ -79,7 +79,7 @@ def _apply_to_subject(
         result.skipped.append(Acted("", subject, str(error)))
         return
     unchanged = [each for each in records if _is_unchanged_since(uow, each, mark)]
-    if uow.tx.work.is_parked(subject):
+    if uow.tx.parking.is_parked(subject):
         # One note sets a parked message going, for all of its records.
         unchanged = unchanged[:1]
         if not records:
@@ -115,7 +115,7 @@ def _is_unchanged_since(uow: UnitOfWork, record: Record, mark: Mark) -> bool:
             len(each.unsettled),
             each.shown.number,
             each.shown.status,
-            attention.cause(each, uow.vault.errors),
+            attention.cause(each, uow.vault),
         )
         for _, _, each in past[seen - 1 :]
     }

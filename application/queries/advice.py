@@ -6,11 +6,13 @@ it offers the rejected rows as a file.
 
 from typing import NamedTuple
 
-from gisrelay.application.attention import Trouble as Trouble
-from gisrelay.application.ports.work import Holdup
+from gisrelay.application.attention import AttentionCause as AttentionCause
+from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Phase, Record
+
+Trouble = AttentionCause  # OLD NAME
 
 DOWNLOAD = "download"
 SECTIONS = ("question", "unknown", "rejected", "parked", "waiting")
@@ -34,27 +36,27 @@ _REJECTED = Advice("rejected", DOWNLOAD, ("again", "dismiss"))
 _WAITING = Advice("waiting", "wake")
 
 ADVICE: dict[str, Advice] = {
-    f"{Trouble.QUESTION}:{Finding.LOOKALIKE}": Advice("question", "same", ("new", "reread")),
-    f"{Trouble.QUESTION}:{Finding.WITHHELD}": Advice("question", "reread", ("overwrite",)),
-    f"{Trouble.QUESTION}:{Finding.INCOMPLETE}": Advice("question", "reread", ("new",)),
-    Trouble.HUNG: _UNKNOWN,
-    Trouble.UNCHECKED: _UNKNOWN,
-    Trouble.ESCALATED: _UNKNOWN,
-    Trouble.OVERTAKEN: Advice("unknown", None),
-    Trouble.REJECTED: _REJECTED,
-    Trouble.REFUSED: _REJECTED,
-    Trouble.UNLINKED: _REJECTED,
-    Trouble.CONFLICT: _REJECTED,
+    f"{AttentionCause.QUESTION}:{Finding.LOOKALIKE}": Advice("question", "same", ("new", "reread")),
+    f"{AttentionCause.QUESTION}:{Finding.WITHHELD}": Advice("question", "reread", ("overwrite",)),
+    f"{AttentionCause.QUESTION}:{Finding.INCOMPLETE}": Advice("question", "reread", ("new",)),
+    AttentionCause.HUNG: _UNKNOWN,
+    AttentionCause.UNCHECKED: _UNKNOWN,
+    AttentionCause.ESCALATED: _UNKNOWN,
+    AttentionCause.OVERTAKEN: Advice("unknown", None),
+    AttentionCause.REJECTED: _REJECTED,
+    AttentionCause.REFUSED: _REJECTED,
+    AttentionCause.UNLINKED: _REJECTED,
+    AttentionCause.CONFLICT: _REJECTED,
     # Its rows have nothing to mend, and an unchanged row is not sent again.
-    Trouble.DECLARED: Advice("rejected", "again", ("dismiss",)),
-    Trouble.BLOCKED: Advice("waiting", "again"),
-    Trouble.REPEATED: Advice("waiting", "cancel", ("again",)),
-    Trouble.WATCHING: _WAITING,
-    Holdup.RECORD: _WAITING,
-    Holdup.PLACE: _WAITING,
-    Holdup.BOOK: _WAITING,
-    Holdup.UPLOAD: _WAITING,
-    Holdup.PARKED: Advice("parked", "unpark"),
+    AttentionCause.DECLARED: Advice("rejected", "again", ("dismiss",)),
+    AttentionCause.BLOCKED: Advice("waiting", "again"),
+    AttentionCause.REPEATED: Advice("waiting", "cancel", ("again",)),
+    AttentionCause.WATCHING: _WAITING,
+    JobSuspension.RECORD: _WAITING,
+    JobSuspension.PLACE: _WAITING,
+    JobSuspension.BOOK: _WAITING,
+    JobSuspension.UPLOAD: _WAITING,
+    JobSuspension.PARKED: Advice("parked", "unpark"),
 }
 
 
@@ -65,14 +67,14 @@ def advice(cause: str) -> Advice | None:
 
 def actions_for(uow: UnitOfWork, record: Record) -> list[str]:
     """Return the names of the actions that fit one record, the most fitting first."""
-    item, work = record.shown, uow.tx.work
+    item = record.shown
     if record.erased or item.status is Status.ACCEPTED:
         return []
     cancel = ["cancel"] if record.current and record.unsettled[-1].can_be_dropped else []
     if item.status is Status.UNKNOWN:
         return ["check", "resend", "accept", "reject", *cancel]
     if item.phase is Phase.ASKING:
-        answers = ADVICE[f"{Trouble.QUESTION}:{item.finding}"].actions
+        answers = ADVICE[f"{AttentionCause.QUESTION}:{item.finding}"].actions
         return [*answers, *(["accept"] if item.may_be_stored else cancel)]
     if item.settled and record.overtaken:
         return []
@@ -80,6 +82,8 @@ def actions_for(uow: UnitOfWork, record: Record) -> list[str]:
         return ["again", "dismiss"]
     if item.settled or record.blocker or record.is_on_hold:
         return ["again", *cancel]
-    if any(map(work.is_parked, filter(None, [record.id, item.awaited_read, item.message]))):
+    if any(
+        map(uow.tx.parking.is_parked, filter(None, [record.id, item.awaited_read, item.message]))
+    ):
         return ["unpark", *cancel]
-    return ["wake", *cancel] if work.awaited(record.id) or item.is_watching else cancel
+    return ["wake", *cancel] if uow.tx.work.awaited(record.id) or item.is_watching else cancel

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from gisrelay.application.attention import Trouble
+from gisrelay.application.attention import AttentionCause
 from gisrelay.application.ports.worker_tables import Wait
 from gisrelay.application.recovery import restoring, worker_heartbeat
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -46,7 +46,7 @@ def warnings(uow: UnitOfWork) -> list[str]:
 def questions(uow: UnitOfWork, org: str | None) -> int:
     """Count the records that wait for an operator's answer."""
     sizes = uow.tx.console_queries.sizes(org)
-    return sum(size for group, size in sizes if group.cause.startswith(Trouble.QUESTION))
+    return sum(size for group, size in sizes if group.cause.startswith(AttentionCause.QUESTION))
 
 
 def _send_journal_warnings(uow: UnitOfWork) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.console_queries import Group as Group
 from gisrelay.application.ports.console_queries import Mark, Member
-from gisrelay.application.ports.work import Holdup
+from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.queries.advice import Advice, advice
 from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.record_lines import RecordLine, record_lines
@@ -35,7 +35,9 @@ class AttentionReport:
 
     groups: Sequence[GroupSummary]
     failed_outcomes: Sequence[tuple[str, RecordLine]]  # with the handler that keeps failing
-    refused_posts: Sequence[tuple[str, str, str]]  # the outbox's rows: organisation, key, cause
+    refused_outbox_rows: Sequence[
+        tuple[str, str, str]
+    ]  # the outbox's rows: organisation, key, cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:
         (handler, record_lines(uow, [record])[0])
         for handler, record in counters.failed_outcomes(_FAILURES_SHOWN)
     ]
-    return AttentionReport(groups, failed, counters.refused_posts(_FAILURES_SHOWN))
+    return AttentionReport(groups, failed, counters.refused_outbox_rows(_FAILURES_SHOWN))
 
 
 def group_page(
@@ -93,9 +95,9 @@ def members(
     uow: UnitOfWork, group: Group, after: Member | None, limit: int, mark: Mark | None = None
 ) -> Sequence[Member]:
     """Return a page of a group's members, less the jobs that were held up after the `mark`."""
-    if group.cause in list(Holdup):
-        return uow.tx.console_queries.held(group, after, limit, mark)
-    return uow.tx.console_queries.troubled(group, after, limit)
+    if group.cause in list(JobSuspension):
+        return uow.tx.console_queries.suspended(group, after, limit, mark)
+    return uow.tx.console_queries.needing_attention(group, after, limit)
 
 
 def first_lines(uow: UnitOfWork, group: Group, limit: int) -> list[RecordLine]:

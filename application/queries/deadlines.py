@@ -49,7 +49,7 @@ def _of_requests(uow: UnitOfWork, soon: Instant, org: str | None) -> Iterator[De
     unanswered: dict[tuple[str, str], list[tuple[Instant, str]]] = defaultdict(list)
     for row in uow.tx.incoming.due_between(uow.now - _SHOWN_LATE_SECONDS, soon):
         # An answer that has been submitted carries the date from then on.
-        if org in (None, row.org) and not uow.tx.records.claimants(id_claim(row.gis_id)):
+        if org in (None, row.org) and not uow.tx.claims.claimants(id_claim(row.gis_id)):
             unanswered[row.org, row.feed].append((row.due or 0, row.gis_id))
     for org_and_feed, rows in unanswered.items():
         late = sum(due < uow.now for due, _ in rows)

@@ -61,7 +61,7 @@ def export_progress(ports: Ports, export_id: str) -> ExportProgress:
             export.is_complete,
             uow.vault.errors(export.ended.errors) if export.ended and is_kept else (),
             None if export.ended else reasons.Reasons(uow).of_export(export),
-            uow.tx.work.holder(export.subject) is not None,
+            uow.tx.leases.holder(export.subject) is not None,
         )
 
 

@@ -50,7 +50,7 @@ def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
 
 def _as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
     assert row.page, "erased rows are left out"
-    owners = map(uow.record, uow.tx.records.claimants(id_claim(row.gis_id)))
+    owners = map(uow.record, uow.tx.claims.claimants(id_claim(row.gis_id)))
     key = next((uow.vault.text(each.key) for each in owners if each.org == row.org), None)
     due = None if row.due is None else moment(row.due)
     (data,) = uow.vault.rows(row.page)

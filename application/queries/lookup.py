@@ -39,7 +39,7 @@ def find(uow: UnitOfWork, name: str, where: Where) -> Found:
 
     guid = str(name).strip().lower()
     # A bill's id is no GUID, and its case counts.
-    by_id = uow.tx.records.claimants(id_claim(str(name).strip()))
+    by_id = uow.tx.claims.claimants(id_claim(str(name).strip()))
     for stream in _candidates(uow, guid) if GUID.fullmatch(guid) else by_id:
         first = next((recorded.event for recorded in uow.tx.log.read(stream)), None)
         if not isinstance(first, Submitted | Created) or wanted.org not in (None, first.org):
@@ -54,9 +54,9 @@ def find(uow: UnitOfWork, name: str, where: Where) -> Found:
 
 def _candidates(uow: UnitOfWork, guid: str) -> list[str]:
     """Return the streams that a GUID may name: its own, a message's, or a claiming record's."""
-    records = uow.tx.records
+    claims = uow.tx.claims
     message = uow.tx.messages.known_as(guid)
-    owners = [*records.claimants(id_claim(guid)), *records.claimants(ERASED + guid)]
+    owners = [*claims.claimants(id_claim(guid)), *claims.claimants(ERASED + guid)]
     return [guid, *filter(None, [message]), *owners]
 
 

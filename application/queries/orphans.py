@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from gisrelay.application.ports.console_queries import Group
-from gisrelay.application.ports.work import Holdup
+from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.timing import DAY_SECONDS
 
@@ -31,14 +31,14 @@ class Orphan:
 
 def orphans(uow: UnitOfWork, org: str | None) -> list[Orphan]:
     """Return the few that have waited longest, for each organisation and operation."""
-    groups = (Group(Holdup.RECORD, op, each) for each, op, _ in uow.tx.work.sleepers(org))
+    groups = (Group(JobSuspension.RECORD, op, each) for each, op, _ in uow.tx.work.sleepers(org))
     return [orphan for group in groups for orphan in islice(_among(uow, group), _NAMED)]
 
 
 def _among(uow: UnitOfWork, group: Group) -> Iterator[Orphan]:
     """Yield the orphans among the first records of a group that waits for parents."""
     records = uow.tx.records
-    for member in uow.tx.console_queries.held(group, None, _LOOKED_AT):
+    for member in uow.tx.console_queries.suspended(group, None, _LOOKED_AT):
         child = records.get(member.subject)
         if child is None or uow.now - child.since < PATIENCE_SECONDS:
             continue

@@ -37,7 +37,7 @@ def overview(uow: UnitOfWork, org: str | None) -> Overview:
     return Overview(
         counts=dict(counts),
         need_attention=sum(size for _, size in counters.sizes(org)),
-        has_failures=bool(counters.failed_outcomes(1) or counters.refused_posts(1)),
+        has_failures=bool(counters.failed_outcomes(1) or counters.refused_outbox_rows(1)),
         pauses=[paused_work(uow, pause) for pause in pauses[:_PAUSES_SHOWN]],
         more_pauses=max(len(pauses) - _PAUSES_SHOWN, 0),
         deadlines=sorted(deadlines(uow, org), key=lambda each: each.earliest),

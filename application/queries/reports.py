@@ -176,7 +176,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
 def _parked(uow: UnitOfWork) -> Iterator[ParkedWork]:
     """Yield the parked jobs, the parked outcomes, and the refused rows of the outbox."""
     text = uow.vault.text
-    for job in uow.tx.work.parked():
+    for job in uow.tx.parking.parked():
         yield ParkedWork(job.scope.org, job.subject, job.failures, text(job.traceback))
     for pending in uow.tx.handlers.parked():
         record, traceback = (
@@ -209,14 +209,14 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
         if record.erased:
             raise NotFoundError("this record has been erased")
         key = uow.vault.text(record.key)
-        return outcome(uow, Reasons(uow), projections.standing(record, key, record.item(number)))
+        return outcome(uow, Reasons(uow), projections.record_row(record, key, record.item(number)))
 
 
 def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
     """Yield the final outcomes past a cursor, in order. No transaction stays open in between."""
     while True:
         with read_unit(ports) as uow:
-            settlements = uow.tx.records.settlements(after, _OUTCOMES_PER_READ)
+            settlements = uow.tx.outcome_feed.settlements(after, _OUTCOMES_PER_READ)
             page = [final_outcome(uow, each) for each in settlements]
         if not page:
             return

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from gisrelay.api.running import Running
-from gisrelay.application.intake.export_orders import NO_ORG as NO_ORG
 from gisrelay.application.ports import Ports
 from gisrelay.application.queries.exports import ExportProgress, export_page, export_progress
 from gisrelay.domain.errors import IncompleteExportError

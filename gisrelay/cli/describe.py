@@ -103,7 +103,7 @@ def _lines(fields: Iterable[FieldDescription]) -> Iterator[str]:
     """Yield a line for each field, with GIS's description below. A table would be too wide."""
     book = None
     for field in fields:
-        if book and field.path.startswith(f"{book}."):  # gisrelay fills those in
+        if book and field.path.startswith(f"{book}."):  # gisrelay fills in a book's fields
             continue
         book = field.path if field.type == BOOK_ELEMENT else None
         root, *steps = field.path.split(".")

@@ -203,7 +203,7 @@ def _act(
     **where: str | None,
 ) -> None:
     """Run an action on the selected records, and print how many were `done` or left alone."""
-    # --org alone is what a forgotten KEY looks like.
+    # --org alone does not select: that is how a command with a forgotten KEY would look.
     if key is None and not (every or where["status"] or where["house"]):
         raise click.UsageError("Give a KEY, or select records with --status, --house or --all.")
     with _operator(by, reason) as operator:

@@ -25,7 +25,7 @@ def groups() -> str:
         org=org,
         sections=sections,
         failed=report.failed_outcomes,
-        refused=report.refused_posts,
+        refused=report.refused_outbox_rows,
     )
 
 

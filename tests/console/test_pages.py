@@ -3,9 +3,9 @@ from typing import get_args
 
 import pytest
 
-from gisrelay.application.attention import Trouble
+from gisrelay.application.attention import AttentionCause
 from gisrelay.application.operator.previewed_actions import ACTIONS
-from gisrelay.application.ports.work import Holdup
+from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.queries.advice import ADVICE
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.audit.auditor import verify_bundle
@@ -99,7 +99,7 @@ def test_every_value_has_words():
     }
 
     kinds = {cause.partition(":")[0] for cause in ADVICE}
-    assert set(words["causes"]) == kinds == {*Trouble, *Holdup}
+    assert set(words["causes"]) == kinds == {*AttentionCause, *JobSuspension}
     assert set(words["causes"]["question"]) == set(ANSWERS)
     assert set(words["pauses"]) == set(Cause)
     assert set(words["actions"]) == set(ACTIONS)
