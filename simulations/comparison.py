@@ -15,7 +15,10 @@ _NUMBERS = ("LivingPersonsNumber", "TotalSquare", "ResidentialSquare", "HeatedAr
 
 @dataclass(slots=True)
 class Comparison:
-    """Each list holds the keys of records, or GIS's id where no record fits."""
+    """The differences between a relay's reports and the accounts that a fake GIS holds.
+
+    Each list holds the keys of records, or the GIS id of an account that matches no record.
+    """
 
     held: int
     confirmed: int = 0
@@ -26,12 +29,12 @@ class Comparison:
 
     @property
     def agrees(self) -> bool:
-        """Whether the report is true. To say `unknown` is no lie."""
+        """Whether every report is true. An `unknown` status counts as true."""
         return not (self.lost or self.doubled or self.misreported)
 
 
 def plain(value: object, name: str = "") -> object:
-    """Content in a form that is equal whether the host wrote it or XML carried it."""
+    """Return content in a form that is equal whether the host wrote it or XML carried it."""
     if isinstance(value, list | tuple):
         return plain(value[0], name) if len(value) == 1 else [plain(each, name) for each in value]
     if isinstance(value, Mapping):
@@ -49,7 +52,10 @@ def plain(value: object, name: str = "") -> object:
 def compare(
     submitted: Mapping[tuple[str, str], Data], outcomes: Iterable[Outcome], gis: FakeGis
 ) -> Comparison:
-    """`submitted` is each record's latest data by organisation and key."""
+    """Compare the relay's outcomes with the accounts in the fake GIS.
+
+    `submitted` is each record's latest data, by organisation and key.
+    """
     held = {account.guid: account for account in gis.accounts()}
     found = Comparison(len(held))
     reported = {(outcome.org, outcome.key): outcome for outcome in outcomes}
@@ -75,7 +81,7 @@ def compare(
         else:
             found.confirmed += 1
 
-    # An account that no record answers for must be the single copy of one that is unsettled.
+    # An account that no outcome names must be the only copy of a record whose status is unknown.
     strays = (account for account in held.values() if not owners[account.guid])
     for account in strays:
         content = plain(account.data)

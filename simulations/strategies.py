@@ -10,12 +10,12 @@ from gisrelay.simulations.fake_gis import Fault
 
 
 def guids() -> st.SearchStrategy[str]:
-    """GUIDs in lower case."""
+    """Return a strategy for GUIDs in lower case."""
     return st.uuids().map(str)
 
 
 def texts(max_size: int) -> st.SearchStrategy[str]:
-    """Any text that XML can carry, with markup and Cyrillic more often than chance gives."""
+    """Return a strategy for any text that XML can carry, favouring markup and Cyrillic."""
     characters = st.one_of(
         st.sampled_from("<>&\"' \t\r\nёЁЖж]-"),
         st.characters(min_codepoint=0x20, codec="utf-8", exclude_characters="\ufffe\uffff"),
@@ -24,12 +24,15 @@ def texts(max_size: int) -> st.SearchStrategy[str]:
 
 
 def account_numbers() -> st.SearchStrategy[str]:
-    """With leading zeros, and with Cyrillic letters that look Latin."""
+    """Return a strategy for account numbers, with leading zeros and Cyrillic lookalike letters."""
     return st.from_regex(r"[0-9AАBВ]{1,12}(-[0-9]{1,3})?", fullmatch=True)
 
 
 def account_data(house: str, *, closed: bool = True) -> st.SearchStrategy[Data]:
-    """The `data` of an account in that house. With `closed` false, never a closing one."""
+    """Return a strategy for the `data` of an account in a house.
+
+    With `closed=False`, it never draws a closed account.
+    """
     areas = st.decimals(0, 100_000, places=4)
     days = st.dates(date(1900, 1, 1), date(2100, 1, 1))
     person = st.fixed_dictionaries(
@@ -69,7 +72,10 @@ def account_data(house: str, *, closed: bool = True) -> st.SearchStrategy[Data]:
 
 
 def accounts(org: str, house: str, *, max_size: int = 10) -> st.SearchStrategy[list[Data]]:
-    """Records of live accounts for `submit_many`, each with its own number as its key."""
+    """Return a strategy for lists of live accounts, as records for `submit_many`.
+
+    Each record has a different account number, which is also its key.
+    """
     records = account_data(house, closed=False).map(
         lambda data: {
             "org": org,
@@ -82,5 +88,5 @@ def accounts(org: str, house: str, *, max_size: int = 10) -> st.SearchStrategy[l
 
 
 def faults() -> st.SearchStrategy[Fault]:
-    """Any fault that the fake GIS can play."""
+    """Return a strategy for any fault that the fake GIS can play."""
     return st.sampled_from(Fault)

@@ -1,4 +1,7 @@
-"""One checker for each invariant: first of safety, then of liveness once faults stop."""
+"""Holds one checker for each invariant.
+
+`INVARIANTS` lists those of safety first, and then those of liveness, which hold once faults stop.
+"""
 
 from gisrelay.simulations.invariants.comes_to_rest import ComesToRest
 from gisrelay.simulations.invariants.durable import Durable

@@ -1,4 +1,4 @@
-"""Organisations take turns. Pauses end, and an idle system stops calling and writing."""
+"""Checks that organisations are served fairly, that pauses end, and that an idle relay is quiet."""
 
 from collections import Counter
 
@@ -7,7 +7,7 @@ from gisrelay.application.ports.work import Rank, Search
 from gisrelay.application.ports.worker_tables import Wait
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.invariants.looking import lease_of, scope_of
+from gisrelay.simulations.invariants.work_table import lease_of, scope_of
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.virtual.worker import VirtualWorker
@@ -16,7 +16,10 @@ _WITHOUT_READING = (Rank.CALL, Rank.NEXT_STEP, Rank.RECHECK)
 
 
 class ComesToRest(Invariant):
-    """A round is over when an organisation is served twice while another waits unserved."""
+    """Watches the order in which jobs start, and then the relay's calls and writes at rest.
+
+    It is unfair to serve one organisation twice while the same due job of another still waits.
+    """
 
     name = "fair-and-comes-to-rest"
 
@@ -33,7 +36,7 @@ class ComesToRest(Invariant):
             search = Search() if may_read else Search(_WITHOUT_READING, may_read=False)
             for org in tx.due_jobs.orgs(float("inf")):
                 before = self._waiting.pop((supervisor, org), None)
-                # An actor whose message is over still holds a place, but we cannot tell whose.
+                # An actor whose message is over still counts for an organisation, now unknown.
                 if {org, ""} & set(org_of.values()):
                     continue
                 if job := next(iter(tx.due_jobs.due(org, now, now, limit=1, search=search)), None):
@@ -51,13 +54,14 @@ class ComesToRest(Invariant):
         if self.violations:
             return
         box.advance(2 * WATCH_SECONDS)  # hung messages are watched for a while yet
-        box.advance(1)  # in which the last of that is sealed
+        box.advance(1)  # lets the last of those events be sealed
         before = self._activity()
         box.advance(WATCH_SECONDS)
         if self._activity() != before:
             self.violated("the relay keeps calling or writing with nothing to do")
 
     def _activity(self) -> tuple[int, int]:
+        """Return the number of calls to GIS, and of changed database rows, so far."""
         with self.box.store.read() as tx:
             changes = tx.sql.execute("SELECT total_changes()")[0][0]
         return self.box.gis.calls, changes

@@ -1,4 +1,4 @@
-"""Every submit that returned survives any crash, and an item settles at most once."""
+"""Checks that every submit that returned survives any crash, and that no item settles twice."""
 
 from collections import Counter
 
@@ -7,14 +7,14 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.links import shown
 from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.trials.content import facts, without_files
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import cleared
-from gisrelay.simulations.trials.ledger import Submitting
-from gisrelay.simulations.trials.truth import facts, without_files
+from gisrelay.simulations.trials.ledger import SubmittedItem
 
 
 class Durable(Invariant):
-    """Compares the log with the host's own notes."""
+    """Compares the items in the log with those that the host noted in the ledger."""
 
     name = "durable"
 
@@ -42,9 +42,10 @@ class Durable(Invariant):
                 self.violated(f"item {item} settled {times} times", evidence.names[stream])
 
 
-def _is_kept(content: Content, submitted: Submitting) -> bool:
+def _is_kept(content: Content, submitted: SubmittedItem) -> bool:
+    """Return whether the stored content is what the host submitted."""
     stored = without_files(shown(content.data, content.links))
-    # A bill is pointed at its only payment details.
+    # The relay adds the key of a bill's only payment details, which the host did not give.
     return facts(stored | {"PaymentInformationKey": None}) == facts(submitted.data) and set(
         content.cleared
     ) == cleared(submitted.data)

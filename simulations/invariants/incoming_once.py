@@ -1,4 +1,4 @@
-"""Each resident's reading and each debt request reaches the host once, and ours never do."""
+"""Checks that each resident's reading and debt request reaches the host once, and ours never."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,11 +12,15 @@ from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
 
 _Work = tuple[str, str | None, Decimal | None]
-"""The organisation, the meter or the request, and a reading's value."""
+"""One piece of work: the organisation, the meter's or request's id, and a reading's value."""
 
 
 class IncomingOnce(Invariant):
-    """A request that the host answered may have stopped being work before it was fetched."""
+    """Compares the feed of incoming work with what others put in GIS.
+
+    An answered debt request need not arrive, since the host may have answered it before the relay
+    fetched it.
+    """
 
     name = "incoming-once"
 
@@ -25,7 +29,7 @@ class IncomingOnce(Invariant):
         is_owed = {
             work: owed
             for org, feed in self.box.relay.ports.subscriptions
-            for work, owed in _arisen(evidence.gis, org, feed)
+            for work, owed in _work_in_gis(evidence.gis, org, feed)
         }
         for work, times in handed.items():
             if work not in is_owed:
@@ -37,7 +41,8 @@ class IncomingOnce(Invariant):
                 self.violated(f"the host was never handed {work}")
 
 
-def _arisen(gis: FakeGis, org: str, feed: Feed) -> Iterator[tuple[_Work, bool]]:
+def _work_in_gis(gis: FakeGis, org: str, feed: Feed) -> Iterator[tuple[_Work, bool]]:
+    """Yield each piece of work in GIS for a feed, and whether it must reach the host."""
     if feed is Feed.DEBT_REQUESTS:
         for request in gis.held(Kind.DEBT_REQUEST, org):
             yield _work(org, request.guid, {}), len(request.writes) == 1

@@ -1,4 +1,4 @@
-"""What every checker has in common."""
+"""Defines the base class of the invariants' checkers, and the violations that they report."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Violation:
 
 
 class Invariant(Watcher):
-    """Watches a trial, and looks at the evidence at whichever moments it needs."""
+    """The base class of a checker. A trial calls every hook, and a checker overrides some."""
 
     name: str
 
@@ -30,18 +30,21 @@ class Invariant(Watcher):
         self.violations: list[Violation] = []
 
     def restored(self) -> None:
-        """The database has gone back to a backup. `at_end` was called just before that."""
+        """Adjust to a restore of the database. `at_end` was called just before the restore."""
 
     def before_healing(self) -> None:
-        """The faulty phase is over, with much still in progress."""
+        """Check the relay as the faulty phase ends, while much work is still in progress."""
 
     def at_rest(self, evidence: Evidence) -> None:
-        """The relay has had all the time it needs on a healed GIS."""
+        """Check the relay once it has had all the time that it needs on a healed GIS."""
 
     def at_end(self, evidence: Evidence) -> None:
-        """The workers have stopped, and even the endless hangs have landed."""
+        """Check the evidence once the workers have stopped and GIS has ended every hang.
+
+        This is also called before a restore, which discards part of the log.
+        """
 
     def violated(self, text: str, record: Name | None = None, message: str | None = None) -> None:
-        """Note a violation."""
+        """Report a violation. Only the first few are kept."""
         if len(self.violations) < _MAX_VIOLATIONS:
             self.violations.append(Violation(self.name, text, record, message))

@@ -1,4 +1,4 @@
-"""Every request has a committed `Sent`, and every history is a legal path through the tables."""
+"""Checks that every send has a committed `Sent`, and that every stream follows its transitions."""
 
 from collections import Counter
 
@@ -57,4 +57,5 @@ class LegalHistory(Invariant):
 
 
 def _committed(tx: SqlTransaction, message: str) -> int:
+    """Count a message's committed `Sent` events."""
     return sum(isinstance(each.event, Sent) for each in tx.log.read(message))

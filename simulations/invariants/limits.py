@@ -1,4 +1,4 @@
-"""Batch, rate and actor limits hold, and a pause stops all but probes."""
+"""Checks that the batch, rate and actor limits hold, and that a pause stops all but probes."""
 
 from collections import deque
 
@@ -10,7 +10,7 @@ from gisrelay.domain.organisation import Paused, Proof
 from gisrelay.domain.timing import step
 from gisrelay.domain.upload.events import Stumbled
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.invariants.looking import scope_of
+from gisrelay.simulations.invariants.work_table import scope_of
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.virtual.worker import VirtualWorker
@@ -19,7 +19,11 @@ _MINUTE_SECONDS = 60 - 1e-3  # less the rounding of times
 
 
 class WithinLimits(Invariant):
-    """The cap on actors is each worker's own. The rate limit is one for all, and outlasts them."""
+    """Checks each start of a job against the limits and the pauses.
+
+    The cap on actors applies to each worker. The rate limit is shared by all workers, and holds
+    across their restarts.
+    """
 
     name = "within-limits"
 
@@ -54,7 +58,11 @@ class WithinLimits(Invariant):
         self._probes.clear()
 
     def _is_a_probe(self, tx: SqlTransaction, pause: Pause, message: str) -> bool:
-        """One message at a time, and after a failure no sooner than the ladder allows."""
+        """Return whether a message may run as a probe of a pause, and note it as the latest probe.
+
+        Probes go one at a time. After a failed probe, the next must wait as the pause's ladder
+        says.
+        """
         # Setting the relay's clock back does not undo a wait, but setting it forward ends one.
         paused, now = pause.paused, self.box.now + self._furthest_ahead_seconds
         last, had, paid = self._probes.get((paused, pause.since), (None, 0, 0))
@@ -77,7 +85,8 @@ class WithinLimits(Invariant):
 
 
 def _is_failing(tx: SqlTransaction, message: str) -> bool:
+    """Return whether a message's or an upload's last call failed, or has no answer yet."""
     last = tx.log.read(message)[-1].event
-    if isinstance(last, Stumbled):  # refusing one file is an answer, and no sign of the trouble
+    if isinstance(last, Stumbled):  # a refused file is an answer, so the file store works
         return not last.refused
     return isinstance(last, Sent | SendFailed)

@@ -1,4 +1,4 @@
-"""No turn of the relay's raises, whatever GIS, the network or the database does."""
+"""Checks that the relay's code never raises, whatever GIS, the network or the database does."""
 
 import re
 
@@ -21,7 +21,7 @@ class NoCrashes(Invariant):
             self.violated(f"a turn raised {failed.error!r}", message=failed.subject)
 
     def at_end(self, evidence: Evidence) -> None:
-        # What raises in the supervisor's own turn reaches no watcher, and shows only in the log.
+        # An exception in the supervisor reaches no watcher, and shows only in a log line.
         for found in filter(None, map(_SET_BACK.match, evidence.ledger.log_lines)):
             subject, error = found.groups()
             if error != StorageError.__name__:

@@ -1,4 +1,4 @@
-"""No record exists twice, no item is applied twice, and no older item overwrites a newer."""
+"""Checks that no record exists twice, and that no item is applied twice or over a newer one."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,29 +7,31 @@ from itertools import pairwise
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.trials.content import identity, is_ended, is_ended_for_good
 from gisrelay.simulations.trials.evidence import Applied, Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Excuse
-from gisrelay.simulations.trials.truth import identity, is_ended, is_gone
 
 
 class NoDuplicates(Invariant):
-    """Counts a misspelt row and a bank's report as the thing that they truly are.
+    """Looks for duplicates among GIS's rows, and among each record's writes.
 
-    Records that an operator forced are exempt. Anything else needs an `Excuse`.
+    A misspelt row, or a bank's report of the host's payment, counts as a copy of the record.
+    Records that an operator forced are exempt. Any other duplicate needs an `Excuse`.
     """
 
     name = "no-duplicates"
 
     def at_end(self, evidence: Evidence) -> None:
-        self._look_at_things(evidence)
-        self._look_at_twins(evidence)
+        self._check_live_rows(evidence)
+        self._check_bank_reports(evidence)
         for name, writes in evidence.writes.items():
             if not evidence.is_forced(name):
                 for earlier, later in pairwise(writes):
                     self._compare(evidence, name, earlier, later)
 
     def _compare(self, evidence: Evidence, name: Name, earlier: Applied, later: Applied) -> None:
+        """Check two consecutive writes of one record."""
         (first, old), (second, new) = earlier, later
         if _are_parts_of_one_item(old, new):
             return
@@ -42,7 +44,11 @@ class NoDuplicates(Invariant):
             if not is_successor and not _excuses_a_second_row(evidence, [earlier], [later]):
                 self.violated(f"it was written to more than one {new.kind}", name)
         elif second.item > first.item or (second.item == first.item and second.is_resent_by_rule):
-            if second.submitted.is_repeat and is_gone(new.data) and _has_ended(evidence, name, new):
+            if (
+                second.submitted.is_repeat
+                and is_ended_for_good(new.data)
+                and _has_ended(evidence, name, new)
+            ):
                 self.violated(f"a repeated job ended the successor, by item {second.item}", name)
         elif first.is_blind_to(second) or second.is_blind_to(first):
             evidence.ledger.reached.add(Excuse.REWRITTEN)
@@ -51,7 +57,8 @@ class NoDuplicates(Invariant):
         else:
             self.violated(f"item {second.item} was applied twice", name)
 
-    def _look_at_things(self, evidence: Evidence) -> None:
+    def _check_live_rows(self, evidence: Evidence) -> None:
+        """Check that no two live rows in GIS are the same thing."""
         namesakes: dict[object, list[Thing]] = defaultdict(list)
         for thing in (each for kind in Kind for each in evidence.gis.held(kind)):
             if key := identity(thing, evidence.ledger.number_of(thing)):
@@ -66,7 +73,8 @@ class NoDuplicates(Invariant):
                 count = len(others) + 1
                 self.violated(f"GIS holds this {first.kind} {count} times, live", names[0])
 
-    def _look_at_twins(self, evidence: Evidence) -> None:
+    def _check_bank_reports(self, evidence: Evidence) -> None:
+        """Check that the relay sent no payment which it could see that a bank had reported."""
         for guid, name in evidence.ledger.twins.items():
             (twin,) = evidence.gis.register.named[guid].writes
             for send, _ in () if evidence.is_forced(name) else evidence.writes[name]:
@@ -89,6 +97,7 @@ def _excuses_a_second_row(
 
 
 def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse | None:
+    """Return the excuse for making a send without seeing a forgotten write, if there is one."""
     send, (lost, write) = ours.send, forgotten
     if lost.loss is None or lost.loss == send.loss:
         return None
@@ -110,13 +119,13 @@ def _are_parts_of_one_item(old: Write, new: Write) -> bool:
 
 
 def _may_follow(evidence: Evidence, old: Write, new: Write) -> bool:
-    """A record gets a new row once its old one is gone. A reading moves with its meter."""
+    """Return whether a record may go on in a new row: its old row is gone, or its meter changed."""
     things = evidence.gis.register.named
     moved = new.kind is Kind.READING and things[old.guid].parent != things[new.guid].parent
-    return moved or is_gone(old.data)
+    return moved or is_ended_for_good(old.data)
 
 
 def _has_ended(evidence: Evidence, name: Name, latest: Write) -> bool:
     """Return whether the record had ended another row before this write."""
     earlier = (write for _, write in evidence.writes[name] if write.at < latest.at)
-    return any(is_gone(write.data) for write in earlier)
+    return any(is_ended_for_good(write.data) for write in earlier)

@@ -1,4 +1,4 @@
-"""No field that gisrelay never sent, and was not told to clear, is lost."""
+"""Checks that GIS loses no field that gisrelay never sent and was not told to clear."""
 
 from gisrelay.simulations.fake_gis.register import Kind, Write
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -28,14 +28,15 @@ class NoLostFields(Invariant):
     name = "no-lost-fields"
 
     def at_end(self, evidence: Evidence) -> None:
-        for past in (each for kind in _UPDATED for each in evidence.pasts(kind)):
-            if len(past) > 1:
-                self._follow(evidence, past)
+        for history in (each for kind in _UPDATED for each in evidence.row_histories(kind)):
+            if len(history) > 1:
+                self._follow(evidence, history)
 
-    def _follow(self, evidence: Evidence, past: list[Write]) -> None:
+    def _follow(self, evidence: Evidence, history: list[Write]) -> None:
+        """Go through one row's writes, tracking others' values, and judge each write of ours."""
         before: Fields = {}
-        typed: dict[str, Write] = {}  # each value of others', with the write that brought it
-        for write in past:
+        typed: dict[str, Write] = {}  # the write that set each field which others typed
+        for write in history:
             after = fields.values(write.data)
             if send := evidence.send_of(write):
                 self._judge(evidence, send, before, after, typed)
@@ -52,6 +53,7 @@ class NoLostFields(Invariant):
     def _judge(
         self, evidence: Evidence, send: Send, before: Fields, after: Fields, typed: dict[str, Write]
     ) -> None:
+        """Check what one send did to the values that others had `typed` into the row."""
         given, reached = fields.values(send.submitted.data).keys(), evidence.ledger.reached
         dropped = _sent_before(evidence, send) - given
         swapped = fields.things_named_by(p for p in given if before.get(p) != after.get(p))

@@ -1,4 +1,4 @@
-"""Nothing mixes organisations, and a GIS row belongs to one record."""
+"""Checks that nothing mixes organisations, and that a GIS row belongs to one record."""
 
 from math import inf
 
@@ -9,7 +9,10 @@ from gisrelay.simulations.trials.ledger import Name
 
 
 class NoMixing(Invariant):
-    """A reading has no id, and so no row to share. An erased record gives its row up."""
+    """Checks the organisation of each request, and the owner of each accepted row.
+
+    A reading has no GIS id, and so no row to share. An erased record gives its row up.
+    """
 
     name = "no-mixing"
 

@@ -1,4 +1,4 @@
-"""A record has at most one item in flight or unknown. A MessageGUID keeps its content."""
+"""Checks that a record has one item in flight or unknown at most, and a MessageGUID one content."""
 
 from gisrelay.domain.record.events import Batched, Requeued, Settled
 from gisrelay.simulations.fake_gis.requests import POLL
@@ -7,7 +7,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 
 
 class OneInFlight(Invariant):
-    """Counts for itself, without the domain's fold."""
+    """Counts the items in flight from the raw events, so as not to trust the domain's fold."""
 
     name = "one-in-flight"
 

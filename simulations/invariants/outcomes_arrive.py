@@ -1,4 +1,4 @@
-"""Every outcome reaches the host at least once and in its record's order, or is parked."""
+"""Checks that every outcome reaches the host at least once and in order, or else is parked."""
 
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Settled
@@ -8,7 +8,7 @@ from gisrelay.simulations.trials.ledger import Name
 
 
 class OutcomesArrive(Invariant):
-    """The trial's host follows the feed of outcomes by its cursor, and may have a handler too."""
+    """Compares the log's outcomes with those that the host's feed and handler delivered."""
 
     name = "outcomes-arrive"
 
@@ -27,12 +27,12 @@ class OutcomesArrive(Invariant):
         due: dict[Name, list[Outcome]] = {}
         for (name, _), outcome in evidence.ledger.heard.items():
             due.setdefault(name, []).append(outcome)
-        firsts = list(dict.fromkeys(handled))  # so a repeat that differs counts as one too many
+        firsts = list(dict.fromkeys(handled))  # a repeat that differs stays, and fails the check
         parked = {each.subject.rpartition(":")[2] for each in self.box.relay.summary().parked}
         for name, outcomes in due.items():
             got = [each for each in firsts if (each.org, each.key) == name]
             rest = outcomes[len(got) :]
-            # One that it took just before a crash is offered again, and may be parked then.
+            # An outcome handled just before a crash is offered again, and may be parked then.
             holding = {str(each.cursor) for each in outcomes[: len(got) + 1]}
             if got != outcomes[: len(got)]:
                 order = [each.item for each in got]

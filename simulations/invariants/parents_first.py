@@ -1,4 +1,4 @@
-"""No child is sent before its parent has a GIS id, and it carries the right one."""
+"""Checks that no child is sent before its parent has a GIS id, and that it carries that id."""
 
 from collections import defaultdict
 
@@ -6,40 +6,48 @@ from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.record.events import Batched, Settled, Status, Submitted
 from gisrelay.simulations.fake_gis.elements import text
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.trials.content import is_ended_for_good, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
-from gisrelay.simulations.trials.truth import is_gone, pointers
 
 _OWN_IDS = ("PaymentDocumentID", "DeviceDataToUpdate/MeteringDeviceVersionGUID")
 
 
 class ParentsFirst(Invariant):
-    """Reads the requests that reached GIS. Their order is by places in the log, not by time."""
+    """Checks the ids of parents and books in the requests that reached GIS.
+
+    "Before" goes by position in the log, not by time.
+    """
 
     name = "parents-first"
 
     def at_end(self, evidence: Evidence) -> None:
-        past = _Past(evidence)
+        positions = _LogPositions(evidence)
         for _, element, (name, item) in evidence.sent:
-            self._check_parents(evidence, past, element, name, item)
+            self._check_parents(evidence, positions, element, name, item)
             data = evidence.ledger.items[name, item].data
-            for field, wanted in pointers(data, "book"):
+            for field, wanted in references(data, "book"):
                 entries = evidence.gis.books.entries(wanted["book"], None)
                 editions = {each.guid for each in entries if each.code == wanted["code"]}
                 if any(text(each, "GUID") not in editions for each in element.iter("{*}" + field)):
                     self.violated(f"item {item} has a {field} that is not {wanted}", name)
 
             named = (evidence.gis.register.named.get(text(element, path)) for path in _OWN_IDS)
-            ended = set() if is_gone(data) else past.ended(name, item)
+            ended = set() if is_ended_for_good(data) else positions.ended(name, item)
             if any(thing and thing.guid in ended for thing in named):
                 self.violated(f"item {item} names the row that an earlier item ended", name)
 
     def _check_parents(
-        self, evidence: Evidence, past: "_Past", element: Element, name: Name, item: int
+        self,
+        evidence: Evidence,
+        positions: "_LogPositions",
+        element: Element,
+        name: Name,
+        item: int,
     ) -> None:
         submitted = evidence.ledger.items[name, item]
-        for field, parent in pointers([submitted.data, submitted.context], "ref"):
-            rows = past.rows_for(name, item, (name[0], parent["ref"]))
+        for field, parent in references([submitted.data, submitted.context], "ref"):
+            rows = positions.rows_for(name, item, (name[0], parent["ref"]))
             sent = _sent_id(element, field)  # a meter's update leaves out what cannot change
             thing = evidence.gis.register.named.get(sent or "")
             if not rows:
@@ -48,8 +56,8 @@ class ParentsFirst(Invariant):
                 self.violated(f"item {item} has a {field} that is not its parent's", name)
 
 
-class _Past:
-    """Where in the log each item was submitted, first put in a message, and accepted."""
+class _LogPositions:
+    """The positions in the log at which each item was submitted, first batched, and accepted."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._ledger = evidence.ledger
@@ -66,28 +74,40 @@ class _Past:
                 self._accepted[name].append((place, event))
 
     def rows_for(self, child: Name, item: int, parent: Name) -> set[str | None]:
-        """The parent's rows before the child left, less any that the host had replaced by then."""
-        # A retry means the row that the host meant.
+        """Return the parent's GIS ids that a child's item may carry.
+
+        Those are the ids accepted before the item was batched, except any whose row the host had
+        replaced before it submitted the item.
+        """
+        # A retry refers to the row that the host meant when it submitted the original item.
         original = self._ledger.items[child, item].retry_of or item
         left, asked = self._batched[child, item], self._submitted[child, original]
         rows = {event.gis_id for place, event in self._accepted[parent] if place < left}
         for number, version in self._ledger.versions(parent).items():
             stands = self._ledger.status(parent, number) is not Status.CANCELLED
-            if stands and not is_gone(version.data) and self._submitted[parent, number] < asked:
+            if (
+                stands
+                and not is_ended_for_good(version.data)
+                and self._submitted[parent, number] < asked
+            ):
                 rows -= self.ended(parent, number)
         return rows
 
     def ended(self, name: Name, before_item: int) -> set[str | None]:
-        """The rows that a record's earlier items ended for good."""
+        """Return the GIS ids of the rows that a record's earlier items ended for good."""
         return {
             event.gis_id
             for _, event in self._accepted[name]
-            if event.item < before_item and is_gone(self._ledger.items[name, event.item].data)
+            if event.item < before_item
+            and is_ended_for_good(self._ledger.items[name, event.item].data)
         }
 
 
 def _sent_id(item: Element, field: str) -> str | None:
-    """A field of the item, or of what heads its group: a reading's meter, a room's flat."""
+    """Return the id that a request gives in a field of an item, or at the head of its group.
+
+    A reading's meter and a room's flat are named at the head of the group.
+    """
     around = list(item.iterancestors())
     heads = (each[0] for each in around if each[0].tag != item.tag and each[0] not in around)
     return next((found.text for each in (item, *heads) for found in each.iter("{*}" + field)), None)

@@ -1,4 +1,4 @@
-"""The log verifies. Personal data is in no event or log line, and nowhere after erasure."""
+"""Checks that the log verifies, and that personal data is in no event, log line or erased row."""
 
 import hashlib
 import json
@@ -13,7 +13,10 @@ from gisrelay.simulations.virtual.chance import Mishap
 
 
 class ChainedAndPrivate(Invariant):
-    """Follows the chain by the documented format, with none of the store's code."""
+    """Verifies the hash chain, and searches the log, log lines and vault for personal data.
+
+    It follows the chain by the documented format, with none of the store's code.
+    """
 
     name = "chained-and-private"
 
@@ -34,16 +37,17 @@ class ChainedAndPrivate(Invariant):
             self.violated(f"the log does not verify: {flaw}")
         for stream, name in evidence.ledger.erased.items():
             if evidence.ledger.items[name, 1].operation == ACCOUNTS:
-                self._look_for_traces(evidence, stream, name)
+                self._check_erased_account(evidence, stream, name)
             else:
-                self._look_for_its_messages(evidence, name)
+                self._check_erased_child(evidence, name)
         for line in evidence.ledger.log_lines:
             if CANARY in line.upper():
                 self.violated(f"a log line holds personal data: {line}")
 
-    def _look_for_traces(self, evidence: Evidence, erased: str, name: Name) -> None:
+    def _check_erased_account(self, evidence: Evidence, erased: str, name: Name) -> None:
+        """Search the vault for the number and the GIS id of an erased account."""
         org, number = name[0], name[1].removesuffix("-next")
-        # A predecessor or a successor has every right to the same number.
+        # A predecessor or a successor rightly keeps the same number in the vault.
         namesakes = ((org, number), (org, f"{number}-next"))
         if sum(each in namesakes for each in evidence.names.values()) > 1:
             return
@@ -60,8 +64,11 @@ class ChainedAndPrivate(Invariant):
                 if gis_id.encode() in content or (stream in own and trace.search(content)):
                     self.violated(f"after erasure it is still in a {kind} of {stream}", name)
 
-    def _look_for_its_messages(self, evidence: Evidence, name: Name) -> None:
-        """Its numbers are its parents', who stay, so only its key and its own GUIDs are sought."""
+    def _check_erased_child(self, evidence: Evidence, name: Name) -> None:
+        """Search the vault for the key and the TransportGUIDs of an erased child record.
+
+        Its numbers are not sought, because its parents have the same ones and are not erased.
+        """
         guids = [str(guid) for guid, (other, _) in evidence.carried.items() if other == name]
         traces = [each.encode() for each in (name[1], *guids)]
         own = _streams_of(evidence, name[0])  # another organisation has the same keys

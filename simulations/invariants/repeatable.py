@@ -1,14 +1,14 @@
-"""A seed gives the same log, under any `PYTHONHASHSEED`."""
+"""Checks that a seed always gives the same log, under any `PYTHONHASHSEED`."""
 
 from gisrelay.simulations.invariants.invariant import Invariant
 
 
 class Repeatable(Invariant):
-    """One run cannot show this, so whoever runs a seed twice hands over both digests."""
+    """Compares two runs of a seed. No hook can do that, so `run_steps` calls `compare` itself."""
 
     name = "repeatable"
 
     def compare(self, first_digest: str, second_digest: str) -> None:
-        """Judge two runs of one seed."""
+        """Report a violation if the digests of the two runs' logs differ."""
         if first_digest != second_digest:
             self.violated("a second run of this seed gave another log")

@@ -1,4 +1,4 @@
-"""Replay equals live state, rebuilds every derived table, and calls nothing."""
+"""Checks that replaying the log gives the live derived tables, and makes no call to GIS."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -15,8 +15,8 @@ from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 
-# Leases, failures and the timing of probes are not in the log. Nor is the look at a message that
-# `retry` asks for, so a message's due time is compared only when no operator has asked for one.
+# Leases, failures and the timing of probes are not in the log. Nor is the early poll that `retry`
+# causes, so a message's due time is compared only if no operator has retried one of its records.
 _COLUMNS = {
     "work": "subject, org, house, operation, needs, batch_limit, batch, urgency, deadline, due_at",
     "records": ", ".join(RecordRow._fields),
@@ -27,11 +27,11 @@ _Row = tuple[Any, ...]
 
 
 class _RollbackError(Exception):
-    """Undoes the rebuilding, which would otherwise mend what it should find."""
+    """Rolls the rebuild back, since committing it would repair the differences being sought."""
 
 
 class Replayable(Invariant):
-    """Rebuilds the tables in a transaction that is rolled back."""
+    """Rebuilds the derived tables in a transaction that is rolled back, and compares their rows."""
 
     name = "replayable"
 
@@ -64,8 +64,8 @@ class Replayable(Invariant):
             rebuilt = _rows(tx)
             differing = live ^ rebuilt
             if self._was_set_back:
-                differing -= _pulled_in(live - rebuilt, rebuilt - live)
-            asked = _asked_messages(tx) if differing else set()
+                differing -= _brought_forward(live - rebuilt, rebuilt - live)
+            asked = _retried_messages(tx) if differing else set()
             for row in sorted(differing, key=repr):
                 if row[0] != "work" or row[1] not in asked | set_back:
                     self.violated(
@@ -76,8 +76,11 @@ class Replayable(Invariant):
             self.violated("replaying made a call")
 
 
-def _pulled_in(live: set[_Row], rebuilt: set[_Row]) -> set[_Row]:
-    """Return the rows that differ only in a time which the relay has brought forward, unlogged."""
+def _brought_forward(live: set[_Row], rebuilt: set[_Row]) -> set[_Row]:
+    """Return the rows that differ only in that the live time is earlier.
+
+    The relay brings such times forward when its clock is set back, and logs no event for that.
+    """
     return {
         row
         for ours, theirs in product(live, rebuilt)
@@ -90,12 +93,13 @@ def _rows(tx: SqlTransaction) -> set[_Row]:
     return {
         (table, *row)
         for table in DERIVED_TABLES
-        if table != "holdups"  # which counts sleep and parking
+        if table != "holdups"  # it counts sleeping and parked jobs, which are not in the log
         for row in tx.sql.execute(f"SELECT {_COLUMNS.get(table, '*')} FROM {table}")
     }
 
 
-def _asked_messages(tx: SqlTransaction) -> set[str]:
+def _retried_messages(tx: SqlTransaction) -> set[str]:
+    """Return the messages of retried records, whose due times the log does not determine."""
     messages: dict[str, list[str]] = defaultdict(list)
     asked = set()
     for _, recorded in tx.log.scan():

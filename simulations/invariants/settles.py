@@ -1,13 +1,16 @@
-"""Once faults stop, every item settles, or shows a reason that the truth confirms."""
+"""Checks that once faults stop, every item settles or shows a true reason why it has not."""
 
 from gisrelay.application.unit_of_work import read_unit
-from gisrelay.simulations.invariants.excuses import explains_doubt, explains_wait
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.invariants.unsettled_reasons import explains_doubt, explains_wait
 from gisrelay.simulations.trials.evidence import Evidence
 
 
 class Settles(Invariant):
-    """An item that waits behind an unsettled one has that one's reason."""
+    """Checks the reason of each unsettled record against the ledger and the fake GIS.
+
+    An item that waits behind an unsettled item has that item's reason.
+    """
 
     name = "settles"
 

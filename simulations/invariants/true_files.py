@@ -1,4 +1,4 @@
-"""What GIS holds as an item's attachment is the bytes that the host submitted."""
+"""Checks that an item's attachments in GIS have the bytes that the host submitted."""
 
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.record.events import Basis, Status
@@ -8,7 +8,10 @@ from gisrelay.simulations.trials.evidence import Evidence
 
 
 class TrueFiles(Invariant):
-    """Only debt answers carry files. An operator's word is exempt."""
+    """Checks the files of debt answers, the only records with any.
+
+    An item that an operator resolved as accepted is exempt.
+    """
 
     name = "true-files"
 
@@ -34,7 +37,10 @@ class TrueFiles(Invariant):
                 self.violated(f"item {item} is accepted, but GIS did not hold its files", name)
 
     def _files(self, element: Element) -> tuple[bytes | None, ...]:
-        """None stands for a GUID that is no whole file's, such as a stand-in."""
+        """Return the bytes of each file that an element names.
+
+        A GUID that names no complete file, such as a placeholder, gives None.
+        """
         named = (each.text or "" for each in element.iter("{*}AttachmentGUID"))
         files = map(self.box.gis.files.held.get, named)
         return tuple(file.content if file and file.is_complete else None for file in files)

@@ -1,23 +1,26 @@
-"""Accepted means GIS held that content. Any other final status means it was never applied."""
+"""Checks that GIS held each accepted item, and never applied one with another final status."""
 
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS
+from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Excuse
-from gisrelay.simulations.trials.truth import is_gone
 
 
 class TrueStatuses(Invariant):
-    """Judges what the host was told. An operator's word is exempt, but not a cancellation."""
+    """Compares the outcomes that the host heard with GIS's writes.
+
+    An outcome that an operator decided is exempt, unless it is a cancellation.
+    """
 
     name = "true-statuses"
 
     def at_end(self, evidence: Evidence) -> None:
-        for name, item in sorted(evidence.ledger.called_off):
+        for name, item in sorted(evidence.ledger.cancelled_since_backup):
             if _was_knowably_applied(evidence, name, item):
                 self.violated(f"item {item} was cancelled before a restore, and sent after", name)
         for (name, item), outcome in evidence.ledger.heard.items():
@@ -44,10 +47,10 @@ def _was_knowably_applied(evidence: Evidence, name: Name, item: int) -> bool:
 
 
 def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
-    """Whether the record's row had that content at any time since the item was submitted."""
+    """Return whether the record's row had an item's content at any time since its submission."""
     submitted, register = evidence.ledger.items[name, outcome.item], evidence.gis.register
     rows = {outcome.gis_id or ""}
-    if submitted.operation == READINGS:  # which GIS gives no id
+    if submitted.operation == READINGS:  # GIS gives a reading no id
         rows = {write.guid for _, write in evidence.writes[name]}
     # Staff's edits of a forced record may not show in an export yet.
     since = 0 if evidence.is_forced(name) else submitted.at
@@ -55,7 +58,7 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
     for thing in (register.named[row] for row in sorted(rows) if row in register.named):
         if thing.kind is Kind.PAYMENT and _is_the_same_money(evidence, name, thing):
             return True
-        # An equal payment is another payment.
+        # An equal payment that this record did not write is another payment.
         if thing.kind is Kind.PAYMENT and since and name not in evidence.writers(thing):
             continue
         earlier = [write for write in thing.writes if write.at < since]
@@ -66,12 +69,20 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
 
 
 def _is_the_same_money(evidence: Evidence, name: Name, payment: Thing) -> bool:
-    """Return whether a bank or a forgotten import reported it, perhaps under an older bill id."""
+    """Return whether a payment in GIS is this record's, sent by a bank or by a forgotten import.
+
+    Such a payment may name an older id of the bill.
+    """
     forgotten = (send.name for send, _ in evidence.applied_to(payment) if send.loss)
     return name in (evidence.ledger.twins.get(payment.guid), *forgotten)
 
 
 def _is_a_lost_ending(evidence: Evidence, name: Name, item: int) -> bool:
-    """What follows a withdrawal or an archiving is a new row, and so cannot stand in for it."""
+    """Return whether the item is the record's last ending, which must not be superseded.
+
+    An item after a withdrawal or an archiving makes a new row, and so leaves the old row live.
+    """
     versions = evidence.ledger.versions(name)
-    return item == max((n for n, each in versions.items() if is_gone(each.data)), default=None)
+    return item == max(
+        (n for n, each in versions.items() if is_ended_for_good(each.data)), default=None
+    )

@@ -1,4 +1,4 @@
-"""An export that is called complete gave what GIS held, with no row twice."""
+"""Checks that an export ends and repeats no row, and that a complete one has all that GIS held."""
 
 from collections import Counter
 
@@ -8,20 +8,23 @@ from gisrelay.simulations.trials.evidence import Evidence
 
 
 class WholeExports(Invariant):
-    """A row that came into being while the pages were turned may be there or not."""
+    """Compares the rows of the host's exports with the debt requests in GIS.
+
+    A row that was created while the export's pages were being read may be present or absent.
+    """
 
     name = "whole-exports"
 
     def at_rest(self, evidence: Evidence) -> None:
         lag = evidence.gis.assumptions.export_lag_seconds
-        for export, fetching in evidence.ledger.exports.items():
-            if fetching.read_at is None:
+        for export, noted in evidence.ledger.exports.items():
+            if noted.read_at is None:
                 self.violated(f"the export {export} never ended")
                 continue
-            given = Counter(row["subrequestGUID"] for row in fetching.rows)
-            held = evidence.gis.held(Kind.DEBT_REQUEST, fetching.org)
-            owed = {each.guid for each in held if each.as_of(fetching.ordered_at - lag)}
-            if wrong := given - Counter(each.guid for each in held if each.as_of(fetching.read_at)):
+            given = Counter(row["subrequestGUID"] for row in noted.rows)
+            held = evidence.gis.held(Kind.DEBT_REQUEST, noted.org)
+            owed = {each.guid for each in held if each.as_of(noted.ordered_at - lag)}
+            if wrong := given - Counter(each.guid for each in held if each.as_of(noted.read_at)):
                 self.violated(f"the export {export} gave {min(wrong)} once too often")
-            if fetching.complete and (missing := owed - given.keys()):
+            if noted.complete and (missing := owed - given.keys()):
                 self.violated(f"the export {export} is complete without {min(missing)}")

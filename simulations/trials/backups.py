@@ -16,7 +16,7 @@ _MAX_LOST_ITEMS = 1024
 
 
 class Backup:
-    """A copy of the database, with the host's notes as they stood at that moment."""
+    """A copy of the database, together with the ledger as it was at that moment."""
 
     def __init__(self, box: Sandbox, ledger: Ledger) -> None:
         self._box = box
@@ -28,11 +28,13 @@ class Backup:
         self._is_unused = not any(evidence.events(Sent))
 
     def restore(self, step: Restore, before: Evidence) -> None:
-        """Go back to the copy, and note which sends of `before` the log thereby forgets."""
+        """Restore the copy, and note in the ledger which sends of `before` the log has now lost."""
         ledger, loss = self._ledger, Loss(self._box.now, step.marks, self._is_unused)
         self._box.restore(self._database, marks=step.marks)
         cancelled = {at for at, each in ledger.heard.items() if each.status is Status.CANCELLED}
-        ledger.called_off = cancelled & self._notes.items.keys() if step.marks else set()
+        ledger.cancelled_since_backup = (
+            cancelled & self._notes.items.keys() if step.marks else set()
+        )
         ledger.go_back_to(self._notes)
         ledger.restored = ledger.items.keys() - ledger.heard.keys()
         forgotten = {guid: send for guid, send in before.sends.items() if guid not in self._guids}
@@ -42,19 +44,22 @@ class Backup:
             ledger.lost[guid] = replace(send, item=self._rank(send), loss=send.loss or loss)
 
     def _rank(self, send: Send) -> float:
-        """Return a number between the backup's last item and the next, which is given out anew."""
+        """Return a fractional item number that keeps a lost send in order.
+
+        It lies between the backup's last item and the next number, which the relay will reuse.
+        """
         kept = max(self._notes.versions(send.name), default=0)
         return min(send.item, kept + (send.item - kept) / _MAX_LOST_ITEMS)
 
 
 def resume(box: Sandbox) -> None:
-    """Let the workers notice a restore, if they can, and end the pause that follows."""
+    """Give the workers time to notice a restore, then end the pause that follows, if any."""
     box.advance(_FIRST_LOOK_SECONDS)
     box.relay.operator(CANARY, CANARY).resume()
 
 
 def release_lost_imports(box: Sandbox) -> None:
-    """Let every forgotten import finish, then end the pauses that wait for that."""
+    """Let GIS finish the imports that a restore forgot, and end the pauses that wait for them."""
     for paused in box.relay.summary().paused:
         if paused.cause == Cause.LOST_IMPORT:
             box.gis.release(paused.operation)

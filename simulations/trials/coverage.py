@@ -1,4 +1,4 @@
-"""Which faults, transitions and read-back cells a run reached."""
+"""Counts the faults, transitions, read-back findings and milestones that a run reached."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,7 +33,7 @@ from gisrelay.simulations.trials.steps import Deny, JumpClock, Outage, Restore, 
 from gisrelay.simulations.virtual.chance import Mishap
 
 Cell = tuple[str, str]
-"""A table's name, and a row of it."""
+"""One thing that a run can reach: the name of a coverage table, and a row of that table."""
 
 _FAILED_EXPORT = "a failed or partial export"
 _UPHEAVALS = {
@@ -53,7 +53,7 @@ _TABLES: dict[str, Iterable[tuple[str, type]]] = {
 
 
 def all_cells() -> Iterator[Cell]:
-    """Everything that can be reached, in the order of its table."""
+    """Yield every cell that a run can reach, table by table."""
     for fault in (*Fault, *Mishap, *_UPHEAVALS.values()):
         yield "fault", str(fault)
     for table, transitions in _TABLES.items():
@@ -66,12 +66,12 @@ def all_cells() -> Iterator[Cell]:
 
 
 def cell_of(member: Variant | Milestone | Excuse) -> Cell:
-    """Return the cell of something that counts once for each run that has it."""
+    """Return the cell of a variant, milestone or excuse. Such a cell counts once for each run."""
     return type(member).__name__.lower(), str(member)
 
 
 def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
-    """How often the run reached each cell."""
+    """Count how often a run reached each cell."""
     played = [
         *evidence.gis.director.played.elements(),
         *evidence.box.machine.chance.played.elements(),
@@ -82,11 +82,11 @@ def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
     for stream in evidence.streams.values():
         events = [recorded.event for recorded in stream]
         if isinstance(events[0], Created):
-            cells.update(_along("message", message_state.TRANSITIONS, events))
+            cells.update(_of_stream("message", message_state.TRANSITIONS, events))
         elif isinstance(events[0], Ordered):
-            cells.update(_along("export", export_state.TRANSITIONS, events))
+            cells.update(_of_stream("export", export_state.TRANSITIONS, events))
         elif isinstance(events[0], Attached):
-            cells.update(_along("upload", upload_state.TRANSITIONS, events))
+            cells.update(_of_stream("upload", upload_state.TRANSITIONS, events))
         elif isinstance(events[0], Submitted):
             cells.update(_of_record(events))
         elif isinstance(events[0], Paused):
@@ -98,7 +98,8 @@ def _transition(table: str, state: str, kind: type) -> Cell:
     return table, f"{state}: {kind.__name__}"
 
 
-def _along(table: str, transitions: Mapping[Any, str], events: Iterable[Any]) -> Iterator[Cell]:
+def _of_stream(table: str, transitions: Mapping[Any, str], events: Iterable[Any]) -> Iterator[Cell]:
+    """Yield the cell of each transition that a stream's events make."""
     state = "new"
     for event in events:
         yield _transition(table, state, type(event))

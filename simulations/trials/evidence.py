@@ -1,4 +1,4 @@
-"""What the invariants are checked against: the host's own notes, the log, and GIS's truth."""
+"""Joins what the invariants compare: the trial's ledger, the relay's log, and the fake's writes."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,21 +18,24 @@ from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.requests import Request
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials import fields, truth
-from gisrelay.simulations.trials.ledger import Ledger, Name, Send, kin
+from gisrelay.simulations.trials import content, fields
+from gisrelay.simulations.trials.ledger import Ledger, Name, Send, lookalike_group
 
 _Event = TypeVar("_Event")
 
 
 class Applied(NamedTuple):
-    """A write of ours, with the send that brought it."""
+    """A write that GIS applied for the relay, with the send that caused it."""
 
     send: Send
     write: Write
 
 
 class Evidence:
-    """A finished trial, indexed."""
+    """The log of a trial, read once and indexed, with queries that match it to GIS's writes.
+
+    `streams` holds the events by stream id, and `names` the record that each stream belongs to.
+    """
 
     def __init__(self, box: Sandbox, ledger: Ledger) -> None:
         self.box = box
@@ -52,12 +55,12 @@ class Evidence:
                 )
 
     def events(self, kind: type[_Event]) -> Iterator[tuple[Recorded, _Event]]:
-        """The log's events of one kind, in order."""
+        """Yield the log's events of one type, in order."""
         return ((each, each.event) for each in self.log if isinstance(each.event, kind))
 
     @cached_property
     def carried(self) -> dict[str | None, tuple[Name, int]]:
-        """The item that each TransportGUID stands for."""
+        """The record and item number that each TransportGUID stands for."""
         return {
             event.transport_guid: (self.names[recorded.originator_id], event.item)
             for recorded, event in self.events(Batched)
@@ -65,7 +68,10 @@ class Evidence:
 
     @cached_property
     def sends(self) -> dict[str, Send]:
-        """Every item that was put in an import, by the family of its TransportGUID."""
+        """Every item that was put in an import, by the family of its TransportGUID.
+
+        This includes the sends that a restore made the log forget.
+        """
         gis, found = self.gis, dict(self.ledger.lost)
         asked_at = {request.message_guid: request.at for request in reversed(gis.requests)}
         for stream, name in self.names.items():
@@ -83,7 +89,7 @@ class Evidence:
 
     @cached_property
     def sent(self) -> list[tuple[Request, Element, tuple[Name, int]]]:
-        """Every element of an import that reached GIS and is in the log, with its item."""
+        """Each XML item that reached GIS and is still in the log, with its request and item."""
         return [
             (request, element, (send.name, int(send.item)))
             for request in self.gis.requests
@@ -93,7 +99,7 @@ class Evidence:
 
     @cached_property
     def writes(self) -> dict[Name, list[Applied]]:
-        """Each record's items as GIS applied them, in order."""
+        """The writes that GIS applied for each record, in order."""
         found = defaultdict(list)
         for write in filter(self._takes_effect, self.gis.register.writes):
             if send := self.send_of(write):
@@ -101,26 +107,26 @@ class Evidence:
         return found
 
     def send_of(self, write: Write) -> Send | None:
-        """Return the send that a write came of, or None if it was someone else's."""
+        """Return the send that caused a write, or None if someone else made the write."""
         return self._send(write.transport_guid)
 
     def applied_to(self, thing: Thing) -> list[Applied]:
-        """Return our writes to a thing."""
+        """Return the relay's writes to one thing in GIS."""
         return [Applied(send, write) for write in thing.writes if (send := self.send_of(write))]
 
     def writers(self, thing: Thing) -> set[Name]:
-        """The records whose items were applied to a thing."""
+        """Return the records whose items GIS applied to a thing."""
         return {send.name for send, _ in self.applied_to(thing)}
 
     def row_of(self, write: Write) -> str:
-        """Return the first id of the row that was written, since a correction may change it."""
+        """Return the original id of a written row. Correcting a bill may give it a new id."""
         guid = write.guid
         while guid in self._corrections:
             guid = self._corrections[guid].guid
         return guid
 
-    def pasts(self, kind: Kind) -> list[list[Write]]:
-        """Return the writes to each row of a kind, in order."""
+    def row_histories(self, kind: Kind) -> list[list[Write]]:
+        """Return one list for each row of a kind, with the writes to that row in order."""
         found = defaultdict(list)
         for write in self.gis.register.writes:
             if write.kind is kind and write not in self._corrections.values():
@@ -128,29 +134,29 @@ class Evidence:
         return list(found.values())
 
     def was_applied(self, name: Name, item: int) -> bool:
-        """Whether GIS applied an item, or any part of it."""
+        """Return whether GIS applied an item, or any part of it."""
         return any(send.item == item for send, _ in self.writes[name])
 
     def shows(self, writes: Sequence[Write], name: Name, item: int) -> bool:
-        """Whether any of these writes left GIS holding an item's content."""
+        """Return whether any of these writes left GIS holding an item's content."""
         submitted, things = self.ledger.items[name, item], self.gis.register.named
-        for data in self._spellings(name[0], submitted.data):
-            held: dict[object, set[truth.Fact]] = defaultdict(set)
+        for data in self._resolutions(name[0], submitted.data):
+            held: dict[object, set[content.Fact]] = defaultdict(set)
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
                     if fields.holds(write.data, data, self._last_sent(name, item)):
                         return True
-                elif truth.is_ended(write.data) == truth.is_ended(data):
-                    # The values of one item are a reading each.
+                elif content.is_ended(write.data) == content.is_ended(data):
+                    # GIS stores each value of an item as its own reading, so join them by message.
                     whole = write.message_guid if write.kind is Kind.READING else place
-                    held[whole] |= truth.facts_of(things[write.guid], write)
-            if any(truth.facts(data) <= each for each in held.values()):
+                    held[whole] |= content.facts_of(things[write.guid], write)
+            if any(content.facts(data) <= each for each in held.values()):
                 return True
         return False
 
     def is_forced(self, name: Name) -> bool:
-        """Whether an operator overruled the relay for this record, or for one that looks alike."""
-        return kin(name) in self.ledger.forced
+        """Return whether an operator overruled the relay for this record, or for a similar one."""
+        return lookalike_group(name) in self.ledger.forced
 
     @cached_property
     def _corrections(self) -> dict[str, Write]:
@@ -163,26 +169,30 @@ class Evidence:
         }
 
     def _takes_effect(self, write: Write) -> bool:
-        return not truth.is_draft(write.data) and write not in self._corrections.values()
+        return not content.is_draft(write.data) and write not in self._corrections.values()
 
     def _send(self, guid: str | None) -> Send | None:
         return self.sends.get(family(guid)) if guid else None
 
     def _last_sent(self, name: Name, item: int) -> Data | None:
-        """Return the data of the record's last accepted item before this one, if that was sent."""
+        """Return the data of the last accepted item before this one, if that item was sent."""
         accepted = (n for n in range(item - 1, 0, -1) if self.ledger.status(name, n) == "accepted")
         last = next(accepted, None)
         sends = (send for send, _ in self.writes[name] if send.item == last and not send.loss)
         return next((send.submitted.data for send in sends), None)
 
-    def _spellings(self, org: str, data: Data) -> Iterator[Data]:
-        """The data with each choice among the ids that its parents have had."""
-        refs = {each["ref"]: field for field, each in truth.pointers(data, "ref")}
+    def _resolutions(self, org: str, data: Data) -> Iterator[Data]:
+        """Yield the data with its references resolved, once for each choice of the parents' ids.
+
+        A parent may have had several GIS ids over time.
+        """
+        refs = {each["ref"]: field for field, each in content.references(data, "ref")}
         choices = [self._ids((org, key), field) for key, field in refs.items()]
         for ids in product(*choices):
-            yield truth.resolved(data, dict(zip(refs, ids, strict=True)).get)
+            yield content.resolved(data, dict(zip(refs, ids, strict=True)).get)
 
     def _ids(self, parent: Name, field: str) -> set[str]:
+        """Return every id that `field` may hold when it refers to this parent."""
         heard = self.ledger.heard.items()
         ids = {each.gis_id for (name, _), each in heard if name == parent and each.gis_id}
         if field == "ServiceID":

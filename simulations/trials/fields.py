@@ -1,18 +1,21 @@
-"""Which of GIS's fields a submitted version has a say in. No code is shared with the recipes."""
+"""Works out which of GIS's fields a submitted version sets, clears or replaces.
+
+It shares no code with the recipes, so that it cannot repeat their mistakes.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from gisrelay.domain.values import Data
-from gisrelay.simulations.trials.truth import CLEAR, is_one_value, spelt
+from gisrelay.simulations.trials.content import CLEAR, is_one_value, normalised
 
 Fields: TypeAlias = dict[str, set[object]]
-"""Values by their field's dotted path, which has no list indexes."""
+"""The values of each field, by its dotted path. A path has no list indexes."""
 
 _WRAPPER = "DeviceDataToCreate"
 
-# Fields that describe one thing, and those among them that say which thing it is.
+# Each key lists fields that describe one thing, and its value the fields that identify that thing.
 _THINGS = {
     ("PayerInfo",): ("PayerInfo.Ind.Surname", "PayerInfo.Ind.FirstName"),
     ("Accommodation",): ("Accommodation.FIASHouseGuid", "Accommodation.PremisesGUID"),
@@ -25,7 +28,7 @@ def values(data: Data) -> Fields:
     found: Fields = defaultdict(set)
     for path, value in _walk(data.get(_WRAPPER, data), ""):
         if value != CLEAR:
-            found[path].add(spelt(value))
+            found[path].add(normalised(value))
     return dict(found)
 
 
@@ -35,20 +38,20 @@ def cleared(data: Data) -> set[str]:
 
 
 def things_named_by(paths: Iterable[str]) -> set[str]:
-    """Return where the things lie, such as a payer, whose identity is among these fields."""
+    """Return the paths of the groups of fields, such as a payer, that these fields identify."""
     named = set(paths)
     return {path for thing, names in _THINGS.items() if named & set(names) for path in thing}
 
 
 def lies_in(path: str, others: Collection[str]) -> bool:
-    """Return whether a path is one of the others, or lies inside one."""
+    """Return whether a path equals one of `others`, or is nested inside one."""
     return any(f"{path}.".startswith(f"{other}.") for other in others)
 
 
 def holds(account: Data, submitted: Data, earlier: Data | None = None) -> bool:
-    """Return whether an account has all that a version gives, and nothing that it takes away.
+    """Return whether an account in GIS has all that a version gives, and nothing that it removes.
 
-    It takes away what it clears, and what the `earlier` version gave and it does not.
+    A version removes the fields that it clears, and those that only the `earlier` version gave.
     """
     held, given = values(account), values(submitted)
     gone = cleared(submitted) | (values(earlier or {}).keys() - given.keys())

@@ -1,4 +1,4 @@
-"""A trial's host application: it submits, exports and listens, and notes it all in its ledger."""
+"""Simulates the host application, which submits records, orders exports and reads outcomes."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,19 +18,19 @@ from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.month import DEBT_ANSWERS, Entry, Month
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials.ledger import Fetching, Ledger, Name, Submitting
+from gisrelay.simulations.trials.content import is_ended_for_good, leaves, without_files
+from gisrelay.simulations.trials.ledger import HostExport, Ledger, Name, SubmittedItem
 from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.steps import (
     CANARY,
     AnswerDebt,
     Fetch,
     Hand,
-    Hosting,
+    HostStep,
     Repeat,
     Submit,
     org_guid,
 )
-from gisrelay.simulations.trials.truth import is_gone, leaves, without_files
 
 _EVERY_DEBT_REQUEST = {
     "periodOfSendingRequest": {"startDate": "2025-12-01", "endDate": "2027-12-31"}
@@ -40,17 +40,17 @@ _LOOK_EVERY_SECONDS = DAY_SECONDS / 2  # an export's rows are kept for a day
 
 
 class Host:
-    """It uses the public API alone."""
+    """A trial's host. It uses only the relay's public API, and notes all it does in the ledger."""
 
     def __init__(self, box: Sandbox, ledger: Ledger) -> None:
         self._box = box
         self._ledger = ledger
         self._last_job: Sequence[Entry] = ()
-        self._latest: dict[Name, Callable[[], None]] = {}  # what submits each key's current data
+        self._latest: dict[Name, Callable[[], None]] = {}  # submits a key's current data again
         self._failure_rate = 0.0
 
     def add_handler(self, random: Random, failure_rate: float) -> None:
-        """Hear outcomes by a handler too, which raises that often until it is mended."""
+        """Register an outcome handler that raises at `failure_rate` until `mend_handler`."""
         self._failure_rate = failure_rate
         self._ledger.handled = []
 
@@ -62,13 +62,13 @@ class Host:
             self._ledger.handled.append(outcome)
 
     def mend_handler(self, *, and_retry: bool) -> None:
-        """What is parked stays so, unless an operator retries it."""
+        """Stop the handler from failing. Its parked outcomes stay parked unless `and_retry`."""
         self._failure_rate = 0
         if and_retry and any(each.handler for each in self._box.relay.summary().parked):
             self._box.relay.operator(CANARY).retry(f"handler:{_HANDLER}")
 
-    def play(self, step: Hosting) -> None:
-        """Take one of the host's steps."""
+    def play(self, step: HostStep) -> None:
+        """Play one of the host's steps."""
         match step:
             case Submit():
                 self._run_job([version.entry() for version in step.versions])
@@ -78,7 +78,7 @@ class Host:
             case Hand():
                 self._run_job(step.entries)
             case Repeat():
-                if any(is_gone(record["data"]) for _, record in self._last_job):
+                if any(is_ended_for_good(record["data"]) for _, record in self._last_job):
                     self._ledger.reached.add(Milestone.REPEATED_ENDING)
                 self._run_job(self._last_job, is_repeat=True)
             case AnswerDebt():
@@ -96,7 +96,7 @@ class Host:
             submit()
 
     def listen(self) -> None:
-        """Follow the feeds of outcomes and of incoming work."""
+        """Copy new outcomes and new incoming work from the relay's feeds to the ledger."""
         ledger, relay = self._ledger, self._box.relay
         for outcome in relay.outcomes(after=ledger.cursor):
             ledger.heard[(outcome.org, outcome.key), outcome.item] = outcome
@@ -111,9 +111,12 @@ class Host:
         adopt: bool = False,
         is_repeat: bool = False,
     ) -> None:
-        """Submit records. Some are refused, such as a number that another key still has."""
+        """Submit records, and note each new item in the ledger.
+
+        The relay refuses some records, such as one whose number another key still has.
+        """
         ledger = self._ledger
-        # The host forgets an erased resident too, and gives an account's number to nobody else.
+        # After an erasure the host forgets the resident too, and never reuses the account number.
         gone = {(org, key.removesuffix("-next")) for org, key in ledger.erased.values()}
         records = [
             each for each in records if (each["org"], each["key"].removesuffix("-next")) not in gone
@@ -123,7 +126,7 @@ class Host:
         taken = (each for n, each in enumerate(records) if n not in refused)
         for record, item in zip(taken, done.items, strict=True):
             place = ((item.org, item.key), item.number)
-            self._latest.pop(place[0], None)  # so that they go again in the order of their changes
+            self._latest.pop(place[0], None)  # keeps the keys in the order of their last change
             self._latest[place[0]] = partial(self._submit, operation, [record], adopt=adopt)
             if place in ledger.items:
                 continue
@@ -132,7 +135,7 @@ class Host:
             if operation == DEBT_ANSWERS:
                 files = tuple(path.read_bytes() for field, path in leaves(data) if field == "file")
                 data = without_files(data)
-            ledger.items[place] = Submitting(
+            ledger.items[place] = SubmittedItem(
                 operation, data, record["context"], self._box.now, adopt, files, is_repeat=is_repeat
             )
 
@@ -140,21 +143,23 @@ class Host:
         """Order all of an organisation's debt requests, and read them once the export has ended."""
         export = self._box.relay.export("exportDebtSubrequests", _EVERY_DEBT_REQUEST, org=org)
         if export.id not in self._ledger.exports:
-            self._ledger.exports[export.id] = Fetching(org, self._box.now)
-            self._look_at(export)
+            self._ledger.exports[export.id] = HostExport(org, self._box.now)
+            self._read_when_ended(export)
 
     def _run_job(self, entries: Sequence[Entry], *, is_repeat: bool = False) -> None:
+        """Submit entries in order, and remember them for a later `Repeat`."""
         self._last_job = entries
         for operation, run in groupby(entries, key=lambda entry: entry.operation):
             self._submit(operation, [entry.record for entry in run], is_repeat=is_repeat)
 
     def _answer(self, asked: Thing, step: AnswerDebt) -> None:
+        """Submit an answer to a debt request, with a file if the step asks for one."""
         key = f"answer {CANARY}-{asked.serial}"
         fields: Data = {"description": f"{CANARY} {step.wording}"}
         with TemporaryDirectory() as folder:
             if step.file and _can_hash():
                 path = Path(folder, f"{CANARY}.pdf")
-                # Only its length tells a stale receipt from a file's own, so no two have the same.
+                # Each file has its own length: only that exposes the receipt of another upload.
                 path.write_bytes(
                     f"{key} {step.file}".encode().ljust(10 * asked.serial + step.file + 50)
                 )
@@ -163,21 +168,27 @@ class Host:
             self._submit(entry.operation, [entry.record | {"key": key}])
         self._latest[asked.org, key] = partial(self._answer, asked, step)  # with a new file
 
-    def _look_at(self, export: Export) -> None:
+    def _read_when_ended(self, export: Export) -> None:
+        """Copy an export's rows to the ledger if the export has ended, or else look again later."""
         if export.id not in self._ledger.exports:  # a restore has forgotten it
             return
         if not export.progress().ended:
-            self._box.machine.scheduler.after(_LOOK_EVERY_SECONDS, partial(self._look_at, export))
+            self._box.machine.scheduler.after(
+                _LOOK_EVERY_SECONDS, partial(self._read_when_ended, export)
+            )
             return
-        fetching = self._ledger.exports[export.id]
-        fetching.read_at = self._box.now
+        noted = self._ledger.exports[export.id]
+        noted.read_at = self._box.now
         with suppress(IncompleteExportError):
-            fetching.rows.extend(export)
-            fetching.complete = True
+            noted.rows.extend(export)
+            noted.complete = True
 
 
 def _can_hash() -> bool:
-    """Simulating needs no system library: without this one, answers go with no file."""
+    """Return whether libgcrypt is installed.
+
+    Without it, answers carry no file, so that simulating needs no system library.
+    """
     try:
         gcrypt.library()
     except MissingComponentError:

@@ -1,4 +1,4 @@
-"""The records of a trial's billing month. A story is the versions of one record, in order."""
+"""Builds the records of a trial's billing month. A story is one record's versions, in order."""
 
 from collections.abc import Iterator
 from random import Random
@@ -14,23 +14,23 @@ _ENTRANCE = f"{CANARY}-E"
 
 
 def month_of(org: int) -> Month:
-    """The month that has just ended when a trial begins. Each organisation has one house."""
+    """Return an organisation's sample month: the one that ends as a trial begins, in one house."""
     return Month(org_guid(org), house_guid(org), 2025, 12)
 
 
 def number_of(flat: int) -> str:
-    """The number of a flat, which its account has too."""
+    """Return the number that a flat and its account share."""
     return f"{CANARY}-{flat}"
 
 
 def amended(entry: Entry, data: Data | None = None, **fields: object) -> Entry:
-    """The entry with other fields in its data, or beside it."""
+    """Return a copy of an entry, with `data` merged into its data and `fields` into its record."""
     record = entry.record
     return Entry(entry.operation, record | {"data": record["data"] | (data or {})} | fields)
 
 
 def room(month: Month, number: str) -> Entry:
-    """A room of that flat."""
+    """Return a room in the flat with that number."""
     context = {
         "FIASHouseGuid": month.house,
         "element": "LivingRoomToCreate",
@@ -45,13 +45,13 @@ def room(month: Month, number: str) -> Entry:
 
 
 def adoption(month: Month, number: str) -> Entry:
-    """Names an account that GIS has long held."""
+    """Return the record that adopts an account which GIS holds already."""
     record = month.account(number).record
     return Entry(ACCOUNTS, record | {"data": {"isUOAccount": True, "AccountNumber": number}})
 
 
 def two_readings(month: Month, number: str) -> Entry:
-    """Two values in one record, which therefore goes without a recipe."""
+    """Return a record with two meter readings, which no recipe can read back."""
     entry = month.reading(number)
     (taken,) = entry.record["data"]["OneRateDeviceValue"]["CurrentValue"]
     values = {
@@ -62,20 +62,20 @@ def two_readings(month: Month, number: str) -> Entry:
 
 
 def payment_by_account(month: Month, number: str, serial: int) -> Entry:
-    """A payment that names the account's ServiceID, and no bill."""
+    """Return a payment that names the account's ServiceID in place of a bill."""
     by_account = {"PaymentDocumentID": None, "ServiceID": {"ref": f"account {number}"}}
     return amended(month.payment(number, serial=serial), by_account)
 
 
 class Households:
-    """Draws one organisation's stories. Each flat gets only some, which keeps a run short."""
+    """Draws one organisation's stories. Each flat gets only some kinds, to keep a run short."""
 
     def __init__(self, random: Random, org: int) -> None:
         self._random = random
         self._month = month_of(org)
 
     def stories(self, flats: int) -> Iterator[Story]:
-        """Those of the house and of all that is in it."""
+        """Yield the stories of the house, its entrance, and its flats with all that they have."""
         month = self._month
         yield [month.building(), *self._maybe(0.15, month.building(FloorCount=6))]
         entrance = self._maybe(0.4, month.entrance(_ENTRANCE))
@@ -93,7 +93,7 @@ class Households:
                 yield from self.billing(number)
 
     def billing(self, number: str) -> Iterator[Story]:
-        """An account's bill and payments."""
+        """Yield the stories of an account's bill and payments."""
         month, random = self._month, self._random
         bills = [month.bill(number), *self._maybe(0.4, month.bill(number, "120"))]
         if random.random() < 0.5:
@@ -107,6 +107,7 @@ class Households:
             yield self._maybe(chance, payment)
 
     def _metering(self, number: str) -> Iterator[Story]:
+        """Yield the stories of a flat's meter and readings."""
         month, random = self._month, self._random
         changed = month.meter(number, MeteringDeviceModel="СВ-20")
         meters = [month.meter(number), *self._maybe(0.3, changed)]

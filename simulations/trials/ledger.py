@@ -1,4 +1,4 @@
-"""The notes that a trial's host keeps, without the relay's help."""
+"""Keeps a trial's own notes of what happened, so that the invariants need not trust the relay."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -16,15 +16,18 @@ Name: TypeAlias = tuple[str, str]
 """A record as the host knows it: organisation and key. No two operations share a key."""
 
 
-def kin(name: Name) -> Name:
-    """What is common to records that look alike: an account and its successor, or twin payments."""
+def lookalike_group(name: Name) -> Name:
+    """Return the name shared by an account and its successor, or by equal payments."""
     org, key = name
     return org, key.removesuffix("-next").partition(" #")[0]
 
 
 @dataclass(frozen=True, slots=True)
-class Submitting:
-    """An item that `submit` or `retry` returned for, at GIS's time. `data` lacks its `files`."""
+class SubmittedItem:
+    """An item that the relay confirmed in answer to `submit` or `retry`.
+
+    `at` is by GIS's clock. Attachments are in `files`, and are left out of `data`.
+    """
 
     operation: str
     data: Data
@@ -32,12 +35,12 @@ class Submitting:
     at: float
     adopt: bool = False
     files: tuple[bytes, ...] = ()
-    retry_of: int | None = None  # the item as the host submitted it
-    is_repeat: bool = False  # it came of running a job again
+    retry_of: int | None = None  # the number of the host's original item
+    is_repeat: bool = False  # whether the host was running a job again
 
 
 class Loss(NamedTuple):
-    """A restore that made the log forget a send: when it was, and whether the marks survived."""
+    """A restore that made the log forget a send: its time, and whether the marks survived it."""
 
     at: float
     has_marks: bool
@@ -46,26 +49,27 @@ class Loss(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Send:
-    """An item in one import. Its snapshot showed all that GIS did up to `seen_at`.
+    """One item in one import. The item's snapshot showed all that GIS did up to `seen_at`.
 
-    The number of an item that a restore forgot is given out again, so that item gets a fraction.
+    If a restore made the log forget the send, `loss` is set. `item` may then be a fraction, because
+    the relay gives a forgotten item's number out again.
     """
 
     name: Name
     item: float
-    submitted: Submitting
+    submitted: SubmittedItem
     seen_at: float
     is_resent_by_rule: bool = False  # read-back could not tell whether the last send was stored
     loss: Loss | None = None
 
     def is_blind_to(self, other: "Send") -> bool:
-        """Return whether this was sent with no trace left of the other, not even a mark."""
+        """Return whether the relay made this send with no trace of `other`, not even a mark."""
         return other.loss is not None and not other.loss.has_marks and self.loss != other.loss
 
 
 @dataclass(slots=True)
-class Fetching:
-    """An export of the host's, from its order to the reading of its rows, by GIS's time."""
+class HostExport:
+    """An export that the host ordered, and the rows that it read. Times are by GIS's clock."""
 
     org: str
     ordered_at: float
@@ -80,34 +84,48 @@ _RESTORED = ("items", "heard", "handled", "cursor", "exports", "incoming", "eras
 
 @dataclass(slots=True)
 class Ledger:
-    """What a trial knows by itself: what the host and the operator did, and what each row is."""
+    """What a trial knows without asking the relay.
 
-    items: dict[tuple[Name, int], Submitting] = field(default_factory=dict)
+    It holds what the host and the operator did, what the host was told, and what each row in GIS
+    really stands for.
+    """
+
+    # What the host submitted, and what it was told. Items are by record and item number.
+    items: dict[tuple[Name, int], SubmittedItem] = field(default_factory=dict)
     heard: dict[tuple[Name, int], Outcome] = field(default_factory=dict)
-    handled: list[Outcome] | None = None  # by its handler, if it has one
-    exports: dict[str, Fetching] = field(default_factory=dict)
+    cursor: int | None = None  # the host's place in the feed of outcomes
+    handled: list[Outcome] | None = None  # what the host's handler took, if there is one
+    exports: dict[str, HostExport] = field(default_factory=dict)
     incoming: list[Incoming] = field(default_factory=list)
-    forced: set[Name] = field(default_factory=set)  # by kin
-    erased: dict[str, Name] = field(default_factory=dict)  # by stream
+
+    # What the operator did.
+    forced: set[Name] = field(default_factory=set)  # overruled records, by `lookalike_group`
+    overwritten: set[Name] = field(default_factory=set)  # answered with "overwrite"
+    erased: dict[str, Name] = field(default_factory=dict)  # by stream id
     erased_at: dict[Name, float] = field(default_factory=dict)
+
+    # The course of the run.
     log_lines: list[str] = field(default_factory=list)
     healed_at: float = 0  # by the relay's clock
-    cursor: int | None = None  # in the feed of outcomes
-    misspelt: dict[str, str] = field(default_factory=dict)  # the host's number, by GIS's id
-    strangers: dict[str, str] = field(default_factory=dict)  # the same, for mere lookalikes
-    twins: dict[str, Name] = field(default_factory=dict)  # the host's payment, by a bank's row
-    overwritten: set[Name] = field(default_factory=set)  # on an operator's word
-    restored: set[tuple[Name, int]] = field(default_factory=set)  # unsettled in a restored backup
-    called_off: set[tuple[Name, int]] = field(default_factory=set)  # as only the marks recall
+
+    # What others' rows really are, by GIS id.
+    misspelt: dict[str, str] = field(default_factory=dict)  # the number as the host spells it
+    strangers: dict[str, str] = field(default_factory=dict)  # the number that it only resembles
+    twins: dict[str, Name] = field(default_factory=dict)  # the host's payment that a bank reported
+
+    # What a restore left behind.
+    restored: set[tuple[Name, int]] = field(default_factory=set)  # unsettled in the backup
+    cancelled_since_backup: set[tuple[Name, int]] = field(default_factory=set)  # if marks survive
     lost: dict[str, Send] = field(default_factory=dict)  # by TransportGUID family
+
     reached: set[Milestone | Excuse] = field(default_factory=set)
 
     def copy(self) -> Self:
-        """Return a copy whose notes on the relay's database will not change with these."""
+        """Return a copy for a backup. It has its own copy of each note that a restore undoes."""
         return replace(self, **{name: copy(getattr(self, name)) for name in _RESTORED})
 
     def go_back_to(self, earlier: Self) -> None:
-        """Forget what the relay's database has forgotten by a restore."""
+        """Roll the notes back to a backup's copy, as a restore rolls back the relay's database."""
         for name in _RESTORED:
             setattr(self, name, copy(getattr(earlier, name)))
 
@@ -116,9 +134,9 @@ class Ledger:
         return self.misspelt.get(thing.guid, thing.number)
 
     def rows_like(self, gis: FakeGis, name: Name) -> Iterator[Thing]:
-        """Yield the rows that a record is about, with any others of that kind and number."""
-        org, key = kin(name)
-        # A month's keys begin with the kind, and go on with the flat's number.
+        """Yield a record's rows in GIS, and any other rows of the same kind and number."""
+        org, key = lookalike_group(name)
+        # A month's key is the kind and then the flat's number, as in "meter CANARY-0".
         word, number = key.split()[:2] if " " in key else (Kind.ACCOUNT, key)
         for thing in gis.held(_KINDS.get(word, word), org):
             named = thing if thing.number else gis.register.named.get(str(thing.parent), thing)
@@ -126,11 +144,11 @@ class Ledger:
             if thing.kind in (Kind.HOUSE, Kind.DEBT_REQUEST) or str(own).endswith(number):
                 yield thing
 
-    def versions(self, name: Name) -> dict[int, Submitting]:
-        """A record's items by number."""
+    def versions(self, name: Name) -> dict[int, SubmittedItem]:
+        """Return a record's items by their numbers."""
         return {number: each for (other, number), each in self.items.items() if other == name}
 
     def status(self, name: Name, item: int) -> str | None:
-        """An item's final status, if the host has heard one."""
+        """Return an item's final status, or None if the host has heard none."""
         outcome = self.heard.get((name, item))
         return outcome.status if outcome else None

@@ -1,10 +1,10 @@
-"""Rare turns of a trial that no transition table shows. Coverage counts them."""
+"""Names the rare situations that coverage counts although no transition table has them."""
 
 from enum import StrEnum
 
 
 class Milestone(StrEnum):
-    """Something that a run may reach among GIS's other writers, or after a restore."""
+    """A situation that a run may reach because others write to GIS, or after a restore."""
 
     KEPT = "an update kept a field that others typed"
     CLEARED = "an update cleared such a field, as it was told to"
@@ -21,7 +21,7 @@ class Milestone(StrEnum):
 
 
 class Excuse(StrEnum):
-    """Harm that no client of GIS could have avoided. Each is granted for one write at a time."""
+    """Harm that no client of GIS could have avoided. An excuse covers one write, never a run."""
 
     LATE_EDIT = "staff typed a field after all that the snapshot could show"
     LATE_TWIN = "a bank reported the payment after all that the snapshot could show"

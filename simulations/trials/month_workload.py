@@ -1,4 +1,4 @@
-"""Draws the faulty phase of a billing month: its records in any order, and what others do."""
+"""Draws the steps of the `month` workload: linked records in any order, and what others do."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +8,8 @@ from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import FILE_STORE
 from gisrelay.simulations.fake_gis.faults import ON_FILE, ON_IMPORT, ON_ITEM
 from gisrelay.simulations.month import BILLS, METERS, PAYMENTS, READINGS, Entry
+from gisrelay.simulations.trials.conditions import Conditions
+from gisrelay.simulations.trials.content import references
 from gisrelay.simulations.trials.households import (
     Households,
     Story,
@@ -17,7 +19,6 @@ from gisrelay.simulations.trials.households import (
     number_of,
 )
 from gisrelay.simulations.trials.profiles import Profile
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     Action,
     AnswerDebt,
@@ -37,7 +38,6 @@ from gisrelay.simulations.trials.steps import (
     Wait,
     org_guid,
 )
-from gisrelay.simulations.trials.truth import pointers
 from gisrelay.simulations.trials.workload import (
     ACTIONS,
     duration,
@@ -52,7 +52,7 @@ _DUE_DATES = (None, None, None, "2026-01-01", "2026-01-20")
 
 
 def month_conditions(conditions: Conditions) -> Conditions:
-    """The same conditions with short pages, and for some seeds with incoming work."""
+    """Return the conditions with short export pages, and for some seeds with incoming work."""
     random = Random(f"month conditions {conditions.seed}")
     feeds = {feed: [org_guid(0)] for feed in ("readings", "debt_requests") if random.random() < 0.4}
     return replace(
@@ -63,23 +63,25 @@ def month_conditions(conditions: Conditions) -> Conditions:
 
 
 def draw_month(seed: int, profile: Profile) -> list[Step]:
-    """The steps of one run."""
+    """Draw the steps of one seed's billing month."""
     steps = list(_Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps())
     return with_a_restore(seed, profile, steps)
 
 
 class _Month:
+    """Draws the steps of a month in rounds, each a submission followed by waits and other steps."""
+
     def __init__(self, random: Random, files: Random, profile: Profile) -> None:
         self._files = files
         self._random = random
         self._profile = profile
         self._orgs = random.choice([1, 1, 1, 2])
-        self._handed: list[Entry] = []
+        self._submitted: list[Entry] = []
 
     def steps(self) -> Iterator[Step]:
         random = self._random
         yield from [Outsider(Deed.ASK_ABOUT_DEBTS)] * random.randint(1, 3)
-        yield from self._ambushes()
+        yield from self._targeted_faults()
         stories = [
             story
             for org in range(self._orgs)
@@ -95,8 +97,8 @@ class _Month:
             random.choice(rounds[:3]).append(Hand((adopted,), adopt=True))
 
         payments = [each for story in stories for each in story if each.operation == PAYMENTS]
-        for steps, entries in zip(rounds, self._dealt(stories, len(rounds)), strict=True):
-            self._handed += entries
+        for steps, entries in zip(rounds, self._spread(stories, len(rounds)), strict=True):
+            self._submitted += entries
             yield from steps
             if self._files.random() < 0.2:
                 yield AnswerDebt(file=self._files.randint(1, 2))
@@ -117,11 +119,11 @@ class _Month:
         yield Wait(duration(random, 20 * DAY_SECONDS))
 
     def _old_rows(self, stories: list[Story]) -> Iterator[OldRow]:
-        """Draw what an earlier program left of the month. A row needs its parents to be there."""
+        """Draw the rows that an earlier program left in GIS. No row is without its parents."""
         held: set[tuple[str, str]] = set()
         for entry in (story[0] for story in stories if story):
             org, key, data = (entry.record[name] for name in ("org", "key", "data"))
-            parents = {(org, each["ref"]) for _, each in pointers(data, "ref")}
+            parents = {(org, each["ref"]) for _, each in references(data, "ref")}
             if not key.startswith(_LEFT_BEHIND) or "EntranceNum" in data or not parents <= held:
                 continue
             if key.startswith("house"):
@@ -130,8 +132,11 @@ class _Month:
                 yield (row := old_row(self._random, entry))
                 held |= set() if row.is_another_thing else {(org, key)}
 
-    def _ambushes(self) -> Iterator[Script]:
-        """Faults that lie in wait for the last in line, which chance alone seldom puts in doubt."""
+    def _targeted_faults(self) -> Iterator[Script]:
+        """Script faults for the operations that are sent last, and for the file store.
+
+        Random faults alone seldom put those in doubt.
+        """
         random = self._random
         faults = [each for each in self._profile.faults if each in (*ON_IMPORT, *ON_ITEM)]
         for operation in (METERS, READINGS, BILLS, PAYMENTS, PAYMENTS):
@@ -146,11 +151,14 @@ class _Month:
         if (
             faults := [each for each in self._profile.faults if each in ON_FILE]
         ) and self._files.random() < 0.5:
-            times = self._files.choice([1, 2, 7])  # the last is enough to pause, or to give up
+            times = self._files.choice([1, 2, 7])  # seven are enough to pause, or to give up
             yield Script(self._files.choice(faults), FILE_STORE, times, self._files.randrange(2))
 
-    def _dealt(self, stories: list[Story], rounds: int) -> list[list[Entry]]:
-        """Most first versions come early, so that a parent is often there for what follows."""
+    def _spread(self, stories: list[Story], rounds: int) -> list[list[Entry]]:
+        """Spread the stories' versions over the rounds, keeping each story's order.
+
+        Most first versions come early, so that a child often finds its parent there.
+        """
         random = self._random
         dealt: list[list[Entry]] = [[] for _ in range(rounds)]
         random.shuffle(stories)
@@ -169,7 +177,7 @@ class _Month:
         if kind < 0.35:
             return Operate(random.choice(ACTIONS), random.randrange(1000))
         if kind < 0.4:
-            latest = {(each.record["org"], each.record["key"]): each for each in self._handed}
+            latest = {(each.record["org"], each.record["key"]): each for each in self._submitted}
             return Hand(tuple(amended(each, due="2026-01-10") for each in latest.values()))
         if kind < 0.48:
             return Fetch()

@@ -1,4 +1,4 @@
-"""A trial's operator, who acts on whatever fits and notes when that overrules the relay."""
+"""Simulates the operator's actions, and notes in the ledger those that overrule the relay."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,11 +8,11 @@ from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.events import Status
 from gisrelay.simulations.month import ACCOUNTS, DEBT_ANSWERS, PAYMENTS, READINGS
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
-from gisrelay.simulations.trials.ledger import Ledger, kin
+from gisrelay.simulations.trials.ledger import Ledger, lookalike_group
 from gisrelay.simulations.trials.questions import answer_all
 from gisrelay.simulations.trials.steps import CANARY, Action, Operate, org_guid
-from gisrelay.simulations.trials.truth import is_gone
 
 _FITS = {
     Action.RETRY: (Status.REJECTED, Status.CANCELLED, Status.UNKNOWN),
@@ -23,7 +23,7 @@ _CHILDLESS = (READINGS, PAYMENTS, DEBT_ANSWERS)
 
 
 def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
-    """Take the action, if any record fits it."""
+    """Take the step's action. An action on a record is skipped if it applies to no record."""
     operator = box.relay.operator(CANARY, CANARY)
     if step.action is Action.PAUSE:
         operator.pause(org=[org_guid(0), org_guid(1), None][step.pick % 3])
@@ -41,10 +41,11 @@ def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
 
 
 def _fits(action: Action, record: Outcome) -> bool:
+    """Return whether the action applies to the record."""
     is_lone_account = record.key.startswith(CANARY)  # a month's keys begin with their kind
     if action is Action.MEDDLE and not is_lone_account:
         return False
-    # Children keep their parent's key and id, so only a record without any can vanish whole.
+    # Children keep their parent's key and id, so only a childless record can be erased in full.
     if action is Action.ERASE and not (is_lone_account or record.operation in _CHILDLESS):
         return False
     if action is Action.RETRY and _is_blocked(record):
@@ -53,6 +54,7 @@ def _fits(action: Action, record: Outcome) -> bool:
 
 
 def _is_blocked(record: Outcome) -> bool:
+    """Return whether the record waits behind an ending that GIS refused."""
     return "GIS refused to end" in (record.reason or "")
 
 
@@ -72,7 +74,7 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
         _note_retry(ledger, record, box.now)
         return
 
-    ledger.forced.add(kin((org, key)))
+    ledger.forced.add(lookalike_group((org, key)))
     if step.action is Action.RESEND:
         operator.resend(key, org=org)
     elif step.action is Action.MEDDLE:
@@ -86,11 +88,12 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
 
 
 def _note_retry(ledger: Ledger, record: Outcome, now: float) -> None:
+    """Add to the ledger the new items that a retry makes the relay store."""
     name = (record.org, record.key)
     versions = ledger.versions(name)
     again = [] if record.status is Status.UNKNOWN else [record.item]
     if _is_blocked(record):
-        ending = max(n for n in versions if n < record.item and is_gone(versions[n].data))
+        ending = max(n for n in versions if n < record.item and is_ended_for_good(versions[n].data))
         again = [ending, *(n for n in versions if ledger.status(name, n) is None)]
     for number, earlier in enumerate(again, start=max(versions) + 1):
         original = versions[earlier].retry_of or earlier
@@ -98,6 +101,7 @@ def _note_retry(ledger: Ledger, record: Outcome, now: float) -> None:
 
 
 def _seen_in_portal(box: Sandbox, ledger: Ledger, record: Outcome) -> list[str]:
+    """Return the GIS ids that an operator would find for the record in GIS's portal."""
     name = (record.org, record.key)
     if record.operation == ACCOUNTS:
         number = ledger.items[name, record.item].data["AccountNumber"]

@@ -1,4 +1,4 @@
-"""What an earlier program, staff, residents, banks and agencies do in GIS."""
+"""Simulates GIS's other writers: an earlier program, staff, residents, banks and agencies."""
 
 from datetime import date, timedelta
 from random import Random
@@ -10,6 +10,7 @@ from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT
 from gisrelay.simulations.fake_gis.register import NUMBER_FIELDS, Kind, Thing
 from gisrelay.simulations.month import ACCOUNTS, BILLS, METERS, Entry
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.trials.content import is_ended, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, Name
 from gisrelay.simulations.trials.staff import Staff
@@ -20,19 +21,18 @@ from gisrelay.simulations.trials.steps import (
     Deed,
     Edit,
     Existing,
-    Intrusion,
     OldRow,
     Outsider,
+    OutsiderStep,
     house_guid,
     org_guid,
 )
-from gisrelay.simulations.trials.truth import is_ended, pointers
 
 _PAID_ON = date(2025, 12, 25)  # the day of the month's own payments
 _EDITED_BOOKS = (2, 21, 50)
 _KINDS = {ACCOUNTS: Kind.ACCOUNT, METERS: Kind.METER, BILLS: Kind.BILL}
 
-# What the earlier program gave beyond the host's records.
+# The fields that the earlier program gave, and that the host's records lack.
 _EXTRAS: dict[Kind, Data] = {
     Kind.HOUSE: {"BasicCharacteristicts": {"LifeCycleStage": {"book": 338, "code": "1"}}},
     Kind.PREMISES: {"GrossArea": "30"},
@@ -48,7 +48,7 @@ _EXTRAS: dict[Kind, Data] = {
 
 
 class Outsiders:
-    """Writes to GIS behind the relay's back, and notes in the ledger what each row truly is."""
+    """Writes to GIS without the relay's knowledge, and notes in the ledger what each row is."""
 
     def __init__(self, box: Sandbox, ledger: Ledger) -> None:
         self._box = box
@@ -56,8 +56,8 @@ class Outsiders:
         self._ledger = ledger
         self._old_ids: dict[Name, str] = {}
 
-    def play(self, step: Intrusion) -> None:
-        """Take one of their steps."""
+    def play(self, step: OutsiderStep) -> None:
+        """Play a step of one of the other writers."""
         match step:
             case Existing():
                 for row in step.rows:
@@ -94,7 +94,7 @@ class Outsiders:
             self._ledger.misspelt[thing.guid] = number
 
     def _edit(self, step: Edit) -> None:
-        """Type into some live rows. No value comes twice, so each can be traced to its write."""
+        """Edit some live rows as staff. Each value is unique, so it can be traced to its write."""
         random = Random(step.pick)
         for kind in (Kind.ACCOUNT, Kind.PREMISES, Kind.METER):
             live = [each for each in self._gis.held(kind) if not is_ended(each.data)]
@@ -103,10 +103,10 @@ class Outsiders:
                 self._staff(thing.org).edit(thing, fields)
 
     def _report(self, payment: Entry) -> None:
-        """Report one of the host's own payments as a bank, unless GIS has it or lacks its bill."""
+        """Report a payment of the host's as a bank, if GIS has the bill but not the payment."""
         org, data = payment.record["org"], payment.record["data"]
         name = (org, payment.record["key"])
-        ((_, parent),) = pointers(data, "ref")
+        ((_, parent),) = references(data, "ref")
         rows = self._ledger.rows_like(self._gis, (org, parent["ref"]))
         paid = [
             each
@@ -120,13 +120,13 @@ class Outsiders:
             self._ledger.twins[twin.guid] = name
 
     def _act(self, step: Outsider) -> None:
-        """Do the deed, to every thing that it fits."""
+        """Apply the step's deed to every thing in GIS that it suits."""
         gis = self._gis
         match step.deed:
             case Deed.ENTER_READINGS:
                 for meter in gis.held(Kind.METER):
                     if not is_ended(meter.data):
-                        # No two are equal, so that each can be told when it arrives.
+                        # Each value is unique, so that it can be recognised in the feed.
                         value = 1000 + len(gis.register.writes)
                         gis.portal.enter_reading(meter.guid, str(value), by=CANARY)
             case Deed.PAY_AT_A_BANK:
@@ -147,7 +147,7 @@ class Outsiders:
         return Staff(self._gis, self._box.relay.ports.codec, org)
 
     def _linked(self, org: str, value: Any) -> Any:  # noqa: ANN401 - data of any shape
-        """Return a copy with GIS's ids for references to older rows and to books."""
+        """Return a copy of the data with GIS's ids in place of references to rows and books."""
         if isinstance(value, list):
             return [self._linked(org, each) for each in value]
         if not isinstance(value, dict):
@@ -168,6 +168,7 @@ def _merged(data: Any, extras: Any) -> Any:  # noqa: ANN401 - data of any shape
 
 
 def _typed(thing: Thing, serial: int, random: Random) -> Data:
+    """Draw a field for staff to type into a thing. `serial` makes its value unique."""
     if thing.kind is Kind.PREMISES:
         return {"GrossArea": f"31.{serial}"}
     if thing.kind is Kind.METER:

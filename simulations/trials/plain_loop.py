@@ -1,4 +1,4 @@
-"""The usual client, to compare with: a table of rows, and a loop that sends and polls.
+"""Implements a typical client to compare gisrelay with: a table, and a loop that sends and polls.
 
 It is written in good faith. It batches by house, keeps GIS's ids for updates, stores each Ack
 durably, tries a failed send three times, and polls until the same deadline as gisrelay. What it
@@ -18,12 +18,11 @@ from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials import setting
+from gisrelay.simulations.trials.conditions import Conditions, build_sandbox, play_world_step
+from gisrelay.simulations.trials.content import CLEAR
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.scoring import Report
-from gisrelay.simulations.trials.setting import Conditions
-from gisrelay.simulations.trials.steps import Step, Submit, Weather
-from gisrelay.simulations.trials.truth import CLEAR
+from gisrelay.simulations.trials.steps import Step, Submit, WorldStep
 from gisrelay.simulations.virtual.chance import Mishap
 
 _TRIES = 3
@@ -48,7 +47,7 @@ class _Batch:
 
 
 class PlainLoop:
-    """Runs on a sandbox's network and clock, and meets its killed workers and failed commits."""
+    """The typical client. It uses a sandbox's network and clock, and suffers the same mishaps."""
 
     def __init__(self, box: Sandbox) -> None:
         self.rows: dict[Name, _Row] = {}
@@ -56,7 +55,7 @@ class PlainLoop:
         self._ports = box.relay.ports
 
     def submit(self, records: Iterable[Data]) -> None:
-        """Store what has changed, and send it."""
+        """Store the records that have changed, and send them."""
         for record in records:
             name, house = (record["org"], record["key"]), record["context"]["FIASHouseGuid"]
             row = self.rows.setdefault(name, _Row(house, Report(record["data"])))
@@ -139,17 +138,17 @@ class PlainLoop:
 
 
 def play(conditions: Conditions, steps: Iterable[Step]) -> tuple[dict[Name, Report], FakeGis]:
-    """What the loop reports after the same steps, and the GIS that it leaves.
+    """Play the steps with the plain loop, and return its reports and the fake GIS that it leaves.
 
-    It gets no operator, and its GIS begins empty, since it could not adopt an account.
+    The loop gets no operator, and its GIS begins empty, since it could not adopt an account.
     """
-    with setting.build(conditions) as box:
+    with build_sandbox(conditions) as box:
         loop = PlainLoop(box)
         for each in steps:
             if isinstance(each, Submit):
                 loop.submit(version.record() for version in each.versions)
-            elif isinstance(each, Weather):
-                setting.play(box, each)
+            elif isinstance(each, WorldStep):
+                play_world_step(box, each)
         box.heal()
         box.gis.release(endless=False)
         box.advance(30 * DAY_SECONDS)

@@ -1,4 +1,4 @@
-"""Named fault profiles. A seed draws its own rates from one, so that no two runs are alike."""
+"""Defines the fault profiles, and draws a seed's own conditions from one, so that runs differ."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from gisrelay.domain.timing import DAY_SECONDS, Timing
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import ON_EXPORT, ON_ITEM, ON_POLL, ON_SEND
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.trials.setting import Conditions
+from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.virtual.chance import Mishap
 
 _Kind = TypeVar("_Kind", Fault, Mishap)
@@ -18,7 +18,7 @@ _IN_NETWORK = tuple(each for each in Mishap if each.endswith(("request", "answer
 _IN_PROCESS = tuple(each for each in Mishap if each not in _IN_NETWORK)
 _HANGS = (Fault.HANG_QUEUED, Fault.HANG_RUNNING, Fault.HANG_STORED, Fault.FORGET, Fault.CURSED_GUID)
 
-# A message meets one of these many times over, so each gets a lower rate.
+# These have many chances to strike one message, so they get a lower rate.
 _FREQUENT = frozenset({*ON_ITEM, *_IN_PROCESS})
 
 _HANDLER_SHARE = 0.2
@@ -29,7 +29,10 @@ _SPARSE_LADDERS = {"retry": (5, 30, 300, 3600), "recheck": (900, DAY_SECONDS / 4
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    """Which faults may strike. `upheavals` are outages, lost rights, clock steps and restores."""
+    """The faults and mishaps that may strike in a run.
+
+    With `upheavals`, a run also has outages, withdrawn rights, clock steps and restores.
+    """
 
     summary: str
     faults: tuple[Fault, ...] = ()
@@ -60,10 +63,10 @@ BROKEN_ASSUMPTIONS = {
 
 
 def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> Conditions:
-    """The conditions of one run. `without` names an assumption that GIS breaks."""
+    """Draw the conditions of one seed. `without` names an assumption for the fake GIS to break."""
     random = Random(f"conditions {seed}")
-    # Most runs wait less and recheck more seldom than the defaults, under which a run is spent
-    # on hundreds of polls that are all alike.
+    # Most runs give up sooner and recheck less often than the default timing does, because that
+    # spends a run on hundreds of identical polls.
     give_up_after = random.choices([1800, 7200, Timing().give_up_after], weights=[14, 5, 1])[0]
     ladders = {} if give_up_after == Timing().give_up_after else _SPARSE_LADDERS
     lag = random.choice([0, random.uniform(0, 0.99 * Timing().grace)])
@@ -90,7 +93,7 @@ def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> 
 
 
 def _plays(seed: int, variant: Variant) -> bool:
-    # A draw of its own for each, so that a new variant leaves the others' seeds as they are.
+    # Each variant has its own generator, so adding one does not change the draws of the others.
     return Random(f"{variant} {seed}").random() < _VARIANT_SHARE
 
 

@@ -1,4 +1,4 @@
-"""A trial's operator answers the relay's questions, knowing what each row in GIS truly is."""
+"""Simulates an operator who answers the relay's questions truthfully, from the ledger."""
 
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import read_unit
@@ -44,10 +44,10 @@ def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
         operator.resolve_overwrite(key, org=org)
         return
     hidden = [write for _, write in evidence.writes[name] if write.kind is Kind.PAYMENT]
-    if hidden and not asked.rows:  # the portal shows that GIS has it already
+    if hidden and not asked.rows:  # the portal shows that GIS has the payment already
         try:
             operator.cancel(key, org=org)
-        except ActionError:  # the relay, too, thinks that it may have been sent
+        except ActionError:  # an item that may have been sent cannot be cancelled
             operator.resolve_accepted(key, hidden[0].guid, org=org)
         ledger.reached.add(Milestone.HIDDEN)
         return
@@ -65,6 +65,7 @@ def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
 
 
 def _why_the_same(evidence: Evidence, name: Name, row: Thing) -> Milestone | None:
+    """Return why a lookalike row is really the record's own, or None if it is another thing."""
     if row.kind is not Kind.PAYMENT:
         return None if row.guid in evidence.ledger.strangers else Milestone.SAME_ROW
     if evidence.ledger.twins.get(row.guid) == name:

@@ -1,4 +1,4 @@
-"""Runs seeds."""
+"""Runs one trial from a seed or from a list of steps, and returns its result."""
 
 import time
 import traceback
@@ -12,12 +12,12 @@ from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations.invariants.invariant import Violation
 from gisrelay.simulations.invariants.repeatable import Repeatable
 from gisrelay.simulations.trials import coverage, plain_loop, scoring
+from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.coverage import Cell
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.month_workload import draw_month, month_conditions
 from gisrelay.simulations.trials.profiles import PROFILES, draw_conditions
 from gisrelay.simulations.trials.scoring import Fate
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import Restore, Step
 from gisrelay.simulations.trials.timeline import timeline
 from gisrelay.simulations.trials.trial import Trial
@@ -25,16 +25,17 @@ from gisrelay.simulations.trials.workload import draw_steps
 from gisrelay.simulations.virtual.scheduler import EPOCH
 
 REPEAT_EVERY = 100
-"""The first and the last of so many seeds run twice, to see that they repeat."""
+"""In each block of this many seeds, the first and the last run twice, to compare their logs."""
 
 MONTH_EVERY = 4
+"""One seed in this many runs the `month` workload."""
 
 RUNS_TO_THE_END = "runs-to-the-end"
 """The name under which an exception in the host's call, or in the trial itself, is reported."""
 
 
 class Workload(StrEnum):
-    """What the host submits."""
+    """The kind of records that the host submits: accounts alone, or a whole billing month."""
 
     ACCOUNTS = "accounts"
     MONTH = "month"
@@ -42,7 +43,7 @@ class Workload(StrEnum):
 
 @dataclass(slots=True)
 class Run:
-    """What one trial came to. `seconds` is its own processor time, checks included."""
+    """The result of one trial. `seconds` is the processor time that it took, checks included."""
 
     seed: int
     digest: str
@@ -57,7 +58,7 @@ class Run:
 
 
 def workload_of(seed: int) -> Workload:
-    """What a seed runs unless it is told."""
+    """Return the workload that a seed runs by default."""
     return Workload.MONTH if seed % MONTH_EVERY == MONTH_EVERY - 1 else Workload.ACCOUNTS
 
 
@@ -76,7 +77,7 @@ def run_seed(
         steps = draw_month(seed, PROFILES[profile])
         return run_steps(steps, month_conditions(conditions), repeat=repeat)
     steps = draw_steps(seed, PROFILES[profile])
-    compare = compare and not any(isinstance(step, Restore) for step in steps)  # the loop has none
+    compare = compare and not any(isinstance(step, Restore) for step in steps)  # it has no backup
     return run_steps(steps, conditions, compare=compare, repeat=repeat)
 
 
@@ -87,7 +88,11 @@ def run_steps(
     compare: bool = False,
     repeat: bool = False,
 ) -> Run:
-    """Run a list of steps, as a seed or a scenario gives them."""
+    """Play the steps in a new trial, and check the invariants.
+
+    With `compare`, the plain loop plays the steps too, and both clients are scored. With `repeat`,
+    the trial runs twice, and must give the same log.
+    """
     began = time.process_time()
     with Trial(conditions) as trial:
         violations, evidence = _play(trial, steps)
@@ -124,9 +129,10 @@ def _play(trial: Trial, steps: Sequence[Step]) -> tuple[list[Violation], Evidenc
 def _fates(
     evidence: Evidence, conditions: Conditions, steps: Sequence[Step]
 ) -> dict[str, Counter[Fate]]:
+    """Score gisrelay and the plain loop on the same steps."""
     ours = scoring.relay_reports(evidence)
     theirs, their_gis = plain_loop.play(conditions, steps)
-    # The same records on both sides, less those whose fate an operator took in hand.
+    # Both clients are scored on the same records, leaving out those that an operator forced.
     shared = [name for name in ours if name in theirs and not evidence.is_forced(name)]
     return {
         "gisrelay": scoring.score({name: ours[name] for name in shared}, evidence.gis),

@@ -1,4 +1,4 @@
-"""Scores any client's final report against the truth, by one yardstick."""
+"""Scores a client's final reports against what the fake GIS holds, the same way for any client."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -8,14 +8,14 @@ from enum import StrEnum
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import FakeGis
+from gisrelay.simulations.trials.content import CLEAR
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import holds
 from gisrelay.simulations.trials.ledger import Name
-from gisrelay.simulations.trials.truth import CLEAR
 
 
 class Fate(StrEnum):
-    """What became of a record. The first that fits counts."""
+    """What became of a record. A record gets the first fate that applies."""
 
     DOUBLED = "doubled"  # it made more than one account
     LOST = "lost"  # reported accepted, but GIS ends up without its latest version
@@ -27,7 +27,11 @@ class Fate(StrEnum):
 
 @dataclass(slots=True)
 class Report:
-    """A client's last word on a record, with the TransportGUIDs of its latest item and of all."""
+    """What a client finally reports about a record.
+
+    `item_guids` are the TransportGUIDs of its latest item, and `record_guids` those of all its
+    items. `adopted` is the GIS id that the client reports for it.
+    """
 
     data: Data
     status: Status = Status.PENDING
@@ -37,7 +41,7 @@ class Report:
 
 
 def relay_reports(evidence: Evidence) -> dict[Name, Report]:
-    """gisrelay's reports. The feed of outcomes gives the status of each record's latest item."""
+    """Return gisrelay's report on each record, from the outcome of the record's latest item."""
     latest = dict(sorted(evidence.ledger.items.keys()))
     reports = {}
     for name, item in latest.items():
@@ -54,7 +58,7 @@ def relay_reports(evidence: Evidence) -> dict[Name, Report]:
 
 
 def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
-    """How many records met each fate."""
+    """Count the records that met each fate."""
     written_by: dict[str | None, set[str]] = defaultdict(set)
     for write in gis.register.writes:
         written_by[write.transport_guid].add(write.guid)

@@ -1,4 +1,4 @@
-"""What an organisation's staff, and the program that it used before, put into the fake GIS."""
+"""Enters rows into the fake GIS as an organisation's staff, or its earlier program, would."""
 
 from gisrelay.application.ports.gateway import Codec, Header
 from gisrelay.domain.operations import ITEM

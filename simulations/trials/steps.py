@@ -1,4 +1,4 @@
-"""What can happen in a trial. A seed or Hypothesis draws these; a scenario lists them."""
+"""Defines the steps of a trial. A seed or Hypothesis draws them, or a test lists them."""
 
 from dataclasses import dataclass, fields
 from enum import Enum, StrEnum
@@ -9,7 +9,7 @@ from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.month import ACCOUNTS, Entry
-from gisrelay.simulations.trials.truth import CLEAR
+from gisrelay.simulations.trials.content import CLEAR
 from gisrelay.simulations.virtual.chance import Mishap
 
 CANARY = "CANARY"
@@ -20,17 +20,17 @@ _PAYERS: tuple[Data, ...] = ({}, {"Ind": PAYER}, {"Ind": PAYER | {"Surname": f"{
 
 
 def org_guid(org: int) -> str:
-    """The GUID of a trial's organisation."""
+    """Return the GUID of a trial's organisation."""
     return f"{org:08x}-0000-4000-8000-00000000000a"
 
 
 def house_guid(house: int) -> str:
-    """The GUID of a house. Organisations share houses and account numbers, to tempt a mix-up."""
+    """Return a house's GUID. Organisations share houses and account numbers, to provoke mix-ups."""
     return f"{house:08x}-0000-4000-8000-00000000000b"
 
 
 def premises_guid(house: int) -> str:
-    """The GUID of the flat in a house."""
+    """Return the GUID of a house's only flat."""
     return f"{house:08x}-0000-4000-8000-00000000000c"
 
 
@@ -44,14 +44,14 @@ class Version:
     house: int = 0
     closed: bool = False
     in_premises: bool = False
-    contract: int = 0  # in a field that read-back cannot compare
+    contract: int = 0  # above 0, it sets a field that read-back cannot compare
     successor: bool = False
     payer: int = 1  # 0 gives none, 1 is the one that an earlier program gave, and 2 is another
     living_area: int = 0  # 0 leaves the field out
-    clears: bool = False  # the heated area, which only others type
+    clears: bool = False  # whether it clears the heated area, which only others type
 
     def record(self) -> Data:
-        """As the host submits it."""
+        """Return the record as the host submits it."""
         data: Data = {
             "TotalSquare": str(self.area),
             "PayerInfo": _PAYERS[self.payer],
@@ -82,7 +82,7 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class Submit:
-    """The host submits records."""
+    """The host submits versions of accounts."""
 
     versions: tuple[Version, ...]
 
@@ -106,9 +106,10 @@ class Repeat:
 
 @dataclass(frozen=True, slots=True)
 class AnswerDebt:
-    """The host answers one of the debt requests, or words its answer anew.
+    """The host answers one of the debt requests, or changes the wording of its answer.
 
-    A `file` above 0 is attached. Files of different numbers differ in their bytes alone.
+    If `file` is above 0, a file is attached. Files with different numbers differ only in their
+    bytes.
     """
 
     pick: int = 0
@@ -124,7 +125,7 @@ class Fetch:
 
 
 class Deed(StrEnum):
-    """What others do in GIS."""
+    """Something that residents, banks, staff or agencies do in GIS."""
 
     ENTER_READINGS = "residents enter readings"
     PAY_AT_A_BANK = "a bank reports payments equal to ours"
@@ -136,7 +137,7 @@ class Deed(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Outsider:
-    """Someone else acts in GIS. `org` is who is asked about debts."""
+    """Someone else acts in GIS. `org` is the organisation that a debt request goes to."""
 
     deed: Deed
     org: int = 0
@@ -151,7 +152,7 @@ class Edit:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class BankReports:
-    """A bank reports these very payments of the host's, as far as GIS lacks them."""
+    """A bank reports these payments of the host's, except those that GIS has already."""
 
     payments: tuple[Entry, ...]
 
@@ -160,7 +161,7 @@ class BankReports:
 
 
 class Spelling(Enum):
-    """How an earlier program spelt a number: what it replaced, and with what."""
+    """How an earlier program misspelt a number, as the right text and the text in its place."""
 
     ZEROS = (f"{CANARY}-", f"{CANARY}-00")
     CASE = (CANARY, CANARY.title())
@@ -170,7 +171,10 @@ class Spelling(Enum):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class OldRow:
-    """An earlier program's row for a record. Under another spelling it may be another thing."""
+    """The row that an earlier program left in GIS for a record.
+
+    A row with another `spelling` may be the same thing, or may only look like it.
+    """
 
     entry: Entry
     spelling: Spelling | None = None
@@ -183,7 +187,7 @@ class OldRow:
 
 @dataclass(frozen=True, slots=True)
 class Existing:
-    """GIS has long held these rows, parents first. Only before anything is submitted."""
+    """GIS holds these rows already, listed parents first. This step must precede any submission."""
 
     rows: tuple[OldRow, ...]
 
@@ -204,7 +208,7 @@ class Await:
 
 @dataclass(frozen=True, slots=True)
 class Script:
-    """A fault or a mishap will strike. The rest is as in `Rule`."""
+    """A fault or a mishap is scheduled. The other fields are those of the fake's `Rule`."""
 
     fault: Fault | Mishap
     on: str = IMPORT
@@ -216,7 +220,7 @@ class Script:
 
 @dataclass(frozen=True, slots=True)
 class Deny:
-    """GIS withdraws rights for a while."""
+    """GIS withdraws our rights to an organisation, or to one of its houses, for a while."""
 
     org: int
     house: int | None
@@ -225,7 +229,7 @@ class Deny:
 
 
 class Blackout(StrEnum):
-    """How an outage looks from our side."""
+    """The way in which calls fail during an outage."""
 
     UNREACHABLE = "unreachable"
     GATEWAY = "gateway"
@@ -243,7 +247,7 @@ class Outage:
 
 @dataclass(frozen=True, slots=True)
 class JumpClock:
-    """Forwards, our machine sleeps while GIS goes on. Backwards, our clock is set back."""
+    """Our clock jumps: forwards as our machine sleeps while GIS goes on, or backwards."""
 
     seconds: float
 
@@ -292,13 +296,13 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Operate:
-    """An operator acts on one of the records, or organisations, that the action fits."""
+    """An operator acts. `pick` chooses among the records or organisations that the action suits."""
 
     action: Action
     pick: int = 0
 
 
-Weather: TypeAlias = Wait | Script | Deny | Outage | JumpClock | StepClock
-Hosting: TypeAlias = Submit | Hand | Repeat | AnswerDebt | Fetch
-Intrusion: TypeAlias = Existing | Edit | BankReports | Outsider
-Step: TypeAlias = Weather | Hosting | Intrusion | Await | Kill | Operate | BackUp | Restore
+WorldStep: TypeAlias = Wait | Script | Deny | Outage | JumpClock | StepClock
+HostStep: TypeAlias = Submit | Hand | Repeat | AnswerDebt | Fetch
+OutsiderStep: TypeAlias = Existing | Edit | BankReports | Outsider
+Step: TypeAlias = WorldStep | HostStep | OutsiderStep | Await | Kill | Operate | BackUp | Restore

@@ -1,4 +1,4 @@
-"""A failed trial as a story: the steps, the log of what went wrong, and what GIS really did."""
+"""Explains a violation as a timeline of the trial's steps, the relay's events and GIS's writes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,17 +9,17 @@ from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.domain.errors import RelayError
 from gisrelay.domain.values import GUID, GisError
 from gisrelay.simulations.invariants.invariant import Violation
+from gisrelay.simulations.trials.content import leaves
 from gisrelay.simulations.trials.trial import Trial
-from gisrelay.simulations.trials.truth import leaves
 from gisrelay.simulations.virtual.scheduler import EPOCH
 
 _LONGEST_LINE = 160
-_UNTOLD = ("org", "house", "operation", "transport_guid", "gis_guid", "records")
-_TELLING = ("TotalSquare", "TotalArea", "MeteringValue", "TotalPayable", "Withdraw", "Amount")
+_OMITTED_DETAILS = ("org", "house", "operation", "transport_guid", "gis_guid", "records")
+_SHOWN_FIELDS = ("TotalSquare", "TotalArea", "MeteringValue", "TotalPayable", "Withdraw", "Amount")
 
 
 def timeline(trial: Trial, violation: Violation) -> list[str]:
-    """The lines that bear on a violation, in order. A run of equal lines is told once."""
+    """Return the lines that bear on a violation, in order of time. Repeated lines are merged."""
     entries = [(at, "trial", what) for at, what in trial.notes]
     entries += [*_from_the_log(trial, violation), *_from_gis(trial, violation)]
     lines = []
@@ -37,7 +37,9 @@ def _from_the_log(trial: Trial, violation: Violation) -> Iterator[tuple[float, s
     with suppress(RelayError):  # the violation may be that the log cannot be read
         history = trial.box.relay.history(name, org=org) if name else []
     for event in history:
-        told = {name: value for name, value in event.details.items() if name not in _UNTOLD}
+        told = {
+            name: value for name, value in event.details.items() if name not in _OMITTED_DETAILS
+        }
         details = ", ".join(f"{name} {_brief(value)}" for name, value in told.items())
         who = (event.message or "record")[:8]
         yield event.at.timestamp(), who, f"{event.name}: {details}".removesuffix(": ")
@@ -50,7 +52,9 @@ def _from_gis(trial: Trial, violation: Violation) -> Iterator[tuple[float, str, 
         for write in thing.writes:
             verb = "creates" if write is thing.writes[0] else "updates"
             source = f"message {write.message_guid[:8]}" if write.message_guid else "the portal"
-            told = ", ".join(f"{at} {value}" for at, value in leaves(write.data) if at in _TELLING)
+            told = ", ".join(
+                f"{at} {value}" for at, value in leaves(write.data) if at in _SHOWN_FIELDS
+            )
             yield write.at, "GIS", f"{verb} {thing.kind} {thing.guid[:24]} ({told}), for {source}"
 
 

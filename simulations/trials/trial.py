@@ -1,4 +1,4 @@
-"""One trial: a faulty phase, a healed one, and the verdict of every invariant."""
+"""Runs one trial: a phase with faults, a phase with GIS healed, and then the invariants' checks."""
 
 import hashlib
 import logging
@@ -16,13 +16,13 @@ from gisrelay.domain.organisation import Cause, Resumed
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations.invariants import INVARIANTS
 from gisrelay.simulations.invariants.invariant import Violation
-from gisrelay.simulations.trials import backups, questions, setting
+from gisrelay.simulations.trials import backups, questions
+from gisrelay.simulations.trials.conditions import Conditions, build_sandbox, play_world_step
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.host import Host
 from gisrelay.simulations.trials.ledger import Ledger
 from gisrelay.simulations.trials.operator import operate
 from gisrelay.simulations.trials.outsiders import Outsiders
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     AnswerDebt,
     Await,
@@ -48,11 +48,15 @@ _HEALING_ROUNDS = 12
 
 
 class Trial(Watcher):
-    """Play steps, then `finish`. It is a context manager, because it listens to the log."""
+    """A sandbox with a simulated host, operator and other writers, watched by every invariant.
+
+    Call `play` with the steps, then `finish` for the violations. Use the trial as a context
+    manager, because it captures the lines of the `gisrelay` logger.
+    """
 
     def __init__(self, conditions: Conditions | None = None) -> None:
         self.conditions = conditions or Conditions()
-        self.box = setting.build(self.conditions)
+        self.box = build_sandbox(self.conditions)
         self.ledger = Ledger()
         self.notes: list[tuple[float, str]] = []
         self.invariants = [kind(self.box) for kind in INVARIANTS]
@@ -68,7 +72,7 @@ class Trial(Watcher):
 
     def __enter__(self) -> Self:
         logger = logging.getLogger("gisrelay")
-        listener = _Listener(self.ledger.log_lines)
+        listener = _LogCapture(self.ledger.log_lines)
         self._stack.enter_context(self.box)
         self._stack.callback(setattr, logger, "propagate", logger.propagate)
         self._stack.callback(logger.setLevel, logger.level)
@@ -90,7 +94,7 @@ class Trial(Watcher):
             self.box.machine.wake_all()
 
     def finish(self) -> list[Violation]:
-        """Heal GIS, let the relay come to rest, and check everything."""
+        """Heal GIS, let the relay come to rest, run the last checks, and return all violations."""
         self.noted("healed")
         for invariant in self.invariants:
             invariant.before_healing()
@@ -103,7 +107,7 @@ class Trial(Watcher):
         for invariant in self.invariants:
             invariant.at_rest(evidence)
 
-        # What hangs for ever lands in the end: it must not contradict what was reported.
+        # GIS now applies even the endless hangs, which must not contradict any reported outcome.
         for worker in list(self.box.machine.workers):
             worker.stop()
         self.box.advance(DAY_SECONDS)
@@ -115,11 +119,11 @@ class Trial(Watcher):
 
     @property
     def violations(self) -> list[Violation]:
-        """Those found so far."""
+        """The violations that the invariants have found so far."""
         return [each for invariant in self.invariants for each in invariant.violations]
 
     def digest(self) -> str:
-        """A hash of the whole log, which through its references covers the vault too."""
+        """Return a hash of the whole log. The log's references make it cover the vault too."""
         with self.box.store.read() as tx:
             rows = tx.sql.execute("SELECT * FROM stored_events ORDER BY rowid")
             return hashlib.sha256(repr(list(rows)).encode()).hexdigest()
@@ -160,7 +164,7 @@ class Trial(Watcher):
             case Restore():
                 self._restore(step)
             case _:
-                setting.play(box, step)
+                play_world_step(box, step)
 
     def _restore(self, step: Restore) -> None:
         if self._backup is None:
@@ -183,11 +187,13 @@ class Trial(Watcher):
             self.box.start_worker()
 
     def _count(self, event: str) -> int:
+        """Count the log's events of that name."""
         with self.box.store.read() as tx:
             statement = "SELECT count(*) FROM stored_events WHERE topic LIKE '%.' || :event"
             return int(tx.sql.execute(statement, {"event": event})[0][0])
 
     def _heal(self) -> None:
+        """Stop all faults, and let time pass until the relay has finished what it can."""
         box, timing = self.box, self.box.relay.ports.timing
         box.heal()
         box.gis.release(endless=False)
@@ -197,7 +203,7 @@ class Trial(Watcher):
                 if pause.paused.cause is Cause.OPERATOR:
                     apply_event(uow, Resumed(pause.paused.scope, Cause.OPERATOR))
         self.ledger.healed_at = box.machine.scheduler.now()
-        # A round gives every recheck and every probe its turn. Only what is stuck needs many.
+        # One round is long enough for every recheck and probe. Only stuck work needs many rounds.
         for _ in range(_HEALING_ROUNDS):
             box.advance(timing.recheck[-1] + DAY_SECONDS / 8)
             backups.release_lost_imports(box)
@@ -209,7 +215,7 @@ class Trial(Watcher):
                     return
 
     def _end_feeds(self) -> None:
-        """Give incoming work its last rounds and turn it off, so that the relay can be idle."""
+        """Let the feeds of incoming work catch up, then turn them off so the relay can idle."""
         machine = self.box.machine
         if not machine.ports.subscriptions:
             return
@@ -222,7 +228,9 @@ class Trial(Watcher):
         self.box.advance(DAY_SECONDS)
 
 
-class _Listener(logging.Handler):
+class _LogCapture(logging.Handler):
+    """A logging handler that collects formatted lines in a list."""
+
     def __init__(self, lines: list[str]) -> None:
         super().__init__()
         self._lines = lines

@@ -1,4 +1,4 @@
-"""Draws the faulty phase of a run: several organisations' accounts, changes, and upheavals."""
+"""Draws the steps of the `accounts` workload, and the upheavals and restores of any workload."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,8 +6,8 @@ from random import Random
 
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations.month import Entry
+from gisrelay.simulations.trials.conditions import HOUSES
 from gisrelay.simulations.trials.profiles import Profile
-from gisrelay.simulations.trials.setting import HOUSES
 from gisrelay.simulations.trials.steps import (
     Action,
     BackUp,
@@ -35,13 +35,13 @@ _RESTORE_SHARE = 0.25
 
 
 def draw_steps(seed: int, profile: Profile) -> list[Step]:
-    """The steps of one run."""
+    """Draw the steps of one seed's `accounts` workload."""
     steps = list(_Workload(Random(f"workload {seed}"), profile).steps())
     return with_a_restore(seed, profile, steps)
 
 
 def with_a_restore(seed: int, profile: Profile, steps: list[Step]) -> list[Step]:
-    """Return the steps, which for some seeds gain a backup and a later restore."""
+    """Return the steps, with a backup and a later restore added for some seeds."""
     random = Random(f"restore {seed}")
     if not profile.upheavals or random.random() >= _RESTORE_SHARE:
         return steps
@@ -63,6 +63,8 @@ def old_row(random: Random, entry: Entry) -> OldRow:
 
 
 class _Workload:
+    """Draws several organisations' accounts, and then changes to them among other steps."""
+
     def __init__(self, random: Random, profile: Profile) -> None:
         self._random = random
         self._profile = profile
@@ -120,7 +122,7 @@ class _Workload:
     def _change(self, index: int) -> Version:
         random, old = self._random, self._latest[index]
         kind = random.random()
-        # An account that GIS holds in another house cannot be seen, and so would be doubled.
+        # An old account never moves: no export of the new house shows it, so it would be doubled.
         anchored = any((each.org, each.number) == (old.org, old.number) for each in self._existing)
         if kind < 0.1:
             new = replace(old, closed=not old.closed)
@@ -143,7 +145,7 @@ class _Workload:
 
 
 def upheaval(random: Random, orgs: int) -> Step:
-    """An outage, withdrawn rights, a sleep of the machine, or a step of its clock."""
+    """Draw an outage, a withdrawal of rights, a sleep of the machine, or a step of its clock."""
     house, in_result = random.choice([None, 0]), random.random() < 0.5
     put_right_after = random.choice([None, duration(random, DAY_SECONDS)])
     upheavals: list[Step] = [
@@ -156,5 +158,5 @@ def upheaval(random: Random, orgs: int) -> Step:
 
 
 def duration(random: Random, longest_seconds: float) -> float:
-    """As likely to be seconds as minutes, hours or days."""
+    """Draw a duration on a logarithmic scale, so that seconds are about as likely as days."""
     return round(float(longest_seconds ** random.random()), 1)

@@ -28,12 +28,12 @@ from tests.support import HOUR
 
 
 def sending_only_what_the_record_gives(patch):
-    """Breaks rule 14."""
+    """Break rule 14: an update drops the fields that others typed."""
     patch.setattr(completing, "complete", lambda *_: completing.Completion())
 
 
 def never_clearing_a_field(patch):
-    """Breaks rule 14 the other way."""
+    """Break rule 14 the other way: an update keeps the fields that it should clear."""
 
     def completed(real, recipe, content, theirs):
         return real(recipe, replace(content, cleared=()), theirs)
@@ -42,12 +42,12 @@ def never_clearing_a_field(patch):
 
 
 def mixing_two_payers(patch):
-    """Breaks rule 14 for fields that describe one thing."""
+    """Break rule 14: a new payer inherits the fields of the old one."""
     patch.setattr(payers, "names_another", lambda *_: False)
 
 
 def overlooking_a_misspelt_number(patch):
-    """Breaks rule 15 for rows with a natural key."""
+    """Break rule 15: a row with a misspelt natural key is not seen as a lookalike."""
     wrap(
         patch,
         ExportIndex,
@@ -57,7 +57,7 @@ def overlooking_a_misspelt_number(patch):
 
 
 def overlooking_a_bank_s_report(patch):
-    """Breaks rule 15 for rows without one."""
+    """Break rule 15: a payment that a bank reported is not seen as a lookalike."""
 
     def resembles(real, recipe, content, theirs):
         return theirs.fields["ours"] and real(recipe, content, theirs)
@@ -66,12 +66,12 @@ def overlooking_a_bank_s_report(patch):
 
 
 def overlooking_every_lookalike(patch):
-    """Breaks rule 15 whole."""
+    """Break rule 15: no row is ever seen as a lookalike."""
     patch.setattr(ExportIndex, "near", lambda *_: [])
 
 
 def taking_any_lookalike(patch):
-    """Breaks rule 15 the other way."""
+    """Break rule 15 the other way: a lookalike is taken for the record's row without asking."""
 
     def matching(real, rows, ours, gis_id):
         return real(rows, ours, gis_id) or ([] if gis_id else rows.near(ours))
@@ -80,7 +80,7 @@ def taking_any_lookalike(patch):
 
 
 def trusting_every_export(patch):
-    """Breaks rule 16."""
+    """Break rule 16: an export proves absence even if it lacks rows that GIS is known to hold."""
     patch.setattr(trust, "deserved", lambda *_: trust.Trust.EARNED)
 
 

@@ -1,4 +1,4 @@
-"""Patches a mistake into the product, and judges whether the invariants caught that mistake."""
+"""Patches a mistake (a mutant) into the product, and judges whether an invariant caught it."""
 
 from functools import wraps
 from inspect import isfunction
@@ -43,7 +43,7 @@ class Mutation(pytest.MonkeyPatch):
 
 
 class Catch(NamedTuple):
-    """The invariant that a mistake must break, and words that the violation must have."""
+    """The invariant that a mistake must break, and words that the violation's text must contain."""
 
     invariant: str
     words: str

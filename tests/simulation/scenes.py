@@ -1,9 +1,9 @@
-"""Pieces of scripted billing months."""
+"""Shared steps and conditions for tests that script a billing month."""
 
 from dataclasses import replace
 
+from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.households import month_of, number_of
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import Hand, Wait
 from tests.support import DAY, HOUR
 
@@ -15,7 +15,7 @@ WITH_FEEDS = replace(
 
 
 def hand(*entries):
-    """Submit, and give the relay time to deliver."""
+    """Return the steps that submit the entries, and give the relay an hour to deliver them."""
     return [Hand(entries), Wait(HOUR)]
 
 

@@ -22,9 +22,9 @@ from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.invariants import INVARIANTS
+from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.profiles import BROKEN_ASSUMPTIONS
 from gisrelay.simulations.trials.runs import run_steps
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     Action,
     Await,

@@ -1,4 +1,4 @@
-"""The plugin as a host meets it: in a pytest run of its own, outside this checkout."""
+"""Tests the pytest plugin as a host uses it, including pytest runs outside this checkout."""
 
 import asyncio
 import subprocess

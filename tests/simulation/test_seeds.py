@@ -1,3 +1,5 @@
+"""Random seeds reach every fault and break no invariant. Scripted trials cover rarer cases."""
+
 from collections import Counter
 
 import pytest
@@ -5,12 +7,12 @@ import pytest
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import PAYMENTS
+from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.coverage import all_cells, cell_of
 from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     Action,
     AnswerDebt,
@@ -30,7 +32,7 @@ from tests.simulation.scenes import BILL, M, N, hand
 from tests.support import DAY, HOUR
 
 SEEDS, CHUNK = 100, 50
-# The others take a month with just the right timing, which 50 seeds may lack.
+# The milestones left out need a month with just the right timing, which 50 seeds may lack.
 COMMON_MILESTONES = {*Milestone} - {
     Milestone.SAME_PAYMENT,
     Milestone.SAME_LOST,
@@ -40,7 +42,7 @@ COMMON_MILESTONES = {*Milestone} - {
 
 
 def passing(seeds, profile="hostile"):
-    # A month takes twice as long, so every other one gives way to accounts.
+    # A month takes twice as long to run, so every other month seed runs accounts instead.
     runs = [run_seed(n, profile, workload="accounts" if n % 8 == 7 else None) for n in seeds]
     for run in runs:
         assert not run.violations, "\n".join([f"seed {run.seed}: {run.violations}", *run.timeline])

@@ -18,8 +18,8 @@ from gisrelay.simulations.fake_gis import Assumptions
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, HOUSES, METERS, PAYMENTS, READINGS
+from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.households import payment_by_account
-from gisrelay.simulations.trials.setting import Conditions
 from gisrelay.simulations.trials.steps import (
     Action,
     BackUp,
@@ -108,7 +108,7 @@ STORIES = (
 
 
 class Exchange(RuleBasedStateMachine):
-    """What can happen under any workload."""
+    """The rules that every workload shares: faults, operator actions, waits and edits."""
 
     def __init__(self):
         super().__init__()
@@ -164,7 +164,7 @@ class Accounts(Exchange):
 
 
 class BillingMonth(Exchange):
-    """One flat's month. Each story hands its versions over in order, among the others in any."""
+    """One flat's month. Each record's versions come in order, but records interleave freely."""
 
     @initialize(
         workers=workers,
@@ -178,7 +178,7 @@ class BillingMonth(Exchange):
         self.stories = [list(story) for story in STORIES]
         rows = [OldRow(story[0], each) for story, each in zip(STORIES, [None, *old], strict=False)]
         self.trial.play(Existing(tuple(rows if old else ())))
-        # Few steps would seldom reach a payment, unless its parents may be there from the start.
+        # A short run would seldom reach a payment, so some of its parents are submitted at once.
         self.trial.play(Hand(self.take(range(5 - placed))), Wait(HOUR), BackUp())
 
     def take(self, picks):

@@ -1,4 +1,7 @@
-"""How a submitted record and a thing in the fake compare. No code is shared with the recipes."""
+"""Compares the content of a submitted record with that of a thing in the fake GIS.
+
+It shares no code with the recipes, so that it cannot repeat their mistakes.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -24,7 +27,7 @@ def is_one_value(value: Mapping[str, object]) -> bool:
 
 
 def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
-    """Every value with its field's name. A reference, or an element of a book, is one value."""
+    """Yield each value in the data with its field's name. A reference counts as one value."""
     if isinstance(value, list):
         for each in value:
             yield from leaves(each, field)
@@ -35,13 +38,13 @@ def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
         yield field, value
 
 
-def pointers(value: object, kind: str) -> Iterator[tuple[str, Data]]:
-    """The references of one kind, `ref` or `book`, each with its field."""
+def references(value: object, kind: str) -> Iterator[tuple[str, Data]]:
+    """Yield the references of one kind, `ref` or `book`, each with its field's name."""
     return ((at, each) for at, each in leaves(value) if isinstance(each, dict) and kind in each)
 
 
 def resolved(value: Any, id_of: Callable[[str], object]) -> Any:  # noqa: ANN401 - data of any shape
-    """The data with an id in place of each reference to a record."""
+    """Return a copy of the data with an id in place of each reference to a record."""
     if isinstance(value, list):
         return [resolved(each, id_of) for each in value]
     if not isinstance(value, Mapping):
@@ -52,19 +55,22 @@ def resolved(value: Any, id_of: Callable[[str], object]) -> Any:  # noqa: ANN401
 
 
 def without_files(data: Data) -> Data:
-    """The data less a debt answer's attachments, which no export shows the content of."""
+    """Return the data without a debt answer's attachments, whose content no export shows."""
     if "additionalFile" not in (answer := data.get("responseData") or {}):
         return data
     return data | {"responseData": {k: v for k, v in answer.items() if k != "additionalFile"}}
 
 
 def facts(data: Data) -> set[Fact]:
-    """Equal whether the host wrote the data or XML carried it."""
-    return {(field, spelt(value)) for field, value in leaves(data)}
+    """Return the data's facts, which are equal whether the host wrote it or XML carried it."""
+    return {(field, normalised(value)) for field, value in leaves(data)}
 
 
 def facts_of(thing: Thing, write: Write) -> set[Fact]:
-    """What a thing held after a write, with what its item says by where it goes."""
+    """Return the facts that a thing held after a write.
+
+    They include what the item gave and GIS does not store as a field, such as a reading's meter.
+    """
     implied: Data = {}
     if thing.kind is Kind.READING:
         implied = {"MeteringDeviceRootGUID": thing.parent}
@@ -75,12 +81,12 @@ def facts_of(thing: Thing, write: Write) -> set[Fact]:
 
 
 def is_ended(data: Data) -> bool:
-    """Whether content, ours or GIS's, is closed, annulled, archived or withdrawn."""
+    """Return whether a record's or a row's content is closed, annulled, archived or withdrawn."""
     return any(field in _ENDINGS for field, _ in leaves(data)) or "Closed" in data
 
 
-def is_gone(data: Data) -> bool:
-    """Whether it has ended for good. Only an account can be opened again."""
+def is_ended_for_good(data: Data) -> bool:
+    """Return whether the content has ended for good. Only a closed account can be opened again."""
     return is_ended(data) and "Closed" not in data
 
 
@@ -90,14 +96,17 @@ def is_draft(data: Data) -> bool:
 
 
 def identity(thing: Thing, number: str | None) -> tuple[object, ...] | None:
-    """What two live things must not share. Readings and payments have nothing of the kind."""
+    """Return the key that no two live things may share.
+
+    It is None for an ended thing, and for readings and payments, which have no number.
+    """
     if number is None or is_ended(thing.data):
         return None
     period = thing.data.get("Year"), thing.data.get("Month")
     return thing.kind, thing.org, thing.parent, number, period
 
 
-def spelt(value: object) -> object:
+def normalised(value: object) -> object:
     """Return a value in one spelling, whether the host wrote it or XML carried it."""
     if isinstance(value, Mapping):
         return next(str(value[name]) for name in ("ref", "code", "Code") if name in value)

@@ -1,4 +1,4 @@
-"""Whether the truth bears out the reason that a record gives for not being settled."""
+"""Judges whether the reason that the relay gives for an unsettled record is true."""
 
 import re
 from math import inf
@@ -10,11 +10,11 @@ from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.invariants.restored_doubts import restore_explains
+from gisrelay.simulations.invariants.restore_reasons import restore_explains
 from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
+from gisrelay.simulations.trials.content import is_draft, is_ended_for_good, leaves, references
 from gisrelay.simulations.trials.evidence import Evidence
-from gisrelay.simulations.trials.ledger import Name, kin
-from gisrelay.simulations.trials.truth import is_draft, is_gone, leaves, pointers
+from gisrelay.simulations.trials.ledger import Name, lookalike_group
 
 _PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|has not been)")
 _CHILD = re.compile(r"waits for '(.+?)' of \w+, which (?:was submitted for the row|is not settled)")
@@ -22,14 +22,17 @@ _PLACE = re.compile(r"waits for (house|Entrance) ")
 
 
 def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> bool:
-    """For a parent, for the house or entrance that it lies in, or behind a refused ending."""
+    """Return whether a pending item really waits for what its reason says.
+
+    That may be a parent, its house or entrance, an unsettled child, or an ending that GIS refused.
+    """
     submitted = evidence.ledger.items[name, item]
     if found := _PARENT.match(reason):
-        keys = {each["ref"] for _, each in pointers([submitted.data, submitted.context], "ref")}
+        keys = {each["ref"] for _, each in references([submitted.data, submitted.context], "ref")}
         return found[1] in keys and _is_no_parent_yet(evidence, (name[0], found[1]), found[2])
     if found := _PLACE.match(reason):
         kind = Kind(found[1].lower())
-        # One that landed after an operator's word against it is not looked for again.
+        # If GIS stored it after an operator had ruled otherwise, the relay does not look again.
         things = evidence.gis.held(kind, name[0])
         return all(any(map(evidence.is_forced, evidence.writers(each))) for each in things)
     if found := _CHILD.match(reason):
@@ -39,7 +42,7 @@ def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> boo
 
 
 def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
-    """Its message really hangs, or no export can tell."""
+    """Return whether an item is rightly unknown: its message hangs, or no export can settle it."""
     if restore_explains(evidence, name, item):
         return True
     if item.phase is Phase.ESCALATED:
@@ -47,11 +50,11 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
 
     timing = evidence.box.relay.ports.timing
     if item.doubted_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at:
-        return True  # its watch ran out while the faults lasted
+        return True  # the relay stopped watching the message while the faults lasted
     jobs = [job for job in evidence.gis.jobs.values() if job.request.message_guid == item.message]
     acked = any(isinstance(each.event, Acked) for each in evidence.streams[str(item.message)])
     has_result = acked and any(job.state == READY and not job.forgotten for job in jobs)
-    # Read-back is blind to an item that changed nothing it can see.
+    # Read-back cannot confirm an item that changed no field which the export shows.
     is_blind = item.finding in (Finding.OURS_AS_BEFORE, Finding.OURS_IN_PART)
     is_blind |= item.submitted.operation == PAYMENTS and _hides_our_payments(evidence)
     is_closed = "Closed" in evidence.ledger.items[name, item.number].data
@@ -60,30 +63,36 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
 
 
 def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> bool:
+    """Return whether a parent has no usable row yet, and has the status that the reason `said`."""
     ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
     if not versions or said is None:
         return not versions and said is None
     statuses = {number: ledger.status(parent, number) for number in versions}
     truly = [statuses[max(versions)]] if all(statuses.values()) else ["pending", "unknown"]
     accepted = max((n for n, each in statuses.items() if each is Status.ACCEPTED), default=0)
-    is_replaced = any(is_gone(versions[n].data) for n in versions if accepted <= n < max(versions))
+    is_replaced = any(
+        is_ended_for_good(versions[n].data) for n in versions if accepted <= n < max(versions)
+    )
     return said in truly and (not accepted or is_replaced)
 
 
 def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool:
     versions = evidence.ledger.versions(name)
-    ending = max((n for n in versions if n < item and is_gone(versions[n].data)), default=0)
+    ending = max(
+        (n for n in versions if n < item and is_ended_for_good(versions[n].data)), default=0
+    )
     return evidence.ledger.status(name, ending) is Status.REJECTED
 
 
 def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether read-back really could not decide an item that it left to an operator."""
     submitted = evidence.ledger.items[name, item.number]
     data, applied = submitted.data, evidence.was_applied(name, item.number)
     if item.finding is Finding.NO_RECIPE:
         return sum(field == "DateValue" for field, _ in leaves(data)) > 1
     if submitted.operation == PAYMENTS and item.finding is Finding.NOT_COVERED:
         hides = _hides_our_payments(evidence)
-        # One that a restore forgot may lie under an id that its bill no longer has.
+        # A payment that a restore forgot may be listed under an id that its bill no longer has.
         is_listed = any(not send.loss for send, _ in evidence.writes[name])
         return hides or not (is_listed or _had_a_witness(evidence, name, item.number))
     if submitted.operation == PAYMENTS:
@@ -92,7 +101,7 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         return _changes_nothing_visible(evidence, name, item.number)
     if item.finding is Finding.NOT_COVERED and submitted.operation == ACCOUNTS:
         names_no_house = "Closed" in data or "PremisesGUID" in data["Accommodation"][0]
-        is_ours = any(pointers(data, "ref"))  # premises that we sent are known to be in the house
+        is_ours = any(references(data, "ref"))  # premises that we sent are known to be in the house
         return names_no_house and not is_ours and (not applied or "Closed" in data)
     return item.finding is Finding.OTHER and _has_another_writer(evidence, name, item)
 
@@ -114,7 +123,10 @@ def _hides_our_payments(evidence: Evidence) -> bool:
 
 
 def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
-    """Return whether GIS was known to hold another payment of ours, to try an export on."""
+    """Return whether GIS was known to hold another payment of ours before this one.
+
+    The relay can test with such a payment whether the export lists our own payments.
+    """
     ledger, submitted_at = evidence.ledger, evidence.ledger.items[name, item].at
     return any(
         write.kind is Kind.PAYMENT and write.at < submitted_at and not send.loss
@@ -125,8 +137,13 @@ def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
 
 
 def _has_a_lookalike(evidence: Evidence, name: Name, item: int) -> bool:
-    """GIS holds a payment of that account which may be another's, or may be a sent twin's."""
-    twins = {each for _, _, (each, _) in evidence.sent if kin(each) == kin(name)} - {name}
+    """Return whether GIS holds a payment to the account that could be mistaken for this one.
+
+    It may be someone else's, or that of an equal record which the relay also sent.
+    """
+    twins = {
+        each for _, _, (each, _) in evidence.sent if lookalike_group(each) == lookalike_group(name)
+    } - {name}
     accounts = evidence.gis.register.accounts
     number = name[1].split()[1]
     payments = evidence.gis.held(Kind.PAYMENT, name[0])
@@ -136,6 +153,7 @@ def _has_a_lookalike(evidence: Evidence, name: Name, item: int) -> bool:
 
 
 def _changes_nothing_visible(evidence: Evidence, name: Name, item: int) -> bool:
+    """Return whether an export could look the same whether or not GIS applied the item."""
     submitted = evidence.ledger.items[name, item]
     if submitted.operation != ACCOUNTS:
         rows = evidence.ledger.rows_like(evidence.gis, name)

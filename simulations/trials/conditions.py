@@ -1,4 +1,4 @@
-"""The conditions of a trial, and the world that they make: the same for any client of GIS."""
+"""Builds a sandbox under a trial's conditions, and plays the steps that affect any client alike."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from gisrelay.simulations.trials.steps import (
     Script,
     StepClock,
     Wait,
-    Weather,
+    WorldStep,
     house_guid,
     org_guid,
     premises_guid,
@@ -38,7 +38,11 @@ _BLACKOUTS = {
 
 @dataclass(frozen=True, slots=True)
 class Conditions:
-    """Everything about a trial but its steps. `gis` to `incoming` are settings."""
+    """Everything that defines a trial except its steps.
+
+    `gis`, `timing`, `audit` and `incoming` are sections of the relay's settings. `faults` and
+    `mishaps` give the rate at which each strikes.
+    """
 
     seed: int = 0
     workers: int = 1
@@ -57,8 +61,8 @@ class Conditions:
     handler_failures: float | None = None  # how often the host's handler raises, if it has one
 
 
-def build(conditions: Conditions) -> Sandbox:
-    """A sandbox under those conditions, with no worker yet."""
+def build_sandbox(conditions: Conditions) -> Sandbox:
+    """Return a sandbox under the conditions, with no worker started yet."""
     box = Sandbox(
         conditions.seed,
         gis=conditions.gis,
@@ -79,8 +83,8 @@ def build(conditions: Conditions) -> Sandbox:
     return box
 
 
-def play(box: Sandbox, step: Weather) -> None:
-    """Play a step that does not depend on who the client is."""
+def play_world_step(box: Sandbox, step: WorldStep) -> None:
+    """Play a step that changes time, the network or GIS, whichever client is running."""
     scheduler = box.machine.scheduler
     match step:
         case Wait():

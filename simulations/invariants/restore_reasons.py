@@ -1,4 +1,4 @@
-"""Whether a restore truly explains why an item is left to an operator."""
+"""Judges whether a restore really explains why an item's status is unknown."""
 
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.export.events import Ended, Ordered, Purpose
@@ -22,7 +22,7 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
         return has_lost_a_version or _lost_an_import(evidence, name, item)
     if item.finding is Finding.NOT_COVERED:
         return item.snapshot is None and _has_a_dead_link(evidence, item)
-    if item.finding in _REFUSED:  # now, which does not show that a forgotten send was refused too
+    if item.finding in _REFUSED:  # a refusal now does not show that a forgotten send was refused
         return item.may_be_stored
     return item.finding is Finding.LOST_VERSION and has_lost_a_version
 
@@ -37,7 +37,7 @@ def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
 
 
 def _has_a_dead_link(evidence: Evidence, item: Item) -> bool:
-    """Return whether its references were never followed, and GIS refused a book or its file."""
+    """Return whether an item's references are unresolved, and GIS refused a book or its file."""
     orders, ends = evidence.events(Ordered), evidence.events(Ended)
     books = {each.originator_id for each, event in orders if event.purpose is Purpose.BOOK}
     lacks_a_book = any(each.originator_id in books and event.errors for each, event in ends)
