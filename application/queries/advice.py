@@ -12,8 +12,6 @@ from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Phase, Record
 
-Trouble = AttentionCause  # OLD NAME
-
 DOWNLOAD = "download"
 SECTIONS = ("question", "unknown", "rejected", "parked", "waiting")
 

@@ -97,14 +97,16 @@ def with_successor(found: Found, successor: Found) -> Found:
 
 
 def unexplained_endings(
-    subject: Subject, ours: Row, rows: ExportIndex, finding: Finding, target: str | None
+    subject: Subject, ours: Row, rows: ExportIndex, target: str | None
 ) -> list[Row]:
     """Return the closed rows that a lost log may have both created and ended for the record.
 
-    That is possible if the item seems absent, has no snapshot, and an ending waits behind it.
+    That is possible if a restore has put a new row in doubt, and an ending waits behind it. A live
+    row with the same natural key may then be the successor, and is not to be taken for the item.
     """
-    record = subject.record
-    if finding is not Finding.NOTHING or subject.item.snapshot or target:
+    record, item = subject.record, subject.item
+    was_restored = not item.snapshot or (item.doubted and item.doubted.sent_up_to)
+    if target or not was_restored:
         return []
     if not any(each.submitted.ends for each in record.unsettled[1:]):
         return []
@@ -117,7 +119,7 @@ def conclude(item: Item, ours: Row, found: Found, endings: Sequence[Row], claims
     """Return the read-back's last word. `claims` cover the `unexplained_endings`."""
     finding, row = found
     if any(not claims.owner_of(each) for each in endings):
-        finding = Finding.LOST_VERSION
+        return Finding.LOST_VERSION, None
     # A row that is equal in part proves little unless our message may have written it.
     was_refused = item.doubted and item.doubted.said is Status.REJECTED
     # Format 1 compared other fields, so a difference from its view of a row shows no change.

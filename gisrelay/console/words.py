@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any, cast
 
-from gisrelay.application.queries.advice import Trouble
+from gisrelay.application.queries.advice import AttentionCause
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.domain.catalogue import (
     CONSOLE_ACTIONS,
@@ -64,7 +64,7 @@ class Words:
         """Return the `title` and `hint` for the cause that a group of records shares."""
         kind, _, detail = cause.partition(":")
         told = dict(self["causes"][kind])
-        if kind == Trouble.QUESTION:
+        if kind == AttentionCause.QUESTION:
             return dict(told[detail])
         if finding := self.audit["finding"].get(detail):
             told["title"] += f": {finding}"

@@ -162,7 +162,7 @@ def store_as_format_1(box, monkeypatch, **fields):
     data = {"isUOAccount": True, "AccountNumber": "4001", "PayerInfo": {}}
     data["Accommodation"] = [{"FIASHouseGuid": HOUSE} | fields.pop("share", {})]
     with monkeypatch.context() as older:
-        older.setattr(TypedVault, "put_filed", put_filed)
+        older.setattr(TypedVault, "put_validated", put_filed)
         return box.relay.org(ORG).submit(ACCOUNTS, key="4001", data=data | fields)
 
 
