@@ -4,14 +4,12 @@ Many records share one cause, so the console can count and group them. A cause h
 personal.
 """
 
-from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.codes import codes
 from gisrelay.domain.record.events import Basis, Doubt, Settled, Status
 from gisrelay.domain.record.state import IN_DOUBT, Phase, Record
-from gisrelay.domain.values import GisError, Ref
 
 
 class AttentionCause(StrEnum):
@@ -41,7 +39,7 @@ def needs_attention(record: Record) -> bool:
     return _kind(record) is not None
 
 
-def cause(record: Record, vault: VaultReader | Callable[[Ref], Sequence[GisError]]) -> str | None:
+def cause(record: Record, vault: VaultReader) -> str | None:
     """Return why a record needs attention, such as `hung` or `rejected:INT002000`.
 
     A record that is on its way, or has ended as it should, has no cause.
@@ -54,8 +52,7 @@ def cause(record: Record, vault: VaultReader | Callable[[Ref], Sequence[GisError
     if kind is AttentionCause.REFUSED and item.settled:
         return f"{kind}:{item.settled.finding}"
     if kind is AttentionCause.REJECTED and item.settled and item.settled.errors:
-        errors_of = vault if callable(vault) else vault.errors  # OLD NAME
-        return ":".join([kind, *codes(errors_of(item.settled.errors))[:1]])
+        return ":".join([kind, *codes(vault.errors(item.settled.errors))[:1]])
     return kind.value
 
 
@@ -90,6 +87,3 @@ def _kind_of_rejection(settled: Settled) -> AttentionCause:
         return AttentionCause.UNLINKED
     is_ours = settled.finding and not settled.errors
     return AttentionCause.REFUSED if is_ours else AttentionCause.REJECTED
-
-
-Trouble = AttentionCause  # OLD NAME

@@ -356,6 +356,3 @@ def _ending(message: Message) -> MessageEnding | None:
     """Return the row that retention works from, if the message is over and keeps its raw XML."""
     kept = message.is_over and message.request and not message.expired
     return MessageEnding(message.is_import, message.changed_at) if kept else None
-
-
-standing = record_row  # OLD NAME

@@ -169,5 +169,3 @@ class TypedVault:
 
     def _value(self, ref: Ref, kind: type[_Value]) -> _Value:
         return msgspec.json.decode(self._vault.get(ref), type=kind)
-
-    filed, put_filed = validated, put_validated  # OLD NAME

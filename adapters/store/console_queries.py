@@ -121,5 +121,3 @@ class SqlConsoleQueries:
         found = read("org = :from_org AND position > :position")
         values["limit"] = int(str(values["limit"])) - len(found)
         return found if group.org or not values["limit"] else found + read("org > :from_org")
-
-    troubled, held, refused_posts = needing_attention, suspended, refused_outbox_rows  # OLD NAME

@@ -57,4 +57,4 @@ class SqlHandlers:
         statement = f"{_PENDING} WHERE traceback IS NOT NULL ORDER BY handler, cursor"
         return list(map(PendingOutcome._make, self._sql.execute(statement)))
 
-    owe, owed_for = put_pending, pending_for  # OLD NAME
+    owe = put_pending  # OLD NAME

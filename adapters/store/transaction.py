@@ -102,6 +102,3 @@ class SqlTransaction:
         self.vault.note_new_stream(stream)
         self.work.note_new_stream(stream)
         self.records.note_new_stream(stream)
-
-
-Tables = SqlTransaction  # OLD NAME

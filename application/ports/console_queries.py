@@ -85,5 +85,3 @@ class ConsoleQueries(Protocol):
 
     def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
         """Return the records whose keys begin with the prefix, in the order of their keys."""
-
-    troubled, held, refused_posts = needing_attention, suspended, refused_outbox_rows  # OLD NAME

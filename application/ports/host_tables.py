@@ -58,8 +58,6 @@ class Handlers(Protocol):
 
     def owe(self, pending: PendingOutcome) -> None: ...  # OLD NAME
 
-    def owed_for(self, records: Collection[str]) -> Sequence[PendingOutcome]: ...  # OLD NAME
-
     def next_due_at(self, name: str) -> Instant | None: ...
 
     def parked(self) -> Sequence[PendingOutcome]: ...

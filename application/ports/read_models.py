@@ -104,7 +104,7 @@ class OutcomeFeed(Protocol):
         """Return the entries that follow a cursor, except those of erased records."""
 
 
-class Records(Claims, OutcomeFeed, Protocol):
+class Records(Protocol):
     """Finds records by the host's key, and keeps their statuses and GIS ids."""
 
     def put(self, row: RecordRow) -> None: ...

@@ -213,7 +213,7 @@ class Parking(Protocol):
         """Return every parked job, oldest first."""
 
 
-class Work(DueJobs, Leases, Parking, Protocol):
+class Work(Protocol):
     """Adds and removes jobs, puts them to sleep and wakes them."""
 
     def put(self, job: Job) -> None:
@@ -264,6 +264,3 @@ class Pauses(Protocol):
         """Return the stream of an organisation's pauses, if it has ever been paused."""
 
     def put_stream(self, org: str, stream: str) -> None: ...
-
-
-Holdup = JobSuspension  # OLD NAME
