@@ -56,5 +56,3 @@ class SqlHandlers:
     def parked(self) -> Sequence[PendingOutcome]:
         statement = f"{_PENDING} WHERE traceback IS NOT NULL ORDER BY handler, cursor"
         return list(map(PendingOutcome._make, self._sql.execute(statement)))
-
-    owe = put_pending  # OLD NAME

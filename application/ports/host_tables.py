@@ -56,8 +56,6 @@ class Handlers(Protocol):
     def due(self, name: str, now: Instant, limit: int) -> Sequence[PendingOutcome]:
         """Return the handler's pending outcomes whose time has come, earliest first."""
 
-    def owe(self, pending: PendingOutcome) -> None: ...  # OLD NAME
-
     def next_due_at(self, name: str) -> Instant | None: ...
 
     def parked(self) -> Sequence[PendingOutcome]: ...

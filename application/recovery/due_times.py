@@ -76,4 +76,4 @@ def _handlers(uow: UnitOfWork, limit: int) -> _Repairs:
             yield partial(handlers.put, progress._replace(leased_until=uow.now + timing.lease))
         if (handlers.next_due_at(name) or 0) > latest + max(timing.retry):
             for owed in handlers.due(name, float("inf"), limit):
-                yield partial(handlers.owe, owed._replace(due_at=uow.now))
+                yield partial(handlers.put_pending, owed._replace(due_at=uow.now))
