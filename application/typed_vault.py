@@ -9,12 +9,13 @@ import msgspec
 from gisrelay.application import upcasts
 from gisrelay.application.ports.read_models import Records
 from gisrelay.application.ports.store import Kind, Vault
+from gisrelay.domain.catalogue import Text
 from gisrelay.domain.content import Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record.state import Item
-from gisrelay.domain.values import Data, GisError, Ref
+from gisrelay.domain.values import Data, GisError, Ref, own_error
 
 _Value = TypeVar("_Value")
 
@@ -40,6 +41,20 @@ class VaultReader(Protocol):
     def validated(self, ref: Ref) -> ValidatedContent: ...
 
     def errors(self, ref: Ref) -> Sequence[GisError]: ...
+
+
+class StoredError(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An error in the vault. One of our own has its phrase's code and values, since format 2."""
+
+    code: str
+    text: str
+    own_text: Text | None = None
+
+    def as_error(self) -> GisError:
+        """Return the error as it was before it was stored."""
+        if self.own_text:
+            return own_error(self.own_text, self.text)
+        return GisError(self.code, self.text)
 
 
 class TypedVault:
@@ -147,11 +162,13 @@ class TypedVault:
         return self._value(ref, dict[str, str]) if ref else {}
 
     def put_errors(self, stream: str, errors: Sequence[GisError]) -> Ref | None:
-        return self.put_value(stream, Kind.ERRORS, errors) if errors else None
+        stored = [StoredError(each.code, each.text, each.own_text) for each in errors]
+        return self.put_value(stream, Kind.ERRORS, stored) if errors else None
 
     def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
-        """Return GIS's errors, or none if they are missing or damaged."""
-        return (self._unless_damaged(ref, tuple[GisError, ...]) if ref else None) or ()
+        """Return the stored errors, or none if they are missing or damaged."""
+        stored = self._unless_damaged(ref, list[StoredError]) if ref else None
+        return tuple(each.as_error() for each in stored or ())
 
     def put_note(self, stream: str, note: Note) -> Ref:
         return self.put_value(stream, Kind.NOTE, note)

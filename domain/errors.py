@@ -86,7 +86,7 @@ class Problem:
     _label: str | Text = dataclasses.field(compare=False, repr=False)
 
     def __init__(self, field: str | Text, cause: str | Text) -> None:
-        text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=cause)
+        text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=str(cause))
         object.__setattr__(self, "field", str(field))
         object.__setattr__(self, "cause", str(text))
         object.__setattr__(self, "text", text)

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NewType, TypeAlias, TypeVar
+from typing import Any, NewType, TypeAlias, TypeVar, cast
 
-from gisrelay.domain.catalogue import CommonPhrase, Text
+from gisrelay.domain.catalogue import CommonPhrase, Language, Text
 from gisrelay.domain.errors import IllegalTransitionError, InvalidRecordError, Problem
 
 Instant: TypeAlias = float
@@ -42,7 +43,7 @@ class Stage(StrEnum):
     UPLOAD = "upload"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class GisError:
     """An error that GIS reported, with GIS's `code` and `text`. It is a value, never raised.
 
@@ -53,13 +54,25 @@ class GisError:
     code: str
     text: str
 
+    # Not a field, so that an error is compared and printed as JSON by its code and text alone.
+    own_text = cast("Text | None", None)
+
+    def render(self, language: Language) -> str:
+        """Return the text, in that language if the error is gisrelay's own. GIS's is in Russian."""
+        if self.own_text and language != "en":
+            with suppress(KeyError):  # stored with a phrase that the catalogue no longer has
+                return self.own_text.render(language)
+        return self.text
+
     def __str__(self) -> str:
         return f"{self.code} {self.text}"
 
 
-def own_error(text: Text) -> GisError:
-    """Return an error that gisrelay itself reports, in the form that GIS's errors have."""
-    return GisError(OUR_CODE, str(text))
+def own_error(text: Text, english: str = "") -> GisError:
+    """Return an error that gisrelay itself reports. A stored one keeps the `english` it had."""
+    error = GisError(OUR_CODE, english or str(text))
+    object.__setattr__(error, "own_text", text)
+    return error
 
 
 def guid(value: object, field: str) -> str:

@@ -6,6 +6,9 @@ To add a message, add a line to its area, and call it where it is needed:
 
     raise InvalidRecordError(Problem("key", CommonPhrase.TOO_LONG(most=200)))
 
+An error of our own is stored with its code and values. If its phrase or a placeholder is renamed,
+errors that are already stored show in English.
+
 The console's words are the `console_*` modules. The hints for GIS's error codes stand beside the
 codes' classes in `domain.error_table`, and an operation's label is part of its registration.
 

@@ -23,7 +23,6 @@ from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
 from gisrelay.operations import load_registry
-from gisrelay.sheets.wording import worded
 
 __all__ = ["LANGUAGES", "Words", "words_in"]
 
@@ -85,7 +84,7 @@ class Words:
         """
         if error.code != OUR_CODE:
             return f"{error.code}: {error.text}"
-        text = worded(error.text, self.language)
+        text = error.render(self.language)
         return f"{self['record']['detail']}: {text}" if text == error.text else text
 
     def reason(self, reason: Text) -> str:

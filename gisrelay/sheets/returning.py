@@ -34,7 +34,6 @@ from gisrelay.sheets.table import (
     clearing,
 )
 from gisrelay.sheets.tables import table_for
-from gisrelay.sheets.wording import worded
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -104,7 +103,7 @@ def _validated(uow: UnitOfWork, outcome: Outcome) -> ValidatedContent | None:
 
 def _reason(outcome: Outcome, content: Content, language: Language) -> str:
     """Return the text of a row's reason column: its errors, and what to do about them."""
-    errors = [f"{error.code}: {worded(error.text, language)}" for error in outcome.errors]
+    errors = [f"{error.code}: {error.render(language)}" for error in outcome.errors]
     causes = errors or [_reason_without_errors(outcome, language)]
     advice = [SheetPhrase.SUBMIT_WITH_ADOPT().render(language)] if content.adopt else []
     return " ".join([*causes, *outcome.hints(language), *advice])

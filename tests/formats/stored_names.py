@@ -10,17 +10,17 @@ from gisrelay.application.attention import AttentionCause
 from gisrelay.application.intake.outbox_consumer import _StoredSubmission
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Arrival, Awaited, JobSuspension
-from gisrelay.application.typed_vault import Note
+from gisrelay.application.typed_vault import Note, StoredError
+from gisrelay.domain.catalogue import Text
 from gisrelay.domain.content import ValidatedContent
 from gisrelay.domain.recipes.rows import Held
 from gisrelay.domain.record.state import Phase
-from gisrelay.domain.values import GisError
 
 BESIDE_EVENTS = {
     "vault:kind": Kind,
     "vault:content": ValidatedContent,
     "vault:held": Held,
-    "vault:errors": GisError,
+    "vault:errors": StoredError,
     "vault:note": Note,
     "outbox:submission": _StoredSubmission,
     "records:phase": Phase,
@@ -49,6 +49,8 @@ def stored_names():
 
 def _lines(path, info):
     match info:
+        case inspect.DataclassType() if info.cls is Text and "/values/" in path:
+            yield f"{path} may be another such object"
         case inspect.DataclassType() | inspect.StructType():
             yield f"{path} may be an object"
             for field in info.fields:

@@ -6,7 +6,6 @@ import openpyxl
 import pytest
 
 from gisrelay.settings import SheetsSettings
-from gisrelay.sheets.wording import worded
 from tests.month.support import given, parents
 from tests.sheets.support import READINGS, news, submit, text_file
 from tests.support import HOUSE, ORG, OTHER_HOUSE
@@ -75,7 +74,7 @@ def test_a_meter_that_only_gis_knows_is_found_by_its_exact_number_and_read_back(
     found, missing = (item.outcome() for item in done.items)
     assert found.basis == "read-back"
     assert f"no meter with the GIS number {LATIN}" in missing.errors[0].text
-    assert f"нет прибора учёта с номером {LATIN}" in worded(missing.errors[0].text, "ru")
+    assert f"нет прибора учёта с номером {LATIN}" in missing.errors[0].render("ru")
     assert [(each.parent, len(each.writes)) for each in box.gis.held("reading")] == [
         (meter.guid, 1)
     ]

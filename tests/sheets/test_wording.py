@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from gisrelay.domain.catalogue import DeliveryPhrase
-from gisrelay.sheets.wording import worded
+from gisrelay.application.typed_vault import TypedVault
+from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
+from gisrelay.domain.values import GisError, own_error
 from tests.sheets.support import ACCOUNTS, HEADER, READINGS, ROWS, cells_of, submit, text_file
 from tests.support import HOUSE, PREMISES
 
@@ -56,11 +57,35 @@ def test_each_common_mistake_is_told_in_that_language(box, tmp_path, operation, 
     assert in_english == (reasons if language == "en" else [])
 
 
-def test_so_is_a_rejection_of_our_own():
-    causes = [each() for each in DeliveryPhrase][:5]
+class Pieces(list):
+    """A vault in memory."""
 
-    assert [each for each in causes if worded(text := str(each), "ru") == text] == []
+    def put(self, _stream, _kind, content):
+        self.append(content)
+        return str(len(self))
+
+    def get(self, ref):
+        return self[int(ref) - 1]
 
 
-def test_a_record_s_field_before_the_cause_does_not_hide_it():
-    assert worded("data.Meter: GIS does not give book 2", "ru") == "ГИС не отдаёт справочник 2"
+def test_so_is_a_stored_error_of_our_own():
+    vault = TypedVault(Pieces())
+    text = CommonPhrase.AT_FIELD(field="data.Code", cause=LinkPhrase.BOOK_NOT_GIVEN(book=2))
+
+    (error,) = vault.errors(vault.put_errors("stream", [own_error(text)]))
+
+    assert error == GisError("gisrelay", "data.Code: GIS does not give book 2")
+    assert error.render("ru") == "data.Code: ГИС не отдаёт справочник 2"
+
+
+def test_an_error_of_gis_s_is_stored_as_its_code_and_text_alone():
+    TypedVault(pieces := Pieces()).put_errors("stream", [GisError("INT002000", "text")])
+
+    assert pieces == [b'[{"code":"INT002000","text":"text"}]']
+
+
+@pytest.mark.parametrize("more", [b"", b',"own_text":{"code":"link.renamed_since"}'])
+def test_an_error_that_is_stored_without_a_known_code_stays_english(more):
+    vault = TypedVault(Pieces([b'[{"code":"gisrelay","text":"it failed"%b}]' % more]))
+
+    assert [each.render("ru") for each in vault.errors("1")] == ["it failed"]
