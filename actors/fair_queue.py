@@ -17,7 +17,9 @@ class FairQueue:
         self._org_of: dict[str, str] = {}  # only of the subjects that hold a connection
         self._last_served: dict[str, int] = {}
         self._starts = 0
-        self.repeats: Counter[str] = Counter()  # calls for slow work since new work last began
+        # For each organisation, the calls that `Dispatch` has spent on slow messages since it
+        # last began new work.
+        self.repeats: Counter[str] = Counter()
 
     def copy(self) -> "FairQueue":
         """Return an equal queue that can change without changing this one."""

@@ -61,7 +61,7 @@ class Chores:
         if self._checked_connection is None:
             with write_unit(self._ports) as uow:
                 self._watch_clock(uow)
-                restoring.check_marks(uow, may_deliver=not self._is_focused)
+                restoring.detect_restore(uow, may_deliver=not self._is_focused)
             self._checked_connection = uow.tx.connection_key
 
     def check_before_heartbeat(self, uow: UnitOfWork, *, can_write: bool) -> None:
@@ -69,14 +69,14 @@ class Chores:
         self._watch_clock(uow)
         # Or two new machines could each take the other's heartbeat to vouch for the marks.
         if self._checked_connection is None and can_write:
-            restoring.check_marks(uow)
+            restoring.detect_restore(uow)
 
     def check_before_work(self, uow: UnitOfWork, *, renews_leases: bool) -> None:
         """Make sure that the stand, the clock, the log and the due times can still be trusted."""
         stands.refuse_if_rebound(uow)
         self._watch_clock(uow)
         if uow.tx.connection_key is not self._checked_connection:  # say, after a failover
-            restoring.check_marks(uow, may_deliver=not self._is_focused)
+            restoring.detect_restore(uow, may_deliver=not self._is_focused)
         if not self._is_focused and (self._must_pull_in or renews_leases):
             due_times.pull_in(uow)
             self._must_pull_in = False

@@ -25,7 +25,8 @@ from gisrelay.domain.export import state as export_state
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.message.events import Acked, Created
-from gisrelay.domain.message.state import Message, due_at
+from gisrelay.domain.message.schedule import due_at
+from gisrelay.domain.message.state import Message
 from gisrelay.domain.message.state import State as MessageState
 from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
 from gisrelay.domain.record.events import (

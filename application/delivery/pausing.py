@@ -8,7 +8,8 @@ from dataclasses import replace
 from gisrelay.application.ports.work import Pause, Urgency
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.message.decisions import Decision, evidence
-from gisrelay.domain.message.state import Message, due_at
+from gisrelay.domain.message.schedule import due_at
+from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Event, Evidence, Paused, Proof, Resumed, Scope, is_over
 from gisrelay.domain.timing import step
 from gisrelay.domain.values import Instant

@@ -122,7 +122,7 @@ class _Snapshot:
         uow, subject, ours = self._uow, self._subject, self._subject.ours
         near = self._export.rows.near(ours)
         found = lookalikes.among(subject, near, ownership.claims_on(uow, self._record, near))
-        if found and lookalikes.may_come_of_twins(subject):
+        if found and lookalikes.equal_records_may_explain(subject):
             similar = ownership.similar_items(uow, self._record, ours)
             sent = filter(lookalikes.has_unknown_row, similar)
             twins = [ownership.as_twin(uow, item, ours) for item in sent]

@@ -70,7 +70,7 @@ class Submission:
         if not isinstance(recipe, Recipe):
             return NewVersion(validated, amends=self.amends)
         ends = validated.identity.closed and not recipe.reopens
-        return NewVersion(validated, ends, self.amends, recipe.successor_is_renamed)
+        return NewVersion(validated, ends, self.amends, recipe.successor_has_a_new_key)
 
     def from_sheet(self, source: Source | None, guard: Guard | None) -> "Submission":
         """Return the submission with the spreadsheet row that it came from, and the row's guard."""

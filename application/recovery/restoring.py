@@ -37,7 +37,7 @@ _UNMATCHED = (
 )
 
 
-def check_marks(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
+def detect_restore(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
     """Pause all work if the log has lost its end, or read everything back if marks are missing.
 
     This needs a writing unit of work: only a writer's view is sure to be as new as the marks.

@@ -31,7 +31,7 @@ class NewVersion(NamedTuple):
     validated: ValidatedContent
     ends: bool = False
     amends: bool = False
-    successor_is_renamed: bool = False
+    successor_has_a_new_key: bool = False
 
 
 def counted_items(record: Record) -> list[Item]:
@@ -102,7 +102,7 @@ def _was_a_successor(record: Record, history: History, held: Item, new: NewVersi
     since = [item.number for item in items if first and item.number > first.number]
     if any(history[number].content == new.validated.content for number in since):
         return True
-    if not new.successor_is_renamed:
+    if not new.successor_has_a_new_key:
         return False
     # The host may have edited the successor's description since its job last ran.
     ended = max((item.number for item in items if item.submitted.ends), default=0)

@@ -27,7 +27,7 @@ def among(subject: Subject, near: Iterable[Row], claims: Claims) -> list[Row]:
     ]
 
 
-def may_come_of_twins(subject: Subject) -> bool:
+def equal_records_may_explain(subject: Subject) -> bool:
     """Return whether other records with equal content may explain the item's lookalikes.
 
     They cannot if the item has a natural key, or if it may have made such a row itself.

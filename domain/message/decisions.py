@@ -18,7 +18,8 @@ from gisrelay.domain.message.events import (
     StateChecked,
     TimedOut,
 )
-from gisrelay.domain.message.state import Message, State, deadline, evolve
+from gisrelay.domain.message.schedule import deadline
+from gisrelay.domain.message.state import Message, State, evolve
 from gisrelay.domain.message.verdicts import Judgement, judge
 from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.outage import Miss
@@ -60,7 +61,7 @@ class Decision:
 
 
 def needs_every_item(message: Message) -> bool:
-    """Return whether the message is wanted only while all its items wait for it, and not just one.
+    """Return whether one item that moves on makes the whole message unwanted.
 
     A send might be the first to arrive, and would then apply items that have moved on.
     """

@@ -94,7 +94,7 @@ class Meters(Recipe):
     row_elements = ("exportMeteringDeviceDataResult",)
     in_example = (HOUSE, "MeteringDeviceStamp", "MeteringDeviceModel", SEALED, COMMISSIONED)
     reads_by_house = True
-    successor_is_renamed = True
+    successor_has_a_new_key = True
     can_clear = True
     places_are_premises = True
     adoption_id_field = _ROOT

@@ -53,7 +53,10 @@ class Payments(Recipe):
         return {"SupplierIDs": {_SERVICE: account}} if account else None
 
     def resembles(self, content: Content, theirs: Row) -> bool:
-        """Compare only the sum: anyone's report for that account and day may be this payment."""
+        """Compare only the sum, since a bank's report for that account and day may be this payment.
+
+        An operator then decides whether it is.
+        """
         return self.ours(content).fields["kopecks"] == theirs.fields["kopecks"]
 
     def listed_with(self, content: Content) -> Collection[str]:

@@ -91,7 +91,7 @@ class Recipe(DefaultRecipe, ABC):
     reopens: ClassVar[bool] = False
     """Whether the version after a closed one is the same row of GIS's, and not a new one."""
 
-    successor_is_renamed: ClassVar[bool] = False
+    successor_has_a_new_key: ClassVar[bool] = False
     """Whether a real replacement has a new natural key, as a meter has a new serial number."""
 
     replaces_whole: ClassVar[bool] = False
@@ -220,7 +220,10 @@ class Recipe(DefaultRecipe, ABC):
         return None
 
     def listed_with(self, content: Content) -> Collection[str]:
-        """Return the prefixes of the likenesses that the content's export must cover too."""
+        """Return the prefixes of the likenesses that the content's export must cover too.
+
+        For a payment, these are its bill or account on any day.
+        """
         return self.ours(content).likeness
 
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:

@@ -113,8 +113,8 @@ def test_an_ending_is_held_if_it_may_be_a_repeat_that_would_end_the_successor(
         ("A end B end~", new("ended otherwise"), 4),
         ("A end B end~", new("C", amends=True), 4),
         ("A end B end~", new("B2"), None),
-        ("A end B end~", new("B2", successor_is_renamed=True), 4),
-        ("A end B end~", new("C", successor_is_renamed=True), None),
+        ("A end B end~", new("B2", successor_has_a_new_key=True), 4),
+        ("A end B end~", new("C", successor_has_a_new_key=True), None),
         ("A end B", new("B"), None),
     ],
 )

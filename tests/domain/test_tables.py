@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import IllegalTransitionError
+from gisrelay.domain.message import schedule as message_schedule
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import (
     Acked,
@@ -71,8 +72,8 @@ def test_a_message_may_have_arrived_from_its_first_ambiguous_or_crashed_attempt(
     message = fold(*events)
 
     assert message.may_have_arrived_at == expected
-    assert (message_state.deadline(message, Timing()) is None) == (expected is None)
-    assert message_state.due_at(message, Timing()) is not None
+    assert (message_schedule.deadline(message, Timing()) is None) == (expected is None)
+    assert message_schedule.due_at(message, Timing()) is not None
 
 
 def test_only_a_record_s_oldest_open_item_can_move():
