@@ -137,9 +137,12 @@ class Recipe(DefaultRecipe, ABC):
         """Return whether the content can be read back. If not, it is sent as if with no recipe."""
         return True
 
-    def reading(self, content: Content) -> object:  # noqa: ARG002
-        """Return a value that must be equal for records of one house to share an export."""
-        return None
+    def reading(self, content: Content) -> object:
+        """Return a value that must be equal for records of one house to share an export.
+
+        By default that is the record's own query, unless a query names its records.
+        """
+        return None if self.reads_at_most else repr(self.query([Part(content)]))
 
     def can_stand_in(self, field: str, content: Content) -> bool:  # noqa: ARG002
         """Return whether a reference in that field may mean a record with this content."""

@@ -6,6 +6,7 @@ import runpy
 import pytest
 
 from gisrelay.operations import BUILT_IN
+from gisrelay.recipes import Recipe, Row
 from gisrelay.simulations.month import Entry
 from tests.month.support import given, texts
 from tests.support import DAY, HOUSE, ORG, ROOT, account, blocks, deliver, standing
@@ -104,3 +105,30 @@ def test_a_process_without_that_recipe_parks_its_records_and_can_still_audit(
     assert "name it in the setting `recipes`" in box.relay.summary().parked[0].traceback
     assert not box.gis.requests
     assert box.relay.audit.verify().ok
+
+
+def test_records_share_an_export_only_if_their_queries_are_equal(make_box, newest):
+    class ByFirstLetter(Recipe):
+        operation, export = SERVICES, "exportDataProviderNsiItem"
+        row_elements = ("NsiElement",)
+
+        def query(self, parts):
+            return {"RegistryNumber": 1 if self.ours(parts[0].content).natural_key < "M" else 51}
+
+        def ours(self, content):
+            return Row(fields={}, natural_key=content.data["AdditionalServiceTypeName"])
+
+        def theirs(self, data, asked):
+            return []
+
+    box = make_box(schemas=newest, recipes=[ByFirstLetter])
+    records = [
+        {"key": name, "data": {"AdditionalServiceTypeName": name, "OKEI": "796"}}
+        for name in ("A", "B", "Z")
+    ]
+
+    box.relay.submit_many(SERVICES, records, org=ORG)
+    box.relay.run_until_idle()
+
+    asked = [each.field("RegistryNumber") for each in box.gis.sends(ByFirstLetter.export)]
+    assert sorted(asked) == ["1", "51"]
