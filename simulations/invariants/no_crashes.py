@@ -18,7 +18,7 @@ class NoCrashes(Invariant):
 
     def failed(self, _: VirtualWorker, failed: Failed) -> None:
         if not isinstance(failed.error, StorageError):
-            self.violated(f"a turn raised {failed.error!r}", message=failed.subject)
+            self.violated(f"a unit of work raised {failed.error!r}", message=failed.subject)
 
     def at_end(self, evidence: Evidence) -> None:
         # An exception in the supervisor reaches no watcher, and shows only in a log line.
