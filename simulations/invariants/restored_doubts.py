@@ -4,6 +4,7 @@ from gisrelay.domain.content import HOUSE
 from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.record.state import Item, Phase
+from gisrelay.domain.upload.events import Abandoned
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 
@@ -20,7 +21,7 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
         # A later version may have moved the row out of sight, or a lost import may still run.
         return has_lost_a_version or _lost_an_import(evidence, name, item)
     if item.finding is Finding.NOT_COVERED:
-        return item.snapshot is None and _lacks_a_book(evidence, item)
+        return item.snapshot is None and _has_a_dead_link(evidence, item)
     if item.finding in _REFUSED:  # now, which does not show that a forgotten send was refused too
         return item.may_be_stored
     return item.finding is Finding.LOST_VERSION and has_lost_a_version
@@ -35,9 +36,11 @@ def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
     )
 
 
-def _lacks_a_book(evidence: Evidence, item: Item) -> bool:
-    """Return whether the item's references were never followed, and GIS refused to give a book."""
+def _has_a_dead_link(evidence: Evidence, item: Item) -> bool:
+    """Return whether its references were never followed, and GIS refused a book or its file."""
     orders, ends = evidence.events(Ordered), evidence.events(Ended)
     books = {each.originator_id for each, event in orders if event.purpose is Purpose.BOOK}
-    was_refused = any(each.originator_id in books and event.errors for each, event in ends)
-    return was_refused and item.content == item.submitted.content
+    lacks_a_book = any(each.originator_id in books and event.errors for each, event in ends)
+    abandoned = {each.originator_id for each, _ in evidence.events(Abandoned)}
+    lacks_a_file = not abandoned.isdisjoint(item.submitted.files)
+    return (lacks_a_book or lacks_a_file) and item.content == item.submitted.content

@@ -8,11 +8,11 @@ from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT
 from gisrelay.simulations.fake_gis.register import NUMBER_FIELDS, Kind, Thing
-from gisrelay.simulations.fake_gis.staff import Staff
 from gisrelay.simulations.month import ACCOUNTS, BILLS, METERS, Entry
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, Name
+from gisrelay.simulations.trials.staff import Staff
 from gisrelay.simulations.trials.steps import (
     CANARY,
     PAYER,

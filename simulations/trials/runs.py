@@ -18,7 +18,7 @@ from gisrelay.simulations.trials.month_workload import draw_month, month_conditi
 from gisrelay.simulations.trials.profiles import PROFILES, draw_conditions
 from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.setting import Conditions
-from gisrelay.simulations.trials.steps import Step
+from gisrelay.simulations.trials.steps import Restore, Step
 from gisrelay.simulations.trials.timeline import timeline
 from gisrelay.simulations.trials.trial import Trial
 from gisrelay.simulations.trials.workload import draw_steps
@@ -76,6 +76,7 @@ def run_seed(
         steps = draw_month(seed, PROFILES[profile])
         return run_steps(steps, month_conditions(conditions), repeat=repeat)
     steps = draw_steps(seed, PROFILES[profile])
+    compare = compare and not any(isinstance(step, Restore) for step in steps)  # the loop has none
     return run_steps(steps, conditions, compare=compare, repeat=repeat)
 
 

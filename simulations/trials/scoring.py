@@ -11,6 +11,7 @@ from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import holds
 from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.truth import CLEAR
 
 
 class Fate(StrEnum):
@@ -66,7 +67,9 @@ def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
         if report.status in (Status.PENDING, Status.UNKNOWN):
             return Fate.LEFT
         if report.status is Status.ACCEPTED:
-            held = any(holds(gis.register.accounts[each].data, report.data) for each in accounts)
+            # Staff may type again what a record has cleared.
+            given = {name: value for name, value in report.data.items() if value != CLEAR}
+            held = any(holds(gis.register.accounts[each].data, given) for each in accounts)
             return Fate.DELIVERED if held else Fate.LOST
         applied = any(written_by[guid] for guid in report.item_guids)
         return Fate.MISREPORTED if applied else Fate.REJECTED

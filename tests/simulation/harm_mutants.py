@@ -43,7 +43,7 @@ def never_clearing_a_field(patch):
 
 def mixing_two_payers(patch):
     """Breaks rule 14 for fields that describe one thing."""
-    patch.setattr(payers, "_names_another", lambda *_: False)
+    patch.setattr(payers, "names_another", lambda *_: False)
 
 
 def overlooking_a_misspelt_number(patch):

@@ -334,9 +334,10 @@ def test_the_mistake_is_caught_for_its_own_reason(mutation, mistake, catch, cond
 def test_a_mutant_that_crashes_is_not_counted_as_caught(mutation, owner, name, invariant):
     mutation.setattr(owner, name, lambda: None)
 
-    violations = run_steps(
-        [Existing((OldRow(Version(1).entry()),)), ONE, Wait(HOUR)], QUICK
-    ).violations
+    seldom = Conditions(timing={"retry": [DAY], "recheck": [DAY]})  # since it never comes to rest
+    steps = [Existing((OldRow(Version(1).entry()),)), ONE, Wait(HOUR)]
+
+    violations = run_steps(steps, seldom).violations
 
     assert invariant in {violation.invariant for violation in violations}
     assert isinstance(mutation.crashes(violations)[0], TypeError)

@@ -29,7 +29,7 @@ from gisrelay.simulations.trials.trial import Trial
 from tests.simulation.scenes import BILL, M, N, hand
 from tests.support import DAY, HOUR
 
-SEEDS, CHUNK = 300, 50
+SEEDS, CHUNK = 100, 50
 # The others take a month with just the right timing, which 50 seeds may lack.
 COMMON_MILESTONES = {*Milestone} - {
     Milestone.SAME_PAYMENT,

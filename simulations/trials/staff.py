@@ -33,6 +33,7 @@ class Staff:
 
     def create(self, kind: Kind, data: Data, context: Data) -> Thing:
         """Enter an apartment house, a flat, an account, a meter or a bill."""
+        request: Data
         match kind:
             case Kind.HOUSE:
                 request = {"ApartmentHouse": {"ApartmentHouseToCreate": data}}
