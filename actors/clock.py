@@ -54,6 +54,8 @@ class ClockWatch:
         elif -TOLERANCE_SECONDS <= present.shown - last.shown <= _FRESH_SECONDS:
             return  # another machine was watching the clock until now
         workers.book(present.shown + wait, Wait.GRACE)
+        if (stored := workers.clock_reading()) and not _differ(stored, present):
+            return  # another worker has carried the shared waits over this step
         passed = _least_elapsed(last, present) if last.host == present.host else 0
         for kind in (Wait.RATE_LIMIT, Wait.RETRY_AFTER):
             if (left := workers.booked_until(kind) - last.shown) > 0:
