@@ -83,6 +83,13 @@ def test_a_clock_that_is_set_back_and_catches_up_lets_no_extra_call_through():
     assert run_steps(steps, conditions).violations == []
 
 
+def test_two_workers_that_see_one_step_of_the_clock_keep_the_rate_limit():
+    many = Submit(tuple(Version(n, org=n % 3, house=n // 3) for n in range(9)))
+    conditions = Conditions(workers=2, gis={"requests_per_minute": 6})
+
+    assert run_steps([many, Wait(62), JumpClock(-6), Wait(HOUR)], conditions).violations == []
+
+
 def test_a_clock_that_ran_a_day_ahead_and_is_put_right_breaks_nothing():
     doubted = [Script(Fault.HANG_RUNNING, seconds=HOUR), Submit((Version(1),)), Wait(200)]
 
