@@ -56,10 +56,15 @@ def payer(**fields):
 )
 def test_json_python_and_sheets_read_a_date_alike(box, tmp_path, clean, spellings):
     header = ["ЛС", "Тип ЛС", "ФИАС", "Фамилия", "Имя", "Дата рождения"]
-    data = {"isUOAccount": True, "AccountNumber": "1", "Accommodation": {"FIASHouseGuid": HOUSE}}
+    data = {"isUOAccount": True, "AccountNumber": "1"}
+    house = {"FIASHouseGuid": HOUSE}
 
     def from_python(day):
-        record = {"key": "1", "data": data | {"PayerInfo": payer(DateOfBirth=day)}}
+        record = {
+            "key": "1",
+            "context": house,
+            "data": data | {"PayerInfo": payer(DateOfBirth=day)},
+        }
         return news(box.relay.submit_many(ACCOUNTS, [record], org=ORG))
 
     def from_a_sheet(day):
