@@ -68,8 +68,9 @@ def read_back(turn: Turn, record: Record, item: Item, rows: Holdings) -> tuple[F
         # GIS may have ended the row in order to replace it, so look as if for a new one.
         anew = _read_back_of(turn, record, item, rows, None, is_successor=True)
         finding, row = anew if row or anew[1] else (finding, row)
-    if finding is Finding.NOTHING and not (item.snapshot or target):
-        finding = Finding.LOST_VERSION if _may_have_ended(turn, record, ours, rows) else finding
+    was_restored = not item.snapshot or (item.doubted and item.doubted.sent_up_to)
+    if was_restored and not target and _may_have_ended(turn, record, ours, rows):
+        return Finding.LOST_VERSION, None  # a live row with its natural key may be the successor
     # A row that is equal in part proves little unless our message may have written it.
     was_refused = item.doubted and item.doubted.said is Status.REJECTED
     # Format 1 compared other fields, so a difference from its view of a row shows no change.

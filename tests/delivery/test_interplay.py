@@ -14,7 +14,7 @@ from tests.delivery.test_keeping import (
     hide_names,
     overcrowd,
 )
-from tests.month.support import M, given, parents, send
+from tests.month.support import M, given, parents, put, send
 from tests.support import (
     CLOSED,
     DAY,
@@ -235,3 +235,16 @@ def test_an_account_erased_and_submitted_again_within_grace_is_not_doubled(box):
     deliver(box.relay, account(1))
 
     assert len(box.gis.accounts()) == 1
+
+
+def test_after_a_restore_a_meter_s_successor_is_not_taken_for_it_and_archived(box):
+    given(box, *parents("1", up_to="meter"))
+    put(box, M.meter("1"), M.archiving("1"))
+    backup = box.back_up()
+    given(box, M.meter("1"))
+    box.advance(HOUR)
+    box.restore(backup, marks=False)
+
+    send(box, M.meter("1"))
+
+    assert (count(box, "meter"), len(box.gis.held("meter")[1].writes)) == (2, 1)
