@@ -143,7 +143,7 @@ class Sandbox:
 
     def step_clock(self, time: timedelta | float) -> None:
         """Set the relay's clock forward or back. No time passes, for GIS or for anyone."""
-        self.machine.scheduler.skew_seconds += in_seconds(time)
+        self.machine.scheduler.step_clock(in_seconds(time))
         self.machine.wake_all()
 
     def back_up(self) -> Backup:

@@ -12,7 +12,6 @@ from gisrelay.application.recovery import rebuilding
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.record.events import Batched, ReadOrdered, Retried
 from gisrelay.simulations.invariants.invariant import Invariant
-from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.evidence import Evidence
 
 # Leases, failures and the timing of probes are not in the log. Nor is the early poll that `retry`
@@ -35,27 +34,13 @@ class Replayable(Invariant):
 
     name = "replayable"
 
-    def __init__(self, box: Sandbox) -> None:
-        super().__init__(box)
-        self._skew_seconds = 0.0
-        self._was_set_back = False
-
-    def started(self, *_: object) -> None:
-        self._watch_the_clock()
-
     def before_healing(self) -> None:
         self._compare()
 
     def at_end(self, _: Evidence) -> None:
         self._compare()
 
-    def _watch_the_clock(self) -> None:
-        skew_seconds = self.box.machine.scheduler.skew_seconds
-        self._was_set_back |= skew_seconds < self._skew_seconds
-        self._skew_seconds = skew_seconds
-
     def _compare(self) -> None:
-        self._watch_the_clock()
         calls = self.box.gis.calls
         with suppress(_RollbackError), self.box.store.write() as tx:
             live = _rows(tx)
@@ -63,7 +48,7 @@ class Replayable(Invariant):
             rebuilding.rebuild(UnitOfWork(self.box.relay.ports, tx))
             rebuilt = _rows(tx)
             differing = live ^ rebuilt
-            if self._was_set_back:
+            if self.box.machine.scheduler.was_set_back:
                 differing -= _brought_forward(live - rebuilt, rebuilt - live)
             asked = _retried_messages(tx) if differing else set()
             for row in sorted(differing, key=repr):

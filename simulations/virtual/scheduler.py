@@ -23,6 +23,7 @@ class Scheduler:
     def __init__(self) -> None:
         self.time = EPOCH
         self.skew_seconds = 0.0
+        self.was_set_back = False
         self.steps_left = MAX_STEPS
         self._queue: list[tuple[float, int, Callable[[], None]]] = []
         self._serials = count()
@@ -30,6 +31,11 @@ class Scheduler:
     def now(self) -> Instant:
         """Return what the relay's clock shows, which can be skewed. GIS goes by `time`."""
         return self.time + self.skew_seconds
+
+    def step_clock(self, seconds: float) -> None:
+        """Set the relay's clock forward or back."""
+        self.skew_seconds += seconds
+        self.was_set_back |= seconds < 0
 
     def after(self, seconds: float, step: Callable[[], None]) -> None:
         """Queue a step to run that many seconds from now."""

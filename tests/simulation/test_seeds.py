@@ -164,3 +164,7 @@ def test_a_record_may_take_the_row_of_one_that_was_erased():
 
         assert trial.finish() == []
         assert [each.basis for each in trial.box.relay.results()] == ["snapshot"]
+
+
+def test_a_clock_stepped_and_put_right_between_two_calls_is_replayable():
+    assert not run_seed(35, "hostile", workload="accounts").violations
