@@ -114,11 +114,6 @@ class Accounts(Recipe):
             return RecipePhrase.ACCOUNT_CLOSED()
         return None
 
-    def resembles(self, content: Content, theirs: Row) -> bool:
-        """Ignore our number if GIS's account has none, since it may still be the same account."""
-        unnumbered = replace(content, data=merging.without(content.data, [_NUMBER]))
-        return super().resembles(content if theirs.natural_key else unnumbered, theirs)
-
     def completed(self, content: Content, theirs: Row) -> Content:
         given, cleared = content.data, content.cleared
         if merging.lies_in("Closed.CloseDate", cleared):

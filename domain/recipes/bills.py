@@ -131,11 +131,6 @@ class Bills(Recipe):
         others = (name for name in _CHARGES if name in theirs.data and name not in content.data)
         return [] if _is_withdrawal(content) else [n for n in others if not _clears(content, n)]
 
-    def resembles(self, content: Content, theirs: Row) -> bool:
-        """Ignore our number if GIS's bill has none, since it may still be the same bill."""
-        unnumbered = replace(content, data=merging.without(content.data, [_NUMBER]))
-        return super().resembles(content if theirs.natural_key else unnumbered, theirs)
-
     def batch(self, content: Content) -> object:
         return _WITHDRAWAL if _is_withdrawal(content) else content.context
 

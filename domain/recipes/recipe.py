@@ -215,6 +215,9 @@ class Recipe(DefaultRecipe, ABC):
 
     def resembles(self, content: Content, theirs: Row) -> bool:
         """Return whether GIS's row holds everything that the content gives."""
+        if self.natural_key_field and not theirs.natural_key:
+            # A row without a number may still be the same thing, so ours is not compared.
+            content = replace(content, data=merging.without(content.data, [self.natural_key_field]))
         ours = self.ours(self.completed(content, theirs))
         return theirs.seen_by(ours).view == ours.view
 
