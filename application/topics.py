@@ -68,6 +68,8 @@ TOPIC_OF: Mapping[type, Topic] = {
     record.Escalated: Topic("Record.Escalated"),
     record.Retried: Topic("Record.Retried", _NOTE),
     record.Settled: Topic("Record.Settled", _ERRORS | _NOTE | {"ids": Kind.IDS}),
+    record.Drifted: Topic("Record.Drifted", {"drift": Kind.DRIFT}),
+    record.Reconciled: Topic("Record.Reconciled"),
     record.Overtaken: Topic("Record.Overtaken"),
     record.Erased: Topic("Record.Erased", _NOTE),
     message.Created: Topic("Message.Created"),

@@ -33,6 +33,7 @@ class Timing:
     keep_imports: float | None = None
     keep_exports: float | None = None
     incoming_every: float = 3600
+    compare_every: float = 7 * DAY_SECONDS
 
     @property
     def longest_pressing_wait(self) -> float:

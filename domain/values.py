@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -113,7 +113,13 @@ def repeated(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+_Value = TypeVar("_Value")
 _State = TypeVar("_State")
+
+
+def batched(values: Sequence[_Value], size: int) -> list[list[_Value]]:
+    """Split the values into lists of at most that size."""
+    return [list(values[start : start + size]) for start in range(0, len(values), size)]
 
 
 def follow(table: Mapping[tuple[_State, type], _State], state: _State, event: object) -> _State:

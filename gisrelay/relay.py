@@ -102,7 +102,7 @@ class Relay:
 
     def org(self, org_ppa_guid: object) -> Organisation:
         """Return the relay as seen by the organisation that GIS knows by this orgPPAGUID."""
-        return Organisation(self, guid(org_ppa_guid, "org"))
+        return Organisation(self, self._start_focused, guid(org_ppa_guid, "org"))
 
     def submit_many(
         self,
@@ -111,14 +111,16 @@ class Relay:
         *,
         org: str | None = None,
         adopt: bool = False,
+        force: bool = False,
         files: str | os.PathLike[str] | None = None,
     ) -> Submissions:
         """Store records durably for delivery. A bad record is refused, and stops no others.
 
         Each record is a mapping of `key` and `data`, with `org`, `context` and `due` where needed.
         The argument `org` serves the records that name none. With `adopt`, each record only names a
-        row that GIS holds, which gets the key and is not changed. An attachment that is named by
-        text, and not by a `Path`, must lie in the folder `files`.
+        row that GIS holds, which gets the key and is not changed. With `force`, GIS is read afresh
+        for unchanged records too, and those that it shows otherwise are sent again. An attachment
+        that is named by text, and not by a `Path`, must lie in the folder `files`.
 
         >>> done = relay.submit_many("importAccountData", [account, {"key": "1002"}], org=ORG)
         >>> [item.key for item in done.items]
@@ -128,7 +130,9 @@ class Relay:
         1 data: is required, and must be an object
         """
         done = Submissions()
-        for result in self.submit_each(operation, records, org=org, adopt=adopt, files=files):
+        for result in self.submit_each(
+            operation, records, org=org, adopt=adopt, force=force, files=files
+        ):
             if isinstance(result, Item):
                 done.items.append(result)
             else:
@@ -142,6 +146,7 @@ class Relay:
         *,
         org: str | None = None,
         adopt: bool = False,
+        force: bool = False,
         files: str | os.PathLike[str] | None = None,
     ) -> Iterator[Item | Refusal]:
         """Store records as you iterate, and yield an `Item` or a `Refusal` for each, in order.
@@ -152,7 +157,7 @@ class Relay:
         folder = None if files is None else Path(files)
         try:
             yield from submitting.submit_each(
-                self.ports, operation, records, org, folder, adopt=adopt
+                self.ports, operation, records, org, folder, adopt=adopt, force=force
             )
         finally:
             self._wake()
@@ -166,12 +171,13 @@ class Relay:
         house: str | None = None,
         ignore: Iterable[str] = (),
         adopt: bool = False,
+        force: bool = False,
     ) -> FileSubmissions:
         r"""Store the rows of a .csv, .tsv, .txt or .xlsx file. A bad row stops no others.
 
         `org` and `house` serve the rows that name none, and `ignore` lists headings to leave out.
-        With `adopt`, each row only names one that GIS holds, which gets the key and is not changed.
-        A file that cannot be read raises `SheetError`, and nothing of it is stored.
+        `adopt` and `force` are as for `submit_many`. A file that cannot be read raises
+        `SheetError`, and nothing of it is stored.
 
         >>> rows = "Account number,Account type,Total area\n1001,UO,45.5\n"
         >>> _ = Path("accounts.csv").write_text(rows)
@@ -181,7 +187,7 @@ class Relay:
         """
         with opened(path) as file:
             rows = self.submit_rows(
-                operation, file, org=org, house=house, ignore=ignore, adopt=adopt
+                operation, file, org=org, house=house, ignore=ignore, adopt=adopt, force=force
             )
         return rows.store_all()
 
@@ -194,6 +200,7 @@ class Relay:
         house: str | None = None,
         ignore: Iterable[str] = (),
         adopt: bool = False,
+        force: bool = False,
     ) -> RowSubmissions:
         """Read an open spreadsheet, whose rows are then stored as you iterate over the result.
 
@@ -201,7 +208,9 @@ class Relay:
         The extension in `file.name` tells the format.
         """
         rows = Spreadsheet(self, operation, file, org=org, house=house, ignore=ignore)
-        return RowSubmissions(self.ports, operation, rows, org, self._wake, adopt=adopt)
+        return RowSubmissions(
+            self.ports, operation, rows, org, self._wake, adopt=adopt, force=force
+        )
 
     def submit_many_in(
         self,
@@ -434,9 +443,9 @@ class Relay:
         """
         return Operator(CommandContext(self.ports, Note(by, reason), self._wake))
 
-    def _start_focused(self, export_id: str) -> Running:
-        """Start a worker that runs one export and nothing else."""
-        return self._start_worker(until_idle=True, focus=export_id)
+    def _start_focused(self, focus: str) -> Running:
+        """Start a worker that runs one export, or `EVERY_EXPORT`, and nothing else."""
+        return self._start_worker(until_idle=True, focus=focus)
 
     def _wake(self) -> None:
         if self._worker:

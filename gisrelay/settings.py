@@ -111,6 +111,13 @@ class IncomingSettings(msgspec.Struct, frozen=True):
     every: _Seconds = _DEFAULT.incoming_every
 
 
+class CompareSettings(msgspec.Struct, frozen=True):
+    """The `[compare]` table: which organisations a worker compares with GIS, and how often."""
+
+    organisations: tuple[_Guid, ...] = ()
+    every: _Seconds = _DEFAULT.compare_every
+
+
 class SheetsSettings(msgspec.Struct, frozen=True):
     """The `[sheets]` table: maps the user's headings to ours, and addresses to FIAS GUIDs."""
 
@@ -130,6 +137,7 @@ class Settings(msgspec.Struct, frozen=True):
     timing: TimingSettings = TimingSettings()
     audit: AuditSettings = AuditSettings()
     incoming: IncomingSettings = IncomingSettings()
+    compare: CompareSettings = CompareSettings()
     sheets: SheetsSettings = msgspec.field(default_factory=SheetsSettings)
     recipes: tuple[Any, ...] = ()
 
@@ -157,6 +165,7 @@ class Settings(msgspec.Struct, frozen=True):
             **audit,
             request_timeout=self.gis.request_timeout,
             incoming_every=self.incoming.every,
+            compare_every=self.compare.every,
         )
 
 
@@ -167,6 +176,7 @@ _TABLES: dict[str, type[msgspec.Struct]] = {
     "timing": TimingSettings,
     "audit": AuditSettings,
     "incoming": IncomingSettings,
+    "compare": CompareSettings,
     "sheets": SheetsSettings,
 }
 

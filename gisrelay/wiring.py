@@ -81,6 +81,7 @@ class Wiring:
             signatures=self.signatures,
             recipes=recipes,
             subscriptions=subscriptions(settings),
+            compared=tuple(dict.fromkeys(org.lower() for org in settings.compare.organisations)),
             stand=environment.stand,
             host=environment.host,
             pass_time=environment.pass_time,

@@ -52,10 +52,12 @@ class Sandbox:
         timing: Mapping[str, Any] | None = None,
         audit: Mapping[str, Any] | None = None,
         incoming: Mapping[str, Any] | None = None,
+        compare: Mapping[str, Any] | None = None,
         signing: Mapping[str, Any] | None = None,
         recipes: Sequence[object] = (),
     ) -> None:
         tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
+        tables |= {"compare": compare}
         given = {name: table or {} for name, table in tables.items()}
         given |= {"signing": signing} if signing else {}
         settings = settings_file.load(

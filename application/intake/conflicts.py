@@ -18,6 +18,7 @@ from gisrelay.domain.links import Parent
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.recipes.recipe import ChildGuard, Recipe, Subject
 from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Submitted
 from gisrelay.domain.record.state import Item, Record
 
 
@@ -36,6 +37,14 @@ def refuse_retry(uow: UnitOfWork, record: Record) -> None:
     if submitted.refused:  # any other item passed this check when it was stored
         recipe = uow.ports.recipes.recipe_or_default(submitted)
         _check_version(uow, record, recipe, validated.content, amends=submitted.amends)
+    _refuse_early_rivals(uow, record.org, record.operation, record, validated)
+
+
+def refuse_again(uow: UnitOfWork, record: Record, submitted: Submitted) -> None:
+    """Raise `InvalidRecordError` if an accepted item may not go again, as a payment may not."""
+    validated = uow.vault.validated(submitted.content)
+    recipe = uow.ports.recipes.recipe(submitted)
+    _check_version(uow, record, recipe, validated.content, amends=submitted.amends)
     _refuse_early_rivals(uow, record.org, record.operation, record, validated)
 
 

@@ -42,7 +42,7 @@ def store(uow: UnitOfWork, submission: Submission) -> Receipt:
     if record and (ending := endings.ending_to_drop(record, history, new)):
         record = uow.change_record(record.id, record, [decisions.superseded(ending)])
     earlier = _repeated_item(uow, record, history, submission) if record else None
-    if record and earlier and not _can_replace_a_refusal(uow, record, submission):
+    if record and earlier and not _must_store_repeat(uow, record, submission):
         if record.current and due not in (None, record.due):
             uow.change_record(record.id, record, [Rescheduled(due)])
         return Receipt(record.id, earlier.number, new=False)
@@ -52,6 +52,8 @@ def store(uow: UnitOfWork, submission: Submission) -> Receipt:
     submitted = _submitted_event(uow, stream, record, submission, due)
     if record and endings.must_be_held(record, history, new):
         submitted = replace(submitted, repeats=True)
+    if record and earlier and submission.force and earlier == record.accepted:
+        submitted = replace(submitted, forced=True)
     uow.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)
 
@@ -139,13 +141,15 @@ def _repeated_item(
     return latest if is_repeat else None
 
 
-def _can_replace_a_refusal(uow: UnitOfWork, record: Record, submission: Submission) -> bool:
-    """Return whether to store a repeat after all, since the record's latest item was refused.
+def _must_store_repeat(uow: UnitOfWork, record: Record, submission: Submission) -> bool:
+    """Return whether to store a repeat after all: it is forced, or the latest item was refused.
 
-    Otherwise the record would stay rejected for ever.
+    Without the latter, the record would stay rejected for ever.
     """
     is_plain = not (submission.validated.content.adopt or submission.version.ends)
-    if not (is_plain and record.latest.submitted.refused):
+    is_forced = submission.force and isinstance(submission.recipe, Recipe)
+    is_wanted = record.latest.submitted.refused or (is_forced and decisions.can_be_forced(record))
+    if not (is_plain and is_wanted):
         return False
     try:
         refuse_conflicts(uow, record, submission)

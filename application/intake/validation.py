@@ -57,6 +57,7 @@ class Submission:
     files: Mapping[File, bytes]
     guard: Guard | None = None
     is_sequel: bool = False  # an earlier line of the same input has its key
+    force: bool = False  # GIS is to be read afresh, even if the content is unchanged
 
     @property
     def full_key(self) -> tuple[str, str, str]:

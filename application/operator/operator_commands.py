@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gisrelay.application import projections
 from gisrelay.application.claims import id_claim
 from gisrelay.application.delivery import apply_import
-from gisrelay.application.intake.conflicts import refuse_retry
+from gisrelay.application.intake import validation
+from gisrelay.application.intake.conflicts import refuse_again, refuse_retry
 from gisrelay.application.parking import ParkableJob
 from gisrelay.application.recovery import restoring, send_journal
 from gisrelay.application.typed_vault import Note
@@ -78,6 +80,24 @@ def resend(uow: UnitOfWork, record: Record, note: Note) -> None:
     """Put an unknown item in a new message."""
     events = actions.resend(record, uow.vault.put_note(record.id, note))
     uow.change_record(record.id, record, events)
+
+
+def repair(uow: UnitOfWork, record: Record, note: Note) -> None:
+    """Submit a drifted record's accepted item again. What an adoption gave is now to be sent."""
+    submitted = actions.repair(record, uow.vault.put_note(record.id, note))
+    if uow.vault.is_damaged(record.accepted or record.shown):
+        raise ActionError("its stored content is damaged; submit it again")
+    content, recipe = uow.vault.content(submitted.content), uow.ports.recipes.recipe(submitted)
+    try:
+        if content.adopt:
+            whole = replace(content, adopt=False)
+            validated = validation.validate_content(uow.ports, record.operation, recipe, whole)
+            ref = uow.vault.put_validated(record.id, validated)
+            submitted = replace(submitted, content=ref, forced=False)
+        refuse_again(uow, record, submitted)
+    except InvalidRecordError as error:
+        raise ActionError(f"it cannot be sent: {error}") from error
+    uow.change_record(record.id, record, [submitted])
 
 
 def resolve_accepted(uow: UnitOfWork, record: Record, note: Note, gis_id: str | None) -> None:

@@ -31,6 +31,7 @@ ACTIONS: dict[str, Action] = {
     "wake": operator_commands.retry,
     "unpark": operator_commands.retry,
     "reread": operator_commands.retry,
+    "repair": operator_commands.repair,
     "resend": operator_commands.resend,
     "cancel": operator_commands.cancel,
     "dismiss": operator_commands.cancel,

@@ -86,6 +86,7 @@ class Ports:
     signatures: Signatures
     recipes: Registry
     subscriptions: tuple[Subscription, ...] = ()
+    compared: tuple[str, ...] = ()  # the organisations that are compared with GIS on a schedule
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)
     aggregate_cache: AggregateCache = field(default_factory=AggregateCache)

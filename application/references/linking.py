@@ -37,7 +37,7 @@ class Linker:
     def link_record(self, record: Record) -> None:
         """Give the current item its final content, or reject it, or put its job to sleep."""
         uow, item = self._uow, record.shown
-        content = self._follow(uow.vault.content(item.content), item.submitted_at, record)
+        content = self.follow(uow.vault.content(item.content), item.submitted_at, record)
         if isinstance(content, Awaited):
             if not self._leads_back(content, record):
                 uow.tx.work.sleep(record.id, content)
@@ -52,7 +52,7 @@ class Linker:
     def link_export(self, export: Export) -> None:
         """Give an export its final query, or end it with an error, or put its job to sleep."""
         uow = self._uow
-        query = self._follow(uow.vault.query(export.query), export.ordered_at, None)
+        query = self.follow(uow.vault.query(export.query), export.ordered_at)
         if isinstance(query, Awaited):
             uow.tx.work.sleep(export.id, query)
         elif isinstance(query, DeadEnd):
@@ -91,12 +91,13 @@ class Linker:
         validated = replace(validated, content=kept)
         return Linked(item.number, uow.vault.put_validated(record.id, validated))
 
-    def _follow(
-        self, content: Content, since: Instant, own: Record | None
+    def follow(
+        self, content: Content, since: Instant, own: Record | None = None
     ) -> Content | Awaited | DeadEnd:
         """Return the content with ids for its references, or what to wait for, or why it fails.
 
-        `own` is the record that the content belongs to. A query has none.
+        `own` is the record that the content belongs to. A query has none, nor has a record
+        that is only compared.
         """
         found: dict[str, Any] = {}
         waits: list[Awaited] = []
@@ -107,6 +108,8 @@ class Linker:
                 target: Any = self._parent(link, link.parent, own, houses)
             elif link.file and own:
                 target = file_uploads.want(self._uow, next(uploads), own.shown.number)
+            elif link.file:  # content that is only compared uploads nothing
+                target = link.stand_in
             elif link.meter:
                 listed = self._book_cache.look_up(link.meter, since)
                 target = listed[0]["GUID"] if isinstance(listed, list) else listed

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from gisrelay.domain.matching import findings
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.rows import Held, Row
-from gisrelay.domain.record.decisions import read_again_or_ask
+from gisrelay.domain.record.decisions import needs_no_import, read_again_or_ask
 from gisrelay.domain.record.events import Basis, Deferred, Event, Finding, ReadExtended
 
 
@@ -60,7 +60,10 @@ def after_completing(update: Update, ours: Row, alike: tuple[str, ...]) -> Concl
     held = Held(before.view, before.memo, alike)
     if not update.is_shown:
         return Conclusion(Finding.NOTHING, update.gis_id, None, held)
-    return Conclusion(findings.compared(ours, before), update.gis_id, update.base, held)
+    finding = findings.compared(ours, before)
+    if before.draft:  # only an import issues it
+        finding = Finding.OTHER
+    return Conclusion(finding, update.gis_id, update.base, held)
 
 
 def alike_ids(subject: Subject, export: WholeExport, narrower: Held) -> tuple[str, ...]:
@@ -74,7 +77,7 @@ def alike_ids(subject: Subject, export: WholeExport, narrower: Held) -> tuple[st
 
 def is_settled_unsent(subject: Subject, finding: Finding) -> bool:
     """Return whether the record takes over the row that was found, and needs no import."""
-    return subject.content.adopt or (finding is Finding.OURS and not subject.record.gis_id)
+    return subject.content.adopt or needs_no_import(subject.record, subject.item, finding)
 
 
 def _with_row(subject: Subject, export: WholeExport, row: Row, gis_id: str | None) -> Plan:

@@ -155,7 +155,9 @@ class Accounts(Recipe):
         return _row(_housed(content).data)
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:  # noqa: ARG002
-        yield replace(_row(data), data=_as_imported(data))
+        imported = _as_imported(data)
+        hidden = payers.withheld({}, _payer(imported), ())
+        yield replace(_row(data), data=imported, hidden=tuple(hidden))
 
 
 def _payer(data: Data) -> Data:

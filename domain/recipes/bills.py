@@ -23,7 +23,7 @@ from gisrelay.domain.recipes.spellings import (
     text,
 )
 from gisrelay.domain.replies import Line
-from gisrelay.domain.values import Data, repeated
+from gisrelay.domain.values import Data, batched, repeated
 
 _BILL, _WITHDRAWAL = "PaymentDocument", "WithdrawPaymentDocument"
 _ID, _ACCOUNT, _NUMBER = "PaymentDocumentID", "AccountGuid", "PaymentDocumentNumber"
@@ -94,6 +94,8 @@ class Bills(Recipe):
     guards_unsent = True
     can_clear = True
     renews_id = True
+    by_month = True
+    surveyed_through = "importAccountData"
 
     def checked(self, content: Content) -> Content:
         data, details = content.data, content.context.get("PaymentInformation", ())
@@ -166,6 +168,14 @@ class Bills(Recipe):
             "Month": first.context["Month"],
             "AccountGUID": accounts,
         }
+
+    def period(self, content: Content) -> str:
+        return _period(content.context) or ""
+
+    def survey(self, house: str, period: str, parents: Sequence[Row]) -> Sequence[Data]:  # noqa: ARG002
+        month = {"Year": period[:4], "Month": str(int(period[5:]))}
+        accounts = sorted(str(row.gis_id) for row in parents)
+        return [month | {"AccountGUID": some} for some in batched(accounts, self.reads_at_most)]
 
     def ours(self, content: Content) -> Row:
         row = _row(content.data, _period(content.context))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from gisrelay.domain import days
 from gisrelay.domain.content import Content
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import Part
@@ -35,6 +36,7 @@ class DebtAnswers(Recipe):
     known_by = _ID
     reopens = True
     can_clear = True
+    by_month = True
 
     def gis_id(self, line: Line) -> None:
         """Take no id from the result line: the request's own GUID is the id."""
@@ -58,6 +60,12 @@ class DebtAnswers(Recipe):
     def query(self, parts: Sequence[Part]) -> Data:
         return {_ID: sorted({part.content.data[_ID] for part in parts}), "includeResponses": "true"}
 
+    def survey(self, house: str, period: str, parents: Sequence[Row]) -> Sequence[Data]:  # noqa: ARG002
+        """Ask for every house, since this export knows a house only by an id of GIS's own."""
+        sent = {"startDate": days.first_of_month(period), "endDate": days.last_of_month(period)}
+        answered = {"responseStatus": ["Sent"], "includeResponses": "true"}
+        return [{"periodOfSendingRequest": sent} | answered]
+
     def ours(self, content: Content) -> Row:
         is_sent = content.data.get("actionType") == "Send"
         answer = content.data.get("responseData", {}) if is_sent else {}
@@ -72,7 +80,14 @@ class DebtAnswers(Recipe):
             # The versions that do not take includeResponses may never show an answer.
             withheld = status == "Sent" and not answer
             row = replace(_row(data, status, answer), data={_ANSWER: answer} if answer else {})
-            yield replace(row, withheld=withheld, vacant=status == "NotSent")
+            request = data.get("requestInfo") or {}
+            yield replace(
+                row,
+                withheld=withheld,
+                vacant=status == "NotSent",
+                label=text(request.get("requestNumber", "")),
+                house=caseless((request.get("housingFundObject") or {}).get("fiasHouseGUID", "")),
+            )
 
 
 def _with_the_rest(debt: Data, held: object) -> Data:

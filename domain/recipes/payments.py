@@ -31,6 +31,9 @@ class Payments(Recipe):
     known_by = "nothing that an import can carry, so none can be adopted"
     referred_as: ClassVar = {"NotificationsOfOrderExecutionGUID": None, _ORDER: _ORDER_IN_A_RESULT}
     export_may_hide_ours = True
+    by_month = True
+    surveyed_through = "importAccountData"
+    ended_by = "importNotificationsOfOrderExecutionCancellation"
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
         raise InvalidRecordError(Problem("key", RecipePhrase.SECOND_PAYMENT()))
@@ -40,6 +43,17 @@ class Payments(Recipe):
 
     def query(self, parts: Sequence[Part]) -> Data:
         return {"SupplierIDs": _paid_for(parts[0].content.data)}
+
+    def period(self, content: Content) -> str:
+        return day(content.data.get("OrderDate", ""))[:7]
+
+    def survey(self, house: str, period: str, parents: Sequence[Row]) -> Sequence[Data]:  # noqa: ARG002
+        """Ask for every month, since the query's own is the bill's and not that of the payment."""
+        services = sorted(row.ids[_SERVICE] for row in parents if _SERVICE in row.ids)
+        return [{"SupplierIDs": {_SERVICE: each}} for each in services]
+
+    def is_a_record(self, theirs: Row) -> bool:
+        return theirs.reported_by_us and not theirs.closed
 
     def ours(self, content: Content) -> Row:
         data = content.data
@@ -74,7 +88,8 @@ class Payments(Recipe):
         )
         roubles = Decimal(order["Amount"]) / _KOPECKS
         shown = (f"{roubles:.2f} ₽", day(order.get("OrderDate", "")), row.fields["bill"])
-        yield replace(row, label=" · ".join(map(str, filter(None, shown))))
+        label = " · ".join(map(str, filter(None, shown)))
+        yield replace(row, label=label, period=day(order.get("OrderDate", ""))[:7])
 
 
 def _paid_for(data: Data) -> Data:

@@ -13,7 +13,7 @@ from gisrelay.domain.recipes.recipe import Asked, Recipe, Subject, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, number, reduced, text
 from gisrelay.domain.replies import Line
-from gisrelay.domain.values import Data, repeated
+from gisrelay.domain.values import Data, batched, repeated
 
 METER = "MeteringDeviceRootGUID"
 CURRENT = "CurrentValue"
@@ -108,6 +108,8 @@ class Readings(Recipe):
     known_by = f"{METER}, and one value with its resource and date"
     guards_unsent = True
     can_clear = True
+    by_month = True
+    surveyed_through = "importMeteringDeviceData"
     subject = Subject(METER, Problem("key", RecipePhrase.OTHER_METERS_READING()))
 
     def fits(self, content: Content) -> bool:
@@ -145,19 +147,22 @@ class Readings(Recipe):
         return {}
 
     def reading(self, content: Content) -> object:
-        return _only(content).day[:7]
+        return self.period(content)
 
     def query(self, parts: Sequence[Part]) -> Data:
-        taken = _only(parts[0].content).day
-        return {
-            HOUSE: [parts[0].content.house],  # with exactly one house, the history is not paged
-            METER: sorted({part.content.data[METER] for part in parts}),
-            "SerchArchived": "true",
-            "inputDateFrom": days.first_of_month(taken),
-            "inputDateTo": days.last_of_month(taken),
-            "ExcludePersonAsDataSource": "true",
-            "ExcludeOtherOrgAsDataSource": "true",
-        }
+        first = parts[0].content
+        meters = sorted({part.content.data[METER] for part in parts})
+        return _history(first.house, meters, self.period(first))
+
+    def period(self, content: Content) -> str:
+        return _only(content).day[:7]
+
+    def survey(self, house: str, period: str, parents: Sequence[Row]) -> Sequence[Data]:
+        meters = sorted(str(row.gis_id) for row in parents)
+        return [_history(house, some, period) for some in batched(meters, self.reads_at_most)]
+
+    def is_a_record(self, theirs: Row) -> bool:
+        return bool(theirs.fields)
 
     def ours(self, content: Content) -> Row:
         return _only(content).row
@@ -183,6 +188,19 @@ def monthly_keys(meter: str, resources: Iterable[str], years: Iterable[int]) -> 
     periods = [{"Year": year, "Month": month} for year in years for month in range(1, 13)]
     values = (resource | {"Period": period} for resource in named for period in periods)
     return [Reading(meter, "", CURRENT, value).natural_key for value in values]
+
+
+def _history(house: str, meters: Sequence[str], month: str) -> Data:
+    """Return the query for what our organisation has entered for those meters in a month."""
+    return {
+        HOUSE: [house],  # with exactly one house, the history is not paged
+        METER: list(meters),
+        "SerchArchived": "true",
+        "inputDateFrom": days.first_of_month(month),
+        "inputDateTo": days.last_of_month(month),
+        "ExcludePersonAsDataSource": "true",
+        "ExcludeOtherOrgAsDataSource": "true",
+    }
 
 
 def _other_tariffs(content: Content, held: Reading) -> list[str]:

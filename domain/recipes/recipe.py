@@ -121,6 +121,15 @@ class Recipe(DefaultRecipe, ABC):
     house_list: ClassVar[HouseList | None] = None
     """The list of a house's rows that other records' references are looked up in."""
 
+    by_month: ClassVar[bool] = False
+    """Whether GIS's rows are read a month at a time, so that `diff` and `pull` take a period."""
+
+    surveyed_through: ClassVar[str | None] = None
+    """The import whose rows `survey` must be given, since the export cannot ask by house."""
+
+    ended_by: ClassVar[str | None] = None
+    """Another import that ends such a row. Doing that through gisrelay is no drift."""
+
     @abstractmethod
     def ours(self, content: Content) -> Row:
         """Return a submitted record as a `Row`, which can be compared with GIS's rows."""
@@ -231,6 +240,23 @@ class Recipe(DefaultRecipe, ABC):
         For a payment, these are its bill or account on any day.
         """
         return self.ours(content).likeness
+
+    def period(self, content: Content) -> str:  # noqa: ARG002
+        """Return the month that the record is for, such as `2026-12`, or "" if it names none."""
+        return ""
+
+    def survey(self, house: str, period: str, parents: Sequence[Row]) -> Sequence[Data]:  # noqa: ARG002
+        """Return the export's requests that together show all of a house's rows for a month.
+
+        `parents` are the house's rows of `surveyed_through`. With no requests, `diff` reads only
+        our own records, and `pull` cannot be used.
+        """
+        is_whole = self.reads_by_house and not self.reads_at_most
+        return [self.query([Part(Content({}, {}, house=house))])] if is_whole else []
+
+    def is_a_record(self, theirs: Row) -> bool:
+        """Return whether GIS's row is in force, and is something that we could have submitted."""
+        return not (theirs.closed or theirs.vacant)
 
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:
         """Return an index of an export's rows, or None if any is unreadable: it might be ours."""

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -42,6 +42,9 @@ class Row:
     vacant: bool = False
     draft: bool = False
     reported_by_us: bool = False
+    hidden: tuple[str, ...] = ()
+    house: str = ""
+    period: str = ""
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
     data: Data = field(default_factory=dict)
@@ -89,6 +92,9 @@ class ExportIndex:
             # A row in several places may have only one of them in this house.
             if row.places and len(row.places) == 1:
                 self.places |= row.places
+
+    def __iter__(self) -> Iterator[Row]:
+        return (row for rows in list(self._by_key.values()) for row in rows)
 
     def matching(self, ours: Row, gis_id: str | None) -> Sequence[Row]:
         """Return the rows that could be our record's: by GIS's id if known, else by natural key."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from gisrelay.domain.errors import ActionError
-from gisrelay.domain.record.decisions import superseded, unreadable
+from gisrelay.domain.record.decisions import can_be_forced, superseded, unreadable
 from gisrelay.domain.record.events import (
     Answer,
     Answered,
@@ -16,6 +16,7 @@ from gisrelay.domain.record.events import (
     Retried,
     Settled,
     Status,
+    Submitted,
 )
 from gisrelay.domain.record.state import Item, Phase, Record
 from gisrelay.domain.values import Ref
@@ -100,6 +101,18 @@ def resend(record: Record, note: Ref) -> list[Event]:
     return [Requeued(item.number, RequeueReason.FORCED, limit, note)]
 
 
+def repair(record: Record, note: Ref) -> Submitted:
+    """Submit the accepted item of a drifted record again."""
+    if record.current:
+        raise ActionError(f"it is {record.shown.status}; repair is for a record that has drifted")
+    if record.accepted is None or record.drift is None:
+        raise ActionError("GIS has not been seen to show it otherwise")
+    if not can_be_forced(record) or record.overtaken:
+        raise ActionError("GIS may hold a later version than the accepted one; submit it again")
+    again = replace(record.accepted.submitted, repeats=False, forced=True, due=None, note=note)
+    return replace(again, item=len(record.items) + 1)
+
+
 def resolve_accepted(record: Record, note: Ref, gis_id: str | None, *, needs_id: bool) -> Settled:
     """Take the operator's word that GIS holds an item which may have been sent."""
     is_asked = record.shown.phase is Phase.ASKING and record.shown.may_be_stored
@@ -133,7 +146,7 @@ def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
     """Return the events that submit copies of the items."""
     # The operator asks for the first item by name; any behind it are as they were.
     first, *rest = (each.submitted for each in items)
-    again = [replace(first, repeats=False, refused=False), *rest]
+    again = [replace(first, repeats=False, refused=False, forced=False), *rest]
     numbered = enumerate(again, start=len(record.items) + 1)
     return [replace(each, item=n, due=record.due, note=note) for n, each in numbered]
 

@@ -108,10 +108,31 @@ def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: boo
         adopt or (item.submitted.amends and not checked.gis_id)
     ):
         return [checked, rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)]
-    if adopt or (checked.finding is Finding.OURS and record.gis_id is None):
+    if adopt or needs_no_import(record, item, checked.finding):
         basis = Basis.ADOPTION if adopt else Basis.SNAPSHOT
         return [checked, _accepted(item, basis, Stored(checked.gis_id, ids))]
     return [checked]
+
+
+def needs_no_import(record: Record, item: Item, finding: Finding) -> bool:
+    """Return whether a snapshot's finding is enough to accept the item unsent.
+
+    GIS has accepted all of a forced item before, so the fields that can be compared decide.
+    """
+    if item.submitted.forced and not item.may_be_stored:
+        return finding in (Finding.OURS, Finding.OURS_IN_PART)
+    return finding is Finding.OURS and record.gis_id is None
+
+
+def can_be_forced(record: Record) -> bool:
+    """Return whether the record's latest item may be submitted again although it is unchanged.
+
+    One that an operator declared rejected may not, since its first message may yet land.
+    """
+    settled = record.latest.settled
+    if record.current or settled is None:
+        return False
+    return (settled.status, settled.basis) != (Status.REJECTED, Basis.OPERATOR)
 
 
 def read_again_or_ask(item: Item, message: str, finding: Finding) -> Event:

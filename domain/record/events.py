@@ -108,7 +108,8 @@ class Submitted:
 
     An ending that `repeats` an earlier one may come from a job that ran twice, so it is held until
     the next item shows whether it is news. A `refused` item came through the outbox, conflicts with
-    what is stored, and is only there to be rejected.
+    what is stored, and is only there to be rejected. A `forced` item repeats the accepted one, and
+    is sent only if GIS now shows other content.
     """
 
     item: int
@@ -127,6 +128,7 @@ class Submitted:
     files: tuple[str, ...] = ()  # the streams of their uploads, in the order of the links
     repeats: bool = False
     refused: bool = False
+    forced: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -320,6 +322,28 @@ class Settled:
 
 
 @dataclass(frozen=True, slots=True)
+class Drifted:
+    """The export `message` showed the accepted item otherwise, in the fields that `drift` has.
+
+    The item stays accepted, since GIS did hold it. The export shows every write up to `as_of`.
+    """
+
+    item: int
+    message: str
+    as_of: Instant
+    drift: Ref
+
+
+@dataclass(frozen=True, slots=True)
+class Reconciled:
+    """The export `message` showed a drifted item as it was accepted, so the drift is over."""
+
+    item: int
+    message: str
+    as_of: Instant
+
+
+@dataclass(frozen=True, slots=True)
 class Overtaken:
     """A restore from a backup lost a later item that had been sent, so GIS may hold that one."""
 
@@ -347,4 +371,4 @@ Change: TypeAlias = (
     | Retried
     | Settled
 )
-Event: TypeAlias = Submitted | Change | Rescheduled | Overtaken | Erased
+Event: TypeAlias = Submitted | Change | Rescheduled | Drifted | Reconciled | Overtaken | Erased

@@ -12,6 +12,7 @@ from gisrelay.domain.record.events import (
     Deferred,
     Doubt,
     Doubted,
+    Drifted,
     Erased,
     Escalated,
     Event,
@@ -22,6 +23,7 @@ from gisrelay.domain.record.events import (
     ReadExtended,
     ReadFailed,
     ReadOrdered,
+    Reconciled,
     Requeued,
     RequeueReason,
     Rescheduled,
@@ -61,6 +63,8 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
     if isinstance(event, Rescheduled):
         return record._replace(version=record.version + 1, due=event.due)
+    if isinstance(event, Drifted | Reconciled):
+        return _after_comparing(record, event)
     if isinstance(event, Overtaken):
         return record._replace(version=record.version + 1, overtaken=True, unconfirmed=True)
     if isinstance(event, Erased):
@@ -68,6 +72,14 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
             raise IllegalTransitionError("Erased while an item is unsettled")
         return record._replace(version=record.version + 1, erased=True)
     return _change(record, event, at)
+
+
+def _after_comparing(record: Record, event: Drifted | Reconciled) -> Record:
+    """Apply what an export showed of the accepted item. No item changes."""
+    if record.accepted is None or record.accepted.number != event.item:
+        raise IllegalTransitionError(f"{type(event).__name__} of an item that is not the accepted")
+    drift = event.drift if isinstance(event, Drifted) else None
+    return record._replace(version=record.version + 1, drift=drift, drift_as_of=event.as_of)
 
 
 def _change(record: Record, event: Change, at: Instant) -> Record:
@@ -91,7 +103,9 @@ def _change(record: Record, event: Change, at: Instant) -> Record:
     items = (*record.items[: event.item - 1], item, *behind)
     if isinstance(event, Settled) and event.status is Status.ACCEPTED:
         ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
-        record = record._replace(gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False)
+        record = record._replace(
+            gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False, drift=None
+        )
     return record._replace(version=record.version + 1, items=items)
 
 

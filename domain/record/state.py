@@ -223,6 +223,8 @@ class Record(NamedTuple):
     overtaken: bool = False  # GIS may hold a lost, later item; cleared by a new submission
     unconfirmed: bool = False  # likewise, but cleared only when an item is accepted
     erased: bool = False
+    drift: Ref | None = None  # how GIS's row was last seen to differ from the accepted item
+    drift_as_of: Instant = float("-inf")  # when that was last seen to begin, change or end
 
     @property
     def unsettled(self) -> list[Item]:

@@ -59,6 +59,13 @@ class Operator:
         """Send an unknown record in a new message. If the old one lands too, GIS holds both."""
         return selections.apply(self._context, operator_commands.resend, key, where)
 
+    def repair(self, key: str | None = None, **where: Unpack[Where]) -> Actions:
+        """Send a record again that GIS now shows otherwise than it was accepted.
+
+        GIS is read afresh first. The fields that the record leaves out keep GIS's values.
+        """
+        return selections.apply(self._context, operator_commands.repair, key, where)
+
     def resolve_accepted(
         self, key: str, gis_id: str | None = None, **where: Unpack[Where]
     ) -> Actions:

@@ -1,13 +1,14 @@
 """The part of the API that one organisation uses."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gisrelay.api.exports import Export
 from gisrelay.api.outbox import HostConnection
+from gisrelay.api.running import Running
 from gisrelay.api.submitting import Item, Submissions
 from gisrelay.application.queries import reports
 from gisrelay.application.queries.history import HistoryEvent
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
 class Organisation:
     """A relay narrowed to one organisation, whose orgPPAGUID is `guid`. See `Relay.org`."""
 
-    def __init__(self, relay: "Relay", org_ppa_guid: str) -> None:
+    def __init__(self, relay: "Relay", start: Callable[[str], Running], org_ppa_guid: str) -> None:
         self._relay = relay
+        self._start = start
         self.guid = org_ppa_guid
 
     def submit(
@@ -34,12 +36,14 @@ class Organisation:
         data: Mapping[str, object],
         context: Mapping[str, object] | None = None,
         due: date | str | None = None,
+        force: bool = False,
     ) -> Item:
         """Store a record durably for delivery, and return at once. Raises `InvalidRecordError`.
 
         `key` is the host's own name for the record, and `data` has the fields of one item of the
         operation. `context` has the fields that a request's items share, such as the house. `due`
-        is the day by which GIS must have it. Submitting the same content again stores nothing new.
+        is the day by which GIS must have it. Submitting the same content again stores nothing new,
+        but with `force` GIS is read afresh, and the record is sent if GIS shows it otherwise.
 
         >>> org = relay.org(ORG)
         >>> house = {"FIASHouseGuid": HOUSE}
@@ -51,7 +55,7 @@ class Organisation:
         False
         """
         record = {"key": key, "data": data, "context": context, "due": due}
-        return _only(self.submit_many(operation, [record]))
+        return _only(self.submit_many(operation, [record], force=force))
 
     def submit_in(
         self,
@@ -93,15 +97,18 @@ class Organisation:
         records: Iterable[Mapping[str, object]],
         *,
         adopt: bool = False,
+        force: bool = False,
         files: str | os.PathLike[str] | None = None,
     ) -> Submissions:
         """Store this organisation's records durably. A bad one is refused, and stops no others.
 
-        Each is a mapping of `key` and `data`, with `context` and `due` where needed. `adopt` and
-        `files` are as for `Relay.submit_many`.
+        Each is a mapping of `key` and `data`, with `context` and `due` where needed. `adopt`,
+        `force` and `files` are as for `Relay.submit_many`.
         """
         own = map(self._own, records)
-        return self._relay.submit_many(operation, own, org=self.guid, adopt=adopt, files=files)
+        return self._relay.submit_many(
+            operation, own, org=self.guid, adopt=adopt, force=force, files=files
+        )
 
     def export(
         self, operation: str, query: Mapping[str, object] | None = None, *, fresh: bool = False

@@ -36,9 +36,10 @@ class RowSubmissions:
         wake_worker: Callable[[], None],
         *,
         adopt: bool,
+        force: bool,
     ) -> None:
         self._rows = rows
-        self._submit = partial(submit_rows, ports, operation, rows, org, adopt=adopt)
+        self._submit = partial(submit_rows, ports, operation, rows, org, adopt=adopt, force=force)
         self._wake_worker = wake_worker
 
     def __len__(self) -> int:

@@ -1,7 +1,8 @@
 """Validates the records that a host submits, and gives it a handle on each stored one."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.lookup import Found
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import read_unit
-from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase
+from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase, DriftPhrase
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
 from gisrelay.domain.operations import Layout
@@ -92,10 +93,11 @@ def submit_each(
     folder: Path | None,
     *,
     adopt: bool,
+    force: bool = False,
 ) -> Iterator[Item | Refusal]:
     """Validate and store records, and yield each one's result in order once it is durable."""
     # Records are checked before each transaction begins, which leaves other writers room.
-    chunks = checked_chunks(ports, operation, records, org, folder, adopt=adopt)
+    chunks = checked_chunks(ports, operation, records, org, folder, adopt=adopt, force=force)
     for index, result in enumerate(store_in_order(ports, chunks, RECORDS_PER_COMMIT)):
         if isinstance(result, InvalidRecordError):
             yield Refusal(index, result)
@@ -112,12 +114,18 @@ def checked_chunks(
     folder: Path | None,
     *,
     adopt: bool,
+    force: bool = False,
 ) -> Iterator[list[CheckedRecord]]:
     """Validate records, and yield the results a commit's worth at a time."""
     layout = validation.layout_of(ports, operation, is_import=True)
+    if force and (adopt or not ports.recipes.get(layout.name)):
+        cause = (
+            DriftPhrase.FORCE_AND_ADOPT() if adopt else DriftPhrase.NO_RECIPE(operation=operation)
+        )
+        raise InvalidRecordError(Problem("force", cause))
+    check = partial(_check, ports, layout, org=org, adopt=adopt, force=force)
     checked_all = (
-        (index, _check(ports, layout, record, org, Attachments(layout, folder), adopt=adopt))
-        for index, record in enumerate(records)
+        (index, check(record, Attachments(layout, folder))) for index, record in enumerate(records)
     )
     while chunk := list(_one_commit(checked_all)):
         yield chunk
@@ -138,10 +146,11 @@ def _check(
     ports: Ports,
     layout: Layout,
     record: object,
-    org: str | None,
     files: Attachments,
     *,
+    org: str | None,
     adopt: bool,
+    force: bool,
 ) -> Submission | InvalidRecordError:
     """Validate one record. A refusal is returned and not raised, since the others go on."""
     record, source, guard = record if isinstance(record, Sourced) else (record, None, None)
@@ -162,6 +171,7 @@ def _check(
         checked = validation.check(ports, layout, given, files, adopt=adopt)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
+    checked = replace(checked, force=True) if force else checked
     if source is None:
         return checked
     return checked.from_sheet(source, guard)

@@ -66,6 +66,7 @@ for _command in (
     inspect.inspect,
     errors.errors,
     operator.retry,
+    operator.repair,
     operator.resend,
     operator.resolve,
     operator.cancel,

@@ -36,18 +36,23 @@ def submit_file(
     house: str | None,
     ignore: Sequence[str],
     adopt: bool = False,
+    force: bool = False,
 ) -> Iterator[InputResult]:
     """Submit a file by the reader that its extension calls for, and yield each result."""
     if not is_spreadsheet(file.name):
         if house or ignore:
             raise click.UsageError("--house and --ignore are for spreadsheets")
         folder = Path(file.name).parent
-        yield from submit_lines(relay, operation, _lines(file), org, adopt=adopt, files=folder)
+        yield from submit_lines(
+            relay, operation, _lines(file), org, adopt=adopt, force=force, files=folder
+        )
         return
     house = house and guid(house, "--house")
     with output.progress() as bar:
         task = bar.add_task("Reading", total=None)
-        rows = relay.submit_rows(operation, file, org=org, house=house, ignore=ignore, adopt=adopt)
+        rows = relay.submit_rows(
+            operation, file, org=org, house=house, ignore=ignore, adopt=adopt, force=force
+        )
         for note in rows.notes:
             output.say(f"{file.name}: {note}", err=True)
         bar.update(task, total=len(rows))
@@ -63,6 +68,7 @@ def submit_lines(
     org: str | None,
     *,
     adopt: bool = False,
+    force: bool = False,
     files: Path | None = None,
 ) -> Iterator[InputResult]:
     """Submit numbered records, and yield each result. One commit's worth is in memory at once."""
@@ -73,7 +79,9 @@ def submit_lines(
             waiting.append((number, record))
             yield record
 
-    for result in relay.submit_each(operation, records(), org=org, adopt=adopt, files=files):
+    for result in relay.submit_each(
+        operation, records(), org=org, adopt=adopt, force=force, files=files
+    ):
         number, record = waiting.popleft()
         yield InputResult(f"line {number}", number, record, result)
 

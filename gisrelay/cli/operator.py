@@ -1,6 +1,6 @@
 """The operator's commands, each of which calls the method of `Operator` with its name.
 
-They are `retry`, `resend`, `resolve`, `cancel`, `erase`, `pause`, `resume` and `rebind`.
+They are `retry`, `repair`, `resend`, `resolve`, `cancel`, `erase`, `pause`, `resume` and `rebind`.
 """
 
 import getpass
@@ -63,6 +63,17 @@ def retry(**given: Any) -> None:
     GIS may hold a duplicate.
     """
     _act("retried", Operator.retry, **given)
+
+
+@click.command()
+@_on_records
+def repair(**given: Any) -> None:
+    """Send a record again that GIS now shows otherwise than it was accepted.
+
+    This overwrites what staff have changed in the fields that the record gives. `gisrelay results`
+    shows those fields with both values.
+    """
+    _act("to be sent again", Operator.repair, **given)
 
 
 @click.command()

@@ -42,6 +42,11 @@ from gisrelay.wiring import assemble
 @click.option(
     "--adopt", is_flag=True, help="Send nothing: give each key to the row that GIS holds already."
 )
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Read GIS for unchanged records too, and send what differs.",
+)
 @reading_options
 @click.option(
     "--refused",
@@ -58,6 +63,7 @@ def submit(
     org: str | None,
     dry_run: Path | None,
     adopt: bool,
+    force: bool,
     house: str | None,
     ignore: tuple[str, ...],
     refused: Path | None,
@@ -86,7 +92,7 @@ def submit(
         else open_relay() as relay,
     ):
         results = input_files.submit_file(
-            relay, operation, file, org, house=house, ignore=ignore, adopt=adopt
+            relay, operation, file, org, house=house, ignore=ignore, adopt=adopt, force=force
         )
         counts, rows = _count_results(results, file.name, as_json=as_json)
         if returned and rows:

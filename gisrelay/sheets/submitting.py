@@ -49,14 +49,14 @@ class FileSubmissions:
 
 
 def submit_rows(
-    ports: Ports, operation: str, rows: Iterable[Row], org: str | None, *, adopt: bool = False
+    ports: Ports, operation: str, rows: Iterable[Row], org: str | None, *, adopt: bool, force: bool
 ) -> Iterator[tuple[Row, Item | RefusedRow]]:
     """Submit the rows, and yield each in order with its result, once that is durable."""
     ahead, behind = tee(rows)
     records = (
         Sourced(row.record, NO_ROW if row.is_joined else row.source, row.guard) for row in ahead
     )
-    results = submit_each(ports, operation, records, org, None, adopt=adopt)
+    results = submit_each(ports, operation, records, org, None, adopt=adopt, force=force)
     for result, row in zip(results, behind, strict=True):
         if isinstance(result, Item):
             yield row, result
