@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from gisrelay.application.operator.erasure_traces import traces
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.content import Identity
+from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Record
 
 ERASED = "erased "
 """The prefix of each claim that an erased record leaves behind."""
 
 NEEDS = "needs "
+BEARS = "bears "
 
 
 def id_claim(gis_id: str) -> str:
@@ -27,6 +29,14 @@ def key_claim(natural_key: str) -> str:
     return f"key {natural_key}"
 
 
+def bearer_claim(natural_key: str) -> str:
+    """Return the mark of a record that goes by a natural key which it does not own.
+
+    Its row is closed, or has that key from GIS; or the record was rejected.
+    """
+    return BEARS + natural_key
+
+
 def likeness_claim(likeness: str) -> str:
     """Return the mark of a record that has no natural key. Similar records share it."""
     return f"like {likeness}"
@@ -35,6 +45,11 @@ def likeness_claim(likeness: str) -> str:
 def child_claim(operation: str, key: str) -> str:
     """Return the mark of a record whose unsettled item refers to that parent by its key."""
     return f"child of {operation} {key}"
+
+
+def numbered_claim(way: str, house: str, number: str) -> str:
+    """Return the mark of a record whose unsettled item refers to a row by that number."""
+    return f"child by {way} in {house} {number}"
 
 
 def needs_claim(natural_key: str) -> str:
@@ -59,7 +74,17 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
     """Return every claim of a record. An erased record has only its traces."""
     if record.erased:
         return {ERASED + trace for trace in traces(record)}
-    return {*_owned(record, vault), *_dependencies(record, vault)}
+    owned = set(_owned(record, vault))
+    borne = {bearer_claim(key) for key in _known_by(record, vault) if key_claim(key) not in owned}
+    return {*owned, *borne, *_dependencies(record, vault)}
+
+
+def _known_by(record: Record, vault: VaultReader) -> Iterator[str]:
+    """Yield the natural keys of the accepted item, and of the latest if that was rejected."""
+    rejected = record.latest if record.latest.status is Status.REJECTED else None
+    for item in filter(None, (record.accepted, rejected)):
+        if natural_key := vault.validated(item.outgoing).identity.natural_key:
+            yield natural_key
 
 
 def _owned(record: Record, vault: VaultReader) -> Iterator[str]:
@@ -84,6 +109,8 @@ def _dependencies(record: Record, vault: VaultReader) -> Iterator[str]:
         for link in submitted.content.links:
             if link.parent:
                 yield child_claim(link.parent.operation, link.parent.key)
+            elif wanted := link.numbered:
+                yield numbered_claim(wanted.way, wanted.house, wanted.number)
         yield from map(needs_claim, submitted.identity.needs)
     if current := record.current:
         yield from map(rewrite_claim, vault.validated(current.outgoing).identity.rewrites)

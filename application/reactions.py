@@ -8,7 +8,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from gisrelay.application.claims import needs_claim
+from gisrelay.application.claims import BEARS, bearer_claim, needs_claim
 from gisrelay.application.ports.work import Awaited
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
@@ -74,6 +74,11 @@ def _wake_children(uow: "UnitOfWork", parent: Record) -> None:
     if not (natural_key := uow.vault.validated(item.content).identity.natural_key):
         return
     uow.tx.work.wake(org, Awaited(operation, natural_key=natural_key))
+    if parent.accepted and uow.tx.claims.has_claim_like(BEARS):
+        # A child by number that waits for a rejected record may now have this one instead.
+        for namesake in map(uow.record, uow.tx.claims.claimants(bearer_claim(natural_key))):
+            if namesake.org == org:
+                uow.tx.work.wake(org, Awaited(namesake.operation, uow.vault.text(namesake.key)))
     for child in map(uow.record, sorted(uow.tx.claims.claimants(needs_claim(natural_key)))):
         if parent.accepted and child.org == org and child.shown.is_watching:
             uow.change_record(child.id, child, [Requeued(child.shown.number, RequeueReason.STALE)])

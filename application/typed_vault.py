@@ -12,6 +12,7 @@ from gisrelay.application.ports.store import Kind, Vault
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.content import Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
+from gisrelay.domain.links import DeadEnd
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record.state import Item
@@ -44,17 +45,28 @@ class VaultReader(Protocol):
 
 
 class StoredError(msgspec.Struct, frozen=True, omit_defaults=True):
-    """An error in the vault. One of our own has its phrase's code and values, since format 2."""
+    """An error in the vault. One of our own has its phrase's code and values, since format 2.
+
+    While its `mention` is in the vault, that has the error's text in full.
+    """
 
     code: str
     text: str
     own_text: Text | None = None
+    mention: Ref | None = None
 
     def as_error(self) -> GisError:
         """Return the error as it was before it was stored."""
         if self.own_text:
             return own_error(self.own_text, self.text)
         return GisError(self.code, self.text)
+
+
+class StoredMention(msgspec.Struct, frozen=True):
+    """An error's text that tells of other rows. Erasing any of the `names` deletes it."""
+
+    text: Text
+    names: tuple[str, ...]
 
 
 class TypedVault:
@@ -165,10 +177,31 @@ class TypedVault:
         stored = [StoredError(each.code, each.text, each.own_text) for each in errors]
         return self.put_value(stream, Kind.ERRORS, stored) if errors else None
 
+    def put_dead_end(self, stream: str, dead_end: DeadEnd) -> Ref | None:
+        """Store why a reference fails. What it tells of other rows goes apart, to be erasable."""
+        mention, full = dead_end.mention, dead_end.errors[0].own_text
+        if not (mention and full):
+            return self.put_errors(stream, dead_end.errors)
+        ref = self.put_value(stream, Kind.MENTION, StoredMention(full, mention.names))
+        plain = own_error(mention.plain)
+        stored = StoredError(plain.code, plain.text, plain.own_text, ref)
+        return self.put_value(stream, Kind.ERRORS, [stored])
+
+    def forget_mentions(self, names: set[str]) -> None:
+        """Delete what errors tell of the rows with those ids, numbers or records, in lower case."""
+        # Each is searched as plain text, so that a damaged one is found too.
+        mentions = self._vault.all_of(Kind.MENTION)
+        texts = ((ref, content.decode(errors="replace")) for _, ref, content in mentions)
+        self._vault.delete([ref for ref, text in texts if not names.isdisjoint(text.split('"'))])
+
     def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
         """Return the stored errors, or none if they are missing or damaged."""
         stored = self._unless_damaged(ref, list[StoredError]) if ref else None
-        return tuple(each.as_error() for each in stored or ())
+        return tuple(map(self._in_full, stored or ()))
+
+    def _in_full(self, error: StoredError) -> GisError:
+        mention = self._unless_damaged(error.mention, StoredMention) if error.mention else None
+        return own_error(mention.text) if mention else error.as_error()
 
     def put_note(self, stream: str, note: Note) -> Ref:
         return self.put_value(stream, Kind.NOTE, note)

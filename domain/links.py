@@ -1,4 +1,4 @@
-"""References that a host writes in place of GIS's ids: by key, book code, GIS number or file.
+"""References that a host writes in place of GIS's ids: by key, book code, number or file.
 
 Intake swaps each reference for a stand-in GUID, so that checks and recipes see plain text.
 Following the link later swaps the stand-in for the real id.
@@ -6,6 +6,7 @@ Following the link later swaps the stand-in for the real id.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from hashlib import sha256
 from typing import Any, assert_never
 
@@ -48,6 +49,27 @@ class GisNumber:
     number: str
 
 
+class Way(StrEnum):
+    """The word that says what a reference's number is of, as in `{"flat": "12"}`."""
+
+    FLAT = "flat"
+    ACCOUNT = "account"
+    SERIAL = "serial"
+
+
+@dataclass(frozen=True, slots=True)
+class Numbered:
+    """A flat, account or meter by the number that people know it by, whoever placed it.
+
+    With no `house`, it is one of the organisation's records. `id` picks an id other than the main.
+    """
+
+    way: Way
+    house: str
+    number: str
+    id: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Premises:
     """A flat, room or block by GIS's id. Only a `HouseList` can show that the house has it."""
@@ -60,7 +82,7 @@ class Premises:
 class Link:
     """One reference, with its stand-in and the first `place` in the record that has it.
 
-    Exactly one of the last four fields is set.
+    Exactly one of the last five fields is set.
     """
 
     stand_in: str
@@ -69,6 +91,7 @@ class Link:
     code: Code | None = None
     file: File | None = None
     meter: GisNumber | None = None  # the field's name is stored in the vault
+    numbered: Numbered | None = None
 
     def refers_to(self, operation: str, key: str) -> bool:
         """Return whether this is a reference to the record with that operation and key."""
@@ -77,10 +100,22 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Mention:
+    """Says that a refusal tells of other rows, so that its text must not outlive their erasure.
+
+    `names` are those rows' ids, numbers and records, and `plain` is the refusal without them.
+    """
+
+    plain: Text
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class DeadEnd:
-    """The reason why a reference can never be followed."""
+    """The reason why a reference can never be followed. One with a `mention` has one error."""
 
     errors: Sequence[GisError]
+    mention: Mention | None = None
 
 
 def dead_end(cause: Text, *gis_errors: GisError) -> DeadEnd:
@@ -93,13 +128,13 @@ def is_stand_in(text: object) -> bool:
     return isinstance(text, str) and text.startswith(_STAND_IN_PREFIX)
 
 
-def stand_in(target: Parent | Code | GisNumber | File) -> str:
+def stand_in(target: Parent | Code | GisNumber | Numbered | File) -> str:
     """Return a GUID that is equal for equal references."""
     digits = sha256(_spelled(target).encode()).hexdigest()
     return f"{_STAND_IN_PREFIX}{digits[:4]}-{digits[4:8]}-{digits[8:20]}"
 
 
-def _spelled(target: Parent | Code | GisNumber | File) -> str:
+def _spelled(target: Parent | Code | GisNumber | Numbered | File) -> str:
     """Return the text that a stand-in is the hash of.
 
     These texts are part of the stored format: with others, old records would look changed.
@@ -111,6 +146,8 @@ def _spelled(target: Parent | Code | GisNumber | File) -> str:
             return f"Code(book={book}, code={code!r}, group={group!r})"
         case GisNumber(house, number):
             return f"MeterNumber(house={house!r}, number={number!r})"
+        case Numbered(way, house, number, id_name):
+            return f"Numbered({way.value}, house={house!r}, number={number!r}, id={id_name!r})"
         case File(name, digest, store):
             return f"File(name={name!r}, digest={digest!r}, store={store!r})"
         case _:
@@ -142,6 +179,8 @@ def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  
             found[link.stand_in] = {"ref": link.parent.key} | rest
         elif link.meter:
             found[link.stand_in] = {"number": link.meter.number}
+        elif link.numbered:
+            found[link.stand_in] = {link.numbered.way.value: link.numbered.number}
         elif link.file:
             found[link.stand_in] = {"file": link.file.name}
         elif link.code:

@@ -41,11 +41,14 @@ class SqlExports:
         )
         return [stream for (stream,) in rows]
 
-    def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]:
+    def kept(
+        self, purpose: Purpose, ended_before: Instant, limit: int, operation: str | None = None
+    ) -> Sequence[str]:
         rows = self._sql.execute(
             """SELECT stream FROM exports
                WHERE kept = 1 AND purpose = :purpose AND ended_at < :moment
+                 AND operation = coalesce(:operation, operation)
                ORDER BY ended_at, position LIMIT :limit""",
-            {"purpose": purpose, "moment": ended_before, "limit": limit},
+            {"purpose": purpose, "moment": ended_before, "limit": limit, "operation": operation},
         )
         return [stream for (stream,) in rows]

@@ -17,6 +17,7 @@ from gisrelay.application.operator.erasure_traces import (
 )
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Kind
+from gisrelay.application.ports.work import Awaited
 from gisrelay.application.recovery import clock_steps
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
@@ -65,6 +66,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         _stop_sending(uow, uow.message(message))
 
     _erase_rows(uow, guids)
+    uow.vault.forget_mentions(guids | any_number | {record.id for record in records})
     _drop_exports(uow, set().union(*unknown.values()))
     for message, refs in to_purge.items():
         purge(uow, uow.message(message), refs, Purge.ERASURE)
@@ -73,6 +75,8 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
     if any(each.was_written_after(uow.now - uow.ports.timing.grace) for each in records):
         clock_steps.await_grace(uow)
     for record in records:
+        # A child by number that sleeps for the record has the record's key in its job.
+        uow.tx.work.wake(record.org, Awaited(record.operation, uow.vault.text(record.key)))
         uow.tx.vault.delete(uow.tx.vault.refs(record.id))
         uow.change_record(record.id, record, [Erased(uow.vault.put_note(record.id, note))])
 

@@ -190,7 +190,9 @@ class Exports(Protocol):
     def under_way(self, org: str, operation: str) -> Sequence[str]:
         """Return the exports that the host ordered and that have not ended, newest first."""
 
-    def kept(self, purpose: Purpose, ended_before: Instant, limit: int) -> Sequence[str]:
+    def kept(
+        self, purpose: Purpose, ended_before: Instant, limit: int, operation: str | None = None
+    ) -> Sequence[str]:
         """Return the exports that ended before that time and still keep their rows."""
 
 

@@ -105,6 +105,7 @@ class Kind(StrEnum):
     FINGERPRINTS = "fingerprints"
     PARTS = "parts"
     SOURCE = "source"
+    MENTION = "mention"
     DRIFT = "drift"
 
 

@@ -6,6 +6,7 @@ from gisrelay.application.delivery import export_pages
 from gisrelay.application.operator import erasure
 from gisrelay.application.ports import Ports
 from gisrelay.application.recovery import sealing
+from gisrelay.application.references.books import FRESH_SECONDS
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
@@ -86,8 +87,9 @@ def _expired(uow: UnitOfWork) -> list[str]:
 
 
 def _old_exports(uow: UnitOfWork) -> list[str]:
-    return [
-        stream
-        for purpose, seconds in _KEEP_ROWS_SECONDS.items()
-        for stream in uow.tx.exports.kept(purpose, uow.now - seconds, _MESSAGES_PER_COMMIT)
-    ]
+    kept, most = uow.tx.exports.kept, _MESSAGES_PER_COMMIT
+    old = [kept(each, uow.now - seconds, most) for each, seconds in _KEEP_ROWS_SECONDS.items()]
+    # GIS goes on listing an erased record's number, so such a list is kept only while it serves.
+    personal = {each.export for each in uow.ports.recipes.house_lists() if each.is_personal}
+    old += [kept(Purpose.BOOK, uow.now - FRESH_SECONDS, most, each) for each in sorted(personal)]
+    return [stream for streams in old for stream in streams]

@@ -14,6 +14,7 @@ from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, GisNumber, Premises, dead_end
+from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.recipes.spellings import caseless, flag, text
 from gisrelay.domain.timing import DAY_SECONDS
@@ -41,16 +42,22 @@ def _elements_in_force(rows: Iterable[Data]) -> Iterator[Data]:
         yield from _elements_in_force(repeated(row.get("ChildElement")))
 
 
-class _Lookup(NamedTuple):
-    """A code to find in a book, with how to fetch the book and what to say if that fails."""
+class _Book(NamedTuple):
+    """How to fetch a book, and what to say if GIS refuses."""
 
-    book: str
-    code: str
+    title: str
     is_own: bool
     whole_export: str
     paged_export: str | None
     query: Data
     not_given: Text
+
+
+class _Lookup(NamedTuple):
+    """A code to find in a book, and what to say if that fails."""
+
+    book: _Book
+    code: str
     not_found: Text
     ambiguous: Text
 
@@ -64,32 +71,35 @@ class _Lookup(NamedTuple):
 def _in_book(wanted: Code) -> _Lookup:
     is_own = wanted.book in OWN_BOOKS
     whole, paged = _OWN if is_own else _COMMON
+    query = {"RegistryNumber": str(wanted.book)} | ({} if is_own else {"ListGroup": wanted.group})
+    not_given = LinkPhrase.BOOK_NOT_GIVEN(book=wanted.book)
     return _Lookup(
-        f"{wanted.group} {wanted.book}",
+        _Book(f"{wanted.group} {wanted.book}", is_own, whole, paged, query, not_given),
         wanted.code,
-        is_own,
-        whole,
-        paged,
-        {"RegistryNumber": str(wanted.book)} | ({} if is_own else {"ListGroup": wanted.group}),
-        not_given=LinkPhrase.BOOK_NOT_GIVEN(book=wanted.book),
         not_found=LinkPhrase.NO_ELEMENT(book=wanted.book, code=wanted.code),
         ambiguous=LinkPhrase.SEVERAL_ELEMENTS(book=wanted.book, code=wanted.code),
     )
 
 
 def _in_house(recipes: Registry, wanted: GisNumber | Premises) -> _Lookup:
-    listed = next(each for each in recipes.house_lists() if isinstance(wanted, each.finds))
+    listed = next(each for each in recipes.coded_lists() if isinstance(wanted, each.finds))
     house, code = wanted.house, wanted.guid if isinstance(wanted, Premises) else wanted.number
     return _Lookup(
-        listed.name(house),
+        _as_book(listed, house),
         code,
+        not_found=listed.not_found(house, code, matches=0),
+        ambiguous=listed.not_found(house, code, matches=2),
+    )
+
+
+def _as_book(listed: HouseList, house: str) -> _Book:
+    return _Book(
+        listed.name(house),
         is_own=True,
         whole_export=listed.export,
         paged_export=None,
         query=listed.query(house),
         not_given=listed.not_given(house),
-        not_found=listed.not_found(house, code, matches=0),
-        ambiguous=listed.not_found(house, code, matches=2),
     )
 
 
@@ -111,10 +121,7 @@ class BookCache:
         """
         uow, recipes = self._uow, self._uow.ports.recipes
         lookup = _in_book(wanted) if isinstance(wanted, Code) else _in_house(recipes, wanted)
-        name = f"{lookup.book} at {uow.ports.stand}"
-        owner = self._org if lookup.is_own else None
-        copy = self._export(uow.tx.exports.latest(Purpose.BOOK, name, owner, complete=True))
-        copy = copy if copy and copy.state is State.ENDED else None
+        copy = self._copy(lookup.book)
         found = self._find(copy, lookup) if copy else []
         if (
             copy
@@ -123,30 +130,61 @@ class BookCache:
         ):
             return lookup.result(found)
 
-        last = self._export(uow.tx.exports.latest(Purpose.BOOK, name, self._org, complete=False))
-        if last and last.ended is None:
-            return lookup.result(found) if found and last.failures else Awaited(book=name)
-        return self._refresh(last, lookup, name, found, since)
+        waits = self._refresh(lookup.book, since, has_fallback=bool(found))
+        return waits or lookup.result(found)
+
+    def house_list(
+        self, listed: HouseList, house: str, since: Instant, not_before: Instant
+    ) -> Export | Awaited | DeadEnd:
+        """Return a fresh copy of a house's list that was ordered no earlier than `not_before`.
+
+        A stale copy never serves, since numbers pass from one row to another.
+        """
+        book = _as_book(listed, house)
+        copy = self._copy(book)
+        if copy and copy.ordered_at >= max(not_before, self._uow.now - FRESH_SECONDS):
+            return copy
+        waits = self._refresh(book, since, has_fallback=False)
+        assert waits, "there is nothing to fall back on"
+        return waits
+
+    def _name(self, book: _Book) -> str:
+        return f"{book.title} at {self._uow.ports.stand}"
+
+    def _copy(self, book: _Book) -> Export | None:
+        """Return the last whole copy of the book, if its rows are still kept."""
+        owner, exports = self._org if book.is_own else None, self._uow.tx.exports
+        copy = self._export(exports.latest(Purpose.BOOK, self._name(book), owner, complete=True))
+        return copy if copy and copy.state is State.ENDED else None
 
     def _refresh(
-        self, last: Export | None, lookup: _Lookup, name: str, found: list[Data], since: Instant
-    ) -> list[Data] | Awaited | DeadEnd:
-        """Order the book again, unless the way that the `last` export failed rules that out."""
-        uow = self._uow
-        whole, paged = lookup.whole_export, lookup.paged_export
+        self, book: _Book, since: Instant, *, has_fallback: bool
+    ) -> Awaited | DeadEnd | None:
+        """Order the book again, unless it is on its way or its last failure rules that out.
+
+        Return None if GIS is failing and the caller's old copy is to serve.
+        """
+        uow, name = self._uow, self._name(book)
+        last = self._export(uow.tx.exports.latest(Purpose.BOOK, name, self._org, complete=False))
+        if last and last.ended is None:
+            return None if has_fallback and last.failures else Awaited(book=name)
+
+        whole, paged = book.whole_export, book.paged_export
         operation, not_before = last.ordered.operation if last else whole, 0.0
-        if last and last.ended and last.ended.errors and last.changed_at >= since:
-            errors = uow.vault.errors(last.ended.errors)
+        # An export that an erasure has cut short says nothing about GIS.
+        ended = last.ended if last and last.state is State.ENDED else None
+        if last and ended and ended.errors and last.changed_at >= since:
+            errors = uow.vault.errors(ended.errors)
             if Meaning.NEEDS_PAGING in meanings(errors) and paged and operation == whole:
                 operation = paged
-            elif found:  # an old copy is better than none
-                return lookup.result(found)
-            elif last.ended.transient:
+            elif has_fallback:  # an old copy is better than none
+                return None
+            elif ended.transient:
                 not_before = uow.now + uow.ports.timing.recheck[0]
             else:
-                return dead_end(lookup.not_given, *errors)
+                return dead_end(book.not_given, *errors)
 
-        query = lookup.query | ({"Page": "1"} if operation == paged else {})
+        query = book.query | ({"Page": "1"} if operation == paged else {})
         uow.ports.codec.layout(operation)  # schemas that lack it must not park a message
         stream = uow.ports.ids.guid()
         ref = uow.vault.put_query(stream, Content(query, {}))

@@ -16,7 +16,9 @@ from gisrelay.domain.links import (
     Code,
     GisNumber,
     Link,
+    Numbered,
     Parent,
+    Way,
     field_of,
     stand_in,
 )
@@ -70,6 +72,10 @@ class Extractor:
         if "number" in given and self._takes_a_number(field_of(place)):
             number = self._gis_number(given, place)
             return self._keep(Link(stand_in(number), place, meter=number))
+        # The data as a whole is no field, so there such a word is merely an unknown one.
+        if "." in place and (way := next((way for way in Way if way in given), None)):
+            numbered = self._numbered(way, given, place)
+            return self._keep(Link(stand_in(numbered), place, numbered=numbered))
         if "file" in given and self._files:
             _refuse_unknown(given, ("file", "Name", "Description", "store"), place)
             file = self._files.attach(given, place)
@@ -95,7 +101,7 @@ class Extractor:
         return link.stand_in
 
     def _takes_a_number(self, field: str) -> bool:
-        return any(each.number_field == field for each in self._ports.recipes.house_lists())
+        return any(each.number_field == field for each in self._ports.recipes.coded_lists())
 
     def _gis_number(self, given: Mapping[Any, Any], place: str) -> GisNumber:
         _refuse_unknown(given, ("number",), place)
@@ -104,6 +110,18 @@ class Extractor:
         if (number := checked_key(given["number"], f"{place}.number").strip()) == EVERY_CODE:
             raise _refusal(f"{place}.number", LinkPhrase.NOT_ONE_NUMBER())
         return GisNumber(self._house, number)
+
+    def _numbered(self, way: Way, given: Mapping[Any, Any], place: str) -> Numbered:
+        """Return the row that a reference such as `{"flat": "12"}` names."""
+        _refuse_unknown(given, (way.value,), place)
+        listed, field = self._ports.recipes.list_for(way), field_of(place)
+        if field not in listed.fields:
+            cause = LinkPhrase.WRONG_WAY(way=way.value, fields=", ".join(listed.fields))
+            raise _refusal(place, cause)
+        number = checked_key(given[way], f"{place}.{way}").strip()
+        if not (self._house or listed.natural_keys(number)):
+            raise _refusal(place, LinkPhrase.WAY_NEEDS_HOUSE(way=way.value))
+        return Numbered(way, self._house, number, listed.fields[field])
 
     def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
         """Return the record that a `{"ref": KEY}` means: by its `operation`, or else its field."""

@@ -6,10 +6,12 @@ When a parent, a book or an upload is not there yet, the job sleeps until it is.
 from dataclasses import replace
 from typing import Any
 
+from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import file_uploads, parent_version
 from gisrelay.application.references.books import BookCache
+from gisrelay.application.references.numbers import NumberFinder, TooEarlyToRefuseError
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
@@ -33,19 +35,30 @@ class Linker:
         self._uow = uow
         self._org = org
         self._book_cache = BookCache(uow, org)
+        self._numbers = NumberFinder(uow, org, self._book_cache)
 
     def link_record(self, record: Record) -> None:
         """Give the current item its final content, or reject it, or put its job to sleep."""
         uow, item = self._uow, record.shown
-        content = self.follow(uow.vault.content(item.content), item.submitted_at, record)
+        written = uow.vault.content(item.content)
+        try:
+            content = self.follow(written, item.submitted_at, record)
+        except TooEarlyToRefuseError as early:
+            if job := projections.project_job(record, uow.vault, uow.ports.timing):
+                uow.tx.work.put(job._replace(due_at=early.until))
+            return
         if isinstance(content, Awaited):
             if not self._leads_back(content, record):
                 uow.tx.work.sleep(record.id, content)
                 return
-            content = dead_end(LinkPhrase.CIRCLE(key=str(content.key)))
+            # A key that the record does not hold itself would outlive its owner's erasure.
+            operation, key = str(content.operation), str(content.key)
+            has_key = any(link.refers_to(operation, key) for link in written.links)
+            cause = LinkPhrase.CIRCLE(key=key) if has_key else LinkPhrase.CIRCLE_BY_NUMBER()
+            content = dead_end(cause)
         outcome = content if isinstance(content, DeadEnd) else self._linked(record, content)
         if isinstance(outcome, DeadEnd):
-            errors = uow.vault.put_errors(record.id, outcome.errors)
+            errors = uow.vault.put_dead_end(record.id, outcome)
             outcome = decisions.on_unusable(item, Basis.REFERENCE, errors)
         uow.change_record(record.id, record, [outcome])
 
@@ -56,7 +69,7 @@ class Linker:
         if isinstance(query, Awaited):
             uow.tx.work.sleep(export.id, query)
         elif isinstance(query, DeadEnd):
-            ended = export_events.Ended(uow.vault.put_errors(export.id, query.errors))
+            ended = export_events.Ended(uow.vault.put_dead_end(export.id, query))
             uow.change_export(export.id, export, [ended])
         else:
             linked = export_events.Linked(uow.vault.put_query(export.id, query))
@@ -110,11 +123,13 @@ class Linker:
                 target = file_uploads.want(self._uow, next(uploads), own.shown.number)
             elif link.file:  # content that is only compared uploads nothing
                 target = link.stand_in
+            elif link.numbered:
+                target = self._numbers.find(link.numbered, since, own)
             elif link.meter:
                 listed = self._book_cache.look_up(link.meter, since)
                 target = listed[0]["GUID"] if isinstance(listed, list) else listed
             else:
-                assert link.code, "a link is one of the four"
+                assert link.code, "a link is one of the five"
                 target = self._book_cache.look_up(link.code, since)
             if isinstance(target, DeadEnd):
                 return target

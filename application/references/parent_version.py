@@ -5,10 +5,12 @@ The rules that use that order are in `domain/intake/parent_version.py`.
 
 from collections.abc import Sequence
 
-from gisrelay.application.claims import child_claim
+from gisrelay.application.claims import child_claim, numbered_claim
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.references.own_rows import held_rows, number_of
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.intake import parent_version as rules
+from gisrelay.domain.links import Link
 from gisrelay.domain.record.events import Submitted
 from gisrelay.domain.record.state import Item, Record
 
@@ -31,11 +33,15 @@ def earlier_child(uow: UnitOfWork, parent: Record, ending: Item) -> Awaited | No
     if not rules.waits_for_children(parent, ending, renews_id=_renews_id(uow, parent)):
         return None
     key = uow.vault.text(parent.key)
-    streams = set(uow.tx.claims.claimants(child_claim(parent.operation, key))) - {parent.id}
-    for child in map(uow.record, sorted(streams)):
+    by_number = _claims_by_number(uow, parent)
+    claims = [child_claim(parent.operation, key), *by_number]
+    streams = {stream for claim in claims for stream in uow.tx.claims.claimants(claim)}
+    for child in map(uow.record, sorted(streams - {parent.id})):
         for item in child.unsettled if child.org == parent.org else ():
             links = uow.vault.content(item.submitted.content).links
-            refers = any(link.refers_to(parent.operation, key) for link in links)
+            refers = any(
+                n.refers_to(parent.operation, key) or _claim(n) in by_number for n in links
+            )
             if refers and _submitted_after(uow, parent, [ending], child, item):
                 return Awaited(child.operation, uow.vault.text(child.key))
     return None
@@ -43,9 +49,41 @@ def earlier_child(uow: UnitOfWork, parent: Record, ending: Item) -> Awaited | No
 
 def has_ending_after(uow: UnitOfWork, parent: Record, child: Record, item: Item) -> bool:
     """Return whether an ending of the parent was submitted after that item of the child."""
-    items = rules.items_to_order(parent, renews_id=False)
-    ending = rules.next_ending(parent, _submitted_after(uow, parent, items, child, item))
+    ending = ending_after(uow, parent, child, item)
     return ending is not None and ending is not parent.held_ending
+
+
+def ending_after(
+    uow: UnitOfWork, parent: Record, child: Record, item: Item | None = None
+) -> Item | None:
+    """Return the parent's first ending after the child's current item, or after its `item`."""
+    items = rules.items_to_order(parent, renews_id=False)
+    later = _submitted_after(uow, parent, items, child, item or child.shown)
+    return rules.next_ending(parent, later)
+
+
+def comes_after(uow: UnitOfWork, parent: Record, item: Item, child: Record) -> bool:
+    """Return whether the parent's item was submitted after the child's current one."""
+    return bool(_submitted_after(uow, parent, [item], child, child.shown))
+
+
+def _claims_by_number(uow: UnitOfWork, parent: Record) -> set[str]:
+    """Return the marks of the children that may name the parent's live row by its number."""
+    listed = uow.ports.recipes.list_of(parent.operation)
+    row = held_rows(uow, listed, parent).get(str(parent.live_id)) if listed else None
+    if not (listed and row):
+        return set()
+    claim = numbered_claim(listed.way, parent.shown.house, row.number)
+    if row.number:
+        return {claim}
+    # A row that was adopted by its id may have any number. Children of its successor wait for it.
+    coming = {f"{claim}{number_of(uow, listed, item)}" for item in parent.unsettled}
+    return {found for found, _, _ in uow.tx.claims.claims_like(claim)} - coming
+
+
+def _claim(link: Link) -> str | None:
+    wanted = link.numbered
+    return numbered_claim(wanted.way, wanted.house, wanted.number) if wanted else None
 
 
 def _renews_id(uow: UnitOfWork, parent: Record) -> bool:

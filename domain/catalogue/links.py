@@ -4,7 +4,7 @@ from gisrelay.domain.catalogue.text import Phrase
 
 
 class LinkPhrase(Phrase):
-    """Why a reference to a record, code, meter or file is malformed, or cannot be followed."""
+    """Why a reference to a record, code, number or file is malformed, or cannot be followed."""
 
     TOO_DEEP = "is nested over {most} deep", "вложенность больше {most}"
     NO_OPERATION = (
@@ -16,6 +16,14 @@ class LinkPhrase(Phrase):
         "номер прибора учёта годится только в записи с context.FIASHouseGuid",
     )
     NOT_ONE_NUMBER = "must be one meter's number", "нужен номер одного прибора учёта"
+    WAY_NEEDS_HOUSE = (
+        'a reference by "{way}" serves only in a record with context.FIASHouseGuid',
+        'ссылка по "{way}" годится только в записи с context.FIASHouseGuid',
+    )
+    WRONG_WAY = (
+        'takes no reference by "{way}", which serves only in {fields}',
+        'здесь нельзя ссылаться по "{way}": такая ссылка годится только в {fields}',
+    )
     NOT_A_BOOK = (
         "must be a reference book's number, such as 2",
         "нужен номер справочника, например 2",
@@ -41,6 +49,10 @@ class LinkPhrase(Phrase):
         "it refers to {key!r}, which waits for this record in turn",
         "ссылается на запись {key!r}, которая сама ждёт эту",
     )
+    CIRCLE_BY_NUMBER = (
+        "it refers by number to a record that waits for this one in turn",
+        "ссылается по номеру на запись, которая сама ждёт эту",
+    )
     OTHER_HOUSE = (
         "it is for the house {house}, but refers to a part of {other}",
         "указан дом {house}, но помещение или прибор учёта относится к дому {other}",
@@ -56,4 +68,48 @@ class LinkPhrase(Phrase):
     NO_SUCH_ID = (
         "GIS gave the record {key!r} no {id}",
         "ГИС не выдала записи {key!r} идентификатор {id}",
+    )
+
+    A_FLAT = "flat {number!r}", "помещение {number!r}"
+    AN_ACCOUNT = "account {number!r}", "лицевой счёт {number!r}"
+    A_METER = "meter with the serial number {number!r}", "прибор учёта с номером {number!r}"
+    NO_ROW_IN_HOUSE = (
+        (
+            "the house {house} has no {thing}, in GIS or among your records; mend the number, or "
+            "`retry` once it is there"
+        ),
+        (
+            "в доме {house} не удалось найти {thing} ни в ГИС, ни среди ваших записей; исправьте "
+            "номер или выполните `retry`, когда он появится"
+        ),
+    )
+    NO_ROW_OF_OURS = (
+        (
+            "your records have no {thing}; give context.FIASHouseGuid to look for it in GIS, or "
+            "`retry` once it is submitted"
+        ),
+        (
+            "среди ваших записей не удалось найти {thing}; укажите context.FIASHouseGuid, чтобы "
+            "искать в ГИС, или подайте его и выполните `retry`"
+        ),
+    )
+    NEAR_MISS = (
+        "{cause}. A similar number is not taken for it: {numbers}",
+        "{cause}. Похожий номер за него не принимается: {numbers}",
+    )
+    SEVERAL_ROWS = (
+        "the {thing} is ambiguous: {count} have that number",
+        "неясно, что значит {thing}: с таким номером их {count}",
+    )
+    WRITE_ONE_OF = (
+        "{cause}. Write one of these instead: {choices}",
+        "{cause}. Укажите вместо номера одно из: {choices}",
+    )
+    ROW_ANNULLED = (
+        "the {thing} of the house {house} is annulled",
+        "{thing} в доме {house} аннулировано",
+    )
+    ROW_LACKS_ID = (
+        "GIS has not told us the {id} of the {thing}",
+        "ГИС не сообщила {id}, который имеет {thing}",
     )

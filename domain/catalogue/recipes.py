@@ -42,6 +42,10 @@ class RecipePhrase(Phrase):
         "это поле нельзя очистить; укажите другое значение или одно из заменяющих полей",
     )
     HOUSE_NOT_GIVEN = "GIS does not give the house {house}", "ГИС не отдаёт дом {house}"
+    ACCOUNTS_NOT_GIVEN = (
+        "GIS does not give the list of accounts in house {house}",
+        "ГИС не отдаёт список лицевых счетов дома {house}",
+    )
     NO_PREMISES = (
         "GIS does not show the premises {guid} in the house {house}",
         "ГИС не показывает помещение {guid} в доме {house}; проверьте дом и GUID",

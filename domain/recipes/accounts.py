@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes import merging, payers
+from gisrelay.domain.recipes.built_in_lists import AccountList
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
@@ -77,7 +77,8 @@ class Accounts(Recipe):
     in_example = (_NUMBER, "Accommodation")
     id_field = _ID
     natural_key_field = _NUMBER
-    referred_as: ClassVar = {_ID: None, "AccountGuid": None, **{name: name for name in _OTHER_IDS}}
+    referred_as = AccountList.fields
+    house_list = AccountList(KINDS)
     reads_by_house = True
     known_by = f"{_NUMBER} with its kind, such as {KINDS[0]}; or {_ID}"
     reopens = True

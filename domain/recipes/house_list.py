@@ -1,24 +1,44 @@
 """A list of a house's things, which is cached and looked up like a reference book."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import ClassVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple
 
 from gisrelay.domain.catalogue import Text
-from gisrelay.domain.links import GisNumber, Premises
+from gisrelay.domain.content import Content
+from gisrelay.domain.links import GisNumber, Premises, Way
 from gisrelay.domain.values import Data
+
+
+class Designation(NamedTuple):
+    """The number that people know a row by, and the kind of row within which it is unique."""
+
+    number: str
+    kind: str = ""
 
 
 class HouseList(ABC):
     """How to fetch and read one such list. A recipe offers it as its `house_list`."""
 
-    finds: ClassVar[type[GisNumber] | type[Premises]]
-    """The kind of thing that is looked up in the list."""
+    operation: ClassVar[str]
+    """The import whose records are rows of the list."""
 
     export: ClassVar[str]
 
-    number_field: ClassVar[str | None] = None
-    """The field in which a host may write `{"number": ...}` in place of GIS's id."""
+    way: ClassVar[Way]
+    """The word with which a reference names a row by its `Designation`."""
+
+    fields: ClassVar[Mapping[str, str | None]]
+    """The fields that take such a reference, each with an id's name, or None for the main id."""
+
+    changing_id: ClassVar[str | None] = None
+    """The id that every update of a row renews, so that an old copy of the list cannot give it."""
+
+    takes_closed: ClassVar[bool] = True
+    """Whether a number means a closed row, if no other row has it."""
+
+    is_personal: ClassVar[bool] = False
+    """Whether the numbers identify people, so that a copy is deleted as soon as it is stale."""
 
     @abstractmethod
     def name(self, house: str) -> str:
@@ -30,11 +50,35 @@ class HouseList(ABC):
 
     @abstractmethod
     def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
-        """Yield the `Code` and `GUID` of each thing in the export's rows."""
+        """Yield the `Code` and `GUID` of each thing in the export's rows.
+
+        A thing that references can name also has the fields of `numbered.as_element`.
+        """
+
+    @abstractmethod
+    def designation(self, content: Content) -> Designation | None:
+        """Return the number that one of our records gives its row, if it gives any."""
+
+    def natural_keys(self, number: str) -> Sequence[str]:  # noqa: ARG002
+        """Return the natural keys that a row with the number may have. Each ends with the number.
+
+        There are none if a number means nothing without a house.
+        """
+        return ()
 
     @abstractmethod
     def not_given(self, house: str) -> Text:
         """Return what to tell the host when GIS refuses the export."""
+
+
+class CodedList(HouseList, ABC):
+    """A list whose elements are also found by their `Code`, which GIS gave and never changes."""
+
+    finds: ClassVar[type[GisNumber] | type[Premises]]
+    """The kind of thing that is looked up by its code."""
+
+    number_field: ClassVar[str | None] = None
+    """The field in which a host may write `{"number": ...}` in place of GIS's id."""
 
     @abstractmethod
     def not_found(self, house: str, code: str, matches: int) -> Text:

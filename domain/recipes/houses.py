@@ -5,19 +5,19 @@ a field, or to confirm a part for the first time, it must go without. GIS then b
 the request leaves out, so the request repeats the whole part, and all that the part lies in.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
-from gisrelay.domain.catalogue import RecipePhrase, Text
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import Premises, is_stand_in
+from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import house_fields
+from gisrelay.domain.recipes.built_in_lists import PremisesList
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.house_fields import BASICS, CHILD_HOUSE, COMPARED, ONLY_WHEN_NEW, flat
-from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.recipe import Asked, Child, Recipe, in_house
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import caseless, flag, reduced, text
@@ -60,37 +60,6 @@ _KINDS = {
 }
 _WITH_ROOMS = {name + _UPDATE: kind for name, kind in _KINDS.items() if kind.holder}
 _HOUSE_UPDATES = ("ApartmentHouse" + _UPDATE, "LivingHouse" + _UPDATE)
-
-
-class PremisesList(HouseList):
-    """The flats, rooms and blocks that a house has. Each one's code is its own GUID."""
-
-    finds = Premises
-    export = "exportHouseData"
-
-    _IDS = ("PremisesGUID", "BlockGUID", "LivingRoomGUID")
-    _INSIDE = (
-        *("ApartmentHouse", "LivingHouse", "ResidentialPremises", "NonResidentialPremises"),
-        *("Block", "LivingRoom"),
-    )
-
-    def name(self, house: str) -> str:
-        return f"of premises in house {house}"
-
-    def query(self, house: str) -> Data:
-        return {HOUSE: house}
-
-    def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
-        for row in rows:
-            for guid in (caseless(row[name]) for name in self._IDS if name in row):
-                yield {"Code": guid, "GUID": guid}
-            yield from self.elements(n for name in self._INSIDE for n in repeated(row.get(name)))
-
-    def not_given(self, house: str) -> Text:
-        return RecipePhrase.HOUSE_NOT_GIVEN(house=house)
-
-    def not_found(self, house: str, code: str, matches: int) -> Text:  # noqa: ARG002
-        return RecipePhrase.NO_PREMISES(guid=code, house=house)
 
 
 class Houses(Recipe):

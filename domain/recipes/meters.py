@@ -1,16 +1,14 @@
 """The recipe for meters (приборы учёта)."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
-from gisrelay.domain.catalogue import RecipePhrase, Text
+from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import GisNumber
 from gisrelay.domain.recipes import meter_merging, meter_updates
+from gisrelay.domain.recipes.built_in_lists import MeterList
 from gisrelay.domain.recipes.default_recipe import Part
-from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.domain.recipes.meter_fields import (
     BASICS,
@@ -60,32 +58,6 @@ COMPARED: dict[str, Shape] = {
 _UNCOMPARED = (*VALUES, "Unit", RATIO, "TariffCount", "Certificate")
 
 
-class MeterList(HouseList):
-    """The meters of a house, archived ones too. Each one's code is its GIS number."""
-
-    finds = GisNumber
-    export = "exportMeteringDeviceData"
-    number_field = _ROOT
-
-    def name(self, house: str) -> str:
-        return f"of meters in house {house}"
-
-    def query(self, house: str) -> Data:
-        return {HOUSE: house, "SearchArchived": "true"}
-
-    def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
-        for row in rows:
-            if GIS_NUMBER in row:
-                yield {"Code": text(row[GIS_NUMBER]), "GUID": caseless(row[_ROOT])}
-
-    def not_given(self, house: str) -> Text:
-        return RecipePhrase.METERS_NOT_GIVEN(house=house)
-
-    def not_found(self, house: str, code: str, matches: int) -> Text:
-        phrase = RecipePhrase.SEVERAL_METERS if matches else RecipePhrase.NO_METER
-        return phrase(house=house, number=code)
-
-
 class Meters(Recipe):
     """A meter is known by its number, premises and resources, unless it is archived."""
 
@@ -100,10 +72,7 @@ class Meters(Recipe):
     adoption_id_field = _ROOT
     house_list = MeterList()
     known_by = f"{CREATE} with its {NUMBER}, premises and resources; or {_ROOT}"
-    referred_as: ClassVar = {
-        _ROOT: None,
-        **dict.fromkeys((f"Linked{_VERSION}", f"Replacing{_VERSION}", _VERSION), _VERSION),
-    }
+    referred_as = MeterList.fields
 
     def checked(self, content: Content) -> Content:
         if _VERSION in content.data.get(UPDATE, {}):

@@ -9,8 +9,9 @@ from typing import NamedTuple, Protocol
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.links import Way
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
-from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.recipes.house_list import CodedList, HouseList
 from gisrelay.domain.recipes.recipe import Child, Recipe
 from gisrelay.domain.record.events import Submitted
 
@@ -89,6 +90,18 @@ class Registry:
     def house_lists(self) -> list[HouseList]:
         """Return the lists that references are looked up in, the latest registration's first."""
         return [each.recipe.house_list for each in reversed(self._all) if each.recipe.house_list]
+
+    def coded_lists(self) -> list[CodedList]:
+        """Return those of the `house_lists` whose elements have codes."""
+        return [each for each in self.house_lists() if isinstance(each, CodedList)]
+
+    def list_for(self, way: Way) -> HouseList:
+        """Return the list in which a reference that is written that way is looked up."""
+        return next(each for each in self.house_lists() if each.way == way)
+
+    def list_of(self, operation: str) -> HouseList | None:
+        """Return the list whose rows are that operation's records, if there is one."""
+        return next((each for each in self.house_lists() if each.operation == operation), None)
 
     def house_for_child(self, operation: str, parent: Content, child: Child | None) -> str | None:
         """Return the house that a child of that parent must be in, if any recipe demands one.

@@ -47,6 +47,16 @@ class Chapter(v1.Chapter):
                 cells = zip(source["header"], source["cells"], strict=True)
                 yield "source", [(heading, cell) for heading, cell in cells if cell]
 
+    def content(self, ref: str) -> list[tuple[str, str]]:
+        content = msgspec.json.decode(self.pieces[ref])["content"]
+        written = {link["stand_in"]: _as_written(link) for link in content.get("links", ())}
+        filled = v1._filled(content["context"] | content["data"], written)  # noqa: SLF001
+        labels, values = self.words["field"], self.words["value"]
+        return [
+            (" / ".join(labels.get(name, name) for name in path), values.get(value, value))
+            for path, value in v1.flatten(filled, ())
+        ]
+
     def text(self, event: Event, message: str) -> str:
         fields = event.fields.copy()
         fields["signature"] = _signature(event)
@@ -97,6 +107,12 @@ class Report(v1.Report):
                 "records": sum(each["record"] not in held for each in lacking),
             },
         }
+
+
+def _as_written(link: Json) -> Json:
+    if numbered := link.get("numbered"):
+        return {numbered["way"]: numbered["number"]}
+    return v1._as_written(link)  # noqa: SLF001 - the file of a released format cannot change
 
 
 def _signature(event: Event) -> str | None:
