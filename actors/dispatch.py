@@ -16,7 +16,7 @@ from gisrelay.actors.rate_limit import RateLimit
 from gisrelay.actors.upload_actor import UploadActor
 from gisrelay.application.delivery import export_pages, job_preparation, pausing
 from gisrelay.application.parking import ParkableJob
-from gisrelay.application.ports.work import Job, Pause, Rank, Search, Urgency
+from gisrelay.application.ports.work import EVERY_EXPORT, Job, Pause, Rank, Search, Urgency
 from gisrelay.application.ports.worker_tables import Wait
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.message.events import Created
@@ -37,7 +37,7 @@ _NEW_WORK = (Rank.NEXT_STEP, Rank.NEW_READING)
 class Dispatch:
     """Chooses jobs within one unit of work.
 
-    With a `focus`, only that export and what it waits for may run.
+    With a `focus`, only that export and what it waits for may run, or else `EVERY_EXPORT`.
     """
 
     uow: UnitOfWork
@@ -121,8 +121,7 @@ class Dispatch:
         whole = next((each for each in closed if each.paused.scope.covers(Scope(org))), None)
         only = None if whole is None else whole.probe or ""
         if self.focus:
-            subject = export_pages.next_subject(self.uow, self.focus)
-            only = subject if only in (None, subject) else ""
+            only = self._in_focus(self.focus, only)
         usual = Search(may_read=self._may_read(), only=only)
         if not usual.may_read:  # spares the search through every record that waits for a snapshot
             usual = usual._replace(ranks=(Rank.CALL, Rank.NEXT_STEP, Rank.RECHECK))
@@ -133,6 +132,12 @@ class Dispatch:
             # Or the message that keeps failing would be every probe, though others might pass.
             return self._search(org, usual._replace(oldest_in=scope), 1) or jobs
         return jobs
+
+    def _in_focus(self, focus: str, probe: str | None) -> str:
+        """Return what may run for the focus, when a pause may let only its `probe` through."""
+        subject = export_pages.next_subject(self.uow, focus)
+        # The search for every export passes over the paused jobs by itself.
+        return subject if probe in (None, subject) or subject == EVERY_EXPORT else ""
 
     def _failed_probe_scope(self, job: Job) -> Scope | None:
         """Return the scope of a pause that the job would probe after a failure."""
@@ -169,7 +174,8 @@ class Dispatch:
     def _count_repeat(self, job: Job) -> None:
         """Count a call towards `MAX_REPEATS`, or start again if the call is for other work."""
         org, repeats = job.scope.org, self.fair_queue.repeats
-        if job.rank in _NEW_WORK or (job.rank is Rank.RECHECK and repeats[org] >= MAX_REPEATS):
+        is_new = job.rank in (*_NEW_WORK, Rank.BACKGROUND)
+        if is_new or (job.rank is Rank.RECHECK and repeats[org] >= MAX_REPEATS):
             repeats[org] = 0
         elif job.urgency is not Urgency.PRESSING or self._calls(job.subject) >= _USUAL_CALLS:
             repeats[org] += 1

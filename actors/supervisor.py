@@ -56,7 +56,8 @@ class Supervisor:
     """Decides which actors start. The runtime calls `tick`, and passes it the actors' mail.
 
     It holds nothing that must last: after a crash, a new one carries on from the due-time table.
-    With a `focus` it runs that export alone, so that asking GIS a question sends it nothing.
+    With a `focus` it runs that export alone, or `EVERY_EXPORT`, so that asking GIS a question
+    sends it nothing.
     """
 
     def __init__(
@@ -208,7 +209,7 @@ class Supervisor:
 
     def _start_work(self, *, has_looked: bool) -> Plan:
         self._expects_work = False
-        dispatch, handlers, has_taken_in = run_in_unit_of_work(self._ports, self._lease_work)
+        dispatch, handlers, has_more = run_in_unit_of_work(self._ports, self._lease_work)
         now = dispatch.uow.now
         # Only after the commit, so that a failed one costs nobody a connection or a turn.
         self._chores.note_commit(dispatch.uow)
@@ -221,7 +222,7 @@ class Supervisor:
         # With every connection taken, an actor's mail is the next news. A job that we saw and
         # could not take is another worker's by now, or someone has locked its row.
         is_in_vain = has_looked and not (dispatch.has_worked or handlers)
-        may_rest = not has_taken_in and (is_in_vain or not self._fair_queue.free)
+        may_rest = not has_more and (is_in_vain or not self._fair_queue.free)
         wake_at = now + (SHORT_REST_SECONDS if may_rest else 0)
         return Plan(tuple(dispatch.started), wake_at, handlers=tuple(handlers))
 
@@ -235,11 +236,11 @@ class Supervisor:
         for failed in self._failed:
             if uow.tx.leases.holder(failed.subject) == self._worker:
                 ParkableJob(failed.subject).fail(uow, failed.error)
-        has_taken_in = self._chores.run(uow)
+        has_more = self._chores.run(uow)
         self._advance_horizon(uow)
         dispatch = Dispatch(uow, self._fair_queue.copy(), self._horizon, self._focus)
         dispatch.start_due_jobs(self._worker, self._rate_limit)
-        return dispatch, self._handler_scheduler.start(uow), has_taken_in
+        return dispatch, self._handler_scheduler.start(uow), has_more
 
     def _advance_horizon(self, uow: UnitOfWork) -> None:
         # With nothing pressing left, rechecks that keep falling due must not hold the run open.

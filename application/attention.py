@@ -32,6 +32,7 @@ class AttentionCause(StrEnum):
     WATCHING = "watching"  # it waits for the row that it lies in to appear in GIS
     REPEATED = "repeated"  # a repeated ending, held until it is known to be meant
     CONFLICT = "conflict"  # a row of the outbox that could not be stored
+    DRIFT = "drift"  # it was accepted, and GIS now shows it otherwise
 
 
 def needs_attention(record: Record) -> bool:
@@ -63,7 +64,9 @@ def _kind(record: Record) -> AttentionCause | None:
     if settled := item.settled:
         if settled.status is Status.REJECTED:
             return _kind_of_rejection(settled)
-        return AttentionCause.OVERTAKEN if record.overtaken else None
+        if record.overtaken:
+            return AttentionCause.OVERTAKEN
+        return AttentionCause.DRIFT if record.drift else None
     if item.phase is Phase.ESCALATED:
         return AttentionCause.ESCALATED
     if item.phase is Phase.ASKING:

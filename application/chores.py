@@ -1,13 +1,14 @@
 """The chores that a worker does between calls, and when each is due.
 
 A worker watches the clock, checks for a restore, ends pauses that hold nothing back, pauses for an
-outage, orders the feeds' rounds, takes in the outbox and keeps house. The supervisor only asks
-whether any chore is due, and lends its unit of work.
+outage, orders the rounds of feeds and comparisons, takes in the outbox and keeps house. The
+supervisor only asks whether any chore is due, and lends its unit of work.
 """
 
 import logging
 from collections.abc import Callable
 
+from gisrelay.application.comparing.schedule import Rounds
 from gisrelay.application.delivery import incoming_feeds, pausing
 from gisrelay.application.delivery.message_calls import CallResult
 from gisrelay.application.intake import outbox_consumer
@@ -43,6 +44,8 @@ class Chores:
         self._on_clock_step = on_clock_step
         self._reads_outbox = ports.store.has_outbox and not is_focused
         self._rounds_at = {} if is_focused else dict.fromkeys(ports.subscriptions, _LONG_AGO)
+        self._comparisons = Rounds(() if is_focused else ports.compared)
+        self._compare_at: Instant | None = None
         self._housekeeper = Housekeeper(ports)
         self._clock_watch = ClockWatch()
         self._began_at = ports.clock.now()
@@ -54,7 +57,8 @@ class Chores:
     @property
     def wake_times(self) -> list[Instant]:
         """The times at which a chore will fall due by itself."""
-        return [] if self._until_idle else list(self._rounds_at.values())
+        times = [*self._rounds_at.values(), self._compare_at]
+        return [] if self._until_idle else [at for at in times if at is not None]
 
     def check_on_start(self) -> None:
         """Look for a step of the clock and for a restore, once, before the worker's first call."""
@@ -83,7 +87,9 @@ class Chores:
 
     def are_due(self, uow: UnitOfWork, *, is_busy: bool) -> bool:
         """Return whether `check_before_work` or `run` has anything to write. This only reads."""
-        is_due = self._outage or self._due_rounds(uow)
+        self._compare_at = self._comparisons.next_at(uow)
+        must_compare = self._compare_at is not None and self._compare_at <= self._due_by(uow)
+        is_due = self._outage or self._due_rounds(uow) or must_compare
         has_outbox_rows = self._reads_outbox and uow.tx.outbox.waiting_orgs()
         # A busy worker pulls due times in as it renews its leases.
         self._must_pull_in = not (is_busy or self._is_focused) and due_times.are_too_far_off(uow)
@@ -91,19 +97,21 @@ class Chores:
         return bool(is_due or has_outbox_rows or is_untimely or pausing.pointless(uow))
 
     def run(self, uow: UnitOfWork) -> bool:
-        """Do the chores that are due, and return whether rows of the outbox were taken in."""
+        """Do the chores that are due, and return whether they have made work or may have more."""
         for resumed in pausing.pointless(uow):
             pausing.apply_event(uow, resumed)
         for subscription in self._due_rounds(uow):
             incoming_feeds.order_round(uow, subscription)
         if self._outage:
             pausing.apply_event(uow, self._outage)
-        return self._reads_outbox and outbox_consumer.take_in(uow)
+        is_comparing = self._comparisons.take_step(uow, self._due_by(uow))
+        return (self._reads_outbox and outbox_consumer.take_in(uow)) or is_comparing
 
     def note_commit(self, uow: UnitOfWork) -> None:
         """Note that the unit of work of `check_before_work` and `run` has been committed."""
         self._checked_connection = uow.tx.connection_key
         self._outage = None
+        self._comparisons.note_commit()
 
     def note_call(self, result: CallResult, now: Instant) -> None:
         """Count a call's result. Enough failures in a row make the next `run` pause all work."""
@@ -133,9 +141,13 @@ class Chores:
         if not self._is_focused:
             self._clock_watch.note(uow)
 
+    def _due_by(self, uow: UnitOfWork) -> Instant:
+        """Return the time up to which rounds count as due: for a run until idle, when it began."""
+        return self._began_at if self._until_idle else uow.now
+
     def _due_rounds(self, uow: UnitOfWork) -> list[Subscription]:
-        """Return the feeds to fetch. A run until idle fetches only those due when it began."""
-        moment = self._began_at if self._until_idle else uow.now
+        """Return the feeds to fetch."""
+        moment = self._due_by(uow)
         for subscription, at in self._rounds_at.items():
             if at <= moment:  # another worker may have ordered the round already
                 self._rounds_at[subscription] = incoming_feeds.next_round_at(uow, subscription)

@@ -19,9 +19,10 @@ from gisrelay.application.ports.read_models import (
     RecordRow,
 )
 from gisrelay.application.ports.store import Recorded, Transaction
-from gisrelay.application.ports.work import Job, Pause, Urgency
+from gisrelay.application.ports.work import EVERY_EXPORT, Job, Pause, Urgency
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.export import state as export_state
+from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.message.events import Acked, Created
@@ -203,13 +204,13 @@ def _message_job(message: Message, timing: Timing) -> Job | None:
     if (due := due_at(message, timing)) is None:
         return None
     urgency = Urgency.PRESSING
-    if message.state is MessageState.TIMED_OUT:
+    created = message.created
+    if message.state is MessageState.TIMED_OUT or (created.routine and created.export):
         urgency = Urgency.ROUTINE
-    elif message.created.routine or (message.timed_out_at is not None and not message.gis_guid):
+    elif created.routine or (message.timed_out_at is not None and not message.gis_guid):
         urgency = Urgency.FOLLOW_UP
-    return Job(
-        message.id, message.scope, due, urgency, deadline=None if urgency else message.created.due
-    )
+    batch, deadline = EVERY_EXPORT if created.export else "", None if urgency else created.due
+    return Job(message.id, message.scope, due, urgency, batch=batch, deadline=deadline)
 
 
 def asked_job(message: Message, now: Instant) -> Job | None:
@@ -254,12 +255,10 @@ def _export_job(export: Export, timing: Timing) -> Job | None:
     """Return the job that orders an export's next page, while no page is under way."""
     if (due := export_state.due_at(export, timing)) is None:
         return None
-    # Records wait for books, so an export is pressing. One that is ordered again after a failure is
-    # routine, so that it does not keep a run from ending.
-    urgency = (
-        Urgency.ROUTINE if export.ordered.not_before and not export.message else Urgency.PRESSING
-    )
-    return Job(export.id, export.scope, due, urgency, Stage.EXPORT)
+    urgency = Urgency.ROUTINE if export.is_routine else Urgency.PRESSING
+    if export.ordered.purpose in (Purpose.SCHEDULED, Purpose.CONTROL):
+        return Job(export.id, export.scope, due, urgency, Stage.COMPARE)
+    return Job(export.id, export.scope, due, urgency, Stage.EXPORT, batch=EVERY_EXPORT)
 
 
 def _upload_job(upload: Upload, timing: Timing) -> Job | None:

@@ -13,6 +13,7 @@ from gisrelay.domain.catalogue import Text
 from gisrelay.domain.content import Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import DamagedStreamError, RelayError, StorageError
 from gisrelay.domain.links import DeadEnd
+from gisrelay.domain.matching.differences import Difference
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Held, Row
 from gisrelay.domain.record.state import Item
@@ -202,6 +203,13 @@ class TypedVault:
     def _in_full(self, error: StoredError) -> GisError:
         mention = self._unless_damaged(error.mention, StoredMention) if error.mention else None
         return own_error(mention.text) if mention else error.as_error()
+
+    def put_drift(self, stream: str, differences: Sequence[Difference]) -> Ref:
+        return self.put_value(stream, Kind.DRIFT, differences)
+
+    def drift(self, ref: Ref | None) -> tuple[Difference, ...]:
+        """Return the fields in which a record has drifted, or none if missing or damaged."""
+        return (self._unless_damaged(ref, tuple[Difference, ...]) if ref else None) or ()
 
     def put_note(self, stream: str, note: Note) -> Ref:
         return self.put_value(stream, Kind.NOTE, note)

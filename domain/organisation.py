@@ -49,6 +49,7 @@ class Cause(StrEnum):
     UNREADABLE = "exports keep failing"
     RESTORED = "restored from a backup"
     LOST_IMPORT = "an import that the log has lost may still land"
+    CONTROL_CHECK = "the control check failed"
 
 
 class Proof(StrEnum):
@@ -69,7 +70,8 @@ class Proof(StrEnum):
 class Paused:
     """Work in `scope` was paused, and only probes may run there.
 
-    `until` says what ends the pause, and `message` is the message that ran into its cause.
+    `until` says what ends the pause, and `message` is the message that ran into its cause. A
+    control check names the `record` that GIS shows otherwise.
     """
 
     scope: Scope
@@ -78,6 +80,7 @@ class Paused:
     detail: str = ""
     message: str | None = None
     note: Ref | None = None
+    record: str | None = None
 
     @property
     def why(self) -> str:

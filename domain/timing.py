@@ -17,6 +17,8 @@ WATCH_SECONDS = 30 * DAY_SECONDS
 MAX_RETRY_AFTER_SECONDS = 3600.0
 """The longest that a `Retry-After` header can hold calls back."""
 
+_MARGIN_SECONDS = 0.001  # or rounding could make the write seem too new after all
+
 
 @dataclass(frozen=True, slots=True)
 class Timing:
@@ -48,6 +50,10 @@ class Timing:
     def is_stale(self, read_at: Instant, now: Instant) -> bool:
         """Return whether a snapshot is too old to send by, since staff may use the portal."""
         return abs(now - read_at) > max(DAY_SECONDS, 2 * max(self.poll))
+
+    def shown_by(self, written_at: Instant) -> Instant:
+        """Return a time from which every export must show a write."""
+        return written_at + self.grace + _MARGIN_SECONDS
 
     def export_patience(self, earlier_tries: int) -> float:
         """Return how long an export may take. It doubles each try, in case GIS is only slow."""

@@ -33,13 +33,14 @@ OUR_CODE = "gisrelay"
 
 
 class Stage(StrEnum):
-    """A stage of a record's delivery, or one of the two kinds of work that are about no record."""
+    """A stage of a record's delivery, or a kind of work that is about no record."""
 
     LINK = "link"  # following references, which needs no message
     READ = "read"
     SEND = "send"
     CHECK = "check"
     EXPORT = "export"
+    COMPARE = "compare"  # an export that nobody waits for
     UPLOAD = "upload"
 
 

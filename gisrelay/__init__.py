@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gisrelay.adapters.gost.signers import Signer
+    from gisrelay.api.diff import Diff
     from gisrelay.api.exports import Export
     from gisrelay.api.operator import Operator
     from gisrelay.api.organisation import Organisation
     from gisrelay.api.spreadsheets import RowResult, RowSubmissions
     from gisrelay.api.submitting import Item, Refusal, Submissions
+    from gisrelay.api.surveying import SurveyProgress
+    from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
     from gisrelay.application.operator.selections import Acted, Actions
     from gisrelay.application.queries.action_previews import SeenSelection
     from gisrelay.application.queries.deadlines import Deadline
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
         StorageError,
     )
     from gisrelay.domain.incoming import Feed
+    from gisrelay.domain.matching.differences import Difference
     from gisrelay.domain.record.events import Basis, Status
     from gisrelay.domain.values import GisError
     from gisrelay.metrics import Metrics
@@ -63,12 +67,17 @@ __all__ = [
     "Count",
     "DamagedStreamError",
     "Deadline",
+    "Diff",
+    "DiffLine",
+    "DiffState",
+    "Difference",
     "DownloadError",
     "Export",
     "ExportProgress",
     "Feed",
     "FileSubmissions",
     "Flaw",
+    "Gap",
     "GisError",
     "Health",
     "HistoryEvent",
@@ -103,6 +112,7 @@ __all__ = [
     "StorageError",
     "Submissions",
     "Summary",
+    "SurveyProgress",
     "Text",
     "Verification",
     "Where",
@@ -113,11 +123,14 @@ __all__ = [
 # pytest imports this package in every run, to get at the plugin, so names load on first use.
 _NAMES_IN = {
     "adapters.gost.signers": ("Signer",),
+    "api.diff": ("Diff",),
     "api.exports": ("Export",),
     "api.operator": ("Operator",),
     "api.organisation": ("Organisation",),
     "api.spreadsheets": ("RowResult", "RowSubmissions"),
     "api.submitting": ("Item", "Refusal", "Submissions"),
+    "api.surveying": ("SurveyProgress",),
+    "application.comparing.diff": ("DiffLine", "DiffState", "Gap"),
     "application.operator.selections": ("Acted", "Actions"),
     "application.queries.action_previews": ("SeenSelection",),
     "application.queries.deadlines": ("Deadline",),
@@ -150,6 +163,7 @@ _NAMES_IN = {
         "StorageError",
     ),
     "domain.incoming": ("Feed",),
+    "domain.matching.differences": ("Difference",),
     "domain.record.events": ("Basis", "Status"),
     "domain.values": ("GisError",),
     "metrics": ("Metrics",),

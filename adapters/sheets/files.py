@@ -1,5 +1,6 @@
 """Opens a spreadsheet, and picks its reader by the file's extension."""
 
+import io
 import os
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -24,8 +25,8 @@ def kind_to_write(name: str) -> Kind:
     return "xlsx" if _extension(name) == ".xlsx" else "csv"
 
 
-def opened(path: str | os.PathLike[str]) -> BinaryIO:
-    """Open a spreadsheet for reading. Raises `SheetError`, which names the file and the cause."""
+def opened(path: str | os.PathLike[str]) -> io.BufferedReader:
+    """Open a file of records. Raises `SheetError`, which names the file and the cause."""
     try:
         return Path(path).open("rb")
     except OSError as error:

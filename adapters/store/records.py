@@ -111,6 +111,13 @@ class SqlRecords(SqlClaims):
         values = [Status.ACCEPTED, org, operation, Basis.RESULT, Basis.READ_BACK, limit]
         return [record for (record,) in self._sql.execute(statement, values)]
 
+    def accepted_since(self, org: str, operation: str, since: Instant) -> Sequence[tuple[str, str]]:
+        statement = """SELECT house, record FROM records
+                       WHERE status = ? AND since >= ? AND org = ? AND operation = ?
+                       ORDER BY since, position"""
+        rows = self._sql.execute(statement, [Status.ACCEPTED, since, org, operation])
+        return [(house, record) for house, record in rows]
+
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         rows = self._sql.execute(
             """SELECT org, operation, status, records FROM tallies

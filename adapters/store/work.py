@@ -11,6 +11,7 @@ from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row, each_org, scalar
 from gisrelay.application.ports.work import (
+    EVERY_EXPORT,
     Arrival,
     Awaited,
     Job,
@@ -73,10 +74,10 @@ _DUE = f"""
           AND (probe_at IS NULL OR probe_at > :horizon)
           AND (probe IS NULL OR probe <> work.subject))
 """
-_NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}')"
+_NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}', '{Stage.COMPARE}')"
 # `Job.rank`, spelled exactly as in the indexes, or they would not be used.
 _RANK = """(CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
-                WHEN needs IN ('read', 'export') THEN 3 ELSE 1 END)"""
+                WHEN needs IN ('read', 'export') THEN 3 WHEN needs = 'compare' THEN 4 ELSE 1 END)"""
 _BY_AGE = "AND due_at <= :now ORDER BY due_at, position LIMIT :limit"
 # The unary plus keeps SQLite from reading every due job through the other index and sorting them.
 _BY_DEADLINE = """AND +due_at <= :now AND deadline IS NOT NULL
@@ -155,13 +156,12 @@ class SqlWork:
         values = {"org": org, "now": now, "horizon": horizon, "only": search.only, "limit": limit}
 
         def jobs(ending: str) -> list[Job]:
-            statement = (
-                f"{_DUE} {'' if search.may_read else _NO_READING} {ending} {self._skip_locked}"
-            )
+            narrowed = f"{'' if search.may_read else _NO_READING} {_only(search.only)}"
+            statement = f"{_DUE} {narrowed} {ending} {self._skip_locked}"
             return [row.job for row in self._cache_rows(self._sql.execute(statement, values))]
 
-        if search.only is not None:
-            return jobs("AND subject = :only AND due_at <= :now")
+        if search.only not in (None, EVERY_EXPORT):
+            return jobs("AND due_at <= :now")
         if scope := search.oldest_in:
             values |= {"house": scope.house, "operation": scope.operation}
             return jobs(f"AND :house IN ('', house) AND :operation IN ('', operation) {_BY_AGE}")
@@ -248,7 +248,7 @@ class SqlWork:
         probe = "probe IS NULL OR probe <> work.subject" if urgency >= Urgency.FOLLOW_UP else "TRUE"
         rows = self._sql.execute(
             f"""SELECT 1 FROM work
-                WHERE {_AWAKE} AND urgency <= :urgency {"AND subject = :only" if only else ""}
+                WHERE {_AWAKE} AND urgency <= :urgency {_only(only)}
                   AND NOT EXISTS ({_PAUSES_OVER_IT} AND ({probe}))
                 LIMIT 1""",
             {"urgency": urgency, "only": only},
@@ -389,3 +389,8 @@ def _suspension(row: _Row) -> JobSuspension | None:
 
 def _text(awaited: Awaited) -> str:
     return msgspec.json.encode(awaited).decode()
+
+
+def _only(only: str | None) -> str:
+    """Return the condition that narrows jobs to one subject, or to those of exports."""
+    return "" if only is None else f"AND {'batch' if only == EVERY_EXPORT else 'subject'} = :only"

@@ -30,17 +30,17 @@ class SqlWorkers:
         rows = self._sql.execute("SELECT * FROM workers ORDER BY seen_at DESC")
         return [each._replace(running=bool(each.running)) for each in starmap(Heartbeat, rows)]
 
-    def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
+    def booked_until(self, wait: str = Wait.RATE_LIMIT) -> Instant:
         if wait not in self._pace:
             rows = self._sql.execute_unflushed("SELECT name, booked_until FROM pace")
             stored = {row[0]: row[1] for row in rows}
-            for each in Wait:
+            for each in (*Wait, wait):
                 self._pace.setdefault(each, stored.get(each, 0.0))
         return self._pace[wait]
 
-    def book(self, until: Instant, wait: Wait = Wait.RATE_LIMIT) -> None:
+    def book(self, until: Instant, wait: str = Wait.RATE_LIMIT) -> None:
         self._pace[wait] = until
-        self._sql.put(_PACE, (wait.value, until))
+        self._sql.put(_PACE, (str(wait), until))
 
     def clock_reading(self) -> ClockReading | None:
         rows = self._sql.execute(f"SELECT {', '.join(ClockReading._fields)} FROM clock")

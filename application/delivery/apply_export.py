@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gisrelay.application.claims import key_claim
+from gisrelay.application.comparing.drift import DriftWatch
 from gisrelay.application.delivery import batching, matching, ownership, read_backs, snapshots
 from gisrelay.application.delivery.apply_import import waiting
 from gisrelay.application.delivery.trust import CheckedExport, lags_to
@@ -56,6 +57,8 @@ def settle(
         else:
             after = _apply_failure(uow, record, message, errors)
         items.append(after.item(item.number))
+    if checked:
+        DriftWatch(uow, message.created.org, recipe, checked.facts).note_drift()
     return items
 
 

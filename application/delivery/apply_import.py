@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from gisrelay.application.comparing import control_check
 from gisrelay.application.ports.work import Job
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import DamagedStreamError
@@ -18,7 +19,7 @@ from gisrelay.domain.values import Stage
 
 def settle(uow: UnitOfWork, message: Message, judgements: Sequence[Judgement]) -> list[Item]:
     """Apply an import's judgements, and return the items. With no judgements, it has timed out."""
-    items = []
+    items, records = [], []
     quotable = _quotable(uow, message) if any(each.errors for each in judgements) else set()
     for position, record, item in waiting(uow, message):
         if judgements:
@@ -26,7 +27,9 @@ def settle(uow: UnitOfWork, message: Message, judgements: Sequence[Judgement]) -
         else:
             events = decisions.on_timeout(item)
         if events:
-            items.append(uow.change_record(record.id, record, events).item(item.number))
+            records.append(uow.change_record(record.id, record, events))
+            items.append(records[-1].item(item.number))
+    control_check.order_if_due(uow, records)
     return items
 
 

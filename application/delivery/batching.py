@@ -11,6 +11,7 @@ from gisrelay.domain.export.pages import turned
 from gisrelay.domain.message.events import Created, Entry
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.recipe import MAX_RECORDS_PER_WIDER_EXPORT
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, RequeueReason
 from gisrelay.domain.record.schedule import needs_a_new_snapshot
@@ -19,8 +20,6 @@ from gisrelay.domain.values import Data, Instant, Stage
 
 MAX_RECORDS_PER_EXPORT = 5_000
 """Bounds the unit of work that applies the result. A larger house is read more than once."""
-
-MAX_RECORDS_PER_WIDER_EXPORT = 100
 
 
 def create_message(uow: UnitOfWork, job: Job) -> Message | None:

@@ -31,9 +31,7 @@ def complete(uow: UnitOfWork, subject: Subject, row: Row, lags_to: Instant) -> C
     recipe, own = subject.recipe, subject.content
     if not recipe.can_clear or own.adopt:
         return Completion()
-    earlier = keeping.earlier_writes(subject, row)
-    writes = [Write(item, uow.vault.content(item.content)) for item in earlier]
-    ours = keeping.our_fields(subject, writes, row, lags_to)
+    ours = our_fields(uow, subject, row, lags_to)
     content = keeping.clearing(subject, ours)
     if refusal := recipe.refusal(content, row):
         # A host's recipe may give a plain string.
@@ -52,6 +50,13 @@ def complete(uow: UnitOfWork, subject: Subject, row: Row, lags_to: Instant) -> C
             dropped.append(field)
         else:
             return Completion(validated, keeping.lost_by_others(dropped, ours, row))
+
+
+def our_fields(uow: UnitOfWork, subject: Subject, row: Row, lags_to: Instant) -> set[str]:
+    """Return the fields of GIS's row that the record's earlier items have sent."""
+    earlier = keeping.earlier_writes(subject, row)
+    writes = [Write(item, uow.vault.content(item.content)) for item in earlier]
+    return keeping.our_fields(subject, writes, row, lags_to)
 
 
 def with_parents(

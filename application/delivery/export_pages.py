@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from gisrelay.application.comparing import pages as compared_pages
 from gisrelay.application.delivery import batching, incoming_feeds
 from gisrelay.application.ports.store import Kind
+from gisrelay.application.ports.work import EVERY_EXPORT
 from gisrelay.application.references import books
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.catalogue import DeliveryPhrase
+from gisrelay.domain.catalogue import DeliveryPhrase, DriftPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.export import decisions
 from gisrelay.domain.export.decisions import Stop
@@ -49,6 +51,8 @@ def order(uow: UnitOfWork, org: str, operation: str, query: Content, *, fresh: b
 
 def next_subject(uow: UnitOfWork, stream: str) -> str:
     """Return the job that an export waits for: its own, its page's, or a reference book's."""
+    if stream == EVERY_EXPORT:
+        return stream
     export = uow.export(stream)
     awaited = uow.tx.work.awaited(stream)
     if awaited and awaited.book:
@@ -70,6 +74,7 @@ def create_message(uow: UnitOfWork, export: Export) -> Message:
         (),
         replaces=export.message if export.failures else None,
         earlier_tries=export.failures,
+        routine=export.ordered.purpose is Purpose.CONTROL,
         export=export.id,
     )
     return uow.change_message(None, [created])
@@ -79,6 +84,9 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
     """Return the page that a result holds, or None if its rows cannot be read."""
     operation, export = message.created.operation, uow.export(str(message.created.export))
     query = batching.request_content(uow, message)
+    if export.ordered.purpose.compares:  # a recipe reads rows as they came
+        page = split(operation, query, result)
+        return page if compared_pages.index(uow, export, page.rows) else None
     try:
         page = split(operation, query, uow.ports.codec.shaped(operation, result))
         # Try the rows now, so that an unreadable one fails its page and parks nothing.
@@ -94,8 +102,12 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
 
 def settle(
     uow: UnitOfWork, message: Message, page: ExportPage | None, errors: Sequence[GisError]
-) -> None:
-    """Store a page, or count its failure, and end the export if no page is to follow."""
+) -> bool:
+    """Store a page, or count its failure, and end the export if no page is to follow.
+
+    Return whether the page's raw XML is to be kept. That of a comparison which found nothing new
+    is not, since it would repeat every resident's data in each round.
+    """
     export = uow.export(str(message.created.export))
     events: list[Event]
     if page is None:
@@ -103,9 +115,14 @@ def settle(
     else:
         events = [_read(uow, export, message, page)]
         stop = decisions.after_page(export, page.cursor) if page.cursor else Stop(())
+    is_kept = True
+    if page and export.ordered.purpose.compares:
+        is_kept, is_conclusive = compared_pages.apply(uow, export, message, page)
+        stop = stop if is_conclusive else Stop([own_error(DriftPhrase.CHECK_INCONCLUSIVE())])
     if stop:
         events.append(Ended(uow.vault.put_errors(export.id, stop.errors), stop.transient))
     uow.change_export(export.id, export, events)
+    return is_kept
 
 
 def drop(uow: UnitOfWork, export: Export, why: GisError | None = None) -> None:
@@ -125,6 +142,10 @@ def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
         new = incoming_feeds.receive(uow, export, message, rows)
         repeats = new < sum(1 for _ in incoming_feeds.work_in(export, rows))
         return PageRead(message.id, new, None, page.cursor, repeats)
+    if export.ordered.purpose in (Purpose.SCHEDULED, Purpose.CONTROL):
+        return PageRead(message.id, len(rows), None, page.cursor)
+    if export.ordered.purpose is Purpose.SURVEY:
+        rows = [{name: data} for name, data in page.rows]
     if export.ordered.purpose is Purpose.BOOK:
         rows = list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
     ref = uow.vault.put_value(export.id, Kind.PAGE, rows) if rows else None

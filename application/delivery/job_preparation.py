@@ -13,7 +13,8 @@ from gisrelay.domain.values import Stage
 
 def create_message(uow: UnitOfWork, job: Job) -> Message | None:
     """Make the message that a record or an export needs. Return None if there is none to call."""
-    create = _create_page_message if job.needs is Stage.EXPORT else batching.create_message
+    is_page = job.needs in (Stage.EXPORT, Stage.COMPARE)
+    create = _create_page_message if is_page else batching.create_message
     return ParkableJob(job.subject).attempt(uow, partial(create, uow, job))
 
 

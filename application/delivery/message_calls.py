@@ -23,7 +23,7 @@ from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.pages import ExportPage
 from gisrelay.domain.message import decisions
 from gisrelay.domain.message.decisions import Decision
-from gisrelay.domain.message.events import Created, Retirement, Sent, TimedOut
+from gisrelay.domain.message.events import Created, Purge, Retirement, Sent, TimedOut
 from gisrelay.domain.message.state import Message, State
 from gisrelay.domain.organisation import Cause, Evidence, Paused, Proof, Scope
 from gisrelay.domain.outage import Miss
@@ -161,11 +161,13 @@ def apply_reply(
     )
     uow.tx.leases.release(stream)
     message = uow.change_message(before, decision.events)
-    items = _apply_end(uow, message, decision)
+    items, keeps_raw_xml = _apply_end(uow, message, decision)
     pausing.after_call(uow, message, decision, arrival.begun_at)
     if decision.judgements:
         send_journal.note_end(uow, message)
-    if arrival.reply:
+    if not keeps_raw_xml:
+        erasure.purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
+    elif arrival.reply:
         erasure.purge_if_unwanted(uow, message, arrival.reply, body)
     return CallResult(
         message.created,
@@ -192,18 +194,19 @@ def _parse(uow: UnitOfWork, message: Message, result: Result) -> ExportIndex | E
     return export_pages.parse(uow, message, result) if any(_awaited(uow, message)) else None
 
 
-def _apply_end(uow: UnitOfWork, message: Message, decision: Decision) -> list[Item]:
-    """Apply the end of a message to what waits for it, and return the items concerned."""
+def _apply_end(uow: UnitOfWork, message: Message, decision: Decision) -> tuple[list[Item], bool]:
+    """Apply the end of a message to what waits for it.
+
+    Return the items concerned, and whether the message's raw XML is to be kept.
+    """
     if not (message.is_over or isinstance(decision.events[-1], TimedOut)):
-        return []
+        return [], True
     apply_import.leave_damaged_behind(uow, message)
     whole, errors = decision.whole, decision.errors
     if message.is_import:
-        return apply_import.settle(uow, message, decision.judgements)
+        return apply_import.settle(uow, message, decision.judgements), True
     if not message.created.export:
-        return apply_export.settle(
-            uow, message, whole if isinstance(whole, ExportIndex) else None, errors
-        )
-    if any(_awaited(uow, message)):
-        export_pages.settle(uow, message, whole if isinstance(whole, ExportPage) else None, errors)
-    return []
+        rows = whole if isinstance(whole, ExportIndex) else None
+        return apply_export.settle(uow, message, rows, errors), True
+    page = whole if isinstance(whole, ExportPage) else None
+    return [], not any(_awaited(uow, message)) or export_pages.settle(uow, message, page, errors)

@@ -180,8 +180,8 @@ def _validated(
         cause = IntakePhrase.REQUEST_TOO_LARGE(most=MAX_REQUEST_BYTES // 2**20)
         raise InvalidRecordError(Problem("data", cause))
     # Having a recipe is part of the batch: an import's items are all read back, or none is.
-    batch = _token([not isinstance(recipe, Recipe), recipe.batch(content)])
-    reading = _token(recipe.reading(content)) if isinstance(recipe, Recipe) else ""
+    batch = token([not isinstance(recipe, Recipe), recipe.batch(content)])
+    reading = token(recipe.reading(content)) if isinstance(recipe, Recipe) else ""
     return ValidatedContent(
         content, ours.identity if ours else Identity(), batch, reading, size, lines
     )
@@ -262,6 +262,6 @@ def _content(
     return Content(checked, shared, element, house, extractor.links, cleared=cleared)
 
 
-def _token(value: object) -> str:
+def token(value: object) -> str:
     """Return a short hash that is equal for equal values."""
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]

@@ -137,6 +137,9 @@ class Records(Protocol):
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
         """Return the records that GIS has accepted from us, the latest first."""
 
+    def accepted_since(self, org: str, operation: str, since: Instant) -> Sequence[tuple[str, str]]:
+        """Return the house and the stream of each record that has been accepted since then."""
+
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         """Count the records by organisation, operation and status."""
 

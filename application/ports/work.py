@@ -28,6 +28,11 @@ class Rank(IntEnum):
     NEXT_STEP = 1  # of an upload, or of a record that needs no more reading before it
     RECHECK = 2
     NEW_READING = 3  # a snapshot, or a page of an export
+    BACKGROUND = 4  # a scheduled comparison
+
+
+EVERY_EXPORT = "exports"
+"""The `batch` of the jobs that read for an export, and the focus of a worker that runs them all."""
 
 
 class Job(NamedTuple):
@@ -57,6 +62,8 @@ class Job(NamedTuple):
             return Rank.RECHECK
         if self.needs is None:
             return Rank.CALL
+        if self.needs is Stage.COMPARE:
+            return Rank.BACKGROUND
         return Rank.NEW_READING if self.needs in (Stage.READ, Stage.EXPORT) else Rank.NEXT_STEP
 
     @property
@@ -74,8 +81,8 @@ class Search(NamedTuple):
 
     ranks: Sequence[Rank] = tuple(Rank)
     by_deadline: bool = True
-    may_read: bool = True  # if not, snapshots and read-backs are passed over
-    only: str | None = None  # the one subject that may run
+    may_read: bool = True  # if not, snapshots, read-backs and comparisons are passed over
+    only: str | None = None  # the one subject that may run, or `EVERY_EXPORT`
     oldest_in: Scope | None = None  # only the jobs of this scope, ordered by age alone
 
 
@@ -163,7 +170,7 @@ class DueJobs(Protocol):
     def has_unpaused(self, urgency: Urgency, only: str | None = None) -> bool:
         """Return whether a job at least that urgent is free to run, now or later.
 
-        A pause's probe counts as a follow-up. `only` narrows the question to one subject.
+        A pause's probe counts as a follow-up. `only` narrows the question as in a `Search`.
         """
 
     def has_any(self, scope: Scope, urgency: Urgency) -> bool:

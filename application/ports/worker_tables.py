@@ -46,10 +46,10 @@ class Workers(Protocol):
     def all(self) -> Sequence[Heartbeat]:
         """Return the heartbeats, the latest first."""
 
-    def booked_until(self, wait: Wait = Wait.RATE_LIMIT) -> Instant:
-        """Return when the wait ends, or 0 if there has never been one."""
+    def booked_until(self, wait: str = Wait.RATE_LIMIT) -> Instant:
+        """Return when a `Wait`, or the wait for a scheduled round, ends. 0 if there was none."""
 
-    def book(self, until: Instant, wait: Wait = Wait.RATE_LIMIT) -> None:
+    def book(self, until: Instant, wait: str = Wait.RATE_LIMIT) -> None:
         """Set the time at which the wait ends."""
 
     def clock_reading(self) -> ClockReading | None:

@@ -13,7 +13,7 @@ from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Phase, Record
 
 DOWNLOAD = "download"
-SECTIONS = ("question", "unknown", "rejected", "parked", "waiting")
+SECTIONS = ("question", "unknown", "rejected", "drift", "parked", "waiting")
 
 
 class Advice(NamedTuple):
@@ -47,6 +47,7 @@ ADVICE: dict[str, Advice] = {
     AttentionCause.CONFLICT: _REJECTED,
     # Its rows have nothing to mend, and an unchanged row is not sent again.
     AttentionCause.DECLARED: Advice("rejected", "again", ("dismiss",)),
+    AttentionCause.DRIFT: Advice("drift", "repair"),
     AttentionCause.BLOCKED: Advice("waiting", "again"),
     AttentionCause.REPEATED: Advice("waiting", "cancel", ("again",)),
     AttentionCause.WATCHING: _WAITING,
@@ -67,7 +68,7 @@ def actions_for(uow: UnitOfWork, record: Record) -> list[str]:
     """Return the names of the actions that fit one record, the most fitting first."""
     item = record.shown
     if record.erased or item.status is Status.ACCEPTED:
-        return []
+        return ["repair"] if record.drift and not (record.erased or record.overtaken) else []
     cancel = ["cancel"] if record.current and record.unsettled[-1].can_be_dropped else []
     if item.status is Status.UNKNOWN:
         return ["check", "resend", "accept", "reject", *cancel]

@@ -1,6 +1,7 @@
 """Warnings about all work: full disks, a missing send journal, and waits that hold everything."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -47,6 +48,14 @@ def questions(uow: UnitOfWork, org: str | None) -> int:
     """Count the records that wait for an operator's answer."""
     sizes = uow.tx.console_queries.sizes(org)
     return sum(size for group, size in sizes if group.cause.startswith(AttentionCause.QUESTION))
+
+
+def drifted(uow: UnitOfWork, orgs: Iterable[str]) -> Counter[tuple[str, str]]:
+    """Count the records that GIS now shows otherwise, by organisation and operation."""
+    groups = ((org, *each) for org in orgs for each in uow.tx.console_queries.sizes(org))
+    return Counter(
+        {(org, g.operation): n for org, g, n in groups if g.cause == AttentionCause.DRIFT}
+    )
 
 
 def _send_journal_warnings(uow: UnitOfWork) -> Iterator[str]:

@@ -54,13 +54,14 @@ def export_progress(ports: Ports, export_id: str) -> ExportProgress:
     with read_unit(ports) as uow:
         export = uow.export(export_id)
         is_kept = export.state is not State.DROPPED
+        reason = None if export.ended else reasons.Reasons(uow).of_export(export)
         return ExportProgress(
             len(export.cursors) - 1,
             export.rows,
             export.ended is not None,
             export.is_complete,
             uow.vault.errors(export.ended.errors) if export.ended and is_kept else (),
-            None if export.ended else reasons.Reasons(uow).of_export(export),
+            str(reason) if reason else None,
             uow.tx.leases.holder(export.subject) is not None,
         )
 

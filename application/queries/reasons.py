@@ -1,14 +1,17 @@
 """Finds what holds a record or an export up, as texts of the message catalogue."""
 
+from contextlib import suppress
+
 from gisrelay.application.attention import AttentionCause
 from gisrelay.application.claims import ERASED, NEEDS
 from gisrelay.application.delivery import export_pages
 from gisrelay.application.ports.read_models import RecordRow, Selection
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.catalogue import ReasonPhrase, Text
+from gisrelay.domain.catalogue import DriftPhrase, ReasonPhrase, Text
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.state import Export
+from gisrelay.domain.matching.differences import Difference, worded
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Phase
@@ -24,7 +27,7 @@ class Reasons:
         self._has_parts = uow.tx.claims.has_claim_like(NEEDS)
 
     def behind(self, row: RecordRow) -> list[Text]:
-        """Return what holds a record up: nothing if it is settled, or is simply on its way."""
+        """Return what holds a record up: nothing if it is as it should be, or simply on its way."""
         newer = ReasonPhrase.NEWER_ITEM(item=row.waiting) if row.waiting else None
         return list(filter(None, [self._of_item(row), newer]))
 
@@ -32,16 +35,32 @@ class Reasons:
         """Return what holds a record up as one English sentence, or None."""
         return "; ".join(map(str, self.behind(row))) or None
 
-    def of_export(self, export: Export) -> str | None:
-        """Return what holds an export up in English, or None if it is simply on its way."""
+    def drift(self, row: RecordRow) -> tuple[Difference, ...]:
+        """Return the fields in which GIS was last seen to differ from the record."""
+        if row.cause == AttentionCause.DRIFT:
+            with suppress(DamagedStreamError):
+                return self._uow.vault.drift(self._uow.record(row.record).drift)
+        return ()
+
+    def of_control_check(self, stream: str) -> Text:
+        """Return what the control check of that record has found, with both sides."""
+        record, vault = self._uow.record(stream), self._uow.vault
+        key = record.id if record.erased else vault.text(record.key)
+        if drift := vault.drift(record.drift):
+            return DriftPhrase.CONTROL_DIFFERS(key=key, fields=worded(drift))
+        return DriftPhrase.CONTROL_LACKS(key=key)
+
+    def of_export(self, export: Export) -> Text | None:
+        """Return what holds an export up, or None if it is simply on its way."""
         if self._is_parked(export_pages.next_subject(self._uow, export.id)):
-            return str(ReasonPhrase.PARKED())
+            return ReasonPhrase.PARKED()
         awaited = self._uow.tx.work.awaited(export.id)
         waits = self._awaited(export.ordered.org, awaited) if awaited else None
-        reason = self._paused(export.scope) or waits
-        return str(reason) if reason else None
+        return self._paused(export.scope) or waits
 
     def _of_item(self, row: RecordRow) -> Text | None:
+        if drift := self.drift(row):
+            return DriftPhrase.DRIFTED(fields=worded(drift))
         if row.phase is Phase.SETTLED:
             return ReasonPhrase.OVERTAKEN() if row.overtaken else None
         if any(map(self._is_parked, filter(None, [row.record, row.message]))):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from gisrelay.application import projections
+from gisrelay.application.attention import AttentionCause
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import RecordRow, Selection, Settlement
 from gisrelay.application.ports.work import Pause
@@ -18,6 +19,7 @@ from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.matching.differences import Difference
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.values import GisError, Instant, Ref, own_error
@@ -44,7 +46,8 @@ class Outcome:
     `item` is the version's number. `basis` says what a final status rests on, and `reason` what
     holds up one that is not final. `ids` are GIS's other ids for the row, such as an account's
     ServiceID. `cursor` is set in the feed of outcomes. `id` names the item for good, so a repeat of
-    its final outcome has the same.
+    its final outcome has the same. `drift` has the fields in which GIS has since been seen to
+    differ from an accepted record; `reason` then says so too.
     """
 
     org: str
@@ -60,6 +63,7 @@ class Outcome:
     ids: Mapping[str, str] = field(default_factory=dict, hash=False)
     due: datetime | None = None
     id: str = ""
+    drift: tuple[Difference, ...] = ()
 
     def hints(self, language: str = "en") -> tuple[str, ...]:
         """Return advice on those of the errors that gisrelay knows, in `en` or `ru`."""
@@ -70,13 +74,15 @@ class Outcome:
 class Count:
     """How many records of one organisation and operation have each status.
 
-    `waiting` counts those that wait for a parent or a reference book.
+    `waiting` counts those that wait for a parent or a reference book, and `drifted` those that
+    GIS now shows otherwise than it accepted them.
     """
 
     org: str
     operation: str
     statuses: Mapping[Status, int]
     waiting: int = 0
+    drifted: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,12 +160,14 @@ def summary(ports: Ports, org: str | None) -> Summary:
         for each, operation, status, number in uow.tx.records.count(org):
             counted.setdefault((each, operation), Counter())[status] = number
         asleep = {(each, operation): n for each, operation, n in uow.tx.work.sleepers(org)}
+        drifted = alerts.drifted(uow, {each for each, _ in counted})
         return Summary(
             [
                 Count(
                     *org_and_operation,
                     {status: numbers[status] for status in RECORD_STATUSES},
                     asleep.get(org_and_operation, 0),
+                    drifted[org_and_operation],
                 )
                 for org_and_operation, numbers in counted.items()
             ],
@@ -208,8 +216,9 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
         record = uow.record(stream)
         if record.erased:
             raise NotFoundError("this record has been erased")
-        key = uow.vault.text(record.key)
-        return outcome(uow, Reasons(uow), projections.record_row(record, key, record.item(number)))
+        key, item = uow.vault.text(record.key), record.item(number)
+        cause = AttentionCause.DRIFT if record.drift and item == record.accepted else None
+        return outcome(uow, Reasons(uow), projections.record_row(record, key, item, cause))
 
 
 def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
@@ -259,6 +268,7 @@ def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow) -> Outcome:
         ids=uow.vault.ids(row.ids),
         due=None if row.due is None else moment(row.due),
         id=f"{row.record}:{row.item}",
+        drift=reasons.drift(row),
     )
 
 
@@ -283,12 +293,13 @@ def pauses_of(uow: UnitOfWork, org: str | None) -> list[Pause]:
 def paused_work(uow: UnitOfWork, pause: Pause) -> PausedWork:
     """Return a pause as the API shows it."""
     paused, scope = pause.paused, pause.paused.scope
+    detail = Reasons(uow).of_control_check(paused.record) if paused.record else paused.detail
     return PausedWork(
         scope.org or None,
         scope.house or None,
         scope.operation or None,
         paused.cause.value,
-        str(uow.vault.note(paused.note)) if paused.note else paused.detail,
+        str(uow.vault.note(paused.note) if paused.note else detail),
         paused.message,
         moment(pause.since),
         None if pause.probe_at is None else moment(pause.probe_at),

@@ -16,7 +16,12 @@ from gisrelay.domain.timing import DAY_SECONDS
 logger = logging.getLogger("gisrelay")
 
 _MESSAGES_PER_COMMIT = 100
-_KEEP_ROWS_SECONDS = {Purpose.HOST: DAY_SECONDS, Purpose.BOOK: 45 * DAY_SECONDS}
+_KEEP_ROWS_SECONDS = {
+    Purpose.HOST: DAY_SECONDS,
+    Purpose.SURVEY: DAY_SECONDS,
+    Purpose.SCHEDULED: DAY_SECONDS,  # only its query is stored
+    Purpose.BOOK: 45 * DAY_SECONDS,
+}
 _SEALS_ON_CLOSING = 10
 
 

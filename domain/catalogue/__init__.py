@@ -22,7 +22,7 @@ from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
 from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
 from gisrelay.domain.catalogue.console_pages import CONSOLE_PAGES
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
-from gisrelay.domain.catalogue.drift import DriftPhrase
+from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
@@ -38,6 +38,7 @@ __all__ = [
     "CONSOLE_EVENTS",
     "CONSOLE_PAGES",
     "CONSOLE_REASONS",
+    "DIFF_WORDS",
     "LANGUAGES",
     "PHRASES",
     "ApiPhrase",

@@ -11,19 +11,27 @@ Cursor: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Purpose(StrEnum):
-    """Who wants an export's rows: the host, the cache of reference books, or an incoming feed."""
+    """Who wants an export's rows: the host, the cache of books, a feed, or a comparison."""
 
     HOST = "host"
     BOOK = "book"
     INCOMING = "incoming"
+    SURVEY = "survey"  # for `diff` or `pull`
+    SCHEDULED = "scheduled"  # for a round of comparisons
+    CONTROL = "control"  # for the control check
+
+    @property
+    def compares(self) -> bool:
+        """Whether a recipe reads the rows, to compare them with our records."""
+        return self in (Purpose.SURVEY, Purpose.SCHEDULED, Purpose.CONTROL)
 
 
 @dataclass(frozen=True, slots=True)
 class Ordered:
     """An export was ordered, with the query `content`.
 
-    A `linked` query has references to follow. A reference book or a feed has a `name`, and a feed's
-    round ends on a `day`.
+    A `linked` query has references to follow. Any export but the host's has a `name`. A feed's
+    round ends on a `day`, and a control check is about a `record`.
     """
 
     org: str
@@ -35,6 +43,7 @@ class Ordered:
     day: str = ""
     not_before: Instant = 0
     house: str = ""  # set so that missing rights to this house pause no other
+    record: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from gisrelay.domain.export.events import (
     PageFailed,
     PageOrdered,
     PageRead,
+    Purpose,
 )
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.timing import Timing, step
@@ -73,6 +74,20 @@ class Export(NamedTuple):
     def is_complete(self) -> bool:
         """Whether every page was read."""
         return self.ended is not None and self.ended.errors is None
+
+    @property
+    def begun_at(self) -> Instant:
+        """The earliest time at which GIS can have read any of the rows."""
+        return max(self.ordered_at, self.ordered.not_before)
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether the next page must not keep a run from ending.
+
+        That is so of a control check, and of a book that is ordered again after a failure.
+        """
+        is_retry = self.ordered.purpose is Purpose.BOOK and self.ordered.not_before
+        return self.ordered.purpose is Purpose.CONTROL or bool(is_retry and not self.message)
 
     @property
     def subject(self) -> str:

@@ -11,5 +11,7 @@ follows, and stores the answer. The numbers are those of the rules in docs/guara
     keeping         Clear only what is ours (rule 14)
     lookalikes      A lookalike is a question (rule 15)
     trust           An export must earn trust (rule 16)
+    differences     How a row differs from a record, field by field
+    drift           When an export can show that an accepted record has drifted
     failed_exports  What follows when an export fails, or lacks the item's parent (rule 5)
 """

@@ -35,11 +35,12 @@ class Subject:
     content: Content  # as the host gave it, with its references followed
     own_row: Row  # that content in the shape of a row
     last_written: Row | None = None  # the record's row as our last accepted item left it
+    compared: Item | None = None  # the item, if it is only compared and so need not be current
 
     @cached_property
     def item(self) -> Item:
-        """The item that is being delivered."""
-        return self.record.shown
+        """The item that is being delivered or compared."""
+        return self.compared or self.record.shown
 
     @cached_property
     def ours(self) -> Row:

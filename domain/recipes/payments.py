@@ -32,6 +32,7 @@ class Payments(Recipe):
     referred_as: ClassVar = {"NotificationsOfOrderExecutionGUID": None, _ORDER: _ORDER_IN_A_RESULT}
     export_may_hide_ours = True
     by_month = True
+    is_editable = False
     surveyed_through = "importAccountData"
     ended_by = "importNotificationsOfOrderExecutionCancellation"
 

@@ -177,7 +177,7 @@ class Readings(Recipe):
         # The last row with a natural key counts, so our organisation's latest is sorted last.
         for reading in sorted(exported(data), key=precedence):
             if caseless(reading.value.get("orgPPAGUID", asked.org)) == asked.org:
-                row = replace(reading.row, data=reading.content.data)
+                row = replace(reading.row, data=reading.content.data, period=reading.day[:7])
                 # GIS often leaves the period out, and then the date is all there is to go by.
                 yield replace(row, alias=None) if "Period" in reading.value else row
 

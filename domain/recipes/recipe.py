@@ -14,6 +14,8 @@ from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.values import GUID, Data
 
+MAX_RECORDS_PER_WIDER_EXPORT = 100
+
 
 class Asked(NamedTuple):
     """The organisation that ordered an export, the house that it is about, and its query."""
@@ -126,6 +128,9 @@ class Recipe(DefaultRecipe, ABC):
 
     surveyed_through: ClassVar[str | None] = None
     """The import whose rows `survey` must be given, since the export cannot ask by house."""
+
+    is_editable: ClassVar[bool] = True
+    """Whether a row's fields can change at all. If not, scheduled comparisons pass it over."""
 
     ended_by: ClassVar[str | None] = None
     """Another import that ends such a row. Doing that through gisrelay is no drift."""

@@ -12,6 +12,12 @@ Shape: TypeAlias = Callable[[str], str] | Mapping[str, "Shape"]
 _NUMBER = re.compile(r"(?:\+|(-))?0*([0-9]*)(?:\.([0-9]*?)0*)?")
 
 
+class _Number(str):
+    """A number in the spelling that is compared, such as `45.` or `.5`."""
+
+    __slots__ = ()
+
+
 def text(value: str) -> str:
     """Return text without the white space around it."""
     return value.strip()
@@ -25,7 +31,15 @@ def caseless(value: str) -> str:
 def number(value: str) -> str:
     """Return a number without needless zeros, so that `45.5000` equals `45.5`."""
     parts = _NUMBER.fullmatch(value.strip())
-    return "{}{}.{}".format(*parts.groups("")) if parts else value
+    return _Number("{}{}.{}".format(*parts.groups(""))) if parts else value
+
+
+def readable(value: object) -> str:
+    """Return a compared value as a person would write it."""
+    if not isinstance(value, _Number):
+        return str(value)
+    whole, _, fraction = value.partition(".")
+    return (whole if whole.strip("-") else f"{whole}0") + (f".{fraction}" if fraction else "")
 
 
 def flag(value: str) -> str:

@@ -296,6 +296,12 @@ class Record(NamedTuple):
         by_word = self.accepted.settled.basis is Basis.OPERATOR
         return not by_word and all(item.status is not Status.REJECTED for item in since)
 
+    @property
+    def last_sent_at(self) -> Instant:
+        """The latest time at which an import of ours may have changed the record's row."""
+        sent = (item.changed_at for item in self.items if item.transport_guid or item.doubted)
+        return max(sent, default=float("-inf"))
+
     def item(self, number: int) -> Item:
         """Return the item with that number, counted from 1."""
         return self.items[number - 1]

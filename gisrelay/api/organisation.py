@@ -6,15 +6,20 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gisrelay.api import surveying
+from gisrelay.api.diff import Diff, Differ, DiffInput
 from gisrelay.api.exports import Export
 from gisrelay.api.outbox import HostConnection
 from gisrelay.api.running import Running
 from gisrelay.api.submitting import Item, Submissions
+from gisrelay.api.surveying import OnProgress, SurveyRun, checked_period
+from gisrelay.application.comparing.diff import Gap
 from gisrelay.application.queries import reports
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.reports import Outcome, Summary
 from gisrelay.domain.catalogue import ApiPhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.values import guid
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -121,6 +126,43 @@ class Organisation:
             operation, {} if query is None else query, org=self.guid, fresh=fresh
         )
 
+    def diff(
+        self,
+        operation: str,
+        records: DiffInput | None = None,
+        *,
+        house: str | None = None,
+        period: str | None = None,
+        ignore: Iterable[str] = (),
+        fresh: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Diff:
+        """Compare records with what GIS holds now. This submits nothing, and needs no worker.
+
+        `records` are as for `submit_many`, or the path of a file of them. Without any, the latest
+        submitted ones are compared. `house` and a `period` such as `2026-12` narrow both sides.
+        `ignore` lists a spreadsheet's headings to leave out. A run that was stopped is taken up,
+        unless `fresh`.
+
+        >>> org = relay.org(ORG)
+        >>> [str(line.state) for line in org.diff("importAccountData", [account]).lines]
+        ['only-ours']
+        >>> item = org.submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        >>> org.diff("importAccountData", house=HOUSE).is_clean
+        True
+        """
+        ports = self._relay.ports
+        recipe, house = (
+            surveying.recipe_for(ports, operation),
+            guid(house, "house") if house else "",
+        )
+        differ = Differ(self._relay, recipe, self.guid, house, checked_period(recipe, period))
+        plan = differ.plan(records, ignore)
+        houses, gaps = self._houses_to_read(house)
+        run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
+        return differ.compare(run, plan.portions(houses, ports.clock.now()), gaps)
+
     def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
         """Fetch an attachment from GIS's file `store` into the file or folder `to`.
 
@@ -149,6 +191,10 @@ class Organisation:
         `raw` adds the exact bytes of each call, and `at` ends the timeline at that moment.
         """
         return self._relay.history(name, raw=raw, at=at, org=self.guid, operation=operation)
+
+    def _houses_to_read(self, house: str) -> tuple[list[str], list[Gap]]:
+        """Return the house that was named or else the organisation's, and what that list lacks."""
+        return [house] if house else [], []
 
     def _own(self, record: object) -> object:
         """Return the record, or a refusal in its place if it names another organisation."""

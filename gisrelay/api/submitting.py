@@ -131,6 +131,15 @@ def checked_chunks(
         yield chunk
 
 
+def check_one(
+    ports: Ports, operation: str, record: object, org: str, folder: Path | None
+) -> Submission | InvalidRecordError:
+    """Validate a record that is not to be stored."""
+    layout = ports.codec.layout(operation)
+    files = Attachments(layout, folder)
+    return _check(ports, layout, record, files, org=org, adopt=False, force=False)
+
+
 def _one_commit(entries: Iterator[CheckedRecord]) -> Iterator[CheckedRecord]:
     """Yield as many entries as one commit may hold, by their number and attached bytes."""
     attached_bytes = 0

@@ -1,0 +1,140 @@
+"""Compares a file, or the submitted records, with what GIS holds now."""
+
+import io
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
+
+from gisrelay.adapters import jsonlines
+from gisrelay.adapters.sheets.files import is_spreadsheet, opened
+from gisrelay.adapters.sheets.grid import place
+from gisrelay.adapters.sheets.writing import Kind
+from gisrelay.api import submitting
+from gisrelay.api.surveying import SurveyRun
+from gisrelay.application.comparing import diff
+from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
+from gisrelay.application.comparing.diff_plan import DiffPlan, Portion
+from gisrelay.application.intake.validation import Submission
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase, DriftPhrase, Language, Text
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.sheets import diff_report
+from gisrelay.sheets.spreadsheet import Row, Spreadsheet
+
+if TYPE_CHECKING:
+    from gisrelay.relay import Relay
+
+DiffInput: TypeAlias = Iterable[object] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    """How records and GIS compare: a line for each record, and for each row that only GIS holds.
+
+    `gaps` name what could not be read or compared, about which the lines say nothing. `notes` say
+    what a spreadsheet's reader passed over.
+    """
+
+    lines: Sequence[DiffLine]
+    gaps: Sequence[Gap] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def counts(self) -> Mapping[DiffState, int]:
+        """How many lines have each state."""
+        counted = Counter(line.state for line in self.lines)
+        return {state: counted[state] for state in DiffState}
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether everything was compared, and is the same."""
+        return not self.gaps and all(line.state is DiffState.SAME for line in self.lines)
+
+    def write(self, file: BinaryIO, *, kind: Kind = "xlsx", language: Language = "ru") -> None:
+        """Write the comparison as a spreadsheet, with a row for each field that differs."""
+        diff_report.write(self.counts, self.lines, self.gaps, file, kind=kind, language=language)
+
+
+class _Line(NamedTuple):
+    """One record of the input, where a person would look for it, and its spreadsheet row."""
+
+    location: str
+    record: object
+    row: Row | None = None
+
+
+class Differ:
+    """One comparison of an organisation's records of one recipe."""
+
+    def __init__(self, relay: "Relay", recipe: Recipe, org: str, house: str, period: str) -> None:
+        self._relay = relay
+        self._recipe = recipe
+        self._org = org
+        self._house = house
+        self._period = period
+        self._gaps: list[Gap] = []
+        self._notes: list[str] = []
+
+    def plan(self, given: DiffInput | None, ignore: Iterable[str]) -> DiffPlan:
+        """Read the records to compare. Nothing is asked of GIS yet."""
+        plan = DiffPlan(self._recipe, self._house, self._period, is_of_a_file=given is not None)
+        if given is None:
+            refused = plan.add_submitted(self._relay.ports, self._org)
+            self._gaps += [Gap(reason, key=key) for key, reason in refused]
+        elif isinstance(given, str | os.PathLike):
+            with opened(given) as file:
+                self._add(plan, self._lines_of(file, ignore), Path(given).parent)
+        else:
+            self._add(plan, (_Line(f"record {n}", each) for n, each in enumerate(given, 1)), None)
+        return plan
+
+    def compare(self, run: SurveyRun, portions: Sequence[Portion], gaps: Sequence[Gap]) -> Diff:
+        """Read GIS for each portion, and return the whole result. `gaps` are known already."""
+        began_at, recipe = self._relay.ports.clock.now(), self._recipe
+
+        def attempt(uow: UnitOfWork, portion: Portion) -> diff.PortionDiff:
+            return diff.compare(uow, run.surveyor, recipe, portion, began_at)
+
+        whole = diff.PortionDiff(gaps=[*gaps, *self._gaps])
+        for portion, result in run.results(portions, attempt):
+            portion.records = []
+            if isinstance(result, Text):
+                whole.gaps.append(Gap(result, portion.house, portion.period))
+                continue
+            whole.lines += result.lines
+            whole.gaps += result.gaps
+            whole.taken |= result.taken
+            whole.spare |= result.spare
+        run.finish()
+        whole.lines += [line for name, line in whole.spare.items() if name not in whole.taken]
+        whole.lines.sort(key=lambda line: line.house)
+        return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes)
+
+    def _lines_of(self, file: io.BufferedReader, ignore: Iterable[str]) -> Iterator[_Line]:
+        if not is_spreadsheet(file.name):
+            yield from (_Line(f"line {n}", record) for n, record in jsonlines.read(file))
+            return
+        operation, house = self._recipe.operation, self._house or None
+        rows = Spreadsheet(self._relay, operation, file, org=self._org, house=house, ignore=ignore)
+        self._notes += rows.notes
+        yield from (_Line(place(row.sheet, row.number), row.record, row) for row in rows)
+
+    def _add(self, plan: DiffPlan, lines: Iterable[_Line], folder: Path | None) -> None:
+        """Validate the lines as a submit would, and add the good ones to the plan."""
+        check = partial(submitting.check_one, self._relay.ports, self._recipe.operation)
+        for location, record, row in lines:
+            checked = check(record, self._org, folder)
+            if isinstance(checked, Submission) and checked.org != self._org:
+                checked = InvalidRecordError(Problem("org", ApiPhrase.OTHER_ORG(org=self._org)))
+            if isinstance(checked, InvalidRecordError):
+                cause = (row.explain(checked) if row else checked).text
+                self._gaps.append(Gap(CommonPhrase.AT_FIELD(field=location, cause=cause)))
+            elif isinstance(checked.recipe, Recipe):
+                plan.add(checked.key, checked.validated.content)
+            else:
+                self._gaps.append(Gap(DriftPhrase.CANNOT_BE_READ_BACK(), key=checked.key))

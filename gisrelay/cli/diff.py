@@ -1,0 +1,103 @@
+"""`gisrelay diff`: compares records with what GIS holds."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from gisrelay import Diff, DiffLine, DiffState
+from gisrelay.adapters.sheets.files import kind_to_write
+from gisrelay.cli import output
+from gisrelay.cli.common import open_relay
+from gisrelay.cli.options import config_option, json_option, language_option
+from gisrelay.cli.surveying import name_gaps, showing_progress, survey_options
+from gisrelay.domain.catalogue import Language
+from gisrelay.domain.matching.differences import Difference
+
+_PATH = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("operation")
+@click.argument("file", type=_PATH, required=False)
+@survey_options
+@click.option("--ignore", metavar="HEADING", multiple=True, help="A column to leave out.")
+@click.option("-o", "--output", "to", type=_PATH, help="Also write a new .xlsx or .csv file.")
+@language_option
+@json_option
+@config_option
+def diff(
+    operation: str,
+    file: Path | None,
+    org: str,
+    house: str | None,
+    period: str | None,
+    fresh: bool,
+    ignore: tuple[str, ...],
+    to: Path | None,
+    language: Language,
+    as_json: bool,
+) -> None:
+    """Compare FILE, or else the latest submitted records, with what GIS holds now.
+
+    It submits and sends nothing, and needs no worker. The exit code is 1 unless everything was
+    compared and is the same. If it is stopped, the same command carries on.
+
+    \b
+    Example:
+      gisrelay diff importAccountData accounts.xlsx --org GUID -o check.xlsx
+    """
+    kind = kind_to_write(str(to)) if to else "xlsx"
+    with output.new_file(to) if to else nullcontext() as report, open_relay() as relay:
+        with showing_progress() as show:
+            found = relay.org(org).diff(
+                operation,
+                file,
+                house=house,
+                period=period,
+                ignore=ignore,
+                fresh=fresh,
+                on_progress=show,
+            )
+        if report:
+            found.write(report, kind=kind, language=language)
+    for note in found.notes:
+        output.say(f"{file}: {note}", err=True)
+    (_as_json if as_json else _as_tables)(found)
+    name_gaps(found.gaps, "Not compared")
+    sys.exit(0 if found.is_clean else 1)
+
+
+def _as_json(found: Diff) -> None:
+    for line in found.lines:
+        named = {"state": line.state, "key": line.key, "gis_id": line.gis_id, "fields": line.fields}
+        rest = {"house": line.house, "label": line.label, "note": line.note and str(line.note)}
+        output.json_line(named | {name: value or None for name, value in rest.items()})
+
+
+def _as_tables(found: Diff) -> None:
+    """Print the counts, and then for each house the lines that are not the same."""
+    counts = [f"{number} {state}" for state, number in found.counts.items()]
+    output.say(", ".join(counts) + (f"; {len(found.gaps)} not compared" if found.gaps else ""))
+    unequal = (line for line in found.lines if line.state is not DiffState.SAME)
+    for house, lines in groupby(unequal, key=lambda line: line.house):
+        output.say(f"\nHouse {house}" if house else "\nRecords that name no house")
+        headers = ["state", "key", "field", "ours", "GIS", "note"]
+        output.table(headers, (row for line in lines for row in _rows(line)))
+
+
+def _rows(line: DiffLine) -> Iterator[Sequence[object]]:
+    """Yield a row for each field of a line. Only the first names the record."""
+    is_unsure = line.state in (DiffState.ONLY_GIS, DiffState.PROBABLY_SAME)
+    row = " ".join(filter(None, [line.label, line.gis_id and f"({line.gis_id})"]))
+    note = "; ".join(map(str, filter(None, [is_unsure and f"GIS holds {row}", line.note])))
+    first, *rest = map(_cells, line.fields) if line.fields else [["", "", ""]]
+    yield [line.state, line.key, *first, note]
+    yield from (["", "", *cells, ""] for cells in rest)
+
+
+def _cells(difference: Difference) -> list[str]:
+    return [difference.field, difference.ours or "(clear)", difference.gis or "(none)"]

@@ -1,0 +1,47 @@
+"""What `diff` and `pull` share: their options, their progress bar, and how they name a gap."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from gisrelay import Gap, SurveyProgress
+from gisrelay.api.surveying import OnProgress
+from gisrelay.cli import output
+from gisrelay.cli.options import options
+
+survey_options = options(
+    click.option("--org", required=True, help="The organisation, by orgPPAGUID or name."),
+    click.option("--house", help="One house, by FIAS GUID or address.  [default: all]"),
+    click.option("--period", metavar="MONTH", help="For what goes by months, such as 2026-12."),
+    click.option("--fresh", is_flag=True, help="Start anew, even if a run was stopped half-way."),
+)
+
+
+@contextmanager
+def showing_progress() -> Iterator[OnProgress]:
+    """Show a bar of the houses that have been read, and say once if a stopped run is taken up."""
+    has_said = False
+
+    def show(progress: SurveyProgress) -> None:
+        nonlocal has_said
+        bar.update(task, completed=progress.done, total=progress.total)
+        if progress.taken_up_from and not has_said:
+            since, has_said = output.local_time(progress.taken_up_from), True
+            output.say(f"Taking up what was read since {since}; --fresh starts anew.", err=True)
+
+    with output.progress() as bar:
+        task = bar.add_task("Reading GIS", total=None)
+        try:
+            yield show
+        except KeyboardInterrupt:
+            output.say("Stopped. The same command carries on from here.", err=True)
+            raise
+
+
+def name_gaps(gaps: Sequence[Gap], heading: str) -> None:
+    """Print on standard error whatever could not be read, each with the reason."""
+    for gap in gaps:
+        house, key = gap.house and f"house {gap.house}", gap.key and f"key {gap.key!r}"
+        where = ", ".join(filter(None, [house, gap.period, key]))
+        output.say(": ".join(filter(None, [heading, where, str(gap.reason)])), err=True)
