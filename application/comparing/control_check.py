@@ -39,7 +39,7 @@ def conclude(uow: UnitOfWork, export: Export, watch: DriftWatch) -> bool:
     Return False if the record has changed meanwhile, so that the check proves nothing.
     """
     record = uow.record(str(export.ordered.record))
-    if not (_is_a_fair_sample(record) and watch.can_judge(record)):
+    if record.was_written_after(export.ordered_at) or not watch.can_judge(record):
         return False
     found = watch.differences_of(record)
     # Delivery does not rely on such an export to list what we send: it tests that when it must.

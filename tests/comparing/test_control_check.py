@@ -3,7 +3,17 @@
 from gisrelay.simulations.fake_gis.variants import Variant
 from tests.comparing.support import edit, settle
 from tests.month.support import M, given
-from tests.support import DAY, EXPORT, IMPORT, account, accounts, deliver, exports, submit
+from tests.support import (
+    DAY,
+    EXPORT,
+    IMPORT,
+    OTHER_HOUSE,
+    account,
+    accounts,
+    deliver,
+    exports,
+    submit,
+)
 
 
 def test_it_is_made_once_after_the_grace_period_and_holds_no_run_open(box):
@@ -70,6 +80,14 @@ def test_a_record_that_changes_first_leaves_the_check_to_the_next(box):
     edit(box, 2, TotalSquare="45")
     settle(box)
     assert "'2'" in box.relay.summary().paused[0].detail
+
+
+def test_a_record_that_we_have_moved_since_is_not_missed_in_its_old_house(box):
+    deliver(box.relay, account(1))
+    deliver(box.relay, account(1, house=OTHER_HOUSE))
+    box.advance(DAY)
+    settle(box)
+    assert not box.relay.summary().paused
 
 
 def test_a_record_that_is_erased_first_pauses_nothing(box):
