@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gisrelay.adapters.gost.signers import Signer
     from gisrelay.api.diff import Diff
+    from gisrelay.api.directory import BookElement, KnownHouse, KnownOrg, Listing, UnreadSource
     from gisrelay.api.exports import Export
     from gisrelay.api.operator import Operator
     from gisrelay.api.organisation import Organisation
@@ -63,6 +64,7 @@ __all__ = [
     "Actions",
     "Auditor",
     "Basis",
+    "BookElement",
     "ClosedError",
     "Count",
     "DamagedStreamError",
@@ -85,6 +87,9 @@ __all__ = [
     "IncompleteExportError",
     "InvalidRecordError",
     "Item",
+    "KnownHouse",
+    "KnownOrg",
+    "Listing",
     "Metrics",
     "MissingComponentError",
     "NotFoundError",
@@ -114,6 +119,7 @@ __all__ = [
     "Summary",
     "SurveyProgress",
     "Text",
+    "UnreadSource",
     "Verification",
     "Where",
     "connect",
@@ -124,6 +130,7 @@ __all__ = [
 _NAMES_IN = {
     "adapters.gost.signers": ("Signer",),
     "api.diff": ("Diff",),
+    "api.directory": ("BookElement", "KnownHouse", "KnownOrg", "Listing", "UnreadSource"),
     "api.exports": ("Export",),
     "api.operator": ("Operator",),
     "api.organisation": ("Organisation",),

@@ -14,6 +14,7 @@ from eventsourcing.application import NotificationLog
 
 from gisrelay.adapters.sheets.files import opened
 from gisrelay.api import downloads, dry_run, outbox, outcome_handlers, submitting
+from gisrelay.api.directory import BookElement, DirectoryFetcher, KnownHouse, KnownOrg, Listing
 from gisrelay.api.exports import Export
 from gisrelay.api.operator import Operator
 from gisrelay.api.organisation import Organisation
@@ -27,6 +28,7 @@ from gisrelay.application.operator.selections import CommandContext
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Transport
 from gisrelay.application.queries import history, incoming, reports
+from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.exports import find_export
 from gisrelay.application.queries.filters import Where, instant, selection
 from gisrelay.application.queries.health import Health, health
@@ -39,7 +41,6 @@ from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import RelayError
-from gisrelay.domain.values import guid
 from gisrelay.metrics import CallMetrics, Metrics
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.spreadsheet import Spreadsheet
@@ -101,8 +102,41 @@ class Relay:
         return self.ports.store.read_only
 
     def org(self, org_ppa_guid: object) -> Organisation:
-        """Return the relay as seen by the organisation that GIS knows by this orgPPAGUID."""
-        return Organisation(self, self._start_focused, guid(org_ppa_guid, "org"))
+        """Return the relay as seen by the organisation with this orgPPAGUID, or this name.
+
+        Here and wherever an organisation or a house is asked for, a name or an address serves once
+        the settings, `orgs` or `houses` have given it. Raises `InvalidRecordError` for any other.
+        """
+        return Organisation(self, self._start_focused, org_guid(self.ports, org_ppa_guid))
+
+    def orgs(self) -> Listing[KnownOrg]:
+        """List the organisations that have given us rights, have records, or are in the settings.
+
+        This asks GIS, waits for it, and keeps the names. No worker need be running. A source that
+        GIS refuses raises nothing, so check `complete`.
+        """
+        return DirectoryFetcher(self.ports, self._start_focused).orgs()
+
+    def houses(self, org: object) -> Listing[KnownHouse]:
+        """List the houses of an organisation's contracts in force, its records and the settings.
+
+        This asks GIS, waits for it, and keeps the addresses. No worker need be running. A source
+        that GIS refuses raises nothing, so check `complete`.
+        """
+        return DirectoryFetcher(self.ports, self._start_focused).houses(org)
+
+    def book(
+        self, number: int | str, *, org: object = None, group: str = "NSI"
+    ) -> list[BookElement]:
+        """Ask GIS for a reference book, and return its elements in force in the order of codes.
+
+        A book that each organisation keeps for itself, such as 51, needs `org`. Raises
+        `IncompleteExportError` unless GIS gives the whole book.
+
+        >>> [(each.code, each.name) for each in relay.book(2)][:2]
+        [('1', 'Холодная вода'), ('2', 'Горячая вода')]
+        """
+        return DirectoryFetcher(self.ports, self._start_focused).book(number, org, group)
 
     def submit_many(
         self,
@@ -300,7 +334,7 @@ class Relay:
         """
         with closing(self._connect()) as transport:
             return downloads.download(
-                self.ports, transport, guid(org, "org"), store, attachment, os.fspath(to)
+                self.ports, transport, org_guid(self.ports, org), store, attachment, os.fspath(to)
             )
 
     def incoming(self, after: int | None = None, limit: int | None = None) -> Iterator[Incoming]:
@@ -408,7 +442,7 @@ class Relay:
     def pause_history(self, org: str | None = None) -> list[HistoryEvent]:
         """Return the pauses of all work and of that organisation, and every restore from backup."""
         with read_unit(self.ports) as uow:
-            return history.of_pauses(uow, None if org is None else guid(org, "org"))
+            return history.of_pauses(uow, None if org is None else org_guid(uow, org))
 
     @property
     def notification_log(self) -> NotificationLog:

@@ -29,6 +29,7 @@ _Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
 
 _Version = Annotated[str, msgspec.Meta(pattern=r"^[0-9]+(\.[0-9]+){3}$")]
 _Guid = Annotated[str, msgspec.Meta(pattern=f"^{GUID.pattern}$")]
+_Org = Annotated[str, msgspec.Meta(pattern=r"\w")]  # a GUID or a name
 
 _DEFAULT = Timing()
 
@@ -106,20 +107,27 @@ class AuditSettings(msgspec.Struct, frozen=True):
 class IncomingSettings(msgspec.Struct, frozen=True):
     """The `[incoming]` table: for which organisations each feed is fetched, and how often."""
 
-    readings: tuple[_Guid, ...] = ()
-    debt_requests: tuple[_Guid, ...] = ()
+    readings: tuple[_Org, ...] = ()
+    debt_requests: tuple[_Org, ...] = ()
     every: _Seconds = _DEFAULT.incoming_every
 
 
 class CompareSettings(msgspec.Struct, frozen=True):
     """The `[compare]` table: which organisations a worker compares with GIS, and how often."""
 
-    organisations: tuple[_Guid, ...] = ()
+    organisations: tuple[_Org, ...] = ()
     every: _Seconds = _DEFAULT.compare_every
 
 
+class NamesSettings(msgspec.Struct, frozen=True):
+    """The `[names]` table: maps names to orgPPAGUIDs, and addresses to FIAS GUIDs."""
+
+    orgs: dict[str, _Guid] = {}
+    houses: dict[str, _Guid] = {}
+
+
 class SheetsSettings(msgspec.Struct, frozen=True):
-    """The `[sheets]` table: maps the user's headings to ours, and addresses to FIAS GUIDs."""
+    """The `[sheets]` table: maps the user's headings to ours. `houses` adds to `names.houses`."""
 
     ignore: tuple[str, ...] = ()
     accounts: dict[str, str] = {}
@@ -138,6 +146,7 @@ class Settings(msgspec.Struct, frozen=True):
     audit: AuditSettings = AuditSettings()
     incoming: IncomingSettings = IncomingSettings()
     compare: CompareSettings = CompareSettings()
+    names: NamesSettings = msgspec.field(default_factory=NamesSettings)
     sheets: SheetsSettings = msgspec.field(default_factory=SheetsSettings)
     recipes: tuple[Any, ...] = ()
 
@@ -177,6 +186,7 @@ _TABLES: dict[str, type[msgspec.Struct]] = {
     "audit": AuditSettings,
     "incoming": IncomingSettings,
     "compare": CompareSettings,
+    "names": NamesSettings,
     "sheets": SheetsSettings,
 }
 

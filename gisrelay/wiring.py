@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gisrelay import credentials, operations, side_files
+from gisrelay import credentials, operations, settings_names, side_files
 from gisrelay import settings as settings_file
 from gisrelay.actors.pykka_runtime import Worker
 from gisrelay.actors.supervisor import Limits, Supervisor
@@ -17,8 +18,9 @@ from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.api.running import StartWorker
 from gisrelay.application.operator import stands
-from gisrelay.application.ports import Clock, Host, Ids, Ports, SideFile, Subscription
+from gisrelay.application.ports import Clock, Host, Ids, Ports, SideFile
 from gisrelay.application.ports.gateway import Transport
+from gisrelay.application.queries.directory import lend_directory
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import MissingComponentError, SettingsError, StorageError, suggest
 from gisrelay.domain.feeds import SOURCES
@@ -80,8 +82,9 @@ class Wiring:
             anchors=environment.anchors,
             signatures=self.signatures,
             recipes=recipes,
-            subscriptions=subscriptions(settings),
-            compared=tuple(dict.fromkeys(org.lower() for org in settings.compare.organisations)),
+            subscriptions=settings_names.subscriptions(settings),
+            compared=settings_names.compared(settings),
+            given_names=settings_names.given_names(settings),
             stand=environment.stand,
             host=environment.host,
             pass_time=environment.pass_time,
@@ -122,10 +125,21 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         side_files.refuse_if_renamed(settings, db, ports)
         side_files.check_writable(ports)
         stands.bind(ports)
-        supervisor = Supervisor(ports, wiring.limits, until_idle=until_idle, focus=focus)
+        named = ports if focus else settings_names.with_names_resolved(ports, settings)
+        supervisor = Supervisor(named, wiring.limits, until_idle=until_idle, focus=focus)
         return Worker(supervisor, wiring.call_metrics.measuring(http), ports.clock)
 
     return wiring.relay(start_worker, lambda: transport(settings))
+
+
+def assemble_for_dry_run(settings: Settings) -> Relay:
+    """Return a relay on a database in memory, which knows the names that the real one has kept."""
+    relay = assemble(settings, in_memory=True)
+    with suppress(StorageError):  # a dry run needs no database
+        if exists(settings):
+            with assemble(settings, read_only=True) as real:
+                lend_directory(real.ports, relay.ports)
+    return relay
 
 
 def database(settings: Settings, *, read_only: bool = False) -> Database:
@@ -165,7 +179,11 @@ def check_names(settings: Settings, soap: SoapCodec) -> None:
     recipes = (operations.load_registration(given).recipe for given in settings.recipes)
     named = [
         *(("gis.versions", name) for name in settings.gis.versions),
-        *(("incoming", SOURCES[each.feed].operation) for each in subscriptions(settings)),
+        *(
+            ("incoming", SOURCES[feed].operation)
+            for feed in Feed
+            if getattr(settings.incoming, feed)
+        ),
         *(("recipes", n) for each in recipes for n in (each.operation, each.export)),
     ]
     for setting, name in named:
@@ -180,9 +198,3 @@ def transport(settings: Settings) -> HttpTransport:
         raise SettingsError("gis.url is not set, so there is nowhere to send to")
     headers, tls = credentials.headers(settings), credentials.tls_context(settings)
     return HttpTransport(url, settings.gis.request_timeout, headers, tls)
-
-
-def subscriptions(settings: Settings) -> tuple[Subscription, ...]:
-    """Return the feeds of incoming work that the settings ask for."""
-    listed = ((org, feed) for feed in Feed for org in getattr(settings.incoming, feed))
-    return tuple(dict.fromkeys(Subscription(org.lower(), feed) for org, feed in listed))

@@ -17,6 +17,7 @@ from gisrelay.application.ports.gateway import Answer, Header
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
 from gisrelay.domain.values import guid
+from gisrelay.settings_names import with_names_resolved
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT, in_seconds
 from gisrelay.simulations.fake_gis.register import Account
@@ -53,11 +54,12 @@ class Sandbox:
         audit: Mapping[str, Any] | None = None,
         incoming: Mapping[str, Any] | None = None,
         compare: Mapping[str, Any] | None = None,
+        names: Mapping[str, Any] | None = None,
         signing: Mapping[str, Any] | None = None,
         recipes: Sequence[object] = (),
     ) -> None:
         tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
-        tables |= {"compare": compare}
+        tables |= {"compare": compare, "names": names}
         given = {name: table or {} for name, table in tables.items()}
         given |= {"signing": signing} if signing else {}
         settings = settings_file.load(
@@ -78,7 +80,7 @@ class Sandbox:
             pass_time=self.advance,
         )
         wiring = Wiring(settings, environment)
-        self.store = wiring.store
+        self.store, self._settings = wiring.store, settings
 
         self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
         self.machine = Machine(
@@ -172,6 +174,8 @@ class Sandbox:
 
     def start_worker(self, *, until_idle: bool = False, focus: str | None = None) -> VirtualWorker:
         """Start a worker as another process would, beside the relay's own."""
+        if not focus:
+            self.machine.ports = with_names_resolved(self.machine.ports, self._settings)
         return VirtualWorker(self.machine, until_idle=until_idle, focus=focus)
 
     def advance(self, time: timedelta | float, until: Callable[[], object] = lambda: False) -> bool:

@@ -104,6 +104,11 @@ class SqlRecords(SqlClaims):
                        ORDER BY position"""
         return [(row[0], row[1]) for row in self._sql.execute(statement, [house, org, operation])]
 
+    def houses(self, org: str | None) -> Sequence[str]:
+        statement = """SELECT DISTINCT house FROM records
+                       WHERE house <> '' AND org = coalesce(:org, org) ORDER BY house"""
+        return [house for (house,) in self._sql.execute(statement, {"org": org})]
+
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
         statement = """SELECT record FROM records
                        WHERE status = ? AND org = ? AND operation = ? AND basis IN (?, ?)

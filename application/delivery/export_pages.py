@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gisrelay.application import directory_exports
 from gisrelay.application.comparing import pages as compared_pages
 from gisrelay.application.delivery import batching, incoming_feeds
 from gisrelay.application.ports.store import Kind
@@ -95,6 +96,8 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
             list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
         elif export.ordered.purpose is Purpose.INCOMING:
             list(incoming_feeds.work_in(export, rows))
+        elif export.ordered.purpose is Purpose.DIRECTORY:
+            directory_exports.kept_rows(uow, export, list(rows))
     except incoming_feeds.UNREADABLE:
         return None
     return page
@@ -121,7 +124,10 @@ def settle(
         stop = stop if is_conclusive else Stop([own_error(DriftPhrase.CHECK_INCONCLUSIVE())])
     if stop:
         events.append(Ended(uow.vault.put_errors(export.id, stop.errors), stop.transient))
-    uow.change_export(export.id, export, events)
+    export = uow.change_export(export.id, export, events)
+    if stop and export.ordered.purpose is Purpose.DIRECTORY:
+        for earlier in list(directory_exports.superseded_by(uow, export)):
+            drop(uow, earlier)
     return is_kept
 
 
@@ -148,5 +154,7 @@ def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
         rows = [{name: data} for name, data in page.rows]
     if export.ordered.purpose is Purpose.BOOK:
         rows = list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
+    if export.ordered.purpose is Purpose.DIRECTORY:
+        rows = directory_exports.kept_rows(uow, export, rows)
     ref = uow.vault.put_value(export.id, Kind.PAGE, rows) if rows else None
     return PageRead(message.id, len(rows), ref, page.cursor)

@@ -21,7 +21,7 @@ from gisrelay.application.ports.work import Arrival
 from gisrelay.application.recovery import send_journal
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.pages import ExportPage
-from gisrelay.domain.message import decisions
+from gisrelay.domain.message import decisions, optional
 from gisrelay.domain.message.decisions import Decision
 from gisrelay.domain.message.events import Created, Purge, Retirement, Sent, TimedOut
 from gisrelay.domain.message.state import Message, State
@@ -159,6 +159,8 @@ def apply_reply(
         whole=_parse(uow, before, result) if result else None,
         timing=uow.ports.timing,
     )
+    is_optional = bool(before.created.export and uow.export(before.created.export).is_optional)
+    decision = optional.contained(before, decision) if is_optional else decision
     uow.tx.leases.release(stream)
     message = uow.change_message(before, decision.events)
     items, keeps_raw_xml = _apply_end(uow, message, decision)
@@ -175,7 +177,7 @@ def apply_reply(
         in_progress=message.state in (State.SENDING, State.POLLING),
         items=items,
         answered=decision.miss is None,
-        miss=decision.miss,
+        miss=None if is_optional else decision.miss,
     )
 
 

@@ -144,7 +144,8 @@ def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
     absence.
     """
     for state in _streams_naming(uow, guids):
-        if isinstance(state, Export):
+        # The directory has only a house's GUID and address, which tell nothing of the record.
+        if isinstance(state, Export) and state.ordered.purpose is not Purpose.DIRECTORY:
             export_pages.drop(uow, state, _ERASED_ERROR)
         elif isinstance(state, Incoming):
             _forget(uow, state, None)

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from gisrelay.application.intake import outbox_consumer
 from gisrelay.application.operator import erasure, operator_commands, unparking
+from gisrelay.application.operator.name_erasure import erase_name
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import RecordRow
 from gisrelay.application.queries.filters import Where, one_record, selection
@@ -83,7 +84,7 @@ def cancel(context: CommandContext, key: str | None, where: Where) -> Actions:
 
 
 def erase(context: CommandContext, key: str | None, where: Where) -> Actions:
-    """Erase the selected records, or else the outbox's or incoming rows that the key names."""
+    """Erase the selected records, or else the other rows or the name that the key is of."""
     ports = context.ports
     # This comes first, so that repeating an erasure finishes one whose scrubbing was held up.
     erasure.scrub_if_owed(ports)
@@ -92,6 +93,7 @@ def erase(context: CommandContext, key: str | None, where: Where) -> Actions:
     if names_no_record and (
         erased := _erase_refused(ports, str(key), where)
         or _erase_incoming(context, str(key), where)
+        or _erase_name(ports, str(key), where)
     ):
         return erased
     rows, result, erasable = _select(ports, key, where), Actions(), []
@@ -149,6 +151,16 @@ def _erase_refused(ports: Ports, key: str, where: Where) -> Actions | None:
         outbox_consumer.erase(uow, names)
     erasure.scrub_if_owed(ports)
     return Actions([Acted(org, key) for org, _, _ in names])
+
+
+def _erase_name(ports: Ports, key: str, where: Where) -> Actions | None:
+    """Erase the name of the organisation whose orgPPAGUID the key is, if GIS has given it."""
+    if any(where.values()) or not GUID.fullmatch(org := key.strip().lower()):
+        return None
+    with write_unit(ports) as uow:
+        is_erased = erase_name(uow, org)
+    erasure.scrub_if_owed(ports)
+    return Actions([Acted(org, org)]) if is_erased else None
 
 
 def _erase_incoming(context: CommandContext, gis_id: str, where: Where) -> Actions | None:

@@ -8,6 +8,7 @@ from gisrelay.application.aggregate_cache import AggregateCache
 from gisrelay.application.ports.gateway import Codec, Signatures
 from gisrelay.application.ports.read_models import Settlement
 from gisrelay.application.ports.store import Store
+from gisrelay.domain.directory.directory import Directory, GivenNames
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.timing import Timing
@@ -90,5 +91,7 @@ class Ports:
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)
     aggregate_cache: AggregateCache = field(default_factory=AggregateCache)
+    given_names: GivenNames = field(default_factory=GivenNames)
+    directory_cache: dict[tuple[str, ...], Directory] = field(default_factory=dict)
     host: Host = field(kw_only=True)
     pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

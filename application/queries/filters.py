@@ -5,14 +5,18 @@ from datetime import datetime
 from typing import TypedDict
 
 from gisrelay.application.ports.read_models import RecordRow, Selection
+from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import NotFoundError, SchemaError, suggest
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.values import FILE_STORE, Instant, checked_key, guid
+from gisrelay.domain.values import FILE_STORE, Instant, checked_key
 
 
 class Where(TypedDict, total=False):
-    """The filters that pick records. One that is left out, or None, matches every record."""
+    """The filters that pick records. One that is left out, or None, matches every record.
+
+    `org` is a GUID or a known name, and `house` a GUID or a known address.
+    """
 
     org: str | None
     operation: str | None
@@ -30,10 +34,10 @@ def selection(uow: UnitOfWork, key: str | None, where: Where) -> Selection:
     org, operation = where.get("org"), where.get("operation")
     house, status = where.get("house"), where.get("status")
     return Selection(
-        None if org is None else guid(org, "org"),
+        None if org is None else org_guid(uow, org),
         None if operation is None else known_operation(uow, operation),
         None if key is None else checked_key(key),
-        None if house is None else guid(house, "house"),
+        None if house is None else house_guid(uow, house),
         None if status is None else known_status(status),
     )
 

@@ -1,9 +1,10 @@
-"""Search by a key or its beginning, or by any GUID that the log knows."""
+"""Search by a key or its beginning, by any GUID that the log knows, or by a name or address."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from gisrelay.application.queries.directory import directory
 from gisrelay.application.queries.lookup import Found, find
 from gisrelay.application.queries.record_lines import RecordLine, record_lines
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -23,7 +24,7 @@ class Matches:
 
 @dataclass(frozen=True, slots=True)
 class FoundOrganisation:
-    """The query is the GUID of an organisation that has records."""
+    """The query is the GUID or the name of an organisation that has records."""
 
     org: str
 
@@ -36,7 +37,7 @@ def search(
     A record matches if it is in the house that the query names, or its key has one of the
     `prefixes`. `after` is the position at which a house's previous page ended.
     """
-    is_guid = bool(GUID.fullmatch(query))
+    is_guid, known = bool(GUID.fullmatch(query)), directory(uow)
     if is_guid and (in_house := _in_house(uow, query.lower(), after, limit)):
         return in_house
     keyed_like = uow.tx.console_queries.keyed_like
@@ -45,8 +46,11 @@ def search(
     if len(lines) <= 1:
         with suppress(NotFoundError, InvalidRecordError):
             return find(uow, query, {})
-    if not lines and is_guid and uow.tx.records.count(query.lower()):
-        return FoundOrganisation(query.lower())
+    orgs = [query.lower()] if is_guid else known.orgs.matching(query)
+    if not lines and len(orgs) == 1 and uow.tx.records.count(orgs[0]):
+        return FoundOrganisation(orgs[0])
+    if not lines and len(houses := known.houses.matching(query)) == 1:
+        return _in_house(uow, houses[0], after, limit) or Matches(query, lines)
     return Matches(query, lines, is_cut=len(streams) > len(lines))
 
 

@@ -8,12 +8,14 @@ from gisrelay.application.queries import action_previews, attention_groups, deta
 from gisrelay.application.queries.action_previews import ActionPreview
 from gisrelay.application.queries.attention_groups import AttentionReport, Group, GroupPage
 from gisrelay.application.queries.details import MessageDetails, RecordDetails
+from gisrelay.application.queries.directory import house_guid, org_guid, read_directory
 from gisrelay.application.queries.lookup import Found, load
 from gisrelay.application.queries.overview import Overview, overview
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.queries.search import FoundOrganisation, Matches, search
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import Language
+from gisrelay.domain.directory.directory import Directory
 from gisrelay.domain.record.state import Record
 
 
@@ -34,6 +36,18 @@ class QueryService:
     def operation_labels(self, language: Language) -> Mapping[str, str]:
         """Return the everyday name of each registered operation, the host's own included."""
         return self._ports.recipes.labels(language)
+
+    def directory(self) -> Directory:
+        """Return the names of organisations and the addresses of houses that are known now."""
+        return read_directory(self._ports)
+
+    def org_guid(self, org: object, field: str = "org") -> str:
+        """Return the orgPPAGUID that a user's value is or names. Raises `InvalidRecordError`."""
+        return org_guid(self._ports, org, field)
+
+    def house_guid(self, house: object, field: str = "house") -> str:
+        """Return the FIAS GUID that a user's value is or names. Raises `InvalidRecordError`."""
+        return house_guid(self._ports, house, field)
 
     def overview(self, org: str | None) -> Overview:
         """Return the counts, pauses and deadlines of one organisation, or of all."""

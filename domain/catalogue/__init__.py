@@ -22,6 +22,7 @@ from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
 from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
 from gisrelay.domain.catalogue.console_pages import CONSOLE_PAGES
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
+from gisrelay.domain.catalogue.directory import DirectoryPhrase
 from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
@@ -45,6 +46,7 @@ __all__ = [
     "AttachmentPhrase",
     "CommonPhrase",
     "DeliveryPhrase",
+    "DirectoryPhrase",
     "DriftPhrase",
     "IntakePhrase",
     "JsonPhrase",

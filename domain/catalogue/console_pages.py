@@ -151,11 +151,12 @@ _ENTRIES: Entries = {
             (
                 "Type a record's key, which is usually the account number, or its beginning. The "
                 "GUID of a house, an organisation or a message, a TransportGUID or an id in GIS "
-                "works too."
+                "works too, and so does a known address or name in full."
             ),
             (
                 "Введите ключ записи (обычно это номер лицевого счёта) или его начало. Подойдёт и "
-                "GUID дома, организации или сообщения, TransportGUID или идентификатор в ГИС."
+                "GUID дома, организации или сообщения, TransportGUID или идентификатор в ГИС, "
+                "а также известный адрес или название целиком."
             ),
         ),
         "cut": (

@@ -107,11 +107,11 @@ class SheetPhrase(Phrase):
     NO_HOUSE = (
         (
             "has no value, and GIS finds things only within a house. Fill this column, give "
-            "--house, or list the address in the settings under [sheets.houses]"
+            "--house, or list the address in the settings under [names.houses]"
         ),
         (
             "не заполнено, а ГИС ищет только в пределах дома. Заполните столбец, укажите --house "
-            "или внесите адрес в настройки, в раздел [sheets.houses]"
+            "или внесите адрес в настройки, в раздел [names.houses]"
         ),
     )
     FILL_ONLY_ONE = (

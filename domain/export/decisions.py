@@ -12,6 +12,9 @@ from gisrelay.domain.values import GisError, own_error
 MAX_TRIES = 5
 """How many messages may fail on one page."""
 
+MAX_OPTIONAL_TRIES = 2
+"""The same for an optional export, whose end someone is waiting for."""
+
 MAX_PAGES = 10_000
 
 
@@ -38,10 +41,10 @@ def after_failure(export: Export, errors: Sequence[GisError]) -> Stop | None:
     """
     found = meanings(errors)
     if found & PAUSING:  # the pause holds the export back, however long that takes
-        return None
+        return Stop(errors) if export.is_optional else None
     if found - INTERRUPTIONS - {Meaning.FORGOTTEN, Meaning.EMPTY}:
         return Stop(errors)
-    if export.failures + 1 < MAX_TRIES:
+    if export.failures + 1 < (MAX_OPTIONAL_TRIES if export.is_optional else MAX_TRIES):
         return None
     ours = own_error(DeliveryPhrase.PAGE_FAILED(page=len(export.cursors)))
     return Stop([ours, *errors], transient=True)

@@ -11,11 +11,12 @@ Cursor: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Purpose(StrEnum):
-    """Who wants an export's rows: the host, the cache of books, a feed, or a comparison."""
+    """Who wants an export's rows: the host, the books, a feed, the directory, or a comparison."""
 
     HOST = "host"
     BOOK = "book"
     INCOMING = "incoming"
+    DIRECTORY = "directory"  # for `orgs`, `houses` or `book`
     SURVEY = "survey"  # for `diff` or `pull`
     SCHEDULED = "scheduled"  # for a round of comparisons
     CONTROL = "control"  # for the control check

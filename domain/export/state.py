@@ -71,6 +71,11 @@ class Export(NamedTuple):
         return self.ordered.linked and self.query == self.ordered.content
 
     @property
+    def is_optional(self) -> bool:
+        """Whether a refusal ends the export, where any other would pause work and wait."""
+        return self.ordered.purpose is Purpose.DIRECTORY
+
+    @property
     def is_complete(self) -> bool:
         """Whether every page was read."""
         return self.ended is not None and self.ended.errors is None

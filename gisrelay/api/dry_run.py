@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gisrelay.application.delivery.dry_run import planned_requests
 from gisrelay.application.intake import validation
-from gisrelay.application.intake.export_orders import owner_of
+from gisrelay.application.intake.export_orders import checked_query, owner_of
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Header
 from gisrelay.application.unit_of_work import read_unit
@@ -27,7 +27,7 @@ def write_query(
 ) -> list[Path]:
     """Write the request for an export's first page."""
     layout = validation.layout_of(ports, operation, is_import=False)
-    request = (owner_of(layout, org), validation.check_query(ports, layout, query).data)
+    request = (owner_of(ports, layout, org), checked_query(ports, layout, query).data)
     return _write(ports, layout.name, [request], folder)
 
 

@@ -5,11 +5,11 @@ from typing import Unpack
 from gisrelay.application.operator import operator_commands, previewed_actions, selections, stands
 from gisrelay.application.operator.selections import Actions, CommandContext, accepting, answering
 from gisrelay.application.queries.action_previews import SeenSelection
+from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.queries.filters import Where, known_operation
 from gisrelay.application.unit_of_work import UnitOfWork, write_unit
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Answer
-from gisrelay.domain.values import guid
 
 
 class Operator:
@@ -80,7 +80,8 @@ class Operator:
         """Erase settled records for good, with every raw message that carried or listed them.
 
         It rewrites the database file, and holds up other writers meanwhile. GIS is not told.
-        The key may also be that of a refused row of the outbox, or the `gis_id` of incoming rows.
+        The key may also be that of a refused row of the outbox, or the `gis_id` of incoming rows,
+        or an orgPPAGUID: that erases the name which GIS gave for the organisation.
         """
         return selections.erase(self._context, key, where)
 
@@ -122,7 +123,7 @@ class Operator:
 
 def _scope(uow: UnitOfWork, org: str | None, house: str | None, operation: str | None) -> Scope:
     return Scope(
-        ANY if org is None else guid(org, "org"),
-        ANY if house is None else guid(house, "house"),
+        ANY if org is None else org_guid(uow, org),
+        ANY if house is None else house_guid(uow, house),
         ANY if operation is None else known_operation(uow, operation),
     )

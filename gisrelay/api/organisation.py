@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gisrelay.api import surveying
 from gisrelay.api.diff import Diff, Differ, DiffInput
+from gisrelay.api.directory import KnownHouse, Listing
 from gisrelay.api.exports import Export
 from gisrelay.api.outbox import HostConnection
 from gisrelay.api.running import Running
@@ -15,9 +16,11 @@ from gisrelay.api.submitting import Item, Submissions
 from gisrelay.api.surveying import OnProgress, SurveyRun, checked_period
 from gisrelay.application.comparing.diff import Gap
 from gisrelay.application.queries import reports
+from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.reports import Outcome, Summary
 from gisrelay.domain.catalogue import ApiPhrase
+from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import guid
 
@@ -170,6 +173,10 @@ class Organisation:
         """
         return self._relay.download(attachment, to, org=self.guid, store=store)
 
+    def houses(self) -> Listing[KnownHouse]:
+        """Ask GIS for this organisation's houses and their addresses. See `Relay.houses`."""
+        return self._relay.houses(self.guid)
+
     def summary(self) -> Summary:
         """Count this organisation's records by status, and list what is paused, parked or late."""
         return reports.summary(self._relay.ports, self.guid)
@@ -199,6 +206,11 @@ class Organisation:
     def _own(self, record: object) -> object:
         """Return the record, or a refusal in its place if it names another organisation."""
         named = record.get("org") if isinstance(record, Mapping) else None
+        if is_name(named):
+            try:
+                named = org_guid(self._relay.ports, named)
+            except InvalidRecordError as error:
+                return error
         if named and str(named).strip().lower() != self.guid:
             return InvalidRecordError(Problem("org", ApiPhrase.OTHER_ORG(org=self.guid)))
         return record

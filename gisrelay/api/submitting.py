@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gisrelay.api import outcome_handlers
 from gisrelay.api.attachments import Attachments
 from gisrelay.application.intake import validation
+from gisrelay.application.intake.naming import NameResolver
 from gisrelay.application.intake.submission_batch import CheckedRecord, store_in_order
 from gisrelay.application.intake.validation import Guard, Submission
 from gisrelay.application.ports import Ports
@@ -123,7 +124,7 @@ def checked_chunks(
             DriftPhrase.FORCE_AND_ADOPT() if adopt else DriftPhrase.NO_RECIPE(operation=operation)
         )
         raise InvalidRecordError(Problem("force", cause))
-    check = partial(_check, ports, layout, org=org, adopt=adopt, force=force)
+    check = partial(_check, ports, layout, NameResolver(ports), org=org, adopt=adopt, force=force)
     checked_all = (
         (index, check(record, Attachments(layout, folder))) for index, record in enumerate(records)
     )
@@ -154,6 +155,7 @@ def _one_commit(entries: Iterator[CheckedRecord]) -> Iterator[CheckedRecord]:
 def _check(
     ports: Ports,
     layout: Layout,
+    names: NameResolver,
     record: object,
     files: Attachments,
     *,
@@ -177,7 +179,7 @@ def _check(
         return InvalidRecordError(Problem("org", ApiPhrase.ORG_REQUIRED()))
     given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
     try:
-        checked = validation.check(ports, layout, given, files, adopt=adopt)
+        checked = validation.check(ports, layout, names.record(given), files, adopt=adopt)
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
     checked = replace(checked, force=True) if force else checked

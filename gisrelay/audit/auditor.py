@@ -11,6 +11,7 @@ from gisrelay.application.aggregate_cache import AggregateCache
 from gisrelay.application.claims import ERASED
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.filters import instant
 from gisrelay.application.queries.lookup import find
 from gisrelay.application.recovery import rebuilding, sealing
@@ -22,7 +23,6 @@ from gisrelay.audit.flaws import Verification
 from gisrelay.audit.verify import verify
 from gisrelay.domain.errors import NotFoundError, RelayError, StorageError
 from gisrelay.domain.journal import parse_anchor
-from gisrelay.domain.values import guid
 
 MAX_RECORDS_PER_BUNDLE = 20_000
 MAX_BUNDLE_BYTES = 2**30
@@ -101,7 +101,7 @@ class Auditor:
             self.seal()
         with read_unit(self._ports) as uow:
             if key is None:
-                owner = guid(org, "org")
+                owner = org_guid(uow, org)
                 records = _active(uow, owner, start, end)
             else:
                 records = [find(uow, key, {"org": org, "operation": operation}).only_record()]

@@ -1,4 +1,4 @@
-"""The `gisrelay` command. Each subcommand is in the module of its name, or in `operator`.
+"""The `gisrelay` command. A subcommand is in the module of its name, `operator` or `directory`.
 
 `options`, `output`, `input_files` and `common` hold what they share.
 """
@@ -11,6 +11,7 @@ from gisrelay.cli import (
     demo,
     describe,
     diff,
+    directory,
     doctor,
     download,
     errors,
@@ -50,6 +51,9 @@ for _command in (
     demo.demo,
     init.init,
     doctor.doctor,
+    directory.orgs,
+    directory.houses,
+    directory.book,
     operations.operations,
     describe.describe,
     template.template,

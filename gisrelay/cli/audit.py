@@ -83,7 +83,7 @@ def rebuild(as_json: bool) -> None:
 
 @audit.command()
 @click.argument("key", required=False)
-@click.option("--org", metavar="GUID", help="The organisation. Without KEY, all its records.")
+@click.option("--org", metavar="ORG", help="The organisation. Without KEY, all its records.")
 @click.option("--operation", metavar="NAME", help="Where several have the KEY.")
 @click.option("--since", type=Time(), help="Only records with an event from then on.")
 @click.option("--until", type=Time(end_of_day=True), help="Only records with an event up to then.")

@@ -10,7 +10,7 @@ from gisrelay.cli.options import config_option, json_option
 @click.command()
 @click.argument("attachment_guid")
 @click.argument("to", type=click.Path(), default=".")
-@click.option("--org", metavar="GUID", required=True, help="The orgPPAGUID.")
+@click.option("--org", metavar="ORG", required=True, help="The organisation's GUID or name.")
 @click.option("--store", metavar="NAME", required=True, help="Such as homemanagement or debtreq.")
 @click.option("--hash", "digest", metavar="HEX", help="The AttachmentHASH, to check it against.")
 @json_option

@@ -12,13 +12,13 @@ from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, config_path, json_option
 from gisrelay.domain.errors import InvalidRecordError
-from gisrelay.wiring import assemble
+from gisrelay.wiring import assemble_for_dry_run
 
 
 @click.command()
 @click.argument("operation")
 @click.argument("file", type=click.File("rb"))
-@click.option("--org", metavar="GUID", help="The orgPPAGUID. A few common exports need none.")
+@click.option("--org", metavar="ORG", help="The organisation. A few common exports need none.")
 @click.option(
     "--dry-run",
     metavar="DIR",
@@ -50,7 +50,7 @@ def export(
     try:
         query = jsonlines.read_one(file)
         if dry_run:
-            with assemble(settings.load(config_path(), {}), in_memory=True) as relay:
+            with assemble_for_dry_run(settings.load(config_path(), {})) as relay:
                 written = relay.write_query(operation, query, dry_run, org=org)
             if as_json:
                 output.json_line({"requests": len(written)})

@@ -7,7 +7,6 @@ import click
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, json_option, org_option
-from gisrelay.domain.values import guid
 
 
 @click.command()
@@ -20,9 +19,9 @@ def incoming(after: int | None, org: str | None, as_json: bool) -> None:
 
     The setting [incoming] says for which organisations it fetches them.
     """
-    owner = None if org is None else guid(org, "--org")
     rows = []
     with open_relay() as relay:
+        owner = None if org is None else relay.queries.org_guid(org, "--org")
         for each in (each for each in relay.incoming(after) if owner in (None, each.org)):
             if as_json:
                 output.json_line(asdict(each))

@@ -13,7 +13,6 @@ from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets.files import is_spreadsheet
 from gisrelay.api.submitting import Item, Refusal
 from gisrelay.cli import output
-from gisrelay.domain.values import guid
 from gisrelay.relay import Relay
 from gisrelay.sheets.submitting import RefusedRow
 
@@ -47,7 +46,7 @@ def submit_file(
             relay, operation, _lines(file), org, adopt=adopt, force=force, files=folder
         )
         return
-    house = house and guid(house, "--house")
+    house = house and relay.queries.house_guid(house, "--house")
     with output.progress() as bar:
         task = bar.add_task("Reading", total=None)
         rows = relay.submit_rows(

@@ -30,8 +30,8 @@ config_option = click.option(
     help=f"The settings file.  [default: ${VARIABLE}, or {FILE_NAME}]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON lines alone.")
-org_option = click.option("--org", metavar="GUID", help="Only this organisation, by orgPPAGUID.")
-house_option = click.option("--house", metavar="GUID", help="Only this house, by FIAS GUID.")
+org_option = click.option("--org", metavar="ORG", help="Only this organisation, by GUID or name.")
+house_option = click.option("--house", metavar="HOUSE", help="Only this house, by GUID or address.")
 operation_option = click.option("--operation", metavar="NAME", help="Only this operation.")
 status_option = click.option(
     "--status",
@@ -110,7 +110,7 @@ language_option = click.option(
     help="Of the headings and the reasons that are written to a file.",
 )
 reading_options = options(
-    click.option("--house", metavar="GUID", help="The FIAS GUID for rows that name no house."),
+    click.option("--house", metavar="HOUSE", help="The GUID or address for rows with no house."),
     click.option("--ignore", metavar="HEADING", multiple=True, help="A column to leave out."),
 )
 file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))

@@ -30,6 +30,7 @@ def results(key: str | None, language: str, as_json: bool, **where: Unpack[Where
     hints: dict[str, str] = {}
     found = False
     with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
+        known = relay.queries.directory()
         for outcome in outcomes:
             found = True
             if as_json:
@@ -37,7 +38,9 @@ def results(key: str | None, language: str, as_json: bool, **where: Unpack[Where
                 output.json_line(line | {"hints": outcome.hints(language)})
             else:
                 hints |= {e.code: hint for e in outcome.errors for hint in hints_for([e], language)}
-                rows[f"{outcome.operation} of {outcome.org}"].append(_row(outcome))
+                rows[f"{outcome.operation} of {known.orgs.beside(outcome.org)}"].append(
+                    _row(outcome)
+                )
     if key is not None and not found:
         raise NotFoundError(f"there is no record with the key {key!r} that fits the filter")
     if not found and not as_json:

@@ -41,7 +41,7 @@ def run(until_idle: bool, metrics_port: int | None, metrics_host: str, as_json: 
             registry.register(relay.metrics)
             start_http_server(metrics_port, metrics_host, registry)
         deliver(relay, stops, until_idle=until_idle)
-        status.show_summary(relay.summary(), as_json=as_json)
+        status.show_summary(relay.summary(), as_json=as_json, known=relay.queries.directory())
 
 
 def deliver(relay: Relay, stops: list[int], *, until_idle: bool) -> None:

@@ -1,7 +1,7 @@
 """`gisrelay status`: counts records, and shows what holds work back."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import click
@@ -11,6 +11,7 @@ from gisrelay.application.queries.reports import RECORD_STATUSES, Summary
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, json_option, org_option
+from gisrelay.domain.directory.directory import Directory, GivenNames
 
 
 @click.command()
@@ -20,21 +21,24 @@ from gisrelay.cli.options import config_option, json_option, org_option
 def status(org: str | None, as_json: bool) -> None:
     """Count records by status, and show what waits, is paused or parked, or is late."""
     with open_relay() as relay:
-        show_summary(relay.summary() if org is None else relay.org(org).summary(), as_json=as_json)
+        summary = relay.summary() if org is None else relay.org(org).summary()
+        show_summary(summary, as_json=as_json, known=relay.queries.directory())
 
 
-def show_summary(summary: Summary, *, as_json: bool) -> None:
-    """Print counts, deadlines, pauses and parked work."""
+def show_summary(summary: Summary, *, as_json: bool, known: Directory | None = None) -> None:
+    """Print counts, deadlines, pauses and parked work, with the names that are `known`."""
     if as_json:
         _summary_as_json(summary)
         return
 
+    known = known or Directory(GivenNames())
     if not (summary.counts or summary.outbox):
         output.say("No records.")
     for operation in sorted({count.operation for count in summary.counts}):
         counts = (count for count in summary.counts if count.operation == operation)
         output.table(
-            [operation, *RECORD_STATUSES], ([each.org, *each.statuses.values()] for each in counts)
+            [operation, *RECORD_STATUSES],
+            ([known.orgs.beside(each.org), *each.statuses.values()] for each in counts),
         )
     if waiting := sum(count.waiting for count in summary.counts):
         output.say(
@@ -51,9 +55,9 @@ def show_summary(summary: Summary, *, as_json: bool) -> None:
         output.say()
         output.table(
             ["work", "organisation", "late", "due within 3 days", "earliest due", "first due"],
-            map(_deadline, summary.deadlines),
+            (_deadline(each, known) for each in summary.deadlines),
         )
-    _show_held(summary)
+    _show_held(summary, known)
 
 
 def _summary_as_json(summary: Summary) -> None:
@@ -78,30 +82,40 @@ def _summary_as_json(summary: Summary) -> None:
         output.json_line({"kind": "warning", "text": warning})
 
 
-def _deadline(due: Deadline) -> list[object]:
+def _deadline(due: Deadline, known: Directory) -> list[object]:
     earliest = output.local_time(due.earliest)
-    return [due.work, due.org, due.late, due.soon, earliest, ", ".join(due.first)]
+    return [
+        due.work,
+        known.orgs.beside(due.org),
+        due.late,
+        due.soon,
+        earliest,
+        ", ".join(due.first),
+    ]
 
 
-def _show_held(summary: Summary) -> None:
+def _show_held(summary: Summary, known: Directory) -> None:
     """Print the warnings, pauses, parked work and orphans, each with what to do about it."""
     for warning in summary.warnings:
         output.say(f"\nWarning: {warning}.")
     for paused in summary.paused:
-        output.say(f"\nPaused since {output.local_time(paused.since)}: {paused}")
+        org, house = known.orgs.beside(paused.org or ""), known.houses.beside(paused.house or "")
+        named = replace(paused, org=org, house=house)
+        output.say(f"\nPaused since {output.local_time(paused.since)}: {named}")
         if paused.message:
             output.say(f"  See `gisrelay history {paused.message} --raw`.")
         if paused.next_probe:
             when = output.local_time(paused.next_probe)
             output.say(f"  A running worker probes at {when}; `gisrelay resume` ends it now.")
     for parked in summary.parked:
-        output.say(f"\nParked after {parked.failures} failures: {parked.subject} of {parked.org}")
+        org = known.orgs.beside(parked.org)
+        output.say(f"\nParked after {parked.failures} failures: {parked.subject} of {org}")
         if parked.key:
             output.say(f"  It is about the record {parked.key!r}.")
         output.say(f"  `gisrelay retry {parked.subject}` tries it again.")
         output.say(parked.traceback)
     for orphan in summary.orphans:
-        since = output.local_time(orphan.since)
-        output.say(f"\nNeeds attention: {orphan.key!r} of {orphan.org} has waited since {since}")
+        since, org = output.local_time(orphan.since), known.orgs.beside(orphan.org)
+        output.say(f"\nNeeds attention: {orphan.key!r} of {org} has waited since {since}")
         output.say(f"  for {orphan.parent_key!r} of {orphan.parent_operation}, never submitted.")
         output.say("  Submit that, mend the reference, or `gisrelay cancel` the record.")

@@ -24,15 +24,14 @@ from gisrelay.cli.options import (
 )
 from gisrelay.domain.catalogue import Language
 from gisrelay.domain.errors import StorageError
-from gisrelay.domain.values import guid
 from gisrelay.sheets.submitting import FileSubmissions, RefusedRow
-from gisrelay.wiring import assemble
+from gisrelay.wiring import assemble_for_dry_run
 
 
 @click.command()
 @click.argument("operation")
 @click.argument("file", type=click.File("rb"))
-@click.option("--org", metavar="GUID", help="The orgPPAGUID for lines that name none.")
+@click.option("--org", metavar="ORG", help="The organisation for lines that name none.")
 @click.option(
     "--dry-run",
     metavar="DIR",
@@ -81,16 +80,16 @@ def submit(
       gisrelay submit importAccountData accounts.jsonl
       gisrelay submit importMeteringDeviceValues readings.xlsx --refused mend.xlsx
     """
-    org = None if org is None else guid(org, "--org")
     if refused and not is_spreadsheet(file.name):
         raise click.UsageError("--refused is for spreadsheets")
     kind = kind_to_write(str(refused)) if refused else "xlsx"
     with (
         output.new_file(refused) if refused else nullcontext() as returned,
-        assemble(settings.load(config_path(), {}), in_memory=True)
+        assemble_for_dry_run(settings.load(config_path(), {}))
         if dry_run
         else open_relay() as relay,
     ):
+        org = None if org is None else relay.queries.org_guid(org, "--org")
         results = input_files.submit_file(
             relay, operation, file, org, house=house, ignore=ignore, adopt=adopt, force=force
         )

@@ -52,7 +52,7 @@ def create_app(
 
     `login` takes a request's WSGI environ, and returns its user or None. `secret` signs the forms,
     and must be the same in all the host's processes. `names` maps an orgPPAGUID to the name to show
-    for that organisation.
+    for that organisation, in place of the one that the settings or GIS give.
     """
     if len(secret) < MIN_SECRET_LENGTH:
         raise SettingsError(f"the console's secret needs {MIN_SECRET_LENGTH} characters or more")

@@ -10,6 +10,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from gisrelay.application.queries.advice import advice
 from gisrelay.application.queries.attention_groups import Group
 from gisrelay.console.words import Words
+from gisrelay.domain.directory.directory import Directory
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
 
@@ -32,7 +33,10 @@ class User:
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """What every page needs to serve one request. `names` are the organisations', by GUID."""
+    """What every page needs to serve one request.
+
+    `names` are those that the host gives to organisations, by GUID. They overrule the directory's.
+    """
 
     relay: Relay
     user: User
@@ -44,6 +48,20 @@ class Visit:
     def may_act(self) -> bool:
         """Whether forms are shown and accepted."""
         return self.user.may_act and not self.relay.read_only
+
+    def org_name(self, org: str) -> str | None:
+        """Return the name to show for an organisation, if one is known."""
+        return self.names.get(org) or self._directory().orgs.of(org)
+
+    def address(self, house: str) -> str | None:
+        """Return a house's address, if it is known."""
+        return self._directory().houses.of(house)
+
+    def _directory(self) -> Directory:
+        if "directory" not in g:
+            g.directory = self.relay.queries.directory()
+        known: Directory = g.directory
+        return known
 
     def ticket(self, **content: object) -> str:
         """Sign `content` as a form's CSRF token, which is good for this user in any process."""

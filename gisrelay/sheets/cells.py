@@ -21,6 +21,7 @@ from gisrelay.domain.days import date_of
 from gisrelay.domain.errors import BadValueError
 from gisrelay.domain.values import GUID
 
+_LIKE_A_GUID = re.compile(r"\{?\w{6,10}(-\w{2,14}){4}\}?")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _FIXED_SPACE = "[\u00a0\u2007\u2009\u202f]"
 # Digits grouped by fixed spaces come from a number format, since nobody types them.
@@ -128,6 +129,11 @@ def guid(cell: str) -> str:
     if cell.isascii():
         raise BadValueError(CommonPhrase.NOT_A_GUID(value=repr(cell)[:60]))
     raise BadValueError(SheetPhrase.GUID_NOT_LATIN(cell=cell))
+
+
+def guid_or_name(cell: str) -> str:
+    """Read a GUID, or a name that is yet to be looked up. A mistyped GUID is taken for no name."""
+    return guid(cell) if _LIKE_A_GUID.fullmatch(cell) else cell
 
 
 def number(cell: str) -> str:

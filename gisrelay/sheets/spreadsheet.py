@@ -13,6 +13,8 @@ from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
 from gisrelay.adapters.sheets.grid import Grid, Number, places
 from gisrelay.application.intake import validation
+from gisrelay.application.intake.naming import NameResolver
+from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.domain.catalogue import (
     LANGUAGES,
     CommonPhrase,
@@ -21,8 +23,9 @@ from gisrelay.domain.catalogue import (
     Text,
 )
 from gisrelay.domain.content import Source
+from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import BadValueError, InvalidRecordError, Problem, SheetError, cause_of
-from gisrelay.domain.values import Data, guid
+from gisrelay.domain.values import Data
 from gisrelay.operations import load_registry
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets import cells, joining, report_rows, shapes
@@ -40,6 +43,7 @@ from gisrelay.sheets.table import (
     ORG,
     REASON,
     UNUSED,
+    Column,
     Table,
     Values,
     picked,
@@ -122,8 +126,8 @@ class Spreadsheet:
         self._operation = validation.layout_of(ports, operation, is_import=True).name
         self._table = table_for(ports.recipes, self._operation)
         self._tables = tables_in(ports.recipes)
-        self._org, self._house = org and guid(org, "org"), house and guid(house, "house")
-        self._houses = {_address(each): fias.lower() for each, fias in settings.houses.items()}
+        self._org, self._house = org and org_guid(ports, org), house and house_guid(ports, house)
+        self._names = NameResolver(ports)
         self._meters = KnownMeters(ports)
         self._headings = Headings(self._table, settings, ignore)
         self._others = [
@@ -156,9 +160,10 @@ class Spreadsheet:
                 texts = (*(str(row[n]) if n < len(row) else "" for n in kept), *map(str, beyond))
                 source = Source(header + ("",) * len(beyond), texts)
                 values, problems = _values(block, row, marks)
+                house = self._complete(values, problems)
                 # Returned rows are mixed with those of other houses, so each keeps its house.
                 # A row with a problem does not, since its faulty cell may name another house.
-                if not problems and (house := self._complete(values)):
+                if house and not problems:
                     source = source.with_cell(HOUSE.heading("ru"), house)
                 joined = self._joined.get((block.sheet, number))
                 record: Data | InvalidRecordError
@@ -192,7 +197,7 @@ class Spreadsheet:
             for (number, row), name in zip(block.rows.items(), own, strict=True):
                 if name and counts[name] > 1:
                     values, problems = _values(block, row, marks)
-                    self._complete(values)
+                    self._complete(values, problems)
                     if JSON.field not in values:
                         yield joining.AccountRow(block.sheet, number, values, problems)
 
@@ -254,23 +259,39 @@ class Spreadsheet:
     def _is_other_operation(self, name: str) -> bool:
         return name != self._operation and bool(_OPERATION_NAME.fullmatch(name))
 
-    def _complete(self, values: Values) -> str | None:
+    def _complete(self, values: Values, problems: list[Problem]) -> str | None:
         """Add what a row's address and meter tell. If that gives no house, add the file's.
 
-        Return the file's house if it was added.
+        Return the file's house if it was added. A name that cannot be resolved joins `problems`.
         """
-        if HOUSE.field not in values and (address := values.get(ADDRESS.field)):
-            if house := self._houses.get(_address(address)):
-                values[HOUSE.field] = house
-            elif cells.is_guid(address):
-                values[HOUSE.field] = cells.guid(address)
+        self._resolve(values, problems, ORG, ORG)
+        self._resolve(values, problems, HOUSE, HOUSE)
+        address = None if picked(values, HOUSE.field) else values.get(ADDRESS.field)
+        if address and cells.is_guid(address):
+            values[HOUSE.field] = cells.guid(address)
+        elif address and self._names.directory.houses.matching(address):
+            self._resolve(values, problems, ADDRESS, HOUSE)
         org = values.get(ORG.field, self._org)
         if self._table is READINGS and org:
             self._meters.complete(org, values)
-        if not self._house or picked(values, HOUSE.field, JSON.field):
+        if picked(values, HOUSE.field, JSON.field):
             return None
-        values[HOUSE.field] = self._house
+        if self._house:
+            values[HOUSE.field] = self._house
+        elif address and not problems:  # the refusal then lists the nearest known addresses
+            self._resolve(values, problems, ADDRESS, HOUSE)
         return self._house
+
+    def _resolve(self, values: Values, problems: list[Problem], named: Column, to: Column) -> None:
+        """Give the column `to` the GUID of the name or the address in the column `named`."""
+        if is_name(name := values.get(named.field)):
+            known = self._names.directory
+            try:
+                names = known.orgs if to is ORG else known.houses
+                values[to.field] = names.resolve(name, named.field)
+            except InvalidRecordError as error:
+                values.pop(to.field, None)
+                problems += error.problems
 
     def _record(self, values: Values) -> Data:
         if (named := values.get(OPERATION.field, self._operation)) != self._operation:
@@ -373,8 +394,3 @@ def _check_thousands(text: str, marks: set[str], reason: str) -> None:
     came_back_for_it = reason and any(cause.render(each) in reason for each in LANGUAGES)
     if marks == {other} or came_back_for_it:
         raise BadValueError(cause)
-
-
-def _address(text: str) -> str:
-    """Numbers stay apart: house 1/2 is not house 12."""
-    return " ".join(re.findall(r"\w+|[/-]", text.casefold().replace("ё", "е")))

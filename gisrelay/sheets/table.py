@@ -63,14 +63,14 @@ class Column:
         return value
 
 
-ORG = Column("org", "Организация|Organisation|Organization|org|orgPPAGUID", cells.guid)
+ORG = Column("org", "Организация|Organisation|Organization|org|orgPPAGUID", cells.guid_or_name)
 KEY = Column("key", "Ключ|Key", cells.identifier, in_template=False)
 DUE = Column("due", "Срок|Due|Due date|Срок передачи|Срок размещения", cells.moment)
 HOUSE = Column(
     HOUSE_FIELD,
     "ФИАС дома|House FIAS|ФИАС|Код ФИАС|Код дома по ФИАС|GUID дома|FIAS|House|House GUID|"
     "FIAS house|House FIAS GUID",
-    cells.guid,
+    cells.guid_or_name,
 )
 ADDRESS = Column("address", "Адрес дома|House address|Адрес|Address", str, in_template=False)
 OPERATION = Column("operation", "Операция|Operation", in_template=False)

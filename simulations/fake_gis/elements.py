@@ -46,6 +46,10 @@ READINGS = _maker("device-metering")
 BILLS = _maker("bills")
 PAYMENTS = _maker("payment")
 DEBTS = _maker("drs")
+ORG_REGISTRY = _maker("organizations-registry-common")
+ORG_NUMBERS = _maker("organizations-base")
+PARTY = _maker("organizations-registry-base")
+LICENCES = _maker("licenses")
 
 
 def _anywhere(path: str) -> str:

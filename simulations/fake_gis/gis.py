@@ -92,6 +92,7 @@ class FakeGis:
         self.sign_result: Callable[[bytes, float], bytes] | None = None
         self.register = Register()
         self.variants = self.register.variants
+        self.organisations = self.register.organisations
         self.files = FileStore(self._new_guid)
         self.books = Books(seed, clock)
         self.requests: list[Request] = []

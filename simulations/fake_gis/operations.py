@@ -14,6 +14,7 @@ from gisrelay.simulations.fake_gis.kinds import (
     bill_export,
     bills,
     book_export,
+    contract_export,
     debts,
     house_export,
     houses,
@@ -23,6 +24,7 @@ from gisrelay.simulations.fake_gis.kinds import (
     payments,
     reading_export,
     readings,
+    registry_export,
 )
 from gisrelay.simulations.fake_gis.register import Register
 from gisrelay.simulations.fake_gis.teaching import FakeOperation, TaughtHandler
@@ -59,6 +61,12 @@ _EXPORTS: dict[str, Callable[[ExportView], list[Element]]] = {
     "exportNsiPagingItem": book_export.export,
     "exportDataProviderNsiItem": book_export.export,
     "exportDataProviderPagingNsiItem": book_export.export,
+    "exportDelegatedAccess": registry_export.delegations,
+    "exportOrgRegistry": registry_export.entries,
+    "exportBriefBasicHouse": registry_export.addresses,
+    "exportLicense": registry_export.licences,
+    "exportCAChData": contract_export.management,
+    "exportBriefSupplyResourceContract": contract_export.supply,
 }
 STATEFUL = frozenset({*_IMPORTS, *_EXPORTS})
 

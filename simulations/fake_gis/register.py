@@ -9,6 +9,7 @@ from typing import TypeAlias
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.elements import text
+from gisrelay.simulations.fake_gis.organisations import Organisations
 from gisrelay.simulations.fake_gis.variants import Variant
 
 
@@ -109,6 +110,7 @@ class Register:
         self.things: dict[Kind, dict[str, Thing]] = {kind: {} for kind in Kind}
         self.accounts = self.things[Kind.ACCOUNT]
         self.writes: list[Write] = []
+        self.organisations = Organisations()
         self.variants: set[Variant] = set()
         self.house_of: dict[str, str] = {}  # by the id of premises or a room
         self.reserved: set[tuple[str, str]] = set()  # see `reserve`

@@ -46,7 +46,7 @@ def classes_in(annotation):
         inner = filter(None, [typing.get_origin(annotation), *typing.get_args(annotation)])
     if inspect.isclass(annotation):
         yield annotation
-    for each in inner:
+    for each in (each for each in inner if each is not annotation):  # Generic is its own origin
         yield from classes_in(each)
 
 

@@ -5,7 +5,6 @@ from datetime import date
 import openpyxl
 import pytest
 
-from gisrelay.settings import SheetsSettings
 from tests.month.support import given, parents
 from tests.sheets.support import READINGS, news, submit, text_file
 from tests.support import HOUSE, ORG, OTHER_HOUSE
@@ -112,8 +111,7 @@ def test_an_unknown_meter_with_no_house_says_how_to_give_one(box, tmp_path):
 
 @pytest.mark.parametrize("kind", ["individual", "public"])
 def test_the_portals_workbook_is_taken_as_it_is(make_box, shared, newest, tmp_path, kind):
-    box = make_box(schemas=newest)
-    box.relay.sheets = SheetsSettings(houses={"ул. Мира, д. 1": HOUSE})
+    box = make_box(schemas=newest, names={"houses": {"ул. Мира, д. 1": HOUSE}})
     install = box.gis.portal.install_meter
     install(ORG, HOUSE, gis_number=CYRILLIC)
     install(ORG, HOUSE, ["3"], gis_number="002")

@@ -1,0 +1,63 @@
+"""Replaces the names and addresses in what a host submits with the GUIDs that they stand for."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from gisrelay.application.ports import Ports
+from gisrelay.application.queries.directory import read_directory
+from gisrelay.application.references.extraction import MAX_DEPTH
+from gisrelay.domain.content import HOUSE
+from gisrelay.domain.directory.directory import Directory
+from gisrelay.domain.directory.names import is_name
+from gisrelay.domain.values import Data
+
+_HOUSE_FIELDS = frozenset({HOUSE, "FIASHouseGUID"})
+_NESTED = (dict, list, tuple, Mapping)
+
+
+class NameResolver:
+    """Resolves names for one input. It reads the directory once, and only if it meets a name.
+
+    Its methods raise `InvalidRecordError` for a name that is unknown or ambiguous.
+    """
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+
+    @cached_property
+    def directory(self) -> Directory:
+        """The directory, which stays the same for the whole input."""
+        return read_directory(self._ports)
+
+    def record(self, record: Data) -> Data:
+        """Return a record with GUIDs for its organisation and its houses."""
+        org = record.get("org")
+        return {
+            **record,
+            "org": self.directory.orgs.resolve(org, "org") if is_name(org) else org,
+            "context": self.houses_in(record.get("context"), "context"),
+            "data": self.houses_in(record.get("data"), "data"),
+        }
+
+    def houses_in(
+        self, given: object, place: str, depth: int = 0, *, is_house: bool = False
+    ) -> Any:  # noqa: ANN401
+        """Return data with a GUID in place of each address that stands in a house's field."""
+        if is_house and is_name(given):
+            return self.directory.houses.resolve(given, place)
+        if depth > MAX_DEPTH:  # validation refuses it
+            return given
+        if isinstance(given, list | tuple):
+            return [
+                self.houses_in(each, f"{place}[{n}]", depth + 1, is_house=is_house)
+                for n, each in enumerate(given)
+            ]
+        if not isinstance(given, Mapping):
+            return given
+        return {
+            name: self.houses_in(each, f"{place}.{name}", depth + 1, is_house=name in _HOUSE_FIELDS)
+            if name in _HOUSE_FIELDS or (type(each) is not str and isinstance(each, _NESTED))
+            else each
+            for name, each in given.items()
+        }

@@ -1,0 +1,70 @@
+"""Reads the directory: names, addresses, and each organisation's houses. Nothing here calls GIS."""
+
+from collections.abc import Iterator, Sequence
+
+from gisrelay.application import directory_exports
+from gisrelay.application.ports import Ports
+from gisrelay.application.unit_of_work import UnitOfWork, read_unit
+from gisrelay.domain.directory.directory import Directory, Learnt
+from gisrelay.domain.directory.names import is_name
+from gisrelay.domain.directory.sources import Source
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.values import guid
+
+
+def directory(uow: UnitOfWork) -> Directory:
+    """Return the directory as it is now. This costs one query unless the directory has changed."""
+    streams, cache = directory_exports.kept_streams(uow), uow.ports.directory_cache
+    if (found := cache.get(streams)) is None:
+        found = Directory(uow.ports.given_names, _learnt(uow, streams))
+        cache.clear()
+        cache[streams] = found
+    return found
+
+
+def read_directory(ports: Ports) -> Directory:
+    """Return the directory as it is now, to a caller that is in no unit of work."""
+    with read_unit(ports) as uow:
+        return directory(uow)
+
+
+def lend_directory(lender: Ports, borrower: Ports) -> None:
+    """Let ports whose database has learnt nothing, such as a dry run's, use another's directory."""
+    borrower.directory_cache[()] = read_directory(lender)
+
+
+def known_houses(uow: UnitOfWork, org: str) -> list[str]:
+    """Return the houses that GIS last listed for an organisation, and those of its records."""
+    known = directory(uow)
+    listed = (*known.listed(Source.CONTRACTS, org), *known.listed(Source.SUPPLY_CONTRACTS, org))
+    return sorted({*listed, *uow.tx.records.houses(org)})
+
+
+def house_address(uow: UnitOfWork, guid: str) -> str | None:
+    """Return a house's address, if the settings or GIS have given it."""
+    return directory(uow).houses.of(guid.lower())
+
+
+def org_guid(where: Ports | UnitOfWork, value: object, field: str = "org") -> str:
+    """Return the orgPPAGUID that a user's value is or names. Raises `InvalidRecordError`."""
+    return _of(where).orgs.resolve(value, field) if is_name(value) else guid(value, field)
+
+
+def house_guid(where: Ports | UnitOfWork, value: object, field: str = "house") -> str:
+    """Return the FIAS GUID that a user's value is or names. Raises `InvalidRecordError`."""
+    return _of(where).houses.resolve(value, field) if is_name(value) else guid(value, field)
+
+
+def _of(where: Ports | UnitOfWork) -> Directory:
+    return read_directory(where) if isinstance(where, Ports) else directory(where)
+
+
+def _learnt(uow: UnitOfWork, streams: Sequence[str]) -> Iterator[Learnt]:
+    for export in directory_exports.readable(uow, streams):
+        ordered = export.ordered
+        if export.is_complete and ordered.operation in list(Source):
+            try:
+                rows = directory_exports.rows_of(uow, export)
+            except DamagedStreamError:  # `audit verify` reports it, and asking GIS again mends it
+                continue
+            yield Learnt(Source(ordered.operation), ordered.org, export.ordered_at, rows)

@@ -1,0 +1,127 @@
+"""Finds the GUID that a name or an address stands for. Only a whole name matches."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from typing import NamedTuple
+
+from gisrelay.domain.catalogue import CommonPhrase, DirectoryPhrase, Text
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.values import GUID, guid
+
+_MAX_CANDIDATES = 5
+_MAX_QUOTED = 200
+_WORD = re.compile(r"\d+|[^\W\d]+|[/-]")
+
+
+class Named(NamedTuple):
+    """One name of an organisation, or one address of a house."""
+
+    name: str
+    guid: str
+
+
+class Wording(NamedTuple):
+    """The phrases with which one kind of name is refused."""
+
+    unknown: DirectoryPhrase
+    ambiguous: DirectoryPhrase
+    none_known: DirectoryPhrase
+
+
+OF_ORGS = Wording(
+    DirectoryPhrase.UNKNOWN_ORG, DirectoryPhrase.SEVERAL_ORGS, DirectoryPhrase.NO_NAMES
+)
+OF_HOUSES = Wording(
+    DirectoryPhrase.UNKNOWN_HOUSE, DirectoryPhrase.SEVERAL_HOUSES, DirectoryPhrase.NO_ADDRESSES
+)
+
+
+def words(name: str) -> tuple[str, ...]:
+    """Return a name's words without case, quotes, punctuation or ё.
+
+    Numbers stay apart, so that house 1/2 is neither house 12 nor house 1-2.
+    """
+    return tuple(_WORD.findall(unicodedata.normalize("NFC", name).casefold().replace("ё", "е")))
+
+
+class Names:
+    """The names of one kind of thing. Those `given` in the settings overrule those `learnt`.
+
+    Where a thing has several names, the first is the one shown.
+    """
+
+    def __init__(self, wording: Wording, given: Sequence[Named], learnt: Sequence[Named]) -> None:
+        self._wording = wording
+        self._shown = {each.guid: each.name for each in reversed([*given, *learnt])}
+        self._by_words = _by_words(learnt) | _by_words(given)
+        self._hints: dict[tuple[str, ...], Text] = {}
+
+    def of(self, guid: str | None) -> str | None:
+        """Return the name to show for a GUID, if one is known."""
+        return self._shown.get(guid or "")
+
+    def beside(self, guid: str) -> str:
+        """Return a GUID with its name after it in brackets, if one is known."""
+        return f"{guid} ({name})" if (name := self.of(guid)) else guid
+
+    def matching(self, name: str) -> list[str]:
+        """Return the GUIDs of all the things that have this name."""
+        return list(self._by_words.get(words(name), ()))
+
+    def resolve(self, value: object, field: str) -> str:
+        """Return the GUID that a value is or names. Raises `InvalidRecordError` about `field`."""
+        if not is_name(value):
+            return guid(value, field)
+        name = str(value).strip()
+        found = self._by_words.get(wanted := words(name), {})
+        if len(found) == 1:
+            return next(iter(found))
+        if found:
+            candidates = _listed([Named(each, guid) for guid, each in found.items()])
+            cause = self._wording.ambiguous(value=name[:_MAX_QUOTED], candidates=candidates)
+        else:
+            cause = self._wording.unknown(value=name[:_MAX_QUOTED], hint=self._hint(wanted))
+        raise InvalidRecordError(Problem(field, cause))
+
+    def _hint(self, wanted: tuple[str, ...]) -> Text:
+        """Return a clause that lists the known names which share most words with an unknown one."""
+        if not self._by_words:
+            return self._wording.none_known()
+        # A file tends to repeat its unknown address in every row, and the search reads all names.
+        if (hint := self._hints.get(wanted)) is None:
+            asked = set(wanted)
+
+            def likeness(known: tuple[str, ...]) -> tuple[int, int]:
+                return sum(map(len, asked.intersection(known))), -len(known)
+
+            nearest: dict[str, Named] = {}
+            for known in nlargest(_MAX_CANDIDATES, self._by_words, key=likeness):
+                for each, name in self._by_words[known].items():
+                    nearest.setdefault(each, Named(name, each))
+            hint = DirectoryPhrase.NEAREST(candidates=_listed(list(nearest.values())))
+            self._hints = {wanted: hint}
+        return hint
+
+
+def is_name(value: object) -> bool:
+    """Return whether a value is text that must be looked up, and not a GUID or a blank."""
+    return isinstance(value, str) and bool(text := value.strip()) and not GUID.fullmatch(text)
+
+
+def _by_words(named: Iterable[Named]) -> dict[tuple[str, ...], dict[str, str]]:
+    found: dict[tuple[str, ...], dict[str, str]] = {}
+    for each in named:
+        if key := words(each.name):
+            found.setdefault(key, {}).setdefault(each.guid, each.name)
+    return found
+
+
+def _listed(candidates: Sequence[Named]) -> Text:
+    shown = ", ".join(
+        f"{each.name[:_MAX_QUOTED]!r} ({each.guid})" for each in candidates[:_MAX_CANDIDATES]
+    )
+    if (more := len(candidates) - _MAX_CANDIDATES) > 0:
+        return DirectoryPhrase.AND_MORE(candidates=shown, more=more)
+    return CommonPhrase.VERBATIM(text=shown)
