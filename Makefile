@@ -33,6 +33,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.sheets
 	$(BIN)/python -m benchmarks.console
+	$(BIN)/python -m benchmarks.diff
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info
