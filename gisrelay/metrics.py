@@ -115,6 +115,13 @@ def _database_gauges(uow: UnitOfWork) -> Iterator[Metric]:
     yield _gauge("parked", "What has been set aside for an operator.", ("kind",), parked)
     asking = {(): alerts.questions(uow, None)}
     yield _gauge("questions", "Records that wait for an operator's answer.", (), asking)
+    drifted = alerts.drifted(uow, {org for org, *_ in counts})
+    yield _gauge(
+        "drifted",
+        "Accepted records that GIS now shows otherwise.",
+        ("org", "operation"),
+        {(org, operation): drifted[org, operation] for org, operation, *_ in counts},
+    )
     lags = {(each.name,): tx.outcome_feed.last_cursor() - each.cursor for each in tx.handlers.all()}
     yield _gauge("handler_lag", "Outcomes that a handler has not been offered.", ("handler",), lags)
 

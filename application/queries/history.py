@@ -17,6 +17,7 @@ from gisrelay.application.topics import TOPIC_OF
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.journal import STREAM, Sealed
+from gisrelay.domain.matching.differences import worded
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Completed, Created, Purged
 from gisrelay.domain.organisation import ANY
@@ -31,7 +32,7 @@ _HIDDEN_FIELDS = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine"}
     | {"export", "linked", "patient", "said", "files", "record", "taken"}
-    | {"guarded", "witness", "vouched", "sent_up_to"}
+    | {"guarded", "witness", "vouched", "sent_up_to", "as_of"}
 )
 
 
@@ -186,6 +187,8 @@ def _history_event(
     }
     if "errors" in refs:
         details["errors"] = uow.vault.errors(refs["errors"])
+    if "drift" in refs:
+        details["fields"] = str(worded(uow.vault.drift(refs["drift"])))
     if "note" in refs:
         note = uow.vault.note(refs["note"])
         details |= {"by": note.by, "reason": note.reason}

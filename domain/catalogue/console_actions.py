@@ -27,6 +27,21 @@ _ENTRIES: Entries = {
                 ),
             ),
         },
+        "repair": {
+            "name": ("Send ours again", "Отправить наши сведения снова"),
+            "effect": (
+                (
+                    "GIS will be read afresh, and the fields that differ will get your values. "
+                    "Fields that your data leaves out stay as they are. A meter or a bill that "
+                    "has been archived or withdrawn will be placed anew."
+                ),
+                (
+                    "Программа заново прочитает ГИС и запишет ваши значения в поля, которые "
+                    "отличаются. Поля, которых нет в ваших сведениях, не изменятся. Архивный "
+                    "прибор учёта или отозванный платёжный документ будет размещён заново."
+                ),
+            ),
+        },
         "wake": {
             "name": ("Look again", "Проверить ещё раз"),
             "effect": (

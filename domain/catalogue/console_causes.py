@@ -53,6 +53,21 @@ _ENTRIES: Entries = {
                 ),
             },
         },
+        "drift": {
+            "title": ("GIS now shows other details", "В ГИС теперь другие сведения"),
+            "hint": (
+                (
+                    "GIS had your data, and someone has changed it since. Nothing is overwritten "
+                    "by itself. If yours is right, send it again. If GIS's is right, correct your "
+                    "data and submit that."
+                ),
+                (
+                    "В ГИС были ваши сведения, но потом их изменили. Само ничего не "
+                    "перезаписывается. Если верны ваши, отправьте их снова. Если верны сведения "
+                    "ГИС, исправьте свои и подайте их."
+                ),
+            ),
+        },
         "hung": {
             "title": ("GIS has not finished the message", "ГИС не завершила обработку сообщения"),
             "hint": (
@@ -276,6 +291,24 @@ _ENTRIES: Entries = {
             "hint": (
                 "It lasts until your administrator runs gisrelay resume.",
                 "Продлится, пока администратор не выполнит gisrelay resume.",
+            ),
+        },
+        "the control check failed": {
+            "title": (
+                "GIS shows a record otherwise than it was sent",
+                "ГИС показывает запись не так, как она была отправлена",
+            ),
+            "hint": (
+                (
+                    "The first record of this kind was read back as a test. Unless someone has "
+                    "just edited it in the portal, tell your administrator before any more are "
+                    "sent. The pause lasts until they run gisrelay resume."
+                ),
+                (
+                    "Первую запись этого вида сверили для проверки. Если её не правили только что "
+                    "в личном кабинете, сообщите администратору, прежде чем отправлять остальные. "
+                    "Пауза продлится, пока он не выполнит gisrelay resume."
+                ),
             ),
         },
         "outage": {

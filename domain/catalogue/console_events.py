@@ -27,6 +27,14 @@ _ENTRIES: Entries = {
             "Version {item} was submitted for delivery.",
             "Версия {item} поставлена в очередь на отправку.",
         ),
+        "Drifted": (
+            "An export showed that GIS now has other details than version {item}.",
+            "Выгрузка показала, что сведения в ГИС отличаются от версии {item}.",
+        ),
+        "Reconciled": (
+            "An export showed that GIS agrees with version {item} again.",
+            "Выгрузка показала, что сведения в ГИС снова совпадают с версией {item}.",
+        ),
         "ReadOrdered": (
             "GIS is to be asked what it holds.",
             "Назначен запрос сведений, которые хранятся в ГИС по дому.",
@@ -318,6 +326,9 @@ _ENTRIES: Entries = {
         "false": ("no", "нет"),
     },
     "field": {
+        "closed": ("Closed, archived or withdrawn", "Закрыта, в архиве или отозвана"),
+        "draft": ("Draft", "Черновик"),
+        "id": ("Id in GIS", "Идентификатор в ГИС"),
         "AccountNumber": ("Account number", "Номер лицевого счёта"),
         "isUOAccount": ("Management company's account", "Лицевой счёт УО"),
         "isRSOAccount": ("Utility supplier's account", "Лицевой счёт РСО"),

@@ -102,6 +102,7 @@ _ENTRIES: Entries = {
         "question": ("Waiting for your answer", "Ждут вашего ответа"),
         "unknown": ("Not known whether they arrived", "Неизвестно, дошли ли"),
         "rejected": ("Rejected", "Отклонены"),
+        "drift": ("Changed in GIS by others", "Изменены в ГИС не нами"),
         "parked": ("Set aside after a failure", "Отложены из-за сбоя"),
         "waiting": ("Waiting for something else", "Ждут других сведений"),
     },

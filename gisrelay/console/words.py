@@ -15,6 +15,7 @@ from gisrelay.domain.catalogue import (
     CONSOLE_PAGES,
     CONSOLE_REASONS,
     LANGUAGES,
+    PHRASES,
     Language,
     Text,
 )
@@ -92,6 +93,7 @@ class Words:
         tables = {
             "finding": self.audit["finding"],
             "status": self["statuses"],
+            **dict.fromkeys(("ours", "gis"), self.audit["value"]),
             "operation": self._operations,
             "cause": {name: told["title"] for name, told in self["pauses"].items()},
         }
@@ -105,7 +107,11 @@ class Words:
             values["place"] = " ".join(
                 self["places"].get(word, word) for word in str(place).split(" ")
             )
-        return str(self["reasons"][reason.code].format_map(values))
+        if field := values.get("field"):
+            labels = (self.audit["field"].get(name, name) for name in str(field).split("."))
+            values["field"] = " / ".join(labels)
+        template = self["reasons"].get(reason.code) or PHRASES[reason.code][self.language]
+        return str(template.format_map(values))
 
     def event(self, event: HistoryEvent) -> str:
         """Return a sentence that tells an event. Its errors and notes are shown separately."""
