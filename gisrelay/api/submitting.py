@@ -138,7 +138,8 @@ def check_one(
     """Validate a record that is not to be stored."""
     layout = ports.codec.layout(operation)
     files = Attachments(layout, folder)
-    return _check(ports, layout, record, files, org=org, adopt=False, force=False)
+    names = NameResolver(ports)
+    return _check(ports, layout, names, record, files, org=org, adopt=False, force=False)
 
 
 def _one_commit(entries: Iterator[CheckedRecord]) -> Iterator[CheckedRecord]:
