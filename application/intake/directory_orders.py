@@ -23,10 +23,10 @@ def order(ports: Ports, org: str, name: str, operation: str, query: Data) -> str
         if stream := uow.tx.exports.latest(Purpose.DIRECTORY, name, org, complete=False):
             last = next(directory_exports.readable(uow, [stream]), None)
             if last and last.ended is None:
-                is_same = uow.vault.query(last.ordered.content) == checked
-                if is_same and not ports.timing.is_stale(last.ordered_at, uow.now):
+                if ports.timing.is_stale(last.ordered_at, uow.now):
+                    export_pages.drop(uow, last, own_error(DeliveryPhrase.EXPORT_REPLACED()))
+                elif uow.vault.query(last.ordered.content) == checked:
                     return last.id
-                export_pages.drop(uow, last, own_error(DeliveryPhrase.EXPORT_REPLACED()))
         stream = ports.ids.guid()
         ref = uow.vault.put_query(stream, checked)
         uow.change_export(

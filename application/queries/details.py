@@ -30,6 +30,7 @@ class RecordSnapshot:
     gis_id: str | None
     due: Instant | None
     content: Data | None
+    house: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,4 +108,5 @@ def _snapshot(uow: UnitOfWork, record: Record, *, is_erased: bool) -> RecordSnap
         record.gis_id,
         record.due,
         links.shown(content.context | content.data, content.links) if content else None,
+        record.shown.house,
     )

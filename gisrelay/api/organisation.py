@@ -16,13 +16,12 @@ from gisrelay.api.submitting import Item, Submissions
 from gisrelay.api.surveying import OnProgress, SurveyRun, checked_period
 from gisrelay.application.comparing.diff import Gap
 from gisrelay.application.queries import reports
-from gisrelay.application.queries.directory import org_guid
+from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.reports import Outcome, Summary
 from gisrelay.domain.catalogue import ApiPhrase
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.values import guid
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -158,7 +157,7 @@ class Organisation:
         ports = self._relay.ports
         recipe, house = (
             surveying.recipe_for(ports, operation),
-            guid(house, "house") if house else "",
+            house_guid(ports, house) if house else "",
         )
         differ = Differ(self._relay, recipe, self.guid, house, checked_period(recipe, period))
         plan = differ.plan(records, ignore)

@@ -87,7 +87,7 @@ def book(number: str, org: str | None, group: str, as_json: bool) -> None:
             ["code", "name", "within"], ([each.code, each.name, each.parent] for each in elements)
         )
     else:
-        output.say("The book has no element in force.")
+        output.say("GIS has no such book, or it has no element in force.")
 
 
 def _show_unread(unread: Sequence[UnreadSource], *, as_json: bool) -> None:

@@ -15,8 +15,6 @@ from gisrelay.domain.values import Data
 
 pages = Blueprint("records", __name__)
 
-_HOUSE_FIELDS = ("house", "FIASHouseGuid")
-
 
 class Step(NamedTuple):
     """A line of a timeline: consecutive events that say the same. `number` is the last one's."""
@@ -73,8 +71,7 @@ def _labelled(content: Data) -> Iterator[tuple[str, str]]:
     words = visit().words.audit
     for path, value in flatten(content, ()):
         label = " / ".join(words["field"].get(name, name) for name in path)
-        address = visit().address(value.lower()) if path[-1] in _HOUSE_FIELDS else None
-        yield label, f"{value} ({address})" if address else words["value"].get(value, value)
+        yield label, words["value"].get(value, value)
 
 
 def _steps(events: Iterable[HistoryEvent], *, merge: bool) -> Iterator[Step]:
