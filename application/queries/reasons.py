@@ -60,7 +60,7 @@ class Reasons:
 
     def _of_item(self, row: RecordRow) -> Text | None:
         if drift := self.drift(row):
-            return DriftPhrase.DRIFTED(fields=worded(drift))
+            return ReasonPhrase.DRIFTED(fields=worded(drift))
         if row.phase is Phase.SETTLED:
             return ReasonPhrase.OVERTAKEN() if row.overtaken else None
         if any(map(self._is_parked, filter(None, [row.record, row.message]))):

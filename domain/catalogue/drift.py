@@ -64,7 +64,6 @@ class DriftPhrase(Phrase):
 
     FIELD = "{field}: ours {ours}, GIS {gis}", "{field}: у нас {ours}, в ГИС {gis}"
     NO_VALUE = "none", "нет"
-    DRIFTED = "GIS now shows otherwise: {fields}", "в ГИС теперь иначе: {fields}"
     CONTROL_DIFFERS = (
         "GIS accepted {key!r}, but shows other content: {fields}",
         "ГИС приняла {key!r}, но показывает другое: {fields}",

@@ -1,6 +1,5 @@
 """Phrases for what holds a record or an export up."""
 
-from gisrelay.domain.catalogue.drift import DriftPhrase
 from gisrelay.domain.catalogue.text import Entries, Phrase, PhraseTable
 
 
@@ -9,6 +8,7 @@ class ReasonPhrase(Phrase):
 
     PARKED = "parked", "отложено после сбоя"
     PAUSED = "paused: {cause}{detail}", "пауза: {cause}{detail}"
+    DRIFTED = "GIS now shows otherwise: {fields}", "в ГИС теперь иначе: {fields}"
     OVERTAKEN = (
         "a later version was sent, which the log has lost; submit the record again",
         "была отправлена более поздняя версия, утраченная журналом; подайте запись снова",
@@ -170,7 +170,10 @@ _FOR_THE_CONSOLE: Entries = {
         "This repeats an earlier closing, so it is not sent until that is known to be meant",
         "Повторяет прежнее закрытие и не отправляется, пока не ясно, что оно нужно",
     ),
-    DriftPhrase.DRIFTED.code: ("GIS now shows otherwise. {fields}", "В ГИС теперь иначе. {fields}"),
+    ReasonPhrase.DRIFTED.code: (
+        "GIS now shows otherwise. {fields}",
+        "В ГИС теперь иначе. {fields}",
+    ),
     ReasonPhrase.NO_RECIPE.code: (
         "This cannot be checked automatically. Look in the GIS portal, and mark the outcome",
         "Автоматически это не проверить. Посмотрите в личном кабинете ГИС и отметьте итог",

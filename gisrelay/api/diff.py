@@ -4,7 +4,7 @@ import io
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
@@ -37,12 +37,13 @@ class Diff:
     """How records and GIS compare: a line for each record, and for each row that only GIS holds.
 
     `gaps` name what could not be read or compared, about which the lines say nothing. `notes` say
-    what a spreadsheet's reader passed over.
+    what a spreadsheet's reader passed over. `addresses` has those of the houses that are known.
     """
 
     lines: Sequence[DiffLine]
     gaps: Sequence[Gap] = ()
     notes: Sequence[str] = ()
+    addresses: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def counts(self) -> Mapping[DiffState, int]:
@@ -57,7 +58,7 @@ class Diff:
 
     def write(self, file: BinaryIO, *, kind: Kind = "xlsx", language: Language = "ru") -> None:
         """Write the comparison as a spreadsheet, with a row for each field that differs."""
-        diff_report.write(self.counts, self.lines, self.gaps, file, kind=kind, language=language)
+        diff_report.write(self, file, kind=kind, language=language)
 
 
 class _Line(NamedTuple):
@@ -113,7 +114,10 @@ class Differ:
         run.finish()
         whole.lines += [line for name, line in whole.spare.items() if name not in whole.taken]
         whole.lines.sort(key=lambda line: line.house)
-        return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes)
+        known = self._relay.queries.directory().houses
+        houses = {line.house for line in whole.lines} | {gap.house for gap in whole.gaps}
+        addresses = {house: address for house in houses if (address := known.of(house))}
+        return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes, addresses)
 
     def _lines_of(self, file: io.BufferedReader, ignore: Iterable[str]) -> Iterator[_Line]:
         if not is_spreadsheet(file.name):

@@ -19,7 +19,7 @@ from gisrelay.application.queries import reports
 from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.reports import Outcome, Summary
-from gisrelay.domain.catalogue import ApiPhrase
+from gisrelay.domain.catalogue import ApiPhrase, DriftPhrase
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 
@@ -162,8 +162,10 @@ class Organisation:
         differ = Differ(self._relay, recipe, self.guid, house, checked_period(recipe, period))
         plan = differ.plan(records, ignore)
         houses, gaps = self._houses_to_read(house)
+        if not (portions := plan.portions(houses, ports.clock.now())):
+            gaps.append(Gap(DriftPhrase.NO_HOUSES()))
         run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
-        return differ.compare(run, plan.portions(houses, ports.clock.now()), gaps)
+        return differ.compare(run, portions, gaps)
 
     def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
         """Fetch an attachment from GIS's file `store` into the file or folder `to`.
@@ -200,7 +202,12 @@ class Organisation:
 
     def _houses_to_read(self, house: str) -> tuple[list[str], list[Gap]]:
         """Return the house that was named or else the organisation's, and what that list lacks."""
-        return [house] if house else [], []
+        if house:
+            return [house], []
+        listed = self._relay.houses(self.guid)
+        unread = (each for each in listed.unread if each.essential)
+        gaps = [Gap(DriftPhrase.HOUSES_INCOMPLETE(reason=str(each))) for each in unread]
+        return [each.guid for each in listed], gaps
 
     def _own(self, record: object) -> object:
         """Return the record, or a refusal in its place if it names another organisation."""

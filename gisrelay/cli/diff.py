@@ -13,7 +13,7 @@ from gisrelay.adapters.sheets.files import kind_to_write
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, json_option, language_option
-from gisrelay.cli.surveying import name_gaps, showing_progress, survey_options
+from gisrelay.cli.surveying import house_named, name_gaps, showing_progress, survey_options
 from gisrelay.domain.catalogue import Language
 from gisrelay.domain.matching.differences import Difference
 
@@ -67,7 +67,7 @@ def diff(
     for note in found.notes:
         output.say(f"{file}: {note}", err=True)
     (_as_json if as_json else _as_tables)(found)
-    name_gaps(found.gaps, "Not compared")
+    name_gaps(found.gaps, "Not compared", found.addresses)
     sys.exit(0 if found.is_clean else 1)
 
 
@@ -84,7 +84,8 @@ def _as_tables(found: Diff) -> None:
     output.say(", ".join(counts) + (f"; {len(found.gaps)} not compared" if found.gaps else ""))
     unequal = (line for line in found.lines if line.state is not DiffState.SAME)
     for house, lines in groupby(unequal, key=lambda line: line.house):
-        output.say(f"\nHouse {house}" if house else "\nRecords that name no house")
+        named = f"House {house_named(house, found.addresses)}" if house else "No house named"
+        output.say(f"\n{named}")
         headers = ["state", "key", "field", "ours", "GIS", "note"]
         output.table(headers, (row for line in lines for row in _rows(line)))
 

@@ -19,19 +19,22 @@ from gisrelay.domain.errors import NotFoundError
 @click.command()
 @click.argument("key", required=False)
 @filter_options
+@click.option("--drifted", is_flag=True, help="Only records that GIS now shows otherwise.")
 @click.option(
     "--language", "--lang", type=click.Choice(["en", "ru"]), default="en", help="Of the hints."
 )
 @json_option
 @config_option
-def results(key: str | None, language: str, as_json: bool, **where: Unpack[Where]) -> None:
+def results(
+    key: str | None, drifted: bool, language: str, as_json: bool, **where: Unpack[Where]
+) -> None:
     """Show what became of each record, or of the one with KEY."""
     rows: dict[str, list[list[object]]] = defaultdict(list)
     hints: dict[str, str] = {}
     found = False
     with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
         known = relay.queries.directory()
-        for outcome in outcomes:
+        for outcome in (each for each in outcomes if each.drift or not drifted):
             found = True
             if as_json:
                 line = {k: v for k, v in asdict(outcome).items() if k != "cursor"}

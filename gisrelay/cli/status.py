@@ -49,6 +49,11 @@ def show_summary(summary: Summary, *, as_json: bool, known: Directory | None = N
             f"\n{summary.questions} wait for your answer; "
             "`gisrelay results --status pending` has the questions."
         )
+    if drifted := sum(count.drifted for count in summary.counts):
+        output.say(
+            f"\n{drifted} have drifted: GIS now shows them otherwise. "
+            "`gisrelay results --drifted` has the fields, and `gisrelay repair` sends yours again."
+        )
     if summary.outbox:
         output.say(f"{summary.outbox} in the outbox wait for a worker to take them in.")
     if summary.deadlines:
@@ -64,7 +69,7 @@ def _summary_as_json(summary: Summary) -> None:
     for count in summary.counts:
         heading = {"kind": "counts", "org": count.org, "operation": count.operation}
         numbers = {str(name): n for name, n in count.statuses.items()}
-        output.json_line(heading | numbers | {"waiting": count.waiting})
+        output.json_line(heading | numbers | {"waiting": count.waiting, "drifted": count.drifted})
     held: dict[str, Sequence[Any]] = {
         "paused": summary.paused,
         "parked": summary.parked,

@@ -1,6 +1,6 @@
 """What `diff` and `pull` share: their options, their progress bar, and how they name a gap."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import click
@@ -39,9 +39,15 @@ def showing_progress() -> Iterator[OnProgress]:
             raise
 
 
-def name_gaps(gaps: Sequence[Gap], heading: str) -> None:
+def house_named(guid: str, addresses: Mapping[str, str]) -> str:
+    """Return a house's GUID, after its address if that is known."""
+    return f"{addresses[guid]} ({guid})" if guid in addresses else guid
+
+
+def name_gaps(gaps: Sequence[Gap], heading: str, addresses: Mapping[str, str]) -> None:
     """Print on standard error whatever could not be read, each with the reason."""
     for gap in gaps:
-        house, key = gap.house and f"house {gap.house}", gap.key and f"key {gap.key!r}"
+        house = gap.house and f"house {house_named(gap.house, addresses)}"
+        key = gap.key and f"key {gap.key!r}"
         where = ", ".join(filter(None, [house, gap.period, key]))
         output.say(": ".join(filter(None, [heading, where, str(gap.reason)])), err=True)

@@ -1,31 +1,35 @@
 """Writes the result of `diff` as a spreadsheet: the counts, and a row for each differing field."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import BinaryIO
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO
 
 from gisrelay.adapters.sheets import writing
 from gisrelay.adapters.sheets.writing import Kind, Page
-from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
+from gisrelay.application.comparing.diff import DiffLine, DiffState
 from gisrelay.domain.catalogue import DIFF_WORDS, Language
 
+if TYPE_CHECKING:
+    from gisrelay.api.diff import Diff
 
-def write(
-    counts: Mapping[DiffState, int],
-    lines: Sequence[DiffLine],
-    gaps: Sequence[Gap],
-    file: BinaryIO,
-    *,
-    kind: Kind,
-    language: Language,
-) -> None:
+
+def write(found: "Diff", file: BinaryIO, *, kind: Kind, language: Language) -> None:
     """Write a sheet of counts and one of lines, trouble first. A CSV file has only the lines."""
     words = DIFF_WORDS.templates(language)
     states, unread = words["states"], words["gap"]
-    totals = [[states[state], str(number)] for state, number in counts.items()]
-    totals.append([unread, str(len(gaps))])
+    totals = [[states[state], str(number)] for state, number in found.counts.items()]
+    totals.append([unread, str(len(found.gaps))])
+
+    def house(guid: str) -> str:
+        return found.addresses.get(guid, guid)
 
     def rows_of(line: DiffLine) -> Iterator[list[str]]:
-        about = [states[line.state], line.house, line.key or "", line.gis_id or "", line.label]
+        about = [
+            states[line.state],
+            house(line.house),
+            line.key or "",
+            line.gis_id or "",
+            line.label,
+        ]
         note = line.note.render(language) if line.note else ""
         for each in line.fields:
             yield [*about, each.field, each.ours or "", each.gis or "", note]
@@ -33,10 +37,20 @@ def write(
             yield [*about, "", "", "", note]
 
     rows = [
-        [unread, gap.house, gap.key or "", "", gap.period, "", "", "", gap.reason.render(language)]
-        for gap in gaps
+        [
+            unread,
+            house(gap.house),
+            gap.key or "",
+            "",
+            gap.period,
+            "",
+            "",
+            "",
+            gap.reason.render(language),
+        ]
+        for gap in found.gaps
     ]
-    ordered = sorted(lines, key=lambda line: line.state is DiffState.SAME)
+    ordered = sorted(found.lines, key=lambda line: line.state is DiffState.SAME)
     rows += (row for line in ordered for row in rows_of(line))
     pages = [
         Page(list(words["counts"].values()), totals),

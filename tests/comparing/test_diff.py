@@ -317,6 +317,19 @@ def test_a_record_whose_parent_is_not_known_is_not_said_to_be_missing(box):
     assert "refers to 'account 1'" in str(found.gaps[0].reason)
 
 
+def test_with_no_house_known_nothing_is_called_clean(box):
+    (gap,) = diff(box, house=None).gaps
+    assert "name one with --house" in str(gap.reason)
+
+
+def test_a_list_of_houses_that_gis_refuses_is_named(box):
+    deliver(box.relay, account(1))
+    box.fault("crash", on="exportCAChData", times=None)
+    found = diff(box, house=None)
+    assert states(found) == {"1": "same"}
+    assert "the list of houses may be incomplete" in str(found.gaps[0].reason)
+
+
 def test_a_bad_line_of_a_file_is_named_and_the_rest_are_compared(box, tmp_path):
     box.type_in(account(1))
     path = tmp_path / "accounts.csv"
