@@ -62,7 +62,8 @@ def as_last_seen(ours: Candidate, listed: Candidate | None, lags_to: Instant) ->
     if listed is None:
         return ours
     if ours.accepted_at < lags_to:
-        return listed._replace(record=ours.record, key=ours.key, ids={**ours.ids, **listed.ids})
+        number, ids = listed.number or ours.number, {**ours.ids, **listed.ids}
+        return listed._replace(number=number, ids=ids, record=ours.record, key=ours.key)
     ours = ours._replace(ids={**listed.ids, **ours.ids})
     if ours.number:
         return ours

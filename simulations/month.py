@@ -1,6 +1,6 @@
 """Made-up records of a billing month. Each names its parents by key, and books by code."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gisrelay.domain.values import Data
 
@@ -21,6 +21,20 @@ class Entry(NamedTuple):
 
     operation: str
     record: Data
+
+
+def by_number(value: Any) -> Any:  # noqa: ANN401 - data of any shape
+    """Return a `Month`'s record with numbers in place of the keys of flats, accounts and meters."""
+    if isinstance(value, list):
+        return list(map(by_number, value))
+    if not isinstance(value, dict):
+        return value
+    kind, _, number = value.get("ref", "").partition(" ")
+    if kind == "meter":
+        return {"serial": f"M-{number}"}
+    if kind in ("flat", "account"):
+        return {kind: number}
+    return {name: by_number(inner) for name, inner in value.items()}
 
 
 class Month(NamedTuple):

@@ -13,6 +13,7 @@ from gisrelay.adapters.soap.operation import Operation
 from gisrelay.api.description import BOOK_ELEMENT, Description, FieldDescription
 from gisrelay.cli import output
 from gisrelay.cli.options import config_option, config_path, json_option, options
+from gisrelay.domain.content import HOUSE
 from gisrelay.domain.operations import Turning, paging
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.operations import load_registry
@@ -55,7 +56,7 @@ def describe(
     for line in _summary(description):
         output.say(fill(line, _WIDTH))
     output.say()
-    for line in _lines(description.fields()):
+    for line in _lines(description.fields(), recipes):
         output.say(line)
 
 
@@ -99,7 +100,7 @@ def _summary(description: Description) -> list[str]:
     return lines
 
 
-def _lines(fields: Iterable[FieldDescription]) -> Iterator[str]:
+def _lines(fields: Iterable[FieldDescription], recipes: Registry) -> Iterator[str]:
     """Yield a line for each field, with GIS's description below. A table would be too wide."""
     book = None
     for field in fields:
@@ -110,14 +111,24 @@ def _lines(fields: Iterable[FieldDescription]) -> Iterator[str]:
         name = f"{root}.{steps[0]}" if len(steps) == 1 else steps[-1]
         indent = "  " * (len(steps) - 1)
         deeper = f"{indent}      "
+        # The house of the context is read before any reference is followed.
+        takes = "" if field.path == f"context.{HOUSE}" else _references(steps[-1], recipes)
         yield fill(
-            f"{name}: {_type_and_limits(field)}",
+            f"{name}: {_type_and_limits(field)}{takes}",
             _WIDTH,
             initial_indent=indent,
             subsequent_indent=deeper,
         )
         if field.description:
             yield fill(field.description, _WIDTH, initial_indent=deeper, subsequent_indent=deeper)
+
+
+def _references(name: str, recipes: Registry) -> str:
+    """Return the references that a field of that name takes, as the end of its line."""
+    ways = ['{"ref": KEY}'] if recipes.referred_by(name) else []
+    ways += [f'{{"{each.way}": …}}' for each in recipes.house_lists() if name in each.fields]
+    ways += ['{"number": …}' for each in recipes.coded_lists() if name == each.number_field]
+    return f"; or {', '.join(dict.fromkeys(ways))}" if ways else ""
 
 
 def _type_and_limits(field: FieldDescription) -> str:

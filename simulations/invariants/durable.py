@@ -6,11 +6,12 @@ from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import shown
 from gisrelay.domain.record.events import Settled, Submitted
+from gisrelay.domain.values import Data
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.month import by_number
 from gisrelay.simulations.trials.content import facts, without_files
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import cleared
-from gisrelay.simulations.trials.ledger import SubmittedItem
 
 
 class Durable(Invariant):
@@ -31,7 +32,9 @@ class Durable(Invariant):
             content = stored.get((name, item))
             if name in evidence.ledger.erased.values():
                 continue
-            if content is None or not _is_kept(content, submitted):
+            is_by_number = name in evidence.ledger.by_number
+            written = by_number(submitted.data) if is_by_number else submitted.data
+            if content is None or not _is_kept(content, written):
                 self.violated(f"item {item} is not stored as it was submitted", name)
 
         settled = Counter(
@@ -42,10 +45,10 @@ class Durable(Invariant):
                 self.violated(f"item {item} settled {times} times", evidence.names[stream])
 
 
-def _is_kept(content: Content, submitted: SubmittedItem) -> bool:
+def _is_kept(content: Content, written: Data) -> bool:
     """Return whether the stored content is what the host submitted."""
     stored = without_files(shown(content.data, content.links))
     # The relay adds the key of a bill's only payment details, which the host did not give.
-    return facts(stored | {"PaymentInformationKey": None}) == facts(submitted.data) and set(
+    return facts(stored | {"PaymentInformationKey": None}) == facts(written) and set(
         content.cleared
-    ) == cleared(submitted.data)
+    ) == cleared(written)

@@ -1,5 +1,6 @@
 """Checks that no child is sent before its parent has a GIS id, and that it carries that id."""
 
+import re
 from collections import defaultdict
 
 from gisrelay.adapters.soap.xml import Element
@@ -11,6 +12,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 
 _OWN_IDS = ("PaymentDocumentID", "DeviceDataToUpdate/MeteringDeviceVersionGUID")
+_REFUSED_NUMBER = re.compile("has no (flat|account|meter)|is ambiguous|is annulled")
 
 
 class ParentsFirst(Invariant):
@@ -22,6 +24,7 @@ class ParentsFirst(Invariant):
     name = "parents-first"
 
     def at_end(self, evidence: Evidence) -> None:
+        self._check_numbers(evidence)
         positions = _LogPositions(evidence)
         for _, element, (name, item) in evidence.sent:
             self._check_parents(evidence, positions, element, name, item)
@@ -36,6 +39,18 @@ class ParentsFirst(Invariant):
             ended = set() if is_ended_for_good(data) else positions.ended(name, item)
             if any(thing and thing.guid in ended for thing in named):
                 self.violated(f"item {item} names the row that an earlier item ended", name)
+
+    def _check_numbers(self, evidence: Evidence) -> None:
+        """Check that no number was refused, unless an operator had taken its record away."""
+        ledger = evidence.ledger
+        for (name, item), outcome in ledger.heard.items():
+            said = " ".join(error.text for error in outcome.errors)
+            if name not in ledger.by_number or not _REFUSED_NUMBER.search(said):
+                continue
+            submitted = ledger.items[name, item]
+            named = references([submitted.data, submitted.context], "ref")
+            if not any(_was_taken_away(evidence, (name[0], each["ref"])) for _, each in named):
+                self.violated(f"item {item} names a submitted record, but {said}", name)
 
     def _check_parents(
         self,
@@ -101,6 +116,12 @@ class _LogPositions:
             if event.item < before_item
             and is_ended_for_good(self._ledger.items[name, event.item].data)
         }
+
+
+def _was_taken_away(evidence: Evidence, parent: Name) -> bool:
+    """Return whether an operator cancelled a version of the parent, or overruled the relay."""
+    statuses = [evidence.ledger.status(parent, n) for n in evidence.ledger.versions(parent)]
+    return Status.CANCELLED in statuses or evidence.is_forced(parent)
 
 
 def _sent_id(item: Element, field: str) -> str | None:

@@ -17,13 +17,14 @@ Fact: TypeAlias = tuple[str, object]
 CLEAR = {"clear": True}
 
 _ENDINGS = frozenset({"Closed", "AnnulmentReason", "ArchivingReason", "Withdraw"})
+_BY_NUMBER = ("flat", "account", "serial")
 _OFFSET_OF_A_DATE = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[+-]\d\d:\d\d$")
 _DECIMAL = re.compile(r"\d+(\.\d+)?")
 
 
 def is_one_value(value: Mapping[str, object]) -> bool:
     """Return whether an object is a reference, an element of a book, or the order to clear."""
-    return not value.keys().isdisjoint(("ref", "book", "Code", "clear"))
+    return not value.keys().isdisjoint(("ref", "book", "Code", "clear", *_BY_NUMBER))
 
 
 def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
@@ -109,7 +110,8 @@ def identity(thing: Thing, number: str | None) -> tuple[object, ...] | None:
 def normalised(value: object) -> object:
     """Return a value in one spelling, whether the host wrote it or XML carried it."""
     if isinstance(value, Mapping):
-        return next(str(value[name]) for name in ("ref", "code", "Code") if name in value)
+        names = ("ref", "code", "Code", *_BY_NUMBER)
+        return next(str(value[name]) for name in names if name in value)
     text = str(value).lower() if isinstance(value, bool) else str(value)
     text = _OFFSET_OF_A_DATE.sub("", text)
     return Decimal(text) if _DECIMAL.fullmatch(text) else text

@@ -16,7 +16,7 @@ from gisrelay.domain.errors import IncompleteExportError, MissingComponentError
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.register import Kind, Thing
-from gisrelay.simulations.month import DEBT_ANSWERS, Entry, Month
+from gisrelay.simulations.month import DEBT_ANSWERS, Entry, Month, by_number
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.content import is_ended_for_good, leaves, without_files
 from gisrelay.simulations.trials.ledger import HostExport, Ledger, Name, SubmittedItem
@@ -76,6 +76,7 @@ class Host:
                 for operation, record in step.entries:
                     self._submit(operation, [record], adopt=True)
             case Hand():
+                self._ledger.by_number |= step.by_number
                 self._run_job(step.entries)
             case Repeat():
                 if any(is_ended_for_good(record["data"]) for _, record in self._last_job):
@@ -121,7 +122,8 @@ class Host:
         records = [
             each for each in records if (each["org"], each["key"].removesuffix("-next")) not in gone
         ]
-        done = self._box.relay.submit_many(operation, records, adopt=adopt)
+        written = [by_number(n) if (n["org"], n["key"]) in ledger.by_number else n for n in records]
+        done = self._box.relay.submit_many(operation, written, adopt=adopt)
         refused = {each.index for each in done.refused}
         taken = (each for n, each in enumerate(records) if n not in refused)
         for record, item in zip(taken, done.items, strict=True):

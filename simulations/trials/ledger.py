@@ -92,6 +92,7 @@ class Ledger:
 
     # What the host submitted, and what it was told. Items are by record and item number.
     items: dict[tuple[Name, int], SubmittedItem] = field(default_factory=dict)
+    by_number: set[Name] = field(default_factory=set)  # records whose references are numbers
     heard: dict[tuple[Name, int], Outcome] = field(default_factory=dict)
     cursor: int | None = None  # the host's place in the feed of outcomes
     handled: list[Outcome] | None = None  # what the host's handler took, if there is one

@@ -9,7 +9,7 @@ from gisrelay.domain.values import FILE_STORE
 from gisrelay.simulations.fake_gis.faults import ON_FILE, ON_IMPORT, ON_ITEM
 from gisrelay.simulations.month import BILLS, METERS, PAYMENTS, READINGS, Entry
 from gisrelay.simulations.trials.conditions import Conditions
-from gisrelay.simulations.trials.content import references
+from gisrelay.simulations.trials.content import leaves, references
 from gisrelay.simulations.trials.households import (
     Households,
     Story,
@@ -18,6 +18,7 @@ from gisrelay.simulations.trials.households import (
     month_of,
     number_of,
 )
+from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.profiles import Profile
 from gisrelay.simulations.trials.steps import (
     Action,
@@ -64,8 +65,40 @@ def month_conditions(conditions: Conditions) -> Conditions:
 
 def draw_month(seed: int, profile: Profile) -> list[Step]:
     """Draw the steps of one seed's billing month."""
-    steps = list(_Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps())
+    drawn = _Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps()
+    steps = list(_with_numbers(Random(f"numbers {seed}"), list(drawn)))
     return with_a_restore(seed, profile, steps)
+
+
+def _with_numbers(random: Random, steps: list[Step]) -> Iterator[Step]:
+    """Yield the steps, with half of the records that can do so naming their parents by number.
+
+    A number means what the key does if the parent is submitted by then, and keeps that number.
+    """
+    entries = (each for step in steps if isinstance(step, Hand) for each in step.entries)
+    renumbered = {
+        _name(each)
+        for each in entries
+        for field, value in leaves(each.record["data"])
+        if field == "MeteringDeviceNumber" and not value.startswith("M-")
+    }
+    submitted: set[Name] = set()
+    for step in steps:
+        if not isinstance(step, Hand):
+            yield step
+            continue
+        new = {_name(each): each for each in step.entries if _name(each) not in submitted}
+        submitted |= new.keys()
+        able = (name for name, each in new.items() if _parents(each) <= submitted - renumbered)
+        yield replace(step, by_number=frozenset(name for name in able if random.random() < 0.5))
+
+
+def _name(entry: Entry) -> Name:
+    return entry.record["org"], entry.record["key"]
+
+
+def _parents(entry: Entry) -> set[Name]:
+    return {(entry.record["org"], each["ref"]) for _, each in references(entry.record, "ref")}
 
 
 class _Month:

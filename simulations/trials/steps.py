@@ -89,10 +89,15 @@ class Submit:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Hand:
-    """The host submits records of any operations, or adopts rows."""
+    """The host submits records of any operations, or adopts rows.
+
+    From now on, the records in `by_number`, each an organisation and a key, name flats, accounts
+    and meters by their numbers. The entries and the ledger still have the keys that those mean.
+    """
 
     entries: tuple[Entry, ...]
     adopt: bool = False
+    by_number: frozenset[tuple[str, str]] = frozenset()
 
     def __repr__(self) -> str:
         keys = ", ".join(entry.record["key"] for entry in self.entries)

@@ -4,6 +4,7 @@ import json
 import shlex
 import signal
 
+from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.month import Month
 from tests.support import HOUSE, ORG, account, blocks, wait_for
@@ -39,6 +40,14 @@ def test_describing_needs_no_settings_and_says_types_and_limits(office, newest):
     assert (
         "did you mean" in office.run("describe", "importAcount", "--schemas", newest, code=1).stderr
     )
+
+
+def test_describing_names_the_references_that_a_field_takes(office):
+    said = office.run("describe", "importMeteringDeviceData", "--schemas", DEMO_SCHEMAS).stdout
+
+    assert 'or {"ref": KEY}, {"flat": …}' in said
+    assert 'or {"ref": KEY}, {"account": …}' in said
+    assert 'or {"ref": KEY}, {"serial": …}' in said
 
 
 def test_errors_are_explained_in_both_languages(office):

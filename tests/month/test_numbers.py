@@ -1,28 +1,23 @@
 """References by flat, account and serial number."""
 
-import json
 from random import Random
 
 import pytest
 
 from gisrelay import InvalidRecordError
+from gisrelay.simulations import month as samples
 from gisrelay.simulations.month import Entry, Month
 from gisrelay.simulations.trials.staff import Staff
+from tests.console import support as console
 from tests.month.support import M, altered, given, parents, put, send
-from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, statuses
+from tests.sheets import support as sheets
+from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, blocks, statuses
 
 VERSION = "MeteringDeviceVersionGUID"
 
 
 def by_number(entry):
-    """Return the entry with numbers in place of the keys of flats, accounts and meters."""
-
-    def respelt(value):
-        kind, _, number = value.get("ref", "").partition(" ")
-        ways = {"flat": {"flat": number}, "account": {"account": number}}
-        return (ways | {"meter": {"serial": f"M-{number}"}}).get(kind, value)
-
-    return Entry(entry.operation, json.loads(json.dumps(entry.record), object_hook=respelt))
+    return Entry(entry.operation, samples.by_number(entry.record))
 
 
 def bill(number, key=None, house=HOUSE):
@@ -197,6 +192,20 @@ def test_a_number_that_we_have_changed_no_longer_means_the_row(box, is_settled):
     assert by_new.outcome().status == "accepted"
 
 
+def test_a_number_that_staff_have_changed_is_taken_from_gis_and_not_from_our_record(box):
+    *_, held = given(box, *parents("1", up_to="meter"), bill("1", "first"))[:-1]
+    box.run_for(1200)
+    Staff(box.gis, box.relay.ports.codec, ORG).edit(
+        box.gis.held("account")[0], {"AccountNumber": "2"}
+    )
+
+    given(box, bill("2", "second"))
+    (by_old,) = send(box, bill("1", "third"))
+
+    assert parents_of(box, "bill") == [gis_id(held)] * 2
+    assert "has no account '1'" in refusal(by_old)
+
+
 def test_an_annulled_flat_takes_no_children_and_does_not_compete(box):
     annulment = M.flat("1", AnnulmentReason={"book": 330, "code": "1"})
     given(box, M.building(), M.flat("1"))
@@ -266,7 +275,7 @@ def test_a_meters_version_is_not_taken_from_a_list_that_is_older_than_the_record
 ):
     box = make_box(schemas=official)
     given(box, *parents("1", up_to="reading"), linked_meter("A"))
-    box.advance(600)
+    box.run_for(1200)
     Staff(box.gis, box.relay.ports.codec, ORG).edit(
         box.gis.held("meter")[0], {"MeteringDeviceModel": "СВ-20"}
     )
@@ -423,3 +432,34 @@ def test_a_child_does_not_keep_the_key_of_an_erased_record_that_it_waited_for(bo
     assert "secret key" not in stored(box)
     box.relay.run_until_idle()
     assert "has no account '1'" in refusal(child)
+
+
+def test_the_history_the_console_and_evidence_show_a_reference_as_written(box):
+    send(box, bill(1, "bill"))
+
+    submitted = next(each for each in box.relay.history("bill", raw=True) if each.data)
+    page = console.client_of(box.relay).get(f"/record/{console.stream(box.relay, 'bill')}")
+
+    assert submitted.data["AccountGuid"] == {"account": "1"}
+    assert "AccountGuid / account1" in console.text(page)
+    assert " / account<" in box.relay.audit.export("bill")
+
+
+@pytest.mark.parametrize("entry", [reading("007"), by_number(M.account("1")), bill(4001)])
+def test_a_returned_spreadsheet_holds_the_same_reference(box, tmp_path, entry):
+    (item,) = send(box, entry)
+    assert refusal(item)
+
+    path = sheets.returned(box, tmp_path / "rejected.xlsx", status="rejected")
+
+    assert sheets.news(sheets.submit(box, path, entry.operation)) == [False]
+
+
+def test_the_manuals_example_bills_an_account_of_another_program(box):
+    by_another_program(box, *parents("4001", up_to="meter"))
+    (example,) = (n for n in blocks("docs/reference/records.md", "python") if '"account"' in n)
+
+    exec(example, {"org": box.relay.org(ORG), "house": HOUSE})
+    box.relay.run_until_idle()
+
+    assert parents_of(box, "bill") == [box.gis.held("account")[0].guid]

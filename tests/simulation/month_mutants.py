@@ -5,8 +5,9 @@ from itertools import count
 
 from gisrelay.application.delivery import export_pages, incoming_feeds
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.references import books, file_uploads
+from gisrelay.application.references import books, file_uploads, numbers
 from gisrelay.application.references.linking import Linker
+from gisrelay.application.references.own_rows import OwnRecords
 from gisrelay.domain import feeds
 from gisrelay.domain.export import decisions as export_decisions
 from gisrelay.domain.export.decisions import Stop
@@ -40,6 +41,11 @@ def the_id_of_another_parent(patch):
         return real(linker, link, replace(wanted, key=f"flat {N}"), *rest)
 
     wrap(patch, Linker, "_parent", parent)
+
+
+def a_number_that_does_not_wait_for_its_record(patch):
+    patch.setattr(OwnRecords, "naming", lambda *_: [])
+    patch.setattr(numbers, "_patient_until", lambda *_: 0)
 
 
 def a_child_that_never_wakes(patch):
@@ -165,6 +171,16 @@ MONTH_MISTAKES = [
         Catch("parents-first", "not its parent's"),
         QUICK,
         [*ACCOUNT, *SECOND_FLAT],
+    ),
+    (
+        a_number_that_does_not_wait_for_its_record,
+        Catch("parents-first", "names a submitted record"),
+        QUICK,
+        [
+            *hand(M.building()),
+            Hand((M.account(N), M.flat(N)), by_number=frozenset({(M.org, f"account {N}")})),
+            Wait(HOUR),
+        ],
     ),
     (a_child_that_never_wakes, Catch("settles", "which is accepted"), QUICK, ACCOUNT),
     (any_element_of_a_book, Catch("parents-first", "has a State that is not"), QUICK, ACCOUNT),
