@@ -153,7 +153,8 @@ def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
     if export.ordered.purpose is Purpose.SURVEY:
         rows = [{name: data} for name, data in page.rows]
     if export.ordered.purpose is Purpose.BOOK:
-        rows = list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
+        elements = books.elements_in(uow.ports.recipes, export.ordered.operation, rows)
+        rows = books.without_erased(uow, export, elements)
     if export.ordered.purpose is Purpose.DIRECTORY:
         rows = directory_exports.kept_rows(uow, export, rows)
     ref = uow.vault.put_value(export.id, Kind.PAGE, rows) if rows else None

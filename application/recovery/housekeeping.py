@@ -94,7 +94,7 @@ def _expired(uow: UnitOfWork) -> list[str]:
 def _old_exports(uow: UnitOfWork) -> list[str]:
     kept, most = uow.tx.exports.kept, _MESSAGES_PER_COMMIT
     old = [kept(each, uow.now - seconds, most) for each, seconds in _KEEP_ROWS_SECONDS.items()]
-    # GIS goes on listing an erased record's number, so such a list is kept only while it serves.
+    # A list of personal numbers is kept only while it serves.
     personal = {each.export for each in uow.ports.recipes.house_lists() if each.is_personal}
     old += [kept(Purpose.BOOK, uow.now - FRESH_SECONDS, most, each) for each in sorted(personal)]
     return [stream for streams in old for stream in streams]

@@ -6,6 +6,7 @@ A recipe's list of a house's things is cached as a book too. See `HouseList`.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from gisrelay.application.claims import ERASED, id_claim, numbered_claim
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import LinkPhrase, Text
@@ -33,6 +34,25 @@ def elements_in(recipes: Registry, export: str, rows: Iterable[Data]) -> Iterato
     """Yield what is cached of an export's rows: the `Code` and `GUID` of each element."""
     house_list = next((each for each in recipes.house_lists() if each.export == export), None)
     return house_list.elements(rows) if house_list else _elements_in_force(rows)
+
+
+def without_erased(uow: UnitOfWork, export: Export, elements: Iterable[Data]) -> list[Data]:
+    """Return a list's elements, less the rows of erased records, which GIS goes on listing.
+
+    One stays if a record now refers to it by its number, since that record holds the number anyway.
+    """
+    lists = uow.ports.recipes.house_lists()
+    listed = next((each for each in lists if each.export == export.ordered.operation), None)
+    if not (listed and listed.is_personal):
+        return list(elements)
+    claimants, house = uow.tx.claims.claimants, export.ordered.house
+    return [
+        each
+        for each in elements
+        if not claimants(ERASED + each["GUID"])
+        or claimants(id_claim(each["GUID"]))
+        or claimants(numbered_claim(str(listed.way), house, each.get("Number", "")))
+    ]
 
 
 def _elements_in_force(rows: Iterable[Data]) -> Iterator[Data]:

@@ -141,7 +141,7 @@ class DirectoryFetcher:
         org = org_guid(self._ports, named)
         unread = [self._ask(NO_ORG, Source.REGISTRY, sources.registry_query([org])).unread]
         entry = read_directory(self._ports).registry.get(org)
-        unread += self._learn_contracts(org, entry)
+        unread += self._learn_contracts(org, entry, is_unlisted=not (entry or unread[0]))
         found = self._houses_of(org)
         unread += self._learn_addresses(org, entry, sorted(found))
         addresses = read_directory(self._ports).houses
@@ -178,8 +178,13 @@ class DirectoryFetcher:
             raise IncompleteExportError(f"book {number} could not be read: {unread.reason}")
         return sorted((BookElement(**row) for row in rows), key=lambda each: _order(each.code, ""))
 
-    def _learn_contracts(self, org: str, entry: Data | None) -> list[UnreadSource]:
-        """Ask for both kinds of contract, and return the sources that could not be read."""
+    def _learn_contracts(
+        self, org: str, entry: Data | None, *, is_unlisted: bool
+    ) -> list[UnreadSource]:
+        """Ask for both kinds of contract, and return the sources that could not be read.
+
+        An organisation that the registry says it lacks `is_unlisted`, and can supply nobody.
+        """
         managed = self._ask(org, Source.CONTRACTS, {}).unread
         supplied = (
             self._ask(org, Source.SUPPLY_CONTRACTS, sources.supply_query(entry)).unread
@@ -190,6 +195,8 @@ class DirectoryFetcher:
         def is_expected(unread: UnreadSource) -> bool:
             is_denied = bool(unread.errors) and meanings(unread.errors) <= DENIALS
             source = Source(unread.operation)
+            if is_unlisted and source is Source.SUPPLY_CONTRACTS:
+                return True
             return is_denied and entry is not None and sources.is_beside_the_point(source, entry)
 
         failed = filter(None, [managed, supplied])

@@ -407,17 +407,16 @@ def test_erasure_takes_a_number_out_of_cached_lists_and_of_refusals(box):
     assert box.relay.audit.verify().ok
 
 
-def test_a_list_that_is_fetched_after_an_erasure_holds_the_number_only_for_its_day(box):
+def test_a_list_that_is_fetched_after_an_erasure_has_the_number_only_when_it_is_asked_for(box):
     given(box, *parents("1", up_to="meter"), account("secret key", "ZX77QQ"))
     box.relay.operator("Anna", "asked").erase("secret key")
 
     near, found = send(box, bill("zx 77 qq"), bill("1"))
     assert found.outcome().status == "accepted"
     assert "ZX77QQ" not in refusal(near)
-    box.advance(DAY + 1)
-    box.relay.run_until_idle()
-
     assert "ZX77QQ" not in stored(box)
+
+    given(box, bill("ZX77QQ"))
     assert box.relay.audit.verify().ok
 
 
