@@ -19,6 +19,14 @@ MAX_LINE_LENGTH = 1_000_000
 def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
     """Yield each line's number, with its value or the `InvalidRecordError` that refuses it."""
     text = _text(stream)
+    try:
+        yield from _lines(text)
+    finally:
+        if not stream.closed:  # the stream is the caller's to close
+            text.detach()
+
+
+def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, object]]:
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), start=1):
         if len(line.removesuffix("\n")) > MAX_LINE_LENGTH:
             while (rest := text.readline(MAX_LINE_LENGTH)) and not rest.endswith("\n"):
@@ -76,3 +84,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _refusal(cause: Text) -> InvalidRecordError:
     return InvalidRecordError(Problem("", cause))
+
+
+def spelled(value: object) -> str:
+    """Return a value as one line of JSON, with escapes for the characters that cannot be seen."""
+    line = json.dumps(value, ensure_ascii=False)
+    if line.isprintable() and "\ufffd" not in line:
+        return line
+    return "".join(c if c.isprintable() and c != "\ufffd" else json.dumps(c)[1:-1] for c in line)

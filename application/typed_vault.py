@@ -149,7 +149,8 @@ class TypedVault:
     def row(self, recipe: Recipe, ref: Ref) -> Row:
         """Return an item's content in the form in which the recipe compares it with GIS's rows."""
         if ref not in self._rows:
-            self._rows[ref] = recipe.ours(self.content(ref))
+            content = self.content(ref)
+            self._rows[ref] = recipe.ours(content).tied_to(content.pulled_id)
         return self._rows[ref]
 
     def held(self, ref: Ref | None) -> Held:

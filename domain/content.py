@@ -16,7 +16,8 @@ class Content:
     `links` are followed, each has a stand-in in those two.
 
     Content to `adopt` only names a row that GIS already has. `cleared` has the paths of the fields
-    that GIS is to lose, and `data` lacks those fields.
+    that GIS is to lose, and `data` lacks those fields. Content that came from `pull` has the mark
+    that it was `pulled` with, which ties it to one row.
     """
 
     data: Data
@@ -26,6 +27,12 @@ class Content:
     links: tuple[Link, ...] = ()
     adopt: bool = False
     cleared: tuple[str, ...] = ()
+    pulled: str = ""
+
+    @property
+    def pulled_id(self) -> str | None:
+        """GIS's id for the row that the content was pulled from, if that row has one."""
+        return self.pulled[4:].rpartition(":")[0] if self.pulled.startswith("gis:") else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +41,8 @@ class Identity:
 
     A row with no natural key may have a `likeness`: labels that it can share with other rows.
     `needs` has the natural keys of the rows that must be in GIS before this one, and `rewrites` the
-    ids of the other rows that its request repeats.
+    ids of the other rows that its request repeats. A row that is `as_pulled` is one that GIS holds
+    already, so its natural key makes no duplicate.
     """
 
     gis_id: str | None = None
@@ -43,6 +51,7 @@ class Identity:
     likeness: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     rewrites: tuple[str, ...] = ()
+    as_pulled: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gisrelay.api.exports import Export
     from gisrelay.api.operator import Operator
     from gisrelay.api.organisation import Organisation
+    from gisrelay.api.pull import Pulled
     from gisrelay.api.spreadsheets import RowResult, RowSubmissions
     from gisrelay.api.submitting import Item, Refusal, Submissions
     from gisrelay.api.surveying import SurveyProgress
@@ -100,6 +101,7 @@ __all__ = [
     "ParkedWork",
     "PausedWork",
     "Problem",
+    "Pulled",
     "Refusal",
     "RefusedRow",
     "Relay",
@@ -134,6 +136,7 @@ _NAMES_IN = {
     "api.exports": ("Export",),
     "api.operator": ("Operator",),
     "api.organisation": ("Organisation",),
+    "api.pull": ("Pulled",),
     "api.spreadsheets": ("RowResult", "RowSubmissions"),
     "api.submitting": ("Item", "Refusal", "Submissions"),
     "api.surveying": ("SurveyProgress",),

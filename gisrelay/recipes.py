@@ -5,7 +5,9 @@ docs/how-to/add-an-operation.md walks through one, and docs/reference/recipes.md
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import Problem
+from gisrelay.domain.links import Way
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked, Child, ChildGuard, Recipe, Subject
 from gisrelay.domain.recipes.registry import Label, Registration
 from gisrelay.domain.recipes.rows import Row
@@ -27,11 +29,14 @@ __all__ = [
     "Line",
     "Part",
     "Problem",
+    "PulledRecord",
     "Recipe",
     "Registration",
     "Row",
     "Subject",
+    "Surroundings",
     "Table",
+    "Way",
     "caseless",
     "cells",
     "day",

@@ -11,10 +11,12 @@ from gisrelay.application.intake.validation import Submission, blaming
 from gisrelay.application.references import parent_version
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import days
+from gisrelay.domain.catalogue import PullPhrase
 from gisrelay.domain.content import Content, Identity, ValidatedContent
-from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.intake import rivals
 from gisrelay.domain.links import Parent
+from gisrelay.domain.matching import differences
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.recipes.recipe import ChildGuard, Recipe, Subject
 from gisrelay.domain.record import decisions
@@ -53,7 +55,24 @@ def refuse_rivals(
 ) -> None:
     """Raise `InvalidRecordError` if the row is another record's, or this record has another row."""
     if recipe := uow.ports.recipes.get(operation):
-        rivals.check_row(recipe, record, row, _find_rival(uow, org, operation, record, row))
+        rival = _find_rival(uow, org, operation, record, _as_claimed(uow, record, row))
+        is_free = record and row.as_pulled and _has_lost_its_row(uow, record)
+        rivals.check_row(recipe, None if is_free else record, row, rival)
+
+
+def _as_claimed(uow: UnitOfWork, record: Record | None, row: Identity) -> Identity:
+    """Leave out a natural key that a pulled row has in GIS already, perhaps along with another."""
+    if row.gis_id and record and record.accepted and not row.as_pulled:
+        held = uow.vault.validated(record.accepted.content)
+        is_kept = held.content.pulled and held.identity.natural_key == row.natural_key
+        return replace(row, natural_key=None) if is_kept else row
+    return replace(row, natural_key=None) if row.as_pulled else row
+
+
+def _has_lost_its_row(uow: UnitOfWork, record: Record) -> bool:
+    """Return whether GIS was seen to have ended the record's row, so that it may take another."""
+    fields = {each.field for each in uow.vault.drift(record.drift)}
+    return not fields.isdisjoint((differences.CLOSED, differences.ID))
 
 
 def _find_rival(
@@ -105,6 +124,8 @@ def _check_change(
     if isinstance(recipe, Recipe) and recipe.guards_unsent:
         for item in dropped:
             recipe.check_change(_content(uow, item), later, None)
+    if isinstance(recipe, Recipe):
+        _check_against_pulled(uow, record, recipe, later)
     earlier = rivals.version_to_follow(record, dropped)
     names_its_row = amends and not isinstance(recipe, Recipe)
     if earlier and not (later.adopt or names_its_row):
@@ -112,12 +133,23 @@ def _check_change(
         recipe.check_change(_content(uow, earlier), later, ids)
 
 
+def _check_against_pulled(uow: UnitOfWork, record: Record, recipe: Recipe, later: Content) -> None:
+    """Refuse a version that would part a key from the pulled row that it is about to get."""
+    for earlier in (_content(uow, item) for item in record.unsettled):
+        if not (gis_id := earlier.pulled_id) or gis_id == later.pulled_id:
+            continue
+        if later.pulled_id:
+            raise InvalidRecordError(Problem("key", PullPhrase.KEY_HAS_OTHER_ROW(gis_id=gis_id)))
+        if not recipe.is_editable:
+            recipe.check_change(earlier, later, [gis_id])
+
+
 def _check_whole_row(
     uow: UnitOfWork, record: Record | None, recipe: Recipe, dropped: Sequence[Item], later: Content
 ) -> None:
     """Refuse a new row that lacks something, or a replacement that is passed off as an update."""
     items = rivals.items_of_present_row(record, dropped) if record else []
-    if not items and not any(_content(uow, item).adopt for item in dropped):
+    if not (items or later.pulled) and not any(_content(uow, item).adopt for item in dropped):
         recipe.check_new_row(later)
     # After a restore the log may lack the replacement itself, and then the snapshot decides.
     if record is None or record.unconfirmed:

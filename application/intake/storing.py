@@ -52,7 +52,8 @@ def store(uow: UnitOfWork, submission: Submission) -> Receipt:
     submitted = _submitted_event(uow, stream, record, submission, due)
     if record and endings.must_be_held(record, history, new):
         submitted = replace(submitted, repeats=True)
-    if record and earlier and submission.force and earlier == record.accepted:
+    was_held = submission.is_as_pulled or (record and earlier and earlier == record.accepted)
+    if submission.force and was_held:
         submitted = replace(submitted, forced=True)
     uow.change_record(stream, record, decisions.submit(record, submitted))
     return Receipt(stream, submitted.item, new=True)

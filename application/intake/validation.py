@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 from gisrelay.application.ports import Ports
 from gisrelay.application.references.extraction import Extractor, Files
 from gisrelay.domain import days, links
-from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase
+from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, PullPhrase
 from gisrelay.domain.content import HOUSE, Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, RelayError, suggest
 from gisrelay.domain.export.pages import first_page, paging_fields
 from gisrelay.domain.files import File
+from gisrelay.domain.intake import pulled_mark
 from gisrelay.domain.intake.endings import NewVersion
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import merging
@@ -58,6 +59,7 @@ class Submission:
     guard: Guard | None = None
     is_sequel: bool = False  # an earlier line of the same input has its key
     force: bool = False  # GIS is to be read afresh, even if the content is unchanged
+    is_as_pulled: bool = False  # GIS has held all of this content
 
     @property
     def full_key(self) -> tuple[str, str, str]:
@@ -88,9 +90,18 @@ def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
 
 
 def check(
-    ports: Ports, layout: Layout, record: Mapping[str, Any], files: Files, *, adopt: bool
+    ports: Ports,
+    layout: Layout,
+    record: Mapping[str, Any],
+    files: Files,
+    *,
+    adopt: bool,
+    force: bool = False,
 ) -> Submission:
-    """Validate a record as the host gave it. Raises `InvalidRecordError`."""
+    """Validate a record as the host gave it. Raises `InvalidRecordError`.
+
+    One that is as `pull` wrote it becomes an adoption, unless it is forced.
+    """
     org, key = guid(record.get("org"), "org"), checked_key(record.get("key"))
     data, context, due = (record.get(name) for name in ("data", "context", "due"))
     if not isinstance(data, Mapping):
@@ -98,6 +109,7 @@ def check(
     if not isinstance(context, Mapping | None):
         raise InvalidRecordError(Problem("context", CommonPhrase.NOT_AN_OBJECT()))
 
+    mark = pulled_mark.checked_mark(record.get(pulled_mark.FIELD))
     registered, data = ports.recipes.get(layout.name), dict(data)
     named: Data = {}
     if adopt and registered and (id_field := registered.adoption_id_field) and id_field in data:
@@ -112,7 +124,11 @@ def check(
             cause = IntakePhrase.CANNOT_CLEAR(operation=layout.name)
             raise InvalidRecordError(Problem(f"data.{content.cleared[0]}", cause))
         checked = recipe.checked(content)
-        content = replace(checked, links=content.links, adopt=adopt, cleared=content.cleared)
+        content = replace(checked, links=content.links, cleared=content.cleared, pulled=mark)
+        is_as_pulled = bool(mark) and _is_as_pulled(recipe, content, adopt=adopt)
+        can_be_forced = force and isinstance(recipe, Recipe) and recipe.is_editable
+        adopt = adopt or (is_as_pulled and not can_be_forced)
+        content = replace(content, adopt=adopt)
         if content.links:  # a recipe may have dropped the fields that they stood in
             kept = json.dumps([content.data, content.context])
             wanted = (n for n in content.links if not (adopt and n.file))  # adopting sends nothing
@@ -121,11 +137,33 @@ def check(
         ours = recipe.ours(content) if isinstance(recipe, Recipe) else None
         validated = _validated(ports, layout.name, recipe, content, ours)
         if adopt:
-            _check_adoption(ports, registered, validated)
+            check_adoption(ports, registered, validated)
         amends = any(link.refers_to(layout.name, key) for link in content.links)
         amends = amends or bool(ours and ours.amends)
     deadline = None if due is None else days.deadline(due, "due")
-    return Submission(org, layout.name, key, recipe, validated, amends, deadline, files.contents)
+    submission = Submission(
+        org, layout.name, key, recipe, validated, amends, deadline, files.contents
+    )
+    return replace(submission, force=force, is_as_pulled=is_as_pulled) if force else submission
+
+
+def checked_content(
+    ports: Ports, layout: Layout, recipe: Recipe, data: Data, context: Data
+) -> Content:
+    """Return the content that `check` would make of data that has no file. It may be incomplete."""
+    content = _content(ports, layout, recipe, "", data, context, None)
+    return replace(recipe.checked(content), links=content.links, cleared=content.cleared)
+
+
+def _is_as_pulled(recipe: DefaultRecipe, content: Content, *, adopt: bool) -> bool:
+    """Return whether marked content is unedited. Refuse an edit that cannot update its row."""
+    if not isinstance(recipe, Recipe):
+        raise InvalidRecordError(Problem(pulled_mark.FIELD, PullPhrase.OTHER_ROW()))
+    if pulled_mark.is_unedited(recipe, content):
+        return True
+    if not (adopt or recipe.is_editable or recipe.ours(content).closed):
+        raise InvalidRecordError(Problem("data", PullPhrase.CANNOT_BE_EDITED()))
+    return False
 
 
 @contextmanager
@@ -142,7 +180,7 @@ def blaming(recipe: DefaultRecipe | None) -> Iterator[None]:
         raise InvalidRecordError(Problem("data", cause)) from error
 
 
-def _check_adoption(ports: Ports, recipe: Recipe | None, validated: ValidatedContent) -> None:
+def check_adoption(ports: Ports, recipe: Recipe | None, validated: ValidatedContent) -> None:
     """Refuse an adoption that names no row, or whose query would be invalid.
 
     An adoption sends no import, so only the query that is to find its row validates its fields.
@@ -167,6 +205,7 @@ def validate_content(
 def _validated(
     ports: Ports, operation: str, recipe: DefaultRecipe, content: Content, ours: Row | None
 ) -> ValidatedContent:
+    ours = ours.tied_to(content.pulled_id) if ours else None
     names = [ours.natural_key or "", *ours.likeness] if ours else []
     if any(len(name.encode()) > MAX_NATURAL_KEY_BYTES for name in names):
         cause = IntakePhrase.NATURAL_KEY_TOO_LONG(most=MAX_NATURAL_KEY_BYTES)
@@ -182,9 +221,10 @@ def _validated(
     # Having a recipe is part of the batch: an import's items are all read back, or none is.
     batch = token([not isinstance(recipe, Recipe), recipe.batch(content)])
     reading = token(recipe.reading(content)) if isinstance(recipe, Recipe) else ""
-    return ValidatedContent(
-        content, ours.identity if ours else Identity(), batch, reading, size, lines
-    )
+    identity = ours.identity if ours else Identity()
+    if content.adopt and content.pulled_id:
+        identity = replace(identity, as_pulled=True)
+    return ValidatedContent(content, identity, batch, reading, size, lines)
 
 
 def trial_part(recipe: DefaultRecipe, content: Content, transport_guid: str) -> Part:
@@ -195,7 +235,7 @@ def trial_part(recipe: DefaultRecipe, content: Content, transport_guid: str) -> 
 
 
 def _trial(content: Content, ours: Row | None, transport_guid: str) -> Part:
-    gis_id = ours and (ours.gis_id or (links.OWN_ROW if ours.amends else None))
+    gis_id = ours and (content.pulled_id or ours.gis_id or (links.OWN_ROW if ours.amends else None))
     return Part(content, gis_id or None, transport_guid)
 
 
@@ -220,7 +260,7 @@ def _content(
     key: str,
     data: Data,
     context: Data,
-    files: Files,
+    files: Files | None,
 ) -> Content:
     """Return the record's data and context, checked against the schema and spelled one way."""
     context = {name: value for name, value in context.items() if value not in (None, [])}

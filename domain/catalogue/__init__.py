@@ -27,6 +27,7 @@ from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
+from gisrelay.domain.catalogue.pull import PullPhrase
 from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
 from gisrelay.domain.catalogue.schemas import SchemaPhrase
@@ -54,6 +55,7 @@ __all__ = [
     "LinkPhrase",
     "Phrase",
     "PhraseTable",
+    "PullPhrase",
     "ReasonPhrase",
     "RecipePhrase",
     "SchemaPhrase",

@@ -45,12 +45,12 @@ class Subject:
     @cached_property
     def ours(self) -> Row:
         """The item's content, ready to compare with GIS's rows."""
-        return self.comparable(self.own_row)
+        return self.comparable(self.own_row.tied_to(self.content.pulled_id))
 
     @property
     def known_id(self) -> str | None:
         """GIS's id for the item's row, if the host gave one or the log knows one."""
-        return self.record.present_id(self.own_row.gis_id) or self.record.row_of(self.item)
+        return self.record.present_id(self.ours.gis_id) or self.record.row_of(self.item)
 
     def comparable(self, row: Row) -> Row:
         """Return a version of the item, marked if being equal to GIS's row would prove too little.

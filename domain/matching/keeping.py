@@ -35,8 +35,9 @@ class Write(NamedTuple):
 def earlier_writes(subject: Subject, row: Row) -> list[Item]:
     """Return the items, oldest first, that may have made fields of the row ours to clear."""
     record = subject.record
-    # An amendment speaks only of what it changes, so it clears nothing by leaving it out.
-    if subject.item.submitted.amends or row.gis_id != record.gis_id:
+    # An amendment speaks only of what it changes, so it clears nothing by leaving it out. Nor
+    # does a pulled record, which leaves out whatever the export withheld.
+    if subject.item.submitted.amends or subject.content.pulled or row.gis_id != record.gis_id:
         return []
     accepted = [each for each in record.items if each.status is Status.ACCEPTED]
     last_ending = max((each.number for each in accepted if each.submitted.ends), default=0)
@@ -53,11 +54,12 @@ def our_fields(subject: Subject, writes: Iterable[Write], row: Row, lags_to: Ins
     for item, content in writes:
         if item.changed_at > lags_to:  # the row may still show what this write took away
             ours |= {*content.cleared}
-        elif item.submitted.amends:
+        elif item.submitted.amends or content.pulled:
             ours = {path for path in ours if not merging.lies_in(path, content.cleared)}
         else:
             ours = set()
-        ours |= subject.recipe.still_ours(content, row)
+        if not content.pulled:  # a pulled record repeats what others entered
+            ours |= subject.recipe.still_ours(content, row)
     return ours
 
 

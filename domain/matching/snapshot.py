@@ -107,7 +107,7 @@ def _without_its_row(subject: Subject, export: WholeExport, gis_id: str) -> Plan
     if _cannot_be_updated(subject):
         return read_again_or_ask(item, export.id, Finding.INCOMPLETE)
 
-    is_there = gis_id == item.answers.same_as or is_confirmed
+    is_there = gis_id in (item.answers.same_as, subject.content.pulled_id) or is_confirmed
     is_whole = not subject.ours.amends or subject.content.cleared
     needs_the_row = subject.recipe.can_clear and is_whole and not subject.content.adopt
     if needs_the_row and not is_there and item.submitted_at > export.lags_to:

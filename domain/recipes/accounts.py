@@ -6,10 +6,11 @@ from dataclasses import replace
 from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.links import Way, is_stand_in
 from gisrelay.domain.recipes import merging, payers
 from gisrelay.domain.recipes.built_in_lists import AccountList
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import (
@@ -159,6 +160,17 @@ class Accounts(Recipe):
         imported = _as_imported(data)
         hidden = payers.withheld({}, _payer(imported), ())
         yield replace(_row(data), data=imported, hidden=tuple(hidden))
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        """Leave out a payer that GIS shows only in part, so that an edit asks before losing it."""
+        data = as_written(merging.without(theirs.data, theirs.hidden))
+        for place in data.get(_WHERE, ()):
+            if flat := place.get("PremisesGUID"):
+                place["PremisesGUID"] = around.reference(Way.FLAT, flat)
+        kind = next((each for each in KINDS if each in data), "")
+        with_kind = f"{theirs.label} {kind.removeprefix('is').removesuffix('Account')}"
+        keys = [theirs.label, with_kind, around.in_house(with_kind)]
+        return PulledRecord(keys if theirs.label else [], data)
 
 
 def _payer(data: Data) -> Data:

@@ -7,9 +7,12 @@ from typing import ClassVar
 from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import Way
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.recipes import merging
+from gisrelay.domain.recipes import bill_records, merging
+from gisrelay.domain.recipes.bill_records import POINTER
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import (
@@ -27,7 +30,6 @@ from gisrelay.domain.values import Data, batched, repeated
 
 _BILL, _WITHDRAWAL = "PaymentDocument", "WithdrawPaymentDocument"
 _ID, _ACCOUNT, _NUMBER = "PaymentDocumentID", "AccountGuid", "PaymentDocumentNumber"
-_POINTER = "PaymentInformationKey"
 
 _LINE: dict[str, Shape] = {"ServiceType": CODED, "Rate": number, "TotalPayable": number}
 _SERVICES: dict[str, Shape] = {
@@ -104,9 +106,10 @@ class Bills(Recipe):
             period = {
                 name: each for name, each in content.context.items() if name in ("Year", "Month")
             }
-            return Content(named | {"Withdraw": "true"}, period, _BILL, content.house)
-        if len(details) == 1 and not data.keys() & {_POINTER, "DetailsPaymentInformation"}:
-            return replace(content, data=data | {_POINTER: "1"})
+            data = named | {"Withdraw": "true"}
+            return replace(content, data=data, context=period, element=_BILL)
+        if len(details) == 1 and not data.keys() & {POINTER, "DetailsPaymentInformation"}:
+            return replace(content, data=data | {POINTER: "1"})
         return content
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
@@ -173,7 +176,7 @@ class Bills(Recipe):
         return _period(content.context) or ""
 
     def survey(self, house: str, period: str, parents: Sequence[Row]) -> Sequence[Data]:  # noqa: ARG002
-        month = {"Year": period[:4], "Month": str(int(period[5:]))}
+        month = _month(period)
         accounts = sorted(str(row.gis_id) for row in parents)
         return [month | {"AccountGUID": some} for some in batched(accounts, self.reads_at_most)]
 
@@ -192,6 +195,14 @@ class Bills(Recipe):
         row = _row(bill, _period(bill) or _period(asked.query))
         is_draft = not row.closed and not flag(bill.get("Expose", ""))
         yield replace(row, draft=is_draft, data=_as_imported(bill))
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        bill = theirs.exported[_BILL]
+        data, context = bill_records.data_and_context(as_written(bill | theirs.data))
+        data[_ACCOUNT] = around.reference(Way.ACCOUNT, bill[_ACCOUNT])
+        account = around.label(Way.ACCOUNT, bill[_ACCOUNT])
+        key = "/".join(filter(None, [account, around.period, theirs.label]))
+        return PulledRecord([key, around.in_house(key)], data, _month(around.period) | context)
 
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:
         # A corrected bill may share its id with its withdrawn versions, and the last row counts.
@@ -226,6 +237,10 @@ def _clears(content: Content, name: str) -> bool:
 
 def _is_withdrawal(content: Content) -> bool:
     return bool(flag(content.data.get("Withdraw", "")))
+
+
+def _month(period: str) -> Data:
+    return {"Year": period[:4], "Month": str(int(period[5:]))}
 
 
 def _period(fields: Data) -> str | None:

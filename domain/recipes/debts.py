@@ -7,6 +7,7 @@ from gisrelay.domain import days
 from gisrelay.domain.content import Content
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import Shape, caseless, flag, reduced, text
@@ -88,6 +89,10 @@ class DebtAnswers(Recipe):
                 label=text(request.get("requestNumber", "")),
                 house=caseless((request.get("housingFundObject") or {}).get("fiasHouseGUID", "")),
             )
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:  # noqa: ARG002
+        data = {_ID: theirs.gis_id, "actionType": "Send"} | as_written(theirs.data)
+        return PulledRecord([theirs.label], data)
 
 
 def _with_the_rest(debt: Data, held: object) -> Data:

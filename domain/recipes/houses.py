@@ -12,12 +12,13 @@ from typing import ClassVar, NamedTuple
 from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import is_stand_in
+from gisrelay.domain.links import Way, is_stand_in
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes import house_fields
 from gisrelay.domain.recipes.built_in_lists import PremisesList
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.house_fields import BASICS, CHILD_HOUSE, COMPARED, ONLY_WHEN_NEW, flat
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Child, Recipe, in_house
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import caseless, flag, reduced, text
@@ -58,6 +59,13 @@ _KINDS = {
     "Block": _Kind("LivingHouse", "Block", "BlockGUID", "BlockNum", "Blocks"),
     "Lift": _Kind("ApartmentHouse", "Lift", "LiftGUID", "FactoryNum"),
 }
+_WORDS = {
+    "ResidentialPremises": "flat",
+    "NonResidentialPremise": "premises",
+    "LivingRoom": "room",
+}
+"""What a key calls a part, where that is not its kind in lower case."""
+
 _WITH_ROOMS = {name + _UPDATE: kind for name, kind in _KINDS.items() if kind.holder}
 _HOUSE_UPDATES = ("ApartmentHouse" + _UPDATE, "LivingHouse" + _UPDATE)
 
@@ -97,7 +105,7 @@ class Houses(Recipe):
         if fixed := sorted(house_fields.names(content.cleared) & house_fields.FIXED):
             raise InvalidRecordError(Problem(f"data.{fixed[0]}", RecipePhrase.FIXED_FIELD()))
         house = content.house or own or ""
-        return in_house(Content(content.data, content.context, content.element, house))
+        return in_house(replace(content, house=house))
 
     def paths(self, content: Content) -> set[str]:
         return house_fields.paths(flat(content.data))
@@ -201,12 +209,38 @@ class Houses(Recipe):
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         house = data.get("ApartmentHouse") or data["LivingHouse"]
-        yield _row(_KINDS["ApartmentHouse"], flat(house) | {HOUSE: asked.house}, "", asked.house)
-        for kind in _KINDS.values():
+        own = "ApartmentHouse" if data.get("ApartmentHouse") else "LivingHouse"
+        yield _row(own, flat(house) | {HOUSE: asked.house}, asked.house)
+        for name, kind in _KINDS.items():
             for part in repeated(house.get(kind.exported_as)):
-                yield _row(kind, part, asked.house, asked.house)
+                yield (holder := _row(name, part, asked.house))
                 for room in repeated(part.get("LivingRoom")):
-                    yield _row(_KINDS["LivingRoom"], room, part[kind.id_field], asked.house)
+                    yield _row("LivingRoom", room, asked.house, holder)
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        name, holder = theirs.exported["kind"], theirs.exported["holder"]
+        data, context = as_written(theirs.data), {"element": name + _CREATE}
+        if not _KINDS[name].exported_as:
+            data[BASICS][HOUSE] = around.house
+            return PulledRecord([f"house {around.house[:8]}"], data, context)
+        key, within = _called(theirs), {}
+        if holder:
+            key, within = f"{key} in {_called(holder)}", _as_holder(holder, around)
+        return PulledRecord([around.in_house(key)], data, context | within)
+
+
+def _called(part: Row) -> str:
+    """Return what a key calls a part of a house, such as `flat 12`."""
+    name = part.exported["kind"]
+    return f"{_WORDS.get(name, name.lower())} {part.label}"
+
+
+def _as_holder(holder: Row, around: Surroundings) -> Data:
+    """Return the context that names a room's flat or block. It gives only what the schema needs."""
+    name = holder.exported["kind"]
+    fields: Data = {_KINDS[name].id_field: around.reference(Way.FLAT, str(holder.gis_id))}
+    needed = ("BlockNum", "EntranceNum", "HasNoEntrance")
+    return {name + _UPDATE: fields | {n: holder.data[n] for n in needed if n in holder.data}}
 
 
 def _name(element: str) -> str:
@@ -246,8 +280,10 @@ def _natural_key(kind: _Kind, data: Data, within: str, house: str) -> str | None
     return _key(data.get(CHILD_HOUSE) or within, kind.exported_as, label) if label else None
 
 
-def _row(kind: _Kind, data: Data, within: str, house: str) -> Row:
-    fields = house_fields.as_imported(data)
+def _row(name: str, data: Data, house: str, holder: Row | None = None) -> Row:
+    """Return the row of a house, of a part, or of a room in its `holder`."""
+    kind, fields = _KINDS[name], house_fields.as_imported(data)
+    within = str(holder.gis_id) if holder else house
     return Row(
         fields=reduced(data, COMPARED),
         gis_id=caseless(data[kind.id_field]),
@@ -255,6 +291,7 @@ def _row(kind: _Kind, data: Data, within: str, house: str) -> Row:
         label=text(data.get(kind.number_field, "")),
         closed=not data.keys().isdisjoint(_ENDINGS),
         data=fields if kind.exported_as else house_fields.as_house(fields),
+        exported={"kind": name, "holder": holder},
     )
 
 

@@ -8,6 +8,7 @@ CREATE, UPDATE = "DeviceDataToCreate", "DeviceDataToUpdate"
 BEFORE_READINGS, AFTER_READINGS = "UpdateBeforeDevicesValues", "UpdateAfterDevicesValues"
 BASICS = "BasicChatacteristicts"  # GIS's spelling
 NUMBER = "MeteringDeviceNumber"
+GIS_NUMBER = "MeteringDeviceGISGKHNumber"
 SEALED, COMMISSIONED = "FactorySealDate", "CommissioningDate"
 LINKED, NOT_LINKED = "LinkedWithMetering", "NotLinkedWithMetering"
 ONE_RATE, ELECTRIC, VOLUMES = (
@@ -48,7 +49,7 @@ CHANGEABLE: dict[str, Shape] = {
 }
 """The fields that an update after readings always carries, and how each is compared."""
 
-_ENERGY = "3"  # its code in book 2
+ENERGY = "3"  # its code in book 2
 
 
 def described(data: Data) -> Data:
@@ -86,7 +87,7 @@ def places_in(kind: str, device: Data) -> list[str]:
 def resource_of(dial: Data) -> str:
     """Return the code, in book 2, of what one of a meter's dials measures."""
     return (
-        text(dial["MunicipalResource"].get("Code", "")) if "MunicipalResource" in dial else _ENERGY
+        text(dial["MunicipalResource"].get("Code", "")) if "MunicipalResource" in dial else ENERGY
     )
 
 
@@ -94,3 +95,20 @@ def resources_of(meter: Data) -> set[str]:
     """Return the codes, in book 2, of all that a meter measures."""
     dials = (each for name in (ONE_RATE, ELECTRIC, VOLUMES) for each in repeated(meter.get(name)))
     return set(map(resource_of, dials))
+
+
+def lacks_base_values(meter: Data) -> bool:
+    """Return whether a meter's dials have base values that it leaves out, as a pulled one does."""
+    dials = [each for name in (ONE_RATE, ELECTRIC) for each in repeated(meter.get(name))]
+    return bool(dials) and all(each.keys().isdisjoint(VALUES) for each in dials)
+
+
+def without_base_values(meter: Data) -> Data:
+    """Return a meter whose dials say only what they measure, and how."""
+
+    def bare(dial: Data) -> Data:
+        return {name: value for name, value in dial.items() if name not in VALUES}
+
+    dials: Data = {ELECTRIC: bare(meter[ELECTRIC])} if ELECTRIC in meter else {}
+    dials |= {ONE_RATE: list(map(bare, meter[ONE_RATE]))} if ONE_RATE in meter else {}
+    return meter | dials

@@ -112,8 +112,9 @@ def lost_tariffs(content: Content, held: Data) -> Collection[str]:
 
     They cannot be kept, since no export proves their base values.
     """
-    given, theirs = described(content.data).get(ELECTRIC), held[CREATE].get(ELECTRIC, {})
-    lacking = [name for name in TARIFFS if given and name in theirs and name not in given]
+    given, theirs = described(content.data).get(ELECTRIC, {}), held[CREATE].get(ELECTRIC, {})
+    lacking = [name for name in TARIFFS if name in theirs and name not in given]
+    lacking = lacking if given.keys() & TARIFFS else []
     lost = (f"{CREATE}.{ELECTRIC}.{name}" for name in lacking)
     return [path for path in lost if path not in map(_as_created, content.cleared)]
 

@@ -1,5 +1,6 @@
 """Chooses between GIS's two updates of a meter, of which only one works once it has readings."""
 
+from collections.abc import Mapping
 from hashlib import sha256
 
 from gisrelay.domain.recipes.default_recipe import Part
@@ -20,6 +21,7 @@ from gisrelay.domain.recipes.meter_fields import (
     SENSORS,
     VALUES,
     flattened,
+    lacks_base_values,
     resource_of,
 )
 from gisrelay.domain.recipes.spellings import caseless, number
@@ -33,21 +35,26 @@ _CARRIED = {*SENSORS, RATIO, LINKED, NOT_LINKED, "ConsumedVolume", "Places"}
 def update_to(meter: Data, part: Part) -> Data:
     """Return the update that makes GIS hold `meter`, given the snapshot's digests in the memo."""
     flat = flattened(meter, part.content.house)
-    ours = digests(flat)
-    changed = {name for name, digest in ours.items() if digest != part.memo.get(name, _ABSENT)}
-    if _SERIAL not in part.memo:
-        changed.discard(_SERIAL)
+    changed, is_bare = _changed(flat, part.memo), lacks_base_values(flat)
     # Only an update before readings can clear a field. A new serial number goes that way too, so
     # that GIS refuses it for a meter with readings that we know nothing of.
-    if part.content.cleared or not changed <= _CARRIED:
+    if not is_bare and (part.content.cleared or not changed <= _CARRIED):
         return {BEFORE_READINGS: meter}
 
-    update = always_carried(flat) | _base_values(flat)
+    update = always_carried(flat) | ({} if is_bare else _base_values(flat))
     update |= {name: flat[name] for name in (NOT_LINKED, "ConsumedVolume") if name in changed}
     if "Places" in changed:
         address = {flat["Kind"]: {PLACE_OF[flat["Kind"]]: flat["Places"]}}
         update["AddressChatacteristicts"] = address
     return {AFTER_READINGS: update}
+
+
+def needs_base_values(flat: Data, memo: Mapping[str, str]) -> bool:
+    """Return whether a meter that lacks its base values has a change that cannot go without them.
+
+    The caller compares its resources, since their digests count the values too.
+    """
+    return not _changed(flat, memo) - {ONE_RATE, ELECTRIC} <= _CARRIED - {RATIO}
 
 
 def always_carried(flat: Data) -> Data:
@@ -71,6 +78,11 @@ def digests(flat: Data) -> dict[str, str]:
             others = dial.keys() - {"MunicipalResource", *VALUES}
             fields |= {n if n == RATIO else f"{n} of {code}": dial[n] for n in others}
     return {name: _digest(fields[name]) for name in sorted(fields)}
+
+
+def _changed(flat: Data, memo: Mapping[str, str]) -> set[str]:
+    changed = {name for name, digest in digests(flat).items() if digest != memo.get(name, _ABSENT)}
+    return changed if _SERIAL in memo else changed - {_SERIAL}
 
 
 def _base_values(flat: Data) -> Data:

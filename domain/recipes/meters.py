@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gisrelay.domain.catalogue import RecipePhrase
+from gisrelay.domain.catalogue import PullPhrase, RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import Way
 from gisrelay.domain.recipes import meter_merging, meter_updates
 from gisrelay.domain.recipes.built_in_lists import MeterList
 from gisrelay.domain.recipes.default_recipe import Part
@@ -17,6 +18,7 @@ from gisrelay.domain.recipes.meter_fields import (
     COMMISSIONED,
     CREATE,
     ELECTRIC,
+    GIS_NUMBER,
     NOT_LINKED,
     NUMBER,
     ONE_RATE,
@@ -29,16 +31,17 @@ from gisrelay.domain.recipes.meter_fields import (
     VOLUMES,
     described,
     flattened,
+    lacks_base_values,
     resources_of,
+    without_base_values,
 )
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.readings import Readings, monthly_keys
 from gisrelay.domain.recipes.recipe import Asked, Child, ChildGuard, Recipe, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, flag, reduced, text
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data, repeated
-
-GIS_NUMBER = "MeteringDeviceGISGKHNumber"
 
 _ROOT, _VERSION = "MeteringDeviceRootGUID", "MeteringDeviceVersionGUID"
 _ENDINGS = ("ArchiveDevice", "ReplaceDevice")
@@ -122,6 +125,17 @@ class Meters(Recipe):
     def paths(self, content: Content) -> set[str]:
         return meter_merging.paths(content)
 
+    def refusal(self, content: Content, theirs: Row) -> Text | None:
+        """Reject a change to a pulled meter that GIS takes only with the base values."""
+        if not lacks_base_values(content.data.get(CREATE, {})):
+            return None
+        whole = self.completed(content, theirs)
+        flat = flattened(whole.data[CREATE], content.house)
+        is_other = resources_of(flat) != resources_of(theirs.data[CREATE])
+        if whole.cleared or is_other or meter_updates.needs_base_values(flat, theirs.memo):
+            return PullPhrase.NEEDS_BASE_VALUES()
+        return None
+
     def completed(self, content: Content, theirs: Row) -> Content:
         return meter_merging.completed(content, theirs.data)
 
@@ -154,6 +168,8 @@ class Meters(Recipe):
         unseen = any(isinstance(each, dict) and each.keys() & _UNCOMPARED for each in inner)
         # A field that is to be cleared is compared too, so that it must be gone.
         names = {*flat, *(path.split(".")[2] for path in content.cleared if path.count(".") > 1)}
+        if lacks_base_values(flat):  # without values, it does not say which tariffs it has
+            names.discard(ELECTRIC)
         return replace(
             _row(flat),
             gis_id=content.data.get(_ROOT),
@@ -175,6 +191,18 @@ class Meters(Recipe):
             memo=meter_updates.digests(flat) | version,
             data=meter_merging.as_imported(data, asked.house),
         )
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        """Leave the base values out, since the export may have the last readings in their place."""
+        meter = as_written(without_base_values(theirs.data[CREATE]))
+        for kind in meter[BASICS].keys() & PLACE_OF.keys():
+            device = meter[BASICS][kind]
+            for field, way in (("PremiseGUID", Way.FLAT), ("AccountGUID", Way.ACCOUNT)):
+                if ids := repeated(device.get(field)):
+                    named = [around.reference(way, each) for each in ids]
+                    device[field] = named if named[1:] else named[0]
+        key = around.in_house(f"meter {theirs.label}")
+        return PulledRecord([key, f"{key} №{theirs.ids.get(GIS_NUMBER, '')}"], {CREATE: meter})
 
 
 def resources(content: Content) -> set[str]:

@@ -9,10 +9,12 @@ from typing import ClassVar
 from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import Way
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
-from gisrelay.domain.recipes.spellings import caseless, day, text
+from gisrelay.domain.recipes.spellings import caseless, day, flag, text
 from gisrelay.domain.values import Data
 
 _BILL, _SERVICE = "PaymentDocumentID", "ServiceID"
@@ -28,7 +30,7 @@ class Payments(Recipe):
     operation = "importSupplierNotificationsOfOrderExecution"
     export = "exportNotificationsOfOrderExecution"
     row_elements = ("NotificationOfOrderExecutionWithStatus",)
-    known_by = "nothing that an import can carry, so none can be adopted"
+    known_by = "nothing that an import can carry, so only a pulled one can be adopted"
     referred_as: ClassVar = {"NotificationsOfOrderExecutionGUID": None, _ORDER: _ORDER_IN_A_RESULT}
     export_may_hide_ours = True
     by_month = True
@@ -38,6 +40,13 @@ class Payments(Recipe):
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
         raise InvalidRecordError(Problem("key", RecipePhrase.SECOND_PAYMENT()))
+
+    def restates(self, earlier: Content, later: Content) -> bool:
+        """Take the host's own payment for the pulled one that its key has, if the two are equal."""
+        if not earlier.pulled or later.pulled:
+            return super().restates(earlier, later)
+        was, now = self.ours(earlier), self.ours(later)
+        return (was.view, was.likeness) == (now.view, now.likeness)
 
     def reading(self, content: Content) -> object:
         return _paid_for(content.data)
@@ -90,7 +99,26 @@ class Payments(Recipe):
         roubles = Decimal(order["Amount"]) / _KOPECKS
         shown = (f"{roubles:.2f} ₽", day(order.get("OrderDate", "")), row.fields["bill"])
         label = " · ".join(map(str, filter(None, shown)))
-        yield replace(row, label=label, period=day(order.get("OrderDate", ""))[:7])
+        period = day(order.get("OrderDate", ""))[:7]
+        yield replace(row, label=label, period=period, memo=asked.query["SupplierIDs"])
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        order, service = theirs.exported["OrderInfo"], theirs.memo[_SERVICE]
+        paid_on, roubles = day(order["OrderDate"]), f"{Decimal(order['Amount']) / _KOPECKS:.2f}"
+        account = around.id_with(Way.ACCOUNT, service)
+        data: Data = {"OrderDate": paid_on, "Amount": roubles}
+        if _BILL in order:
+            data[_BILL] = order[_BILL]
+        else:
+            named = around.reference(Way.ACCOUNT, account)
+            data[_SERVICE] = named if isinstance(named, dict) else service
+        if "Year" in order and "Month" in order:
+            data["OrderPeriod"] = {"Year": order["Year"], "Month": order["Month"]}
+        if flag(order.get("OnlinePayment", "")):
+            data["OnlinePayment"] = "true"
+        # One account may pay twice alike in a day, so only the id tells payments apart.
+        key = f"{around.label(Way.ACCOUNT, account)}/{paid_on}/{roubles}/{theirs.gis_id!s:.8}"
+        return PulledRecord([key], data)
 
 
 def _paid_for(data: Data) -> Data:

@@ -8,7 +8,16 @@ from gisrelay.domain import days
 from gisrelay.domain.catalogue import CommonPhrase, RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.links import Way
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.meter_fields import (
+    COLLECTIVE,
+    ENERGY,
+    GIS_NUMBER,
+    described,
+    flattened,
+)
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe, Subject, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, number, reduced, text
@@ -17,6 +26,7 @@ from gisrelay.domain.values import Data, batched, repeated
 
 METER = "MeteringDeviceRootGUID"
 CURRENT = "CurrentValue"
+NUMBER_SIGN = "№"
 
 _DEVICES = ("OneRateDeviceValue", "ElectricDeviceValue", "VolumeDeviceValue")
 _KINDS = (CURRENT, "ControlValue", "VerificationValue")
@@ -180,6 +190,28 @@ class Readings(Recipe):
                 row = replace(reading.row, data=reading.content.data, period=reading.day[:7])
                 # GIS often leaves the period out, and then the date is all there is to go by.
                 yield replace(row, alias=None) if "Period" in reading.value else row
+
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        """Give a monthly reading the key that a spreadsheet with the meter's GIS number gives."""
+        reading = next(exported(theirs.data))
+        meter, named = (
+            around.row(Way.SERIAL, reading.meter),
+            around.reference(Way.SERIAL, reading.meter),
+        )
+        # Another organisation's collective meter, which we do not read, may have the same serial.
+        if meter and flattened(described(meter.data), around.house).get("Kind") == COLLECTIVE:
+            named = reading.meter
+        gis_number = meter and meter.ids.get(GIS_NUMBER)
+        resource = ENERGY if reading.device == "ElectricDeviceValue" else reading.resource
+        steps = [
+            NUMBER_SIGN + text(gis_number) if gis_number else reading.meter,
+            resource,
+            reading.slot.rpartition(" ")[2],
+            "" if reading.kind == CURRENT else reading.kind.removesuffix("Value").lower(),
+        ]
+        return PulledRecord(
+            ["/".join(filter(None, steps))], as_written(theirs.data) | {METER: named}
+        )
 
 
 def monthly_keys(meter: str, resources: Iterable[str], years: Iterable[int]) -> list[str]:

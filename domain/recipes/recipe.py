@@ -11,6 +11,7 @@ from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
 from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.values import GUID, Data
 
@@ -263,12 +264,25 @@ class Recipe(DefaultRecipe, ABC):
         """Return whether GIS's row is in force, and is something that we could have submitted."""
         return not (theirs.closed or theirs.vacant)
 
+    def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
+        """Return GIS's row as a record for `pull`, with the keys that it may get, best first.
+
+        By default it has the row's `data`, or else the exported fields that the import has too.
+        """
+        name = theirs.label or theirs.natural_key
+        keys = [name, around.in_house(name)] if name else []
+        return PulledRecord(keys, as_written(theirs.data or theirs.exported))
+
     def holdings(self, exported: Sequence[tuple[str, Data]], asked: Asked) -> ExportIndex | None:
         """Return an index of an export's rows, or None if any is unreadable: it might be ours."""
         if any(name not in self.row_elements for name, _ in exported):
             return None
         try:
-            rows = [row for _, data in exported for row in self.theirs(data, asked)]
+            rows = [
+                row if row.exported else replace(row, exported=data)
+                for _, data in exported
+                for row in self.theirs(data, asked)
+            ]
         except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError):
             return None
         return ExportIndex(rows) if all(row.gis_id or not self.needs_id for row in rows) else None

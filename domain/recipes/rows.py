@@ -48,6 +48,7 @@ class Row:
     ids: Mapping[str, str] = field(default_factory=dict)
     memo: Mapping[str, str] = field(default_factory=dict)
     data: Data = field(default_factory=dict)
+    exported: Data = field(default_factory=dict, compare=False)
 
     @property
     def identity(self) -> Identity:
@@ -63,6 +64,10 @@ class Row:
         It is a hash so that it can be stored: GIS's row may hold an earlier resident's data.
         """
         return sha256(json.dumps([self.closed, self.fields], sort_keys=True).encode()).hexdigest()
+
+    def tied_to(self, gis_id: str | None) -> "Row":
+        """Return our row with the id that its content was pulled with, if there is one."""
+        return replace(self, gis_id=gis_id) if gis_id else self
 
     def seen_by(self, ours: "Row") -> "Row":
         """Return this exported row with only the fields that are compared with `ours`."""

@@ -64,10 +64,32 @@ def is_repeat(
     `latest` is that item's content. The submitted content may differ from it, and yet have only
     `restated` it.
     """
+    if submitted.adopt and submitted.pulled:
+        return _is_pulled_again(record, latest, submitted)
     if submitted.adopt:
-        return bool(record.current or (record.live_id and not record.overtaken))
+        # Only an adoption is mended by another. If one could follow a version that was sent, the
+        # host's next repeat of that version would count as new, and overwrite what staff changed.
+        mends = latest.adopt and latest != submitted and record.drift and not record.current
+        return not mends and bool(record.current or (record.live_id and not record.overtaken))
     cancelled = record.latest.status is Status.CANCELLED
     return (restated or latest == submitted) and not cancelled and not record.overtaken
+
+
+def _is_pulled_again(record: Record, latest: Content, pulled: Content) -> bool:
+    """Return whether an unedited pulled record adds nothing to what its key has.
+
+    It takes the place of the host's own version only if GIS is known not to hold that.
+    """
+    is_good = record.latest.status is Status.ACCEPTED and not record.overtaken
+    if not (record.current or is_good):
+        return False
+    if record.gis_id not in (None, record.present_id(pulled.pulled_id)):
+        return latest == pulled
+    if record.latest.submitted.ends:
+        return True
+    if latest.adopt or latest.pulled:
+        return latest == pulled
+    return bool(record.current) or not record.drift
 
 
 class Stored(NamedTuple):

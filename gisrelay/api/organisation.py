@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from gisrelay.api.diff import Diff, Differ, DiffInput
 from gisrelay.api.directory import KnownHouse, Listing
 from gisrelay.api.exports import Export
 from gisrelay.api.outbox import HostConnection
+from gisrelay.api.pull import Pulled, pull
 from gisrelay.api.running import Running
 from gisrelay.api.submitting import Item, Submissions
 from gisrelay.api.surveying import OnProgress, SurveyRun, checked_period
@@ -19,7 +21,7 @@ from gisrelay.application.queries import reports
 from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.reports import Outcome, Summary
-from gisrelay.domain.catalogue import ApiPhrase, DriftPhrase
+from gisrelay.domain.catalogue import ApiPhrase, DriftPhrase, Language
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 
@@ -166,6 +168,36 @@ class Organisation:
             gaps.append(Gap(DriftPhrase.NO_HOUSES()))
         run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
         return differ.compare(run, portions, gaps)
+
+    def pull(
+        self,
+        operation: str,
+        path: str | os.PathLike[str],
+        *,
+        house: str | None = None,
+        period: str | None = None,
+        fresh: bool = False,
+        language: Language = "ru",
+        on_progress: OnProgress | None = None,
+    ) -> Pulled:
+        """Write what GIS holds as records, to a new .jsonl, .xlsx or .csv file. It needs no worker.
+
+        Submitting the file gives each row its key, and sends only the records that were edited.
+        `period` is the present month by default, and `language` is that of a sheet's headings. A
+        run that was stopped is taken up, unless `fresh`. Raises `SheetError` if it cannot write.
+
+        >>> org = relay.org(ORG)
+        >>> item = org.submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        >>> org.pull("importAccountData", "pulled.jsonl", house=HOUSE).records
+        1
+        """
+        ports = self._relay.ports
+        recipe = surveying.recipe_for(ports, operation)
+        houses = partial(self._houses_to_read, house_guid(ports, house) if house else "")
+        run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
+        month = checked_period(recipe, period)
+        return pull(self._relay, run, recipe, path, houses, period=month, language=language)
 
     def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
         """Fetch an attachment from GIS's file `store` into the file or folder `to`.

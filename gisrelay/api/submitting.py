@@ -1,7 +1,7 @@
 """Validates the records that a host submits, and gives it a handle on each stored one."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,7 @@ from gisrelay.domain.operations import Layout
 RECORDS_PER_COMMIT = 500
 
 _ATTACHED_BYTES_PER_COMMIT = 32 * 2**20
-_FIELDS = ("org", "key", "context", "data", "due")
+_FIELDS = ("org", "key", "context", "data", "due", "pulled")
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,10 +180,11 @@ def _check(
         return InvalidRecordError(Problem("org", ApiPhrase.ORG_REQUIRED()))
     given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
     try:
-        checked = validation.check(ports, layout, names.record(given), files, adopt=adopt)
+        checked = validation.check(
+            ports, layout, names.record(given), files, adopt=adopt, force=force
+        )
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
-    checked = replace(checked, force=True) if force else checked
     if source is None:
         return checked
     return checked.from_sheet(source, guard)

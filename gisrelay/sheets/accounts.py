@@ -46,6 +46,8 @@ _COLUMNS = (
     Column("kind", "Тип лицевого счета|Account type|Тип ЛС|Type", _KINDS),
     HOUSE,
     ADDRESS,
+    Column("PremisesGUID:flat", "Номер помещения|Flat number|Номер квартиры", cells.identifier,
+           in_template=False),
     Column("PremisesGUID:ref", "Ключ помещения|Premises key", cells.identifier),
     Column("PremisesGUID", "GUID помещения|Premises GUID|Идентификатор помещения", cells.guid),
     Column("LivingRoomGUID:ref", "Ключ комнаты|Room key", cells.identifier, in_template=False),
@@ -79,7 +81,7 @@ _COLUMNS = (
 # fmt: on
 
 SHARE = "SharePercent"
-_FLATS = ("PremisesGUID:ref", "PremisesGUID")
+_FLATS = ("PremisesGUID:ref", "PremisesGUID:flat", "PremisesGUID")
 PLACES = (*_FLATS, "LivingRoomGUID:ref", "LivingRoomGUID")
 
 _PERSON = ("Surname", "FirstName", "Patronymic", "Sex", "DateOfBirth", "SNILS")

@@ -3,6 +3,7 @@
 from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
+from gisrelay.domain.recipes import readings
 from gisrelay.domain.recipes.readings import CURRENT, METER
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
@@ -21,9 +22,10 @@ from gisrelay.sheets.table import (
 )
 
 BY_KEY, BY_NUMBER = f"{METER}:ref", f"{METER}:number"
+BY_SERIAL = f"{METER}:serial"
 RESOURCE = "MunicipalResource"
 ELECTRICITY = "3"
-NUMBER_SIGN = "№"
+NUMBER_SIGN = readings.NUMBER_SIGN
 
 _RESOURCES_BOOK = 2
 _RESOURCES = cells.Choice(
@@ -45,6 +47,8 @@ _COLUMNS = (
            cells.identifier),
     Column(BY_NUMBER, "Номер ПУ в ГИС ЖКХ|Meter GIS number|Номер ПУ в ГИС|GIS number|"
            "MeteringDeviceGISGKHNumber", cells.identifier),
+    Column(BY_SERIAL, "Заводской номер ПУ|Meter serial number", cells.identifier,
+           in_template=False),
     Column(METER, "GUID ПУ|Meter GUID", cells.guid, in_template=False),
     HOUSE,
     ADDRESS,
@@ -68,7 +72,7 @@ _COLUMNS = (
 
 def _record(values: Values) -> Data:
     """Return the record of a row's reading, with a key made of its meter, resource and month."""
-    meter = one_of(values, BY_KEY, BY_NUMBER, METER) or BY_KEY
+    meter = one_of(values, BY_KEY, BY_NUMBER, BY_SERIAL, METER) or BY_KEY
     require(values, meter, RESOURCE, _T1, "DateValue", HOUSE.field, *[_T2] * (_T3 in values))
     value = picked(values, "DateValue")
     if period := values.get("Period"):
@@ -89,6 +93,8 @@ def _record(values: Values) -> Data:
 
     # Part of the stored contract: with another key, a file would not be a repeat of itself.
     named = NUMBER_SIGN + values[meter] if meter == BY_NUMBER else values[meter]
+    if meter == BY_SERIAL:  # another house may have a meter with the same serial number
+        named = f"{named} of {values[HOUSE.field]}"
     key = f"{named}/{values[RESOURCE]}/{period or values['DateValue'][:7]}"
     data = reference(values, meter) | device
     return {"key": key, "context": picked(values, HOUSE.field), "data": data}
@@ -116,7 +122,7 @@ def _refuse_older(key: str, earlier: Content, later: Content) -> None:
 READINGS = Table(
     "readings",
     _COLUMNS,
-    ((BY_KEY, BY_NUMBER, METER), (_T1,), ("DateValue",)),
+    ((BY_KEY, BY_NUMBER, METER, BY_SERIAL), (_T1,), ("DateValue",)),
     _record,
     _values,
     {"MeteringValue": (_T1,), "key": ("key", METER), "VolumeDeviceValue": ("ConsumedVolume",)},

@@ -28,6 +28,7 @@ from gisrelay.sheets.table import (
     KEY,
     OPERATION,
     ORG,
+    PULLED,
     REASON,
     Column,
     Table,
@@ -105,7 +106,8 @@ def _reason(outcome: Outcome, content: Content, language: Language) -> str:
     """Return the text of a row's reason column: its errors, and what to do about them."""
     errors = [f"{error.code}: {error.render(language)}" for error in outcome.errors]
     causes = errors or [_reason_without_errors(outcome, language)]
-    advice = [SheetPhrase.SUBMIT_WITH_ADOPT().render(language)] if content.adopt else []
+    needs_the_flag = content.adopt and not content.pulled
+    advice = [SheetPhrase.SUBMIT_WITH_ADOPT().render(language)] if needs_the_flag else []
     return " ".join([*causes, *outcome.hints(language), *advice])
 
 
@@ -119,7 +121,7 @@ def _reason_without_errors(outcome: Outcome, language: Language) -> str:
 
 def _standard(table: Table, outcome: Outcome, content: Content, language: Language) -> Source:
     """Return a row for a record that has none: in the standard columns, or else as JSON."""
-    texts = _in_columns(table, _record(content, in_full=False), language)
+    texts = in_columns(table, _record(content, in_full=False), language)
     if texts is None:
         record = _record(content, in_full=True)
         record["context"] |= {ELEMENT: content.element} if content.element else {}
@@ -129,6 +131,7 @@ def _standard(table: Table, outcome: Outcome, content: Content, language: Langua
         texts = {OPERATION: outcome.operation, JSON: spelled}
     due = cells.written_moment(outcome.due.astimezone(MOSCOW)) if outcome.due else ""
     texts = {KEY: outcome.key} | texts | {ORG: outcome.org, DUE: due}
+    texts |= {PULLED: content.pulled} if content.pulled else {}
     return Source(tuple(column.heading(language) for column in texts), tuple(texts.values()))
 
 
@@ -151,7 +154,7 @@ def _mark_cleared(data: Data, name: str, *inner: str) -> None:
             _mark_cleared(each, *inner)
 
 
-def _in_columns(table: Table, record: Data, language: Language) -> dict[Column, str] | None:
+def in_columns(table: Table, record: Data, language: Language) -> dict[Column, str] | None:
     """Return a record's cells, or None unless reading them gives the very same record."""
     values = table.values(record)
     texts = {

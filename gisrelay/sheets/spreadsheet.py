@@ -41,6 +41,7 @@ from gisrelay.sheets.table import (
     KEY,
     OPERATION,
     ORG,
+    PULLED,
     REASON,
     UNUSED,
     Column,
@@ -297,7 +298,7 @@ class Spreadsheet:
         if (named := values.get(OPERATION.field, self._operation)) != self._operation:
             cause = SheetPhrase.OTHER_OPERATION(operation=self._operation, cell=named)
             raise InvalidRecordError(Problem(OPERATION.field, cause))
-        given = picked(values, ORG.field, KEY.field, DUE.field)
+        given = picked(values, ORG.field, KEY.field, DUE.field, PULLED.field)
         if JSON.field not in values:
             return self._table.record(values) | given
         if extra := values.keys() - {JSON.field, OPERATION.field, *given}:

@@ -12,6 +12,7 @@ from gisrelay.domain.catalogue import (
 )
 from gisrelay.domain.content import HOUSE as HOUSE_FIELD
 from gisrelay.domain.errors import BadValueError, InvalidRecordError, Problem
+from gisrelay.domain.links import Way
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
@@ -75,10 +76,11 @@ HOUSE = Column(
 ADDRESS = Column("address", "Адрес дома|House address|Адрес|Address", str, in_template=False)
 OPERATION = Column("operation", "Операция|Operation", in_template=False)
 JSON = Column("json", "JSON|JSON", str, in_template=False)
+PULLED = Column("pulled", "Метка выгрузки|Pulled", str, in_template=False)
 REASON = Column("reason", "Причина отказа|Reason", in_template=False)
 UNUSED = Column("", "№|No|№ п/п|№ записи|Статус обработки", in_template=False)
 
-COMMON = (ORG, DUE, KEY, OPERATION, JSON, REASON, UNUSED)
+COMMON = (ORG, DUE, KEY, OPERATION, JSON, PULLED, REASON, UNUSED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +172,7 @@ def leaves(data: Data) -> dict[str, object]:
                 found[name] = CLEAR
             elif "book" in each:
                 found[name] = each["code"]
-            elif way := next((way for way in ("ref", "number") if way in each), None):
+            elif way := next((way for way in ("ref", "number", *Way) if way in each), None):
                 found[f"{name}:{way}"] = each[way]
             else:
                 found |= leaves(each)

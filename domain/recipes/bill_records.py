@@ -1,0 +1,61 @@
+"""Turns an exported bill into a record that keeps the workings of its lines and its banks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gisrelay.domain.recipes.spellings import caseless, number
+from gisrelay.domain.values import Data, repeated
+
+POINTER = "PaymentInformationKey"
+
+_BANKS, _BANK_ID = "PaymentInformation", "PaymentInformationGuid"
+_PAYABLE = "TotalPayableByPaymentInformation"
+_OF_A_BANK = ("BankBIK", "operatingAccountNumber")
+_OF_A_SHARE = (
+    _PAYABLE,
+    "DebtPreviousPeriodsOrAdvanceBillingPeriod",
+    "TotalPayableWithDebtAndAdvance",
+    "AccountNumber",
+)
+_IN_THE_CONTEXT = ("PaymentProviderInformation",)
+_NOT_DATA = ("PaymentDocumentID", "Expose", "Year", "Month", _BANKS, *_IN_THE_CONTEXT)
+
+
+def data_and_context(bill: Data) -> tuple[Data, Data]:
+    """Return the bill's data, and the context that has its bank details.
+
+    An export names a line's bank by a GUID, and an import by its place in the context.
+    """
+    banks = repeated(bill.get(_BANKS))
+    places = {caseless(each.get(_BANK_ID, "")): str(n) for n, each in enumerate(banks, start=1)}
+    data = _pointing({name: each for name, each in bill.items() if name not in _NOT_DATA}, places)
+    shares = [_picked(each, _OF_A_SHARE) for each in banks]
+    if len(shares) > 1:
+        data["DetailsPaymentInformation"] = [
+            {POINTER: str(n)} | each for n, each in enumerate(shares, start=1)
+        ]
+    elif shares and not _only_repeats_the_total(shares[0], bill):
+        data["PaymentInformationDetails"] = shares[0]
+    context = {_BANKS: [_picked(each, _OF_A_BANK) for each in banks]}
+    return data, context | _picked(bill, _IN_THE_CONTEXT)
+
+
+def _only_repeats_the_total(share: Data, bill: Data) -> bool:
+    """Return whether GIS can work the share out. Left in, it would go stale in an edited bill."""
+    total = number(bill.get("TotalPayableByPD", ""))
+    return all(name == _PAYABLE and number(value) == total for name, value in share.items())
+
+
+def _picked(fields: Data, names: tuple[str, ...]) -> Data:
+    return {name: fields[name] for name in names if name in fields}
+
+
+def _pointing(value: Any, places: Mapping[str, str]) -> Any:  # noqa: ANN401
+    if isinstance(value, list):
+        return [_pointing(each, places) for each in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {name: _pointing(each, places) for name, each in value.items() if name != _BANK_ID}
+    if bank := value.get(_BANK_ID) or value.get(POINTER):
+        fields[POINTER] = places.get(caseless(bank), bank)
+    return fields

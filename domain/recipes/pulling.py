@@ -1,0 +1,94 @@
+"""What a recipe is given, and gives back, when `pull` turns one of GIS's rows into a record."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from gisrelay.domain.content import Content
+from gisrelay.domain.links import Way
+from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.recipes.rows import ExportIndex, Row
+from gisrelay.domain.recipes.spellings import caseless, day, text
+from gisrelay.domain.values import Data
+
+_RESOURCES_BOOK = 2
+_LASTING_RESOURCES = frozenset("123458")
+
+
+class PulledRecord(NamedTuple):
+    """One of GIS's rows as a host would write it. It gets the first of the `keys` that is free.
+
+    `pull` adds the house to the `context`, and takes out the fields that the import lacks.
+    """
+
+    keys: Sequence[str]
+    data: Data
+    context: Data | None = None
+
+
+class Surroundings:
+    """The house and month that are being pulled, with the house's flats, accounts and meters.
+
+    `read` returns one of those lists with its rows. It is called only if a record needs them.
+    """
+
+    def __init__(
+        self, house: str, period: str, read: Callable[[Way], tuple[HouseList, ExportIndex]]
+    ) -> None:
+        self.house = house
+        self.period = period
+        self._read = read
+        self._lists: dict[Way, tuple[ExportIndex, dict[str | None, str]]] = {}
+
+    def in_house(self, name: str) -> str:
+        """Return a key for a thing whose name other houses have too, such as `flat 1`."""
+        return f"{name} of {self.house[:8]}"
+
+    def row(self, way: Way, gis_id: str) -> Row | None:
+        """Return the house's flat, account or meter with that id, if GIS shows it."""
+        return self._list(way)[0].by_id(caseless(gis_id))
+
+    def id_with(self, way: Way, other_id: str) -> str:
+        """Return the main id of the row that has that among its `ids`, or else the same id."""
+        found = (row.gis_id for row in self._list(way)[0] if other_id in row.ids.values())
+        return next(found, None) or other_id
+
+    def label(self, way: Way, gis_id: str) -> str:
+        """Return the number of that flat, account or meter, or else its id."""
+        row = self.row(way, gis_id)
+        return (row and row.label) or caseless(gis_id)
+
+    def reference(self, way: Way, gis_id: str) -> Data | str:
+        """Return a reference such as `{"flat": "12"}` if it names only that row, or else the id."""
+        number = self._list(way)[1].get(caseless(gis_id))
+        return {way.value: number} if number else caseless(gis_id)
+
+    def _list(self, way: Way) -> tuple[ExportIndex, dict[str | None, str]]:
+        if way not in self._lists:
+            listed, rows = self._read(way)
+            live = (
+                (n.gis_id, listed.designation(Content(n.data, {}))) for n in rows if not n.closed
+            )
+            numbers = {gis_id: named.number for gis_id, named in live if named}
+            counts = Counter(numbers.values())
+            sure = {k: n for k, n in numbers.items() if counts[n] == 1 and n.isprintable()}
+            self._lists[way] = rows, sure
+        return self._lists[way]
+
+
+def as_written(value: Any, name: str = "") -> Any:  # noqa: ANN401
+    """Return exported data with plain dates, resources by code, and no labels of books' elements.
+
+    Other books' elements keep their GUIDs, since a code finds only an element that is in force.
+    """
+    if isinstance(value, list):
+        return [as_written(each, name) for each in value]
+    if not isinstance(value, dict):
+        return (
+            day(value) if isinstance(value, str) and name.endswith(("Date", "DateValue")) else value
+        )
+    if value.keys() - {"Name"} != {"Code", "GUID"}:
+        return {field: as_written(inner, field) for field, inner in value.items()}
+    if name == "MunicipalResource" and text(value["Code"]) in _LASTING_RESOURCES:
+        return {"book": _RESOURCES_BOOK, "code": text(value["Code"])}
+    return {"Code": value["Code"], "GUID": value["GUID"]}
