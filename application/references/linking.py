@@ -99,8 +99,10 @@ class Linker:
             conflicts.refuse_rivals(uow, record.org, record.operation, record, validated.identity)
         except InvalidRecordError as error:
             return dead_end(text_to_store(error))
-        # A recipe's `checked` may build new content that lacks `adopt` and `cleared`.
-        kept = replace(validated.content, adopt=content.adopt, cleared=content.cleared)
+        # A recipe's `checked` may build new content that lacks these three.
+        kept = replace(
+            validated.content, adopt=content.adopt, cleared=content.cleared, pulled=content.pulled
+        )
         validated = replace(validated, content=kept)
         return Linked(item.number, uow.vault.put_validated(record.id, validated))
 
