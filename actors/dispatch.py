@@ -46,6 +46,7 @@ class Dispatch:
     focus: str | None = None
     ignores_grace: bool = False
     has_worked: bool = False
+    waits_for_a_check: bool = False  # the next call is a control check's, after a grace period
     started: list[Behaviour] = field(default_factory=list)
     created: list[Created] = field(default_factory=list)
     _links: int = field(default=0, init=False)
@@ -78,8 +79,10 @@ class Dispatch:
         orgs = uow.tx.due_jobs.orgs(uow.now) if self.fair_queue.free else []
         if self.next_job(list(orgs)):
             return rate.next_call_at(uow)
-        if self._may_read() or not replace(self, ignores_grace=True).next_job(list(orgs)):
+        job = None if self._may_read() else replace(self, ignores_grace=True).next_job(list(orgs))
+        if job is None:
             return None
+        self.waits_for_a_check = job.needs is Stage.COMPARE and job.urgency is Urgency.ROUTINE
         return uow.tx.workers.booked_until(Wait.GRACE)
 
     def next_job(self, orgs: list[str]) -> Job | None:

@@ -187,7 +187,7 @@ class Supervisor:
             dispatch = Dispatch(uow, self._fair_queue, self._horizon, self._focus)
             call_at = dispatch.next_call_at(self._rate_limit)
             if (call_at is None or call_at > uow.now) and not self._has_other_work(uow):
-                return self._wait(uow, call_at)
+                return self._wait(uow, call_at, holds_the_run=not dispatch.waits_for_a_check)
         return self._start_work(has_looked=True)
 
     def _has_other_work(self, uow: UnitOfWork) -> bool:
@@ -197,13 +197,13 @@ class Supervisor:
         must_renew = self.is_busy and self._is_renewal_due(uow.now)
         return has_chores or has_outcomes or must_renew or bool(self._failed)
 
-    def _wait(self, uow: UnitOfWork, call_at: Instant | None) -> Plan:
+    def _wait(self, uow: UnitOfWork, call_at: Instant | None, *, holds_the_run: bool) -> Plan:
         """Return a plan that starts nothing, and wakes when the next thing falls due."""
         outcomes_at = [at for _, at in self._handler_scheduler.due_times(uow)]
         times = [call_at, *outcomes_at, *self._chores.wake_times]
         times += [self._renewal_at()] if self.is_busy else []
         times += [uow.tx.due_jobs.next_change(uow.now)] if self._fair_queue.free else []
-        busy = self.is_busy or outcomes_at or call_at is not None
+        busy = self.is_busy or outcomes_at or (holds_the_run and call_at is not None)
         idle = self._until_idle and not busy and not self._has_unpaused(uow, Urgency.FOLLOW_UP)
         return Plan(wake_at=min((at for at in times if at is not None), default=None), idle=idle)
 

@@ -33,15 +33,25 @@ def order_if_due(uow: UnitOfWork, records: Iterable[Record]) -> None:
     orders.order(uow, Purpose.CONTROL, name, scope, query, not_before=due_at, record=record.id)
 
 
+def is_void(uow: UnitOfWork, export: Export) -> bool:
+    """Return whether the export is a check of a record that has since been changed or erased."""
+    if export.ordered.record is None:
+        return False
+    record = uow.record(export.ordered.record)
+    return record.erased or record.was_written_after(export.ordered_at)
+
+
 def conclude(uow: UnitOfWork, export: Export, watch: DriftWatch) -> bool:
     """Pause the operation if the export shows other content, or lacks the record.
 
-    Return False if the record has changed meanwhile, so that the check proves nothing.
+    Return False if the check proves nothing, so that the next accepted record gets one.
     """
     record = uow.record(str(export.ordered.record))
-    if record.was_written_after(export.ordered_at) or not watch.can_judge(record):
+    if is_void(uow, export) or not watch.can_judge(record):
         return False
     found = watch.differences_of(record)
+    if found is None and watch.shows_what_we_sent():  # so staff have moved this one
+        return False
     # Delivery does not rely on such an export to list what we send: it tests that when it must.
     is_excused = found is None and orders.recipe_of(uow, export).export_may_hide_ours
     if found != [] and not is_excused:

@@ -59,6 +59,10 @@ class DriftWatch:
             return []
         return differences.between(subject, subject.content, row)
 
+    def shows_what_we_sent(self) -> bool:
+        """Return whether the export has the row of any record that an import of ours has stored."""
+        return any(each.accepted and each.accepted.was_sent for each in self._covered())
+
     def is_ended_by_us(self, row: Row) -> bool:
         """Return whether one of our records of the recipe's `ended_by` import names the row."""
         return not self._named_in_endings.isdisjoint([row.gis_id, *row.ids.values()])

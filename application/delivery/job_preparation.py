@@ -2,13 +2,15 @@
 
 from functools import partial
 
+from gisrelay.application.comparing import control_check
 from gisrelay.application.delivery import batching, export_pages
 from gisrelay.application.parking import ParkableJob
 from gisrelay.application.ports.work import Job
 from gisrelay.application.references.linking import Linker
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import DriftPhrase
 from gisrelay.domain.message.state import Message
-from gisrelay.domain.values import Stage
+from gisrelay.domain.values import Stage, own_error
 
 
 def create_message(uow: UnitOfWork, job: Job) -> Message | None:
@@ -34,6 +36,9 @@ def link_records(uow: UnitOfWork, job: Job, limit: int) -> int:
 
 def _create_page_message(uow: UnitOfWork, job: Job) -> Message | None:
     export = uow.export(job.subject)
+    if control_check.is_void(uow, export):
+        export_pages.drop(uow, export, own_error(DriftPhrase.CHECK_INCONCLUSIVE()))
+        return None
     if not export.is_unlinked:
         return export_pages.create_message(uow, export)
     Linker(uow, job.scope.org).link_export(export)

@@ -258,6 +258,7 @@ _ENTRIES: Entries = {
         "send": ("an import of data", "передача сведений"),
         "check": ("an export to check the outcome", "выгрузка для проверки результата"),
         "link": ("following references", "подстановка идентификаторов"),
+        "compare": ("an export to compare", "выгрузка для сверки"),
         "upload": ("uploading a file", "загрузка файла"),
         "export": ("a page of an export", "страница выгрузки"),
     },

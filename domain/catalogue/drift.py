@@ -73,7 +73,7 @@ class DriftPhrase(Phrase):
         "ГИС приняла {key!r}, но выгрузка этого не подтвердила",
     )
     CHECK_INCONCLUSIVE = (
-        "the record changed before it could be read back",
+        "the record was changed before it could be read back",
         "запись изменилась раньше, чем её удалось сверить",
     )
 

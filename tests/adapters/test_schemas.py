@@ -126,7 +126,7 @@ def test_the_fake_s_replies_are_valid_under_the_official_schemas(official, monke
         box.fault("omit-line", account="3")
         deliver(box.relay, account(1, Closed=CLOSED), account(2), account(3))
 
-    assert len(replies) == 6
+    assert len(replies) == 7  # the last acknowledges the control check
     for reply in replies:
         assert_valid(reply.body, official)
 

@@ -45,6 +45,7 @@ def test_a_file_is_delivered_under_each_official_package(office, official):
         "ids": {},
         "due": None,
         "id": ANY,
+        "drift": [],
     }
     assert re.search(rf"{ORG} check: \d+ created, \d+ sent, 0 in progress, \d+ done", log)
     assert re.search(rf"{ORG}\s+0\s+119\s+1\s+0\s+0", office.run("status").stdout)

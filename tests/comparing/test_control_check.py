@@ -71,6 +71,24 @@ def test_an_export_that_lacks_the_record_pauses_the_operation(box):
     assert pause.detail == "GIS accepted '1', but its export did not show that content"
 
 
+def test_a_record_that_staff_moved_leaves_the_check_to_the_next(box):
+    deliver(box.relay, *accounts(3))
+    edit(box, 1, Accommodation=[{"FIASHouseGuid": OTHER_HOUSE}])
+    settle(box)
+    deliver(box.relay, account(4))
+    edit(box, 4, TotalSquare="45")
+    settle(box)
+    assert "'4'" in box.relay.summary().paused[0].detail
+
+
+def test_a_check_that_waits_out_a_step_of_the_clock_holds_no_run_open(box):
+    deliver(box.relay, account(1))
+    box.step_clock(DAY)
+    began = box.now
+    box.relay.run_until_idle()
+    assert box.now - began < 60
+
+
 def test_a_record_that_changes_first_leaves_the_check_to_the_next(box):
     deliver(box.relay, account(1))
     box.advance(200)

@@ -30,12 +30,13 @@ def test_an_export_names_at_most_300_accounts(box):
 
 def test_an_export_that_is_too_large_is_halved_until_it_fits(billed):
     given(billed, *map(M.bill, FLATS))
+    billed.run_for(600)  # the control check
     billed.gis.register.max_bill_export_bytes = 5_000
 
     given(billed, *(M.bill(flat, 90) for flat in FLATS))
 
     asked = [len(texts(each, "AccountGUID")) for each in billed.gis.sends(EXPORT)]
-    assert asked[1:4] == [8, 4, 4]
+    assert asked[2:5] == [8, 4, 4]
 
 
 @pytest.mark.parametrize("fault", ["crash", "hang-running", "blank-export"])
