@@ -25,12 +25,10 @@ from gisrelay.simulations.fake_gis.elements import (
     today,
     without,
 )
-from gisrelay.simulations.fake_gis.kinds import bill_export
+from gisrelay.simulations.fake_gis.kinds import acknowledgments, bill_export
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id, unified_number
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing, Write
 from gisrelay.simulations.fake_gis.variants import Variant
-
-_NEW, _MATCHED = "0", "2"
 
 
 def number(register: Register, item: Element) -> str:
@@ -68,7 +66,7 @@ def export(view: ExportView) -> list[Element]:
     found = _by_notice(view) if paid_for is None else _by_what_is_paid(view, paid_for)
     if Variant.HIDES_OWN_PAYMENTS in view.register.variants:
         found = [held for held in found if text(held[1].element, "orgPPAGUID") != view.org]
-    rows = [_row(view.register, *held) for held in found]
+    rows = [_row(view, *held) for held in found]
     return [BILLS.exportNotificationsOfOrderExecutionResult(*rows)] if rows else []
 
 
@@ -98,7 +96,7 @@ def _by_notice(view: ExportView) -> list[Held]:
         (payment, write)
         for payment, write in view.of_kind(Kind.PAYMENT)
         if timedelta() <= today(write.at) - first < days
-        and _status(view.register, write.element) in texts(query, "AckStatus")
+        and acknowledgments.matching(view, payment).status in texts(query, "AckStatus")
     ]
 
 
@@ -111,14 +109,11 @@ def _month(register: Register, held: Element) -> tuple[int, int]:
     return int(paid_on[:4]), int(paid_on[5:7])
 
 
-def _status(register: Register, held: Element) -> str:
-    return _MATCHED if text(held, "PaymentDocumentID") in register.matched else _NEW
-
-
-def _row(register: Register, payment: Thing, write: Write) -> Element:
-    held, account = write.element, register.named[payment.parent or ""]
+def _row(view: ExportView, payment: Thing, write: Write) -> Element:
+    held, account = write.element, view.register.named[payment.parent or ""]
     # The import counts in roubles, the export in kopecks.
-    kopecks, status = str(int(Decimal(text(held, "Amount")) * 100)), _status(register, held)
+    kopecks = str(int(Decimal(text(held, "Amount")) * 100))
+    matching = acknowledgments.matching(view, payment)
     order = BANK.OrderInfo(
         BANK.OrderID(order_id(payment)),
         BANK.OrderDate(f"{day(held, 'OrderDate')}{HOUSE_OFFSET}"),
@@ -130,10 +125,10 @@ def _row(register: Register, payment: Thing, write: Write) -> Element:
     )
     return BILLS.NotificationOfOrderExecutionWithStatus(
         order,
-        BILLS.AckStatus(status),
+        BILLS.AckStatus(matching.status),
         BILLS.CreationDate(timestamp(write.at)),
-        BILLS.AcknowledgmentRequestsList(),
-        BILLS.AcknowledgmentAmount(kopecks if status == _MATCHED else "0"),
+        BILLS.AcknowledgmentRequestsList(*matching.requests),
+        BILLS.AcknowledgmentAmount(matching.kopecks),
         BANK.NotificationsOfOrderExecutionGUID(payment.guid),
         BILLS.orgPPAGUID(text(held, "orgPPAGUID")),
     )
