@@ -34,6 +34,14 @@ _SHARED = {
 _OF_EACH_ORG = {
     1: {"1": "Домофон", "2": "Антенна"},
     51: {"1": "Холодное водоснабжение", "2": "Горячее водоснабжение", "3": "Электроснабжение"},
+    337: {
+        "1": "Холодная вода",
+        "1.1": "Холодная вода на общие нужды",
+        "2": "Горячая вода",
+        "3": "Электрическая энергия",
+        "3.1": "Электроэнергия на общие нужды",
+        "8": "Сточные воды",
+    },
 }
 
 
@@ -51,7 +59,7 @@ class Entry:
 class Books:
     """The reference books of one fake.
 
-    `org` matters only for books 1 and 51, which each organisation keeps for itself.
+    `org` matters only for books 1, 51 and 337, which each organisation keeps for itself.
     """
 
     def __init__(self, seed: int, clock: Callable[[], float]) -> None:

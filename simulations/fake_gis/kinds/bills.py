@@ -25,7 +25,7 @@ from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
 
 # A group of services counts once, by its own total.
-_LINES = (
+_CHARGES = (
     "ChargeInfo/*",
     "ChargeInfo/*/TypeMunicipalService",
     "ChargeDebt/*",
@@ -34,13 +34,19 @@ _LINES = (
     "CapitalRepairYearCharge/CapitalRepairMonthlyCharge",
     "CapitalRepairDebt",
     "Insurance",
-    "PenaltiesAndCourtCosts",
 )
+_PENALTIES = ("PenaltiesAndCourtCosts",)
+_TOTALS = {
+    "TotalPayableByChargeInfo": _CHARGES,
+    "TotalByPenaltiesAndCourtCosts": _PENALTIES,
+    "TotalPayableByPD": _CHARGES + _PENALTIES,
+}
+_KOPECK = Decimal("0.01")
 
 
-def sum_of_lines(bill: Element) -> Decimal:
-    """Return a bill's total as GIS works it out."""
-    amounts = (amount for line in _LINES for amount in texts(bill, f"{line}/TotalPayable"))
+def sum_of_lines(bill: Element, total: str = "TotalPayableByPD") -> Decimal:
+    """Return one of a bill's totals as GIS works it out. Common needs are inside their line."""
+    amounts = (amount for line in _TOTALS[total] for amount in texts(bill, f"{line}/TotalPayable"))
     return sum(map(Decimal, amounts), Decimal())
 
 
@@ -96,9 +102,7 @@ def _issue(context: ImportContext, bill: Thing | None) -> Thing:
     held, issued = _standing_alone(context), context.register.under(Kind.BILL, account.guid)
     if any(other is not bill and _clashes(other, held) for other in issued):
         raise RefusedError(codes.BILL_EXISTS)
-    totals = texts(held, "TotalPayableByPD") + texts(held, "TotalPayableByChargeInfo")
-    confirmed = has(holder(context.item), "ConfirmAmountsCorrect")
-    if not confirmed and any(Decimal(total) != sum_of_lines(held) for total in totals):
+    if not has(holder(context.item), "ConfirmAmountsCorrect") and not _adds_up(held):
         raise RefusedError(codes.TOTALS_DIFFER)
 
     variants = context.register.variants
@@ -112,6 +116,23 @@ def _issue(context: ImportContext, bill: Thing | None) -> Thing:
     bill = bill or context.add(Kind.BILL, new_id, parent=account)
     context.write(bill, held, account.houses)
     return bill
+
+
+def _adds_up(bill: Element) -> bool:
+    """Return whether the sums that the bill gives are those that GIS works out."""
+    totals = ((name, Decimal(given)) for name in _TOTALS for given in texts(bill, name))
+    return all(given == sum_of_lines(bill, name) for name, given in totals) and all(
+        _is_volume_times_rate(holder(each)) for each in every(bill, ".//Consumption")
+    )
+
+
+def _is_volume_times_rate(line: Element) -> bool:
+    charged, rate = text(line, "AccountingPeriodTotal"), text(line, "Rate")
+    if not (charged and rate):
+        return True
+    volume = sum(map(Decimal, texts(line, "Consumption/Volume")))
+    # How GIS rounds is not known, so either neighbouring kopeck will do.
+    return abs(Decimal(charged) - volume * Decimal(rate)) < _KOPECK
 
 
 def _clashes(other: Thing, held: Element) -> bool:
