@@ -26,7 +26,7 @@ def through_its_life(box, folder):
     given(box, BILL)
     settle(box)
     assert totals(box) == ["2856.64"]
-    assert not box.relay.summary().pauses
+    assert not box.relay.summary().paused
 
     given(box, everyday_bill(M, "1", water="5.5", penalty="0", recalculation="0"))
     assert totals(box) == ["2922"]
