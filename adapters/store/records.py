@@ -118,9 +118,11 @@ class SqlRecords(SqlClaims):
 
     def accepted_since(self, org: str, operation: str, since: Instant) -> Sequence[tuple[str, str]]:
         statement = """SELECT house, record FROM records
-                       WHERE status = ? AND since >= ? AND org = ? AND operation = ?
+                       WHERE status IN (?, ?, ?) AND since >= ? AND org = ? AND operation = ?
+                         AND (status = ? OR item > 1)
                        ORDER BY since, position"""
-        rows = self._sql.execute(statement, [Status.ACCEPTED, since, org, operation])
+        settled = [Status.ACCEPTED, Status.REJECTED, Status.CANCELLED]
+        rows = self._sql.execute(statement, [*settled, since, org, operation, Status.ACCEPTED])
         return [(house, record) for house, record in rows]
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:

@@ -22,7 +22,7 @@ from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Row
-from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.record.events import Basis, Status, Submitted
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant, Ref
 
@@ -176,7 +176,7 @@ class _Comparer:
             names = f"{subject.ours.natural_key} {subject.ours.likeness}"
             if unlinked and any(link.stand_in in names for link in subject.content.links):
                 return unlinked
-            if not self._is_whole:
+            if not self._is_whole or self._may_be_hidden(subject.record):
                 return DriftPhrase.UNSEEN()
             return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=unlinked)
         if unlinked:
@@ -193,6 +193,12 @@ class _Comparer:
             DiffState.PROBABLY_SAME, key, first.gis_id, fields, house, _label(first), note
         )
 
+    def _may_be_hidden(self, record: Record) -> bool:
+        """Return whether GIS may hold what we sent, and the export lists nothing of ours."""
+        if not self._recipe.export_may_hide_ours or self._export.rows.lists_our_own:
+            return False
+        return any(map(_may_be_held, record.items))
+
     def _differences(self, subject: Subject, row: Row) -> tuple[Difference, ...]:
         if row.closed and self._watch.is_ended_by_us(row):
             return ()
@@ -204,9 +210,9 @@ class _Comparer:
 
     def _lookalikes(self, subject: Subject) -> list[Row]:
         """Return the rows that delivery would ask about, less those that another line has taken."""
-        near = [
-            r for r in self._export.rows.near(subject.ours) if _name(r) not in self._result.taken
-        ]
+        # Of two equal payments in doubt, nothing says which one the row is.
+        taken = () if any(map(_may_be_held, subject.record.items)) else self._result.taken
+        near = [row for row in self._export.rows.near(subject.ours) if _name(row) not in taken]
         found = lookalikes.among(
             subject, near, ownership.claims_on(self._uow, subject.record, near)
         )
@@ -299,6 +305,13 @@ def _has_moved(
     """Return whether the wider query shows a row elsewhere, which excuses the house's export."""
     row = whole.rows.by_id(str(record.gis_id))
     return row is not None and row.places != uow.vault.row(recipe, item.outgoing).places
+
+
+def _may_be_held(item: Item) -> bool:
+    """Return whether the item may have reached GIS, and GIS has not itself refused it."""
+    if item.settled and item.settled.basis is Basis.OPERATOR:
+        return item.status is not Status.CANCELLED
+    return item.status is Status.UNKNOWN or item.may_be_stored
 
 
 def _name(row: Row) -> str:

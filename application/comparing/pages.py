@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gisrelay.application.comparing import control_check, orders, schedule
 from gisrelay.application.comparing.drift import DriftWatch
 from gisrelay.application.delivery.trust import lags_to
+from gisrelay.application.recovery.clock_steps import unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.pages import ExportPage
@@ -35,7 +36,9 @@ def apply(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
     """Note the drift that a page shows, and do what its purpose adds."""
     recipe, rows = orders.recipe_of(uow, export), index(uow, export, page.rows)
     assert rows is not None, "a page is read only if its rows can be"
-    whole = WholeExport(message.id, rows, lags_to(uow, message), message.unfinished_at)
+    # The worker of a `diff` does not wait out a step of the clock, as other workers do.
+    shows_to = lags_to(uow, message) - unwatched_step(uow, message.created_at)
+    whole = WholeExport(message.id, rows, shows_to, message.unfinished_at)
     watch = DriftWatch(uow, export.ordered.org, recipe, whole)
     has_news = watch.note_drift()
     if export.ordered.purpose is Purpose.CONTROL:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from gisrelay.application.comparing import orders, pages
 from gisrelay.application.delivery import export_pages
+from gisrelay.application.recovery.clock_steps import unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DriftPhrase, Text
 from gisrelay.domain.export.events import Purpose
@@ -121,5 +122,5 @@ def _whole(uow: UnitOfWork, export: Export) -> WholeExport:
     stored = (pair for page in export.pages for row in uow.vault.rows(page) for pair in row.items())
     rows = pages.index(uow, export, stored)
     assert rows is not None, "a page is stored only if its rows can be read"
-    lags_to = export.begun_at - uow.ports.timing.grace
+    lags_to = export.begun_at - uow.ports.timing.grace - unwatched_step(uow, export.begun_at)
     return WholeExport(str(export.message), rows, lags_to, export.begun_at)

@@ -141,7 +141,10 @@ class Records(Protocol):
         """Return the records that GIS has accepted from us, the latest first."""
 
     def accepted_since(self, org: str, operation: str, since: Instant) -> Sequence[tuple[str, str]]:
-        """Return the house and the stream of each record that has been accepted since then."""
+        """Return the house and the stream of each record that has been accepted since then.
+
+        So too of one whose later item was rejected or cancelled, since GIS may hold an earlier.
+        """
 
     def count(self, org: str | None) -> Sequence[tuple[str, str, Status, int]]:
         """Count the records by organisation, operation and status."""

@@ -37,7 +37,9 @@ class Reasons:
 
     def drift(self, row: RecordRow) -> tuple[Difference, ...]:
         """Return the fields in which GIS was last seen to differ from the record."""
-        if row.cause == AttentionCause.DRIFT:
+        # A record has one cause, and a rejected update or repair takes the place of its drift.
+        may_hide_drift = row.cause and row.status is Status.REJECTED and not row.overtaken
+        if row.cause == AttentionCause.DRIFT or (may_hide_drift and row.item > 1):
             with suppress(DamagedStreamError):
                 return self._uow.vault.drift(self._uow.record(row.record).drift)
         return ()

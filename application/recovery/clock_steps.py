@@ -14,6 +14,7 @@ from functools import partial
 from gisrelay.application.ports.worker_tables import ClockReading, Wait
 from gisrelay.application.recovery.worker_heartbeat import BEAT_EVERY_SECONDS
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.values import Instant
 
 logger = logging.getLogger("gisrelay")
 
@@ -68,6 +69,20 @@ def await_grace(uow: UnitOfWork) -> None:
     present = _read(uow)
     uow.tx.workers.book(present.shown + uow.ports.timing.grace, Wait.GRACE)
     uow.tx.workers.put_clock_reading(present)
+
+
+def unwatched_step(uow: UnitOfWork, export_began_at: Instant) -> float:
+    """Return the seconds by which a step that no worker has seen makes an export look too new.
+
+    It is 0 unless the export began within a real grace period of the last worker's stop.
+    """
+    present, last = _read(uow), uow.tx.workers.clock_reading()
+    if last is None or last.host != present.host or not _differ(last, present):
+        return 0
+    passed = _least_elapsed(last, present)
+    if passed - (uow.now - export_began_at) > uow.ports.timing.grace + _FRESH_SECONDS:
+        return 0
+    return max(present.shown - last.shown - passed, 0)
 
 
 def _read(uow: UnitOfWork) -> ClockReading:

@@ -44,6 +44,8 @@ def between(subject: Subject, content: Content, row: Row) -> list[Difference]:
         return [Difference(CLOSED, _shown(own.closed), _shown(row.closed))]
     if content.adopt and not recipe.paths(content) - {recipe.id_field}:
         return []
+    if _is_vouched_for(subject, content, row):
+        return []
     ours = recipe.ours(recipe.completed(content, row)) if recipe.can_clear else own
     found = [
         each
@@ -56,6 +58,17 @@ def between(subject: Subject, content: Content, row: Row) -> list[Difference]:
     if (known := subject.known_id) and row.gis_id != known:
         found.append(Difference(ID, known, row.gis_id))
     return found
+
+
+def _is_vouched_for(subject: Subject, content: Content, row: Row) -> bool:
+    """Return whether an operator has called this row the same, and it can never be made equal.
+
+    A bank's report of our payment names another reporter, and perhaps no bill, for good.
+    """
+    recipe, accepted = subject.recipe, subject.record.accepted
+    if recipe.is_editable or accepted is None or accepted.answers.same_as is None:
+        return False
+    return accepted.answers.same_as == row.gis_id and recipe.resembles(content, row)
 
 
 def _in_objects(

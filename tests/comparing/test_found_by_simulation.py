@@ -1,0 +1,92 @@
+"""Mistakes in comparing that the seeded simulation has found."""
+
+from datetime import date
+
+from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.month import PAYMENTS
+from tests.comparing.support import diff, drifted, edit, fields, settle, states
+from tests.month.support import M, given, parents
+from tests.support import DAY, HOUR, ORG, account, deliver, names
+
+PAYMENT = M.payment("1")
+KEY = PAYMENT.record["key"]
+
+
+def test_a_banks_report_that_is_our_payment_is_no_drift(box):
+    given(box, *parents("1", up_to="payment"))
+    box.gis.portal.report_payment(box.gis.held("bill")[0].guid, "100", on=date(2026, 12, 25))
+    box.relay.submit_many(PAYMENTS, [PAYMENT.record])
+    box.relay.run_until_idle()
+    box.relay.operator("anna").resolve_same(KEY)
+    box.relay.run_until_idle()
+    settle(box)
+
+    assert states(diff(box, None, PAYMENTS)) == {KEY: "same"}
+    assert "Drifted" not in names(box.relay.history(KEY))
+    assert states(diff(box, [M.payment("1", "90").record], PAYMENTS)) == {KEY: "differs"}
+
+
+def test_a_rejected_repair_does_not_hide_the_drift(box):
+    deliver(box.relay, account(1))
+    settle(box)
+    edit(box, 1, TotalSquare="50")
+    diff(box)
+    box.fault("reject-item")
+    box.relay.operator("anna").repair("1")
+    box.relay.run_until_idle()
+
+    (outcome,) = box.relay.results()
+    assert (outcome.status, fields(outcome.drift)) == ("rejected", {"TotalSquare": ("45.5", "50")})
+
+
+def test_a_hidden_payment_that_was_in_doubt_is_not_only_ours(box):
+    given(box, *parents("1", up_to="payment"))
+    box.gis.variants.add(Variant.HIDES_OWN_PAYMENTS)
+    box.fault("crash", on=PAYMENTS, stored=1)
+    box.relay.submit_many(PAYMENTS, [PAYMENT.record])
+    box.run_for(DAY)
+    (held,) = box.gis.held("payment")
+
+    in_doubt = diff(box, None, PAYMENTS)
+    box.relay.operator("anna").resolve_accepted(KEY, held.guid)
+    settle(box)
+    resolved = diff(box, None, PAYMENTS)
+
+    for found in (in_doubt, resolved):
+        assert (found.lines, [gap.key for gap in found.gaps]) == ([], [KEY])
+
+
+def test_a_clock_stepped_just_before_a_diff_makes_no_drift_of_our_own_write(box):
+    deliver(box.relay, account(1))
+    settle(box)
+    box.gis.assumptions.export_lag_seconds = 290
+    deliver(box.relay, account(1, TotalSquare="50"))
+    box.step_clock(HOUR)
+
+    found = diff(box)
+
+    assert (found.lines, drifted(box)) == ([], {})
+    box.advance(HOUR)
+    assert diff(box).is_clean
+
+
+def test_neither_of_two_equal_payments_in_doubt_is_only_ours_if_gis_holds_one(box):
+    given(box, *parents("1", up_to="payment"))
+    box.fault("crash", on=PAYMENTS, stored=1)
+    box.relay.submit_many(PAYMENTS, [PAYMENT.record, M.payment("1", serial=2).record])
+    box.run_for(DAY)
+
+    assert list(states(diff(box, None, PAYMENTS)).values()) == ["probably-same"] * 2
+
+
+def test_a_round_covers_a_record_whose_update_was_rejected(make_box):
+    box = make_box(compare={"organisations": [ORG], "every": DAY})
+    deliver(box.relay, account(1))
+    box.fault("reject-item")
+    deliver(box.relay, account(1, TotalSquare="60"))
+    settle(box)
+    edit(box, 1, TotalSquare="50")
+
+    box.run_for(DAY + HOUR)
+
+    assert drifted(box) == {"1": {"TotalSquare": ("45.5", "50")}}
