@@ -4,6 +4,7 @@
 """
 
 from gisrelay.simulations.invariants.comes_to_rest import ComesToRest
+from gisrelay.simulations.invariants.drift_shows import DriftShows
 from gisrelay.simulations.invariants.durable import Durable
 from gisrelay.simulations.invariants.incoming_once import IncomingOnce
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -20,6 +21,8 @@ from gisrelay.simulations.invariants.private import ChainedAndPrivate
 from gisrelay.simulations.invariants.repeatable import Repeatable
 from gisrelay.simulations.invariants.replayable import Replayable
 from gisrelay.simulations.invariants.settles import Settles
+from gisrelay.simulations.invariants.true_diffs import TrueDiffs
+from gisrelay.simulations.invariants.true_drift import TrueDrift
 from gisrelay.simulations.invariants.true_files import TrueFiles
 from gisrelay.simulations.invariants.true_statuses import TrueStatuses
 from gisrelay.simulations.invariants.whole_exports import WholeExports
@@ -29,6 +32,8 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     NoLostFields,
     TrueStatuses,
     TrueFiles,
+    TrueDrift,
+    TrueDiffs,
     Durable,
     OneInFlight,
     LegalHistory,
@@ -41,6 +46,7 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     Repeatable,
     WholeExports,
     Settles,
+    DriftShows,
     OutcomesArrive,
     IncomingOnce,
     ComesToRest,

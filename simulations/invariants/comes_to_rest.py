@@ -28,6 +28,8 @@ class ComesToRest(Invariant):
         self._waiting: dict[tuple[Supervisor, str], tuple[object, Counter[str]]] = {}
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
+        if worker.focus:  # it serves one diff, and leaves all other work alone
+            return
         supervisor, now = worker.supervisor, self.box.machine.scheduler.now()
         with self.box.store.read() as tx:
             org_of = {message: scope_of(tx, message).org for message in supervisor.live}

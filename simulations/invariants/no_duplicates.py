@@ -1,12 +1,13 @@
 """Checks that no record exists twice, and that no item is applied twice or over a newer one."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.invariants.restore_reasons import is_hidden_by_staff
 from gisrelay.simulations.trials.content import identity, is_ended, is_ended_for_good
 from gisrelay.simulations.trials.evidence import Applied, Evidence
 from gisrelay.simulations.trials.ledger import Name
@@ -41,7 +42,10 @@ class NoDuplicates(Invariant):
         )
         if evidence.row_of(old) != evidence.row_of(new) and not is_rewrite:
             is_successor = second.item > first.item and _may_follow(evidence, old, new)
-            if not is_successor and not _excuses_a_second_row(evidence, [earlier], [later]):
+            was_hidden = _staff_hid(evidence, evidence.gis.register.named[old.guid], [later])
+            if not (
+                is_successor or was_hidden or _excuses_a_second_row(evidence, [earlier], [later])
+            ):
                 self.violated(f"it was written to more than one {new.kind}", name)
         elif second.item > first.item or (second.item == first.item and second.is_resent_by_rule):
             if (
@@ -68,8 +72,11 @@ class NoDuplicates(Invariant):
             names = [*sorted(writers), (first.org, str(evidence.ledger.number_of(first)))]
             if not others or any(map(evidence.is_forced, names)):
                 continue
-            pairs = pairwise(map(evidence.applied_to, (first, *others)))
-            if not all(_excuses_a_second_row(evidence, *pair) for pair in pairs):
+            rows = [(each, evidence.applied_to(each)) for each in (first, *others)]
+            if not all(
+                _staff_hid(evidence, old, later) or _excuses_a_second_row(evidence, earlier, later)
+                for (old, earlier), (_, later) in pairwise(rows)
+            ):
                 count = len(others) + 1
                 self.violated(f"GIS holds this {first.kind} {count} times, live", names[0])
 
@@ -94,6 +101,12 @@ def _excuses_a_second_row(
             evidence.ledger.reached.add(excuse)
             return True
     return False
+
+
+def _staff_hid(evidence: Evidence, old: Thing, later: Sequence[Applied]) -> bool:
+    """Return whether an account was made because staff had put the forgotten one out of sight."""
+    made = (send for send, write in later[:1] if write.guid != old.guid)
+    return any(is_hidden_by_staff(evidence, old, send.seen_at) for send in made)
 
 
 def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse | None:

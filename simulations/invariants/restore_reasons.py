@@ -5,8 +5,11 @@ from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.upload.events import Abandoned
+from gisrelay.simulations.fake_gis.register import Kind, Thing
+from gisrelay.simulations.trials.content import is_ended
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.milestones import Excuse
 
 _REFUSED = (Finding.AS_BEFORE, Finding.NOTHING)
 
@@ -15,6 +18,9 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
     """Return whether the item was in a restored backup, and the log cannot tell its fate."""
     if (name, item.number) not in evidence.ledger.restored:
         return False
+    rows = (evidence.gis.register.named[write.guid] for _, write in evidence.writes[name])
+    if any(is_hidden_by_staff(evidence, row, evidence.box.now) for row in rows):
+        return True
     lost = evidence.ledger.lost.values()
     has_lost_a_version = any(send.name == name and send.item > item.number for send in lost)
     if item.phase is not Phase.ESCALATED:
@@ -25,6 +31,21 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
     if item.finding in _REFUSED:  # a refusal now does not show that a forgotten send was refused
         return item.may_be_stored
     return item.finding is Finding.LOST_VERSION and has_lost_a_version
+
+
+def is_hidden_by_staff(evidence: Evidence, row: Thing, moment: float) -> bool:
+    """Return whether a restore forgot an account's id, and staff had closed or moved it by then.
+
+    Nothing then ties the account to its record, which knows only its number and its house.
+    """
+    if row.kind is not Kind.ACCOUNT or row.guid not in evidence.ledger.forgotten_ids:
+        return False
+    places = [(is_ended(write.data), write.houses) for write in row.writes if write.at <= moment]
+    ours = max((n for n in range(len(places)) if row.writes[n].message_guid), default=0)
+    if not places or places[-1] == places[ours]:
+        return False
+    evidence.ledger.reached.add(Excuse.STAFF_HID_IT)
+    return True
 
 
 def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:

@@ -1,10 +1,11 @@
 """Checks that GIS held each accepted item, and never applied one with another final status."""
 
 from gisrelay.application.queries.reports import Outcome
-from gisrelay.domain.record.events import Basis, Status
+from gisrelay.domain.record.events import Basis, Checked, Status
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS
+from gisrelay.simulations.trials.changes import RowStory
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
@@ -30,7 +31,9 @@ class TrueStatuses(Invariant):
                 evidence, name, item
             ):
                 self.violated(f"item {item} is {outcome.status}, but GIS applied it", name)
-            elif outcome.status is Status.ACCEPTED and not _was_held(evidence, name, outcome):
+            elif outcome.status is Status.ACCEPTED and not (
+                _was_held(evidence, name, outcome) or _was_edited_too_late(evidence, name, outcome)
+            ):
                 self.violated(f"item {item} is accepted, but GIS did not hold it", name)
             elif outcome.status is Status.SUPERSEDED and _is_a_lost_ending(evidence, name, item):
                 self.violated(f"item {item} is superseded, but nothing else ends its row", name)
@@ -66,6 +69,28 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
     # What a newer item of the same record wrote is no proof of this one.
     newer = [write for send, write in evidence.writes[name] if send.item >= outcome.item + 1]
     return evidence.shows([write for write in held if write not in newer], name, outcome.item)
+
+
+def _was_edited_too_late(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
+    """Return whether an item was accepted unsent by a snapshot that could not show staff's edit."""
+    if outcome.basis is not Basis.SNAPSHOT:
+        return False
+    *_, snapshot = (
+        event.message
+        for recorded, event in evidence.events(Checked)
+        if (evidence.names[recorded.originator_id], event.item) == (name, outcome.item)
+    )
+    seen_at = evidence.spans[snapshot][0] - evidence.gis.assumptions.export_lag_seconds
+    writes = RowStory(evidence, name, outcome.item).writes
+    seen = [write for write in writes if write.at <= seen_at]
+    submitted_at = evidence.ledger.items[name, outcome.item].at
+    unseen = [write for write in writes if seen_at < write.at < submitted_at]
+    if any(write.message_guid for write in unseen) or not evidence.shows(
+        seen[-1:], name, outcome.item
+    ):
+        return False
+    evidence.ledger.reached.add(Excuse.LATE_FOR_FORCE)
+    return True
 
 
 def _is_the_same_money(evidence: Evidence, name: Name, payment: Thing) -> bool:

@@ -35,6 +35,7 @@ class Backup:
         ledger.cancelled_since_backup = (
             cancelled & self._notes.items.keys() if step.marks else set()
         )
+        ledger.forgotten_ids |= _ids(ledger) - _ids(self._notes)
         ledger.go_back_to(self._notes)
         ledger.restored = ledger.items.keys() - ledger.heard.keys()
         forgotten = {guid: send for guid, send in before.sends.items() if guid not in self._guids}
@@ -50,6 +51,10 @@ class Backup:
         """
         kept = max(self._notes.versions(send.name), default=0)
         return min(send.item, kept + (send.item - kept) / _MAX_LOST_ITEMS)
+
+
+def _ids(ledger: Ledger) -> set[str]:
+    return {each.gis_id for each in ledger.heard.values() if each.gis_id}
 
 
 def resume(box: Sandbox) -> None:

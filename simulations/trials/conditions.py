@@ -40,8 +40,8 @@ _BLACKOUTS = {
 class Conditions:
     """Everything that defines a trial except its steps.
 
-    `gis`, `timing`, `audit` and `incoming` are sections of the relay's settings. `faults` and
-    `mishaps` give the rate at which each strikes.
+    `gis`, `timing`, `audit`, `incoming` and `compare` are sections of the relay's settings.
+    `faults` and `mishaps` give the rate at which each strikes.
     """
 
     seed: int = 0
@@ -50,6 +50,7 @@ class Conditions:
     timing: Mapping[str, Any] = field(default_factory=dict)
     audit: Mapping[str, Any] = field(default_factory=dict)
     incoming: Mapping[str, Any] = field(default_factory=dict)
+    compare: Mapping[str, Any] = field(default_factory=dict)
     faults: Mapping[Fault, float] = field(default_factory=dict)
     mishaps: Mapping[Mishap, float] = field(default_factory=dict)
     assumptions: Assumptions = field(default_factory=Assumptions)
@@ -69,6 +70,7 @@ def build_sandbox(conditions: Conditions) -> Sandbox:
         timing=conditions.timing,
         audit=conditions.audit,
         incoming=conditions.incoming,
+        compare=conditions.compare,
     )
     box.machine.chance.rates = dict(conditions.mishaps)
     gis = box.gis

@@ -27,6 +27,11 @@ def is_one_value(value: Mapping[str, object]) -> bool:
     return not value.keys().isdisjoint(("ref", "book", "Code", "clear", *_BY_NUMBER))
 
 
+def is_link(value: object) -> bool:
+    """Return whether a value refers to another record or row, whose id GIS holds in its place."""
+    return isinstance(value, Mapping) and value.keys().isdisjoint(("book", "Code", "clear"))
+
+
 def leaves(value: object, field: str = "") -> Iterator[tuple[str, Any]]:
     """Yield each value in the data with its field's name. A reference counts as one value."""
     if isinstance(value, list):

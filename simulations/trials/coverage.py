@@ -16,9 +16,11 @@ from gisrelay.domain.record.events import (
     Checked,
     Doubt,
     Doubted,
+    Drifted,
     Erased,
     Overtaken,
     ReadFailed,
+    Reconciled,
     Rescheduled,
     Submitted,
 )
@@ -110,7 +112,7 @@ def _of_record(events: Iterable[Any]) -> Iterator[Cell]:
     phases: dict[int, Phase] = {}
     doubt = None
     for event in events:
-        if isinstance(event, Erased | Overtaken | Rescheduled):
+        if isinstance(event, Erased | Overtaken | Rescheduled | Drifted | Reconciled):
             continue
         phase = phases.setdefault(event.item, Phase.QUEUED)
         if isinstance(event, Submitted):

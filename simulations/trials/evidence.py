@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import pairwise, product, takewhile
 from math import inf
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.context import transport_guid
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
-from gisrelay.simulations.fake_gis.requests import Request
+from gisrelay.simulations.fake_gis.requests import POLL, Request
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials import content, fields
 from gisrelay.simulations.trials.ledger import Ledger, Name, Send, lookalike_group
@@ -133,6 +133,29 @@ class Evidence:
                 found[self.row_of(write)].append(write)
         return list(found.values())
 
+    def history_of(self, guid: str) -> list[Write]:
+        """Return the writes to the row that has, or once had, that id."""
+        if (thing := self.gis.register.named.get(guid)) is None:
+            return []
+        if thing.kind is not Kind.BILL:
+            return list(thing.writes)
+        row = self.row_of(thing.writes[0])
+        return next(each for each in self.row_histories(Kind.BILL) if each[0].guid == row)
+
+    @cached_property
+    def spans(self) -> dict[str, tuple[float, float]]:
+        """When GIS first got each message, and when it was last asked for the result."""
+        found: dict[str, tuple[float, float]] = {}
+        for request in self.gis.requests:
+            job = (
+                self.gis.jobs.get(request.field("MessageGUID"))
+                if request.operation == POLL
+                else None
+            )
+            message = (job.request if job else request).message_guid
+            found[message] = (found.get(message, (request.at,))[0], request.at)
+        return found
+
     def was_applied(self, name: Name, item: int) -> bool:
         """Return whether GIS applied an item, or any part of it."""
         return any(send.item == item for send, _ in self.writes[name])
@@ -144,7 +167,8 @@ class Evidence:
             held: dict[object, set[content.Fact]] = defaultdict(set)
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
-                    if fields.holds(write.data, data, self._last_sent(name, item)):
+                    kept = _less_staffs_closing(things[write.guid], write, data)
+                    if fields.holds(kept, data, self._last_sent(name, item)):
                         return True
                 elif content.is_ended(write.data) == content.is_ended(data):
                     # GIS stores each value of an item as its own reading, so join them by message.
@@ -198,3 +222,15 @@ class Evidence:
         if field == "ServiceID":
             return {service_id(self.gis.register.accounts[each]) for each in ids}
         return ids
+
+
+def _less_staffs_closing(account: Thing, write: Write, submitted: Data) -> Data:
+    """Return what a write left in an account, less a closing by staff that an item says nothing of.
+
+    Like any other field that staff type, such a closing is to be kept.
+    """
+    earlier = reversed(account.writes[: account.writes.index(write) + 1])
+    closed = list(takewhile(lambda each: "Closed" in each.data, earlier))
+    if "Closed" in submitted or not closed or closed[-1].message_guid:
+        return write.data
+    return {field: value for field, value in write.data.items() if field != "Closed"}

@@ -25,6 +25,7 @@ from gisrelay.simulations.trials.steps import (
     CANARY,
     AnswerDebt,
     Fetch,
+    Force,
     Hand,
     HostStep,
     Repeat,
@@ -47,6 +48,7 @@ class Host:
         self._ledger = ledger
         self._last_job: Sequence[Entry] = ()
         self._latest: dict[Name, Callable[[], None]] = {}  # submits a key's current data again
+        self._forcible: dict[Name, Entry] = {}  # the current data that can be sent with force
         self._failure_rate = 0.0
 
     def add_handler(self, random: Random, failure_rate: float) -> None:
@@ -81,7 +83,9 @@ class Host:
             case Repeat():
                 if any(is_ended_for_good(record["data"]) for _, record in self._last_job):
                     self._ledger.reached.add(Milestone.REPEATED_ENDING)
-                self._run_job(self._last_job, is_repeat=True)
+                self._run_job(self._last_job, is_repeat=True, force=step.force)
+            case Force():
+                self._force(Random(step.pick))
             case AnswerDebt():
                 if requests := self._box.gis.held(Kind.DEBT_REQUEST):
                     self._answer(requests[step.pick % len(requests)], step)
@@ -111,6 +115,7 @@ class Host:
         *,
         adopt: bool = False,
         is_repeat: bool = False,
+        force: bool = False,
     ) -> None:
         """Submit records, and note each new item in the ledger.
 
@@ -123,16 +128,21 @@ class Host:
             each for each in records if (each["org"], each["key"].removesuffix("-next")) not in gone
         ]
         written = [by_number(n) if (n["org"], n["key"]) in ledger.by_number else n for n in records]
-        done = self._box.relay.submit_many(operation, written, adopt=adopt)
+        done = self._box.relay.submit_many(operation, written, adopt=adopt, force=force)
         refused = {each.index for each in done.refused}
         taken = (each for n, each in enumerate(records) if n not in refused)
         for record, item in zip(taken, done.items, strict=True):
             place = ((item.org, item.key), item.number)
             self._latest.pop(place[0], None)  # keeps the keys in the order of their last change
             self._latest[place[0]] = partial(self._submit, operation, [record], adopt=adopt)
+            self._forcible.pop(place[0], None)
+            if not adopt and operation != DEBT_ANSWERS:
+                self._forcible[place[0]] = Entry(operation, record)
             if place in ledger.items:
                 continue
-            data = record["data"]
+            data, last = record["data"], ledger.items.get((place[0], item.number - 1))
+            if force and last and last.data == data:
+                ledger.reached.add(Milestone.FORCED)
             files: tuple[bytes, ...] = ()
             if operation == DEBT_ANSWERS:
                 files = tuple(path.read_bytes() for field, path in leaves(data) if field == "file")
@@ -148,11 +158,22 @@ class Host:
             self._ledger.exports[export.id] = HostExport(org, self._box.now)
             self._read_when_ended(export)
 
-    def _run_job(self, entries: Sequence[Entry], *, is_repeat: bool = False) -> None:
+    def _run_job(
+        self, entries: Sequence[Entry], *, is_repeat: bool = False, force: bool = False
+    ) -> None:
         """Submit entries in order, and remember them for a later `Repeat`."""
         self._last_job = entries
         for operation, run in groupby(entries, key=lambda entry: entry.operation):
-            self._submit(operation, [entry.record for entry in run], is_repeat=is_repeat)
+            self._submit(
+                operation, [entry.record for entry in run], is_repeat=is_repeat, force=force
+            )
+
+    def _force(self, random: Random) -> None:
+        """Submit one organisation's current data again, with force."""
+        if orgs := sorted({org for org, _ in self._forcible}):
+            chosen = random.choice(orgs)
+            entries = [each for (org, _), each in self._forcible.items() if org == chosen]
+            self._run_job(entries, is_repeat=True, force=True)
 
     def _answer(self, asked: Thing, step: AnswerDebt) -> None:
         """Submit an answer to a debt request, with a file if the step asks for one."""

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeAlias
 
+from gisrelay.api.diff import Diff
 from gisrelay.application.queries.incoming import Incoming
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.values import Data
@@ -78,8 +79,30 @@ class HostExport:
     complete: bool = False
 
 
+class DiffRun(NamedTuple):
+    """A diff that was finished. It read GIS between `read_from` and `ended_at`, by GIS's clock."""
+
+    org: str
+    operation: str
+    found: Diff
+    versions: dict[Name, int]  # each record's latest item at the time
+    read_from: float
+    ended_at: float
+    is_final: bool
+
+
 _KINDS = {"flat": Kind.PREMISES, "readings": Kind.READING, "answer": Kind.DEBT_REQUEST}
-_RESTORED = ("items", "heard", "handled", "cursor", "exports", "incoming", "erased", "erased_at")
+_RESTORED = (
+    "items",
+    "heard",
+    "handled",
+    "cursor",
+    "exports",
+    "incoming",
+    "erased",
+    "erased_at",
+    "diffs",
+)
 
 
 @dataclass(slots=True)
@@ -104,10 +127,14 @@ class Ledger:
     overwritten: set[Name] = field(default_factory=set)  # answered with "overwrite"
     erased: dict[str, Name] = field(default_factory=dict)  # by stream id
     erased_at: dict[Name, float] = field(default_factory=dict)
+    resolved_at: dict[tuple[Name, int], float] = field(default_factory=dict)  # declared accepted
+    diffs: list[DiffRun] = field(default_factory=list)
 
     # The course of the run.
     log_lines: list[str] = field(default_factory=list)
     healed_at: float = 0  # by the relay's clock
+    round_began_at: float = 0  # when the wait for the last scheduled comparison began, likewise
+    after_round: list[Outcome] = field(default_factory=list)  # the results once it was over
 
     # What others' rows really are, by GIS id.
     misspelt: dict[str, str] = field(default_factory=dict)  # the number as the host spells it
@@ -118,6 +145,7 @@ class Ledger:
     restored: set[tuple[Name, int]] = field(default_factory=set)  # unsettled in the backup
     cancelled_since_backup: set[tuple[Name, int]] = field(default_factory=set)  # if marks survive
     lost: dict[str, Send] = field(default_factory=dict)  # by TransportGUID family
+    forgotten_ids: set[str] = field(default_factory=set)  # GIS ids first heard since the backup
 
     reached: set[Milestone | Excuse] = field(default_factory=set)
 

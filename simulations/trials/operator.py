@@ -82,6 +82,7 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
         typed = {"TotalSquare": "99", "HeatedArea": None, "AccountGUID": record.gis_id}
         box.type_in({"org": org, "data": data | typed})
     elif seen := _seen_in_portal(box, ledger, record):
+        ledger.resolved_at[(org, key), record.item] = box.now
         operator.resolve_accepted(key, None if record.operation == READINGS else seen[0], org=org)
     else:
         operator.resolve_rejected(key, org=org)

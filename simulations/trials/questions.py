@@ -48,6 +48,7 @@ def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
         try:
             operator.cancel(key, org=org)
         except ActionError:  # an item that may have been sent cannot be cancelled
+            ledger.resolved_at[name, asked.item] = evidence.box.now
             operator.resolve_accepted(key, hidden[0].guid, org=org)
         ledger.reached.add(Milestone.HIDDEN)
         return

@@ -14,6 +14,7 @@ from gisrelay.simulations.invariants.repeatable import Repeatable
 from gisrelay.simulations.trials import coverage, plain_loop, scoring
 from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.coverage import Cell
+from gisrelay.simulations.trials.drift_workload import with_a_schedule, with_drift
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.month_workload import draw_month, month_conditions
 from gisrelay.simulations.trials.profiles import PROFILES, draw_conditions
@@ -71,12 +72,12 @@ def run_seed(
     compare: bool = False,
 ) -> Run:
     """Run a seed under a profile. With `compare`, a plain loop delivers the accounts too."""
-    conditions = draw_conditions(seed, PROFILES[profile], without)
+    conditions = with_a_schedule(draw_conditions(seed, PROFILES[profile], without))
     repeat = seed % REPEAT_EVERY in (0, REPEAT_EVERY - 1)
     if Workload(workload or workload_of(seed)) is Workload.MONTH:
-        steps = draw_month(seed, PROFILES[profile])
+        steps = with_drift(seed, draw_month(seed, PROFILES[profile]))
         return run_steps(steps, month_conditions(conditions), repeat=repeat)
-    steps = draw_steps(seed, PROFILES[profile])
+    steps = with_drift(seed, draw_steps(seed, PROFILES[profile]))
     compare = compare and not any(isinstance(step, Restore) for step in steps)  # it has no backup
     return run_steps(steps, conditions, compare=compare, repeat=repeat)
 

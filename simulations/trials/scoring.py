@@ -8,6 +8,7 @@ from enum import StrEnum
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import FakeGis
+from gisrelay.simulations.fake_gis.register import Thing, Write
 from gisrelay.simulations.trials.content import CLEAR
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import holds
@@ -73,9 +74,16 @@ def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
         if report.status is Status.ACCEPTED:
             # Staff may type again what a record has cleared.
             given = {name: value for name, value in report.data.items() if value != CLEAR}
-            held = any(holds(gis.register.accounts[each].data, given) for each in accounts)
+            states = (_since_our_last_write(gis.register.accounts[each]) for each in accounts)
+            held = any(holds(write.data, given) for writes in states for write in writes)
             return Fate.DELIVERED if held else Fate.LOST
         applied = any(written_by[guid] for guid in report.item_guids)
         return Fate.MISREPORTED if applied else Fate.REJECTED
 
     return Counter(map(fate, reports.values()))
+
+
+def _since_our_last_write(account: Thing) -> list[Write]:
+    """Return the account's states from the client's last write on. What staff undo is not lost."""
+    ours = (place for place, write in enumerate(account.writes) if write.message_guid)
+    return account.writes[max(ours, default=0) :]

@@ -1,5 +1,6 @@
 """Enters rows into the fake GIS as an organisation's staff, or its earlier program, would."""
 
+from gisrelay.adapters.soap import xml
 from gisrelay.application.ports.gateway import Codec, Header
 from gisrelay.domain.operations import ITEM
 from gisrelay.domain.values import Data
@@ -8,6 +9,7 @@ from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT, VERSION
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 
 _HOUSE = "FIASHouseGuid"
+_BANK_ID = "PaymentInformationGuid"
 _ANY_GUID = "5caff000-0000-4000-8000-000000000000"
 _OPERATIONS = {
     Kind.HOUSE: "importHouseUOData",
@@ -15,6 +17,7 @@ _OPERATIONS = {
     Kind.ACCOUNT: "importAccountData",
     Kind.METER: "importMeteringDeviceData",
     Kind.BILL: "importPaymentDocumentData",
+    Kind.READING: "importMeteringDeviceValues",
 }
 _ENTRANCE = ("EntranceNum", "HasNoEntrance")
 _IN_EVERY_METER_UPDATE = ("RemoteMeteringMode", "TemperatureSensor", "PressureSensor")
@@ -49,7 +52,7 @@ class Staff:
         return self._enter(kind, request)
 
     def edit(self, thing: Thing, fields: Data) -> None:
-        """Set top-level fields of a flat or an account, or fields of a meter's passport."""
+        """Set top-level fields of a row, or fields of a meter's passport. None takes one away."""
         house = min(thing.houses)
         match thing.kind:
             case Kind.PREMISES:
@@ -60,6 +63,16 @@ class Staff:
                 flags = {name: thing.data[PASSPORT][name] for name in _IN_EVERY_METER_UPDATE}
                 change = {VERSION: thing.data[VERSION], "UpdateAfterDevicesValues": flags | fields}
                 request = {_HOUSE: house, "MeteringDevice": [{"DeviceDataToUpdate": change}]}
+            case Kind.BILL:
+                self.create(Kind.BILL, *_correction(thing, fields))
+                return
+            case Kind.READING:
+                value = {k: v for k, v in thing.data.items() if k != "orgPPAGUID"} | fields
+                of_meter = {
+                    "MeteringDeviceRootGUID": thing.parent,
+                    "OneRateDeviceValue": {xml.name(thing.element): [value]},
+                }
+                request = {_HOUSE: house, "MeteringDevicesValues": [of_meter]}
             case _:
                 held = thing.data | {"PayerInfo": thing.data["PayerInfo"] or {}}
                 request = {"Account": [held | fields | {"AccountGUID": thing.guid}]}
@@ -73,6 +86,15 @@ class Staff:
         raw = self._codec.request(operation, Header(self._org, _ANY_GUID, 0), content)
         call = self._codec.send(operation, raw)
         return self._gis.enter(call.path, call.action, call.body)
+
+
+def _correction(bill: Thing, fields: Data) -> tuple[Data, Data]:
+    """Return the data and the context that issue a bill again with those fields."""
+    data: Data = bill.data | fields | {"PaymentDocumentID": bill.guid}
+    bank = {k: v for k, v in data.pop("PaymentInformation").items() if k != _BANK_ID}
+    data.pop(_BANK_ID, None)
+    context = {"Year": data.pop("Year"), "Month": data.pop("Month"), "PaymentInformation": [bank]}
+    return data, context
 
 
 def _in_house(house: str, flat: Data) -> Data:

@@ -34,6 +34,9 @@ def premises_guid(house: int) -> str:
     return f"{house:08x}-0000-4000-8000-00000000000c"
 
 
+CLOSING = {"CloseReason": {"Code": "1", "GUID": org_guid(0)}, "CloseDate": "2026-12-31"}
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Version:
     """One version of an account. A `successor` is another record with the same number."""
@@ -65,8 +68,7 @@ class Version:
         if self.contract:
             data["AccountReasons"] = {"TKOContract": [{"ContractGUID": org_guid(self.contract)}]}
         if self.closed:
-            reason = {"Code": "1", "GUID": org_guid(0)}
-            data["Closed"] = {"CloseReason": reason, "CloseDate": "2026-12-31"}
+            data["Closed"] = CLOSING
         number = f"{CANARY}-{self.number}"
         record = samples.account(org_guid(self.org), house_guid(self.house), number, **data)
         return {**record, "key": f"{number}-next" if self.successor else number}
@@ -107,6 +109,15 @@ class Hand:
 @dataclass(frozen=True, slots=True)
 class Repeat:
     """The host runs its latest `Submit` or `Hand` again, as a nightly job would."""
+
+    force: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Force:
+    """The host submits the current data of one organisation again, with `force`."""
+
+    pick: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +163,23 @@ class Outsider:
 class Edit:
     """Staff type fields that the host never gives into some accounts, flats and meters."""
 
+    pick: int = 0
+
+
+class Alteration(StrEnum):
+    """What staff do to the row of an accepted record. Only accounts are moved and closed."""
+
+    RETYPE = "retype"
+    MOVE = "move"
+    CLOSE = "close"
+    PUT_BACK = "put back"
+
+
+@dataclass(frozen=True, slots=True)
+class Alter:
+    """Staff change fields that accepted records give, or undo their last such change."""
+
+    how: Alteration = Alteration.RETYPE
     pick: int = 0
 
 
@@ -307,7 +335,22 @@ class Operate:
     pick: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class RunDiff:
+    """An operator runs `diff` for one operation and organisation, and stops it if it drags on."""
+
+    pick: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """An operator repairs some of the records that have drifted."""
+
+    pick: int = 0
+
+
 WorldStep: TypeAlias = Wait | Script | Deny | Outage | JumpClock | StepClock
-HostStep: TypeAlias = Submit | Hand | Repeat | AnswerDebt | Fetch
+HostStep: TypeAlias = Submit | Hand | Repeat | Force | AnswerDebt | Fetch
 OutsiderStep: TypeAlias = Existing | Edit | BankReports | Outsider
-Step: TypeAlias = WorldStep | HostStep | OutsiderStep | Await | Kill | Operate | BackUp | Restore
+OperatorStep: TypeAlias = Operate | RunDiff | Repair | BackUp | Restore
+Step: TypeAlias = WorldStep | HostStep | OutsiderStep | OperatorStep | Alter | Await | Kill

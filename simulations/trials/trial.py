@@ -17,6 +17,8 @@ from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations.invariants import INVARIANTS
 from gisrelay.simulations.invariants.invariant import Violation
 from gisrelay.simulations.trials import backups, questions
+from gisrelay.simulations.trials.alterations import Alterations
+from gisrelay.simulations.trials.comparing import Comparing
 from gisrelay.simulations.trials.conditions import Conditions, build_sandbox, play_world_step
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.host import Host
@@ -24,6 +26,7 @@ from gisrelay.simulations.trials.ledger import Ledger
 from gisrelay.simulations.trials.operator import operate
 from gisrelay.simulations.trials.outsiders import Outsiders
 from gisrelay.simulations.trials.steps import (
+    Alter,
     AnswerDebt,
     Await,
     BackUp,
@@ -31,12 +34,15 @@ from gisrelay.simulations.trials.steps import (
     Edit,
     Existing,
     Fetch,
+    Force,
     Hand,
     Kill,
     Operate,
     Outsider,
+    Repair,
     Repeat,
     Restore,
+    RunDiff,
     Step,
     Submit,
 )
@@ -64,6 +70,8 @@ class Trial(Watcher):
         if (rate := self.conditions.handler_failures) is not None:
             self._host.add_handler(Random(f"handler {self.conditions.seed}"), rate)
         self._outsiders = Outsiders(self.box, self.ledger)
+        self._alterations = Alterations(self.box, self.ledger)
+        self._comparing = Comparing(self.box, self.ledger)
         self._backup: backups.Backup | None = None
         self._stack = ExitStack()
         self.box.machine.watcher = self
@@ -90,6 +98,7 @@ class Trial(Watcher):
         for step in steps:
             self.noted(repr(step))
             self._play(step)
+            self._comparing.resume_control_checks()
             self._host.listen()
             self.box.machine.wake_all()
 
@@ -102,6 +111,7 @@ class Trial(Watcher):
             self._host.mend_handler(and_retry=self.conditions.seed % 2 == 0)
         self._heal()
         self._end_feeds()
+        self._comparing.finish()
         self._host.listen()
         evidence = Evidence(self.box, self.ledger)
         for invariant in self.invariants:
@@ -147,10 +157,14 @@ class Trial(Watcher):
     def _play(self, step: Step) -> None:
         box = self.box
         match step:
-            case Submit() | Hand() | Repeat() | AnswerDebt() | Fetch():
+            case Submit() | Hand() | Repeat() | Force() | AnswerDebt() | Fetch():
                 self._host.play(step)
             case Existing() | Edit() | BankReports() | Outsider():
                 self._outsiders.play(step)
+            case Alter():
+                self._alterations.play(step)
+            case RunDiff() | Repair():
+                self._comparing.play(step)
             case Await():
                 before = self._count(step.event)
                 box.advance(7 * DAY_SECONDS, until=lambda: self._count(step.event) > before)
@@ -207,8 +221,9 @@ class Trial(Watcher):
         for _ in range(_HEALING_ROUNDS):
             box.advance(timing.recheck[-1] + DAY_SECONDS / 8)
             backups.release_lost_imports(box)
+            is_resumed = self._comparing.resume_control_checks()
             is_unread = any(each.read_at is None for each in self.ledger.exports.values())
-            if questions.answer_all(box, self.ledger) or is_unread:
+            if questions.answer_all(box, self.ledger) or is_unread or is_resumed:
                 continue
             with box.store.read() as tx:
                 if not tx.due_jobs.has_unpaused(Urgency.FOLLOW_UP) and not tx.pauses.all():

@@ -61,7 +61,7 @@ class VirtualWorker:
         self.life = 0
         self._machine = machine
         self._until_idle = until_idle
-        self._focus = focus
+        self.focus = focus
         self._ended = False
         self._stalled_until = 0.0
         self._tick_at: float | None = None
@@ -108,7 +108,7 @@ class VirtualWorker:
     def _boot(self) -> Supervisor:
         ports = replace(self._machine.ports, aggregate_cache=AggregateCache())
         return Supervisor(
-            ports, self._machine.limits, until_idle=self._until_idle, focus=self._focus
+            ports, self._machine.limits, until_idle=self._until_idle, focus=self.focus
         )
 
     def _later(self, seconds: float, step: Callable[[], None], life: int) -> None:

@@ -41,6 +41,7 @@ from gisrelay.simulations.trials.steps import (
 from gisrelay.simulations.virtual.chance import Mishap
 from gisrelay.simulations.virtual.scheduler import SeededIds
 from tests.simulation import mutants
+from tests.simulation.drift_mutants import DRIFT_MISTAKES
 from tests.simulation.harm_mutants import HARMFUL_MISTAKES
 from tests.simulation.month_mutants import MONTH_MISTAKES
 from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, WRONGLY_REJECTED, Catch, wrap
@@ -310,7 +311,7 @@ OTHER_MISTAKES = [
     ),
 ]
 
-MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES + HARMFUL_MISTAKES
+MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES + HARMFUL_MISTAKES + DRIFT_MISTAKES
 
 
 @pytest.mark.parametrize(

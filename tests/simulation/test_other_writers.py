@@ -4,43 +4,48 @@ from dataclasses import replace
 
 import pytest
 
-from gisrelay.simulations.fake_gis import Assumptions, Fault
-from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.trials.coverage import cell_of
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
 from gisrelay.simulations.trials.runs import run_seed, run_steps
 from gisrelay.simulations.trials.steps import (
     Action,
+    Alter,
+    Alteration,
     Await,
     BackUp,
     BankReports,
     Deed,
     Edit,
+    Force,
     Hand,
     Kill,
     Operate,
     Outsider,
+    Repair,
     Repeat,
     Restore,
+    RunDiff,
     Script,
     Spelling,
     Submit,
     Version,
     Wait,
 )
-from tests.simulation import harm_mutants
+from tests.simulation import drift_mutants, harm_mutants
+from tests.simulation.drift_mutants import HIDING, LAGGING, SCHEDULED, UNCAUSED
 from tests.simulation.harm_mutants import LIVE_TWICE, LOST_FIELD, PAID_TWICE, old, submit
 from tests.simulation.mutating import DOUBLED
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
 from tests.support import DAY, HOUR
 
-LAGGING = replace(QUICK, assumptions=Assumptions(export_lag_seconds=290))
-HIDING = replace(QUICK, variants=(Variant.HIDES_OWN_PAYMENTS,))
 PAID = hand(M.payment(N))
 REPORTED = BankReports((M.payment(N),))
 FORGOTTEN_PAYMENT = [*BILL, BackUp(), *PAID]
 HANGS = Script(Fault.HANG_RUNNING, seconds=5 * HOUR)
 CHANGED = Submit((Version(1, area=2),))
+NOTICED = [*submit(), Alter(), RunDiff()]
 
 SCENES = {
     Milestone.KEPT: (QUICK, [old(), *submit(area=2)]),
@@ -55,6 +60,34 @@ SCENES = {
     Milestone.REPEATED_ENDING: (QUICK, [*METER, *hand(M.archiving(N), M.meter(N)), Repeat()]),
     Milestone.RESTORED: (QUICK, [BackUp(), *submit(), Restore(marks=True)]),
     Milestone.RESTORED_BLIND: (QUICK, [BackUp(), *submit(), Restore(marks=False)]),
+    Milestone.DRIFT_OF_AN_ACCOUNT: (QUICK, [*submit(), Alter()]),
+    Milestone.DRIFT_OF_A_FLAT: (QUICK, [*ACCOUNT, Alter()]),
+    Milestone.DRIFT_OF_A_METER: (QUICK, [*METER, Alter()]),
+    Milestone.DRIFT_OF_A_BILL: (QUICK, [*BILL, Alter()]),
+    Milestone.DRIFT_OF_A_READING: (QUICK, [*METER, *hand(M.reading(N)), Alter()]),
+    Milestone.DRIFT_BY_MOVING: (QUICK, [*submit(), Alter(Alteration.MOVE)]),
+    Milestone.DRIFT_BY_CLOSING: (QUICK, [*submit(), Alter(Alteration.CLOSE), Wait(HOUR), Force()]),
+    Milestone.DRIFT_BY_SCHEDULE: (SCHEDULED, [*submit(), Alter()]),
+    Milestone.RECONCILED: (QUICK, [*NOTICED, Alter(Alteration.PUT_BACK)]),
+    Milestone.REPAIRED: (QUICK, [*NOTICED, Repair(1)]),
+    Milestone.FORCED: (QUICK, [*submit(), Repeat(force=True)]),
+    Milestone.CONTROL_CHECK_FAILED: (QUICK, [CHANGED, Await("Settled"), Alter()]),
+    Milestone.ONLY_OURS: (QUICK, [Script(Fault.REJECT_ITEM), *submit()]),
+    Milestone.DIFF_WITH_A_GAP: (HIDING, [*BILL, *PAID]),
+    Milestone.DIFF_STOPPED: (QUICK, [*submit(), replace(HANGS, on=EXPORT), RunDiff()]),
+    Excuse.LATE_FOR_FORCE: (LAGGING, [*submit(), Alter(), Wait(5), Force()]),
+    Excuse.STAFF_HID_IT: (
+        QUICK,
+        [old(), BackUp(), *submit(), Alter(Alteration.MOVE), Wait(HOUR), Restore()],
+    ),
+    Excuse.LOST_DRIFT: (
+        QUICK,
+        [*submit(), BackUp(), *submit(area=2), Script(Fault.REJECT_ITEM), Restore(False)],
+    ),
+    Excuse.OVERRULED_DRIFT: (
+        QUICK,
+        [*submit(), Script(Fault.HANG_RUNNING), CHANGED, Wait(DAY), Operate(Action.RESOLVE)],
+    ),
     Excuse.LATE_EDIT: (LAGGING, [*submit(), Edit(), CHANGED]),
     Excuse.LATE_TWIN: (LAGGING, [*BILL, REPORTED, *PAID]),
     Excuse.LATE_LOST: (QUICK, [BackUp(), HANGS, *submit(), Restore(marks=False)]),
@@ -111,6 +144,7 @@ def test_a_restore_does_not_excuse_a_second_payment(mutation, marks):
             (harm_mutants.overlooking_a_misspelt_number, LIVE_TWICE, "accounts"),
             (harm_mutants.overlooking_a_bank_s_report, PAID_TWICE, "month"),
             (harm_mutants.trusting_every_export, DOUBLED, "month"),
+            (drift_mutants.judging_by_a_lagging_export, UNCAUSED, "accounts"),
         )
     ],
 )
@@ -151,6 +185,10 @@ def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload):
         pytest.param(
             [*submit(), Submit((Version(1, house=1),)), BackUp(), Restore(False)],
             id="an account that was about to move needs no operator",
+        ),
+        pytest.param(
+            [CHANGED, Await("Batched"), BackUp(), Wait(HOUR), Alter(Alteration.MOVE), Restore()],
+            id="an account that staff moved out of sight stays in doubt",
         ),
         pytest.param(
             [*BILL, Hand((M.payment(N),)), BackUp(), Operate(Action.CANCEL), Restore()],

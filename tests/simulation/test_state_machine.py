@@ -22,6 +22,8 @@ from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.households import payment_by_account
 from gisrelay.simulations.trials.steps import (
     Action,
+    Alter,
+    Alteration,
     BackUp,
     BankReports,
     Blackout,
@@ -29,6 +31,7 @@ from gisrelay.simulations.trials.steps import (
     Deny,
     Edit,
     Existing,
+    Force,
     Hand,
     JumpClock,
     Kill,
@@ -36,8 +39,10 @@ from gisrelay.simulations.trials.steps import (
     Operate,
     Outage,
     Outsider,
+    Repair,
     Repeat,
     Restore,
+    RunDiff,
     Script,
     Spelling,
     StepClock,
@@ -92,6 +97,10 @@ upheavals = st.one_of(
     st.builds(StepClock, durations),
     st.builds(Kill, durations),
 )
+comparisons = st.one_of(
+    st.builds(Alter, st.sampled_from(Alteration), few),
+    *(st.builds(step, st.integers(0, 5)) for step in (RunDiff, Repair, Force)),
+)
 restores = st.builds(Restore, flags, st.sampled_from([HOUR, 61]))
 workers, lags = st.integers(1, 2), st.sampled_from([0, 290])
 
@@ -136,7 +145,7 @@ class Exchange(RuleBasedStateMachine):
     def wait(self, seconds):
         self.trial.play(Wait(seconds))
 
-    @rule(step=st.just(Repeat()) | st.builds(Edit, few))
+    @rule(step=st.builds(Repeat, flags) | st.builds(Edit, few) | comparisons)
     def repeat_or_edit(self, step):
         self.trial.play(step)
 
