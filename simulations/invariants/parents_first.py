@@ -63,6 +63,8 @@ class ParentsFirst(Invariant):
         submitted = evidence.ledger.items[name, item]
         for field, parent in references([submitted.data, submitted.context], "ref"):
             rows = positions.rows_for(name, item, (name[0], parent["ref"]))
+            if name in evidence.ledger.by_number:
+                rows |= _rows_before_the_record(evidence, name, item, (name[0], parent["ref"]))
             sent = _sent_id(element, field)  # a meter's update leaves out what cannot change
             thing = evidence.gis.register.named.get(sent or "")
             if not rows:
@@ -119,9 +121,26 @@ class _LogPositions:
 
 
 def _was_taken_away(evidence: Evidence, parent: Name) -> bool:
-    """Return whether an operator cancelled a version of the parent, or overruled the relay."""
-    statuses = [evidence.ledger.status(parent, n) for n in evidence.ledger.versions(parent)]
-    return Status.CANCELLED in statuses or evidence.is_forced(parent)
+    """Return whether an operator cancelled a version of the parent, or overruled the relay.
+
+    So too if GIS never held the parent and the host has ended it: nothing then has its number.
+    """
+    ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
+    statuses = [ledger.status(parent, n) for n in versions]
+    is_ended = any(is_ended_for_good(each.data) for each in versions.values())
+    is_void = is_ended and not any(ledger.rows_like(evidence.gis, parent))
+    return is_void or Status.CANCELLED in statuses or evidence.is_forced(parent)
+
+
+def _rows_before_the_record(evidence: Evidence, child: Name, item: int, parent: Name) -> set[str]:
+    """Return an earlier program's row of the parent, if the child came before its record."""
+    ledger = evidence.ledger
+    if any(each.at <= ledger.items[child, item].at for each in ledger.versions(parent).values()):
+        return set()
+    old = (
+        each for each in ledger.rows_like(evidence.gis, parent) if not each.writes[0].message_guid
+    )
+    return {each.guid for each in old if each.guid not in ledger.strangers}
 
 
 def _sent_id(item: Element, field: str) -> str | None:

@@ -9,17 +9,21 @@ from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.steps import (
     Alter,
     Alteration,
+    Await,
     Force,
+    Hand,
     Repair,
     Repeat,
     RunDiff,
     Step,
+    Submit,
     Wait,
     org_guid,
 )
 from gisrelay.simulations.trials.workload import duration
 
 _SCHEDULED_SHARE = 0.25
+_EARLY_SHARE = 0.15
 _EPISODES = 2
 _ALTERATIONS = (*Alteration, *[Alteration.RETYPE] * 4)
 
@@ -38,9 +42,13 @@ def with_drift(seed: int, steps: list[Step]) -> list[Step]:
     random = Random(f"drift {seed}")
     waits = [place for place, step in enumerate(steps) if isinstance(step, Wait)]
     chosen = random.sample(waits, min(len(waits), _EPISODES))
+    first = next((n for n, step in enumerate(steps) if isinstance(step, Submit | Hand)), None)
+    is_early = Random(f"early edit {seed}").random() < _EARLY_SHARE
     mixed: list[Step] = []
     for place, step in enumerate(steps):
         mixed.append(Repeat(force=random.random() < 0.4) if isinstance(step, Repeat) else step)
+        if is_early and place == first:  # in time for the control check to see it
+            mixed += [Await("Settled"), Alter(pick=seed)]
         mixed += _episode(random) if place in chosen else ()
     return mixed
 

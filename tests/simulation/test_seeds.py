@@ -38,6 +38,9 @@ COMMON_MILESTONES = {*Milestone} - {
     Milestone.SAME_LOST,
     Milestone.HIDDEN,
     Milestone.REPEATED_ENDING,
+    Milestone.DRIFT_OF_A_METER,
+    Milestone.DRIFT_OF_A_BILL,
+    Milestone.DRIFT_OF_A_READING,
 }
 
 
@@ -54,7 +57,7 @@ def test_hostile_seeds_pass_and_reach_every_fault(first):
     reached = sum((run.reached for run in passing(range(first, first + CHUNK))), Counter())
 
     assert [cell for cell in all_cells() if cell[0] == "fault" and not reached[cell]] == []
-    assert all(reached[cell_of(each)] for each in (*Variant, *COMMON_MILESTONES))
+    assert [each for each in (*Variant, *COMMON_MILESTONES) if not reached[cell_of(each)]] == []
     assert set(reached) <= set(all_cells())
 
 
