@@ -11,6 +11,7 @@ from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Sto
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.fake_gis.kinds import (
     accounts,
+    annulments,
     bill_export,
     bills,
     book_export,
@@ -47,6 +48,7 @@ _IMPORTS: dict[str, Importer] = {
     "importMeteringDeviceValues": readings,
     "importPaymentDocumentData": bills,
     "importSupplierNotificationsOfOrderExecution": payments,
+    "importNotificationsOfOrderExecutionCancellation": annulments,
     "importResponses": debts,
 }
 _EXPORTS: dict[str, Callable[[ExportView], list[Element]]] = {
@@ -56,6 +58,7 @@ _EXPORTS: dict[str, Callable[[ExportView], list[Element]]] = {
     "exportMeteringDeviceHistory": reading_export.export,
     "exportPaymentDocumentData": bill_export.export,
     "exportNotificationsOfOrderExecution": payments.export,
+    "exportNotificationsOfOrderExecutionPaginal": payments.export_page,
     "exportDebtSubrequests": debts.export,
     "exportNsiItem": book_export.export,
     "exportNsiPagingItem": book_export.export,

@@ -144,6 +144,13 @@ class Portal:
             )
             return payments.report(self._import_context(thing.org, payment, now), by=by_org)
 
+    def annul_payment(self, gis_id: str) -> None:
+        """Annul a payment, as the bank or the member of staff who reported it."""
+        with self._visit() as now:
+            payment = self._register.things[Kind.PAYMENT][gis_id]
+            held = replacing(payment.element, PAYMENTS.CancellationDate(str(today(now))))
+            self._import_context(payment.org, held, now).write(payment, held)
+
     def match_payment(self, bill_id: str, *, matched: bool = True) -> None:
         """Match a payment to a bill, which then cannot be withdrawn, or undo that."""
         with self._visit():

@@ -24,5 +24,29 @@ class Variant(StrEnum):
     HIDES_OWN_PAYMENTS = "hides-own-payments"
     """The export of payments lacks those that the organisation reported itself."""
 
+    DATES_HIDE_OWN_PAYMENTS = "dates-hide-own-payments"
+    """Only an export of payments by date lacks them."""
+
+    FILTERS_BY_ORDER_DATE = "filters-by-order-date"
+    """That export goes by the day of the payment, and not by the day when it was placed."""
+
+    FILTERS_IN_UTC = "filters-in-utc"
+    """The day when a payment was placed is that of UTC, and not of Moscow."""
+
+    FILTERS_IN_KAMCHATKA = "filters-in-kamchatka"
+    """That day is Kamchatka's, nine hours ahead of Moscow."""
+
+    DROPS_THE_LAST_DAY = "drops-the-last-day"
+    """An interval of seven days has the payments of six."""
+
+    ADDS_A_LAST_DAY = "adds-a-last-day"
+    """An interval of seven days has the payments of eight."""
+
+    BANKS_NAME_NO_IDS = "banks-name-no-ids"
+    """A bank's payment is exported with the account's number, and no id of a bill or account."""
+
+    STRICT_ANNULMENTS = "strict-annulments"
+    """A payment cannot be annulled twice, nor by anyone but its reporter."""
+
     TAKES_UNDATED_METERS = "takes-undated-meters"
     """A meter is stored without the dates that only the schema's annotations require."""

@@ -1,6 +1,7 @@
 """Stores and exports payments. As in GIS, nothing tells a repeat from a second payment."""
 
-from datetime import timedelta
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from gisrelay.adapters.soap.xml import Element
@@ -22,13 +23,17 @@ from gisrelay.simulations.fake_gis.elements import (
     text,
     texts,
     timestamp,
-    today,
     without,
 )
 from gisrelay.simulations.fake_gis.kinds import acknowledgments, bill_export
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id, unified_number
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing, Write
 from gisrelay.simulations.fake_gis.variants import Variant
+
+_ANNULLED = acknowledgments.Matching("1", [], "0")
+_FULL_PAGE, _SMALLEST_PAGE = 1_000, 100
+_CURSOR = "ExportNotificationsOfOrderExecutionGUID"
+_HOURS_AHEAD_OF_UTC = {Variant.FILTERS_IN_UTC: 0, Variant.FILTERS_IN_KAMCHATKA: 12}
 
 
 def number(register: Register, item: Element) -> str:
@@ -48,6 +53,11 @@ def order_id(payment: Thing) -> str:
     return f"{payment.serial:032}"
 
 
+def is_annulled(held: Element) -> bool:
+    """Return whether that version of a payment is annulled."""
+    return has(held, "CancellationDate")
+
+
 def report(context: ImportContext, by: str) -> Thing:
     """Add a payment to an account of the importing organisation, whoever reports it."""
     item = context.item
@@ -57,17 +67,42 @@ def report(context: ImportContext, by: str) -> Thing:
     payment = context.add(Kind.PAYMENT, parent=account)
     held = replacing(without(item, ["TransportGUID"]), PAYMENTS.orgPPAGUID(by))
     context.write(payment, held, account.houses)
+    context.register.named[order_id(payment)] = payment
     return payment
 
 
 def export(view: ExportView) -> list[Element]:
     """Return the payments of a bill, of an account, or of some days."""
-    paid_for = find(view.query, "SupplierIDs")
-    found = _by_notice(view) if paid_for is None else _by_what_is_paid(view, paid_for)
-    if Variant.HIDES_OWN_PAYMENTS in view.register.variants:
-        found = [held for held in found if text(held[1].element, "orgPPAGUID") != view.org]
+    return _result(view, _selected(view))
+
+
+def export_page(view: ExportView) -> list[Element]:
+    """Return a page of them. It has the size asked for, unless the fake's own is smaller still."""
+    if view.page_size >= _SMALLEST_PAGE:
+        view = replace(view, page_size=int(text(view.query, "PageSize") or _FULL_PAGE))
+    found = [(held[0], held) for held in _selected(view)]
+    page, following = view.page(found, text(view.query, _CURSOR).lower())
+    return [*_result(view, page), *([BILLS(_CURSOR, following)] if following else [])]
+
+
+def _result(view: ExportView, found: list[Held]) -> list[Element]:
     rows = [_row(view, *held) for held in found]
     return [BILLS.exportNotificationsOfOrderExecutionResult(*rows)] if rows else []
+
+
+def _selected(view: ExportView) -> list[Held]:
+    paid_for, variants = find(view.query, "SupplierIDs"), view.register.variants
+    found = _by_notice(view) if paid_for is None else _by_what_is_paid(view, paid_for)
+    by_date = has(view.query, "Notifications/DateFrom")
+    if Variant.HIDES_OWN_PAYMENTS in variants or (
+        by_date and Variant.DATES_HIDE_OWN_PAYMENTS in variants
+    ):
+        return [held for held in found if not _is_own(view, held[1])]
+    return found
+
+
+def _is_own(view: ExportView, write: Write) -> bool:
+    return text(write.element, "orgPPAGUID") == view.org
 
 
 def _by_what_is_paid(view: ExportView, query: Element) -> list[Held]:
@@ -91,13 +126,28 @@ def _by_notice(view: ExportView) -> list[Held]:
     first = day(query, "DateFrom")
     if first is None:
         return view.by_id(Kind.PAYMENT, guids(query, "NotificationsOfOrderExecutionGUID"))
-    days = timedelta(days=int(text(query, "DaysInterval")))
+    variants, statuses = view.register.variants, texts(query, "AckStatus")
+    days = int(text(query, "DaysInterval"))
+    days += (Variant.ADDS_A_LAST_DAY in variants) - (Variant.DROPS_THE_LAST_DAY in variants)
     return [
         (payment, write)
         for payment, write in view.of_kind(Kind.PAYMENT)
-        if timedelta() <= today(write.at) - first < days
-        and acknowledgments.matching(view, payment).status in texts(query, "AckStatus")
+        if 0 <= (_filtered_day(variants, payment) - first).days < days
+        and _matching(view, payment, write).status in statuses
     ]
+
+
+def _filtered_day(variants: set[Variant], payment: Thing) -> date:
+    """Return the day by which a query by date finds the payment."""
+    placed = payment.writes[0]
+    if Variant.FILTERS_BY_ORDER_DATE in variants:
+        return date.fromisoformat(placed.data["OrderDate"].strip()[:10])
+    hours = next((n for each, n in _HOURS_AHEAD_OF_UTC.items() if each in variants), 3)
+    return (datetime.fromtimestamp(placed.at, UTC) + timedelta(hours=hours)).date()
+
+
+def _matching(view: ExportView, payment: Thing, write: Write) -> acknowledgments.Matching:
+    return _ANNULLED if is_annulled(write.element) else acknowledgments.matching(view, payment)
 
 
 def _month(register: Register, held: Element) -> tuple[int, int]:
@@ -113,7 +163,7 @@ def _row(view: ExportView, payment: Thing, write: Write) -> Element:
     held, account = write.element, view.register.named[payment.parent or ""]
     # The import counts in roubles, the export in kopecks.
     kopecks = str(int(Decimal(text(held, "Amount")) * 100))
-    matching = acknowledgments.matching(view, payment)
+    matching = _matching(view, payment, write)
     order = BANK.OrderInfo(
         BANK.OrderID(order_id(payment)),
         BANK.OrderDate(f"{day(held, 'OrderDate')}{HOUSE_OFFSET}"),
@@ -123,10 +173,13 @@ def _row(view: ExportView, payment: Thing, write: Write) -> Element:
         ACCOUNT.UnifiedAccountNumber(unified_number(account)),
         BANK.Service(BANK.ServiceID(service_id(account))),
     )
+    if Variant.BANKS_NAME_NO_IDS in view.register.variants and not _is_own(view, write):
+        order = without(order, ["PaymentDocumentID", "UnifiedAccountNumber", "Service"])
+        order.append(BANK.AccountNumber(account.number or "0"))
     return BILLS.NotificationOfOrderExecutionWithStatus(
         order,
         BILLS.AckStatus(matching.status),
-        BILLS.CreationDate(timestamp(write.at)),
+        BILLS.CreationDate(timestamp(payment.writes[0].at)),
         BILLS.AcknowledgmentRequestsList(*matching.requests),
         BILLS.AcknowledgmentAmount(matching.kopecks),
         BANK.NotificationsOfOrderExecutionGUID(payment.guid),
