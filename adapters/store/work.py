@@ -141,6 +141,14 @@ class SqlWork:
     def exists(self, subject: str) -> bool:
         return self._row(subject) is not None
 
+    def messages(self, org: str, operation: str) -> Sequence[str]:
+        rows = self._sql.execute(
+            f"""SELECT subject FROM work
+                WHERE org = :org AND operation = :operation AND needs IS NULL AND {_AWAKE}""",
+            {"org": org, "operation": operation},
+        )
+        return sorted(subject for (subject,) in rows)
+
     def orgs(self, due_by: Instant) -> Sequence[str]:
         rows = self._sql.execute(
             f"""{_ORGS} SELECT org FROM orgs

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
+from gisrelay.application.delivery import wholes
 from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
@@ -30,6 +31,8 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
     if job.needs is Stage.SEND:
         limit = job.batch_limit or batch_limit(uow, first.shown)
         records = list(_records(uow, job, limit))
+        if records and wholes.postpone_if_busy(uow, records):
+            return None
         return _create_import(uow, job, records[: within_size(uow, (r.shown for r in records))])
     recipe = uow.ports.recipes.recipe(first.shown.submitted)
     most = MAX_RECORDS_PER_WIDER_EXPORT if first.shown.reads.is_wide else recipe.reads_at_most

@@ -35,6 +35,9 @@ def _outcome(
     """Return the finding and its row, or the event that asks for another export first."""
     item, export = subject.item, checked.facts
     finding, row = _find(uow, subject, export.rows)
+    if row is None and finding is Finding.NOT_COVERED and read_back.may_be_removed(subject):
+        absent = trust.on_absence(item, export, *checked.trust_and_witness(subject))
+        return (Finding.OURS if absent is Finding.NOTHING else absent), None
     if row is None and read_back.is_closed(item):
         if read_back.needs_the_wider_query(subject, export.rows):
             return ReadExtended(item.number, export.id), None

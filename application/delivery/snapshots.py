@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from gisrelay.application.claims import id_claim, rewrite_claim
-from gisrelay.application.delivery import completing, matching, ownership
+from gisrelay.application.delivery import completing, matching, ownership, wholes
 from gisrelay.application.delivery.completing import Completion
 from gisrelay.application.delivery.trust import CheckedExport, must_be_tested
 from gisrelay.application.ports.store import Kind
@@ -71,6 +71,9 @@ class _Snapshot:
         if witness is not None and witness != self._record.id:
             return [trust.after_witness_for_snapshot(self._item, export, uow.record(witness))]
 
+        if waits := wholes.wait_for_whole(uow, subject, export):
+            return waits
+
         gis_id = locating.id_to_look_for(subject, export.rows)
         matches = matching.matches(
             uow, self._record, subject.ours, gis_id, export.rows, export.lags_to
@@ -82,7 +85,7 @@ class _Snapshot:
             case Create():
                 return self._create()
             case Update():
-                return self._update(plan)
+                return self._prepare(plan)
             case Conclusion():
                 return self._conclude(plan)
             case _:
@@ -103,6 +106,18 @@ class _Snapshot:
         content = self._store(completion)
         held = Held(alike=alike) if (alike := self._alike_ids()) else None
         return self._conclude(Conclusion(Finding.NOTHING, held=held), content)
+
+    def _prepare(self, update: Update) -> _Outcome:
+        """Go on with an update, once the other imports of its row have had their turn."""
+        match plan := wholes.prepare_update(self._uow, self._subject, self._export, update):
+            case Update():
+                return self._update(plan)
+            case Conclusion():
+                return self._conclude(plan)
+            case DeadEnd():
+                return self._reject(plan.errors)
+            case _:
+                return plan
 
     def _update(self, update: Update) -> _Outcome:
         """Ready the item as a change to a row, completed with what that row is to keep."""

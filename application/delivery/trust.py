@@ -11,7 +11,7 @@ from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.matching.trust import HouseCount, KnownRow, Trust
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.recipes.rows import ExportIndex
+from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Instant
 
@@ -67,7 +67,13 @@ class CheckedExport:
     def _known(self, record: Record) -> KnownRow:
         if record.accepted is None or record.erased or not record.live_id:
             return KnownRow(record)  # no row is expected, so its content need not be read
-        return KnownRow(record, self._uow.vault.validated(record.accepted.outgoing).identity.closed)
+        sent, rows = self._uow.vault.validated(record.accepted.outgoing).identity, self.facts.rows
+        named = Row(fields={}, natural_key=sent.natural_key)
+        is_renewed = self._recipe.relocated(record.live_id, named, rows) not in (
+            None,
+            record.live_id,
+        )
+        return KnownRow(record, sent.closed or is_renewed)
 
 
 def lags_to(uow: UnitOfWork, export: Message) -> Instant:

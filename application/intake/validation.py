@@ -246,8 +246,9 @@ def check_query(ports: Ports, layout: Layout, query: object) -> Content:
     for name in paging_fields(layout.name):
         if query.get(name) is not None:
             raise InvalidRecordError(Problem(f"query.{name}", IntakePhrase.PAGING_FIELD()))
-    extractor = Extractor(ports)
+    extractor = Extractor(ports, operation=layout.name)
     given = extractor.extract(first_page(layout.name, dict(query)), "query")
+    given = ports.recipes.lasting_query(layout.name, given)
     data = ports.codec.normalised(layout.name, (), given, "query")
     ports.codec.measure(layout.name, data)
     return Content(data, {}, links=extractor.links)
@@ -278,7 +279,7 @@ def _content(
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
 
     own = None if isinstance(recipe, Recipe) else links.Parent(layout.name, key)
-    extractor = Extractor(ports, files, house, own)
+    extractor = Extractor(ports, files, house, own, operation=layout.name)
 
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401
         return ports.codec.normalised(layout.name, path, extractor.extract(given, place), place)

@@ -230,6 +230,9 @@ class Work(Protocol):
 
     def exists(self, subject: str) -> bool: ...
 
+    def messages(self, org: str, operation: str) -> Sequence[str]:
+        """Return the organisation's messages of that operation which have a call still to make."""
+
     def operations(self) -> Sequence[str]:
         """Return the name of every operation that has a job."""
 

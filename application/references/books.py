@@ -15,7 +15,7 @@ from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, GisNumber, Premises, dead_end
-from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.recipes.house_list import CachedList
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.recipes.spellings import caseless, flag, text
 from gisrelay.domain.timing import DAY_SECONDS
@@ -32,7 +32,7 @@ _OWN = ("exportDataProviderNsiItem", "exportDataProviderPagingNsiItem")
 
 def elements_in(recipes: Registry, export: str, rows: Iterable[Data]) -> Iterator[Data]:
     """Yield what is cached of an export's rows: the `Code` and `GUID` of each element."""
-    house_list = next((each for each in recipes.house_lists() if each.export == export), None)
+    house_list = next((each for each in recipes.cached_lists() if each.export == export), None)
     return house_list.elements(rows) if house_list else _elements_in_force(rows)
 
 
@@ -112,7 +112,7 @@ def _in_house(recipes: Registry, wanted: GisNumber | Premises) -> _Lookup:
     )
 
 
-def _as_book(listed: HouseList, house: str) -> _Book:
+def _as_book(listed: CachedList, house: str) -> _Book:
     return _Book(
         listed.name(house),
         is_own=True,
@@ -154,7 +154,7 @@ class BookCache:
         return waits or lookup.result(found)
 
     def house_list(
-        self, listed: HouseList, house: str, since: Instant, not_before: Instant
+        self, listed: CachedList, house: str, since: Instant, not_before: Instant
     ) -> Export | Awaited | DeadEnd:
         """Return a fresh copy of a house's list that was ordered no earlier than `not_before`.
 

@@ -45,8 +45,15 @@ class Extractor:
     """
 
     def __init__(
-        self, ports: Ports, files: Files | None = None, house: str = "", own: Parent | None = None
+        self,
+        ports: Ports,
+        files: Files | None = None,
+        house: str = "",
+        own: Parent | None = None,
+        *,
+        operation: str = "",
     ) -> None:
+        self._operation = operation
         self._ports = ports
         self._files = files
         self._house = house
@@ -126,7 +133,8 @@ class Extractor:
     def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
         """Return the record that a `{"ref": KEY}` means: by its `operation`, or else its field."""
         _refuse_unknown(given, ("ref", "operation", "id"), place)
-        key, field = checked_key(given["ref"], f"{place}.ref"), field_of(place)
+        key = checked_key(given["ref"], f"{place}.ref")
+        field = self._ports.recipes.field_at(self._operation, place)
         named, id_name = (
             given.get(name) and str(given[name])[:100] for name in ("operation", "id")
         )

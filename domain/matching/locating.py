@@ -20,6 +20,8 @@ def id_to_look_for(subject: Subject, rows: ExportIndex) -> str | None:
     gis_id = subject.known_id
     if gis_id and _has_ended_elsewhere(subject, rows.matching(subject.ours, gis_id)):
         return None
+    if gis_id and not rows.shows(gis_id):
+        return subject.recipe.relocated(gis_id, subject.last_written or subject.ours, rows)
     return gis_id
 
 

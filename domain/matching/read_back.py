@@ -132,6 +132,13 @@ def is_closed(item: Item) -> bool:
     return item.doubted is not None and item.doubted.doubt is Doubt.CLOSED
 
 
+def may_be_removed(subject: Subject) -> bool:
+    """Return whether the item would take from the export a row that its snapshot has shown."""
+    item = subject.item
+    was_shown = item.snapshot is not None and item.snapshot.finding is not Finding.NOTHING
+    return subject.recipe.ending_removes_row and item.submitted.ends and was_shown
+
+
 def needs_the_wider_query(subject: Subject, rows: ExportIndex) -> bool:
     """Return whether the export lacks the item's known row, which a wider query may yet show."""
     target = subject.item.target or subject.record.row_of(subject.item)

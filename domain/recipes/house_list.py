@@ -17,13 +17,37 @@ class Designation(NamedTuple):
     kind: str = ""
 
 
-class HouseList(ABC):
-    """How to fetch and read one such list. A recipe offers it as its `house_list`."""
+class CachedList(ABC):
+    """How to fetch and read the list of what a house, or some other whole, has in it."""
+
+    export: ClassVar[str]
+
+    @abstractmethod
+    def name(self, house: str) -> str:
+        """Return the name that the cached list is stored under."""
+
+    @abstractmethod
+    def query(self, house: str) -> Data:
+        """Return the export's request for the whole list."""
+
+    @abstractmethod
+    def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
+        """Yield what is to be cached of each thing in the export's rows."""
+
+    @abstractmethod
+    def not_given(self, house: str) -> Text:
+        """Return what to tell the host when GIS refuses the export."""
+
+
+class HouseList(CachedList, ABC):
+    """A list in which references are looked up. A recipe offers it as its `house_list`.
+
+    Each element has a `Code` and a `GUID`. One that references can name also has the fields of
+    `numbered.as_element`.
+    """
 
     operation: ClassVar[str]
     """The import whose records are rows of the list."""
-
-    export: ClassVar[str]
 
     way: ClassVar[Way]
     """The word with which a reference names a row by its `Designation`."""
@@ -41,21 +65,6 @@ class HouseList(ABC):
     """Whether the numbers identify people, so that a copy is deleted as soon as it is stale."""
 
     @abstractmethod
-    def name(self, house: str) -> str:
-        """Return the name that the cached list is stored under."""
-
-    @abstractmethod
-    def query(self, house: str) -> Data:
-        """Return the export's request for the whole list."""
-
-    @abstractmethod
-    def elements(self, rows: Iterable[Data]) -> Iterator[Data]:
-        """Yield the `Code` and `GUID` of each thing in the export's rows.
-
-        A thing that references can name also has the fields of `numbered.as_element`.
-        """
-
-    @abstractmethod
     def designation(self, content: Content) -> Designation | None:
         """Return the number that one of our records gives its row, if it gives any."""
 
@@ -65,10 +74,6 @@ class HouseList(ABC):
         There are none if a number means nothing without a house.
         """
         return ()
-
-    @abstractmethod
-    def not_given(self, house: str) -> Text:
-        """Return what to tell the host when GIS refuses the export."""
 
 
 class CodedList(HouseList, ABC):

@@ -106,6 +106,9 @@ class Recipe(DefaultRecipe, ABC):
     renews_id: ClassVar[bool] = False
     """Whether GIS may carry out an update by ending the row, and making one with a new id."""
 
+    ending_removes_row: ClassVar[bool] = False
+    """Whether an ended row leaves the export, so that its absence shows the ending."""
+
     rewrites_parents: ClassVar[bool] = False
     """Whether `with_parents` may put the rows of other records into an item's request."""
 
@@ -239,6 +242,17 @@ class Recipe(DefaultRecipe, ABC):
     def wider_query(self, parts: Sequence[Part]) -> Data | None:  # noqa: ARG002
         """Return a second request, for rows of up to 100 records that `query` may have missed."""
         return None
+
+    def relocated(self, gis_id: str, named: Row, rows: ExportIndex) -> str | None:  # noqa: ARG002
+        """Return the id to go by when the export lacks the known one. None makes a new row.
+
+        `named` has the natural key that the row had when it was last written.
+        """
+        return gis_id
+
+    def lasting_query(self, export: str, query: Data) -> Data:  # noqa: ARG002
+        """Return a host's query with its references moved to fields whose ids never change."""
+        return query
 
     def listed_with(self, content: Content) -> Collection[str]:
         """Return the prefixes of the likenesses that the content's export must cover too.

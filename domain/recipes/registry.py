@@ -9,11 +9,13 @@ from typing import NamedTuple, Protocol
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import NotFoundError
-from gisrelay.domain.links import Way
+from gisrelay.domain.links import Way, field_of
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
-from gisrelay.domain.recipes.house_list import CodedList, HouseList
+from gisrelay.domain.recipes.house_list import CachedList, CodedList, HouseList
 from gisrelay.domain.recipes.recipe import Child, Recipe
+from gisrelay.domain.recipes.wholes import Whole
 from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.values import Data
 
 
 class Label(NamedTuple):
@@ -86,6 +88,25 @@ class Registry:
     def referred_by(self, field: str) -> Recipe | None:
         """Return the recipe of the records that a reference in that field means by default."""
         return next((recipe for recipe in self if field in recipe.referred_as), None)
+
+    def field_at(self, operation: str, place: str) -> str:
+        """Return the name under which recipes list the field at a place in a record or query.
+
+        A name that several kinds of row share is listed after its parent's, or its operation's.
+        """
+        field, parent = field_of(place), field_of(place.rpartition(".")[0])
+        qualified = f"{parent if place.count('.') > 1 else operation}.{field}"
+        return qualified if self.referred_by(qualified) else field
+
+    def lasting_query(self, export: str, query: Data) -> Data:
+        """Return a host's query as the recipes would have it, so that no reference goes stale."""
+        for recipe in self:
+            query = recipe.lasting_query(export, query)
+        return query
+
+    def cached_lists(self) -> list[CachedList]:
+        """Return the `house_lists`, and the lists of the parts of each whole."""
+        return [*self.house_lists(), *(n.parts_list for n in self if isinstance(n, Whole))]
 
     def house_lists(self) -> list[HouseList]:
         """Return the lists that references are looked up in, the latest registration's first."""

@@ -1,0 +1,134 @@
+"""Delivers a whole and its parts, such as a supply contract and its addresses, in turns.
+
+Every import of either gives the whole a new version, so only one is under way at a time. An update
+of the whole waits for the list of its parts too, which an export of its own reads page by page.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from gisrelay.application import projections
+from gisrelay.application.claims import id_claim, key_claim, likeness_claim
+from gisrelay.application.delivery import export_pages
+from gisrelay.application.ports.work import Awaited
+from gisrelay.application.references.books import BookCache
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.export.state import Export
+from gisrelay.domain.links import DeadEnd
+from gisrelay.domain.matching import keeping
+from gisrelay.domain.matching.facts import Subject, WholeExport
+from gisrelay.domain.matching.snapshot import Conclusion, Update
+from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.wholes import PartOfWhole, Versioned, Whole, parts_prefix
+from gisrelay.domain.record import decisions
+from gisrelay.domain.record.events import Deferred, Event, Finding
+from gisrelay.domain.record.state import Record
+from gisrelay.domain.timing import HOUR_SECONDS
+
+Obstacle: TypeAlias = Sequence[Event] | Awaited
+
+_WAITS_BEFORE_ASKING = 8  # each list costs a wait of its own, as does each part in the way
+
+
+def wait_for_whole(uow: UnitOfWork, subject: Subject, export: WholeExport) -> Obstacle:
+    """Hold a part back while its whole is on its way, or too new for the export to show."""
+    if not isinstance(subject.recipe, PartOfWhole):
+        return []
+    owners = uow.tx.claims.claimants(id_claim(subject.recipe.whole_of(subject.content)))
+    return _wait_for(uow, subject, export, [uow.record(each) for each in owners])
+
+
+def prepare_update(
+    uow: UnitOfWork, subject: Subject, export: WholeExport, update: Update
+) -> Update | Conclusion | DeadEnd | Obstacle:
+    """Return the update with a whole's parts in its row, or what stands in its way.
+
+    A takeover that changes nothing is concluded here, or it would ask about fields that no export
+    shows, although it sends nothing.
+    """
+    recipe, content, row = subject.recipe, subject.content, update.base
+    if not isinstance(recipe, Versioned) or content.adopt:
+        return update
+    if isinstance(recipe, Whole):
+        parts = [uow.record(each) for each in _parts(uow, subject.record.org, str(update.gis_id))]
+        if obstacle := _wait_for(uow, subject, export, parts):
+            return obstacle
+        if recipe.repeats_parts(content):
+            found = _with_parts(uow, subject, recipe, export, row, parts)
+            if not isinstance(found, Row):
+                return found
+            row = found
+    may_go_unsent = decisions.needs_no_import(subject.record, subject.item, Finding.OURS)
+    if may_go_unsent and update.is_shown and not row.draft and recipe.holds_all(content, row):
+        return Conclusion(Finding.OURS, update.gis_id, row)
+    return replace(update, base=row)
+
+
+def postpone_if_busy(uow: UnitOfWork, records: Sequence[Record]) -> bool:
+    """Put off an import of parts while another of the same whole is in flight. Say if it was."""
+    first = records[0]
+    recipe = uow.ports.recipes.recipe_or_default(first.shown.submitted)
+    if not isinstance(recipe, PartOfWhole):
+        return False
+    whole = recipe.whole_of(uow.vault.content(first.shown.outgoing))
+    messages = map(uow.message, uow.tx.work.messages(first.org, first.operation))
+    flying = {each.created.entries[0].record for each in messages if each.timed_out_at is None}
+    if not flying or flying.isdisjoint(_parts(uow, first.org, whole)):
+        return False
+    # Not a sleep, which would last until that import's doubts too were settled.
+    timing = uow.ports.timing
+    for record in records:
+        if job := projections.project_job(record, uow.vault, timing):
+            uow.tx.work.put(job._replace(due_at=uow.now + timing.poll[0]))
+    return True
+
+
+def _parts(uow: UnitOfWork, org: str, whole: str) -> list[str]:
+    """Return the organisation's records of the whole's parts, deleted ones too."""
+    prefixes = (claim(parts_prefix(whole)) for claim in (key_claim, likeness_claim))
+    claims = (claim for prefix in prefixes for claim in uow.tx.claims.claims_like(prefix))
+    return sorted({stream for _, stream, owner in claims if owner == org})
+
+
+def _wait_for(
+    uow: UnitOfWork, subject: Subject, export: WholeExport, others: Sequence[Record]
+) -> Obstacle:
+    if other := keeping.first_in_the_way(subject.record, others):
+        return Awaited(other.operation, uow.vault.text(other.key))
+    is_behind = any(each.was_written_after(export.lags_to) for each in others)
+    return [Deferred(subject.item.number, export.id)] if is_behind else []
+
+
+def _with_parts(
+    uow: UnitOfWork,
+    subject: Subject,
+    recipe: Whole,
+    export: WholeExport,
+    row: Row,
+    parts: Sequence[Record],
+) -> Row | DeadEnd | Obstacle:
+    """Return the whole's row with every part that GIS holds, once their list is trusted."""
+    item, grace = subject.item, uow.ports.timing.grace
+    written = (each.accepted for each in (subject.record, *parts) if each.accepted)
+    shown_from = [each.changed_at + grace for each in written if each.was_sent]
+    not_before = min(uow.now, max([item.submitted_at, uow.now - HOUR_SECONDS, *shown_from]))
+    copy = BookCache(uow, subject.record.org).house_list(
+        recipe.parts_list, str(row.gis_id), item.submitted_at, not_before
+    )
+    if not isinstance(copy, Export):
+        return copy
+
+    listed = [each for page in copy.pages for each in uow.vault.rows(page)]
+    sent = [uow.vault.validated(n.accepted.content) for n in _in_force(uow, parts) if n.accepted]
+    known = [each.identity.natural_key for each in sent if each.identity.natural_key]
+    if Finding.WITHHELD in item.answers.waived or recipe.are_all_parts(row, listed, known):
+        return recipe.with_parts(row, listed, [each.content for each in sent])
+    export_pages.drop(uow, copy)
+    if item.reads.misses < _WAITS_BEFORE_ASKING:
+        return [Deferred(item.number, export.id)]
+    return [decisions.read_again_or_ask(item, export.id, Finding.WITHHELD)]
+
+
+def _in_force(uow: UnitOfWork, parts: Iterable[Record]) -> list[Record]:
+    return [n for n in parts if n.accepted and n.live_id and not uow.vault.is_damaged(n.accepted)]
