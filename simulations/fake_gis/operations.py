@@ -26,6 +26,9 @@ from gisrelay.simulations.fake_gis.kinds import (
     reading_export,
     readings,
     registry_export,
+    supply_addresses,
+    supply_contracts,
+    supply_export,
 )
 from gisrelay.simulations.fake_gis.register import Register
 from gisrelay.simulations.fake_gis.teaching import FakeOperation, TaughtHandler
@@ -44,6 +47,8 @@ class Importer(Protocol):
 _IMPORTS: dict[str, Importer] = {
     IMPORT: accounts,
     "importHouseUOData": houses,
+    "importSupplyResourceContractData": supply_contracts,
+    "importSupplyResourceContractObjectAddressData": supply_addresses,
     "importMeteringDeviceData": meters,
     "importMeteringDeviceValues": readings,
     "importPaymentDocumentData": bills,
@@ -70,6 +75,8 @@ _EXPORTS: dict[str, Callable[[ExportView], list[Element]]] = {
     "exportLicense": registry_export.licences,
     "exportCAChData": contract_export.management,
     "exportBriefSupplyResourceContract": contract_export.supply,
+    "exportSupplyResourceContractData": supply_export.contracts,
+    "exportSupplyResourceContractObjectAddressData": supply_export.addresses,
 }
 STATEFUL = frozenset({*_IMPORTS, *_EXPORTS})
 

@@ -56,6 +56,7 @@ class Contract:
     excluded: Mapping[str, str] = field(default_factory=dict)
     house_statuses: Mapping[str, str] = field(default_factory=dict)
     buyer: str | None = None
+    version: str | None = None
 
 
 class Organisations:
@@ -96,6 +97,17 @@ class Organisations:
     def supply(self, org: str, houses: Iterable[str]) -> Contract:
         """Add a supply contract in force. Change the result to make it differ."""
         return self._add(org, "Supply", houses, "Posted")
+
+    def put(self, contract: Contract) -> None:
+        """Add a contract that an import has stored, in place of its earlier version."""
+        roots = [each.root for each in self.contracts]
+        place = roots.index(contract.root) if contract.root in roots else len(roots)
+        self.contracts[place : place + 1] = [contract]
+
+    def is_supplier(self, org: str) -> bool:
+        """Return whether the organisation has that role in the registry, or a supply contract."""
+        has_role = org in self.companies and SUPPLIER in self.companies[org].roles
+        return has_role or any((n.org, n.kind) == (org, "Supply") for n in self.contracts)
 
     def _add(self, org: str, kind: str, houses: Iterable[str], status: str) -> Contract:
         root = derived_guid("contract", len(self.contracts))

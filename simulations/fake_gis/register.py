@@ -28,6 +28,8 @@ class Kind(StrEnum):
     BILL = "bill"
     PAYMENT = "payment"
     DEBT_REQUEST = "debt-request"
+    SUPPLY_CONTRACT = "supply-contract"
+    SUPPLY_ADDRESS = "supply-address"
     OTHER = "other"
 
 
@@ -40,6 +42,8 @@ NUMBER_FIELDS = {
     Kind.ROOM: "RoomNumber",
     Kind.METER: "BasicChatacteristicts/MeteringDeviceNumber",
     Kind.BILL: "PaymentDocumentNumber",
+    Kind.SUPPLY_CONTRACT: ".//ContractNumber",
+    Kind.SUPPLY_ADDRESS: "ApartmentNumber",
     Kind.DEBT_REQUEST: "requestInfo/requestNumber",
 }
 

@@ -84,5 +84,7 @@ def _serves(operation: Operation, version: str | None) -> bool:
 def _items(body: Element) -> list[Element]:
     holders = map(holder, body.iter("{*}TransportGUID", "{*}TransportGuid"))
     items = {each for each in holders if xml.name(each) != "PaymentInformation"}
+    # The subjects, addresses and pairs of a supply contract have GUIDs only to be pointed at.
+    items -= {n for each in body.iter("{*}SupplyResourceContract", "{*}LoadObject") for n in each}
     # An item comes before those inside it, wherever its own TransportGUID stands.
     return [each for each in body.iter() if each in items] or [body]

@@ -48,5 +48,20 @@ class Variant(StrEnum):
     STRICT_ANNULMENTS = "strict-annulments"
     """A payment cannot be annulled twice, nor by anyone but its reporter."""
 
+    UPDATE_KEEPS_ADDRESSES = "update-keeps-addresses"
+    """An update of a supply contract keeps the addresses that it leaves out."""
+
+    UPDATE_RENEWS_ADDRESS_IDS = "update-renews-address-ids"
+    """Each address that such an update carries gets a new ObjectGUID."""
+
+    ADDRESS_RESULT_LACKS_ID = "address-result-lacks-id"
+    """The GUID in the result of an address is the contract's version, and not the ObjectGUID."""
+
+    SECOND_ADDRESS_PAGE_FAILS = "second-address-page-fails"
+    """The export of a contract's addresses fails on every page but the first."""
+
+    REFUSES_HOUSE_TO_SUPPLIER = "refuses-house-to-supplier"
+    """`exportHouseData` denies a supplier the houses that other organisations placed."""
+
     TAKES_UNDATED_METERS = "takes-undated-meters"
     """A meter is stored without the dates that only the schema's annotations require."""

@@ -3,9 +3,11 @@ from itertools import count
 from random import Random
 
 import pytest
+from lxml import etree
 
 from gisrelay.adapters.soap import examples
 from gisrelay.adapters.soap.values import NUMBERS, fits
+from gisrelay.domain.operations import POINTERS
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
 from gisrelay.simulations.fake_gis.operations import STATEFUL
 from tests.fake_gis.client import BANK_DETAILS, body_for, catalog_of
@@ -36,6 +38,20 @@ def edges(field):
     return [examples.example(field), *simple.choices, *("1" * length for length in lengths)]
 
 
+def point_at_the_first(body):
+    """A supply contract's keys must name its own entries, as those that gisrelay writes do."""
+    for item in body:
+        for key in list(item.iter("{*}PairKey", "{*}AddressObjectKey")):
+            names = POINTERS[etree.QName(key).localname]
+            found = (item.findtext(f".//{{*}}{name}/{{*}}TransportGUID") for name in names)
+            key.text, entry = next(filter(None, found), None), key.getparent()
+            is_second = entry.getprevious() is not None and entry.getprevious().tag == entry.tag
+            if key.getprevious() is not None and key.getprevious().tag == key.tag:
+                entry.remove(key)
+            elif (is_second or not key.text) and entry.getparent() is not None:
+                entry.getparent().remove(entry)
+
+
 def test_the_fake_keeps_state_for_every_operation_of_the_small_package():
     assert STATEFUL - set(OWN.names()) == {"exportDataProviderPagingNsiItem"}
     assert set(OWN.names()) <= STATEFUL
@@ -63,6 +79,7 @@ def test_whatever_is_valid_in_the_small_package_is_valid_for_gis(name, official)
             # Only the newer package, which the small one follows, lets an account lie nowhere.
             data["Account"] = [each for each in data["Account"] if "Accommodation" in each]
         body = body_for(ours, data, map(made_up, count()))
+        point_at_the_first(body)
         if not ours.violations(body):
             valid += 1
             assert [each.message for each in theirs.violations(body)] == []

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis import codes
+from gisrelay.simulations.fake_gis.codes import RefusedError
 from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Stored
 from gisrelay.simulations.fake_gis.elements import (
     ACCOUNT,
@@ -49,6 +51,7 @@ def houses(register: Register, item: Element) -> set[str]:
 def store(context: ImportContext) -> Stored:
     """Create or update an account."""
     register, item = context.register, context.item
+    _check_grounds(register, item)
     new_guid, named = context.new_guid(), guid(item, "AccountGUID")
     if not named or ((context.org, named) in register.reserved and named not in register.accounts):
         account = context.add(Kind.ACCOUNT, named or new_guid)
@@ -71,6 +74,13 @@ def export(view: ExportView) -> list[Element]:
     ]
     found = view.in_house(Kind.ACCOUNT, guid(query, "FIASHouseGuid"))
     return [_row(*held) for held in found + view.by_id(Kind.ACCOUNT, names)]
+
+
+def _check_grounds(register: Register, item: Element) -> None:
+    """Refuse a supply contract's version, since `ContractGUID` here means the root."""
+    for named in guids(item, "AccountReasons/SupplyResourceContract/ContractGUID"):
+        if named in register.named and named not in register.things[Kind.SUPPLY_CONTRACT]:
+            raise RefusedError(codes.UNKNOWN_OBJECT)
 
 
 def _row(account: Account, write: Write) -> Element:

@@ -91,7 +91,7 @@ def _supply(contract: Contract, day: str) -> Element:
     ending = [HOUSES.Terminate(ended), HOUSES.ReasonRef(*coded("1"))] if ended else []
     return HOUSES.Contract(
         HOUSES.ContractRootGUID(contract.root),
-        HOUSES.ContractGUID(derived_guid("version", contract.root)),
+        HOUSES.ContractGUID(contract.version or derived_guid("version", contract.root)),
         HOUSES.VersionNumber("1"),
         HOUSES.VersionStatus(contract.status),
         HOUSES.ContractState(state),

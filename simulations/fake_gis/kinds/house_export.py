@@ -1,8 +1,11 @@
 """Exports a house with all its parts, annulled ones too, as GIS does."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.simulations.fake_gis import codes
+from gisrelay.simulations.fake_gis.codes import RefusedError
 from gisrelay.simulations.fake_gis.context import ExportView
 from gisrelay.simulations.fake_gis.elements import (
     HOUSE_OFFSET,
@@ -22,6 +25,7 @@ from gisrelay.simulations.fake_gis.kinds.houses import (
     unique_number,
 )
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
+from gisrelay.simulations.fake_gis.variants import Variant
 
 _WITHOUT_CADASTRAL_NUMBER = "NoCadastralNumber ConditionalNumber RightOrEncumbrance"
 _REGISTERED = "CadastralNumber No_RSO_GKN_EGRP_Registered"
@@ -59,8 +63,14 @@ _UNIQUE_NUMBERS = {
 
 
 def export(view: ExportView) -> list[Element]:
-    """Return the house, if the organisation has it."""
-    found = view.by_id(Kind.HOUSE, [guid(view.query, "FIASHouseGuid")])
+    """Return the house, if the organisation has placed it or is a supplier."""
+    register, named = view.register, guid(view.query, "FIASHouseGuid")
+    house = register.things[Kind.HOUSE].get(named)
+    if house and house.org != view.org and register.organisations.is_supplier(view.org):
+        if Variant.REFUSES_HOUSE_TO_SUPPLIER in register.variants:
+            raise RefusedError(codes.NO_ACCESS)
+        view = replace(view, org=house.org)
+    found = view.by_id(Kind.HOUSE, [named])
     return [_house(view, *held) for held in found]
 
 

@@ -135,7 +135,8 @@ def _houses(context: ImportContext, held: Element) -> set[str]:
     houses = {*guids(where, "FIASHouseGuid"), *guids(holder(context.item), "FIASHouseGuid")}
     for part in (*guids(where, "PremiseGUID"), *guids(where, "LivingRoomGUID")):
         owner = register.named[part].org if part in register.named else context.org
-        if part not in register.house_of or owner != context.org:
+        may_use = owner == context.org or register.organisations.is_supplier(context.org)
+        if part not in register.house_of or not may_use:
             raise RefusedError(codes.UNKNOWN_OBJECT)
         houses.add(register.house_of[part])
     return houses or {house for account in accounts for house in account.houses}
