@@ -16,6 +16,8 @@ from gisrelay.domain.recipes.payments import Payments
 from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.registry import Label, Registration, Registry
+from gisrelay.domain.recipes.supply_addresses import SupplyAddresses
+from gisrelay.domain.recipes.supply_contracts import SupplyContracts
 from gisrelay.sheets.accounts import ACCOUNTS
 from gisrelay.sheets.readings import READINGS
 from gisrelay.sheets.table import Table
@@ -50,6 +52,16 @@ BUILT_IN = (
     ),
     Registration(Payments(), Label("Payments", "Платежи")),
     Registration(DebtAnswers(), Label("Answers about debts", "Ответы о задолженности")),
+    Registration(
+        SupplyContracts(),
+        Label("Supply contracts", "Договоры ресурсоснабжения"),
+        Label("Export of supply contracts", "Выгрузка договоров ресурсоснабжения"),
+    ),
+    Registration(
+        SupplyAddresses(),
+        Label("Addresses of supply contracts", "Адреса договоров ресурсоснабжения"),
+        Label("Export of contracts' addresses", "Выгрузка адресов договоров"),
+    ),
 )
 
 

@@ -32,6 +32,7 @@ from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
 from gisrelay.domain.catalogue.schemas import SchemaPhrase
 from gisrelay.domain.catalogue.sheets import SheetPhrase
+from gisrelay.domain.catalogue.supply import SupplyPhrase
 from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, PhraseTable, Text
 
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "RecipePhrase",
     "SchemaPhrase",
     "SheetPhrase",
+    "SupplyPhrase",
     "Text",
     "joined",
 ]

@@ -21,6 +21,7 @@ from gisrelay.simulations.month import (
     Entry,
 )
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.supply import ADDRESSES, CONTRACTS, Supplier
 from tests.comparing.pulling import imports, part, pull, take_file
 from tests.comparing.support import diff, drifted, settle
 from tests.month.support import M, altered
@@ -28,6 +29,7 @@ from tests.month.support import given as deliver
 from tests.support import HOUSE, ORG
 
 OPERATIONS = (HOUSES, ACCOUNTS, METERS, READINGS, BILLS, PAYMENTS, DEBT_ANSWERS)
+OPERATIONS += (CONTRACTS, ADDRESSES)
 NUMBERS = st.sampled_from(["1", "007", "12а", "1.0", "=2", "3/4", "01.02.2020", "№ 5", "_x0041_"])
 MONEY = st.decimals("0.01", 99_999, places=2).map(str)
 WORDS = strategies.texts(20).filter(str.strip)
@@ -93,6 +95,8 @@ def a_month(draw, box):
             other = {"isUOAccount": None, "isCRAccount": True, "Accommodation": None}
             entries.append(altered(M.account(number), key=f"repair {number}", data=other))
         entries += meter_and_reading(draw, number) + bill_and_payments(draw, number)
+    supplier = Supplier(ORG, HOUSE, draw(NUMBERS | st.just("б/н")))
+    entries += [supplier.contract("9"), supplier.address("9"), supplier.address(draw(NUMBERS))]
     request = box.gis.portal.raise_debt_request(ORG, HOUSE)
     return [*entries, M.debt_answer(request.guid, **draw(some(description=WORDS)))]
 

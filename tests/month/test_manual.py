@@ -36,6 +36,7 @@ def test_the_example_notices_a_bill_that_gis_holds_otherwise(monkeypatch, capsys
 def test_the_records_of_the_month_page_are_accepted(make_box, official):
     box = make_box(schemas=official)
     request = box.gis.portal.raise_debt_request(ORG, HOUSE).guid
+    of_the_month = [each for each in BUILT_IN if "Supply" not in each.recipe.operation]
     text = (
         block.replace("0c000000-0000-4000-8000-000000000001", request)
         for block in blocks("docs/reference/month.md", "json")
@@ -45,7 +46,7 @@ def test_the_records_of_the_month_page_are_accepted(make_box, official):
         box,
         *(
             Entry(each.recipe.operation, json.loads(line) | {"org": ORG})
-            for each, block in zip(BUILT_IN, text, strict=True)
+            for each, block in zip(of_the_month, text, strict=True)
             for line in block.splitlines()
         ),
     )
