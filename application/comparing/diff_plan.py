@@ -8,8 +8,10 @@ from typing import TypeAlias
 
 import msgspec
 
+from gisrelay.application.comparing import amendments
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Selection
+from gisrelay.application.references.subject import as_accepted
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain import days
 from gisrelay.domain.catalogue import CommonPhrase, DeliveryPhrase, DriftPhrase, Text
@@ -48,7 +50,8 @@ class Portion:
             with suppress(DamagedStreamError):  # its natural key may still find the row
                 stream = find.find(org, recipe.operation, key)
                 record = uow.record(stream) if stream else None
-            yield key, record, msgspec.msgpack.decode(packed, type=Content)
+            content = msgspec.msgpack.decode(packed, type=Content)
+            yield key, record, as_accepted(uow, record, content) if record else content
 
 
 class DiffPlan:
@@ -62,13 +65,20 @@ class DiffPlan:
         self._records: dict[str, tuple[tuple[str, str], bytes]] = {}
         self._places: dict[tuple[str, str], tuple[str, str]] = {}  # each is kept once
 
-    def add(self, key: str, content: Content) -> None:
-        """Add a key's version in place of any earlier, unless it is of another house or month."""
+    def add(self, key: str, content: Content) -> bool:
+        """Add a key's version, unless it is of another house or month.
+
+        Return whether it took the place of another version of that key.
+        """
+        earlier = self._records.get(key)
         place = (content.house, self._recipe.period(content))
         is_here = not self._house or place[0] in ("", self._house)
         if is_here and (not self._period or place[1] in ("", self._period)):
             place = self._places.setdefault(place, place)
             self._records[key] = (place, msgspec.msgpack.encode(content))
+        if earlier is None or earlier == self._records[key]:
+            return False
+        return not self._recipe.restates(msgspec.msgpack.decode(earlier[1], type=Content), content)
 
     def add_submitted(self, ports: Ports, org: str) -> Iterator[tuple[str, Text]]:
         """Add the latest version of each record. Yield the keys that cannot be, with the reason."""
@@ -112,7 +122,7 @@ class DiffPlan:
             return DeliveryPhrase.DAMAGED_CONTENT()
         if not item.submitted.export:
             return DriftPhrase.CANNOT_BE_READ_BACK()
-        self.add(key, uow.vault.content(item.content))
+        self.add(key, amendments.in_full(uow, self._recipe, record, item))
         return None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gisrelay.application.comparing import amendments
 from gisrelay.application.delivery import matching
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.matching import locating
@@ -21,7 +22,8 @@ class Located(NamedTuple):
 
 def of_item(uow: UnitOfWork, recipe: Recipe, record: Record, item: Item) -> Subject:
     """Return a stored item of a record, ready to be matched."""
-    content, row = uow.vault.content(item.content), uow.vault.row(recipe, item.content)
+    content = amendments.in_full(uow, recipe, record, item)
+    row = recipe.ours(content) if item.submitted.amends else uow.vault.row(recipe, item.content)
     return Subject(record, recipe, content, row, compared=item)
 
 

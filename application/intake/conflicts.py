@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from gisrelay.application.claims import child_claim, id_claim, key_claim, row_claims
 from gisrelay.application.intake.validation import Submission, blaming
-from gisrelay.application.references import parent_version
+from gisrelay.application.references import parent_version, subject
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import days
 from gisrelay.domain.catalogue import PullPhrase
@@ -92,9 +92,24 @@ def _refuse_early_rivals(
     try:
         refuse_rivals(uow, org, operation, record, validated.identity)
     except InvalidRecordError:
-        if not rivals.natural_key_is_provisional(list(_parents(uow, org, validated.content))):
+        parents = list(_parents(uow, org, validated.content))
+        is_provisional = rivals.natural_key_is_provisional(parents)
+        if not (is_provisional or _may_mean_a_successor(uow, org, operation, record, validated)):
             raise
         refuse_rivals(uow, org, operation, record, replace(validated.identity, natural_key=None))
+
+
+def _may_mean_a_successor(
+    uow: UnitOfWork, org: str, operation: str, record: Record | None, validated: ValidatedContent
+) -> bool:
+    """Return whether the number of the subject may have passed to another row since the rival."""
+    link = subject.link_of(uow, operation, validated.content)
+    rival = _find_rival(uow, org, operation, record, validated.identity)
+    if not (link and link.numbered and rival):
+        return False
+    if ours := subject.records_with(uow, org, link.numbered):
+        return rivals.natural_key_is_provisional(ours) or len(ours) > 1
+    return uow.record(rival.record).current is None  # staff may have replaced theirs since
 
 
 def _check_version(
@@ -167,16 +182,24 @@ def _has_children(uow: UnitOfWork, parent: Record, guard: ChildGuard) -> bool:
     return any(uow.tx.claims.rival("", parent.org, guard.operation, claim) for claim in claims)
 
 
-def _check_subject(uow: UnitOfWork, record: Record, subject: Subject, later: Content) -> None:
+def _check_subject(uow: UnitOfWork, record: Record, about: Subject, later: Content) -> None:
     """Refuse a version that would drop an unsettled item which is about something else."""
     for item in record.unsettled:
         earlier = _content(uow, item)
-        parent = _find(uow, record.org, rivals.subject_reference(earlier, subject.field))
-        has_ended = bool(parent and parent_version.has_ending_after(uow, parent, record, item))
+        link = subject.link_of(uow, record.operation, earlier)
+        parents, may_exist = [], link is None or link.parent is None
+        if link and link.numbered:
+            parents = subject.records_with(uow, record.org, link.numbered)
+            is_found = not item.is_unlinked
+            since = item.submitted_at
+            may_exist = is_found or not subject.gis_lacks(uow, record.org, link.numbered, since)
+        elif parent := _find(uow, record.org, link.parent if link else None):
+            parents = [parent]
+        has_ended = any(parent_version.has_ending_after(uow, n, record, item) for n in parents)
         if rivals.changes_subject(
-            earlier, later, subject.field, is_submitted=parent is not None, has_ended=has_ended
+            earlier, later, about.field, may_exist=may_exist or bool(parents), has_ended=has_ended
         ):
-            raise InvalidRecordError(subject.problem)
+            raise InvalidRecordError(about.problem)
 
 
 def _parents(uow: UnitOfWork, org: str, content: Content) -> Iterator[Record]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gisrelay.application import projections
 from gisrelay.application.claims import id_claim
+from gisrelay.application.comparing import amendments
 from gisrelay.application.delivery import apply_import
 from gisrelay.application.intake import validation
 from gisrelay.application.intake.conflicts import refuse_again, refuse_retry
@@ -17,7 +18,7 @@ from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import actions
-from gisrelay.domain.record.events import Answer, Event, Submitted
+from gisrelay.domain.record.events import Answer, Event, Linked, Submitted
 from gisrelay.domain.record.state import Record
 
 
@@ -83,7 +84,10 @@ def resend(uow: UnitOfWork, record: Record, note: Note) -> None:
 
 
 def repair(uow: UnitOfWork, record: Record, note: Note) -> None:
-    """Submit a drifted record's accepted item again. What an adoption gave is now to be sent."""
+    """Submit a drifted record's accepted item again. What an adoption gave is now to be sent.
+
+    An amendment goes with the earlier fields that it left be, since those may have drifted.
+    """
     submitted = actions.repair(record, uow.vault.put_note(record.id, note))
     if uow.vault.is_damaged(record.accepted or record.shown):
         raise ActionError("its stored content is damaged; submit it again")
@@ -95,9 +99,24 @@ def repair(uow: UnitOfWork, record: Record, note: Note) -> None:
             ref = uow.vault.put_validated(record.id, validated)
             submitted = replace(submitted, content=ref, forced=False)
         refuse_again(uow, record, submitted)
+        widened = _widened(uow, recipe, record, submitted.item)
     except InvalidRecordError as error:
         raise ActionError(f"it cannot be sent: {error}") from error
-    uow.change_record(record.id, record, [submitted])
+    uow.change_record(record.id, record, [submitted, *widened])
+
+
+def _widened(uow: UnitOfWork, recipe: Recipe, record: Record, number: int) -> list[Linked]:
+    """Return the event, if one is needed, that gives item `number` all that drift watches.
+
+    What was submitted stays as it is, so that the host's next repeat of it is still unchanged.
+    """
+    assert record.accepted is not None, "only an accepted item can drift"
+    content = amendments.in_full(uow, recipe, record, record.accepted)
+    is_plain = not record.accepted.submitted.amends or content.adopt
+    if is_plain or content == uow.vault.content(record.accepted.submitted.content):
+        return []
+    validated = validation.validate_content(uow.ports, record.operation, recipe, content)
+    return [Linked(number, uow.vault.put_validated(record.id, validated))]
 
 
 def resolve_accepted(uow: UnitOfWork, record: Record, note: Note, gis_id: str | None) -> None:

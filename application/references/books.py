@@ -15,6 +15,7 @@ from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, GisNumber, Premises, dead_end
+from gisrelay.domain.numbered import Candidate, listed_in
 from gisrelay.domain.recipes.house_list import CachedList
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.recipes.spellings import caseless, flag, text
@@ -167,6 +168,15 @@ class BookCache:
         waits = self._refresh(book, since, has_fallback=False)
         assert waits, "there is nothing to fall back on"
         return waits
+
+    def kept_rows(
+        self, listed: CachedList, house: str, not_before: Instant = 0
+    ) -> dict[str, Candidate] | None:
+        """Return the rows of a house's list by id, if a copy that new is kept. It orders none."""
+        copy = self._copy(_as_book(listed, house))
+        if copy is None or copy.ordered_at < not_before:
+            return None
+        return listed_in(row for page in copy.pages for row in self._uow.vault.rows(page))
 
     def _name(self, book: _Book) -> str:
         return f"{book.title} at {self._uow.ports.stand}"

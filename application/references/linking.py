@@ -9,7 +9,7 @@ from typing import Any
 from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.references import file_uploads, parent_version
+from gisrelay.application.references import file_uploads, parent_version, subject
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.references.numbers import NumberFinder, TooEarlyToRefuseError
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -40,7 +40,7 @@ class Linker:
     def link_record(self, record: Record) -> None:
         """Give the current item its final content, or reject it, or put its job to sleep."""
         uow, item = self._uow, record.shown
-        written = uow.vault.content(item.content)
+        written = subject.as_accepted(uow, record, uow.vault.content(item.content))
         try:
             content = self.follow(written, item.submitted_at, record)
         except TooEarlyToRefuseError as early:

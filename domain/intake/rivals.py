@@ -10,7 +10,7 @@ from gisrelay.domain.catalogue import IntakePhrase, Text
 from gisrelay.domain.content import Content, Identity
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.intake import endings
-from gisrelay.domain.links import Parent, is_stand_in
+from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
@@ -79,26 +79,16 @@ def items_of_present_row(record: Record, dropped: Sequence[Item]) -> list[Item]:
     return found
 
 
-def subject_reference(content: Content, field: str) -> Parent | None:
-    """Return the record that the field refers to by key, if it does."""
-    subject = content.data.get(field)
-    return next((link.parent for link in content.links if link.stand_in == subject), None)
-
-
 def changes_subject(
-    earlier: Content, later: Content, field: str, *, is_submitted: bool, has_ended: bool
+    earlier: Content, later: Content, field: str, *, may_exist: bool, has_ended: bool
 ) -> bool:
     """Return whether two versions are about different things, going by the field that names one.
 
-    If `earlier` names its subject by key, `is_submitted` says whether that key has a record, and
-    `has_ended` whether an ending of it was submitted after `earlier`.
+    A key or a number that nothing has is a mistake, which the later version mends: otherwise the
+    subject of `earlier` `may_exist`. It `has_ended` if its ending was submitted after `earlier`.
     """
     subject = earlier.data.get(field)
-    is_renamed = subject != later.data.get(field)
-    if subject_reference(earlier, field) is None:
-        return subject is not None and is_renamed
-    # A key that nobody has submitted is a mistake, which the later version mends.
-    return is_submitted and (is_renamed or has_ended)
+    return subject is not None and may_exist and (subject != later.data.get(field) or has_ended)
 
 
 def _in_data(field: str | None) -> str:

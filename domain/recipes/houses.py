@@ -124,6 +124,15 @@ class Houses(Recipe):
             context = context | {_INHERIT: "false"} if gone else context
         return replace(content, data=fields, context=context, cleared=tuple(sorted(gone)))
 
+    def with_earlier(self, amendment: Content, earlier: Content) -> Content:
+        if amendment.context.get(_INHERIT) == "false":
+            return amendment
+        held = {name: value for name, value in flat(earlier.data).items() if name in COMPARED}
+        gone = {path.partition(".")[0] for path in house_fields.names(amendment.cleared)}
+        fields = house_fields.whole(flat(amendment.data), held, gone)
+        data = fields if _is_part(amendment) else house_fields.as_house(fields)
+        return replace(amendment, data=data)
+
     def with_parents(
         self, content: Content, theirs: Row | None, rows: ExportIndex, lost: Collection[str]
     ) -> Content:

@@ -12,6 +12,7 @@ from gisrelay.domain.recipes.built_in_lists import MeterList
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.domain.recipes.meter_fields import (
+    AFTER_READINGS,
     BASICS,
     CHANGEABLE,
     COLLECTIVE,
@@ -138,6 +139,13 @@ class Meters(Recipe):
 
     def completed(self, content: Content, theirs: Row) -> Content:
         return meter_merging.completed(content, theirs.data)
+
+    def with_earlier(self, amendment: Content, earlier: Content) -> Content:
+        if (given := amendment.data[UPDATE].get(AFTER_READINGS)) is None:
+            return amendment
+        held = flattened(described(earlier.data), earlier.house)
+        kept = {name: held[name] for name in CHANGEABLE if name in held}
+        return replace(amendment, data={UPDATE: {AFTER_READINGS: kept | given}})
 
     def loses(self, content: Content, theirs: Row) -> Collection[str]:
         return meter_merging.lost_tariffs(content, theirs.data)

@@ -213,6 +213,13 @@ class Recipe(DefaultRecipe, ABC):
         rest = merging.without(theirs.data, content.cleared)
         return replace(content, data=rest | content.data)
 
+    def with_earlier(self, amendment: Content, earlier: Content) -> Content:  # noqa: ARG002
+        """Return the amendment with the compared fields of the earlier version that it leaves be.
+
+        Drift then goes on watching those fields, and a repair sends them.
+        """
+        return amendment
+
     def with_parents(
         self,
         content: Content,

@@ -18,6 +18,11 @@ def edit(box, number, **fields):
     return box.type_in({"org": ORG, "data": data})
 
 
+def retype(thing, field, value):
+    """Change one value in the XML that the fake holds of a thing of any kind."""
+    thing.element.find(f".//{{*}}{field}").text = value
+
+
 def diff(box, records=None, operation=IMPORT, house=HOUSE, **options):
     return box.relay.org(ORG).diff(operation, records, house=house, **options)
 

@@ -4,14 +4,12 @@ A record is written as its items in order. `A` is a version, and `end` an ending
 unless a sign follows: `?` unsettled, `!` rejected, `-` cancelled, `~` on hold, `*` refused.
 """
 
-from dataclasses import replace
-
 import pytest
 
 from gisrelay.domain.content import Content, Identity, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.intake import duplicate_lines, endings, parent_version, rivals
-from gisrelay.domain.links import OWN_ROW, Link, Parent
+from gisrelay.domain.links import OWN_ROW
 from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.record.events import Basis, Settled, Status, Submitted
@@ -207,21 +205,17 @@ def test_what_a_new_version_follows(stored, dropped, followed, present):
 
 
 @pytest.mark.parametrize(
-    ("by_key", "later", "is_submitted", "has_ended", "changes"),
+    ("later", "may_exist", "has_ended", "changes"),
     [
-        (False, "m1", False, False, False),
-        (False, "m2", False, False, True),
-        (True, "m1", True, False, False),
-        (True, "m2", True, False, True),
-        (True, "m1", True, True, True),
-        (True, "m2", False, False, False),
+        ("m1", True, False, False),
+        ("m2", True, False, True),
+        ("m1", True, True, True),
+        ("m2", False, False, False),
     ],
 )
-def test_a_version_is_about_another_subject(by_key, later, is_submitted, has_ended, changes):
+def test_a_version_is_about_another_subject(later, may_exist, has_ended, changes):
     earlier = Content({"Meter": "m1"}, {})
-    if by_key:
-        earlier = replace(earlier, links=(Link("m1", "data.Meter", Parent("import", "k")),))
-    facts = {"is_submitted": is_submitted, "has_ended": has_ended}
+    facts = {"may_exist": may_exist, "has_ended": has_ended}
 
     assert (
         rivals.changes_subject(earlier, Content({"Meter": later}, {}), "Meter", **facts) is changes
