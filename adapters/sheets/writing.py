@@ -19,13 +19,15 @@ _COLUMN_WIDTH = 24
 class Page(NamedTuple):
     """Rows under one header. `choices` lists the values that a column's cells offer.
 
-    `is_text` says which columns are formatted as text; if it is empty, all are.
+    `is_text` says which columns are formatted as text; if it is empty, all are. A page with no
+    `title` of its own is named after the workbook's.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     is_text: Sequence[bool] = ()
     choices: Mapping[int, Sequence[str]] = {}
+    title: str = ""
 
 
 def write(pages: Sequence[Page], file: BinaryIO, kind: Kind, title: str) -> None:
@@ -66,7 +68,7 @@ def _write_workbook(pages: Sequence[Page], file: BinaryIO, title: str) -> None:
 
     book = Workbook(write_only=True)
     for number, page in enumerate(pages, start=1):
-        sheet = book.create_sheet(f"{title} {number}" if len(pages) > 1 else title)
+        sheet = book.create_sheet(page.title or (f"{title} {number}" if len(pages) > 1 else title))
         sheet.freeze_panes = "A2"
         for index in range(len(page.header)):
             letter = get_column_letter(index + 1)

@@ -59,8 +59,21 @@ class DriftPhrase(Phrase):
         "она ссылается на запись {key!r} операции {operation}, которую ГИС от нас не принимала",
     )
 
+    KEY_AGAIN = (
+        "the key comes again with other data, and only its last version is compared",
+        "ключ повторяется с другими данными, и сверена только последняя версия",
+    )
+    NOTHING_TO_CHANGE = (
+        "it changes or ends a row that GIS does not show, so a submit would create none",
+        "она меняет или закрывает запись, которой нет в ГИС, поэтому отправка ничего не создаст",
+    )
+
     OTHER_KEY = "this row belongs to the key {key!r}", "эта запись ГИС привязана к ключу {key!r}"
     SEVERAL = "GIS holds {rows} such rows", "в ГИС таких записей: {rows}"
+
+    FLAT = "flat {number}", "помещение {number}"
+    ACCOUNT = "account {number}", "ЛС {number}"
+    METER = "meter {number}", "ПУ {number}"
 
     FIELD = "{field}: ours {ours}, GIS {gis}", "{field}: у нас {ours}, в ГИС {gis}"
     NO_VALUE = "none", "нет"
@@ -82,6 +95,7 @@ DIFF_WORDS = PhraseTable(
     "diff",
     {
         "title": ("Comparison", "Сверка"),
+        "summary": ("Counts", "Итоги"),
         "gap": ("not compared", "не сверено"),
         "states": {
             "same": ("same", "совпадает"),

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from gisrelay.adapters.sheets.grid import place
 from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.api import submitting
 from gisrelay.api.surveying import SurveyRun
-from gisrelay.application.comparing import diff
+from gisrelay.application.comparing import diff, row_names
 from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
 from gisrelay.application.comparing.diff_plan import DiffPlan, Portion
 from gisrelay.application.intake.validation import Submission
@@ -23,6 +24,7 @@ from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase, DriftPhrase, Language, Text
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.domain.values import GUID
 from gisrelay.sheets import diff_report
 from gisrelay.sheets.spreadsheet import Row, Spreadsheet
 
@@ -37,13 +39,15 @@ class Diff:
     """How records and GIS compare: a line for each record, and for each row that only GIS holds.
 
     `gaps` name what could not be read or compared, about which the lines say nothing. `notes` say
-    what a spreadsheet's reader passed over. `addresses` has those of the houses that are known.
+    what a spreadsheet's reader passed over. `addresses` has those of the houses that are known,
+    and `names` the known numbers of the flats, accounts and meters that lines mention by id.
     """
 
     lines: Sequence[DiffLine]
     gaps: Sequence[Gap] = ()
     notes: Sequence[str] = ()
     addresses: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, Text] = field(default_factory=dict)
 
     @property
     def counts(self) -> Mapping[DiffState, int]:
@@ -55,6 +59,16 @@ class Diff:
     def is_clean(self) -> bool:
         """Whether everything was compared, and is the same."""
         return not self.gaps and all(line.state is DiffState.SAME for line in self.lines)
+
+    def readable(self, value: str, language: Language = "en") -> str:
+        """Return a value or a label with names for the ids in it, such as `flat 2 (12e0c8b2…)`."""
+
+        def named(found: re.Match[str]) -> str:
+            name = self.names.get(found[0])
+            # The id's start stays, since a closed row and its successor have one number.
+            return f"{name.render(language)} ({found[0][:8]}…)" if name else found[0]
+
+        return GUID.sub(named, value)
 
     def write(self, file: BinaryIO, *, kind: Kind = "xlsx", language: Language = "ru") -> None:
         """Write the comparison as a spreadsheet, with a row for each field that differs."""
@@ -97,9 +111,13 @@ class Differ:
     def compare(self, run: SurveyRun, portions: Sequence[Portion], gaps: Sequence[Gap]) -> Diff:
         """Read GIS for each portion, and return the whole result. `gaps` are known already."""
         began_at, recipe = self._relay.ports.clock.now(), self._recipe
+        names: dict[str, Text] = {}
 
         def attempt(uow: UnitOfWork, portion: Portion) -> diff.PortionDiff:
-            return diff.compare(uow, run.surveyor, recipe, portion, began_at)
+            result = diff.compare(uow, run.surveyor, recipe, portion, began_at)
+            lines = [*result.lines, *result.spare.values()]
+            names.update(row_names.names_in(uow, run.surveyor, recipe, portion, lines))
+            return result
 
         whole = diff.PortionDiff(gaps=[*gaps, *self._gaps])
         for portion, result in run.results(portions, attempt):
@@ -117,7 +135,7 @@ class Differ:
         known = self._relay.queries.directory().houses
         houses = {line.house for line in whole.lines} | {gap.house for gap in whole.gaps}
         addresses = {house: address for house in houses if (address := known.of(house))}
-        return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes, addresses)
+        return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes, addresses, names)
 
     def _lines_of(self, file: io.BufferedReader, ignore: Iterable[str]) -> Iterator[_Line]:
         if not is_spreadsheet(file.name):
@@ -138,7 +156,8 @@ class Differ:
             if isinstance(checked, InvalidRecordError):
                 cause = (row.explain(checked) if row else checked).text
                 self._gaps.append(Gap(CommonPhrase.AT_FIELD(field=location, cause=cause)))
-            elif isinstance(checked.recipe, Recipe):
-                plan.add(checked.key, checked.validated.content)
-            else:
+            elif not isinstance(checked.recipe, Recipe):
                 self._gaps.append(Gap(DriftPhrase.CANNOT_BE_READ_BACK(), key=checked.key))
+            elif plan.add(checked.key, checked.validated.content):
+                reason = CommonPhrase.AT_FIELD(field=location, cause=DriftPhrase.KEY_AGAIN())
+                self._gaps.append(Gap(reason, key=checked.key))

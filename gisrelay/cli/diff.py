@@ -87,18 +87,20 @@ def _as_tables(found: Diff) -> None:
         named = f"House {house_named(house, found.addresses)}" if house else "No house named"
         output.say(f"\n{named}")
         headers = ["state", "key", "field", "ours", "GIS", "note"]
-        output.table(headers, (row for line in lines for row in _rows(line)))
+        output.table(headers, (row for line in lines for row in _rows(found, line)))
 
 
-def _rows(line: DiffLine) -> Iterator[Sequence[object]]:
+def _rows(found: Diff, line: DiffLine) -> Iterator[Sequence[object]]:
     """Yield a row for each field of a line. Only the first names the record."""
     is_unsure = line.state in (DiffState.ONLY_GIS, DiffState.PROBABLY_SAME)
-    row = " ".join(filter(None, [line.label, line.gis_id and f"({line.gis_id})"]))
+    gis_id = f"({line.gis_id})" if line.gis_id and line.gis_id not in line.label else ""
+    row = " ".join(filter(None, [found.readable(line.label), gis_id]))
     note = "; ".join(map(str, filter(None, [is_unsure and f"GIS holds {row}", line.note])))
-    first, *rest = map(_cells, line.fields) if line.fields else [["", "", ""]]
+    first, *rest = [_cells(found, each) for each in line.fields] or [["", "", ""]]
     yield [line.state, line.key, *first, note]
     yield from (["", "", *cells, ""] for cells in rest)
 
 
-def _cells(difference: Difference) -> list[str]:
-    return [difference.field, difference.ours or "(clear)", difference.gis or "(none)"]
+def _cells(found: Diff, difference: Difference) -> list[str]:
+    cells = [difference.field, difference.ours or "(clear)", difference.gis or "(none)"]
+    return list(map(found.readable, cells))

@@ -28,11 +28,12 @@ def write(found: "Diff", file: BinaryIO, *, kind: Kind, language: Language) -> N
             house(line.house),
             line.key or "",
             line.gis_id or "",
-            line.label,
+            found.readable(line.label, language),
         ]
         note = line.note.render(language) if line.note else ""
         for each in line.fields:
-            yield [*about, each.field, each.ours or "", each.gis or "", note]
+            values = (each.field, each.ours or "", each.gis or "")
+            yield [*about, *(found.readable(value, language) for value in values), note]
         if not line.fields:
             yield [*about, "", "", "", note]
 
@@ -53,7 +54,7 @@ def write(found: "Diff", file: BinaryIO, *, kind: Kind, language: Language) -> N
     ordered = sorted(found.lines, key=lambda line: line.state is DiffState.SAME)
     rows += (row for line in ordered for row in rows_of(line))
     pages = [
-        Page(list(words["counts"].values()), totals),
-        Page(list(words["lines"].values()), rows),
+        Page(list(words["counts"].values()), totals, title=words["summary"]),
+        Page(list(words["lines"].values()), rows, title=words["title"]),
     ]
     writing.write(pages if kind == "xlsx" else pages[1:], file, kind, words["title"])

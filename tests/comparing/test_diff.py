@@ -345,6 +345,7 @@ def test_a_workbook_has_the_counts_and_keeps_text_as_text(box):
     diff(box, [account(1, key="=1+1"), account(2)]).write(file)
 
     counts, lines = load_workbook(file).worksheets
+    assert (counts.title, lines.title) == ("Итоги", "Сверка")
     assert dict(counts.values)["отличается"] == dict(counts.values)["только у нас"] == "1"
     row = lines[2]
     assert (row[2].value, row[2].data_type) == ("=1+1", "s")
