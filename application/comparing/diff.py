@@ -141,6 +141,7 @@ class _Comparer:
         self._is_whole = is_whole
         self._watch = drift.DriftWatch(uow, org, recipe, export)
         self._result = PortionDiff()
+        self._first_keys: dict[str, str] = {}  # by the row that each would take or create
 
     def compare(self, versions: Sequence[_Version], rows: Sequence[Row]) -> PortionDiff:
         """Return a line or a gap for each version, and a spare line for each row left over."""
@@ -159,7 +160,9 @@ class _Comparer:
             key = self._key_of(row)
             # With no file, every record is compared in its own house and month.
             if key is None or portion.is_of_a_file:
-                line = DiffLine(DiffState.ONLY_GIS, key, row.gis_id, (), portion.house, _label(row))
+                line = DiffLine(
+                    DiffState.ONLY_GIS, key, row.gis_id, (), portion.house, self._recipe.title(row)
+                )
                 result.spare[_name(row)] = line
         return result
 
@@ -171,6 +174,8 @@ class _Comparer:
         named = [row] if row else rivals or near
         self._result.taken.update(map(_name, named))
         house = self._portion.house
+        if (row or not named) and (earlier := self._earlier_key(version, row)):
+            return DriftPhrase.ROW_AGAIN(key=earlier)
 
         if not named:
             names = f"{subject.ours.natural_key} {subject.ours.likeness}"
@@ -178,7 +183,9 @@ class _Comparer:
                 return unlinked
             if not self._is_whole or self._may_be_hidden(subject.record):
                 return DriftPhrase.UNSEEN()
-            return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=unlinked)
+            is_change = subject.item.submitted.amends or subject.item.submitted.ends
+            note = unlinked or (DriftPhrase.NOTHING_TO_CHANGE() if is_change else None)
+            return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=note)
         if unlinked:
             return unlinked
         fields = self._differences(subject, named[0])
@@ -190,8 +197,23 @@ class _Comparer:
             note = DriftPhrase.OTHER_KEY(key=owner)
         first = named[0]
         return DiffLine(
-            DiffState.PROBABLY_SAME, key, first.gis_id, fields, house, _label(first), note
+            DiffState.PROBABLY_SAME,
+            key,
+            first.gis_id,
+            fields,
+            house,
+            self._recipe.title(first),
+            note,
         )
+
+    def _earlier_key(self, version: _Version, row: Row | None) -> str | None:
+        """Return the key of an earlier line of the file that takes the row, or would create it."""
+        ours = version.subject.ours
+        name = _name(row) if row else None if ours.closed else ours.natural_key
+        if not (name and self._portion.is_of_a_file):
+            return None
+        first = self._first_keys.setdefault(name, version.key)
+        return None if first == version.key else first
 
     def _may_be_hidden(self, record: Record) -> bool:
         """Return whether GIS may hold what we sent, and the export lists nothing of ours."""
@@ -316,7 +338,3 @@ def _may_be_held(item: Item) -> bool:
 
 def _name(row: Row) -> str:
     return str(row.gis_id or row.natural_key)
-
-
-def _label(row: Row) -> str:
-    return row.label or row.natural_key or ""

@@ -63,6 +63,10 @@ class DriftPhrase(Phrase):
         "the key comes again with other data, and only its last version is compared",
         "ключ повторяется с другими данными, и сверена только последняя версия",
     )
+    ROW_AGAIN = (
+        "it describes the same row as the key {key!r}, and one GIS row has one key",
+        "она описывает ту же запись, что и ключ {key!r}, а у одной записи ГИС один ключ",
+    )
     NOTHING_TO_CHANGE = (
         "it changes or ends a row that GIS does not show, so a submit would create none",
         "она меняет или закрывает запись, которой нет в ГИС, поэтому отправка ничего не создаст",

@@ -226,6 +226,12 @@ class Houses(Recipe):
                 for room in repeated(part.get("LivingRoom")):
                     yield _row("LivingRoom", room, asked.house, holder)
 
+    def title(self, theirs: Row) -> str:
+        holder = theirs.exported["holder"]
+        if not _KINDS[theirs.exported["kind"]].exported_as:
+            return "the house"
+        return _called(theirs) + (f" in {_called(holder)}" if holder else "")
+
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         name, holder = theirs.exported["kind"], theirs.exported["holder"]
         data, context = as_written(theirs.data), {"element": name + _CREATE}

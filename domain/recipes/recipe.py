@@ -285,6 +285,10 @@ class Recipe(DefaultRecipe, ABC):
         """Return whether GIS's row is in force, and is something that we could have submitted."""
         return not (theirs.closed or theirs.vacant)
 
+    def title(self, theirs: Row) -> str:
+        """Return what `diff` calls a row of GIS's that is not surely ours."""
+        return theirs.label or theirs.natural_key or ""
+
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         """Return GIS's row as a record for `pull`, with the keys that it may get, best first.
 

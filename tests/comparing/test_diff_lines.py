@@ -4,9 +4,9 @@ import io
 
 from openpyxl import load_workbook
 
-from gisrelay.simulations.month import READINGS, by_number
+from gisrelay.simulations.month import HOUSES, METERS, READINGS, by_number
 from tests.comparing.pulling import another_program
-from tests.comparing.support import diff, settle
+from tests.comparing.support import diff, settle, states
 from tests.month.support import M, given, parents
 from tests.support import account
 
@@ -42,3 +42,25 @@ def test_a_reading_names_its_meter_at_no_further_call(box):
     assert "of meter M-1 (" in found.readable(found.lines[0].label)
     asked = [each.operation for each in box.gis.requests[before:] if each.operation != "getState"]
     assert asked == ["exportMeteringDeviceData", "exportMeteringDeviceHistory"]
+
+
+def test_a_second_key_for_one_row_is_neither_the_same_nor_new(box):
+    box.type_in(account(1))
+    found = diff(box, [account(1), account(1, key="x"), account(2), account(2, key="y")])
+    assert states(found) == {"1": "same", "2": "only-ours"}
+    assert [(gap.key, "same row as the key" in str(gap.reason)) for gap in found.gaps] == [
+        ("x", True),
+        ("y", True),
+    ]
+
+
+def test_an_ending_of_nothing_is_not_promised_a_new_row(box):
+    given(box, M.building())
+    (line,) = diff(box, [M.archiving("1").record], METERS).lines
+    assert "would create none" in str(line.note)
+
+
+def test_parts_of_a_house_are_told_apart_by_kind(box):
+    with another_program(box):
+        given(box, M.building(), M.entrance("1"), M.flat("1"))
+    assert states(diff(box, None, HOUSES)).keys() == {"the house", "entrance 1", "flat 1"}
