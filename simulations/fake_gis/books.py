@@ -2,7 +2,8 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from gisrelay.domain.values import Data
 
@@ -47,15 +48,44 @@ _OF_EACH_ORG = {
 }
 
 
+class ServiceFields(NamedTuple):
+    """What a service holds besides its name. `kind` and `resource` are codes of books 3 and 2."""
+
+    okei: str = ""
+    unit_name: str = ""
+    kind: str = ""
+    resource: str = ""
+    sort_order: str = ""
+
+
+_FIRST_FIELDS = {
+    1: {code: ServiceFields(okei="796") for code in "12"},
+    51: {code: ServiceFields(kind=code, resource=code) for code in "123"},
+    337: {"1.1": ServiceFields("113", resource="1"), "3.1": ServiceFields("245", resource="3")},
+}
+
+
 @dataclass(slots=True)
 class Entry:
-    """One element of a book, in one edition."""
+    """One element of a book, in one edition. Only a service has `fields`."""
 
     code: str
     guid: str
     name: str
     actual: bool
     modified: float
+    fields: ServiceFields | None = None
+    earlier: list[tuple[float, bool | None]] = field(default_factory=list)  # `actual`, until when
+
+    def change(self, *, actual: bool, at: float) -> None:
+        """Put the edition into force or out of it, as an export that lags will not show at once."""
+        self.earlier.append((at, self.actual))
+        self.actual, self.modified = actual, at
+
+    def as_of(self, moment: float) -> "Entry | None":
+        """Return the edition as it stood then, or None if it did not exist yet."""
+        actual = next((was for until, was in self.earlier if moment < until), self.actual)
+        return None if actual is None else replace(self, actual=actual)
 
 
 class Books:
@@ -65,6 +95,7 @@ class Books:
     """
 
     def __init__(self, seed: int, clock: Callable[[], float]) -> None:
+        self.paged = {LARGE_BOOK}  # the books that are exported only in pages
         self._seed = seed
         self._clock = clock
         self._by_owner: dict[str | None, dict[int, list[Entry]]] = {}
@@ -90,15 +121,38 @@ class Books:
         """
         owner = self._owner(book, org)
         entries = self._books_of(owner).setdefault(book, [])
+        fields = ServiceFields() if owner and (book != 337 or "." in str(code)) else None
         for older in [entry for entry in entries if entry.code == str(code)]:
+            fields = older.fields
             older.actual, older.modified = False, self._clock()
             if forget:
                 entries.remove(older)
                 self._guids.remove((owner, older.guid))
         self._editions += 1
         guid = self._issue(owner, f"{book}/{code}/{self._editions}")
-        entries.append(Entry(str(code), guid, name, actual=True, modified=self._clock()))
+        entries.append(Entry(str(code), guid, name, True, self._clock(), fields))
         return guid
+
+    def add_version(
+        self, book: int, code: str, name: str, fields: ServiceFields, *, org: str, at: float
+    ) -> Entry:
+        """Add a service, or a new version of one, as an import does."""
+        entries = self.entries(book, org)
+        for older in (each for each in entries if each.code == code and each.actual):
+            older.change(actual=False, at=at)
+        self._editions += 1
+        guid = self._issue(org, f"{book}/{code}/{self._editions}")
+        entries.append(Entry(code, guid, name, True, at, fields, [(at, None)]))
+        return entries[-1]
+
+    def delete(self, book: int, code: str | int, org: str) -> None:
+        """Delete a service, as staff do in the portal."""
+        for entry in (n for n in self.entries(book, org) if n.code == str(code) and n.actual):
+            entry.change(actual=False, at=self._clock())
+
+    def in_force(self, book: int, org: str | None = None) -> dict[str, Entry]:
+        """Return the present edition of each element that is not deleted, by code."""
+        return {n.code: n for n in self.entries(book, self._owner(book, org)) if n.actual}
 
     def entries(self, book: int, owner: str | None) -> list[Entry]:
         """Return a shared book's elements, or an organisation's own. An unknown book has none."""
@@ -125,7 +179,8 @@ class Books:
 
     def _first_edition(self, owner: str | None, book: int, code: str, name: str) -> Entry:
         guid = self._issue(owner, f"{book}/{code}")
-        return Entry(code, guid, name, actual=name != _WITHDRAWN, modified=_FIRST_EDITION)
+        fields = _FIRST_FIELDS.get(book, {}).get(code)
+        return Entry(code, guid, name, name != _WITHDRAWN, _FIRST_EDITION, fields)
 
     def _issue(self, owner: str | None, name: str) -> str:
         # Not drawn from the fake's random numbers: a look-up must not change a seed's faults.

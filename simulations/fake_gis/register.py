@@ -25,6 +25,7 @@ class Kind(StrEnum):
     ROOM = "room"
     METER = "meter"
     READING = "reading"
+    SERVICE = "service"
     BILL = "bill"
     PAYMENT = "payment"
     DEBT_REQUEST = "debt-request"
@@ -41,6 +42,7 @@ NUMBER_FIELDS = {
     Kind.BLOCK: "BlockNum",
     Kind.ROOM: "RoomNumber",
     Kind.METER: "BasicChatacteristicts/MeteringDeviceNumber",
+    Kind.SERVICE: "Name",
     Kind.BILL: "PaymentDocumentNumber",
     Kind.SUPPLY_CONTRACT: ".//ContractNumber",
     Kind.SUPPLY_ADDRESS: "ApartmentNumber",

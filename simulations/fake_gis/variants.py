@@ -12,6 +12,9 @@ class Variant(StrEnum):
     CORRECTION_CHANGES_ID = "correction-changes-id"
     """A corrected bill gets a new PaymentDocumentID."""
 
+    REFUSES_OLD_SERVICES = "refuses-old-services"
+    """A bill is refused if it names a service by the GUID of an earlier version."""
+
     BILLS_STAY_DRAFTS = "bills-stay-drafts"
     """A bill that a failed import has stored is a draft: neither issued nor withdrawn."""
 

@@ -53,8 +53,7 @@ def point_at_the_first(body):
 
 
 def test_the_fake_keeps_state_for_every_operation_of_the_small_package():
-    assert STATEFUL - set(OWN.names()) == {"exportDataProviderPagingNsiItem"}
-    assert set(OWN.names()) <= STATEFUL
+    assert set(OWN.names()) == STATEFUL
 
 
 @EACH

@@ -20,6 +20,7 @@ from gisrelay.simulations.fake_gis.elements import (
     texts,
     without,
 )
+from gisrelay.simulations.fake_gis.kinds import services
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
@@ -93,6 +94,7 @@ def _withdraw(context: ImportContext, bill: Thing) -> None:
 
 def _issue(context: ImportContext, bill: Thing | None) -> Thing:
     context.check_references()
+    services.check_billed(context)
     account = context.known(Kind.ACCOUNT, guid(context.item, "AccountGuid"))
     if bill and is_withdrawn(bill.element):
         raise RefusedError(codes.BILL_IS_GONE)
