@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gisrelay.application.comparing import control_check, orders, schedule
 from gisrelay.application.comparing.drift import DriftWatch
+from gisrelay.application.delivery import versions
 from gisrelay.application.delivery.trust import lags_to
 from gisrelay.application.recovery.clock_steps import unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -29,7 +30,8 @@ def index(uow: UnitOfWork, export: Export, rows: Iterable[tuple[str, Data]]) -> 
     """Return the export's rows as its recipe reads them, or None if any is unreadable."""
     ordered = export.ordered
     asked = Asked(ordered.org, ordered.house, uow.vault.query(export.query).data)
-    return orders.recipe_of(uow, export).holdings(list(rows), asked)
+    recipe = orders.recipe_of(uow, export)
+    return versions.as_known(uow, ordered.org, recipe, recipe.holdings(list(rows), asked))
 
 
 def apply(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -> Compared:

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from gisrelay.application.claims import key_claim
 from gisrelay.application.comparing.drift import DriftWatch
-from gisrelay.application.delivery import batching, matching, ownership, read_backs, snapshots
+from gisrelay.application.delivery import (
+    batching,
+    matching,
+    ownership,
+    read_backs,
+    snapshots,
+    versions,
+)
 from gisrelay.application.delivery.apply_import import waiting
 from gisrelay.application.delivery.trust import CheckedExport, lags_to
 from gisrelay.application.ports.work import Awaited
@@ -36,7 +43,8 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportIndex | No
     recipe = uow.ports.recipes.recipe(first.submitted)
     if page.cursor:
         return None
-    return recipe.holdings(page.rows, Asked(created.org, created.house, query))
+    rows = recipe.holdings(page.rows, Asked(created.org, created.house, query))
+    return versions.as_known(uow, created.org, recipe, rows)
 
 
 def settle(

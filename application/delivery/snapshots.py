@@ -249,7 +249,9 @@ class _Snapshot:
         )
         settles = snapshot.is_settled_unsent(self._subject, conclusion.finding)
         ids = self._uow.vault.put_ids(record.id, row.ids) if row and settles else None
-        return decisions.on_snapshot(record, checked, ids, adopt=self._subject.content.adopt)
+        return decisions.on_snapshot(
+            record, checked, ids, adopt=self._subject.content.adopt, is_held=settles
+        )
 
     def _store(self, completion: Completion) -> Ref | None:
         validated = completion.validated

@@ -278,7 +278,8 @@ def _content(
         cause = CommonPhrase.UNKNOWN_FIELD(hint=suggest(str(unknown[0]), [*paths, HOUSE, ELEMENT]))
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
 
-    own = None if isinstance(recipe, Recipe) else links.Parent(layout.name, key)
+    takes_own_key = not isinstance(recipe, Recipe) or recipe.own_book
+    own = links.Parent(layout.name, key) if takes_own_key else None
     extractor = Extractor(ports, files, house, own, operation=layout.name)
 
     def normalised(path: tuple[str, ...], given: object, place: str) -> Any:  # noqa: ANN401

@@ -87,7 +87,7 @@ def in_place_of_a_snapshot(
 
 def may_have_a_successor(subject: Subject, ours: Row, target: str | None, row: Row | None) -> bool:
     """Return whether GIS may have carried out the update by ending the row and making another."""
-    may_renew = subject.recipe.renews_id and not ours.closed
+    may_renew = subject.recipe.renews_id and not (ours.closed or ours.amends)
     return bool(may_renew and target) and (row is None or row.closed)
 
 

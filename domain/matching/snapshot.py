@@ -77,7 +77,10 @@ def alike_ids(subject: Subject, export: WholeExport, narrower: Held) -> tuple[st
 
 def is_settled_unsent(subject: Subject, finding: Finding) -> bool:
     """Return whether the record takes over the row that was found, and needs no import."""
-    return subject.content.adopt or needs_no_import(subject.record, subject.item, finding)
+    is_held = subject.recipe.sends_only_changes and finding is Finding.OURS
+    return (
+        subject.content.adopt or is_held or needs_no_import(subject.record, subject.item, finding)
+    )
 
 
 def _with_row(subject: Subject, export: WholeExport, row: Row, gis_id: str | None) -> Plan:

@@ -63,8 +63,11 @@ def is_missing(known: KnownRow, export: WholeExport) -> bool:
 
 
 def lists_a_whole_house(recipe: Recipe) -> bool:
-    """Return whether the recipe's ordinary query names only a house, and so asks for all of it."""
-    return recipe.reads_by_house and not recipe.reads_at_most
+    """Return whether the recipe's ordinary query names only a house, and so asks for all of it.
+
+    An own book counts as the house of records that have none.
+    """
+    return bool(recipe.reads_by_house or recipe.own_book) and not recipe.reads_at_most
 
 
 def count_house(

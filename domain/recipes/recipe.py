@@ -127,6 +127,12 @@ class Recipe(DefaultRecipe, ABC):
     house_list: ClassVar[HouseList | None] = None
     """The list of a house's rows that other records' references are looked up in."""
 
+    own_book: ClassVar[int | None] = None
+    """The organisation's own book that the records are elements of. They then have no house."""
+
+    sends_only_changes: ClassVar[bool] = False
+    """Whether a version that GIS is seen to hold in full is accepted with no import."""
+
     by_month: ClassVar[bool] = False
     """Whether GIS's rows are read a month at a time, so that `diff` and `pull` take a period."""
 
@@ -278,7 +284,7 @@ class Recipe(DefaultRecipe, ABC):
         `parents` are the house's rows of `surveyed_through`. With no requests, `diff` reads only
         our own records, and `pull` cannot be used.
         """
-        is_whole = self.reads_by_house and not self.reads_at_most
+        is_whole = (self.reads_by_house or self.own_book) and not self.reads_at_most
         return [self.query([Part(Content({}, {}, house=house))])] if is_whole else []
 
     def is_a_record(self, theirs: Row) -> bool:

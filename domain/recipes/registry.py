@@ -108,6 +108,10 @@ class Registry:
         """Return the `house_lists`, and the lists of the parts of each whole."""
         return [*self.house_lists(), *(n.parts_list for n in self if isinstance(n, Whole))]
 
+    def keeper_of(self, book: int) -> Recipe | None:
+        """Return the recipe whose records are the elements of an organisation's own book."""
+        return next((recipe for recipe in self if recipe.own_book == book), None)
+
     def house_lists(self) -> list[HouseList]:
         """Return the lists that references are looked up in, the latest registration's first."""
         return [each.recipe.house_list for each in reversed(self._all) if each.recipe.house_list]

@@ -38,6 +38,7 @@ class Row:
     rewrites: tuple[str, ...] = ()
 
     # Of GIS's rows alone
+    other_ids: tuple[str, ...] = ()
     withheld: bool = False
     vacant: bool = False
     draft: bool = False

@@ -118,7 +118,9 @@ def replaced_by(record: Record | None, *, amends: bool) -> Sequence[Item]:
     return found
 
 
-def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: bool) -> list[Event]:
+def on_snapshot(
+    record: Record, checked: Checked, ids: Ref | None, *, adopt: bool, is_held: bool = False
+) -> list[Event]:
     """Return the events of a whole snapshot. The item is readied, accepted unsent, or rejected.
 
     It is rejected rather than guess between rows, or if it has no row to change or adopt.
@@ -130,7 +132,7 @@ def on_snapshot(record: Record, checked: Checked, ids: Ref | None, *, adopt: boo
         adopt or (item.submitted.amends and not checked.gis_id)
     ):
         return [checked, rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)]
-    if adopt or needs_no_import(record, item, checked.finding):
+    if adopt or is_held or needs_no_import(record, item, checked.finding):
         basis = Basis.ADOPTION if adopt else Basis.SNAPSHOT
         return [checked, _accepted(item, basis, Stored(checked.gis_id, ids))]
     return [checked]
