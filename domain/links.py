@@ -17,6 +17,12 @@ from gisrelay.domain.values import GisError, own_error
 EVERY_CODE = "*"
 BOOK_GROUPS = ("NSI", "NSIRAO")
 
+CODE_ID, VERSION_ID = "UniqueNumber", "VersionGUID"
+"""The names of a service's ids: its code in its book, and the GUID of its last known version."""
+
+WHOLE_ELEMENT = "element"
+"""As a `Parent.id`, it asks for a service's `Code` and `GUID` together."""
+
 _STAND_IN_PREFIX = "ffffffff-ffff-"
 
 OWN_ROW = f"{_STAND_IN_PREFIX}0000-0000-000000000000"
@@ -176,7 +182,8 @@ def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  
     for link in links:
         if link.parent:
             rest = {"operation": link.parent.operation, "id": link.parent.id} if in_full else {}
-            found[link.stand_in] = {"ref": link.parent.key} | rest
+            ref = {"ref": link.parent.key} | rest
+            found[link.stand_in] = [ref] if link.parent.id == WHOLE_ELEMENT else ref
         elif link.meter:
             found[link.stand_in] = {"number": link.meter.number}
         elif link.numbered:

@@ -16,6 +16,7 @@ from gisrelay.domain.recipes.payments import Payments
 from gisrelay.domain.recipes.readings import Readings
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.registry import Label, Registration, Registry
+from gisrelay.domain.recipes.services import AdditionalServices, CommonResources, MunicipalServices
 from gisrelay.domain.recipes.supply_addresses import SupplyAddresses
 from gisrelay.domain.recipes.supply_contracts import SupplyContracts
 from gisrelay.sheets.accounts import ACCOUNTS
@@ -62,6 +63,13 @@ BUILT_IN = (
         Label("Addresses of supply contracts", "Адреса договоров ресурсоснабжения"),
         Label("Export of contracts' addresses", "Выгрузка адресов договоров"),
     ),
+    Registration(AdditionalServices(), Label("Additional services", "Дополнительные услуги")),
+    Registration(
+        MunicipalServices(),
+        Label("Utility services", "Коммунальные услуги"),
+        Label("Export of own services", "Выгрузка собственных услуг"),
+    ),
+    Registration(CommonResources(), Label("Resources for common needs", "Ресурсы на общие нужды")),
 )
 
 

@@ -92,7 +92,7 @@ def compare(
     """Compare a portion with GIS. Raises `NotReadYet` until it can, or `UnreadableError`."""
     house, period, not_before = portion.house, portion.period, portion.not_before
     survey = surveys.merged([], uow.now)
-    if house and (period or not recipe.by_month):
+    if (house or recipe.own_book) and (period or not recipe.by_month):
         survey = surveyor.survey(uow, recipe, house, period, not_before)
     versions = _versions(uow, surveyor.org, recipe, portion, began_at)
 

@@ -105,6 +105,8 @@ class DiffPlan:
         for period in periods or {days.day_of(now)[:7]}:
             for house in {*houses, *(house for house, _ in grouped)} - {""}:
                 grouped.setdefault((house, period), [])
+        if self._recipe.own_book:
+            grouped.setdefault(("", ""), [])
         return [
             Portion(*place, some, self._is_of_a_file)
             for place in sorted(grouped)

@@ -41,7 +41,8 @@ class PulledContents:
 
     def of(self, ports: Ports, house: str, row: Row, made: PulledRecord) -> PulledContent:
         """Return the record as it is written. Raises `InvalidRecordError` if it names no row."""
-        recipe, context = self._recipe, {HOUSE: house} | (made.context or {})
+        recipe, where = self._recipe, {HOUSE: house} if house else {}
+        context = where | (made.context or {})
         content, left_out = self._fitted(ports, {"context": context, "data": made.data})
         # Where a reference stands in the natural key, only delivery can compare the two.
         is_named = content.links or left_out or recipe.ours(content).natural_key == row.natural_key
@@ -52,7 +53,7 @@ class PulledContents:
         validated = validation.validate_content(ports, recipe.operation, recipe, adoption)
         validation.check_adoption(ports, recipe, validated)
 
-        context = {HOUSE: house} | content.context
+        context = where | content.context
         context |= {ELEMENT: content.element} if ELEMENT in (made.context or {}) else {}
         record = links.shown({"context": context, "data": content.data}, content.links)
         return PulledContent(made.keys, record | {pulled_mark.FIELD: mark}, left_out)

@@ -4,21 +4,35 @@ A recipe's list of a house's things is cached as a book too. See `HouseList`.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from gisrelay.application.claims import ERASED, id_claim, numbered_claim
+from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import LinkPhrase, Text
 from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.content import HOUSE, Content
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
-from gisrelay.domain.links import EVERY_CODE, Code, DeadEnd, GisNumber, Premises, dead_end
+from gisrelay.domain.links import (
+    CODE_ID,
+    EVERY_CODE,
+    VERSION_ID,
+    Code,
+    DeadEnd,
+    GisNumber,
+    Premises,
+    dead_end,
+)
 from gisrelay.domain.numbered import Candidate, listed_in
 from gisrelay.domain.recipes.house_list import CachedList
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.recipes.spellings import caseless, flag, text
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data, Instant, repeated
 
@@ -72,6 +86,7 @@ class _Book(NamedTuple):
     paged_export: str | None
     query: Data
     not_given: Text
+    number: int = 0  # a house's list has none
 
 
 class _Lookup(NamedTuple):
@@ -95,7 +110,7 @@ def _in_book(wanted: Code) -> _Lookup:
     query = {"RegistryNumber": str(wanted.book)} | ({} if is_own else {"ListGroup": wanted.group})
     not_given = LinkPhrase.BOOK_NOT_GIVEN(book=wanted.book)
     return _Lookup(
-        _Book(f"{wanted.group} {wanted.book}", is_own, whole, paged, query, not_given),
+        _Book(f"{wanted.group} {wanted.book}", is_own, whole, paged, query, not_given, wanted.book),
         wanted.code,
         not_found=LinkPhrase.NO_ELEMENT(book=wanted.book, code=wanted.code),
         ambiguous=LinkPhrase.SEVERAL_ELEMENTS(book=wanted.book, code=wanted.code),
@@ -140,13 +155,26 @@ class BookCache:
         `since` is when the code was first asked for. Only a copy of the book that was ordered
         later can prove that the code does not exist.
         """
-        uow, recipes = self._uow, self._uow.ports.recipes
+        recipes = self._uow.ports.recipes
         lookup = _in_book(wanted) if isinstance(wanted, Code) else _in_house(recipes, wanted)
+        return self._look_up(lookup, since, not_before=0)
+
+    def look_up_afresh(
+        self, wanted: Code, since: Instant, not_found: Text
+    ) -> list[Data] | Awaited | DeadEnd:
+        """Look a code up in a copy of the book that is hardly older than `since`."""
+        lookup = _in_book(wanted)._replace(not_found=not_found)
+        return self._look_up(lookup, since, not_before=since - self._uow.ports.timing.grace)
+
+    def _look_up(
+        self, lookup: _Lookup, since: Instant, *, not_before: Instant
+    ) -> list[Data] | Awaited | DeadEnd:
         copy = self._copy(lookup.book)
         found = self._find(copy, lookup) if copy else []
         if (
             copy
-            and uow.now - copy.ordered_at < FRESH_SECONDS
+            and self._uow.now - copy.ordered_at < FRESH_SECONDS
+            and copy.ordered_at >= not_before
             and (found or copy.ordered_at >= since)
         ):
             return lookup.result(found)
@@ -236,7 +264,33 @@ class BookCache:
     def _find(self, copy: Export, lookup: _Lookup) -> list[Data]:
         if copy.id not in self._elements:
             by_code = self._elements[copy.id] = {EVERY_CODE: []}
-            for element in (row for page in copy.pages for row in self._uow.vault.rows(page)):
+            copied = [row for page in copy.pages for row in self._uow.vault.rows(page)]
+            for element in self._with_our_changes(copied, lookup.book, copy.ordered_at):
                 by_code.setdefault(element["Code"], []).append(element)
                 by_code[EVERY_CODE].append(element)
         return self._elements[copy.id].get(lookup.code, [])
+
+    def _with_our_changes(self, copied: list[Data], book: _Book, read_at: Instant) -> list[Data]:
+        """Return a copy's elements, with the versions and deletions of ours that it may lack."""
+        uow = self._uow
+        if (recipe := uow.ports.recipes.keeper_of(book.number)) is None:
+            return copied
+        lags_to = read_at - uow.ports.timing.grace
+        for row in list(uow.tx.records.select(Selection(self._org, recipe.operation))):
+            if row.gis_id is None or (row.status is Status.ACCEPTED and row.since <= lags_to):
+                continue
+            with suppress(DamagedStreamError):  # `audit verify` reports it
+                copied = _after_write(uow, uow.record(row.record), copied, lags_to)
+        return copied
+
+
+def _after_write(uow: UnitOfWork, record: Record, copied: list[Data], since: Instant) -> list[Data]:
+    """Return the elements as the record's last accepted item left them, if that came later."""
+    item = record.accepted
+    if not (item and record.was_written_after(since)) or record.erased:
+        return copied
+    ids = uow.vault.ids(record.ids)
+    code, guid = ids.get(CODE_ID), ids.get(VERSION_ID, record.gis_id)
+    kept = [each for each in copied if each["Code"] != code and each["GUID"] != item.target]
+    is_deleted = uow.vault.validated(item.outgoing).identity.closed
+    return kept if is_deleted or not code else [*kept, {"Code": code, "GUID": guid}]

@@ -13,6 +13,7 @@ from gisrelay.domain.files import File
 from gisrelay.domain.links import (
     BOOK_GROUPS,
     EVERY_CODE,
+    WHOLE_ELEMENT,
     Code,
     GisNumber,
     Link,
@@ -75,7 +76,8 @@ class Extractor:
             return given
         if "ref" in given:
             parent = self._parent(given, place)
-            return self._keep(Link(stand_in(parent), place, parent=parent))
+            guid = self._keep(Link(stand_in(parent), place, parent=parent))
+            return {"Code": "1", "GUID": guid} if parent.id == WHOLE_ELEMENT else guid
         if "number" in given and self._takes_a_number(field_of(place)):
             number = self._gis_number(given, place)
             return self._keep(Link(stand_in(number), place, meter=number))

@@ -12,6 +12,7 @@ from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import file_uploads, parent_version, subject
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.references.numbers import NumberFinder, TooEarlyToRefuseError
+from gisrelay.application.references.services import ServiceFinder
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
@@ -36,6 +37,7 @@ class Linker:
         self._org = org
         self._book_cache = BookCache(uow, org)
         self._numbers = NumberFinder(uow, org, self._book_cache)
+        self._services = ServiceFinder(uow, org, self._book_cache)
 
     def link_record(self, record: Record) -> None:
         """Give the current item its final content, or reject it, or put its job to sleep."""
@@ -119,8 +121,10 @@ class Linker:
         houses: set[str] = set()
         uploads = iter(own.shown.submitted.files if own else ())
         for link in content.links:  # go on past a wait, so that every book is ordered at once
-            if link.parent:
-                target: Any = self._parent(link, link.parent, own, houses)
+            if link.parent and link.parent.id == links.WHOLE_ELEMENT:
+                target: Any = self._services.by_key(link, since, own)
+            elif link.parent:
+                target = self._parent(link, link.parent, own, houses)
             elif link.file and own:
                 target = file_uploads.want(self._uow, next(uploads), own.shown.number)
             elif link.file:  # content that is only compared uploads nothing
@@ -132,7 +136,7 @@ class Linker:
                 target = listed[0]["GUID"] if isinstance(listed, list) else listed
             else:
                 assert link.code, "a link is one of the five"
-                target = self._book_cache.look_up(link.code, since)
+                target = self._services.by_code(link.code, since, own)
             if isinstance(target, DeadEnd):
                 return target
             if isinstance(target, Awaited):

@@ -19,6 +19,10 @@ class DriftPhrase(Phrase):
         "в рецепте {operation} нет `survey`, поэтому у ГИС нельзя запросить весь дом",
     )
     NOT_A_PERIOD = "must be a month, such as 2026-12", "нужен месяц, например 2026-12"
+    HAS_NO_HOUSE = (
+        "{operation} is about the whole organisation, and takes no house",
+        "{operation} относится ко всей организации, и дом не указывается",
+    )
     NO_PERIODS = "{operation} does not go by months", "{operation} не делится по месяцам"
 
     EXPORT_FAILED = "GIS did not give its rows: {errors}", "ГИС не отдала данные: {errors}"

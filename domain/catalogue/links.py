@@ -40,6 +40,10 @@ class LinkPhrase(Phrase):
         "book {book} has no element in force with the code {code}",
         "в справочнике {book} нет действующего кода {code}",
     )
+    SERVICE_DELETED = (
+        "the service {key!r} is deleted in GIS; recover it, or bill another",
+        "услуга {key!r} удалена в ГИС; восстановите её или укажите другую",
+    )
     SEVERAL_ELEMENTS = (
         "book {book} has several elements in force with the code {code}",
         "в справочнике {book} несколько действующих записей с кодом {code}",

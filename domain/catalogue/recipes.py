@@ -31,6 +31,16 @@ class RecipePhrase(Phrase):
         'нужно в точности {{"clear": true}}; чтобы сохранить значение, не указывайте поле',
     )
 
+    # Own services
+    IS_A_HEADING = (
+        "the id is that of a heading of the book; submit the service under a new key, with no id",
+        "это идентификатор раздела справочника; подайте услугу под новым ключом и без него",
+    )
+    OTHER_HEADING = (
+        "GIS holds it under ParentCode {code}; to move it, delete it and submit it anew",
+        "в ГИС он находится в разделе ParentCode {code}; для переноса удалите его и подайте заново",
+    )
+
     # Houses
     NOT_OWN_HOUSE = "must be the house's own", "нужен код самого этого дома"
     ONLY_ROOMS_INSIDE = (

@@ -24,6 +24,7 @@ from gisrelay.application.queries.reports import Outcome, Summary
 from gisrelay.domain.catalogue import ApiPhrase, DriftPhrase, Language
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.recipes.recipe import Recipe
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -163,7 +164,7 @@ class Organisation:
         )
         differ = Differ(self._relay, recipe, self.guid, house, checked_period(recipe, period))
         plan = differ.plan(records, ignore)
-        houses, gaps = self._houses_to_read(house)
+        houses, gaps = self._houses_to_read(recipe, house)
         if not (portions := plan.portions(houses, ports.clock.now())):
             gaps.append(Gap(DriftPhrase.NO_HOUSES()))
         run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
@@ -194,7 +195,7 @@ class Organisation:
         """
         ports = self._relay.ports
         recipe = surveying.recipe_for(ports, operation)
-        houses = partial(self._houses_to_read, house_guid(ports, house) if house else "")
+        houses = partial(self._houses_to_read, recipe, house_guid(ports, house) if house else "")
         run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
         month = checked_period(recipe, period)
         return pull(self._relay, run, recipe, path, houses, period=month, language=language)
@@ -232,9 +233,12 @@ class Organisation:
         """
         return self._relay.history(name, raw=raw, at=at, org=self.guid, operation=operation)
 
-    def _houses_to_read(self, house: str) -> tuple[list[str], list[Gap]]:
+    def _houses_to_read(self, recipe: Recipe, house: str) -> tuple[list[str], list[Gap]]:
         """Return the house that was named or else the organisation's, and what that list lacks."""
-        if house:
+        if house and recipe.own_book:
+            cause = DriftPhrase.HAS_NO_HOUSE(operation=recipe.operation)
+            raise InvalidRecordError(Problem("house", cause))
+        if house or recipe.own_book:
             return [house], []
         listed = self._relay.houses(self.guid)
         unread = (each for each in listed.unread if each.essential)

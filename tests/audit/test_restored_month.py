@@ -2,9 +2,10 @@
 
 from datetime import UTC, datetime
 
-from gisrelay.simulations.month import BILLS, PAYMENTS, Entry
+from gisrelay.simulations.month import BILLS, PAYMENTS
 from tests.audit.test_restore import start_and_resume
 from tests.month.support import M, altered, given, parents, put, send
+from tests.month.test_without_a_recipe import example
 from tests.support import HOUR, ORG, standing
 
 
@@ -43,9 +44,8 @@ def test_an_erased_payment_is_not_made_twice(box):
 
 
 def test_a_lost_import_with_no_recipe_is_paused_and_its_records_go_to_an_operator(make_box, newest):
-    box, operation = make_box(schemas=newest), "importAdditionalServices"
-    data = {"AdditionalServiceTypeName": "Сад", "OKEI": "796"}
-    service = Entry(operation, {"org": ORG, "key": "1", "data": data})
+    box, operation = make_box(schemas=newest), "importOrganizationWorks"
+    service = example(box, operation)
     backup = box.back_up()
     given(box, service)
     box.restore(backup)

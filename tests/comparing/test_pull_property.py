@@ -21,8 +21,14 @@ from gisrelay.simulations.month import (
     Entry,
 )
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.services import (
+    ADDITIONAL_SERVICES,
+    COMMON_RESOURCES,
+    MUNICIPAL_SERVICES,
+    Services,
+)
 from gisrelay.simulations.supply import ADDRESSES, CONTRACTS, Supplier
-from tests.comparing.pulling import imports, part, pull, take_file
+from tests.comparing.pulling import another_program, imports, part, pull, take_file
 from tests.comparing.support import diff, drifted, settle
 from tests.month.support import M, altered
 from tests.month.support import given as deliver
@@ -30,6 +36,7 @@ from tests.support import HOUSE, ORG
 
 OPERATIONS = (HOUSES, ACCOUNTS, METERS, READINGS, BILLS, PAYMENTS, DEBT_ANSWERS)
 OPERATIONS += (CONTRACTS, ADDRESSES)
+SERVICES = (ADDITIONAL_SERVICES, MUNICIPAL_SERVICES, COMMON_RESOURCES)
 NUMBERS = st.sampled_from(["1", "007", "12а", "1.0", "=2", "3/4", "01.02.2020", "№ 5", "_x0041_"])
 MONEY = st.decimals("0.01", 99_999, places=2).map(str)
 WORDS = strategies.texts(20).filter(str.strip)
@@ -134,7 +141,7 @@ def check(draw, **options):
 
 
 def test_every_recipe_is_covered():
-    assert {recipe.operation for recipe in load_registry()} == set(OPERATIONS)
+    assert {recipe.operation for recipe in load_registry()} == {*OPERATIONS, *SERVICES}
 
 
 @settings(max_examples=4, phases=[Phase.generate])
@@ -147,3 +154,30 @@ def test_submitting_what_was_pulled_sends_no_import(data):
 @given(data=st.data())
 def test_it_sends_none_under_the_official_schemas(data, official):
     check(data.draw, schemas=official)
+
+
+@settings(max_examples=3, phases=[Phase.generate])
+@given(
+    name=WORDS,
+    order=some(SortOrder=st.sampled_from(["1", "007"])),
+    suffix=st.sampled_from([".jsonl", ".xlsx", ".csv"]),
+)
+def test_submitting_pulled_services_sends_no_import(name, order, suffix):
+    own = Services(ORG)
+    made = [
+        own.additional("a", name),
+        own.municipal("a", name, **order),
+        own.common("a", name, **order),
+    ]
+    with Sandbox() as box, tempfile.TemporaryDirectory() as folder:
+        with another_program(box):
+            deliver(box, *made)
+        sent = imports(box)
+        for operation, count in zip(SERVICES, (3, 4, 3), strict=True):
+            path = Path(folder, operation + suffix)
+            done = pull(box, path, operation, house=None)
+            assert (done.records, done.gaps, done.notes) == (count, [], [])
+            assert diff(box, path, operation, house=None).is_clean
+            items = take_file(box, path, operation)
+            assert [item.outcome().status for item in items] == ["accepted"] * count
+        assert imports(box) == sent

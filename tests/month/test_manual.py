@@ -7,9 +7,11 @@ import pytest
 
 from gisrelay.operations import BUILT_IN
 from gisrelay.recipes import Recipe, Row
-from gisrelay.simulations.month import Entry
-from tests.month.support import given, texts
-from tests.support import DAY, HOUSE, ORG, ROOT, account, blocks, deliver, standing
+from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.month import BILLS, Entry
+from gisrelay.simulations.services import COMMON_RESOURCES, MUNICIPAL_SERVICES
+from tests.month.support import M, altered, given, texts
+from tests.support import HOUSE, ORG, ROOT, account, blocks, deliver, standing
 
 SERVICES = "importAdditionalServices"
 
@@ -80,18 +82,17 @@ def service(name):
 def test_a_host_s_recipe_adopts_and_reads_back(make_box, newest, own_recipe):
     box = make_box(schemas=newest, recipes=[own_recipe])
     box.fault("crash", on=SERVICES, stored=2)
+    held = box.gis.books.guid(1, 1, ORG)
     items = [
         box.relay.submit_many(SERVICES, [service(name).record]).items[0]
         for name in ("Домофон", "Охрана", "Сад")
     ]
-    box.run_for(DAY, until=lambda: items[0].outcome().status == "unknown")
-    guid = box.gis.books.put(1, 9, "Охрана", ORG)  # the fake does not model this import
 
     box.relay.run_until_idle()
 
-    assert [standing(item)[1] for item in items] == ["result", "read-back", "result"]
-    assert items[1].outcome().gis_id == guid
-    assert texts(box.gis.sends(SERVICES)[0], "ElementGuid") == [box.gis.books.guid(1, 1, ORG)]
+    assert [standing(item)[1] for item in items] == ["read-back", "read-back", "result"]
+    assert items[1].outcome().gis_id == box.gis.books.guid(1, 3, ORG)
+    assert texts(box.gis.sends(SERVICES)[0], "ElementGuid") == [held]
 
 
 def test_a_process_without_that_recipe_parks_its_records_and_can_still_audit(
@@ -133,3 +134,22 @@ def test_records_share_an_export_only_if_their_queries_are_equal(make_box, newes
 
     asked = [each.field("RegistryNumber") for each in box.gis.sends(ByFirstLetter.export)]
     assert sorted(asked) == ["1", "51"]
+
+
+def test_the_services_page_s_bill_is_accepted_with_its_services(make_box, official):
+    box = make_box(schemas=official)
+    box.gis.variants.add(Variant.REFUSES_OLD_SERVICES)
+    utilities, additional, common, bill, deletion = blocks("docs/reference/services.md", "json")
+    given(box, M.building(), M.flat("1"), altered(M.account("1"), key="4001"))
+    page = [
+        (MUNICIPAL_SERVICES, utilities.splitlines()),
+        (SERVICES, [additional]),
+        (COMMON_RESOURCES, [common]),
+        (BILLS, [bill]),
+        (SERVICES, [deletion]),
+    ]
+
+    for operation, lines in page:
+        given(box, *(Entry(operation, json.loads(line) | {"org": ORG}) for line in lines))
+
+    assert box.gis.held("bill")[0].data["TotalPayableByPD"] == "2856.64"

@@ -10,7 +10,7 @@ from gisrelay.simulations.month import DEBT_ANSWERS, Entry
 from tests.month.support import M, altered, codes, given, put, send, texts
 from tests.support import DAY, HOUSE, ORG, account, deliver, made_up, standing
 
-SERVICES = "importAdditionalServices"
+SERVICES = "importOrganizationWorks"
 WORKS = "importPlanWork"
 
 
@@ -26,7 +26,7 @@ def example(box, operation, key="1", element=None):
 
 
 def service(box, name, **data):
-    return altered(example(box, SERVICES, name), data={"AdditionalServiceTypeName": name, **data})
+    return altered(example(box, SERVICES, name), data={"WorkName": name, **data})
 
 
 def applied(gis):
@@ -98,7 +98,7 @@ def test_records_batch_only_where_kind_and_request_level_fields_agree(box):
         for n, plan in enumerate(plans)
     )
     items = put(
-        box, *works, service(box, "a"), example(box, SERVICES, "b", "DeleteAdditionalServiceType")
+        box, *works, service(box, "a"), example(box, SERVICES, "b", "DeleteOrganizationWork")
     )
 
     box.relay.run_until_idle()
