@@ -72,7 +72,7 @@ TOPIC_OF: Mapping[type, Topic] = {
     record.Reconciled: Topic("Record.Reconciled"),
     record.Overtaken: Topic("Record.Overtaken"),
     record.Erased: Topic("Record.Erased", _NOTE),
-    message.Created: Topic("Message.Created"),
+    message.Created: Topic("Message.Created", {"held": Kind.HELD}),
     message.Sent: Topic("Message.Sent", {"request": Kind.REQUEST}),
     message.SendFailed: Topic("Message.SendFailed", _REPLY),
     message.Acked: Topic("Message.Acked", _REPLY),

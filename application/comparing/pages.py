@@ -34,12 +34,28 @@ def index(uow: UnitOfWork, export: Export, rows: Iterable[tuple[str, Data]]) -> 
     return versions.as_known(uow, ordered.org, recipe, recipe.holdings(list(rows), asked))
 
 
+def stored_rows(uow: UnitOfWork, export: Export) -> list[tuple[str, Data]]:
+    """Return the rows of the export's stored pages, each under its element's name."""
+    return [pair for page in export.pages for row in uow.vault.rows(page) for pair in row.items()]
+
+
+def is_part_of_a_book(uow: UnitOfWork, export: Export, page: ExportPage) -> bool:
+    """Return whether a page must wait for the last, since a row's versions may lie on several."""
+    return bool(page.cursor and orders.recipe_of(uow, export).own_book)
+
+
 def apply(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -> Compared:
     """Note the drift that a page shows, and do what its purpose adds."""
-    recipe, rows = orders.recipe_of(uow, export), index(uow, export, page.rows)
+    if is_part_of_a_book(uow, export, page):
+        return Compared(True)
+    recipe = orders.recipe_of(uow, export)
+    earlier = stored_rows(uow, export) if recipe.own_book else []
+    rows = index(uow, export, [*earlier, *page.rows])
     assert rows is not None, "a page is read only if its rows can be"
     # The worker of a `diff` does not wait out a step of the clock, as other workers do.
     shows_to = lags_to(uow, message) - unwatched_step(uow, message.created_at)
+    if earlier:
+        shows_to -= message.created_at - export.begun_at
     whole = WholeExport(message.id, rows, shows_to, message.unfinished_at)
     watch = DriftWatch(uow, export.ordered.org, recipe, whole)
     has_news = watch.note_drift()

@@ -119,8 +119,7 @@ def records_among(recipe: Recipe, rows: Iterable[Row], house: str, period: str) 
 
 
 def _whole(uow: UnitOfWork, export: Export) -> WholeExport:
-    stored = (pair for page in export.pages for row in uow.vault.rows(page) for pair in row.items())
-    rows = pages.index(uow, export, stored)
+    rows = pages.index(uow, export, pages.stored_rows(uow, export))
     assert rows is not None, "a page is stored only if its rows can be read"
     lags_to = export.begun_at - uow.ports.timing.grace - unwatched_step(uow, export.begun_at)
     return WholeExport(str(export.message), rows, lags_to, export.begun_at)

@@ -8,6 +8,7 @@ from gisrelay.application.delivery import (
     batching,
     matching,
     ownership,
+    paged_reads,
     read_backs,
     snapshots,
     versions,
@@ -18,7 +19,7 @@ from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import parent_version
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.codes import meanings
-from gisrelay.domain.export.pages import split
+from gisrelay.domain.export.pages import ExportPage, split
 from gisrelay.domain.matching import failed_exports
 from gisrelay.domain.matching.facts import WholeExport
 from gisrelay.domain.matching.failed_exports import FailedExport
@@ -32,17 +33,20 @@ from gisrelay.domain.replies import Result
 from gisrelay.domain.values import GisError, Stage
 
 
-def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportIndex | None:
-    """Return the rows of an export's result. None if one is unreadable, or more pages follow."""
+def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportIndex | ExportPage | None:
+    """Return the rows of an export's result. None if one is unreadable, or more pages follow.
+
+    Only a book is read on past its first page. Until its last, the rows so far are returned.
+    """
     created = message.created
     items = (item for _, _, item in waiting(uow, message) if not uow.vault.is_damaged(item))
     if (first := next(items, None)) is None:
         return ExportIndex([])
     query = batching.request_content(uow, message)
-    page = split(created.operation, query, result)
+    page = paged_reads.with_earlier_rows(uow, message, split(created.operation, query, result))
     recipe = uow.ports.recipes.recipe(first.submitted)
-    if page.cursor:
-        return None
+    if page is None or page.cursor:
+        return page if recipe.own_book else None
     rows = recipe.holdings(page.rows, Asked(created.org, created.house, query))
     return versions.as_known(uow, created.org, recipe, rows)
 

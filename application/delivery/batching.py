@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
-from gisrelay.application.delivery import wholes
+from gisrelay.application.delivery import paged_reads, wholes
 from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
@@ -86,6 +86,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
         parts = [_to_send(uow, item, str(entry.transport_guid)) for _, item, entry in kept]
         return uow.ports.recipes.recipe_or_default(submitted).request(parts)
     query = _query(uow, message, [(record, item) for record, item, _ in kept])
+    query = turned(created.operation, query, paged_reads.cursor_of(uow, message))
     outdated = uow.ports.codec.layout(created.operation).outdated
     query = {name: value for name, value in query.items() if name not in outdated}
     spelled: Data = uow.ports.codec.normalised(created.operation, (), query, "query")

@@ -148,9 +148,10 @@ def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
         new = incoming_feeds.receive(uow, export, message, rows)
         repeats = new < sum(1 for _ in incoming_feeds.work_in(export, rows))
         return PageRead(message.id, new, None, page.cursor, repeats)
-    if export.ordered.purpose in (Purpose.SCHEDULED, Purpose.CONTROL):
+    is_watch = export.ordered.purpose in (Purpose.SCHEDULED, Purpose.CONTROL)
+    if is_watch and not compared_pages.is_part_of_a_book(uow, export, page):
         return PageRead(message.id, len(rows), None, page.cursor)
-    if export.ordered.purpose is Purpose.SURVEY:
+    if export.ordered.purpose.compares:
         rows = [{name: data} for name, data in page.rows]
     if export.ordered.purpose is Purpose.BOOK:
         elements = books.elements_in(uow.ports.recipes, export.ordered.operation, rows)

@@ -24,7 +24,8 @@ class CheckedExport:
     def __init__(
         self, uow: UnitOfWork, message: Message, recipe: Recipe, rows: ExportIndex
     ) -> None:
-        self.facts = WholeExport(message.id, rows, lags_to(uow, message), message.unfinished_at)
+        first = uow.message(message.created.follows) if message.created.follows else message
+        self.facts = WholeExport(message.id, rows, lags_to(uow, first), first.unfinished_at)
         self._uow = uow
         self._created = message.created
         self._recipe = recipe

@@ -30,7 +30,7 @@ from gisrelay.domain.values import Data, Instant, Ref
 # References into the vault, and bookkeeping that tells a reader nothing.
 _HIDDEN_FIELDS = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
-    | {"message_guid", "read_at", "fault", "again", "routine"}
+    | {"message_guid", "read_at", "fault", "again", "routine", "follows"}
     | {"export", "linked", "patient", "said", "files", "record", "taken"}
     | {"guarded", "witness", "vouched", "sent_up_to", "as_of"}
 )

@@ -19,7 +19,7 @@ _MESSAGES_PER_COMMIT = 100
 _KEEP_ROWS_SECONDS = {
     Purpose.HOST: DAY_SECONDS,
     Purpose.SURVEY: DAY_SECONDS,
-    Purpose.SCHEDULED: DAY_SECONDS,  # only its query is stored
+    Purpose.SCHEDULED: DAY_SECONDS,  # its query, and the pages of a book
     Purpose.BOOK: 45 * DAY_SECONDS,
 }
 _SEALS_ON_CLOSING = 10

@@ -44,6 +44,8 @@ class Created:
     replaces: str | None = None
     earlier_tries: int = 0
     routine: bool = False
+    follows: str | None = None  # of a later page of a snapshot or read-back: its first page
+    held: Ref | None = None  # the rows of the pages before it
     read_at: Instant | None = None  # of an import: when its oldest snapshot was read
     export: str | None = None  # the Export aggregate that the message is a page of
     due: Instant | None = None  # the earliest due date of its records

@@ -56,6 +56,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.QUEUED, Requeued): Phase.QUEUED,  # the parent that it watched for has come
     (Phase.QUEUED, Escalated): Phase.ESCALATED,
     (Phase.QUEUED, Settled): Phase.SETTLED,
+    (Phase.READING, ReadOrdered): Phase.READING,  # the next page
     (Phase.READING, Checked): Phase.READY,
     (Phase.READING, ReadFailed): Phase.QUEUED,
     (Phase.READING, ReadExtended): Phase.QUEUED,
@@ -78,6 +79,7 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
     (Phase.DOUBTED, Linked): Phase.DOUBTED,
     (Phase.DOUBTED, ReadOrdered): Phase.CHECKING,
     (Phase.DOUBTED, Escalated): Phase.ESCALATED,
+    (Phase.CHECKING, ReadOrdered): Phase.CHECKING,
     (Phase.CHECKING, Checked): Phase.DOUBTED,
     (Phase.CHECKING, ReadFailed): Phase.DOUBTED,
     (Phase.CHECKING, ReadExtended): Phase.DOUBTED,

@@ -263,8 +263,18 @@ def test_a_book_of_several_pages_is_read_whole(box, tmp_path):
     assert len(pulled(box, tmp_path, ADDITIONAL_SERVICES, house=None)) == 8
     assert not drifted(box)
     assert not box.relay.summary().paused
+    assert box.relay.audit.verify().ok
     line = {"ServiceType": {"ref": "first"}, "Rate": 1, "TotalPayable": 1}
     given(box, *parents("1", up_to="meter"), M.bill("1", ChargeInfo=[{"AdditionalService": line}]))
+
+
+def test_a_page_that_fails_or_shifts_starts_the_read_anew(box):
+    box.gis.page_size, export = 1, "exportDataProviderPagingNsiItem"
+    box.fault("crash", on=export, skip=1)
+    (item,) = send(box, S.additional("a", "Антенна"))
+
+    assert [each.field("Page") for each in box.gis.sends(export)] == ["1", "2", "1", "2"]
+    assert standing(item) == ("accepted", "snapshot")
 
 
 def test_a_change_may_still_name_its_row(box):
