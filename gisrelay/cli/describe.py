@@ -1,9 +1,10 @@
 """`gisrelay describe`: shows the fields of one operation."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from textwrap import fill
+from textwrap import fill, wrap
 
 import click
 
@@ -19,6 +20,7 @@ from gisrelay.domain.recipes.registry import Registry
 from gisrelay.operations import load_registry
 
 _WIDTH = 100
+_LONG_LINES = 150
 
 schema_options = options(
     click.option(
@@ -34,20 +36,33 @@ schema_options = options(
 @click.command()
 @click.argument("operation")
 @click.option("--element", metavar="NAME", help="Which kind of item, where there are several.")
+@click.option(
+    "--field", metavar="PATH", help="Only this field and those in it, such as ChargeInfo."
+)
+@click.option("--depth", type=click.IntRange(min=1), metavar="N", help="Only N levels of fields.")
 @click.option("--example", is_flag=True, help="Print one valid record, or query, as a JSON line.")
 @schema_options
 def describe(
-    operation: str, element: str | None, example: bool, schemas: Path | None, as_json: bool
+    operation: str,
+    element: str | None,
+    field: str | None,
+    depth: int | None,
+    example: bool,
+    schemas: Path | None,
+    as_json: bool,
 ) -> None:
     """Show an operation's fields, with their types, limits and GIS's own descriptions."""
+    if example and (field is not None or depth):
+        raise click.UsageError("--example prints a whole record, so it takes no --field or --depth")
     codec, recipes = load_schemas(schemas)
     description = Description(codec.catalog.operation(operation), recipes, element)
     if example:
         output.json_line(description.example())
         return
     facts = operation_facts(codec, recipes, description.operation)
+    shown = description.branch(field, depth)
     if as_json:
-        fields = list(map(asdict, description.fields()))
+        fields = list(map(asdict, shown))
         output.json_line(facts | {"elements": description.elements, "fields": fields})
         return
 
@@ -56,7 +71,9 @@ def describe(
     for line in _summary(description):
         output.say(fill(line, _WIDTH))
     output.say()
-    for line in _lines(description.fields(), recipes):
+    lines = "\n".join(_lines(shown, recipes, operation=description.operation.name)).splitlines()
+    hint = _how_to_narrow(shown, len(lines), depth) if len(lines) > _LONG_LINES else []
+    for line in [*hint, "", *lines, "", *hint] if hint else lines:
         output.say(line)
 
 
@@ -100,19 +117,35 @@ def _summary(description: Description) -> list[str]:
     return lines
 
 
-def _lines(fields: Iterable[FieldDescription], recipes: Registry) -> Iterator[str]:
+def _how_to_narrow(fields: Sequence[FieldDescription], lines: int, depth: int | None) -> list[str]:
+    """Return the hint for a long output. Its example is the largest branch."""
+    top, level = fields[0].path, fields[0].path.count(".")
+    level += all(f"{each.path}.".startswith(f"{top}.") for each in fields)
+    branches = Counter(".".join(each.path.split(".")[: level + 1]) for each in fields[1:])
+    outline = "" if depth == 1 else ", or --depth 1 for an outline"
+    ((largest, _),) = branches.most_common(1)
+    hint = f"These are {lines:,} lines. For one branch, add --field {largest}{outline}."
+    return wrap(hint, _WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def _lines(fields: Sequence[FieldDescription], recipes: Registry, operation: str) -> Iterator[str]:
     """Yield a line for each field, with GIS's description below. A table would be too wide."""
-    book = None
+    book, choices = None, set()
+    top = min((each.path.count(".") for each in fields), default=1)
     for field in fields:
         if book and field.path.startswith(f"{book}."):  # gisrelay fills in a book's fields
             continue
         book = field.path if field.type == BOOK_ELEMENT else None
-        root, *steps = field.path.split(".")
-        name = f"{root}.{steps[0]}" if len(steps) == 1 else steps[-1]
-        indent = "  " * (len(steps) - 1)
+        parent, _, name = field.path.rpartition(".")
+        indent = "  " * (field.path.count(".") - top)
         deeper = f"{indent}      "
+        if field.alternatives and (parent, field.alternatives) not in choices:
+            choices.add((parent, field.alternatives))
+            yield from _choice_lines(field, indent)
         # The house of the context is read before any reference is followed.
-        takes = "" if field.path == f"context.{HOUSE}" else _references(steps[-1], recipes)
+        is_house = field.path == f"context.{HOUSE}"
+        takes = "" if is_house else _references(field.path, recipes, operation)
+        name = name if indent else field.path
         yield fill(
             f"{name}: {_type_and_limits(field)}{takes}",
             _WIDTH,
@@ -123,9 +156,23 @@ def _lines(fields: Iterable[FieldDescription], recipes: Registry) -> Iterator[st
             yield fill(field.description, _WIDTH, initial_indent=deeper, subsequent_indent=deeper)
 
 
-def _references(name: str, recipes: Registry) -> str:
-    """Return the references that a field of that name takes, as the end of its line."""
-    ways = ['{"ref": KEY}'] if recipes.referred_by(name) else []
+def _choice_lines(field: FieldDescription, indent: str) -> Iterator[str]:
+    """Yield a choice's alternatives, each with the fields that go together in it."""
+    heading = f"{indent}Give {'one' if field.is_choice_required else 'at most one'} of"
+    if all(each.strip("[]").isidentifier() for each in field.alternatives):
+        names = ", ".join(each.strip("[]") for each in field.alternatives)
+        yield fill(f"{heading}: {names}", _WIDTH, subsequent_indent=f"{indent}    ")
+        return
+    yield f"{heading} these sets, where [ ] is optional:"
+    for each in field.alternatives:
+        yield fill(each, _WIDTH, initial_indent=f"{indent}  - ", subsequent_indent=f"{indent}    ")
+
+
+def _references(path: str, recipes: Registry, operation: str) -> str:
+    """Return the references that the field at a path takes, as the end of its line."""
+    *_, parent, name = path.split(".")
+    names = (name, f"{parent if path.count('.') > 1 else operation}.{name}")
+    ways = ['{"ref": KEY}'] if any(map(recipes.referred_by, names)) else []
     ways += [f'{{"{each.way}": …}}' for each in recipes.house_lists() if name in each.fields]
     ways += ['{"number": …}' for each in recipes.coded_lists() if name == each.number_field]
     return f"; or {', '.join(dict.fromkeys(ways))}" if ways else ""
