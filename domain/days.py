@@ -35,6 +35,12 @@ def date_of(written: str) -> str:
     return moment.date().isoformat()
 
 
+def instant_of(written: str) -> Instant:
+    """Return an ISO time, which is Moscow's unless it has an offset. Raises `ValueError`."""
+    moment = datetime.fromisoformat(written.strip())
+    return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()
+
+
 def first_of_month(day: str, months_later: int = 0) -> str:
     """Return the first day of that day's month, or of a later month."""
     year, month = divmod(int(day[:4]) * 12 + int(day[5:7]) - 1 + months_later, 12)

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
 
-from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.days import instant_of
 from gisrelay.domain.recipes.spellings import caseless, flag, text
 from gisrelay.domain.values import Data, repeated
 
@@ -43,7 +42,7 @@ def versions_in(data: Data, parent: BookElement | None = None) -> Iterator[BookE
         code=text(data["Code"]),
         guid=caseless(data["GUID"]),
         is_actual=bool(flag(data["IsActual"])),
-        modified=_instant(data.get("Modified") or data["StartDate"]),
+        modified=instant_of(data.get("Modified") or data["StartDate"]),
         name=next((each for each in names if each not in ("true", "false")), ""),
         okei=next((text(each["Code"]) for each in fields if each.get("Code")), ""),
         unit_name=next((v for label, v in values.items() if v and label.startswith(_UNIT)), ""),
@@ -71,8 +70,3 @@ def latest(versions: Iterable[BookElement]) -> Iterator[BookElement]:
 
 def _reference(ref: Data) -> Data:
     return {"Code": text(ref["Code"]), "GUID": caseless(ref["GUID"])}
-
-
-def _instant(spelled: str) -> float:
-    moment = datetime.fromisoformat(text(spelled))
-    return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()

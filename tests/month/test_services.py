@@ -1,5 +1,7 @@
 """An organisation's own services, and the bills that refer to them."""
 
+from dataclasses import replace
+
 import pytest
 
 from gisrelay import InvalidRecordError
@@ -18,7 +20,7 @@ from gisrelay.simulations.services import (
 from tests.comparing.pulling import another_program, edited, imports, pulled, take
 from tests.comparing.support import diff, drifted, settle, states
 from tests.month.support import M, altered, codes, given, parents, put, send, texts
-from tests.support import HOUR, HOUSE, ORG, OTHER_ORG, standing
+from tests.support import DAY, HOUR, HOUSE, ORG, OTHER_ORG, standing
 
 S = Services(ORG)
 KINDS = pytest.mark.parametrize(
@@ -218,6 +220,25 @@ def test_the_fake_refuses_a_service_that_is_unknown_deleted_or_perhaps_old(billi
     given(billing, water_bill(old, "2"))
 
 
+def test_a_book_that_lags_behind_our_changes_misleads_no_bill(billing):
+    billing.gis.assumptions = replace(billing.gis.assumptions, export_lag_seconds=200)
+    given(billing, S.municipal("water", "Вода питьевая"), S.municipal("new", "Новая"))
+
+    given(billing, water_bill({"book": 51, "code": "4"}), water_bill({"ref": "new"}, "2"))
+
+
+@KINDS
+def test_a_restore_that_loses_a_service_and_its_change_doubles_nothing(box, make, book):
+    for name in ("Первое", "Второе"):
+        backup = box.back_up()
+        given(box, make("a", name))
+        box.restore(backup, marks=False)
+        box.advance(HOUR)
+        given(box, make("a", name))
+
+    assert (names(box, book), imports(box)) == (["Второе"], 2)
+
+
 def test_organisations_keep_their_own_books(billing):
     given(billing, Services(OTHER_ORG).municipal("water", "Их вода"))
     given(billing, water_bill({"ref": "water"}))
@@ -275,6 +296,8 @@ def test_a_page_that_fails_or_shifts_starts_the_read_anew(box):
 
     assert [each.field("Page") for each in box.gis.sends(export)] == ["1", "2", "1", "2"]
     assert standing(item) == ("accepted", "snapshot")
+    box.run_for(400 * DAY)  # the pages expire with the raw XML
+    assert box.relay.audit.verify().ok
 
 
 def test_a_change_may_still_name_its_row(box):
