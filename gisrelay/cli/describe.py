@@ -170,9 +170,8 @@ def _choice_lines(field: FieldDescription, indent: str) -> Iterator[str]:
 
 def _references(path: str, recipes: Registry, operation: str) -> str:
     """Return the references that the field at a path takes, as the end of its line."""
-    *_, parent, name = path.split(".")
-    names = (name, f"{parent if path.count('.') > 1 else operation}.{name}")
-    ways = ['{"ref": KEY}'] if any(map(recipes.referred_by, names)) else []
+    name = path.rpartition(".")[2]
+    ways = ['{"ref": KEY}'] if recipes.referred_by(recipes.field_at(operation, path)) else []
     ways += [f'{{"{each.way}": …}}' for each in recipes.house_lists() if name in each.fields]
     ways += ['{"number": …}' for each in recipes.coded_lists() if name == each.number_field]
     return f"; or {', '.join(dict.fromkeys(ways))}" if ways else ""

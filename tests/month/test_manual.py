@@ -39,6 +39,7 @@ def test_the_records_of_the_month_page_are_accepted(make_box, official):
     box = make_box(schemas=official)
     request = box.gis.portal.raise_debt_request(ORG, HOUSE).guid
     of_the_month = [each for each in BUILT_IN if "Supply" not in each.recipe.operation]
+    of_the_month = [each for each in of_the_month if not each.recipe.own_book]
     text = (
         block.replace("0c000000-0000-4000-8000-000000000001", request)
         for block in blocks("docs/reference/month.md", "json")

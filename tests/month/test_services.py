@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from gisrelay import InvalidRecordError
+from gisrelay import InvalidRecordError, verify_bundle
+from gisrelay.api.description import Description
 from gisrelay.simulations.everyday_bill import everyday_bill
 from gisrelay.simulations.fake_gis.books import ServiceFields
 from gisrelay.simulations.fake_gis.elements import guids, text
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.month import BILLS
+from gisrelay.simulations.month import BILLS, Entry
 from gisrelay.simulations.services import (
     ADDITIONAL_SERVICES,
     BY_KEY,
@@ -289,13 +290,15 @@ def test_a_book_of_several_pages_is_read_whole(box, tmp_path):
     given(box, *parents("1", up_to="meter"), M.bill("1", ChargeInfo=[{"AdditionalService": line}]))
 
 
-def test_a_page_that_fails_or_shifts_starts_the_read_anew(box):
+def test_a_page_that_fails_starts_the_read_anew(box, tmp_path):
     box.gis.page_size, export = 1, "exportDataProviderPagingNsiItem"
     box.fault("crash", on=export, skip=1)
     (item,) = send(box, S.additional("a", "Антенна"))
 
     assert [each.field("Page") for each in box.gis.sends(export)] == ["1", "2", "1", "2"]
     assert standing(item) == ("accepted", "snapshot")
+    (tmp_path / "a.html").write_text(box.relay.audit.export("a"), encoding="utf-8")
+    assert verify_bundle(tmp_path / "a.html").ok
     box.run_for(400 * DAY)  # the pages expire with the raw XML
     assert box.relay.audit.verify().ok
 
@@ -332,3 +335,15 @@ def test_a_service_can_be_erased_and_taken_over_again(billing):
     given(billing, WATER, water_bill({"ref": "water"}))
     assert ours(billing, 51) == {"4": "Вода"}
     assert billing.relay.audit.verify().ok
+
+
+@KINDS
+def test_the_example_of_each_element_reaches_an_outcome(box, make, book):
+    name, ports = make("a", "").operation, box.relay.ports
+    operation = ports.codec.catalog.operation(name)
+    for element in operation.layout.items:
+        example = Description(operation, ports.recipes, element).example()
+        (item,) = send(box, Entry(name, example | {"org": ORG, "key": element}))
+        # Its made-up GUIDs name nothing, and only an additional service needs none.
+        is_whole = book == 1 and element.startswith("Import")
+        assert item.outcome().status == ("accepted" if is_whole else "rejected")
