@@ -7,6 +7,7 @@ from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.record.events import Batched, Settled, Status, Submitted
 from gisrelay.simulations.fake_gis.elements import text
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.content import is_ended_for_good, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
@@ -98,6 +99,13 @@ class _LogPositions:
         """
         # A retry refers to the row that the host meant when it submitted the original item.
         original = self._ledger.items[child, item].retry_of or item
+        again = self._ledger.items[child, item]
+        if again.operation == READINGS:  # a forced one stays with the meter it was accepted for
+            versions = self._ledger.versions(child)
+            earlier = [each.item for _, each in self._accepted[child] if each.item < item]
+            while earlier and versions[earlier[-1]].data == again.data:
+                accepted = earlier.pop()
+                original = versions[accepted].retry_of or accepted
         left, asked = self._batched[child, item], self._submitted[child, original]
         rows = {event.gis_id for place, event in self._accepted[parent] if place < left}
         for number, version in self._ledger.versions(parent).items():
