@@ -11,6 +11,7 @@ from gisrelay.simulations.fake_gis.context import ExportView, ImportContext, Sto
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from gisrelay.simulations.fake_gis.kinds import (
     accounts,
+    acknowledgments,
     annulments,
     bill_export,
     bills,
@@ -56,6 +57,7 @@ _IMPORTS: dict[str, Importer] = {
     "importMeteringDeviceData": meters,
     "importMeteringDeviceValues": readings,
     "importPaymentDocumentData": bills,
+    "importAcknowledgment": acknowledgments,
     "importSupplierNotificationsOfOrderExecution": payments,
     "importNotificationsOfOrderExecutionCancellation": annulments,
     "importResponses": debts,

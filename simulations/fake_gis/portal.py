@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, timedelta
+from decimal import Decimal
 
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis.codes import RefusedError
@@ -23,7 +24,14 @@ from gisrelay.simulations.fake_gis.elements import (
     text,
     today,
 )
-from gisrelay.simulations.fake_gis.kinds import accounts, debts, meters, payments, readings
+from gisrelay.simulations.fake_gis.kinds import (
+    accounts,
+    acknowledgments,
+    debts,
+    meters,
+    payments,
+    readings,
+)
 from gisrelay.simulations.fake_gis.processing import Processor
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 
@@ -151,11 +159,31 @@ class Portal:
             held = replacing(payment.element, PAYMENTS.CancellationDate(str(today(now))))
             self._import_context(payment.org, held, now).write(payment, held)
 
-    def match_payment(self, bill_id: str, *, matched: bool = True) -> None:
-        """Match a payment to a bill, which then cannot be withdrawn, or undo that."""
-        with self._visit():
-            bill = self._register.things[Kind.BILL][bill_id]
-            (self._register.matched.add if matched else self._register.matched.discard)(bill.guid)
+    def match_payment(
+        self,
+        bill_id: str,
+        *,
+        matched: bool = True,
+        payment: str | None = None,
+        amount: str | None = None,
+    ) -> None:
+        """Match a payment to a bill, which then cannot be withdrawn, or undo that.
+
+        The `amount` in roubles, or else the rest of the payment, pays up one line after another.
+        With no `payment`, the bill is matched to one that no export shows.
+        """
+        with self._visit() as now:
+            bill, marked = self._register.things[Kind.BILL][bill_id], self._register.matched
+            if payment is None:
+                (marked.add if matched else marked.discard)(bill.guid)
+                return
+            paid = self._register.things[Kind.PAYMENT][payment]
+            context = self._import_context(bill.org, PAYMENTS.Match(), now)
+            if matched:
+                kopecks = None if amount is None else int(Decimal(amount) * 100)
+                acknowledgments.match_by_hand(context, paid, bill, kopecks)
+            else:
+                acknowledgments.cancel(context, paid, bill)
 
     def raise_debt_request(
         self, org: str, house: str, *, sent: date | None = None, respond_by: date | None = None

@@ -28,6 +28,7 @@ class Kind(StrEnum):
     SERVICE = "service"
     BILL = "bill"
     PAYMENT = "payment"
+    ACKNOWLEDGMENT = "acknowledgment"
     DEBT_REQUEST = "debt-request"
     SUPPLY_CONTRACT = "supply-contract"
     SUPPLY_ADDRESS = "supply-address"
@@ -120,7 +121,8 @@ class Register:
         self.variants: set[Variant] = set()
         self.house_of: dict[str, str] = {}  # by the id of premises or a room
         self.reserved: set[tuple[str, str]] = set()  # see `reserve`
-        self.matched: set[str] = set()  # the bills that a payment is matched to
+        self.matched: set[str] = set()  # the bills matched to a payment that no export shows
+        self.matches_of: dict[str, list[Thing]] = defaultdict(list)  # the lines, by payment
         self.unexportable: set[str] = set()  # the accounts whose bills are exported as an error
         self.max_bill_export_bytes = 10_000_000
         self.named: dict[str, Thing] = {}  # by id, a meter's version, or an account's ServiceID

@@ -15,6 +15,21 @@ class Variant(StrEnum):
     REFUSES_OLD_SERVICES = "refuses-old-services"
     """A bill is refused if it names a service by the GUID of an earlier version."""
 
+    MATCHES_IN_KOPECKS = "matches-in-kopecks"
+    """The `Amount` of a match is in kopecks, as its annotation says, and not in roubles."""
+
+    SHOWS_MATCHES_IN_THE_OTHER_UNIT = "shows-matches-in-the-other-unit"
+    """The export has a matched line in kopecks if the import takes roubles, and the reverse."""
+
+    REFUSES_PARTS_OF_A_KOPECK = "refuses-parts-of-a-kopeck"
+    """Where a match is in kopecks, they must be whole."""
+
+    REFUSES_A_REPEATED_MATCH = "refuses-a-repeated-match"
+    """A payment cannot be matched twice to one line. Otherwise the second sum is added."""
+
+    TAKES_ANY_MATCHED_SUM = "takes-any-matched-sum"
+    """A match may be for more than is left of the payment, or of the bill's line."""
+
     BILLS_STAY_DRAFTS = "bills-stay-drafts"
     """A bill that a failed import has stored is a draft: neither issued nor withdrawn."""
 

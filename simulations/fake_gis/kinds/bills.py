@@ -22,6 +22,7 @@ from gisrelay.simulations.fake_gis.elements import (
 )
 from gisrelay.simulations.fake_gis.kinds import services
 from gisrelay.simulations.fake_gis.kinds.accounts import service_id
+from gisrelay.simulations.fake_gis.kinds.acknowledgments import is_matched
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
 
@@ -85,7 +86,7 @@ def _guid_of(name: str) -> str:
 def _withdraw(context: ImportContext, bill: Thing) -> None:
     if is_withdrawn(bill.element):
         raise RefusedError(codes.BILL_WITHDRAWN)
-    if bill.guid in context.register.matched:
+    if is_matched(context.register, bill):
         raise RefusedError(codes.BILL_MATCHED)
     context.write(
         bill, replacing(without(bill.element, ["Expose", "Draft"]), BILLS.Withdraw("true"))
