@@ -62,6 +62,11 @@ def rewrite_claim(gis_id: str) -> str:
     return f"rewrites {gis_id}"
 
 
+def share_claim(gis_id: str) -> str:
+    """Return the mark of a record that draws on that row, or did until it was ended."""
+    return f"shares {gis_id}"
+
+
 def row_claims(row: Identity) -> set[str]:
     """Return the claims that no other record may have while this content is in GIS or sent."""
     found = {id_claim(row.gis_id)} if row.gis_id else set()
@@ -93,6 +98,7 @@ def _owned(record: Record, vault: VaultReader) -> Iterator[str]:
     gis_ids = [record.gis_id, *(item.answers.same_as or item.target for item in unsettled)]
     yield from map(id_claim, filter(None, gis_ids))
     for item in filter(None, (*unsettled, record.accepted)):
+        yield from map(share_claim, vault.validated(item.outgoing).identity.shares)
         # Both before and after linking, so that a second record with the same references is
         # refused at once.
         for ref in {item.submitted.content, item.content}:

@@ -232,6 +232,9 @@ def _record_job(record: Record, vault: VaultReader, timing: Timing) -> Job | Non
     elif needed.stage is not Stage.LINK:
         operation = str(item.submitted.export)
         limit, batch = item.reads.limit, f"{record.operation} {_query_key(item, vault)}"
+        looks_up = vault.validated(item.content).looks_up
+        if looks_up and needed.stage is Stage.READ and not item.reads.held:
+            operation, batch = looks_up, record.operation
     return Job(
         record.id,
         Scope(record.org, item.house, operation),

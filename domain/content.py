@@ -42,7 +42,8 @@ class Identity:
     A row with no natural key may have a `likeness`: labels that it can share with other rows.
     `needs` has the natural keys of the rows that must be in GIS before this one, and `rewrites` the
     ids of the other rows that its request repeats. A row that is `as_pulled` is one that GIS holds
-    already, so its natural key makes no duplicate.
+    already, so its natural key makes no duplicate. `shares` has the ids of the rows that it draws
+    on, as a match draws on a payment and a bill.
     """
 
     gis_id: str | None = None
@@ -52,6 +53,7 @@ class Identity:
     needs: tuple[str, ...] = ()
     rewrites: tuple[str, ...] = ()
     as_pulled: bool = False
+    shares: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,3 +88,4 @@ class ValidatedContent:
     lines: int
     source: Source | None = None
     source_ref: Ref | None = None  # the vault keeps the source apart, so that evidence can omit it
+    looks_up: str = ""  # the export that is read before the recipe's own

@@ -11,6 +11,7 @@ from gisrelay.application.delivery import (
     paged_reads,
     read_backs,
     snapshots,
+    steps,
     versions,
 )
 from gisrelay.application.delivery.apply_import import waiting
@@ -64,6 +65,8 @@ def settle(
             checked = checked or CheckedExport(uow, message, recipe, rows)
             if message.created.stage is Stage.READ:
                 after = _apply_snapshot(uow, record, checked, is_sure=True)
+            elif stepped := steps.recipe_of(uow, item):
+                after = steps.apply_read_back(uow, record, stepped, checked.facts)
             else:
                 after = read_backs.apply(uow, record, checked)
         else:
@@ -78,6 +81,8 @@ def _apply_snapshot(
     uow: UnitOfWork, record: Record, checked: CheckedExport, *, is_sure: bool
 ) -> Record:
     """Apply a snapshot, unless the item must first wait for its parent or for a child."""
+    if stepped := steps.recipe_of(uow, record.shown):
+        return steps.apply_snapshot(uow, record, stepped, checked.facts)
     subject, export = matching.subject_of(uow, record), checked.facts
     if missing := next((key for key in subject.ours.needs if not export.rows.has(key)), None):
         return _wait_for_parent(uow, record, export, missing, is_sure=is_sure)

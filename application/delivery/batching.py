@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
-from gisrelay.application.delivery import paged_reads, wholes
+from gisrelay.application.delivery import paged_reads, steps, wholes
 from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
@@ -13,6 +13,7 @@ from gisrelay.domain.message.events import Created, Entry
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import MAX_RECORDS_PER_WIDER_EXPORT
+from gisrelay.domain.recipes.stepped import SteppedRecipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, RequeueReason
 from gisrelay.domain.record.schedule import needs_a_new_snapshot
@@ -35,9 +36,12 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
             return None
         return _create_import(uow, job, records[: within_size(uow, (r.shown for r in records))])
     recipe = uow.ports.recipes.recipe(first.shown.submitted)
-    most = MAX_RECORDS_PER_WIDER_EXPORT if first.shown.reads.is_wide else recipe.reads_at_most
+    looks_up = isinstance(recipe, SteppedRecipe) and job.scope.operation == recipe.looks_up
+    is_wide = first.shown.reads.is_wide or looks_up
+    most = MAX_RECORDS_PER_WIDER_EXPORT if is_wide else recipe.reads_at_most
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(uow, job, limit) if _can_be_looked_up(uow, each)]
+    records = [each for each in records if steps.has_its_turn(uow, each)]
     return _create_export(uow, job, records) if records else None
 
 
@@ -115,6 +119,8 @@ def _query(uow: UnitOfWork, message: Message, asked: Sequence[tuple[Record, Item
     if witness and witness.accepted and not witness.erased:
         asked = [(witness, witness.accepted)]
     parts = [_to_read(uow, record, item) for record, item in asked]
+    if isinstance(recipe, SteppedRecipe) and message.created.operation == recipe.looks_up:
+        return recipe.look_up_query(parts)
     return (recipe.wider_query(parts) if reads.is_wide else None) or recipe.query(parts)
 
 

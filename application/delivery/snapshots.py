@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from gisrelay.application.claims import id_claim, rewrite_claim
-from gisrelay.application.delivery import completing, matching, ownership, wholes
+from gisrelay.application.delivery import completing, matching, ownership, turns, wholes
 from gisrelay.application.delivery.completing import Completion
 from gisrelay.application.delivery.trust import CheckedExport, must_be_tested
 from gisrelay.application.ports.store import Kind
@@ -130,7 +130,22 @@ class _Snapshot:
             return obstacle
         content = self._store(completion)
         ours = matching.comparable(uow, subject, content) if content else subject.ours
-        return self._conclude(snapshot.after_completing(update, ours, self._alike_ids()), content)
+        conclusion = snapshot.after_completing(update, ours, self._alike_ids())
+        return self._check_for_holders(conclusion) or self._conclude(conclusion, content)
+
+    def _check_for_holders(self, conclusion: Conclusion) -> _Outcome:
+        """Reject a change to a row that another record draws on, as a match does on a bill."""
+        subject, gis_id = self._subject, conclusion.gis_id
+        if not (gis_id and subject.recipe.is_drawn_on):
+            return []
+        if snapshot.is_settled_unsent(subject, conclusion.finding) or self._item.may_be_stored:
+            return []
+        found = turns.holders(self._uow, self._record, gis_id)
+        if not isinstance(found, DeadEnd):
+            return found or []
+        ref = self._uow.vault.put_dead_end(self._record.id, found)
+        unread = ReadFailed(self._item.number, self._export.id)
+        return [unread, decisions.on_unusable(self._item, Basis.REFERENCE, ref)]
 
     def _check_for_lookalikes(self) -> _Outcome:
         """Ask an operator about any row that may be the same thing as the item (rule 15)."""

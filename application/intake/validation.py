@@ -22,6 +22,7 @@ from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.stepped import SteppedRecipe
 from gisrelay.domain.values import Data, Instant, checked_key, guid
 
 MAX_REQUEST_BYTES = 8 * 2**20
@@ -224,7 +225,10 @@ def _validated(
     identity = ours.identity if ours else Identity()
     if content.adopt and content.pulled_id:
         identity = replace(identity, as_pulled=True)
-    return ValidatedContent(content, identity, batch, reading, size, lines)
+    validated = ValidatedContent(content, identity, batch, reading, size, lines)
+    if isinstance(recipe, SteppedRecipe) and not (content.adopt or identity.closed):
+        return replace(validated, looks_up=recipe.looks_up)
+    return validated
 
 
 def trial_part(recipe: DefaultRecipe, content: Content, transport_guid: str) -> Part:
@@ -287,7 +291,9 @@ def _content(
 
     given, cleared = merging.split_clears(extractor.extract(data, "data"))
     try:
-        checked = ports.codec.normalised(layout.name, recipe.path(element, context), given, "data")
+        checked = recipe.own_form(given) or ports.codec.normalised(
+            layout.name, recipe.path(element, context), given, "data"
+        )
     except InvalidRecordError as error:
         unknown = [each.field for each in error.problems if each.text.code == _UNKNOWN_FIELD]
         if not (is_guessed and any(field.count(".") == 1 for field in unknown)):

@@ -13,6 +13,7 @@ from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.matching.differences import Difference, worded
 from gisrelay.domain.organisation import Scope
+from gisrelay.domain.recipes.stepped import SteppedRecipe
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Phase
 
@@ -117,6 +118,8 @@ class Reasons:
         item = self._item(row) if (awaited.key if awaited else may_watch) else None
         if awaited and item and not item.is_unlinked:
             phrase = ReasonPhrase.CHILD if item.submitted.ends else ReasonPhrase.SAME_ROW
+            if isinstance(self._uow.ports.recipes.get(row.operation), SteppedRecipe):
+                phrase = ReasonPhrase.TURN
             return phrase(key=str(awaited.key), operation=str(awaited.operation))
         if item and item.is_watching:
             missing = self._uow.vault.validated(item.content).identity.needs[0]

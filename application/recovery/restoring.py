@@ -91,7 +91,8 @@ def resume_after_restore(uow: UnitOfWork, note: Note) -> None:
     for scope in sorted(hanging, key=str):
         apply_event(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR))
     for scope in sorted(scopes - hanging, key=str):
-        if uow.ports.recipes.get(scope.operation) is None:
+        recipe = uow.ports.recipes.get(scope.operation)
+        if recipe is None or recipe.own_example:  # data in the schema's form then has no read-back
             apply_event(uow, Paused(scope, Cause.LOST_IMPORT, Proof.OPERATOR, _UNREADABLE))
     for scope in sorted(lost.pauses, key=str):
         apply_event(uow, Paused(scope, Cause.OPERATOR, Proof.OPERATOR, "repeated after a restore"))

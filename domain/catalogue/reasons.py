@@ -109,6 +109,10 @@ class ReasonPhrase(Phrase):
         ),
         "ждёт итога по записи {key!r} ({operation}), поданной для объекта, который эта закрывает",
     )
+    TURN = (
+        "waits for {key!r} of {operation}, whose outcome decides what is to be sent",
+        "ждёт итога по записи {key!r} ({operation}): от него зависит, что нужно отправить",
+    )
     SAME_ROW = (
         (
             "waits for {key!r} of {operation}, which is not settled; sent together, one of the "
@@ -217,6 +221,10 @@ _FOR_THE_CONSOLE: Entries = {
     ),
     ReasonPhrase.UNCHECKED.code: ("Waits to be checked against GIS", "Ждёт сверки с ГИС"),
     ReasonPhrase.NEWER_ITEM.code: ("Version {item} waits behind it", "Следом ждёт версия {item}"),
+    ReasonPhrase.TURN.code: (
+        "Waits for “{key}” ({operation}), whose outcome decides what is to be sent",
+        "Ждёт итога по записи «{key}» ({operation}): от него зависит, что нужно отправить",
+    ),
     ReasonPhrase.SAME_ROW.code: (
         "Waits for “{key}” ({operation}), which touches the same row",
         "Ждёт итога по записи «{key}» ({operation}): обе затрагивают один объект",

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from gisrelay.domain.blanks import without_blank_text
 from gisrelay.domain.catalogue import RecipePhrase
@@ -46,6 +46,16 @@ class DefaultRecipe:
 
     context_paths: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """The context's fields that lie below the top of the request, each with its path."""
+
+    own_example: ClassVar[Data] = {}
+    """The least data that is in the recipe's `own_form`, if it has one."""
+
+    def own_form(self, given: Mapping[Any, Any]) -> Data | None:  # noqa: ARG002
+        """Check and return data that is written in the recipe's own form, and not the schema's.
+
+        Return None for any other data. Raise `InvalidRecordError` to refuse it.
+        """
+        return None
 
     def elements(self, layout: Layout) -> Sequence[str]:
         """Return the values that `context.element` may have. The first is the default."""

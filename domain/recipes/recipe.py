@@ -73,6 +73,12 @@ class Recipe(DefaultRecipe, ABC):
     referred_as: ClassVar[Mapping[str, str | None]] = {}
     """The fields in which `{"ref": KEY}` means such a record, each with an id's name or None."""
 
+    refers_to: ClassVar[Mapping[str, str]] = {}
+    """The fields of the recipe's own form that take `{"ref": KEY}`, each with the import meant."""
+
+    is_drawn_on: ClassVar[bool] = False
+    """Whether a row may not change while a record that has it in `Row.shares` is in force."""
+
     reads_at_most: ClassVar[int | None] = None
     """How many records a query may name. None if it names only their house."""
 

@@ -87,6 +87,8 @@ class Registry:
 
     def referred_by(self, field: str) -> Recipe | None:
         """Return the recipe of the records that a reference in that field means by default."""
+        if named := next((n.refers_to[field] for n in self if field in n.refers_to), None):
+            return self.get(named)
         return next((recipe for recipe in self if field in recipe.referred_as), None)
 
     def field_at(self, operation: str, place: str) -> str:

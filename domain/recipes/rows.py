@@ -36,6 +36,7 @@ class Row:
     refused_twice: bool = False
     needs: tuple[str, ...] = ()
     rewrites: tuple[str, ...] = ()
+    shares: tuple[str, ...] = ()
 
     # Of GIS's rows alone
     other_ids: tuple[str, ...] = ()
@@ -55,7 +56,13 @@ class Row:
     def identity(self) -> Identity:
         """The ids and keys that say which thing in GIS the row is about."""
         return Identity(
-            self.gis_id, self.natural_key, self.closed, self.likeness, self.needs, self.rewrites
+            self.gis_id,
+            self.natural_key,
+            self.closed,
+            self.likeness,
+            self.needs,
+            self.rewrites,
+            shares=self.shares,
         )
 
     @cached_property

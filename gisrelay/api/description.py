@@ -110,6 +110,8 @@ class Description:
         if self.element != self.elements[0]:
             context[ELEMENT] = self.element
         data = examples.example(request.at(self._path), wanted)
+        if self.recipe and self.recipe.own_example and self.element == self.elements[0]:
+            data = self.recipe.own_example
         return {"key": "1", "context": _as_submitted(context), "data": _as_submitted(data)}
 
 

@@ -4,7 +4,7 @@ The log does not fix their times, which also depend on the settings of the day, 
 operators and on steps of the clock. So the only check of a time is that it is not too far off.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
 from functools import partial
 from math import inf, isnan
@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from gisrelay.application.ports.raw_rows import PauseRow, VaultRow, WorkRow
+from gisrelay.application.ports.raw_rows import PauseRow, WorkRow
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Awaited, JobSuspension, Pause
 from gisrelay.application.projections import asked_job, project_event, project_job
@@ -20,6 +20,7 @@ from gisrelay.audit.streams import Replayed, StreamVault
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Organisation, Paused
 from gisrelay.domain.record.events import Deferred
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import DAY_SECONDS, WATCH_SECONDS, Timing
 from gisrelay.domain.values import Instant, Stage
 
@@ -64,7 +65,7 @@ class Schedule:
             return earliest is None or job_with(_NO_RECHECKS) is None
         try:
             (row,) = msgspec.convert(rows, list[WorkRow])
-            is_suspension_sound = _is_suspension_sound(row, replayed, vault.rows)
+            is_suspension_sound = _is_suspension_sound(row, replayed, vault)
         except (msgspec.MsgspecError, ValueError):
             return False
 
@@ -114,15 +115,17 @@ class Schedule:
         self._furthest[table] = max(self._furthest.get(table, (-inf, "")), (set_after, stream))
 
 
-def _is_suspension_sound(
-    row: WorkRow, replayed: Replayed, vault_rows: Mapping[str, VaultRow]
-) -> bool:
+def _is_suspension_sound(row: WorkRow, replayed: Replayed, vault: StreamVault) -> bool:
     """Return whether a job may sleep or be parked as its row says, and is counted accordingly."""
-    holdup = None
+    holdup, vault_rows = None, vault.rows
     if row.awaited is not None:
         awaited = msgspec.json.decode(row.awaited, type=Awaited)
         is_deferred = isinstance(replayed.events[-1].event, Deferred)
-        if not (is_deferred or row.needs in (Stage.LINK, Stage.EXPORT)):
+        if not (
+            is_deferred
+            or row.needs in (Stage.LINK, Stage.EXPORT)
+            or _takes_turns(row, replayed, vault)
+        ):
             return False
         holdup = None if row.needs is Stage.EXPORT else awaited.suspension
     if row.traceback is not None:
@@ -131,3 +134,10 @@ def _is_suspension_sound(
         holdup = JobSuspension.PARKED
     operation = row.job(replayed.state.id).own_operation if holdup else None
     return (row.holdup, row.held_operation) == (holdup, operation)
+
+
+def _takes_turns(row: WorkRow, replayed: Replayed, vault: StreamVault) -> bool:
+    """Return whether the job reads for a record that draws on rows which others draw on too."""
+    items = replayed.state.items if isinstance(replayed.state, Record) else ()
+    shares = (vault.validated(item.outgoing).identity.shares for item in items)
+    return row.needs == Stage.READ and any(shares)

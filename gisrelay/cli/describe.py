@@ -112,6 +112,11 @@ def _summary(description: Description) -> list[str]:
         + (f", of which a request carries up to {limit}." if limit else "."),
         f"Doubts are read back by {recipe.export}." if recipe else "Doubts go to an operator.",
     ]
+    if recipe and recipe.own_example:
+        lines[-1] = (
+            f"Such data has no read-back. Data with {' and '.join(recipe.own_example)}, as "
+            f"--example shows it, is read back by {recipe.export}."
+        )
     if others := [name for name in description.elements if name != description.element]:
         lines.append(f"With context.element, and --element here: {', '.join(others)}.")
     return lines
