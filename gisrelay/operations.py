@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from gisrelay.domain.errors import SettingsError
 from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.acknowledgments import Acknowledgments
 from gisrelay.domain.recipes.bills import Bills
 from gisrelay.domain.recipes.debts import DebtAnswers
 from gisrelay.domain.recipes.houses import Houses
@@ -52,6 +53,7 @@ BUILT_IN = (
         Label("Export of bills", "Выгрузка платёжных документов"),
     ),
     Registration(Payments(), Label("Payments", "Платежи")),
+    Registration(Acknowledgments(), Label("Matches of payments to bills", "Квитирование")),
     Registration(DebtAnswers(), Label("Answers about debts", "Ответы о задолженности")),
     Registration(
         SupplyContracts(),

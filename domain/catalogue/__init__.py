@@ -27,6 +27,7 @@ from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
+from gisrelay.domain.catalogue.matches import MatchPhrase
 from gisrelay.domain.catalogue.pull import PullPhrase
 from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
@@ -54,6 +55,7 @@ __all__ = [
     "JsonPhrase",
     "Language",
     "LinkPhrase",
+    "MatchPhrase",
     "Phrase",
     "PhraseTable",
     "PullPhrase",

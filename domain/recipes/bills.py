@@ -96,6 +96,7 @@ class Bills(Recipe):
     guards_unsent = True
     can_clear = True
     renews_id = True
+    is_drawn_on = True
     by_month = True
     surveyed_through = "importAccountData"
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from gisrelay.operations import load_registry
 from gisrelay.simulations import strategies
 from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.matches import MATCHES, match
 from gisrelay.simulations.month import (
     ACCOUNTS,
     BILLS,
@@ -34,7 +35,7 @@ from tests.month.support import M, altered
 from tests.month.support import given as deliver
 from tests.support import HOUSE, ORG
 
-OPERATIONS = (HOUSES, ACCOUNTS, METERS, READINGS, BILLS, PAYMENTS, DEBT_ANSWERS)
+OPERATIONS = (HOUSES, ACCOUNTS, METERS, READINGS, BILLS, PAYMENTS, MATCHES, DEBT_ANSWERS)
 OPERATIONS += (CONTRACTS, ADDRESSES)
 SERVICES = (ADDITIONAL_SERVICES, MUNICIPAL_SERVICES, COMMON_RESOURCES)
 NUMBERS = st.sampled_from(["1", "007", "12а", "1.0", "=2", "3/4", "01.02.2020", "№ 5", "_x0041_"])
@@ -79,7 +80,7 @@ def bill_and_payments(draw, number):
         for data in (each.record["data"] for each in payments):
             del data["PaymentDocumentID"]
             data["ServiceID"] = {"ref": f"account {number}"}
-    return [bill, *payments]
+    return [bill, *payments, match(M, number, 0)]
 
 
 def a_month(draw, box):
@@ -124,7 +125,7 @@ def check(draw, **options):
             for operation in order:
                 keys = {each.record["key"] for each in entries if each.operation == operation}
                 path = Path(folder, f"{operation} {is_ours}{next(suffixes)}")
-                month = {"period": None} if operation == DEBT_ANSWERS else {}
+                month = {"period": None} if operation in (DEBT_ANSWERS, MATCHES) else {}
                 done = pull(box, path, operation, **month)
                 assert (done.records, done.gaps, done.notes) == (len(keys), [], [])
                 assert diff(box, path, operation).is_clean
