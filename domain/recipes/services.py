@@ -177,7 +177,10 @@ class AdditionalServices(OwnServices):
     natural_key_field = "AdditionalServiceTypeName"
     key_fields: ClassVar = dict.fromkeys((natural_key_field, "OKEI", "StringDimensionUnit"), text)
     known_by = f"{natural_key_field} and OKEI; or {_ID}"
-    referred_as: ClassVar = {"AdditionalService.ServiceType": WHOLE_ELEMENT}
+    referred_as: ClassVar = {
+        "AdditionalService.ServiceType": WHOLE_ELEMENT,
+        "split.ASType": WHOLE_ELEMENT,
+    }
 
     def described(self, element: BookElement) -> Data:
         unit = {"OKEI": element.okei} if element.okei else {}
@@ -200,7 +203,10 @@ class MunicipalServices(OwnServices):
     natural_key_field = "MainMunicipalServiceName"
     key_fields: ClassVar = {natural_key_field: text, _KIND: CODED, _RESOURCE: CODED}
     known_by = f"{natural_key_field}, {_KIND} and {_RESOURCE}; or {_ID}"
-    referred_as: ClassVar = {"MunicipalService.ServiceType": WHOLE_ELEMENT}
+    referred_as: ClassVar = {
+        "MunicipalService.ServiceType": WHOLE_ELEMENT,
+        "split.MSType": WHOLE_ELEMENT,
+    }
 
     def described(self, element: BookElement) -> Data | None:
         # The schema puts services on a second level, so the first may be exported too.

@@ -13,6 +13,7 @@ from gisrelay.simulations.fake_gis.kinds.acknowledgments import in_force
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.matches import MATCHES, match, unmatching
 from gisrelay.simulations.month import BILLS, Entry, Month
+from gisrelay.simulations.services import BY_KEY, Services
 from tests.month.support import M, altered, codes, given, put, send, texts
 from tests.support import HOUSE, ORG, blocks, standing
 
@@ -426,3 +427,16 @@ def test_the_page_s_program_and_split_run_as_they_stand(box, capsys):
     given(box, match(M, "1", **json.loads(*blocks("docs/reference/matching.md", "json"))))
 
     assert (capsys.readouterr().out, lines(box)) == ("accepted\n", [1234, 10050])
+
+
+def test_a_split_names_our_services_by_key_even_after_they_have_changed(box):
+    services = Services(ORG)
+    placed = (M.building(), M.flat("1"), M.account("1"), everyday_bill(M, "1", BY_KEY))
+    given(box, *services.everyday(), *placed, M.payment("1"))
+    given(box, services.municipal("water", "Холодная вода"))
+    own = [{"MSType": {"ref": "water"}, "amount": 7}, {"ASType": {"ref": "intercom"}, "amount": 3}]
+
+    given(box, match(M, "1", split=own))
+
+    held = [(each.service.kind, each.kopecks) for each in in_force(box.gis.register)]
+    assert held == [("MSType", 700), ("ASType", 300)]
