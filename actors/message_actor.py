@@ -74,7 +74,7 @@ class MessageActor:
         if not signed and self._ports.signatures.lacks_ours(request):
             return Drafted(request)
         self._version = message_calls.record_send(uow, message, request, newly_signed=bool(signed))
-        return self._ports.codec.send(message.created.operation, request)
+        return self._ports.codec.send(message.created.called, request)
 
     def _sign(self, request: bytes) -> _Effect:
         try:

@@ -4,11 +4,14 @@ A claim to a GIS id or a natural key keeps two records from writing to one row o
 claims are marks that several records may share.
 """
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gisrelay.application.operator.erasure_traces import traces
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.content import Identity
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Record
 
@@ -35,6 +38,19 @@ def bearer_claim(natural_key: str) -> str:
     Its row is closed, or has that key from GIS; or the record was rejected.
     """
     return BEARS + natural_key
+
+
+def service_claim(service_id: str) -> str:
+    """Return the mark of the account that payments name by that ServiceID."""
+    return f"service {service_id}"
+
+
+def service_id_of(record: Record, vault: VaultReader) -> str | None:
+    """Return the ServiceID that GIS gave the record, if it is an account."""
+    with suppress(DamagedStreamError, ValueError, AttributeError):  # `audit verify` reports it
+        found: str | None = record.ids and json.loads(vault.text(record.ids)).get("ServiceID")
+        return found
+    return None
 
 
 def likeness_claim(likeness: str) -> str:
@@ -81,6 +97,8 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
         return {ERASED + trace for trace in traces(record)}
     owned = set(_owned(record, vault))
     borne = {bearer_claim(key) for key in _known_by(record, vault) if key_claim(key) not in owned}
+    if service_id := service_id_of(record, vault):
+        borne.add(service_claim(service_id))
     return {*owned, *borne, *_dependencies(record, vault)}
 
 

@@ -41,7 +41,9 @@ def on_record_changed(uow: "UnitOfWork", record: Record, events: Sequence[Event]
 
 
 def on_export_changed(uow: "UnitOfWork", export: Export) -> None:
-    """Wake the jobs that wait for a reference book, once its export has ended."""
+    """Wake the jobs that wait for a reference book or a reading by date, once it has ended."""
+    if export.ordered.purpose is Purpose.BY_DATE and export.ended:
+        uow.tx.work.wake(export.ordered.org, Awaited(reading=export.ordered.name))
     # After a first failure too, since an older copy of the book may then serve.
     if export.ordered.purpose is Purpose.BOOK and (export.ended or export.failures == 1):
         uow.tx.work.wake(export.ordered.org, Awaited(book=export.ordered.name))

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
-from gisrelay.domain import days
+from gisrelay.domain import days, payment_feed
 from gisrelay.domain.content import Content
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.links import EVERY_CODE
-from gisrelay.domain.recipes import readings
+from gisrelay.domain.recipes import payment_dates, readings
 from gisrelay.domain.recipes.debts import DebtAnswers
 from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.recipes.spellings import caseless, day
+from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data, Instant
 
 _METER_TYPES = 27
@@ -22,7 +22,8 @@ _DEBT_MONTHS = 5  # GIS allows six
 class Work(NamedTuple):
     """One piece of incoming work. Two with an equal `fingerprint` are the same piece.
 
-    `as_ours` is the content that the record would have, had we sent this value ourselves.
+    `as_ours` is the content that the record would have, had we sent this value ourselves. A
+    payment has a `reporter`, and its annulment `undoes` the work with that fingerprint.
     """
 
     data: Data
@@ -30,16 +31,19 @@ class Work(NamedTuple):
     gis_id: str
     due: Instant | None = None
     as_ours: Content | None = None
+    reporter: str | None = None
+    undoes: str | None = None
 
 
 class FeedSource(NamedTuple):
-    """A feed's export, its query for a period that ends on a day, and the work in a row.
+    """A feed's export, the queries of a round, and the work in a row.
 
+    A round's queries follow from the day that the last one covered, and from its own last day.
     `sent_by` is the recipe of our own records that the export may hand back to us.
     """
 
     operation: str
-    query: Callable[[str], Data]
+    queries: Callable[[str | None, str], list[Data]]
     work: Callable[[Data], Iterator[Work]]
     sent_by: Recipe | None = None
 
@@ -85,9 +89,25 @@ def _debt_request(row: Data) -> Iterator[Work]:
         yield Work(row, guid, guid, due)
 
 
+def _payment(row: Data) -> Iterator[Work]:
+    """Yield the payment, and then any annulment, so that a host's books add up whenever it asks."""
+    guid, reporter = caseless(row[payment_feed.GUID]), caseless(row["orgPPAGUID"])
+    data = payment_feed.as_reported(row)
+    yield Work(data, guid, guid, reporter=reporter)
+    if text(row["AckStatus"]) == payment_dates.ANNULLED:
+        data = data | {"AckStatus": payment_dates.ANNULLED}
+        yield Work(data, f"{guid} annulled", guid, reporter=reporter, undoes=guid)
+
+
 SOURCES = {
     Feed.READINGS: FeedSource(
-        readings.Readings.export, _readings_query, _residents_readings, readings.Readings()
+        readings.Readings.export,
+        lambda _, day: [_readings_query(day)],
+        _residents_readings,
+        readings.Readings(),
     ),
-    Feed.DEBT_REQUESTS: FeedSource(DebtAnswers.export, _debts_query, _debt_request),
+    Feed.DEBT_REQUESTS: FeedSource(
+        DebtAnswers.export, lambda _, day: [_debts_query(day)], _debt_request
+    ),
+    Feed.PAYMENTS: FeedSource(payment_dates.PAGED_EXPORT, payment_feed.queries, _payment),
 }

@@ -13,13 +13,14 @@ class Feed(StrEnum):
 
     READINGS = "readings"
     DEBT_REQUESTS = "debt_requests"
+    PAYMENTS = "payments"
 
 
 @dataclass(frozen=True, slots=True)
 class Received:
     """A feed brought a row that no earlier export had.
 
-    `gis_id` is that of the meter, or of the debt request. `fingerprint` tells the row if it comes
+    `gis_id` is that of the meter, debt request or payment. `fingerprint` tells the row if it comes
     again, and `page` holds its data in the vault.
     """
 

@@ -111,6 +111,11 @@ def paging(operation: str) -> Paging:
     return PAGING.get(operation.rpartition(".")[2], Paging())
 
 
+def unpaged(operation: str) -> str:
+    """Return the export that lists the same rows in one piece, if there is such a twin."""
+    return operation.removesuffix("Paginal")
+
+
 @dataclass(frozen=True, slots=True)
 class Layout:
     """What delivery must know about an operation's schema.

@@ -109,6 +109,7 @@ class IncomingSettings(msgspec.Struct, frozen=True):
 
     readings: tuple[_Org, ...] = ()
     debt_requests: tuple[_Org, ...] = ()
+    payments: tuple[_Org, ...] = ()
     every: _Seconds = _DEFAULT.incoming_every
 
 

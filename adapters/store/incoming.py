@@ -1,6 +1,6 @@
 """The feed of incoming work."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
@@ -27,6 +27,12 @@ class SqlIncoming:
     def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
         statement = "SELECT 1 FROM incoming WHERE fingerprint = ? AND org = ? AND feed = ?"
         return bool(self._sql.execute(statement, [fingerprint, org, feed]))
+
+    def has_erased(self, org: str, feed: Feed, fingerprints: Collection[str]) -> bool:
+        statement = """SELECT 1 FROM incoming
+                       WHERE org = ? AND feed = ? AND page IS NULL AND fingerprint IN ({})"""
+        self._sql.flush_table(_TABLE)
+        return bool(self._sql.execute_for_keys(statement, list(fingerprints), org, feed))
 
     def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
         rows = self._sql.execute(

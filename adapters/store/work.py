@@ -238,6 +238,20 @@ class SqlWork:
             rows = self._sql.execute(statement, [*alike, now, limit])
         return [row.subject for row in self._cache_rows(rows)]
 
+    def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:
+        rows = self._sql.execute(
+            f"""SELECT subject FROM work
+                WHERE org = :org AND {_AWAKE} AND {_RANK} = {job.rank:d} AND due_at <= :now
+                  AND operation = :operation AND needs = :needs
+                  AND substr(batch, 1, {len(batch):d}) = :batch
+                  AND coalesce(batch_limit, 0) = :most AND NOT EXISTS ({_PAUSES_OVER_IT})
+                ORDER BY deadline IS NULL, deadline, due_at, position LIMIT :limit
+                {self._skip_locked}""",
+            {"org": job.scope.org, "operation": job.scope.operation, "needs": job.needs}
+            | {"batch": batch, "most": job.batch_limit or 0, "now": now, "limit": limit},
+        )
+        return [subject for (subject,) in rows]
+
     def next_change(self, now: Instant) -> Instant | None:
         rows = self._sql.execute(
             f"""{_ORGS} SELECT min(moment) FROM (
@@ -396,7 +410,8 @@ def _suspension(row: _Row) -> JobSuspension | None:
 
 
 def _text(awaited: Awaited) -> str:
-    return msgspec.json.encode(awaited).decode()
+    # Jobs are woken by this text, so that of an earlier release's sleepers must stay the same.
+    return msgspec.json.encode(awaited).decode().replace(',"reading":null}', "}")
 
 
 def _only(only: str | None) -> str:

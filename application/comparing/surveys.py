@@ -6,13 +6,16 @@ tries again once that has ended. A run that was stopped thus finds its exports a
 
 from collections.abc import Iterable, Sequence
 
-from gisrelay.application.comparing import orders, pages
+from gisrelay.application.comparing import dated_surveys, orders, pages
+from gisrelay.application.comparing.dated_surveys import DatedSurvey
 from gisrelay.application.delivery import export_pages
 from gisrelay.application.recovery.clock_steps import unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DriftPhrase, Text
-from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.export import series
+from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
+from gisrelay.domain.matching import by_date as costs
 from gisrelay.domain.matching.facts import WholeExport
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.recipes.recipe import Recipe
@@ -38,12 +41,15 @@ class Surveyor:
     """The reads of one run of `diff` or `pull`, for one organisation.
 
     Unless it is `fresh`, it takes up the exports that a stopped run has left within the last day.
-    `taken_up_from` is then when the oldest of them was ordered.
+    `taken_up_from` is then when the oldest of them was ordered. `parts` is how many houses the run
+    reads, among which the cost of an export by date is shared.
     """
 
     def __init__(self, org: str, *, fresh: bool) -> None:
         self.org = org
         self.taken_up_from: Instant | None = None
+        self.parts = 1
+        self._dated: dict[str, DatedSurvey] = {}
         self._fresh = fresh
         self._exports: set[str] = set()
 
@@ -54,7 +60,10 @@ class Surveyor:
         parents: list[Row] = []
         if parent := recipe.surveyed_through and uow.ports.recipes.get(recipe.surveyed_through):
             parents += self.survey(uow, parent, house).rows
-        return self.read(uow, recipe, house, recipe.survey(house, period, parents), not_before)
+        queries = recipe.survey(house, period, parents)
+        if dated := self._by_date(uow, recipe, period, queries, not_before):
+            return dated.under(uow, parents)
+        return self.read(uow, recipe, house, queries, not_before)
 
     def read(
         self,
@@ -77,6 +86,48 @@ class Surveyor:
         """Delete the rows that were read, which are personal and must not serve a later run."""
         for stream in sorted(self._exports):
             export_pages.drop(uow, uow.export(stream))
+
+    def _by_date(
+        self,
+        uow: UnitOfWork,
+        recipe: Recipe,
+        period: str,
+        instead: Sequence[Data],
+        not_before: Instant,
+    ) -> DatedSurvey | None:
+        """Return the organisation's month as read by date, if that is cheaper and is trusted."""
+        by_date = orders.by_date_of(uow, recipe)
+        if not (by_date and instead and (span := dated_surveys.span_of(period, uow.now))):
+            return None
+        name = orders.dated_name(uow, recipe, period)
+        export = orders.latest(uow, Purpose.SURVEY, name, self.org)
+        if export and export.id not in self._exports:
+            export = self._left_behind(uow, export)
+        if export is None or export.state is State.DROPPED or export.begun_at < not_before:
+            queries, price = by_date.queries(*span), self.parts * sum(map(by_date.price, instead))
+            # It may yet prove untrustworthy, so it must promise to save half.
+            if 2 * costs.cost(len(queries), orders.rows_per_query(uow, recipe, self.org)) > price:
+                return None
+            stream = uow.ports.ids.guid()
+            ref = uow.vault.put_query(stream, series.of(queries, costs.most_rows(price)))
+            ordered = Ordered(
+                self.org,
+                by_date.export,
+                Purpose.SURVEY,
+                ref,
+                name=name,
+                not_before=not_before,
+                optional=True,
+            )
+            export = uow.change_export(stream, None, [ordered])
+        self._exports.add(export.id)
+        if not export.ended:
+            raise NotReadYet([export.id])
+        if not export.is_complete:
+            return None
+        if (dated := self._dated.get(period)) is None or dated.export.id != export.id:
+            dated = self._dated[period] = DatedSurvey(uow, export, recipe, by_date, period)
+        return dated if dated.is_trusted else None
 
     def _export(
         self, uow: UnitOfWork, recipe: Recipe, house: str, query: Data, not_before: Instant

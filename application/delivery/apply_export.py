@@ -63,18 +63,24 @@ def settle(
             after = uow.record(record.id)
         elif rows:
             checked = checked or CheckedExport(uow, message, recipe, rows)
-            if message.created.stage is Stage.READ:
-                after = _apply_snapshot(uow, record, checked, is_sure=True)
-            elif stepped := steps.recipe_of(uow, item):
-                after = steps.apply_read_back(uow, record, stepped, checked.facts)
-            else:
-                after = read_backs.apply(uow, record, checked)
+            after = apply_to(uow, record, checked, message.created.stage)
         else:
             after = _apply_failure(uow, record, message, errors)
         items.append(after.item(item.number))
     if checked:
         DriftWatch(uow, message.created.org, recipe, checked.facts).note_drift()
     return items
+
+
+def apply_to(
+    uow: UnitOfWork, record: Record, checked: CheckedExport, stage: Stage | None
+) -> Record:
+    """Apply a whole snapshot or read-back to one record that waits for it."""
+    if stage is Stage.READ:
+        return _apply_snapshot(uow, record, checked, is_sure=True)
+    if stepped := steps.recipe_of(uow, record.shown):
+        return steps.apply_read_back(uow, record, stepped, checked.facts)
+    return read_backs.apply(uow, record, checked)
 
 
 def _apply_snapshot(

@@ -110,7 +110,7 @@ def _judged(
     """Store an item's ids and masked errors, and return the events of its verdict."""
     recipe, line = uow.ports.recipes.recipe_or_default(item.submitted), judgement.line
     stored = Stored(needs_id=recipe.needs_id)
-    if line:
+    if line and not item.submitted.sent_as:  # another import's ids are not the row's
         stored = Stored(
             recipe.gis_id(line), uow.vault.put_ids(record.id, recipe.ids(line)), recipe.needs_id
         )

@@ -1,6 +1,7 @@
 """Gathers the records that need the same thing into one message, and builds its request."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, takewhile
 
 from gisrelay.application.delivery import paged_reads, steps, wholes
@@ -8,9 +9,13 @@ from gisrelay.application.delivery.apply_import import carried, catch_up, waitin
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain import days
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.export import series
 from gisrelay.domain.export.pages import turned
 from gisrelay.domain.message.events import Created, Entry
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.organisation import Scope
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import MAX_RECORDS_PER_WIDER_EXPORT
 from gisrelay.domain.recipes.stepped import SteppedRecipe
@@ -31,14 +36,15 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
         return None
     if job.needs is Stage.SEND:
         limit = job.batch_limit or batch_limit(uow, first.shown)
-        records = list(_records(uow, job, limit))
+        records = _of_any_house(uow, job, first, limit) or list(_records(uow, job, limit))
         if records and wholes.postpone_if_busy(uow, records):
             return None
         return _create_import(uow, job, records[: within_size(uow, (r.shown for r in records))])
     recipe = uow.ports.recipes.recipe(first.shown.submitted)
     looks_up = isinstance(recipe, SteppedRecipe) and job.scope.operation == recipe.looks_up
     is_wide = first.shown.reads.is_wide or looks_up
-    most = MAX_RECORDS_PER_WIDER_EXPORT if is_wide else recipe.reads_at_most
+    most = recipe.read_limit(uow.vault.content(first.shown.content))
+    most = MAX_RECORDS_PER_WIDER_EXPORT if is_wide else most
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(uow, job, limit) if _can_be_looked_up(uow, each)]
     records = [each for each in records if steps.has_its_turn(uow, each)]
@@ -52,6 +58,21 @@ def is_intact(uow: UnitOfWork, record: Record) -> bool:
     return not is_damaged
 
 
+def is_paused(uow: UnitOfWork, scope: Scope) -> bool:
+    """Return whether a pause covers that work, which then runs only as its probe."""
+    return any(pause.paused.scope.covers(scope) for pause in uow.tx.pauses.all())
+
+
+def has_paused_house(uow: UnitOfWork, message: Message) -> bool:
+    """Return whether an import of several houses has an item whose own house is paused."""
+    if not message.created.mixed:
+        return False
+    paused = [each.paused.scope for each in uow.tx.pauses.all() if each.paused.scope.house]
+    org, operation = message.created.org, message.created.operation
+    houses = {item.house for _, _, item in waiting(uow, message)} if paused else ()
+    return any(scope.covers(Scope(org, house, operation)) for scope in paused for house in houses)
+
+
 def drop_damaged(uow: UnitOfWork, message: Message) -> None:
     """Take the unreadable items out of an export whose request is about to be built."""
     if not message.is_import and message.request is None:
@@ -61,7 +82,7 @@ def drop_damaged(uow: UnitOfWork, message: Message) -> None:
 
 def batch_limit(uow: UnitOfWork, item: Item) -> int:
     """Return how many items like this one a request may carry."""
-    layout = uow.ports.codec.layout(item.submitted.operation)
+    layout = uow.ports.codec.layout(item.submitted.sent_as or item.submitted.operation)
     recipe = uow.ports.recipes.recipe_or_default(item.submitted)
     return recipe.batch_limit(layout, uow.vault.content(item.outgoing))
 
@@ -77,7 +98,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
     created = message.created
     if created.export:
         export = uow.export(created.export)
-        return turned(created.operation, uow.vault.query(export.query).data, export.cursors[-1])
+        return series.query_at(created.operation, uow.vault.query(export.query), export.cursors[-1])
 
     uow.prefetch([entry.record for entry in created.entries], to_change=False)
     kept = [
@@ -87,7 +108,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
     ]
     submitted = kept[0][1].submitted
     if message.is_import:
-        parts = [_to_send(uow, item, str(entry.transport_guid)) for _, item, entry in kept]
+        parts = [_to_send(uow, *each) for each in kept]
         return uow.ports.recipes.recipe_or_default(submitted).request(parts)
     query = _query(uow, message, [(record, item) for record, item, _ in kept])
     query = turned(created.operation, query, paged_reads.cursor_of(uow, message))
@@ -124,9 +145,15 @@ def _query(uow: UnitOfWork, message: Message, asked: Sequence[tuple[Record, Item
     return (recipe.wider_query(parts) if reads.is_wide else None) or recipe.query(parts)
 
 
-def _to_send(uow: UnitOfWork, item: Item, transport_guid: str) -> Part:
-    held = uow.vault.held(item.held)
-    return Part(uow.vault.content(item.outgoing), item.target, transport_guid, held.memo)
+def _to_send(uow: UnitOfWork, record: Record, item: Item, entry: Entry) -> Part:
+    ids = uow.vault.ids(record.ids) if item.submitted.sent_as else {}
+    return Part(
+        uow.vault.content(item.outgoing),
+        item.target,
+        str(entry.transport_guid),
+        {**ids, **uow.vault.held(item.held).memo},
+        days.day_of(item.submitted_at),
+    )
 
 
 def _to_read(uow: UnitOfWork, record: Record, item: Item) -> Part:
@@ -142,6 +169,23 @@ def _records(uow: UnitOfWork, job: Job, limit: int) -> Iterator[Record]:
     streams = uow.tx.due_jobs.alike(job, uow.now, limit)
     uow.prefetch(streams)
     return (record for record in map(uow.record, streams) if is_intact(uow, record))
+
+
+def _of_any_house(uow: UnitOfWork, job: Job, first: Record, limit: int) -> list[Record]:
+    """Return the records of any house for one import, or none if this one must keep to its house.
+
+    An item that GIS has denied does, and so does a probe, so that a pause finds the right house.
+    """
+    recipe = uow.ports.recipes.recipe_or_default(first.shown.submitted)
+    if not recipe.spans_houses or first.shown.denied_at is not None or is_paused(uow, job.scope):
+        return []
+    streams = uow.tx.due_jobs.in_any_house(job, job.batch, uow.now, limit)
+    uow.prefetch(streams)
+    records = []
+    for stream in streams:
+        with suppress(DamagedStreamError):  # its own job will be parked
+            records.append(uow.record(stream))
+    return [each for each in records if each.shown.denied_at is None and is_intact(uow, each)]
 
 
 def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
@@ -176,15 +220,17 @@ def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
     if not entries:
         return None
 
-    scope = job.scope
+    scope, houses = job.scope, {record.shown.house for record in records}
     created = Created(
         message_guid,
         scope.org,
         scope.operation,
-        scope.house,
+        "" if len(houses) > 1 else min(houses),
         Stage.SEND,
         tuple(entries),
         read_at=read_at,
+        sent_as=records[0].shown.submitted.sent_as,
+        mixed=len(houses) > 1,
         due=_earliest_due(records),
     )
     return uow.change_message(None, [created])

@@ -11,13 +11,15 @@ from gisrelay.domain.record.state import Item
 from gisrelay.domain.values import Data
 
 
-def planned_requests(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, Data]]:
-    """Yield the organisation and the content of each request that the records would make."""
+def planned_requests(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, str, Data]]:
+    """Yield the organisation, operation and content of each request that the records would make."""
     batchable: dict[tuple[int, str, str, str], list[Item]] = defaultdict(list)
     for row in uow.tx.records.select(Selection(operation=operation)):
         for rank, item in enumerate(uow.record(row.record).unsettled):
             if not (validated := uow.vault.validated(item.content)).content.adopt:
-                batchable[rank, row.org, item.house, validated.batch].append(item)
+                recipe = uow.ports.recipes.recipe_or_default(item.submitted)
+                house = "" if recipe.spans_houses else item.house
+                batchable[rank, row.org, house, validated.batch].append(item)
 
     for (_, org, _, _), items in sorted(batchable.items(), key=lambda pair: pair[0][0]):
         recipe, limit = (
@@ -31,6 +33,7 @@ def planned_requests(uow: UnitOfWork, operation: str) -> Iterator[tuple[str, Dat
             contents = (uow.vault.content(item.content) for item in batch)
             yield (
                 org,
+                items[0].submitted.sent_as or operation,
                 recipe.request(
                     [validation.trial_part(recipe, each, uow.ports.ids.guid()) for each in contents]
                 ),

@@ -1,17 +1,18 @@
 """Takes an Export aggregate from page to page. A page and the next cursor commit together."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from gisrelay.application import directory_exports
 from gisrelay.application.comparing import pages as compared_pages
-from gisrelay.application.delivery import batching, incoming_feeds
+from gisrelay.application.delivery import batching, dated_pages, incoming_feeds
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import EVERY_EXPORT
 from gisrelay.application.references import books
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DeliveryPhrase, DriftPhrase
 from gisrelay.domain.content import Content
-from gisrelay.domain.export import decisions
+from gisrelay.domain.export import decisions, series
 from gisrelay.domain.export.decisions import Stop
 from gisrelay.domain.export.events import (
     Dropped,
@@ -85,11 +86,12 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
     """Return the page that a result holds, or None if its rows cannot be read."""
     operation, export = message.created.operation, uow.export(str(message.created.export))
     query = batching.request_content(uow, message)
-    if export.ordered.purpose.compares:  # a recipe reads rows as they came
-        page = split(operation, query, result)
+    continued = partial(series.continued, uow.vault.query(export.query), export.cursors[-1])
+    if export.ordered.purpose.compares or export.ordered.purpose is Purpose.BY_DATE:
+        page = continued(split(operation, query, result))  # a recipe reads rows as they came
         return page if compared_pages.index(uow, export, page.rows) else None
     try:
-        page = split(operation, query, uow.ports.codec.shaped(operation, result))
+        page = continued(split(operation, query, uow.ports.codec.shaped(operation, result)))
         # Try the rows now, so that an unreadable one fails its page and parks nothing.
         rows = (data for _, data in page.rows)
         if export.ordered.purpose is Purpose.BOOK:
@@ -109,16 +111,21 @@ def settle(
     """Store a page, or count its failure, and end the export if no page is to follow.
 
     Return whether the page's raw XML is to be kept. That of a comparison which found nothing new
-    is not, since it would repeat every resident's data in each round.
+    is not, since it would repeat every resident's data in each round. Nor is that of a reading by
+    date which no record will cite.
     """
     export = uow.export(str(message.created.export))
     events: list[Event]
+    is_kept = True
     if page is None:
         events, stop = [PageFailed(message.id)], decisions.after_failure(export, errors)
+    elif export.ordered.purpose is Purpose.BY_DATE:
+        read, is_cited = dated_pages.read(uow, export, message.id, page)
+        events, is_kept = [read], is_cited or not page.cursor
+        stop = _stop(uow, export, page) if page.cursor else dated_pages.verdict(uow, export, read)
     else:
         events = [_read(uow, export, message, page)]
-        stop = decisions.after_page(export, page.cursor) if page.cursor else Stop(())
-    is_kept = True
+        stop = _stop(uow, export, page) if page.cursor else Stop(())
     if page and export.ordered.purpose.compares:
         is_kept, is_conclusive = compared_pages.apply(uow, export, message, page)
         stop = stop if is_conclusive else Stop([own_error(DriftPhrase.CHECK_INCONCLUSIVE())])
@@ -139,6 +146,13 @@ def drop(uow: UnitOfWork, export: Export, why: GisError | None = None) -> None:
     uow.tx.vault.delete(pieces)
     ending = [] if export.ended else [Ended(uow.vault.put_errors(export.id, [why] if why else []))]
     uow.change_export(export.id, export, [*ending, Dropped(tuple(pieces))])
+
+
+def _stop(uow: UnitOfWork, export: Export, page: ExportPage) -> Stop | None:
+    """Return why not to ask for the page that follows this one."""
+    if series.is_too_long(uow.vault.query(export.query), export.rows + len(page.rows)):
+        return Stop([own_error(DeliveryPhrase.TOO_MANY_ROWS())], transient=True)
+    return decisions.after_page(export, page.cursor)
 
 
 def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -> PageRead:

@@ -4,22 +4,34 @@ One such export is a *round*. `domain/feeds.py` says what each feed asks for.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from gisrelay.application.claims import key_claim
+from gisrelay.application.claims import id_claim, key_claim
+from gisrelay.application.comparing import orders
 from gisrelay.application.intake import validation
 from gisrelay.application.ports import Subscription
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain import days, feeds
+from gisrelay.domain import days, feeds, payment_feed
 from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.export import series
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.feeds import SOURCES, Work
 from gisrelay.domain.incoming import Feed, Received
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.operations import unpaged
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Data, Instant
 
-UNREADABLE = (LookupError, TypeError, AttributeError, ValueError, InvalidRecordError)
+UNREADABLE = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    ValueError,
+    ArithmeticError,
+    InvalidRecordError,
+)
 """The exceptions that reading a row raises if it lacks a field which the schema requires."""
 
 
@@ -38,13 +50,15 @@ def order_round(uow: UnitOfWork, wanted: Subscription) -> None:
     day = feeds.next_day(covered.ordered.day if covered else None, days.day_of(uow.now))
     if covered is None and (failed := _latest(uow, wanted, complete=False)):
         day = min(day, days.last_of_month(failed.ordered.day))  # that month is still to fetch
-    query = validation.check_query(
-        uow.ports, uow.ports.codec.layout(source.operation), source.query(day)
-    )
+    operation = source.operation
+    operation = operation if orders.is_in_schemas(uow, operation) else unpaged(operation)
+    queries = source.queries(covered.ordered.day if covered else None, day)
+    first = validation.check_query(uow.ports, uow.ports.codec.layout(operation), queries[0])
+    query = replace(first, context=series.of(queries).context)
     stream = uow.ports.ids.guid()
     ref = uow.vault.put_query(stream, query)
     ordered = Ordered(
-        wanted.org, source.operation, Purpose.INCOMING, ref, bool(query.links), wanted.feed, day
+        wanted.org, operation, Purpose.INCOMING, ref, bool(query.links), wanted.feed, day
     )
     uow.change_export(stream, None, [ordered])
 
@@ -61,7 +75,9 @@ def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Da
         if uow.tx.incoming.has(org, feed, work.fingerprint) or _is_ours(uow, org, feed, work):
             continue
         stream = uow.ports.ids.guid()
-        ref = uow.vault.put_value(stream, Kind.PAGE, [work.data])
+        is_erased = work.undoes and uow.tx.incoming.has_erased(org, feed, [work.undoes])
+        data = payment_feed.impersonal(work.data) if is_erased else work.data
+        ref = uow.vault.put_value(stream, Kind.PAGE, [data])
         received = Received(org, feed, message.id, work.fingerprint, work.gis_id, ref, work.due)
         uow.change_incoming(stream, None, received)
         new += 1
@@ -78,6 +94,9 @@ def _is_ours(uow: UnitOfWork, org: str, feed: Feed, work: Work) -> bool:
 
     Older versions of the export do not say who entered a value, so it is compared with our own.
     """
+    if work.reporter:
+        owners = map(uow.record, uow.tx.claims.claimants(id_claim(work.gis_id)))
+        return work.reporter == org or any(_has_sent_its_row(each, org) for each in owners)
     recipe = SOURCES[feed].sent_by
     if recipe is None or work.as_ours is None:
         return False
@@ -89,3 +108,9 @@ def _is_ours(uow: UnitOfWork, org: str, feed: Feed, work: Work) -> bool:
         for item in sent
         if item.submitted.export
     )
+
+
+def _has_sent_its_row(record: Record, org: str) -> bool:
+    """Return whether an import of ours made the record's row, which it did not just take over."""
+    sent = (item for item in record.items if item.was_sent and not item.submitted.ends)
+    return record.org == org and any(item.transport_guid for item in sent)

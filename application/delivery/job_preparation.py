@@ -3,7 +3,7 @@
 from functools import partial
 
 from gisrelay.application.comparing import control_check
-from gisrelay.application.delivery import batching, export_pages
+from gisrelay.application.delivery import batching, dated_reads, export_pages
 from gisrelay.application.parking import ParkableJob
 from gisrelay.application.ports.work import Job
 from gisrelay.application.references.linking import Linker
@@ -16,7 +16,7 @@ from gisrelay.domain.values import Stage, own_error
 def create_message(uow: UnitOfWork, job: Job) -> Message | None:
     """Make the message that a record or an export needs. Return None if there is none to call."""
     is_page = job.needs in (Stage.EXPORT, Stage.COMPARE)
-    create = _create_page_message if is_page else batching.create_message
+    create = _create_page_message if is_page else _create_record_message
     return ParkableJob(job.subject).attempt(uow, partial(create, uow, job))
 
 
@@ -32,6 +32,10 @@ def link_records(uow: UnitOfWork, job: Job, limit: int) -> int:
     for stream in streams:
         ParkableJob(stream).attempt(uow, partial(link, stream))
     return len(streams)
+
+
+def _create_record_message(uow: UnitOfWork, job: Job) -> Message | None:
+    return None if dated_reads.take_up(uow, job) else batching.create_message(uow, job)
 
 
 def _create_page_message(uow: UnitOfWork, job: Job) -> Message | None:

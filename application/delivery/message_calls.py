@@ -55,7 +55,9 @@ def retire_if_due(uow: UnitOfWork, message: Message) -> bool:
     batching.drop_damaged(uow, message)
     awaited = _awaited(uow, message)
     is_unsent = message.is_import and message.may_have_arrived_at is None
-    outdated = is_unsent and batching.has_outdated_snapshots(uow, message)
+    outdated = is_unsent and (
+        batching.has_outdated_snapshots(uow, message) or batching.has_paused_house(uow, message)
+    )
     is_wanted = all(awaited) if decisions.needs_every_item(message) else any(awaited)
     timing = uow.ports.timing
     retired = decisions.retire(message, uow.now, timing, is_wanted=is_wanted, outdated=outdated)
@@ -73,7 +75,7 @@ def retire_if_due(uow: UnitOfWork, message: Message) -> bool:
 def poll(uow: UnitOfWork, message: Message, gis_guid: str) -> Call:
     """Return the call that asks GIS for the state of a message that it has acknowledged."""
     header = Header(message.created.org, uow.ports.ids.guid(), uow.now)
-    return uow.ports.codec.poll(message.created.operation, header, gis_guid)
+    return uow.ports.codec.poll(message.created.called, header, gis_guid)
 
 
 def request(uow: UnitOfWork, message: Message) -> bytes:
@@ -85,7 +87,7 @@ def request(uow: UnitOfWork, message: Message) -> bytes:
         return uow.tx.vault.get(message.request)
     header = Header(message.created.org, message.id, uow.now)
     content = batching.request_content(uow, message)
-    return uow.ports.codec.request(message.created.operation, header, content)
+    return uow.ports.codec.request(message.created.called, header, content)
 
 
 def record_send(uow: UnitOfWork, message: Message, body: bytes, *, newly_signed: bool) -> int:

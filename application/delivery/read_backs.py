@@ -83,6 +83,7 @@ def _look_up(
         or trust.had_premises_checked(subject)
         or matching.is_house_borne_out(uow, item, ours)
     )
+    covered = covered and not trust.may_hide_its_row(subject)
     seen = [row.seen_by(ours) for row in candidates]
     before = None if is_successor else before
     return findings.in_read_back(ours, seen, before=before, covered=covered)

@@ -185,7 +185,7 @@ class _Snapshot:
 
     def _widen(self) -> _Outcome:
         """Ask the recipe's wider query, if it has one, before the item is taken to be new."""
-        if not self._subject.can_widen(None):
+        if self._checked.is_widest or not self._subject.can_widen(None):
             return []
         held = self._store_held(Held(alike=alike)) if (alike := self._alike_ids()) else None
         return [ReadExtended(self._item.number, self._export.id, held=held)]
@@ -252,6 +252,8 @@ class _Snapshot:
     def _conclude(self, conclusion: Conclusion, content: Ref | None = None) -> Sequence[Event]:
         """Return the events that end the snapshot. `content` is the completed item, if any."""
         record, row = self._record, conclusion.row
+        if self._item.submitted.sent_as and not row and not self._has_ending_id():
+            conclusion = Conclusion(Finding.NOTHING)  # there is nothing to name the row by
         checked = Checked(
             self._item.number,
             self._export.id,
@@ -267,6 +269,9 @@ class _Snapshot:
         return decisions.on_snapshot(
             record, checked, ids, adopt=self._subject.content.adopt, is_held=settles
         )
+
+    def _has_ending_id(self) -> bool:
+        return self._subject.recipe.ending_id in self._uow.vault.ids(self._record.ids)
 
     def _store(self, completion: Completion) -> Ref | None:
         validated = completion.validated

@@ -12,6 +12,7 @@ from gisrelay.domain.matching.trust import HouseCount, KnownRow, Trust
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import ExportIndex, Row
+from gisrelay.domain.record.events import Checked
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Instant
 
@@ -20,6 +21,9 @@ _WITNESSES_TRIED = 20
 
 class CheckedExport:
     """One whole export, with the checks against known rows that all its records share."""
+
+    is_widest = False
+    """Whether it has every row that the recipe's wider query would add."""
 
     def __init__(
         self, uow: UnitOfWork, message: Message, recipe: Recipe, rows: ExportIndex
@@ -50,7 +54,7 @@ class CheckedExport:
     def trust_and_witness(self, subject: Subject) -> tuple[Trust, Record | None]:
         """Return the export's trust and, if it is untested, a record to test it on."""
         deserved = self.trust_for(subject)
-        latest = _latest_accepted(self._uow, subject.record) if deserved is Trust.UNTESTED else []
+        latest = latest_accepted(self._uow, subject.record) if deserved is Trust.UNTESTED else []
         return deserved, trust.choose_witness(latest)
 
     def _neighbours(self, subject: Subject) -> list[KnownRow]:
@@ -77,6 +81,22 @@ class CheckedExport:
         return KnownRow(record, sent.closed or is_renewed)
 
 
+class TrustedExport(CheckedExport):
+    """A reading by date, which was checked as a whole before any record saw it."""
+
+    is_widest = True
+
+    def __init__(self, facts: WholeExport) -> None:
+        self.facts = facts
+        self.house = HouseCount()
+
+    def trust_for(self, subject: Subject) -> Trust:  # noqa: ARG002
+        return Trust.EARNED
+
+    def trust_and_witness(self, subject: Subject) -> tuple[Trust, Record | None]:
+        return self.trust_for(subject), None
+
+
 def lags_to(uow: UnitOfWork, export: Message) -> Instant:
     """Return the instant after which a write need not show in the export."""
     return export.created_at - uow.ports.timing.grace
@@ -88,11 +108,22 @@ def must_be_tested(uow: UnitOfWork, subject: Subject) -> bool:
         return False
     with suppress(DamagedStreamError):  # a damaged seal must not stop delivery
         if trust.follows_a_restore(uow.journal().restored_at, uow.now):
-            latest = _latest_accepted(uow, subject.record)
-            return not any(map(trust.proves_exports_list_ours, latest))
+            latest = latest_accepted(uow, subject.record)
+            proofs = filter(trust.proves_exports_list_ours, latest)
+            return all(_was_read_otherwise(uow, each) for each in proofs)
     return False
 
 
-def _latest_accepted(uow: UnitOfWork, record: Record) -> list[Record]:
+def _was_read_otherwise(uow: UnitOfWork, record: Record) -> bool:
+    """Return whether the record was last read by date or id, which vouches for no other query."""
+    if record.accepted and record.accepted.submitted.sent_as:
+        return True
+    events = (each.event for each in reversed(uow.tx.log.read(record.id)))
+    checked = next((each for each in events if isinstance(each, Checked)), None)
+    return checked is not None and uow.message(checked.message).created.export is not None
+
+
+def latest_accepted(uow: UnitOfWork, record: Record) -> list[Record]:
+    """Return the newest records like this one that GIS has accepted from us, newest first."""
     latest = uow.tx.records.latest_accepted(record.org, record.operation, _WITNESSES_TRIED)
     return list(map(uow.record, latest))

@@ -129,6 +129,10 @@ def _repeated_item(
     """Return the item that the submission only says again, if there is one."""
     if ending := endings.already_made(record, history, submission.version):
         return ending
+    if not submission.version.ends and (ended := endings.ended_for_good(record)):
+        # The host's job may well submit the payment again, which must not bring it back.
+        was = uow.vault.content(ended.submitted.content)
+        return ended if submission.recipe.restates(was, submission.validated.content) else None
     latest = record.held_ending or next(reversed(endings.counted_items(record)), None)
     if latest is None:
         return None
@@ -185,6 +189,7 @@ def _submitted_event(
         amends=submission.amends,
         ends=submission.version.ends,
         patient=bool(recipe and not recipe.replaces_whole),
+        sent_as=submission.recipe.sent_as(validated.content.data),
         due=due,
         files=tuple(
             file_uploads.attach(uow, org, stream, file, submission.files[file]) for file in files

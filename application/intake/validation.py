@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from gisrelay.application.ports import Ports
 from gisrelay.application.references.extraction import Extractor, Files
 from gisrelay.domain import days, links
-from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, PullPhrase
+from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, PullPhrase, RecipePhrase
 from gisrelay.domain.content import HOUSE, Content, Identity, Source, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, RelayError, suggest
 from gisrelay.domain.export.pages import first_page, paging_fields
@@ -214,7 +214,8 @@ def _validated(
     size, lines = 0, 0
     if not content.adopt:
         size, lines = ports.codec.measure(
-            operation, recipe.request([_trial(content, ours, _ANY_GUID)])
+            recipe.sent_as(content.data) or operation,
+            recipe.request([_trial(content, ours, _ANY_GUID)]),
         )
     if size > MAX_REQUEST_BYTES:
         cause = IntakePhrase.REQUEST_TOO_LARGE(most=MAX_REQUEST_BYTES // 2**20)
@@ -268,6 +269,8 @@ def _content(
     files: Files | None,
 ) -> Content:
     """Return the record's data and context, checked against the schema and spelled one way."""
+    if isinstance(recipe, Recipe) and (sent_as := recipe.sent_as(data)):
+        return _ending(ports, ports.codec.layout(sent_as), str(recipe.ending_flag), data, context)
     context = {name: value for name, value in context.items() if value not in (None, [])}
     elements = recipe.elements(layout)
     is_guessed = len(elements) > 1 and ELEMENT not in context
@@ -308,6 +311,15 @@ def _content(
     }
     checked = merging.without(checked, cleared) if cleared else checked
     return Content(checked, shared, element, house, extractor.links, cleared=cleared)
+
+
+def _ending(ports: Ports, layout: Layout, flag: str, data: Data, context: Data) -> Content:
+    """Return an ending that is an item of another import. Its flag is in no schema."""
+    if data[flag] is not True and str(data[flag]).strip().lower() not in ("true", "1"):
+        raise InvalidRecordError(Problem(f"data.{flag}", RecipePhrase.ENDING_FLAG()))
+    rest = {name: value for name, value in data.items() if name != flag}
+    content = _content(ports, layout, DefaultRecipe(), "", rest, context, None)
+    return replace(content, data=content.data | {flag: "true"})
 
 
 def token(value: object) -> str:

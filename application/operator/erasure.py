@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from gisrelay.application.aggregates import State
-from gisrelay.application.claims import ERASED, id_claim
+from gisrelay.application.claims import ERASED, id_claim, service_id_of
 from gisrelay.application.delivery import apply_export, export_pages
 from gisrelay.application.operator.erasure_traces import (
     export_trace,
@@ -24,13 +24,15 @@ from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
-from gisrelay.domain.incoming import Forgotten, Incoming
+from gisrelay.domain.feeds import SOURCES
+from gisrelay.domain.incoming import Feed, Forgotten, Incoming
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.operations import unpaged
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Ref, own_error
+from gisrelay.domain.values import GUID, Ref, own_error
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
@@ -45,6 +47,8 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
     unknown: dict[str, set[Scope]] = defaultdict(set)
     for record in records:
         guids |= known_guids(record)
+        if service_id := service_id_of(record, uow.vault):  # by which payments name an account
+            guids.add(service_id.lower())
         for export in exports_with_unknown_row(record):
             unknown[record.operation].add(export)
         numbers[record.org] |= _numbers(uow, record)
@@ -66,6 +70,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         _stop_sending(uow, uow.message(message))
 
     _erase_rows(uow, guids)
+    _forget_payments_by_number(uow, numbers)
     uow.vault.forget_mentions(guids | any_number | {record.id for record in records})
     _drop_exports(uow, set().union(*unknown.values()))
     for message, refs in to_purge.items():
@@ -82,7 +87,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
 
 
 def erase_incoming(uow: UnitOfWork, gis_id: str, org: str | None, note: Note) -> str | None:
-    """Erase the incoming rows of a meter or a debt request, and return their organisation."""
+    """Erase the incoming rows of a meter, debt request or payment, and return their owner."""
     rows = [
         row
         for row in _streams_naming(uow, {gis_id})
@@ -117,6 +122,10 @@ def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes)
     if _is_stale_round(uow, message):
         purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
         return
+    if _lists_an_erased_payment(uow, message, reply):
+        purge(uow, message, [ref], Purge.ERASURE)
+        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+        return
     claims = uow.tx.claims
     if not claims.has_claim_like(ERASED):
         return
@@ -149,6 +158,24 @@ def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
             export_pages.drop(uow, state, _ERASED_ERROR)
         elif isinstance(state, Incoming):
             _forget(uow, state, None)
+
+
+def _forget_payments_by_number(uow: UnitOfWork, numbers: Mapping[str, set[str]]) -> None:
+    """Erase the incoming payments that name one of their organisation's accounts by its number."""
+    wanted = set().union(*numbers.values())
+    for row in _streams_naming(uow, wanted) if wanted else ():
+        if isinstance(row, Incoming) and row.received.feed is Feed.PAYMENTS:
+            order = uow.vault.rows(row.received.page)[0]["OrderInfo"]
+            if str(order.get("AccountNumber")).strip().lower() in numbers.get(row.received.org, ()):
+                _forget(uow, row, None)
+
+
+def _lists_an_erased_payment(uow: UnitOfWork, message: Message, reply: bytes) -> bool:
+    created, listing = message.created, unpaged(SOURCES[Feed.PAYMENTS].operation)
+    if unpaged(created.operation) != listing or not message.is_over:
+        return False
+    guids = [each for each in _values(reply) if GUID.fullmatch(each)]
+    return uow.tx.incoming.has_erased(created.org, Feed.PAYMENTS, guids)
 
 
 def _exports_asking_about(
@@ -187,6 +214,7 @@ def _drop_exports(uow: UnitOfWork, scopes: Collection[Scope]) -> None:
 
 def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
     """Return the exports like this one that erased records left traces of, by their operation."""
+    scope = replace(scope, operation=unpaged(scope.operation))
     prefix = ERASED + export_trace(replace(scope, house=ANY))
     found: dict[str, set[Scope]] = defaultdict(set)
     traces = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
@@ -209,6 +237,7 @@ def _may_list(
 
 
 def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
+    scope = replace(scope, operation=unpaged(scope.operation))
     return any(scope.covers(other) or other.covers(scope) for other in others)
 
 

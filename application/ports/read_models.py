@@ -226,6 +226,9 @@ class IncomingWork(Protocol):
     def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
         """Return whether an entry with that fingerprint has been received already."""
 
+    def has_erased(self, org: str, feed: Feed, fingerprints: Collection[str]) -> bool:
+        """Return whether an entry with one of those fingerprints has been erased."""
+
     def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
         """Return the entries that follow a cursor, each with its own. Erased ones are left out."""
 

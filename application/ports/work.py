@@ -102,18 +102,22 @@ class JobSuspension(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Awaited:
-    """What a sleeping job waits for: a record by its key or natural key, a book, or an upload."""
+    """What a sleeping job waits for: a record by its key or natural key, a book, or an upload.
+
+    Or it waits for the `reading` by date with that name, which is counted as a book is.
+    """
 
     operation: str | None = None
     key: str | None = None
     natural_key: str | None = None
     book: str | None = None
     upload: str | None = None
+    reading: str | None = None
 
     @property
     def suspension(self) -> JobSuspension:
         """The kind of thing that is awaited. Unlike a key, it is not personal."""
-        if self.upload or self.book:
+        if self.upload or self.book or self.reading:
             return JobSuspension.UPLOAD if self.upload else JobSuspension.BOOK
         return JobSuspension.PLACE if self.natural_key else JobSuspension.RECORD
 
@@ -163,6 +167,12 @@ class DueJobs(Protocol):
 
     def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
         """Return the due records that can share a message with the job's, by deadline and age."""
+
+    def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:
+        """Return the due records like the job's in any house that no pause holds back.
+
+        Their own batch begins with `batch`. They come by deadline and age.
+        """
 
     def next_change(self, now: Instant) -> Instant | None:
         """Return the next time at which a job or a probe falls due, or a lease ends."""

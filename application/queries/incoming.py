@@ -1,15 +1,17 @@
-"""The feed of incoming work: residents' readings and debt requests that were fetched from GIS."""
+"""The feed of incoming work: residents' readings, debt requests and payments fetched from GIS."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from decimal import Decimal
 from hashlib import sha256
 
-from gisrelay.application.claims import id_claim
+from gisrelay.application.claims import id_claim, service_claim
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.application.queries.reports import moment
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
+from gisrelay.domain import payment_feed
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Data
 
@@ -18,10 +20,13 @@ _ROWS_PER_READ = 500
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
-    """A resident's meter reading or a debt request, with its `data` in GIS's own field names.
+    """A resident's reading, a debt request or a payment, with `data` in GIS's own field names.
 
-    `gis_id` is that of the meter or the request, and `key` is the host's own name for it, if it has
-    one. `id` stays the same if the row is fetched again after a restore, which `cursor` does not.
+    `gis_id` is that of the meter, request or payment, and `key` is the host's own name for it, if
+    it has one. `id` stays the same if the row is fetched again after a restore, unlike `cursor`.
+
+    A payment has its `amount` in roubles, and the host's keys of its `bill` and `account` where
+    known. If it is `annulled`, the row undoes the earlier one with the same `gis_id`.
     """
 
     cursor: int
@@ -33,6 +38,10 @@ class Incoming:
     received: datetime
     due: datetime | None
     data: Data
+    amount: Decimal | None = None
+    bill: str | None = None
+    account: str | None = None
+    annulled: bool = False
 
 
 def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
@@ -50,11 +59,25 @@ def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
 
 def _as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
     assert row.page, "erased rows are left out"
-    owners = map(uow.record, uow.tx.claims.claimants(id_claim(row.gis_id)))
-    key = next((uow.vault.text(each.key) for each in owners if each.org == row.org), None)
+    key = _key(uow, row.org, id_claim(row.gis_id))
     due = None if row.due is None else moment(row.due)
     (data,) = uow.vault.rows(row.page)
     stable = sha256(f"{row.org} {row.feed} {row.fingerprint}".encode()).hexdigest()[:32]
-    return Incoming(
+    found = Incoming(
         cursor, stable, row.org, Feed(row.feed), row.gis_id, key, moment(row.received_at), due, data
     )
+    if found.feed is not Feed.PAYMENTS:
+        return found
+    paid = payment_feed.facts(data)
+    return replace(
+        found,
+        amount=paid.amount,
+        bill=paid.bill and _key(uow, row.org, id_claim(paid.bill)),
+        account=paid.account and _key(uow, row.org, service_claim(paid.account)),
+        annulled=paid.is_annulment,
+    )
+
+
+def _key(uow: UnitOfWork, org: str, claim: str) -> str | None:
+    owners = map(uow.record, uow.tx.claims.claimants(claim))
+    return next((uow.vault.text(each.key) for each in owners if each.org == org), None)

@@ -149,6 +149,8 @@ class Reasons:
             done = ReasonPhrase.PARTS(sent=len(upload.held), parts=len(upload.attached.parts))
             name = self._uow.vault.text(upload.attached.key)
             return ReasonPhrase.UPLOAD(name=name, progress=held or done)
+        if awaited.reading:
+            return ReasonPhrase.READING()
         if awaited.book:
             return ReasonPhrase.BOOK(book=awaited.book.partition(" at ")[0])
         if awaited.natural_key:

@@ -20,6 +20,7 @@ _KEEP_ROWS_SECONDS = {
     Purpose.HOST: DAY_SECONDS,
     Purpose.SURVEY: DAY_SECONDS,
     Purpose.SCHEDULED: DAY_SECONDS,  # its query, and the pages of a book
+    Purpose.BY_DATE: DAY_SECONDS,
     Purpose.BOOK: 45 * DAY_SECONDS,
 }
 _SEALS_ON_CLOSING = 10

@@ -106,7 +106,7 @@ def resume_after_restore(uow: UnitOfWork, note: Note) -> None:
 
 def release_house(uow: UnitOfWork, scope: Scope) -> None:
     """Read back the unsent records of a house, once an operator says its lost import is over."""
-    waiting = Selection(scope.org, scope.operation, house=scope.house)
+    waiting = Selection(scope.org, scope.operation, house=scope.house or None)
     for row in list(uow.tx.records.select(waiting)):
         if row.phase in UNSENT:
             record = uow.record(row.record)
@@ -152,7 +152,9 @@ def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
         item = record.shown
         # An operator has said that GIS holds it, so a read-back that finds nothing must not send.
         is_vouched_for = (stream, send_journal.tag(item)) in lost.decisions
-        is_hanging = Scope(record.org, item.house, record.operation) in hanging
+        # An import that names no house may have carried records of any.
+        scopes = {Scope(record.org, house, record.operation) for house in (item.house, "")}
+        is_hanging = not hanging.isdisjoint(scopes)
         may_hang = may_run[message] or is_hanging or is_vouched_for
         if (sent := latest_sent.get(stream, 0)) > item.number and not record.erased:
             events = decisions.on_overtaken(record, may_hang=may_hang, sent_up_to=sent)

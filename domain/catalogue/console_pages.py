@@ -51,6 +51,7 @@ _ENTRIES: Entries = {
     "operations": {
         "fileStore": ("Files", "Файлы"),
         "readings": ("Incoming readings", "Входящие показания"),
+        "payments": ("Incoming payments", "Входящие платежи"),
         "debt_requests": ("Requests about debts", "Запросы о задолженности"),
     },
     "places": {

@@ -36,6 +36,14 @@ class DeliveryPhrase(Phrase):
         "GIS points to a page that it has given already",
         "ГИС указывает на страницу, которую уже отдала",
     )
+    TOO_MANY_ROWS = (
+        "it has so many rows that reading one by one costs less",
+        "строк так много, что дешевле запросить записи по одной",
+    )
+    DATES_UNTRUSTED = (
+        "the export by date has not been seen to list all that we sent",
+        "не подтвердилось, что выгрузка по датам содержит всё переданное нами",
+    )
     TOO_MANY_PAGES = "there are more than {most} pages", "страниц больше, чем {most}"
     PAGE_FAILED = (
         "page {page} failed, hung or came blank too often",

@@ -129,6 +129,10 @@ class ReasonPhrase(Phrase):
     )
     PARTS = "{sent} of {parts} parts are sent", "отправлено частей: {sent} из {parts}"
     BOOK = "waits for the reference book {book}", "ждёт справочник {book}"
+    READING = (
+        "waits while GIS is read by date for many records at once",
+        "ждёт выгрузку из ГИС по датам, общую для многих записей",
+    )
     PLACE = (
         "waits for {place}, which GIS does not show; submit that, or `retry` once it is there",
         (
@@ -242,6 +246,7 @@ _FOR_THE_CONSOLE: Entries = {
         "Отправлено частей: {sent} из {parts}",
     ),
     ReasonPhrase.BOOK.code: ("Waits for the reference book {book}", "Ждёт справочник {book}"),
+    ReasonPhrase.READING.code: ("Waits for an export by date", "Ждёт выгрузку по датам"),
     ReasonPhrase.PLACE.code: (
         "Waits for what GIS does not show: {place}",
         "Ждёт объект, которого нет в ГИС: {place}",

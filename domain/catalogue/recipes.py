@@ -156,11 +156,15 @@ class RecipePhrase(Phrase):
     SECOND_PAYMENT = (
         (
             "belongs to a payment that GIS may hold, and GIS would take this as a second one; "
-            "annul that with importNotificationsOfOrderExecutionCancellation, and use another key"
+            'annul that with {{"Cancel": true}}, and use another key'
         ),
         (
             "уже относится к платежу, который может быть в ГИС, и она примет этот за второй; "
-            "аннулируйте прежний через importNotificationsOfOrderExecutionCancellation и "
-            "возьмите другой ключ"
+            'аннулируйте прежний через {{"Cancel": true}} и возьмите другой ключ'
         ),
     )
+    ANNULLED_BY_KEY = (
+        "leave it out: the key says which payment is annulled",
+        "не указывайте это поле: какой платёж аннулировать, определяет ключ",
+    )
+    ENDING_FLAG = "must be true, or left out", "должно быть true, либо поле не указывается"

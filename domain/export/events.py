@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     SURVEY = "survey"  # for `diff` or `pull`
     SCHEDULED = "scheduled"  # for a round of comparisons
     CONTROL = "control"  # for the control check
+    BY_DATE = "by date"  # for the snapshots or read-backs of many records
 
     @property
     def compares(self) -> bool:
@@ -45,6 +46,8 @@ class Ordered:
     not_before: Instant = 0
     house: str = ""  # set so that missing rights to this house pause no other
     record: str | None = None
+    optional: bool = False  # there is another way to its rows, so a refusal pauses nothing
+    earlier_tries: int = 0  # exports in a row that failed before this one
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,7 +73,7 @@ class Export(NamedTuple):
     @property
     def is_optional(self) -> bool:
         """Whether a refusal ends the export, where any other would pause work and wait."""
-        return self.ordered.purpose is Purpose.DIRECTORY
+        return self.ordered.optional or self.ordered.purpose is Purpose.DIRECTORY
 
     @property
     def is_complete(self) -> bool:

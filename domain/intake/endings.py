@@ -49,6 +49,14 @@ def has_ending(record: Record) -> bool:
     return any(item.submitted.ends for item in record.items)
 
 
+def ended_for_good(record: Record) -> Item | None:
+    """Return the version that GIS holds or will, if an ending that allows no successor follows."""
+    stays = [item for item in counted_items(record) if item.status not in _NEVER_APPLIED]
+    version = next((item for item in stays if not item.submitted.ends), None)
+    later = record.items[version.number :] if version else ()
+    return version if any(item.submitted.sent_as for item in later) else None
+
+
 def needs_history(record: Record, new: NewVersion) -> bool:
     """Return whether the three rules below read the history. If not, it may be left empty."""
     return record.held_ending is not None or (new.ends and has_ending(record))

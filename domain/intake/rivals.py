@@ -66,6 +66,8 @@ def version_to_follow(record: Record, dropped: Sequence[Item]) -> Item | None:
     `dropped` are the unsent items whose place the new version takes.
     """
     staying = [i for i in (record.accepted, *record.unsettled) if i and i not in dropped]
+    if ended := endings.ended_for_good(record):
+        return ended
     return staying[-1] if staying and not staying[-1].submitted.ends else None
 
 

@@ -135,6 +135,11 @@ def before_creating(
     return read_again_or_ask(item, export.id, Finding.INCOMPLETE)
 
 
+def may_hide_its_row(subject: Subject) -> bool:
+    """Return whether the item changes a row that exports may never show, whatever became of it."""
+    return subject.ours.amends and subject.recipe.export_may_hide_ours
+
+
 def after_witness_for_snapshot(item: Item, export: WholeExport, witness: Record) -> Event:
     """Return what the export about a witness means for an item that is not yet sent."""
     if export.rows.shows(witness.gis_id):

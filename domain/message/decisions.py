@@ -120,6 +120,7 @@ def on_reply(
     lapse = _lapse(after, reply, begun_at, timing)
     export_failed = not message.is_import and not decision.whole and (lapse or after.is_over)
     pause = _pause_for(message, reply)
+    pause = None if _denies_some_house(message, reply) else pause
     events = tuple(
         _with_signature(event, signature, is_trusted=is_trusted) for event in decision.events
     )
@@ -183,7 +184,8 @@ def _after_send(message: Message, reply: Reply, ref: Ref | None) -> Decision:
     attempt = _attempt(reply)
     failed = SendFailed(attempt, _detail(reply), _is_fault(reply), ref)
     # A refusal describes one attempt: an earlier one may be running in GIS right now.
-    if attempt is Attempt.REFUSED and failed.fault and message.arrived_at is None:
+    is_final = failed.fault or _denies_some_house(message, reply)
+    if attempt is Attempt.REFUSED and is_final and message.arrived_at is None:
         finished = _finish(message, Result(None, _errors(reply)), ref, None, None)
         return replace(finished, events=(failed, *finished.events))
     return Decision((failed,))
@@ -283,6 +285,15 @@ def _pause_for(message: Message, reply: Reply) -> Paused | None:
                 cause = Cause.MAINTENANCE if denial is Meaning.MAINTENANCE else Cause.DENIED
                 return Paused(scope, cause, served, error.code, message.id)
     return None
+
+
+def _denies_some_house(message: Message, reply: Reply) -> bool:
+    """Return whether GIS has denied an import of several houses, and not said for which.
+
+    That pauses nothing. Its items go again house by house, and so meet the right pause.
+    """
+    pause = _pause_for(message, reply) if message.created.mixed else None
+    return pause is not None and pause.scope == message.scope
 
 
 def _pause_for_failed_exports(export: Message, reply: Reply) -> Paused | None:

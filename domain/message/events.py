@@ -49,6 +49,13 @@ class Created:
     read_at: Instant | None = None  # of an import: when its oldest snapshot was read
     export: str | None = None  # the Export aggregate that the message is a page of
     due: Instant | None = None  # the earliest due date of its records
+    sent_as: str | None = None  # GIS's operation, if the items are endings that have their own
+    mixed: bool = False  # its items lie in several houses, so it names none
+
+    @property
+    def called(self) -> str:
+        """The operation that GIS is called for."""
+        return self.sent_as or self.operation
 
 
 @dataclass(frozen=True, slots=True)

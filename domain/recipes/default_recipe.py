@@ -19,13 +19,15 @@ class Part:
     """One item on its way into a request.
 
     `gis_id` is GIS's id for the row that the item is about, if that is known. `memo` is the
-    `Row.memo` of that row in the snapshot.
+    `Row.memo` of that row in the snapshot. An item that is really sent has the `day` when it was
+    submitted.
     """
 
     content: Content
     gis_id: str | None = None
     transport_guid: str = ""
     memo: Mapping[str, str] = field(default_factory=dict)
+    day: str = ""
 
     def marked(self, data: Data) -> Data:
         """Return `data` with the mark by which this item gets its TransportGUID."""
@@ -47,6 +49,9 @@ class DefaultRecipe:
     context_paths: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """The context's fields that lie below the top of the request, each with its path."""
 
+    spans_houses: ClassVar[bool] = False
+    """Whether one request may carry the records of several houses."""
+
     own_example: ClassVar[Data] = {}
     """The least data that is in the recipe's `own_form`, if it has one."""
 
@@ -55,6 +60,10 @@ class DefaultRecipe:
 
         Return None for any other data. Raise `InvalidRecordError` to refuse it.
         """
+        return None
+
+    def sent_as(self, data: Data) -> str | None:  # noqa: ARG002
+        """Return the import that carries such data, if that is not the record's own."""
         return None
 
     def elements(self, layout: Layout) -> Sequence[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from typing import ClassVar
 
@@ -10,6 +11,8 @@ from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
+from gisrelay.domain.recipes import payment_dates
+from gisrelay.domain.recipes.by_date import STRAY, ByDate
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked, Recipe
@@ -20,26 +23,64 @@ from gisrelay.domain.values import Data
 _BILL, _SERVICE = "PaymentDocumentID", "ServiceID"
 _ORDER, _ORDER_IN_A_RESULT = "OrderID", "UniqueNumber"
 _BILL_ID = re.compile(r"(\S{10}-\d{2})-\S{4}")
-_ANNULLED = "1"
+_CANCEL, _CANCELLED_ON = "Cancel", "CancellationDate"
+_GUID = "NotificationsOfOrderExecutionGUID"
 _KOPECKS = 100  # an import is in roubles, and the export in kopecks
+
+
+def _day_paid(content: Content) -> date | None:
+    try:
+        return date.fromisoformat(day(content.data.get("OrderDate", "")))
+    except ValueError:  # an annulment has none, and XSD has years that Python lacks
+        return None
+
+
+def _stray_twin(content: Content) -> str:
+    return _stray(content.data, Decimal(content.data["Amount"]) * _KOPECKS)
+
+
+def _price(query: Data) -> int:
+    """Count an account's export twice, since it brings every payment that the account has had."""
+    return 2 if _SERVICE in query["SupplierIDs"] else 1
 
 
 class Payments(Recipe):
     """A payment has no natural key, so read-back accepts only a new row that must be ours."""
 
     operation = "importSupplierNotificationsOfOrderExecution"
-    export = "exportNotificationsOfOrderExecution"
+    export = payment_dates.EXPORT
     row_elements = ("NotificationOfOrderExecutionWithStatus",)
     known_by = "nothing that an import can carry, so only a pulled one can be adopted"
-    referred_as: ClassVar = {"NotificationsOfOrderExecutionGUID": None, _ORDER: _ORDER_IN_A_RESULT}
+    referred_as: ClassVar = {_GUID: None, _ORDER: _ORDER_IN_A_RESULT}
     export_may_hide_ours = True
     by_month = True
     is_editable = False
     surveyed_through = "importAccountData"
     ended_by = "importNotificationsOfOrderExecutionCancellation"
+    ending_flag = _CANCEL
+    ending_id = _ORDER_IN_A_RESULT
+    spans_houses = True
+    by_date = ByDate(
+        payment_dates.PAGED_EXPORT, payment_dates.queries, _day_paid, _stray_twin, _price, _SERVICE
+    )
+
+    def checked(self, content: Content) -> Content:
+        if _CANCEL in content.data and _ORDER in content.data:
+            raise InvalidRecordError(Problem(f"data.{_ORDER}", RecipePhrase.ANNULLED_BY_KEY()))
+        return content
+
+    def item(self, part: Part) -> Data:
+        data = part.content.data
+        if _CANCEL not in data:
+            return data
+        # A trial part, which is only validated, has neither a day nor a snapshot.
+        order_id = part.memo[_ORDER_IN_A_RESULT] if part.day else "0"
+        given = {name: value for name, value in data.items() if name != _CANCEL}
+        return {_ORDER: order_id, _CANCELLED_ON: part.day or "2000-01-01"} | given
 
     def check_change(self, earlier: Content, later: Content, ids: Collection[str] | None) -> None:  # noqa: ARG002
-        raise InvalidRecordError(Problem("key", RecipePhrase.SECOND_PAYMENT()))
+        if _CANCEL not in later.data:
+            raise InvalidRecordError(Problem("key", RecipePhrase.SECOND_PAYMENT()))
 
     def restates(self, earlier: Content, later: Content) -> bool:
         """Take the host's own payment for the pulled one that its key has, if the two are equal."""
@@ -52,6 +93,8 @@ class Payments(Recipe):
         return _paid_for(content.data)
 
     def query(self, parts: Sequence[Part]) -> Data:
+        if _CANCEL in parts[0].content.data:
+            return {"Notifications": {_GUID: parts[0].gis_id}}
         return {"SupplierIDs": _paid_for(parts[0].content.data)}
 
     def period(self, content: Content) -> str:
@@ -67,6 +110,8 @@ class Payments(Recipe):
 
     def ours(self, content: Content) -> Row:
         data = content.data
+        if _CANCEL in data:
+            return Row(fields={}, given=frozenset(), closed=True, amends=True)
         amount = Decimal(data.get("Amount", 0)) * _KOPECKS
         paid_for = filter(None, [*_paid_for(data).values(), _account_of(data.get(_BILL, ""))])
         return _row(data, list(paid_for), amount, is_ours=True)
@@ -81,6 +126,8 @@ class Payments(Recipe):
 
         An operator then decides whether it is.
         """
+        if _CANCEL in content.data:
+            return theirs.closed
         return self.ours(content).fields["kopecks"] == theirs.fields["kopecks"]
 
     def listed_with(self, content: Content) -> Collection[str]:
@@ -88,25 +135,33 @@ class Payments(Recipe):
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         order = data["OrderInfo"]
+        asked_for = asked.query.get("SupplierIDs")
+        named = {_BILL: order.get(_BILL), _SERVICE: account_named_in(order)}
+        paid_for = asked_for or {name: text(value) for name, value in named.items() if value}
         row = _row(
             order,
-            asked.query["SupplierIDs"].values(),
+            paid_for.values(),
             Decimal(order["Amount"]),
             is_ours=caseless(data["orgPPAGUID"]) == asked.org,
-            gis_id=caseless(data["NotificationsOfOrderExecutionGUID"]),
-            closed=text(data["AckStatus"]) == _ANNULLED,
+            gis_id=caseless(data[_GUID]),
+            closed=text(data["AckStatus"]) == payment_dates.ANNULLED,
         )
-        roubles = Decimal(order["Amount"]) / _KOPECKS
-        shown = (f"{roubles:.2f} ₽", day(order.get("OrderDate", "")), row.fields["bill"])
+        if not asked_for and _SERVICE not in paid_for:
+            row = replace(row, likeness=(*row.likeness, _stray(order, Decimal(order["Amount"]))))
+        shown = (
+            f"{roubles(order['Amount'])} ₽",
+            day(order.get("OrderDate", "")),
+            row.fields["bill"],
+        )
         label = " · ".join(map(str, filter(None, shown)))
         period = day(order.get("OrderDate", ""))[:7]
-        yield replace(row, label=label, period=period, memo=asked.query["SupplierIDs"])
+        yield replace(row, label=label, period=period, memo={**paid_for, **row.ids})
 
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         order, service = theirs.exported["OrderInfo"], theirs.memo[_SERVICE]
-        paid_on, roubles = day(order["OrderDate"]), f"{Decimal(order['Amount']) / _KOPECKS:.2f}"
+        paid_on, amount = day(order["OrderDate"]), roubles(order["Amount"])
         account = around.id_with(Way.ACCOUNT, service)
-        data: Data = {"OrderDate": paid_on, "Amount": roubles}
+        data: Data = {"OrderDate": paid_on, "Amount": amount}
         if _BILL in order:
             data[_BILL] = order[_BILL]
         else:
@@ -117,8 +172,23 @@ class Payments(Recipe):
         if flag(order.get("OnlinePayment", "")):
             data["OnlinePayment"] = "true"
         # One account may pay twice alike in a day, so only the id tells payments apart.
-        key = f"{around.label(Way.ACCOUNT, account)}/{paid_on}/{roubles}/{theirs.gis_id!s:.8}"
+        key = f"{around.label(Way.ACCOUNT, account)}/{paid_on}/{amount}/{theirs.gis_id!s:.8}"
         return PulledRecord([key], data)
+
+
+def roubles(kopecks: str) -> str:
+    """Return an exported sum as an import spells it."""
+    return f"{Decimal(kopecks) / _KOPECKS:.2f}"
+
+
+def account_named_in(order: Data) -> str | None:
+    """Return the ServiceID that an exported `OrderInfo` gives, itself or in its bill's id."""
+    given = text((order.get("Service") or {}).get(_SERVICE) or "")
+    return given or _account_of(order.get(_BILL) or "")
+
+
+def _stray(order: Data, kopecks: Decimal) -> str:
+    return STRAY + _likeness(str(int(kopecks)), order["OrderDate"])
 
 
 def _paid_for(data: Data) -> Data:

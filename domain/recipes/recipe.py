@@ -9,6 +9,7 @@ from gisrelay.domain.catalogue import CommonPhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
+from gisrelay.domain.recipes.by_date import ByDate
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
 from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
@@ -151,6 +152,15 @@ class Recipe(DefaultRecipe, ABC):
     ended_by: ClassVar[str | None] = None
     """Another import that ends such a row. Doing that through gisrelay is no drift."""
 
+    ending_flag: ClassVar[str | None] = None
+    """The field that makes a record's data an item of `ended_by`, and ends its key for good."""
+
+    ending_id: ClassVar[str | None] = None
+    """The id in `Part.memo` without which such an item cannot be sent."""
+
+    by_date: ClassVar[ByDate | None] = None
+    """An export of all the organisation's rows by date, which is used where it costs less."""
+
     @abstractmethod
     def ours(self, content: Content) -> Row:
         """Return a submitted record as a `Row`, which can be compared with GIS's rows."""
@@ -162,6 +172,13 @@ class Recipe(DefaultRecipe, ABC):
     @abstractmethod
     def theirs(self, data: Data, asked: Asked) -> Iterable[Row]:
         """Return the `Row`s in one exported row. A field is a list only if it does repeat."""
+
+    def sent_as(self, data: Data) -> str | None:
+        return self.ended_by if self.ending_flag in data else None
+
+    def read_limit(self, content: Content) -> int | None:
+        """Return how many records like this one a query may name. Such an ending is read alone."""
+        return 1 if self.sent_as(content.data) else self.reads_at_most
 
     def fits(self, content: Content) -> bool:  # noqa: ARG002
         """Return whether the content can be read back. If not, it is sent as if with no recipe."""

@@ -141,11 +141,12 @@ def on_snapshot(
 def needs_no_import(record: Record, item: Item, finding: Finding) -> bool:
     """Return whether a snapshot's finding is enough to accept the item unsent.
 
-    GIS has accepted all of a forced item before, so the fields that can be compared decide.
+    GIS has accepted all of a forced item before, so the fields that can be compared decide. An
+    ending that has an import of its own may be refused for a row that has ended already.
     """
     if item.submitted.forced and not item.may_be_stored:
         return finding in (Finding.OURS, Finding.OURS_IN_PART)
-    return finding is Finding.OURS and record.gis_id is None
+    return finding is Finding.OURS and (record.gis_id is None or bool(item.submitted.sent_as))
 
 
 def can_be_forced(record: Record) -> bool:

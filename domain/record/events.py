@@ -109,7 +109,7 @@ class Submitted:
     An ending that `repeats` an earlier one may come from a job that ran twice, so it is held until
     the next item shows whether it is news. A `refused` item came through the outbox, conflicts with
     what is stored, and is only there to be rejected. A `forced` item repeats the accepted one, and
-    is sent only if GIS now shows other content.
+    is sent only if GIS now shows other content. An ending may be `sent_as` another operation.
     """
 
     item: int
@@ -129,6 +129,7 @@ class Submitted:
     repeats: bool = False
     refused: bool = False
     forced: bool = False
+    sent_as: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,24 +27,24 @@ def write_query(
 ) -> list[Path]:
     """Write the request for an export's first page."""
     layout = validation.layout_of(ports, operation, is_import=False)
-    request = (owner_of(ports, layout, org), checked_query(ports, layout, query).data)
+    request = (owner_of(ports, layout, org), layout.name, checked_query(ports, layout, query).data)
     return _write(ports, layout.name, [request], folder)
 
 
 def _write(
-    ports: Ports, operation: str, requests: Iterable[tuple[str, Data]], folder: Path
+    ports: Ports, operation: str, requests: Iterable[tuple[str, str, Data]], folder: Path
 ) -> list[Path]:
     """Write each request, signed, to a numbered file, in place of an earlier dry run's files."""
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in folder.glob(f"{operation}-{'[0-9]' * 6}.xml"):
         earlier.unlink()
     written: list[Path] = []
-    for org, content in requests:
+    for org, called, content in requests:
         file = folder / f"{operation}-{len(written) + 1:06}.xml"
         file.touch(mode=0o600)
         header = Header(org, ports.ids.guid(), ports.clock.now())
         file.write_bytes(
-            ports.signatures.sign(ports.codec.request(operation, header, content), header.at)
+            ports.signatures.sign(ports.codec.request(called, header, content), header.at)
         )
         written.append(file)
     return written

@@ -90,6 +90,7 @@ class SurveyRun:
         A task that lacks an export goes to the back of the queue, so all are ordered at once.
         """
         queue: deque[tuple[_Task, Sequence[str]]] = deque((task, ()) for task in tasks)
+        self.surveyor.parts = len(tasks)
         try:
             while queue:
                 self._report(len(tasks) - len(queue), len(tasks))

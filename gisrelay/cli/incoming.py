@@ -1,4 +1,4 @@
-"""`gisrelay incoming`: shows residents' readings and debt requests."""
+"""`gisrelay incoming`: shows residents' readings, debt requests and payments."""
 
 from dataclasses import asdict
 
@@ -15,7 +15,7 @@ from gisrelay.cli.options import config_option, json_option, org_option
 @json_option
 @config_option
 def incoming(after: int | None, org: str | None, as_json: bool) -> None:
-    """Show the residents' readings and debt requests that a worker has fetched, each once.
+    """Show the readings, debt requests and payments that a worker has fetched, each once.
 
     The setting [incoming] says for which organisations it fetches them.
     """
@@ -32,12 +32,14 @@ def incoming(after: int | None, org: str | None, as_json: bool) -> None:
                 if name.startswith("MeteringValue") and isinstance(v, str)
             ]
             about = f"due {output.local_time(each.due)}" if each.due else " ".join(values)
+            if each.amount is not None:
+                about = f"{each.amount} RUB{' annulled' if each.annulled else ''}"
             rows.append(
                 [
                     each.cursor,
                     output.local_time(each.received),
                     each.feed,
-                    each.key or each.gis_id,
+                    each.key or each.bill or each.account or each.gis_id,
                     about,
                 ]
             )

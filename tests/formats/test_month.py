@@ -107,3 +107,14 @@ def test_its_outbox_row_is_delivered(month, box):
 
     assert [each.status for each in box.relay.results("16")] == ["accepted"]
     assert ask(month.database, "SELECT * FROM outbox") == []
+
+
+def test_a_payment_that_it_accepted_is_annulled_by_its_key(month, box):
+    paid = next(each for each in box.relay.results() if each.key == "payment 1 2026-12 #1")
+    box.relay.operator("anna").resume()
+
+    item = box.relay.org(paid.org).submit(paid.operation, data={"Cancel": True}, key=paid.key)
+    box.run_for(DAY, until=lambda: item.outcome().status != "pending")
+
+    annulled = [each for each in box.gis.held(Kind.PAYMENT) if "CancellationDate" in each.data]
+    assert (item.outcome().status, [each.guid for each in annulled]) == ("accepted", [paid.gis_id])

@@ -127,11 +127,15 @@ def handing_our_own_reading_back(patch):
         for each in readings.exported(row):
             yield feeds.Work(each.value, repr(each.fields), each.meter)
 
-    def query(day):
-        return source.query(day) | {"ExcludeCurrentOrgAsDataSource": None}
+    def queries(*days):
+        return [each | {"ExcludeCurrentOrgAsDataSource": None} for each in source.queries(*days)]
 
     source = feeds.SOURCES[Feed.READINGS]
-    patch.setitem(feeds.SOURCES, Feed.READINGS, source._replace(query=query, work=work))
+    patch.setitem(
+        feeds.SOURCES,
+        Feed.READINGS,
+        source._replace(queries=queries, work=work),
+    )
 
 
 def losing_incoming_work(patch):
