@@ -34,6 +34,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.sheets
 	$(BIN)/python -m benchmarks.console
 	$(BIN)/python -m benchmarks.diff
+	$(BIN)/python -m benchmarks.payments
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

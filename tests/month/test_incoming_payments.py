@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from decimal import Decimal
 
@@ -5,11 +6,11 @@ import pytest
 
 from gisrelay.simulations.fake_gis.kinds.payments import order_id
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.month import PAYMENTS
+from gisrelay.simulations.month import PAYMENTS, Entry
 from gisrelay.simulations.payment_records import annulment
 from tests.month.dated import asked, bill_id, company, stored_bytes, today
 from tests.month.support import given
-from tests.support import ORG
+from tests.support import ORG, blocks
 
 
 @pytest.fixture
@@ -93,3 +94,17 @@ def test_payments_go_both_ways_on_the_official_schemas(make_box, official):
     assert fetched(box) == [(Decimal("9.99"), "bill 1 2026-01", "account 1", False)]
     assert sum("CancellationDate" in each.data for each in box.gis.held("payment")) == 1
     assert len(box.gis.held("payment")) == 5
+
+
+def test_the_manual_s_page_runs_as_it_is_written(box, capsys):
+    (payer,) = company(box, 1, 1, has_paid=False)
+    box.gis.portal.report_payment(bill_id(box, payer), "12.30")
+    page, bill = "docs/reference/payments.md", payer.bill().record["key"]
+
+    for block in blocks(page, "json"):
+        given(box, Entry(PAYMENTS, json.loads(block.replace("4001 2026-12", bill)) | {"org": ORG}))
+    fetched(box)
+    exec(blocks(page, "python")[0], {"relay": box.relay})
+
+    assert box.gis.held("payment")[1].data["Comment"] == "Ошибка кассира"
+    assert capsys.readouterr().out == f"account 1 {bill} 12.30\n"
