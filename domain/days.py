@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta, timezone
+from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
 from gisrelay.domain.blanks import is_empty_date
@@ -10,6 +11,11 @@ from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Instant
 
 MOSCOW = timezone(timedelta(hours=3))
+
+Day: TypeAlias = date
+"""A day of the calendar. The rest of the domain does not import `datetime`, which has a clock."""
+
+ONE_DAY = timedelta(days=1)
 
 _YEARS = range(1990, 3000)
 _DEADLINE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[Tt ]([0-9:.,]+))?(Z|[+-][0-9:]+)?")

@@ -1,9 +1,9 @@
 """What the feed of payments asks of GIS in each round, and what it hands over of a row."""
 
-from datetime import date, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
+from gisrelay.domain.days import ONE_DAY, Day
 from gisrelay.domain.recipes import payment_dates, payments
 from gisrelay.domain.recipes.spellings import text
 from gisrelay.domain.values import Data
@@ -11,7 +11,6 @@ from gisrelay.domain.values import Data
 GUID = "NotificationsOfOrderExecutionGUID"
 
 _DAILY_DAYS, _WEEKLY_DAYS, _ANNULMENT_DAYS = 35, 92, 366
-_DAY = timedelta(days=1)
 _ABOUT_MATCHING = ("AcknowledgmentRequestsList", "AcknowledgmentAmount")
 
 
@@ -30,13 +29,13 @@ def queries(covered: str | None, last_day: str) -> list[Data]:
     GIS may list a payment under its own day however late it is placed or annulled. So each day's
     first round looks further back, and each week's first further still.
     """
-    last = date.fromisoformat(last_day)
-    since = min(date.fromisoformat(covered or last_day), last)
+    last = Day.fromisoformat(last_day)
+    since = min(Day.fromisoformat(covered or last_day), last)
     is_weekly = covered is None or since.isocalendar()[:2] != last.isocalendar()[:2]
-    first = since - _DAY * (_WEEKLY_DAYS if is_weekly else _DAILY_DAYS if since < last else 1)
-    old = since - _DAY * _ANNULMENT_DAYS
-    annulled = payment_dates.queries(old, first - _DAY, [payment_dates.ANNULLED])
-    return [*(annulled if is_weekly else []), *payment_dates.queries(first, last + _DAY)][::-1]
+    first = since - ONE_DAY * (_WEEKLY_DAYS if is_weekly else _DAILY_DAYS if since < last else 1)
+    old = since - ONE_DAY * _ANNULMENT_DAYS
+    annulled = payment_dates.queries(old, first - ONE_DAY, [payment_dates.ANNULLED])
+    return [*(annulled if is_weekly else []), *payment_dates.queries(first, last + ONE_DAY)][::-1]
 
 
 def as_reported(row: Data) -> Data:

@@ -6,11 +6,12 @@ record's to the day after today. Costs are counted in empty exports.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-MARGIN = timedelta(days=1)
+from gisrelay.domain.days import ONE_DAY, Day
+
+MARGIN = ONE_DAY
 
 ROWS_PER_EXPORT = 30
 """So many rows are taken to cost as much as one more export."""
@@ -21,8 +22,8 @@ _GIVE_UP_AT = 2  # times the cost of reading one by one
 class Span(NamedTuple):
     """Some days in a row, both ends included."""
 
-    first: date
-    last: date
+    first: Day
+    last: Day
 
 
 class Candidate(NamedTuple):
@@ -30,7 +31,7 @@ class Candidate(NamedTuple):
 
     record: str
     version: int
-    first_day: date
+    first_day: Day
     prices: Mapping[str, int]
 
 
@@ -38,11 +39,11 @@ class Choice(NamedTuple):
     """The records to read by date from the day `first`, and their cost if read one by one."""
 
     members: Sequence[Candidate]
-    first: date
+    first: Day
     price: int
 
 
-def first_day(own_day: date | None, submitted_on: date, today: date) -> date | None:
+def first_day(own_day: Day | None, submitted_on: Day, today: Day) -> Day | None:
     """Return the day to read a record from, or None if no day is early enough.
 
     A record that is dated in the future may have been placed, and forgotten, on any day before.
@@ -62,7 +63,7 @@ def most_rows(price: int) -> int:
     return _GIVE_UP_AT * price * ROWS_PER_EXPORT
 
 
-def choose(candidates: Iterable[Candidate], cost_from: Callable[[date], int]) -> Choice | None:
+def choose(candidates: Iterable[Candidate], cost_from: Callable[[Day], int]) -> Choice | None:
     """Return the choice that saves the most, or None if reading by date costs more.
 
     A few old records are thus read one by one, and do not stretch the reading of all the others.

@@ -1,10 +1,10 @@
 """What a recipe says of an export that lists a whole organisation's rows by date."""
 
 from collections.abc import Callable
-from datetime import date
 from typing import NamedTuple
 
 from gisrelay.domain.content import Content
+from gisrelay.domain.days import Day
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.values import Data
 
@@ -16,8 +16,8 @@ class ByDate(NamedTuple):
     """A paged export that one reading can serve thousands of records by."""
 
     export: str
-    queries: Callable[[date, date], list[Data]]  # those that surely cover a first to a last day
-    day: Callable[[Content], date | None]  # None if the record cannot be found by date
+    queries: Callable[[Day, Day], list[Data]]  # those that surely cover a first to a last day
+    day: Callable[[Content], Day | None]  # None if the record cannot be found by date
     stray: Callable[[Content], str]  # the likeness that a stray twin of the record would have
     price: Callable[[Data], int]  # the cost of an ordinary query instead, in empty exports
     parent_id: str  # the id that ties a row's `memo` to the `ids` of its `surveyed_through` row

@@ -1,8 +1,8 @@
 """Words the queries for an organisation's payments by date."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
 
+from gisrelay.domain.days import ONE_DAY, Day
 from gisrelay.domain.values import Data
 
 EXPORT = "exportNotificationsOfOrderExecution"
@@ -14,7 +14,7 @@ EVERY_STATUS = ("0", ANNULLED, "2", "3", "4", "5")
 _LONGEST_INTERVAL = 7
 
 
-def queries(first: date, last: date, statuses: Sequence[str] = EVERY_STATUS) -> list[Data]:
+def queries(first: Day, last: Day, statuses: Sequence[str] = EVERY_STATUS) -> list[Data]:
     """Return the queries for those days. An interval's last day may not count, so they overlap."""
     span = (last - first).days + 1
     return [
@@ -22,7 +22,7 @@ def queries(first: date, last: date, statuses: Sequence[str] = EVERY_STATUS) -> 
             "Notifications": {
                 "DaysInterval": str(min(_LONGEST_INTERVAL, span - passed + 1)),
                 "AckStatus": list(statuses),
-                "DateFrom": (first + timedelta(days=passed)).isoformat(),
+                "DateFrom": (first + ONE_DAY * passed).isoformat(),
             }
         }
         for passed in range(0, span, _LONGEST_INTERVAL - 1)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from decimal import Decimal
 from typing import ClassVar
 
 from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
+from gisrelay.domain.days import Day
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
 from gisrelay.domain.recipes import payment_dates
@@ -28,9 +28,9 @@ _GUID = "NotificationsOfOrderExecutionGUID"
 _KOPECKS = 100  # an import is in roubles, and the export in kopecks
 
 
-def _day_paid(content: Content) -> date | None:
+def _day_paid(content: Content) -> Day | None:
     try:
-        return date.fromisoformat(day(content.data.get("OrderDate", "")))
+        return Day.fromisoformat(day(content.data.get("OrderDate", "")))
     except ValueError:  # an annulment has none, and XSD has years that Python lacks
         return None
 
