@@ -10,6 +10,7 @@ from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DriftPhrase, ReasonPhrase, Text
 from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.matching.differences import Difference, worded
 from gisrelay.domain.organisation import Scope
@@ -152,7 +153,9 @@ class Reasons:
         if awaited.reading:
             return ReasonPhrase.READING()
         if awaited.book:
-            return ReasonPhrase.BOOK(book=awaited.book.partition(" at ")[0])
+            stream = self._uow.tx.exports.latest(Purpose.BOOK, awaited.book, org, complete=False)
+            paused = self._paused(self._uow.export(stream).scope) if stream else None
+            return paused or ReasonPhrase.BOOK(book=awaited.book.partition(" at ")[0])
         if awaited.natural_key:
             return ReasonPhrase.PLACE(place=awaited.natural_key)
         named = {"key": str(awaited.key), "operation": str(awaited.operation)}

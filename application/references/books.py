@@ -15,6 +15,7 @@ from gisrelay.domain.catalogue import LinkPhrase, Text
 from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.export import premises
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.links import (
@@ -47,6 +48,7 @@ _OWN = ("exportDataProviderNsiItem", "exportDataProviderPagingNsiItem")
 
 def elements_in(recipes: Registry, export: str, rows: Iterable[Data]) -> Iterator[Data]:
     """Yield what is cached of an export's rows: the `Code` and `GUID` of each element."""
+    export = premises.FULL if export == premises.BRIEF else export
     house_list = next((each for each in recipes.cached_lists() if each.export == export), None)
     return house_list.elements(rows) if house_list else _elements_in_force(rows)
 
@@ -213,7 +215,7 @@ class BookCache:
         """Return the last whole copy of the book, if its rows are still kept."""
         owner, exports = self._org if book.is_own else None, self._uow.tx.exports
         copy = self._export(exports.latest(Purpose.BOOK, self._name(book), owner, complete=True))
-        return copy if copy and copy.state is State.ENDED else None
+        return copy if copy and copy.state is State.ENDED and not _is_brief_in_vain(copy) else None
 
     def _refresh(
         self, book: _Book, since: Instant, *, has_fallback: bool
@@ -231,7 +233,11 @@ class BookCache:
         operation, not_before = last.ordered.operation if last else whole, 0.0
         # An export that an erasure has cut short says nothing about GIS.
         ended = last.ended if last and last.state is State.ENDED else None
-        if last and ended and ended.errors and last.changed_at >= since:
+        if last and ended and (other := _other_export_of_premises(uow, last)):
+            if has_fallback and last.changed_at >= since:
+                return None
+            operation = other  # if it was denied too, its pause holds it back until a probe
+        elif last and ended and ended.errors and last.changed_at >= since:
             errors = uow.vault.errors(ended.errors)
             if Meaning.NEEDS_PAGING in meanings(errors) and paged and operation == whole:
                 operation = paged
@@ -243,6 +249,9 @@ class BookCache:
                 return dead_end(book.not_given, *errors)
 
         query = book.query | ({"Page": "1"} if operation == paged else {})
+        house = query.get(HOUSE, "")
+        if operation == premises.BRIEF:
+            query = {"HouseGuid": house}
         uow.ports.codec.layout(operation)  # schemas that lack it must not park a message
         stream = uow.ports.ids.guid()
         ref = uow.vault.put_query(stream, Content(query, {}))
@@ -253,7 +262,7 @@ class BookCache:
             ref,
             name=name,
             not_before=not_before,
-            house=query.get(HOUSE, ""),
+            house=house,
         )
         uow.change_export(stream, None, [ordered])
         return Awaited(book=name)
@@ -282,6 +291,21 @@ class BookCache:
             with suppress(DamagedStreamError):  # `audit verify` reports it
                 copied = _after_write(uow, uow.record(row.record), copied, lags_to)
         return copied
+
+
+def _other_export_of_premises(uow: UnitOfWork, last: Export) -> str | None:
+    """Return the export to try after one of a house's premises that was denied or did not serve."""
+    if last.ordered.operation == premises.BRIEF:
+        return None if last.is_complete and last.pages else premises.FULL
+    if last.ordered.operation != premises.FULL or not (last.ended and last.ended.errors):
+        return None
+    is_denied = Meaning.HOUSE_DENIED in meanings(uow.vault.errors(last.ended.errors))
+    return premises.BRIEF if is_denied else None
+
+
+def _is_brief_in_vain(copy: Export) -> bool:
+    """Return whether the brief export found nothing. That is no proof: it lacks private houses."""
+    return copy.ordered.operation == premises.BRIEF and not copy.pages
 
 
 def _after_write(uow: UnitOfWork, record: Record, copied: list[Data], since: Instant) -> list[Data]:

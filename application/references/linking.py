@@ -29,6 +29,10 @@ from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Instant
 
 
+def _is_a_flat(link: Link) -> bool:
+    return link.numbered is not None and link.numbered.way is links.Way.FLAT
+
+
 class Linker:
     """Follows the references of one organisation's records and queries, in one unit of work."""
 
@@ -120,23 +124,17 @@ class Linker:
         waits: list[Awaited] = []
         houses: set[str] = set()
         uploads = iter(own.shown.submitted.files if own else ())
-        for link in content.links:  # go on past a wait, so that every book is ordered at once
-            if link.parent and link.parent.id == links.WHOLE_ELEMENT:
-                target: Any = self._services.by_key(link, since, own)
-            elif link.parent:
-                target = self._parent(link, link.parent, own, houses)
-            elif link.file and own:
-                target = file_uploads.want(self._uow, next(uploads), own.shown.number)
-            elif link.file:  # content that is only compared uploads nothing
-                target = link.stand_in
-            elif link.numbered:
-                target = self._numbers.find(link.numbered, since, own)
-            elif link.meter:
-                listed = self._book_cache.look_up(link.meter, since)
-                target = listed[0]["GUID"] if isinstance(listed, list) else listed
+        # Go on past a wait, so that every book is ordered at once. Flats alone come last and wait:
+        # GIS may show a supplier the house only once it has the contract that the record stands on.
+        for link in sorted(content.links, key=_is_a_flat):
+            if _is_a_flat(link) and any(each.key for each in waits):
+                break
+            if link.file:  # content that is only compared uploads nothing
+                target: Any = link.stand_in
+                if own:
+                    target = file_uploads.want(self._uow, next(uploads), own.shown.number)
             else:
-                assert link.code, "a link is one of the five"
-                target = self._services.by_code(link.code, since, own)
+                target = self._target(link, since, own, houses)
             if isinstance(target, DeadEnd):
                 return target
             if isinstance(target, Awaited):
@@ -150,6 +148,20 @@ class Linker:
         if houses and content.house not in {"", *houses} and content.house not in str(data):
             return dead_end(LinkPhrase.OTHER_HOUSE(house=content.house, other=min(houses)))
         return replace(content, data=data, context=context, links=())
+
+    def _target(self, link: Link, since: Instant, own: Record | None, houses: set[str]) -> object:
+        """Return what any reference but a file means, or what to wait for, or why it fails."""
+        if link.parent and link.parent.id == links.WHOLE_ELEMENT:
+            return self._services.by_key(link, since, own)
+        if link.parent:
+            return self._parent(link, link.parent, own, houses)
+        if link.numbered:
+            return self._numbers.find(link.numbered, since, own)
+        if link.meter:
+            listed = self._book_cache.look_up(link.meter, since)
+            return listed[0]["GUID"] if isinstance(listed, list) else listed
+        assert link.code, "a link is one of the five"
+        return self._services.by_code(link.code, since, own)
 
     def _parent(
         self, link: Link, wanted: Parent, own: Record | None, houses: set[str]

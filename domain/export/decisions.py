@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import INTERRUPTIONS, PAUSING, Meaning, meanings
-from gisrelay.domain.export.events import Cursor
+from gisrelay.domain.export import premises
+from gisrelay.domain.export.events import Cursor, Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.values import GisError, own_error
 
@@ -40,6 +41,9 @@ def after_failure(export: Export, errors: Sequence[GisError]) -> Stop | None:
     The export stops if GIS has refused the query, or keeps failing.
     """
     found = meanings(errors)
+    lists_premises = export.ordered.operation in premises.EXPORTS
+    if Meaning.HOUSE_DENIED in found and lists_premises and export.ordered.purpose is Purpose.BOOK:
+        return Stop(errors, transient=True)  # the other export of premises is ordered next
     if found & PAUSING:  # the pause holds the export back, however long that takes
         return Stop(errors) if export.is_optional else None
     if found - INTERRUPTIONS - {Meaning.FORGOTTEN, Meaning.EMPTY}:

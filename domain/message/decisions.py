@@ -5,6 +5,7 @@ from functools import reduce
 from http import HTTPStatus
 
 from gisrelay.domain.codes import BEFORE_PROCESSING, PAUSING, Meaning, codes, meaning, meanings
+from gisrelay.domain.export import premises
 from gisrelay.domain.export.pages import ExportPage
 from gisrelay.domain.message.events import (
     Acked,
@@ -273,11 +274,12 @@ def _pause_for(message: Message, reply: Reply) -> Paused | None:
     lines = reply.lines if isinstance(reply, Result) else ()
     errors = (*_errors(reply), *(error for line in lines for error in line.errors))
     # Rights differ by operation. Only work on a house is taken to speak for the rest.
+    speaks_for_house = house and not (message.created.export and operation in premises.EXPORTS)
     widest_first = {
         Meaning.MAINTENANCE: Scope(),
         Meaning.ALL_DENIED: Scope(),
         Meaning.ORG_DENIED: Scope(org) if house else message.scope,
-        Meaning.HOUSE_DENIED: Scope(org, house) if house else message.scope,
+        Meaning.HOUSE_DENIED: Scope(org, house) if speaks_for_house else message.scope,
     }
     for denial, scope in widest_first.items():
         for error in errors:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
+from gisrelay.domain.export import premises
 from gisrelay.domain.links import GisNumber, Premises, Way
 from gisrelay.domain.numbered import as_element
 from gisrelay.domain.recipes.house_list import CodedList, Designation, HouseList
@@ -23,13 +24,20 @@ class PremisesList(CodedList):
 
     finds = Premises
     operation = "importHouseUOData"
-    export = "exportHouseData"
+    export = premises.FULL
     way = Way.FLAT
     fields: ClassVar = {"PremisesGUID": None, "PremiseGUID": None}
     takes_closed = False  # an annulled flat is one that was entered by mistake
 
     _IDS = ("PremisesGUID", "BlockGUID", "LivingRoomGUID")
-    _INSIDE = ("ApartmentHouse", "LivingHouse", *_FLATS, "Block", "LivingRoom")
+    _INSIDE = (
+        "ApartmentHouse",
+        "ApartmentHouseInfo",
+        "LivingHouse",
+        *_FLATS,
+        "Block",
+        "LivingRoom",
+    )
 
     def name(self, house: str) -> str:
         return f"of premises in house {house}"

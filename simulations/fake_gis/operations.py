@@ -65,6 +65,7 @@ _IMPORTS: dict[str, Importer] = {
 _EXPORTS: dict[str, Callable[[ExportView], list[Element]]] = {
     EXPORT: accounts.export,
     "exportHouseData": house_export.export,
+    "exportBriefApartmentHouse": house_export.export_brief,
     "exportMeteringDeviceData": meter_export.export,
     "exportMeteringDeviceHistory": reading_export.export,
     "exportPaymentDocumentData": bill_export.export,

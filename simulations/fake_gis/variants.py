@@ -81,5 +81,8 @@ class Variant(StrEnum):
     REFUSES_HOUSE_TO_SUPPLIER = "refuses-house-to-supplier"
     """`exportHouseData` denies a supplier the houses that other organisations placed."""
 
+    REFUSES_BRIEF_HOUSE_TO_SUPPLIER = "refuses-brief-house-to-supplier"
+    """`exportBriefApartmentHouse` denies a supplier those houses."""
+
     TAKES_UNDATED_METERS = "takes-undated-meters"
     """A meter is stored without the dates that only the schema's annotations require."""

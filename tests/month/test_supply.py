@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.simulations.fake_gis.elements import HOUSES
 from gisrelay.simulations.fake_gis.kinds import supply_contracts
 from gisrelay.simulations.fake_gis.organisations import SUPPLIER
 from gisrelay.simulations.fake_gis.variants import Variant
@@ -20,6 +21,7 @@ LISTING = "exportSupplyResourceContractObjectAddressData"
 LATER = {"BillingDate": {"Date": 9, "DateType": "N"}}
 NAMELESS = {"IsNotContract": {"EffectiveDate": "2026-01-01"}}
 UNKNOWNS = {Variant.UPDATE_RENEWS_ADDRESS_IDS, Variant.ADDRESS_RESULT_LACKS_ID}
+DENIALS = {Variant.REFUSES_HOUSE_TO_SUPPLIER, Variant.REFUSES_BRIEF_HOUSE_TO_SUPPLIER}
 
 
 def contract_in(box):
@@ -81,20 +83,57 @@ def test_it_does_under_the_official_schemas(make_box, official):
     a_whole_life(make_box(schemas=official))
 
 
-def test_a_supplier_that_is_denied_the_house_sends_no_account(box):
-    placed_by_a_manager(box, "1")
+def test_a_supplier_that_is_denied_the_house_finds_flats_by_the_brief_export(make_box, official):
+    box = make_box(schemas=official)
+    placed_by_a_manager(box, "1", "2")
     box.gis.variants.add(Variant.REFUSES_HOUSE_TO_SUPPLIER)
+    first, second = (each.guid for each in box.gis.held("premises"))
+    by_guid = S.account("2", Accommodation=[{"PremisesGUID": second}])
 
-    given(box, S.contract("1"))
+    given(box, S.contract("1"), *S.household("1"), by_guid)
 
-    (account,) = send(box, S.account("1"))
+    held = {n.number: n.data["Accommodation"]["PremisesGUID"] for n in box.gis.accounts()}
+    assert held == {"1": first, "2": second}
+    box.run_for(DAY)
+    assert not box.relay.summary().paused
+
+
+@pytest.mark.parametrize("granted", sorted(DENIALS))
+def test_with_neither_export_only_the_flat_s_records_wait_until_either_is_granted(box, granted):
+    placed_by_a_manager(box, "1")
+    box.gis.variants |= DENIALS
+
+    _, account = send(box, S.contract("1"), S.account("1"))
+    given(box, S.address("2"))
+    box.run_for(DAY)
 
     assert account.outcome().status == "pending"
     assert "AUT011003" in account.outcome().reason
     assert not box.gis.accounts()
-    box.gis.variants.clear()
-    box.run_for(DAY, until=box.gis.accounts)
-    assert box.gis.accounts()
+    assert len(box.gis.sends("exportBriefApartmentHouse")) < 20
+    box.gis.variants.remove(granted)
+    assert box.run_for(2 * DAY, until=box.gis.accounts)
+
+
+def test_an_empty_brief_export_does_not_prove_that_the_house_lacks_the_flat(box):
+    placed_by_a_manager(box, "1")
+    given(box, S.contract("1"))
+    box.gis.variants.add(Variant.REFUSES_HOUSE_TO_SUPPLIER)
+    box.gis.register.things["house"][HOUSE].element.tag = HOUSES.LivingHouse().tag
+
+    (account,) = put(box, S.account("1"))
+    box.run_for(DAY)
+
+    assert 0 < len(box.gis.sends("exportBriefApartmentHouse")) < 20
+    assert account.outcome().status == "pending"
+
+
+def test_a_flat_is_looked_up_only_once_the_contract_gives_the_right_to_it(box):
+    manager = Month(MANAGER, HOUSE)
+    by_others(box, manager.building(), manager.flat("1"))
+    box.fault("hang-queued", on=CONTRACTS, seconds=1200)
+
+    given(box, S.contract("1"), *S.household("1"))
 
 
 def test_a_flat_that_the_house_lacks_is_refused_to_a_supplier(box):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from decimal import Decimal
 
+from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
@@ -54,6 +55,10 @@ _PARTS = {
     ),
     "LivingRoom": f"{CADASTRE} RoomNumber Square OGFData {_ANNULLED} InformationConfirmed",
 }
+_BRIEF = (
+    "PremisesGUID PremisesUniqueNumber PremisesNum LivingRoomGUID LivingRoomUniqueNumber "
+    f"RoomNumber TerminationDate {_ANNULLED}"
+)
 _RENAMED = {"NonResidentialPremise": "NonResidentialPremises"}
 _UNIQUE_NUMBERS = {
     Kind.PREMISES: "PremisesUniqueNumber",
@@ -64,14 +69,44 @@ _UNIQUE_NUMBERS = {
 
 def export(view: ExportView) -> list[Element]:
     """Return the house, if the organisation has placed it or is a supplier."""
-    register, named = view.register, guid(view.query, "FIASHouseGuid")
+    named = guid(view.query, "FIASHouseGuid")
+    view = _as_its_owner(view, named, Variant.REFUSES_HOUSE_TO_SUPPLIER)
+    return [_house(view, *held) for held in view.by_id(Kind.HOUSE, [named])]
+
+
+def export_brief(view: ExportView) -> list[Element]:
+    """Return the ids and numbers of an apartment house's premises and rooms."""
+    named = guid(view.query, "HouseGuid")
+    view = _as_its_owner(view, named, Variant.REFUSES_BRIEF_HOUSE_TO_SUPPLIER)
+    whole = (_house(view, *held) for held in view.by_id(Kind.HOUSE, [named]))
+    return [
+        HOUSES.exportBriefApartmentHouseResult(
+            HOUSES.ApartmentHouseInfo(
+                HOUSES.HCSHouseGUID(named),
+                *pick(house, "HouseUniqueNumber ModificationDate"),
+                *map(_brief, every(building, "ResidentialPremises")),
+                *map(_brief, every(building, "NonResidentialPremises")),
+            )
+        )
+        for house in whole
+        for building in every(house, "ApartmentHouse")
+    ]
+
+
+def _as_its_owner(view: ExportView, named: str, refusal: Variant) -> ExportView:
+    """Let a supplier see another organisation's house, unless a variant denies that."""
+    register = view.register
     house = register.things[Kind.HOUSE].get(named)
-    if house and house.org != view.org and register.organisations.is_supplier(view.org):
-        if Variant.REFUSES_HOUSE_TO_SUPPLIER in register.variants:
-            raise RefusedError(codes.NO_ACCESS)
-        view = replace(view, org=house.org)
-    found = view.by_id(Kind.HOUSE, [named])
-    return [_house(view, *held) for held in found]
+    if not (house and house.org != view.org and register.organisations.is_supplier(view.org)):
+        return view
+    if refusal in register.variants:
+        raise RefusedError(codes.NO_ACCESS)
+    return replace(view, org=house.org)
+
+
+def _brief(part: Element) -> Element:
+    rooms = map(_brief, every(part, "LivingRoom"))
+    return HOUSES(xml.name(part), *pick(part, _BRIEF), *rooms)
 
 
 def _house(view: ExportView, house: Thing, write: Write) -> Element:
