@@ -1,6 +1,6 @@
 """Decides whether an export goes on to another page, tries one again, or ends."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gisrelay.domain.catalogue import DeliveryPhrase
@@ -15,6 +15,9 @@ MAX_TRIES = 5
 
 MAX_OPTIONAL_TRIES = 2
 """The same for an optional export, whose end someone is waiting for."""
+
+MAX_REFUSALS = 3
+"""How often a page of a book or a feed may fail before GIS's refusal of it is believed."""
 
 MAX_PAGES = 10_000
 
@@ -47,8 +50,20 @@ def after_failure(export: Export, errors: Sequence[GisError]) -> Stop | None:
     if found & PAUSING:  # the pause holds the export back, however long that takes
         return Stop(errors) if export.is_optional else None
     if found - INTERRUPTIONS - {Meaning.FORGOTTEN, Meaning.EMPTY}:
-        return Stop(errors)
+        return None if _doubts_a_refusal(export, found) else Stop(errors)
     if export.failures + 1 < (MAX_OPTIONAL_TRIES if export.is_optional else MAX_TRIES):
         return None
     ours = own_error(DeliveryPhrase.PAGE_FAILED(page=len(export.cursors)))
     return Stop([ours, *errors], transient=True)
+
+
+def _doubts_a_refusal(export: Export, found: Collection[Meaning]) -> bool:
+    """Return whether to ask again for a refused page, since a crash in GIS may give any code.
+
+    One stray error would reject every record that waits for a book, or void a feed's long round.
+    """
+    purpose = export.ordered.purpose
+    is_book = purpose is Purpose.BOOK and not export.ordered.house
+    if Meaning.NEEDS_PAGING in found or not (is_book or purpose is Purpose.INCOMING):
+        return False
+    return export.failures + 1 < MAX_REFUSALS

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from gisrelay.simulations.month import HOUSES, Month
 from tests.month.support import M, codes, given, parents, send, texts
 from tests.support import DAY, HOUR, ORG, OTHER_HOUSE, OTHER_ORG, standing
@@ -96,7 +98,7 @@ def test_with_no_copy_records_wait_for_as_long_as_it_takes(box):
 
 def test_a_book_that_gis_refuses_rejects_with_its_error(box):
     given(box, M.building())
-    box.fault("crash", on=WHOLE, codes=("SRV000001",))
+    box.fault("crash", on=WHOLE, codes=("SRV000001",), times=None)
 
     (item,) = send(box, flat("1"))
 
@@ -110,3 +112,13 @@ def test_another_stand_s_copy_is_not_used(box):
     given(box, flat("2"))
 
     assert fetched(box.gis) == 2
+
+
+@pytest.mark.parametrize(("times", "status"), [(2, "accepted"), (3, "rejected")])
+def test_a_book_s_refusal_is_believed_only_the_third_time(box, times, status):
+    given(box, M.building())
+    box.fault("crash", on=WHOLE, codes=["INT002000"], times=times)
+
+    (item,) = send(box, flat("1"))
+
+    assert item.outcome().status == status
