@@ -40,6 +40,11 @@ def bearer_claim(natural_key: str) -> str:
     return BEARS + natural_key
 
 
+def former_claim(gis_id: str) -> str:
+    """Return the mark of a record whose row once had that id, as a bill before its correction."""
+    return f"was {gis_id}"
+
+
 def service_claim(service_id: str) -> str:
     """Return the mark of the account that payments name by that ServiceID."""
     return f"service {service_id}"
@@ -99,7 +104,9 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
     borne = {bearer_claim(key) for key in _known_by(record, vault) if key_claim(key) not in owned}
     if service_id := service_id_of(record, vault):
         borne.add(service_claim(service_id))
-    return {*owned, *borne, *_dependencies(record, vault)}
+    settled = (item.settled for item in record.items if item.status is Status.ACCEPTED)
+    former = {each.gis_id for each in settled if each and each.gis_id} - {record.gis_id}
+    return {*owned, *borne, *map(former_claim, filter(None, former)), *_dependencies(record, vault)}
 
 
 def _known_by(record: Record, vault: VaultReader) -> Iterator[str]:

@@ -271,9 +271,8 @@ def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
 def _numbers(uow: UnitOfWork, record: Record) -> set[str]:
     """Return the natural keys, such as account numbers, that the record's items have had."""
     recipe = uow.ports.recipes.get(record.operation)
-    field = recipe.natural_key_field if recipe else None
-    contents = (uow.vault.content(item.content).data for item in record.items)
-    return {str(data[field]).strip().lower() for data in contents if field and field in data}
+    contents = (uow.vault.content(item.content) for item in record.items)
+    return {n.strip().lower() for each in contents if recipe for n in recipe.numbers(each)}
 
 
 def _values(reply: bytes) -> set[str]:

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from hashlib import sha256
 
-from gisrelay.application.claims import id_claim, service_claim
+from gisrelay.application.claims import former_claim, id_claim, service_claim
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.application.queries.reports import moment
@@ -72,12 +72,12 @@ def _as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
     return replace(
         found,
         amount=paid.amount,
-        bill=paid.bill and _key(uow, row.org, id_claim(paid.bill)),
+        bill=paid.bill and _key(uow, row.org, id_claim(paid.bill), former_claim(paid.bill)),
         account=paid.account and _key(uow, row.org, service_claim(paid.account)),
         annulled=paid.is_annulment,
     )
 
 
-def _key(uow: UnitOfWork, org: str, claim: str) -> str | None:
-    owners = map(uow.record, uow.tx.claims.claimants(claim))
+def _key(uow: UnitOfWork, org: str, *claims: str) -> str | None:
+    owners = (uow.record(each) for claim in claims for each in uow.tx.claims.claimants(claim))
     return next((uow.vault.text(each.key) for each in owners if each.org == org), None)

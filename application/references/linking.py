@@ -47,6 +47,7 @@ class Linker:
         """Give the current item its final content, or reject it, or put its job to sleep."""
         uow, item = self._uow, record.shown
         written = subject.as_accepted(uow, record, uow.vault.content(item.content))
+        written = subject.with_its_owner(uow, record, written)
         try:
             content = self.follow(written, item.submitted_at, record)
         except TooEarlyToRefuseError as early:
@@ -99,6 +100,7 @@ class Linker:
         uow, item = self._uow, record.shown
         recipe = uow.ports.recipes.recipe_or_default(item.submitted)
         try:
+            subject.refuse_another_owner(uow, record, content)
             validated = validation.validate_content(
                 uow.ports, record.operation, recipe, recipe.checked(content)
             )

@@ -1,6 +1,7 @@
 """Tells which row a record's subject is, such as a reading's meter, where a reference names it.
 
 A key or a serial number passes to a meter's successor, and the readings must not follow it.
+Nor must a bill follow an account's number to the next owner.
 """
 
 from dataclasses import replace
@@ -10,7 +11,9 @@ from gisrelay.application.references.own_rows import OwnRecords
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.content import Content
+from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.links import Link, Numbered
+from gisrelay.domain.recipes.recipe import Subject
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Instant
 
@@ -33,6 +36,41 @@ def as_accepted(uow: UnitOfWork, record: Record, content: Content) -> Content:
     found = uow.vault.content(accepted.content).data[links.field_of(link.place)]
     others = tuple(each for each in content.links if each != link)
     return replace(content, data=content.data | {links.field_of(link.place): found}, links=others)
+
+
+def with_its_owner(uow: UnitOfWork, record: Record, content: Content) -> Content:
+    """Return the content with the live row's owner, if it names that by the same number again."""
+    if (held := _present_owner(uow, record)) is None or record.accepted is None:
+        return content
+    (field, _), gis_id = held
+    was = uow.vault.content(record.accepted.submitted.content)
+    link, earlier = (
+        next((n for n in each.links if n.stand_in == each.data.get(field)), None)
+        for each in (content, was)
+    )
+    if not (link and earlier and link.numbered and link.numbered == earlier.numbered):
+        return content
+    others = tuple(each for each in content.links if each != link)
+    return replace(content, data=content.data | {field: gis_id}, links=others)
+
+
+def refuse_another_owner(uow: UnitOfWork, record: Record, linked: Content) -> None:
+    """Raise `InvalidRecordError` if the content would move the live row to another owner."""
+    if held := _present_owner(uow, record):
+        (field, problem), gis_id = held
+        if linked.data.get(field, gis_id) != gis_id and not (linked.adopt or linked.pulled):
+            raise InvalidRecordError(problem)
+
+
+def _present_owner(uow: UnitOfWork, record: Record) -> tuple[Subject, str] | None:
+    """Return the recipe's `owner` with its id, if the record is sure to have a live row."""
+    recipe, accepted = uow.ports.recipes.get(record.operation), record.accepted
+    if not (recipe and recipe.owner and accepted and record.live_id):
+        return None
+    if record.erased or record.unconfirmed or uow.vault.is_damaged(accepted):
+        return None
+    gis_id = uow.vault.content(accepted.content).data.get(recipe.owner.field)
+    return (recipe.owner, gis_id) if gis_id else None
 
 
 def records_with(uow: UnitOfWork, org: str, wanted: Numbered) -> list[Record]:

@@ -15,8 +15,8 @@ class DeliveryPhrase(Phrase):
         "в ГИС этот номер уже занят другой записью",
     )
     NO_ROW = (
-        "it is to change or adopt a row, but names none that GIS holds",
-        "в ГИС нет записи, которую эта строка должна изменить",
+        "there is nothing to change, end or adopt: neither its key nor its data names a row of GIS",
+        "изменять нечего: ни ключ, ни данные этой строки не указывают на запись в ГИС",
     )
     DAMAGED_CONTENT = (
         "its stored content is damaged; submit it again",

@@ -153,6 +153,16 @@ class RecipePhrase(Phrase):
         "belongs to the bill for {period}, which this would overwrite; use another key",
         "уже относится к платёжному документу за {period}, и он был бы заменён; нужен другой ключ",
     )
+    BILL_OF_OTHER_ACCOUNT = (
+        (
+            "this key's bill is on another account, and a bill cannot move; "
+            "withdraw it first, or use another key"
+        ),
+        (
+            "платёжный документ с этим ключом выставлен на другой лицевой счёт, и перенести его "
+            "нельзя; сначала отзовите его или возьмите другой ключ"
+        ),
+    )
     SECOND_PAYMENT = (
         (
             "belongs to a payment that GIS may hold, and GIS would take this as a second one; "

@@ -13,7 +13,7 @@ from gisrelay.domain.recipes import bill_records, merging
 from gisrelay.domain.recipes.bill_records import POINTER
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
-from gisrelay.domain.recipes.recipe import Asked, Recipe
+from gisrelay.domain.recipes.recipe import Asked, Recipe, Subject
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import (
     CODED,
@@ -94,6 +94,7 @@ class Bills(Recipe):
     reads_at_most = 300  # the schema allows 1,000, but a client reports a cap of 10 MB on a reply
     known_by = f"{_NUMBER} and {_ACCOUNT}, with Year and Month in the context; or {_ID}"
     guards_unsent = True
+    owner = Subject(_ACCOUNT, Problem(f"data.{_ACCOUNT}", RecipePhrase.BILL_OF_OTHER_ACCOUNT()))
     can_clear = True
     renews_id = True
     is_drawn_on = True

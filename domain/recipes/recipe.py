@@ -131,6 +131,9 @@ class Recipe(DefaultRecipe, ABC):
     subject: ClassVar[Subject | None] = None
     """What a new version must not change while an earlier one, which it would drop, is unsent."""
 
+    owner: ClassVar[Subject | None] = None
+    """The field that names the row which a record's row belongs to for as long as it is live."""
+
     house_list: ClassVar[HouseList | None] = None
     """The list of a house's rows that other records' references are looked up in."""
 
@@ -172,6 +175,11 @@ class Recipe(DefaultRecipe, ABC):
     @abstractmethod
     def theirs(self, data: Data, asked: Asked) -> Iterable[Row]:
         """Return the `Row`s in one exported row. A field is a list only if it does repeat."""
+
+    def numbers(self, content: Content) -> Collection[str]:
+        """Return the numbers by which raw XML may name the record, for an erasure to search for."""
+        field = self.natural_key_field
+        return [str(content.data[field])] if field and field in content.data else []
 
     def sent_as(self, data: Data) -> str | None:
         return self.ended_by if self.ending_flag in data else None

@@ -198,6 +198,9 @@ class SupplyContracts(Whole):
         named[NUMBER] = _heading(terms).get(NUMBER, [])
         return super().personal(replace(content, data=named))
 
+    def numbers(self, content: Content) -> Collection[str]:
+        return [number] if (number := _number(_terms(content))) else []
+
     def query(self, parts: Sequence[Part]) -> Data:
         """Ask for one contract, by the narrowest thing that is known, so as to get one page."""
         (part,) = parts

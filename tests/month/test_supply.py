@@ -11,9 +11,10 @@ from gisrelay.simulations.fake_gis.kinds import supply_contracts
 from gisrelay.simulations.fake_gis.organisations import SUPPLIER
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import Entry, Month
+from gisrelay.simulations.services import Services
 from gisrelay.simulations.supply import ADDRESSES, CONTRACTS, Supplier, pair
 from tests.month.support import altered, codes, given, put, send, texts
-from tests.support import DAY, HOUSE, ORG, blocks, made_up
+from tests.support import DAY, HOUSE, ORG, blocks, made_up, sql
 
 MANAGER, NEXT_DOOR = made_up(0x77), made_up(0x78)
 S = Supplier(ORG, HOUSE)
@@ -21,6 +22,7 @@ LISTING = "exportSupplyResourceContractObjectAddressData"
 LATER = {"BillingDate": {"Date": 9, "DateType": "N"}}
 NAMELESS = {"IsNotContract": {"EffectiveDate": "2026-01-01"}}
 UNKNOWNS = {Variant.UPDATE_RENEWS_ADDRESS_IDS, Variant.ADDRESS_RESULT_LACKS_ID}
+VAULT = "SELECT content FROM vault"
 DENIALS = {Variant.REFUSES_HOUSE_TO_SUPPLIER, Variant.REFUSES_BRIEF_HOUSE_TO_SUPPLIER}
 
 
@@ -409,3 +411,26 @@ def test_the_records_of_the_supply_page_are_accepted(make_box, newest):
             given(box, Entry(operation, json.loads(line) | {"org": ORG}))
 
     assert contract_in(box).data["VersionStatus"] == "Terminated"
+
+
+def test_contracts_addresses_and_services_are_erased_and_then_not_doubled(make_box, database):
+    box = make_box(database=database)
+    supplier = S._replace(number="Д-Тайный")
+    service = Services(ORG).additional("secret service", "Тайная услуга")
+    entries = supplier.contract("тайная 1"), supplier.address("тайная 2"), service
+    given(box, *entries)
+    given(box, supplier.contract("тайная 1", **LATER))
+
+    def traces():
+        stored = (bytes(row[0]).decode(errors="ignore") for row in sql(box.relay, VAULT))
+        return [each[-700:] for each in stored if "тайн" in each.lower()]
+
+    assert traces()
+    for entry in entries:
+        box.relay.operator("clerk").erase(entry.record["key"])
+
+    assert traces() == []
+    assert box.relay.audit.verify().ok
+    box.advance(3600)
+    given(box, *entries)
+    assert (flats(box), len(box.gis.held("service"))) == (["тайная 1", "тайная 2"], 1)
