@@ -101,10 +101,30 @@ def test_the_manual_s_page_runs_as_it_is_written(box, capsys):
     box.gis.portal.report_payment(bill_id(box, payer), "12.30")
     page, bill = "docs/reference/payments.md", payer.bill().record["key"]
 
-    for block in blocks(page, "json"):
+    for block in (*blocks(page, "json"), blocks("docs/how-to/a-payment-is-annulled.md", "json")[1]):
         given(box, Entry(PAYMENTS, json.loads(block.replace("4001 2026-12", bill)) | {"org": ORG}))
     fetched(box)
     exec(blocks(page, "python")[0], {"relay": box.relay})
 
     assert box.gis.held("payment")[1].data["Comment"] == "Ошибка кассира"
     assert capsys.readouterr().out == f"account 1 {bill} 12.30\n"
+
+
+def test_a_payment_for_a_bill_s_earlier_id_has_the_bill_s_key(box):
+    box.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
+    (payer,) = company(box, 1, 1, has_paid=False)
+    box.gis.portal.report_payment(bill_id(box, payer), "55")
+
+    given(box, payer.month.bill(payer.number, "90"))
+
+    assert len(box.gis.held("bill")) == 2
+    assert fetched(box) == [(55, "bill 1 2026-01", "account 1", False)]
+
+
+def test_a_stray_error_does_not_void_a_round(box):
+    (payer,) = company(box, 1, 1, has_paid=False)
+    box.gis.portal.report_payment(bill_id(box, payer), "55")
+    box.fault("crash", on="exportNotificationsOfOrderExecutionPaginal", codes=["SRV999999"])
+
+    assert [amount for amount, *_ in fetched(box)] == [55]
+    assert not box.unplayed
