@@ -96,10 +96,11 @@ class SqlConsoleQueries:
         return [record for (record,) in rows]
 
     def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
+        # With `house = ?`, PostgreSQL may walk all records by position to fill the page.
         rows = self._sql.execute(
-            """SELECT org, position, record FROM records WHERE house = ? AND position > ?
-               ORDER BY position LIMIT ?""",
-            [house, after, limit],
+            """SELECT org, position, record FROM records
+               WHERE (house, position) > (?, ?) AND house <= ? ORDER BY house, position LIMIT ?""",
+            [house, after, house, limit],
         )
         return list(map(Member._make, rows))
 

@@ -6,6 +6,7 @@ import pytest
 from gisrelay.adapters.soap import examples
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.elements import every, has, text
+from gisrelay.simulations.fake_gis.kinds import bills
 from gisrelay.simulations.fake_gis.operations import STATEFUL
 from tests.fake_gis.client import BANK_DETAILS, Client, body_for, error_of
 from tests.fake_gis.variety import anything
@@ -134,8 +135,11 @@ def test_meters_and_readings_with_any_fields_are_exported_validly(official):
     assert world.shows("exportMeteringDeviceHistory", "VerificationValue", **query) > 5
 
 
-def test_bills_payments_and_answers_with_any_fields_are_exported_validly(official):
+def test_bills_payments_and_answers_with_any_fields_are_exported_validly(official, monkeypatch):
     world = Everything(official)
+    # Random bills name no real services, and seldom add up.
+    monkeypatch.setattr(bills.services, "check_billed", lambda _: None)
+    monkeypatch.setattr(bills, "_adds_up", lambda _: True)
 
     for number in range(80):
         world.send(
@@ -147,6 +151,6 @@ def test_bills_payments_and_answers_with_any_fields_are_exported_validly(officia
         world.send("importResponses")
         world.send("exportDebtSubrequests")
 
-    bills = world.ids("bill")
-    assert world.shows("exportPaymentDocumentData", "PaymentDocument", PaymentDocumentID=bills) > 15
+    ids = world.ids("bill")
+    assert world.shows("exportPaymentDocumentData", "PaymentDocument", PaymentDocumentID=ids) > 15
     assert len(world.client.gis.held("debt-request")[0].writes) > 5

@@ -60,7 +60,7 @@ def test_one_shell_makes_call_after_call_and_each_batch_of_outcomes_has_a_new_th
     relay.stop()
 
     assert len(ours) >= 8
-    assert len(set(ours)) <= 2
+    assert len(set(ours)) <= 4  # two for the records, and two for the control check beside them
     assert len(set(hosts) - set(ours)) == 2
     wait_for(lambda: not our_threads())
 

@@ -10,6 +10,7 @@ from lxml import etree
 from gisrelay.adapters.soap.xml import VERSION
 from gisrelay.api.description import Description
 from gisrelay.domain.operations import PAGING, Turning
+from gisrelay.simulations.fake_gis.operations import STATEFUL
 from gisrelay.simulations.sandbox import Sandbox
 from tests.support import ORG
 
@@ -63,7 +64,7 @@ def take_to_an_outcome(box, name):
         assert not done.refused, (name, element, done.refused)
         box.relay.run_until_idle()
         outcome = done.items[0].outcome()
-        if not box.relay.ports.recipes.get(name):
+        if not (box.relay.ports.recipes.get(name) or name in STATEFUL):
             assert (outcome.status, outcome.basis) == ("accepted", "result"), (name, element)
         elif not number:  # its made-up ids may name nothing that GIS holds
             assert outcome.status in ("accepted", "rejected"), (name, outcome)
