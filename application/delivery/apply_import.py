@@ -11,6 +11,7 @@ from gisrelay.domain.message.events import Entry
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.message.verdicts import Judgement
 from gisrelay.domain.personal import masked
+from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.decisions import Stored
 from gisrelay.domain.record.events import Event, ReadFailed, RequeueReason
@@ -99,6 +100,11 @@ def _personal(uow: UnitOfWork, item: Item) -> set[str]:
     )
 
 
+def _renews_id(uow: UnitOfWork, item: Item) -> bool:
+    recipe = uow.ports.recipes.recipe_or_default(item.submitted)
+    return isinstance(recipe, Recipe) and recipe.renews_id
+
+
 def _judged(
     uow: UnitOfWork,
     record: Record,
@@ -109,6 +115,8 @@ def _judged(
 ) -> list[Event]:
     """Store an item's ids and masked errors, and return the events of its verdict."""
     recipe, line = uow.ports.recipes.recipe_or_default(item.submitted), judgement.line
+    if _renews_id(uow, item) and (again := decisions.look_for_a_successor(item, judgement.verdict)):
+        return again
     stored = Stored(needs_id=recipe.needs_id)
     if line and not item.submitted.sent_as:  # another import's ids are not the row's
         stored = Stored(

@@ -225,6 +225,10 @@ _ENTRIES: Entries = {
             "сохранение не удалось подтвердить",
         ),
         "snapshot too old": ("the export had grown old", "выгрузка устарела"),
+        "ended meanwhile": (
+            "someone else had just ended the row",
+            "запись в ГИС только что завершил кто-то другой",
+        ),
         "resent by an operator": ("an operator decided so", "по решению оператора"),
     },
     "attempt": {

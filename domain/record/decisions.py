@@ -221,6 +221,16 @@ def on_verdict(
             return _doubt(item, replace(doubted, again=False))
 
 
+def look_for_a_successor(item: Item, verdict: Verdict) -> list[Event]:
+    """Requeue, once, an ending whose row has ended since its snapshot.
+
+    Staff may have corrected the row, which then lives on under a new id. A new snapshot shows that.
+    """
+    was_live = item.snapshot is not None and item.snapshot.finding is not Finding.OURS
+    is_news = verdict is Verdict.ENDED and was_live and item.found_ended_at is None
+    return [Requeued(item.number, RequeueReason.ENDED)] if is_news and item.submitted.ends else []
+
+
 def on_timeout(item: Item) -> list[Event]:
     """Open a doubt for an item whose import timed out. An existing doubt keeps its schedule."""
     doubted = Doubted(item.number, item.message, Doubt.OPEN)

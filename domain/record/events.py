@@ -94,6 +94,7 @@ class RequeueReason(StrEnum):
     NOT_STORED = "not stored"
     UNPROVEN = "not provably stored"
     STALE = "snapshot too old"
+    ENDED = "ended meanwhile"
     FORCED = "resent by an operator"
 
 

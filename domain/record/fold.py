@@ -160,9 +160,11 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Requeued():
             unsure = event.setback in (RequeueReason.UNPROVEN, RequeueReason.FORCED)
             lost = event.setback in (RequeueReason.UNPROVEN, RequeueReason.NOT_STORED)
+            was_ended = event.setback is RequeueReason.ENDED
             return {
                 "message": None,
                 "reads": ReadProgress(),
+                "found_ended_at": at if was_ended else item.found_ended_at,
                 "denied_at": at if event.setback is RequeueReason.DENIED else None,
                 "batch_limit": event.batch_limit or item.batch_limit,
                 "stale_snapshots": item.stale_snapshots + (event.setback is RequeueReason.STALE),

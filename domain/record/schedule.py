@@ -47,7 +47,7 @@ def need(record: Record, timing: Timing) -> Need | None:
         return Need(Stage.READ, item.changed_at + wait, routine=True)
     if item.phase is Phase.QUEUED:
         # The snapshot must be able to show what GIS stored before denying it, or just before it.
-        writes = [] if item.denied_at is None else [item.denied_at]
+        writes = [at for at in (item.denied_at, item.found_ended_at) if at is not None]
         if item.submitted.patient and record.accepted and record.accepted.message:
             writes.append(record.accepted.changed_at)
         due_at = max([item.changed_at + backoff, *(at + timing.grace for at in writes)])

@@ -135,6 +135,7 @@ class Item(NamedTuple):
     finding: Finding | None = None  # of the latest read-back, question or escalation
     linked_at: Instant = float("-inf")
     denied_at: Instant | None = None
+    found_ended_at: Instant | None = None  # when GIS said that another had ended its row
     lost_tries: int = 0  # imports that GIS finished without provably storing the item
     batch_limit: int | None = None
     may_be_stored: bool = False  # by an earlier message, so "never applied" cannot be said
@@ -310,7 +311,8 @@ class Record(NamedTuple):
 
     def row_of(self, item: Item) -> str | None:
         """Return GIS's id for the row that an item is about, as far as the log tells."""
-        return item.answers.same_as or (self.gis_id if item.submitted.ends else self.live_id)
+        same = self.present_id(item.answers.same_as)
+        return same or (self.gis_id if item.submitted.ends else self.live_id)
 
     def present_id(self, named: str | None) -> str | None:
         """Return the current id of a row that the host names by an id since renewed by GIS."""

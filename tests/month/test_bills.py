@@ -29,7 +29,9 @@ def test_15_a_bill_that_is_withdrawn_already_ends_withdrawn_too(box):
     items = send(box, M.withdrawal("1"), M.withdrawal("2"))
 
     assert [standing(item) for item in items] == [("accepted", "result")] * 2
-    assert len(box.gis.sends(BILLS)[-1].body.findall("{*}WithdrawPaymentDocument")) == 2
+    # Its snapshot showed the second bill live, so that one is read and sent once more.
+    sent = [each.body.findall("{*}WithdrawPaymentDocument") for each in box.gis.sends(BILLS)[-2:]]
+    assert list(map(len, sent)) == [2, 1]
 
 
 def test_that_code_on_a_correction_is_a_rejection(box):
