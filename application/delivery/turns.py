@@ -5,7 +5,6 @@ An item is read only once the others have settled, and exports must show what th
 
 from collections.abc import Iterator, Sequence
 
-from gisrelay.application import projections
 from gisrelay.application.claims import id_claim, rewrite_claim, share_claim
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import parent_version
@@ -20,6 +19,7 @@ from gisrelay.domain.values import Instant, own_error
 
 _PRECEDENTS_TRIED = 20
 _KEYS_NAMED = 10
+_NO_WORKER = "waits its turn"
 
 
 def obstacle(
@@ -47,8 +47,8 @@ def wait(uow: UnitOfWork, record: Record, until: Awaited | Instant) -> None:
     """Put the record's job off until another record has settled, or until that time."""
     if isinstance(until, Awaited):
         uow.tx.work.sleep(record.id, until)
-    elif job := projections.project_job(record, uow.vault, uow.ports.timing):
-        uow.tx.work.put(job._replace(due_at=max(until, job.due_at)))
+    else:  # by a lease, since a due time must follow from the log
+        uow.tx.leases.lease(record.id, _NO_WORKER, until)
 
 
 def neighbours(uow: UnitOfWork, record: Record) -> list[Record]:

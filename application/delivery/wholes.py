@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from gisrelay.application import projections
 from gisrelay.application.claims import id_claim, key_claim, likeness_claim
-from gisrelay.application.delivery import export_pages
+from gisrelay.application.delivery import export_pages, turns
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -77,10 +76,8 @@ def postpone_if_busy(uow: UnitOfWork, records: Sequence[Record]) -> bool:
     if not flying or flying.isdisjoint(_parts(uow, first.org, whole)):
         return False
     # Not a sleep, which would last until that import's doubts too were settled.
-    timing = uow.ports.timing
     for record in records:
-        if job := projections.project_job(record, uow.vault, timing):
-            uow.tx.work.put(job._replace(due_at=uow.now + timing.poll[0]))
+        turns.wait(uow, record, uow.now + uow.ports.timing.poll[0])
     return True
 
 
@@ -112,7 +109,9 @@ def _with_parts(
     item, grace = subject.item, uow.ports.timing.grace
     written = (each.accepted for each in (subject.record, *parts) if each.accepted)
     shown_from = [each.changed_at + grace for each in written if each.was_sent]
-    not_before = min(uow.now, max([item.submitted_at, uow.now - HOUR_SECONDS, *shown_from]))
+    # The list must outlast the longest wait between the snapshot that orders it and the next.
+    oldest = uow.now - HOUR_SECONDS - max(uow.ports.timing.retry)
+    not_before = min(uow.now, max([item.submitted_at, oldest, *shown_from]))
     copy = BookCache(uow, subject.record.org).house_list(
         recipe.parts_list, str(row.gis_id), item.submitted_at, not_before
     )
