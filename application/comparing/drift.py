@@ -19,6 +19,7 @@ from gisrelay.domain.matching.differences import Difference
 from gisrelay.domain.matching.facts import WholeExport
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.wholes import PartOfWhole
 from gisrelay.domain.record.events import Drifted, Reconciled
 from gisrelay.domain.record.state import Record
 
@@ -27,7 +28,10 @@ logger = logging.getLogger("gisrelay")
 
 def owner_of(uow: UnitOfWork, org: str, recipe: Recipe, row: Row) -> str | None:
     """Return the record that has the row: by its id, or by its natural key if it has none."""
-    return uow.tx.claims.rival("", org, recipe.operation, _claim(row))
+    owner = uow.tx.claims.rival("", org, recipe.operation, _claim(row))
+    if owner is None and isinstance(recipe, PartOfWhole):  # whose id GIS may have renewed
+        return uow.tx.claims.rival("", org, recipe.operation, key_claim(str(row.natural_key)))
+    return owner
 
 
 class DriftWatch:

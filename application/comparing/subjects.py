@@ -36,7 +36,7 @@ def locate(uow: UnitOfWork, subject: Subject, export: WholeExport) -> Located:
     known = rows.by_id(known_id) if known_id else None
     gis_id = locating.id_to_look_for(subject, rows)
     if gis_id:
-        return Located(known)
+        return Located(rows.by_id(gis_id))
     found = matching.matches(uow, subject.record, subject.ours, None, rows, uow.now)
     chosen = locating.choose(subject, found, by_id=False)
     if row := chosen if isinstance(chosen, Row) else known:

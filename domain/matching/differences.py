@@ -10,6 +10,7 @@ from gisrelay.domain.matching.facts import Subject
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import readable
+from gisrelay.domain.recipes.wholes import PartOfWhole
 from gisrelay.domain.values import Data, repeated
 
 CLOSED, DRAFT, ID = "closed", "draft", "id"
@@ -55,7 +56,8 @@ def between(subject: Subject, content: Content, row: Row) -> list[Difference]:
     ]
     if row.draft:
         found.append(Difference(DRAFT, "false", "true"))
-    if (known := subject.known_id) and row.gis_id != known:
+    keeps_its_id = not isinstance(subject.recipe, PartOfWhole)  # our own update may renew a part's
+    if keeps_its_id and (known := subject.known_id) and row.gis_id != known:
         found.append(Difference(ID, known, row.gis_id))
     return found
 
