@@ -24,6 +24,7 @@ from gisrelay.simulations.invariants.settles import Settles
 from gisrelay.simulations.invariants.true_diffs import TrueDiffs
 from gisrelay.simulations.invariants.true_drift import TrueDrift
 from gisrelay.simulations.invariants.true_files import TrueFiles
+from gisrelay.simulations.invariants.true_matches import TrueMatches
 from gisrelay.simulations.invariants.true_statuses import TrueStatuses
 from gisrelay.simulations.invariants.whole_exports import WholeExports
 
@@ -31,6 +32,7 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     NoDuplicates,
     NoLostFields,
     TrueStatuses,
+    TrueMatches,
     TrueFiles,
     TrueDrift,
     TrueDiffs,

@@ -23,6 +23,9 @@ _SHOWN = {
     Kind.METER: Milestone.DRIFT_OF_A_METER,
     Kind.BILL: Milestone.DRIFT_OF_A_BILL,
     Kind.READING: Milestone.DRIFT_OF_A_READING,
+    Kind.SERVICE: Milestone.DRIFT_OF_A_SERVICE,
+    Kind.SUPPLY_CONTRACT: Milestone.DRIFT_OF_A_CONTRACT,
+    Kind.SUPPLY_ADDRESS: Milestone.DRIFT_OF_AN_ADDRESS,
 }
 
 

@@ -9,7 +9,7 @@ from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.domain.values import Data
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import by_number
-from gisrelay.simulations.trials.content import facts, without_files
+from gisrelay.simulations.trials.content import facts, in_full, without_files
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import cleared
 
@@ -48,7 +48,7 @@ class Durable(Invariant):
 def _is_kept(content: Content, written: Data) -> bool:
     """Return whether the stored content is what the host submitted."""
     stored = without_files(shown(content.data, content.links))
+    stored = in_full({"context": {"element": content.element}, "data": stored})
     # The relay adds the key of a bill's only payment details, which the host did not give.
-    return facts(stored | {"PaymentInformationKey": None}) == facts(written) and set(
-        content.cleared
-    ) == cleared(written)
+    is_equal = facts(stored | {"PaymentInformationKey": None}) == facts(written)
+    return is_equal and {n.removeprefix("LoadObject.") for n in content.cleared} == cleared(written)

@@ -27,7 +27,8 @@ class NoDuplicates(Invariant):
         self._check_live_rows(evidence)
         self._check_bank_reports(evidence)
         for name, writes in evidence.writes.items():
-            if not evidence.is_forced(name):
+            # `true-matches` judges the lines of a match.
+            if not (evidence.is_forced(name) or name[1].startswith("match")):
                 for earlier, later in pairwise(writes):
                     self._compare(evidence, name, earlier, later)
 
@@ -83,8 +84,10 @@ class NoDuplicates(Invariant):
     def _check_bank_reports(self, evidence: Evidence) -> None:
         """Check that the relay sent no payment which it could see that a bank had reported."""
         for guid, name in evidence.ledger.twins.items():
-            (twin,) = evidence.gis.register.named[guid].writes
-            for send, _ in () if evidence.is_forced(name) else evidence.writes[name]:
+            twin, *annulled = evidence.gis.register.named[guid].writes
+            for send, write in () if evidence.is_forced(name) else evidence.writes[name]:
+                if is_ended(write.data) or any(each.at <= write.at for each in annulled):
+                    continue
                 if twin.at > send.seen_at:
                     evidence.ledger.reached.add(Excuse.LATE_TWIN)
                 else:
@@ -135,7 +138,7 @@ def _may_follow(evidence: Evidence, old: Write, new: Write) -> bool:
     """Return whether a record may go on in a new row: its old row is gone, or its meter changed."""
     things = evidence.gis.register.named
     moved = new.kind is Kind.READING and things[old.guid].parent != things[new.guid].parent
-    return moved or is_ended_for_good(old.data)
+    return moved or is_ended_for_good(old.data) or "Deleted" in old.data
 
 
 def _has_ended(evidence: Evidence, name: Name, latest: Write) -> bool:

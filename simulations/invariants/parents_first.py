@@ -11,9 +11,12 @@ from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.content import is_ended_for_good, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.milestones import Milestone
 
 _OWN_IDS = ("PaymentDocumentID", "DeviceDataToUpdate/MeteringDeviceVersionGUID")
-_REFUSED_NUMBER = re.compile("has no (flat|account|meter)|is ambiguous|is annulled")
+_SERVICE = "ServiceType"
+_IN_A_MATCH = {"payment": "NotificationsOfOrderExecutionGUID", "bill": "PaymentDocumentID"}
+_REFUSED_NUMBER = re.compile("has no (flat|account|meter)|is ambiguous|(?<!payment )is annulled")
 
 
 class ParentsFirst(Invariant):
@@ -30,16 +33,37 @@ class ParentsFirst(Invariant):
         for _, element, (name, item) in evidence.sent:
             self._check_parents(evidence, positions, element, name, item)
             data = evidence.ledger.items[name, item].data
-            for field, wanted in references(data, "book"):
-                entries = evidence.gis.books.entries(wanted["book"], None)
-                editions = {each.guid for each in entries if each.code == wanted["code"]}
-                if any(text(each, "GUID") not in editions for each in element.iter("{*}" + field)):
-                    self.violated(f"item {item} has a {field} that is not {wanted}", name)
+            self._check_books(evidence, positions, element, name, item)
 
             named = (evidence.gis.register.named.get(text(element, path)) for path in _OWN_IDS)
             ended = set() if is_ended_for_good(data) else positions.ended(name, item)
             if any(thing and thing.guid in ended for thing in named):
                 self.violated(f"item {item} names the row that an earlier item ended", name)
+
+    def _check_books(
+        self,
+        evidence: Evidence,
+        positions: "_LogPositions",
+        element: Element,
+        name: Name,
+        item: int,
+    ) -> None:
+        """Check that each element of a book in an item is an edition of one that the host named."""
+        data, books = evidence.ledger.items[name, item].data, evidence.gis.books
+        editions: dict[str, set[str]] = defaultdict(set)
+        for field, wanted in references(data, "book"):
+            entries = [n for org in (None, name[0]) for n in books.entries(wanted["book"], org)]
+            editions[field] |= {each.guid for each in entries if each.code == wanted["code"]}
+        named = evidence.gis.register.named
+        for field, parent in references(data, "ref"):
+            if field == _SERVICE:
+                evidence.ledger.reached.add(Milestone.BILLED_BY_KEY)
+                ids = positions.accepted_before(name, item, (name[0], parent["ref"]))
+                rows = {named[each].guid for each in ids if each}
+                editions[field] |= {guid for guid, thing in named.items() if thing.guid in rows}
+        for field, allowed in editions.items():
+            if any(text(each, "GUID") not in allowed for each in element.iter("{*}" + field)):
+                self.violated(f"item {item} has a {field} that is not the one it names", name)
 
     def _check_numbers(self, evidence: Evidence) -> None:
         """Check that no number was refused, unless an operator had taken its record away."""
@@ -63,10 +87,13 @@ class ParentsFirst(Invariant):
     ) -> None:
         submitted = evidence.ledger.items[name, item]
         for field, parent in references([submitted.data, submitted.context], "ref"):
+            if field == _SERVICE:  # `_check_books` judges it
+                continue
             rows = positions.rows_for(name, item, (name[0], parent["ref"]))
             if name in evidence.ledger.by_number:
                 rows |= _rows_before_the_record(evidence, name, item, (name[0], parent["ref"]))
-            sent = _sent_id(element, field)  # a meter's update leaves out what cannot change
+            # A meter's update leaves out what cannot change.
+            sent = _sent_id(element, _IN_A_MATCH.get(field, field))
             thing = evidence.gis.register.named.get(sent or "")
             if not rows:
                 self.violated(f"item {item} left before {parent['ref']} had its id", name)
@@ -106,8 +133,7 @@ class _LogPositions:
             while earlier and versions[earlier[-1]].data == again.data:
                 accepted = earlier.pop()
                 original = versions[accepted].retry_of or accepted
-        left, asked = self._batched[child, item], self._submitted[child, original]
-        rows = {event.gis_id for place, event in self._accepted[parent] if place < left}
+        rows, asked = self.accepted_before(child, item, parent), self._submitted[child, original]
         for number, version in self._ledger.versions(parent).items():
             stands = self._ledger.status(parent, number) is not Status.CANCELLED
             if (
@@ -117,6 +143,11 @@ class _LogPositions:
             ):
                 rows -= self.ended(parent, number)
         return rows
+
+    def accepted_before(self, child: Name, item: int, parent: Name) -> set[str | None]:
+        """Return the GIS ids that the parent had been accepted under when the item was batched."""
+        left = self._batched[child, item]
+        return {event.gis_id for place, event in self._accepted[parent] if place < left}
 
     def ended(self, name: Name, before_item: int) -> set[str | None]:
         """Return the GIS ids of the rows that a record's earlier items ended for good."""

@@ -72,6 +72,9 @@ class ChainedAndPrivate(Invariant):
         guids = [str(guid) for guid, (other, _) in evidence.carried.items() if other == name]
         traces = [each.encode() for each in (name[1], *guids)]
         own = _streams_of(evidence, name[0])  # another organisation has the same keys
+        # A payment's match keeps the key that the host wrote in it, as any child does.
+        match = name[0], name[1].replace("payment", "match", 1)
+        own -= {stream for stream, each in evidence.names.items() if each == match != name}
         with self.box.store.read() as tx:
             for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
                 if stream in own and any(trace in content for trace in traces):

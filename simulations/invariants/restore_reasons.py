@@ -52,7 +52,7 @@ def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
     """Return whether a restore forgot an import of the item's operation, organisation and house."""
     return any(
         (send.name[0], send.submitted.operation) == (name[0], item.submitted.operation)
-        and send.submitted.context[HOUSE] == item.house
+        and send.submitted.context.get(HOUSE, "") == item.house
         for send in evidence.ledger.lost.values()
     )
 

@@ -43,12 +43,13 @@ def _rows(evidence: Evidence, run: DiffRun, name: Name) -> Iterator[Thing]:
     item = run.versions[name]
     submitted = ledger.items[name, item]
     yield from (named[write.guid] for send, write in evidence.writes[name] if send.item == item)
-    if name[1].startswith(("reading", "payment", "answer")):
+    if name[1].startswith(("reading", "payment", "answer", "match")):
         return  # nothing but our own write ties such a row to a record
     numbers = {value for _, value in facts(submitted.data)}
     known = {each.gis_id for at, each in ledger.heard.items() if at[0] == name and at[1] < item}
     for thing in ledger.rows_like(evidence.gis, name):
-        is_here = all(submitted.context[HOUSE] in write.houses for write in thing.writes)
+        house = submitted.context.get(HOUSE)  # a service lies in none
+        is_here = not house or all(house in write.houses for write in thing.writes)
         is_ours = ledger.number_of(thing) in numbers and thing.guid not in ledger.strangers
         if is_ours and (is_here or thing.guid in known):
             yield thing

@@ -4,6 +4,7 @@ from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Basis, Checked, Status
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.changes import RowStory
 from gisrelay.simulations.trials.content import is_ended_for_good
@@ -25,6 +26,8 @@ class TrueStatuses(Invariant):
             if _was_knowably_applied(evidence, name, item):
                 self.violated(f"item {item} was cancelled before a restore, and sent after", name)
         for (name, item), outcome in evidence.ledger.heard.items():
+            if outcome.operation == MATCHES:  # `true-matches` judges it
+                continue
             if outcome.basis is Basis.OPERATOR and outcome.status is not Status.CANCELLED:
                 continue
             if outcome.status is not Status.ACCEPTED and _was_knowably_applied(
@@ -59,10 +62,11 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
     since = 0 if evidence.is_forced(name) else submitted.at
     held = []
     for thing in (register.named[row] for row in sorted(rows) if row in register.named):
-        if thing.kind is Kind.PAYMENT and _is_the_same_money(evidence, name, thing):
+        is_paid = thing.kind is Kind.PAYMENT and not is_ended_for_good(submitted.data)
+        if is_paid and _is_the_same_money(evidence, name, thing):
             return True
         # An equal payment that this record did not write is another payment.
-        if thing.kind is Kind.PAYMENT and since and name not in evidence.writers(thing):
+        if is_paid and since and name not in evidence.writers(thing):
             continue
         earlier = [write for write in thing.writes if write.at < since]
         held += thing.writes[max(len(earlier) - 1, 0) :]

@@ -7,17 +7,26 @@ from gisrelay.domain.message.events import Acked
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.timing import WATCH_SECONDS
+from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.restore_reasons import restore_explains
+from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
-from gisrelay.simulations.trials.content import is_draft, is_ended_for_good, leaves, references
+from gisrelay.simulations.trials.content import (
+    is_draft,
+    is_ended,
+    is_ended_for_good,
+    leaves,
+    references,
+)
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name, lookalike_group
 
 _PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|has not been)")
 _CHILD = re.compile(r"waits for '(.+?)' of \w+, which (?:was submitted for the row|is not settled)")
+_TURN = re.compile(r"waits for '(.+?)' of \w+, whose outcome decides")
 _PLACE = re.compile(r"waits for (house|Entrance) ")
 
 
@@ -35,7 +44,7 @@ def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> boo
         # If GIS stored it after an operator had ruled otherwise, the relay does not look again.
         things = evidence.gis.held(kind, name[0])
         return all(any(map(evidence.is_forced, evidence.writers(each))) for each in things)
-    if found := _CHILD.match(reason):
+    if found := _CHILD.match(reason) or _TURN.match(reason):
         child = (name[0], found[1])
         return not all(evidence.ledger.status(child, n) for n in evidence.ledger.versions(child))
     return "GIS refused to end" in reason and _follows_a_refused_ending(evidence, name, item)
@@ -73,7 +82,9 @@ def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> boo
     is_replaced = any(
         is_ended_for_good(versions[n].data) for n in versions if accepted <= n < max(versions)
     )
-    return said in truly and (not accepted or is_replaced)
+    # A change to a bill or a service may give it another id.
+    may_be_renewed = parent[1].startswith(("bill", "service")) and not all(statuses.values())
+    return said in truly and (not accepted or is_replaced or may_be_renewed)
 
 
 def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool:
@@ -88,6 +99,8 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
     """Return whether read-back really could not decide an item that it left to an operator."""
     submitted = evidence.ledger.items[name, item.number]
     data, applied = submitted.data, evidence.was_applied(name, item.number)
+    if submitted.operation == MATCHES:
+        return _cannot_be_finished(evidence, name, item)
     if item.finding is Finding.NO_RECIPE:
         return sum(field == "DateValue" for field, _ in leaves(data)) > 1
     if submitted.operation == PAYMENTS and item.finding is Finding.NOT_COVERED:
@@ -104,6 +117,23 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         is_ours = any(references(data, "ref"))  # premises that we sent are known to be in the house
         return names_no_house and not is_ours and (not applied or "Closed" in data)
     return item.finding is Finding.OTHER and _has_another_writer(evidence, name, item)
+
+
+def _cannot_be_finished(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether a match that may be stored in part met something that it cannot get past.
+
+    That is a payment which exports did not show, a parent that has ended, or another's lines.
+    """
+    gis, number = evidence.gis, name[1].split()[1]
+    kinds = (Kind.PAYMENT, Kind.BILL, Kind.ACKNOWLEDGMENT)
+    is_unseen = _hides_our_payments(evidence) or gis.director.played[Fault.BLANK_EXPORT] > 1
+    rows = [
+        n for kind in kinds for n in evidence.ledger.rows_like(gis, (name[0], f"{kind} {number}"))
+    ]
+    has_ended = any(is_ended(n.data) for n in rows if n.kind is not Kind.ACKNOWLEDGMENT)
+    lines = (write for n in rows if n.kind is Kind.ACKNOWLEDGMENT for write in n.writes)
+    is_shared = any((send := evidence.send_of(write)) is None or send.loss for write in lines)
+    return bool(item.doubted) and (is_unseen or has_ended or is_shared)
 
 
 def _has_another_writer(evidence: Evidence, name: Name, item: Item) -> bool:

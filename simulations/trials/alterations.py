@@ -1,22 +1,36 @@
 """Simulates staff who change, in the portal, the very fields that accepted records give."""
 
+from datetime import date, timedelta
 from random import Random
 
 from gisrelay.adapters.soap.xml import Element
-from gisrelay.domain.values import Data
+from gisrelay.domain.values import Data, repeated
+from gisrelay.simulations.fake_gis import codes
+from gisrelay.simulations.fake_gis.codes import RefusedError
+from gisrelay.simulations.fake_gis.kinds.acknowledgments import is_matched
 from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT
+from gisrelay.simulations.fake_gis.kinds.supply_contracts import TERMS
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials import changes
 from gisrelay.simulations.trials.conditions import HOUSES
-from gisrelay.simulations.trials.content import is_draft, is_ended
+from gisrelay.simulations.trials.content import is_draft
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, Name
-from gisrelay.simulations.trials.staff import Staff
+from gisrelay.simulations.trials.staff import Staff, is_editable
 from gisrelay.simulations.trials.steps import CANARY, CLOSING, Alter, Alteration, house_guid
 
-_KINDS = (Kind.ACCOUNT, Kind.PREMISES, Kind.METER, Kind.BILL, Kind.READING)
+_KINDS = (
+    Kind.ACCOUNT,
+    Kind.PREMISES,
+    Kind.METER,
+    Kind.BILL,
+    Kind.READING,
+    Kind.SERVICE,
+    Kind.SUPPLY_CONTRACT,
+    Kind.SUPPLY_ADDRESS,
+)
 _ROWS_OF_A_KIND = 3
 
 
@@ -59,8 +73,8 @@ class Alterations:
         if may_look_ours and not changes.is_settled(self._ledger, name):
             return False
         if how is Alteration.PUT_BACK:
-            return thing.element in self._undoing
-        is_live = not is_ended(thing.data) and not is_draft(thing.data)
+            return thing.element in self._undoing and is_editable(self._box.gis, thing)
+        is_live = is_editable(self._box.gis, thing) and not is_draft(thing.data)
         is_lone_account = name[1].startswith(CANARY)  # a month's accounts have children
         return is_live and (how is Alteration.RETYPE or is_lone_account)
 
@@ -75,14 +89,21 @@ class Alterations:
             typed = {"Accommodation": [{"FIASHouseGuid": random.choice(elsewhere)}]}
         else:
             typed = _retyped(thing, given, len(gis.register.writes), random)
-        if thing.kind is Kind.BILL and thing.guid in gis.register.matched:
+        if thing.kind is Kind.BILL and is_matched(gis.register, thing):
             return  # GIS may have to withdraw a bill to correct it, which it refuses for this one
         held = thing.data[PASSPORT] if thing.kind is Kind.METER else thing.data
-        Staff(gis, self._box.relay.ports.codec, thing.org).edit(thing, typed)
-        if how is not Alteration.PUT_BACK:
-            self._undoing[gis.register.writes[-1].element] = {
-                field: held.get(field) for field in typed
-            }
+        held = held["Pair"] if thing.kind is Kind.SUPPLY_ADDRESS else held
+        before = len(gis.register.writes)
+        try:
+            Staff(gis, self._box.relay.ports.codec, thing.org).edit(thing, typed)
+        except RefusedError as refusal:  # a bill's service may have been changed or deleted
+            if refusal.args[0] in (codes.SERVICE_DELETED, codes.STALE_VERSION):
+                return
+            raise
+        # A contract that was prolonged cannot be shortened again.
+        if how is not Alteration.PUT_BACK and thing.kind is not Kind.SUPPLY_CONTRACT:
+            *_, left = (each for each in gis.register.writes[before:] if each.kind is thing.kind)
+            self._undoing[left.element] = {field: held.get(field) for field in typed}
 
 
 def _retyped(thing: Thing, given: Data, serial: int, random: Random) -> Data:
@@ -95,10 +116,18 @@ def _retyped(thing: Thing, given: Data, serial: int, random: Random) -> Data:
             return {"MeteringDeviceModel": f"СВ-7{serial}"}
         case Kind.READING:
             return {"MeteringValue": number}
+        case Kind.SERVICE:
+            return {"SortOrder": str(500 + serial)}
+        case Kind.SUPPLY_CONTRACT:
+            ends = date.fromisoformat(thing.data[TERMS]["ComptetionDate"][:10])
+            return {"ComptetionDate": str(ends + timedelta(days=serial))}
+        case Kind.SUPPLY_ADDRESS:
+            return {"StartSupplyDate": str(date(2026, 2, 1) + timedelta(days=serial))}
         case Kind.BILL:
-            line = thing.data["ChargeInfo"]["HousingService"]
+            first, *others = repeated(thing.data["ChargeInfo"])
+            line = first["HousingService"]
             change = {random.choice(["Rate", "TotalPayable"]): number}
-            return {"ChargeInfo": {"HousingService": line | change}}
+            return {"ChargeInfo": [{"HousingService": line | change}, *others]}
     choices: list[Data] = [{"TotalSquare": number}]
     if "ResidentialSquare" in given:
         choices += [{"ResidentialSquare": number}, {"ResidentialSquare": None}]

@@ -6,6 +6,7 @@ by its own name without its path, which is unique enough in a trial's records.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from gisrelay.domain.record.events import Status
@@ -69,12 +70,13 @@ class RowStory:
         else:
             row = gis_id
         self.writes = evidence.history_of(row) if row else []
+        self.writes = _until_annulled(evidence, self.writes)
         own = [
             write for send, write in evidence.writes[name] if send.item == item and not send.loss
         ]
         self._first = next((n for n, write in enumerate(self.writes) if write in own), 0)
 
-        data = submitted.data
+        data = content.meant(submitted.data)
         self._given: Fields = by_name(data) | {CLOSED: {str(content.is_ended(data)).lower()}}
         self._given[ID] = {gis_id or row}
         self._cleared = set(map(field_name, fields.cleared(data)))
@@ -106,13 +108,27 @@ class RowStory:
             since = place
             while since and states[since - 1].get(field) == held.get(field):
                 since -= 1
+            # A bill has several lines with one field, of which some may be unchanged.
+            values = held.get(field, set()) - self._given.get(field, set())
             is_compared = field in self._given or field in self._cleared
-            found[field] = Change(held.get(field, set()), self.writes[since], is_compared)
+            found[field] = Change(values, self.writes[since], is_compared)
         return found
+
+
+def _until_annulled(evidence: Evidence, writes: list[Write]) -> list[Write]:
+    """Return a row's writes. An address also ends, from outside, when its contract is annulled."""
+    if not writes or writes[-1].kind is not Kind.SUPPLY_ADDRESS or not writes[-1].data:
+        return writes
+    things, last = evidence.gis.register.named, writes[-1]
+    ending = things[str(things[last.guid].parent)].writes[-1]
+    if not content.is_ended(ending.data):
+        return writes
+    data = last.data | {"DeleteObject": "true"}
+    return [*writes, replace(last, at=ending.at, message_guid=None, transport_guid=None, data=data)]
 
 
 def _held(write: Write) -> Fields:
     # GIS keeps a reading's meter beside the reading, and nobody can change it.
     whole: Fields = {CLOSED: {str(content.is_ended(write.data)).lower()}, ID: {write.guid}}
     meter: Fields = {"MeteringDeviceRootGUID": {""}} if write.kind is Kind.READING else {}
-    return by_name(write.data) | whole | meter
+    return by_name(content.held_after(write)) | whole | meter

@@ -79,7 +79,7 @@ class Comparing:
     def _subjects(self) -> list[_Subject]:
         """Return each organisation, operation and house that the host has submitted records of."""
         items = self._ledger.items.items()
-        return sorted({_Subject(at[0][0], n.operation, n.context[HOUSE]) for at, n in items})
+        return sorted({_Subject(at[0][0], n.operation, n.context.get(HOUSE)) for at, n in items})
 
     def _diff(
         self, subject: _Subject, patience: float, *, fresh: bool, is_final: bool = False

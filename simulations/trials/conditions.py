@@ -59,6 +59,7 @@ class Conditions:
     longest_hang_seconds: float = 0
     endless_hangs: float = 0
     page_size: int = 100
+    address_pages_mended_after: float | None = None  # seconds; see `SECOND_ADDRESS_PAGE_FAILS`
     handler_failures: float | None = None  # how often the host's handler raises, if it has one
 
 
@@ -76,6 +77,9 @@ def build_sandbox(conditions: Conditions) -> Sandbox:
     gis = box.gis
     gis.assumptions = replace(conditions.assumptions)
     gis.variants.update(conditions.variants)
+    if (seconds := conditions.address_pages_mended_after) is not None:
+        mend = partial(gis.variants.discard, Variant.SECOND_ADDRESS_PAGE_FAILS)
+        box.machine.scheduler.after(seconds, mend)
     gis.processing_seconds = conditions.processing_seconds
     gis.page_size = conditions.page_size
     gis.director.rates = dict(conditions.faults)

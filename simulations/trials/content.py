@@ -16,7 +16,11 @@ Fact: TypeAlias = tuple[str, object]
 
 CLEAR = {"clear": True}
 
-_ENDINGS = frozenset({"Closed", "AnnulmentReason", "ArchivingReason", "Withdraw"})
+_ENDINGS = frozenset(
+    {"Closed", "AnnulmentReason", "ArchivingReason", "Withdraw", "Deleted", "ReasonOfAnnulment"}
+    | {"DeleteObject", "Cancel", "CancellationDate", "Cancelled"}
+)
+_SERVICE_MARKS = ("Book", "Code", "Name")
 _BY_NUMBER = ("flat", "account", "serial")
 _OFFSET_OF_A_DATE = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[+-]\d\d:\d\d$")
 _DECIMAL = re.compile(r"\d+(\.\d+)?")
@@ -67,6 +71,34 @@ def without_files(data: Data) -> Data:
     return data | {"responseData": {k: v for k, v in answer.items() if k != "additionalFile"}}
 
 
+def in_full(record: Data) -> Data:
+    """Return a record's data. Only its context says that a service is deleted or recovered."""
+    element = record["context"].get("element", "")
+    if element.startswith(("Delete", "Recover")):
+        return {"Deleted": element.startswith("Delete")}
+    data: Data = record["data"]
+    return data
+
+
+def meant(data: Data) -> Data:
+    """Return a version's data as the fields that its row is to have."""
+    if until := data.get("RollOverContract", {}).get("RollOverDate"):
+        return {"SupplyResourceContract": {"ComptetionDate": until}}
+    return data
+
+
+def held_after(write: Write) -> Data:
+    """Return what a write left in its row, in the words that a record has for it."""
+    data = write.data
+    if write.kind is Kind.SERVICE:
+        own = {name: value for name, value in data.items() if name not in _SERVICE_MARKS}
+        heading = data["Code"].rpartition(".")[0]
+        return {"Deleted": "false"} | own | ({"ParentCode": heading} if heading else {})
+    if write.kind is Kind.SUPPLY_ADDRESS:
+        return data or {"DeleteObject": "true"}
+    return data | {"Cancel": "true"} if "CancellationDate" in data else data
+
+
 def facts(data: Data) -> set[Fact]:
     """Return the data's facts, which are equal whether the host wrote it or XML carried it."""
     return {(field, normalised(value)) for field, value in leaves(data)}
@@ -83,17 +115,20 @@ def facts_of(thing: Thing, write: Write) -> set[Fact]:
     elif thing.kind is Kind.DEBT_REQUEST:
         action = "Send" if "responseData" in write.data else "Revoke"
         implied = {"subrequestGUID": thing.guid, "actionType": action}
-    return facts(write.data | implied)
+    return facts(held_after(write) | implied)
 
 
 def is_ended(data: Data) -> bool:
-    """Return whether a record's or a row's content is closed, annulled, archived or withdrawn."""
-    return any(field in _ENDINGS for field, _ in leaves(data)) or "Closed" in data
+    """Return whether a record's or a row's content has ended. A deleted address holds nothing."""
+    if not data or "Closed" in data:
+        return True
+    said = (field for at, each in data.items() for field, n in leaves(each, at) if n is not False)
+    return not _ENDINGS.isdisjoint(said)
 
 
 def is_ended_for_good(data: Data) -> bool:
-    """Return whether the content has ended for good. Only a closed account can be opened again."""
-    return is_ended(data) and "Closed" not in data
+    """Return whether the content has ended for good. An account or a service can come back."""
+    return is_ended(data) and "Closed" not in data and "Deleted" not in data
 
 
 def is_draft(data: Data) -> bool:

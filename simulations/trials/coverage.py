@@ -6,7 +6,7 @@ from typing import Any
 
 from gisrelay.domain import organisation
 from gisrelay.domain.export import state as export_state
-from gisrelay.domain.export.events import Ordered
+from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.message import state as message_state
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.organisation import Paused
@@ -81,6 +81,9 @@ def reached(evidence: Evidence, steps: Iterable[Step]) -> Counter[Cell]:
     upheavals = [_UPHEAVALS[type(step)] for step in steps if type(step) in _UPHEAVALS]
     cells = Counter(("fault", str(fault)) for fault in (*played, *upheavals))
     cells.update(map(cell_of, evidence.gis.variants | evidence.ledger.reached))
+    dated = {n.originator_id for n, e in evidence.events(Ordered) if e.purpose is Purpose.BY_DATE}
+    if any(n.originator_id in dated and not e.errors for n, e in evidence.events(Ended)):
+        cells[cell_of(Milestone.READ_BY_DATE)] = 1
     for stream in evidence.streams.values():
         events = [recorded.event for recorded in stream]
         if isinstance(events[0], Created):

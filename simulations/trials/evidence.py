@@ -1,7 +1,7 @@
 """Joins what the invariants compare: the trial's ledger, the relay's log, and the fake's writes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise, product, takewhile
 from math import inf
@@ -18,10 +18,13 @@ from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.requests import POLL, Request
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.supply import ADDRESSES, CONTRACTS
 from gisrelay.simulations.trials import content, fields
 from gisrelay.simulations.trials.ledger import Ledger, Name, Send, lookalike_group
 
 _Event = TypeVar("_Event")
+
+_RENEWED = (Kind.BILL, Kind.SUPPLY_ADDRESS)
 
 
 class Applied(NamedTuple):
@@ -102,7 +105,7 @@ class Evidence:
         """The writes that GIS applied for each record, in order."""
         found = defaultdict(list)
         for write in filter(self._takes_effect, self.gis.register.writes):
-            if send := self.send_of(write):
+            if (send := self.send_of(write)) and not _is_in_passing(send, write):
                 found[send.name].append(Applied(send, write))
         return found
 
@@ -111,15 +114,16 @@ class Evidence:
         return self._send(write.transport_guid)
 
     def applied_to(self, thing: Thing) -> list[Applied]:
-        """Return the relay's writes to one thing in GIS."""
-        return [Applied(send, write) for write in thing.writes if (send := self.send_of(write))]
+        """Return the relay's writes to one thing in GIS, less those made in passing."""
+        ours = (Applied(send, write) for write in thing.writes if (send := self.send_of(write)))
+        return [each for each in ours if not _is_in_passing(*each)]
 
     def writers(self, thing: Thing) -> set[Name]:
         """Return the records whose items GIS applied to a thing."""
         return {send.name for send, _ in self.applied_to(thing)}
 
     def row_of(self, write: Write) -> str:
-        """Return the original id of a written row. Correcting a bill may give it a new id."""
+        """Return the original id of a written row. A bill or an address may get a new id."""
         guid = write.guid
         while guid in self._corrections:
             guid = self._corrections[guid].guid
@@ -137,10 +141,10 @@ class Evidence:
         """Return the writes to the row that has, or once had, that id."""
         if (thing := self.gis.register.named.get(guid)) is None:
             return []
-        if thing.kind is not Kind.BILL:
+        if thing.kind not in _RENEWED:
             return list(thing.writes)
         row = self.row_of(thing.writes[0])
-        return next(each for each in self.row_histories(Kind.BILL) if each[0].guid == row)
+        return next(each for each in self.row_histories(thing.kind) if each[0].guid == row)
 
     @cached_property
     def spans(self) -> dict[str, tuple[float, float]]:
@@ -163,7 +167,7 @@ class Evidence:
     def shows(self, writes: Sequence[Write], name: Name, item: int) -> bool:
         """Return whether any of these writes left GIS holding an item's content."""
         submitted, things = self.ledger.items[name, item], self.gis.register.named
-        for data in self._resolutions(name[0], submitted.data):
+        for data in self._resolutions(name[0], content.meant(submitted.data)):
             held: dict[object, set[content.Fact]] = defaultdict(set)
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
@@ -174,6 +178,7 @@ class Evidence:
                     # GIS stores each value of an item as its own reading, so join them by message.
                     whole = write.message_guid if write.kind is Kind.READING else place
                     held[whole] |= content.facts_of(things[write.guid], write)
+                    held[whole] |= self._facts_of_addresses(write)
             if any(content.facts(data) <= each for each in held.values()):
                 return True
         return False
@@ -184,13 +189,23 @@ class Evidence:
 
     @cached_property
     def _corrections(self) -> dict[str, Write]:
-        """The withdrawals that GIS made in order to correct a bill, by the bill's new id."""
+        """The endings that GIS made in order to give a bill or an address a new id, by that id."""
         pairs = pairwise(self.gis.register.writes)
         return {
             new.guid: old
             for old, new in pairs
-            if new.kind is Kind.BILL and new.sent is old.sent and new.guid != old.guid
+            if new.kind in _RENEWED and new.kind is old.kind and new.sent is old.sent
+            if content.is_ended(old.data) and not content.is_ended(new.data)
         }
+
+    def _facts_of_addresses(self, write: Write) -> set[content.Fact]:
+        """Return the facts of the addresses that a contract had after a write."""
+        if write.kind is not Kind.SUPPLY_CONTRACT:
+            return set()
+        addresses = self.gis.register.under(Kind.SUPPLY_ADDRESS, write.guid)
+        held = filter(None, (each.as_of(write.at) for each in addresses))
+        # The key by which an import's address names its subject is not kept.
+        return content.facts({"PairKey": 1}).union(*(content.facts(each.data) for each in held))
 
     def _takes_effect(self, write: Write) -> bool:
         return not content.is_draft(write.data) and write not in self._corrections.values()
@@ -215,13 +230,22 @@ class Evidence:
         for ids in product(*choices):
             yield content.resolved(data, dict(zip(refs, ids, strict=True)).get)
 
-    def _ids(self, parent: Name, field: str) -> set[str]:
+    def _ids(self, parent: Name, field: str) -> Collection[object]:
         """Return every id that `field` may hold when it refers to this parent."""
         heard = self.ledger.heard.items()
         ids = {each.gis_id for (name, _), each in heard if name == parent and each.gis_id}
+        if field == "ServiceType":  # a service is compared by its code, whatever the version
+            codes = {self.gis.register.named[each].data["Code"] for each in ids}
+            return [{"Code": code} for code in sorted(codes)]
         if field == "ServiceID":
             return {service_id(self.gis.register.accounts[each]) for each in ids}
         return ids
+
+
+def _is_in_passing(send: Send, write: Write) -> bool:
+    """Return whether a contract's import wrote to an address, or an address's to its contract."""
+    pair = send.submitted.operation, write.kind
+    return pair in ((CONTRACTS, Kind.SUPPLY_ADDRESS), (ADDRESSES, Kind.SUPPLY_CONTRACT))
 
 
 def _less_staffs_closing(account: Thing, write: Write, submitted: Data) -> Data:

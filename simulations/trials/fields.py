@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from gisrelay.domain.values import Data
-from gisrelay.simulations.trials.content import CLEAR, is_one_value, normalised
+from gisrelay.simulations.trials.content import CLEAR, is_one_value, meant, normalised
 
 Fields: TypeAlias = dict[str, set[object]]
 """The values of each field, by its dotted path. A path has no list indexes."""
 
-_WRAPPER = "DeviceDataToCreate"
+_WRAPPERS = ("DeviceDataToCreate", "LoadObject")
 
 # Each key lists fields that describe one thing, and its value the fields that identify that thing.
 _THINGS = {
@@ -26,7 +26,7 @@ _THINGS = {
 def values(data: Data) -> Fields:
     """Return the fields that have a value in a version, or in what GIS holds."""
     found: Fields = defaultdict(set)
-    for path, value in _walk(data.get(_WRAPPER, data), ""):
+    for path, value in _walk(_unwrapped(data), ""):
         if value != CLEAR:
             found[path].add(normalised(value))
     return dict(found)
@@ -34,7 +34,7 @@ def values(data: Data) -> Fields:
 
 def cleared(data: Data) -> set[str]:
     """Return the paths that a version gives as `{"clear": true}`."""
-    return {path for path, value in _walk(data.get(_WRAPPER, data), "") if value == CLEAR}
+    return {path for path, value in _walk(_unwrapped(data), "") if value == CLEAR}
 
 
 def things_named_by(paths: Iterable[str]) -> set[str]:
@@ -60,6 +60,10 @@ def holds(account: Data, submitted: Data, earlier: Data | None = None) -> bool:
     if "Closed" in submitted:  # GIS ignores the accommodation of a closed account
         return all(lies_in(path, ["Accommodation"]) for path in wrong)
     return not wrong and "Closed" not in account
+
+
+def _unwrapped(data: Data) -> Data:
+    return next((data[name] for name in _WRAPPERS if name in data), meant(data))
 
 
 def _walk(value: object, path: str) -> Iterator[tuple[str, object]]:

@@ -18,7 +18,7 @@ from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.month import DEBT_ANSWERS, Entry, Month, by_number
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials.content import is_ended_for_good, leaves, without_files
+from gisrelay.simulations.trials.content import in_full, is_ended_for_good, leaves, without_files
 from gisrelay.simulations.trials.ledger import HostExport, Ledger, Name, SubmittedItem
 from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.steps import (
@@ -81,7 +81,7 @@ class Host:
                 self._ledger.by_number |= step.by_number
                 self._run_job(step.entries)
             case Repeat():
-                if any(is_ended_for_good(record["data"]) for _, record in self._last_job):
+                if any(is_ended_for_good(in_full(record)) for _, record in self._last_job):
                     self._ledger.reached.add(Milestone.REPEATED_ENDING)
                 self._run_job(self._last_job, is_repeat=True, force=step.force)
             case Force():
@@ -140,7 +140,7 @@ class Host:
                 self._forcible[place[0]] = Entry(operation, record)
             if place in ledger.items:
                 continue
-            data, last = record["data"], ledger.items.get((place[0], item.number - 1))
+            data, last = in_full(record), ledger.items.get((place[0], item.number - 1))
             if force and last and last.data == data:
                 ledger.reached.add(Milestone.FORCED)
             files: tuple[bytes, ...] = ()

@@ -91,7 +91,14 @@ class DiffRun(NamedTuple):
     is_final: bool
 
 
-_KINDS = {"flat": Kind.PREMISES, "readings": Kind.READING, "answer": Kind.DEBT_REQUEST}
+_KINDS = {
+    "flat": Kind.PREMISES,
+    "readings": Kind.READING,
+    "answer": Kind.DEBT_REQUEST,
+    "contract": Kind.SUPPLY_CONTRACT,
+    "address": Kind.SUPPLY_ADDRESS,
+    "match": Kind.ACKNOWLEDGMENT,
+}
 _RESTORED = (
     "items",
     "heard",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, timedelta
 from random import Random
 
 from gisrelay.domain.timing import DAY_SECONDS
@@ -17,9 +18,11 @@ from gisrelay.simulations.trials.households import (
     amended,
     month_of,
     number_of,
+    payment_by_account,
 )
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.profiles import Profile
+from gisrelay.simulations.trials.sidelines import Sidelines
 from gisrelay.simulations.trials.steps import (
     Action,
     AnswerDebt,
@@ -48,6 +51,9 @@ from gisrelay.simulations.trials.workload import (
 )
 
 _ADOPTED = 9
+_PAYMENTS_FEED_SHARE = 0.07  # a round of it takes over a hundred calls
+_TAKINGS_SHARE = 0.3
+_FIRST_DAY = date(2026, 1, 1)
 _LEFT_BEHIND = ("house", "flat", "account", "meter", "bill")
 _DUE_DATES = (None, None, None, "2026-01-01", "2026-01-20")
 
@@ -56,18 +62,48 @@ def month_conditions(conditions: Conditions) -> Conditions:
     """Return the conditions with short export pages, and for some seeds with incoming work."""
     random = Random(f"month conditions {conditions.seed}")
     feeds = {feed: [org_guid(0)] for feed in ("readings", "debt_requests") if random.random() < 0.4}
+    page_size, days = random.choice([1, 2]), random.choice([4, 9])
+    if random.random() < _PAYMENTS_FEED_SHARE:
+        feeds, days = feeds | {"payments": [org_guid(0)]}, 15
+    incoming = {**feeds, "every": days * DAY_SECONDS} if feeds else {}
     return replace(
         conditions,
-        page_size=random.choice([1, 2]),
-        incoming={**feeds, "every": random.choice([4, 9]) * DAY_SECONDS} if feeds else {},
+        page_size=page_size,
+        incoming=incoming,
+        address_pages_mended_after=1.5 * DAY_SECONDS,
     )
 
 
 def draw_month(seed: int, profile: Profile) -> list[Step]:
     """Draw the steps of one seed's billing month."""
-    drawn = _Month(Random(f"month {seed}"), Random(f"files {seed}"), profile).steps()
+    drawn = _Month(seed, profile).steps()
     steps = list(_with_numbers(Random(f"numbers {seed}"), list(drawn)))
-    return with_a_restore(seed, profile, steps)
+    return with_a_restore(seed, profile, _with_takings(Random(f"takings {seed}"), steps))
+
+
+def _with_takings(random: Random, steps: list[Step]) -> list[Step]:
+    """Return the steps, for some seeds with a day's payments at once, to be read by date."""
+    entries = (each for step in steps if isinstance(step, Hand) for each in step.entries)
+    paid = {each.record["key"].split()[1]: each for each in entries if _is_paid_in_org_0(each)}
+    if not paid or random.random() >= _TAKINGS_SHARE:
+        return steps
+    place = len(steps) - random.choice([1, 4, 6])  # before one of the last waits
+    seconds = sum(step.seconds for step in steps[:place] if isinstance(step, Wait))
+    day = {"OrderDate": str(_FIRST_DAY + timedelta(seconds=seconds))}
+    takings = [
+        amended(payment, day)
+        for number in paid
+        for payment in (
+            month_of(0).payment(number, "15", serial=5),
+            month_of(0).payment(number, random.choice(["15", "16"]), serial=6),
+            payment_by_account(month_of(0), number, serial=7),
+        )
+    ]
+    return [*steps[:place], Hand(tuple(takings)), *steps[place:]]
+
+
+def _is_paid_in_org_0(entry: Entry) -> bool:
+    return entry.operation == PAYMENTS and entry.record["org"] == org_guid(0)
 
 
 def _with_numbers(random: Random, steps: list[Step]) -> Iterator[Step]:
@@ -87,9 +123,10 @@ def _with_numbers(random: Random, steps: list[Step]) -> Iterator[Step]:
         if not isinstance(step, Hand):
             yield step
             continue
-        new = {_name(each): each for each in step.entries if _name(each) not in submitted}
+        new = dict.fromkeys(name for name in map(_name, step.entries) if name not in submitted)
         submitted |= new.keys()
-        able = (name for name, each in new.items() if _parents(each) <= submitted - renumbered)
+        early = {_name(n) for n in step.entries if not _parents(n) <= submitted - renumbered}
+        able = (name for name in new if name not in early)
         yield replace(step, by_number=frozenset(name for name in able if random.random() < 0.5))
 
 
@@ -104,9 +141,10 @@ def _parents(entry: Entry) -> set[Name]:
 class _Month:
     """Draws the steps of a month in rounds, each a submission followed by waits and other steps."""
 
-    def __init__(self, random: Random, files: Random, profile: Profile) -> None:
-        self._files = files
-        self._random = random
+    def __init__(self, seed: int, profile: Profile) -> None:
+        self._files = Random(f"files {seed}")
+        self._sidelines = Random(f"sidelines {seed}")
+        self._random = random = Random(f"month {seed}")
         self._profile = profile
         self._orgs = random.choice([1, 1, 1, 2])
         self._submitted: list[Entry] = []
@@ -130,6 +168,8 @@ class _Month:
             random.choice(rounds[:3]).append(Hand((adopted,), adopt=True))
 
         payments = [each for story in stories for each in story if each.operation == PAYMENTS]
+        stories = Sidelines(self._sidelines).added_to(stories)
+        yield from self._faults_for_sidelines(stories)
         for steps, entries in zip(rounds, self._spread(stories, len(rounds)), strict=True):
             self._submitted += entries
             yield from steps
@@ -149,6 +189,7 @@ class _Month:
         for deed in (Deed.PAY_AT_A_BANK, Deed.ENTER_READINGS, Deed.ENTER_READINGS):
             yield Wait(duration(random, 10 * DAY_SECONDS))
             yield Outsider(deed)
+        yield Outsider(Deed.ANNUL_AT_A_BANK)
         yield Wait(duration(random, 20 * DAY_SECONDS))
 
     def _old_rows(self, stories: list[Story]) -> Iterator[OldRow]:
@@ -186,6 +227,22 @@ class _Month:
         ) and self._files.random() < 0.5:
             times = self._files.choice([1, 2, 7])  # seven are enough to pause, or to give up
             yield Script(self._files.choice(faults), FILE_STORE, times, self._files.randrange(2))
+
+    def _faults_for_sidelines(self, stories: list[Story]) -> Iterator[Script]:
+        """Script faults for the imports of services, contracts, addresses and matches."""
+        random = self._sidelines
+        faults = [each for each in self._profile.faults if each in (*ON_IMPORT, *ON_ITEM)]
+        keys = ("service", "contract", "address", "match")
+        firsts = (story[0] for story in stories if story)
+        for operation in sorted({n.operation for n in firsts if n.record["key"].startswith(keys)}):
+            if faults and random.random() < 0.5:
+                yield Script(
+                    random.choice(faults),
+                    operation,
+                    skip=random.randrange(2),
+                    stored=random.randrange(3),
+                    seconds=duration(random, 5 * DAY_SECONDS),
+                )
 
     def _spread(self, stories: list[Story], rounds: int) -> list[list[Entry]]:
         """Spread the stories' versions over the rounds, keeping each story's order.

@@ -6,8 +6,10 @@ from dataclasses import replace
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.events import Status
+from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import ACCOUNTS, DEBT_ANSWERS, PAYMENTS, READINGS
 from gisrelay.simulations.sandbox import Sandbox
+from gisrelay.simulations.supply import ADDRESSES
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, lookalike_group
@@ -19,7 +21,8 @@ _FITS = {
     Action.ERASE: (Status.ACCEPTED, Status.UNKNOWN),
     Action.CANCEL: (Status.PENDING, Status.UNKNOWN),
 }
-_CHILDLESS = (READINGS, PAYMENTS, DEBT_ANSWERS)
+_PAYMENT = "NotificationsOfOrderExecutionGUID"
+_CHILDLESS = (READINGS, PAYMENTS, DEBT_ANSWERS, MATCHES, ADDRESSES)
 
 
 def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
@@ -109,6 +112,7 @@ def _seen_in_portal(box: Sandbox, ledger: Ledger, record: Outcome) -> list[str]:
         return [
             each.guid for each in box.gis.accounts(record.org) if ledger.number_of(each) == number
         ]
-    return [
-        write.guid for send, write in Evidence(box, ledger).writes[name] if send.item == record.item
-    ]
+    own = [n for send, n in Evidence(box, ledger).writes[name] if send.item == record.item]
+    if record.operation == MATCHES:
+        return [f"{n.data[_PAYMENT]}/{n.data['PaymentDocumentID']}" for n in own]
+    return [write.guid for write in own]

@@ -6,7 +6,11 @@ from gisrelay.domain.operations import ITEM
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.gis import FakeGis
 from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT, VERSION
+from gisrelay.simulations.fake_gis.kinds.supply_contracts import LOAD, ROOT, STATUS, addresses
 from gisrelay.simulations.fake_gis.register import Kind, Thing
+from gisrelay.simulations.services import MUNICIPAL_SERVICES
+from gisrelay.simulations.supply import ADDRESSES, CONTRACTS
+from gisrelay.simulations.trials.content import is_ended
 
 _HOUSE = "FIASHouseGuid"
 _BANK_ID = "PaymentInformationGuid"
@@ -18,7 +22,12 @@ _OPERATIONS = {
     Kind.METER: "importMeteringDeviceData",
     Kind.BILL: "importPaymentDocumentData",
     Kind.READING: "importMeteringDeviceValues",
+    Kind.SERVICE: MUNICIPAL_SERVICES,
+    Kind.SUPPLY_CONTRACT: CONTRACTS,
+    Kind.SUPPLY_ADDRESS: ADDRESSES,
 }
+_UTILITIES = 51
+_OF_A_UTILITY = ("MunicipalServiceRef", "MainMunicipalServiceName", "MunicipalResourceRef")
 _ENTRANCE = ("EntranceNum", "HasNoEntrance")
 _IN_EVERY_METER_UPDATE = ("RemoteMeteringMode", "TemperatureSensor", "PressureSensor")
 
@@ -53,7 +62,7 @@ class Staff:
 
     def edit(self, thing: Thing, fields: Data) -> None:
         """Set top-level fields of a row, or fields of a meter's passport. None takes one away."""
-        house = min(thing.houses)
+        house = min(thing.houses, default="")
         match thing.kind:
             case Kind.PREMISES:
                 entrance = {name: thing.data[name] for name in _ENTRANCE if name in thing.data}
@@ -73,10 +82,28 @@ class Staff:
                     "OneRateDeviceValue": {xml.name(thing.element): [value]},
                 }
                 request = {_HOUSE: house, "MeteringDevicesValues": [of_meter]}
+            case Kind.SERVICE:
+                latest = self._gis.books.guid(_UTILITIES, thing.data["Code"], self._org)
+                kept = {name: thing.data[name] for name in _OF_A_UTILITY}
+                order = {"SortOrder": thing.data.get("SortOrder")} | fields
+                order = order if order["SortOrder"] else {"SortOrderNotDefined": True}
+                request = {"ImportMainMunicipalService": [kept | order | {"ElementGuid": latest}]}
+            case Kind.SUPPLY_CONTRACT:  # staff only prolong one
+                rolled = {"RollOverDate": fields["ComptetionDate"]}
+                request = {"Contract": [{ROOT: thing.guid, "RollOverContract": rolled}]}
+            case Kind.SUPPLY_ADDRESS:
+                loaded = {"ObjectGUID": thing.guid, LOAD: _with_dates(thing.data, fields)}
+                request = {ROOT: thing.parent, "ObjectAddress": [loaded]}
             case _:
                 held = thing.data | {"PayerInfo": thing.data["PayerInfo"] or {}}
                 request = {"Account": [held | fields | {"AccountGUID": thing.guid}]}
         self._enter(thing.kind, request)
+
+    def add_address(self, contract: Thing, flat: str) -> None:
+        """Add to a contract a flat that is supplied like its first address."""
+        first, *_ = addresses(self._gis.register, contract)
+        loaded = _with_dates(first.data, {}) | {"ApartmentNumber": flat}
+        self._enter(Kind.SUPPLY_ADDRESS, {ROOT: contract.guid, "ObjectAddress": [{LOAD: loaded}]})
 
     def _enter(self, kind: Kind, request: Data) -> Thing:
         operation = _OPERATIONS[kind]
@@ -86,6 +113,23 @@ class Staff:
         raw = self._codec.request(operation, Header(self._org, _ANY_GUID, 0), content)
         call = self._codec.send(operation, raw)
         return self._gis.enter(call.path, call.action, call.body)
+
+
+def is_editable(gis: FakeGis, thing: Thing) -> bool:
+    """Return whether staff can edit a row: it is in force, and if a service, then a utility."""
+    if is_ended(thing.data):
+        return False
+    if thing.kind is Kind.SUPPLY_ADDRESS:
+        return is_editable(gis, gis.register.named[str(thing.parent)])
+    if thing.kind is Kind.SERVICE:
+        return int(thing.data["Book"]) == _UTILITIES
+    return thing.data.get(STATUS) != "Terminated"
+
+
+def _with_dates(address: Data, dates: Data) -> Data:
+    """Return an address whose only pair of a service and a resource has those dates."""
+    pair = {name: value for name, value in address["Pair"].items() if name != "TransportGUID"}
+    return address | {"Pair": [pair | dates]}
 
 
 def _correction(bill: Thing, fields: Data) -> tuple[Data, Data]:

@@ -147,6 +147,8 @@ class Deed(StrEnum):
     PAY_AT_A_BANK = "a bank reports payments equal to ours"
     MATCH_PAYMENTS = "staff match payments to bills"
     UNMATCH_PAYMENTS = "staff undo that"
+    MATCH_BY_HAND = "staff match a part of a payment that exports show"
+    ANNUL_AT_A_BANK = "a bank annuls its first payment"
     ASK_ABOUT_DEBTS = "an agency asks about debts"
     EDIT_BOOKS = "books get a new edition"
 
@@ -161,7 +163,7 @@ class Outsider:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """Staff type fields that the host never gives into some accounts, flats and meters."""
+    """Staff type fields that the host never gives into some rows, and add to contracts."""
 
     pick: int = 0
 

@@ -45,6 +45,7 @@ from tests.simulation.drift_mutants import DRIFT_MISTAKES
 from tests.simulation.harm_mutants import HARMFUL_MISTAKES
 from tests.simulation.month_mutants import MONTH_MISTAKES
 from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, WRONGLY_REJECTED, Catch, wrap
+from tests.simulation.sideline_mutants import SIDELINE_MISTAKES
 from tests.support import DAY, HOUR
 
 ONE = Submit((Version(1),))
@@ -311,7 +312,14 @@ OTHER_MISTAKES = [
     ),
 ]
 
-MISTAKES = PROTOCOL_MISTAKES + OTHER_MISTAKES + MONTH_MISTAKES + HARMFUL_MISTAKES + DRIFT_MISTAKES
+MISTAKES = [
+    *PROTOCOL_MISTAKES,
+    *OTHER_MISTAKES,
+    *MONTH_MISTAKES,
+    *HARMFUL_MISTAKES,
+    *DRIFT_MISTAKES,
+    *SIDELINE_MISTAKES,
+]
 
 
 @pytest.mark.parametrize(

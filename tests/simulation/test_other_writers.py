@@ -6,9 +6,12 @@ import pytest
 
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
+from gisrelay.simulations.matches import match, unmatching
 from gisrelay.simulations.trials.coverage import cell_of
+from gisrelay.simulations.trials.households import amended
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
 from gisrelay.simulations.trials.runs import run_seed, run_steps
+from gisrelay.simulations.trials.sidelines import WATER, with_lines
 from gisrelay.simulations.trials.steps import (
     Action,
     Alter,
@@ -38,6 +41,15 @@ from tests.simulation.drift_mutants import HIDING, LAGGING, SCHEDULED, UNCAUSED
 from tests.simulation.harm_mutants import LIVE_TWICE, LOST_FIELD, PAID_TWICE, old, submit
 from tests.simulation.mutating import DOUBLED
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
+from tests.simulation.sideline_mutants import (
+    ADDRESS,
+    ANNULLED_AT_A_BANK,
+    ANY_SUM,
+    CONTRACT,
+    MATCHED,
+    NEW_TERMS,
+    WITH_PAYMENTS,
+)
 from tests.support import DAY, HOUR
 
 PAID = hand(M.payment(N))
@@ -92,6 +104,22 @@ SCENES = {
     Excuse.LATE_TWIN: (LAGGING, [*BILL, REPORTED, *PAID]),
     Excuse.LATE_LOST: (QUICK, [BackUp(), HANGS, *submit(), Restore(marks=False)]),
     Excuse.HIDDEN: (HIDING, [BackUp(), *BILL, *PAID, Restore(marks=False)]),
+    Milestone.BILLED_BY_KEY: (QUICK, [*ACCOUNT, *hand(with_lines(M.bill(N), WATER), WATER)]),
+    Milestone.ADDRESS_CARRIED: (QUICK, [*ADDRESS, *NEW_TERMS]),
+    Milestone.READ_BY_DATE: (
+        QUICK,
+        [*BILL, *PAID, *hand(amended(M.payment(N, "5", 2), {"OrderDate": "2026-01-01"}))],
+    ),
+    Milestone.MATCHED: (QUICK, MATCHED),
+    Milestone.UNMATCHED: (QUICK, [*MATCHED, *hand(unmatching(M, N))]),
+    Milestone.ANNULMENT_CAME: (WITH_PAYMENTS, ANNULLED_AT_A_BANK),
+    Milestone.DRIFT_OF_A_SERVICE: (QUICK, [*hand(amended(WATER, {"SortOrder": "1"})), Alter()]),
+    Milestone.DRIFT_OF_A_CONTRACT: (QUICK, [*CONTRACT, Alter()]),
+    Milestone.DRIFT_OF_AN_ADDRESS: (QUICK, [*ADDRESS, Alter()]),
+    Excuse.LATE_MATCH: (
+        ANY_SUM,
+        [*BILL, *PAID, Outsider(Deed.MATCH_BY_HAND), *hand(match(M, N))],
+    ),
     Excuse.ELSEWHERE: (QUICK, [BackUp(), *submit(), Kill(DAY), *submit(house=1), Restore()]),
     Excuse.REWRITTEN: (
         QUICK,

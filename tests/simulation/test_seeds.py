@@ -1,6 +1,7 @@
 """Random seeds reach every fault and break no invariant. Scripted trials cover rarer cases."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -15,20 +16,25 @@ from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, work
 from gisrelay.simulations.trials.scoring import Fate
 from gisrelay.simulations.trials.steps import (
     Action,
+    Alter,
     AnswerDebt,
     Await,
     Deed,
+    Existing,
     JumpClock,
+    OldRow,
     Operate,
     Outsider,
     Script,
+    Spelling,
     StepClock,
     Submit,
     Version,
     Wait,
 )
 from gisrelay.simulations.trials.trial import Trial
-from tests.simulation.scenes import BILL, M, N, hand
+from tests.simulation.scenes import ACCOUNT, BILL, QUICK, M, N, hand
+from tests.simulation.sideline_mutants import ADDRESS, NEW_TERMS, RENEWING
 from tests.support import DAY, HOUR
 
 SEEDS, CHUNK = 100, 50
@@ -41,6 +47,15 @@ COMMON_MILESTONES = {*Milestone} - {
     Milestone.DRIFT_OF_A_METER,
     Milestone.DRIFT_OF_A_BILL,
     Milestone.DRIFT_OF_A_READING,
+    Milestone.DRIFT_OF_A_SERVICE,
+    Milestone.DRIFT_OF_A_CONTRACT,
+    Milestone.DRIFT_OF_AN_ADDRESS,
+    Milestone.BILLED_BY_KEY,
+    Milestone.ADDRESS_CARRIED,
+    Milestone.READ_BY_DATE,
+    Milestone.MATCHED,
+    Milestone.UNMATCHED,
+    Milestone.ANNULMENT_CAME,
 }
 
 
@@ -171,3 +186,42 @@ def test_a_record_may_take_the_row_of_one_that_was_erased():
 
 def test_a_clock_stepped_and_put_right_between_two_calls_is_replayable():
     assert not run_seed(35, "hostile", workload="accounts").violations
+
+
+def test_a_contract_s_update_goes_on_once_its_addresses_can_be_read_again():
+    # By then its snapshots are an hour apart, and the list that one orders must serve the next.
+    failing = replace(QUICK, variants=(Variant.SECOND_ADDRESS_PAGE_FAILS,))
+    with Trial(replace(failing, address_pages_mended_after=12 * HOUR)) as trial:
+        trial.play(*ADDRESS, *NEW_TERMS, Wait(DAY))
+
+        assert {each.status for each in trial.box.relay.results()} == {"accepted"}
+
+
+def test_a_withdrawal_just_after_staff_s_correction_reaches_the_corrected_bill():
+    with Trial(RENEWING) as trial:
+        trial.play(*BILL, Alter(), Wait(5), *hand(M.withdrawal(N)))
+        (asked,) = trial.box.relay.results(status="pending")
+
+        assert "may be the same thing" in asked.reason
+        assert trial.finish() == []
+        assert ["Withdraw" in each.data for each in trial.box.gis.held("bill")] == [True, True]
+
+
+def test_an_address_is_still_compared_after_its_contract_s_update_renewed_its_id():
+    renewing = replace(QUICK, variants=(Variant.UPDATE_RENEWS_ADDRESS_IDS,))
+
+    run = run_steps([*ADDRESS, *NEW_TERMS, Alter(), Wait(DAY)], renewing)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Milestone.DRIFT_OF_AN_ADDRESS)]
+
+
+def test_a_lookalike_bill_that_our_own_correction_gave_a_new_id_has_not_drifted():
+    rows = [OldRow(each) for each in (M.building(), M.flat(N), M.account(N))]
+    existing = Existing((*rows, OldRow(M.bill(N), Spelling.ZEROS)))
+    answered = [Operate(Action.ANSWER), Wait(DAY)]
+
+    run = run_steps([existing, *ACCOUNT, *hand(M.bill(N, "120")), *answered], RENEWING)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Milestone.SAME_ROW)]

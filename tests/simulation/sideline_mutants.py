@@ -1,0 +1,236 @@
+"""Mistakes with services, supply contracts, matches and the feed of payments, each with a scene."""
+
+from dataclasses import replace
+
+from gisrelay.application.delivery import incoming_feeds, steps, turns
+from gisrelay.application.references.linking import Linker
+from gisrelay.domain.message.events import Verdict
+from gisrelay.domain.recipes import acknowledgment_plans, acknowledgments, supply_merging
+from gisrelay.domain.recipes.acknowledgments import Acknowledgments
+from gisrelay.domain.recipes.services import OwnServices
+from gisrelay.domain.recipes.stepped import Progress
+from gisrelay.domain.recipes.supply_addresses import SupplyAddresses
+from gisrelay.domain.record import decisions
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.matches import MATCHES, match, unmatching
+from gisrelay.simulations.payment_records import annulment
+from gisrelay.simulations.supply import ADDRESSES, CONTRACTS, pair
+from gisrelay.simulations.trials.households import amended
+from gisrelay.simulations.trials.sidelines import FLATS, SERVICES, SUPPLIER, WATER, with_lines
+from gisrelay.simulations.trials.steps import Alter, Deed, Edit, Outsider, Script, Wait
+from tests.simulation.drift_mutants import LAGGING, overlooking_a_field
+from tests.simulation.month_mutants import crash, overlooking_what_gis_holds
+from tests.simulation.mutants import existence_in_place_of_content
+from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, Catch, wrap
+from tests.simulation.scenes import ACCOUNT, BILL, QUICK, M, N, hand
+from tests.support import DAY
+
+ANY_SUM = replace(LAGGING, variants=(Variant.TAKES_ANY_MATCHED_SUM,))
+RENEWING = replace(LAGGING, variants=(Variant.CORRECTION_CHANGES_ID,))
+WITH_PAYMENTS = replace(QUICK, incoming={"payments": [M.org], "every": 3 * DAY})
+
+SERVICE = hand(WATER)
+OTHER_WATER = SERVICES.municipal("service other", "Другая вода")
+CONTRACT = hand(SUPPLIER.contract(FLATS[0]))
+ADDRESS = [*CONTRACT, *hand(SUPPLIER.address(FLATS[1]))]
+NEW_TERMS = hand(SUPPLIER.contract(FLATS[0], BillingDate={"Date": 7, "DateType": "N"}))
+PAID = [*BILL, *hand(M.payment(N))]
+MATCHED = [*PAID, *hand(match(M, N))]
+ANNULLED_AT_A_BANK = [*BILL, Outsider(Deed.PAY_AT_A_BANK), Outsider(Deed.ANNUL_AT_A_BANK)]
+
+
+def taking_withdrawn_already_for_done(patch):
+    patch.setattr(decisions, "look_for_a_successor", lambda *_: [])
+
+
+def billing_another_service(patch):
+    def target(real, linker, link, *rest):
+        if link.parent and link.parent.key == WATER.record["key"]:
+            link = replace(link, parent=replace(link.parent, key=OTHER_WATER.record["key"]))
+        return real(linker, link, *rest)
+
+    wrap(patch, Linker, "_target", target)
+
+
+def forgetting_a_sort_order(patch):
+    patch.setattr(OwnServices, "completed", lambda _, content, __: content)
+
+
+def carrying_no_other_address(patch):
+    patch.setattr(supply_merging, "with_addresses", lambda terms, _: terms)
+
+
+def updating_an_address_from_the_record_alone(patch):
+    patch.setattr(SupplyAddresses, "completed", lambda _, content, __: content)
+
+
+def taking_every_verdict_for_yes(patch):
+    def on_verdict(real, record, item, _, **known):
+        return real(record, item, Verdict.ACCEPTED, **known)
+
+    wrap(patch, decisions, "on_verdict", on_verdict)
+
+
+def overlooking_our_own_lines(patch):
+    patch.setattr(Acknowledgments, "progress", lambda *_: Progress.UNTOUCHED)
+    wrap(
+        patch,
+        acknowledgments,
+        "next_plan",
+        lambda real, ledger, _, situation: real(ledger._replace(held={}), None, situation),
+    )
+
+
+def matching_without_taking_turns(patch):
+    patch.setattr(turns, "obstacle", lambda *_: None)
+
+
+def taking_every_match_for_complete(patch):
+    patch.setattr(Acknowledgments, "progress", lambda *_: Progress.COMPLETE)
+
+
+def rejecting_a_match_that_crashed(patch):
+    def on_verdict(real, record, item, verdict, **known):
+        is_crash = verdict is Verdict.INTERRUPTED
+        return real(record, item, Verdict.REJECTED if is_crash else verdict, **known)
+
+    patch.setattr(steps, "on_verdict", lambda *_: [])
+    wrap(patch, decisions, "on_verdict", on_verdict)
+
+
+def forgetting_what_a_payment_has_spent(patch):
+    def lines_to_add(real, ledger, data):
+        return real(ledger._replace(**{ledger._fields[3]: 10**6}), data)
+
+    wrap(patch, acknowledgment_plans, "_lines_to_add", lines_to_add)
+
+
+def handing_our_own_payment_back(patch):
+    patch.setattr(incoming_feeds, "_is_ours", lambda *_: False)
+
+
+def losing_annulments(patch):
+    wrap(
+        patch,
+        incoming_feeds,
+        "work_in",
+        lambda real, *args: (n for n in real(*args) if not n.undoes),
+    )
+
+
+SIDELINE_MISTAKES = [
+    (
+        taking_withdrawn_already_for_done,
+        WRONGLY_ACCEPTED,
+        RENEWING,
+        [*BILL, Alter(), Wait(5), *hand(M.withdrawal(N))],
+    ),
+    (
+        billing_another_service,
+        Catch("parents-first", "has a ServiceType that is not"),
+        QUICK,
+        [*ACCOUNT, *hand(WATER, OTHER_WATER), *hand(with_lines(M.bill(N), WATER))],
+    ),
+    (
+        forgetting_a_sort_order,
+        Catch("no-lost-fields", "lost SortOrder"),
+        QUICK,
+        [*SERVICE, Edit(), Wait(600), *hand(amended(WATER, {"MainMunicipalServiceName": "Вода"}))],
+    ),
+    (
+        taking_every_verdict_for_yes,
+        WRONGLY_ACCEPTED,
+        QUICK,
+        [*SERVICE, Script(Fault.REJECT_ITEM, WATER.operation), *hand(SERVICES.deletion(WATER))],
+    ),
+    (
+        overlooking_a_field("SortOrder"),
+        Catch("drift-shows", "staff changed SortOrder"),
+        QUICK,
+        [*hand(amended(WATER, {"SortOrder": "1"})), Alter()],
+    ),
+    (overlooking_what_gis_holds, DOUBLED, QUICK, [crash(CONTRACTS, 1), *CONTRACT]),
+    (overlooking_what_gis_holds, DOUBLED, QUICK, [crash(ADDRESSES, 1), *ADDRESS]),
+    (
+        existence_in_place_of_content,
+        WRONGLY_ACCEPTED,
+        QUICK,
+        [*CONTRACT, crash(CONTRACTS, 0), *hand(SUPPLIER.roll_over("2040-12-31"))],
+    ),
+    (
+        carrying_no_other_address,
+        Catch("no-lost-fields", "of an address"),
+        QUICK,
+        [*ADDRESS, *NEW_TERMS],
+    ),
+    (
+        updating_an_address_from_the_record_alone,
+        Catch("no-lost-fields", "lost Pair.EndSupplyDate"),
+        QUICK,
+        [
+            *ADDRESS,
+            Edit(),
+            Wait(600),
+            *hand(SUPPLIER.address(FLATS[1], Pair=[pair(StartSupplyDate="2026-01-15")])),
+        ],
+    ),
+    (
+        overlooking_a_field("ComptetionDate"),
+        Catch("drift-shows", "staff changed ComptetionDate"),
+        QUICK,
+        [*CONTRACT, Alter()],
+    ),
+    (
+        taking_every_verdict_for_yes,
+        WRONGLY_ACCEPTED,
+        QUICK,
+        [
+            *PAID,
+            Script(Fault.REJECT_ITEM, "importNotificationsOfOrderExecutionCancellation"),
+            *hand(annulment(M.payment(N))),
+        ],
+    ),
+    (
+        overlooking_our_own_lines,
+        Catch("true-matches", "matched a line twice"),
+        QUICK,
+        [*PAID, crash(MATCHES, 1), *hand(match(M, N, amount="20"))],
+    ),
+    (
+        matching_without_taking_turns,
+        Catch("true-matches", "more than the bill"),
+        ANY_SUM,
+        [
+            *BILL,
+            *hand(*(M.payment(N, "60", n) for n in (1, 2))),
+            *hand(match(M, N), match(M, N, 2)),
+        ],
+    ),
+    (
+        forgetting_what_a_payment_has_spent,
+        Catch("true-matches", "more than the payment"),
+        ANY_SUM,
+        [*BILL, *hand(M.payment(N, "60")), *hand(match(M, N))],
+    ),
+    (
+        taking_every_match_for_complete,
+        Catch("true-matches", "item 1 is accepted, but"),
+        QUICK,
+        [*PAID, crash(MATCHES, 0), *hand(match(M, N))],
+    ),
+    (
+        taking_every_match_for_complete,
+        Catch("true-matches", "item 2 is accepted, but"),
+        QUICK,
+        [*MATCHED, crash(MATCHES, 0), *hand(unmatching(M, N))],
+    ),
+    (
+        rejecting_a_match_that_crashed,
+        Catch("true-matches", "is rejected, but GIS applied it"),
+        QUICK,
+        [*PAID, crash(MATCHES, 1), *hand(match(M, N))],
+    ),
+    (handing_our_own_payment_back, Catch("incoming-once", "no incoming work"), WITH_PAYMENTS, PAID),
+    (losing_annulments, Catch("incoming-once", "never handed"), WITH_PAYMENTS, ANNULLED_AT_A_BANK),
+]
