@@ -84,15 +84,25 @@ def weeks(box: Sandbox, count: int, houses: int) -> dict[str, Cost]:
     return costs
 
 
-def months(box: Sandbox, count: int, *, by_bill: bool, last: int = 36) -> list[Cost]:
-    """Return the cost of each month, in which every account pays once, two days before a submit."""
-    deliver(box, [each.account() for each in payers(ORG, count, 1)])
+def months(
+    box: Sandbox, count: int, *, by_bill: bool, last: int = 36, by_banks: int = 0
+) -> list[Cost]:
+    """Return the cost of each month, in which every account pays once, two days before a submit.
+
+    On the day of the submit, banks report `by_banks` payments for another account.
+    """
+    *_, another = accounts = [each.account() for each in payers(ORG, count + 1, 1)]
+    deliver(box, accounts)
+    number = another.record["data"]["AccountNumber"]
+    paid_by_banks = next(each.guid for each in box.gis.accounts() if each.number == number)
     costs = []
     for passed in range(last):
         year, month = 2026 + passed // 12, passed % 12 + 1
         everyone = payers(ORG, count, 1, year, month)
         go_to(box, date(year, month, 12))
         deliver(box, [each.bill() for each in everyone if by_bill])
+        for _ in range(by_banks):
+            box.gis.portal.report_payment(paid_by_banks, "100")
         paid = [each.payment(date(year, month, 10), by_bill=by_bill) for each in everyone]
         costs.append(cost_of(box, paid))
     return costs
@@ -111,6 +121,12 @@ def main(count: int = 10_000, houses: int = 500) -> None:
                 named = "bill" if by_bill else "account"
                 cost = costs[month - 1]
                 sys.stdout.write(f"{accounts} a month by {named}, month {month}: {cost}\n")
+    for by_bill in (True, False):
+        with Sandbox() as box:
+            costs = months(box, 1, by_bill=by_bill, by_banks=300)
+        for month in (1, 2, 3, 4, 35, 36):
+            named, cost = "bill" if by_bill else "account", costs[month - 1]
+            sys.stdout.write(f"1 a month among 300 of banks by {named}, month {month}: {cost}\n")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ from gisrelay.domain.recipes.recipe import MAX_RECORDS_PER_WIDER_EXPORT, Recipe
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data, Instant, Stage, batched
 
+_BUSY_FOR_SECONDS = 35 * DAY_SECONDS  # finding out anew costs a page that may be thrown away
+
 
 def queries_for(recipe: Recipe, parts: Iterable[Part], *, wide: bool = False) -> Iterator[Data]:
     """Yield the queries that delivery would read these records by, or else its wider ones."""
@@ -102,7 +104,7 @@ def rows_per_query(uow: UnitOfWork, recipe: Recipe, org: str) -> float:
     """Return how many rows a query by date has lately brought, or 0 if that is not known."""
     names = (dated_name(uow, recipe, stage) for stage in (Stage.READ, Stage.CHECK))
     exports = filter(None, (latest(uow, Purpose.BY_DATE, name, org) for name in names))
-    recent = [each for each in exports if abs(uow.now - each.changed_at) < DAY_SECONDS]
+    recent = [each for each in exports if abs(uow.now - each.changed_at) < _BUSY_FOR_SECONDS]
     return max((each.rows / _queries_read(each) for each in recent), default=0)
 
 

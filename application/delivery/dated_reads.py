@@ -150,7 +150,9 @@ class _DatedRead:
 
         span = Span(choice.first, _day_at(max(uow.now, not_before)) + MARGIN)
         queries = [q for each in rules.merged([span, *spans]) for q in self._by_date.queries(*each)]
-        content = series.of(queries, rules.most_rows(choice.price))
+        most_rows = rules.most_rows(choice.price)
+        page = self._by_date.page_of(most_rows + 1)  # one page shows that there are too many
+        content = series.of([query | page for query in queries], most_rows)
         terms = Terms(self._recipe.operation, members, span, witness and witness.id, is_proven)
         stream = uow.ports.ids.guid()
         ordered = Ordered(

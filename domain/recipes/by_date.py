@@ -17,6 +17,7 @@ class ByDate(NamedTuple):
 
     export: str
     queries: Callable[[Day, Day], list[Data]]  # those that surely cover a first to a last day
+    page_of: Callable[[int], Data]  # the fields that ask for pages of about that many rows
     day: Callable[[Content], Day | None]  # None if the record cannot be found by date
     stray: Callable[[Content], str]  # the likeness that a stray twin of the record would have
     price: Callable[[Data], int]  # the cost of an ordinary query instead, in empty exports

@@ -12,6 +12,7 @@ ANNULLED = "1"
 EVERY_STATUS = ("0", ANNULLED, "2", "3", "4", "5")
 
 _LONGEST_INTERVAL = 7
+_SMALLEST_PAGE, _LARGEST_PAGE = 100, 1_000
 
 
 def queries(first: Day, last: Day, statuses: Sequence[str] = EVERY_STATUS) -> list[Data]:
@@ -27,3 +28,8 @@ def queries(first: Day, last: Day, statuses: Sequence[str] = EVERY_STATUS) -> li
         }
         for passed in range(0, span, _LONGEST_INTERVAL - 1)
     ]
+
+
+def page_of(rows: int) -> Data:
+    """Return the field that asks for pages of that many rows, or as near as GIS allows."""
+    return {"PageSize": str(min(max(rows, _SMALLEST_PAGE), _LARGEST_PAGE))}

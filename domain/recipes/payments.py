@@ -61,7 +61,13 @@ class Payments(Recipe):
     ending_id = _ORDER_IN_A_RESULT
     spans_houses = True
     by_date = ByDate(
-        payment_dates.PAGED_EXPORT, payment_dates.queries, _day_paid, _stray_twin, _price, _SERVICE
+        payment_dates.PAGED_EXPORT,
+        payment_dates.queries,
+        payment_dates.page_of,
+        _day_paid,
+        _stray_twin,
+        _price,
+        _SERVICE,
     )
 
     def checked(self, content: Content) -> Content:
