@@ -10,7 +10,8 @@ from datetime import date, datetime, time
 
 import msgspec
 
-from gisrelay.application.claims import id_claim, likeness_claim
+from gisrelay.application.claims import ERASED, id_claim, likeness_claim, service_claim
+from gisrelay.application.comparing import orders
 from gisrelay.application.comparing import pages as compared_pages
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -74,9 +75,12 @@ def kept_pages(uow: UnitOfWork, refs: Collection[Ref | None]) -> Iterator[KeptPa
 
 
 def read(uow: UnitOfWork, export: Export, message: str, page: ExportPage) -> tuple[PageRead, bool]:
-    """Store what a page shows of the members. Return its event, and whether it has such a row."""
+    """Store what a page shows of the members. Return its event, and whether to keep its XML.
+
+    Records cite the last page, and those that have rows like theirs.
+    """
     if not page.rows:
-        return PageRead(message, 0, None, page.cursor), False
+        return PageRead(message, 0, None, page.cursor), not page.cursor
     terms, index = terms_of(uow, export), compared_pages.index(uow, export, page.rows)
     assert index is not None, "a page is read only if its rows can be"
     rows, claims = list(index), uow.tx.claims
@@ -94,7 +98,22 @@ def read(uow: UnitOfWork, export: Export, message: str, page: ExportPage) -> tup
         index.lists_our_own,
     )
     ref = uow.vault.put_value(export.id, Kind.PAGE, [kept])
-    return PageRead(message, len(page.rows), ref, page.cursor), bool(kept.rows)
+    is_cited = bool(kept.rows) or not page.cursor
+    is_kept = is_cited and not _may_list_the_erased(uow, export, rows)
+    return PageRead(message, len(page.rows), ref, page.cursor), is_kept
+
+
+def _may_list_the_erased(uow: UnitOfWork, export: Export, rows: Collection[Row]) -> bool:
+    """Return whether a row may be that of an erased account, whose ServiceID is forgotten."""
+    claims, recipe = uow.tx.claims, orders.recipe_of(uow, export)
+    if not (recipe.by_date and claims.has_claim_like(ERASED)):
+        return False
+    accounts = {service_claim(row.memo.get(recipe.by_date.parent_id, "")) for row in rows}
+    claims.prefetch_claims(sorted(accounts))
+    if all(claims.claimants(each) for each in accounts):
+        return False
+    erased = {stream for _, stream, org in claims.claims_like(ERASED) if org == export.ordered.org}
+    return any(uow.record(each).operation == recipe.surveyed_through for each in erased)
 
 
 def owners_of(uow: UnitOfWork, rows: Collection[Row]) -> list[str]:

@@ -112,7 +112,7 @@ def settle(
 
     Return whether the page's raw XML is to be kept. That of a comparison which found nothing new
     is not, since it would repeat every resident's data in each round. Nor is that of a reading by
-    date which no record will cite.
+    date which no record will cite, or which may list an erased account's payments.
     """
     export = uow.export(str(message.created.export))
     events: list[Event]
@@ -120,8 +120,8 @@ def settle(
     if page is None:
         events, stop = [PageFailed(message.id)], decisions.after_failure(export, errors)
     elif export.ordered.purpose is Purpose.BY_DATE:
-        read, is_cited = dated_pages.read(uow, export, message.id, page)
-        events, is_kept = [read], is_cited or not page.cursor
+        read, is_kept = dated_pages.read(uow, export, message.id, page)
+        events = [read]
         stop = _stop(uow, export, page) if page.cursor else dated_pages.verdict(uow, export, read)
     else:
         events = [_read(uow, export, message, page)]

@@ -241,3 +241,15 @@ def test_the_log_and_the_evidence_of_a_payment_that_was_read_by_date_verify(box,
     assert box.relay.audit.verify().flaws == []
     assert gisrelay.verify_bundle(path, anchor).flaws == []
     assert PAGED_EXPORT in str(box.relay.history(item.key, raw=True))
+
+
+def test_a_later_reading_does_not_bring_back_the_payments_of_an_erased_account(box):
+    *others, erased = company(box)
+    paid = box.gis.portal.report_payment(bill_id(box, erased), "7")
+    box.relay.operator("clerk").erase(erased.account().record["key"])
+
+    item, *_ = given(box, *pay(box, others))
+
+    assert order_id(paid).encode() not in stored_bytes(box)
+    assert item.key in box.relay.audit.export(item.key)
+    assert box.relay.audit.verify().flaws == []
