@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import msgspec
 
+from gisrelay.application.claims import former_claim, id_claim, service_claim
 from gisrelay.application.comparing import amendments
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Selection
@@ -82,9 +83,12 @@ class DiffPlan:
 
     def add_submitted(self, ports: Ports, org: str) -> Iterator[tuple[str, Text]]:
         """Add the latest version of each record. Yield the keys that cannot be, with the reason."""
-        wanted = Selection(org, self._recipe.operation, house=self._house or None)
+        houses = [self._house or None]
+        if self._house and self._recipe.surveyed_through:
+            houses.append("")  # such a record lies in the house of its bill or account
+        wanted = [Selection(org, self._recipe.operation, house=house) for house in houses]
         with read_unit(ports) as uow:
-            rows = [(row.record, row.key) for row in uow.tx.records.select(wanted)]
+            rows = [(row.record, row.key) for n in wanted for row in uow.tx.records.select(n)]
         for some in batched(rows, _RECORDS_PER_PORTION):
             with read_unit(ports) as uow:
                 uow.prefetch([stream for stream, _ in some], to_change=False)
@@ -122,6 +126,8 @@ class DiffPlan:
             return None
         if uow.vault.is_damaged(item):
             return DeliveryPhrase.DAMAGED_CONTENT()
+        if self._house and not item.house and _lies_elsewhere(uow, record, self._house):
+            return None
         if not item.submitted.export:
             return DriftPhrase.CANNOT_BE_READ_BACK()
         self.add(key, amendments.in_full(uow, self._recipe, record, item))
@@ -133,3 +139,20 @@ def _latest_meant(record: Record) -> Item | None:
     latest = record.latest
     is_void = latest.status is Status.CANCELLED or latest.submitted.refused
     return record.accepted if is_void or latest is record.held_ending else latest
+
+
+def _lies_elsewhere(uow: UnitOfWork, record: Record, house: str) -> bool:
+    """Return whether the records that this one names, by key or by id, are all in other houses."""
+    named: set[str | None] = set()
+    for item in (each for each in record.items if not uow.vault.is_damaged(each)):
+        content = uow.vault.content(item.content)
+        parents = filter(None, (link.parent for link in content.links))
+        named.update(uow.tx.records.find(record.org, n.operation, n.key) for n in parents)
+        ids = (value for value in content.data.values() if isinstance(value, str))
+        claims = (claim(each) for each in ids for claim in (id_claim, former_claim, service_claim))
+        named.update(stream for claim in claims for stream in uow.tx.claims.claimants(claim))
+    houses = set()
+    for stream in filter(None, named):
+        with suppress(DamagedStreamError):  # `audit verify` reports it
+            houses.add(uow.record(stream).shown.house)
+    return bool(houses - {""}) and house not in houses

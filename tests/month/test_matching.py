@@ -440,3 +440,12 @@ def test_a_split_names_our_services_by_key_even_after_they_have_changed(box):
 
     held = [(each.service.kind, each.kopecks) for each in in_force(box.gis.register)]
     assert held == [("MSType", 700), ("ASType", 300)]
+
+
+def test_a_house_s_diff_has_its_matches_that_name_no_house(box):
+    billed(box, "1")
+    (item,) = given(box, Entry(MATCHES, match(M, "1").record | {"context": {}}))
+
+    lines = box.relay.org(ORG).diff(MATCHES, house=HOUSE).lines
+
+    assert [(line.key, line.state) for line in lines] == [(item.key, "same")]

@@ -253,3 +253,16 @@ def test_a_later_reading_does_not_bring_back_the_payments_of_an_erased_account(b
     assert order_id(paid).encode() not in stored_bytes(box)
     assert item.key in box.relay.audit.export(item.key)
     assert box.relay.audit.verify().flaws == []
+
+
+@pytest.mark.parametrize("by_bill", [True, False])
+def test_a_house_s_diff_has_its_payments_that_name_no_house(box, by_bill):
+    everyone = company(box, 2, has_paid=False)
+    here, _ = given(
+        box, *(n.payment(today(box), by_bill=by_bill, in_house=False) for n in everyone)
+    )
+    box.advance(3600)
+
+    lines = box.relay.org(ORG).diff(PAYMENTS, house=everyone[0].month.house).lines
+
+    assert [(line.key, line.state) for line in lines] == [(here.key, "same")]
