@@ -23,7 +23,7 @@ from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, RequeueReason
 from gisrelay.domain.record.schedule import needs_a_new_snapshot
 from gisrelay.domain.record.state import Item, ReadProgress, Record
-from gisrelay.domain.values import Data, Instant, Stage
+from gisrelay.domain.values import Data, Instant, Stage, own_error
 
 MAX_RECORDS_PER_EXPORT = 5_000
 """Bounds the unit of work that applies the result. A larger house is read more than once."""
@@ -196,7 +196,10 @@ def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
     )
     if named or not item.submitted.amends:
         return True
-    uow.change_record(record.id, record, [decisions.rejected(item, Basis.SNAPSHOT, Finding.NO_ROW)])
+    stepped = steps.recipe_of(uow, item)
+    why = uow.vault.put_errors(record.id, [own_error(stepped.no_row)]) if stepped else None
+    rejected = decisions.rejected(item, Basis.SNAPSHOT, Finding.NO_ROW, why)
+    uow.change_record(record.id, record, [rejected])
     return False
 
 

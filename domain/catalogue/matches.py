@@ -54,8 +54,15 @@ class MatchPhrase(Phrase):
         "документ {bill} отозван или остаётся проектом",
     )
     PAYMENT_UNSEEN = (
-        "GIS does not show the payment {payment}, so a match could not be checked",
-        "ГИС не показывает платёж {payment}, поэтому квитирование нельзя было бы проверить",
+        (
+            "GIS does not show the payment {payment}, so a match could not be checked. `retry` "
+            "once it does, or submit each line as a PaymentDocumentAck, which goes unchecked"
+        ),
+        (
+            "ГИС не показывает платёж {payment}, поэтому квитирование нельзя было бы проверить. "
+            "Выполните `retry`, когда он появится, или отправьте каждую строку как "
+            "PaymentDocumentAck, без проверки"
+        ),
     )
     PAYMENT_ANNULLED = "the payment is annulled", "платёж аннулирован"
     UNCLEAR = (

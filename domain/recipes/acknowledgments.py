@@ -56,6 +56,7 @@ class Acknowledgments(SteppedRecipe):
     export = "exportNotificationsOfOrderExecution"
     looks_up = "exportPaymentDocumentData"
     trial_mark = "the unit of a match"
+    no_row = MatchPhrase.NOTHING_TO_CANCEL()
     row_elements = ("NotificationOfOrderExecutionWithStatus", "exportPaymentDocResult")
     refers_to: ClassVar = {
         PAYMENT: "importSupplierNotificationsOfOrderExecution",
@@ -287,7 +288,7 @@ def _requests(part: Part) -> Iterator[Data]:
 def _cancelling(situation: Situation) -> Step:
     """Cancel the match, unless the export proves that GIS has none."""
     if (pair := _pair(situation.content.data, situation.gis_id)) is None:
-        return Refuse(MatchPhrase.NOTHING_TO_CANCEL())
+        return Refuse(Acknowledgments.no_row)
     if situation.gis_id not in (None, match_id(*pair)) and "/" in str(situation.gis_id):
         return Refuse(MatchPhrase.ANOTHER_MATCH(held=str(situation.gis_id)))
     payment = payments_in(situation.rows).get(pair[0])

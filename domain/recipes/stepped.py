@@ -106,6 +106,9 @@ class SteppedRecipe(Recipe):
     looks_up: ClassVar[str]
     """The export that is read first, for up to 100 items at once. An ending does without it."""
 
+    no_row: ClassVar[Text]
+    """Why an ending is rejected if neither its key nor its data names a row."""
+
     trial_mark: ClassVar[str]
     """What a step has in `Row.rewrites` while it tests a `Belief`. Other items wait for it."""
 

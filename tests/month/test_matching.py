@@ -408,6 +408,19 @@ def test_a_payment_that_exports_hide_is_not_matched_blindly(box):
     (item,) = send(box, match(M, "1"))
 
     assert (item.outcome().status, box.gis.sends(MATCHES)) == ("rejected", [])
+    assert "`retry` once it does" in why(item)
+    box.gis.variants.clear()
+    box.relay.operator("anna").retry(item.key)
+    box.relay.run_until_idle()
+    assert lines(box) == LINES
+
+
+def test_a_bare_cancellation_of_a_rejected_match_asks_for_the_payment_and_the_bill(box):
+    billed(box, "1")
+
+    _, item = send(box, match(M, "1", amount="99999"), unmatching(M, "1"))
+
+    assert why(item).startswith("this key has no match; give the payment and the bill")
 
 
 def test_an_erased_match_is_no_longer_named_in_a_bill_s_error(box):
