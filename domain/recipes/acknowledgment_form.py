@@ -9,11 +9,28 @@ from gisrelay.domain.catalogue import CommonPhrase, MatchPhrase, Text
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.recipes.bill_lines import KINDS, in_kopecks, in_roubles
+from gisrelay.domain.recipes.default_recipe import OwnField
 from gisrelay.domain.values import Data, guid
 
 PAYMENT, BILL, AMOUNT, SPLIT, PERIOD = "payment", "bill", "amount", "split", "period"
 CANCEL = "Cancel"
 FIELDS = (PAYMENT, BILL, AMOUNT, SPLIT, CANCEL)
+
+DESCRIBED = (
+    OwnField(PAYMENT, "GUID", "Your payment, or one that someone else reported", is_required=True),
+    OwnField(BILL, "text", "Your bill, or any bill's PaymentDocumentID", is_required=True),
+    OwnField(AMOUNT, "decimal", "Roubles. By default the lesser of what is left of the two"),
+    OwnField(
+        SPLIT,
+        "object",
+        f"Your own sum for each line, named by one of {', '.join(KINDS)}",
+        is_list=True,
+    ),
+    *(OwnField(f"{SPLIT}.{kind}", "GUID", 'Or {"book": N, "code": …}') for kind in KINDS),
+    OwnField(f"{SPLIT}.{AMOUNT}", "decimal", "Roubles", is_required=True),
+    OwnField(f"{SPLIT}.{PERIOD}", "text", "A month such as 2026-10, if the bill has several"),
+    OwnField(CANCEL, "boolean", "Cancels the match. Under an accepted one's key, it is enough"),
+)
 
 BILL_ID = re.compile(r"(\w{10}-[0-9]{2})-[0-9]{4}")
 """A bill's id, which begins with its account's ServiceID."""

@@ -66,6 +66,7 @@ class Acknowledgments(SteppedRecipe):
         PAYMENT: "9a100000-0000-4000-8000-000000000001",
         BILL: "10АА000001-01-6121",
     }
+    own_fields = acknowledgment_form.DESCRIBED
     known_by = f"{PAYMENT} and {BILL}"
     natural_key_field = PAYMENT
     needs_id = False

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from gisrelay.domain.blanks import without_blank_text
 from gisrelay.domain.catalogue import RecipePhrase
@@ -34,6 +34,16 @@ class Part:
         return {**data, ITEM: self.transport_guid}
 
 
+class OwnField(NamedTuple):
+    """A field of a recipe's `own_form`, as `describe` shows it. `path` begins below `data`."""
+
+    path: str
+    type: str
+    about: str
+    is_required: bool = False
+    is_list: bool = False
+
+
 class DefaultRecipe:
     """Sends a record's data as it is, and takes everything else from the schema."""
 
@@ -54,6 +64,9 @@ class DefaultRecipe:
 
     own_example: ClassVar[Data] = {}
     """The least data that is in the recipe's `own_form`, if it has one."""
+
+    own_fields: ClassVar[Sequence[OwnField]] = ()
+    """The fields of that form."""
 
     def own_form(self, given: Mapping[Any, Any]) -> Data | None:  # noqa: ARG002
         """Check and return data that is written in the recipe's own form, and not the schema's.

@@ -67,6 +67,7 @@ class Description:
                 f"{operation.name} has no {element!r}; {suggest(element, self.elements)}"
             )
         self.element = element or next(iter(self.elements), "")
+        self.own_fields = shape.own_fields if [self.element] == self.elements[:1] else ()
         self._path = shape.path(self.element, ())
 
     def fields(self) -> Iterator[FieldDescription]:
@@ -84,6 +85,9 @@ class Description:
             for each in _fields_inside(request, "context", (), request.fields.keys() - shared)
             if each.path.split(".")[1] in shared
         )
+        for own in self.own_fields:
+            most, path = None if own.is_list else 1, f"data.{own.path}"
+            yield FieldDescription(path, own.type, own.is_required, most, None, {}, own.about)
         yield from _fields_inside(request.at(self._path), "data", ())
 
     def branch(self, name: str | None, depth: int | None) -> list[FieldDescription]:

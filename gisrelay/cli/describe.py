@@ -112,11 +112,14 @@ def _summary(description: Description) -> list[str]:
         + (f", of which a request carries up to {limit}." if limit else "."),
         f"Doubts are read back by {recipe.export}." if recipe else "Doubts go to an operator.",
     ]
-    if recipe and recipe.own_example:
-        lines[-1] = (
-            f"Such data has no read-back. Data with {' and '.join(recipe.own_example)}, as "
-            f"--example shows it, is read back by {recipe.export}."
-        )
+    if recipe and description.own_fields:
+        own = ", ".join(each.path for each in description.own_fields if "." not in each.path)
+        lines = [
+            f"Write `data` with the first fields: {own}. It is read back by {recipe.export}.",
+            f"Or give only the others, those of {description.element}, which have no read-back.",
+        ]
+    elif recipe and recipe.own_example:  # another element, which has the schema's form
+        lines[-1] = "Doubts go to an operator."
     if others := [name for name in description.elements if name != description.element]:
         lines.append(f"With context.element, and --element here: {', '.join(others)}.")
     return lines

@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from gisrelay.cli import main
+from gisrelay.domain.recipes import acknowledgment_form
 from gisrelay.simulations.month import BILLS
 
 
@@ -67,3 +68,13 @@ def test_a_choice_says_which_fields_go_together(describe):
         "  - PaymentInformationKey + [PaymentInformationDetails]\n"
         "  - DetailsPaymentInformation\n"
     ) in shown
+
+
+def test_a_match_is_described_first_in_the_form_that_users_write(newest):
+    command = ["describe", "importAcknowledgment", "--schemas", str(newest), "--json"]
+
+    fields = json.loads(CliRunner().invoke(main, command).stdout)["fields"]
+
+    top = [each["path"].removeprefix("data.") for each in fields if each["path"].count(".") == 1]
+    assert top[: len(acknowledgment_form.FIELDS)] == list(acknowledgment_form.FIELDS)
+    assert "PaymentDocumentAck" in top
