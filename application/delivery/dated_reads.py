@@ -104,7 +104,11 @@ class _DatedRead:
         is_begun = item.awaited_read or reads.is_wide or reads.witness or reads.failures
         if is_begun or reads.misses or self._uow.vault.is_damaged(item):
             return None
-        own_day = self._by_date.day(self._uow.vault.content(item.content))
+        stored = self._uow.vault.validated(item.content)
+        # Pages are sifted by the stored likeness, and that of format 1 lacks the account.
+        if stored.identity.likeness != self._uow.vault.row(self._recipe, item.content).likeness:
+            return None
+        own_day = self._by_date.day(stored.content)
         return rules.first_day(own_day, _day_at(item.submitted_at), self._today)
 
     def _choose(self) -> Choice | None:

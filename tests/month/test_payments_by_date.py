@@ -12,7 +12,7 @@ from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import PAYMENTS
 from gisrelay.simulations.payment_records import annulment
 from tests.month.dated import asked, bill_id, company, statuses, stored_bytes, today
-from tests.month.support import given, put, send
+from tests.month.support import altered, given, put, send
 from tests.support import ORG
 
 FILTERS = [
@@ -266,3 +266,16 @@ def test_a_house_s_diff_has_its_payments_that_name_no_house(box, by_bill):
     lines = box.relay.org(ORG).diff(PAYMENTS, house=everyone[0].month.house).lines
 
     assert [(line.key, line.state) for line in lines] == [(here.key, "same")]
+
+
+def test_a_payment_that_format_1_queued_still_finds_a_twin_that_names_its_account(box, monkeypatch):
+    (payer,) = company(box, 1, 1)
+    box.gis.portal.report_payment(box.gis.accounts()[0].guid, "100", on=today(box))
+    payment = altered(payer.payment(today(box)), data={"PaymentDocumentID": bill_id(box, payer)})
+    with monkeypatch.context() as format_1:  # which stored only the bill as a payment's likeness
+        format_1.setattr("gisrelay.domain.recipes.payments._account_of", lambda _: None)
+        (item,) = put(box, payment)
+
+    box.relay.run_until_idle()
+
+    assert (item.outcome().status, held(box)) == ("pending", 1)
