@@ -61,7 +61,10 @@ class DriftWatch:
             return None
         if row.closed and self.is_ended_by_us(row):
             return []
-        return differences.between(subject, subject.content, row)
+        found = differences.between(subject, subject.content, row)
+        # An operator may accept an item whose references were never followed.
+        unknown = {link.stand_in for link in subject.content.links}
+        return [each for each in found if each.ours not in unknown]
 
     def shows_what_we_sent(self) -> bool:
         """Return whether the export has the row of any record that an import of ours has stored."""

@@ -11,7 +11,7 @@ from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials import changes
 from gisrelay.simulations.trials.changes import CLOSED, Change, RowStory
-from gisrelay.simulations.trials.content import is_ended
+from gisrelay.simulations.trials.content import is_ended, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Milestone
@@ -61,11 +61,13 @@ class DriftShows(Invariant):
     def _check_diff(
         self, evidence: Evidence, name: Name, changed: Mapping[str, Change], edited: set[str]
     ) -> None:
-        runs = (each for each in evidence.ledger.diffs if each.is_final and each.org == name[0])
+        runs = [each for each in evidence.ledger.diffs if each.is_final and each.org == name[0]]
         lines = (line for run in runs for line in run.found.lines if line.key == name[1])
         line = next((each for each in lines if each.state is not DiffState.ONLY_GIS), None)
         if line is None:
-            self.violated("the final diff has no line for it", name)
+            is_named = any(gap.key == name[1] for run in runs for gap in run.found.gaps)
+            if not (is_named and _lacks_a_parent(evidence, name)):
+                self.violated("the final diff has no line for it", name)
         elif edited and line.state is not DiffState.DIFFERS:
             self.violated(f"staff changed {min(edited)}, but diff says {line.state}", name)
         else:
@@ -93,6 +95,14 @@ def _edited(changed: Mapping[str, Change], *, is_ours_ended: bool) -> set[str]:
     by_staff = (at for at, each in changed.items() if each.author.message_guid is None)
     edited = {at for at in by_staff if changed[at].is_compared}
     return edited & {CLOSED} if CLOSED in changed or is_ours_ended else edited
+
+
+def _lacks_a_parent(evidence: Evidence, name: Name) -> bool:
+    """Return whether an operator accepted the record although a parent has never been accepted."""
+    ledger, accepted = evidence.ledger, changes.accepted_items(evidence.ledger)
+    parents = references(ledger.items[name, accepted[name]].data, "ref")
+    is_resolved = (name, accepted[name]) in ledger.resolved_at
+    return is_resolved and any((name[0], each["ref"]) not in accepted for _, each in parents)
 
 
 def _has_a_recipe(name: Name) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from math import inf
 
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.record.events import Batched, Settled, Status, Submitted
@@ -74,7 +75,9 @@ class ParentsFirst(Invariant):
                 continue
             submitted = ledger.items[name, item]
             named = references([submitted.data, submitted.context], "ref")
-            if not any(_was_taken_away(evidence, (name[0], each["ref"])) for _, each in named):
+            if not any(
+                _was_taken_away(evidence, (name[0], each["ref"]), submitted.at) for _, each in named
+            ):
                 self.violated(f"item {item} names a submitted record, but {said}", name)
 
     def _check_parents(
@@ -159,15 +162,19 @@ class _LogPositions:
         }
 
 
-def _was_taken_away(evidence: Evidence, parent: Name) -> bool:
+def _was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
     """Return whether an operator cancelled a version of the parent, or overruled the relay.
 
-    So too if GIS never held the parent and the host has ended it: nothing then has its number.
+    So too if the host had ended a parent that GIS had never held: nothing then had its number.
     """
     ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
     statuses = [ledger.status(parent, n) for n in versions]
     is_ended = any(is_ended_for_good(each.data) for each in versions.values())
-    is_void = is_ended and not any(ledger.rows_like(evidence.gis, parent))
+    anew_at = min((n.at for n in versions.values() if n.at > asked_at), default=inf)
+    earlier = [n.data for n in versions.values() if n.at <= asked_at]
+    until = anew_at if any(map(is_ended_for_good, earlier[-1:])) else inf
+    rows = ledger.rows_like(evidence.gis, parent)
+    is_void = is_ended and not any(each.writes[0].at < until for each in rows)
     return is_void or Status.CANCELLED in statuses or evidence.is_forced(parent)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.month import PAYMENTS
+from gisrelay.simulations.month import BILLS, PAYMENTS
 from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.coverage import all_cells, cell_of
 from gisrelay.simulations.trials.milestones import Milestone
@@ -19,12 +19,15 @@ from gisrelay.simulations.trials.steps import (
     Alter,
     AnswerDebt,
     Await,
+    BackUp,
     Deed,
     Existing,
+    Hand,
     JumpClock,
     OldRow,
     Operate,
     Outsider,
+    Restore,
     Script,
     Spelling,
     StepClock,
@@ -225,3 +228,16 @@ def test_a_lookalike_bill_that_our_own_correction_gave_a_new_id_has_not_drifted(
 
     assert run.violations == []
     assert run.reached[cell_of(Milestone.SAME_ROW)]
+
+
+def test_a_bill_that_was_resolved_before_its_account_had_an_id_has_not_drifted():
+    forgotten = [Hand((M.account(N), M.bill(N))), BackUp(), Wait(HOUR), Alter(), Wait(HOUR)]
+    with Trial(QUICK) as trial:
+        trial.play(*hand(M.building(), M.flat(N)), *forgotten, Restore(), Wait(HOUR))
+        (held,), key = trial.box.gis.held("bill"), M.bill(N).record["key"]
+        trial.box.relay.operator("clerk").resolve_accepted(key, held.guid)
+
+        trial.box.relay.org(M.org).diff(BILLS, house=M.house)
+
+        (bill,) = (each for each in trial.box.relay.results() if each.key == key)
+        assert [each.field.partition(".")[0] for each in bill.drift] == ["ChargeInfo"]
