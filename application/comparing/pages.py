@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gisrelay.application.comparing import control_check, orders, schedule
 from gisrelay.application.comparing.drift import DriftWatch
-from gisrelay.application.delivery import versions
+from gisrelay.application.delivery import row_versions
 from gisrelay.application.delivery.trust import lags_to
 from gisrelay.application.recovery.clock_steps import unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -31,7 +31,7 @@ def index(uow: UnitOfWork, export: Export, rows: Iterable[tuple[str, Data]]) -> 
     ordered = export.ordered
     asked = Asked(ordered.org, ordered.house, uow.vault.query(export.query).data)
     recipe = orders.recipe_of(uow, export)
-    return versions.as_known(uow, ordered.org, recipe, recipe.holdings(list(rows), asked))
+    return row_versions.as_known(uow, ordered.org, recipe, recipe.holdings(list(rows), asked))
 
 
 def stored_rows(uow: UnitOfWork, export: Export) -> list[tuple[str, Data]]:

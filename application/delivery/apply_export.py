@@ -8,11 +8,11 @@ from gisrelay.application.delivery import (
     batching,
     matching,
     ownership,
-    paged_reads,
+    paged_snapshots,
     read_backs,
+    row_versions,
     snapshots,
     steps,
-    versions,
 )
 from gisrelay.application.delivery.apply_import import waiting
 from gisrelay.application.delivery.trust import CheckedExport, lags_to
@@ -44,12 +44,12 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportIndex | Ex
     if (first := next(items, None)) is None:
         return ExportIndex([])
     query = batching.request_content(uow, message)
-    page = paged_reads.with_earlier_rows(uow, message, split(created.operation, query, result))
+    page = paged_snapshots.with_earlier_rows(uow, message, split(created.operation, query, result))
     recipe = uow.ports.recipes.recipe(first.submitted)
     if page is None or page.cursor:
         return page if recipe.own_book else None
     rows = recipe.holdings(page.rows, Asked(created.org, created.house, query))
-    return versions.as_known(uow, created.org, recipe, rows)
+    return row_versions.as_known(uow, created.org, recipe, rows)
 
 
 def settle(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, takewhile
 
-from gisrelay.application.delivery import paged_reads, steps, wholes
+from gisrelay.application.delivery import paged_snapshots, steps, whole_and_parts
 from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
@@ -37,7 +37,7 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
     if job.needs is Stage.SEND:
         limit = job.batch_limit or batch_limit(uow, first.shown)
         records = _of_any_house(uow, job, first, limit) or list(_records(uow, job, limit))
-        if records and wholes.postpone_if_busy(uow, records):
+        if records and whole_and_parts.postpone_if_busy(uow, records):
             return None
         return _create_import(uow, job, records[: within_size(uow, (r.shown for r in records))])
     recipe = uow.ports.recipes.recipe(first.shown.submitted)
@@ -111,7 +111,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
         parts = [_to_send(uow, *each) for each in kept]
         return uow.ports.recipes.recipe_or_default(submitted).request(parts)
     query = _query(uow, message, [(record, item) for record, item, _ in kept])
-    query = turned(created.operation, query, paged_reads.cursor_of(uow, message))
+    query = turned(created.operation, query, paged_snapshots.cursor_of(uow, message))
     outdated = uow.ports.codec.layout(created.operation).outdated
     query = {name: value for name, value in query.items() if name not in outdated}
     spelled: Data = uow.ports.codec.normalised(created.operation, (), query, "query")

@@ -11,7 +11,7 @@ from gisrelay.application.delivery import (
     apply_import,
     batching,
     export_pages,
-    paged_reads,
+    paged_snapshots,
     pausing,
 )
 from gisrelay.application.delivery.retry_after import heed_retry_after
@@ -211,7 +211,7 @@ def _apply_end(uow: UnitOfWork, message: Message, decision: Decision) -> tuple[l
     if message.is_import:
         return apply_import.settle(uow, message, decision.judgements), True
     if not message.created.export and isinstance(whole, ExportPage):
-        return paged_reads.order_next(uow, message, whole), True
+        return paged_snapshots.order_next(uow, message, whole), True
     if not message.created.export:
         rows = whole if isinstance(whole, ExportIndex) else None
         return apply_export.settle(uow, message, rows, errors), True

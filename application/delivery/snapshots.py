@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from gisrelay.application.claims import id_claim, rewrite_claim
-from gisrelay.application.delivery import completing, matching, ownership, turns, wholes
+from gisrelay.application.delivery import (
+    completing,
+    matching,
+    ownership,
+    turns,
+    whole_and_parts,
+)
 from gisrelay.application.delivery.completing import Completion
 from gisrelay.application.delivery.trust import CheckedExport, must_be_tested
 from gisrelay.application.ports.store import Kind
@@ -71,7 +77,7 @@ class _Snapshot:
         if witness is not None and witness != self._record.id:
             return [trust.after_witness_for_snapshot(self._item, export, uow.record(witness))]
 
-        if waits := wholes.wait_for_whole(uow, subject, export):
+        if waits := whole_and_parts.wait_for_whole(uow, subject, export):
             return waits
 
         gis_id = locating.id_to_look_for(subject, export.rows)
@@ -109,7 +115,9 @@ class _Snapshot:
 
     def _prepare(self, update: Update) -> _Outcome:
         """Go on with an update, once the other imports of its row have had their turn."""
-        match plan := wholes.prepare_update(self._uow, self._subject, self._export, update):
+        match plan := whole_and_parts.prepare_update(
+            self._uow, self._subject, self._export, update
+        ):
             case Update():
                 return self._update(plan)
             case Conclusion():
@@ -221,8 +229,8 @@ class _Snapshot:
         children: list[Record] = []
         if gis_id and self._subject.recipe.rewrites_parents:
             children += map(uow.record, sorted(uow.tx.claims.claimants(rewrite_claim(gis_id))))
-        if other := keeping.first_in_the_way(record, [*parents, *children]):
-            return Awaited(other.operation, uow.vault.text(other.key))
+        if awaited := turns.behind(uow, record, [*parents, *children]):
+            return awaited
         event = keeping.hold_back(
             self._item, self._export, lost=completion.lost, repeated=repeated, parents=parents
         )

@@ -1,9 +1,10 @@
-"""Makes records that draw on one row of GIS's take turns, as two matches of one bill must.
+"""Makes records that share a row of GIS's take turns, as two matches of one bill must.
 
-An item is read only once the others have settled, and exports must show what they wrote.
+`behind` and `wait` serve every kind of record. The rest is for those that draw on a row: such an
+item is read only once the others have settled, and exports must show what they wrote.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gisrelay.application.claims import id_claim, rewrite_claim, share_claim
 from gisrelay.application.ports.work import Awaited
@@ -22,6 +23,12 @@ _KEYS_NAMED = 10
 _NO_WORKER = "waits its turn"
 
 
+def behind(uow: UnitOfWork, record: Record, others: Iterable[Record]) -> Awaited | None:
+    """Return the wait for one of the others that is past its snapshot and not yet settled."""
+    first = keeping.first_in_the_way(record, others)
+    return _awaiting(uow, first) if first else None
+
+
 def obstacle(
     uow: UnitOfWork, record: Record, recipe: SteppedRecipe, lags_to: Instant
 ) -> Awaited | Instant | None:
@@ -32,12 +39,12 @@ def obstacle(
     item, shared = record.shown, _shared_rows(uow, record)
     owners = _claimants(uow, record, [id_claim(each) for each in shared])
     others = neighbours(uow, record)
-    first = keeping.first_in_the_way(record, [*owners, *others])
-    if not (first or _has_begun(item)):  # or two could wait for each other
+    if awaited := behind(uow, record, [*owners, *others]):
+        return awaited
+    if not _has_begun(item):  # or two could wait for each other
         earlier_ones = (other for other in others if _goes_before(uow, other, record))
-        first = next(earlier_ones, None) or _trial_under_way(uow, record, recipe)
-    if first:
-        return _awaiting(uow, first)
+        if first := next(earlier_ones, None) or _trial_under_way(uow, record, recipe):
+            return _awaiting(uow, first)
     earlier = record._replace(items=record.items[: item.number - 1])
     written = max(each.last_sent_at for each in (earlier, *owners, *others))
     return uow.ports.timing.shown_by(written) if written > lags_to else None

@@ -2,7 +2,8 @@
 
 The *whole* and its *parts* have an import each, and either gives the whole a new version. The
 whole's own export lacks its parts, and yet its import may replace them all.
-`application/delivery/wholes.py` reads the parts for an update, and lets the imports take turns.
+`application/delivery/whole_and_parts.py` reads the parts for an update, and lets the imports take
+turns.
 """
 
 from abc import ABC, abstractmethod

@@ -15,7 +15,6 @@ from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.links import DeadEnd
-from gisrelay.domain.matching import keeping
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.matching.snapshot import Conclusion, Update
 from gisrelay.domain.recipes.rows import Row
@@ -91,8 +90,8 @@ def _parts(uow: UnitOfWork, org: str, whole: str) -> list[str]:
 def _wait_for(
     uow: UnitOfWork, subject: Subject, export: WholeExport, others: Sequence[Record]
 ) -> Obstacle:
-    if other := keeping.first_in_the_way(subject.record, others):
-        return Awaited(other.operation, uow.vault.text(other.key))
+    if awaited := turns.behind(uow, subject.record, others):
+        return awaited
     is_behind = any(each.was_written_after(export.lags_to) for each in others)
     return [Deferred(subject.item.number, export.id)] if is_behind else []
 
