@@ -318,16 +318,8 @@ def _lacked(
         if trust.is_missing(
             trust.KnownRow(record, uow.vault.validated(item.outgoing).identity.closed), export
         )
-        if not _is_renewed(uow, recipe, record, item, export)
+        if not subjects.renewed(recipe, uow.vault.row(recipe, item.outgoing), export.rows)
     ]
-
-
-def _is_renewed(
-    uow: UnitOfWork, recipe: Recipe, record: Record, item: Item, export: WholeExport
-) -> bool:
-    """Return whether the export shows the record's row under another id."""
-    known, named = str(record.gis_id), uow.vault.row(recipe, item.outgoing)
-    return recipe.relocated(known, named, export.rows) not in (None, known)
 
 
 def _has_moved(

@@ -1,6 +1,7 @@
 """Finds the row of a version that is only compared: an accepted item, or a line of a file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from gisrelay.application.comparing import amendments
@@ -9,7 +10,8 @@ from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.matching import locating
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.rows import ExportIndex, Row
+from gisrelay.domain.recipes.wholes import PartOfWhole
 from gisrelay.domain.record.state import Item, Record
 
 
@@ -27,13 +29,23 @@ def of_item(uow: UnitOfWork, recipe: Recipe, record: Record, item: Item) -> Subj
     return Subject(record, recipe, content, row, compared=item)
 
 
+def renewed(recipe: Recipe, ours: Row, rows: ExportIndex) -> Row | None:
+    """Return a part's row by its natural key, even if its whole has ended. Its id may be new."""
+    if not (isinstance(recipe, PartOfWhole) and ours.natural_key):
+        return None
+    same = rows.matching(replace(ours, closed=True), None)
+    return same[0] if len(same) == 1 else None
+
+
 def locate(uow: UnitOfWork, subject: Subject, export: WholeExport) -> Located:
     """Return the row that delivery would take for the version's.
 
     If the record's row has ended and nothing has taken its place, that row is returned.
     """
     rows, known_id = export.rows, subject.known_id
-    known = rows.by_id(known_id) if known_id else None
+    known = (
+        (rows.by_id(known_id) or renewed(subject.recipe, subject.ours, rows)) if known_id else None
+    )
     gis_id = locating.id_to_look_for(subject, rows)
     if gis_id:
         return Located(rows.by_id(gis_id))

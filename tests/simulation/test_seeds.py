@@ -14,6 +14,7 @@ from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
+from gisrelay.simulations.trials.sidelines import SUPPLIER
 from gisrelay.simulations.trials.steps import (
     Action,
     Alter,
@@ -210,10 +211,11 @@ def test_a_withdrawal_just_after_staff_s_correction_reaches_the_corrected_bill()
         assert ["Withdraw" in each.data for each in trial.box.gis.held("bill")] == [True, True]
 
 
-def test_an_address_is_still_compared_after_its_contract_s_update_renewed_its_id():
+@pytest.mark.parametrize("then", [[Alter()], hand(SUPPLIER.annulment())])
+def test_an_address_is_still_compared_after_its_contract_s_update_renewed_its_id(then):
     renewing = replace(QUICK, variants=(Variant.UPDATE_RENEWS_ADDRESS_IDS,))
 
-    run = run_steps([*ADDRESS, *NEW_TERMS, Alter(), Wait(DAY)], renewing)
+    run = run_steps([*ADDRESS, *NEW_TERMS, *then, Wait(DAY)], renewing)
 
     assert run.violations == []
     assert run.reached[cell_of(Milestone.DRIFT_OF_AN_ADDRESS)]
