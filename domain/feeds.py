@@ -9,8 +9,9 @@ from gisrelay.domain import days, payment_feed
 from gisrelay.domain.content import Content
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.links import EVERY_CODE
-from gisrelay.domain.recipes import payment_dates, readings
-from gisrelay.domain.recipes.debts import DebtAnswers
+from gisrelay.domain.recipes.billing.debts import DebtAnswers
+from gisrelay.domain.recipes.metering import readings
+from gisrelay.domain.recipes.paying import payment_dates
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data, Instant

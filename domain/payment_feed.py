@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from gisrelay.domain.days import ONE_DAY, Day
-from gisrelay.domain.recipes import payment_dates, payments
+from gisrelay.domain.recipes.paying import payment_dates, payments
 from gisrelay.domain.recipes.spellings import text
 from gisrelay.domain.values import Data
 

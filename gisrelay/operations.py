@@ -7,19 +7,23 @@ import pkgutil
 from collections.abc import Iterable
 
 from gisrelay.domain.errors import SettingsError
-from gisrelay.domain.recipes.accounts import Accounts
-from gisrelay.domain.recipes.acknowledgments import Acknowledgments
-from gisrelay.domain.recipes.bills import Bills
-from gisrelay.domain.recipes.debts import DebtAnswers
-from gisrelay.domain.recipes.houses import Houses
-from gisrelay.domain.recipes.meters import Meters
-from gisrelay.domain.recipes.payments import Payments
-from gisrelay.domain.recipes.readings import Readings
+from gisrelay.domain.recipes.billing.bills import Bills
+from gisrelay.domain.recipes.billing.debts import DebtAnswers
+from gisrelay.domain.recipes.billing.services import (
+    AdditionalServices,
+    CommonResources,
+    MunicipalServices,
+)
+from gisrelay.domain.recipes.housing.accounts import Accounts
+from gisrelay.domain.recipes.housing.houses import Houses
+from gisrelay.domain.recipes.metering.meters import Meters
+from gisrelay.domain.recipes.metering.readings import Readings
+from gisrelay.domain.recipes.paying.acknowledgments import Acknowledgments
+from gisrelay.domain.recipes.paying.payments import Payments
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.registry import Label, Registration, Registry
-from gisrelay.domain.recipes.services import AdditionalServices, CommonResources, MunicipalServices
-from gisrelay.domain.recipes.supply_addresses import SupplyAddresses
-from gisrelay.domain.recipes.supply_contracts import SupplyContracts
+from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
+from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
 from gisrelay.sheets.accounts import ACCOUNTS
 from gisrelay.sheets.readings import READINGS
 from gisrelay.sheets.table import Table

@@ -13,7 +13,7 @@ from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.content import HOUSE
-from gisrelay.domain.recipes.readings import Readings
+from gisrelay.domain.recipes.metering.readings import Readings
 from gisrelay.domain.values import Data
 from gisrelay.relay import Relay
 from gisrelay.simulations import samples

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from gisrelay.domain.recipes.meters import Meters
-from gisrelay.domain.recipes.readings import METER, exported
+from gisrelay.domain.recipes.metering.meters import Meters
+from gisrelay.domain.recipes.metering.readings import METER, exported
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 from gisrelay.relay import Relay

@@ -4,7 +4,7 @@ from datetime import date
 
 from hypothesis import strategies as st
 
-from gisrelay.domain.recipes.accounts import KINDS
+from gisrelay.domain.recipes.housing.accounts import KINDS
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import Fault
 

@@ -7,8 +7,8 @@ from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import DamagedStreamError
-from gisrelay.domain.recipes.meter_fields import GIS_NUMBER
-from gisrelay.domain.recipes.meters import Meters, resources
+from gisrelay.domain.recipes.metering.meter_fields import GIS_NUMBER
+from gisrelay.domain.recipes.metering.meters import Meters, resources
 from gisrelay.sheets.readings import BY_KEY, BY_NUMBER, RESOURCE
 from gisrelay.sheets.table import HOUSE, Values
 

@@ -3,8 +3,8 @@
 from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
-from gisrelay.domain.recipes import readings
-from gisrelay.domain.recipes.readings import CURRENT, METER
+from gisrelay.domain.recipes.metering import readings
+from gisrelay.domain.recipes.metering.readings import CURRENT, METER
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
 from gisrelay.sheets.table import (

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from gisrelay import InvalidRecordError, NotFoundError
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.support import (
     HOUSE,

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from gisrelay.cli import main
-from gisrelay.domain.recipes import acknowledgment_form
+from gisrelay.domain.recipes.paying import acknowledgment_form
 from gisrelay.simulations.month import BILLS
 
 

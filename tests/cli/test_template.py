@@ -3,7 +3,7 @@ from dataclasses import replace
 from click.testing import CliRunner
 
 from gisrelay.cli import main
-from gisrelay.domain.recipes.meters import Meters
+from gisrelay.domain.recipes.metering.meters import Meters
 from gisrelay.recipes import Registration
 from gisrelay.sheets.accounts import ACCOUNTS
 

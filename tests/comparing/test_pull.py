@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 
 from gisrelay import SheetError
 from gisrelay.cli import main
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.recipes import Recipe
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import ACCOUNTS, BILLS, HOUSES, METERS, PAYMENTS, READINGS, Month

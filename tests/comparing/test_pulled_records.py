@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.sheets.returning import write_rows
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, HOUSES, METERS, PAYMENTS, READINGS

@@ -1,4 +1,4 @@
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.recipes import Label, Registration
 from tests.console.support import client_of, text
 from tests.support import account, deliver

@@ -10,8 +10,8 @@ from gisrelay.domain.content import Content, Identity, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.intake import duplicate_lines, endings, parent_version, rivals
 from gisrelay.domain.links import OWN_ROW
-from gisrelay.domain.recipes.accounts import Accounts
 from gisrelay.domain.recipes.default_recipe import DefaultRecipe
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.domain.record.events import Basis, Settled, Status, Submitted
 from gisrelay.domain.record.state import Item, Phase, Record
 

@@ -21,7 +21,7 @@ from gisrelay.domain.message.events import (
 )
 from gisrelay.domain.message.verdicts import judge
 from gisrelay.domain.recipes import spellings
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.domain.record import fold as record_fold
 from gisrelay.domain.record.actions import ANSWERS
 from gisrelay.domain.record.decisions import READ_BACK, Ruling

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from benchmarks.payments import deliver, go_to
 from gisrelay.domain import days
-from gisrelay.domain.recipes.payment_dates import PAGED_EXPORT
+from gisrelay.domain.recipes.paying.payment_dates import PAGED_EXPORT
 from gisrelay.simulations.payment_records import payers
 from tests.month.support import texts
 from tests.support import ORG

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gisrelay import InvalidRecordError
-from gisrelay.domain.recipes.payments import Payments
+from gisrelay.domain.recipes.paying.payments import Payments
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import PAYMENTS, Entry
 from gisrelay.simulations.payment_records import annulment

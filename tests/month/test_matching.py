@@ -7,7 +7,7 @@ from hypothesis import given as for_all
 from hypothesis import strategies as st
 
 from gisrelay import InvalidRecordError
-from gisrelay.domain.recipes.bill_lines import split
+from gisrelay.domain.recipes.billing.bill_lines import split
 from gisrelay.simulations.everyday_bill import everyday_bill
 from gisrelay.simulations.fake_gis.kinds.acknowledgments import in_force
 from gisrelay.simulations.fake_gis.variants import Variant

@@ -3,7 +3,7 @@
 import pytest
 
 from gisrelay import InvalidRecordError
-from gisrelay.domain.recipes import meter_updates
+from gisrelay.domain.recipes.metering import meter_updates
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import METERS, Month
 from tests.month.support import M, altered, given, parents, put, send

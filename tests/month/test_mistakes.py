@@ -6,7 +6,7 @@ import pytest
 
 from gisrelay import ActionError, InvalidRecordError
 from gisrelay.domain.days import deadline
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.simulations.month import ACCOUNTS, BILLS, METERS, READINGS, Month
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, account, standing

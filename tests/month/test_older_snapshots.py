@@ -1,7 +1,7 @@
 """A doubt that began under format 1 has a snapshot whose view was worked out in another way."""
 
-from gisrelay.domain.recipes import meters
-from gisrelay.domain.recipes.meter_fields import CREATE, ONE_RATE
+from gisrelay.domain.recipes.metering import meters
+from gisrelay.domain.recipes.metering.meter_fields import CREATE, ONE_RATE
 from gisrelay.domain.recipes.spellings import CODED, number
 from gisrelay.domain.record.events import Checked
 from gisrelay.simulations.month import METERS

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 import gisrelay
-from gisrelay.domain.recipes.payment_dates import PAGED_EXPORT
+from gisrelay.domain.recipes.paying.payment_dates import PAGED_EXPORT
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS
 from gisrelay.simulations.fake_gis.kinds.payments import order_id
 from gisrelay.simulations.fake_gis.variants import Variant
@@ -273,7 +273,7 @@ def test_a_payment_that_format_1_queued_still_finds_a_twin_that_names_its_accoun
     box.gis.portal.report_payment(box.gis.accounts()[0].guid, "100", on=today(box))
     payment = altered(payer.payment(today(box)), data={"PaymentDocumentID": bill_id(box, payer)})
     with monkeypatch.context() as format_1:  # which stored only the bill as a payment's likeness
-        format_1.setattr("gisrelay.domain.recipes.payments._account_of", lambda _: None)
+        format_1.setattr("gisrelay.domain.recipes.paying.payments._account_of", lambda _: None)
         (item,) = put(box, payment)
 
     box.relay.run_until_idle()

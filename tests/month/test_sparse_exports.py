@@ -4,7 +4,7 @@ import pytest
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.matching.findings import compared
-from gisrelay.domain.recipes.debts import DebtAnswers
+from gisrelay.domain.recipes.billing.debts import DebtAnswers
 from gisrelay.domain.recipes.recipe import Asked
 from gisrelay.domain.record.events import Finding
 from gisrelay.simulations.fake_gis.kinds import reading_export

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from gisrelay.application.delivery import completing
 from gisrelay.domain.matching import trust
-from gisrelay.domain.recipes import payers
-from gisrelay.domain.recipes.accounts import Accounts
-from gisrelay.domain.recipes.payments import Payments
+from gisrelay.domain.recipes.housing import payers
+from gisrelay.domain.recipes.housing.accounts import Accounts
+from gisrelay.domain.recipes.paying.payments import Payments
 from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant

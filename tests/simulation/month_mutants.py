@@ -14,7 +14,8 @@ from gisrelay.domain.export.decisions import Stop
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.matching import findings, locating
 from gisrelay.domain.message.events import Verdict
-from gisrelay.domain.recipes import debts, readings
+from gisrelay.domain.recipes.billing import debts
+from gisrelay.domain.recipes.metering import readings
 from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.state import Record

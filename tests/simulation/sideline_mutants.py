@@ -5,11 +5,12 @@ from dataclasses import replace
 from gisrelay.application.delivery import incoming_feeds, steps, turns
 from gisrelay.application.references.linking import Linker
 from gisrelay.domain.message.events import Verdict
-from gisrelay.domain.recipes import acknowledgment_plans, acknowledgments, supply_merging
-from gisrelay.domain.recipes.acknowledgments import Acknowledgments
-from gisrelay.domain.recipes.services import OwnServices
+from gisrelay.domain.recipes.billing.services import OwnServices
+from gisrelay.domain.recipes.paying import acknowledgment_plans, acknowledgments
+from gisrelay.domain.recipes.paying.acknowledgments import Acknowledgments
 from gisrelay.domain.recipes.stepped import Progress
-from gisrelay.domain.recipes.supply_addresses import SupplyAddresses
+from gisrelay.domain.recipes.supply import supply_merging
+from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
 from gisrelay.domain.record import decisions
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant

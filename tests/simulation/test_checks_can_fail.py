@@ -18,7 +18,7 @@ from gisrelay.application import projections
 from gisrelay.application.delivery import apply_import, batching, message_calls, pausing
 from gisrelay.application.intake import storing
 from gisrelay.application.ports.work import Search
-from gisrelay.domain.recipes.accounts import Accounts
+from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.simulations.fake_gis import Assumptions, Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.invariants import INVARIANTS

@@ -7,13 +7,13 @@ from typing import ClassVar
 from gisrelay.domain.catalogue import SupplyPhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.recipes import supply_fields as fields
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked, in_house
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import caseless, reduced, text
-from gisrelay.domain.recipes.supply_fields import ADDRESS_SHAPE, PAIR, ROOT, STATUS, VERSION
+from gisrelay.domain.recipes.supply import supply_fields as fields
+from gisrelay.domain.recipes.supply.supply_fields import ADDRESS_SHAPE, PAIR, ROOT, STATUS, VERSION
 from gisrelay.domain.recipes.wholes import PartOfWhole, parts_prefix
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import Data

@@ -11,9 +11,9 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.days import Day
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
-from gisrelay.domain.recipes import payment_dates
 from gisrelay.domain.recipes.by_date import STRAY, ByDate
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.paying import payment_dates
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row

@@ -8,7 +8,7 @@ from typing import Any
 from gisrelay.domain.catalogue import CommonPhrase, MatchPhrase, Text
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
 from gisrelay.domain.links import is_stand_in
-from gisrelay.domain.recipes.bill_lines import KINDS, in_kopecks, in_roubles
+from gisrelay.domain.recipes.billing.bill_lines import KINDS, in_kopecks, in_roubles
 from gisrelay.domain.recipes.default_recipe import OwnField
 from gisrelay.domain.values import Data, guid
 

@@ -10,7 +10,7 @@ from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes.meter_fields import (
+from gisrelay.domain.recipes.metering.meter_fields import (
     AFTER_READINGS,
     BASICS,
     BEFORE_READINGS,
@@ -33,7 +33,7 @@ from gisrelay.domain.recipes.meter_fields import (
     places_in,
     resource_of,
 )
-from gisrelay.domain.recipes.meter_updates import always_carried
+from gisrelay.domain.recipes.metering.meter_updates import always_carried
 from gisrelay.domain.recipes.spellings import caseless, flag
 from gisrelay.domain.values import Data, repeated
 

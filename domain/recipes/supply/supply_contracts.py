@@ -13,17 +13,18 @@ from gisrelay.domain.catalogue import SupplyPhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
-from gisrelay.domain.recipes import merging, supply_merging
-from gisrelay.domain.recipes import supply_fields as fields
+from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.house_list import CachedList
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, reduced, text
-from gisrelay.domain.recipes.supply_addresses import LOAD
-from gisrelay.domain.recipes.supply_fields import ROOT, STATUS, VERSION
-from gisrelay.domain.recipes.supply_merging import (
+from gisrelay.domain.recipes.supply import supply_fields as fields
+from gisrelay.domain.recipes.supply import supply_merging
+from gisrelay.domain.recipes.supply.supply_addresses import LOAD
+from gisrelay.domain.recipes.supply.supply_fields import ROOT, STATUS, VERSION
+from gisrelay.domain.recipes.supply.supply_merging import (
     ADDRESSES,
     COMPARED,
     ENDS,

@@ -9,7 +9,7 @@ from gisrelay.domain.export import premises
 from gisrelay.domain.links import GisNumber, Premises, Way
 from gisrelay.domain.numbered import as_element
 from gisrelay.domain.recipes.house_list import CodedList, Designation, HouseList
-from gisrelay.domain.recipes.meter_fields import BASICS, NUMBER, described, flattened
+from gisrelay.domain.recipes.metering.meter_fields import BASICS, NUMBER, described, flattened
 from gisrelay.domain.recipes.spellings import caseless, flag, text
 from gisrelay.domain.values import Data, repeated
 

@@ -7,9 +7,10 @@ from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way, is_stand_in
-from gisrelay.domain.recipes import merging, payers
-from gisrelay.domain.recipes.built_in_lists import AccountList
+from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.housing import payers
+from gisrelay.domain.recipes.housing.built_in_lists import AccountList
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row

@@ -9,8 +9,9 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.recipes import bill_records, merging
-from gisrelay.domain.recipes.bill_records import POINTER
+from gisrelay.domain.recipes import merging
+from gisrelay.domain.recipes.billing import bill_records
+from gisrelay.domain.recipes.billing.bill_records import POINTER
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe, Subject

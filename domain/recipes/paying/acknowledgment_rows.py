@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from gisrelay.domain.recipes.acknowledgment_form import AMOUNT, BILL, PAYMENT
-from gisrelay.domain.recipes.acknowledgment_plans import IN_KOPECKS, ROUBLES, Sums
-from gisrelay.domain.recipes.bill_lines import KOPECKS, in_roubles, key_of
+from gisrelay.domain.recipes.billing.bill_lines import KOPECKS, in_roubles, key_of
+from gisrelay.domain.recipes.paying.acknowledgment_form import AMOUNT, BILL, PAYMENT
+from gisrelay.domain.recipes.paying.acknowledgment_plans import IN_KOPECKS, ROUBLES, Sums
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data, repeated

@@ -7,11 +7,11 @@ from gisrelay.domain.catalogue import PullPhrase, RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
-from gisrelay.domain.recipes import meter_merging, meter_updates
-from gisrelay.domain.recipes.built_in_lists import MeterList
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.housing.built_in_lists import MeterList
 from gisrelay.domain.recipes.lookalikes import folded
-from gisrelay.domain.recipes.meter_fields import (
+from gisrelay.domain.recipes.metering import meter_merging, meter_updates
+from gisrelay.domain.recipes.metering.meter_fields import (
     AFTER_READINGS,
     BASICS,
     CHANGEABLE,
@@ -36,8 +36,8 @@ from gisrelay.domain.recipes.meter_fields import (
     resources_of,
     without_base_values,
 )
+from gisrelay.domain.recipes.metering.readings import Readings, monthly_keys
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
-from gisrelay.domain.recipes.readings import Readings, monthly_keys
 from gisrelay.domain.recipes.recipe import Asked, Child, ChildGuard, Recipe, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, flag, reduced, text

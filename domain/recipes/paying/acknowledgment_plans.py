@@ -12,9 +12,15 @@ from decimal import Decimal
 from typing import NamedTuple, TypeAlias
 
 from gisrelay.domain.catalogue import MatchPhrase, Text
-from gisrelay.domain.recipes import bill_lines
-from gisrelay.domain.recipes.acknowledgment_form import AMOUNT, PERIOD, SPLIT
-from gisrelay.domain.recipes.bill_lines import KINDS, KOPECKS, BillLine, in_kopecks, in_roubles
+from gisrelay.domain.recipes.billing import bill_lines
+from gisrelay.domain.recipes.billing.bill_lines import (
+    KINDS,
+    KOPECKS,
+    BillLine,
+    in_kopecks,
+    in_roubles,
+)
+from gisrelay.domain.recipes.paying.acknowledgment_form import AMOUNT, PERIOD, SPLIT
 from gisrelay.domain.recipes.stepped import Refuse, Situation, Stuck
 from gisrelay.domain.values import Data
 

@@ -14,10 +14,16 @@ from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way, is_stand_in
 from gisrelay.domain.operations import Layout
-from gisrelay.domain.recipes import house_fields
-from gisrelay.domain.recipes.built_in_lists import PremisesList
 from gisrelay.domain.recipes.default_recipe import Part
-from gisrelay.domain.recipes.house_fields import BASICS, CHILD_HOUSE, COMPARED, ONLY_WHEN_NEW, flat
+from gisrelay.domain.recipes.housing import house_fields
+from gisrelay.domain.recipes.housing.built_in_lists import PremisesList
+from gisrelay.domain.recipes.housing.house_fields import (
+    BASICS,
+    CHILD_HOUSE,
+    COMPARED,
+    ONLY_WHEN_NEW,
+    flat,
+)
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Child, Recipe, in_house
 from gisrelay.domain.recipes.rows import ExportIndex, Row

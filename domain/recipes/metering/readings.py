@@ -10,7 +10,7 @@ from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
 from gisrelay.domain.recipes.default_recipe import Part
-from gisrelay.domain.recipes.meter_fields import (
+from gisrelay.domain.recipes.metering.meter_fields import (
     COLLECTIVE,
     ENERGY,
     GIS_NUMBER,

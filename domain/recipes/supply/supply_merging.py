@@ -6,9 +6,9 @@ Nobody knows whether an update drops the addresses that it leaves out, so it lea
 from collections.abc import Collection, Iterator, Sequence
 
 from gisrelay.domain.recipes import merging
-from gisrelay.domain.recipes import supply_fields as fields
 from gisrelay.domain.recipes.spellings import Shape, caseless, day, flag, number, reduced, text
-from gisrelay.domain.recipes.supply_fields import PAIR, PAIR_KEY, QUALITIES, VOLUME
+from gisrelay.domain.recipes.supply import supply_fields as fields
+from gisrelay.domain.recipes.supply.supply_fields import PAIR, PAIR_KEY, QUALITIES, VOLUME
 from gisrelay.domain.values import Data, repeated
 
 TERMS, SUBJECTS, ADDRESSES = "SupplyResourceContract", "ContractSubject", "ObjectAddress"

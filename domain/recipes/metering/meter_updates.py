@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.lookalikes import folded
-from gisrelay.domain.recipes.meter_fields import (
+from gisrelay.domain.recipes.metering.meter_fields import (
     AFTER_READINGS,
     BEFORE_READINGS,
     CHANGEABLE,

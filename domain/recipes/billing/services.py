@@ -13,8 +13,9 @@ from typing import ClassVar
 from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import CODE_ID, VERSION_ID, WHOLE_ELEMENT
-from gisrelay.domain.recipes import book_elements, merging
-from gisrelay.domain.recipes.book_elements import BookElement
+from gisrelay.domain.recipes import merging
+from gisrelay.domain.recipes.billing import book_elements
+from gisrelay.domain.recipes.billing.book_elements import BookElement
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked, Recipe

@@ -16,12 +16,24 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import OWN_ROW, Code
 from gisrelay.domain.operations import ITEM, Layout
-from gisrelay.domain.recipes import acknowledgment_form, bill_lines
-from gisrelay.domain.recipes.acknowledgment_form import AMOUNT, BILL, BILL_ID, CANCEL, PAYMENT
-from gisrelay.domain.recipes.acknowledgment_plans import MAX_LINES, Ledger, Plan, next_plan
-from gisrelay.domain.recipes.acknowledgment_rows import Payment, match_id, payments_in, rows_of
-from gisrelay.domain.recipes.bill_lines import CAPITAL_REPAIR, DELAY, BillLine, in_kopecks
+from gisrelay.domain.recipes.billing import bill_lines
+from gisrelay.domain.recipes.billing.bill_lines import CAPITAL_REPAIR, DELAY, BillLine, in_kopecks
 from gisrelay.domain.recipes.default_recipe import Part
+from gisrelay.domain.recipes.paying import acknowledgment_form
+from gisrelay.domain.recipes.paying.acknowledgment_form import (
+    AMOUNT,
+    BILL,
+    BILL_ID,
+    CANCEL,
+    PAYMENT,
+)
+from gisrelay.domain.recipes.paying.acknowledgment_plans import MAX_LINES, Ledger, Plan, next_plan
+from gisrelay.domain.recipes.paying.acknowledgment_rows import (
+    Payment,
+    match_id,
+    payments_in,
+    rows_of,
+)
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings
 from gisrelay.domain.recipes.recipe import Asked
 from gisrelay.domain.recipes.rows import ExportIndex, Row

@@ -1,0 +1,1 @@
+"""The recipes for houses, their parts and their accounts, and the lists that references use."""

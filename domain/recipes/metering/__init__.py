@@ -1,0 +1,1 @@
+"""The recipes for meters and their readings."""

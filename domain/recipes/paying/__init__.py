@@ -1,0 +1,1 @@
+"""The recipes for payments, and for matching them to bills."""

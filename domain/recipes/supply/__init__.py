@@ -1,0 +1,1 @@
+"""The recipes for supply contracts and their addresses."""
