@@ -276,7 +276,9 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
         return [checked, Escalated(item.number, Finding.LOST_VERSION)]
     match ruling:
         case Ruling.ACCEPT:
-            return [checked, _accepted(item, Basis.READ_BACK, Stored(checked.gis_id, ids))]
+            # An ending may have taken its row out of the export.
+            gis_id = checked.gis_id or (item.target if item.submitted.ends else None)
+            return [checked, _accepted(item, Basis.READ_BACK, Stored(gis_id, ids))]
         case Ruling.PROVES_NOTHING:
             return [checked]
         case Ruling.NOT_STORED if again:

@@ -317,7 +317,12 @@ class Record(NamedTuple):
     def present_id(self, named: str | None) -> str | None:
         """Return the current id of a row that the host names by an id since renewed by GIS."""
         accepted = (item for item in self.items if item.status is Status.ACCEPTED)
-        renewed = (i.target for i in accepted if i.settled and i.settled.gis_id != i.target)
+        renewed = (
+            earlier
+            for item in accepted
+            for earlier in (item.target, item.answers.same_as)  # a first try may have renewed it
+            if item.settled and item.settled.gis_id != earlier
+        )
         return self.gis_id if named and named in renewed else named
 
     def awaits(self, number: int, message: str) -> bool:

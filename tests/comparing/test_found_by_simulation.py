@@ -3,9 +3,9 @@
 from datetime import date
 
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.month import PAYMENTS
+from gisrelay.simulations.month import BILLS, PAYMENTS
 from tests.comparing.support import diff, drifted, edit, fields, settle, states
-from tests.month.support import M, given, parents
+from tests.month.support import M, given, parents, send
 from tests.support import DAY, HOUR, ORG, account, deliver, names
 
 PAYMENT = M.payment("1")
@@ -90,3 +90,19 @@ def test_a_round_covers_a_record_whose_update_was_rejected(make_box):
     box.run_for(DAY + HOUR)
 
     assert drifted(box) == {"1": {"TotalSquare": ("45.5", "50")}}
+
+
+def test_a_bill_called_the_same_is_no_drift_if_its_first_correction_left_a_draft(box):
+    box.gis.variants |= {Variant.CORRECTION_CHANGES_ID, Variant.BILLS_STAY_DRAFTS}
+    backup = box.back_up()
+    given(box, *parents("1", up_to="meter"), M.bill("1", PaymentDocumentNumber="B-01"))
+    box.restore(backup, marks=False)
+    given(box, *parents("1", up_to="meter"))
+    (bill,) = send(box, M.bill("1"))
+    box.fault("crash", on=BILLS, stored=1)
+    box.relay.operator("anna").resolve_same(bill.key)
+    box.relay.run_until_idle()
+    settle(box)
+
+    assert states(diff(box, None, BILLS)) == {bill.key: "same"}
+    assert not drifted(box)

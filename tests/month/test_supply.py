@@ -273,6 +273,7 @@ def test_the_deletion_of_a_house_s_only_address_is_read_back(box):
     (item,) = given(box, next_door.deletion("2"))
 
     assert (item.outcome().basis, flats(box)) == ("read-back", ["1"])
+    assert item.outcome().gis_id == box.gis.held("supply-address")[-1].guid
 
 
 def test_a_deletion_finds_an_address_whose_id_an_update_has_renewed(box):
