@@ -92,9 +92,13 @@ class ParentsFirst(Invariant):
         for field, parent in references([submitted.data, submitted.context], "ref"):
             if field == _SERVICE:  # `_check_books` judges it
                 continue
-            rows = positions.rows_for(name, item, (name[0], parent["ref"]))
-            if name in evidence.ledger.by_number:
-                rows |= _rows_before_the_record(evidence, name, item, (name[0], parent["ref"]))
+            record = name[0], parent["ref"]
+            rows = positions.rows_for(name, item, record)
+            if name in evidence.ledger.by_number and (
+                _came_before(evidence, name, item, record)
+                or positions.had_only_failed(name, item, record)
+            ):
+                rows |= evidence.older_rows(record)
             # A meter's update leaves out what cannot change.
             sent = _sent_id(element, _IN_A_MATCH.get(field, field))
             thing = evidence.gis.register.named.get(sent or "")
@@ -112,6 +116,7 @@ class _LogPositions:
         self._submitted: dict[tuple[Name, int], int] = {}
         self._batched: dict[tuple[Name, int], int] = {}
         self._accepted: dict[Name, list[tuple[int, Settled]]] = defaultdict(list)
+        self._first_failed: dict[Name, int] = {}
         for place, recorded in enumerate(evidence.log):
             name, event = evidence.names.get(recorded.originator_id), recorded.event
             if name and isinstance(event, Submitted):
@@ -120,6 +125,8 @@ class _LogPositions:
                 self._batched.setdefault((name, event.item), place)
             elif name and isinstance(event, Settled) and event.status is Status.ACCEPTED:
                 self._accepted[name].append((place, event))
+            elif name and isinstance(event, Settled) and event.status is not Status.SUPERSEDED:
+                self._first_failed.setdefault(name, place)
 
     def rows_for(self, child: Name, item: int, parent: Name) -> set[str | None]:
         """Return the parent's GIS ids that a child's item may carry.
@@ -152,6 +159,14 @@ class _LogPositions:
         left = self._batched[child, item]
         return {event.gis_id for place, event in self._accepted[parent] if place < left}
 
+    def had_only_failed(self, child: Name, item: int, parent: Name) -> bool:
+        """Return whether the parent had only been rejected or cancelled when the item left.
+
+        A number then means the live row that GIS held all along.
+        """
+        has_failed = self._first_failed.get(parent, inf) < self._batched[child, item]
+        return has_failed and not self.accepted_before(child, item, parent)
+
     def ended(self, name: Name, before_item: int) -> set[str | None]:
         """Return the GIS ids of the rows that a record's earlier items ended for good."""
         return {
@@ -178,15 +193,10 @@ def _was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
     return is_void or Status.CANCELLED in statuses or evidence.is_forced(parent)
 
 
-def _rows_before_the_record(evidence: Evidence, child: Name, item: int, parent: Name) -> set[str]:
-    """Return an earlier program's row of the parent, if the child came before its record."""
+def _came_before(evidence: Evidence, child: Name, item: int, parent: Name) -> bool:
+    """Return whether a child's item was submitted before any version of its parent."""
     ledger = evidence.ledger
-    if any(each.at <= ledger.items[child, item].at for each in ledger.versions(parent).values()):
-        return set()
-    old = (
-        each for each in ledger.rows_like(evidence.gis, parent) if not each.writes[0].message_guid
-    )
-    return {each.guid for each in old if each.guid not in ledger.strangers}
+    return all(each.at > ledger.items[child, item].at for each in ledger.versions(parent).values())
 
 
 def _sent_id(item: Element, field: str) -> str | None:

@@ -160,6 +160,12 @@ class Evidence:
             found[message] = (found.get(message, (request.at,))[0], request.at)
         return found
 
+    def older_rows(self, name: Name) -> set[str]:
+        """Return the ids of the rows that an earlier program made under a record's own number."""
+        rows = self.ledger.rows_like(self.gis, name)
+        older = {each.guid for each in rows if not each.writes[0].message_guid}
+        return older - set(self.ledger.strangers)
+
     def was_applied(self, name: Name, item: int) -> bool:
         """Return whether GIS applied an item, or any part of it."""
         return any(send.item == item for send, _ in self.writes[name])
@@ -167,7 +173,7 @@ class Evidence:
     def shows(self, writes: Sequence[Write], name: Name, item: int) -> bool:
         """Return whether any of these writes left GIS holding an item's content."""
         submitted, things = self.ledger.items[name, item], self.gis.register.named
-        for data in self._resolutions(name[0], content.meant(submitted.data)):
+        for data in self._resolutions(name, content.meant(submitted.data)):
             held: dict[object, set[content.Fact]] = defaultdict(set)
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
@@ -220,20 +226,22 @@ class Evidence:
         sends = (send for send, _ in self.writes[name] if send.item == last and not send.loss)
         return next((send.submitted.data for send in sends), None)
 
-    def _resolutions(self, org: str, data: Data) -> Iterator[Data]:
+    def _resolutions(self, child: Name, data: Data) -> Iterator[Data]:
         """Yield the data with its references resolved, once for each choice of the parents' ids.
 
         A parent may have had several GIS ids over time.
         """
         refs = {each["ref"]: field for field, each in content.references(data, "ref")}
-        choices = [self._ids((org, key), field) for key, field in refs.items()]
+        choices = [self._ids(child, (child[0], key), field) for key, field in refs.items()]
         for ids in product(*choices):
             yield content.resolved(data, dict(zip(refs, ids, strict=True)).get)
 
-    def _ids(self, parent: Name, field: str) -> Collection[object]:
+    def _ids(self, child: Name, parent: Name, field: str) -> Collection[object]:
         """Return every id that `field` may hold when it refers to this parent."""
         heard = self.ledger.heard.items()
         ids = {each.gis_id for (name, _), each in heard if name == parent and each.gis_id}
+        if not ids and field != "ServiceType" and child in self.ledger.by_number:
+            ids = self.older_rows(parent)  # a number needs no accepted record
         if field == "ServiceType":  # a service is compared by its code, whatever the version
             codes = {self.gis.register.named[each].data["Code"] for each in ids}
             return [{"Code": code} for code in sorted(codes)]

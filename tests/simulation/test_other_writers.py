@@ -7,6 +7,7 @@ import pytest
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.matches import match, unmatching
+from gisrelay.simulations.month import METERS
 from gisrelay.simulations.trials.coverage import cell_of
 from gisrelay.simulations.trials.households import amended
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
@@ -21,9 +22,11 @@ from gisrelay.simulations.trials.steps import (
     BankReports,
     Deed,
     Edit,
+    Existing,
     Force,
     Hand,
     Kill,
+    OldRow,
     Operate,
     Outsider,
     Repair,
@@ -151,6 +154,17 @@ def test_a_scene_reaches_the_milestone_or_needs_the_excuse(reached):
     assert run.reached[cell_of(reached)]
     if isinstance(reached, Milestone):
         assert [cell for cell in run.reached if cell[0] == "excuse"] == []
+
+
+def test_a_number_may_mean_an_older_row_whose_own_record_was_rejected():
+    older = Existing(tuple(map(OldRow, (M.building(), M.flat(N), M.account(N), M.meter(N)))))
+    reading = M.reading(N)
+    by_serial = Hand((reading,), by_number=frozenset({(M.org, reading.record["key"])}))
+    rejected = [Script(Fault.REJECT_ITEM, METERS), *hand(M.meter(N))]
+
+    run = run_steps([older, *ACCOUNT, *rejected, by_serial, Wait(DAY)], QUICK)
+
+    assert run.violations == []
 
 
 @pytest.mark.parametrize("marks", [True, False])
