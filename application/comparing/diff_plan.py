@@ -66,13 +66,14 @@ class DiffPlan:
         self._records: dict[str, tuple[tuple[str, str], bytes]] = {}
         self._places: dict[tuple[str, str], tuple[str, str]] = {}  # each is kept once
 
-    def add(self, key: str, content: Content) -> bool:
+    def add(self, key: str, content: Content, period: str = "") -> bool:
         """Add a key's version, unless it is of another house or month.
 
-        Return whether it took the place of another version of that key.
+        `period` is its month if it names none. Return whether it took the place of another version
+        of that key.
         """
         earlier = self._records.get(key)
-        place = (content.house, self._recipe.period(content))
+        place = (content.house, self._recipe.period(content) or period)
         is_here = not self._house or place[0] in ("", self._house)
         if is_here and (not self._period or place[1] in ("", self._period)):
             place = self._places.setdefault(place, place)
@@ -130,8 +131,16 @@ class DiffPlan:
             return None
         if not item.submitted.export:
             return DriftPhrase.CANNOT_BE_READ_BACK()
-        self.add(key, amendments.in_full(uow, self._recipe, record, item))
+        content = amendments.in_full(uow, self._recipe, record, item)
+        self.add(key, content, self._accepted_period(uow, record, item))
         return None
+
+    def _accepted_period(self, uow: UnitOfWork, record: Record, latest: Item) -> str:
+        """Return the month of the row that an ending has yet to end, since it need name none."""
+        accepted = record.accepted
+        if not latest.submitted.ends or accepted is None or uow.vault.is_damaged(accepted):
+            return ""
+        return self._recipe.period(uow.vault.content(accepted.content))
 
 
 def _latest_meant(record: Record) -> Item | None:

@@ -52,7 +52,7 @@ class DriftWatch:
         return has_news
 
     def differences_of(self, record: Record) -> list[Difference] | None:
-        """Return how the export shows the record's accepted item otherwise. None if it lacks it."""
+        """Return how the export shows the record's accepted item otherwise, if it can tell."""
         assert record.accepted is not None, "only an accepted item can drift"
         subject = subjects.of_item(self._uow, self._recipe, record, record.accepted)
         row = subjects.locate(self._uow, subject, self._export).row
@@ -61,6 +61,8 @@ class DriftWatch:
             return None
         if row.closed and self.is_ended_by_us(row):
             return []
+        if row.may_be_replaced and not subject.own_row.closed:
+            return None
         found = differences.between(subject, subject.content, row)
         # An operator may accept an item whose references were never followed.
         unknown = {link.stand_in for link in subject.content.links}

@@ -43,6 +43,7 @@ class Row:
     withheld: bool = False
     vacant: bool = False
     draft: bool = False
+    may_be_replaced: bool = False
     reported_by_us: bool = False
     hidden: tuple[str, ...] = ()
     house: str = ""

@@ -4,6 +4,7 @@ from datetime import date
 
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, PAYMENTS
+from gisrelay.simulations.trials.staff import Staff
 from tests.comparing.support import diff, drifted, edit, fields, settle, states
 from tests.month.support import M, given, parents, send
 from tests.support import DAY, HOUR, ORG, account, deliver, names
@@ -106,3 +107,33 @@ def test_a_bill_called_the_same_is_no_drift_if_its_first_correction_left_a_draft
 
     assert states(diff(box, None, BILLS)) == {bill.key: "same"}
     assert not drifted(box)
+
+
+def corrected_by_staff_under_a_new_id(box):
+    box.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
+    settle(box)
+    (bill,) = box.gis.held("bill")
+    Staff(box.gis, box.relay.ports.codec, ORG).edit(bill, {"AdditionalInformation": "theirs"})
+    settle(box)
+    old, new = box.gis.held("bill")
+    return {"id": (old.guid, new.guid)}
+
+
+def test_an_export_by_id_does_not_call_a_corrected_bill_withdrawn(box):
+    given(box, *parents("1", up_to="payment"))
+    corrected_by_staff_under_a_new_id(box)
+
+    diff(box, [M.withdrawal("1").record], BILLS, period="2020-01")
+
+    assert not drifted(box)
+
+
+def test_a_bill_whose_withdrawal_was_rejected_is_compared_in_its_own_month(box):
+    given(box, *parents("1", up_to="payment"))
+    box.fault("reject-item", on=BILLS)
+    (withdrawal,) = send(box, M.withdrawal("1"))
+    drift = corrected_by_staff_under_a_new_id(box)
+
+    diff(box, None, BILLS)
+
+    assert drifted(box) == {withdrawal.key: drift}

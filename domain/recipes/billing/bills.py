@@ -197,7 +197,8 @@ class Bills(Recipe):
         bill = data[_BILL]
         row = _row(bill, _period(bill) or _period(asked.query))
         is_draft = not row.closed and not flag(bill.get("Expose", ""))
-        yield replace(row, draft=is_draft, data=_as_imported(bill))
+        unsure = row.closed and _ID in asked.query  # its correction would have another id
+        yield replace(row, draft=is_draft, may_be_replaced=unsure, data=_as_imported(bill))
 
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         bill = theirs.exported[_BILL]
