@@ -1,6 +1,7 @@
 """Checks that the batch, rate and actor limits hold, and that a pause stops all but probes."""
 
 from collections import deque
+from typing import NamedTuple
 
 from gisrelay.actors.fair_queue import ACTORS_PER_CONNECTION
 from gisrelay.adapters.store.transaction import SqlTransaction
@@ -18,6 +19,17 @@ from gisrelay.simulations.virtual.worker import VirtualWorker
 _MINUTE_SECONDS = 60 - 1e-3  # less the rounding of times
 
 
+class _Probe(NamedTuple):
+    """The latest probe of a pause, and how much of the pause's ladder had been spent by then."""
+
+    message: str | None = None
+    answers: int = 0
+    paid: int = 0  # the waits of the ladder
+    waived_seconds: float = 0  # of those waits, when the clock was set back
+    at: float = 0
+    skew_seconds: float = float("-inf")
+
+
 class WithinLimits(Invariant):
     """Checks each start of a job against the limits and the pauses.
 
@@ -31,7 +43,7 @@ class WithinLimits(Invariant):
         super().__init__(box)
         self._starts: deque[float] = deque()
         self._furthest_ahead_seconds = 0.0
-        self._probes: dict[tuple[Paused, float], tuple[str | None, int, int]] = {}
+        self._probes: dict[tuple[Paused, float], _Probe] = {}
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
         limits, now = self.box.machine.limits, self.box.now
@@ -65,7 +77,8 @@ class WithinLimits(Invariant):
         """
         # Setting the relay's clock back does not undo a wait, but setting it forward ends one.
         paused, now = pause.paused, self.box.now + self._furthest_ahead_seconds
-        last, had, paid = self._probes.get((paused, pause.since), (None, 0, 0))
+        before = self._probes.get((paused, pause.since), _Probe())
+        last, had, paid, waived = before[:4]
         answers = sum(not isinstance(each.event, Sent) for each in tx.log.read(message))
         if paused.until is Proof.OPERATOR:
             return False
@@ -73,10 +86,17 @@ class WithinLimits(Invariant):
         if message == last and (paused.until is not Proof.ANSWER or answers == had):
             return True
         must_wait = last is None or _is_failing(tx, last)
-        self._probes[paused, pause.since] = (message, answers, paid + must_wait)
         ladder = paused.probe_ladder(self.box.relay.ports.timing)
         waits = sum(step(ladder, n) for n in range(paid + 1))
-        return not must_wait or now - pause.since >= waits - 1e-3
+        owed = waits - waived - (now - pause.since) if must_wait else 0
+        # A probe that setting the clock back leaves too far off comes after the first wait.
+        skew_seconds = self.box.machine.scheduler.skew_seconds
+        if skew_seconds < before.skew_seconds and self.box.now - before.at >= step(ladder, 0):
+            waived, owed = waived + max(owed, 0), 0
+        self._probes[paused, pause.since] = _Probe(
+            message, answers, paid + must_wait, waived, self.box.now, skew_seconds
+        )
+        return owed <= 1e-3
 
     def at_end(self, evidence: Evidence) -> None:
         # The schema bounds a batch, so the fake turns away one that is too large.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gisrelay.application.comparing.diff import DiffState
 from gisrelay.application.ports.gateway import Call
 from gisrelay.domain.content import HOUSE
+from gisrelay.domain.record.events import Answer, Answered
 from gisrelay.simulations.fake_gis.register import Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.restore_reasons import is_hidden_by_staff
@@ -42,7 +43,10 @@ def _rows(evidence: Evidence, run: DiffRun, name: Name) -> Iterator[Thing]:
     ledger, named = evidence.ledger, evidence.gis.register.named
     item = run.versions[name]
     submitted = ledger.items[name, item]
-    yield from (named[write.guid] for send, write in evidence.writes[name] if send.item == item)
+    written = {write.guid for send, write in evidence.writes[name] if send.item == item}
+    if is_ended(submitted.data):  # an ending gives no content that a row could look like
+        written -= _called_the_same_later(evidence, run, name)
+    yield from (named[guid] for guid in sorted(written))
     if name[1].startswith(("reading", "payment", "answer", "match")):
         return  # nothing but our own write ties such a row to a record
     numbers = {value for _, value in facts(submitted.data)}
@@ -53,6 +57,16 @@ def _rows(evidence: Evidence, run: DiffRun, name: Name) -> Iterator[Thing]:
         is_ours = ledger.number_of(thing) in numbers and thing.guid not in ledger.strangers
         if is_ours and (is_here or thing.guid in known):
             yield thing
+
+
+def _called_the_same_later(evidence: Evidence, run: DiffRun, name: Name) -> set[str | None]:
+    """Return the lookalikes that an operator gave to the record only after the diff had begun."""
+    return {
+        event.gis_id
+        for recorded, event in evidence.events(Answered)
+        if event.answer is Answer.SAME and evidence.names[recorded.originator_id] == name
+        if recorded.at > run.read_from
+    }
 
 
 def _held(evidence: Evidence, run: DiffRun, row: Thing) -> bool:

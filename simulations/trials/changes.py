@@ -18,7 +18,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import Fields
 from gisrelay.simulations.trials.ledger import Ledger, Name
 
-CLOSED, ID = "closed", "id"
+CLOSED, DRAFT, ID = "closed", "draft", "id"
 """The fields that are about a row as a whole."""
 
 
@@ -78,7 +78,7 @@ class RowStory:
 
         data = content.meant(submitted.data)
         self._given: Fields = by_name(data) | {CLOSED: {str(content.is_ended(data)).lower()}}
-        self._given[ID] = {gis_id or row}
+        self._given |= {ID: {gis_id or row}, DRAFT: {"false"}}
         self._cleared = set(map(field_name, fields.cleared(data)))
         self._linked = {field for field, each in content.leaves(data) if content.is_link(each)}
 
@@ -130,5 +130,6 @@ def _until_annulled(evidence: Evidence, writes: list[Write]) -> list[Write]:
 def _held(write: Write) -> Fields:
     # GIS keeps a reading's meter beside the reading, and nobody can change it.
     whole: Fields = {CLOSED: {str(content.is_ended(write.data)).lower()}, ID: {write.guid}}
+    whole[DRAFT] = {str(content.is_draft(write.data)).lower()}
     meter: Fields = {"MeteringDeviceRootGUID": {""}} if write.kind is Kind.READING else {}
     return by_name(content.held_after(write)) | whole | meter
