@@ -124,6 +124,7 @@ def _is_suspension_sound(row: WorkRow, replayed: Replayed, vault: StreamVault) -
         if not (
             is_deferred
             or row.needs in (Stage.LINK, Stage.EXPORT)
+            or (awaited.reading and row.needs in (Stage.READ, Stage.CHECK))
             or _takes_turns(row, replayed, vault)
         ):
             return False

@@ -68,6 +68,16 @@ def test_a_crash_is_settled_without_a_double(box, variants):
     assert ("one by one" in asked(box, since)) == (Variant.DATES_HIDE_OWN_PAYMENTS in variants)
 
 
+def test_the_log_verifies_while_payments_wait_for_their_reading(box):
+    everyone = company(box)
+    box.fault("hang-running", on=PAGED_EXPORT)
+    items = put(box, *pay(box, everyone))
+    box.run_for(60)
+
+    assert all("by date" in item.outcome().reason for item in items)
+    assert not box.relay.audit.verify().flaws
+
+
 def test_trust_ends_when_the_export_lacks_a_payment_that_gis_is_known_to_hold(box):
     everyone = company(box)
     box.fault("crash", on=PAYMENTS, stored=2)
