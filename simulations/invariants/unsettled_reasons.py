@@ -9,7 +9,7 @@ from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.processing import READY
-from gisrelay.simulations.fake_gis.register import Kind
+from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.restore_reasons import restore_explains
 from gisrelay.simulations.matches import MATCHES
@@ -141,15 +141,31 @@ def _has_another_writer(evidence: Evidence, name: Name, item: Item) -> bool:
     sends = [each for each in evidence.sends.values() if each.name == name and not each.loss]
     # A restore puts an item in doubt before it has any snapshot.
     seen_at = sends[-1].seen_at if item.snapshot and sends else -inf
-    writes = (
-        write for row in evidence.ledger.rows_like(evidence.gis, name) for write in row.writes
-    )
+    rows = [*evidence.ledger.rows_like(evidence.gis, name), *_renewed_addresses(evidence, name)]
+    writes = (write for row in rows for write in row.writes)
     unknown = (each for each in writes if (send := evidence.send_of(each)) is None or send.loss)
     return any(write.at > seen_at for write in unknown)
 
 
+def _renewed_addresses(evidence: Evidence, name: Name) -> list[Thing]:
+    """Return an address's rows under every id, since a renewal copies what others wrote there."""
+    org, key = name
+    if (
+        not key.startswith("address ")
+        or Variant.UPDATE_RENEWS_ADDRESS_IDS not in evidence.gis.variants
+    ):
+        return []
+    rows, flat = evidence.gis.held(Kind.SUPPLY_ADDRESS, org), key.split()[1]
+    return [row for row in rows if row.writes[0].data.get("ApartmentNumber") == flat]
+
+
 def _hides_our_payments(evidence: Evidence) -> bool:
     return Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
+
+
+def _hides_answers(evidence: Evidence) -> bool:
+    """Return whether GIS shows debt answers only on request, and refuses that request."""
+    return {Variant.WITHHOLDS_ANSWERS, Variant.REFUSES_INCLUDE_RESPONSES} <= evidence.gis.variants
 
 
 def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
@@ -188,6 +204,8 @@ def _changes_nothing_visible(evidence: Evidence, name: Name, item: int) -> bool:
     if submitted.operation != ACCOUNTS:
         rows = evidence.ledger.rows_like(evidence.gis, name)
         writes = [write for row in rows for write in row.writes]
+        if _hides_answers(evidence) and name[1].startswith("answer"):
+            return any(each.message_guid for each in writes)  # any answer shows only as "Sent"
         return any(is_draft(each.data) for each in writes) or evidence.shows(writes, name, item)
     held = (write.data for write in evidence.gis.register.writes)
     ever = (each for each in held if each.get("AccountNumber") == submitted.data["AccountNumber"])
