@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gisrelay.application.delivery import completing, matching, ownership
+from gisrelay.application.delivery import completing, matching, ownership, whole_and_parts
 from gisrelay.application.delivery.trust import CheckedExport
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.matching import findings, read_back, trust
@@ -49,7 +49,7 @@ def _outcome(
 def _find(uow: UnitOfWork, subject: Subject, rows: ExportIndex) -> Found:
     """Return what GIS holds for the item, and the row that the item is about."""
     ours = matching.comparable(uow, subject, subject.item.outgoing)
-    target = read_back.target_of(subject, ours)
+    target = whole_and_parts.present_id(uow, subject, rows, read_back.target_of(subject, ours))
     found = _look_up(uow, subject, ours, rows, target)
     if read_back.may_have_a_successor(subject, ours, target, found[1]):
         successor = _look_up(uow, subject, ours, rows, None, is_successor=True)

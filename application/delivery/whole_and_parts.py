@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from gisrelay.application.claims import id_claim, key_claim, likeness_claim
-from gisrelay.application.delivery import export_pages, turns
+from gisrelay.application.delivery import export_pages, matching, turns
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -17,16 +17,18 @@ from gisrelay.domain.export.state import Export
 from gisrelay.domain.links import DeadEnd
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.matching.snapshot import Conclusion, Update
-from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.wholes import PartOfWhole, Versioned, Whole, parts_prefix
 from gisrelay.domain.record import decisions
-from gisrelay.domain.record.events import Deferred, Event, Finding
+from gisrelay.domain.record.events import Deferred, Event, Finding, Questioned
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.timing import HOUR_SECONDS
+from gisrelay.domain.timing import DAY_SECONDS, HOUR_SECONDS
 
 Obstacle: TypeAlias = Sequence[Event] | Awaited
 
 _WAITS_BEFORE_ASKING = 8  # each list costs a wait of its own, as does each part in the way
+_PATIENCE_SECONDS = 2 * DAY_SECONDS  # how long an update waits for a failing list before it asks
+_WAITS_FOR_A_FAILING_LIST = 3  # so that an operator's `retry` is given new lists
 
 
 def wait_for_whole(uow: UnitOfWork, subject: Subject, export: WholeExport) -> Obstacle:
@@ -80,6 +82,25 @@ def postpone_if_busy(uow: UnitOfWork, records: Sequence[Record]) -> bool:
     return True
 
 
+def present_id(
+    uow: UnitOfWork, subject: Subject, rows: ExportIndex, known_id: str | None
+) -> str | None:
+    """Return the id that a row has in the export. An update of a whole may renew its parts' ids."""
+    if not (known_id and isinstance(subject.recipe, PartOfWhole)) or rows.shows(known_id):
+        return known_id
+    named = replace(subject.last_written or subject.ours, closed=True)  # its whole may have ended
+    free = matching.matches(uow, subject.record, named, None, rows, uow.now).free
+    return free[0].gis_id if len(free) == 1 else known_id
+
+
+def waits_for_parts(uow: UnitOfWork, record: Record) -> bool:
+    """Return whether an update of a whole was put off, and is yet to get the list of its parts."""
+    item, recipe = record.shown, uow.ports.recipes.get(record.operation)
+    if not (isinstance(recipe, Whole) and item.reads.misses) or uow.vault.is_damaged(item):
+        return False
+    return recipe.repeats_parts(uow.vault.content(item.content))
+
+
 def _parts(uow: UnitOfWork, org: str, whole: str) -> list[str]:
     """Return the organisation's records of the whole's parts, deleted ones too."""
     prefixes = (claim(parts_prefix(whole)) for claim in (key_claim, likeness_claim))
@@ -111,14 +132,20 @@ def _with_parts(
     # The list must outlast the longest wait between the snapshot that orders it and the next.
     oldest = uow.now - HOUR_SECONDS - max(uow.ports.timing.retry)
     not_before = min(uow.now, max([item.submitted_at, oldest, *shown_from]))
-    copy = BookCache(uow, subject.record.org).house_list(
-        recipe.parts_list, str(row.gis_id), item.submitted_at, not_before
-    )
+    sent = [uow.vault.validated(n.accepted.content) for n in _in_force(uow, parts) if n.accepted]
+    books, whole = BookCache(uow, subject.record.org), str(row.gis_id)
+    if books.has_failed(recipe.parts_list, whole, item.submitted_at):
+        if recipe.parts_field in item.answers.given_up:
+            return recipe.with_parts(row, [], [each.content for each in sent])
+        is_overdue = uow.now - item.submitted_at >= _PATIENCE_SECONDS
+        if is_overdue and item.reads.misses >= _WAITS_FOR_A_FAILING_LIST:
+            lost = (recipe.parts_field,)
+            return [Questioned(item.number, export.id, Finding.WITHHELD, fields=lost)]
+    copy = books.house_list(recipe.parts_list, whole, item.submitted_at, not_before)
     if not isinstance(copy, Export):
         return copy
 
     listed = [each for page in copy.pages for each in uow.vault.rows(page)]
-    sent = [uow.vault.validated(n.accepted.content) for n in _in_force(uow, parts) if n.accepted]
     known = [each.identity.natural_key for each in sent if each.identity.natural_key]
     if Finding.WITHHELD in item.answers.waived or recipe.are_all_parts(row, listed, known):
         return recipe.with_parts(row, listed, [each.content for each in sent])

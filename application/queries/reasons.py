@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from gisrelay.application.attention import AttentionCause
 from gisrelay.application.claims import ERASED, NEEDS
-from gisrelay.application.delivery import export_pages
+from gisrelay.application.delivery import export_pages, whole_and_parts
 from gisrelay.application.ports.read_models import RecordRow, Selection
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -15,6 +15,7 @@ from gisrelay.domain.export.state import Export
 from gisrelay.domain.matching.differences import Difference, worded
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.recipes.stepped import SteppedRecipe
+from gisrelay.domain.recipes.wholes import Whole
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Phase
 
@@ -86,8 +87,15 @@ class Reasons:
         operation = row.operation if sending else row.export or row.operation
         paused = self._paused(Scope(row.org, row.house, operation))
         if paused or row.status is not Status.UNKNOWN:
-            return paused
+            return paused or self._lack_of_parts(row)
         return ReasonPhrase.HUNG(finding=finding) if row.finding else ReasonPhrase.UNCHECKED()
+
+    def _lack_of_parts(self, row: RecordRow) -> Text | None:
+        """Return the reason of a whole's update that is between two tries at its list of parts."""
+        if isinstance(self._uow.ports.recipes.get(row.operation), Whole) and self._item(row):
+            waits = whole_and_parts.waits_for_parts(self._uow, self._uow.record(row.record))
+            return ReasonPhrase.ADDRESSES_AWAITED() if waits else None
+        return None
 
     def _question(self, row: RecordRow) -> Text:
         """Return the question that the record's item asks of an operator."""
@@ -106,6 +114,9 @@ class Reasons:
             )
             phrase = ReasonPhrase.OTHER_LETTERS if held.other_letters else ReasonPhrase.LOOKALIKE
             return phrase(rows=", ".join(rows))
+        recipe = self._uow.ports.recipes.get(row.operation)
+        if isinstance(recipe, Whole) and asked.fields == (recipe.parts_field,):
+            return ReasonPhrase.ADDRESSES_UNREAD()
         if asked.fields:
             return ReasonPhrase.WITHHELD(fields=", ".join(asked.fields))
         if asked.finding is Finding.WITHHELD:

@@ -199,6 +199,12 @@ class BookCache:
         assert waits, "there is nothing to fall back on"
         return waits
 
+    def has_failed(self, listed: CachedList, house: str, since: Instant) -> bool:
+        """Return whether the last order of a house's list has since ended in GIS's failure."""
+        name, exports = self._name(_as_book(listed, house)), self._uow.tx.exports
+        last = self._export(exports.latest(Purpose.BOOK, name, self._org, complete=False))
+        return bool(last and last.ended and last.ended.transient and last.changed_at >= since)
+
     def kept_rows(
         self, listed: CachedList, house: str, not_before: Instant = 0
     ) -> dict[str, Candidate] | None:

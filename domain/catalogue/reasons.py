@@ -86,6 +86,20 @@ class ReasonPhrase(Phrase):
             "её сведения; `retry` или `resolve --overwrite`"
         ),
     )
+    ADDRESSES_UNREAD = (
+        (
+            "needs an operator: GIS keeps failing to list the contract's addresses, so sending "
+            "may delete those that this record does not give; `retry`, or `resolve --overwrite`"
+        ),
+        (
+            "нужен оператор: ГИС никак не выдаёт список адресов договора, и отправка может "
+            "удалить те, которых нет в этой записи; `retry` или `resolve --overwrite`"
+        ),
+    )
+    ADDRESSES_AWAITED = (
+        "waits until GIS's exports show the contract with all its addresses",
+        "ждёт, пока ГИС выгрузит договор со всеми его адресами",
+    )
     INCOMPLETE = (
         (
             "needs an operator: GIS's export may lack rows that GIS holds, so it cannot show that "
@@ -214,6 +228,20 @@ _FOR_THE_CONSOLE: Entries = {
             "Этой записи нет в выгрузке ГИС, поэтому отправка может стереть то, что внесли в "
             "неё другие"
         ),
+    ),
+    ReasonPhrase.ADDRESSES_UNREAD.code: (
+        (
+            "GIS keeps failing to list the contract's addresses, so sending may delete those that "
+            "this record does not give"
+        ),
+        (
+            "ГИС никак не выдаёт список адресов договора, поэтому отправка может удалить те, "
+            "которых нет в этой записи"
+        ),
+    ),
+    ReasonPhrase.ADDRESSES_AWAITED.code: (
+        "Waits until GIS shows the contract with all its addresses",
+        "Ждёт, пока ГИС выгрузит договор со всеми его адресами",
     ),
     ReasonPhrase.INCOMPLETE.code: (
         "GIS's export may lack records that GIS holds, so it cannot show that this one is new",

@@ -51,6 +51,9 @@ class Whole(Versioned, ABC):
     parts_list: ClassVar[CachedList]
     """The export of a whole's parts. It is given the whole's id in place of a house."""
 
+    parts_field: ClassVar[str]
+    """The path of the field in which the whole's import carries its parts."""
+
     @abstractmethod
     def repeats_parts(self, content: Content) -> bool:
         """Return whether this update must carry every part that GIS is to keep."""

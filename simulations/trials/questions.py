@@ -3,6 +3,7 @@
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import ActionError
+from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
 from gisrelay.domain.record.events import Finding, Questioned, Status
 from gisrelay.domain.record.state import Phase
 from gisrelay.simulations.fake_gis.register import Kind, Thing
@@ -39,6 +40,9 @@ def open_questions(box: Sandbox) -> list[tuple[Outcome, Questioned]]:
 def _answer(evidence: Evidence, name: Name, asked: Questioned) -> None:
     (org, key), ledger = name, evidence.ledger
     operator = evidence.box.relay.operator(CANARY, CANARY)
+    if asked.fields == (SupplyContracts.parts_field,):  # nobody would give up the addresses
+        operator.retry(key, org=org)
+        return
     if asked.finding is Finding.WITHHELD:
         ledger.overwritten.add(name)
         operator.resolve_overwrite(key, org=org)

@@ -192,6 +192,68 @@ def test_an_update_waits_for_as_long_as_the_second_page_fails(box):
     assert (update.outcome().status, flats(box)) == ("accepted", list("123"))
 
 
+def asking_about_its_addresses(box):
+    """Return an update whose second page has failed until it asks, and its reasons by the way."""
+    box.gis.page_size = 2
+    given(box, S.contract(*"123"))
+    box.gis.variants.add(Variant.SECOND_ADDRESS_PAGE_FAILS)
+    (update,) = put(box, S.contract("1", **LATER))
+    box.run_for(600)
+    box.advance(2 * DAY)
+    reasons = []
+
+    def asks():
+        reasons.append(update.outcome().reason)
+        return "needs an operator" in str(reasons[-1])
+
+    box.run_for(DAY, until=asks)
+    return update, reasons
+
+
+def test_an_update_whose_addresses_never_come_says_why_and_then_asks(box):
+    update, reasons = asking_about_its_addresses(box)
+
+    assert all(reasons)
+    assert "keeps failing to list the contract's addresses" in reasons[-1]
+    assert len(box.gis.sends(CONTRACTS)) == 1
+
+    box.gis.variants.clear()
+    box.relay.operator("Анна").retry(S.key, org=ORG)
+    box.run_for(DAY, until=lambda: update.outcome().status != "pending")
+    assert (update.outcome().status, flats(box)) == ("accepted", list("123"))
+
+
+def test_an_operator_may_send_an_update_without_the_addresses_that_never_come(box):
+    update, _ = asking_about_its_addresses(box)
+
+    box.relay.operator("Анна").resolve_overwrite(S.key, org=ORG)
+    box.relay.run_until_idle()
+
+    assert (update.outcome().status, flats(box)) == ("accepted", ["1"])
+
+
+@pytest.mark.parametrize("deletes", [False, True])
+def test_a_read_back_follows_an_address_whose_id_staff_have_renewed(box, deletes):
+    box.gis.variants.add(Variant.UPDATE_RENEWS_ADDRESS_IDS)
+    given(box, S.contract("1"), S.address("2"))
+    given(box, S.contract("1", **LATER))
+    update = box.gis.sends(CONTRACTS)[-1]
+    box.fault("crash", on=ADDRESSES, stored=0)
+    (item,) = put(box, S.deletion("2") if deletes else S.address("2", HouseType="ZHD"))
+    box.run_for(DAY, until=lambda: item.outcome().status == "unknown")
+    before = {each.guid for each in addresses(box)}
+
+    (named,) = texts(update, "ContractGUID")
+    latest = contract_in(box).data["ContractGUID"]
+    raw = update.raw.replace(named.encode(), latest.encode())
+    box.gis.enter(update.schema.path, update.schema.action, raw)
+    assert before.isdisjoint(each.guid for each in addresses(box))
+    box.relay.run_until_idle()
+
+    assert (item.outcome().status, item.outcome().basis) == ("accepted", "result")
+    assert flats(box) == (["1"] if deletes else ["1", "2"])
+
+
 def test_a_paged_snapshot_never_proves_that_a_contract_is_new(box):
     by_others(box, *(S._replace(number=number).contract() for number in ("A", "B", "007")))
     box.gis.page_size = 2

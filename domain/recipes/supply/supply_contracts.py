@@ -82,6 +82,7 @@ class SupplyContracts(Whole):
     row_elements = ("Contract",)
     id_field = ROOT
     parts_list = ContractAddresses()
+    parts_field = f"{TERMS}.{ADDRESSES}"
     reads_at_most = 1
     in_example = (ADDRESSES,)
     known_by = f"{NUMBER} with {SIGNED}; or {ROOT}"
@@ -155,7 +156,7 @@ class SupplyContracts(Whole):
         return replace(
             theirs,
             data=theirs.data | {_HELD_ADDRESSES: [each[LOAD] for each in fields.newest(parts)]},
-            hidden=tuple(f"{TERMS}.{ADDRESSES}.{name}" for name in unseen),
+            hidden=tuple(f"{self.parts_field}.{name}" for name in unseen),
         )
 
     def holds_all(self, content: Content, theirs: Row) -> bool:
