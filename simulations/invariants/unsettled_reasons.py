@@ -113,10 +113,26 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
     if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
         return _changes_nothing_visible(evidence, name, item.number)
     if item.finding is Finding.NOT_COVERED and submitted.operation == ACCOUNTS:
+        if _staff_moved_a_neighbour(evidence, name, item):
+            return True
         names_no_house = "Closed" in data or "PremisesGUID" in data["Accommodation"][0]
         is_ours = any(references(data, "ref"))  # premises that we sent are known to be in the house
         return names_no_house and not is_ours and (not applied or "Closed" in data)
     return item.finding is Finding.OTHER and _has_another_writer(evidence, name, item)
+
+
+def _staff_moved_a_neighbour(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether staff had taken another record's account out of the item's house.
+
+    The house's export then lacks a known row, and by rule 16 proves no absence.
+    """
+    ours = {each.gis_id for at, each in evidence.ledger.heard.items() if at[0] != name}
+    for row in evidence.gis.held(Kind.ACCOUNT, name[0]):
+        writes = [each for each in row.writes if each.at <= item.changed_at]
+        was_here = row.guid in ours and any(item.house in each.houses for each in writes)
+        if was_here and item.house not in writes[-1].houses and not writes[-1].message_guid:
+            return True
+    return False
 
 
 def _cannot_be_finished(evidence: Evidence, name: Name, item: Item) -> bool:
