@@ -41,6 +41,15 @@ class SqlExports:
         )
         return [stream for (stream,) in rows]
 
+    def unended(self, purpose: Purpose, org: str) -> Sequence[str]:
+        rows = self._sql.execute(
+            """SELECT stream FROM exports
+               WHERE kept = 1 AND purpose = :purpose AND ended_at IS NULL AND org = :org
+               ORDER BY position""",
+            {"purpose": purpose, "org": org},
+        )
+        return [stream for (stream,) in rows]
+
     def kept(
         self, purpose: Purpose, ended_before: Instant, limit: int, operation: str | None = None
     ) -> Sequence[str]:

@@ -70,6 +70,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         _stop_sending(uow, uow.message(message))
 
     _erase_rows(uow, guids)
+    _drop_open_surveys(uow, {record.org for record in records})
     _forget_payments_by_number(uow, numbers)
     uow.vault.forget_mentions(guids | any_number | {record.id for record in records})
     _drop_exports(uow, set().union(*unknown.values()))
@@ -158,6 +159,16 @@ def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
             export_pages.drop(uow, state, _ERASED_ERROR)
         elif isinstance(state, Incoming):
             _forget(uow, state, None)
+
+
+def _drop_open_surveys(uow: UnitOfWork, orgs: Collection[str]) -> None:
+    """End the exports that a `diff` or `pull` still awaits. One that is running orders them again.
+
+    A stopped run would otherwise leave the erased rows in pages that are yet to come.
+    """
+    for org in sorted(orgs):
+        for stream in uow.tx.exports.unended(Purpose.SURVEY, org):
+            export_pages.drop(uow, uow.export(stream), _ERASED_ERROR)
 
 
 def _forget_payments_by_number(uow: UnitOfWork, numbers: Mapping[str, set[str]]) -> None:

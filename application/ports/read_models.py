@@ -199,6 +199,9 @@ class Exports(Protocol):
     def under_way(self, org: str, operation: str) -> Sequence[str]:
         """Return the exports that the host ordered and that have not ended, newest first."""
 
+    def unended(self, purpose: Purpose, org: str) -> Sequence[str]:
+        """Return the organisation's exports of that purpose that have not ended, oldest first."""
+
     def kept(
         self, purpose: Purpose, ended_before: Instant, limit: int, operation: str | None = None
     ) -> Sequence[str]:

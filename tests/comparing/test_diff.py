@@ -226,6 +226,26 @@ def test_erasing_a_record_takes_it_out_of_a_stopped_diff(box):
     assert not vault_holds(box, "Образцова")
 
 
+def test_a_stopped_diff_s_late_answer_does_not_bring_an_erased_record_back(box):
+    record = account(1, PayerInfo={"Ind": {"Surname": "Образцова", "FirstName": "Анна"}})
+    deliver(box.relay, record)
+    settle(box)
+    box.fault("hang-queued", on=EXPORT, seconds=600)
+
+    def stop():
+        raise StopError
+
+    box.machine.scheduler.after(60, stop)
+    with pytest.raises(StopError):
+        diff(box, [record])
+
+    box.relay.operator("anna").erase("1")
+    box.run_for(3600)
+
+    assert not vault_holds(box, "Образцова")
+    assert states(diff(box, [record]))["1"] == "same"
+
+
 @pytest.mark.parametrize("variants", [set(), set(Variant) - {Variant.HIDES_OWN_PAYMENTS}])
 def test_a_delivered_month_is_the_same_for_every_recipe(make_box, official, variants):
     box = make_box(schemas=official)
