@@ -29,8 +29,8 @@ class NoDuplicates(Invariant):
         for name, writes in evidence.writes.items():
             # `true-matches` judges the lines of a match.
             if not (evidence.is_forced(name) or name[1].startswith("match")):
-                for earlier, later in pairwise(writes):
-                    self._compare(evidence, name, earlier, later)
+                for place, later in enumerate(writes[1:], start=1):
+                    self._compare(evidence, name, _followed(evidence, writes[:place], later), later)
 
     def _compare(self, evidence: Evidence, name: Name, earlier: Applied, later: Applied) -> None:
         """Check two consecutive writes of one record."""
@@ -92,6 +92,19 @@ class NoDuplicates(Invariant):
                     evidence.ledger.reached.add(Excuse.LATE_TWIN)
                 else:
                     self.violated("it was sent although a bank had reported it", name)
+
+
+def _followed(evidence: Evidence, before: Sequence[Applied], later: Applied) -> Applied:
+    """Return the write that a later one follows, passing over forgotten imports to other rows.
+
+    Such a row was judged when it was written, and an update of the record's own row adds none.
+    """
+    for each in reversed(before):
+        if evidence.row_of(each.write) == evidence.row_of(later.write):
+            return each
+        if not each.send.loss:
+            break
+    return before[-1]
 
 
 def _excuses_a_second_row(

@@ -156,6 +156,15 @@ def test_a_scene_reaches_the_milestone_or_needs_the_excuse(reached):
         assert [cell for cell in run.reached if cell[0] == "excuse"] == []
 
 
+def test_an_update_after_a_forgotten_import_has_landed_is_no_further_duplicate():
+    conditions, doubled = SCENES[Excuse.LATE_LOST]
+
+    run = run_steps([*doubled, Wait(DAY), CHANGED, Wait(DAY)], conditions)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Excuse.LATE_LOST)]
+
+
 def test_a_number_may_mean_an_older_row_whose_own_record_was_rejected():
     older = Existing(tuple(map(OldRow, (M.building(), M.flat(N), M.account(N), M.meter(N)))))
     reading = M.reading(N)
