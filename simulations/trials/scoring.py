@@ -8,7 +8,7 @@ from enum import StrEnum
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis import FakeGis
-from gisrelay.simulations.fake_gis.register import Thing, Write
+from gisrelay.simulations.fake_gis.register import Thing
 from gisrelay.simulations.trials.content import CLEAR
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.fields import holds
@@ -74,8 +74,8 @@ def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
         if report.status is Status.ACCEPTED:
             # Staff may type again what a record has cleared.
             given = {name: value for name, value in report.data.items() if value != CLEAR}
-            states = (_since_our_last_write(gis.register.accounts[each]) for each in accounts)
-            held = any(holds(write.data, given) for writes in states for write in writes)
+            states = (_states(gis.register.accounts[each], given) for each in accounts)
+            held = any(holds(state, given) for each in states for state in each)
             return Fate.DELIVERED if held else Fate.LOST
         applied = any(written_by[guid] for guid in report.item_guids)
         return Fate.MISREPORTED if applied else Fate.REJECTED
@@ -83,7 +83,14 @@ def score(reports: Mapping[Name, Report], gis: FakeGis) -> Counter[Fate]:
     return Counter(map(fate, reports.values()))
 
 
-def _since_our_last_write(account: Thing) -> list[Write]:
-    """Return the account's states from the client's last write on. What staff undo is not lost."""
+def _states(account: Thing, given: Data) -> list[Data]:
+    """Return the account's states from the client's last write on, without a closing by staff.
+
+    What staff undo is not lost, and neither is an update of an account that they had closed.
+    """
     ours = (place for place, write in enumerate(account.writes) if write.message_guid)
-    return account.writes[max(ours, default=0) :]
+    states = [write.data for write in account.writes[max(ours, default=0) :]]
+    closing = next((write for write in account.writes if "Closed" in write.data), None)
+    if closing is None or closing.message_guid or "Closed" in given:
+        return states
+    return [{name: value for name, value in each.items() if name != "Closed"} for each in states]

@@ -18,6 +18,7 @@ from gisrelay.simulations.trials.sidelines import SUPPLIER
 from gisrelay.simulations.trials.steps import (
     Action,
     Alter,
+    Alteration,
     AnswerDebt,
     Await,
     BackUp,
@@ -176,6 +177,13 @@ def test_the_plain_loop_loses_an_update_to_a_message_that_lands_late():
     fates = run_steps(steps, Conditions(timing={"give_up_after": HOUR}), compare=True).fates
 
     assert fates == {"gisrelay": {Fate.DELIVERED: 1}, "plain loop": {Fate.LOST: 1}}
+
+
+def test_an_update_of_an_account_that_staff_closed_is_not_scored_as_lost():
+    first, second = (Submit((Version(1, area),)) for area in (1, 2))
+    steps = [first, Wait(DAY), Alter(Alteration.CLOSE), Wait(DAY), second, Wait(DAY)]
+
+    assert run_steps(steps, compare=True).fates["gisrelay"] == {Fate.DELIVERED: 1}
 
 
 def test_a_record_may_take_the_row_of_one_that_was_erased():
