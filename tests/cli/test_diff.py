@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from tests.support import HOUSE, ORG, account, made_up, wait_for
 
@@ -20,6 +22,15 @@ def test_json_lines_have_the_state_and_the_fields_and_a_file_is_never_replaced(o
     assert "check.xlsx: File exists" in office.run(*command, code=1).stderr
 
 
+@pytest.fixture
+def heeded_ctrl_c():
+    """A suite that runs as a background job ignores SIGINT, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("heeded_ctrl_c")
 def test_after_ctrl_c_the_same_command_reads_only_what_is_left(office):
     gis = office.fake_gis()
     gis.script("hang-running", on=EXPORT, skip=2)
