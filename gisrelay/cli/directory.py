@@ -1,11 +1,11 @@
 """`gisrelay orgs`, `houses` and `book`: ask GIS for the things that other commands name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 import click
 
-from gisrelay import UnreadSource
+from gisrelay import KnownHouse, KnownOrg, Listing, UnreadSource
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, json_option
@@ -23,15 +23,9 @@ def orgs(as_json: bool) -> None:
     """
     with output.logging_to_stderr(), open_relay() as relay:
         found = relay.orgs()
-    if as_json:
-        for each in found:
-            output.json_line(asdict(each))
-    elif found.items:
-        rows = ([each.guid, each.name, ", ".join(each.sources)] for each in found)
-        output.table(["orgPPAGUID", "name", "known from"], rows)
-    else:
-        output.say("No organisations are known. Name your own in the settings, under [names].")
-    _show_unread(found.unread, as_json=as_json)
+    rows = ([each.guid, each.name, ", ".join(each.sources)] for each in found)
+    if_empty = "No organisations are known. Name your own in the settings, under [names]."
+    _show(found, ["orgPPAGUID", "name", "known from"], rows, if_empty, as_json=as_json)
 
 
 @click.command()
@@ -46,15 +40,9 @@ def houses(org: str, as_json: bool) -> None:
     """
     with output.logging_to_stderr(), open_relay() as relay:
         found = relay.houses(org)
-    if as_json:
-        for each in found:
-            output.json_line(asdict(each))
-    elif found.items:
-        rows = ([each.guid, each.address, ", ".join(each.sources)] for each in found)
-        output.table(["FIAS GUID", "address", "known from"], rows)
-    else:
-        output.say("No houses are known.")
-    _show_unread(found.unread, as_json=as_json)
+    rows = ([each.guid, each.address, ", ".join(each.sources)] for each in found)
+    if_empty = "No houses are known."
+    _show(found, ["FIAS GUID", "address", "known from"], rows, if_empty, as_json=as_json)
 
 
 @click.command()
@@ -88,6 +76,25 @@ def book(number: str, org: str | None, group: str, as_json: bool) -> None:
         )
     else:
         output.say("GIS has no such book, or it has no element in force.")
+
+
+def _show(
+    found: Listing[KnownOrg] | Listing[KnownHouse],
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    if_empty: str,
+    *,
+    as_json: bool,
+) -> None:
+    """Print a list as JSON lines or as a table, and then its unread sources."""
+    if as_json:
+        for each in found:
+            output.json_line(asdict(each))
+    elif found.items:
+        output.table(headings, rows)
+    else:
+        output.say(if_empty)
+    _show_unread(found.unread, as_json=as_json)
 
 
 def _show_unread(unread: Sequence[UnreadSource], *, as_json: bool) -> None:
