@@ -29,7 +29,14 @@ class SigningError(RelayError):
 
 
 class SheetError(RelayError):
-    """A spreadsheet cannot be read as a whole, so nothing of it was stored."""
+    """A file cannot be read as a whole, so nothing of it was stored.
+
+    `text.render("ru")` gives the cause in Russian.
+    """
+
+    def __init__(self, text: Text | str) -> None:
+        super().__init__(text)
+        self.text = text if isinstance(text, Text) else CommonPhrase.VERBATIM(text=text)
 
 
 class StorageError(RelayError):

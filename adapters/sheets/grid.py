@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from sys import intern
 
+from gisrelay.domain.catalogue import SheetPhrase, Text
 from gisrelay.domain.errors import SheetError
 
 MAX_FILE_BYTES = 200 * 2**20
@@ -52,21 +53,26 @@ class Grid:
     widths: dict[int, int] = field(default_factory=dict)
 
 
-def place(sheet: str, row: int) -> str:
+def place(sheet: str, row: int) -> Text:
     """Name a row as its user would look for it."""
-    return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"
+    return _in_sheet(sheet, SheetPhrase.ROW(number=row))
 
 
-def places(sheet: str, rows: Sequence[int]) -> str:
+def places(sheet: str, rows: Sequence[int]) -> Text:
     """Name some rows of one sheet, or the first ten of many."""
     if len(rows) == 1:
         return place(sheet, rows[0])
-    more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
-    listed = f"rows {', '.join(map(str, rows[:10]))}{more}"
-    return f"sheet {sheet!r}, {listed}" if sheet else listed
+    listed = SheetPhrase.ROWS(numbers=", ".join(map(str, rows[:10])))
+    if len(rows) > 10:
+        listed = SheetPhrase.AND_MORE(some=listed, more=len(rows) - 10)
+    return _in_sheet(sheet, listed)
 
 
-def check_limit(amount: int, limit: int, what: str, where: str = "") -> None:
+def _in_sheet(sheet: str, rows: Text) -> Text:
+    return SheetPhrase.IN_SHEET(sheet=sheet, rows=rows) if sheet else rows
+
+
+def check_limit(amount: int, limit: int, what: str, where: Text | str = "") -> None:
     """Raise `SheetError` if the amount is past the limit."""
     if amount > limit:
         raise SheetError(f"{where} has more than {limit:,} {what}, which is the limit".lstrip())

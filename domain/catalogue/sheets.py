@@ -102,6 +102,10 @@ class SheetPhrase(Phrase):
     )
 
     # Rows
+    ROW = "row {number}", "строка {number}"
+    ROWS = "rows {numbers}", "строки {numbers}"
+    AND_MORE = "{some} and {more:,} more", "{some} и ещё {more}"
+    IN_SHEET = "sheet {sheet!r}, {rows}", "лист «{sheet}», {rows}"
     COLUMN = "column {letter}", "столбец {letter}"
     NO_VALUE = "has no value", "не заполнено"
     NO_HOUSE = (

@@ -144,7 +144,7 @@ class Differ:
         operation, house = self._recipe.operation, self._house or None
         rows = Spreadsheet(self._relay, operation, file, org=self._org, house=house, ignore=ignore)
         self._notes += rows.notes
-        yield from (_Line(place(row.sheet, row.number), row.record, row) for row in rows)
+        yield from (_Line(str(place(row.sheet, row.number)), row.record, row) for row in rows)
 
     def _add(self, plan: DiffPlan, lines: Iterable[_Line], folder: Path | None) -> None:
         """Validate the lines as a submit would, and add the good ones to the plan."""

@@ -48,7 +48,7 @@ class RowSubmissions:
     def __iter__(self) -> Iterator[RowResult]:
         try:
             for row, result in self._submit():
-                yield RowResult(place(row.sheet, row.number), row.number, row.record, result)
+                yield RowResult(str(place(row.sheet, row.number)), row.number, row.record, result)
         finally:
             self._wake_worker()
 
