@@ -1,4 +1,4 @@
-"""References that a host writes in place of GIS's ids: by key, book code, number or file.
+"""References that a host writes in place of GIS's ids: by key, code, name, number or file.
 
 Intake swaps each reference for a stand-in GUID, so that checks and recipes see plain text.
 Following the link later swaps the stand-in for the real id.
@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
-from typing import Any, assert_never
+from typing import Any, TypeAlias, assert_never
 
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.files import File
@@ -22,6 +22,11 @@ CODE_ID, VERSION_ID = "UniqueNumber", "VersionGUID"
 
 WHOLE_ELEMENT = "element"
 """As a `Parent.id`, it asks for a service's `Code` and `GUID` together."""
+
+ANY_BOOK = 0
+"""As an `ElementName.book`, it asks for a service in whichever book of services has the name."""
+
+SERVICE_FIELD = "ServiceType"
 
 _STAND_IN_PREFIX = "ffffffff-ffff-"
 
@@ -44,6 +49,15 @@ class Code:
 
     book: int
     code: str
+    group: str = BOOK_GROUPS[0]
+
+
+@dataclass(frozen=True, slots=True)
+class ElementName:
+    """An element of a reference book, by its name as the host wrote it."""
+
+    book: int
+    name: str
     group: str = BOOK_GROUPS[0]
 
 
@@ -84,11 +98,14 @@ class Premises:
     guid: str
 
 
+Target: TypeAlias = Parent | Code | ElementName | GisNumber | Numbered | File
+
+
 @dataclass(frozen=True, slots=True)
 class Link:
     """One reference, with its stand-in and the first `place` in the record that has it.
 
-    Exactly one of the last five fields is set.
+    Exactly one of the other fields is set.
     """
 
     stand_in: str
@@ -98,6 +115,7 @@ class Link:
     file: File | None = None
     meter: GisNumber | None = None  # the field's name is stored in the vault
     numbered: Numbered | None = None
+    named: ElementName | None = None
 
     def refers_to(self, operation: str, key: str) -> bool:
         """Return whether this is a reference to the record with that operation and key."""
@@ -134,13 +152,13 @@ def is_stand_in(text: object) -> bool:
     return isinstance(text, str) and text.startswith(_STAND_IN_PREFIX)
 
 
-def stand_in(target: Parent | Code | GisNumber | Numbered | File) -> str:
+def stand_in(target: Target) -> str:
     """Return a GUID that is equal for equal references."""
     digits = sha256(_spelled(target).encode()).hexdigest()
     return f"{_STAND_IN_PREFIX}{digits[:4]}-{digits[4:8]}-{digits[8:20]}"
 
 
-def _spelled(target: Parent | Code | GisNumber | Numbered | File) -> str:
+def _spelled(target: Target) -> str:
     """Return the text that a stand-in is the hash of.
 
     These texts are part of the stored format: with others, old records would look changed.
@@ -150,6 +168,8 @@ def _spelled(target: Parent | Code | GisNumber | Numbered | File) -> str:
             return f"Parent(operation={operation!r}, key={key!r}, id={id_name!r})"
         case Code(book, code, group):
             return f"Code(book={book}, code={code!r}, group={group!r})"
+        case ElementName(book, name, group):
+            return f"ElementName(book={book}, name={name!r}, group={group!r})"
         case GisNumber(house, number):
             return f"MeterNumber(house={house!r}, number={number!r})"
         case Numbered(way, house, number, id_name):
@@ -191,9 +211,18 @@ def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  
         elif link.file:
             found[link.stand_in] = {"file": link.file.name}
         elif link.code:
-            group = {"group": link.code.group} if in_full else {}
+            group = _group(link.code.group, in_full=in_full)
             found[link.stand_in] = [{"book": link.code.book, "code": link.code.code, **group}]
+        elif link.named and link.named.book == ANY_BOOK:
+            found[link.stand_in] = [{"service": link.named.name}]
+        elif link.named:
+            group = _group(link.named.group, in_full=in_full)
+            found[link.stand_in] = [{"book": link.named.book, "name": link.named.name, **group}]
     return filled(value, found)
+
+
+def _group(group: str, *, in_full: bool) -> dict[str, str]:
+    return {"group": group} if in_full or group != BOOK_GROUPS[0] else {}
 
 
 def _elements(value: object, found: Mapping[str, Any]) -> list[Any] | None:

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from gisrelay.application.claims import bearer_claim, key_claim
 from gisrelay.application.comparing import drift, orders, surveys
 from gisrelay.application.comparing.diff import Gap
 from gisrelay.application.comparing.pulled_content import PulledContent, PulledContents
-from gisrelay.application.comparing.surveys import Surveyor, UnreadableError
+from gisrelay.application.comparing.surveys import NotReadYet, Surveyor, UnreadableError
 from gisrelay.application.intake import validation
+from gisrelay.application.ports.work import Awaited
+from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.book_names import BookNames
 from gisrelay.domain.catalogue import PullPhrase, Text
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError
 from gisrelay.domain.links import Way
@@ -23,7 +27,7 @@ from gisrelay.domain.recipes.pulling import Surroundings
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import Data, checked_key
+from gisrelay.domain.values import Data, Instant, checked_key
 
 _RECIPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 
@@ -54,13 +58,16 @@ class Puller:
         self._period = period
         self._names = names
         self._contents = PulledContents(recipe)
+        self._books_since: Instant | None = None
 
     def pull(self, uow: UnitOfWork, house: str) -> PulledHouse:
         """Return a house's records. Raises `NotReadYet` until it can, or `UnreadableError`."""
         recipe, period = self._recipe, self._period
         export = self._surveyor.survey(uow, recipe, house, period)
         result = PulledHouse(gaps=[Gap(n, house, period) for n in self._lacks(uow, recipe, house)])
-        around = Surroundings(house, period, lambda way: self._listed(uow, way, house))
+        around = Surroundings(
+            house, period, lambda way: self._listed(uow, way, house), partial(self._book, uow)
+        )
         rows = surveys.records_among(recipe, export.rows, house, period)
         made = [(row, self._content(uow, row, around)) for row in sorted(rows, key=_in_order)]
 
@@ -97,6 +104,15 @@ class Puller:
             with suppress(UnreadableError):
                 return listed, self._surveyor.survey(uow, recipe, house).rows
         return listed, ExportIndex([])
+
+    def _book(self, uow: UnitOfWork, book: int) -> BookNames | None:
+        """Return a book's names. If GIS does not give them, records keep codes and GUIDs."""
+        self._books_since = self._books_since or uow.now
+        books = BookCache(uow, self._org, optional=True)
+        found = books.names(book, self._books_since)
+        if isinstance(found, Awaited) and not (export := books.awaited(found)).is_routine:
+            raise NotReadYet([export.id])
+        return found if isinstance(found, BookNames) else None
 
     def _key(self, uow: UnitOfWork, row: Row, wanted: Sequence[str], rows: ExportIndex) -> str:
         """Return the key that owns the row or is about to, or else the first one that is free."""

@@ -8,7 +8,7 @@ from gisrelay.application.comparing import pages as compared_pages
 from gisrelay.application.delivery import batching, dated_pages, incoming_feeds
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import EVERY_EXPORT
-from gisrelay.application.references import books
+from gisrelay.application.references import cached_rows
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DeliveryPhrase, DriftPhrase
 from gisrelay.domain.content import Content
@@ -95,7 +95,7 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
         # Try the rows now, so that an unreadable one fails its page and parks nothing.
         rows = (data for _, data in page.rows)
         if export.ordered.purpose is Purpose.BOOK:
-            list(books.elements_in(uow.ports.recipes, export.ordered.operation, rows))
+            cached_rows.elements_in(uow, export, rows)
         elif export.ordered.purpose is Purpose.INCOMING:
             list(incoming_feeds.work_in(export, rows))
         elif export.ordered.purpose is Purpose.DIRECTORY:
@@ -168,8 +168,7 @@ def _read(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
     if export.ordered.purpose.compares:
         rows = [{name: data} for name, data in page.rows]
     if export.ordered.purpose is Purpose.BOOK:
-        elements = books.elements_in(uow.ports.recipes, export.ordered.operation, rows)
-        rows = books.without_erased(uow, export, elements)
+        rows = cached_rows.elements_in(uow, export, rows)
     if export.ordered.purpose is Purpose.DIRECTORY:
         rows = directory_exports.kept_rows(uow, export, rows)
     ref = uow.vault.put_value(export.id, Kind.PAGE, rows) if rows else None

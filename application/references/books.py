@@ -3,14 +3,13 @@
 A recipe's list of a house's things is cached as a book too. See `HouseList`.
 """
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from gisrelay.application.claims import ERASED, id_claim, numbered_claim
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.book_names import NAME, BookNames
 from gisrelay.domain.catalogue import LinkPhrase, Text
 from gisrelay.domain.codes import Meaning, meanings
 from gisrelay.domain.content import HOUSE, Content
@@ -19,6 +18,7 @@ from gisrelay.domain.export import premises
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export, State
 from gisrelay.domain.links import (
+    BOOK_GROUPS,
     CODE_ID,
     EVERY_CODE,
     VERSION_ID,
@@ -31,11 +31,10 @@ from gisrelay.domain.links import (
 from gisrelay.domain.numbered import Candidate, listed_in
 from gisrelay.domain.recipes.house_list import CachedList
 from gisrelay.domain.recipes.registry import Registry
-from gisrelay.domain.recipes.spellings import caseless, flag, text
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.timing import DAY_SECONDS
-from gisrelay.domain.values import Data, Instant, repeated
+from gisrelay.domain.values import Data, Instant
 
 FRESH_SECONDS = DAY_SECONDS
 
@@ -44,39 +43,6 @@ OWN_BOOKS = frozenset({1, 51, 59, 219, 272, 302, 337})
 
 _COMMON = ("exportNsiItem", "exportNsiPagingItem")
 _OWN = ("exportDataProviderNsiItem", "exportDataProviderPagingNsiItem")
-
-
-def elements_in(recipes: Registry, export: str, rows: Iterable[Data]) -> Iterator[Data]:
-    """Yield what is cached of an export's rows: the `Code` and `GUID` of each element."""
-    export = premises.FULL if export == premises.BRIEF else export
-    house_list = next((each for each in recipes.cached_lists() if each.export == export), None)
-    return house_list.elements(rows) if house_list else _elements_in_force(rows)
-
-
-def without_erased(uow: UnitOfWork, export: Export, elements: Iterable[Data]) -> list[Data]:
-    """Return a list's elements, less the rows of erased records, which GIS goes on listing.
-
-    One stays if a record now refers to it by its number, since that record holds the number anyway.
-    """
-    lists = uow.ports.recipes.house_lists()
-    listed = next((each for each in lists if each.export == export.ordered.operation), None)
-    if not (listed and listed.is_personal):
-        return list(elements)
-    claimants, house = uow.tx.claims.claimants, export.ordered.house
-    return [
-        each
-        for each in elements
-        if not claimants(ERASED + each["GUID"])
-        or claimants(id_claim(each["GUID"]))
-        or claimants(numbered_claim(str(listed.way), house, each.get("Number", "")))
-    ]
-
-
-def _elements_in_force(rows: Iterable[Data]) -> Iterator[Data]:
-    for row in rows:
-        if flag(row.get("IsActual", "")):
-            yield {"Code": text(row["Code"]), "GUID": caseless(row["GUID"])}
-        yield from _elements_in_force(repeated(row.get("ChildElement")))
 
 
 class _Book(NamedTuple):
@@ -142,12 +108,17 @@ def _as_book(listed: CachedList, house: str) -> _Book:
 
 
 class BookCache:
-    """The books as one unit of work sees them, for one organisation."""
+    """The books as one unit of work sees them, for one organisation.
 
-    def __init__(self, uow: UnitOfWork, org: str) -> None:
+    If they are `optional`, GIS's denial of one pauses nothing, and is a dead end.
+    """
+
+    def __init__(self, uow: UnitOfWork, org: str, *, optional: bool = False) -> None:
+        self._optional = optional
         self._uow = uow
         self._org = org
         self._elements: dict[str, dict[str, list[Data]]] = {}
+        self._names: dict[str, BookNames | None] = {}
 
     def look_up(
         self, wanted: Code | GisNumber | Premises, since: Instant
@@ -183,6 +154,31 @@ class BookCache:
 
         waits = self._refresh(lookup.book, since, has_fallback=bool(found))
         return waits or lookup.result(found)
+
+    def names(
+        self, number: int, since: Instant, group: str = BOOK_GROUPS[0], *, as_proof: bool = False
+    ) -> BookNames | Awaited | DeadEnd:
+        """Return a book's elements by name, from a copy that has the versions in force.
+
+        To serve `as_proof` that a name is missing, the copy must have been ordered after `since`.
+        """
+        book, uow = _in_book(Code(number, EVERY_CODE, group)).book, self._uow
+        not_before = uow.now - FRESH_SECONDS
+        if as_proof or book.is_own:
+            not_before = max(not_before, since - (0 if as_proof else uow.ports.timing.grace))
+        copy = self._copy(book)
+        names = self._names_in(copy, book) if copy else None
+        if copy and names and copy.ordered_at >= not_before:
+            return names
+        found = self._refresh(book, since, has_fallback=bool(names) and not as_proof) or names
+        assert found, "there is something to wait for, unless the old copy serves"
+        return found
+
+    def awaited(self, awaited: Awaited) -> Export:
+        """Return the export that is to bring an awaited book."""
+        exports = self._uow.tx.exports
+        stream = exports.latest(Purpose.BOOK, str(awaited.book), self._org, complete=False)
+        return self._uow.export(str(stream))
 
     def house_list(
         self, listed: CachedList, house: str, since: Instant, not_before: Instant
@@ -239,6 +235,8 @@ class BookCache:
         operation, not_before = last.ordered.operation if last else whole, 0.0
         # An export that an erasure has cut short says nothing about GIS.
         ended = last.ended if last and last.state is State.ENDED else None
+        if last and last.ordered.optional and not self._optional:
+            ended = None  # its denial would have been a pause, and no dead end
         if last and ended and (other := _other_export_of_premises(uow, last)):
             if has_fallback and last.changed_at >= since:
                 return None
@@ -269,6 +267,7 @@ class BookCache:
             name=name,
             not_before=not_before,
             house=house,
+            optional=self._optional,
         )
         uow.change_export(stream, None, [ordered])
         return Awaited(book=name)
@@ -279,18 +278,27 @@ class BookCache:
     def _find(self, copy: Export, lookup: _Lookup) -> list[Data]:
         if copy.id not in self._elements:
             by_code = self._elements[copy.id] = {EVERY_CODE: []}
-            copied = [row for page in copy.pages for row in self._uow.vault.rows(page)]
-            for element in self._with_our_changes(copied, lookup.book, copy.ordered_at):
+            for element in self._in_force(copy, lookup.book):
+                element.pop(NAME, None)  # it would be sent, and make a renaming look like a change
                 by_code.setdefault(element["Code"], []).append(element)
                 by_code[EVERY_CODE].append(element)
         return self._elements[copy.id].get(lookup.code, [])
 
-    def _with_our_changes(self, copied: list[Data], book: _Book, read_at: Instant) -> list[Data]:
+    def _names_in(self, copy: Export, book: _Book) -> BookNames | None:
+        """Return a copy's names, or None if it was stored without them."""
+        if copy.id not in self._names:
+            elements = self._in_force(copy, book)
+            has_names = all(NAME in each for each in elements)
+            self._names[copy.id] = BookNames(elements) if has_names else None
+        return self._names[copy.id]
+
+    def _in_force(self, copy: Export, book: _Book) -> list[Data]:
         """Return a copy's elements, with the versions and deletions of ours that it may lack."""
         uow = self._uow
+        copied = [row for page in copy.pages for row in uow.vault.rows(page)]
         if (recipe := uow.ports.recipes.keeper_of(book.number)) is None:
             return copied
-        lags_to = read_at - uow.ports.timing.grace
+        lags_to = copy.ordered_at - uow.ports.timing.grace
         for row in list(uow.tx.records.select(Selection(self._org, recipe.operation))):
             if row.gis_id is None or (row.status is Status.ACCEPTED and row.since <= lags_to):
                 continue
@@ -323,4 +331,18 @@ def _after_write(uow: UnitOfWork, record: Record, copied: list[Data], since: Ins
     code, guid = ids.get(CODE_ID), ids.get(VERSION_ID, record.gis_id)
     kept = [each for each in copied if each["Code"] != code and each["GUID"] != item.target]
     is_deleted = uow.vault.validated(item.outgoing).identity.closed
-    return kept if is_deleted or not code else [*kept, {"Code": code, "GUID": guid}]
+    if is_deleted or not code:
+        return kept
+    # An item that only recovers the service does not name it.
+    accepted = (each for each in reversed(record.items) if each.status is Status.ACCEPTED)
+    names = [name_given_by(uow, each) for each in accepted]
+    names += [each.get(NAME, "") for each in copied if each["Code"] == code]
+    return [*kept, {"Code": code, "GUID": guid, NAME: next(filter(None, names), "")}]
+
+
+def name_given_by(uow: UnitOfWork, item: Item) -> str:
+    """Return the name that an item gives an element of an own book, or "" if it gives none."""
+    recipe = uow.ports.recipes.get(item.submitted.operation)
+    if recipe is None or not item.submitted.export or uow.vault.is_damaged(item):
+        return ""
+    return uow.vault.row(recipe, item.outgoing).label

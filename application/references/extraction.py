@@ -7,14 +7,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from gisrelay.application.ports import Ports
+from gisrelay.domain.book_names import MAX_NAME_LENGTH, is_a_name
 from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, LinkPhrase, Text
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, suggest
 from gisrelay.domain.files import File
 from gisrelay.domain.links import (
+    ANY_BOOK,
     BOOK_GROUPS,
     EVERY_CODE,
+    SERVICE_FIELD,
     WHOLE_ELEMENT,
     Code,
+    ElementName,
     GisNumber,
     Link,
     Numbered,
@@ -96,6 +100,12 @@ class Extractor:
                 },
                 "AttachmentHASH": file.digest,
             }
+        if ("book" in given and "name" in given) or ("service" in given and "." in place):
+            named = _element_name(given, place) if "book" in given else self._service(given, place)
+            # The code is a stand-in too, since natural keys are made of codes.
+            return dict.fromkeys(
+                ("Code", "GUID"), self._keep(Link(stand_in(named), place, named=named))
+            )
         if "book" in given:
             code = _code(given, place)
             shown = "1" if code.code == EVERY_CODE else code.code
@@ -132,6 +142,16 @@ class Extractor:
             raise _refusal(place, LinkPhrase.WAY_NEEDS_HOUSE(way=way.value))
         return Numbered(way, self._house, number, listed.fields[field])
 
+    def _service(self, given: Mapping[Any, Any], place: str) -> ElementName:
+        """Return the service that a `{"service": NAME}` names in a line of a list of charges."""
+        _refuse_unknown(given, ("service",), place)
+        recipe = self._ports.recipes.with_service_lines()
+        kinds = list(recipe.service_lines.values()) if recipe else []
+        is_of_a_line = place.split(".")[2:] in ([kind, SERVICE_FIELD] for kind in kinds)
+        if not (recipe and recipe.operation == self._operation and is_of_a_line):
+            raise _refusal(place, LinkPhrase.SERVICE_NEEDS_LINE(kinds=", ".join(kinds)))
+        return ElementName(ANY_BOOK, _name(given["service"], f"{place}.service"))
+
     def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
         """Return the record that a `{"ref": KEY}` means: by its `operation`, or else its field."""
         _refuse_unknown(given, ("ref", "operation", "id"), place)
@@ -160,20 +180,38 @@ class Extractor:
 
 
 def _code(given: Mapping[Any, Any], place: str) -> Code:
-    _refuse_unknown(given, ("book", "code", "group"), place)
-    book, code, group = given["book"], given.get("code"), given.get("group") or BOOK_GROUPS[0]
+    (book, group), code = _book(given, place), given.get("code")
+    if isinstance(code, bool) or not isinstance(code, int | str) or not str(code).strip():
+        raise _refusal(f"{place}.code", LinkPhrase.CODE_REQUIRED())
+    if code == EVERY_CODE and not place.endswith("]"):
+        raise _refusal(f"{place}.code", LinkPhrase.EVERY_CODE_NEEDS_LIST())
+    return Code(book, str(code).strip(), group)
+
+
+def _element_name(given: Mapping[Any, Any], place: str) -> ElementName:
+    book, group = _book(given, place)
+    if "code" in given:
+        raise _refusal(place, LinkPhrase.CODE_OR_NAME())
+    return ElementName(book, _name(given["name"], f"{place}.name"), group)
+
+
+def _book(given: Mapping[Any, Any], place: str) -> tuple[int, str]:
+    """Return the number and the group of the book that a reference names."""
+    _refuse_unknown(given, ("book", "code", "name", "group"), place)
+    book, group = given["book"], given.get("group") or BOOK_GROUPS[0]
     number = str(book).strip() if isinstance(book, int | str) else ""
     if not (number.isascii() and number.isdigit() and len(number) < 10 and int(number)):
-        field, cause = "book", LinkPhrase.NOT_A_BOOK()
-    elif isinstance(code, bool) or not isinstance(code, int | str) or not str(code).strip():
-        field, cause = "code", LinkPhrase.CODE_REQUIRED()
-    elif code == EVERY_CODE and not place.endswith("]"):
-        field, cause = "code", LinkPhrase.EVERY_CODE_NEEDS_LIST()
-    elif group not in BOOK_GROUPS:
-        field, cause = "group", LinkPhrase.NOT_A_GROUP()
-    else:
-        return Code(int(number), str(code).strip(), group)
-    raise _refusal(f"{place}.{field}", cause)
+        raise _refusal(f"{place}.book", LinkPhrase.NOT_A_BOOK())
+    if group not in BOOK_GROUPS:
+        raise _refusal(f"{place}.group", LinkPhrase.NOT_A_GROUP())
+    return int(number), group
+
+
+def _name(given: object, place: str) -> str:
+    name = given.strip() if isinstance(given, str) else ""
+    if not is_a_name(name):
+        raise _refusal(place, LinkPhrase.NAME_REQUIRED(most=MAX_NAME_LENGTH))
+    return name
 
 
 def _refuse_unknown(given: Mapping[Any, Any], known: Sequence[str], place: str) -> None:

@@ -9,10 +9,11 @@ from typing import Any
 from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.references import file_uploads, parent_version, subject
+from gisrelay.application.references import file_uploads, parent_version, service_lines, subject
 from gisrelay.application.references.books import BookCache
-from gisrelay.application.references.numbers import NumberFinder, TooEarlyToRefuseError
-from gisrelay.application.references.services import ServiceFinder
+from gisrelay.application.references.numbers import NumberFinder
+from gisrelay.application.references.patience import TooEarlyToRefuseError
+from gisrelay.application.references.services import FoundByName, ServiceFinder
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
@@ -125,6 +126,7 @@ class Linker:
         found: dict[str, Any] = {}
         waits: list[Awaited] = []
         houses: set[str] = set()
+        books: dict[str, int] = {}
         uploads = iter(own.shown.submitted.files if own else ())
         # Go on past a wait, so that every book is ordered at once. Flats alone come last and wait:
         # GIS may show a supplier the house only once it has the contract that the record stands on.
@@ -141,11 +143,18 @@ class Linker:
                 return target
             if isinstance(target, Awaited):
                 waits.append(target)
+            if isinstance(target, FoundByName):
+                if link.named and link.named.book == links.ANY_BOOK:
+                    books[link.stand_in] = target.book
+                target = [target.element]
             found[link.stand_in] = target
         if waits:
             return min(waits, key=lambda awaited: awaited.key is None)
 
-        data, context = links.filled(content.data, found), links.filled(content.context, found)
+        data = service_lines.placed(self._uow.ports, content, books) if books else content.data
+        if isinstance(data, DeadEnd):
+            return data
+        data, context = links.filled(data, found), links.filled(content.context, found)
         # An export of the wrong house would not show the record, which would then go twice.
         if houses and content.house not in {"", *houses} and content.house not in str(data):
             return dead_end(LinkPhrase.OTHER_HOUSE(house=content.house, other=min(houses)))
@@ -162,7 +171,9 @@ class Linker:
         if link.meter:
             listed = self._book_cache.look_up(link.meter, since)
             return listed[0]["GUID"] if isinstance(listed, list) else listed
-        assert link.code, "a link is one of the five"
+        if link.named:
+            return self._services.by_name(link.named, since, own)
+        assert link.code, "no other kind of link is left"
         return self._services.by_code(link.code, since, own)
 
     def _parent(

@@ -12,6 +12,7 @@ from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import parent_version
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.references.own_rows import OwnRecords, held_rows, number_of
+from gisrelay.application.references.patience import wait_for_the_rest
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import numbered
 from gisrelay.domain.export.state import Export
@@ -25,14 +26,6 @@ from gisrelay.domain.timing import HOUR_SECONDS
 from gisrelay.domain.values import Instant
 
 _ANY_TIME = float("-inf")
-
-
-class TooEarlyToRefuseError(Exception):
-    """Nobody has the number, but its record may be in a part of the month that is still to come."""
-
-    def __init__(self, until: Instant) -> None:
-        super().__init__(until)
-        self.until = until
 
 
 class _Listing:
@@ -138,8 +131,7 @@ class _Search:
             if awaited := self._rejected(wanted, child):
                 return awaited
             # A closed row is not taken at once either, since its successor may be about to come.
-            if child and self._uow.now < (until := _patient_until(self._uow, child)):
-                raise TooEarlyToRefuseError(until)
+            wait_for_the_rest(self._uow, child)
             if refused:
                 return refused
             if not rows:
@@ -271,10 +263,3 @@ class _Search:
             if not row.closed and row.number != wanted.number
             if folded(row.number) == folded(wanted.number)
         ]
-
-
-def _patient_until(uow: UnitOfWork, child: Record) -> Instant:
-    """Return until when the rest of the child's month may come. A retry gets no more time."""
-    content = child.shown.submitted.content
-    first = next(item for item in child.items if item.submitted.content == content)
-    return first.submitted_at + uow.ports.timing.grace

@@ -29,6 +29,21 @@ class LinkPhrase(Phrase):
         "нужен номер справочника, например 2",
     )
     CODE_REQUIRED = 'is required, as text such as "1.2"', 'нужен код текстом, например "1.2"'
+    NAME_REQUIRED = (
+        "must be a name, as text of up to {most} characters",
+        "нужно название текстом, не длиннее {most} символов",
+    )
+    CODE_OR_NAME = 'takes "code" or "name", not both', 'нужно либо "code", либо "name"'
+    SERVICE_NEEDS_LINE = (
+        (
+            '"service" serves only as the ServiceType of a bill\'s own line, under {kinds}; here '
+            'write {{"book": N, "name": …}}'
+        ),
+        (
+            '"service" годится только как ServiceType отдельной строки платёжного документа, в '
+            '{kinds}; здесь укажите {{"book": N, "name": …}}'
+        ),
+    )
     EVERY_CODE_NEEDS_LIST = (
         "stands for every element, so it needs a list around it",
         "означает все записи справочника, поэтому должно стоять в списке",
@@ -47,6 +62,34 @@ class LinkPhrase(Phrase):
     SEVERAL_ELEMENTS = (
         "book {book} has several elements in force with the code {code}",
         "в справочнике {book} несколько действующих записей с кодом {code}",
+    )
+    AN_ELEMENT = "{name!r} (book {book}, code {code})", "«{name}» (справочник {book}, код {code})"
+    NO_SUCH_NAME = (
+        "book {book} has no element in force named {name!r}",
+        "в справочнике {book} нет действующей записи «{name}»",
+    )
+    NO_SUCH_SERVICE = (
+        "no service in force is named {name!r}, in books {book} or among your records",
+        "действующей услуги «{name}» нет ни в справочниках {book}, ни среди ваших записей",
+    )
+    NEAREST_NAMES = "{cause}. The nearest are: {elements}", "{cause}. Ближайшие: {elements}"
+    NAME_OF_SEVERAL = (
+        "several elements are named {name!r}; give the book and code of one: {elements}",
+        "записей с названием «{name}» несколько; укажите справочник и код нужной: {elements}",
+    )
+    NAME_IN_SEVERAL_BOOKS = (
+        (
+            "services of several kinds are named {name!r}; give the kind, which is housing (book "
+            "50), utility (51) or additional (1): {elements}"
+        ),
+        (
+            "название «{name}» есть у услуг разных видов; укажите вид услуги — жилищная "
+            "(справочник 50), коммунальная (51) или дополнительная (1): {elements}"
+        ),
+    )
+    LINE_OF_OTHER_KIND = (
+        "the service {name!r} is in book {book}, and its line does not fit {kind}: {cause}",
+        "услуга «{name}» есть в справочнике {book}, а её строка не подходит для {kind}: {cause}",
     )
     FILE_REFUSED = "GIS does not take the file {name!r}", "ГИС не принимает файл {name!r}"
     CIRCLE = (

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
+from gisrelay.domain.book_names import BookNames
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import Way
 from gisrelay.domain.recipes.house_list import HouseList
@@ -29,15 +31,21 @@ class PulledRecord(NamedTuple):
 class Surroundings:
     """The house and month that are being pulled, with the house's flats, accounts and meters.
 
-    `read` returns one of those lists with its rows. It is called only if a record needs them.
+    `read` returns one of those lists with its rows, and `read_book` a book's names if GIS gives
+    them. Each is called only if a record needs it.
     """
 
     def __init__(
-        self, house: str, period: str, read: Callable[[Way], tuple[HouseList, ExportIndex]]
+        self,
+        house: str,
+        period: str,
+        read: Callable[[Way], tuple[HouseList, ExportIndex]],
+        read_book: Callable[[int], BookNames | None],
     ) -> None:
         self.house = house
         self.period = period
         self._read = read
+        self._read_book = cache(read_book)
         self._lists: dict[Way, tuple[ExportIndex, dict[str | None, str]]] = {}
 
     def in_house(self, name: str) -> str:
@@ -62,6 +70,12 @@ class Surroundings:
         """Return a reference such as `{"flat": "12"}` if it names only that row, or else the id."""
         number = self._list(way)[1].get(caseless(gis_id))
         return {way.value: number} if number else caseless(gis_id)
+
+    def element(self, book: int, coded: Data) -> Data:
+        """Return a book's element by its name if that means no other, or else as it was given."""
+        names = self._read_book(book)
+        name = names.unique_name(text(coded["Code"])) if names else None
+        return {"book": book, "name": name} if name else coded
 
     def _list(self, way: Way) -> tuple[ExportIndex, dict[str | None, str]]:
         if way not in self._lists:

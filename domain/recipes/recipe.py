@@ -140,6 +140,9 @@ class Recipe(DefaultRecipe, ABC):
     own_book: ClassVar[int | None] = None
     """The organisation's own book that the records are elements of. They then have no house."""
 
+    service_lines: ClassVar[Mapping[int, str]] = {}
+    """The books in which `{"service": NAME}` is looked up, each with the element of its lines."""
+
     sends_only_changes: ClassVar[bool] = False
     """Whether a version that GIS is seen to hold in full is accepted with no import."""
 

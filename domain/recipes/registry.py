@@ -114,6 +114,10 @@ class Registry:
         """Return the recipe whose records are the elements of an organisation's own book."""
         return next((recipe for recipe in self if recipe.own_book == book), None)
 
+    def with_service_lines(self) -> Recipe | None:
+        """Return the recipe whose records may name a service without its book."""
+        return next((recipe for recipe in self if recipe.service_lines), None)
+
     def house_lists(self) -> list[HouseList]:
         """Return the lists that references are looked up in, the latest registration's first."""
         return [each.recipe.house_list for each in reversed(self._all) if each.recipe.house_list]

@@ -19,9 +19,13 @@ def every_kind_of_book_is_listed(box):
     box.gis.books.put(22, 1, "Новый собственник")
     box.gis.books.put(1, 3, "Консьерж", ORG)
 
-    assert listed(22) == [("1", "Новый собственник", None), ("2", "Договор расторгнут", None)]
+    assert sorted(listed(22))[:2] == [
+        ("1", "Новый собственник", None),
+        ("10", "Ошибка ввода", None),
+    ]
+    assert "9" not in [code for code, _, _ in listed(22)]
     assert listed(50)[:3] == [
-        ("1", "Содержание жилья", None),
+        ("1", "Содержание помещения", None),
         ("1.1", "Уборка", "1"),
         ("1.2", "Лифты", "1"),
     ]

@@ -3,11 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gisrelay.domain.links import SERVICE_FIELD
+from gisrelay.domain.recipes.pulling import Surroundings
 from gisrelay.domain.recipes.spellings import caseless, number
 from gisrelay.domain.values import Data, repeated
 
 POINTER = "PaymentInformationKey"
 
+SERVICE_LINES = {50: "HousingService", 51: "MunicipalService", 1: "AdditionalService"}
+
+_BOOK_OF_LINE = {line: book for book, line in SERVICE_LINES.items()} | {
+    "MunicipalResource": 2,
+    "TypeMunicipalService": 3,
+    "PenaltiesAndCourtCosts": 329,
+    "GeneralMunicipalResource": 337,
+}
 _BANKS, _BANK_ID = "PaymentInformation", "PaymentInformationGuid"
 _PAYABLE = "TotalPayableByPaymentInformation"
 _OF_A_BANK = ("BankBIK", "operatingAccountNumber")
@@ -38,6 +48,18 @@ def data_and_context(bill: Data) -> tuple[Data, Data]:
         data["PaymentInformationDetails"] = shares[0]
     context = {_BANKS: [_picked(each, _OF_A_BANK) for each in banks]}
     return data, context | _picked(bill, _IN_THE_CONTEXT)
+
+
+def with_names(value: Any, around: Surroundings, line: str = "") -> Any:  # noqa: ANN401
+    """Return a bill's data with its services by name, wherever a name means only that service."""
+    if isinstance(value, list):
+        return [with_names(each, around, line) for each in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {name: with_names(each, around, name) for name, each in value.items()}
+    if line in _BOOK_OF_LINE and SERVICE_FIELD in fields:
+        fields[SERVICE_FIELD] = around.element(_BOOK_OF_LINE[line], fields[SERVICE_FIELD])
+    return fields
 
 
 def _only_repeats_the_total(share: Data, bill: Data) -> bool:

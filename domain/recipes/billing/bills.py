@@ -94,6 +94,7 @@ class Bills(Recipe):
     referred_as: ClassVar = {_ID: None}
     reads_at_most = 300  # the schema allows 1,000, but a client reports a cap of 10 MB on a reply
     known_by = f"{_NUMBER} and {_ACCOUNT}, with Year and Month in the context; or {_ID}"
+    service_lines = bill_records.SERVICE_LINES
     guards_unsent = True
     owner = Subject(_ACCOUNT, Problem(f"data.{_ACCOUNT}", RecipePhrase.BILL_OF_OTHER_ACCOUNT()))
     can_clear = True
@@ -203,6 +204,7 @@ class Bills(Recipe):
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         bill = theirs.exported[_BILL]
         data, context = bill_records.data_and_context(as_written(bill | theirs.data))
+        data = bill_records.with_names(data, around)
         data[_ACCOUNT] = around.reference(Way.ACCOUNT, bill[_ACCOUNT])
         account = around.label(Way.ACCOUNT, bill[_ACCOUNT])
         key = "/".join(filter(None, [account, around.period, theirs.label]))
