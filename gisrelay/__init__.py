@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from gisrelay.domain.values import GisError
     from gisrelay.metrics import Metrics
     from gisrelay.relay import Relay
+    from gisrelay.sheets.options import Note, SheetOptions
     from gisrelay.sheets.submitting import FileSubmissions, RefusedRow
     from gisrelay.wiring import connect
 
@@ -94,6 +95,7 @@ __all__ = [
     "Metrics",
     "MissingComponentError",
     "NotFoundError",
+    "Note",
     "Operator",
     "Organisation",
     "Orphan",
@@ -112,6 +114,7 @@ __all__ = [
     "SeenSelection",
     "SettingsError",
     "SheetError",
+    "SheetOptions",
     "Signer",
     "SigningError",
     "Source",
@@ -178,6 +181,7 @@ _NAMES_IN = {
     "domain.values": ("GisError",),
     "metrics": ("Metrics",),
     "relay": ("Relay",),
+    "sheets.options": ("Note", "SheetOptions"),
     "sheets.submitting": ("FileSubmissions", "RefusedRow"),
     "wiring": ("connect",),
 }

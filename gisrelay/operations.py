@@ -24,8 +24,9 @@ from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.registry import Label, Registration, Registry
 from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
 from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
-from gisrelay.sheets.accounts import ACCOUNTS
-from gisrelay.sheets.readings import READINGS
+from gisrelay.sheets.kinds.accounts import ACCOUNTS
+from gisrelay.sheets.kinds.payments import PAYMENTS
+from gisrelay.sheets.kinds.readings import READINGS
 from gisrelay.sheets.table import Table
 
 BUILT_IN = (
@@ -56,7 +57,7 @@ BUILT_IN = (
         Label("Bills", "Платёжные документы"),
         Label("Export of bills", "Выгрузка платёжных документов"),
     ),
-    Registration(Payments(), Label("Payments", "Платежи")),
+    Registration(Payments(), Label("Payments", "Платежи"), table=PAYMENTS),
     Registration(Acknowledgments(), Label("Matches of payments to bills", "Квитирование")),
     Registration(DebtAnswers(), Label("Answers about debts", "Ответы о задолженности")),
     Registration(

@@ -15,7 +15,8 @@ from gisrelay.domain.recipes.spellings import CODED, caseless, day, flag, number
 from gisrelay.domain.replies import Line
 from gisrelay.domain.values import repeated
 from gisrelay.sheets import cells
-from gisrelay.sheets.table import Column, Table
+from gisrelay.sheets.columns import Column
+from gisrelay.sheets.table import Table
 from gisrelay.sheets.tables import flat_table
 
 __all__ = [

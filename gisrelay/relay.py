@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, closing
 from datetime import datetime
 from itertools import islice
@@ -43,6 +43,7 @@ from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import RelayError
 from gisrelay.metrics import CallMetrics, Metrics
 from gisrelay.settings import SheetsSettings
+from gisrelay.sheets.options import SheetOptions
 from gisrelay.sheets.spreadsheet import Spreadsheet
 from gisrelay.sheets.submitting import FileSubmissions
 
@@ -198,20 +199,24 @@ class Relay:
 
     def submit_file(
         self,
-        operation: str,
+        operation: str | None,
         path: str | os.PathLike[str],
         *,
         org: str | None = None,
         house: str | None = None,
         ignore: Iterable[str] = (),
+        columns: Mapping[str, str] | None = None,
+        values: Mapping[str, str] | None = None,
+        layout: str | None = None,
         adopt: bool = False,
         force: bool = False,
     ) -> FileSubmissions:
-        r"""Store the rows of a .csv, .tsv, .txt or .xlsx file. A bad row stops no others.
+        r"""Store the records of a spreadsheet or a bank's registry. A bad one stops no others.
 
-        `org` and `house` serve the rows that name none, and `ignore` lists headings to leave out.
-        `adopt` and `force` are as for `submit_many`. A file that cannot be read raises
-        `SheetError`, and nothing of it is stored.
+        `operation` may be a template's name, such as `bills`, or None if the headings tell it.
+        `org` serves the rows that name none. `adopt` and `force` are as for `submit_many`, and the
+        rest as in `SheetOptions`. A file that cannot be read raises `SheetError`, and nothing of it
+        is stored.
 
         >>> rows = "Account number,Account type,Total area\n1001,UO,45.5\n"
         >>> _ = Path("accounts.csv").write_text(rows)
@@ -219,32 +224,28 @@ class Relay:
         >>> [item.key for item in done.items], done.refused
         (['1001'], [])
         """
+        options = SheetOptions(house, tuple(ignore), columns or {}, values or {}, layout)
         with opened(path) as file:
-            rows = self.submit_rows(
-                operation, file, org=org, house=house, ignore=ignore, adopt=adopt, force=force
-            )
+            rows = self.submit_rows(operation, file, options, org=org, adopt=adopt, force=force)
         return rows.store_all()
 
     def submit_rows(
         self,
-        operation: str,
+        operation: str | None,
         file: BinaryIO,
+        options: SheetOptions | None = None,
         *,
         org: str | None = None,
-        house: str | None = None,
-        ignore: Iterable[str] = (),
         adopt: bool = False,
         force: bool = False,
     ) -> RowSubmissions:
-        """Read an open spreadsheet, whose rows are then stored as you iterate over the result.
+        """Read an open spreadsheet, whose records are then stored as you iterate over the result.
 
-        It takes the other arguments of `submit_file`, and suits a host that shows progress.
+        The arguments are as for `submit_file`. It suits a host that shows progress.
         The extension in `file.name` tells the format.
         """
-        rows = Spreadsheet(self, operation, file, org=org, house=house, ignore=ignore)
-        return RowSubmissions(
-            self.ports, operation, rows, org, self._wake, adopt=adopt, force=force
-        )
+        sheet = Spreadsheet(self, operation, file, org, options or SheetOptions())
+        return RowSubmissions(self.ports, sheet, self._wake, adopt=adopt, force=force)
 
     def submit_many_in(
         self,

@@ -127,12 +127,36 @@ class NamesSettings(msgspec.Struct, frozen=True):
     houses: dict[str, _Guid] = {}
 
 
+class LayoutSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table under `[sheets.layouts]`: the columns of a file that has no header.
+
+    A position counts from 1, or from the end if it is negative. A line that begins with `control`
+    has the number of rows, and then the total of each position in `totals`.
+    """
+
+    records: str
+    columns: Annotated[dict[str, int], msgspec.Meta(min_length=1)]
+    control: str = ""
+    totals: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if 0 in (*self.columns.values(), *self.totals):
+            raise ValueError("positions count from 1")
+        if self.totals and not self.control:
+            raise ValueError("totals need the `control` sign that their line begins with")
+
+
 class SheetsSettings(msgspec.Struct, frozen=True):
     """The `[sheets]` table: maps the user's headings to ours. `houses` adds to `names.houses`."""
 
     ignore: tuple[str, ...] = ()
     accounts: dict[str, str] = {}
     readings: dict[str, str] = {}
+    flats: dict[str, str] = {}
+    meters: dict[str, str] = {}
+    bills: dict[str, str] = {}
+    payments: dict[str, str] = {}
+    layouts: dict[str, LayoutSettings] = {}
     houses: dict[str, _Guid] = {}
 
 

@@ -43,6 +43,7 @@ def install_meters(gis: FakeGis, relay: Relay, records: Records) -> dict[tuple[s
             ),
             guid=name if way == "guid" else None,
             gis_number=name if way == "number" else "",
+            serial=name if way == "serial" else "",
             as_volume=any(each.device == "VolumeDeviceValue" for each in values),
         )
         if way == "ref":

@@ -13,6 +13,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Messages about files follow the system's language, and the tests expect English.
+os.environ.pop("GISRELAY_LANGUAGE", None)
+os.environ["LC_ALL"] = "C.UTF-8"
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

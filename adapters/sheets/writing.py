@@ -3,7 +3,8 @@
 import codecs
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
 Kind: TypeAlias = Literal["xlsx", "csv"]
@@ -14,13 +15,14 @@ LIKE_A_FORMULA = re.compile(r"'*\s*(?:[=+@]|-(?![0-9,.]*$))")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_FORMAT = "@"
 _COLUMN_WIDTH = 24
+_LISTS = "lists"
 
 
 class Page(NamedTuple):
     """Rows under one header. `choices` lists the values that a column's cells offer.
 
     `is_text` says which columns are formatted as text; if it is empty, all are. A page with no
-    `title` of its own is named after the workbook's.
+    `title` of its own is named after the workbook's, and in CSV shares its header with the like.
     """
 
     header: Sequence[str]
@@ -31,7 +33,7 @@ class Page(NamedTuple):
 
 
 def write(pages: Sequence[Page], file: BinaryIO, kind: Kind, title: str) -> None:
-    """Write a sheet for each page, or one CSV with all their columns. There must be a page."""
+    """Write a sheet for each page, or one CSV with them all. There must be a page."""
     if kind == "xlsx":
         _write_workbook(pages, file, title)
     else:
@@ -39,16 +41,23 @@ def write(pages: Sequence[Page], file: BinaryIO, kind: Kind, title: str) -> None
 
 
 def _write_csv(pages: Sequence[Page], file: BinaryIO) -> None:
-    """Write CSV that Russian Excel opens without questions. A shared last column stays last."""
+    """Write CSV that Russian Excel opens without questions."""
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"), delimiter=";")
+    for title in dict.fromkeys(page.title for page in pages):
+        for row in _under_one_header([page for page in pages if page.title == title]):
+            writer.writerow(map(_disarmed, row))
+
+
+def _under_one_header(pages: Sequence[Page]) -> Iterator[Sequence[str]]:
+    """Yield a header with the columns of all pages, and their rows. A last column stays last."""
     names = [_numbered(page.header) for page in pages]
     union = dict.fromkeys(name for each in names for name in each[:-1])
     union |= dict.fromkeys(each[-1] for each in names)
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"), delimiter=";")
-    writer.writerow(_disarmed(heading) for heading, _ in union)
+    yield [heading for heading, _ in union]
     for page, own in zip(pages, names, strict=True):
         for row in page.rows:
             cells = dict(zip(own, row, strict=True))
-            writer.writerow(_disarmed(cells.get(name, "")) for name in union)
+            yield [cells.get(name, "") for name in union]
 
 
 def _numbered(header: Sequence[str]) -> list[tuple[str, int]]:
@@ -67,6 +76,7 @@ def _write_workbook(pages: Sequence[Page], file: BinaryIO, title: str) -> None:
     from openpyxl.worksheet.datavalidation import DataValidation
 
     book = Workbook(write_only=True)
+    lists: list[Sequence[str]] = []
     for number, page in enumerate(pages, start=1):
         sheet = book.create_sheet(page.title or (f"{title} {number}" if len(pages) > 1 else title))
         sheet.freeze_panes = "A2"
@@ -76,10 +86,17 @@ def _write_workbook(pages: Sequence[Page], file: BinaryIO, title: str) -> None:
             if not page.is_text or page.is_text[index]:
                 sheet.column_dimensions[letter].number_format = _TEXT_FORMAT
             if choices := page.choices.get(index):
-                listed, cells = f'"{",".join(choices)}"', f"{letter}2:{letter}1048576"
+                lists.append(choices)
+                at, cells = get_column_letter(len(lists)), f"{letter}2:{letter}1048576"
+                listed = f"{_LISTS}!${at}$1:${at}${len(choices)}"
                 sheet.data_validations.append(DataValidation("list", listed, sqref=cells))
         for row in (page.header, *page.rows):
             sheet.append([_text_cell(sheet, text) if text else None for text in row])
+    if lists:  # written into a cell's rule, a list could have no comma and only 255 characters
+        sheet = book.create_sheet(_LISTS)
+        sheet.sheet_state = "hidden"
+        for row in zip_longest(*lists):
+            sheet.append(row)
     book.save(file)
 
 

@@ -29,6 +29,7 @@ from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
 from gisrelay.domain.catalogue.matches import MatchPhrase
 from gisrelay.domain.catalogue.pull import PullPhrase
+from gisrelay.domain.catalogue.reader import CommandPhrase, ReaderPhrase
 from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
 from gisrelay.domain.catalogue.schemas import SchemaPhrase
@@ -47,6 +48,7 @@ __all__ = [
     "PHRASES",
     "ApiPhrase",
     "AttachmentPhrase",
+    "CommandPhrase",
     "CommonPhrase",
     "DeliveryPhrase",
     "DirectoryPhrase",
@@ -59,6 +61,7 @@ __all__ = [
     "Phrase",
     "PhraseTable",
     "PullPhrase",
+    "ReaderPhrase",
     "ReasonPhrase",
     "RecipePhrase",
     "SchemaPhrase",

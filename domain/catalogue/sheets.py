@@ -140,26 +140,50 @@ class SheetPhrase(Phrase):
         "должно быть пусто, если в строке есть JSON",
     )
 
-    # An account that takes several rows
+    # A record that takes several rows
     JOINED_ROW_REFUSED = (
-        "takes rows {rows}, and one of them is refused; submit them together",
-        "счёт записан в строках {rows}, и одна из них не принята; подавайте их вместе",
+        "is one record with others, and one of them is refused; submit these together: {rows}",
+        "запись занимает несколько строк, и одна из них не принята; подавайте их вместе: {rows}",
     )
     JOINED_ROWS_DIFFER = (
+        "differs between {rows}, which are one record; give each the whole record's value",
+        "различается, хотя это одна запись ({rows}); впишите в каждую строку общее значение",
+    )
+
+    # Accounts
+    SHARE_WITHOUT_PREMISES = (
+        "needs its premises, since the account has several",
+        "укажите, к какому помещению относится доля: у счёта их несколько",
+    )
+    TWO_SHARES = (
+        "differs between rows that name the same premises",
+        "различается в строках с одним и тем же помещением",
+    )
+    ONE_CONTRACT_A_ROW = (
+        "must be the kind of contract that the row describes; give each contract a row",
+        "не совпадает с договором, который описан в строке; запишите каждый договор в свою строку",
+    )
+    NOT_A_PERSON = (
+        "{cell!r:.60} is not a person's name; give an organisation's ОГРН in a column ОГРН",
+        "{cell!r:.60} — не имя человека; ОГРН организации впишите в столбец «ОГРН»",
+    )
+    UNCLEAR_FULL_NAME = (
         (
-            "differs between rows {rows}, which are one account in several premises; give each "
-            "the whole account's value"
+            "{cell!r:.60} is not one surname, first name and patronymic, in full and in that "
+            "order; write it so, or use the columns Фамилия, Имя and Отчество"
         ),
         (
-            "различается в строках {rows}, а это один счёт на несколько помещений; впишите в "
-            "каждую значение для всего счёта"
+            "в {cell!r:.60} не выделить фамилию, имя и отчество; напишите их полностью и в этом "
+            "порядке либо в столбцах «Фамилия», «Имя» и «Отчество»"
         ),
     )
-    SHARE_WITHOUT_PREMISES = (
-        "needs its premises, since rows {rows} are one account in several",
+
+    # Payments
+    BILL_OF_OTHER_ACCOUNT = (
+        "is not the account of the row's bill, whose id would begin with it",
         (
-            "укажите, к какому помещению относится доля: в строках {rows} один счёт на несколько "
-            "помещений"
+            "платёжный документ в этой строке выставлен другому счёту: его идентификатор "
+            "начинается иначе"
         ),
     )
 

@@ -143,6 +143,10 @@ class Registry:
         houses = (recipe.house_for_child(parent, child) for recipe in recipes)
         return next((house for house in houses if house is not None), None)
 
+    def operation_named(self, name: str) -> str:
+        """Return the operation whose table has a name such as `bills`, or else the name itself."""
+        return next((each for each, table in self.tables().items() if table.name == name), name)
+
     def labels(self, language: str) -> dict[str, str]:
         """Return the labels in "en" or "ru", by the names of the imports and their exports."""
         return {

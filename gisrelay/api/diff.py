@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets.files import is_spreadsheet, opened
-from gisrelay.adapters.sheets.grid import place
 from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.api import submitting
 from gisrelay.api.surveying import SurveyRun
@@ -21,12 +20,20 @@ from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
 from gisrelay.application.comparing.diff_plan import DiffPlan, Portion
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase, DriftPhrase, Language, Text
+from gisrelay.domain.catalogue import (
+    ApiPhrase,
+    CommandPhrase,
+    CommonPhrase,
+    DriftPhrase,
+    Language,
+    Text,
+)
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import GUID
 from gisrelay.sheets import diff_report
-from gisrelay.sheets.spreadsheet import Row, Spreadsheet
+from gisrelay.sheets.options import Note, SheetOptions
+from gisrelay.sheets.spreadsheet import Entry, Spreadsheet
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -45,7 +52,7 @@ class Diff:
 
     lines: Sequence[DiffLine]
     gaps: Sequence[Gap] = ()
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     addresses: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, Text] = field(default_factory=dict)
 
@@ -76,11 +83,11 @@ class Diff:
 
 
 class _Line(NamedTuple):
-    """One record of the input, where a person would look for it, and its spreadsheet row."""
+    """One record of the input, where a person would look for it, and its spreadsheet's rows."""
 
-    location: str
+    location: Text
     record: object
-    row: Row | None = None
+    entry: Entry | None = None
 
 
 class Differ:
@@ -93,9 +100,9 @@ class Differ:
         self._house = house
         self._period = period
         self._gaps: list[Gap] = []
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
 
-    def plan(self, given: DiffInput | None, ignore: Iterable[str]) -> DiffPlan:
+    def plan(self, given: DiffInput | None, options: SheetOptions) -> DiffPlan:
         """Read the records to compare. Nothing is asked of GIS yet."""
         plan = DiffPlan(self._recipe, self._house, self._period, is_of_a_file=given is not None)
         if given is None:
@@ -103,9 +110,10 @@ class Differ:
             self._gaps += [Gap(reason, key=key) for key, reason in refused]
         elif isinstance(given, str | os.PathLike):
             with opened(given) as file:
-                self._add(plan, self._lines_of(file, ignore), Path(given).parent)
+                self._add(plan, self._lines_of(file, options), Path(given).parent)
         else:
-            self._add(plan, (_Line(f"record {n}", each) for n, each in enumerate(given, 1)), None)
+            lines = (_Line(CommandPhrase.RECORD(number=n), each) for n, each in enumerate(given, 1))
+            self._add(plan, lines, None)
         return plan
 
     def compare(self, run: SurveyRun, portions: Sequence[Portion], gaps: Sequence[Gap]) -> Diff:
@@ -137,25 +145,27 @@ class Differ:
         addresses = {house: address for house in houses if (address := known.of(house))}
         return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes, addresses, names)
 
-    def _lines_of(self, file: io.BufferedReader, ignore: Iterable[str]) -> Iterator[_Line]:
+    def _lines_of(self, file: io.BufferedReader, options: SheetOptions) -> Iterator[_Line]:
         if not is_spreadsheet(file.name):
-            yield from (_Line(f"line {n}", record) for n, record in jsonlines.read(file))
+            yield from (
+                _Line(CommandPhrase.LINE(number=n), each) for n, each in jsonlines.read(file)
+            )
             return
-        operation, house = self._recipe.operation, self._house or None
-        rows = Spreadsheet(self._relay, operation, file, org=self._org, house=house, ignore=ignore)
-        self._notes += rows.notes
-        yield from (_Line(str(place(row.sheet, row.number)), row.record, row) for row in rows)
+        sheet = Spreadsheet(self._relay, self._recipe.operation, file, self._org, options)
+        self._notes += sheet.notes
+        yield from (_Line(each.rows[0].location, each.record, each) for each in sheet)
 
     def _add(self, plan: DiffPlan, lines: Iterable[_Line], folder: Path | None) -> None:
         """Validate the lines as a submit would, and add the good ones to the plan."""
         check = partial(submitting.check_one, self._relay.ports, self._recipe.operation)
-        for location, record, row in lines:
+        for location, record, entry in lines:
             checked = check(record, self._org, folder)
             if isinstance(checked, Submission) and checked.org != self._org:
                 checked = InvalidRecordError(Problem("org", ApiPhrase.OTHER_ORG(org=self._org)))
             if isinstance(checked, InvalidRecordError):
-                cause = (row.explain(checked) if row else checked).text
-                self._gaps.append(Gap(CommonPhrase.AT_FIELD(field=location, cause=cause)))
+                row, error = entry.explain(checked) if entry else (None, checked)
+                where = row.location if row else location
+                self._gaps.append(Gap(CommonPhrase.AT_FIELD(field=where, cause=error.text)))
             elif not isinstance(checked.recipe, Recipe):
                 self._gaps.append(Gap(DriftPhrase.CANNOT_BE_READ_BACK(), key=checked.key))
             elif plan.add(checked.key, checked.validated.content):

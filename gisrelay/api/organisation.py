@@ -25,6 +25,7 @@ from gisrelay.domain.catalogue import ApiPhrase, DriftPhrase, Language
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.sheets.options import SheetOptions
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -139,6 +140,9 @@ class Organisation:
         house: str | None = None,
         period: str | None = None,
         ignore: Iterable[str] = (),
+        columns: Mapping[str, str] | None = None,
+        values: Mapping[str, str] | None = None,
+        layout: str | None = None,
         fresh: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Diff:
@@ -146,8 +150,8 @@ class Organisation:
 
         `records` are as for `submit_many`, or the path of a file of them. Without any, the latest
         submitted ones are compared. `house` and a `period` such as `2026-12` narrow both sides.
-        `ignore` lists a spreadsheet's headings to leave out. A run that was stopped is taken up,
-        unless `fresh`.
+        `ignore`, `columns`, `values` and `layout` are as in `SheetOptions`. A run that was stopped
+        is taken up, unless `fresh`.
 
         >>> org = relay.org(ORG)
         >>> [str(line.state) for line in org.diff("importAccountData", [account]).lines]
@@ -163,7 +167,8 @@ class Organisation:
             house_guid(ports, house) if house else "",
         )
         differ = Differ(self._relay, recipe, self.guid, house, checked_period(recipe, period))
-        plan = differ.plan(records, ignore)
+        options = SheetOptions(house or None, tuple(ignore), columns or {}, values or {}, layout)
+        plan = differ.plan(records, options)
         houses, gaps = self._houses_to_read(recipe, house)
         if not (portions := plan.portions(houses, ports.clock.now())):
             gaps.append(Gap(DriftPhrase.NO_HOUSES()))

@@ -21,7 +21,7 @@ from gisrelay.domain.errors import NotFoundError, SheetError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import Data
 from gisrelay.sheets.pulled_rows import PulledRows
-from gisrelay.sheets.tables import table_for
+from gisrelay.sheets.standard_rows import StandardRows
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -122,8 +122,8 @@ def _writer(
 ) -> _PulledLines | PulledRows:
     if path.suffix.lower() in _JSON_LINES:
         return _PulledLines(file)
-    table = table_for(ports.recipes, recipe.operation)
-    return PulledRows(table, file, kind_to_write(path.name), language)
+    standard = StandardRows(ports, recipe.operation, language)
+    return PulledRows(standard, file, kind_to_write(path.name), language)
 
 
 @contextmanager

@@ -44,7 +44,9 @@ OnProgress: TypeAlias = Callable[[SurveyProgress], object]
 
 def recipe_for(ports: Ports, operation: str) -> Recipe:
     """Return the recipe of the import that a user named. Raises `NotFoundError`."""
-    name = validation.layout_of(ports, operation, is_import=True).name
+    name = validation.layout_of(
+        ports, ports.recipes.operation_named(operation), is_import=True
+    ).name
     if (recipe := ports.recipes.get(name)) is None:
         raise NotFoundError(str(DriftPhrase.NO_RECIPE(operation=name)))
     return recipe

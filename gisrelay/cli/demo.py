@@ -5,8 +5,9 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,17 +19,19 @@ from gisrelay.cli.console import serve_until_stopped
 from gisrelay.cli.fake_gis import schemas_option
 from gisrelay.cli.history import show_history
 from gisrelay.cli.input_files import InputResult
-from gisrelay.cli.options import json_option, reading_options
+from gisrelay.cli.options import json_option, language_option, reading_options
 from gisrelay.cli.run import deliver
+from gisrelay.domain.catalogue import CommandPhrase, Language
 from gisrelay.domain.values import Data
 from gisrelay.relay import Relay
-from gisrelay.sheets.spreadsheet import likeliest_operation
+from gisrelay.sheets.options import SheetOptions
 from gisrelay.simulations import demo as script
 from gisrelay.simulations import demo_readings
 from gisrelay.simulations.comparison import Comparison, compare
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis
 from gisrelay.simulations.fake_gis.faults import IMPORT
 
+_SHOWN = (IMPORT, "importMeteringDeviceValues")
 _ANY_ORG = "00000000-0000-4000-8000-000000000001"
 _ANY_HOUSE = "00000000-0000-4000-8000-000000000002"
 
@@ -38,16 +41,17 @@ _ANY_HOUSE = "00000000-0000-4000-8000-000000000002"
 @click.option("--org", metavar="GUID", default=_ANY_ORG, help="For lines that name none.")
 @reading_options
 @schemas_option
+@language_option
 @click.option("--console", is_flag=True, help="Then leave the result open in the web console.")
 @json_option
 def demo(
     file: io.BufferedReader | None,
     org: str,
-    house: str | None,
-    ignore: tuple[str, ...],
     schemas: Path,
     console: bool,
     as_json: bool,
+    language: Language,  # noqa: ARG001 - `output.tell` asks for it
+    **reading: Any,
 ) -> None:
     """Deliver accounts to a flaky fake GIS, then check the report against it.
 
@@ -56,14 +60,16 @@ def demo(
     if FILE has a bad line.
     """
     began = time.monotonic()
-    operation = likeliest_operation(file) if file and is_spreadsheet(file.name) else IMPORT
-    if operation != IMPORT:
-        house = house or _ANY_HOUSE
+    operation, options = IMPORT, SheetOptions(**reading)
     with script.stage(schemas) as (relay, gis), stop_requests() as stops:
         if file:
-            results = input_files.submit_file(
-                relay, operation, file, org, house=house, ignore=ignore
-            )
+            if is_spreadsheet(file.name):
+                operation = relay.submit_rows(None, file, options, org=org).operation
+            if operation not in _SHOWN:
+                raise input_files.usage_error(CommandPhrase.NOT_FOR_THE_DEMO())
+            if operation != IMPORT:
+                options = replace(options, house=options.house or _ANY_HOUSE)
+            _, results = input_files.submit_file(relay, operation, file, org, options)
         else:
             results = input_files.submit_lines(
                 relay, IMPORT, enumerate(script.accounts(), start=1), org

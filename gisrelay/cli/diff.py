@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,9 +13,9 @@ from gisrelay import Diff, DiffLine, DiffState
 from gisrelay.adapters.sheets.files import kind_to_write
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
-from gisrelay.cli.options import config_option, json_option, language_option
+from gisrelay.cli.options import config_option, json_option, language_option, sheet_options
 from gisrelay.cli.surveying import house_named, name_gaps, showing_progress, survey_options
-from gisrelay.domain.catalogue import Language
+from gisrelay.domain.catalogue import CommandPhrase, CommonPhrase, Language
 from gisrelay.domain.matching.differences import Difference
 
 _PATH = click.Path(dir_okay=False, path_type=Path)
@@ -24,7 +25,7 @@ _PATH = click.Path(dir_okay=False, path_type=Path)
 @click.argument("operation")
 @click.argument("file", type=_PATH, required=False)
 @survey_options
-@click.option("--ignore", metavar="HEADING", multiple=True, help="A column to leave out.")
+@sheet_options
 @click.option("-o", "--output", "to", type=_PATH, help="Also write a new .xlsx or .csv file.")
 @language_option
 @json_option
@@ -36,10 +37,10 @@ def diff(
     house: str | None,
     period: str | None,
     fresh: bool,
-    ignore: tuple[str, ...],
     to: Path | None,
     language: Language,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Compare FILE, or else the latest submitted records, with what GIS holds now.
 
@@ -58,16 +59,16 @@ def diff(
                 file,
                 house=house,
                 period=period,
-                ignore=ignore,
                 fresh=fresh,
                 on_progress=show,
+                **reading,
             )
         if report:
             found.write(report, kind=kind, language=language)
     for note in found.notes:
-        output.say(f"{file}: {note}", err=True)
+        output.tell(CommonPhrase.AT_FIELD(field=str(file), cause=note.text), err=True)
     (_as_json if as_json else _as_tables)(found)
-    name_gaps(found.gaps, "Not compared", found.addresses)
+    name_gaps(found.gaps, CommandPhrase.NOT_COMPARED(), found.addresses)
     sys.exit(0 if found.is_clean else 1)
 
 

@@ -3,24 +3,31 @@
 import io
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import click
 
 from gisrelay.adapters import jsonlines
-from gisrelay.adapters.sheets.files import is_spreadsheet
+from gisrelay.adapters.sheets.files import is_spreadsheet, opened
+from gisrelay.api.spreadsheets import RowSubmissions
 from gisrelay.api.submitting import Item, Refusal
 from gisrelay.cli import output
+from gisrelay.cli.options import terminal_language
+from gisrelay.domain.catalogue import CommandPhrase, CommonPhrase, Text
+from gisrelay.domain.errors import SheetError
 from gisrelay.relay import Relay
+from gisrelay.sheets.options import SheetOptions
 from gisrelay.sheets.submitting import RefusedRow
 
 
 class InputResult(NamedTuple):
-    """What became of one line or row. `location` names it as a person would."""
+    """What became of one record. `location` names its line or row as a person would."""
 
-    location: str
+    location: Text
     number: int
     record: object
     result: Item | Refusal | RefusedRow
@@ -28,36 +35,65 @@ class InputResult(NamedTuple):
 
 def submit_file(
     relay: Relay,
-    operation: str,
+    operation: str | None,
     file: io.BufferedReader,
     org: str | None,
+    options: SheetOptions,
     *,
-    house: str | None,
-    ignore: Sequence[str],
     adopt: bool = False,
     force: bool = False,
-) -> Iterator[InputResult]:
-    """Submit a file by the reader that its extension calls for, and yield each result."""
+) -> tuple[str, Iterator[InputResult]]:
+    """Open a file by the reader that its extension calls for.
+
+    Return its operation, and the results. Records are stored as those are taken.
+    """
     if not is_spreadsheet(file.name):
-        if house or ignore:
-            raise click.UsageError("--house and --ignore are for spreadsheets")
-        folder = Path(file.name).parent
-        yield from submit_lines(
+        if options != SheetOptions():
+            names = "--house, --set, --column, --ignore, --layout"
+            raise usage_error(CommandPhrase.ONLY_FOR_SPREADSHEETS(options=names))
+        if not operation:
+            raise usage_error(CommandPhrase.NEEDS_OPERATION())
+        operation, folder = relay.ports.recipes.operation_named(operation), Path(file.name).parent
+        return operation, submit_lines(
             relay, operation, _lines(file), org, adopt=adopt, force=force, files=folder
         )
-        return
-    house = house and relay.queries.house_guid(house, "--house")
+    house = options.house and relay.queries.house_guid(options.house, "--house")
     with output.progress() as bar:
-        task = bar.add_task("Reading", total=None)
+        bar.add_task(_reading(), total=None)
         rows = relay.submit_rows(
-            operation, file, org=org, house=house, ignore=ignore, adopt=adopt, force=force
+            operation, file, replace(options, house=house), org=org, adopt=adopt, force=force
         )
-        for note in rows.notes:
-            output.say(f"{file.name}: {note}", err=True)
-        bar.update(task, total=len(rows))
-        for row in rows:
-            bar.advance(task)
-            yield InputResult(row.location, row.number, row.record, row.result)
+    read_as = [] if operation else [CommandPhrase.READ_AS(kind=rows.kind)]
+    for note in (*read_as, *(each.text for each in rows.notes)):
+        output.tell(CommonPhrase.AT_FIELD(field=file.name, cause=note), err=True)
+    return rows.operation, _with_progress(rows)
+
+
+def opened_or_stdin(path: str) -> AbstractContextManager[io.BufferedReader]:
+    """Open a file of records, or standard input for `-`."""
+    if path == "-":
+        return nullcontext(cast("io.BufferedReader", click.open_file(path, "rb")))
+    try:
+        return opened(path)
+    except SheetError as error:
+        raise usage_error(error.text) from None
+
+
+def usage_error(text: Text) -> click.UsageError:
+    """Return the error for arguments that do not suit the file, in the user's language."""
+    return click.UsageError(text.render(terminal_language()))
+
+
+def _with_progress(rows: RowSubmissions) -> Iterator[InputResult]:
+    with output.progress() as bar:
+        task = bar.add_task(_reading(), total=len(rows))
+        for each in rows:
+            bar.advance(task, each.rows)
+            yield InputResult(each.location, each.number, each.record, each.result)
+
+
+def _reading() -> str:
+    return CommandPhrase.READING().render(terminal_language())
 
 
 def submit_lines(
@@ -82,7 +118,7 @@ def submit_lines(
         operation, records(), org=org, adopt=adopt, force=force, files=files
     ):
         number, record = waiting.popleft()
-        yield InputResult(f"line {number}", number, record, result)
+        yield InputResult(CommandPhrase.LINE(number=number), number, record, result)
 
 
 def name_refusal(file_name: str, entry: InputResult, *, as_json: bool) -> None:
@@ -90,17 +126,20 @@ def name_refusal(file_name: str, entry: InputResult, *, as_json: bool) -> None:
     result = entry.result
     sheet = {"sheet": result.sheet} if isinstance(result, RefusedRow) and result.sheet else {}
     for problem in () if isinstance(result, Item) else result.error.problems:
-        output.say(f"{file_name}, {entry.location}: {problem}", err=True)
+        cause = problem.with_field
+        output.tell(
+            CommandPhrase.IN_FILE(file=file_name, where=entry.location, cause=cause), err=True
+        )
         if as_json:
-            field, cause = output.printable(problem.field), output.printable(problem.cause)
-            output.json_line({**sheet, "line": entry.number, "field": field, "error": cause})
+            field, error = output.printable(problem.field), output.printable(problem.cause)
+            output.json_line({**sheet, "line": entry.number, "field": field, "error": error})
 
 
 def _lines(file: io.BufferedReader) -> Iterator[tuple[int, object]]:
     """Yield each record of a JSON lines file with its line number, showing progress."""
     with output.progress() as bar:
         size = os.fstat(file.fileno()).st_size if file.seekable() and not bar.disable else None
-        task = bar.add_task("Reading", total=size)
+        task = bar.add_task(_reading(), total=size)
         for line, record in jsonlines.read(file):
             if size:
                 bar.update(task, completed=file.tell())

@@ -1,5 +1,7 @@
 """The options and parameter types that several commands share."""
 
+import locale
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
@@ -9,12 +11,14 @@ from typing import Any, TypeVar
 import click
 
 from gisrelay.application.queries.reports import RECORD_STATUSES
+from gisrelay.domain.catalogue import LANGUAGES, CommandPhrase, Language
 from gisrelay.settings import FILE_NAME, VARIABLE
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # later ones overflow in some time zone
 _CONFIG = "gisrelay.config"
 _DATABASE = "gisrelay.database"
+_LANGUAGE = "gisrelay.language"
 
 
 def _remember_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -102,15 +106,60 @@ def config_path() -> Path | None:
     return path
 
 
+def _remember_language(ctx: click.Context, _: click.Parameter, given: Language | None) -> Language:
+    ctx.meta[_LANGUAGE] = given
+    return given or "ru"
+
+
 language_option = click.option(
     "--language",
-    type=click.Choice(["ru", "en"]),
-    default="ru",
-    show_default=True,
-    help="Of the headings and the reasons that are written to a file.",
+    type=click.Choice(LANGUAGES),
+    envvar="GISRELAY_LANGUAGE",
+    is_eager=True,
+    callback=_remember_language,
+    help="Of written files and of messages about files.  "
+    "[default: $GISRELAY_LANGUAGE, or ru in files and the system's in messages]",
+)
+
+
+def terminal_language() -> Language:
+    """Return the language for messages about files: that of --language, or else the system's."""
+    given: Language | None = click.get_current_context().meta.get(_LANGUAGE)
+    # Windows sets no LANG, and names its locale Russian_Russia.
+    system = os.environ.get("LC_ALL") or os.environ.get("LANG") or locale.setlocale(locale.LC_CTYPE)
+    return given or ("ru" if system.lower().startswith("ru") else "en")
+
+
+def _pairs(_ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if lone := [each for each in given if "=" not in each]:
+        raise click.BadParameter(
+            CommandPhrase.NEEDS_EQUALS(text=lone[0]).render(terminal_language())
+        )
+    return {name.strip(): value.strip() for name, _, value in (n.partition("=") for n in given)}
+
+
+sheet_options = options(
+    click.option(
+        "--set",
+        "values",
+        metavar="HEADING=VALUE",
+        multiple=True,
+        callback=_pairs,
+        help="A value for all rows that have none, such as Дата=20.12.2026.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        metavar="YOURS=OURS",
+        multiple=True,
+        callback=_pairs,
+        help="What one of your headings means. * in yours stands for any text.",
+    ),
+    click.option("--ignore", metavar="HEADING", multiple=True, help="A column to leave out."),
+    click.option("--layout", metavar="NAME", help="The settings' layout of a file with no header."),
 )
 reading_options = options(
     click.option("--house", metavar="HOUSE", help="The GUID or address for rows with no house."),
-    click.option("--ignore", metavar="HEADING", multiple=True, help="A column to leave out."),
+    sheet_options,
 )
 file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))

@@ -16,6 +16,10 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from gisrelay.cli.options import terminal_language
+from gisrelay.domain.catalogue import CommandPhrase, Text
+from gisrelay.domain.errors import SheetError
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -27,6 +31,11 @@ def printable(text: str) -> str:
 def say(text: str = "", *, err: bool = False) -> None:
     """Print a line for a person."""
     click.echo(printable(text), err=err)
+
+
+def tell(text: Text, *, err: bool = False) -> None:
+    """Print a message about a file, in the user's language."""
+    say(text.render(terminal_language()), err=err)
 
 
 def tolerate_any_encoding() -> None:
@@ -123,7 +132,14 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
     in the way of the next run.
     """
     is_written = False
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+    try:
+        stream = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+    except FileExistsError:
+        raise SheetError(CommandPhrase.FILE_EXISTS(file=str(path))) from None
+    except OSError as error:
+        cause = str(error.strerror)
+        raise SheetError(CommandPhrase.CANNOT_WRITE(file=str(path), cause=cause)) from None
+    with stream:
         try:
             yield stream
             is_written = stream.tell() > 0

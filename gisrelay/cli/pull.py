@@ -11,7 +11,7 @@ from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, json_option, language_option
 from gisrelay.cli.surveying import name_gaps, showing_progress, survey_options
-from gisrelay.domain.catalogue import Language
+from gisrelay.domain.catalogue import CommandPhrase, Language
 
 
 @click.command()
@@ -55,13 +55,16 @@ def pull(
         summary = {"file": done.path and str(done.path), "records": done.records}
         named = {"gaps": _as_json(done.gaps), "notes": _as_json(done.notes)}
         output.json_line(summary | {"period": done.period or None} | named)
-    elif done.path:
-        month = f" for {done.period}" if done.period else ""
-        output.say(f"Wrote {done.records} record{'s' * (done.records != 1)}{month} to {done.path}")
+    elif not done.path:
+        output.tell(CommandPhrase.NOTHING_PULLED())
+    elif done.period:
+        output.tell(
+            CommandPhrase.PULLED_MONTH(period=done.period, file=str(file), count=done.records)
+        )
     else:
-        output.say("Nothing could be pulled, so no file was written.")
-    name_gaps(done.notes, "Note", done.addresses)
-    name_gaps(done.gaps, "Not pulled", done.addresses)
+        output.tell(CommandPhrase.PULLED(file=str(file), count=done.records))
+    name_gaps(done.notes, CommandPhrase.NOTE(), done.addresses)
+    name_gaps(done.gaps, CommandPhrase.NOT_PULLED(), done.addresses)
     sys.exit(0 if done.is_whole else 1)
 
 

@@ -16,7 +16,7 @@ from gisrelay.cli.options import (
     options,
     org_option,
 )
-from gisrelay.domain.catalogue import Language
+from gisrelay.domain.catalogue import CommandPhrase, Language
 from gisrelay.sheets.returning import write_rows
 
 
@@ -36,9 +36,8 @@ def rejected(
         rows = list(relay.results(status="rejected", org=org, house=house, operation=operation))
         count = write_rows(relay, rows, stream, kind=kind, language=language) if rows else 0
     if not count:
-        output.say("No row is rejected, so nothing was written.")
+        output.tell(CommandPhrase.NONE_REJECTED())
         return
-    output.say(f"{count} rejected rows written to {file}")
-    output.say("Mend them and submit the file. To send a row unchanged, use `gisrelay retry`.")
+    output.tell(CommandPhrase.REJECTED_WRITTEN(count=count, file=str(file)))
     if kind == "csv":
-        output.say("Excel drops a CSV file's leading zeros. To mend it in Excel, write an .xlsx.")
+        output.tell(CommandPhrase.CSV_LOSES_ZEROS())

@@ -1,11 +1,11 @@
 """`gisrelay submit`: stores the records of a file."""
 
-import io
 import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,15 +22,16 @@ from gisrelay.cli.options import (
     language_option,
     reading_options,
 )
-from gisrelay.domain.catalogue import Language
+from gisrelay.domain.catalogue import CommandPhrase, Language, Text
 from gisrelay.domain.errors import StorageError
+from gisrelay.sheets.options import SheetOptions
 from gisrelay.sheets.submitting import FileSubmissions, RefusedRow
 from gisrelay.wiring import assemble_for_dry_run
 
 
 @click.command()
-@click.argument("operation")
-@click.argument("file", type=click.File("rb"))
+@click.argument("named", metavar="[OPERATION]", nargs=-1)
+@click.argument("path", metavar="FILE")
 @click.option("--org", metavar="ORG", help="The organisation for lines that name none.")
 @click.option(
     "--dry-run",
@@ -57,41 +58,44 @@ from gisrelay.wiring import assemble_for_dry_run
 @json_option
 @config_option
 def submit(
-    operation: str,
-    file: io.BufferedReader,
+    named: tuple[str, ...],
+    path: str,
     org: str | None,
     dry_run: Path | None,
     adopt: bool,
     force: bool,
-    house: str | None,
-    ignore: tuple[str, ...],
     refused: Path | None,
     language: Language,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Store the records in FILE for delivery by OPERATION.
 
-    FILE is a spreadsheet (.xlsx, .csv, .tsv, .txt), or has one JSON object a line, or is - for
-    standard input. Records that have not changed cost nothing. Each bad one is named and the rest
-    are stored; the exit code is then 1.
+    FILE is a spreadsheet, a bank's registry or JSON, or is - for JSON on standard input. A
+    spreadsheet's headings tell its OPERATION, which may also be a template's name. Records that
+    have not changed cost nothing. Each bad one is named and the rest are stored; the exit code is
+    then 1.
 
     \b
     Example:
       gisrelay submit importAccountData accounts.jsonl
-      gisrelay submit importMeteringDeviceValues readings.xlsx --refused mend.xlsx
+      gisrelay submit readings.xlsx --set Дата=20.12.2026 --refused mend.xlsx
     """
-    if refused and not is_spreadsheet(file.name):
-        raise click.UsageError("--refused is for spreadsheets")
+    if named[1:]:
+        raise input_files.usage_error(CommandPhrase.ONE_FILE())
+    if refused and not is_spreadsheet(path):
+        raise input_files.usage_error(CommandPhrase.ONLY_FOR_SPREADSHEETS(options="--refused"))
     kind = kind_to_write(str(refused)) if refused else "xlsx"
     with (
+        input_files.opened_or_stdin(path) as file,
         output.new_file(refused) if refused else nullcontext() as returned,
         assemble_for_dry_run(settings.load(config_path(), {}))
         if dry_run
         else open_relay() as relay,
     ):
         org = None if org is None else relay.queries.org_guid(org, "--org")
-        results = input_files.submit_file(
-            relay, operation, file, org, house=house, ignore=ignore, adopt=adopt, force=force
+        operation, results = input_files.submit_file(
+            relay, "".join(named), file, org, SheetOptions(**reading), adopt=adopt, force=force
         )
         counts, rows = _count_results(results, file.name, as_json=as_json)
         if returned and rows:
@@ -102,11 +106,10 @@ def submit(
     if as_json:
         output.json_line(dict(counts))
     elif dry_run:
-        output.say(
-            f"{counts['requests']} requests written to {dry_run}, {counts['refused']} refused"
-        )
+        written = {"requests": counts["requests"], "refused": counts["refused"]}
+        output.tell(CommandPhrase.DRY_RUN(folder=str(dry_run), **written))
     else:
-        output.say(", ".join(f"{number} {name}" for name, number in counts.items()))
+        output.tell(CommandPhrase.COUNTS(**counts))
     if counts["refused"]:
         sys.exit(1)
 
@@ -117,7 +120,7 @@ def _count_results(
     """Count the records as they are stored, and name those that are refused or repeated."""
     counts = Counter({"new": 0, "unchanged": 0, "refused": 0})
     rows: list[RefusedRow] = []
-    last_seen_at: dict[tuple[str, str], str] = {}
+    last_seen_at: dict[tuple[str, str], Text] = {}
     try:
         for each in results:
             if not isinstance(result := each.result, Item):
@@ -127,10 +130,11 @@ def _count_results(
                 continue
             counts["new" if result.new else "unchanged"] += 1
             if result.new and (earlier := last_seen_at.get((result.org, result.key))):
-                repeat = f"key {result.key!r} is also on {earlier}; this is the newer"
-                output.say(f"{file_name}, {each.location}: {repeat}", err=True)
+                cause = CommandPhrase.KEY_AGAIN(key=result.key, earlier=earlier)
+                repeat = CommandPhrase.IN_FILE(file=file_name, where=each.location, cause=cause)
+                output.tell(repeat, err=True)
             last_seen_at[result.org, result.key] = each.location
     except (KeyboardInterrupt, StorageError):
-        output.say(f"Stopped after {counts.total()} records. Submit the file again.", err=True)
+        output.tell(CommandPhrase.STOPPED(count=counts.total()), err=True)
         raise
     return counts, rows

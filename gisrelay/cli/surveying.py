@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import click
 
 from gisrelay import Gap, SurveyProgress
 from gisrelay.api.surveying import OnProgress
 from gisrelay.cli import output
-from gisrelay.cli.options import options
+from gisrelay.cli.options import options, terminal_language
+from gisrelay.domain.catalogue import CommandPhrase, Text
 
 survey_options = options(
     click.option("--org", required=True, help="The organisation, by orgPPAGUID or name."),
@@ -44,10 +46,11 @@ def house_named(guid: str, addresses: Mapping[str, str]) -> str:
     return f"{addresses[guid]} ({guid})" if guid in addresses else guid
 
 
-def name_gaps(gaps: Sequence[Gap], heading: str, addresses: Mapping[str, str]) -> None:
+def name_gaps(gaps: Sequence[Gap], heading: Text, addresses: Mapping[str, str]) -> None:
     """Print on standard error whatever could not be read, each with the reason."""
+    said = partial(Text.render, language=terminal_language())
     for gap in gaps:
-        house = gap.house and f"house {house_named(gap.house, addresses)}"
-        key = gap.key and f"key {gap.key!r}"
+        house = gap.house and said(CommandPhrase.HOUSE(house=house_named(gap.house, addresses)))
+        key = gap.key and said(CommandPhrase.KEY(key=gap.key))
         where = ", ".join(filter(None, [house, gap.period, key]))
-        output.say(": ".join(filter(None, [heading, where, str(gap.reason)])), err=True)
+        output.say(": ".join(filter(None, [said(heading), where, said(gap.reason)])), err=True)

@@ -1,4 +1,4 @@
-"""`gisrelay template`: writes a blank spreadsheet."""
+"""`gisrelay template`: writes a spreadsheet to fill in."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +10,7 @@ from gisrelay import settings
 from gisrelay.adapters.sheets.files import kind_to_write
 from gisrelay.cli import output
 from gisrelay.cli.options import config_path, file_argument, language_option
-from gisrelay.domain.catalogue import Language
+from gisrelay.domain.catalogue import CommandPhrase, Language
 from gisrelay.domain.errors import SettingsError
 from gisrelay.operations import load_registry
 from gisrelay.sheets.table import Table
@@ -50,9 +50,9 @@ def _find(name: str) -> tuple[str, Table] | None:
 @file_argument
 @language_option
 def template(records: tuple[str, Table], file: Path, language: Language) -> None:
-    """Write a blank .xlsx or .csv FILE to fill in and submit."""
+    """Write an .xlsx or .csv FILE to fill in and submit. Its sample rows are never sent."""
     operation, table = records
     kind = kind_to_write(str(file))
-    with file.open("xb") as stream:
+    with output.new_file(file) as stream:
         write_template(table, stream, kind=kind, language=language)
-    output.say(f"Wrote {file}. Fill it in, then `gisrelay submit {operation} {file}`.")
+    output.tell(CommandPhrase.TEMPLATE_WRITTEN(file=str(file), operation=operation))

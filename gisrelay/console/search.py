@@ -6,8 +6,8 @@ from werkzeug import Response
 from gisrelay.application.queries.lookup import Found
 from gisrelay.application.queries.search import FoundOrganisation
 from gisrelay.console.visit import argument, chosen_position, visit
+from gisrelay.domain.recipes.metering.readings import NUMBER_SIGN
 from gisrelay.domain.values import GUID, MAX_KEY_LENGTH
-from gisrelay.sheets.readings import NUMBER_SIGN
 
 pages = Blueprint("search", __name__)
 

@@ -13,13 +13,10 @@ from functools import lru_cache
 
 from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number, Prefixed
 from gisrelay.domain.blanks import is_empty_date
-from gisrelay.domain.catalogue import (
-    CommonPhrase,
-    SheetPhrase,
-)
+from gisrelay.domain.catalogue import CommonPhrase, Language, SheetPhrase
 from gisrelay.domain.days import date_of
 from gisrelay.domain.errors import BadValueError
-from gisrelay.domain.values import GUID
+from gisrelay.domain.values import GUID, Data
 
 _LIKE_A_GUID = re.compile(r"\{?\w{6,10}(-\w{2,14}){4}\}?")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
@@ -56,6 +53,9 @@ _TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\
 _EXCEL_EPOCH = date(1899, 12, 30)
 # From 1995 to 2050. Other five digits are likelier a slip, such as 20261, than a date.
 _SERIAL = re.compile(r"(3[5-9][0-9]{3}|4[0-9]{4}|5[0-4][0-9]{3})(?:[.,][0-9]+)?")
+_SHORT_MONTH = re.compile(r"(0[1-9]|1[0-2])[.,/]?(1[3-9]|[2-4][0-9])")  # 12.11 may be a day
+_BEFORE_A_FLAT = re.compile(r"(квартира|кв|помещение|пом)\.?\s*(№\s*)?(?=[0-9])|№\s*", re.I)
+_CODE = re.compile(r"[0-9]+(\.[0-9]+)*")
 _YEARS = range(1900, 2100)
 
 
@@ -117,6 +117,12 @@ def digits(cell: str) -> str:
     return re.sub("[ -]", "", identifier(cell))
 
 
+def flat(cell: str) -> str:
+    """Read the number of a flat, which may have «кв.» before it."""
+    before = _BEFORE_A_FLAT.match(cell)
+    return identifier(cell[before.end() :] if before else cell)
+
+
 def is_guid(cell: str) -> bool:
     """Return whether the cell is a GUID, in either case and with or without braces."""
     return bool(GUID.fullmatch(cell.strip("{}").lower()))
@@ -152,6 +158,14 @@ def number(cell: str) -> str:
     return f"{whole}.{parts['fraction'] or ''}".rstrip("0").rstrip(".")
 
 
+def signed(cell: str) -> str:
+    """Read a number that may be negative, as by a minus or by an accountant's brackets."""
+    if not (negative := re.fullmatch(r"[-−–] ?([0-9.,].*)|\(([0-9].*)\)", _bare(cell))):
+        return number(cell)
+    size = number(negative[1] or negative[2])
+    return size if size == "0" else f"-{size}"
+
+
 def percent(cell: str) -> str:
     """Return a percentage that is written with or without its sign, or as a fraction."""
     if parts := _FRACTION.fullmatch(cell):
@@ -176,6 +190,8 @@ def month(cell: str) -> str:
     """Read a month, or any date in it, and spell it as 2026-12."""
     if is_empty_date(cell):
         return ""
+    if short := _SHORT_MONTH.fullmatch(cell):
+        return f"20{short[2]}-{short[1]}"
     match _parts(cell.lower()):
         case [first, second] if len(first) == 4 or len(second) == 4 or first.isalpha():
             year, named = (first, second) if first.isdigit() and first[3:] else (second, first)
@@ -222,9 +238,38 @@ class Choice:
             raise BadValueError(SheetPhrase.NOT_A_CHOICE(choices=listed, cell=cell))
         return value
 
+    def spelled(self, value: str, language: Language) -> str:
+        """Return a value as it is written in that language, or in Russian if it has no English."""
+        return self.spellings.get(value, [value])[: 1 + (language == "en")][-1]
+
+
+class Book(Choice):
+    """A reader of an element of one of GIS's reference books, by its name or its code.
+
+    The `spellings` are those of the codes that every stand has. Any other name is kept as it is,
+    and looked up in the stand's own book before the record is sent.
+    """
+
+    def __init__(self, number: int, spellings: Mapping[str, str]) -> None:
+        super().__init__(spellings)
+        self._number = number
+
+    def __call__(self, cell: str) -> str:
+        return text(cell) if _CODE.fullmatch(cell) else self._values.get(folded(cell), text(cell))
+
+    def reference(self, value: str) -> Data:
+        """Return what this reader has read as a record refers to it."""
+        return {"book": self._number, "code" if _CODE.fullmatch(value) else "name": value}
+
 
 yes_or_no = Choice({"true": "да|yes|д|y|1|истина", "": "нет|no|н|n|0|ложь|false"})
 """GIS's flags can only be true or left out, so "no" is no value."""
+
+true_or_false = Choice({"true": "да|yes|д|y|1|истина", "false": "нет|no|н|n|0|ложь"})
+"""Reads the few flags that GIS takes either way."""
+
+QUANTITIES = (number, signed, percent)
+IDENTIFIERS = (identifier, digits, flat)
 
 
 def _bare(cell: str) -> str:

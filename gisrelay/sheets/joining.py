@@ -1,83 +1,192 @@
-"""Joins the rows of an account that has several premises, which offices write a row each.
+"""Joins the rows that are one record: a bill's lines, or a row and its details on other sheets.
 
-Taken one by one, each row would replace the last, and GIS would be left with one of the premises.
-So such rows make one record together, or are refused together.
+Sent with some of its rows, a record would be wrong and look right. So its rows are stored together
+or refused together, and a row that may belong to several records refuses them all.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypeAlias
 
-from gisrelay.domain.catalogue import (
-    SheetPhrase,
-)
+from gisrelay.adapters.sheets.grid import places
+from gisrelay.domain.catalogue import ReaderPhrase, SheetPhrase, Text, joined
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.values import Data
-from gisrelay.sheets import accounts
-from gisrelay.sheets.accounts import PLACES, SHARE
-from gisrelay.sheets.table import ADDRESS, HOUSE, KEY, ORG, Values, picked
+from gisrelay.sheets.blocks import Block
+from gisrelay.sheets.building import OfRow
+from gisrelay.sheets.columns import ADDRESS, JSON, KEY, ORG, Values
+from gisrelay.sheets.row_reader import ReadRow
+from gisrelay.sheets.table import Table
 
-_IDENTITY = ("AccountNumber", "kind", HOUSE.field)
-
-
-class AccountRow(NamedTuple):
-    """A row's place in the file, the values of its good cells and the problems of the rest."""
-
-    sheet: str
-    number: int
-    values: Values
-    problems: Sequence[Problem]
+_RowId: TypeAlias = tuple[Block, int]
 
 
-def groups(parts: Iterable[AccountRow], org: str | None) -> Iterator[list[AccountRow]]:
-    """Yield each set of rows that are about one account and do not name the same premises."""
-    by_key: dict[tuple[str | None, str | None], list[AccountRow]] = defaultdict(list)
-    for part in parts:
-        key = part.values.get(KEY.field) or part.values.get("AccountNumber")
-        by_key[part.values.get(ORG.field, org), key].append(part)
+class Group(NamedTuple):
+    """The rows of one record, and the problem if they cannot be told from another record's."""
 
-    for (_, key), rows in by_key.items():
-        # Accounts that share a number differ in these fields. A row that only lacks one of them
-        # is a faulty row of the same account.
-        telling = [field for field in _IDENTITY if len(_distinct(rows, field)) > 1]
-        by_account: dict[tuple[str | None, ...], list[AccountRow]] = defaultdict(list)
-        for row in rows:
-            by_account[tuple(map(row.values.get, telling))].append(row)
-        for group in by_account.values():
-            if key and len({_place(row) for row in group}) > 1:
+    rows: Sequence[ReadRow]
+    problem: Problem | None = None
+
+
+class Joiner:
+    """Sorts a file's rows into records. Only one record's rows are read as values at a time."""
+
+    def __init__(
+        self, table: Table, read: Callable[[Block, int], ReadRow], defaults: Mapping[str, str]
+    ) -> None:
+        self._joining = table.joining
+        self._read = read
+        self._defaults = defaults
+
+    def groups(self, blocks: Sequence[Block]) -> Iterator[Group]:
+        """Yield the rows of each record, in the order of their first rows."""
+        bunches: dict[Hashable, list[_RowId]] = defaultdict(list)
+        spoilt: dict[Hashable, Problem] = {}
+        names = [self._names(block, bunches, spoilt) for block in blocks]
+        waiting: dict[_RowId, Group] = {}
+        for block, own in zip(blocks, names, strict=True):
+            for number, name in zip(block.rows, own, strict=True):
+                if name is None:
+                    yield from _by_main_row([self._read(block, number)])
+                    continue
+                if bunch := bunches.pop(name, None):
+                    for group in self._split([self._read(*each) for each in bunch]):
+                        first = group.rows[0]
+                        problem = group.problem or spoilt.get(name)
+                        waiting[first.block, first.number] = Group(group.rows, problem)
+                if group_here := waiting.pop((block, number), None):
+                    yield group_here
+
+    def _names(
+        self,
+        block: Block,
+        bunches: dict[Hashable, list[_RowId]],
+        spoilt: dict[Hashable, Problem],
+    ) -> list[Hashable | None]:
+        """Add each row to the bunch of those that name the same thing, and return the names."""
+        name_of, sheet = self._namer(block), block.headings.sheet
+        spoils = bool(sheet.main if sheet else self._joining and self._joining.spoils)
+        names: list[Hashable | None] = []
+        last: Hashable | None = None
+        lost: Problem | None = None
+        for number, row in block.rows.items():
+            if name := name_of(row):
+                name = last if name == last else name  # so that a bunch's rows share one object
+                bunches[name].append((block, number))
+                if lost:
+                    spoilt[name], lost = lost, None
+                last = name
+            elif spoils and not block.first_value(row, [JSON.field]):
+                lost = Problem("", ReaderPhrase.LOST_LINE(where=places(block.sheet, [number])))
+                spoilt[last] = lost
+            names.append(name or None)
+        return names
+
+    def _namer(self, block: Block) -> Callable[[Sequence[str]], Hashable | None]:
+        """Return a function that tells, from a few cells, which thing a row is about."""
+        if sheet := block.headings.sheet:
+            main = sheet.main or sheet
+
+            def by_joined_cells(row: Sequence[str]) -> Hashable | None:
+                cells = [_join_key(block.first_value(row, [each])) for each in main.joined_by]
+                return (main, *cells) if any(cells) else None
+
+            return by_joined_cells
+        if not (self._joining and any(each and each.per_line for each in block.columns)):
+            return lambda _: None
+        naming = block.headings.needs[0]
+        given = next(filter(None, map(self._defaults.get, naming)), "")
+        return lambda row: block.first_value(row, naming) or given
+
+    def _split(self, rows: list[ReadRow]) -> Iterator[Group]:
+        """Yield the records among rows that name the same thing."""
+        if rows[0].block.headings.sheet:
+            yield from _by_main_row(rows)
+            return
+        assert self._joining, "its rows would have had no names"
+        for group in self._told_apart(rows, (ORG.field, *self._joining.told_apart_by, KEY.field)):
+            if len(group.rows) > 1 and not group.problem and _have_one_line(group.rows):
+                yield from (Group([row]) for row in group.rows)  # versions of one record
+            else:
                 yield group
 
+    def _told_apart(self, rows: Sequence[ReadRow], fields: Sequence[str]) -> Iterator[Group]:
+        if len(rows) == 1 or not fields:
+            yield Group(rows)
+            return
+        field, *others = fields
+        parts: dict[str | None, list[ReadRow]] = defaultdict(list)
+        for row in rows:
+            parts[row.values.get(field) or self._defaults.get(field)].append(row)
+        if None not in parts or _have_one_line(rows):
+            for part in parts.values():
+                yield from self._told_apart(part, others)
+        elif len(parts) <= 2:  # one value, which some rows leave to the others
+            yield from self._told_apart(rows, others)
+        else:
+            cause = ReaderPhrase.TELLS_APART(rows=where(rows))
+            yield Group(rows, Problem(f"rows[{rows.index(parts[None][0])}].{field}", cause))
 
-def joined(group: Sequence[AccountRow]) -> tuple[Values, list[Data]]:
-    """Return the account's own values, and its premises. Raises `InvalidRecordError`."""
-    rows = ", ".join(str(row.number) for row in group[:10]) + ", …" * (len(group) > 10)
-    if any(row.problems for row in group):
-        cause = SheetPhrase.JOINED_ROW_REFUSED(rows=rows)
-        raise InvalidRecordError(Problem("AccountNumber", cause))
 
-    values = {field: value for row in group for field, value in row.values.items()}
-    own = [field for field in values if field not in (*PLACES, SHARE, ADDRESS.field)]
-    unclear = [field for field in own if len(_distinct(group, field)) > 1]
-    # If only some rows close the account, they may be its history and not its premises.
-    if len({"CloseDate" in row.values for row in group}) > 1:
-        unclear.append("CloseDate")
-    premises = {_place(row): row.values for row in group if picked(row.values, *PLACES, SHARE)}
-    if any(premises.get(_place(row), {}).get(SHARE) != row.values.get(SHARE) for row in group):
-        unclear.append(SHARE)
+def merged(table: Table, rows: Sequence[ReadRow]) -> tuple[Values, list[OfRow]]:
+    """Return a record's own values, and its lines. Raises `InvalidRecordError`."""
+    values: Values = {}
+    lines: list[OfRow] = []
+    unclear: dict[str, int] = {}
+    for index, row in enumerate(rows):
+        sheet, of_lines = row.block.headings.sheet, row.block.headings.line_fields
+        constants = sheet.constants if sheet else {}
+        line = OfRow({}, index)
+        for field, value in {**constants, **row.values}.items():
+            if field in of_lines:
+                line[field] = value
+            elif values.setdefault(field, value) != value and field != ADDRESS.field:
+                unclear.setdefault(field, index)
+        if line.keys() - constants.keys() or (line and row.block.headings.main):
+            lines.append(line)
+    if rows[1:] and table.joining and not rows[0].block.headings.sheet:
+        # If only some rows close an account, they may be its history and not its premises.
+        for field in values.keys() & {KEY.field, *table.joining.in_all_or_none}:
+            if lacking := [n for n, row in enumerate(rows) if field not in row.values]:
+                unclear[field] = lacking[0]
     if unclear:
-        cause = SheetPhrase.JOINED_ROWS_DIFFER(rows=rows)
-        raise InvalidRecordError(*(Problem(field, cause) for field in dict.fromkeys(unclear)))
-    if () in premises:
-        cause = SheetPhrase.SHARE_WITHOUT_PREMISES(rows=rows)
-        raise InvalidRecordError(Problem(SHARE, cause))
-
-    common = {field: values[field] for field in own}
-    return common, [accounts.accommodation(common | row) for row in premises.values()]
+        cause = SheetPhrase.JOINED_ROWS_DIFFER(rows=where(rows))
+        raise InvalidRecordError(*(Problem(f"rows[{n}].{f}", cause) for f, n in unclear.items()))
+    return values, lines
 
 
-def _place(row: AccountRow) -> tuple[tuple[str, str], ...]:
-    return tuple((field, row.values[field]) for field in PLACES if field in row.values)
+def where(rows: Sequence[ReadRow]) -> Text:
+    """Name some rows, which may lie on several sheets."""
+    by_sheet = groupby(rows, key=lambda row: row.block.sheet)
+    return joined([places(sheet, [row.number for row in own]) for sheet, own in by_sheet])
 
 
-def _distinct(rows: Iterable[AccountRow], field: str) -> set[str]:
-    return {row.values[field] for row in rows if field in row.values}
+def _by_main_row(rows: Sequence[ReadRow]) -> Iterator[Group]:
+    """Yield a main sheet's row with its details from the others. There must be exactly one."""
+    mains = [row for row in rows if not row.block.headings.main]
+    details = [row for row in rows if row.block.headings.main]
+    if not (main := details and details[0].block.headings.main):
+        yield from (Group([row]) for row in mains)
+    elif len(mains) == 1:
+        yield Group([*mains, *details])
+    else:
+        cause = (
+            ReaderPhrase.SEVERAL_MAIN_ROWS(rows=where(mains))
+            if mains
+            else ReaderPhrase.NO_MAIN_ROW(sheet=main.title)
+        )
+        yield Group([*mains, *details], Problem(main.joined_by[0], cause))
+
+
+def _have_one_line(rows: Sequence[ReadRow]) -> bool:
+    """Return whether the rows are alike in the columns that each has for itself."""
+    fields = rows[0].block.headings.line_fields
+    lines = ({name: n for name, n in row.values.items() if name in fields} for row in rows)
+    first = next(lines)
+    is_unread = any(each.field in fields for row in rows for each in row.problems)
+    return not is_unread and all(each == first for each in lines)
+
+
+def _join_key(value: str) -> str:
+    """Return a value without the case and the spaces, which sheets may differ in."""
+    return " ".join(value.casefold().split())

@@ -1,13 +1,15 @@
-"""Finds the rows that a printed report has beside its records: totals, signatures, numbering."""
+"""Finds the rows that are no records: a report's totals, signatures and numbering, and samples."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gisrelay.adapters.sheets.grid import places
-from gisrelay.sheets import shapes
-from gisrelay.sheets.headers import Block
-from gisrelay.sheets.table import JSON, KEY, Table
+from gisrelay.domain.catalogue import ReaderPhrase, Text
+from gisrelay.sheets.blocks import Block
+from gisrelay.sheets.columns import ADDRESS, DUE, JSON, KEY, ORG
+from gisrelay.sheets.row_reader import RowReader
 
 _TOTAL = re.compile(
     r"(итого?|всего|общий итог|(grand |sub)?total)([\s:].*)?|.+ итог", re.IGNORECASE | re.DOTALL
@@ -25,44 +27,72 @@ _HINT = re.compile(
 """A quick test on a row in lower case, which spares most rows the closer look of `_kind`."""
 
 
-def drop(block: Block, table: Table) -> Iterator[str]:
+def drop(block: Block) -> Iterator[Text]:
     """Remove such rows from the block, and yield a note for each kind that it had."""
-    found: dict[str, list[int]] = defaultdict(list)
+    found: dict[ReaderPhrase, list[int]] = defaultdict(list)
     for number, row in block.rows.items():
-        if _HINT.search(" ".join(row).lower()) and (kind := _kind(block, table, row)):
+        if _HINT.search(" ".join(row).lower()) and (kind := _kind(block, row)):
             found[kind].append(number)
+    if samples := _samples(block):
+        found[ReaderPhrase.A_SAMPLE] = samples
     for kind, numbers in found.items():
         for number in numbers:
             del block.rows[number]
-        yield f"{places(block.sheet, numbers)}: taken for {kind}, and not read"
+        yield ReaderPhrase.TAKEN_FOR(where=places(block.sheet, numbers), kind=kind())
 
 
-def _kind(block: Block, table: Table, row: Sequence[str]) -> str | None:
+def _samples(block: Block) -> list[int]:
+    """Return the rows that are as the template had them."""
+    table = block.headings.table
+    if not (table.samples and (indexes := block.indexes(ADDRESS.field))):
+        return []
+    at, addresses = indexes[0], {each.get(ADDRESS.field) for each in table.samples}
+    rows = {n: row for n, row in block.rows.items() if "".join(row[at : at + 1]) in addresses}
+    reader = RowReader(replace(block, rows=rows))
+    # The user may have removed some columns, or filled in the organisation all the way down.
+    samples = [{n: value for n, value in each.items() if block.has(n)} for each in table.samples]
+    read = (reader.read(number) for number in rows)
+    return [
+        row.number
+        for row in read
+        if {n: value for n, value in row.values.items() if n not in (ORG.field, DUE.field)}
+        in samples
+    ]
+
+
+def _kind(block: Block, row: Sequence[str]) -> ReaderPhrase | None:
     """Name what the row is, unless it may be a record, even a faulty one."""
-    texts = [cell.strip() for cell in row]
+    texts, needs = [cell.strip() for cell in row], block.headings.needs
     if _is_numbering(block, texts):
-        return "column numbers"
-    if shapes.first_value(block, row, [KEY.field, JSON.field]):
+        return ReaderPhrase.COLUMN_NUMBERS
+    if block.first_value(row, [KEY.field, JSON.field]):
         return None
 
-    naming = next((n for n in block.indexes(*table.needs[0]) if "".join(texts[n : n + 1])), None)
+    naming = next((n for n in block.indexes(*needs[0]) if "".join(texts[n : n + 1])), None)
     name = "" if naming is None else texts[naming]
     # A label may stand anywhere in a row with no number. After a number, it is a record's remark.
     labels = texts[: (naming or 0) + 1] if re.search("[0-9]", name) else texts
     # Merged cells give a total the rest of a record, so it counts although the row looks whole.
-    is_whole = all(shapes.first_value(block, row, fields) for fields in table.needs)
-    if any(map(_TOTAL.fullmatch, texts[: (naming or 0) + 1] if is_whole else labels)):
-        return "a total"
+    is_whole = block.is_whole(row)
+    needed = ("".join(texts[n : n + 1]) for fields in needs for n in block.indexes(*fields))
+    if any(map(_TOTAL.fullmatch, [*(texts[: (naming or 0) + 1] if is_whole else labels), *needed])):
+        return ReaderPhrase.A_TOTAL
     if not is_whole and any(map(_SIGNATURE.fullmatch, labels)):
-        return "a signature line"
+        return ReaderPhrase.A_SIGNATURE
     return None
 
 
 def _is_numbering(block: Block, texts: Sequence[str]) -> bool:
-    """Return whether the row has rising numbers alone, with one under each known heading."""
+    """Return whether the row has rising numbers alone, with one under each known heading.
+
+    A flat with its area looks the same, so a row that could be a record must count one by one.
+    """
     filled = [text for text in texts if text]
-    if not all(re.fullmatch("[0-9]{1,3}", text) for text in filled):
+    if not (filled and all(re.fullmatch("[0-9]{1,3}", text) for text in filled)):
         return False
     numbers = list(map(int, filled))
     known = (n for n, column in enumerate(block.columns) if column and column.field)
-    return numbers == sorted(set(numbers)) and all("".join(texts[n : n + 1]) for n in known)
+    if numbers != sorted(set(numbers)) or not all("".join(texts[n : n + 1]) for n in known):
+        return False
+    is_counting = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
+    return is_counting or not block.is_whole(texts)

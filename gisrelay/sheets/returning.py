@@ -1,9 +1,11 @@
 """Gives rows back to their user with the reason, ready to be mended and submitted again."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from gisrelay.adapters.sheets import writing
 from gisrelay.adapters.sheets.grid import MAX_CELL_LENGTH
@@ -12,45 +14,39 @@ from gisrelay.application.intake.validation import ELEMENT
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain import links
-from gisrelay.domain.catalogue import (
-    Language,
-    SheetPhrase,
-)
+from gisrelay.domain.catalogue import CommonPhrase, Language, SheetPhrase, Text
 from gisrelay.domain.content import HOUSE, Content, Source, ValidatedContent
 from gisrelay.domain.days import MOSCOW
-from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.domain.values import Data, repeated
 from gisrelay.sheets import cells
-from gisrelay.sheets.table import (
-    DUE,
-    JSON,
-    KEY,
-    OPERATION,
-    ORG,
-    PULLED,
-    REASON,
-    Column,
-    Table,
-    clearing,
-)
-from gisrelay.sheets.tables import table_for
+from gisrelay.sheets.building import clearing
+from gisrelay.sheets.columns import DUE, JSON, KEY, OPERATION, ORG, PULLED, REASON, Column
+from gisrelay.sheets.standard_rows import StandardRows, Texts
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
 
 NO_ROW = Source((), ())
-"""The source of a record that several rows made. Returning one row would lose premises."""
+"""The source of a record that comes back in the standard columns, since no one row holds it."""
 
 _RECORDS_PER_READ = 500
+
+
+class Returned(NamedTuple):
+    """A row to give back. It has a `title` if it is from that sheet of the portal's workbook."""
+
+    source: Source
+    reason: Text
+    title: str = ""
 
 
 def write_rows(
     relay: "Relay", outcomes: Iterable[Outcome], file: BinaryIO, *, kind: Kind, language: Language
 ) -> int:
-    """Write each outcome's row as it was submitted, with the reason. Return how many.
+    """Write each outcome's row as it was submitted, with the reason. Return how many records.
 
-    A record that came from no spreadsheet gets the standard columns, or else its JSON. An erased
+    A record that came from no single row gets the standard columns, or else its JSON. An erased
     record is left out.
     """
     wanted = list(outcomes)
@@ -58,30 +54,52 @@ def write_rows(
         orgs = {org for org, *_ in uow.tx.records.count(None)}
     # Submitted again under another organisation of this database, a row would be a second record.
     marks = [ORG] * (len(orgs) > 1) + [OPERATION] * (len({each.operation for each in wanted}) > 1)
-    rows: list[tuple[Source, str]] = []
+    standard = cache(partial(StandardRows, relay.ports, language=language))
+    rows: list[Returned] = []
+    rebuilt: dict[str, list[tuple[Texts, Text]]] = defaultdict(list)
+    count = 0
     for outcome, validated in _as_submitted(relay, wanted):
-        source = validated.source
-        if source is None or source == NO_ROW:
-            table = table_for(relay.ports.recipes, outcome.operation)
-            source = _standard(table, outcome, validated.content, language)
-        for column in marks:
-            value = getattr(outcome, column.field)
-            if value.lower() not in map(str.lower, source.cells):
-                source = source.with_cell(column.heading(language), value)
-        rows.append((source, _reason(outcome, validated.content, language)))
-    return write_sources(rows, file, kind=kind, language=language)
+        count += 1
+        reason = CommonPhrase.VERBATIM(text=_reason(outcome, validated.content, language))
+        marked = {column: getattr(outcome, column.field) for column in marks}
+        if (source := validated.source) and source != NO_ROW:
+            for column, value in marked.items():
+                if value.lower() not in map(str.lower, source.cells):
+                    source = source.with_cell(column.heading(language), value)
+            rows.append(Returned(source, reason))
+        else:
+            own = _standard(standard(outcome.operation), outcome, validated.content, language)
+            rebuilt[outcome.operation] += ((texts | marked, reason) for texts in own)
+    for operation, texts in rebuilt.items():
+        rows += _under_one_header(standard(operation), texts, language)
+    write_returned(rows, file, kind=kind, language=language)
+    return count
 
 
-def write_sources(
-    rows: Sequence[tuple[Source, str]], file: BinaryIO, *, kind: Kind, language: Language
+def write_returned(
+    rows: Sequence[Returned], file: BinaryIO, *, kind: Kind, language: Language
 ) -> int:
     """Write rows with their reasons, a sheet for each distinct header. Return how many."""
-    layouts: dict[tuple[str, ...], list[Sequence[str]]] = {} if rows else {(): []}
-    for source, reason in rows:
-        layouts.setdefault(source.header, []).append((*source.cells, reason[:MAX_CELL_LENGTH]))
-    pages = [Page((*header, REASON.heading(language)), own) for header, own in layouts.items()]
+    layouts: dict[tuple[str, tuple[str, ...]], list[Sequence[str]]] = {} if rows else {("", ()): []}
+    for source, reason, title in rows:
+        row = (*source.cells, reason.render(language)[:MAX_CELL_LENGTH])
+        layouts.setdefault((title, source.header), []).append(row)
+    pages = [
+        Page((*header, REASON.heading(language)), own, title=title)
+        for (title, header), own in layouts.items()
+    ]
     writing.write(pages, file, kind, SheetPhrase.TITLE().render(language))
     return len(rows)
+
+
+def _under_one_header(
+    standard: StandardRows, rows: Sequence[tuple[Texts, Text]], language: Language
+) -> Iterator[Returned]:
+    used: list[Column] = standard.columns(texts for texts, _ in rows)
+    columns = [KEY, *(each for each in used if each is not KEY)]
+    header = tuple(each.heading(language) for each in columns)
+    for texts, reason in rows:
+        yield Returned(Source(header, tuple(texts.get(each, "") for each in columns)), reason)
 
 
 def _as_submitted(
@@ -119,24 +137,25 @@ def _reason_without_errors(outcome: Outcome, language: Language) -> str:
     return outcome.reason or outcome.status.value
 
 
-def _standard(table: Table, outcome: Outcome, content: Content, language: Language) -> Source:
-    """Return a row for a record that has none: in the standard columns, or else as JSON."""
-    texts = in_columns(table, _record(content, in_full=False), language)
-    if texts is None:
-        record = _record(content, in_full=True)
-        record["context"] |= {ELEMENT: content.element} if content.element else {}
-        spelled = json.dumps(record, ensure_ascii=False)
+def _standard(
+    standard: StandardRows, outcome: Outcome, content: Content, language: Language
+) -> list[Texts]:
+    """Return rows for a record that has none: in the standard columns, or else as JSON."""
+    rows = standard.of(_record(content, in_full=False))
+    if rows is None:
+        spelled = json.dumps(_record(content, in_full=True), ensure_ascii=False)
         if len(spelled) > MAX_CELL_LENGTH:
             spelled = SheetPhrase.TOO_LONG_FOR_A_CELL().render(language)
-        texts = {OPERATION: outcome.operation, JSON: spelled}
-    due = cells.written_moment(outcome.due.astimezone(MOSCOW)) if outcome.due else ""
-    texts = {KEY: outcome.key} | texts | {ORG: outcome.org, DUE: due}
-    texts |= {PULLED: content.pulled} if content.pulled else {}
-    return Source(tuple(column.heading(language) for column in texts), tuple(texts.values()))
+        rows = [{OPERATION: outcome.operation, JSON: spelled}]
+    common = {KEY: outcome.key, ORG: outcome.org}
+    common |= {DUE: cells.written_moment(outcome.due.astimezone(MOSCOW))} if outcome.due else {}
+    common |= {PULLED: content.pulled} if content.pulled else {}
+    return [row | common for row in rows]
 
 
 def _record(content: Content, *, in_full: bool) -> Data:
     context = content.context | ({HOUSE: content.house} if content.house else {})
+    context |= {ELEMENT: content.element} if content.element else {}
     record: Data = links.shown(
         {"context": context, "data": content.data}, content.links, in_full=in_full
     )
@@ -152,24 +171,3 @@ def _mark_cleared(data: Data, name: str, *inner: str) -> None:
     for each in repeated(data.setdefault(name, {})):
         if each != clearing():
             _mark_cleared(each, *inner)
-
-
-def in_columns(table: Table, record: Data, language: Language) -> dict[Column, str] | None:
-    """Return a record's cells, or None unless reading them gives the very same record."""
-    values = table.values(record)
-    texts = {
-        column: column.written(str(values[column.field]), language)
-        if values.get(column.field)
-        else ""
-        for column in table.columns
-        if column.in_template or values.get(column.field)
-    }
-    try:
-        tidy = {column: cells.tidied(text) for column, text in texts.items()}
-        read = {column.field: column.value(text) for column, text in tidy.items() if text}
-        again = table.record({field: value for field, value in read.items() if value})
-    except (ValueError, InvalidRecordError):
-        return None
-    # A sheet leaves out an object that holds nothing, such as the payer, which means the same.
-    data = {name: value for name, value in record["data"].items() if value != {}}
-    return texts if (again["context"], again["data"]) == (record["context"], data) else None

@@ -1,6 +1,6 @@
-"""Submits a spreadsheet's rows, and stores each row's own cells beside its record."""
+"""Submits a spreadsheet's records, and stores a row's own cells beside its record."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
 from typing import BinaryIO
@@ -9,56 +9,80 @@ from gisrelay.adapters.sheets.grid import place
 from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.api.submitting import Item, Sourced, submit_each
 from gisrelay.application.ports import Ports
-from gisrelay.domain.catalogue import (
-    Language,
-)
+from gisrelay.domain.catalogue import CommonPhrase, Language, SheetPhrase, Text, joined
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
-from gisrelay.sheets.returning import NO_ROW, write_sources
-from gisrelay.sheets.spreadsheet import Row
+from gisrelay.sheets import joining
+from gisrelay.sheets.options import Note
+from gisrelay.sheets.returning import NO_ROW, Returned, write_returned
+from gisrelay.sheets.spreadsheet import Entry, Spreadsheet
 
 
 @dataclass(frozen=True, slots=True)
 class RefusedRow:
-    """A row that was not stored. Its problems name columns by the user's headings."""
+    """A record that was not stored, by the first row to blame.
+
+    Its problems name columns by the user's headings. `text.render("ru")` says it all in Russian.
+    """
 
     sheet: str
     number: int
     error: InvalidRecordError
     source: Source
+    _rows: Sequence[Returned] = field(repr=False)
+
+    @property
+    def text(self) -> Text:
+        """The row's place and its problems, as one text."""
+        return CommonPhrase.AT_FIELD(field=place(self.sheet, self.number), cause=self.error.text)
 
     def __str__(self) -> str:
-        return f"{place(self.sheet, self.number)}: {self.error}"
+        return str(self.text)
 
 
 @dataclass(frozen=True, slots=True)
 class FileSubmissions:
-    """The result of `submit_file`: the stored `items`, the `refused` rows, and `notes`.
+    """The result of `submit_file`: the stored `items`, the `refused` records, and `notes`.
 
-    The notes say which rows and sheets were passed over, such as totals and hidden sheets.
+    The notes say which rows, columns and sheets were passed over, such as totals.
     """
 
     items: list[Item] = field(default_factory=list)
     refused: list[RefusedRow] = field(default_factory=list)
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
 
     def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
         """Write the refused rows under their own headings, with the reason. Return how many."""
-        rows = [(each.source, each.error.text.render(language)) for each in self.refused]
-        return write_sources(rows, file, kind=kind, language=language)
+        rows = [row for each in self.refused for row in each._rows]  # noqa: SLF001
+        return write_returned(rows, file, kind=kind, language=language)
 
 
-def submit_rows(
-    ports: Ports, operation: str, rows: Iterable[Row], org: str | None, *, adopt: bool, force: bool
-) -> Iterator[tuple[Row, Item | RefusedRow]]:
-    """Submit the rows, and yield each in order with its result, once that is durable."""
-    ahead, behind = tee(rows)
-    records = (
-        Sourced(row.record, NO_ROW if row.is_joined else row.source, row.guard) for row in ahead
+def submit_entries(
+    ports: Ports, sheet: Spreadsheet, *, adopt: bool, force: bool
+) -> Iterator[tuple[Entry, Item | RefusedRow]]:
+    """Submit the records, and yield each in order with its result, once that is durable."""
+    ahead, behind = tee(sheet)
+    records = (Sourced(each.record, _stored_row(each), each.guard) for each in ahead)
+    results = submit_each(
+        ports, sheet.operation, records, sheet.org, None, adopt=adopt, force=force
     )
-    results = submit_each(ports, operation, records, org, None, adopt=adopt, force=force)
-    for result, row in zip(results, behind, strict=True):
-        if isinstance(result, Item):
-            yield row, result
-        else:
-            yield row, RefusedRow(row.sheet, row.number, row.explain(result.error), row.source)
+    for result, entry in zip(results, behind, strict=True):
+        yield entry, result if isinstance(result, Item) else _refused(entry, result.error)
+
+
+def _stored_row(entry: Entry) -> Source:
+    """Return the row to give back if GIS rejects the record. One of several would lose the rest."""
+    row, *others = entry.rows
+    return NO_ROW if others or row.block.headings.is_joined else entry.source(row)
+
+
+def _refused(entry: Entry, error: InvalidRecordError) -> RefusedRow:
+    first, explained = entry.explain(error)
+    blamed, rows = entry.blame(error), []
+    for_another = SheetPhrase.JOINED_ROW_REFUSED(rows=joining.where(entry.rows))
+    for row in entry.rows:
+        own = [problem.with_field for each, problem in blamed if each is row]
+        headings = row.block.headings
+        title = headings.sheet.title if headings.sheet and headings.is_joined else ""
+        rows.append(Returned(entry.source(row), joined(own) if own else for_another, title))
+    return RefusedRow(first.block.sheet, first.number, explained, entry.source(first), rows)

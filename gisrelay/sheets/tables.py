@@ -1,27 +1,21 @@
 """Finds an operation's spreadsheet columns in the registry, and builds simple ones."""
 
+from collections.abc import Sequence
+
 from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import Data
-from gisrelay.sheets.table import (
-    COMMON,
-    HOUSE,
-    JSON,
-    Column,
-    Table,
-    Values,
-    leaves,
-    picked,
-    require,
-)
+from gisrelay.sheets.building import leaves, picked, require
+from gisrelay.sheets.columns import ADDRESS, COMMON, HOUSE, JSON, Column, Values
+from gisrelay.sheets.table import Table
 
 
-def _refuse(_: Values) -> Data:
+def _refuse(_values: Values, _lines: Sequence[Values]) -> Data:
     raise InvalidRecordError(Problem(JSON.field, SheetPhrase.NO_VALUE()))
 
 
-_AS_JSON = Table("records", COMMON, ((JSON.field,),), _refuse, lambda _: {}, {})
+_AS_JSON = Table("records", COMMON, ((JSON.field,),), _refuse, lambda _: [{}])
 
 
 def tables_in(registry: Registry) -> dict[str, Table]:
@@ -43,12 +37,12 @@ def flat_table(name: str, key: Column, *others: Column, by_house: bool = False) 
         flat_table("spaces", Column("Number", "Номер|Number"), Column("Area", "Площадь|Area"))
     """
     fields = [column.field for column in (key, *others)]
-    house = [HOUSE] if by_house else []
-    context = [column.field for column in house]
+    context = [HOUSE.field] * by_house
 
-    def record(values: Values) -> Data:
+    def record(values: Values, _lines: Sequence[Values]) -> Data:
         require(values, key.field, *context)
         data = picked(values, *fields)
         return {"key": values[key.field], "context": picked(values, *context), "data": data}
 
-    return Table(name, (key, *others, *house, *COMMON), ((key.field,),), record, leaves, {})
+    columns = (key, *others, *[ADDRESS, HOUSE] * by_house, *COMMON)
+    return Table(name, columns, ((key.field,),), record, lambda each: [leaves(each)])

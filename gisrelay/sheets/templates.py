@@ -1,28 +1,28 @@
-"""Writes blank spreadsheets with an operation's everyday columns."""
+"""Writes a spreadsheet to fill in: an operation's everyday columns, and a sample."""
 
 from typing import BinaryIO
 
 from gisrelay.adapters.sheets import writing
-from gisrelay.domain.catalogue import (
-    Language,
-)
+from gisrelay.domain.catalogue import Language
 from gisrelay.sheets import cells
 from gisrelay.sheets.table import Table
 
-_QUANTITIES = (cells.number, cells.percent, cells.day, cells.moment)
+_NOT_TEXT = (*cells.QUANTITIES, cells.day, cells.moment)
 
 
 def write_template(table: Table, file: BinaryIO, *, kind: writing.Kind, language: Language) -> None:
-    """Write a header. In a workbook, ids are formatted as text, and choices are offered."""
+    """Write a header and the samples. In a workbook, ids are text, and choices are offered."""
     columns = [each for each in table.columns if each.in_template]
     page = writing.Page(
         [each.heading(language) for each in columns],
-        [],
-        [each.read not in _QUANTITIES for each in columns],
-        {
-            index: [each.written(value, language) for value in each.read.spellings]
-            for index, each in enumerate(columns)
-            if isinstance(each.read, cells.Choice)
-        },
+        [
+            [
+                each.written(row[each.field], language) if each.field in row else ""
+                for each in columns
+            ]
+            for row in table.samples
+        ],
+        [each.read not in _NOT_TEXT for each in columns],
+        {n: choices for n, each in enumerate(columns) if (choices := each.choices(language))},
     )
     writing.write([page], file, kind, table.name)

@@ -82,6 +82,7 @@ class Portal:
         *,
         guid: str | None = None,
         gis_number: str = "",
+        serial: str = "",
         as_volume: bool = False,
     ) -> Thing:
         """Enter a house's collective meter of those resources, given by their codes in book 2."""
@@ -91,7 +92,7 @@ class Portal:
             meter.gis_number = gis_number
             passport = HOUSES(
                 meters.PASSPORT,
-                HOUSES.MeteringDeviceNumber(f"P-{meter.serial}"),
+                HOUSES.MeteringDeviceNumber(serial or f"P-{meter.serial}"),
                 HOUSES.MeteringDeviceStamp("СВ"),
                 HOUSES.MeteringDeviceModel("СВ-15"),
                 HOUSES.FactorySealDate("2018-11-15"),

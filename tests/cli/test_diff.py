@@ -19,7 +19,7 @@ def test_json_lines_have_the_state_and_the_fields_and_a_file_is_never_replaced(o
 
     assert (first["state"], first["key"], second["state"]) == ("differs", "1", "same")
     assert first["fields"] == [{"field": "TotalSquare", "ours": "50", "gis": "45.5"}]
-    assert "check.xlsx: File exists" in office.run(*command, code=1).stderr
+    assert "check.xlsx: the file exists" in office.run(*command, code=1).stderr
 
 
 @pytest.fixture

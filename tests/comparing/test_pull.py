@@ -295,7 +295,8 @@ def test_the_command_says_what_it_wrote_and_exits_1_for_a_gap(box, tmp_path, mon
     partial = run("b.jsonl", "--json")
 
     assert (whole.exit_code, partial.exit_code) == (0, 1)
-    assert "Wrote 2 records" in whole.stdout
+    assert whole.stdout.startswith("Records written to")
+    assert whole.stdout.endswith(": 2\n")
     (gap,) = json.loads(partial.stdout)["gaps"]
     assert gap["house"] == OTHER_HOUSE
     assert f"Not pulled: house {OTHER_ADDRESS}" in partial.stderr

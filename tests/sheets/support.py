@@ -2,14 +2,19 @@
 
 import csv
 import io
+import warnings
 
 import openpyxl
 
+from gisrelay import SheetOptions
+from gisrelay.sheets.pulled_rows import PulledRows
 from gisrelay.sheets.returning import write_rows
 from gisrelay.sheets.spreadsheet import Spreadsheet
+from gisrelay.sheets.standard_rows import StandardRows
 from tests.support import HOUSE, ORG
 
 ACCOUNTS, READINGS = "importAccountData", "importMeteringDeviceValues"
+PAYMENTS = "importSupplierNotificationsOfOrderExecution"
 
 HEADER = ["Номер ЛС", "Тип лицевого счета", "ФИАС дома", "Общая площадь", "Фамилия", "Имя"]
 ROWS = [
@@ -34,13 +39,39 @@ def workbook(folder, rows, alter=lambda sheet: None):
     return folder / "in.xlsx"
 
 
-def records(box, path, operation=ACCOUNTS):
-    """Each row's record, or the text of its error."""
+def portal_workbook(shared, folder, name, sheets):
+    """Fill one of the portal's own workbooks. Rows give their cells by Excel's letters."""
+    with warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(shared / "workbooks" / name, keep_links=False)
+    for title, rows in sheets.items():
+        sheet = book[title]
+        tiers = max((each.max_row for each in sheet.merged_cells.ranges), default=1)
+        for number, row in enumerate(rows, start=tiers + 1):
+            for letter, value in row.items():
+                sheet[f"{letter}{number}"] = value
+    book.save(folder / name)
+    return folder / name
+
+
+def come_round(box, operation, made, *, kind="csv", language="ru"):
+    """Write records in their own columns, as `pull` does, and return what is read back."""
+    standard, file = StandardRows(box.relay.ports, operation, language), io.BytesIO()
+    rows = PulledRows(standard, file, kind, language)
+    for record in made:
+        assert standard.of(record), f"the columns cannot hold {record}"
+        rows.add(record | {"org": ORG, "pulled": ""})
+    rows.finish()
+    file.name = f"out.{kind}"
+    read = [each.record for each in Spreadsheet(box.relay, operation, file, ORG, SheetOptions())]
+    assert [each for each in read if not isinstance(each, dict)] == []
+    return [{name: each[name] for name in ("key", "context", "data")} for each in read]
+
+
+def records(box, path, operation=ACCOUNTS, **options):
+    """Each record, or the text of its error."""
     with path.open("rb") as file:
-        rows = Spreadsheet(box.relay, operation, file, org=ORG)
-    return [
-        row.record if isinstance(row.record, dict) else str(row.explain(row.record)) for row in rows
-    ]
+        sheet = Spreadsheet(box.relay, operation, file, ORG, SheetOptions(**options))
+    return [n.record if isinstance(n.record, dict) else str(n.explain(n.record)[1]) for n in sheet]
 
 
 def submit(box, path, operation=ACCOUNTS, **options):

@@ -18,7 +18,7 @@ from gisrelay.sheets import cells
         (cells.percent, "50", "50|50 %"),
         (cells.day, "2026-12-31", "31.12.2026|31.12.26|2026-12-31|31/12/2026|12/31/2026|46387"),
         (cells.day, "2026-12-31", "31 декабря 2026 г.|Dec 31, 2026|31-Dec-26|31.12.2026 0:00"),
-        (cells.month, "2026-12", "12.2026|2026-12|Декабрь 2026|дек.26|01.12.2026|46387"),
+        (cells.month, "2026-12", "12.2026|12.26|1226|2026-12|Декабрь 2026|дек.26|01.12.2026|46387"),
         (cells.birthday, "1955-02-01", "01.02.1955|20121"),
         (cells.moment, "2026-12-31T18:00:00", "31.12.2026 18:00|12/31/2026 6:00 PM"),
         (cells.yes_or_no, "true", "да|ДА|Yes|1|ИСТИНА|TRUE"),
@@ -41,7 +41,7 @@ def test_each_spelling_means_the_same(read, value, spellings):
         (cells.day, "must be a date", "31.02.2026|12.2026|2026|20261|вчера|13/13/2026"),
         (cells.day, "day or the month first", "01/02/2026"),
         (cells.birthday, "four digits", "01.02.55"),
-        (cells.month, "must be a month", "13.2026|12.26"),
+        (cells.month, "must be a month", "13.2026|12.11"),
         (
             cells.identifier,
             "into a number",

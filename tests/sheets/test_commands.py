@@ -3,9 +3,11 @@ import pytest
 from click.testing import CliRunner
 
 from gisrelay.cli import main
+from gisrelay.operations import load_registry
+from gisrelay.sheets.tables import tables_in
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, serve
 from tests.cli.conftest import Office
-from tests.sheets.support import ACCOUNTS, CLEAN, HEADER, READINGS, ROWS, cells_of, text_file
+from tests.sheets.support import ACCOUNTS, CLEAN, HEADER, ROWS, cells_of, text_file
 from tests.support import HOUSE, ORG, made_up
 
 
@@ -64,12 +66,17 @@ def test_a_file_with_no_organisation_is_told_so_once(run, tmp_path):
     assert "in.csv: names no organisation; give its orgPPAGUID as --org" in line
 
 
-@pytest.mark.parametrize(("kind", "operation"), [("accounts", ACCOUNTS), ("readings", READINGS)])
+@pytest.mark.parametrize("kind", [each.name for each in tables_in(load_registry()).values()])
 @pytest.mark.parametrize(("name", "language"), [("blank.xlsx", "ru"), ("blank.csv", "en")])
-def test_a_template_can_be_submitted(run, tmp_path, kind, operation, name, language):
+def test_a_template_s_sample_is_not_sent(run, tmp_path, kind, name, language):
     run("template", kind, name, "--language", language)
 
-    assert run("submit", operation, name) == "0 new, 0 unchanged, 0 refused\n"
+    read_as, sample, empty, counts = run("submit", name).splitlines()
+
+    assert read_as.endswith(f"({kind})")
+    assert "taken for the template's sample" in sample
+    assert "no rows to send" in empty
+    assert counts == "0 new, 0 unchanged, 0 refused"
     if name.endswith("xlsx"):
         assert openpyxl.load_workbook(name).active.column_dimensions["A"].number_format == "@"
 

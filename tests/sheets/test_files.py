@@ -200,11 +200,6 @@ def test_a_note_beside_the_first_row_refuses_that_row_alone(box, tmp_path):
     assert len(submit(box, text_file(tmp_path, rows)).items) == 1
 
 
-def test_the_portal_s_workbook_of_accounts_is_refused_by_name(box, shared):
-    with pytest.raises(SheetError, match="portal's workbook of accounts"):
-        submit(box, shared / "workbooks/accounts_11_11_0_5.xlsx", house=HOUSE)
-
-
 def test_an_office_s_own_column_of_operations_loses_no_row(box, tmp_path):
     rows = [[*HEADER, "Операция"], [*ROWS[0], "Закрыть"], [*ROWS[1], "-"]]
 
@@ -256,7 +251,7 @@ def test_an_unknown_column_stops_the_file_until_it_is_mapped_or_ignored(box, tmp
         ("a.xls", b"x", "save it as .xlsx"),
         ("a.xlsx", b"a;b", "is damaged"),
         ("a.csv", b"PK\x03\x04\x00\x00", "is not text"),
-        ("a.csv", b"", "has no header"),
+        ("a.csv", b"", "is empty"),
         ("a.csv", "Номер ЛС;Имя\n1;Ян".encode("koi8-r"), "has no header"),
         ("a.csv", "Номер ЛС;Имя\n1;Ян".encode(), "lacks the column 'Тип лицевого счета'"),
     ],
@@ -304,7 +299,8 @@ def test_a_computed_formula_gives_its_value_but_a_placeholder_zero_does_not(box,
 
 @pytest.mark.parametrize("table", tables_in(load_registry()).values(), ids=lambda table: table.name)
 def test_each_heading_names_one_column_and_the_manual_has_it(table):
-    manual = (ROOT / "docs/reference/spreadsheets.md").read_text(encoding="utf-8")
+    pages = ("spreadsheets.md", f"sheets/{table.name}.md")
+    manual = "".join((ROOT / "docs/reference" / each).read_text("utf-8") for each in pages)
     names = [set(map(folded, [each.field, *each.headings.split("|")])) for each in table.columns]
 
     assert sum(map(len, names)) == len(set().union(*names))

@@ -1,5 +1,6 @@
 """Fractions, totals, signatures, 1C's blanks, and an account that takes several rows."""
 
+import io
 import json
 from datetime import date
 from pathlib import Path
@@ -119,7 +120,11 @@ def test_a_record_that_only_looks_like_one_of_them_is_read_or_refused(box, tmp_p
 
 def test_readings_have_totals_too_and_a_meter_may_be_a_director_s(box, tmp_path):
     rest = [HOUSE, "ХВС", "5", "20.12.2026"]
-    rows = [["ПУ", "ФИАС", "Ресурс", "Показание", "Дата"], ["Директор", *rest], ["Итого", *rest]]
+    rows = [
+        ["Ключ ПУ", "ФИАС", "Ресурс", "Показание", "Дата"],
+        ["Директор", *rest],
+        ["Итого", *rest],
+    ]
 
     (record,) = records(box, text_file(tmp_path, rows), READINGS)
 
@@ -129,9 +134,9 @@ def test_readings_have_totals_too_and_a_meter_may_be_a_director_s(box, tmp_path)
 def test_rows_of_one_account_that_disagree_are_all_refused(box):
     done = submit(box, INPUTS / "one-account-two-premises.csv")
 
-    assert (done.items, [each.number for each in done.refused]) == ([], [2, 3])
+    assert (done.items, [each.number for each in done.refused]) == ([], [3])
     assert str(done.refused[0].error).startswith("Площадь: differs between rows 2, 3")
-    assert "в строках 2, 3" in done.refused[0].error.text.render("ru")
+    assert "строки 2, 3" in done.refused[0].error.text.render("ru")
 
 
 def test_rows_of_one_account_give_it_all_their_premises(box, tmp_path):
@@ -144,8 +149,8 @@ def test_rows_of_one_account_give_it_all_their_premises(box, tmp_path):
     (held,) = (each.data for each in box.gis.accounts() if each.number == "1")
     assert [each.get("SharePercent") for each in held["Accommodation"]] == [None, "50"]
     assert held["TotalSquare"] == "49.5"
-    assert done.notes == ["rows 2, 4: joined, as premises of an account that takes several rows"]
-    assert news(submit(box, text_file(tmp_path, rows))) == [False] * 3
+    assert news(done) == [True, True]
+    assert news(submit(box, text_file(tmp_path, rows))) == [False, False]
     assert news(submit(box, returned(box, tmp_path / "out.xlsx", key="1"))) == [False]
 
 
@@ -163,14 +168,15 @@ def test_rows_of_one_account_give_it_all_their_premises(box, tmp_path):
 def test_no_account_goes_with_some_of_its_premises(box, tmp_path, rows):
     done = submit(box, text_file(tmp_path, [FLATS, *rows]))
 
-    assert (done.items, len(done.refused)) == ([], len(rows))
+    assert (done.items, len(done.refused)) == ([], 1)
+    assert done.write_refused(io.BytesIO(), kind="csv") == len(rows)
     assert not [each for each in done.refused if " rows " in each.error.text.render("ru")]
 
 
 def test_a_namesake_in_another_house_is_not_joined(box, tmp_path):
     rows = [FLATS, flat("1"), flat("9", house=OTHER_HOUSE), flat("2")]
 
-    first, other, _ = records(box, text_file(tmp_path, rows))
+    first, other = records(box, text_file(tmp_path, rows))
 
     assert [len(each["data"]["Accommodation"]) for each in (first, other)] == [2, 1]
 

@@ -1,0 +1,67 @@
+"""Finds the GUIDs of the organisations and houses that a file's rows name."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+from gisrelay.application.intake.naming import NameResolver
+from gisrelay.application.ports import Ports
+from gisrelay.domain.directory.names import OF_HOUSES, Named, Names, is_name
+from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.sheets import cells
+from gisrelay.sheets.blocks import Block
+from gisrelay.sheets.columns import ADDRESS, HOUSE, ORG, Values
+
+
+class RowNames:
+    """Resolves names for one file. A row that has both an address and a GUID teaches the others."""
+
+    def __init__(self, ports: Ports, blocks: Sequence[Block]) -> None:
+        self._resolver = NameResolver(ports)
+        self._blocks = blocks
+        self._houses_at = lru_cache(maxsize=4096)(self._find_houses_at)
+
+    def resolve(self, values: Values) -> list[Problem]:
+        """Put GUIDs in place of names, and add the house of a known address. Return what failed."""
+        problems: list[Problem] = []
+        for field in (ORG.field, HOUSE.field):
+            if is_name(name := values.get(field)):
+                known = self._resolver.directory
+                try:
+                    names = known.orgs if field == ORG.field else known.houses
+                    values[field] = names.resolve(name, field)
+                except InvalidRecordError as error:
+                    del values[field]
+                    problems += error.problems
+        if HOUSE.field not in values and (address := values.get(ADDRESS.field)):
+            match self._houses_at(address):
+                case [house]:
+                    values[HOUSE.field] = house
+                case [_, *_]:
+                    problems += self.why_not(address)
+        return problems
+
+    def why_not(self, address: str) -> Sequence[Problem]:
+        """Return why an address gives no house: it is that of several, or these are the nearest."""
+        known = self._resolver.directory.houses
+        names = known if known.matching(address) or not self._houses_at(address) else self._taught
+        try:
+            names.resolve(address, ADDRESS.field)
+        except InvalidRecordError as error:
+            return error.problems
+        return ()
+
+    def _find_houses_at(self, address: str) -> Sequence[str]:
+        if cells.is_guid(address):
+            return [cells.guid(address)]
+        known = self._resolver.directory.houses
+        return known.matching(address) or self._taught.matching(address)
+
+    @cached_property
+    def _taught(self) -> Names:
+        pairs = {
+            Named(block.first_value(row, [ADDRESS.field]), block.first_value(row, [HOUSE.field]))
+            for block in self._blocks
+            if block.has(ADDRESS.field) and block.has(HOUSE.field)
+            for row in block.rows.values()
+        }
+        return Names(OF_HOUSES, [], sorted(each for each in pairs if cells.is_guid(each.guid)))
