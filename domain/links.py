@@ -27,6 +27,7 @@ ANY_BOOK = 0
 """As an `ElementName.book`, it asks for a service in whichever book of services has the name."""
 
 SERVICE_FIELD = "ServiceType"
+NZA_DIGITS = 11
 
 _STAND_IN_PREFIX = "ffffffff-ffff-"
 
@@ -81,13 +82,38 @@ class Way(StrEnum):
 class Numbered:
     """A flat, account or meter by the number that people know it by, whoever placed it.
 
-    With no `house`, it is one of the organisation's records. `id` picks an id other than the main.
+    With no `house`, it is any of the organisation's. `id` picks an id other than the main.
+    Premises may be narrowed to a `kind`, or to a `room`. A private house's room has no `number`.
     """
 
     way: Way
     house: str
     number: str
     id: str | None = None
+    kind: str = ""
+    room: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class UniqueNumber:
+    """Premises, an account or a meter by the number that GIS gave it, as written in `field`.
+
+    An account needs no `house`. A meter's root is a `GisNumber` instead, as format 1 stored it.
+    """
+
+    way: Way
+    house: str
+    number: str
+    field: str
+
+
+@dataclass(frozen=True, slots=True)
+class Registered:
+    """An organisation by its ОГРН, ОГРНИП or НЗА, and perhaps its КПП. `id` picks an id."""
+
+    number: str
+    kpp: str
+    id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +124,9 @@ class Premises:
     guid: str
 
 
-Target: TypeAlias = Parent | Code | ElementName | GisNumber | Numbered | File
+Target: TypeAlias = (
+    Parent | Code | ElementName | GisNumber | Numbered | UniqueNumber | Registered | File
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +144,8 @@ class Link:
     meter: GisNumber | None = None  # the field's name is stored in the vault
     numbered: Numbered | None = None
     named: ElementName | None = None
+    unique: UniqueNumber | None = None
+    org: Registered | None = None
 
     def refers_to(self, operation: str, key: str) -> bool:
         """Return whether this is a reference to the record with that operation and key."""
@@ -172,8 +202,13 @@ def _spelled(target: Target) -> str:
             return f"ElementName(book={book}, name={name!r}, group={group!r})"
         case GisNumber(house, number):
             return f"MeterNumber(house={house!r}, number={number!r})"
-        case Numbered(way, house, number, id_name):
-            return f"Numbered({way.value}, house={house!r}, number={number!r}, id={id_name!r})"
+        case Numbered(way, house, number, id_name, kind, room):
+            plain = f"Numbered({way.value}, house={house!r}, number={number!r}, id={id_name!r})"
+            return f"{plain}, kind={kind!r}, room={room!r}" if kind or room else plain
+        case UniqueNumber(_, house, number, field):
+            return f"UniqueNumber(house={house!r}, number={number!r}, field={field!r})"
+        case Registered(number, kpp, id_name):
+            return f"Registered(number={number!r}, kpp={kpp!r}, id={id_name!r})"
         case File(name, digest, store):
             return f"File(name={name!r}, digest={digest!r}, store={store!r})"
         case _:
@@ -196,29 +231,48 @@ def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -
     return {name: filled(inner, found) for name, inner in value.items()}
 
 
+def moved(value: Any, fields: Mapping[str, str]) -> Any:  # noqa: ANN401
+    """Return `value` with each of those stand-ins under the field that is given for it."""
+    if isinstance(value, list):
+        return [moved(each, fields) for each in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        (fields.get(inner, name) if isinstance(inner, str) else name): moved(inner, fields)
+        for name, inner in value.items()
+    }
+
+
 def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  # noqa: ANN401
     """Return `value` with its references as a host writes them. `in_full` spells out defaults."""
     found: dict[str, Any] = {}
     for link in links:
-        if link.parent:
-            rest = {"operation": link.parent.operation, "id": link.parent.id} if in_full else {}
-            ref = {"ref": link.parent.key} | rest
-            found[link.stand_in] = [ref] if link.parent.id == WHOLE_ELEMENT else ref
-        elif link.meter:
-            found[link.stand_in] = {"number": link.meter.number}
-        elif link.numbered:
-            found[link.stand_in] = {link.numbered.way.value: link.numbered.number}
-        elif link.file:
-            found[link.stand_in] = {"file": link.file.name}
-        elif link.code:
-            group = _group(link.code.group, in_full=in_full)
-            found[link.stand_in] = [{"book": link.code.book, "code": link.code.code, **group}]
-        elif link.named and link.named.book == ANY_BOOK:
-            found[link.stand_in] = [{"service": link.named.name}]
-        elif link.named:
-            group = _group(link.named.group, in_full=in_full)
-            found[link.stand_in] = [{"book": link.named.book, "name": link.named.name, **group}]
+        is_element = link.code or link.named or (link.parent and link.parent.id == WHOLE_ELEMENT)
+        written = _written(link, in_full=in_full)
+        found[link.stand_in] = [written] if is_element else written
     return filled(value, found)
+
+
+def _written(link: Link, *, in_full: bool) -> dict[str, Any]:
+    if parent := link.parent:
+        rest = {"operation": parent.operation, "id": parent.id} if in_full else {}
+        return {"ref": parent.key} | rest
+    if code := link.code:
+        return {"book": code.book, "code": code.code, **_group(code.group, in_full=in_full)}
+    if (named := link.named) and named.book != ANY_BOOK:
+        return {"book": named.book, "name": named.name, **_group(named.group, in_full=in_full)}
+    words: dict[str, str] = {}
+    if named:
+        words = {"service": named.name}
+    elif given := link.meter or link.unique:
+        words = {"number": given.number}
+    elif row := link.numbered:
+        words = {row.way.value: row.number, "kind": row.kind, "room": row.room}
+    elif org := link.org:
+        words = {"nza" if len(org.number) == NZA_DIGITS else "ogrn": org.number, "kpp": org.kpp}
+    elif link.file:
+        words = {"file": link.file.name}
+    return {word: each for word, each in words.items() if each}
 
 
 def _group(group: str, *, in_full: bool) -> dict[str, str]:

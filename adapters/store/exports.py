@@ -50,6 +50,16 @@ class SqlExports:
         )
         return [stream for (stream,) in rows]
 
+    def named(self, purpose: Purpose, prefix: str, org: str) -> Sequence[str]:
+        rows = self._sql.execute(
+            f"""SELECT stream FROM exports
+                WHERE kept = 1 AND purpose = :purpose AND org = :org
+                  AND substr(name, 1, {len(prefix):d}) = :prefix
+                ORDER BY position""",
+            {"purpose": purpose, "org": org, "prefix": prefix},
+        )
+        return [stream for (stream,) in rows]
+
     def kept(
         self, purpose: Purpose, ended_before: Instant, limit: int, operation: str | None = None
     ) -> Sequence[str]:

@@ -250,9 +250,13 @@ def _versions(
     uow: UnitOfWork, org: str, recipe: Recipe, portion: Portion, began_at: Instant
 ) -> list[_Version]:
     """Return the portion's versions with their references followed. Raises `NotReadYet`."""
-    linker, versions, books = Linker(uow, org), [], set()
-    for key, record, content in portion.load(uow, org, recipe):
-        linked = linker.follow(content, began_at) if content.links else content
+    versions, books = [], set()
+    with Linker(uow, org) as linker:
+        followed = [
+            (key, record, content, linker.follow(content, began_at) if content.links else content)
+            for key, record, content in portion.load(uow, org, recipe)
+        ]
+    for key, record, content, linked in followed:
         unlinked = None
         if isinstance(linked, Awaited) and linked.book:
             books.add(str(uow.tx.exports.latest(Purpose.BOOK, linked.book, org, complete=False)))

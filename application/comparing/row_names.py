@@ -13,6 +13,7 @@ from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DriftPhrase, Text
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.links import Way
+from gisrelay.domain.numbered import BLOCK, ROOM, Candidate
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import GUID
 
@@ -43,13 +44,17 @@ def _texts(line: DiffLine) -> Iterator[str]:
     yield from (value for each in line.fields for value in (each.ours, each.gis) if value)
 
 
+def _labelled(way: Way, rows: Iterable[Candidate]) -> Iterator[tuple[str, Way, str]]:
+    return ((row.gis_id, way, row.number) for row in rows if row.kind not in (BLOCK, ROOM))
+
+
 def _ours(uow: UnitOfWork, org: str, ids: Iterable[str]) -> Iterator[tuple[str, Way, str]]:
     for stream in {each for gis_id in ids for each in uow.tx.claims.claimants(id_claim(gis_id))}:
         with suppress(DamagedStreamError):
             record = uow.record(stream)
             if record.org == org and (listed := uow.ports.recipes.list_of(record.operation)):
                 rows = held_rows(uow, listed, record).values()
-                yield from ((row.gis_id, listed.way, row.number) for row in rows)
+                yield from _labelled(listed.way, rows)
 
 
 def _listed(
@@ -59,7 +64,7 @@ def _listed(
     recipes, books = uow.ports.recipes, BookCache(uow, surveyor.org)
     for listed in recipes.house_lists() if portion.house else ():
         rows = books.kept_rows(listed, portion.house) or {}
-        yield from ((row.gis_id, listed.way, row.number) for row in rows.values())
+        yield from _labelled(listed.way, rows.values())
     parent = recipes.get(recipe.surveyed_through or "")
     if parent and parent.house_list and portion.house and (portion.period or not recipe.by_month):
         read = surveyor.survey(uow, parent, portion.house).rows

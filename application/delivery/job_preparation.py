@@ -22,15 +22,15 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
 
 def link_records(uow: UnitOfWork, job: Job, limit: int) -> int:
     """Resolve the references of the job's record and of others like it, and return their number."""
-    linker = Linker(uow, job.scope.org)
 
     def link(stream: str) -> None:
         linker.link_record(uow.record(stream))
 
     streams = uow.tx.due_jobs.alike(job, uow.now, limit)
     uow.prefetch(streams)
-    for stream in streams:
-        ParkableJob(stream).attempt(uow, partial(link, stream))
+    with Linker(uow, job.scope.org) as linker:
+        for stream in streams:
+            ParkableJob(stream).attempt(uow, partial(link, stream))
     return len(streams)
 
 
@@ -45,5 +45,6 @@ def _create_page_message(uow: UnitOfWork, job: Job) -> Message | None:
         return None
     if not export.is_unlinked:
         return export_pages.create_message(uow, export)
-    Linker(uow, job.scope.org).link_export(export)
+    with Linker(uow, job.scope.org) as linker:
+        linker.link_export(export)
     return None

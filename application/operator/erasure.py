@@ -4,6 +4,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -22,10 +23,13 @@ from gisrelay.application.recovery import clock_steps
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.catalogue import DeliveryPhrase
+from gisrelay.domain.directory.registered import OGRNIP_DIGITS
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed, Forgotten, Incoming
+from gisrelay.domain.links import Link
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.operations import unpaged
@@ -45,8 +49,10 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
     numbers: dict[str, set[str]] = defaultdict(set)
     to_purge: dict[str, set[Ref]] = defaultdict(set)
     unknown: dict[str, set[Scope]] = defaultdict(set)
+    asked: set[str] = set()
     for record in records:
-        guids |= known_guids(record)
+        guids |= known_guids(record) | _traders(uow, record)
+        asked |= _numbers_in_queries(uow, record)
         if service_id := service_id_of(record, uow.vault):  # by which payments name an account
             guids.add(service_id.lower())
         for export in exports_with_unknown_row(record):
@@ -65,7 +71,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         if by_number or values & guids or _may_list(uow, message, reply, unknown):
             to_purge[message].add(ref)
 
-    for message, ref in _exports_asking_about(uow, guids, numbers):
+    for message, ref in [*_exports_asking_about(uow, guids, numbers), *_lookups_of(uow, asked)]:
         to_purge[message].add(ref)
         _stop_sending(uow, uow.message(message))
 
@@ -204,12 +210,22 @@ def _exports_asking_about(
     return found
 
 
+def _lookups_of(uow: UnitOfWork, numbers: set[str]) -> list[tuple[str, Ref]]:
+    """Return the requests of the lookups that asked about one of GIS's own numbers."""
+    return [
+        (stream, ref)
+        for stream, ref in (_exports_asking_about(uow, numbers, {}) if numbers else ())
+        if (export := uow.message(stream).created.export)
+        if uow.export(export).ordered.purpose is Purpose.BOOK
+    ]
+
+
 def _stop_sending(uow: UnitOfWork, message: Message) -> None:
-    """Make sure that an export's request is never needed again, and delete the host's query."""
+    """Make sure that an export's request is never needed again, and delete a query of numbers."""
     may_be_sent = not (message.gis_guid or message.is_over)
     if message.created.export:
         export = uow.export(message.created.export)
-        if may_be_sent or export.ordered.purpose is Purpose.HOST:
+        if may_be_sent or export.ordered.purpose in (Purpose.HOST, Purpose.BOOK):
             export_pages.drop(uow, export, _ERASED_ERROR)
     elif may_be_sent:  # its records order another, as after any failed export
         apply_export.settle(uow, message, None, ())
@@ -284,6 +300,26 @@ def _numbers(uow: UnitOfWork, record: Record) -> set[str]:
     recipe = uow.ports.recipes.get(record.operation)
     contents = (uow.vault.content(item.content) for item in record.items)
     return {n.strip().lower() for each in contents if recipe for n in recipe.numbers(each)}
+
+
+def _traders(uow: UnitOfWork, record: Record) -> set[str]:
+    """Return each ОГРНИП that the record names, since the registry's answer is about a person."""
+    numbers = (link.org.number for link in _links(uow, record) if link.org)
+    return {each for each in numbers if len(each) == OGRNIP_DIGITS}
+
+
+def _numbers_in_queries(uow: UnitOfWork, record: Record) -> set[str]:
+    """Return GIS's numbers by which a lookup may have asked about the record, or for it."""
+    listed = uow.ports.recipes.list_of(record.operation)
+    numbers = {link.unique.number for link in _links(uow, record) if link.unique}
+    with suppress(DamagedStreamError):  # `audit verify` reports it
+        ids = uow.vault.ids(record.ids)
+        numbers |= {ids[n.id] for n in (listed.lookups if listed else ()) if n.id in ids}
+    return {each.lower() for each in numbers}
+
+
+def _links(uow: UnitOfWork, record: Record) -> list[Link]:
+    return [n for item in record.items for n in uow.vault.content(item.submitted.content).links]
 
 
 def _values(reply: bytes) -> set[str]:

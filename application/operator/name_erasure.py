@@ -39,6 +39,11 @@ def _exports_about(uow: UnitOfWork, org: str) -> list[Export]:
     for state in map(uow.restore, dict.fromkeys(requests)):
         if isinstance(state, Message) and state.created.export:
             streams.append(state.created.export)
+    # A lookup by ОГРНИП has the organisation only in its reply.
+    replies = [each for each, _, raw in uow.tx.vault.all_of(Kind.REPLY) if needle in raw]
+    for created in (uow.message(each).created for each in dict.fromkeys(replies)):
+        if created.export and created.operation == Source.REGISTRY:
+            streams.append(created.export)
     # Rows outlast their raw XML if that is kept for a limited time.
     for export in directory_exports.readable(uow, directory_exports.kept_streams(uow)):
         if export.ordered.org == org or needle in uow.tx.vault.get(export.query):
@@ -46,6 +51,6 @@ def _exports_about(uow: UnitOfWork, org: str) -> list[Export]:
     return [
         export
         for export in directory_exports.readable(uow, streams)
-        if export.ordered.purpose is Purpose.DIRECTORY
+        if export.ordered.purpose in (Purpose.DIRECTORY, Purpose.BOOK)
         if export.ordered.operation in (Source.REGISTRY, Source.LICENCES)
     ]

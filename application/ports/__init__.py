@@ -10,6 +10,7 @@ from gisrelay.application.ports.read_models import Settlement
 from gisrelay.application.ports.store import Store
 from gisrelay.domain.directory.directory import Directory, GivenNames
 from gisrelay.domain.incoming import Feed
+from gisrelay.domain.numbered import Listing
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import Instant
@@ -93,5 +94,8 @@ class Ports:
     aggregate_cache: AggregateCache = field(default_factory=AggregateCache)
     given_names: GivenNames = field(default_factory=GivenNames)
     directory_cache: dict[tuple[str, ...], Directory] = field(default_factory=dict)
+    listing_cache: dict[tuple[str, str], tuple[tuple[str, ...], Listing]] = field(
+        default_factory=dict
+    )
     host: Host = field(kw_only=True)
     pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

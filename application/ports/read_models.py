@@ -202,6 +202,9 @@ class Exports(Protocol):
     def unended(self, purpose: Purpose, org: str) -> Sequence[str]:
         """Return the organisation's exports of that purpose that have not ended, oldest first."""
 
+    def named(self, purpose: Purpose, prefix: str, org: str) -> Sequence[str]:
+        """Return the organisation's kept exports whose names begin so, oldest first."""
+
     def kept(
         self, purpose: Purpose, ended_before: Instant, limit: int, operation: str | None = None
     ) -> Sequence[str]:

@@ -7,6 +7,7 @@ from gisrelay.application.operator import erasure
 from gisrelay.application.ports import Ports
 from gisrelay.application.recovery import sealing
 from gisrelay.application.references.books import FRESH_SECONDS
+from gisrelay.application.references.lookups import every_lookup
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
@@ -97,5 +98,6 @@ def _old_exports(uow: UnitOfWork) -> list[str]:
     old = [kept(each, uow.now - seconds, most) for each, seconds in _KEEP_ROWS_SECONDS.items()]
     # A list of personal numbers is kept only while it serves.
     personal = {each.export for each in uow.ports.recipes.house_lists() if each.is_personal}
+    personal |= {each.export for each in every_lookup(uow.ports)}
     old += [kept(Purpose.BOOK, uow.now - FRESH_SECONDS, most, each) for each in sorted(personal)]
     return [stream for streams in old for stream in streams]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gisrelay.application.claims import ERASED, id_claim, numbered_claim
+from gisrelay.application.references.lookups import every_lookup
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.book_names import NAME
 from gisrelay.domain.directory.books import elements_in_force
@@ -15,6 +16,9 @@ from gisrelay.domain.values import Data
 
 def elements_in(uow: UnitOfWork, export: Export, rows: Iterable[Data]) -> list[Data]:
     """Return the elements to cache of a page's rows, each with a `Code` and a `GUID`."""
+    for lookup in every_lookup(uow.ports):
+        if export.ordered.name.startswith(lookup.title):
+            return list(lookup.elements(rows))
     operation = export.ordered.operation
     operation = premises.FULL if operation == premises.BRIEF else operation
     listed = next((n for n in uow.ports.recipes.cached_lists() if n.export == operation), None)

@@ -3,13 +3,15 @@
 It reads the attached files and the schemas, but not the database.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 from gisrelay.application.ports import Ports
+from gisrelay.application.references.number_forms import NumberForms
+from gisrelay.application.references.refusals import refusal, refuse_unknown
 from gisrelay.domain.book_names import MAX_NAME_LENGTH, is_a_name
-from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, LinkPhrase, Text
-from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, suggest
+from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, LinkPhrase
+from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.files import File
 from gisrelay.domain.links import (
     ANY_BOOK,
@@ -19,12 +21,8 @@ from gisrelay.domain.links import (
     WHOLE_ELEMENT,
     Code,
     ElementName,
-    GisNumber,
     Link,
-    Numbered,
     Parent,
-    Way,
-    field_of,
     stand_in,
 )
 from gisrelay.domain.values import checked_key
@@ -61,7 +59,7 @@ class Extractor:
         self._operation = operation
         self._ports = ports
         self._files = files
-        self._house = house
+        self._numbers = NumberForms(ports.recipes, house)
         self._own = own
         self._links: dict[str, Link] = {}
 
@@ -73,7 +71,7 @@ class Extractor:
     def extract(self, given: object, place: str, depth: int = 0) -> Any:  # noqa: ANN401
         """Return `given` with stand-ins for its references. Raises `InvalidRecordError`."""
         if depth > MAX_DEPTH:
-            raise _refusal(place[:100], LinkPhrase.TOO_DEEP(most=MAX_DEPTH))
+            raise refusal(place[:100], LinkPhrase.TOO_DEEP(most=MAX_DEPTH))
         if isinstance(given, list | tuple):
             return [self.extract(each, f"{place}[{n}]", depth + 1) for n, each in enumerate(given)]
         if isinstance(given, str) or not isinstance(given, Mapping):
@@ -82,15 +80,11 @@ class Extractor:
             parent = self._parent(given, place)
             guid = self._keep(Link(stand_in(parent), place, parent=parent))
             return {"Code": "1", "GUID": guid} if parent.id == WHOLE_ELEMENT else guid
-        if "number" in given and self._takes_a_number(field_of(place)):
-            number = self._gis_number(given, place)
-            return self._keep(Link(stand_in(number), place, meter=number))
         # The data as a whole is no field, so there such a word is merely an unknown one.
-        if "." in place and (way := next((way for way in Way if way in given), None)):
-            numbered = self._numbered(way, given, place)
-            return self._keep(Link(stand_in(numbered), place, numbered=numbered))
+        if "." in place and (link := self._numbers.link(given, place)):
+            return self._keep(link)
         if "file" in given and self._files:
-            _refuse_unknown(given, ("file", "Name", "Description", "store"), place)
+            refuse_unknown(given, ("file", "Name", "Description", "store"), place)
             file = self._files.attach(given, place)
             return {
                 "Name": file.name,
@@ -119,42 +113,19 @@ class Extractor:
         self._links[link.stand_in] = min(known, link, key=lambda each: each.place)
         return link.stand_in
 
-    def _takes_a_number(self, field: str) -> bool:
-        return any(each.number_field == field for each in self._ports.recipes.coded_lists())
-
-    def _gis_number(self, given: Mapping[Any, Any], place: str) -> GisNumber:
-        _refuse_unknown(given, ("number",), place)
-        if not self._house:
-            raise _refusal(place, LinkPhrase.NUMBER_NEEDS_HOUSE())
-        if (number := checked_key(given["number"], f"{place}.number").strip()) == EVERY_CODE:
-            raise _refusal(f"{place}.number", LinkPhrase.NOT_ONE_NUMBER())
-        return GisNumber(self._house, number)
-
-    def _numbered(self, way: Way, given: Mapping[Any, Any], place: str) -> Numbered:
-        """Return the row that a reference such as `{"flat": "12"}` names."""
-        _refuse_unknown(given, (way.value,), place)
-        listed, field = self._ports.recipes.list_for(way), field_of(place)
-        if field not in listed.fields:
-            cause = LinkPhrase.WRONG_WAY(way=way.value, fields=", ".join(listed.fields))
-            raise _refusal(place, cause)
-        number = checked_key(given[way], f"{place}.{way}").strip()
-        if not (self._house or listed.natural_keys(number)):
-            raise _refusal(place, LinkPhrase.WAY_NEEDS_HOUSE(way=way.value))
-        return Numbered(way, self._house, number, listed.fields[field])
-
     def _service(self, given: Mapping[Any, Any], place: str) -> ElementName:
         """Return the service that a `{"service": NAME}` names in a line of a list of charges."""
-        _refuse_unknown(given, ("service",), place)
+        refuse_unknown(given, ("service",), place)
         recipe = self._ports.recipes.with_service_lines()
         kinds = list(recipe.service_lines.values()) if recipe else []
         is_of_a_line = place.split(".")[2:] in ([kind, SERVICE_FIELD] for kind in kinds)
         if not (recipe and recipe.operation == self._operation and is_of_a_line):
-            raise _refusal(place, LinkPhrase.SERVICE_NEEDS_LINE(kinds=", ".join(kinds)))
+            raise refusal(place, LinkPhrase.SERVICE_NEEDS_LINE(kinds=", ".join(kinds)))
         return ElementName(ANY_BOOK, _name(given["service"], f"{place}.service"))
 
     def _parent(self, given: Mapping[Any, Any], place: str) -> Parent:
         """Return the record that a `{"ref": KEY}` means: by its `operation`, or else its field."""
-        _refuse_unknown(given, ("ref", "operation", "id"), place)
+        refuse_unknown(given, ("ref", "operation", "id"), place)
         key = checked_key(given["ref"], f"{place}.ref")
         field = self._ports.recipes.field_at(self._operation, place)
         named, id_name = (
@@ -166,60 +137,49 @@ class Extractor:
         # Only the record's own key means its own operation: a contract's, say, lies elsewhere.
         own = self._own.operation if self._own and self._own.key == key else None
         if not (operation := named or own):
-            raise _refusal(place, LinkPhrase.NO_OPERATION())
+            raise refusal(place, LinkPhrase.NO_OPERATION())
         return Parent(operation, key, id_name or None)
 
     def _import_named(self, name: str, place: str) -> str:
         try:
             layout = self._ports.codec.layout(name)
         except NotFoundError as error:
-            raise _refusal(place, CommonPhrase.VERBATIM(text=str(error))) from None
+            raise refusal(place, CommonPhrase.VERBATIM(text=str(error))) from None
         if not layout.is_import:
-            raise _refusal(place, IntakePhrase.IS_AN_EXPORT(operation=layout.name))
+            raise refusal(place, IntakePhrase.IS_AN_EXPORT(operation=layout.name))
         return layout.name
 
 
 def _code(given: Mapping[Any, Any], place: str) -> Code:
     (book, group), code = _book(given, place), given.get("code")
     if isinstance(code, bool) or not isinstance(code, int | str) or not str(code).strip():
-        raise _refusal(f"{place}.code", LinkPhrase.CODE_REQUIRED())
+        raise refusal(f"{place}.code", LinkPhrase.CODE_REQUIRED())
     if code == EVERY_CODE and not place.endswith("]"):
-        raise _refusal(f"{place}.code", LinkPhrase.EVERY_CODE_NEEDS_LIST())
+        raise refusal(f"{place}.code", LinkPhrase.EVERY_CODE_NEEDS_LIST())
     return Code(book, str(code).strip(), group)
 
 
 def _element_name(given: Mapping[Any, Any], place: str) -> ElementName:
     book, group = _book(given, place)
     if "code" in given:
-        raise _refusal(place, LinkPhrase.CODE_OR_NAME())
+        raise refusal(place, LinkPhrase.CODE_OR_NAME())
     return ElementName(book, _name(given["name"], f"{place}.name"), group)
 
 
 def _book(given: Mapping[Any, Any], place: str) -> tuple[int, str]:
     """Return the number and the group of the book that a reference names."""
-    _refuse_unknown(given, ("book", "code", "name", "group"), place)
+    refuse_unknown(given, ("book", "code", "name", "group"), place)
     book, group = given["book"], given.get("group") or BOOK_GROUPS[0]
     number = str(book).strip() if isinstance(book, int | str) else ""
     if not (number.isascii() and number.isdigit() and len(number) < 10 and int(number)):
-        raise _refusal(f"{place}.book", LinkPhrase.NOT_A_BOOK())
+        raise refusal(f"{place}.book", LinkPhrase.NOT_A_BOOK())
     if group not in BOOK_GROUPS:
-        raise _refusal(f"{place}.group", LinkPhrase.NOT_A_GROUP())
+        raise refusal(f"{place}.group", LinkPhrase.NOT_A_GROUP())
     return int(number), group
 
 
 def _name(given: object, place: str) -> str:
     name = given.strip() if isinstance(given, str) else ""
     if not is_a_name(name):
-        raise _refusal(place, LinkPhrase.NAME_REQUIRED(most=MAX_NAME_LENGTH))
+        raise refusal(place, LinkPhrase.NAME_REQUIRED(most=MAX_NAME_LENGTH))
     return name
-
-
-def _refuse_unknown(given: Mapping[Any, Any], known: Sequence[str], place: str) -> None:
-    for name in given:
-        if name not in known:
-            cause = CommonPhrase.UNKNOWN_FIELD(hint=suggest(str(name), known))
-            raise _refusal(f"{place}.{name!s:.60}", cause)
-
-
-def _refusal(place: str, cause: Text) -> InvalidRecordError:
-    return InvalidRecordError(Problem(place, cause))

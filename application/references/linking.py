@@ -4,25 +4,29 @@ When a parent, a book or an upload is not there yet, the job sleeps until it is.
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import file_uploads, parent_version, service_lines, subject
 from gisrelay.application.references.books import BookCache
+from gisrelay.application.references.listings import Listings
+from gisrelay.application.references.lookups import Answer, Lookups
 from gisrelay.application.references.numbers import NumberFinder
 from gisrelay.application.references.patience import TooEarlyToRefuseError
 from gisrelay.application.references.services import FoundByName, ServiceFinder
+from gisrelay.application.references.unique_numbers import InOtherField, UniqueNumberFinder
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
 from gisrelay.domain.content import Content
+from gisrelay.domain.directory import registered
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.export import events as export_events
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.intake.rivals import text_to_store
-from gisrelay.domain.links import DeadEnd, Link, Parent, dead_end
+from gisrelay.domain.links import DeadEnd, Link, Parent, Registered, dead_end
 from gisrelay.domain.recipes.recipe import Child
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Event, Linked
@@ -31,18 +35,32 @@ from gisrelay.domain.values import Instant
 
 
 def _is_a_flat(link: Link) -> bool:
-    return link.numbered is not None and link.numbered.way is links.Way.FLAT
+    wanted = link.numbered or link.unique
+    return wanted is not None and wanted.way is links.Way.FLAT
 
 
 class Linker:
-    """Follows the references of one organisation's records and queries, in one unit of work."""
+    """Follows the references of one organisation's records and queries, in one unit of work.
+
+    Use it in a `with` block. As that ends, the numbers that were met are looked up together.
+    """
 
     def __init__(self, uow: UnitOfWork, org: str) -> None:
         self._uow = uow
         self._org = org
         self._book_cache = BookCache(uow, org)
-        self._numbers = NumberFinder(uow, org, self._book_cache)
+        self._lookups = Lookups(uow, org)
+        listings = Listings(uow, org, self._book_cache)
+        self._numbers = NumberFinder(uow, org, listings)
+        self._unique_numbers = UniqueNumberFinder(uow, org, listings, self._lookups)
         self._services = ServiceFinder(uow, org, self._book_cache)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            self._lookups.order()
 
     def link_record(self, record: Record) -> None:
         """Give the current item its final content, or reject it, or put its job to sleep."""
@@ -126,7 +144,6 @@ class Linker:
         found: dict[str, Any] = {}
         waits: list[Awaited] = []
         houses: set[str] = set()
-        books: dict[str, int] = {}
         uploads = iter(own.shown.submitted.files if own else ())
         # Go on past a wait, so that every book is ordered at once. Flats alone come last and wait:
         # GIS may show a supplier the house only once it has the contract that the record stands on.
@@ -143,22 +160,34 @@ class Linker:
                 return target
             if isinstance(target, Awaited):
                 waits.append(target)
-            if isinstance(target, FoundByName):
-                if link.named and link.named.book == links.ANY_BOOK:
-                    books[link.stand_in] = target.book
-                target = [target.element]
             found[link.stand_in] = target
         if waits:
             return min(waits, key=lambda awaited: awaited.key is None)
 
+        filled = self._filled(content, found)
+        if isinstance(filled, DeadEnd):
+            return filled
+        # An export of the wrong house would not show the record, which would then go twice.
+        if houses and content.house not in {"", *houses} and content.house not in str(filled.data):
+            return dead_end(LinkPhrase.OTHER_HOUSE(house=content.house, other=min(houses)))
+        return filled
+
+    def _filled(self, content: Content, found: dict[str, Any]) -> Content | DeadEnd:
+        """Return the content with what was `found` for each stand-in, where that belongs."""
+        books, fields = {}, {}
+        for link in content.links:
+            match found[link.stand_in]:
+                case FoundByName(book, element):
+                    found[link.stand_in] = [element]
+                    if link.named and link.named.book == links.ANY_BOOK:
+                        books[link.stand_in] = book
+                case InOtherField(field, gis_id):
+                    found[link.stand_in], fields[link.stand_in] = gis_id, field
         data = service_lines.placed(self._uow.ports, content, books) if books else content.data
         if isinstance(data, DeadEnd):
             return data
-        data, context = links.filled(data, found), links.filled(content.context, found)
-        # An export of the wrong house would not show the record, which would then go twice.
-        if houses and content.house not in {"", *houses} and content.house not in str(data):
-            return dead_end(LinkPhrase.OTHER_HOUSE(house=content.house, other=min(houses)))
-        return replace(content, data=data, context=context, links=())
+        data = links.filled(links.moved(data, fields) if fields else data, found)
+        return replace(content, data=data, context=links.filled(content.context, found), links=())
 
     def _target(self, link: Link, since: Instant, own: Record | None, houses: set[str]) -> object:
         """Return what any reference but a file means, or what to wait for, or why it fails."""
@@ -171,10 +200,27 @@ class Linker:
         if link.meter:
             listed = self._book_cache.look_up(link.meter, since)
             return listed[0]["GUID"] if isinstance(listed, list) else listed
+        if link.unique:
+            return self._unique_numbers.find(link, since, own)
+        if link.org:
+            return self._registered(link.org, since)
         if link.named:
             return self._services.by_name(link.named, since, own)
         assert link.code, "no other kind of link is left"
         return self._services.by_code(link.code, since, own)
+
+    def _registered(self, wanted: Registered, since: Instant) -> str | Awaited | DeadEnd:
+        """Return an organisation's id. Only a new answer of the registry can refuse it."""
+        number = registered.asked(wanted)
+        for as_proof in (False, True):
+            answer = self._lookups.find(
+                registered.REGISTRY_LOOKUP, number, since, as_proof=as_proof
+            )
+            if not isinstance(answer, Answer):
+                return answer
+            if isinstance(found := registered.chosen(wanted, answer.elements), str):
+                break
+        return found
 
     def _parent(
         self, link: Link, wanted: Parent, own: Record | None, houses: set[str]

@@ -4,20 +4,19 @@ This module gathers the rows, from a house's cached list and from our own record
 those records that may yet change the answer. `domain/numbered.py` weighs the rows.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from gisrelay.application.claims import ERASED
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import parent_version
-from gisrelay.application.references.books import BookCache
+from gisrelay.application.references.listings import Listings
 from gisrelay.application.references.own_rows import OwnRecords, held_rows, number_of
 from gisrelay.application.references.patience import wait_for_the_rest
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import numbered
-from gisrelay.domain.export.state import Export
 from gisrelay.domain.links import DeadEnd, Numbered
-from gisrelay.domain.numbered import Candidate
+from gisrelay.domain.numbered import ANY_TIME, UNLINKED, Candidate, Listing, Room, room_number
 from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.domain.record.events import Status
@@ -25,33 +24,14 @@ from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.timing import HOUR_SECONDS
 from gisrelay.domain.values import Instant
 
-_ANY_TIME = float("-inf")
-
-
-class _Listing:
-    """One copy of a house's list, indexed. It is empty if there is no copy."""
-
-    def __init__(self, uow: UnitOfWork, copy: Export | None = None) -> None:
-        pages = map(uow.vault.rows, copy.pages if copy else ())
-        self.by_id = numbered.listed_in(each for page in pages for each in page)
-        self.ordered_at = copy.ordered_at if copy else _ANY_TIME
-        self.lags_to = self.ordered_at - uow.ports.timing.grace
-        self._alike: dict[str, list[Candidate]] = defaultdict(list)
-        for row in self.by_id.values():
-            self._alike[folded(row.number)].append(row)
-
-    def resembling(self, number: str) -> list[Candidate]:
-        """Return the rows with that number, or with one that people would take for it."""
-        return self._alike.get(folded(number), [])
-
 
 class NumberFinder:
     """Finds rows by their numbers for one organisation, within one unit of work."""
 
-    def __init__(self, uow: UnitOfWork, org: str, books: BookCache) -> None:
+    def __init__(self, uow: UnitOfWork, org: str, listings: Listings) -> None:
         self._uow = uow
         self._org = org
-        self._books = books
+        self._listings = listings
         self._searches: dict[tuple[str, str], _Search] = {}
 
     def find(
@@ -62,73 +42,89 @@ class NumberFinder:
         `since` is when the number was first asked for. Raises `TooEarlyToRefuseError`, but only
         for a `child`, which is the stored record that has the reference.
         """
+        if not wanted.room:
+            return self._find(wanted, since, child)
+        holder = self._find(wanted, since, child) if wanted.number else ""
+        if not isinstance(holder, str):
+            return holder
+        number = room_number(wanted.room, holder)
+        room = Room(wanted.way, wanted.house, number, room=wanted.room, flat=wanted.number)
+        return self._find(room, since, child)
+
+    def _find(
+        self, wanted: Numbered, since: Instant, child: Record | None
+    ) -> str | Awaited | DeadEnd:
         if (place := (wanted.way, wanted.house)) not in self._searches:
             listed = self._uow.ports.recipes.list_for(wanted.way)
             own = OwnRecords(self._uow, self._org, listed, wanted.house)
-            self._searches[place] = _Search(self._uow, self._books, listed, own)
-        return self._searches[place].find(wanted, since, child)
+            self._searches[place] = _Search(self._uow, self._listings, listed, own)
+        found = self._searches[place].find(wanted, since, child)
+        return self._find(found, since, child) if isinstance(found, Numbered) else found
 
 
 class _Search:
-    """Finds rows of one kind in one house, or with no house among the organisation's records."""
+    """Finds rows of one kind in one house, or with no house in all the organisation's."""
 
     def __init__(
-        self, uow: UnitOfWork, books: BookCache, listed: HouseList, own: OwnRecords
+        self, uow: UnitOfWork, listings: Listings, listed: HouseList, own: OwnRecords
     ) -> None:
         self._uow = uow
-        self._books = books
+        self._listings = listings
         self._listed = listed
         self._own = own
-        self._listings: dict[str, _Listing] = {}
 
     def find(
         self, wanted: Numbered, since: Instant, child: Record | None
-    ) -> str | Awaited | DeadEnd:
-        """Return what `NumberFinder.find` does."""
-        uow, unlisted = self._uow, _Listing(self._uow)
+    ) -> str | Awaited | DeadEnd | Numbered:
+        """Return what `NumberFinder.find` does, or the reference with the house to look in."""
+        uow, unlisted = self._uow, Listing()
         # Our own records come first, since GIS may not even have the house until they are in.
         if awaited := self._unsettled(wanted, unlisted, child):
             return awaited
         if not wanted.house:
-            return self._decide(wanted, unlisted, child)
+            return self._anywhere(wanted, since, child)
 
         if wanted.id and wanted.id == self._listed.changing_id:
             since = first_try = max(since, uow.now - HOUR_SECONDS)
         else:
-            first_try = _ANY_TIME
-        listing = self._listing(wanted.house, since, first_try)
+            first_try = ANY_TIME
+        listing = self._listings.of_house(self._listed, wanted.house, since, first_try)
         # An older copy may confirm one live row. Only a new one can prove anything else.
-        if isinstance(listing, _Listing) and listing.ordered_at < since:
+        if isinstance(listing, Listing) and listing.ordered_at < since:
             rows = numbered.contenders(self._rows(wanted, listing, child))
             if len(rows) != 1 or rows[0].closed or not rows[0].id(wanted.id):
-                listing = self._listing(wanted.house, since, since)
+                listing = self._listings.of_house(self._listed, wanted.house, since, since)
         if isinstance(listing, Awaited):
             return listing
         if isinstance(listing, DeadEnd):  # an export that lags may lack even the house
             return self._decide(wanted, unlisted, child, refused=listing)
         return self._unsettled(wanted, listing, child) or self._decide(wanted, listing, child)
 
-    def _listing(
-        self, house: str, since: Instant, not_before: Instant
-    ) -> _Listing | Awaited | DeadEnd:
-        copy = self._books.house_list(self._listed, house, since, not_before)
-        if not isinstance(copy, Export):
-            return copy
-        if copy.id not in self._listings:
-            self._listings[copy.id] = _Listing(self._uow, copy)
-        return self._listings[copy.id]
+    def _anywhere(
+        self, wanted: Numbered, since: Instant, child: Record | None
+    ) -> str | Awaited | DeadEnd | Numbered:
+        """Find a number that has no house: among our live rows, or else in every house's list."""
+        if any(not each.closed for each in self._rows(wanted, Listing(), child)):
+            return self._decide(wanted, Listing(), child)
+        listing = self._listings.of_every_house(self._listed, since)
+        if not isinstance(listing, Listing):
+            return listing
+        rows = numbered.contenders(self._rows(wanted, listing, child))
+        if len(rows) == 1 and rows[0].closed and rows[0].house:
+            return replace(wanted, house=rows[0].house)  # its successor may be newer than the list
+        return self._unsettled(wanted, listing, child) or self._decide(wanted, listing, child)
 
     def _decide(
         self,
         wanted: Numbered,
-        listing: _Listing,
+        listing: Listing,
         child: Record | None,
         refused: DeadEnd | None = None,
     ) -> str | Awaited | DeadEnd:
         """Return the id of the one row that has the number. `refused` is why there is no list."""
         rows = numbered.contenders(self._rows(wanted, listing, child))
         if not rows or rows[0].closed:
-            if awaited := self._rejected(wanted, child):
+            if awaited := self._unlinked_room(wanted, child) or self._rejected(wanted, child):
                 return awaited
             # A closed row is not taken at once either, since its successor may be about to come.
             wait_for_the_rest(self._uow, child)
@@ -140,9 +136,9 @@ class _Search:
                 return numbered.annulled(wanted)
         if len(rows) > 1:
             return numbered.several(wanted, rows)
-        return rows[0].id(wanted.id) or numbered.lacks_id(wanted)
+        return rows[0].id(wanted.id) or numbered.lacks_id(wanted, wanted.id)
 
-    def _rows(self, wanted: Numbered, listing: _Listing, child: Record | None) -> list[Candidate]:
+    def _rows(self, wanted: Numbered, listing: Listing, child: Record | None) -> list[Candidate]:
         """Return the rows that have the number now, live or closed."""
         rows = {each.gis_id: each for each in listing.resembling(wanted.number)}
         for record in self._own.naming(wanted.number, rows):
@@ -151,9 +147,10 @@ class _Search:
             ended = self._ended_after(wanted, record, held, child)
             for successor in list(held)[list(held).index(ended) + 1 :] if ended else ():
                 del rows[successor]
-        return [rows[each] for each in sorted(rows) if rows[each].number == wanted.number]
+        named = (rows[each] for each in sorted(rows) if rows[each].number == wanted.number)
+        return [each for each in named if numbered.is_of_kind(wanted, each.kind)]
 
-    def _held(self, wanted: Numbered, record: Record, listing: _Listing) -> dict[str, Candidate]:
+    def _held(self, wanted: Numbered, record: Record, listing: Listing) -> dict[str, Candidate]:
         """Return the rows that a record has had in the house, oldest first, as they now stand."""
         has_moved = wanted.house and record.accepted and record.accepted.house != wanted.house
         return {
@@ -174,7 +171,7 @@ class _Search:
         return gis_id if gis_id in held and held[gis_id].number == wanted.number else None
 
     def _unsettled(
-        self, wanted: Numbered, listing: _Listing, child: Record | None
+        self, wanted: Numbered, listing: Listing, child: Record | None
     ) -> Awaited | None:
         """Return one of our records that is about to change which row has the number."""
         alike = listing.resembling(wanted.number)
@@ -191,7 +188,7 @@ class _Search:
         self,
         wanted: Numbered,
         record: Record,
-        listing: _Listing,
+        listing: Listing,
         listed: Collection[str],
         child: Record | None,
     ) -> bool:
@@ -206,7 +203,7 @@ class _Search:
         if row and row.number == wanted.number:
             changes = (self._changes(wanted, record, row, each, child) for each in earlier)
             return record.unconfirmed or any(changes)
-        if row and not row.number and wanted.house and listing.ordered_at == _ANY_TIME:
+        if row and not row.number and wanted.house and listing.ordered_at == ANY_TIME:
             return False  # only the list can tell whether the row has the number already
         targets = (n.target or uow.vault.validated(n.content).identity.gis_id for n in earlier)
         return self._asks_for(wanted, record.unsettled) or any(n in listed for n in targets)
@@ -226,6 +223,13 @@ class _Search:
         # A last bill that is submitted before its account's closing does not wait for that.
         return not (closes and child and parent_version.comes_after(uow, record, item, child))
 
+    def _unlinked_room(self, wanted: Numbered, child: Record | None) -> Awaited | None:
+        """Return a record of a room with that number, whose flat is not known yet."""
+        if not isinstance(wanted, Room):
+            return None
+        anywhere = replace(wanted, number=room_number(wanted.room, UNLINKED))
+        return self._unsettled(anywhere, Listing(), child)
+
     def _rejected(self, wanted: Numbered, child: Record | None) -> Awaited | None:
         """Return a record that asked for the number and was rejected, and so may yet be mended."""
         for record in self._own.naming(wanted.number):
@@ -238,16 +242,16 @@ class _Search:
         return None
 
     def _asks_for(self, wanted: Numbered, items: Iterable[Item]) -> bool:
+        here = (item for item in items if wanted.house in ("", item.house))
+        given = (self._listed.designation(self._uow.vault.content(n.outgoing)) for n in here)
         return any(
-            number_of(self._uow, self._listed, item) == wanted.number
-            for item in items
-            if wanted.house in ("", item.house)
+            n and n.number == wanted.number and numbered.is_of_kind(wanted, n.kind) for n in given
         )
 
     def _awaiting(self, record: Record) -> Awaited:
         return Awaited(record.operation, self._uow.vault.text(record.key))
 
-    def _similar(self, wanted: Numbered, listing: _Listing) -> list[Candidate]:
+    def _similar(self, wanted: Numbered, listing: Listing) -> list[Candidate]:
         """Return the live rows with nearly that number, except those of erased records."""
         uow = self._uow
         alike = listing.resembling(wanted.number)

@@ -48,7 +48,10 @@ def with_its_owner(uow: UnitOfWork, record: Record, content: Content) -> Content
         next((n for n in each.links if n.stand_in == each.data.get(field)), None)
         for each in (content, was)
     )
-    if not (link and earlier and link.numbered and link.numbered == earlier.numbered):
+    if (
+        not (link and earlier and (link.numbered or link.unique))
+        or link.stand_in != earlier.stand_in
+    ):
         return content
     others = tuple(each for each in content.links if each != link)
     return replace(content, data=content.data | {field: gis_id}, links=others)

@@ -15,6 +15,26 @@ class LinkPhrase(Phrase):
         "a meter's number serves only in a record with context.FIASHouseGuid",
         "номер прибора учёта годится только в записи с context.FIASHouseGuid",
     )
+    NOT_AN_ACCOUNT_S_ID = (
+        (
+            "must be an Идентификатор ЖКУ (13 characters) or an ЕЛС (10); for your own number of "
+            'the account write {{"account": …}}'
+        ),
+        (
+            "нужен идентификатор ЖКУ (13 символов) или ЕЛС (10); ваш собственный номер лицевого "
+            'счёта укажите как {{"account": …}}'
+        ),
+    )
+    NOT_A_KIND = "must be one of: {kinds}", "нужно одно из: {kinds}"
+    NOT_AN_OGRN = (
+        "must be an ОГРН of 13 digits, or an ОГРНИП of 15",
+        "нужен ОГРН из 13 цифр или ОГРНИП из 15",
+    )
+    NOT_AN_NZA = "must be an НЗА of 11 digits", "нужен НЗА из 11 цифр"
+    NOT_A_KPP = (
+        "must be a КПП of 9 digits, beside an ОГРН",
+        "нужен КПП из 9 цифр, и только вместе с ОГРН",
+    )
     NOT_ONE_NUMBER = "must be one meter's number", "нужен номер одного прибора учёта"
     WAY_NEEDS_HOUSE = (
         'a reference by "{way}" serves only in a record with context.FIASHouseGuid',
@@ -120,6 +140,63 @@ class LinkPhrase(Phrase):
     A_FLAT = "flat {number!r}", "помещение {number!r}"
     AN_ACCOUNT = "account {number!r}", "лицевой счёт {number!r}"
     A_METER = "meter with the serial number {number!r}", "прибор учёта с номером {number!r}"
+    A_RESIDENTIAL_FLAT = "residential flat {number!r}", "жилое помещение {number!r}"
+    AN_OFFICE = "non-residential premises {number!r}", "нежилое помещение {number!r}"
+    A_BLOCK = "block {number!r}", "помещение (блок) {number!r}"
+    A_ROOM = "room {number!r}", "помещение (комната) {number!r}"
+    IN_FLAT = "{room} in flat {flat!r}", "{room} в квартире {flat!r}"
+    UNIQUE_PREMISES = (
+        "flat, block or room with the unique number {number!r}",
+        "помещение с уникальным номером {number!r}",
+    )
+    UNIQUE_ACCOUNT = (
+        "account with the Идентификатор ЖКУ or ЕЛС {number!r}",
+        "лицевой счёт с идентификатором ЖКУ или ЕЛС {number!r}",
+    )
+    UNIQUE_METER = (
+        "meter with the GIS number {number!r}",
+        "прибор учёта с номером в ГИС {number!r}",
+    )
+    OTHER_FIELD = (
+        "the unique number {number!r} is of what {right} names, and not {field}",
+        "уникальный номер {number!r} относится к тому, что указывают в {right}, а не в {field}",
+    )
+    LOOKUP_REFUSED = (
+        "GIS does not answer {export} about the number",
+        "ГИС не отвечает на запрос {export} об этом номере",
+    )
+    NO_SUCH_ORG = (
+        "GIS's registry has no organisation {number}; a branch is found only with its КПП",
+        "в реестре ГИС нет организации {number}; обособленное подразделение ищется только с КПП",
+    )
+    ORG_NOT_REGISTERED = (
+        "the organisation {number} has no account of its own in GIS, and so no orgPPAGUID",
+        "у организации {number} нет личного кабинета в ГИС, а значит, и orgPPAGUID",
+    )
+    SEVERAL_ORGS = (
+        "GIS's registry has several organisations {number}; give the КПП, or a GUID: {choices}",
+        "в реестре ГИС несколько организаций {number}; укажите КПП или GUID нужной: {choices}",
+    )
+    NO_ROW_IN_GIS = (
+        "the organisation has no {thing} in GIS; mend the number, or `retry` once it is there",
+        (
+            "у организации в ГИС не удалось найти {thing}; исправьте номер или выполните `retry`, "
+            "когда он появится"
+        ),
+    )
+    NO_ROW_OF_OURS = (
+        (
+            "your records have no {thing}, nor had the organisation's known houses within the last "
+            "day; mend the number, or give the house (context.FIASHouseGuid) to look afresh. "
+            "If a house is missing, `gisrelay houses` learns it; then `retry`"
+        ),
+        (
+            "не удалось найти {thing} ни среди ваших записей, ни в известных домах организации по "
+            "данным за последние сутки; исправьте номер или укажите дом (context.FIASHouseGuid), "
+            "чтобы искать в ГИС заново. Недостающие дома получает команда houses; после неё "
+            "выполните `retry`"
+        ),
+    )
     NO_ROW_IN_HOUSE = (
         (
             "the house {house} has no {thing}, in GIS or among your records; mend the number, or "
@@ -128,16 +205,6 @@ class LinkPhrase(Phrase):
         (
             "в доме {house} не удалось найти {thing} ни в ГИС, ни среди ваших записей; исправьте "
             "номер или выполните `retry`, когда он появится"
-        ),
-    )
-    NO_ROW_OF_OURS = (
-        (
-            "your records have no {thing}; give context.FIASHouseGuid to look for it in GIS, or "
-            "`retry` once it is submitted"
-        ),
-        (
-            "среди ваших записей не удалось найти {thing}; укажите context.FIASHouseGuid, чтобы "
-            "искать в ГИС, или подайте его и выполните `retry`"
         ),
     )
     NEAR_MISS = (

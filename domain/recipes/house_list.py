@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import GisNumber, Premises, Way
+from gisrelay.domain.recipes.lookup import IdLookup
 from gisrelay.domain.values import Data
 
 
@@ -55,6 +56,21 @@ class HouseList(CachedList, ABC):
     fields: ClassVar[Mapping[str, str | None]]
     """The fields that take such a reference, each with an id's name, or None for the main id."""
 
+    room_fields: ClassVar[Sequence[str]] = ()
+    """The fields in which such a reference names a room too."""
+
+    unique_fields: ClassVar[Mapping[str, str | None]] = {}
+    """The fields that take `{"number": ...}`, GIS's own number for a row, with ids as above."""
+
+    unique_id: ClassVar[str] = ""
+    """The name of that number among a row's ids."""
+
+    lookups: ClassVar[Sequence[IdLookup]] = ()
+    """The exports that find a row by such a number, if that needs no house."""
+
+    takes_any_kind: ClassVar[str | None] = None
+    """The element in which such a number moves to the field for its kind of row."""
+
     changing_id: ClassVar[str | None] = None
     """The id that every update of a row renews, so that an old copy of the list cannot give it."""
 
@@ -67,6 +83,14 @@ class HouseList(CachedList, ABC):
     @abstractmethod
     def designation(self, content: Content) -> Designation | None:
         """Return the number that one of our records gives its row, if it gives any."""
+
+    def lookup_for(self, number: str) -> IdLookup | None:
+        """Return the one of the `lookups` that takes a number like that."""
+        return next((each for each in self.lookups if each.length == len(number)), None)
+
+    def field_for(self, kind: str, field: str) -> str:  # noqa: ARG002
+        """Return the field for the id of a row of that kind: `field` itself, if that will do."""
+        return field
 
     def natural_keys(self, number: str) -> Sequence[str]:  # noqa: ARG002
         """Return the natural keys that a row with the number may have. Each ends with the number.

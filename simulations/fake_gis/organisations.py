@@ -17,7 +17,10 @@ def derived_guid(*parts: object) -> str:
 
 @dataclass(slots=True)
 class Company:
-    """An entry of the registry. A sole trader's `name` is a surname, a name and a patronymic."""
+    """An entry of the registry. A sole trader's `name` is a surname, a name and a patronymic.
+
+    A branch has its `head`, and that one's `ogrn`. A foreign company's branch has its НЗА there.
+    """
 
     guid: str
     name: str
@@ -25,6 +28,14 @@ class Company:
     ogrn: str
     roles: tuple[str, ...]
     is_trader: bool
+    kpp: str = ""
+    head: str | None = None
+    has_account: bool = True  # without one, it has no orgPPAGUID
+
+    @property
+    def version(self) -> str:
+        """The orgVersionGUID, which changes with the name."""
+        return derived_guid("version", self.guid, self.name)
 
 
 @dataclass(slots=True)
@@ -76,13 +87,14 @@ class Organisations:
         full_name: str | None = None,
         roles: Iterable[str] = (MANAGER,),
         trader: bool = False,
-    ) -> None:
-        """Put an organisation into the registry, or rename it."""
+    ) -> Company:
+        """Put an organisation into the registry, or rename it, and return its entry."""
         known = self.companies.get(org.lower())
         number = len(self.companies) + 1
         ogrn = known.ogrn if known else f"3{number:014}" if trader else f"1{number:012}"
         company = Company(org.lower(), name, full_name or name, ogrn, tuple(roles), trader)
         self.companies[company.guid] = company
+        return company
 
     def delegate(
         self, org: str, *, status: str = "Accepted", start: str = _LONG_AGO, end: str | None = None

@@ -79,7 +79,7 @@ class Thing:
     serial: int
     parent: str | None = None
     writes: list[Write] = field(default_factory=list)
-    gis_number: str = ""  # a meter's number in the portal; by default its serial
+    gis_number: str = ""  # a meter's number or an account's ServiceID; by default from its serial
 
     @property
     def element(self) -> Element:
@@ -124,6 +124,7 @@ class Register:
         self.matched: set[str] = set()  # the bills matched to a payment that no export shows
         self.matches_of: dict[str, list[Thing]] = defaultdict(list)  # the lines, by payment
         self.unexportable: set[str] = set()  # the accounts whose bills are exported as an error
+        self.refuses_unknown_accounts = False  # one unknown id then fails a whole export
         self.max_bill_export_bytes = 10_000_000
         self.named: dict[str, Thing] = {}  # by id, a meter's version, or an account's ServiceID
         self.made_from: dict[Element, Thing] = {}  # by the item that was sent

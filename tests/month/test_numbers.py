@@ -291,13 +291,12 @@ def test_a_flat_and_an_office_with_one_number_are_refused_with_both_named(box):
     context = {"FIASHouseGuid": HOUSE, "element": "NonResidentialPremiseToCreate"}
     office = Entry(M.flat("1").operation, M.flat("1").record | {"context": context, "data": data})
     by_another_program(box, M.building(), office)
-    theirs = box.gis.held("premises")[0].guid
 
     child, _ = send(box, by_number(M.account("1")), M.flat("1"))
 
     assert "the flat '1' is ambiguous: 2 have that number" in refusal(child)
-    assert '{"ref": "flat 1"} (ResidentialPremises)' in refusal(child)
-    assert f'"{theirs}" (NonResidentialPremises)' in refusal(child)
+    assert '{"flat": "1", "kind": "residential"}' in refusal(child)
+    assert '{"flat": "1", "kind": "non-residential"}' in refusal(child)
 
 
 @pytest.mark.parametrize("house", [HOUSE, None])

@@ -10,7 +10,7 @@ from gisrelay.domain.links import Way, is_stand_in
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.housing import payers
-from gisrelay.domain.recipes.housing.built_in_lists import AccountList
+from gisrelay.domain.recipes.housing.built_in_lists import ACCOUNT_KINDS, AccountList
 from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
 from gisrelay.domain.recipes.recipe import Asked, Recipe
 from gisrelay.domain.recipes.rows import Row
@@ -32,14 +32,7 @@ _GROUNDS = ("SupplyResourceContract", "SocialHireContract", "TKOContract")
 _PAYER, _WHERE, _SHARE = "PayerInfo", "Accommodation", "SharePercent"
 _PLACES = (HOUSE, "PremisesGUID", "LivingRoomGUID")
 
-KINDS = (
-    "isUOAccount",
-    "isRSOAccount",
-    "isCRAccount",
-    "isRCAccount",
-    "isOGVorOMSAccount",
-    "isTKOAccount",
-)
+KINDS = ACCOUNT_KINDS
 
 _REFERENCE: Shape = {"Code": text, "GUID": caseless}  # its Name is only a label
 
@@ -80,7 +73,7 @@ class Accounts(Recipe):
     id_field = _ID
     natural_key_field = _NUMBER
     referred_as = AccountList.fields
-    house_list = AccountList(KINDS)
+    house_list = AccountList()
     reads_by_house = True
     known_by = f"{_NUMBER} with its kind, such as {KINDS[0]}; or {_ID}"
     reopens = True

@@ -28,13 +28,13 @@ _NOT_STORED = ("TransportGUID", "AccountGUID", "CreationDate")
 
 
 def unified_number(account: Account) -> str:
-    """Return GIS's own number for an account."""
-    return f"00АА{account.serial:06}"
+    """Return an account's ЕЛС, which several accounts may share."""
+    return service_id(account).partition("-")[0]
 
 
 def service_id(account: Account) -> str:
     """Return the id that payments name an account by."""
-    return f"{unified_number(account)}-01"
+    return account.gis_number or f"00АА{account.serial:06}-01"
 
 
 def number(_register: Register, item: Element) -> str:
@@ -72,8 +72,16 @@ def export(view: ExportView) -> list[Element]:
         *texts(query, "UnifiedAccountNumber"),
         *texts(query, "ServiceID"),
     ]
+    accounts = view.register.accounts.values() if names else ()
+    renumbered = {n.guid: {service_id(n), unified_number(n)} for n in accounts if n.gis_number}
+    if view.register.refuses_unknown_accounts and set(names).difference(
+        view.register.named, *renumbered.values()
+    ):
+        raise RefusedError(codes.UNKNOWN_OBJECT)
+    names += [each for each, numbers in renumbered.items() if not numbers.isdisjoint(names)]
     found = view.in_house(Kind.ACCOUNT, guid(query, "FIASHouseGuid"))
-    return [_row(*held) for held in found + view.by_id(Kind.ACCOUNT, names)]
+    found += {held[0].guid: held for held in view.by_id(Kind.ACCOUNT, names)}.values()
+    return [_row(*held) for held in found]
 
 
 def _check_grounds(register: Register, item: Element) -> None:

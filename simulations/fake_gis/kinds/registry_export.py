@@ -1,6 +1,7 @@
 """Exports the registry of organisations, their delegations, their licences, and addresses."""
 
 from gisrelay.adapters.soap.xml import Element
+from gisrelay.domain.links import NZA_DIGITS
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.context import ExportView
 from gisrelay.simulations.fake_gis.elements import (
@@ -13,7 +14,6 @@ from gisrelay.simulations.fake_gis.elements import (
     PARTY,
     every,
     guid,
-    guids,
     text,
     texts,
 )
@@ -50,23 +50,22 @@ def delegations(view: ExportView) -> list[Element]:
 
 def entries(view: ExportView) -> list[Element]:
     """Return the registry's entries with the GUIDs or the registration numbers asked for."""
-    query = view.query
-    wanted = {*guids(query, ".//orgPPAGUID"), *texts(query, ".//OGRN"), *texts(query, ".//OGRNIP")}
+    criteria = every(view.query, "SearchCriteria")
     return [
         ORG_REGISTRY.exportOrgRegistryResult(
             root_of(each.guid),
             ORG_REGISTRY.OrgVersion(
-                PARTY.orgVersionGUID(derived_guid("version", each.guid, each.name)),
+                PARTY.orgVersionGUID(each.version),
                 ORG_REGISTRY.lastEditingDate(_SOME_DAY),
                 ORG_REGISTRY.IsActual("true"),
-                ORG_REGISTRY("Entrp" if each.is_trader else "Legal", *_party(each)),
+                _entry(each),
             ),
-            BASE.orgPPAGUID(each.guid),
+            *([BASE.orgPPAGUID(each.guid)] if each.has_account else []),
             *(ORG_REGISTRY.organizationRoles(*coded(role)) for role in each.roles),
-            ORG_REGISTRY.isRegistered("true"),
+            *([ORG_REGISTRY.isRegistered("true")] if each.has_account else []),
         )
         for each in view.register.organisations.companies.values()
-        if wanted & {each.guid, each.ogrn}
+        if any(_meets(each, criterion) for criterion in criteria)
     ]
 
 
@@ -103,6 +102,43 @@ def _access_request(delegation: Delegation) -> Element:
         *([ORG_REGISTRY.EndDate(delegation.end)] if delegation.end else []),
         ORG_REGISTRY.Status(delegation.status),
     )
+
+
+def _meets(company: Company, criterion: Element) -> bool:
+    numbers = {text(criterion, name) for name in ("OGRN", "OGRNIP", "NZA")}
+    is_numbered = company.ogrn in numbers and text(criterion, "KPP") in ("", company.kpp)
+    return is_numbered or company.guid == guid(criterion, "orgPPAGUID")
+
+
+def _entry(company: Company) -> Element:
+    """Return what the registry says of a company, a sole trader or a branch."""
+    inn, kpp = ORG_NUMBERS.INN("7700000000"), ORG_NUMBERS.KPP(company.kpp or "770001001")
+    if len(company.ogrn) == NZA_DIGITS:
+        return ORG_REGISTRY.ForeignBranch(
+            PARTY.FullName(company.full_name),
+            ORG_NUMBERS.NZA(company.ogrn),
+            inn,
+            kpp,
+            PARTY.FIASHouseGuid(derived_guid("office", company.guid)),
+            PARTY.AccreditationStartDate(_SOME_DAY),
+            PARTY.RegistrationCountry("KZ"),
+        )
+    if company.head:
+        return ORG_REGISTRY.Subsidiary(
+            PARTY.FullName(company.full_name),
+            ORG_NUMBERS.OGRN(company.ogrn),
+            inn,
+            kpp,
+            ORG_NUMBERS.OKOPF("30002"),
+            PARTY.SourceName("ЕГРЮЛ", Date=_SOME_DAY),
+            ORG_REGISTRY.StatusVersion("Actual"),
+            ORG_REGISTRY.ParentOrg(
+                PARTY.RegOrgVersion(PARTY.orgVersionGUID(derived_guid("version", company.head)))
+            ),
+        )
+    if company.is_trader:
+        return ORG_REGISTRY.Entrp(*_party(company))
+    return ORG_REGISTRY.Legal(*_party(company), *([kpp] if company.kpp else []))
 
 
 def _party(company: Company) -> list[Element]:
