@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gisrelay.application.comparing import drift, orders, subjects, surveys
 from gisrelay.application.comparing.diff_plan import Portion
 from gisrelay.application.comparing.surveys import NotReadYet, Surveyor
-from gisrelay.application.delivery import completing, ownership
+from gisrelay.application.delivery import completing, matching, ownership
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.linking import Linker
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -104,6 +104,7 @@ def compare(
     usual = survey
     if not trust.lists_a_whole_house(recipe):
         usual = with_absent(survey, _absent(uow, versions, survey), wide=False)
+    usual = with_absent(usual, _perhaps_corrected(uow, versions, usual), wide=False)
     lacked = _lacked(uow, surveyor.org, recipe, house, versions, usual)
     known = [Part(uow.vault.content(item.content), each.gis_id) for each, item in lacked]
     whole = with_absent(usual, [*known, *_absent(uow, versions, usual)], wide=True)
@@ -171,6 +172,9 @@ class _Comparer:
         key, subject, unlinked = version
         row, rivals = subjects.locate(self._uow, subject, self._export)
         near = [] if row or rivals or subject.known_id else self._lookalikes(subject)
+        if row and lookalikes.may_have_been_renewed(subject, row):
+            near = matching.successors(self._uow, subject, row, self._export.rows)
+            row = None if near else row
         named = [row] if row else rivals or near
         self._result.taken.update(map(_name, named))
         house = self._portion.house
@@ -299,6 +303,17 @@ def _absent(uow: UnitOfWork, versions: Iterable[_Version], export: WholeExport) 
         is_named = subject.known_id or subject.ours.natural_key or subject.ours.likeness
         if is_named and not unlinked and not any(subjects.locate(uow, subject, export)):
             yield Part(subject.content, subject.known_id)
+
+
+def _perhaps_corrected(
+    uow: UnitOfWork, versions: Iterable[_Version], export: WholeExport
+) -> Iterator[Part]:
+    """Yield the accepted version before each ending whose row may live on under an unseen id."""
+    for _, subject, _ in versions:
+        record, row = subject.record, export.rows.by_id(str(subject.known_id))
+        is_unsure = row and row.may_be_replaced and lookalikes.may_have_been_renewed(subject, row)
+        if is_unsure and record.accepted and not uow.vault.is_damaged(record.accepted):
+            yield Part(uow.vault.content(record.accepted.content), record.gis_id)
 
 
 def _lacked(

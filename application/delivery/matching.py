@@ -5,7 +5,7 @@ from dataclasses import replace
 from gisrelay.application.claims import id_claim
 from gisrelay.application.delivery import ownership
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.matching import locating, trust
+from gisrelay.domain.matching import locating, lookalikes, trust
 from gisrelay.domain.matching.facts import Subject
 from gisrelay.domain.matching.locating import Matches
 from gisrelay.domain.recipes.rows import ExportIndex, Row
@@ -39,6 +39,13 @@ def matches(
     owners = map(uow.record, claims.owners.values())
     just_written = {owner.id for owner in owners if owner.was_written_after(lags_to)}
     return locating.matches(ours, gis_id, rows, claims, just_written)
+
+
+def successors(uow: UnitOfWork, subject: Subject, ended: Row, rows: ExportIndex) -> list[Row]:
+    """Return the unclaimed live rows that may have replaced the record's ended row."""
+    alike = rows.alike(ended)
+    claims = ownership.claims_on(uow, subject.record, alike)
+    return lookalikes.successors(subject, ended, alike, claims)
 
 
 def is_house_borne_out(uow: UnitOfWork, item: Item, ours: Row) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gisrelay.application.delivery import completing, matching, ownership, whole_and_parts
 from gisrelay.application.delivery.trust import CheckedExport
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.matching import findings, read_back, trust
+from gisrelay.domain.matching import findings, lookalikes, read_back, trust
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.matching.findings import Found
 from gisrelay.domain.recipes.rows import ExportIndex, Row
@@ -19,8 +19,8 @@ _STORED = (Finding.OURS, Finding.OURS_AS_BEFORE)
 def apply(uow: UnitOfWork, record: Record, checked: CheckedExport) -> Record:
     """Add the events that follow from the read-back, and return the record as it then is."""
     item, export = record.shown, checked.facts
-    if item.reads.witness:
-        witness = uow.record(item.reads.witness)
+    if item.reads.witness not in (None, record.id):
+        witness = uow.record(str(item.reads.witness))
         outcome, row = trust.after_witness_for_read_back(item, export, witness), None
     else:
         outcome, row = _outcome(uow, matching.subject_of(uow, record), checked)
@@ -35,6 +35,8 @@ def _outcome(
     """Return the finding and its row, or the event that asks for another export first."""
     item, export = subject.item, checked.facts
     finding, row = _find(uow, subject, export.rows)
+    if row and finding is Finding.OURS and read_back.may_have_been_corrected(subject, row):
+        return _unless_corrected(uow, subject, export, row), row
     if row is None and finding is Finding.NOT_COVERED and read_back.may_be_removed(subject):
         absent = trust.on_absence(item, export, *checked.trust_and_witness(subject))
         return (Finding.OURS if absent is Finding.NOTHING else absent), None
@@ -44,6 +46,17 @@ def _outcome(
         if finding is Finding.NOTHING:
             return trust.on_absence(item, export, *checked.trust_and_witness(subject)), None
     return finding, row
+
+
+def _unless_corrected(
+    uow: UnitOfWork, subject: Subject, export: WholeExport, ended: Row
+) -> Finding | Event:
+    """Take an ended row for the work of our ending, unless it lives on under a new id."""
+    record = subject.record
+    if record.accepted and lookalikes.was_read_by_id_alone(subject):
+        # With the record as its own witness, the next export asks for it as last accepted.
+        return ReadExtended(subject.item.number, export.id, record.id)
+    return Finding.OTHER if matching.successors(uow, subject, ended, export.rows) else Finding.OURS
 
 
 def _find(uow: UnitOfWork, subject: Subject, rows: ExportIndex) -> Found:

@@ -175,9 +175,7 @@ class _Snapshot:
         if lookalikes.was_read_by_id_alone(subject):
             # With the record as its own witness, the next export asks for it as last accepted.
             return [ReadExtended(self._item.number, self._export.id, record.id)]
-        alike = self._export.rows.alike(row)
-        claims = ownership.claims_on(self._uow, record, alike)
-        return self._ask_about(lookalikes.successors(subject, row, alike, claims))
+        return self._ask_about(matching.successors(self._uow, subject, row, self._export.rows))
 
     def _check_trust(self) -> _Outcome:
         """Hold a new item back unless its absence from the export proves enough (rule 16)."""

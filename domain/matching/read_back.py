@@ -91,6 +91,15 @@ def may_have_a_successor(subject: Subject, ours: Row, target: str | None, row: R
     return bool(may_renew and target) and (row is None or row.closed)
 
 
+def may_have_been_corrected(subject: Subject, row: Row) -> bool:
+    """Return whether the row of an ending may have ended because staff gave it a new id.
+
+    An ending that names the row by its id means that row alone.
+    """
+    is_ending = subject.item.submitted.ends and not subject.ours.gis_id
+    return subject.recipe.renews_id and is_ending and row.closed
+
+
 def with_successor(found: Found, successor: Found) -> Found:
     """Prefer the search for a successor, unless neither search has found a row."""
     return successor if found[1] or successor[1] else found

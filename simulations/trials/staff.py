@@ -105,6 +105,10 @@ class Staff:
         loaded = _with_dates(first.data, {}) | {"ApartmentNumber": flat}
         self._enter(Kind.SUPPLY_ADDRESS, {ROOT: contract.guid, "ObjectAddress": [{LOAD: loaded}]})
 
+    def withdraw(self, bill: Thing) -> None:
+        """Withdraw a bill, and put none in its place."""
+        self._enter(Kind.BILL, {"WithdrawPaymentDocument": [{"PaymentDocumentID": bill.guid}]})
+
     def _enter(self, kind: Kind, request: Data) -> Thing:
         operation = _OPERATIONS[kind]
         content = self._codec.normalised(operation, (), request, "data")

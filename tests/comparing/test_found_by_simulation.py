@@ -2,11 +2,13 @@
 
 from datetime import date
 
+import pytest
+
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, PAYMENTS
 from gisrelay.simulations.trials.staff import Staff
 from tests.comparing.support import diff, drifted, edit, fields, settle, states
-from tests.month.support import M, given, parents, send
+from tests.month.support import M, given, parents, put, send
 from tests.support import DAY, HOUR, ORG, account, deliver, names
 
 PAYMENT = M.payment("1")
@@ -121,11 +123,11 @@ def corrected_by_staff_under_a_new_id(box):
 
 def test_an_export_by_id_does_not_call_a_corrected_bill_withdrawn(box):
     given(box, *parents("1", up_to="payment"))
-    corrected_by_staff_under_a_new_id(box)
+    drift = corrected_by_staff_under_a_new_id(box)
 
     diff(box, [M.withdrawal("1").record], BILLS, period="2020-01")
 
-    assert not drifted(box)
+    assert list(drifted(box).values()) == [drift]
 
 
 def test_a_bill_whose_withdrawal_was_rejected_is_compared_in_its_own_month(box):
@@ -137,3 +139,48 @@ def test_a_bill_whose_withdrawal_was_rejected_is_compared_in_its_own_month(box):
     diff(box, None, BILLS)
 
     assert drifted(box) == {withdrawal.key: drift}
+
+
+@pytest.mark.parametrize("is_corrected", [True, False])
+def test_a_doubted_withdrawal_is_not_proved_by_staffs_correction(box, is_corrected):
+    given(box, *parents("1", up_to="payment"))
+    box.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
+    settle(box)
+    box.fault("crash", on=BILLS, stored=int(not is_corrected))
+    (withdrawal,) = put(box, M.withdrawal("1"))
+    box.run_for(60)
+    assert withdrawal.outcome().status == "unknown"
+    if is_corrected:
+        (bill,) = box.gis.held("bill")
+        Staff(box.gis, box.relay.ports.codec, ORG).edit(bill, {"AdditionalInformation": "theirs"})
+
+    box.run_for(HOUR)
+
+    assert withdrawal.outcome().status == ("unknown" if is_corrected else "accepted")
+    if is_corrected:
+        operator = box.relay.operator("anna")
+        operator.resend(withdrawal.key)
+        box.run_for(HOUR)
+        operator.resolve_same(withdrawal.key)
+        box.run_for(HOUR)
+        assert withdrawal.outcome().status == "accepted"
+    assert all("Withdraw" in each.data for each in box.gis.held("bill"))
+
+
+def test_diff_shows_the_corrected_bill_that_a_withdrawal_would_leave(box):
+    given(box, *parents("1", up_to="payment"))
+    _, new = corrected_by_staff_under_a_new_id(box)["id"]
+
+    (line,) = diff(box, [M.withdrawal("1").record], BILLS, period="2020-01").lines
+
+    assert (line.state, line.gis_id) == ("probably-same", new)
+
+
+def test_diff_of_a_withdrawal_that_staff_have_made_is_the_same(box):
+    given(box, *parents("1", up_to="payment"))
+    settle(box)
+    (bill,) = box.gis.held("bill")
+    Staff(box.gis, box.relay.ports.codec, ORG).withdraw(bill)
+    settle(box)
+
+    assert diff(box, [M.withdrawal("1").record], BILLS, period="2020-01").is_clean
