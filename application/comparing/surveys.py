@@ -49,9 +49,9 @@ class Surveyor:
         self.org = org
         self.taken_up_from: Instant | None = None
         self.parts = 1
+        self.exports: set[str] = set()  # those that the run has ordered or taken up
         self._dated: dict[str, DatedSurvey] = {}
         self._fresh = fresh
-        self._exports: set[str] = set()
 
     def survey(
         self, uow: UnitOfWork, recipe: Recipe, house: str, period: str = "", not_before: Instant = 0
@@ -84,7 +84,7 @@ class Surveyor:
 
     def finish(self, uow: UnitOfWork) -> None:
         """Delete the rows that were read, which are personal and must not serve a later run."""
-        for stream in sorted(self._exports):
+        for stream in sorted(self.exports):
             export_pages.drop(uow, uow.export(stream))
 
     def _by_date(
@@ -101,7 +101,7 @@ class Surveyor:
             return None
         name = orders.dated_name(uow, recipe, period)
         export = orders.latest(uow, Purpose.SURVEY, name, self.org)
-        if export and export.id not in self._exports:
+        if export and export.id not in self.exports:
             export = self._left_behind(uow, export)
         if export is None or export.state is State.DROPPED or export.begun_at < not_before:
             queries, price = by_date.queries(*span), self.parts * sum(map(by_date.price, instead))
@@ -120,7 +120,7 @@ class Surveyor:
                 optional=True,
             )
             export = uow.change_export(stream, None, [ordered])
-        self._exports.add(export.id)
+        self.exports.add(export.id)
         if not export.ended:
             raise NotReadYet([export.id])
         if not export.is_complete:
@@ -134,13 +134,13 @@ class Surveyor:
     ) -> Export:
         name = orders.name_of(uow, recipe, query)
         export = orders.latest(uow, Purpose.SURVEY, name, self.org)
-        if export and export.id not in self._exports:
+        if export and export.id not in self.exports:
             export = self._left_behind(uow, export)
         # An erasure, or another run that has finished, may have dropped the rows.
         if export is None or export.state is State.DROPPED or export.begun_at < not_before:
             scope = Scope(self.org, house, recipe.export)
             export = orders.order(uow, Purpose.SURVEY, name, scope, query, not_before=not_before)
-        self._exports.add(export.id)
+        self.exports.add(export.id)
         return export
 
     def _left_behind(self, uow: UnitOfWork, export: Export) -> Export | None:

@@ -1,6 +1,7 @@
 """Erases records from the vault, with every raw message that carried or listed them."""
 
 import html
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -27,6 +28,7 @@ from gisrelay.domain.directory.registered import OGRNIP_DIGITS
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
+from gisrelay.domain.export.state import State as ExportState
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed, Forgotten, Incoming
 from gisrelay.domain.links import Link
@@ -141,6 +143,26 @@ def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes)
     if is_named or _may_list(uow, message.id, reply, _unknown_rows(uow, message.scope)):
         purge(uow, message, [ref], Purge.ERASURE)
         uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+
+
+def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
+    """Drop those of an organisation's exports that list an erased record's row, or yet may."""
+    traces = (claim for claim, _, owner in uow.tx.claims.claims_like(ERASED) if owner == org)
+    if not (erased := {claim.removeprefix(ERASED) for claim in traces}):
+        return
+    # An order whose commit has failed left no stream.
+    for export in (uow.export(each) for each in sorted(exports) if uow.tx.log.read(each)):
+        if export.state is ExportState.DROPPED:
+            continue
+        pages = (
+            json.dumps(uow.vault.rows(page), ensure_ascii=False).lower().split('"')
+            for page in export.pages
+        )
+        named = (guid for page in pages for guid in erased.intersection(page))
+        is_named = not all(_is_submitted_anew(uow, guid) for guid in named)
+        if is_named or not export.ended or _unknown_rows(uow, export.scope):
+            export_pages.drop(uow, export, _ERASED_ERROR)
+    uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
 
 
 def purge(uow: UnitOfWork, message: Message, refs: Collection[Ref], reason: Purge) -> None:

@@ -172,8 +172,8 @@ class Organisation:
         houses, gaps = self._houses_to_read(recipe, house)
         if not (portions := plan.portions(houses, ports.clock.now())):
             gaps.append(Gap(DriftPhrase.NO_HOUSES()))
-        run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
-        return differ.compare(run, portions, gaps)
+        with SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress) as run:
+            return differ.compare(run, portions, gaps)
 
     def pull(
         self,
@@ -201,9 +201,9 @@ class Organisation:
         ports = self._relay.ports
         recipe = surveying.recipe_for(ports, operation)
         houses = partial(self._houses_to_read, recipe, house_guid(ports, house) if house else "")
-        run = SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress)
         month = checked_period(recipe, period)
-        return pull(self._relay, run, recipe, path, houses, period=month, language=language)
+        with SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress) as run:
+            return pull(self._relay, run, recipe, path, houses, period=month, language=language)
 
     def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
         """Fetch an attachment from GIS's file `store` into the file or folder `to`.

@@ -3,20 +3,22 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar
 
 from gisrelay.api.running import Running
 from gisrelay.application.comparing.surveys import NotReadYet, Surveyor, UnreadableError
 from gisrelay.application.intake import validation
+from gisrelay.application.operator import erasure
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.work import EVERY_EXPORT
 from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.reports import moment
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.catalogue import DriftPhrase, Text
-from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, StorageError
 from gisrelay.domain.recipes.recipe import Recipe
 
 _Task = TypeVar("_Task")
@@ -67,7 +69,10 @@ def checked_period(recipe: Recipe, period: str | None) -> str:
 
 
 class SurveyRun:
-    """One run. Its exports stay stored until `finish`, so that a stopped run can be taken up."""
+    """One run. Its exports stay stored until `finish`, so that a stopped run can be taken up.
+
+    Use it as a context manager: if it is stopped, it then leaves no row of an erased record.
+    """
 
     def __init__(
         self,
@@ -83,6 +88,15 @@ class SurveyRun:
         self._start = start
         self._on_progress = on_progress
         self._worker: Running | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, stopped_by: type[BaseException] | None, *_: object) -> None:
+        if stopped_by and self.surveyor.exports:
+            # The user must hear what stopped the run. A worker deletes the rows within a day.
+            with suppress(StorageError), write_unit(self._ports) as uow:
+                erasure.drop_if_erased(uow, self.surveyor.org, self.surveyor.exports)
 
     def results(
         self, tasks: Sequence[_Task], attempt: Callable[[UnitOfWork, _Task], _Result]

@@ -226,6 +226,29 @@ def test_erasing_a_record_takes_it_out_of_a_stopped_diff(box):
     assert not vault_holds(box, "Образцова")
 
 
+@pytest.mark.parametrize("is_answer_late", [False, True])
+def test_a_diff_that_is_stopped_keeps_no_row_of_a_record_erased_before(box, is_answer_late):
+    payer = {"Ind": {"Surname": "Образцова", "FirstName": "Анна"}}
+    records = [account(n, house=made_up(n)) for n in range(1, 5)]
+    deliver(box.relay, account(1, house=made_up(1), PayerInfo=payer))
+    settle(box)
+    box.relay.operator("anna").erase("1")
+    box.fault("hang-queued", on=EXPORT, seconds=600, skip=0 if is_answer_late else 3)
+
+    def stop():
+        raise StopError
+
+    box.machine.scheduler.after(60, stop)
+    with pytest.raises(StopError):
+        diff(box, records, house=None)
+    box.run_for(3600)
+
+    assert not vault_holds(box, "Образцова")
+    before = len(box.gis.sends(EXPORT))
+    assert states(diff(box, records, house=None))["1"] == "same"
+    assert len(box.gis.sends(EXPORT)) - before < len(records)  # other houses are taken up
+
+
 def test_a_stopped_diff_s_late_answer_does_not_bring_an_erased_record_back(box):
     record = account(1, PayerInfo={"Ind": {"Surname": "Образцова", "FirstName": "Анна"}})
     deliver(box.relay, record)
