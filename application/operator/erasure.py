@@ -1,10 +1,9 @@
 """Erases records from the vault, with every raw message that carried or listed them."""
 
 import html
-import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -65,13 +64,9 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
                 guids.add(event.transport_guid)
                 to_purge[event.message].update(uow.tx.vault.refs(event.message))
 
-    any_number = set().union(*numbers.values())
-    for message, ref, reply in uow.tx.vault.all_of(Kind.REPLY):
-        values = _values(reply)
-        # Another organisation's account may have the same number.
-        by_number = values & any_number and values & numbers[uow.message(message).created.org]
-        if by_number or values & guids or _may_list(uow, message, reply, unknown):
-            to_purge[message].add(ref)
+    replies = _replies_naming(uow, guids, numbers, unknown)
+    for message, ref in (*replies, *_carried_pages_naming(uow, guids)):
+        to_purge[message].add(ref)
 
     for message, ref in [*_exports_asking_about(uow, guids, numbers), *_lookups_of(uow, asked)]:
         to_purge[message].add(ref)
@@ -80,7 +75,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
     _erase_rows(uow, guids)
     _drop_open_surveys(uow, {record.org for record in records})
     _forget_payments_by_number(uow, numbers)
-    uow.vault.forget_mentions(guids | any_number | {record.id for record in records})
+    uow.vault.forget_mentions(guids.union(*numbers.values(), (record.id for record in records)))
     _drop_exports(uow, set().union(*unknown.values()))
     for message, refs in to_purge.items():
         purge(uow, uow.message(message), refs, Purge.ERASURE)
@@ -138,10 +133,14 @@ def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes)
     claims = uow.tx.claims
     if not claims.has_claim_like(ERASED):
         return
-    named = [each for each in (message.id, *_values(reply)) if claims.claimants(ERASED + each)]
-    is_named = not all(_is_submitted_anew(uow, guid) for guid in named)
-    if is_named or _may_list(uow, message.id, reply, _unknown_rows(uow, message.scope)):
-        purge(uow, message, [ref], Purge.ERASURE)
+    is_named = _names_an_erased_row(uow, [message.id, *_values(reply)])
+    is_unwanted = is_named or _may_list(uow, message.id, reply, _unknown_rows(uow, message.scope))
+    refs = [ref] if is_unwanted else []
+    held = message.created.held
+    if held and message.is_over and held in uow.tx.vault.refs(message.id):
+        refs += [held] if _names_an_erased_row(uow, _strings(uow.tx.vault.get(held))) else []
+    if refs:
+        purge(uow, message, refs, Purge.ERASURE)
         uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
 
 
@@ -154,12 +153,8 @@ def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
     for export in (uow.export(each) for each in sorted(exports) if uow.tx.log.read(each)):
         if export.state is ExportState.DROPPED:
             continue
-        pages = (
-            json.dumps(uow.vault.rows(page), ensure_ascii=False).lower().split('"')
-            for page in export.pages
-        )
-        named = (guid for page in pages for guid in erased.intersection(page))
-        is_named = not all(_is_submitted_anew(uow, guid) for guid in named)
+        named = (erased & _strings(uow.tx.vault.get(page)) for page in export.pages)
+        is_named = any(_names_an_erased_row(uow, each) for each in named)
         if is_named or not export.ended or _unknown_rows(uow, export.scope):
             export_pages.drop(uow, export, _ERASED_ERROR)
     uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
@@ -215,6 +210,28 @@ def _lists_an_erased_payment(uow: UnitOfWork, message: Message, reply: bytes) ->
         return False
     guids = [each for each in _values(reply) if GUID.fullmatch(each)]
     return uow.tx.incoming.has_erased(created.org, Feed.PAYMENTS, guids)
+
+
+def _replies_naming(
+    uow: UnitOfWork,
+    guids: set[str],
+    numbers: Mapping[str, set[str]],
+    unknown: Mapping[str, set[Scope]],
+) -> Iterator[tuple[str, Ref]]:
+    """Yield the replies that name one of the ids or numbers, or may list an unknown row."""
+    any_number = set().union(*numbers.values())
+    for message, ref, reply in uow.tx.vault.all_of(Kind.REPLY):
+        values = _values(reply)
+        # Another organisation's account may have the same number.
+        by_number = values & any_number and values & numbers[uow.message(message).created.org]
+        if by_number or values & guids or _may_list(uow, message, reply, unknown):
+            yield message, ref
+
+
+def _carried_pages_naming(uow: UnitOfWork, guids: set[str]) -> list[tuple[str, Ref]]:
+    """Return the rows so far that a message for a book's next page carries, if they name an id."""
+    found = [each[:2] for each in uow.tx.vault.all_of(Kind.HELD) if guids & _strings(each[2])]
+    return [(stream, ref) for stream, ref in found if isinstance(uow.restore(stream), Message)]
 
 
 def _exports_asking_about(
@@ -293,7 +310,7 @@ def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
 def _streams_naming(uow: UnitOfWork, guids: set[str]) -> list[State]:
     """Return the exports and incoming rows whose stored pages name any of the GUIDs."""
     pages = uow.tx.vault.all_of(Kind.PAGE)
-    streams = [s for s, _, page in pages if guids & set(page.decode().lower().split('"'))]
+    streams = [s for s, _, page in pages if guids & _strings(page)]
     return list(map(uow.restore, dict.fromkeys(streams)))
 
 
@@ -309,6 +326,11 @@ def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
     export = uow.export(message.created.export)
     page = export.last_page if export.ordered.purpose is Purpose.INCOMING else None
     return page is not None and page.message == message.id and (page.repeats or not page.rows)
+
+
+def _names_an_erased_row(uow: UnitOfWork, values: Iterable[str]) -> bool:
+    named = [each for each in values if uow.tx.claims.claimants(ERASED + each)]
+    return not all(_is_submitted_anew(uow, guid) for guid in named)
 
 
 def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
@@ -348,3 +370,8 @@ def _values(reply: bytes) -> set[str]:
     """Return the text of every element of raw XML, in lower case."""
     texts = (text.decode(errors="replace") for text in set(_ELEMENT_TEXT.findall(reply)))
     return {html.unescape(text).strip().lower() for text in texts}
+
+
+def _strings(stored: bytes) -> set[str]:
+    """Return every string of stored JSON, in lower case, among other pieces of it."""
+    return set(stored.decode().lower().split('"'))

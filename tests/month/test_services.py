@@ -21,7 +21,7 @@ from gisrelay.simulations.services import (
 from tests.comparing.pulling import another_program, edited, imports, pulled, take
 from tests.comparing.support import diff, drifted, settle, states
 from tests.month.support import M, altered, codes, given, parents, put, send, texts
-from tests.support import DAY, HOUR, HOUSE, ORG, OTHER_ORG, standing
+from tests.support import DAY, HOUR, HOUSE, ORG, OTHER_ORG, sql, standing
 
 S = Services(ORG)
 KINDS = pytest.mark.parametrize(
@@ -347,3 +347,18 @@ def test_the_example_of_each_element_reaches_an_outcome(box, make, book):
         # Its made-up GUIDs name nothing, and only an additional service needs none.
         is_whole = book == 1 and element.startswith("Import")
         assert item.outcome().status == ("accepted" if is_whole else "rejected")
+
+
+def test_an_erased_service_is_in_no_page_that_a_read_of_its_book_has_carried(box):
+    box.gis.page_size = 1
+    (erased,) = given(box, S.additional("a", "Антенна"))
+    given(box, S.additional("b", "Сад"), S.additional("c", "Охрана"))
+    given(box, S.additional("b", "Огород"))
+    stored = "SELECT content FROM vault"
+    assert any("Антенна".encode() in bytes(row[0]) for row in sql(box.relay, stored))
+
+    box.relay.operator("anna").erase(erased.key)
+    given(box, S.additional("c", "Консьерж"))
+
+    assert not any("Антенна".encode() in bytes(row[0]) for row in sql(box.relay, stored))
+    assert box.relay.audit.verify().ok
