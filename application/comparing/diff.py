@@ -22,6 +22,7 @@ from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Row
+from gisrelay.domain.recipes.stepped import Progress, SteppedRecipe
 from gisrelay.domain.record.events import Basis, Status, Submitted
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant, Ref
@@ -182,14 +183,7 @@ class _Comparer:
             return DriftPhrase.ROW_AGAIN(key=earlier)
 
         if not named:
-            names = f"{subject.ours.natural_key} {subject.ours.likeness}"
-            if unlinked and any(link.stand_in in names for link in subject.content.links):
-                return unlinked
-            if not self._is_whole or self._may_be_hidden(subject.record):
-                return DriftPhrase.UNSEEN()
-            is_change = subject.item.submitted.amends or subject.item.submitted.ends
-            note = unlinked or (DriftPhrase.NOTHING_TO_CHANGE() if is_change else None)
-            return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=note)
+            return self._without_a_row(version)
         if unlinked:
             return unlinked
         fields = self._differences(subject, named[0])
@@ -209,6 +203,22 @@ class _Comparer:
             self._recipe.title(first),
             note,
         )
+
+    def _without_a_row(self, version: _Version) -> DiffLine | Text:
+        """Return the line of a version that nothing in the export is like, or why it has none."""
+        (key, subject, unlinked), house = version, self._portion.house
+        names = f"{subject.ours.natural_key} {subject.ours.likeness}"
+        if unlinked and any(link.stand_in in names for link in subject.content.links):
+            return unlinked
+        is_undone = _is_seen_undone(subject.recipe, subject.content, subject.known_id, self._export)
+        if not is_undone and (not self._is_whole or self._may_be_hidden(subject.record)):
+            return DriftPhrase.UNSEEN()
+        is_removed = subject.recipe.ending_removes_row and subject.known_id
+        if subject.ours.closed and (is_undone or is_removed):
+            return DiffLine(DiffState.SAME, key, subject.known_id, (), house)
+        is_change = subject.item.submitted.amends or subject.item.submitted.ends
+        note = unlinked or (DriftPhrase.NOTHING_TO_CHANGE() if is_change else None)
+        return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=note)
 
     def _earlier_key(self, version: _Version, row: Row | None) -> str | None:
         """Return the key of an earlier line of the file that takes the row, or would create it."""
@@ -338,7 +348,17 @@ def _lacked(
             trust.KnownRow(record, uow.vault.validated(item.outgoing).identity.closed), export
         )
         if not subjects.renewed(recipe, uow.vault.row(recipe, item.outgoing), export.rows)
+        if not _is_seen_undone(recipe, uow.vault.content(item.outgoing), record.gis_id, export)
     ]
+
+
+def _is_seen_undone(
+    recipe: Recipe, content: Content, gis_id: str | None, export: WholeExport
+) -> bool:
+    """Return whether the export shows what an absent row was part of, such as a match's payment."""
+    if not isinstance(recipe, SteppedRecipe):
+        return False
+    return recipe.progress(content, gis_id, export.rows) is not Progress.UNSEEN
 
 
 def _has_moved(

@@ -95,6 +95,7 @@ def _look_up(
         trust.covers(item, ours, rows)
         or trust.had_premises_checked(subject)
         or matching.is_house_borne_out(uow, item, ours)
+        or trust.was_found_in_its_house(item, uow.vault.content(item.submitted.content))
     )
     covered = covered and not trust.may_hide_its_row(subject)
     seen = [row.seen_by(ours) for row in candidates]

@@ -9,7 +9,13 @@ from typing import Any, Self
 from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.references import file_uploads, parent_version, service_lines, subject
+from gisrelay.application.references import (
+    circles,
+    file_uploads,
+    parent_version,
+    service_lines,
+    subject,
+)
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.references.listings import Listings
 from gisrelay.application.references.lookups import Answer, Lookups
@@ -74,8 +80,11 @@ class Linker:
                 uow.tx.work.put(job._replace(due_at=early.until))
             return
         if isinstance(content, Awaited):
-            if not self._leads_back(content, record):
+            circle = circles.closed_by(uow, record, content)
+            if (giving_way := circles.wait_for_a_child(uow, circle)) or not circle:
                 uow.tx.work.sleep(record.id, content)
+                if giving_way:  # it looks again, and passes over the child that waits for it
+                    uow.tx.work.wake(record.org, giving_way)
                 return
             # A key that the record does not hold itself would outlive its owner's erasure.
             operation, key = str(content.operation), str(content.key)
@@ -100,19 +109,6 @@ class Linker:
         else:
             linked = export_events.Linked(uow.vault.put_query(export.id, query))
             uow.change_export(export.id, export, [linked])
-
-    def _leads_back(self, awaited: Awaited | None, record: Record) -> bool:
-        """Return whether sleeping would close a circle of records that wait for each other."""
-        tx, passed = self._uow.tx, set[str]()
-        while awaited and awaited.operation and awaited.key:
-            stream = tx.records.find(self._org, awaited.operation, awaited.key)
-            if stream is None or stream in passed:
-                break
-            if stream == record.id:
-                return True
-            passed.add(stream)
-            awaited = tx.work.awaited(stream)
-        return False
 
     def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
         """Validate the content again, now that it has real ids, and return the event to record."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from gisrelay.application.claims import child_claim, numbered_claim
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.references import circles
 from gisrelay.application.references.own_rows import held_rows, number_of
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.intake import parent_version as rules
@@ -29,7 +30,10 @@ def as_meant(uow: UnitOfWork, parent: Record, child: Record | None) -> Record | 
 
 
 def earlier_child(uow: UnitOfWork, parent: Record, ending: Item) -> Awaited | None:
-    """Return a record that must settle before an item ends the row, or may give it a new id."""
+    """Return a record that must settle before an item ends the row, or may give it a new id.
+
+    A child that itself waits for what follows the item, through another parent, is passed over.
+    """
     if not rules.waits_for_children(parent, ending, renews_id=_renews_id(uow, parent)):
         return None
     key = uow.vault.text(parent.key)
@@ -43,7 +47,9 @@ def earlier_child(uow: UnitOfWork, parent: Record, ending: Item) -> Awaited | No
                 n.refers_to(parent.operation, key) or _claim(n) in by_number for n in links
             )
             if refers and _submitted_after(uow, parent, [ending], child, item):
-                return Awaited(child.operation, uow.vault.text(child.key))
+                awaited = Awaited(child.operation, uow.vault.text(child.key))
+                if not circles.closed_by(uow, parent, awaited):
+                    return awaited
     return None
 
 

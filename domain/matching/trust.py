@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from gisrelay.domain.content import Content
+from gisrelay.domain.links import Way
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.message.decisions import MAX_EXPORTS
 from gisrelay.domain.recipes.recipe import Recipe
@@ -192,6 +194,12 @@ def had_premises_checked(subject: Subject) -> bool:
     item = subject.item
     was_guarded = item.snapshot and item.snapshot.guarded and not item.target
     return bool(was_guarded) and subject.recipe.places_are_premises
+
+
+def was_found_in_its_house(item: Item, submitted: Content) -> bool:
+    """Return whether the item names a flat by number, which was looked up in the item's house."""
+    flats = (n.numbered for n in submitted.links if n.numbered and n.numbered.way is Way.FLAT)
+    return not item.is_unlinked and any(each.house == item.house for each in flats)
 
 
 def needs_premises_checked(subject: Subject) -> bool:

@@ -14,6 +14,7 @@ from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.matches import MATCHES, match, unmatching
 from gisrelay.simulations.month import BILLS, Entry, Month
 from gisrelay.simulations.services import BY_KEY, Services
+from tests.comparing.support import diff, settle, states
 from tests.month.support import M, altered, codes, given, put, send, texts
 from tests.support import HOUSE, ORG, blocks, standing
 
@@ -462,3 +463,29 @@ def test_a_house_s_diff_has_its_matches_that_name_no_house(box):
     lines = box.relay.org(ORG).diff(MATCHES, house=HOUSE).lines
 
     assert [(line.key, line.state) for line in lines] == [(item.key, "same")]
+
+
+@pytest.mark.parametrize("withdrawal_waits_first", [True, False])
+def test_a_withdrawal_does_not_wait_for_a_match_whose_payment_waits_for_the_next_bill(
+    box, withdrawal_waits_first
+):
+    given(box, M.building(), M.flat("1"), M.account("1"), M.bill("1"))
+    (early,) = send(box, match(M, "1"))
+    replaced = (send if withdrawal_waits_first else put)(box, M.withdrawal("1"), M.bill("1", 90))
+
+    (payment,) = send(box, M.payment("1"))
+
+    assert [each.outcome().status for each in (*replaced, payment)] == ["accepted"] * 3
+    assert (early.outcome().status, lines(box)) == ("rejected", [])  # it meant the old bill
+
+
+def test_diff_tells_a_match_that_staff_cancelled_from_one_that_we_did(box):
+    payment, bill = billed(box, "1", "2")
+    theirs, ours = given(box, match(M, "1"), match(M, "2"))
+    given(box, unmatching(M, "2"))
+    box.gis.portal.match_payment(bill, payment=payment, matched=False)
+    settle(box)
+
+    found = diff(box, None, MATCHES)
+
+    assert (states(found), found.gaps) == ({theirs.key: "only-ours", ours.key: "same"}, [])

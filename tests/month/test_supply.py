@@ -13,6 +13,7 @@ from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import Entry, Month
 from gisrelay.simulations.services import Services
 from gisrelay.simulations.supply import ADDRESSES, CONTRACTS, Supplier, pair
+from tests.comparing.support import diff, settle, states
 from tests.month.support import altered, codes, given, put, send, texts
 from tests.support import DAY, HOUSE, ORG, blocks, made_up, sql
 
@@ -497,3 +498,26 @@ def test_contracts_addresses_and_services_are_erased_and_then_not_doubled(make_b
     box.advance(3600)
     given(box, *entries)
     assert (flats(box), len(box.gis.held("service"))) == (["тайная 1", "тайная 2"], 1)
+
+
+def test_diff_calls_an_address_that_we_deleted_the_same(box):
+    given(box, S.contract("1"), S.address("2"))
+    (deletion,) = given(box, S.deletion("2"))
+    settle(box)
+
+    assert states(diff(box, None, ADDRESSES))[deletion.key] == "same"
+
+
+def test_after_a_restore_an_unsent_account_on_another_s_flat_needs_no_operator(box):
+    placed_by_a_manager(box, "1")
+    given(box, S.contract("1"))
+    (account,) = put(box, S.account("1"))
+    box.restore(box.back_up(), marks=False)
+
+    box.run_for(3600)
+    box.relay.operator("anna").resume()
+    box.run_for(DAY)
+
+    events = [each.name for each in box.relay.history(account.key)]
+    assert [each.status for each in box.relay.results(account.key)] == ["accepted"]
+    assert ("Doubted" in events, len(box.gis.accounts())) == (True, 1)
