@@ -10,6 +10,7 @@ from gisrelay.simulations.invariants.incoming_once import IncomingOnce
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.legal_history import LegalHistory
 from gisrelay.simulations.invariants.limits import WithinLimits
+from gisrelay.simulations.invariants.match_drift import MatchDrift
 from gisrelay.simulations.invariants.no_crashes import NoCrashes
 from gisrelay.simulations.invariants.no_duplicates import NoDuplicates
 from gisrelay.simulations.invariants.no_lost_fields import NoLostFields
@@ -49,6 +50,7 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     WholeExports,
     Settles,
     DriftShows,
+    MatchDrift,
     OutcomesArrive,
     IncomingOnce,
     ComesToRest,

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from gisrelay.application.comparing.diff import DiffState
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.matching.differences import Difference
-from gisrelay.domain.record.events import Overtaken, Settled, Status
+from gisrelay.domain.record.events import Settled
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials import changes
 from gisrelay.simulations.trials.changes import CLOSED, Change, RowStory
-from gisrelay.simulations.trials.content import is_ended, references
+from gisrelay.simulations.trials.content import is_ended
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Milestone
@@ -39,7 +39,7 @@ class DriftShows(Invariant):
     name = "drift-shows"
 
     def at_rest(self, evidence: Evidence) -> None:
-        ledger, overtaken = evidence.ledger, _overtaken(evidence)
+        ledger, overtaken = evidence.ledger, changes.overtaken(evidence)
         outcomes = _by_name(self.box.relay.results())
         after_round = _by_name(ledger.after_round)
         for name, item in changes.accepted_items(ledger).items():
@@ -66,7 +66,7 @@ class DriftShows(Invariant):
         line = next((each for each in lines if each.state is not DiffState.ONLY_GIS), None)
         if line is None:
             is_named = any(gap.key == name[1] for run in runs for gap in run.found.gaps)
-            if not (is_named and _lacks_a_parent(evidence, name)):
+            if not (is_named and changes.lacks_a_parent(evidence.ledger, name)):
                 self.violated("the final diff has no line for it", name)
         elif edited and line.state is not DiffState.DIFFERS:
             self.violated(f"staff changed {min(edited)}, but diff says {line.state}", name)
@@ -97,32 +97,12 @@ def _edited(changed: Mapping[str, Change], *, is_ours_ended: bool) -> set[str]:
     return edited & {CLOSED} if CLOSED in changed or is_ours_ended else edited
 
 
-def _lacks_a_parent(evidence: Evidence, name: Name) -> bool:
-    """Return whether an operator accepted the record although a parent has never been accepted."""
-    ledger, accepted = evidence.ledger, changes.accepted_items(evidence.ledger)
-    parents = references(ledger.items[name, accepted[name]].data, "ref")
-    is_resolved = (name, accepted[name]) in ledger.resolved_at
-    return is_resolved and any((name[0], each["ref"]) not in accepted for _, each in parents)
-
-
 def _has_a_recipe(name: Name) -> bool:
     return not name[1].startswith("readings")  # no recipe reads a record of two readings
 
 
 def _by_name(outcomes: Iterable[Outcome]) -> dict[Name, Outcome]:
     return {(each.org, each.key): each for each in outcomes}
-
-
-def _overtaken(evidence: Evidence) -> set[Name]:
-    """Return the records that lost a version in a restore, and have had none accepted since."""
-    found = set()
-    for recorded in evidence.log:
-        event, name = recorded.event, evidence.names.get(recorded.originator_id)
-        if name and isinstance(event, Overtaken):
-            found.add(name)
-        elif name and isinstance(event, Settled) and event.status is Status.ACCEPTED:
-            found.discard(name)
-    return found
 
 
 def _is_in_the_round(evidence: Evidence, outcome: Outcome, story: RowStory, item: int) -> bool:

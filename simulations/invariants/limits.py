@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gisrelay.actors.fair_queue import ACTORS_PER_CONNECTION
 from gisrelay.adapters.store.transaction import SqlTransaction
 from gisrelay.application.ports.work import Pause
+from gisrelay.application.recovery.clock_steps import TOLERANCE_SECONDS
 from gisrelay.domain.message.events import SendFailed, Sent
 from gisrelay.domain.organisation import Paused, Proof
 from gisrelay.domain.timing import step
@@ -91,7 +92,8 @@ class WithinLimits(Invariant):
         owed = waits - waived - (now - pause.since) if must_wait else 0
         # A probe that setting the clock back leaves too far off comes after the first wait.
         skew_seconds = self.box.machine.scheduler.skew_seconds
-        if skew_seconds < before.skew_seconds and self.box.now - before.at >= step(ladder, 0):
+        is_set_back = skew_seconds < before.skew_seconds - TOLERANCE_SECONDS
+        if is_set_back and self.box.now - before.at >= step(ladder, 0):
             waived, owed = waived + max(owed, 0), 0
         self._probes[paused, pause.since] = _Probe(
             message, answers, paid + must_wait, waived, self.box.now, skew_seconds

@@ -30,6 +30,7 @@ _GIS_OWN = (
     "VersionStatus",
     "Deleted",
     "Pair.TransportGUID",
+    f"{TERMS}.ContractSubject.TransportGUID",
     "Year",
     "Month",
     "PaymentInformation",

@@ -7,6 +7,7 @@ from math import inf
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.record.events import Batched, Settled, Status, Submitted
 from gisrelay.simulations.fake_gis.elements import text
+from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.content import is_ended_for_good, references
@@ -17,6 +18,7 @@ from gisrelay.simulations.trials.milestones import Milestone
 _OWN_IDS = ("PaymentDocumentID", "DeviceDataToUpdate/MeteringDeviceVersionGUID")
 _SERVICE = "ServiceType"
 _IN_A_MATCH = {"payment": "NotificationsOfOrderExecutionGUID", "bill": "PaymentDocumentID"}
+_NUMBERED = ("flat", "account", "meter")
 _REFUSED_NUMBER = re.compile("has no (flat|account|meter)|is ambiguous|(?<!payment )is annulled")
 
 
@@ -71,13 +73,14 @@ class ParentsFirst(Invariant):
         ledger = evidence.ledger
         for (name, item), outcome in ledger.heard.items():
             said = " ".join(error.text for error in outcome.errors)
-            if name not in ledger.by_number or not _REFUSED_NUMBER.search(said):
+            if name not in ledger.by_number or not (found := _REFUSED_NUMBER.search(said)):
                 continue
             submitted = ledger.items[name, item]
             named = references([submitted.data, submitted.context], "ref")
-            if not any(
-                _was_taken_away(evidence, (name[0], each["ref"]), submitted.at) for _, each in named
-            ):
+            keys = (
+                each["ref"] for _, each in named if each["ref"].startswith(found[1] or _NUMBERED)
+            )
+            if not any(_was_taken_away(evidence, (name[0], key), submitted.at) for key in keys):
                 self.violated(f"item {item} names a submitted record, but {said}", name)
 
     def _check_parents(
@@ -106,6 +109,10 @@ class ParentsFirst(Invariant):
                 self.violated(f"item {item} left before {parent['ref']} had its id", name)
             elif sent and (thing is None or thing.guid not in rows):
                 self.violated(f"item {item} has a {field} that is not its parent's", name)
+            elif thing and thing.kind is Kind.SUPPLY_CONTRACT and sent != thing.guid:
+                self.violated(f"item {item} has a version of its contract in {field}", name)
+            elif record in evidence.ledger.foreign:
+                evidence.ledger.reached.add(Milestone.ON_ANOTHERS_FLAT)
 
 
 class _LogPositions:
@@ -178,19 +185,23 @@ class _LogPositions:
 
 
 def _was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
-    """Return whether an operator cancelled a version of the parent, or overruled the relay.
+    """Return whether an operator cancelled the parent's creation or ending, or overruled us.
 
     So too if the host had ended a parent that GIS had never held: nothing then had its number.
     """
     ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
-    statuses = [ledger.status(parent, n) for n in versions]
+    is_cancelled = has_row = False
+    for number, version in sorted(versions.items()):
+        status, ends = ledger.status(parent, number), is_ended_for_good(version.data)
+        is_cancelled |= status is Status.CANCELLED and (ends or not has_row)
+        has_row = not ends if status is Status.ACCEPTED else has_row
     is_ended = any(is_ended_for_good(each.data) for each in versions.values())
     anew_at = min((n.at for n in versions.values() if n.at > asked_at), default=inf)
     earlier = [n.data for n in versions.values() if n.at <= asked_at]
     until = anew_at if any(map(is_ended_for_good, earlier[-1:])) else inf
     rows = ledger.rows_like(evidence.gis, parent)
     is_void = is_ended and not any(each.writes[0].at < until for each in rows)
-    return is_void or Status.CANCELLED in statuses or evidence.is_forced(parent)
+    return is_void or is_cancelled or evidence.is_forced(parent)
 
 
 def _came_before(evidence: Evidence, child: Name, item: int, parent: Name) -> bool:

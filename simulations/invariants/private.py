@@ -4,12 +4,16 @@ import hashlib
 import json
 import re
 
+from gisrelay.application.ports.store import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import ACCOUNTS
+from gisrelay.simulations.trials.content import references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.steps import CANARY
 from gisrelay.simulations.virtual.chance import Mishap
+
+_EXPORTED = (Kind.REPLY, Kind.PAGE, Kind.HELD)
 
 
 class ChainedAndPrivate(Invariant):
@@ -39,7 +43,7 @@ class ChainedAndPrivate(Invariant):
             if evidence.ledger.items[name, 1].operation == ACCOUNTS:
                 self._check_erased_account(evidence, stream, name)
             else:
-                self._check_erased_child(evidence, name)
+                self._check_erased_of_a_month(evidence, name)
         for line in evidence.ledger.log_lines:
             if CANARY in line.upper():
                 self.violated(f"a log line holds personal data: {line}")
@@ -64,20 +68,29 @@ class ChainedAndPrivate(Invariant):
                 if gis_id.encode() in content or (stream in own and trace.search(content)):
                     self.violated(f"after erasure it is still in a {kind} of {stream}", name)
 
-    def _check_erased_child(self, evidence: Evidence, name: Name) -> None:
-        """Search the vault for the key and the TransportGUIDs of an erased child record.
+    def _check_erased_of_a_month(self, evidence: Evidence, name: Name) -> None:
+        """Search the vault for an erased record's key, its TransportGUIDs and its exported row.
 
-        Its numbers are not sought, because its parents have the same ones and are not erased.
+        Only a contract's number is sought, since other records share theirs.
         """
+        ledger, (org, key) = evidence.ledger, name
         guids = [str(guid) for guid, (other, _) in evidence.carried.items() if other == name]
-        traces = [each.encode() for each in (name[1], *guids)]
-        own = _streams_of(evidence, name[0])  # another organisation has the same keys
-        # A payment's match keeps the key that the host wrote in it, as any child does.
-        match = name[0], name[1].replace("payment", "match", 1)
-        own -= {stream for stream, each in evidence.names.items() if each == match != name}
+        numbers = key.split()[1:] if key.startswith("contract") else []
+        anywhere = [*guids, *(f">{n}<" for n in numbers), *(f'"{n}"' for n in numbers)]
+        ids = {each.gis_id for at, each in ledger.heard.items() if at[0] == name and each.gis_id}
+        # A child keeps the key that the host wrote in it, and another organisation has equal keys.
+        children = {
+            child
+            for (child, _), each in ledger.items.items()
+            if any(n["ref"] == key for _, n in references([each.data, each.context], "ref"))
+        }
+        own = _streams_of(evidence, org)
         with self.box.store.read() as tx:
             for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
-                if stream in own and any(trace in content for trace in traces):
+                traces = [*anywhere, *([] if evidence.names.get(stream) in children else [key])]
+                is_exported = stream not in evidence.names and kind in _EXPORTED
+                traces += ids if is_exported else ()
+                if stream in own and any(each.encode() in content for each in traces):
                     self.violated(f"after erasure it is still in a {kind} of {stream}", name)
 
 

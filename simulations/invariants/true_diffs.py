@@ -9,6 +9,7 @@ from gisrelay.domain.record.events import Answer, Answered
 from gisrelay.simulations.fake_gis.register import Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.restore_reasons import is_hidden_by_staff
+from gisrelay.simulations.trials.changes import until_annulled
 from gisrelay.simulations.trials.content import facts, is_draft, is_ended
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import DiffRun, Name
@@ -71,8 +72,10 @@ def _called_the_same_later(evidence: Evidence, run: DiffRun, name: Name) -> set[
 
 def _held(evidence: Evidence, run: DiffRun, row: Thing) -> bool:
     """Return whether the row was in force at every time that the diff's exports could show."""
-    first = row.as_of(run.read_from - evidence.gis.assumptions.export_lag_seconds)
+    writes = until_annulled(evidence, row.writes)
+    start = run.read_from - evidence.gis.assumptions.export_lag_seconds
+    first = next((each for each in reversed(writes) if each.at <= start), None)
     if first is None or is_hidden_by_staff(evidence, row, run.ended_at):
         return False
-    states = [first, *(each for each in row.writes if first.at <= each.at <= run.ended_at)]
+    states = [first, *(each for each in writes if first.at <= each.at <= run.ended_at)]
     return not any(is_ended(each.data) or is_draft(each.data) for each in states)

@@ -32,6 +32,8 @@ class TrueDrift(Invariant):
             if isinstance(event, Settled) and event.status is Status.ACCEPTED:
                 accepted[stream] = event.item
             elif isinstance(event, Drifted) and stream not in evidence.ledger.erased:
+                if evidence.names[stream][1].startswith("match"):  # `match-drift` judges it
+                    continue
                 with read_unit(self.box.relay.ports) as uow:
                     found = uow.vault.drift(event.drift)
                 self._check_drift(evidence, evidence.names[stream], event, found)
@@ -49,7 +51,7 @@ class TrueDrift(Invariant):
                 for each in found:
                     _note_excuse(evidence, changed.get(field_name(each.field)))
                 return
-        if _rests_on_a_false_word(evidence, name, event.item):
+        if _rests_on_a_false_word(evidence, name, event.item, event.message):
             evidence.ledger.reached.add(Excuse.OVERRULED_DRIFT)
             return
         told = ", ".join(f"{each.field} {each.gis}" for each in found)
@@ -59,7 +61,7 @@ class TrueDrift(Invariant):
         states = _others_changes(evidence, name, item, export)
         if any(each.is_compared for changed in states for each in changed.values()):
             evidence.ledger.reached.add(Milestone.CONTROL_CHECK_FAILED)
-        elif _rests_on_a_false_word(evidence, name, item):
+        elif _rests_on_a_false_word(evidence, name, item, export):
             evidence.ledger.reached.add(Excuse.OVERRULED_DRIFT)
         else:
             self.violated(f"item {item} failed the control check, though nobody changed it", name)
@@ -80,7 +82,7 @@ def _is_anothers(evidence: Evidence, item: int, change: Change) -> bool:
     send = evidence.send_of(change.author)
     if send is None or send.loss:
         return True
-    return send.item != item and evidence.is_forced(send.name)
+    return send.item != item and (send.name, send.item) in evidence.ledger.overruled
 
 
 def _explains(changed: Mapping[str, Change], difference: Difference) -> bool:
@@ -101,9 +103,10 @@ def _note_excuse(evidence: Evidence, change: Change | None) -> None:
         evidence.ledger.reached.add(Excuse.LOST_DRIFT if send.loss else Excuse.OVERRULED_DRIFT)
 
 
-def _rests_on_a_false_word(evidence: Evidence, name: Name, item: int) -> bool:
-    """Return whether an operator declared the item accepted before GIS had applied it, if ever."""
+def _rests_on_a_false_word(evidence: Evidence, name: Name, item: int, export: str) -> bool:
+    """Return whether an operator declared the item accepted, and the export could not show it."""
     if evidence.ledger.heard[name, item].basis is not Basis.OPERATOR:
         return False
     applied = (write.at for send, write in evidence.writes[name] if send.item == item)
-    return all(at > evidence.ledger.resolved_at[name, item] for at in applied)
+    shown_to = evidence.spans[export][0] - evidence.gis.assumptions.export_lag_seconds
+    return all(at > max(shown_to, evidence.ledger.resolved_at[name, item]) for at in applied)

@@ -11,7 +11,7 @@ from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.trials import matched
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name, Send
-from gisrelay.simulations.trials.matched import Line, Matched, worth
+from gisrelay.simulations.trials.matched import Line, Matched, ids_in, pair_of, worth
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
 
 
@@ -68,7 +68,7 @@ class TrueMatches(Invariant):
                     self.violated(f"item {item} is {outcome.status}, but GIS applied it", name)
             return
 
-        payment, _, bill = str(outcome.gis_id).partition("/")
+        payment, bill = pair_of(outcome)
         earlier = sum(each.last.at < submitted.at for each in states)
         since = states[max(earlier - 1, 0) :]
         if "Cancel" in submitted.data:
@@ -80,7 +80,8 @@ class TrueMatches(Invariant):
             evidence.ledger.reached.add(Milestone.MATCHED)
         if is_true or outcome.basis is Basis.OPERATOR:
             return
-        writes = [each.last for each in states] + evidence.history_of(bill)
+        rivals = (n.last for n in states if not {payment, bill}.isdisjoint(ids_in(n.last)))
+        writes = [*rivals, *evidence.history_of(bill)]
         if not any(_is_excused(evidence, send, writes) for send, _ in own[-1:]):
             self.violated(f"item {item} is accepted, but GIS did not hold it", name)
 

@@ -6,7 +6,7 @@ from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import READINGS
-from gisrelay.simulations.trials.changes import RowStory
+from gisrelay.simulations.trials.changes import RowStory, until_annulled
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
@@ -58,18 +58,19 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
     rows = {outcome.gis_id or ""}
     if submitted.operation == READINGS:  # GIS gives a reading no id
         rows = {write.guid for _, write in evidence.writes[name]}
-    # Staff's edits of a forced record may not show in an export yet.
-    since = 0 if evidence.is_forced(name) else submitted.at
+    # What was written to a forced record's row behind the relay's back may not show in exports yet.
+    is_forced = evidence.is_forced(name)
+    since = submitted.at - is_forced * evidence.gis.assumptions.export_lag_seconds
     held = []
     for thing in (register.named[row] for row in sorted(rows) if row in register.named):
         is_paid = thing.kind is Kind.PAYMENT and not is_ended_for_good(submitted.data)
         if is_paid and _is_the_same_money(evidence, name, thing):
             return True
         # An equal payment that this record did not write is another payment.
-        if is_paid and since and name not in evidence.writers(thing):
+        if is_paid and not is_forced and name not in evidence.writers(thing):
             continue
-        earlier = [write for write in thing.writes if write.at < since]
-        held += thing.writes[max(len(earlier) - 1, 0) :]
+        writes = until_annulled(evidence, thing.writes)
+        held += writes[max(sum(write.at < since for write in writes) - 1, 0) :]
     # What a newer item of the same record wrote is no proof of this one.
     newer = [write for send, write in evidence.writes[name] if send.item >= outcome.item + 1]
     return evidence.shows([write for write in held if write not in newer], name, outcome.item)
@@ -110,8 +111,9 @@ def _is_a_lost_ending(evidence: Evidence, name: Name, item: int) -> bool:
     """Return whether the item is the record's last ending, which must not be superseded.
 
     An item after a withdrawal or an archiving makes a new row, and so leaves the old row live.
+    A repeated job's ending is to be dropped if an earlier one stands.
     """
-    versions = evidence.ledger.versions(name)
-    return item == max(
-        (n for n, each in versions.items() if is_ended_for_good(each.data)), default=None
-    )
+    ledger, versions = evidence.ledger, evidence.ledger.versions(name)
+    *earlier, last = [0, *sorted(n for n, each in versions.items() if is_ended_for_good(each.data))]
+    stands = any(ledger.status(name, n) in (None, Status.ACCEPTED) for n in earlier[1:])
+    return item == last and not (versions[item].is_repeat and stands)

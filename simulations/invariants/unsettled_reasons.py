@@ -4,7 +4,7 @@ import re
 from math import inf
 
 from gisrelay.domain.message.events import Acked
-from gisrelay.domain.record.events import Basis, Finding, Status
+from gisrelay.domain.record.events import Basis, Finding, ReadOrdered, Status
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.fake_gis import Fault
@@ -14,6 +14,7 @@ from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.restore_reasons import restore_explains
 from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
+from gisrelay.simulations.trials.changes import overtaken
 from gisrelay.simulations.trials.content import (
     is_draft,
     is_ended,
@@ -28,6 +29,12 @@ _PARENT = re.compile(r"waits for its parent '(.+?)' of \w+, which (?:is (\w+)|ha
 _CHILD = re.compile(r"waits for '(.+?)' of \w+, which (?:was submitted for the row|is not settled)")
 _TURN = re.compile(r"waits for '(.+?)' of \w+, whose outcome decides")
 _PLACE = re.compile(r"waits for (house|Entrance) ")
+
+
+def awaited_by(reason: str) -> str | None:
+    """Return the key of the record that a reason says is waited for."""
+    found = _PARENT.match(reason) or _CHILD.match(reason) or _TURN.match(reason)
+    return found[1] if found else None
 
 
 def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> bool:
@@ -74,6 +81,8 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
 def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> bool:
     """Return whether a parent has no usable row yet, and has the status that the reason `said`."""
     ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
+    if parent in ledger.erased_at:
+        return said is None
     if not versions or said is None:
         return not versions and said is None
     statuses = {number: ledger.status(parent, number) for number in versions}
@@ -84,7 +93,8 @@ def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> boo
     )
     # A change to a bill or a service may give it another id.
     may_be_renewed = parent[1].startswith(("bill", "service")) and not all(statuses.values())
-    return said in truly and (not accepted or is_replaced or may_be_renewed)
+    is_unsure = may_be_renewed or parent in overtaken(evidence)
+    return said in truly and (not accepted or is_replaced or is_unsure)
 
 
 def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool:
@@ -116,7 +126,7 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         if _staff_moved_a_neighbour(evidence, name, item):
             return True
         names_no_house = "Closed" in data or "PremisesGUID" in data["Accommodation"][0]
-        is_ours = any(references(data, "ref"))  # premises that we sent are known to be in the house
+        is_ours = any(references(data, "ref"))  # such premises are known to be in the house
         return names_no_house and not is_ours and (not applied or "Closed" in data)
     return item.finding is Finding.OTHER and _has_another_writer(evidence, name, item)
 
@@ -142,7 +152,14 @@ def _cannot_be_finished(evidence: Evidence, name: Name, item: Item) -> bool:
     """
     gis, number = evidence.gis, name[1].split()[1]
     kinds = (Kind.PAYMENT, Kind.BILL, Kind.ACKNOWLEDGMENT)
-    is_unseen = _hides_our_payments(evidence) or gis.director.played[Fault.BLANK_EXPORT] > 1
+    reads = {
+        event.message
+        for recorded, event in evidence.events(ReadOrdered)
+        if (evidence.names[recorded.originator_id], event.item) == (name, item.number)
+    }
+    rules = (job.rule for job in gis.jobs.values() if job.request.message_guid in reads)
+    blanks = sum(rule is not None and rule.fault is Fault.BLANK_EXPORT for rule in rules)
+    is_unseen = _hides_our_payments(evidence) or blanks > 1
     rows = [
         n for kind in kinds for n in evidence.ledger.rows_like(gis, (name[0], f"{kind} {number}"))
     ]

@@ -1,5 +1,6 @@
 """Simulates staff who change, in the portal, the very fields that accepted records give."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 from random import Random
 
@@ -7,17 +8,19 @@ from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import Data, repeated
 from gisrelay.simulations.fake_gis import codes
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.kinds.acknowledgments import is_matched
+from gisrelay.simulations.fake_gis.kinds.acknowledgments import in_force, is_matched
 from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT
 from gisrelay.simulations.fake_gis.kinds.supply_contracts import TERMS
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
+from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials import changes
 from gisrelay.simulations.trials.conditions import HOUSES
 from gisrelay.simulations.trials.content import is_draft
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, Name
+from gisrelay.simulations.trials.matched import pair_of
 from gisrelay.simulations.trials.staff import Staff, is_editable
 from gisrelay.simulations.trials.steps import CANARY, CLOSING, Alter, Alteration, house_guid
 
@@ -60,6 +63,25 @@ class Alterations:
             most = 1 if step.how in (Alteration.MOVE, Alteration.CLOSE) else _ROWS_OF_A_KIND
             for name, thing in random.sample(fitting, min(len(fitting), most)):
                 self._alter(step.how, thing, ledger.items[name, accepted[name]].data, random)
+        if step.how in (Alteration.RETYPE, Alteration.CLOSE):
+            self._alter_a_match(step.how, accepted, random)
+
+    def _alter_a_match(self, how: Alteration, accepted: dict[Name, int], random: Random) -> None:
+        """Cancel a settled match of ours. To retype it is to match a smaller sum in its place."""
+        ledger, gis = self._ledger, self._box.gis
+        live = {(each.payment, each.bill) for each in in_force(gis.register)}
+        outcomes = (
+            ledger.heard[at] for at in accepted.items() if changes.is_settled(ledger, at[0])
+        )
+        ours = {pair_of(each) for each in outcomes if each.operation == MATCHES}
+        if not (pairs := sorted(ours & live)):
+            return
+        payment, bill = random.choice(pairs)
+        gis.portal.match_payment(bill, payment=payment, matched=False)
+        if how is Alteration.RETYPE:
+            amount = f"7.{len(gis.register.writes) % 100:02}"
+            with suppress(RefusedError):  # GIS may have taken more than the payment elsewhere
+                gis.portal.match_payment(bill, payment=payment, amount=amount)
 
     def _suits(self, how: Alteration, name: Name, thing: Thing) -> bool:
         """Return whether staff may alter the row so.

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.events import Overtaken, Settled, Status
 from gisrelay.domain.values import Data
+from gisrelay.simulations.fake_gis.kinds.supply_contracts import TERMS
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials import content, fields
@@ -20,6 +21,8 @@ from gisrelay.simulations.trials.ledger import Ledger, Name
 
 CLOSED, DRAFT, ID = "closed", "draft", "id"
 """The fields that are about a row as a whole."""
+
+_ENDED_WITH = {Kind.SUPPLY_ADDRESS: "DeleteObject", Kind.ACKNOWLEDGMENT: "Cancelled"}
 
 
 class Change(NamedTuple):
@@ -39,6 +42,31 @@ def accepted_items(ledger: Ledger) -> dict[Name, int]:
 def is_settled(ledger: Ledger, name: Name) -> bool:
     """Return whether the host has heard the outcome of every item of the record."""
     return all(ledger.status(name, item) for item in ledger.versions(name))
+
+
+def overtaken(evidence: Evidence) -> set[Name]:
+    """Return the records that lost a version in a restore, and have had none accepted since."""
+    found = set()
+    for recorded in evidence.log:
+        event, name = recorded.event, evidence.names.get(recorded.originator_id)
+        if name and isinstance(event, Overtaken):
+            found.add(name)
+        elif name and isinstance(event, Settled) and event.status is Status.ACCEPTED:
+            found.discard(name)
+    return found
+
+
+def lacks_a_parent(ledger: Ledger, name: Name) -> bool:
+    """Return whether an accepted record refers to a parent that `diff` cannot follow.
+
+    That parent has been erased, or was never accepted although an operator accepted the record.
+    """
+    accepted = accepted_items(ledger)
+    submitted = ledger.items[name, accepted[name]]
+    named = content.references([submitted.data, submitted.context], "ref")
+    lacked = {(name[0], each["ref"]) for _, each in named} - accepted.keys() - ledger.foreign.keys()
+    is_resolved = (name, accepted[name]) in ledger.resolved_at
+    return any(is_resolved or each in ledger.erased_at for each in lacked)
 
 
 def field_name(path: str) -> str:
@@ -70,13 +98,17 @@ class RowStory:
         else:
             row = gis_id
         self.writes = evidence.history_of(row) if row else []
-        self.writes = _until_annulled(evidence, self.writes)
+        self.writes = until_annulled(evidence, self.writes)
         own = [
             write for send, write in evidence.writes[name] if send.item == item and not send.loss
         ]
         self._first = next((n for n, write in enumerate(self.writes) if write in own), 0)
 
         data = content.meant(submitted.data)
+        if terms := data.get(TERMS):  # a contract's addresses are rows of their own
+            data = {TERMS: {name: each for name, each in terms.items() if name != "ObjectAddress"}}
+        if self.writes and self.thing.kind is Kind.SERVICE:  # its row is the same in every version
+            gis_id = self.thing.guid
         self._given: Fields = by_name(data) | {CLOSED: {str(content.is_ended(data)).lower()}}
         self._given |= {ID: {gis_id or row}, DRAFT: {"false"}}
         self._cleared = set(map(field_name, fields.cleared(data)))
@@ -115,15 +147,16 @@ class RowStory:
         return found
 
 
-def _until_annulled(evidence: Evidence, writes: list[Write]) -> list[Write]:
-    """Return a row's writes. An address also ends, from outside, when its contract is annulled."""
-    if not writes or writes[-1].kind is not Kind.SUPPLY_ADDRESS or not writes[-1].data:
+def until_annulled(evidence: Evidence, writes: list[Write]) -> list[Write]:
+    """Return a row's writes. An address ends with its contract, and a match with its payment."""
+    if not writes or writes[-1].kind not in _ENDED_WITH or content.is_ended(writes[-1].data):
         return writes
     things, last = evidence.gis.register.named, writes[-1]
-    ending = things[str(things[last.guid].parent)].writes[-1]
+    whole = last.data.get("NotificationsOfOrderExecutionGUID") or things[last.guid].parent
+    ending = things[str(whole)].writes[-1]
     if not content.is_ended(ending.data):
         return writes
-    data = last.data | {"DeleteObject": "true"}
+    data = last.data | {_ENDED_WITH[last.kind]: "true"}
     return [*writes, replace(last, at=ending.at, message_guid=None, transport_guid=None, data=data)]
 
 

@@ -75,6 +75,8 @@ class Comparing:
         for subject in self._subjects():
             self._diff(subject, DAY_SECONDS / 2, fresh=True, is_final=True)
         self.resume_control_checks()
+        if box.relay.summary().paused:  # a diff's denied export leaves a pause until its probe
+            box.advance(DAY_SECONDS / 8)
 
     def _subjects(self) -> list[_Subject]:
         """Return each organisation, operation and house that the host has submitted records of."""

@@ -28,6 +28,7 @@ from gisrelay.simulations.virtual.chance import Mishap
 
 HOUSES = 3
 
+_DEAD_ENDS = (Variant.SECOND_ADDRESS_PAGE_FAILS, Variant.REFUSES_BRIEF_HOUSE_TO_SUPPLIER)
 _BLACKOUTS = {
     Blackout.UNREACHABLE: Answer(failure=Failure.UNREACHABLE),
     Blackout.GATEWAY: Answer(HTTPStatus.SERVICE_UNAVAILABLE.value, b"<html>Unavailable</html>"),
@@ -59,7 +60,7 @@ class Conditions:
     longest_hang_seconds: float = 0
     endless_hangs: float = 0
     page_size: int = 100
-    address_pages_mended_after: float | None = None  # seconds; see `SECOND_ADDRESS_PAGE_FAILS`
+    suppliers_mended_after: float | None = None  # seconds until the `_DEAD_ENDS` are over
     handler_failures: float | None = None  # how often the host's handler raises, if it has one
 
 
@@ -77,9 +78,8 @@ def build_sandbox(conditions: Conditions) -> Sandbox:
     gis = box.gis
     gis.assumptions = replace(conditions.assumptions)
     gis.variants.update(conditions.variants)
-    if (seconds := conditions.address_pages_mended_after) is not None:
-        mend = partial(gis.variants.discard, Variant.SECOND_ADDRESS_PAGE_FAILS)
-        box.machine.scheduler.after(seconds, mend)
+    if (seconds := conditions.suppliers_mended_after) is not None:
+        box.machine.scheduler.after(seconds, partial(gis.variants.difference_update, _DEAD_ENDS))
     gis.processing_seconds = conditions.processing_seconds
     gis.page_size = conditions.page_size
     gis.director.rates = dict(conditions.faults)

@@ -64,6 +64,15 @@ def resolved(value: Any, id_of: Callable[[str], object]) -> Any:  # noqa: ANN401
     return {name: resolved(inner, id_of) for name, inner in value.items()}
 
 
+def merged(data: Any, extras: Any) -> Any:  # noqa: ANN401 - data of any shape
+    """Return a copy of the data with the extras laid over it, and over each entry of a list."""
+    if isinstance(data, list):
+        return [merged(each, extras) for each in data]
+    if not isinstance(data, dict):
+        return extras
+    return data | {name: merged(data.get(name), extra) for name, extra in extras.items()}
+
+
 def without_files(data: Data) -> Data:
     """Return the data without a debt answer's attachments, whose content no export shows."""
     if "additionalFile" not in (answer := data.get("responseData") or {}):

@@ -44,6 +44,7 @@ class Evidence:
         self.box = box
         self.gis = box.gis
         self.ledger = ledger
+        ledger.follow_renewals(box.gis)
         self.streams: dict[str, list[Recorded]] = defaultdict(list)
         self.names: dict[str, Name] = {}
         with read_unit(box.relay.ports) as uow:
@@ -162,6 +163,8 @@ class Evidence:
 
     def older_rows(self, name: Name) -> set[str]:
         """Return the ids of the rows that an earlier program made under a record's own number."""
+        if name in self.ledger.foreign:
+            return {self.ledger.foreign[name]}
         rows = self.ledger.rows_like(self.gis, name)
         older = {each.guid for each in rows if not each.writes[0].message_guid}
         return older - set(self.ledger.strangers)

@@ -63,6 +63,8 @@ def holds(account: Data, submitted: Data, earlier: Data | None = None) -> bool:
 
 
 def _unwrapped(data: Data) -> Data:
+    if resources := data.get("ImportGeneralMunicipalResource"):
+        return {"ParentCode": data["ParentCode"], **resources[0]}
     return next((data[name] for name in _WRAPPERS if name in data), meant(data))
 
 

@@ -112,6 +112,12 @@ _RESTORED = (
 )
 
 
+def kind_of(key: str) -> Kind:
+    """Return the kind of a record's row. A month's key begins with it, as in "meter CANARY-0"."""
+    word, *rest = key.split()
+    return Kind(_KINDS.get(word, word)) if rest else Kind.ACCOUNT
+
+
 @dataclass(slots=True)
 class Ledger:
     """What a trial knows without asking the relay.
@@ -131,6 +137,7 @@ class Ledger:
 
     # What the operator did.
     forced: set[Name] = field(default_factory=set)  # overruled records, by `lookalike_group`
+    overruled: set[tuple[Name, int]] = field(default_factory=set)  # resent or resolved items
     overwritten: set[Name] = field(default_factory=set)  # answered with "overwrite"
     erased: dict[str, Name] = field(default_factory=dict)  # by stream id
     erased_at: dict[Name, float] = field(default_factory=dict)
@@ -146,6 +153,7 @@ class Ledger:
     # What others' rows really are, by GIS id.
     misspelt: dict[str, str] = field(default_factory=dict)  # the number as the host spells it
     strangers: dict[str, str] = field(default_factory=dict)  # the number that it only resembles
+    foreign: dict[Name, str] = field(default_factory=dict)  # another organisation's, by our key
     twins: dict[str, Name] = field(default_factory=dict)  # the host's payment that a bank reported
 
     # What a restore left behind.
@@ -169,12 +177,20 @@ class Ledger:
         """Return the host's number for a thing, however an earlier program spelt it."""
         return self.misspelt.get(thing.guid, thing.number)
 
+    def follow_renewals(self, gis: FakeGis) -> None:
+        """Note of an address under a new id what was noted of it under its first."""
+        firsts: dict[object, str] = {}
+        for row in gis.held(Kind.SUPPLY_ADDRESS):
+            first = firsts.setdefault((row.parent, row.writes[0].data["ApartmentNumber"]), row.guid)
+            for notes in (self.misspelt, self.strangers):
+                if first in notes:
+                    notes[row.guid] = notes[first]
+
     def rows_like(self, gis: FakeGis, name: Name) -> Iterator[Thing]:
         """Yield a record's rows in GIS, and any other rows of the same kind and number."""
         org, key = lookalike_group(name)
-        # A month's key is the kind and then the flat's number, as in "meter CANARY-0".
-        word, number = key.split()[:2] if " " in key else (Kind.ACCOUNT, key)
-        for thing in gis.held(_KINDS.get(word, word), org):
+        number = key.split()[:2][-1]
+        for thing in gis.held(kind_of(key), org):
             named = thing if thing.number else gis.register.named.get(str(thing.parent), thing)
             own = self.strangers.get(named.guid) or self.number_of(named)
             if thing.kind in (Kind.HOUSE, Kind.DEBT_REQUEST) or str(own).endswith(number):

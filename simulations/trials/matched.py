@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from gisrelay.application.queries.reports import Outcome
 from gisrelay.simulations.fake_gis.kinds.bills import sum_of_lines
 from gisrelay.simulations.fake_gis.register import Kind, Register, Write
 from gisrelay.simulations.trials.content import is_ended
@@ -56,6 +57,17 @@ def states(register: Register) -> Iterator[Matched]:
                 data[_PAYMENT], data[_BILL], service, Decimal(data[_SUM]), write
             )
         yield Matched(write, tuple(lines.values()))
+
+
+def ids_in(write: Write) -> set[str | None]:
+    """Return the payment and the bill that a write to a line of a match is about."""
+    return {write.data.get(_PAYMENT), write.data.get(_BILL)}
+
+
+def pair_of(outcome: Outcome) -> tuple[str, str]:
+    """Return the ids of the payment and the bill of an accepted match."""
+    payment, _, bill = str(outcome.gis_id).partition("/")
+    return payment, bill
 
 
 def worth(write: Write) -> Decimal:

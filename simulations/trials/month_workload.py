@@ -22,7 +22,7 @@ from gisrelay.simulations.trials.households import (
 )
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.profiles import Profile
-from gisrelay.simulations.trials.sidelines import Sidelines
+from gisrelay.simulations.trials.sidelines import ANOTHERS_FLAT, CUSTOMER, Sidelines
 from gisrelay.simulations.trials.steps import (
     Action,
     AnswerDebt,
@@ -37,6 +37,7 @@ from gisrelay.simulations.trials.steps import (
     Outsider,
     Repeat,
     Script,
+    Spelling,
     Step,
     Version,
     Wait,
@@ -54,7 +55,10 @@ _ADOPTED = 9
 _PAYMENTS_FEED_SHARE = 0.07  # a round of it takes over a hundred calls
 _TAKINGS_SHARE = 0.3
 _FIRST_DAY = date(2026, 1, 1)
-_LEFT_BEHIND = ("house", "flat", "account", "meter", "bill")
+_LETTERED = ("service", "contract", "address")
+_LEFT_BEHIND = ("house", "flat", "account", "meter", "bill", *_LETTERED)
+_ERASING_SHARE = 0.25  # of the months that have a contract or a service
+_ERASED_PARENTS = ("contract", "service")
 _DUE_DATES = (None, None, None, "2026-01-01", "2026-01-20")
 
 
@@ -70,7 +74,7 @@ def month_conditions(conditions: Conditions) -> Conditions:
         conditions,
         page_size=page_size,
         incoming=incoming,
-        address_pages_mended_after=1.5 * DAY_SECONDS,
+        suppliers_mended_after=1.5 * DAY_SECONDS,
     )
 
 
@@ -78,7 +82,18 @@ def draw_month(seed: int, profile: Profile) -> list[Step]:
     """Draw the steps of one seed's billing month."""
     drawn = _Month(seed, profile).steps()
     steps = list(_with_numbers(Random(f"numbers {seed}"), list(drawn)))
-    return with_a_restore(seed, profile, _with_takings(Random(f"takings {seed}"), steps))
+    steps = _with_takings(Random(f"takings {seed}"), steps)
+    return with_a_restore(seed, profile, _with_an_erasure(Random(f"erasure {seed}"), steps))
+
+
+def _with_an_erasure(random: Random, steps: list[Step]) -> list[Step]:
+    """Return the steps, for some seeds with a contract or a service erased after a wait."""
+    if random.random() >= _ERASING_SHARE:
+        return steps
+    waits = [place for place, step in enumerate(steps) if isinstance(step, Wait)]
+    place = 1 + random.choice(waits[len(waits) // 4 :])
+    erasure = Operate(Action.ERASE, random.randrange(1000), _ERASED_PARENTS)
+    return [*steps[:place], erasure, *steps[place:]]
 
 
 def _with_takings(random: Random, steps: list[Step]) -> list[Step]:
@@ -127,7 +142,8 @@ def _with_numbers(random: Random, steps: list[Step]) -> Iterator[Step]:
         submitted |= new.keys()
         early = {_name(n) for n in step.entries if not _parents(n) <= submitted - renumbered}
         able = (name for name in new if name not in early)
-        yield replace(step, by_number=frozenset(name for name in able if random.random() < 0.5))
+        chosen = {name for name in able if random.random() < 0.5} | new.keys() & {_name(CUSTOMER)}
+        yield replace(step, by_number=frozenset(chosen))
 
 
 def _name(entry: Entry) -> Name:
@@ -159,16 +175,22 @@ class _Month:
             for story in Households(random, org).stories(flats=3 - self._orgs)
         ]
         rounds: list[list[Step]] = [[] for _ in range(random.randint(4, 7))]
-        if random.random() < 0.6:
-            yield Existing(tuple(self._old_rows(stories)))
+        has_a_past = random.random() < 0.6
+        old = list(self._old_rows(stories)) if has_a_past else []
         if random.random() < 0.3:
-            yield Existing((OldRow(Version(_ADOPTED).entry()),))
+            old.append(OldRow(Version(_ADOPTED).entry()))
             stories += Households(random, 0).billing(number_of(_ADOPTED))
             adopted = adoption(month_of(0), number_of(_ADOPTED))
             random.choice(rounds[:3]).append(Hand((adopted,), adopt=True))
 
         payments = [each for story in stories for each in story if each.operation == PAYMENTS]
+        own = len(stories)
         stories = Sidelines(self._sidelines).added_to(stories)
+        if any(CUSTOMER in story for story in stories):
+            old += ANOTHERS_FLAT
+        old += self._old_rows(stories[own:]) if has_a_past else ()
+        if old:
+            yield Existing(tuple(old))
         yield from self._faults_for_sidelines(stories)
         for steps, entries in zip(rounds, self._spread(stories, len(rounds)), strict=True):
             self._submitted += entries
@@ -197,13 +219,16 @@ class _Month:
         held: set[tuple[str, str]] = set()
         for entry in (story[0] for story in stories if story):
             org, key, data = (entry.record[name] for name in ("org", "key", "data"))
-            parents = {(org, each["ref"]) for _, each in references(data, "ref")}
-            if not key.startswith(_LEFT_BEHIND) or "EntranceNum" in data or not parents <= held:
+            is_placed = "EntranceNum" not in data and _parents(entry) <= held
+            if not (key.startswith(_LEFT_BEHIND) and is_placed):
                 continue
             if key.startswith("house"):
                 yield OldRow(entry)
             elif self._random.random() < 0.8:
-                yield (row := old_row(self._random, entry))
+                row = old_row(self._random, entry)
+                if row.spelling is Spelling.ZEROS and key.startswith(_LETTERED):
+                    row = replace(row, spelling=Spelling.SPACES)  # zeros lead only a number
+                yield row
                 held |= set() if row.is_another_thing else {(org, key)}
 
     def _targeted_faults(self) -> Iterator[Script]:

@@ -7,12 +7,12 @@ from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.events import Status
 from gisrelay.simulations.matches import MATCHES
-from gisrelay.simulations.month import ACCOUNTS, DEBT_ANSWERS, PAYMENTS, READINGS
+from gisrelay.simulations.month import ACCOUNTS, READINGS
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.supply import ADDRESSES
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Ledger, lookalike_group
+from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.questions import answer_all
 from gisrelay.simulations.trials.steps import CANARY, Action, Operate, org_guid
 
@@ -22,7 +22,8 @@ _FITS = {
     Action.CANCEL: (Status.PENDING, Status.UNKNOWN),
 }
 _PAYMENT = "NotificationsOfOrderExecutionGUID"
-_CHILDLESS = (READINGS, PAYMENTS, DEBT_ANSWERS, MATCHES, ADDRESSES)
+# The others share their numbers with their children, so no search could show them gone.
+_ERASABLE = ("reading", "payment", "answer", "match", "address", "contract", "service")
 
 
 def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
@@ -38,7 +39,8 @@ def operate(box: Sandbox, ledger: Ledger, step: Operate) -> None:
         operator.resume()
         return
 
-    if fitting := [each for each in box.relay.results() if _fits(step.action, each)]:
+    records = (each for each in box.relay.results() if each.key.startswith(step.kinds))
+    if fitting := [each for each in records if _fits(step.action, each)]:
         with suppress(ActionError):
             _on_record(box, ledger, step, fitting[step.pick % len(fitting)])
 
@@ -48,8 +50,8 @@ def _fits(action: Action, record: Outcome) -> bool:
     is_lone_account = record.key.startswith(CANARY)  # a month's keys begin with their kind
     if action is Action.MEDDLE and not is_lone_account:
         return False
-    # Children keep their parent's key and id, so only a childless record can be erased in full.
-    if action is Action.ERASE and not (is_lone_account or record.operation in _CHILDLESS):
+    is_erasable = is_lone_account or record.key.startswith(_ERASABLE)
+    if action is Action.ERASE and not is_erasable:
         return False
     if action is Action.RETRY and _is_blocked(record):
         return True
@@ -71,6 +73,8 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
             stream = tx.records.find(org, record.operation, key)
         operator.erase(key, org=org)
         ledger.erased[str(stream)], ledger.erased_at[org, key] = (org, key), box.now
+        if key.startswith(("contract", "service")):
+            ledger.reached.add(Milestone.PARENT_ERASED)
         return
     if step.action is Action.RETRY:
         operator.retry(key, org=org)
@@ -78,6 +82,8 @@ def _on_record(box: Sandbox, ledger: Ledger, step: Operate, record: Outcome) -> 
         return
 
     ledger.forced.add(lookalike_group((org, key)))
+    if step.action is not Action.MEDDLE:
+        ledger.overruled.add(((org, key), record.item))
     if step.action is Action.RESEND:
         operator.resend(key, org=org)
     elif step.action is Action.MEDDLE:

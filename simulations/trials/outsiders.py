@@ -3,27 +3,25 @@
 from contextlib import suppress
 from datetime import date, timedelta
 from random import Random
-from typing import Any, assert_never
+from typing import assert_never
 
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data
 from gisrelay.simulations.fake_gis.codes import RefusedError
-from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT
-from gisrelay.simulations.fake_gis.register import NUMBER_FIELDS, Kind, Thing
-from gisrelay.simulations.month import ACCOUNTS, BILLS, METERS, Entry
+from gisrelay.simulations.fake_gis.register import Kind, Thing
+from gisrelay.simulations.month import Entry
 from gisrelay.simulations.sandbox import Sandbox
-from gisrelay.simulations.trials.content import is_ended, references
+from gisrelay.simulations.trials.content import is_ended, merged, references
+from gisrelay.simulations.trials.earlier_program import EarlierProgram
 from gisrelay.simulations.trials.evidence import Evidence
-from gisrelay.simulations.trials.ledger import Ledger, Name
+from gisrelay.simulations.trials.ledger import Ledger
 from gisrelay.simulations.trials.staff import Staff, is_editable
 from gisrelay.simulations.trials.steps import (
     CANARY,
-    PAYER,
     BankReports,
     Deed,
     Edit,
     Existing,
-    OldRow,
     Outsider,
     OutsiderStep,
     house_guid,
@@ -32,21 +30,6 @@ from gisrelay.simulations.trials.steps import (
 
 _PAID_ON = date(2025, 12, 25)  # the day of the month's own payments
 _EDITED_BOOKS = (2, 21, 50)
-_KINDS = {ACCOUNTS: Kind.ACCOUNT, METERS: Kind.METER, BILLS: Kind.BILL}
-
-# The fields that the earlier program gave, and that the host's records lack.
-_EXTRAS: dict[Kind, Data] = {
-    Kind.HOUSE: {"BasicCharacteristicts": {"LifeCycleStage": {"book": 338, "code": "1"}}},
-    Kind.PREMISES: {"GrossArea": "30"},
-    Kind.ACCOUNT: {
-        "LivingPersonsNumber": 3,
-        "HeatedArea": "40",
-        "Accommodation": {"SharePercent": "50"},
-        "PayerInfo": {"IsRenter": True, "Ind": PAYER | {"SNILS": "00000000001"}},
-    },
-    Kind.METER: {"DeviceDataToCreate": {PASSPORT: {"InstallationDate": "2015-01-01"}}},
-    Kind.BILL: {"AdditionalInformation": "Оплатить до 10 числа"},
-}
 
 
 class Outsiders:
@@ -56,14 +39,14 @@ class Outsiders:
         self._box = box
         self._gis = box.gis
         self._ledger = ledger
-        self._old_ids: dict[Name, str] = {}
+        self._earlier_program = EarlierProgram(box, ledger)
 
     def play(self, step: OutsiderStep) -> None:
         """Play a step of one of the other writers."""
         match step:
             case Existing():
                 for row in step.rows:
-                    self._leave_behind(row)
+                    self._earlier_program.leave_behind(row)
                 self._box.advance(DAY_SECONDS)
             case Edit():
                 self._edit(step)
@@ -74,26 +57,6 @@ class Outsiders:
                 self._act(step)
             case _:
                 assert_never(step)
-
-    def _leave_behind(self, row: OldRow) -> None:
-        """Enter a row as the earlier program did, with fields that the host never gives."""
-        operation, record = row.entry
-        part = Kind.PREMISES if "element" in record["context"] else Kind.HOUSE
-        kind, org = _KINDS.get(operation, part), record["org"]
-        data = self._linked(org, _merged(record["data"], _EXTRAS[kind]))
-        number = ""
-        if row.spelling:
-            *way, field = NUMBER_FIELDS[kind].split("/")
-            holder = data["DeviceDataToCreate"][way[0]] if way else data
-            number, holder[field] = holder[field], holder[field].replace(*row.spelling.value)
-
-        thing = self._staff(org).create(kind, data, record["context"])
-        if row.is_another_thing:
-            self._ledger.strangers[thing.guid] = number
-            return
-        self._old_ids[org, record["key"]] = thing.guid
-        if row.spelling:
-            self._ledger.misspelt[thing.guid] = number
 
     def _edit(self, step: Edit) -> None:
         """Edit some live rows as staff. Each value is unique, so it can be traced to its write."""
@@ -176,26 +139,6 @@ class Outsiders:
     def _staff(self, org: str) -> Staff:
         return Staff(self._gis, self._box.relay.ports.codec, org)
 
-    def _linked(self, org: str, value: Any) -> Any:  # noqa: ANN401 - data of any shape
-        """Return a copy of the data with GIS's ids in place of references to rows and books."""
-        if isinstance(value, list):
-            return [self._linked(org, each) for each in value]
-        if not isinstance(value, dict):
-            return value
-        if "ref" in value:
-            return self._old_ids[org, value["ref"]]
-        if "book" in value:
-            return self._gis.books.ref(value["book"], value["code"], org)
-        return {name: self._linked(org, inner) for name, inner in value.items()}
-
-
-def _merged(data: Any, extras: Any) -> Any:  # noqa: ANN401 - data of any shape
-    if isinstance(data, list):
-        return [_merged(each, extras) for each in data]
-    if not isinstance(data, dict):
-        return extras
-    return data | {name: _merged(data.get(name), extra) for name, extra in extras.items()}
-
 
 def _typed(thing: Thing, serial: int, random: Random) -> Data:
     """Draw a field for staff to type into a thing. `serial` makes its value unique."""
@@ -209,5 +152,5 @@ def _typed(thing: Thing, serial: int, random: Random) -> Data:
         return {"InstallationDate": str(date(2016, 1, 1) + timedelta(days=serial))}
     choices: list[Data] = [{"LivingPersonsNumber": 10 + serial}, {"HeatedArea": f"41.{serial}"}]
     if "Ind" in (payer := thing.data["PayerInfo"] or {}):
-        choices.append({"PayerInfo": _merged(payer, {"Ind": {"SNILS": f"{10 + serial:011}"}})})
+        choices.append({"PayerInfo": merged(payer, {"Ind": {"SNILS": f"{10 + serial:011}"}})})
     return random.choice(choices)

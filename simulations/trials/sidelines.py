@@ -11,18 +11,28 @@ from gisrelay.simulations.payment_records import annulment
 from gisrelay.simulations.services import Services
 from gisrelay.simulations.supply import Supplier, pair
 from gisrelay.simulations.trials.households import Story, amended, month_of
-from gisrelay.simulations.trials.steps import CANARY, house_guid, org_guid
+from gisrelay.simulations.trials.steps import CANARY, OldRow, house_guid, org_guid
 
 _SERVICES_SHARE, _SUPPLY_SHARE, _MATCHING_SHARE, _ANNULLED_SHARE = 0.25, 0.25, 0.45, 0.2
+_CUSTOMER_SHARE = 0.5  # of the months that have a contract
 
 SERVICES = Services(org_guid(0))
 WATER = SERVICES.municipal(f"service {CANARY}-W", f"{CANARY}-W")
 INTERCOM = SERVICES.additional(f"service {CANARY}-I", f"{CANARY}-I")
 LIGHTS = SERVICES.common(f"service {CANARY}-L", f"{CANARY}-L")
 
-SUPPLIER = Supplier(org_guid(0), house_guid(0), f"{CANARY}-D", 2025, 12)
+SUPPLIER = Supplier(org_guid(0), house_guid(2), f"{CANARY}-D", 2025, 12)
 FLATS = tuple(f"{CANARY}-A{n}" for n in range(3))
 """The first comes with the contract, and the others have records of their own."""
+
+ANOTHERS_FLAT = tuple(
+    OldRow(each, placed_by=org_guid(2))
+    for each in (SUPPLIER.billing.building(), SUPPLIER.billing.flat(FLATS[0]))
+)
+"""The supplier's house and its first flat, which the company that manages them has placed."""
+
+CUSTOMER = SUPPLIER.account(FLATS[0], Accommodation=[{"PremisesGUID": {"ref": f"flat {FLATS[0]}"}}])
+"""The supplier's account. No record has its flat's key, so it must be submitted by number."""
 
 
 def with_lines(bill: Entry, *services: Entry) -> Entry:
@@ -104,6 +114,9 @@ class Sidelines:
             if random.random() < 0.35:
                 story += [SUPPLIER.deletion(flat), *self._maybe(0.5, story[0])]
             yield story
+        if random.random() < _CUSTOMER_SHARE:
+            yield [CUSTOMER, *self._maybe(0.4, amended(CUSTOMER, {"TotalSquare": "50"}))]
+            yield self._maybe(0.3, SUPPLIER.billing.bill(FLATS[0]))
 
     def _matches(self, stories: list[Story]) -> Iterator[Story]:
         random = self._random

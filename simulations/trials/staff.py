@@ -8,13 +8,19 @@ from gisrelay.simulations.fake_gis.gis import FakeGis
 from gisrelay.simulations.fake_gis.kinds.meters import PASSPORT, VERSION
 from gisrelay.simulations.fake_gis.kinds.supply_contracts import LOAD, ROOT, STATUS, addresses
 from gisrelay.simulations.fake_gis.register import Kind, Thing
-from gisrelay.simulations.services import MUNICIPAL_SERVICES
+from gisrelay.simulations.services import ADDITIONAL_SERVICES, COMMON_RESOURCES, MUNICIPAL_SERVICES
 from gisrelay.simulations.supply import ADDRESSES, CONTRACTS
 from gisrelay.simulations.trials.content import is_ended
 
 _HOUSE = "FIASHouseGuid"
 _BANK_ID = "PaymentInformationGuid"
 _ANY_GUID = "5caff000-0000-4000-8000-000000000000"
+_ITEM_GUID = "5caff001-0000-4000-8000-000000000000"
+_SERVICE_ITEMS = {
+    ADDITIONAL_SERVICES: "ImportAdditionalServiceType",
+    MUNICIPAL_SERVICES: "ImportMainMunicipalService",
+    COMMON_RESOURCES: "TopLevelMunicipalResource",
+}
 _OPERATIONS = {
     Kind.HOUSE: "importHouseUOData",
     Kind.PREMISES: "importHouseUOData",
@@ -44,7 +50,7 @@ class Staff:
         self._org = org
 
     def create(self, kind: Kind, data: Data, context: Data) -> Thing:
-        """Enter an apartment house, a flat, an account, a meter or a bill."""
+        """Enter a house, a flat, an account, a meter, a bill, a contract or an address."""
         request: Data
         match kind:
             case Kind.HOUSE:
@@ -56,9 +62,17 @@ class Staff:
             case Kind.BILL:
                 shared = {name: value for name, value in context.items() if name != _HOUSE}
                 request = shared | {"PaymentDocument": [data | {"PaymentInformationKey": "1"}]}
+            case Kind.SUPPLY_CONTRACT:
+                request = {"Contract": [data]}
+            case Kind.SUPPLY_ADDRESS:
+                request = {ROOT: context[ROOT], "ObjectAddress": [data]}
             case _:
                 request = {"Account": [data]}
         return self._enter(kind, request)
+
+    def add_service(self, operation: str, data: Data) -> Thing:
+        """Enter a service into the book of that import."""
+        return self._enter(Kind.SERVICE, {_SERVICE_ITEMS[operation]: [data]}, operation)
 
     def edit(self, thing: Thing, fields: Data) -> None:
         """Set top-level fields of a row, or fields of a meter's passport. None takes one away."""
@@ -109,14 +123,17 @@ class Staff:
         """Withdraw a bill, and put none in its place."""
         self._enter(Kind.BILL, {"WithdrawPaymentDocument": [{"PaymentDocumentID": bill.guid}]})
 
-    def _enter(self, kind: Kind, request: Data) -> Thing:
-        operation = _OPERATIONS[kind]
+    def _enter(self, kind: Kind, request: Data, operation: str = "") -> Thing:
+        """Make the request, and return the last thing of that kind which it wrote."""
+        operation = operation or _OPERATIONS[kind]
         content = self._codec.normalised(operation, (), request, "data")
-        for bill in content.get("PaymentDocument", ()):
-            bill[ITEM] = _ANY_GUID  # only a marked item is pointed at its payment details
+        for item in (*content.get("PaymentDocument", ()), *content.get("Contract", ())):
+            item[ITEM] = _ITEM_GUID  # only a marked item is pointed at its details or subjects
         raw = self._codec.request(operation, Header(self._org, _ANY_GUID, 0), content)
         call = self._codec.send(operation, raw)
-        return self._gis.enter(call.path, call.action, call.body)
+        self._gis.enter(call.path, call.action, call.body)
+        register = self._gis.register
+        return register.named[next(n.guid for n in reversed(register.writes) if n.kind is kind)]
 
 
 def is_editable(gis: FakeGis, thing: Thing) -> bool:

@@ -169,7 +169,10 @@ class Edit:
 
 
 class Alteration(StrEnum):
-    """What staff do to the row of an accepted record. Only accounts are moved and closed."""
+    """What staff do to the row of an accepted record.
+
+    Only accounts are moved. To close a match is to cancel it.
+    """
 
     RETYPE = "retype"
     MOVE = "move"
@@ -208,12 +211,14 @@ class Spelling(Enum):
 class OldRow:
     """The row that an earlier program left in GIS for a record.
 
-    A row with another `spelling` may be the same thing, or may only look like it.
+    A row with another `spelling` may be the same thing, or may only look like it. A row that was
+    `placed_by` another organisation has no record, and the host names it only by its number.
     """
 
     entry: Entry
     spelling: Spelling | None = None
     is_another_thing: bool = False
+    placed_by: str | None = None
 
     def __repr__(self) -> str:
         words = [self.entry.record["key"], self.spelling and self.spelling.name.lower()]
@@ -331,10 +336,14 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Operate:
-    """An operator acts. `pick` chooses among the records or organisations that the action suits."""
+    """An operator acts. `pick` chooses among the records or organisations that the action suits.
+
+    The record's key must begin with one of `kinds`.
+    """
 
     action: Action
     pick: int = 0
+    kinds: tuple[str, ...] = ("",)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,15 +2,24 @@
 
 from dataclasses import replace
 
+from gisrelay.application.comparing import diff
 from gisrelay.application.delivery import incoming_feeds, steps, turns
+from gisrelay.application.operator import erasure
+from gisrelay.application.references import circles
 from gisrelay.application.references.linking import Linker
+from gisrelay.domain.matching import lookalikes
 from gisrelay.domain.message.events import Verdict
 from gisrelay.domain.recipes.billing.services import OwnServices
-from gisrelay.domain.recipes.paying import acknowledgment_plans, acknowledgments
+from gisrelay.domain.recipes.paying import (
+    acknowledgment_plans,
+    acknowledgment_rows,
+    acknowledgments,
+)
 from gisrelay.domain.recipes.paying.acknowledgments import Acknowledgments
 from gisrelay.domain.recipes.stepped import Progress
 from gisrelay.domain.recipes.supply import supply_merging
 from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
+from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
 from gisrelay.domain.record import decisions
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant
@@ -18,8 +27,30 @@ from gisrelay.simulations.matches import MATCHES, match, unmatching
 from gisrelay.simulations.payment_records import annulment
 from gisrelay.simulations.supply import ADDRESSES, CONTRACTS, pair
 from gisrelay.simulations.trials.households import amended
-from gisrelay.simulations.trials.sidelines import FLATS, SERVICES, SUPPLIER, WATER, with_lines
-from gisrelay.simulations.trials.steps import Alter, Deed, Edit, Outsider, Script, Wait
+from gisrelay.simulations.trials.sidelines import (
+    ANOTHERS_FLAT,
+    CUSTOMER,
+    FLATS,
+    SERVICES,
+    SUPPLIER,
+    WATER,
+    with_lines,
+)
+from gisrelay.simulations.trials.steps import (
+    Action,
+    Alter,
+    Alteration,
+    Deed,
+    Edit,
+    Existing,
+    Hand,
+    OldRow,
+    Operate,
+    Outsider,
+    Script,
+    Spelling,
+    Wait,
+)
 from tests.simulation.drift_mutants import LAGGING, overlooking_a_field
 from tests.simulation.month_mutants import crash, overlooking_what_gis_holds
 from tests.simulation.mutants import existence_in_place_of_content
@@ -38,6 +69,16 @@ ADDRESS = [*CONTRACT, *hand(SUPPLIER.address(FLATS[1]))]
 NEW_TERMS = hand(SUPPLIER.contract(FLATS[0], BillingDate={"Date": 7, "DateType": "N"}))
 PAID = [*BILL, *hand(M.payment(N))]
 MATCHED = [*PAID, *hand(match(M, N))]
+PART_MATCHED = [*PAID, *hand(match(M, N, amount="20"))]
+SUPPLIED = [
+    Existing(ANOTHERS_FLAT),
+    *CONTRACT,
+    Hand((CUSTOMER,), by_number=frozenset({(M.org, CUSTOMER.record["key"])})),
+]
+RENAMED = SERVICES.municipal("service other", "Третья вода")
+WATER_KEY = WATER.record["key"]
+STILL_THERE = Catch("chained-and-private", "after erasure it is still in a")
+TWICE_LIVE = Catch("no-duplicates", "2 times, live")
 ANNULLED_AT_A_BANK = [*BILL, Outsider(Deed.PAY_AT_A_BANK), Outsider(Deed.ANNUL_AT_A_BANK)]
 
 
@@ -120,7 +161,110 @@ def losing_annulments(patch):
     )
 
 
+def standing_on_the_contract_s_version(patch):
+    by_version = {"SupplyResourceContract.ContractGUID": "ContractGUID"}
+    patch.setattr(SupplyContracts, "referred_as", SupplyContracts.referred_as | by_version)
+
+
+def standing_on_the_house_in_place_of_the_flat(patch):
+    def target(real, linker, link, *rest):
+        found = real(linker, link, *rest)
+        return SUPPLIER.house if link.numbered and isinstance(found, str) else found
+
+    wrap(patch, Linker, "_target", target)
+
+
+def waiting_in_a_circle(patch):
+    patch.setattr(circles, "closed_by", lambda *_: [])
+
+
+def erasing_no_reply(patch):
+    patch.setattr(erasure, "_values", lambda _: set())
+
+
+def erasing_no_carried_page(patch):
+    patch.setattr(erasure, "_strings", lambda _: set())
+
+
+def overlooking_lookalikes(patch):
+    patch.setattr(lookalikes, "among", lambda *_: [])
+
+
+def reading_a_match_s_sum_wrongly(patch):
+    patch.setattr(acknowledgment_rows, "in_roubles", str)
+
+
+def comparing_no_sum_of_a_match(patch):
+    wrap(
+        patch,
+        Acknowledgments,
+        "ours",
+        lambda real, *a: replace(real(*a), given=frozenset(), fields={}),
+    )
+
+
+def taking_a_cancelled_match_for_unread(patch):
+    patch.setattr(diff, "_is_seen_undone", lambda *_: False)
+
+
+def misspelt(*entries):
+    """Return the step in which GIS holds these rows, the last of them misspelt."""
+    *parents, last = entries
+    return Existing((*map(OldRow, parents), OldRow(last, Spelling.SPACES)))
+
+
 SIDELINE_MISTAKES = [
+    (
+        standing_on_the_contract_s_version,
+        Catch("parents-first", "a version of its contract"),
+        QUICK,
+        SUPPLIED,
+    ),
+    (
+        standing_on_the_house_in_place_of_the_flat,
+        Catch("parents-first", "PremisesGUID that is not its parent's"),
+        QUICK,
+        SUPPLIED,
+    ),
+    (
+        waiting_in_a_circle,
+        Catch("settles", "a record that waits for it"),
+        QUICK,
+        [*BILL, *hand(match(M, N), M.withdrawal(N), M.bill(N, "90"), M.payment(N))],
+    ),
+    (erasing_no_reply, STILL_THERE, QUICK, [*ADDRESS, Operate(Action.ERASE, 0, ("contract",))]),
+    (
+        erasing_no_carried_page,
+        STILL_THERE,
+        QUICK,
+        [*SERVICE, *hand(OTHER_WATER), *hand(RENAMED), Operate(Action.ERASE, 0, (WATER_KEY,))],
+    ),
+    (overlooking_lookalikes, TWICE_LIVE, QUICK, [misspelt(WATER), *SERVICE]),
+    (overlooking_lookalikes, TWICE_LIVE, QUICK, [misspelt(SUPPLIER.contract(FLATS[0])), *CONTRACT]),
+    (
+        overlooking_lookalikes,
+        TWICE_LIVE,
+        QUICK,
+        [misspelt(SUPPLIER.contract(FLATS[0]), SUPPLIER.address(FLATS[1])), *ADDRESS],
+    ),
+    (
+        reading_a_match_s_sum_wrongly,
+        Catch("match-drift", "a sum that GIS did not have"),
+        QUICK,
+        [*PART_MATCHED, Alter()],
+    ),
+    (
+        comparing_no_sum_of_a_match,
+        Catch("match-drift", "but diff says same"),
+        QUICK,
+        [*PART_MATCHED, Alter()],
+    ),
+    (
+        taking_a_cancelled_match_for_unread,
+        Catch("match-drift", "has no line"),
+        QUICK,
+        [*MATCHED, Alter(Alteration.CLOSE)],
+    ),
     (
         taking_withdrawn_already_for_done,
         WRONGLY_ACCEPTED,

@@ -55,6 +55,9 @@ COMMON_MILESTONES = {*Milestone} - {
     Milestone.DRIFT_OF_A_SERVICE,
     Milestone.DRIFT_OF_A_CONTRACT,
     Milestone.DRIFT_OF_AN_ADDRESS,
+    Milestone.DRIFT_OF_A_MATCH,
+    Milestone.ON_ANOTHERS_FLAT,
+    Milestone.PARENT_ERASED,
     Milestone.BILLED_BY_KEY,
     Milestone.ADDRESS_CARRIED,
     Milestone.READ_BY_DATE,
@@ -203,7 +206,7 @@ def test_a_clock_stepped_and_put_right_between_two_calls_is_replayable():
 def test_a_contract_s_update_goes_on_once_its_addresses_can_be_read_again():
     # By then its snapshots are an hour apart, and the list that one orders must serve the next.
     failing = replace(QUICK, variants=(Variant.SECOND_ADDRESS_PAGE_FAILS,))
-    with Trial(replace(failing, address_pages_mended_after=12 * HOUR)) as trial:
+    with Trial(replace(failing, suppliers_mended_after=12 * HOUR)) as trial:
         trial.play(*ADDRESS, *NEW_TERMS, Wait(DAY))
 
         assert {each.status for each in trial.box.relay.results()} == {"accepted"}
