@@ -46,7 +46,7 @@ def the_id_of_another_parent(patch):
 
 def a_number_that_does_not_wait_for_its_record(patch):
     patch.setattr(OwnRecords, "naming", lambda *_: [])
-    patch.setattr(numbers, "_patient_until", lambda *_: 0)
+    patch.setattr(numbers, "wait_for_the_rest", lambda *_: None)
 
 
 def a_child_that_never_wakes(patch):
