@@ -1,7 +1,8 @@
-"""Reads records from a file of JSON lines. A bad line is named, and the others go on."""
+"""Reads records from JSON lines or a JSON array. A bad record is named, and the others go on."""
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -10,14 +11,38 @@ from gisrelay.domain.catalogue import (
     CommonPhrase,
     JsonPhrase,
     Text,
+    joined,
 )
 from gisrelay.domain.errors import InvalidRecordError, Problem
 
 MAX_LINE_LENGTH = 1_000_000
+"""Of a line, or of an array's element."""
+
+_ARRAY_START = re.compile(r"[\s\ufeff]*\[\s*([{\]]|$)")
+_SPACE = re.compile(r"[\s\ufeff]*")
+# Finds where a value ends, whatever is wrong with its numbers or its fields.
+_SKIMMER = json.JSONDecoder(parse_int=str, parse_float=str)
+
+_SYNTAX_ERRORS = {
+    "Expecting value": JsonPhrase.EXPECTING_VALUE,
+    "Expecting property name enclosed in double quotes": JsonPhrase.EXPECTING_NAME,
+    "Expecting ',' delimiter": JsonPhrase.EXPECTING_COMMA,
+    "Expecting ':' delimiter": JsonPhrase.EXPECTING_COLON,
+    "Illegal trailing comma before end of object": JsonPhrase.EXPECTING_NAME,
+    "Illegal trailing comma before end of array": JsonPhrase.EXPECTING_VALUE,
+    "Unterminated string starting at": JsonPhrase.UNTERMINATED_STRING,
+    "Invalid control character at": JsonPhrase.CONTROL_CHARACTER,
+    "Invalid \\escape": JsonPhrase.INVALID_ESCAPE,
+    "Invalid \\uXXXX escape": JsonPhrase.INVALID_ESCAPE,
+    "Extra data": JsonPhrase.EXTRA_DATA,
+}
 
 
 def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
-    """Yield each line's number, with its value or the `InvalidRecordError` that refuses it."""
+    """Yield the line where each record starts, with its value or the error that refuses it.
+
+    The error is an `InvalidRecordError`. In an array, one of syntax is the last thing yielded.
+    """
     text = _text(stream)
     try:
         yield from _lines(text)
@@ -27,7 +52,12 @@ def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, object]]:
+    is_first = True
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), start=1):
+        if is_first and _ARRAY_START.match(line):
+            yield from _ArrayReader(text, line, number).records()
+            return
+        is_first = is_first and bool(_SPACE.fullmatch(line))
         if len(line.removesuffix("\n")) > MAX_LINE_LENGTH:
             while (rest := text.readline(MAX_LINE_LENGTH)) and not rest.endswith("\n"):
                 continue
@@ -35,6 +65,81 @@ def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, object]]:
         # A byte order mark is left inside a file that was joined from several.
         elif line := line.lstrip("\ufeff").strip():
             yield number, parse(line, JsonPhrase.ONE_PER_LINE())
+
+
+class _ArrayReader:
+    """Reads an array through a window that always has room for its longest allowed element."""
+
+    def __init__(self, text: io.TextIOWrapper, start: str, line: int) -> None:
+        self._text, self._window, self._position = text, start, 0
+        self._line, self._column = line, 1
+        self._is_all_read = False
+
+    def records(self) -> Iterator[tuple[int, object]]:
+        """Yield the elements of the array, and of any arrays that were joined on to it."""
+        try:
+            while self._peek():
+                self._expect("[", "Extra data")
+                yield from self._elements()
+        except json.JSONDecodeError as error:
+            self._advance(error.pos)
+            position = JsonPhrase.LINE_AND_COLUMN(line=self._line, column=self._column)
+            yield self._line, _malformed(error, position, JsonPhrase.REST_UNREAD())
+        except InvalidRecordError as error:
+            yield self._line, _refusal(joined([error.text, JsonPhrase.REST_UNREAD()]))
+
+    def _elements(self) -> Iterator[tuple[int, object]]:
+        is_first = True
+        while self._peek() != "]":
+            if not is_first:
+                self._expect(",", "Expecting ',' delimiter")
+            is_first = False
+            self._peek()
+            end = self._element_end()
+            yield self._line, parse(self._window[self._position : end], JsonPhrase.REST_UNREAD())
+            self._advance(end)
+        self._advance(self._position + 1)
+
+    def _element_end(self) -> int:
+        too_long = self._position + MAX_LINE_LENGTH + 1
+        try:
+            _, end = _SKIMMER.raw_decode(self._window, self._position)
+        except RecursionError:
+            raise _refusal(JsonPhrase.TOO_DEEP()) from None
+        except json.JSONDecodeError as error:
+            # A string that runs out of the window is reported at its start.
+            end = len(self._window) if error.msg.startswith("Unterminated") else error.pos
+            if end < too_long:
+                raise
+        if end >= too_long:
+            raise _refusal(CommonPhrase.TOO_LONG(most=MAX_LINE_LENGTH))
+        return end
+
+    def _expect(self, character: str, otherwise: str) -> None:
+        if not (found := self._peek()):
+            raise _refusal(JsonPhrase.UNCLOSED_ARRAY())
+        if found != character:
+            raise json.JSONDecodeError(otherwise, self._window, self._position)
+        self._advance(self._position + 1)
+
+    def _peek(self) -> str:
+        """Pass over spaces, fill the window, and return the next character, if there is one."""
+        while True:
+            if space := _SPACE.match(self._window, self._position):
+                self._advance(space.end())
+            if self._is_all_read or len(self._window) - self._position > 2 * MAX_LINE_LENGTH:
+                return self._window[self._position : self._position + 1]
+            more = self._text.read(MAX_LINE_LENGTH)
+            self._window, self._position = self._window[self._position :] + more, 0
+            self._is_all_read = not more
+
+    def _advance(self, position: int) -> None:
+        if lines := self._window.count("\n", self._position, position):
+            self._line += lines
+            self._column = position - self._window.rindex("\n", self._position, position)
+        else:
+            self._column += position - self._position
+        self._position = position
 
 
 def read_one(stream: io.BufferedReader) -> object:
@@ -67,10 +172,15 @@ def parse(line: str, advice: Text) -> object:
             if "\n" in line
             else JsonPhrase.COLUMN(column=error.colno)
         )
-        cause = error.msg.removesuffix(" at")
-        return _refusal(JsonPhrase.MALFORMED(cause=cause, position=position, advice=advice))
+        return _malformed(error, position, advice)
     except (RecursionError, ValueError, ArithmeticError):
         return _refusal(JsonPhrase.TOO_DEEP())
+
+
+def _malformed(error: json.JSONDecodeError, position: Text, advice: Text) -> InvalidRecordError:
+    phrase = _SYNTAX_ERRORS.get(error.msg)
+    cause = phrase() if phrase else error.msg
+    return _refusal(JsonPhrase.MALFORMED(cause=cause, position=position, advice=advice))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

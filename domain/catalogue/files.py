@@ -27,6 +27,22 @@ class JsonPhrase(Phrase):
         "is not JSON ({cause} at {position}); {advice}",
         "это не JSON ({cause}, {position}); {advice}",
     )
+    EXPECTING_VALUE = "Expecting value", "ожидается значение"
+    EXPECTING_NAME = (
+        "Expecting property name enclosed in double quotes",
+        "ожидается имя поля в двойных кавычках",
+    )
+    EXPECTING_COMMA = "Expecting ',' delimiter", "ожидается запятая"
+    EXPECTING_COLON = "Expecting ':' delimiter", "ожидается двоеточие"
+    UNTERMINATED_STRING = "Unterminated string starting", "не закрыта кавычка"
+    CONTROL_CHARACTER = "Invalid control character", "перенос строки или табуляция внутри кавычек"
+    INVALID_ESCAPE = "Invalid \\escape", "недопустимый знак после \\"
+    EXTRA_DATA = "Extra data", "лишний текст после конца"
+    UNCLOSED_ARRAY = (
+        "the array has no closing bracket, so the file may have been cut short",
+        "у массива нет закрывающей скобки: возможно, файл обрезан",
+    )
+    REST_UNREAD = "nothing after this was read", "всё, что идёт дальше, не прочитано"
     COLUMN = "column {column}", "позиция {column}"
     LINE_AND_COLUMN = "line {line}, column {column}", "строка {line}, позиция {column}"
     ONE_PER_LINE = (
