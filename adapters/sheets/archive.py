@@ -1,86 +1,94 @@
-"""Keeps the parts of an XLSX workbook within limits, by counting their tags before parsing.
+"""Gives the parts of a zipped workbook, once a count of their tags has found them within limits.
 
-A zip of a few kilobytes can hold millions of elements, and parsing one takes a hundred times as
-long as counting it. The counts are of bytes, so they may be a little high.
+A zip of a few kilobytes can hold millions of elements, and parsing one takes many times as long as
+counting it. The counts are of bytes, so they may be a little high.
 """
 
 import io
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import IO
-from zipfile import ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from gisrelay.adapters.sheets.grid import MAX_ROWS, MAX_UNPACKED_BYTES, CellCounter, check_limit
+from gisrelay.adapters.sheets.grid import (
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+    CellCounter,
+    check_limit,
+    check_size,
+)
+from gisrelay.adapters.sheets.xml_reader import CHUNK_BYTES, MAX_VALUE_BYTES
+from gisrelay.domain.catalogue import LimitPhrase, WorkbookPhrase
 from gisrelay.domain.errors import SheetError
 
 MAX_SETTINGS_ELEMENTS = 500_000
 """Enough for the 65,490 styles that Excel allows."""
 
-MAX_SETTINGS_BYTES = 64 * 2**20
 MAX_TEXT_ELEMENTS = 10_000_000
-MAX_HELD_ELEMENTS = 2_000_000
+MAX_SHEET_ELEMENTS = 150_000_000
 
-_CHUNK_BYTES = 2**22
+_ENCRYPTED = 0x1
 
 
-class Archive(ZipFile):
-    """A workbook's zip, whose methods raise `SheetError` for a part that is past a limit."""
+class Archive:
+    """A workbook's zip. Names match in any case and with either slash, as they do in Excel."""
 
     def __init__(self, content: bytes) -> None:
-        super().__init__(io.BytesIO(content))
-        unpacked = sum(part.file_size for part in self.infolist())
-        check_limit(unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
+        self._zip = ZipFile(io.BytesIO(content))
+        self._parts = {_folded(part.filename): part for part in self._zip.infolist()}
+        self._unpacked_bytes = 0
 
-    def read(self, name: str | ZipInfo, pwd: bytes | None = None) -> bytes:
-        """Return a whole part. openpyxl reads styles and other settings so, into one tree."""
-        with self.open(name, pwd=pwd) as stream:
-            content = stream.read(MAX_SETTINGS_BYTES + 1)
-        where = "in its styles or other settings"
-        check_limit(_count_elements(content), MAX_SETTINGS_ELEMENTS, f"XML elements {where}")
-        check_limit(len(content), MAX_SETTINGS_BYTES, f"bytes {where}")
-        return _without_entities(content)
+    def __contains__(self, name: str) -> bool:
+        return _folded(name) in self._parts
 
-    def check_texts(self, name: str) -> None:
-        """Check the part that holds the texts which cells share."""
+    def settings(self, name: str) -> Iterator[bytes]:
+        """Return the chunks of a part that holds no cells, such as the styles."""
+        return self._within(name, MAX_SETTINGS_ELEMENTS, LimitPhrase.SETTINGS_ELEMENTS)
+
+    def texts(self, name: str) -> Iterator[bytes]:
+        """Return the chunks of the part that holds the texts which cells share."""
+        return self._within(name, MAX_TEXT_ELEMENTS, LimitPhrase.TEXT_ELEMENTS)
+
+    def sheets(self, names: list[str], row_tag: bytes, cell_tag: bytes) -> list[Iterator[bytes]]:
+        """Return the chunks of each sheet. Their limits are shared, and blank cells count."""
+        self._admit(names)
+        rows, elements, cells = 0, 0, CellCounter()
+        for name in names:
+            for chunk in self._chunks(name):
+                rows += _count_tags(chunk, row_tag)
+                elements += _count_elements(chunk)
+                check_limit(rows, MAX_ROWS, LimitPhrase.ROWS)
+                check_limit(elements, MAX_SHEET_ELEMENTS, LimitPhrase.SHEET_ELEMENTS)
+                cells.add(_count_tags(chunk, cell_tag))
+        return [self._chunks(name) for name in names]
+
+    def _within(self, name: str, most_elements: int, limit: LimitPhrase) -> Iterator[bytes]:
+        self._admit([name])
         elements = 0
         for chunk in self._chunks(name):
             elements += _count_elements(chunk)
-            check_limit(elements, MAX_TEXT_ELEMENTS, "XML elements in its table of texts")
+            check_limit(elements, most_elements, limit)
+        return self._chunks(name)
 
-    def check_sheets(self, names: Iterable[str]) -> None:
-        """Check the rows and cells of those parts together. Blank ones count."""
-        rows, cells = 0, CellCounter()
-        for name in names:
-            for chunk in self._chunks(name):
-                rows += _count_tags(chunk, b"row")
-                check_limit(rows, MAX_ROWS, "rows")
-                cells.add(_count_tags(chunk, b"c"))
+    def _admit(self, names: Iterable[str]) -> None:
+        """Check what the zip says of these parts. It gives no more bytes than it says."""
+        for part in (self._parts[_folded(name)] for name in names):
+            if part.flag_bits & _ENCRYPTED:
+                raise SheetError(WorkbookPhrase.PASSWORD())
+            if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # others unpack all at once
+                raise BadZipFile("no spreadsheet program packs a part so")
+            self._unpacked_bytes += part.file_size
+        check_size(self._unpacked_bytes, MAX_UNPACKED_BYTES, LimitPhrase.UNPACKED_BYTES)
 
     def _chunks(self, name: str) -> Iterator[bytes]:
-        with self.open(name) as stream:
-            for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
+        with self._zip.open(self._parts[_folded(name)]) as stream:
+            for chunk in iter(partial(stream.read, CHUNK_BYTES), b""):
                 if b"<" not in chunk:
-                    check_limit(len(chunk), _CHUNK_BYTES - 1, "bytes in one value")
-                yield _without_entities(chunk)
+                    check_limit(len(chunk), MAX_VALUE_BYTES, LimitPhrase.VALUE_BYTES)
+                yield chunk
 
 
-class SheetStream:
-    """A sheet's XML for a parser that holds every element until its row has been `released`."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self._held = 0
-
-    def read(self, size: int) -> bytes:
-        """Return the next bytes, unless the parser would then hold too many elements."""
-        chunk = self._stream.read(size)
-        self._held += _count_elements(chunk)
-        check_limit(self._held, MAX_HELD_ELEMENTS, "XML elements in one row, or outside its rows")
-        return chunk
-
-    def released(self, elements: int) -> None:
-        """Note that the parser has let go of that many elements."""
-        self._held -= elements
+def _folded(name: str) -> str:
+    return name.replace("\\", "/").lstrip("/").lower()
 
 
 def _count_elements(xml: bytes) -> int:
@@ -89,12 +97,5 @@ def _count_elements(xml: bytes) -> int:
 
 def _count_tags(xml: bytes, name: bytes) -> int:
     """Count the elements of that name. Some programs write it with a namespace's prefix."""
-    spellings = (b"<%b ", b"<%b>", b"<%b/", b":%b ", b":%b/")
+    spellings = (b"<%b ", b"<%b>", b"<%b/", b":%b ", b":%b/") if name in xml else ()
     return sum(xml.count(spelling % name) for spelling in spellings)
-
-
-def _without_entities(xml: bytes) -> bytes:
-    """Refuse entities, which would multiply what has been counted."""
-    if b"<!ENTITY" in xml:
-        raise SheetError("declares XML entities, as no spreadsheet program does")
-    return xml

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from sys import intern
 
-from gisrelay.domain.catalogue import SheetPhrase, Text
+from gisrelay.domain.catalogue import LimitPhrase, SheetPhrase, Text
 from gisrelay.domain.errors import SheetError
 
-MAX_FILE_BYTES = 200 * 2**20
-MAX_UNPACKED_BYTES = 2**30
-MAX_ROWS = 1_100_000
-"""Blank rows count, so this is above the 1,048,576 of a sheet that is formatted to its end."""
+MAX_FILE_BYTES = 512 * 2**20
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_SHEETS = 1_000
+MAX_ROWS = 1_500_000
+"""Room for 100,000 bills of ten lines, or a sheet that is formatted to its 1,048,576th row."""
 
 MAX_COLUMNS = 200
-MAX_CELLS = 30_000_000
+MAX_CELLS = 45_000_000
+MAX_MERGED_RANGES = 2_000_000
+MAX_CHARACTERS = 500_000_000
 MAX_CELL_LENGTH = 32_767
 
 UNCOMPUTED = "#ФОРМУЛА!"
@@ -27,7 +30,7 @@ class Number(str):
 
 
 class Prefixed(Number):
-    """A number shown with text before it. The text is part of an id, but not of a quantity."""
+    """A number shown with a label, which is part of an id, but not of a quantity."""
 
     bare: Number
 
@@ -72,21 +75,28 @@ def _in_sheet(sheet: str, rows: Text) -> Text:
     return SheetPhrase.IN_SHEET(sheet=sheet, rows=rows) if sheet else rows
 
 
-def check_limit(amount: int, limit: int, what: str, where: Text | str = "") -> None:
+def check_limit(amount: int, limit: int, what: LimitPhrase, where: Text | None = None) -> None:
     """Raise `SheetError` if the amount is past the limit."""
     if amount > limit:
-        raise SheetError(f"{where} has more than {limit:,} {what}, which is the limit".lstrip())
+        text = what(most=limit)
+        raise SheetError(LimitPhrase.AT(place=where, limit=text) if where else text)
+
+
+def check_size(size_bytes: int, limit_bytes: int, what: LimitPhrase) -> None:
+    """Raise `SheetError`, which gives the limit in MiB too, if the size is past it."""
+    if size_bytes > limit_bytes:
+        raise SheetError(what(most=limit_bytes, mib=limit_bytes // 2**20))
 
 
 class CellCounter:
     """Counts a file's cells as its rows are read, and enforces the limits on them."""
 
     def __init__(self) -> None:
-        self._cells = 0
+        self._cells = self._characters = 0
 
     def add(self, cells: int) -> None:
         self._cells += cells
-        check_limit(self._cells, MAX_CELLS, "cells")
+        check_limit(self._cells, MAX_CELLS, LimitPhrase.CELLS)
 
     def keep(self, grid: Grid, number: int, cells: list[str]) -> None:
         """Put a row into its sheet, unless it is blank."""
@@ -95,9 +105,12 @@ class CellCounter:
             cells.pop()
         if not cells:
             return
-        longest = max(map(len, cells))
-        if len(cells) > MAX_COLUMNS or longest > MAX_CELL_LENGTH:
-            check_limit(len(cells), MAX_COLUMNS, "columns", place(grid.name, number))
-            check_limit(longest, MAX_CELL_LENGTH, "characters in a cell", place(grid.name, number))
+        length = sum(map(len, cells))
+        if len(cells) > MAX_COLUMNS or length > MAX_CELL_LENGTH:
+            where = place(grid.name, number)
+            check_limit(len(cells), MAX_COLUMNS, LimitPhrase.COLUMNS, where)
+            check_limit(max(map(len, cells)), MAX_CELL_LENGTH, LimitPhrase.CELL_LENGTH, where)
+        self._characters += length
+        check_limit(self._characters, MAX_CHARACTERS, LimitPhrase.CHARACTERS)
         # Houses, kinds and names repeat, and the whole file is in memory.
-        grid.rows[number] = [each if isinstance(each, Number) else intern(each) for each in cells]
+        grid.rows[number] = [intern(each) if type(each) is str else each for each in cells]

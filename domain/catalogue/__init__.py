@@ -36,6 +36,7 @@ from gisrelay.domain.catalogue.schemas import SchemaPhrase
 from gisrelay.domain.catalogue.sheets import SheetPhrase
 from gisrelay.domain.catalogue.supply import SupplyPhrase
 from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, PhraseTable, Text
+from gisrelay.domain.catalogue.workbooks import LimitPhrase, WorkbookPhrase
 
 __all__ = [
     "CONSOLE_ACTIONS",
@@ -56,6 +57,7 @@ __all__ = [
     "IntakePhrase",
     "JsonPhrase",
     "Language",
+    "LimitPhrase",
     "LinkPhrase",
     "MatchPhrase",
     "Phrase",
@@ -68,5 +70,6 @@ __all__ = [
     "SheetPhrase",
     "SupplyPhrase",
     "Text",
+    "WorkbookPhrase",
     "joined",
 ]

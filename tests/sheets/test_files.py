@@ -248,10 +248,10 @@ def test_an_unknown_column_stops_the_file_until_it_is_mapped_or_ignored(box, tmp
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.xls", b"x", "save it as .xlsx"),
+        ("a.dbf", b"x", "save it as .xlsx"),
         ("a.xlsx", b"a;b", "is damaged"),
-        ("a.csv", b"PK\x03\x04\x00\x00", "is not text"),
         ("a.csv", b"", "is empty"),
+        ("a.csv", b"%PDF\x00\x00", "is not text"),
         ("a.csv", "Номер ЛС;Имя\n1;Ян".encode("koi8-r"), "has no header"),
         ("a.csv", "Номер ЛС;Имя\n1;Ян".encode(), "lacks the column 'Тип лицевого счета'"),
     ],
