@@ -55,11 +55,12 @@ class Sandbox:
         incoming: Mapping[str, Any] | None = None,
         compare: Mapping[str, Any] | None = None,
         names: Mapping[str, Any] | None = None,
+        sheets: Mapping[str, Any] | None = None,
         signing: Mapping[str, Any] | None = None,
         recipes: Sequence[object] = (),
     ) -> None:
         tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
-        tables |= {"compare": compare, "names": names}
+        tables |= {"compare": compare, "names": names, "sheets": sheets}
         given = {name: table or {} for name, table in tables.items()}
         given |= {"signing": signing} if signing else {}
         settings = settings_file.load(

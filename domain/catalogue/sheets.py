@@ -179,6 +179,16 @@ class SheetPhrase(Phrase):
     )
 
     # Payments
+    PAYMENT_IN_OTHER_HOUSE = (
+        (
+            "a payment in another house has the same number, or the same account, day and sum. "
+            "If this is another one, give it a Номер платежа of its own"
+        ),
+        (
+            "в другом доме есть платёж с тем же номером либо с тем же счётом, днём и суммой. Если "
+            "это другой платёж, дайте ему свой номер в столбце «Номер платежа»"
+        ),
+    )
     BILL_OF_OTHER_ACCOUNT = (
         "is not the account of the row's bill, whose id would begin with it",
         (

@@ -32,7 +32,10 @@ class Joiner:
     """Sorts a file's rows into records. Only one record's rows are read as values at a time."""
 
     def __init__(
-        self, table: Table, read: Callable[[Block, int], ReadRow], defaults: Mapping[str, str]
+        self,
+        table: Table,
+        read: Callable[[Block, int], ReadRow],
+        defaults: Mapping[str, str | None],
     ) -> None:
         self._joining = table.joining
         self._read = read
@@ -117,7 +120,7 @@ class Joiner:
         field, *others = fields
         parts: dict[str | None, list[ReadRow]] = defaultdict(list)
         for row in rows:
-            parts[row.values.get(field) or self._defaults.get(field)].append(row)
+            parts[row.values.get(field) or self._defaults.get(field) or None].append(row)
         if None not in parts or _have_one_line(rows):
             for part in parts.values():
                 yield from self._told_apart(part, others)

@@ -111,7 +111,7 @@ class Spreadsheet:
     def __iter__(self) -> Iterator[Entry]:
         table = self._table
         complete = table.completer(self._ports, self._grids) if table.completer else None
-        given = {ORG.field: self.org or "", HOUSE.field: self._house or ""}
+        given = {ORG.field: self.org, HOUSE.field: self._house}
         joiner = Joiner(table, self._read, given | self._defaults.values)
         return (self._entry(group, complete) for group in joiner.groups(self._blocks))
 

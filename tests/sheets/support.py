@@ -3,6 +3,7 @@
 import csv
 import io
 import warnings
+from pathlib import Path
 
 import openpyxl
 
@@ -15,6 +16,7 @@ from tests.support import HOUSE, ORG
 
 ACCOUNTS, READINGS = "importAccountData", "importMeteringDeviceValues"
 PAYMENTS = "importSupplierNotificationsOfOrderExecution"
+INPUTS = Path(__file__).parent / "inputs"
 
 HEADER = ["Номер ЛС", "Тип лицевого счета", "ФИАС дома", "Общая площадь", "Фамилия", "Имя"]
 ROWS = [

@@ -1,28 +1,12 @@
 import openpyxl
 import pytest
-from click.testing import CliRunner
 
-from gisrelay.cli import main
 from gisrelay.operations import load_registry
 from gisrelay.sheets.tables import tables_in
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, serve
 from tests.cli.conftest import Office
 from tests.sheets.support import ACCOUNTS, CLEAN, HEADER, ROWS, cells_of, text_file
 from tests.support import HOUSE, ORG, made_up
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("GISRELAY_CONFIG", raising=False)
-    Office(tmp_path, None).configure("http://127.0.0.1:1")
-
-    def run(*arguments, code=0):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == code, result.output
-        return result.output
-
-    return run
 
 
 def test_refused_and_rejected_rows_come_back_in_files(run, tmp_path):

@@ -3,7 +3,6 @@
 import io
 import json
 from datetime import date
-from pathlib import Path
 
 import pytest
 
@@ -12,6 +11,7 @@ from tests.sheets.support import (
     ACCOUNTS,
     CLEAN,
     HEADER,
+    INPUTS,
     READINGS,
     ROWS,
     news,
@@ -23,7 +23,6 @@ from tests.sheets.support import (
 )
 from tests.support import HOUSE, ORG, OTHER_HOUSE
 
-INPUTS = Path(__file__).parent / "inputs"
 SHARES = ["Номер ЛС", "Тип ЛС", "ФИАС дома", "Доля, %"]
 FLATS = ["Номер ЛС", "Тип ЛС", "ФИАС дома", "Ключ помещения", "Доля, %", "Площадь", "Дата закрытия"]
 

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from tests.month.support import given, parents
-from tests.sheets.support import READINGS, news, submit, text_file
+from tests.sheets.support import INPUTS, READINGS, news, records, submit, text_file
 from tests.support import HOUSE, ORG, OTHER_HOUSE
 
 BY_NUMBER = ["Номер ПУ в ГИС ЖКХ", "Ресурс", "Показание", "Дата"]
@@ -132,3 +132,41 @@ def test_the_portals_workbook_is_taken_as_it_is(make_box, shared, newest, tmp_pa
     assert values_held(box) == [["100", "50.5"], ["12.5"], ["3"]]
     assert done.items[0].key == f"№{CYRILLIC}/1/2026-11"
     assert news(submit(box, tmp_path / "filled.xlsx", READINGS)) == [False] * 3
+
+
+def test_a_meter_that_is_no_key_of_ours_is_the_house_s_meter_with_that_serial(box):
+    meter = box.gis.portal.install_meter(ORG, HOUSE, serial="M-1")
+
+    done = submit(box, INPUTS / "meter-by-factory-number.csv", None, house=HOUSE)
+
+    assert delivered(box, done) == ["accepted"]
+    assert [each.parent for each in box.gis.held("reading")] == [meter.guid]
+
+
+def test_the_serial_of_a_meter_that_we_placed_tells_its_house(box):
+    given(box, *parents("1", up_to="reading"))
+
+    assert delivered(box, submit(box, INPUTS / "meter-by-factory-number.csv", None)) == ["accepted"]
+
+
+def test_the_portal_s_periods_are_read_as_excel_shows_them(box):
+    found = records(box, INPUTS / "portal-readings-13.csv", None, house=HOUSE)
+
+    assert [each["key"] for each in found] == ["№0000000017/1/2026-12", "№0000000018/3/2026-11"]
+
+
+def test_so_is_the_portal_s_older_release(box, shared, tmp_path):
+    name, row = "meters_readings_individual_11_0_0_1.xlsx", ["", "017", "Электрическая энергия"]
+    book = openpyxl.load_workbook(shared / "workbooks" / name, read_only=True, keep_links=False)
+    header = next(book.worksheets[0].values)
+    book.close()
+
+    path = text_file(tmp_path, [header, [*row, "3", "2", "1", "20.12.2026"]])
+    (record,) = records(box, path, None, house=HOUSE)
+
+    assert list(record["data"]["ElectricDeviceValue"]["CurrentValue"].values())[1:] == [
+        "3",
+        "2",
+        "1",
+    ]
+    assert records(box, shared / "workbooks" / name, None) == []

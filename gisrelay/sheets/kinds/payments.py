@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gisrelay.adapters.sheets.grid import Grid
 from gisrelay.application.ports import Ports
 from gisrelay.domain.catalogue import SheetPhrase
+from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
@@ -88,14 +89,20 @@ def _key(values: Values) -> str:
 
 def _number_repeats(_ports: Ports, _grids: Sequence[Grid]) -> Completer:
     """Return a completer that numbers the equal payments of a file, so that each has a key."""
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, str, bool]] = Counter()
 
     def complete(org: str, values: Values, _lines: Sequence[Values]) -> None:
         if not picked(values, KEY.field, _CODE, _REPEAT):
-            seen[name := (org, _key(values))] += 1
+            seen[name := (org, _key(values), _CANCEL in values)] += 1
             values |= {_REPEAT: str(seen[name])} if seen[name] > 1 else {}
 
     return complete
+
+
+def _refuse_namesake(_key: str, earlier: Content, later: Content) -> None:
+    """Refuse a payment that has the key of one in another house, whose account is a namesake."""
+    if earlier.house and later.house and earlier.house != later.house:
+        raise InvalidRecordError(Problem("key", SheetPhrase.PAYMENT_IN_OTHER_HOUSE()))
 
 
 def _rows(record: Data) -> list[dict[str, object]]:
@@ -118,6 +125,7 @@ PAYMENTS = Table(
     _record,
     _rows,
     blamed={"key": ("key", _CODE, "Amount")},
+    guard=_refuse_namesake,
     samples=[_SAMPLE],
     sheets=portal.SHEETS,
     completer=_number_repeats,
