@@ -21,9 +21,11 @@ _ALL = 2**31 - 1
 _END_OF_TIME = 1e18
 
 
-def kept_streams(uow: "UnitOfWork") -> tuple[str, ...]:
+def kept_streams(
+    uow: "UnitOfWork", operation: str | None = None, purpose: Purpose = Purpose.DIRECTORY
+) -> tuple[str, ...]:
     """Return the directory's exports that have ended and still have their rows, oldest first."""
-    return tuple(uow.tx.exports.kept(Purpose.DIRECTORY, _END_OF_TIME, _ALL))
+    return tuple(uow.tx.exports.kept(purpose, _END_OF_TIME, _ALL, operation))
 
 
 def readable(uow: "UnitOfWork", streams: Sequence[str]) -> Iterator[Export]:
@@ -37,6 +39,9 @@ def readable(uow: "UnitOfWork", streams: Sequence[str]) -> Iterator[Export]:
 
 def rows_of(uow: "UnitOfWork", export: Export) -> list[Data]:
     """Return the kept rows of all an export's pages. Raises `DamagedStreamError`."""
+    if export.ordered.operation == sources.Source.RECORDS:  # see `directory_notes`
+        noted = uow.vault.query(export.query).data
+        return [{"guid": house, "address": address} for house, address in noted.items()]
     return [row for page in export.pages for row in uow.vault.rows(page)]
 
 

@@ -22,6 +22,9 @@ BLOCK, ROOM, WHOLE_HOUSE = "Block", "LivingRoom", "House"
 KINDS = {"residential": RESIDENTIAL, "non-residential": NON_RESIDENTIAL, "block": BLOCK}
 """The kinds of premises, by the words that a reference has for them."""
 
+UNIQUE_NUMBER = "UniqueNumber"
+"""The name, among the ids of a house or of premises, of the number that the portal shows."""
+
 UNLINKED = "?"
 """As the holder of a room, it is a flat whose reference is still to be followed."""
 

@@ -9,7 +9,7 @@ from gisrelay.application.queries.directory import read_directory
 from gisrelay.application.references.extraction import MAX_DEPTH
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.directory.directory import Directory
-from gisrelay.domain.directory.names import is_name
+from gisrelay.domain.directory.names import Named, is_name
 from gisrelay.domain.values import Data
 
 _HOUSE_FIELDS = frozenset({HOUSE, "FIASHouseGUID"})
@@ -27,7 +27,7 @@ class NameResolver:
 
     @cached_property
     def directory(self) -> Directory:
-        """The directory, which stays the same for the whole input."""
+        """The directory, which is read once for the whole input."""
         return read_directory(self._ports)
 
     def record(self, record: Data) -> Data:
@@ -39,6 +39,10 @@ class NameResolver:
             "context": self.houses_in(record.get("context"), "context"),
             "data": self.houses_in(record.get("data"), "data"),
         }
+
+    def meet(self, house: str, address: str) -> None:
+        """Let the rest of the input name a house by the address that its record has just given."""
+        self.directory.houses.meet(Named(address, house))
 
     def houses_in(
         self, given: object, place: str, depth: int = 0, *, is_house: bool = False

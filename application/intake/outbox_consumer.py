@@ -7,6 +7,7 @@ from functools import partial
 import msgspec
 
 from gisrelay.application.claims import row_claims
+from gisrelay.application.directory_notes import note_addresses
 from gisrelay.application.intake import duplicate_lines, storing
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.parking import ParkableRow
@@ -35,6 +36,7 @@ class _StoredSubmission(msgspec.Struct, frozen=True):
     amends: bool
     due: Instant | None
     files: list[tuple[File, bytes]]
+    address: str = ""
 
 
 def pack(submission: Submission) -> bytes:
@@ -42,7 +44,14 @@ def pack(submission: Submission) -> bytes:
     export = submission.recipe.export if isinstance(submission.recipe, Recipe) else None
     files = list(submission.files.items())
     return msgspec.msgpack.encode(
-        _StoredSubmission(submission.validated, export, submission.amends, submission.due, files)
+        _StoredSubmission(
+            submission.validated,
+            export,
+            submission.amends,
+            submission.due,
+            files,
+            submission.address,
+        )
     )
 
 
@@ -137,6 +146,9 @@ def _store_or_reject(uow: UnitOfWork, submission: Submission) -> None:
     try:
         with uow.tx.savepoint():
             storing.store(uow, submission)
+            if submission.address:
+                house = submission.validated.content.house
+                note_addresses(uow, submission.org, {house: submission.address})
     except InvalidRecordError as error:
         storing.reject(uow, submission, error)
 
@@ -154,5 +166,13 @@ def _unpacked(ports: Ports, row: OutboxRow) -> Submission:
         )
     files = dict(stored.files)
     return Submission(
-        row.org, row.operation, row.key, recipe, stored.filed, stored.amends, stored.due, files
+        row.org,
+        row.operation,
+        row.key,
+        recipe,
+        stored.filed,
+        stored.amends,
+        stored.due,
+        files,
+        address=stored.address,
     )

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from gisrelay.application.directory_notes import note_addresses
 from gisrelay.application.intake import duplicate_lines, outbox_consumer, storing
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.ports import Ports
@@ -41,7 +42,7 @@ def store_in_order(
         with write_unit(ports) as uow:
             for name in list(islice(batch.held, keys_per_commit)):
                 batch.release(uow, name)
-            batch.replace_refused(uow)
+            batch.follow_up(uow)
     yield from batch.results()
 
 
@@ -58,6 +59,7 @@ class _Batch:
         self._results: dict[int, _Result] = {}
         self._handed_out = 0
         self._stored: set[tuple[str, str, str]] = set()
+        self._addresses: dict[str, dict[str, str]] = {}
 
     def take_all(self, chunk: Sequence[CheckedRecord], uow: UnitOfWork) -> bool:
         """Store or hold each record of a chunk.
@@ -71,14 +73,17 @@ class _Batch:
         storing.prefetch(uow, good)
         for index, checked in chunk:
             self._take(uow, index, checked)
-        self.replace_refused(uow)
+        self.follow_up(uow)
         return True
 
-    def replace_refused(self, uow: UnitOfWork) -> None:
-        """Delete the outbox's refused rows for the keys that were just stored.
+    def follow_up(self, uow: UnitOfWork) -> None:
+        """Note the addresses of the houses just stored, and delete those keys' refused outbox rows.
 
         Otherwise an operator's `retry` would put an older version over the new one.
         """
+        for org, addresses in self._addresses.items():
+            note_addresses(uow, org, addresses)
+        self._addresses.clear()
         outbox_consumer.forget_refused(uow, self._stored)
         self._stored.clear()
 
@@ -122,6 +127,8 @@ class _Batch:
 
     def _keep_result(self, index: int, line: Submission, result: _Result) -> None:
         self._results[index] = result
+        if isinstance(result, Stored) and line.address:
+            self._addresses.setdefault(line.org, {})[line.validated.content.house] = line.address
         if isinstance(result, Stored) and not line.validated.content.adopt:
             self._stored.add(line.full_key)
 

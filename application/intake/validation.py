@@ -10,8 +10,15 @@ from typing import Any, TypeAlias
 from gisrelay.application.ports import Ports
 from gisrelay.application.references.extraction import Extractor, Files
 from gisrelay.domain import days, links
-from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, PullPhrase, RecipePhrase
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    DirectoryPhrase,
+    IntakePhrase,
+    PullPhrase,
+    RecipePhrase,
+)
 from gisrelay.domain.content import HOUSE, Content, Identity, Source, ValidatedContent
+from gisrelay.domain.directory.names import checked_address
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, RelayError, suggest
 from gisrelay.domain.export.pages import first_page, paging_fields
 from gisrelay.domain.files import File
@@ -33,6 +40,9 @@ MAX_NATURAL_KEY_BYTES = 2_400
 
 ELEMENT = "element"
 """The field of the context that says which of an operation's kinds of item the data is."""
+
+ADDRESS = "address"
+"""The field of the context in which a house's own record may give its address. It is not sent."""
 
 _ANY_GUID = "00000000-0000-0000-0000-100000000000"
 _UNKNOWN_FIELD = CommonPhrase.UNKNOWN_FIELD.code
@@ -61,6 +71,7 @@ class Submission:
     is_sequel: bool = False  # an earlier line of the same input has its key
     force: bool = False  # GIS is to be read afresh, even if the content is unchanged
     is_as_pulled: bool = False  # GIS has held all of this content
+    address: str = ""  # of the house that the record is, for the directory
 
     @property
     def full_key(self) -> tuple[str, str, str]:
@@ -112,13 +123,13 @@ def check(
 
     mark = pulled_mark.checked_mark(record.get(pulled_mark.FIELD))
     registered, data = ports.recipes.get(layout.name), dict(data)
+    context = dict(context or {})
+    given_address = context.pop(ADDRESS, None) if ADDRESS not in layout.shared else None
     named: Data = {}
     if adopt and registered and (id_field := registered.adoption_id_field) and id_field in data:
         named = {id_field: guid(data.pop(id_field), f"data.{id_field}")}
     with blaming(registered):
-        content = _content(
-            ports, layout, registered or DefaultRecipe(), key, data, dict(context or {}), files
-        )
+        content = _content(ports, layout, registered or DefaultRecipe(), key, data, context, files)
         content = replace(content, data=content.data | named)
         recipe = registered if registered and registered.fits(content) else DefaultRecipe()
         if content.cleared and not (isinstance(recipe, Recipe) and recipe.can_clear):
@@ -143,9 +154,24 @@ def check(
         amends = amends or bool(ours and ours.amends)
     deadline = None if due is None else days.deadline(due, "due")
     submission = Submission(
-        org, layout.name, key, recipe, validated, amends, deadline, files.contents
+        org,
+        layout.name,
+        key,
+        recipe,
+        validated,
+        amends,
+        deadline,
+        files.contents,
+        address=_address(recipe, content, given_address),
     )
     return replace(submission, force=force, is_as_pulled=is_as_pulled) if force else submission
+
+
+def _address(recipe: DefaultRecipe, content: Content, given: object) -> str:
+    address = checked_address(given, place := f"context.{ADDRESS}")
+    if address and not (isinstance(recipe, Recipe) and recipe.is_a_house(content)):
+        raise InvalidRecordError(Problem(place, DirectoryPhrase.ADDRESS_OF_NO_HOUSE()))
+    return address
 
 
 def checked_content(

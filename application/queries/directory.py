@@ -1,36 +1,54 @@
 """Reads the directory: names, addresses, and each organisation's houses. Nothing here calls GIS."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from gisrelay.application import directory_exports
 from gisrelay.application.ports import Ports
+from gisrelay.application.queries.house_numbers import house_numbers
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain.directory.directory import Directory, Learnt
-from gisrelay.domain.directory.names import is_name
+from gisrelay.domain.directory.names import Named, is_name
 from gisrelay.domain.directory.sources import Source
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.values import guid
+
+_LENT = ("lent",)
 
 
 def directory(uow: UnitOfWork) -> Directory:
     """Return the directory as it is now. This costs one query unless the directory has changed."""
     streams, cache = directory_exports.kept_streams(uow), uow.ports.directory_cache
     if (found := cache.get(streams)) is None:
-        found = Directory(uow.ports.given_names, _learnt(uow, streams))
+        lent = cache.get(_LENT)
+        learnt = [*(lent.learnt if lent else ()), *_learnt(uow, streams)]
+        found = Directory(uow.ports.given_names, learnt)
         cache.clear()
-        cache[streams] = found
+        cache.update({streams: found} | ({_LENT: lent} if lent else {}))
     return found
 
 
 def read_directory(ports: Ports) -> Directory:
-    """Return the directory as it is now, to a caller that is in no unit of work."""
+    """Return the directory as it is now, to a caller that is in no unit of work.
+
+    The first look for what may be a house's unique number reads the database again.
+    """
+
+    def numbers() -> list[Named]:
+        with read_unit(ports) as later:
+            return house_numbers(later)
+
     with read_unit(ports) as uow:
-        return directory(uow)
+        return directory(uow).for_one_reader(numbers)
 
 
 def lend_directory(lender: Ports, borrower: Ports) -> None:
     """Let ports whose database has learnt nothing, such as a dry run's, use another's directory."""
-    borrower.directory_cache[()] = read_directory(lender)
+    with read_unit(lender) as uow:
+        numbers = [{"guid": each.guid, "number": each.name} for each in house_numbers(uow)]
+        learnt = [*directory(uow).learnt, Learnt(Source.RECORDS, "", uow.now, numbers)]
+    borrower.directory_cache.clear()
+    borrower.directory_cache[_LENT] = Directory(lender.given_names, learnt)
 
 
 def known_houses(uow: UnitOfWork, org: str) -> list[str]:
@@ -56,7 +74,9 @@ def house_guid(where: Ports | UnitOfWork, value: object, field: str = "house") -
 
 
 def _of(where: Ports | UnitOfWork) -> Directory:
-    return read_directory(where) if isinstance(where, Ports) else directory(where)
+    if isinstance(where, Ports):
+        return read_directory(where)
+    return directory(where).for_one_reader(partial(house_numbers, where))
 
 
 def _learnt(uow: UnitOfWork, streams: Sequence[str]) -> Iterator[Learnt]:

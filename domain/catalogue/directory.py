@@ -34,6 +34,14 @@ class DirectoryPhrase(Phrase):
         "{value!r} is the address of several houses; give the GUID of one: {candidates}",
         "{value!r} — адрес нескольких домов; укажите GUID нужного: {candidates}",
     )
+    NOT_AN_ADDRESS = (
+        "must be an address, as text of up to {most} characters",
+        "нужен адрес текстом, не длиннее {most} символов",
+    )
+    ADDRESS_OF_NO_HOUSE = (
+        "serves only in a house's own record; any other names its house in FIASHouseGuid",
+        "годится только в записи самого дома; в остальных дом указывают в FIASHouseGuid",
+    )
     NEAREST = "the nearest are {candidates}", "ближайшие: {candidates}"
     AND_MORE = "{candidates} and {more} more", "{candidates} и ещё {more}"
     NO_NAMES = (

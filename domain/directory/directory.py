@@ -1,6 +1,7 @@
 """What is known of organisations and houses at one moment, from the settings and from GIS."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from gisrelay.domain.directory.names import OF_HOUSES, OF_ORGS, Named, Names
@@ -35,12 +36,18 @@ class Directory:
     """
 
     def __init__(self, given: GivenNames, learnt: Iterable[Learnt] = ()) -> None:
+        self.learnt = list(learnt)
         entries: dict[str, Data] = {}
+        numbers: list[Named] = []
+        noted: dict[tuple[str, str], str] = {}
         addresses: dict[Source, dict[str, str]] = {Source.ADDRESSES: {}, Source.LICENCES: {}}
         self._lists: dict[tuple[Source, str], list[str]] = {}
         self._addressed_at: dict[str, Instant] = {}
-        for source, org, at, rows in learnt:
-            if source is Source.REGISTRY:
+        for source, org, at, rows in self.learnt:
+            numbers += (Named(row["number"], row["guid"]) for row in rows if row.get("number"))
+            if source is Source.RECORDS:
+                noted |= {(org, row["guid"]): row["address"] for row in rows if "address" in row}
+            elif source is Source.REGISTRY:
                 entries |= {row["guid"]: row for row in rows}
             elif source in addresses:
                 addresses[source] |= {row["guid"]: row["address"] for row in rows}
@@ -55,7 +62,14 @@ class Directory:
         spelled = [
             Named(text, house) for each in addresses.values() for house, text in each.items()
         ]
-        self.houses = Names(OF_HOUSES, given.houses, spelled)
+        spelled += (Named(text, house) for (_, house), text in noted.items())
+        self.houses = Names(OF_HOUSES, given.houses, spelled, numbers)
+
+    def for_one_reader(self, more_numbers: Callable[[], Iterable[Named]]) -> "Directory":
+        """Return a cheap copy whose `houses` are as `Names.for_one_reader` gives them."""
+        own = copy(self)
+        own.houses = self.houses.for_one_reader(more_numbers)
+        return own
 
     def delegators(self) -> list[str]:
         """Return the organisations that had given us rights when GIS was last asked."""

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import cache
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -12,6 +14,13 @@ from gisrelay.domain.values import GUID, guid
 
 _MAX_CANDIDATES = 5
 _MAX_QUOTED = 200
+_MAX_ADDRESS = 500
+_MAX_TEXT = 2 * _MAX_ADDRESS
+# «кв-л» is a quarter of a town, and «к.» may be a building.
+_PREMISES = re.compile(
+    r"(кв(?! - л\b)|квартира|пом|помещ|помещение|(не)?жилое помещение|оф|офис|блок"
+    r"|ком|комн|комната)\b"
+)
 _WORD = re.compile(r"\d+|[^\W\d]+|[/-]")
 
 
@@ -49,14 +58,40 @@ def words(name: str) -> tuple[str, ...]:
 class Names:
     """The names of one kind of thing. Those `given` in the settings overrule those `learnt`.
 
-    Where a thing has several names, the first is the one shown.
+    Where a thing has several names, the first is the one shown. Its number finds it too, but is
+    never shown.
     """
 
-    def __init__(self, wording: Wording, given: Sequence[Named], learnt: Sequence[Named]) -> None:
+    def __init__(
+        self,
+        wording: Wording,
+        given: Sequence[Named],
+        learnt: Sequence[Named],
+        numbers: Sequence[Named] = (),
+    ) -> None:
         self._wording = wording
         self._shown = {each.guid: each.name for each in reversed([*given, *learnt])}
-        self._by_words = _by_words(learnt) | _by_words(given)
+        self._given = _by_words(given)
+        self._by_words = _by_words(learnt) | self._given
+        self._numbers = numbers
+        self._begin(lambda: ())
+
+    def _begin(self, more_numbers: Callable[[], Iterable[Named]]) -> None:
+        """Set what belongs to one reader."""
+        numbers = self._numbers
+        self._by_number = cache(lambda: _by_words([*numbers, *more_numbers()]))
+        self._met: dict[tuple[str, ...], dict[str, str]] = {}
         self._hints: dict[tuple[str, ...], Text] = {}
+
+    def for_one_reader(self, more_numbers: Callable[[], Iterable[Named]]) -> "Names":
+        """Return a copy that may `meet` names. It asks for more numbers once, and only in need."""
+        own = copy(self)
+        own._begin(more_numbers)  # noqa: SLF001 - it is of this class
+        return own
+
+    def meet(self, named: Named) -> None:
+        """Know a name that the reader's own input has just given."""
+        self._met.setdefault(words(named.name), {})[named.guid] = named.name
 
     def of(self, guid: str | None) -> str | None:
         """Return the name to show for a GUID, if one is known."""
@@ -68,22 +103,44 @@ class Names:
 
     def matching(self, name: str) -> list[str]:
         """Return the GUIDs of all the things that have this name."""
-        return list(self._by_words.get(words(name), ()))
+        return list(self._find(name))
+
+    def leading(self, text: str) -> list[str]:
+        """Return the GUIDs of the longest known name that the text begins with, word by word.
+
+        Only premises may follow, as in «…, д. 1, кв. 12». Anything else, such as «корп. 2», may
+        make it another house.
+        """
+        given = words(text[:_MAX_TEXT])
+        for length in range(len(given), 0, -1):
+            if found := self._named(given[:length]):
+                rest = " ".join(given[length:])
+                return list(found) if not rest or _PREMISES.match(rest) else []
+        return self.matching(text)
 
     def resolve(self, value: object, field: str) -> str:
         """Return the GUID that a value is or names. Raises `InvalidRecordError` about `field`."""
         if not is_name(value):
             return guid(value, field)
         name = str(value).strip()
-        found = self._by_words.get(wanted := words(name), {})
+        found = self._find(name)
         if len(found) == 1:
             return next(iter(found))
         if found:
             candidates = _listed([Named(each, guid) for guid, each in found.items()])
             cause = self._wording.ambiguous(value=name[:_MAX_QUOTED], candidates=candidates)
         else:
-            cause = self._wording.unknown(value=name[:_MAX_QUOTED], hint=self._hint(wanted))
+            cause = self._wording.unknown(value=name[:_MAX_QUOTED], hint=self._hint(words(name)))
         raise InvalidRecordError(Problem(field, cause))
+
+    def _find(self, name: str) -> dict[str, str]:
+        """Return the things with that name or number. A number has no spaces."""
+        if (found := self._named(words(name))) or len(name.split()) != 1:
+            return found
+        return self._by_number().get(words(name), {})
+
+    def _named(self, wanted: tuple[str, ...]) -> dict[str, str]:
+        return self._given.get(wanted) or self._by_words.get(wanted, {}) | self._met.get(wanted, {})
 
     def _hint(self, wanted: tuple[str, ...]) -> Text:
         """Return a clause that lists the known names which share most words with an unknown one."""
@@ -103,6 +160,22 @@ class Names:
             hint = DirectoryPhrase.NEAREST(candidates=_listed(list(nearest.values())))
             self._hints = {wanted: hint}
         return hint
+
+
+def checked_address(value: object, field: str) -> str:
+    """Return an address on one line, or "" for a blank. Raises `InvalidRecordError`."""
+    address = " ".join(value.split()) if isinstance(value, str) else value
+    if address is None or address == "":
+        return ""
+    if (
+        isinstance(address, str)
+        and len(address) <= _MAX_ADDRESS
+        and address.isprintable()
+        and is_name(address)
+        and words(address)
+    ):
+        return address
+    raise InvalidRecordError(Problem(field, DirectoryPhrase.NOT_AN_ADDRESS(most=_MAX_ADDRESS)))
 
 
 def is_name(value: object) -> bool:

@@ -27,6 +27,7 @@ class Source(StrEnum):
     SUPPLY_CONTRACTS = "exportBriefSupplyResourceContract"
     ADDRESSES = "exportBriefBasicHouse"
     LICENCES = "exportLicense"
+    RECORDS = "importHouseUOData"  # no export, but the addresses that houses' own records give
 
 
 LOOKUPS = frozenset({Source.REGISTRY, Source.ADDRESSES})
@@ -120,14 +121,19 @@ def _entries(rows: Sequence[Data]) -> list[Data]:
 
 
 def _addresses(query: Data, rows: Sequence[Data]) -> Iterator[Data]:
-    """Yield each house's address, under whichever of its two GUIDs was asked about."""
+    """Yield each house's address and unique number, under whichever GUID was asked about."""
     asked = {caseless(each["Criteria"]["FIASHouseGuid"]) for each in repeated(query["RequestItem"])}
     for item in (each for row in rows for each in repeated(row["ResultItem"])):
         if "BasicHouseInfo" in item:
             place = item["BasicHouseInfo"]["LocationInfo"]
             guids = {caseless(place.get(name, "")) for name in ("FIASHouseGUID", "HCSHouseGUID")}
-            if address := _one_line(place["Address"]):
-                yield from ({"guid": each, "address": address} for each in sorted(guids & asked))
+            basics = item["BasicHouseInfo"].get("BasicCharacteristicts") or {}
+            found = {
+                "address": _one_line(place["Address"]),
+                "number": text(basics.get("HouseUniqueNumber", "")),
+            }
+            if found["address"]:
+                yield from ({"guid": each} | found for each in sorted(guids & asked))
 
 
 def _one_line(value: str) -> str:

@@ -202,6 +202,10 @@ class Recipe(DefaultRecipe, ABC):
         """
         return None if self.reads_at_most else repr(self.query([Part(content)]))
 
+    def is_a_house(self, content: Content) -> bool:  # noqa: ARG002
+        """Return whether the record is of a house itself, and so may give its `address`."""
+        return False
+
     def can_stand_in(self, field: str, content: Content) -> bool:  # noqa: ARG002
         """Return whether a reference in that field may mean a record with this content."""
         return True

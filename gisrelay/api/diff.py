@@ -18,6 +18,7 @@ from gisrelay.api.surveying import SurveyRun
 from gisrelay.application.comparing import diff, row_names
 from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
 from gisrelay.application.comparing.diff_plan import DiffPlan, Portion
+from gisrelay.application.intake.naming import NameResolver
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import (
@@ -157,7 +158,8 @@ class Differ:
 
     def _add(self, plan: DiffPlan, lines: Iterable[_Line], folder: Path | None) -> None:
         """Validate the lines as a submit would, and add the good ones to the plan."""
-        check = partial(submitting.check_one, self._relay.ports, self._recipe.operation)
+        ports = self._relay.ports
+        check = partial(submitting.check_one, ports, self._recipe.operation, NameResolver(ports))
         for location, record, entry in lines:
             checked = check(record, self._org, folder)
             if isinstance(checked, Submission) and checked.org != self._org:

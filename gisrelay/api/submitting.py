@@ -133,12 +133,11 @@ def checked_chunks(
 
 
 def check_one(
-    ports: Ports, operation: str, record: object, org: str, folder: Path | None
+    ports: Ports, operation: str, names: NameResolver, record: object, org: str, folder: Path | None
 ) -> Submission | InvalidRecordError:
     """Validate a record that is not to be stored."""
     layout = ports.codec.layout(operation)
     files = Attachments(layout, folder)
-    names = NameResolver(ports)
     return _check(ports, layout, names, record, files, org=org, adopt=False, force=False)
 
 
@@ -185,6 +184,8 @@ def _check(
         )
     except InvalidRecordError as error:
         return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
+    if checked.address:
+        names.meet(checked.validated.content.house, checked.address)
     if source is None:
         return checked
     return checked.from_sheet(source, guard)

@@ -66,7 +66,7 @@ def every_source_is_read(box):
         (C, None, "supply"),
     ]
     assert (unread(orgs), unread(houses)) == ({}, {Source.ADDRESSES: False})
-    assert all(box.gis.sends(each) for each in Source)
+    assert all(box.gis.sends(each) for each in set(Source) - {Source.RECORDS})
     assert box.gis.turned_away == []
     assert is_at_rest(box.relay)
 

@@ -16,7 +16,7 @@ from gisrelay.simulations.month import PAYMENTS, Entry
 from gisrelay.simulations.sandbox import Sandbox
 from tests.attachments.support import ANSWERS, SMALL, answer, contents
 from tests.hosting.support import configure, post, run_python
-from tests.month.support import M, given, parents, put
+from tests.month.support import M, altered, given, parents, put
 from tests.support import (
     CLOSED,
     ORG,
@@ -406,3 +406,13 @@ def test_dropping_a_refused_row_keeps_to_the_organisation_and_is_logged(box, ref
     told = box.relay.pause_history()[-1].details
     assert (told["subject"], told["reason"], told["dropped"]) == (refused.subject, "a twin", True)
     assert box.relay.audit.verify().ok
+
+
+def test_a_house_s_address_reaches_the_directory_through_the_outbox(box, host):
+    house = altered(M.building(), context={"address": "Мира 1"})
+    box.relay.outbox(host).submit_many(house.operation, [house.record])
+    host.commit()
+
+    box.relay.run_until_idle()
+
+    assert box.relay.queries.house_guid("мира, 1") == M.house

@@ -75,7 +75,8 @@ def test_bills_with_no_house_find_their_accounts_in_one_export_of_each_kind(make
     assert box.relay.audit.verify().ok
 
 
-def test_our_own_account_is_found_by_its_service_id_with_no_export(box):
+def test_our_own_account_is_found_by_its_service_id_with_no_export(make_box, database):
+    box = make_box(database=database)
     *_, account = given(box, *parents("1", up_to="meter"))
     before, ids = len(box.gis.requests), account.outcome().ids
 

@@ -12,6 +12,7 @@ from gisrelay.domain.numbered import (
     NON_RESIDENTIAL,
     RESIDENTIAL,
     ROOM,
+    UNIQUE_NUMBER,
     UNLINKED,
     WHOLE_HOUSE,
     as_element,
@@ -27,7 +28,6 @@ _ROOT, _VERSION = "MeteringDeviceRootGUID", "MeteringDeviceVersionGUID"
 _GIS_NUMBER = "MeteringDeviceGISGKHNumber"
 _ACCOUNT_IDS = ("UnifiedAccountNumber", "ServiceID")
 _FLATS = (RESIDENTIAL, NON_RESIDENTIAL)
-_UNIQUE = "UniqueNumber"
 _FLAT_ID, _ROOM_ID = "PremisesGUID", "LivingRoomGUID"
 
 ACCOUNT_KINDS = (
@@ -60,7 +60,7 @@ class PremisesList(CodedList):
     fields: ClassVar = {"PremisesGUID": None, "PremiseGUID": None}
     room_fields = (_ROOM_ID,)
     unique_fields: ClassVar = {**fields, _ROOM_ID: None}
-    unique_id = _UNIQUE
+    unique_id = UNIQUE_NUMBER
     takes_any_kind = "Accommodation"
     takes_closed = False  # an annulled flat is one that was entered by mistake
 
@@ -82,10 +82,10 @@ class PremisesList(CodedList):
                     room_number(number, holder) if kind == ROOM else number,
                 )
                 closed = "AnnulmentReason" in row or "TerminationDate" in row
-                ids = {_UNIQUE: unique} if unique else {}
+                ids = {UNIQUE_NUMBER: unique} if unique else {}
                 yield {"Code": guid, "GUID": guid} | as_element(number, kind, ids, closed=closed)
             elif unique := text(row.get("HouseUniqueNumber", "")):
-                ids = {_UNIQUE: unique}
+                ids = {UNIQUE_NUMBER: unique}
                 yield {"Code": "", "GUID": ""} | as_element("", WHOLE_HOUSE, ids, closed=False)
             for name in self._INSIDE:
                 yield from self.elements(repeated(row.get(name)), name, guid)

@@ -13,6 +13,7 @@ from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way, is_stand_in
+from gisrelay.domain.numbered import UNIQUE_NUMBER
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.housing import house_fields
@@ -163,6 +164,9 @@ class Houses(Recipe):
             context=context | parents | {element: house_fields.as_house(house)},
         )
 
+    def is_a_house(self, content: Content) -> bool:
+        return not _is_part(content)
+
     def can_stand_in(self, field: str, content: Content) -> bool:
         own = _KINDS[_name(content.element)].id_field
         return field not in self.referred_as or field.replace("PremiseGUID", "PremisesGUID") == own
@@ -225,7 +229,9 @@ class Houses(Recipe):
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         house = data.get("ApartmentHouse") or data["LivingHouse"]
         own = "ApartmentHouse" if data.get("ApartmentHouse") else "LivingHouse"
-        yield _row(own, flat(house) | {HOUSE: asked.house}, asked.house)
+        number = text(data.get("HouseUniqueNumber", ""))
+        ids = {UNIQUE_NUMBER: number} if number else {}
+        yield replace(_row(own, flat(house) | {HOUSE: asked.house}, asked.house), ids=ids)
         for name, kind in _KINDS.items():
             for part in repeated(house.get(kind.exported_as)):
                 yield (holder := _row(name, part, asked.house))
