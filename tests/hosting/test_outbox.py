@@ -410,7 +410,7 @@ def test_dropping_a_refused_row_keeps_to_the_organisation_and_is_logged(box, ref
 
 def test_a_house_s_address_reaches_the_directory_through_the_outbox(box, host):
     house = altered(M.building(), context={"address": "Мира 1"})
-    box.relay.outbox(host).submit_many(house.operation, [house.record])
+    assert box.relay.submit_many_in(host, house.operation, [house.record]) == []
     host.commit()
 
     box.relay.run_until_idle()
