@@ -34,9 +34,9 @@ class SheetError(RelayError):
     `text.render("ru")` gives the cause in Russian.
     """
 
-    def __init__(self, text: Text | str) -> None:
+    def __init__(self, text: Text) -> None:
         super().__init__(text)
-        self.text = text if isinstance(text, Text) else CommonPhrase.VERBATIM(text=text)
+        self.text = text
 
 
 class StorageError(RelayError):

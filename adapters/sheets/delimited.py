@@ -3,13 +3,15 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+import chardet
 import clevercsv
 
-from gisrelay.adapters.sheets.decoding import decoded
 from gisrelay.adapters.sheets.grid import (
     MAX_CELL_LENGTH,
     MAX_COLUMNS,
+    MAX_FILE_BYTES,
     MAX_ROWS,
     CellCounter,
     Grid,
@@ -19,6 +21,8 @@ from gisrelay.adapters.sheets.writing import LIKE_A_FORMULA
 from gisrelay.domain.catalogue import LimitPhrase, WorkbookPhrase
 from gisrelay.domain.errors import SheetError
 
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1251", "cp866"]
+_DOS_END_OF_FILE = b"\x1a"
 _DELIMITERS = [";", ",", "\t"]
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE_LENGTH = 16_000
@@ -47,6 +51,18 @@ def read(content: bytes) -> list[Grid]:
     except csv.Error:
         raise SheetError(WorkbookPhrase.STRAY_QUOTE(number=number + 1)) from None
     return [grid]
+
+
+def decoded(content: bytes) -> str:
+    """Return the file's text. A cell that a wrong guess has garbled is refused when it is read."""
+    content = content.removesuffix(_DOS_END_OF_FILE)
+    encoding = chardet.detect(
+        content, include_encodings=_ENCODINGS, no_match_encoding="cp1251", max_bytes=MAX_FILE_BYTES
+    )["encoding"]
+    with suppress(UnicodeDecodeError):
+        if encoding and "\x00" not in (text := content.decode(encoding)):
+            return text
+    raise SheetError(WorkbookPhrase.NOT_TEXT())
 
 
 def _delimiter(start: str) -> str:

@@ -22,6 +22,7 @@ _PIECE_BYTES = 2**20
 _SYSTEM_ERRORS: dict[int | None, WorkbookPhrase] = {
     errno.ENOENT: WorkbookPhrase.NO_SUCH_FILE,
     errno.ENOTDIR: WorkbookPhrase.NO_SUCH_FILE,
+    errno.EEXIST: WorkbookPhrase.EXISTS,
     errno.EISDIR: WorkbookPhrase.IS_A_FOLDER,
     errno.EACCES: WorkbookPhrase.NO_PERMISSION,
     errno.EPERM: WorkbookPhrase.NO_PERMISSION,
@@ -53,7 +54,7 @@ def opened(path: str | os.PathLike[str]) -> io.BufferedReader:
 
 
 def system_error(error: OSError) -> Text:
-    """Say why the system would not open or read a file."""
+    """Say why the system would not open, read or create a file."""
     if phrase := _SYSTEM_ERRORS.get(error.errno):
         return phrase()
     return WorkbookPhrase.SYSTEM_ERROR(cause=error.strerror or str(error))

@@ -58,3 +58,7 @@ class PullPhrase(Phrase):
         "{export} lacks {rows} of the rows that GIS is known to hold, so the file is incomplete",
         "в выгрузке {export} не хватает записей, которые точно есть в ГИС ({rows}); файл неполон",
     )
+    NAME_TO_WRITE = (
+        "{name}: the name must end in .jsonl, .xlsx or .csv",
+        "{name}: имя должно оканчиваться на .jsonl, .xlsx или .csv",
+    )

@@ -277,8 +277,3 @@ class CommandPhrase(Phrase):
     NOT_COMPARED = "Not compared", "Не сверено"
     HOUSE = "house {house}", "дом {house}"
     KEY = "key {key!r}", "ключ {key!r}"
-    FILE_EXISTS = (
-        "{file}: the file exists, and is never replaced; give a new name",
-        "{file}: такой файл уже есть, и он не заменяется; укажите другое имя",
-    )
-    CANNOT_WRITE = "{file}: cannot be written ({cause})", "{file}: не удалось записать ({cause})"

@@ -8,13 +8,17 @@ class WorkbookPhrase(Phrase):
 
     # Opening
     NO_SUCH_FILE = "No such file or directory", "такого файла нет; проверьте имя и папку"
+    EXISTS = (
+        "the file exists, and is never replaced; give a new name",
+        "такой файл уже есть, и он не заменяется; укажите другое имя",
+    )
     IS_A_FOLDER = "Is a directory", "это папка, а не файл"
     NO_PERMISSION = (
         "Permission denied",
         "нет доступа к файлу; проверьте права и закройте его в других программах",
     )
     NAME_TOO_LONG = "File name too long", "слишком длинное имя файла"
-    SYSTEM_ERROR = "cannot be read: {cause}", "не удалось прочитать файл; ответ системы: {cause}"
+    SYSTEM_ERROR = "{cause}", "ошибка при работе с файлом; ответ системы: {cause}"
     IMPOSSIBLE_NAME = (
         "{name!r} is not a possible name for a file",
         "{name!r} — недопустимое имя файла",
@@ -62,18 +66,6 @@ class WorkbookPhrase(Phrase):
     NOT_TEXT = (
         "is not text in UTF-8, UTF-16, Windows-1251 or CP866; export it again as .xlsx",
         "это не текст в UTF-8, UTF-16, Windows-1251 или CP866; выгрузите данные заново в .xlsx",
-    )
-    UNCLEAR_ENCODING = (
-        (
-            "has too little Russian text to tell its encoding: {windows!r:.40} in Windows-1251 is "
-            "{dos!r:.40} in CP866; export it as UTF-8, or save it so from a text editor that "
-            "shows it rightly"
-        ),
-        (
-            "слишком мало русского текста, чтобы определить кодировку: {windows!r:.40} в "
-            "Windows-1251 — это {dos!r:.40} в CP866; выгрузите файл в UTF-8 или сохраните его в "
-            "UTF-8 из текстового редактора, который показывает его правильно"
-        ),
     )
     STRAY_QUOTE = (
         "row {number} has a quotation mark out of place, or too long a cell",

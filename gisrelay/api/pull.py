@@ -9,14 +9,21 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.name_set import NameSet
-from gisrelay.adapters.sheets.files import kind_to_write
+from gisrelay.adapters.sheets.files import kind_to_write, system_error
 from gisrelay.adapters.whole_file import WholeFile
 from gisrelay.api.surveying import SurveyRun
 from gisrelay.application.comparing.diff import Gap
 from gisrelay.application.comparing.pull import Puller
 from gisrelay.application.ports import Ports
 from gisrelay.domain import days
-from gisrelay.domain.catalogue import DriftPhrase, Language, PullPhrase, Text
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    DriftPhrase,
+    Language,
+    PullPhrase,
+    Text,
+    WorkbookPhrase,
+)
 from gisrelay.domain.errors import NotFoundError, SheetError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.values import Data
@@ -88,7 +95,7 @@ def pull(
     if not (recipe.surveyed_through or recipe.survey(_ANY_HOUSE, period, [])):
         raise NotFoundError(str(DriftPhrase.NO_SURVEY(operation=recipe.operation)))
     if path.suffix.lower() not in (*_JSON_LINES, *_SPREADSHEETS):
-        raise SheetError(f"{path}: the name must end in .jsonl, .xlsx or .csv")
+        raise SheetError(PullPhrase.NAME_TO_WRITE(name=str(path)))
     with _naming(path):
         file = WholeFile(path)
     with closing(file), closing(NameSet()) as names:
@@ -132,8 +139,10 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise SheetError(f"{path}: {error.strerror}") from None
+        raise SheetError(
+            CommonPhrase.AT_FIELD(field=str(path), cause=system_error(error))
+        ) from None
     except ValueError:
         if "\0" not in str(path):
             raise
-        raise SheetError(f"{str(path)!r} is not a possible name for a file") from None
+        raise SheetError(WorkbookPhrase.IMPOSSIBLE_NAME(name=str(path))) from None

@@ -16,8 +16,9 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from gisrelay.adapters.sheets.files import system_error
 from gisrelay.cli.options import terminal_language
-from gisrelay.domain.catalogue import CommandPhrase, Text
+from gisrelay.domain.catalogue import CommonPhrase, Text
 from gisrelay.domain.errors import SheetError
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -134,11 +135,10 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
     is_written = False
     try:
         stream = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-    except FileExistsError:
-        raise SheetError(CommandPhrase.FILE_EXISTS(file=str(path))) from None
     except OSError as error:
-        cause = str(error.strerror)
-        raise SheetError(CommandPhrase.CANNOT_WRITE(file=str(path), cause=cause)) from None
+        raise SheetError(
+            CommonPhrase.AT_FIELD(field=str(path), cause=system_error(error))
+        ) from None
     with stream:
         try:
             yield stream

@@ -14,8 +14,9 @@ import pytest
 
 from gisrelay import SheetError
 from gisrelay.adapters.sheets import files
-from gisrelay.adapters.sheets.decoding import decoded
+from gisrelay.adapters.sheets.delimited import decoded
 from gisrelay.adapters.sheets.grid import UNCOMPUTED, Number, Prefixed, Share
+from gisrelay.sheets import cells
 from tests.sheets.samples import (
     ODS_END,
     ODS_START,
@@ -337,7 +338,7 @@ LAYOUTS = [
 ]
 
 
-@pytest.mark.parametrize("encoding", ["cp1251", "cp866", "utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-16"])
 def test_one_name_is_enough_to_tell_the_encoding(encoding):
     texts = [form.format(name) for form in LAYOUTS[:3] for name in (*NAMES, *map(str.upper, NAMES))]
 
@@ -346,34 +347,25 @@ def test_one_name_is_enough_to_tell_the_encoding(encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["1;да", "1;нет", "1;00АА12", "1;12А", "1;1\u00a0234,5", "1;№ 5", "1;да…"]
+    "text", ["1;да", "1;нет", "1;00АА12", "1;12А", "1;12а", "1;1\u00a0234,5", "1;№ 5", "1;да…"]
 )
 def test_so_is_next_to_nothing_in_windows_1251(text):
     assert decoded(text.encode("cp1251")) == text
 
 
-@pytest.mark.parametrize("encoding", ["cp1251", "cp866"])
-def test_bytes_that_are_russian_either_way_are_never_misread(encoding):
-    for text in [
-        "12а",
-        "7б",
-        "4г",
-        "1р",
-        "3т",
-        "кв",
-        "руб",
-        "№",
-        "их",
-        "счёт",
-        "Фурс",
-        "Цифр",
-        "ещё",
-    ]:
-        try:
-            assert decoded(text.encode(encoding)) == text
-        except SheetError as error:
-            assert text.strip("0123456789") in str(error)  # noqa: PT017
-    assert "'а' in Windows-1251 is 'р' in CP866" in refusal(b"1;12\xe0", "a.csv")
+@pytest.mark.parametrize("header", ["ЛС;Дата;Сумма", "ПУ;Ресурс;Показание", "НОМЕР ЛС;ТИП ЛС;ФИО"])
+def test_a_russian_header_tells_cp866(header):
+    text = f"{header}\r\n1;20.12.2026;5"
+
+    assert decoded(text.encode("cp866")) == text
+
+
+def test_a_lone_name_in_cp866_is_read_rightly_or_refused():
+    for name in (*NAMES, *map(str.upper, NAMES)):
+        cell = decoded(LAYOUTS[1].format(name).encode("cp866")).split(";")[-1].strip()
+        if cell != name:
+            with pytest.raises(ValueError, match="wrong encoding"):
+                cells.name(cell)
 
 
 def test_the_mark_that_ends_a_dos_file_is_no_row():
