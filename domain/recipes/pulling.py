@@ -14,7 +14,8 @@ from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data
 
 _RESOURCES_BOOK = 2
-_LASTING_RESOURCES = frozenset("123458")
+METERED_RESOURCES = frozenset("123458")
+"""The codes, in book 2, of what a meter can measure. They stay in force."""
 
 
 class PulledRecord(NamedTuple):
@@ -103,6 +104,6 @@ def as_written(value: Any, name: str = "") -> Any:  # noqa: ANN401
         )
     if value.keys() - {"Name"} != {"Code", "GUID"}:
         return {field: as_written(inner, field) for field, inner in value.items()}
-    if name == "MunicipalResource" and text(value["Code"]) in _LASTING_RESOURCES:
+    if name == "MunicipalResource" and text(value["Code"]) in METERED_RESOURCES:
         return {"book": _RESOURCES_BOOK, "code": text(value["Code"])}
     return {"Code": value["Code"], "GUID": value["GUID"]}

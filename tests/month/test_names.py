@@ -106,6 +106,17 @@ def test_readings_of_two_resources_by_name_are_two_readings(box):
     assert len(box.gis.held("reading")) == 2
 
 
+def test_a_meter_with_readings_keeps_its_serial_number_though_its_resource_is_named(box):
+    reading = altered(M.reading("1"), data={"MeteringDeviceRootGUID": {"serial": "M-1"}})
+    given(box, *parents("1", up_to="reading"), reading)
+    other = M.meter("1", MeteringDeviceNumber="N")
+    dial = other.record["data"]["DeviceDataToCreate"]["MunicipalResourceNotEnergy"][0]
+    dial["MunicipalResource"] = {"book": 2, "name": "Холодная вода"}
+
+    with pytest.raises(InvalidRecordError, match="M-1"):
+        put(box, other)
+
+
 def test_each_line_goes_as_its_service_s_book_says(make_box, official):
     box = make_box(schemas=official)
     entry = bill("содержание помещения", "Холодное водоснабжение", "Домофон")
@@ -159,6 +170,16 @@ def test_a_bill_waits_for_a_service_of_ours_that_comes_a_little_later(billing):
 
     assert item.outcome().status == "accepted"
     assert lines(billing) == [("AdditionalService", "3", service.outcome().gis_id)]
+
+
+def test_a_bill_waits_for_a_rejected_service_to_be_mended(billing):
+    billing.fault("reject-item", on=S.additional("c", "").operation)
+    service, item = send(billing, S.additional("c", "Консьерж"), bill("Консьерж"))
+    assert [each.outcome().status for each in (service, item)] == ["rejected", "pending"]
+
+    given(billing, S.additional("c", "Консьерж", OKEI="362"))
+
+    assert item.outcome().status == "accepted"
 
 
 def test_a_name_gets_the_version_in_force_whoever_made_it(billing):

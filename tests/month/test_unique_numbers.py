@@ -125,6 +125,19 @@ def test_a_latin_twin_is_named_and_spoils_no_other_bill(box, is_strict):
     assert [each.outcome().status for each in good] == ["accepted"] * 2
 
 
+def test_a_lookup_outlasts_gis_s_failures_and_its_worker(box):
+    (account,) = with_accounts_of_others(box, "1")
+    box.fault("crash", on="exportAccountData", times=7)
+    (item,) = put(box, bill(service_id(account)))
+
+    for _ in range(6):
+        box.run_for(20)
+    assert item.outcome().status == "pending"
+    box.run_for(DAY)
+
+    assert (parents_of(box, "bill"), box.unplayed) == ([account.guid], [])
+
+
 def test_an_account_s_own_record_may_name_its_row_by_its_service_id(box):
     (held,) = with_accounts_of_others(box, "1")
     named = {"AccountGUID": {"number": service_id(held)}, "AccountNumber": "renumbered"}

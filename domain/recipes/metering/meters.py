@@ -6,7 +6,7 @@ from dataclasses import replace
 from gisrelay.domain.catalogue import PullPhrase, RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import Way
+from gisrelay.domain.links import Way, is_stand_in
 from gisrelay.domain.recipes.default_recipe import Part
 from gisrelay.domain.recipes.housing.built_in_lists import MeterList
 from gisrelay.domain.recipes.lookalikes import folded
@@ -37,7 +37,12 @@ from gisrelay.domain.recipes.metering.meter_fields import (
     without_base_values,
 )
 from gisrelay.domain.recipes.metering.readings import Readings, monthly_keys
-from gisrelay.domain.recipes.pulling import PulledRecord, Surroundings, as_written
+from gisrelay.domain.recipes.pulling import (
+    METERED_RESOURCES,
+    PulledRecord,
+    Surroundings,
+    as_written,
+)
 from gisrelay.domain.recipes.recipe import Asked, Child, ChildGuard, Recipe, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, flag, reduced, text
@@ -118,7 +123,10 @@ class Meters(Recipe):
         if not serials or folded(serials[-1]) == folded(_serial_number(later) or ""):
             return None
         years = range(_FIRST_YEAR_OF_GIS, int(today[:4]) + 2)
-        keys = monthly_keys(gis_id, resources(later), years) if gis_id else []
+        codes = set(resources(later))
+        if any(map(is_stand_in, codes)):  # a resource by name may yet prove to be any
+            codes |= METERED_RESOURCES
+        keys = monthly_keys(gis_id, codes, years) if gis_id else []
         cause = RecipePhrase.METER_HAS_READINGS(number=serials[-1])
         field = f"data.{CREATE}.{BASICS}.{NUMBER}"
         return ChildGuard(Readings.operation, keys, Problem(field, cause))
