@@ -15,6 +15,7 @@ from gisrelay.api.description import BOOK_ELEMENT, Description, FieldDescription
 from gisrelay.cli import output
 from gisrelay.cli.options import config_option, config_path, json_option, options
 from gisrelay.domain.content import HOUSE
+from gisrelay.domain.directory.registered import ID_FIELDS
 from gisrelay.domain.operations import Turning, paging
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.operations import load_registry
@@ -182,6 +183,10 @@ def _references(path: str, recipes: Registry, operation: str) -> str:
     ways = ['{"ref": KEY}'] if recipes.referred_by(recipes.field_at(operation, path)) else []
     ways += [f'{{"{each.way}": …}}' for each in recipes.house_lists() if name in each.fields]
     ways += ['{"number": …}' for each in recipes.coded_lists() if name == each.number_field]
+    for each in recipes.house_lists():
+        ways += ['{"flat": …, "room": …}'] * (name in each.room_fields)
+        ways += ['{"number": …}'] * (name in each.unique_fields)
+    ways += ['{"ogrn": …}'] * (name in ID_FIELDS)
     return f"; or {', '.join(dict.fromkeys(ways))}" if ways else ""
 
 

@@ -26,7 +26,7 @@ _GROUPED = re.compile(f"[1-9][0-9]{{0,2}}({_FIXED_SPACE}[0-9]{{3}})+(,0+)?")
 _NO_VALUE = frozenset({"", "-", "--", "–", "—", "−", "‒", "―"})
 _EXCEL_ERROR = re.compile(r"#(N/A|Н/Д|[A-ZА-Я/0]+[!?]|#+)")
 _PLACEHOLDERS = frozenset({"null", "n/a", "н/д", "nan", "none", "\\n"})
-# Signs of Windows-1251 and CP866 that no Russian text has; KOI8's swapped case; letters lost on saving.
+# Signs of Windows-1251 and CP866 that no Russian text has; KOI8's swapped case; lost letters.
 _GARBLED = re.compile(
     r"[\ufffdЂђЃѓЉљЊњЋћЏџЌќЅѕЈј¤¦¬®¶†‡‰€‹›‚\u2500-\u25a0]"
     r"|[РС][°±µ»Ў]|^[а-я][А-Я]{2}|\?\?"

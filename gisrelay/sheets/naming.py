@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 from gisrelay.application.intake.naming import NameResolver
 from gisrelay.application.ports import Ports
+from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.directory.names import OF_HOUSES, Named, Names, is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.sheets import cells
@@ -42,19 +43,21 @@ class RowNames:
 
     def why_not(self, address: str) -> Sequence[Problem]:
         """Return why an address gives no house: it is that of several, or these are the nearest."""
-        known = self._resolver.directory.houses
-        names = known if known.matching(address) or not self._houses_at(address) else self._taught
+        houses = self._houses_at(address)
+        names = self._resolver.directory.houses
+        if houses:  # under these words alone, they are the candidates that the refusal lists
+            names = Names(OF_HOUSES, [], [Named(address, each) for each in houses])
         try:
             names.resolve(address, ADDRESS.field)
         except InvalidRecordError as error:
             return error.problems
-        return ()
+        return [Problem(ADDRESS.field, SheetPhrase.NO_HOUSE())]
 
     def _find_houses_at(self, address: str) -> Sequence[str]:
         if cells.is_guid(address):
             return [cells.guid(address)]
         known = self._resolver.directory.houses
-        return known.matching(address) or self._taught.matching(address)
+        return known.leading(address) or self._taught.leading(address)
 
     @cached_property
     def _taught(self) -> Names:
