@@ -70,6 +70,10 @@ class ReaderPhrase(Phrase):
         "{where}: the column {heading!r} is not sent, since GIS's import has no place for it",
         "{where}: столбец «{heading}» не отправляется: в импорте ГИС нет такого поля",
     )
+    CELLS_NOT_SENT = (
+        "{where}: {heading!r} is not sent, since GIS's import has no place for it in such a line",
+        "{where}: «{heading}» не отправляется: у таких строк в импорте ГИС нет этого поля",
+    )
     GAVE_WAY = (
         "{where}: {heading!r} is not sent, since GIS takes either that or {other!r}",
         "{where}: «{heading}» не отправляется: ГИС принимает либо это поле, либо «{other}»",

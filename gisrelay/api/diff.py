@@ -153,8 +153,8 @@ class Differ:
             )
             return
         sheet = Spreadsheet(self._relay, self._recipe.operation, file, self._org, options)
-        self._notes += sheet.notes
         yield from (_Line(each.rows[0].location, each.record, each) for each in sheet)
+        self._notes += sheet.notes
 
     def _add(self, plan: DiffPlan, lines: Iterable[_Line], folder: Path | None) -> None:
         """Validate the lines as a submit would, and add the good ones to the plan."""

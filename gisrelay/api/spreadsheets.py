@@ -63,7 +63,10 @@ class RowSubmissions:
 
     @property
     def notes(self) -> Sequence[Note]:
-        """What the reader passed over, in sentences for the person who sent the file."""
+        """What the reader passed over, in sentences for the person who sent the file.
+
+        Notes on single cells are added once the last record has been read.
+        """
         return self._sheet.notes
 
     def store_all(self) -> FileSubmissions:

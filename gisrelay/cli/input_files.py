@@ -64,9 +64,8 @@ def submit_file(
             operation, file, replace(options, house=house), org=org, adopt=adopt, force=force
         )
     read_as = [] if operation else [CommandPhrase.READ_AS(kind=rows.kind)]
-    for note in (*read_as, *(each.text for each in rows.notes)):
-        output.tell(CommonPhrase.AT_FIELD(field=file.name, cause=note), err=True)
-    return rows.operation, _with_progress(rows)
+    _tell(file.name, [*read_as, *(each.text for each in rows.notes)])
+    return rows.operation, _with_progress(rows, file.name)
 
 
 def opened_or_stdin(path: str) -> AbstractContextManager[io.BufferedReader]:
@@ -84,12 +83,19 @@ def usage_error(text: Text) -> click.UsageError:
     return click.UsageError(text.render(terminal_language()))
 
 
-def _with_progress(rows: RowSubmissions) -> Iterator[InputResult]:
+def _tell(name: str, notes: Iterable[Text]) -> None:
+    for note in notes:
+        output.tell(CommonPhrase.AT_FIELD(field=name, cause=note), err=True)
+
+
+def _with_progress(rows: RowSubmissions, name: str) -> Iterator[InputResult]:
+    told = len(rows.notes)
     with output.progress() as bar:
         task = bar.add_task(_reading(), total=len(rows))
         for each in rows:
             bar.advance(task, each.rows)
             yield InputResult(each.location, each.number, each.record, each.result)
+    _tell(name, (each.text for each in rows.notes[told:]))
 
 
 def _reading() -> str:

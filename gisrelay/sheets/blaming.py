@@ -21,11 +21,11 @@ def blamed(rows: Sequence[ReadRow], record: object, problem: Problem) -> tuple[R
     The problem's field is a place in the `record`, or a column's field, which may follow `rows[N].`
     """
     if in_row := _IN_ROW.fullmatch(problem.field):
-        suspects, place = [rows[int(in_row[1])]], in_row[2]
+        suspects, place, index = [rows[int(in_row[1])]], in_row[2], None
     else:
         index, place = _row_at(record, problem.field), problem.field
         suspects = list(rows) if index is None else [rows[index], *rows]
-    row, heading = _heading(suspects, place)
+    row, heading = _heading(suspects, place, is_of_a_line=index is not None)
     return row, problem if heading == problem.field else Problem(heading, problem.text)
 
 
@@ -42,8 +42,13 @@ def _row_at(record: object, place: str) -> int | None:
     return found
 
 
-def _heading(rows: Sequence[ReadRow], place: str) -> tuple[ReadRow, str | Text]:
-    """Return the first row with a column that fills the field at `place`, and its heading."""
+def _heading(
+    rows: Sequence[ReadRow], place: str, *, is_of_a_line: bool
+) -> tuple[ReadRow, str | Text]:
+    """Return the first row with a column that fills the field at `place`, and its heading.
+
+    If the place `is_of_a_line`, that line's row is the first, and no other line is to blame.
+    """
     first, table = rows[0], rows[0].block.headings.table
     if JSON.field in first.values and place.startswith(("data", "context")):
         return first, f"{JSON.heading('en')} {place}"
@@ -57,6 +62,7 @@ def _heading(rows: Sequence[ReadRow], place: str) -> tuple[ReadRow, str | Text]:
                 zip_longest(row.block.columns, row.block.rows[row.number])
             )
             if column and (column.field in names or column.field.split(":")[0] in names)
+            if not (order and is_of_a_line and column.per_line)
         ]
         if found:
             _, order, index = min(found)

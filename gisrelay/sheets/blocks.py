@@ -65,6 +65,11 @@ class Block:
         """Return whether any row has something in that column."""
         return any(row[index].strip() for row in self.rows.values() if len(row) > index)
 
+    def count_filled(self, field: str) -> int:
+        """Return how many cells have something in the columns that fill a field."""
+        indexes = self.indexes(field)
+        return sum(bool(row[n]) for row in self.rows.values() for n in indexes if len(row) > n)
+
     def first_value(self, row: Sequence[str], fields: Sequence[str]) -> str:
         """Return the first good value that the row has for any of those fields, or else nothing."""
         for column, cell in zip(self.columns, row, strict=False):

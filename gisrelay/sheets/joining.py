@@ -83,6 +83,10 @@ class Joiner:
                 lost = Problem("", ReaderPhrase.LOST_LINE(where=places(block.sheet, [number])))
                 spoilt[last] = lost
             names.append(name or None)
+        if spoils and (problem := next(filter(None, map(spoilt.get, names)), None)):
+            runs = [name for name, _ in groupby(filter(None, names))]
+            if len(runs) > len(set(runs)):  # sorted by something else, so it may be anyone's line
+                spoilt |= dict.fromkeys(runs, problem) | spoilt
         return names
 
     def _namer(self, block: Block) -> Callable[[Sequence[str]], Hashable | None]:
@@ -99,7 +103,13 @@ class Joiner:
             return lambda _: None
         naming = block.headings.needs[0]
         given = next(filter(None, map(self._defaults.get, naming)), "")
-        return lambda row: block.first_value(row, naming) or given
+        # A record's rows would part if only some of them were named by another column.
+        present = [each for each in naming if block.has(each)]
+        if present[1:]:
+            present.sort(key=lambda each: -block.count_filled(each))
+        return lambda row: next(
+            filter(None, (block.first_value(row, [each]) for each in present)), given
+        )
 
     def _split(self, rows: list[ReadRow]) -> Iterator[Group]:
         """Yield the records among rows that name the same thing."""
@@ -108,10 +118,14 @@ class Joiner:
             return
         assert self._joining, "its rows would have had no names"
         for group in self._told_apart(rows, (ORG.field, *self._joining.told_apart_by, KEY.field)):
-            if len(group.rows) > 1 and not group.problem and _have_one_line(group.rows):
-                yield from (Group([row]) for row in group.rows)  # versions of one record
+            if len(group.rows) > 1 and not group.problem and self._are_versions(group.rows):
+                yield from (Group([row]) for row in group.rows)
             else:
                 yield group
+
+    def _are_versions(self, rows: Sequence[ReadRow]) -> bool:
+        """Return whether each row is a whole record, and not one of its lines given again."""
+        return not (self._joining and self._joining.spoils) and _have_one_line(rows)
 
     def _told_apart(self, rows: Sequence[ReadRow], fields: Sequence[str]) -> Iterator[Group]:
         if len(rows) == 1 or not fields:
@@ -121,7 +135,7 @@ class Joiner:
         parts: dict[str | None, list[ReadRow]] = defaultdict(list)
         for row in rows:
             parts[row.values.get(field) or self._defaults.get(field) or None].append(row)
-        if None not in parts or _have_one_line(rows):
+        if None not in parts or self._are_versions(rows):
             for part in parts.values():
                 yield from self._told_apart(part, others)
         elif len(parts) <= 2:  # one value, which some rows leave to the others

@@ -1,11 +1,13 @@
 """Reads a spreadsheet as records: the one reader of every kind, workbook and registry."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
+from gisrelay.adapters.sheets.grid import places
 from gisrelay.application.intake import validation
 from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.domain.catalogue import CommonPhrase, JsonPhrase, ReaderPhrase, SheetPhrase
@@ -15,7 +17,7 @@ from gisrelay.domain.values import Data
 from gisrelay.sheets import joining
 from gisrelay.sheets.blaming import blamed
 from gisrelay.sheets.blocks import Block
-from gisrelay.sheets.building import picked
+from gisrelay.sheets.building import OfRow, picked
 from gisrelay.sheets.columns import ADDRESS, DUE, HOUSE, JSON, KEY, OPERATION, ORG, PULLED, Values
 from gisrelay.sheets.joining import Group, Joiner
 from gisrelay.sheets.naming import RowNames
@@ -34,24 +36,38 @@ _OF_ANY_RECORD = (ORG.field, KEY.field, DUE.field, PULLED.field)
 class Entry:
     """One record of a spreadsheet, or the error that refuses it, with the `rows` that it takes.
 
-    `added` has the values that the rows lack, and were given for the whole file.
+    `added` has the values that the rows lack, and were given for the whole file. `lines` has
+    each line as the table has completed it.
     """
 
     rows: Sequence[ReadRow]
     record: Data | InvalidRecordError
     added: Values
     guard: validation.Guard | None = None
+    lines: Sequence[OfRow] = ()
 
     def source(self, row: ReadRow) -> Source:
         """Return one of the rows as it was written, with what it needs to be submitted alone."""
         source, headings = row.source(), row.block.headings
         # A faulty cell may have been meant to say otherwise.
         faulty = {HOUSE.field if n.field == ADDRESS.field else n.field for n in row.problems}
-        for field, value in self.added.items():
-            if field not in row.values and field not in faulty:
-                written = headings.table.column(field).written(value, "ru")
-                source = source.with_cell(headings.heading_of(field), written)
+        for field, value in (self.added | self._kept_of_line(row)).items():
+            if field in row.values or field in faulty:
+                continue
+            # A sheet of details has no column for what its main sheet says.
+            if headings.column(heading := headings.heading_of(field)) or not headings.main:
+                written = value and headings.table.column(field).written(value, "ru")
+                source = source.with_cell(heading, written)
         return source
+
+    def _kept_of_line(self, row: ReadRow) -> Values:
+        """Return what the table `keeps` of a row's line. A sheet's rows all get its columns."""
+        headings = row.block.headings
+        fields = [each for each in headings.table.keeps if each in headings.line_fields]
+        line: Values = next((n for n in self.lines if self.rows[n.row] is row), {})
+        if not headings.sheet:
+            return {each: line[each] for each in fields if each in line}
+        return {n: line.get(n, "") for n in fields if n in headings.sheet.columns.values()}
 
     def blame(self, error: InvalidRecordError) -> list[tuple[ReadRow, Problem]]:
         """Return each problem under the heading of the column that caused it, with its row."""
@@ -71,7 +87,8 @@ class Spreadsheet:
     """A spreadsheet that has been read whole, and yields its records. Raises `SheetError`.
 
     Without an `operation`, the headings tell it. `org` is for the rows that name none. `kind` names
-    what it holds, `notes` say what was passed over, and `len` counts the rows that are read.
+    what it holds, `notes` say what was passed over, and `len` counts the rows that are read. Notes
+    on single cells are added when the last record has been yielded.
     """
 
     def __init__(
@@ -113,7 +130,16 @@ class Spreadsheet:
         complete = table.completer(self._ports, self._grids) if table.completer else None
         given = {ORG.field: self.org, HOUSE.field: self._house}
         joiner = Joiner(table, self._read, given | self._defaults.values)
-        return (self._entry(group, complete) for group in joiner.groups(self._blocks))
+        unsent: dict[tuple[Block, str], list[int]] = defaultdict(list)
+        for group in joiner.groups(self._blocks):
+            entry = self._entry(group, complete)
+            for line in entry.lines if isinstance(entry.record, dict) else ():
+                row = entry.rows[line.row]
+                for field in (row.values.keys() & row.block.headings.line_fields) - line.keys():
+                    unsent[row.block, field].append(row.number)
+            yield entry
+        notes = (_not_sent(block, field, rows) for (block, field), rows in unsent.items())
+        self.notes += sorted(each for each in notes if each not in self.notes)
 
     def _read(self, block: Block, number: int) -> ReadRow:
         row = self._readers[block].read(number)
@@ -121,7 +147,7 @@ class Spreadsheet:
         return row
 
     def _entry(self, group: Group, complete: Completer | None) -> Entry:
-        added = dict(self._defaults.values)
+        added, lines = dict(self._defaults.values), list[OfRow]()
         try:
             values, lines = joining.merged(self._table, group.rows)
             added = {field: value for field, value in added.items() if field not in values}
@@ -136,9 +162,9 @@ class Spreadsheet:
         except InvalidRecordError as error:
             # A copy, whose traceback does not hold the rows.
             problems = [group.problem] if group.problem else list(error.problems)
-            return Entry(group.rows, InvalidRecordError(*problems), added)
+            return Entry(group.rows, InvalidRecordError(*problems), added, lines=lines)
         guard = None if picked(values, KEY.field, JSON.field) else self._table.guard
-        return Entry(group.rows, record, {} if JSON.field in values else added, guard)
+        return Entry(group.rows, record, {} if JSON.field in values else added, guard, lines)
 
     def _complete(
         self, values: Values, lines: Sequence[Values], complete: Completer | None
@@ -146,9 +172,12 @@ class Spreadsheet:
         """Add what stored records tell, and then the file's house. Return what rows must keep."""
         if self._defaults.values and (problems := self._names.resolve(values)):
             raise InvalidRecordError(*problems)
+        kept: Values = {}
+        if self._house and self._table.needs_house and HOUSE.field not in values:
+            values[HOUSE.field] = kept[HOUSE.field] = self._house
         if complete and (org := values.get(ORG.field, self.org)):
             complete(org, values, lines)
-        kept = {field: values[field] for field in self._table.keeps if field in values}
+        kept |= {field: values[field] for field in self._table.keeps if field in values}
         if HOUSE.field in values or not self._has_houses:
             return kept
         if self._house:
@@ -179,6 +208,11 @@ class Spreadsheet:
             raise InvalidRecordError(Problem(JSON.field, CommonPhrase.NOT_AN_OBJECT()))
         given = picked(self._defaults.values, *_OF_ANY_RECORD)
         return given | parsed | picked(values, *_OF_ANY_RECORD)
+
+
+def _not_sent(block: Block, field: str, rows: Sequence[int]) -> Note:
+    where, heading = places(block.sheet, sorted(rows)), block.heading(block.indexes(field)[0])
+    return Note(ReaderPhrase.CELLS_NOT_SENT(where=where, heading=str(heading)))
 
 
 def _in_row(row: ReadRow, problem: Problem) -> Problem:

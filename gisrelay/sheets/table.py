@@ -11,7 +11,10 @@ from gisrelay.domain.values import Data
 from gisrelay.sheets.columns import Column, Values
 
 Completer: TypeAlias = Callable[[str, Values, Sequence[Values]], None]
-"""Adds to an organisation's record's values and lines what its cells leave unsaid."""
+"""Adds to an organisation's record's values and lines what its cells leave unsaid.
+
+It may also take from a line the cells that GIS has no place for, and a note then names them.
+"""
 
 
 class Joining(NamedTuple):
@@ -22,7 +25,7 @@ class Joining(NamedTuple):
     alike in all, but those of `in_all_or_none` not in some rows only.
 
     If several rows are the rule, a row that names nothing may be a lost line, so it `spoils` the
-    records next to it.
+    records next to it, or all of them if their rows are scattered. Equal lines are then one record.
     """
 
     told_apart_by: tuple[str, ...]
@@ -66,6 +69,7 @@ class Table:
 
     A template shows the `samples`, and the reader passes over any that are left in. `completer`
     makes a `Completer` for one file, and a row that comes back `keeps` those of the fields it adds.
+    The file's house is given after it, unless it `needs_house`.
     """
 
     name: str
@@ -80,6 +84,7 @@ class Table:
     sheets: Sequence[Sheet] = ()
     completer: Callable[[Ports, Sequence[Grid]], Completer] | None = None
     keeps: tuple[str, ...] = ()
+    needs_house: bool = False
 
     def column(self, field: str) -> Column:
         """Return the column that fills a field."""
