@@ -51,6 +51,8 @@ from tests.simulation.sideline_mutants import (
     CONTRACT,
     MATCHED,
     NEW_TERMS,
+    PART_MATCHED,
+    SUPPLIED,
     WITH_PAYMENTS,
 )
 from tests.support import DAY, HOUR
@@ -119,6 +121,9 @@ SCENES = {
     Milestone.DRIFT_OF_A_SERVICE: (QUICK, [*hand(amended(WATER, {"SortOrder": "1"})), Alter()]),
     Milestone.DRIFT_OF_A_CONTRACT: (QUICK, [*CONTRACT, Alter()]),
     Milestone.DRIFT_OF_AN_ADDRESS: (QUICK, [*ADDRESS, Alter()]),
+    Milestone.DRIFT_OF_A_MATCH: (QUICK, [*PART_MATCHED, Alter()]),
+    Milestone.ON_ANOTHERS_FLAT: (QUICK, SUPPLIED),
+    Milestone.PARENT_ERASED: (QUICK, [*ADDRESS, Operate(Action.ERASE, 0, ("contract",))]),
     Excuse.LATE_MATCH: (
         ANY_SUM,
         [*BILL, *PAID, Outsider(Deed.MATCH_BY_HAND), *hand(match(M, N))],

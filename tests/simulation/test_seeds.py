@@ -8,13 +8,14 @@ import pytest
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, PAYMENTS
+from gisrelay.simulations.supply import ADDRESSES
 from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.coverage import all_cells, cell_of
 from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
-from gisrelay.simulations.trials.sidelines import SUPPLIER
+from gisrelay.simulations.trials.sidelines import FLATS, SUPPLIER
 from gisrelay.simulations.trials.steps import (
     Action,
     Alter,
@@ -29,6 +30,7 @@ from gisrelay.simulations.trials.steps import (
     OldRow,
     Operate,
     Outsider,
+    Repeat,
     Restore,
     Script,
     Spelling,
@@ -38,7 +40,7 @@ from gisrelay.simulations.trials.steps import (
     Wait,
 )
 from gisrelay.simulations.trials.trial import Trial
-from tests.simulation.scenes import ACCOUNT, BILL, QUICK, M, N, hand
+from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
 from tests.simulation.sideline_mutants import ADDRESS, NEW_TERMS, RENEWING
 from tests.support import DAY, HOUR
 
@@ -254,3 +256,22 @@ def test_a_bill_that_was_resolved_before_its_account_had_an_id_has_not_drifted()
 
         (bill,) = (each for each in trial.box.relay.results() if each.key == key)
         assert [each.field.partition(".")[0] for each in bill.drift] == ["ChargeInfo"]
+
+
+def test_an_address_of_an_annulled_contract_is_as_good_as_deleted():
+    crashed = Script(Fault.CRASH, ADDRESSES, stored=0)
+    ended = [*hand(SUPPLIER.annulment()), crashed, *hand(SUPPLIER.deletion(FLATS[1]))]
+    with Trial(QUICK) as trial:
+        trial.play(*ADDRESS, *ended)
+
+        assert {each.status for each in trial.box.relay.results()} == {"accepted"}
+        assert trial.finish() == []
+
+
+def test_a_repeated_replacement_after_a_forced_one_may_drop_its_ending():
+    replaced = hand(M.archiving(N), M.meter(N, MeteringDeviceNumber="N-1"))
+    with Trial(QUICK) as trial:
+        trial.play(*METER, *replaced, Repeat(force=True), Wait(HOUR), Repeat(), Wait(HOUR))
+
+        assert "superseded" in {each.status for each in trial.ledger.heard.values()}
+        assert trial.finish() == []
