@@ -25,6 +25,7 @@ from gisrelay.domain.recipes.registry import Label, Registration, Registry
 from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
 from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
 from gisrelay.sheets.kinds.accounts import ACCOUNTS
+from gisrelay.sheets.kinds.bills import BILLS
 from gisrelay.sheets.kinds.payments import PAYMENTS
 from gisrelay.sheets.kinds.readings import READINGS
 from gisrelay.sheets.table import Table
@@ -56,6 +57,7 @@ BUILT_IN = (
         Bills(),
         Label("Bills", "Платёжные документы"),
         Label("Export of bills", "Выгрузка платёжных документов"),
+        BILLS,
     ),
     Registration(Payments(), Label("Payments", "Платежи"), table=PAYMENTS),
     Registration(Acknowledgments(), Label("Matches of payments to bills", "Квитирование")),

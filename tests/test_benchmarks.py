@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from benchmarks import sheets
 from benchmarks.arena import FLOOR, LOOP, OURS, SQLITE, Options, arena, race
 from benchmarks.job import BenchmarkError, Job
 
@@ -27,3 +28,8 @@ def test_the_floor_passes_the_check_once_and_fails_it_when_it_sends_twice(newest
         floor.call("deliver", JOB)
         with pytest.raises(BenchmarkError, match=r"6 doubled.*the calls were"):
             here.check(FLOOR, JOB, JOB.accounts)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_the_spreadsheet_of_bills_is_read_whole(kind):
+    assert sheets.measure(kind, 20).cpu_seconds > 0

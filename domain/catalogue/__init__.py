@@ -16,6 +16,7 @@ The catalogue is Python data because the domain needs its English, and reads no 
 """
 
 from gisrelay.domain.catalogue.api import ApiPhrase
+from gisrelay.domain.catalogue.bill_sheets import BillSheetPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
 from gisrelay.domain.catalogue.console_actions import CONSOLE_ACTIONS
 from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
@@ -49,6 +50,7 @@ __all__ = [
     "PHRASES",
     "ApiPhrase",
     "AttachmentPhrase",
+    "BillSheetPhrase",
     "CommandPhrase",
     "CommonPhrase",
     "DeliveryPhrase",

@@ -22,6 +22,18 @@ class PullPhrase(Phrase):
         "it differs from what was pulled, and GIS cannot change such a record",
         "запись отличается от выгруженной, а ГИС не умеет менять такие записи",
     )
+    NEEDS_UNIT = (
+        (
+            "GIS's export does not show the unit of a resource for common needs, so a correction "
+            "could lose it. Give each resource that has a rate or a volume its Unit: S for square "
+            "metres, or D for its book's unit"
+        ),
+        (
+            "выгрузка ГИС не показывает единицу измерения ресурса на общие нужды, и исправление "
+            "могло бы её стереть. Укажите её у каждого вида ресурса с тарифом или объёмом: "
+            "«кв. м» или «из справочника» (в поле Unit: S или D)"
+        ),
+    )
     NEEDS_BASE_VALUES = (
         (
             "GIS takes this change only along with the meter's base values, which its export "

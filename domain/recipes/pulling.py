@@ -51,7 +51,7 @@ class Surroundings:
 
     def in_house(self, name: str) -> str:
         """Return a key for a thing whose name other houses have too, such as `flat 1`."""
-        return f"{name} of {self.house[:8]}"
+        return key_in_house(name, self.house)
 
     def row(self, way: Way, gis_id: str) -> Row | None:
         """Return the house's flat, account or meter with that id, if GIS shows it."""
@@ -89,6 +89,11 @@ class Surroundings:
             sure = {k: n for k, n in numbers.items() if counts[n] == 1 and n.isprintable()}
             self._lists[way] = rows, sure
         return self._lists[way]
+
+
+def key_in_house(name: str, house: str) -> str:
+    """Return a key that tells a thing from its namesakes in other houses."""
+    return f"{name} of {house[:8]}"
 
 
 def as_written(value: Any, name: str = "") -> Any:  # noqa: ANN401

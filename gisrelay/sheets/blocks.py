@@ -1,5 +1,6 @@
 """Finds the headers of a sheet, of one tier or several, and the rows under each."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -167,6 +168,12 @@ def _is_header(
     A title may have two of our headings too, such as a date and an organisation.
     """
     if headings.names_records(top):
+        # Under the heading that names records, a number is a record and no lower tier.
+        naming = (n for n, cell in enumerate(top) if has_tiers and headings.names_records([cell]))
+        if headings.needs and any(
+            re.search("[0-9]", header[n][len(top[n].strip()) :]) for n in naming
+        ):
+            return False
         return headings.count(header) >= 2
     return not (has_tiers or headings.sheet) and headings.count(header) >= 3
 

@@ -23,9 +23,9 @@ class OfRow(dict[str, Any]):
         self.row = row
 
 
-def from_lines(lines: Iterable[Values], build: Callable[[Values], Data]) -> list[Data]:
+def from_lines(lines: Iterable[Values], build: Callable[[Values], Data]) -> list[OfRow]:
     """Build a part of a record from each line. A problem in it will name that line's row."""
-    parts: list[Data] = []
+    parts: list[OfRow] = []
     problems: list[Problem] = []
     for line in lines:
         row = line.row if isinstance(line, OfRow) else 0

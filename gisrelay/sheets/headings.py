@@ -85,7 +85,9 @@ class Headings:
     def names_records(self, header: Sequence[str]) -> bool:
         """Return whether a header has the column that says what each row is about."""
         columns = filter(None, map(self.column, header))
-        return not self.needs or any(each.field in self.needs[0] for each in columns)
+        if not self.needs:  # a list for look-up is known by any column of its own
+            return any(each in self._of_sheet.values() for each in columns)
+        return any(each.field in self.needs[0] for each in columns)
 
     def nearest(self, heading: str) -> Text:
         """Return a clause that offers the heading which was probably meant."""

@@ -179,7 +179,7 @@ def test_a_bill_points_at_one_of_several_bank_accounts_by_its_number(box):
     banks = [{"BankBIK": f"04000000{n}", "operatingAccountNumber": "4" * 20} for n in (1, 2)]
     bill = altered(M.bill("1"), context={"PaymentInformation": banks})
     for key, cause in (
-        (None, "PaymentInformationKey: is required"),
+        (None, "PaymentInformationKey, DetailsPaymentInformation"),
         (3, "there are 2"),
         ("x", "from 1"),
     ):

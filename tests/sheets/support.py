@@ -15,6 +15,7 @@ from gisrelay.sheets.standard_rows import StandardRows
 from tests.support import HOUSE, ORG
 
 ACCOUNTS, READINGS = "importAccountData", "importMeteringDeviceValues"
+BILLS = "importPaymentDocumentData"
 PAYMENTS = "importSupplierNotificationsOfOrderExecution"
 INPUTS = Path(__file__).parent / "inputs"
 

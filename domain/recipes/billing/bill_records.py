@@ -62,6 +62,15 @@ def with_names(value: Any, around: Surroundings, line: str = "") -> Any:  # noqa
     return fields
 
 
+def lacks_a_unit(data: Data) -> bool:
+    """Return whether a resource for common needs has a rate or a volume, and no unit for them."""
+    return any(
+        "Unit" not in resource and ("Rate" in resource or "Consumption" in resource)
+        for charge in repeated(data.get("ChargeInfo"))
+        for resource in repeated(charge.get("HousingService", {}).get("MunicipalResource"))
+    )
+
+
 def _only_repeats_the_total(share: Data, bill: Data) -> bool:
     """Return whether GIS can work the share out. Left in, it would go stale in an edited bill."""
     total = number(bill.get("TotalPayableByPD", ""))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from gisrelay.domain.catalogue import RecipePhrase
+from gisrelay.domain.catalogue import PullPhrase, RecipePhrase, Text
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import Way
@@ -120,6 +120,11 @@ class Bills(Recipe):
         was, now = _period(earlier.context), _period(later.context)
         if was and now and was != now:
             raise InvalidRecordError(Problem("key", RecipePhrase.OTHER_BILL(period=was)))
+
+    def refusal(self, content: Content, theirs: Row) -> Text | None:  # noqa: ARG002
+        """Reject a correction of a pulled bill that may lose a unit, which no export shows."""
+        is_at_risk = content.pulled and bill_records.lacks_a_unit(content.data)
+        return PullPhrase.NEEDS_UNIT() if is_at_risk else None
 
     def completed(self, content: Content, theirs: Row) -> Content:
         if _is_withdrawal(content):
