@@ -50,6 +50,8 @@ _NUMBER = re.compile(
     r"\+?(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<gap>[ '’.,])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
     r"(?:(?P<mark>[.,])(?P<fraction>[0-9]*))?"
 )
+_PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]*)(?:[.,]([0-9]{0,8}[1-9])?0*)?")
+_NEGATIVE = re.compile(r"[-−–] ?([0-9.,].*)|\(([0-9].*)\)")
 _FRACTION = re.compile(r"([0-9]{1,9}) ?/ ?([1-9][0-9]{0,8})")
 _POWER = re.compile(r"[0-9](?:[.,]([0-9]+))?[Ee]([+-][0-9]{1,2})")
 _TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\d\d:\d\d)?$")
@@ -148,6 +150,8 @@ def guid_or_name(cell: str) -> str:
 def number(cell: str) -> str:
     """Read a number that is not negative. A lone comma or point is taken for the decimal mark."""
     cell = _bare(cell)
+    if plain := _PLAIN_NUMBER.fullmatch(cell):  # most are, and a bill's line has several
+        return f"{plain[1]}.{plain[2]}" if plain[2] else plain[1]
     if re.match("[-−–(] ?[0-9]", cell):
         raise BadValueError(SheetPhrase.BELOW_ZERO(cell=cell))
     if power := _POWER.fullmatch(cell):
@@ -163,7 +167,7 @@ def number(cell: str) -> str:
 
 def signed(cell: str) -> str:
     """Read a number that may be negative, as by a minus or by an accountant's brackets."""
-    if not (negative := re.fullmatch(r"[-−–] ?([0-9.,].*)|\(([0-9].*)\)", _bare(cell))):
+    if not (negative := _NEGATIVE.fullmatch(_bare(cell))):
         return number(cell)
     size = number(negative[1] or negative[2])
     return size if size == "0" else f"-{size}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 
 from gisrelay.adapters import jsonlines
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 _OF_ANY_RECORD = (ORG.field, KEY.field, DUE.field, PULLED.field)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     """One record of a spreadsheet, or the error that refuses it, with the `rows` that it takes.
 
@@ -64,10 +65,14 @@ class Entry:
         """Return what the table `keeps` of a row's line. A sheet's rows all get its columns."""
         headings = row.block.headings
         fields = [each for each in headings.table.keeps if each in headings.line_fields]
-        line: Values = next((n for n in self.lines if self.rows[n.row] is row), {})
+        line = self._lines_by_row.get((row.block, row.number), {}) if fields else {}
         if not headings.sheet:
             return {each: line[each] for each in fields if each in line}
         return {n: line.get(n, "") for n in fields if n in headings.sheet.columns.values()}
+
+    @cached_property
+    def _lines_by_row(self) -> dict[tuple[Block, int], Values]:
+        return {(self.rows[n.row].block, self.rows[n.row].number): n for n in self.lines}
 
     def blame(self, error: InvalidRecordError) -> list[tuple[ReadRow, Problem]]:
         """Return each problem under the heading of the column that caused it, with its row."""

@@ -1,5 +1,6 @@
 """Submits a spreadsheet's records, and stores a row's own cells beside its record."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
@@ -78,10 +79,12 @@ def _stored_row(entry: Entry) -> Source:
 
 def _refused(entry: Entry, error: InvalidRecordError) -> RefusedRow:
     first, explained = entry.explain(error)
-    blamed, rows = entry.blame(error), []
+    causes, rows = defaultdict(list), []
+    for row, problem in entry.blame(error):
+        causes[row.block, row.number].append(problem.with_field)
     for_another = SheetPhrase.JOINED_ROW_REFUSED(rows=joining.where(entry.rows))
     for row in entry.rows:
-        own = [problem.with_field for each, problem in blamed if each is row]
+        own = causes[row.block, row.number]
         headings = row.block.headings
         title = headings.sheet.title if headings.sheet and headings.is_joined else ""
         rows.append(Returned(entry.source(row), joined(own) if own else for_another, title))

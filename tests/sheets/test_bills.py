@@ -67,6 +67,8 @@ def test_the_manual_s_bills_reach_gis_with_each_line_in_its_place(box, tmp_path)
     for example in blocks("docs/reference/sheets/bills.md", "csv"):
         path = text_file(tmp_path, csv.reader(io.StringIO(example), delimiter=";"))
         deliver(box, path, house=HOUSE)
+        settle(box)
+        assert list(states(diff(box, path, BILLS)).values()).count("same") == 1
     plain, with_needs = held(box)
 
     assert [each.key for each in box.relay.results(operation=BILLS)] == [

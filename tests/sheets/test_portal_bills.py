@@ -5,7 +5,8 @@ import pytest
 
 from gisrelay.simulations.fake_gis.elements import texts
 from gisrelay.simulations.fake_gis.organisations import derived_guid
-from tests.sheets.support import BILLS, come_round, portal_workbook, records, submit
+from tests.comparing.pulling import imports, pull
+from tests.sheets.support import BILLS, cells_of, come_round, portal_workbook, records, submit
 from tests.sheets.test_bills import deliver, held, open_accounts
 
 WORKBOOK = "bills_13_0_0_1.xlsx"
@@ -122,6 +123,11 @@ def test_every_column_reaches_gis_or_is_named(make_box, official, shared, tmp_pa
     assert texts(debt, "ChargeDebt/MunicipalService/Month") == ["9", "10"]
     assert texts(debt, "CapitalRepairDebt/TotalPayable") == ["72"]
     assert len(notes) == 8
+    pull(box, pulled := tmp_path / "pulled.xlsx", BILLS)
+    assert "JSON" not in cells_of(pulled)[0]
+    sent = imports(box)
+    deliver(box, pulled)
+    assert imports(box) == sent
     for named in ("для ЛС", "Жилая", "Отапл", "проживающих", "РАССЧИТАНО", "Единица", "Основания"):
         assert any(named in each for each in notes), named
 
