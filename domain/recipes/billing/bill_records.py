@@ -18,6 +18,7 @@ _BOOK_OF_LINE = {line: book for book, line in SERVICE_LINES.items()} | {
     "PenaltiesAndCourtCosts": 329,
     "GeneralMunicipalResource": 337,
 }
+_COMPONENT, _BOOK_OF_COMPONENTS = "nameComponent", 331
 _BANKS, _BANK_ID = "PaymentInformation", "PaymentInformationGuid"
 _PAYABLE = "TotalPayableByPaymentInformation"
 _OF_A_BANK = ("BankBIK", "operatingAccountNumber")
@@ -59,6 +60,8 @@ def with_names(value: Any, around: Surroundings, line: str = "") -> Any:  # noqa
     fields = {name: with_names(each, around, name) for name, each in value.items()}
     if line in _BOOK_OF_LINE and SERVICE_FIELD in fields:
         fields[SERVICE_FIELD] = around.element(_BOOK_OF_LINE[line], fields[SERVICE_FIELD])
+    if _COMPONENT in fields:
+        fields[_COMPONENT] = around.element(_BOOK_OF_COMPONENTS, fields[_COMPONENT])
     return fields
 
 
