@@ -111,7 +111,7 @@ def _without_its_row(subject: Subject, export: WholeExport, gis_id: str) -> Plan
         return read_again_or_ask(item, export.id, Finding.INCOMPLETE)
 
     is_there = gis_id in (item.answers.same_as, subject.content.pulled_id) or is_confirmed
-    is_whole = not subject.ours.amends or subject.content.cleared
+    is_whole = not subject.ours.amends or subject.content.cleared or subject.ours.rewrites
     needs_the_row = subject.recipe.can_clear and is_whole and not subject.content.adopt
     if needs_the_row and not is_there and item.submitted_at > export.lags_to:
         return Deferred(item.number, export.id)  # the row may be too new to show

@@ -1,21 +1,30 @@
 """What a recipe is given, and gives back, when `pull` turns one of GIS's rows into a record."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from gisrelay.domain.book_names import BookNames
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import Way
-from gisrelay.domain.recipes.house_list import HouseList
+from gisrelay.domain.numbered import KINDS
+from gisrelay.domain.recipes.house_list import Designation, HouseList
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data
 
-_RESOURCES_BOOK = 2
 METERED_RESOURCES = frozenset("123458")
 """The codes, in book 2, of what a meter can measure. They stay in force."""
+
+_LASTING: dict[str, tuple[int, Iterable[object]]] = {
+    "MunicipalResource": (2, METERED_RESOURCES),
+    "VerificationInterval": (16, range(1, 21)),
+    "State": (24, range(1, 4)),
+    "PremisesCharacteristic": (30, range(1, 4)),
+    "OlsonTZ": (32, range(1, 22)),
+}
+"""The book of each field whose codes the portal's own workbooks list, and those codes."""
 
 
 class PulledRecord(NamedTuple):
@@ -45,7 +54,7 @@ class Surroundings:
     ) -> None:
         self.house = house
         self.period = period
-        self._read = read
+        self._read = cache(read)
         self._read_book = cache(read_book)
         self._lists: dict[Way, tuple[ExportIndex, dict[str | None, str]]] = {}
 
@@ -72,6 +81,15 @@ class Surroundings:
         number = self._list(way)[1].get(caseless(gis_id))
         return {way.value: number} if number else caseless(gis_id)
 
+    def premises(self, gis_id: str) -> Data | str:
+        """Return a reference to premises as `reference` does, with their kind."""
+        named, row = self.reference(Way.FLAT, gis_id), self.row(Way.FLAT, gis_id)
+        if not (row and isinstance(named, dict)):
+            return named
+        found = _designation(self._read(Way.FLAT)[0], row)
+        words = {kind: word for word, kind in KINDS.items()}
+        return named | {"kind": words[found.kind]} if found and found.kind in words else named
+
     def element(self, book: int, coded: Data) -> Data:
         """Return a book's element by its name if that means no other, or else as it was given."""
         names = self._read_book(book)
@@ -81,9 +99,7 @@ class Surroundings:
     def _list(self, way: Way) -> tuple[ExportIndex, dict[str | None, str]]:
         if way not in self._lists:
             listed, rows = self._read(way)
-            live = (
-                (n.gis_id, listed.designation(Content(n.data, {}))) for n in rows if not n.closed
-            )
+            live = ((n.gis_id, _designation(listed, n)) for n in rows if not n.closed)
             numbers = {gis_id: named.number for gis_id, named in live if named}
             counts = Counter(numbers.values())
             sure = {k: n for k, n in numbers.items() if counts[n] == 1 and n.isprintable()}
@@ -96,8 +112,12 @@ def key_in_house(name: str, house: str) -> str:
     return f"{name} of {house[:8]}"
 
 
+def _designation(listed: HouseList, row: Row) -> Designation | None:
+    return listed.designation(Content(row.data, {}, row.exported.get("kind", "")))
+
+
 def as_written(value: Any, name: str = "") -> Any:  # noqa: ANN401
-    """Return exported data with plain dates, resources by code, and no labels of books' elements.
+    """Return exported data with plain dates, lasting elements by code, and no labels of others.
 
     Other books' elements keep their GUIDs, since a code finds only an element that is in force.
     """
@@ -109,6 +129,7 @@ def as_written(value: Any, name: str = "") -> Any:  # noqa: ANN401
         )
     if value.keys() - {"Name"} != {"Code", "GUID"}:
         return {field: as_written(inner, field) for field, inner in value.items()}
-    if name == "MunicipalResource" and text(value["Code"]) in METERED_RESOURCES:
-        return {"book": _RESOURCES_BOOK, "code": text(value["Code"])}
+    book, codes = _LASTING.get(name, (0, ()))
+    if text(value["Code"]) in map(str, codes):
+        return {"book": book, "code": text(value["Code"])}
     return {"Code": value["Code"], "GUID": value["GUID"]}

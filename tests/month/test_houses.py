@@ -153,7 +153,11 @@ def test_an_update_never_creates(box):
         ),
         (altered(M.flat("1"), data={"PremisesNum": None}), "data.PremisesNum: is required"),
         (
-            altered(room("1"), context={"ResidentialPremisesToUpdate": {"PremisesGUID": HOUSE}}),
+            altered(
+                M.flat("1"),
+                context={"element": "ResidentialPremisesToUpdate"},
+                data={"HasNoEntrance": None},
+            ),
             "EntranceNum",
         ),
         (altered(M.flat("1"), context={"ResidentialPremisesToUpdate": {}}), "only a room"),

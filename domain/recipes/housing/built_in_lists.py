@@ -57,9 +57,9 @@ class PremisesList(CodedList):
     operation = "importHouseUOData"
     export = premises.FULL
     way = Way.FLAT
-    fields: ClassVar = {"PremisesGUID": None, "PremiseGUID": None}
+    fields: ClassVar = dict.fromkeys((_FLAT_ID, "PremiseGUID", "BlockGUID"))
     room_fields = (_ROOM_ID,)
-    unique_fields: ClassVar = {**fields, _ROOM_ID: None}
+    unique_fields: ClassVar = dict.fromkeys((_FLAT_ID, "PremiseGUID", _ROOM_ID))
     unique_id = UNIQUE_NUMBER
     takes_any_kind = "Accommodation"
     takes_closed = False  # an annulled flat is one that was entered by mistake

@@ -14,6 +14,9 @@ BASICS = "BasicCharacteristicts"  # GIS's spelling
 CHILD_HOUSE, CONFIRMED = "FIASChildHouseGuid", "InformationConfirmed"
 ONLY_WHEN_NEW = ("HasBlocks", "HasMultipleHousesWithSameAddress")
 
+NO_ENTRANCE = {"HasNoEntrance": "true"}
+
+_ENTRANCE = ("EntranceNum", *NO_ENTRANCE)
 _NUMBERS = ("PremisesNum", "EntranceNum", "RoomNumber", "BlockNum", "FactoryNum")
 _PARAMETERS = "OGFData"
 _BESIDE_BASICS = ("UndergroundFloorCount", "MinFloorCount", *ONLY_WHEN_NEW)
@@ -55,7 +58,7 @@ _SENT_BACK = frozenset(
 )
 _ALTERNATIVES = (
     {"CadastralNumber", *_NO_CADASTRAL_NUMBER, *_RIGHTS},
-    {"EntranceNum", "HasNoEntrance"},
+    set(_ENTRANCE),
     {"GrossArea", "NoGrossArea"},
 )
 
@@ -126,6 +129,16 @@ def amended(given: Data, held: Data) -> Data:
     GIS's other extended parameters are added, since it may take those given for the whole list.
     """
     return given | parameters(given, held) if _PARAMETERS in given else given
+
+
+def entrance_of(fields: Data) -> Data:
+    """Return the field that says which entrance a flat is in, or that it has none, if one does."""
+    return {name: fields[name] for name in _ENTRANCE if name in fields}
+
+
+def in_entrance(given: Data, held: Data) -> Data:
+    """Return a flat's fields with the entrance that GIS requires: its own, or else the held one."""
+    return given | (entrance_of(given) or entrance_of(held) or NO_ENTRANCE)
 
 
 def is_first_confirmation(given: Data, held: Data) -> bool:

@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple
 from gisrelay.domain.catalogue import RecipePhrase
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.domain.links import Way, is_stand_in
+from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.numbered import UNIQUE_NUMBER
 from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes.default_recipe import Part
@@ -32,10 +32,14 @@ from gisrelay.domain.recipes.spellings import caseless, flag, reduced, text
 from gisrelay.domain.values import Data, repeated
 
 MAX_PARTS = 500
+LIFT_TYPES_BOOK, STAGES_BOOK = 192, 338
 
 _CREATE, _UPDATE = "ToCreate", "ToUpdate"
 _ENDINGS = ("AnnulmentReason", "TerminationDate")
 _INHERIT = "InheritMissingValues"
+_FLAT = "ResidentialPremises"
+_COPIED_ENTRANCE = "copied entrance"
+"""Marks a room's context whose flat has its entrance from the snapshot. It is not sent."""
 
 
 class _Kind(NamedTuple):
@@ -111,6 +115,8 @@ class Houses(Recipe):
             )
         if fixed := sorted(house_fields.names(content.cleared) & house_fields.FIXED):
             raise InvalidRecordError(Problem(f"data.{fixed[0]}", RecipePhrase.FIXED_FIELD()))
+        if _name(content.element) == _FLAT and "EntranceNum" in content.cleared:
+            content = replace(content, data=content.data | house_fields.NO_ENTRANCE)
         house = content.house or own or ""
         return in_house(replace(content, house=house))
 
@@ -121,6 +127,8 @@ class Houses(Recipe):
         given, held, context = flat(content.data), flat(theirs.data), content.context
         if context.get(_INHERIT) == "false" and not _is_part(content):  # the host clears the rest
             return content
+        if _name(content.element) == _FLAT:
+            given = house_fields.in_entrance(given, held)
         gone = house_fields.taken_away(given, held, content.cleared)
         if gone or house_fields.is_first_confirmation(given, held):
             fields = house_fields.whole(given, held, gone)
@@ -154,7 +162,12 @@ class Houses(Recipe):
         pairs = [(content.data, own), *((context[name], held) for name, held in holders.items())]
         confirms = any(house_fields.is_first_confirmation(*pair) for pair in pairs)
         if not (confirms or (theirs and content.cleared)):
-            return content
+            if not _lacks_entrance(context):
+                return content
+            holder = house_fields.in_entrance(context[_FLAT + _UPDATE], holders[_FLAT + _UPDATE])
+            return replace(
+                content, context=context | {_FLAT + _UPDATE: holder, _COPIED_ENTRANCE: "true"}
+            )
         element = self.path(content.element, context)[0] + _UPDATE
         house = _fields_kept(rows.by_id(content.house), lost, element) | {HOUSE: content.house}
         parents = {name: house_fields.whole(context[name], held) for name, held in holders.items()}
@@ -188,6 +201,8 @@ class Houses(Recipe):
             return shared | {house_kind: dict(forms)} | ({_INHERIT: "true"} if inherits else {})
 
         inner: Data = {name: first.context[name] for name in _WITH_ROOMS if name in first.context}
+        if _lacks_entrance(first.context):  # only until the snapshot shows it
+            inner[_FLAT + _UPDATE] = inner[_FLAT + _UPDATE] | house_fields.NO_ENTRANCE
         if holder and not inner:
             inner = {holder[0]: [dict([form]) for form in forms]}
         else:
@@ -223,7 +238,7 @@ class Houses(Recipe):
             amends=content.element.endswith(_UPDATE),
             refused_twice=not kind.exported_as,
             needs=tuple(needs),
-            rewrites=(house, *holders) if _carried_house(content.context) else (),
+            rewrites=_rewrites(content, holders),
         )
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
@@ -247,8 +262,13 @@ class Houses(Recipe):
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         name, holder = theirs.exported["kind"], theirs.exported["holder"]
         data, context = as_written(theirs.data), {"element": name + _CREATE}
+        if "Type" in data:
+            data["Type"] = around.element(LIFT_TYPES_BOOK, data["Type"])
         if not _KINDS[name].exported_as:
-            data[BASICS][HOUSE] = around.house
+            basics = data[BASICS]
+            basics[HOUSE] = around.house
+            if stage := basics.get("LifeCycleStage"):
+                basics["LifeCycleStage"] = around.element(STAGES_BOOK, stage)
             return PulledRecord([f"house {around.house[:8]}"], data, context)
         key, within = _called(theirs), {}
         if holder:
@@ -265,9 +285,8 @@ def _called(part: Row) -> str:
 def _as_holder(holder: Row, around: Surroundings) -> Data:
     """Return the context that names a room's flat or block. It gives only what the schema needs."""
     name = holder.exported["kind"]
-    fields: Data = {_KINDS[name].id_field: around.reference(Way.FLAT, str(holder.gis_id))}
-    needed = ("BlockNum", "EntranceNum", "HasNoEntrance")
-    return {name + _UPDATE: fields | {n: holder.data[n] for n in needed if n in holder.data}}
+    fields: Data = {_KINDS[name].id_field: around.premises(str(holder.gis_id))}
+    return {name + _UPDATE: fields | {n: holder.data[n] for n in holder.data.keys() & {"BlockNum"}}}
 
 
 def _name(element: str) -> str:
@@ -295,6 +314,20 @@ def _fields_kept(row: Row | None, lost: Collection[str], element: str) -> Data:
 
 def _carried_house(context: Data) -> Data:
     return {name: context[name] for name in _HOUSE_UPDATES if name in context}
+
+
+def _lacks_entrance(context: Data) -> bool:
+    """Return whether a room's context leaves out its flat's entrance."""
+    holder = context.get(_FLAT + _UPDATE)
+    return bool(holder and not house_fields.entrance_of(holder))
+
+
+def _rewrites(content: Content, holders: Sequence[str]) -> tuple[str, ...]:
+    """Return the ids of the other rows that the request repeats from the snapshot, or will."""
+    if _carried_house(content.context):
+        return (content.house, *holders)
+    copies = _COPIED_ENTRANCE in content.context or _lacks_entrance(content.context)
+    return tuple(holders) if copies else ()
 
 
 def _key(within: str, kind: str, label: str) -> str:
@@ -325,6 +358,9 @@ def _row(name: str, data: Data, house: str, holder: Row | None = None) -> Row:
 def _element_and_data(part: Part) -> tuple[str, Data]:
     """Return an item's element name and data. It becomes an update if GIS has the row."""
     name, data = _name(part.content.element), part.content.data
+    only_amends = part.content.element.endswith(_UPDATE) and data.keys().isdisjoint(_ENDINGS)
+    if name == _FLAT and not only_amends:  # an update has GIS's entrance by now
+        data = house_fields.in_entrance(data, {})
     if part.gis_id is None:
         return part.content.element, part.marked(data)
     kept = {field: value for field, value in data.items() if field not in ONLY_WHEN_NEW}

@@ -20,6 +20,7 @@ RATIO = "TransformationRatio"
 COLLECTIVE = "CollectiveDevice"
 OTHER_HOUSES = "OtherHouses"
 
+FLAGS = ("RemoteMeteringMode", "TemperatureSensor", "PressureSensor")
 TARIFFS = ("MeteringValueT1", "MeteringValueT2", "MeteringValueT3")
 VALUES = ("MeteringValue", *TARIFFS)
 
@@ -42,7 +43,7 @@ SENSORS = {
 CHANGEABLE: dict[str, Shape] = {
     **dict.fromkeys((NUMBER, "MeteringDeviceStamp", "MeteringDeviceModel"), text),
     **dict.fromkeys(("InstallationDate", COMMISSIONED, SEALED), day),
-    **dict.fromkeys(("RemoteMeteringMode", "TemperatureSensor", "PressureSensor"), flag),
+    **dict.fromkeys(FLAGS, flag),
     "FirstVerificationDate": day,
     "RemoteMeteringInfo": text,
     "AccountGUID": caseless,
@@ -56,6 +57,14 @@ def described(data: Data) -> Data:
     """Return the part of a record's data that describes the meter. An ending has none."""
     change = data.get(UPDATE, {})
     return data.get(CREATE) or change.get(BEFORE_READINGS) or change.get(AFTER_READINGS) or {}
+
+
+def with_defaults(meter: Data) -> Data:
+    """Return a whole meter with "no" for the flags and links that GIS requires and it lacks."""
+    if BASICS not in meter:
+        return meter
+    links = {} if LINKED in meter else {NOT_LINKED: "true"}
+    return links | meter | {BASICS: dict.fromkeys(FLAGS, "false") | meter[BASICS]}
 
 
 def flattened(meter: Data, house: str) -> Data:

@@ -32,6 +32,7 @@ from gisrelay.domain.recipes.metering.meter_fields import (
     flattened,
     places_in,
     resource_of,
+    with_defaults,
 )
 from gisrelay.domain.recipes.metering.meter_updates import always_carried
 from gisrelay.domain.recipes.spellings import caseless, flag
@@ -124,11 +125,13 @@ def _whole(given: Data, held: Data) -> Data:
     meter = given | {BASICS: _basics(given[BASICS], held.get(BASICS, {}))}
     if LINKED in given:
         meter[LINKED] = held.get(LINKED, {}) | given[LINKED]
+    elif LINKED in held and NOT_LINKED not in given:
+        meter[LINKED] = held[LINKED]
     theirs = {resource_of(each): each for name in _DIALS for each in repeated(held.get(name))}
     for name in given.keys() & _DIALS:
         dials = [_dial(each, theirs, name) for each in repeated(given[name])]
         meter[name] = dials[0] if name == ELECTRIC else dials
-    return meter
+    return with_defaults(meter)
 
 
 def _basics(given: Data, held: Data) -> Data:

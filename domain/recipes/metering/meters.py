@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import ClassVar
 
 from gisrelay.domain.catalogue import PullPhrase, RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
@@ -34,6 +36,7 @@ from gisrelay.domain.recipes.metering.meter_fields import (
     flattened,
     lacks_base_values,
     resources_of,
+    with_defaults,
     without_base_values,
 )
 from gisrelay.domain.recipes.metering.readings import Readings, monthly_keys
@@ -82,6 +85,8 @@ class Meters(Recipe):
     house_list = MeterList()
     known_by = f"{CREATE} with its {NUMBER}, premises and resources; or {_ROOT}"
     referred_as = MeterList.fields
+    # The import has no such field, so it is checked as the version's GUID is.
+    context_paths: ClassVar = {_ROOT: ("MeteringDevice", UPDATE, _VERSION)}
 
     def checked(self, content: Content) -> Content:
         if _VERSION in content.data.get(UPDATE, {}):
@@ -119,8 +124,8 @@ class Meters(Recipe):
 
         GIS itself guards a meter that has other readings.
         """
-        serials = list(filter(None, map(_serial_number, present)))
-        if not serials or folded(serials[-1]) == folded(_serial_number(later) or ""):
+        serials = list(filter(None, map(serial_number, present)))
+        if not serials or folded(serials[-1]) == folded(serial_number(later) or ""):
             return None
         years = range(_FIRST_YEAR_OF_GIS, int(today[:4]) + 2)
         codes = set(resources(later))
@@ -158,8 +163,17 @@ class Meters(Recipe):
     def loses(self, content: Content, theirs: Row) -> Collection[str]:
         return meter_merging.lost_tariffs(content, theirs.data)
 
+    def batch(self, content: Content) -> object:
+        return super().batch(_unnamed(content))
+
+    def request(self, parts: Sequence[Part]) -> Data:
+        first, *others = parts
+        return super().request([replace(first, content=_unnamed(first.content)), *others])
+
     def item(self, part: Part) -> Data:
         data = part.content.data
+        if CREATE in data:
+            data = data | {CREATE: with_defaults(data[CREATE])}
         if part.gis_id is None:
             return data
         change = data[UPDATE] if UPDATE in data else meter_updates.update_to(data[CREATE], part)
@@ -188,7 +202,7 @@ class Meters(Recipe):
             names.discard(ELECTRIC)
         return replace(
             _row(flat),
-            gis_id=content.data.get(_ROOT),
+            gis_id=content.data.get(_ROOT) or content.context.get(_ROOT),
             closed=closed,
             given=frozenset(names & COMPARED.keys()),
             compared_in_full=closed or bool(flat and not unseen and names <= COMPARED.keys()),
@@ -213,9 +227,9 @@ class Meters(Recipe):
         meter = as_written(without_base_values(theirs.data[CREATE]))
         for kind in meter[BASICS].keys() & PLACE_OF.keys():
             device = meter[BASICS][kind]
-            for field, way in (("PremiseGUID", Way.FLAT), ("AccountGUID", Way.ACCOUNT)):
-                if ids := repeated(device.get(field)):
-                    named = [around.reference(way, each) for each in ids]
+            account = partial(around.reference, Way.ACCOUNT)
+            for field, reference in (("PremiseGUID", around.premises), ("AccountGUID", account)):
+                if named := list(map(reference, repeated(device.get(field)))):
                     device[field] = named if named[1:] else named[0]
         key = around.in_house(f"meter {theirs.label}")
         return PulledRecord([key, f"{key} №{theirs.ids.get(GIS_NUMBER, '')}"], {CREATE: meter})
@@ -226,7 +240,12 @@ def resources(content: Content) -> set[str]:
     return resources_of(content.data.get(CREATE, {}))
 
 
-def _serial_number(content: Content) -> str | None:
+def _unnamed(content: Content) -> Content:
+    """Return the content without the meter that its context names, for which GIS has no field."""
+    return replace(content, context={n: v for n, v in content.context.items() if n != _ROOT})
+
+
+def serial_number(content: Content) -> str | None:
     """Return the maker's number for the meter, if this version gives it."""
     return flattened(described(content.data), content.house).get(NUMBER)
 
