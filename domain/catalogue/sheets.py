@@ -118,6 +118,10 @@ class SheetPhrase(Phrase):
             "или внесите адрес в настройки, в раздел [names.houses]"
         ),
     )
+    NOT_OF_THIS_KIND = (
+        "does not apply to a row of the kind {kind}; check the kind and the numbers",
+        "не относится к строке вида «{kind}»; проверьте вид и номера",
+    )
     FILL_ONLY_ONE = (
         "is one of several alternatives; fill only one of them",
         "из этих столбцов нужно заполнить только один",

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
@@ -91,6 +92,11 @@ class _Line(NamedTuple):
     entry: Entry | None = None
 
 
+def _step_of(entry: Entry) -> tuple[object, ...]:
+    first, record = entry.rows[0], entry.record
+    return first.block, first.number, isinstance(record, dict) and record.get("key")
+
+
 class Differ:
     """One comparison of an organisation's records of one recipe."""
 
@@ -153,7 +159,9 @@ class Differ:
             )
             return
         sheet = Spreadsheet(self._relay, self._recipe.operation, file, self._org, options)
-        yield from (_Line(each.rows[0].location, each.record, each) for each in sheet)
+        for _, steps in groupby(sheet, key=_step_of):
+            *_, last = steps  # of the versions that one row makes of a key, GIS is to hold the last
+            yield _Line(last.rows[0].location, last.record, last)
         self._notes += sheet.notes
 
     def _add(self, plan: DiffPlan, lines: Iterable[_Line], folder: Path | None) -> None:

@@ -115,7 +115,8 @@ class BlockFinder:
             # Most rows are no header, so past a title's length only the first cell is tried.
             is_likely = not block.rows if block else len(title) < _LONGEST_TITLE
             is_likely = is_likely or bool(block and first == block.header[0])
-            if (is_likely or self._is_heading(first)) and (found := self._header(grid, number)):
+            is_likely = (is_likely or self._is_heading(first)) and not self._is_data(block, row)
+            if is_likely and (found := self._header(grid, number)):
                 if block and block.rows:
                     yield block
                     title = {}
@@ -125,6 +126,14 @@ class BlockFinder:
                 (block.rows if block else title)[number] = row
         if block:
             yield block
+
+    def _is_data(self, block: Block | None, row: Sequence[str]) -> bool:
+        """Return whether all that looks like a heading is a column's choice, such as «Квартира»."""
+        return block is not None and all(
+            column and isinstance(column.read, cells.Choice) and cell in column.read
+            for column, cell in zip_longest(block.columns, row)
+            if cell and self._is_heading(cell)
+        )
 
     def _is_known(self, cell: str) -> bool:
         return not cell[:1].isdigit() and any(each.column(cell) for each in self._known)

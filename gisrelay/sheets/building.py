@@ -1,9 +1,9 @@
 """What tables use to build a record from values, and to take one apart again."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from gisrelay.domain.catalogue import SheetPhrase
+from gisrelay.domain.catalogue import CommonPhrase, SheetPhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes import merging
 from gisrelay.domain.values import Data
@@ -58,10 +58,26 @@ def one_of(values: Values, *fields: str) -> str | None:
     return given[0] if given else None
 
 
+def refuse_all_but(
+    values: Values, fields: Iterable[str], allowed: Collection[str], kind: Sequence[str]
+) -> None:
+    """Refuse a value in any of the fields that a kind of row, by its spellings, does not have."""
+    if strays := sorted(each for each in fields if each in values and each not in allowed):
+        cause = SheetPhrase.NOT_OF_THIS_KIND(
+            kind=CommonPhrase.IN_BOTH_LANGUAGES(ru=kind[0], en=kind[1])
+        )
+        raise InvalidRecordError(*(Problem(field, cause) for field in strays))
+
+
 def picked(values: Values, *fields: str) -> Data:
     """Return those of the fields that are given or cleared, as a record's data has them."""
     given = ((field, values[field]) for field in fields if field in values)
     return {field: clearing() if value == CLEAR else value for field, value in given}
+
+
+def unique(parts: Iterable[object]) -> list[object]:
+    """Return each of a record's parts once, in their order."""
+    return list({repr(each): each for each in parts}.values())
 
 
 def clearing() -> Data:

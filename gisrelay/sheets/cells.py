@@ -245,6 +245,9 @@ class Choice:
             raise BadValueError(SheetPhrase.NOT_A_CHOICE(choices=listed, cell=cell))
         return value
 
+    def __contains__(self, cell: str) -> bool:
+        return folded(cell) in self._values
+
     def spelled(self, value: str, language: Language) -> str:
         """Return a value as it is written in that language, or in Russian if it has no English."""
         return self.spellings.get(value, [value])[: 1 + (language == "en")][-1]
@@ -262,7 +265,9 @@ class Book(Choice):
         self._number = number
 
     def __call__(self, cell: str) -> str:
-        return text(cell) if _CODE.fullmatch(cell) else self._values.get(folded(cell), text(cell))
+        if folded(cell).isdigit():  # without its signs, +5 or 1,5 would pass for another code
+            return text(cell)
+        return self._values.get(folded(cell), text(cell))
 
     def reference(self, value: str) -> Data:
         """Return what this reader has read as a record refers to it."""

@@ -65,7 +65,7 @@ class Column:
 
     def choices(self, language: Language) -> Sequence[str]:
         """Return what a template's drop-down list has in this column."""
-        if isinstance(self.read, cells.Choice):
+        if isinstance(self.read, cells.Choice) and not self.offers:
             return [self.read.spelled(value, language) for value in self.read.spellings]
         return self.offers
 

@@ -96,7 +96,7 @@ class Joiner:
 
             def by_joined_cells(row: Sequence[str]) -> Hashable | None:
                 cells = [_join_key(block.first_value(row, [each])) for each in main.joined_by]
-                return (main, *cells) if any(cells) else None
+                return (main.joined_by, *cells) if any(cells) else None
 
             return by_joined_cells
         if not (self._joining and any(each and each.per_line for each in block.columns)):

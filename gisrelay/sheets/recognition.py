@@ -21,7 +21,7 @@ _MOST_NAMED = 20
 class Recognition:
     """The `blocks` of one `operation` in a file, with `notes` on the rest. Raises `SheetError`.
 
-    If no operation is `wanted`, the file must hold only one.
+    If no operation is `wanted`, the file must hold only one. Its `lists` serve for look-up.
     """
 
     def __init__(
@@ -55,6 +55,7 @@ class Recognition:
         _check_mapped(own, options)
         self.defaults = Defaults(own, options.values)
         self.blocks = [block for grid, blocks in found for block in self._kept(grid, blocks)]
+        self.lists = [each for _, blocks in found for each in blocks if self._is_a_list(each)]
         if not any(block.rows for block in self.blocks):
             self.notes.append(ReaderPhrase.NO_ROWS())
 
@@ -92,10 +93,15 @@ class Recognition:
         label = CommonPhrase.IN_BOTH_LANGUAGES(**labels)
         return ReaderPhrase.KIND(label=label, name=table.name if table else operation)
 
+    def _is_a_list(self, block: Block) -> bool:
+        headings = block.headings
+        return headings.operation == self.operation and not (headings.needs or block.has(NOT_SENT))
+
     def _kept(self, grid: Grid, blocks: Sequence[Block]) -> Iterator[Block]:
         """Yield a sheet's blocks that are to be read, each checked and without its other rows."""
         if grid.is_hidden:
-            if any(each.rows and each.headings.operation == self.operation for each in blocks):
+            own = (each for each in blocks if each.headings.operation == self.operation)
+            if any(each.rows and not self._is_a_list(each) for each in own):
                 self.notes.append(ReaderPhrase.HIDDEN_SHEET(sheet=grid.name))
             return
         if grid.rows and not blocks:

@@ -25,7 +25,7 @@ from gisrelay.sheets.naming import RowNames
 from gisrelay.sheets.options import Note, SheetOptions
 from gisrelay.sheets.recognition import Recognition
 from gisrelay.sheets.row_reader import ReadRow, RowReader
-from gisrelay.sheets.table import Completer
+from gisrelay.sheets.table import Completer, Planner
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -121,7 +121,7 @@ class Spreadsheet:
                 raise SheetError(ReaderPhrase.NO_ORG(heading=ORG.heading("ru")))
         except SheetError as error:
             raise SheetError(CommonPhrase.AT_FIELD(field=file.name, cause=error.text)) from None
-        self.operation, self.kind = found.operation, found.kind
+        self.operation, self.kind, self.lists = found.operation, found.kind, found.lists
         self._has_houses = any(each.field == HOUSE.field for each in self._table.columns)
         self.notes = list(map(Note, found.notes))
         self._names = RowNames(ports, self._blocks)
@@ -133,16 +133,17 @@ class Spreadsheet:
     def __iter__(self) -> Iterator[Entry]:
         table = self._table
         complete = table.completer(self._ports, self._grids) if table.completer else None
+        plan = table.planner(self._ports) if table.planner else None
         given = {ORG.field: self.org, HOUSE.field: self._house}
         joiner = Joiner(table, self._read, given | self._defaults.values)
         unsent: dict[tuple[Block, str], list[int]] = defaultdict(list)
         for group in joiner.groups(self._blocks):
-            entry = self._entry(group, complete)
+            *implied, entry = self._entries(group, complete, plan)
             for line in entry.lines if isinstance(entry.record, dict) else ():
                 row = entry.rows[line.row]
                 for field in (row.values.keys() & row.block.headings.line_fields) - line.keys():
                     unsent[row.block, field].append(row.number)
-            yield entry
+            yield from (*implied, entry)
         notes = (_not_sent(block, field, rows) for (block, field), rows in unsent.items())
         self.notes += sorted(each for each in notes if each not in self.notes)
 
@@ -151,7 +152,9 @@ class Spreadsheet:
         row.problems.extend(self._names.resolve(row.values))
         return row
 
-    def _entry(self, group: Group, complete: Completer | None) -> Entry:
+    def _entries(
+        self, group: Group, complete: Completer | None, plan: Planner | None
+    ) -> list[Entry]:
         added, lines = dict(self._defaults.values), list[OfRow]()
         try:
             values, lines = joining.merged(self._table, group.rows)
@@ -163,13 +166,16 @@ class Spreadsheet:
             problems = [each for row in group.rows for each in row.problems]
             if problems := problems or [each for each in [group.problem] if each]:
                 raise InvalidRecordError(*problems)
-            record = self._record(values, lines)
+            records: Sequence[Data] = [self._record(values, lines)]
+            if plan and JSON.field not in values and (org := values.get(ORG.field, self.org)):
+                records = plan(org, values, records[0])
         except InvalidRecordError as error:
             # A copy, whose traceback does not hold the rows.
             problems = [group.problem] if group.problem else list(error.problems)
-            return Entry(group.rows, InvalidRecordError(*problems), added, lines=lines)
+            return [Entry(group.rows, InvalidRecordError(*problems), added, lines=lines)]
         guard = None if picked(values, KEY.field, JSON.field) else self._table.guard
-        return Entry(group.rows, record, {} if JSON.field in values else added, guard, lines)
+        added = {} if JSON.field in values else added
+        return [Entry(group.rows, each, added, guard, lines) for each in records]
 
     def _complete(
         self, values: Values, lines: Sequence[Values], complete: Completer | None

@@ -59,6 +59,7 @@ class StandardRows:
         layout = ports.codec.layout(self._operation)
         with validation.blaming(recipe):
             data, context = dict(record["data"]), dict(record["context"])
+            context.pop(validation.ADDRESS, None)  # it is no part of the content
             return validation.checked_content(ports, layout, recipe, data, context)
 
 

@@ -1,7 +1,7 @@
 """Submits a spreadsheet's records, and stores a row's own cells beside its record."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
 from typing import BinaryIO
@@ -14,6 +14,7 @@ from gisrelay.domain.catalogue import CommonPhrase, Language, SheetPhrase, Text,
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.sheets import joining
+from gisrelay.sheets.blocks import Block
 from gisrelay.sheets.options import Note
 from gisrelay.sheets.returning import NO_ROW, Returned, write_returned
 from gisrelay.sheets.spreadsheet import Entry, Spreadsheet
@@ -31,6 +32,7 @@ class RefusedRow:
     error: InvalidRecordError
     source: Source
     _rows: Sequence[Returned] = field(repr=False)
+    _lists: Sequence[Block] = field(default=(), repr=False)
 
     @property
     def text(self) -> Text:
@@ -55,7 +57,9 @@ class FileSubmissions:
     def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
         """Write the refused rows under their own headings, with the reason. Return how many."""
         rows = [row for each in self.refused for row in each._rows]  # noqa: SLF001
-        return write_returned(rows, file, kind=kind, language=language)
+        lists = dict.fromkeys(block for each in self.refused for block in each._lists)  # noqa: SLF001
+        write_returned([*rows, *_listed(lists)], file, kind=kind, language=language)
+        return len(rows)
 
 
 def submit_entries(
@@ -68,7 +72,10 @@ def submit_entries(
         ports, sheet.operation, records, sheet.org, None, adopt=adopt, force=force
     )
     for result, entry in zip(results, behind, strict=True):
-        yield entry, result if isinstance(result, Item) else _refused(entry, result.error)
+        yield (
+            entry,
+            result if isinstance(result, Item) else _refused(entry, result.error, sheet.lists),
+        )
 
 
 def _stored_row(entry: Entry) -> Source:
@@ -77,7 +84,16 @@ def _stored_row(entry: Entry) -> Source:
     return NO_ROW if others or row.block.headings.is_joined else entry.source(row)
 
 
-def _refused(entry: Entry, error: InvalidRecordError) -> RefusedRow:
+def _listed(lists: Iterable[Block]) -> Iterator[Returned]:
+    """Yield the rows of lists for look-up, without which the mended rows could not be read."""
+    for block in lists:
+        title, width = block.headings.sheet.title if block.headings.sheet else "", len(block.header)
+        for row in block.rows.values():
+            cells = tuple([*map(str, row), *[""] * width][:width])
+            yield Returned(Source(block.header, cells), CommonPhrase.VERBATIM(text=""), title)
+
+
+def _refused(entry: Entry, error: InvalidRecordError, lists: Sequence[Block]) -> RefusedRow:
     first, explained = entry.explain(error)
     causes, rows = defaultdict(list), []
     for row, problem in entry.blame(error):
@@ -88,4 +104,6 @@ def _refused(entry: Entry, error: InvalidRecordError) -> RefusedRow:
         headings = row.block.headings
         title = headings.sheet.title if headings.sheet and headings.is_joined else ""
         rows.append(Returned(entry.source(row), joined(own) if own else for_another, title))
-    return RefusedRow(first.block.sheet, first.number, explained, entry.source(first), rows)
+    sheets = filter(None, (row.block.headings.sheet for row in entry.rows))
+    lists = lists if any(each.needs_lists for each in sheets) else ()
+    return RefusedRow(first.block.sheet, first.number, explained, entry.source(first), rows, lists)

@@ -16,6 +16,12 @@ Completer: TypeAlias = Callable[[str, Values, Sequence[Values]], None]
 It may also take from a line the cells that GIS has no place for, and a note then names them.
 """
 
+Planner: TypeAlias = Callable[[str, Values, Data], Sequence[Data]]
+"""Returns the records to submit for an organisation's values and their record, or refuses them.
+
+That record comes last, after any that it implies, as a new meter implies the old one's archiving.
+"""
+
 
 class Joining(NamedTuple):
     """Says which rows of a table's own columns are one record.
@@ -44,7 +50,9 @@ class Sheet:
     `title` only decides between sheets that fit alike.
 
     Each row gets the `constants`. A sheet with a `main` one adds lines and values to the row of
-    that sheet which is equal in the main one's `joined_by` fields.
+    that sheet which is equal in the main one's `joined_by` fields. Main sheets that are joined by
+    the same fields share their details. If a sheet `needs_lists`, its refused rows come back with
+    the lists for look-up.
     """
 
     title: str
@@ -53,6 +61,7 @@ class Sheet:
     constants: Mapping[str, str] = field(default_factory=dict)
     joined_by: tuple[str, ...] = ()
     main: "Sheet | None" = None
+    needs_lists: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,7 +78,7 @@ class Table:
 
     A template shows the `samples`, and the reader passes over any that are left in. `completer`
     makes a `Completer` for one file, and a row that comes back `keeps` those of the fields it adds.
-    The file's house is given after it, unless it `needs_house`.
+    The file's house is given after it, unless it `needs_house`. `planner` makes a file's `Planner`.
     """
 
     name: str
@@ -85,6 +94,7 @@ class Table:
     completer: Callable[[Ports, Sequence[Grid]], Completer] | None = None
     keeps: tuple[str, ...] = ()
     needs_house: bool = False
+    planner: Callable[[Ports], Planner] | None = None
 
     def column(self, field: str) -> Column:
         """Return the column that fills a field."""

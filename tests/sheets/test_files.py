@@ -14,6 +14,7 @@ from gisrelay.adapters.sheets import workbook as workbooks
 from gisrelay.operations import load_registry
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.cells import folded
+from gisrelay.sheets.columns import NOT_SENT
 from gisrelay.sheets.tables import tables_in
 from tests.sheets.support import CLEAN, HEADER, ROWS, news, records, submit, text_file, workbook
 from tests.support import HOUSE, ORG, PREMISES, ROOT, account
@@ -301,7 +302,8 @@ def test_a_computed_formula_gives_its_value_but_a_placeholder_zero_does_not(box,
 def test_each_heading_names_one_column_and_the_manual_has_it(table):
     pages = ("spreadsheets.md", f"sheets/{table.name}.md")
     manual = "".join((ROOT / "docs/reference" / each).read_text("utf-8") for each in pages)
-    names = [set(map(folded, [each.field, *each.headings.split("|")])) for each in table.columns]
+    names = [{each.field, *each.headings.split("|")} - {NOT_SENT} for each in table.columns]
+    names = [set(map(folded, each)) for each in names]
 
     assert sum(map(len, names)) == len(set().union(*names))
     assert [each.field for each in table.columns if each.heading("ru") not in manual] == []

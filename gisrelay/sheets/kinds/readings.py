@@ -59,8 +59,8 @@ _COLUMNS = (
            "Дата снятия|Reading date", cells.day),
     Column("Period", "Период|Period|Месяц|Month", cells.month),
     Column("ConsumedVolume", "Передается объем|Is volume", cells.yes_or_no),
-    Column(NOT_SENT, "Квартира|Flat|Номер квартиры|Номер помещения|Номер ЛС|Лицевой счет",
-           in_template=False),
+    Column(NOT_SENT, "Квартира|Flat|Номер квартиры|Номер помещения", in_template=False),
+    Column(NOT_SENT, "Номер ЛС|Account number|Лицевой счет", in_template=False),
     *COMMON,
 )
 # fmt: on
