@@ -26,6 +26,8 @@ from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
 from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
 from gisrelay.sheets.kinds.accounts import ACCOUNTS
 from gisrelay.sheets.kinds.bills import BILLS
+from gisrelay.sheets.kinds.flats import FLATS
+from gisrelay.sheets.kinds.meters import METERS
 from gisrelay.sheets.kinds.payments import PAYMENTS
 from gisrelay.sheets.kinds.readings import READINGS
 from gisrelay.sheets.table import Table
@@ -35,6 +37,7 @@ BUILT_IN = (
         Houses(),
         Label("Houses and premises", "Дома и помещения"),
         Label("Export of a house", "Выгрузка дома"),
+        FLATS,
     ),
     Registration(
         Accounts(),
@@ -46,6 +49,7 @@ BUILT_IN = (
         Meters(),
         Label("Meters", "Приборы учёта"),
         Label("Export of meters", "Выгрузка приборов учёта"),
+        METERS,
     ),
     Registration(
         Readings(),

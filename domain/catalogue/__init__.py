@@ -26,6 +26,7 @@ from gisrelay.domain.catalogue.delivery import DeliveryPhrase
 from gisrelay.domain.catalogue.directory import DirectoryPhrase
 from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
+from gisrelay.domain.catalogue.housing_sheets import HousingPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
 from gisrelay.domain.catalogue.matches import MatchPhrase
@@ -56,6 +57,7 @@ __all__ = [
     "DeliveryPhrase",
     "DirectoryPhrase",
     "DriftPhrase",
+    "HousingPhrase",
     "IntakePhrase",
     "JsonPhrase",
     "Language",

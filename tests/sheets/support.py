@@ -18,6 +18,7 @@ ACCOUNTS, READINGS = "importAccountData", "importMeteringDeviceValues"
 BILLS = "importPaymentDocumentData"
 PAYMENTS = "importSupplierNotificationsOfOrderExecution"
 INPUTS = Path(__file__).parent / "inputs"
+FLATS, METERS = "importHouseUOData", "importMeteringDeviceData"
 
 HEADER = ["Номер ЛС", "Тип лицевого счета", "ФИАС дома", "Общая площадь", "Фамилия", "Имя"]
 ROWS = [
@@ -84,6 +85,40 @@ def submit(box, path, operation=ACCOUNTS, **options):
 def news(done):
     assert not done.refused, list(map(str, done.refused))
     return [item.new for item in done.items]
+
+
+def lines_file(folder, *lines, name="in.csv"):
+    return text_file(folder, [line.split(";") for line in lines], name)
+
+
+def deliver_lines(box, folder, operation, *lines, **options):
+    """Submit a file whose rows must all be taken, and return each record's status."""
+    done = submit(box, lines_file(folder, *lines), operation, **options)
+    return delivered(box, done)
+
+
+def delivered(box, done):
+    assert not done.refused, list(map(str, done.refused))
+    box.relay.run_until_idle()
+    return [item.outcome().status for item in done.items]
+
+
+def written_back(done, path):
+    with path.open("wb") as file:
+        done.write_refused(file, kind=path.suffix[1:])
+    return path
+
+
+def mended(path, wrong, right):
+    """Correct the cells that have a wrong text, as a user would."""
+    if path.suffix == ".csv":
+        path.write_text(path.read_text("utf-8-sig").replace(f";{wrong};", f";{right};"), "utf-8")
+        return path
+    book = openpyxl.load_workbook(path)
+    for cell in (cell for sheet in book for row in sheet for cell in row):
+        cell.value = right if cell.value == wrong else cell.value
+    book.save(path)
+    return path
 
 
 def returned(box, path, language="ru", **where):

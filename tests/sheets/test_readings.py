@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from tests.month.support import given, parents
-from tests.sheets.support import INPUTS, READINGS, news, records, submit, text_file
+from tests.sheets.support import INPUTS, READINGS, delivered, news, records, submit, text_file
 from tests.support import HOUSE, ORG, OTHER_HOUSE
 
 BY_NUMBER = ["Номер ПУ в ГИС ЖКХ", "Ресурс", "Показание", "Дата"]
@@ -18,12 +18,6 @@ def values_held(box):
         [value for name, value in sorted(each.data.items()) if name.startswith("MeteringValue")]
         for each in box.gis.held("reading")
     )
-
-
-def delivered(box, done):
-    assert not done.refused, list(map(str, done.refused))
-    box.relay.run_until_idle()
-    return [item.outcome().status for item in done.items]
 
 
 def test_a_blank_a_dash_and_a_negative_reading_are_named_and_never_become_zero(box, tmp_path):
