@@ -81,6 +81,7 @@ HOUSE = Column(
     in_template=False,
 )
 ADDRESS = Column("address", "Адрес дома|House address|Адрес|Address", str)
+HOUSE_NUMBER = Column("house number", "Уникальный номер дома|House GIS number", cells.identifier)
 OPERATION = Column("operation", "Операция|Operation", in_template=False)
 JSON = Column("json", "JSON|JSON", str, in_template=False)
 PULLED = Column("pulled", "Метка выгрузки|Pulled", str, in_template=False)

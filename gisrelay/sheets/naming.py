@@ -10,7 +10,7 @@ from gisrelay.domain.directory.names import OF_HOUSES, Named, Names, is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.sheets import cells
 from gisrelay.sheets.blocks import Block
-from gisrelay.sheets.columns import ADDRESS, HOUSE, ORG, Values
+from gisrelay.sheets.columns import ADDRESS, HOUSE, HOUSE_NUMBER, ORG, Values
 
 
 class RowNames:
@@ -24,6 +24,10 @@ class RowNames:
     def resolve(self, values: Values) -> list[Problem]:
         """Put GUIDs in place of names, and add the house of a known address. Return what failed."""
         problems: list[Problem] = []
+        # Only a house that has been sent or read has a known number, so an address may stand in.
+        number = values.pop(HOUSE_NUMBER.field, None)
+        if number and (ADDRESS.field not in values or self._houses_at(number)):
+            values.setdefault(HOUSE.field, number)
         for field in (ORG.field, HOUSE.field):
             if is_name(name := values.get(field)):
                 known = self._resolver.directory

@@ -10,7 +10,7 @@ from gisrelay.domain.recipes.metering.meter_fields import (
     TARIFFS,
 )
 from gisrelay.sheets import cells
-from gisrelay.sheets.columns import Column
+from gisrelay.sheets.columns import HOUSE_NUMBER, Column
 from gisrelay.sheets.kinds import meter_columns as ours
 from gisrelay.sheets.table import Sheet
 
@@ -36,7 +36,7 @@ _MAIN = Sheet(
     {
         **_A_METER,
         "Модель ПУ": "MeteringDeviceModel",
-        "Уникальный номер дома": "FIASHouseGuid",
+        "Уникальный номер дома": HOUSE_NUMBER,
         "Уникальный номер помещения": ours.FLATS[1],
         "Тип помещения": ours.PREMISES_KIND,  # ours, for an office that gisrelay does not know
         **_ROOM,
