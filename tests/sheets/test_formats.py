@@ -396,7 +396,7 @@ def test_the_system_s_errors_are_in_russian_too(tmp_path, name, cause):
 
 
 @pytest.mark.parametrize(
-    ("code", "cause"), [(errno.EACCES, "нет доступа"), (errno.EIO, "ответ системы")]
+    ("code", "cause"), [(errno.EACCES, "нет доступа"), (errno.EIO, "ошибка при работе с файлом")]
 )
 def test_so_are_those_that_are_hard_to_bring_about(code, cause):
     text = files.system_error(OSError(code, os.strerror(code)))

@@ -16,6 +16,7 @@ NAME, CODE, SERVICE_KEY = SERVICES
 KIND, PART_OF, LINE_PERIOD, PAYABLE = "kind", "part of", "line period", "TotalPayable"
 BANK, BANK_NUMBER = ("BankBIK", "operatingAccountNumber"), "PaymentInformationKey"
 BILLS_BANK = tuple(f"bill.{each}" for each in BANK)  # the portal's, for lines that name no other
+PAYEES_ACCOUNT = "account at the payee"
 LINE_DEBT = "DebtPreviousPeriodsOrAdvanceBillingPeriod"
 
 UTILITY, HOUSING, EXTRA, REPAIR, PENALTY = "utility", "housing", "additional", "repair", "penalty"
@@ -122,7 +123,7 @@ _OF_A_RARER_LINE = (
     Column("kpp", "КПП поставщика|Supplier's KPP", cells.identifier),
     Column("guid", "GUID поставщика|Supplier's GUID", cells.guid),
     Column(BANK_NUMBER, "Номер платежного реквизита|Payment details number", cells.identifier),
-    Column("AccountNumber", "Номер ЛС у получателя|Account number at the payee", cells.identifier),
+    Column(PAYEES_ACCOUNT, "Номер ЛС у получателя|Account number at the payee", cells.identifier),
 )
 
 OF_THE_WHOLE = (

@@ -107,7 +107,8 @@ _LAYOUTS = {
     columns.COMPONENT: Layout(331, {PAYABLE: ("cost",)}, (PAYABLE,), ()),
     columns.SHARE: Layout(
         None,
-        _plain("AccountNumber", columns.LINE_DEBT)
+        _plain(columns.LINE_DEBT)
+        | {columns.PAYEES_ACCOUNT: ("AccountNumber",)}
         | {PAYABLE: ("TotalPayableByPaymentInformation",)}
         | {"TotalPayableOverall": ("TotalPayableWithDebtAndAdvance",)},
         columns.BANK,
