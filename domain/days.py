@@ -47,6 +47,14 @@ def instant_of(written: str) -> Instant:
     return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()
 
 
+def moment_of(written: str, time_of_day: time) -> datetime:
+    """Return an ISO time, or that time of day on an ISO date. Raises `ValueError`."""
+    try:
+        return datetime.combine(date.fromisoformat(written), time_of_day)
+    except ValueError:
+        return datetime.fromisoformat(written)
+
+
 def first_of_month(day: str, months_later: int = 0) -> str:
     """Return the first day of that day's month, or of a later month."""
     year, month = divmod(int(day[:4]) * 12 + int(day[5:7]) - 1 + months_later, 12)

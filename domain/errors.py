@@ -62,6 +62,10 @@ class DownloadError(RelayError):
 class ActionError(RelayError):
     """An operator's action does not apply to the record in its present state."""
 
+    def __init__(self, cause: str | Text) -> None:
+        super().__init__(str(cause))
+        self.text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=cause)
+
 
 class BadValueError(ValueError):
     """One value is wrong. The caller knows its field, and makes a `Problem` of the two."""

@@ -24,7 +24,7 @@ def copy(source: Session, target: Session) -> None:
     target.execute(
         "UPDATE format SET identity = ?", source.execute("SELECT identity FROM format")[0]
     )
-    for name in ("vault", *DERIVED_TABLES, "serials", "handlers", "backlog"):
+    for name in ("vault", *DERIVED_TABLES, "serials", "receipts", "handlers", "backlog"):
         columns = [
             row[0] for row in source.execute("SELECT name FROM pragma_table_info(?)", [name])
         ]

@@ -232,6 +232,12 @@ CREATE TABLE serials (  -- numbers that only grow, even across a rebuild
     number INTEGER NOT NULL
 );
 
+CREATE TABLE receipts (  -- what came of each action that was confirmed in the console
+    id TEXT PRIMARY KEY,
+    stored_at REAL NOT NULL,
+    receipt BLOB NOT NULL
+);
+
 CREATE TABLE handlers (
     name TEXT PRIMARY KEY,
     cursor INTEGER NOT NULL,  -- the last outcome that it has taken, or that is in the backlog

@@ -13,6 +13,7 @@ from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.outbox import SqlOutbox
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.raw_rows import SqlRawRows
+from gisrelay.adapters.store.receipts import SqlReceipts
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.adapters.store.schema import (
     CLOSED_TO_FORMAT_1,
@@ -54,6 +55,7 @@ class SqlTransaction:
         self.workers = SqlWorkers(sql)
         self.handlers = SqlHandlers(sql)
         self.outbox = SqlOutbox(sql)
+        self.receipts = SqlReceipts(sql)
         self.console_queries = SqlConsoleQueries(sql)
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:

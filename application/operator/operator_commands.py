@@ -14,6 +14,7 @@ from gisrelay.application.parking import ParkableJob
 from gisrelay.application.recovery import restoring, send_journal
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import ActionPhrase
 from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
 from gisrelay.domain.recipes.recipe import Recipe
@@ -34,11 +35,11 @@ def retry(uow: UnitOfWork, record: Record, note: Note) -> None:
     events = actions.retry(record, uow.vault.put_note(record.id, note), held=held)
     if any(isinstance(event, Submitted) for event in events):
         if uow.vault.is_damaged(item._replace(snapshot=None)):
-            raise ActionError("its stored content is damaged; submit it again")
+            raise ActionError(ActionPhrase.DAMAGED())
         try:
             refuse_retry(uow, record)
         except InvalidRecordError as error:
-            raise ActionError(str(error)) from error
+            raise ActionError(error.text) from error
 
     uow.change_record(record.id, record, events)
     for subject in sorted(parked):
@@ -53,7 +54,7 @@ def cancel(uow: UnitOfWork, record: Record, note: Note) -> None:
     scope = Scope(record.org, record.items[-1].house, record.operation)
     for held in (pause.paused for pause in uow.tx.pauses.all()):
         if held.cause in (Cause.RESTORED, Cause.LOST_IMPORT) and held.scope.covers(scope):
-            raise ActionError("the log was restored from a backup, so it may have been sent")
+            raise ActionError(ActionPhrase.RESTORED())
     events = actions.cancel(record, uow.vault.put_note(record.id, note))
     _decide(uow, record, events)
 
@@ -71,9 +72,7 @@ def answer(
     # Rows with no natural key are equal to the item, so any of them will do.
     is_a_choice = uow.vault.validated(item.content).identity.natural_key and not gis_id
     if answered.gis_id and is_a_choice and len(free := set(rows) - owned) > 1:
-        raise ActionError(
-            f"it has several lookalikes; name one by its id: {', '.join(sorted(free))}"
-        )
+        raise ActionError(ActionPhrase.SEVERAL_LOOKALIKES(rows=", ".join(sorted(free))))
     uow.change_record(record.id, record, [answered])
 
 
@@ -90,7 +89,7 @@ def repair(uow: UnitOfWork, record: Record, note: Note) -> None:
     """
     submitted = actions.repair(record, uow.vault.put_note(record.id, note))
     if uow.vault.is_damaged(record.accepted or record.shown):
-        raise ActionError("its stored content is damaged; submit it again")
+        raise ActionError(ActionPhrase.DAMAGED())
     content, recipe = uow.vault.content(submitted.content), uow.ports.recipes.recipe(submitted)
     try:
         if content.adopt:
@@ -101,7 +100,7 @@ def repair(uow: UnitOfWork, record: Record, note: Note) -> None:
         refuse_again(uow, record, submitted)
         widened = _widened(uow, recipe, record, submitted.item)
     except InvalidRecordError as error:
-        raise ActionError(f"it cannot be sent: {error}") from error
+        raise ActionError(ActionPhrase.UNSENDABLE(cause=error.text)) from error
     uow.change_record(record.id, record, [submitted, *widened])
 
 
@@ -123,15 +122,15 @@ def resolve_accepted(uow: UnitOfWork, record: Record, note: Note, gis_id: str | 
     """Settle an unknown item as accepted."""
     recipe = uow.ports.recipes.recipe_or_default(record.shown.submitted)
     if gis_id is not None and isinstance(recipe, Recipe) and not recipe.has_id:
-        raise ActionError("GIS gives such a record no id, so leave that out")
+        raise ActionError(ActionPhrase.NO_ID())
     if gis_id is not None and not re.fullmatch(recipe.id_pattern, gis_id):
-        raise ActionError(f"{gis_id!r:.60} is not like the ids that GIS gives such a record")
+        raise ActionError(ActionPhrase.MALFORMED_ID(gis_id=f"{gis_id!r:.60}"))
     ref = uow.vault.put_note(record.id, note)
     settled = actions.resolve_accepted(record, ref, gis_id, needs_id=recipe.needs_id)
     claim = id_claim(str(settled.gis_id))
     if rival := uow.tx.claims.rival(record.id, record.org, record.operation, claim):
         key = uow.vault.text(uow.record(rival).key)
-        raise ActionError(f"{settled.gis_id} already belongs to the record with key {key!r}")
+        raise ActionError(ActionPhrase.ID_TAKEN(gis_id=str(settled.gis_id), key=repr(key)))
     _decide(uow, record, [settled])
 
 

@@ -1,28 +1,31 @@
-"""Applies an action to exactly the records that an operator saw when asked to confirm it."""
+"""Applies an action, once, to exactly the records that an operator saw and confirmed."""
 
 from gisrelay.application import attention
 from gisrelay.application.intake import outbox_consumer
 from gisrelay.application.operator import operator_commands, unparking
 from gisrelay.application.operator.selections import (
     RECORDS_PER_COMMIT,
-    Acted,
     Action,
-    Actions,
     CommandContext,
     accepting,
     answering,
-    noting_result,
 )
 from gisrelay.application.ports.console_queries import Group, Mark
+from gisrelay.application.ports.receipts import Receipt, Skipped
 from gisrelay.application.queries.action_previews import SeenSelection
 from gisrelay.application.queries.attention_groups import members
 from gisrelay.application.queries.history import states
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, write_unit
-from gisrelay.domain.errors import DamagedStreamError, NotFoundError, suggest
+from gisrelay.domain.catalogue import ActionPhrase, Text
+from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError, suggest
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Answer
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.timing import DAY_SECONDS
+
+_REFUSALS_KEPT = 20
+_KEEP_RECEIPTS_SECONDS = 30 * DAY_SECONDS  # far longer than a form can be posted
 
 # One command has several names, because the console words it by what it does to that record.
 ACTIONS: dict[str, Action] = {
@@ -41,25 +44,24 @@ ACTIONS: dict[str, Action] = {
 }
 
 
-def apply(context: CommandContext, name: str, seen: SeenSelection, gis_id: str | None) -> Actions:
-    """Apply the named action, leaving alone whatever has changed or joined the group since."""
-    action, mark, result = _action(name, gis_id), Mark(*seen.mark), Actions()
+def apply(context: CommandContext, name: str, seen: SeenSelection, gis_id: str | None) -> Receipt:
+    """Apply the named action, leaving alone whatever has changed or joined the group since.
+
+    Each commit starts from the stored receipt and moves it on. So a repeat, from any process and
+    at any time, does only what is left, and returns the same receipt.
+    """
+    action, mark = _action(name, gis_id), Mark(*seen.mark)
+    blank = Receipt(seen.id, name, seen.record, seen.group and Group(*seen.group), seen.size)
     outbox_consumer.take_all_in(context.ports)
-    after = None
     while True:
         with write_unit(context.ports) as uow:
-            if seen.group:
-                page = members(uow, Group(*seen.group), after, RECORDS_PER_COMMIT, mark)
-                subjects = [each.subject for each in page]
-            else:
-                page, subjects = [], [seen.record] if seen.record else []
-            uow.prefetch(subjects)
-            for subject in subjects:
-                _apply_to_subject(uow, action, context.note, subject, mark, result)
+            receipt = uow.tx.receipts.get(seen.id) or blank
+            if receipt.is_finished:
+                uow.tx.receipts.remove_before(uow.now - _KEEP_RECEIPTS_SECONDS)
+                return receipt
+            receipt = _apply_to_next(uow, action, context.note, mark, receipt)
+            uow.tx.receipts.put(receipt, uow.now)
         context.wake_worker()
-        if not page:
-            return result
-        after = page[-1]
 
 
 def _action(name: str, gis_id: str | None) -> Action:
@@ -70,27 +72,51 @@ def _action(name: str, gis_id: str | None) -> Action:
     return answering(Answer.SAME, gis_id) if name == Answer.SAME else ACTIONS[name]
 
 
-def _apply_to_subject(
-    uow: UnitOfWork, action: Action, note: Note, subject: str, mark: Mark, result: Actions
-) -> None:
-    """Apply an action to the unchanged records behind one member of a group."""
-    try:
-        records = _records_behind(uow, subject)
-    except DamagedStreamError as error:
-        result.skipped.append(Acted("", subject, str(error)))
-        return
-    unchanged = [each for each in records if _is_unchanged_since(uow, each, mark)]
-    if uow.tx.parking.is_parked(subject):
-        # One note sets a parked message going, for all of its records.
-        unchanged = unchanged[:1]
-        if not records:
-            unparked = unparking.unpark(uow, subject, None, note)
-            result.done.extend(Acted(org, subject) for org in unparked)
-    for record in unchanged:
-        if not record.erased:
-            named = Acted(record.org, uow.vault.text(record.key))
-            with noting_result(result, named), uow.tx.savepoint():
-                action(uow, record, note)
+def _apply_to_next(
+    uow: UnitOfWork, action: Action, note: Note, mark: Mark, receipt: Receipt
+) -> Receipt:
+    """Apply an action to the one record, or to the group's next page. Return the new receipt."""
+    if receipt.group is None:
+        done = _apply_to_subject(uow, action, note, str(receipt.record), mark)
+        return receipt._replace(done=done, is_finished=True)
+
+    page = members(uow, receipt.group, receipt.after, RECORDS_PER_COMMIT, mark)
+    uow.prefetch([each.subject for each in page])
+    done, refusals = 0, []
+    for each in page:
+        try:
+            with uow.tx.savepoint():
+                done += _apply_to_subject(uow, action, note, each.subject, mark)
+        except ActionError as error:
+            refusals.append(Skipped(each.subject, _root_cause(error.text).code))
+        except DamagedStreamError:
+            refusals.append(Skipped(each.subject, ActionPhrase.DAMAGED_LOG.code))
+    return receipt._replace(
+        done=receipt.done + done,
+        refused=receipt.refused + len(refusals),
+        refusals=(*receipt.refusals, *refusals)[:_REFUSALS_KEPT],
+        after=page[-1] if page else None,
+        is_finished=not page,
+    )
+
+
+def _apply_to_subject(uow: UnitOfWork, action: Action, note: Note, subject: str, mark: Mark) -> int:
+    """Apply an action to a record or a job unless it has changed. Return how many it did."""
+    records = _records_behind(uow, subject)
+    if not records and uow.tx.parking.is_parked(subject):
+        return len(unparking.unpark(uow, subject, None, note))
+    # One note sets a parked message going, for all of its records.
+    for record in records:
+        if not record.erased and _is_unchanged_since(uow, record, mark):
+            action(uow, record, note)
+            return 1
+    return 0
+
+
+def _root_cause(text: Text) -> Text:
+    """Return the phrase that says what is wrong, without those that only say where."""
+    cause = text.values.get("cause")
+    return _root_cause(cause) if isinstance(cause, Text) else text
 
 
 def _records_behind(uow: UnitOfWork, subject: str) -> list[Record]:
@@ -106,8 +132,6 @@ def _is_unchanged_since(uow: UnitOfWork, record: Record, mark: Mark) -> bool:
     """Whether a record's items, status and cause have been the same ever since the mark."""
     if uow.tx.log.positions(record.id)[-1] <= mark.position:
         return True
-    if record.erased:
-        return False
     past = list(states(uow, record.id))
     seen = sum(position <= mark.position for position, _, _ in past)
     appearances = {

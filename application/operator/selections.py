@@ -18,6 +18,7 @@ from gisrelay.application.ports.read_models import RecordRow
 from gisrelay.application.queries.filters import Where, one_record, selection
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
+from gisrelay.domain.catalogue import ActionPhrase
 from gisrelay.domain.errors import ActionError, DamagedStreamError, NotFoundError
 from gisrelay.domain.record.actions import check_erasable
 from gisrelay.domain.record.events import Answer, Basis, Status
@@ -63,7 +64,7 @@ def apply(context: CommandContext, action: Action, key: str | None, where: Where
             for row in rows[start : start + RECORDS_PER_COMMIT]:
                 with noting_result(result, row), uow.tx.savepoint():
                     if (record := uow.record(row.record)).erased:
-                        raise ActionError("it has been erased")
+                        raise ActionError(ActionPhrase.ERASED())
                     action(uow, record, context.note)
         context.wake_worker()
     return _raise_if_refused(key, result)

@@ -19,6 +19,7 @@ from gisrelay.application.ports.read_models import (
     OutcomeFeed,
     Records,
 )
+from gisrelay.application.ports.receipts import Receipts
 from gisrelay.application.ports.work import DueJobs, Leases, Parking, Pauses, Work
 from gisrelay.application.ports.worker_tables import Workers
 from gisrelay.domain.errors import StorageError
@@ -198,6 +199,9 @@ class Transaction(DerivedTables, Protocol):
 
     @property
     def outbox(self) -> Outbox: ...
+
+    @property
+    def receipts(self) -> Receipts: ...
 
     @property
     def console_queries(self) -> ConsoleQueries: ...

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gisrelay.application.queries.advice import DOWNLOAD, actions_for, advice
-from gisrelay.application.queries.attention_groups import Group, first_lines, size_of
+from gisrelay.application.queries.attention_groups import Group, members, size_of
 from gisrelay.application.queries.lookup import load
-from gisrelay.application.queries.record_lines import RecordLine, record_lines
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.record.state import Record
 
@@ -18,21 +17,23 @@ class SeenSelection(NamedTuple):
     """One record or one group, as an operator saw it on the console's confirmation page.
 
     `record` is a record's stream, or else `group` is a cause, an operation and an organisation.
-    `mark` is the moment in the database at which the page was read.
+    `mark` is the moment in the database at which the page was read, and `size` is how many records
+    it counted. `id` tells this showing of the page from any other.
     """
 
     record: str | None
     group: tuple[str, str, str | None] | None
     mark: tuple[int, int]
+    size: int
+    id: str
 
 
 @dataclass(frozen=True, slots=True)
 class ActionPreview:
-    """How many records an action would apply to, and what its form must say or ask."""
+    """The records that an action would apply to, and what its form must say or ask."""
 
     seen: SeenSelection
-    count: int
-    examples: Sequence[RecordLine]
+    examples: Sequence[str]  # the first few records or jobs
     newer_item: int | None = None  # the latest one that waits behind the record's current item
     lookalikes: Sequence[str] = ()
     needs_id: bool = False  # declaring the record accepted takes GIS's id for it
@@ -45,9 +46,8 @@ def preview_on_record(uow: UnitOfWork, action: str, stream: str) -> ActionPrevie
         return None
     item, newer = record.shown, record.unsettled[1:]
     return ActionPreview(
-        SeenSelection(record.id, None, uow.tx.console_queries.mark()),
-        1,
-        record_lines(uow, [record.id]),
+        SeenSelection(record.id, None, uow.tx.console_queries.mark(), 1, uow.ports.ids.guid()),
+        [record.id],
         newer_item=newer[-1].number if newer else None,
         lookalikes=item.question.rows if item.question else (),
         needs_id=item.target is None
@@ -60,5 +60,5 @@ def preview_on_group(uow: UnitOfWork, action: str, group: Group) -> ActionPrevie
     allowed = fitting.actions if (fitting := advice(group.cause)) else ()
     if action == DOWNLOAD or action not in allowed or not (size := size_of(uow, group)):
         return None
-    seen = SeenSelection(None, group, uow.tx.console_queries.mark())
-    return ActionPreview(seen, size, first_lines(uow, group, _EXAMPLES))
+    seen = SeenSelection(None, group, uow.tx.console_queries.mark(), size, uow.ports.ids.guid())
+    return ActionPreview(seen, [each.subject for each in members(uow, group, None, _EXAMPLES)])

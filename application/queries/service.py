@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from gisrelay.application.ports import Ports
+from gisrelay.application.ports.receipts import Receipt
 from gisrelay.application.queries import action_previews, attention_groups, details
 from gisrelay.application.queries.action_previews import ActionPreview
 from gisrelay.application.queries.attention_groups import AttentionReport, Group, GroupPage
@@ -11,11 +12,13 @@ from gisrelay.application.queries.details import MessageDetails, RecordDetails
 from gisrelay.application.queries.directory import house_guid, org_guid, read_directory
 from gisrelay.application.queries.lookup import Found, load
 from gisrelay.application.queries.overview import Overview, overview
+from gisrelay.application.queries.record_lines import RecordLine, record_lines
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.queries.search import FoundOrganisation, Matches, search
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import Language
 from gisrelay.domain.directory.directory import Directory
+from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.record.state import Record
 
 
@@ -96,3 +99,16 @@ class QueryService:
             if isinstance(target, Group):
                 return action_previews.preview_on_group(uow, action, target)
             return action_previews.preview_on_record(uow, action, target)
+
+    def receipt(self, receipt: str) -> Receipt:
+        """Return what came of a finished action. Raises `NotFoundError` once that is forgotten."""
+        with read_unit(self._ports) as uow:
+            found = uow.tx.receipts.get(receipt)
+        if not (found and found.is_finished):
+            raise NotFoundError(f"there is no receipt {receipt}")
+        return found
+
+    def lines(self, subjects: Sequence[str]) -> list[RecordLine]:
+        """Return a list's line for each of those records or jobs."""
+        with read_unit(self._ports) as uow:
+            return record_lines(uow, subjects)

@@ -15,6 +15,7 @@ codes' classes in `domain.error_table`, and an operation's label is part of its 
 The catalogue is Python data because the domain needs its English, and reads no files.
 """
 
+from gisrelay.domain.catalogue.actions import ActionPhrase
 from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.bill_sheets import BillSheetPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
@@ -49,6 +50,7 @@ __all__ = [
     "DIFF_WORDS",
     "LANGUAGES",
     "PHRASES",
+    "ActionPhrase",
     "ApiPhrase",
     "AttachmentPhrase",
     "BillSheetPhrase",

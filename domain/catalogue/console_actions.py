@@ -212,28 +212,16 @@ _ENTRIES: Entries = {
             "Nothing was done. Please fill in every field.",
             "Ничего не сделано. Заполните все поля.",
         ),
+        "refused": ("Nothing was done: {cause}.", "Ничего не сделано: {cause}."),
         "back": ("Go back", "Назад"),
     },
     "done": {
         "done": ("Done: {done} of {count}", "Выполнено: {done} из {count}"),
         "left": (
-            (
-                "Left alone: {count}. They have changed since you saw them. If you pressed twice "
-                "or reloaded this page, the first press did it: see their history."
-            ),
-            (
-                "Не затронуто: {count}. Они успели измениться. Если вы нажали дважды или обновили "
-                "страницу, действие выполнено с первого раза: посмотрите их историю."
-            ),
+            "Left alone: {count}. They had changed since you saw them.",
+            "Не затронуто: {count}. Они успели измениться.",
         ),
         "skipped": ("It could not be done for: {count}.", "Не удалось выполнить: {count}."),
-        "bad_id": (
-            "Check the id in GIS: it may be missing, mistyped, or another record's.",
-            (
-                "Проверьте идентификатор в ГИС: он не указан, записан с ошибкой или принадлежит "
-                "другой записи."
-            ),
-        ),
         "record": ("Back to the record", "К записи"),
         "attention": ("What else needs attention", "Что ещё требует внимания"),
     },

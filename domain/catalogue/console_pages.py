@@ -17,6 +17,11 @@ _ENTRIES: Entries = {
         "read_only": ("Viewing only", "Только просмотр"),
         "zone": ("All times are Moscow time.", "Время везде московское."),
         "all_orgs": ("All organisations", "Все организации"),
+        "sign_out": ("Sign out", "Выйти"),
+        "sign_out_hint": (
+            "To come back, you will need the link that gisrelay printed when the console started.",
+            "Чтобы войти снова, понадобится ссылка, которую gisrelay напечатал при запуске.",
+        ),
     },
     "statuses": {
         "accepted": ("Accepted", "Принято"),

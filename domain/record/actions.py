@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from gisrelay.domain.catalogue import ActionPhrase
 from gisrelay.domain.errors import ActionError
 from gisrelay.domain.record.decisions import can_be_forced, superseded, unreadable
 from gisrelay.domain.record.events import (
@@ -42,14 +43,14 @@ def retry(record: Record, note: Ref, *, held: bool) -> list[Event]:
     if record.is_on_hold:
         return [superseded(item), *_again(record, [item], note)]
     if item.settled and record.overtaken:
-        raise ActionError("GIS may hold a later version than the log does; submit it again")
+        raise ActionError(ActionPhrase.LATER_THAN_LOG())
     if item.status in (Status.REJECTED, Status.CANCELLED):
         return _again(record, [item], note)
     if item.status is Status.UNKNOWN:
         return [Retried(item.number, note), *unreadable(item)]
     if held or item.phase is Phase.ASKING:
         return [Retried(item.number, note)]
-    raise ActionError(f"it is {item.status}; retry is for rejected, cancelled, unknown or parked")
+    raise ActionError(ActionPhrase.NOT_TO_RETRY(status=item.status))
 
 
 def cancel(record: Record, note: Ref) -> list[Event]:
@@ -60,8 +61,8 @@ def cancel(record: Record, note: Ref) -> list[Event]:
     if item.can_be_dropped:
         return [Settled(item.number, Status.CANCELLED, Basis.OPERATOR, note=note)]
     if item.settled:
-        raise ActionError(f"it is {item.status}; cancel is for pending or rejected")
-    raise ActionError("it is in a message that GIS may have, and cannot be called back")
+        raise ActionError(ActionPhrase.NOT_TO_CANCEL(status=item.status))
+    raise ActionError(ActionPhrase.IN_A_MESSAGE())
 
 
 def dismiss(record: Record, note: Ref) -> list[Event]:
@@ -70,7 +71,7 @@ def dismiss(record: Record, note: Ref) -> list[Event]:
     An item settles only once, so a copy of the item is submitted and cancelled.
     """
     if record.overtaken:
-        raise ActionError("GIS may hold a later version than the log does; submit it again")
+        raise ActionError(ActionPhrase.LATER_THAN_LOG())
     copy = replace(record.shown.submitted, item=len(record.items) + 1, due=None, note=note)
     return [copy, Settled(copy.item, Status.CANCELLED, Basis.OPERATOR, note=note)]
 
@@ -81,16 +82,18 @@ def answer(
     """Answer an item's question. `owned` are the lookalikes that other records have taken."""
     item = record.shown
     if item.phase is not Phase.ASKING or item.question is None:
-        raise ActionError(f"it is {item.status}, and asks no question")
+        raise ActionError(ActionPhrase.NO_QUESTION(status=item.status))
     if said not in (fitting := ANSWERS[item.question.finding]):
-        raise ActionError(f"its question is answered by {' or '.join(fitting)}, not {said}")
+        raise ActionError(ActionPhrase.OTHER_ANSWER(fitting=" or ".join(fitting), said=said))
     if said is not Answer.SAME:
         return Answered(item.number, said, note)
     rows = item.question.rows
     if gis_id is not None and gis_id not in rows:
-        raise ActionError(f"{gis_id!r:.60} is not among its lookalikes: {', '.join(rows)}")
+        raise ActionError(
+            ActionPhrase.NOT_A_LOOKALIKE(gis_id=f"{gis_id!r:.60}", rows=", ".join(rows))
+        )
     if not (free := [row for row in rows if row not in owned and gis_id in (None, row)]):
-        raise ActionError("its lookalike belongs to another record now; `retry` it, or say new")
+        raise ActionError(ActionPhrase.LOOKALIKE_TAKEN())
     return Answered(item.number, said, note, free[0])
 
 
@@ -104,11 +107,11 @@ def resend(record: Record, note: Ref) -> list[Event]:
 def repair(record: Record, note: Ref) -> Submitted:
     """Submit the accepted item of a drifted record again."""
     if record.current:
-        raise ActionError(f"it is {record.shown.status}; repair is for a record that has drifted")
+        raise ActionError(ActionPhrase.NOT_TO_REPAIR(status=record.shown.status))
     if record.accepted is None or record.drift is None:
-        raise ActionError("GIS has not been seen to show it otherwise")
+        raise ActionError(ActionPhrase.NO_DRIFT())
     if not can_be_forced(record) or record.overtaken:
-        raise ActionError("GIS may hold a later version than the accepted one; submit it again")
+        raise ActionError(ActionPhrase.LATER_THAN_ACCEPTED())
     again = replace(record.accepted.submitted, repeats=False, forced=True, due=None, note=note)
     return replace(again, item=len(record.items) + 1)
 
@@ -119,9 +122,9 @@ def resolve_accepted(record: Record, note: Ref, gis_id: str | None, *, needs_id:
     item = record.shown if is_asked else _unknown(record, "resolve")
     known = _known_row(record, item)
     if known and gis_id not in (None, known):
-        raise ActionError(f"GIS holds this record as {known}, not as {gis_id}; leave the id out")
+        raise ActionError(ActionPhrase.OTHER_ID(known=known, gis_id=str(gis_id)))
     if (row := gis_id or item.target or known) is None and needs_id:
-        raise ActionError("it would be new in GIS, so the id that GIS gave it is needed")
+        raise ActionError(ActionPhrase.ID_NEEDED())
     return Settled(item.number, Status.ACCEPTED, Basis.OPERATOR, row, note=note)
 
 
@@ -137,9 +140,9 @@ def check_erasable(record: Record) -> None:
     Settling needs the content, and without the key a resubmission could not be told from a new one.
     """
     if record.erased:
-        raise ActionError("it has been erased")
+        raise ActionError(ActionPhrase.ERASED())
     if item := record.current:
-        raise ActionError(f"it is {item.status}; only a settled record can be erased")
+        raise ActionError(ActionPhrase.NOT_TO_ERASE(status=item.status))
 
 
 def _again(record: Record, items: Sequence[Item], note: Ref) -> list[Event]:
@@ -163,5 +166,5 @@ def _unknown(record: Record, action: str) -> Item:
     """Return the record's current item, which must be unknown for this action."""
     item = record.shown
     if item.status is not Status.UNKNOWN:
-        raise ActionError(f"it is {item.status}; {action} is for unknown")
+        raise ActionError(ActionPhrase.NOT_UNKNOWN(status=item.status, action=action))
     return item

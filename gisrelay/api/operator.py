@@ -113,12 +113,14 @@ class Operator:
         with write_unit(self._context.ports) as uow:
             return stands.rebind(uow, self._context.note)
 
-    def as_seen(self, action: str, seen: SeenSelection, gis_id: str | None = None) -> Actions:
+    def as_seen(self, action: str, seen: SeenSelection, gis_id: str | None = None) -> int:
         """Apply one of the console's actions to exactly what its confirmation page showed.
 
-        A record that has changed since, or has joined the group since, is left alone.
+        A record that has changed since, or has joined the group since, is left alone. Returns how
+        many it was done for. A second call with the same `seen` repeats nothing, and returns the
+        same. An action on one record raises `ActionError` if refused, and can then be tried again.
         """
-        return previewed_actions.apply(self._context, action, seen, gis_id)
+        return previewed_actions.apply(self._context, action, seen, gis_id).done
 
 
 def _scope(uow: UnitOfWork, org: str | None, house: str | None, operation: str | None) -> Scope:

@@ -3,8 +3,7 @@
 import locale
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ import click
 
 from gisrelay.application.queries.reports import RECORD_STATUSES
 from gisrelay.domain.catalogue import LANGUAGES, CommandPhrase, Language
+from gisrelay.domain.days import moment_of
 from gisrelay.settings import FILE_NAME, VARIABLE
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -86,10 +86,7 @@ class Time(click.ParamType[datetime]):
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> datetime:
         try:
-            moment = datetime.fromisoformat(value)
-            with suppress(ValueError):
-                moment = datetime.combine(date.fromisoformat(value), self._time_of_day)
-            return min(moment.astimezone(), _LATEST)
+            return min(moment_of(value, self._time_of_day).astimezone(), _LATEST)
         except (ValueError, OverflowError):
             self.fail(f"{value!r} is not like 2026-12-31 or 2026-12-31T09:30+03:00", param, ctx)
 

@@ -1,12 +1,15 @@
-"""An operator's action in two steps: say what it will do and to how many, then do exactly that."""
+"""An operator's action: say what it will do and to how many, do exactly that once, and report."""
 
 from typing import Any
 
-from flask import Blueprint, abort, g, render_template, request
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from werkzeug import Response
 
 from gisrelay.application.queries.action_previews import SeenSelection
 from gisrelay.application.queries.attention_groups import Group
 from gisrelay.console.visit import argument, checked_guid, chosen_group, visit
+from gisrelay.domain.catalogue import Text
+from gisrelay.domain.errors import ActionError
 
 pages = Blueprint("actions", __name__)
 
@@ -24,20 +27,24 @@ def confirm(action: str) -> str:
     order = {
         "action": action,
         **preview.seen._asdict(),
-        "count": preview.count,
+        "examples": preview.examples,
         "behind": preview.newer_item,
         "lookalikes": preview.lookalikes,
         "needs_id": preview.needs_id,
     }
-    return _form(order, examples=preview.examples)
+    return _form(order, visit().ticket(**order))
+
+
+@pages.post("/form")
+def show_again() -> str:
+    """Show the posted form as it was filled in, and do nothing. This is how it changes language."""
+    return _form(_posted_order(), request.form["ticket"])
 
 
 @pages.post("/act")
-def carry_out() -> str | tuple[str, int]:
+def carry_out() -> Response | tuple[str, int]:
     """Carry out the action in the form's ticket. Nothing else in the form can widen it."""
-    order, user = g.ticket, visit().user
-    if "action" not in order:
-        abort(403, "stale_form")
+    order, ticket, user = _posted_order(), request.form["ticket"], visit().user
     action, by = order["action"], _typed("by") if user.is_shared else user.name
     needs_id = action == "accept" and order["needs_id"]
     if (
@@ -45,29 +52,51 @@ def carry_out() -> str | tuple[str, int]:
         or (needs_id and not _typed("gis_id"))
         or (action in _RISKY and not _typed("understood"))
     ):
-        return _form(order, examples=[], is_incomplete=True), 400
+        return _form(order, ticket, is_incomplete=True), 400
 
     takes_id = needs_id or (action == "same" and order["record"])
     gis_id = _typed("gis_id") or None if takes_id else None
-    seen = SeenSelection(order["record"], order["group"], order["mark"])
-    acted = visit().relay.operator(by, _typed("reason")).as_seen(action, seen, gis_id)
+    seen = SeenSelection._make(order[name] for name in SeenSelection._fields)
+    try:
+        visit().relay.operator(by, _typed("reason")).as_seen(action, seen, gis_id)
+    except ActionError as error:
+        return _form(order, ticket, refusal=error.text), 400
+    return redirect(url_for("actions.done", receipt=seen.id), 303)
+
+
+@pages.get("/done/<receipt>")
+def done(receipt: str) -> str:
+    """Show what came of an action."""
+    relay = visit().relay
+    found = relay.queries.receipt(checked_guid(receipt))
+    lines = relay.queries.lines([each.subject for each in found.refusals])
     return render_template(
         "done.html",
-        order=order,
-        acted=acted,
-        left=max(order["count"] - len(acted.done) - len(acted.skipped), 0),
-        has_worker=bool(visit().relay.health().workers),
+        receipt=found,
+        refusals=zip(lines, found.refusals, strict=True),
+        has_worker=bool(relay.health().workers),
     )
 
 
-def _form(order: dict[str, Any], *, examples: object, is_incomplete: bool = False) -> str:
+def _posted_order() -> dict[str, Any]:
+    order: dict[str, Any] = g.ticket
+    if "action" not in order:
+        abort(403, "stale_form")
+    return order
+
+
+def _form(
+    order: dict[str, Any], ticket: str, *, is_incomplete: bool = False, refusal: Text | None = None
+) -> str:
     return render_template(
         "confirm.html",
         order=order,
+        ticket=ticket,
         group=Group(*order["group"]) if order["group"] else None,
-        examples=examples,
+        examples=visit().relay.queries.lines(order["examples"]),
         is_risky=order["action"] in _RISKY,
         is_incomplete=is_incomplete,
+        refusal=refusal,
     )
 
 

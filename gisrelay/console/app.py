@@ -24,6 +24,8 @@ from gisrelay.relay import Relay
 Login: TypeAlias = Callable[[dict[str, Any]], User | None]
 
 MIN_SECRET_LENGTH = 16
+SIGNING_OUT = "sign_out"
+"""The one endpoint that takes a form from a user who may only look."""
 
 _LANGUAGE_COOKIE = "gisrelay-language"
 _YEAR_SECONDS = 365 * 86_400
@@ -46,13 +48,19 @@ _PROBLEMS = {
 
 
 def create_app(
-    relay: Relay, *, login: Login, secret: str | bytes, names: Mapping[str, str] | None = None
+    relay: Relay,
+    *,
+    login: Login,
+    secret: str | bytes,
+    names: Mapping[str, str] | None = None,
+    sign_out: str | None = None,
 ) -> Flask:
     """Return the console as a WSGI application, which can be mounted under any prefix.
 
     `login` takes a request's WSGI environ, and returns its user or None. `secret` signs the forms,
     and must be the same in all the host's processes. `names` maps an orgPPAGUID to the name to show
-    for that organisation, in place of the one that the settings or GIS give.
+    for that organisation, in place of the one that the settings or GIS give. `sign_out` is the
+    address of the host's page for signing out, to which every page then links.
     """
     if len(secret) < MIN_SECRET_LENGTH:
         raise SettingsError(f"the console's secret needs {MIN_SECRET_LENGTH} characters or more")
@@ -70,7 +78,7 @@ def create_app(
         "lstrip_blocks": True,
         "undefined": jinja2.StrictUndefined,
     }
-    app.jinja_env.globals["in_language"] = _in_language
+    app.jinja_env.globals |= {"in_language": _in_language, "sign_out": sign_out}
 
     @app.before_request
     def admit() -> None:
@@ -81,6 +89,8 @@ def create_app(
             abort(403, "login")
         g.visit = Visit(relay, user, _words(), named, signer)
         if request.method == "POST":
+            if not g.visit.may_act and request.endpoint != SIGNING_OUT:
+                abort(403, "read_only")
             g.ticket = g.visit.redeem()
 
     app.context_processor(lambda: {"t": _words(), "visit": g.get("visit")})

@@ -1,7 +1,7 @@
 """The page of a record, and that of a message."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from flask import Blueprint, abort, render_template
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.audit.formats.v1 import flatten
 from gisrelay.console.visit import argument, checked_guid, visit
-from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.days import MOSCOW, moment_of
 from gisrelay.domain.values import Data
 
 pages = Blueprint("records", __name__)
@@ -55,7 +55,7 @@ def _chosen_moment() -> datetime | None:
     if not (text := argument("at")):
         return None
     try:
-        at = datetime.fromisoformat(text)
+        at = moment_of(text, time.max)
         # Times are shown to the second, so one that is typed means the end of that second.
         return (
             at.astimezone(MOSCOW)

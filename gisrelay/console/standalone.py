@@ -7,26 +7,27 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
-from flask import Flask, abort, redirect, request, url_for
+from flask import Flask, abort, redirect, render_template, request, url_for
 from waitress import wasyncore
 from waitress.server import create_server
 from werkzeug import Response
 
-from gisrelay.console.app import create_app
+from gisrelay.console.app import SIGNING_OUT, create_app
 from gisrelay.console.visit import User
 from gisrelay.relay import Relay
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 
+_SIGN_OUT = "/sign-out"
 _STOP_CHECK_SECONDS = 0.1
 
 
 def token_app(
     relay: Relay, token: str, hosts: Collection[str] = (), names: Mapping[str, str] | None = None
 ) -> Flask:
-    """Return a console that admits whoever has opened `/?token=` with the right token.
+    """Return a console that admits whoever has opened any of its pages with the right `?token=`.
 
     It answers only to a loopback name or one of the `hosts`.
     """
@@ -48,11 +49,20 @@ def token_app(
         return user
 
     def swap_token_for_cookie() -> Response:
-        response = redirect(url_for("overview.show"), 303)
+        response = redirect(_without_token(), 303)
         response.set_cookie(cookie, session, httponly=True, samesite="Lax")
         return response
 
-    return create_app(relay, login=login, secret=token, names=names)
+    def sign_out() -> str | Response:
+        if request.method != "POST":
+            return render_template("sign_out.html")
+        response = redirect(url_for("overview.show"), 303)
+        response.delete_cookie(cookie)
+        return response
+
+    app = create_app(relay, login=login, secret=token, names=names, sign_out=_SIGN_OUT)
+    app.add_url_rule(_SIGN_OUT, SIGNING_OUT, sign_out, methods=["GET", "POST"])
+    return app
 
 
 @contextmanager
@@ -78,6 +88,14 @@ def serve(app: Flask, host: str, port: int) -> Iterator[str]:
             thread.join()
             server.task_dispatcher.shutdown()
             wasyncore.close_all(channels)
+
+
+def _without_token() -> str:
+    """Return the address of the requested page less its token, or else that of the overview."""
+    if request.endpoint is None or request.method != "GET":
+        return url_for("overview.show")
+    kept = urlencode({name: value for name, value in request.args.items() if name != "token"})
+    return url_for(request.endpoint, **request.view_args or {}) + (kept and f"?{kept}")
 
 
 def _host_name() -> str | None:

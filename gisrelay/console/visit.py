@@ -69,8 +69,6 @@ class Visit:
 
     def redeem(self) -> dict[str, Any]:
         """Check the posted form's ticket and return its content, or answer 403."""
-        if not self.may_act:
-            abort(403, "read_only")
         try:
             name, content = self.signer.loads(request.form.get("ticket", ""), _TICKET_SECONDS)
         except BadData:

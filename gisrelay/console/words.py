@@ -113,6 +113,10 @@ class Words:
         template = self["reasons"].get(reason.code) or PHRASES[reason.code][self.language]
         return str(template.format_map(values))
 
+    def outline(self, code: str) -> str:
+        """Return a phrase of the catalogue whose values were not kept, with dots in their place."""
+        return PHRASES[code][self.language].format_map(defaultdict(lambda: "…"))
+
     def event(self, event: HistoryEvent) -> str:
         """Return a sentence that tells an event. Its errors and notes are shown separately."""
         audit, details = self.audit, event.details

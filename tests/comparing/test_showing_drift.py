@@ -5,7 +5,7 @@ from prometheus_client import CollectorRegistry
 
 import gisrelay
 from tests.comparing.support import diff, edit, settle
-from tests.console.support import client_of, form, page, stream, text
+from tests.console.support import act, client_of, form, page, stream, text
 from tests.support import IMPORT, ORG, account, accounts, areas_held, deliver
 
 
@@ -28,7 +28,7 @@ def test_one_button_sends_a_whole_group_again(drifted):
     assert "GIS now has other details than version 1" in text(record)
     (button,) = page(attention).xpath("//a[starts-with(., 'Send ours again')]/@href")
 
-    done = client.post("/act", data=form(client, button))
+    done = act(client, form(client, button))
     drifted.relay.run_until_idle()
 
     assert "Done: 2 of 2" in text(done)

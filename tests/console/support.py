@@ -9,6 +9,7 @@ from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.support import OTHER_HOUSE, account, accounts, deliver, made_up
 
 SECRET = "a secret of the host's"
+TOKEN = "a-token-that-is-long-enough"
 ANNA = User("anna", may_act=True)
 HUNG = urlencode({"cause": "hung", "operation": IMPORT})
 WAITING = urlencode({"cause": "record", "operation": IMPORT})
@@ -58,6 +59,11 @@ def form(client, address, **typed):
     return {"ticket": ticket, "reason": "not in the portal", "understood": "on"} | typed
 
 
+def act(client, filled):
+    """Posts an action's form, and returns the page that it leads to."""
+    return client.post("/act", data=filled, follow_redirects=True)
+
+
 def stream(relay, key):
     (outcome,) = relay.results(key)
     return outcome.id.partition(":")[0]
@@ -65,8 +71,12 @@ def stream(relay, key):
 
 def acted_on(relay):
     """The keys of the records that have a note of anna's."""
-    keys = [outcome.key for outcome in relay.results()]
-    return [k for k in keys if any(each.details.get("by") == "anna" for each in relay.history(k))]
+    return [key for key in [outcome.key for outcome in relay.results()] if notes(relay, key)]
+
+
+def notes(relay, key):
+    """How many of a record's events bear anna's name."""
+    return sum(each.details.get("by") == "anna" for each in relay.history(key))
 
 
 def crawl(client, start="/"):

@@ -8,9 +8,9 @@ import pytest
 import urllib3
 
 import gisrelay
-from gisrelay.console import User
+from gisrelay.console import User, create_app
 from gisrelay.console.standalone import token_app
-from tests.console.support import HUNG, acted_on, client_of, crawl, form, page, stream
+from tests.console.support import ANNA, HUNG, SECRET, acted_on, client_of, crawl, form, page, stream
 from tests.support import account, count_events
 
 TOKEN = "a+token/that-is-long-enough="
@@ -29,6 +29,32 @@ def test_the_token_is_exchanged_for_a_cookie(day):
     assert "SameSite=Lax" in cookie
     assert TOKEN not in cookie
     assert client.get("/").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("address", "kept"),
+    [("/attention?lang=en&", "/attention?lang=en"), ("/no/such?", "/"), ("/act?", "/")],
+)
+def test_a_link_with_the_token_leads_only_to_a_page_of_the_console(box, address, kept):
+    client = token_app(box.relay, TOKEN).test_client()
+
+    assert client.get(f"{address}token={TOKEN}").location == kept
+
+
+def test_a_viewer_can_sign_out_but_only_by_the_form(day, tmp_path):
+    with gisrelay.connect(database=tmp_path / "relay.db", read_only=True) as relay:
+        client = token_app(relay, TOKEN).test_client()
+        client.get(f"/?token={TOKEN}")
+
+        assert client.post("/sign-out").status_code == 403
+        assert client.post("/sign-out", data=form(client, "/sign-out")).status_code == 303
+        assert client.get("/").status_code == 403
+
+
+def test_a_mounted_console_links_to_the_hosts_sign_out(box):
+    app = create_app(box.relay, login=lambda _: ANNA, secret=SECRET, sign_out="/accounts/leave")
+
+    assert page(app.test_client().get("/")).xpath("//a[.='Выйти']/@href") == ["/accounts/leave"]
 
 
 @pytest.mark.parametrize(

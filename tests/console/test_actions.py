@@ -1,16 +1,21 @@
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
 
+import gisrelay
+from gisrelay.application.operator.selections import CommandContext
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.month import Month
 from tests.console.support import (
     HUNG,
     WAITING,
+    act,
     acted_on,
     client_of,
     form,
     hang,
+    notes,
     orphan,
     page,
     park,
@@ -18,7 +23,7 @@ from tests.console.support import (
     text,
 )
 from tests.sheets.support import cells_of, returned
-from tests.support import HOUSE, ORG, account, accounts, deliver, made_up, statuses, submit
+from tests.support import DAY, HOUSE, ORG, account, accounts, deliver, made_up, statuses, submit
 
 
 def test_a_bulk_action_takes_exactly_what_was_counted(make_box, database, monkeypatch):
@@ -38,7 +43,7 @@ def test_a_bulk_action_takes_exactly_what_was_counted(make_box, database, monkey
     box.relay.run_until_idle()
     assert statuses(box.relay) == {"unknown": 6, "rejected": 1}
 
-    answer = client_of(box.relay).post("/act", data=filled)  # as another process would
+    answer = act(client_of(box.relay), filled)  # as another process would
 
     assert "Done: 3 of 6 Left alone: 3." in text(answer)
     assert acted_on(box.relay) == ["4", "5", "6"]
@@ -53,21 +58,63 @@ def test_a_record_that_fell_asleep_after_the_count_is_left_alone(make_box, datab
     filled = form(client, f"/act/wake?{WAITING}")
     box.relay.run_until_idle()
 
-    assert "Done: 1 of 1" in text(client.post("/act", data=filled))
+    assert "Done: 1 of 1" in text(act(client, filled))
     assert acted_on(box.relay) == ["1"]
 
 
 def test_posting_a_form_twice_resends_once(day, client):
     filled = form(client, f"/act/resend?{HUNG}")
-    client.post("/act", data=filled)
+    act(client, filled)
     hang(day)
 
-    assert "Done: 0 of 3" in text(client.post("/act", data=filled))
+    assert "Done: 3 of 3" in text(act(client, filled))
+    assert statuses(day.relay)["unknown"] == 3
+
+
+def test_two_consoles_that_get_one_form_at_once_share_the_work(make_box, database, monkeypatch):
+    monkeypatch.setattr("gisrelay.application.operator.previewed_actions.RECORDS_PER_COMMIT", 2)
+    box = make_box(database=database)
+    hang(box, *accounts(7))
+    filled = form(client_of(box.relay), f"/act/check?{HUNG}")
+
+    with (
+        gisrelay.connect(database=database) as first,
+        gisrelay.connect(database=database) as second,
+        ThreadPoolExecutor() as pool,
+    ):
+        answers = list(pool.map(act, map(client_of, (first, second)), [filled] * 2))
+
+    assert ["Done: 7 of 7" in text(each) for each in answers] == [True, True]
+    assert [notes(box.relay, str(key)) for key in range(1, 8)] == [1] * 7
+
+
+def test_an_action_that_was_cut_short_is_finished_by_the_same_form(box, monkeypatch):
+    monkeypatch.setattr("gisrelay.application.operator.previewed_actions.RECORDS_PER_COMMIT", 2)
+    hang(box, *accounts(3))
+    client = client_of(box.relay)
+    filled = form(client, f"/act/check?{HUNG}")
+    with monkeypatch.context() as patch:
+        patch.setattr(CommandContext, "wake_worker", lambda _: 1 / 0)  # it follows each commit
+        assert act(client, filled).status_code == 500
+    assert acted_on(box.relay) == ["1", "2"]
+
+    assert "Done: 3 of 3" in text(act(client, filled))
+    assert [notes(box.relay, key) for key in "123"] == [1, 1, 1]
+
+
+def test_a_receipt_is_forgotten_after_a_month(day, client):
+    first = client.post("/act", data=form(client, f"/act/check?{HUNG}")).location
+    day.advance(31 * DAY)
+    assert client.get(first).status_code == 200
+
+    act(client, form(client, f"/act/check?{HUNG}"))
+
+    assert client.get(first).status_code == 404
 
 
 @pytest.mark.parametrize("blank", ["reason", "understood"])
 def test_a_resend_needs_a_reason_and_consent_to_its_risk(day, client, blank):
-    answer = client.post("/act", data=form(client, f"/act/resend?{HUNG}", **{blank: " "}))
+    answer = act(client, form(client, f"/act/resend?{HUNG}", **{blank: " "}))
 
     assert answer.status_code == 400
     assert "This risks duplicates" in text(answer)
@@ -80,7 +127,7 @@ def test_parked_work_is_set_going_with_a_note(box, monkeypatch):
     operation = next(e for e in box.relay.history(parked.subject)).details["operation"]
     group = urlencode({"cause": "parked", "operation": operation})
 
-    client.post("/act", data=form(client, f"/act/unpark?{group}"))
+    act(client, form(client, f"/act/unpark?{group}"))
     box.relay.run_until_idle()
 
     assert item.outcome().status == "accepted"
@@ -90,10 +137,8 @@ def test_parked_work_is_set_going_with_a_note(box, monkeypatch):
 def test_an_unknown_record_is_accepted_only_with_a_fitting_id(day, client):
     address = f"/act/accept?record={stream(day.relay, '7001')}"
 
-    assert "Check the id in GIS" in text(
-        client.post("/act", data=form(client, address, gis_id="x"))
-    )
-    client.post("/act", data=form(client, address, gis_id=made_up(5).upper()))
+    assert "'x' is not like the ids" in text(act(client, form(client, address, gis_id="x")))
+    act(client, form(client, address, gis_id=made_up(5).upper()))
 
     assert [each.gis_id for each in day.relay.results("7001")] == [made_up(5)]
 
@@ -106,7 +151,7 @@ def test_what_was_marked_as_not_in_gis_is_offered_a_sending_with_its_risk(box):
     shown = client.get("/attention")
     (offered,) = page(shown).xpath("//a[@class='button primary']/@href")
     assert "risks a duplicate" in text(client.get(offered))
-    client.post("/act", data=form(client, offered))
+    act(client, form(client, offered))
 
     assert "hold the record twice" in text(shown)
     assert statuses(box.relay) == {"pending": 1}
@@ -118,7 +163,7 @@ def test_the_forms_name_a_version_that_waits_behind_the_one_shown(box):
     unaware = form(client, f"/act/reject?record={record}")
     submit(box.relay, account(1, TotalSquare="2"))
 
-    assert "Done: 0 of 1" in text(client.post("/act", data=unaware))
+    assert "Done: 0 of 1" in text(act(client, unaware))
     assert "version 2, which waits behind it, will be" in text(
         client.get(f"/act/reject?record={record}")
     )
@@ -131,9 +176,10 @@ def test_cancelling_twice_cancels_one_version(box):
     client, record = client_of(box.relay), stream(box.relay, "1")
     filled = form(client, f"/act/cancel?record={record}")
 
-    answers = [text(client.post("/act", data=filled)) for _ in range(2)]
+    answers = [text(act(client, filled)) for _ in range(2)]
 
-    assert ["Done: 1 of 1" in each for each in answers] == [True, False]
+    assert ["Done: 1 of 1" in each for each in answers] == [True, True]
+    assert [each.item for each in box.relay.results()] == [2]
     assert "Cancelled" in page(client.get("/")).xpath("//th/text()")
     assert "Last version that GIS accepted1" in text(client.get(f"/record/{record}"))
 
@@ -144,9 +190,9 @@ def test_an_id_is_asked_for_only_where_it_is_unknown(box):
     client = client_of(box.relay)
     update, new = (f"/act/accept?record={stream(box.relay, key)}" for key in "12")
 
-    assert client.post("/act", data=form(client, new)).status_code == 400
+    assert act(client, form(client, new)).status_code == 400
     assert not page(client.get(update)).xpath("//input[@name='gis_id']")
-    client.post("/act", data=form(client, update, gis_id=made_up(77)))
+    act(client, form(client, update, gis_id=made_up(77)))
     (outcome,) = box.relay.results("1")
     assert (outcome.status, outcome.gis_id) == ("accepted", known.outcome().gis_id)
 
@@ -160,7 +206,7 @@ def test_a_parked_book_is_tried_again_though_no_record_is_in_it(box, monkeypatch
     client = client_of(box.relay)
 
     for address in page(client.get("/attention")).xpath("//a[contains(@href, 'unpark')]/@href"):
-        client.post("/act", data=form(client, address))
+        act(client, form(client, address))
     box.relay.run_until_idle()
 
     assert statuses(box.relay) == {"accepted": 1}

@@ -1,31 +1,8 @@
-import shutil
-
 import openpyxl
-import pytest
 
 from gisrelay.console.standalone import serve, token_app
-from tests.console.support import acted_on
+from tests.console.support import TOKEN, acted_on
 from tests.support import numbers_held
-
-TOKEN = "a-token-that-is-long-enough"
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture
-def tab():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_page(locale="ru-RU", java_script_enabled=False)
-        browser.close()
 
 
 def test_an_operator_finds_a_hung_account_resends_its_group_and_takes_the_rejected(

@@ -37,7 +37,7 @@ browser, host = werkzeug.test.Client(application), Client()
 assert browser.get("/gis/").status_code == 403
 host.force_login(get_user_model().objects.create_superuser("anna"))
 browser.set_cookie("sessionid", host.cookies["sessionid"].value)
-assert browser.post("/gis/act", data=form(browser, "/gis/act/check?{HUNG}")).status_code == 200
+assert browser.post("/gis/act", data=form(browser, "/gis/act/check?{HUNG}")).status_code == 303
 """
 
 

@@ -11,4 +11,10 @@ CREATE TABLE clock (
     monotonic REAL NOT NULL
 );
 
+CREATE TABLE receipts (
+    id TEXT PRIMARY KEY,
+    stored_at REAL NOT NULL,
+    receipt BLOB NOT NULL
+);
+
 DROP INDEX IF EXISTS work_by_deadline;
