@@ -1,25 +1,26 @@
-"""Spells the claims: the rows of a table that finds records by what they own or depend on.
+"""Spells the claims: the rows of a table that finds records by what they own, need or go by.
 
 A claim to a GIS id or a natural key keeps two records from writing to one row of GIS. The other
 claims are marks that several records may share.
 """
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 
 from gisrelay.application.operator.erasure_traces import traces
+from gisrelay.application.record_terms import ids_of, terms_of
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.content import Identity
-from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.search_terms import TermKind, spelled
 
 ERASED = "erased "
 """The prefix of each claim that an erased record leaves behind."""
 
 NEEDS = "needs "
 BEARS = "bears "
+
+_HOUSE_DIGITS = 13  # of its GUID, which are enough to tell houses apart in a search
 
 
 def id_claim(gis_id: str) -> str:
@@ -52,10 +53,7 @@ def service_claim(service_id: str) -> str:
 
 def service_id_of(record: Record, vault: VaultReader) -> str | None:
     """Return the ServiceID that GIS gave the record, if it is an account."""
-    with suppress(DamagedStreamError, ValueError, AttributeError):  # `audit verify` reports it
-        found: str | None = record.ids and json.loads(vault.text(record.ids)).get("ServiceID")
-        return found
-    return None
+    return ids_of(record, vault).get("ServiceID")
 
 
 def likeness_claim(likeness: str) -> str:
@@ -88,6 +86,21 @@ def share_claim(gis_id: str) -> str:
     return f"shares {gis_id}"
 
 
+def name_claim(term: str) -> str:
+    """Return the mark of a record that a search finds by that `spelled` number or surname."""
+    return f"named {term}"
+
+
+def flat_claim(term: str, house: str) -> str:
+    """Return the mark of a flat or its account. With no house, it is the prefix for every house."""
+    return f"flat {term} {house[:_HOUSE_DIGITS]}"
+
+
+def premises_claim(gis_id: str) -> str:
+    """Return the mark of an account that does not know its flat's number, but only this id."""
+    return f"in {gis_id.lower()}"
+
+
 def row_claims(row: Identity) -> set[str]:
     """Return the claims that no other record may have while this content is in GIS or sent."""
     found = {id_claim(row.gis_id)} if row.gis_id else set()
@@ -106,7 +119,20 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
         borne.add(service_claim(service_id))
     settled = (item.settled for item in record.items if item.status is Status.ACCEPTED)
     former = {each.gis_id for each in settled if each and each.gis_id} - {record.gis_id}
-    return {*owned, *borne, *map(former_claim, filter(None, former)), *_dependencies(record, vault)}
+    marks = {*_dependencies(record, vault), *_for_search(record, vault, service_id or "")}
+    return {*owned, *borne, *map(former_claim, filter(None, former)), *marks}
+
+
+def _for_search(record: Record, vault: VaultReader, service_id: str) -> Iterator[str]:
+    """Yield a claim for each search term, unless the record's key or ServiceID finds it already."""
+    for kind, text in terms_of(record, vault):
+        term = spelled(text)
+        if kind is TermKind.PREMISES_ID:
+            yield premises_claim(text)
+        elif kind is TermKind.FLAT:
+            yield flat_claim(term, record.shown.house)
+        elif term and term != vault.text(record.key) and not service_id.startswith(f"{text}-"):
+            yield name_claim(term)
 
 
 def _known_by(record: Record, vault: VaultReader) -> Iterator[str]:

@@ -102,6 +102,7 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "a group of waiting records": f"/attention/group?{group('record')}",
         "confirming a bulk action": f"/act/resend?{group('hung')}",
         "search by a key's beginning": f"/search?q={hung.key[:1]}",
+        "search by a flat": "/search?" + urlencode({"q": "кв. 1"}),
         "search by GUID": f"/search?q={message}",
         "search by house": f"/search?q={house}",
         "a record": f"/record/{stream}",

@@ -23,6 +23,8 @@ Ref = NewType("Ref", str)
 GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
+NUMBER_SIGN = "№"
+
 MAX_KEY_LENGTH = 200
 
 FILE_STORE = "fileStore"

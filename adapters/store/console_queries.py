@@ -87,13 +87,11 @@ class SqlConsoleQueries:
             [span_seconds],
         )
 
-    def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
-        rows = self._sql.execute(
-            """SELECT record FROM records WHERE key >= ? AND key < ?
-               ORDER BY key, org, operation LIMIT ?""",
-            [prefix, prefix + _LAST_CHARACTER, limit],
-        )
-        return [record for (record,) in rows]
+    def keyed(self, key: str, limit: int, *, whole: bool) -> Sequence[str]:
+        return self._having("records", "key", key, limit, whole=whole)
+
+    def claiming(self, claim: str, limit: int, *, whole: bool) -> Sequence[str]:
+        return self._having("claims", "claim", claim, limit, whole=whole)
 
     def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
         # With `house = ?`, PostgreSQL may walk all records by position to fill the page.
@@ -103,6 +101,15 @@ class SqlConsoleQueries:
             [house, after, house, limit],
         )
         return list(map(Member._make, rows))
+
+    def _having(self, table: str, column: str, text: str, limit: int, *, whole: bool) -> list[str]:
+        # The order is that of the column's index, so nothing is sorted.
+        rows = self._sql.execute(
+            f"""SELECT record FROM {table} WHERE {column} >= ? AND {column} <= ?
+                ORDER BY {column}, org, operation LIMIT ?""",
+            [text, text if whole else text + _LAST_CHARACTER, limit],
+        )
+        return [record for (record,) in rows]
 
     def _page(
         self, source: str, group: Group, after: Member | None, values: dict[str, object]

@@ -83,5 +83,8 @@ class ConsoleQueries(Protocol):
     def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
         """Return the house's records after that position, oldest first."""
 
-    def keyed_like(self, prefix: str, limit: int) -> Sequence[str]:
-        """Return the records whose keys begin with the prefix, in the order of their keys."""
+    def keyed(self, key: str, limit: int, *, whole: bool) -> Sequence[str]:
+        """Return the records with that key or, unless it is `whole`, one that begins with it."""
+
+    def claiming(self, claim: str, limit: int, *, whole: bool) -> Sequence[str]:
+        """Return the records with that claim or, unless it is `whole`, one that begins with it."""

@@ -1,25 +1,59 @@
-"""Search by a key or its beginning, by any GUID that the log knows, or by a name or address."""
+"""Finds records by what people call them, by any GUID that the log knows, or by their house.
 
-from collections.abc import Sequence
+Each source of matches is one range of an index, read no further than the page asks.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
+from typing import NamedTuple
 
+from gisrelay.application.claims import (
+    flat_claim,
+    former_claim,
+    id_claim,
+    name_claim,
+    premises_claim,
+    service_claim,
+)
 from gisrelay.application.queries.directory import directory
 from gisrelay.application.queries.lookup import Found, find
 from gisrelay.application.queries.record_lines import RecordLine, record_lines
+from gisrelay.application.record_terms import terms_of
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.errors import InvalidRecordError, NotFoundError
-from gisrelay.domain.values import GUID
+from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, NotFoundError
+from gisrelay.domain.recipes.lookalikes import in_cyrillic
+from gisrelay.domain.search_terms import Term, TermKind, spelled
+from gisrelay.domain.values import GUID, NUMBER_SIGN
+
+_FLAT = re.compile(
+    r"(?i)(?P<address>.*?)\b(?:квартира|кв|помещение|пом|блок|flat)[\s.№]*(?P<number>\d.*)"
+)
+_UNIFIED_NUMBER_LENGTH = 10
+_SHORTEST_SURNAME_BEGINNING = 3
+
+
+class Match(NamedTuple):
+    """A record in a list of matches, with what tells it from the others."""
+
+    line: RecordLine
+    house: str
+    terms: Sequence[Term]
 
 
 @dataclass(frozen=True, slots=True)
 class Matches:
-    """The records that match a query. A house's come in pages, and other lists are cut short."""
+    """A page of the records that match a query, the exact matches first.
+
+    A database of an older format is searched `by_key_alone` until its first write upgrades it.
+    """
 
     query: str
-    lines: Sequence[RecordLine]
-    is_cut: bool = False
+    records: Sequence[Match]
     next_after: int | None = None
+    by_key_alone: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,33 +64,124 @@ class FoundOrganisation:
 
 
 def search(
-    uow: UnitOfWork, query: str, prefixes: Sequence[str], after: int, limit: int
+    uow: UnitOfWork, query: str, after: int, limit: int
 ) -> Matches | Found | FoundOrganisation:
     """Return the one thing that a query names exactly, or else the records that match it.
 
-    A record matches if it is in the house that the query names, or its key has one of the
-    `prefixes`. `after` is the position at which a house's previous page ended.
+    `after` is the `next_after` of the previous page.
     """
-    is_guid, known = bool(GUID.fullmatch(query)), directory(uow)
+    is_guid = bool(GUID.fullmatch(query))
     if is_guid and (in_house := _in_house(uow, query.lower(), after, limit)):
         return in_house
-    keyed_like = uow.tx.console_queries.keyed_like
-    streams = [stream for prefix in prefixes for stream in keyed_like(prefix, limit + 1)]
-    lines = record_lines(uow, streams[:limit])
-    if len(lines) <= 1:
+
+    most, by_key_alone = after + limit + 1, not uow.tx.is_upgraded
+    finder = _Finder(uow, query, most)
+    exact = list(islice(_unique(finder.exact()), most))
+    streams = list(islice(_unique(chain(exact, finder.partial())), most))
+    if len(streams) == len(exact) == 1 and (is_guid or not by_key_alone):
+        return Found(streams[0], is_record=True)
+    if not streams and (other := _other_than_records(uow, query, after, limit)):
+        return other
+    page, following = streams[after : after + limit], streams[after + limit :]
+    return Matches(query, _matches(uow, page), after + limit if following else None, by_key_alone)
+
+
+class _Finder:
+    """Yields the streams of the records that match one query, at `most` so many from a source."""
+
+    def __init__(self, uow: UnitOfWork, query: str, most: int) -> None:
+        self._uow = uow
+        self._query = query
+        self._most = most
+        self._bare = query.lstrip(f"{NUMBER_SIGN}# ")
+        self._term = spelled(query)
+
+    def exact(self) -> Iterator[str]:
+        """Yield the records that have the query as their key, number, id, surname or flat."""
+        yield from self._keyed([self._query, self._bare, self._term], whole=True)
+        if not self._term:
+            return
+        yield from self._claiming(name_claim(self._term))
+        for gis_id in dict.fromkeys([self._bare, self._bare.lower(), self._as_gis_spells()]):
+            for claim in (id_claim, former_claim, service_claim):
+                yield from self._claiming(claim(gis_id))
+        # An account's ServiceID is its unified number, a hyphen and two digits.
+        yield from self._claiming(service_claim(f"{self._as_gis_spells()}-"), whole=False)
+        yield from self._of_flats()
+
+    def partial(self) -> Iterator[str]:
+        """Yield the records whose key or payer's surname begins with the query."""
+        # A reading's key begins with its meter's number, after a sign if that number is GIS's.
+        signed = [NUMBER_SIGN + self._bare] if self._bare else []
+        yield from self._keyed([self._query, self._bare, *signed], whole=False)
+        if self._query.isalpha() and len(self._query) >= _SHORTEST_SURNAME_BEGINNING:
+            yield from self._claiming(name_claim(self._term), whole=False)
+
+    def _of_flats(self) -> Iterator[str]:
+        """Yield the flats with that number, each followed by its accounts."""
+        number, houses = self._term, [""]
+        if asked := _FLAT.fullmatch(self._query):
+            number = spelled(asked["number"])
+            if asked["address"]:
+                houses = directory(self._uow).houses.matching(asked["address"])
+        for house in houses:
+            for stream in self._claiming(flat_claim(number, house), whole=False):
+                yield stream
+                if (row := self._uow.tx.records.get(stream)) and row.gis_id:
+                    yield from self._claiming(premises_claim(row.gis_id))
+
+    def _as_gis_spells(self) -> str:
+        """Return the query as GIS would spell an id that begins with a unified account number."""
+        number, hyphen, rest = in_cyrillic("".join(self._bare.split())).partition("-")
+        return number.lstrip("0").zfill(_UNIFIED_NUMBER_LENGTH) + hyphen + rest
+
+    def _keyed(self, keys: Iterable[str], *, whole: bool) -> Iterator[str]:
+        for key in filter(None, dict.fromkeys(keys)):
+            yield from self._uow.tx.console_queries.keyed(key, self._most, whole=whole)
+
+    def _claiming(self, claim: str, *, whole: bool = True) -> Sequence[str]:
+        return self._uow.tx.console_queries.claiming(claim, self._most, whole=whole)
+
+
+def _other_than_records(
+    uow: UnitOfWork, query: str, after: int, limit: int
+) -> Matches | Found | FoundOrganisation | None:
+    """Return the message, TransportGUID's record, organisation or house that a query names."""
+    known, is_guid = directory(uow), GUID.fullmatch(query)
+    if is_guid:
         with suppress(NotFoundError, InvalidRecordError):
             return find(uow, query, {})
     orgs = [query.lower()] if is_guid else known.orgs.matching(query)
-    if not lines and len(orgs) == 1 and uow.tx.records.count(orgs[0]):
+    if len(orgs) == 1 and uow.tx.records.count(orgs[0]):
         return FoundOrganisation(orgs[0])
-    if not lines and len(houses := known.houses.matching(query)) == 1:
-        return _in_house(uow, houses[0], after, limit) or Matches(query, lines)
-    return Matches(query, lines, is_cut=len(streams) > len(lines))
+    houses = known.houses.matching(query)
+    return _in_house(uow, houses[0], after, limit) if len(houses) == 1 else None
 
 
 def _in_house(uow: UnitOfWork, house: str, after: int, limit: int) -> Matches | None:
     found = uow.tx.console_queries.in_house(house, after, limit + 1)
     if not (page := found[:limit]):
         return None
-    lines = record_lines(uow, (each.subject for each in page))
-    return Matches(house, lines, next_after=page[-1].position if found[limit:] else None)
+    records = _matches(uow, [each.subject for each in page])
+    return Matches(house, records, page[-1].position if found[limit:] else None)
+
+
+def _matches(uow: UnitOfWork, streams: Sequence[str]) -> list[Match]:
+    return [_match(uow, line) for line in record_lines(uow, streams)]
+
+
+def _match(uow: UnitOfWork, line: RecordLine) -> Match:
+    try:
+        record = uow.record(line.subject)
+    except DamagedStreamError:  # its own page says so
+        return Match(line, "", ())
+    terms = [each for each in terms_of(record, uow.vault) if each.kind is not TermKind.PREMISES_ID]
+    return Match(line, record.shown.house, terms)
+
+
+def _unique(streams: Iterable[str]) -> Iterator[str]:
+    seen = set()
+    for stream in streams:
+        if stream not in seen:
+            seen.add(stream)
+            yield stream

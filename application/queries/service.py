@@ -71,12 +71,10 @@ class QueryService:
         """Yield the outcomes of a group's rejected records, read a page at a time."""
         return attention_groups.rejected_in(self._ports, group)
 
-    def search(
-        self, query: str, prefixes: Sequence[str], after: int, limit: int
-    ) -> Matches | Found | FoundOrganisation:
+    def search(self, query: str, after: int, limit: int) -> Matches | Found | FoundOrganisation:
         """Return what a query names exactly, or else the records that match it."""
         with read_unit(self._ports) as uow:
-            return search(uow, query, prefixes, after, limit)
+            return search(uow, query, after, limit)
 
     def require_record(self, stream: str) -> None:
         """Check that a stream is a record's."""

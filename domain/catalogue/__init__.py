@@ -23,6 +23,7 @@ from gisrelay.domain.catalogue.console_actions import CONSOLE_ACTIONS
 from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
 from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
 from gisrelay.domain.catalogue.console_pages import CONSOLE_PAGES
+from gisrelay.domain.catalogue.console_records import CONSOLE_RECORDS
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
 from gisrelay.domain.catalogue.directory import DirectoryPhrase
 from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
@@ -47,6 +48,7 @@ __all__ = [
     "CONSOLE_EVENTS",
     "CONSOLE_PAGES",
     "CONSOLE_REASONS",
+    "CONSOLE_RECORDS",
     "DIFF_WORDS",
     "LANGUAGES",
     "PHRASES",

@@ -149,28 +149,6 @@ _ENTRIES: Entries = {
         ),
         "outbox": ("the record could not be queued", "запись не удалось поставить в очередь"),
     },
-    "search": {
-        "title": ("Search", "Поиск"),
-        "what": ("Account number, key or GUID", "Номер ЛС, ключ или GUID"),
-        "go": ("Find", "Найти"),
-        "nothing": ("Nothing was found", "Ничего не найдено"),
-        "hint": (
-            (
-                "Type a record's key, which is usually the account number, or its beginning. The "
-                "GUID of a house, an organisation or a message, a TransportGUID or an id in GIS "
-                "works too, and so does a known address or name in full."
-            ),
-            (
-                "Введите ключ записи (обычно это номер лицевого счёта) или его начало. Подойдёт и "
-                "GUID дома, организации или сообщения, TransportGUID или идентификатор в ГИС, "
-                "а также известный адрес или название целиком."
-            ),
-        ),
-        "cut": (
-            "These are the first {count}. Type more of the key to narrow them down.",
-            "Показаны первые {count}. Введите ключ точнее.",
-        ),
-    },
     "record": {
         "detail": ("Technical detail", "Техническая подробность"),
         "held": ("Last version that GIS accepted", "Последняя версия, принятая ГИС"),

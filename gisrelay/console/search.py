@@ -1,4 +1,4 @@
-"""The search page: by a key or its beginning, or by any GUID that the log knows."""
+"""The search page: by a number, flat, surname or key, or by any GUID that the log knows."""
 
 from flask import Blueprint, redirect, render_template, url_for
 from werkzeug import Response
@@ -6,7 +6,6 @@ from werkzeug import Response
 from gisrelay.application.queries.lookup import Found
 from gisrelay.application.queries.search import FoundOrganisation
 from gisrelay.console.visit import argument, chosen_position, visit
-from gisrelay.domain.recipes.metering.readings import NUMBER_SIGN
 from gisrelay.domain.values import GUID, MAX_KEY_LENGTH
 
 pages = Blueprint("search", __name__)
@@ -19,9 +18,7 @@ def search() -> str | Response:
     """List the matching records, or go straight to the page of a single exact match."""
     query = argument("q").strip()[:MAX_KEY_LENGTH]
     query = query.strip("{}") if GUID.fullmatch(query.strip("{}")) else query
-    # A meter's number also finds its readings, whose keys have a sign before the number.
-    prefixes = (query, NUMBER_SIGN + query) if query else ()
-    match visit().relay.queries.search(query, prefixes, chosen_position(), _MOST_FOUND):
+    match visit().relay.queries.search(query, chosen_position(), _MOST_FOUND):
         case Found(stream, is_record):
             page = "records.record" if is_record else "records.message"
             return redirect(url_for(page, stream=stream))

@@ -1,7 +1,7 @@
 """Looks the console's words up in the message catalogue, and formats values for its pages."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any, cast
@@ -14,6 +14,7 @@ from gisrelay.domain.catalogue import (
     CONSOLE_EVENTS,
     CONSOLE_PAGES,
     CONSOLE_REASONS,
+    CONSOLE_RECORDS,
     LANGUAGES,
     PHRASES,
     Language,
@@ -22,6 +23,7 @@ from gisrelay.domain.catalogue import (
 from gisrelay.domain.codes import hints
 from gisrelay.domain.days import MOSCOW
 from gisrelay.domain.record.events import Finding
+from gisrelay.domain.search_terms import Term
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
 from gisrelay.operations import load_registry
 
@@ -59,6 +61,10 @@ class Words:
     def operation(self, name: str) -> str:
         """Return an operation's label, or GIS's own name for one that has no label."""
         return str(self._operations.get(name, name))
+
+    def called(self, terms: Iterable[Term]) -> str:
+        """Return what people call a record, such as its number and its payer's surname."""
+        return " · ".join(self["terms"][kind].format(text=text) for kind, text in terms)
 
     def cause(self, cause: str) -> dict[str, str]:
         """Return the `title` and `hint` for the cause that a group of records shares."""
@@ -162,7 +168,7 @@ def words_in(language: str, labels: Mapping[str, str] | None = None) -> Words:
 @cache
 def _templates(language: Language) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
     """Return the templates of the pages, and those of the events."""
-    pages = CONSOLE_PAGES.templates(language)
+    pages = CONSOLE_PAGES.templates(language) | CONSOLE_RECORDS.templates(language)
     pages |= CONSOLE_CAUSES.templates(language) | CONSOLE_ACTIONS.templates(language)
     pages["reasons"] = CONSOLE_REASONS.templates(language)
     return pages, CONSOLE_EVENTS.templates(language)

@@ -46,6 +46,10 @@ from tests.support import (
 HOSTILE = "<script>alert(1)</script>\"'><img src=x>{0}{{7*7}}"
 
 
+def keys_listed(shown):
+    return shown.xpath("//li//*[@class='key']/text()")
+
+
 def test_every_link_leads_to_a_page(make_box, database, monkeypatch):
     box = make_box(database=database)
     troubled_day(box)
@@ -153,7 +157,7 @@ def test_search_takes_a_key_its_beginning_or_any_guid(day, client):
         assert client.get("/search", query_string={"q": query}).location == record
     assert client.get(f"/search?q={message}").location == f"/message/{message}"
     assert client.get(f"/search?q={ORG}").location == f"/?org={ORG}"
-    assert page(client.get("/search?q=700")).xpath("//tbody//a/text()") == ["7001", "7002", "7003"]
+    assert keys_listed(page(client.get("/search?q=700"))) == ["7001", "7002", "7003"]
 
 
 def test_a_mistyped_meter_number_is_found_and_explained_in_russian(box, tmp_path):
@@ -162,7 +166,7 @@ def test_a_mistyped_meter_number_is_found_and_explained_in_russian(box, tmp_path
     box.relay.run_until_idle()
     client = client_of(box.relay)
 
-    (link,) = page(client.get("/search?q=999")).xpath("//tbody//a/@href")
+    (link,) = page(client.get("/search?q=999")).xpath("//li//a/@href")
 
     assert (
         "нет прибора учёта с номером 999"
@@ -179,7 +183,7 @@ def test_search_by_a_house_pages_through_its_records(make_box, database, monkeyp
     first = page(client.get(f"/search?q={HOUSE.upper()}"))
     second = page(client.get(*first.xpath("//a[@rel='next']/@href")))
 
-    assert [each.xpath("//tbody//a/text()") for each in (first, second)] == [["1", "2"], ["3"]]
+    assert [keys_listed(each) for each in (first, second)] == [["1", "2"], ["3"]]
     assert not second.xpath("//a[@rel='next']")
 
 

@@ -393,7 +393,7 @@ def test_a_record_may_name_its_own_row_by_number(box):
 def test_erasure_takes_a_number_out_of_cached_lists_and_of_refusals(box):
     given(box, *parents("1", up_to="meter"), account("secret key", "ZX77QQ"))
     given(box, account("twin", "1", isUOAccount=None, isCRAccount=True))
-    near, ambiguous = send(box, bill("zx 77 qq"), bill("1"))
+    near, ambiguous = send(box, bill("zx 77 qq", "mistyped"), bill("1"))
     assert "'ZX77QQ'" in refusal(near)
     assert "twin" in refusal(ambiguous)
 
@@ -410,7 +410,7 @@ def test_a_list_that_is_fetched_after_an_erasure_has_the_number_only_when_it_is_
     given(box, *parents("1", up_to="meter"), account("secret key", "ZX77QQ"))
     box.relay.operator("Anna", "asked").erase("secret key")
 
-    near, found = send(box, bill("zx 77 qq"), bill("1"))
+    near, found = send(box, bill("zx 77 qq", "mistyped"), bill("1"))
     assert found.outcome().status == "accepted"
     assert "ZX77QQ" not in refusal(near)
     assert "ZX77QQ" not in stored(box)

@@ -5,6 +5,7 @@ import pytest
 import gisrelay
 from gisrelay import StorageError
 from gisrelay.adapters.store import vacuum
+from gisrelay.domain.search_terms import spelled
 from tests.scaling.support import ask, name_of, psycopg
 from tests.support import account, deliver
 
@@ -26,7 +27,8 @@ def traces(cluster, postgres_url):
         ask(postgres_url, "CHECKPOINT")
         ((oid,),) = ask(postgres_url, "SELECT oid FROM pg_database WHERE datname = current_catalog")
         files = cluster.file(f"base/{oid}").glob("[0-9]*")  # the tables' and the indexes'
-        return [file.name for file in files if CANARY.encode() in file.read_bytes()]
+        spellings = (CANARY.encode(), spelled(CANARY).encode())  # as given, and as searched for
+        return [file.name for file in files if any(map(file.read_bytes().__contains__, spellings))]
 
     return files_with_the_canary
 

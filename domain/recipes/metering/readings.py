@@ -22,11 +22,10 @@ from gisrelay.domain.recipes.recipe import Asked, Recipe, Subject, in_house
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import CODED, Shape, caseless, day, number, reduced, text
 from gisrelay.domain.replies import Line
-from gisrelay.domain.values import Data, batched, repeated
+from gisrelay.domain.values import NUMBER_SIGN, Data, batched, repeated
 
 METER = "MeteringDeviceRootGUID"
 CURRENT = "CurrentValue"
-NUMBER_SIGN = "№"
 
 _DEVICES = ("OneRateDeviceValue", "ElectricDeviceValue", "VolumeDeviceValue")
 _KINDS = (CURRENT, "ControlValue", "VerificationValue")

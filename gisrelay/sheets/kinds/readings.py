@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from gisrelay.domain.catalogue import SheetPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError, Problem
-from gisrelay.domain.recipes.metering.readings import CURRENT, METER, NUMBER_SIGN
-from gisrelay.domain.values import Data
+from gisrelay.domain.recipes.metering.readings import CURRENT, METER
+from gisrelay.domain.values import NUMBER_SIGN, Data
 from gisrelay.sheets import cells
 from gisrelay.sheets.building import leaves, month_of, one_of, period, picked, reference, require
 from gisrelay.sheets.columns import ADDRESS, COMMON, HOUSE, NOT_SENT, Column, Values

@@ -1,0 +1,38 @@
+"""Gathers the search terms of a record from its versions and from the ids that GIS gave it."""
+
+import json
+from contextlib import suppress
+
+from gisrelay.application.typed_vault import VaultReader
+from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.record.events import Status
+from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.search_terms import Term, terms_among, terms_in
+
+
+def terms_of(record: Record, vault: VaultReader) -> list[Term]:
+    """Return the terms of what GIS holds, of what is on its way, and of the latest version."""
+    held: list[Term] = []
+    # An ending, such as archiving a meter, names nothing, so the version before it counts.
+    for item in reversed(record.items):
+        if item.status is Status.ACCEPTED and (held := _of_item(item, vault)):
+            break
+    coming = [item for item in record.items if item.settled is None]
+    if not coming and record.latest.status is not Status.ACCEPTED:
+        coming = [record.latest]
+    others = (term for item in coming for term in _of_item(item, vault))
+    return list(dict.fromkeys([*held, *others, *terms_among(ids_of(record, vault))]))
+
+
+def ids_of(record: Record, vault: VaultReader) -> dict[str, str]:
+    """Return the further ids that GIS gave the record, or none if they are damaged."""
+    with suppress(DamagedStreamError, ValueError, TypeError):  # `audit verify` reports it
+        return dict(json.loads(vault.text(record.ids))) if record.ids else {}
+    return {}
+
+
+def _of_item(item: Item, vault: VaultReader) -> list[Term]:
+    # A payer that a snapshot took from GIS's row is the record's only once it has been accepted.
+    outgoing = item.outgoing if item.status is Status.ACCEPTED else item.content
+    written, sent = vault.validated(item.submitted.content), vault.validated(outgoing)
+    return terms_in(written.content, sent.content)

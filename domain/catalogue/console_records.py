@@ -1,0 +1,49 @@
+"""The console's words for searching, and for the parts of a record's page."""
+
+from gisrelay.domain.catalogue.text import Entries, PhraseTable
+
+_ENTRIES: Entries = {
+    "search": {
+        "title": ("Search", "Поиск"),
+        "what": ("Number, flat, surname or GUID", "Номер, квартира, фамилия или GUID"),
+        "go": ("Find", "Найти"),
+        "nothing": ("Nothing was found", "Ничего не найдено"),
+        "hint": (
+            (
+                "Type the number of an account, a meter or a bill, a unified account number or a "
+                "service id, a payer's surname, or a record's key. For a flat, type “flat 12”, "
+                "after the house's address if you like. An address or an organisation's name in "
+                "full works too, and so does any GUID."
+            ),
+            (
+                "Введите номер лицевого счёта, прибора учёта или платёжного документа, ЕЛС или "
+                "идентификатор ЖКУ, фамилию плательщика или ключ записи. Квартиру ищите как "
+                "«кв. 12», можно после адреса дома. Подойдёт и адрес или название организации "
+                "целиком, и любой GUID."
+            ),
+        ),
+        "by_key_alone": (
+            (
+                "This database has an older format, so only keys and GIS's ids were searched. "
+                "Running gisrelay on it upgrades it."
+            ),
+            (
+                "У базы прежний формат, поэтому поиск шёл только по ключам и идентификаторам ГИС. "
+                "Формат обновится, когда на ней будет запущена отправка."
+            ),
+        ),
+        "key": ("key", "ключ"),
+    },
+    "terms": {
+        "account": ("Account {text}", "ЛС {text}"),
+        "serial": ("Serial number {text}", "Заводской № {text}"),
+        "bill": ("Bill {text}", "Документ № {text}"),
+        "contract": ("Contract {text}", "Договор № {text}"),
+        "flat": ("Flat {text}", "Помещение {text}"),
+        "surname": ("{text}", "{text}"),
+        "unified account": ("Unified account {text}", "ЕЛС {text}"),
+        "gis number": ("Number in GIS {text}", "№ в ГИС {text}"),
+    },
+}
+
+CONSOLE_RECORDS = PhraseTable("records", _ENTRIES)
