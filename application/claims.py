@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from gisrelay.application.operator.erasure_traces import traces
 from gisrelay.application.record_terms import ids_of, terms_of
 from gisrelay.application.typed_vault import VaultReader
+from gisrelay.domain.book_names import name_key
 from gisrelay.domain.content import Identity
+from gisrelay.domain.links import ANY_BOOK, OWN_BOOKS, Link, Way
+from gisrelay.domain.numbered import room_number
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.search_terms import TermKind, spelled
@@ -21,6 +24,7 @@ NEEDS = "needs "
 BEARS = "bears "
 
 _HOUSE_DIGITS = 13  # of its GUID, which are enough to tell houses apart in a search
+_NAME_LENGTH = 200  # a whole name might not fit PostgreSQL's index
 
 
 def id_claim(gis_id: str) -> str:
@@ -69,6 +73,44 @@ def child_claim(operation: str, key: str) -> str:
 def numbered_claim(way: str, house: str, number: str) -> str:
     """Return the mark of a record whose unsettled item refers to a row by that number."""
     return f"child by {way} in {house} {number}"
+
+
+def room_claim(house: str, room: str, flat: str) -> str:
+    """Return the mark of a record whose unsettled item refers to that room of that flat."""
+    return numbered_claim("room", house, room_number(room, flat))
+
+
+def unique_claim(way: str, house: str, number: str) -> str:
+    """Return the mark of a record whose unsettled item refers to a row by GIS's number for it."""
+    return numbered_claim(f"number of {way}", house, number)
+
+
+def element_name_claim(book: int, name: str) -> str:
+    """Return the mark of a record whose unsettled item refers to a service by that name."""
+    return f"child by name in {book} {name_key(name)[:_NAME_LENGTH]}"
+
+
+def element_code_claim(book: int, code: str) -> str:
+    """Return the mark of a record whose unsettled item refers to a service by that code."""
+    return f"child by code in {book} {code[:_NAME_LENGTH]}"
+
+
+def link_claims(link: Link) -> Iterator[str]:
+    """Yield the marks by which the row that a reference means finds the record that has it."""
+    if link.parent:
+        yield child_claim(link.parent.operation, link.parent.key)
+    elif wanted := link.numbered:
+        yield numbered_claim(wanted.way, wanted.house, wanted.number)
+        if wanted.room:
+            yield room_claim(wanted.house, wanted.room, wanted.number)
+    elif link.meter:
+        yield unique_claim(Way.SERIAL, link.meter.house, link.meter.number)
+    elif link.unique and link.unique.house:  # an account has none, and never loses its id
+        yield unique_claim(link.unique.way, link.unique.house, link.unique.number)
+    elif link.named and link.named.book in (ANY_BOOK, *OWN_BOOKS):
+        yield element_name_claim(link.named.book, link.named.name)
+    elif link.code and link.code.book in OWN_BOOKS:
+        yield element_code_claim(link.code.book, link.code.code)
 
 
 def needs_claim(natural_key: str) -> str:
@@ -164,10 +206,7 @@ def _dependencies(record: Record, vault: VaultReader) -> Iterator[str]:
     for item in record.unsettled:
         submitted = vault.validated(item.submitted.content)
         for link in submitted.content.links:
-            if link.parent:
-                yield child_claim(link.parent.operation, link.parent.key)
-            elif wanted := link.numbered:
-                yield numbered_claim(wanted.way, wanted.house, wanted.number)
+            yield from link_claims(link)
         yield from map(needs_claim, submitted.identity.needs)
     if current := record.current:
         yield from map(rewrite_claim, vault.validated(current.outgoing).identity.rewrites)

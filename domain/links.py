@@ -17,6 +17,9 @@ from gisrelay.domain.values import GisError, own_error
 EVERY_CODE = "*"
 BOOK_GROUPS = ("NSI", "NSIRAO")
 
+OWN_BOOKS = frozenset({1, 51, 59, 219, 272, 302, 337})
+"""The books that each organisation keeps for itself. The others are the same for all."""
+
 CODE_ID, VERSION_ID = "UniqueNumber", "VersionGUID"
 """The names of a service's ids: its code in its book, and the GUID of its last known version."""
 

@@ -113,6 +113,11 @@ def room_number(number: str, holder: str) -> str:
     return f"{number}{_IN}{holder}"
 
 
+def own_number(number: str) -> str:
+    """Return a row's number as people write it: a `room_number` loses its flat."""
+    return number.partition(_IN)[0]
+
+
 def is_of_kind(wanted: Numbered, kind: str) -> bool:
     """Return whether a reference may mean a row of that kind. An office has no rooms."""
     if wanted.kind:
@@ -185,7 +190,7 @@ def nobody(wanted: Numbered | UniqueNumber, similar: Sequence[Candidate]) -> Dea
     cause, named = phrase(**_about(wanted)), similar[:_MOST_NAMED]
     if not named:
         return dead_end(cause)
-    numbers = ", ".join(sorted({repr(each.number.partition(_IN)[0]) for each in named}))
+    numbers = ", ".join(sorted({repr(own_number(each.number)) for each in named}))
     return _naming(cause, LinkPhrase.NEAR_MISS(cause=cause, numbers=numbers), named)
 
 

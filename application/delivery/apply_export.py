@@ -92,7 +92,7 @@ def _apply_snapshot(
     subject, export = matching.subject_of(uow, record), checked.facts
     if missing := next((key for key in subject.ours.needs if not export.rows.has(key)), None):
         return _wait_for_parent(uow, record, export, missing, is_sure=is_sure)
-    if child := parent_version.earlier_child(uow, record, subject.item):
+    if child := parent_version.earlier_child(uow, subject, export.rows):
         return snapshots.sleep_until(uow, record, export.id, child)
     return snapshots.apply(uow, subject, checked)
 

@@ -21,6 +21,7 @@ from gisrelay.domain.links import (
     BOOK_GROUPS,
     CODE_ID,
     EVERY_CODE,
+    OWN_BOOKS,
     VERSION_ID,
     Code,
     DeadEnd,
@@ -37,9 +38,6 @@ from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data, Instant
 
 FRESH_SECONDS = DAY_SECONDS
-
-OWN_BOOKS = frozenset({1, 51, 59, 219, 272, 302, 337})
-"""The books that each organisation keeps for itself. The others are the same for all."""
 
 _COMMON = ("exportNsiItem", "exportNsiPagingItem")
 _OWN = ("exportDataProviderNsiItem", "exportDataProviderPagingNsiItem")

@@ -206,7 +206,8 @@ class _Search:
         if row and not row.number and wanted.house and listing.ordered_at == ANY_TIME:
             return False  # only the list can tell whether the row has the number already
         targets = (n.target or uow.vault.validated(n.content).identity.gis_id for n in earlier)
-        return self._asks_for(wanted, record.unsettled) or any(n in listed for n in targets)
+        others = (each for each in record.unsettled if not ending or each.number != ending.number)
+        return self._asks_for(wanted, others) or any(n in listed for n in targets)
 
     def _changes(
         self, wanted: Numbered, record: Record, row: Candidate, item: Item, child: Record | None

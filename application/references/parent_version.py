@@ -5,13 +5,14 @@ The rules that use that order are in `domain/intake/parent_version.py`.
 
 from collections.abc import Sequence
 
-from gisrelay.application.claims import child_claim, numbered_claim
+from gisrelay.application.claims import link_claims
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import circles
-from gisrelay.application.references.own_rows import held_rows, number_of
+from gisrelay.application.references.child_marks import marks_of
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.intake import parent_version as rules
-from gisrelay.domain.links import Link
+from gisrelay.domain.matching.facts import Subject
+from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.domain.record.events import Submitted
 from gisrelay.domain.record.state import Item, Record
 
@@ -29,23 +30,21 @@ def as_meant(uow: UnitOfWork, parent: Record, child: Record | None) -> Record | 
     return rules.as_meant(parent, later, renews_id=renews_id)
 
 
-def earlier_child(uow: UnitOfWork, parent: Record, ending: Item) -> Awaited | None:
+def earlier_child(uow: UnitOfWork, subject: Subject, snapshot: ExportIndex) -> Awaited | None:
     """Return a record that must settle before an item ends the row, or may give it a new id.
 
     A child that itself waits for what follows the item, through another parent, is passed over.
     """
+    parent, ending = subject.record, subject.item
     if not rules.waits_for_children(parent, ending, renews_id=_renews_id(uow, parent)):
         return None
-    key = uow.vault.text(parent.key)
-    by_number = _claims_by_number(uow, parent)
-    claims = [child_claim(parent.operation, key), *by_number]
-    streams = {stream for claim in claims for stream in uow.tx.claims.claimants(claim)}
+    rows = snapshot.matching(subject.ours, subject.known_id)
+    marks = marks_of(uow, parent, next((row for row in rows if not row.closed), None))
+    streams = {stream for mark in sorted(marks) for stream in uow.tx.claims.claimants(mark)}
     for child in map(uow.record, sorted(streams - {parent.id})):
         for item in child.unsettled if child.org == parent.org else ():
             links = uow.vault.content(item.submitted.content).links
-            refers = any(
-                n.refers_to(parent.operation, key) or _claim(n) in by_number for n in links
-            )
+            refers = any(mark in marks for link in links for mark in link_claims(link))
             if refers and _submitted_after(uow, parent, [ending], child, item):
                 awaited = Awaited(child.operation, uow.vault.text(child.key))
                 if not circles.closed_by(uow, parent, awaited):
@@ -71,25 +70,6 @@ def ending_after(
 def comes_after(uow: UnitOfWork, parent: Record, item: Item, child: Record) -> bool:
     """Return whether the parent's item was submitted after the child's current one."""
     return bool(_submitted_after(uow, parent, [item], child, child.shown))
-
-
-def _claims_by_number(uow: UnitOfWork, parent: Record) -> set[str]:
-    """Return the marks of the children that may name the parent's live row by its number."""
-    listed = uow.ports.recipes.list_of(parent.operation)
-    row = held_rows(uow, listed, parent).get(str(parent.live_id)) if listed else None
-    if not (listed and row):
-        return set()
-    claim = numbered_claim(listed.way, parent.shown.house, row.number)
-    if row.number:
-        return {claim}
-    # A row that was adopted by its id may have any number. Children of its successor wait for it.
-    coming = {f"{claim}{number_of(uow, listed, item)}" for item in parent.unsettled}
-    return {found for found, _, _ in uow.tx.claims.claims_like(claim)} - coming
-
-
-def _claim(link: Link) -> str | None:
-    wanted = link.numbered
-    return numbered_claim(wanted.way, wanted.house, wanted.number) if wanted else None
 
 
 def _renews_id(uow: UnitOfWork, parent: Record) -> bool:

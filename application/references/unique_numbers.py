@@ -87,10 +87,19 @@ class UniqueNumberFinder:
             return self._nobody(wanted, listing.nearly_having(listed.unique_id, wanted.number))
         owners = self._records(listed, (id_claim(each.gis_id) for each in rows))
         for owner in owners if changes else ():
-            if (owner.current or owner.unconfirmed) and not (child and child.id == owner.id):
+            if self._may_renew(owner, child):
                 return self._awaiting(owner)
         seen = self._as_last_seen(listed, owners, listing)
         return numbered.contenders([seen.get(each.gis_id, each) for each in rows])
+
+    def _may_renew(self, owner: Record, child: Record | None) -> bool:
+        """Return whether a record is about to change the id that the child is to get."""
+        if child and child.id == owner.id:
+            return False
+        # An ending after the child waits for the child, so the child must never wait for it.
+        ending = parent_version.ending_after(self._uow, owner, child) if child else None
+        earlier = [n for n in owner.unsettled if not ending or n.number < ending.number]
+        return bool((owner.current and earlier) or owner.unconfirmed)
 
     def _looked_up(
         self,

@@ -42,7 +42,7 @@ def next_ending(parent: Record, later: Collection[int]) -> Item | None:
 
 def waits_for_children(parent: Record, item: Item, *, renews_id: bool) -> bool:
     """Return whether the item may take away the id that earlier children still refer to."""
-    return (item.submitted.ends or renews_id) and bool(parent.live_id) and not parent.unconfirmed
+    return (item.submitted.ends or (renews_id and bool(parent.live_id))) and not parent.unconfirmed
 
 
 def _live_endings(parent: Record) -> list[Item]:

@@ -8,6 +8,7 @@ from gisrelay.domain.catalogue import Text
 from gisrelay.domain.content import Content
 from gisrelay.domain.links import GisNumber, Premises, Way
 from gisrelay.domain.recipes.lookup import IdLookup
+from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.values import Data
 
 
@@ -83,6 +84,10 @@ class HouseList(CachedList, ABC):
     @abstractmethod
     def designation(self, content: Content) -> Designation | None:
         """Return the number that one of our records gives its row, if it gives any."""
+
+    def numbers_of(self, row: Row) -> tuple[str, str]:
+        """Return the `number` and the `room` of a `Numbered` that means a row of a snapshot."""
+        return row.label, ""
 
     def lookup_for(self, number: str) -> IdLookup | None:
         """Return the one of the `lookups` that takes a number like that."""

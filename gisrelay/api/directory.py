@@ -10,7 +10,6 @@ from gisrelay.application.intake.export_orders import NO_ORG
 from gisrelay.application.ports import Ports
 from gisrelay.application.queries.directory import directory, org_guid, read_directory
 from gisrelay.application.queries.exports import export_progress
-from gisrelay.application.references.books import OWN_BOOKS
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import DirectoryPhrase, LinkPhrase, Text
 from gisrelay.domain.codes import DENIALS, Meaning, meanings
@@ -18,7 +17,7 @@ from gisrelay.domain.directory import sources
 from gisrelay.domain.directory.names import words
 from gisrelay.domain.directory.sources import GUIDS_PER_QUERY, Source
 from gisrelay.domain.errors import IncompleteExportError, InvalidRecordError, NotFoundError, Problem
-from gisrelay.domain.links import BOOK_GROUPS
+from gisrelay.domain.links import BOOK_GROUPS, OWN_BOOKS
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Data, GisError
 

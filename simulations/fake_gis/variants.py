@@ -9,6 +9,9 @@ class Variant(StrEnum):
     METERS_SHOW_LAST_READINGS = "meters-show-last-readings"
     """The export of meters has the last readings where the base values stood."""
 
+    REFUSES_LATE_READINGS = "refuses-late-readings"
+    """An archived meter takes no reading, even one that was taken while it was in service."""
+
     CORRECTION_CHANGES_ID = "correction-changes-id"
     """A corrected bill gets a new PaymentDocumentID."""
 

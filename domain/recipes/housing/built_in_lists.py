@@ -21,6 +21,7 @@ from gisrelay.domain.numbered import (
 from gisrelay.domain.recipes.house_list import CodedList, Designation, HouseList
 from gisrelay.domain.recipes.lookup import IdLookup
 from gisrelay.domain.recipes.metering.meter_fields import BASICS, NUMBER, described, flattened
+from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import caseless, flag, text
 from gisrelay.domain.values import Data, repeated
 
@@ -100,6 +101,12 @@ class PremisesList(CodedList):
         holders = (content.context.get(f"{n}ToUpdate", {}).get(_PARTS[n][0]) for n in _PARTS)
         holder = next(filter(None, holders), "")
         return Designation(room_number(number, UNLINKED if is_stand_in(holder) else holder), kind)
+
+    def numbers_of(self, row: Row) -> tuple[str, str]:
+        kind, holder = row.exported.get("kind"), row.exported.get("holder")
+        if kind == ROOM:
+            return holder.label if holder else "", row.label
+        return "" if kind in ("Entrance", "Lift") else row.label, ""
 
     def field_for(self, kind: str, field: str) -> str:
         return {ROOM: _ROOM_ID, WHOLE_HOUSE: HOUSE}.get(

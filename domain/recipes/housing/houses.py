@@ -244,9 +244,8 @@ class Houses(Recipe):
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         house = data.get("ApartmentHouse") or data["LivingHouse"]
         own = "ApartmentHouse" if data.get("ApartmentHouse") else "LivingHouse"
-        number = text(data.get("HouseUniqueNumber", ""))
-        ids = {UNIQUE_NUMBER: number} if number else {}
-        yield replace(_row(own, flat(house) | {HOUSE: asked.house}, asked.house), ids=ids)
+        whole = _row(own, flat(house) | {HOUSE: asked.house}, asked.house)
+        yield replace(whole, ids=_unique_number(data, "HouseUniqueNumber"))
         for name, kind in _KINDS.items():
             for part in repeated(house.get(kind.exported_as)):
                 yield (holder := _row(name, part, asked.house))
@@ -350,9 +349,16 @@ def _row(name: str, data: Data, house: str, holder: Row | None = None) -> Row:
         natural_key=_natural_key(kind, data, within, house),
         label=text(data.get(kind.number_field, "")),
         closed=not data.keys().isdisjoint(_ENDINGS),
+        ids=_unique_number(data, kind.id_field.replace("GUID", "UniqueNumber")),
         data=fields if kind.exported_as else house_fields.as_house(fields),
         exported={"kind": name, "holder": holder},
     )
+
+
+def _unique_number(exported: Data, field: str) -> dict[str, str]:
+    """Return the ids of a row whose export may have, in that field, the number that GIS gave it."""
+    number = text(exported.get(field, ""))
+    return {UNIQUE_NUMBER: number} if number else {}
 
 
 def _element_and_data(part: Part) -> tuple[str, Data]:

@@ -21,6 +21,7 @@ from gisrelay.simulations.fake_gis.elements import (
 )
 from gisrelay.simulations.fake_gis.kinds import meters
 from gisrelay.simulations.fake_gis.register import Kind, Register, Thing
+from gisrelay.simulations.fake_gis.variants import Variant
 
 ONE_RATE, ELECTRIC, VOLUME = "OneRateDeviceValue", "ElectricDeviceValue", "VolumeDeviceValue"
 
@@ -53,6 +54,10 @@ def store(context: ImportContext) -> Stored:
         meter = meters.current(context, guid(of_meter, meters.VERSION))
     else:
         meter = context.known(Kind.METER, guid(of_meter, "MeteringDeviceRootGUID"))
+    if Variant.REFUSES_LATE_READINGS in context.register.variants and meters.is_archived(
+        meter.element
+    ):
+        raise RefusedError(codes.READING_IS_LATE)
     foreign = set(texts(item, ".//MunicipalResource/Code")) - set(meters.resources(meter.element))
     if foreign or xml.name(holder(item)) != form(meter.element):
         raise RefusedError(codes.UNKNOWN_OBJECT)
