@@ -69,6 +69,17 @@ class Candidate(NamedTuple):
         return self.ids.get(name) if name else self.gis_id
 
 
+class FoundRow(NamedTuple):
+    """The id that a number means, and the kind of its row.
+
+    It has a `field` if the id belongs in another than its reference stood in, as a room's may.
+    """
+
+    id: str
+    kind: str
+    field: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Room(Numbered):
     """A room of a `flat` that has been found. Its `number` is a `room_number`."""
@@ -199,8 +210,12 @@ def annulled(wanted: Numbered | UniqueNumber) -> DeadEnd:
     return dead_end(LinkPhrase.ROW_ANNULLED(**_about(wanted)))
 
 
-def lacks_id(wanted: Numbered | UniqueNumber, id_name: str | None) -> DeadEnd:
-    """Return the refusal of a row that lacks the id which the field needs."""
+def found(
+    wanted: Numbered | UniqueNumber, row: Candidate, id_name: str | None
+) -> FoundRow | DeadEnd:
+    """Return the id of the row that the field needs, or the refusal of a row that lacks it."""
+    if gis_id := row.id(id_name):
+        return FoundRow(gis_id, row.kind)
     return dead_end(LinkPhrase.ROW_LACKS_ID(**_about(wanted), id=str(id_name)))
 
 

@@ -16,7 +16,7 @@ from gisrelay.domain.catalogue import CommonPhrase, DriftPhrase, Text
 from gisrelay.domain.content import Content
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.links import DeadEnd
-from gisrelay.domain.matching import differences, keeping, lookalikes, trust
+from gisrelay.domain.matching import differences, keeping, lookalikes, snapshot, trust
 from gisrelay.domain.matching.differences import Difference
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.default_recipe import Part
@@ -217,7 +217,8 @@ class _Comparer:
         if subject.ours.closed and (is_undone or is_removed):
             return DiffLine(DiffState.SAME, key, subject.known_id, (), house)
         is_change = subject.item.submitted.amends or subject.item.submitted.ends
-        note = unlinked or (DriftPhrase.NOTHING_TO_CHANGE() if is_change else None)
+        note = unlinked or snapshot.why_not_new(subject, self._export)
+        note = note or (DriftPhrase.NOTHING_TO_CHANGE() if is_change else None)
         return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=note)
 
     def _earlier_key(self, version: _Version, row: Row | None) -> str | None:

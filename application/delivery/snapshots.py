@@ -104,6 +104,7 @@ class _Snapshot:
             or self._check_trust()
             or self._widen()
             or self._check_premises()
+            or self._check_with_recipe()
         ):
             return obstacle
         completion = self._with_parents(Completion(), None)
@@ -218,6 +219,11 @@ class _Snapshot:
         assert isinstance(found[0], DeadEnd), "nothing else is left"
         return self._reject(found[0].errors)
 
+    def _check_with_recipe(self) -> _Outcome:
+        """Reject an item of which the recipe says that it must not be a new row."""
+        reason = snapshot.why_not_new(self._subject, self._export)
+        return self._reject([own_error(reason)], Basis.SNAPSHOT) if reason else []
+
     def _check_for_losses(self, gis_id: str | None, completion: Completion) -> _Outcome:
         """Hold the item back if it could take something from its row or its parents (rule 14)."""
         uow, record = self._uow, self._record
@@ -250,10 +256,12 @@ class _Snapshot:
         ids = tuple(str(row.gis_id) for row in named)
         return [Questioned(self._item.number, self._export.id, Finding.LOOKALIKE, ids, held=held)]
 
-    def _reject(self, errors: Sequence[GisError]) -> Sequence[Event]:
+    def _reject(
+        self, errors: Sequence[GisError], basis: Basis = Basis.REFERENCE
+    ) -> Sequence[Event]:
         ref = self._uow.vault.put_errors(self._record.id, errors)
         unread = ReadFailed(self._item.number, self._export.id)
-        return [unread, decisions.on_unusable(self._item, Basis.REFERENCE, ref)]
+        return [unread, decisions.on_unusable(self._item, basis, ref)]
 
     def _conclude(self, conclusion: Conclusion, content: Ref | None = None) -> Sequence[Event]:
         """Return the events that end the snapshot. `content` is the completed item, if any."""

@@ -65,8 +65,8 @@ def _as_shown(listed: HouseList, house: str, row: Row) -> Iterator[str]:
 
 
 def _of_a_service(uow: UnitOfWork, book: int, parent: Record, shown: Row | None) -> Iterator[str]:
-    names = [name_given_by(uow, parent.accepted) if parent.accepted else "", shown and shown.label]
-    for name in filter(None, names):
+    given = name_given_by(uow, parent.accepted) if parent.accepted else ""
+    for name in filter(None, (given, shown.label if shown else "")):
         yield from (element_name_claim(each, name) for each in (book, ANY_BOOK))
     if code := uow.vault.ids(parent.ids).get(CODE_ID):
         yield element_code_claim(book, code)

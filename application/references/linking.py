@@ -22,7 +22,7 @@ from gisrelay.application.references.lookups import Answer, Lookups
 from gisrelay.application.references.numbers import NumberFinder
 from gisrelay.application.references.patience import TooEarlyToRefuseError
 from gisrelay.application.references.services import FoundByName, ServiceFinder
-from gisrelay.application.references.unique_numbers import InOtherField, UniqueNumberFinder
+from gisrelay.application.references.unique_numbers import UniqueNumberFinder
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
 from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
@@ -33,6 +33,7 @@ from gisrelay.domain.export import events as export_events
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.intake.rivals import text_to_store
 from gisrelay.domain.links import DeadEnd, Link, Parent, Registered, dead_end
+from gisrelay.domain.numbered import NON_RESIDENTIAL, FoundRow
 from gisrelay.domain.recipes.recipe import Child
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Event, Linked
@@ -170,15 +171,21 @@ class Linker:
 
     def _filled(self, content: Content, found: dict[str, Any]) -> Content | DeadEnd:
         """Return the content with what was `found` for each stand-in, where that belongs."""
-        books, fields = {}, {}
+        books, fields, offices = {}, {}, set()
         for link in content.links:
             match found[link.stand_in]:
                 case FoundByName(book, element):
                     found[link.stand_in] = [element]
                     if link.named and link.named.book == links.ANY_BOOK:
                         books[link.stand_in] = book
-                case InOtherField(field, gis_id):
-                    found[link.stand_in], fields[link.stand_in] = gis_id, field
+                case FoundRow(gis_id, kind, field):
+                    found[link.stand_in] = gis_id
+                    if field:
+                        fields[link.stand_in] = field
+                    if kind == NON_RESIDENTIAL:
+                        offices.add(link.stand_in)
+        for listed in self._uow.ports.recipes.house_lists() if offices else ():
+            content = listed.in_offices(content, offices)
         data = service_lines.placed(self._uow.ports, content, books) if books else content.data
         if isinstance(data, DeadEnd):
             return data

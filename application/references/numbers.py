@@ -16,7 +16,15 @@ from gisrelay.application.references.patience import wait_for_the_rest
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import numbered
 from gisrelay.domain.links import DeadEnd, Numbered
-from gisrelay.domain.numbered import ANY_TIME, UNLINKED, Candidate, Listing, Room, room_number
+from gisrelay.domain.numbered import (
+    ANY_TIME,
+    UNLINKED,
+    Candidate,
+    FoundRow,
+    Listing,
+    Room,
+    room_number,
+)
 from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.lookalikes import folded
 from gisrelay.domain.record.events import Status
@@ -36,7 +44,7 @@ class NumberFinder:
 
     def find(
         self, wanted: Numbered, since: Instant, child: Record | None
-    ) -> str | Awaited | DeadEnd:
+    ) -> FoundRow | Awaited | DeadEnd:
         """Return the id that the reference means, or what to wait for, or why there is none.
 
         `since` is when the number was first asked for. Raises `TooEarlyToRefuseError`, but only
@@ -44,16 +52,16 @@ class NumberFinder:
         """
         if not wanted.room:
             return self._find(wanted, since, child)
-        holder = self._find(wanted, since, child) if wanted.number else ""
-        if not isinstance(holder, str):
+        holder = self._find(wanted, since, child) if wanted.number else FoundRow("", "")
+        if not isinstance(holder, FoundRow):
             return holder
-        number = room_number(wanted.room, holder)
+        number = room_number(wanted.room, holder.id)
         room = Room(wanted.way, wanted.house, number, room=wanted.room, flat=wanted.number)
         return self._find(room, since, child)
 
     def _find(
         self, wanted: Numbered, since: Instant, child: Record | None
-    ) -> str | Awaited | DeadEnd:
+    ) -> FoundRow | Awaited | DeadEnd:
         if (place := (wanted.way, wanted.house)) not in self._searches:
             listed = self._uow.ports.recipes.list_for(wanted.way)
             own = OwnRecords(self._uow, self._org, listed, wanted.house)
@@ -75,7 +83,7 @@ class _Search:
 
     def find(
         self, wanted: Numbered, since: Instant, child: Record | None
-    ) -> str | Awaited | DeadEnd | Numbered:
+    ) -> FoundRow | Awaited | DeadEnd | Numbered:
         """Return what `NumberFinder.find` does, or the reference with the house to look in."""
         uow, unlisted = self._uow, Listing()
         # Our own records come first, since GIS may not even have the house until they are in.
@@ -102,7 +110,7 @@ class _Search:
 
     def _anywhere(
         self, wanted: Numbered, since: Instant, child: Record | None
-    ) -> str | Awaited | DeadEnd | Numbered:
+    ) -> FoundRow | Awaited | DeadEnd | Numbered:
         """Find a number that has no house: among our live rows, or else in every house's list."""
         if any(not each.closed for each in self._rows(wanted, Listing(), child)):
             return self._decide(wanted, Listing(), child)
@@ -120,7 +128,7 @@ class _Search:
         listing: Listing,
         child: Record | None,
         refused: DeadEnd | None = None,
-    ) -> str | Awaited | DeadEnd:
+    ) -> FoundRow | Awaited | DeadEnd:
         """Return the id of the one row that has the number. `refused` is why there is no list."""
         rows = numbered.contenders(self._rows(wanted, listing, child))
         if not rows or rows[0].closed:
@@ -136,7 +144,7 @@ class _Search:
                 return numbered.annulled(wanted)
         if len(rows) > 1:
             return numbered.several(wanted, rows)
-        return rows[0].id(wanted.id) or numbered.lacks_id(wanted, wanted.id)
+        return numbered.found(wanted, rows[0], wanted.id)
 
     def _rows(self, wanted: Numbered, listing: Listing, child: Record | None) -> list[Candidate]:
         """Return the rows that have the number now, live or closed."""

@@ -4,7 +4,6 @@ Such a number never passes to another row. Only an ЕЛС may be shared by sever
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from gisrelay.application.claims import ERASED, id_claim, service_claim
 from gisrelay.application.ports.read_models import Selection
@@ -17,20 +16,13 @@ from gisrelay.application.references.patience import wait_for_the_rest
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import numbered
 from gisrelay.domain.links import DeadEnd, Link, UniqueNumber, field_of
-from gisrelay.domain.numbered import ANY_TIME, Candidate, Listing
+from gisrelay.domain.numbered import ANY_TIME, Candidate, FoundRow, Listing
 from gisrelay.domain.recipes.house_list import HouseList
 from gisrelay.domain.recipes.lookalikes import in_cyrillic
 from gisrelay.domain.recipes.lookup import IdLookup
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import HOUR_SECONDS
 from gisrelay.domain.values import Instant
-
-
-class InOtherField(NamedTuple):
-    """An id that belongs in another field than its reference stood in, as a room's may."""
-
-    field: str
-    id: str
 
 
 class UniqueNumberFinder:
@@ -45,7 +37,7 @@ class UniqueNumberFinder:
 
     def find(
         self, link: Link, since: Instant, child: Record | None
-    ) -> str | InOtherField | Awaited | DeadEnd:
+    ) -> FoundRow | Awaited | DeadEnd:
         """Return the id that the reference means, or what to wait for, or why there is none."""
         wanted = link.unique
         assert wanted, "the link is by such a number"
@@ -63,9 +55,9 @@ class UniqueNumberFinder:
         if row.closed and not listed.takes_closed:
             return numbered.annulled(wanted)
         if (field := listed.field_for(row.kind, wanted.field)) == wanted.field:
-            return row.id(id_name) or numbered.lacks_id(wanted, id_name)
+            return numbered.found(wanted, row, id_name)
         if field_of(link.place.rpartition(".")[0]) == listed.takes_any_kind:
-            return InOtherField(field, row.gis_id or wanted.house)
+            return FoundRow(row.gis_id or wanted.house, row.kind, field)
         return numbered.in_wrong_field(wanted, field)
 
     def _in_house(

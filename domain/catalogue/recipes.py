@@ -47,6 +47,21 @@ class RecipePhrase(Phrase):
         "only a room lies in premises or a block",
         "в помещении или блоке может находиться только комната",
     )
+    NEW_HOUSE_LACKS = (
+        "GIS has no such house, and a new one needs these too: {fields}",
+        "такого дома нет в ГИС, а для нового нужно заполнить ещё: {fields}",
+    )
+    MAY_BE_AN_OFFICE = (
+        (
+            "GIS holds non-residential premises numbered {number!r}, and no such flat. In a column "
+            "Вид объекта, put Нежилое помещение to mean those, or Квартира to create a flat too"
+        ),
+        (
+            "в ГИС есть нежилое помещение с номером {number!r}, а такой квартиры нет. В столбце "
+            "«Вид объекта» впишите «Нежилое помещение», если речь о нём, или «Квартира», чтобы "
+            "создать ещё и квартиру"
+        ),
+    )
     FIXED_FIELD = (
         "cannot be cleared; give another value, or one of its alternatives",
         "это поле нельзя очистить; укажите другое значение или одно из заменяющих полей",

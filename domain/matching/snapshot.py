@@ -7,6 +7,7 @@ A `Create` must still pass `lookalikes` and `trust`, and both it and an `Update`
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from gisrelay.domain.catalogue import Text
 from gisrelay.domain.matching import findings
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.rows import Held, Row
@@ -52,6 +53,13 @@ def plan(subject: Subject, export: WholeExport, found: Row | Finding, gis_id: st
     if found is not Finding.NOTHING:
         return Conclusion(found, gis_id)
     return _without_its_row(subject, export, gis_id) if gis_id else Create()
+
+
+def why_not_new(subject: Subject, export: WholeExport) -> Text | None:
+    """Return the recipe's reason why an item that has no row must not create one, if it has any."""
+    if subject.content.adopt or subject.ours.closed:  # these never would
+        return None
+    return subject.recipe.cannot_create(subject.content, export.rows)
 
 
 def after_completing(update: Update, ours: Row, alike: tuple[str, ...]) -> Conclusion:

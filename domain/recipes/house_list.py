@@ -1,7 +1,7 @@
 """A list of a house's things, which is cached and looked up like a reference book."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from gisrelay.domain.catalogue import Text
@@ -96,6 +96,13 @@ class HouseList(CachedList, ABC):
     def field_for(self, kind: str, field: str) -> str:  # noqa: ARG002
         """Return the field for the id of a row of that kind: `field` itself, if that will do."""
         return field
+
+    def in_offices(self, content: Content, offices: Collection[str]) -> Content:  # noqa: ARG002
+        """Return a record as it must be, given that those stand-ins are non-residential premises.
+
+        A record that is no row of this list stays as it is.
+        """
+        return content
 
     def natural_keys(self, number: str) -> Sequence[str]:  # noqa: ARG002
         """Return the natural keys that a row with the number may have. Each ends with the number.

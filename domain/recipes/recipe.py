@@ -249,6 +249,10 @@ class Recipe(DefaultRecipe, ABC):
         """Return a reason to reject the update, if GIS would accept it and yet ignore a part."""
         return None
 
+    def cannot_create(self, content: Content, rows: ExportIndex) -> Text | None:  # noqa: ARG002
+        """Return a reason to reject the content, for which the snapshot's `rows` have no row."""
+        return None
+
     def completed(self, content: Content, theirs: Row) -> Content:
         """Return the update to send: the content, and the rest of GIS's row less what is cleared.
 

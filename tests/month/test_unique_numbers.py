@@ -237,6 +237,21 @@ def test_a_kind_tells_a_flat_from_an_office_of_the_same_number(box):
         assert place_of(box) == {"PremisesGUID": meant}
 
 
+def test_a_meter_whose_flat_proves_to_be_an_office_goes_as_an_office_s(make_box, official):
+    box = make_box(schemas=official)
+    with another_program(box):
+        given(box, *parents("2", up_to="meter"), OFFICE)
+    device = {"PremiseGUID": [{"flat": "1"}], "AccountGUID": [{"account": "2"}]}
+
+    for model in ("first", "second"):
+        given(box, M.meter("1", ResidentialPremiseDevice=device, MeteringDeviceModel=model))
+
+    (meter,) = box.gis.held("meter")
+    assert guid(meter.element, "*/NonResidentialPremiseDevice/PremiseGUID") == (
+        box.gis.held("premises")[1].guid
+    )
+
+
 def test_a_block_and_a_private_house_s_own_room_are_found(make_box, newest):
     box = make_box(schemas=newest)
 

@@ -1,5 +1,7 @@
 """Houses and flats from a file, all the way into the fake GIS."""
 
+import re
+from contextlib import nullcontext
 from datetime import date
 
 import openpyxl
@@ -116,6 +118,44 @@ def test_a_doubtful_row_is_refused_under_its_heading(box, tmp_path, row, said):
     (refusal,) = refusals(box, tmp_path, "Подъезд;Кв.;Площадь;Состояние", ";12;45;", row)
 
     assert refusal.startswith(f"row 3: {said}")
+
+
+@pytest.mark.parametrize("is_ours", [True, False], ids=["ours", "staff's"])
+def test_an_office_s_bare_number_makes_no_flat_until_the_row_says_so(box, tmp_path, is_ours):
+    with nullcontext() if is_ours else another_program(box):
+        place_the_house(box, tmp_path)
+    sent = len(box.gis.sends(FLATS))
+    path = lines_file(tmp_path, "Кв.;Площадь", "1Н;81", "01н;81", "13;20")
+    notes = [str(each.note) for each in box.relay.org(ORG).diff(FLATS, path, house=HOUSE).lines]
+
+    done = submit(box, path, FLATS, house=HOUSE)
+
+    assert delivered(box, done) == ["rejected", "rejected", "accepted"]
+    assert (set(held(box)), len(box.gis.sends(FLATS))) == ({"12", "13", "1Н"}, sent + 1)
+    reason = done.items[0].outcome().errors[0].text
+    assert "GIS holds non-residential premises numbered '1Н'" in reason
+    assert reason in notes
+    lines = ("Вид объекта;Кв.;Площадь", "Нежилое помещение;1Н;81", "Квартира;1Н;30")
+    assert deliver_lines(box, tmp_path, FLATS, *lines, house=HOUSE) == ["accepted"] * 2
+    assert deliver_lines(box, tmp_path, FLATS, "Кв.;Площадь", "1Н;31", house=HOUSE) == ["accepted"]
+    areas = [n.data["TotalArea"] for n in box.gis.held("premises") if n.number == "1Н"]
+    assert areas == ["81", "31"]
+
+
+def test_a_new_house_that_lacks_cells_comes_back_with_their_headings(box, tmp_path):
+    assert deliver_lines(box, tmp_path, FLATS, "Вид объекта;ФИАС", f"Дом;{HOUSE}") == ["rejected"]
+    reason = cells_of(returned(box, tmp_path / "back.csv", status="rejected"))[1][-1]
+    headings = re.findall(r"[:,] ([^:,(]+) \(\w+\)", reason)
+    cells = ("900", "Исправный", "1970", "5", "Москва", "нет", "0")
+
+    def filled(count):
+        header, row = ";".join(headings[:count]), ";".join(cells[:count])
+        done = submit(box, lines_file(tmp_path, header, row), FLATS, house=HOUSE)
+        delivered(box, done)
+        return done.items[0].outcome()
+
+    assert filled(6).errors[0].text.endswith("too: Подземных этажей (UndergroundFloorCount)")
+    assert filled(7).status == "accepted"
 
 
 def test_a_key_never_passes_to_another_thing_in_silence(box, tmp_path):
@@ -330,6 +370,8 @@ parts = st.one_of(
           "PremisesCharacteristic": coded(30, 3), **registered}),
     made("ResidentialPremisesToCreate", {"PremisesNum": numbers, "HasNoEntrance": st.just("true")},
          {"NoGrossArea": st.just("true"), "NoCadastralNumber": st.just("true")}),
+    made("ResidentialPremisesToCreate", {"PremisesNum": numbers}, {},
+         MayBeNonResidential=st.just("true")),
     made("ResidentialPremisesToUpdate",
          {"PremisesNum": numbers, "AnnulmentReason": coded(330, 3)}, {}),
     made("NonResidentialPremiseToCreate", {"PremisesNum": numbers},

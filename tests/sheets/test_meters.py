@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from gisrelay import SheetError
 from gisrelay.sheets.kinds.meters import METERS as TABLE
 from gisrelay.sheets.templates import write_template
+from gisrelay.simulations.fake_gis.kinds.houses import unique_number
 from tests.comparing.pulling import another_program, pull
 from tests.month.support import M, given, parents, texts
 from tests.sheets.support import (
@@ -101,6 +102,22 @@ def test_meters_of_every_kind_go_by_the_numbers_that_people_know(house, tmp_path
     assert news(put(house, tmp_path, *rows, header=header)) == [False] * 5
     reading = ("Заводской номер;Показание;Дата", "009;3;20.12.2026")
     assert deliver_lines(house, tmp_path, READINGS, *reading) == ["accepted"]
+
+
+def test_gis_s_number_of_an_office_that_staff_placed_makes_an_office_s_meter(box, tmp_path):
+    with another_program(box):
+        two_flats(box, tmp_path)
+        deliver_lines(box, tmp_path, FLATS, "Кв.;Вид объекта", "1Н;Нежилое", house=HOUSE)
+    flat, _, office = map(unique_number, box.gis.held("premises"))
+    header = HEADER.replace("Квартира", "Уникальный номер помещения")
+    rows = row("007", flat, account="1"), row("008", office, account="1")
+
+    assert delivered(box, put(box, tmp_path, *rows, header=header)) == ["accepted"] * 2
+
+    in_flat, in_office = sorted(box.gis.held("meter"), key=lambda each: each.number)
+    assert "ResidentialPremiseDevice" in basics(in_flat)
+    assert "NonResidentialPremiseDevice" in basics(in_office)
+    assert box.relay.org(ORG).diff(METERS, tmp_path / "in.csv", house=HOUSE).is_clean
 
 
 def test_blank_cells_keep_what_staff_entered(house, tmp_path):

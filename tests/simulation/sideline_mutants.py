@@ -9,6 +9,7 @@ from gisrelay.application.references import circles
 from gisrelay.application.references.linking import Linker
 from gisrelay.domain.matching import lookalikes
 from gisrelay.domain.message.events import Verdict
+from gisrelay.domain.numbered import FoundRow
 from gisrelay.domain.recipes.billing.services import OwnServices
 from gisrelay.domain.recipes.paying import (
     acknowledgment_plans,
@@ -169,7 +170,7 @@ def standing_on_the_contract_s_version(patch):
 def standing_on_the_house_in_place_of_the_flat(patch):
     def target(real, linker, link, *rest):
         found = real(linker, link, *rest)
-        return SUPPLIER.house if link.numbered and isinstance(found, str) else found
+        return SUPPLIER.house if link.numbered and isinstance(found, FoundRow) else found
 
     wrap(patch, Linker, "_target", target)
 

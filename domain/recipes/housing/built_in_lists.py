@@ -1,6 +1,6 @@
 """The lists of a house's premises, accounts and meters, in which references are looked up."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from gisrelay.domain.catalogue import RecipePhrase, Text
@@ -20,6 +20,7 @@ from gisrelay.domain.numbered import (
 )
 from gisrelay.domain.recipes.house_list import CodedList, Designation, HouseList
 from gisrelay.domain.recipes.lookup import IdLookup
+from gisrelay.domain.recipes.metering import office_meters
 from gisrelay.domain.recipes.metering.meter_fields import BASICS, NUMBER, described, flattened
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.spellings import caseless, flag, text
@@ -220,6 +221,9 @@ class MeterList(CodedList):
     def designation(self, content: Content) -> Designation | None:
         serial = text(flattened(described(content.data), content.house).get(NUMBER, ""))
         return Designation(serial) if serial else None
+
+    def in_offices(self, content: Content, offices: Collection[str]) -> Content:
+        return office_meters.placed(content, offices)
 
     def not_given(self, house: str) -> Text:
         return RecipePhrase.METERS_NOT_GIVEN(house=house)

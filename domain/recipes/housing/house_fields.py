@@ -16,6 +16,19 @@ ONLY_WHEN_NEW = ("HasBlocks", "HasMultipleHousesWithSameAddress")
 
 NO_ENTRANCE = {"HasNoEntrance": "true"}
 
+MAY_BE_AN_OFFICE = "MayBeNonResidential"
+"""A flag in the context of a flat that is only presumed to be one. It is not sent."""
+
+_OF_A_NEW_HOUSE = {
+    "TotalSquare": "Общая площадь",
+    "State": "Состояние",
+    "UsedYear": "Год ввода в эксплуатацию",
+    "FloorCount": "Количество этажей",
+    "OlsonTZ": "Часовая зона",
+    "CulturalHeritage": "Объект культурного наследия",
+}
+_OF_A_NEW_APARTMENT_HOUSE = _OF_A_NEW_HOUSE | {"UndergroundFloorCount": "Подземных этажей"}
+
 _ENTRANCE = ("EntranceNum", *NO_ENTRANCE)
 _NUMBERS = ("PremisesNum", "EntranceNum", "RoomNumber", "BlockNum", "FactoryNum")
 _PARAMETERS = "OGFData"
@@ -73,6 +86,12 @@ def as_house(fields: Data) -> Data:
     """Return a house's flat data in the form of an import."""
     beside = {name: value for name, value in fields.items() if name in _BESIDE_BASICS}
     return {BASICS: {name: fields[name] for name in fields if name not in beside}} | beside
+
+
+def lacking_for_a_new_house(element: str, fields: Data) -> dict[str, str]:
+    """Return the fields that a new house needs and these lack, each with its Russian name."""
+    needed = _OF_A_NEW_HOUSE if element.startswith("LivingHouse") else _OF_A_NEW_APARTMENT_HOUSE
+    return {name: title for name, title in needed.items() if name not in fields}
 
 
 def as_imported(exported: Data) -> Data:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
-from gisrelay.domain.catalogue import RecipePhrase
+from gisrelay.domain.catalogue import RecipePhrase, Text
 from gisrelay.domain.content import HOUSE, Content
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.links import is_stand_in
@@ -22,6 +22,7 @@ from gisrelay.domain.recipes.housing.house_fields import (
     BASICS,
     CHILD_HOUSE,
     COMPARED,
+    MAY_BE_AN_OFFICE,
     ONLY_WHEN_NEW,
     flat,
 )
@@ -37,7 +38,7 @@ LIFT_TYPES_BOOK, STAGES_BOOK = 192, 338
 _CREATE, _UPDATE = "ToCreate", "ToUpdate"
 _ENDINGS = ("AnnulmentReason", "TerminationDate")
 _INHERIT = "InheritMissingValues"
-_FLAT = "ResidentialPremises"
+_FLAT, _OFFICE = "ResidentialPremises", "NonResidentialPremise"
 _COPIED_ENTRANCE = "copied entrance"
 """Marks a room's context whose flat has its entrance from the snapshot. It is not sent."""
 
@@ -94,7 +95,8 @@ class Houses(Recipe):
     house_list = PremisesList()
     known_by = f"its number, or its id; for the house, {BASICS}.{HOUSE}"
     context_paths: ClassVar = {
-        name: (kind.house, kind.holder, name) for name, kind in _WITH_ROOMS.items()
+        **{name: (kind.house, kind.holder, name) for name, kind in _WITH_ROOMS.items()},
+        MAY_BE_AN_OFFICE: (_INHERIT,),  # the import lacks it, so it is checked as that flag is
     }
 
     def elements(self, layout: Layout) -> Sequence[str]:  # noqa: ARG002
@@ -122,6 +124,20 @@ class Houses(Recipe):
 
     def paths(self, content: Content) -> set[str]:
         return house_fields.paths(flat(content.data))
+
+    def cannot_create(self, content: Content, rows: ExportIndex) -> Text | None:
+        """Name what a new house lacks, or refuse a presumed flat that has an office's number."""
+        if not _is_part(content):
+            lacking = house_fields.lacking_for_a_new_house(content.element, flat(content.data))
+            named = ", ".join(f"{title} ({name})" for name, title in lacking.items())
+            return RecipePhrase.NEW_HOUSE_LACKS(fields=named) if named else None
+        if MAY_BE_AN_OFFICE not in content.context:
+            return None
+        key = _natural_key(_KINDS[_OFFICE], content.data, content.house, content.house)
+        office = Row(fields={}, natural_key=key)
+        if key and (rows.has(key) or any(each.natural_key for each in rows.near(office))):
+            return RecipePhrase.MAY_BE_AN_OFFICE(number=content.data["PremisesNum"])
+        return None
 
     def completed(self, content: Content, theirs: Row) -> Content:
         given, held, context = flat(content.data), flat(theirs.data), content.context
@@ -187,6 +203,9 @@ class Houses(Recipe):
     def house_for_child(self, parent: Content, child: Child | None) -> str:  # noqa: ARG002
         return parent.house
 
+    def batch(self, content: Content) -> object:
+        return super().batch(replace(content, context=_as_sent(content.context)))
+
     def batch_limit(self, layout: Layout, content: Content) -> int:  # noqa: ARG002
         return MAX_PARTS if _is_part(content) else 1
 
@@ -194,7 +213,11 @@ class Houses(Recipe):
         first = parts[0].content
         house_kind, *holder, _ = self.path(first.element, first.context)
         forms = [_element_and_data(part) for part in parts]
-        shared = {name: value for name, value in first.context.items() if name not in _WITH_ROOMS}
+        shared = {
+            name: value
+            for name, value in _as_sent(first.context).items()
+            if name not in _WITH_ROOMS
+        }
         if not _is_part(first):
             # Without the flag GIS blanks what an update leaves out. It cannot be sent as false.
             inherits = flag(shared.pop(_INHERIT, "true" if parts[0].gis_id else ""))
@@ -309,6 +332,10 @@ def _fields_kept(row: Row | None, lost: Collection[str], element: str) -> Data:
     return {
         name: value for name, value in flat(row.data if row else {}).items() if name not in dropped
     }
+
+
+def _as_sent(context: Data) -> Data:
+    return {name: value for name, value in context.items() if name != MAY_BE_AN_OFFICE}
 
 
 def _carried_house(context: Data) -> Data:

@@ -18,6 +18,7 @@ ONE_RATE, ELECTRIC, VOLUMES = (
 )
 RATIO = "TransformationRatio"
 COLLECTIVE = "CollectiveDevice"
+IN_A_FLAT, IN_AN_OFFICE = "ResidentialPremiseDevice", "NonResidentialPremiseDevice"
 OTHER_HOUSES = "OtherHouses"
 
 FLAGS = ("RemoteMeteringMode", "TemperatureSensor", "PressureSensor")
@@ -25,8 +26,8 @@ TARIFFS = ("MeteringValueT1", "MeteringValueT2", "MeteringValueT3")
 VALUES = ("MeteringValue", *TARIFFS)
 
 PLACE_OF = {
-    "ResidentialPremiseDevice": "PremiseGUID",
-    "NonResidentialPremiseDevice": "PremiseGUID",
+    IN_A_FLAT: "PremiseGUID",
+    IN_AN_OFFICE: "PremiseGUID",
     "CollectiveApartmentDevice": "PremiseGUID",
     "LivingRoomDevice": "LivingRoomGUID",
     "ApartmentHouseDevice": HOUSE,

@@ -9,7 +9,12 @@ from gisrelay.domain.content import Content
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.housing import house_fields
-from gisrelay.domain.recipes.housing.house_fields import BASICS, CHILD_HOUSE, NO_ENTRANCE
+from gisrelay.domain.recipes.housing.house_fields import (
+    BASICS,
+    CHILD_HOUSE,
+    MAY_BE_AN_OFFICE,
+    NO_ENTRANCE,
+)
 from gisrelay.domain.recipes.pulling import key_in_house
 from gisrelay.domain.values import Data, repeated
 from gisrelay.sheets import cells
@@ -53,7 +58,6 @@ _CREATE, _UPDATE = "ToCreate", "ToUpdate"
 _IN_A_FLAT, _IN_A_BLOCK = "ResidentialPremisesToUpdate", "BlockToUpdate"
 _NONE = "нет"
 _RIGHTS, _NO_CADASTRAL = "RightOrEncumbrance", "NoCadastralNumber"
-_OF_A_NEW_HOUSE = ("TotalSquare", "State", "UsedYear", FLOORS, "OlsonTZ", "CulturalHeritage")
 _OF_ANY_KIND = frozenset(each for kind in KINDS.values() for each in (kind.number, *kind.fields))
 _TOLD_BY = (
     (ROOM, "room"),
@@ -90,10 +94,11 @@ def _record(values: Values, lines: Sequence[Values]) -> Data:
         kept = (dict(kind.names).get(kind.number, kind.number), ENTRANCE, CHILD_HOUSE, *ANNULMENT)
         data = {field: data[field] for field in kept if field in data}
     if not kind.number:
-        needed = (*_OF_A_NEW_HOUSE, *["UndergroundFloorCount"] * (name == "house"))
-        only_amends = not data.keys() >= set(needed)
+        only_amends = bool(house_fields.lacking_for_a_new_house(kind.element, data))
         data = house_fields.as_house(data | {HOUSE.field: house})
         context |= picked(values, ADDRESS.field) if is_name(values.get(ADDRESS.field)) else {}
+    if name == "flat" and KIND not in values and not only_amends:
+        context[MAY_BE_AN_OFFICE] = "true"
     context[validation.ELEMENT] = kind.element + (_UPDATE if only_amends else _CREATE)
     # Part of the stored contract, and the keys that `pull` gives.
     key = key_in_house(key, house) if key else f"house {house[:8]}"
@@ -180,7 +185,8 @@ def _rows(record: Data) -> list[dict[str, object]]:
     }
     for right in repeated(data.pop(_RIGHTS, None)):
         found |= {field: right.get(field) for field in RIGHT}
-    found |= leaves({"context": context, "data": data}) | {KIND: name}
+    is_presumed = context.pop(MAY_BE_AN_OFFICE, None)
+    found |= leaves({"context": context, "data": data}) | ({} if is_presumed else {KIND: name})
     columns = {field: column for column, field in KINDS[name].names if column != OFFICE}
     columns |= {"PremisesGUID:flat": FLAT}
     found = {columns.get(field, field): value for field, value in found.items()}

@@ -9,6 +9,7 @@ from gisrelay.domain.recipes.metering.meter_fields import (
     COLLECTIVE,
     ELECTRIC,
     ENERGY,
+    IN_AN_OFFICE,
     LINKED,
     NOT_LINKED,
     ONE_RATE,
@@ -54,7 +55,7 @@ from gisrelay.sheets.kinds.meter_columns import (
 )
 
 _PREMISE, _ROOM, _ACCOUNT, _LINK = FLATS[-1], ROOMS[-1], ACCOUNTS[-1], LINKS[-1]
-_IN_AN_OFFICE, _NON_RESIDENTIAL = "NonResidentialPremiseDevice", "non-residential"
+_NON_RESIDENTIAL = "non-residential"
 _RESOURCES_BOOK = 2
 _OF_A_DIAL = (RESOURCE, *TARIFFS, TARIFF_COUNT, RATIO, "Unit")
 _GIS_ACCOUNT = re.compile(r"[0-9]{2}[^\W\d]{2}[0-9]{6}(-[0-9]{2})?")  # an ЕЛС or a ServiceID
@@ -86,7 +87,7 @@ def place_of(values: Values, lines: Sequence[Values]) -> Data:
         device[_PREMISE] = unique([own, *others])
     device[_ACCOUNT] = _listed(lines, _OF_ACCOUNTS, values)
     is_in_an_office = kind == INDIVIDUAL and values.get(PREMISES_KIND) == _NON_RESIDENTIAL
-    return {_IN_AN_OFFICE if is_in_an_office else kind: device}
+    return {IN_AN_OFFICE if is_in_an_office else kind: device}
 
 
 def dials_of(values: Values, lines: Sequence[Values]) -> Data:
@@ -129,8 +130,8 @@ def links_of(values: Values, lines: Sequence[Values]) -> Data:
 
 def rows_of(meter: Data, kind: str, device: Data) -> list[dict[str, object]]:
     """Return what the rows say of a meter's parts: the reverse of the three functions above."""
-    own: dict[str, object] = {KIND: INDIVIDUAL if kind == _IN_AN_OFFICE else kind}
-    own |= {PREMISES_KIND: _NON_RESIDENTIAL} if kind == _IN_AN_OFFICE else {}
+    own: dict[str, object] = {KIND: INDIVIDUAL if kind == IN_AN_OFFICE else kind}
+    own |= {PREMISES_KIND: _NON_RESIDENTIAL} if kind == IN_AN_OFFICE else {}
     own |= {IS_LINKED: "false"} if NOT_LINKED in meter else {}
     own |= {LINK_PLACE: meter[LINKED].get(LINK_PLACE)} if LINKED in meter else {}
     own |= {name: device[name] for name in SENSORS if name in device}

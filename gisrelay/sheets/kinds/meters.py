@@ -27,7 +27,6 @@ from gisrelay.domain.values import Data
 from gisrelay.sheets.building import leaves, picked, require
 from gisrelay.sheets.columns import CLEAR, HOUSE, KEY, Values
 from gisrelay.sheets.kinds import meter_parts, samples
-from gisrelay.sheets.kinds.known_premises import KindsOfPremises
 from gisrelay.sheets.kinds.meter_columns import (
     ACCOUNTS,
     COLUMNS,
@@ -172,7 +171,6 @@ METERS = Table(
     joining=Joining(told_apart_by=(HOUSE.field, KIND, *FLATS, GIS_NUMBER)),
     samples=[samples.HOUSE | _PASSPORT | each for each in _SAMPLES],
     sheets=portal.SHEETS,
-    completer=KindsOfPremises,
     planner=Replacements,
     needs_house=True,
 )

@@ -38,7 +38,6 @@ _MAIN = Sheet(
         "Модель ПУ": "MeteringDeviceModel",
         "Уникальный номер дома": HOUSE_NUMBER,
         "Уникальный номер помещения": ours.FLATS[1],
-        "Тип помещения": ours.PREMISES_KIND,  # ours, for an office that gisrelay does not know
         **_ROOM,
         **_ACCOUNT,
         "Наличие возможности дистанционного снятия показаний": "RemoteMeteringMode",
