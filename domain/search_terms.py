@@ -64,6 +64,14 @@ _IDS = {
     "MeteringDeviceGISGKHNumber": TermKind.GIS_NUMBER,
 }
 
+EXPORTED_AS: Mapping[TermKind, tuple[str, ...]] = {
+    TermKind.ACCOUNT: ("AccountNumber",),
+    TermKind.SERIAL: (_SERIAL,),
+    TermKind.CONTRACT: ("ContractNumber",),
+    TermKind.FLAT: ("PremisesNum", "BlockNum", "ApartmentNumber"),
+}
+"""The fields in which a term tells its record's row from the others of an export."""
+
 
 def spelled(text: str) -> str:
     """Return a term or a query without its case, spaces, number sign and leading zeros."""

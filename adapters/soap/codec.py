@@ -10,14 +10,22 @@ from typing import Any
 from lxml import etree
 
 from gisrelay.adapters import filestore
-from gisrelay.adapters.soap import building, replies, stamping
+from gisrelay.adapters.soap import building, excerpts, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.normalising import Normaliser
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.values import is_blank
 from gisrelay.adapters.soap.violations import as_problem, missing_fields
 from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
-from gisrelay.application.ports.gateway import Answer, Call, Header, Measure
+from gisrelay.application.ports.gateway import (
+    Answer,
+    Call,
+    Excerpt,
+    ExportMarks,
+    Header,
+    ImportMarks,
+    Measure,
+)
 from gisrelay.domain.catalogue import (
     SchemaPhrase,
 )
@@ -111,6 +119,9 @@ class SoapCodec:
         fields = self.catalog.operation(operation).result.fields
         rows = ((name, building.shaped(fields.get(name), data)) for name, data in result.rows)
         return replace(result, rows=tuple(rows))
+
+    def excerpt(self, raw: bytes, marks: ImportMarks | ExportMarks) -> Excerpt:
+        return excerpts.excerpt(raw, marks)
 
     def upload(self, of: Upload, step: Step, name: str, content: bytes) -> Call:
         return filestore.upload(of, step, name, content)

@@ -1,6 +1,6 @@
 """The ports to GIS: a codec that writes and reads bytes, signatures, and a transport."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -50,6 +50,33 @@ class Measure(NamedTuple):
     lines: int
 
 
+class ImportMarks(NamedTuple):
+    """Tells a record's part of an import: by the TransportGUID families of the `others` in it."""
+
+    others: Set[str]
+
+
+class ExportMarks(NamedTuple):
+    """Tells a record's part of an export. The ids are in lower case.
+
+    `rows` are the names of the export's rows, and `numbers` the record's `spelled` ones by field.
+    The ids of its `parents` count only in XML that names the record in no other way.
+    """
+
+    rows: Collection[str]
+    ids: Set[str]
+    numbers: Mapping[str, Set[str]]
+    parents: Set[str]
+
+
+class Excerpt(NamedTuple):
+    """Indented XML, less some elements that were `left_out`. Other text may be cut short."""
+
+    text: str
+    left_out: int = 0
+    is_cut: bool = False
+
+
 class Codec(Protocol):
     """Builds requests and parses replies by the schemas. It makes no calls."""
 
@@ -82,6 +109,9 @@ class Codec(Protocol):
 
     def shaped(self, operation: str, result: Result) -> Result:
         """Return an export's result with a list wherever the schema lets an element repeat."""
+
+    def excerpt(self, raw: bytes, marks: ImportMarks | ExportMarks) -> Excerpt:
+        """Return one record's part of a request or a reply. It needs no schemas."""
 
     def upload(self, of: Upload, step: Step, name: str, content: bytes) -> Call:
         """Return the call to GIS's file store for one step of an upload."""

@@ -1,6 +1,6 @@
 """Everything about one record, or one message, for its own page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +8,7 @@ from gisrelay.application.queries import history
 from gisrelay.application.queries.advice import actions_for
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.lookup import Found, load
+from gisrelay.application.queries.own_xml import OwnXml, own_xml
 from gisrelay.application.queries.record_lines import RecordBrief, RecordLine, brief, record_lines
 from gisrelay.application.queries.reports import moment
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -35,7 +36,10 @@ class RecordSnapshot:
 
 @dataclass(frozen=True, slots=True)
 class RecordDetails:
-    """A record with its timeline. `snapshot` is None at a moment before its first event."""
+    """A record with its timeline. `snapshot` is None at a moment before its first event.
+
+    With a raw timeline, `xml` has the record's own part of each call, by the index of the event.
+    """
 
     id: str
     org: str
@@ -44,6 +48,7 @@ class RecordDetails:
     actions: Sequence[str]
     snapshot: RecordSnapshot | None
     events: Sequence[HistoryEvent]
+    xml: Mapping[int, Sequence[OwnXml]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,7 @@ def record_details(
     record = load(uow, stream, Record)
     states = history.states(uow, stream)
     past = [state for _, recorded, state in states if not at or moment(recorded.at) <= at]
+    events = history.timeline(uow, Found(record.id, is_record=True), raw=raw)
     return RecordDetails(
         record.id,
         record.org,
@@ -76,7 +82,8 @@ def record_details(
         record_lines(uow, [record.id])[0],
         actions_for(uow, record),
         _snapshot(uow, past[-1], is_erased=record.erased) if past else None,
-        history.timeline(uow, Found(record.id, is_record=True), raw=raw),
+        events,
+        own_xml(uow, record, events) if raw else {},
     )
 
 

@@ -173,11 +173,6 @@ _ENTRIES: Entries = {
     "message": {
         "sent": ("Request, bytes: {size}", "Запрос, байт: {size}"),
         "received": ("Reply, bytes: {size}", "Ответ, байт: {size}"),
-        "cut": (
-            "Only the beginning is shown. The message's own page has the whole file.",
-            "Показано только начало. Весь файл можно скачать на странице сообщения.",
-        ),
-        "download": ("Download the file", "Скачать файл"),
         "records": ("Records in it: {count}", "Записей в нём: {count}"),
         "states": {
             "new": ("New", "Новое"),

@@ -34,6 +34,14 @@ _ENTRIES: Entries = {
         ),
         "key": ("key", "ключ"),
     },
+    "xml": {
+        "left_out": (
+            "Elements that are not about this record are left out: {count}.",
+            "Пропущено элементов, которые не относятся к этой записи: {count}.",
+        ),
+        "cut": ("Only the beginning is shown.", "Показано только начало."),
+        "download": ("Download the whole file", "Скачать весь файл"),
+    },
     "terms": {
         "account": ("Account {text}", "ЛС {text}"),
         "serial": ("Serial number {text}", "Заводской № {text}"),

@@ -1,6 +1,9 @@
 """Searching, and reading a record's page, in a real browser."""
 
+import re
+
 from tests.audit.support import OTHER_PAYER, PAYER
+from tests.console.support import stream
 from tests.support import account, deliver
 
 
@@ -29,3 +32,24 @@ def test_a_number_that_is_also_a_key_opens_no_wrong_resident(box, tab, open_cons
     ]
     listed.last.click()
     assert "Соседов" in tab.locator("aside").inner_text()
+
+
+def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_console):
+    markup = {"Ind": {"Surname": "<b>Жирный</b>", "FirstName": "Ян"}}
+    long_name = {"Ind": PAYER["Ind"] | {"Patronymic": "Длинная" * 20}}
+    others = [account(number, PayerInfo=long_name) for number in range(1, 100)]
+    deliver(box.relay, *others, account(100, PayerInfo=markup))
+    open_console(box.relay, f"record/{stream(box.relay, '100')}")
+
+    tab.get_by_role("link", name="Показать исходный XML").click()
+    request = tab.locator("details", has_text="importAccountRequest")
+    request.locator("summary").click()
+    with tab.expect_download() as download:
+        request.get_by_role("link", name="Скачать весь файл").click()
+
+    shown, whole = request.locator("pre").inner_text(), download.value.path().read_bytes()
+    assert whole.index("Жирный".encode()) > 100_000
+    assert whole == box.gis.sends("importAccountData")[0].raw
+    assert re.search(r"\n {4}<\w+:AccountNumber>100<", shown)
+    assert ("&lt;b&gt;Жирный" in shown, "Канарейкина" in shown) == (True, False)
+    assert "не относятся к этой записи: 99" in request.inner_text()
