@@ -62,11 +62,10 @@ class StateRows(NamedTuple):
 
 
 class SettlementRow(NamedTuple):
-    """An entry for the feed of outcomes, and the start of the hour that it is counted in."""
+    """An entry for the feed of outcomes."""
 
     record: str
     settled: Settled
-    hour: int
 
 
 def project_state(
@@ -120,7 +119,7 @@ def project_event(recorded: Recorded, timing: Timing) -> SettlementRow | Pause |
     """
     event, at = recorded.event, recorded.at
     if isinstance(event, Settled):
-        return SettlementRow(recorded.originator_id, event, int(at // HOUR_SECONDS) * HOUR_SECONDS)
+        return SettlementRow(recorded.originator_id, event)
     if isinstance(event, Paused):
         if event.until is Proof.OPERATOR:
             return Pause(event, at, probe_at=None)
@@ -174,7 +173,9 @@ class Projector:
 
     def _write_record(self, record: Record, rows: StateRows, before: Record | None) -> None:
         tx, row = self._tx, rows.record
-        counted = Counted(row.status, row.cause, row.due) if row else Counted()
+        counted = (
+            Counted(row.status, row.cause, row.due, settled_hour(record)) if row else Counted()
+        )
         if (earlier := self._counted_before(before)) != counted:
             tx.records.tally(record.org, record.operation, earlier, counted)
         if row:
@@ -192,7 +193,7 @@ class Projector:
         # The cause is taken from the stored row, since an erasure has emptied the vault by now.
         has_cause = attention.needs_attention(before)
         cause = self._tx.records.last_cause(before.id) if has_cause else None
-        return Counted(before.shown.status, cause, _due(before, before.shown))
+        return Counted(before.shown.status, cause, _due(before, before.shown), settled_hour(before))
 
     def _write_organisation(self, org: str, stream: str) -> None:
         if self._tx.pauses.stream(org) is None:
@@ -329,6 +330,13 @@ def record_row(record: Record, key: str, item: Item, cause: str | None = None) -
         since=_since(item),
         cause=cause or (attention.AttentionCause.REPEATED.value if is_on_hold else None),
     )
+
+
+def settled_hour(record: Record) -> int | None:
+    """Return the start of the hour in which the record got its status, if that is final."""
+    item = record.shown
+    is_counted = item.settled and not record.erased
+    return int(item.changed_at // HOUR_SECONDS) * HOUR_SECONDS if is_counted else None
 
 
 def _shown_row(record: Record, vault: VaultReader) -> RecordRow:

@@ -87,24 +87,34 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
     stream = hung.id.partition(":")[0]
     message = next(each.message for each in relay.history(stream) if each.name == "Acked")
     with relay.ports.store.read() as tx:
-        house = next(iter(list(tx.records.select(Selection(key=hung.key))))).house
+        row = next(iter(list(tx.records.select(Selection(key=hung.key)))))
 
     def group(cause: str, **more: object) -> str:
         return urlencode({"cause": cause, "operation": IMPORT, **more})
 
     later = group("hung", after=size // 4, after_org=hung.org)
+
+    def listed(status: str, at: float) -> str:
+        place = {"after": size // 2, "after_at": at, "after_org": hung.org}
+        return "/records?" + urlencode({"status": status, "after_operation": IMPORT, **place})
+
     return {
         "overview": "/",
         "overview of one organisation": f"/?org={hung.org}",
         "needs attention": "/attention",
-        "a group of unknown records": f"/attention/group?{group('hung')}",
-        "a later page of it": f"/attention/group?{later}",
-        "a group of waiting records": f"/attention/group?{group('record')}",
+        "a group of unknown records": f"/records?{group('hung')}",
+        "a later page of it": f"/records?{later}",
+        "a group of waiting records": f"/records?{group('record')}",
+        "accepted records": "/records?status=accepted",
+        "a later page of unknown ones": listed("unknown", row.since),
+        "rejected records of a period": f"/records?status=rejected&start=0&end={row.since}",
+        "records due soon": "/records?status=soon",
+        "a later page of them": listed("soon", row.due or 0),
         "confirming a bulk action": f"/act/resend?{group('hung')}",
         "search by a key's beginning": f"/search?q={hung.key[:1]}",
         "search by a flat": "/search?" + urlencode({"q": "кв. 1"}),
         "search by GUID": f"/search?q={message}",
-        "search by house": f"/search?q={house}",
+        "search by house": f"/search?q={row.house}",
         "a record": f"/record/{stream}",
         "a message": f"/message/{message}",
     }

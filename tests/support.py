@@ -5,6 +5,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from gisrelay.application.recovery import worker_heartbeat
+from gisrelay.application.unit_of_work import write_unit
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 
@@ -42,6 +44,12 @@ def deliver(relay, *records):
     items = submit(relay, *records)
     relay.run_until_idle()
     return items
+
+
+def beat(box):
+    """Stores the heartbeat that a worker on virtual time leaves out."""
+    with write_unit(box.relay.ports) as uow:
+        worker_heartbeat.store(uow, "worker", "here:1", running=True)
 
 
 def statuses(relay):

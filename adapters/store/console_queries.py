@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import scalar
-from gisrelay.application.ports.console_queries import Dues, Group, Mark, Member
+from gisrelay.application.ports.console_queries import Dated, Dues, Group, Mark, Member, Stretch
+from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant
 
 _LAST_CHARACTER = "\U0010ffff"
@@ -44,6 +45,12 @@ class SqlConsoleQueries:
         if mark:
             source += " AND hold <= :holds"
         return self._page(source, group, after, {"limit": limit, "holds": mark and mark.holds})
+
+    def with_status(self, status: Status, stretch: Stretch, limit: int) -> Sequence[Dated]:
+        return self._dated("since", "status = :status", stretch, limit, status=status)
+
+    def with_deadline(self, stretch: Stretch, limit: int) -> Sequence[Dated]:
+        return self._dated("due", "due IS NOT NULL", stretch, limit)
 
     def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
         return self._sql.execute(
@@ -110,6 +117,23 @@ class SqlConsoleQueries:
             [text, text if whole else text + _LAST_CHARACTER, limit],
         )
         return [record for (record,) in rows]
+
+    def _dated(
+        self, date: str, condition: str, stretch: Stretch, limit: int, **values: object
+    ) -> list[Dated]:
+        """Return the first records of a stretch that meet a condition, by the column `date`."""
+        org, operation, (at, position), end = stretch
+        values |= {"org": org, "operation": operation, "at": at, "position": position, "end": end}
+
+        def read(seek: str, most: int) -> list[Dated]:
+            statement = f"""SELECT {date}, position, record FROM records
+                            WHERE {condition} AND org = :org AND operation = :operation AND {seek}
+                            ORDER BY {date}, position LIMIT :limit"""
+            return list(map(Dated._make, self._sql.execute(statement, values | {"limit": most})))
+
+        # Two seeks, as in `_page`: a whole batch of records shares one date.
+        found = read(f"{date} = :at AND position > :position", limit) if at < end else []
+        return found + read(f"{date} > :at AND {date} < :end", limit - len(found))
 
     def _page(
         self, source: str, group: Group, after: Member | None, values: dict[str, object]

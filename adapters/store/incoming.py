@@ -52,10 +52,10 @@ class SqlIncoming:
         due: Instant | None = scalar(rows)
         return due
 
-    def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]:
+    def due_between(self, start: Instant, end: Instant) -> Sequence[tuple[int, IncomingRow]]:
         rows = self._sql.execute(
-            f"""SELECT {_COLUMNS} FROM incoming
+            f"""SELECT position, {_COLUMNS} FROM incoming
                 WHERE due >= :start AND due <= :end ORDER BY due, position""",
             {"start": start, "end": end},
         )
-        return list(map(IncomingRow._make, rows))
+        return [(position, IncomingRow(*row)) for position, *row in rows]

@@ -81,13 +81,20 @@ class SqlRecords(SqlClaims):
 
     def tally(self, org: str, operation: str, before: Counted, after: Counted) -> None:
         tables = (self._tallies, self._causes, self._dues)
-        for counters, was, now in zip(tables, before, after, strict=True):
+        for counters, was, now in zip(tables, before[:3], after[:3], strict=True):
             for value, change in ((was, -1), (now, 1)) if was != now else ():
                 if value is not None:
                     counters.add(change, org, operation, value)
+        for counted, change in ((before, -1), (after, 1)):
+            if counted.hour is not None:
+                self._hours.add(change, counted.hour, counted.status)
 
     def oldest_pending(self) -> Instant | None:
-        statement = "SELECT since FROM records WHERE status = ? ORDER BY since LIMIT 1"
+        statement = """SELECT min((
+                           SELECT since FROM records
+                           WHERE status = t.status AND org = t.org AND operation = t.operation
+                           ORDER BY since LIMIT 1
+                       )) FROM tallies AS t WHERE status = ?"""
         since: Instant | None = scalar(self._sql.execute(statement, [Status.PENDING]))
         return since
 
@@ -133,8 +140,7 @@ class SqlRecords(SqlClaims):
         )
         return [(org, operation, Status(status), count) for org, operation, status, count in rows]
 
-    def add_settlement(self, record: str, settled: Settled, hour: int) -> None:
-        self._hours.add(1, hour, settled.status)
+    def add_settlement(self, record: str, settled: Settled) -> None:
         # Counted here, and not by the database, so that a rebuild gives the same cursors.
         position = self._last["cursor"] = self.last_cursor() + 1
         self._sql.put(_SETTLEMENTS, (position, record, msgspec.json.encode(settled)))

@@ -44,7 +44,7 @@ CREATE TABLE records (
     cause TEXT,  -- set while it needs attention
     UNIQUE (key, org, operation)
 );
-CREATE INDEX records_by_status ON records (status, since);
+CREATE INDEX records_by_status ON records (status, org, operation, since, position);
 CREATE INDEX records_by_house ON records (house, position);
 CREATE INDEX records_by_due_date ON records (org, operation, due, position) WHERE due IS NOT NULL;
 CREATE INDEX records_by_cause ON records (cause, operation, org, position) WHERE cause IS NOT NULL;
@@ -73,7 +73,7 @@ CREATE TABLE dues (
     PRIMARY KEY (org, operation, due)
 ) WITHOUT ROWID;
 
-CREATE TABLE hours (  -- how many items settled in each hour
+CREATE TABLE hours (  -- settled records, by their status and the hour in which they got it
     began INTEGER NOT NULL,
     status TEXT NOT NULL,
     items INTEGER NOT NULL,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant
 
 
@@ -23,6 +24,26 @@ class Member(NamedTuple):
     org: str
     position: int
     subject: str
+
+
+class Stretch(NamedTuple):
+    """A run of one organisation's records of one operation, in the order of a date and position.
+
+    It begins `after` that date and position, and has only dates before its `end`.
+    """
+
+    org: str
+    operation: str
+    after: tuple[Instant, int]
+    end: Instant
+
+
+class Dated(NamedTuple):
+    """A record of a `Stretch`, with its date and position."""
+
+    at: Instant
+    position: int
+    record: str
 
 
 class Mark(NamedTuple):
@@ -65,6 +86,12 @@ class ConsoleQueries(Protocol):
         With a `mark`, only jobs that have been suspended ever since that moment are returned.
         """
 
+    def with_status(self, status: Status, stretch: Stretch, limit: int) -> Sequence[Dated]:
+        """Return the first records of a stretch that have the status, dated by when they got it."""
+
+    def with_deadline(self, stretch: Stretch, limit: int) -> Sequence[Dated]:
+        """Return the first records of a stretch that are not yet in GIS, dated by deadline."""
+
     def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
         """Return the handler's name and the record of each outcome that is parked."""
 
@@ -78,7 +105,7 @@ class ConsoleQueries(Protocol):
         """Return the keys of the records in `dues` that are due earliest."""
 
     def hours(self, span_seconds: int) -> Sequence[tuple[int, str, int]]:
-        """Count settled items by hour and status, over the span that ends at the last such hour."""
+        """Count records by final status and its hour, over the span up to the last such hour."""
 
     def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
         """Return the house's records after that position, oldest first."""

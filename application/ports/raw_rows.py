@@ -100,5 +100,5 @@ class RawRows(Protocol):
     def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
         """Return the tables of counters that differ from the rows which they count.
 
-        `hours` has the log's own count of settled items, by hour and status.
+        `hours` has the log's own count of settled records, by hour and status.
         """

@@ -39,11 +39,12 @@ class RecordRow(NamedTuple):
 
 
 class Counted(NamedTuple):
-    """The status, cause and deadline under which the counters count a record."""
+    """The status, cause, deadline and hour of settling under which a record is counted."""
 
     status: Status | None = None
     cause: str | None = None
     due: Instant | None = None
+    hour: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +95,8 @@ class Claims(Protocol):
 class OutcomeFeed(Protocol):
     """Lists every settled item in the order of the log, for hosts to follow by cursor."""
 
-    def add_settlement(self, record: str, settled: Settled, hour: int) -> None:
-        """Append an entry, and count it in the hour that begins at `hour`."""
+    def add_settlement(self, record: str, settled: Settled) -> None:
+        """Append an entry."""
 
     def last_cursor(self) -> int:
         """Return the cursor of the newest entry, or 0 if there is none."""
@@ -241,5 +242,5 @@ class IncomingWork(Protocol):
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
         """Return when GIS wants the answer to the request with that id."""
 
-    def due_between(self, start: Instant, end: Instant) -> Sequence[IncomingRow]:
-        """Return the entries whose answers are due in that period, earliest first."""
+    def due_between(self, start: Instant, end: Instant) -> Sequence[tuple[int, IncomingRow]]:
+        """Return the entries due in that period, earliest first, each with its cursor."""

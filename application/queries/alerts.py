@@ -36,12 +36,14 @@ def storage_problems(uow: UnitOfWork) -> list[str]:
 
 def warnings(uow: UnitOfWork) -> list[str]:
     """Return whatever, beside pauses, holds all work back or puts it at risk."""
-    waits = [
-        text.format(_time(until))
-        for wait, text in _WAITS.items()
-        if (until := uow.tx.workers.booked_until(wait)) > uow.now
-    ]
-    return [*storage_problems(uow), *_send_journal_warnings(uow), *waits]
+    told = [_WAITS[wait].format(_time(until)) for wait, until in waits(uow).items()]
+    return [*storage_problems(uow), *_send_journal_warnings(uow), *told]
+
+
+def waits(uow: UnitOfWork) -> dict[Wait, Instant]:
+    """Return the waits that hold all work back now, each with its end."""
+    booked = {wait: uow.tx.workers.booked_until(wait) for wait in _WAITS}
+    return {wait: until for wait, until in booked.items() if until > uow.now}
 
 
 def questions(uow: UnitOfWork, org: str | None) -> int:

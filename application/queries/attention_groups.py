@@ -8,6 +8,7 @@ from gisrelay.application.ports.console_queries import Group as Group
 from gisrelay.application.ports.console_queries import Mark, Member
 from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.queries.advice import Advice, advice
+from gisrelay.application.queries.obstacles import Delivery, Obstacles, obstacles
 from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.record_lines import RecordLine, record_lines
 from gisrelay.application.queries.reports import Outcome, outcome
@@ -31,22 +32,20 @@ class GroupSummary:
 
 @dataclass(frozen=True, slots=True)
 class AttentionReport:
-    """Every group that has members, and the first few failures on the host's side."""
+    """Every group that has members, the first few failures on the host's side, and obstacles."""
 
     groups: Sequence[GroupSummary]
     failed_outcomes: Sequence[tuple[str, RecordLine]]  # with the handler that keeps failing
     refused_outbox_rows: Sequence[
         tuple[str, str, str]
     ]  # the outbox's rows: organisation, key, cause
+    obstacles: Obstacles
 
-
-@dataclass(frozen=True, slots=True)
-class GroupPage:
-    """A page of one group. `last` is where the next page begins, if there is one."""
-
-    size: int
-    lines: Sequence[RecordLine]
-    last: Member | None
+    @property
+    def is_all_clear(self) -> bool:
+        """Whether nothing at all needs attention."""
+        is_running = self.obstacles.delivery is Delivery.RUNNING
+        return is_running and not (self.groups or self.failed_outcomes or self.refused_outbox_rows)
 
 
 def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:
@@ -61,20 +60,8 @@ def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:
         (handler, record_lines(uow, [record])[0])
         for handler, record in counters.failed_outcomes(_FAILURES_SHOWN)
     ]
-    return AttentionReport(groups, failed, counters.refused_outbox_rows(_FAILURES_SHOWN))
-
-
-def group_page(
-    uow: UnitOfWork, group: Group, after: tuple[str, int] | None, limit: int
-) -> GroupPage:
-    """Return the page of a group that follows the organisation and position in `after`."""
-    found = members(uow, group, Member(*after, "") if after else None, limit + 1)
-    page = found[:limit]
-    return GroupPage(
-        size_of(uow, group),
-        record_lines(uow, (each.subject for each in page)),
-        page[-1] if len(found) > len(page) else None,
-    )
+    refused = counters.refused_outbox_rows(_FAILURES_SHOWN)
+    return AttentionReport(groups, failed, refused, obstacles(uow, org))
 
 
 def rejected_in(ports: Ports, group: Group) -> Iterator[Outcome]:

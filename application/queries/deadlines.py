@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
+from math import inf, nextafter
 
 from gisrelay.application.claims import id_claim
+from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Instant
@@ -15,6 +18,17 @@ SOON_SECONDS = 3 * DAY_SECONDS
 _NAMED = 5
 _SHOWN_LATE_SECONDS = 14 * DAY_SECONDS
 """How long a late request is shown. It may have been answered in the portal, unknown to us."""
+
+
+class Lateness(StrEnum):
+    """The two kinds of work that a `Deadline` counts."""
+
+    LATE = "late"
+    SOON = "soon"
+
+    def period(self, now: Instant) -> tuple[Instant, Instant]:
+        """Return the first deadline of this kind, and the first one after them all."""
+        return (-inf, now) if self is Lateness.LATE else (now, nextafter(now + SOON_SECONDS, inf))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,18 +54,25 @@ def deadlines(uow: UnitOfWork, org: str | None) -> list[Deadline]:
         Deadline(*dues[:4], _moment(dues.earliest), console_queries.first_due(dues, _NAMED))
         for dues in console_queries.dues(uow.now, soon, org)
     )
-    found = [*of_records, *_of_requests(uow, soon, org)]
+    found = [*of_records, *_of_requests(uow, org)]
     return sorted(found, key=lambda each: (each.org, each.work))
 
 
-def _of_requests(uow: UnitOfWork, soon: Instant, org: str | None) -> Iterator[Deadline]:
-    """Yield the deadlines of incoming requests that have no answer yet."""
-    unanswered: dict[tuple[str, str], list[tuple[Instant, str]]] = defaultdict(list)
-    for row in uow.tx.incoming.due_between(uow.now - _SHOWN_LATE_SECONDS, soon):
+def unanswered(uow: UnitOfWork, org: str | None) -> Iterator[tuple[int, IncomingRow]]:
+    """Yield the incoming requests that are late or due soon, earliest first, with their cursors."""
+    period = (uow.now - _SHOWN_LATE_SECONDS, uow.now + SOON_SECONDS)
+    for cursor, row in uow.tx.incoming.due_between(*period):
         # An answer that has been submitted carries the date from then on.
         if org in (None, row.org) and not uow.tx.claims.claimants(id_claim(row.gis_id)):
-            unanswered[row.org, row.feed].append((row.due or 0, row.gis_id))
-    for org_and_feed, rows in unanswered.items():
+            yield cursor, row
+
+
+def _of_requests(uow: UnitOfWork, org: str | None) -> Iterator[Deadline]:
+    """Yield the deadlines of incoming requests that have no answer yet."""
+    by_feed: dict[tuple[str, str], list[tuple[Instant, str]]] = defaultdict(list)
+    for _, row in unanswered(uow, org):
+        by_feed[row.org, row.feed].append((row.due or 0, row.gis_id))
+    for org_and_feed, rows in by_feed.items():
         late = sum(due < uow.now for due, _ in rows)
         first = [gis_id for _, gis_id in rows[:_NAMED]]
         yield Deadline(*org_and_feed, late, len(rows) - late, _moment(rows[0][0]), first)

@@ -1,6 +1,6 @@
 """Everything about one record, or one message, for its own page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,16 +9,17 @@ from gisrelay.application.queries.advice import actions_for
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.lookup import Found, load
 from gisrelay.application.queries.own_xml import OwnXml, own_xml
-from gisrelay.application.queries.record_lines import RecordBrief, RecordLine, brief, record_lines
+from gisrelay.application.queries.record_lines import RecordLine, held_item, record_lines
 from gisrelay.application.queries.reports import moment
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
+from gisrelay.domain.message.events import Completed, Verdict
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Data, Instant
 
-_RECORDS_NAMED = 1_000
+RECORDS_PER_PAGE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class RecordSnapshot:
     status: Status
     item: int
     accepted_item: int | None
+    cancelled_item: int | None  # a later one, whose cancelling has left this one standing
     gis_id: str | None
     due: Instant | None
     content: Data | None
@@ -52,8 +54,17 @@ class RecordDetails:
 
 
 @dataclass(frozen=True, slots=True)
+class Carried:
+    """One version of a record in a message, with that message's `verdict` on it, if it has one."""
+
+    item: int
+    verdict: Verdict | None
+    today: RecordLine
+
+
+@dataclass(frozen=True, slots=True)
 class MessageDetails:
-    """A message with its raw timeline. It carries `size` records, of which the first are named."""
+    """A message with its raw timeline. It carries `size` records, of which a page is named."""
 
     id: str
     org: str
@@ -63,7 +74,7 @@ class MessageDetails:
     state: str
     gis_guid: str | None
     size: int
-    records: Sequence[RecordBrief]
+    records: Sequence[Carried]
     events: Sequence[HistoryEvent]
 
 
@@ -87,11 +98,10 @@ def record_details(
     )
 
 
-def message_details(uow: UnitOfWork, stream: str) -> MessageDetails:
+def message_details(uow: UnitOfWork, stream: str, skipped: int) -> MessageDetails:
     """Return a message's details, with the exact bytes of each of its calls."""
     message = load(uow, stream, Message)
     created = message.created
-    rows = (uow.tx.records.get(each.record) for each in created.entries[:_RECORDS_NAMED])
     return MessageDetails(
         message.id,
         created.org,
@@ -101,19 +111,30 @@ def message_details(uow: UnitOfWork, stream: str) -> MessageDetails:
         message.state,
         message.gis_guid,
         len(created.entries),
-        [brief(row) for row in rows if row],
+        list(_carried(uow, message, skipped)),
         history.timeline(uow, Found(message.id, is_record=False), raw=True),
     )
 
 
+def _carried(uow: UnitOfWork, message: Message, skipped: int) -> Iterator[Carried]:
+    events = (each.event for each in uow.tx.log.read(message.id))
+    verdicts = next((each.verdicts for each in events if isinstance(each, Completed)), ())
+    page = message.created.entries[skipped : skipped + RECORDS_PER_PAGE]
+    lines = record_lines(uow, (entry.record for entry in page))
+    for index, (entry, line) in enumerate(zip(page, lines, strict=True), skipped):
+        yield Carried(entry.item, verdicts[index] if verdicts else None, line)
+
+
 def _snapshot(uow: UnitOfWork, record: Record, *, is_erased: bool) -> RecordSnapshot:
-    content = None if is_erased else uow.vault.content(record.shown.content)
+    item = record.item(held) if (held := held_item(record)) else record.shown
+    content = None if is_erased else uow.vault.content(item.content)
     return RecordSnapshot(
-        record.shown.status,
-        record.shown.number,
+        item.status,
+        item.number,
         record.accepted.number if record.accepted else None,
+        record.shown.number if held else None,
         record.gis_id,
         record.due,
         links.shown(content.context | content.data, content.links) if content else None,
-        record.shown.house,
+        item.house,
     )

@@ -1,6 +1,7 @@
 """Records as the lines of a list: key, status, and what holds each one up."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gisrelay.application.ports.read_models import RecordRow
@@ -8,7 +9,9 @@ from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.reports import outcome
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import Text
+from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.record.events import Finding, Status
+from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import GisError, Instant
 
 
@@ -24,16 +27,33 @@ class RecordBrief:
     since: Instant
     cause: str | None
     finding: Finding | None
+    due: Instant | None
+
+
+@dataclass(frozen=True, slots=True)
+class RequestBrief:
+    """An incoming request that has no answer yet, and so no record."""
+
+    org: str
+    operation: str  # its feed
+    since: Instant
+    due: Instant
 
 
 @dataclass(frozen=True, slots=True)
 class RecordLine:
-    """One line of a list. `record` is None for an erased record, or a job that is no record."""
+    """One line of a list. `record` is None for an erased record, or a job that is no record.
+
+    The line of an incoming `request` has GIS's id for its `subject`. `held_item` is the version
+    that GIS still holds of a record whose latest was cancelled.
+    """
 
     subject: str
     record: RecordBrief | None = None
     reasons: tuple[Text, ...] = ()
     errors: tuple[GisError, ...] = ()
+    held_item: int | None = None
+    request: RequestBrief | None = None
 
 
 def record_lines(uow: UnitOfWork, subjects: Iterable[str]) -> list[RecordLine]:
@@ -45,12 +65,34 @@ def record_lines(uow: UnitOfWork, subjects: Iterable[str]) -> list[RecordLine]:
             continue
         # A rejection of our own has no stored error, and its cause says it in any language.
         errors = outcome(uow, reasons, row).errors if row.errors else ()
-        lines.append(RecordLine(subject, brief(row), tuple(reasons.behind(row)), errors))
+        held = _held_item_of(uow, row)
+        lines.append(RecordLine(subject, brief(row), tuple(reasons.behind(row)), errors, held))
     return lines
+
+
+def held_item(record: Record) -> int | None:
+    """Return the version that GIS still holds, if the record's latest one was cancelled."""
+    stands = record.shown.status is Status.CANCELLED and not record.overtaken
+    return record.accepted.number if stands and record.accepted else None
 
 
 def brief(row: RecordRow) -> RecordBrief:
     """Return the part of a record's row that a list shows."""
     return RecordBrief(
-        row.record, row.org, row.operation, row.key, row.status, row.since, row.cause, row.finding
+        row.record,
+        row.org,
+        row.operation,
+        row.key,
+        row.status,
+        row.since,
+        row.cause,
+        row.finding,
+        row.due,
     )
+
+
+def _held_item_of(uow: UnitOfWork, row: RecordRow) -> int | None:
+    if row.status is Status.CANCELLED and row.item > 1:
+        with suppress(DamagedStreamError):  # one damaged record must not hide the others
+            return held_item(uow.record(row.record))
+    return None

@@ -7,12 +7,14 @@ from gisrelay.application.ports import Ports
 from gisrelay.application.ports.receipts import Receipt
 from gisrelay.application.queries import action_previews, attention_groups, details
 from gisrelay.application.queries.action_previews import ActionPreview
-from gisrelay.application.queries.attention_groups import AttentionReport, Group, GroupPage
+from gisrelay.application.queries.attention_groups import AttentionReport, Group
 from gisrelay.application.queries.details import MessageDetails, RecordDetails
 from gisrelay.application.queries.directory import house_guid, org_guid, read_directory
 from gisrelay.application.queries.lookup import Found, load
+from gisrelay.application.queries.obstacles import Obstacles, obstacles
 from gisrelay.application.queries.overview import Overview, overview
 from gisrelay.application.queries.record_lines import RecordLine, record_lines
+from gisrelay.application.queries.record_lists import Filter, ListPage, Place, list_page
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.queries.search import FoundOrganisation, Matches, search
 from gisrelay.application.unit_of_work import read_unit
@@ -62,10 +64,20 @@ class QueryService:
         with read_unit(self._ports) as uow:
             return attention_groups.attention_report(uow, org)
 
-    def group_page(self, group: Group, after: tuple[str, int] | None, limit: int) -> GroupPage:
-        """Return a page of the records in one group."""
+    def obstacles(self, org: str | None, skipped_pauses: int = 0) -> Obstacles:
+        """Return what holds delivery back, and what is overdue."""
         with read_unit(self._ports) as uow:
-            return attention_groups.group_page(uow, group, after, limit)
+            return obstacles(uow, org, skipped_pauses)
+
+    def list_page(self, wanted: Filter | Group, after: Place | None, limit: int) -> ListPage:
+        """Return a page of the records that a filter picks, or of those in a group."""
+        with read_unit(self._ports) as uow:
+            return list_page(uow, wanted, after, limit)
+
+    def kinds_of_work(self) -> list[tuple[str, str]]:
+        """Return each pair of an organisation and an operation that has records."""
+        with read_unit(self._ports) as uow:
+            return sorted({(org, operation) for org, operation, _, _ in uow.tx.records.count(None)})
 
     def rejected_in(self, group: Group) -> Iterator[Outcome]:
         """Yield the outcomes of a group's rejected records, read a page at a time."""
@@ -86,10 +98,10 @@ class QueryService:
         with read_unit(self._ports) as uow:
             return details.record_details(uow, stream, at, raw=raw)
 
-    def message(self, stream: str) -> MessageDetails:
-        """Return a message with its raw timeline."""
+    def message(self, stream: str, skipped: int = 0) -> MessageDetails:
+        """Return a message with its raw timeline, and a page of its records after the `skipped`."""
         with read_unit(self._ports) as uow:
-            return details.message_details(uow, stream)
+            return details.message_details(uow, stream, skipped)
 
     def preview(self, action: str, target: Group | str) -> ActionPreview | None:
         """Preview an action on a group or a record's stream. Returns None if it does not fit."""

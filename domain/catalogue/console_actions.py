@@ -222,6 +222,7 @@ _ENTRIES: Entries = {
             "Не затронуто: {count}. Они успели измениться.",
         ),
         "skipped": ("It could not be done for: {count}.", "Не удалось выполнить: {count}."),
+        "group": ("What is left in the group", "Что осталось в группе"),
         "record": ("Back to the record", "К записи"),
         "attention": ("What else needs attention", "Что ещё требует внимания"),
     },

@@ -70,7 +70,13 @@ _ENTRIES: Entries = {
         "of": ("of", "—"),
     },
     "overview": {
-        "alive": ("Delivery is running", "Отправка работает"),
+        "delivery": {
+            "stopped": ("Delivery has stopped", "Отправка стоит"),
+            "paused": ("Delivery is paused", "Отправка приостановлена"),
+            "partly paused": ("Delivery is partly paused", "Отправка частично приостановлена"),
+            "late": ("Deadlines have been missed", "Есть просроченные"),
+            "running": ("Delivery is running", "Отправка работает"),
+        },
         "no_worker": ("Delivery is not running.", "Отправка не запущена."),
         "no_worker_hint": (
             "Nothing is sent or checked until your administrator starts it (gisrelay run).",
@@ -83,9 +89,32 @@ _ENTRIES: Entries = {
         "paused": ("Paused: {cause}.", "Пауза: {cause}."),
         "since": ("since {time}", "с {time}"),
         "next_probe": ("next try at {time}", "следующая попытка {time}"),
-        "more_pauses": (
-            "More pauses: {count}. Choose an organisation below to see its own.",
-            "Ещё пауз: {count}. Выберите организацию ниже, чтобы увидеть её паузы.",
+        "more_pauses": ("More pauses: {count}", "Ещё пауз: {count}"),
+        "pauses": ("Pauses", "Паузы"),
+        "no_more_pauses": ("There are no more pauses.", "Больше пауз нет."),
+        "waits": {
+            "retry-after": (
+                "GIS has asked for no calls until {time}.",
+                "ГИС попросила не обращаться к ней до {time}.",
+            ),
+            "grace": (
+                "After a restore, a move or a change of the clock, new work waits until {time}.",
+                "После восстановления, переезда или перевода часов новая работа ждёт до {time}.",
+            ),
+        },
+        "cannot_write": (
+            "Nothing can be saved, so nothing is sent. Tell your administrator.",
+            "Не удаётся ничего сохранить, поэтому отправка стоит. Сообщите администратору.",
+        ),
+        "overdue": ("Past their deadline: {count}", "Просрочено: {count}"),
+        "see_overdue": ("Show them", "Показать просроченные"),
+        "tiles_count": (
+            "Each record is counted once, by its status now.",
+            "Каждая запись посчитана один раз, по её нынешнему статусу.",
+        ),
+        "chart_counts": (
+            "The records that are accepted or rejected now, by when they became so.",
+            "Записи, которые сейчас приняты или отклонены, по времени получения этого статуса.",
         ),
         "troubled": (
             "Records that need attention: {count}",
@@ -100,9 +129,19 @@ _ENTRIES: Entries = {
         "deadlines": ("Deadlines", "Сроки"),
         "by_org": ("By organisation", "По организациям"),
         "chart": {
-            "hour": ("Outcomes by hour", "Итоги по часам"),
-            "day": ("Outcomes by day", "Итоги по дням"),
+            "hour": ("Records by hour", "Записи по часам"),
+            "day": ("Records by day", "Записи по дням"),
         },
+    },
+    "lists": {
+        "lateness": {
+            "late": ("Late", "Просрочено"),
+            "soon": ("Due in 3 days", "Срок в ближайшие 3 дня"),
+        },
+        "period": ("Got this status from {start} to {end}.", "Статус получен с {start} до {end}."),
+        "all_operations": ("All kinds of data", "Все виды сведений"),
+        "unanswered": ("Not answered", "Нет ответа"),
+        "empty": ("There are no such records.", "Таких записей нет."),
     },
     "sections": {
         "question": ("Waiting for your answer", "Ждут вашего ответа"),
@@ -128,7 +167,6 @@ _ENTRIES: Entries = {
         "download_all": ("Download all rejected rows", "Скачать все отклонённые строки"),
         "such_as": ("for instance", "например"),
         "show_all": ("show all", "показать все"),
-        "group_empty": ("There are no more records here.", "Здесь больше нет записей."),
         "first": ("To the start", "В начало"),
         "next": ("Next", "Дальше"),
         "no_record": ("A message, a file or an export", "Сообщение, файл или выгрузка"),
@@ -152,6 +190,14 @@ _ENTRIES: Entries = {
     "record": {
         "detail": ("Technical detail", "Техническая подробность"),
         "held": ("Last version that GIS accepted", "Последняя версия, принятая ГИС"),
+        "still_held": (
+            "GIS still has version {item}; a later one was cancelled.",
+            "В ГИС остаётся версия {item}; отменена более поздняя.",
+        ),
+        "later_cancelled": (
+            "Version {item} was cancelled, and changed nothing in GIS",
+            "Версия {item} отменена и ничего в ГИС не изменила",
+        ),
         "as_it_was": ("Show the record as it was then", "Показать запись на этот момент"),
         "open_message": ("Open", "Открыть"),
         "shown_at": ("This is how it stood at {time}.", "Так было на {time}."),
@@ -174,6 +220,10 @@ _ENTRIES: Entries = {
         "sent": ("Request, bytes: {size}", "Запрос, байт: {size}"),
         "received": ("Reply, bytes: {size}", "Ответ, байт: {size}"),
         "records": ("Records in it: {count}", "Записей в нём: {count}"),
+        "read_for": ("Records that it reads: {count}", "Запрошено для записей: {count}"),
+        "result": ("This message's result", "Результат этого сообщения"),
+        "no_result": ("no result", "результата нет"),
+        "today": ("The record now", "Запись сейчас"),
         "states": {
             "new": ("New", "Новое"),
             "ready": ("Ready to send", "Готово к отправке"),

@@ -10,7 +10,12 @@ import msgspec
 
 from gisrelay.application.ports.raw_rows import EventRow, StreamRows
 from gisrelay.application.ports.store import Transaction
-from gisrelay.application.projections import SettlementRow, project_event, project_state
+from gisrelay.application.projections import (
+    SettlementRow,
+    project_event,
+    project_state,
+    settled_hour,
+)
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
 from gisrelay.audit.schedule import Schedule
@@ -27,9 +32,9 @@ _Rows: TypeAlias = dict[str, list[Any]]
 
 _SETTLED = msgspec.json.Decoder(Settled)
 
-# These tables' rules differ between formats. No reader relies on them, and an upgrade rebuilds
-# them.
-_ONLY_IF_UPGRADED = frozenset({"claims", "work"})
+# These tables' rules differ between formats. No decision of a reader's rests on them, and an
+# upgrade rebuilds them.
+_ONLY_IF_UPGRADED = frozenset({"claims", "hours", "work"})
 
 
 def verify(
@@ -57,7 +62,8 @@ def verify(
     for table in tx.raw_rows.misordered():
         found.add(_differs(table, None, "is not in the order of the log"))
     for table in tx.raw_rows.miscounted(hours):
-        found.add(_differs(table))
+        if table not in skipped:
+            found.add(_differs(table))
     return found
 
 
@@ -84,7 +90,8 @@ def _flaws(
         return
     schedule.note(replayed)
     settlements = list(_settlements(replayed, timing))
-    hours.update((each.hour, each.settled.status) for each in settlements)
+    if isinstance(state := replayed.state, Record) and (hour := settled_hour(state)) is not None:
+        hours[hour, state.shown.status] += 1
 
     vault = StreamVault(stream_rows.vault_rows)
     if vault_flaws := list(streams.vault_flaws(stored, replayed.events, vault.rows)):

@@ -70,11 +70,13 @@ def done(receipt: str) -> str:
     relay = visit().relay
     found = relay.queries.receipt(checked_guid(receipt))
     lines = relay.queries.lines([each.subject for each in found.refusals])
+    org = found.group.org if found.group else None
     return render_template(
         "done.html",
         receipt=found,
         refusals=zip(lines, found.refusals, strict=True),
-        has_worker=bool(relay.health().workers),
+        org=org,
+        obstacles=relay.queries.obstacles(org),
     )
 
 

@@ -10,7 +10,7 @@ from flask import Flask, Response, abort, current_app, g, render_template, reque
 from itsdangerous import URLSafeTimedSerializer
 from werkzeug.exceptions import HTTPException
 
-from gisrelay.console import actions, attention, downloads, overview, records, search
+from gisrelay.console import actions, attention, downloads, lists, overview, records, search
 from gisrelay.console.visit import User, Visit
 from gisrelay.console.words import LANGUAGES, Words, words_in
 from gisrelay.domain.errors import (
@@ -97,7 +97,7 @@ def create_app(
     app.after_request(_finish)
     for kind in (HTTPException, *_PROBLEMS):
         app.register_error_handler(kind, _problem)
-    for module in (overview, attention, search, records, actions, downloads):
+    for module in (overview, attention, lists, search, records, actions, downloads):
         app.register_blueprint(module.pages)
     return app
 

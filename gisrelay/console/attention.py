@@ -1,13 +1,11 @@
-"""The pages of what needs attention: all groups by cause, and the records of one group."""
+"""The page of what needs attention: obstacles to delivery, and groups of records by cause."""
 
 from flask import Blueprint, render_template
 
-from gisrelay.application.queries.advice import SECTIONS, advice
-from gisrelay.console.visit import argument, chosen_group, chosen_org, chosen_position, visit
+from gisrelay.application.queries.advice import SECTIONS
+from gisrelay.console.visit import chosen_org, visit
 
 pages = Blueprint("attention", __name__)
-
-_LINES_PER_PAGE = 50
 
 
 @pages.get("/attention")
@@ -24,24 +22,8 @@ def groups() -> str:
         "attention.html",
         org=org,
         sections=sections,
+        obstacles=report.obstacles,
+        is_all_clear=report.is_all_clear,
         failed=report.failed_outcomes,
         refused=report.refused_outbox_rows,
-    )
-
-
-@pages.get("/attention/group")
-def group() -> str:
-    """Show a page of one group's records."""
-    chosen, position = chosen_group(), chosen_position()
-    after = (argument("after_org"), position) if position else None
-    page = visit().relay.queries.group_page(chosen, after, _LINES_PER_PAGE)
-    return render_template(
-        "group.html",
-        org=chosen.org,
-        group=chosen,
-        size=page.size,
-        advice=advice(chosen.cause),
-        lines=page.lines,
-        is_first=after is None,
-        last=page.last,
     )

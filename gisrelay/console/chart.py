@@ -15,9 +15,10 @@ _FEWEST_BARS = 12
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    """The items settled in one hour or one day, which `began` at that Unix time."""
+    """The records that got their status in one hour or one day, between two Unix times."""
 
     began: int
+    ended: int
     accepted: int
     rejected: int
 
@@ -39,13 +40,13 @@ def chart(hours: Sequence[tuple[int, str, int]]) -> Chart | None:
     is_short = shown[-1][0] - shown[0][0] < _MOST_HOURS * HOUR_SECONDS
     step = HOUR_SECONDS if is_short else int(DAY_SECONDS)
     counted: dict[int, Counter[str]] = defaultdict(Counter)
-    for began, status, items in shown:
-        counted[began - (began + _MOSCOW_SECONDS) % step][status] += items
+    for began, status, records in shown:
+        counted[began - (began + _MOSCOW_SECONDS) % step][status] += records
 
     last = max(counted)
     first = min(*counted, last - (_FEWEST_BARS - 1) * step)
     bars = [
-        Bar(began, counted[began][Status.ACCEPTED], counted[began][Status.REJECTED])
+        Bar(began, began + step, counted[began][Status.ACCEPTED], counted[began][Status.REJECTED])
         for began in range(first, last + 1, step)
     ]
     highest = max(bar.accepted + bar.rejected for bar in bars)

@@ -5,7 +5,7 @@ from collections import Counter
 from flask import Blueprint, render_template
 
 from gisrelay.console.chart import chart
-from gisrelay.console.visit import chosen_org, visit
+from gisrelay.console.visit import chosen_org, chosen_position, visit
 
 pages = Blueprint("overview", __name__)
 
@@ -13,13 +13,21 @@ pages = Blueprint("overview", __name__)
 @pages.get("/")
 def show() -> str:
     """Show the overview of all organisations, or of one."""
-    relay, org = visit().relay, chosen_org()
-    health, overview = relay.health(), relay.queries.overview(org)
+    org = chosen_org()
+    overview = visit().relay.queries.overview(org)
     return render_template(
         "overview.html",
         org=org,
-        health=health,
+        obstacles=overview.obstacles,
         overview=overview,
         totals=sum(overview.counts.values(), Counter[str]()),
         chart=chart(overview.settled_by_hour),
     )
+
+
+@pages.get("/pauses")
+def pauses() -> str:
+    """Show a page of the pauses that other pages have no room for."""
+    org, skipped = chosen_org(), chosen_position()
+    obstacles = visit().relay.queries.obstacles(org, skipped)
+    return render_template("pauses.html", org=org, obstacles=obstacles, skipped=skipped)

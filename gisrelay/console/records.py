@@ -9,7 +9,7 @@ from flask import Blueprint, abort, render_template
 
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.audit.formats.v1 import flatten
-from gisrelay.console.visit import argument, checked_guid, visit
+from gisrelay.console.visit import argument, checked_guid, chosen_position, visit
 from gisrelay.domain.days import MOSCOW, moment_of
 from gisrelay.domain.values import Data
 
@@ -46,9 +46,10 @@ def record(stream: str) -> str:
 @pages.get("/message/<stream>")
 def message(stream: str) -> str:
     """Show a message's events with their raw XML, and the records that it carries."""
-    details = visit().relay.queries.message(checked_guid(stream))
+    skipped = chosen_position()
+    details = visit().relay.queries.message(checked_guid(stream), skipped)
     steps = list(_steps(details.events, merge=False))
-    return render_template("message.html", message=details, steps=steps)
+    return render_template("message.html", message=details, steps=steps, skipped=skipped)
 
 
 def _chosen_moment() -> datetime | None:

@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry
 import gisrelay
 from tests.comparing.support import diff, edit, settle
 from tests.console.support import act, client_of, form, page, stream, text
-from tests.support import IMPORT, ORG, account, accounts, areas_held, deliver
+from tests.support import IMPORT, ORG, account, accounts, areas_held, beat, deliver
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ def test_one_button_sends_a_whole_group_again(drifted):
 
     assert "Done: 2 of 2" in text(done)
     assert areas_held(drifted.gis) == ["45.5"] * 3
+    beat(drifted)
     assert "Nothing needs your attention" in text(client.get("/attention"))
 
 

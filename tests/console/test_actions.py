@@ -181,7 +181,7 @@ def test_cancelling_twice_cancels_one_version(box):
     assert ["Done: 1 of 1" in each for each in answers] == [True, True]
     assert [each.item for each in box.relay.results()] == [2]
     assert "Cancelled" in page(client.get("/")).xpath("//th/text()")
-    assert "Last version that GIS accepted1" in text(client.get(f"/record/{record}"))
+    assert "Version 2 was cancelled" in text(client.get(f"/record/{record}"))
 
 
 def test_an_id_is_asked_for_only_where_it_is_unknown(box):

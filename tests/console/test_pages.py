@@ -38,6 +38,7 @@ from tests.support import (
     OTHER_ORG,
     account,
     accounts,
+    beat,
     deliver,
     made_up,
     submit,
@@ -63,11 +64,12 @@ def test_every_link_leads_to_a_page(make_box, database, monkeypatch):
     assert "Accepted3" in text(found["/"])
     assert "Records that need attention: 7" in text(found["/"])
     assert "Paused: stopped by an operator" in text(found["/"])
-    sizes = page(found["/attention"]).xpath("//*[@class='size']/text()")
+    sizes = page(found["/attention"]).xpath("//*[@class='size']//text()")
     assert sizes == ["3", "2", "1", "1"]
 
 
 def test_an_empty_database_says_so(box):
+    beat(box)
     client = client_of(box.relay)
 
     assert "Nothing has been submitted yet" in text(client.get("/"))
@@ -197,11 +199,11 @@ def test_a_record_is_shown_as_it_was_at_any_moment(day, client):
 
 
 def test_a_long_group_is_paged_across_organisations(make_box, database, monkeypatch):
-    monkeypatch.setattr("gisrelay.console.attention._LINES_PER_PAGE", 2)
+    monkeypatch.setattr("gisrelay.console.lists._LINES_PER_PAGE", 2)
     box = make_box(database=database)
     hang(box, *accounts(4, org=OTHER_ORG))
     hang(box, *accounts(3, first=5))
-    client, keys, following = client_of(box.relay), [], [f"/attention/group?{HUNG}"]
+    client, keys, following = client_of(box.relay), [], [f"/records?{HUNG}"]
 
     while following:
         shown = page(client.get(following[0]))
@@ -218,8 +220,14 @@ def test_a_mangled_address_is_no_crash(make_box, database):
     expected = {
         "/search?q=%00%01%ff": 200,
         "/?org=x": 404,
-        f"/attention/group?{HUNG}%00&after={10**30}&after_org=%00": 200,
-        "/attention/group?cause=x": 404,
+        f"/records?{HUNG}%00&after={10**30}&after_org=%00": 200,
+        "/records?cause=x": 404,
+        "/records?status=x": 404,
+        "/records?status=late&operation=%00&after=1&after_at=x&start=nan": 200,
+        "/records?start=nan": 400,
+        "/records?start=0&end=1e30": 400,
+        f"/pauses?after={10**30}": 200,
+        f"/done/{made_up(1)}": 404,
         f"/record/{made_up(1)}": 404,
         f"/message/{record}": 404,
         f"/record/{record}?at=9999-12-31T23:59:59-12:00": 400,

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.console.support import act, client_of, form, page, stream, text
-from tests.support import account, accounts, deliver, statuses
+from tests.support import account, accounts, beat, deliver, statuses
 
 
 def link(response, name):
@@ -68,5 +68,6 @@ def test_a_dismissed_rejection_needs_no_more_attention(box):
     client = client_of(box.relay)
 
     act(client, form(client, link(client.get("/attention"), "No longer needed")))
+    beat(box)
 
     assert "Nothing needs your attention" in text(client.get("/attention"))

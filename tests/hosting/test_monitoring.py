@@ -12,11 +12,9 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from gisrelay.adapters.store.sqlite import Sqlite
-from gisrelay.application.recovery import worker_heartbeat
-from gisrelay.application.unit_of_work import write_unit
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from tests.hosting.support import post
-from tests.support import HOUR, ORG, ROOT, account, accounts, deliver, submit, wait_for
+from tests.support import HOUR, ORG, ROOT, account, accounts, beat, deliver, submit, wait_for
 
 
 def samples(text):
@@ -35,11 +33,6 @@ def scrape(relay):
     registry = CollectorRegistry()
     registry.register(relay.metrics)
     return samples(generate_latest(registry).decode())
-
-
-def beat(box):
-    with write_unit(box.relay.ports) as uow:
-        worker_heartbeat.store(uow, "worker", "here:1", running=True)
 
 
 def test_health_follows_a_worker_of_another_relay(connect, database):

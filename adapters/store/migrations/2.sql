@@ -17,4 +17,5 @@ CREATE TABLE receipts (
     receipt BLOB NOT NULL
 );
 
+DROP INDEX IF EXISTS records_by_status;
 DROP INDEX IF EXISTS work_by_deadline;
