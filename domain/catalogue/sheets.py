@@ -193,6 +193,26 @@ class SheetPhrase(Phrase):
             "это другой платёж, дайте ему свой номер в столбце «Номер платежа»"
         ),
     )
+    KEY_OF_OTHER_PAYMENT = (
+        (
+            "the earlier payment {key!r} has this key, but differs. If this is another payment, "
+            "give it a new key in a column Ключ. If it corrects that one, put {key!r} there"
+        ),
+        (
+            "с ключом {key!r} уже есть платёж, и он отличается от этого. Если это другой платёж, "
+            "дайте ему новый ключ в столбце «Ключ». Если это исправление, впишите туда {key!r}"
+        ),
+    )
+    PAYMENT_TWICE = (
+        (
+            "the earlier payment {key!r} has the same account, day and sum. If this is that one, "
+            "it needs nothing more. If it is another, give it a new key in a column Ключ"
+        ),
+        (
+            "уже есть платёж {key!r} с тем же счётом, днём и суммой. Если это он, делать ничего не "
+            "нужно. Если другой, дайте ему новый ключ в столбце «Ключ»"
+        ),
+    )
     BILL_OF_OTHER_ACCOUNT = (
         "is not the account of the row's bill, whose id would begin with it",
         (

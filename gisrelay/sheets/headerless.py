@@ -13,7 +13,8 @@ from gisrelay.sheets import cells
 # From third parties' parsers, and not from the bank. Contracts differ in the fields between the
 # account and the sums, so those are read only in the layout of twelve.
 _OF_ANY_CONTRACT = {"Дата оплаты": 1, "Код операции": 5, "Номер ЛС": 6, "Сумма": -3}
-_OF_TWELVE = {"Плательщик": 7, "Адрес плательщика": 8, "Период": 9}
+_OF_TWELVE = {"Плательщик": 7, "Адрес плательщика": 8, "Период": -4}
+_PERIOD = re.compile(r"((0[1-9]|1[0-2])[0-9]{2})?")
 _SBERBANK_START = re.compile(r"\d\d-\d\d-\d{4};\d\d-\d\d-\d\d(;.*){7}|=\d+(;[0-9,.]+){3}", re.S)
 
 
@@ -22,8 +23,12 @@ def sberbank(grids: Sequence[Grid]) -> LayoutSettings | None:
     rows = list(grids[0].rows.values()) if len(grids) == 1 else []
     if not (rows and _SBERBANK_START.match(";".join(rows[0]))):
         return None
-    widths = {len(row) for row in rows if not row[0].startswith("=")}
-    columns = _OF_ANY_CONTRACT | (_OF_TWELVE if widths == {12} else {})
+    # A semicolon in a name or an address makes a row wider, but leaves its period before the sums.
+    paid = [row for row in rows if not row[0].startswith("=")]
+    has_twelve = any(len(row) == 12 for row in paid) and all(
+        len(row) == 12 or _PERIOD.fullmatch(_cell(row, _OF_TWELVE["Период"])) for row in paid
+    )
+    columns = _OF_ANY_CONTRACT | (_OF_TWELVE if has_twelve else {})
     return LayoutSettings("payments", columns, control="=", totals=(-3, -2, -1))
 
 

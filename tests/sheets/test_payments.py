@@ -2,15 +2,19 @@
 
 import tomllib
 from datetime import date
+from itertools import permutations
 
 import pytest
 
 from gisrelay import SettingsError, SheetError
+from gisrelay.simulations.fake_gis.kinds.accounts import service_id
 from tests.month.support import M, given
 from tests.sheets.support import (
     INPUTS,
     PAYMENTS,
     cells_of,
+    deliver_lines,
+    lines_file,
     news,
     portal_workbook,
     records,
@@ -196,3 +200,75 @@ def test_the_portal_s_workbook_names_a_bill_or_an_account_by_gis_s_id(box, share
         f"{service}-6111",
     )
     assert refused.startswith("Идентификатор жилищно-коммунальных услуг: is not the account")
+
+
+NUMBERED = "Номер платежа;Номер ЛС;Дата;Сумма"
+
+
+def paid_as(box, way):
+    """One payment's file, as each of an office's programs would write it."""
+    (account,) = (each for each in box.gis.accounts() if each.number == "004001")
+    return {
+        "receipt": (NUMBERED, "17;004001;25.12.2026;100"),
+        "account": ("Номер ЛС;Дата;Сумма", "004001;25.12.2026;100,00"),
+        "service": ("Идентификатор ЖКУ;Дата;Сумма", f"{service_id(account)};25.12.2026;100"),
+    }[way]
+
+
+@pytest.mark.parametrize("is_sent", [False, True])
+@pytest.mark.parametrize("ways", [*permutations(["receipt", "account", "service"], 2)], ids="-".join)
+def test_one_payment_in_two_programs_files_is_sent_once(box, tmp_path, ways, is_sent):
+    given(box, M.building(), M.flat("004001"))
+    deliver_lines(box, tmp_path, None, "Номер ЛС;Тип ЛС", "004001;УО", house=HOUSE)
+    first, second = (paid_as(box, way) for way in ways)
+    (item,) = submit(box, lines_file(tmp_path, *first), None).items
+    if is_sent:
+        box.relay.run_until_idle()
+
+    (refused,) = submit(box, lines_file(tmp_path, *second), None).refused
+
+    assert f"{item.key!r} has the same account, day and sum" in str(refused)
+    assert held(box) == ["100"]
+
+
+def test_equal_payments_go_where_their_files_show_them_to_be_several(box, accounts, tmp_path):
+    def sent(*lines):
+        return [item.key for item in submit(box, lines_file(tmp_path, *lines), None).items]
+
+    row = "004001;25.12.2026;100"
+
+    assert sent(NUMBERED, f"17;{row}") + sent(NUMBERED, f"18;{row}") == ["17", "18"]
+    assert sent(NUMBERED, *[f";{row}"] * 3) == ["004001/2026-12-25/100/3"]
+    assert sent(f"Ключ;{NUMBERED}", f"fourth;;{row}") == ["fourth"]
+    assert sent(NUMBERED, ";004002;25.12.2026;100") == ["004002/2026-12-25/100"]
+    assert held(box) == ["100"] * 5
+
+
+def test_an_annulled_payment_does_not_stand_in_the_way_of_an_equal_one(box, accounts, tmp_path):
+    deliver_lines(box, tmp_path, None, NUMBERED, "17;004001;25.12.2026;100")
+    deliver_lines(box, tmp_path, None, f"{NUMBERED};Аннулировать", "17;004001;25.12.2026;100;да")
+
+    assert news(submit(box, text_file(tmp_path, [HEADER, PAID]), None)) == [True]
+
+
+@pytest.mark.parametrize("other", ["17;004002;25.12.2026;100", "17;004001;26.12.2026;200"])
+def test_a_number_that_is_used_again_replaces_no_waiting_payment(box, accounts, tmp_path, other):
+    done = submit(box, lines_file(tmp_path, NUMBERED, "17;004001;25.12.2026;100", other), None)
+
+    assert ["give it a new key" in str(each) for each in done.refused] == [True]
+    assert held(box) == ["100"]
+    assert done.items[0].outcome().status == "accepted"
+
+
+def test_equal_rows_stay_apart_when_some_have_their_repeat_written(box, tmp_path):
+    rows = [[*PAID, repeat] for repeat in ("1", "", "2", "")]
+
+    found = records(box, text_file(tmp_path, [[*HEADER, "Повтор"], *rows]), None)
+
+    assert [each["key"].partition("/100")[2] for each in found] == ["", "/2", "/3", "/4"]
+
+
+def test_a_semicolon_in_a_payer_s_address_loses_no_period(box, tmp_path):
+    path = registry(tmp_path, REGISTRY[0].replace(", 1, 12", ", 1; кв. 12"), *REGISTRY[1:])
+
+    assert records(box, path, None) == records(box, INPUTS / "sberbank-registry.txt", None)

@@ -1,7 +1,9 @@
 """The columns of payments."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache, partial
 
 from gisrelay.adapters.sheets.grid import Grid
 from gisrelay.application.ports import Ports
@@ -13,8 +15,9 @@ from gisrelay.sheets import cells
 from gisrelay.sheets.building import leaves, month_of, one_of, period, picked, reference, require
 from gisrelay.sheets.columns import ADDRESS, COMMON, HOUSE, KEY, NOT_SENT, Column, Values
 from gisrelay.sheets.kinds import samples
+from gisrelay.sheets.kinds.known_payments import KnownPayments
 from gisrelay.sheets.portal import payments as portal
-from gisrelay.sheets.table import Completer, Table
+from gisrelay.sheets.table import Completer, Planner, Table
 
 _CODE, _REPEAT, _CANCEL = "code", "repeat", "Cancel"
 _BILLS = ("PaymentDocumentID", "PaymentDocumentID:ref")
@@ -36,8 +39,8 @@ _COLUMNS = (
         ("ServiceID:ref", "Ключ ЛС|Account key"),
         ("PaymentDocumentID", "Идентификатор платежного документа|Bill ID"),
         ("PaymentDocumentID:ref", "Ключ платежного документа|Bill key"),
-        (_REPEAT, "Повтор|Repeat"),
     )),
+    Column(_REPEAT, "Повтор|Repeat", cells.number, in_template=False),
     Column("Amount", "Сумма|Amount|Сумма платежа|Сумма оплаты|Оплачено|Сумма, руб.|Sum",
            cells.number),
     Column("OrderPeriod", "Период|Period|Период оплаты|Месяц|Month", cells.month),
@@ -83,26 +86,53 @@ def _key(values: Values) -> str:
     require(values, "OrderDate", "Amount")
     # The account comes first, so that the key stays if a later file also names the bill.
     named = next((values[each] for each in _ACCOUNTS if each in values), None)
-    parts = [named or values[_paid_for(values)], values["OrderDate"], values["Amount"]]
-    return "/".join([*parts, *picked(values, _REPEAT).values()])
+    key = f"{named or values[_paid_for(values)]}/{values['OrderDate']}/{values['Amount']}"
+    return key if values.get(_REPEAT, "1") == "1" else f"{key}/{values[_REPEAT]}"
 
 
 def _number_repeats(_ports: Ports, _grids: Sequence[Grid]) -> Completer:
     """Return a completer that numbers the equal payments of a file, so that each has a key."""
-    seen: Counter[tuple[str, str, bool]] = Counter()
+    taken: dict[tuple[str, str, bool], set[str]] = defaultdict(set)
 
     def complete(org: str, values: Values, _lines: Sequence[Values]) -> None:
-        if not picked(values, KEY.field, _CODE, _REPEAT):
-            seen[name := (org, _key(values), _CANCEL in values)] += 1
-            values |= {_REPEAT: str(seen[name])} if seen[name] > 1 else {}
+        if picked(values, KEY.field, _CODE):
+            return
+        numbers = taken[org, _key(values | {_REPEAT: "1"}), _CANCEL in values]
+        number = values.get(_REPEAT, "1")
+        while number in numbers:
+            values[_REPEAT] = number = str(max(int(Decimal(number)), len(numbers)) + 1)
+        numbers.add(number)
 
     return complete
 
 
-def _refuse_namesake(_key: str, earlier: Content, later: Content) -> None:
-    """Refuse a payment that has the key of one in another house, whose account is a namesake."""
+def _refuse_twins(ports: Ports) -> Planner:
+    """Return a planner that refuses a new row if an earlier file may have had it by another key."""
+    known = cache(partial(KnownPayments, ports))
+    in_this_file: set[tuple[str, str]] = set()
+
+    def plan(org: str, values: Values, record: Data) -> Sequence[Data]:
+        key, stored = record["key"], known(org)
+        in_this_file.add((org, key))
+        if picked(values, KEY.field, _CANCEL) or key in stored:
+            return [record]
+        house, is_numbered = values.get(HOUSE.field, ""), _CODE in values
+        twins = stored.twins_of(record["data"], house, is_numbered=is_numbered)
+        # A row that counts itself past all the stored ones is none of them.
+        if len(twins) >= (1 if is_numbered else Decimal(values.get(_REPEAT, "1"))):
+            for twin in (each for each in twins if (org, each) not in in_this_file):
+                raise InvalidRecordError(Problem("Amount", SheetPhrase.PAYMENT_TWICE(key=twin)))
+        return [record]
+
+    return plan
+
+
+def _refuse_namesake(key: str, earlier: Content, later: Content) -> None:
+    """Refuse a row that would replace another payment, as when a receipt's number is used again."""
     if earlier.house and later.house and earlier.house != later.house:
         raise InvalidRecordError(Problem("key", SheetPhrase.PAYMENT_IN_OTHER_HOUSE()))
+    if earlier != later and not (earlier.pulled or _CANCEL in earlier.data | later.data):
+        raise InvalidRecordError(Problem("key", SheetPhrase.KEY_OF_OTHER_PAYMENT(key=key)))
 
 
 def _rows(record: Data) -> list[dict[str, object]]:
@@ -130,4 +160,5 @@ PAYMENTS = Table(
     sheets=portal.SHEETS,
     completer=_number_repeats,
     keeps=(_REPEAT,),
+    planner=_refuse_twins,
 )
