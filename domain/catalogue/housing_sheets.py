@@ -16,6 +16,10 @@ class HousingPhrase(Phrase):
         "has no value. If the row is the house itself, put Дом in a column Вид объекта",
         "не заполнено. Если это строка самого дома, впишите «Дом» в столбец «Вид объекта»",
     )
+    MAY_BE_NO_FLAT = (
+        "{cell!r:.60} may be no flat. Say what it is in a column Вид объекта",
+        "{cell!r:.60} — возможно, не квартира. Укажите, что это, в столбце «Вид объекта»",
+    )
     PART_TWICE = (
         (
             "is in an earlier row too, with other values. Leave one row; if these are different "

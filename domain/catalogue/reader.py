@@ -24,12 +24,18 @@ class ReaderPhrase(Phrase):
     UNKNOWN_KIND = (
         (
             "its headings do not tell what it holds. Say that before the file's name, or compare "
-            "them with those of `gisrelay template`; a file with no header needs --layout"
+            "them with those of `gisrelay template`. Map your own with --column; a file with no "
+            "header needs --layout"
         ),
         (
             "по заголовкам не понять, что в файле. Укажите вид записей перед именем файла или "
-            "сверьте заголовки с `gisrelay template`; файлу без заголовков нужен --layout"
+            "сверьте заголовки с `gisrelay template`. Свои заголовки сопоставьте через --column; "
+            "файлу без заголовков нужен --layout"
         ),
+    )
+    NO_SUCH_KIND = (
+        "{name!r:.80} is no kind of records; {hint}",
+        "нет вида записей {name!r:.80}; {hint}",
     )
     NO_HEADER = (
         (
@@ -98,6 +104,20 @@ class ReaderPhrase(Phrase):
         "sheet {sheet!r} is hidden, and was not read",
         "лист «{sheet}» скрыт и не прочитан",
     )
+    HIDDEN_DETAILS = (
+        "sheet {sheet!r} is hidden, but its rows belong to the other sheets' records. Unhide it",
+        "лист «{sheet}» скрыт, а его строки относятся к записям других листов. Отобразите его",
+    )
+    UNJOINED_DETAILS = (
+        (
+            "sheet {sheet!r} has no known header with the column {heading!r}, so its rows cannot "
+            "be joined to their records. Rename its columns, or map them with --column"
+        ),
+        (
+            "на листе «{sheet}» нет известных заголовков со столбцом «{heading}», и его строки не "
+            "связать с записями. Переименуйте столбцы или сопоставьте их через --column"
+        ),
+    )
     SHEET_WITHOUT_HEADER = (
         "sheet {sheet!r} has no header for this, and was not read",
         "на листе «{sheet}» нет известных заголовков, он не прочитан",
@@ -152,6 +172,17 @@ class ReaderPhrase(Phrase):
         (
             "длиннее строки заголовков, будто запятая разбила число {number}; выгрузите файл "
             "заново с точкой с запятой или в .xlsx"
+        ),
+    )
+
+    TWO_ADDRESSES = (
+        (
+            "{address!r:.200} is unknown, and the file has {other!r:.200} too, so --house cannot "
+            "stand for both. Give each its GUID in a column ФИАС дома"
+        ),
+        (
+            "адрес {address!r:.200} неизвестен, а в файле есть ещё {other!r:.200}, и один --house "
+            "на оба не годится. Впишите GUID каждого в столбец «ФИАС дома»"
         ),
     )
 
@@ -246,8 +277,8 @@ class CommandPhrase(Phrase):
         "Остановлено; обработано записей: {count}. Подайте файл снова.",
     )
     TEMPLATE_WRITTEN = (
-        "Wrote {file}. Fill it in, then `gisrelay submit {operation} {file}`.",
-        "Создан {file}. Заполните его и выполните `gisrelay submit {operation} {file}`.",
+        "Wrote {file}. Fill it in, then `gisrelay submit {file} --org GUID`.",
+        "Создан {file}. Заполните его и выполните `gisrelay submit {file} --org GUID`.",
     )
     NONE_REJECTED = (
         "No row is rejected, so nothing was written.",
@@ -276,6 +307,22 @@ class CommandPhrase(Phrase):
         "Nothing could be pulled, so no file was written.",
         "Выгрузить ничего не удалось, файл не создан.",
     )
+    READING_GIS = "Reading GIS", "Чтение ГИС"
+    TAKEN_UP = (
+        "Taking up what was read since {since}; --fresh starts anew.",
+        "Чтение, начатое {since}, продолжается; --fresh начнёт его заново.",
+    )
+    CARRIES_ON = (
+        "Stopped. The same command carries on from here.",
+        "Остановлено. Та же команда продолжит с этого места.",
+    )
+    SO_MANY = "{number} {state}", "{state}: {number}"
+    OF_HOUSE = "House {house}", "Дом {house}"
+    OF_NO_HOUSE = "No house named", "Дом не указан"
+    GIS_HOLDS = "GIS holds {row}", "в ГИС есть {row}"
+    TO_CLEAR = "(clear)", "(удалить)"
+    NO_VALUE = "(none)", "(пусто)"
+    DIFF_COLUMNS = "state|key|field|ours|GIS|note", "итог|ключ|поле|у нас|в ГИС|примечание"
     NOTE = "Note", "Примечание"
     NOT_PULLED = "Not pulled", "Не выгружено"
     NOT_COMPARED = "Not compared", "Не сверено"

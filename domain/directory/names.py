@@ -21,6 +21,7 @@ _PREMISES = re.compile(
     r"(кв(?! - л\b)|квартира|пом|помещ|помещение|(не)?жилое помещение|оф|офис|блок"
     r"|ком|комн|комната)\b"
 )
+_BARE_FLAT = re.compile(r"\d ?[^\W\d]?((?: ?[,-] ?| )\d+ ?[^\W\d]?)$")
 _WORD = re.compile(r"\d+|[^\W\d]+|[/-]")
 
 
@@ -53,6 +54,16 @@ def words(name: str) -> tuple[str, ...]:
     Numbers stay apart, so that house 1/2 is neither house 12 nor house 1-2.
     """
     return tuple(_WORD.findall(unicodedata.normalize("NFC", name).casefold().replace("ё", "е")))
+
+
+def without_premises(address: str) -> tuple[str, ...]:
+    """Return an address's words up to its flat, which may be «кв. 12», or just a last number."""
+    given = words(address[:_MAX_TEXT])
+    for length in range(1, len(given)):
+        if _PREMISES.match(" ".join(given[length : length + 3])):
+            return given[:length]
+    bare = _BARE_FLAT.search(address[:_MAX_TEXT])
+    return words(address[: bare.start(1)]) if bare else given
 
 
 class Names:

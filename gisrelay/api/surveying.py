@@ -10,7 +10,6 @@ from typing import Self, TypeAlias, TypeVar
 
 from gisrelay.api.running import Running
 from gisrelay.application.comparing.surveys import NotReadYet, Surveyor, UnreadableError
-from gisrelay.application.intake import validation
 from gisrelay.application.operator import erasure
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.work import EVERY_EXPORT
@@ -20,6 +19,7 @@ from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.catalogue import DriftPhrase, Text
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, StorageError
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.sheets.tables import import_named
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -45,10 +45,11 @@ OnProgress: TypeAlias = Callable[[SurveyProgress], object]
 
 
 def recipe_for(ports: Ports, operation: str) -> Recipe:
-    """Return the recipe of the import that a user named. Raises `NotFoundError`."""
-    name = validation.layout_of(
-        ports, ports.recipes.operation_named(operation), is_import=True
-    ).name
+    """Return the recipe of the import that a user named.
+
+    Raises `NotFoundError`, or `SheetError` for an unknown kind of records.
+    """
+    name = import_named(ports, operation).name
     if (recipe := ports.recipes.get(name)) is None:
         raise NotFoundError(str(DriftPhrase.NO_RECIPE(operation=name)))
     return recipe

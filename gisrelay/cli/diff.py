@@ -13,9 +13,16 @@ from gisrelay import Diff, DiffLine, DiffState
 from gisrelay.adapters.sheets.files import kind_to_write
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
-from gisrelay.cli.options import config_option, json_option, language_option, sheet_options
+from gisrelay.cli.options import (
+    config_option,
+    json_option,
+    language_option,
+    sheet_options,
+    terminal_language,
+)
+from gisrelay.cli.output import worded
 from gisrelay.cli.surveying import house_named, name_gaps, showing_progress, survey_options
-from gisrelay.domain.catalogue import CommandPhrase, CommonPhrase, Language
+from gisrelay.domain.catalogue import DIFF_WORDS, CommandPhrase, CommonPhrase, Language
 from gisrelay.domain.matching.differences import Difference
 
 _PATH = click.Path(dir_okay=False, path_type=Path)
@@ -81,27 +88,39 @@ def _as_json(found: Diff) -> None:
 
 def _as_tables(found: Diff) -> None:
     """Print the counts, and then for each house the lines that are not the same."""
-    counts = [f"{number} {state}" for state, number in found.counts.items()]
-    output.say(", ".join(counts) + (f"; {len(found.gaps)} not compared" if found.gaps else ""))
+    counts = ", ".join(_so_many(number, _state(state)) for state, number in found.counts.items())
+    unread = DIFF_WORDS.templates(terminal_language())["gap"]
+    output.say(f"{counts}; {_so_many(len(found.gaps), unread)}" if found.gaps else counts)
     unequal = (line for line in found.lines if line.state is not DiffState.SAME)
     for house, lines in groupby(unequal, key=lambda line: line.house):
-        named = f"House {house_named(house, found.addresses)}" if house else "No house named"
-        output.say(f"\n{named}")
-        headers = ["state", "key", "field", "ours", "GIS", "note"]
+        named = CommandPhrase.OF_HOUSE(house=house_named(house, found.addresses))
+        output.say(f"\n{worded(named if house else CommandPhrase.OF_NO_HOUSE())}")
+        headers = worded(CommandPhrase.DIFF_COLUMNS()).split("|")
         output.table(headers, (row for line in lines for row in _rows(found, line)))
+
+
+def _so_many(number: int, state: str) -> str:
+    return worded(CommandPhrase.SO_MANY(number=number, state=state))
+
+
+def _state(state: DiffState) -> str:
+    """Return a state's word, which in English is the one that --json prints."""
+    language = terminal_language()
+    return state if language == "en" else DIFF_WORDS.templates(language)["states"][state]
 
 
 def _rows(found: Diff, line: DiffLine) -> Iterator[Sequence[object]]:
     """Yield a row for each field of a line. Only the first names the record."""
     is_unsure = line.state in (DiffState.ONLY_GIS, DiffState.PROBABLY_SAME)
     gis_id = f"({line.gis_id})" if line.gis_id and line.gis_id not in line.label else ""
-    row = " ".join(filter(None, [found.readable(line.label), gis_id]))
-    note = "; ".join(map(str, filter(None, [is_unsure and f"GIS holds {row}", line.note])))
+    row = " ".join(filter(None, [found.readable(line.label, terminal_language()), gis_id]))
+    notes = [CommandPhrase.GIS_HOLDS(row=row) if is_unsure else None, line.note]
     first, *rest = [_cells(found, each) for each in line.fields] or [["", "", ""]]
-    yield [line.state, line.key, *first, note]
+    yield [_state(line.state), line.key, *first, "; ".join(map(worded, filter(None, notes)))]
     yield from (["", "", *cells, ""] for cells in rest)
 
 
 def _cells(found: Diff, difference: Difference) -> list[str]:
-    cells = [difference.field, difference.ours or "(clear)", difference.gis or "(none)"]
-    return list(map(found.readable, cells))
+    ours = difference.ours or worded(CommandPhrase.TO_CLEAR())
+    theirs = difference.gis or worded(CommandPhrase.NO_VALUE())
+    return [found.readable(each, terminal_language()) for each in (difference.field, ours, theirs)]

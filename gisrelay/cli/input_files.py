@@ -16,7 +16,6 @@ from gisrelay.adapters.sheets.files import is_spreadsheet, opened
 from gisrelay.api.spreadsheets import RowSubmissions
 from gisrelay.api.submitting import Item, Refusal
 from gisrelay.cli import output
-from gisrelay.cli.options import terminal_language
 from gisrelay.domain.catalogue import CommandPhrase, CommonPhrase, Text
 from gisrelay.domain.errors import SheetError
 from gisrelay.relay import Relay
@@ -80,7 +79,7 @@ def opened_or_stdin(path: str) -> AbstractContextManager[io.BufferedReader]:
 
 def usage_error(text: Text) -> click.UsageError:
     """Return the error for arguments that do not suit the file, in the user's language."""
-    return click.UsageError(text.render(terminal_language()))
+    return click.UsageError(output.worded(text))
 
 
 def _tell(name: str, notes: Iterable[Text]) -> None:
@@ -99,7 +98,7 @@ def _with_progress(rows: RowSubmissions, name: str) -> Iterator[InputResult]:
 
 
 def _reading() -> str:
-    return CommandPhrase.READING().render(terminal_language())
+    return output.worded(CommandPhrase.READING())
 
 
 def submit_lines(

@@ -34,9 +34,14 @@ def say(text: str = "", *, err: bool = False) -> None:
     click.echo(printable(text), err=err)
 
 
+def worded(text: Text) -> str:
+    """Return a message about a file in the user's language."""
+    return text.render(terminal_language())
+
+
 def tell(text: Text, *, err: bool = False) -> None:
     """Print a message about a file, in the user's language."""
-    say(text.render(terminal_language()), err=err)
+    say(worded(text), err=err)
 
 
 def tolerate_any_encoding() -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 import click
 
 from gisrelay import Gap, SurveyProgress
 from gisrelay.api.surveying import OnProgress
 from gisrelay.cli import output
-from gisrelay.cli.options import options, terminal_language
+from gisrelay.cli.options import options
+from gisrelay.cli.output import worded
 from gisrelay.domain.catalogue import CommandPhrase, Text
 
 survey_options = options(
@@ -30,14 +30,14 @@ def showing_progress() -> Iterator[OnProgress]:
         bar.update(task, completed=progress.done, total=progress.total)
         if progress.taken_up_from and not has_said:
             since, has_said = output.local_time(progress.taken_up_from), True
-            output.say(f"Taking up what was read since {since}; --fresh starts anew.", err=True)
+            output.tell(CommandPhrase.TAKEN_UP(since=since), err=True)
 
     with output.progress() as bar:
-        task = bar.add_task("Reading GIS", total=None)
+        task = bar.add_task(worded(CommandPhrase.READING_GIS()), total=None)
         try:
             yield show
         except KeyboardInterrupt:
-            output.say("Stopped. The same command carries on from here.", err=True)
+            output.tell(CommandPhrase.CARRIES_ON(), err=True)
             raise
 
 
@@ -48,9 +48,8 @@ def house_named(guid: str, addresses: Mapping[str, str]) -> str:
 
 def name_gaps(gaps: Sequence[Gap], heading: Text, addresses: Mapping[str, str]) -> None:
     """Print on standard error whatever could not be read, each with the reason."""
-    said = partial(Text.render, language=terminal_language())
     for gap in gaps:
-        house = gap.house and said(CommandPhrase.HOUSE(house=house_named(gap.house, addresses)))
-        key = gap.key and said(CommandPhrase.KEY(key=gap.key))
+        house = gap.house and worded(CommandPhrase.HOUSE(house=house_named(gap.house, addresses)))
+        key = gap.key and worded(CommandPhrase.KEY(key=gap.key))
         where = ", ".join(filter(None, [house, gap.period, key]))
-        output.say(": ".join(filter(None, [said(heading), where, said(gap.reason)])), err=True)
+        output.say(": ".join(filter(None, [worded(heading), where, worded(gap.reason)])), err=True)

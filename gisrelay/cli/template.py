@@ -19,7 +19,7 @@ from gisrelay.sheets.templates import write_template
 
 
 class _TableName(click.Choice[Any]):
-    """Turns a table's name into its operation and table. Help lists only the built-in names."""
+    """Turns a table's name into the table. Help lists only the built-in names."""
 
     def __init__(self) -> None:
         super().__init__(list(_tables()))
@@ -28,13 +28,12 @@ class _TableName(click.Choice[Any]):
         return _find(value) or super().convert(value, param, ctx)
 
 
-def _tables(recipes: Iterable[object] = ()) -> dict[str, tuple[str, Table]]:
-    """Return each operation that has columns, with its table, by the table's name."""
-    tables = tables_in(load_registry(recipes))
-    return {table.name: (operation, table) for operation, table in tables.items()}
+def _tables(recipes: Iterable[object] = ()) -> dict[str, Table]:
+    """Return the table of each operation that has columns, by its name."""
+    return {table.name: table for table in tables_in(load_registry(recipes)).values()}
 
 
-def _find(name: str) -> tuple[str, Table] | None:
+def _find(name: str) -> Table | None:
     """Look a table up. A built-in one needs no settings file."""
     if found := _tables().get(name):
         return found
@@ -49,10 +48,9 @@ def _find(name: str) -> tuple[str, Table] | None:
 @click.argument("records", type=_TableName())
 @file_argument
 @language_option
-def template(records: tuple[str, Table], file: Path, language: Language) -> None:
+def template(records: Table, file: Path, language: Language) -> None:
     """Write an .xlsx or .csv FILE to fill in and submit. Its sample rows are never sent."""
-    operation, table = records
     kind = kind_to_write(str(file))
     with output.new_file(file) as stream:
-        write_template(table, stream, kind=kind, language=language)
-    output.tell(CommandPhrase.TEMPLATE_WRITTEN(file=str(file), operation=operation))
+        write_template(records, stream, kind=kind, language=language)
+    output.tell(CommandPhrase.TEMPLATE_WRITTEN(file=str(file)))

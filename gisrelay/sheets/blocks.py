@@ -109,7 +109,7 @@ class BlockFinder:
         block, header_ends = None, 0
         title: dict[int, list[str]] = {}
         for number, row in grid.rows.items():
-            if number <= header_ends:
+            if number <= header_ends or all(map(cells.is_blank, row)):
                 continue
             first = next(cell for cell in row if cell.strip())
             # Most rows are no header, so past a title's length only the first cell is tried.
@@ -142,7 +142,8 @@ class BlockFinder:
         """Return the header that begins in that row, if any does, and the number of its last."""
         below = map(grid.rows.get, range(number, number + _MOST_TIERS))
         tiers = [row or [] for row in takewhile(bool, below)]
-        if not any(map(self._is_heading, tiers[0])):
+        # A title may give a house's GUID beside its heading.
+        if not any(map(self._is_heading, tiers[0])) or any(map(cells.is_guid, tiers[0])):
             return None
         headers = [_in_one_tier(tiers[: n + 1]) for n in range(len(tiers))]
         fits = [

@@ -51,7 +51,7 @@ _NUMBER = re.compile(
     r"(?:(?P<mark>[.,])(?P<fraction>[0-9]*))?"
 )
 _PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]*)(?:[.,]([0-9]{0,8}[1-9])?0*)?")
-_NEGATIVE = re.compile(r"[-−–] ?([0-9.,].*)|\(([0-9].*)\)")
+_NEGATIVE = re.compile(r"[-−–] ?([0-9.,].*)|\(([0-9].*)\)|([0-9].*[0-9]|[0-9])[-−–]")
 _FRACTION = re.compile(r"([0-9]{1,9}) ?/ ?([1-9][0-9]{0,8})")
 _POWER = re.compile(r"[0-9](?:[.,]([0-9]+))?[Ee]([+-][0-9]{1,2})")
 _TIME = re.compile(r"[ t]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(z|[+-]\d\d:\d\d)?$")
@@ -90,6 +90,11 @@ def tidied(cell: str) -> str:
     return "" if spelled in _NO_VALUE else (forced[1] or forced[2] or "") if forced else spelled
 
 
+def is_blank(cell: str) -> bool:
+    """Return whether a cell has nothing but spaces or a dash."""
+    return cell.strip() in _NO_VALUE
+
+
 def text(cell: str) -> str:
     """Read free text. Refuse text in a wrong encoding, and placeholders such as NULL."""
     if _GARBLED.search(cell):
@@ -124,8 +129,13 @@ def digits(cell: str) -> str:
 
 def flat(cell: str) -> str:
     """Read the number of a flat, which may have «кв.» before it."""
+    return identifier(bare_flat(cell))
+
+
+def bare_flat(cell: str) -> str:
+    """Return a number without the «кв.», «пом.» or № before it."""
     before = _BEFORE_A_FLAT.match(cell)
-    return identifier(cell[before.end() :] if before else cell)
+    return cell[before.end() :] if before else cell
 
 
 def is_guid(cell: str) -> bool:
@@ -166,10 +176,10 @@ def number(cell: str) -> str:
 
 
 def signed(cell: str) -> str:
-    """Read a number that may be negative, as by a minus or by an accountant's brackets."""
+    """Read a number that may be negative, by a minus on either side or by brackets."""
     if not (negative := _NEGATIVE.fullmatch(_bare(cell))):
         return number(cell)
-    size = number(negative[1] or negative[2])
+    size = number(negative[1] or negative[2] or negative[3])
     return size if size == "0" else f"-{size}"
 
 

@@ -90,5 +90,8 @@ UNUSED = Column("", "№|No|№ п/п|№ записи|№ строки|Стат
 
 COMMON = (ORG, DUE, KEY, OPERATION, JSON, PULLED, REASON, UNUSED)
 
+ASSUMED_HOUSE = "assumed house"
+"""A value that says that a row's house is only the one given for the whole file."""
+
 NOT_SENT = "not sent"
 """The `field` of a known column that GIS's import has no place for. A note names it if filled."""

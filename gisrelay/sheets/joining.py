@@ -14,7 +14,7 @@ from gisrelay.domain.catalogue import ReaderPhrase, SheetPhrase, Text, joined
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.sheets.blocks import Block
 from gisrelay.sheets.building import OfRow
-from gisrelay.sheets.columns import ADDRESS, JSON, KEY, ORG, Values
+from gisrelay.sheets.columns import ADDRESS, HOUSE, JSON, KEY, ORG, Values
 from gisrelay.sheets.row_reader import ReadRow
 from gisrelay.sheets.table import Table
 
@@ -80,8 +80,10 @@ class Joiner:
                     spoilt[name], lost = lost, None
                 last = name
             elif spoils and not block.first_value(row, [JSON.field]):
-                lost = Problem("", ReaderPhrase.LOST_LINE(where=places(block.sheet, [number])))
+                lost = _lost_line(block, number)
                 spoilt[last] = lost
+            elif last and _is_a_bare_line(self._read(block, number)):
+                spoilt[last] = _lost_line(block, number)
             names.append(name or None)
         if spoils and (problem := next(filter(None, map(spoilt.get, names)), None)):
             runs = [name for name, _ in groupby(filter(None, names))]
@@ -193,6 +195,17 @@ def _by_main_row(rows: Sequence[ReadRow]) -> Iterator[Group]:
             else ReaderPhrase.NO_MAIN_ROW(sheet=main.title)
         )
         yield Group([*mains, *details], Problem(main.joined_by[0], cause))
+
+
+def _lost_line(block: Block, number: int) -> Problem:
+    return Problem("", ReaderPhrase.LOST_LINE(where=places(block.sheet, [number])))
+
+
+def _is_a_bare_line(row: ReadRow) -> bool:
+    """Return whether a row has a line and no record of its own, so it continues the one above."""
+    fields = {*row.values, *(each.field for each in row.problems)}
+    own = fields - {ADDRESS.field, HOUSE.field, ORG.field}
+    return bool(own) and own <= row.block.headings.line_fields
 
 
 def _have_one_line(rows: Sequence[ReadRow]) -> bool:

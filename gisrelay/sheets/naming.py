@@ -1,12 +1,12 @@
 """Finds the GUIDs of the organisations and houses that a file's rows name."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from gisrelay.application.intake.naming import NameResolver
 from gisrelay.application.ports import Ports
 from gisrelay.domain.catalogue import SheetPhrase
-from gisrelay.domain.directory.names import OF_HOUSES, Named, Names, is_name
+from gisrelay.domain.directory.names import OF_HOUSES, Named, Names, is_name, without_premises
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.sheets import cells
 from gisrelay.sheets.blocks import Block
@@ -20,6 +20,7 @@ class RowNames:
         self._resolver = NameResolver(ports)
         self._blocks = blocks
         self._houses_at = lru_cache(maxsize=4096)(self._find_houses_at)
+        self._given_to = cache(self._addresses_given_to)
 
     def resolve(self, values: Values) -> list[Problem]:
         """Put GUIDs in place of names, and add the house of a known address. Return what failed."""
@@ -56,6 +57,21 @@ class RowNames:
         except InvalidRecordError as error:
             return error.problems
         return [Problem(ADDRESS.field, SheetPhrase.NO_HOUSE())]
+
+    def rival_of(self, address: str, house: str) -> str | None:
+        """Return the address of another house, if the file would give that one this GUID too."""
+        own = without_premises(address)
+        return next((n for words, n in self._given_to(house).items() if words != own), None)
+
+    def _addresses_given_to(self, house: str) -> dict[tuple[str, ...], str]:
+        addresses = dict.fromkeys(
+            block.first_value(row, [ADDRESS.field])
+            for block in self._blocks
+            for row in block.rows.values()
+            if not block.first_value(row, [HOUSE.field])
+        )
+        fitting = (n for n in addresses if n and list(self._houses_at(n)) in ([], [house]))
+        return {without_premises(each): each for each in fitting if not cells.is_guid(each)}
 
     def _find_houses_at(self, address: str) -> Sequence[str]:
         if cells.is_guid(address):

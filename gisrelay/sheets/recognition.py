@@ -7,7 +7,7 @@ from gisrelay.domain.catalogue import LANGUAGES, CommonPhrase, ReaderPhrase, Tex
 from gisrelay.domain.errors import SheetError, suggest
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.settings import LayoutSettings, SheetsSettings
-from gisrelay.sheets import headerless, report_rows, shapes
+from gisrelay.sheets import cells, headerless, report_rows, shapes
 from gisrelay.sheets.blocks import Block, BlockFinder
 from gisrelay.sheets.columns import JSON, NOT_SENT, OPERATION
 from gisrelay.sheets.defaults import Defaults
@@ -54,6 +54,7 @@ class Recognition:
         own = [each for each in self._known if each.operation == self.operation]
         _check_mapped(own, options)
         self.defaults = Defaults(own, options.values)
+        self._mains = {each.headings.sheet for each in visible if each.rows} & {*self.table.sheets}
         self.blocks = [block for grid, blocks in found for block in self._kept(grid, blocks)]
         self.lists = [each for _, blocks in found for each in blocks if self._is_a_list(each)]
         if not any(block.rows for block in self.blocks):
@@ -100,10 +101,12 @@ class Recognition:
     def _kept(self, grid: Grid, blocks: Sequence[Block]) -> Iterator[Block]:
         """Yield a sheet's blocks that are to be read, each checked and without its other rows."""
         if grid.is_hidden:
-            own = (each for each in blocks if each.headings.operation == self.operation)
-            if any(each.rows and not self._is_a_list(each) for each in own):
+            if any(each.rows and each.headings.main in self._mains for each in blocks):
+                raise SheetError(ReaderPhrase.HIDDEN_DETAILS(sheet=grid.name))
+            if any(each.rows and (each.headings.needs or each.has(NOT_SENT)) for each in blocks):
                 self.notes.append(ReaderPhrase.HIDDEN_SHEET(sheet=grid.name))
             return
+        self._check_details(grid, blocks)
         if grid.rows and not blocks:
             self.notes.append(ReaderPhrase.SHEET_WITHOUT_HEADER(sheet=grid.name))
         for block in blocks:
@@ -120,6 +123,17 @@ class Recognition:
                 self.notes += self._check_columns(block)
                 self.notes += _overruled(block)
                 yield block
+
+    def _check_details(self, grid: Grid, blocks: Sequence[Block]) -> None:
+        """Stop at a sheet of details that cannot be joined, since its records would go in part."""
+        if any(each.headings.operation == self.operation for each in blocks):
+            return
+        if not any(cell[:1].isdigit() for row in grid.rows.values() for cell in row):
+            return  # it has only headings
+        for sheet in self.table.sheets:
+            if sheet.main in self._mains and cells.folded(sheet.title) == cells.folded(grid.name):
+                heading = next(iter(sheet.columns)).partition("|")[0]
+                raise SheetError(ReaderPhrase.UNJOINED_DETAILS(sheet=grid.name, heading=heading))
 
     def _drop_other_operations(self, block: Block) -> Iterator[Text]:
         others = {n: name for n, name in _named_operations(block) if name != self.operation}

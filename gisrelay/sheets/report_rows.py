@@ -63,7 +63,7 @@ def _samples(block: Block) -> list[int]:
 def _kind(block: Block, row: Sequence[str]) -> ReaderPhrase | None:
     """Name what the row is, unless it may be a record, even a faulty one."""
     texts, needs = [cell.strip() for cell in row], block.headings.needs
-    if _is_numbering(block, texts):
+    if _is_numbering(block, texts, is_first=row is next(iter(block.rows.values()))):
         return ReaderPhrase.COLUMN_NUMBERS
     if block.first_value(row, [KEY.field, JSON.field]):
         return None
@@ -82,10 +82,11 @@ def _kind(block: Block, row: Sequence[str]) -> ReaderPhrase | None:
     return None
 
 
-def _is_numbering(block: Block, texts: Sequence[str]) -> bool:
+def _is_numbering(block: Block, texts: Sequence[str], *, is_first: bool) -> bool:
     """Return whether the row has rising numbers alone, with one under each known heading.
 
-    A flat with its area looks the same, so a row that could be a record must count one by one.
+    A flat with its area looks the same, so a row that could be a record must count one by one,
+    from 1 or as the first row.
     """
     filled = [text for text in texts if text]
     if not (filled and all(re.fullmatch("[0-9]{1,3}", text) for text in filled)):
@@ -95,4 +96,4 @@ def _is_numbering(block: Block, texts: Sequence[str]) -> bool:
     if numbers != sorted(set(numbers)) or not all("".join(texts[n : n + 1]) for n in known):
         return False
     is_counting = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
-    return is_counting or not block.is_whole(texts)
+    return (is_counting and (is_first or numbers[0] == 1)) or not block.is_whole(texts)

@@ -1,7 +1,7 @@
 """Reads the cells of a row as values, and names those that cannot be read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from gisrelay.sheets.columns import CLEAR, JSON, NOT_SENT, REASON, Values
 
 _MAY_BE_THOUSANDS = re.compile(r"[-−]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DECIMAL_MARK = re.compile(r"([.,])[0-9]+$")
+_BOTH_MARKS = re.compile(r"[0-9](,[0-9]{3}\.|\.[0-9]{3},)[0-9]")
 
 
 class ReadRow(NamedTuple):
@@ -89,16 +90,22 @@ class RowReader:
 
 
 def _decimal_marks(block: Block) -> dict[int, set[str]]:
-    """Return for each column of numbers the marks that it clearly uses for decimals."""
-    return {
-        index: _marks_in([row[index] for row in block.rows.values() if len(row) > index])
-        for index, column in enumerate(block.columns)
-        if column and column.read in (cells.number, cells.signed)
-    }
+    """Return for each column of numbers the marks that it clearly uses for decimals.
+
+    A column that shows none follows any number such as 1,234.5 in the other columns.
+    """
+    marks: dict[int, set[str]] = {}
+    after_thousands: set[str] = set()
+    for index, column in enumerate(block.columns):
+        if column and column.read in (cells.number, cells.signed):
+            own = (row[index] for row in block.rows.values() if len(row) > index)
+            typed = {cell.strip() for cell in own if not isinstance(cell, Number)}
+            marks[index] = _marks_in(typed)
+            after_thousands |= _marks_in(filter(_BOTH_MARKS.search, typed))
+    return {index: own or after_thousands for index, own in marks.items()}
 
 
-def _marks_in(column: Sequence[str]) -> set[str]:
-    typed = {cell.strip() for cell in column if not isinstance(cell, Number)}
+def _marks_in(typed: Iterable[str]) -> set[str]:
     return {
         mark[1]
         for cell in typed

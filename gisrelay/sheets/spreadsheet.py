@@ -19,13 +19,25 @@ from gisrelay.sheets import joining
 from gisrelay.sheets.blaming import blamed
 from gisrelay.sheets.blocks import Block
 from gisrelay.sheets.building import OfRow, picked
-from gisrelay.sheets.columns import ADDRESS, DUE, HOUSE, JSON, KEY, OPERATION, ORG, PULLED, Values
+from gisrelay.sheets.columns import (
+    ADDRESS,
+    ASSUMED_HOUSE,
+    DUE,
+    HOUSE,
+    JSON,
+    KEY,
+    OPERATION,
+    ORG,
+    PULLED,
+    Values,
+)
 from gisrelay.sheets.joining import Group, Joiner
 from gisrelay.sheets.naming import RowNames
 from gisrelay.sheets.options import Note, SheetOptions
 from gisrelay.sheets.recognition import Recognition
 from gisrelay.sheets.row_reader import ReadRow, RowReader
 from gisrelay.sheets.table import Completer, Planner
+from gisrelay.sheets.tables import import_named
 
 if TYPE_CHECKING:
     from gisrelay.relay import Relay
@@ -77,7 +89,9 @@ class Entry:
     def blame(self, error: InvalidRecordError) -> list[tuple[ReadRow, Problem]]:
         """Return each problem under the heading of the column that caused it, with its row."""
         faulty = [blamed([row], None, each) for row in self.rows for each in row.problems]
-        return faulty or [blamed(self.rows, self.record, each) for each in error.problems]
+        found = faulty or [blamed(self.rows, self.record, each) for each in error.problems]
+        # Several fields may come from one cell, as those of ФИО do.
+        return list({(row.block, row.number, str(n)): (row, n) for row, n in found}.values())
 
     def explain(self, error: InvalidRecordError) -> tuple[ReadRow, InvalidRecordError]:
         """Return the first row to blame, and the problems by heading. Others name their rows."""
@@ -105,11 +119,8 @@ class Spreadsheet:
         options: SheetOptions,
     ) -> None:
         self._ports = ports = relay.ports
-        if operation:
-            named = ports.recipes.operation_named(operation)
-            operation = validation.layout_of(ports, named, is_import=True).name
+        operation = operation and import_named(ports, operation).name
         self.org = org and org_guid(ports, org)
-        self._house = options.house and house_guid(ports, options.house)
         try:
             self._grids = files.read(file, file.name)
             found = Recognition(self._grids, ports.recipes, operation, relay.sheets, options)
@@ -121,6 +132,8 @@ class Spreadsheet:
                 raise SheetError(ReaderPhrase.NO_ORG(heading=ORG.heading("ru")))
         except SheetError as error:
             raise SheetError(CommonPhrase.AT_FIELD(field=file.name, cause=error.text)) from None
+        house = self._defaults.values.pop(HOUSE.field, None) or options.house
+        self._house = house and house_guid(ports, house)
         self.operation, self.kind, self.lists = found.operation, found.kind, found.lists
         self._has_houses = any(each.field == HOUSE.field for each in self._table.columns)
         self.notes = list(map(Note, found.notes))
@@ -161,7 +174,7 @@ class Spreadsheet:
             added = {field: value for field, value in added.items() if field not in values}
             if JSON.field not in values:
                 self._defaults.fill(values, lines)
-                added |= self._complete(values, lines, complete)
+                self._complete(values, lines, complete, added)
             self._check_addresses(group.rows)
             problems = [each for row in group.rows for each in row.problems]
             if problems := problems or [each for each in [group.problem] if each]:
@@ -178,24 +191,23 @@ class Spreadsheet:
         return [Entry(group.rows, each, added, guard, lines) for each in records]
 
     def _complete(
-        self, values: Values, lines: Sequence[Values], complete: Completer | None
-    ) -> Values:
-        """Add what stored records tell, and then the file's house. Return what rows must keep."""
+        self, values: Values, lines: Sequence[Values], complete: Completer | None, added: Values
+    ) -> None:
+        """Add the file's house and what stored records tell. `added` gets what rows must keep."""
         if self._defaults.values and (problems := self._names.resolve(values)):
             raise InvalidRecordError(*problems)
-        kept: Values = {}
-        if self._house and self._table.needs_house and HOUSE.field not in values:
-            values[HOUSE.field] = kept[HOUSE.field] = self._house
+        if self._house and self._has_houses and HOUSE.field not in values:
+            values[HOUSE.field] = values[ASSUMED_HOUSE] = added[HOUSE.field] = self._house
         if complete and (org := values.get(ORG.field, self.org)):
             complete(org, values, lines)
-        kept |= {field: values[field] for field in self._table.keeps if field in values}
-        if HOUSE.field in values or not self._has_houses:
-            return kept
-        if self._house:
-            values[HOUSE.field] = kept[HOUSE.field] = self._house
-        elif address := values.get(ADDRESS.field):
+        added |= picked(values, *self._table.keeps, *added.keys() & {HOUSE.field})
+        address, assumed = values.get(ADDRESS.field), values.pop(ASSUMED_HOUSE, None)
+        if address and assumed and (other := self._names.rival_of(address, assumed)):
+            del added[HOUSE.field]
+            cause = ReaderPhrase.TWO_ADDRESSES(address=address, other=other)
+            raise InvalidRecordError(Problem(ADDRESS.field, cause))
+        if address and self._has_houses and HOUSE.field not in values:
             raise InvalidRecordError(*self._names.why_not(address))
-        return kept
 
     def _check_addresses(self, rows: Sequence[ReadRow]) -> None:
         """Refuse an unknown address in one of several rows: that row may be another house's."""

@@ -14,6 +14,7 @@ Completer: TypeAlias = Callable[[str, Values, Sequence[Values]], None]
 """Adds to an organisation's record's values and lines what its cells leave unsaid.
 
 It may also take from a line the cells that GIS has no place for, and a note then names them.
+It may replace an `ASSUMED_HOUSE`, and takes that mark away where the house cannot mislead.
 """
 
 Planner: TypeAlias = Callable[[str, Values, Data], Sequence[Data]]
@@ -78,7 +79,7 @@ class Table:
 
     A template shows the `samples`, and the reader passes over any that are left in. `completer`
     makes a `Completer` for one file, and a row that comes back `keeps` those of the fields it adds.
-    The file's house is given after it, unless it `needs_house`. `planner` makes a file's `Planner`.
+    `planner` makes a file's `Planner`.
     """
 
     name: str
@@ -93,7 +94,6 @@ class Table:
     sheets: Sequence[Sheet] = ()
     completer: Callable[[Ports, Sequence[Grid]], Completer] | None = None
     keeps: tuple[str, ...] = ()
-    needs_house: bool = False
     planner: Callable[[Ports], Planner] | None = None
 
     def column(self, field: str) -> Column:

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
-from gisrelay.domain.catalogue import SheetPhrase
-from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.application.intake import validation
+from gisrelay.application.ports import Ports
+from gisrelay.domain.catalogue import ReaderPhrase, SheetPhrase
+from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, SheetError, suggest
+from gisrelay.domain.operations import Layout
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import Data
 from gisrelay.sheets.building import leaves, picked, require
@@ -26,6 +29,17 @@ def tables_in(registry: Registry) -> dict[str, Table]:
 def table_for(registry: Registry, operation: str) -> Table:
     """Return an operation's columns. One that has none keeps its records in the JSON column."""
     return tables_in(registry).get(operation, _AS_JSON)
+
+
+def import_named(ports: Ports, name: str) -> Layout:
+    """Return the import that a user names by its operation, or by its kind such as `bills`."""
+    try:
+        return validation.layout_of(ports, ports.recipes.operation_named(name), is_import=True)
+    except NotFoundError:
+        if not name.islower():  # every operation has a capital
+            raise
+        hint = suggest(name, (each.name for each in tables_in(ports.recipes).values()))
+        raise SheetError(ReaderPhrase.NO_SUCH_KIND(name=name, hint=hint)) from None
 
 
 def flat_table(name: str, key: Column, *others: Column, by_house: bool = False) -> Table:

@@ -58,3 +58,11 @@ def test_what_is_not_clear_is_refused_with_its_cause(read, cause, spellings):
         with pytest.raises(ValueError, match=cause) as refused:
             read(cells.tidied(each))
         assert refused.value.text.render("ru") != str(refused.value)
+
+
+def test_a_minus_may_follow_its_number():
+    assert [cells.signed(each) for each in ("35,40-", "1 234,5−", "0-")] == [
+        "-35.4",
+        "-1234.5",
+        "0",
+    ]

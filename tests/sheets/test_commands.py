@@ -1,3 +1,5 @@
+import re
+
 import openpyxl
 import pytest
 
@@ -78,3 +80,15 @@ def test_the_demo_takes_a_spreadsheet_of_either_kind(run, tmp_path, rows):
     said = run("demo", text_file(tmp_path, rows, encoding="cp1251"))
 
     assert f"{len(rows) - 1} reported truly" in said
+
+
+def test_diff_and_a_mistyped_kind_speak_russian(run, tmp_path):
+    path, in_russian = text_file(tmp_path, CLEAN), ("--org", ORG, "--language", "ru")
+    with serve(FakeGis(DEMO_SCHEMAS)) as url:
+        Office(tmp_path, None).configure(url)
+        said = run("diff", "accounts", path, *in_russian, code=1)
+
+    assert "только у нас: 2" in said
+    assert not re.search("[a-zA-Z]", said.replace(HOUSE, ""))
+    for command in ("submit", "diff"):
+        assert "нет вида записей" in run(command, "acounts", path, *in_russian, code=1)

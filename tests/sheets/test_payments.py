@@ -216,7 +216,9 @@ def paid_as(box, way):
 
 
 @pytest.mark.parametrize("is_sent", [False, True])
-@pytest.mark.parametrize("ways", [*permutations(["receipt", "account", "service"], 2)], ids="-".join)
+@pytest.mark.parametrize(
+    "ways", [*permutations(["receipt", "account", "service"], 2)], ids="-".join
+)
 def test_one_payment_in_two_programs_files_is_sent_once(box, tmp_path, ways, is_sent):
     given(box, M.building(), M.flat("004001"))
     deliver_lines(box, tmp_path, None, "Номер ЛС;Тип ЛС", "004001;УО", house=HOUSE)

@@ -156,5 +156,4 @@ BILLS = Table(
     sheets=portal.SHEETS,
     completer=BillCompleter,
     keeps=(KIND, columns.PART_OF),
-    needs_house=True,
 )

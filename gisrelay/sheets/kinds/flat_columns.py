@@ -107,7 +107,7 @@ COLUMNS = (
     Column(ENTRANCE, "Номер подъезда|Entrance number|Подъезд|Entrance", cells.identifier,
            can_clear=True),
     Column(FLAT, "Номер помещения|Flat number|Номер квартиры|Квартира|Кв.|№ кв.|№ квартиры|"
-           "Помещение|Flat", cells.flat),
+           "Помещение|Flat", cells.identifier),
     Column(ROOM, "Номер комнаты|Room number|Комната|Room", cells.identifier),
     Column(AREA, "Общая площадь|Total area|Площадь|Area|Общая площадь, кв. м|Площадь комнаты",
            cells.number, can_clear=True),

@@ -1,5 +1,6 @@
 """Houses and flats: a row is a house, an entrance, premises, a room, a block or a lift."""
 
+import re
 from collections.abc import Sequence
 
 from gisrelay.application.intake import validation
@@ -52,7 +53,7 @@ from gisrelay.sheets.kinds.flat_columns import (
     Kind,
 )
 from gisrelay.sheets.portal import houses as portal
-from gisrelay.sheets.table import Planner, Table
+from gisrelay.sheets.table import Planner, Sheet, Table
 
 _CREATE, _UPDATE = "ToCreate", "ToUpdate"
 _IN_A_FLAT, _IN_A_BLOCK = "ResidentialPremisesToUpdate", "BlockToUpdate"
@@ -67,11 +68,14 @@ _TOLD_BY = (
     (FLAT, "flat"),
     (ENTRANCE, "entrance"),
 )
+# Such as «Офис 3», «пом. 3», or a report's subheading «Подъезд 1».
+_OTHER_WORD = re.compile(r"\b(?!квартира)([^\W\d]{3}|оф)", re.IGNORECASE)
 
 
 def _record(values: Values, lines: Sequence[Values]) -> Data:
     """Return a record of only what the cells say, so that GIS keeps the rest."""
     name = values.get(KIND) or _kind_told_by(values)
+    values = values | ({FLAT: cells.bare_flat(values[FLAT])} if FLAT in values else {})
     kind = KINDS[name]
     refuse_all_but(values, _OF_ANY_KIND, (kind.number, *kind.fields), KIND_NAMES.spellings[name])
     own = {field: value for field, value in values.items() if field in _OF_ANY_KIND}
@@ -107,9 +111,13 @@ def _record(values: Values, lines: Sequence[Values]) -> Data:
 
 def _kind_told_by(values: Values) -> str:
     """Return the kind of a row that names none. A flat that lost its number is no house."""
-    for field, name in _TOLD_BY:
-        if field in values:
-            return "office" if name == "flat" and values.get("IsCommonProperty") == "true" else name
+    name = next((name for field, name in _TOLD_BY if field in values), None)
+    if name == "flat" and values.get("IsCommonProperty") == "true":
+        return "office"
+    if name == "flat" and _OTHER_WORD.search(values[FLAT]):
+        raise InvalidRecordError(Problem(FLAT, HousingPhrase.MAY_BE_NO_FLAT(cell=values[FLAT])))
+    if name:
+        return name
     if picked(values, *ONLY_OF_A_HOUSE) or not picked(values, *_OF_ANY_KIND):
         return "house"
     raise InvalidRecordError(Problem(FLAT, HousingPhrase.NO_NUMBER()))
@@ -247,6 +255,8 @@ _SAMPLES = (
     {KIND: "office", FLAT: "1Н", AREA: "80", "IsCommonProperty": "false"},
 )
 _NUMBERS = (ROOM, LIFT, BLOCK, OFFICE, FLAT, ENTRANCE)
+_ADDRESSES = Sheet("Дома", {HOUSE.headings: HOUSE.field}, needs=(HOUSE.field, ADDRESS.field))
+"""A list of houses by address and GUID, which has none of the numbers that the table needs."""
 
 FLATS = Table(
     "flats",
@@ -267,7 +277,7 @@ FLATS = Table(
     },
     guard=_refuse_namesake,
     samples=[samples.HOUSE | each for each in _SAMPLES],
-    sheets=portal.SHEETS,
+    sheets=(*portal.SHEETS, _ADDRESSES),
     completer=house_parameters.ListedParameters,
     planner=_once_in_a_file,
 )

@@ -13,8 +13,8 @@ from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.recipes.metering.meter_fields import GIS_NUMBER
 from gisrelay.domain.recipes.metering.meters import Meters, resources
 from gisrelay.domain.recipes.metering.readings import METER
-from gisrelay.sheets.building import leaves
-from gisrelay.sheets.columns import HOUSE, Values
+from gisrelay.sheets.building import leaves, picked
+from gisrelay.sheets.columns import ADDRESS, ASSUMED_HOUSE, HOUSE, Values
 
 BY_KEY, BY_NUMBER, BY_SERIAL = f"{METER}:ref", f"{METER}:number", f"{METER}:serial"
 BY_KEY_OR_SERIAL = f"{METER}:either"
@@ -38,11 +38,14 @@ class KnownMeters:
         key, number = values.get(BY_KEY), values.get(BY_NUMBER)
         if key and number and self._by_number(org).get(number) == key:
             del values[BY_NUMBER]  # it names the same meter twice
-        if values.keys() >= {HOUSE.field, RESOURCE}:
+        # Only a serial number depends on the house, so any other name overrules the file's house.
+        is_assumed = BY_SERIAL not in values and bool(values.pop(ASSUMED_HOUSE, ""))
+        if values.keys() >= {HOUSE.field, RESOURCE} and not is_assumed:
             return
         if key := self._by_number(org).get(number) if number else key:
-            values |= (self._values(org, key) or {}) | values
-        elif BY_SERIAL in values:
+            known = self._values(org, key) or {}
+            values |= known | values | (picked(known, HOUSE.field) if is_assumed else {})
+        elif BY_SERIAL in values and (HOUSE.field in values or ADDRESS.field not in values):
             house = values.get(HOUSE.field)
             alike = self._by_serial(org).get(values[BY_SERIAL], ())
             if len(here := [n for n in alike if house in (None, n[HOUSE.field])]) == 1:

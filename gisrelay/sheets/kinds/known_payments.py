@@ -50,7 +50,9 @@ class KnownPayments:
         self._unified = cache(self._unified_number)
         with read_unit(ports) as uow:
             self._now = uow.now
-            for row in filter(_may_count, uow.tx.records.select(Selection(org, Payments.operation))):
+            for row in filter(
+                _may_count, uow.tx.records.select(Selection(org, Payments.operation))
+            ):
                 self._keys.add(row.key)
                 if made := _MADE_KEY.fullmatch(row.key):
                     self._unnumbered[made[1], Decimal(made[2])].append(row.record)

@@ -172,5 +172,4 @@ METERS = Table(
     samples=[samples.HOUSE | _PASSPORT | each for each in _SAMPLES],
     sheets=portal.SHEETS,
     planner=Replacements,
-    needs_house=True,
 )
