@@ -290,6 +290,15 @@ yes_or_no = Choice({"true": "да|yes|д|y|1|истина", "": "нет|no|н|n|
 true_or_false = Choice({"true": "да|yes|д|y|1|истина", "false": "нет|no|н|n|0|ложь"})
 """Reads the few flags that GIS takes either way."""
 
+kind_of_premises = Choice(
+    {
+        "residential": "Жилое помещение|Residential|Жилое|Квартира",
+        "non-residential": "Нежилое помещение|Non-residential|Нежилое",
+        "block": "Блок|Block|Блок в доме блокированной застройки",
+    }
+)
+"""Reads the kind that tells apart two premises with one number."""
+
 QUANTITIES = (number, signed, percent)
 IDENTIFIERS = (identifier, digits, flat)
 

@@ -35,13 +35,6 @@ _KINDS = cells.Choice(
         "isTKOAccount": "ЛС ТКО|TKO|ТКО",
     }
 )
-_PREMISES = cells.Choice(
-    {
-        "residential": "Жилое помещение|Residential|Жилое|Квартира",
-        "non-residential": "Нежилое помещение|Non-residential|Нежилое",
-        "block": "Блок|Block|Блок в доме блокированной застройки",
-    }
-)
 _CLOSE_REASONS = cells.Book(
     22,
     {
@@ -70,7 +63,7 @@ _CLOSING = ("CloseDate", "CloseReason")
 _OF_A_PLACE = (
     Column(_FLAT, "Номер помещения|Flat number|Номер квартиры|Квартира|Кв.|№ кв.|№ квартиры|"
            "Помещение|Flat", cells.flat, can_clear=True),
-    Column("premises", "Тип помещения|Premises type", _PREMISES, in_template=False),
+    Column("premises", "Тип помещения|Premises type", cells.kind_of_premises, in_template=False),
     Column(_ROOM, "Номер комнаты|Room number|Комната|Room", cells.identifier, in_template=False),
     *(Column(field, names, read, in_template=False, can_clear=True) for field, names, read in (
         ("PremisesGUID:ref", "Ключ помещения|Premises key", cells.identifier),

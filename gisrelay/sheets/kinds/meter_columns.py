@@ -49,13 +49,6 @@ INTERVALS = cells.Book(
 REASONS = cells.Book(21, {})
 
 _KNOWN_REASONS = ("Истек срок эксплуатации прибора учета", "Ошибка")
-_PREMISES = cells.Choice(
-    {
-        "residential": "Жилое помещение|Residential|Жилое|Квартира",
-        "non-residential": "Нежилое помещение|Non-residential|Нежилое",
-        "block": "Блок|Block",
-    }
-)
 _TARIFF_COUNTS = cells.Choice(
     {
         "1": "Однотарифный|One tariff",
@@ -79,7 +72,7 @@ COLUMNS = (
     Column(KIND, "Вид ПУ|Meter kind|Тип ПУ|Вид прибора", KINDS),
     Column(FLAT, "Номер помещения|Flat number|Номер квартиры|Квартира|Кв.|№ кв.|№ квартиры|"
            "Помещение|Flat", cells.flat),
-    Column(PREMISES_KIND, "Тип помещения|Premises type", _PREMISES),
+    Column(PREMISES_KIND, "Тип помещения|Premises type", cells.kind_of_premises),
     Column(ROOM, "Номер комнаты|Room number|Комната|Room", cells.identifier, per_line=True),
     Column(ACCOUNTS[0], "Номер ЛС|Account number|ЛС|№ ЛС|Лицевой счет|Номер лицевого счета|"
            "Account", cells.identifier, per_line=True),
