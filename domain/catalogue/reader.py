@@ -277,8 +277,8 @@ class CommandPhrase(Phrase):
         "Остановлено; обработано записей: {count}. Подайте файл снова.",
     )
     TEMPLATE_WRITTEN = (
-        "Wrote {file}. Fill it in, then `gisrelay submit {file} --org GUID`.",
-        "Создан {file}. Заполните его и выполните `gisrelay submit {file} --org GUID`.",
+        "Wrote {file}. Fill it in, then `gisrelay submit {kind} {file} --org GUID`.",
+        "Создан {file}. Заполните его и выполните `gisrelay submit {kind} {file} --org GUID`.",
     )
     NONE_REJECTED = (
         "No row is rejected, so nothing was written.",

@@ -53,4 +53,4 @@ def template(records: Table, file: Path, language: Language) -> None:
     kind = kind_to_write(str(file))
     with output.new_file(file) as stream:
         write_template(records, stream, kind=kind, language=language)
-    output.tell(CommandPhrase.TEMPLATE_WRITTEN(file=str(file)))
+    output.tell(CommandPhrase.TEMPLATE_WRITTEN(file=str(file), kind=records.name))

@@ -17,5 +17,5 @@ def test_a_table_that_the_settings_register_has_a_template(office, monkeypatch):
 
     (office.folder / "gisrelay.toml").write_text(f'recipes = ["{__name__}:HOSTS_OWN"]')
 
-    assert "submit importMeteringDeviceData meters.csv" in CliRunner().invoke(main, command).output
+    assert "submit gauges meters.csv" in CliRunner().invoke(main, command).output
     assert (office.folder / "meters.csv").stat().st_size
