@@ -10,9 +10,9 @@ from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.lookup import Found, load
 from gisrelay.application.queries.own_xml import OwnXml, own_xml
 from gisrelay.application.queries.record_lines import RecordLine, held_item, record_lines
+from gisrelay.application.queries.referents import Referent, Referents
 from gisrelay.application.queries.reports import moment
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain import links
 from gisrelay.domain.message.events import Completed, Verdict
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Status
@@ -24,7 +24,10 @@ RECORDS_PER_PAGE = 100
 
 @dataclass(frozen=True, slots=True)
 class RecordSnapshot:
-    """A record as it stood at some moment. `content` is None once the record is erased."""
+    """A record as it stood at some moment. `content` is None once the record is erased.
+
+    `referents` says what the ids and stand-ins in the content, and the house's GUID, mean.
+    """
 
     status: Status
     item: int
@@ -34,6 +37,7 @@ class RecordSnapshot:
     due: Instant | None
     content: Data | None
     house: str
+    referents: Mapping[str, Referent]
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +139,7 @@ def _snapshot(uow: UnitOfWork, record: Record, *, is_erased: bool) -> RecordSnap
         record.shown.number if held else None,
         record.gis_id,
         record.due,
-        links.shown(content.context | content.data, content.links) if content else None,
+        content.context | content.data if content else None,
         item.house,
+        Referents(uow, record.org).of(record, item) if content else {},
     )

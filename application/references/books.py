@@ -208,6 +208,11 @@ class BookCache:
             return None
         return listed_in(row for page in copy.pages for row in self._uow.vault.rows(page))
 
+    def kept_elements(self, number: int, group: str = BOOK_GROUPS[0]) -> list[Data]:
+        """Return the elements of a book's last copy, if one is kept. It orders none."""
+        copy = self._copy(_in_book(Code(number, EVERY_CODE, group)).book)
+        return [row for page in copy.pages for row in self._uow.vault.rows(page)] if copy else []
+
     def _name(self, book: _Book) -> str:
         return f"{book.title} at {self._uow.ports.stand}"
 

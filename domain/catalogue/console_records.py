@@ -5,7 +5,7 @@ from gisrelay.domain.catalogue.text import Entries, PhraseTable
 _ENTRIES: Entries = {
     "search": {
         "title": ("Search", "Поиск"),
-        "what": ("Number, flat, surname or GUID", "Номер, квартира, фамилия или GUID"),
+        "what": ("Number, flat or surname", "Номер, квартира или фамилия"),
         "go": ("Find", "Найти"),
         "nothing": ("Nothing was found", "Ничего не найдено"),
         "hint": (

@@ -14,6 +14,7 @@ from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.filters import instant
 from gisrelay.application.queries.lookup import find
+from gisrelay.application.queries.referents import element_names
 from gisrelay.application.recovery import rebuilding, sealing
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.audit import bundle as bundles
@@ -106,7 +107,8 @@ class Auditor:
             else:
                 records = [find(uow, key, {"org": org, "operation": operation}).only_record()]
                 owner = uow.record(records[0]).org
-            subject = Subject(owner, uow.now, language, start, end, whole_org=key is None)
+            names = element_names(uow, owner, records)
+            subject = Subject(owner, uow.now, language, start, end, key is None, names=names)
             bundle = bundles.gather(uow.tx.raw_rows, subject, records)
         found = bundles.check(bundle, None)
         if not found.ok:

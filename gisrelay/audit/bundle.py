@@ -42,7 +42,10 @@ class Lacking(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What the operator says the bundle is about. No seal vouches for this."""
+    """What the operator says the bundle is about. No seal vouches for this.
+
+    `names` are those of books' elements, by the GUID or stand-in that the content has for each.
+    """
 
     org: str
     made_at: float
@@ -51,6 +54,7 @@ class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     until: float | None = None
     whole_org: bool = False
     lacking: tuple[Lacking, ...] = ()
+    names: dict[str, str] = {}
 
 
 class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -124,7 +128,9 @@ def gather(raw_rows: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bu
         raise RelayError("none of this is sealed yet; run `audit seal` on the original database")
     messages = [Stream(sealed_part(stream)) for stream in message_ids]
     first = _prove(raw_rows, journal, [*records, *messages])
-    subject = msgspec.structs.replace(subject, lacking=tuple(lacking))
+    held = b"".join(piece.content for stream in records for piece in stream.pieces)
+    names = {guid: name for guid, name in subject.names.items() if guid.encode() in held}
+    subject = msgspec.structs.replace(subject, lacking=tuple(lacking), names=names)
     return Bundle(
         CURRENT, subject, records, messages, [each for each in journal if each.version >= first]
     )

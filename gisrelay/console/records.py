@@ -8,10 +8,9 @@ from typing import NamedTuple
 from flask import Blueprint, abort, render_template
 
 from gisrelay.application.queries.history import HistoryEvent
-from gisrelay.audit.formats.v1 import flatten
+from gisrelay.console.content import sections
 from gisrelay.console.visit import argument, checked_guid, chosen_position, visit
 from gisrelay.domain.days import MOSCOW, moment_of
-from gisrelay.domain.values import Data
 
 pages = Blueprint("records", __name__)
 
@@ -31,14 +30,13 @@ def record(stream: str) -> str:
     """Show a record as it is now, or as it was at the moment that `?at=` names."""
     at, raw = _chosen_moment(), bool(argument("raw"))
     details = visit().relay.queries.record(checked_guid(stream), at, raw=raw)
-    content = details.snapshot.content if details.snapshot else None
     return render_template(
         "record.html",
         record=details,
         at=at,
         raw=raw,
         moscow=MOSCOW,
-        content=list(_labelled(content or {})),
+        sections=sections(details.snapshot, visit()) if details.snapshot else [],
         steps=list(_steps(details.events, merge=not raw)),
     )
 
@@ -65,14 +63,6 @@ def _chosen_moment() -> datetime | None:
         )
     except (ValueError, OverflowError):
         abort(400, "time")
-
-
-def _labelled(content: Data) -> Iterator[tuple[str, str]]:
-    """Yield each value of a record's content with its label, in the operator's language."""
-    words = visit().words.audit
-    for path, value in flatten(content, ()):
-        label = " / ".join(words["field"].get(name, name) for name in path)
-        yield label, words["value"].get(value, value)
 
 
 def _steps(events: Iterable[HistoryEvent], *, merge: bool) -> Iterator[Step]:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from gisrelay.application.queries.advice import AttentionCause
 from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.audit.formats import v2
 from gisrelay.domain.catalogue import (
     CONSOLE_ACTIONS,
     CONSOLE_CAUSES,
@@ -114,8 +115,7 @@ class Words:
                 self["places"].get(word, word) for word in str(place).split(" ")
             )
         if field := values.get("field"):
-            labels = (self.audit["field"].get(name, name) for name in str(field).split("."))
-            values["field"] = " / ".join(labels)
+            values["field"] = " / ".join(v2.labels(str(field).split("."), self.audit))
         template = self["reasons"].get(reason.code) or PHRASES[reason.code][self.language]
         return str(template.format_map(values))
 
@@ -171,4 +171,8 @@ def _templates(language: Language) -> tuple[Mapping[str, Any], Mapping[str, Any]
     pages = CONSOLE_PAGES.templates(language) | CONSOLE_RECORDS.templates(language)
     pages |= CONSOLE_CAUSES.templates(language) | CONSOLE_ACTIONS.templates(language)
     pages["reasons"] = CONSOLE_REASONS.templates(language)
-    return pages, CONSOLE_EVENTS.templates(language)
+    events, shared = CONSOLE_EVENTS.templates(language), v2.Report.words(language)
+    events |= {
+        name: shared[name] | events.get(name, {}) for name in ("field", "choice", "reference")
+    }
+    return pages, events

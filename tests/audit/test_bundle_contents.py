@@ -116,7 +116,7 @@ def test_a_parent_s_key_is_shown_beside_the_id_that_took_its_place(box, export):
 
     text = visible(export(item.key))
 
-    assert f"ref {flat.key}" in text
+    assert f"Premises record “{flat.key}”" in text
     assert flat.outcome().gis_id in text.partition("in place of the references")[2]
 
 

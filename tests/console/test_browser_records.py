@@ -4,6 +4,7 @@ import re
 
 from tests.audit.support import OTHER_PAYER, PAYER
 from tests.console.support import stream
+from tests.month.support import M, given, parents
 from tests.support import account, deliver
 
 
@@ -53,3 +54,20 @@ def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_con
     assert re.search(r"\n {4}<\w+:AccountNumber>100<", shown)
     assert ("&lt;b&gt;Жирный" in shown, "Канарейкина" in shown) == (True, False)
     assert "не относятся к этой записи: 99" in request.inner_text()
+
+
+def test_a_meter_reads_in_russian_and_leads_to_its_account_and_its_bundle(box, tab, open_console):
+    given(box, *parents("12", up_to="meter"), M.meter("12"))
+    open_console(box.relay, f"record/{stream(box.relay, 'meter 12')}")
+
+    shown = " ".join(tab.locator(".content").inner_text().split())
+    with tab.expect_download() as download:
+        tab.locator("form[action$='evidence'] button").click()
+    tab.get_by_role("link", name="ЛС 12").click()
+
+    assert "Марка СВ Модель СВ-15" in shown
+    assert "Коммунальный ресурс Холодная вода" in shown
+    assert re.findall(r"[A-Za-z]{3,}|[0-9a-f]{8}-", shown) == []
+    assert tab.get_by_role("heading", level=1).inner_text() == "account 12"
+    tab.set_content(download.value.path().read_text(encoding="utf-8"))
+    assert "СВ-15" in tab.get_by_role("row", name="Модель").inner_text()
