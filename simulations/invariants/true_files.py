@@ -5,6 +5,7 @@ from gisrelay.domain.record.events import Basis, Status
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import DEBT_ANSWERS
 from gisrelay.simulations.trials.evidence import Evidence
+from gisrelay.simulations.trials.ledger import Name
 
 
 class TrueFiles(Invariant):
@@ -21,7 +22,7 @@ class TrueFiles(Invariant):
         if not answers:
             return
         for _, element, (name, item) in evidence.sent:
-            if (name, item) in answers and self._files(element) != answers[name, item].files:
+            if (name, item) in answers and self._files(element) not in _right(evidence, name, item):
                 self.violated(f"item {item} was sent with other files than its own", name)
 
         for (name, item), submitted in answers.items():
@@ -33,7 +34,9 @@ class TrueFiles(Invariant):
             writes = evidence.gis.register.named[str(outcome.gis_id)].writes
             earlier = sum(write.at < submitted.at for write in writes)
             since = writes[max(earlier - 1, 0) :]
-            if all(self._files(write.element) != submitted.files for write in since):
+            if all(
+                self._files(write.element) not in _right(evidence, name, item) for write in since
+            ):
                 self.violated(f"item {item} is accepted, but GIS did not hold its files", name)
 
     def _files(self, element: Element) -> tuple[bytes | None, ...]:
@@ -44,3 +47,13 @@ class TrueFiles(Invariant):
         named = (each.text or "" for each in element.iter("{*}AttachmentGUID"))
         files = map(self.box.gis.files.held.get, named)
         return tuple(file.content if file and file.is_complete else None for file in files)
+
+
+def _right(evidence: Evidence, name: Name, item: int) -> list[tuple[bytes, ...]]:
+    """Return the files that an item may have.
+
+    One that gives none keeps those of the write before it, if a restore made the log forget that.
+    """
+    own = evidence.ledger.items[name, item].files
+    before = [send for send, _ in evidence.writes[name] if send.item < item][-1:]
+    return [own, *(send.submitted.files for send in before if send.loss and not own)]
