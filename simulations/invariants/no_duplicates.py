@@ -73,6 +73,8 @@ class NoDuplicates(Invariant):
             names = [*sorted(writers), (first.org, str(evidence.ledger.number_of(first)))]
             if not others or any(map(evidence.is_forced, names)):
                 continue
+            if first.guid in evidence.ledger.misspelt and _was_only_renamed(others):
+                continue
             rows = [(each, evidence.applied_to(each)) for each in (first, *others)]
             if not all(
                 _staff_hid(evidence, old, later) or _excuses_a_second_row(evidence, earlier, later)
@@ -92,6 +94,12 @@ class NoDuplicates(Invariant):
                     evidence.ledger.reached.add(Excuse.LATE_TWIN)
                 else:
                     self.violated("it was sent although a bank had reported it", name)
+
+
+def _was_only_renamed(rows: Sequence[Thing]) -> bool:
+    """Return whether a lone service was made under another name. Rule 15 guards only creating."""
+    row, *more = rows
+    return not more and row.kind is Kind.SERVICE and row.writes[0].data["Name"] != row.number
 
 
 def _followed(evidence: Evidence, before: Sequence[Applied], later: Applied) -> Applied:

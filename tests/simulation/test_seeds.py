@@ -11,11 +11,12 @@ from gisrelay.simulations.month import BILLS, PAYMENTS
 from gisrelay.simulations.supply import ADDRESSES
 from gisrelay.simulations.trials.conditions import Conditions
 from gisrelay.simulations.trials.coverage import all_cells, cell_of
+from gisrelay.simulations.trials.households import amended
 from gisrelay.simulations.trials.milestones import Milestone
 from gisrelay.simulations.trials.profiles import PROFILES
 from gisrelay.simulations.trials.runs import Workload, run_seed, run_steps, workload_of
 from gisrelay.simulations.trials.scoring import Fate
-from gisrelay.simulations.trials.sidelines import FLATS, SUPPLIER
+from gisrelay.simulations.trials.sidelines import FLATS, SUPPLIER, WATER
 from gisrelay.simulations.trials.steps import (
     Action,
     Alter,
@@ -41,7 +42,7 @@ from gisrelay.simulations.trials.steps import (
 )
 from gisrelay.simulations.trials.trial import Trial
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
-from tests.simulation.sideline_mutants import ADDRESS, NEW_TERMS, RENEWING
+from tests.simulation.sideline_mutants import ADDRESS, NEW_TERMS, RENEWING, misspelt
 from tests.support import DAY, HOUR
 
 SEEDS, CHUNK = 100, 50
@@ -274,4 +275,13 @@ def test_a_repeated_replacement_after_a_forced_one_may_drop_its_ending():
         trial.play(*METER, *replaced, Repeat(force=True), Wait(HOUR), Repeat(), Wait(HOUR))
 
         assert "superseded" in {each.status for each in trial.ledger.heard.values()}
+        assert trial.finish() == []
+
+
+def test_a_service_that_is_renamed_to_resemble_an_old_one_is_not_its_copy():
+    renamed = amended(WATER, {"MainMunicipalServiceName": "Вода"})
+    with Trial(QUICK) as trial:
+        trial.play(misspelt(WATER), *hand(renamed), *hand(WATER))
+
+        assert len(trial.box.gis.held("service")) == 2
         assert trial.finish() == []
