@@ -8,7 +8,7 @@ from gisrelay.application.ports import Ports
 from gisrelay.application.queries.directory import read_directory
 from gisrelay.domain.catalogue import Language
 from gisrelay.domain.content import Content
-from gisrelay.domain.errors import InvalidRecordError
+from gisrelay.domain.errors import InvalidRecordError, SchemaError
 from gisrelay.domain.values import Data
 from gisrelay.sheets import cells
 from gisrelay.sheets.columns import ADDRESS, HOUSE, KEY, Column, Values
@@ -35,7 +35,7 @@ class StandardRows:
             again = self.table.record(*_read(rows))
             is_same = again["data"] == record["data"] and again["context"] == record["context"]
             return rows if is_same or self._content(again) == self._content(record) else None
-        except (ValueError, InvalidRecordError):
+        except (ValueError, InvalidRecordError, SchemaError):  # a reader may have no schemas
             return None
 
     def columns(self, rows: Iterable[Texts]) -> list[Column]:
