@@ -439,8 +439,8 @@ def test_the_history_the_console_and_evidence_show_a_reference_as_written(box):
     page = console.client_of(box.relay).get(f"/record/{console.stream(box.relay, 'bill')}")
 
     assert submitted.data["AccountGuid"] == {"account": "1"}
-    assert "AccountGuid / account1" in console.text(page)
-    assert " / account<" in box.relay.audit.export("bill")
+    assert "account 1" in console.page(page).xpath("//dd/text()")
+    assert "<td>лицевой счёт № 1</td>" in box.relay.audit.export("bill")
 
 
 @pytest.mark.parametrize("entry", [reading("007"), by_number(M.account("1")), bill(4001)])
