@@ -42,6 +42,10 @@ class QueryService:
         """Return the everyday name of each registered operation, the host's own included."""
         return self._ports.recipes.labels(language)
 
+    def operation_named(self, name: str) -> str:
+        """Return the operation that a kind such as `bills` stands for, or else the name itself."""
+        return self._ports.recipes.operation_named(name)
+
     def directory(self) -> Directory:
         """Return the names of organisations and the addresses of houses that are known now."""
         return read_directory(self._ports)

@@ -52,7 +52,7 @@ def submit_file(
             raise usage_error(CommandPhrase.ONLY_FOR_SPREADSHEETS(options=names))
         if not operation:
             raise usage_error(CommandPhrase.NEEDS_OPERATION())
-        operation, folder = relay.ports.recipes.operation_named(operation), Path(file.name).parent
+        operation, folder = relay.queries.operation_named(operation), Path(file.name).parent
         return operation, submit_lines(
             relay, operation, _lines(file), org, adopt=adopt, force=force, files=folder
         )
