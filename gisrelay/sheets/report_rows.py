@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from gisrelay.adapters.sheets.grid import places
 from gisrelay.domain.catalogue import ReaderPhrase, Text
 from gisrelay.sheets.blocks import Block
-from gisrelay.sheets.columns import ADDRESS, DUE, JSON, KEY, ORG
+from gisrelay.sheets.columns import ADDRESS, DUE, JSON, KEY, ORG, Values
 from gisrelay.sheets.row_reader import RowReader
 
 _TOTAL = re.compile(
@@ -42,22 +43,33 @@ def drop(block: Block) -> Iterator[Text]:
 
 
 def _samples(block: Block) -> list[int]:
-    """Return the rows that are as the template had them."""
-    table = block.headings.table
-    if not (table.samples and (indexes := block.indexes(ADDRESS.field))):
-        return []
-    at, addresses = indexes[0], {each.get(ADDRESS.field) for each in table.samples}
-    rows = {n: row for n, row in block.rows.items() if "".join(row[at : at + 1]) in addresses}
-    reader = RowReader(replace(block, rows=rows))
-    # The user may have removed some columns, or filled in the organisation all the way down.
-    samples = [{n: value for n, value in each.items() if block.has(n)} for each in table.samples]
-    read = (reader.read(number) for number in rows)
-    return [
-        row.number
+    """Return the rows that are as the template had them.
+
+    A sample is told by its address. Without that, it takes all the samples, whole and on top.
+    """
+    samples, indexes = block.headings.table.samples, block.indexes(ADDRESS.field)
+    top = dict(islice(block.rows.items(), len(samples)))
+    bare = [{n: value for n, value in each.items() if n != ADDRESS.field} for each in samples]
+    if list(_values_of(block, top).values()) == bare:
+        return list(top)
+    addresses = {each.get(ADDRESS.field) for each in samples}
+    rows = {
+        number: row
+        for at in indexes[:1]
+        for number, row in block.rows.items()
+        if "".join(row[at : at + 1]) in addresses
+    }
+    kept = [{n: value for n, value in each.items() if block.has(n)} for each in samples]
+    return [number for number, values in _values_of(block, rows).items() if values in kept]
+
+
+def _values_of(block: Block, rows: dict[int, list[str]]) -> dict[int, Values]:
+    """Return each row's values, less those that a user may have filled in all the way down."""
+    read = map(RowReader(replace(block, rows=rows)).read, rows)
+    return {
+        row.number: {n: value for n, value in row.values.items() if n not in (ORG.field, DUE.field)}
         for row in read
-        if {n: value for n, value in row.values.items() if n not in (ORG.field, DUE.field)}
-        in samples
-    ]
+    }
 
 
 def _kind(block: Block, row: Sequence[str]) -> ReaderPhrase | None:

@@ -92,3 +92,15 @@ def test_diff_and_a_mistyped_kind_speak_russian(run, tmp_path):
     assert not re.search("[a-zA-Z]", said.replace(HOUSE, ""))
     for command in ("submit", "diff"):
         assert "нет вида записей" in run(command, "acounts", path, *in_russian, code=1)
+
+
+@pytest.mark.parametrize("kind", [each.name for each in tables_in(load_registry()).values()])
+def test_nor_is_a_sample_sent_once_its_address_is_removed(run, tmp_path, kind):
+    run("template", kind, "blank.csv")
+    rows = cells_of(tmp_path / "blank.csv")
+    at = rows[0].index("Адрес дома")
+    path = text_file(tmp_path, [row[:at] + row[at + 1 :] for row in rows])
+
+    assert run("submit", path, "--org", ORG, "--house", HOUSE).endswith(
+        "0 new, 0 unchanged, 0 refused\n"
+    )
