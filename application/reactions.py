@@ -33,9 +33,12 @@ logger = logging.getLogger("gisrelay")
 
 
 def on_record_changed(uow: "UnitOfWork", record: Record, events: Sequence[Event]) -> None:
-    """Wake the record's children if an item has settled, and tidy the record's uploads."""
+    """Wake what waits for the record if an item settles or is requeued, and tidy its uploads."""
     if any(isinstance(event, Settled) for event in events):
         _wake_children(uow, record)
+    elif any(isinstance(event, Requeued) for event in events):
+        # It is no longer in anyone's way, and may now have to wait for one who waits for it.
+        uow.tx.work.wake(record.org, Awaited(record.operation, uow.vault.text(record.key)))
     if any(isinstance(event, Submitted | Settled | Erased) for event in events):
         _tidy_uploads(uow, record)
 

@@ -489,3 +489,19 @@ def test_diff_tells_a_match_that_staff_cancelled_from_one_that_we_did(box):
     found = diff(box, None, MATCHES)
 
     assert (states(found), found.gaps) == ({theirs.key: "only-ours", ours.key: "same"}, [])
+
+
+def test_a_match_that_waited_behind_a_withdrawal_in_doubt_goes_on_once_that_is_requeued(box):
+    billed(box, "1")
+    settle(box)
+    early, withdrawal = put(box, match(M, "1"), M.withdrawal("1"))
+    box.restore(box.back_up(), marks=False)
+    box.fault("hang-queued", on="exportPaymentDocumentData", seconds=1800)
+
+    for _ in range(3):
+        box.run_for(600)
+        box.relay.operator("anna").resume()
+    box.run_for(86_400)
+
+    statuses = [next(box.relay.results(each.key)).status for each in (early, withdrawal)]
+    assert statuses == ["accepted", "rejected"]  # the match is in the withdrawal's way
