@@ -142,9 +142,14 @@ def is_closed(item: Item) -> bool:
 
 
 def may_be_removed(subject: Subject) -> bool:
-    """Return whether the item would take from the export a row that its snapshot has shown."""
-    item = subject.item
-    was_shown = item.snapshot is not None and item.snapshot.finding is not Finding.NOTHING
+    """Return whether the item would take from the export a row that GIS is known to have held.
+
+    A restore may have lost the snapshot, and then GIS's earlier word must do.
+    """
+    item, snapshot = subject.item, subject.item.snapshot
+    was_shown = (
+        snapshot.finding is not Finding.NOTHING if snapshot else subject.record.is_sure_of_its_row
+    )
     return subject.recipe.ending_removes_row and item.submitted.ends and was_shown
 
 

@@ -277,7 +277,8 @@ def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Even
     match ruling:
         case Ruling.ACCEPT:
             # An ending may have taken its row out of the export.
-            gis_id = checked.gis_id or (item.target if item.submitted.ends else None)
+            ended = (item.target or record.row_of(item)) if item.submitted.ends else None
+            gis_id = checked.gis_id or ended
             return [checked, _accepted(item, Basis.READ_BACK, Stored(gis_id, ids))]
         case Ruling.PROVES_NOTHING:
             return [checked]

@@ -521,3 +521,20 @@ def test_after_a_restore_an_unsent_account_on_another_s_flat_needs_no_operator(b
     events = [each.name for each in box.relay.history(account.key)]
     assert [each.status for each in box.relay.results(account.key)] == ["accepted"]
     assert ("Doubted" in events, len(box.gis.accounts())) == (True, 1)
+
+
+def test_a_deletion_that_a_restore_forgot_is_accepted_by_the_address_s_absence(box):
+    given(box, S.contract("1"), S.address("2"))
+    settle(box)
+    (deletion,) = put(box, S.deletion("2"))
+    backup = box.back_up()
+    box.relay.run_until_idle()
+    box.restore(backup)
+
+    box.run_for(3600)
+    box.relay.operator("anna").resume()
+    box.run_for(DAY)
+
+    (outcome,) = box.relay.results(deletion.key)
+    assert (outcome.status, outcome.basis, flats(box)) == ("accepted", "read-back", ["1"])
+    assert outcome.gis_id == box.gis.held("supply-address")[1].guid
