@@ -143,8 +143,15 @@ def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse
     hides = write.kind is Kind.PAYMENT and Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
     if hides and send.is_blind_to(lost) and lost.loss.looks_unused:
         return Excuse.HIDDEN
+    things = evidence.gis.register.named
+    if write.kind is Kind.READING and send.is_blind_to(lost):
+        is_replaced = things[write.guid].parent != things[ours.write.guid].parent
+        return Excuse.ELSEWHERE if is_replaced else None
     # Marks name a record by its id, which means nothing to a backup that never had the record.
-    if write.kind is Kind.ACCOUNT and (send.is_blind_to(lost) or lost.item < 1):
+    is_unmarked = send.is_blind_to(lost) or lost.item < 1
+    if write.kind is Kind.SERVICE and is_unmarked and write.data["Name"] != ours.write.data["Name"]:
+        return Excuse.ELSEWHERE
+    if write.kind is Kind.ACCOUNT and is_unmarked:
         left = evidence.gis.register.named[write.guid].as_of(send.seen_at) or write
         if is_ended(left.data) or left.houses.isdisjoint(ours.write.houses):
             return Excuse.ELSEWHERE

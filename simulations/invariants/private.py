@@ -84,7 +84,9 @@ class ChainedAndPrivate(Invariant):
             for (child, _), each in ledger.items.items()
             if any(n["ref"] == key for _, n in references([each.data, each.context], "ref"))
         }
-        own = _streams_of(evidence, org)
+        # The rows of an export that the host orders afterwards are the host's, for a day.
+        later = {at for at, n in ledger.exports.items() if n.ordered_at >= ledger.erased_at[name]}
+        own = _streams_of(evidence, org) - later
         with self.box.store.read() as tx:
             for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
                 traces = [*anywhere, *([] if evidence.names.get(stream) in children else [key])]

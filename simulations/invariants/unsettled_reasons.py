@@ -13,7 +13,7 @@ from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.restore_reasons import restore_explains
 from gisrelay.simulations.matches import MATCHES
-from gisrelay.simulations.month import ACCOUNTS, PAYMENTS
+from gisrelay.simulations.month import ACCOUNTS, BILLS, PAYMENTS
 from gisrelay.simulations.trials.changes import overtaken
 from gisrelay.simulations.trials.content import (
     is_draft,
@@ -239,7 +239,9 @@ def _changes_nothing_visible(evidence: Evidence, name: Name, item: int) -> bool:
         writes = [write for row in rows for write in row.writes]
         if _hides_answers(evidence) and name[1].startswith("answer"):
             return any(each.message_guid for each in writes)  # any answer shows only as "Sent"
-        return any(is_draft(each.data) for each in writes) or evidence.shows(writes, name, item)
+        unread = "MunicipalResource" if submitted.operation == BILLS else ""  # its common needs
+        is_equal = evidence.shows(writes, name, item, but_for=unread)
+        return is_equal or any(is_draft(each.data) for each in writes)
     held = (write.data for write in evidence.gis.register.writes)
     ever = (each for each in held if each.get("AccountNumber") == submitted.data["AccountNumber"])
     versions = (each.data for each in evidence.ledger.versions(name).values())

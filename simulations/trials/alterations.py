@@ -35,6 +35,7 @@ _KINDS = (
     Kind.SUPPLY_ADDRESS,
 )
 _ROWS_OF_A_KIND = 3
+_PARENT_HAS_CHANGED = (codes.SERVICE_DELETED, codes.STALE_VERSION, codes.READING_IS_LATE)
 
 
 class Alterations:
@@ -118,8 +119,8 @@ class Alterations:
         before = len(gis.register.writes)
         try:
             Staff(gis, self._box.relay.ports.codec, thing.org).edit(thing, typed)
-        except RefusedError as refusal:  # a bill's service may have been changed or deleted
-            if refusal.args[0] in (codes.SERVICE_DELETED, codes.STALE_VERSION):
+        except RefusedError as refusal:
+            if refusal.args[0] in _PARENT_HAS_CHANGED:
                 return
             raise
         # A contract that was prolonged cannot be shortened again.

@@ -73,6 +73,15 @@ def merged(data: Any, extras: Any) -> Any:  # noqa: ANN401 - data of any shape
     return data | {name: merged(data.get(name), extra) for name, extra in extras.items()}
 
 
+def without(value: Any, field: str) -> Any:  # noqa: ANN401 - data of any shape
+    """Return a copy of the data that lacks a field, at whatever depth."""
+    if isinstance(value, list):
+        return [without(each, field) for each in value]
+    if not isinstance(value, Mapping):
+        return value
+    return {name: without(inner, field) for name, inner in value.items() if name != field}
+
+
 def without_files(data: Data) -> Data:
     """Return the data without a debt answer's attachments, whose content no export shows."""
     if "additionalFile" not in (answer := data.get("responseData") or {}):

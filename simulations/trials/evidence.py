@@ -173,10 +173,12 @@ class Evidence:
         """Return whether GIS applied an item, or any part of it."""
         return any(send.item == item for send, _ in self.writes[name])
 
-    def shows(self, writes: Sequence[Write], name: Name, item: int) -> bool:
-        """Return whether any of these writes left GIS holding an item's content."""
+    def shows(self, writes: Sequence[Write], name: Name, item: int, but_for: str = "") -> bool:
+        """Return whether any of these writes left GIS holding an item's content, less one field."""
         submitted, things = self.ledger.items[name, item], self.gis.register.named
-        for data in self._resolutions(name, content.meant(submitted.data)):
+        for data in self._resolutions(
+            name, content.without(content.meant(submitted.data), but_for)
+        ):
             held: dict[object, set[content.Fact]] = defaultdict(set)
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
