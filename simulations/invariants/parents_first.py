@@ -200,7 +200,10 @@ def _was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
     earlier = [n.data for n in versions.values() if n.at <= asked_at]
     until = anew_at if any(map(is_ended_for_good, earlier[-1:])) else inf
     rows = ledger.rows_like(evidence.gis, parent)
-    is_void = is_ended and not any(each.writes[0].at < until for each in rows)
+    # A misspelt row has the number only once we have written to it.
+    odd = ledger.misspelt.keys() | ledger.strangers.keys()
+    named = (n for row in rows for n in row.writes if n.message_guid or row.guid not in odd)
+    is_void = is_ended and not any(write.at < until for write in named)
     return is_void or is_cancelled or evidence.is_forced(parent)
 
 

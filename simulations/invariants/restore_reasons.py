@@ -27,7 +27,9 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
         # A later version may have moved the row out of sight, or a lost import may still run.
         return has_lost_a_version or _lost_an_import(evidence, name, item)
     if item.finding is Finding.NOT_COVERED:
-        return item.snapshot is None and _has_a_dead_link(evidence, item)
+        later = (n for send, n in evidence.writes[name] if send.loss and send.item > item.number)
+        was_deleted = any(write.kind is Kind.SUPPLY_ADDRESS and not write.data for write in later)
+        return was_deleted or (item.snapshot is None and _has_a_dead_link(evidence, item))
     if item.finding in _REFUSED:  # a refusal now does not show that a forgotten send was refused
         return item.may_be_stored
     return item.finding is Finding.LOST_VERSION and has_lost_a_version

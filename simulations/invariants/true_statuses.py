@@ -6,7 +6,7 @@ from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import READINGS
-from gisrelay.simulations.trials.changes import RowStory, until_annulled
+from gisrelay.simulations.trials.changes import RowStory, is_settled, until_annulled
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
@@ -115,5 +115,7 @@ def _is_a_lost_ending(evidence: Evidence, name: Name, item: int) -> bool:
     """
     ledger, versions = evidence.ledger, evidence.ledger.versions(name)
     *earlier, last = [0, *sorted(n for n, each in versions.items() if is_ended_for_good(each.data))]
-    stands = any(ledger.status(name, n) in (None, Status.ACCEPTED) for n in earlier[1:])
+    # A rejected one stands while it holds the successor back.
+    standing = (None, Status.ACCEPTED, *([] if is_settled(ledger, name) else [Status.REJECTED]))
+    stands = any(ledger.status(name, n) in standing for n in earlier[1:])
     return item == last and not (versions[item].is_repeat and stands)

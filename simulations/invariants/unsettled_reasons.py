@@ -99,9 +99,8 @@ def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> boo
 
 def _follows_a_refused_ending(evidence: Evidence, name: Name, item: int) -> bool:
     versions = evidence.ledger.versions(name)
-    ending = max(
-        (n for n in versions if n < item and is_ended_for_good(versions[n].data)), default=0
-    )
+    kept = (n for n in versions if evidence.ledger.status(name, n) is not Status.SUPERSEDED)
+    ending = max((n for n in kept if n < item and is_ended_for_good(versions[n].data)), default=0)
     return evidence.ledger.status(name, ending) is Status.REJECTED
 
 
