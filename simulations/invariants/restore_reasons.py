@@ -11,7 +11,7 @@ from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Excuse
 
-_REFUSED = (Finding.AS_BEFORE, Finding.NOTHING)
+_REFUSED = (Finding.AS_BEFORE, Finding.NOTHING, Finding.NO_ROW)
 
 
 def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
