@@ -46,7 +46,11 @@ def obstacle(
         if first := next(earlier_ones, None) or _trial_under_way(uow, record, recipe):
             return _awaiting(uow, first)
     earlier = record._replace(items=record.items[: item.number - 1])
-    written = max(each.last_sent_at for each in (earlier, *owners, *others))
+    # Annulling another payment of the bill frees what that payment had covered.
+    theirs = [id_claim(each) for other in others for each in _shared_rows(uow, other)]
+    written = max(
+        each.last_sent_at for each in (earlier, *owners, *others, *_claimants(uow, record, theirs))
+    )
     return uow.ports.timing.shown_by(written) if written > lags_to else None
 
 

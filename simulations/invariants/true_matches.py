@@ -70,6 +70,12 @@ class TrueMatches(Invariant):
 
         payment, bill = pair_of(outcome)
         earlier = sum(each.last.at < submitted.at for each in states)
+        if outcome.basis is Basis.SNAPSHOT:  # it may not show what staff had only just done
+            lags_to = submitted.at - evidence.gis.assumptions.export_lag_seconds
+            while earlier and states[earlier - 1].last.at > lags_to:
+                if states[earlier - 1].last.message_guid:
+                    break
+                earlier -= 1
         since = states[max(earlier - 1, 0) :]
         if "Cancel" in submitted.data:
             is_true = not earlier or any(not each.of(payment, bill) for each in since)
