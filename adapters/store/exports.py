@@ -41,10 +41,11 @@ class SqlExports:
         )
         return [stream for (stream,) in rows]
 
-    def unended(self, purpose: Purpose, org: str) -> Sequence[str]:
+    def unended(self, purpose: Purpose, org: str | None = None) -> Sequence[str]:
         rows = self._sql.execute(
             """SELECT stream FROM exports
-               WHERE kept = 1 AND purpose = :purpose AND ended_at IS NULL AND org = :org
+               WHERE kept = 1 AND purpose = :purpose AND ended_at IS NULL
+                 AND org = coalesce(:org, org)
                ORDER BY position""",
             {"purpose": purpose, "org": org},
         )

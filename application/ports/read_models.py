@@ -200,8 +200,8 @@ class Exports(Protocol):
     def under_way(self, org: str, operation: str) -> Sequence[str]:
         """Return the exports that the host ordered and that have not ended, newest first."""
 
-    def unended(self, purpose: Purpose, org: str) -> Sequence[str]:
-        """Return the organisation's exports of that purpose that have not ended, oldest first."""
+    def unended(self, purpose: Purpose, org: str | None = None) -> Sequence[str]:
+        """Return one organisation's, or all, unended exports of that purpose, oldest first."""
 
     def named(self, purpose: Purpose, prefix: str, org: str) -> Sequence[str]:
         """Return the organisation's kept exports whose names begin so, oldest first."""

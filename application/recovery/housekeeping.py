@@ -1,8 +1,11 @@
 """Deletes raw XML and exported rows once they expire, and seals the log."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
-from gisrelay.application.delivery import export_pages
+from gisrelay.application.delivery import batching, export_pages
 from gisrelay.application.operator import erasure
 from gisrelay.application.ports import Ports
 from gisrelay.application.recovery import sealing
@@ -100,4 +103,15 @@ def _old_exports(uow: UnitOfWork) -> list[str]:
     personal = {each.export for each in uow.ports.recipes.house_lists() if each.is_personal}
     personal |= {each.export for each in every_lookup(uow.ports)}
     old += [kept(Purpose.BOOK, uow.now - FRESH_SECONDS, most, each) for each in sorted(personal)]
+    old.append(list(islice(_abandoned_surveys(uow), most)))
     return [stream for streams in old for stream in streams]
+
+
+def _abandoned_surveys(uow: UnitOfWork) -> Iterator[str]:
+    """Yield the paused exports that no diff would now take up. They would keep their pause on."""
+    for stream in uow.tx.exports.unended(Purpose.SURVEY):
+        with suppress(DamagedStreamError):  # `audit verify` reports it
+            export = uow.export(stream)
+            is_old = uow.ports.timing.is_stale(export.ordered_at, uow.now)
+            if is_old and batching.is_paused(uow, export.scope):
+                yield stream

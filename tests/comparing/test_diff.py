@@ -205,6 +205,23 @@ def test_what_a_stopped_diff_read_is_dropped_when_old_or_not_wanted(box, wait, f
     assert states(diff(box, records, house=None, fresh=fresh))["1"] == "same"
 
 
+def test_a_stopped_diff_does_not_keep_a_denied_house_paused_for_ever(box):
+    box.fault("gateway-page", on=EXPORT)
+
+    def stop():
+        raise StopError
+
+    box.machine.scheduler.after(1, stop)
+    with pytest.raises(StopError):
+        diff(box, [account(1, house=made_up(1))], house=made_up(1))
+    box.gis.deny(ORG, made_up(1))
+    box.run_for(3600)
+    assert box.relay.summary().paused
+
+    box.run_for(3 * DAY)
+    assert not box.relay.summary().paused
+
+
 def test_a_finished_diff_keeps_nothing_of_other_peoples_rows(box):
     box.type_in(account(1, PayerInfo={"Ind": {"Surname": "Образцова", "FirstName": "Анна"}}))
     assert states(diff(box)) == {"1": "only-gis"}
