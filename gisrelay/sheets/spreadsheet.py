@@ -95,11 +95,7 @@ class Entry:
 
     def explain(self, error: InvalidRecordError) -> tuple[ReadRow, InvalidRecordError]:
         """Return the first row to blame, and the problems by heading. Others name their rows."""
-        found = self.blame(error)
-        first = found[0][0]
-        return first, InvalidRecordError(
-            *(each if row is first else _in_row(row, each) for row, each in found)
-        )
+        return by_first_row(self.blame(error))
 
 
 class Spreadsheet:
@@ -236,6 +232,14 @@ class Spreadsheet:
 def _not_sent(block: Block, field: str, rows: Sequence[int]) -> Note:
     where, heading = places(block.sheet, sorted(rows)), block.heading(block.indexes(field)[0])
     return Note(ReaderPhrase.CELLS_NOT_SENT(where=where, heading=str(heading)))
+
+
+def by_first_row(found: Sequence[tuple[ReadRow, Problem]]) -> tuple[ReadRow, InvalidRecordError]:
+    """Return the first of the blamed rows, and an error whose other problems name their rows."""
+    first = found[0][0]
+    return first, InvalidRecordError(
+        *(each if row is first else _in_row(row, each) for row, each in found)
+    )
 
 
 def _in_row(row: ReadRow, problem: Problem) -> Problem:

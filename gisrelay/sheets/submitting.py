@@ -17,7 +17,7 @@ from gisrelay.sheets import joining
 from gisrelay.sheets.blocks import Block
 from gisrelay.sheets.options import Note
 from gisrelay.sheets.returning import NO_ROW, Returned, write_returned
-from gisrelay.sheets.spreadsheet import Entry, Spreadsheet
+from gisrelay.sheets.spreadsheet import Entry, Spreadsheet, by_first_row
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +94,10 @@ def _listed(lists: Iterable[Block]) -> Iterator[Returned]:
 
 
 def _refused(entry: Entry, error: InvalidRecordError, lists: Sequence[Block]) -> RefusedRow:
-    first, explained = entry.explain(error)
+    blamed = entry.blame(error)
+    first, explained = by_first_row(blamed)
     causes, rows = defaultdict(list), []
-    for row, problem in entry.blame(error):
+    for row, problem in blamed:
         causes[row.block, row.number].append(problem.with_field)
     for_another = SheetPhrase.JOINED_ROW_REFUSED(rows=joining.where(entry.rows))
     for row in entry.rows:
