@@ -1,6 +1,6 @@
 """The current request: who makes it, in which language, and what its address asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,12 +23,13 @@ class User:
     """The person who is logged in to the console. Actions are recorded under the `name`.
 
     Only a user who `may_act` is shown forms. A login that `is_shared` by several people makes each
-    of them type their own name.
+    of them type their own name. A user with `orgs` sees those organisations (orgPPAGUID) alone.
     """
 
     name: str
     may_act: bool = False
     is_shared: bool = False
+    orgs: Collection[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,10 @@ class Visit:
     def may_act(self) -> bool:
         """Whether forms are shown and accepted."""
         return self.user.may_act and not self.relay.read_only
+
+    def may_see(self, org: str) -> bool:
+        """Return whether the user may see an organisation's data."""
+        return self.user.orgs is None or org.lower() in map(str.lower, self.user.orgs)
 
     def org_name(self, org: str) -> str | None:
         """Return the name to show for an organisation, if one is known."""
@@ -96,9 +101,19 @@ def checked_guid(text: str) -> str:
     return text.lower()
 
 
+def checked_org(text: str) -> str:
+    """Return an organisation's GUID, or answer 404 if the user may not see it."""
+    if not visit().may_see(org := checked_guid(text)):
+        abort(404)
+    return org
+
+
 def chosen_org() -> str | None:
-    """Return the organisation that the page is narrowed to, if any."""
-    return checked_guid(org) if (org := argument("org")) else None
+    """Return the organisation that the page is narrowed to. A limited user's page always is."""
+    if org := argument("org"):
+        return checked_org(org)
+    orgs = visit().user.orgs
+    return None if orgs is None else checked_org(min(orgs, default=""))
 
 
 def chosen_group() -> Group:
