@@ -15,6 +15,7 @@ def test_an_older_copy_is_noticed_by_the_marks(site, cluster, under_a_running_wo
     older = cluster.copy_of(site.url)
     relay.start()
     site.check_delivered_once(relay, records)
+    wait_for(lambda: not ask(site.url, "SELECT 1 FROM gisrelay.work"))  # the control check is over
     if not under_a_running_worker:
         relay.stop()
         (site.folder / f"anchors-of-{name_of(site.url)}.txt").unlink()
