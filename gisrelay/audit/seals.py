@@ -28,7 +28,10 @@ def seals_in(journal: Sequence[EventRow]) -> Iterator[tuple[EventRow, Sealed]]:
 
 def covered(raw_rows: RawRows, seal: Sealed) -> list[EventRow]:
     """Return the events that are now in the seal's range of positions."""
-    following = raw_rows.events(min(seal.after, 2**62), MAX_EVENTS_PER_SEAL + 1)
+    after = min(seal.after, 2**62)  # an altered seal may hold any numbers
+    # No more than the range can hold, or each small seal would read the events of many others.
+    most = min(max(seal.through - after, 0), MAX_EVENTS_PER_SEAL + 1)
+    following = raw_rows.events(after, most)
     return [stored for stored in following if stored.position <= seal.through]
 
 
