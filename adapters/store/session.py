@@ -212,8 +212,10 @@ class Session:
         for table, key, row in writes:
             latest.setdefault(table, {})[key] = row
         for table, rows in latest.items():
-            self._delete(table, [key for key, row in rows.items() if row is None])
-            self._insert(table, [row for row in rows.values() if row is not None])
+            if deleted := [key for key, row in rows.items() if row is None]:
+                self._delete(table, deleted)
+            if kept := [row for row in rows.values() if row is not None]:
+                self._insert(table, kept)
 
     def _delete(self, table: Table, keys: list[Row]) -> None:
         names = table.columns[: table.key_size]

@@ -82,6 +82,20 @@ _BY_AGE = "AND due_at <= :now ORDER BY due_at, position LIMIT :limit"
 # The unary plus keeps SQLite from reading every due job through the other index and sorting them.
 _BY_DEADLINE = """AND +due_at <= :now AND deadline IS NOT NULL
                   ORDER BY deadline, due_at, position LIMIT :limit"""
+_DUE_RANKS = " UNION ALL ".join(
+    f"""SELECT {rank:d} WHERE (
+            SELECT due_at FROM work WHERE org = :org AND {_AWAKE} AND {_RANK} = {rank:d}
+            ORDER BY due_at LIMIT 1
+        ) <= :now"""
+    for rank in Rank
+)
+_RANKS_DUE_AFTER = _ORGS + " UNION ALL ".join(
+    f"""SELECT org, {rank:d} FROM orgs WHERE (
+            SELECT due_at FROM work WHERE org = orgs.org AND {_AWAKE} AND {_RANK} = {rank:d}
+            ORDER BY due_at DESC LIMIT 1
+        ) > {":routine" if rank is Rank.RECHECK else ":pressing"}"""
+    for rank in Rank
+)
 _EVERY_JOB = Search()
 
 
@@ -174,7 +188,9 @@ class SqlWork:
             values |= {"house": scope.house, "operation": scope.operation}
             return jobs(f"AND :house IN ('', house) AND :operation IN ('', operation) {_BY_AGE}")
         # One query a rank, so that none passes over the jobs of another that are not yet due.
-        ranks = [f"AND {_RANK} = {rank:d}" for rank in search.ranks]
+        # Most ranks have nothing due, and one query rules all those out.
+        due_ranks = {rank for (rank,) in self._sql.execute(_DUE_RANKS, values)}
+        ranks = [f"AND {_RANK} = {rank:d}" for rank in search.ranks if rank in due_ranks]
         found: list[Job] = []
         if search.by_deadline and self._has_deadlines(org):
             urgent = (job for rank in ranks for job in jobs(f"{rank} {_BY_DEADLINE}"))
@@ -185,16 +201,9 @@ class SqlWork:
         return found[:limit]
 
     def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
-        probes = (
-            f"""SELECT org, {rank:d} FROM orgs WHERE (
-                    SELECT due_at FROM work WHERE org = orgs.org AND {_AWAKE} AND {_RANK} = {rank:d}
-                    ORDER BY due_at DESC LIMIT 1
-                ) > {":routine" if rank is Rank.RECHECK else ":pressing"}"""
-            for rank in Rank
-        )
         bounds = {"pressing": pressing, "routine": routine}
         found: list[Job] = []
-        for org, rank in self._sql.execute(f"{_ORGS} {' UNION ALL '.join(probes)}", bounds):
+        for org, rank in self._sql.execute(_RANKS_DUE_AFTER, bounds):
             rows = self._sql.execute(
                 f"""{_ROWS} WHERE org = :org AND {_AWAKE} AND {_RANK} = {rank:d}
                     AND due_at > :after ORDER BY due_at LIMIT :limit""",
