@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.application.ports.console_queries import Dated, Dues, Group, Mark, Member, Stretch
+from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant
 
@@ -34,6 +35,10 @@ class SqlConsoleQueries:
         )
         return [(Group(cause, operation, org), int(size)) for cause, operation, size in rows]
 
+    def orgs_with_groups(self) -> Sequence[str]:
+        rows = self._sql.execute("SELECT org FROM causes UNION SELECT org FROM holdups")
+        return [org for (org,) in rows]
+
     def needing_attention(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
         source = "record FROM records WHERE cause = :cause AND operation = :operation"
         return self._page(source, group, after, {"limit": limit})
@@ -52,17 +57,20 @@ class SqlConsoleQueries:
     def with_deadline(self, stretch: Stretch, limit: int) -> Sequence[Dated]:
         return self._dated("due", "due IS NOT NULL", stretch, limit)
 
-    def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
+    def failed_outcomes(self, limit: int, org: str | None) -> Sequence[tuple[str, str]]:
+        is_own = "AND :org = (SELECT org FROM records WHERE records.record = backlog.record)"
         return self._sql.execute(
-            """SELECT handler, record FROM backlog WHERE traceback IS NOT NULL
-               ORDER BY handler, cursor LIMIT ?""",
-            [limit],
+            f"""SELECT handler, record FROM backlog
+                WHERE traceback IS NOT NULL {is_own if org else ""}
+                ORDER BY handler, cursor LIMIT :limit""",
+            {"org": org, "limit": limit},
         )
 
-    def refused_outbox_rows(self, limit: int) -> Sequence[tuple[str, str, str]]:
+    def refused_outbox_rows(self, limit: int, org: str | None) -> Sequence[tuple[str, str, str]]:
         return self._sql.execute(
-            "SELECT org, key, refusal FROM outbox WHERE refusal IS NOT NULL ORDER BY key LIMIT ?",
-            [limit],
+            """SELECT org, key, refusal FROM outbox
+               WHERE refusal IS NOT NULL AND org = coalesce(:org, org) ORDER BY key LIMIT :limit""",
+            {"org": org, "limit": limit},
         )
 
     def dues(self, now: Instant, soon: Instant, org: str | None) -> Sequence[Dues]:
@@ -86,35 +94,50 @@ class SqlConsoleQueries:
         )
         return [key for (key,) in rows]
 
-    def hours(self, span_seconds: int) -> Sequence[tuple[int, str, int]]:
+    def hours(self, span_seconds: int, org: str | None) -> Sequence[tuple[int, str, int]]:
         return self._sql.execute(
-            """SELECT began, status, items FROM hours
-               WHERE began > (SELECT began FROM hours ORDER BY began DESC LIMIT 1) - ?
-               ORDER BY began, status""",
-            [span_seconds],
+            """SELECT began, status, items FROM hours WHERE org = :org AND began > (
+                   SELECT began FROM hours WHERE org = :org ORDER BY began DESC LIMIT 1
+               ) - :span ORDER BY began, status""",
+            {"org": org or ANY, "span": span_seconds},
         )
 
-    def keyed(self, key: str, limit: int, *, whole: bool) -> Sequence[str]:
-        return self._having("records", "key", key, limit, whole=whole)
+    def keyed(self, key: str, limit: int, org: str | None, *, whole: bool) -> Sequence[str]:
+        source = "records WHERE key <> '' AND" if org else "records WHERE"
+        return self._having(source, "key", key, limit, org, whole=whole)
 
-    def claiming(self, claim: str, limit: int, *, whole: bool) -> Sequence[str]:
-        return self._having("claims", "claim", claim, limit, whole=whole)
+    def claiming(self, claim: str, limit: int, org: str | None, *, whole: bool) -> Sequence[str]:
+        return self._having("claims WHERE", "claim", claim, limit, org, whole=whole)
 
-    def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
-        # With `house = ?`, PostgreSQL may walk all records by position to fill the page.
+    def orgs_in_house(self, house: str) -> Sequence[str]:
+        # One seek for each organisation, where DISTINCT would read all the house's records.
+        statement = """SELECT org FROM records WHERE house = ? AND org > ?
+                       ORDER BY house, org LIMIT 1"""
+        found = [ANY]
+        while org := scalar(self._sql.execute(statement, [house, found[-1]])):
+            found.append(org)
+        return found[1:]
+
+    def in_house(self, house: str, org: str, after: int, limit: int) -> Sequence[Member]:
+        # With `org = ?`, PostgreSQL may walk all records by position to fill the page.
         rows = self._sql.execute(
             """SELECT org, position, record FROM records
-               WHERE (house, position) > (?, ?) AND house <= ? ORDER BY house, position LIMIT ?""",
-            [house, after, house, limit],
+               WHERE house = ? AND (org, position) > (?, ?) AND org <= ?
+               ORDER BY house, org, position LIMIT ?""",
+            [house, org, after, org, limit],
         )
         return list(map(Member._make, rows))
 
-    def _having(self, table: str, column: str, text: str, limit: int, *, whole: bool) -> list[str]:
+    def _having(
+        self, source: str, column: str, text: str, limit: int, org: str | None, *, whole: bool
+    ) -> list[str]:
+        """Return the records whose `column` is, or begins with, a text. `source` ends in a WHERE."""
+        match = f"{column} = :text" if whole else f"{column} >= :text AND {column} <= :last"
         # The order is that of the column's index, so nothing is sorted.
         rows = self._sql.execute(
-            f"""SELECT record FROM {table} WHERE {column} >= ? AND {column} <= ?
-                ORDER BY {column}, org, operation LIMIT ?""",
-            [text, text if whole else text + _LAST_CHARACTER, limit],
+            f"""SELECT record FROM {source} {match} {"AND org = :org" if org else ""}
+                ORDER BY {column}, org, operation LIMIT :limit""",
+            {"text": text, "last": text + _LAST_CHARACTER, "org": org, "limit": limit},
         )
         return [record for (record,) in rows]
 

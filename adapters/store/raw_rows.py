@@ -132,7 +132,7 @@ class SqlRawRows:
             for number, (logged, row) in pairs
         )
 
-    def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
+    def miscounted(self, hours: Mapping[tuple[str, int, str], int]) -> Sequence[str]:
         expected = {"hours": {(*key, items) for key, items in hours.items()}}
         for table, (source, place, column) in _COUNTED.items():
             counting = f"""SELECT {place}, {column}, count(*) FROM {source}

@@ -12,6 +12,7 @@ from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Parameters, scalar
 from gisrelay.application.ports.read_models import Counted, RecordRow, Selection, Settlement
 from gisrelay.domain.errors import StorageError
+from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record.events import Basis, Settled, Status
 from gisrelay.domain.values import Instant
 
@@ -30,7 +31,7 @@ class SqlRecords(SqlClaims):
         self._tallies = Counters(sql, "tallies", "org", "operation", "status", "records")
         self._causes = Counters(sql, "causes", "org", "operation", "cause", "records")
         self._dues = Counters(sql, "dues", "org", "operation", "due", "records")
-        self._hours = Counters(sql, "hours", "began", "status", "items")
+        self._hours = Counters(sql, "hours", "org", "began", "status", "items")
         self._last = sql.cache()
 
     def put(self, row: RecordRow) -> None:
@@ -87,7 +88,8 @@ class SqlRecords(SqlClaims):
                     counters.add(change, org, operation, value)
         for counted, change in ((before, -1), (after, 1)):
             if counted.hour is not None:
-                self._hours.add(change, counted.hour, counted.status)
+                self._hours.add(change, org, counted.hour, counted.status)
+                self._hours.add(change, ANY, counted.hour, counted.status)
 
     def oldest_pending(self) -> Instant | None:
         statement = """SELECT min((

@@ -45,7 +45,9 @@ CREATE TABLE records (
     UNIQUE (key, org, operation)
 );
 CREATE INDEX records_by_status ON records (status, org, operation, since, position);
-CREATE INDEX records_by_house ON records (house, position);
+CREATE INDEX records_by_house ON records (house, org, position);
+-- Every key meets the condition, which keeps all queries but the search off this index.
+CREATE INDEX records_by_org_and_key ON records (org, key, operation) WHERE key <> '';
 CREATE INDEX records_by_due_date ON records (org, operation, due, position) WHERE due IS NOT NULL;
 CREATE INDEX records_by_cause ON records (cause, operation, org, position) WHERE cause IS NOT NULL;
 
@@ -74,10 +76,11 @@ CREATE TABLE dues (
 ) WITHOUT ROWID;
 
 CREATE TABLE hours (  -- settled records, by their status and the hour in which they got it
+    org TEXT NOT NULL,  -- empty in the totals of all organisations
     began INTEGER NOT NULL,
     status TEXT NOT NULL,
     items INTEGER NOT NULL,
-    PRIMARY KEY (began, status)
+    PRIMARY KEY (org, began, status)
 ) WITHOUT ROWID;
 
 CREATE TABLE claims (

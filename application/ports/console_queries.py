@@ -75,6 +75,9 @@ class ConsoleQueries(Protocol):
     def sizes(self, org: str | None) -> Sequence[tuple[Group, int]]:
         """Return each group that has members, with their number, largest first."""
 
+    def orgs_with_groups(self) -> Sequence[str]:
+        """Return the organisations that have members in any group."""
+
     def needing_attention(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
         """Return a page of the records that need attention for the group's cause."""
 
@@ -92,10 +95,10 @@ class ConsoleQueries(Protocol):
     def with_deadline(self, stretch: Stretch, limit: int) -> Sequence[Dated]:
         """Return the first records of a stretch that are not yet in GIS, dated by deadline."""
 
-    def failed_outcomes(self, limit: int) -> Sequence[tuple[str, str]]:
+    def failed_outcomes(self, limit: int, org: str | None) -> Sequence[tuple[str, str]]:
         """Return the handler's name and the record of each outcome that is parked."""
 
-    def refused_outbox_rows(self, limit: int) -> Sequence[tuple[str, str, str]]:
+    def refused_outbox_rows(self, limit: int, org: str | None) -> Sequence[tuple[str, str, str]]:
         """Return the organisation, key and refusal of outbox rows that could not be stored."""
 
     def dues(self, now: Instant, soon: Instant, org: str | None) -> Sequence[Dues]:
@@ -104,14 +107,17 @@ class ConsoleQueries(Protocol):
     def first_due(self, dues: Dues, limit: int) -> Sequence[str]:
         """Return the keys of the records in `dues` that are due earliest."""
 
-    def hours(self, span_seconds: int) -> Sequence[tuple[int, str, int]]:
+    def hours(self, span_seconds: int, org: str | None) -> Sequence[tuple[int, str, int]]:
         """Count records by final status and its hour, over the span up to the last such hour."""
 
-    def in_house(self, house: str, after: int, limit: int) -> Sequence[Member]:
-        """Return the house's records after that position, oldest first."""
+    def orgs_in_house(self, house: str) -> Sequence[str]:
+        """Return the organisations that have records in a house."""
 
-    def keyed(self, key: str, limit: int, *, whole: bool) -> Sequence[str]:
+    def in_house(self, house: str, org: str, after: int, limit: int) -> Sequence[Member]:
+        """Return an organisation's records in a house after that position, oldest first."""
+
+    def keyed(self, key: str, limit: int, org: str | None, *, whole: bool) -> Sequence[str]:
         """Return the records with that key or, unless it is `whole`, one that begins with it."""
 
-    def claiming(self, claim: str, limit: int, *, whole: bool) -> Sequence[str]:
+    def claiming(self, claim: str, limit: int, org: str | None, *, whole: bool) -> Sequence[str]:
         """Return the records with that claim or, unless it is `whole`, one that begins with it."""

@@ -97,8 +97,8 @@ class RawRows(Protocol):
     def misordered(self) -> Sequence[str]:
         """Return the tables whose rows are not in the order of the events that made them."""
 
-    def miscounted(self, hours: Mapping[tuple[int, str], int]) -> Sequence[str]:
+    def miscounted(self, hours: Mapping[tuple[str, int, str], int]) -> Sequence[str]:
         """Return the tables of counters that differ from the rows which they count.
 
-        `hours` has the log's own count of settled records, by hour and status.
+        `hours` has the log's own count of settled records, by organisation, hour and status.
         """

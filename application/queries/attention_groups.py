@@ -58,9 +58,9 @@ def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:
     ]
     failed = [
         (handler, record_lines(uow, [record])[0])
-        for handler, record in counters.failed_outcomes(_FAILURES_SHOWN)
+        for handler, record in counters.failed_outcomes(_FAILURES_SHOWN, org)
     ]
-    refused = counters.refused_outbox_rows(_FAILURES_SHOWN)
+    refused = counters.refused_outbox_rows(_FAILURES_SHOWN, org)
     return AttentionReport(groups, failed, refused, obstacles(uow, org))
 
 

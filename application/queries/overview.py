@@ -19,7 +19,7 @@ class Overview:
     need_attention: int
     has_failures: bool  # a handler has parked an outcome, or a row of the outbox was refused
     obstacles: Obstacles
-    settled_by_hour: Sequence[tuple[int, str, int]]  # hour, status, records; of all organisations
+    settled_by_hour: Sequence[tuple[int, str, int]]  # hour, status, records
 
 
 def overview(uow: UnitOfWork, org: str | None) -> Overview:
@@ -31,7 +31,8 @@ def overview(uow: UnitOfWork, org: str | None) -> Overview:
     return Overview(
         counts=dict(counts),
         need_attention=sum(size for _, size in counters.sizes(org)),
-        has_failures=bool(counters.failed_outcomes(1) or counters.refused_outbox_rows(1)),
+        has_failures=bool(counters.failed_outcomes(1, org) or counters.refused_outbox_rows(1, org)),
         obstacles=obstacles(uow, org),
-        settled_by_hour=() if org else counters.hours(_CHART_SPAN_SECONDS),
+        # Format 1 counted attempts, and not by organisation.
+        settled_by_hour=counters.hours(_CHART_SPAN_SECONDS, org) if uow.tx.is_upgraded else (),
     )

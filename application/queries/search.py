@@ -137,10 +137,10 @@ class _Finder:
 
     def _keyed(self, keys: Iterable[str], *, whole: bool) -> Iterator[str]:
         for key in filter(None, dict.fromkeys(keys)):
-            yield from self._uow.tx.console_queries.keyed(key, self._most, whole=whole)
+            yield from self._uow.tx.console_queries.keyed(key, self._most, None, whole=whole)
 
     def _claiming(self, claim: str, *, whole: bool = True) -> Sequence[str]:
-        return self._uow.tx.console_queries.claiming(claim, self._most, whole=whole)
+        return self._uow.tx.console_queries.claiming(claim, self._most, None, whole=whole)
 
 
 def _other_than_records(
@@ -159,7 +159,9 @@ def _other_than_records(
 
 
 def _in_house(uow: UnitOfWork, house: str, after: int, limit: int) -> Matches | None:
-    found = uow.tx.console_queries.in_house(house, after, limit + 1)
+    queries = uow.tx.console_queries
+    pages = (queries.in_house(house, org, after, limit + 1) for org in queries.orgs_in_house(house))
+    found = sorted(chain(*pages), key=lambda each: each.position)
     if not (page := found[:limit]):
         return None
     records = _matches(uow, [each.subject for each in page])

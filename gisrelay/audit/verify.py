@@ -22,7 +22,7 @@ from gisrelay.audit.schedule import Schedule
 from gisrelay.audit.streams import Replayed, StreamVault
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.journal import Anchor
-from gisrelay.domain.organisation import Paused
+from gisrelay.domain.organisation import ANY, Paused
 from gisrelay.domain.record.events import Settled, Submitted
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import Timing
@@ -46,7 +46,7 @@ def verify(
     """
     found = Verification(anchor=str(max(anchors)) if anchors else None)
     seals.check(tx.raw_rows, anchors, found)
-    schedule, hours = Schedule(timing), Counter[tuple[int, str]]()
+    schedule, hours = Schedule(timing), Counter[tuple[str, int, str]]()
     skipped = frozenset() if tx.is_upgraded else _ONLY_IF_UPGRADED
     for stream_rows in tx.raw_rows.stream_rows():
         found.events += len(stream_rows.events)
@@ -75,7 +75,7 @@ def _flaws(
     stream_rows: StreamRows,
     timing: Timing,
     schedule: Schedule,
-    hours: Counter[tuple[int, str]],
+    hours: Counter[tuple[str, int, str]],
     skipped: frozenset[str],
 ) -> Iterator[Flaw]:
     """Yield the flaws of one stream: in its events, else in its vault rows, else in its tables."""
@@ -91,7 +91,7 @@ def _flaws(
     schedule.note(replayed)
     settlements = list(_settlements(replayed, timing))
     if isinstance(state := replayed.state, Record) and (hour := settled_hour(state)) is not None:
-        hours[hour, state.shown.status] += 1
+        hours.update((org, hour, state.shown.status) for org in (state.org, ANY))
 
     vault = StreamVault(stream_rows.vault_rows)
     if vault_flaws := list(streams.vault_flaws(stored, replayed.events, vault.rows)):

@@ -17,5 +17,7 @@ CREATE TABLE receipts (
     receipt BLOB NOT NULL
 );
 
+DROP TABLE IF EXISTS hours;
+DROP INDEX IF EXISTS records_by_house;
 DROP INDEX IF EXISTS records_by_status;
 DROP INDEX IF EXISTS work_by_deadline;
