@@ -5,6 +5,10 @@ from gisrelay.adapters.store.schema import DERIVED_TABLES
 from gisrelay.adapters.store.session import Session, Table
 
 _ROWS_AT_ONCE = 20  # a row of the vault may hold megabytes
+_OTHER_TABLES = (
+    *("serials", "receipts", "handlers", "backlog"),
+    *("input_files", "input_parts", "input_records", "input_columns"),
+)
 
 
 def copy(source: Session, target: Session) -> None:
@@ -24,7 +28,7 @@ def copy(source: Session, target: Session) -> None:
     target.execute(
         "UPDATE format SET identity = ?", source.execute("SELECT identity FROM format")[0]
     )
-    for name in ("vault", *DERIVED_TABLES, "serials", "receipts", "handlers", "backlog"):
+    for name in ("vault", *DERIVED_TABLES, *_OTHER_TABLES):
         columns = [
             row[0] for row in source.execute("SELECT name FROM pragma_table_info(?)", [name])
         ]
@@ -37,7 +41,7 @@ def _copy(source: Session, target: Session, selected: str, table: Table) -> None
         source.stream(f"SELECT {selected} FROM {table.name}", (), _ROWS_AT_ONCE)
     ):
         target.put(table, row)
-        if number % _ROWS_AT_ONCE == 0 and table.name == "vault":
+        if number % _ROWS_AT_ONCE == 0 and table.name in ("vault", "input_parts"):
             target.flush()
         target.make_room()
     if (first := table.columns[0]) in ("position", target.connection.dialect.position):

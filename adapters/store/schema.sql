@@ -241,6 +241,41 @@ CREATE TABLE receipts (  -- what came of each action that was confirmed in the c
     receipt BLOB NOT NULL
 );
 
+CREATE TABLE input_files (  -- the files of records that operators hand in through the console
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    org TEXT NOT NULL,
+    expires_at REAL NOT NULL,
+    facts BLOB NOT NULL
+);
+CREATE INDEX input_files_by_org ON input_files (org, position);
+CREATE INDEX input_files_by_expiry ON input_files (expires_at);
+
+CREATE TABLE input_parts (  -- an input file's bytes, report and refused rows
+    file TEXT NOT NULL,
+    part TEXT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (file, part)
+);
+
+CREATE TABLE input_records (  -- the records of a confirmed file
+    file TEXT NOT NULL,
+    record TEXT NOT NULL,
+    item INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    is_new INTEGER NOT NULL,
+    cells BLOB,  -- its rows as they were written, until it is erased
+    PRIMARY KEY (record, file)
+);
+CREATE INDEX input_records_by_file ON input_records (file, place);
+
+CREATE TABLE input_columns (  -- what operators have said that their own headings mean
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    meanings BLOB NOT NULL,
+    PRIMARY KEY (org, operation)
+);
+
 CREATE TABLE handlers (
     name TEXT PRIMARY KEY,
     cursor INTEGER NOT NULL,  -- the last outcome that it has taken, or that is in the backlog

@@ -8,6 +8,7 @@ from gisrelay.adapters.store.console_queries import SqlConsoleQueries
 from gisrelay.adapters.store.exports import SqlExports
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.incoming import SqlIncoming
+from gisrelay.adapters.store.input_files import SqlInputFiles
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.outbox import SqlOutbox
@@ -56,6 +57,7 @@ class SqlTransaction:
         self.handlers = SqlHandlers(sql)
         self.outbox = SqlOutbox(sql)
         self.receipts = SqlReceipts(sql)
+        self.input_files = SqlInputFiles(sql)
         self.console_queries = SqlConsoleQueries(sql)
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:

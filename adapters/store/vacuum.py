@@ -11,6 +11,9 @@ PERSONAL = {
     "claims": ["claim"],
     "work": ["awaited"],
     "outbox": ["key", "submission", "refusal"],
+    "input_files": ["facts"],
+    "input_parts": ["content"],
+    "input_records": ["cells"],
 }
 WAIT_SECONDS = 10.0
 

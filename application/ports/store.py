@@ -10,6 +10,7 @@ from eventsourcing.persistence import ApplicationRecorder
 from gisrelay.application.aggregates import AnyEvent
 from gisrelay.application.ports.console_queries import ConsoleQueries
 from gisrelay.application.ports.host_tables import Handlers, Outbox
+from gisrelay.application.ports.input_files import InputFiles
 from gisrelay.application.ports.raw_rows import RawRows
 from gisrelay.application.ports.read_models import (
     Claims,
@@ -202,6 +203,9 @@ class Transaction(DerivedTables, Protocol):
 
     @property
     def receipts(self) -> Receipts: ...
+
+    @property
+    def input_files(self) -> InputFiles: ...
 
     @property
     def console_queries(self) -> ConsoleQueries: ...

@@ -19,5 +19,40 @@ CREATE TABLE receipts (
 
 DROP TABLE IF EXISTS hours;
 DROP INDEX IF EXISTS records_by_house;
+CREATE TABLE input_files (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    org TEXT NOT NULL,
+    expires_at REAL NOT NULL,
+    facts BLOB NOT NULL
+);
+CREATE INDEX input_files_by_org ON input_files (org, position);
+CREATE INDEX input_files_by_expiry ON input_files (expires_at);
+
+CREATE TABLE input_parts (
+    file TEXT NOT NULL,
+    part TEXT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (file, part)
+);
+
+CREATE TABLE input_records (
+    file TEXT NOT NULL,
+    record TEXT NOT NULL,
+    item INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    is_new INTEGER NOT NULL,
+    cells BLOB,
+    PRIMARY KEY (record, file)
+);
+CREATE INDEX input_records_by_file ON input_records (file, place);
+
+CREATE TABLE input_columns (
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    meanings BLOB NOT NULL,
+    PRIMARY KEY (org, operation)
+);
+
 DROP INDEX IF EXISTS records_by_status;
 DROP INDEX IF EXISTS work_by_deadline;
