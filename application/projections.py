@@ -298,6 +298,7 @@ def _incoming_row(row: Incoming) -> IncomingRow:
         received_at=row.received_at,
         due=received.due,
         page=None if row.forgotten else received.page,
+        dated=row.received_at if received.dated is None else received.dated,
     )
 
 

@@ -47,6 +47,14 @@ def instant_of(written: str) -> Instant:
     return moment.replace(tzinfo=moment.tzinfo or MOSCOW).timestamp()
 
 
+def start_of(day: str) -> Instant | None:
+    """Return when a day begins in Moscow, or None if the text is no date."""
+    try:
+        return datetime.combine(date.fromisoformat(day), time.min, MOSCOW).timestamp()
+    except ValueError:
+        return None
+
+
 def moment_of(written: str, time_of_day: time) -> datetime:
     """Return an ISO time, or that time of day on an ISO date. Raises `ValueError`."""
     try:

@@ -30,6 +30,7 @@ class Work(NamedTuple):
     data: Data
     fingerprint: str
     gis_id: str
+    day: str
     due: Instant | None = None
     as_ours: Content | None = None
     reporter: str | None = None
@@ -75,7 +76,8 @@ def _residents_readings(row: Data) -> Iterator[Work]:
         # The period is left out, since GIS gives it in some replies and not in others.
         facts = [reading.meter, reading.resource, reading.fields, entered]
         fingerprint = sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
-        yield Work(about | reading.value, fingerprint, reading.meter, as_ours=reading.content)
+        data = about | reading.value
+        yield Work(data, fingerprint, reading.meter, reading.day, as_ours=reading.content)
 
 
 def _debts_query(last_day: str) -> Data:
@@ -87,17 +89,18 @@ def _debt_request(row: Data) -> Iterator[Work]:
     if row.get("responseStatus") == "NotSent":
         guid = caseless(row["subrequestGUID"])
         due = days.deadline(day(row["requestInfo"]["responseDate"]), "responseDate")
-        yield Work(row, guid, guid, due)
+        yield Work(row, guid, guid, day(row["requestInfo"].get("sentDate", "")), due)
 
 
 def _payment(row: Data) -> Iterator[Work]:
     """Yield the payment, and then any annulment, so that a host's books add up whenever it asks."""
     guid, reporter = caseless(row[payment_feed.GUID]), caseless(row["orgPPAGUID"])
     data = payment_feed.as_reported(row)
-    yield Work(data, guid, guid, reporter=reporter)
+    paid_on = day(data["OrderInfo"].get("OrderDate", ""))
+    yield Work(data, guid, guid, paid_on, reporter=reporter)
     if text(row["AckStatus"]) == payment_dates.ANNULLED:
         data = data | {"AckStatus": payment_dates.ANNULLED}
-        yield Work(data, f"{guid} annulled", guid, reporter=reporter, undoes=guid)
+        yield Work(data, f"{guid} annulled", guid, paid_on, reporter=reporter, undoes=guid)
 
 
 SOURCES = {

@@ -21,7 +21,8 @@ class Received:
     """A feed brought a row that no earlier export had.
 
     `gis_id` is that of the meter, debt request or payment. `fingerprint` tells the row if it comes
-    again, and `page` holds its data in the vault.
+    again, and `page` holds its data in the vault. It is `dated` at the start of the day that GIS
+    gives it, if any.
     """
 
     org: str
@@ -31,6 +32,7 @@ class Received:
     gis_id: str
     page: Ref
     due: Instant | None = None
+    dated: Instant | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ _ROWS_AT_ONCE = 20  # a row of the vault may hold megabytes
 _OTHER_TABLES = (
     *("serials", "receipts", "handlers", "backlog"),
     *("input_files", "input_parts", "input_records", "input_columns"),
+    *("comparisons", "comparison_parts", "comparison_lines"),
 )
 
 

@@ -1,6 +1,6 @@
 """The feed of incoming work."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
@@ -8,15 +8,20 @@ from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Instant
 
-_COLUMNS = ", ".join(IncomingRow._fields)
 _TABLE = Table("incoming", [*IncomingRow._fields, "position"], fixed=7)
+
+
+def incoming_columns(*, is_upgraded: bool) -> list[str]:
+    """Return what to select for an `IncomingRow`. Format 1 dates a row by its arrival alone."""
+    return [*IncomingRow._fields[:-1], "dated" if is_upgraded else "received_at"]
 
 
 class SqlIncoming:
     """The `IncomingWork` port on one connection."""
 
-    def __init__(self, sql: Session) -> None:
+    def __init__(self, sql: Session, columns: Callable[[], list[str]]) -> None:
         self._sql = sql
+        self._columns = columns
 
     def put(self, row: IncomingRow) -> None:
         position = self._sql.execute("SELECT position FROM incoming WHERE stream = ?", [row.stream])
@@ -35,12 +40,9 @@ class SqlIncoming:
         return bool(self._sql.execute_for_keys(statement, list(fingerprints), org, feed))
 
     def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
-        rows = self._sql.execute(
-            f"""SELECT position, {_COLUMNS} FROM incoming
-                WHERE position > :cursor AND page IS NOT NULL ORDER BY position LIMIT :limit""",
-            {"cursor": cursor, "limit": limit},
+        return self._rows(
+            "position > ? AND page IS NOT NULL ORDER BY position LIMIT ?", cursor, limit
         )
-        return [(position, IncomingRow(*row)) for position, *row in rows]
 
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
         if gis_id is None:
@@ -53,9 +55,9 @@ class SqlIncoming:
         return due
 
     def due_between(self, start: Instant, end: Instant) -> Sequence[tuple[int, IncomingRow]]:
-        rows = self._sql.execute(
-            f"""SELECT position, {_COLUMNS} FROM incoming
-                WHERE due >= :start AND due <= :end ORDER BY due, position""",
-            {"start": start, "end": end},
-        )
+        return self._rows("due >= ? AND due <= ? ORDER BY due, position", start, end)
+
+    def _rows(self, condition: str, *values: object) -> list[tuple[int, IncomingRow]]:
+        statement = f"SELECT position, {', '.join(self._columns())} FROM incoming WHERE {condition}"
+        rows = self._sql.execute(statement, values)
         return [(position, IncomingRow(*row)) for position, *row in rows]

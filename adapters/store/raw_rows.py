@@ -1,7 +1,7 @@
 """The `RawRows` port. SQL casts the log's and the vault's columns, in case they were altered."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any
@@ -52,8 +52,9 @@ _COUNTED = {
 class SqlRawRows:
     """The `RawRows` port on one connection."""
 
-    def __init__(self, sql: Session) -> None:
+    def __init__(self, sql: Session, incoming_columns: Callable[[], list[str]]) -> None:
         self._sql = sql
+        self._incoming_columns = incoming_columns
         self._dialect = dialect = sql.connection.dialect
         typed = {
             **{
@@ -83,6 +84,7 @@ class SqlRawRows:
     def stream_rows(self) -> Iterator[StreamRows]:
         # Every table is read once, in the order of stream ids, and the tables are merged.
         stream_of, rows_of = self._dialect.as_text.format, self._sql.stream
+        incoming = ("stream", ", ".join(self._incoming_columns()[1:]), "position")
         tables = [
             _grouped("events", rows_of(f"{self._events} {_BY_STREAM}"), 1),
             _grouped(
@@ -98,7 +100,7 @@ class SqlRawRows:
                     ),
                     0,
                 )
-                for table, (name, shown, order) in _DERIVED.items()
+                for table, (name, shown, order) in (_DERIVED | {"incoming": incoming}).items()
             ),
         ]
         for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):

@@ -124,6 +124,7 @@ CREATE TABLE exports (
     kept INTEGER NOT NULL
 );
 CREATE INDEX exports_by_name ON exports (purpose, name, position);
+CREATE INDEX exports_of_feeds ON exports (name, org, complete, position) WHERE purpose = 'incoming';
 CREATE INDEX exports_kept ON exports (purpose, ended_at) WHERE kept = 1;
 
 CREATE TABLE incoming (
@@ -136,8 +137,12 @@ CREATE TABLE incoming (
     received_at REAL NOT NULL,
     due REAL,
     page TEXT,
+    dated REAL NOT NULL,  -- the day of the reading, payment or request
     UNIQUE (fingerprint, org, feed)
 );
+CREATE INDEX incoming_by_date ON incoming (feed, org, dated, position) WHERE page IS NOT NULL;
+CREATE INDEX incoming_by_arrival ON incoming (feed, org, received_at, position)
+    WHERE page IS NOT NULL;
 CREATE INDEX incoming_by_due_date ON incoming (due) WHERE due IS NOT NULL;
 CREATE INDEX incoming_by_id ON incoming (gis_id) WHERE due IS NOT NULL;
 
@@ -274,6 +279,33 @@ CREATE TABLE input_columns (  -- what operators have said that their own heading
     operation TEXT NOT NULL,
     meanings BLOB NOT NULL,
     PRIMARY KEY (org, operation)
+);
+
+CREATE TABLE comparisons (  -- the diffs that were ordered from a worker in the last days
+    id TEXT PRIMARY KEY,
+    org TEXT NOT NULL,
+    ordered_at REAL NOT NULL,
+    ended_at REAL,
+    comparison BLOB NOT NULL
+);
+
+CREATE TABLE comparison_parts (  -- the houses and months of a comparison that is under way
+    comparison TEXT NOT NULL,
+    house TEXT NOT NULL,
+    period TEXT NOT NULL,
+    is_done INTEGER NOT NULL,
+    awaited TEXT,  -- an export
+    part BLOB NOT NULL,
+    PRIMARY KEY (comparison, house, period)
+);
+
+CREATE TABLE comparison_lines (
+    comparison TEXT NOT NULL,
+    state TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    record TEXT,
+    line BLOB NOT NULL,
+    PRIMARY KEY (comparison, state, number)
 );
 
 CREATE TABLE handlers (

@@ -4,10 +4,11 @@ from collections.abc import Collection, Container, Iterable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from gisrelay.adapters.store.comparisons import SqlComparisons
 from gisrelay.adapters.store.console_queries import SqlConsoleQueries
 from gisrelay.adapters.store.exports import SqlExports
 from gisrelay.adapters.store.handlers import SqlHandlers
-from gisrelay.adapters.store.incoming import SqlIncoming
+from gisrelay.adapters.store.incoming import SqlIncoming, incoming_columns
 from gisrelay.adapters.store.input_files import SqlInputFiles
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
@@ -44,7 +45,7 @@ class SqlTransaction:
         self.sql = sql
         self.connection_key = object()
         self._stamp: dict[None, Stamp] = sql.cache()
-        self.raw_rows = SqlRawRows(sql)
+        self.raw_rows = SqlRawRows(sql, self._incoming_columns)
         self.log = ChainedLog(sql, self.raw_rows, self._note_new_stream)
         self.vault = SqlVault(sql, ids)
         self.work = self.due_jobs = self.leases = self.parking = SqlWork(sql)
@@ -52,12 +53,13 @@ class SqlTransaction:
         self.records = self.claims = self.outcome_feed = SqlRecords(sql)
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)
-        self.incoming = SqlIncoming(sql)
+        self.incoming = SqlIncoming(sql, self._incoming_columns)
         self.workers = SqlWorkers(sql)
         self.handlers = SqlHandlers(sql)
         self.outbox = SqlOutbox(sql)
         self.receipts = SqlReceipts(sql)
         self.input_files = SqlInputFiles(sql)
+        self.comparisons = SqlComparisons(sql)
         self.console_queries = SqlConsoleQueries(sql)
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
@@ -101,6 +103,9 @@ class SqlTransaction:
 
     def savepoint(self) -> AbstractContextManager[None]:
         return self.sql.savepoint()
+
+    def _incoming_columns(self) -> list[str]:
+        return incoming_columns(is_upgraded=self.is_upgraded)
 
     def _note_new_stream(self, stream: str) -> None:
         self.vault.note_new_stream(stream)

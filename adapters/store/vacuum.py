@@ -10,6 +10,8 @@ PERSONAL = {
     "records": ["key"],
     "claims": ["claim"],
     "work": ["awaited"],
+    "comparison_parts": ["part"],
+    "comparison_lines": ["line"],
     "outbox": ["key", "submission", "refusal"],
     "input_files": ["facts"],
     "input_parts": ["content"],

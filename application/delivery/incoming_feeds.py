@@ -78,7 +78,10 @@ def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Da
         is_erased = work.undoes and uow.tx.incoming.has_erased(org, feed, [work.undoes])
         data = payment_feed.impersonal(work.data) if is_erased else work.data
         ref = uow.vault.put_value(stream, Kind.PAGE, [data])
-        received = Received(org, feed, message.id, work.fingerprint, work.gis_id, ref, work.due)
+        dated = days.start_of(work.day)
+        received = Received(
+            org, feed, message.id, work.fingerprint, work.gis_id, ref, work.due, dated
+        )
         uow.change_incoming(stream, None, received)
         new += 1
     return new

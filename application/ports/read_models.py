@@ -223,6 +223,7 @@ class IncomingRow(NamedTuple):
     received_at: Instant
     due: Instant | None
     page: Ref | None
+    dated: Instant
 
 
 class IncomingWork(Protocol):

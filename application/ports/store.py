@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from eventsourcing.persistence import ApplicationRecorder
 
 from gisrelay.application.aggregates import AnyEvent
+from gisrelay.application.ports.comparisons import Comparisons
 from gisrelay.application.ports.console_queries import ConsoleQueries
 from gisrelay.application.ports.host_tables import Handlers, Outbox
 from gisrelay.application.ports.input_files import InputFiles
@@ -206,6 +207,8 @@ class Transaction(DerivedTables, Protocol):
 
     @property
     def input_files(self) -> InputFiles: ...
+    @property
+    def comparisons(self) -> Comparisons: ...
 
     @property
     def console_queries(self) -> ConsoleQueries: ...

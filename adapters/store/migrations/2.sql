@@ -17,8 +17,33 @@ CREATE TABLE receipts (
     receipt BLOB NOT NULL
 );
 
-DROP TABLE IF EXISTS hours;
-DROP INDEX IF EXISTS records_by_house;
+CREATE TABLE comparisons (
+    id TEXT PRIMARY KEY,
+    org TEXT NOT NULL,
+    ordered_at REAL NOT NULL,
+    ended_at REAL,
+    comparison BLOB NOT NULL
+);
+
+CREATE TABLE comparison_parts (
+    comparison TEXT NOT NULL,
+    house TEXT NOT NULL,
+    period TEXT NOT NULL,
+    is_done INTEGER NOT NULL,
+    awaited TEXT,
+    part BLOB NOT NULL,
+    PRIMARY KEY (comparison, house, period)
+);
+
+CREATE TABLE comparison_lines (
+    comparison TEXT NOT NULL,
+    state TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    record TEXT,
+    line BLOB NOT NULL,
+    PRIMARY KEY (comparison, state, number)
+);
+
 CREATE TABLE input_files (
     position INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -54,5 +79,8 @@ CREATE TABLE input_columns (
     PRIMARY KEY (org, operation)
 );
 
+DROP TABLE IF EXISTS hours;
+DROP TABLE IF EXISTS incoming;
+DROP INDEX IF EXISTS records_by_house;
 DROP INDEX IF EXISTS records_by_status;
 DROP INDEX IF EXISTS work_by_deadline;
