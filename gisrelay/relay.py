@@ -30,7 +30,7 @@ from gisrelay.application.ports.gateway import Transport
 from gisrelay.application.queries import history, incoming, reports
 from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.exports import find_export
-from gisrelay.application.queries.filters import Where, instant, selection
+from gisrelay.application.queries.filters import Where, instant, selections
 from gisrelay.application.queries.health import Health, health
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.incoming import Incoming
@@ -80,6 +80,7 @@ class Relay:
         self.sheets = sheets or SheetsSettings()
         self.queries = QueryService(ports)
         self.metrics = Metrics(ports, calls)
+        self._calls = calls
         self._connect = connect
         self._start_worker = start_worker
         self._workers: dict[int, Running] = {}
@@ -418,7 +419,7 @@ class Relay:
         1001 accepted True
         """
         with read_unit(self.ports) as uow:
-            wanted = selection(uow, key, where)
+            wanted = selections(uow, key, where)
         return reports.results(self.ports, wanted)
 
     def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:

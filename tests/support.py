@@ -46,10 +46,10 @@ def deliver(relay, *records):
     return items
 
 
-def beat(box):
+def beat(box, error=None):
     """Stores the heartbeat that a worker on virtual time leaves out."""
     with write_unit(box.relay.ports) as uow:
-        worker_heartbeat.store(uow, "worker", "here:1", running=True)
+        worker_heartbeat.store(uow, "worker", "here:1", running=True, error=error)
 
 
 def statuses(relay):

@@ -131,7 +131,7 @@ class SqlConsoleQueries:
     def _having(
         self, source: str, column: str, text: str, limit: int, org: str | None, *, whole: bool
     ) -> list[str]:
-        """Return the records whose `column` is, or begins with, a text. `source` ends in a WHERE."""
+        """Return the records whose `column` is or begins with a text. `source` has the WHERE."""
         match = f"{column} = :text" if whole else f"{column} >= :text AND {column} <= :last"
         # The order is that of the column's index, so nothing is sorted.
         rows = self._sql.execute(

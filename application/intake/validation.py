@@ -114,7 +114,8 @@ def check(
 
     One that is as `pull` wrote it becomes an adoption, unless it is forced.
     """
-    org, key = guid(record.get("org"), "org"), checked_key(record.get("key"))
+    org = ports.limit.checked(guid(record.get("org"), "org"), "org")
+    key = checked_key(record.get("key"))
     data, context, due = (record.get(name) for name in ("data", "context", "due"))
     if not isinstance(data, Mapping):
         raise InvalidRecordError(Problem("data", IntakePhrase.DATA_REQUIRED()))

@@ -12,7 +12,7 @@ from gisrelay.application.operator.selections import (
 )
 from gisrelay.application.ports.console_queries import Group, Mark
 from gisrelay.application.ports.receipts import Receipt, Skipped
-from gisrelay.application.queries.action_previews import SeenSelection
+from gisrelay.application.queries.action_previews import SeenSelection, is_within_limit
 from gisrelay.application.queries.attention_groups import members
 from gisrelay.application.queries.history import states
 from gisrelay.application.typed_vault import Note
@@ -56,6 +56,8 @@ def apply(context: CommandContext, name: str, seen: SeenSelection, gis_id: str |
     while True:
         with write_unit(context.ports) as uow:
             receipt = uow.tx.receipts.get(seen.id) or blank
+            if not is_within_limit(uow, receipt):
+                raise NotFoundError("there are no such records")
             if receipt.is_finished:
                 uow.tx.receipts.remove_before(uow.now - _KEEP_RECEIPTS_SECONDS)
                 return receipt

@@ -159,7 +159,7 @@ def _erase_name(ports: Ports, key: str, where: Where) -> Actions | None:
     if any(where.values()) or not GUID.fullmatch(org := key.strip().lower()):
         return None
     with write_unit(ports) as uow:
-        is_erased = erase_name(uow, org)
+        is_erased = ports.limit.allows(org) and erase_name(uow, org)
     erasure.scrub_if_owed(ports)
     return Actions([Acted(org, org)]) if is_erased else None
 

@@ -11,6 +11,7 @@ from gisrelay.application.ports.store import Store
 from gisrelay.domain.directory.directory import Directory, GivenNames
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.numbered import Listing
+from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import Instant
@@ -97,5 +98,6 @@ class Ports:
     listing_cache: dict[tuple[str, str], tuple[tuple[str, ...], Listing]] = field(
         default_factory=dict
     )
+    limit: OrgLimit = field(default_factory=OrgLimit, kw_only=True)  # a worker never has one
     host: Host = field(kw_only=True)
     pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

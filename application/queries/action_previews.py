@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gisrelay.application.ports.receipts import Receipt
 from gisrelay.application.queries.advice import DOWNLOAD, actions_for, advice
 from gisrelay.application.queries.attention_groups import Group, members, size_of
 from gisrelay.application.queries.lookup import load
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.record.state import Record
 
 _EXAMPLES = 5
@@ -37,6 +39,18 @@ class ActionPreview:
     newer_item: int | None = None  # the latest one that waits behind the record's current item
     lookalikes: Sequence[str] = ()
     needs_id: bool = False  # declaring the record accepted takes GIS's id for it
+
+
+def is_within_limit(uow: UnitOfWork, action: Receipt) -> bool:
+    """Return whether an action's record, or all of its group, is within the caller's limit."""
+    limit = uow.ports.limit
+    if action.group or not limit.is_set:
+        return limit.allows(action.group.org if action.group else None)
+    try:
+        load(uow, str(action.record), Record)
+    except NotFoundError:
+        return False
+    return True
 
 
 def preview_on_record(uow: UnitOfWork, action: str, stream: str) -> ActionPreview | None:

@@ -31,7 +31,9 @@ def storage_problems(uow: UnitOfWork) -> list[str]:
         for each in reporting
         if each.trouble
     ]
-    return [*reported, *uow.ports.host.full_disks()]
+    problems = [*reported, *uow.ports.host.full_disks()]
+    # A database's error may quote the row that it failed on, whoever's that is.
+    return ["the database cannot be written"] if problems and uow.ports.limit.is_set else problems
 
 
 def warnings(uow: UnitOfWork) -> list[str]:

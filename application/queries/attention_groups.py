@@ -45,7 +45,8 @@ class AttentionReport:
     def is_all_clear(self) -> bool:
         """Whether nothing at all needs attention."""
         is_running = self.obstacles.delivery is Delivery.RUNNING
-        return is_running and not (self.groups or self.failed_outcomes or self.refused_outbox_rows)
+        troubles = (self.groups, self.failed_outcomes, self.refused_outbox_rows)
+        return is_running and not (any(troubles) or self.obstacles.troubled_elsewhere)
 
 
 def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:

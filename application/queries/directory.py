@@ -17,6 +17,18 @@ _LENT = ("lent",)
 
 
 def directory(uow: UnitOfWork) -> Directory:
+    """Return the directory as the caller may know it, for use within this unit of work."""
+    whole, limit = _whole(uow), uow.ports.limit
+    return whole.within(limit, partial(may_know_house, uow)) if limit.is_set else whole
+
+
+def may_know_house(uow: UnitOfWork, house: str) -> bool:
+    """Return whether a house is within the caller's limit: it is, unless it is others' alone."""
+    owners = {*uow.tx.console_queries.orgs_in_house(house), *_whole(uow).contractors(house)}
+    return not owners or any(map(uow.ports.limit.allows, owners))
+
+
+def _whole(uow: UnitOfWork) -> Directory:
     """Return the directory as it is now. This costs one query unless the directory has changed."""
     streams, cache = directory_exports.kept_streams(uow), uow.ports.directory_cache
     if (found := cache.get(streams)) is None:
@@ -38,8 +50,14 @@ def read_directory(ports: Ports) -> Directory:
         with read_unit(ports) as later:
             return house_numbers(later)
 
+    def may_know(house: str) -> bool:
+        with read_unit(ports) as later:
+            return may_know_house(later, house)
+
     with read_unit(ports) as uow:
-        return directory(uow).for_one_reader(numbers)
+        whole = _whole(uow)
+    known = whole.within(ports.limit, may_know) if ports.limit.is_set else whole
+    return known.for_one_reader(numbers)
 
 
 def lend_directory(lender: Ports, borrower: Ports) -> None:
@@ -65,7 +83,8 @@ def house_address(uow: UnitOfWork, guid: str) -> str | None:
 
 def org_guid(where: Ports | UnitOfWork, value: object, field: str = "org") -> str:
     """Return the orgPPAGUID that a user's value is or names. Raises `InvalidRecordError`."""
-    return _of(where).orgs.resolve(value, field) if is_name(value) else guid(value, field)
+    org = _of(where).orgs.resolve(value, field) if is_name(value) else guid(value, field)
+    return (where if isinstance(where, Ports) else where.ports).limit.checked(org, field)
 
 
 def house_guid(where: Ports | UnitOfWork, value: object, field: str = "house") -> str:

@@ -1,6 +1,7 @@
 """The filters by which users pick records."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TypedDict
 
@@ -27,8 +28,20 @@ class Where(TypedDict, total=False):
 def selection(uow: UnitOfWork, key: str | None, where: Where) -> Selection:
     """Check a user's filters, and return them as a `Selection`.
 
-    A misspelt filter is refused, since ignoring it would select all records.
+    A user who is limited to several organisations must name one.
     """
+    wanted = _checked(uow, key, where)
+    return replace(wanted, org=uow.ports.limit.one(wanted.org))
+
+
+def selections(uow: UnitOfWork, key: str | None, where: Where) -> list[Selection]:
+    """Check a user's filters. Returns one `Selection`, or one for each organisation of a limit."""
+    wanted = _checked(uow, key, where)
+    return [replace(wanted, org=org) for org in uow.ports.limit.each(wanted.org)]
+
+
+def _checked(uow: UnitOfWork, key: str | None, where: Where) -> Selection:
+    # Ignoring a misspelt filter would select all records.
     for name in where.keys() - Where.__annotations__.keys():
         raise NotFoundError(f"unknown filter {name!r}: {suggest(name, Where.__annotations__)}")
     org, operation = where.get("org"), where.get("operation")
@@ -50,7 +63,8 @@ def known_operation(uow: UnitOfWork, operation: str) -> str:
     try:
         return uow.ports.codec.layout(operation).name
     except (NotFoundError, SchemaError) as error:
-        known += sorted({used for _, used, _, _ in uow.tx.records.count(None)})
+        counts, allows = uow.tx.records.count(None), uow.ports.limit.allows
+        known += sorted({used for org, used, _, _ in counts if allows(org)})
         if operation in known:
             return operation
         if isinstance(error, NotFoundError):

@@ -48,13 +48,12 @@ def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
     """Yield the rows past a cursor, in the order of arrival. No transaction stays open between."""
     while True:
         with read_unit(ports) as uow:
-            page = [
-                _as_incoming(uow, *each) for each in uow.tx.incoming.after(after, _ROWS_PER_READ)
-            ]
-        if not page:
+            rows = uow.tx.incoming.after(after, _ROWS_PER_READ)
+            page = [_as_incoming(uow, n, row) for n, row in rows if ports.limit.allows(row.org)]
+        if not rows:
             return
         yield from page
-        after = page[-1].cursor
+        after, _ = rows[-1]
 
 
 def _as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:

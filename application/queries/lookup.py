@@ -3,9 +3,9 @@
 from typing import NamedTuple, TypeVar
 
 from gisrelay.application.claims import ERASED, id_claim
-from gisrelay.application.queries.filters import Where, one_record, selection
+from gisrelay.application.queries.filters import Where, one_record, selections
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.errors import DamagedStreamError, NotFoundError
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Submitted
@@ -33,16 +33,16 @@ def find(uow: UnitOfWork, name: str, where: Where) -> Found:
 
     A key is tried first. A TransportGUID or a GIS id names its record, even an erased one.
     """
-    wanted = selection(uow, name, where)
-    if row := one_record(name, list(uow.tx.records.select(wanted))):
+    wanted = selections(uow, name, where)
+    if row := one_record(name, [row for each in wanted for row in uow.tx.records.select(each)]):
         return Found(row.record, is_record=True)
 
     guid = str(name).strip().lower()
     # A bill's id is no GUID, and its case counts.
     by_id = uow.tx.claims.claimants(id_claim(str(name).strip()))
     for stream in _candidates(uow, guid) if GUID.fullmatch(guid) else by_id:
-        first = next((recorded.event for recorded in uow.tx.log.read(stream)), None)
-        if not isinstance(first, Submitted | Created) or wanted.org not in (None, first.org):
+        first = _first_event(uow, stream)
+        if first is None or not any(each.org in (None, first.org) for each in wanted):
             continue
         if isinstance(first, Created):
             for entry in first.entries:
@@ -60,8 +60,22 @@ def _candidates(uow: UnitOfWork, guid: str) -> list[str]:
     return [guid, *filter(None, [message]), *owners]
 
 
+def _first_event(uow: UnitOfWork, stream: str) -> Submitted | Created | None:
+    """Return the event that began a record or a message, unless that is outside the limit."""
+    allows = uow.ports.limit.allows
+    try:
+        first = next((recorded.event for recorded in uow.tx.log.read(stream)), None)
+    except DamagedStreamError:
+        # To report the damage would tell that another organisation has this id.
+        if allows(row.org if (row := uow.tx.records.get(stream)) else None):
+            raise
+        return None
+    return first if isinstance(first, Submitted | Created) and allows(first.org) else None
+
+
 def load(uow: UnitOfWork, stream: str, kind: type[_Aggregate]) -> _Aggregate:
     """Load the record or message of a stream that a user named. Raises `NotFoundError`."""
-    if not uow.tx.log.version(stream) or not isinstance(state := uow.restore(stream), kind):
+    is_there = _first_event(uow, stream) if uow.ports.limit.is_set else uow.tx.log.version(stream)
+    if not is_there or not isinstance(state := uow.restore(stream), kind):
         raise NotFoundError(f"there is no {kind.__name__.lower()} with the id {stream}")
     return state

@@ -40,6 +40,7 @@ class Obstacles:
     later_pauses: int
     failed_checks: Mapping[str, RecordLine]  # the record that paused each operation by rule 17
     deadlines: Sequence[Deadline]  # the earliest first
+    troubled_elsewhere: Sequence[str]  # a limited user's other organisations that need a look
 
     @property
     def late(self) -> int:
@@ -77,4 +78,29 @@ def obstacles(uow: UnitOfWork, org: str | None, skipped_pauses: int = 0) -> Obst
             if paused.record
         },
         deadlines=sorted(deadlines(uow, org), key=lambda each: each.earliest),
+        troubled_elsewhere=_troubled(uow, [n for n in uow.ports.limit.orgs or () if n != org]),
     )
+
+
+def _troubled(uow: UnitOfWork, orgs: Sequence[str]) -> list[str]:
+    """Return those of the organisations whose own pages would give no all-clear.
+
+    A limited user has no page of all their organisations, so each one's pages point to the others.
+    """
+    if not orgs:
+        return []
+    counters = uow.tx.console_queries
+    found = {
+        *counters.orgs_with_groups(),
+        *(pause.paused.scope.org for pause in uow.tx.pauses.all()),
+        *(each.org for each in deadlines(uow, None) if each.late),
+    }
+    if has_failures(uow, None):
+        found.update(org for org in orgs if has_failures(uow, org))
+    return [org for org in orgs if org in found]
+
+
+def has_failures(uow: UnitOfWork, org: str | None) -> bool:
+    """Return whether a handler has parked an outcome, or a row of the outbox was refused."""
+    counters = uow.tx.console_queries
+    return bool(counters.failed_outcomes(1, org) or counters.refused_outbox_rows(1, org))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gisrelay.application.queries.obstacles import Obstacles, obstacles
+from gisrelay.application.queries.obstacles import Obstacles, has_failures, obstacles
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.timing import DAY_SECONDS
 
@@ -31,7 +31,7 @@ def overview(uow: UnitOfWork, org: str | None) -> Overview:
     return Overview(
         counts=dict(counts),
         need_attention=sum(size for _, size in counters.sizes(org)),
-        has_failures=bool(counters.failed_outcomes(1, org) or counters.refused_outbox_rows(1, org)),
+        has_failures=has_failures(uow, org),
         obstacles=obstacles(uow, org),
         # Format 1 counted attempts, and not by organisation.
         settled_by_hour=counters.hours(_CHART_SPAN_SECONDS, org) if uow.tx.is_upgraded else (),

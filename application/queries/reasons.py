@@ -7,6 +7,7 @@ from gisrelay.application.claims import ERASED, NEEDS
 from gisrelay.application.delivery import export_pages, whole_and_parts
 from gisrelay.application.ports.read_models import RecordRow, Selection
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.queries.visible_pauses import visible_pauses
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DriftPhrase, ReasonPhrase, Text
 from gisrelay.domain.errors import DamagedStreamError
@@ -25,7 +26,7 @@ class Reasons:
 
     def __init__(self, uow: UnitOfWork) -> None:
         self._uow = uow
-        self._pauses = [pause.paused for pause in uow.tx.pauses.all()]
+        self._pauses = [pause.paused for pause in visible_pauses(uow)]
         self._is_parked = uow.tx.parking.is_parked
         self._has_parts = uow.tx.claims.has_claim_like(NEEDS)
 

@@ -60,7 +60,7 @@ def record_lines(uow: UnitOfWork, subjects: Iterable[str]) -> list[RecordLine]:
     """Return a line for each record or job, in the same order."""
     reasons, lines = Reasons(uow), []
     for subject in subjects:
-        if (row := uow.tx.records.get(subject)) is None:
+        if (row := uow.tx.records.get(subject)) is None or not uow.ports.limit.allows(row.org):
             lines.append(RecordLine(subject))
             continue
         # A rejection of our own has no stored error, and its cause says it in any language.

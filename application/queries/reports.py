@@ -15,6 +15,7 @@ from gisrelay.application.queries.deadlines import Deadline, deadlines
 from gisrelay.application.queries.filters import known_status
 from gisrelay.application.queries.orphans import Orphan, orphans
 from gisrelay.application.queries.reasons import Reasons
+from gisrelay.application.queries.visible_pauses import visible_pauses
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import hints
@@ -155,6 +156,7 @@ def moment(at: Instant) -> datetime:
 
 def summary(ports: Ports, org: str | None) -> Summary:
     """Return the summary of one organisation, or of all."""
+    org = ports.limit.one(org)
     with read_unit(ports) as uow:
         counted: dict[tuple[str, str], Counter[Status]] = {}
         for each, operation, status, number in uow.tx.records.count(org):
@@ -203,11 +205,12 @@ def _parked(uow: UnitOfWork) -> Iterator[ParkedWork]:
         yield ParkedWork(row.org, row.subject, 1, row.refusal or "", row.key)
 
 
-def results(ports: Ports, selection: Selection) -> Generator[Outcome, None, None]:
+def results(ports: Ports, wanted: Sequence[Selection]) -> Generator[Outcome, None, None]:
     """Yield the present outcome of each selected record, from one consistent view."""
     with read_unit(ports) as uow:
         reasons = Reasons(uow)
-        yield from (outcome(uow, reasons, each) for each in uow.tx.records.select(selection))
+        for selection in wanted:
+            yield from (outcome(uow, reasons, each) for each in uow.tx.records.select(selection))
 
 
 def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
@@ -226,8 +229,8 @@ def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
     while True:
         with read_unit(ports) as uow:
             settlements = uow.tx.outcome_feed.settlements(after, _OUTCOMES_PER_READ)
-            page = [final_outcome(uow, each) for each in settlements]
-        if not page:
+            page = [final_outcome(uow, n) for n in settlements if ports.limit.allows(n.org)]
+        if not settlements:
             return
         yield from page
         after = settlements[-1].cursor
@@ -285,7 +288,7 @@ def pauses_of(uow: UnitOfWork, org: str | None) -> list[Pause]:
     """Return the pauses that hold back one organisation's work, or every pause."""
     return [
         pause
-        for pause in uow.tx.pauses.all()
+        for pause in visible_pauses(uow)
         if org is None or pause.paused.scope.org in (ANY, org)
     ]
 

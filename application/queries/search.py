@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from gisrelay.application.claims import (
@@ -93,6 +93,7 @@ class _Finder:
         self._uow = uow
         self._query = query
         self._most = most
+        self._orgs = uow.ports.limit.each()
         self._bare = query.lstrip(f"{NUMBER_SIGN}# ")
         self._term = spelled(query)
 
@@ -136,11 +137,12 @@ class _Finder:
         return number.lstrip("0").zfill(_UNIFIED_NUMBER_LENGTH) + hyphen + rest
 
     def _keyed(self, keys: Iterable[str], *, whole: bool) -> Iterator[str]:
-        for key in filter(None, dict.fromkeys(keys)):
-            yield from self._uow.tx.console_queries.keyed(key, self._most, None, whole=whole)
+        for key, org in product(filter(None, dict.fromkeys(keys)), self._orgs):
+            yield from self._uow.tx.console_queries.keyed(key, self._most, org, whole=whole)
 
-    def _claiming(self, claim: str, *, whole: bool = True) -> Sequence[str]:
-        return self._uow.tx.console_queries.claiming(claim, self._most, None, whole=whole)
+    def _claiming(self, claim: str, *, whole: bool = True) -> Iterator[str]:
+        for org in self._orgs:
+            yield from self._uow.tx.console_queries.claiming(claim, self._most, org, whole=whole)
 
 
 def _other_than_records(
@@ -152,7 +154,7 @@ def _other_than_records(
         with suppress(NotFoundError, InvalidRecordError):
             return find(uow, query, {})
     orgs = [query.lower()] if is_guid else known.orgs.matching(query)
-    if len(orgs) == 1 and uow.tx.records.count(orgs[0]):
+    if len(orgs) == 1 and uow.ports.limit.allows(orgs[0]) and uow.tx.records.count(orgs[0]):
         return FoundOrganisation(orgs[0])
     houses = known.houses.matching(query)
     return _in_house(uow, houses[0], after, limit) if len(houses) == 1 else None
@@ -160,7 +162,8 @@ def _other_than_records(
 
 def _in_house(uow: UnitOfWork, house: str, after: int, limit: int) -> Matches | None:
     queries = uow.tx.console_queries
-    pages = (queries.in_house(house, org, after, limit + 1) for org in queries.orgs_in_house(house))
+    orgs = filter(uow.ports.limit.allows, queries.orgs_in_house(house))
+    pages = (queries.in_house(house, org, after, limit + 1) for org in orgs)
     found = sorted(chain(*pages), key=lambda each: each.position)
     if not (page := found[:limit]):
         return None

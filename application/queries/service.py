@@ -6,7 +6,7 @@ from datetime import datetime
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.receipts import Receipt
 from gisrelay.application.queries import action_previews, attention_groups, details
-from gisrelay.application.queries.action_previews import ActionPreview
+from gisrelay.application.queries.action_previews import ActionPreview, is_within_limit
 from gisrelay.application.queries.attention_groups import AttentionReport, Group
 from gisrelay.application.queries.details import MessageDetails, RecordDetails
 from gisrelay.application.queries.directory import house_guid, org_guid, read_directory
@@ -27,11 +27,14 @@ from gisrelay.domain.record.state import Record
 class QueryService:
     """Answers each query from one consistent view of the database, in plain values.
 
-    A method that takes a `stream` raises `NotFoundError` unless it is of the right kind.
+    A method that takes a `stream` raises `NotFoundError` unless it is of the right kind. Under a
+    limit to some organisations, so does any method for whatever is another's, and an `org` of None
+    means the caller's only one.
     """
 
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
+        self._limit = ports.limit
 
     @property
     def lease_seconds(self) -> float:
@@ -61,41 +64,42 @@ class QueryService:
     def overview(self, org: str | None) -> Overview:
         """Return the counts, pauses and deadlines of one organisation, or of all."""
         with read_unit(self._ports) as uow:
-            return overview(uow, org)
+            return overview(uow, self._limit.one(org))
 
     def attention(self, org: str | None) -> AttentionReport:
         """Return the groups of records that need attention."""
         with read_unit(self._ports) as uow:
-            return attention_groups.attention_report(uow, org)
+            return attention_groups.attention_report(uow, self._limit.one(org))
 
     def obstacles(self, org: str | None, skipped_pauses: int = 0) -> Obstacles:
         """Return what holds delivery back, and what is overdue."""
         with read_unit(self._ports) as uow:
-            return obstacles(uow, org, skipped_pauses)
+            return obstacles(uow, self._limit.one(org), skipped_pauses)
 
     def list_page(self, wanted: Filter | Group, after: Place | None, limit: int) -> ListPage:
         """Return a page of the records that a filter picks, or of those in a group."""
         with read_unit(self._ports) as uow:
-            return list_page(uow, wanted, after, limit)
+            return list_page(uow, wanted._replace(org=self._limit.one(wanted.org)), after, limit)
 
     def kinds_of_work(self) -> list[tuple[str, str]]:
         """Return each pair of an organisation and an operation that has records."""
         with read_unit(self._ports) as uow:
-            return sorted({(org, operation) for org, operation, _, _ in uow.tx.records.count(None)})
+            counts = uow.tx.records.count(None)
+        return sorted({(org, work) for org, work, _, _ in counts if self._limit.allows(org)})
 
     def rejected_in(self, group: Group) -> Iterator[Outcome]:
         """Yield the outcomes of a group's rejected records, read a page at a time."""
-        return attention_groups.rejected_in(self._ports, group)
+        return attention_groups.rejected_in(self._ports, self._own(group))
 
     def search(self, query: str, after: int, limit: int) -> Matches | Found | FoundOrganisation:
         """Return what a query names exactly, or else the records that match it."""
         with read_unit(self._ports) as uow:
             return search(uow, query, after, limit)
 
-    def require_record(self, stream: str) -> None:
-        """Check that a stream is a record's."""
+    def require_record(self, stream: str) -> str:
+        """Check that a stream is a record's, and return that record's organisation."""
         with read_unit(self._ports) as uow:
-            load(uow, stream, Record)
+            return load(uow, stream, Record).org
 
     def record(self, stream: str, at: datetime | None, *, raw: bool) -> RecordDetails:
         """Return a record with its timeline, and a snapshot of it as of `at`."""
@@ -111,18 +115,21 @@ class QueryService:
         """Preview an action on a group or a record's stream. Returns None if it does not fit."""
         with read_unit(self._ports) as uow:
             if isinstance(target, Group):
-                return action_previews.preview_on_group(uow, action, target)
+                return action_previews.preview_on_group(uow, action, self._own(target))
             return action_previews.preview_on_record(uow, action, target)
 
     def receipt(self, receipt: str) -> Receipt:
         """Return what came of a finished action. Raises `NotFoundError` once that is forgotten."""
         with read_unit(self._ports) as uow:
             found = uow.tx.receipts.get(receipt)
-        if not (found and found.is_finished):
-            raise NotFoundError(f"there is no receipt {receipt}")
+            if not (found and found.is_finished and is_within_limit(uow, found)):
+                raise NotFoundError(f"there is no receipt {receipt}")
         return found
 
     def lines(self, subjects: Sequence[str]) -> list[RecordLine]:
         """Return a list's line for each of those records or jobs."""
         with read_unit(self._ports) as uow:
             return record_lines(uow, subjects)
+
+    def _own(self, group: Group) -> Group:
+        return group._replace(org=self._limit.one(group.org))

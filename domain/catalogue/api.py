@@ -13,3 +13,14 @@ class ApiPhrase(Phrase):
     )
     ORG_REQUIRED_FOR = "is required for {operation}", "нужно заполнить для {operation}"
     OTHER_ORG = "is not {org}", "не совпадает с {org}"
+    NOT_YOUR_ORG = "{org} is not one of your organisations", "{org} нет среди ваших организаций"
+    NAME_YOUR_ORG = "name one of your organisations", "укажите одну из ваших организаций"
+    CONCERNS_ALL_ORGS = (
+        "this concerns all organisations, so it takes a user who has access to them all",
+        "это касается всех организаций, поэтому нужен пользователь с доступом ко всем",
+    )
+    ORGS_NOT_A_LIST = (
+        "orgs: must be a list of orgPPAGUIDs, even of one, and not {value}",
+        "orgs: нужен список orgPPAGUID, хотя бы из одного, а не {value}",
+    )
+    ORGS_NOT_GUIDS = "orgs: {value} is not an orgPPAGUID", "orgs: {value} — не orgPPAGUID"

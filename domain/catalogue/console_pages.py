@@ -17,6 +17,7 @@ _ENTRIES: Entries = {
         "read_only": ("Viewing only", "Только просмотр"),
         "zone": ("All times are Moscow time.", "Время везде московское."),
         "all_orgs": ("All organisations", "Все организации"),
+        "switch": ("Switch", "Перейти"),
         "sign_out": ("Sign out", "Выйти"),
         "sign_out_hint": (
             "To come back, you will need the link that gisrelay printed when the console started.",
@@ -87,6 +88,14 @@ _ENTRIES: Entries = {
         ),
         "last_seen": ("It last ran at {time}.", "Последний раз работала {time}."),
         "paused": ("Paused: {cause}.", "Пауза: {cause}."),
+        "shared_pause": (
+            "It applies to other organisations too, so only your administrator can end it.",
+            "Она действует и для других организаций, поэтому снять её может только администратор.",
+        ),
+        "troubled_elsewhere": (
+            "Your other organisations that need attention:",
+            "Требуют внимания другие ваши организации:",
+        ),
         "since": ("since {time}", "с {time}"),
         "next_probe": ("next try at {time}", "следующая попытка {time}"),
         "more_pauses": ("More pauses: {count}", "Ещё пауз: {count}"),
@@ -262,6 +271,11 @@ _ENTRIES: Entries = {
                 "По этому адресу консоль не отвечает. Откройте напечатанную ею ссылку или "
                 "запустите её с --allow-host."
             ),
+        ),
+        "no_orgs_title": ("You have no organisations yet", "У вас пока нет организаций"),
+        "no_orgs": (
+            "Ask your administrator to give your account access to the ones that you work with.",
+            "Попросите администратора открыть вам доступ к организациям, с которыми вы работаете.",
         ),
         "read_only": (
             "You can look here, but not change anything.",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gisrelay.domain.directory.names import OF_HOUSES, OF_ORGS, Named, Names
 from gisrelay.domain.directory.sources import Source
+from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.values import Data, Instant
 
 
@@ -71,6 +72,13 @@ class Directory:
         own.houses = self.houses.for_one_reader(more_numbers)
         return own
 
+    def within(self, limit: OrgLimit, may_know_house: Callable[[str], bool]) -> "Directory":
+        """Return a cheap copy without other organisations' names, and their houses' addresses."""
+        own = copy(self)
+        own.orgs, own.houses = self.orgs.only(limit.allows), self.houses.only(may_know_house)
+        own.registry = {org: entry for org, entry in self.registry.items() if limit.allows(org)}
+        return own
+
     def delegators(self) -> list[str]:
         """Return the organisations that had given us rights when GIS was last asked."""
         lists = (each for (source, _), each in self._lists.items() if source is Source.DELEGATIONS)
@@ -79,6 +87,10 @@ class Directory:
     def listed(self, source: Source, org: str) -> list[str]:
         """Return the houses that a source last listed for an organisation."""
         return self._lists.get((source, org), [])
+
+    def contractors(self, house: str) -> set[str]:
+        """Return the organisations for which GIS last listed a house."""
+        return {org for (_, org), houses in self._lists.items() if house in houses}
 
     def under_contract(self) -> set[str]:
         """Return the houses that GIS last listed for any organisation."""

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cache
-from heapq import nlargest
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 from gisrelay.domain.catalogue import CommonPhrase, DirectoryPhrase, Text
 from gisrelay.domain.errors import InvalidRecordError, Problem
@@ -23,6 +23,8 @@ _PREMISES = re.compile(
 )
 _BARE_FLAT = re.compile(r"\d ?[^\W\d]?((?: ?[,-] ?| )\d+ ?[^\W\d]?)$")
 _WORD = re.compile(r"\d+|[^\W\d]+|[/-]")
+
+_ByWords: TypeAlias = dict[tuple[str, ...], dict[str, str]]
 
 
 class Named(NamedTuple):
@@ -83,15 +85,16 @@ class Names:
         self._wording = wording
         self._shown = {each.guid: each.name for each in reversed([*given, *learnt])}
         self._given = _by_words(given)
-        self._by_words = _by_words(learnt) | self._given
+        self._learnt = _by_words(learnt)
         self._numbers = numbers
+        self._is_visible: Callable[[str], bool] = lambda _: True
         self._begin(lambda: ())
 
     def _begin(self, more_numbers: Callable[[], Iterable[Named]]) -> None:
         """Set what belongs to one reader."""
         numbers = self._numbers
         self._by_number = cache(lambda: _by_words([*numbers, *more_numbers()]))
-        self._met: dict[tuple[str, ...], dict[str, str]] = {}
+        self._met: _ByWords = {}
         self._hints: dict[tuple[str, ...], Text] = {}
 
     def for_one_reader(self, more_numbers: Callable[[], Iterable[Named]]) -> "Names":
@@ -100,13 +103,20 @@ class Names:
         own._begin(more_numbers)  # noqa: SLF001 - it is of this class
         return own
 
+    def only(self, is_visible: Callable[[str], bool]) -> "Names":
+        """Return a copy that knows only the things whose GUIDs pass a test, made once for each."""
+        own = self.for_one_reader(lambda: ())
+        own._is_visible = cache(is_visible)  # noqa: SLF001 - it is of this class
+        return own
+
     def meet(self, named: Named) -> None:
         """Know a name that the reader's own input has just given."""
         self._met.setdefault(words(named.name), {})[named.guid] = named.name
 
     def of(self, guid: str | None) -> str | None:
         """Return the name to show for a GUID, if one is known."""
-        return self._shown.get(guid or "")
+        name = self._shown.get(guid or "")
+        return name if guid and name and self._is_visible(guid) else None
 
     def beside(self, guid: str) -> str:
         """Return a GUID with its name after it in brackets, if one is known."""
@@ -148,15 +158,18 @@ class Names:
         """Return the things with that name or number. A number has no spaces."""
         if (found := self._named(words(name))) or len(name.split()) != 1:
             return found
-        return self._by_number().get(words(name), {})
+        return self._visible(self._by_number(), words(name))
 
     def _named(self, wanted: tuple[str, ...]) -> dict[str, str]:
-        return self._given.get(wanted) or self._by_words.get(wanted, {}) | self._met.get(wanted, {})
+        return self._visible(self._given, wanted) or (
+            self._visible(self._learnt, wanted) | self._met.get(wanted, {})
+        )
+
+    def _visible(self, names: _ByWords, wanted: tuple[str, ...]) -> dict[str, str]:
+        return {each: n for each, n in names.get(wanted, {}).items() if self._is_visible(each)}
 
     def _hint(self, wanted: tuple[str, ...]) -> Text:
         """Return a clause that lists the known names which share most words with an unknown one."""
-        if not self._by_words:
-            return self._wording.none_known()
         # A file tends to repeat its unknown address in every row, and the search reads all names.
         if (hint := self._hints.get(wanted)) is None:
             asked = set(wanted)
@@ -165,10 +178,19 @@ class Names:
                 return sum(map(len, asked.intersection(known))), -len(known)
 
             nearest: dict[str, Named] = {}
-            for known in nlargest(_MAX_CANDIDATES, self._by_words, key=likeness):
-                for each, name in self._by_words[known].items():
+            ranked = sorted(self._learnt | self._given, key=likeness, reverse=True)
+            found = (
+                self._visible(self._given, n) or self._visible(self._learnt, n) for n in ranked
+            )
+            for things in islice(filter(None, found), _MAX_CANDIDATES):
+                for each, name in things.items():
                     nearest.setdefault(each, Named(name, each))
-            hint = DirectoryPhrase.NEAREST(candidates=_listed(list(nearest.values())))
+            listed = _listed(list(nearest.values()))
+            hint = (
+                DirectoryPhrase.NEAREST(candidates=listed)
+                if nearest
+                else self._wording.none_known()
+            )
             self._hints = {wanted: hint}
         return hint
 
@@ -194,8 +216,8 @@ def is_name(value: object) -> bool:
     return isinstance(value, str) and bool(text := value.strip()) and not GUID.fullmatch(text)
 
 
-def _by_words(named: Iterable[Named]) -> dict[tuple[str, ...], dict[str, str]]:
-    found: dict[tuple[str, ...], dict[str, str]] = {}
+def _by_words(named: Iterable[Named]) -> _ByWords:
+    found: _ByWords = {}
     for each in named:
         if key := words(each.name):
             found.setdefault(key, {}).setdefault(each.guid, each.name)

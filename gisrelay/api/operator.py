@@ -110,6 +110,7 @@ class Operator:
 
         Returns False if the database knew that address already.
         """
+        self._context.ports.limit.refuse_if_set()
         with write_unit(self._context.ports) as uow:
             return stands.rebind(uow, self._context.note)
 
@@ -124,6 +125,8 @@ class Operator:
 
 
 def _scope(uow: UnitOfWork, org: str | None, house: str | None, operation: str | None) -> Scope:
+    if org is None:
+        uow.ports.limit.refuse_if_set()
     return Scope(
         ANY if org is None else org_guid(uow, org),
         ANY if house is None else house_guid(uow, house),

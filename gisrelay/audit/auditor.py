@@ -60,6 +60,7 @@ class Auditor:
 
         With no `anchor`, the log is checked against those in the anchors' file.
         """
+        self._ports.limit.refuse_if_set()
         # The anchors are read before the log. Otherwise a worker could add one whose seal our view
         # of the log lacks.
         anchors = sealing.kept_anchors(self._ports) if anchor is None else [parse_anchor(anchor)]
@@ -68,6 +69,7 @@ class Auditor:
 
     def rebuild(self) -> int:
         """Make every derived table again from the log and the vault, and return the events read."""
+        self._ports.limit.refuse_if_set()
         with write_unit(replace(self._ports, aggregate_cache=AggregateCache())) as uow:
             return rebuilding.rebuild(uow)
 

@@ -54,10 +54,22 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     callback=_names,
     help="Show an organisation by name.",
 )
+@click.option(
+    "--org",
+    "orgs",
+    metavar="ORG",
+    multiple=True,
+    help="Show this organisation alone, by its GUID or name. May be repeated.",
+)
 @click.option("--read-only", is_flag=True, help="Open the database read-only, and offer no action.")
 @source_options
 def console(
-    host: str, port: int, hosts: tuple[str, ...], names: dict[str, str], read_only: bool
+    host: str,
+    port: int,
+    hosts: tuple[str, ...],
+    names: dict[str, str],
+    orgs: tuple[str, ...],
+    read_only: bool,
 ) -> None:
     """Serve the web console, until SIGTERM or Ctrl-C.
 
@@ -65,7 +77,8 @@ def console(
     It delivers nothing itself, so keep `gisrelay run` going.
     """
     with open_existing(read_only=read_only) as relay, stop_requests() as stops:
-        serve_until_stopped(relay, stops, host, port, hosts, names)
+        guids = [relay.queries.org_guid(org, "--org") for org in orgs]
+        serve_until_stopped(relay, stops, host, port, hosts, names, guids or None)
 
 
 def serve_until_stopped(
@@ -75,6 +88,7 @@ def serve_until_stopped(
     port: int = 0,
     hosts: Collection[str] = (),
     names: Mapping[str, str] | None = None,
+    orgs: Collection[str] | None = None,
 ) -> None:
     """Serve that relay's console until a stop is requested."""
     from gisrelay.console import app, standalone
@@ -86,7 +100,7 @@ def serve_until_stopped(
         )
     token = given or secrets.token_urlsafe(24)
     with standalone.serve(
-        standalone.token_app(relay, token, [host, *hosts], names), host, port
+        standalone.token_app(relay, token, [host, *hosts], names, orgs), host, port
     ) as url:
         if host not in standalone.LOOPBACK_NAMES:
             output.say(_EXPOSED, err=True)

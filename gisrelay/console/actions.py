@@ -71,6 +71,8 @@ def done(receipt: str) -> str:
     found = relay.queries.receipt(checked_guid(receipt))
     lines = relay.queries.lines([each.subject for each in found.refusals])
     org = found.group.org if found.group else None
+    if found.record and visit().user.limit.is_set:
+        org = relay.queries.require_record(found.record)
     return render_template(
         "done.html",
         receipt=found,

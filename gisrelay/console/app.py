@@ -10,6 +10,7 @@ from flask import Flask, Response, abort, current_app, g, render_template, reque
 from itsdangerous import URLSafeTimedSerializer
 from werkzeug.exceptions import HTTPException
 
+from gisrelay.api.limited import limited
 from gisrelay.console import actions, attention, downloads, lists, overview, records, search
 from gisrelay.console.visit import User, Visit
 from gisrelay.console.words import LANGUAGES, Words, words_in
@@ -64,9 +65,7 @@ def create_app(
     """
     if len(secret) < MIN_SECRET_LENGTH:
         raise SettingsError(f"the console's secret needs {MIN_SECRET_LENGTH} characters or more")
-    signer = URLSafeTimedSerializer(
-        secret, salt="gisrelay console", signer_kwargs={"digest_method": hashlib.sha256}
-    )
+    signer = URLSafeTimedSerializer(secret, signer_kwargs={"digest_method": hashlib.sha256})
     named = {org.lower(): name for org, name in (names or {}).items()}
 
     app = Flask(__name__)
@@ -87,7 +86,9 @@ def create_app(
         user = login(request.environ)
         if user is None or not user.name:
             abort(403, "login")
-        g.visit = Visit(relay, user, _words(), named, signer)
+        g.visit = Visit(limited(relay, user.limit), user, _words(), named, signer)
+        if user.orgs == ():
+            abort(403, "no_orgs")
         if request.method == "POST":
             if not g.visit.may_act and request.endpoint != SIGNING_OUT:
                 abort(403, "read_only")

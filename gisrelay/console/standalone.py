@@ -25,17 +25,22 @@ _STOP_CHECK_SECONDS = 0.1
 
 
 def token_app(
-    relay: Relay, token: str, hosts: Collection[str] = (), names: Mapping[str, str] | None = None
+    relay: Relay,
+    token: str,
+    hosts: Collection[str] = (),
+    names: Mapping[str, str] | None = None,
+    orgs: Collection[str] | None = None,
 ) -> Flask:
     """Return a console that admits whoever has opened any of its pages with the right `?token=`.
 
-    It answers only to a loopback name or one of the `hosts`.
+    It answers only to a loopback name or one of the `hosts`. With `orgs`, it has those
+    organisations alone.
     """
     session = hmac.new(token.encode(), b"session", "sha256").hexdigest()
     # Browsers send a host's cookies to all its ports, so two consoles need two names.
     cookie = "gisrelay-" + hmac.new(token.encode(), b"cookie", "sha256").hexdigest()[:8]
     allowed = {*LOOPBACK_NAMES, *map(str.lower, hosts)}
-    user = User(_system_user(), may_act=True, is_shared=True)
+    user = User(_system_user(), may_act=True, is_shared=True, orgs=orgs)
 
     def login(_: dict[str, Any]) -> User:
         # Another name may be a stranger's site that resolves to this machine.

@@ -1,7 +1,8 @@
 """The current request: who makes it, in which language, and what its address asks for."""
 
+import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from flask import abort, g, request
@@ -11,6 +12,7 @@ from gisrelay.application.queries.advice import advice
 from gisrelay.application.queries.attention_groups import Group
 from gisrelay.console.words import Words
 from gisrelay.domain.directory.directory import Directory
+from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
 
@@ -23,20 +25,27 @@ class User:
     """The person who is logged in to the console. Actions are recorded under the `name`.
 
     Only a user who `may_act` is shown forms. A login that `is_shared` by several people makes each
-    of them type their own name. A user with `orgs` sees those organisations (orgPPAGUID) alone.
+    of them type their own name. A user with `orgs`, a list of orgPPAGUIDs, sees and changes those
+    organisations' data alone. Raises `SettingsError` if that is no such list.
     """
 
     name: str
     may_act: bool = False
     is_shared: bool = False
     orgs: Collection[str] | None = None
+    limit: OrgLimit = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "limit", OrgLimit.of(self.orgs))
+        object.__setattr__(self, "orgs", self.limit.orgs)
 
 
 @dataclass(frozen=True, slots=True)
 class Visit:
     """What every page needs to serve one request.
 
-    `names` are those that the host gives to organisations, by GUID. They overrule the directory's.
+    `relay` is limited to the user's organisations already. `names` are those that the host gives to
+    organisations, by GUID. They overrule the directory's.
     """
 
     relay: Relay
@@ -52,11 +61,17 @@ class Visit:
 
     def may_see(self, org: str) -> bool:
         """Return whether the user may see an organisation's data."""
-        return self.user.orgs is None or org.lower() in map(str.lower, self.user.orgs)
+        return self.user.limit.allows(org.lower())
 
     def org_name(self, org: str) -> str | None:
         """Return the name to show for an organisation, if one is known."""
-        return self.names.get(org) or self._directory().orgs.of(org)
+        return (
+            (self.names.get(org) or self._directory().orgs.of(org)) if self.may_see(org) else None
+        )
+
+    def own_orgs(self) -> list[str]:
+        """Return a limited user's organisations, in the order of their names."""
+        return sorted(self.user.orgs or (), key=lambda org: (self.org_name(org) or org).casefold())
 
     def address(self, house: str) -> str | None:
         """Return a house's address, if it is known."""
@@ -69,18 +84,23 @@ class Visit:
         return known
 
     def ticket(self, **content: object) -> str:
-        """Sign `content` as a form's CSRF token, which is good for this user in any process."""
-        return self.signer.dumps([self.user.name, content])
+        """Sign `content` as a form's CSRF token, which is good for this user in any process.
+
+        A change of the user's organisations voids it, since it may name what they no longer see.
+        """
+        return self.signer.dumps(content, self._salt)
 
     def redeem(self) -> dict[str, Any]:
         """Check the posted form's ticket and return its content, or answer 403."""
         try:
-            name, content = self.signer.loads(request.form.get("ticket", ""), _TICKET_SECONDS)
+            ticket = request.form.get("ticket", "")
+            return dict(self.signer.loads(ticket, _TICKET_SECONDS, salt=self._salt))
         except BadData:
             abort(403, "stale_form")
-        if name != self.user.name:
-            abort(403, "stale_form")
-        return dict(content)
+
+    @property
+    def _salt(self) -> str:
+        return json.dumps(["gisrelay console", self.user.name, self.user.orgs])
 
 
 def visit() -> Visit:
@@ -112,8 +132,7 @@ def chosen_org() -> str | None:
     """Return the organisation that the page is narrowed to. A limited user's page always is."""
     if org := argument("org"):
         return checked_org(org)
-    orgs = visit().user.orgs
-    return None if orgs is None else checked_org(min(orgs, default=""))
+    return visit().own_orgs()[0] if visit().user.limit.is_set else None
 
 
 def chosen_group() -> Group:

@@ -5,7 +5,7 @@ from functools import cache, cached_property, lru_cache
 
 from gisrelay.application.intake.naming import NameResolver
 from gisrelay.application.ports import Ports
-from gisrelay.domain.catalogue import SheetPhrase
+from gisrelay.domain.catalogue import ApiPhrase, SheetPhrase
 from gisrelay.domain.directory.names import OF_HOUSES, Named, Names, is_name, without_premises
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.sheets import cells
@@ -18,6 +18,7 @@ class RowNames:
 
     def __init__(self, ports: Ports, blocks: Sequence[Block]) -> None:
         self._resolver = NameResolver(ports)
+        self._limit = ports.limit
         self._blocks = blocks
         self._houses_at = lru_cache(maxsize=4096)(self._find_houses_at)
         self._given_to = cache(self._addresses_given_to)
@@ -38,6 +39,10 @@ class RowNames:
                 except InvalidRecordError as error:
                     del values[field]
                     problems += error.problems
+        # Stored records complete a row, so another organisation's must go no further.
+        if (org := values.get(ORG.field)) and not self._limit.allows(org):
+            del values[ORG.field]
+            problems.append(Problem(ORG.field, ApiPhrase.NOT_YOUR_ORG(org=org)))
         if HOUSE.field not in values and (address := values.get(ADDRESS.field)):
             match self._houses_at(address):
                 case [house]:

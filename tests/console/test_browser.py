@@ -2,6 +2,7 @@ import openpyxl
 
 from gisrelay.console.standalone import serve, token_app
 from tests.console.support import TOKEN, acted_on
+from tests.limits.support import LIMITED, NAMES, foreign_day, leaks, own_day
 from tests.support import numbers_held
 
 
@@ -42,3 +43,37 @@ def test_an_operator_finds_a_hung_account_resends_its_group_and_takes_the_reject
     _, *rows = openpyxl.load_workbook(tmp_path / "rejected.xlsx").active.values
     assert [{"4", "5"} & set(row) for row in rows] == [{"4"}, {"5"}]
     assert all(each.startswith(url) for each in requested)
+
+
+def test_a_user_of_two_organisations_cannot_find_the_third(
+    make_box, tab, tmp_path
+):
+    office = make_box(database=tmp_path / "relay.db", names=NAMES)
+    own_day(office)
+    theirs = foreign_day(office)
+
+    def search(query):
+        tab.get_by_role("searchbox").fill(query)
+        with tab.expect_navigation():
+            tab.keyboard.press("Enter")
+        return tab.locator(".matches a").all_inner_texts()
+
+    with serve(token_app(office.relay, TOKEN, orgs=LIMITED.orgs), "127.0.0.1", 0) as url:
+        tab.goto(f"{url}?token={TOKEN}")
+        assert tab.locator(".switch option").all_inner_texts() == ["ТСЖ Ясень", "УК Берёзка"]
+        assert tab.locator(".tiles dt + dd").all_inner_texts() == ["1", "0", "0", "0"]
+        tab.get_by_label("Организация").select_option(label="УК Берёзка")
+        tab.get_by_role("button", name="Перейти").click()
+        assert tab.locator(".tiles dt + dd").all_inner_texts() == ["1", "1", "1", "0"]
+
+        assert [each.split(" · ")[0] for each in search("Иванов")] == ["ЛС 1", "ЛС 21"]
+        tab.locator(".matches a").first.click()
+        tab.get_by_role("link", name="Требует внимания").click()
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name="CSV").click()
+        rows = download.value.path().read_text("utf-8-sig")
+        assert (len(rows.splitlines()), leaks(rows, theirs)) == (2, [])
+
+        assert search("Чужаков") == search(theirs.record) == []
+        assert tab.goto(f"{url}record/{theirs.record}").status == 404
+        assert "Такой страницы или записи нет" in tab.locator("main").inner_text()
