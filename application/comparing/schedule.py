@@ -44,6 +44,7 @@ class Rounds:
     def __init__(self, orgs: Iterable[str]) -> None:
         self._orgs = list(orgs)
         self._steps: dict[str, deque[_Step]] = {}
+        self._bookings: dict[str, Instant] = {}  # the booking that each round's steps were made for
         self._has_stepped: str | None = None
 
     def next_at(self, uow: UnitOfWork) -> Instant | None:
@@ -55,8 +56,10 @@ class Rounds:
         self._has_stepped = org = next((n for n in self._orgs if _due_at(uow, n) <= due_by), None)
         if org is None:
             return False
-        if org not in self._steps:
-            self._steps[org] = deque(_steps(uow, org))
+        # Another worker may have finished the round that we began, so its rest is not the next one.
+        booked = uow.tx.workers.booked_until(_booking(org))
+        if org not in self._steps or self._bookings[org] != booked:
+            self._steps[org], self._bookings[org] = deque(_steps(uow, org)), booked
         if self._steps[org]:
             recipe, house, records = self._steps[org][0]
             queries = orders.queries_for(recipe, _parts(uow, records))

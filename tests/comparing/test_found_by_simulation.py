@@ -4,6 +4,8 @@ from datetime import date
 
 import pytest
 
+from gisrelay.application.comparing.schedule import Rounds
+from gisrelay.application.unit_of_work import write_unit
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, PAYMENTS
 from gisrelay.simulations.trials.staff import Staff
@@ -91,6 +93,27 @@ def test_a_round_covers_a_record_whose_update_was_rejected(make_box):
     edit(box, 1, TotalSquare="50")
 
     box.run_for(DAY + HOUR)
+
+    assert drifted(box) == {"1": {"TotalSquare": ("45.5", "50")}}
+
+
+def test_a_round_that_another_worker_finished_does_not_cut_the_next_one_short(box):
+    def step(rounds):
+        with write_unit(box.relay.ports) as uow:
+            has_stepped = rounds.take_step(uow, uow.now)
+        rounds.note_commit()
+        return has_stepped
+
+    deliver(box.relay, account(1))
+    slow, quick = Rounds([ORG]), Rounds([ORG])
+    step(slow)
+    while step(quick):
+        box.relay.run_until_idle()
+    edit(box, 1, TotalSquare="50")
+    box.advance(box.relay.ports.timing.compare_every + HOUR)
+
+    while step(slow):
+        box.relay.run_until_idle()
 
     assert drifted(box) == {"1": {"TotalSquare": ("45.5", "50")}}
 
