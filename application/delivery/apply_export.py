@@ -9,6 +9,7 @@ from gisrelay.application.delivery import (
     matching,
     ownership,
     paged_snapshots,
+    predecessors,
     read_backs,
     row_versions,
     snapshots,
@@ -80,6 +81,8 @@ def apply_to(
         return _apply_snapshot(uow, record, checked, is_sure=True)
     if stepped := steps.recipe_of(uow, record.shown):
         return steps.apply_read_back(uow, record, stepped, checked.facts)
+    if events := predecessors.look_back(uow, record, checked.facts):
+        return uow.change_record(record.id, record, events)
     return read_backs.apply(uow, record, checked)
 
 
@@ -89,6 +92,8 @@ def _apply_snapshot(
     """Apply a snapshot, unless the item must first wait for its parent or for a child."""
     if stepped := steps.recipe_of(uow, record.shown):
         return steps.apply_snapshot(uow, record, stepped, checked.facts)
+    if events := predecessors.look_back(uow, record, checked.facts):
+        return uow.change_record(record.id, record, events)
     subject, export = matching.subject_of(uow, record), checked.facts
     if missing := next((key for key in subject.ours.needs if not export.rows.has(key)), None):
         return _wait_for_parent(uow, record, export, missing, is_sure=is_sure)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, takewhile
 
-from gisrelay.application.delivery import paged_snapshots, steps, whole_and_parts
+from gisrelay.application.delivery import paged_snapshots, predecessors, steps, whole_and_parts
 from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
@@ -44,7 +44,8 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
     looks_up = isinstance(recipe, SteppedRecipe) and job.scope.operation == recipe.looks_up
     is_wide = first.shown.reads.is_wide or looks_up
     most = recipe.read_limit(uow.vault.content(first.shown.content))
-    most = MAX_RECORDS_PER_WIDER_EXPORT if is_wide else most
+    if is_wide:  # a record's subject may bring its predecessor into the query
+        most = MAX_RECORDS_PER_WIDER_EXPORT // (2 if recipe.subject else 1)
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(uow, job, limit) if _can_be_looked_up(uow, each)]
     records = [each for each in records if steps.has_its_turn(uow, each)]
@@ -140,6 +141,8 @@ def _query(uow: UnitOfWork, message: Message, asked: Sequence[tuple[Record, Item
     if witness and witness.accepted and not witness.erased:
         asked = [(witness, witness.accepted)]
     parts = [_to_read(uow, record, item) for record, item in asked]
+    if reads.is_wide:
+        parts += map(Part, filter(None, (predecessors.content_for(uow, *each) for each in asked)))
     if isinstance(recipe, SteppedRecipe) and message.created.operation == recipe.looks_up:
         return recipe.look_up_query(parts)
     return (recipe.wider_query(parts) if reads.is_wide else None) or recipe.query(parts)

@@ -159,7 +159,8 @@ class _Snapshot:
     def _check_for_lookalikes(self) -> _Outcome:
         """Ask an operator about any row that may be the same thing as the item (rule 15)."""
         uow, subject, ours = self._uow, self._subject, self._subject.ours
-        near = self._export.rows.near(ours)
+        rows = self._export.rows
+        near = [*rows.near(ours), *lookalikes.ended_since_sent(subject, rows.alike(ours))]
         found = lookalikes.among(subject, near, ownership.claims_on(uow, self._record, near))
         if found and lookalikes.equal_records_may_explain(subject):
             similar = ownership.similar_items(uow, self._record, ours)

@@ -102,14 +102,17 @@ def _refuse_early_rivals(
 def _may_mean_a_successor(
     uow: UnitOfWork, org: str, operation: str, record: Record | None, validated: ValidatedContent
 ) -> bool:
-    """Return whether the number of the subject may have passed to another row since the rival."""
+    """Return whether the subject's key or number may have passed to another row since the rival."""
     link = subject.link_of(uow, operation, validated.content)
     rival = _find_rival(uow, org, operation, record, validated.identity)
-    if not (link and link.numbered and rival):
+    if not (link and rival):
         return False
-    if ours := subject.records_with(uow, org, link.numbered):
-        return rivals.natural_key_is_provisional(ours) or len(ours) > 1
-    return uow.record(rival.record).current is None  # staff may have replaced theirs since
+    if ours := subject.records_named_by(uow, org, link):
+        # A record that took over a successor has had two rows, and yet no ending.
+        is_replaced = len(ours) > 1 or len(ours[0].rows_accepted_at) > 1
+        return is_replaced or rivals.natural_key_is_provisional(ours)
+    # Staff may have replaced their own row since.
+    return bool(link.numbered) and uow.record(rival.record).current is None
 
 
 def _check_version(

@@ -82,6 +82,14 @@ def records_with(uow: UnitOfWork, org: str, wanted: Numbered) -> list[Record]:
     return OwnRecords(uow, org, listed, wanted.house).naming(wanted.number)
 
 
+def records_named_by(uow: UnitOfWork, org: str, link: Link) -> list[Record]:
+    """Return our records that a reference by key or by number may mean."""
+    if link.numbered:
+        return records_with(uow, org, link.numbered)
+    stream = link.parent and uow.tx.records.find(org, link.parent.operation, link.parent.key)
+    return [uow.record(stream)] if stream else []
+
+
 def gis_lacks(uow: UnitOfWork, org: str, wanted: Numbered, since: Instant) -> bool:
     """Return whether a list of the house that was ordered since then has no such number."""
     listed = uow.ports.recipes.list_for(wanted.way)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gisrelay.domain.matching.facts import Claims, Subject
+from gisrelay.domain.matching.lookalikes import ended_since_sent
 from gisrelay.domain.recipes.rows import ExportIndex, Row
 from gisrelay.domain.record.events import Finding
 
@@ -80,5 +81,6 @@ def _has_ended_elsewhere(subject: Subject, own: Sequence[Row]) -> bool:
     Staff may have closed it in the portal, or an import that the log has lost.
     """
     ours = subject.ours
-    means_that_row = ours.gis_id or ours.closed or ours.amends
+    is_called_the_same = subject.item.answers.same_as and ended_since_sent(subject, own)
+    means_that_row = ours.gis_id or ours.closed or ours.amends or is_called_the_same
     return not means_that_row and not subject.recipe.reopens and any(row.closed for row in own)

@@ -27,6 +27,16 @@ def among(subject: Subject, near: Iterable[Row], claims: Claims) -> list[Row]:
     ]
 
 
+def ended_since_sent(subject: Subject, alike: Iterable[Row]) -> list[Row]:
+    """Return the similar rows that an item with no natural key may have made, and that have ended.
+
+    A log that a restore has lost may have sent a payment, and then annulled it.
+    """
+    if subject.ours.natural_key or subject.ours.closed or not subject.item.may_be_stored:
+        return []
+    return [row for row in alike if row.closed and row.reported_by_us]
+
+
 def equal_records_may_explain(subject: Subject) -> bool:
     """Return whether other records with equal content may explain the item's lookalikes.
 

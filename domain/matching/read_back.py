@@ -114,7 +114,7 @@ def unexplained_endings(
     row with the same natural key may then be the successor, and is not to be taken for the item.
     """
     record, item = subject.record, subject.item
-    was_restored = not item.snapshot or (item.doubted and item.doubted.sent_up_to)
+    was_restored = not item.snapshot or item.may_be_overtaken
     if target or not was_restored:
         return []
     if not any(each.submitted.ends for each in record.unsettled[1:]):
@@ -130,9 +130,11 @@ def conclude(item: Item, ours: Row, found: Found, endings: Sequence[Row], claims
     if any(not claims.owner_of(each) for each in endings):
         return Finding.LOST_VERSION, None
     # A row that is equal in part proves little unless our message may have written it.
-    was_refused = item.doubted and item.doubted.said is Status.REJECTED
+    said = item.doubted.said if item.doubted else None
+    # Nor does it if a lost, later item may have, which can differ in just what is not compared.
+    is_unsure = said is Status.REJECTED or (item.may_be_overtaken and said is not Status.ACCEPTED)
     # Format 1 compared other fields, so a difference from its view of a row shows no change.
-    is_proof = item.snapshot and not was_refused and (item.snapshot.guarded or not item.target)
+    is_proof = item.snapshot and not is_unsure and (item.snapshot.guarded or not item.target)
     return (finding if is_proof else findings.without_snapshot(ours, finding, row)), row
 
 

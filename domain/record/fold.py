@@ -144,7 +144,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
             counted = reads._replace(failures=reads.failures + 1, misses=reads.misses + 1)
             return {"reads": counted._replace(watches=(reads.watches + 1) * event.watched)}
         case Checked() if item.phase is Phase.READING:
-            return {"reads": ReadProgress(), "snapshot": event}
+            return {"reads": ReadProgress(), "snapshot": event, "may_be_overtaken": False}
         case Checked():
             return {"reads": ReadProgress(checks=reads.checks + 1), "finding": event.finding}
         case Batched():
@@ -154,6 +154,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
                 "message": event.message,
                 "doubted": event,
                 "doubted_at": at,
+                "may_be_overtaken": item.may_be_overtaken or bool(event.sent_up_to),
                 "reads": ReadProgress(),
                 "finding": None,
             }

@@ -144,6 +144,7 @@ class Item(NamedTuple):
     answers: Answers = Answers()
     is_vouched_for: bool = False  # an export was seen to list what we send
     stale_snapshots: int = 0
+    may_be_overtaken: bool = False  # since its snapshot, by a later item that a restore lost
 
     @property
     def number(self) -> int:
@@ -304,6 +305,15 @@ class Record(NamedTuple):
         """The latest time at which an import of ours may have changed the record's row."""
         sent = (item.changed_at for item in self.items if item.transport_guid or item.doubted)
         return max(sent, default=float("-inf"))
+
+    @property
+    def rows_accepted_at(self) -> dict[str, Instant]:
+        """GIS's ids of the rows that the record has had, each with when it was first accepted."""
+        return {
+            item.settled.gis_id: item.changed_at
+            for item in reversed(self.items)
+            if item.status is Status.ACCEPTED and item.settled and item.settled.gis_id
+        }
 
     def item(self, number: int) -> Item:
         """Return the item with that number, counted from 1."""

@@ -25,6 +25,7 @@ _ORDER, _ORDER_IN_A_RESULT = "OrderID", "UniqueNumber"
 _BILL_ID = re.compile(r"(\S{10}-\d{2})-\S{4}")
 _CANCEL, _CANCELLED_ON = "Cancel", "CancellationDate"
 _GUID = "NotificationsOfOrderExecutionGUID"
+_ANNULLED_LABEL = "аннулирован"
 _KOPECKS = 100  # an import is in roubles, and the export in kopecks
 
 
@@ -158,6 +159,7 @@ class Payments(Recipe):
             f"{roubles(order['Amount'])} ₽",
             day(order.get("OrderDate", "")),
             row.fields["bill"],
+            _ANNULLED_LABEL if row.closed else "",
         )
         label = " · ".join(map(str, filter(None, shown)))
         period = day(order.get("OrderDate", ""))[:7]
