@@ -42,7 +42,7 @@ class NoDuplicates(Invariant):
             new.kind is Kind.READING and evidence.gis.register.named[new.guid].writes[0] is not new
         )
         if evidence.row_of(old) != evidence.row_of(new) and not is_rewrite:
-            is_successor = second.item > first.item and _may_follow(evidence, old, new)
+            is_successor = second.item > first.item and _may_follow(evidence, earlier, later)
             was_hidden = _staff_hid(evidence, evidence.gis.register.named[old.guid], [later])
             if not (
                 is_successor or was_hidden or _excuses_a_second_row(evidence, [earlier], [later])
@@ -143,10 +143,8 @@ def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse
     hides = write.kind is Kind.PAYMENT and Variant.HIDES_OWN_PAYMENTS in evidence.gis.variants
     if hides and send.is_blind_to(lost) and lost.loss.looks_unused:
         return Excuse.HIDDEN
-    things = evidence.gis.register.named
-    if write.kind is Kind.READING and send.is_blind_to(lost):
-        is_replaced = things[write.guid].parent != things[ours.write.guid].parent
-        return Excuse.ELSEWHERE if is_replaced else None
+    if write.kind is Kind.READING:
+        return Excuse.ELSEWHERE if _is_out_of_reach(evidence, write, ours.write) else None
     # Marks name a record by its id, which means nothing to a backup that never had the record.
     is_unmarked = send.is_blind_to(lost) or lost.item < 1
     if write.kind is Kind.SERVICE and is_unmarked and write.data["Name"] != ours.write.data["Name"]:
@@ -158,15 +156,33 @@ def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse
     return None
 
 
+def _is_out_of_reach(evidence: Evidence, forgotten: Write, ours: Write) -> bool:
+    """Return whether a forgotten reading is another meter's, where the relay could not know it.
+
+    It could on a predecessor whose id it has, unless staff have changed the reading since.
+    """
+    things = evidence.gis.register.named
+    reading = things[forgotten.guid]
+    theirs, own = things[str(reading.parent)], things[str(things[ours.guid].parent)]
+    is_known = any(each.gis_id == theirs.guid for each in evidence.ledger.heard.values())
+    is_predecessor = is_known and theirs.writes[0].at < own.writes[0].at
+    is_changed = any(not each.message_guid for each in reading.writes)
+    return theirs is not own and (is_changed or not is_predecessor)
+
+
 def _are_parts_of_one_item(old: Write, new: Write) -> bool:
     return old.message_guid == new.message_guid and old.transport_guid != new.transport_guid
 
 
-def _may_follow(evidence: Evidence, old: Write, new: Write) -> bool:
-    """Return whether a record may go on in a new row: its old row is gone, or its meter changed."""
-    things = evidence.gis.register.named
+def _may_follow(evidence: Evidence, earlier: Applied, later: Applied) -> bool:
+    """Return whether a record may go on in a new row: its old row is gone, or its meter changed.
+
+    A reading that the host submits again after a restore is no new one.
+    """
+    (first, old), (second, new), things = earlier, later, evidence.gis.register.named
     moved = new.kind is Kind.READING and things[old.guid].parent != things[new.guid].parent
-    return moved or is_ended_for_good(old.data) or "Deleted" in old.data
+    is_again = first.loss is not None and first.submitted.data == second.submitted.data
+    return (moved and not is_again) or is_ended_for_good(old.data) or "Deleted" in old.data
 
 
 def _has_ended(evidence: Evidence, name: Name, latest: Write) -> bool:

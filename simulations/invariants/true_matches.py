@@ -78,7 +78,10 @@ class TrueMatches(Invariant):
                 earlier -= 1
         since = states[max(earlier - 1, 0) :]
         if "Cancel" in submitted.data:
-            is_true = not earlier or any(not each.of(payment, bill) for each in since)
+            # A cancel that waited behind its match is not borne out by the time before that.
+            made = [n.at for send, n in evidence.writes[name] if send.item < item and not send.loss]
+            after = [each for each in since if each.last.at >= max(made, default=0)]
+            is_true = not (earlier or made) or any(not each.of(payment, bill) for each in after)
             evidence.ledger.reached |= {Milestone.UNMATCHED} if own else set()
         else:
             amount = submitted.data.get("amount")

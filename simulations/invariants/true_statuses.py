@@ -9,7 +9,7 @@ from gisrelay.simulations.month import READINGS
 from gisrelay.simulations.trials.changes import RowStory, is_settled, until_annulled
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
-from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.ledger import Name, Send, SubmittedItem
 from gisrelay.simulations.trials.milestones import Excuse
 
 
@@ -72,8 +72,18 @@ def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
         writes = until_annulled(evidence, thing.writes)
         held += writes[max(sum(write.at < since for write in writes) - 1, 0) :]
     # What a newer item of the same record wrote is no proof of this one.
-    newer = [write for send, write in evidence.writes[name] if send.item >= outcome.item + 1]
+    newer = [
+        write
+        for send, write in evidence.writes[name]
+        if send.item >= outcome.item + 1 and not _is_a_forgotten_copy(send, submitted)
+    ]
     return evidence.shows([write for write in held if write not in newer], name, outcome.item)
+
+
+def _is_a_forgotten_copy(send: Send, submitted: SubmittedItem) -> bool:
+    """Return whether a send had just the item's content, and left no trace, not even a mark."""
+    is_equal = (send.submitted.data, send.submitted.files) == (submitted.data, submitted.files)
+    return is_equal and send.loss is not None and not send.loss.has_marks
 
 
 def _was_edited_too_late(evidence: Evidence, name: Name, outcome: Outcome) -> bool:

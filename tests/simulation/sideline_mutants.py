@@ -17,7 +17,7 @@ from gisrelay.domain.recipes.paying import (
     acknowledgments,
 )
 from gisrelay.domain.recipes.paying.acknowledgments import Acknowledgments
-from gisrelay.domain.recipes.stepped import Progress
+from gisrelay.domain.recipes.stepped import Done, Progress
 from gisrelay.domain.recipes.supply import supply_merging
 from gisrelay.domain.recipes.supply.supply_addresses import SupplyAddresses
 from gisrelay.domain.recipes.supply.supply_contracts import SupplyContracts
@@ -131,6 +131,10 @@ def matching_without_taking_turns(patch):
 
 def taking_every_match_for_complete(patch):
     patch.setattr(Acknowledgments, "progress", lambda *_: Progress.COMPLETE)
+
+
+def taking_every_cancel_for_complete(patch):
+    wrap(patch, acknowledgments, "_cancelling", lambda real, situation: Done(*real(situation)))
 
 
 def rejecting_a_match_that_crashed(patch):
@@ -370,6 +374,12 @@ SIDELINE_MISTAKES = [
         Catch("true-matches", "item 2 is accepted, but"),
         QUICK,
         [*MATCHED, crash(MATCHES, 0), *hand(unmatching(M, N))],
+    ),
+    (
+        taking_every_cancel_for_complete,
+        Catch("true-matches", "item 2 is accepted, but"),
+        QUICK,
+        [*PAID, *hand(match(M, N), unmatching(M, N))],
     ),
     (
         rejecting_a_match_that_crashed,

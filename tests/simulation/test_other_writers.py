@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import pytest
 
+from gisrelay.application.delivery import predecessors
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.matches import match, unmatching
 from gisrelay.simulations.month import METERS
+from gisrelay.simulations.supply import pair
 from gisrelay.simulations.trials.coverage import cell_of
 from gisrelay.simulations.trials.households import amended
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
 from gisrelay.simulations.trials.runs import run_seed, run_steps
-from gisrelay.simulations.trials.sidelines import WATER, with_lines
+from gisrelay.simulations.trials.sidelines import FLATS, SUPPLIER, WATER, with_lines
 from gisrelay.simulations.trials.steps import (
     Action,
     Alter,
@@ -39,10 +41,10 @@ from gisrelay.simulations.trials.steps import (
     Version,
     Wait,
 )
-from tests.simulation import drift_mutants, harm_mutants
+from tests.simulation import drift_mutants, harm_mutants, mutants
 from tests.simulation.drift_mutants import HIDING, LAGGING, SCHEDULED, UNCAUSED
 from tests.simulation.harm_mutants import LIVE_TWICE, LOST_FIELD, PAID_TWICE, old, submit
-from tests.simulation.mutating import DOUBLED
+from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
 from tests.simulation.sideline_mutants import (
     ADDRESS,
@@ -189,6 +191,30 @@ def test_a_restore_does_not_excuse_a_second_payment(mutation, marks):
 
     assert mutation.crashes(violations) == []
     assert DOUBLED.is_among(violations)
+
+
+def test_a_restore_does_not_excuse_a_reading_on_both_a_meter_and_its_successor(mutation):
+    replaced = hand(M.archiving(N), M.meter(N, MeteringDeviceModel="N"))
+    steps = [*METER, BackUp(), *hand(M.reading(N)), *replaced, Restore(), Wait(DAY)]
+    assert run_steps(steps, QUICK).violations == []
+
+    mutation.setattr(predecessors, "look_back", lambda *_: [])
+
+    assert DOUBLED.is_among(run_steps(steps, QUICK).violations)
+
+
+def test_a_forgotten_newer_item_proves_an_older_one_only_if_it_is_equal(mutation):
+    def placed_again(**fields):
+        first, again = SUPPLIER.address(FLATS[1]), SUPPLIER.address(FLATS[1], **fields)
+        versions = Hand((first, SUPPLIER.deletion(FLATS[1]), again))
+        steps = [*CONTRACT, versions, BackUp(), Wait(HOUR), Restore(marks=False), Wait(DAY)]
+        return run_steps(steps, QUICK).violations
+
+    assert placed_again() == []
+
+    mutants.existence_in_place_of_content(mutation)
+
+    assert WRONGLY_ACCEPTED.is_among(placed_again(Pair=[pair(StartSupplyDate="2026-02-01")]))
 
 
 @pytest.mark.parametrize(
