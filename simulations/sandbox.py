@@ -21,7 +21,6 @@ from gisrelay.settings_names import with_names_resolved
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT, in_seconds
 from gisrelay.simulations.fake_gis.register import Account
-from gisrelay.simulations.fake_gis.requests import Reception
 from gisrelay.simulations.virtual import backups
 from gisrelay.simulations.virtual.backups import Backup
 from gisrelay.simulations.virtual.chance import Chance, Mishap
@@ -66,7 +65,7 @@ class Sandbox:
         settings = settings_file.load(
             None, {**given, "recipes": recipes, "database": database or "unused"}
         )
-        codec, reception = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
+        codec = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         self.host = VirtualHost(scheduler)
         self._marks, self._anchors = MemorySideFile(), MemorySideFile()
@@ -83,7 +82,7 @@ class Sandbox:
         wiring = Wiring(settings, environment)
         self.store, self._settings = wiring.store, settings
 
-        self.gis = FakeGis(reception, seed=seed, clock=lambda: scheduler.time)
+        self.gis = FakeGis(codec.catalog, seed=seed, clock=lambda: scheduler.time)
         self.machine = Machine(
             replace(wiring.ports, store=FlakyStore(self.store, chance)),
             wiring.limits,
@@ -194,9 +193,9 @@ class Sandbox:
 
 
 @cache
-def _loaded(schemas: Path, *versions: tuple[str, str]) -> tuple[SoapCodec, Reception]:
-    """Load the schemas for the relay and for the fake.
+def _loaded(schemas: Path, *versions: tuple[str, str]) -> SoapCodec:
+    """Load the schemas, which the relay and the fake share.
 
     The result is cached: it holds no state, and loading takes longer than most simulations.
     """
-    return SoapCodec(schemas, dict(versions)), Reception(schemas)
+    return SoapCodec(schemas, dict(versions))

@@ -18,6 +18,7 @@ from typing import Any
 from lxml import etree
 
 from gisrelay.adapters.gost import xades
+from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.domain.values import FILE_STORE
 from gisrelay.simulations.fake_gis import codes, faults, files, wire
@@ -78,7 +79,7 @@ class FakeGis:
 
     def __init__(
         self,
-        schemas: Path | Reception = DEMO_SCHEMAS,
+        schemas: Path | Catalog = DEMO_SCHEMAS,
         *,
         seed: int = 0,
         rates: Mapping[Fault, float] | None = None,
@@ -103,7 +104,7 @@ class FakeGis:
         self._random = Random(seed)
         self.director = Director(self._random, rates or {})
         self._clock = clock
-        self._reception = schemas if isinstance(schemas, Reception) else Reception(schemas)
+        self._reception = Reception(schemas if isinstance(schemas, Catalog) else Catalog(schemas))
         self._processor = Processor(
             self.register, self.books, self.files, self.director, self._random, self._new_guid
         )

@@ -3,7 +3,6 @@
 import re
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
 
 from lxml import etree
 
@@ -45,8 +44,8 @@ class Request:
 class Reception:
     """Validates raw requests against a schema package."""
 
-    def __init__(self, schemas: Path) -> None:
-        self.catalog = Catalog(schemas)
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
 
     def admit(self, path: str, action: str, raw: bytes, now: float) -> Request | Response:
         """Return the parsed request, or the reply that turns an invalid one away."""

@@ -10,13 +10,12 @@ from gisrelay.adapters.soap import building, xml
 from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.simulations.fake_gis import FakeGis
 from gisrelay.simulations.fake_gis.elements import BASE, every, text, texts
-from gisrelay.simulations.fake_gis.requests import Reception
 from tests.support import HOUSE, ORG, made_up
 
 DECEMBER_20 = 1_797_760_000.0
 BANK_DETAILS = made_up(0xBA)
 
-catalog_of, _reception_of = cache(Catalog), cache(Reception)
+catalog_of = cache(Catalog)
 
 
 def spelt(data):
@@ -45,8 +44,8 @@ class Client:
 
     def __init__(self, schemas, seed=0):
         self.now = DECEMBER_20
-        self.gis = FakeGis(_reception_of(schemas), seed=seed, clock=lambda: self.now)
         self.catalog = catalog_of(schemas)
+        self.gis = FakeGis(self.catalog, seed=seed, clock=lambda: self.now)
         self.guids = map(made_up, count(0x1000))
         self.ref = self.gis.books.ref
 
