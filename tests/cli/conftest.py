@@ -8,6 +8,7 @@ import pytest
 import gisrelay
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, serve
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from tests import forked
 from tests.support import FAST
 
 
@@ -34,6 +35,7 @@ class Office:
         return self._stack.enter_context(gisrelay.connect(self.folder / "gisrelay.toml"))
 
     def start(self, *arguments, **options):
+        """Start the command in a new interpreter, and leave it running."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         command = [sys.executable, "-m", "gisrelay", *map(str, arguments)]
         process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", **pipes | options)
@@ -42,10 +44,15 @@ class Office:
         return process
 
     def run(self, *arguments, code=0, stdin=""):
-        process = self.start(*arguments)
-        out, err = process.communicate(stdin)
-        assert (process.returncode, "Traceback" in err) == (code, False), err
-        return subprocess.CompletedProcess(arguments, code, out, err)
+        """Run the command to its end, and check its exit code."""
+        if stdin:  # multiprocessing takes a forked process's standard input away
+            process = self.start(*arguments)
+            printed = process.communicate(stdin)
+            done = subprocess.CompletedProcess(arguments, process.returncode, *printed)
+        else:
+            done = forked.run([*map(str, arguments)], self.folder)
+        assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stderr
+        return done
 
     def json(self, *arguments, code=0):
         lines = self.run(*arguments, "--json", code=code).stdout.splitlines()

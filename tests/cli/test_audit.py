@@ -4,7 +4,17 @@ import sqlite3
 from contextlib import closing
 
 from tests.audit.support import PAYER, execute, files_with
-from tests.support import ORG, account, accounts, deliver, numbers_held, statuses, submit, wait_for
+from tests.support import (
+    ORG,
+    account,
+    accounts,
+    deliver,
+    numbers_held,
+    sql,
+    statuses,
+    submit,
+    wait_for,
+)
 
 
 def test_seal_verify_tamper_and_rebuild(office):
@@ -61,6 +71,8 @@ def test_erasing_beside_a_running_worker_leaves_no_trace_in_any_file(office):
     worker = office.start("run")
     submit(relay, account("CANARY-7", PayerInfo=PAYER), *accounts(50))
     wait_for(lambda: statuses(relay) == {"accepted": 51})
+    # A reply to the control check that came after the erasure would be stored for a moment.
+    wait_for(lambda: not sql(relay, "SELECT 1 FROM work"))
     assert files_with(office.folder, "Канарейкина")
 
     office.run("erase", "CANARY-7", "--org", ORG, "--by", "anna")
