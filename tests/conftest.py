@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 
@@ -16,6 +17,16 @@ settings.load_profile("seeded")
 # Messages about files follow the system's language, and the tests expect English.
 os.environ.pop("GISRELAY_LANGUAGE", None)
 os.environ["LC_ALL"] = "C.UTF-8"
+
+# A full collection walks every test and loaded schema, for about a second, so make those rare.
+gc.set_threshold(700, 10, 200)
+
+SLOW_FOLDERS = ("simulation", "cli")
+
+
+def pytest_collection_modifyitems(items):
+    """Run the long tests first, or one core would stand idle while the other finished them."""
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -218,22 +218,23 @@ def test_a_forgotten_newer_item_proves_an_older_one_only_if_it_is_equal(mutation
 
 
 @pytest.mark.parametrize(
-    ("mistake", "catch", "workload"),
+    ("mistake", "catch", "workload", "first"),
     [
         pytest.param(*case, id=case[0].__name__)
         for case in (
-            (harm_mutants.sending_only_what_the_record_gives, LOST_FIELD, "accounts"),
-            (harm_mutants.overlooking_a_misspelt_number, LIVE_TWICE, "accounts"),
-            (harm_mutants.overlooking_a_bank_s_report, PAID_TWICE, "month"),
-            (harm_mutants.trusting_every_export, DOUBLED, "month"),
-            (drift_mutants.judging_by_a_lagging_export, UNCAUSED, "accounts"),
+            (harm_mutants.sending_only_what_the_record_gives, LOST_FIELD, "accounts", 1),
+            (harm_mutants.overlooking_a_misspelt_number, LIVE_TWICE, "accounts", 4),
+            (harm_mutants.overlooking_a_bank_s_report, PAID_TWICE, "month", 3),
+            (harm_mutants.trusting_every_export, DOUBLED, "month", 5),
+            (drift_mutants.judging_by_a_lagging_export, UNCAUSED, "accounts", 9),
         )
     ],
 )
-def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload):
+def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload, first):
+    """The seed `first` is known to catch it. If the workload changes, the search goes on."""
     mistake(mutation)
 
-    runs = (run_seed(seed, workload=workload) for seed in range(1, 60))
+    runs = (run_seed(seed, workload=workload) for seed in range(first, 60))
     caught = next(run for run in runs if catch.is_among(run.violations))
 
     assert mutation.crashes(caught.violations) == []
