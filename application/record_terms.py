@@ -7,7 +7,9 @@ from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.search_terms import Term, terms_among, terms_in
+from gisrelay.domain.search_terms import Term, TermKind, terms_among, terms_in
+
+_NUMBERS = (TermKind.ACCOUNT, TermKind.SERIAL, TermKind.BILL, TermKind.CONTRACT, TermKind.FLAT)
 
 
 def terms_of(record: Record, vault: VaultReader) -> list[Term]:
@@ -22,6 +24,11 @@ def terms_of(record: Record, vault: VaultReader) -> list[Term]:
         coming = [record.latest]
     others = (term for item in coming for term in _of_item(item, vault))
     return list(dict.fromkeys([*held, *others, *terms_among(ids_of(record, vault))]))
+
+
+def number_of(record: Record, vault: VaultReader) -> Term | None:
+    """Return the number that people know a record by, if it has one."""
+    return next((each for each in terms_of(record, vault) if each.kind in _NUMBERS), None)
 
 
 def ids_of(record: Record, vault: VaultReader) -> dict[str, str]:

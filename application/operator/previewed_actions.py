@@ -51,7 +51,8 @@ def apply(context: CommandContext, name: str, seen: SeenSelection, gis_id: str |
     at any time, does only what is left, and returns the same receipt.
     """
     action, mark = _action(name, gis_id), Mark(*seen.mark)
-    blank = Receipt(seen.id, name, seen.record, seen.group and Group(*seen.group), seen.size)
+    group = seen.group and Group(*seen.group)
+    blank = Receipt(seen.id, name, seen.record, group, seen.size, untouched=tuple(seen.first))
     outbox_consumer.take_all_in(context.ports)
     while True:
         with write_unit(context.ports) as uow:
@@ -84,16 +85,21 @@ def _apply_to_next(
 
     page = members(uow, receipt.group, receipt.after, RECORDS_PER_COMMIT, mark)
     uow.prefetch([each.subject for each in page])
-    done, refusals = 0, []
+    done, refusals, left_alone = 0, [], set()
     for each in page:
         try:
             with uow.tx.savepoint():
-                done += _apply_to_subject(uow, action, note, each.subject, mark)
+                count = _apply_to_subject(uow, action, note, each.subject, mark)
+            done += count
+            if not count:
+                left_alone.add(each.subject)
         except ActionError as error:
             refusals.append(Skipped(each.subject, _root_cause(error.text).code))
         except DamagedStreamError:
             refusals.append(Skipped(each.subject, ActionPhrase.DAMAGED_LOG.code))
+    touched = {each.subject for each in page} - left_alone
     return receipt._replace(
+        untouched=tuple(each for each in receipt.untouched if each not in touched),
         done=receipt.done + done,
         refused=receipt.refused + len(refusals),
         refusals=(*receipt.refusals, *refusals)[:_REFUSALS_KEPT],

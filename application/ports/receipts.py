@@ -21,7 +21,8 @@ class Receipt(NamedTuple):
 
     Of the `size` records that were shown, the action is `done` for some, and was `refused` for
     others, the first few of which are in `refusals`. It goes on `after` the last member that it
-    has reached, until it `is_finished`.
+    has reached, until it `is_finished`. `untouched` has those of the first records shown that it
+    has neither changed nor refused.
     """
 
     id: str
@@ -34,6 +35,7 @@ class Receipt(NamedTuple):
     refusals: tuple[Skipped, ...] = ()
     after: Member | None = None
     is_finished: bool = False
+    untouched: tuple[str, ...] = ()
 
 
 class Receipts(Protocol):

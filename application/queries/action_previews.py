@@ -8,11 +8,13 @@ from gisrelay.application.ports.receipts import Receipt
 from gisrelay.application.queries.advice import DOWNLOAD, actions_for, advice
 from gisrelay.application.queries.attention_groups import Group, members, size_of
 from gisrelay.application.queries.lookup import load
+from gisrelay.application.queries.record_lines import held_item
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.record.state import Record
 
 _EXAMPLES = 5
+_NAMED = 100
 
 
 class SeenSelection(NamedTuple):
@@ -20,7 +22,8 @@ class SeenSelection(NamedTuple):
 
     `record` is a record's stream, or else `group` is a cause, an operation and an organisation.
     `mark` is the moment in the database at which the page was read, and `size` is how many records
-    it counted. `id` tells this showing of the page from any other.
+    it counted. `id` tells this showing of the page from any other. `first` names a group's first
+    members, so that the receipt can say which of them were left alone.
     """
 
     record: str | None
@@ -28,6 +31,7 @@ class SeenSelection(NamedTuple):
     mark: tuple[int, int]
     size: int
     id: str
+    first: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,7 @@ class ActionPreview:
     seen: SeenSelection
     examples: Sequence[str]  # the first few records or jobs
     newer_item: int | None = None  # the latest one that waits behind the record's current item
+    cancelled_item: int | None = None  # the latest one, if GIS holds an earlier one
     lookalikes: Sequence[str] = ()
     needs_id: bool = False  # declaring the record accepted takes GIS's id for it
 
@@ -63,6 +68,7 @@ def preview_on_record(uow: UnitOfWork, action: str, stream: str) -> ActionPrevie
         SeenSelection(record.id, None, uow.tx.console_queries.mark(), 1, uow.ports.ids.guid()),
         [record.id],
         newer_item=newer[-1].number if newer else None,
+        cancelled_item=item.number if held_item(record) else None,
         lookalikes=item.question.rows if item.question else (),
         needs_id=item.target is None
         and uow.ports.recipes.recipe_or_default(item.submitted).needs_id,
@@ -74,5 +80,7 @@ def preview_on_group(uow: UnitOfWork, action: str, group: Group) -> ActionPrevie
     allowed = fitting.actions if (fitting := advice(group.cause)) else ()
     if action == DOWNLOAD or action not in allowed or not (size := size_of(uow, group)):
         return None
-    seen = SeenSelection(None, group, uow.tx.console_queries.mark(), size, uow.ports.ids.guid())
-    return ActionPreview(seen, [each.subject for each in members(uow, group, None, _EXAMPLES)])
+    first = [each.subject for each in members(uow, group, None, _NAMED)]
+    mark = uow.tx.console_queries.mark()
+    seen = SeenSelection(None, group, mark, size, uow.ports.ids.guid(), first)
+    return ActionPreview(seen, first[:_EXAMPLES])

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gisrelay.application.ports.read_models import RecordRow
 from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.reports import outcome
+from gisrelay.application.record_terms import number_of
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.search_terms import Term
 from gisrelay.domain.values import GisError, Instant
 
 
@@ -45,7 +47,8 @@ class RecordLine:
     """One line of a list. `record` is None for an erased record, or a job that is no record.
 
     The line of an incoming `request` has GIS's id for its `subject`. `held_item` is the version
-    that GIS still holds of a record whose latest was cancelled.
+    that GIS still holds of a record whose latest was cancelled. `number` is the one that people
+    know the record by, unless its key is the same.
     """
 
     subject: str
@@ -54,6 +57,7 @@ class RecordLine:
     errors: tuple[GisError, ...] = ()
     held_item: int | None = None
     request: RequestBrief | None = None
+    number: Term | None = None
 
 
 def record_lines(uow: UnitOfWork, subjects: Iterable[str]) -> list[RecordLine]:
@@ -65,8 +69,13 @@ def record_lines(uow: UnitOfWork, subjects: Iterable[str]) -> list[RecordLine]:
             continue
         # A rejection of our own has no stored error, and its cause says it in any language.
         errors = outcome(uow, reasons, row).errors if row.errors else ()
-        held = _held_item_of(uow, row)
-        lines.append(RecordLine(subject, brief(row), tuple(reasons.behind(row)), errors, held))
+        line = RecordLine(subject, brief(row), tuple(reasons.behind(row)), errors)
+        with suppress(DamagedStreamError):  # one damaged record must not hide the others
+            record = uow.record(subject)
+            number = number_of(record, uow.vault)
+            is_news = number and number.text != row.key
+            line = replace(line, held_item=held_item(record), number=number if is_news else None)
+        lines.append(line)
     return lines
 
 
@@ -89,10 +98,3 @@ def brief(row: RecordRow) -> RecordBrief:
         row.finding,
         row.due,
     )
-
-
-def _held_item_of(uow: UnitOfWork, row: RecordRow) -> int | None:
-    if row.status is Status.CANCELLED and row.item > 1:
-        with suppress(DamagedStreamError):  # one damaged record must not hide the others
-            return held_item(uow.record(row.record))
-    return None

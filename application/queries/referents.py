@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from gisrelay.application.claims import former_claim, id_claim, service_claim
-from gisrelay.application.record_terms import terms_of
+from gisrelay.application.record_terms import number_of
 from gisrelay.application.references.books import BookCache, name_given_by
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.book_names import NAME
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.links import BOOK_GROUPS, Link, is_stand_in
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.search_terms import Term, TermKind
+from gisrelay.domain.search_terms import Term
 from gisrelay.domain.values import GUID, repeated
 
 # Where to look for an element that the host gave by its GUID, and so with no book.
@@ -37,7 +37,6 @@ _BOOKS_BY_FIELD = {
     "AnnulmentReason": (330,),
     "LifeCycleStage": (338,),
 }
-_NUMBERS = (TermKind.ACCOUNT, TermKind.SERIAL, TermKind.BILL, TermKind.CONTRACT, TermKind.FLAT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,11 +96,10 @@ class Referents:
             record = uow.record(stream)
         except DamagedStreamError:  # `audit verify` reports it
             return Referent()
-        numbers = [each for each in terms_of(record, uow.vault) if each.kind in _NUMBERS]
         recipe = uow.ports.recipes.get(record.operation)
         is_element = recipe and recipe.own_book
         name = name_given_by(uow, record.accepted or record.shown) if is_element else ""
-        return Referent(name, stream, uow.vault.text(record.key), next(iter(numbers), None))
+        return Referent(name, stream, uow.vault.text(record.key), number_of(record, uow.vault))
 
     def _record_with(self, gis_id: str) -> str | None:
         """Return the organisation's record that has the id, or once had it."""

@@ -31,6 +31,11 @@ from gisrelay.domain.values import GUID, NUMBER_SIGN
 _FLAT = re.compile(
     r"(?i)(?P<address>.*?)\b(?:квартира|кв|помещение|пом|блок|flat)[\s.№]*(?P<number>\d.*)"
 )
+_LABEL = re.compile(
+    r"(?i)^(?:(?:е?л[/.]?с|лицевой|сч[её]т|заводской|документ|договор|номер|пд|и?пу|в гис"
+    r"|unified|account|serial|bill|contract|number|in gis|no?)(?:[\s.:№#]+|(?=\d))|№\s*)+"
+)
+_FULL_NAME = re.compile(r"(?P<surname>[^\W\d]+(?:-[^\W\d]+)?)(?:[\s.]+[^\W\d]+){1,2}\.?")
 _UNIFIED_NUMBER_LENGTH = 10
 _SHORTEST_SURNAME_BEGINNING = 3
 
@@ -75,15 +80,22 @@ def search(
         return in_house
 
     most, by_key_alone = after + limit + 1, not uow.tx.is_upgraded
-    finder = _Finder(uow, query, most)
-    exact = list(islice(_unique(finder.exact()), most))
-    streams = list(islice(_unique(chain(exact, finder.partial())), most))
+    exact, streams = _Finder(uow, query, most).found()
     if len(streams) == len(exact) == 1 and (is_guid or not by_key_alone):
         return Found(streams[0], is_record=True)
     if not streams and (other := _other_than_records(uow, query, after, limit)):
         return other
+    if not streams and (bare := _number_or_surname(query)) != query:
+        # These are listed and never opened, since they match only a part of what was typed.
+        _, streams = _Finder(uow, bare, most).found()
     page, following = streams[after : after + limit], streams[after + limit :]
     return Matches(query, _matches(uow, page), after + limit if following else None, by_key_alone)
+
+
+def _number_or_surname(query: str) -> str:
+    """Return a query without a label such as «ЛС», or without the names after a surname."""
+    named = _FULL_NAME.fullmatch(bare := _LABEL.sub("", query))
+    return named["surname"] if named else bare
 
 
 class _Finder:
@@ -96,6 +108,11 @@ class _Finder:
         self._orgs = uow.ports.limit.each()
         self._bare = query.lstrip(f"{NUMBER_SIGN}# ")
         self._term = spelled(query)
+
+    def found(self) -> tuple[list[str], list[str]]:
+        """Return the exact matches, and then all the matches with those first."""
+        exact = list(islice(_unique(self.exact()), self._most))
+        return exact, list(islice(_unique(chain(exact, self.partial())), self._most))
 
     def exact(self) -> Iterator[str]:
         """Yield the records that have the query as their key, number, id, surname or flat."""

@@ -208,6 +208,10 @@ _ENTRIES: Entries = {
                 "останутся как есть. Имя и причина попадут в журнал."
             ),
         ),
+        "cancelled": (
+            "This sends the cancelled version {item}, and not the one that GIS holds.",
+            "Уйдёт отменённая версия {item}, а не та, что сейчас в ГИС.",
+        ),
         "incomplete": (
             "Nothing was done. Please fill in every field.",
             "Ничего не сделано. Заполните все поля.",
@@ -222,7 +226,8 @@ _ENTRIES: Entries = {
             "Не затронуто: {count}. Они успели измениться.",
         ),
         "skipped": ("It could not be done for: {count}.", "Не удалось выполнить: {count}."),
-        "group": ("What is left in the group", "Что осталось в группе"),
+        "group": ("Now in the group: {count}", "Сейчас в группе: {count}"),
+        "more": ("And {count} more.", "И ещё {count}."),
         "record": ("Back to the record", "К записи"),
         "attention": ("What else needs attention", "Что ещё требует внимания"),
     },

@@ -40,6 +40,16 @@ _ENTRIES: Entries = {
             "Пропущено элементов, которые не относятся к этой записи: {count}.",
         ),
         "cut": ("Only the beginning is shown.", "Показано только начало."),
+        "first_bytes": (
+            (
+                "Only the first {count} bytes are shown. Download the whole below, or open a "
+                "record to see its own part."
+            ),
+            (
+                "Показаны только первые {count} байт. Весь файл можно скачать ниже, а часть каждой "
+                "записи есть на её странице."
+            ),
+        ),
         "download": ("Download the whole file", "Скачать весь файл"),
     },
     "terms": {

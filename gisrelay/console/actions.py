@@ -29,6 +29,7 @@ def confirm(action: str) -> str:
         **preview.seen._asdict(),
         "examples": preview.examples,
         "behind": preview.newer_item,
+        "cancelled": preview.cancelled_item,
         "lookalikes": preview.lookalikes,
         "needs_id": preview.needs_id,
     }
@@ -77,6 +78,8 @@ def done(receipt: str) -> str:
         "done.html",
         receipt=found,
         refusals=zip(lines, found.refusals, strict=True),
+        untouched=relay.queries.lines(found.untouched),
+        in_group=relay.queries.list_page(found.group, None, 1).size if found.group else 0,
         org=org,
         obstacles=relay.queries.obstacles(org),
     )

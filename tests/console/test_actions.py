@@ -46,6 +46,9 @@ def test_a_bulk_action_takes_exactly_what_was_counted(make_box, database, monkey
     answer = act(client_of(box.relay), filled)  # as another process would
 
     assert "Done: 3 of 6 Left alone: 3." in text(answer)
+    assert page(answer).xpath("//ul[@class='untouched']//a/text()") == ["1", "2", "3"]
+    assert "1 Rejected" in text(answer)
+    assert "Now in the group: 3" in text(answer)  # 2, 3 and the newcomer
     assert acted_on(box.relay) == ["4", "5", "6"]
     assert box.relay.history("5")[-1].details["reason"] == "not in the portal"
 

@@ -45,9 +45,7 @@ def test_an_operator_finds_a_hung_account_resends_its_group_and_takes_the_reject
     assert all(each.startswith(url) for each in requested)
 
 
-def test_a_user_of_two_organisations_cannot_find_the_third(
-    make_box, tab, tmp_path
-):
+def test_a_user_of_two_organisations_cannot_find_the_third(make_box, tab, tmp_path):
     office = make_box(database=tmp_path / "relay.db", names=NAMES)
     own_day(office)
     theirs = foreign_day(office)

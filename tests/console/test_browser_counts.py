@@ -120,3 +120,5 @@ def test_a_cancelled_version_does_not_head_a_record_that_gis_holds(box, tab, ope
         headings.append((tab.locator("h1 + .pill").inner_text(), version))
 
     assert headings == [("Принято", "1"), ("Отменено", "1")]
+    tab.goto(f"{url}act/again?record={stream(box.relay, '1')}")
+    assert "Уйдёт отменённая версия 2" in tab.locator(".notice").inner_text()

@@ -20,10 +20,11 @@ def test_a_number_that_is_also_a_key_opens_no_wrong_resident(box, tab, open_cons
         account(7001, key="1523", PayerInfo=PAYER),
         account(1523, key="88", PayerInfo=OTHER_PAYER),
     )
-    open_console(box.relay)
+    url = open_console(box.relay)
 
     search(tab, "№ 007001")
     assert "Канарейкина" in tab.locator("aside").inner_text()
+    assert tab.locator("h1").inner_text() == "ЛС 7001"
 
     search(tab, "1523")
     listed = tab.locator(".matches a")
@@ -33,6 +34,12 @@ def test_a_number_that_is_also_a_key_opens_no_wrong_resident(box, tab, open_cons
     ]
     listed.last.click()
     assert "Соседов" in tab.locator("aside").inner_text()
+
+    tab.goto(f"{url}records?status=accepted")
+    assert [each.split("\n")[0] for each in tab.locator("tbody th").all_inner_texts()] == [
+        "1523 (ЛС 7001)",
+        "88 (ЛС 1523)",
+    ]
 
 
 def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_console):
@@ -55,6 +62,13 @@ def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_con
     assert ("&lt;b&gt;Жирный" in shown, "Канарейкина" in shown) == (True, False)
     assert "не относятся к этой записи: 99" in request.inner_text()
 
+    tab.get_by_role("link", name="Открыть").last.click()
+    request.locator("summary").click()
+    with tab.expect_download() as download:
+        request.get_by_role("link", name="Скачать весь файл").click()
+    assert "Показаны только первые 100" in request.locator(".notice").inner_text()
+    assert download.value.path().read_bytes() == whole
+
 
 def test_a_meter_reads_in_russian_and_leads_to_its_account_and_its_bundle(box, tab, open_console):
     given(box, *parents("12", up_to="meter"), M.meter("12"))
@@ -68,6 +82,6 @@ def test_a_meter_reads_in_russian_and_leads_to_its_account_and_its_bundle(box, t
     assert "Марка СВ Модель СВ-15" in shown
     assert "Коммунальный ресурс Холодная вода" in shown
     assert re.findall(r"[A-Za-z]{3,}|[0-9a-f]{8}-", shown) == []
-    assert tab.get_by_role("heading", level=1).inner_text() == "account 12"
+    assert tab.get_by_role("heading", level=1).inner_text() == "ЛС 12"
     tab.set_content(download.value.path().read_text(encoding="utf-8"))
     assert "СВ-15" in tab.get_by_role("row", name="Модель").inner_text()

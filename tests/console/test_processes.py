@@ -7,15 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx
+import psycopg
 
-from tests.console.support import HUNG, TOKEN, act, form, hang, notes, text
-from tests.support import accounts
+from tests.console.support import HUNG, TOKEN, act, form, hang, notes, stream, text
+from tests.support import ORG, OTHER_ORG, account, accounts, wait_for
 
 
 @contextmanager
 def console(settings):
-    """Runs the command, and yields a client that has signed in."""
+    """Runs the command for one organisation, and yields a client that has signed in."""
     command = [sys.executable, "-m", "gisrelay", "console", "--port", "0", "--config", settings]
+    command += ["--org", ORG]
     environment = os.environ | {"GISRELAY_CONSOLE_TOKEN": TOKEN}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -27,16 +29,31 @@ def console(settings):
             process.terminate()
 
 
-def test_a_form_that_reaches_both_acts_once(make_box, postgres_url, tmp_path):
+def waiting_for_a_lock(url):
+    with psycopg.connect(url) as connection:
+        statement = """SELECT count(*) FROM pg_stat_activity
+                       WHERE wait_event_type = 'Lock' AND datname = current_database()"""
+        return connection.execute(statement).fetchone()[0]
+
+
+def test_either_takes_a_form_and_one_that_reaches_both_acts_once(make_box, postgres_url, tmp_path):
     box = make_box(database=postgres_url)
     hang(box, *accounts(20))
+    hang(box, account(21, OTHER_ORG))
     settings = tmp_path / "gisrelay.toml"
     settings.write_text(f'database = "{postgres_url}"')
 
-    with console(settings) as first, console(settings) as second:
-        filled = form(first, f"/act/check?{HUNG}", by="anna")
-        with ThreadPoolExecutor() as pool:
-            answers = list(pool.map(act, (first, second), (filled, filled)))
+    with console(settings) as first, console(settings) as second, ThreadPoolExecutor() as pool:
+        filled = form(first, f"/act/reject?record={stream(box.relay, '20')}", by="anna")
+        receipt = second.post("/act", data=filled).headers["Location"]
+        assert "Выполнено: 1 из 1" in text(first.get(receipt))
+        assert "Отклонено" in text(first.get(f"/record/{stream(box.relay, '20')}"))
+        assert second.get(f"/record/{stream(box.relay, '21')}").status_code == 404
 
-    assert ["Выполнено: 20 из 20" in text(each) for each in answers] == [True, True]
-    assert [notes(box.relay, str(key)) for key in range(1, 21)] == [1] * 20
+        filled = form(second, f"/act/check?{HUNG}", by="anna")
+        with box.store.write():  # so that both have the form before either can act on it
+            answers = [pool.submit(act, each, filled) for each in (first, second)]
+            wait_for(lambda: waiting_for_a_lock(postgres_url) == 2)
+        assert ["Выполнено: 19 из 19" in text(each.result()) for each in answers] == [True, True]
+
+    assert [notes(box.relay, str(key)) for key in range(1, 22)] == [1] * 20 + [0]

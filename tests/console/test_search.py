@@ -51,6 +51,9 @@ def test_each_kind_of_number_finds_its_record_however_it_is_typed(make_box, data
         **dict.fromkeys(("11/300", "№11/0300", bill.outcome().gis_id.lower()), bill.key),
         **dict.fromkeys(("12А", "кв. 012 а"), ["flat 12а", paying.key]),  # noqa: RUF024
         SURNAME[:5]: [paying.key],
+        **{typed: [paying.key] for typed in ("ЛС 7001", "л/с №7001", "лс7001", f"ЕЛС {unified}")},
+        **{f"{SURNAME} {names}": [paying.key] for names in ("А.Б.", "Анна Борисовна")},
+        "Заводской № ВСК-451": [meter.key],
         **dict.fromkeys(("700", "кв. 7001", "№", ""), []),  # noqa: RUF024
     }
 
