@@ -130,7 +130,10 @@ class Supervisor:
         return plan
 
     def beat(self, process: str, *, running: bool = True) -> None:
-        """Store the heartbeat of this worker, which runs in `process`. With a `focus`, skip it."""
+        """Store the heartbeat of this worker, which runs in `process`, and scrub the database.
+
+        With a `focus`, do neither.
+        """
 
         def store(uow: UnitOfWork) -> None:
             self._chores.check_before_heartbeat(uow, can_write=not self.storage_error)
@@ -143,6 +146,8 @@ class Supervisor:
 
         if not self._focus:
             run_in_unit_of_work(self._ports, store)
+            # A reader or a crash may have stopped the scrub after a purge, in any process.
+            self._ports.store.scrub(thoroughly=False)
 
     def close(self) -> None:
         """Log the last counts, end the leases so that no worker need wait them out, and seal."""

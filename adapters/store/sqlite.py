@@ -21,6 +21,8 @@ from gisrelay.domain.errors import StorageError
 from gisrelay.domain.values import Instant
 
 LOCK_WAIT_SECONDS = 10.0
+READER_WAIT_SECONDS = 0.1
+"""How long emptying the WAL waits for readers. Writers wait meanwhile."""
 
 _ADVICE = {
     "SQLITE_BUSY": "is locked by another process; try again when it has finished",
@@ -179,6 +181,7 @@ class SqliteConnection:
         if thoroughly:  # moving rows between pages leaves copies that deleting does not find
             self.execute_until_locked("VACUUM")
         # This moves the WAL into the database and cuts it to nothing, which a reader can hold up.
+        self._wait_for_locks(READER_WAIT_SECONDS)
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while scalar(self.execute("PRAGMA wal_checkpoint(TRUNCATE)")) and thoroughly:
             if time.monotonic() > deadline:

@@ -255,6 +255,9 @@ class Store(Protocol):
         """Run `work` in a writing transaction, in a commit that other threads' work may share."""
 
     def scrub(self, *, thoroughly: bool) -> None:
-        """Leave no copy of deleted content in the database's files. `thoroughly` may be slow."""
+        """Leave no copy of deleted content in the database's files.
+
+        `thoroughly` may be slow. Without it, this gives up silently if a reader is in the way.
+        """
 
     def close(self) -> None: ...
