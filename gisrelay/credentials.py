@@ -6,8 +6,10 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from gisrelay.adapters.gost import certificates, gcrypt, tls
+from gisrelay.adapters.gost.certificates import Certificate
 from gisrelay.adapters.gost.signatures import GostSignatures, Signatory
 from gisrelay.adapters.gost.signers import CommandSigner, KeyFileSigner, Signer
 from gisrelay.domain.errors import RelayError, SettingsError, SigningError
@@ -45,6 +47,32 @@ class LazySignatures:
 
     def check(self, reply: bytes) -> Signature:
         return (self._loaded or self.load()).check(reply)
+
+
+class CertificateFile(NamedTuple):
+    """A file of certificates that a setting names. One that is not ours is GIS's."""
+
+    setting: str
+    path: str
+    is_ours: bool
+
+    def read(self) -> Certificate:
+        """Return the certificate whose end matters. Raises `SettingsError`."""
+        found = certificates.load(Path(self.path), self.setting)
+        # Ours comes before its chain. Of GIS's, the old ones may stay beside the new.
+        return found[0] if self.is_ours else max(found, key=lambda each: each.valid_until)
+
+
+def certificate_files(settings: Settings) -> list[CertificateFile]:
+    """Return every file of certificates that the settings name."""
+    named = [
+        ("signing.certificate", settings.signing.certificate if settings.signing else None, True),
+        ("tls.certificate", settings.tls.certificate, True),
+        ("gis.fingerprint_of", settings.gis.fingerprint_of, True),
+        ("tls.ca", settings.tls.ca, False),
+        *(("gis.pins", path, False) for path in settings.gis.pins),
+    ]
+    return [CertificateFile(setting, path, is_ours) for setting, path, is_ours in named if path]
 
 
 def signatory(signing: SigningSettings) -> Signatory:

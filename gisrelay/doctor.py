@@ -13,7 +13,6 @@ from pathlib import Path
 
 from gisrelay import credentials, side_files, wiring
 from gisrelay import settings as settings_file
-from gisrelay.adapters.gost import certificates
 from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.application.intake.export_orders import NO_ORG
 from gisrelay.application.operator import stands
@@ -161,22 +160,13 @@ def _signer(settings: Settings) -> Iterator[Check]:
 
 def _certificates(settings: Settings) -> Iterator[Check]:
     renew = "Get a new one, register it in GIS's portal, then restart the worker with it."
-    named = [
-        ("signing.certificate", settings.signing and settings.signing.certificate, renew),
-        ("tls.certificate", settings.tls.certificate, renew),
-        ("tls.ca", settings.tls.ca, "Get GIS's present authorities from its portal."),
-        *(("gis.pins", path, _REPIN) for path in settings.gis.pins),
-    ]
+    for_gis = {"tls.ca": "Get GIS's present authorities from its portal.", "gis.pins": _REPIN}
     now = datetime.now(UTC)
-    for setting, path, advice in named:
-        if not path:
-            continue
-        is_ours = advice is renew
-        found = certificates.load(Path(path), setting)
-        # Ours comes before its chain. Of GIS's, the old ones may stay beside the new.
-        one = found[0] if is_ours else max(found, key=lambda each: each.valid_until)
+    for file in credentials.certificate_files(settings):
+        one, setting = file.read(), file.setting
+        advice = renew if file.is_ours else for_gis[setting]
         detail = f"{one.name} is valid from {one.valid_from:%Y-%m-%d} to {one.valid_until:%Y-%m-%d}"
-        if is_ours and not one.valid_from <= now <= one.valid_until:
+        if file.is_ours and not one.valid_from <= now <= one.valid_until:
             yield Check(setting, Verdict.FAILED, detail, advice)
         elif one.valid_until - now < EXPIRES_SOON:
             yield Check(setting, Verdict.WARNING, detail, advice)

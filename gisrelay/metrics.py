@@ -3,7 +3,8 @@
 import collections
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
@@ -15,14 +16,15 @@ from gisrelay.application.queries import alerts
 from gisrelay.application.queries.reports import RECORD_STATUSES
 from gisrelay.application.recovery import worker_heartbeat
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
-from gisrelay.domain.errors import StorageError
+from gisrelay.credentials import CertificateFile
+from gisrelay.domain.errors import SettingsError, StorageError
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import FILE_STORE
 
 _BUCKETS_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-class CallMetrics:
+class CallMetrics(Collector):
     """The latency and errors of the calls that this process makes to GIS."""
 
     def __init__(self) -> None:
@@ -44,21 +46,71 @@ class CallMetrics:
         """Return a transport that passes each call on, and measures it here."""
         return _MeasuredTransport(transport, self)
 
+    def describe(self) -> Iterable[Metric]:
+        return [*self.latency.describe(), *self.errors.describe()]
+
+    def collect(self) -> Iterable[Metric]:
+        return [*self.latency.collect(), *self.errors.collect()]
+
+
+class CertificateMetrics(Collector):
+    """When each certificate that the settings name ends. The files are read at each scrape."""
+
+    def __init__(self, files: Sequence[CertificateFile]) -> None:
+        self._files = files
+        self._in_use: dict[CertificateFile, float] = {}
+
+    def note_worker_start(self) -> None:
+        """Remember our own certificates: a worker goes on using them after their files change."""
+        self._in_use = {file: end for file, end in self._read_ends().items() if file.is_ours}
+
+    def collect(self) -> Iterable[Metric]:
+        labels, on_disk = ("setting", "file"), self._read_ends()
+        ends = on_disk | {
+            file: min(end, on_disk.get(file, end)) for file, end in self._in_use.items()
+        }
+        yield _gauge(
+            "certificate_readable",
+            "Whether the file holds a certificate.",
+            labels,
+            {(file.setting, file.path): file in on_disk for file in self._files},
+        )
+        yield _gauge(
+            "certificate_expiry_timestamp_seconds",
+            "When the certificate ends.",
+            labels,
+            {(file.setting, file.path): end for file, end in ends.items()},
+        )
+
+    def _read_ends(self) -> dict[CertificateFile, float]:
+        ends = {}
+        for file in self._files:
+            with suppress(SettingsError):
+                ends[file] = file.read().valid_until.timestamp()
+        return ends
+
+
+class ProcessMetrics(NamedTuple):
+    """The metrics that do not come from the database."""
+
+    calls: CallMetrics
+    certificates: CertificateMetrics
+
 
 class Metrics(Collector):
     """A Prometheus collector of a relay's metrics. Register `relay.metrics` to serve them.
 
     The database's metrics are read at each scrape, and are the same in every process. Those of
-    calls to GIS are the process's own.
+    calls to GIS and of certificates are the process's own.
     """
 
-    def __init__(self, ports: Ports, calls: CallMetrics) -> None:
+    def __init__(self, ports: Ports, own: ProcessMetrics) -> None:
         self._ports = ports
-        self._calls = calls
+        self._own = own
 
     def describe(self) -> Iterable[Metric]:
         """Name the metrics of calls alone, so that registering does not read the database."""
-        return [*self._calls.latency.describe(), *self._calls.errors.describe()]
+        return self._own.calls.describe()
 
     def collect(self) -> Iterable[Metric]:
         """Return every metric. If the database is down, `gisrelay_database_up` is 0."""
@@ -68,7 +120,7 @@ class Metrics(Collector):
         except StorageError:
             stored = []
         up = _gauge("database_up", "Whether the database could be read.", (), {(): bool(stored)})
-        return [up, *stored, *self._calls.latency.collect(), *self._calls.errors.collect()]
+        return [up, *stored, *self._own.calls.collect(), *self._own.certificates.collect()]
 
 
 class _MeasuredTransport:
@@ -108,20 +160,20 @@ def _database_gauges(uow: UnitOfWork) -> Iterator[Metric]:
     )
     yield _gauge("pauses", "Pauses in force. An empty org is all.", ("org", "cause"), pauses)
     parked = {
-        ("job",): len(tx.parking.parked()),
-        ("outcome",): len(tx.handlers.parked()),
-        ("outbox",): len(tx.outbox.refused()),
+        ("job",): alerts.parked_jobs(uow),
+        ("outcome",): tx.handlers.count_parked(),
+        ("outbox",): tx.outbox.count_refused(),
     }
     yield _gauge("parked", "What has been set aside for an operator.", ("kind",), parked)
     asking = {(): alerts.questions(uow, None)}
     yield _gauge("questions", "Records that wait for an operator's answer.", (), asking)
-    drifted = alerts.drifted(uow, {org for org, *_ in counts})
-    yield _gauge(
-        "drifted",
-        "Accepted records that GIS now shows otherwise.",
-        ("org", "operation"),
-        {(org, operation): drifted[org, operation] for org, operation, *_ in counts},
-    )
+    for name, about, found in (
+        ("late", "Records that are past their deadline, and not in GIS.", alerts.late(uow)),
+        ("drifted", "Accepted records that GIS now shows otherwise.", alerts.drifted(uow)),
+        ("lookalikes", "Records that ask whether a row of GIS is theirs.", alerts.lookalikes(uow)),
+    ):
+        with_zeros = {(org, operation): found[org, operation] for org, operation, *_ in counts}
+        yield _gauge(name, about, ("org", "operation"), with_zeros)
     lags = {(each.name,): tx.outcome_feed.last_cursor() - each.cursor for each in tx.handlers.all()}
     yield _gauge("handler_lag", "Outcomes that a handler has not been offered.", ("handler",), lags)
 

@@ -41,7 +41,7 @@ from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
 from gisrelay.domain.errors import RelayError
-from gisrelay.metrics import CallMetrics, Metrics
+from gisrelay.metrics import Metrics, ProcessMetrics
 from gisrelay.settings import SheetsSettings
 from gisrelay.sheets.options import SheetOptions
 from gisrelay.sheets.spreadsheet import Spreadsheet
@@ -72,15 +72,15 @@ class Relay:
         ports: Ports,
         start_worker: StartWorker,
         connect: Callable[[], Transport],
-        calls: CallMetrics,
+        process_metrics: ProcessMetrics,
         sheets: SheetsSettings | None = None,
     ) -> None:
         # `ports`, `sheets` and `queries` serve gisrelay's own packages, and are not for hosts.
         self.ports = ports
         self.sheets = sheets or SheetsSettings()
         self.queries = QueryService(ports)
-        self.metrics = Metrics(ports, calls)
-        self._calls = calls
+        self.metrics = Metrics(ports, process_metrics)
+        self._process_metrics = process_metrics
         self._connect = connect
         self._start_worker = start_worker
         self._workers: dict[int, Running] = {}

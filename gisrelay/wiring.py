@@ -26,7 +26,7 @@ from gisrelay.domain.errors import MissingComponentError, SettingsError, Storage
 from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import FILE_STORE
-from gisrelay.metrics import CallMetrics
+from gisrelay.metrics import CallMetrics, CertificateMetrics, ProcessMetrics
 from gisrelay.relay import Relay
 from gisrelay.settings import Settings
 
@@ -71,7 +71,8 @@ class Wiring:
         self.store = SqlStore(environment.database, environment.ids, timing)
         self.signatures = credentials.LazySignatures(settings)
         self.limits = Limits(settings.gis.connections, settings.gis.requests_per_minute)
-        self.call_metrics = CallMetrics()
+        certificates = CertificateMetrics(credentials.certificate_files(settings))
+        self.metrics = ProcessMetrics(CallMetrics(), certificates)
         self.ports = Ports(
             store=self.store,
             codec=environment.codec,
@@ -93,7 +94,7 @@ class Wiring:
 
     def relay(self, start_worker: StartWorker, open_transport: Callable[[], Transport]) -> Relay:
         """Return a relay on these ports, whose workers and calls run as the arguments say."""
-        return Relay(self.ports, start_worker, open_transport, self.call_metrics, self._sheets)
+        return Relay(self.ports, start_worker, open_transport, self.metrics, self._sheets)
 
 
 def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = False) -> Relay:
@@ -122,12 +123,14 @@ def assemble(settings: Settings, *, read_only: bool = False, in_memory: bool = F
         for operation in needed:
             soap.layout(operation)
         wiring.signatures.load()
+        if not focus:
+            wiring.metrics.certificates.note_worker_start()
         side_files.refuse_if_renamed(settings, db, ports)
         side_files.check_writable(ports)
         stands.bind(ports)
         named = ports if focus else settings_names.with_names_resolved(ports, settings)
         supervisor = Supervisor(named, wiring.limits, until_idle=until_idle, focus=focus)
-        return Worker(supervisor, wiring.call_metrics.measuring(http), ports.clock)
+        return Worker(supervisor, wiring.metrics.calls.measuring(http), ports.clock)
 
     return wiring.relay(start_worker, lambda: transport(settings))
 

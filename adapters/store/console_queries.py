@@ -35,6 +35,13 @@ class SqlConsoleQueries:
         )
         return [(Group(cause, operation, org), int(size)) for cause, operation, size in rows]
 
+    def sizes_by_org(self) -> Sequence[tuple[Group, int]]:
+        rows = self._sql.execute(
+            """SELECT cause, operation, org, records FROM causes
+               UNION ALL SELECT holdup, operation, org, jobs FROM holdups"""
+        )
+        return [(Group(cause, operation, org), size) for cause, operation, org, size in rows]
+
     def orgs_with_groups(self) -> Sequence[str]:
         rows = self._sql.execute("SELECT org FROM causes UNION SELECT org FROM holdups")
         return [org for (org,) in rows]

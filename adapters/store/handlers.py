@@ -53,6 +53,10 @@ class SqlHandlers:
         due_at: Instant | None = scalar(self._sql.execute(statement, [name]))
         return due_at
 
+    def count_parked(self) -> int:
+        statement = "SELECT count(*) FROM backlog WHERE traceback IS NOT NULL"
+        return int(scalar(self._sql.execute(statement)))
+
     def parked(self) -> Sequence[PendingOutcome]:
         statement = f"{_PENDING} WHERE traceback IS NOT NULL ORDER BY handler, cursor"
         return list(map(PendingOutcome._make, self._sql.execute(statement)))

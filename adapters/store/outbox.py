@@ -56,6 +56,10 @@ class SqlOutbox:
             OutboxRow(n, org, operation, key, b"", cause) for n, org, operation, key, cause in rows
         ]
 
+    def count_refused(self) -> int:
+        statement = "SELECT count(*) FROM outbox WHERE refusal IS NOT NULL"
+        return int(scalar(self._sql.execute(statement)))
+
     def set_refusal(self, position: int, refusal: str | None) -> None:
         self._sql.execute("UPDATE outbox SET refusal = ? WHERE position = ?", [refusal, position])
 

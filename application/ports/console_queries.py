@@ -75,6 +75,9 @@ class ConsoleQueries(Protocol):
     def sizes(self, org: str | None) -> Sequence[tuple[Group, int]]:
         """Return each group that has members, with their number, largest first."""
 
+    def sizes_by_org(self) -> Sequence[tuple[Group, int]]:
+        """Return each organisation's groups that have members, with their number."""
+
     def orgs_with_groups(self) -> Sequence[str]:
         """Return the organisations that have members in any group."""
 

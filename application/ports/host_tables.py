@@ -60,6 +60,8 @@ class Handlers(Protocol):
 
     def parked(self) -> Sequence[PendingOutcome]: ...
 
+    def count_parked(self) -> int: ...
+
 
 class OutboxRow(NamedTuple):
     """A record that a host committed in its own transaction.
@@ -95,6 +97,8 @@ class Outbox(Protocol):
 
     def refused(self) -> Sequence[OutboxRow]:
         """Return the rows that could not be stored, without their submissions."""
+
+    def count_refused(self) -> int: ...
 
     def set_refusal(self, position: int, refusal: str | None) -> None:
         """Mark a row as refused, or with None let it wait again."""

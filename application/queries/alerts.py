@@ -1,15 +1,17 @@
-"""Warnings about all work: full disks, a missing send journal, and waits that hold everything."""
+"""What monitoring watches: warnings about all work, and counts of what needs an operator."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from gisrelay.application.attention import AttentionCause
+from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.ports.worker_tables import Wait
 from gisrelay.application.recovery import restoring, worker_heartbeat
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import DamagedStreamError, StorageError
+from gisrelay.domain.record.events import Finding
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Instant
 
@@ -54,12 +56,30 @@ def questions(uow: UnitOfWork, org: str | None) -> int:
     return sum(size for group, size in sizes if group.cause.startswith(AttentionCause.QUESTION))
 
 
-def drifted(uow: UnitOfWork, orgs: Iterable[str]) -> Counter[tuple[str, str]]:
+def drifted(uow: UnitOfWork) -> Counter[tuple[str, str]]:
     """Count the records that GIS now shows otherwise, by organisation and operation."""
-    groups = ((org, *each) for org in orgs for each in uow.tx.console_queries.sizes(org))
-    return Counter(
-        {(org, g.operation): n for org, g, n in groups if g.cause == AttentionCause.DRIFT}
-    )
+    return _counted(uow, AttentionCause.DRIFT)
+
+
+def lookalikes(uow: UnitOfWork) -> Counter[tuple[str, str]]:
+    """Count the records that ask about a lookalike, by organisation and operation."""
+    return _counted(uow, f"{AttentionCause.QUESTION}:{Finding.LOOKALIKE}")
+
+
+def parked_jobs(uow: UnitOfWork) -> int:
+    """Count the jobs that are parked."""
+    return _counted(uow, JobSuspension.PARKED).total()
+
+
+def late(uow: UnitOfWork) -> Counter[tuple[str, str]]:
+    """Count the records that are past their deadline, by organisation and operation."""
+    dues = uow.tx.console_queries.dues(uow.now, uow.now, None)
+    return Counter({(each.org, each.operation): each.late for each in dues})
+
+
+def _counted(uow: UnitOfWork, cause: str) -> Counter[tuple[str, str]]:
+    sizes = uow.tx.console_queries.sizes_by_org()
+    return Counter({(g.org or "", g.operation): n for g, n in sizes if g.cause == cause})
 
 
 def _send_journal_warnings(uow: UnitOfWork) -> Iterator[str]:

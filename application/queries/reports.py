@@ -162,7 +162,7 @@ def summary(ports: Ports, org: str | None) -> Summary:
         for each, operation, status, number in uow.tx.records.count(org):
             counted.setdefault((each, operation), Counter())[status] = number
         asleep = {(each, operation): n for each, operation, n in uow.tx.work.sleepers(org)}
-        drifted = alerts.drifted(uow, {each for each, _ in counted})
+        drifted = alerts.drifted(uow)
         return Summary(
             [
                 Count(

@@ -32,7 +32,8 @@ class LimitedRelay(Relay):
     def __init__(self, whole: Relay, limit: OrgLimit) -> None:
         whole.ports.limit.refuse_if_set()
         ports = replace(whole.ports, limit=limit)
-        super().__init__(ports, whole._start_worker, whole._connect, whole._calls, whole.sheets)  # noqa: SLF001
+        shared = (whole._start_worker, whole._connect, whole._process_metrics)  # noqa: SLF001
+        super().__init__(ports, *shared, whole.sheets)
         self._workers = whole._workers  # noqa: SLF001 - so that an action wakes the worker
 
     def __getattribute__(self, name: str) -> object:

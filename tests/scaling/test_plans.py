@@ -1,4 +1,4 @@
-"""A worker's statements cost the same however long the tables are."""
+"""A worker's and a scrape's statements cost the same however long the tables are."""
 
 import re
 
@@ -71,6 +71,7 @@ def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch
     submit(box.relay, *houses(4), account(99))
     box.run_for(2 * HOUR)
     box.relay.health()
+    assert box.relay.metrics.collect()[0].samples[0].value == 1  # the database was read
 
     assert len(box.gis.accounts()) == 9
     assert len(costs) > 20
