@@ -160,6 +160,20 @@ class SheetsSettings(msgspec.Struct, frozen=True):
     houses: dict[str, _Guid] = {}
 
 
+class TokenSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table under `[api.tokens]`: where a token is kept, and what it may do."""
+
+    secret: Secret
+    read_only: bool = False
+    orgs: Annotated[tuple[_Org, ...], msgspec.Meta(min_length=1)] | None = None
+
+
+class ApiSettings(msgspec.Struct, frozen=True):
+    """The `[api]` table: the HTTP API's tokens, by names of the user's choice."""
+
+    tokens: dict[str, TokenSettings] = {}
+
+
 class Settings(msgspec.Struct, frozen=True):
     """All the settings of a relay. Paths are absolute once they are loaded."""
 
@@ -173,6 +187,7 @@ class Settings(msgspec.Struct, frozen=True):
     compare: CompareSettings = CompareSettings()
     names: NamesSettings = msgspec.field(default_factory=NamesSettings)
     sheets: SheetsSettings = msgspec.field(default_factory=SheetsSettings)
+    api: ApiSettings = msgspec.field(default_factory=ApiSettings)
     recipes: tuple[Any, ...] = ()
 
     @property
@@ -213,6 +228,7 @@ _TABLES: dict[str, type[msgspec.Struct]] = {
     "compare": CompareSettings,
     "names": NamesSettings,
     "sheets": SheetsSettings,
+    "api": ApiSettings,
 }
 
 
@@ -281,7 +297,17 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
         held |= {field: _resolved(held[field], folder) for field in fields if field in held}
         if (password := held.get("password")) is not None:
             held["password"] = _secret(password, f"{source}: {name}.password", folder)
+    if isinstance(tokens := values.get("api", {}).get("tokens"), Mapping):
+        values["api"]["tokens"] = {
+            name: _token(each, f"{source}: api.tokens.{name}", folder)
+            for name, each in tokens.items()
+        }
     return values
+
+
+def _token(given: object, place: str, folder: Path) -> dict[str, object]:
+    table = given if isinstance(given, Mapping) else {}
+    return {**table, "secret": _secret(table.get("secret"), f"{place}.secret", folder)}
 
 
 def _converted(values: Mapping[str, Any], source: str) -> Settings:

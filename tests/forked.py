@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import runpy
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
@@ -18,16 +19,26 @@ _FORKS.set_forkserver_preload(["gisrelay.cli", "pytest"])
 
 def run(arguments, cwd):
     """Do what `python -m gisrelay` would do in that folder, with the present environment."""
+    with started(arguments, cwd) as (child, outputs):
+        child.join()
+        printed = [each.read_text(encoding="utf-8") for each in outputs]
+    return CompletedProcess(arguments, child.exitcode, *printed)
+
+
+@contextmanager
+def started(arguments, cwd):
+    """Yield the running process, and the files of its standard output and standard error."""
     with TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
+        for each in outputs:
+            each.touch()
         child = _FORKS.Process(target=_main, args=(arguments, cwd, {**os.environ}, outputs))
         child.start()
         try:
-            child.join()
+            yield child, outputs
         finally:
-            child.kill()  # in case the test has timed out
-        printed = [each.read_text(encoding="utf-8") for each in outputs]
-    return CompletedProcess(arguments, child.exitcode, *printed)
+            child.kill()
+            child.join()
 
 
 def _main(arguments, cwd, environment, outputs):

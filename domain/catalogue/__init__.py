@@ -29,6 +29,7 @@ from gisrelay.domain.catalogue.directory import DirectoryPhrase
 from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.housing_sheets import HousingPhrase
+from gisrelay.domain.catalogue.http_api import HTTP_TITLES, HttpPhrase
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
 from gisrelay.domain.catalogue.matches import MatchPhrase
@@ -50,6 +51,7 @@ __all__ = [
     "CONSOLE_REASONS",
     "CONSOLE_RECORDS",
     "DIFF_WORDS",
+    "HTTP_TITLES",
     "LANGUAGES",
     "PHRASES",
     "ActionPhrase",
@@ -62,6 +64,7 @@ __all__ = [
     "DirectoryPhrase",
     "DriftPhrase",
     "HousingPhrase",
+    "HttpPhrase",
     "IntakePhrase",
     "JsonPhrase",
     "Language",

@@ -9,7 +9,7 @@ import click
 
 from gisrelay.cli import output
 from gisrelay.cli.common import open_existing, stop_requests
-from gisrelay.cli.options import source_options
+from gisrelay.cli.options import options, source_options
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
 
@@ -31,21 +31,26 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     return names
 
 
+listening_options = options(
+    click.option("--host", default=_LOOPBACK, show_default=True, help="The address to listen on."),
+    click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=8765,
+        help="0 takes a free one.  [default: 8765]",
+    ),
+    click.option(
+        "--allow-host",
+        "hosts",
+        metavar="NAME",
+        multiple=True,
+        help="Another name that browsers reach the console by.",
+    ),
+)
+
+
 @click.command()
-@click.option("--host", default=_LOOPBACK, show_default=True, help="The address to listen on.")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8765,
-    help="0 takes a free one.  [default: 8765]",
-)
-@click.option(
-    "--allow-host",
-    "hosts",
-    metavar="NAME",
-    multiple=True,
-    help="Another name that browsers reach it by.",
-)
+@listening_options
 @click.option(
     "--name",
     "names",
@@ -81,6 +86,16 @@ def console(
         serve_until_stopped(relay, stops, host, port, hosts, names, guids or None)
 
 
+def given_token() -> str | None:
+    """Return the console's token, if the environment has one."""
+    from gisrelay.console.app import MIN_SECRET_LENGTH
+
+    given = os.environ.get(TOKEN_VARIABLE)
+    if given is not None and len(given) < MIN_SECRET_LENGTH:
+        raise click.UsageError(f"${TOKEN_VARIABLE} needs {MIN_SECRET_LENGTH} characters or more")
+    return given
+
+
 def serve_until_stopped(
     relay: Relay,
     stops: list[int],
@@ -91,13 +106,9 @@ def serve_until_stopped(
     orgs: Collection[str] | None = None,
 ) -> None:
     """Serve that relay's console until a stop is requested."""
-    from gisrelay.console import app, standalone
+    from gisrelay.console import standalone
 
-    given = os.environ.get(TOKEN_VARIABLE)
-    if given is not None and len(given) < app.MIN_SECRET_LENGTH:
-        raise click.UsageError(
-            f"${TOKEN_VARIABLE} needs {app.MIN_SECRET_LENGTH} characters or more"
-        )
+    given = given_token()
     token = given or secrets.token_urlsafe(24)
     with standalone.serve(
         standalone.token_app(relay, token, [host, *hosts], names, orgs), host, port

@@ -149,4 +149,4 @@ def test_without_the_extra_the_rest_works_and_the_console_says_what_is_missing(d
 
     done = subprocess.run(command, capture_output=True, text=True, check=False)
 
-    assert done.stderr == "Error: the console needs flask: pip install 'gisrelay[console]'\n"
+    assert done.stderr == "Error: serving HTTP needs flask: pip install 'gisrelay[console]'\n"

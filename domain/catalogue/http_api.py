@@ -1,0 +1,90 @@
+"""Phrases of the HTTP API."""
+
+from gisrelay.domain.catalogue.text import Phrase, PhraseTable
+
+HTTP_TITLES = PhraseTable(
+    "http_title",
+    {
+        "400": ("Bad Request", "Неверный запрос"),
+        "401": ("Unauthorized", "Нужен токен"),
+        "403": ("Forbidden", "Нет прав"),
+        "404": ("Not Found", "Не найдено"),
+        "405": ("Method Not Allowed", "Метод не поддерживается"),
+        "410": ("Gone", "Больше не действует"),
+        "413": ("Content Too Large", "Запрос слишком велик"),
+        "415": ("Unsupported Media Type", "Формат не поддерживается"),
+        "431": ("Request Header Fields Too Large", "Заголовки слишком велики"),
+        "500": ("Internal Server Error", "Внутренняя ошибка"),
+        "501": ("Not Implemented", "Не поддерживается"),
+        "503": ("Service Unavailable", "Сервис недоступен"),
+    },
+)
+
+
+class HttpPhrase(Phrase):
+    """Why the HTTP API refuses a request, or cannot answer it."""
+
+    NO_TOKEN = (
+        "send a token in the header Authorization: Bearer",
+        "передайте токен в заголовке Authorization: Bearer",
+    )
+    WRONG_TOKEN = "this token is not one of the API's", "такого токена у API нет"
+    READ_ONLY = "this token may only read", "этот токен разрешает только чтение"
+
+    NOT_HTTP = (
+        "the request is not valid HTTP, or was cut short; a space in an address must be %20",
+        "запрос нарушает протокол HTTP или оборван; пробел в адресе записывается как %20",
+    )
+    NO_SUCH_ADDRESS = (
+        "there is no such address; /api/v1/openapi.json lists them",
+        "такого адреса нет; их список — в /api/v1/openapi.json",
+    )
+    OTHER_METHOD = (
+        "this address takes only the methods in the header Allow",
+        "этот адрес принимает только методы из заголовка Allow",
+    )
+    HEADERS_TOO_LARGE = "the address and headers are too long", "адрес и заголовки слишком длинные"
+    OTHER_TRANSFER_ENCODING = (
+        "the only Transfer-Encoding that is understood is chunked",
+        "из значений Transfer-Encoding поддерживается только chunked",
+    )
+    TOO_MANY_PARTS = (
+        "the form has too many parts, or too long a one; send the file alone",
+        "в форме слишком много частей или слишком длинная часть; передайте только файл",
+    )
+
+    QUERY_NOT_UTF_8 = (
+        "the address's parameters are not UTF-8; encode them from UTF-8",
+        "параметры адреса не в UTF-8; кодируйте их из UTF-8",
+    )
+    UNKNOWN_PARAMETER = "unknown parameter; {hint}", "неизвестный параметр; {hint}"
+    NOT_IN_RANGE = (
+        "must be a whole number from {least} to {most}",
+        "нужно целое число от {least} до {most}",
+    )
+
+    ORG_REQUIRED = (
+        "is required, in the record or as ?org= in the address",
+        "не заполнено; укажите в записи или в адресе, как ?org=",
+    )
+    NO_ATTACHMENTS = (
+        "a file cannot be attached over HTTP; submit this record with `gisrelay submit`",
+        "приложить файл через HTTP нельзя; передайте эту запись командой `gisrelay submit`",
+    )
+
+    NOT_DELIVERING = (
+        "records cannot be delivered now; `gisrelay health` says why",
+        "сейчас записи не доставляются; причину покажет `gisrelay health`",
+    )
+    UNAVAILABLE = (
+        "the database or the schemas cannot be used now; send the same request again later",
+        "база данных или схемы сейчас недоступны; повторите тот же запрос позже",
+    )
+    DAMAGED = (
+        "stored data is damaged; `gisrelay audit verify` says which",
+        "сохранённые данные повреждены; какие именно, покажет `gisrelay audit verify`",
+    )
+    OUR_FAULT = (
+        "gisrelay has failed, and its log says where; it is safe to send the same request again",
+        "сбой в gisrelay, подробности в его журнале; тот же запрос можно безопасно повторить",
+    )
