@@ -1,5 +1,6 @@
 """Turns data into an element by the model, and exported content into the model's shapes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
@@ -31,6 +32,17 @@ def build(field: Field, data: Any, parent: Element | None = None) -> Element:  #
             for each in value if isinstance(value, list) else [value]:
                 build(inner, each, element)
     return element
+
+
+def unknown_names(field: Field, data: Any) -> Iterator[str]:  # noqa: ANN401
+    """Yield the path of each value that `build` would leave out, since the schema lacks it."""
+    for name, value in data.items():
+        if (inner := field.fields.get(name)) is None:
+            if value is not None and name != ITEM:
+                yield name
+        elif isinstance(value, dict | list) and not inner.is_plain:
+            for each in value if isinstance(value, list) else [value]:
+                yield from (f"{name}.{path}" for path in unknown_names(inner, each))
 
 
 def shaped(field: Field | None, content: Any) -> Any:  # noqa: ANN401

@@ -30,7 +30,7 @@ from gisrelay.domain.catalogue import (
     SchemaPhrase,
 )
 from gisrelay.domain.days import MOSCOW
-from gisrelay.domain.errors import InvalidRecordError, Problem
+from gisrelay.domain.errors import InvalidRecordError, Problem, SchemaError
 from gisrelay.domain.links import is_stand_in
 from gisrelay.domain.operations import VERSIONED_FIELDS, Layout
 from gisrelay.domain.replies import FileReply, Reply, Result
@@ -102,7 +102,11 @@ class SoapCodec:
         return Measure(len(etree.tostring(body, encoding="UTF-8")), sum(lines))
 
     def request(self, operation: str, header: Header, content: Data) -> bytes:
-        return self._envelope(self.catalog.operation(operation), header, content)
+        found = self.catalog.operation(operation)
+        # The content was validated when it was submitted, perhaps under another package.
+        if unknown := next(building.unknown_names(found.request, content), None):
+            raise SchemaError(SchemaPhrase.PACKAGE_CHANGED(element=unknown, operation=found.name))
+        return self._envelope(found, header, content)
 
     def send(self, operation: str, request: bytes) -> Call:
         found = self.catalog.operation(operation)

@@ -96,7 +96,10 @@ class Codec(Protocol):
         """
 
     def request(self, operation: str, header: Header, content: Data) -> bytes:
-        """Return the unsigned SOAP envelope for that content."""
+        """Return the unsigned SOAP envelope for that content.
+
+        Raises `SchemaError` if the schemas lack one of its fields.
+        """
 
     def send(self, operation: str, request: bytes) -> Call:
         """Return the call that sends an envelope."""

@@ -11,6 +11,10 @@ class SchemaPhrase(Phrase):
         "these schemas have no {element} in {operation}",
         "в этих схемах у {operation} нет {element}",
     )
+    PACKAGE_CHANGED = (
+        "these schemas have no {element} in {operation}; put the earlier package back, then retry",
+        "в этих схемах у {operation} нет {element}; верните прежний пакет и повторите отправку",
+    )
     BOOK_REQUIRED = (
         'is required beside `code`, as in {{"book": 2, "code": "1"}}',
         'нужно вместе с `code`, например {{"book": 2, "code": "1"}}',
