@@ -45,12 +45,12 @@ class Headings:
         self.is_joined = bool(sheet and (sheet.main or sheet.joined_by))
         # A row that comes back gains some of our columns. A plain sheet may have any of them.
         is_plain = not sheet or (sheet.needs and not (self.is_joined or sheet.constants))
-        self._declared = [*(table.columns if is_plain else (*COMMON, HOUSE, ADDRESS)), *of_sheet]
+        self.declared = [*(table.columns if is_plain else (*COMMON, HOUSE, ADDRESS)), *of_sheet]
         self.needs = table.needs if not sheet else tuple(_group_of(table, n) for n in sheet.needs)
-        columns = [*table.columns, *self._declared]
+        columns = [*table.columns, *self.declared]
         self.line_fields = frozenset(each.field for each in columns if each.per_line)
         self._standard = _by_name(columns)
-        self._columns = _by_name(self._declared)
+        self._columns = _by_name(self.declared)
         self._of_sheet = _by_name(of_sheet)
         self._patterns: list[tuple[re.Pattern[str], Column]] = []
         for theirs, ours in getattr(settings, table.name, {}).items():
@@ -67,7 +67,7 @@ class Headings:
         self.column = lru_cache(maxsize=1024)(self._column)
 
     def __len__(self) -> int:
-        return len(self._declared)
+        return len(self.declared)
 
     def standard(self, heading: str) -> Column | None:
         """Return the column that has this heading by our own names."""
@@ -75,7 +75,7 @@ class Headings:
 
     def heading_of(self, field: str) -> str:
         """Return the Russian heading under which this sheet has a field, or should have it."""
-        columns = (*reversed(self._declared), *self.table.columns)
+        columns = (*reversed(self.declared), *self.table.columns)
         return next(each.heading("ru") for each in columns if each.field == field)
 
     def count(self, header: Sequence[str]) -> int:
@@ -91,7 +91,7 @@ class Headings:
 
     def nearest(self, heading: str) -> Text:
         """Return a clause that offers the heading which was probably meant."""
-        known = [each for each in self._declared if each.field != NOT_SENT]
+        known = [each for each in self.declared if each.field != NOT_SENT]
         hint = suggest(heading, (name for each in known for name in each.headings.split("|")[:2]))
         is_near = hint.code == CommonPhrase.DID_YOU_MEAN.code
         return hint if is_near else ReaderPhrase.SEE_TEMPLATE(table=self.table.name)
@@ -101,17 +101,17 @@ class Headings:
             parts = (re.escape(folded(each)) for each in theirs.split(_ANYTHING))
             self._patterns.insert(0, (re.compile(".*".join(parts)), column))
         else:
-            self._columns[_name(theirs)] = column
+            self._columns[name_of(theirs)] = column
 
     def _column(self, heading: str) -> Column | None:
         """Return the column that a heading names, or None if the heading is unknown."""
         if len(heading) > _LONGEST_HEADING:
             return None
-        name = _name(heading)
+        name = name_of(heading)
         found = chain(
             [self._columns.get(name)],
             (column for pattern, column in self._patterns if pattern.fullmatch(name)),
-            (self._of_sheet.get(_name(each)) for each in _spellings(heading) if self._of_sheet),
+            (self._of_sheet.get(name_of(each)) for each in _spellings(heading) if self._of_sheet),
         )
         return next(filter(None, found), None)
 
@@ -135,7 +135,7 @@ def _columns_of(table: Table, sheet: Sheet) -> Iterator[Column]:
 
 def _by_name(columns: Sequence[Column]) -> dict[str, Column]:
     by_field = {folded(each.field): each for each in columns if each.field not in ("", NOT_SENT)}
-    return by_field | {_name(name): each for each in columns for name in each.headings.split("|")}
+    return by_field | {name_of(name): each for each in columns for name in each.headings.split("|")}
 
 
 def _spellings(heading: str) -> Iterator[str]:
@@ -145,5 +145,6 @@ def _spellings(heading: str) -> Iterator[str]:
         yield from (TIERS_APART.join(tiers[n:]) for n in range(len(tiers)))
 
 
-def _name(heading: str) -> str:
+def name_of(heading: str) -> str:
+    """Return the spelling by which a heading is compared with others."""
     return folded(heading) or heading.strip()

@@ -18,6 +18,70 @@ from gisrelay.sheets.tables import table_for, tables_in
 _MOST_NAMED = 20
 
 
+class Scan:
+    """The blocks of every kind that are `found` in each sheet, unchecked. Raises `SheetError`."""
+
+    def __init__(
+        self,
+        grids: Sequence[Grid],
+        registry: Registry,
+        wanted: str | None,
+        settings: SheetsSettings,
+        options: SheetOptions,
+    ) -> None:
+        self._registry, self._wanted = registry, wanted
+        tables = tables_in(registry) | ({wanted: table_for(registry, wanted)} if wanted else {})
+        self.known = [
+            Headings(operation, table, sheet, settings, options)
+            for operation, table in tables.items()
+            for sheet in (None, *table.sheets)
+        ]
+        if not any(grid.rows for grid in grids):
+            raise SheetError(ReaderPhrase.EMPTY())
+        if layout := _layout(settings, options.layout) or headerless.sberbank(grids):
+            self.found = [(grid, [self._by_layout(grid, layout)]) for grid in grids if grid.rows]
+        else:
+            finder = BlockFinder(self.known, wanted)
+            self.found = [(grid, list(finder.blocks(grid))) for grid in grids]
+        self.visible = [n for grid, blocks in self.found if not grid.is_hidden for n in blocks]
+
+    def _by_layout(self, grid: Grid, layout: LayoutSettings) -> Block:
+        operation = self._registry.operation_named(layout.records)
+        headings = next((each for each in self.known if each.operation == operation), None)
+        if headings is None:
+            hint = suggest(layout.records, (each.table.name for each in self.known))
+            raise SheetError(ReaderPhrase.LAYOUT_OF_NO_KIND(name=layout.records, hint=hint))
+        rows = headerless.headed(grid, layout)
+        return Block(grid.name, 0, tuple(layout.columns), headings, rows=rows)
+
+    def operation(self) -> str:
+        """Return the operation to read, unless the file has none of it, or has several."""
+        blocks, wanted = self.visible, self._wanted
+        filled = [each for each in blocks if each.rows and each.headings.needs] or blocks
+        if wanted and any(each.headings.operation == wanted for each in filled):
+            return wanted
+        held = list(dict.fromkeys(name for each in filled for name in _operations_in(each)))
+        kinds = joined([self.kind(each) for each in held])
+        if not wanted:
+            if len(held) == 1 and all(each.headings.operation == held[0] for each in filled):
+                return held[0]
+            raise SheetError(
+                ReaderPhrase.NAME_THE_KIND(kinds=kinds) if held else ReaderPhrase.UNKNOWN_KIND()
+            )
+        if held:
+            raise SheetError(ReaderPhrase.OTHER_KIND(kinds=kinds, wanted=self.kind(wanted)))
+        table = table_for(self._registry, wanted)
+        examples = ", ".join(table.column(each[0]).heading("ru") for each in table.needs)
+        raise SheetError(ReaderPhrase.NO_HEADER(operation=wanted, examples=examples))
+
+    def kind(self, operation: str) -> Text:
+        """Name an operation's kind of record for a person."""
+        table = tables_in(self._registry).get(operation)
+        labels = {each: self._registry.labels(each).get(operation, operation) for each in LANGUAGES}
+        label = CommonPhrase.IN_BOTH_LANGUAGES(**labels)
+        return ReaderPhrase.KIND(label=label, name=table.name if table else operation)
+
+
 class Recognition:
     """The `blocks` of one `operation` in a file, with `notes` on the rest. Raises `SheetError`.
 
@@ -32,67 +96,19 @@ class Recognition:
         settings: SheetsSettings,
         options: SheetOptions,
     ) -> None:
-        self._registry = registry
+        scan = Scan(grids, registry, wanted, settings, options)
+        self._known, self._kind = scan.known, scan.kind
         self.notes: list[Text] = []
-        tables = tables_in(registry) | ({wanted: table_for(registry, wanted)} if wanted else {})
-        self._known = [
-            Headings(operation, table, sheet, settings, options)
-            for operation, table in tables.items()
-            for sheet in (None, *table.sheets)
-        ]
-        if not any(grid.rows for grid in grids):
-            raise SheetError(ReaderPhrase.EMPTY())
-        if layout := _layout(settings, options.layout) or headerless.sberbank(grids):
-            found = [(grid, [self._by_layout(grid, layout)]) for grid in grids if grid.rows]
-        else:
-            finder = BlockFinder(self._known, wanted)
-            found = [(grid, list(finder.blocks(grid))) for grid in grids]
-
-        visible = [block for grid, blocks in found if not grid.is_hidden for block in blocks]
-        self.operation = self._operation(visible, wanted)
-        self.table, self.kind = tables[self.operation], self._kind(self.operation)
+        self.operation = scan.operation()
+        self.table, self.kind = table_for(registry, self.operation), scan.kind(self.operation)
         own = [each for each in self._known if each.operation == self.operation]
         _check_mapped(own, options)
         self.defaults = Defaults(own, options.values)
-        self._mains = {each.headings.sheet for each in visible if each.rows} & {*self.table.sheets}
-        self.blocks = [block for grid, blocks in found for block in self._kept(grid, blocks)]
-        self.lists = [each for _, blocks in found for each in blocks if self._is_a_list(each)]
+        self._mains = {n.headings.sheet for n in scan.visible if n.rows} & {*self.table.sheets}
+        self.blocks = [block for grid, blocks in scan.found for block in self._kept(grid, blocks)]
+        self.lists = [each for _, blocks in scan.found for each in blocks if self._is_a_list(each)]
         if not any(block.rows for block in self.blocks):
             self.notes.append(ReaderPhrase.NO_ROWS())
-
-    def _by_layout(self, grid: Grid, layout: LayoutSettings) -> Block:
-        operation = self._registry.operation_named(layout.records)
-        headings = next((each for each in self._known if each.operation == operation), None)
-        if headings is None:
-            hint = suggest(layout.records, (each.table.name for each in self._known))
-            raise SheetError(ReaderPhrase.LAYOUT_OF_NO_KIND(name=layout.records, hint=hint))
-        rows = headerless.headed(grid, layout)
-        return Block(grid.name, 0, tuple(layout.columns), headings, rows=rows)
-
-    def _operation(self, blocks: Sequence[Block], wanted: str | None) -> str:
-        """Return the operation to read, unless the file has none of it, or has several."""
-        filled = [each for each in blocks if each.rows and each.headings.needs] or blocks
-        if wanted and any(each.headings.operation == wanted for each in filled):
-            return wanted
-        held = list(dict.fromkeys(name for each in filled for name in _operations_in(each)))
-        kinds = joined([self._kind(each) for each in held])
-        if not wanted:
-            if len(held) == 1 and all(each.headings.operation == held[0] for each in filled):
-                return held[0]
-            raise SheetError(
-                ReaderPhrase.NAME_THE_KIND(kinds=kinds) if held else ReaderPhrase.UNKNOWN_KIND()
-            )
-        if held:
-            raise SheetError(ReaderPhrase.OTHER_KIND(kinds=kinds, wanted=self._kind(wanted)))
-        table = table_for(self._registry, wanted)
-        examples = ", ".join(table.column(each[0]).heading("ru") for each in table.needs)
-        raise SheetError(ReaderPhrase.NO_HEADER(operation=wanted, examples=examples))
-
-    def _kind(self, operation: str) -> Text:
-        table = tables_in(self._registry).get(operation)
-        labels = {each: self._registry.labels(each).get(operation, operation) for each in LANGUAGES}
-        label = CommonPhrase.IN_BOTH_LANGUAGES(**labels)
-        return ReaderPhrase.KIND(label=label, name=table.name if table else operation)
 
     def _is_a_list(self, block: Block) -> bool:
         headings = block.headings

@@ -120,13 +120,17 @@ def _validated(uow: UnitOfWork, outcome: Outcome) -> ValidatedContent | None:
     return uow.vault.validated(record.item(outcome.item).submitted.content)
 
 
-def _reason(outcome: Outcome, content: Content, language: Language) -> str:
+def reason_of(outcome: Outcome, language: Language) -> str:
     """Return the text of a row's reason column: its errors, and what to do about them."""
     errors = [f"{error.code}: {error.render(language)}" for error in outcome.errors]
     causes = errors or [_reason_without_errors(outcome, language)]
+    return " ".join([*causes, *outcome.hints(language)])
+
+
+def _reason(outcome: Outcome, content: Content, language: Language) -> str:
     needs_the_flag = content.adopt and not content.pulled
     advice = [SheetPhrase.SUBMIT_WITH_ADOPT().render(language)] if needs_the_flag else []
-    return " ".join([*causes, *outcome.hints(language), *advice])
+    return " ".join([reason_of(outcome, language), *advice])
 
 
 def _reason_without_errors(outcome: Outcome, language: Language) -> str:

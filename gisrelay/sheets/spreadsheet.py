@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from gisrelay.adapters import jsonlines
 from gisrelay.adapters.sheets import files
-from gisrelay.adapters.sheets.grid import places
+from gisrelay.adapters.sheets.grid import Grid, places
 from gisrelay.application.intake import validation
 from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.domain.catalogue import CommonPhrase, JsonPhrase, ReaderPhrase, SheetPhrase
@@ -103,7 +103,8 @@ class Spreadsheet:
 
     Without an `operation`, the headings tell it. `org` is for the rows that name none. `kind` names
     what it holds, `notes` say what was passed over, and `len` counts the rows that are read. Notes
-    on single cells are added when the last record has been yielded.
+    on single cells are added when the last record has been yielded. A caller who has read the
+    file's `grids` already may pass them.
     """
 
     def __init__(
@@ -113,12 +114,13 @@ class Spreadsheet:
         file: BinaryIO,
         org: str | None,
         options: SheetOptions,
+        grids: Sequence[Grid] | None = None,
     ) -> None:
         self._ports = ports = relay.ports
         operation = operation and import_named(ports, operation).name
         self.org = org and org_guid(ports, org)
         try:
-            self._grids = files.read(file, file.name)
+            self._grids = grids or files.read(file, file.name)
             found = Recognition(self._grids, ports.recipes, operation, relay.sheets, options)
             self._table, self._blocks, self._defaults = found.table, found.blocks, found.defaults
             has_org = org or ORG.field in found.defaults.values

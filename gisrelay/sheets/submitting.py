@@ -17,6 +17,7 @@ from gisrelay.sheets import joining
 from gisrelay.sheets.blocks import Block
 from gisrelay.sheets.options import Note
 from gisrelay.sheets.returning import NO_ROW, Returned, write_returned
+from gisrelay.sheets.row_reader import ReadRow
 from gisrelay.sheets.spreadsheet import Entry, Spreadsheet, by_first_row
 
 
@@ -43,6 +44,11 @@ class RefusedRow:
         return str(self.text)
 
 
+def rows_of(refused: RefusedRow) -> Sequence[Returned]:
+    """Return all the rows of a refused record, each with its reason."""
+    return refused._rows  # noqa: SLF001 - it is of this module
+
+
 @dataclass(frozen=True, slots=True)
 class FileSubmissions:
     """The result of `submit_file`: the stored `items`, the `refused` records, and `notes`.
@@ -56,9 +62,9 @@ class FileSubmissions:
 
     def write_refused(self, file: BinaryIO, *, kind: Kind, language: Language = "ru") -> int:
         """Write the refused rows under their own headings, with the reason. Return how many."""
-        rows = [row for each in self.refused for row in each._rows]  # noqa: SLF001
+        rows = [row for each in self.refused for row in rows_of(each)]
         lists = dict.fromkeys(block for each in self.refused for block in each._lists)  # noqa: SLF001
-        write_returned([*rows, *_listed(lists)], file, kind=kind, language=language)
+        write_returned([*rows, *listed_rows(lists)], file, kind=kind, language=language)
         return len(rows)
 
 
@@ -67,24 +73,32 @@ def submit_entries(
 ) -> Iterator[tuple[Entry, Item | RefusedRow]]:
     """Submit the records, and yield each in order with its result, once that is durable."""
     ahead, behind = tee(sheet)
-    records = (Sourced(each.record, _stored_row(each), each.guard) for each in ahead)
+    records = (sourced(each) for each in ahead)
     results = submit_each(
         ports, sheet.operation, records, sheet.org, None, adopt=adopt, force=force
     )
     for result, entry in zip(results, behind, strict=True):
         yield (
             entry,
-            result if isinstance(result, Item) else _refused(entry, result.error, sheet.lists),
+            result if isinstance(result, Item) else refused_row(entry, result.error, sheet.lists),
         )
 
 
-def _stored_row(entry: Entry) -> Source:
-    """Return the row to give back if GIS rejects the record. One of several would lose the rest."""
+def sourced(entry: Entry) -> Sourced:
+    """Return a record with the row to give back if GIS rejects it, unless it took several."""
     row, *others = entry.rows
-    return NO_ROW if others or row.block.headings.is_joined else entry.source(row)
+    source = NO_ROW if others or row.block.headings.is_joined else entry.source(row)
+    return Sourced(entry.record, source, entry.guard)
 
 
-def _listed(lists: Iterable[Block]) -> Iterator[Returned]:
+def returned_row(entry: Entry, row: ReadRow, reason: Text) -> Returned:
+    """Return one of a record's rows as it was written, to be given back for that reason."""
+    headings = row.block.headings
+    title = headings.sheet.title if headings.sheet and headings.is_joined else ""
+    return Returned(entry.source(row), reason, title)
+
+
+def listed_rows(lists: Iterable[Block]) -> Iterator[Returned]:
     """Yield the rows of lists for look-up, without which the mended rows could not be read."""
     for block in lists:
         title, width = block.headings.sheet.title if block.headings.sheet else "", len(block.header)
@@ -93,7 +107,8 @@ def _listed(lists: Iterable[Block]) -> Iterator[Returned]:
             yield Returned(Source(block.header, cells), CommonPhrase.VERBATIM(text=""), title)
 
 
-def _refused(entry: Entry, error: InvalidRecordError, lists: Sequence[Block]) -> RefusedRow:
+def refused_row(entry: Entry, error: InvalidRecordError, lists: Sequence[Block] = ()) -> RefusedRow:
+    """Return a refused record, with each problem laid to the row and the heading that caused it."""
     blamed = entry.blame(error)
     first, explained = by_first_row(blamed)
     causes, rows = defaultdict(list), []
@@ -102,9 +117,7 @@ def _refused(entry: Entry, error: InvalidRecordError, lists: Sequence[Block]) ->
     for_another = SheetPhrase.JOINED_ROW_REFUSED(rows=joining.where(entry.rows))
     for row in entry.rows:
         own = causes[row.block, row.number]
-        headings = row.block.headings
-        title = headings.sheet.title if headings.sheet and headings.is_joined else ""
-        rows.append(Returned(entry.source(row), joined(own) if own else for_another, title))
+        rows.append(returned_row(entry, row, joined(own) if own else for_another))
     sheets = filter(None, (row.block.headings.sheet for row in entry.rows))
     lists = lists if any(each.needs_lists for each in sheets) else ()
     return RefusedRow(first.block.sheet, first.number, explained, entry.source(first), rows, lists)
