@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 
 from flask.testing import FlaskClient
 
+from gisrelay.api.input_files.reports import Choices
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.queries.reports import moment
 from gisrelay.console import User, create_app
@@ -98,6 +99,10 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         place = {"after": size // 2, "after_at": at, "after_org": hung.org}
         return "/records?" + urlencode({"status": status, "after_operation": IMPORT, **place})
 
+    draft, submitted = (_upload(relay, hung.org, row.house) for _ in range(2))
+    revision = relay.input_files.details(submitted).file.revision
+    relay.input_files.drafts.confirm(submitted, revision, "benchmark")
+
     return {
         "overview": "/",
         "overview of one organisation": f"/?org={hung.org}",
@@ -117,7 +122,18 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "search by house": f"/search?q={row.house}",
         "a record": f"/record/{stream}",
         "a message": f"/message/{message}",
+        "recent uploads": f"/files?org={hung.org}",
+        "an upload's columns": f"/files/{draft}/reading",
+        "an upload's preview": f"/files/{draft}",
+        "an upload's progress": f"/files/{submitted}",
+        "an upload's records": f"/files/{submitted}/records?status=pending",
     }
+
+
+def _upload(relay: Relay, org: str, house: str) -> str:
+    rows = ["Account number,Account type", *(f"9000{number},UO" for number in range(10))]
+    content = "\n".join(rows).encode()
+    return relay.input_files.drafts.add("a.csv", content, Choices(org, house=house), "benchmark")
 
 
 def client_of(relay: Relay) -> FlaskClient:

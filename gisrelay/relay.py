@@ -16,6 +16,7 @@ from gisrelay.adapters.sheets.files import opened
 from gisrelay.api import downloads, dry_run, outbox, outcome_handlers, submitting
 from gisrelay.api.directory import BookElement, DirectoryFetcher, KnownHouse, KnownOrg, Listing
 from gisrelay.api.exports import Export
+from gisrelay.api.input_files.service import InputFiles
 from gisrelay.api.operator import Operator
 from gisrelay.api.organisation import Organisation
 from gisrelay.api.outbox import HostConnection
@@ -75,10 +76,11 @@ class Relay:
         process_metrics: ProcessMetrics,
         sheets: SheetsSettings | None = None,
     ) -> None:
-        # `ports`, `sheets` and `queries` serve gisrelay's own packages, and are not for hosts.
+        # The first four serve gisrelay's own packages, and are not for hosts.
         self.ports = ports
         self.sheets = sheets or SheetsSettings()
         self.queries = QueryService(ports)
+        self.input_files = InputFiles(self, self._wake)
         self.metrics = Metrics(ports, process_metrics)
         self._process_metrics = process_metrics
         self._connect = connect

@@ -16,7 +16,6 @@ from gisrelay.web.server import WebServer
 if TYPE_CHECKING:
     from werkzeug.datastructures import Headers
 
-_MAX_FORM_BYTES = 2**20
 _API_ROOTS = ("api", "health", "metrics")
 
 
@@ -91,7 +90,7 @@ class Service:
     def _body_limit(self, path: str, headers: "Headers") -> int:
         if _is_for_api(path):
             return self._api.body_limit(path, headers)
-        return _MAX_FORM_BYTES
+        return standalone.body_limit(self._console, path, headers)
 
 
 def _is_for_api(path: str) -> bool:

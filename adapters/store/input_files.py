@@ -44,12 +44,16 @@ class SqlInputFiles:
         for table in ("input_parts", "input_records"):
             self._sql.execute(f"DELETE FROM {table} WHERE file = ?", [file])
 
-    def recent(self, org: str | None, before: int, limit: int) -> Sequence[tuple[int, InputFile]]:
+    def recent(
+        self, org: str | None, before: int, now: Instant, limit: int
+    ) -> Sequence[tuple[int, InputFile]]:
+        # The sum keeps planners from the index of expiry, which would have to be sorted.
         rows = self._sql.execute(
             f"""SELECT position, facts FROM input_files
                 WHERE position < :before {"AND org = :org" if org else ""}
+                  AND expires_at + 0 > :now
                 ORDER BY position DESC LIMIT :limit""",
-            {"before": before, "limit": limit} | ({"org": org} if org else {}),
+            {"before": before, "now": now, "limit": limit} | ({"org": org} if org else {}),
         )
         return [(position, _decoded(facts)) for position, facts in rows]
 

@@ -191,6 +191,7 @@ def _submitted_event(
         patient=bool(recipe and not recipe.replaces_whole),
         sent_as=submission.recipe.sent_as(validated.content.data),
         due=due,
+        note=uow.vault.put_note(stream, submission.note) if submission.note else None,
         files=tuple(
             file_uploads.attach(uow, org, stream, file, submission.files[file]) for file in files
         ),

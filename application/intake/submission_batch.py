@@ -1,6 +1,6 @@
 """Stores the records of one call to `submit_many`, a commit's worth at a time and in order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -28,12 +28,18 @@ class Stored(NamedTuple):
 
 _Result: TypeAlias = Stored | InvalidRecordError
 
+Witness: TypeAlias = Callable[[UnitOfWork, Mapping[int, Stored]], None]
+"""Is told within each unit of work what that has stored, by index. If it raises, that is undone."""
+
 
 def store_in_order(
-    ports: Ports, chunks: Iterable[Sequence[CheckedRecord]], keys_per_commit: int
+    ports: Ports,
+    chunks: Iterable[Sequence[CheckedRecord]],
+    keys_per_commit: int,
+    witness: Witness | None = None,
 ) -> Iterator[_Result]:
     """Store each chunk in one commit, and yield each record's result once it is durable."""
-    batch = _Batch()
+    batch = _Batch(witness)
     for chunk in chunks:
         while not run_in_unit_of_work(ports, partial(batch.take_all, chunk)):
             continue
@@ -46,6 +52,17 @@ def store_in_order(
     yield from batch.results()
 
 
+def store_within(uow: UnitOfWork, submissions: Sequence[Submission]) -> list[_Result]:
+    """Store records as one input in the caller's unit of work, and return each one's result."""
+    batch = _Batch(None)
+    storing.prefetch(uow, submissions)
+    for index, each in enumerate(submissions):
+        batch.take(uow, index, each)
+    for name in list(batch.held):
+        batch.release(uow, name)
+    return list(batch.results())
+
+
 class _Batch:
     """The records of one call, on their way into the log.
 
@@ -53,7 +70,9 @@ class _Batch:
     earlier.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, witness: Witness | None) -> None:
+        self._witness = witness
+        self._unwitnessed: dict[int, Stored] = {}
         self.held: dict[tuple[str, str], dict[int, Submission]] = {}
         self._decided: set[tuple[str, str]] = set()
         self._results: dict[int, _Result] = {}
@@ -72,7 +91,7 @@ class _Batch:
             return False
         storing.prefetch(uow, good)
         for index, checked in chunk:
-            self._take(uow, index, checked)
+            self.take(uow, index, checked)
         self.follow_up(uow)
         return True
 
@@ -86,8 +105,12 @@ class _Batch:
         self._addresses.clear()
         outbox_consumer.forget_refused(uow, self._stored)
         self._stored.clear()
+        if self._witness:
+            self._witness(uow, self._unwitnessed)
+        self._unwitnessed = {}
 
-    def _take(self, uow: UnitOfWork, index: int, checked: Submission | InvalidRecordError) -> None:
+    def take(self, uow: UnitOfWork, index: int, checked: Submission | InvalidRecordError) -> None:
+        """Store or hold one record."""
         if not isinstance(checked, Submission):
             self._results[index] = checked
             return
@@ -127,9 +150,12 @@ class _Batch:
 
     def _keep_result(self, index: int, line: Submission, result: _Result) -> None:
         self._results[index] = result
-        if isinstance(result, Stored) and line.address:
+        if not isinstance(result, Stored):
+            return
+        self._unwitnessed[index] = result
+        if line.address:
             self._addresses.setdefault(line.org, {})[line.validated.content.house] = line.address
-        if isinstance(result, Stored) and not line.validated.content.adopt:
+        if not line.validated.content.adopt:
             self._stored.add(line.full_key)
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.references.extraction import Extractor, Files
+from gisrelay.application.typed_vault import Note
 from gisrelay.domain import days, links
 from gisrelay.domain.catalogue import (
     CommonPhrase,
@@ -72,6 +73,7 @@ class Submission:
     force: bool = False  # GIS is to be read afresh, even if the content is unchanged
     is_as_pulled: bool = False  # GIS has held all of this content
     address: str = ""  # of the house that the record is, for the directory
+    note: Note | None = None  # of the operator who handed it in
 
     @property
     def full_key(self) -> tuple[str, str, str]:

@@ -11,6 +11,7 @@ from functools import partial
 from gisrelay.application.aggregates import State
 from gisrelay.application.claims import ERASED, id_claim, service_id_of
 from gisrelay.application.delivery import apply_export, export_pages
+from gisrelay.application.intake import input_files
 from gisrelay.application.operator.erasure_traces import (
     export_trace,
     exports_with_unknown_row,
@@ -75,6 +76,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
     _erase_rows(uow, guids)
     _drop_open_surveys(uow, {record.org for record in records})
     _forget_payments_by_number(uow, numbers)
+    input_files.purge(uow, {each.org for each in records}, [each.id for each in records])
     uow.vault.forget_mentions(guids.union(*numbers.values(), (record.id for record in records)))
     _drop_exports(uow, set().union(*unknown.values()))
     for message, refs in to_purge.items():

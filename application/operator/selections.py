@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from gisrelay.application.intake import outbox_consumer
+from gisrelay.application.intake import input_files, outbox_consumer
 from gisrelay.application.operator import erasure, operator_commands, unparking
 from gisrelay.application.operator.name_erasure import erase_name
 from gisrelay.application.ports import Ports
@@ -150,6 +150,7 @@ def _erase_refused(ports: Ports, key: str, where: Where) -> Actions | None:
         if len(names) > 1:
             raise ActionError(f"{key}: several have this key; name the org and the operation")
         outbox_consumer.erase(uow, names)
+        input_files.purge(uow, {org for org, _, _ in names}, ())
     erasure.scrub_if_owed(ports)
     return Actions([Acted(org, key) for org, _, _ in names])
 

@@ -31,8 +31,9 @@ class InputFile:
     """A file of records that an operator has handed in. Only its `name` may be a resident's.
 
     `org` was chosen for the rows that name none, and `orgs` are all those that the file is about.
-    It `has_strays` while some row may be about another. Each preview has a new `revision`. The
-    process that stores the records is the `holder`. An erasure leaves the file `is_purged`.
+    It `has_strays` while some row may be about another. Each preview has a new `revision`, and
+    is made under an operator's `limit` to some organisations, or none. The process that stores the
+    records is the `holder`. After an erasure the file `is_purged`.
     """
 
     id: str
@@ -41,6 +42,7 @@ class InputFile:
     added_by: str
     added_at: Instant
     expires_at: Instant
+    limit: tuple[str, ...] | None = None
     org: str = ""
     orgs: tuple[str, ...] = ()
     has_strays: bool = True
@@ -87,8 +89,10 @@ class InputFiles(Protocol):
     def remove(self, file: str) -> None:
         """Delete a file with all that is kept of it."""
 
-    def recent(self, org: str | None, before: int, limit: int) -> Sequence[tuple[int, InputFile]]:
-        """Return the files before a position, newest first, each with its own position."""
+    def recent(
+        self, org: str | None, before: int, now: Instant, limit: int
+    ) -> Sequence[tuple[int, InputFile]]:
+        """Return the unexpired files before a position, newest first, each with its own."""
 
     def all(self) -> Sequence[InputFile]: ...
 

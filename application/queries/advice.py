@@ -59,6 +59,26 @@ ADVICE: dict[str, Advice] = {
 }
 
 
+_MENDED_BY_A_FILE = frozenset(
+    {
+        *(cause for cause, each in ADVICE.items() if each.action == DOWNLOAD),
+        *(
+            AttentionCause.OVERTAKEN,
+            AttentionCause.DRIFT,
+            JobSuspension.RECORD,
+            JobSuspension.PLACE,
+        ),
+        f"{AttentionCause.QUESTION}:{Finding.WITHHELD}",
+        f"{AttentionCause.ESCALATED}:{Finding.LOST_VERSION}",
+    }
+)
+
+
+def is_mended_by_a_file(cause: str) -> bool:
+    """Return whether the hint for a cause asks the operator to submit something."""
+    return not _MENDED_BY_A_FILE.isdisjoint((cause, cause.partition(":")[0]))
+
+
 def advice(cause: str) -> Advice | None:
     """Return the advice for a group's cause, or None if the text names no cause."""
     return ADVICE.get(cause) or ADVICE.get(cause.partition(":")[0])

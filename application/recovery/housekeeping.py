@@ -1,4 +1,4 @@
-"""Deletes raw XML and exported rows once they expire, and seals the log."""
+"""Deletes raw XML, exported rows and input files once they expire, and seals the log."""
 
 import logging
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from gisrelay.application.delivery import batching, export_pages
+from gisrelay.application.intake import input_files
 from gisrelay.application.operator import erasure
 from gisrelay.application.ports import Ports
 from gisrelay.application.recovery import sealing
@@ -65,9 +66,10 @@ class Housekeeper:
 
     def _expire_some(self) -> bool:
         with read_unit(self._ports) as uow:
-            if not (_expired(uow) or _old_exports(uow)):
+            if not (_expired(uow) or _old_exports(uow) or input_files.expired(uow)):
                 return False
         with write_unit(self._ports) as uow:
+            input_files.remove_expired(uow)
             for stream in _expired(uow):
                 try:
                     message = uow.message(stream)

@@ -22,6 +22,7 @@ from gisrelay.domain.catalogue.common import CommonPhrase, joined
 from gisrelay.domain.catalogue.console_actions import CONSOLE_ACTIONS
 from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
 from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
+from gisrelay.domain.catalogue.console_files import CONSOLE_FILES
 from gisrelay.domain.catalogue.console_pages import CONSOLE_PAGES
 from gisrelay.domain.catalogue.console_records import CONSOLE_RECORDS
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
@@ -30,6 +31,7 @@ from gisrelay.domain.catalogue.drift import DIFF_WORDS, DriftPhrase
 from gisrelay.domain.catalogue.files import AttachmentPhrase, JsonPhrase
 from gisrelay.domain.catalogue.housing_sheets import HousingPhrase
 from gisrelay.domain.catalogue.http_api import HTTP_TITLES, HttpPhrase
+from gisrelay.domain.catalogue.input_files import InputFilePhrase, for_a_form
 from gisrelay.domain.catalogue.intake import IntakePhrase
 from gisrelay.domain.catalogue.links import LinkPhrase
 from gisrelay.domain.catalogue.matches import MatchPhrase
@@ -47,6 +49,7 @@ __all__ = [
     "CONSOLE_ACTIONS",
     "CONSOLE_CAUSES",
     "CONSOLE_EVENTS",
+    "CONSOLE_FILES",
     "CONSOLE_PAGES",
     "CONSOLE_REASONS",
     "CONSOLE_RECORDS",
@@ -65,6 +68,7 @@ __all__ = [
     "DriftPhrase",
     "HousingPhrase",
     "HttpPhrase",
+    "InputFilePhrase",
     "IntakePhrase",
     "JsonPhrase",
     "Language",
@@ -82,5 +86,6 @@ __all__ = [
     "SupplyPhrase",
     "Text",
     "WorkbookPhrase",
+    "for_a_form",
     "joined",
 ]

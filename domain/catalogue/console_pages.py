@@ -13,6 +13,7 @@ _ENTRIES: Entries = {
     "nav": {
         "overview": ("Overview", "Обзор"),
         "attention": ("Needs attention", "Требует внимания"),
+        "input_files": ("Upload", "Загрузка"),
         "skip": ("Skip to the content", "К содержанию"),
         "read_only": ("Viewing only", "Только просмотр"),
         "zone": ("All times are Moscow time.", "Время везде московское."),
@@ -247,6 +248,10 @@ _ENTRIES: Entries = {
         "title": ("That did not work", "Не получилось"),
         "400": ("The request was not understood.", "Запрос не распознан."),
         "404": ("There is no such page or record.", "Такой страницы или записи нет."),
+        "413": (
+            "The form holds too much text, so nothing was done.",
+            "В форме слишком много текста, поэтому ничего не сделано.",
+        ),
         "500": (
             "Something went wrong. Your administrator will find the details in the console's log.",
             "Произошёл сбой. Подробности администратор найдёт в журнале консоли.",

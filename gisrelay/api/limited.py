@@ -5,6 +5,7 @@ The limit travels in `Ports.limit`, and is applied where a caller's words are lo
     an organisation or a house    `queries/directory.py`
     a submitted record's org      `intake/validation.py`, and `sheets/naming.py` for a row's
     an id                         `queries/lookup.py`
+    an input file                 `intake/input_files.py`
     filters                       `queries/filters.py`
     pauses                        `queries/visible_pauses.py`
 
@@ -19,7 +20,7 @@ from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.relay import Relay
 
 OBEYING = frozenset(
-    {"ports", "sheets", "queries", "read_only", "org", "houses", "book"}
+    {"ports", "sheets", "queries", "input_files", "read_only", "org", "houses", "book"}
     | {"submit_many", "submit_each", "submit_file", "submit_rows"}
     | {"summary", "results", "outcomes", "incoming", "history", "audit", "operator"}
 )

@@ -107,13 +107,14 @@ def serve_until_stopped(
 ) -> None:
     """Serve that relay's console until a stop is requested."""
     from gisrelay.console import standalone
+    from gisrelay.web.server import LOOPBACK_NAMES
 
     given = given_token()
     token = given or secrets.token_urlsafe(24)
     with standalone.serve(
         standalone.token_app(relay, token, [host, *hosts], names, orgs), host, port
     ) as url:
-        if host not in standalone.LOOPBACK_NAMES:
+        if host not in LOOPBACK_NAMES:
             output.say(_EXPOSED, err=True)
         shown = f"${TOKEN_VARIABLE}" if given else token
         click.echo(f"The console is open, until Ctrl-C, at\n{url}?token={shown}", err=True)

@@ -7,7 +7,7 @@ from werkzeug import Response
 
 from gisrelay.application.queries.action_previews import SeenSelection
 from gisrelay.application.queries.attention_groups import Group
-from gisrelay.console.visit import argument, checked_guid, chosen_group, visit
+from gisrelay.console.visit import argument, checked_guid, chosen_group, typed, visit
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.errors import ActionError
 
@@ -46,20 +46,20 @@ def show_again() -> str:
 def carry_out() -> Response | tuple[str, int]:
     """Carry out the action in the form's ticket. Nothing else in the form can widen it."""
     order, ticket, user = _posted_order(), request.form["ticket"], visit().user
-    action, by = order["action"], _typed("by") if user.is_shared else user.name
+    action, by = order["action"], typed("by") if user.is_shared else user.name
     needs_id = action == "accept" and order["needs_id"]
     if (
-        not (by and _typed("reason"))
-        or (needs_id and not _typed("gis_id"))
-        or (action in _RISKY and not _typed("understood"))
+        not (by and typed("reason"))
+        or (needs_id and not typed("gis_id"))
+        or (action in _RISKY and not typed("understood"))
     ):
         return _form(order, ticket, is_incomplete=True), 400
 
     takes_id = needs_id or (action == "same" and order["record"])
-    gis_id = _typed("gis_id") or None if takes_id else None
+    gis_id = typed("gis_id") or None if takes_id else None
     seen = SeenSelection._make(order[name] for name in SeenSelection._fields)
     try:
-        visit().relay.operator(by, _typed("reason")).as_seen(action, seen, gis_id)
+        visit().relay.operator(by, typed("reason")).as_seen(action, seen, gis_id)
     except ActionError as error:
         return _form(order, ticket, refusal=error.text), 400
     return redirect(url_for("actions.done", receipt=seen.id), 303)
@@ -105,8 +105,3 @@ def _form(
         is_incomplete=is_incomplete,
         refusal=refusal,
     )
-
-
-def _typed(name: str) -> str:
-    """Return a field of the posted form, with its white space tidied."""
-    return " ".join(request.form.get(name, "").split())

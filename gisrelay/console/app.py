@@ -11,7 +11,16 @@ from itsdangerous import URLSafeTimedSerializer
 from werkzeug.exceptions import HTTPException
 
 from gisrelay.api.limited import limited
-from gisrelay.console import actions, attention, downloads, lists, overview, records, search
+from gisrelay.console import (
+    actions,
+    attention,
+    downloads,
+    input_files,
+    lists,
+    overview,
+    records,
+    search,
+)
 from gisrelay.console.visit import User, Visit
 from gisrelay.console.words import LANGUAGES, Words, words_in
 from gisrelay.domain.errors import (
@@ -92,13 +101,15 @@ def create_app(
         if request.method == "POST":
             if not g.visit.may_act and request.endpoint != SIGNING_OUT:
                 abort(403, "read_only")
+            if request.endpoint == input_files.ADDING:
+                request.max_content_length = input_files.MAX_BODY_BYTES
             g.ticket = g.visit.redeem()
 
     app.context_processor(lambda: {"t": _words(), "visit": g.get("visit")})
     app.after_request(_finish)
     for kind in (HTTPException, *_PROBLEMS):
         app.register_error_handler(kind, _problem)
-    for module in (overview, attention, lists, search, records, actions, downloads):
+    for module in (overview, attention, lists, search, records, actions, downloads, input_files):
         app.register_blueprint(module.pages)
     return app
 
@@ -115,10 +126,14 @@ def _words() -> Words:
     return words_in(language, relay.queries.operation_labels(language))
 
 
-def _in_language(language: str) -> str:
-    """Return the address of the current page in another language."""
+def _in_language(language: str, own_address: str | None) -> str:
+    """Return the address of the current page in another language.
+
+    A page that answers a form leads to its `own_address`, or else to the overview.
+    """
     if request.method != "GET":
-        return url_for("overview.show", lang=language)
+        address = own_address or url_for("overview.show")
+        return f"{address}{'&' if '?' in address else '?'}lang={language}"
     return "?" + urlencode(request.args.to_dict() | {"lang": language})
 
 

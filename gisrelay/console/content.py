@@ -1,6 +1,6 @@
 """Lays a record's content out for its page: labelled fields in sections, with names for ids."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gisrelay.application.queries.details import RecordSnapshot
@@ -24,24 +24,31 @@ class Field(NamedTuple):
 
 def sections(snapshot: RecordSnapshot, visit: Visit) -> list[tuple[str, list[Field]]]:
     """Return the content's fields under headings. The outermost come first, and have none."""
-    words = visit.words
     found: dict[str, list[Field]] = {"": []}
     for path, value in fields_of(snapshot.content or {}):
         if path == (HOUSE,) and value == snapshot.house:  # the page shows it already
             continue
-        gis_id = value["GUID"] if isinstance(value, dict) else value
-        referent = snapshot.referents.get(gis_id, Referent())
-        named = referent.link and referent.link.named
-        is_unplaced = is_stand_in(gis_id) and named and named.book == ANY_BOOK
-        *outer, label = labels((*path[:-1], UNPLACED_SERVICE) if is_unplaced else path, words.audit)
-        if isinstance(value, dict):
-            text = _element(path, value, referent, words)
-        else:
-            text = visit.address(value) or _told(referent, words)
-        shown_id = gis_id if text and not is_stand_in(gis_id) else ""
-        field = Field(label, text or worded(path, gis_id, words.audit), shown_id, referent.record)
+        outer, field = labelled(path, value, snapshot.referents, visit)
         found.setdefault(" / ".join(outer), []).append(field)
     return [(heading, fields) for heading, fields in found.items() if fields]
+
+
+def labelled(
+    path: Sequence[str], value: str | Data, referents: Mapping[str, Referent], visit: Visit
+) -> tuple[list[str], Field]:
+    """Return the labels of the fields around a value, and the value as people read it."""
+    words = visit.words
+    gis_id = value["GUID"] if isinstance(value, dict) else value
+    referent = referents.get(gis_id, Referent())
+    named = referent.link and referent.link.named
+    is_unplaced = is_stand_in(gis_id) and named and named.book == ANY_BOOK
+    *outer, label = labels((*path[:-1], UNPLACED_SERVICE) if is_unplaced else path, words.audit)
+    if isinstance(value, dict):
+        text = _element(path, value, referent, words)
+    else:
+        text = visit.address(value) or _told(referent, words)
+    shown_id = gis_id if text and not is_stand_in(gis_id) else ""
+    return outer, Field(label, text or worded(path, gis_id, words.audit), shown_id, referent.record)
 
 
 def _element(path: Sequence[str], element: Data, referent: Referent, words: Words) -> str:

@@ -22,7 +22,7 @@ def rejected(kind: Literal["xlsx", "csv"]) -> Response:
     else:
         outcomes = relay.results(org=chosen_org(), status=Status.REJECTED)
     write_rows(relay, outcomes, file, kind=kind, language=visit().words.language)
-    return _attachment(file.getvalue(), f"rejected.{kind}")
+    return attachment(file.getvalue(), f"rejected.{kind}")
 
 
 @pages.route("/record/<stream>/evidence", methods=["GET", "POST"])
@@ -39,7 +39,7 @@ def evidence(stream: str) -> Response:
         raise
     except RelayError:
         abort(409, "damaged" if seal else "unsealed")
-    return _attachment(text.encode(), f"evidence-{stream}.html")
+    return attachment(text.encode(), f"evidence-{stream}.html")
 
 
 @pages.get("/message/<stream>/<int:number>/<any(sent, received):side>")
@@ -49,9 +49,10 @@ def raw(stream: str, number: int, side: str) -> Response:
     events = message.events
     if number >= len(events) or (content := getattr(events[number], side)) is None:
         abort(404)
-    return _attachment(content, f"{message.id}-{number}-{side}.xml")
+    return attachment(content, f"{message.id}-{number}-{side}.xml")
 
 
-def _attachment(content: bytes, name: str) -> Response:
+def attachment(content: bytes, name: str) -> Response:
+    """Return a download."""
     # With this type, no browser renders the file as a page of the console's origin.
     return send_file(BytesIO(content), "application/octet-stream", True, name)

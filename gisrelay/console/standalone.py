@@ -2,26 +2,26 @@
 
 import getpass
 import hmac
-import socket
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from flask import Flask, abort, redirect, render_template, request, url_for
-from waitress import wasyncore
-from waitress.server import create_server
 from werkzeug import Response
+from werkzeug.datastructures import Headers
+from werkzeug.http import parse_cookie
 
+from gisrelay.console import input_files
 from gisrelay.console.app import SIGNING_OUT, create_app
 from gisrelay.console.visit import User
 from gisrelay.relay import Relay
-
-LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+from gisrelay.web.server import LOOPBACK_NAMES, WebServer
 
 _SIGN_OUT = "/sign-out"
-_STOP_CHECK_SECONDS = 0.1
+_IS_SIGNED_IN = "gisrelay.is_signed_in"
 
 
 def token_app(
@@ -49,9 +49,12 @@ def token_app(
         # A plus that was pasted into the address arrives as a space.
         if _is_same(request.args.get("token", "").replace(" ", "+"), token.replace(" ", "+")):
             abort(swap_token_for_cookie())
-        if not _is_same(request.cookies.get(cookie, ""), session):
+        if not is_signed_in(request.cookies):
             abort(403, "token")
         return user
+
+    def is_signed_in(cookies: Mapping[str, str]) -> bool:
+        return _is_same(cookies.get(cookie, ""), session)
 
     def swap_token_for_cookie() -> Response:
         response = redirect(_without_token(), 303)
@@ -67,32 +70,31 @@ def token_app(
 
     app = create_app(relay, login=login, secret=token, names=names, sign_out=_SIGN_OUT)
     app.add_url_rule(_SIGN_OUT, SIGNING_OUT, sign_out, methods=["GET", "POST"])
+    app.extensions[_IS_SIGNED_IN] = is_signed_in
     return app
 
 
 @contextmanager
 def serve(app: Flask, host: str, port: int) -> Iterator[str]:
-    """Serve the application in a thread while the block runs, and yield its address."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    channels: dict[int, Any] = {}
+    """Serve a `token_app` in a thread while the block runs, and yield its address."""
     stopping = threading.Event()
-
-    def run() -> None:
-        while not stopping.is_set():
-            wasyncore.loop(_STOP_CHECK_SECONDS, map=channels, count=1)
-
-    with socket.create_server((host, port), family=family) as listener:
-        server = create_server(app, map=channels, sockets=[listener], max_request_body_size=2**20)
-        thread = threading.Thread(target=run, name="gisrelay-console", daemon=True)
+    with WebServer(app, host, port, partial(body_limit, app)) as server:
+        thread = threading.Thread(
+            target=server.run_until, args=[stopping.is_set], name="gisrelay-console", daemon=True
+        )
         thread.start()
         try:
-            shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-            yield f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+            yield server.url
         finally:
             stopping.set()
             thread.join()
-            server.task_dispatcher.shutdown()
-            wasyncore.close_all(channels)
+
+
+def body_limit(app: Flask, path: str, headers: Headers) -> int:
+    """Return the most that a server should take in for a `token_app`: little, unless uploading."""
+    cookies = parse_cookie(headers.get("Cookie"))
+    is_an_upload = path == input_files.ADDRESS and app.extensions[_IS_SIGNED_IN](cookies)
+    return input_files.MAX_BODY_BYTES if is_an_upload else int(app.config["MAX_CONTENT_LENGTH"])
 
 
 def _without_token() -> str:

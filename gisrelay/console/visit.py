@@ -114,6 +114,11 @@ def argument(name: str) -> str:
     return request.args.get(name, "").replace("\x00", "")
 
 
+def typed(name: str) -> str:
+    """Return a field of the posted form, with its white space tidied."""
+    return " ".join(request.form.get(name, "").split())
+
+
 def checked_guid(text: str) -> str:
     """Return a GUID from the address in lower case, or answer 404 if it is malformed."""
     if not GUID.fullmatch(text):

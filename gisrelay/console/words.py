@@ -13,6 +13,7 @@ from gisrelay.domain.catalogue import (
     CONSOLE_ACTIONS,
     CONSOLE_CAUSES,
     CONSOLE_EVENTS,
+    CONSOLE_FILES,
     CONSOLE_PAGES,
     CONSOLE_REASONS,
     CONSOLE_RECORDS,
@@ -170,6 +171,7 @@ def _templates(language: Language) -> tuple[Mapping[str, Any], Mapping[str, Any]
     """Return the templates of the pages, and those of the events."""
     pages = CONSOLE_PAGES.templates(language) | CONSOLE_RECORDS.templates(language)
     pages |= CONSOLE_CAUSES.templates(language) | CONSOLE_ACTIONS.templates(language)
+    pages["files"] = CONSOLE_FILES.templates(language)
     pages["reasons"] = CONSOLE_REASONS.templates(language)
     events, shared = CONSOLE_EVENTS.templates(language), v2.Report.words(language)
     events |= {

@@ -80,10 +80,10 @@ def notes(relay, key):
 
 
 def crawl(client, start="/"):
-    """Every page that links lead to, by its address."""
+    """Every page that links lead to, by its address. The blank templates are left out."""
     found, queue = {}, [start]
     while queue:
-        if (address := queue.pop()) in found:
+        if (address := queue.pop()) in found or address.startswith("/files/template/"):
             continue
         response = found[address] = client.get(address, follow_redirects=True)
         if response.mimetype == "text/html":

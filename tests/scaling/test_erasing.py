@@ -6,6 +6,8 @@ import gisrelay
 from gisrelay import StorageError
 from gisrelay.adapters.store import vacuum
 from gisrelay.domain.search_terms import spelled
+from tests.console.support import client_of
+from tests.input_files.support import HEADER, lines, row, send, upload
 from tests.scaling.support import ask, name_of, psycopg
 from tests.support import account, deliver
 
@@ -33,7 +35,12 @@ def traces(cluster, postgres_url):
     return files_with_the_canary
 
 
-def test_no_file_of_the_database_keeps_what_was_erased(relay, traces):
+def test_no_file_of_the_database_keeps_what_was_erased(relay, traces, postgres_url):
+    rows = lines(HEADER, row(CANARY, surname=CANARY), row(3, CANARY))
+    for step in (send, upload):
+        step(client_of(relay), rows, f"{CANARY}.csv")
+    relay.run_until_idle()
+    ask(postgres_url, "ANALYZE")
     assert traces()
 
     relay.operator("anna").erase(CANARY)

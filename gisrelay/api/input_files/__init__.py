@@ -1,0 +1,1 @@
+"""Files that an operator hands in through the console: previewed, confirmed, and followed."""
