@@ -37,6 +37,7 @@ class MessageActor:
         """Take the first step in the transaction that leases the message, which saves a commit."""
         uow = UnitOfWork(self._ports, tx)
         self._first_step = (uow, self._wake(uow))
+        uow.finish()
 
     def receive(self, mail: Mail) -> _Effect:
         match mail:

@@ -2,7 +2,8 @@
 
 Three functions say it, and write nothing: `project_state`, `project_job` and `project_event`.
 `Projector` writes their rows, for live changes and for `audit rebuild` alike, and `audit verify`
-compares the tables with the same rows.
+compares the tables with the same rows. The index of houses spans streams, and so has a module of
+its own, `house_index.py`.
 """
 
 from collections.abc import Collection, Sequence
@@ -35,6 +36,7 @@ from gisrelay.domain.record.events import (
     Checked,
     Erased,
     Linked,
+    Rescheduled,
     Settled,
     Status,
     Submitted,
@@ -47,6 +49,7 @@ from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Stage
 
 _CHANGE_CLAIMS = (Submitted, Linked, Checked, Answered, Settled, Erased)
+_CHANGE_HOUSE_ENTRY = (Submitted, Rescheduled, Linked, Settled, Erased)
 _CHANGE_ALIASES = (Created, Acked)
 
 
@@ -95,6 +98,11 @@ def project_state(
             return StateRows(incoming=_incoming_row(state))
         case _:
             return StateRows()
+
+
+def changes_house_entry(new_events: Sequence[AnyEvent]) -> bool:
+    """Return whether a record's events may have changed its entry in the index of houses."""
+    return any(isinstance(event, _CHANGE_HOUSE_ENTRY) for event in new_events)
 
 
 def project_job(state: State, vault: VaultReader, timing: Timing) -> Job | None:
@@ -173,9 +181,7 @@ class Projector:
 
     def _write_record(self, record: Record, rows: StateRows, before: Record | None) -> None:
         tx, row = self._tx, rows.record
-        counted = (
-            Counted(row.status, row.cause, row.due, settled_hour(record)) if row else Counted()
-        )
+        counted = _counted(record, row.cause) if row else Counted()
         if (earlier := self._counted_before(before)) != counted:
             tx.records.tally(record.org, record.operation, earlier, counted)
         if row:
@@ -193,11 +199,16 @@ class Projector:
         # The cause is taken from the stored row, since an erasure has emptied the vault by now.
         has_cause = attention.needs_attention(before)
         cause = self._tx.records.last_cause(before.id) if has_cause else None
-        return Counted(before.shown.status, cause, _due(before, before.shown), settled_hour(before))
+        return _counted(before, cause)
 
     def _write_organisation(self, org: str, stream: str) -> None:
         if self._tx.pauses.stream(org) is None:
             self._tx.pauses.put_stream(org, stream)
+
+
+def _counted(record: Record, cause: str | None) -> Counted:
+    item = record.shown
+    return Counted(item.status, cause, _due(record, item), item.house, settled_hour(record))
 
 
 def _message_job(message: Message, timing: Timing) -> Job | None:
@@ -352,10 +363,14 @@ def _since(item: Item) -> Instant:
 
 
 def _due(record: Record, item: Item) -> Instant | None:
-    """Return the record's deadline, unless the item needs nothing more."""
+    """Return the record's deadline, unless the item needs nothing more.
+
+    A rule's deadline is for placing the record, so a correction cannot miss it.
+    """
     if record.due is None or item.status in (Status.ACCEPTED, Status.CANCELLED):
         return None
-    return record.due
+    is_placed = record.accepted and not record.accepted.submitted.ends
+    return None if is_placed and record.due == record.items[-1].rule_due else record.due
 
 
 def _aliases(message: Message) -> set[str]:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
-from gisrelay.application import aggregates, reactions
+from gisrelay.application import aggregates, house_index, reactions
 from gisrelay.application.aggregate_cache import CachedState
 from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Recorded, Transaction
-from gisrelay.application.projections import Projector
+from gisrelay.application.projections import Projector, changes_house_entry
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.domain import incoming
 from gisrelay.domain import journal as journal_events
@@ -49,6 +49,7 @@ class UnitOfWork:
         self.now = ports.clock.now()
         self.vault = TypedVault(tx.vault, tx.records)
         self._projector = Projector(tx, self.vault, ports.timing)
+        self._to_index: dict[str, None] = {}
         self.pause_changes: list[pauses.Event] = []
         self.after_commit: list[Callable[[], None]] = []
 
@@ -117,6 +118,8 @@ class UnitOfWork:
     ) -> Record:
         """Append events to a record, and return the new state. For a new record, pass None."""
         after = self._append(stream, record, events)
+        if changes_house_entry(events):
+            self._to_index[stream] = None
         reactions.on_record_changed(self, after, events)
         return after
 
@@ -153,6 +156,13 @@ class UnitOfWork:
             self._append(state.id, state, [event])
             self.pause_changes.append(event)
 
+    def finish(self) -> None:
+        """Bring the index of houses up to date. That waits for the end, to be done in bulk."""
+        if self._to_index:
+            # A savepoint may have taken a new record back.
+            streams = filter(self.tx.log.version, self._to_index)
+            house_index.update(self.tx.house_index, self.vault, map(self.record, streams))
+
     def _restore_as(self, kind: type[_Aggregate], stream: str) -> _Aggregate:
         if not isinstance(state := self.restore(stream), kind):
             raise DamagedStreamError(stream, f"it is no {kind.__name__}")
@@ -185,6 +195,7 @@ def write_unit(ports: Ports) -> Iterator[UnitOfWork]:
     with ports.store.write() as tx:
         uow = UnitOfWork(ports, tx)
         yield uow
+        uow.finish()
     follow_up(uow)
 
 
@@ -196,7 +207,9 @@ def run_in_unit_of_work(ports: Ports, work: Callable[[UnitOfWork], _Result]) -> 
 
     def within(tx: Transaction) -> tuple[UnitOfWork, _Result]:
         uow = UnitOfWork(ports, tx)
-        return uow, work(uow)
+        result = work(uow)
+        uow.finish()
+        return uow, result
 
     uow, result = ports.store.run(within)
     follow_up(uow)

@@ -2,8 +2,9 @@
 
 Delivering that many takes minutes. So 1,000 accounts are really delivered to the fake GIS, over a
 quarter of them into trouble, and SQL then copies their rows under new ids and multiplies the
-counters. Copies of events and vault rows have no content, and so only lengthen tables and indexes.
-The pages of single records and messages are those of real ones.
+counters. The copies lie in houses of their own. Those of events and vault rows have no
+content, and so only lengthen tables and indexes. The pages of single records and messages are those
+of real ones.
 """
 
 import statistics
@@ -20,7 +21,7 @@ from gisrelay.api.input_files.reports import Choices
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.queries.reports import moment
 from gisrelay.console import User, create_app
-from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.days import MOSCOW, day_of
 from gisrelay.relay import Relay
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis.faults import IMPORT
@@ -33,6 +34,7 @@ MOST_RATIO = 2
 
 # Each table's columns that get a copy's suffix.
 DERIVED = {"records": ("record", "key"), "work": ("subject",), "claims": ("record", "claim")}
+DERIVED |= {"house_index": ("record",), "houses": ("house",)}
 _OTHERS = {
     "aliases": ("message", "guid"),
     "settlements": ("record",),
@@ -41,6 +43,7 @@ _OTHERS = {
 }
 _TIMING = {"give_up_after": 3600}
 _EMPTIED = ("state", "content", "secret")
+_ELSEWHERE = {"house_index": {"place": "place + i"}, "houses": {"house": "'~' || house || i"}}
 _COUNTS = {
     "tallies": "records",
     "causes": "records",
@@ -75,6 +78,7 @@ def multiply(relay: Relay, times: int, tables: dict[str, tuple[str, ...]], like:
     with relay.ports.store.write() as tx:
         for table, names in columns.items():
             changed = dict.fromkeys(_EMPTIED, "''") | {n: f"{n} || '~' || i" for n in tables[table]}
+            changed |= _ELSEWHERE.get(table, {})
             values = ", ".join(changed.get(name, name) for name in names)
             copies = f"{numbers} SELECT {values} FROM {table} CROSS JOIN n"
             tx.sql.execute(f"INSERT INTO {table} ({', '.join(names)}) {copies}")
@@ -93,6 +97,7 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
     def group(cause: str, **more: object) -> str:
         return urlencode({"cause": cause, "operation": IMPORT, **more})
 
+    month = day_of(row.since)[:7]
     later = group("hung", after=size // 4, after_org=hung.org)
 
     def listed(status: str, at: float) -> str:
@@ -120,6 +125,10 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "search by a flat": "/search?" + urlencode({"q": "кв. 1"}),
         "search by GUID": f"/search?q={message}",
         "search by house": f"/search?q={row.house}",
+        "the board": f"/board?period={month}",
+        "a later page of houses": f"/board?org={hung.org}&period={month}&after=20",
+        "a house's report": f"/report?org={hung.org}&house={row.house}&period={month}",
+        "records with no house": f"/board/houseless?org={hung.org}&period={month}",
         "a record": f"/record/{stream}",
         "a message": f"/message/{message}",
         "recent uploads": f"/files?org={hung.org}",

@@ -6,11 +6,15 @@ from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
 from gisrelay.domain.blanks import is_empty_date
-from gisrelay.domain.catalogue import CommonPhrase
+from gisrelay.domain.catalogue import CommonPhrase, DriftPhrase
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.values import Instant
 
 MOSCOW = timezone(timedelta(hours=3))
+MOSCOW_ZONE = "Europe/Moscow"
+
+MONTH = re.compile(r"20[0-9]{2}-(0[1-9]|1[0-2])")
+"""A month in the one spelling that is stored and compared."""
 
 Day: TypeAlias = date
 """A day of the calendar. The rest of the domain does not import `datetime`, which has a clock."""
@@ -18,6 +22,8 @@ Day: TypeAlias = date
 ONE_DAY = timedelta(days=1)
 
 _YEARS = range(1990, 3000)
+_YEAR_FIRST = re.compile(r"(?P<year>20[0-9]{2})-(?P<month>0?[1-9]|1[0-2])")
+_MONTH_FIRST = re.compile(r"(?P<month>0?[1-9]|1[0-2])\.(?P<year>20[0-9]{2})")
 _DEADLINE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[Tt ]([0-9:.,]+))?(Z|[+-][0-9:]+)?")
 
 
@@ -35,7 +41,7 @@ def date_of(written: str) -> str:
     moment = datetime.fromisoformat(written.upper())
     if moment.tzinfo and moment.time() != time.min:
         try:
-            moment = moment.astimezone(ZoneInfo("Europe/Moscow"))
+            moment = moment.astimezone(ZoneInfo(MOSCOW_ZONE))
         except OverflowError:
             raise ValueError(f"{written} lies outside the calendar") from None
     return moment.date().isoformat()
@@ -56,11 +62,24 @@ def start_of(day: str) -> Instant | None:
 
 
 def moment_of(written: str, time_of_day: time) -> datetime:
-    """Return an ISO time, or that time of day on an ISO date. Raises `ValueError`."""
+    """Return an ISO time, or that time of day in Moscow on an ISO date. Raises `ValueError`."""
     try:
-        return datetime.combine(date.fromisoformat(written), time_of_day)
+        return datetime.combine(date.fromisoformat(written), time_of_day, MOSCOW)
     except ValueError:
         return datetime.fromisoformat(written)
+
+
+def end_of_day(day: Day, zone: str) -> Instant:
+    """Return the last second of a day in a zone of the IANA database."""
+    return datetime.combine(day, time(23, 59, 59), ZoneInfo(zone)).timestamp()
+
+
+def checked_month(given: object, field: str) -> str:
+    """Return a month that a user wrote, as `2026-12`. Raises `InvalidRecordError`."""
+    typed = str(given).strip()
+    if found := _YEAR_FIRST.fullmatch(typed) or _MONTH_FIRST.fullmatch(typed):
+        return f"{found['year']}-{int(found['month']):02}"
+    raise InvalidRecordError(Problem(field, DriftPhrase.NOT_A_PERIOD()))
 
 
 def first_of_month(day: str, months_later: int = 0) -> str:

@@ -15,6 +15,10 @@ class RelayError(Exception):
 class SettingsError(RelayError):
     """A setting is missing, unknown or wrong."""
 
+    def __init__(self, cause: str | Text) -> None:
+        super().__init__(str(cause))
+        self.text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=cause)
+
 
 class SchemaError(RelayError):
     """GIS's package of WSDL and XSD files is missing or cannot be used."""

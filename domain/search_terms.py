@@ -91,7 +91,7 @@ def terms_in(submitted: Content, outgoing: Content) -> list[Term]:
         if field in outgoing.data
         for path, kind in paths.items()
         if not (flats and kind is TermKind.PREMISES_ID)  # the flat's number finds it already
-        for text in _texts_at(outgoing.data[field], path)
+        for text in texts_at(outgoing.data[field], path)
     ]
     return [each for each in (*found, *flats) if each.text and not is_stand_in(each.text)]
 
@@ -101,9 +101,10 @@ def terms_among(ids: Mapping[str, str]) -> list[Term]:
     return [Term(kind, ids[name]) for name, kind in _IDS.items() if name in ids]
 
 
-def _texts_at(value: object, path: tuple[str, ...]) -> Iterator[str]:
+def texts_at(value: object, path: tuple[str, ...]) -> Iterator[str]:
+    """Yield each text that the path of field names leads to."""
     for each in repeated(value):
         if path and isinstance(each, dict):
-            yield from _texts_at(each.get(path[0]), path[1:])
+            yield from texts_at(each.get(path[0]), path[1:])
         elif not path and isinstance(each, str):
             yield each.strip()

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from gisrelay.application.queries.filters import Where
     from gisrelay.application.queries.health import Health
     from gisrelay.application.queries.history import HistoryEvent
+    from gisrelay.application.queries.house_month import Coverage
+    from gisrelay.application.queries.house_report import Lacking, Report, ReportLine
     from gisrelay.application.queries.incoming import Incoming
     from gisrelay.application.queries.orphans import Orphan
     from gisrelay.application.queries.reports import Count, Outcome, ParkedWork, PausedWork, Summary
@@ -53,6 +55,8 @@ if TYPE_CHECKING:
     from gisrelay.domain.incoming import Feed
     from gisrelay.domain.matching.differences import Difference
     from gisrelay.domain.record.events import Basis, Status
+    from gisrelay.domain.timeliness.contents import RecordKind
+    from gisrelay.domain.timeliness.placing import Timeliness
     from gisrelay.domain.values import GisError
     from gisrelay.metrics import Metrics
     from gisrelay.relay import Relay
@@ -69,6 +73,7 @@ __all__ = [
     "BookElement",
     "ClosedError",
     "Count",
+    "Coverage",
     "DamagedStreamError",
     "Deadline",
     "Diff",
@@ -91,6 +96,7 @@ __all__ = [
     "Item",
     "KnownHouse",
     "KnownOrg",
+    "Lacking",
     "Listing",
     "Metrics",
     "MissingComponentError",
@@ -104,10 +110,13 @@ __all__ = [
     "PausedWork",
     "Problem",
     "Pulled",
+    "RecordKind",
     "Refusal",
     "RefusedRow",
     "Relay",
     "RelayError",
+    "Report",
+    "ReportLine",
     "RowResult",
     "RowSubmissions",
     "SchemaError",
@@ -124,6 +133,7 @@ __all__ = [
     "Summary",
     "SurveyProgress",
     "Text",
+    "Timeliness",
     "UnreadSource",
     "Verification",
     "Where",
@@ -151,6 +161,8 @@ _NAMES_IN = {
     "application.queries.filters": ("Where",),
     "application.queries.health": ("Health",),
     "application.queries.history": ("HistoryEvent",),
+    "application.queries.house_month": ("Coverage",),
+    "application.queries.house_report": ("Lacking", "Report", "ReportLine"),
     "application.queries.incoming": ("Incoming",),
     "application.queries.orphans": ("Orphan",),
     "application.queries.reports": ("Count", "Outcome", "ParkedWork", "PausedWork", "Summary"),
@@ -178,6 +190,8 @@ _NAMES_IN = {
     "domain.incoming": ("Feed",),
     "domain.matching.differences": ("Difference",),
     "domain.record.events": ("Basis", "Status"),
+    "domain.timeliness.contents": ("RecordKind",),
+    "domain.timeliness.placing": ("Timeliness",),
     "domain.values": ("GisError",),
     "metrics": ("Metrics",),
     "relay": ("Relay",),

@@ -189,6 +189,7 @@ class Settings(msgspec.Struct, frozen=True):
     sheets: SheetsSettings = msgspec.field(default_factory=SheetsSettings)
     api: ApiSettings = msgspec.field(default_factory=ApiSettings)
     recipes: tuple[Any, ...] = ()
+    deadlines: Any = []  # checked by `settings_deadlines`, which needs the recipes
 
     @property
     def is_on_postgres(self) -> bool:

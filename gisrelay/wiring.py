@@ -29,6 +29,7 @@ from gisrelay.domain.values import FILE_STORE
 from gisrelay.metrics import CallMetrics, CertificateMetrics, ProcessMetrics
 from gisrelay.relay import Relay
 from gisrelay.settings import Settings
+from gisrelay.settings_deadlines import deadline_rules
 
 
 def connect(
@@ -68,6 +69,7 @@ class Wiring:
 
     def __init__(self, settings: Settings, environment: Environment) -> None:
         timing, recipes = settings.domain_timing(), operations.load_registry(settings.recipes)
+        rules = deadline_rules(settings.deadlines, recipes)
         self.store = SqlStore(environment.database, environment.ids, timing)
         self.signatures = credentials.LazySignatures(settings)
         self.limits = Limits(settings.gis.connections, settings.gis.requests_per_minute)
@@ -86,6 +88,7 @@ class Wiring:
             subscriptions=settings_names.subscriptions(settings),
             compared=settings_names.compared(settings),
             given_names=settings_names.given_names(settings),
+            deadline_rules=rules,
             stand=environment.stand,
             host=environment.host,
             pass_time=environment.pass_time,

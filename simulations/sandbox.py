@@ -57,14 +57,14 @@ class Sandbox:
         sheets: Mapping[str, Any] | None = None,
         signing: Mapping[str, Any] | None = None,
         recipes: Sequence[object] = (),
+        deadlines: Sequence[Mapping[str, Any]] = (),
     ) -> None:
         tables = {"gis": gis, "timing": timing, "audit": audit, "incoming": incoming}
         tables |= {"compare": compare, "names": names, "sheets": sheets}
         given = {name: table or {} for name, table in tables.items()}
         given |= {"signing": signing} if signing else {}
-        settings = settings_file.load(
-            None, {**given, "recipes": recipes, "database": database or "unused"}
-        )
+        rest = {"recipes": recipes, "deadlines": deadlines, "database": database or "unused"}
+        settings = settings_file.load(None, {**given, **rest})
         codec = _loaded(Path(schemas).absolute(), *settings.gis.versions.items())
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         self.host = VirtualHost(scheduler)

@@ -6,8 +6,10 @@ from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any
 
+from gisrelay.adapters.store.incoming import incoming_columns
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
+from gisrelay.application.ports.house_index import OWN_FIELDS, HouseEntry
 from gisrelay.application.ports.raw_rows import EventRow, PauseRow, StreamRows, VaultRow, WorkRow
 from gisrelay.application.ports.read_models import ExportRow, IncomingRow, RecordRow
 from gisrelay.application.topics import TOPIC_OF
@@ -26,6 +28,8 @@ _VAULT_ROWS_AT_ONCE = 20
 _DERIVED = {
     "records": ("record", ", ".join(RecordRow._fields[1:]), "position"),
     "claims": ("record", "claim, org, operation", "claim"),
+    "house_index": ("record", ", ".join(HouseEntry._fields[OWN_FIELDS]), "kind"),
+    "parent_names": ("record", "name", "name"),
     "settlements": ("record", "settled", "position"),
     "aliases": ("message", "guid", "guid"),
     "endings": ("message", "is_import, ended_at", "ended_at"),
@@ -34,6 +38,7 @@ _DERIVED = {
     "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
     "organisations": ("stream", "org", "org"),
 }
+_NOT_IN_FORMAT_1 = frozenset({"houses", "house_index", "parent_names"})
 # For each table whose order matters: the event that adds a row, and whether positions are cursors.
 _ORDERED = {
     "settlements": (Settled, True),
@@ -45,6 +50,7 @@ _COUNTED = {
     "tallies": ("records", "org, operation", "status"),
     "causes": ("records", "org, operation", "cause"),
     "dues": ("records", "org, operation", "due"),
+    "houses": ("records", "org", "nullif(house, '')"),
     "holdups": ("work", "org, held_operation", "holdup"),
 }
 
@@ -52,9 +58,9 @@ _COUNTED = {
 class SqlRawRows:
     """The `RawRows` port on one connection."""
 
-    def __init__(self, sql: Session, incoming_columns: Callable[[], list[str]]) -> None:
+    def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
         self._sql = sql
-        self._incoming_columns = incoming_columns
+        self._is_upgraded = is_upgraded
         self._dialect = dialect = sql.connection.dialect
         typed = {
             **{
@@ -84,7 +90,8 @@ class SqlRawRows:
     def stream_rows(self) -> Iterator[StreamRows]:
         # Every table is read once, in the order of stream ids, and the tables are merged.
         stream_of, rows_of = self._dialect.as_text.format, self._sql.stream
-        incoming = ("stream", ", ".join(self._incoming_columns()[1:]), "position")
+        columns = incoming_columns(is_upgraded=self._is_upgraded())
+        incoming = ("stream", ", ".join(columns[1:]), "position")
         tables = [
             _grouped("events", rows_of(f"{self._events} {_BY_STREAM}"), 1),
             _grouped(
@@ -101,6 +108,7 @@ class SqlRawRows:
                     0,
                 )
                 for table, (name, shown, order) in (_DERIVED | {"incoming": incoming}).items()
+                if self._has(table)
             ),
         ]
         for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
@@ -143,8 +151,11 @@ class SqlRawRows:
         return [
             table
             for table, rows in expected.items()
-            if rows != set(self._sql.execute(f"SELECT * FROM {table}"))
+            if self._has(table) and rows != set(self._sql.execute(f"SELECT * FROM {table}"))
         ]
+
+    def _has(self, table: str) -> bool:
+        return table not in _NOT_IN_FORMAT_1 or self._is_upgraded()
 
 
 def _grouped(table: str, rows: Iterator[Row], column: int) -> Iterator[tuple[str, str, list[Any]]]:

@@ -31,6 +31,7 @@ class SqlRecords(SqlClaims):
         self._tallies = Counters(sql, "tallies", "org", "operation", "status", "records")
         self._causes = Counters(sql, "causes", "org", "operation", "cause", "records")
         self._dues = Counters(sql, "dues", "org", "operation", "due", "records")
+        self._houses = Counters(sql, "houses", "org", "house", "records")
         self._hours = Counters(sql, "hours", "org", "began", "status", "items")
         self._last = sql.cache()
 
@@ -87,6 +88,8 @@ class SqlRecords(SqlClaims):
                 if value is not None:
                     counters.add(change, org, operation, value)
         for counted, change in ((before, -1), (after, 1)):
+            if counted.house and before.house != after.house:
+                self._houses.add(change, org, counted.house)
             if counted.hour is not None:
                 self._hours.add(change, org, counted.hour, counted.status)
                 self._hours.add(change, ANY, counted.hour, counted.status)
@@ -155,17 +158,17 @@ class SqlRecords(SqlClaims):
 
     def settlements(self, after: int, limit: int) -> Sequence[Settlement]:
         rows = self._sql.execute(
-            """SELECT settlements.position, record, org, operation, key, settled
+            """SELECT settlements.position, record, org, operation, key, settled, item, since
                FROM settlements JOIN records USING (record)
                WHERE settlements.position > :after ORDER BY settlements.position LIMIT :limit""",
             {"after": after, "limit": limit},
         )
-        return [
-            Settlement(
-                cursor, record, org, operation, key, msgspec.json.decode(settled, type=Settled)
-            )
-            for cursor, record, org, operation, key, settled in rows
-        ]
+        found = []
+        for cursor, record, org, operation, key, stored, item, since in rows:
+            settled = msgspec.json.decode(stored, type=Settled)
+            at = since if item == settled.item else None
+            found.append(Settlement(cursor, record, org, operation, key, settled, at))
+        return found
 
     def _select(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"

@@ -92,6 +92,41 @@ CREATE TABLE claims (
 ) WITHOUT ROWID;
 CREATE INDEX claims_by_claim ON claims (claim, org, operation);
 
+CREATE TABLE houses (
+    org TEXT NOT NULL,
+    house TEXT NOT NULL,
+    records INTEGER NOT NULL,
+    PRIMARY KEY (org, house)
+) WITHOUT ROWID;
+
+CREATE TABLE house_index (  -- application/ports/house_index.py explains the columns
+    record TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    period TEXT NOT NULL,
+    own_place INTEGER NOT NULL,
+    has_house INTEGER NOT NULL,
+    parent_name INTEGER,
+    packed_names BLOB NOT NULL,
+    is_void INTEGER NOT NULL,
+    due REAL,
+    accepted_at REAL,
+    shown_due REAL,
+    added_in TEXT,
+    first_month TEXT,
+    last_month TEXT,
+    place INTEGER NOT NULL,
+    parent TEXT
+) WITHOUT ROWID;
+CREATE INDEX house_index_by_place ON house_index (place, kind, period);
+CREATE INDEX house_index_by_parent ON house_index (parent_name, period)
+    WHERE parent_name IS NOT NULL;
+
+CREATE TABLE parent_names (
+    name INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (name, record)
+) WITHOUT ROWID;
+
 CREATE TABLE settlements (
     position INTEGER PRIMARY KEY,
     record TEXT NOT NULL,

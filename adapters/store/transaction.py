@@ -8,6 +8,7 @@ from gisrelay.adapters.store.comparisons import SqlComparisons
 from gisrelay.adapters.store.console_queries import SqlConsoleQueries
 from gisrelay.adapters.store.exports import SqlExports
 from gisrelay.adapters.store.handlers import SqlHandlers
+from gisrelay.adapters.store.house_index import SqlHouseIndex
 from gisrelay.adapters.store.incoming import SqlIncoming, incoming_columns
 from gisrelay.adapters.store.input_files import SqlInputFiles
 from gisrelay.adapters.store.log import ChainedLog
@@ -45,12 +46,13 @@ class SqlTransaction:
         self.sql = sql
         self.connection_key = object()
         self._stamp: dict[None, Stamp] = sql.cache()
-        self.raw_rows = SqlRawRows(sql, self._incoming_columns)
+        self.raw_rows = SqlRawRows(sql, lambda: self.is_upgraded)
         self.log = ChainedLog(sql, self.raw_rows, self._note_new_stream)
         self.vault = SqlVault(sql, ids)
         self.work = self.due_jobs = self.leases = self.parking = SqlWork(sql)
         self.pauses = SqlPauses(sql)
         self.records = self.claims = self.outcome_feed = SqlRecords(sql)
+        self.house_index = SqlHouseIndex(sql)
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)
         self.incoming = SqlIncoming(sql, self._incoming_columns)
@@ -111,3 +113,4 @@ class SqlTransaction:
         self.vault.note_new_stream(stream)
         self.work.note_new_stream(stream)
         self.records.note_new_stream(stream)
+        self.house_index.note_new_stream(stream)

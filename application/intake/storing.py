@@ -10,6 +10,7 @@ from gisrelay.application.ports.store import Kind
 from gisrelay.application.references import file_uploads
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.content import Content
+from gisrelay.domain.days import MONTH
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError
 from gisrelay.domain.intake import endings
 from gisrelay.domain.intake.rivals import text_to_store
@@ -17,6 +18,8 @@ from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Rescheduled, Settled, Status, Submitted
 from gisrelay.domain.record.state import Item, Record
+from gisrelay.domain.timeliness.contents import RecordKind, kind_of, period_of
+from gisrelay.domain.timeliness.rules import due_by_rule
 from gisrelay.domain.values import Instant, own_error
 
 
@@ -34,7 +37,7 @@ def store(uow: UnitOfWork, submission: Submission) -> Receipt:
 
     Call it inside a savepoint, and roll that back on the error.
     """
-    record, due = _record(uow, submission), _due(uow, submission)
+    record = _record(uow, submission)
     if record and (earlier := _apply_guard(uow, record, submission)):
         return Receipt(record.id, earlier.number, new=False)
     new = submission.version
@@ -43,13 +46,13 @@ def store(uow: UnitOfWork, submission: Submission) -> Receipt:
         record = uow.change_record(record.id, record, [decisions.superseded(ending)])
     earlier = _repeated_item(uow, record, history, submission) if record else None
     if record and earlier and not _must_store_repeat(uow, record, submission):
-        if record.current and due not in (None, record.due):
-            uow.change_record(record.id, record, [Rescheduled(due)])
+        if record.current:
+            _reschedule(uow, record, submission)
         return Receipt(record.id, earlier.number, new=False)
 
     refuse_conflicts(uow, record, submission)
     stream = record.id if record else uow.ports.ids.record_id()
-    submitted = _submitted_event(uow, stream, record, submission, due)
+    submitted = _submitted_event(uow, stream, record, submission, _due(uow, submission))
     if record and endings.must_be_held(record, history, new):
         submitted = replace(submitted, repeats=True)
     was_held = submission.is_as_pulled or (record and earlier and earlier == record.accepted)
@@ -170,6 +173,33 @@ def _due(uow: UnitOfWork, submission: Submission) -> Instant | None:
     )
 
 
+def _reschedule(uow: UnitOfWork, record: Record, submission: Submission) -> None:
+    """Give an unsettled record the host's new deadline, or the rule's if it has none at all."""
+    rule_due = _rule_due(uow, record, submission, _period(submission))
+    if (due := _due(uow, submission) or record.due or rule_due) != record.due:
+        uow.change_record(record.id, record, [Rescheduled(due, rule_due)])
+
+
+def _period(submission: Submission) -> str:
+    """Return the month that the record is for, or an empty string."""
+    content, recipe = submission.validated.content, submission.recipe
+    if (kind := kind_of(submission.operation)) is not RecordKind.OTHER:
+        return period_of(kind, content)
+    period = recipe.period(content) if isinstance(recipe, Recipe) else ""
+    return period if MONTH.fullmatch(period) else ""
+
+
+def _rule_due(
+    uow: UnitOfWork, record: Record | None, submission: Submission, period: str
+) -> Instant | None:
+    """Return the month's deadline by rule. A record keeps the first that it was given."""
+    if submission.version.ends or not period:
+        return None
+    alike = (n for n in (record.items if record else ()) if n.submitted.period in (period, ""))
+    kept = next(filter(None, (item.rule_due for item in alike)), None)
+    return kept or due_by_rule(uow.ports.deadline_rules, submission.operation, period)
+
+
 def _submitted_event(
     uow: UnitOfWork, stream: str, record: Record | None, submission: Submission, due: Instant | None
 ) -> Submitted:
@@ -177,6 +207,8 @@ def _submitted_event(
     org, validated = submission.org, submission.validated
     recipe = submission.recipe if isinstance(submission.recipe, Recipe) else None
     files = [link.file for link in validated.content.links if link.file]
+    period = _period(submission)
+    rule_due = _rule_due(uow, record, submission, period)
     return Submitted(
         item=len(record.items) + 1 if record else 1,
         org=org,
@@ -190,8 +222,10 @@ def _submitted_event(
         ends=submission.version.ends,
         patient=bool(recipe and not recipe.replaces_whole),
         sent_as=submission.recipe.sent_as(validated.content.data),
-        due=due,
         note=uow.vault.put_note(stream, submission.note) if submission.note else None,
+        due=due or rule_due,
+        period=period,
+        rule_due=rule_due,
         files=tuple(
             file_uploads.attach(uow, org, stream, file, submission.files[file]) for file in files
         ),

@@ -13,6 +13,7 @@ from gisrelay.domain.incoming import Feed
 from gisrelay.domain.numbered import Listing
 from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.recipes.registry import Registry
+from gisrelay.domain.timeliness.rules import DeadlineRule
 from gisrelay.domain.timing import Timing
 from gisrelay.domain.values import Instant
 
@@ -90,6 +91,7 @@ class Ports:
     recipes: Registry
     subscriptions: tuple[Subscription, ...] = ()
     compared: tuple[str, ...] = ()  # the organisations that are compared with GIS on a schedule
+    deadline_rules: tuple[DeadlineRule, ...] = ()
     stand: str = ""  # which GIS this is
     handlers: dict[str, Handler] = field(default_factory=dict)
     aggregate_cache: AggregateCache = field(default_factory=AggregateCache)

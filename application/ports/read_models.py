@@ -39,11 +39,12 @@ class RecordRow(NamedTuple):
 
 
 class Counted(NamedTuple):
-    """The status, cause, deadline and hour of settling under which a record is counted."""
+    """The status, cause, deadline, house and hour of settling under which a record is counted."""
 
     status: Status | None = None
     cause: str | None = None
     due: Instant | None = None
+    house: str | None = None
     hour: int | None = None
 
 
@@ -60,7 +61,7 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
-    """An entry of the feed of outcomes."""
+    """An entry of the feed of outcomes. `at` is its time, unless the record has gone on since."""
 
     cursor: int
     record: str
@@ -68,6 +69,7 @@ class Settlement:
     operation: str
     key: str
     settled: Settled
+    at: Instant | None
 
 
 class Claims(Protocol):

@@ -11,6 +11,7 @@ from gisrelay.application.aggregates import AnyEvent
 from gisrelay.application.ports.comparisons import Comparisons
 from gisrelay.application.ports.console_queries import ConsoleQueries
 from gisrelay.application.ports.host_tables import Handlers, Outbox
+from gisrelay.application.ports.house_index import HouseIndex
 from gisrelay.application.ports.input_files import InputFiles
 from gisrelay.application.ports.raw_rows import RawRows
 from gisrelay.application.ports.read_models import (
@@ -138,6 +139,9 @@ class DerivedTables(Protocol):
 
     @property
     def claims(self) -> Claims: ...
+
+    @property
+    def house_index(self) -> HouseIndex: ...
 
     @property
     def outcome_feed(self) -> OutcomeFeed: ...

@@ -35,6 +35,7 @@ class RecordSnapshot:
     cancelled_item: int | None  # a later one, whose cancelling has left this one standing
     gis_id: str | None
     due: Instant | None
+    accepted_at: Instant | None
     content: Data | None
     house: str
     referents: Mapping[str, Referent]
@@ -138,7 +139,8 @@ def _snapshot(uow: UnitOfWork, record: Record, *, is_erased: bool) -> RecordSnap
         record.accepted.number if record.accepted else None,
         record.shown.number if held else None,
         record.gis_id,
-        record.due,
+        record.due_of(item),
+        item.accepted_at,
         content.context | content.data if content else None,
         item.house,
         Referents(uow, record.org).of(record, item) if content else {},

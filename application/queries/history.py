@@ -12,7 +12,7 @@ from typing import Any
 
 from gisrelay.application.ports.store import Kind, Recorded
 from gisrelay.application.queries.lookup import Found
-from gisrelay.application.queries.reports import moment
+from gisrelay.application.queries.reports import moment, moment_if_any
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
@@ -32,7 +32,7 @@ _HIDDEN_FIELDS = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine", "follows"}
     | {"export", "linked", "patient", "said", "files", "record", "taken"}
-    | {"guarded", "witness", "vouched", "sent_up_to", "as_of"}
+    | {"guarded", "witness", "vouched", "sent_up_to", "as_of", "rule_due"}
 )
 
 
@@ -41,9 +41,9 @@ class HistoryEvent:
     """One event in the timeline of a record or a message.
 
     `message` is the MessageGUID, or None for an event of the record itself. `state` is the record's
-    status after the event or, in a message's own history, the message's state. A raw history has
-    the exact bytes `sent` and `received`, and the `data` of each item; what was erased or has
-    expired is None.
+    status after the event or, in a message's own history, the message's state. `due` and
+    `accepted_at` are as the record's outcome had them then. A raw history has the exact bytes
+    `sent` and `received`, and the `data` of each item; what was erased or has expired is None.
     """
 
     at: datetime
@@ -54,6 +54,8 @@ class HistoryEvent:
     sent: bytes | None = field(default=None, repr=False)
     received: bytes | None = field(default=None, repr=False)
     data: Data | None = field(default=None, repr=False)
+    due: datetime | None = None
+    accepted_at: datetime | None = None
 
 
 def timeline(
@@ -108,11 +110,12 @@ def _of_record(
     for position, recorded, record in states(uow, stream):
         event = recorded.event
         if item is None or getattr(event, "item", item) == item:
-            status = (record.item(item) if item else record.shown).status
-            yield (
-                position,
-                _history_event(uow, recorded, vault_refs, {}, raw=raw, state=status.value),
+            version = record.item(item) if item else record.shown
+            told = _history_event(
+                uow, recorded, vault_refs, {}, raw=raw, state=version.status.value
             )
+            due, accepted_at = map(moment_if_any, (record.due_of(version), version.accepted_at))
+            yield position, replace(told, due=due, accepted_at=accepted_at)
             if isinstance(event, ReadOrdered | Batched):
                 yield from _of_message(uow, event.message, stream, raw=raw)
             uploads.update(getattr(event, "files", ()))
@@ -215,7 +218,7 @@ def _data(uow: UnitOfWork, ref: Ref) -> Data:
 
 def _with_states(events: Iterable[HistoryEvent]) -> Iterator[HistoryEvent]:
     """Carry the last known state over to the events that do not change it."""
-    state = ""
+    last = None
     for event in events:
-        state = event.state or state
-        yield replace(event, state=state)
+        last = event if event.state or not last else last
+        yield replace(event, state=last.state, due=last.due, accepted_at=last.accepted_at)

@@ -19,10 +19,11 @@ from gisrelay.application.queries.visible_pauses import visible_pauses
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import hints
-from gisrelay.domain.errors import NotFoundError
+from gisrelay.domain.errors import DamagedStreamError, NotFoundError
 from gisrelay.domain.matching.differences import Difference
 from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Basis, Finding, Status
+from gisrelay.domain.record.state import Item
 from gisrelay.domain.values import GisError, Instant, Ref, own_error
 
 RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
@@ -49,6 +50,9 @@ class Outcome:
     ServiceID. `cursor` is set in the feed of outcomes. `id` names the item for good, so a repeat of
     its final outcome has the same. `drift` has the fields in which GIS has since been seen to
     differ from an accepted record; `reason` then says so too.
+
+    `due` is the version's deadline, which stays once it is settled. `accepted_at` is when gisrelay
+    learnt that GIS held this version.
     """
 
     org: str
@@ -65,6 +69,7 @@ class Outcome:
     due: datetime | None = None
     id: str = ""
     drift: tuple[Difference, ...] = ()
+    accepted_at: datetime | None = None
 
     def hints(self, language: str = "en") -> tuple[str, ...]:
         """Return advice on those of the errors that gisrelay knows, in `en` or `ru`."""
@@ -154,6 +159,11 @@ def moment(at: Instant) -> datetime:
     return datetime.fromtimestamp(at, UTC)
 
 
+def moment_if_any(at: Instant | None) -> datetime | None:
+    """Convert an instant as `moment` does, if there is one."""
+    return None if at is None else moment(at)
+
+
 def summary(ports: Ports, org: str | None) -> Summary:
     """Return the summary of one organisation, or of all."""
     org = ports.limit.one(org)
@@ -221,7 +231,8 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
             raise NotFoundError("this record has been erased")
         key, item = uow.vault.text(record.key), record.item(number)
         cause = AttentionCause.DRIFT if record.drift and item == record.accepted else None
-        return outcome(uow, Reasons(uow), projections.record_row(record, key, item, cause))
+        row = projections.record_row(record, key, item, cause)
+        return outcome(uow, Reasons(uow), row._replace(due=item.due) if item.settled else row, item)
 
 
 def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
@@ -239,6 +250,7 @@ def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
 def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
     """Return the outcome that an entry of the feed stands for."""
     settled = entry.settled
+    due, at = _due_and_time(uow, entry.record, settled.item, entry.at)
     return Outcome(
         entry.org,
         entry.operation,
@@ -250,12 +262,15 @@ def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
         settled.basis,
         cursor=entry.cursor,
         ids=uow.vault.ids(settled.ids),
+        due=moment_if_any(due),
         id=f"{entry.record}:{settled.item}",
+        accepted_at=moment_if_any(at) if settled.status is Status.ACCEPTED else None,
     )
 
 
-def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow) -> Outcome:
-    """Return the outcome that a record's row stands for."""
+def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow, item: Item | None = None) -> Outcome:
+    """Return the outcome that a row stands for: the record's own, or one made for that `item`."""
+    due = row.due or (item.due if item else _due_and_time(uow, row.record, row.item, row.since)[0])
     # The errors of an earlier try say nothing of a pending item, but those that block it do.
     shown = row.errors if row.blocked or row.status is not Status.PENDING else None
     return Outcome(
@@ -269,10 +284,28 @@ def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow) -> Outcome:
         row.basis,
         reasons.of_record(row),
         ids=uow.vault.ids(row.ids),
-        due=None if row.due is None else moment(row.due),
+        due=moment_if_any(due),
         id=f"{row.record}:{row.item}",
         drift=reasons.drift(row),
+        accepted_at=moment(row.since) if row.status is Status.ACCEPTED else None,
     )
+
+
+def _due_and_time(
+    uow: UnitOfWork, stream: str, number: int, shown_since: Instant | None
+) -> tuple[Instant | None, Instant | None]:
+    """Return an item's deadline, and when it got its status.
+
+    The tables have both for a record's shown item, which spares replaying the record.
+    """
+    if shown_since is not None and uow.tx.is_upgraded:
+        entry = uow.tx.house_index.entries([stream]).get(stream)
+        return entry.shown_due if entry else None, shown_since
+    try:
+        item = uow.record(stream).item(number)
+    except DamagedStreamError:  # one damaged record must not hide the others
+        return None, shown_since
+    return item.due, item.changed_at
 
 
 def _errors(

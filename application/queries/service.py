@@ -8,8 +8,11 @@ from gisrelay.application.ports.receipts import Receipt
 from gisrelay.application.queries import action_previews, attention_groups, details
 from gisrelay.application.queries.action_previews import ActionPreview, is_within_limit
 from gisrelay.application.queries.attention_groups import AttentionReport, Group
+from gisrelay.application.queries.board import Board, BoardPlace, board, house_with_records
 from gisrelay.application.queries.details import MessageDetails, RecordDetails
 from gisrelay.application.queries.directory import house_guid, org_guid, read_directory
+from gisrelay.application.queries.house_month import houseless, require_index
+from gisrelay.application.queries.house_report import Report, ReportPart, house_report
 from gisrelay.application.queries.lookup import Found, load
 from gisrelay.application.queries.obstacles import Obstacles, obstacles
 from gisrelay.application.queries.overview import Overview, overview
@@ -19,6 +22,7 @@ from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.queries.search import FoundOrganisation, Matches, search
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import Language
+from gisrelay.domain.days import day_of
 from gisrelay.domain.directory.directory import Directory
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.record.state import Record
@@ -86,6 +90,34 @@ class QueryService:
         with read_unit(self._ports) as uow:
             counts = uow.tx.records.count(None)
         return sorted({(org, work) for org, work, _, _ in counts if self._limit.allows(org)})
+
+    def today(self) -> str:
+        """Return today's date in Moscow, by the database's clock."""
+        return day_of(self._ports.clock.now())
+
+    def board(self, org: str | None, period: str, place: BoardPlace) -> Board:
+        """Return a page of the houses, each with how much of the month it has placed."""
+        with read_unit(self._ports) as uow:
+            return board(uow, self._limit.one(org), period, place)
+
+    def house_with_records(self, org: str | None, house: str) -> tuple[str, str]:
+        """Return the organisation and the house that an address or a GUID means.
+
+        Raises `InvalidRecordError` unless just one organisation has records there.
+        """
+        with read_unit(self._ports) as uow:
+            return house_with_records(uow, self._limit.one(org), house)
+
+    def house_report(self, org: str, house: str, period: str, part: ReportPart) -> Report:
+        """Return a part of a house's report. Raises `InvalidRecordError` if it has no records."""
+        with read_unit(self._ports) as uow:
+            return house_report(uow, org_guid(uow, org), house, period, part)
+
+    def houseless(self, org: str, period: str) -> list[RecordLine]:
+        """Return the first of a month's records that are in no known house."""
+        with read_unit(self._ports) as uow:
+            require_index(uow)
+            return record_lines(uow, houseless(uow, org_guid(uow, org), period))
 
     def rejected_in(self, group: Group) -> Iterator[Outcome]:
         """Yield the outcomes of a group's rejected records, read a page at a time."""

@@ -20,6 +20,7 @@ from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.bill_sheets import BillSheetPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
 from gisrelay.domain.catalogue.console_actions import CONSOLE_ACTIONS
+from gisrelay.domain.catalogue.console_board import CONSOLE_BOARD
 from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
 from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
 from gisrelay.domain.catalogue.console_files import CONSOLE_FILES
@@ -43,10 +44,12 @@ from gisrelay.domain.catalogue.schemas import SchemaPhrase
 from gisrelay.domain.catalogue.sheets import SheetPhrase
 from gisrelay.domain.catalogue.supply import SupplyPhrase
 from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, PhraseTable, Text
+from gisrelay.domain.catalogue.timeliness import REPORT_WORDS, DeadlinePhrase
 from gisrelay.domain.catalogue.workbooks import LimitPhrase, WorkbookPhrase
 
 __all__ = [
     "CONSOLE_ACTIONS",
+    "CONSOLE_BOARD",
     "CONSOLE_CAUSES",
     "CONSOLE_EVENTS",
     "CONSOLE_FILES",
@@ -57,12 +60,14 @@ __all__ = [
     "HTTP_TITLES",
     "LANGUAGES",
     "PHRASES",
+    "REPORT_WORDS",
     "ActionPhrase",
     "ApiPhrase",
     "AttachmentPhrase",
     "BillSheetPhrase",
     "CommandPhrase",
     "CommonPhrase",
+    "DeadlinePhrase",
     "DeliveryPhrase",
     "DirectoryPhrase",
     "DriftPhrase",

@@ -14,6 +14,7 @@ _ENTRIES: Entries = {
         "overview": ("Overview", "Обзор"),
         "attention": ("Needs attention", "Требует внимания"),
         "input_files": ("Upload", "Загрузка"),
+        "board": ("Houses", "Дома"),
         "skip": ("Skip to the content", "К содержанию"),
         "read_only": ("Viewing only", "Только просмотр"),
         "zone": ("All times are Moscow time.", "Время везде московское."),
@@ -54,6 +55,7 @@ _ENTRIES: Entries = {
         "earliest": ("Earliest deadline", "Ближайший срок"),
         "first": ("Most urgent", "Самые срочные"),
         "due": ("Deadline", "Срок передачи"),
+        "accepted_at": ("Accepted", "Принято ГИС"),
     },
     "operations": {
         "fileStore": ("Files", "Файлы"),

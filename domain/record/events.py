@@ -111,6 +111,9 @@ class Submitted:
     the next item shows whether it is news. A `refused` item came through the outbox, conflicts with
     what is stored, and is only there to be rejected. A `forced` item repeats the accepted one, and
     is sent only if GIS now shows other content. An ending may be `sent_as` another operation.
+
+    `period` is the month that the item is for. `rule_due` is that month's deadline by the rule in
+    the settings, and is its `due` too unless the host gave one.
     """
 
     item: int
@@ -131,13 +134,16 @@ class Submitted:
     refused: bool = False
     forced: bool = False
     sent_as: str | None = None
+    period: str = ""
+    rule_due: Instant | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Rescheduled:
-    """The host submitted the same content again with another due date."""
+    """The host submitted the same content again with another due date, or a rule gave it one."""
 
     due: Instant | None
+    rule_due: Instant | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,7 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         record = record or Record(stream, event.org, event.operation, event.key)
         if event.item != len(record.items) + 1:
             raise IllegalTransitionError(f"item {event.item} follows item {len(record.items)}")
-        items = (*record.items, Item(event, at, event.content, at))
+        items = (*record.items, _with_deadline(Item(event, at, event.content, at), event))
         # Neither a repeated ending nor a refused item tells what GIS should hold now.
         overtaken = record.overtaken and (event.repeats or event.refused)
         return record._replace(
@@ -62,7 +62,8 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
     if record is None:
         raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
     if isinstance(event, Rescheduled):
-        return record._replace(version=record.version + 1, due=event.due)
+        items = tuple(n if n.settled else _with_deadline(n, event) for n in record.items)
+        return record._replace(version=record.version + 1, items=items, due=event.due)
     if isinstance(event, Drifted | Reconciled):
         return _after_comparing(record, event)
     if isinstance(event, Overtaken):
@@ -72,6 +73,12 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
             raise IllegalTransitionError("Erased while an item is unsettled")
         return record._replace(version=record.version + 1, erased=True)
     return _change(record, event, at)
+
+
+def _with_deadline(item: Item, event: Submitted | Rescheduled) -> Item:
+    if event.due is None:
+        return item
+    return item._replace(dues=(*item.dues, event.due), rule_due=event.rule_due or item.rule_due)
 
 
 def _after_comparing(record: Record, event: Drifted | Reconciled) -> Record:

@@ -145,6 +145,8 @@ class Item(NamedTuple):
     is_vouched_for: bool = False  # an export was seen to list what we send
     stale_snapshots: int = 0
     may_be_overtaken: bool = False  # since its snapshot, by a later item that a restore lost
+    dues: tuple[Instant, ...] = ()  # each deadline that it has had
+    rule_due: Instant | None = None
 
     @property
     def number(self) -> int:
@@ -167,6 +169,16 @@ class Item(NamedTuple):
         if self.settled:
             return self.settled.status
         return Status.UNKNOWN if self.phase in IN_DOUBT else Status.PENDING
+
+    @property
+    def due(self) -> Instant | None:
+        """The item's deadline, which no longer changes once it is settled."""
+        return self.dues[-1] if self.dues else None
+
+    @property
+    def accepted_at(self) -> Instant | None:
+        """When the item was accepted, which is when we learnt that GIS held it."""
+        return self.changed_at if self.status is Status.ACCEPTED else None
 
     @property
     def target(self) -> str | None:
@@ -318,6 +330,10 @@ class Record(NamedTuple):
     def item(self, number: int) -> Item:
         """Return the item with that number, counted from 1."""
         return self.items[number - 1]
+
+    def due_of(self, item: Item) -> Instant | None:
+        """Return an item's deadline. Until it is settled, that of a newer item counts first."""
+        return item.due if item.settled else self.due or item.due
 
     def row_of(self, item: Item) -> str | None:
         """Return GIS's id for the row that an item is about, as far as the log tells."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from gisrelay.api import surveying
 from gisrelay.api.diff import Diff, Differ, DiffInput
@@ -20,11 +20,15 @@ from gisrelay.application.comparing.diff import Gap
 from gisrelay.application.queries import reports
 from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.queries.history import HistoryEvent
+from gisrelay.application.queries.house_report import Report, house_report
 from gisrelay.application.queries.reports import Outcome, Summary
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import ApiPhrase, DriftPhrase, Language
+from gisrelay.domain.days import checked_month
 from gisrelay.domain.directory.names import is_name
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.recipe import Recipe
+from gisrelay.sheets import report_workbook
 from gisrelay.sheets.options import SheetOptions
 
 if TYPE_CHECKING:
@@ -204,6 +208,42 @@ class Organisation:
         month = checked_period(recipe, period)
         with SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress) as run:
             return pull(self._relay, run, recipe, path, houses, period=month, language=language)
+
+    def report(self, house: str, period: str) -> Report:
+        """Say whether a house's records of a month, such as `2026-11`, were placed on time.
+
+        This calls nobody. Raises `InvalidRecordError` for a house that has none of our records.
+
+        >>> org = relay.org(ORG)
+        >>> item = org.submit("importAccountData", **account)
+        >>> [each.number for each in org.report(HOUSE, "2026-11").no_bill]
+        ['1001']
+        """
+        month = checked_month(period, "period")
+        with read_unit(self._relay.ports) as uow:
+            return house_report(uow, self.guid, house_guid(uow, house), month)
+
+    def write_report(
+        self,
+        house: str,
+        period: str,
+        file: BinaryIO,
+        *,
+        kind: Literal["xlsx", "csv", "html"] = "xlsx",
+        language: Language = "ru",
+    ) -> Report:
+        """Write a house's `report` to an open file, and return it.
+
+        In a table every cell is text. `html` is the evidence bundle, which seals the log first.
+        """
+        found, audit = self.report(house, period), self._relay.audit
+        if kind == "html":
+            text = audit.export(org=self.guid, house=house, period=period, language=language)
+            file.write(text.encode())
+        else:
+            labels = self._relay.queries.operation_labels(language)
+            report_workbook.write(found, labels, file, kind, language)
+        return found
 
     def download(self, attachment: object, to: str | os.PathLike[str], *, store: str) -> Path:
         """Fetch an attachment from GIS's file `store` into the file or folder `to`.

@@ -1,6 +1,5 @@
 """Runs the reads of `diff` and `pull`: houses side by side, with a worker that only exports."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,6 +16,7 @@ from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.reports import moment
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain.catalogue import DriftPhrase, Text
+from gisrelay.domain.days import checked_month
 from gisrelay.domain.errors import InvalidRecordError, NotFoundError, Problem, StorageError
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.sheets.tables import import_named
@@ -25,8 +25,6 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.02, 2.0
-_MONTH = re.compile(r"(?P<year>20[0-9]{2})-(?P<month>0?[1-9]|1[0-2])")
-_MONTH_FIRST = re.compile(r"(?P<month>0?[1-9]|1[0-2])\.(?P<year>20[0-9]{2})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +57,10 @@ def checked_period(recipe: Recipe, period: str | None) -> str:
     """Return a month as `2026-12`, or "" for none. Raises `InvalidRecordError`."""
     if period is None:
         return ""
-    typed = str(period).strip()
     if not recipe.by_month:
         cause = DriftPhrase.NO_PERIODS(operation=recipe.operation)
-    elif found := _MONTH.fullmatch(typed) or _MONTH_FIRST.fullmatch(typed):
-        return f"{found['year']}-{int(found['month']):02}"
-    else:
-        cause = DriftPhrase.NOT_A_PERIOD()
-    raise InvalidRecordError(Problem("period", cause))
+        raise InvalidRecordError(Problem("period", cause))
+    return checked_month(period, "period")
 
 
 class SurveyRun:

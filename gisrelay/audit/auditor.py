@@ -11,18 +11,28 @@ from gisrelay.application.aggregate_cache import AggregateCache
 from gisrelay.application.claims import ERASED
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Selection
-from gisrelay.application.queries.directory import org_guid
+from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.queries.filters import instant
+from gisrelay.application.queries.house_month import require_index
+from gisrelay.application.queries.house_report import house_report
 from gisrelay.application.queries.lookup import find
 from gisrelay.application.queries.referents import element_names
 from gisrelay.application.recovery import rebuilding, sealing
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit import report
-from gisrelay.audit.bundle import Subject
+from gisrelay.audit.bundle import Bundle, Subject
 from gisrelay.audit.flaws import Verification
 from gisrelay.audit.verify import verify
-from gisrelay.domain.errors import NotFoundError, RelayError, StorageError
+from gisrelay.domain.catalogue import DeadlinePhrase
+from gisrelay.domain.days import checked_month
+from gisrelay.domain.errors import (
+    InvalidRecordError,
+    NotFoundError,
+    Problem,
+    RelayError,
+    StorageError,
+)
 from gisrelay.domain.journal import parse_anchor
 
 MAX_RECORDS_PER_BUNDLE = 20_000
@@ -81,16 +91,23 @@ class Auditor:
         operation: str | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
+        house: str | None = None,
+        period: str | None = None,
         language: Literal["ru", "en"] = "ru",
         seal: bool = True,
     ) -> str:
         """Return an evidence bundle as HTML: of one record, or of an organisation's in a period.
 
+        With `org`, `house` and a `period` such as `2026-11`, it is that house's report instead.
         The log is sealed first. With `seal=False` nothing is written: the bundle ends where the
         seals do, and its first page says what it lacks.
         """
         if language not in ("ru", "en"):
             raise NotFoundError(f"the report is in ru or en, not {language!r}")
+        if house is not None or period is not None:
+            if any((key, operation, since, until)) or None in (org, house, period):
+                raise InvalidRecordError(Problem("", DeadlinePhrase.HOUSE_AND_PERIOD()))
+            return self._export_house(org, house, checked_month(period, "period"), language, seal)
         if key is not None and (since or until):
             raise RelayError(
                 "a record's bundle has its whole history; a period is for an organisation"
@@ -100,8 +117,7 @@ class Auditor:
         if key is None and org is None:
             raise RelayError("name a record, or an organisation")
         start, end = instant(since), instant(until)
-        if seal and not self._ports.store.read_only:  # a read-only copy keeps the seals that it has
-            self.seal()
+        self._seal_if(seal)
         with read_unit(self._ports) as uow:
             if key is None:
                 owner = org_guid(uow, org)
@@ -112,10 +128,37 @@ class Auditor:
             names = element_names(uow, owner, records)
             subject = Subject(owner, uow.now, language, start, end, key is None, names=names)
             bundle = bundles.gather(uow.tx.raw_rows, subject, records)
-        found = bundles.check(bundle, None)
-        if not found.ok:
-            raise RelayError(f"the log does not verify: {found.flaws[0]}")
-        return report.render(bundle)
+        return _rendered(bundle)
+
+    def _export_house(
+        self, org: object, house: object, period: str, language: Literal["ru", "en"], seal: bool
+    ) -> str:
+        with read_unit(self._ports) as uow:
+            require_index(uow)  # or the seal would upgrade the database
+            owner, guid = org_guid(uow, org), house_guid(uow, house)
+        self._seal_if(seal)
+        with read_unit(self._ports) as uow:
+            found = house_report(uow, owner, guid, period)
+            if not found.lines:
+                raise InvalidRecordError(
+                    Problem("period", DeadlinePhrase.NO_RECORDS(period=period))
+                )
+            month = bundles.HouseMonth(
+                guid,
+                period,
+                found.org_name,
+                found.address,
+                [each.number or each.key for each in found.no_bill],
+                [each.number or each.key for each in found.no_reading],
+                found.has_houseless,
+            )
+            subject = Subject(owner, uow.now, language, house_month=month)
+            bundle = bundles.gather(uow.tx.raw_rows, subject, (n.record for n in found.lines))
+        return _rendered(bundle)
+
+    def _seal_if(self, is_wanted: bool) -> None:
+        if is_wanted and not self._ports.store.read_only:  # a copy keeps the seals that it has
+            self.seal()
 
 
 def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Verification:
@@ -132,6 +175,13 @@ def verify_bundle(path: str | os.PathLike[str], anchor: str | None = None) -> Ve
     except OSError as error:
         raise RelayError(f"{path} cannot be read: {error.strerror}") from error
     return report.verify(text, against)
+
+
+def _rendered(bundle: Bundle) -> str:
+    found = bundles.check(bundle, None)
+    if not found.ok:
+        raise RelayError(f"the log does not verify: {found.flaws[0]}")
+    return report.render(bundle)
 
 
 def _active(uow: UnitOfWork, org: str, since: float | None, until: float | None) -> list[str]:

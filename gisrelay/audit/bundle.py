@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Annotated, Literal
@@ -15,12 +15,13 @@ from gisrelay.application.ports.store import Recorded
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.audit import seals, streams
 from gisrelay.audit.flaws import Flaw, Verification
-from gisrelay.audit.formats import CURRENT, REPORTS
-from gisrelay.audit.formats.v1 import events_of
+from gisrelay.audit.formats import CURRENT, HOUSE_REPORTS, REPORTS, v2_house
+from gisrelay.audit.formats.v1 import Report, events_of
 from gisrelay.audit.streams import Replayed, flaw_at
 from gisrelay.domain import merkle
 from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.journal import STREAM, Anchor, Sealed
+from gisrelay.domain.message.events import Created
 from gisrelay.domain.record.events import Batched, ReadOrdered, Submitted
 from gisrelay.domain.record.state import Record
 
@@ -41,6 +42,18 @@ class Lacking(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     versions: int
 
 
+class HouseMonth(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The house and the month of a report, with the accounts and meters that lack a record."""
+
+    house: str
+    period: str
+    org_name: str | None
+    address: str | None
+    no_bill: list[str]
+    no_reading: list[str]
+    has_houseless: bool
+
+
 class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What the operator says the bundle is about. No seal vouches for this.
 
@@ -55,6 +68,11 @@ class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     whole_org: bool = False
     lacking: tuple[Lacking, ...] = ()
     names: dict[str, str] = {}
+    house_month: HouseMonth | None = None
+
+    def report_type(self, bundle_format: int) -> type[Report]:
+        """Return the class that draws such a bundle in that format."""
+        return (HOUSE_REPORTS if self.house_month else REPORTS)[bundle_format]
 
 
 class Proof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,6 +110,11 @@ class Bundle(msgspec.Struct, forbid_unknown_fields=True):
     journal: Annotated[list[EventRow], _SOME]
 
     @property
+    def report_type(self) -> type[Report]:
+        """The class that draws this bundle."""
+        return self.subject.report_type(self.format)
+
+    @property
     def anchor(self) -> Anchor:
         """The anchor of the bundle's last seal."""
         last, _ = list(seals.seals_in(self.journal))[-1]
@@ -116,16 +139,18 @@ def gather(raw_rows: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bu
     for stream in record_ids:
         events = [each.event for each in streams.decoded(stream, rows_of(stream))]
         if stored := sealed_part(stream):
-            pieces = map(raw_rows.vault_row, sorted(_carried(CURRENT, stored)))
+            pieces = map(raw_rows.vault_row, sorted(_carried(subject.report_type(CURRENT), stored)))
             records.append(Stream(stored, list(filter(None, pieces))))
             message_ids |= dict.fromkeys(_messages_of(events[: len(stored)]))
-        related = {stream, *_messages_of(events)}
+        related = {stream} if subject.house_month else {stream, *_messages_of(events)}
         if later := sum(row.position > through for each in related for row in rows_of(each)):
             versions = sum(isinstance(event, Submitted) for event in events[len(stored) :])
             lacking.append(Lacking(stream, later, versions))
 
     if not records:
         raise RelayError("none of this is sealed yet; run `audit seal` on the original database")
+    if subject.house_month:
+        message_ids = dict.fromkeys(_own_replies(records, sealed_part))
     messages = [Stream(sealed_part(stream)) for stream in message_ids]
     first = _prove(raw_rows, journal, [*records, *messages])
     held = b"".join(piece.content for stream in records for piece in stream.pieces)
@@ -136,9 +161,25 @@ def gather(raw_rows: RawRows, subject: Subject, record_ids: Iterable[str]) -> Bu
     )
 
 
-def _carried(bundle_format: int, stored: Sequence[EventRow]) -> set[str]:
+def _own_replies(
+    records: Sequence[Stream], rows_of: Callable[[str], Sequence[EventRow]]
+) -> Iterator[str]:
+    """Yield the messages that the acceptances rest on, if they are about these records alone.
+
+    Any other may tell of another house, as an import of payments does.
+    """
+    own = {each.id for each in records}
+    lines = map(v2_house.Line, msgspec.to_builtins(records))
+    for message in dict.fromkeys(filter(None, (line.message for line in lines))):
+        for first in streams.decoded(message, rows_of(message)[:1]):
+            entries = first.event.entries if isinstance(first.event, Created) else ()
+            if entries and own.issuperset(entry.record for entry in entries):
+                yield message
+
+
+def _carried(report_type: type[Report], stored: Sequence[EventRow]) -> set[str]:
     """Return the references to the vault content that the format has of a stream."""
-    return REPORTS[bundle_format].carried(events_of(msgspec.to_builtins(stored)))
+    return report_type.carried(events_of(msgspec.to_builtins(stored)))
 
 
 def _messages_of(events: Iterable[object]) -> Iterator[str]:
@@ -178,7 +219,7 @@ def check(bundle: Bundle, anchor: Anchor | None) -> Verification:
             continue
         replayed[stream.id] = result
         pieces = {piece.ref: piece for piece in stream.pieces}
-        carried = _carried(bundle.format, stream.events)
+        carried = _carried(bundle.report_type, stream.events)
         for flaw in streams.vault_flaws(stream.events, result.events, pieces, only=carried):
             found.add(flaw)
         if not carried.issuperset(pieces):
@@ -187,15 +228,26 @@ def check(bundle: Bundle, anchor: Anchor | None) -> Verification:
             )
         _check_proofs(stream, result, sealed, anchor, found)
 
-    for stream in bundle.records if found.ok else ():
-        events, state = replayed[stream.id]
-        if not isinstance(state, Record) or state.org != bundle.subject.org:
-            found.add(flaw_at(stream.events[0], "it is not a record of the organisation named"))
-        for missing in set(_messages_of(each.event for each in events)) - replayed.keys():
-            found.add(Flaw("a message that a record was in has been left out", None, missing))
+    for flaw in _flaws_of_scope(bundle, replayed) if found.ok else ():
+        found.add(flaw)
     if found.ok and anchor and not found.anchored:
         found.add(Flaw("the anchor is older than every event here, and vouches for none of them"))
     return found
+
+
+def _flaws_of_scope(bundle: Bundle, replayed: dict[str, Replayed]) -> Iterator[Flaw]:
+    """Yield a flaw for each stream that does not belong in the bundle, or that it must not lack."""
+    for stream in bundle.records:
+        events, state = replayed[stream.id]
+        if not isinstance(state, Record) or state.org != bundle.subject.org:
+            yield flaw_at(stream.events[0], "it is not a record of the organisation named")
+            return
+        needed = () if bundle.subject.house_month else _messages_of(each.event for each in events)
+        for missing in set(needed) - replayed.keys():
+            yield Flaw("a message that a record was in has been left out", None, missing)
+    if bundle.subject.house_month:
+        for stranger in v2_house.strangers(msgspec.to_builtins(bundle)):
+            yield Flaw("it stands twice, or is of another house or month", None, stranger)
 
 
 def _checked_seals(

@@ -9,7 +9,6 @@ import msgspec
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit.bundle import Bundle
 from gisrelay.audit.flaws import Flaw, Verification
-from gisrelay.audit.formats import REPORTS
 from gisrelay.domain.journal import Anchor
 
 _EVIDENCE = re.compile(r'<script type="application/json" id="evidence">([^<]*)</script>')
@@ -46,4 +45,4 @@ def verify(text: str, anchor: Anchor | None) -> Verification:
 
 def _drawn(bundle: Bundle, evidence: str | bytes) -> str:
     # The report is drawn from the JSON, as `Bundle` may have gained fields since the file was made.
-    return REPORTS[bundle.format](msgspec.json.decode(evidence), str(bundle.anchor)).html()
+    return bundle.report_type(msgspec.json.decode(evidence), str(bundle.anchor)).html()

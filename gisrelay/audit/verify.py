@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import msgspec
 
+from gisrelay.application import house_index
+from gisrelay.application.ports.house_index import OWN_FIELDS, HouseIndex
 from gisrelay.application.ports.raw_rows import EventRow, StreamRows
 from gisrelay.application.ports.store import Transaction
 from gisrelay.application.projections import (
@@ -34,7 +36,7 @@ _SETTLED = msgspec.json.Decoder(Settled)
 
 # These tables' rules differ between formats. No decision of a reader's rests on them, and an
 # upgrade rebuilds them.
-_ONLY_IF_UPGRADED = frozenset({"claims", "hours", "work"})
+_ONLY_IF_UPGRADED = frozenset({"claims", "hours", "work", "house_index", "parent_names"})
 
 
 def verify(
@@ -64,7 +66,16 @@ def verify(
     for table in tx.raw_rows.miscounted(hours):
         if table not in skipped:
             found.add(_differs(table))
+    if tx.is_upgraded and (record := next(_misplaced(tx.house_index), None)):
+        found.add(_differs("house_index", record))
     return found
+
+
+def _misplaced(index: HouseIndex) -> Iterator[str]:
+    """Yield the records whose entries have another parent or house than the other entries give."""
+    for page in index.pages():
+        pairs = zip(page, house_index.with_parents(index, page), strict=True)
+        yield from (stored.record for stored, expected in pairs if stored != expected)
 
 
 def _differs(table: str, stream: str | None = None, how: str = "differs from the log") -> Flaw:
@@ -137,9 +148,12 @@ def _expected_rows(
     state, first = replayed.state, replayed.events[0].event
     rows = project_state(state, vault)
     owner = (state.org, state.operation) if isinstance(state, Record) else ()
+    entry = house_index.entry_of(state, vault) if isinstance(state, Record) else None
     return {
         "records": [rows.record[1:]] if rows.record else [],
         "claims": [(claim, *owner) for claim in sorted(rows.claims or ())],
+        "house_index": [entry[OWN_FIELDS]] if entry else [],
+        "parent_names": [(name,) for name in entry.names] if entry else [],
         "settlements": [each.settled for each in settlements],
         "aliases": [(guid,) for guid in sorted(rows.aliases or ())],
         "endings": [rows.ending] if rows.ending else [],

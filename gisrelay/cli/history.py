@@ -53,6 +53,10 @@ def history(
     if at:
         state = events[-1].state if events else "not there yet"
         output.say(f"\nAt {output.local_time(at)} it was {state}.")
+        times = {"Due": events[-1].due, "Accepted": events[-1].accepted_at} if events else {}
+        for name, time in times.items():
+            if time:
+                output.say(f"{name}: {output.local_time(time)}")
     for event in events:
         for direction, body in (("sent", event.sent), ("received", event.received)):
             if body is not None:
@@ -62,7 +66,8 @@ def history(
 
 def _as_json(event: HistoryEvent) -> dict[str, object]:
     line: dict[str, object] = {"at": event.at, "event": event.name, "message": event.message}
-    line |= {"after": event.state, **event.details}
+    line |= {"after": event.state, "due": event.due, "accepted_at": event.accepted_at}
+    line |= event.details
     if event.data is not None:
         line["data"] = event.data
     for direction, body in (("sent", event.sent), ("received", event.received)):

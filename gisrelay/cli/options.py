@@ -75,7 +75,7 @@ source_options = options(
 
 
 class Time(click.ParamType[datetime]):
-    """A parameter in ISO 8601: a date or a time, which is local unless it has an offset."""
+    """A parameter in ISO 8601: a date in Moscow, or a time, which is local with no offset."""
 
     name = "time"
 

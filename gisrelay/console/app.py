@@ -14,6 +14,7 @@ from gisrelay.api.limited import limited
 from gisrelay.console import (
     actions,
     attention,
+    board,
     downloads,
     input_files,
     lists,
@@ -109,7 +110,17 @@ def create_app(
     app.after_request(_finish)
     for kind in (HTTPException, *_PROBLEMS):
         app.register_error_handler(kind, _problem)
-    for module in (overview, attention, lists, search, records, actions, downloads, input_files):
+    for module in (
+        overview,
+        attention,
+        board,
+        lists,
+        search,
+        records,
+        actions,
+        downloads,
+        input_files,
+    ):
         app.register_blueprint(module.pages)
     return app
 

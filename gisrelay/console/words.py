@@ -11,6 +11,7 @@ from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.audit.formats import v2
 from gisrelay.domain.catalogue import (
     CONSOLE_ACTIONS,
+    CONSOLE_BOARD,
     CONSOLE_CAUSES,
     CONSOLE_EVENTS,
     CONSOLE_FILES,
@@ -19,6 +20,7 @@ from gisrelay.domain.catalogue import (
     CONSOLE_RECORDS,
     LANGUAGES,
     PHRASES,
+    REPORT_WORDS,
     Language,
     Text,
 )
@@ -172,6 +174,7 @@ def _templates(language: Language) -> tuple[Mapping[str, Any], Mapping[str, Any]
     pages = CONSOLE_PAGES.templates(language) | CONSOLE_RECORDS.templates(language)
     pages |= CONSOLE_CAUSES.templates(language) | CONSOLE_ACTIONS.templates(language)
     pages["files"] = CONSOLE_FILES.templates(language)
+    pages |= CONSOLE_BOARD.templates(language) | {"report": REPORT_WORDS.templates(language)}
     pages["reasons"] = CONSOLE_REASONS.templates(language)
     events, shared = CONSOLE_EVENTS.templates(language), v2.Report.words(language)
     events |= {

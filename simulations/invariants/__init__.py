@@ -27,12 +27,14 @@ from gisrelay.simulations.invariants.true_drift import TrueDrift
 from gisrelay.simulations.invariants.true_files import TrueFiles
 from gisrelay.simulations.invariants.true_matches import TrueMatches
 from gisrelay.simulations.invariants.true_statuses import TrueStatuses
+from gisrelay.simulations.invariants.true_times import TrueTimes
 from gisrelay.simulations.invariants.whole_exports import WholeExports
 
 INVARIANTS: tuple[type[Invariant], ...] = (
     NoDuplicates,
     NoLostFields,
     TrueStatuses,
+    TrueTimes,
     TrueMatches,
     TrueFiles,
     TrueDrift,

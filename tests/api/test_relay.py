@@ -52,7 +52,7 @@ def test_submit_run_and_ask(relay, gis):
     relay.run_until_idle()
 
     ids = {"UnifiedAccountNumber": "00АА000001", "ServiceID": "00АА000001-01"}
-    assert replace(item.outcome(), id="") == gisrelay.Outcome(
+    assert replace(item.outcome(), id="", accepted_at=None) == gisrelay.Outcome(
         ORG, IMPORT, "4001", 1, "accepted", gis.accounts()[0].guid, (), "result", ids=ids
     )
     message = ["Created", "Sent", "Acked", "Completed"]

@@ -35,14 +35,17 @@ def test_the_files_of_a_released_format_are_not_edited(name):
 
 
 def test_only_the_newest_format_may_be_unreleased():
-    names = ("v{}.py", "{}/report.html", "{}/ru.toml", "{}/en.toml")
+    names = ("v{}*.py", "{}/*")
+    files = (
+        path for name in names for n in range(1, CURRENT) for path in FOLDER.glob(name.format(n))
+    )
 
-    assert {name.format(n) for name in names for n in range(1, CURRENT)} <= RELEASED.keys()
+    assert {path.relative_to(FOLDER).as_posix() for path in files} == RELEASED.keys()
 
 
-@pytest.mark.parametrize("number", REPORTS)
-def test_a_format_uses_no_part_of_gisrelay_that_can_change(number):
-    nodes = list(ast.walk(ast.parse((FOLDER / f"v{number}.py").read_text(encoding="utf-8"))))
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("v*.py")), ids=lambda path: path.name)
+def test_a_format_uses_no_part_of_gisrelay_that_can_change(path):
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     modules |= {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
 

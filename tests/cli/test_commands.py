@@ -44,6 +44,7 @@ def test_a_file_is_delivered_under_each_official_package(office, official):
         "hints": [ERRORS["INT002000"].en],
         "ids": {},
         "due": None,
+        "accepted_at": None,
         "id": ANY,
         "drift": [],
     }

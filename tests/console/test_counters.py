@@ -3,6 +3,7 @@ import re
 import pytest
 
 from benchmarks import console as benchmark
+from gisrelay.application.queries.board import HOUSES_PER_BLOCK
 from gisrelay.console.chart import chart
 from tests.console.support import park, troubled_day
 from tests.scaling.test_plans import rows_read
@@ -68,6 +69,9 @@ def test_no_page_reads_a_long_table_through(make_box, database, monkeypatch):
 
     assert {client.get(address).status_code for address in addresses} == {200, 302}
     assert len(costs) > 15
+    # The board reads a block of houses, so as to sort it by address.
+    blocks = [costs.pop(each) for each in list(costs) if "FROM houses" in each]
+    assert max(blocks) < 2 * HOUSES_PER_BLOCK
     assert {statement: cost for statement, cost in costs.items() if cost > 200} == {}
 
 

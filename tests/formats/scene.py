@@ -10,7 +10,7 @@ from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.simulations.fake_gis.faults import IMPORT
 from gisrelay.simulations.sandbox import Sandbox
 from tests.formats.stored_names import stored_names
-from tests.support import HOUR, MINUTE, OTHER_ORG, account, deliver, made_up, submit
+from tests.support import HOUR, MINUTE, ORG, OTHER_ORG, account, deliver, made_up, submit
 
 HERE = Path(__file__).parent
 
@@ -22,7 +22,7 @@ def in_own_house(number, **fields):
 def play(box):
     """Leaves a message in each open state, beside records that are settled, erased and paused."""
     box.fault("reject-item", account="2")
-    deliver(box.relay, *map(in_own_house, (1, 2, 3)))
+    deliver(box.relay, in_own_house(1) | {"due": "2025-12-31"}, *map(in_own_house, (2, 3)))
     box.relay.operator("anna", "asked by the resident").erase("3")
     box.fault("hang-running", account="4")
     deliver(box.relay, in_own_house(4))
@@ -45,6 +45,8 @@ def main():
         for language in ("ru", "en"):
             bundle = box.relay.audit.export(org=account(1)["org"], language=language)
             (folder / f"bundle-{language}.html").write_text(bundle, encoding="utf-8")
+        month = {"org": ORG, "house": made_up(1), "period": "2025-12"}
+        (folder / "bundle-house.html").write_text(box.relay.audit.export(**month), encoding="utf-8")
         jobs = [job for job in box.gis.jobs.values() if job.request.operation == IMPORT]
         facts = {
             "anchor": box.relay.audit.seal(),

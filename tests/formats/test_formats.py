@@ -41,9 +41,12 @@ def test_a_stored_database_opens_and_its_open_messages_finish(folder, make_box, 
     assert box.relay.audit.verify(facts["anchor"]).ok
 
 
-@pytest.mark.parametrize("language", ["ru", "en"])
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
-def test_a_stored_bundle_verifies(folder, language):
-    found = gisrelay.verify_bundle(folder / f"bundle-{language}.html", facts_of(folder)["anchor"])
+@pytest.mark.parametrize(
+    "bundle",
+    [path for folder in FORMATS for path in sorted(folder.glob("bundle-*.html"))],
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_a_stored_bundle_verifies(bundle):
+    found = gisrelay.verify_bundle(bundle, facts_of(bundle.parent)["anchor"])
 
     assert found.flaws == []

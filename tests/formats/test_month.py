@@ -70,6 +70,27 @@ def test_the_first_write_upgrades_it_and_changes_no_hash_anchor_or_cursor(month)
         assert relay.audit.verify().flaws == []
 
 
+def test_its_houses_have_reports_once_it_is_upgraded(month):
+    with gisrelay.connect(**month.settings) as relay:
+        (bill,) = relay.results("bill 1 2026-12")
+        ((house,),) = ask(month.database, "SELECT house FROM records WHERE key = 'account 1'")
+        before = list(relay.results()), list(relay.outcomes())
+        with pytest.raises(gisrelay.InvalidRecordError, match="`gisrelay audit rebuild` upgrades"):
+            relay.org(bill.org).report(house, "2026-12")
+
+        relay.audit.rebuild()
+
+        found = relay.org(bill.org).report(house, "2026-12")
+        bundle = relay.audit.export(org=bill.org, house=house, period="2026-12")
+        for was, now in zip(before, (relay.results(), relay.outcomes()), strict=True):
+            assert [(n.due, n.accepted_at) for n in was] == [(n.due, n.accepted_at) for n in now]
+    lines = {each.key: each for each in found.lines}
+    assert lines.keys() >= {key for key in month.facts["statuses"] if "2026-12" in key}
+    assert lines[bill.key].accepted_at == bill.accepted_at is not None
+    (path := Path(month.folder, "bundle.html")).write_text(bundle, encoding="utf-8")
+    assert gisrelay.verify_bundle(path, month.facts["anchor"]).flaws == []
+
+
 def test_it_resubmits_as_unchanged_and_finishes_its_work_with_no_duplicate(month, box):
     handled, written = [], len(box.gis.register.writes)
     box.relay.on_outcome("billing")(lambda outcome: handled.append(outcome.key))

@@ -45,7 +45,8 @@ def write_nothing(relay):
 
 def contents(database):
     tables = ("format", "stored_events", "vault", "workers", *DERIVED_TABLES)
-    return {name: sorted(ask(database, f"SELECT * FROM {name}"), key=repr) for name in tables}
+    of_format_1 = (each for each in tables if each not in ("houses", "house_index", "parent_names"))
+    return {name: sorted(ask(database, f"SELECT * FROM {name}"), key=repr) for name in of_format_1}
 
 
 def structure(database):

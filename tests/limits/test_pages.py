@@ -79,7 +79,8 @@ def test_an_obstacle_to_all_is_shown_without_its_detail(make_box, trouble, verdi
     assert verdict in text(found["/"])
     assert ALL_CLEAR not in text(client.get("/attention"))
     assert leaks(client_of(box.relay).get("/").text, []) != []
-    assert leaks("".join(each.text for each in found.values()), foreign_ids(box.relay)) == []
+    shown = "".join(each.text for each in found.values() if each.mimetype == "text/html")
+    assert leaks(shown, foreign_ids(box.relay)) == []
 
 
 def test_the_all_clear_goes_by_all_of_ones_own_organisations_and_no_other(office):

@@ -23,6 +23,9 @@ FILLING = {
     "claims (record, claim, org, operation)": f"'s' || i, 'key ' || i, '{ORG}', '{IMPORT}'",
     "vault (ref, stream, kind, secret, content)": "'r' || i, 's' || i, 'key', '', ''",
     "settlements (position, record, settled)": "-i, 's' || i, ''",
+    """house_index (record, kind, period, own_place, has_house, parent_name, packed_names, is_void,
+       place)""": "'s' || i, 'bills', '', i, 1, i, '', 0, i",
+    "parent_names (name, record)": "i, 's' || i",
     "aliases (message, guid)": "'s' || i, 'g' || i",
     "endings (message, is_import, ended_at)": "'s' || i, 1, 4e9",
 }

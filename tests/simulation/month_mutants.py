@@ -5,6 +5,7 @@ from itertools import count
 
 from gisrelay.application.delivery import export_pages, incoming_feeds
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.queries import house_report
 from gisrelay.application.references import books, file_uploads, numbers
 from gisrelay.application.references.linking import Linker
 from gisrelay.application.references.own_rows import OwnRecords
@@ -35,6 +36,13 @@ def a_child_before_its_parent(patch):
         return M.org if isinstance(found, Awaited) else found
 
     wrap(patch, Linker, "_parent", parent)
+
+
+def a_correction_that_moves_the_time_of_acceptance(patch):
+    def placing(real, record):
+        return real(record)._replace(item=record.accepted or record.shown)
+
+    wrap(patch, house_report, "placing_of", placing)
 
 
 def the_id_of_another_parent(patch):
@@ -256,6 +264,12 @@ MONTH_MISTAKES = [
         Catch("incoming-once", "no incoming work"),
         WITH_FEEDS,
         READ_BY_BOTH,
+    ),
+    (
+        a_correction_that_moves_the_time_of_acceptance,
+        Catch("true-times", "its report has it accepted at"),
+        QUICK,
+        [*BILL, *hand(M.bill(N, "200"))],
     ),
     (losing_incoming_work, Catch("incoming-once", "never handed"), WITH_FEEDS, ASKED_THRICE),
     (a_file_that_loses_a_byte, Catch("true-files", "other files than its own"), QUICK, WITH_A_FILE),
