@@ -110,7 +110,7 @@ class SqlConsoleQueries:
         )
 
     def keyed(self, key: str, limit: int, org: str | None, *, whole: bool) -> Sequence[str]:
-        source = "records WHERE key <> '' AND" if org else "records WHERE"
+        source = "records WHERE item > 0 AND" if org else "records WHERE"
         return self._having(source, "key", key, limit, org, whole=whole)
 
     def claiming(self, claim: str, limit: int, org: str | None, *, whole: bool) -> Sequence[str]:

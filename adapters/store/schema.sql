@@ -46,8 +46,8 @@ CREATE TABLE records (
 );
 CREATE INDEX records_by_status ON records (status, org, operation, since, position);
 CREATE INDEX records_by_house ON records (house, org, position);
--- Every key meets the condition, which keeps all queries but the search off this index.
-CREATE INDEX records_by_org_and_key ON records (org, key, operation) WHERE key <> '';
+-- Every row meets the condition, and only the search states it: that keeps other queries away.
+CREATE INDEX records_by_org_and_key ON records (org, key, operation) WHERE item > 0;
 CREATE INDEX records_by_due_date ON records (org, operation, due, position) WHERE due IS NOT NULL;
 CREATE INDEX records_by_cause ON records (cause, operation, org, position) WHERE cause IS NOT NULL;
 
