@@ -1,13 +1,15 @@
 """The chores that a worker does between calls, and when each is due.
 
 A worker watches the clock, checks for a restore, ends pauses that hold nothing back, pauses for an
-outage, orders the rounds of feeds and comparisons, takes in the outbox and keeps house. The
-supervisor only asks whether any chore is due, and lends its unit of work.
+outage, orders the rounds of feeds and comparisons, carries ordered comparisons on, takes in the
+outbox and keeps house. The supervisor only asks whether any chore is due, and lends its unit of
+work.
 """
 
 import logging
 from collections.abc import Callable
 
+from gisrelay.application.comparing.comparison_steps import ComparisonSteps
 from gisrelay.application.comparing.schedule import Rounds
 from gisrelay.application.delivery import incoming_feeds, pausing
 from gisrelay.application.delivery.message_calls import CallResult
@@ -46,6 +48,7 @@ class Chores:
         self._rounds_at = {} if is_focused else dict.fromkeys(ports.subscriptions, _LONG_AGO)
         self._comparisons = Rounds(() if is_focused else ports.compared)
         self._compare_at: Instant | None = None
+        self._ordered = None if is_focused else ComparisonSteps()
         self._housekeeper = Housekeeper(ports)
         self._clock_watch = ClockWatch()
         self._began_at = ports.clock.now()
@@ -90,6 +93,7 @@ class Chores:
         self._compare_at = self._comparisons.next_at(uow)
         must_compare = self._compare_at is not None and self._compare_at <= self._due_by(uow)
         is_due = self._outage or self._due_rounds(uow) or must_compare
+        is_due = is_due or (self._ordered is not None and self._ordered.is_due(uow))
         has_outbox_rows = self._reads_outbox and uow.tx.outbox.waiting_orgs()
         # A busy worker pulls due times in as it renews its leases.
         self._must_pull_in = not (is_busy or self._is_focused) and due_times.are_too_far_off(uow)
@@ -105,6 +109,7 @@ class Chores:
         if self._outage:
             pausing.apply_event(uow, self._outage)
         is_comparing = self._comparisons.take_step(uow, self._due_by(uow))
+        is_comparing |= self._ordered is not None and self._ordered.take(uow)
         return (self._reads_outbox and outbox_consumer.take_in(uow)) or is_comparing
 
     def note_commit(self, uow: UnitOfWork) -> None:

@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 
 from flask.testing import FlaskClient
 
+from benchmarks import console_work
 from gisrelay.api.input_files.reports import Choices
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.queries.reports import moment
@@ -65,6 +66,7 @@ def deliver(box: Sandbox, accounts_each: int) -> None:
     box.fault("reject-item", times=accounts_each)
     assert not box.relay.submit_many(IMPORT, town).refused
     box.relay.run_until_idle()
+    console_work.prepare(box)
 
 
 def multiply(relay: Relay, times: int, tables: dict[str, tuple[str, ...]], like: Relay) -> None:
@@ -82,6 +84,8 @@ def multiply(relay: Relay, times: int, tables: dict[str, tuple[str, ...]], like:
             values = ", ".join(changed.get(name, name) for name in names)
             copies = f"{numbers} SELECT {values} FROM {table} CROSS JOIN n"
             tx.sql.execute(f"INSERT INTO {table} ({', '.join(names)}) {copies}")
+        for statement in console_work.copying(numbers):
+            tx.sql.execute(statement)
         for table, count in _COUNTS.items():
             tx.sql.execute(f"UPDATE {table} SET {count} = {count} * {times}")
 
@@ -136,6 +140,7 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "an upload's preview": f"/files/{draft}",
         "an upload's progress": f"/files/{submitted}",
         "an upload's records": f"/files/{submitted}/records?status=pending",
+        **console_work.pages(relay),
     }
 
 

@@ -16,6 +16,8 @@ from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.spellings import caseless, day, text
 from gisrelay.domain.values import Data, Instant
 
+DEBT_ANSWERS = DebtAnswers.operation
+
 _METER_TYPES = 27
 _DEBT_MONTHS = 5  # GIS allows six
 
@@ -53,6 +55,11 @@ class FeedSource(NamedTuple):
 def next_day(covered: str | None, today: str) -> str:
     """Return the last day of the next round. After a long stop, each round covers a month."""
     return min(today, days.last_of_month(covered, 1)) if covered else today
+
+
+def annulment_of(payment: str) -> str:
+    """Return the fingerprint of the annulment of the payment with that GUID."""
+    return f"{payment} annulled"
 
 
 def _readings_query(last_day: str) -> Data:
@@ -100,7 +107,7 @@ def _payment(row: Data) -> Iterator[Work]:
     yield Work(data, guid, guid, paid_on, reporter=reporter)
     if text(row["AckStatus"]) == payment_dates.ANNULLED:
         data = data | {"AckStatus": payment_dates.ANNULLED}
-        yield Work(data, f"{guid} annulled", guid, paid_on, reporter=reporter, undoes=guid)
+        yield Work(data, annulment_of(guid), guid, paid_on, reporter=reporter, undoes=guid)
 
 
 SOURCES = {

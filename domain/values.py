@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from hashlib import sha256
+from itertools import pairwise
 from typing import Any, NewType, TypeAlias, TypeVar, cast
 
 from gisrelay.domain.catalogue import CommonPhrase, Language, Text
@@ -76,6 +78,12 @@ def own_error(text: Text, english: str = "") -> GisError:
     error = GisError(OUR_CODE, english or str(text))
     object.__setattr__(error, "own_text", text)
     return error
+
+
+def derived_guid(*parts: str) -> str:
+    """Return a GUID that is the same whenever its parts are."""
+    digits = sha256("\n".join(parts).encode(errors="replace")).hexdigest()
+    return "-".join(digits[start:end] for start, end in pairwise((0, 8, 12, 16, 20, 32)))
 
 
 def guid(value: object, field: str) -> str:

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gisrelay.adapters.gost.signers import Signer
+    from gisrelay.api.confirmed import Confirmed
     from gisrelay.api.diff import Diff
     from gisrelay.api.directory import BookElement, KnownHouse, KnownOrg, Listing, UnreadSource
     from gisrelay.api.exports import Export
     from gisrelay.api.operator import Operator
+    from gisrelay.api.ordered_diffs import OrderedDiff
     from gisrelay.api.organisation import Organisation
     from gisrelay.api.pull import Pulled
     from gisrelay.api.spreadsheets import RowResult, RowSubmissions
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from gisrelay.audit.flaws import Flaw, Verification
     from gisrelay.domain.catalogue.text import Text
     from gisrelay.domain.content import Source
+    from gisrelay.domain.debt_answers import DebtAnswer, Debtor
     from gisrelay.domain.errors import (
         ActionError,
         ClosedError,
@@ -72,10 +75,13 @@ __all__ = [
     "Basis",
     "BookElement",
     "ClosedError",
+    "Confirmed",
     "Count",
     "Coverage",
     "DamagedStreamError",
     "Deadline",
+    "DebtAnswer",
+    "Debtor",
     "Diff",
     "DiffLine",
     "DiffState",
@@ -103,6 +109,7 @@ __all__ = [
     "NotFoundError",
     "Note",
     "Operator",
+    "OrderedDiff",
     "Organisation",
     "Orphan",
     "Outcome",
@@ -144,10 +151,12 @@ __all__ = [
 # pytest imports this package in every run, to get at the plugin, so names load on first use.
 _NAMES_IN = {
     "adapters.gost.signers": ("Signer",),
+    "api.confirmed": ("Confirmed",),
     "api.diff": ("Diff",),
     "api.directory": ("BookElement", "KnownHouse", "KnownOrg", "Listing", "UnreadSource"),
     "api.exports": ("Export",),
     "api.operator": ("Operator",),
+    "api.ordered_diffs": ("OrderedDiff",),
     "api.organisation": ("Organisation",),
     "api.pull": ("Pulled",),
     "api.spreadsheets": ("RowResult", "RowSubmissions"),
@@ -170,6 +179,7 @@ _NAMES_IN = {
     "audit.flaws": ("Flaw", "Verification"),
     "domain.catalogue.text": ("Text",),
     "domain.content": ("Source",),
+    "domain.debt_answers": ("DebtAnswer", "Debtor"),
     "domain.errors": (
         "ActionError",
         "ClosedError",

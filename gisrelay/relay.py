@@ -111,7 +111,9 @@ class Relay:
         Here and wherever an organisation or a house is asked for, a name or an address serves once
         the settings, `orgs` or `houses` have given it. Raises `InvalidRecordError` for any other.
         """
-        return Organisation(self, self._start_focused, org_guid(self.ports, org_ppa_guid))
+        return Organisation(
+            self, self._start_focused, self._wake, org_guid(self.ports, org_ppa_guid)
+        )
 
     def orgs(self) -> Listing[KnownOrg]:
         """List the organisations that have given us rights, have records, or are in the settings.

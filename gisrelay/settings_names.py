@@ -30,6 +30,12 @@ def subscriptions(settings: Settings, names: Names | None = None) -> tuple[Subsc
     )
 
 
+def subscriptions_by_name(settings: Settings) -> tuple[Subscription, ...]:
+    """Return the feeds whose organisation is given by name, with that name in place of a GUID."""
+    given = ((org, feed) for feed in Feed for org in getattr(settings.incoming, feed))
+    return tuple(Subscription(org, feed) for org, feed in given if is_name(org))
+
+
 def compared(settings: Settings, names: Names | None = None) -> tuple[str, ...]:
     """Return the organisations to compare on a schedule. Without `names`, only GUIDs count."""
     return _guids(settings.compare.organisations, "compare.organisations", names)

@@ -86,6 +86,7 @@ class Wiring:
             signatures=self.signatures,
             recipes=recipes,
             subscriptions=settings_names.subscriptions(settings),
+            subscriptions_by_name=settings_names.subscriptions_by_name(settings),
             compared=settings_names.compared(settings),
             given_names=settings_names.given_names(settings),
             deadline_rules=rules,

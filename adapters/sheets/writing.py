@@ -1,13 +1,16 @@
-"""Writes rows as CSV or XLSX. Every cell is text, so that no program runs or reshapes it."""
+"""Writes rows as CSV or XLSX. A string stays text, so that no program runs or reshapes it."""
 
 import codecs
 import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from itertools import zip_longest
 from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
 Kind: TypeAlias = Literal["xlsx", "csv"]
+Cell: TypeAlias = str | Decimal | date
 
 LIKE_A_FORMULA = re.compile(r"'*\s*(?:[=+@]|-(?![0-9,.]*$))")
 """In CSV such text gets an apostrophe before it, which reading takes off."""
@@ -26,7 +29,7 @@ class Page(NamedTuple):
     """
 
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Cell]]
     is_text: Sequence[bool] = ()
     choices: Mapping[int, Sequence[str]] = {}
     title: str = ""
@@ -45,10 +48,10 @@ def _write_csv(pages: Sequence[Page], file: BinaryIO) -> None:
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"), delimiter=";")
     for title in dict.fromkeys(page.title for page in pages):
         for row in _under_one_header([page for page in pages if page.title == title]):
-            writer.writerow(map(_disarmed, row))
+            writer.writerow(map(_in_csv, row))
 
 
-def _under_one_header(pages: Sequence[Page]) -> Iterator[Sequence[str]]:
+def _under_one_header(pages: Sequence[Page]) -> Iterator[Sequence[Cell]]:
     """Yield a header with the columns of all pages, and their rows. A last column stays last."""
     names = [_numbered(page.header) for page in pages]
     union = dict.fromkeys(name for each in names for name in each[:-1])
@@ -63,6 +66,15 @@ def _under_one_header(pages: Sequence[Page]) -> Iterator[Sequence[str]]:
 def _numbered(header: Sequence[str]) -> list[tuple[str, int]]:
     """Pair each heading with the count of its earlier repeats, which tells equal ones apart."""
     return [(heading, header[:n].count(heading)) for n, heading in enumerate(header)]
+
+
+def _in_csv(cell: Cell) -> str:
+    """Spell a cell so that Russian Excel reads a number or a date as one."""
+    if isinstance(cell, Decimal):
+        return f"{cell:f}".replace(".", ",")
+    if isinstance(cell, date):
+        return cell.strftime("%d.%m.%Y %H:%M:%S" if isinstance(cell, datetime) else "%d.%m.%Y")
+    return _disarmed(cell)
 
 
 def _disarmed(text: str) -> str:
@@ -91,7 +103,7 @@ def _write_workbook(pages: Sequence[Page], file: BinaryIO, title: str) -> None:
                 listed = f"{_LISTS}!${at}$1:${at}${len(choices)}"
                 sheet.data_validations.append(DataValidation("list", listed, sqref=cells))
         for row in (page.header, *page.rows):
-            sheet.append([_text_cell(sheet, text) if text else None for text in row])
+            sheet.append([None if cell == "" else _in_workbook(sheet, cell) for cell in row])
     if lists:  # written into a cell's rule, a list could have no comma and only 255 characters
         sheet = book.create_sheet(_LISTS)
         sheet.sheet_state = "hidden"
@@ -100,9 +112,16 @@ def _write_workbook(pages: Sequence[Page], file: BinaryIO, title: str) -> None:
     book.save(file)
 
 
-def _text_cell(sheet: object, text: str) -> object:
+def _in_workbook(sheet: object, value: Cell) -> object:
     from openpyxl.cell import WriteOnlyCell
 
-    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-    cell.data_type, cell.number_format = "s", _TEXT_FORMAT
+    if isinstance(value, str):
+        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value))
+        cell.data_type, cell.number_format = "s", _TEXT_FORMAT
+        return cell
+    cell = WriteOnlyCell(sheet, value)
+    if isinstance(value, Decimal):
+        cell.number_format = re.sub("[0-9]", "0", f"{abs(value) % 1:f}")  # keeps the kopecks
+    else:
+        cell.number_format = "dd.mm.yyyy hh:mm" if isinstance(value, datetime) else "dd.mm.yyyy"
     return cell

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.application.ports.console_queries import Dated, Dues, Group, Mark, Member, Stretch
+from gisrelay.application.ports.host_tables import PendingOutcome
 from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant
@@ -64,14 +65,17 @@ class SqlConsoleQueries:
     def with_deadline(self, stretch: Stretch, limit: int) -> Sequence[Dated]:
         return self._dated("due", "due IS NOT NULL", stretch, limit)
 
-    def failed_outcomes(self, limit: int, org: str | None) -> Sequence[tuple[str, str]]:
+    def failed_outcomes(
+        self, limit: int, org: str | None, after: tuple[str, int] = ("", 0)
+    ) -> Sequence[PendingOutcome]:
         is_own = "AND :org = (SELECT org FROM records WHERE records.record = backlog.record)"
-        return self._sql.execute(
-            f"""SELECT handler, record FROM backlog
-                WHERE traceback IS NOT NULL {is_own if org else ""}
-                ORDER BY handler, cursor LIMIT :limit""",
-            {"org": org, "limit": limit},
+        rows = self._sql.execute(
+            f"""SELECT {", ".join(PendingOutcome._fields)} FROM backlog
+                WHERE traceback IS NOT NULL AND (handler, cursor) > (:handler, :cursor)
+                {is_own if org else ""} ORDER BY handler, cursor LIMIT :limit""",
+            {"org": org, "limit": limit, "handler": after[0], "cursor": after[1]},
         )
+        return list(map(PendingOutcome._make, rows))
 
     def refused_outbox_rows(self, limit: int, org: str | None) -> Sequence[tuple[str, str, str]]:
         return self._sql.execute(

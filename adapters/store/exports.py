@@ -6,6 +6,7 @@ from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.application.ports.read_models import ExportRow
 from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Instant
 
 _TABLE = Table("exports", ExportRow._fields, fixed=5)
@@ -27,6 +28,17 @@ class SqlExports:
                  AND complete >= :complete
                ORDER BY position DESC LIMIT 1""",
             {"purpose": purpose, "name": name, "org": org, "complete": int(complete)},
+        )
+        stream: str | None = scalar(rows)
+        return stream
+
+    def last_round(self, feed: Feed, org: str, *, complete: bool) -> str | None:
+        rows = self._sql.execute(
+            f"""SELECT stream FROM exports
+                WHERE purpose = '{Purpose.INCOMING}' AND name = ? AND org = ?
+                  AND complete >= ? AND complete <= ?
+                ORDER BY complete DESC, position DESC LIMIT 1""",
+            [feed, org, int(complete), int(complete)],
         )
         stream: str | None = scalar(rows)
         return stream

@@ -33,6 +33,40 @@ class SqlIncoming:
         statement = "SELECT 1 FROM incoming WHERE fingerprint = ? AND org = ? AND feed = ?"
         return bool(self._sql.execute(statement, [fingerprint, org, feed]))
 
+    def get(self, org: str, feed: Feed, fingerprint: str) -> IncomingRow | None:
+        found = self._rows("fingerprint = ? AND org = ? AND feed = ?", fingerprint, org, feed)
+        return found[0][1] if found else None
+
+    def orgs(self, feed: Feed) -> Sequence[str]:
+        # One seek for each organisation, where DISTINCT would read the whole feed.
+        statement = """SELECT org FROM incoming WHERE feed = ? AND org > ? AND page IS NOT NULL
+                       ORDER BY feed, org LIMIT 1"""
+        found = [""]
+        while org := scalar(self._sql.execute(statement, [feed, found[-1]])):
+            found.append(org)
+        return found[1:]
+
+    def before(
+        self,
+        feed: Feed,
+        org: str,
+        place: tuple[Instant, int],
+        start: Instant,
+        limit: int,
+        *,
+        by_arrival: bool,
+    ) -> Sequence[tuple[int, IncomingRow]]:
+        time, (at, position) = "received_at" if by_arrival else self._columns()[-1], place
+
+        def read(seek: str, *values: object) -> list[tuple[int, IncomingRow]]:
+            condition = f"""feed = ? AND org = ? AND page IS NOT NULL AND {seek}
+                            ORDER BY {time} DESC, position DESC LIMIT ?"""
+            return self._rows(condition, feed, org, *values)
+
+        # Two seeks, since a whole day's rows share one time.
+        found = read(f"{time} = ? AND position < ?", at, position, limit) if at >= start else []
+        return found + read(f"{time} < ? AND {time} >= ?", at, start, limit - len(found))
+
     def has_erased(self, org: str, feed: Feed, fingerprints: Collection[str]) -> bool:
         statement = """SELECT 1 FROM incoming
                        WHERE org = ? AND feed = ? AND page IS NULL AND fingerprint IN ({})"""

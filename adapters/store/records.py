@@ -110,6 +110,15 @@ class SqlRecords(SqlClaims):
         order = "position + 0" if "key" in wanted else "position"
         return self._select(f"{conditions} ORDER BY {order}", wanted)
 
+    def following(
+        self, org: str, operation: str, houses: Sequence[str], after: int, limit: int
+    ) -> Sequence[tuple[int, str]]:
+        within = f"AND house IN ({', '.join('?' * len(houses))})" if houses else ""
+        statement = f"""SELECT position, record FROM records
+                        WHERE position > ? AND org = ? AND operation = ? {within}
+                        ORDER BY position LIMIT ?"""
+        return self._sql.execute(statement, [after, org, operation, *houses, limit])
+
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         statement = """SELECT record, gis_id FROM records
                        WHERE house = ? AND org = ? AND operation = ? AND gis_id IS NOT NULL

@@ -9,4 +9,5 @@ schedule       Compares whole organisations now and then, behind other work
 surveys        Reads all that GIS holds of a house, for `diff` and `pull`
 diff_plan      Divides the records that `diff` is given into portions
 diff           Compares one portion with what GIS holds
+comparisons    Stores the diffs that a worker makes on request, in `comparison_steps`
 """

@@ -25,7 +25,7 @@ from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.stepped import Progress, SteppedRecipe
 from gisrelay.domain.record.events import Basis, Status, Submitted
 from gisrelay.domain.record.state import Item, Record
-from gisrelay.domain.values import Instant, Ref
+from gisrelay.domain.values import GUID, Instant, Ref
 
 
 class DiffState(StrEnum):
@@ -58,6 +58,12 @@ class DiffLine:
     label: str = ""
     note: Text | None = None
 
+    @property
+    def mentioned_ids(self) -> set[str]:
+        """The GUIDs in the label and in the values, for which `Diff.names` may have names."""
+        texts = [self.label, *(value or "" for n in self.fields for value in (n.ours, n.gis))]
+        return {found[0] for text in texts for found in GUID.finditer(text)}
+
 
 @dataclass(frozen=True, slots=True)
 class Gap:
@@ -77,6 +83,18 @@ class PortionDiff:
     gaps: list[Gap] = field(default_factory=list)
     taken: set[str] = field(default_factory=set)
     spare: dict[str, DiffLine] = field(default_factory=dict)
+
+    @property
+    def only_in_gis(self) -> list[DiffLine]:
+        """The lines of the spare rows that no record has taken."""
+        return [line for name, line in self.spare.items() if name not in self.taken]
+
+    def add(self, other: "PortionDiff") -> None:
+        """Take in the result of another portion."""
+        self.lines += other.lines
+        self.gaps += other.gaps
+        self.taken |= other.taken
+        self.spare |= other.spare
 
 
 class _Version(NamedTuple):

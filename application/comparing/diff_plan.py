@@ -1,7 +1,7 @@
 """Divides what `diff` is to compare into portions: one house and month, in one unit of work."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -23,7 +23,7 @@ from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant, batched
 
-_RECORDS_PER_PORTION = 1_500
+RECORDS_PER_PORTION = 1_500
 
 _Packed: TypeAlias = tuple[str, bytes]
 """A key with its content, encoded, since a year of bills must fit in memory."""
@@ -84,17 +84,22 @@ class DiffPlan:
 
     def add_submitted(self, ports: Ports, org: str) -> Iterator[tuple[str, Text]]:
         """Add the latest version of each record. Yield the keys that cannot be, with the reason."""
-        houses = [self._house or None]
-        if self._house and self._recipe.surveyed_through:
-            houses.append("")  # such a record lies in the house of its bill or account
+        houses: Sequence[str | None] = houses_of_records(self._recipe, self._house) or [None]
         wanted = [Selection(org, self._recipe.operation, house=house) for house in houses]
         with read_unit(ports) as uow:
             rows = [(row.record, row.key) for n in wanted for row in uow.tx.records.select(n)]
-        for some in batched(rows, _RECORDS_PER_PORTION):
+        for some in batched(rows, RECORDS_PER_PORTION):
             with read_unit(ports) as uow:
-                uow.prefetch([stream for stream, _ in some], to_change=False)
-                reasons = [(key, self._add_stored(uow, stream, key)) for stream, key in some]
-            yield from ((key, reason) for key, reason in reasons if reason)
+                refused = self.add_records(uow, some)
+            yield from refused
+
+    def add_records(
+        self, uow: UnitOfWork, records: Sequence[tuple[str, str]]
+    ) -> list[tuple[str, Text]]:
+        """Add records by stream and key. Return the keys that cannot be, with the reason."""
+        uow.prefetch([stream for stream, _ in records], to_change=False)
+        reasons = [(key, self._add_stored(uow, stream, key)) for stream, key in records]
+        return [(key, reason) for key, reason in reasons if reason]
 
     def portions(self, houses: Collection[str], now: Instant) -> list[Portion]:
         """Return the portions, with an empty one for each of those houses that has no record.
@@ -115,7 +120,7 @@ class DiffPlan:
         return [
             Portion(*place, some, self._is_of_a_file)
             for place in sorted(grouped)
-            for some in batched(grouped[place], _RECORDS_PER_PORTION) or [[]]
+            for some in batched(grouped[place], RECORDS_PER_PORTION) or [[]]
         ]
 
     def _add_stored(self, uow: UnitOfWork, stream: str, key: str) -> Text | None:
@@ -141,6 +146,12 @@ class DiffPlan:
         if not latest.submitted.ends or accepted is None or uow.vault.is_damaged(accepted):
             return ""
         return self._recipe.period(uow.vault.content(accepted.content))
+
+
+def houses_of_records(recipe: Recipe, house: str) -> list[str]:
+    """Return the houses that the records of a house may name. None at all stands for any."""
+    # A record that names no house lies in that of its bill or account.
+    return [house, ""] if house and recipe.surveyed_through else [house] if house else []
 
 
 def _latest_meant(record: Record) -> Item | None:

@@ -15,7 +15,6 @@ from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.links import Way
 from gisrelay.domain.numbered import BLOCK, ROOM, Candidate
 from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.values import GUID
 
 _PHRASES = {
     Way.FLAT: DriftPhrase.FLAT,
@@ -28,7 +27,7 @@ def names_in(
     uow: UnitOfWork, surveyor: Surveyor, recipe: Recipe, portion: Portion, lines: Iterable[DiffLine]
 ) -> dict[str, Text]:
     """Return a name for each id in a compared portion's labels and values whose number is known."""
-    wanted = {each[0] for line in lines for text in _texts(line) for each in GUID.finditer(text)}
+    wanted = {each for line in lines for each in line.mentioned_ids}
     if not wanted:
         return {}
     known = [*_ours(uow, surveyor.org, wanted), *_listed(uow, surveyor, recipe, portion)]
@@ -37,11 +36,6 @@ def names_in(
         for gis_id, way, number in known
         if number and gis_id in wanted
     }
-
-
-def _texts(line: DiffLine) -> Iterator[str]:
-    yield line.label
-    yield from (value for each in line.fields for value in (each.ours, each.gis) if value)
 
 
 def _labelled(way: Way, rows: Iterable[Candidate]) -> Iterator[tuple[str, Way, str]]:

@@ -43,15 +43,19 @@ class Surveyor:
     Unless it is `fresh`, it takes up the exports that a stopped run has left within the last day.
     `taken_up_from` is then when the oldest of them was ordered. `parts` is how many houses the run
     reads, among which the cost of an export by date is shared.
+
+    A run that passes from worker to worker gives the time at which it was `begun_at`. It takes any
+    export that was ordered since for its own, and leaves older ones alone.
     """
 
-    def __init__(self, org: str, *, fresh: bool) -> None:
+    def __init__(self, org: str, *, fresh: bool, begun_at: Instant | None = None) -> None:
         self.org = org
         self.taken_up_from: Instant | None = None
         self.parts = 1
         self.exports: set[str] = set()  # those that the run has ordered or taken up
         self._dated: dict[str, DatedSurvey] = {}
         self._fresh = fresh
+        self._begun_at = begun_at
 
     def survey(
         self, uow: UnitOfWork, recipe: Recipe, house: str, period: str = "", not_before: Instant = 0
@@ -145,6 +149,8 @@ class Surveyor:
 
     def _left_behind(self, uow: UnitOfWork, export: Export) -> Export | None:
         """Return an earlier run's export if it is to be taken up, and otherwise drop it."""
+        if self._begun_at is not None:
+            return export if export.ordered_at >= self._begun_at else None
         has_failed = export.ended is not None and not export.is_complete
         is_old = uow.ports.timing.is_stale(export.ordered_at, uow.now)
         if self._fresh or has_failed or is_old or export.state is State.DROPPED:

@@ -10,6 +10,7 @@ from functools import partial
 
 from gisrelay.application.aggregates import State
 from gisrelay.application.claims import ERASED, id_claim, service_id_of
+from gisrelay.application.comparing import comparisons
 from gisrelay.application.delivery import apply_export, export_pages
 from gisrelay.application.intake import input_files
 from gisrelay.application.operator.erasure_traces import (
@@ -178,6 +179,7 @@ def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
     Incoming work is erased row by row. An export is dropped whole, since a gap would look like
     absence.
     """
+    comparisons.erase_all(uow)
     for state in _streams_naming(uow, guids):
         # The directory has only a house's GUID and address, which tell nothing of the record.
         if isinstance(state, Export) and state.ordered.purpose is not Purpose.DIRECTORY:

@@ -19,7 +19,8 @@ from gisrelay.domain.errors import ActionError, InvalidRecordError
 from gisrelay.domain.organisation import Cause, Paused, Proof, Resumed, Scope, is_news
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import actions
-from gisrelay.domain.record.events import Answer, Event, Linked, Submitted
+from gisrelay.domain.record.decisions import can_be_forced
+from gisrelay.domain.record.events import Answer, Event, Linked, Status, Submitted
 from gisrelay.domain.record.state import Record
 
 
@@ -82,12 +83,21 @@ def resend(uow: UnitOfWork, record: Record, note: Note) -> None:
     uow.change_record(record.id, record, events)
 
 
-def repair(uow: UnitOfWork, record: Record, note: Note) -> None:
+def force(uow: UnitOfWork, record: Record, note: Note) -> None:
+    """Do what a forced submit of the unchanged record would, whether or not drift was noted."""
+    latest = record.latest
+    if latest.status is Status.REJECTED and not latest.submitted.refused and can_be_forced(record):
+        retry(uow, record, note)
+    else:
+        repair(uow, record, note, is_forced=True)
+
+
+def repair(uow: UnitOfWork, record: Record, note: Note, *, is_forced: bool = False) -> None:
     """Submit a drifted record's accepted item again. What an adoption gave is now to be sent.
 
     An amendment goes with the earlier fields that it left be, since those may have drifted.
     """
-    submitted = actions.repair(record, uow.vault.put_note(record.id, note))
+    submitted = actions.repair(record, uow.vault.put_note(record.id, note), is_forced=is_forced)
     if uow.vault.is_damaged(record.accepted or record.shown):
         raise ActionError(ActionPhrase.DAMAGED())
     content, recipe = uow.vault.content(submitted.content), uow.ports.recipes.recipe(submitted)
@@ -167,16 +177,21 @@ def resume(uow: UnitOfWork, scope: Scope, note: Note) -> int:
     # A restore's pause ends last, since that begins pauses of its own, which must stay.
     within.sort(key=lambda paused: paused.cause is Cause.RESTORED)
     for paused in within:
-        organisation = uow.organisation(paused.scope.org)
-        ref = uow.vault.put_note(organisation.id, note)
-        uow.change_organisation(organisation, Resumed(paused.scope, paused.cause, ref))
-        if paused.cause is Cause.OPERATOR:
-            send_journal.note_resume(uow, paused.scope)
-        elif paused.cause is Cause.RESTORED:
-            restoring.resume_after_restore(uow, note)
-        elif paused.cause is Cause.LOST_IMPORT:
-            restoring.release_house(uow, paused.scope)
+        end_pause(uow, paused, note)
     return len(within)
+
+
+def end_pause(uow: UnitOfWork, paused: Paused, note: Note) -> None:
+    """End one pause, and none that lies within it."""
+    organisation = uow.organisation(paused.scope.org)
+    ref = uow.vault.put_note(organisation.id, note)
+    uow.change_organisation(organisation, Resumed(paused.scope, paused.cause, ref))
+    if paused.cause is Cause.OPERATOR:
+        send_journal.note_resume(uow, paused.scope)
+    elif paused.cause is Cause.RESTORED:
+        restoring.resume_after_restore(uow, note)
+    elif paused.cause is Cause.LOST_IMPORT:
+        restoring.release_house(uow, paused.scope)
 
 
 def _decide(uow: UnitOfWork, record: Record, events: Sequence[Event]) -> None:

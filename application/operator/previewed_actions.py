@@ -1,6 +1,7 @@
 """Applies an action, once, to exactly the records that an operator saw and confirmed."""
 
-from gisrelay.application import attention
+from collections.abc import Sequence
+
 from gisrelay.application.intake import outbox_consumer
 from gisrelay.application.operator import operator_commands, unparking
 from gisrelay.application.operator.selections import (
@@ -10,11 +11,15 @@ from gisrelay.application.operator.selections import (
     accepting,
     answering,
 )
-from gisrelay.application.ports.console_queries import Group, Mark
-from gisrelay.application.ports.receipts import Receipt, Skipped
-from gisrelay.application.queries.action_previews import SeenSelection, is_within_limit
+from gisrelay.application.ports.console_queries import Group, Mark, Member
+from gisrelay.application.ports.receipts import ComparedLines, Receipt, Skipped
+from gisrelay.application.queries import comparisons
+from gisrelay.application.queries.action_previews import (
+    SeenSelection,
+    is_unchanged_since,
+    is_within_limit,
+)
 from gisrelay.application.queries.attention_groups import members
-from gisrelay.application.queries.history import states
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, write_unit
 from gisrelay.domain.catalogue import ActionPhrase, Text
@@ -25,7 +30,7 @@ from gisrelay.domain.record.state import Record
 from gisrelay.domain.timing import DAY_SECONDS
 
 _REFUSALS_KEPT = 20
-_KEEP_RECEIPTS_SECONDS = 30 * DAY_SECONDS  # far longer than a form can be posted
+KEEP_RECEIPTS_SECONDS = 30 * DAY_SECONDS  # far longer than a form can be posted
 
 # One command has several names, because the console words it by what it does to that record.
 ACTIONS: dict[str, Action] = {
@@ -35,6 +40,7 @@ ACTIONS: dict[str, Action] = {
     "unpark": operator_commands.retry,
     "reread": operator_commands.retry,
     "repair": operator_commands.repair,
+    comparisons.FORCE: operator_commands.force,
     "resend": operator_commands.resend,
     "cancel": operator_commands.cancel,
     "dismiss": operator_commands.cancel,
@@ -51,8 +57,10 @@ def apply(context: CommandContext, name: str, seen: SeenSelection, gis_id: str |
     at any time, does only what is left, and returns the same receipt.
     """
     action, mark = _action(name, gis_id), Mark(*seen.mark)
-    group = seen.group and Group(*seen.group)
-    blank = Receipt(seen.id, name, seen.record, group, seen.size, untouched=tuple(seen.first))
+    group, lines = seen.group and Group(*seen.group), seen.lines and ComparedLines(*seen.lines)
+    blank = Receipt(
+        seen.id, name, seen.record, group, seen.size, untouched=tuple(seen.first), lines=lines
+    )
     outbox_consumer.take_all_in(context.ports)
     while True:
         with write_unit(context.ports) as uow:
@@ -60,7 +68,7 @@ def apply(context: CommandContext, name: str, seen: SeenSelection, gis_id: str |
             if not is_within_limit(uow, receipt):
                 raise NotFoundError("there are no such records")
             if receipt.is_finished:
-                uow.tx.receipts.remove_before(uow.now - _KEEP_RECEIPTS_SECONDS)
+                uow.tx.receipts.remove_before(uow.now - KEEP_RECEIPTS_SECONDS)
                 return receipt
             receipt = _apply_to_next(uow, action, context.note, mark, receipt)
             uow.tx.receipts.put(receipt, uow.now)
@@ -83,7 +91,12 @@ def _apply_to_next(
         done = _apply_to_subject(uow, action, note, str(receipt.record), mark)
         return receipt._replace(done=done, is_finished=True)
 
-    page = members(uow, receipt.group, receipt.after, RECORDS_PER_COMMIT, mark)
+    page: Sequence[Member]
+    if receipt.lines:
+        reached = receipt.after.position if receipt.after else 0
+        page = comparisons.members(uow, receipt.lines, reached, RECORDS_PER_COMMIT)
+    else:
+        page = members(uow, receipt.group, receipt.after, RECORDS_PER_COMMIT, mark)
     uow.prefetch([each.subject for each in page])
     done, refusals, left_alone = 0, [], set()
     for each in page:
@@ -115,7 +128,7 @@ def _apply_to_subject(uow: UnitOfWork, action: Action, note: Note, subject: str,
         return len(unparking.unpark(uow, subject, None, note))
     # One note sets a parked message going, for all of its records.
     for record in records:
-        if not record.erased and _is_unchanged_since(uow, record, mark):
+        if not record.erased and is_unchanged_since(uow, record, mark):
             action(uow, record, note)
             return 1
     return 0
@@ -134,22 +147,3 @@ def _records_behind(uow: UnitOfWork, subject: str) -> list[Record]:
         carried = ((uow.record(each.record), each.item) for each in state.created.entries)
         return [record for record, item in carried if record.awaits(item, subject)]
     return [state] if isinstance(state, Record) else []
-
-
-def _is_unchanged_since(uow: UnitOfWork, record: Record, mark: Mark) -> bool:
-    """Whether a record's items, status and cause have been the same ever since the mark."""
-    if uow.tx.log.positions(record.id)[-1] <= mark.position:
-        return True
-    past = list(states(uow, record.id))
-    seen = sum(position <= mark.position for position, _, _ in past)
-    appearances = {
-        (
-            len(each.items),
-            len(each.unsettled),
-            each.shown.number,
-            each.shown.status,
-            attention.cause(each, uow.vault),
-        )
-        for _, _, each in past[seen - 1 :]
-    }
-    return seen > 0 and len(appearances) == 1

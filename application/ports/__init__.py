@@ -100,6 +100,7 @@ class Ports:
     listing_cache: dict[tuple[str, str], tuple[tuple[str, ...], Listing]] = field(
         default_factory=dict
     )
+    subscriptions_by_name: tuple[Subscription, ...] = field(default=(), kw_only=True)  # unresolved
     limit: OrgLimit = field(default_factory=OrgLimit, kw_only=True)  # a worker never has one
     host: Host = field(kw_only=True)
     pass_time: Callable[[float], object] | None = None  # for a clock that does not run by itself

@@ -30,7 +30,6 @@ class Comparison(NamedTuple):
     operation: str
     house: str
     period: str
-    by: str
     ordered_at: Instant
     ended_at: Instant | None = None
     stage: Stage = Stage.PLANNING

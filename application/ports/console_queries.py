@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from gisrelay.application.ports.host_tables import PendingOutcome
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant
 
@@ -98,8 +99,10 @@ class ConsoleQueries(Protocol):
     def with_deadline(self, stretch: Stretch, limit: int) -> Sequence[Dated]:
         """Return the first records of a stretch that are not yet in GIS, dated by deadline."""
 
-    def failed_outcomes(self, limit: int, org: str | None) -> Sequence[tuple[str, str]]:
-        """Return the handler's name and the record of each outcome that is parked."""
+    def failed_outcomes(
+        self, limit: int, org: str | None, after: tuple[str, int] = ("", 0)
+    ) -> Sequence[PendingOutcome]:
+        """Return the parked outcomes that follow a handler's name and a cursor."""
 
     def refused_outbox_rows(self, limit: int, org: str | None) -> Sequence[tuple[str, str, str]]:
         """Return the organisation, key and refusal of outbox rows that could not be stored."""

@@ -134,6 +134,14 @@ class Records(Protocol):
     def select(self, selection: Selection) -> Iterator[RecordRow]:
         """Yield the rows that match, in the order in which their records were first submitted."""
 
+    def following(
+        self, org: str, operation: str, houses: Sequence[str], after: int, limit: int
+    ) -> Sequence[tuple[int, str]]:
+        """Return the positions and streams of the records after a position, in any of `houses`.
+
+        With no houses, those of every house are returned.
+        """
+
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         """Return the house's records that have an id in GIS, each with that id."""
 
@@ -199,6 +207,9 @@ class Exports(Protocol):
         With no `org`, any organisation's will do.
         """
 
+    def last_round(self, feed: Feed, org: str, *, complete: bool) -> str | None:
+        """Return a feed's last export among those that are complete, or among the others."""
+
     def under_way(self, org: str, operation: str) -> Sequence[str]:
         """Return the exports that the host ordered and that have not ended, newest first."""
 
@@ -235,6 +246,26 @@ class IncomingWork(Protocol):
 
     def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
         """Return whether an entry with that fingerprint has been received already."""
+
+    def get(self, org: str, feed: Feed, fingerprint: str) -> IncomingRow | None: ...
+
+    def orgs(self, feed: Feed) -> Sequence[str]:
+        """Return the organisations that have entries in a feed."""
+
+    def before(
+        self,
+        feed: Feed,
+        org: str,
+        place: tuple[Instant, int],
+        start: Instant,
+        limit: int,
+        *,
+        by_arrival: bool,
+    ) -> Sequence[tuple[int, IncomingRow]]:
+        """Return the entries before a time and cursor and from `start` on, newest first.
+
+        The time is the one that they are `dated`, or else that of their arrival.
+        """
 
     def has_erased(self, org: str, feed: Feed, fingerprints: Collection[str]) -> bool:
         """Return whether an entry with one of those fingerprints has been erased."""

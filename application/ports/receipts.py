@@ -16,13 +16,21 @@ class Skipped(NamedTuple):
     code: str
 
 
+class ComparedLines(NamedTuple):
+    """The lines of a comparison that have one state."""
+
+    comparison: str
+    state: str
+
+
 class Receipt(NamedTuple):
     """What has come of one confirmed action. It holds nothing personal.
 
     Of the `size` records that were shown, the action is `done` for some, and was `refused` for
     others, the first few of which are in `refusals`. It goes on `after` the last member that it
     has reached, until it `is_finished`. `untouched` has those of the first records shown that it
-    has neither changed nor refused.
+    has neither changed nor refused. If they were shown as a comparison's `lines`, those are the
+    members.
     """
 
     id: str
@@ -36,6 +44,7 @@ class Receipt(NamedTuple):
     after: Member | None = None
     is_finished: bool = False
     untouched: tuple[str, ...] = ()
+    lines: ComparedLines | None = None
 
 
 class Receipts(Protocol):

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gisrelay.application.ports.receipts import Receipt
+from gisrelay.application import attention
+from gisrelay.application.ports.console_queries import Mark
+from gisrelay.application.ports.receipts import Receipt as Receipt
 from gisrelay.application.queries.advice import DOWNLOAD, actions_for, advice
 from gisrelay.application.queries.attention_groups import Group, members, size_of
+from gisrelay.application.queries.history import states
 from gisrelay.application.queries.lookup import load
 from gisrelay.application.queries.record_lines import held_item
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import NotFoundError
 from gisrelay.domain.record.state import Record
 
-_EXAMPLES = 5
-_NAMED = 100
+EXAMPLES = 5
+NAMED = 100
 
 
 class SeenSelection(NamedTuple):
@@ -23,7 +26,8 @@ class SeenSelection(NamedTuple):
     `record` is a record's stream, or else `group` is a cause, an operation and an organisation.
     `mark` is the moment in the database at which the page was read, and `size` is how many records
     it counted. `id` tells this showing of the page from any other. `first` names a group's first
-    members, so that the receipt can say which of them were left alone.
+    members, so that the receipt can say which of them were left alone. If they were shown as a
+    comparison's lines, `lines` has its id and their state.
     """
 
     record: str | None
@@ -32,6 +36,7 @@ class SeenSelection(NamedTuple):
     size: int
     id: str
     first: Sequence[str] = ()
+    lines: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +85,26 @@ def preview_on_group(uow: UnitOfWork, action: str, group: Group) -> ActionPrevie
     allowed = fitting.actions if (fitting := advice(group.cause)) else ()
     if action == DOWNLOAD or action not in allowed or not (size := size_of(uow, group)):
         return None
-    first = [each.subject for each in members(uow, group, None, _NAMED)]
+    first = [each.subject for each in members(uow, group, None, NAMED)]
     mark = uow.tx.console_queries.mark()
     seen = SeenSelection(None, group, mark, size, uow.ports.ids.guid(), first)
-    return ActionPreview(seen, first[:_EXAMPLES])
+    return ActionPreview(seen, first[:EXAMPLES])
+
+
+def is_unchanged_since(uow: UnitOfWork, record: Record, mark: Mark) -> bool:
+    """Return whether a record's items, status and cause have been the same ever since the mark."""
+    if uow.tx.log.positions(record.id)[-1] <= mark.position:
+        return True
+    past = list(states(uow, record.id))
+    seen = sum(position <= mark.position for position, _, _ in past)
+    appearances = {
+        (
+            len(each.items),
+            len(each.unsettled),
+            each.shown.number,
+            each.shown.status,
+            attention.cause(each, uow.vault),
+        )
+        for _, _, each in past[seen - 1 :]
+    }
+    return seen > 0 and len(appearances) == 1

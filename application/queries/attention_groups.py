@@ -58,8 +58,8 @@ def attention_report(uow: UnitOfWork, org: str | None) -> AttentionReport:
         if (fitting := advice(group.cause))
     ]
     failed = [
-        (handler, record_lines(uow, [record])[0])
-        for handler, record in counters.failed_outcomes(_FAILURES_SHOWN, org)
+        (each.handler, record_lines(uow, [each.record])[0])
+        for each in counters.failed_outcomes(_FAILURES_SHOWN, org)
     ]
     refused = counters.refused_outbox_rows(_FAILURES_SHOWN, org)
     return AttentionReport(groups, failed, refused, obstacles(uow, org))

@@ -16,7 +16,7 @@ from gisrelay.domain.values import Instant
 SOON_SECONDS = 3 * DAY_SECONDS
 
 _NAMED = 5
-_SHOWN_LATE_SECONDS = 14 * DAY_SECONDS
+SHOWN_LATE_SECONDS = 14 * DAY_SECONDS
 """How long a late request is shown. It may have been answered in the portal, unknown to us."""
 
 
@@ -60,7 +60,7 @@ def deadlines(uow: UnitOfWork, org: str | None) -> list[Deadline]:
 
 def unanswered(uow: UnitOfWork, org: str | None) -> Iterator[tuple[int, IncomingRow]]:
     """Yield the incoming requests that are late or due soon, earliest first, with their cursors."""
-    period = (uow.now - _SHOWN_LATE_SECONDS, uow.now + SOON_SECONDS)
+    period = (uow.now - SHOWN_LATE_SECONDS, uow.now + SOON_SECONDS)
     for cursor, row in uow.tx.incoming.due_between(*period):
         # An answer that has been submitted carries the date from then on.
         if org in (None, row.org) and not uow.tx.claims.claimants(id_claim(row.gis_id)):

@@ -1,6 +1,7 @@
 """Reads the directory: names, addresses, and each organisation's houses. Nothing here calls GIS."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from gisrelay.application import directory_exports
@@ -10,7 +11,8 @@ from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain.directory.directory import Directory, Learnt
 from gisrelay.domain.directory.names import Named, is_name
 from gisrelay.domain.directory.sources import Source
-from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError
+from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import guid
 
 _LENT = ("lent",)
@@ -74,6 +76,28 @@ def known_houses(uow: UnitOfWork, org: str) -> list[str]:
     known = directory(uow)
     listed = (*known.listed(Source.CONTRACTS, org), *known.listed(Source.SUPPLY_CONTRACTS, org))
     return sorted({*listed, *uow.tx.records.houses(org)})
+
+
+def known_orgs(uow: UnitOfWork) -> list[str]:
+    """Return the caller's organisations: all that have records, rights, a feed or a setting."""
+    if (own := uow.ports.limit.orgs) is not None:
+        return list(own)
+    known = directory(uow)
+    given = [*(each.guid for each in known.given.orgs), *known.given.other_orgs]
+    with_records = (org for org, _, _, count in uow.tx.records.count(None) if count)
+    fed = (
+        org for feed in Feed for org in (*uow.tx.incoming.orgs(feed), *subscribed_orgs(uow, feed))
+    )
+    return sorted({*known.delegators(), *given, *with_records, *fed})
+
+
+def subscribed_orgs(uow: UnitOfWork, feed: Feed) -> set[str]:
+    """Return the organisations for which this process's settings switch a feed on."""
+    found = {each.org for each in uow.ports.subscriptions if each.feed is feed}
+    for each in uow.ports.subscriptions_by_name:
+        with suppress(InvalidRecordError):  # a worker refuses to start, and says why
+            found |= {directory(uow).orgs.resolve(each.org, "org")} if each.feed is feed else set()
+    return found
 
 
 def house_address(uow: UnitOfWork, guid: str) -> str | None:

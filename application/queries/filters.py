@@ -9,6 +9,7 @@ from gisrelay.application.ports.read_models import RecordRow, Selection
 from gisrelay.application.queries.directory import house_guid, org_guid
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import NotFoundError, SchemaError, suggest
+from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import FILE_STORE, Instant, checked_key
 
@@ -97,3 +98,14 @@ def one_record(key: str, found: Sequence[RecordRow]) -> RecordRow | None:
 def instant(moment: datetime | None) -> Instant | None:
     """Convert a user's time to an instant. A time without a zone is local."""
     return None if moment is None else moment.timestamp()
+
+
+def scope_of(uow: UnitOfWork, org: str | None, house: str | None, operation: str | None) -> Scope:
+    """Return the work that a pause or a resumption names."""
+    if org is None:
+        uow.ports.limit.refuse_if_set()
+    return Scope(
+        ANY if org is None else org_guid(uow, org),
+        ANY if house is None else house_guid(uow, house),
+        ANY if operation is None else known_operation(uow, operation),
+    )

@@ -81,6 +81,20 @@ class Referents:
             found[gis_id] = found[link.stand_in] = replace(known, link=link)
         return found
 
+    def of_id(self, gis_id: str) -> Referent | None:
+        """Return the record that has one of GIS's ids, or once had it."""
+        stream = self._record_with(gis_id)
+        return self._of_record(stream) if stream else None
+
+    def account_of(self, stream: str) -> Referent | None:
+        """Return the first of our accounts that a record names, as a meter does."""
+        with suppress(DamagedStreamError):  # `audit verify` reports it
+            for item in reversed(self._uow.record(stream).items if stream else ()):
+                for field, gis_id in _ids_in(self._uow.vault.content(item.outgoing).data):
+                    if field == "AccountGUID" and (account := self.of_id(gis_id)):
+                        return account
+        return None
+
     def _of_link(self, link: Link) -> Referent | None:
         if parent := link.parent:
             stream = self._uow.tx.records.find(self._org, parent.operation, parent.key)

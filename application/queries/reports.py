@@ -21,10 +21,10 @@ from gisrelay.domain.catalogue import DeliveryPhrase
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import DamagedStreamError, NotFoundError
 from gisrelay.domain.matching.differences import Difference
-from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.organisation import ANY, Cause, Scope
 from gisrelay.domain.record.events import Basis, Finding, Status
 from gisrelay.domain.record.state import Item
-from gisrelay.domain.values import GisError, Instant, Ref, own_error
+from gisrelay.domain.values import GisError, Instant, Ref, derived_guid, own_error
 
 RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
 
@@ -107,6 +107,18 @@ class PausedWork:
     message: str | None
     since: datetime
     next_probe: datetime | None
+
+    @property
+    def id(self) -> str:
+        """A GUID that tells this pause from any other, even a later one of the same work."""
+        return derived_guid(
+            *map(str, (self.org, self.house, self.operation, self.cause, self.since))
+        )
+
+    @property
+    def follows_a_restore(self) -> bool:
+        """Whether ending it too early could make duplicates, so that only `resume` may."""
+        return self.cause in (Cause.RESTORED, Cause.LOST_IMPORT)
 
     def __str__(self) -> str:
         scope = Scope(self.org or ANY, self.house or ANY, self.operation or ANY)

@@ -4,21 +4,33 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from gisrelay.application.ports import Ports
-from gisrelay.application.ports.receipts import Receipt
-from gisrelay.application.queries import action_previews, attention_groups, details
+from gisrelay.application.ports.receipts import ComparedLines, Receipt
+from gisrelay.application.queries import (
+    action_previews,
+    attention_groups,
+    comparisons,
+    details,
+    incoming_lines,
+    incoming_lists,
+)
 from gisrelay.application.queries.action_previews import ActionPreview, is_within_limit
 from gisrelay.application.queries.attention_groups import AttentionReport, Group
 from gisrelay.application.queries.board import Board, BoardPlace, board, house_with_records
+from gisrelay.application.queries.choices import Choices, choices, own_house
+from gisrelay.application.queries.comparisons import Comparison, ComparisonPage
 from gisrelay.application.queries.details import MessageDetails, RecordDetails
-from gisrelay.application.queries.directory import house_guid, org_guid, read_directory
+from gisrelay.application.queries.directory import house_guid, known_orgs, org_guid, read_directory
+from gisrelay.application.queries.failed_handlers import FailedOutcome, failed_outcomes
 from gisrelay.application.queries.house_month import houseless, require_index
 from gisrelay.application.queries.house_report import Report, ReportPart, house_report
+from gisrelay.application.queries.incoming_lines import IncomingLine
+from gisrelay.application.queries.incoming_lists import IncomingFilter, IncomingPage, IncomingPlace
 from gisrelay.application.queries.lookup import Found, load
 from gisrelay.application.queries.obstacles import Obstacles, obstacles
 from gisrelay.application.queries.overview import Overview, overview
 from gisrelay.application.queries.record_lines import RecordLine, record_lines
 from gisrelay.application.queries.record_lists import Filter, ListPage, Place, list_page
-from gisrelay.application.queries.reports import Outcome
+from gisrelay.application.queries.reports import Outcome, PausedWork, paused_work, pauses_of
 from gisrelay.application.queries.search import FoundOrganisation, Matches, search
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import Language
@@ -162,6 +174,78 @@ class QueryService:
         """Return a list's line for each of those records or jobs."""
         with read_unit(self._ports) as uow:
             return record_lines(uow, subjects)
+
+    def known_orgs(self) -> list[str]:
+        """Return the organisations that have records, rights, a feed or a setting."""
+        with read_unit(self._ports) as uow:
+            return known_orgs(uow)
+
+    def choices(self) -> Choices:
+        """Return the houses and the kinds of record for a form to offer."""
+        with read_unit(self._ports) as uow:
+            return choices(uow)
+
+    def own_house(self, org: str | None, house: str) -> str:
+        """Return the GUID of an organisation's house, or anyone's. Raises `InvalidRecordError`."""
+        with read_unit(self._ports) as uow:
+            return own_house(uow, self._limit.one(org), house)
+
+    def comparisons(self, org: str | None) -> list[Comparison]:
+        """Return the last few comparisons that were ordered."""
+        with read_unit(self._ports) as uow:
+            return comparisons.recent(uow, self._limit.one(org))
+
+    def find_comparison(self, comparison: str) -> Comparison:
+        """Return a comparison by its id. Raises `NotFoundError`."""
+        with read_unit(self._ports) as uow:
+            return comparisons.find(uow, comparison)
+
+    def comparison(self, comparison: str, state: str, after: int, limit: int) -> ComparisonPage:
+        """Return how far a comparison has come, or a page of its lines in one state."""
+        with read_unit(self._ports) as uow:
+            return comparisons.comparison_page(uow, comparison, state, after, limit)
+
+    def preview_repair(self, comparison: str, state: str, line: int | None) -> ActionPreview | None:
+        """Preview sending one line's record again, or all in a state. None if it does not fit."""
+        with read_unit(self._ports) as uow:
+            return comparisons.preview_repair(uow, ComparedLines(comparison, state), line)
+
+    def incoming_page(
+        self, wanted: IncomingFilter, after: IncomingPlace | None, limit: int
+    ) -> IncomingPage:
+        """Return a page of an incoming feed, with how that feed stands."""
+        own = wanted._replace(org=self._limit.one(wanted.org))
+        with read_unit(self._ports) as uow:
+            return incoming_lists.incoming_page(uow, own, after, limit)
+
+    def all_incoming(self, wanted: IncomingFilter, most: int) -> list[IncomingLine] | None:
+        """Return all the lines that a filter picks, or None if there are more than `most`."""
+        own = wanted._replace(org=self._limit.one(wanted.org))
+        with read_unit(self._ports) as uow:
+            return incoming_lists.all_incoming(uow, own, most)
+
+    def debt_request(self, org: str, gis_id: str) -> IncomingLine:
+        """Return an incoming debt request with its answer. Raises `NotFoundError`."""
+        with read_unit(self._ports) as uow:
+            return incoming_lines.debt_request(uow, org, gis_id)
+
+    def last_executor(self, org: str) -> str:
+        """Return the employee's GUID in an organisation's last accepted answer, if there is one."""
+        with read_unit(self._ports) as uow:
+            return incoming_lines.last_executor(uow, self._limit.checked(org, "org"))
+
+    def pause(self, pause_id: str) -> PausedWork | None:
+        """Return the pause with that id, if it is in force."""
+        with read_unit(self._ports) as uow:
+            shown = (paused_work(uow, each) for each in pauses_of(uow, None))
+            return next((each for each in shown if each.id == pause_id), None)
+
+    def failed_outcomes(
+        self, org: str | None, after: tuple[str, int], limit: int
+    ) -> Sequence[FailedOutcome]:
+        """Return the outcomes that handlers have failed on, after a handler's name and a cursor."""
+        with read_unit(self._ports) as uow:
+            return failed_outcomes(uow, self._limit.one(org), after, limit)
 
     def _own(self, group: Group) -> Group:
         return group._replace(org=self._limit.one(group.org))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from gisrelay.application.comparing import comparisons
 from gisrelay.application.delivery import batching, export_pages
 from gisrelay.application.intake import input_files
 from gisrelay.application.operator import erasure
@@ -66,10 +67,12 @@ class Housekeeper:
 
     def _expire_some(self) -> bool:
         with read_unit(self._ports) as uow:
-            if not (_expired(uow) or _old_exports(uow) or input_files.expired(uow)):
+            finders = (_expired, _old_exports, input_files.expired, comparisons.expired)
+            if not any(find(uow) for find in finders):
                 return False
         with write_unit(self._ports) as uow:
             input_files.remove_expired(uow)
+            comparisons.delete_expired(uow)
             for stream in _expired(uow):
                 try:
                     message = uow.message(stream)

@@ -15,16 +15,19 @@ codes' classes in `domain.error_table`, and an operation's label is part of its 
 The catalogue is Python data because the domain needs its English, and reads no files.
 """
 
-from gisrelay.domain.catalogue.actions import ActionPhrase
+from gisrelay.domain.catalogue.actions import ActionPhrase, AnswerPhrase, FormPhrase
 from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.bill_sheets import BillSheetPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
 from gisrelay.domain.catalogue.console_actions import CONSOLE_ACTIONS
 from gisrelay.domain.catalogue.console_board import CONSOLE_BOARD
 from gisrelay.domain.catalogue.console_causes import CONSOLE_CAUSES
+from gisrelay.domain.catalogue.console_comparing import CONSOLE_COMPARING
 from gisrelay.domain.catalogue.console_events import CONSOLE_EVENTS
 from gisrelay.domain.catalogue.console_files import CONSOLE_FILES
+from gisrelay.domain.catalogue.console_incoming import CONSOLE_INCOMING
 from gisrelay.domain.catalogue.console_pages import CONSOLE_PAGES
+from gisrelay.domain.catalogue.console_pausing import CONSOLE_PAUSING
 from gisrelay.domain.catalogue.console_records import CONSOLE_RECORDS
 from gisrelay.domain.catalogue.delivery import DeliveryPhrase
 from gisrelay.domain.catalogue.directory import DirectoryPhrase
@@ -51,9 +54,12 @@ __all__ = [
     "CONSOLE_ACTIONS",
     "CONSOLE_BOARD",
     "CONSOLE_CAUSES",
+    "CONSOLE_COMPARING",
     "CONSOLE_EVENTS",
     "CONSOLE_FILES",
+    "CONSOLE_INCOMING",
     "CONSOLE_PAGES",
+    "CONSOLE_PAUSING",
     "CONSOLE_REASONS",
     "CONSOLE_RECORDS",
     "DIFF_WORDS",
@@ -62,6 +68,7 @@ __all__ = [
     "PHRASES",
     "REPORT_WORDS",
     "ActionPhrase",
+    "AnswerPhrase",
     "ApiPhrase",
     "AttachmentPhrase",
     "BillSheetPhrase",
@@ -71,6 +78,7 @@ __all__ = [
     "DeliveryPhrase",
     "DirectoryPhrase",
     "DriftPhrase",
+    "FormPhrase",
     "HousingPhrase",
     "HttpPhrase",
     "InputFilePhrase",

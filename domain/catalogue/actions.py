@@ -48,6 +48,10 @@ class ActionPhrase(Phrase):
         "GIS may hold a later version than the accepted one; submit it again",
         "в ГИС может быть более поздняя версия, чем принятая; подайте запись снова",
     )
+    PAUSE_OF_A_RESTORE = (
+        "this pause follows a restore, so only your administrator's `gisrelay resume` ends it",
+        "эта пауза связана с восстановлением базы, и снимает её администратор: `gisrelay resume`",
+    )
     NO_DRIFT = "GIS has not been seen to show it otherwise", "расхождений с ГИС не замечено"
 
     NO_QUESTION = (
@@ -94,4 +98,57 @@ class ActionPhrase(Phrase):
     DAMAGED_LOG = (
         "its events in the log are damaged; run `audit verify`",
         "её события в журнале повреждены; выполните `audit verify`",
+    )
+
+
+class AnswerPhrase(Phrase):
+    """Why an answer to a debt request is refused."""
+
+    NO_DEBTOR = (
+        "an answer that there is a debt must name a debtor",
+        "в ответе о наличии задолженности нужно указать должника",
+    )
+    ONLY_WITH_A_DEBT = (
+        "GIS takes debtors and files only with an answer that there is a debt",
+        "должников и файлы ГИС принимает только с ответом «задолженность есть»",
+    )
+    ANSWERED_ALREADY = "this request has been answered already", "на этот запрос уже дан ответ"
+    NO_NAME = (
+        "debtor {number} needs a surname and a first name",
+        "у должника № {number} нужны фамилия и имя",
+    )
+    BAD_SNILS = (
+        "the SNILS of debtor {number} must have 11 digits",
+        "в СНИЛС должника № {number} должно быть 11 цифр",
+    )
+    BAD_EXECUTOR = (
+        "the employee's id must be a GUID of 36 characters",
+        "идентификатор сотрудника — это GUID из 36 знаков",
+    )
+    INCOMPLETE = (
+        "say whether there is a debt, and who answers",
+        "укажите, есть ли задолженность и кто отвечает",
+    )
+    EMPTY_FILE = "the file {name} is empty", "файл {name} пуст"
+    FILES_TOO_LARGE = (
+        "the files have more than {most} MB in all",
+        "файлы вместе больше {most} МБ",
+    )
+    CANNOT_CHECK = (
+        "the console cannot check an answer; tell your administrator ({cause})",
+        "консоль не может проверить ответ; сообщите администратору ({cause})",
+    )
+
+
+class FormPhrase(Phrase):
+    """Why one of the console's forms is refused."""
+
+    NO_NAME_OR_REASON = "give your name and a reason", "укажите своё имя и причину"
+    NOT_CHOSEN = (
+        "choose an organisation and a kind of data",
+        "выберите организацию и вид сведений",
+    )
+    OTHER_ORGS_HOUSE = (
+        "that house is not known as one of this organisation's",
+        "этого дома нет среди домов выбранной организации",
     )

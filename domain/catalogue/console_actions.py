@@ -42,6 +42,23 @@ _ENTRIES: Entries = {
                 ),
             ),
         },
+        "force": {
+            "name": ("Send ours again", "Отправить наши сведения снова"),
+            "effect": (
+                (
+                    "GIS will be read afresh. Where it still differs it will get your values, and "
+                    "what it lacks will be placed. Fields that your data leaves out stay as they "
+                    "are. A meter or a bill that has been archived or withdrawn will be placed "
+                    "anew, but an account that was closed in GIS stays closed."
+                ),
+                (
+                    "Программа заново прочитает ГИС, запишет ваши значения в поля, которые "
+                    "отличаются, и разместит то, чего там нет. Поля, которых нет в ваших "
+                    "сведениях, не изменятся. Архивный прибор учёта или отозванный платёжный "
+                    "документ будет размещён заново, а закрытый в ГИС счёт останется закрытым."
+                ),
+            ),
+        },
         "wake": {
             "name": ("Look again", "Проверить ещё раз"),
             "effect": (

@@ -289,8 +289,8 @@ _ENTRIES: Entries = {
         "operator": {
             "title": ("stopped by an operator", "остановлено оператором"),
             "hint": (
-                "It lasts until your administrator runs gisrelay resume.",
-                "Продлится, пока администратор не выполнит gisrelay resume.",
+                "It lasts until someone resumes the work.",
+                "Продлится, пока отправку не возобновят.",
             ),
         },
         "the control check failed": {
@@ -302,12 +302,12 @@ _ENTRIES: Entries = {
                 (
                     "The first record of this kind was read back as a test. Unless someone has "
                     "just edited it in the portal, tell your administrator before any more are "
-                    "sent. The pause lasts until they run gisrelay resume."
+                    "sent. The pause lasts until someone resumes the work."
                 ),
                 (
                     "Первую запись этого вида сверили для проверки. Если её не правили только что "
                     "в личном кабинете, сообщите администратору, прежде чем отправлять остальные. "
-                    "Пауза продлится, пока он не выполнит gisrelay resume."
+                    "Пауза продлится, пока отправку не возобновят."
                 ),
             ),
         },

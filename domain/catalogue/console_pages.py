@@ -4,7 +4,10 @@ from gisrelay.domain.catalogue.text import Entries, PhraseTable
 
 _ENTRIES: Entries = {
     "thousands": (",", " "),
+    "decimal_mark": (".", ","),
     "times": {
+        "date": ("%Y-%m-%d", "%d.%m.%Y"),
+        "month": ("%Y-%m", "%m.%Y"),
         "second": ("%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S"),
         "minute": ("%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M"),
         "hour": ("%m-%d %H:00", "%d.%m %H:00"),
@@ -15,6 +18,9 @@ _ENTRIES: Entries = {
         "attention": ("Needs attention", "Требует внимания"),
         "input_files": ("Upload", "Загрузка"),
         "board": ("Houses", "Дома"),
+        "incoming": ("Incoming", "Входящие"),
+        "comparing": ("Compare", "Сверка"),
+        "pausing": ("Pauses", "Паузы"),
         "skip": ("Skip to the content", "К содержанию"),
         "read_only": ("Viewing only", "Только просмотр"),
         "zone": ("All times are Moscow time.", "Время везде московское."),
@@ -48,6 +54,7 @@ _ENTRIES: Entries = {
         "why": ("Why", "Причина"),
         "since": ("Since", "С какого времени"),
         "org": ("Organisation", "Организация"),
+        "house": ("House", "Дом"),
         "operation": ("Kind of data", "Вид сведений"),
         "share": ("Delivered", "Доставлено"),
         "late": ("Late", "Просрочено"),
@@ -72,6 +79,16 @@ _ENTRIES: Entries = {
         "Block": ("block", "блок"),
         "Lift": ("lift", "лифт"),
         "of": ("of", "—"),
+        "in": ("in", "—"),
+        "entrance": ("entrance", "подъезд"),
+        "flat": ("flat", "помещение"),
+        "premises": ("non-residential premises", "нежилое помещение"),
+        "room": ("room", "комната"),
+        "block": ("block", "блок"),
+        "lift": ("lift", "лифт"),
+        "CurrentValue": ("reading", "показание"),
+        "ControlValue": ("control reading", "контрольное показание"),
+        "VerificationValue": ("verification", "поверка"),
     },
     "overview": {
         "delivery": {
@@ -297,6 +314,30 @@ _ENTRIES: Entries = {
             "Это действие уже не подходит: состояние записей изменилось.",
         ),
         "time": ("That date and time were not understood.", "Дата и время не распознаны."),
+        "backward_period": (
+            "The period ends before it begins.",
+            "Конец периода раньше его начала.",
+        ),
+        "too_many_rows": (
+            "A file can have 50,000 rows at most. Choose fewer dates, or one organisation.",
+            "В файле может быть не больше 50 000 строк. Сократите период или выберите организацию.",
+        ),
+        "papers_too_large": (
+            (
+                "The files have more than 20 MB in all, so no answer was sent. Go back, and choose "
+                "smaller ones."
+            ),
+            (
+                "Файлы вместе больше 20 МБ, поэтому ответ не отправлен. Вернитесь назад и выберите "
+                "файлы поменьше."
+            ),
+        ),
+        "still_comparing": ("The comparison has not ended yet.", "Сверка ещё не закончена."),
+        "pause_is_over": ("That pause has ended already.", "Эта пауза уже снята."),
+        "shared_pause": (
+            "This pause holds other organisations too, so you cannot end it.",
+            "Эта пауза касается и других организаций, поэтому вы не можете её снять.",
+        ),
         "unsealed": (
             (
                 "There is no sealed history to give yet. Ask your administrator to run gisrelay "

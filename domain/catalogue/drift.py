@@ -46,6 +46,28 @@ class DriftPhrase(Phrase):
         "no house of the organisation is known; name one with --house",
         "не известен ни один дом организации; укажите его в --house",
     )
+    NO_KNOWN_HOUSES = (
+        "no house of the organisation is known; `gisrelay houses` asks GIS for them",
+        "не известен ни один дом организации; их запрашивает у ГИС команда `gisrelay houses`",
+    )
+    EXPORT_DENIED = (
+        "GIS denied access; check the organisation's rights in the portal",
+        "ГИС отказала в доступе; проверьте права организации в личном кабинете",
+    )
+    EXPORT_PARKED = (
+        "its export was set aside after a failure",
+        "выгрузка отложена из-за сбоя",
+    )
+    STOPPED = "the comparison was stopped before this", "сверка остановлена раньше"
+    FAILED = "the comparison failed: {error}", "сбой при сверке: {error}"
+    MOVED_MEANWHILE = (
+        "it got another house or month while GIS was being read",
+        "пока шла сверка, у неё изменился дом или месяц",
+    )
+    ROW_OF_ERASED = (
+        "our record of this row was erased, so its data is not kept",
+        "наша запись о ней стёрта, поэтому её сведения не сохраняются",
+    )
     UNSEEN = (
         "the export does not show it, and is incomplete",
         "в выгрузке её нет, а выгрузка неполная",

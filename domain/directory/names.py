@@ -231,3 +231,9 @@ def _listed(candidates: Sequence[Named]) -> Text:
     if (more := len(candidates) - _MAX_CANDIDATES) > 0:
         return DirectoryPhrase.AND_MORE(candidates=shown, more=more)
     return CommonPhrase.VERBATIM(text=shown)
+
+
+def natural_order(name: str | None, guid: str) -> tuple[bool, list[str], str]:
+    """Return a sorting key that puts house 9 before house 10, and what has no name last."""
+    padded = [word.zfill(12) if word.isdecimal() else word for word in words(name or "")]
+    return name is None, padded, guid

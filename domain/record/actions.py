@@ -104,11 +104,13 @@ def resend(record: Record, note: Ref) -> list[Event]:
     return [Requeued(item.number, RequeueReason.FORCED, limit, note)]
 
 
-def repair(record: Record, note: Ref) -> Submitted:
-    """Submit the accepted item of a drifted record again."""
+def repair(record: Record, note: Ref, *, is_forced: bool = False) -> Submitted:
+    """Submit the accepted item again, if it has drifted, or is forced and is no ending."""
     if record.current:
         raise ActionError(ActionPhrase.NOT_TO_REPAIR(status=record.shown.status))
-    if record.accepted is None or record.drift is None:
+    if record.accepted is None or not (
+        record.drift or (is_forced and not record.accepted.submitted.ends)
+    ):
         raise ActionError(ActionPhrase.NO_DRIFT())
     if not can_be_forced(record) or record.overtaken:
         raise ActionError(ActionPhrase.LATER_THAN_ACCEPTED())

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +20,8 @@ from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
 from gisrelay.application.comparing.diff_plan import DiffPlan, Portion
 from gisrelay.application.intake.naming import NameResolver
 from gisrelay.application.intake.validation import Submission
+from gisrelay.application.ports import Ports
+from gisrelay.application.queries.directory import read_directory
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import (
     ApiPhrase,
@@ -32,7 +33,7 @@ from gisrelay.domain.catalogue import (
 )
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.recipes.recipe import Recipe
-from gisrelay.domain.values import GUID
+from gisrelay.field_labels import with_names
 from gisrelay.sheets import diff_report
 from gisrelay.sheets.options import Note, SheetOptions
 from gisrelay.sheets.spreadsheet import Entry, Spreadsheet
@@ -71,17 +72,17 @@ class Diff:
 
     def readable(self, value: str, language: Language = "en") -> str:
         """Return a value or a label with names for the ids in it, such as `flat 2 (12e0c8b2…)`."""
-
-        def named(found: re.Match[str]) -> str:
-            name = self.names.get(found[0])
-            # The id's start stays, since a closed row and its successor have one number.
-            return f"{name.render(language)} ({found[0][:8]}…)" if name else found[0]
-
-        return GUID.sub(named, value)
+        return with_names(value, self.names, language)
 
     def write(self, file: BinaryIO, *, kind: Kind = "xlsx", language: Language = "ru") -> None:
         """Write the comparison as a spreadsheet, with a row for each field that differs."""
         diff_report.write(self, file, kind=kind, language=language)
+
+
+def known_addresses(ports: Ports, found: Iterable[DiffLine | Gap]) -> dict[str, str]:
+    """Return the addresses of the houses of those lines and gaps, where they are known."""
+    known, houses = read_directory(ports).houses, {each.house for each in found}
+    return {house: address for house in houses if (address := known.of(house))}
 
 
 class _Line(NamedTuple):
@@ -139,17 +140,12 @@ class Differ:
             portion.records = []
             if isinstance(result, Text):
                 whole.gaps.append(Gap(result, portion.house, portion.period))
-                continue
-            whole.lines += result.lines
-            whole.gaps += result.gaps
-            whole.taken |= result.taken
-            whole.spare |= result.spare
+            else:
+                whole.add(result)
         run.finish()
-        whole.lines += [line for name, line in whole.spare.items() if name not in whole.taken]
+        whole.lines += whole.only_in_gis
         whole.lines.sort(key=lambda line: line.house)
-        known = self._relay.queries.directory().houses
-        houses = {line.house for line in whole.lines} | {gap.house for gap in whole.gaps}
-        addresses = {house: address for house in houses if (address := known.of(house))}
+        addresses = known_addresses(self._relay.ports, [*whole.lines, *whole.gaps])
         return Diff(whole.lines, list(dict.fromkeys(whole.gaps)), self._notes, addresses, names)
 
     def _lines_of(self, file: io.BufferedReader, options: SheetOptions) -> Iterator[_Line]:

@@ -14,7 +14,7 @@ from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.catalogue import DirectoryPhrase, LinkPhrase, Text
 from gisrelay.domain.codes import DENIALS, Meaning, meanings
 from gisrelay.domain.directory import sources
-from gisrelay.domain.directory.names import words
+from gisrelay.domain.directory.names import natural_order
 from gisrelay.domain.directory.sources import GUIDS_PER_QUERY, Source
 from gisrelay.domain.errors import IncompleteExportError, InvalidRecordError, NotFoundError, Problem
 from gisrelay.domain.links import BOOK_GROUPS, OWN_BOOKS
@@ -131,7 +131,7 @@ class DirectoryFetcher:
         names = read_directory(self._ports).orgs
         items = (KnownOrg(org, names.of(org), why) for org, why in found.items())
         return Listing(
-            tuple(sorted(items, key=lambda each: _order(each.name, each.guid))),
+            tuple(sorted(items, key=lambda each: natural_order(each.name, each.guid))),
             tuple(filter(None, [delegations and replace(delegations, essential=True), registry])),
         )
 
@@ -146,7 +146,7 @@ class DirectoryFetcher:
         addresses = read_directory(self._ports).houses
         items = (KnownHouse(house, addresses.of(house), why) for house, why in found.items())
         return Listing(
-            tuple(sorted(items, key=lambda each: _order(each.address, each.guid))),
+            tuple(sorted(items, key=lambda each: natural_order(each.address, each.guid))),
             tuple(filter(None, unread)),
         )
 
@@ -175,7 +175,9 @@ class DirectoryFetcher:
             rows, unread = self._ask(owner, paged, query, f"{name} in pages")
         if unread:
             raise IncompleteExportError(f"book {number} could not be read: {unread.reason}")
-        return sorted((BookElement(**row) for row in rows), key=lambda each: _order(each.code, ""))
+        return sorted(
+            (BookElement(**row) for row in rows), key=lambda each: natural_order(each.code, "")
+        )
 
     def _learn_contracts(
         self, org: str, entry: Data | None, *, is_unlisted: bool
@@ -274,9 +276,3 @@ def _by_guid(**lists: Sequence[str]) -> dict[str, tuple[str, ...]]:
         for each in dict.fromkeys(guids):
             found[each] = (*found.get(each, ()), source)
     return found
-
-
-def _order(name: str | None, guid: str) -> tuple[bool, list[str], str]:
-    """Return a sorting key that puts house 9 before house 10, and what has no name last."""
-    padded = [word.zfill(12) if word.isdecimal() else word for word in words(name or "")]
-    return name is None, padded, guid

@@ -2,13 +2,12 @@
 
 from typing import Unpack
 
+from gisrelay.api.confirmed import Confirmed
 from gisrelay.application.operator import operator_commands, previewed_actions, selections, stands
 from gisrelay.application.operator.selections import Actions, CommandContext, accepting, answering
 from gisrelay.application.queries.action_previews import SeenSelection
-from gisrelay.application.queries.directory import house_guid, org_guid
-from gisrelay.application.queries.filters import Where, known_operation
-from gisrelay.application.unit_of_work import UnitOfWork, write_unit
-from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.application.queries.filters import Where, scope_of
+from gisrelay.application.unit_of_work import write_unit
 from gisrelay.domain.record.events import Answer
 
 
@@ -91,7 +90,7 @@ class Operator:
         """Make no calls for that work, or for any, until `resume`. False if already paused."""
         with write_unit(self._context.ports) as uow:
             return operator_commands.pause(
-                uow, _scope(uow, org, house, operation), self._context.note
+                uow, scope_of(uow, org, house, operation), self._context.note
             )
 
     def resume(
@@ -100,7 +99,7 @@ class Operator:
         """End the pauses within that work, or all pauses. Returns how many ended."""
         with write_unit(self._context.ports) as uow:
             ended = operator_commands.resume(
-                uow, _scope(uow, org, house, operation), self._context.note
+                uow, scope_of(uow, org, house, operation), self._context.note
             )
         self._context.wake_worker()
         return ended
@@ -114,6 +113,10 @@ class Operator:
         with write_unit(self._context.ports) as uow:
             return stands.rebind(uow, self._context.note)
 
+    def once(self, receipt: str) -> Confirmed:
+        """Return the actions that happen only once for a `receipt`, such as the GUID of a form."""
+        return Confirmed(self._context, receipt)
+
     def as_seen(self, action: str, seen: SeenSelection, gis_id: str | None = None) -> int:
         """Apply one of the console's actions to exactly what its confirmation page showed.
 
@@ -122,13 +125,3 @@ class Operator:
         same. An action on one record raises `ActionError` if refused, and can then be tried again.
         """
         return previewed_actions.apply(self._context, action, seen, gis_id).done
-
-
-def _scope(uow: UnitOfWork, org: str | None, house: str | None, operation: str | None) -> Scope:
-    if org is None:
-        uow.ports.limit.refuse_if_set()
-    return Scope(
-        ANY if org is None else org_guid(uow, org),
-        ANY if house is None else house_guid(uow, house),
-        ANY if operation is None else known_operation(uow, operation),
-    )

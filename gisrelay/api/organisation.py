@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
-from gisrelay.api import surveying
+from gisrelay.api import ordered_diffs, surveying
 from gisrelay.api.diff import Diff, Differ, DiffInput
 from gisrelay.api.directory import KnownHouse, Listing
 from gisrelay.api.exports import Export
+from gisrelay.api.ordered_diffs import OrderedDiff
 from gisrelay.api.outbox import HostConnection
 from gisrelay.api.pull import Pulled, pull
 from gisrelay.api.running import Running
@@ -38,7 +39,14 @@ if TYPE_CHECKING:
 class Organisation:
     """A relay narrowed to one organisation, whose orgPPAGUID is `guid`. See `Relay.org`."""
 
-    def __init__(self, relay: "Relay", start: Callable[[str], Running], org_ppa_guid: str) -> None:
+    def __init__(
+        self,
+        relay: "Relay",
+        start: Callable[[str], Running],
+        wake_worker: Callable[[], None],
+        org_ppa_guid: str,
+    ) -> None:
+        self._wake_worker = wake_worker
         self._relay = relay
         self._start = start
         self.guid = org_ppa_guid
@@ -179,6 +187,36 @@ class Organisation:
         with SurveyRun(ports, self._start, self.guid, fresh=fresh, on_progress=on_progress) as run:
             return differ.compare(run, portions, gaps)
 
+    def order_diff(
+        self,
+        operation: str,
+        *,
+        house: str | None = None,
+        period: str | None = None,
+        once: str | None = None,
+    ) -> OrderedDiff:
+        """Have a worker compare the submitted records with GIS, and return at once.
+
+        `period` is the present month by default. Without a `house`, it covers those that are known
+        already. The same comparison is taken up if it is under way, or if it has the same `once`.
+
+        >>> org = relay.org(ORG)
+        >>> item = org.submit("importAccountData", **account)
+        >>> relay.run_until_idle()
+        >>> ordered = org.order_diff("importAccountData", house=HOUSE)
+        >>> relay.run_until_idle()
+        >>> org.ordered_diff(ordered.id).result().is_clean
+        True
+        """
+        ports, wake = self._relay.ports, self._wake_worker
+        return ordered_diffs.order(
+            ports, wake, self.guid, operation, house=house, period=period, once=once
+        )
+
+    def ordered_diff(self, diff_id: str) -> OrderedDiff:
+        """Return a comparison that any process has ordered, by its `id`. Raises `NotFoundError`."""
+        return ordered_diffs.found(self._relay.ports, self.guid, diff_id)
+
     def pull(
         self,
         operation: str,
@@ -280,9 +318,7 @@ class Organisation:
 
     def _houses_to_read(self, recipe: Recipe, house: str) -> tuple[list[str], list[Gap]]:
         """Return the house that was named or else the organisation's, and what that list lacks."""
-        if house and recipe.own_book:
-            cause = DriftPhrase.HAS_NO_HOUSE(operation=recipe.operation)
-            raise InvalidRecordError(Problem("house", cause))
+        surveying.check_house(recipe, house)
         if house or recipe.own_book:
             return [house], []
         listed = self._relay.houses(self.guid)

@@ -53,6 +53,13 @@ def recipe_for(ports: Ports, operation: str) -> Recipe:
     return recipe
 
 
+def check_house(recipe: Recipe, house: str | None) -> None:
+    """Raise `InvalidRecordError` if a house is named for records that lie in none."""
+    if house and recipe.own_book:
+        cause = DriftPhrase.HAS_NO_HOUSE(operation=recipe.operation)
+        raise InvalidRecordError(Problem("house", cause))
+
+
 def checked_period(recipe: Recipe, period: str | None) -> str:
     """Return a month as `2026-12`, or "" for none. Raises `InvalidRecordError`."""
     if period is None:

@@ -24,6 +24,7 @@ from gisrelay.cli.output import worded
 from gisrelay.cli.surveying import house_named, name_gaps, showing_progress, survey_options
 from gisrelay.domain.catalogue import DIFF_WORDS, CommandPhrase, CommonPhrase, Language
 from gisrelay.domain.matching.differences import Difference
+from gisrelay.sheets import diff_report
 
 _PATH = click.Path(dir_okay=False, path_type=Path)
 
@@ -113,7 +114,7 @@ def _rows(found: Diff, line: DiffLine) -> Iterator[Sequence[object]]:
     """Yield a row for each field of a line. Only the first names the record."""
     is_unsure = line.state in (DiffState.ONLY_GIS, DiffState.PROBABLY_SAME)
     gis_id = f"({line.gis_id})" if line.gis_id and line.gis_id not in line.label else ""
-    row = " ".join(filter(None, [found.readable(line.label, terminal_language()), gis_id]))
+    row = " ".join(filter(None, [diff_report.label(found, line, terminal_language()), gis_id]))
     notes = [CommandPhrase.GIS_HOLDS(row=row) if is_unsure else None, line.note]
     first, *rest = [_cells(found, each) for each in line.fields] or [["", "", ""]]
     yield [_state(line.state), line.key, *first, "; ".join(map(worded, filter(None, notes)))]
@@ -121,6 +122,5 @@ def _rows(found: Diff, line: DiffLine) -> Iterator[Sequence[object]]:
 
 
 def _cells(found: Diff, difference: Difference) -> list[str]:
-    ours = difference.ours or worded(CommandPhrase.TO_CLEAR())
-    theirs = difference.gis or worded(CommandPhrase.NO_VALUE())
-    return [found.readable(each, terminal_language()) for each in (difference.field, ours, theirs)]
+    name, ours, gis = diff_report.cells(found, difference, terminal_language())
+    return [name, ours or worded(CommandPhrase.TO_CLEAR()), gis or worded(CommandPhrase.NO_VALUE())]

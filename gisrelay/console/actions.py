@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from gisrelay.application.queries.action_previews import SeenSelection
+from gisrelay.application.queries.action_previews import ActionPreview, SeenSelection
 from gisrelay.application.queries.attention_groups import Group
 from gisrelay.console.visit import argument, checked_guid, chosen_group, typed, visit
 from gisrelay.domain.catalogue import Text
@@ -22,7 +22,12 @@ def confirm(action: str) -> str:
     if not visit().may_act:
         abort(403, "read_only")
     target = checked_guid(stream) if (stream := argument("record")) else chosen_group()
-    if (preview := visit().relay.queries.preview(action, target)) is None:
+    return form_for(action, visit().relay.queries.preview(action, target))
+
+
+def form_for(action: str, preview: ActionPreview | None) -> str:
+    """Return the form that confirms a previewed action, or answer 409 if that no longer fits."""
+    if preview is None:
         abort(409, "moved_on")
     order = {
         "action": action,
@@ -70,6 +75,8 @@ def done(receipt: str) -> str:
     """Show what came of an action."""
     relay = visit().relay
     found = relay.queries.receipt(checked_guid(receipt))
+    if found.action not in visit().words["actions"]:  # it is told on a page of its own
+        abort(404)
     lines = relay.queries.lines([each.subject for each in found.refusals])
     org = found.group.org if found.group else None
     if found.record and visit().user.limit.is_set:

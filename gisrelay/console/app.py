@@ -15,10 +15,15 @@ from gisrelay.console import (
     actions,
     attention,
     board,
+    comparing,
+    debt_requests,
     downloads,
+    handlers,
+    incoming,
     input_files,
     lists,
     overview,
+    pausing,
     records,
     search,
 )
@@ -37,6 +42,12 @@ Login: TypeAlias = Callable[[dict[str, Any]], User | None]
 MIN_SECRET_LENGTH = 16
 SIGNING_OUT = "sign_out"
 """The one endpoint that takes a form from a user who may only look."""
+
+LARGE_BODIES = {
+    input_files.ADDING: input_files.MAX_BODY_BYTES,
+    debt_requests.ANSWERING: debt_requests.MAX_BODY_BYTES,
+}
+"""The endpoints whose forms take files, with the most bytes that each may be sent."""
 
 _LANGUAGE_COOKIE = "gisrelay-language"
 _YEAR_SECONDS = 365 * 86_400
@@ -102,8 +113,7 @@ def create_app(
         if request.method == "POST":
             if not g.visit.may_act and request.endpoint != SIGNING_OUT:
                 abort(403, "read_only")
-            if request.endpoint == input_files.ADDING:
-                request.max_content_length = input_files.MAX_BODY_BYTES
+            request.max_content_length = LARGE_BODIES.get(str(request.endpoint), _MAX_FORM_BYTES)
             g.ticket = g.visit.redeem()
 
     app.context_processor(lambda: {"t": _words(), "visit": g.get("visit")})
@@ -120,6 +130,11 @@ def create_app(
         actions,
         downloads,
         input_files,
+        comparing,
+        incoming,
+        debt_requests,
+        pausing,
+        handlers,
     ):
         app.register_blueprint(module.pages)
     return app

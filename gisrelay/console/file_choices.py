@@ -18,15 +18,6 @@ def field_for(heading: str) -> str:
     return "c-" + sha256(heading.encode()).hexdigest()[:12]
 
 
-def offered_orgs(chosen: str | None) -> list[str]:
-    """Return the organisations to choose from, in the order of their names."""
-    current = visit()
-    if current.user.limit.is_set:
-        return current.own_orgs()
-    known = {*current.relay.input_files.known_orgs(), *current.names, *filter(None, [chosen])}
-    return sorted(known, key=lambda org: (current.org_name(org) or org).casefold())
-
-
 def offered_houses(org: str | None) -> list[str]:
     """Return the known addresses to suggest for an organisation."""
     addresses = map(visit().address, visit().relay.input_files.known_houses(org))

@@ -23,7 +23,7 @@ from gisrelay.domain.record.events import Status
 
 ADDRESS = "/files"
 ADDING = "input_files.add"
-"""The one endpoint that takes a body of up to `MAX_BODY_BYTES`."""
+"""The endpoint that takes a body of up to `MAX_BODY_BYTES`."""
 
 MAX_BODY_BYTES = MAX_FILE_BYTES + 64 * 1024
 

@@ -5,7 +5,7 @@ from collections import Counter
 from flask import Blueprint, render_template
 
 from gisrelay.console.chart import chart
-from gisrelay.console.visit import chosen_org, chosen_position, visit
+from gisrelay.console.visit import chosen_org, visit
 
 pages = Blueprint("overview", __name__)
 
@@ -23,11 +23,3 @@ def show() -> str:
         totals=sum(overview.counts.values(), Counter[str]()),
         chart=chart(overview.settled_by_hour),
     )
-
-
-@pages.get("/pauses")
-def pauses() -> str:
-    """Show a page of the pauses that other pages have no room for."""
-    org, skipped = chosen_org(), chosen_position()
-    obstacles = visit().relay.queries.obstacles(org, skipped)
-    return render_template("pauses.html", org=org, obstacles=obstacles, skipped=skipped)

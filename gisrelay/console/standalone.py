@@ -12,10 +12,10 @@ from urllib.parse import urlencode, urlsplit
 from flask import Flask, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 from werkzeug.datastructures import Headers
+from werkzeug.exceptions import HTTPException
 from werkzeug.http import parse_cookie
 
-from gisrelay.console import input_files
-from gisrelay.console.app import SIGNING_OUT, create_app
+from gisrelay.console.app import LARGE_BODIES, SIGNING_OUT, create_app
 from gisrelay.console.visit import User
 from gisrelay.relay import Relay
 from gisrelay.web.server import LOOPBACK_NAMES, WebServer
@@ -92,9 +92,13 @@ def serve(app: Flask, host: str, port: int) -> Iterator[str]:
 
 def body_limit(app: Flask, path: str, headers: Headers) -> int:
     """Return the most that a server should take in for a `token_app`: little, unless uploading."""
-    cookies = parse_cookie(headers.get("Cookie"))
-    is_an_upload = path == input_files.ADDRESS and app.extensions[_IS_SIGNED_IN](cookies)
-    return input_files.MAX_BODY_BYTES if is_an_upload else int(app.config["MAX_CONTENT_LENGTH"])
+    usual = int(app.config["MAX_CONTENT_LENGTH"])
+    try:
+        endpoint, _ = app.url_map.bind("").match(path, "POST")
+    except HTTPException:
+        return usual
+    is_signed_in = app.extensions[_IS_SIGNED_IN](parse_cookie(headers.get("Cookie")))
+    return LARGE_BODIES.get(endpoint, usual) if is_signed_in else usual
 
 
 def _without_token() -> str:

@@ -73,6 +73,13 @@ class Visit:
         """Return a limited user's organisations, in the order of their names."""
         return sorted(self.user.orgs or (), key=lambda org: (self.org_name(org) or org).casefold())
 
+    def offered_orgs(self, chosen: str | None) -> list[str]:
+        """Return the organisations to choose from, in the order of their names."""
+        if self.user.limit.is_set:
+            return self.own_orgs()
+        known = {*self.relay.queries.known_orgs(), *self.names, *filter(None, [chosen])}
+        return sorted(known, key=lambda org: (self.org_name(org) or org).casefold())
+
     def address(self, house: str) -> str | None:
         """Return a house's address, if it is known."""
         return self._directory().houses.of(house)
@@ -116,7 +123,12 @@ def argument(name: str) -> str:
 
 def typed(name: str) -> str:
     """Return a field of the posted form, with its white space tidied."""
-    return " ".join(request.form.get(name, "").split())
+    return tidy(request.form.get(name, ""))
+
+
+def tidy(text: str) -> str:
+    """Return typed text on one line and without NULs, which PostgreSQL refuses."""
+    return " ".join(text.replace("\x00", "").split())
 
 
 def checked_guid(text: str) -> str:
@@ -147,6 +159,6 @@ def chosen_group() -> Group:
     return Group(cause, argument("operation"), chosen_org())
 
 
-def chosen_position() -> int:
-    """Return the position at which the list's previous page ended, or 0."""
-    return min(max(request.args.get("after", 0, type=int), 0), _LARGEST_POSITION)
+def chosen_position(name: str = "after") -> int:
+    """Return a position from the address, such as where the list's previous page ended, or 0."""
+    return min(max(request.args.get(name, 0, type=int), 0), _LARGEST_POSITION)

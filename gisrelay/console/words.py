@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any, cast
 
 from gisrelay.application.queries.advice import AttentionCause
 from gisrelay.application.queries.history import HistoryEvent
-from gisrelay.audit.formats import v2
 from gisrelay.domain.catalogue import (
     CONSOLE_ACTIONS,
     CONSOLE_BOARD,
     CONSOLE_CAUSES,
-    CONSOLE_EVENTS,
+    CONSOLE_COMPARING,
     CONSOLE_FILES,
+    CONSOLE_INCOMING,
     CONSOLE_PAGES,
+    CONSOLE_PAUSING,
     CONSOLE_REASONS,
     CONSOLE_RECORDS,
     LANGUAGES,
@@ -25,10 +27,11 @@ from gisrelay.domain.catalogue import (
     Text,
 )
 from gisrelay.domain.codes import hints
-from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.days import MOSCOW, start_of
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.search_terms import Term
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
+from gisrelay.field_labels import field_label, field_value, field_words, row_label
 from gisrelay.operations import load_registry
 
 __all__ = ["LANGUAGES", "Words", "words_in"]
@@ -61,6 +64,23 @@ class Words:
         """Format a moment in Moscow time, as GIS and the evidence report do."""
         when = at if isinstance(at, datetime) else datetime.fromtimestamp(at, MOSCOW)
         return when.astimezone(MOSCOW).strftime(self["times"][form])
+
+    def day(self, day: str) -> str:
+        """Format a day such as `2026-12-31`. Anything else is shown as it is."""
+        return day if (start := start_of(day)) is None else self.time(start, "date")
+
+    def month(self, month: str) -> str:
+        """Format a month such as `2026-12`. Anything else is shown as it is."""
+        return month if (start := start_of(f"{month}-01")) is None else self.time(start, "month")
+
+    def decimal(self, number: Decimal) -> str:
+        """Return a sum or a reading with all its digits, and its thousands set apart."""
+        marks = {",": self["thousands"], ".": self["decimal_mark"], "-": "\N{MINUS SIGN}"}
+        return f"{number:,f}".translate(str.maketrans(marks))
+
+    def value(self, field: str, value: str) -> str:
+        """Return a field's value in words, if it is one of a fixed choice."""
+        return field_value(field, value, self.language)
 
     def operation(self, name: str) -> str:
         """Return an operation's label, or GIS's own name for one that has no label."""
@@ -114,11 +134,9 @@ class Words:
             for name, value in reason.values.items()
         }
         if place := values.get("place"):
-            values["place"] = " ".join(
-                self["places"].get(word, word) for word in str(place).split(" ")
-            )
+            values["place"] = row_label(str(place), {}, self.language)
         if field := values.get("field"):
-            values["field"] = " / ".join(v2.labels(str(field).split("."), self.audit))
+            values["field"] = field_label(str(field), self.language)
         template = self["reasons"].get(reason.code) or PHRASES[reason.code][self.language]
         return str(template.format_map(values))
 
@@ -176,8 +194,6 @@ def _templates(language: Language) -> tuple[Mapping[str, Any], Mapping[str, Any]
     pages["files"] = CONSOLE_FILES.templates(language)
     pages |= CONSOLE_BOARD.templates(language) | {"report": REPORT_WORDS.templates(language)}
     pages["reasons"] = CONSOLE_REASONS.templates(language)
-    events, shared = CONSOLE_EVENTS.templates(language), v2.Report.words(language)
-    events |= {
-        name: shared[name] | events.get(name, {}) for name in ("field", "choice", "reference")
-    }
-    return pages, events
+    for table in (CONSOLE_COMPARING, CONSOLE_INCOMING, CONSOLE_PAUSING):
+        pages |= table.templates(language)
+    return pages, field_words(language)

@@ -1,12 +1,15 @@
 """Writes the result of `diff` as a spreadsheet: the counts, and a row for each differing field."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 from typing import TYPE_CHECKING, BinaryIO
 
 from gisrelay.adapters.sheets import writing
 from gisrelay.adapters.sheets.writing import Kind, Page
 from gisrelay.application.comparing.diff import DiffLine, DiffState
 from gisrelay.domain.catalogue import DIFF_WORDS, Language
+from gisrelay.domain.matching.differences import Difference
+from gisrelay.field_labels import labelled, row_label
 
 if TYPE_CHECKING:
     from gisrelay.api.diff import Diff
@@ -28,12 +31,11 @@ def write(found: "Diff", file: BinaryIO, *, kind: Kind, language: Language) -> N
             house(line.house),
             line.key or "",
             line.gis_id or "",
-            found.readable(line.label, language),
+            label(found, line, language),
         ]
         note = line.note.render(language) if line.note else ""
         for each in line.fields:
-            values = (each.field, each.ours or "", each.gis or "")
-            yield [*about, *(found.readable(value, language) for value in values), note]
+            yield [*about, *cells(found, each, language), note]
         if not line.fields:
             yield [*about, "", "", "", note]
 
@@ -58,3 +60,16 @@ def write(found: "Diff", file: BinaryIO, *, kind: Kind, language: Language) -> N
         Page(list(words["lines"].values()), rows, title=words["title"]),
     ]
     writing.write(pages if kind == "xlsx" else pages[1:], file, kind, words["title"])
+
+
+def cells(found: "Diff", difference: Difference, language: Language) -> list[str]:
+    """Return a field, ours and GIS's. English keeps the names that records are written in."""
+    if language == "en":
+        return [found.readable(each or "", language) for each in astuple(difference)]
+    return [each or "" for each in astuple(labelled(difference, found.names, language))]
+
+
+def label(found: "Diff", line: DiffLine, language: Language) -> str:
+    """Return what GIS's row is called. English keeps the names that records are written in."""
+    is_raw = language == "en"
+    return found.readable(line.label) if is_raw else row_label(line.label, found.names, language)

@@ -8,7 +8,7 @@ from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
 from tests.support import HOUSE, ORG, account, made_up, wait_for
 
 
-def test_json_lines_have_the_state_and_the_fields_and_a_file_is_never_replaced(office):
+def test_json_lines_have_the_state_and_the_fields_and_a_file_is_never_replaced(office, monkeypatch):
     office.fake_gis()
     office.submit([account(1), account(2)])
     office.run("run", "--until-idle")
@@ -20,6 +20,8 @@ def test_json_lines_have_the_state_and_the_fields_and_a_file_is_never_replaced(o
     assert (first["state"], first["key"], second["state"]) == ("differs", "1", "same")
     assert first["fields"] == [{"field": "TotalSquare", "ours": "50", "gis": "45.5"}]
     assert "check.xlsx: the file exists" in office.run(*command, code=1).stderr
+    monkeypatch.setenv("GISRELAY_LANGUAGE", "ru")
+    assert "Общая площадь" in office.run(*command[:-2], code=1).stdout
 
 
 @pytest.fixture

@@ -409,7 +409,7 @@ def test_a_workbook_has_the_counts_and_keeps_text_as_text(box):
     assert dict(counts.values)["отличается"] == dict(counts.values)["только у нас"] == "1"
     row = lines[2]
     assert (row[2].value, row[2].data_type) == ("=1+1", "s")
-    assert [cell.value for cell in row[5:8]] == ["TotalSquare", "45.5", "50"]
+    assert [cell.value for cell in row[5:8]] == ["Общая площадь", "45.5", "50"]
 
 
 def test_what_cannot_be_compared_is_refused_before_any_call(make_box, newest):

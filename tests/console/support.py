@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from jinja2 import MemcachedBytecodeCache
 from lxml import html
 
 from gisrelay.console import User, create_app
@@ -13,6 +14,15 @@ TOKEN = "a-token-that-is-long-enough"
 ANNA = User("anna", may_act=True)
 HUNG = urlencode({"cause": "hung", "operation": IMPORT})
 WAITING = urlencode({"cause": "record", "operation": IMPORT})
+
+
+class Compiled(dict):
+    """Keeps the templates compiled, which each new application would otherwise do again."""
+
+    set = dict.__setitem__
+
+
+COMPILED = MemcachedBytecodeCache(Compiled(), ignore_memcache_errors=False)
 
 
 def hang(box, *records):
@@ -39,7 +49,9 @@ def park(box, monkeypatch, number):
 
 
 def client_of(relay, user=ANNA, secret=SECRET):
-    client = create_app(relay, login=lambda _: user, secret=secret).test_client()
+    app = create_app(relay, login=lambda _: user, secret=secret)
+    app.jinja_env.bytecode_cache = COMPILED
+    client = app.test_client()
     client.environ_base["HTTP_ACCEPT_LANGUAGE"] = "en"
     return client
 
@@ -62,6 +74,25 @@ def form(client, address, **typed):
 def act(client, filled):
     """Posts an action's form, and returns the page that it leads to."""
     return client.post("/act", data=filled, follow_redirects=True)
+
+
+def post(client, address, **typed):
+    """Fills in the form of a page, posts it to that page, and returns where it leads."""
+    filled = form(client, address, **typed)
+    return client.post(address.partition("?")[0], data=filled, follow_redirects=True)
+
+
+def rows(response):
+    """The text of each row of the page's tables."""
+    return [
+        " ".join(" ".join(row.itertext()).split()) for row in page(response).xpath("//tbody/tr")
+    ]
+
+
+def link(response, words):
+    """The address of the first link that begins with those words."""
+    found = page(response).xpath("//main//a[starts-with(normalize-space(), $w)]/@href", w=words)
+    return found[0] if found else None
 
 
 def stream(relay, key):

@@ -77,6 +77,9 @@ def test_whatever_is_valid_in_the_small_package_is_valid_for_gis(name, official)
         if name == "importAccountData" and official.name == "13.2.7.1":
             # Only the newer package, which the small one follows, lets an account lie nowhere.
             data["Account"] = [each for each in data["Account"] if "Accommodation" in each]
+        if name == "importResponses" and official.name == "13.2.7.1":
+            for answer in (n for each in data["action"] for n in each.get("responseData", ())):
+                answer.pop("debtInfo", None)  # the older package has debtors in another place
         body = body_for(ours, data, map(made_up, count()))
         point_at_the_first(body)
         if not ours.violations(body):

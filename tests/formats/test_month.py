@@ -9,6 +9,7 @@ import gisrelay
 from gisrelay.adapters.store.schema import FORMAT
 from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.fake_gis.register import Kind
+from tests.console.support import client_of, rows, text
 from tests.formats.support import ask
 from tests.support import DAY, account, submit
 
@@ -52,6 +53,16 @@ def test_a_read_only_copy_answers_and_verifies_untouched(month):
     assert ask(month.database, "SELECT version FROM format") == [(1,)]
     (path := Path(month.folder, "bundle.html")).write_text(bundle, encoding="utf-8")
     assert gisrelay.verify_bundle(path, month.facts["anchor"]).flaws == []
+
+
+def test_a_read_only_console_lists_its_incoming_rows_and_no_comparison(month):
+    with gisrelay.connect(read_only=True, **month.settings) as relay:
+        client, fetched = client_of(relay), list(relay.incoming())
+
+        listed = [row for feed in gisrelay.Feed for row in rows(client.get(f"/incoming/{feed}"))]
+
+        assert len(listed) == len(fetched) > 0
+        assert "Nothing was compared" in text(client.get("/compare"))
 
 
 def test_the_first_write_upgrades_it_and_changes_no_hash_anchor_or_cursor(month):

@@ -86,14 +86,6 @@ class InputFiles:
         named = {operation: n.name for operation, n in tables_in(self._ports.recipes).items()}
         return named | {n.operation: named.get(n.operation) for n in self._ports.recipes}
 
-    def known_orgs(self) -> set[str]:
-        """Return the organisations that have records, gave us rights, or are in the settings."""
-        with read_unit(self._ports) as uow:
-            known, counts = directory(uow), uow.tx.records.count(None)
-            named = [*(each.guid for each in known.given.orgs), *known.given.other_orgs]
-            orgs = {*named, *known.delegators(), *(org for org, *_ in counts)}
-        return set(filter(self._ports.limit.allows, orgs))
-
     def known_houses(self, org: str | None) -> list[str]:
         """Return some of the houses of an organisation's contracts, and of the settings."""
         with read_unit(self._ports) as uow:

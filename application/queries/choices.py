@@ -1,0 +1,72 @@
+"""What the console's forms offer to choose from: houses, and kinds of record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gisrelay.application.queries.directory import directory, house_guid, known_orgs
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain import days
+from gisrelay.domain.catalogue import FormPhrase
+from gisrelay.domain.directory.names import natural_order
+from gisrelay.domain.directory.sources import Source
+from gisrelay.domain.errors import InvalidRecordError, Problem
+
+MOST_HOUSES = 150
+"""More houses than this are not listed, and have to be typed."""
+
+
+class KindOfRecord(NamedTuple):
+    """An import that has a recipe, and whether its records go by month and lie in houses."""
+
+    operation: str
+    by_month: bool
+    has_house: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """The kinds of record, the present month, and the addresses of each organisation's houses.
+
+    `houses` is None if there are too many to list.
+    """
+
+    kinds: Sequence[KindOfRecord]
+    month: str
+    houses: Mapping[str, Mapping[str, str]] | None
+
+
+def choices(uow: UnitOfWork) -> Choices:
+    """Return the choices of every organisation that the caller may see."""
+    kinds = [KindOfRecord(n.operation, n.by_month, not n.own_book) for n in uow.ports.recipes]
+    return Choices(kinds, days.day_of(uow.now)[:7], _houses(uow))
+
+
+def own_house(uow: UnitOfWork, org: str | None, named: str) -> str:
+    """Return a house that is the organisation's, or with None anyone's, by its GUID or address.
+
+    Raises `InvalidRecordError` for any other.
+    """
+    house = house_guid(uow, named)
+    owners = {*uow.tx.console_queries.orgs_in_house(house), *directory(uow).contractors(house)}
+    if not (org in owners if org else owners):
+        raise InvalidRecordError(Problem("house", FormPhrase.OTHER_ORGS_HOUSE()))
+    return house
+
+
+def _houses(uow: UnitOfWork) -> dict[str, dict[str, str]] | None:
+    known, found, room = directory(uow), dict[str, dict[str, str]](), MOST_HOUSES
+    for org in known_orgs(uow):
+        listed = (*known.listed(Source.CONTRACTS, org), *known.listed(Source.SUPPLY_CONTRACTS, org))
+        houses = {*listed, *_with_records(uow, org, room + 1)}
+        if (room := room - len(houses)) < 0:
+            return None
+        in_order = sorted(houses, key=lambda house: natural_order(known.houses.of(house), house))
+        found[org] = {house: known.houses.of(house) or house for house in in_order}
+    return found
+
+
+def _with_records(uow: UnitOfWork, org: str, limit: int) -> Sequence[str]:
+    if not uow.tx.is_upgraded:  # format 1 has no table of houses
+        return uow.tx.records.houses(org)
+    return [house for _, house in uow.tx.house_index.houses(org, ("", ""), limit)]
