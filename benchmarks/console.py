@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
+from flask import request
 from flask.testing import FlaskClient
 
 from benchmarks import console_work
@@ -42,6 +43,7 @@ _OTHERS = {
     "vault": ("ref", "stream"),
     "stored_events": ("originator_id",),
 }
+_NEW_ORG = "00000000-0000-4000-8000-000000000001"
 _TIMING = {"give_up_after": 3600}
 _EMPTIED = ("state", "content", "secret")
 _ELSEWHERE = {"house_index": {"place": "place + i"}, "houses": {"house": "'~' || house || i"}}
@@ -141,6 +143,9 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "an upload's progress": f"/files/{submitted}",
         "an upload's records": f"/files/{submitted}/records?status=pending",
         **console_work.pages(relay),
+        "a limited user's overview": f"/?org={hung.org}&only={hung.org}&only={_NEW_ORG}",
+        "their search by others' keys": f"/search?q={hung.key[:1]}&only={_NEW_ORG}",
+        "their search by others' house": f"/search?q={row.house}&only={_NEW_ORG}",
     }
 
 
@@ -151,9 +156,15 @@ def _upload(relay: Relay, org: str, house: str) -> str:
 
 
 def client_of(relay: Relay) -> FlaskClient:
-    """Return a client that calls the console directly, with no socket."""
-    user = User("benchmark", may_act=True)
-    return create_app(relay, login=lambda _: user, secret="not a secret at all").test_client()
+    """Return a client that calls the console directly, with no socket.
+
+    Its user is limited to the organisations that an address names as `only`, if it names any.
+    """
+
+    def login(_: object) -> User:
+        return User("benchmark", may_act=True, orgs=request.args.getlist("only") or None)
+
+    return create_app(relay, login=login, secret="not a secret at all").test_client()
 
 
 def main() -> None:
