@@ -70,7 +70,7 @@ def test_a_user_of_two_organisations_cannot_find_the_third(make_box, tab, tmp_pa
         with tab.expect_download() as download:
             tab.get_by_role("link", name="CSV").click()
         rows = download.value.path().read_text("utf-8-sig")
-        assert (len(rows.splitlines()), leaks(rows, theirs)) == (2, [])
+        assert (len(rows.splitlines()), leaks(rows, theirs.texts)) == (2, [])
 
         assert search("Чужаков") == search(theirs.record) == []
         assert tab.goto(f"{url}record/{theirs.record}").status == 404

@@ -19,7 +19,8 @@ def lines(*rows):
 
 def filled(response, action, **typed):
     """The address and fields of the form that posts there. `typed` goes by label or by name."""
-    (form,) = (n for n in page(response).forms if n.get("action").partition("?")[0] == action)
+    posting = (each for each in page(response).forms if each.method == "POST")
+    (form,) = (n for n in posting if n.get("action").partition("?")[0] == action)
     fields = [(name, value) for name, value in form.form_values()]
     for label, value in typed.items():
         ids = form.xpath(".//label[starts-with(normalize-space(), $label)]/@for", label=label)

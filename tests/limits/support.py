@@ -1,5 +1,7 @@
 """Three organisations in one database. Anna works for two of them, and not for the third."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from gisrelay.api.limited import limited
@@ -33,6 +35,20 @@ class Things(NamedTuple):
     message: str
     transport_guid: str
     gis_id: str
+    receipt: str = made_up(0xE1)
+    groups_receipt: str = made_up(0xE2)
+    draft: str = made_up(0xE3)
+    file: str = made_up(0xE4)
+    comparison: str = made_up(0xE5)
+    debt_request: str = made_up(0xE6)
+    pause: str = made_up(0xE7)
+    pauses_receipt: str = made_up(0xE8)
+    outcome: int = 999  # the cursor of one that a handler has failed on
+    forms: Mapping[str, dict] = MappingProxyType({})  # filled in, by where they post, less any id
+
+    @property
+    def texts(self):
+        return [each for each in self if isinstance(each, str)]
 
 
 UNKNOWN = Things(
@@ -69,10 +85,14 @@ def foreign_day(box):
     deliver(box.relay, theirs(1), theirs(3), waiting | {"due": "2020-01-10"})
     deliver(box.relay, theirs(5, HOUSE, PayerInfo=payer("Иванов")) | {"key": "свой-1-чужой"})
     hang(box, theirs(7001))
+    pause_theirs(box)
+    return things(box, OTHER_ORG, "чужой-1", "Чужаков", "чужой-7001")
+
+
+def pause_theirs(box):
     boris = box.relay.operator("boris", "чужие дела")
     boris.pause(org=OTHER_ORG)
     boris.pause(house=OTHER_HOUSE)
-    return things(box, OTHER_ORG, "чужой-1", "Чужаков", "чужой-7001")
 
 
 def things(box, org, key, surname, hung_key):

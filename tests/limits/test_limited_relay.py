@@ -85,13 +85,13 @@ def test_what_is_anothers_is_refused_as_if_it_were_not_there(office):
         with pytest.raises((NotFoundError, InvalidRecordError)) as caught:
             call(things)
         said = repr(caught.value)
-        for each in things:
+        for each in things.texts:
             said = said.replace(each, "…", 1)
         return said
 
     for call in calls:
         assert refusal(call, theirs) == refusal(call, UNKNOWN)
-        assert leaks(refusal(call, theirs), theirs) == []
+        assert leaks(refusal(call, theirs), theirs.texts) == []
     assert count_events(office.relay) == events
 
 

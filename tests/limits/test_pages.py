@@ -21,6 +21,7 @@ from tests.support import (
     OTHER_ORG,
     account,
     beat,
+    blocks,
     deliver,
     submit,
 )
@@ -124,6 +125,13 @@ def test_a_form_is_void_once_the_users_organisations_change(office):
     assert {each.status_code for each in answers} == {403}
     assert "This form is out of date" in text(answers[0])
     assert acted_on(office.relay) == []
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (program,) = blocks("docs/how-to/limit-a-user.md", "python")
+
+    exec(program, {})  # it has its own assertions
 
 
 def test_a_user_with_no_organisation_is_told_so(office):
