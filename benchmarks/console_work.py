@@ -36,8 +36,8 @@ _COPIES = {
         "TRUE",
     ),
     "backlog": (
-        "handler, cursor, record, failures, traceback",
-        f"handler, cursor + i * {_APART}, record, failures, traceback",
+        "handler, cursor, record, failures, traceback, org",
+        f"handler, cursor + i * {_APART}, record, failures, traceback, org",
         "TRUE",
     ),
 }

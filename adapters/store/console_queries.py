@@ -1,6 +1,6 @@
 """The `ConsoleQueries` port: counters, and keyset pages over partial indexes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import scalar
@@ -16,8 +16,9 @@ _LAST_CHARACTER = "\U0010ffff"
 class SqlConsoleQueries:
     """The `ConsoleQueries` port on one connection."""
 
-    def __init__(self, sql: Session) -> None:
+    def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
         self._sql = sql
+        self._is_upgraded = is_upgraded
 
     def mark(self) -> Mark:
         position = self._sql.connection.dialect.position
@@ -68,7 +69,8 @@ class SqlConsoleQueries:
     def failed_outcomes(
         self, limit: int, org: str | None, after: tuple[str, int] = ("", 0)
     ) -> Sequence[PendingOutcome]:
-        is_own = "AND :org = (SELECT org FROM records WHERE records.record = backlog.record)"
+        in_format_1 = "(SELECT org FROM records WHERE records.record = backlog.record)"
+        is_own = f"AND {'org' if self._is_upgraded() else in_format_1} = :org"
         rows = self._sql.execute(
             f"""SELECT {", ".join(PendingOutcome._fields)} FROM backlog
                 WHERE traceback IS NOT NULL AND (handler, cursor) > (:handler, :cursor)

@@ -8,9 +8,10 @@ from gisrelay.application.ports.host_tables import PendingOutcome, Progress
 from gisrelay.domain.values import Instant
 
 _HANDLERS = Table("handlers", Progress._fields, fixed=1)
-_BACKLOG = Table("backlog", PendingOutcome._fields, key_size=2, fixed=3)
+_BACKLOG = Table("backlog", (*PendingOutcome._fields, "org"), key_size=2, fixed=3)
 _PROGRESS = f"SELECT {', '.join(Progress._fields)} FROM handlers"
 _PENDING = f"SELECT {', '.join(PendingOutcome._fields)} FROM backlog"
+_ORG_OF_RECORD = "SELECT org FROM records WHERE record = ?"
 
 
 class SqlHandlers:
@@ -30,7 +31,9 @@ class SqlHandlers:
         self._sql.put(_HANDLERS, progress)
 
     def put_pending(self, pending: PendingOutcome) -> None:
-        self._sql.put(_BACKLOG, pending)
+        # A record has an outcome only once it is committed, so nothing needs flushing.
+        owner = self._sql.execute_unflushed(_ORG_OF_RECORD, [pending.record])
+        self._sql.put(_BACKLOG, (*pending, scalar(owner)))
 
     def clear(self, pending: PendingOutcome) -> None:
         self._sql.delete(_BACKLOG, pending.handler, pending.cursor)

@@ -357,10 +357,12 @@ CREATE TABLE backlog (  -- outcomes that a handler failed on, and those of the s
     failures INTEGER NOT NULL,
     due_at REAL,  -- not set while it is parked, or waits behind another
     traceback TEXT,
+    org TEXT,  -- the record's
     PRIMARY KEY (handler, cursor)
 );
 CREATE INDEX backlog_by_record ON backlog (record, handler, cursor);
 CREATE INDEX backlog_parked ON backlog (handler, cursor) WHERE traceback IS NOT NULL;
+CREATE INDEX backlog_parked_by_org ON backlog (org, handler, cursor) WHERE traceback IS NOT NULL;
 CREATE INDEX backlog_by_due_time ON backlog (handler, due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE outbox (  -- written by the host, in its own transactions

@@ -62,7 +62,7 @@ class SqlTransaction:
         self.receipts = SqlReceipts(sql)
         self.input_files = SqlInputFiles(sql)
         self.comparisons = SqlComparisons(sql)
-        self.console_queries = SqlConsoleQueries(sql)
+        self.console_queries = SqlConsoleQueries(sql, lambda: self.is_upgraded)
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
         self.sql.make_room()

@@ -11,7 +11,7 @@ from gisrelay.domain.errors import StorageError
 from gisrelay.simulations.fake_gis.register import Kind
 from tests.console.support import client_of, rows, text
 from tests.formats.support import ask
-from tests.support import DAY, account, submit
+from tests.support import DAY, account, made_up, submit
 
 EVENTS = "SELECT * FROM stored_events ORDER BY originator_id, originator_version"
 VAULT = "SELECT * FROM vault ORDER BY ref"
@@ -150,3 +150,21 @@ def test_a_payment_that_it_accepted_is_annulled_by_its_key(month, box):
 
     annulled = [each for each in box.gis.held(Kind.PAYMENT) if "CancellationDate" in each.data]
     assert (item.outcome().status, [each.guid for each in annulled]) == ("accepted", [paid.gis_id])
+
+
+def test_a_handlers_failure_keeps_its_organisation_across_the_upgrade(month):
+    ((org,),) = ask(
+        month.database,
+        """INSERT INTO backlog SELECT 'billing', 1, record, 5, NULL, 'parked' FROM records LIMIT 1
+           RETURNING (SELECT org FROM records WHERE records.record = backlog.record)""",
+    )
+
+    def failing(relay):
+        return [relay.queries.overview(each).has_failures for each in (org, made_up(1))]
+
+    with gisrelay.connect(read_only=True, **month.settings) as relay:
+        assert failing(relay) == [True, False]
+    with gisrelay.connect(**month.settings) as relay:
+        relay.operator("anna").pause()
+        assert failing(relay) == [True, False]
+    assert ask(month.database, "SELECT org FROM backlog") == [(org,)]

@@ -4,6 +4,10 @@ UPDATE format SET moved_to = coalesce(moved_to, 'a newer format by a newer gisre
 
 ALTER TABLE workers ADD COLUMN trouble TEXT;
 
+ALTER TABLE backlog ADD COLUMN org TEXT;
+UPDATE backlog SET org = (SELECT org FROM records WHERE records.record = backlog.record);
+CREATE INDEX backlog_parked_by_org ON backlog (org, handler, cursor) WHERE traceback IS NOT NULL;
+
 CREATE TABLE clock (
     name TEXT PRIMARY KEY,
     host TEXT NOT NULL,
