@@ -5,7 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from gisrelay.domain.catalogue import (
     CommonPhrase,
@@ -17,6 +18,9 @@ from gisrelay.domain.errors import InvalidRecordError, Problem
 
 MAX_LINE_LENGTH = 1_000_000
 """Of a line, or of an array's element."""
+
+# Python reads a little deeper than it can then quote in an error. Validation has a lower limit.
+_MAX_NESTING = 500
 
 _ARRAY_START = re.compile(r"[\s\ufeff]*\[\s*([{\]]|$)")
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -36,6 +40,22 @@ _SYNTAX_ERRORS = {
     "Invalid \\uXXXX escape": JsonPhrase.INVALID_ESCAPE,
     "Extra data": JsonPhrase.EXTRA_DATA,
 }
+
+
+class Element(NamedTuple):
+    """An array's element that starts on a `line`. Its `value` may be the error that refuses it.
+
+    Its `outline` is read whatever is wrong with it, and has numbers as text.
+    """
+
+    line: int
+    value: object
+    outline: object
+
+
+def read_array(text: str) -> Iterator[Element]:
+    """Yield the elements of an array. Raises `InvalidRecordError` where the array breaks off."""
+    return _ArrayReader(io.StringIO(text), "", 1).elements()
 
 
 def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
@@ -70,12 +90,19 @@ def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, object]]:
 class _ArrayReader:
     """Reads an array through a window that always has room for its longest allowed element."""
 
-    def __init__(self, text: io.TextIOWrapper, start: str, line: int) -> None:
+    def __init__(self, text: io.TextIOBase, start: str, line: int) -> None:
         self._text, self._window, self._position = text, start, 0
         self._line, self._column = line, 1
         self._is_all_read = False
 
     def records(self) -> Iterator[tuple[int, object]]:
+        """Yield each element's line and value, and last any error that ended the reading."""
+        try:
+            yield from ((each.line, each.value) for each in self.elements())
+        except InvalidRecordError as error:
+            yield self._line, error
+
+    def elements(self) -> Iterator[Element]:
         """Yield the elements of the array, and of any arrays that were joined on to it."""
         try:
             while self._peek():
@@ -84,26 +111,28 @@ class _ArrayReader:
         except json.JSONDecodeError as error:
             self._advance(error.pos)
             position = JsonPhrase.LINE_AND_COLUMN(line=self._line, column=self._column)
-            yield self._line, _malformed(error, position, JsonPhrase.REST_UNREAD())
+            raise _malformed(error, position, JsonPhrase.REST_UNREAD()) from None
         except InvalidRecordError as error:
-            yield self._line, _refusal(joined([error.text, JsonPhrase.REST_UNREAD()]))
+            raise _refusal(joined([error.text, JsonPhrase.REST_UNREAD()])) from None
 
-    def _elements(self) -> Iterator[tuple[int, object]]:
+    def _elements(self) -> Iterator[Element]:
         is_first = True
         while self._peek() != "]":
             if not is_first:
                 self._expect(",", "Expecting ',' delimiter")
             is_first = False
             self._peek()
-            end = self._element_end()
-            yield self._line, parse(self._window[self._position : end], JsonPhrase.REST_UNREAD())
+            outline, end = self._skim()
+            value = parse(self._window[self._position : end], JsonPhrase.REST_UNREAD())
+            yield Element(self._line, value, outline)
             self._advance(end)
         self._advance(self._position + 1)
 
-    def _element_end(self) -> int:
+    def _skim(self) -> tuple[object, int]:
+        """Return the next element's outline, and where it ends."""
         too_long = self._position + MAX_LINE_LENGTH + 1
         try:
-            _, end = _SKIMMER.raw_decode(self._window, self._position)
+            outline, end = _SKIMMER.raw_decode(self._window, self._position)
         except RecursionError:
             raise _refusal(JsonPhrase.TOO_DEEP()) from None
         except json.JSONDecodeError as error:
@@ -113,7 +142,7 @@ class _ArrayReader:
                 raise
         if end >= too_long:
             raise _refusal(CommonPhrase.TOO_LONG(most=MAX_LINE_LENGTH))
-        return end
+        return outline, end
 
     def _expect(self, character: str, otherwise: str) -> None:
         if not (found := self._peek()):
@@ -163,7 +192,7 @@ def parse(line: str, advice: Text) -> object:
     if "\ufffd" in line:
         return _refusal(JsonPhrase.UNDECODABLE())
     try:
-        return json.loads(line, parse_float=Decimal, object_pairs_hook=_without_repeats)
+        value = json.loads(line, parse_float=Decimal, object_pairs_hook=_without_repeats)
     except InvalidRecordError as error:
         return error
     except json.JSONDecodeError as error:
@@ -175,6 +204,18 @@ def parse(line: str, advice: Text) -> object:
         return _malformed(error, position, advice)
     except (RecursionError, ValueError, ArithmeticError):
         return _refusal(JsonPhrase.TOO_DEEP())
+    may_be_deep = line.count("[") + line.count("{") > _MAX_NESTING
+    return _refusal(JsonPhrase.TOO_DEEP()) if may_be_deep and _is_too_deep(value) else value
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_MAX_NESTING):
+        nested = (
+            n.values() if isinstance(n, dict) else n for n in level if isinstance(n, dict | list)
+        )
+        level = list(chain.from_iterable(nested))
+    return bool(level)
 
 
 def _malformed(error: json.JSONDecodeError, position: Text, advice: Text) -> InvalidRecordError:

@@ -102,6 +102,10 @@ class Field:
                 self._choices[names] = known
         return known
 
+    def needed(self, offered: Collection[str], given: Collection[str]) -> list[str]:
+        """Return the `offered` names that the schema requires beside the `given` ones."""
+        return _needed(self.body.group, frozenset(offered), frozenset(given))
+
     def at(self, path: Collection[str]) -> "Field":
         """Return the inner field at that path of names. Raises `KeyError`."""
         found = self
@@ -129,6 +133,20 @@ def repeatable(part: Field | Group) -> Field | Group:
     if isinstance(part, Field):
         return replace(part, least=0, most=UNBOUNDED)
     return Group(parts=tuple(map(repeatable, part.parts)))
+
+
+def _needed(part: Field | Group, offered: frozenset[str], given: frozenset[str]) -> list[str]:
+    if isinstance(part, Field):
+        return [part.name] if part.least and part.name in offered else []
+    is_used = not given.isdisjoint(part.names)
+    if not (is_used or part.least):
+        return []
+    parts = part.parts
+    if part.is_choice and is_used:
+        parts = tuple(n for n in parts if isinstance(n, Group) and not given.isdisjoint(n.names))
+    options = [names for each in parts if (names := _needed(each, offered, given))]
+    is_ambiguous = part.is_choice and len(options) > 1
+    return [] if is_ambiguous else [name for option in options for name in option]
 
 
 def _chosen(part: Field | Group, given: frozenset[str]) -> list[Field]:

@@ -38,6 +38,7 @@ class Normaliser:
                 return None
         if simple and not isinstance(given, Mapping):
             given = {TEXT: given}
+        given = {} if given == [] else given  # PHP's empty object
         if not isinstance(given, Mapping):
             self.problems.append(Problem(path, CommonPhrase.NOT_AN_OBJECT()))
             return None
@@ -49,6 +50,12 @@ class Normaliser:
         stated = {name: each for name, each in given.items() if each is not None and each != []}
         known = field.fields
         present = {n for n, each in stated.items() if not (n in known and is_blank(known[n], each))}
+        # An empty list is no value, except where the schema needs the object that PHP means by it.
+        if offered := [
+            n for n, each in given.items() if each == [] and _is_an_object(known.get(n))
+        ]:
+            stated |= {name: {} for name in field.needed(offered, present)}
+            present |= stated.keys() & offered
         chosen = field.chosen(present)
         self.problems.extend(self._misnamed(field, given, present, chosen, path))
         # A required element cannot be left out, so it goes blank where the schema allows that.
@@ -91,6 +98,10 @@ class Normaliser:
                 yield Problem(f"{path}.{name!s:.60}", CommonPhrase.UNKNOWN_FIELD(hint=hint))
             elif name in present:
                 yield Problem(f"{path}.{name}", SchemaPhrase.GIVE_ONLY_ONE())
+
+
+def _is_an_object(field: Field | None) -> bool:
+    return field is not None and field.most == 1 and field.body.simple is None
 
 
 def _speller_of(name: str, simple: Simple) -> Callable[[object], str]:

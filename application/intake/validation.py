@@ -46,6 +46,7 @@ ADDRESS = "address"
 """The field of the context in which a house's own record may give its address. It is not sent."""
 
 _ANY_GUID = "00000000-0000-0000-0000-100000000000"
+_NO_VALUE: tuple[object, ...] = (None, [], "")
 _UNKNOWN_FIELD = CommonPhrase.UNKNOWN_FIELD.code
 
 
@@ -119,9 +120,10 @@ def check(
     org = ports.limit.checked(guid(record.get("org"), "org"), "org")
     key = checked_key(record.get("key"))
     data, context, due = (record.get(name) for name in ("data", "context", "due"))
+    data = {} if data == [] else data  # PHP's empty object
     if not isinstance(data, Mapping):
         raise InvalidRecordError(Problem("data", IntakePhrase.DATA_REQUIRED()))
-    if not isinstance(context, Mapping | None):
+    if not (isinstance(context, Mapping) or context in _NO_VALUE):
         raise InvalidRecordError(Problem("context", CommonPhrase.NOT_AN_OBJECT()))
 
     mark = pulled_mark.checked_mark(record.get(pulled_mark.FIELD))
@@ -300,7 +302,7 @@ def _content(
     """Return the record's data and context, checked against the schema and spelled one way."""
     if isinstance(recipe, Recipe) and (sent_as := recipe.sent_as(data)):
         return _ending(ports, ports.codec.layout(sent_as), str(recipe.ending_flag), data, context)
-    context = {name: value for name, value in context.items() if value not in (None, [])}
+    context = {name: value for name, value in context.items() if value not in _NO_VALUE}
     elements = recipe.elements(layout)
     is_guessed = len(elements) > 1 and ELEMENT not in context
     if (element := context.pop(ELEMENT, elements[0])) not in elements:
