@@ -55,6 +55,17 @@ class NotFoundError(RelayError):
     """The record, message or operation that was asked for does not exist."""
 
 
+class StaleCursorError(RelayError):
+    """A feed has no entry with that cursor, as after a restore from backup.
+
+    `text.render("ru")` gives the cause in Russian.
+    """
+
+    def __init__(self, text: Text) -> None:
+        super().__init__(text)
+        self.text = text
+
+
 class IncompleteExportError(RelayError):
     """An export has not given all its rows, so a row that it lacks may still be in GIS."""
 

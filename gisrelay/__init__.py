@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gisrelay.api.diff import Diff
     from gisrelay.api.directory import BookElement, KnownHouse, KnownOrg, Listing, UnreadSource
     from gisrelay.api.exports import Export
+    from gisrelay.api.feeds import Feeds
     from gisrelay.api.operator import Operator
     from gisrelay.api.ordered_diffs import OrderedDiff
     from gisrelay.api.organisation import Organisation
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from gisrelay.application.queries.action_previews import SeenSelection
     from gisrelay.application.queries.deadlines import Deadline
     from gisrelay.application.queries.exports import ExportProgress
+    from gisrelay.application.queries.feeds import FeedPage
     from gisrelay.application.queries.filters import Where
     from gisrelay.application.queries.health import Health
     from gisrelay.application.queries.history import HistoryEvent
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
         SettingsError,
         SheetError,
         SigningError,
+        StaleCursorError,
         StorageError,
     )
     from gisrelay.domain.incoming import Feed
@@ -90,6 +93,8 @@ __all__ = [
     "Export",
     "ExportProgress",
     "Feed",
+    "FeedPage",
+    "Feeds",
     "FileSubmissions",
     "Flaw",
     "Gap",
@@ -134,6 +139,7 @@ __all__ = [
     "Signer",
     "SigningError",
     "Source",
+    "StaleCursorError",
     "Status",
     "StorageError",
     "Submissions",
@@ -155,6 +161,7 @@ _NAMES_IN = {
     "api.diff": ("Diff",),
     "api.directory": ("BookElement", "KnownHouse", "KnownOrg", "Listing", "UnreadSource"),
     "api.exports": ("Export",),
+    "api.feeds": ("Feeds",),
     "api.operator": ("Operator",),
     "api.ordered_diffs": ("OrderedDiff",),
     "api.organisation": ("Organisation",),
@@ -167,6 +174,7 @@ _NAMES_IN = {
     "application.queries.action_previews": ("SeenSelection",),
     "application.queries.deadlines": ("Deadline",),
     "application.queries.exports": ("ExportProgress",),
+    "application.queries.feeds": ("FeedPage",),
     "application.queries.filters": ("Where",),
     "application.queries.health": ("Health",),
     "application.queries.history": ("HistoryEvent",),
@@ -195,6 +203,7 @@ _NAMES_IN = {
         "SettingsError",
         "SheetError",
         "SigningError",
+        "StaleCursorError",
         "StorageError",
     ),
     "domain.incoming": ("Feed",),

@@ -16,6 +16,7 @@ from gisrelay.adapters.sheets.files import opened
 from gisrelay.api import downloads, dry_run, outbox, outcome_handlers, submitting
 from gisrelay.api.directory import BookElement, DirectoryFetcher, KnownHouse, KnownOrg, Listing
 from gisrelay.api.exports import Export
+from gisrelay.api.feeds import Feeds
 from gisrelay.api.input_files.service import InputFiles
 from gisrelay.api.operator import Operator
 from gisrelay.api.organisation import Organisation
@@ -28,7 +29,7 @@ from gisrelay.application.notifications import notification_log
 from gisrelay.application.operator.selections import CommandContext
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Transport
-from gisrelay.application.queries import history, incoming, reports
+from gisrelay.application.queries import feeds, history, incoming, reports
 from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.exports import find_export
 from gisrelay.application.queries.filters import Where, instant, selections
@@ -348,7 +349,8 @@ class Relay:
 
         To go on from an earlier call, pass the last `cursor` that you saw as `after`.
         """
-        return islice(incoming.incoming(self.ports, after or 0), limit)
+        start = feeds.position(self.ports, feeds.IncomingReader(), after)
+        return islice(incoming.incoming(self.ports, start), limit)
 
     def start(self, *, until_idle: bool = False) -> None:
         """Start a worker that delivers in background threads, until `stop` or until it is idle."""
@@ -431,7 +433,13 @@ class Relay:
 
         To go on from an earlier call, pass the last `cursor` that you saw as `after`.
         """
-        return islice(reports.outcomes(self.ports, after or 0), limit)
+        start = feeds.position(self.ports, feeds.OutcomeReader(), after)
+        return islice(reports.outcomes(self.ports, start), limit)
+
+    @property
+    def feeds(self) -> Feeds:
+        """What `outcomes` and `incoming` give, in pages, and by cursors that notice a restore."""
+        return Feeds(self.ports)
 
     def history(
         self, name: str, *, raw: bool = False, at: datetime | None = None, **where: Unpack[Where]

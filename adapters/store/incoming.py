@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from gisrelay.adapters.store.session import Session, Table
-from gisrelay.adapters.store.sql import scalar
+from gisrelay.adapters.store.sql import among, scalar
 from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Instant
@@ -26,8 +26,7 @@ class SqlIncoming:
     def put(self, row: IncomingRow) -> None:
         position = self._sql.execute("SELECT position FROM incoming WHERE stream = ?", [row.stream])
         # Counted here, and not by the database, so that a rebuild gives the same cursors.
-        following = "SELECT position + 1 FROM incoming ORDER BY position DESC LIMIT 1"
-        self._sql.put(_TABLE, (*row, scalar(position or self._sql.execute(following)) or 1))
+        self._sql.put(_TABLE, (*row, scalar(position) or self.last_cursor() + 1))
 
     def has(self, org: str, feed: Feed, fingerprint: str) -> bool:
         statement = "SELECT 1 FROM incoming WHERE fingerprint = ? AND org = ? AND feed = ?"
@@ -73,10 +72,18 @@ class SqlIncoming:
         self._sql.flush_table(_TABLE)
         return bool(self._sql.execute_for_keys(statement, list(fingerprints), org, feed))
 
-    def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
-        return self._rows(
-            "position > ? AND page IS NOT NULL ORDER BY position LIMIT ?", cursor, limit
-        )
+    def after(
+        self, cursor: int, limit: int, orgs: Collection[str] | None = None
+    ) -> Sequence[tuple[int, IncomingRow]]:
+        condition = f"position > ? AND page IS NOT NULL AND {among(orgs)}"
+        return self._rows(f"{condition} ORDER BY position LIMIT ?", cursor, *(orgs or ()), limit)
+
+    def at(self, cursor: int) -> IncomingRow | None:
+        return next((row for _, row in self._rows("position = ?", cursor)), None)
+
+    def last_cursor(self) -> int:
+        statement = "SELECT position FROM incoming ORDER BY position DESC LIMIT 1"
+        return scalar(self._sql.execute(statement)) or 0
 
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
         if gis_id is None:

@@ -9,7 +9,7 @@ import msgspec
 from gisrelay.adapters.store.claims import SqlClaims
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
-from gisrelay.adapters.store.sql import Parameters, scalar
+from gisrelay.adapters.store.sql import Parameters, among, scalar
 from gisrelay.application.ports.read_models import Counted, RecordRow, Selection, Settlement
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.organisation import ANY
@@ -165,12 +165,15 @@ class SqlRecords(SqlClaims):
             self._last["cursor"] = scalar(self._sql.execute(statement)) or 0
         return int(self._last["cursor"])
 
-    def settlements(self, after: int, limit: int) -> Sequence[Settlement]:
+    def settlements(
+        self, after: int, limit: int, orgs: Collection[str] | None = None
+    ) -> Sequence[Settlement]:
         rows = self._sql.execute(
-            """SELECT settlements.position, record, org, operation, key, settled, item, since
-               FROM settlements JOIN records USING (record)
-               WHERE settlements.position > :after ORDER BY settlements.position LIMIT :limit""",
-            {"after": after, "limit": limit},
+            f"""SELECT settlements.position, record, org, operation, key, settled, item, since
+                FROM settlements JOIN records USING (record)
+                WHERE settlements.position > ? AND {among(orgs)}
+                ORDER BY settlements.position LIMIT ?""",
+            [after, *(orgs or ()), limit],
         )
         found = []
         for cursor, record, org, operation, key, stored, item, since in rows:
@@ -178,6 +181,12 @@ class SqlRecords(SqlClaims):
             at = since if item == settled.item else None
             found.append(Settlement(cursor, record, org, operation, key, settled, at))
         return found
+
+    def settlement_at(self, cursor: int) -> tuple[str, Settled] | None:
+        statement = "SELECT record, settled FROM settlements WHERE position = ?"
+        for record, settled in self._sql.execute(statement, [cursor]):
+            return record, msgspec.json.decode(settled, type=Settled)
+        return None
 
     def _select(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"

@@ -1,6 +1,6 @@
 """What the store needs from a database driver. Every failure of one is a `StorageError`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -132,6 +132,14 @@ def each_org(table: str, condition: str) -> str:
             SELECT ({first} AND org > orgs.org ORDER BY org LIMIT 1) FROM orgs WHERE org IS NOT NULL
         )
     """
+
+
+def among(orgs: Collection[str] | None) -> str:
+    """Return a condition that `org` is one of those, with a placeholder for each. None allows any.
+
+    No index can serve it, so a query keeps to the index that gives its order.
+    """
+    return "TRUE" if orgs is None else f"org || '' IN ({', '.join('?' * len(orgs)) or 'NULL'})"
 
 
 def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds

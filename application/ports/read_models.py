@@ -103,8 +103,13 @@ class OutcomeFeed(Protocol):
     def last_cursor(self) -> int:
         """Return the cursor of the newest entry, or 0 if there is none."""
 
-    def settlements(self, after: int, limit: int) -> Sequence[Settlement]:
+    def settlements(
+        self, after: int, limit: int, orgs: Collection[str] | None = None
+    ) -> Sequence[Settlement]:
         """Return the entries that follow a cursor, except those of erased records."""
+
+    def settlement_at(self, cursor: int) -> tuple[str, Settled] | None:
+        """Return the record and the event of the entry with that cursor, even an erased one."""
 
 
 class Records(Protocol):
@@ -270,8 +275,16 @@ class IncomingWork(Protocol):
     def has_erased(self, org: str, feed: Feed, fingerprints: Collection[str]) -> bool:
         """Return whether an entry with one of those fingerprints has been erased."""
 
-    def after(self, cursor: int, limit: int) -> Sequence[tuple[int, IncomingRow]]:
+    def after(
+        self, cursor: int, limit: int, orgs: Collection[str] | None = None
+    ) -> Sequence[tuple[int, IncomingRow]]:
         """Return the entries that follow a cursor, each with its own. Erased ones are left out."""
+
+    def at(self, cursor: int) -> IncomingRow | None:
+        """Return the entry with that cursor, even an erased one."""
+
+    def last_cursor(self) -> int:
+        """Return the cursor of the newest entry, or 0 if there is none."""
 
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
         """Return when GIS wants the answer to the request with that id."""

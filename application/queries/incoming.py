@@ -48,15 +48,16 @@ def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
     """Yield the rows past a cursor, in the order of arrival. No transaction stays open between."""
     while True:
         with read_unit(ports) as uow:
-            rows = uow.tx.incoming.after(after, _ROWS_PER_READ)
-            page = [_as_incoming(uow, n, row) for n, row in rows if ports.limit.allows(row.org)]
+            rows = uow.tx.incoming.after(after, _ROWS_PER_READ, ports.limit.orgs)
+            page = [as_incoming(uow, cursor, row) for cursor, row in rows]
         if not rows:
             return
         yield from page
         after, _ = rows[-1]
 
 
-def _as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
+def as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:
+    """Return an entry of the feed as the API shows it."""
     assert row.page, "erased rows are left out"
     key = _key(uow, row.org, id_claim(row.gis_id))
     due = None if row.due is None else moment(row.due)

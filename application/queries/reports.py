@@ -251,8 +251,10 @@ def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
     """Yield the final outcomes past a cursor, in order. No transaction stays open in between."""
     while True:
         with read_unit(ports) as uow:
-            settlements = uow.tx.outcome_feed.settlements(after, _OUTCOMES_PER_READ)
-            page = [final_outcome(uow, n) for n in settlements if ports.limit.allows(n.org)]
+            settlements = uow.tx.outcome_feed.settlements(
+                after, _OUTCOMES_PER_READ, ports.limit.orgs
+            )
+            page = [final_outcome(uow, each) for each in settlements]
         if not settlements:
             return
         yield from page

@@ -19,6 +19,16 @@ class ApiPhrase(Phrase):
         "this concerns all organisations, so it takes a user who has access to them all",
         "это касается всех организаций, поэтому нужен пользователь с доступом ко всем",
     )
+    STALE_CURSOR = (
+        (
+            "this feed has no cursor {cursor}: the database was restored from a backup, or the "
+            "cursor is from elsewhere; go on from an earlier cursor, or from 0, and expect repeats"
+        ),
+        (
+            "в этой ленте нет курсора {cursor}: базу восстановили из резервной копии или курсор "
+            "взят не отсюда; продолжите с более раннего курсора или с 0 и учтите, что будут повторы"
+        ),
+    )
     ORGS_NOT_A_LIST = (
         "orgs: must be a list of orgPPAGUIDs, even of one, and not {value}",
         "orgs: нужен список orgPPAGUID, хотя бы из одного, а не {value}",

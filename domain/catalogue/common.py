@@ -15,6 +15,10 @@ class CommonPhrase(Phrase):
 
     REQUIRED = "is required", "нужно заполнить"
     NOT_AN_OBJECT = "must be an object", "нужен объект"
+    NOT_IN_RANGE = (
+        "must be a whole number from {least} to {most}",
+        "нужно целое число от {least} до {most}",
+    )
     TOO_LONG = "is longer than {most} characters", "слишком длинно: допустимо знаков {most}"
 
     UNKNOWN_FIELD = "unknown field; {hint}", "неизвестное поле; {hint}"

@@ -22,7 +22,7 @@ from gisrelay.relay import Relay
 OBEYING = frozenset(
     {"ports", "sheets", "queries", "input_files", "read_only", "org", "houses", "book"}
     | {"submit_many", "submit_each", "submit_file", "submit_rows"}
-    | {"summary", "results", "outcomes", "incoming", "history", "audit", "operator"}
+    | {"summary", "results", "outcomes", "incoming", "feeds", "history", "audit", "operator"}
 )
 """The members of `Relay` that obey a limit. Any other is refused, so a new one starts closed."""
 

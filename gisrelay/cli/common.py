@@ -9,7 +9,13 @@ import click
 from gisrelay import settings
 from gisrelay.cli.options import config_path, database_override, terminal_language
 from gisrelay.cli.output import printable, tolerate_any_encoding
-from gisrelay.domain.errors import InvalidRecordError, RelayError, SettingsError, SheetError
+from gisrelay.domain.errors import (
+    InvalidRecordError,
+    RelayError,
+    SettingsError,
+    SheetError,
+    StaleCursorError,
+)
 from gisrelay.relay import Relay
 from gisrelay.wiring import assemble, connect, require_database
 
@@ -24,7 +30,7 @@ class Commands(click.Group):
         tolerate_any_encoding()
         try:
             return super().invoke(ctx)
-        except (SheetError, InvalidRecordError, SettingsError) as error:
+        except (SheetError, InvalidRecordError, SettingsError, StaleCursorError) as error:
             raise click.ClickException(printable(error.text.render(terminal_language()))) from error
         except RelayError as error:
             raise click.ClickException(printable(str(error))) from error

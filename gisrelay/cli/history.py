@@ -6,6 +6,7 @@ from typing import Unpack
 
 import click
 
+from gisrelay.api.json_forms import event_json
 from gisrelay.application.queries.filters import Where
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.cli import output
@@ -45,7 +46,7 @@ def history(
             events = relay.history(key, raw=raw, at=at, **where)
     if as_json:
         for event in events:
-            output.json_line(_as_json(event))
+            output.json_line(event_json(event))
         return
 
     if events:
@@ -62,21 +63,6 @@ def history(
             if body is not None:
                 output.say(f"\n--- {output.local_time(event.at)} {event.message} {direction}")
                 output.raw(body)
-
-
-def _as_json(event: HistoryEvent) -> dict[str, object]:
-    line: dict[str, object] = {"at": event.at, "event": event.name, "message": event.message}
-    line |= {"after": event.state, "due": event.due, "accepted_at": event.accepted_at}
-    line |= event.details
-    if event.data is not None:
-        line["data"] = event.data
-    for direction, body in (("sent", event.sent), ("received", event.received)):
-        if body is not None:
-            try:
-                line[direction] = body.decode()
-            except UnicodeDecodeError:
-                line[f"{direction}_base64"] = body
-    return line
 
 
 def show_history(events: Sequence[HistoryEvent]) -> None:

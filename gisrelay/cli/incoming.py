@@ -6,11 +6,11 @@ import click
 
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
-from gisrelay.cli.options import config_option, json_option, org_option
+from gisrelay.cli.options import after_option, config_option, json_option, org_option
 
 
 @click.command()
-@click.option("--after", type=click.IntRange(0, 2**62), help="The last cursor that you have seen.")
+@after_option
 @org_option
 @json_option
 @config_option

@@ -35,6 +35,9 @@ config_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON lines alone.")
 org_option = click.option("--org", metavar="ORG", help="Only this organisation, by GUID or name.")
+after_option = click.option(
+    "--after", type=click.IntRange(0, 2**62), help="The last cursor that you have seen."
+)
 house_option = click.option("--house", metavar="HOUSE", help="Only this house, by GUID or address.")
 operation_option = click.option("--operation", metavar="NAME", help="Only this operation.")
 status_option = click.option(

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from contextlib import closing
-from dataclasses import asdict
 from typing import Unpack
 
 import click
 
+from gisrelay.api.json_forms import outcome_json
 from gisrelay.application.queries.filters import Where
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
 from gisrelay.cli.options import config_option, filter_options, json_option
+from gisrelay.domain.catalogue import Language
 from gisrelay.domain.codes import hints as hints_for
 from gisrelay.domain.errors import NotFoundError
 
@@ -26,7 +27,7 @@ from gisrelay.domain.errors import NotFoundError
 @json_option
 @config_option
 def results(
-    key: str | None, drifted: bool, language: str, as_json: bool, **where: Unpack[Where]
+    key: str | None, drifted: bool, language: Language, as_json: bool, **where: Unpack[Where]
 ) -> None:
     """Show what became of each record, or of the one with KEY."""
     rows: dict[str, list[list[object]]] = defaultdict(list)
@@ -37,8 +38,7 @@ def results(
         for outcome in (each for each in outcomes if each.drift or not drifted):
             found = True
             if as_json:
-                line = {k: v for k, v in asdict(outcome).items() if k != "cursor"}
-                output.json_line(line | {"hints": outcome.hints(language)})
+                output.json_line(outcome_json(outcome, language))
             else:
                 hints |= {e.code: hint for e in outcome.errors for hint in hints_for([e], language)}
                 rows[f"{outcome.operation} of {known.orgs.beside(outcome.org)}"].append(

@@ -74,6 +74,7 @@ def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch
     submit(box.relay, *houses(4), account(99))
     box.run_for(2 * HOUR)
     box.relay.health()
+    assert box.relay.feeds.outcomes(box.relay.feeds.outcomes(limit=2).next, org=ORG).items
     assert box.relay.metrics.collect()[0].samples[0].value == 1  # the database was read
 
     assert len(box.gis.accounts()) == 9

@@ -1,0 +1,54 @@
+"""`gisrelay outcomes`: shows the feed of final outcomes."""
+
+from collections.abc import Iterator
+
+import click
+
+from gisrelay.api.json_forms import outcome_json
+from gisrelay.application.queries.reports import Outcome
+from gisrelay.cli import output
+from gisrelay.cli.common import open_existing
+from gisrelay.cli.options import after_option, config_option, json_option, org_option
+from gisrelay.domain.catalogue import Language
+from gisrelay.relay import Relay
+
+
+@click.command()
+@after_option
+@org_option
+@click.option(
+    "--language", "--lang", type=click.Choice(["en", "ru"]), default="en", help="Of the hints."
+)
+@json_option
+@config_option
+def outcomes(after: int | None, org: str | None, language: Language, as_json: bool) -> None:
+    """Show the final outcome of every item, once each, in the order in which they were reached.
+
+    Keep the last cursor that you have dealt with, and give it as --after next time. A cursor that
+    was lost in a restore from backup is an error.
+    """
+    with open_existing() as relay:
+        found = _to_the_end(
+            relay, after, None if org is None else relay.queries.org_guid(org, "--org")
+        )
+        if as_json:
+            for each in found:
+                output.json_line(outcome_json(each, language))
+            return
+        rows = [
+            [n.cursor, n.operation, n.key, n.item, n.status, n.gis_id, output.listed(n.errors)]
+            for n in found
+        ]
+    if rows:
+        output.table(["cursor", "operation", "key", "item", "status", "GIS id", "why"], rows)
+    else:
+        output.say("No new outcomes.")
+
+
+def _to_the_end(relay: Relay, after: int | None, org: str | None) -> Iterator[Outcome]:
+    while True:
+        page = relay.feeds.outcomes(after, org=org)
+        yield from page.items
+        if not page.has_more:
+            return
+        after = page.next
