@@ -58,9 +58,61 @@ class HttpPhrase(Phrase):
         "параметры адреса не в UTF-8; кодируйте их из UTF-8",
     )
     UNKNOWN_PARAMETER = "unknown parameter; {hint}", "неизвестный параметр; {hint}"
-    NOT_IN_RANGE = (
-        "must be a whole number from {least} to {most}",
-        "нужно целое число от {least} до {most}",
+
+    BODY_TOO_LARGE = (
+        "the body is larger than {most} MiB, so nothing was stored; send it in parts",
+        "тело запроса больше {most} МиБ, поэтому ничего не сохранено; передайте его по частям",
+    )
+    TOO_MANY_RECORDS = (
+        "there are more than {most} records, so nothing was stored; send them in parts",
+        "записей больше {most}, поэтому ничего не сохранено; передайте их по частям",
+    )
+    COMPRESSED = (
+        "send the body uncompressed, with no Content-Encoding",
+        "передайте тело запроса без сжатия и без заголовка Content-Encoding",
+    )
+    OTHER_CHARSET = (
+        (
+            "the body is not {charset} at byte {byte}; send UTF-8, or name its encoding as in "
+            "Content-Type: application/json; charset=windows-1251"
+        ),
+        (
+            "тело запроса не в кодировке {charset} (байт {byte}); передайте его в UTF-8 или "
+            "укажите кодировку, например Content-Type: application/json; charset=windows-1251"
+        ),
+    )
+    LOOKS_LIKE_UTF_8 = (
+        "Content-Type says charset={charset}, but the body reads as UTF-8; send UTF-8, and say so",
+        (
+            "в Content-Type указано charset={charset}, но тело читается как UTF-8; передайте его в "
+            "UTF-8 и укажите charset=utf-8"
+        ),
+    )
+    NOT_AN_ARRAY = (
+        "the body must be a JSON array of records, even of one; in PHP, use array_values",
+        "тело запроса должно быть массивом JSON, даже из одной записи; в PHP поможет array_values",
+    )
+    NOTHING_STORED = "nothing was stored: {cause}", "ничего не сохранено: {cause}"
+    ONE_PART = (
+        "the form must have one file, in the field {field}; options go in the address",
+        "в форме должен быть один файл в поле {field}; параметры передаются в адресе",
+    )
+    NAME_REQUIRED = (
+        "is required, such as accounts.xlsx: its extension tells the file's format",
+        "нужно имя файла, например accounts.xlsx: по расширению определяется формат",
+    )
+
+    NO_SUCH_IMPORT = (
+        "is not an import of GIS's schemas; {hint}",
+        "в схемах ГИС нет такой операции импорта; {hint}",
+    )
+    NO_SUCH_RECORD = (
+        "there is no record with that operation and key",
+        "записи с такой операцией и таким ключом нет",
+    )
+    KEY_OF_SEVERAL_ORGS = (
+        "is required, since several organisations have that key",
+        "нужно указать: такой ключ есть у нескольких организаций",
     )
 
     ORG_REQUIRED = (

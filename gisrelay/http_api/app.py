@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from http import HTTPStatus
 
 from flask import Flask, request
@@ -15,20 +15,42 @@ from gisrelay.domain.catalogue import ApiPhrase, HttpPhrase
 from gisrelay.domain.errors import (
     DamagedStreamError,
     InvalidRecordError,
+    NotFoundError,
+    Problem,
     SchemaError,
     SheetError,
+    StaleCursorError,
     StorageError,
 )
-from gisrelay.http_api import monitoring
+from gisrelay.http_api import monitoring, openapi, reading, submitting
 from gisrelay.http_api.answers import RequestError, json_answer, language_of, problem_answer
-from gisrelay.http_api.endpoints import Access, Call, Endpoint
-from gisrelay.http_api.parameters import read_query
+from gisrelay.http_api.endpoints import PREFIX, Access, Call, Endpoint
+from gisrelay.http_api.parameters import read_arguments
 from gisrelay.http_api.tokens import Keyring, Token, bearer
 from gisrelay.relay import Relay
 
 logger = logging.getLogger("gisrelay")
 
-ENDPOINTS = (*monitoring.ENDPOINTS,)
+# Only these, since some clients put their charset in Content-Encoding.
+_COMPRESSIONS = ("gzip", "deflate", "br", "zstd", "compress")
+
+
+def get_openapi(call: Call) -> dict[str, object]:
+    """Give this document."""
+    return _document(call.request.script_root)
+
+
+@lru_cache(maxsize=4)
+def _document(root: str) -> dict[str, object]:
+    return openapi.document(ENDPOINTS, root)
+
+
+ENDPOINTS = (
+    *submitting.ENDPOINTS,
+    *reading.ENDPOINTS,
+    *monitoring.ENDPOINTS,
+    Endpoint(f"{PREFIX}/openapi.json", get_openapi, dict, access=Access.ANYONE),
+)
 
 
 def create_app(relay: Relay, *, tokens: Iterable[Token]) -> "ApiApp":
@@ -69,8 +91,9 @@ class ApiApp(Flask):
 
     def _answer(self, endpoint: Endpoint, **in_path: str) -> Response:
         token, language = self._admit(endpoint, request.headers), language_of(request.headers)
-        in_query = [each for each in endpoint.parameters if not endpoint.is_in_path(each)]
-        arguments = read_query(request.query_string, in_query) | in_path
+        if endpoint.body:
+            _receive(endpoint.body.max_bytes)
+        arguments = read_arguments(endpoint.parameters, request.query_string, in_path)
         found = endpoint.handler(Call(self._relay, token, language, request, arguments))
         return found if isinstance(found, Response) else json_answer(found, language)
 
@@ -87,6 +110,17 @@ class ApiApp(Flask):
         if endpoint.access is Access.UNLIMITED and token.limit.is_set:
             raise RequestError(HTTPStatus.FORBIDDEN, ApiPhrase.CONCERNS_ALL_ORGS())
         return token
+
+
+def _receive(max_bytes: int) -> None:
+    """Read the request's body into its cache. Raises `RequestError` past the limit."""
+    if request.headers.get("Content-Encoding", "").lower() in _COMPRESSIONS:
+        raise RequestError(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, HttpPhrase.COMPRESSED())
+    # Werkzeug cuts a body of undeclared length off at its limit, in silence.
+    request.max_content_length = max_bytes + 1
+    if (request.content_length or 0) > max_bytes or len(request.get_data()) > max_bytes:
+        cause = HttpPhrase.BODY_TOO_LARGE(most=max_bytes // 2**20)
+        raise RequestError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
 
 
 def _answer_error(error: Exception) -> Response:
@@ -107,6 +141,10 @@ def _as_request_error(error: Exception) -> RequestError:
             is_denied = any(n.text.code == ApiPhrase.NOT_YOUR_ORG.code for n in error.problems)
             status = HTTPStatus.FORBIDDEN if is_denied else HTTPStatus.BAD_REQUEST
             return RequestError(status, *error.problems)
+        case NotFoundError():  # it was erased while the request ran
+            return RequestError(HTTPStatus.NOT_FOUND, HttpPhrase.NO_SUCH_RECORD())
+        case StaleCursorError():
+            return RequestError(HTTPStatus.GONE, Problem("after", error.text))
         case SheetError():
             return RequestError(HTTPStatus.BAD_REQUEST, error.text)
         case StorageError() | SchemaError():

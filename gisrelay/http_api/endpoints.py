@@ -42,6 +42,11 @@ class Call:
         """The relay, limited to the token's organisations. With no token, it has none."""
         return limited(self.whole_relay, self.token.limit if self.token else OrgLimit(()))
 
+    @property
+    def org(self) -> str | None:
+        """The orgPPAGUID that the parameter `org` is or names. Raises `InvalidRecordError`."""
+        return None if self["org"] is None else self.relay.queries.org_guid(self["org"])
+
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401
         """Return the value of one of the endpoint's parameters."""
         return self.arguments[name]
@@ -49,10 +54,14 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Body:
-    """What an endpoint takes: the most bytes, and a JSON schema for each media type."""
+    """What an endpoint takes: the most bytes, and a JSON schema for each media type.
+
+    `components` are the schemas that those refer to, by name.
+    """
 
     max_bytes: int
     schemas: Mapping[str, Mapping[str, object]]
+    components: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

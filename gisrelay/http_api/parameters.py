@@ -70,19 +70,31 @@ FLAG = Kind({"type": "boolean"}, _flag)
 PAIR = Kind({"type": "string", "pattern": "="}, _pair)
 
 
+OPERATION = Parameter(
+    "operation",
+    TEXT,
+    "GIS's name for the import, or a template's name such as `bills`.",
+    required=True,
+    example="importAccountData",
+)
+ORG = Parameter("org", TEXT, "Only this organisation, by its orgPPAGUID or its name.")
+
+
 def whole_number(least: int, most: int) -> Kind:
     """Return the kind of whole numbers within those bounds."""
 
     def read(given: str) -> int:
         digits = given.replace("\N{NO-BREAK SPACE}", "")  # 1C groups the digits of any number
         if not (re.fullmatch("[0-9]{1,20}", digits) and least <= int(digits) <= most):
-            raise BadValueError(HttpPhrase.NOT_IN_RANGE(least=least, most=most))
+            raise BadValueError(CommonPhrase.NOT_IN_RANGE(least=least, most=most))
         return int(digits)
 
     return Kind({"type": "integer", "format": "int64", "minimum": least, "maximum": most}, read)
 
 
-def read_query(query: bytes, parameters: Sequence[Parameter]) -> dict[str, Any]:
+def read_arguments(
+    parameters: Sequence[Parameter], query: bytes, in_path: Mapping[str, str]
+) -> dict[str, Any]:
     """Return each parameter's value by its name. Raises `RequestError`.
 
     An unknown name is refused, since a misspelt `after` would begin a feed again.
@@ -91,11 +103,12 @@ def read_query(query: bytes, parameters: Sequence[Parameter]) -> dict[str, Any]:
         given = parse_qs(query.decode(), errors="strict")
     except UnicodeError:
         raise RequestError(HTTPStatus.BAD_REQUEST, HttpPhrase.QUERY_NOT_UTF_8()) from None
-    names = [each.name for each in parameters]
+    names = [each.name for each in parameters if each.name not in in_path]
     problems = [
         Problem(name[:60], HttpPhrase.UNKNOWN_PARAMETER(hint=suggest(name, names)))
         for name in [each for each in given if each not in names][:10]
     ]
+    given |= {name: [value] for name, value in in_path.items()}
     values = {}
     for each in parameters:
         try:

@@ -75,3 +75,22 @@ def answer(connection):
     with HTTPResponse(connection) as response:
         response.begin()
         return response.status, response.headers.get_content_type(), json.loads(response.read())
+
+
+def causes(response, status):
+    """Check that a test client's response is problem details, and return its errors' codes."""
+    assert (response.status_code, response.mimetype) == (status, "application/problem+json"), (
+        response.text
+    )
+    assert response.json["status"] == status
+    return [each["code"] for each in response.json["errors"]]
+
+
+def read_feed(client, path, after=0, token=TOKEN, **query):
+    """Follow a feed to its end, and return its items and the cursor to go on from."""
+    items = []
+    while True:
+        page = client.get(path, query_string=query | {"after": after}, headers=bearing(token)).json
+        items, after = items + page["items"], page["next"]
+        if not page["has_more"]:
+            return items, after
