@@ -35,6 +35,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.console
 	$(BIN)/python -m benchmarks.diff
 	$(BIN)/python -m benchmarks.payments
+	$(BIN)/python -m benchmarks.serving
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

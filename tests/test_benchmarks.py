@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from benchmarks import sheets
+from benchmarks import serving, sheets
 from benchmarks.arena import FLOOR, LOOP, OURS, SQLITE, Options, arena, race
 from benchmarks.job import BenchmarkError, Job
 
@@ -28,6 +28,14 @@ def test_the_floor_passes_the_check_once_and_fails_it_when_it_sends_twice(newest
         floor.call("deliver", JOB)
         with pytest.raises(BenchmarkError, match=r"6 doubled.*the calls were"):
             here.check(FLOOR, JOB, JOB.accounts)
+
+
+def test_the_service_stores_the_job_over_http(newest):
+    (speed,) = serving.measure(
+        Options(newest), SQLITE, [serving.OverHttp], JOB, is_delivering=False
+    )
+
+    assert speed.rate > 0
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
