@@ -6,6 +6,7 @@ is mended. Its three scrapes become the input of one of promtool's rule tests.
 
 import json
 import re
+import shutil
 import time
 from datetime import UTC, datetime
 
@@ -15,7 +16,7 @@ import gisrelay
 from tests.comparing.support import diff, edit, settle
 from tests.delivery.test_keeping import TYPED, bare, export_with, hide_names
 from tests.production.support import FILES, make_certificate, program, run
-from tests.support import HOUR, HOUSE, PREMISES, account, beat, deliver, submit
+from tests.support import HOUR, HOUSE, PREMISES, account, beat, blocks, deliver, submit
 
 RULES = FILES / "alerts.yml"
 ALERTS = dict(re.findall(r"(?s)- alert: (\w+)(.*?)(?=- alert|\Z)", RULES.read_text("utf-8")))
@@ -236,8 +237,13 @@ def promtool():
     return program("promtool", "prometheus")
 
 
-def test_promtool_finds_nothing_wrong_with_the_rules(promtool):
-    code, said = run(promtool, "check", "rules", "--lint-fatal", RULES)
+def test_promtool_finds_nothing_wrong_with_the_rules_or_the_manual_s_settings(promtool, tmp_path):
+    (settings,) = blocks("docs/reference/monitoring.md", "yaml")
+    (tmp_path / "prometheus.yml").write_text(settings, "utf-8")
+    (tmp_path / "token.txt").write_text("token", "utf-8")
+    shutil.copy(RULES, tmp_path)
+
+    code, said = run(promtool, "check", "config", "--lint-fatal", tmp_path / "prometheus.yml")
 
     assert (code, f"SUCCESS: {len(ALERTS)} rules" in said) == (0, True), said
 
