@@ -32,6 +32,13 @@ _ENTRIES: Entries = {
             "Чтобы войти снова, понадобится ссылка, которую gisrelay напечатал при запуске.",
         ),
     },
+    "demo": {
+        "banner": (
+            "A demo: GIS and the residents are made up, and the deadlines are not the law's.",
+            "Демонстрация: ГИС и жители вымышлены, сроки придуманы и взяты не из закона.",
+        ),
+        "sample": ("Download a file to upload", "Скачать файл для пробной загрузки"),
+    },
     "statuses": {
         "accepted": ("Accepted", "Принято"),
         "pending": ("On its way", "В пути"),

@@ -255,6 +255,16 @@ class CommandPhrase(Phrase):
         "the demo takes accounts or readings; check any other file with `submit --dry-run`",
         "демонстрация принимает счета и показания; другие файлы проверьте через `submit --dry-run`",
     )
+    DEMO_MONTH = (
+        (
+            "Playing a month in a fake GIS. Its residents and deadlines are made up. "
+            "A file to upload is linked at the top of every page."
+        ),
+        (
+            "Разыгрываем месяц в имитаторе ГИС. Жители и сроки в нём вымышлены. "
+            "Ссылка на файл для пробной загрузки — вверху каждой страницы."
+        ),
+    )
     NEEDS_OPERATION = (
         "JSON does not say what it holds; give the operation before the file's name",
         "по JSON не понять, что в нём; укажите операцию перед именем файла",

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Collection, Mapping
 from time import sleep
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from gisrelay.cli.common import open_existing, stop_requests
 from gisrelay.cli.options import options, source_options
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
+
+if TYPE_CHECKING:
+    from flask import Blueprint
 
 TOKEN_VARIABLE = "GISRELAY_CONSOLE_TOKEN"
 
@@ -104,6 +108,7 @@ def serve_until_stopped(
     hosts: Collection[str] = (),
     names: Mapping[str, str] | None = None,
     orgs: Collection[str] | None = None,
+    more_pages: "Blueprint | None" = None,
 ) -> None:
     """Serve that relay's console until a stop is requested."""
     from gisrelay.console import standalone
@@ -111,9 +116,10 @@ def serve_until_stopped(
 
     given = given_token()
     token = given or secrets.token_urlsafe(24)
-    with standalone.serve(
-        standalone.token_app(relay, token, [host, *hosts], names, orgs), host, port
-    ) as url:
+    app = standalone.token_app(relay, token, [host, *hosts], names, orgs)
+    if more_pages:
+        app.register_blueprint(more_pages)
+    with standalone.serve(app, host, port) as url:
         if host not in LOOPBACK_NAMES:
             output.say(_EXPOSED, err=True)
         shown = f"${TOKEN_VARIABLE}" if given else token

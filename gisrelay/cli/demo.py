@@ -42,7 +42,7 @@ _ANY_HOUSE = "00000000-0000-4000-8000-000000000002"
 @reading_options
 @schemas_option
 @language_option
-@click.option("--console", is_flag=True, help="Then leave the result open in the web console.")
+@click.option("--console", is_flag=True, help="Open a month, or FILE's result, in the web console.")
 @json_option
 def demo(
     file: io.BufferedReader | None,
@@ -58,7 +58,12 @@ def demo(
     It uses made-up accounts, or those in FILE, which may also be a spreadsheet of readings.
     Nothing leaves this machine and nothing is kept. The exit code is 1 if the report is untrue, or
     if FILE has a bad line.
+
+    With --console and no FILE, it opens a made-up month with every kind of trouble instead.
     """
+    if console and not file:
+        _show_a_month(schemas, as_json=as_json)
+        return
     began = time.monotonic()
     operation, options = IMPORT, SheetOptions(**reading)
     with script.stage(schemas) as (relay, gis), stop_requests() as stops:
@@ -98,6 +103,19 @@ def demo(
             serve_until_stopped(relay, stops)
     if refused or not comparison.agrees:
         sys.exit(1)
+
+
+def _show_a_month(schemas: Path, *, as_json: bool) -> None:
+    """Serve the console of a made-up office, whose worker goes on delivering to the fake."""
+    from gisrelay.console.demo import demo_pages
+    from gisrelay.simulations.demo_office import open_office, running, sample_file
+
+    pages = demo_pages(sample_file())
+    output.tell(CommandPhrase.DEMO_MONTH(), err=True)
+    with open_office(time.time(), schemas) as box, running(box), stop_requests() as stops:
+        if as_json:
+            status.show_summary(box.relay.summary(), as_json=True)
+        serve_until_stopped(box.relay, stops, more_pages=pages)
 
 
 def _stored(

@@ -33,12 +33,13 @@ _INCLUDE = "includeResponses"
 def ask(context: ImportContext, house: str, sent: date, respond_by: date) -> Thing:
     """Raise a debt request about a house."""
     request = context.add(Kind.DEBT_REQUEST)
+    address = context.register.organisations.addresses.get(house, "ул. Примерная, 1")
     asked = DEBTS.requestInfo(
         DEBTS.requestGUID(context.new_guid()),
         DEBTS.requestNumber(f"{request.serial:08}"),
         DEBTS.organization(DEBTS.orgRootGUID(context.new_guid()), DEBTS.name("Отдел субсидий")),
         DEBTS.housingFundObject(
-            DEBTS.houseGUID(house), DEBTS.fiasHouseGUID(house), DEBTS.address("ул. Примерная, 1")
+            DEBTS.houseGUID(house), DEBTS.fiasHouseGUID(house), DEBTS.address(address)
         ),
         DEBTS.period(BASE.startDate(str(sent - _YEARS_ASKED_ABOUT)), BASE.endDate(str(sent))),
         DEBTS.status("Sent"),
