@@ -26,7 +26,9 @@ from gisrelay.domain.values import Instant, Ref
 LASTING = (RecordKind.ACCOUNTS, RecordKind.METERS)
 """The kinds that belong to a house in every month, and need a bill or a reading in each."""
 
-_SINCE_EVER = "0000-01"
+SINCE_EVER = "0000-01"
+"""A month before every other."""
+
 _RANK = {kind: rank for rank, kind in enumerate(RecordKind)}
 
 
@@ -36,7 +38,7 @@ def place_of(org: str, house: str) -> int:
 
 
 def entry_of(record: Record, vault: VaultReader) -> HouseEntry | None:
-    """Return the record's entry with no parent yet, or None if no month and no deadline has it."""
+    """Return the record's entry at its own place, or None if it has no month and no deadline."""
     kind, items = contents.kind_of(record.operation), _by_weight(record)
     house = next(filter(None, (item.house for item in items)), "")
     place = place_of(record.org, house)
@@ -59,7 +61,7 @@ def entry_of(record: Record, vault: VaultReader) -> HouseEntry | None:
     entry = entry._replace(
         kind=kind,
         period=period,
-        packed_names=packed(set(_names(record, kind, vault))),
+        packed_names=packed(set(_names(record, kind, house, vault))),
         is_void=placing.is_cancelled or placing.withdrawn_at is not None,
         due=placing.due,
         accepted_at=placing.accepted_at,
@@ -69,7 +71,9 @@ def entry_of(record: Record, vault: VaultReader) -> HouseEntry | None:
         return _with_months(entry, record, placing.withdrawn_at, vault)
     if house and kind not in (RecordKind.BILLS, RecordKind.READINGS):
         return entry  # nothing is asked of its parent
-    parents = (contents.parent_of(vault.validated(item.content).content) for item in items)
+    # The ids that references lead to count once an item is settled, which saves a write before.
+    versions = (item.content if item.settled else item.submitted.content for item in items)
+    parents = (contents.parent_of(vault.validated(each).content) for each in versions)
     parent = next((each for each in parents if each and _RANK[each.kind] < _RANK[kind]), None)
     return entry._replace(parent_name=_named(record.org, parent) if parent else None)
 
@@ -84,36 +88,35 @@ def update(index: HouseIndex, vault: VaultReader, records: Iterable[Record]) -> 
     names = {name for gone in stored.values() if gone.record not in waiting for name in gone.names}
 
     for kind in RecordKind:
-        for child in index.children(_in_use(index, names)) if names else ():
+        for child in index.followers(_in_use(index, names)) if names else ():
             waiting.setdefault(child.record, child)
         names = set()
         alike = [each for each in waiting.values() if each.kind is kind]
         stored = index.entries([each.record for each in alike])
-        for entry in with_parents(index, alike):
+        for entry in with_places(index, alike):
             if entry != (earlier := stored.get(entry.record)):
                 index.put(entry)
                 names |= _affected_names(earlier, entry)
 
 
-def with_parents(index: HouseIndex, entries: Sequence[HouseEntry]) -> Iterator[HouseEntry]:
-    """Yield each entry with its parent, and with that parent's place if it gives no house."""
-    names = {each.parent_name for each in entries if each.parent_name is not None}
+def with_places(index: HouseIndex, entries: Sequence[HouseEntry]) -> Iterator[HouseEntry]:
+    """Yield each entry at its own place, or at its parent's if it gives no house."""
+    wanted = {n.record: n.parent_name for n in entries if n.parent_name and not n.has_house}
+    names = set(wanted.values())
     holders = dict(index.holders(names))
-    # A weak name serves to find a house, and makes no parent.
-    houseless = {each.parent_name for each in entries if not each.has_house}
-    holders |= index.holders([~name for name in names & houseless if name not in holders])
+    holders |= {~weak: n for weak, n in index.holders([~n for n in names - holders.keys()]).items()}
     held = index.entries(set(holders.values()))
     for entry in entries:
-        if (name := entry.parent_name) is None:
-            yield entry._replace(place=entry.own_place, parent=None)
-            continue
-        giver = None if entry.has_house else held.get(holders.get(name) or holders.get(~name, ""))
+        parent = held.get(holders.get(wanted.get(entry.record, 0), ""))
         # A bill must not take its house from a bill, which could be itself.
-        place = giver.place if giver and _RANK[giver.kind] < _RANK[entry.kind] else entry.own_place
-        yield entry._replace(place=place, parent=holders.get(name))
+        place = (
+            parent.place if parent and _RANK[parent.kind] < _RANK[entry.kind] else entry.own_place
+        )
+        yield entry if place == entry.place else entry._replace(place=place)
 
 
 def _affected_names(earlier: HouseEntry | None, entry: HouseEntry) -> set[int]:
+    """Return the names whose followers may now be in another house."""
     was, now = set(earlier.names if earlier else ()), set(entry.names)
     return was ^ now if earlier and earlier.place == entry.place else was | now
 
@@ -137,7 +140,7 @@ def _as_known(record: Record) -> Ref:
     return record.accepted.outgoing if record.accepted else record.latest.submitted.content
 
 
-def _names(record: Record, kind: RecordKind, vault: VaultReader) -> Iterator[int]:
+def _names(record: Record, kind: RecordKind, house: str, vault: VaultReader) -> Iterator[int]:
     if kind not in (*LASTING, RecordKind.BILLS):
         return
     yield _named(record.org, ParentName(kind, "key", vault.text(record.key)))
@@ -147,7 +150,7 @@ def _names(record: Record, kind: RecordKind, vault: VaultReader) -> Iterator[int
     if kind in LASTING:
         described = vault.validated(_as_known(record))
         for number in contents.numbers_in(described.content):
-            name_hash = _named(record.org, ParentName(kind, "number", number))
+            name_hash = _named(record.org, contents.name_by_number(kind, house, number))
             # An open account may have taken the number over.
             yield ~name_hash if described.identity.closed else name_hash
 
@@ -172,7 +175,7 @@ def _with_months(
         added_in=days.day_of(record.items[0].submitted_at)[:7],
         first_month=min(
             (month for each in written for month in contents.first_months(each)),
-            default=_SINCE_EVER if was_in_gis else None,
+            default=SINCE_EVER if was_in_gis else None,
         ),
         last_month=last,
         is_void=entry.is_void and archived_at is None,

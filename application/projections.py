@@ -49,7 +49,7 @@ from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Stage
 
 _CHANGE_CLAIMS = (Submitted, Linked, Checked, Answered, Settled, Erased)
-_CHANGE_HOUSE_ENTRY = (Submitted, Rescheduled, Linked, Settled, Erased)
+_CHANGE_HOUSE_ENTRY = (Submitted, Rescheduled, Settled, Erased)
 _CHANGE_ALIASES = (Created, Acked)
 
 

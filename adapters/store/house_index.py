@@ -1,4 +1,4 @@
-"""The `HouseIndex` port: the tables `house_index`, `parent_names` and `houses`."""
+"""The `HouseIndex` port: the tables `house_index` and `parent_names`."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -43,10 +43,13 @@ class SqlHouseIndex:
         statement = "SELECT name, min(record) FROM parent_names WHERE name IN ({}) GROUP BY name"
         return {row[0]: row[1] for row in self._for_keys(_NAMES, statement, names)}
 
-    def children(self, names: Collection[int], period: str | None = None) -> Sequence[HouseEntry]:
-        condition, values = ("period = ? AND", [period]) if period else ("", [])
-        statement = f"{_SELECT} WHERE {condition} parent_name IN ({{}})"
-        return _entries(self._for_keys(_ENTRIES, statement, names, *values))
+    def followers(self, names: Collection[int]) -> Sequence[HouseEntry]:
+        statement = f"{_SELECT} WHERE has_house = 0 AND parent_name IN ({{}})"
+        return _entries(self._for_keys(_ENTRIES, statement, names))
+
+    def children(self, names: Collection[int], first: str, last: str) -> Sequence[HouseEntry]:
+        statement = f"{_SELECT} WHERE period BETWEEN ? AND ? AND parent_name IN ({{}})"
+        return _entries(self._for_keys(_ENTRIES, statement, names, first, last))
 
     def in_place(
         self, place: int, kind: RecordKind, period: str | None, limit: int = 2**62
@@ -60,14 +63,6 @@ class SqlHouseIndex:
         while page := _entries(self._sql.execute(statement, [last, _ENTRIES_PER_PAGE])):
             yield page
             last = page[-1].record
-
-    def houses(self, org: str | None, first: tuple[str, str], limit: int) -> list[tuple[str, str]]:
-        condition, values = ("AND org <= ?", [org]) if org else ("", [])
-        return self._sql.execute(
-            f"""SELECT org, house FROM houses WHERE (org, house) >= (?, ?) {condition}
-                ORDER BY org, house LIMIT ?""",
-            [*max(first, (org or "", "")), *values, limit],
-        )
 
     def keys(self, records: Collection[str]) -> Mapping[str, str]:
         statement = "SELECT record, key FROM records WHERE record IN ({})"

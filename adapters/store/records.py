@@ -1,7 +1,7 @@
 """The tables of records: each record's row, their counters, and the feed of outcomes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict
 
 import msgspec
@@ -24,8 +24,9 @@ _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 class SqlRecords(SqlClaims):
     """The ports `Records`, `OutcomeFeed` and `Claims` on one connection."""
 
-    def __init__(self, sql: Session) -> None:
+    def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
         super().__init__(sql)
+        self._is_upgraded = is_upgraded
         self._by_key: dict[tuple[str, str, str], str | None] = sql.cache()
         self._cause_of: dict[str, str] = sql.cache()
         self._tallies = Counters(sql, "tallies", "org", "operation", "status", "records")
@@ -125,10 +126,12 @@ class SqlRecords(SqlClaims):
                        ORDER BY position"""
         return [(row[0], row[1]) for row in self._sql.execute(statement, [house, org, operation])]
 
-    def houses(self, org: str | None) -> Sequence[str]:
-        statement = """SELECT DISTINCT house FROM records
-                       WHERE house <> '' AND org = coalesce(:org, org) ORDER BY house"""
-        return [house for (house,) in self._sql.execute(statement, {"org": org})]
+    def houses(self, org: str | None, limit: int = 2**62) -> Sequence[str]:
+        table = "houses" if self._is_upgraded() else "records"  # format 1 does not count houses
+        condition, values = ("AND org = ?", [org]) if org else ("", [])
+        statement = f"""SELECT DISTINCT house FROM {table}
+                        WHERE house <> '' {condition} ORDER BY house LIMIT ?"""
+        return [house for (house,) in self._sql.execute(statement, [*values, limit])]
 
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
         statement = """SELECT record FROM records

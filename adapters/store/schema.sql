@@ -114,8 +114,7 @@ CREATE TABLE house_index (  -- application/ports/house_index.py explains the col
     added_in TEXT,
     first_month TEXT,
     last_month TEXT,
-    place INTEGER NOT NULL,
-    parent TEXT
+    place INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX house_index_by_place ON house_index (place, kind, period);
 CREATE INDEX house_index_by_parent ON house_index (parent_name, period)

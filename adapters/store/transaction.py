@@ -51,7 +51,7 @@ class SqlTransaction:
         self.vault = SqlVault(sql, ids)
         self.work = self.due_jobs = self.leases = self.parking = SqlWork(sql)
         self.pauses = SqlPauses(sql)
-        self.records = self.claims = self.outcome_feed = SqlRecords(sql)
+        self.records = self.claims = self.outcome_feed = SqlRecords(sql, lambda: self.is_upgraded)
         self.house_index = SqlHouseIndex(sql)
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)

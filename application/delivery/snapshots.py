@@ -20,6 +20,7 @@ from gisrelay.application.delivery.trust import CheckedExport, must_be_tested
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.books import BookCache
+from gisrelay.application.references.subject import has_moved
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.links import DeadEnd, Premises
 from gisrelay.domain.matching import keeping, locating, lookalikes, snapshot, trust
@@ -278,6 +279,7 @@ class _Snapshot:
             self._store_held(conclusion.held) if conclusion.held else None,
             content,
             guarded=True,
+            moved=has_moved(self._uow, record, self._subject.content),
         )
         settles = snapshot.is_settled_unsent(self._subject, conclusion.finding)
         ids = self._uow.vault.put_ids(record.id, row.ids) if row and settles else None

@@ -7,15 +7,15 @@ from typing import NamedTuple, Protocol
 from gisrelay.domain.timeliness.contents import RecordKind
 from gisrelay.domain.values import Instant
 
-OWN_FIELDS = slice(1, -2)
+OWN_FIELDS = slice(1, -1)
 """The fields of a `HouseEntry` that follow from its record's stream alone, less its id."""
 
 
 class HouseEntry(NamedTuple):
     """A record's row in the index. `application/house_index.py` says how it is worked out.
 
-    Places and names are hashes, which take a fraction of the room. The last two fields depend on
-    other records, and all the rest on this record alone.
+    Places and names are hashes, which take a fraction of the room. Only `place` depends on other
+    records.
     """
 
     record: str
@@ -33,7 +33,6 @@ class HouseEntry(NamedTuple):
     first_month: str | None = None
     last_month: str | None = None
     place: int = 0  # its own, or else its parent's
-    parent: str | None = None
 
     @property
     def names(self) -> list[int]:
@@ -65,8 +64,11 @@ class HouseIndex(Protocol):
     def holders(self, names: Collection[int]) -> Mapping[int, str]:
         """Return the record that has each name, if any has. Of several, it is the least."""
 
-    def children(self, names: Collection[int], period: str | None = None) -> Sequence[HouseEntry]:
-        """Return the entries whose parent goes by one of the names, in one month or in all."""
+    def followers(self, names: Collection[int]) -> Sequence[HouseEntry]:
+        """Return the entries that give no house, and whose parent goes by one of the names."""
+
+    def children(self, names: Collection[int], first: str, last: str) -> Sequence[HouseEntry]:
+        """Return the entries of a span of months whose parent goes by one of the names."""
 
     def in_place(
         self, place: int, kind: RecordKind, period: str | None, limit: int = ...
@@ -75,9 +77,6 @@ class HouseIndex(Protocol):
 
     def pages(self) -> Iterator[Sequence[HouseEntry]]:
         """Yield every entry, some hundreds at a time."""
-
-    def houses(self, org: str | None, first: tuple[str, str], limit: int) -> list[tuple[str, str]]:
-        """Return the pairs of an organisation and a house that have records, from `first` on."""
 
     def keys(self, records: Collection[str]) -> Mapping[str, str]:
         """Return the key of each of those records."""

@@ -150,7 +150,7 @@ class Records(Protocol):
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         """Return the house's records that have an id in GIS, each with that id."""
 
-    def houses(self, org: str | None) -> Sequence[str]:
+    def houses(self, org: str | None, limit: int = ...) -> Sequence[str]:
         """Return the houses in which an organisation has records, or in which any has."""
 
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:

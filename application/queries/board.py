@@ -1,6 +1,7 @@
 """The board: for each house, how much of a month has been placed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from gisrelay.application.queries import house_month
@@ -13,15 +14,11 @@ from gisrelay.domain.timeliness.contents import RecordKind
 
 HOUSES_PER_PAGE = 20
 
-HOUSES_PER_BLOCK = 400
-"""The database knows no addresses. So it gives the houses by blocks, and each block is sorted."""
-
 
 class BoardPlace(NamedTuple):
-    """Where a page begins: the first house of its block, and how many of the block it skips."""
+    """Where a page begins: an organisation, and how many of its houses come before."""
 
     org: str = ""
-    house: str = ""
     skipped: int = 0
 
 
@@ -54,23 +51,25 @@ def house_with_records(uow: UnitOfWork, org: str | None, named: str) -> tuple[st
 def board(uow: UnitOfWork, org: str | None, period: str, place: BoardPlace) -> Board:
     """Return a page of one organisation's houses, or of all, in the order of their addresses."""
     house_month.require_index(uow)
-    found = uow.tx.house_index.houses(org, (place.org, place.house), HOUSES_PER_BLOCK + 1)
-    addresses = directory(uow).houses
-
-    def order(pair: tuple[str, str]) -> tuple[object, ...]:
-        address = addresses.of(pair[1]) or ""
-        return pair[0], not address, house_month.in_natural_order(address.casefold()), pair[1]
-
-    block, end = sorted(found[:HOUSES_PER_BLOCK], key=order), place.skipped + HOUSES_PER_PAGE
+    orgs = directory(uow).orgs.in_order({each[0] for each in uow.tx.records.count(org)})
+    found = list(islice(_houses_from(uow, orgs, place), HOUSES_PER_PAGE + 1))
     rows = []
-    for owner, house in block[place.skipped : end]:
+    for (owner, _), house in found[:HOUSES_PER_PAGE]:
         month = HouseMonth(uow, owner, house, period)
         rows.append(BoardRow(owner, house, {kind: month.tally(kind).coverage for kind in COUNTED}))
 
-    following = BoardPlace(*found[-1]) if len(found) > len(block) else None
-    following = place._replace(skipped=end) if end < len(block) else following
+    following = found[-1][0] if found[HOUSES_PER_PAGE:] else None
     # An organisation may have no house at all, so the last page speaks for every one.
-    orgs = {n.org for n in rows} if following else {n[0] for n in uow.tx.records.count(org)}
-    return Board(
-        rows, following, [n for n in sorted(orgs) if house_month.houseless(uow, n, period)]
-    )
+    shown = dict.fromkeys(each.org for each in rows) if following else orgs
+    return Board(rows, following, [n for n in shown if house_month.houseless(uow, n, period)])
+
+
+def _houses_from(
+    uow: UnitOfWork, orgs: Sequence[str], first: BoardPlace
+) -> Iterator[tuple[BoardPlace, str]]:
+    """Yield houses with their places. The database knows no addresses, so it cannot sort them."""
+    addresses = directory(uow).houses
+    for org in orgs[orgs.index(first.org) if first.org in orgs else 0 :]:
+        houses = addresses.in_order(uow.tx.records.houses(org))
+        for number in range(first.skipped if org == first.org else 0, len(houses)):
+            yield BoardPlace(org, number), houses[number]

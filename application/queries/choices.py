@@ -8,7 +8,6 @@ from gisrelay.application.queries.directory import directory, house_guid, known_
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import days
 from gisrelay.domain.catalogue import FormPhrase
-from gisrelay.domain.directory.names import natural_order
 from gisrelay.domain.directory.sources import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem
 
@@ -58,15 +57,9 @@ def _houses(uow: UnitOfWork) -> dict[str, dict[str, str]] | None:
     known, found, room = directory(uow), dict[str, dict[str, str]](), MOST_HOUSES
     for org in known_orgs(uow):
         listed = (*known.listed(Source.CONTRACTS, org), *known.listed(Source.SUPPLY_CONTRACTS, org))
-        houses = {*listed, *_with_records(uow, org, room + 1)}
+        houses = {*listed, *uow.tx.records.houses(org, room + 1)}
         if (room := room - len(houses)) < 0:
             return None
-        in_order = sorted(houses, key=lambda house: natural_order(known.houses.of(house), house))
+        in_order = known.houses.in_order(houses)
         found[org] = {house: known.houses.of(house) or house for house in in_order}
     return found
-
-
-def _with_records(uow: UnitOfWork, org: str, limit: int) -> Sequence[str]:
-    if not uow.tx.is_upgraded:  # format 1 has no table of houses
-        return uow.tx.records.houses(org)
-    return [house for _, house in uow.tx.house_index.houses(org, ("", ""), limit)]

@@ -3,12 +3,11 @@
 The board and the report both count here, so that they cannot disagree.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from gisrelay.application.house_index import LASTING, place_of
+from gisrelay.application.house_index import LASTING, SINCE_EVER, place_of
 from gisrelay.application.ports.house_index import HouseEntry
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DeadlinePhrase
@@ -63,7 +62,7 @@ class HouseMonth:
     def __init__(self, uow: UnitOfWork, org: str, house: str, period: str) -> None:
         self._index, self._now = uow.tx.house_index, uow.now
         self._place, self._period = place_of(org, house), period
-        self._of_kind = cache(self._read)
+        self._of_kind, self._in_force = cache(self._read), cache(self._read_in_force)
 
     def entries(self) -> list[HouseEntry]:
         """Return the records that are for the month, or else due in it."""
@@ -75,10 +74,10 @@ class HouseMonth:
         standing = [each for each in standing if not each.is_void]
         placed = [each for each in standing if each.is_placed]
         lacking = self._without(kind, placed) if kind in _NEEDED_BY else []
-        told = {parent.record for parent, _ in lacking}
+        told = _by_name(parent for parent, _ in lacking)
         return Tally(
             placed,
-            [each for each in standing if not each.is_placed and each.parent not in told],
+            [each for each in standing if not each.is_placed and each.parent_name not in told],
             lacking,
             [
                 each
@@ -90,11 +89,12 @@ class HouseMonth:
     def _read(self, kind: RecordKind) -> Sequence[HouseEntry]:
         return self._index.in_place(self._place, kind, None if kind in LASTING else self._period)
 
-    def _in_force(self, kind: RecordKind) -> list[HouseEntry]:
+    def _read_in_force(self, kind: RecordKind) -> list[HouseEntry]:
         """Return the accounts that were open in the month, or the meters that were live.
 
         One with no date counts from when it was submitted. The house's first ones were surely
-        there before gisrelay was, so they count in earlier months too.
+        there before gisrelay was, so they count in earlier months too. So does any that has a
+        bill or a reading of this month, or of an earlier one.
         """
         entries, month = [each for each in self._of_kind(kind) if not each.is_void], self._period
         first_load = min((each.added_in or "" for each in entries), default="")
@@ -102,20 +102,23 @@ class HouseMonth:
         def first_month(entry: HouseEntry) -> str:
             return entry.first_month or (entry.added_in != first_load and entry.added_in) or ""
 
-        return [
-            each for each in entries if first_month(each) <= month <= (each.last_month or month)
-        ]
+        unended = [each for each in entries if month <= (each.last_month or month)]
+        later = _by_name(each for each in unended if first_month(each) > month)
+        children = self._index.children(later, SINCE_EVER, month)
+        in_use = {later[each.parent_name or 0] for each in children if not each.is_void}
+        return [each for each in unended if first_month(each) <= month or each.record in in_use]
 
     def _without(
         self, kind: RecordKind, placed: Sequence[HouseEntry]
     ) -> list[tuple[HouseEntry, HouseEntry | None]]:
-        covered = {each.parent for each in placed}
-        parents = [each for each in self._in_force(_NEEDED_BY[kind]) if each.record not in covered]
+        """Return each account or meter that lacks a placed record, with its best other one."""
+        covered = {each.parent_name for each in placed}
+        parents = [n for n in self._in_force(_NEEDED_BY[kind]) if covered.isdisjoint(n.names)]
         # By name, since the bill of an account that has moved may lie in another house.
-        names = [name for each in parents for name in each.names if name >= 0]
-        children = (n for n in self._index.children(names, self._period) if n.kind is kind)
+        named = _by_name(parents)
+        children = self._index.children(named, self._period, self._period)
         ranked = sorted(children, key=lambda n: (n.is_placed, not n.is_void, n.record))
-        best = {each.parent: each for each in ranked}
+        best = {named[each.parent_name or 0]: each for each in ranked if each.kind is kind}
         pairs = ((each, best.get(each.record)) for each in parents)
         return [(parent, child) for parent, child in pairs if not (child and child.is_placed)]
 
@@ -133,6 +136,6 @@ def require_index(uow: UnitOfWork) -> None:
         raise InvalidRecordError(Problem("", DeadlinePhrase.NO_INDEX()))
 
 
-def in_natural_order(text: str) -> list[str]:
-    """Return a key for sorting by which 2 comes before 10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", text)]
+def _by_name(parents: Iterable[HouseEntry]) -> dict[int, str]:
+    """Return the parents' ids by the names that their children know them by."""
+    return {name: each.record for each in parents for name in each.names if name >= 0}

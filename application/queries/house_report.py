@@ -21,11 +21,14 @@ from gisrelay.domain.catalogue import (
     Language,
 )
 from gisrelay.domain.days import MOSCOW
+from gisrelay.domain.directory.names import natural_order
 from gisrelay.domain.errors import InvalidRecordError, Problem
 from gisrelay.domain.record.events import Basis, Status
 from gisrelay.domain.search_terms import TermKind
 from gisrelay.domain.timeliness.contents import RecordKind
 from gisrelay.domain.timeliness.placing import Timeliness, placing_of
+
+_REMARKED_TIMES = ("earlier_due", "placed_before_at", "corrected_at", "withdrawn_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,8 @@ class ReportLine:
     `accepted_at` is when gisrelay first learnt that GIS held the record, on the evidence that
     `basis` names, and `due` is the deadline that it had then. `on_time` is True or False once that
     is decided, and `timeliness` says more. `earlier_due` is set if the deadline has been put off.
+    `placed_before_at` is the first acceptance of what the key held for the month before it was
+    withdrawn, or before it passed to another meter.
     """
 
     operation: str
@@ -47,6 +52,7 @@ class ReportLine:
     basis: Basis | None
     due_by_rule: bool
     earlier_due: datetime | None
+    placed_before_at: datetime | None
     corrected_at: datetime | None
     withdrawn_at: datetime | None
     drifted: bool
@@ -55,7 +61,7 @@ class ReportLine:
     def remarks(self, language: Language = "en") -> list[str]:
         """Return, in `en` or `ru`, what an inspector should know besides the two times."""
         words = REPORT_WORDS.templates(language)["remarks"]
-        times = {n: getattr(self, n) for n in ("earlier_due", "corrected_at", "withdrawn_at")}
+        times = {name: getattr(self, name) for name in _REMARKED_TIMES}
         told = [
             words[name].format(time=in_moscow(at, language)) for name, at in times.items() if at
         ]
@@ -129,7 +135,7 @@ def house_report(
     An empty report for a mistyped house would look as if nothing were missing.
     """
     house_month.require_index(uow)
-    if uow.tx.house_index.houses(org, (org, house), 1) != [(org, house)]:
+    if org not in uow.tx.console_queries.orgs_in_house(house):
         raise InvalidRecordError(Problem("house", DeadlinePhrase.UNKNOWN_HOUSE(house=house)))
     month, known, part = HouseMonth(uow, org, house, period), directory(uow), part or ReportPart()
     tallies = {kind: month.tally(kind) for kind in COUNTED}
@@ -176,7 +182,7 @@ def _loaded(uow: UnitOfWork, entries: Sequence[HouseEntry], stretch: slice) -> l
     keys, kinds = uow.tx.house_index.keys([each.record for each in entries]), list(RecordKind)
 
     def order(entry: HouseEntry) -> tuple[object, ...]:
-        return kinds.index(entry.kind), house_month.in_natural_order(keys[entry.record])
+        return kinds.index(entry.kind), natural_order(keys[entry.record], entry.record)
 
     wanted = sorted(entries, key=order)[stretch]
     uow.prefetch([each.record for each in wanted], to_change=False)
@@ -200,6 +206,7 @@ def _line(uow: UnitOfWork, stream: str) -> ReportLine:
         earlier_due=moment_if_any(
             placing.earliest_due if placing.earliest_due != placing.due else None
         ),
+        placed_before_at=moment_if_any(placing.placed_before_at),
         corrected_at=moment_if_any(placing.corrected_at),
         withdrawn_at=moment_if_any(placing.withdrawn_at),
         drifted=record.drift is not None,

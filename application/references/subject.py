@@ -38,6 +38,15 @@ def as_accepted(uow: UnitOfWork, record: Record, content: Content) -> Content:
     return replace(content, data=content.data | {links.field_of(link.place): found}, links=others)
 
 
+def has_moved(uow: UnitOfWork, record: Record, linked: Content) -> bool:
+    """Return whether the content has another subject than the version that GIS last accepted."""
+    recipe, accepted = uow.ports.recipes.get(record.operation), record.accepted
+    if not (recipe and recipe.subject and accepted) or uow.vault.is_damaged(accepted):
+        return False
+    versions = (linked, uow.vault.content(accepted.content))
+    return len({str(each.data.get(recipe.subject.field)).lower() for each in versions}) > 1
+
+
 def with_its_owner(uow: UnitOfWork, record: Record, content: Content) -> Content:
     """Return the content with the live row's owner, if it names that by the same number again."""
     if (held := _present_owner(uow, record)) is None or record.accepted is None:

@@ -129,6 +129,10 @@ _ENTRIES: Entries = {
     "remarks": {
         "basis": ("Accepted {basis}.", "Принято {basis}."),
         "earlier_due": ("The deadline was put off from {time}.", "Срок перенесён с {time}."),
+        "placed_before_at": (
+            "An earlier version, since withdrawn or replaced, was accepted {time}.",
+            "Прежняя версия, позже отозванная или заменённая, принята {time}.",
+        ),
         "corrected_at": ("Last corrected {time}.", "Последнее исправление {time}."),
         "withdrawn_at": ("Withdrawn {time}.", "Отозвано {time}."),
         "earlier_version": (

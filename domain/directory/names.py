@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -84,6 +84,7 @@ class Names:
     ) -> None:
         self._wording = wording
         self._shown = {each.guid: each.name for each in reversed([*given, *learnt])}
+        self._ranks = cache(partial(_ranks, self._shown))  # shared by every copy
         self._given = _by_words(given)
         self._learnt = _by_words(learnt)
         self._numbers = numbers
@@ -117,6 +118,11 @@ class Names:
         """Return the name to show for a GUID, if one is known."""
         name = self._shown.get(guid or "")
         return name if guid and name and self._is_visible(guid) else None
+
+    def in_order(self, guids: Iterable[str]) -> list[str]:
+        """Sort GUIDs by the names that are shown for them. Those with none go last."""
+        ranks = self._ranks()
+        return sorted(guids, key=lambda each: (ranks.get(each, len(ranks)), each))
 
     def beside(self, guid: str) -> str:
         """Return a GUID with its name after it in brackets, if one is known."""
@@ -231,6 +237,11 @@ def _listed(candidates: Sequence[Named]) -> Text:
     if (more := len(candidates) - _MAX_CANDIDATES) > 0:
         return DirectoryPhrase.AND_MORE(candidates=shown, more=more)
     return CommonPhrase.VERBATIM(text=shown)
+
+
+def _ranks(shown: Mapping[str, str]) -> dict[str, int]:
+    in_order = sorted(shown, key=lambda each: natural_order(shown[each], each))
+    return {each: rank for rank, each in enumerate(in_order)}
 
 
 def natural_order(name: str | None, guid: str) -> tuple[bool, list[str], str]:

@@ -243,6 +243,7 @@ class Checked:
     The result is no older than `read_at`, however long it lay in GIS before we fetched it.
     `content` is the item completed with what GIS is to keep, if that adds anything. A snapshot is
     `guarded` unless it is of format 1, which neither kept fields nor looked for lookalikes.
+    An item has `moved` if its subject, such as a reading's meter, is not the last accepted one's.
     """
 
     item: int
@@ -253,6 +254,7 @@ class Checked:
     held: Ref | None = None
     content: Ref | None = None
     guarded: bool = False
+    moved: bool = False
 
 
 @dataclass(frozen=True, slots=True)

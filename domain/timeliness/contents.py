@@ -95,7 +95,7 @@ def parent_of(content: Content) -> ParentName | None:
         if link.parent:
             return ParentName(kind_of(link.parent.operation), "key", link.parent.key)
         if link.numbered:
-            return ParentName(kind, "number", link.numbered.number)
+            return name_by_number(kind, link.numbered.house, link.numbered.number)
         if given := link.unique or link.meter:
             return name_by_id(kind, given.number)
     return None
@@ -110,6 +110,11 @@ def name_by_id(kind: RecordKind, gis_id: str) -> ParentName:
     if kind is RecordKind.BILLS and (found := _BILL_ID.fullmatch(gis_id)):
         return ParentName(RecordKind.ACCOUNTS, "id", found[1])
     return ParentName(kind, "id", gis_id)
+
+
+def name_by_number(kind: RecordKind, house: str, number: str) -> ParentName:
+    """Return the name that a number gives. A meter's serial may recur in another house."""
+    return ParentName(kind, "number", f"{house} {number}" if kind is RecordKind.METERS else number)
 
 
 def numbers_in(content: Content) -> list[str]:

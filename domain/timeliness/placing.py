@@ -43,14 +43,16 @@ class Timeliness(StrEnum):
 class Placing(NamedTuple):
     """The placing of a record: its versions up to the first that GIS accepted.
 
-    Later versions are corrections, which move neither `due` nor `accepted_at`. A version that
-    follows a withdrawal begins a new placing. `item` is the accepted version, or else the latest.
+    Later versions are corrections, which move neither `due` nor `accepted_at`. A new placing
+    begins after a withdrawal, and with a reading that GIS accepted for another meter. `item` is the
+    accepted version, or else the latest.
     """
 
     item: Item
     due: Instant | None
     earliest_due: Instant | None  # of all the deadlines that it has had
     is_by_rule: bool
+    placed_before_at: Instant | None  # for the same month, by an earlier placing
     corrected_at: Instant | None
     withdrawn_at: Instant | None
     is_cancelled: bool
@@ -103,22 +105,30 @@ def placing_of(record: Record) -> Placing:
         if (each.submitted.period == period != "")
         or (each.number >= items[0].number and not each.submitted.period)
     ]
+    earlier = (
+        each.accepted_at
+        for each in record.items[: items[0].number - 1]
+        if each.submitted.period == period and not each.submitted.ends
+    )
     endings = (each.accepted_at for each in items if each.submitted.ends)
     return Placing(
         item,
         dated[-1].due if dated else None,
         min((due for each in dated for due in each.dues), default=None),
         bool(dated) and dated[-1].due == dated[-1].rule_due,
+        next(filter(None, earlier), None),
         accepted[-1].accepted_at if accepted[1:] else None,
-        next((at for at in endings if at is not None), None),
+        next(filter(None, endings), None),
         not accepted and record.shown.status is Status.CANCELLED,
     )
 
 
 def _since_last_placed_anew(items: Sequence[Item]) -> Sequence[Item]:
-    """Return the items after the last accepted ending that a real version has followed."""
+    """Return the items of the latest placing. An ending counts once a real version follows it."""
     is_followed = False
     for item in reversed(items):
+        if item.status is Status.ACCEPTED and item.snapshot and item.snapshot.moved:
+            return items[item.number - 1 :]
         if not item.submitted.ends:
             is_followed = is_followed or not (item.status in _DROPPED or item.submitted.refused)
         elif is_followed and item.status is Status.ACCEPTED:

@@ -72,9 +72,9 @@ def verify(
 
 
 def _misplaced(index: HouseIndex) -> Iterator[str]:
-    """Yield the records whose entries have another parent or house than the other entries give."""
+    """Yield the records whose entries have another house than the other entries give."""
     for page in index.pages():
-        pairs = zip(page, house_index.with_parents(index, page), strict=True)
+        pairs = zip(page, house_index.with_places(index, page), strict=True)
         yield from (stored.record for stored, expected in pairs if stored != expected)
 
 

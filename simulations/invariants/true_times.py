@@ -6,7 +6,7 @@ from gisrelay.application.queries.house_month import houseless
 from gisrelay.application.queries.house_report import ReportLine, house_report
 from gisrelay.application.queries.reports import moment, moment_if_any
 from gisrelay.application.unit_of_work import read_unit
-from gisrelay.domain.record.events import Basis, Settled, Status, Submitted
+from gisrelay.domain.record.events import Basis, Checked, Settled, Status, Submitted
 from gisrelay.domain.values import Instant
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
@@ -49,7 +49,7 @@ class TrueTimes(Invariant):
                 self.violated(f"it is in {listed[stream]} reports", evidence.names[stream])
 
     def _check_line(self, evidence: Evidence, line: ReportLine) -> None:
-        name, endings = evidence.names[line.record], set()
+        name, endings, moved = evidence.names[line.record], set(), set()
         # The first acceptance since the last ending, and the one that this ending undid.
         placed: Instant | None = None
         undone: Instant | None = None
@@ -59,8 +59,10 @@ class TrueTimes(Invariant):
                     endings.add(item)
                 case Settled(item=item, status=Status.ACCEPTED) if item in endings:
                     placed, undone = None, placed or undone
-                case Settled(status=Status.ACCEPTED):
-                    placed = placed or recorded.at
+                case Checked(item=item, moved=True):
+                    moved.add(item)
+                case Settled(item=item, status=Status.ACCEPTED):
+                    placed = recorded.at if item in moved else placed or recorded.at
         if line.accepted_at != moment_if_any(undone if line.withdrawn_at else placed):
             self.violated(f"its report has it accepted at {line.accepted_at}", name)
         if bool(line.on_time) != bool(placed and line.due and moment(int(placed)) <= line.due):

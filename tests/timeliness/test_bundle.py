@@ -38,6 +38,7 @@ def text(eventful):
 def test_it_verifies_and_agrees_with_the_report(eventful, text, tmp_path):
     def times(line):
         found = (line.due, line.accepted_at, line.corrected_at, line.withdrawn_at)
+        found += (line.placed_before_at,)
         return [round(n if isinstance(n, float) else n.timestamp()) if n else None for n in found]
 
     drawn = map(Line, evidence(text)["records"])
@@ -89,6 +90,18 @@ def test_it_cannot_pass_for_another_house_or_month_or_count_a_record_twice(text,
     found = [flaws(tmp_path, redrawn(each))[:1] for each in forged]
 
     assert found == [[], *[["it stands twice, or is of another house or month"]] * 3]
+
+
+def test_a_record_that_has_moved_cannot_pass_for_its_former_house(box, tmp_path):
+    with_accounts(box, 1)
+    given(box, NEXT_DOOR.bill("1"))
+    given(box, M.bill("1"))
+    forged = evidence(exported(box))
+    assert flaws(tmp_path, redrawn(forged)) == []
+
+    forged["subject"]["house_month"]["house"] = OTHER_HOUSE
+
+    assert "of another house" in flaws(tmp_path, redrawn(forged))[0]
 
 
 def test_an_earlier_date_does_not_hide_what_is_overdue(text):

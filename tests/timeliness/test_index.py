@@ -3,7 +3,7 @@
 import pytest
 
 import gisrelay
-from gisrelay.simulations.month import PAYMENTS, Entry, by_number
+from gisrelay.simulations.month import PAYMENTS, READINGS, Entry, by_number
 from tests.month.support import altered, given, put
 from tests.support import HOUSE, ORG, OTHER_HOUSE, sql
 from tests.timeliness.support import (
@@ -85,6 +85,19 @@ def test_a_reading_with_no_house_is_in_its_meters(box):
     box.relay.run_until_idle()
 
     assert report(box).counts["readings"] == (1, 0, 0)
+
+
+def test_a_serial_number_means_a_meter_of_the_readings_own_house(box):
+    for month, flat in ((M, "1"), (NEXT_DOOR, "2")):
+        meter, reading = month.meter(flat), Entry(READINGS, by_number(month.reading("1").record))
+        basics = meter.record["data"]["DeviceDataToCreate"]["BasicChatacteristicts"]
+        basics["MeteringDeviceNumber"] = "M-1"
+        put(box, meter, altered(reading, key=f"reading in {month.house}"))
+
+    for house in (HOUSE, OTHER_HOUSE):
+        found = report(box, house)
+        assert found.counts["readings"] == (0, 1, 0)
+        assert found.no_reading[0].submitted.key == f"reading in {house}"
 
 
 def test_a_bill_in_another_house_still_covers_its_account(box):

@@ -28,7 +28,6 @@ def test_each_number_leads_to_that_many_rows(eventful):
 
 def test_houses_come_by_address_a_page_at_a_time(make_box, database, monkeypatch):
     monkeypatch.setattr(board, "HOUSES_PER_PAGE", 2)
-    monkeypatch.setattr(board, "HOUSES_PER_BLOCK", 3)
     addresses = {f"ул. Мира, {n}": made_up(rank) for rank, n in enumerate((10, 9, 2, 30, 4), 1)}
     box = make_box(database=database, names={"houses": addresses})
     client = client_of(box.relay)
@@ -41,8 +40,8 @@ def test_houses_come_by_address_a_page_at_a_time(make_box, database, monkeypatch
         following = [each for n in found.xpath("//a[@rel='next']/@href") for each in pages(n)]
         return [[n.split()[-1] for n in found.xpath("//tbody//th/a/text()")], *following]
 
-    assert pages(f"{BOARD}&org={ORG}") == [["2", "9"], ["10"], ["4", "30"]]
-    assert pages(BOARD) == [["2", "9"], ["10"], ["4", "30"], ["10"]]
+    assert pages(f"{BOARD}&org={ORG}") == [["2", "4"], ["9", "10"], ["30"]]
+    assert pages(BOARD) == [["2", "4"], ["9", "10"], ["30", "10"]]
     assert f"house={made_up(2)}" in client.get(f"{BOARD}&address=ул. Мира, 9").location
     assert "several organisations" in text(client.get(f"{BOARD}&address=ул. Мира, 10"))
 

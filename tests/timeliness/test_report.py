@@ -11,10 +11,11 @@ from click.testing import CliRunner
 
 import gisrelay
 from gisrelay.adapters.store.sqlite import Sqlite
+from gisrelay.audit.formats.v2_house import Line
 from gisrelay.cli import main
 from gisrelay.cli.options import Time
 from gisrelay.simulations.month import ACCOUNTS, Entry, Month
-from tests.audit.support import execute
+from tests.audit.support import evidence, execute
 from tests.cli.test_docs import typed
 from tests.month.support import altered, given, put
 from tests.support import CLOSED, DAY, HOUSE, ORG, OTHER_HOUSE, blocks
@@ -40,6 +41,8 @@ def test_each_story_is_told_truly(eventful):
     assert corrected.accepted_at < DUE < corrected.corrected_at
     assert withdrawn.accepted_at < DUE < withdrawn.withdrawn_at
     assert (anew.due, anew.withdrawn_at, anew.corrected_at) == (DUE, None, None)
+    assert anew.placed_before_at < DUE < anew.accepted_at
+    assert "since withdrawn or replaced, was accepted 2026-01-01" in anew.remarks()[0]
     assert [found[f"bill {n}"].basis for n in (1, 5, 6, 7)] == [
         "result",
         "read-back",
@@ -48,6 +51,28 @@ def test_each_story_is_told_truly(eventful):
     ]
     assert found["bill 6"].remarks() == ["Accepted on an operator's word."]
     assert "later version" in found["bill 12"].remarks()[0]
+
+
+def test_a_key_that_passes_to_another_meter_or_month_takes_no_time_along(make_box):
+    box = make_box(deadlines=[{"operation": "readings", "day": 15}])
+    given(box, M.building(), *M.household("1")[:3], *M.household("2")[:3])
+    given(box, altered(M.reading("1"), key="reading"), M._replace(month=11).bill("1"))
+    given(box, M._replace(month=11).withdrawal("1"))
+    box.advance(20 * DAY)
+    given(box, altered(M.reading("2"), key="reading"), altered(M.bill("1"), key="bill 1 2025-11"))
+
+    reading, bill = report(box).lines
+    bundle = evidence(box.relay.audit.export(org=ORG, house=HOUSE, period=PERIOD))
+
+    assert (reading.timeliness, reading.corrected_at) == ("late", None)
+    assert reading.placed_before_at < DUE < bill.accepted_at
+    assert bill.placed_before_at is None
+    assert [
+        (n.timeliness(box.now), bool(n.placed_before_at)) for n in map(Line, bundle["records"])
+    ] == [
+        ("late", True),
+        ("no-deadline", False),
+    ]
 
 
 def test_an_account_has_no_bill_unless_gis_holds_one(eventful):
@@ -99,6 +124,18 @@ def test_only_accounts_that_were_open_in_the_month_need_a_bill(box):
 
     assert list(map(expected, ("2025-12", "2026-01", "2026-03"))) == ["1246", "146", "1468"]
     assert report(box).counts["accounts"] == (3, 1, 0)
+
+
+def test_an_account_counts_from_its_first_bill_however_late_it_was_submitted(box):
+    with_accounts(box, 1)
+    box.advance(40 * DAY)
+    with_accounts(box, 2, 3)
+    given(box, M.bill("2"))
+
+    months = [report(box, period=each) for each in ("2025-11", PERIOD, "2026-01")]
+
+    assert [each.counts["accounts"].placed for each in months] == [1, 2, 2]
+    assert [[n.number for n in each.no_bill] for each in months] == [["1"], ["1"], ["1", "2"]]
 
 
 def test_an_account_needs_no_bill_before_its_creation_date(make_box, newest):

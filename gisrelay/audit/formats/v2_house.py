@@ -32,6 +32,7 @@ class Version:
     accepted_at: float | None = None
     dues: list[float] = field(default_factory=list)
     rule_due: float | None = None
+    has_moved: bool = False  # to another meter
     messages: dict[str, str] = field(default_factory=dict)  # the last that each event has named
 
     @property
@@ -54,10 +55,10 @@ class Line:
         self.id: str = stream["events"][0][1]
         self.operation: str = events[0].fields["operation"]
         self.key = keys.get(events[0].fields["key"], "")
-        self.houses = {each.fields["house"] for each in events if each.name == "Submitted"} - {""}
         self.is_drifted = _is_drifted(events)
 
         every = _versions(events)
+        self.house = _house_of(every)
         kept = [n for n in every if not (n.submitted["repeats"] and n.is_dropped)]
         self.status = next((each for each in every if not each.basis), kept[-1]).status
         start = _start_of_the_last_placing(every)
@@ -80,6 +81,8 @@ class Line:
         )
         self.accepted_at = None if version.ends else version.accepted_at
         self.basis = None if self.accepted_at is None else version.basis
+        before = (n for n in every[:start] if not n.ends and n.submitted["period"] == self.period)
+        self.placed_before_at = next((n.accepted_at for n in before if n.accepted_at), None)
         self.corrected_at = accepted[-1].accepted_at if accepted[1:] else None
         endings = (each.accepted_at for each in every[start:] if each.ends)
         self.withdrawn_at = next((at for at in endings if at is not None), None)
@@ -165,7 +168,7 @@ def strangers(evidence: Json) -> Iterator[str]:
     """Yield the records that stand twice, or that are sealed as another house's or month's."""
     month, seen = evidence["subject"]["house_month"], set()
     for line in map(Line, evidence["records"]):
-        is_elsewhere = line.houses and month["house"] not in line.houses
+        is_elsewhere = line.house not in ("", month["house"])
         if line.id in seen or is_elsewhere or line.period not in ("", month["period"]):
             yield line.id
         seen.add(line.id)
@@ -187,16 +190,27 @@ def _versions(events: Sequence[Event]) -> list[Version]:
         version = versions[fields["item"] - 1]
         version.status = _STATUS_AFTER.get(event.name, version.status)
         version.messages[event.name] = fields["message"]
+        version.has_moved = version.has_moved or bool(fields["moved"])
         if event.name == "Settled":
             version.status, version.basis = fields["status"], fields["basis"]
             version.accepted_at = event.at if version.status == "accepted" else None
     return versions
 
 
+def _house_of(versions: Sequence[Version]) -> str:
+    """Return the house that the newest version names, taking accepted versions before others."""
+    by_weight = sorted(
+        reversed(versions), key=lambda n: (n.status != "accepted", bool(n.submitted["refused"]))
+    )
+    return next(filter(None, (each.submitted["house"] for each in by_weight)), "")
+
+
 def _start_of_the_last_placing(versions: Sequence[Version]) -> int:
-    """Return how many versions end with the last accepted ending that a real one has followed."""
+    """Return how many versions precede the last placing. A withdrawal or a move begins one."""
     is_followed = False
     for each in reversed(versions):
+        if each.has_moved and each.status == "accepted":
+            return int(each.submitted["item"]) - 1
         if not each.ends:
             is_followed = is_followed or not (each.is_dropped or each.submitted["refused"])
         elif is_followed and each.status == "accepted":
