@@ -4,7 +4,7 @@ Whatever in it is personal goes when it expires, and whatever may be an erased r
 that record.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from gisrelay.application.ports.input_files import InputFile, Part, Stage
@@ -100,10 +100,22 @@ def hold_on(uow: UnitOfWork, file_id: str, holder: str) -> InputFile:
     return file
 
 
+def stored_lines(uow: UnitOfWork, file_id: str) -> int:
+    """Return a number whose nth bit is set if the file's nth line has been stored."""
+    return int.from_bytes(uow.tx.input_files.part(file_id, Part.STORED) or b"")
+
+
+def note_stored(uow: UnitOfWork, file_id: str, lines: Iterable[int]) -> None:
+    """Note that lines are stored. To store them again might undo what was submitted meanwhile."""
+    bits = stored_lines(uow, file_id) | sum(1 << each for each in lines)
+    uow.tx.input_files.put_part(file_id, Part.STORED, bits.to_bytes(bits.bit_length() // 8 + 1))
+
+
 def finish(uow: UnitOfWork, file: InputFile) -> None:
     """Note that every record of a held file has been stored or refused, and delete its bytes."""
     uow.tx.input_files.put(replace(file, stage=Stage.SUBMITTED, holder=""))
-    uow.tx.input_files.put_part(file.id, Part.CONTENT, None)
+    for part in (Part.CONTENT, Part.STORED):
+        uow.tx.input_files.put_part(file.id, part, None)
 
 
 def expired(uow: UnitOfWork) -> list[str]:

@@ -23,6 +23,7 @@ class Part(StrEnum):
     CONTENT = "content"  # the file's own bytes
     REPORT = "report"
     REFUSED = "refused"  # the refused rows, to give back
+    STORED = "stored"  # a bit for each line that has been stored, until all have
     LISTS = "lists"  # a workbook's lists for look-up, which name nobody
 
 
@@ -56,6 +57,11 @@ class InputFile:
     records: int = 0  # how many it has, the refused ones too
     refused: int = 0
     is_purged: bool = False
+
+    @property
+    def has_lost_rows(self) -> bool:
+        """Whether an erasure has deleted rows of the file that never became records."""
+        return self.is_purged and (self.refused > 0 or self.stage is not Stage.SUBMITTED)
 
 
 class FileRecord(NamedTuple):

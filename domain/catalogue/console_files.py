@@ -46,6 +46,10 @@ _ENTRIES: Entries = {
         "who": ("Who", "Кто"),
         "records": ("Records", "Записей"),
         "refused": ("refused: {count}", "с ошибками: {count}"),
+        "purged": (
+            "An erasure deleted its unsent rows",
+            "Неподанные строки удалены при стирании данных",
+        ),
         "stages": {
             "draft": ("Not confirmed", "Не подтверждён"),
             "submitting": ("Not yet all submitted", "Подан не весь"),

@@ -137,6 +137,8 @@ def erase(yes: bool, **given: Any) -> None:
 
     Every raw message that carried or listed it goes too. The events remain, and show who erased
     it and when, so leave the person's name out of --reason. GIS and your backups are not touched.
+
+    The organisation's unconfirmed uploads in the console go as well, with the rows that it refused.
     """
     if sys.stdin.isatty() and not yes:
         click.confirm("This cannot be undone. Erase?", abort=True, err=True)

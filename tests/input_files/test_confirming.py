@@ -95,6 +95,22 @@ def test_a_submission_that_was_cut_short_says_so_and_is_finished(box, client, mo
     assert [notes(box.relay, key) for key in "12345"] == [1] * 5
 
 
+def test_finishing_a_file_does_not_undo_what_was_submitted_meanwhile(box, client, monkeypatch):
+    def fail():
+        raise StorageError("the server has gone")
+
+    preview = upload(client, lines(HEADER, row(1), row(2, "много"), row(3), row(4, "мало")))
+    after_the_first_commit(box, monkeypatch, fail)
+    confirm(client, preview)
+    submit(box.relay, account(1, TotalSquare="99"))
+    box.advance(HOLD_SECONDS)
+
+    finished = confirm(client, client.get(address(preview)))
+
+    assert [(each.key, each.item) for each in box.relay.results()] == [("1", 2), ("3", 1)]
+    assert [each[0] for each in failed(client, finished)[1:]] == ["2", "4"]
+
+
 def test_a_process_that_stalled_and_was_taken_over_stores_no_more(box, client, monkeypatch):
     def take_over():
         box.advance(HOLD_SECONDS)

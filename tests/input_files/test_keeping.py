@@ -49,6 +49,7 @@ def test_an_erasure_leaves_nothing_of_the_record_in_any_file(box, client, tmp_pa
     assert [each[0] for each in failed(client, sent)] == ["Номер ЛС", "2"]
     assert counts(client.get(address(sent))) == {"Отклонено": 1, "С ошибками": 1, "Стёрто": 1}
     assert "стирались персональные данные" in text(client.get(address(unread)))
+    assert text(client.get("/files")).count("Неподанные строки удалены") == 3
     assert confirm(client, with_old_values).status_code == 409
     assert counts(confirm(client, anothers)) == {"В пути": 5}
     box.relay.audit.rebuild()

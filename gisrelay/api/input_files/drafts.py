@@ -1,7 +1,7 @@
 """Keeps a file as a draft with its preview, and submits it once that is confirmed."""
 
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from gisrelay.api.submitting import RECORDS_PER_COMMIT
 from gisrelay.application.intake import input_files
 from gisrelay.application.intake.input_files import OutdatedPreviewError as OutdatedPreviewError
 from gisrelay.application.intake.rehearsal import Effect
-from gisrelay.application.intake.submission_batch import Stored, store_in_order
+from gisrelay.application.intake.submission_batch import Stored, Witness, store_in_order
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.ports.input_files import FileRecord, InputFile, Part
 from gisrelay.application.typed_vault import Note
@@ -99,8 +99,11 @@ class Drafts:
             raise OutdatedPreviewError(f"the input file {file_id} now reads otherwise") from error
         with write_unit(self._ports) as uow:
             holder = input_files.take(uow, file_id, revision, by)
+            stored = input_files.stored_lines(uow, file_id)
         if holder:
-            refusals = self._store(read, Note(by), partial(_note_stored, file_id, holder, read))
+            left = [index for index in range(len(read.lines)) if not stored >> index & 1]
+            witness = partial(_note_stored, file_id, holder, read, left)
+            refusals = self._store(read, left, Note(by), witness)
             self._finish(file_id, holder, read, report, refusals)
 
     def _preview(self, file_id: str, opened: OpenFile, choices: Choices) -> None:
@@ -124,24 +127,22 @@ class Drafts:
                 _remember(uow, plan.org or "", plan.operation, choices.columns)
 
     def _store(
-        self,
-        read: FileLines,
-        note: Note,
-        witness: Callable[[UnitOfWork, Mapping[int, Stored]], None],
+        self, read: FileLines, left: Sequence[int], note: Note, witness: Witness
     ) -> dict[int, Refusal]:
-        """Store every record, and return the refusals by index."""
+        """Store the lines whose indexes are `left`, and return the refusals by index."""
+        rest = replace(read, lines=[read.lines[index] for index in left])
         chunks = (
             [
                 (index, replace(n, note=note) if isinstance(n, Submission) else n)
                 for index, n in each
             ]
-            for each in read.checked(self._relay)
+            for each in rest.checked(self._relay)
         )
         results = store_in_order(self._ports, chunks, RECORDS_PER_COMMIT, witness)
         try:
             return {
                 index: read.lines[index].refusal(each)
-                for index, each in enumerate(results)
+                for index, each in zip(left, results, strict=True)
                 if isinstance(each, InvalidRecordError)
             }
         finally:
@@ -166,10 +167,18 @@ class Drafts:
 
 
 def _note_stored(
-    file_id: str, holder: str, read: FileLines, uow: UnitOfWork, stored: Mapping[int, Stored]
+    file_id: str,
+    holder: str,
+    read: FileLines,
+    left: Sequence[int],
+    uow: UnitOfWork,
+    stored: Mapping[int, Stored],
 ) -> None:
+    """Note the records of one commit, which are `stored` by their places among those `left`."""
     input_files.hold_on(uow, file_id, holder)
-    for index, (_, _, receipt) in stored.items():
+    receipts = {left[place]: each.receipt for place, each in stored.items()}
+    input_files.note_stored(uow, file_id, receipts)
+    for index, receipt in receipts.items():
         cells = packed(runs_of(read.lines[index].rows()))
         record = FileRecord(receipt.record, receipt.item, index + 1, receipt.new, cells)
         uow.tx.input_files.put_record(file_id, record)
