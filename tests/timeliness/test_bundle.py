@@ -12,7 +12,7 @@ from gisrelay.audit.formats.v2_house import Line
 from gisrelay.simulations.month import PAYMENTS
 from tests.audit.support import everything_in, evidence
 from tests.month.support import given, put
-from tests.support import HOUSE, ORG, OTHER_HOUSE
+from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE
 from tests.timeliness.support import NEXT_DOOR, PERIOD, M, houseless, report, with_accounts
 
 
@@ -109,6 +109,15 @@ def test_an_earlier_date_does_not_hide_what_is_overdue(text):
     changed["subject"]["made_at"] = 0
 
     assert "Overdue: 1" in redrawn(changed)
+
+
+def test_what_a_later_date_makes_overdue_is_marked_as_unproven(text):
+    changed = evidence(text)
+    changed["subject"]["made_at"] += 90 * DAY
+
+    forged = redrawn(changed)
+
+    assert [forged.count(each) for each in (">Overdue<", ">Overdue*<", "Overdue: 2*")] == [1, 1, 1]
 
 
 def test_it_holds_nothing_of_a_house_whose_payments_shared_its_message(box):

@@ -125,8 +125,8 @@ class Report(v2.Report):
         subject, journal = self.evidence["subject"], v1.events_of(self.evidence["journal"])
         lines = list(map(Line, self.evidence["records"]))
         # No seal vouches for `made_at`, so it cannot take the report back before the last seal.
+        # What is overdue only by a later `made_at` gets a star.
         now = max(subject["made_at"], journal[-1].at)
-        results = [(line.operation, line.timeliness(now)) for line in lines]
         replies = Counter(self._signature(line) for line in lines if line.accepted_at is not None)
         return {
             "words": words,
@@ -142,7 +142,8 @@ class Report(v2.Report):
             ],
             "lines": lines,
             "operations": list(dict.fromkeys(line.operation for line in lines)),
-            "counts": Counter(results),
+            "counts": Counter((n.operation, n.timeliness(now)) for n in lines),
+            "sealed_counts": Counter((n.operation, n.timeliness(journal[-1].at)) for n in lines),
             "replies": sorted(replies.items()),
             "outdated": {each["record"] for each in subject["lacking"]},
             "evidence": msgspec.json.encode(self.evidence).decode().replace("<", "\\u003c"),
