@@ -310,6 +310,7 @@ def _incoming_row(row: Incoming) -> IncomingRow:
         due=received.due,
         page=None if row.forgotten else received.page,
         dated=row.received_at if received.dated is None else received.dated,
+        is_answered=row.is_answered,
     )
 
 

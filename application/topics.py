@@ -97,6 +97,7 @@ TOPIC_OF: Mapping[type, Topic] = {
     upload.Abandoned: Topic("Upload.Abandoned", _ERRORS),
     upload.Discarded: Topic("Upload.Discarded", deletes="pieces"),
     incoming.Received: Topic("Incoming.Received", {"page": Kind.PAGE}),
+    incoming.AnswerSeen: Topic("Incoming.AnswerSeen"),
     incoming.Forgotten: Topic("Incoming.Forgotten", _NOTE, deletes="pieces"),
     organisation.Paused: Topic("Organisation.Paused", _NOTE),
     organisation.Resumed: Topic("Organisation.Resumed", _NOTE),

@@ -78,6 +78,10 @@ class UnitOfWork:
         """Load an upload."""
         return self._restore_as(Upload, stream)
 
+    def incoming_row(self, stream: str) -> Incoming:
+        """Load a row of incoming work."""
+        return self._restore_as(Incoming, stream)
+
     def organisation(self, org: str) -> Organisation:
         """Load an organisation's pauses. One that was never paused gets a new, empty stream."""
         if (stream := self.tx.pauses.stream(org)) is None:

@@ -20,9 +20,10 @@ _LONG_AGO = "1e7 - i * 1e5"  # the copies are history, and not near their deadli
 # For each table: its columns, the values of a copy's, and which rows are copied.
 _COPIES = {
     "incoming": (
-        "position, stream, org, feed, fingerprint, gis_id, received_at, due, page, dated",
+        """position, stream, org, feed, fingerprint, gis_id, received_at, due, page, dated,
+           is_answered""",
         f"""position + i * {_APART}, stream || i, org, feed, fingerprint || i, gis_id || i,
-            received_at - {_LONG_AGO}, due - {_LONG_AGO}, page, dated - {_LONG_AGO}""",
+            received_at - {_LONG_AGO}, due - {_LONG_AGO}, page, dated - {_LONG_AGO}, is_answered""",
         "TRUE",
     ),
     "exports": (

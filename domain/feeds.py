@@ -1,7 +1,7 @@
 """The incoming feeds: what each asks of GIS, and which rows of the answer are work for the host."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ DEBT_ANSWERS = DebtAnswers.operation
 
 _METER_TYPES = 27
 _DEBT_MONTHS = 5  # GIS allows six
+_REQUEST_ID = "subrequestGUID"
 
 
 class Work(NamedTuple):
@@ -62,6 +63,21 @@ def annulment_of(payment: str) -> str:
     return f"{payment} annulled"
 
 
+def queries_about(requests: Sequence[str]) -> list[Data]:
+    """Return the queries that ask GIS how those debt requests stand."""
+    most = DebtAnswers.reads_at_most
+    return [{_REQUEST_ID: list(requests[n : n + most])} for n in range(0, len(requests), most)]
+
+
+def answered_among(rows: Iterable[Data]) -> dict[str, bool]:
+    """Return whether each debt request among some rows has an answer, by its GUID.
+
+    One that GIS has made up after the deadline is no answer of the organisation's.
+    """
+    requests = (row for row in rows if _REQUEST_ID in row and "responseStatus" in row)
+    return {caseless(row[_REQUEST_ID]): text(row["responseStatus"]) == "Sent" for row in requests}
+
+
 def _readings_query(last_day: str) -> Data:
     return {
         "MeteringDeviceType": [{"book": _METER_TYPES, "code": EVERY_CODE}],
@@ -94,7 +110,7 @@ def _debts_query(last_day: str) -> Data:
 
 def _debt_request(row: Data) -> Iterator[Work]:
     if row.get("responseStatus") == "NotSent":
-        guid = caseless(row["subrequestGUID"])
+        guid = caseless(row[_REQUEST_ID])
         due = days.deadline(day(row["requestInfo"]["responseDate"]), "responseDate")
         yield Work(row, guid, guid, day(row["requestInfo"].get("sentDate", "")), due)
 

@@ -36,6 +36,14 @@ class Received:
 
 
 @dataclass(frozen=True, slots=True)
+class AnswerSeen:
+    """An export showed that a debt request `is_answered`, or that its answer has been revoked."""
+
+    message: str
+    is_answered: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Forgotten:
     """The row's data was erased. Its fingerprint stays, so that it does not arrive again."""
 
@@ -43,7 +51,7 @@ class Forgotten:
     note: Ref | None = None  # None if it was erased with a record, whose event has the note
 
 
-Event: TypeAlias = Received | Forgotten
+Event: TypeAlias = Received | AnswerSeen | Forgotten
 
 
 class Incoming(NamedTuple):
@@ -53,6 +61,7 @@ class Incoming(NamedTuple):
     received: Received
     received_at: Instant
     version: int = 1
+    is_answered: bool = False
     forgotten: bool = False
 
 
@@ -60,6 +69,8 @@ def evolve(row: Incoming | None, event: Event, at: Instant, stream: str) -> Inco
     """Return the row after the event, or raise `IllegalTransitionError`."""
     if row is None and isinstance(event, Received):
         return Incoming(stream, event, at)
-    if row is None or row.forgotten or not isinstance(event, Forgotten):
-        raise IllegalTransitionError("a row is received once, and then forgotten at most once")
+    if row is None or row.forgotten or isinstance(event, Received):
+        raise IllegalTransitionError("a row is received once, and never changes once forgotten")
+    if isinstance(event, AnswerSeen):
+        return row._replace(version=row.version + 1, is_answered=event.is_answered)
     return row._replace(version=row.version + 1, forgotten=True)

@@ -13,6 +13,10 @@ PAYMENTS = "importSupplierNotificationsOfOrderExecution"
 DEBT_ANSWERS = "importResponses"
 
 _COLD_WATER = {"book": 2, "code": "1"}
+_DEBT: Data = {
+    "hasDebt": True,
+    "debtInfo": [{"person": {"firstName": "Олег", "lastName": "Образцов"}}],
+}
 _CLERK = "c1e4c000-0000-4000-8000-000000000001"
 
 
@@ -146,8 +150,9 @@ class Month(NamedTuple):
         return self._entry(PAYMENTS, f"{self._key('payment', number)} #{serial}", data)
 
     def debt_answer(self, request: str, **fields: object) -> Entry:
-        """Return an answer to a debt request, which by default says that there is no debt."""
-        answer = {"hasDebt": False, "executorGUID": _CLERK} | fields
+        """Return an answer to a debt request, which tells of a debt only if it has files."""
+        debt = _DEBT if "additionalFile" in fields else {"hasDebt": False}
+        answer = {**debt, "executorGUID": _CLERK, **fields}
         data = {"subrequestGUID": request, "actionType": "Send", "responseData": answer}
         return self._entry(DEBT_ANSWERS, f"answer {request}", data)
 

@@ -13,7 +13,8 @@ _TABLE = Table("incoming", [*IncomingRow._fields, "position"], fixed=7)
 
 def incoming_columns(*, is_upgraded: bool) -> list[str]:
     """Return what to select for an `IncomingRow`. Format 1 dates a row by its arrival alone."""
-    return [*IncomingRow._fields[:-1], "dated" if is_upgraded else "received_at"]
+    lacking = {} if is_upgraded else {"dated": "received_at", "is_answered": "0"}
+    return [lacking.get(name, name) for name in IncomingRow._fields]
 
 
 class SqlIncoming:
@@ -55,7 +56,8 @@ class SqlIncoming:
         *,
         by_arrival: bool,
     ) -> Sequence[tuple[int, IncomingRow]]:
-        time, (at, position) = "received_at" if by_arrival else self._columns()[-1], place
+        time = "dated" if "dated" in self._columns() and not by_arrival else "received_at"
+        at, position = place
 
         def read(seek: str, *values: object) -> list[tuple[int, IncomingRow]]:
             condition = f"""feed = ? AND org = ? AND page IS NOT NULL AND {seek}

@@ -172,6 +172,7 @@ CREATE TABLE incoming (
     due REAL,
     page TEXT,
     dated REAL NOT NULL,  -- the day of the reading, payment or request
+    is_answered INTEGER NOT NULL,
     UNIQUE (fingerprint, org, feed)
 );
 CREATE INDEX incoming_by_date ON incoming (feed, org, dated, position) WHERE page IS NOT NULL;

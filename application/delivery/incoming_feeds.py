@@ -3,14 +3,16 @@
 One such export is a *round*. `domain/feeds.py` says what each feed asks for.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from math import inf
 
 from gisrelay.application.claims import id_claim, key_claim
 from gisrelay.application.comparing import orders
 from gisrelay.application.intake import validation
 from gisrelay.application.ports import Subscription
 from gisrelay.application.ports.store import Kind
+from gisrelay.application.queries.deadlines import unanswered
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import days, feeds, payment_feed
 from gisrelay.domain.errors import InvalidRecordError
@@ -18,7 +20,7 @@ from gisrelay.domain.export import series
 from gisrelay.domain.export.events import Ordered, Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.feeds import SOURCES, Work
-from gisrelay.domain.incoming import Feed, Received
+from gisrelay.domain.incoming import AnswerSeen, Feed, Received
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.operations import unpaged
 from gisrelay.domain.record.state import Record
@@ -39,7 +41,7 @@ def next_round_at(uow: UnitOfWork, wanted: Subscription) -> Instant:
     """Return when a feed's next round is due. A round that is under way puts it off."""
     every = uow.ports.timing.incoming_every
     if (last := _latest(uow, wanted, complete=False)) is None:
-        return float("-inf")
+        return -inf
     # The round is never more than one interval away, even if the clock was set back.
     return (min(last.ordered_at, uow.now) if last.ended else uow.now) + every
 
@@ -53,6 +55,8 @@ def order_round(uow: UnitOfWork, wanted: Subscription) -> None:
     operation = source.operation
     operation = operation if orders.is_in_schemas(uow, operation) else unpaged(operation)
     queries = source.queries(covered.ordered.day if covered else None, day)
+    if wanted.feed is Feed.DEBT_REQUESTS:  # staff may have answered one in the portal
+        queries += feeds.queries_about([row.gis_id for _, row in unanswered(uow, wanted.org, inf)])
     first = validation.check_query(uow.ports, uow.ports.codec.layout(operation), queries[0])
     query = replace(first, context=series.of(queries).context)
     stream = uow.ports.ids.guid()
@@ -68,7 +72,7 @@ def work_in(export: Export, rows: Iterable[Data]) -> Iterator[Work]:
     return (work for row in rows for work in SOURCES[Feed(export.ordered.name)].work(row))
 
 
-def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Data]) -> int:
+def receive(uow: UnitOfWork, export: Export, message: Message, rows: Sequence[Data]) -> int:
     """Store the work that has not been seen before, and return how many pieces that is."""
     org, feed, new = export.ordered.org, Feed(export.ordered.name), 0
     for work in work_in(export, rows):
@@ -84,7 +88,18 @@ def receive(uow: UnitOfWork, export: Export, message: Message, rows: Iterable[Da
         )
         uow.change_incoming(stream, None, received)
         new += 1
+    if feed is Feed.DEBT_REQUESTS:
+        _note_answers(uow, org, message, rows)
     return new
+
+
+def _note_answers(uow: UnitOfWork, org: str, message: Message, rows: Sequence[Data]) -> None:
+    """Note each debt request that has got an answer since it was last seen, or has lost one."""
+    for gis_id, is_answered in feeds.answered_among(rows).items():
+        known = uow.tx.incoming.get(org, Feed.DEBT_REQUESTS, gis_id)
+        if known and known.page and known.is_answered != is_answered:
+            seen = AnswerSeen(message.id, is_answered)
+            uow.change_incoming(known.stream, uow.incoming_row(known.stream), seen)
 
 
 def _latest(uow: UnitOfWork, wanted: Subscription, *, complete: bool) -> Export | None:

@@ -22,6 +22,7 @@ from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.references.subject import has_moved
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import AnswerPhrase
 from gisrelay.domain.links import DeadEnd, Premises
 from gisrelay.domain.matching import keeping, locating, lookalikes, snapshot, trust
 from gisrelay.domain.matching.facts import Subject
@@ -132,6 +133,8 @@ class _Snapshot:
     def _update(self, update: Update) -> _Outcome:
         """Ready the item as a change to a row, completed with what that row is to keep."""
         uow, subject = self._uow, self._subject
+        if snapshot.is_forestalled(subject, update.base):
+            return self._reject([own_error(AnswerPhrase.ANSWERED_ELSEWHERE())], Basis.SNAPSHOT)
         completion = completing.complete(uow, subject, update.base, self._export.lags_to)
         if completion.refusal:
             return self._reject([own_error(completion.refusal)])

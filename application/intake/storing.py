@@ -226,6 +226,7 @@ def _submitted_event(
         due=due or rule_due,
         period=period,
         rule_due=rule_due,
+        if_vacant=submission.if_vacant,
         files=tuple(
             file_uploads.attach(uow, org, stream, file, submission.files[file]) for file in files
         ),

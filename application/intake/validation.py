@@ -72,6 +72,7 @@ class Submission:
     guard: Guard | None = None
     is_sequel: bool = False  # an earlier line of the same input has its key
     force: bool = False  # GIS is to be read afresh, even if the content is unchanged
+    if_vacant: bool = False  # it must not replace what another writer has put in its row
     is_as_pulled: bool = False  # GIS has held all of this content
     address: str = ""  # of the house that the record is, for the directory
     note: Note | None = None  # of the operator who handed it in

@@ -242,6 +242,7 @@ class IncomingRow(NamedTuple):
     due: Instant | None
     page: Ref | None
     dated: Instant
+    is_answered: bool  # as GIS last showed it, whoever gave the answer
 
 
 class IncomingWork(Protocol):

@@ -16,8 +16,7 @@ from gisrelay.domain.values import Instant
 SOON_SECONDS = 3 * DAY_SECONDS
 
 _NAMED = 5
-SHOWN_LATE_SECONDS = 14 * DAY_SECONDS
-"""How long a late request is shown. It may have been answered in the portal, unknown to us."""
+_SHOWN_LATE_SECONDS = 14 * DAY_SECONDS  # GIS has long since answered such a request by itself
 
 
 class Lateness(StrEnum):
@@ -58,13 +57,19 @@ def deadlines(uow: UnitOfWork, org: str | None) -> list[Deadline]:
     return sorted(found, key=lambda each: (each.org, each.work))
 
 
-def unanswered(uow: UnitOfWork, org: str | None) -> Iterator[tuple[int, IncomingRow]]:
-    """Yield the incoming requests that are late or due soon, earliest first, with their cursors."""
-    period = (uow.now - SHOWN_LATE_SECONDS, uow.now + SOON_SECONDS)
-    for cursor, row in uow.tx.incoming.due_between(*period):
-        # An answer that has been submitted carries the date from then on.
-        if org in (None, row.org) and not uow.tx.claims.claimants(id_claim(row.gis_id)):
-            yield cursor, row
+def unanswered(
+    uow: UnitOfWork, org: str | None, within_seconds: float = SOON_SECONDS
+) -> list[tuple[int, IncomingRow]]:
+    """Return the open requests that are late or due soon, earliest first, with their cursors."""
+    period = (uow.now - _SHOWN_LATE_SECONDS, uow.now + within_seconds)
+    rows = [
+        (cursor, row)
+        for cursor, row in uow.tx.incoming.due_between(*period)
+        if org in (None, row.org) and row.page and not row.is_answered
+    ]
+    uow.tx.claims.prefetch_claims([id_claim(row.gis_id) for _, row in rows])
+    # An answer that has been submitted carries the date from then on.
+    return [each for each in rows if not uow.tx.claims.claimants(id_claim(each[1].gis_id))]
 
 
 def _of_requests(uow: UnitOfWork, org: str | None) -> Iterator[Deadline]:

@@ -54,15 +54,22 @@ class IncomingLine:
     due: Instant | None = None
     is_late: bool = False
     answer: Answer | None = None
+    is_answered: bool = False  # as GIS last showed it, whoever gave the answer
 
     @property
     def can_be_answered(self) -> bool:
-        """Whether it is a request to which we have no answer that stands."""
-        return isinstance(self.facts, DebtRequest) and not (self.answer and self.answer.stands)
+        """Whether it is a request that has no answer, of ours or of anyone else's."""
+        return isinstance(self.facts, DebtRequest) and not (self._has_ours or self.is_answered)
+
+    @property
+    def _has_ours(self) -> bool:
+        return bool(self.answer and self.answer.stands)
 
     @property
     def request_state(self) -> str:
-        """The status of a request's answer, or else whether the request is `open` or `late`."""
+        """The status of our answer, or else `open`, `late` or answered `elsewhere`."""
+        if self.is_answered and not self._has_ours:
+            return "elsewhere"
         record = self.answer.line.record if self.answer and self.answer.says else None
         if record is None or (record.status is Status.CANCELLED and self.can_be_answered):
             return "late" if self.is_late else "open"
@@ -128,7 +135,13 @@ class _Reader:
                 line = replace(line, account=account, bill=bill, is_annulled=is_annulled)
             case DebtRequest():
                 is_late = row.due is not None and row.due < self._uow.now
-                line = replace(line, due=row.due, is_late=is_late, answer=self._answer(row, facts))
+                line = replace(
+                    line,
+                    due=row.due,
+                    is_late=is_late,
+                    answer=self._answer(row, facts),
+                    is_answered=bool(row.is_answered),
+                )
         house = line.house or self._house_of(line.meter, line.account, line.bill)
         return replace(line, house=house, address=(house and self._address(house)) or "")
 

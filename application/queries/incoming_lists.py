@@ -8,9 +8,8 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from gisrelay.application.claims import id_claim
 from gisrelay.application.ports.read_models import IncomingRow
-from gisrelay.application.queries.deadlines import SHOWN_LATE_SECONDS
+from gisrelay.application.queries.deadlines import unanswered
 from gisrelay.application.queries.directory import known_orgs, subscribed_orgs
 from gisrelay.application.queries.incoming_lines import IncomingLine, incoming_lines
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -99,15 +98,8 @@ def _open_requests(
     uow: UnitOfWork, wanted: IncomingFilter
 ) -> Iterator[tuple[IncomingPlace, IncomingRow]]:
     """Yield the requests that have no answer, as long as the overview counts them as late."""
-    rows = [
-        (position, row)
-        for position, row in uow.tx.incoming.due_between(uow.now - SHOWN_LATE_SECONDS, inf)
-        if row.page and wanted.org in (None, row.org)
-        if wanted.start <= _time_of(row, wanted) < wanted.end
-    ]
-    uow.tx.claims.prefetch_claims([id_claim(row.gis_id) for _, row in rows])
-    for position, row in rows:
-        if not uow.tx.claims.claimants(id_claim(row.gis_id)):
+    for position, row in unanswered(uow, wanted.org, inf):
+        if wanted.start <= _time_of(row, wanted) < wanted.end:
             yield IncomingPlace(row.due or 0, position, is_open=True), row
 
 

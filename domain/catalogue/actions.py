@@ -113,6 +113,10 @@ class AnswerPhrase(Phrase):
         "должников и файлы ГИС принимает только с ответом «задолженность есть»",
     )
     ANSWERED_ALREADY = "this request has been answered already", "на этот запрос уже дан ответ"
+    ANSWERED_ELSEWHERE = (
+        "GIS has another answer to this request, so this one was not sent; see it in the portal",
+        "в ГИС уже есть другой ответ на этот запрос, поэтому этот не отправлен; см. личный кабинет",
+    )
     NO_NAME = (
         "debtor {number} needs a surname and a first name",
         "у должника № {number} нужны фамилия и имя",

@@ -77,6 +77,7 @@ _ENTRIES: Entries = {
             "annulled": ("Annulled later", "Позже аннулирован"),
         },
         "request_states": {
+            "elsewhere": ("Answered outside gisrelay", "Ответ дан не через gisrelay"),
             "open": ("Not answered", "Нет ответа"),
             "late": ("Not answered in time", "Нет ответа, срок прошёл"),
             "pending": ("Answer on its way", "Ответ в пути"),
@@ -136,11 +137,11 @@ _ENTRIES: Entries = {
         "effect": (
             (
                 "The answer is logged under your name. If someone has answered in the portal "
-                "meanwhile, yours takes that answer's place."
+                "meanwhile, theirs stays and yours is not sent."
             ),
             (
                 "Ответ попадёт в журнал под вашим именем. Если на запрос уже ответили в личном "
-                "кабинете, ваш ответ заменит прежний."
+                "кабинете, тот ответ останется, а ваш не будет отправлен."
             ),
         ),
         "send": ("Send the answer", "Отправить ответ"),

@@ -62,6 +62,14 @@ def why_not_new(subject: Subject, export: WholeExport) -> Text | None:
     return subject.recipe.cannot_create(subject.content, export.rows)
 
 
+def is_forestalled(subject: Subject, row: Row) -> bool:
+    """Return whether the item needs a vacant row, and another writer has filled it."""
+    item = subject.item
+    if not item.submitted.if_vacant or row.vacant:
+        return False
+    return not (item.may_be_stored or subject.is_held_by(row))
+
+
 def after_completing(update: Update, ours: Row, alike: tuple[str, ...]) -> Conclusion:
     """Conclude an update whose completed content is `ours`, and keep how the row looked before."""
     before = update.base.seen_by(ours)

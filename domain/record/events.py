@@ -113,7 +113,8 @@ class Submitted:
     is sent only if GIS now shows other content. An ending may be `sent_as` another operation.
 
     `period` is the month that the item is for. `rule_due` is that month's deadline by the rule in
-    the settings, and is its `due` too unless the host gave one.
+    the settings, and is its `due` too unless the host gave one. An item that is to go only
+    `if_vacant` is rejected unsent if another writer has filled its row.
     """
 
     item: int
@@ -136,6 +137,7 @@ class Submitted:
     sent_as: str | None = None
     period: str = ""
     rule_due: Instant | None = None
+    if_vacant: bool = False
 
 
 @dataclass(frozen=True, slots=True)

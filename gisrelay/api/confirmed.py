@@ -60,7 +60,8 @@ class Confirmed:
     def answer_debt_request(self, org: str, request_id: str, answer: DebtAnswer) -> None:
         """Submit the answer to an incoming debt request, by the request's `gis_id`.
 
-        Raises `InvalidRecordError`, or `ActionError` if an answer of ours stands already.
+        Raises `InvalidRecordError`, or `ActionError` if an answer is known already. If GIS turns
+        out to have one, this one is rejected unsent.
         """
         ports, owner = self._context.ports, org_guid(self._context.ports, org)
         outbox_consumer.take_all_in(ports)  # a host's own answer may be waiting there
@@ -74,7 +75,7 @@ class Confirmed:
         if isinstance(checked, InvalidRecordError):
             raise checked
         # Forced, or an answer that was rejected could not be given again unchanged.
-        submission = replace(checked, force=True, note=self._context.note)
+        submission = replace(checked, force=True, if_vacant=True, note=self._context.note)
         action = partial(single_actions.answer, request_id=request_id, submission=submission)
         once(self._context, self._receipt, "answer", owner, action)
 

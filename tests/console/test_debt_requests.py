@@ -10,8 +10,9 @@ from gisrelay.console.standalone import body_limit, token_app
 from tests.attachments.support import ANSWERS, contents
 from tests.console.support import TOKEN, client_of, form, link, page, post, rows, text
 from tests.console.test_incoming import days_ago
+from tests.month.earlier_program import EarlierProgram
 from tests.month.support import M, put, texts
-from tests.support import HOUSE, ORG, OTHER_ORG, made_up
+from tests.support import HOUR, HOUSE, ORG, OTHER_ORG, made_up
 
 CLERK = made_up(0xC1)
 NO_DEBT = {"has_debt": "no", "executor": CLERK}
@@ -157,6 +158,47 @@ def test_a_rejected_answer_can_be_given_again_and_a_host_s_own_counts(box):
     box.relay.run_until_idle()
 
     assert [each.status for each in box.relay.results()] == ["accepted"] * 2
+
+
+def test_an_answer_from_the_portal_is_noticed_and_never_replaced(make_box, database, newest):
+    box = make_box(database=database, schemas=newest, incoming={"debt_requests": [ORG]})
+    seen, raced = addresses = ask(box, 1, 2)
+    client, staff = client_of(box.relay), EarlierProgram(box, newest)
+    debt = {"hasDebt": True, "debtInfo": {"person": {"firstName": "Ян", "lastName": "Тайный"}}}
+
+    def in_the_portal(address, action, **fields):
+        request = {"subrequestGUID": address.rpartition("/")[2], "actionType": action}
+        staff.line(ANSWERS, {"action": request | fields})
+
+    for each in addresses:
+        in_the_portal(each, "Send", responseData=debt | {"executorGUID": CLERK})
+    post(client, raced, **NO_DEBT)
+    box.run_for(2 * HOUR)
+
+    assert [len(each.writes) for each in box.gis.held("debt-request")] == [2, 2]
+    assert "GIS has another answer to this request" in text(client.get(raced))
+    for shown in map(client.get, addresses):
+        assert "Answered outside gisrelay" in text(shown)
+        assert not page(shown).xpath("//main//form")
+    assert "debt_requests" not in [each.work for each in box.relay.summary().deadlines]
+    assert box.relay.audit.verify().flaws == []
+
+    in_the_portal(seen, "Revoke")
+    box.run_for(2 * HOUR)
+    post(client, seen, **NO_DEBT)
+    box.relay.run_until_idle()
+    assert "GIS has the answer" in text(client.get(seen))
+    assert len(list(box.relay.incoming())) == 2
+
+
+def test_an_erased_answer_does_not_make_its_request_due_again(box):
+    (address,) = ask(box, 1)
+    post(client_of(box.relay), address, **DEBT)
+    box.relay.run_until_idle()
+
+    box.relay.operator("anna").erase(next(box.relay.results()).key)
+
+    assert box.relay.summary().deadlines == []
 
 
 def test_only_the_organisation_s_own_operators_answer(box):

@@ -7,8 +7,8 @@ from tests.support import HOUSE, ORG, OTHER_ORG, made_up
 DECEMBER = {"startDate": "2026-12-01", "endDate": "2026-12-31"}
 
 
-def answer(client, question, action="Send"):
-    data = {"hasDebt": False, "executorGUID": made_up(5)} if action == "Send" else None
+def answer(client, question, action="Send", **fields):
+    data = {"hasDebt": False, "executorGUID": made_up(5), **fields} if action == "Send" else None
     request = {"action": {"subrequestGUID": question, "actionType": action, "responseData": data}}
     return client.line("importResponses", request)
 
@@ -27,6 +27,17 @@ def test_an_answer_is_sent_and_revoked(client):
 
     assert [error_of(answer(client, question, "Revoke")) for _ in range(2)] == ["", "SRV999005"]
     assert not has(exported(client, subrequestGUID=question), ".//responseData")
+
+
+def test_a_debtor_or_a_file_needs_a_debt(client):
+    question = client.gis.portal.raise_debt_request(ORG, HOUSE).guid
+    file = {"Name": "a.pdf", "Description": "Акт", "AttachmentHASH": "0" * 64}
+    file["Attachment"] = {"AttachmentGUID": made_up(6)}
+    debtor = {"person": {"firstName": "Олег", "lastName": "Образцов"}}
+
+    for more in ({"additionalFile": file}, {"debtInfo": debtor}):
+        assert error_of(answer(client, question, **more)) == "SRV999006"
+    assert error_of(answer(client, question, hasDebt=True, debtInfo=debtor)) == ""
 
 
 def test_another_organisations_question_is_not_found(client):

@@ -119,7 +119,11 @@ def test_it_resubmits_as_unchanged_and_finishes_its_work_with_no_duplicate(month
 
     was = month.facts["statuses"]
     ending = {key for key, status in was.items() if status in ("pending", "unknown")} - {"11"}
-    assert shown(box.relay)["statuses"] == was | dict.fromkeys(ending | posted, "accepted")
+    now = was | dict.fromkeys(ending | posted, "accepted")
+    # Its file is uploaded and it is sent, but it says that there is no debt.
+    (answer,) = (key for key in ending if key.startswith("answer"))
+    assert shown(box.relay)["statuses"] == now | {answer: "rejected"}
+    assert [each.code for each in next(box.relay.results(key=answer)).errors] == ["SRV999006"]
     assert sorted(handled) == sorted(ending | posted)
     assert Counter(each.kind for each in box.gis.register.writes[written:]) == {
         Kind.ACCOUNT: 5 + len(posted),  # 12, 14, 15, 4, and the change to 2
@@ -127,7 +131,6 @@ def test_it_resubmits_as_unchanged_and_finishes_its_work_with_no_duplicate(month
         Kind.METER: 1,
         Kind.BILL: 1,
         Kind.PAYMENT: 1,  # of bill 3; GIS had taken that of bill 2, whose Ack was lost
-        Kind.DEBT_REQUEST: 1,
     }
     assert set(Counter(each.number for each in box.gis.accounts()).values()) == {1}
     assert box.relay.audit.verify(month.facts["anchor"]).flaws == []

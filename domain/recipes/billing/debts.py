@@ -85,7 +85,7 @@ class DebtAnswers(Recipe):
             yield replace(
                 row,
                 withheld=withheld,
-                vacant=status == "NotSent",
+                vacant=status != "Sent",
                 label=text(request.get("requestNumber", "")),
                 house=caseless((request.get("housingFundObject") or {}).get("fiasHouseGUID", "")),
             )

@@ -200,10 +200,8 @@ def _versions(events: Sequence[Event]) -> list[Version]:
 
 def _house_of(versions: Sequence[Version]) -> str:
     """Return the house that the newest version names, taking accepted versions before others."""
-    by_weight = sorted(
-        reversed(versions), key=lambda n: (n.status != "accepted", bool(n.submitted["refused"]))
-    )
-    return next(filter(None, (each.submitted["house"] for each in by_weight)), "")
+    by_weight = sorted(versions, key=lambda n: (n.status == "accepted", not n.submitted["refused"]))
+    return next(filter(None, (each.submitted["house"] for each in reversed(by_weight))), "")
 
 
 def _start_of_the_last_placing(versions: Sequence[Version]) -> int:

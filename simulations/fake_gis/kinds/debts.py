@@ -28,6 +28,8 @@ _YEARS_ASKED_ABOUT = timedelta(days=3 * 365)
 # The schema ties includeResponses to this version.
 _ANSWERS_ON_DEMAND = "13.1.10.1"
 _INCLUDE = "includeResponses"
+# The schema's annotations allow these only with hasDebt=true.
+_OF_A_DEBT = "debtInfo debtGUID additionalFile"
 
 
 def ask(context: ImportContext, house: str, sent: date, respond_by: date) -> Thing:
@@ -65,6 +67,8 @@ def store(context: ImportContext) -> Stored:
     if not has(item if sending else request.element, "responseData"):
         raise RefusedError(codes.NO_ANSWER)
     answer = pick(item, "responseData") if sending else []
+    if any(pick(each, _OF_A_DEBT) and not flag(each, "hasDebt") for each in answer):
+        raise RefusedError(codes.ONLY_WITH_A_DEBT)
     status = DEBTS.responseStatus("Sent" if sending else "NotSent")
     context.write(request, replacing(without(request.element, ["responseData"]), status, *answer))
     return Stored(request.guid)
