@@ -106,6 +106,8 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
     month = day_of(row.since)[:7]
     later = group("hung", after=size // 4, after_org=hung.org)
 
+    later_house = urlencode({"from_org": hung.org, "from_house": "~"})
+
     def listed(status: str, at: float) -> str:
         place = {"after": size // 2, "after_at": at, "after_org": hung.org}
         return "/records?" + urlencode({"status": status, "after_operation": IMPORT, **place})
@@ -132,7 +134,7 @@ def pages(relay: Relay, size: int) -> dict[str, str]:
         "search by GUID": f"/search?q={message}",
         "search by house": f"/search?q={row.house}",
         "the board": f"/board?period={month}",
-        "a later page of houses": f"/board?org={hung.org}&period={month}&after=20",
+        "a later page of houses": f"/board?org={hung.org}&period={month}&{later_house}",
         "a house's report": f"/report?org={hung.org}&house={row.house}&period={month}",
         "records with no house": f"/board/houseless?org={hung.org}&period={month}",
         "a record": f"/record/{stream}",

@@ -126,12 +126,16 @@ class SqlRecords(SqlClaims):
                        ORDER BY position"""
         return [(row[0], row[1]) for row in self._sql.execute(statement, [house, org, operation])]
 
-    def houses(self, org: str | None, limit: int = 2**62) -> Sequence[str]:
+    def houses(self, org: str | None, limit: int = 2**62, first: str = "") -> Sequence[str]:
         table = "houses" if self._is_upgraded() else "records"  # format 1 does not count houses
         condition, values = ("AND org = ?", [org]) if org else ("", [])
         statement = f"""SELECT DISTINCT house FROM {table}
-                        WHERE house <> '' {condition} ORDER BY house LIMIT ?"""
-        return [house for (house,) in self._sql.execute(statement, [*values, limit])]
+                        WHERE house >= ? AND house <> '' {condition} ORDER BY house LIMIT ?"""
+        return [house for (house,) in self._sql.execute(statement, [first, *values, limit])]
+
+    def houses_among(self, org: str, houses: Collection[str]) -> Sequence[str]:
+        statement = "SELECT house FROM houses WHERE org = ? AND house IN ({})"
+        return [house for (house,) in self._sql.execute_for_keys(statement, houses, org)]
 
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
         statement = """SELECT record FROM records

@@ -150,8 +150,11 @@ class Records(Protocol):
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         """Return the house's records that have an id in GIS, each with that id."""
 
-    def houses(self, org: str | None, limit: int = ...) -> Sequence[str]:
-        """Return the houses in which an organisation has records, or in which any has."""
+    def houses(self, org: str | None, limit: int = ..., first: str = "") -> Sequence[str]:
+        """Return the houses in which an organisation has records, or any has, from `first` on."""
+
+    def houses_among(self, org: str, houses: Collection[str]) -> Sequence[str]:
+        """Return those of the houses in which an organisation has records."""
 
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
         """Return the records that GIS has accepted from us, the latest first."""

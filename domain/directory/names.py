@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache, partial
 from itertools import islice
@@ -123,6 +123,11 @@ class Names:
         """Sort GUIDs by the names that are shown for them. Those with none go last."""
         ranks = self._ranks()
         return sorted(guids, key=lambda each: (ranks.get(each, len(ranks)), each))
+
+    def named_from(self, first: str) -> Iterator[str]:
+        """Yield the GUIDs that have a name, `in_order`: from `first` on, or all if it is blank."""
+        ranks = self._ranks()
+        return islice(ranks, ranks.get(first, len(ranks)) if first else 0, None)
 
     def beside(self, guid: str) -> str:
         """Return a GUID with its name after it in brackets, if one is known."""

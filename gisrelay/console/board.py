@@ -38,12 +38,12 @@ def houses() -> str | AnyResponse | tuple[str, int]:
             return redirect(url_for(".report", org=owner, house=house, period=period))
         except InvalidRecordError as error:
             refusal = error.problems[0].text.render(visit().words.language)
-    place = BoardPlace(argument("from_org"), chosen_position())
+    place = BoardPlace(argument("from_org"), argument("from_house"))
     board = queries.board(org, period, place)
 
     def address(to: BoardPlace) -> str:
-        owner, skipped = to.org or None, to.skipped or None
-        return url_for(".houses", org=org, period=period, from_org=owner, after=skipped)
+        owner, house = to.org or None, to.house or None
+        return url_for(".houses", org=org, period=period, from_org=owner, from_house=house)
 
     page = render_template(
         "board.html",

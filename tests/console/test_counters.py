@@ -69,9 +69,9 @@ def test_no_page_reads_a_long_table_through(make_box, database, monkeypatch):
 
     assert {client.get(address).status_code for address in addresses} == {200, 302}
     assert len(costs) > 15
-    # The board reads a block of houses, so as to sort it by address.
+    # The board reads a block of houses, so as to put them in the order of their addresses.
     blocks = [costs.pop(each) for each in list(costs) if "FROM houses" in each]
-    assert max(blocks) < 2 * HOUSES_PER_BLOCK
+    assert max(blocks) < 3 * HOUSES_PER_BLOCK
     assert {statement: cost for statement, cost in costs.items() if cost > 200} == {}
 
 

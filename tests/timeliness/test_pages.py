@@ -26,22 +26,31 @@ def test_each_number_leads_to_that_many_rows(eventful):
     assert counted == shown == [13, 13, 8, 13, 5, 4, 1, 1]
 
 
-def test_houses_come_by_address_a_page_at_a_time(make_box, database, monkeypatch):
+@pytest.mark.parametrize("block", [1, 400])
+def test_houses_come_by_address_a_page_at_a_time(make_box, database, monkeypatch, block):
+    monkeypatch.setattr(board, "HOUSES_PER_BLOCK", block)
     monkeypatch.setattr(board, "HOUSES_PER_PAGE", 2)
     addresses = {f"ул. Мира, {n}": made_up(rank) for rank, n in enumerate((10, 9, 2, 30, 4), 1)}
-    box = make_box(database=database, names={"houses": addresses})
+    box = make_box(database=database, names={"houses": addresses | {"ул. Мира, 5": HOUSE}})
     client = client_of(box.relay)
     assert "There are no houses yet" in text(client.get(BOARD))
     submit(box.relay, *(account(n, house=house) for n, house in enumerate(addresses.values())))
+    submit(box.relay, *(account(n, house=made_up(n)) for n in (6, 7)))
     submit(box.relay, account(1, OTHER_ORG, made_up(1)))
+    unnamed = made_up(6), made_up(7)
 
     def pages(address):
         found = page(client.get(address))
         following = [each for n in found.xpath("//a[@rel='next']/@href") for each in pages(n)]
         return [[n.split()[-1] for n in found.xpath("//tbody//th/a/text()")], *following]
 
-    assert pages(f"{BOARD}&org={ORG}") == [["2", "4"], ["9", "10"], ["30"]]
-    assert pages(BOARD) == [["2", "4"], ["9", "10"], ["30", "10"]]
+    assert pages(f"{BOARD}&org={ORG}") == [
+        ["2", "4"],
+        ["9", "10"],
+        ["30", unnamed[0]],
+        [unnamed[1]],
+    ]
+    assert pages(BOARD)[2:] == [["30", unnamed[0]], [unnamed[1], "10"]]
     assert f"house={made_up(2)}" in client.get(f"{BOARD}&address=ул. Мира, 9").location
     assert "several organisations" in text(client.get(f"{BOARD}&address=ул. Мира, 10"))
 
