@@ -29,7 +29,7 @@ from gisrelay.application.notifications import notification_log
 from gisrelay.application.operator.selections import CommandContext
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Transport
-from gisrelay.application.queries import feeds, history, incoming, reports
+from gisrelay.application.queries import feeds, history, reports
 from gisrelay.application.queries.directory import org_guid
 from gisrelay.application.queries.exports import find_export
 from gisrelay.application.queries.filters import Where, instant, selections
@@ -345,12 +345,12 @@ class Relay:
             )
 
     def incoming(self, after: int | None = None, limit: int | None = None) -> Iterator[Incoming]:
-        """Yield the residents' readings and debt requests that were fetched, once each, in order.
+        """Yield the readings, debt requests and payments that were fetched, once each, in order.
 
-        To go on from an earlier call, pass the last `cursor` that you saw as `after`.
+        To go on from an earlier call, pass the last `cursor` that you saw as `after`. If a restore
+        from backup has lost that one, iterating raises `StaleCursorError`.
         """
-        start = feeds.position(self.ports, feeds.IncomingReader(), after)
-        return islice(incoming.incoming(self.ports, start), limit)
+        return islice(feeds.follow(self.ports, feeds.IncomingReader, after or 0), limit)
 
     def start(self, *, until_idle: bool = False) -> None:
         """Start a worker that delivers in background threads, until `stop` or until it is idle."""
@@ -431,14 +431,14 @@ class Relay:
     def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:
         """Yield the final outcome of every item, once each, in the order they were reached.
 
-        To go on from an earlier call, pass the last `cursor` that you saw as `after`.
+        To go on from an earlier call, pass the last `cursor` that you saw as `after`. If a restore
+        from backup has lost that one, iterating raises `StaleCursorError`.
         """
-        start = feeds.position(self.ports, feeds.OutcomeReader(), after)
-        return islice(reports.outcomes(self.ports, start), limit)
+        return islice(feeds.follow(self.ports, feeds.OutcomeReader, after or 0), limit)
 
     @property
     def feeds(self) -> Feeds:
-        """What `outcomes` and `incoming` give, in pages, and by cursors that notice a restore."""
+        """What `outcomes` and `incoming` give, a page at a time, or for one organisation."""
         return Feeds(self.ports)
 
     def history(

@@ -87,6 +87,10 @@ class SqlIncoming:
         statement = "SELECT position FROM incoming ORDER BY position DESC LIMIT 1"
         return scalar(self._sql.execute(statement)) or 0
 
+    def last_of_format_1(self) -> int:
+        statement = "SELECT number FROM serials WHERE name = 'incoming of format 1'"
+        return scalar(self._sql.execute(statement)) or 0
+
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
         if gis_id is None:
             return None

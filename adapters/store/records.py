@@ -172,6 +172,10 @@ class SqlRecords(SqlClaims):
             self._last["cursor"] = scalar(self._sql.execute(statement)) or 0
         return int(self._last["cursor"])
 
+    def last_of_format_1(self) -> int:
+        statement = "SELECT number FROM serials WHERE name = 'outcomes of format 1'"
+        return scalar(self._sql.execute(statement)) or 0
+
     def settlements(
         self, after: int, limit: int, orgs: Collection[str] | None = None
     ) -> Sequence[Settlement]:

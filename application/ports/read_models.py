@@ -94,14 +94,21 @@ class Claims(Protocol):
         """Return whether any claim begins with the prefix."""
 
 
-class OutcomeFeed(Protocol):
+class Positions(Protocol):
+    """Numbers a feed's entries from 1. `domain/cursors.py` makes the cursors that hosts get."""
+
+    def last_cursor(self) -> int:
+        """Return the position of the newest entry, or 0 if there is none."""
+
+    def last_of_format_1(self) -> int:
+        """Return how many entries there were when the database was upgraded from format 1."""
+
+
+class OutcomeFeed(Positions, Protocol):
     """Lists every settled item in the order of the log, for hosts to follow by cursor."""
 
     def add_settlement(self, record: str, settled: Settled) -> None:
         """Append an entry."""
-
-    def last_cursor(self) -> int:
-        """Return the cursor of the newest entry, or 0 if there is none."""
 
     def settlements(
         self, after: int, limit: int, orgs: Collection[str] | None = None
@@ -248,7 +255,7 @@ class IncomingRow(NamedTuple):
     is_answered: bool  # as GIS last showed it, whoever gave the answer
 
 
-class IncomingWork(Protocol):
+class IncomingWork(Positions, Protocol):
     """The feed of incoming work."""
 
     def put(self, row: IncomingRow) -> None: ...
@@ -286,9 +293,6 @@ class IncomingWork(Protocol):
 
     def at(self, cursor: int) -> IncomingRow | None:
         """Return the entry with that cursor, even an erased one."""
-
-    def last_cursor(self) -> int:
-        """Return the cursor of the newest entry, or 0 if there is none."""
 
     def due_of(self, org: str, gis_id: str | None) -> Instant | None:
         """Return when GIS wants the answer to the request with that id."""

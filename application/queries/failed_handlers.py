@@ -11,7 +11,10 @@ from gisrelay.domain.errors import RelayError, StorageError
 
 @dataclass(frozen=True, slots=True)
 class FailedOutcome:
-    """A parked outcome: which `handler` failed on it, its `cursor` in the feed, and its record."""
+    """A parked outcome: which `handler` failed on it, and its record.
+
+    `cursor` is its position in the feed, by which `retry` names it.
+    """
 
     handler: str
     cursor: int

@@ -1,21 +1,17 @@
 """The feed of incoming work: residents' readings, debt requests and payments fetched from GIS."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from hashlib import sha256
 
 from gisrelay.application.claims import former_claim, id_claim, service_claim
-from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import IncomingRow
 from gisrelay.application.queries.reports import moment
-from gisrelay.application.unit_of_work import UnitOfWork, read_unit
+from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import payment_feed
 from gisrelay.domain.incoming import Feed
 from gisrelay.domain.values import Data
-
-_ROWS_PER_READ = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,18 +38,6 @@ class Incoming:
     bill: str | None = None
     account: str | None = None
     annulled: bool = False
-
-
-def incoming(ports: Ports, after: int) -> Iterator[Incoming]:
-    """Yield the rows past a cursor, in the order of arrival. No transaction stays open between."""
-    while True:
-        with read_unit(ports) as uow:
-            rows = uow.tx.incoming.after(after, _ROWS_PER_READ, ports.limit.orgs)
-            page = [as_incoming(uow, cursor, row) for cursor, row in rows]
-        if not rows:
-            return
-        yield from page
-        after, _ = rows[-1]
 
 
 def as_incoming(uow: UnitOfWork, cursor: int, row: IncomingRow) -> Incoming:

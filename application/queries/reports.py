@@ -28,8 +28,6 @@ from gisrelay.domain.values import GisError, Instant, Ref, derived_guid, own_err
 
 RECORD_STATUSES = tuple(status for status in Status if status is not Status.SUPERSEDED)
 
-_OUTCOMES_PER_READ = 500
-
 # The error to show for a rejection of our own, which has a finding but no stored error.
 _REJECTIONS = {
     Finding.SEVERAL: DeliveryPhrase.SEVERAL_ROWS,
@@ -247,21 +245,7 @@ def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
         return outcome(uow, Reasons(uow), row._replace(due=item.due) if item.settled else row, item)
 
 
-def outcomes(ports: Ports, after: int) -> Iterator[Outcome]:
-    """Yield the final outcomes past a cursor, in order. No transaction stays open in between."""
-    while True:
-        with read_unit(ports) as uow:
-            settlements = uow.tx.outcome_feed.settlements(
-                after, _OUTCOMES_PER_READ, ports.limit.orgs
-            )
-            page = [final_outcome(uow, each) for each in settlements]
-        if not settlements:
-            return
-        yield from page
-        after = settlements[-1].cursor
-
-
-def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
+def final_outcome(uow: UnitOfWork, entry: Settlement, cursor: int) -> Outcome:
     """Return the outcome that an entry of the feed stands for."""
     settled = entry.settled
     due, at = _due_and_time(uow, entry.record, settled.item, entry.at)
@@ -274,7 +258,7 @@ def final_outcome(uow: UnitOfWork, entry: Settlement) -> Outcome:
         settled.gis_id,
         _errors(uow, settled.status, settled.errors, settled.finding),
         settled.basis,
-        cursor=entry.cursor,
+        cursor=cursor,
         ids=uow.vault.ids(settled.ids),
         due=moment_if_any(due),
         id=f"{entry.record}:{settled.item}",

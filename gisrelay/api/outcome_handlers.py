@@ -11,7 +11,7 @@ from functools import partial
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import Settlement
-from gisrelay.application.queries import reports
+from gisrelay.application.queries.feeds import OutcomeReader
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import ClosedError, RelayError, StorageError
@@ -77,7 +77,7 @@ def register(ports: Ports, name: str, handler: Callable[[Outcome], object], loop
             loop.run(result)
 
     def prepare(uow: UnitOfWork, settlement: Settlement) -> Callable[[], None]:
-        return partial(call, reports.final_outcome(uow, settlement))
+        return partial(call, OutcomeReader(uow).outcome(settlement))
 
     ports.handlers[name] = prepare
 

@@ -1,16 +1,12 @@
 """`gisrelay outcomes`: shows the feed of final outcomes."""
 
-from collections.abc import Iterator
-
 import click
 
 from gisrelay.api.json_forms import outcome_json
-from gisrelay.application.queries.reports import Outcome
 from gisrelay.cli import output
 from gisrelay.cli.common import open_existing
 from gisrelay.cli.options import after_option, config_option, json_option, org_option
 from gisrelay.domain.catalogue import Language
-from gisrelay.relay import Relay
 
 
 @click.command()
@@ -28,9 +24,8 @@ def outcomes(after: int | None, org: str | None, language: Language, as_json: bo
     was lost in a restore from backup is an error.
     """
     with open_existing() as relay:
-        found = _to_the_end(
-            relay, after, None if org is None else relay.queries.org_guid(org, "--org")
-        )
+        owner = None if org is None else relay.queries.org_guid(org, "--org")
+        found = (each for each in relay.outcomes(after) if owner in (None, each.org))
         if as_json:
             for each in found:
                 output.json_line(outcome_json(each, language))
@@ -43,12 +38,3 @@ def outcomes(after: int | None, org: str | None, language: Language, as_json: bo
         output.table(["cursor", "operation", "key", "item", "status", "GIS id", "why"], rows)
     else:
         output.say("No new outcomes.")
-
-
-def _to_the_end(relay: Relay, after: int | None, org: str | None) -> Iterator[Outcome]:
-    while True:
-        page = relay.feeds.outcomes(after, org=org)
-        yield from page.items
-        if not page.has_more:
-            return
-        after = page.next

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
 
-from gisrelay.api.feeds import MAX_PAGE_SIZE, PAGE_SIZE
+from gisrelay.api.feeds import MAX_PAGE_SIZE
 from gisrelay.api.json_forms import event_json, outcome_json
 from gisrelay.application.queries import reports
-from gisrelay.application.queries.feeds import FeedPage
+from gisrelay.application.queries.feeds import PAGE_SIZE, FeedPage
 from gisrelay.application.queries.incoming import Incoming
 from gisrelay.application.queries.reports import Summary
 from gisrelay.domain import cursors

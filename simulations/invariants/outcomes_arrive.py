@@ -1,6 +1,7 @@
 """Checks that every outcome reaches the host at least once and in order, or else is parked."""
 
 from gisrelay.application.queries.reports import Outcome
+from gisrelay.domain.cursors import position_of
 from gisrelay.domain.record.events import Settled
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.trials.evidence import Evidence
@@ -33,7 +34,7 @@ class OutcomesArrive(Invariant):
             got = [each for each in firsts if (each.org, each.key) == name]
             rest = outcomes[len(got) :]
             # An outcome handled just before a crash is offered again, and may be parked then.
-            holding = {str(each.cursor) for each in outcomes[: len(got) + 1]}
+            holding = {str(position_of(each.cursor or 0)) for each in outcomes[: len(got) + 1]}
             if got != outcomes[: len(got)]:
                 order = [each.item for each in got]
                 self.violated(f"the handler got the items {order}, unlike the feed", name)

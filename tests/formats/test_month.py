@@ -81,6 +81,23 @@ def test_the_first_write_upgrades_it_and_changes_no_hash_anchor_or_cursor(month)
         assert relay.audit.verify().flaws == []
 
 
+def test_a_stored_cursor_goes_on_into_cursors_that_notice_a_restore(month):
+    *_, (last, _, _) = month.facts["outcomes"]
+    with gisrelay.connect(**month.settings) as relay:
+        (item,) = submit(relay, account(99))
+        relay.operator("anna").cancel(item.key)
+        relay.audit.rebuild()
+
+        (new,) = relay.outcomes(after=last)
+
+        assert shown(relay)["outcomes"][:-1] == month.facts["outcomes"]
+        assert (new.key, len(str(new.cursor))) == ("99", 15)
+        assert list(relay.outcomes(after=new.cursor)) == []
+        for lost in (new.cursor + 1, last + 2):
+            with pytest.raises(gisrelay.StaleCursorError):
+                list(relay.outcomes(after=lost))
+
+
 def test_its_houses_have_reports_once_it_is_upgraded(month):
     with gisrelay.connect(**month.settings) as relay:
         (bill,) = relay.results("bill 1 2026-12")

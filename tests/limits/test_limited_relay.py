@@ -53,7 +53,7 @@ def test_a_search_covers_all_of_ones_own_and_nothing_else(make_office, database)
 
 
 def test_results_and_the_feed_pass_over_others(office, monkeypatch):
-    monkeypatch.setattr("gisrelay.application.queries.reports._OUTCOMES_PER_READ", 1)
+    monkeypatch.setattr("gisrelay.application.queries.feeds.PAGE_SIZE", 1)
     foreign_day(office)
 
     assert [each.key for each in annas(office.relay).results()] == ["свой-1", "2", "9", "21"]

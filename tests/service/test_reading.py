@@ -81,7 +81,7 @@ def test_the_feed_goes_on_from_any_cursor_through_an_erasure_and_a_rebuild(
     items, end = read_feed(api, OUTCOMES, limit=2)
     cursors = [each["cursor"] for each in items]
 
-    assert keys(items) == [each.key for each in box.relay.outcomes()]
+    assert cursors == [each.cursor for each in box.relay.outcomes()]
     assert (len(set(cursors)), sorted(cursors), end) == (5, cursors, cursors[-1])
 
     box.relay.operator("anna").erase(items[2]["key"])
@@ -124,7 +124,7 @@ def test_a_cursor_that_a_restore_has_lost_is_refused_even_once_it_is_given_out_a
     anna.cancel("3")  # the same outcome of the same item, at the same position
     assert causes(api.get(f"{OUTCOMES}?after={lost}"), 410) == ["api.stale_cursor"]
     with pytest.raises(StaleCursorError):
-        box.relay.outcomes(lost)
+        list(box.relay.outcomes(lost))
     assert keys(read_feed(api, OUTCOMES, kept)[0]) == ["4", "3"]
 
 
@@ -147,6 +147,7 @@ def test_incoming_payments_have_exact_amounts_and_cursors_that_notice_a_restore(
     items, end = read_feed(api, INCOMING, limit=1)
 
     assert sorted(each["amount"] for each in items) == ["0.30", "100.10"]
+    assert [n["cursor"] for n in items] == [n.cursor for n in box.relay.incoming()]
     assert read_feed(api, INCOMING, org=OTHER_ORG) == ([], end)
     assert causes(api.get(f"{OUTCOMES}?after={end}", headers=bearing()), 410) == [
         "api.stale_cursor"
@@ -169,7 +170,7 @@ def test_a_page_in_python_has_a_stated_limit(box):
 
 
 def test_the_command_prints_the_same_feed(make_box, make_app, tmp_path, monkeypatch):
-    monkeypatch.setattr("gisrelay.api.feeds.Feeds.outcomes.__defaults__", (None, 2))
+    monkeypatch.setattr("gisrelay.application.queries.feeds.PAGE_SIZE", 2)
     box = make_box(database=tmp_path / "relay.db")
     deliver(box.relay, *accounts(4), account(5, OTHER_ORG, OTHER_HOUSE))
     items, end = read_feed(make_app(box.relay).test_client(), OUTCOMES)

@@ -88,3 +88,9 @@ DROP TABLE IF EXISTS incoming;
 DROP INDEX IF EXISTS records_by_house;
 DROP INDEX IF EXISTS records_by_status;
 DROP INDEX IF EXISTS work_by_deadline;
+
+-- The feeds' entries so far keep their positions as their cursors. See domain/cursors.py.
+INSERT INTO serials (name, number)
+    SELECT 'outcomes of format 1', count(*) FROM stored_events WHERE topic = 'gisrelay:Record.Settled';
+INSERT INTO serials (name, number)
+    SELECT 'incoming of format 1', count(*) FROM stored_events WHERE topic = 'gisrelay:Incoming.Received';
