@@ -25,6 +25,7 @@ _YEARS = range(1990, 3000)
 _YEAR_FIRST = re.compile(r"(?P<year>20[0-9]{2})-(?P<month>0?[1-9]|1[0-2])")
 _MONTH_FIRST = re.compile(r"(?P<month>0?[1-9]|1[0-2])\.(?P<year>20[0-9]{2})")
 _DEADLINE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[Tt ]([0-9:.,]+))?(Z|[+-][0-9:]+)?")
+_PLAIN_MIDNIGHT = re.compile(r"[Tt ]00:00(:00([.,]0+)?)?$")
 
 
 def day_of(moment: Instant) -> str:
@@ -97,11 +98,13 @@ def last_of_month(day: str, months_later: int = 0) -> str:
 def deadline(given: object, field: str) -> Instant | None:
     """Return the end of the given day, or the given time, or None for an empty date.
 
-    A day or a time is Moscow's unless it has an offset.
+    A day or a time is Moscow's unless it has an offset. Text that says midnight with no offset is a
+    day, since 1C has no date without a time.
     """
     if is_empty_date(given):
         return None
     text = given.isoformat() if isinstance(given, date) else str(given).strip()
+    text = _PLAIN_MIDNIGHT.sub("", text) if isinstance(given, str) else text
     parts = _DEADLINE.fullmatch(text) if isinstance(given, str | date) else None
     try:
         spelled = f"{parts[1]}T{parts[2] or '23:59:59'}{parts[3] or ''}" if parts else ""

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from http import HTTPStatus
 from itertools import islice
 from typing import BinaryIO, NamedTuple
@@ -22,7 +21,6 @@ FILE_FIELD = "file"
 
 # Clients put any other charset in the header by default, whatever they send.
 _CYRILLIC_CHARSETS = ("windows-1251", "cp1251", "ibm866", "cp866", "koi8-r")
-_MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]00:00(:00(\.0+)?)?(Z|[+-][0-9:]+)?")
 
 
 class GivenRecord(NamedTuple):
@@ -42,7 +40,7 @@ def read_records(request: Request) -> list[GivenRecord]:
         raise _bad(HttpPhrase.NOT_AN_ARRAY())
     try:
         elements = islice(jsonlines.read_array(text), MAX_RECORDS + 1)
-        records = [GivenRecord(_key(each.outline), _with_due_day(each.value)) for each in elements]
+        records = [GivenRecord(_key(each.outline), each.value) for each in elements]
     except InvalidRecordError as error:
         raise _bad(HttpPhrase.NOTHING_STORED(cause=error.text)) from None
     if len(records) > MAX_RECORDS:
@@ -93,14 +91,6 @@ def _is_utf_8_past_ascii(body: bytes) -> bool:
 def _key(outline: object) -> str | None:
     key = outline.get("key") if isinstance(outline, dict) else None
     return key if isinstance(key, str) else None
-
-
-def _with_due_day(record: object) -> object:
-    """Take a `due` at midnight for that day, since 1C has no date without a time."""
-    if isinstance(record, dict) and isinstance(due := record.get("due"), str):
-        day = _MIDNIGHT.fullmatch(due.strip())
-        return record | {"due": day[1]} if day else record
-    return record
 
 
 def _bad(problem: Problem | Text) -> RequestError:

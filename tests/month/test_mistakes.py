@@ -44,6 +44,14 @@ def test_a_date_with_an_offset_ends_at_midnight_there():
     assert deadline("2026-12-31+07:00", "due") == end.timestamp()
 
 
+def test_only_text_with_no_offset_means_the_whole_day_by_midnight():
+    start = datetime.fromisoformat("2026-12-31T00:00:00+03:00")
+
+    assert deadline("2026-12-31T00:00:00", "due") == deadline("2026-12-31", "due")
+    for moment in (start.isoformat(), start, start.replace(tzinfo=None)):
+        assert deadline(moment, "due") == start.timestamp()
+
+
 @pytest.mark.parametrize(("due", "cause"), [("2026-W50", "like"), ("9999-12-31", "in the years")])
 def test_a_bad_due_date_gets_its_own_cause(due, cause):
     with pytest.raises(InvalidRecordError, match=f"must be {cause}"):
