@@ -17,7 +17,7 @@ from gisrelay.domain.catalogue import (
 from gisrelay.domain.errors import InvalidRecordError, Problem
 
 MAX_LINE_LENGTH = 1_000_000
-"""Of a line, or of an array's element."""
+"""Of a file's line, or of an element of its array."""
 
 # Python reads a little deeper than it can then quote in an error. Validation has a lower limit.
 _MAX_NESTING = 500
@@ -54,8 +54,11 @@ class Element(NamedTuple):
 
 
 def read_array(text: str) -> Iterator[Element]:
-    """Yield the elements of an array. Raises `InvalidRecordError` where the array breaks off."""
-    return _ArrayReader(io.StringIO(text), "", 1).elements()
+    """Yield the elements of an array. Raises `InvalidRecordError` where the array breaks off.
+
+    The text is in memory already, so an element may be of any length.
+    """
+    return _ArrayReader(io.StringIO(), text, 1, len(text)).elements()
 
 
 def read(stream: io.BufferedReader) -> Iterator[tuple[int, object]]:
@@ -75,7 +78,7 @@ def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, object]]:
     is_first = True
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), start=1):
         if is_first and _ARRAY_START.match(line):
-            yield from _ArrayReader(text, line, number).records()
+            yield from _ArrayReader(text, line, number, MAX_LINE_LENGTH).records()
             return
         is_first = is_first and bool(_SPACE.fullmatch(line))
         if len(line.removesuffix("\n")) > MAX_LINE_LENGTH:
@@ -88,9 +91,10 @@ def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, object]]:
 
 
 class _ArrayReader:
-    """Reads an array through a window that always has room for its longest allowed element."""
+    """Reads an array through a window that always has room for an element of `max_length`."""
 
-    def __init__(self, text: io.TextIOBase, start: str, line: int) -> None:
+    def __init__(self, text: io.TextIOBase, start: str, line: int, max_length: int) -> None:
+        self._max_length = max_length
         self._text, self._window, self._position = text, start, 0
         self._line, self._column = line, 1
         self._is_all_read = False
@@ -130,7 +134,7 @@ class _ArrayReader:
 
     def _skim(self) -> tuple[object, int]:
         """Return the next element's outline, and where it ends."""
-        too_long = self._position + MAX_LINE_LENGTH + 1
+        too_long = self._position + self._max_length + 1
         try:
             outline, end = _SKIMMER.raw_decode(self._window, self._position)
         except RecursionError:
@@ -141,7 +145,7 @@ class _ArrayReader:
             if end < too_long:
                 raise
         if end >= too_long:
-            raise _refusal(CommonPhrase.TOO_LONG(most=MAX_LINE_LENGTH))
+            raise _refusal(CommonPhrase.TOO_LONG(most=self._max_length))
         return outline, end
 
     def _expect(self, character: str, otherwise: str) -> None:
@@ -156,9 +160,9 @@ class _ArrayReader:
         while True:
             if space := _SPACE.match(self._window, self._position):
                 self._advance(space.end())
-            if self._is_all_read or len(self._window) - self._position > 2 * MAX_LINE_LENGTH:
+            if self._is_all_read or len(self._window) - self._position > 2 * self._max_length:
                 return self._window[self._position : self._position + 1]
-            more = self._text.read(MAX_LINE_LENGTH)
+            more = self._text.read(self._max_length)
             self._window, self._position = self._window[self._position :] + more, 0
             self._is_all_read = not more
 

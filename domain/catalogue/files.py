@@ -81,6 +81,14 @@ class AttachmentPhrase(Phrase):
     UNREADABLE = "{path:.300}: {cause}", "не удалось прочитать {path:.300}: {cause}"
     CHANGED = "{path} changed while it was read", "файл {path} изменился во время чтения"
     EMPTY = "{path} is empty", "файл {path} пуст"
+    NOT_BASE64 = (
+        "must be the file's content in base64, whole and not empty",
+        "нужно содержимое файла в base64, целиком и не пустое",
+    )
+    NAME_REQUIRED = (
+        "is required, with the file's extension, as in act.pdf",
+        "нужно имя файла с расширением, например act.pdf",
+    )
     NAME_NOT_TEXT = "must be text", "нужен текст"
     BAD_NAME = (
         "must be one line of at most {most} visible characters",

@@ -119,9 +119,9 @@ class HttpPhrase(Phrase):
         "is required, in the record or as ?org= in the address",
         "не заполнено; укажите в записи или в адресе, как ?org=",
     )
-    NO_ATTACHMENTS = (
-        "a file cannot be attached over HTTP; submit this record with `gisrelay submit`",
-        "приложить файл через HTTP нельзя; передайте эту запись командой `gisrelay submit`",
+    NO_PATHS = (
+        'cannot be a path over HTTP; give the content, as {{"base64": "…"}}',
+        'через HTTP путь указать нельзя; передайте содержимое файла: {{"base64": "…"}}',
     )
 
     NOT_DELIVERING = (
@@ -131,6 +131,10 @@ class HttpPhrase(Phrase):
     UNAVAILABLE = (
         "the database or the schemas cannot be used now; send the same request again later",
         "база данных или схемы сейчас недоступны; повторите тот же запрос позже",
+    )
+    NOT_INSTALLED = (
+        "the server lacks a component that this request needs; its log says which",
+        "на сервере нет компонента, нужного для этого запроса; какого — сказано в его журнале",
     )
     DAMAGED = (
         "stored data is damaged; `gisrelay audit verify` says which",

@@ -1,5 +1,6 @@
-"""Reads the files that a record names."""
+"""Reads the files that a record names, or holds in base64."""
 
+import base64
 import os
 import re
 import stat
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gisrelay.adapters.gost import gcrypt
+from gisrelay.application.references.refusals import refuse_unknown
 from gisrelay.domain.catalogue import (
     AttachmentPhrase,
     Text,
@@ -18,6 +20,7 @@ from gisrelay.domain.files import File, store_of
 from gisrelay.domain.operations import Layout
 
 MAX_BYTES_PER_RECORD = 200 * 2**20
+BASE64 = "base64"
 STORE = re.compile(r"[A-Za-z0-9_-]{1,50}")
 
 _MAX_NAME_LENGTH = 255
@@ -41,12 +44,35 @@ class Attachments:
         store = given.get("store") or self._usual_store
         if not (isinstance(store, str) and STORE.fullmatch(store)):
             raise _refusal(f"{place}.store", AttachmentPhrase.NOT_A_STORE())
-        path = self._path(given["file"], f"{place}.file")
-        name = _name(given.get("Name"), _as_path(given["file"]), place)
-        content = self._read(path, f"{place}.file")
+        if isinstance(given["file"], Mapping):
+            name = _name_of_content(given.get("Name"), place)
+            content = self._decode(given["file"], f"{place}.file")
+        else:
+            path = self._path(given["file"], f"{place}.file")
+            name = _name(given.get("Name"), _as_path(given["file"]), place)
+            content = self._read(path, f"{place}.file")
         file = File(name, gcrypt.attachment_hash(content), store)
         self.contents[file] = content
         return file
+
+    @property
+    def _room_bytes(self) -> int:
+        return MAX_BYTES_PER_RECORD - sum(map(len, self.contents.values()))
+
+    def _decode(self, given: Mapping[Any, Any], place: str) -> bytes:
+        refuse_unknown(given, (BASE64,), place)
+        text, place = given.get(BASE64), f"{place}.{BASE64}"
+        if not (isinstance(text, str) and text.strip()):
+            raise _refusal(place, AttachmentPhrase.NOT_BASE64())
+        try:
+            # 1C breaks it into lines.
+            content = base64.b64decode("".join(text.split()), validate=True)
+        except ValueError:
+            raise _refusal(place, AttachmentPhrase.NOT_BASE64()) from None
+        if len(content) > self._room_bytes:
+            mebibytes = MAX_BYTES_PER_RECORD // 2**20
+            raise _refusal(place, AttachmentPhrase.TOO_LARGE(path=BASE64, most=mebibytes))
+        return content
 
     def _path(self, given: object, place: str) -> Path:
         if not isinstance(given, str | os.PathLike) or not _is_a_path(given):
@@ -65,12 +91,11 @@ class Attachments:
         return path
 
     def _read(self, path: Path, place: str) -> bytes:
-        room = MAX_BYTES_PER_RECORD - sum(map(len, self.contents.values()))
         try:
             found = path.stat()
             if not stat.S_ISREG(found.st_mode):
                 raise _refusal(place, AttachmentPhrase.NOT_ORDINARY(path=str(path)))
-            if found.st_size > room:
+            if found.st_size > self._room_bytes:
                 mebibytes = MAX_BYTES_PER_RECORD // 2**20
                 raise _refusal(place, AttachmentPhrase.TOO_LARGE(path=str(path), most=mebibytes))
             with path.open("rb") as file:
@@ -99,6 +124,13 @@ def _name(given: object, path: Path, place: str) -> str:
         phrase = AttachmentPhrase.BAD_NAME if given else AttachmentPhrase.BAD_OWN_NAME
         raise _refusal(f"{place}.Name", phrase(most=_MAX_NAME_LENGTH))
     return name
+
+
+def _name_of_content(given: object, place: str) -> str:
+    """Return the name for GIS of a file that has no path to take an extension from."""
+    if not (isinstance(given, str) and _EXTENSION.search(given.strip())):
+        raise _refusal(f"{place}.Name", AttachmentPhrase.NAME_REQUIRED())
+    return _name(given, Path(), place)
 
 
 def _is_a_path(given: str | os.PathLike[str]) -> bool:

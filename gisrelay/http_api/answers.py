@@ -37,7 +37,7 @@ ERROR_HEADERS = {
 # These would advise what only a command or a Python program can do.
 _REWORDED = {
     ApiPhrase.ORG_REQUIRED.code: HttpPhrase.ORG_REQUIRED(),
-    AttachmentPhrase.NO_FOLDER.code: HttpPhrase.NO_ATTACHMENTS(),
+    AttachmentPhrase.NO_FOLDER.code: HttpPhrase.NO_PATHS(),
 }
 
 # What Flask and waitress refuse by themselves.

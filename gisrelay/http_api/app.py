@@ -15,6 +15,7 @@ from gisrelay.domain.catalogue import ApiPhrase, HttpPhrase
 from gisrelay.domain.errors import (
     DamagedStreamError,
     InvalidRecordError,
+    MissingComponentError,
     NotFoundError,
     Problem,
     SchemaError,
@@ -150,6 +151,9 @@ def _as_request_error(error: Exception) -> RequestError:
         case StorageError() | SchemaError():
             logger.error("%s failed: %s", request.endpoint, error)
             return RequestError(HTTPStatus.SERVICE_UNAVAILABLE, HttpPhrase.UNAVAILABLE())
+        case MissingComponentError():  # libgcrypt, for an attachment's hash
+            logger.error("%s failed: %s", request.endpoint, error)
+            return RequestError(HTTPStatus.INTERNAL_SERVER_ERROR, HttpPhrase.NOT_INSTALLED())
         case DamagedStreamError():
             logger.error("%s failed: %s", request.endpoint, error)
             return RequestError(HTTPStatus.INTERNAL_SERVER_ERROR, HttpPhrase.DAMAGED())

@@ -167,7 +167,10 @@ _RECORD = {
         "data": {
             "type": "object",
             "additionalProperties": True,
-            "description": "Its fields under GIS's names: see `gisrelay describe OPERATION`.",
+            "description": (
+                "Its fields under GIS's names: see `gisrelay describe OPERATION`. An attachment is "
+                '`{"file": {"base64": "…"}, "Name": "act.pdf"}`.'
+            ),
         },
         "context": {
             "type": ["object", "null"],

@@ -107,3 +107,19 @@ def test_text_reaches_no_file_by_its_absolute_path_or_without_a_folder(box, fold
 )
 def test_a_field_that_could_bend_a_call_refuses_the_record(box, small, field, value):
     assert f"additionalFile[0].{field}" in refusal(box, {"file": small, field: value}, None)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        *(
+            ({"base64": n}, "a.pdf", "base64: must be")
+            for n in ("", "QUJ", "QQ==QQ==", "я", "====", 7)
+        ),
+        ({"base64": "data:application/pdf;base64,QUJD"}, "a.pdf", "base64: must be"),
+        ({"base46": "QUJD"}, "a.pdf", "did you mean base64?"),
+        *(({"base64": "QUJD"}, n, "Name: is required, with the file's") for n in (None, "act")),
+    ],
+)
+def test_content_must_be_whole_base64_with_a_name(box, content, name, cause):
+    assert cause in refusal(box, {"file": content, "Name": name}, None)

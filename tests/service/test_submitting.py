@@ -1,5 +1,6 @@
 """Posting records and files: what is stored, what is refused, and JSON as 1C and PHP write it."""
 
+import base64
 import io
 import json
 
@@ -7,6 +8,7 @@ import pytest
 
 from gisrelay.http_api import bodies
 from gisrelay.simulations.month import METERS, Month
+from tests.attachments.support import ANSWERS, SMALL, answer, attached
 from tests.service.support import RECORDS, causes
 from tests.support import HOUSE, ORG, OTHER_ORG, account, accounts, areas_held, count_events
 
@@ -169,9 +171,9 @@ def test_a_body_of_undeclared_length_is_refused_past_the_limit_and_not_cut_off(a
 def test_no_depth_of_nesting_or_broken_text_is_a_server_error(api):
     shape = json.dumps([account(1) | {"due": "@"}])
     for depth in (70, *range(900, 1000)):
-        answer = api.post(RECORDS, data=shape.replace('"@"', "[" * depth + "]" * depth))
+        response = api.post(RECORDS, data=shape.replace('"@"', "[" * depth + "]" * depth))
 
-        assert answer.status_code == 400 or answer.json["refused"], depth
+        assert response.status_code == 400 or response.json["refused"], depth
     assert (
         api.post(RECORDS, data=r'[{"key": "\ud800", "\udc00": 1}]').json["refused"][0]["key"] == "?"
     )
@@ -182,16 +184,28 @@ def test_a_record_cannot_attach_a_file_of_the_server(api):
 
     (refused,) = api.post(RECORDS, json=[record]).json["refused"]
 
-    assert refused["errors"][0]["code"] == "http.no_attachments"
+    assert refused["errors"][0]["code"] == "http.no_paths"
+
+
+def test_an_attachment_comes_in_base64_and_may_be_longer_than_a_file_s_line(api, box):
+    content = SMALL * 50_000
+    in_lines = base64.encodebytes(content).decode().replace("\n", "\r\n")
+    record = answer(box.gis, {"file": {"base64": in_lines}, "Name": "Акт.pdf"}).record
+
+    first, again = (api.post(f"/api/v1/records/{ANSWERS}", json=[record]).json for _ in range(2))
+    box.relay.run_until_idle()
+
+    assert [each["items"][0]["new"] for each in (first, again)] == [True, False]
+    assert [(n.name, n.content == content) for n in attached(box.gis)] == [("Акт.pdf", True)]
 
 
 @pytest.mark.parametrize("operation", ["importAcountData", "exportAccountData"])
 def test_an_operation_that_is_no_import_is_named_without_the_server_s_paths(api, operation):
-    answer = api.post(f"/api/v1/records/{operation}", json=accounts(1))
+    response = api.post(f"/api/v1/records/{operation}", json=accounts(1))
 
-    assert causes(answer, 404) == ["http.no_such_import"]
-    assert "importAccountData" in answer.json["detail"]
-    assert "/" not in answer.json["detail"]
+    assert causes(response, 404) == ["http.no_such_import"]
+    assert "importAccountData" in response.json["detail"]
+    assert "/" not in response.json["detail"]
 
 
 SHEET = "Л/с;Общая площадь;Телефон\r\n4001;45,5;1\r\n4002;сорок;2\r\nИтого;45,5;\r\n".encode(
