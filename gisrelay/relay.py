@@ -42,6 +42,7 @@ from gisrelay.application.queries.service import QueryService
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
+from gisrelay.domain.catalogue import Language
 from gisrelay.domain.errors import RelayError
 from gisrelay.metrics import Metrics, ProcessMetrics
 from gisrelay.settings import SheetsSettings
@@ -398,9 +399,12 @@ class Relay:
         finally:
             self.ports.store.close()
 
-    def summary(self) -> Summary:
-        """Count the records by organisation and status, and list what is paused, parked or late."""
-        return reports.summary(self.ports, None)
+    def summary(self, *, language: Language = "en") -> Summary:
+        """Count the records by organisation and status, and list what is paused, parked or late.
+
+        `language`, `en` or `ru`, is that of the warnings and of each pause's `detail`.
+        """
+        return reports.summary(self.ports, None, language)
 
     def health(self) -> Health:
         """Report whether records can be delivered. It never raises for a database that is down.
@@ -411,12 +415,13 @@ class Relay:
         return health(self.ports)
 
     def results(
-        self, key: str | None = None, **where: Unpack[Where]
+        self, key: str | None = None, *, language: Language = "en", **where: Unpack[Where]
     ) -> Generator[Outcome, None, None]:
         """Yield the present outcome of each record, in the order of first submission.
 
         `key` and the filters `org`, `operation`, `house` and `status` narrow the records down. All
-        come from one consistent view, so exhaust or close the generator.
+        come from one consistent view, so exhaust or close the generator. Each `reason` is in the
+        `language`, `en` or `ru`.
 
         >>> item = relay.org(ORG).submit("importAccountData", **account)
         >>> relay.run_until_idle()
@@ -426,7 +431,7 @@ class Relay:
         """
         with read_unit(self.ports) as uow:
             wanted = selections(uow, key, where)
-        return reports.results(self.ports, wanted)
+        return reports.results(self.ports, wanted, language)
 
     def outcomes(self, after: int | None = None, limit: int | None = None) -> Iterator[Outcome]:
         """Yield the final outcome of every item, once each, in the order they were reached.

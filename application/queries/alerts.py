@@ -10,17 +10,14 @@ from gisrelay.application.ports.work import JobSuspension
 from gisrelay.application.ports.worker_tables import Wait
 from gisrelay.application.recovery import restoring, worker_heartbeat
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.catalogue import AlertPhrase, Text
 from gisrelay.domain.errors import DamagedStreamError, StorageError
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.domain.values import Instant
 
 _REMEMBER_SECONDS = 7 * DAY_SECONDS
-_WAITS = {
-    Wait.RETRY_AFTER: "GIS has asked for no calls until {}",
-    Wait.GRACE: "no record is read from GIS until {}: the grace period must pass after a restore, "
-    "a change of the clock or a move to another machine",
-}
+_WAITS = {Wait.RETRY_AFTER: AlertPhrase.RETRY_AFTER, Wait.GRACE: AlertPhrase.GRACE}
 
 
 def storage_problems(uow: UnitOfWork) -> list[str]:
@@ -38,10 +35,11 @@ def storage_problems(uow: UnitOfWork) -> list[str]:
     return ["the database cannot be written"] if problems and uow.ports.limit.is_set else problems
 
 
-def warnings(uow: UnitOfWork) -> list[str]:
+def warnings(uow: UnitOfWork) -> list[Text]:
     """Return whatever, beside pauses, holds all work back or puts it at risk."""
-    told = [_WAITS[wait].format(_time(until)) for wait, until in waits(uow).items()]
-    return [*storage_problems(uow), *_send_journal_warnings(uow), *told]
+    told = [_WAITS[wait](time=_time(until)) for wait, until in waits(uow).items()]
+    unwritable = [AlertPhrase.STORAGE(detail=each) for each in storage_problems(uow)]
+    return [*unwritable, *_send_journal_warnings(uow), *told]
 
 
 def waits(uow: UnitOfWork) -> dict[Wait, Instant]:
@@ -82,22 +80,16 @@ def _counted(uow: UnitOfWork, cause: str) -> Counter[tuple[str, str]]:
     return Counter({(g.org or "", g.operation): n for g, n in sizes if g.cause == cause})
 
 
-def _send_journal_warnings(uow: UnitOfWork) -> Iterator[str]:
+def _send_journal_warnings(uow: UnitOfWork) -> Iterator[Text]:
     """Yield a warning if the send journal's marks are missing, or lately were."""
     try:
         if restoring.lacks_marks(uow):
-            yield (
-                "this database's marks are missing, so a restore would go unnoticed. Put them "
-                "back, or a worker on this machine will first read every unsettled record back"
-            )
+            yield AlertPhrase.MARKS_MISSING()
     except StorageError as error:
-        yield str(error)
+        yield AlertPhrase.STORAGE(detail=str(error))
     with suppress(DamagedStreamError):  # `audit verify` reports a damaged stream
         if uow.now - (lost_at := uow.journal().marks_lost_at) < _REMEMBER_SECONDS:
-            yield (
-                f"the marks were missing at {_time(lost_at)}, so every unsettled record was put in "
-                "doubt. If this database is a backup, submit your current data again"
-            )
+            yield AlertPhrase.MARKS_WERE_MISSING(time=_time(lost_at))
 
 
 def _time(at: Instant) -> str:

@@ -9,7 +9,14 @@ from gisrelay.application.ports.read_models import RecordRow, Selection
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.queries.visible_pauses import visible_pauses
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.catalogue import DriftPhrase, ReasonPhrase, Text
+from gisrelay.domain.catalogue import (
+    CommonPhrase,
+    DriftPhrase,
+    Language,
+    ReasonPhrase,
+    Text,
+    render_reason,
+)
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
@@ -35,9 +42,9 @@ class Reasons:
         newer = ReasonPhrase.NEWER_ITEM(item=row.waiting) if row.waiting else None
         return list(filter(None, [self._of_item(row), newer]))
 
-    def of_record(self, row: RecordRow) -> str | None:
-        """Return what holds a record up as one English sentence, or None."""
-        return "; ".join(map(str, self.behind(row))) or None
+    def of_record(self, row: RecordRow, language: Language) -> str | None:
+        """Return what holds a record up as one sentence, or None."""
+        return "; ".join(render_reason(each, language) for each in self.behind(row)) or None
 
     def drift(self, row: RecordRow) -> tuple[Difference, ...]:
         """Return the fields in which GIS was last seen to differ from the record."""
@@ -148,7 +155,7 @@ class Reasons:
     def _paused(self, scope: Scope) -> Text | None:
         for pause in self._pauses:
             if pause.scope.covers(scope):
-                detail = f" ({pause.detail})" if pause.detail else ""
+                detail = CommonPhrase.IN_BRACKETS(detail=pause.detail) if pause.detail else ""
                 return ReasonPhrase.PAUSED(cause=pause.cause, detail=detail)
         return None
 

@@ -17,7 +17,7 @@ from gisrelay.application.queries.orphans import Orphan, orphans
 from gisrelay.application.queries.reasons import Reasons
 from gisrelay.application.queries.visible_pauses import visible_pauses
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
-from gisrelay.domain.catalogue import DeliveryPhrase
+from gisrelay.domain.catalogue import CommonPhrase, DeliveryPhrase, Language, render_reason
 from gisrelay.domain.codes import hints
 from gisrelay.domain.errors import DamagedStreamError, NotFoundError
 from gisrelay.domain.matching.differences import Difference
@@ -174,7 +174,7 @@ def moment_if_any(at: Instant | None) -> datetime | None:
     return None if at is None else moment(at)
 
 
-def summary(ports: Ports, org: str | None) -> Summary:
+def summary(ports: Ports, org: str | None, language: Language) -> Summary:
     """Return the summary of one organisation, or of all."""
     org = ports.limit.one(org)
     with read_unit(ports) as uow:
@@ -193,11 +193,11 @@ def summary(ports: Ports, org: str | None) -> Summary:
                 )
                 for org_and_operation, numbers in counted.items()
             ],
-            [paused_work(uow, pause) for pause in pauses_of(uow, org)],
+            [paused_work(uow, pause, language) for pause in pauses_of(uow, org)],
             [each for each in _parked(uow) if org in (None, each.org)],
             deadlines(uow, org),
             uow.tx.outbox.count_waiting(org),
-            alerts.warnings(uow),
+            [each.render(language) for each in alerts.warnings(uow)],
             orphans(uow, org),
             alerts.questions(uow, org),
         )
@@ -225,12 +225,15 @@ def _parked(uow: UnitOfWork) -> Iterator[ParkedWork]:
         yield ParkedWork(row.org, row.subject, 1, row.refusal or "", row.key)
 
 
-def results(ports: Ports, wanted: Sequence[Selection]) -> Generator[Outcome, None, None]:
+def results(
+    ports: Ports, wanted: Sequence[Selection], language: Language
+) -> Generator[Outcome, None, None]:
     """Yield the present outcome of each selected record, from one consistent view."""
     with read_unit(ports) as uow:
         reasons = Reasons(uow)
         for selection in wanted:
-            yield from (outcome(uow, reasons, each) for each in uow.tx.records.select(selection))
+            for row in uow.tx.records.select(selection):
+                yield outcome(uow, reasons, row, language=language)
 
 
 def item_outcome(ports: Ports, stream: str, number: int) -> Outcome:
@@ -266,7 +269,13 @@ def final_outcome(uow: UnitOfWork, entry: Settlement, cursor: int) -> Outcome:
     )
 
 
-def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow, item: Item | None = None) -> Outcome:
+def outcome(
+    uow: UnitOfWork,
+    reasons: Reasons,
+    row: RecordRow,
+    item: Item | None = None,
+    language: Language = "en",
+) -> Outcome:
     """Return the outcome that a row stands for: the record's own, or one made for that `item`."""
     due = row.due or (item.due if item else _due_and_time(uow, row.record, row.item, row.since)[0])
     # The errors of an earlier try say nothing of a pending item, but those that block it do.
@@ -280,7 +289,7 @@ def outcome(uow: UnitOfWork, reasons: Reasons, row: RecordRow, item: Item | None
         row.gis_id,
         _errors(uow, row.status, shown, row.finding),
         row.basis,
-        reasons.of_record(row),
+        reasons.of_record(row, language),
         ids=uow.vault.ids(row.ids),
         due=moment_if_any(due),
         id=f"{row.record}:{row.item}",
@@ -324,16 +333,20 @@ def pauses_of(uow: UnitOfWork, org: str | None) -> list[Pause]:
     ]
 
 
-def paused_work(uow: UnitOfWork, pause: Pause) -> PausedWork:
+def paused_work(uow: UnitOfWork, pause: Pause, language: Language = "en") -> PausedWork:
     """Return a pause as the API shows it."""
     paused, scope = pause.paused, pause.paused.scope
-    detail = Reasons(uow).of_control_check(paused.record) if paused.record else paused.detail
+    detail = (
+        Reasons(uow).of_control_check(paused.record)
+        if paused.record
+        else CommonPhrase.DETAIL(detail=paused.detail)
+    )
     return PausedWork(
         scope.org or None,
         scope.house or None,
         scope.operation or None,
         paused.cause.value,
-        str(uow.vault.note(paused.note) if paused.note else detail),
+        str(uow.vault.note(paused.note)) if paused.note else render_reason(detail, language),
         paused.message,
         moment(pause.since),
         None if pause.probe_at is None else moment(pause.probe_at),

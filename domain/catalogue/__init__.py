@@ -16,6 +16,7 @@ The catalogue is Python data because the domain needs its English, and reads no 
 """
 
 from gisrelay.domain.catalogue.actions import ActionPhrase, AnswerPhrase, FormPhrase
+from gisrelay.domain.catalogue.alerts import AlertPhrase
 from gisrelay.domain.catalogue.api import ApiPhrase
 from gisrelay.domain.catalogue.bill_sheets import BillSheetPhrase
 from gisrelay.domain.catalogue.common import CommonPhrase, joined
@@ -45,6 +46,7 @@ from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
 from gisrelay.domain.catalogue.schemas import SchemaPhrase
 from gisrelay.domain.catalogue.sheets import SheetPhrase
+from gisrelay.domain.catalogue.stored_names import render_reason, with_names_worded
 from gisrelay.domain.catalogue.supply import SupplyPhrase
 from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, PhraseTable, Text
 from gisrelay.domain.catalogue.timeliness import REPORT_WORDS, DeadlinePhrase
@@ -68,6 +70,7 @@ __all__ = [
     "PHRASES",
     "REPORT_WORDS",
     "ActionPhrase",
+    "AlertPhrase",
     "AnswerPhrase",
     "ApiPhrase",
     "AttachmentPhrase",
@@ -101,4 +104,6 @@ __all__ = [
     "WorkbookPhrase",
     "for_a_form",
     "joined",
+    "render_reason",
+    "with_names_worded",
 ]

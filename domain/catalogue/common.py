@@ -8,6 +8,8 @@ from gisrelay.domain.catalogue.text import Phrase, Text
 class CommonPhrase(Phrase):
     """Problems that any field can have, and the pieces that join other phrases."""
 
+    DETAIL = "{detail}", "{detail}"
+    IN_BRACKETS = " ({detail})", " ({detail})"
     VERBATIM = "{text}", "{text}"  # a host's or a library's own words
     IN_BOTH_LANGUAGES = "{en}{ru:.0}", "{en:.0}{ru}"  # such words, of which one is shown
     AT_FIELD = "{field}: {cause}", "{field}: {cause}"

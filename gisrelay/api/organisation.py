@@ -294,9 +294,9 @@ class Organisation:
         """Ask GIS for this organisation's houses and their addresses. See `Relay.houses`."""
         return self._relay.houses(self.guid)
 
-    def summary(self) -> Summary:
+    def summary(self, *, language: Language = "en") -> Summary:
         """Count this organisation's records by status, and list what is paused, parked or late."""
-        return reports.summary(self._relay.ports, self.guid)
+        return reports.summary(self._relay.ports, self.guid, language)
 
     def results(self, key: str | None = None, *, operation: str | None = None) -> Iterator[Outcome]:
         """Yield the present outcome of each of this organisation's records, or of one key's."""

@@ -22,7 +22,11 @@ from gisrelay.domain.errors import NotFoundError
 @filter_options
 @click.option("--drifted", is_flag=True, help="Only records that GIS now shows otherwise.")
 @click.option(
-    "--language", "--lang", type=click.Choice(["en", "ru"]), default="en", help="Of the hints."
+    "--language",
+    "--lang",
+    type=click.Choice(["en", "ru"]),
+    default="en",
+    help="Of the reasons and hints.",
 )
 @json_option
 @config_option
@@ -33,7 +37,7 @@ def results(
     rows: dict[str, list[list[object]]] = defaultdict(list)
     hints: dict[str, str] = {}
     found = False
-    with open_relay() as relay, closing(relay.results(key, **where)) as outcomes:
+    with open_relay() as relay, closing(relay.results(key, language=language, **where)) as outcomes:
         known = relay.queries.directory()
         for outcome in (each for each in outcomes if each.drift or not drifted):
             found = True

@@ -25,6 +25,7 @@ from gisrelay.domain.catalogue import (
     REPORT_WORDS,
     Language,
     Text,
+    with_names_worded,
 )
 from gisrelay.domain.codes import hints
 from gisrelay.domain.days import MOSCOW, start_of
@@ -121,17 +122,14 @@ class Words:
     def reason(self, reason: Text) -> str:
         """Return what holds a record up, with the stored names in it put into words."""
         tables = {
-            "finding": self.audit["finding"],
-            "status": self["statuses"],
             **dict.fromkeys(("ours", "gis"), self.audit["value"]),
             "operation": self._operations,
-            "cause": {name: told["title"] for name, told in self["pauses"].items()},
         }
         values = {
             name: self.reason(value)
             if isinstance(value, Text)
             else tables.get(name, {}).get(value, value)
-            for name, value in reason.values.items()
+            for name, value in with_names_worded(reason).values.items()
         }
         if place := values.get("place"):
             values["place"] = row_label(str(place), {}, self.language)

@@ -31,7 +31,7 @@ _TIMES = frozenset(
 _LANGUAGE = {
     "name": "Accept-Language",
     "in": "header",
-    "description": f"The language of errors and hints: {' or '.join(LANGUAGES)}.",
+    "description": f"The language of errors, reasons and hints: {' or '.join(LANGUAGES)}.",
     "schema": {"type": "string", "default": "en"},
 }
 

@@ -91,9 +91,9 @@ def get_incoming(call: Call) -> FeedPage[Incoming]:
 def get_summary(call: Call) -> Summary:
     """Count the records by status, and list what is paused, parked or late."""
     if org := call.org:
-        return call.relay.org(org).summary()
+        return call.relay.org(org).summary(language=call.language)
     try:
-        return call.relay.summary()
+        return call.relay.summary(language=call.language)
     except NotFoundError:
         raise RequestError(
             HTTPStatus.BAD_REQUEST, Problem("org", ApiPhrase.NAME_YOUR_ORG())
@@ -105,7 +105,9 @@ def _record(call: Call) -> reports.Outcome:
     relay = call.relay
     operation = relay.queries.operation_named(call["operation"])
     try:
-        found = list(relay.results(call["key"], org=call["org"], operation=operation))
+        found = list(
+            relay.results(call["key"], language=call.language, org=call["org"], operation=operation)
+        )
     except NotFoundError:  # no such operation
         found = []
     if not found:

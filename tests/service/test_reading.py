@@ -56,6 +56,21 @@ def test_a_key_of_two_organisations_needs_one_named(api, box):
     assert [(n["org"], n["statuses"]["pending"]) for n in counts] == [(ORG, 1), (OTHER_ORG, 1)]
 
 
+def test_reasons_and_warnings_are_in_the_caller_s_language(api, box, monkeypatch):
+    monkeypatch.setattr(box.host, "full_disks", lambda: ["/var"])
+    box.relay.operator("anna").pause()
+    submit(box.relay, account(1))
+
+    def told(language):
+        headers = {"Accept-Language": language}
+        summary = api.get("/api/v1/summary", headers=headers).json
+        reason = api.get(f"{RECORDS}?key=1", headers=headers).json["reason"]
+        return reason, summary["paused"][0]["cause"], *summary["warnings"]
+
+    assert told("en") == ("paused: operator", "operator", "/var")
+    assert told("ru") == ("пауза: остановлено оператором", "operator", "сбой хранилища: /var")
+
+
 def test_a_wrong_parameter_is_refused_and_never_ignored(api):
     wrong = {
         "afer=5": "http.unknown_parameter",
