@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from urllib3.exceptions import LocationParseError
@@ -219,6 +219,8 @@ class Settings(msgspec.Struct, frozen=True):
         )
 
 
+_Struct = TypeVar("_Struct", bound=msgspec.Struct)
+
 _TABLES: dict[str, type[msgspec.Struct]] = {
     "gis": GisSettings,
     "signing": SigningSettings,
@@ -306,17 +308,23 @@ def _checked(given: Mapping[str, Any], source: str, folder: Path) -> dict[str, A
     return values
 
 
-def _token(given: object, place: str, folder: Path) -> dict[str, object]:
+def _token(given: object, place: str, folder: Path) -> TokenSettings:
+    """Convert one token's table by itself, since msgspec would not say which one is wrong."""
     table = given if isinstance(given, Mapping) else {}
-    return {**table, "secret": _secret(table.get("secret"), f"{place}.secret", folder)}
+    secret = _secret(table.get("secret"), f"{place}.secret", folder)
+    return _as_struct({**table, "secret": secret}, TokenSettings, f"{place}.")
+
+
+def _as_struct(values: Mapping[str, Any], kind: type[_Struct], prefix: str) -> _Struct:
+    try:
+        return msgspec.convert(values, kind)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$.")
+        raise SettingsError(f"{(prefix + place).rstrip('`.')}: {cause}") from None
 
 
 def _converted(values: Mapping[str, Any], source: str) -> Settings:
-    try:
-        settings = msgspec.convert(values, Settings)
-    except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `$.")
-        raise SettingsError(f"{source}: {place.rstrip('`')}: {cause}") from None
+    settings = _as_struct(values, Settings, f"{source}: ")
     if contradiction := next(_contradictions(settings), None):
         raise SettingsError(f"{source}: {contradiction}")
     return settings

@@ -53,7 +53,7 @@ _BY_STATUS = {
 
 @dataclass(frozen=True, slots=True)
 class FieldError:
-    """One thing that is wrong. `field` names a record's field or a parameter, or is empty.
+    """One thing that is wrong. `field` names a field, a parameter or a file, or is empty.
 
     `code` names the cause, and is the same in every language.
     """

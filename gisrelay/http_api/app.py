@@ -11,7 +11,7 @@ from werkzeug import Response
 from werkzeug.datastructures import Headers
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from gisrelay.domain.catalogue import ApiPhrase, HttpPhrase
+from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase, HttpPhrase, Text
 from gisrelay.domain.errors import (
     DamagedStreamError,
     InvalidRecordError,
@@ -147,7 +147,7 @@ def _as_request_error(error: Exception) -> RequestError:
         case StaleCursorError():
             return RequestError(HTTPStatus.GONE, Problem("after", error.text))
         case SheetError():
-            return RequestError(HTTPStatus.BAD_REQUEST, error.text)
+            return RequestError(HTTPStatus.BAD_REQUEST, _of_a_file(error.text))
         case StorageError() | SchemaError():
             logger.error("%s failed: %s", request.endpoint, error)
             return RequestError(HTTPStatus.SERVICE_UNAVAILABLE, HttpPhrase.UNAVAILABLE())
@@ -161,3 +161,10 @@ def _as_request_error(error: Exception) -> RequestError:
     trace = "".join(traceback.format_tb(error.__traceback__))
     logger.error("%s failed: %s\n%s", request.endpoint, type(error).__name__, trace)
     return RequestError.of_status(HTTPStatus.INTERNAL_SERVER_ERROR)
+
+
+def _of_a_file(text: Text) -> Problem:
+    """Part a file's name from the cause that follows it, so that the error has the cause's code."""
+    if text.code == CommonPhrase.AT_FIELD.code and isinstance(cause := text.values["cause"], Text):
+        return Problem(str(text.values["field"]), cause)
+    return Problem("", text)

@@ -1,6 +1,6 @@
 """The endpoints that store records: from a JSON array, or from a spreadsheet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -108,9 +108,10 @@ def submit_file(call: Call) -> SubmittedFile:
             if isinstance(result := row.result, Item):
                 done.items.append(_stored(index, result))
             else:
-                key = row.record.get("key") if isinstance(row.record, Mapping) else None
                 why = explained(result.error.problems, call.language)
-                done.refused.append(RefusedRow(index, key, *why, result.sheet, result.number))
+                done.refused.append(
+                    RefusedRow(index, result.key, *why, result.sheet, result.number)
+                )
     done.notes.extend(each.text.render(call.language) for each in rows.notes)
     return done
 

@@ -22,6 +22,7 @@ from gisrelay.sheets.building import OfRow, picked
 from gisrelay.sheets.columns import (
     ADDRESS,
     ASSUMED_HOUSE,
+    CLEAR,
     DUE,
     HOUSE,
     JSON,
@@ -58,6 +59,21 @@ class Entry:
     added: Values
     guard: validation.Guard | None = None
     lines: Sequence[OfRow] = ()
+
+    @property
+    def key(self) -> str | None:
+        """The record's key. If the rows made no record, it is known only where one cell has it."""
+        if isinstance(self.record, dict):
+            key = self.record.get("key")
+            return None if key is None else str(key)
+        given = {
+            field for row in self.rows for field in (*row.values, *(n.field for n in row.problems))
+        }
+        if JSON.field in given and KEY.field not in given:
+            return None
+        field = KEY.field if KEY.field in given else self.rows[0].block.headings.table.key_field
+        keys = {row.values[field] for row in self.rows if field in row.values} - {CLEAR}
+        return keys.pop() if len(keys) == 1 else None
 
     def source(self, row: ReadRow) -> Source:
         """Return one of the rows as it was written, with what it needs to be submitted alone."""

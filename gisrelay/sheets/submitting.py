@@ -26,6 +26,7 @@ class RefusedRow:
     """A record that was not stored, by the first row to blame.
 
     Its problems name columns by the user's headings. `text.render("ru")` says it all in Russian.
+    `key` is None if it would have been made of several cells, and the rows made no record.
     """
 
     sheet: str
@@ -34,6 +35,7 @@ class RefusedRow:
     source: Source
     _rows: Sequence[Returned] = field(repr=False)
     _lists: Sequence[Block] = field(default=(), repr=False)
+    key: str | None = None
 
     @property
     def text(self) -> Text:
@@ -120,4 +122,5 @@ def refused_row(entry: Entry, error: InvalidRecordError, lists: Sequence[Block] 
         rows.append(returned_row(entry, row, joined(own) if own else for_another))
     sheets = filter(None, (row.block.headings.sheet for row in entry.rows))
     lists = lists if any(each.needs_lists for each in sheets) else ()
-    return RefusedRow(first.block.sheet, first.number, explained, entry.source(first), rows, lists)
+    source = entry.source(first)
+    return RefusedRow(first.block.sheet, first.number, explained, source, rows, lists, entry.key)

@@ -79,7 +79,8 @@ class Table:
 
     A template shows the `samples`, and the reader passes over any that are left in. `completer`
     makes a `Completer` for one file, and a row that comes back `keeps` those of the fields it adds.
-    `planner` makes a file's `Planner`.
+    `planner` makes a file's `Planner`. `key_field` is the one whose value, as it is, is the key of
+    a row that gives none.
     """
 
     name: str
@@ -95,6 +96,7 @@ class Table:
     completer: Callable[[Ports, Sequence[Grid]], Completer] | None = None
     keeps: tuple[str, ...] = ()
     planner: Callable[[Ports], Planner] | None = None
+    key_field: str | None = None
 
     def column(self, field: str) -> Column:
         """Return the column that fills a field."""

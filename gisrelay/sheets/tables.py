@@ -59,4 +59,6 @@ def flat_table(name: str, key: Column, *others: Column, by_house: bool = False) 
         return {"key": values[key.field], "context": picked(values, *context), "data": data}
 
     columns = (key, *others, *[ADDRESS, HOUSE] * by_house, *COMMON)
-    return Table(name, columns, ((key.field,),), record, lambda each: [leaves(each)])
+    return Table(
+        name, columns, ((key.field,),), record, lambda each: [leaves(each)], key_field=key.field
+    )

@@ -74,7 +74,11 @@ def test_with_no_tokens_it_admits_nobody_and_logs_no_link(office, serve, monkeyp
             '[api.tokens.ours]\nsecret = { env = "GISRELAY_API_TOKEN" }\nread_only = true',
             "api.tokens.ours is the same as $GISRELAY_API_TOKEN",
         ),
-        (TOKEN, '[api.tokens.ours]\nsecret = { env = "X" }\nreadonly = true', "field `readonly`"),
+        (
+            TOKEN,
+            '[api.tokens.ours]\nsecret = { env = "X" }\nreadonly = true',
+            "ours: Object contains unknown field `readonly`",
+        ),
     ],
 )
 def test_a_weak_or_doubtful_token_is_refused_unquoted(

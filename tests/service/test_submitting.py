@@ -231,10 +231,19 @@ def test_a_file_is_the_body_or_a_part_of_a_form(api):
 
     assert done["items"] == [{"index": 0, "org": ORG, "key": "4001", "item": 1, "new": True}]
     assert [(n["index"], n["key"], n["row"], n["errors"][0]["field"]) for n in done["refused"]] == [
-        (1, None, 3, "Общая площадь")
+        (1, "4002", 3, "Общая площадь")
     ]
     assert "итог" in " ".join(done["notes"]).lower()
     assert again == done | {"items": [done["items"][0] | {"new": False}]}
+
+
+def test_a_refused_row_has_the_key_that_it_would_have_had(api):
+    rows = "Ключ;Номер ЛС;Тип лицевого счета;Общая площадь\nмой;1;ЛС УО;x\n;2;ЛС УО;x\n;;ЛС УО;x"
+    query = {"org": ORG, "house": HOUSE, "name": "a.csv"}
+
+    done = api.post("/api/v1/files", query_string=query, data=rows).json
+
+    assert [each["key"] for each in done["refused"]] == ["мой", "2", None]
 
 
 def test_a_file_that_cannot_be_read_is_refused_whole(api, box):
@@ -246,5 +255,6 @@ def test_a_file_that_cannot_be_read_is_refused_whole(api, box):
         "http.one_part"
     ]
     assert "Телефон" in post(SHEET, name="a.csv", ignore="").json["detail"]
-    assert post(b"PK", name="a.xlsx").status_code == 400
+    (error,) = post(b"PK", name="a.xlsx").json["errors"]
+    assert (error["field"], error["code"].partition(".")[0]) == ("a.xlsx", "file")
     assert list(box.relay.results()) == []

@@ -219,6 +219,7 @@ ACCOUNTS = Table(
     (("AccountNumber",), ("kind",)),
     _record,
     _rows,
+    key_field="AccountNumber",
     blamed={
         "key": ("key", "AccountNumber"),
         "LivingRoomGUID": ("LivingRoomGUID", _ROOM),

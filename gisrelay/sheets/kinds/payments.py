@@ -154,6 +154,7 @@ PAYMENTS = Table(
     ((*_ACCOUNTS, *_BILLS), ("OrderDate",), ("Amount",)),
     _record,
     _rows,
+    key_field=_CODE,
     blamed={"key": ("key", _CODE, "Amount")},
     guard=_refuse_namesake,
     samples=[_SAMPLE],
