@@ -1,7 +1,7 @@
 """The worker, the console and the HTTP API in one process. It needs the extra `console`."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -23,8 +23,10 @@ class Service:
     """Listens at `url` and starts the relay's worker. Requests are answered during `run_until`.
 
     The API admits the `tokens`. The console admits the `console_token`, and nobody without one. It
-    answers to a loopback name, to `host` and to the `allowed_hosts`. Closing the service lets the
-    requests in hand finish, and then stops the worker.
+    answers to a loopback name, to `host` and to the `allowed_hosts`. `console_orgs` limit it to
+    those orgPPAGUIDs, and `console_names` are what it calls organisations.
+
+    Closing the service lets the requests in hand finish, and then stops the worker.
     """
 
     def __init__(
@@ -36,6 +38,8 @@ class Service:
         host: str = "127.0.0.1",
         port: int = 8765,
         allowed_hosts: Collection[str] = (),
+        console_orgs: Collection[str] | None = None,
+        console_names: Mapping[str, str] | None = None,
     ) -> None:
         self._relay = relay
         self._api = create_app(relay, tokens=tokens)
@@ -45,7 +49,7 @@ class Service:
             )
         never_shown = secrets.token_urlsafe(24)
         self._console = standalone.token_app(
-            relay, console_token or never_shown, [host, *allowed_hosts]
+            relay, console_token or never_shown, [host, *allowed_hosts], console_names, console_orgs
         )
         with ExitStack() as stack:
             # The port first, so that a second service that cannot have it starts no worker.

@@ -21,9 +21,9 @@ TOKEN_VARIABLE = "GISRELAY_CONSOLE_TOKEN"
 
 _LOOPBACK = "127.0.0.1"
 _EXPOSED = (
-    "Warning: this console can be reached from other machines, over plain HTTP. Anyone on the "
-    "network between them can read the personal data in it, take the token, and act with it. "
-    "Prefer an SSH tunnel, or a proxy with TLS."
+    "Warning: this can be reached from other machines, over plain HTTP. Anyone on the network "
+    "between them can read personal data, take a token, and act with it. Prefer an SSH tunnel, or "
+    "a proxy with TLS."
 )
 
 
@@ -35,7 +35,7 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     return names
 
 
-listening_options = options(
+console_options = options(
     click.option("--host", default=_LOOPBACK, show_default=True, help="The address to listen on."),
     click.option(
         "--port",
@@ -50,26 +50,26 @@ listening_options = options(
         multiple=True,
         help="Another name that browsers reach the console by.",
     ),
+    click.option(
+        "--name",
+        "names",
+        metavar="GUID=NAME",
+        multiple=True,
+        callback=_names,
+        help="Show an organisation by this name in the console.",
+    ),
+    click.option(
+        "--org",
+        "orgs",
+        metavar="ORG",
+        multiple=True,
+        help="Limit the console to this organisation, by its GUID or name. May be repeated.",
+    ),
 )
 
 
 @click.command()
-@listening_options
-@click.option(
-    "--name",
-    "names",
-    metavar="GUID=NAME",
-    multiple=True,
-    callback=_names,
-    help="Show an organisation by name.",
-)
-@click.option(
-    "--org",
-    "orgs",
-    metavar="ORG",
-    multiple=True,
-    help="Show this organisation alone, by its GUID or name. May be repeated.",
-)
+@console_options
 @click.option("--read-only", is_flag=True, help="Open the database read-only, and offer no action.")
 @source_options
 def console(
@@ -86,8 +86,20 @@ def console(
     It delivers nothing itself, so keep `gisrelay run` going.
     """
     with open_existing(read_only=read_only) as relay, stop_requests() as stops:
-        guids = [relay.queries.org_guid(org, "--org") for org in orgs]
-        serve_until_stopped(relay, stops, host, port, hosts, names, guids or None)
+        serve_until_stopped(relay, stops, host, port, hosts, names, console_orgs(relay, orgs))
+
+
+def console_orgs(relay: Relay, given: Collection[str]) -> list[str] | None:
+    """Return the orgPPAGUIDs that --org names, or None for all."""
+    return [relay.queries.org_guid(org, "--org") for org in given] or None
+
+
+def warn_if_exposed(host: str) -> None:
+    """Print a warning unless that host is a loopback address."""
+    from gisrelay.web.server import LOOPBACK_NAMES
+
+    if host not in LOOPBACK_NAMES:
+        output.say(_EXPOSED, err=True)
 
 
 def given_token() -> str | None:
@@ -112,7 +124,6 @@ def serve_until_stopped(
 ) -> None:
     """Serve that relay's console until a stop is requested."""
     from gisrelay.console import standalone
-    from gisrelay.web.server import LOOPBACK_NAMES
 
     given = given_token()
     token = given or secrets.token_urlsafe(24)
@@ -120,8 +131,7 @@ def serve_until_stopped(
     if more_pages:
         app.register_blueprint(more_pages)
     with standalone.serve(app, host, port) as url:
-        if host not in LOOPBACK_NAMES:
-            output.say(_EXPOSED, err=True)
+        warn_if_exposed(host)
         shown = f"${TOKEN_VARIABLE}" if given else token
         click.echo(f"The console is open, until Ctrl-C, at\n{url}?token={shown}", err=True)
         while not stops:

@@ -9,23 +9,31 @@ import click
 from gisrelay import settings
 from gisrelay.cli import output
 from gisrelay.cli.common import stop_requests
-from gisrelay.cli.console import TOKEN_VARIABLE, given_token, listening_options
+from gisrelay.cli.console import (
+    TOKEN_VARIABLE,
+    console_options,
+    console_orgs,
+    given_token,
+    warn_if_exposed,
+)
 from gisrelay.cli.options import config_option, config_path, json_option
 from gisrelay.wiring import assemble
 
 logger = logging.getLogger("gisrelay")
 
-_EXPOSED = (
-    "this service can be reached from other machines, over plain HTTP, so anyone on the network "
-    "between them can read personal data and take a token; put a proxy with TLS in front of it"
-)
-
 
 @click.command()
-@listening_options
+@console_options
 @json_option
 @config_option
-def serve(host: str, port: int, hosts: tuple[str, ...], as_json: bool) -> None:
+def serve(
+    host: str,
+    port: int,
+    hosts: tuple[str, ...],
+    names: dict[str, str],
+    orgs: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Run the worker, the console and the HTTP API, until SIGTERM or Ctrl-C.
 
     The API takes the token in $GISRELAY_API_TOKEN, and those of the settings. The console takes
@@ -35,7 +43,6 @@ def serve(host: str, port: int, hosts: tuple[str, ...], as_json: bool) -> None:
     """
     from gisrelay.service import Service  # noqa: I001 - first, since it says what to install
     from gisrelay.http_api import tokens
-    from gisrelay.web.server import LOOPBACK_NAMES
 
     loaded, given = settings.load(config_path(), {}), given_token()
     # Standard error is a service's log, unless it is a terminal.
@@ -51,9 +58,10 @@ def serve(host: str, port: int, hosts: tuple[str, ...], as_json: bool) -> None:
             host=host,
             port=port,
             allowed_hosts=hosts,
+            console_names=names,
+            console_orgs=console_orgs(relay, orgs),
         ) as service:
-            if host not in LOOPBACK_NAMES:
-                logger.warning(_EXPOSED)
+            warn_if_exposed(host)
             if not admitted:
                 logger.warning("the API admits nobody until $%s is set", tokens.VARIABLE)
             if made_up:

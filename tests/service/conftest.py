@@ -35,8 +35,9 @@ def serve(office, monkeypatch):  # noqa: F811
     monkeypatch.setenv("GISRELAY_CONSOLE_TOKEN", CONSOLE)
     with ExitStack() as stack:
 
-        def start(port=0):
-            command = forked.started(["serve", "--json", "--port", str(port)], office.folder)
+        def start(port=0, *options):
+            arguments = ["serve", "--json", "--port", str(port), *options]
+            command = forked.started(arguments, office.folder)
             return Served(*stack.enter_context(command))
 
         yield start

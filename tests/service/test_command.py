@@ -5,7 +5,16 @@ import socket
 import pytest
 
 from tests.service.support import CONSOLE, LIMITED, READER, TOKEN, bearing
-from tests.support import ORG, accounts, numbers_held, sql, wait_for
+from tests.support import (
+    ORG,
+    OTHER_HOUSE,
+    OTHER_ORG,
+    account,
+    accounts,
+    numbers_held,
+    sql,
+    wait_for,
+)
 
 TOKENS = f"""
 [api.tokens]
@@ -46,6 +55,16 @@ def test_it_delivers_and_serves_each_part_to_its_own_token(office, serve, monkey
     assert served.url.startswith("http://127.0.0.1:")
     assert [each for each in (TOKEN, READER, LIMITED, CONSOLE) if each in served.log] == []
     assert office.relay().health().problems == ["no worker is alive"]
+
+
+def test_org_limits_the_console_and_not_the_api(office, serve):
+    office.fake_gis()
+    office.submit([account(1), account(2, OTHER_ORG, OTHER_HOUSE)])
+
+    with serve(0, "--org", ORG, "--name", f"{ORG}=Василёк").client() as client:
+        assert "Василёк" in client.get("/", params={"token": CONSOLE}, follow_redirects=True).text
+        assert client.get("/", params={"org": OTHER_ORG}).status_code == 404
+        assert client.get("/api/v1/summary", params={"org": OTHER_ORG}).json()["counts"]
 
 
 def test_with_no_tokens_it_admits_nobody_and_logs_no_link(office, serve, monkeypatch):

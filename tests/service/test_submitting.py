@@ -256,5 +256,5 @@ def test_a_file_that_cannot_be_read_is_refused_whole(api, box):
     ]
     assert "Телефон" in post(SHEET, name="a.csv", ignore="").json["detail"]
     (error,) = post(b"PK", name="a.xlsx").json["errors"]
-    assert (error["field"], error["code"].partition(".")[0]) == ("a.xlsx", "file")
+    assert (error["field"], error["code"].partition(".")[0]) == ("a.xlsx", "workbook")
     assert list(box.relay.results()) == []
