@@ -61,6 +61,11 @@ class Connection(HTTPChannel):  # type: ignore[misc]
         """Whether a request's body is on its way in, or an answer on its way out."""
         return bool(self.total_outbufs_len or (self.request and self.request.headers_finished))
 
+    @property
+    def next_body_bytes(self) -> int:
+        """The size of the body of the request that is to be served next."""
+        return len(self.requests[0].body_rcv or b"")
+
     def parser_class(self, adjustments: object) -> HTTPRequestParser:
         return _Parser(adjustments, self)
 

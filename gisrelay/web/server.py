@@ -2,6 +2,7 @@
 
 One loop does all the reading and writing, and a thread only ever gets a whole request. So a slow
 client costs a connection and nothing else, and when there are too many, the oldest is closed.
+Large bodies take long to store, so they have threads of their own, and never keep a read waiting.
 """
 
 import os
@@ -15,13 +16,17 @@ from wsgiref.types import WSGIApplication
 
 from waitress import wasyncore
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from gisrelay.domain.errors import SettingsError
 from gisrelay.web.connections import BodyLimit, Connection, ErrorAnswer
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 
-THREADS = 16
+THREADS = 8
+"""For the requests with a large body, and as many again for the rest."""
+
+LARGE_BODY_BYTES = 64 * 1024
 MAX_HEADER_BYTES = 64 * 1024
 MAX_WAITING = 200
 """The most connections that wait for their clients."""
@@ -70,6 +75,12 @@ class WebServer:
             log_socket_errors=False,
             ident="gisrelay",
         )
+        self._threads, self._large_body_threads = (
+            self._server.task_dispatcher,
+            ThreadedTaskDispatcher(),
+        )
+        self._large_body_threads.set_thread_count(THREADS)
+        self._server.add_task = self._hand_to_a_thread
         self._server.channel_class = partial(
             Connection, body_limit=body_limit, error_answer=error_answer
         )
@@ -101,8 +112,13 @@ class WebServer:
                     each.drop()
         for each in self._connections():
             each.drop()
-        self._server.task_dispatcher.shutdown(timeout=1)
+        for threads in (self._threads, self._large_body_threads):
+            threads.shutdown(timeout=1)
         wasyncore.close_all(self._sockets)
+
+    def _hand_to_a_thread(self, connection: Connection) -> None:
+        is_large = connection.next_body_bytes > LARGE_BODY_BYTES
+        (self._large_body_threads if is_large else self._threads).add_task(connection)
 
     def _poll(self) -> None:
         # `select` cannot watch a descriptor past 1,023.

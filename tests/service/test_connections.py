@@ -138,6 +138,17 @@ def test_slow_readers_hold_no_thread(office, monkeypatch):
     running.thread.join()
 
 
+def test_more_large_batches_than_threads_keep_no_other_request_waiting(running):
+    large = BODY.ljust(server.LARGE_BODY_BYTES + 1)
+    with running.relay.ports.store.write():  # so that none can be stored yet
+        posting = [running.connect(head(Content_Length=len(large)) + large) for _ in range(20)]
+
+        for _ in range(3):  # by the last, the server has read them all
+            assert running.ask(head("/api/v1/summary", "GET"))[2]["counts"] == []
+
+    assert sum(answer(each)[2]["items"][0]["new"] for each in posting) == 1
+
+
 def test_stopping_finishes_the_requests_in_hand_and_waits_for_no_stalled_client(
     running, monkeypatch
 ):
