@@ -149,6 +149,13 @@ def main() -> None:
         )
         sys.stdout.write(f"{line(figure)}\n")
 
+    # With no turns, since a worker would deliver during the other side's, and so seem to cost less.
+    for _ in range(given.runs):
+        (direct,) = measure(options, given.database, [InProcess], job, is_delivering=False)
+        (over_http,) = measure(options, given.database, [OverHttp], job, is_delivering=True)
+        rates = f"submit_many with no worker {direct}; HTTP while delivering {over_http}"
+        sys.stdout.write(f"{rates}: {over_http.rate / direct.rate:.2f}\n")
+
 
 if __name__ == "__main__":
     main()
