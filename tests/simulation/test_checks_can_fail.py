@@ -200,7 +200,7 @@ def a_feed_that_skips(patch):
         patch,
         SqlRecords,
         "settlements",
-        lambda real, table, after, limit: real(table, after + 1, limit),
+        lambda real, table, after, *rest: real(table, after + 1, *rest),
     )
 
 
