@@ -1,4 +1,4 @@
-"""Puts GIS's names of fields, and the values that they choose from, into a person's words."""
+"""Puts GIS's names of fields, the values that they choose from, and keys into a person's words."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from gisrelay.audit.formats import v2
-from gisrelay.domain.catalogue import CONSOLE_EVENTS, CONSOLE_PAGES, Language, Text
+from gisrelay.domain.catalogue import CONSOLE_EVENTS, CONSOLE_PAGES, CONSOLE_RECORDS, Language, Text
 from gisrelay.domain.matching.differences import Difference
 from gisrelay.domain.values import GUID
 
@@ -14,6 +14,11 @@ _KIND_OF_METER = "Kind"  # its values are the names of fields
 # A name, and perhaps what tells its entry from the others of a list. That may have dots in it.
 _STEP = re.compile(r"(\w+)(?:\[(.*?)\](?=\.\w|$))?")
 _PATH = re.compile(rf"{_STEP.pattern}(?:\.{_STEP.pattern})*")
+# The keys that spreadsheets and `pull` make up. They are stored, so their English cannot change.
+_KEY_IN_HOUSE = re.compile(
+    r"(?:room (.+) in )?(meter|flat|premises|entrance|lift|block|room) (.+) of [0-9a-f]{8}"
+)
+_KEY_OF_READING = re.compile(r"(?:(.+) of [0-9a-f-]{36}|(№\d+))/(\d)/(\d{4})-(\d\d)")
 
 
 @cache
@@ -73,3 +78,25 @@ def row_label(label: str, names: Mapping[str, Text], language: Language) -> str:
     places = CONSOLE_PAGES.templates(language)["places"]
     words = (places.get(word, word) for word in label.removeprefix("the ").split(" "))
     return with_names(" ".join(words), names, language)
+
+
+def key_label(key: str, language: Language) -> str:
+    """Return a made-up key, such as `flat 12 of 1f0c22aa`, in words and without its house."""
+    words = _key_words(language)
+    if found := _KEY_IN_HOUSE.fullmatch(key):
+        room, kind, number = found.groups()
+        holder = words[kind].format(number=number)
+        return words["room_in"].format(holder=holder, number=room) if room else holder
+    if found := _KEY_OF_READING.fullmatch(key):
+        serial, gis_number, resource, year, month = found.groups()
+        return words["reading"].format(
+            meter=words["meter"].format(number=serial or gis_number),
+            resource=field_value("MunicipalResource", resource, language).lower(),
+            month=f"{month}.{year}",
+        )
+    return key
+
+
+@cache
+def _key_words(language: Language) -> Mapping[str, str]:
+    return dict(CONSOLE_RECORDS.templates(language)["keys"])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gisrelay.application.queries.directory import directory, house_guid, known_orgs
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain import days
 from gisrelay.domain.catalogue import FormPhrase
 from gisrelay.domain.directory.sources import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem
@@ -25,20 +24,19 @@ class KindOfRecord(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Choices:
-    """The kinds of record, the present month, and the addresses of each organisation's houses.
+    """The kinds of record, and the addresses of each organisation's houses.
 
     `houses` is None if there are too many to list.
     """
 
     kinds: Sequence[KindOfRecord]
-    month: str
     houses: Mapping[str, Mapping[str, str]] | None
 
 
 def choices(uow: UnitOfWork) -> Choices:
     """Return the choices of every organisation that the caller may see."""
     kinds = [KindOfRecord(n.operation, n.by_month, not n.own_book) for n in uow.ports.recipes]
-    return Choices(kinds, days.day_of(uow.now)[:7], _houses(uow))
+    return Choices(kinds, _houses(uow))
 
 
 def own_house(uow: UnitOfWork, org: str | None, named: str) -> str:

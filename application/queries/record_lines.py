@@ -30,6 +30,7 @@ class RecordBrief:
     cause: str | None
     finding: Finding | None
     due: Instant | None
+    house: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,4 +98,5 @@ def brief(row: RecordRow) -> RecordBrief:
         row.cause,
         row.finding,
         row.due,
+        row.house,
     )

@@ -60,7 +60,7 @@ _ENTRIES: Entries = {
             ),
         },
         "wake": {
-            "name": ("Look again", "Проверить ещё раз"),
+            "name": ("Look again", "Проверить снова"),
             "effect": (
                 "What they wait for will be looked for again. If it is there, they will be sent.",
                 (
@@ -142,7 +142,7 @@ _ENTRIES: Entries = {
             ),
         },
         "reread": {
-            "name": ("Look again", "Посмотреть снова"),
+            "name": ("Look again", "Проверить снова"),
             "effect": (
                 "GIS will be asked what it holds now. If the doubt is gone, the data will be sent.",
                 (
@@ -218,13 +218,14 @@ _ENTRIES: Entries = {
         "exactly": (
             (
                 "Only what is counted here is affected: whatever appears or changes meanwhile is "
-                "left alone. Your name and reason go into the log."
+                "left alone."
             ),
             (
                 "Действие затронет только посчитанные записи: новые и изменившиеся за это время "
-                "останутся как есть. Имя и причина попадут в журнал."
+                "останутся как есть."
             ),
         ),
+        "logged": ("Your name and reason go into the log.", "Имя и причина попадут в журнал."),
         "cancelled": (
             "This sends the cancelled version {item}, and not the one that GIS holds.",
             "Уйдёт отменённая версия {item}, а не та, что сейчас в ГИС.",

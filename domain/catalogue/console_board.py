@@ -2,25 +2,9 @@
 
 from gisrelay.domain.catalogue.text import Entries, PhraseTable
 
-_MONTHS = (
-    ("January", "январь"),
-    ("February", "февраль"),
-    ("March", "март"),
-    ("April", "апрель"),
-    ("May", "май"),
-    ("June", "июнь"),
-    ("July", "июль"),
-    ("August", "август"),
-    ("September", "сентябрь"),
-    ("October", "октябрь"),
-    ("November", "ноябрь"),
-    ("December", "декабрь"),
-)
-
 _ENTRIES: Entries = {
     "board": {
         "title": ("Houses in {month}", "Дома за {month}"),
-        "months": {f"{number:02}": names for number, names in enumerate(_MONTHS, start=1)},
         "of": ("of", "из"),
         "missing": ("{count} missing", "не хватает {count}"),
         "late": ("{count} past the deadline", "с нарушением срока {count}"),
@@ -56,10 +40,10 @@ _ENTRIES: Entries = {
         "nothing": ("There is nothing here for this month.", "За этот месяц здесь ничего нет."),
         "not_submitted": ("Not submitted", "Не подавалось"),
         "workbook": ("Download for Excel", "Скачать для Excel"),
-        "evidence": ("Download the evidence", "Скачать выписку для проверяющего"),
+        "evidence": ("Download the evidence", "Скачать выписку"),
         "evidence_hint": (
             "The evidence can be verified without the database, and holds no other house.",
-            "Выписку можно проверить без доступа к базе; сведений о других домах в ней нет.",
+            "Выписка — для проверяющего. Она проверяется без вашей базы; других домов в ней нет.",
         ),
         "by_rule": ("by rule", "по правилу"),
     },

@@ -124,14 +124,14 @@ _ENTRIES: Entries = {
             "title": ("GIS rejected the data", "ГИС отклонила сведения"),
             "hint": (
                 "Mend the rows, and submit the file again.",
-                "Исправьте строки и подайте файл снова.",
+                "Исправьте строки и загрузите их снова.",
             ),
         },
         "refused": {
             "title": ("Stopped after a check against GIS", "Остановлено после сверки с ГИС"),
             "hint": (
                 "Compare the rows with the GIS portal, mend them, and submit the file again.",
-                "Сравните строки с личным кабинетом ГИС, исправьте их и подайте файл снова.",
+                "Сравните строки с личным кабинетом ГИС, исправьте их и загрузите снова.",
             ),
         },
         "unlinked": {
@@ -252,10 +252,16 @@ _ENTRIES: Entries = {
             ),
         },
         "book": {
-            "title": ("Waiting for a reference book", "Ждут справочник"),
+            "title": ("Waiting for a list from GIS", "Ждут список из ГИС"),
             "hint": (
-                "They go by themselves once GIS has given it.",
-                "Они уйдут сами, когда ГИС его выдаст.",
+                (
+                    "They need a reference book, or the house's flats, accounts or meters. They go "
+                    "by themselves once GIS has given that; a pause holds it up too."
+                ),
+                (
+                    "Нужен справочник либо список помещений, счетов или приборов учёта дома. Они "
+                    "уйдут сами, когда ГИС его выдаст; пауза задерживает и его."
+                ),
             ),
         },
         "upload": {

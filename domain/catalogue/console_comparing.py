@@ -20,7 +20,6 @@ _ENTRIES: Entries = {
             "Type its address or FIAS GUID, or leave this empty for all houses.",
             "Введите адрес или код ФИАС. Пустое поле — все дома.",
         ),
-        "month": ("Month", "Месяц"),
         "month_hint": (
             "The month counts for readings, bills, payments and answers about debts.",
             (
@@ -148,7 +147,6 @@ _ENTRIES: Entries = {
             ),
         },
         "columns": {
-            "field": ("Field", "Поле"),
             "ours": ("Ours", "У нас"),
             "gis": ("In GIS", "В ГИС"),
             "note": ("Note", "Примечание"),
@@ -156,8 +154,8 @@ _ENTRIES: Entries = {
         "empty": ("empty", "не заполнено"),
         "in_gis": ("In GIS: {row}", "В ГИС: {row}"),
         "has_changed": ("Changed since, and now:", "Изменилась после сверки, сейчас:"),
-        "repair_one": ("Send again…", "Отправить снова…"),
-        "repair_all": ("Send all of ours again…", "Отправить все наши снова…"),
+        "repair_one": ("Send again", "Отправить снова"),
+        "repair_all": ("Send all of ours again", "Отправить все снова"),
         "repaired": ("Sent again: see the result", "Отправлены снова: итог"),
         "back": ("Back to the comparison", "К сверке"),
     },

@@ -8,7 +8,6 @@ _ENTRIES: Entries = {
     "invite_mended": ("Upload the mended file", "Загрузить исправленный файл"),
     "unnamed": ("A file whose name was erased", "Файл (имя удалено)"),
     "file": ("File", "Файл"),
-    "house": ("House", "Дом"),
     "add": {
         "formats": (
             (
@@ -84,7 +83,6 @@ _ENTRIES: Entries = {
         "choose": ("— choose —", "— выберите —"),
         "by_heading": ("By its heading", "По заголовку"),
         "ignore": ("Leave it out", "Пропустить столбец"),
-        "check": ("Check the file", "Проверить файл"),
     },
     "columns": {
         "title": ("Columns", "Столбцы"),
@@ -115,7 +113,6 @@ _ENTRIES: Entries = {
         "notes": ("Notes", "Замечания"),
         "first": ("The first {shown} of {count} are shown.", "Показаны первые {shown} из {count}."),
         "where": ("Where", "Где"),
-        "field": ("Field", "Поле"),
         "old": ("Before", "Было"),
         "new": ("After", "Станет"),
         "cleared": ("will be cleared", "будет удалено"),
@@ -142,7 +139,7 @@ _ENTRIES: Entries = {
         "confirm": ("Send to GIS", "Отправить в ГИС"),
         "confirm_unchanged": ("Confirm", "Подтвердить"),
         "needs_name": ("Type your name.", "Укажите своё имя."),
-        "again": ("Check again", "Проверить заново"),
+        "again": ("Check again", "Проверить снова"),
         "not_own": (
             "A user with other rights checked this file. Check it again to send it.",
             "Файл проверял пользователь с другими правами. Чтобы отправить, проверьте его заново.",
@@ -234,16 +231,6 @@ _ENTRIES: Entries = {
         ),
         "download": ("Download for mending", "Скачать для исправления"),
     },
-    "gone": (
-        (
-            "There is no such upload. A file that is not confirmed is deleted after a day, and a "
-            "submitted one's page after 45 days; its records stay."
-        ),
-        (
-            "Такой загрузки нет. Неподтверждённый файл удаляется через сутки, а страница поданного "
-            "— через 45 дней; сами записи остаются."
-        ),
-    ),
 }
 
 CONSOLE_FILES = PhraseTable("console.files", _ENTRIES)

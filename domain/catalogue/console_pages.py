@@ -2,12 +2,27 @@
 
 from gisrelay.domain.catalogue.text import Entries, PhraseTable
 
+_MONTHS = (
+    ("January", "январь"),
+    ("February", "февраль"),
+    ("March", "март"),
+    ("April", "апрель"),
+    ("May", "май"),
+    ("June", "июнь"),
+    ("July", "июль"),
+    ("August", "август"),
+    ("September", "сентябрь"),
+    ("October", "октябрь"),
+    ("November", "ноябрь"),
+    ("December", "декабрь"),
+)
+
 _ENTRIES: Entries = {
     "thousands": (",", " "),
     "decimal_mark": (".", ","),
+    "months": {f"{number:02}": names for number, names in enumerate(_MONTHS, start=1)},
     "times": {
         "date": ("%Y-%m-%d", "%d.%m.%Y"),
-        "month": ("%Y-%m", "%m.%Y"),
         "second": ("%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S"),
         "minute": ("%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M"),
         "hour": ("%m-%d %H:00", "%d.%m %H:00"),
@@ -25,6 +40,9 @@ _ENTRIES: Entries = {
         "read_only": ("Viewing only", "Только просмотр"),
         "zone": ("All times are Moscow time.", "Время везде московское."),
         "all_orgs": ("All organisations", "Все организации"),
+        "show": ("Show", "Показать"),
+        "first": ("To the start", "В начало"),
+        "next": ("Next", "Дальше"),
         "switch": ("Switch", "Перейти"),
         "sign_out": ("Sign out", "Выйти"),
         "sign_out_hint": (
@@ -64,8 +82,9 @@ _ENTRIES: Entries = {
         "house": ("House", "Дом"),
         "operation": ("Kind of data", "Вид сведений"),
         "share": ("Delivered", "Доставлено"),
-        "late": ("Late", "Просрочено"),
-        "soon": ("Due in 3 days", "Срок в 3 дня"),
+        "place": ("House and organisation", "Дом и организация"),
+        "month": ("Month", "Месяц"),
+        "field": ("Field", "Поле"),
         "earliest": ("Earliest deadline", "Ближайший срок"),
         "first": ("Most urgent", "Самые срочные"),
         "due": ("Deadline", "Срок передачи"),
@@ -105,6 +124,7 @@ _ENTRIES: Entries = {
             "late": ("Deadlines have been missed", "Есть просроченные"),
             "running": ("Delivery is running", "Отправка работает"),
         },
+        "may_wait": ("Records may have to wait.", "Записи могут задержаться."),
         "no_worker": ("Delivery is not running.", "Отправка не запущена."),
         "no_worker_hint": (
             "Nothing is sent or checked until your administrator starts it (gisrelay run).",
@@ -126,7 +146,6 @@ _ENTRIES: Entries = {
         "since": ("since {time}", "с {time}"),
         "next_probe": ("next try at {time}", "следующая попытка {time}"),
         "more_pauses": ("More pauses: {count}", "Ещё пауз: {count}"),
-        "pauses": ("Pauses", "Паузы"),
         "no_more_pauses": ("There are no more pauses.", "Больше пауз нет."),
         "waits": {
             "retry-after": (
@@ -160,7 +179,7 @@ _ENTRIES: Entries = {
         "empty": ("Nothing has been submitted yet", "Сведений пока нет"),
         "empty_hint": (
             "Once a file is submitted, this page shows what has reached GIS and what has not.",
-            "Когда вы подадите файл, здесь будет видно, что дошло до ГИС, а что нет.",
+            "Когда вы загрузите файл, здесь будет видно, что дошло до ГИС, а что нет.",
         ),
         "deadlines": ("Deadlines", "Сроки"),
         "by_org": ("By organisation", "По организациям"),
@@ -172,11 +191,10 @@ _ENTRIES: Entries = {
     "lists": {
         "lateness": {
             "late": ("Late", "Просрочено"),
-            "soon": ("Due in 3 days", "Срок в ближайшие 3 дня"),
+            "soon": ("Due in 3 days", "Осталось до 3 дней"),
         },
         "period": ("Got this status from {start} to {end}.", "Статус получен с {start} до {end}."),
         "all_operations": ("All kinds of data", "Все виды сведений"),
-        "unanswered": ("Not answered", "Нет ответа"),
         "empty": ("There are no such records.", "Таких записей нет."),
     },
     "sections": {
@@ -203,8 +221,6 @@ _ENTRIES: Entries = {
         "download_all": ("Download all rejected rows", "Скачать все отклонённые строки"),
         "such_as": ("for instance", "например"),
         "show_all": ("show all", "показать все"),
-        "first": ("To the start", "В начало"),
-        "next": ("Next", "Дальше"),
         "no_record": ("A message, a file or an export", "Сообщение, файл или выгрузка"),
         "failures": ("Failures in your own accounting program", "Сбои в вашей учётной программе"),
         "failures_hint": (
@@ -235,7 +251,7 @@ _ENTRIES: Entries = {
             "Версия {item} отменена и ничего в ГИС не изменила",
         ),
         "as_it_was": ("Show the record as it was then", "Показать запись на этот момент"),
-        "open_message": ("Open", "Открыть"),
+        "open": ("Open", "Открыть"),
         "shown_at": ("This is how it stood at {time}.", "Так было на {time}."),
         "not_yet": (
             "At {time} it had not been submitted yet.",
@@ -245,7 +261,6 @@ _ENTRIES: Entries = {
         "show_xml": ("Show raw XML", "Показать исходный XML"),
         "hide_xml": ("Hide raw XML", "Скрыть исходный XML"),
         "at": ("State at a moment", "Состояние на момент"),
-        "show": ("Show", "Показать"),
         "evidence": ("Download the evidence", "Скачать выписку"),
         "evidence_hint": (
             "The sealed history in one file, which an inspector can check without your database.",
@@ -337,6 +352,16 @@ _ENTRIES: Entries = {
             (
                 "Файлы вместе больше 20 МБ, поэтому ответ не отправлен. Вернитесь назад и выберите "
                 "файлы поменьше."
+            ),
+        ),
+        "file_gone": (
+            (
+                "There is no such upload. A file that is not confirmed is deleted after a day, "
+                "and a submitted one's page after 45 days; its records stay."
+            ),
+            (
+                "Такой загрузки нет. Неподтверждённый файл удаляется через сутки, а страница "
+                "поданного — через 45 дней; сами записи остаются."
             ),
         ),
         "still_comparing": ("The comparison has not ended yet.", "Сверка ещё не закончена."),

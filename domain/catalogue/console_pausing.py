@@ -16,7 +16,6 @@ _ENTRIES: Entries = {
             ),
         ),
         "all_houses": ("All houses", "Все дома"),
-        "logged": ("Your name and reason go into the log.", "Имя и причина попадут в журнал."),
         "none": ("Nothing is paused.", "Пауз нет."),
         "end": ("Resume", "Возобновить"),
         "end_effect": (

@@ -52,6 +52,17 @@ _ENTRIES: Entries = {
         ),
         "download": ("Download the whole file", "Скачать весь файл"),
     },
+    "keys": {
+        "meter": ("Meter {number}", "ПУ {number}"),
+        "flat": ("Flat {number}", "Помещение {number}"),
+        "premises": ("Non-residential premises {number}", "Нежилое помещение {number}"),
+        "entrance": ("Entrance {number}", "Подъезд {number}"),
+        "lift": ("Lift {number}", "Лифт {number}"),
+        "block": ("Block {number}", "Блок {number}"),
+        "room": ("Room {number}", "Комната {number}"),
+        "room_in": ("{holder}, room {number}", "{holder}, комната {number}"),
+        "reading": ("{meter}, {resource}, {month}", "{meter}, {resource}, {month}"),
+    },
     "terms": {
         "account": ("Account {text}", "ЛС {text}"),
         "serial": ("Serial number {text}", "Заводской № {text}"),

@@ -147,7 +147,7 @@ _FOR_A_FORM: Entries = {
     ),
 }
 
-PhraseTable("form", _FOR_A_FORM)
+PhraseTable("on_a_form", _FOR_A_FORM)
 
 
 def for_a_form(text: Text) -> Text:
@@ -156,4 +156,4 @@ def for_a_form(text: Text) -> Text:
         name: for_a_form(value) if isinstance(value, Text) else value
         for name, value in text.values.items()
     }
-    return Text(code if (code := f"form.{text.code}") in PHRASES else text.code, values)
+    return Text(code if (code := f"on_a_form.{text.code}") in PHRASES else text.code, values)

@@ -273,7 +273,7 @@ _FOR_THE_CONSOLE: Entries = {
         "Parts sent: {sent} of {parts}",
         "Отправлено частей: {sent} из {parts}",
     ),
-    ReasonPhrase.BOOK.code: ("Waits for the reference book {book}", "Ждёт справочник {book}"),
+    ReasonPhrase.BOOK.code: ("Waits for a list from GIS", "Ждёт справочник или список из ГИС"),
     ReasonPhrase.READING.code: ("Waits for an export by date", "Ждёт выгрузку по датам"),
     ReasonPhrase.PLACE.code: (
         "Waits for what GIS does not show: {place}",

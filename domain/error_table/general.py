@@ -113,7 +113,10 @@ ERRORS = {
     "INT008165": KnownCode(
         Meaning.BAD_ITEM,
         "The totals differ from GIS's own sums. Mend them, or set context.ConfirmAmountsCorrect.",
-        "Итоги расходятся с расчётом ГИС. Исправьте их или задайте context.ConfirmAmountsCorrect.",
+        (
+            "Итоги расходятся с расчётом ГИС. Если они всё же верны, поставьте «да» в столбце "
+            "«Суммы верны» (в JSON — ConfirmAmountsCorrect)."
+        ),
     ),
     "INT015045": KnownCode(
         Meaning.BAD_ITEM,

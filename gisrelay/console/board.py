@@ -53,7 +53,6 @@ def houses() -> str | AnyResponse | tuple[str, int]:
         kinds=COUNTED,
         typed=typed,
         refusal=refusal,
-        known=sorted({each for each, _ in queries.kinds_of_work()} | {org or ""}),
         first=address(BoardPlace()) if any(place) else None,
         following=address(board.following) if board.following else None,
     )
@@ -125,17 +124,14 @@ def evidence() -> Response:
 def refused(error: InvalidRecordError) -> tuple[str, int]:
     """Say why there is no such board or report."""
     cause = error.problems[0].text.render(visit().words.language)
-    return render_template("no_report.html", cause=cause), 404
+    sentence = f"{cause[:1].upper()}{cause[1:]}."
+    return render_template("problem.html", cause=sentence, way_out=("board.houses", "board")), 404
 
 
 @pages.context_processor
 def month_helpers() -> dict[str, object]:
-    """Let the templates name a month, and step from one to the next."""
-    names = visit().words["board"]["months"]
-    return {
-        "month_name": lambda period: f"{names[period[5:]]} {period[:4]}",
-        "month_after": lambda period, months: first_of_month(period, months)[:7],
-    }
+    """Let the templates step from one month to the next."""
+    return {"month_after": lambda period, months: first_of_month(period, months)[:7]}
 
 
 def _chosen_report() -> tuple[str, str, str]:
@@ -143,7 +139,7 @@ def _chosen_report() -> tuple[str, str, str]:
 
 
 def _chosen_period() -> str:
-    """Return the month that the address names, or else last month, which is being billed."""
+    """Return the month that the address names, or else last month."""
     if argument("period"):
         return checked_month(argument("period"), "period")
-    return first_of_month(visit().relay.queries.today(), -1)[:7]
+    return visit().last_month()

@@ -48,7 +48,8 @@ def labelled(
     else:
         text = visit.address(value) or _told(referent, words)
     shown_id = gis_id if text and not is_stand_in(gis_id) else ""
-    return outer, Field(label, text or worded(path, gis_id, words.audit), shown_id, referent.record)
+    text = text or words.localised(".".join(path), worded(path, gis_id, words.audit))
+    return outer, Field(label, text, shown_id, referent.record)
 
 
 def _element(path: Sequence[str], element: Data, referent: Referent, words: Words) -> str:

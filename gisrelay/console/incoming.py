@@ -41,7 +41,6 @@ def show(feed: str = Feed.READINGS.value) -> str:
     return render_template(
         "incoming.html",
         org=wanted.org,
-        orgs=visit().offered_orgs(wanted.org),
         feed=feed,
         page=page,
         kept=kept,

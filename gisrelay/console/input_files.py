@@ -158,7 +158,8 @@ def _outdated(_: OutdatedPreviewError) -> Response:
 
 @pages.errorhandler(NotFoundError)
 def _gone(_: NotFoundError) -> tuple[str, int]:
-    return render_template("file_gone.html"), 404
+    way_out = ("input_files.index", "input_files")
+    return render_template("problem.html", problem="file_gone", way_out=way_out), 404
 
 
 def _files() -> InputFiles:
@@ -211,7 +212,7 @@ def _page(details: FileDetails, status: int = 200, **flags: bool) -> Response:
     shown = {"obstacles": obstacles, "is_cut_short": is_cut_short, "refreshes": refreshes}
     response = make_response(_render("file_progress.html", details, **shown, **flags), status)
     if refreshes and obstacles:
-        is_moving = details.is_held or obstacles.delivery in ("running", "late")
+        is_moving = details.is_held or obstacles.delivery not in ("stopped", "paused")
         seconds = _REFRESH_SECONDS if is_moving else _REFRESH_SECONDS_IF_HELD_UP
         address = url_for("input_files.show", file_id=details.file.id)
         response.headers["Refresh"] = f"{seconds}; url={address}"

@@ -18,11 +18,12 @@ def search() -> str | Response:
     """List the matching records, or go straight to the page of a single exact match."""
     query = argument("q").strip()[:MAX_KEY_LENGTH]
     query = query.strip("{}") if GUID.fullmatch(query.strip("{}")) else query
-    match visit().relay.queries.search(query, chosen_position(), _MOST_FOUND):
+    after = chosen_position()
+    match visit().relay.queries.search(query, after, _MOST_FOUND):
         case Found(stream, is_record):
             page = "records.record" if is_record else "records.message"
             return redirect(url_for(page, stream=stream))
         case FoundOrganisation(org):
             return redirect(url_for("overview.show", org=org))
         case matches:
-            return render_template("search.html", query=matches.query, matches=matches)
+            return render_template("search.html", query=matches.query, matches=matches, after=after)

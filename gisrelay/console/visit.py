@@ -11,6 +11,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from gisrelay.application.queries.advice import advice
 from gisrelay.application.queries.attention_groups import Group
 from gisrelay.console.words import Words
+from gisrelay.domain.days import first_of_month
 from gisrelay.domain.directory.directory import Directory
 from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.values import GUID
@@ -83,6 +84,10 @@ class Visit:
     def address(self, house: str) -> str | None:
         """Return a house's address, if it is known."""
         return self._directory().houses.of(house)
+
+    def last_month(self) -> str:
+        """Return the month that is being billed, with which pages and forms begin."""
+        return first_of_month(self.relay.queries.today(), -1)[:7]
 
     def _directory(self) -> Directory:
         if "directory" not in g:

@@ -1,5 +1,6 @@
 """Looks the console's words up in the message catalogue, and formats values for its pages."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -32,7 +33,7 @@ from gisrelay.domain.days import MOSCOW, start_of
 from gisrelay.domain.record.events import Finding
 from gisrelay.domain.search_terms import Term
 from gisrelay.domain.values import OUR_CODE, GisError, Instant
-from gisrelay.field_labels import field_label, field_value, field_words, row_label
+from gisrelay.field_labels import field_label, field_value, field_words, key_label, row_label
 from gisrelay.operations import load_registry
 
 __all__ = ["LANGUAGES", "Words", "words_in"]
@@ -41,6 +42,12 @@ _TRANSLATED_DETAILS = (
     *("finding", "doubt", "setback", "status", "basis"),
     *("attempt", "lapse", "reason", "stage", "answer"),
 )
+_QUANTITY = re.compile(
+    "(?i)(square|area|rate|total|payable|amount|value|volume|percent|contribution|debt|sum|cash"
+    "|recalculation|discount)[^.]*$"
+)
+_FRACTION = re.compile(r"-?\d+\.\d+")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Words:
@@ -72,7 +79,8 @@ class Words:
 
     def month(self, month: str) -> str:
         """Format a month such as `2026-12`. Anything else is shown as it is."""
-        return month if (start := start_of(f"{month}-01")) is None else self.time(start, "month")
+        is_month = start_of(f"{month}-01") is not None
+        return f"{self['months'][month[5:]]} {month[:4]}" if is_month else month
 
     def decimal(self, number: Decimal) -> str:
         """Return a sum or a reading with all its digits, and its thousands set apart."""
@@ -82,6 +90,23 @@ class Words:
     def value(self, field: str, value: str) -> str:
         """Return a field's value in words, if it is one of a fixed choice."""
         return field_value(field, value, self.language)
+
+    def localised(self, field: str, value: str) -> str:
+        """Return a quantity with this language's decimal mark, or a date in its order.
+
+        It goes by the field's name, since a flat's number may look like a fraction too.
+        """
+        if _QUANTITY.search(field) and _FRACTION.fullmatch(value):
+            return value.replace(".", self["decimal_mark"])
+        return self.day(value) if "Date" in field and _DAY.fullmatch(value) else value
+
+    def key(self, key: str) -> str:
+        """Return a key in words if a spreadsheet or `pull` made it up, and any other as it is."""
+        return key_label(key, self.language)
+
+    def names(self, key: str, number: str) -> bool:
+        """Return whether a key, as it is shown, ends with the record's own number."""
+        return re.split("[ /]", self.key(key))[-1] == number
 
     def operation(self, name: str) -> str:
         """Return an operation's label, or GIS's own name for one that has no label."""
@@ -133,7 +158,11 @@ class Words:
         }
         if place := values.get("place"):
             values["place"] = row_label(str(place), {}, self.language)
+        if key := values.get("key"):
+            values["key"] = self.key(str(key))
         if field := values.get("field"):
+            sides = values.keys() & {"ours", "gis"}
+            values |= {side: self.localised(str(field), str(values[side])) for side in sides}
             values["field"] = field_label(str(field), self.language)
         template = self["reasons"].get(reason.code) or PHRASES[reason.code][self.language]
         return str(template.format_map(values))

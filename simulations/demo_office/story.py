@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from io import BytesIO
 
 from gisrelay.adapters.soap.xml import Element
@@ -169,8 +169,9 @@ class Story:
         for flat in (*SADOVAYA.flats[:4], *MIRA.flats[2:4]):
             value = str(100 + flat.water * 3 / 2)
             self._portal.enter_reading(self._held("meter", flat.serial).guid, value, by=flat.payer)
+        soon = date.fromisoformat(day_of(self._now)) + timedelta(days=1)
         for house in (MIRA, LESNAYA):
-            self._portal.raise_debt_request(house.org, house.guid)
+            self._portal.raise_debt_request(house.org, house.guid, respond_by=soon)
         self._fetch_incoming(self._relay.ports.subscriptions)
 
     def _answer_a_request(self) -> None:

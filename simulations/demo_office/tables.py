@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import TypeAlias
 
-from gisrelay.simulations.demo_office.town import LESNAYA, Flat
+from gisrelay.simulations.demo_office.town import COMPANY, LESNAYA, Flat
 
 Row: TypeAlias = dict[str, object]
 
@@ -84,7 +84,9 @@ def sample_file() -> bytes:
     It has a column that is not known, and rows that are unchanged, changed, new and in error.
     Flat 7's row mends the account that GIS has rejected, for which a meter and a bill wait.
     """
-    rows = [account(flat) | {"Примечание": ""} for flat in LESNAYA.flats[:8]]
+    rows = [
+        account(flat) | {"Организация": COMPANY, "Примечание": ""} for flat in LESNAYA.flats[:8]
+    ]
     rows[1] |= {"Общая площадь": LESNAYA.flats[1].area + 2, "Примечание": "перепланировка"}
     rows[6] |= {"Количество проживающих": 2}
     rows[7] |= {"Общая площадь": "сорок"}

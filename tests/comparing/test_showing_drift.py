@@ -39,7 +39,7 @@ def test_one_button_sends_a_whole_group_again(drifted):
 
 def test_the_fields_are_named_in_russian_too(drifted):
     record = client_of(drifted.relay).get(f"/record/{stream(drifted.relay, '2')}?lang=ru")
-    assert "Общая площадь: у нас 45.5, в ГИС нет" in text(record)
+    assert "Общая площадь: у нас 45,5, в ГИС нет" in text(record)
 
 
 def test_a_failed_control_check_shows_both_sides_on_the_first_page(box):
@@ -47,7 +47,7 @@ def test_a_failed_control_check_shows_both_sides_on_the_first_page(box):
     edit(box, 1, TotalSquare="45")
     settle(box)
     overview = text(client_of(box.relay).get("/?lang=ru"))
-    assert "Общая площадь: у нас 45.5, в ГИС 45" in overview
+    assert "Общая площадь: у нас 45,5, в ГИС 45" in overview
     assert "accepted" not in overview
 
 

@@ -28,7 +28,7 @@ def test_the_count_of_late_records_leads_to_them_all(box, tab, open_console, mon
 
     tab.locator("td.alarm").get_by_role("link", name="12").click()
     assert tab.locator("h1").inner_text() == "Просрочено: 12"
-    assert cells(tab, 5) == ["10.01.2020 23:59"] * 8
+    assert cells(tab, 4) == ["10.01.2020 23:59"] * 8
     tab.get_by_role("link", name="Дальше").click()
     assert tab.locator("tbody a").all_inner_texts() == ["9", "10", "11", "12"]
 
@@ -112,7 +112,10 @@ def test_a_cancelled_version_does_not_head_a_record_that_gis_holds(box, tab, ope
     box.relay.operator("boris").cancel(status="pending")
 
     url = open_console(box.relay, "records?status=cancelled")
-    assert cells(tab, 3) == ["В ГИС остаётся версия 1; отменена более поздняя.", ""]
+    assert cells(tab, 2) == [
+        "Отменено\nВ ГИС остаётся версия 1; отменена более поздняя.",
+        "Отменено",
+    ]
     headings = []
     for key in "12":
         tab.goto(f"{url}record/{stream(box.relay, key)}")

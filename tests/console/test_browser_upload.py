@@ -41,7 +41,7 @@ def test_a_file_is_mapped_previewed_confirmed_and_followed(make_box, tmp_path, t
     tab.get_by_label("Примечание").select_option(label="Пропустить столбец")
     tab.get_by_label("Дом", exact=True).fill(HOUSE)
     click("Проверить файл")
-    assert tab.locator(".changes tbody").inner_text().split()[-2:] == ["45.5", "50"]
+    assert tab.locator(".changes tbody").inner_text().split()[-2:] == ["45,5", "50"]
 
     tab.get_by_label("Ваше имя").fill("anna")
     click("Отправить в ГИС")

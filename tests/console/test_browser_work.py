@@ -37,7 +37,7 @@ def test_a_day_s_work(make_box, tmp_path, tab, open_console, monkeypatch):
     box.relay.run_until_idle()
     tab.reload()
     assert "Общая площадь" in shown(tab)
-    press(tab, "Отправить все наши снова")
+    press(tab, "Отправить все снова")
     confirm(tab, "Отправить наши сведения снова")
     box.relay.run_until_idle()
     press(tab, "К сверке")

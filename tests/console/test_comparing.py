@@ -73,7 +73,7 @@ def test_consoles_that_share_only_the_database_order_follow_and_repair(
     assert first.post("/compare", data=filled).location == address
     shown = client_of(box.relay).get(f"{address}?lang=ru")
     assert "Отличаются 3 Только у нас 0 Только в ГИС 1" in text(shown)
-    assert rows(shown)[0] == "1 ул. Мира, 5 Общая площадь 40 99 Отправить снова…"
+    assert rows(shown)[0] == "1 ул. Мира, 5 Общая площадь 40 99 Отправить снова"
     assert [len(rows(each)) for each in (shown, first.get(link(shown, "Дальше")))] == [2, 1]
     book = load_workbook(BytesIO(second.get(f"{address}/result.xlsx?lang=ru").data))
     assert ("Общая площадь", "40", "99") in [row[5:8] for row in book["Сверка"].values]

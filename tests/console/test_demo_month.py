@@ -13,7 +13,7 @@ from gisrelay.cli import main
 from gisrelay.console.standalone import token_app
 from gisrelay.simulations.demo_office import open_office, sample_file
 from gisrelay.simulations.demo_office.story import Story
-from gisrelay.simulations.demo_office.town import HOUSES, LESNAYA, SADOVAYA
+from gisrelay.simulations.demo_office.town import HOUSES, SADOVAYA
 from tests.console.support import TOKEN, act, client_of, form, link, page, post, rows, text
 from tests.support import account
 
@@ -70,13 +70,15 @@ def check_pages(client):
     board = client.get("/board")
     assert "February 2027" in text(board)
     assert len(rows(board)) == len(HOUSES)
+    meter = client.get("/records?cause=record&operation=importMeteringDeviceData")
+    assert "Account 12007" in text(client.get(link(meter, "Open")))
     assert "4 missing 3 past the deadline" in text(board)
     assert "GIS holds 24 of 28" in text(client.get(link(client.get("/files"), "Квитанции")))
 
 
 def upload_the_sample(client):
     file = io.BytesIO(sample_file()), "accounts.csv"
-    asked = post(client, "/files", file=file, org=LESNAYA.org)
+    asked = post(client, "/files", file=file)
     (unknown,) = page(asked).xpath("//tr[@class='warn']//select")
     answers = page(asked).get_element_by_id("form").fields
     answers[unknown.name] = unknown.value_options[1]

@@ -130,7 +130,7 @@ def test_failed_outcomes_show_their_errors_and_are_retried_once(make_box, databa
     assert sorted(each.partition("LookupError: ")[2][:10] for each in errors) == [
         f"no row <{key}>" for key in "129"
     ]
-    one = link(anna.get(f"/handlers?org={ORG}"), "Retry…")
+    one = page(anna.get(f"/handlers?org={ORG}")).xpath("//td/a[.='Retry']/@href")[0]
     assert len(rows(boris.get("/handlers"))) == 1
     assert [boris.get(each).status_code for each in (one, one.replace(ORG, ""))] == [404, 409]
 

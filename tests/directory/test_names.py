@@ -217,9 +217,10 @@ def test_status_and_the_console_show_names_beside_guids_as_text(box, typed):
         return text(client.get("/search", query_string={"q": query}, follow_redirects=True))
 
     assert f"organisation {ORG} ({name}), house {HOUSE} ({ADDRESS})" in typed("status").stdout
-    for page in (text(client.get("/")), found("4001"), found(name)):
-        assert f"{name} {ORG}" in page
-        assert f"{ADDRESS} {HOUSE}" in page
+    for page in (text(client.get("/")), found(name)):
+        assert f"{name} · {ADDRESS}" in page
+    assert name + ORG in found("4001")
+    assert ADDRESS + HOUSE in found("4001")
     assert "4001" in found(ADDRESS)
 
 

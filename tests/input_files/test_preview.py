@@ -36,8 +36,8 @@ def test_it_sorts_the_rows_by_what_they_do_and_stores_none(box, client):
     assert set(counts(preview).values()) == {1}
     assert len(counts(preview)) == 6
     assert changes(preview) == [
-        ("Общая площадь", "45.5", "будет удалено"),
-        ("Общая площадь", "45.5", "50"),
+        ("Общая площадь", "45,5", "будет удалено"),
+        ("Общая площадь", "45,5", "50"),
     ]
     assert "строка 6Общая площадь: нужно число" in text(preview)
     assert "строка 8: не прочитано, так как это итог" in text(preview)

@@ -171,7 +171,7 @@ def test_what_cannot_be_read_is_refused_and_not_kept(client, name, content, caus
 def test_no_phrase_about_a_file_names_a_flag_on_a_form():
     of_files = ("reader.", "sheet.", "billsheet.", "housing.", "workbook.", "api.org")
     with_flags = {n for n, each in PHRASES.items() if n.startswith(of_files) and "--" in each["ru"]}
-    reworded = {code.removeprefix("form.") for code in PHRASES if code.startswith("form.")}
+    reworded = {n.removeprefix("on_a_form.") for n in PHRASES if n.startswith("on_a_form.")}
 
     assert with_flags - reworded == {"sheet.submit_with_adopt"}
     assert reworded <= PHRASES.keys()

@@ -42,7 +42,7 @@ def test_houses_come_by_address_a_page_at_a_time(make_box, database, monkeypatch
     def pages(address):
         found = page(client.get(address))
         following = [each for n in found.xpath("//a[@rel='next']/@href") for each in pages(n)]
-        return [[n.split()[-1] for n in found.xpath("//tbody//th/a/text()")], *following]
+        return [[n.split()[-1] for n in found.xpath("//tbody//th/a//text()")], *following]
 
     assert pages(f"{BOARD}&org={ORG}") == [
         ["2", "4"],
@@ -66,7 +66,7 @@ def test_a_long_report_is_paged_and_records_with_no_house_are_not_hidden(
     first = page(client.get(f"/report?{OF_HOUSE}"))
     second = page(client.get(first.xpath("//a[@rel='next']/@href")[0]))
 
-    assert second.xpath("//tbody//th/a/text()") == ["account 3", f"bill 3 {PERIOD}"]
+    assert second.xpath("//tbody//th/a//text()") == ["account 3", f"bill 3 {PERIOD}"]
     assert len(first.xpath("//tbody/tr")) == 4
     for each in (first, page(client.get(BOARD))):
         (address,) = each.xpath("//div[contains(@class, 'notice')]/a/@href")
