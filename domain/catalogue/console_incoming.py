@@ -88,6 +88,7 @@ _ENTRIES: Entries = {
     },
     "debt_request": {
         "title": ("Debt request {number}", "Запрос о задолженности № {number}"),
+        "open": ("Open the request", "Открыть запрос"),
         "period": ("Period asked about", "За какой период"),
         "sent": ("Date of the request", "Дата запроса"),
         "unanswered": ("No answer has been given here.", "Ответ отсюда не отправлялся."),

@@ -64,8 +64,9 @@ def test_requests_without_an_answer_are_listed_beside_late_records(make_box):
     client = client_of(box.relay)
 
     assert "Past their deadline: 4" in text(client.get("/"))
-    assert sorted(walk(client, "/records?status=late")) == sorted([*raised[:3], "1"])
-    assert walk(client, "/records?status=soon") == raised[3:]
+    names = "//tbody/tr/th/a/@title | //tbody/tr/th/a[not(@title)]/text()"
+    assert sorted(walk(client, "/records?status=late", names)) == sorted([*raised[:3], "1"])
+    assert walk(client, "/records?status=soon", names) == raised[3:]
 
 
 def test_a_message_s_records_are_paged_each_with_its_own_result(day, client):
