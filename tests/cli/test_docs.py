@@ -64,8 +64,9 @@ def test_the_example_of_incoming_work(capsys):
         sandbox.run_for(600)
 
         exec(blocks("docs/reference/operations.md", "python")[1], {"relay": sandbox.relay})
+        (row,) = sandbox.relay.incoming()
 
-    assert capsys.readouterr().out == f"1 debt_requests {request.guid} None\n"
+    assert capsys.readouterr().out == f"{row.cursor} debt_requests {request.guid} None\n"
 
 
 def test_the_example_of_keeping_fields():

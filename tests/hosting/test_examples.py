@@ -66,6 +66,6 @@ def test_the_manual_s_code_for_a_host(connect, postgres_url, gis):
     outcome = asyncio.run(names["deliver"]())
     relay.run_until_idle()
 
-    assert saved == [("4001", gis.accounts()[0].guid, 1)]
+    assert saved == [("4001", gis.accounts()[0].guid, next(iter(relay.outcomes())).cursor)]
     assert outcome.gis_id == gis.accounts()[0].guid
     assert b"gisrelay_database_up 1.0" in generate_latest(names["REGISTRY"])

@@ -134,7 +134,7 @@ def handing_a_reading_over_twice(patch):
 def handing_our_own_reading_back(patch):
     def work(row):
         for each in readings.exported(row):
-            yield feeds.Work(each.value, repr(each.fields), each.meter)
+            yield feeds.Work(each.value, repr(each.fields), each.meter, each.day)
 
     def queries(*days):
         return [each | {"ExcludeCurrentOrgAsDataSource": None} for each in source.queries(*days)]

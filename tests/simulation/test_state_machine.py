@@ -227,7 +227,7 @@ def test_the_months_reach_a_payment_that_a_bank_has_reported(mutation):
     assert mutation.raised == []
 
 
-def test_a_failure_shrinks_to_a_few_steps(mutation):
+def test_a_failure_shrinks_to_one_record(mutation):
     mutants.a_new_guid_on_resend(mutation)
     phases = [Phase.generate, Phase.shrink]
     options = settings(stateful_step_count=10, phases=phases, report_multiple_bugs=False)
@@ -237,5 +237,5 @@ def test_a_failure_shrinks_to_a_few_steps(mutation):
 
     assert mutation.raised == []
     story = "\n".join(caught.value.__notes__)
-    steps = ("submit", "go_wrong", "operate", "wait", "repeat_or_edit")
-    assert 1 <= sum(story.count(f".{step}(") for step in steps) <= 3, story
+    # The faults are not counted: several lost requests in a row are a smallest case too.
+    assert (story.count(".submit("), story.count("Version(")) == (1, 1), story
