@@ -31,6 +31,7 @@ from gisrelay.application.queries.visible_pauses import visible_pauses
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import DamagedStreamError, NotFoundError
 from gisrelay.domain.organisation import Scope
+from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant, derived_guid
 
 STATES = (
@@ -43,6 +44,7 @@ FORCE = "force"
 """The action that sends a compared record again."""
 
 _REPAIRABLE = (DiffState.DIFFERS, DiffState.ONLY_OURS)
+_SETTLED = (Status.ACCEPTED, Status.REJECTED, Status.CANCELLED)
 _RECENT = 20
 
 
@@ -62,6 +64,12 @@ class ComparedLine:
     ours: RecordLine | None
     has_changed: bool
 
+    @property
+    def can_be_sent_again(self) -> bool:
+        """Whether our record is settled, and still as it was compared."""
+        record = self.ours.record if self.ours else None
+        return bool(record and not self.has_changed and record.status in _SETTLED)
+
 
 @dataclass(frozen=True, slots=True)
 class ComparisonPage:
@@ -78,6 +86,12 @@ class ComparisonPage:
     lines: Sequence[ComparedLine] = ()
     can_be_repaired: bool = False
     repair: str | None = None
+
+    @property
+    def may_have_repairs(self) -> bool:
+        """Whether repairing all could send anything, on this page or on another."""
+        has_other_pages = self.comparison.counts.get(self.state, 0) > len(self.lines)
+        return has_other_pages or any(each.can_be_sent_again for each in self.lines)
 
 
 def find(uow: UnitOfWork, comparison: str) -> Comparison:

@@ -106,6 +106,17 @@ def test_a_rejected_record_that_gis_lacks_is_sent_again(box):
     assert [each.status for each in box.relay.results(item.key)] == ["accepted"]
 
 
+def test_no_repair_is_offered_when_no_record_can_be_sent_again(box):
+    client = client_of(box.relay)
+    address = compare(box, client)
+    repairs = "//a[contains(@href, '/repair')]"
+    assert len(page(client.get(address)).xpath(repairs)) == 4
+
+    box.relay.submit_many(IMPORT, accounts(4, TotalSquare=41))
+
+    assert page(client.get(address)).xpath(repairs) == []
+
+
 def test_only_what_differs_or_is_missing_can_be_repaired(box):
     client = client_of(box.relay)
     address = compare(box, client)
