@@ -110,6 +110,17 @@ def notes(relay, key):
     return sum(each.details.get("by") == "anna" for each in relay.history(key))
 
 
+def follow(control, **options):
+    """Clicks in a browser, and waits for the next page and its styles. A bare click does not."""
+    with control.page.expect_navigation():
+        control.click(**options)
+
+
+def press_enter(tab):
+    with tab.expect_navigation():
+        tab.keyboard.press("Enter")
+
+
 def crawl(client, start="/"):
     """Every page that links lead to, by its address. The blank templates are left out."""
     found, queue = {}, [start]

@@ -1,7 +1,7 @@
 import openpyxl
 
 from gisrelay.console.standalone import serve, token_app
-from tests.console.support import TOKEN, acted_on
+from tests.console.support import TOKEN, acted_on, follow, press_enter
 from tests.limits.support import LIMITED, NAMES, foreign_day, leaks, own_day
 from tests.support import numbers_held
 
@@ -16,23 +16,23 @@ def test_an_operator_finds_a_hung_account_resends_its_group_and_takes_the_reject
         assert tab.url == url
 
         tab.get_by_role("searchbox").fill("7002")
-        tab.keyboard.press("Enter")
-        tab.wait_for_url("**/record/*")
+        press_enter(tab)
+        assert "/record/" in tab.url
         history = tab.locator(".timeline").inner_text()
         assert "ГИС выдала квитанцию" in history
         assert "Неизвестно, сохранила ли ГИС версию 1" in history
 
-        tab.get_by_role("link", name="Требует внимания").click()
-        tab.get_by_role("link", name="Отправить принудительно").click()
+        follow(tab.get_by_role("link", name="Требует внимания"))
+        follow(tab.get_by_role("link", name="Отправить принудительно"))
         assert tab.locator(".count").inner_text() == "Выбрано записей: 3"
         assert "риск дублей" in tab.locator(".notice").inner_text()
         tab.get_by_label("Ваше имя").fill("anna")
         tab.get_by_label("Причина").fill("в личном кабинете их нет")
         tab.get_by_role("checkbox").check()
-        tab.get_by_role("button", name="Отправить принудительно").click()
+        follow(tab.get_by_role("button", name="Отправить принудительно"))
         assert "Выполнено: 3 из 3" in tab.get_by_role("status").inner_text()
 
-        tab.get_by_role("link", name="Что ещё требует внимания").click()
+        follow(tab.get_by_role("link", name="Что ещё требует внимания"))
         with tab.expect_download() as download:
             tab.get_by_role("link", name="Скачать строки").click()
         download.value.save_as(tmp_path / "rejected.xlsx")
@@ -52,8 +52,7 @@ def test_a_user_of_two_organisations_cannot_find_the_third(make_box, tab, tmp_pa
 
     def search(query):
         tab.get_by_role("searchbox").fill(query)
-        with tab.expect_navigation():
-            tab.keyboard.press("Enter")
+        press_enter(tab)
         return tab.locator(".matches a").all_inner_texts()
 
     with serve(token_app(office.relay, TOKEN, orgs=LIMITED.orgs), "127.0.0.1", 0) as url:
@@ -61,12 +60,12 @@ def test_a_user_of_two_organisations_cannot_find_the_third(make_box, tab, tmp_pa
         assert tab.locator(".switch option").all_inner_texts() == ["ТСЖ Ясень", "УК Берёзка"]
         assert tab.locator(".tiles dt + dd").all_inner_texts() == ["1", "0", "0", "0"]
         tab.get_by_label("Организация").select_option(label="УК Берёзка")
-        tab.get_by_role("button", name="Перейти").click()
+        follow(tab.get_by_role("button", name="Перейти"))
         assert tab.locator(".tiles dt + dd").all_inner_texts() == ["1", "1", "1", "0"]
 
         assert [each.split(" · ")[0] for each in search("Иванов")] == ["ЛС 1", "ЛС 21"]
-        tab.locator(".matches a").first.click()
-        tab.get_by_role("link", name="Требует внимания").click()
+        follow(tab.locator(".matches a").first)
+        follow(tab.get_by_role("link", name="Требует внимания"))
         with tab.expect_download() as download:
             tab.get_by_role("link", name="CSV").click()
         rows = download.value.path().read_text("utf-8-sig")

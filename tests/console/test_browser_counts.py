@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.console.support import stream
+from tests.console.support import follow, stream
 from tests.support import HOUR, HOUSE, ORG, account, accounts, beat, deliver, submit
 
 RUNNING, ALL_CLEAR = "Отправка работает", "Ничто не требует внимания"
@@ -26,14 +26,14 @@ def test_the_count_of_late_records_leads_to_them_all(box, tab, open_console, mon
     submit(box.relay, *late(*accounts(12)))
     open_console(box.relay)
 
-    tab.locator("td.alarm").get_by_role("link", name="12").click()
+    follow(tab.locator("td.alarm").get_by_role("link", name="12"))
     assert tab.locator("h1").inner_text() == "Просрочено: 12"
     assert cells(tab, 4) == ["10.01.2020 23:59"] * 8
-    tab.get_by_role("link", name="Дальше").click()
+    follow(tab.get_by_role("link", name="Дальше"))
     assert tab.locator("tbody a").all_inner_texts() == ["9", "10", "11", "12"]
 
     tab.get_by_label("Статус").select_option(label="Принято")
-    tab.get_by_role("button", name="Показать").click()
+    follow(tab.get_by_role("button", name="Показать"))
     assert tab.locator(".empty").inner_text() == "Таких записей нет."
 
 
@@ -98,7 +98,7 @@ def test_a_mended_record_is_counted_once_and_its_message_keeps_its_result(box, t
     assert "Каждая запись посчитана один раз" in tab.locator("main").inner_text()
     assert tab.locator(".tiles .accepted a").inner_text() == "2"
     assert tab.locator("rect.rejected").count() == 0
-    tab.locator("rect.accepted").click()
+    follow(tab.locator("rect.accepted"))
     assert tab.locator("tbody a").all_inner_texts() == ["1", "2"]
 
     tab.goto(f"{url}message/{first.details['message']}")

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from gisrelay.domain.days import MOSCOW
-from tests.console.support import HUNG, notes, stream
+from tests.console.support import HUNG, follow, notes, press_enter, stream
 from tests.support import made_up
 
 HUNG_KEYS = ("7001", "7002", "7003")
@@ -21,7 +21,7 @@ def said(tab):
 def test_a_reload_repeats_no_action(day, tab, open_console):
     open_console(day.relay, f"act/check?{HUNG}")
     fill(tab)
-    tab.keyboard.press("Enter")
+    press_enter(tab)
     assert "Выполнено: 3 из 3" in said(tab)
 
     tab.reload()
@@ -41,7 +41,7 @@ def test_a_double_click_resends_once_and_says_so(day, tab, open_console):
     fill(tab)
     tab.get_by_role("checkbox").check()
 
-    tab.get_by_role("button", name="Отправить принудительно").click()
+    follow(tab.get_by_role("button", name="Отправить принудительно"))
 
     assert "Выполнено: 3 из 3" in said(tab)
     assert [notes(day.relay, key) for key in HUNG_KEYS] == [1, 1, 1]
@@ -52,15 +52,15 @@ def test_a_form_outlives_a_wrong_id_and_a_change_of_language(day, tab, open_cons
     fill(tab)
     tab.get_by_label("Идентификатор в ГИС").fill("12345")
     tab.get_by_role("checkbox").check()
-    tab.get_by_role("button", name="Отметить").click()
+    follow(tab.get_by_role("button", name="Отметить"))
     assert "'12345' не похож на идентификаторы" in tab.get_by_role("alert").inner_text()
 
     tab.get_by_label("Идентификатор в ГИС").fill(made_up(5))
-    tab.get_by_role("button", name="English").click()
+    follow(tab.get_by_role("button", name="English"))
     assert tab.get_by_label("Reason").input_value() == "сверено"
     assert tab.get_by_role("link", name="7001").is_visible()
     assert notes(day.relay, "7001") == 0
-    tab.get_by_role("button", name="Mark as in GIS").click()
+    follow(tab.get_by_role("button", name="Mark as in GIS"))
 
     assert "Done: 1 of 1" in said(tab)
     assert [each.gis_id for each in day.relay.results("7001")] == [made_up(5)]
@@ -71,8 +71,8 @@ def test_a_link_with_the_token_opens_its_page_until_the_user_signs_out(day, tab,
     url = open_console(day.relay, address)
     assert tab.url == url + address
 
-    tab.get_by_role("link", name="Выйти").click()
-    tab.get_by_role("button", name="Выйти").click()
+    follow(tab.get_by_role("link", name="Выйти"))
+    follow(tab.get_by_role("button", name="Выйти"))
 
     assert tab.locator("h1").inner_text() == "Нужен вход"
     assert tab.goto(url + address).status == 403

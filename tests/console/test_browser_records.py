@@ -3,15 +3,14 @@
 import re
 
 from tests.audit.support import OTHER_PAYER, PAYER
-from tests.console.support import stream
+from tests.console.support import follow, press_enter, stream
 from tests.month.support import M, given, parents
 from tests.support import account, deliver
 
 
 def search(tab, query):
     tab.get_by_role("searchbox").fill(query)
-    with tab.expect_navigation():
-        tab.keyboard.press("Enter")
+    press_enter(tab)
 
 
 def test_a_number_that_is_also_a_key_opens_no_wrong_resident(box, tab, open_console):
@@ -32,7 +31,7 @@ def test_a_number_that_is_also_a_key_opens_no_wrong_resident(box, tab, open_cons
         "ЛС 7001 · Канарейкина",
         "ЛС 1523 · Соседов",
     ]
-    listed.last.click()
+    follow(listed.last)
     assert "Соседов" in tab.locator("aside").inner_text()
 
     tab.goto(f"{url}records?status=accepted")
@@ -49,7 +48,7 @@ def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_con
     deliver(box.relay, *others, account(100, PayerInfo=markup))
     open_console(box.relay, f"record/{stream(box.relay, '100')}")
 
-    tab.get_by_role("link", name="Показать исходный XML").click()
+    follow(tab.get_by_role("link", name="Показать исходный XML"))
     request = tab.locator("details", has_text="importAccountRequest")
     request.locator("summary").click()
     with tab.expect_download() as download:
@@ -62,7 +61,7 @@ def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_con
     assert ("&lt;b&gt;Жирный" in shown, "Канарейкина" in shown) == (True, False)
     assert "не относятся к этой записи: 99" in request.inner_text()
 
-    tab.get_by_role("link", name="Открыть").last.click()
+    follow(tab.get_by_role("link", name="Открыть").last)
     request.locator("summary").click()
     with tab.expect_download() as download:
         request.get_by_role("link", name="Скачать весь файл").click()
@@ -77,7 +76,7 @@ def test_a_meter_reads_in_russian_and_leads_to_its_account_and_its_bundle(box, t
     shown = " ".join(tab.locator(".content").inner_text().split())
     with tab.expect_download() as download:
         tab.locator("form[action$='evidence'] button").click()
-    tab.get_by_role("link", name="ЛС 12").click()
+    follow(tab.get_by_role("link", name="ЛС 12"))
 
     assert "Марка СВ Модель СВ-15" in shown
     assert "Коммунальный ресурс Холодная вода" in shown

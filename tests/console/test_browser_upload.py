@@ -1,7 +1,7 @@
 """A file's whole way, in a real browser on a narrow screen."""
 
 from gisrelay.console.input_files import MAX_BODY_BYTES
-from tests.console.support import notes
+from tests.console.support import follow, notes
 from tests.input_files.support import lines
 from tests.support import HOUSE, ORG, account, deliver
 
@@ -21,7 +21,7 @@ def test_a_file_is_mapped_previewed_confirmed_and_followed(make_box, tmp_path, t
     open_console(box.relay)
 
     def click(name, role="button"):
-        tab.get_by_role(role, name=name).click()
+        follow(tab.get_by_role(role, name=name))
         assert tab.evaluate("document.documentElement.scrollWidth") == 375
 
     def choose(content):
@@ -52,6 +52,6 @@ def test_a_file_is_mapped_previewed_confirmed_and_followed(make_box, tmp_path, t
     assert [notes(box.relay, key) for key in "12"] == [1, 1]
 
     with tab.expect_download() as download:
-        click("CSV", "link")
+        tab.get_by_role("link", name="CSV").click()
     returned = download.value.path().read_text("utf-8-sig").splitlines()
     assert [each.split(";")[2] for each in returned] == ["Метраж", "30", "много"]

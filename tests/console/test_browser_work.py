@@ -2,14 +2,14 @@
 
 from tests.attachments.support import contents
 from tests.comparing.support import drifted, edit, settle
-from tests.console.support import notes
+from tests.console.support import follow, notes
 from tests.console.test_incoming import FEEDS, NAMES, with_incoming
 from tests.support import HOUR, HOUSE, ORG, made_up
 
 
 def press(tab, name):
     """Presses a link or a button, and checks that the next page fits the screen."""
-    tab.locator("a, button", has_text=name).first.click(force=True)
+    follow(tab.locator("a, button", has_text=name).first, force=True)
     assert tab.locator("html").evaluate("page => page.scrollWidth") <= 375
 
 
@@ -48,7 +48,7 @@ def test_a_day_s_work(make_box, tmp_path, tab, open_console, monkeypatch):
     assert "12,50" in shown(tab)
     press(tab, "Платежи")
     with tab.expect_download() as download:
-        press(tab, "Excel")
+        tab.get_by_role("link", name="Excel").click()
     assert download.value.suggested_filename == "payments.xlsx"
     press(tab, "Запросы о задолженности")
     press(tab, "№")
