@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from gisrelay.simulations.sandbox import Sandbox
 from tests import postgres
+from tests.ports import reserved_port
 from tests.support import SHARED
 
 settings.register_profile(
@@ -77,6 +78,12 @@ def database(request, tmp_path):
     """The setting of that name, for an empty database of each kind."""
     is_sqlite = request.param == "sqlite"
     return str(tmp_path / "relay.db") if is_sqlite else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def reserve_port():
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(reserved_port())
 
 
 @pytest.fixture

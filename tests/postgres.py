@@ -4,12 +4,13 @@ import itertools
 import os
 import pwd
 import shutil
-import socket
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from tests.ports import reserved_port
 
 _PROGRAMS = ("initdb", "pg_ctl", "createdb", "pg_dump", "pg_restore")
 _USER = "postgres"
@@ -40,16 +41,10 @@ def _owner() -> dict:
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Cluster:
     """One server. It keeps its port and its data across a stop and a start."""
 
-    def __init__(self, folder: Path, settings: Mapping[str, object]) -> None:
+    def __init__(self, folder: Path, port: int, settings: Mapping[str, object]) -> None:
         self._programs, self._owner = programs(), _owner()
         self._folder, self._data, self._log = folder, folder / "data", folder / "server.log"
         self._numbers = itertools.count(1)
@@ -58,7 +53,7 @@ class Cluster:
         # --no-sync spares only initdb's own flush; the server syncs as usual.
         options = ["--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
         self._run("initdb", "-D", self._data, "-U", _USER, *options)
-        self.port = _free_port()
+        self.port = port
         self.url = self._url("postgres")
         own = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
         with (self._data / "postgresql.conf").open("a") as conf:
@@ -123,8 +118,8 @@ class Cluster:
 @contextmanager
 def cluster(settings: Mapping[str, object] | None = None) -> Iterator[Cluster]:
     """A running cluster, with `settings` in its postgresql.conf. LookupError if there is none."""
-    with TemporaryDirectory(prefix="gisrelay-postgres-") as folder:
-        server = Cluster(Path(folder), settings or {})
+    with TemporaryDirectory(prefix="gisrelay-postgres-") as folder, reserved_port() as port:
+        server = Cluster(Path(folder), port, settings or {})
         try:
             server.start()
             yield server

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import socket
 import ssl
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from gisrelay.adapters.soap.http import HttpTransport
 from gisrelay.application.ports.gateway import Call
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import alerts, batches, configure, require
+from tests.ports import reserved_port
 from tests.proxy import HOST as BEHIND_PROXY
 from tests.support import (
     ROOT,
@@ -80,8 +80,7 @@ def stunnel(stack, tmp_path):
     require("stunnel4", "stunnel4")
 
     def start(text, **variables):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = stack.enter_context(reserved_port())
         file, log = tmp_path / f"{port}.conf", tmp_path / f"{port}.log"
         file.write_text("syslog = no\ndebug = info\n" + text.replace(":8080", f":{port}", 1))
         errors = stack.enter_context(log.open("w"))

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import socket
 from contextlib import suppress
 from http.client import HTTPConnection
 
@@ -126,12 +125,10 @@ def test_the_manual_names_every_metric_and_no_other(relay):
     assert {name.removesuffix("_total") for name in named} == ours
 
 
-def test_the_commands_serve_metrics_and_tell_health(office):
+def test_the_commands_serve_metrics_and_tell_health(office, reserve_port):
     office.fake_gis()
     assert "no database" in office.json("health", code=1)[0]["problems"][0]
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = reserve_port()
     submit(office.relay(), account(1))
     office.start("run", "--metrics-port", port)
 

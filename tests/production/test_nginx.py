@@ -15,6 +15,7 @@ from tests import forked
 from tests.cli.conftest import Office
 from tests.console.support import act, form, stream, text
 from tests.input_files import support as uploads
+from tests.ports import reserved_port
 from tests.production.support import FILES, HOST, directive, make_certificate, program
 from tests.service.support import CONSOLE, RECORDS, TOKEN, Served, answer, bearing, head
 from tests.support import IMPORT, ORG, account, statuses, wait_for
@@ -48,8 +49,7 @@ def is_listening(port):
 
 def start_nginx(stack, folder, upstream_port):
     """Start nginx on the sample, with only its paths and ports changed, and return its port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = stack.enter_context(reserved_port())
     sample = (FILES / "nginx.conf").read_text("utf-8")
     for old, new in {
         "listen 443": f"listen 127.0.0.1:{port}",

@@ -55,11 +55,13 @@ class Traffic:
         return {"items": [], "refused": [], "next": 0}
 
 
-def test_every_record_that_got_a_2xx_is_in_gis_once_and_in_the_feed_once(office, serve, database):
+def test_every_record_that_got_a_2xx_is_in_gis_once_and_in_the_feed_once(
+    office, serve, database, reserve_port
+):
     gis = office.fake_gis()
     settings = office.folder / "gisrelay.toml"
     settings.write_text(f'database = "{database}"\n{settings.read_text()}')
-    services = [serve() for _ in range(2 if "://" in database else 1)]
+    services = [serve(reserve_port()) for _ in range(2 if "://" in database else 1)]
     traffic = Traffic(list(services))
 
     with ThreadPoolExecutor(CLIENTS + 1) as pool:
