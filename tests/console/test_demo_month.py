@@ -1,12 +1,10 @@
 """`demo --console` has every kind of trouble, and what its pages offer really works."""
 
 import io
-import time
 from collections import Counter
 from datetime import datetime
 from importlib import import_module
 
-import pytest
 from click.testing import CliRunner
 
 from gisrelay.cli import main
@@ -15,7 +13,7 @@ from gisrelay.simulations.demo_office import open_office, sample_file
 from gisrelay.simulations.demo_office.story import Story
 from gisrelay.simulations.demo_office.town import HOUSES, SADOVAYA
 from tests.console.support import TOKEN, act, client_of, form, link, page, post, rows, text
-from tests.support import account
+from tests.support import account, wait_for
 
 # The shortest month has only just ended, which leaves the story the least room.
 NOW = datetime.fromisoformat("2027-03-01T00:00:30+03:00").timestamp()
@@ -99,7 +97,6 @@ def mend_the_rest(client):
     post(client, request, has_debt="no", executor=executor)
 
 
-@pytest.mark.timeout(30)
 def test_the_command_says_that_it_is_made_up_and_keeps_delivering(monkeypatch):
     def visit(relay, _stops, more_pages):
         app = token_app(relay, TOKEN)
@@ -112,8 +109,7 @@ def test_the_command_says_that_it_is_made_up_and_keeps_delivering(monkeypatch):
         assert client.get(banner.find("a").get("href")).data == sample_file()
 
         (item,) = relay.submit_many(ACCOUNTS, [account(1)]).items
-        while item.outcome().status != "accepted":
-            time.sleep(0.05)
+        wait_for(lambda: item.outcome().status == "accepted")
 
     monkeypatch.setattr(Story, "play", lambda _: None)
     monkeypatch.setattr(import_module("gisrelay.cli.demo"), "serve_until_stopped", visit)

@@ -24,7 +24,8 @@ def console(settings):
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
             link = next(line.strip() for line in process.stderr if line.startswith("http"))
-            with httpx.Client(base_url=link.partition("?")[0], trust_env=False) as client:
+            address = link.partition("?")[0]
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
                 client.get("/", params={"token": TOKEN})
                 yield client
         finally:

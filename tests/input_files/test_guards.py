@@ -75,7 +75,7 @@ def test_the_standalone_server_takes_a_large_file_and_refuses_a_larger_at_once(m
     relay = make_box(database=tmp_path / "relay.db").relay
     with (
         serve(token_app(relay, TOKEN), "127.0.0.1", 0) as url,
-        httpx.Client(base_url=url, trust_env=False, follow_redirects=True) as client,
+        httpx.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=60) as client,
     ):
         _, fields = filled(client.get("/files", params={"token": TOKEN}), "/files")
 

@@ -13,6 +13,7 @@ from gisrelay.http_api import Token
 from gisrelay.http_api.bodies import MAX_RECORDS_BYTES
 from gisrelay.service import Service
 from gisrelay.web import server
+from gisrelay.web.connections import Connection
 from tests.service.support import READER, RECORDS, TOKEN, answer, bearing, connect, head
 from tests.support import account, accounts, numbers_held, wait_for
 
@@ -152,8 +153,14 @@ def test_more_large_batches_than_threads_keep_no_other_request_waiting(running):
 def test_stopping_finishes_the_requests_in_hand_and_waits_for_no_stalled_client(
     running, monkeypatch
 ):
-    monkeypatch.setattr(server, "STOP_TRANSFER_SECONDS", 1)
-    body = json.dumps(accounts(2, first=2)).encode()
+    body, begun = json.dumps(accounts(2, first=2)).encode(), []
+    service = Connection.service
+    monkeypatch.setattr(Connection, "service", lambda each: (begun.append(each), service(each)))
+
+    def allow_transfers(seconds):
+        monkeypatch.setattr(server, "STOP_TRANSFER_SECONDS", seconds)
+
+    allow_transfers(60)
     with running.relay.ports.store.write():  # so that the first cannot be stored yet
         stored = running.connect(head(Content_Length=len(BODY)) + BODY)
         arriving, stalled = (
@@ -163,7 +170,10 @@ def test_stopping_finishes_the_requests_in_hand_and_waits_for_no_stalled_client(
         running.stopping.set()
         wait_for(lambda: not running.is_listening())
         arriving.sendall(body[9:])
+        wait_for(lambda: len(begun) == 3)  # all but the stalled one
+        allow_transfers(0)
         assert stalled.recv(1) == b""
+        allow_transfers(60)
 
     assert [len(answer(each)[2]["items"]) for each in (stored, arriving)] == [1, 2]
     running.thread.join()

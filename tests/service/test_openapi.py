@@ -24,7 +24,7 @@ def test_schemathesis_finds_no_server_error_and_no_departure_from_the_document(o
     done = subprocess.run(
         command,
         cwd=office.folder,
-        env=os.environ | {"ORG": ORG, "no_proxy": "*"},
+        env=os.environ | {"ORG": ORG, "no_proxy": "*", "PYTHONHASHSEED": "0"},
         capture_output=True,
         text=True,
         check=False,
