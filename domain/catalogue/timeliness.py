@@ -106,6 +106,7 @@ _ENTRIES: Entries = {
         "period": ("Month", "Месяц"),
         "operation": ("Kind", "Вид сведений"),
         "key": ("Record", "Запись"),
+        "stored_key": ("Key", "Ключ"),
         "number": ("Number", "Номер"),
         "submitted": ("Submitted for it", "Что подавалось"),
         "status": ("Status", "Статус"),

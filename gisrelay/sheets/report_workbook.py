@@ -8,9 +8,13 @@ from gisrelay.adapters.sheets.writing import Kind, Page
 from gisrelay.application.queries.house_report import Lacking, Report, ReportLine, in_moscow
 from gisrelay.domain.catalogue import CONSOLE_PAGES, REPORT_WORDS, Language
 from gisrelay.domain.timeliness.contents import OPERATIONS, RecordKind
+from gisrelay.field_labels import key_label
 
-_OF_LINES = ("operation", "key", "status", "due", "accepted_at", "timeliness", "due_by", "remarks")
-_OF_LACKING = ("key", "number", "submitted", "status", "timeliness")
+_OF_LINES = (
+    *("operation", "key", "status", "due", "accepted_at"),
+    *("timeliness", "due_by", "remarks", "stored_key"),
+)
+_OF_LACKING = ("key", "number", "submitted", "status", "timeliness", "stored_key")
 
 
 def write(
@@ -24,10 +28,12 @@ def write(
         cells = [[row.get(name, "") for name in columns] for row in rows]
         return Page([words["columns"][name] for name in columns], cells, title=words[title])
 
+    def of_key(key: str) -> dict[str, str]:
+        return {"key": key_label(key, language), "stored_key": key}
+
     def of_line(line: ReportLine) -> dict[str, str]:
-        return {
+        return of_key(line.key) | {
             "operation": labels.get(line.operation, line.operation),
-            "key": line.key,
             "status": statuses[line.status],
             "due": in_moscow(line.due, language),
             "accepted_at": in_moscow(line.accepted_at, language),
@@ -38,7 +44,7 @@ def write(
 
     def of_lacking(each: Lacking) -> dict[str, str]:
         line = of_line(each.submitted) if each.submitted else {"key": ""}
-        return line | {"key": each.key, "number": each.number, "submitted": line["key"]}
+        return line | of_key(each.key) | {"number": each.number, "submitted": line["key"]}
 
     lines = list(map(of_line, report.lines))
     lacking = (
@@ -48,7 +54,7 @@ def write(
     if kind == "csv":
         for title, parents, some in lacking:
             about = {"operation": labels[OPERATIONS[parents]], "timeliness": words[title]}
-            lines += (about | {"key": each.key} for each in some)
+            lines += (about | of_key(each.key) for each in some)
         pages = [page("records", _OF_LINES, lines)]
     else:
         pages = [

@@ -1,9 +1,12 @@
+import io
+
+import openpyxl
 import pytest
 
 from gisrelay.console.words import words_in
 from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.recipes import Label, Registration
-from tests.console.support import client_of, link, rows, text
+from tests.console.support import client_of, link, page, rows, text
 from tests.support import HOUSE, ORG, account, deliver
 
 
@@ -43,7 +46,7 @@ def test_quantities_and_dates_are_localised_but_numbers_of_things_are_not(field,
     assert words_in("ru").localised(field, value) == shown
 
 
-def test_a_spreadsheet_s_reading_is_listed_in_words_with_its_house(make_box, tmp_path):
+def test_a_spreadsheet_s_reading_is_named_in_words_wherever_it_is_shown(make_box, tmp_path):
     box = make_box(names={"houses": {"ул. Мира, 5": HOUSE}})
     (file := tmp_path / "readings.csv").write_text(
         "Заводской номер ПУ;Коммунальный ресурс;Показание;Дата снятия показания\n"
@@ -55,6 +58,20 @@ def test_a_spreadsheet_s_reading_is_listed_in_words_with_its_house(make_box, tmp
 
     listed = client.get("/records?lang=ru")
 
-    assert rows(listed)[0].startswith("ПУ 007, холодная вода, 12.2025 Показания В пути")
+    called = "ПУ 007, холодная вода, 12.2025"
+    assert rows(listed)[0].startswith(f"{called} Показания В пути")
     assert "ул. Мира, 5" in rows(listed)[0]
-    assert f"ключ {item.key}" in text(client.get(link(listed, "ПУ 007")))
+
+    record = client.get(link(listed, "ПУ 007"))
+    assert page(record).xpath("string(//main)").split()[:3] == ["Показания", "ПУ", "007,"]
+    assert page(record).xpath("string(//dt[.='Ключ']/following-sibling::dd)") == item.key
+
+    (match,) = page(client.get("/search?q=007&lang=ru")).xpath("//main//li")
+    assert match.xpath("string(.//a)") == called
+    assert item.key in match.text_content()
+
+    download = client.get(f"/report.xlsx?org={ORG}&house={HOUSE}&period=2025-12&lang=ru")
+    line = dict(
+        zip(*openpyxl.load_workbook(io.BytesIO(download.data))["Записи"].values, strict=True)
+    )
+    assert (line["Запись"], line["Ключ"]) == (called, item.key)
