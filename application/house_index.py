@@ -12,7 +12,7 @@ those, a bill stands in for an account that is no record, and an erased account 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import blake2b
 
-from gisrelay.application.ports.house_index import HouseEntry, HouseIndex, packed
+from gisrelay.application.ports.house_index import HouseEntry, HouseIndex, pack_names
 from gisrelay.application.record_terms import ids_of
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain import days
@@ -47,7 +47,7 @@ def entry_of(record: Record, vault: VaultReader) -> HouseEntry | None:
         # Only what its events hold anyway, so that its bills and readings stay in their house.
         names = [~_named(record.org, contents.name_by_id(kind, each)) for each in _rows(record)]
         is_needed = kind in LASTING and names
-        return entry._replace(packed_names=packed(names), is_void=True) if is_needed else None
+        return entry._replace(packed_names=pack_names(names), is_void=True) if is_needed else None
 
     placing = placing_of(record)
     period = placing.item.submitted.period or contents.period_of(
@@ -61,7 +61,7 @@ def entry_of(record: Record, vault: VaultReader) -> HouseEntry | None:
     entry = entry._replace(
         kind=kind,
         period=period,
-        packed_names=packed(set(_names(record, kind, house, vault))),
+        packed_names=pack_names(set(_names(record, kind, house, vault))),
         is_void=placing.is_cancelled or placing.withdrawn_at is not None,
         due=placing.due,
         accepted_at=placing.accepted_at,

@@ -18,17 +18,17 @@ _FLAG = 10**14
 _CHECKS = 10**5
 
 
-def checked(position: int, identity: str) -> int:
+def with_check(position: int, identity: str) -> int:
     """Return the cursor of the entry at a position. No other entry has its `identity`."""
     check = int.from_bytes(sha256(f"{position} {identity}".encode()).digest()[:8]) % _CHECKS
     return _FLAG + position * _CHECKS + check
 
 
-def is_checked(cursor: int) -> bool:
+def has_check(cursor: int) -> bool:
     """Return whether a cursor has a check, and is not a bare position."""
     return cursor >= _FLAG
 
 
 def position_of(cursor: int) -> int:
     """Return the position that a cursor stands for."""
-    return (cursor - _FLAG) // _CHECKS if is_checked(cursor) else cursor
+    return (cursor - _FLAG) // _CHECKS if has_check(cursor) else cursor

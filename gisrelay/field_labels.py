@@ -63,7 +63,9 @@ def with_names(text: str, names: Mapping[str, Text], language: Language) -> str:
     return GUID.sub(named, text)
 
 
-def labelled(difference: Difference, names: Mapping[str, Text], language: Language) -> Difference:
+def worded_difference(
+    difference: Difference, names: Mapping[str, Text], language: Language
+) -> Difference:
     """Return a difference with its field's label, and its values in words."""
     field = difference.field
     ours, gis = (

@@ -17,7 +17,7 @@ from gisrelay.api import downloads, dry_run, outbox, outcome_handlers, submittin
 from gisrelay.api.directory import BookElement, DirectoryFetcher, KnownHouse, KnownOrg, Listing
 from gisrelay.api.exports import Export
 from gisrelay.api.feeds import Feeds
-from gisrelay.api.input_files.service import InputFiles
+from gisrelay.api.input_files.files import InputFiles
 from gisrelay.api.operator import Operator
 from gisrelay.api.organisation import Organisation
 from gisrelay.api.outbox import HostConnection
@@ -37,8 +37,8 @@ from gisrelay.application.queries.health import Health, health
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.application.queries.incoming import Incoming
 from gisrelay.application.queries.lookup import find
+from gisrelay.application.queries.query_service import QueryService
 from gisrelay.application.queries.reports import Outcome, Summary
-from gisrelay.application.queries.service import QueryService
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor

@@ -6,7 +6,7 @@ import msgspec
 
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.adapters.store.sql import scalar
-from gisrelay.application.ports.input_files import FileRecord, InputFile, Part, Tally
+from gisrelay.application.ports.input_files import FileRecord, InputFile, Part, StatusCount
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Instant
 
@@ -79,11 +79,13 @@ class SqlInputFiles:
         table = _NEW_RECORDS if record.is_new else _UNCHANGED_RECORDS
         self._sql.put(table, (file, *record[:3], int(record.is_new), record.cells))
 
-    def tallies(self, file: str) -> Mapping[Status | None, Tally]:
+    def tallies(self, file: str) -> Mapping[Status | None, StatusCount]:
         statement = f"""SELECT {_STATUS}, count(*), sum(is_new) FROM input_records AS own
                         WHERE file = ? GROUP BY 1"""
         rows = self._sql.execute(statement, [file])
-        return {status and Status(status): Tally(count, int(new)) for status, count, new in rows}
+        return {
+            status and Status(status): StatusCount(count, int(new)) for status, count, new in rows
+        }
 
     def records(self, file: str, status: Status, after: int, limit: int) -> Iterator[FileRecord]:
         statement = f"""SELECT {", ".join(FileRecord._fields)} FROM input_records AS own

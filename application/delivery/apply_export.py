@@ -13,7 +13,7 @@ from gisrelay.application.delivery import (
     read_backs,
     row_versions,
     snapshots,
-    steps,
+    stepped_imports,
 )
 from gisrelay.application.delivery.apply_import import waiting
 from gisrelay.application.delivery.trust import CheckedExport, lags_to
@@ -79,8 +79,8 @@ def apply_to(
     """Apply a whole snapshot or read-back to one record that waits for it."""
     if stage is Stage.READ:
         return _apply_snapshot(uow, record, checked, is_sure=True)
-    if stepped := steps.recipe_of(uow, record.shown):
-        return steps.apply_read_back(uow, record, stepped, checked.facts)
+    if stepped := stepped_imports.recipe_of(uow, record.shown):
+        return stepped_imports.apply_read_back(uow, record, stepped, checked.facts)
     if events := predecessors.look_back(uow, record, checked.facts):
         return uow.change_record(record.id, record, events)
     return read_backs.apply(uow, record, checked)
@@ -90,8 +90,8 @@ def _apply_snapshot(
     uow: UnitOfWork, record: Record, checked: CheckedExport, *, is_sure: bool
 ) -> Record:
     """Apply a snapshot, unless the item must first wait for its parent or for a child."""
-    if stepped := steps.recipe_of(uow, record.shown):
-        return steps.apply_snapshot(uow, record, stepped, checked.facts)
+    if stepped := stepped_imports.recipe_of(uow, record.shown):
+        return stepped_imports.apply_snapshot(uow, record, stepped, checked.facts)
     if events := predecessors.look_back(uow, record, checked.facts):
         return uow.change_record(record.id, record, events)
     subject, export = matching.subject_of(uow, record), checked.facts

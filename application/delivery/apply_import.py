@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gisrelay.application.comparing import control_check
-from gisrelay.application.delivery import steps
+from gisrelay.application.delivery import stepped_imports
 from gisrelay.application.ports.work import Job
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import DamagedStreamError
@@ -126,6 +126,6 @@ def _judged(
         judgement.errors, quotable and quotable - _personal(uow, item)
     )
     ref = uow.vault.put_errors(record.id, errors)
-    return steps.on_verdict(uow, item, judgement.verdict, ref) or decisions.on_verdict(
+    return stepped_imports.on_verdict(uow, item, judgement.verdict, ref) or decisions.on_verdict(
         record, item, judgement.verdict, stored=stored, errors=ref, batch_size=batch_size
     )

@@ -4,7 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, takewhile
 
-from gisrelay.application.delivery import paged_snapshots, predecessors, steps, whole_and_parts
+from gisrelay.application.delivery import (
+    paged_snapshots,
+    predecessors,
+    stepped_imports,
+    whole_and_parts,
+)
 from gisrelay.application.delivery.apply_import import carried, catch_up, waiting
 from gisrelay.application.intake.validation import MAX_REQUEST_BYTES
 from gisrelay.application.ports.work import Job
@@ -48,7 +53,7 @@ def create_message(uow: UnitOfWork, job: Job) -> Message | None:
         most = MAX_RECORDS_PER_WIDER_EXPORT // (2 if recipe.subject else 1)
     limit = job.batch_limit or most or MAX_RECORDS_PER_EXPORT
     records = [each for each in _records(uow, job, limit) if _can_be_looked_up(uow, each)]
-    records = [each for each in records if steps.has_its_turn(uow, each)]
+    records = [each for each in records if stepped_imports.has_its_turn(uow, each)]
     return _create_export(uow, job, records) if records else None
 
 
@@ -199,7 +204,7 @@ def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
     )
     if named or not item.submitted.amends:
         return True
-    stepped = steps.recipe_of(uow, item)
+    stepped = stepped_imports.recipe_of(uow, item)
     why = uow.vault.put_errors(record.id, [own_error(stepped.no_row)]) if stepped else None
     rejected = decisions.rejected(item, Basis.SNAPSHOT, Finding.NO_ROW, why)
     uow.change_record(record.id, record, [rejected])

@@ -12,7 +12,7 @@ from gisrelay.application.delivery import (
     completing,
     matching,
     ownership,
-    turns,
+    shared_rows,
     whole_and_parts,
 )
 from gisrelay.application.delivery.completing import Completion
@@ -153,7 +153,7 @@ class _Snapshot:
             return []
         if snapshot.is_settled_unsent(subject, conclusion.finding) or self._item.may_be_stored:
             return []
-        found = turns.holders(self._uow, self._record, gis_id)
+        found = shared_rows.holders(self._uow, self._record, gis_id)
         if not isinstance(found, DeadEnd):
             return found or []
         ref = self._uow.vault.put_dead_end(self._record.id, found)
@@ -238,7 +238,7 @@ class _Snapshot:
         children: list[Record] = []
         if gis_id and self._subject.recipe.rewrites_parents:
             children += map(uow.record, sorted(uow.tx.claims.claimants(rewrite_claim(gis_id))))
-        if awaited := turns.behind(uow, record, [*parents, *children]):
+        if awaited := shared_rows.behind(uow, record, [*parents, *children]):
             return awaited
         event = keeping.hold_back(
             self._item, self._export, lost=completion.lost, repeated=repeated, parents=parents

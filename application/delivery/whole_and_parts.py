@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from gisrelay.application.claims import id_claim, key_claim, likeness_claim
-from gisrelay.application.delivery import export_pages, matching, turns
+from gisrelay.application.delivery import export_pages, matching, shared_rows
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -78,7 +78,7 @@ def postpone_if_busy(uow: UnitOfWork, records: Sequence[Record]) -> bool:
         return False
     # Not a sleep, which would last until that import's doubts too were settled.
     for record in records:
-        turns.wait(uow, record, uow.now + uow.ports.timing.poll[0])
+        shared_rows.wait(uow, record, uow.now + uow.ports.timing.poll[0])
     return True
 
 
@@ -111,7 +111,7 @@ def _parts(uow: UnitOfWork, org: str, whole: str) -> list[str]:
 def _wait_for(
     uow: UnitOfWork, subject: Subject, export: WholeExport, others: Sequence[Record]
 ) -> Obstacle:
-    if awaited := turns.behind(uow, subject.record, others):
+    if awaited := shared_rows.behind(uow, subject.record, others):
         return awaited
     is_behind = any(each.was_written_after(export.lags_to) for each in others)
     return [Deferred(subject.item.number, export.id)] if is_behind else []

@@ -45,7 +45,7 @@ class HouseEntry(NamedTuple):
         return self.accepted_at is not None and not self.is_void
 
 
-def packed(names: Collection[int]) -> bytes:
+def pack_names(names: Collection[int]) -> bytes:
     """Return names as `HouseEntry.packed_names` holds them."""
     return struct.pack(f"<{len(names)}q", *sorted(names))
 

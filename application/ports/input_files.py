@@ -74,7 +74,7 @@ class FileRecord(NamedTuple):
     cells: bytes | None
 
 
-class Tally(NamedTuple):
+class StatusCount(NamedTuple):
     """How many of a file's records have a status, and how many of those the file changed."""
 
     records: int
@@ -113,7 +113,7 @@ class InputFiles(Protocol):
     def put_record(self, file: str, record: FileRecord) -> None:
         """Note a record of the file. One that is not new leaves an earlier note as it is."""
 
-    def tallies(self, file: str) -> Mapping[Status | None, Tally]:
+    def tallies(self, file: str) -> Mapping[Status | None, StatusCount]:
         """Count the file's records by status."""
 
     def records(self, file: str, status: Status, after: int, limit: int) -> Iterator[FileRecord]:

@@ -23,7 +23,7 @@ class KindOfRecord(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class FormOptions:
     """The kinds of record, and the addresses of each organisation's houses.
 
     `houses` is None if there are too many to list.
@@ -33,10 +33,10 @@ class Choices:
     houses: Mapping[str, Mapping[str, str]] | None
 
 
-def choices(uow: UnitOfWork) -> Choices:
+def choices(uow: UnitOfWork) -> FormOptions:
     """Return the choices of every organisation that the caller may see."""
     kinds = [KindOfRecord(n.operation, n.by_month, not n.own_book) for n in uow.ports.recipes]
-    return Choices(kinds, _houses(uow))
+    return FormOptions(kinds, _houses(uow))
 
 
 def own_house(uow: UnitOfWork, org: str | None, named: str) -> str:

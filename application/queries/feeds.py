@@ -48,7 +48,7 @@ class FeedReader(ABC, Generic[_Item_co]):
         """Return the items past a cursor. Raises `StaleCursorError`."""
         position, end = cursors.position_of(after), self._positions.last_cursor()
         # Any bare position serves, since a reader of format 1 may outlive the upgrade.
-        if position > end or (cursors.is_checked(after) and self._cursor_at(position) != after):
+        if position > end or (cursors.has_check(after) and self._cursor_at(position) != after):
             raise StaleCursorError(ApiPhrase.STALE_CURSOR(cursor=after))
         found = self._read(position, limit + 1, orgs)
         has_more = len(found) > limit
@@ -56,7 +56,7 @@ class FeedReader(ABC, Generic[_Item_co]):
         return FeedPage([item for _, item in found[:limit]], last or 0, has_more)
 
     def _cursor(self, position: int, identity: str) -> int:
-        return position if position <= self._last_bare else cursors.checked(position, identity)
+        return position if position <= self._last_bare else cursors.with_check(position, identity)
 
     @cached_property
     def _last_bare(self) -> int:

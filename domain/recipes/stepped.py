@@ -2,7 +2,7 @@
 
 Such an item is read in stages: first the export `looks_up`, which many items share, and then
 whatever the recipe asks for. It may take several imports, each planned from a new reading.
-`application/delivery/steps.py` takes an item through them.
+`application/delivery/stepped_imports.py` takes an item through them.
 """
 
 from abc import abstractmethod

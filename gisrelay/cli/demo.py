@@ -13,12 +13,12 @@ import click
 
 from gisrelay.adapters.sheets.files import is_spreadsheet
 from gisrelay.api.submitting import Item
-from gisrelay.cli import input_files, output, status
+from gisrelay.cli import file_submission, output, status
 from gisrelay.cli.common import stop_requests
 from gisrelay.cli.console import serve_until_stopped
 from gisrelay.cli.fake_gis import schemas_option
+from gisrelay.cli.file_submission import InputResult
 from gisrelay.cli.history import show_history
-from gisrelay.cli.input_files import InputResult
 from gisrelay.cli.options import json_option, language_option, reading_options
 from gisrelay.cli.run import deliver
 from gisrelay.domain.catalogue import CommandPhrase, Language
@@ -71,12 +71,12 @@ def demo(
             if is_spreadsheet(file.name):
                 operation = relay.submit_rows(None, file, options, org=org).operation
             if operation not in _SHOWN:
-                raise input_files.usage_error(CommandPhrase.NOT_FOR_THE_DEMO())
+                raise file_submission.usage_error(CommandPhrase.NOT_FOR_THE_DEMO())
             if operation != IMPORT:
                 options = replace(options, house=options.house or _ANY_HOUSE)
-            _, results = input_files.submit_file(relay, operation, file, org, options)
+            _, results = file_submission.submit_file(relay, operation, file, org, options)
         else:
-            results = input_files.submit_lines(
+            results = file_submission.submit_lines(
                 relay, IMPORT, enumerate(script.accounts(), start=1), org
             )
         submitted, refused = _stored(results, file.name if file else "", as_json=as_json)
@@ -128,7 +128,7 @@ def _stored(
             submitted[each.result.org, each.result.key] = each.record
         else:
             refused += 1
-            input_files.name_refusal(file_name, each, as_json=as_json)
+            file_submission.name_refusal(file_name, each, as_json=as_json)
     return submitted, refused
 
 

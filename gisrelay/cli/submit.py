@@ -12,9 +12,9 @@ import click
 from gisrelay import settings
 from gisrelay.adapters.sheets.files import is_spreadsheet, kind_to_write
 from gisrelay.api.submitting import Item
-from gisrelay.cli import input_files, output
+from gisrelay.cli import file_submission, output
 from gisrelay.cli.common import open_relay
-from gisrelay.cli.input_files import InputResult
+from gisrelay.cli.file_submission import InputResult
 from gisrelay.cli.options import (
     config_option,
     config_path,
@@ -82,19 +82,19 @@ def submit(
       gisrelay submit readings.xlsx --set Дата=20.12.2026 --refused mend.xlsx
     """
     if named[1:]:
-        raise input_files.usage_error(CommandPhrase.ONE_FILE())
+        raise file_submission.usage_error(CommandPhrase.ONE_FILE())
     if refused and not is_spreadsheet(path):
-        raise input_files.usage_error(CommandPhrase.ONLY_FOR_SPREADSHEETS(options="--refused"))
+        raise file_submission.usage_error(CommandPhrase.ONLY_FOR_SPREADSHEETS(options="--refused"))
     kind = kind_to_write(str(refused)) if refused else "xlsx"
     with (
-        input_files.opened_or_stdin(path) as file,
+        file_submission.opened_or_stdin(path) as file,
         output.new_file(refused) if refused else nullcontext() as returned,
         assemble_for_dry_run(settings.load(config_path(), {}))
         if dry_run
         else open_relay() as relay,
     ):
         org = None if org is None else relay.queries.org_guid(org, "--org")
-        operation, results = input_files.submit_file(
+        operation, results = file_submission.submit_file(
             relay, "".join(named), file, org, SheetOptions(**reading), adopt=adopt, force=force
         )
         counts, rows = _count_results(results, file.name, as_json=as_json)
@@ -126,7 +126,7 @@ def _count_results(
             if not isinstance(result := each.result, Item):
                 counts["refused"] += 1
                 rows += [result] if isinstance(result, RefusedRow) else []
-                input_files.name_refusal(file_name, each, as_json=as_json)
+                file_submission.name_refusal(file_name, each, as_json=as_json)
                 continue
             counts["new" if result.new else "unchanged"] += 1
             if result.new and (earlier := last_seen_at.get((result.org, result.key))):

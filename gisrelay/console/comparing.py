@@ -7,7 +7,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from werkzeug import Response as Redirect
 
 from gisrelay.api.ordered_diffs import OrderedDiff
-from gisrelay.application.queries.choices import Choices
+from gisrelay.application.queries.choices import FormOptions
 from gisrelay.application.queries.comparisons import FORCE, STATES
 from gisrelay.console import actions, forms
 from gisrelay.console.downloads import attachment
@@ -22,7 +22,7 @@ from gisrelay.console.visit import (
 )
 from gisrelay.domain.catalogue import FormPhrase, for_a_form
 from gisrelay.domain.errors import InvalidRecordError, Problem
-from gisrelay.field_labels import labelled, row_label
+from gisrelay.field_labels import row_label, worded_difference
 
 pages = Blueprint("comparing", __name__)
 
@@ -64,7 +64,7 @@ def show(comparison: str) -> str:
         page=page,
         states=STATES,
         after=after,
-        labelled=labelled,
+        worded_difference=worded_difference,
         row_label=row_label,
     )
 
@@ -108,7 +108,7 @@ def _ordered(comparison: str) -> OrderedDiff:
     return relay.org(found.org).ordered_diff(found.id)
 
 
-def _order(choices: Choices) -> OrderedDiff:
+def _order(choices: FormOptions) -> OrderedDiff:
     """Order what the form asks for. A house or a month that the kind has no use for is ignored."""
     kind = next((n for n in choices.kinds if n.operation == typed("operation")), None)
     if not (kind and typed("org")):

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from flask import request
 
-from gisrelay.api.input_files.reports import Choices, Report
+from gisrelay.api.input_files.reports import Choices, PreviewReport
 from gisrelay.console.visit import checked_org, typed, visit
 from gisrelay.sheets.outline import IGNORED
 
@@ -29,7 +29,7 @@ def first_choices() -> Choices:
     return Choices(_posted_org(), typed("operation"))
 
 
-def posted_choices(report: Report, shown_operation: str) -> Choices:
+def posted_choices(report: PreviewReport, shown_operation: str) -> Choices:
     """Return the choices of the form that was shown for an operation, with the earlier ones."""
     operation = typed("other_operation") or typed("operation")
     general = (_posted_org(), operation, typed("house"), typed("layout"))
@@ -46,7 +46,7 @@ def _posted_org() -> str:
     return typed("other_org") or typed("org")
 
 
-def _changed_columns(report: Report) -> Mapping[str, str | None]:
+def _changed_columns(report: PreviewReport) -> Mapping[str, str | None]:
     """Return the columns that were set anew, so that the others keep what is remembered."""
     special = {LEFT_OUT: IGNORED, "": None}
     posted = {
@@ -57,7 +57,7 @@ def _changed_columns(report: Report) -> Mapping[str, str | None]:
     return {name: ours for name, ours in posted.items() if ours != report.plan.meanings.get(name)}
 
 
-def _values(report: Report) -> Mapping[str, str]:
+def _values(report: PreviewReport) -> Mapping[str, str]:
     given = zip(request.form.getlist("title"), request.form.getlist("value"), strict=False)
     titles = {each.ru for each in report.outline.for_all_rows}
     return {title: value.strip() for title, value in given if title in titles and value.strip()}

@@ -9,9 +9,9 @@ from werkzeug import Response
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from gisrelay.api.input_files.drafts import OutdatedPreviewError
+from gisrelay.api.input_files.files import FileDetails, InputFiles, Stage
 from gisrelay.api.input_files.reading import MAX_FILE_BYTES, MAX_RECORDS
-from gisrelay.api.input_files.reports import Choices, Effect, Report
-from gisrelay.api.input_files.service import FileDetails, InputFiles, Stage
+from gisrelay.api.input_files.reports import Choices, Effect, PreviewReport
 from gisrelay.application.queries.advice import is_mended_by_a_file
 from gisrelay.console import file_choices
 from gisrelay.console.downloads import attachment
@@ -180,7 +180,7 @@ def _posted(name: str) -> str:
     return str(g.ticket[name])
 
 
-def _posted_draft() -> tuple[str, Report]:
+def _posted_draft() -> tuple[str, PreviewReport]:
     details = _files().details(_posted("file"))
     if not (details.is_draft and details.report):
         raise OutdatedPreviewError(details.file.id)

@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from gisrelay.application.queries.choices import Choices
+from gisrelay.application.queries.choices import FormOptions
 from gisrelay.console import forms
 from gisrelay.console.visit import (
     checked_guid,
@@ -85,7 +85,7 @@ def resume(pause_id: str) -> Response | tuple[str, int]:
     return page, 400 if refusal else 200
 
 
-def _pause(choices: Choices, shown_org: str | None) -> Response:
+def _pause(choices: FormOptions, shown_org: str | None) -> Response:
     org, house, operation = (typed(name) or None for name in ("org", "house", "operation"))
     org = org and checked_org(org)
     if operation and operation not in [each.operation for each in choices.kinds]:

@@ -104,7 +104,7 @@ class Words:
         """Return a key in words if a spreadsheet or `pull` made it up, and any other as it is."""
         return key_label(key, self.language)
 
-    def names(self, key: str, number: str) -> bool:
+    def ends_with_number(self, key: str, number: str) -> bool:
         """Return whether a key, as it is shown, ends with the record's own number."""
         return re.split("[ /]", self.key(key))[-1] == number
 

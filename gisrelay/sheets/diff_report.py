@@ -9,7 +9,7 @@ from gisrelay.adapters.sheets.writing import Kind, Page
 from gisrelay.application.comparing.diff import DiffLine, DiffState
 from gisrelay.domain.catalogue import DIFF_WORDS, Language
 from gisrelay.domain.matching.differences import Difference
-from gisrelay.field_labels import labelled, row_label
+from gisrelay.field_labels import row_label, worded_difference
 
 if TYPE_CHECKING:
     from gisrelay.api.diff import Diff
@@ -66,7 +66,7 @@ def cells(found: "Diff", difference: Difference, language: Language) -> list[str
     """Return a field, ours and GIS's. English keeps the names that records are written in."""
     if language == "en":
         return [found.readable(each or "", language) for each in astuple(difference)]
-    return [each or "" for each in astuple(labelled(difference, found.names, language))]
+    return [each or "" for each in astuple(worded_difference(difference, found.names, language))]
 
 
 def label(found: "Diff", line: DiffLine, language: Language) -> str:

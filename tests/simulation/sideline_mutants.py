@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gisrelay.application.comparing import diff
-from gisrelay.application.delivery import incoming_feeds, steps, turns
+from gisrelay.application.delivery import incoming_feeds, shared_rows, stepped_imports
 from gisrelay.application.operator import erasure
 from gisrelay.application.references import circles
 from gisrelay.application.references.linking import Linker
@@ -126,7 +126,7 @@ def overlooking_our_own_lines(patch):
 
 
 def matching_without_taking_turns(patch):
-    patch.setattr(turns, "obstacle", lambda *_: None)
+    patch.setattr(shared_rows, "obstacle", lambda *_: None)
 
 
 def taking_every_match_for_complete(patch):
@@ -142,7 +142,7 @@ def rejecting_a_match_that_crashed(patch):
         is_crash = verdict is Verdict.INTERRUPTED
         return real(record, item, Verdict.REJECTED if is_crash else verdict, **known)
 
-    patch.setattr(steps, "on_verdict", lambda *_: [])
+    patch.setattr(stepped_imports, "on_verdict", lambda *_: [])
     wrap(patch, decisions, "on_verdict", on_verdict)
 
 

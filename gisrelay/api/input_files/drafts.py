@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gisrelay.api.input_files.packing import packed, runs_of, unpacked
 from gisrelay.api.input_files.previewing import Preview, preview, refused_lines
 from gisrelay.api.input_files.reading import FileLines, OpenFile, Refusal
-from gisrelay.api.input_files.reports import Choices, Report
+from gisrelay.api.input_files.reports import Choices, PreviewReport
 from gisrelay.api.submitting import RECORDS_PER_COMMIT
 from gisrelay.application.intake import input_files
 from gisrelay.application.intake.input_files import OutdatedPreviewError as OutdatedPreviewError
@@ -56,7 +56,7 @@ class Drafts:
                 expires_at=uow.now + input_files.KEEP_DRAFT_SECONDS,
                 limit=self._ports.limit.orgs,
             )
-            report = Report(choices, uow.now, bool(opened.grids))
+            report = PreviewReport(choices, uow.now, bool(opened.grids))
             uow.tx.input_files.put(file)
             uow.tx.input_files.put_part(file.id, Part.CONTENT, content)
             uow.tx.input_files.put_part(file.id, Part.REPORT, packed(report))
@@ -88,7 +88,7 @@ class Drafts:
             if not input_files.needs_submitting(uow, file, revision):
                 return
             content = _part(uow, file_id, Part.CONTENT)
-            report = unpacked(_part(uow, file_id, Part.REPORT), Report)
+            report = unpacked(_part(uow, file_id, Part.REPORT), PreviewReport)
         if report.is_stopped:
             raise OutdatedPreviewError(f"the input file {file_id} has no preview to confirm")
         opened = OpenFile(file.name, content)
@@ -153,7 +153,7 @@ class Drafts:
         file_id: str,
         holder: str,
         read: FileLines,
-        report: Report,
+        report: PreviewReport,
         refusals: Mapping[int, Refusal],
     ) -> None:
         """Keep what was really refused in place of the preview, whose old values can now go."""

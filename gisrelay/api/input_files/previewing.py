@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from gisrelay.api.input_files.reading import FileLines, OpenFile, Plan, Refusal
-from gisrelay.api.input_files.reports import Choices, Report, ReportLine
+from gisrelay.api.input_files.reports import Choices, PreviewLine, PreviewReport
 from gisrelay.application.intake.rehearsal import MOST_EXAMPLES, Effect, Rehearsal
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.unit_of_work import read_unit
@@ -44,7 +44,7 @@ _WITH_ADDRESSES = (DirectoryPhrase.UNKNOWN_HOUSE.code, DirectoryPhrase.SEVERAL_H
 class Preview:
     """A `report`, and if the file could be read, its `lines` and their `refusals` by index."""
 
-    report: Report
+    report: PreviewReport
     lines: FileLines | None = None
     refusals: Mapping[int, Refusal] = field(default_factory=dict)
 
@@ -63,7 +63,7 @@ class Preview:
 
 def preview(relay: "Relay", file: OpenFile, choices: Choices) -> Preview:
     """Go as far with a file as the choices allow. No record is stored."""
-    report = Report(choices, relay.ports.clock.now(), bool(file.grids))
+    report = PreviewReport(choices, relay.ports.clock.now(), bool(file.grids))
     problems: list[Text] = []
     # A bad organisation or house must not keep the form from showing the columns.
     for step in (_find_org, _find_operation, _find_columns, _find_house):
@@ -75,11 +75,11 @@ def preview(relay: "Relay", file: OpenFile, choices: Choices) -> Preview:
     return Preview(replace(report, problem=problems[0]))
 
 
-def refused_lines(refusals: Mapping[int, Refusal]) -> list[ReportLine]:
+def refused_lines(refusals: Mapping[int, Refusal]) -> list[PreviewLine]:
     """Return the first few refusals as the lines of a report."""
     first = (refusals[index] for index in sorted(refusals)[:MOST_EXAMPLES])
     return [
-        ReportLine(n.location, cause=InvalidRecordError(*n.error.problems[:_MOST_PROBLEMS]).text)
+        PreviewLine(n.location, cause=InvalidRecordError(*n.error.problems[:_MOST_PROBLEMS]).text)
         for n in first
     ]
 
@@ -96,7 +96,7 @@ def _noting_a_problem(problems: list[Text]) -> Iterator[None]:
         problems.append(InputFilePhrase.NOT_SET_UP(detail=str(error)))
 
 
-def _find_org(relay: "Relay", _file: OpenFile, report: Report) -> Report:
+def _find_org(relay: "Relay", _file: OpenFile, report: PreviewReport) -> PreviewReport:
     given = report.choices.org
     org = relay.queries.org_guid(given) if given else None
     if not relay.ports.limit.allows(org):
@@ -104,7 +104,7 @@ def _find_org(relay: "Relay", _file: OpenFile, report: Report) -> Report:
     return replace(report, plan=replace(report.plan, org=org))
 
 
-def _find_operation(relay: "Relay", file: OpenFile, report: Report) -> Report:
+def _find_operation(relay: "Relay", file: OpenFile, report: PreviewReport) -> PreviewReport:
     ports, named = relay.ports, report.choices.operation
     if not (named or file.grids):
         raise SheetError(CommandPhrase.NEEDS_OPERATION())
@@ -120,7 +120,7 @@ def _find_operation(relay: "Relay", file: OpenFile, report: Report) -> Report:
     return replace(report, plan=replace(report.plan, operation=operation, layout=layout))
 
 
-def _find_columns(relay: "Relay", file: OpenFile, report: Report) -> Report:
+def _find_columns(relay: "Relay", file: OpenFile, report: PreviewReport) -> PreviewReport:
     plan, choices = report.plan, report.choices
     if not (file.grids and plan.operation):
         return report
@@ -140,7 +140,7 @@ def _find_columns(relay: "Relay", file: OpenFile, report: Report) -> Report:
     )
 
 
-def _find_house(relay: "Relay", file: OpenFile, report: Report) -> Report:
+def _find_house(relay: "Relay", file: OpenFile, report: PreviewReport) -> PreviewReport:
     given = report.choices.house if file.grids else ""
     house = relay.queries.house_guid(given) if given else None
     return replace(report, plan=replace(report.plan, house=house))
@@ -151,13 +151,13 @@ def _remembered(relay: "Relay", plan: Plan) -> Mapping[str, Mapping[str, str]]:
         return uow.tx.input_files.columns(plan.org or "")
 
 
-def _rehearse(relay: "Relay", read: FileLines, report: Report) -> Preview:
+def _rehearse(relay: "Relay", read: FileLines, report: PreviewReport) -> Preview:
     found = Rehearsal(relay.ports)
     for chunk in read.checked(relay):  # checking between units of work leaves other writers room
         found.take(chunk)
     refusals = {index: read.lines[index].refusal(n) for index, n in found.refusals.items()}
     lines = {
-        effect: [ReportLine(read.lines[index].location, own[index]) for index in sorted(own)]
+        effect: [PreviewLine(read.lines[index].location, own[index]) for index in sorted(own)]
         for effect, own in found.examples.items()
     }
     stored = {index: each for index, each in found.submissions.items() if index not in refusals}
@@ -188,7 +188,7 @@ def _bounded(notes: Sequence[Text]) -> list[Text]:
     return [*notes[:MOST_EXAMPLES], *more]
 
 
-def _with_questions(report: Report, refusals: Sequence[Refusal]) -> Report:
+def _with_questions(report: PreviewReport, refusals: Sequence[Refusal]) -> PreviewReport:
     """Add what the refused rows lack, where one answer for the whole file could mend them."""
     problems = [each for refusal in refusals for each in refusal.error.problems]
     codes, blamed = {each.text.code for each in problems}, {each.field for each in problems}

@@ -28,7 +28,7 @@ class Choices:
 
 
 @dataclass(frozen=True, slots=True)
-class ReportLine:
+class PreviewLine:
     """One record at its `location` in the file: an `example` of it, or the `cause` of refusal."""
 
     location: Text
@@ -37,7 +37,7 @@ class ReportLine:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class PreviewReport:
     """What reading a file by some `choices` came to, `at` one moment.
 
     The `plan` has what was understood, remembered columns included. A `problem` stops the whole
@@ -54,7 +54,7 @@ class Report:
     is_read: bool = False
     notes: Sequence[Text] = ()
     counts: Mapping[Effect, int] = field(default_factory=dict)
-    lines: Mapping[Effect, Sequence[ReportLine]] = field(default_factory=dict)
+    lines: Mapping[Effect, Sequence[PreviewLine]] = field(default_factory=dict)
     needs_org: bool = False
     needs_house: bool = False
     needs_values: Sequence[Title] = ()

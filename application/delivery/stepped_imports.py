@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from gisrelay.application.delivery import turns
+from gisrelay.application.delivery import shared_rows
 from gisrelay.application.intake import validation
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Awaited
@@ -71,9 +71,9 @@ def recipe_of(uow: UnitOfWork, item: Item) -> SteppedRecipe | None:
 def has_its_turn(uow: UnitOfWork, record: Record) -> bool:
     """Return whether the item may be read now. If not, put its job off, which saves the call."""
     recipe = recipe_of(uow, record.shown) if record.shown.phase is Phase.QUEUED else None
-    until = recipe and turns.obstacle(uow, record, recipe, uow.now - uow.ports.timing.grace)
+    until = recipe and shared_rows.obstacle(uow, record, recipe, uow.now - uow.ports.timing.grace)
     if until:
-        turns.wait(uow, record, until)
+        shared_rows.wait(uow, record, until)
     return not until
 
 
@@ -84,7 +84,7 @@ def apply_snapshot(
     events, until = _Reading(uow, record, recipe, export).outcome()
     after = uow.change_record(record.id, record, events)
     if until:
-        turns.wait(uow, after, until)
+        shared_rows.wait(uow, after, until)
     return after
 
 
@@ -152,7 +152,7 @@ class _Reading:
     def outcome(self) -> _Outcome:
         """Ask the recipe for the next step, unless the item must first wait."""
         uow = self._uow
-        if until := turns.obstacle(uow, self._record, self._recipe, self._lags_to):
+        if until := shared_rows.obstacle(uow, self._record, self._recipe, self._lags_to):
             return self._start_again(until)
         if uow.ports.timing.is_stale(self._lags_to + uow.ports.timing.grace, self._export.read_at):
             return self._start_again(None)
@@ -181,9 +181,9 @@ class _Reading:
 
     def _situation(self, codes: Mapping[Code, Data]) -> Situation:
         uow, record, item = self._uow, self._record, self._item
-        others = (other.accepted for other in turns.neighbours(uow, record) if other.live_id)
+        others = (other.accepted for other in shared_rows.neighbours(uow, record) if other.live_id)
         refused = item.doubted if item.doubted and not item.doubted.again else None
-        belief, is_proven = turns.belief(uow, record.org, self._recipe)
+        belief, is_proven = shared_rows.belief(uow, record.org, self._recipe)
         return Situation(
             self._content,
             record.live_id,

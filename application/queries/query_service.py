@@ -16,7 +16,7 @@ from gisrelay.application.queries import (
 from gisrelay.application.queries.action_previews import ActionPreview, is_within_limit
 from gisrelay.application.queries.attention_groups import AttentionReport, Group
 from gisrelay.application.queries.board import Board, BoardPlace, board, house_with_records
-from gisrelay.application.queries.choices import Choices, choices, own_house
+from gisrelay.application.queries.choices import FormOptions, choices, own_house
 from gisrelay.application.queries.comparisons import Comparison, ComparisonPage
 from gisrelay.application.queries.details import MessageDetails, RecordDetails
 from gisrelay.application.queries.directory import house_guid, known_orgs, org_guid, read_directory
@@ -180,7 +180,7 @@ class QueryService:
         with read_unit(self._ports) as uow:
             return known_orgs(uow)
 
-    def choices(self) -> Choices:
+    def choices(self) -> FormOptions:
         """Return the houses and the kinds of record for a form to offer."""
         with read_unit(self._ports) as uow:
             return choices(uow)

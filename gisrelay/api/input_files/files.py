@@ -8,10 +8,10 @@ from gisrelay.adapters.sheets.writing import Kind
 from gisrelay.api.input_files.drafts import Drafts
 from gisrelay.api.input_files.packing import Run, rows_in, unpacked
 from gisrelay.api.input_files.reading import MAX_RECORDS
-from gisrelay.api.input_files.reports import Report
+from gisrelay.api.input_files.reports import PreviewReport
 from gisrelay.application.intake import input_files
 from gisrelay.application.ports.input_files import InputFile as InputFile
-from gisrelay.application.ports.input_files import Part, Tally
+from gisrelay.application.ports.input_files import Part, StatusCount
 from gisrelay.application.ports.input_files import Stage as Stage
 from gisrelay.application.queries.directory import directory
 from gisrelay.application.queries.reasons import Reasons
@@ -42,9 +42,9 @@ class FileDetails:
     """
 
     file: InputFile
-    report: Report | None
+    report: PreviewReport | None
     is_held: bool
-    tallies: Mapping[Status | None, Tally]
+    tallies: Mapping[Status | None, StatusCount]
 
     @property
     def is_draft(self) -> bool:
@@ -53,7 +53,7 @@ class FileDetails:
 
     def count(self, status: Status | None) -> int:
         """Return how many of the file's records have that status."""
-        return self.tallies.get(status, Tally(0, 0)).records
+        return self.tallies.get(status, StatusCount(0, 0)).records
 
 
 class FilePage(NamedTuple):
@@ -120,7 +120,7 @@ class InputFiles:
         with read_unit(self._ports) as uow:
             file, tables = input_files.find(uow, file_id), uow.tx.input_files
             stored = tables.part(file_id, Part.REPORT)
-            report = unpacked(stored, Report) if stored else None
+            report = unpacked(stored, PreviewReport) if stored else None
             return FileDetails(
                 file, report, input_files.is_held(uow, file), tables.tallies(file_id)
             )
