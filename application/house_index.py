@@ -116,13 +116,13 @@ def with_places(index: HouseIndex, entries: Sequence[HouseEntry]) -> Iterator[Ho
 
 
 def _affected_names(earlier: HouseEntry | None, entry: HouseEntry) -> set[int]:
-    """Return the names whose followers may now be in another house."""
+    """Return the parent's names whose children may now be in another house."""
     was, now = set(earlier.names if earlier else ()), set(entry.names)
     return was ^ now if earlier and earlier.place == entry.place else was | now
 
 
 def _in_use(index: HouseIndex, names: Collection[int]) -> set[int]:
-    """Return the names as children have them, less the weak ones that a holder overrules."""
+    """Return the names as children store them, without weak ones whose full name a record has."""
     weak = {~name for name in names if name < 0}
     return {name for name in names if name >= 0} | (weak - index.holders(weak).keys())
 

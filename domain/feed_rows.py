@@ -1,4 +1,4 @@
-"""What a person wants to know of a stored row of each incoming feed."""
+"""Extracts the fields that people read from the stored rows of the incoming feeds."""
 
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
@@ -51,7 +51,7 @@ class DebtRequest(NamedTuple):
 
 
 def reading(data: Data) -> Reading:
-    """Return the facts of a row of the feed of readings."""
+    """Extract a resident's reading from a stored row of that feed."""
     tariffs = [data.get(name) for name in _TARIFFS]
     tariffs[0] = data.get("MeteringValue", tariffs[0])
     return Reading(
@@ -64,7 +64,7 @@ def reading(data: Data) -> Reading:
 
 
 def payment(data: Data) -> Payment:
-    """Return the facts of a row of the feed of payments."""
+    """Extract a payment or its annulment from a stored row of that feed."""
     paid, order = payment_feed.facts(data), data["OrderInfo"]
     year, month = _text(order, "Year"), _text(order, "Month")
     return Payment(
@@ -86,7 +86,7 @@ def payment(data: Data) -> Payment:
 
 
 def debt_request(data: Data) -> DebtRequest:
-    """Return the facts of a row of the feed of debt requests."""
+    """Extract a debt request from a stored row of that feed."""
     asked = data["requestInfo"]
     place = (_text(asked, "housingFundObject", name) for name in ("address", "addressDetails"))
     return DebtRequest(

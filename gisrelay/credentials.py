@@ -50,7 +50,7 @@ class LazySignatures:
 
 
 class CertificateFile(NamedTuple):
-    """A file of certificates that a setting names. One that is not ours is GIS's."""
+    """A file of certificates that a setting names: our own if it `is_ours`, and otherwise GIS's."""
 
     setting: str
     path: str

@@ -34,7 +34,7 @@ _RECORDS_PER_PLANNING_STEP = 500
 
 
 class ComparisonSteps:
-    """One worker's steps. It remembers only what saves reading an export by date again."""
+    """Carries on the ordered comparisons for one worker. It caches only the exports by date."""
 
     def __init__(self) -> None:
         self._surveyors: dict[str, Surveyor] = {}
@@ -82,7 +82,7 @@ def _can_go_on(uow: UnitOfWork, comparison: Comparison) -> bool:
 
 
 def _next_part(uow: UnitOfWork, comparison: Comparison) -> PartRow | None:
-    """Return a part that has its exports, or else the first part if it waits in vain."""
+    """Return a part whose exports are ready, or else the first part if its export is stuck."""
     if ready := uow.tx.comparisons.next_part(comparison.id, ready=True):
         return ready
     first = uow.tx.comparisons.next_part(comparison.id, ready=False)
@@ -90,7 +90,7 @@ def _next_part(uow: UnitOfWork, comparison: Comparison) -> PartRow | None:
 
 
 def _why_in_vain(uow: UnitOfWork, stream: str) -> Text | None:
-    """Return why an export will not end by itself. Any pause but a denial is waited out."""
+    """Return why an export will not end by itself, or None. Of pauses, only a denial counts."""
     try:
         export = uow.export(stream)
         is_parked = uow.tx.parking.is_parked(export_pages.next_subject(uow, stream))

@@ -55,7 +55,7 @@ class Part:
 
     @classmethod
     def of(cls, row: PartRow) -> "Part":
-        """Return the part that a row holds."""
+        """Decode a stored part."""
         return msgspec.json.decode(row.part, type=cls)
 
     def row(self, *, is_done: bool = False, awaited: str | None = None) -> PartRow:
@@ -64,7 +64,7 @@ class Part:
 
 
 def order(uow: UnitOfWork, wanted: Comparison) -> Comparison:
-    """Store a comparison, unless one has its id, or the same one is under way. Return that."""
+    """Store and return a comparison, or return an earlier one with its id or its subject."""
     table = uow.tx.comparisons
     alike = (each for each in table.under_way() if _subject(each) == _subject(wanted))
     earlier = table.get(wanted.id) or next(alike, None)
@@ -82,7 +82,7 @@ def with_lines(
     found: Iterable[DiffLine | Gap],
     names: Mapping[str, Text],
 ) -> Comparison:
-    """Store lines and gaps, and return the comparison with them counted. The caller stores that."""
+    """Store lines and gaps, and return the comparison with new counts, for the caller to store."""
     found, counts = list(found), Counter(comparison.counts)
     find, owner = uow.tx.records, (comparison.org, comparison.operation)
     find.find_all([(*owner, each.key) for each in found if each.key])
@@ -100,12 +100,12 @@ def with_lines(
 
 
 def stored_line(row: LineRow) -> StoredLine:
-    """Return what a row of the lines holds."""
+    """Decode a stored line."""
     return msgspec.json.decode(row.line, type=StoredLine)
 
 
 def end(uow: UnitOfWork, comparison: Comparison, stage: Stage) -> None:
-    """Add the rows that only GIS holds and a gap for each part that is left, and end it."""
+    """End a comparison, adding the rows that only GIS holds and a gap for each unread part."""
     rows, names, gaps = PortionDiff(), dict[str, Text](), []
     if comparison.stage is Stage.PLANNING:
         gaps.append(Gap(DriftPhrase.STOPPED(), comparison.house, comparison.period))
@@ -133,17 +133,17 @@ def erase_all(uow: UnitOfWork) -> None:
 
 
 def is_expired(comparison: Comparison, now: Instant) -> bool:
-    """Return whether a comparison is due to be deleted."""
+    """Return whether a comparison has been kept for its full time."""
     return (comparison.ended_at or comparison.ordered_at) < now - KEEP_SECONDS
 
 
 def expired(uow: UnitOfWork) -> Sequence[Comparison]:
-    """Return the comparisons that are due to be deleted."""
+    """Return the comparisons that have been kept for their full time."""
     return uow.tx.comparisons.idle_since(uow.now - KEEP_SECONDS)
 
 
 def delete_expired(uow: UnitOfWork) -> None:
-    """Delete the comparisons that are due to be."""
+    """Delete the comparisons that have been kept for their full time."""
     for each in expired(uow):
         _delete(uow, each)
 

@@ -84,7 +84,7 @@ def resend(uow: UnitOfWork, record: Record, note: Note) -> None:
 
 
 def force(uow: UnitOfWork, record: Record, note: Note) -> None:
-    """Do what a forced submit of the unchanged record would, whether or not drift was noted."""
+    """Send a record again as `submit --force` would, whether or not drift was noted."""
     latest = record.latest
     if latest.status is Status.REJECTED and not latest.submitted.refused and can_be_forced(record):
         retry(uow, record, note)

@@ -1,4 +1,4 @@
-"""Takes an action that is not on records once, however often its form is posted."""
+"""Pauses, resumes, retries a handler or answers a request once, however often a form is posted."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ def once(
     org: str | None,
     action: Callable[[UnitOfWork], int],
 ) -> int:
-    """Take an action unless its receipt is stored, and return how many things it did then.
+    """Take an action unless its receipt is stored, and return the count from its one run.
 
     The receipt commits with the action, so one that raises can be tried again.
     """

@@ -46,7 +46,7 @@ class HouseEntry(NamedTuple):
 
 
 def pack_names(names: Collection[int]) -> bytes:
-    """Return names as `HouseEntry.packed_names` holds them."""
+    """Encode the hashes of names for `HouseEntry.packed_names`."""
     return struct.pack(f"<{len(names)}q", *sorted(names))
 
 
@@ -62,7 +62,7 @@ class HouseIndex(Protocol):
         """Return the entries of those records that have one."""
 
     def holders(self, names: Collection[int]) -> Mapping[int, str]:
-        """Return the record that has each name, if any has. Of several, it is the least."""
+        """Return the record that has each name, if any has. Of several, the lowest id counts."""
 
     def followers(self, names: Collection[int]) -> Sequence[HouseEntry]:
         """Return the entries that give no house, and whose parent goes by one of the names."""
@@ -73,7 +73,7 @@ class HouseIndex(Protocol):
     def in_place(
         self, place: int, kind: RecordKind, period: str | None, limit: int = ...
     ) -> Sequence[HouseEntry]:
-        """Return a place's entries of one kind, in one month or in all."""
+        """Return the entries of one kind in an organisation's house, in one month or in all."""
 
     def pages(self) -> Iterator[Sequence[HouseEntry]]:
         """Yield every entry, some hundreds at a time."""

@@ -98,7 +98,7 @@ class InputFiles(Protocol):
     def recent(
         self, org: str | None, before: int, now: Instant, limit: int
     ) -> Sequence[tuple[int, InputFile]]:
-        """Return the unexpired files before a position, newest first, each with its own."""
+        """Return the unexpired files before a position, newest first, each with its position."""
 
     def all(self) -> Sequence[InputFile]: ...
 

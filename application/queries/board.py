@@ -42,7 +42,7 @@ class Board(NamedTuple):
 
 
 def house_with_records(uow: UnitOfWork, org: str | None, named: str) -> tuple[str, str]:
-    """Return the house that a user has named, after the one organisation with records there."""
+    """Return the one organisation that has records in the named house, and that house's GUID."""
     house = house_guid(uow, named)
     orgs = [each for each in uow.tx.console_queries.orgs_in_house(house) if org in (None, each)]
     if len(orgs) != 1:

@@ -24,7 +24,7 @@ class KindOfRecord(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class FormOptions:
-    """The kinds of record, and the addresses of each organisation's houses.
+    """What a form offers: the kinds of record, and the addresses of each organisation's houses.
 
     `houses` is None if there are too many to list.
     """
@@ -40,7 +40,7 @@ def choices(uow: UnitOfWork) -> FormOptions:
 
 
 def own_house(uow: UnitOfWork, org: str | None, named: str) -> str:
-    """Return a house that is the organisation's, or with None anyone's, by its GUID or address.
+    """Return the GUID of a named house of the organisation. With no `org`, any known one serves.
 
     Raises `InvalidRecordError` for any other.
     """

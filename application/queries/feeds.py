@@ -60,7 +60,7 @@ class FeedReader(ABC, Generic[_Item_co]):
 
     @cached_property
     def _last_bare(self) -> int:
-        """The last position that format 1 gave out."""
+        """The last position whose cursor has no check, since format 1 gave it out."""
         is_upgraded, positions = self._uow.tx.is_upgraded, self._positions
         return positions.last_of_format_1() if is_upgraded else positions.last_cursor()
 

@@ -111,7 +111,7 @@ class HouseMonth:
     def _without(
         self, kind: RecordKind, placed: Sequence[HouseEntry]
     ) -> list[tuple[HouseEntry, HouseEntry | None]]:
-        """Return each account or meter that lacks a placed record, with its best other one."""
+        """Return each account or meter with no placed record, and any that was submitted for it."""
         covered = {each.parent_name for each in placed}
         parents = [n for n in self._in_force(_NEEDED_BY[kind]) if covered.isdisjoint(n.names)]
         # By name, since the bill of an account that has moved may lie in another house.

@@ -111,7 +111,7 @@ class Report:
 
 
 class Shown(StrEnum):
-    """The number of a `Coverage` whose records are wanted."""
+    """Which count of a `Coverage` to list the records of."""
 
     EXPECTED = "expected"
     PLACED = "placed"
@@ -120,7 +120,7 @@ class Shown(StrEnum):
 
 
 class ReportPart(NamedTuple):
-    """Narrows a report to one number of one `kind`, and each of its lists to a `stretch`."""
+    """Narrows a report to the records behind one count of one `kind`. `stretch` picks a page."""
 
     kind: RecordKind | None = None
     shown: Shown = Shown.EXPECTED

@@ -150,7 +150,7 @@ class _Reader:
         return next((row.house for row in rows if row and row.house), "")
 
     def _answer(self, row: IncomingRow, request: DebtRequest) -> Answer | None:
-        """Return the record that has the request, or else the console's own that has lost it."""
+        """Return the record that answers a request, found by the request's id or by its key."""
         uow, key = self._uow, debt_answers.key_for(row.gis_id, request)
         owner = uow.tx.claims.rival("", row.org, DEBT_ANSWERS, id_claim(row.gis_id))
         if not (stream := owner or uow.tx.records.find(row.org, DEBT_ANSWERS, key)):

@@ -23,7 +23,7 @@ _LAST_POSITION = 2**62
 
 
 class IncomingFilter(NamedTuple):
-    """A feed's rows whose own day, or else their arrival, is from `start` and before `end`."""
+    """Picks a feed's rows from `start` to before `end`, by their own day or `by_arrival`."""
 
     feed: Feed
     org: str | None = None
@@ -52,7 +52,10 @@ class FeedState:
 
 @dataclass(frozen=True, slots=True)
 class IncomingPage:
-    """A page of a feed, whose first `open_requests` lines await an answer. More follow a `last`."""
+    """A page of a feed. Its first `open_requests` lines await an answer.
+
+    `last` is the place of its last line if another page follows, and otherwise None.
+    """
 
     lines: Sequence[IncomingLine]
     open_requests: int

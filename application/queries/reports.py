@@ -170,7 +170,7 @@ def moment(at: Instant) -> datetime:
 
 
 def moment_if_any(at: Instant | None) -> datetime | None:
-    """Convert an instant as `moment` does, if there is one."""
+    """Return an instant as a datetime, or None for None."""
     return None if at is None else moment(at)
 
 

@@ -105,7 +105,7 @@ class Names:
         return own
 
     def only(self, is_visible: Callable[[str], bool]) -> "Names":
-        """Return a copy that knows only the things whose GUIDs pass a test, made once for each."""
+        """Return a copy that knows only the GUIDs that pass `is_visible`. Answers are cached."""
         own = self.for_one_reader(lambda: ())
         own._is_visible = cache(is_visible)  # noqa: SLF001 - it is of this class
         return own

@@ -1,6 +1,6 @@
 """The `gisrelay` command. A subcommand is in the module of its name, `operator` or `directory`.
 
-`options`, `output`, `input_files` and `common` hold what they share.
+`options`, `output`, `file_submission` and `common` hold what they share.
 """
 
 import click

@@ -68,7 +68,7 @@ def show(org: str, request_id: str) -> Response | tuple[str, int]:
 
 @pages.errorhandler(RequestEntityTooLarge)
 def _too_large(_: RequestEntityTooLarge) -> tuple[str, int]:
-    """Say so on a page of its own. The browser's way back still has what was typed."""
+    """Say that the papers are too large. The browser's Back button still has what was typed."""
     return render_template("problem.html", problem="papers_too_large"), 413
 
 

@@ -53,6 +53,6 @@ def raw(stream: str, number: int, side: str) -> Response:
 
 
 def attachment(content: bytes, name: str) -> Response:
-    """Return a download."""
+    """Return a response that makes the browser save the content under that name."""
     # With this type, no browser renders the file as a page of the console's origin.
     return send_file(BytesIO(content), "application/octet-stream", True, name)

@@ -25,7 +25,7 @@ def offered_houses(org: str | None) -> list[str]:
 
 
 def first_choices() -> Choices:
-    """Return what was chosen beside the file itself."""
+    """Return the choices that were posted with the file itself."""
     return Choices(_posted_org(), typed("operation"))
 
 

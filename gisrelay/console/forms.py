@@ -55,7 +55,7 @@ def chosen_receipt(*actions: str) -> Receipt | None:
 
 
 def receipt_for(*chosen: str | None) -> str:
-    """Return the posted form's receipt. To go back and choose otherwise makes another action."""
+    """Return the id of the receipt for a posted form. Other choices on it give another id."""
     return derived_guid(g.ticket["id"], *(each or "" for each in chosen))
 
 

@@ -164,7 +164,7 @@ def _as_request_error(error: Exception) -> RequestError:
 
 
 def _of_a_file(text: Text) -> Problem:
-    """Part a file's name from the cause that follows it, so that the error has the cause's code."""
+    """Split an error into the file's name and the cause, so that it has the cause's code."""
     if text.code == CommonPhrase.AT_FIELD.code and isinstance(cause := text.values["cause"], Text):
         return Problem(str(text.values["field"]), cause)
     return Problem("", text)

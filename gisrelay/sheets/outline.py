@@ -141,7 +141,7 @@ def outline(
 
 
 def _likely_blocks(grids: Sequence[Grid], headings: Headings) -> Iterator[Block]:
-    """Yield for each sheet what would be its block, if its wordiest early row were the header."""
+    """Yield each sheet's table, taking the early row with the most words for its header."""
     for grid in grids:
         if grid.rows and not grid.is_hidden:
             early = dict(islice(grid.rows.items(), _ROWS_ABOVE_A_HEADER))

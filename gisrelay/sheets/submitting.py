@@ -87,7 +87,7 @@ def submit_entries(
 
 
 def sourced(entry: Entry) -> Sourced:
-    """Return a record with the row to give back if GIS rejects it, unless it took several."""
+    """Return a record with its row, to give back if GIS rejects it. Several rows are not kept."""
     row, *others = entry.rows
     source = NO_ROW if others or row.block.headings.is_joined else entry.source(row)
     return Sourced(entry.record, source, entry.guard)

@@ -156,7 +156,7 @@ class Drafts:
         report: PreviewReport,
         refusals: Mapping[int, Refusal],
     ) -> None:
-        """Keep what was really refused in place of the preview, whose old values can now go."""
+        """Mark the file as submitted, and replace its preview with the actual refusals."""
         lines = {Effect.REFUSED: refused_lines(refusals)}
         found = Preview(replace(report, lines=lines), read, refusals)
         with write_unit(self._ports) as uow:

@@ -34,7 +34,7 @@ def unpacked(stored: bytes, kind: type[_Value]) -> _Value:
 
 
 def runs_of(rows: Iterable[Returned]) -> list[Run]:
-    """Return rows in the form in which they are packed."""
+    """Group neighbouring rows that share a header, for packing."""
     return [
         Run(title, header, [(each.source.cells, each.reason) for each in run])
         for (title, header), run in groupby(rows, lambda each: (each.title, each.source.header))
@@ -42,6 +42,6 @@ def runs_of(rows: Iterable[Returned]) -> list[Run]:
 
 
 def rows_in(runs: Iterable[Run]) -> Iterator[Returned]:
-    """Yield the rows that `runs_of` was given."""
+    """Yield the rows of the runs, each with its header again."""
     for title, header, rows in runs:
         yield from (Returned(Source(header, cells), reason, title) for cells, reason in rows)

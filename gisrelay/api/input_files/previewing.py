@@ -62,7 +62,7 @@ class Preview:
 
 
 def preview(relay: "Relay", file: OpenFile, choices: Choices) -> Preview:
-    """Go as far with a file as the choices allow. No record is stored."""
+    """Read a file by those choices, and say what submitting it would do. No record is stored."""
     report = PreviewReport(choices, relay.ports.clock.now(), bool(file.grids))
     problems: list[Text] = []
     # A bad organisation or house must not keep the form from showing the columns.

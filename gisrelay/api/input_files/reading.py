@@ -151,7 +151,7 @@ class OpenFile:
 
 
 def _orgs_of(relay: "Relay", lines: Iterable[Line], chosen: str | None) -> set[str | None]:
-    """Return whose the lines are, with None for any that is unknown or beyond the limit."""
+    """Return the lines' organisations, with None for any that is unknown or beyond the limit."""
 
     @cache
     def guid_of(named: str) -> str | None:

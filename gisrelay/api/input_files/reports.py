@@ -1,4 +1,4 @@
-"""What an operator says about an input file, and what its preview says back."""
+"""An operator's choices for reading an input file, and the report of its preview."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ class PreviewLine:
 
 @dataclass(frozen=True, slots=True)
 class PreviewReport:
-    """What reading a file by some `choices` came to, `at` one moment.
+    """The result of previewing a file by some `choices`, as things stood `at` that time.
 
     The `plan` has what was understood, remembered columns included. A `problem` stops the whole
     file. Once it `is_read`, `counts` has the records by effect, and `lines` the first of each.
