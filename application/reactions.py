@@ -38,7 +38,7 @@ def on_record_changed(uow: "UnitOfWork", record: Record, events: Sequence[Event]
         _wake_children(uow, record)
     elif any(isinstance(event, Requeued) for event in events):
         # It is no longer in anyone's way, and may now have to wait for one who waits for it.
-        uow.tx.work.wake(record.org, Awaited(record.operation, uow.vault.text(record.key)))
+        uow.tx.work.wake(record.org, uow.awaiting(record))
     if any(isinstance(event, Submitted | Settled | Erased) for event in events):
         _tidy_uploads(uow, record)
 
@@ -83,7 +83,7 @@ def _wake_children(uow: "UnitOfWork", parent: Record) -> None:
         # A child by number that waits for a rejected record may now have this one instead.
         for namesake in map(uow.record, uow.tx.claims.claimants(bearer_claim(natural_key))):
             if namesake.org == org:
-                uow.tx.work.wake(org, Awaited(namesake.operation, uow.vault.text(namesake.key)))
+                uow.tx.work.wake(org, uow.awaiting(namesake))
     for child in map(uow.record, sorted(uow.tx.claims.claimants(needs_claim(natural_key)))):
         if parent.accepted and child.org == org and child.shown.is_watching:
             uow.change_record(child.id, child, [Requeued(child.shown.number, RequeueReason.STALE)])

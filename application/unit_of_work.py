@@ -13,6 +13,7 @@ from gisrelay.application.aggregate_cache import CachedState
 from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Recorded, Transaction
+from gisrelay.application.ports.work import Awaited
 from gisrelay.application.projections import Projector, changes_house_entry
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.domain import incoming
@@ -112,6 +113,10 @@ class UnitOfWork:
         if (head := self.tx.log.head(stream)).version == version and head.digest:
             return head.digest
         return next((each.digest for each in self.tx.log.read(stream, version)), None)
+
+    def awaiting(self, record: Record) -> Awaited:
+        """Return what a job sleeps on while it waits for that record."""
+        return Awaited(record.operation, self.vault.text(record.key))
 
     def change_journal(self, event: journal_events.Event) -> Journal:
         """Append an event to the journal, and return the new state."""

@@ -26,7 +26,7 @@ _NO_WORKER = "waits its turn"
 def behind(uow: UnitOfWork, record: Record, others: Iterable[Record]) -> Awaited | None:
     """Return the wait for one of the others that is past its snapshot and not yet settled."""
     first = keeping.first_in_the_way(record, others)
-    return _awaiting(uow, first) if first else None
+    return uow.awaiting(first) if first else None
 
 
 def obstacle(
@@ -44,7 +44,7 @@ def obstacle(
     if not _has_begun(item):  # or two could wait for each other
         earlier_ones = (other for other in others if _goes_before(uow, other, record))
         if first := next(earlier_ones, None) or _trial_under_way(uow, record, recipe):
-            return _awaiting(uow, first)
+            return uow.awaiting(first)
     earlier = record._replace(items=record.items[: item.number - 1])
     # Annulling another payment of the bill frees what that payment had covered.
     theirs = [id_claim(each) for other in others for each in _shared_rows(uow, other)]
@@ -78,7 +78,7 @@ def holders(uow: UnitOfWork, record: Record, gis_id: str) -> Awaited | DeadEnd |
     others = _claimants(uow, record, [share_claim(gis_id)])
     for other in others:
         if _is_moving(other):
-            return _awaiting(uow, other)
+            return uow.awaiting(other)
     live = [other for other in others if other.accepted and other.live_id][:_KEYS_NAMED]
     recipe = uow.ports.recipes.get(live[0].operation) if live else None
     if not isinstance(recipe, SteppedRecipe):
@@ -136,7 +136,3 @@ def _beliefs(uow: UnitOfWork, org: str, recipe: SteppedRecipe) -> Iterator[Belie
                 read_back_at = item.changed_at if basis is Basis.READ_BACK else None
                 if found := recipe.belief_in(uow.vault.content(item.outgoing), read_back_at):
                     yield found
-
-
-def _awaiting(uow: UnitOfWork, record: Record) -> Awaited:
-    return Awaited(record.operation, uow.vault.text(record.key))

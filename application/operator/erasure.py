@@ -20,7 +20,6 @@ from gisrelay.application.operator.erasure_traces import (
 )
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Kind
-from gisrelay.application.ports.work import Awaited
 from gisrelay.application.recovery import clock_steps
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
@@ -88,7 +87,7 @@ def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
         clock_steps.await_grace(uow)
     for record in records:
         # A child by number that sleeps for the record has the record's key in its job.
-        uow.tx.work.wake(record.org, Awaited(record.operation, uow.vault.text(record.key)))
+        uow.tx.work.wake(record.org, uow.awaiting(record))
         uow.tx.vault.delete(uow.tx.vault.refs(record.id))
         uow.change_record(record.id, record, [Erased(uow.vault.put_note(record.id, note))])
 

@@ -189,7 +189,7 @@ class _Search:
             if is_settled or (child and record.id == child.id):
                 continue
             if self._may_change(wanted, record, listing, listed, child):
-                return self._awaiting(record)
+                return self._uow.awaiting(record)
         return None
 
     def _may_change(
@@ -247,7 +247,7 @@ class _Search:
             row = held_rows(self._uow, self._listed, record).get(record.live_id or "")
             has_it = row is not None and row.number == wanted.number
             if not has_it and self._asks_for(wanted, [record.latest]):
-                return self._awaiting(record)
+                return self._uow.awaiting(record)
         return None
 
     def _asks_for(self, wanted: Numbered, items: Iterable[Item]) -> bool:
@@ -256,9 +256,6 @@ class _Search:
         return any(
             n and n.number == wanted.number and numbered.is_of_kind(wanted, n.kind) for n in given
         )
-
-    def _awaiting(self, record: Record) -> Awaited:
-        return Awaited(record.operation, self._uow.vault.text(record.key))
 
     def _similar(self, wanted: Numbered, listing: Listing) -> list[Candidate]:
         """Return the live rows with nearly that number, except those of erased records."""

@@ -46,7 +46,7 @@ def earlier_child(uow: UnitOfWork, subject: Subject, snapshot: ExportIndex) -> A
             links = uow.vault.content(item.submitted.content).links
             refers = any(mark in marks for link in links for mark in link_claims(link))
             if refers and _submitted_after(uow, parent, [ending], child, item):
-                awaited = Awaited(child.operation, uow.vault.text(child.key))
+                awaited = uow.awaiting(child)
                 if not circles.closed_by(uow, parent, awaited):
                     return awaited
     return None

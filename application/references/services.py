@@ -90,7 +90,7 @@ class ServiceFinder:
         numbers = list(biller.service_lines) if biller else [wanted.book]
         ours = [each for number in numbers for each in self._asking_for(number, key)]
         if coming := next((each for each in ours if self._is_coming(each, key, child)), None):
-            return self._awaiting(coming)
+            return self._uow.awaiting(coming)
 
         for as_proof in (False, True):
             books = self._names_in(numbers, wanted.group, since, as_proof=as_proof)
@@ -102,7 +102,7 @@ class ServiceFinder:
                 return self._changing(book, [coded], child) or FoundByName(book, coded)
         if not found and any(map(recipes.keeper_of, numbers)):
             if rejected := next((n for n in ours if n.latest.status is Status.REJECTED), None):
-                return self._awaiting(rejected)  # it may yet be mended
+                return self._uow.awaiting(rejected)  # it may yet be mended
             wait_for_the_rest(self._uow, child)
         assert isinstance(books, dict), "anything else has been returned"
         return book_names.refusal(wanted.name, books)
@@ -150,8 +150,5 @@ class ServiceFinder:
             stream = uow.tx.claims.rival(child.id, self._org, recipe.operation, claim)
             service = uow.record(stream) if stream else None
             if service and service.current and not parent_version.as_meant(uow, service, child):
-                return self._awaiting(service)
+                return self._uow.awaiting(service)
         return None
-
-    def _awaiting(self, service: Record) -> Awaited:
-        return Awaited(service.operation, self._uow.vault.text(service.key))

@@ -80,7 +80,7 @@ class UniqueNumberFinder:
         owners = self._records(listed, (id_claim(each.gis_id) for each in rows))
         for owner in owners if changes else ():
             if self._may_renew(owner, child):
-                return self._awaiting(owner)
+                return self._uow.awaiting(owner)
         seen = self._as_last_seen(listed, owners, listing)
         return numbered.contenders([seen.get(each.gis_id, each) for each in rows])
 
@@ -124,7 +124,7 @@ class UniqueNumberFinder:
                 item = owner.current
                 is_earlier = item and not parent_version.comes_after(uow, owner, item, child)
                 if is_earlier and owner.id != child.id:
-                    return self._awaiting(owner)  # it may close its row, or open it again
+                    return self._uow.awaiting(owner)  # it may close its row, or open it again
             if rows[0].closed:
                 wait_for_the_rest(uow, child)
         return rows
@@ -187,6 +187,3 @@ class UniqueNumberFinder:
     def _nobody(self, wanted: UniqueNumber, near: Iterable[Candidate]) -> DeadEnd:
         claimants = self._uow.tx.claims.claimants
         return numbered.nobody(wanted, [n for n in near if not claimants(ERASED + n.gis_id)])
-
-    def _awaiting(self, record: Record) -> Awaited:
-        return Awaited(record.operation, self._uow.vault.text(record.key))
