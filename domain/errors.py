@@ -27,6 +27,10 @@ class SchemaError(RelayError):
 class MissingComponentError(RelayError):
     """A system package is needed that is not installed. The text names it."""
 
+    def __init__(self, cause: str | Text) -> None:
+        super().__init__(str(cause))
+        self.text = cause if isinstance(cause, Text) else CommonPhrase.VERBATIM(text=cause)
+
 
 class SigningError(RelayError):
     """A request could not be signed. The text holds no secret."""

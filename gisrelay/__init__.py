@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gisrelay.api.surveying import SurveyProgress
     from gisrelay.application.comparing.diff import DiffLine, DiffState, Gap
     from gisrelay.application.operator.selections import Acted, Actions
+    from gisrelay.application.ports.space import SpaceLine
     from gisrelay.application.queries.action_previews import SeenSelection
     from gisrelay.application.queries.deadlines import Deadline
     from gisrelay.application.queries.exports import ExportProgress
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from gisrelay.application.queries.incoming import Incoming
     from gisrelay.application.queries.orphans import Orphan
     from gisrelay.application.queries.reports import Count, Outcome, ParkedWork, PausedWork, Summary
+    from gisrelay.application.queries.space import Space
     from gisrelay.audit.auditor import Auditor, verify_bundle
     from gisrelay.audit.flaws import Flaw, Verification
     from gisrelay.domain.catalogue.text import Text
@@ -139,6 +141,8 @@ __all__ = [
     "Signer",
     "SigningError",
     "Source",
+    "Space",
+    "SpaceLine",
     "StaleCursorError",
     "Status",
     "StorageError",
@@ -171,6 +175,7 @@ _NAMES_IN = {
     "api.surveying": ("SurveyProgress",),
     "application.comparing.diff": ("DiffLine", "DiffState", "Gap"),
     "application.operator.selections": ("Acted", "Actions"),
+    "application.ports.space": ("SpaceLine",),
     "application.queries.action_previews": ("SeenSelection",),
     "application.queries.deadlines": ("Deadline",),
     "application.queries.exports": ("ExportProgress",),
@@ -183,6 +188,7 @@ _NAMES_IN = {
     "application.queries.incoming": ("Incoming",),
     "application.queries.orphans": ("Orphan",),
     "application.queries.reports": ("Count", "Outcome", "ParkedWork", "PausedWork", "Summary"),
+    "application.queries.space": ("Space",),
     "audit.auditor": ("Auditor", "verify_bundle"),
     "audit.flaws": ("Flaw", "Verification"),
     "domain.catalogue.text": ("Text",),

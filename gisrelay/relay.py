@@ -39,6 +39,7 @@ from gisrelay.application.queries.incoming import Incoming
 from gisrelay.application.queries.lookup import find
 from gisrelay.application.queries.query_service import QueryService
 from gisrelay.application.queries.reports import Outcome, Summary
+from gisrelay.application.queries.space import Space, space
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.audit.auditor import Auditor
@@ -413,6 +414,13 @@ class Relay:
         that has paused all work.
         """
         return health(self.ports)
+
+    def space(self) -> Space:
+        """Measure what takes the space in the database. It reads all of it, and changes nothing.
+
+        Raises `MissingComponentError` if SQLite was built without `dbstat`.
+        """
+        return space(self.ports)
 
     def results(
         self, key: str | None = None, *, language: Language = "en", **where: Unpack[Where]

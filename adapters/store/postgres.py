@@ -31,6 +31,7 @@ from gisrelay.adapters.store.sql import (
     NoAnswerError,
     Parameters,
     Row,
+    TableSize,
     scalar,
 )
 from gisrelay.adapters.store.watchdog import SilenceError, WatchedConnection
@@ -61,9 +62,14 @@ _AT_WORK = "SELECT 1 FROM pg_stat_activity WHERE NOT starts_with(state, 'idle')"
 _FORMAT_TABLE = f"SELECT to_regclass('{SCHEMA}.format')"
 # The sequence's name is stored, and so stays. It numbers the transactions that write.
 _NEXT_WRITE_NUMBER = f"nextval('{SCHEMA}.turns')"
+_TABLE_SIZES = f"""
+    SELECT relname, pg_table_size(oid), pg_indexes_size(oid) FROM pg_class
+    WHERE relnamespace = '{SCHEMA}'::regnamespace AND relkind = 'r'
+"""
 _DIALECT = Dialect(
     position="notification_id",
     relations=f"SELECT relname FROM pg_class WHERE relnamespace = '{SCHEMA}'::regnamespace",
+    size_of="pg_column_size({0})",
     skip_locked="FOR UPDATE OF work SKIP LOCKED",
 )
 _TYPES = {
@@ -254,6 +260,12 @@ class PostgresConnection:
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # otherwise autovacuum removes deleted rows in its own time
             vacuum.rewrite(self, self.database)
+
+    def table_sizes(self) -> list[TableSize]:
+        return list(map(TableSize._make, self.execute(_TABLE_SIZES)))
+
+    def free_bytes(self) -> None:
+        return None
 
     def close(self) -> None:
         self.raw.close()

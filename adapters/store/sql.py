@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from eventsourcing.persistence import AggregateRecorder, ApplicationRecorder
 
@@ -22,17 +22,26 @@ class NoAnswerError(StorageError):
     """The server is frozen or out of reach."""
 
 
+class TableSize(NamedTuple):
+    """The bytes that a table takes on disk."""
+
+    name: str
+    data_bytes: int
+    index_bytes: int
+
+
 @dataclass(frozen=True, slots=True)
 class Dialect:
     """The few pieces of SQL in which the databases differ.
 
     `position` is the log's column of positions. `relations` is a query for the names of all tables
     and indexes. `as_text`, `as_blob` and `as_integer` give a column, `{0}`, that type whatever it
-    holds.
+    holds. `size_of` gives the bytes in which its value is stored.
     """
 
     position: str
     relations: str
+    size_of: str
     skip_locked: str = ""
     as_text: str = "coalesce({0}, '')"
     as_blob: str = "coalesce({0}, '')"
@@ -82,6 +91,11 @@ class Connection(Protocol):
         """Undo the transaction. It does nothing outside a transaction, and never fails."""
 
     def scrub(self, *, thoroughly: bool) -> None: ...
+
+    def table_sizes(self) -> list[TableSize]: ...
+
+    def free_bytes(self) -> int | None:
+        """Return the bytes that belong to no table, or None if each table keeps its free room."""
 
     def close(self) -> None: ...
 

@@ -16,8 +16,16 @@ from eventsourcing.sqlite import (
 )
 
 from gisrelay.adapters.store import schema
-from gisrelay.adapters.store.sql import MISSING_TABLE_ADVICE, Dialect, Parameters, Row, scalar
-from gisrelay.domain.errors import StorageError
+from gisrelay.adapters.store.sql import (
+    MISSING_TABLE_ADVICE,
+    Dialect,
+    Parameters,
+    Row,
+    TableSize,
+    scalar,
+)
+from gisrelay.domain.catalogue import StoragePhrase
+from gisrelay.domain.errors import MissingComponentError, StorageError
 from gisrelay.domain.values import Instant
 
 LOCK_WAIT_SECONDS = 10.0
@@ -33,11 +41,22 @@ _ADVICE = {
     "SQLITE_CANTOPEN": "cannot be opened; check its permissions, and its folder's",
 }
 _TYPED = "CASE typeof({{0}}) WHEN '{}' THEN {{0}} ELSE {} END"
+_TABLE_SIZES = """
+    SELECT coalesce(tbl_name, name), sum(iif(type = 'index', 0, pgsize)),
+           sum(iif(type = 'index', pgsize, 0))
+    FROM dbstat('main', 1) LEFT JOIN sqlite_master USING (name) GROUP BY 1
+"""
+# A file of over 1 GiB has one page that SQLite keeps empty for its locks.
+_FREE_BYTES = f"""
+    SELECT page_size * (freelist_count + (page_size * page_count > {2**30}))
+    FROM pragma_page_size, pragma_page_count, pragma_freelist_count
+"""
 
 # Any column can hold any type. Stand-ins for NULL and bytes sort where those do: first and last.
 _DIALECT = Dialect(
     position="rowid",
     relations="SELECT name FROM sqlite_master",
+    size_of="length({0})",
     as_text=_TYPED.format("text", "iif({0} IS NULL, '', char(1114111))"),
     as_blob=_TYPED.format("blob", "x''"),
     as_integer=_TYPED.format("integer", "0"),
@@ -190,6 +209,14 @@ class SqliteConnection:
                     "its WAL for now; repeat this when that has finished"
                 )
             time.sleep(0.01)
+
+    def table_sizes(self) -> list[TableSize]:
+        if not scalar(self.execute("SELECT sqlite_compileoption_used('ENABLE_DBSTAT_VTAB')")):
+            raise MissingComponentError(StoragePhrase.NO_DBSTAT(database=str(self._database)))
+        return list(map(TableSize._make, self.execute(_TABLE_SIZES)))
+
+    def free_bytes(self) -> int:
+        return int(scalar(self.execute(_FREE_BYTES)))
 
     def close(self) -> None:
         self._is_open = False

@@ -25,11 +25,13 @@ from gisrelay.adapters.store.schema import (
     missing_derived,
 )
 from gisrelay.adapters.store.session import Session
+from gisrelay.adapters.store.space import space_lines
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.adapters.store.workers import SqlWorkers
 from gisrelay.application.ports import Ids
+from gisrelay.application.ports.space import SpaceLine
 
 
 class Stamp(NamedTuple):
@@ -96,6 +98,9 @@ class SqlTransaction:
 
     def is_scrub_owed(self) -> bool:
         return bool(scalar(self.sql.execute("SELECT scrub_owed FROM format")))
+
+    def space(self) -> Iterable[SpaceLine]:
+        return space_lines(self.sql.connection)
 
     def clear_derived(self) -> None:
         present = {name for (name,) in self.sql.execute(self.sql.connection.dialect.relations)}

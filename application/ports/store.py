@@ -1,6 +1,6 @@
 """The database as the use cases see it: the log, the vault, and the tables derived from them."""
 
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import NamedTuple, Protocol, TypeVar
@@ -23,6 +23,7 @@ from gisrelay.application.ports.read_models import (
     Records,
 )
 from gisrelay.application.ports.receipts import Receipts
+from gisrelay.application.ports.space import SpaceLine
 from gisrelay.application.ports.work import DueJobs, Leases, Parking, Pauses, Work
 from gisrelay.application.ports.worker_tables import Workers
 from gisrelay.domain.errors import StorageError
@@ -231,6 +232,9 @@ class Transaction(DerivedTables, Protocol):
 
     def is_scrub_owed(self) -> bool:
         """Return whether erased content may still linger in the database's files."""
+
+    def space(self) -> Iterable[SpaceLine]:
+        """Measure every part of the database. It reads all of it."""
 
     def savepoint(self) -> AbstractContextManager[None]:
         """Open a block whose writes are undone if it raises."""

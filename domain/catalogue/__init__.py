@@ -46,6 +46,7 @@ from gisrelay.domain.catalogue.reasons import CONSOLE_REASONS, ReasonPhrase
 from gisrelay.domain.catalogue.recipes import RecipePhrase
 from gisrelay.domain.catalogue.schemas import SchemaPhrase
 from gisrelay.domain.catalogue.sheets import SheetPhrase
+from gisrelay.domain.catalogue.storage import StoragePhrase
 from gisrelay.domain.catalogue.stored_names import render_reason, with_names_worded
 from gisrelay.domain.catalogue.supply import SupplyPhrase
 from gisrelay.domain.catalogue.text import LANGUAGES, PHRASES, Language, Phrase, PhraseTable, Text
@@ -99,6 +100,7 @@ __all__ = [
     "RecipePhrase",
     "SchemaPhrase",
     "SheetPhrase",
+    "StoragePhrase",
     "SupplyPhrase",
     "Text",
     "WorkbookPhrase",

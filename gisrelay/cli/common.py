@@ -11,6 +11,7 @@ from gisrelay.cli.options import config_path, database_override, terminal_langua
 from gisrelay.cli.output import printable, tolerate_any_encoding
 from gisrelay.domain.errors import (
     InvalidRecordError,
+    MissingComponentError,
     RelayError,
     SettingsError,
     SheetError,
@@ -30,7 +31,13 @@ class Commands(click.Group):
         tolerate_any_encoding()
         try:
             return super().invoke(ctx)
-        except (SheetError, InvalidRecordError, SettingsError, StaleCursorError) as error:
+        except (
+            SheetError,
+            InvalidRecordError,
+            SettingsError,
+            StaleCursorError,
+            MissingComponentError,
+        ) as error:
             raise click.ClickException(printable(error.text.render(terminal_language()))) from error
         except RelayError as error:
             raise click.ClickException(printable(str(error))) from error
