@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.job import CONNECTIONS, BenchmarkError, Job, Place
 from benchmarks.processes import Remote, family_cpu_seconds, spawn
+from gisrelay import Relay, settings, wiring
 from tests import postgres
 
 SQLITE, POSTGRESQL = "sqlite", "postgresql"
@@ -59,6 +60,11 @@ class Run:
         """
         return (self.cpu + self.database_cpu) / self.accounts
 
+    def __add__(self, later: "Run") -> "Run":
+        """Join two stretches of work on the same accounts, under the later one's name."""
+        summed = ("seconds", "cpu", "database_cpu", "fake_cpu", "calls")
+        return replace(later, **{n: getattr(self, n) + getattr(later, n) for n in summed})
+
 
 @dataclass(frozen=True, slots=True)
 class Arena:
@@ -97,12 +103,24 @@ class Arena:
         if flaws:
             raise BenchmarkError(f"{name}: {'; '.join(flaws)}")
 
+    def used_bytes(self) -> int:
+        """Return the size of gisrelay's database, without its free pages."""
+        loaded = settings.load(None, {"database": self.place.database})
+        with wiring.assemble(loaded, read_only=True) as relay:
+            return used_bytes(relay)
+
     def calls(self) -> int:
         return sum(self.fake.call("calls").values())
 
     def _others(self) -> tuple[float, float, int]:
         cpu = family_cpu_seconds
         return cpu(self.database_pid), cpu(self.fake.pid), self.calls()
+
+
+def used_bytes(relay: Relay) -> int:
+    """Return the size of a relay's database, without its free pages."""
+    space = relay.space()
+    return space.total_bytes - space.parts.get("free", 0)
 
 
 @contextmanager

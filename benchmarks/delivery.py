@@ -8,6 +8,7 @@ import os
 import platform
 import signal
 import sqlite3
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import click
 
 from benchmarks import figures, races, volume, waiting
 from benchmarks.arena import POSTGRESQL, SQLITE, Options, Run
+from benchmarks.figures import Figure
 from benchmarks.job import CONNECTIONS, BenchmarkError
 from benchmarks.processes import ROOT
 
@@ -25,9 +27,19 @@ _SCENARIOS = _RACES | {"volume": volume.volume, "waiting": waiting.waiting}
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
+Scenario = Callable[[Options], Iterator[Run | Figure]]
+
+schemas_option = click.option(
+    "--schemas", type=_FOLDER, default=SCHEMAS, help="GIS's official package, unzipped."
+)
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, and the tables to stderr."
+)
+
+
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(_SCENARIOS)))
-@click.option("--schemas", type=_FOLDER, default=SCHEMAS, help="GIS's official package, unzipped.")
+@schemas_option
 @click.option(
     "--database",
     "databases",
@@ -39,7 +51,7 @@ _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
     "--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Multiplies every size."
 )
 @click.option("--keep", type=_FOLDER, help="Keep and reuse waiting's SQLite database here.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, and the tables to stderr.")
+@json_option
 def main(
     names: tuple[str, ...],
     schemas: Path,
@@ -50,13 +62,24 @@ def main(
 ) -> None:
     """Run the named scenarios, or all. A missed target is printed; a wrong delivery is an error."""
     names = names or tuple(_SCENARIOS)
+    if _RACES.keys() & names and not find_spec("dbos"):
+        raise click.ClickException("DBOS is missing: pip install -c constraints.txt '.[bench]'")
+    scenarios = {}
+    for name in names:
+        usual = (SQLITE, POSTGRESQL) if name in _RACES else (SQLITE,)
+        scenarios[name] = _SCENARIOS[name], Options(schemas, scale, databases or usual, keep)
+    run_and_print(scenarios, as_json=as_json)
+
+
+def run_and_print(scenarios: dict[str, tuple[Scenario, Options]], *, as_json: bool) -> None:
+    """Run scenarios that share their schemas and scale, and print each finding as it comes."""
+    _, first = next(iter(scenarios.values()))
+    schemas, scale = first.schemas, first.scale
     if not (schemas / "house-management").is_dir():
         raise click.ClickException(
             f"GIS's official schemas are not in {schemas}: download the package from GIS's "
             "portal, unzip it, and name its folder with --schemas"
         )
-    if _RACES.keys() & names and not find_spec("dbos"):
-        raise click.ClickException("DBOS is missing: pip install -c constraints.txt '.[bench]'")
     # Without this, a plain `kill` would leave PostgreSQL running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -69,12 +92,11 @@ def main(
     }
     click.echo(", ".join(f"{name} {value}" for name, value in conditions.items()), err=as_json)
     report = {}
-    for name in names:
-        usual = (SQLITE, POSTGRESQL) if name in _RACES else (SQLITE,)
-        click.echo(f"\n{name}: {_SCENARIOS[name].__doc__}", err=as_json)
+    for name, (scenario, options) in scenarios.items():
+        click.echo(f"\n{name}: {scenario.__doc__}", err=as_json)
         findings = []
         try:
-            for found in _SCENARIOS[name](Options(schemas, scale, databases or usual, keep)):
+            for found in scenario(options):
                 if not findings and isinstance(found, Run):
                     click.echo(figures.HEADING, err=as_json)
                 click.echo(figures.line(found), err=as_json)

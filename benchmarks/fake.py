@@ -121,6 +121,10 @@ class Stand:
         with self._gis.lock:
             return dict(self._gis.seen)
 
+    def count(self, kind: str) -> int:
+        """Return how many rows of a kind, such as `bill`, the full fake holds."""
+        return len(self._gis.held(kind))
+
     def first_call_at(self) -> float | None:
         return self._gis.first_call_at
 

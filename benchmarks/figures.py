@@ -36,7 +36,7 @@ def line(found: Run | Figure) -> str:
             f"{found.cpu:8.2f}{found.database_cpu:8.2f}{found.fake_cpu:9.2f}"
             f"{found.peak_mb:8.0f}{found.calls:7}"
         )
-    shown = f"  > {found.name}: {round(found.value, 3):g}"
+    shown = f"  > {found.name}: {round(found.value, 3):,.12g}"
     if found.must_be is None:
         return shown
     return f"{shown} (target: {found.must_be} {found.target:g}) {'met' if found.met else 'MISSED'}"

@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from benchmarks.job import BenchmarkError
+from gisrelay import Item
 from gisrelay.domain import days
 from gisrelay.simulations.fake_gis.wire import Response
 from gisrelay.simulations.month import Entry
@@ -30,8 +31,8 @@ class Cost(NamedTuple):
         return f"{self.calls:.4f} calls and {self.size_bytes:,.0f} bytes each"
 
 
-def deliver(box: Sandbox, entries: Iterable[Entry]) -> int:
-    """Submit the records, deliver them, and return how many they are. All must be accepted."""
+def submit_and_run(box: Sandbox, entries: Iterable[Entry]) -> list[Item]:
+    """Submit the records, and run until the relay is idle."""
     items = []
     for operation, same in groupby(entries, key=lambda entry: entry.operation):
         done = box.relay.submit_many(operation, [entry.record for entry in same])
@@ -39,6 +40,12 @@ def deliver(box: Sandbox, entries: Iterable[Entry]) -> int:
             raise done.refused[0].error
         items += done.items
     box.relay.run_until_idle()
+    return items
+
+
+def deliver(box: Sandbox, entries: Iterable[Entry]) -> int:
+    """Submit the records, deliver them, and return how many they are. All must be accepted."""
+    items = submit_and_run(box, entries)
     if failed := [item for item in items if item.outcome().status != "accepted"]:
         raise BenchmarkError(f"{len(failed)} were not accepted: {failed[0].outcome()}")
     return len(items)

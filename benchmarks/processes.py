@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from benchmarks.job import BenchmarkError
@@ -53,15 +54,18 @@ class Remote:
 
 
 @contextmanager
-def spawn(name: str, *arguments: object) -> Iterator[Remote]:
-    """Start a process with an instance of `module:Class`, which is closed when the block ends."""
+def spawn(name: str, *arguments: object, code: Path = ROOT) -> Iterator[Remote]:
+    """Start a process with an instance of `module:Class`, which is closed when the block ends.
+
+    The process imports gisrelay from the folder `code`.
+    """
     ours, theirs = Pipe()
     command = [sys.executable, "-m", "benchmarks.processes", str(theirs.fileno())]
     # DBOS takes Conductor's address, among other things, from its variables.
     env = {key: value for key, value in os.environ.items() if not key.startswith(("DBOS", "PG"))}
     with theirs:
         # Whatever it prints must stay out of --json.
-        process = subprocess.Popen(command, cwd=ROOT, env=env, pass_fds=[theirs.fileno()], stdout=2)
+        process = subprocess.Popen(command, cwd=code, env=env, pass_fds=[theirs.fileno()], stdout=2)
     try:
         remote = Remote(name, ours, process.pid)
         remote.call(name, *arguments)
@@ -74,6 +78,19 @@ def spawn(name: str, *arguments: object) -> Iterator[Remote]:
         ours.close()
         process.kill()
         process.wait()
+
+
+@contextmanager
+def code_of(commit: str) -> Iterator[Path]:
+    """Yield a temporary folder with that commit's gisrelay and the present benchmarks."""
+    with TemporaryDirectory(prefix="gisrelay-bench-") as folder:
+        command = ["git", "archive", commit, "--", ":!benchmarks"]
+        archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
+        if archive.returncode:
+            raise BenchmarkError(f"git cannot give {commit}: {archive.stderr.decode().strip()}")
+        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+        Path(folder, "benchmarks").symlink_to(ROOT / "benchmarks")
+        yield Path(folder)
 
 
 def family_cpu_seconds(pid: int | None) -> float:

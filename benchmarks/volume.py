@@ -1,14 +1,11 @@
 """The scenario of a large host: its memory, how its cost grows, and submitting it all again."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from benchmarks.arena import OURS, Options, Run, arena
 from benchmarks.figures import Figure
 from benchmarks.job import Job
-
-_SUMMED = ("seconds", "cpu", "database_cpu", "fake_cpu", "calls")
 
 
 class _Runs(NamedTuple):
@@ -43,5 +40,4 @@ def _deliver_twice(options: Options, database: str, job: Job) -> _Runs:
         again = here.measure(f"{name}: submit again", job.accounts, ours, "submit_unchanged", job)
         ours.call("settle")
         here.check(f"{name}, submitted again", job, ours.call("accepted") - before)
-    sums = {each: getattr(submit, each) + getattr(settle, each) for each in _SUMMED}
-    return _Runs(submit, replace(settle, **sums), again)
+    return _Runs(submit, submit + settle, again)

@@ -2,8 +2,9 @@ import sys
 
 import pytest
 
-from benchmarks import serving, sheets
+from benchmarks import ageing, serving, sheets
 from benchmarks.arena import FLOOR, LOOP, OURS, SQLITE, Options, arena, race
+from benchmarks.company import Company
 from benchmarks.job import BenchmarkError, Job
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the harness reads /proc")
@@ -36,6 +37,13 @@ def test_the_service_stores_the_job_over_http(newest):
     )
 
     assert speed.rate > 0
+
+
+def test_a_later_month_is_compared_with_the_first(newest):
+    figures = {f.name: f.value for f in ageing.months(Company(2), Options(newest), last=2)}
+
+    first, second = (figures[f"bytes a record, month {number}"] for number in (1, 2))
+    assert figures["bytes a record, month 2 over month 1"] == second / first > 0
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])

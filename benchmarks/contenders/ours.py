@@ -1,6 +1,7 @@
 """gisrelay, through its public API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import gisrelay
@@ -41,7 +42,7 @@ class Ours(Contender):
 
     def submit(self, job: Job) -> int:
         """Submit the job's records, and return how many of them were new."""
-        return self._submit(IMPORT, job.records())
+        return self.submit_records(IMPORT, job.records())
 
     def submit_unchanged(self, job: Job) -> None:
         if new := self.submit(job):
@@ -56,9 +57,14 @@ class Ours(Contender):
     def close(self) -> None:
         self.relay.close()
 
-    def _submit(self, operation: str, records: Iterator[dict[str, Any]]) -> int:
+    def code(self) -> Path:
+        """Return the folder from which this process has imported gisrelay."""
+        return Path(gisrelay.__file__).parent.parent
+
+    def submit_records(self, operation: str, records: Iterable[dict[str, Any]]) -> int:
+        """Submit the records, and return how many of them were new."""
         new = 0
-        for chunk in chunks(records, RECORDS_PER_CALL):
+        for chunk in chunks(iter(records), RECORDS_PER_CALL):
             done = self.relay.submit_many(operation, chunk)
             if done.refused:
                 raise BenchmarkError(f"a record was refused: {done.refused[0].error}")

@@ -34,7 +34,7 @@ class Waiter(Ours):
             }
             for number in numbers
         )
-        self._submit(OPERATION, records)
+        self.submit_records(OPERATION, records)
 
     def start(self) -> float:
         """Start the worker, and return the time at which `relay.start()` was called."""
