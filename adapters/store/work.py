@@ -230,6 +230,7 @@ class SqlWork:
         statement = f"""{_ROWS}
             WHERE org = ? AND house = ? AND operation = ? AND needs = ? AND batch = ?
               AND coalesce(batch_limit, 0) = ? AND due_at <= ? AND {_AWAKE}
+              AND coalesce(leased_until, 0) <= ?
             ORDER BY deadline IS NULL, deadline, due_at, position LIMIT ? {self._skip_locked}"""
         scope = job.scope
         alike = (
@@ -242,9 +243,9 @@ class SqlWork:
         )
         # A flush is needed only if a row that was found has a buffered change. Making one message
         # after another changes only rows that are no longer wanted.
-        rows = self._sql.execute_unflushed(statement, [*alike, now, limit])
+        rows = self._sql.execute_unflushed(statement, [*alike, now, now, limit])
         if not rows or any(self._rows.get(row[0], row) != row for row in rows):
-            rows = self._sql.execute(statement, [*alike, now, limit])
+            rows = self._sql.execute(statement, [*alike, now, now, limit])
         return [row.subject for row in self._cache_rows(rows)]
 
     def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:

@@ -166,7 +166,10 @@ class DueJobs(Protocol):
         """Return whether the table still holds exactly this job, neither asleep nor parked."""
 
     def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
-        """Return the due records that can share a message with the job's, by deadline and age."""
+        """Return the due records that can share a message with the job's, by deadline and age.
+
+        One that waits out a lease is not due, or it could fill the batch and shut the job out.
+        """
 
     def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:
         """Return the due records like the job's in any house that no pause holds back.

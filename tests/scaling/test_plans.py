@@ -104,3 +104,17 @@ def test_begun_work_is_found_without_passing_the_records_that_wait_to_be_read(
 
     assert [job.rank for job in found] == list(Rank)[:4]
     assert max(costs.values()) < ROWS / 20
+
+
+def test_a_job_that_waits_out_a_lease_takes_no_place_in_a_batch(make_box, database):
+    box, scope = make_box(database=database), Scope(ORG, "h", IMPORT)
+    waiting = Job("waiting", scope, EPOCH - 1, needs=Stage.READ, deadline=EPOCH + DAY)
+    ready = Job("ready", scope, EPOCH, needs=Stage.READ)
+
+    with box.store.write() as tx:
+        tx.work.put(waiting)
+        tx.work.put(ready)
+        tx.leases.lease("waiting", "nobody", EPOCH + HOUR)
+
+        assert tx.due_jobs.alike(ready, EPOCH, 1) == ["ready"]
+        assert tx.due_jobs.alike(ready, EPOCH + HOUR, 1) == ["waiting"]
