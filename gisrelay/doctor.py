@@ -33,8 +33,9 @@ _PROBE_QUERY = {"RegistryNumber": "2", "ListGroup": "NSI"}
 _PROBE_TRIES = 3
 _POLL_WAITS_SECONDS = (0, 1, 2, 4)
 _NO_REPLY = {
-    Failure.UNREACHABLE: "Check gis.url, and that the tunnel is running. For a proxy, check "
-    "https_proxy, http_proxy and no_proxy.",
+    # A tunnel whose own handshake fails may hang up before we have seen the connection made.
+    Failure.UNREACHABLE: "Check gis.url, and that the tunnel is running; if it is, read its log. "
+    "For a proxy, check https_proxy, http_proxy and no_proxy.",
     Failure.TLS: "Check that tls.ca holds the authority of GIS's present certificate, and that "
     "gis.url names the host in that certificate.",
     Failure.TIMEOUT: "Try again later, or raise gis.request_timeout.",
