@@ -48,7 +48,7 @@ HOSTILE = "<script>alert(1)</script>\"'><img src=x>{0}{{7*7}}"
 
 
 def keys_listed(shown):
-    return shown.xpath("//li//*[@class='key']/text()")
+    return shown.xpath("//li/div[1]/div[last()]/span/text()")
 
 
 def test_every_link_leads_to_a_page(make_box, database, monkeypatch):
