@@ -15,7 +15,7 @@ from gisrelay.application.delivery import (
     pausing,
 )
 from gisrelay.application.delivery.retry_after import heed_retry_after
-from gisrelay.application.operator import erasure
+from gisrelay.application.operator import erasure, later_replies
 from gisrelay.application.ports.gateway import Answer, Call, Header
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.ports.work import Arrival
@@ -173,7 +173,7 @@ def apply_reply(
     if not keeps_raw_xml:
         erasure.purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
     elif arrival.reply:
-        erasure.purge_if_unwanted(uow, message, arrival.reply, body)
+        later_replies.purge_if_unwanted(uow, message, arrival.reply, body)
     return CallResult(
         message.created,
         first_send=before.arrived_at is None and message.arrived_at is not None,

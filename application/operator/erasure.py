@@ -3,18 +3,16 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from gisrelay.application.aggregates import State
-from gisrelay.application.claims import ERASED, id_claim, service_id_of
+from gisrelay.application.claims import service_id_of
 from gisrelay.application.comparing import comparisons
 from gisrelay.application.delivery import apply_export, export_pages
 from gisrelay.application.intake import input_files
 from gisrelay.application.operator.erasure_traces import (
-    export_trace,
     exports_with_unknown_row,
     known_guids,
 )
@@ -28,21 +26,19 @@ from gisrelay.domain.directory.registered import OGRNIP_DIGITS
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
-from gisrelay.domain.export.state import State as ExportState
-from gisrelay.domain.feeds import SOURCES
 from gisrelay.domain.incoming import Feed, Forgotten, Incoming
 from gisrelay.domain.links import Link
 from gisrelay.domain.message.events import Purge, Purged
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.operations import unpaged
-from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
-from gisrelay.domain.values import GUID, Ref, own_error
+from gisrelay.domain.values import Ref, own_error
 
 # Read as plain text, so that a reply that was cut short is searched too.
 _ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
-_ERASED_ERROR = own_error(DeliveryPhrase.ERASED())
+ERASED_ERROR = own_error(DeliveryPhrase.ERASED())
 
 
 def erase(uow: UnitOfWork, records: Sequence[Record], note: Note) -> None:
@@ -105,7 +101,9 @@ def erase_incoming(uow: UnitOfWork, gis_id: str, org: str | None, note: Note) ->
     for row in rows:
         _forget(uow, row, uow.vault.put_note(row.id, note))
     _erase_rows(uow, {gis_id})
-    replies = [each[:2] for each in uow.tx.vault.all_of(Kind.REPLY) if gis_id in _values(each[2])]
+    replies = [
+        each[:2] for each in uow.tx.vault.all_of(Kind.REPLY) if gis_id in xml_values(each[2])
+    ]
     for stream, ref in replies:
         if not (message := uow.message(stream)).is_import:
             purge(uow, message, [ref], Purge.ERASURE)
@@ -121,45 +119,6 @@ def scrub_if_owed(ports: Ports) -> None:
     ports.store.scrub(thoroughly=True)
     with write_unit(ports) as uow:
         uow.tx.owe_scrub(owed=False)
-
-
-def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
-    """Purge a reply that has been applied, if it brought nothing new or names an erased record."""
-    if _is_stale_round(uow, message):
-        purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
-        return
-    if _lists_an_erased_payment(uow, message, reply):
-        purge(uow, message, [ref], Purge.ERASURE)
-        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
-        return
-    claims = uow.tx.claims
-    if not claims.has_claim_like(ERASED):
-        return
-    is_named = _names_an_erased_row(uow, [message.id, *_values(reply)])
-    is_unwanted = is_named or _may_list(uow, message.id, reply, _unknown_rows(uow, message.scope))
-    refs = [ref] if is_unwanted else []
-    held = message.created.held
-    if held and message.is_over and held in uow.tx.vault.refs(message.id):
-        refs += [held] if _names_an_erased_row(uow, _strings(uow.tx.vault.get(held))) else []
-    if refs:
-        purge(uow, message, refs, Purge.ERASURE)
-        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
-
-
-def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
-    """Drop those of an organisation's exports that list an erased record's row, or yet may."""
-    traces = (claim for claim, _, owner in uow.tx.claims.claims_like(ERASED) if owner == org)
-    if not (erased := {claim.removeprefix(ERASED) for claim in traces}):
-        return
-    # An order whose commit has failed left no stream.
-    for export in (uow.export(each) for each in sorted(exports) if uow.tx.log.read(each)):
-        if export.state is ExportState.DROPPED:
-            continue
-        named = (erased & _strings(uow.tx.vault.get(page)) for page in export.pages)
-        is_named = any(_names_an_erased_row(uow, each) for each in named)
-        if is_named or not export.ended or _unknown_rows(uow, export.scope):
-            export_pages.drop(uow, export, _ERASED_ERROR)
-    uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
 
 
 def purge(uow: UnitOfWork, message: Message, refs: Collection[Ref], reason: Purge) -> None:
@@ -182,7 +141,7 @@ def _erase_rows(uow: UnitOfWork, guids: set[str]) -> None:
     for state in _streams_naming(uow, guids):
         # The directory has only a house's GUID and address, which tell nothing of the record.
         if isinstance(state, Export) and state.ordered.purpose is not Purpose.DIRECTORY:
-            export_pages.drop(uow, state, _ERASED_ERROR)
+            export_pages.drop(uow, state, ERASED_ERROR)
         elif isinstance(state, Incoming):
             _forget(uow, state, None)
 
@@ -194,7 +153,7 @@ def _drop_open_surveys(uow: UnitOfWork, orgs: Collection[str]) -> None:
     """
     for org in sorted(orgs):
         for stream in uow.tx.exports.unended(Purpose.SURVEY, org):
-            export_pages.drop(uow, uow.export(stream), _ERASED_ERROR)
+            export_pages.drop(uow, uow.export(stream), ERASED_ERROR)
 
 
 def _forget_payments_by_number(uow: UnitOfWork, numbers: Mapping[str, set[str]]) -> None:
@@ -207,14 +166,6 @@ def _forget_payments_by_number(uow: UnitOfWork, numbers: Mapping[str, set[str]])
                 _forget(uow, row, None)
 
 
-def _lists_an_erased_payment(uow: UnitOfWork, message: Message, reply: bytes) -> bool:
-    created, listing = message.created, unpaged(SOURCES[Feed.PAYMENTS].operation)
-    if unpaged(created.operation) != listing or not message.is_over:
-        return False
-    guids = [each for each in _values(reply) if GUID.fullmatch(each)]
-    return uow.tx.incoming.has_erased(created.org, Feed.PAYMENTS, guids)
-
-
 def _replies_naming(
     uow: UnitOfWork,
     guids: set[str],
@@ -224,16 +175,16 @@ def _replies_naming(
     """Yield the replies that name one of the ids or numbers, or may list an unknown row."""
     any_number = set().union(*numbers.values())
     for message, ref, reply in uow.tx.vault.all_of(Kind.REPLY):
-        values = _values(reply)
+        values = xml_values(reply)
         # Another organisation's account may have the same number.
         by_number = values & any_number and values & numbers[uow.message(message).created.org]
-        if by_number or values & guids or _may_list(uow, message, reply, unknown):
+        if by_number or values & guids or may_list(uow, message, reply, unknown):
             yield message, ref
 
 
 def _carried_pages_naming(uow: UnitOfWork, guids: set[str]) -> list[tuple[str, Ref]]:
     """Return the rows so far that a message for a book's next page carries, if they name an id."""
-    found = [each[:2] for each in uow.tx.vault.all_of(Kind.HELD) if guids & _strings(each[2])]
+    found = [each[:2] for each in uow.tx.vault.all_of(Kind.HELD) if guids & json_strings(each[2])]
     return [(stream, ref) for stream, ref in found if isinstance(uow.restore(stream), Message)]
 
 
@@ -243,7 +194,7 @@ def _exports_asking_about(
     """Return the requests of exports that name one of the ids, or one of their owner's numbers."""
     any_value, found = guids.union(*numbers.values()), []
     for stream, ref, request in uow.tx.vault.all_of(Kind.REQUEST):
-        if named := _values(request) & any_value:
+        if named := xml_values(request) & any_value:
             message = uow.message(stream)
             # A book's number or a page's size may equal an account's number by chance.
             own = numbers.get(message.created.org, ()) if message.created.entries else ()
@@ -268,7 +219,7 @@ def _stop_sending(uow: UnitOfWork, message: Message) -> None:
     if message.created.export:
         export = uow.export(message.created.export)
         if may_be_sent or export.ordered.purpose in (Purpose.HOST, Purpose.BOOK):
-            export_pages.drop(uow, export, _ERASED_ERROR)
+            export_pages.drop(uow, export, ERASED_ERROR)
     elif may_be_sent:  # its records order another, as after any failed export
         apply_export.settle(uow, message, None, ())
 
@@ -277,35 +228,24 @@ def _drop_exports(uow: UnitOfWork, scopes: Collection[Scope]) -> None:
     """Delete the rows of the host's exports that may list a row whose id is not known."""
     streams = {stream for stream, _, _ in uow.tx.vault.all_of(Kind.PAGE)} if scopes else ()
     for state in map(uow.restore, sorted(streams)):
-        if isinstance(state, Export) and _overlaps(state.scope, scopes):
-            export_pages.drop(uow, state, _ERASED_ERROR)
+        if isinstance(state, Export) and overlaps(state.scope, scopes):
+            export_pages.drop(uow, state, ERASED_ERROR)
 
 
-def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
-    """Return the exports like this one that erased records left traces of, by their operation."""
-    scope = replace(scope, operation=unpaged(scope.operation))
-    prefix = ERASED + export_trace(replace(scope, house=ANY))
-    found: dict[str, set[Scope]] = defaultdict(set)
-    traces = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
-    for claim, record in traces.items():
-        if _overlaps(scope, [traced := replace(scope, house=claim.removeprefix(prefix))]):
-            found[uow.record(record).operation].add(traced)
-    return found
-
-
-def _may_list(
+def may_list(
     uow: UnitOfWork, message: str, reply: bytes, unknown: Mapping[str, set[Scope]]
 ) -> bool:
     """Return whether a reply has rows, and comes of an export that may list an unknown row."""
     for operation, scopes in unknown.items():
         recipe = uow.ports.recipes.get(operation)
         has_rows = not recipe or any(name.encode() in reply for name in recipe.row_elements)
-        if has_rows and _overlaps(uow.message(message).scope, scopes):
+        if has_rows and overlaps(uow.message(message).scope, scopes):
             return True
     return False
 
 
-def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
+def overlaps(scope: Scope, others: Collection[Scope]) -> bool:
+    """Return whether an export may list the same rows as any of the others."""
     scope = replace(scope, operation=unpaged(scope.operation))
     return any(scope.covers(other) or other.covers(scope) for other in others)
 
@@ -313,33 +253,13 @@ def _overlaps(scope: Scope, others: Collection[Scope]) -> bool:
 def _streams_naming(uow: UnitOfWork, guids: set[str]) -> list[State]:
     """Return the exports and incoming rows whose stored pages name any of the GUIDs."""
     pages = uow.tx.vault.all_of(Kind.PAGE)
-    streams = [s for s, _, page in pages if guids & _strings(page)]
+    streams = [s for s, _, page in pages if guids & json_strings(page)]
     return list(map(uow.restore, dict.fromkeys(streams)))
 
 
 def _forget(uow: UnitOfWork, row: Incoming, note: Ref | None) -> None:
     uow.tx.vault.delete([row.received.page])
     uow.change_incoming(row.id, row, Forgotten((row.received.page,), note))
-
-
-def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
-    """Return whether a feed's page has nothing new, or repeats rows that may be erased by now."""
-    if not (message.created.export and message.is_over):
-        return False
-    export = uow.export(message.created.export)
-    page = export.last_page if export.ordered.purpose is Purpose.INCOMING else None
-    return page is not None and page.message == message.id and (page.repeats or not page.rows)
-
-
-def _names_an_erased_row(uow: UnitOfWork, values: Iterable[str]) -> bool:
-    named = [each for each in values if uow.tx.claims.claimants(ERASED + each)]
-    return not all(_is_submitted_anew(uow, guid) for guid in named)
-
-
-def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
-    """Return whether the row holds what the host submitted after the erasure, and may be kept."""
-    owners = uow.tx.claims.claimants(id_claim(gis_id))
-    return any(uow.record(owner).accepted for owner in owners)
 
 
 def _numbers(uow: UnitOfWork, record: Record) -> set[str]:
@@ -369,12 +289,12 @@ def _links(uow: UnitOfWork, record: Record) -> list[Link]:
     return [n for item in record.items for n in uow.vault.content(item.submitted.content).links]
 
 
-def _values(reply: bytes) -> set[str]:
+def xml_values(reply: bytes) -> set[str]:
     """Return the text of every element of raw XML, in lower case."""
     texts = (text.decode(errors="replace") for text in set(_ELEMENT_TEXT.findall(reply)))
     return {html.unescape(text).strip().lower() for text in texts}
 
 
-def _strings(stored: bytes) -> set[str]:
+def json_strings(stored: bytes) -> set[str]:
     """Return every string of stored JSON, in lower case, among other pieces of it."""
     return set(stored.decode().lower().split('"'))

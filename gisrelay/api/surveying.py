@@ -9,7 +9,7 @@ from typing import Self, TypeAlias, TypeVar
 
 from gisrelay.api.running import Running
 from gisrelay.application.comparing.surveys import NotReadYet, Surveyor, UnreadableError
-from gisrelay.application.operator import erasure
+from gisrelay.application.operator import later_replies
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.work import EVERY_EXPORT
 from gisrelay.application.queries.reasons import Reasons
@@ -98,7 +98,7 @@ class SurveyRun:
         if stopped_by and self.surveyor.exports:
             # The user must hear what stopped the run. A worker deletes the rows within a day.
             with suppress(StorageError), write_unit(self._ports) as uow:
-                erasure.drop_if_erased(uow, self.surveyor.org, self.surveyor.exports)
+                later_replies.drop_if_erased(uow, self.surveyor.org, self.surveyor.exports)
 
     def results(
         self, tasks: Sequence[_Task], attempt: Callable[[UnitOfWork, _Task], _Result]

@@ -184,11 +184,11 @@ def waiting_in_a_circle(patch):
 
 
 def erasing_no_reply(patch):
-    patch.setattr(erasure, "_values", lambda _: set())
+    patch.setattr(erasure, "xml_values", lambda _: set())
 
 
 def erasing_no_carried_page(patch):
-    patch.setattr(erasure, "_strings", lambda _: set())
+    patch.setattr(erasure, "json_strings", lambda _: set())
 
 
 def overlooking_lookalikes(patch):

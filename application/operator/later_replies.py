@@ -1,0 +1,108 @@
+"""Keeps an erased record out of the replies and exports that come after its erasure."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+
+from gisrelay.application.claims import ERASED, id_claim
+from gisrelay.application.delivery import export_pages
+from gisrelay.application.operator import erasure
+from gisrelay.application.operator.erasure_traces import (
+    export_trace,
+)
+from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.export.events import Purpose
+from gisrelay.domain.export.state import State as ExportState
+from gisrelay.domain.feeds import SOURCES
+from gisrelay.domain.incoming import Feed
+from gisrelay.domain.message.events import Purge
+from gisrelay.domain.message.state import Message
+from gisrelay.domain.operations import unpaged
+from gisrelay.domain.organisation import ANY, Scope
+from gisrelay.domain.values import GUID, Ref
+
+
+def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> None:
+    """Purge a reply that has been applied, if it brought nothing new or names an erased record."""
+    if _is_stale_round(uow, message):
+        erasure.purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
+        return
+    if _lists_an_erased_payment(uow, message, reply):
+        erasure.purge(uow, message, [ref], Purge.ERASURE)
+        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+        return
+    claims = uow.tx.claims
+    if not claims.has_claim_like(ERASED):
+        return
+    is_named = _names_an_erased_row(uow, [message.id, *erasure.xml_values(reply)])
+    is_unwanted = is_named or erasure.may_list(
+        uow, message.id, reply, _unknown_rows(uow, message.scope)
+    )
+    refs = [ref] if is_unwanted else []
+    held = message.created.held
+    if held and message.is_over and held in uow.tx.vault.refs(message.id):
+        refs += (
+            [held]
+            if _names_an_erased_row(uow, erasure.json_strings(uow.tx.vault.get(held)))
+            else []
+        )
+    if refs:
+        erasure.purge(uow, message, refs, Purge.ERASURE)
+        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+
+
+def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
+    """Drop those of an organisation's exports that list an erased record's row, or yet may."""
+    traces = (claim for claim, _, owner in uow.tx.claims.claims_like(ERASED) if owner == org)
+    if not (erased := {claim.removeprefix(ERASED) for claim in traces}):
+        return
+    # An order whose commit has failed left no stream.
+    for export in (uow.export(each) for each in sorted(exports) if uow.tx.log.read(each)):
+        if export.state is ExportState.DROPPED:
+            continue
+        named = (erased & erasure.json_strings(uow.tx.vault.get(page)) for page in export.pages)
+        is_named = any(_names_an_erased_row(uow, each) for each in named)
+        if is_named or not export.ended or _unknown_rows(uow, export.scope):
+            export_pages.drop(uow, export, erasure.ERASED_ERROR)
+    uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+
+
+def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
+    """Return whether a feed's page has nothing new, or repeats rows that may be erased by now."""
+    if not (message.created.export and message.is_over):
+        return False
+    export = uow.export(message.created.export)
+    page = export.last_page if export.ordered.purpose is Purpose.INCOMING else None
+    return page is not None and page.message == message.id and (page.repeats or not page.rows)
+
+
+def _lists_an_erased_payment(uow: UnitOfWork, message: Message, reply: bytes) -> bool:
+    created, listing = message.created, unpaged(SOURCES[Feed.PAYMENTS].operation)
+    if unpaged(created.operation) != listing or not message.is_over:
+        return False
+    guids = [each for each in erasure.xml_values(reply) if GUID.fullmatch(each)]
+    return uow.tx.incoming.has_erased(created.org, Feed.PAYMENTS, guids)
+
+
+def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
+    """Return the exports like this one that erased records left traces of, by their operation."""
+    scope = replace(scope, operation=unpaged(scope.operation))
+    prefix = ERASED + export_trace(replace(scope, house=ANY))
+    found: dict[str, set[Scope]] = defaultdict(set)
+    traces = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
+    for claim, record in traces.items():
+        if erasure.overlaps(scope, [traced := replace(scope, house=claim.removeprefix(prefix))]):
+            found[uow.record(record).operation].add(traced)
+    return found
+
+
+def _names_an_erased_row(uow: UnitOfWork, values: Iterable[str]) -> bool:
+    named = [each for each in values if uow.tx.claims.claimants(ERASED + each)]
+    return not all(_is_submitted_anew(uow, guid) for guid in named)
+
+
+def _is_submitted_anew(uow: UnitOfWork, gis_id: str) -> bool:
+    """Return whether the row holds what the host submitted after the erasure, and may be kept."""
+    owners = uow.tx.claims.claimants(id_claim(gis_id))
+    return any(uow.record(owner).accepted for owner in owners)
