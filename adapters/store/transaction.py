@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gisrelay.adapters.store.comparisons import SqlComparisons
 from gisrelay.adapters.store.console_queries import SqlConsoleQueries
+from gisrelay.adapters.store.due_jobs import SqlDueJobs
 from gisrelay.adapters.store.exports import SqlExports
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.house_index import SqlHouseIndex
@@ -51,7 +52,8 @@ class SqlTransaction:
         self.raw_rows = SqlRawRows(sql, lambda: self.is_upgraded)
         self.log = ChainedLog(sql, self.raw_rows, self._note_new_stream)
         self.vault = SqlVault(sql, ids)
-        self.work = self.due_jobs = self.leases = self.parking = SqlWork(sql)
+        self.work = self.leases = self.parking = SqlWork(sql)
+        self.due_jobs = SqlDueJobs(sql, self.work)
         self.pauses = SqlPauses(sql)
         self.records = self.claims = self.outcome_feed = SqlRecords(sql, lambda: self.is_upgraded)
         self.house_index = SqlHouseIndex(sql)

@@ -1,6 +1,6 @@
 """The ports of the job table, `work`, and of the pauses that hold its jobs back.
 
-One adapter serves the job table in four roles: `Work`, `DueJobs`, `Leases` and `Parking`.
+The job table has four roles: `Work`, `DueJobs`, `Leases` and `Parking`.
 """
 
 from collections.abc import Collection, Sequence
@@ -174,7 +174,7 @@ class DueJobs(Protocol):
     def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:
         """Return the due records like the job's in any house that no pause holds back.
 
-        Their own batch begins with `batch`. They come by deadline and age.
+        Their own batch begins with `batch`. In all else it is as `alike`.
         """
 
     def next_change(self, now: Instant) -> Instant | None:

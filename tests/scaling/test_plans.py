@@ -118,3 +118,5 @@ def test_a_job_that_waits_out_a_lease_takes_no_place_in_a_batch(make_box, databa
 
         assert tx.due_jobs.alike(ready, EPOCH, 1) == ["ready"]
         assert tx.due_jobs.alike(ready, EPOCH + HOUR, 1) == ["waiting"]
+        assert tx.due_jobs.in_any_house(ready, "", EPOCH, 1) == ["ready"]
+        assert tx.due_jobs.in_any_house(ready, "", EPOCH + HOUR, 1) == ["waiting"]

@@ -11,7 +11,7 @@ import pytest
 from gisrelay.actors import message_actor
 from gisrelay.actors.fair_queue import FairQueue
 from gisrelay.actors.rate_limit import RateLimit
-from gisrelay.adapters.store import log, work
+from gisrelay.adapters.store import due_jobs, log
 from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.records import SqlRecords
 from gisrelay.application import projections
@@ -154,12 +154,12 @@ def no_cap_on_actors(patch):
 
 
 def ignoring_pauses(patch):
-    patch.setattr(work, "_DUE", work._DUE.partition("AND NOT EXISTS")[0])  # noqa: SLF001
+    patch.setattr(due_jobs, "_DUE", due_jobs._DUE.partition("AND NOT EXISTS")[0])  # noqa: SLF001
 
     def due(real, *args, limit, search=None):
         return real(*args, limit=limit, search=(search or Search())._replace(only=None))
 
-    wrap(patch, work.SqlWork, "due", due)
+    wrap(patch, due_jobs.SqlDueJobs, "due", due)
 
 
 def claims_that_are_not_kept_up(patch):
