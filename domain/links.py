@@ -4,7 +4,7 @@ Intake swaps each reference for a stand-in GUID, so that checks and recipes see 
 Following the link later swaps the stand-in for the real id.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, assert_never
 
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.files import File
-from gisrelay.domain.values import GisError, own_error
+from gisrelay.domain.values import GUID, GisError, own_error
 
 EVERY_CODE = "*"
 BOOK_GROUPS = ("NSI", "NSIRAO")
@@ -150,6 +150,11 @@ class Link:
     unique: UniqueNumber | None = None
     org: Registered | None = None
 
+    @property
+    def is_element(self) -> bool:
+        """Whether it means an element of a book, which has a `Code` and a `GUID`."""
+        return bool(self.code or self.named or (self.parent and self.parent.id == WHOLE_ELEMENT))
+
     def refers_to(self, operation: str, key: str) -> bool:
         """Return whether this is a reference to the record with that operation and key."""
         parent = self.parent
@@ -234,6 +239,21 @@ def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -
     return {name: filled(inner, found) for name, inner in value.items()}
 
 
+def only_gained_guids(was: object, now: object, fields: Container[str], name: str = "") -> bool:
+    """Return whether `now` is `was` with GUIDs for its stand-ins, all in those `fields`."""
+    if isinstance(was, dict) and isinstance(now, dict):
+        return was.keys() == now.keys() and all(
+            only_gained_guids(inner, now[key], fields, key) for key, inner in was.items()
+        )
+    if isinstance(was, list) and isinstance(now, list):
+        return len(was) == len(now) and all(
+            only_gained_guids(*pair, fields, name) for pair in zip(was, now, strict=True)
+        )
+    if is_stand_in(was):
+        return name in fields and isinstance(now, str) and bool(GUID.fullmatch(now))
+    return was == now
+
+
 def moved(value: Any, fields: Mapping[str, str]) -> Any:  # noqa: ANN401
     """Return `value` with each of those stand-ins under the field that is given for it."""
     if isinstance(value, list):
@@ -250,9 +270,8 @@ def shown(value: Any, links: Sequence[Link], *, in_full: bool = False) -> Any:  
     """Return `value` with its references as a host writes them. `in_full` spells out defaults."""
     found: dict[str, Any] = {}
     for link in links:
-        is_element = link.code or link.named or (link.parent and link.parent.id == WHOLE_ELEMENT)
         written = _written(link, in_full=in_full)
-        found[link.stand_in] = [written] if is_element else written
+        found[link.stand_in] = [written] if link.is_element else written
     return filled(value, found)
 
 

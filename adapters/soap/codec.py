@@ -101,6 +101,9 @@ class SoapCodec:
             raise InvalidRecordError(*problems[:MAX_PROBLEMS])
         return Measure(len(etree.tostring(body, encoding="UTF-8")), sum(lines))
 
+    def guid_fields(self, operation: str) -> frozenset[str]:
+        return self.catalog.operation(operation).guid_fields
+
     def request(self, operation: str, header: Header, content: Data) -> bytes:
         found = self.catalog.operation(operation)
         # The content was validated when it was submitted, perhaps under another package.

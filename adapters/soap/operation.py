@@ -92,6 +92,19 @@ class Operation:
             self.name, self.service_name, self.is_import, needs_org, items, frozenset(shared)
         )
 
+    @cached_property
+    def guid_fields(self) -> frozenset[str]:
+        """The names of the fields that take a GUID wherever they occur in the request."""
+        guids, others, seen, pending = set[str](), set[str](), set[int](), [self.request]
+        while pending:
+            body = (field := pending.pop()).body
+            is_guid = field.is_plain and body.simple and body.simple.is_guid
+            (guids if is_guid else others).add(field.name)
+            if id(body) not in seen:  # types may recur
+                seen.add(id(body))
+                pending += [*body.group.leaves(), *body.attributes]
+        return frozenset(guids - others)
+
     def violations(self, element: Element) -> list[Violation]:
         """Return the ways in which a header or a body breaks the schema, if any."""
         return self._service.violations(element)

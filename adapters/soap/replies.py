@@ -70,7 +70,7 @@ def _result(payload: Element) -> Result:
     fields: dict[str, str] = {}
     for child in payload:
         if is_import_result(name := xml.name(child)):
-            errors += map(_error, child.iterfind("{*}ErrorMessage"))
+            errors += map(_error, child.iterchildren("{*}ErrorMessage"))
             lines += _lines(child)
         elif name in _NOT_CONTENT:
             continue
@@ -88,11 +88,11 @@ def _result(payload: Element) -> Result:
 
 def _lines(result: Element) -> Iterator[Line]:
     # House management wraps its lines once more than the other services do.
-    for line in (result, *result.iterfind("{*}CommonResult")):
-        errors = tuple(map(_error, line.iterfind("{*}Error")))
-        says_something = errors or _text(line, "UpdateDate") or _guid(line, "GUID")
+    for line in (result, *result.iterchildren("{*}CommonResult")):
+        errors, gis_id = tuple(map(_error, line.iterchildren("{*}Error"))), _guid(line, "GUID")
+        says_something = errors or gis_id or _text(line, "UpdateDate")
         if says_something and (transport_guid := _guid(line, "TransportGUID")):
-            yield Line(transport_guid, _guid(line, "GUID"), errors, {} if errors else _ids(line))
+            yield Line(transport_guid, gis_id, errors, {} if errors else _ids(line))
 
 
 def _ids(line: Element) -> dict[str, str]:
@@ -118,7 +118,9 @@ def _error(element: Element) -> GisError:
 
 
 def _text(parent: Element, name: str) -> str:
-    return (parent.findtext(f"{{*}}{name}") or "").strip()[:MAX_ERROR_LENGTH]
+    for child in parent.iterchildren(f"{{*}}{name}"):  # several times faster than `findtext`
+        return (child.text or "").strip()[:MAX_ERROR_LENGTH]
+    return ""
 
 
 def _guid(parent: Element, name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gisrelay.adapters.store.session import Session, Table
+from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.application.ports.read_models import ExportRow
 from gisrelay.domain.export.events import Purpose
@@ -17,20 +17,24 @@ class SqlExports:
 
     def __init__(self, sql: Session) -> None:
         self._sql = sql
+        self._latest: dict[tuple[object, ...], str | None] = sql.cache()
 
     def put(self, row: ExportRow) -> None:
         self._sql.put(_TABLE, row)
+        self._latest.clear()
 
     def latest(self, purpose: Purpose, name: str, org: str | None, *, complete: bool) -> str | None:
-        rows = self._sql.execute(
-            """SELECT stream FROM exports
-               WHERE purpose = :purpose AND name = :name AND org = coalesce(:org, org)
-                 AND complete >= :complete
-               ORDER BY position DESC LIMIT 1""",
-            {"purpose": purpose, "name": name, "org": org, "complete": int(complete)},
-        )
-        stream: str | None = scalar(rows)
-        return stream
+        if (asked := (purpose, name, org, complete)) not in self._latest:
+            rows = self._sql.execute(
+                """SELECT stream FROM exports
+                   WHERE purpose = :purpose AND name = :name AND org = coalesce(:org, org)
+                     AND complete >= :complete
+                   ORDER BY position DESC LIMIT 1""",
+                {"purpose": purpose, "name": name, "org": org, "complete": int(complete)},
+            )
+            self._latest[asked] = scalar(rows)
+            self._sql.count_cached(ENTRY_BYTES)
+        return self._latest[asked]
 
     def last_round(self, feed: Feed, org: str, *, complete: bool) -> str | None:
         rows = self._sql.execute(

@@ -43,7 +43,7 @@ def requeue_stale(uow: UnitOfWork, message: Message) -> None:
 
 def waiting(uow: UnitOfWork, message: Message) -> Iterator[tuple[int, Record, Item]]:
     """Yield the items that still wait for a message, each with its position and its record."""
-    uow.prefetch([entry.record for entry in message.created.entries])
+    _prefetch(uow, message)
     for position, (entry, record) in enumerate(carried(uow, message)):
         if record and record.awaits(entry.item, message.id):
             yield position, record, record.item(entry.item)
@@ -61,6 +61,7 @@ def carried(uow: UnitOfWork, message: Message) -> Iterator[tuple[Entry, Record |
 
 def leave_damaged_behind(uow: UnitOfWork, message: Message) -> None:
     """Give a job to each damaged record of a finished message, so that it fails and is parked."""
+    _prefetch(uow, message)
     for entry, record in carried(uow, message):
         if record is None and not uow.tx.work.exists(entry.record):
             uow.tx.work.put(Job(entry.record, message.scope, uow.now, needs=Stage.CHECK))
@@ -79,6 +80,10 @@ def catch_up(uow: UnitOfWork, record: Record) -> Record:
     else:
         events = []
     return uow.change_record(record.id, record, events) if events else record
+
+
+def _prefetch(uow: UnitOfWork, message: Message) -> None:
+    uow.prefetch([entry.record for entry in message.created.entries])
 
 
 def _quotable(uow: UnitOfWork, message: Message) -> set[str] | None:

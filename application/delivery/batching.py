@@ -126,6 +126,7 @@ def request_content(uow: UnitOfWork, message: Message) -> Data:
 
 def has_outdated_snapshots(uow: UnitOfWork, message: Message) -> bool:
     """Return whether an import must not leave, since an item is damaged or was read long ago."""
+    uow.prefetch([entry.record for entry in message.created.entries], to_change=False)
     items = (record and record.item(entry.item) for entry, record in carried(uow, message))
     return message.is_import and any(
         not item

@@ -28,7 +28,7 @@ def link_records(uow: UnitOfWork, job: Job, limit: int) -> int:
 
     streams = uow.tx.due_jobs.alike(job, uow.now, limit)
     uow.prefetch(streams)
-    with Linker(uow, job.scope.org) as linker:
+    with Linker(uow, job.scope.org, streams) as linker:
         for stream in streams:
             ParkableJob(stream).attempt(uow, partial(link, stream))
     return len(streams)

@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import Any, TypeAlias
 
 from gisrelay.application.ports import Ports
+from gisrelay.application.ports.gateway import Measure
 from gisrelay.application.references.extraction import Extractor, Files
 from gisrelay.application.typed_vault import Note
 from gisrelay.domain import days, links
@@ -228,23 +229,35 @@ def check_adoption(ports: Ports, recipe: Recipe | None, validated: ValidatedCont
 
 
 def validate_content(
-    ports: Ports, operation: str, recipe: DefaultRecipe, content: Content
+    ports: Ports,
+    operation: str,
+    recipe: DefaultRecipe,
+    content: Content,
+    known: Measure | None = None,
 ) -> ValidatedContent:
-    """Validate a request that holds only this content, and work out what delivery needs."""
+    """Validate a request that holds only this content, and work out what delivery needs.
+
+    A request whose measure is `known` has passed the schema already.
+    """
     ours = recipe.ours(content) if isinstance(recipe, Recipe) else None
-    return _validated(ports, operation, recipe, content, ours)
+    return _validated(ports, operation, recipe, content, ours, known)
 
 
 def _validated(
-    ports: Ports, operation: str, recipe: DefaultRecipe, content: Content, ours: Row | None
+    ports: Ports,
+    operation: str,
+    recipe: DefaultRecipe,
+    content: Content,
+    ours: Row | None,
+    known: Measure | None = None,
 ) -> ValidatedContent:
     ours = ours.tied_to(content.pulled_id) if ours else None
     names = [ours.natural_key or "", *ours.likeness] if ours else []
     if any(len(name.encode()) > MAX_NATURAL_KEY_BYTES for name in names):
         cause = IntakePhrase.NATURAL_KEY_TOO_LONG(most=MAX_NATURAL_KEY_BYTES)
         raise InvalidRecordError(Problem("data", cause))
-    size, lines = 0, 0
-    if not content.adopt:
+    size, lines = known or (0, 0)
+    if not (content.adopt or known):
         size, lines = ports.codec.measure(
             recipe.sent_as(content.data) or operation,
             recipe.request([_trial(content, ours, _ANY_GUID)]),

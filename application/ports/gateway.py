@@ -95,6 +95,9 @@ class Codec(Protocol):
         Raises `InvalidRecordError`.
         """
 
+    def guid_fields(self, operation: str) -> Collection[str]:
+        """Return the names of the fields in which the operation's requests take any GUID."""
+
     def request(self, operation: str, header: Header, content: Data) -> bytes:
         """Return the unsigned SOAP envelope for that content.
 

@@ -4,6 +4,7 @@ A recipe's list of a house's things is cached as a book too. See `HouseList`.
 """
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from gisrelay.application.ports.read_models import Selection
@@ -70,6 +71,7 @@ class _Lookup(NamedTuple):
         return dead_end(self.ambiguous if found else self.not_found)
 
 
+@lru_cache(maxsize=1_000)
 def _in_book(wanted: Code) -> _Lookup:
     is_own = wanted.book in OWN_BOOKS
     whole, paged = _OWN if is_own else _COMMON

@@ -3,41 +3,37 @@
 When a parent, a book or an upload is not there yet, the job sleeps until it is.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
+from gisrelay.application.ports.gateway import Measure
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.references import (
-    circles,
-    file_uploads,
-    parent_version,
-    service_lines,
-    subject,
-)
+from gisrelay.application.references import circles, file_uploads, service_lines, subject
 from gisrelay.application.references.books import BookCache
 from gisrelay.application.references.listings import Listings
 from gisrelay.application.references.lookups import Answer, Lookups
 from gisrelay.application.references.numbers import NumberFinder
+from gisrelay.application.references.parents import ParentFinder
 from gisrelay.application.references.patience import TooEarlyToRefuseError
 from gisrelay.application.references.services import FoundByName, ServiceFinder
 from gisrelay.application.references.unique_numbers import UniqueNumberFinder
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import links
-from gisrelay.domain.catalogue import CommonPhrase, LinkPhrase
+from gisrelay.domain.catalogue import LinkPhrase
 from gisrelay.domain.content import Content
 from gisrelay.domain.directory import registered
 from gisrelay.domain.errors import InvalidRecordError
 from gisrelay.domain.export import events as export_events
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.intake.rivals import text_to_store
-from gisrelay.domain.links import DeadEnd, Link, Parent, Registered, dead_end
+from gisrelay.domain.links import DeadEnd, Link, Registered, dead_end
 from gisrelay.domain.numbered import NON_RESIDENTIAL, FoundRow
-from gisrelay.domain.recipes.recipe import Child
 from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Event, Linked
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.values import Instant
 
 
@@ -50,12 +46,14 @@ class Linker:
     """Follows the references of one organisation's records and queries, in one unit of work.
 
     Use it in a `with` block. As that ends, the numbers that were met are looked up together.
+    `records` are those that are about to be linked, so that their parents can be read together.
     """
 
-    def __init__(self, uow: UnitOfWork, org: str) -> None:
+    def __init__(self, uow: UnitOfWork, org: str, records: Sequence[str] = ()) -> None:
         self._uow = uow
         self._org = org
         self._book_cache = BookCache(uow, org)
+        self._parents = ParentFinder(uow, org, records)
         self._lookups = Lookups(uow, org)
         listings = Listings(uow, org, self._book_cache)
         self._numbers = NumberFinder(uow, org, listings)
@@ -75,7 +73,8 @@ class Linker:
         written = subject.as_accepted(uow, record, uow.vault.content(item.content))
         written = subject.with_its_owner(uow, record, written)
         try:
-            content = self.follow(written, item.submitted_at, record)
+            book = self._missing_book(written, item.submitted_at)
+            content = book or self.follow(written, item.submitted_at, record)
         except TooEarlyToRefuseError as early:
             if job := projections.project_job(record, uow.vault, uow.ports.timing):
                 uow.tx.work.put(job._replace(due_at=early.until))
@@ -111,24 +110,55 @@ class Linker:
             linked = export_events.Linked(uow.vault.put_query(export.id, query))
             uow.change_export(export.id, export, [linked])
 
+    def _missing_book(self, content: Content, since: Instant) -> Awaited | None:
+        """Return a book to wait for before the content's parents are loaded, which costs more.
+
+        Any other kind of reference may have more to order, and a parent that nobody has submitted
+        is the wait that an operator must see.
+        """
+        codes = [link.code for link in content.links if link.code]
+        parents = [n.parent for n in content.links if n.parent and not n.is_element]
+        if not (codes and parents) or len(codes) + len(parents) < len(content.links):
+            return None
+        found = [self._book_cache.look_up(code, since) for code in codes]
+        book = next((each for each in found if isinstance(each, Awaited)), None)
+        is_refused = any(isinstance(each, DeadEnd) for each in found)
+        return book if book and not is_refused and self._parents.are_submitted(parents) else None
+
     def _linked(self, record: Record, content: Content) -> Event | DeadEnd:
         """Validate the content again, now that it has real ids, and return the event to record."""
         uow, item = self._uow, record.shown
         recipe = uow.ports.recipes.recipe_or_default(item.submitted)
         try:
             subject.refuse_another_owner(uow, record, content)
+            checked = recipe.checked(content)
+            known = self._known_measure(item, checked)
             validated = validation.validate_content(
-                uow.ports, record.operation, recipe, recipe.checked(content)
+                uow.ports, record.operation, recipe, checked, known
             )
             conflicts.refuse_rivals(uow, record.org, record.operation, record, validated.identity)
         except InvalidRecordError as error:
             return dead_end(text_to_store(error))
-        # A recipe's `checked` may build new content that lacks these three.
-        kept = replace(
-            validated.content, adopt=content.adopt, cleared=content.cleared, pulled=content.pulled
-        )
-        validated = replace(validated, content=kept)
+        if checked is not content:  # a recipe may build new content that lacks these three
+            kept = replace(
+                checked, adopt=content.adopt, cleared=content.cleared, pulled=content.pulled
+            )
+            validated = replace(validated, content=kept)
         return Linked(item.number, uow.vault.put_validated(record.id, validated))
+
+    def _known_measure(self, item: Item, linked: Content) -> Measure | None:
+        """Return the measure that intake took, unless linking may have broken the schema."""
+        stored = self._uow.vault.validated(item.content)
+        was = stored.content
+        if not stored.size_bytes or was.element != linked.element:  # an adoption is not measured
+            return None
+        # Intake passes a stand-in in any field, so the field must be one that takes a GUID.
+        fields = self._uow.ports.codec.guid_fields(
+            item.submitted.sent_as or item.submitted.operation
+        )
+        if links.only_gained_guids([was.data, was.context], [linked.data, linked.context], fields):
+            return Measure(stored.size_bytes, stored.lines)
+        return None
 
     def follow(
         self, content: Content, since: Instant, own: Record | None = None
@@ -194,10 +224,10 @@ class Linker:
 
     def _target(self, link: Link, since: Instant, own: Record | None, houses: set[str]) -> object:
         """Return what any reference but a file means, or what to wait for, or why it fails."""
-        if link.parent and link.parent.id == links.WHOLE_ELEMENT:
+        if link.parent and link.is_element:
             return self._services.by_key(link, since, own)
         if link.parent:
-            return self._parent(link, link.parent, own, houses)
+            return self._parents.find(link, link.parent, own, houses)
         if link.numbered:
             return self._numbers.find(link.numbered, since, own)
         if link.meter:
@@ -224,32 +254,3 @@ class Linker:
             if isinstance(found := registered.chosen(wanted, answer.elements), str):
                 break
         return found
-
-    def _parent(
-        self, link: Link, wanted: Parent, own: Record | None, houses: set[str]
-    ) -> str | Awaited | DeadEnd:
-        """Return the parent's id, and add to `houses` the house that it ties its child to."""
-        uow = self._uow
-        stream = uow.tx.records.find(self._org, wanted.operation, wanted.key)
-        parent = uow.record(stream) if stream else None
-        is_own = own is not None and stream == own.id
-        if parent and not is_own:
-            parent = parent_version.as_meant(uow, parent, own)
-        if parent is None or parent.accepted is None:
-            if is_own:
-                return dead_end(LinkPhrase.OWN_ROW_MISSING(place=link.place))
-            return Awaited(wanted.operation, wanted.key)
-
-        field, held = links.field_of(link.place), uow.vault.content(parent.accepted.content)
-        recipe = uow.ports.recipes.get(parent.operation)
-        if recipe and not recipe.can_stand_in(field, held):
-            cause = LinkPhrase.WRONG_KIND(key=wanted.key, element=held.element, field=field)
-            return dead_end(CommonPhrase.AT_FIELD(field=link.place, cause=cause))
-        child = Child(own.operation, own.shown.house) if own else None
-        if (house := uow.ports.recipes.house_for_child(parent.operation, held, child)) is not None:
-            houses.add(house)
-        ids = uow.vault.ids(parent.ids)
-        if found := ids.get(wanted.id) if wanted.id else ids.get(field, parent.gis_id):
-            return found
-        cause = LinkPhrase.NO_SUCH_ID(key=wanted.key, id=wanted.id or "id")
-        return dead_end(CommonPhrase.AT_FIELD(field=link.place, cause=cause))

@@ -4,6 +4,8 @@ import pytest
 
 from gisrelay import InvalidRecordError
 from gisrelay.api.description import Description
+from gisrelay.application.intake.validation import validate_content
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.simulations.month import ACCOUNTS, BILLS, HOUSES, METERS, PAYMENTS, Entry, Month
 from tests.month.support import M, altered, given, parents, put, send
 from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, OTHER_ORG, account, standing, statuses
@@ -198,6 +200,47 @@ def test_a_bad_reference_is_named(box, value, expected):
 def test_a_reference_in_a_field_that_names_no_parent_must_say_its_operation(box):
     with pytest.raises(InvalidRecordError, match='add "operation"'):
         put(box, M.bill("1", AdditionalInformation={"ref": "1"}))
+
+
+def test_an_id_that_does_not_fit_its_field_is_refused_before_any_send(box):
+    given(box, *parents("1", up_to="meter"))
+    a_guid = {"ref": "account 1", "operation": ACCOUNTS}
+
+    (bill,) = send(box, M.bill("1", PaymentDocumentNumber=a_guid))
+
+    assert standing(bill) == ("rejected", "reference")
+    assert "PaymentDocumentNumber" in bill.outcome().errors[0].text
+    assert not box.gis.sends(BILLS)
+
+
+def test_linking_validates_again_only_what_gains_more_than_guids(make_box, official, monkeypatch):
+    box = make_box(schemas=official)
+    entries = [M.building(), *M.household("1")]
+    put(box, *entries)
+    codec, measured = box.relay.ports.codec, []
+    measure = type(codec).measure
+    monkeypatch.setattr(
+        type(codec), "measure", lambda *args: measured.append(args[1]) or measure(*args)
+    )
+
+    box.relay.run_until_idle()
+
+    assert [name for name in measured if name.startswith("import")] == [PAYMENTS]
+    with read_unit(box.relay.ports) as uow:
+        for operation, written in entries:
+            record = uow.record(uow.tx.records.find(ORG, operation, written["key"]))
+            stored = uow.vault.validated(record.shown.content)
+            recipe = uow.ports.recipes.get(operation)
+            assert stored == validate_content(uow.ports, operation, recipe, stored.content)
+
+
+def test_a_child_names_its_missing_parent_though_a_book_is_missing_too(box):
+    box.fault("hang-running", on="exportNsiItem")
+    (child,) = put(box, M.reading("1"))
+
+    box.run_for(60)
+
+    assert "'meter 1'" in child.outcome().reason
 
 
 def test_a_key_that_two_operations_use_must_be_told_apart(box):

@@ -7,8 +7,8 @@ from gisrelay.application.delivery import export_pages, incoming_feeds
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.queries import house_report
 from gisrelay.application.references import books, file_uploads, numbers
-from gisrelay.application.references.linking import Linker
 from gisrelay.application.references.own_rows import OwnRecords
+from gisrelay.application.references.parents import ParentFinder
 from gisrelay.domain import feeds
 from gisrelay.domain.export import decisions as export_decisions
 from gisrelay.domain.export.decisions import Stop
@@ -35,7 +35,7 @@ def a_child_before_its_parent(patch):
         found = real(*args)
         return M.org if isinstance(found, Awaited) else found
 
-    wrap(patch, Linker, "_parent", parent)
+    wrap(patch, ParentFinder, "find", parent)
 
 
 def a_correction_that_moves_the_time_of_acceptance(patch):
@@ -46,10 +46,10 @@ def a_correction_that_moves_the_time_of_acceptance(patch):
 
 
 def the_id_of_another_parent(patch):
-    def parent(real, linker, link, wanted, *rest):
-        return real(linker, link, replace(wanted, key=f"flat {N}"), *rest)
+    def parent(real, finder, link, wanted, *rest):
+        return real(finder, link, replace(wanted, key=f"flat {N}"), *rest)
 
-    wrap(patch, Linker, "_parent", parent)
+    wrap(patch, ParentFinder, "find", parent)
 
 
 def a_number_that_does_not_wait_for_its_record(patch):
@@ -59,7 +59,7 @@ def a_number_that_does_not_wait_for_its_record(patch):
 
 def a_child_that_never_wakes(patch):
     patch.setattr(
-        Linker, "_parent", lambda _, __, wanted, *___: Awaited(wanted.operation, wanted.key)
+        ParentFinder, "find", lambda _, __, wanted, *___: Awaited(wanted.operation, wanted.key)
     )
 
 
