@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from gisrelay.domain.values import Data, repeated
+from gisrelay.domain.values import Data
 
 Shape: TypeAlias = Callable[[str], str] | Mapping[str, "Shape"]
 """How to spell a value, or the shapes of the fields that count."""
@@ -64,10 +64,13 @@ def reduced(data: Data, shape: Mapping[str, Shape]) -> Data:
     """
     fields = {}
     for name, inner in shape.items():
-        if name in data:
-            kept = [each for item in repeated(data[name]) if (each := _reduce(item, inner))]
-            if kept:
-                fields[name] = sorted(kept, key=repr)
+        if (given := data.get(name)) is None:
+            continue
+        if not isinstance(given, list):
+            if value := _reduce(given, inner):
+                fields[name] = [value]
+        elif kept := [value for each in given if (value := _reduce(each, inner))]:
+            fields[name] = sorted(kept, key=repr) if len(kept) > 1 else kept
     return fields
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from gisrelay.domain.catalogue import PullPhrase, RecipePhrase, Text
 from gisrelay.domain.content import Content
@@ -163,12 +163,11 @@ class Bills(Recipe):
         return {}
 
     def reading(self, content: Content) -> object:
-        has_id, has_key = _ID in content.data, self.ours(content).natural_key
+        data, period = content.data, _period(content.context)
+        if _is_withdrawal(content) and (_ID in data or not text(data.get(_NUMBER, ""))):
+            return _ID
         # A correction may change the id, and only an export by account shows the new one.
-        by_id = (
-            (has_id or not has_key) if _is_withdrawal(content) else not self.ours(content).likeness
-        )
-        return _ID if by_id else _period(content.context)
+        return period if period and _ACCOUNT in data else _ID
 
     def query(self, parts: Sequence[Part]) -> Data:
         first = parts[0].content
@@ -190,21 +189,31 @@ class Bills(Recipe):
         return [month | {"AccountGUID": some} for some in batched(accounts, self.reads_at_most)]
 
     def ours(self, content: Content) -> Row:
-        row = _row(content.data, _period(content.context))
-        if _is_withdrawal(content):
-            return replace(row, fields={}, given=frozenset(), likeness=(), amends=True)
-        given = frozenset(content.data.keys() & COMPARED.keys())
-        return replace(
-            row, given=given, compared_in_full=False, refused_twice=bool(row.natural_key)
+        data = content.data
+        names = _names(data, _period(content.context))
+        if names["closed"]:
+            return replace(Row(**names, fields={}, given=frozenset(), amends=True), likeness=())
+        return Row(
+            **names,
+            fields=reduced(data, COMPARED),
+            given=frozenset(data.keys() & COMPARED.keys()),
+            compared_in_full=False,
+            refused_twice=bool(names["natural_key"]),
         )
 
     def theirs(self, data: Data, asked: Asked) -> Iterator[Row]:
         # An export by account is for one period, which its rows need not repeat.
         bill = data[_BILL]
-        row = _row(bill, _period(bill) or _period(asked.query))
-        is_draft = not row.closed and not flag(bill.get("Expose", ""))
-        unsure = row.closed and _ID in asked.query  # its correction would have another id
-        yield replace(row, draft=is_draft, may_be_replaced=unsure, data=_as_imported(bill))
+        names = _names(bill, _period(bill) or _period(asked.query))
+        yield Row(
+            **names,
+            fields=reduced(bill, COMPARED),
+            draft=not names["closed"] and not flag(bill.get("Expose", "")),
+            # Its correction would have another id.
+            may_be_replaced=names["closed"] and _ID in asked.query,
+            data=_as_imported(bill),
+            exported=data,
+        )
 
     def as_record(self, theirs: Row, around: Surroundings) -> PulledRecord:
         bill = theirs.exported[_BILL]
@@ -259,11 +268,20 @@ def _period(fields: Data) -> str | None:
     return f"{int(fields['Year']):04}-{int(fields['Month']):02}" if known else None
 
 
-def _row(bill: Data, period: str | None) -> Row:
+class _Names(TypedDict):
+    """The fields of a `Row` that say which bill it is, and whether that is withdrawn."""
+
+    gis_id: str | None
+    natural_key: str | None
+    label: str
+    likeness: tuple[str, ...]
+    closed: bool
+
+
+def _names(bill: Data, period: str | None) -> _Names:
     place = f"of {caseless(bill[_ACCOUNT])} for {period}" if period and _ACCOUNT in bill else None
     label = text(bill.get(_NUMBER, ""))
-    return Row(
-        fields=reduced(bill, COMPARED),
+    return _Names(
         gis_id=text(bill.get(_ID, "")) or None,
         natural_key=f"{label} {place}" if label and place else None,
         label=label,

@@ -96,10 +96,11 @@ class Reading(NamedTuple):
 def exported(data: Data) -> Iterator[Reading]:
     """Yield the readings in a row of the exported history, or in a record's data."""
     for device in _DEVICES:
-        values = data.get(device) or {}
+        if not (values := data.get(device)):
+            continue
         values = (values["Values"] or {}) if "Values" in values else values
         for kind in _KINDS:
-            for value in repeated(values.get(kind)):
+            for value in repeated(values[kind]) if kind in values else ():
                 yield Reading(caseless(data.get(METER, "")), device, kind, value)
 
 
