@@ -1,7 +1,6 @@
 """The small types and checks that the whole domain shares."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +18,11 @@ Instant: TypeAlias = float
 Data: TypeAlias = dict[str, Any]
 """An element's content under GIS's own names: text, nested content, or lists of those."""
 
+# For `isinstance` on what a host gives. `dict` comes first, since asking `Mapping` is slow.
+OBJECTS = (dict, Mapping)
+LISTS = (list, tuple)
+SCALARS = (str, int, float)
+
 Ref = NewType("Ref", str)
 """The id of a piece of content in the vault. It reveals nothing once the content is erased."""
 
@@ -28,6 +32,8 @@ GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 NUMBER_SIGN = "№"
 
 MAX_KEY_LENGTH = 200
+
+_CONTROL_OR_SURROGATE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 FILE_STORE = "fileStore"
 """The name that an upload has in place of an operation's."""
@@ -104,13 +110,13 @@ def checked_key(key: object, field: str = "key") -> str:
     """Return a record's key as it is stored, or raise `InvalidRecordError` about `field`."""
     if isinstance(key, int) and not isinstance(key, bool):
         key = str(key)
-    if not isinstance(key, str | None):
+    if not (key is None or isinstance(key, str)):
         cause = CommonPhrase.KEY_TYPE(value=str(key)[:40])
     elif key is None or not key.strip():
         cause = CommonPhrase.REQUIRED()
     elif len(key) > MAX_KEY_LENGTH:
         cause = CommonPhrase.TOO_LONG(most=MAX_KEY_LENGTH)
-    elif any(unicodedata.category(character) in ("Cc", "Cs") for character in key):
+    elif _CONTROL_OR_SURROGATE.search(key):
         cause = CommonPhrase.CONTROL_CHARACTER()
     else:
         return key

@@ -31,6 +31,7 @@ class Catalog:
                 self._offered[name].append(service)
         self._services: dict[str, Service] = {}
         self._operations: dict[tuple[str, str], Operation] = {}
+        self._named: dict[str, Operation] = {}
         self._loading = threading.Lock()
 
     def names(self) -> list[str]:
@@ -44,6 +45,8 @@ class Catalog:
 
     def operation(self, name: str) -> Operation:
         """Return the import or export named `operation` or `service.operation`."""
+        if known := self._named.get(str(name)):
+            return known
         named, _, bare = str(name).rpartition(".")
         services = [each for each in self._offered.get(bare, ()) if named in ("", each)]
         if not services or bare.startswith("get"):
@@ -54,7 +57,7 @@ class Catalog:
         if len(services) > 1:
             options = " or ".join(f"{service}.{bare}" for service in services)
             raise NotFoundError(f"several services have {bare}; write {options}")
-        return self._load(services[0], bare)
+        return self._named.setdefault(str(name), self._load(services[0], bare))
 
     def at(self, path: str, action: str) -> Operation | None:
         """Return the operation that an HTTP request asks for, which may be a poll."""

@@ -12,11 +12,10 @@ from lxml import etree
 from gisrelay.adapters import filestore
 from gisrelay.adapters.soap import building, excerpts, replies, stamping
 from gisrelay.adapters.soap.catalog import Catalog
-from gisrelay.adapters.soap.normalising import Normaliser
+from gisrelay.adapters.soap.normalising import Normaliser, is_blank
 from gisrelay.adapters.soap.operation import Operation
-from gisrelay.adapters.soap.values import is_blank
 from gisrelay.adapters.soap.violations import as_problem, missing_fields
-from gisrelay.adapters.soap.xml import BASE, SOAP, VERSION, Element
+from gisrelay.adapters.soap.xml import BASE, SOAP
 from gisrelay.application.ports.gateway import (
     Answer,
     Call,
@@ -40,6 +39,7 @@ from gisrelay.domain.values import Data
 
 MAX_PROBLEMS = 10
 
+_END = b"</soap:Envelope>"
 _ANY_GUID = "00000000-0000-0000-0000-000000000000"
 
 
@@ -59,9 +59,10 @@ class SoapCodec:
     @property
     def catalog(self) -> Catalog:
         """The package's operations. Raises `SchemaError`."""
-        with self._loading:
-            self._catalog = self._catalog or Catalog(self._schemas)
-            return self._catalog
+        if self._catalog is None:
+            with self._loading:
+                self._catalog = self._catalog or Catalog(self._schemas)
+        return self._catalog
 
     def version(self, operation: Operation) -> str | None:
         """Return the `base:version` that the operation's requests carry."""
@@ -93,13 +94,13 @@ class SoapCodec:
         found = self.catalog.operation(operation)
         root = "context" if found.is_import else "query"
         body, lines = self._body(found, content, _ANY_GUID)
-        violations = [each for each in found.violations(body) if not is_stand_in(each.element.text)]
-        if violations:
+        violations = found.violations(etree.fromstring(body))
+        if violations := [each for each in violations if not is_stand_in(each.element.text)]:
             problems = list(missing_fields(found.request, content, root)) or [
                 as_problem(each, found.request, content, root) for each in violations
             ]
             raise InvalidRecordError(*problems[:MAX_PROBLEMS])
-        return Measure(len(etree.tostring(body, encoding="UTF-8")), sum(lines))
+        return Measure(len(body), sum(lines))
 
     def guid_fields(self, operation: str) -> frozenset[str]:
         return self.catalog.operation(operation).guid_fields
@@ -138,11 +139,10 @@ class SoapCodec:
 
     def _body(
         self, operation: Operation, content: Data, message_guid: str
-    ) -> tuple[Element, list[int]]:
-        body = building.build(operation.request, content)
-        if version := self.version(operation):
-            body.set(VERSION, version)
-        return body, stamping.stamp(body, message_guid)
+    ) -> tuple[bytes, list[int]]:
+        body = building.Draft(operation.request, content, self.version(operation))
+        lines = stamping.stamp(body, message_guid)
+        return bytes(body), lines
 
     def _envelope(self, operation: Operation, header: Header, content: Data) -> bytes:
         envelope = etree.Element(f"{{{SOAP}}}Envelope", nsmap={"soap": SOAP, "base": BASE})
@@ -152,5 +152,5 @@ class SoapCodec:
         } | ({"orgPPAGUID": header.org} if operation.layout.needs_org else {})
         operation.header.render(etree.SubElement(envelope, f"{{{SOAP}}}Header"), fields)
         body, _ = self._body(operation, content, header.message_guid)
-        etree.SubElement(envelope, f"{{{SOAP}}}Body").append(body)
-        return etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)
+        head = etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)
+        return b"%b<soap:Body>%b</soap:Body>%b" % (head.removesuffix(_END), body, _END)

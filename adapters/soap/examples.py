@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import count
 from typing import Any
 
-from gisrelay.adapters.soap.model import Field, Group, Simple
-from gisrelay.adapters.soap.values import NUMBERS, fits
+from gisrelay.adapters.soap.model import Field, Group
+from gisrelay.adapters.soap.values import NUMBERS, Simple, fits
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.operations import TRANSPORT_GUIDS
 

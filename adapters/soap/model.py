@@ -5,28 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from gisrelay.adapters.soap.values import Simple, speller
 from gisrelay.adapters.soap.xml import TEXT
 from gisrelay.domain.operations import TRANSPORT_GUIDS
 
 UNBOUNDED = 2**31
 
 _MAX_CHOICES_KEPT = 1_000
-
-
-@dataclass(frozen=True, slots=True)
-class Simple:
-    """An XSD simple type. `base` is the built-in type, and `names` are those derived on the way."""
-
-    base: str
-    names: tuple[str, ...] = ()
-    facets: Mapping[str, str] = field(default_factory=dict, hash=False)
-    patterns: tuple[str, ...] = ()
-    choices: tuple[str, ...] = ()
-
-    @property
-    def is_guid(self) -> bool:
-        """Whether it is one of GIS's GUID types."""
-        return any("GUIDType" in name for name in self.names)
 
 
 @dataclass(frozen=True)
@@ -71,6 +56,7 @@ class Field:
     fixed: str | None = None
     description: str = ""
     is_attribute: bool = False
+    prefix: str = ""  # of its namespace, if it has one
     _choices: dict[frozenset[str], tuple["Field", ...]] = field(
         default_factory=dict, repr=False, init=False
     )
@@ -84,6 +70,17 @@ class Field:
     def is_plain(self) -> bool:
         """Whether the field holds text and nothing else."""
         return self.body.simple is not None and not self.body.attributes
+
+    @cached_property
+    def spell(self) -> Callable[[object], str] | None:
+        """The function that gives a value its one spelling, if the field is plain."""
+        simple = self.body.simple
+        return speller(self.name, simple) if simple and self.is_plain else None
+
+    @cached_property
+    def written(self) -> str:
+        """The name with its prefix, as it stands in XML."""
+        return f"{self.prefix}:{self.name}" if self.prefix else self.name
 
     @cached_property
     def fields(self) -> Mapping[str, "Field"]:

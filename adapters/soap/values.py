@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache, partial
+from functools import partial
 from uuid import UUID
 
-from gisrelay.adapters.soap.model import Field, Simple
-from gisrelay.domain.blanks import is_blank_text, is_empty_date
 from gisrelay.domain.catalogue import (
     CommonPhrase,
     SchemaPhrase,
@@ -17,17 +16,19 @@ from gisrelay.domain.catalogue import (
 )
 from gisrelay.domain.days import date_of
 from gisrelay.domain.errors import BadValueError
+from gisrelay.domain.operations import POINTERS
 from gisrelay.domain.values import GUID
 
 MAX_TEXT_LENGTH = 100_000
 MAX_DIGITS = 60
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
+_SPELLED_DECIMAL = re.compile(r"(0|-?[1-9][0-9]{0,19})(\.[0-9]{0,19}[1-9])?")
 _NUMERIC_PATTERN = re.compile(r".*\\d.*\(\\\.\\d\{[0-9,]+\}\)\?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2})?")
 _DATE_AND_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9].*")
 _GROUPED_SNILS = re.compile(r"[0-9]{3}-[0-9]{3}-[0-9]{3}[ -][0-9]{2}")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _INTEGERS = frozenset(
     {"integer", "int", "long", "short", "byte", "positiveInteger", "nonNegativeInteger"}
@@ -36,53 +37,46 @@ _INTEGERS = frozenset(
 NUMBERS = _INTEGERS | {"decimal"}
 
 
+@dataclass(frozen=True, slots=True)
+class Simple:
+    """An XSD simple type. `base` is the built-in type, and `names` are those derived on the way."""
+
+    base: str
+    names: tuple[str, ...] = ()
+    facets: Mapping[str, str] = field(default_factory=dict, hash=False)
+    patterns: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+
+    @property
+    def is_guid(self) -> bool:
+        """Whether it is one of GIS's GUID types."""
+        return any("GUIDType" in name for name in self.names)
+
+
 def fits(simple: Simple, text: str) -> bool:
     """Return whether the text matches the type's patterns, which XSD and Python read alike."""
     return all(re.fullmatch(pattern, text) for pattern in simple.patterns)
 
 
-def is_blank(field: Field, given: object) -> bool:
-    """Return whether what is given for a field is a way to say that it has no value.
-
-    That is blank text, an empty date, false in a flag that can only be true, or an object or a
-    list of such values alone. An empty object is a value: some elements count by being there.
-    """
-    if is_blank_text(given):
-        return True
-    if isinstance(given, list | tuple):
-        return bool(given) and all(is_blank(field, each) for each in given)
-    if isinstance(given, Mapping):
-        names = [name for name, value in given.items() if value is not None and value != []]
-        return bool(names) and all(
-            name in field.fields and is_blank(field.fields[name], given[name]) for name in names
-        )
-    base = field.body.simple and field.body.simple.base
-    if base == "boolean":
-        is_false = str(given).strip().lower() in ("false", "0")
-        # The recipe of houses takes a false InheritMissingValues for an order to clear the rest.
-        return is_false and field.fixed == "true" and field.name != "InheritMissingValues"
-    return base in ("date", "dateTime") and is_empty_date(given)
-
-
-def admits_blank(field: Field, given: object) -> bool:
-    """Return whether the schema takes that blank as it is, as some fields of text do."""
-    simple = field.body.simple
-    if simple is None or not isinstance(given, str):
-        return simple is None and isinstance(given, Mapping)
-    shortest = int(simple.facets.get("minLength") or simple.facets.get("length") or 0)
-    is_free_text = simple.base == "string" and not simple.choices
-    return is_free_text and len(given) >= shortest and fits(simple, given)
-
-
-def snils(value: object) -> str:
+def _snils(value: object) -> str:
     """Spell a SNILS as its eleven digits, although people and 1C write them in groups."""
     spelled = _text(value)
     return re.sub("[ -]", "", spelled) if _GROUPED_SNILS.fullmatch(spelled.strip()) else spelled
 
 
-@cache
-def speller(simple: Simple) -> Callable[[object], str]:
-    """Return the function that spells values of a type. That function raises `ValueError`."""
+def _pointer(given: object) -> str:
+    spelled = str(given).strip() if isinstance(given, int | str) else ""
+    if not re.fullmatch("[1-9][0-9]{0,5}", spelled):
+        raise BadValueError(SchemaPhrase.NOT_A_POINTER())
+    return spelled
+
+
+def speller(name: str, simple: Simple) -> Callable[[object], str]:
+    """Return the function that spells the values of a field. That function raises `ValueError`."""
+    if name in POINTERS:
+        return _pointer
+    if name == "SNILS":
+        return _snils
     # Readings and some sums are declared as text, with a pattern that makes them numbers.
     is_number_as_text = any(_NUMERIC_PATTERN.fullmatch(each) for each in simple.patterns)
     if simple.base == "decimal" or is_number_as_text:
@@ -104,13 +98,13 @@ def _padded(simple: Simple, value: object) -> str:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, int) and not isinstance(value, bool):
-        return _decimal(value)
     if not isinstance(value, str):
+        if isinstance(value, int) and not isinstance(value, bool):
+            return _decimal(value)
         raise BadValueError(SchemaPhrase.NOT_TEXT(value=_kind(value)))
     if len(value) > MAX_TEXT_LENGTH:
         raise BadValueError(CommonPhrase.TOO_LONG(most=MAX_TEXT_LENGTH))
-    if found := _NOT_IN_XML.search(value):
+    if found := NOT_IN_XML.search(value):
         raise BadValueError(SchemaPhrase.NOT_IN_XML(point=f"{ord(found[0]):04X}"))
     return str.__str__(value)
 
@@ -123,7 +117,7 @@ def _guid(value: object) -> str:
 
 
 def _boolean(value: object) -> str:
-    spelled = str(value).strip().lower() if isinstance(value, bool | int | str) else None
+    spelled = str(value).strip().lower() if isinstance(value, (int, str)) else None
     if spelled not in ("true", "false", "1", "0"):
         raise BadValueError(SchemaPhrase.NOT_A_BOOLEAN(value=_shown(value)))
     return "true" if spelled in ("true", "1") else "false"
@@ -131,7 +125,9 @@ def _boolean(value: object) -> str:
 
 def _decimal(value: object) -> str:
     # A float's shortest spelling, so that 45.5 passes and 0.1 + 0.2 has too many digits.
-    spelled = str(value).strip() if isinstance(value, int | float | Decimal | str) else ""
+    spelled = str(value).strip() if isinstance(value, (str, int, float, Decimal)) else ""
+    if _SPELLED_DECIMAL.fullmatch(spelled):
+        return spelled
     if not _DECIMAL.fullmatch(spelled):
         raise BadValueError(SchemaPhrase.NOT_A_NUMBER(value=_shown(value)))
     number = Decimal(spelled)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from gisrelay.adapters.soap import xml
-from gisrelay.adapters.soap.model import Field, Simple
+from gisrelay.adapters.soap.model import Field
+from gisrelay.adapters.soap.values import Simple
 from gisrelay.adapters.soap.wsdl import Violation
 from gisrelay.domain.catalogue import CommonPhrase, SchemaPhrase, Text
 from gisrelay.domain.errors import Problem

@@ -1,12 +1,14 @@
 """Reads XSD declarations into the model. It knows as much of XSD as GIS's packages use."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from urllib.parse import urljoin
 
 from gisrelay.adapters.soap import xml
-from gisrelay.adapters.soap.model import UNBOUNDED, Body, Field, Group, Simple, repeatable
+from gisrelay.adapters.soap.model import UNBOUNDED, Body, Field, Group, repeatable
+from gisrelay.adapters.soap.values import Simple
 from gisrelay.adapters.soap.xml import BASE, XSD, Element
 
 _SIGNATURE = "{http://www.w3.org/2000/09/xmldsig#}Signature"
@@ -20,9 +22,12 @@ class Declarations:
     def __init__(self, root: Element, url: str, parse: Callable[[str], Element]) -> None:
         self._named: dict[tuple[str, str], Element] = {}
         self._body_of = cache(self._read_body)
+        self._prefixes = {BASE: "base"}
         pending, seen = [(root, url)], {url}
         while pending:
             schema, base = pending.pop()
+            if (namespace := schema.get("targetNamespace")) and namespace not in self._prefixes:
+                self._prefixes[namespace] = _new_prefix(namespace, self._prefixes.values())
             for child in _children(schema):
                 if location := child.get("schemaLocation"):
                     if (other := urljoin(base, location)) not in seen:
@@ -42,16 +47,18 @@ class Declarations:
         schema = next(declared.iterancestors(f"{{{XSD}}}schema"))
         form = declared.get("form") or schema.get(f"{kind}FormDefault")
         qualified = declared.getparent() is schema or form == "qualified"
+        namespace = schema.get("targetNamespace") if qualified else None
         least, most = _occurs(node)
         return Field(
             declared.attrib["name"],
-            _tag(declared, schema.get("targetNamespace") if qualified else None),
+            _tag(declared, namespace),
             partial(self._body_of, declared),
             int(node.get("use") == "required") if kind == "attribute" else least,
             most,
             node.get("fixed") or declared.get("fixed"),
             _description(node) or _description(declared),
             is_attribute=kind == "attribute",
+            prefix=self._prefixes[namespace] if namespace else "",
         )
 
     def _read_body(self, node: Element) -> Body:
@@ -111,6 +118,13 @@ class Declarations:
             holder = self._named["group", _resolve(node, "ref")] if node.get("ref") else node
             group = Group(xml.name(node) == "choice", tuple(self._parts(holder)), least, most)
             yield replace(repeatable(group), least=least, most=most) if most > 1 else group
+
+
+def _new_prefix(namespace: str, taken: Collection[str]) -> str:
+    """Return the initials of a namespace's last step, such as `hm` for `house-management/`."""
+    words = re.findall("[a-z]+", namespace.rstrip("/").rpartition("/")[2])
+    initials = "".join(word[0] for word in words[:2]) or "n"
+    return f"{initials}{len(taken)}" if initials in taken else initials
 
 
 def _restricted(base: Body, restriction: Element) -> Body:

@@ -1,6 +1,5 @@
 """Replaces the names and addresses in what a host submits with the GUIDs that they stand for."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +9,9 @@ from gisrelay.application.references.extraction import MAX_DEPTH
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.directory.directory import Directory
 from gisrelay.domain.directory.names import Named, is_name
-from gisrelay.domain.values import Data
+from gisrelay.domain.values import LISTS, OBJECTS, SCALARS, Data
 
 _HOUSE_FIELDS = frozenset({HOUSE, "FIASHouseGUID"})
-_NESTED = (dict, list, tuple, Mapping)
 
 
 class NameResolver:
@@ -52,16 +50,15 @@ class NameResolver:
             return self.directory.houses.resolve(given, place)
         if depth > MAX_DEPTH:  # validation refuses it
             return given
-        if isinstance(given, list | tuple):
+        if isinstance(given, LISTS):
             return [
                 self.houses_in(each, f"{place}[{n}]", depth + 1, is_house=is_house)
                 for n, each in enumerate(given)
             ]
-        if not isinstance(given, Mapping):
+        if not isinstance(given, OBJECTS):
             return given
-        return {
-            name: self.houses_in(each, f"{place}.{name}", depth + 1, is_house=name in _HOUSE_FIELDS)
-            if name in _HOUSE_FIELDS or (type(each) is not str and isinstance(each, _NESTED))
-            else each
-            for name, each in given.items()
-        }
+        data = dict(given)
+        for name, each in given.items():
+            if (is_house := name in _HOUSE_FIELDS) or not isinstance(each, SCALARS):
+                data[name] = self.houses_in(each, f"{place}.{name}", depth + 1, is_house=is_house)
+        return data

@@ -4,8 +4,11 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
 from typing import Any, TypeAlias
+
+import msgspec
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Measure
@@ -32,7 +35,7 @@ from gisrelay.domain.recipes.default_recipe import DefaultRecipe, Part
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import Row
 from gisrelay.domain.recipes.stepped import SteppedRecipe
-from gisrelay.domain.values import Data, Instant, checked_key, guid
+from gisrelay.domain.values import OBJECTS, Data, Instant, checked_key, guid
 
 MAX_REQUEST_BYTES = 8 * 2**20
 """The limit on one request. A client reports that GIS takes no more than 10 MB."""
@@ -48,6 +51,7 @@ ADDRESS = "address"
 
 _ANY_GUID = "00000000-0000-0000-0000-100000000000"
 _NO_VALUE: tuple[object, ...] = (None, [], "")
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
 _UNKNOWN_FIELD = CommonPhrase.UNKNOWN_FIELD.code
 
 
@@ -121,11 +125,11 @@ def check(
     """
     org = ports.limit.checked(guid(record.get("org"), "org"), "org")
     key = checked_key(record.get("key"))
-    data, context, due = (record.get(name) for name in ("data", "context", "due"))
+    data, context, due = record.get("data"), record.get("context"), record.get("due")
     data = {} if data == [] else data  # PHP's empty object
-    if not isinstance(data, Mapping):
+    if not isinstance(data, OBJECTS):
         raise InvalidRecordError(Problem("data", IntakePhrase.DATA_REQUIRED()))
-    if not (isinstance(context, Mapping) or context in _NO_VALUE):
+    if not (isinstance(context, OBJECTS) or context in _NO_VALUE):
         raise InvalidRecordError(Problem("context", CommonPhrase.NOT_AN_OBJECT()))
 
     mark = pulled_mark.checked_mark(record.get(pulled_mark.FIELD))
@@ -137,21 +141,20 @@ def check(
         named = {id_field: guid(data.pop(id_field), f"data.{id_field}")}
     with blaming(registered):
         content = _content(ports, layout, registered or DefaultRecipe(), key, data, context, files)
-        content = replace(content, data=content.data | named)
+        content = replace(content, data=content.data | named) if named else content
         recipe = registered if registered and registered.fits(content) else DefaultRecipe()
         if content.cleared and not (isinstance(recipe, Recipe) and recipe.can_clear):
             cause = IntakePhrase.CANNOT_CLEAR(operation=layout.name)
             raise InvalidRecordError(Problem(f"data.{content.cleared[0]}", cause))
         checked = recipe.checked(content)
-        content = replace(checked, links=content.links, cleared=content.cleared, pulled=mark)
+        if mark or checked is not content:
+            content = replace(checked, links=content.links, cleared=content.cleared, pulled=mark)
         is_as_pulled = bool(mark) and _is_as_pulled(recipe, content, adopt=adopt)
         can_be_forced = force and isinstance(recipe, Recipe) and recipe.is_editable
         adopt = adopt or (is_as_pulled and not can_be_forced)
-        content = replace(content, adopt=adopt)
-        if content.links:  # a recipe may have dropped the fields that they stood in
-            kept = json.dumps([content.data, content.context])
-            wanted = (n for n in content.links if not (adopt and n.file))  # adopting sends nothing
-            content = replace(content, links=tuple(n for n in wanted if n.stand_in in kept))
+        used = _links_in_use(content, adopt=adopt)
+        if (content.adopt, content.links) != (adopt, used):
+            content = replace(content, adopt=adopt, links=used)
 
         ours = recipe.ours(content) if isinstance(recipe, Recipe) else None
         validated = _validated(ports, layout.name, recipe, content, ours)
@@ -160,7 +163,7 @@ def check(
         amends = any(link.refers_to(layout.name, key) for link in content.links)
         amends = amends or bool(ours and ours.amends)
     deadline = None if due is None else days.deadline(due, "due")
-    submission = Submission(
+    return Submission(
         org,
         layout.name,
         key,
@@ -169,9 +172,18 @@ def check(
         amends,
         deadline,
         files.contents,
+        force=force,
+        is_as_pulled=force and is_as_pulled,
         address=_address(recipe, content, given_address),
     )
-    return replace(submission, force=force, is_as_pulled=is_as_pulled) if force else submission
+
+
+def _links_in_use(content: Content, *, adopt: bool) -> tuple[links.Link, ...]:
+    """Leave out the links whose fields a recipe has dropped, and an adoption's unsent files."""
+    if not content.links:
+        return ()
+    kept = msgspec.json.encode([content.data, content.context]).decode()
+    return tuple(n for n in content.links if n.stand_in in kept and not (adopt and n.file))
 
 
 def _address(recipe: DefaultRecipe, content: Content, given: object) -> str:
@@ -325,7 +337,7 @@ def _content(
         raise InvalidRecordError(Problem(f"context.{ELEMENT}", cause))
     house = guid(context[HOUSE], f"context.{HOUSE}") if context.get(HOUSE) else ""
 
-    paths = {name: (name,) for name in sorted(layout.shared)} | dict(recipe.context_paths)
+    paths = {**_shared_paths(layout.shared), **recipe.context_paths}
     if unknown := [name for name in context if name not in paths and name != HOUSE]:
         cause = CommonPhrase.UNKNOWN_FIELD(hint=suggest(str(unknown[0]), [*paths, HOUSE, ELEMENT]))
         raise InvalidRecordError(Problem(f"context.{unknown[0]!s:.60}", cause))
@@ -358,6 +370,11 @@ def _content(
     return Content(checked, shared, element, house, extractor.links, cleared=cleared)
 
 
+@cache
+def _shared_paths(names: frozenset[str]) -> Mapping[str, tuple[str, ...]]:
+    return {name: (name,) for name in sorted(names)}
+
+
 def _ending(ports: Ports, layout: Layout, flag: str, data: Data, context: Data) -> Content:
     """Return an ending that is an item of another import. Its flag is in no schema."""
     if data[flag] is not True and str(data[flag]).strip().lower() not in ("true", "1"):
@@ -369,4 +386,4 @@ def _ending(ports: Ports, layout: Layout, flag: str, data: Data, context: Data) 
 
 def token(value: object) -> str:
     """Return a short hash that is equal for equal values."""
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+    return sha256(_SORTED_JSON.encode(value).encode()).hexdigest()[:24]

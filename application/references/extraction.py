@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from gisrelay.application.ports import Ports
-from gisrelay.application.references.number_forms import NumberForms
+from gisrelay.application.references.number_forms import WORDS, NumberForms
 from gisrelay.application.references.refusals import refusal, refuse_unknown
 from gisrelay.domain.book_names import MAX_NAME_LENGTH, is_a_name
 from gisrelay.domain.catalogue import CommonPhrase, IntakePhrase, LinkPhrase
@@ -25,9 +25,12 @@ from gisrelay.domain.links import (
     Parent,
     stand_in,
 )
-from gisrelay.domain.values import checked_key
+from gisrelay.domain.values import LISTS, OBJECTS, SCALARS, checked_key
 
 MAX_DEPTH = 64
+
+_WORDS = WORDS | {"ref", "file", "book", "service"}
+"""A reference has one of these words."""
 
 
 class Files(Protocol):
@@ -66,16 +69,26 @@ class Extractor:
     @property
     def links(self) -> tuple[Link, ...]:
         """The links found so far, in an order that does not depend on how they were written."""
-        return tuple(self._links[each] for each in sorted(self._links))
+        return tuple(map(self._links.__getitem__, sorted(self._links)))
 
     def extract(self, given: object, place: str, depth: int = 0) -> Any:  # noqa: ANN401
         """Return `given` with stand-ins for its references. Raises `InvalidRecordError`."""
         if depth > MAX_DEPTH:
             raise refusal(place[:100], LinkPhrase.TOO_DEEP(most=MAX_DEPTH))
-        if isinstance(given, list | tuple):
+        if isinstance(given, LISTS):
             return [self.extract(each, f"{place}[{n}]", depth + 1) for n, each in enumerate(given)]
-        if isinstance(given, str) or not isinstance(given, Mapping):
+        if isinstance(given, str) or not isinstance(given, OBJECTS):
             return given
+        if not _WORDS.isdisjoint(given) and (standing_in := self._reference(given, place)):
+            return standing_in
+        data = dict(given)
+        for name, each in given.items():
+            if depth == MAX_DEPTH or not isinstance(each, SCALARS):
+                data[name] = self.extract(each, f"{place}.{name}", depth + 1)
+        return data
+
+    def _reference(self, given: Mapping[Any, Any], place: str) -> object:
+        """Return what stands in for a reference, or None if `given` is none."""
         if "ref" in given:
             parent = self._parent(given, place)
             guid = self._keep(Link(stand_in(parent), place, parent=parent))
@@ -104,13 +117,12 @@ class Extractor:
             code = _code(given, place)
             shown = "1" if code.code == EVERY_CODE else code.code
             return {"Code": shown, "GUID": self._keep(Link(stand_in(code), place, code=code))}
-        return {
-            name: self.extract(each, f"{place}.{name}", depth + 1) for name, each in given.items()
-        }
+        return None
 
     def _keep(self, link: Link) -> str:
         known = self._links.setdefault(link.stand_in, link)
-        self._links[link.stand_in] = min(known, link, key=lambda each: each.place)
+        if link.place < known.place:
+            self._links[link.stand_in] = link
         return link.stand_in
 
     def _service(self, given: Mapping[Any, Any], place: str) -> ElementName:
@@ -128,9 +140,8 @@ class Extractor:
         refuse_unknown(given, ("ref", "operation", "id"), place)
         key = checked_key(given["ref"], f"{place}.ref")
         field = self._ports.recipes.field_at(self._operation, place)
-        named, id_name = (
-            given.get(name) and str(given[name])[:100] for name in ("operation", "id")
-        )
+        named = given.get("operation") and str(given["operation"])[:100]
+        id_name = given.get("id") and str(given["id"])[:100]
         named, recipes = self._import_named(named, place) if named else None, self._ports.recipes
         if recipe := recipes.get(named) if named else recipes.referred_by(field):
             return Parent(recipe.operation, key, id_name or recipe.referred_as.get(field))

@@ -22,7 +22,7 @@ from gisrelay.domain.numbered import KINDS
 from gisrelay.domain.recipes.registry import Registry
 from gisrelay.domain.values import checked_key
 
-_WORDS = frozenset({"number", "room", "ogrn", "nza", *Way})
+WORDS = frozenset({"number", "room", "ogrn", "nza", *Way})
 
 
 class NumberForms:
@@ -34,7 +34,7 @@ class NumberForms:
 
     def link(self, given: Mapping[Any, Any], place: str) -> Link | None:
         """Return the link that `given` is, if it is one. Raises `InvalidRecordError`."""
-        if _WORDS.isdisjoint(given):
+        if WORDS.isdisjoint(given):
             return None
         if "number" in given and (link := self._by_gis_number(given, place)):
             return link

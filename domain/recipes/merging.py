@@ -83,9 +83,10 @@ def _agree(given: object, held: object) -> bool:
 
 def _split(value: Any, prefix: str, cleared: set[str]) -> Any:  # noqa: ANN401
     if isinstance(value, list):
-        if any(isinstance(each, dict) and CLEAR in each for each in value):
-            cause = RecipePhrase.CLEAR_IN_LIST()
-            raise InvalidRecordError(Problem(f"data.{prefix}{CLEAR}", cause))
+        for each in value:
+            if isinstance(each, dict) and CLEAR in each:
+                cause = RecipePhrase.CLEAR_IN_LIST()
+                raise InvalidRecordError(Problem(f"data.{prefix}{CLEAR}", cause))
         return [_split(each, prefix, cleared) for each in value]
     if not isinstance(value, dict):
         return value
@@ -95,4 +96,8 @@ def _split(value: Any, prefix: str, cleared: set[str]) -> Any:  # noqa: ANN401
             raise InvalidRecordError(Problem(f"data.{prefix}{CLEAR}", cause))
         cleared.add(prefix.removesuffix("."))
         return None
-    return {name: _split(inner, f"{prefix}{name}.", cleared) for name, inner in value.items()}
+    data = dict(value)
+    for name, inner in value.items():
+        if isinstance(inner, (dict, list)):
+            data[name] = _split(inner, f"{prefix}{name}.", cleared)
+    return data

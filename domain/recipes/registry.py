@@ -60,6 +60,10 @@ class Registry:
     def __init__(self, registrations: Iterable[Registration]) -> None:
         self._all = list(registrations)
         self._recipes = {each.recipe.operation: each.recipe for each in self._all}
+        # The first recipe that lists a field decides, and `refers_to` goes before `referred_as`.
+        last_first = list(self)[::-1]
+        self._referred = {field: n.operation for n in last_first for field in n.referred_as}
+        self._referred |= {field: to for n in last_first for field, to in n.refers_to.items()}
 
     def __iter__(self) -> Iterator[Recipe]:
         return iter(self._recipes.values())
@@ -87,9 +91,7 @@ class Registry:
 
     def referred_by(self, field: str) -> Recipe | None:
         """Return the recipe of the records that a reference in that field means by default."""
-        if named := next((n.refers_to[field] for n in self if field in n.refers_to), None):
-            return self.get(named)
-        return next((recipe for recipe in self if field in recipe.referred_as), None)
+        return self._recipes.get(self._referred.get(field, ""))
 
     def field_at(self, operation: str, place: str) -> str:
         """Return the name under which recipes list the field at a place in a record or query.

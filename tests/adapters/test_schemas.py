@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from hypothesis import given
@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from gisrelay import InvalidRecordError, SchemaError
-from gisrelay.adapters.soap import package, xml
+from gisrelay.adapters.soap import building, package, xml
 from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.adapters.soap.model import Body, Field, Group
+from gisrelay.adapters.soap.values import Simple
 from gisrelay.application.ports.gateway import Header
 from gisrelay.domain.operations import ITEM
 from gisrelay.simulations import strategies
@@ -141,6 +143,26 @@ def test_every_value_reaches_the_xml_unchanged_and_checking_twice_changes_nothin
     assert plain(sent) == plain(data)
     once = checked(codec, data)
     assert checked(codec, once) == once
+
+
+@pytest.mark.parametrize(
+    "text", ["</hm:AccountNumber><a/>", "&lt;&#1;", "]]><!--", "a\r\n\tb", '"\' x="1']
+)
+def test_text_that_looks_like_xml_stays_text(text):
+    string = partial(Body, Simple("string"))
+    inner = Field("Inner", "Inner", string)
+    attribute = Field("note", "note", string, is_attribute=True)
+    outer = Field("Outer", "Outer", partial(Body, None, Group(parts=(inner,)), (attribute,)))
+
+    element = building.build(outer, {"Inner": text, "note": text})
+
+    assert [(each.tag, each.text) for each in element] == [("Inner", text)]
+    assert element.attrib == {"note": text}
+
+
+def test_a_character_that_xml_lacks_is_never_sent():
+    with pytest.raises(ValueError, match=r"U\+0001"):
+        codec_of(DEMO_SCHEMAS).request(EXPORT, HEADER, {"FIASHouseGuid": "\x01"})
 
 
 def test_falsy_values_and_date_offsets_are_sent(newest):
