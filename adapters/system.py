@@ -1,16 +1,19 @@
 """The `Host` and `Ids` ports on the real machine, with real randomness."""
 
+import os
 import secrets
 import shutil
 import socket
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-_RECORDS_PER_PREFIX = 1_000
+from gisrelay.application.ports import SECRET_BYTES
+from gisrelay.domain.record.ids import RECORD_ID_BITS, spelled_id
+
 _LEAST_FREE_BYTES = 2**20
 
 
@@ -34,20 +37,19 @@ class ThisHost:
 
 
 class RandomIds:
-    """The `Ids` port, with ids and secrets that cannot be guessed."""
+    """The `Ids` port, with the system's randomness."""
 
     def __init__(self) -> None:
-        self._drawn = count()
-        self._prefix = secrets.token_hex(4)
+        self._numbers: dict[int, Iterator[int]] = {}  # by process, or a fork would repeat them
 
     def guid(self) -> str:
         return str(uuid.uuid4())
 
     def record_id(self) -> str:
-        """Return a GUID that begins as its neighbours do, so a batch touches few index pages."""
-        if next(self._drawn) % _RECORDS_PER_PREFIX == 0:
-            self._prefix = secrets.token_hex(4)
-        return self._prefix + self.guid()[len(self._prefix) :]
+        """Count on from a random number, so that a batch touches few pages of each index."""
+        if (pid := os.getpid()) not in self._numbers:
+            self._numbers = {pid: count(secrets.randbits(RECORD_ID_BITS))}
+        return spelled_id(next(self._numbers[pid]))
 
     def secret(self) -> bytes:
-        return secrets.token_bytes(32)
+        return secrets.token_bytes(SECRET_BYTES)

@@ -1,15 +1,17 @@
 """Lets a host read the log through `eventsourcing`'s notification log."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NoReturn, TypeVar
 
 from eventsourcing.application import LocalNotificationLog
 from eventsourcing.persistence import ApplicationRecorder, Notification, StoredEvent
 
-from gisrelay.application.ports.store import Store
+from gisrelay.application.ports.store import Log, Store
 
 MAX_NOTIFICATIONS_PER_SELECT = 1_000
+
+_Stored = TypeVar("_Stored", bound=StoredEvent)
 
 
 def notification_log(store: Store) -> LocalNotificationLog:
@@ -36,18 +38,19 @@ class _ReadOnlyRecorder(ApplicationRecorder):
         *,
         inclusive_of_start: bool = True,
     ) -> Sequence[Notification]:
-        with self._recorder() as recorder:
-            return recorder.select_notifications(
+        with self._store.read() as tx:
+            selected = tx.log.recorder().select_notifications(
                 start, limit, stop, topics, inclusive_of_start=inclusive_of_start
             )
+            return _unpacked(tx.log, selected)
 
     def max_notification_id(self) -> int | None:
-        with self._recorder() as recorder:
-            return recorder.max_notification_id()
+        with self._store.read() as tx:
+            return tx.log.recorder().max_notification_id()
 
     def select_events(self, originator_id: Any, **bounds: Any) -> Sequence[StoredEvent]:  # noqa: ANN401
-        with self._recorder() as recorder:
-            return recorder.select_events(originator_id, **bounds)
+        with self._store.read() as tx:
+            return _unpacked(tx.log, tx.log.recorder().select_events(originator_id, **bounds))
 
     def insert_events(self, *_: object, **__: object) -> NoReturn:
         raise NotImplementedError("only gisrelay writes to its log, since events are chained")
@@ -55,7 +58,6 @@ class _ReadOnlyRecorder(ApplicationRecorder):
     def subscribe(self, *_: object, **__: object) -> NoReturn:
         raise NotImplementedError("the log has no subscriptions; select again from the last id")
 
-    @contextmanager
-    def _recorder(self) -> Iterator[ApplicationRecorder]:
-        with self._store.read() as tx:
-            yield tx.log.recorder()
+
+def _unpacked(log: Log, events: Sequence[_Stored]) -> list[_Stored]:
+    return [replace(each, state=log.unpack(each.state)) for each in events]

@@ -44,6 +44,7 @@ from gisrelay.domain.record.events import (
 from gisrelay.domain.record.schedule import need
 from gisrelay.domain.record.state import IN_DOUBT, Item, Record
 from gisrelay.domain.timing import HOUR_SECONDS, Timing, step
+from gisrelay.domain.transport_guid import stem
 from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Stage
@@ -375,9 +376,14 @@ def _due(record: Record, item: Item) -> Instant | None:
 
 
 def _aliases(message: Message) -> set[str]:
-    """Return GIS's GUID for the message, and the TransportGUIDs of its items."""
-    guids = [message.gis_guid, *(entry.transport_guid for entry in message.created.entries)]
-    return set(filter(None, guids))
+    """Return GIS's GUID for the message, and the stem of its items' TransportGUIDs.
+
+    Format 1 drew each of those at random, so they stand whole.
+    """
+    shared = stem(message.id)
+    guids = filter(None, (entry.transport_guid for entry in message.created.entries))
+    found = {shared if guid.startswith(shared) else guid for guid in guids}
+    return found | {message.gis_guid} if message.gis_guid else found
 
 
 def _ending(message: Message) -> MessageEnding | None:

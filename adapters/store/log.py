@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from eventsourcing.persistence import ApplicationRecorder, StoredEvent
 
 from gisrelay.adapters.store.mapper import ChainedEvent, EventMapper, UnknownTopicError
+from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Connection, Row
 from gisrelay.application.ports.raw_rows import RawRows
@@ -18,6 +19,7 @@ from gisrelay.domain.errors import DamagedStreamError
 _EVENTS_PER_PAGE = 1_000
 _EMPTY = Head(0, "")
 _MAPPER = EventMapper(TOPIC_OF)
+_PARTS = attrgetter("originator_version", "topic", "state")
 
 TOPICS = {kind: topic.stored_as() for kind, topic in TOPIC_OF.items()}
 
@@ -79,24 +81,27 @@ class ChainedLog:
     """The `Log` port on one connection. It calls `on_new_stream` with the id of each new stream."""
 
     def __init__(
-        self, sql: Session, raw_rows: RawRows, on_new_stream: Callable[[str], None]
+        self, sql: Session, packer: Packer, raw_rows: RawRows, on_new_stream: Callable[[str], None]
     ) -> None:
         self._sql = sql
+        self._pack, self.unpack = packer.pack, packer.unpack
         self._raw_rows = raw_rows
         self._on_new_stream = on_new_stream
         self._heads: dict[str, Head] = sql.cache()
         self._fetched: dict[str, list[Row]] = sql.cache()
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
-        stored: Sequence[StoredEvent]
-        if (fetched := self._fetched.pop(stream, None)) is not None:
-            # A version that is not a number is kept, so that the chain's check reports it.
-            wanted = (row for row in fetched if not (isinstance(row[0], int) and row[0] < start))
-            stored = [StoredEvent(stream, *row) for row in wanted]
-        else:
+        if (rows := self._fetched.pop(stream, None)) is None:
             if stream in self._heads:  # every stream with a buffered event is in there
                 self._sql.flush_table(EVENTS)
-            stored = self._sql.connection.recorder.select_events(stream, gt=start - 1)
+            selected = self._sql.connection.recorder.select_events(stream, gt=start - 1)
+            rows = list(map(_PARTS, selected))
+        stored = (
+            StoredEvent(stream, version, topic, self.unpack(state))
+            for version, topic, state in rows
+            # A version that is not a number is kept, so that the chain's check reports it.
+            if not (isinstance(version, int) and version < start)
+        )
         events = list(follow_chain(stored, start))
         if events:
             self._cache_head(stream, Head(events[-1].originator_version, events[-1].digest))
@@ -105,8 +110,7 @@ class ChainedLog:
     def head(self, stream: str) -> Head:
         if (head := self._heads.get(stream)) is None:
             last = self._sql.connection.recorder.select_events(stream, desc=True, limit=1)
-            parts = ((each.originator_version, each.topic, each.state) for each in last)
-            head = self._cache_head(stream, _head_of(stream, next(parts, None)))
+            head = self._cache_head(stream, self._head_at(stream, *_PARTS(last[0])) if last else _EMPTY)
         return head
 
     def version(self, stream: str) -> int:
@@ -122,7 +126,7 @@ class ChainedLog:
             self._sql.execute_for_keys(_OF_STREAMS, wanted), itemgetter(0)
         ):
             rows = [row[1:] for row in events]
-            self._cache_head(stream, _head_of(stream, rows[-1]))
+            self._cache_head(stream, self._head_at(stream, *rows[-1]))
             if stream not in but_known:
                 self._fetched[stream] = rows
                 self._sql.count_cached(len(rows) * ENTRY_BYTES)
@@ -155,9 +159,8 @@ class ChainedLog:
         previous = head.digest
         for _, version, at, event, _ in events:
             stored = _MAPPER.to_stored_event(ChainedEvent(stream, version, at, previous, event))
-            row = (stream, version, stored.topic, stored.state)
-            self._sql.put(EVENTS, row)
-            previous = digest(*row).hex()
+            self._sql.put(EVENTS, (stream, version, stored.topic, self._pack(stored.state)))
+            previous = digest(stream, version, stored.topic, stored.state).hex()
         return self._cache_head(stream, Head(events[-1].originator_version, previous)).digest
 
     def _cache_head(self, stream: str, head: Head) -> Head:
@@ -166,9 +169,7 @@ class ChainedLog:
         self._heads[stream] = head
         return head
 
-
-def _head_of(stream: str, last: Row | None) -> Head:
-    if last is None:
-        return _EMPTY
-    is_sound = isinstance(last[2], bytes)  # if not, reading the stream reports the damage
-    return Head(last[0], digest(stream, *last).hex() if is_sound else "")
+    def _head_at(self, stream: str, version: int, topic: str, state: object) -> Head:
+        if not isinstance(state, bytes):  # reading the stream reports the damage
+            return Head(version, "")
+        return Head(version, digest(stream, version, topic, self.unpack(state)).hex())

@@ -1,12 +1,13 @@
 """The `RawRows` port. SQL casts the log's and the vault's columns, in case they were altered."""
 
 import heapq
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any
 
 from gisrelay.adapters.store.incoming import incoming_columns
+from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
 from gisrelay.application.ports.house_index import OWN_FIELDS, HouseEntry
@@ -58,8 +59,9 @@ _COUNTED = {
 class SqlRawRows:
     """The `RawRows` port on one connection."""
 
-    def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
+    def __init__(self, sql: Session, packer: Packer, is_upgraded: Callable[[], bool]) -> None:
         self._sql = sql
+        self._unpack = packer.unpack
         self._is_upgraded = is_upgraded
         self._dialect = dialect = sql.connection.dialect
         typed = {
@@ -77,15 +79,15 @@ class SqlRawRows:
         position = self._dialect.position
         statement = f"{self._events} WHERE {position} > :after ORDER BY {position} LIMIT :limit"
         rows = self._sql.execute(statement, {"after": after, "limit": limit})
-        return list(map(EventRow._make, rows))
+        return self._event_rows(rows)
 
     def stream(self, stream: str) -> Sequence[EventRow]:
         statement = f"{self._events} WHERE originator_id = :stream {_BY_STREAM}"
-        return list(map(EventRow._make, self._sql.execute(statement, {"stream": stream})))
+        return self._event_rows(self._sql.execute(statement, {"stream": stream}))
 
     def vault_row(self, ref: str) -> VaultRow | None:
         rows = self._sql.execute(f"{self._vault_rows} WHERE ref = :ref", {"ref": ref})
-        return next(map(VaultRow._make, rows), None)
+        return next(map(self._vault_row, rows), None)
 
     def stream_rows(self) -> Iterator[StreamRows]:
         # Every table is read once, in the order of stream ids, and the tables are merged.
@@ -113,8 +115,8 @@ class SqlRawRows:
         ]
         for stream, groups in groupby(heapq.merge(*tables, key=itemgetter(0)), itemgetter(0)):
             found = {table: rows for _, table, rows in groups}
-            events = list(map(EventRow._make, found.pop("events", ())))
-            vault_rows = list(map(VaultRow._make, found.pop("vault_rows", ())))
+            events = self._event_rows(found.pop("events", ()))
+            vault_rows = list(map(self._vault_row, found.pop("vault_rows", ())))
             derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
             yield StreamRows(stream, events, vault_rows, derived)
 
@@ -153,6 +155,14 @@ class SqlRawRows:
             for table, rows in expected.items()
             if self._has(table) and rows != set(self._sql.execute(f"SELECT * FROM {table}"))
         ]
+
+    def _event_rows(self, rows: Iterable[Row]) -> list[EventRow]:
+        unpack = self._unpack
+        return [EventRow(at, id_, number, topic, unpack(s)) for at, id_, number, topic, s in rows]
+
+    def _vault_row(self, row: Row) -> VaultRow:
+        stream, ref, kind, secret, content = row
+        return VaultRow(stream, ref, kind, secret, self._unpack(content))
 
     def _has(self, table: str) -> bool:
         return table not in _NOT_IN_FORMAT_1 or self._is_upgraded()

@@ -134,7 +134,7 @@ CREATE TABLE settlements (
 
 CREATE TABLE aliases (
     message TEXT NOT NULL,
-    guid TEXT NOT NULL,  -- GIS's GUID for it, or a TransportGUID in it
+    guid TEXT NOT NULL,  -- GIS's GUID for it, or a TransportGUID in it, or the stem of all those
     PRIMARY KEY (message, guid)
 ) WITHOUT ROWID;
 CREATE INDEX aliases_by_guid ON aliases (guid);

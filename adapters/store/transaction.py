@@ -15,6 +15,7 @@ from gisrelay.adapters.store.input_files import SqlInputFiles
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.outbox import SqlOutbox
+from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.pauses import SqlPauses
 from gisrelay.adapters.store.raw_rows import SqlRawRows
 from gisrelay.adapters.store.receipts import SqlReceipts
@@ -49,9 +50,10 @@ class SqlTransaction:
         self.sql = sql
         self.connection_key = object()
         self._stamp: dict[None, Stamp] = sql.cache()
-        self.raw_rows = SqlRawRows(sql, lambda: self.is_upgraded)
-        self.log = ChainedLog(sql, self.raw_rows, self._note_new_stream)
-        self.vault = SqlVault(sql, ids)
+        self.packer = packer = Packer()
+        self.raw_rows = SqlRawRows(sql, packer, lambda: self.is_upgraded)
+        self.log = ChainedLog(sql, packer, self.raw_rows, self._note_new_stream)
+        self.vault = SqlVault(sql, packer, ids)
         self.work = self.leases = self.parking = SqlWork(sql)
         self.due_jobs = SqlDueJobs(sql, self.work)
         self.pauses = SqlPauses(sql)

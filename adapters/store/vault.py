@@ -4,8 +4,10 @@ Each row has a secret of its own, so that once it is erased its reference says n
 """
 
 import hmac
+from base64 import urlsafe_b64encode
 from collections.abc import Collection, Iterator, Sequence
 
+from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row
 from gisrelay.application.ports import Ids
@@ -20,18 +22,30 @@ _OF_STREAMS = f"""
     WHERE stream IN ({{}}) AND kind IN ({", ".join(f"'{kind}'" for kind in _OFTEN_READ)})
 """
 
+_SECRET_BYTES_IN_FORMAT_1 = 32
+_HMAC_BYTES = 24
+_SHARED_LETTERS = slice(-6, -2)  # of a record's id, which a thousand neighbours have too
 
-def reference(secret: bytes, content: bytes) -> Ref:
-    """Return the reference by which events name some content: its HMAC under the row's secret."""
+
+def reference(stream: str, secret: bytes, content: bytes) -> Ref:
+    """Return the reference by which events name some content: its HMAC under the row's secret.
+
+    It begins with letters of the stream's id, so that a batch touches few pages of the index.
+    Format 1, whose secrets are longer, spelled the whole HMAC in hex.
+    """
     # `hmac.digest` would be slower: it releases the interpreter's lock however short the content.
-    return Ref(hmac.new(secret, content, "sha256").hexdigest())
+    code = hmac.new(secret, content, "sha256").digest()
+    if len(secret) == _SECRET_BYTES_IN_FORMAT_1:
+        return Ref(code.hex())
+    return Ref(stream[_SHARED_LETTERS] + urlsafe_b64encode(code[:_HMAC_BYTES]).decode())
 
 
 class SqlVault:
     """The `Vault` port on one connection."""
 
-    def __init__(self, sql: Session, ids: Ids) -> None:
+    def __init__(self, sql: Session, packer: Packer, ids: Ids) -> None:
         self._sql = sql
+        self._packer = packer
         self._ids = ids
         self._prefetched: dict[str, Row] = sql.cache()
         self._verified: dict[str, bytes] = sql.cache()  # known to match their references
@@ -40,8 +54,8 @@ class SqlVault:
     def put(self, stream: str, kind: Kind, content: bytes) -> Ref:
         self._sql.make_room()
         secret = self._ids.secret()
-        ref = reference(secret, content)
-        self._sql.put(_TABLE, (ref, stream, kind, secret, content))
+        ref = reference(stream, secret, content)
+        self._sql.put(_TABLE, (ref, stream, kind, secret, self._packer.pack(content)))
         if kind in _OFTEN_READ:
             self._sql.count_cached(len(content) + ENTRY_BYTES)
             self._verified[ref] = content
@@ -58,11 +72,12 @@ class SqlVault:
             if not rows:
                 raise RelayError(f"the vault has lost {ref}")
             row = rows[0]
-        stream, secret, content = row
+        stream, secret, content = *row[:2], self._packer.unpack(row[2])
         is_bytes = isinstance(secret, bytes) and isinstance(content, bytes)
-        if not is_bytes or reference(secret, content) != ref:
+        if not is_bytes or reference(str(stream), secret, content) != ref:
             raise DamagedStreamError(stream, f"its vault content {ref} was altered")
         if fetched:
+            self._sql.count_cached(len(content))
             self._verified[ref] = content
         return bytes(content)
 
@@ -85,7 +100,8 @@ class SqlVault:
 
     def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes]]:
         statement = "SELECT stream, ref, content FROM vault WHERE kind = ?"
-        return self._sql.stream(statement, [kind], rows_at_once=20)
+        for stream, ref, content in self._sql.stream(statement, [kind], rows_at_once=20):
+            yield stream, ref, self._packer.unpack(content)
 
     def delete(self, refs: Collection[Ref]) -> None:
         for ref in refs:

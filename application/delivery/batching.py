@@ -28,6 +28,7 @@ from gisrelay.domain.record import decisions
 from gisrelay.domain.record.events import Basis, Batched, Finding, ReadOrdered, RequeueReason
 from gisrelay.domain.record.schedule import needs_a_new_snapshot
 from gisrelay.domain.record.state import Item, ReadProgress, Record
+from gisrelay.domain.transport_guid import of_item
 from gisrelay.domain.values import Data, Instant, Stage, own_error
 
 MAX_RECORDS_PER_EXPORT = 5_000
@@ -214,9 +215,8 @@ def _can_be_looked_up(uow: UnitOfWork, record: Record) -> bool:
 
 def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Message | None:
     """Put the records into a new import, but requeue those whose snapshots are too old."""
-    ids = uow.ports.ids
-    message_guid = ids.guid()
-    entries, read_at = [], uow.now
+    message_guid, read_at = uow.ports.ids.guid(), uow.now
+    entries: list[Entry] = []
     for record in records:
         item = record.shown
         if needs_a_new_snapshot(item, uow.now, uow.ports.timing):
@@ -225,7 +225,7 @@ def _create_import(uow: UnitOfWork, job: Job, records: Sequence[Record]) -> Mess
             )
             continue
         read_at = min(read_at, item.snapshot.read_at if item.snapshot else read_at)
-        batched = Batched(item.number, message_guid, ids.guid())
+        batched = Batched(item.number, message_guid, of_item(message_guid, len(entries) + 1))
         uow.change_record(record.id, record, [batched])
         lines = uow.vault.validated(item.outgoing).lines
         entries.append(Entry(record.id, item.number, batched.transport_guid, lines))

@@ -37,16 +37,19 @@ class Host(Protocol):
         """Describe each disk that holds the database or the send journal and has no room left."""
 
 
+SECRET_BYTES = 16
+
+
 class Ids(Protocol):
     """The only source of randomness."""
 
     def guid(self) -> str: ...
 
     def record_id(self) -> str:
-        """Return a GUID for a new record's stream."""
+        """Return the id for a new record's stream."""
 
     def secret(self) -> bytes:
-        """Return random bytes for the secret of one vault row."""
+        """Return `SECRET_BYTES` random bytes, for the secret of one vault row."""
 
 
 class SideFile(Protocol):

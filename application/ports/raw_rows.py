@@ -1,4 +1,4 @@
-"""The port through which the audit reads rows exactly as they are stored, trusting none."""
+"""The port through which the audit reads stored rows, unpacked but not decoded, trusting none."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol

@@ -87,6 +87,9 @@ class Log(Protocol):
     def recorder(self) -> ApplicationRecorder:
         """Return `eventsourcing`'s recorder, to read the log with while this transaction lasts."""
 
+    def unpack(self, stored: bytes) -> bytes:
+        """Return an event's JSON, given its state as the recorder reads it."""
+
     def append(self, events: Sequence[Recorded]) -> str:
         """Append events to one stream, and return the last one's hash.
 

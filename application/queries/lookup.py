@@ -9,7 +9,9 @@ from gisrelay.domain.errors import DamagedStreamError, NotFoundError
 from gisrelay.domain.message.events import Created
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.record.events import Submitted
+from gisrelay.domain.record.ids import RECORD_ID
 from gisrelay.domain.record.state import Record
+from gisrelay.domain.transport_guid import stem
 from gisrelay.domain.values import GUID
 
 _Aggregate = TypeVar("_Aggregate", Record, Message)
@@ -40,7 +42,10 @@ def find(uow: UnitOfWork, name: str, where: Where) -> Found:
     guid = str(name).strip().lower()
     # A bill's id is no GUID, and its case counts.
     by_id = uow.tx.claims.claimants(id_claim(str(name).strip()))
-    for stream in _candidates(uow, guid) if GUID.fullmatch(guid) else by_id:
+    own_id = [guid] if RECORD_ID.fullmatch(guid) else []
+    by_stem = uow.tx.messages.known_as(stem(guid)) if GUID.fullmatch(guid) else None
+    candidates = _candidates(uow, guid) if GUID.fullmatch(guid) else [*by_id, *own_id]
+    for stream in filter(None, [*candidates, by_stem]):
         first = _first_event(uow, stream)
         if first is None or not any(each.org in (None, first.org) for each in wanted):
             continue
@@ -48,7 +53,8 @@ def find(uow: UnitOfWork, name: str, where: Where) -> Found:
             for entry in first.entries:
                 if entry.transport_guid == guid:
                     return Found(entry.record, is_record=True)
-        return Found(stream, is_record=isinstance(first, Submitted))
+        if stream in candidates:
+            return Found(stream, is_record=isinstance(first, Submitted))
     raise NotFoundError(f"there is no record with the key {name!r}, and nothing with that GUID")
 
 

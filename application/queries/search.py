@@ -25,6 +25,7 @@ from gisrelay.application.record_terms import terms_of
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, NotFoundError
 from gisrelay.domain.recipes.lookalikes import in_cyrillic
+from gisrelay.domain.record.ids import RECORD_ID
 from gisrelay.domain.search_terms import Term, TermKind, spelled
 from gisrelay.domain.values import GUID, NUMBER_SIGN
 
@@ -167,7 +168,7 @@ def _other_than_records(
 ) -> Matches | Found | FoundOrganisation | None:
     """Return the message, TransportGUID's record, organisation or house that a query names."""
     known, is_guid = directory(uow), GUID.fullmatch(query)
-    if is_guid:
+    if is_guid or RECORD_ID.fullmatch(query):
         with suppress(NotFoundError, InvalidRecordError):
             return find(uow, query, {})
     orgs = [query.lower()] if is_guid else known.orgs.matching(query)

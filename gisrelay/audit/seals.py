@@ -6,11 +6,10 @@ from contextlib import suppress
 from eventsourcing.persistence import StoredEvent
 
 from gisrelay.adapters.store.log import decode, digest
-from gisrelay.adapters.store.vault import reference
 from gisrelay.application.ports.raw_rows import EventRow, RawRows
 from gisrelay.application.recovery.sealing import MAX_EVENTS_PER_SEAL
 from gisrelay.audit.flaws import Flaw, Verification
-from gisrelay.audit.streams import flaw_at
+from gisrelay.audit.streams import flaw_at, is_intact
 from gisrelay.domain import merkle
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed
@@ -73,10 +72,7 @@ def _first_flaw(raw_rows: RawRows, stored: EventRow, seal: Sealed) -> Flaw | Non
         return None
 
     fingerprints_row = raw_rows.vault_row(seal.fingerprints)
-    if (
-        fingerprints_row is None
-        or reference(fingerprints_row.secret, fingerprints_row.content) != seal.fingerprints
-    ):
+    if fingerprints_row is None or not is_intact(fingerprints_row):
         return flaw_at(stored, f"it does not match positions {seal.after + 1} to {seal.through}")
     starts = range(0, len(fingerprints_row.content), FINGERPRINT_BYTES)
     sealed = [fingerprints_row.content[start : start + FINGERPRINT_BYTES] for start in starts]

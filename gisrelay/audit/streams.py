@@ -72,6 +72,11 @@ def replay(stream: str, stored: Sequence[EventRow]) -> Replayed | Flaw:
     return Replayed(events, state)
 
 
+def is_intact(row: VaultRow) -> bool:
+    """Return whether a row of the vault holds the content that its reference was made of."""
+    return reference(row.stream, row.secret, row.content) == row.ref
+
+
 def flaw_at(stored: EventRow, cause: str) -> Flaw:
     """Return a flaw that is placed at that event."""
     return Flaw(cause, stored.position, stored.stream, stored.version)
@@ -106,7 +111,7 @@ def vault_flaws(
 
     for ref, vault_row in vault_rows.items():
         row, named = wanted.pop(ref, (stored[-1], vault_row.kind))
-        if reference(vault_row.secret, vault_row.content) != ref or vault_row.kind != named:
+        if not is_intact(vault_row) or vault_row.kind != named:
             yield replace(flaw_at(row, f"its {named} in the vault was altered"), in_vault=True)
     if not gone.isdisjoint(vault_rows):
         yield replace(

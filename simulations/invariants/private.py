@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from functools import cached_property
 
 from gisrelay.application.ports.store import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -19,7 +20,7 @@ _EXPORTED = (Kind.REPLY, Kind.PAGE, Kind.HELD)
 class ChainedAndPrivate(Invariant):
     """Verifies the hash chain, and searches the log, log lines and vault for personal data.
 
-    It follows the chain by the documented format, with none of the store's code.
+    It follows the chain by the documented format, with none of the log's code.
     """
 
     name = "chained-and-private"
@@ -27,8 +28,7 @@ class ChainedAndPrivate(Invariant):
     def at_end(self, evidence: Evidence) -> None:
         heads: dict[str, str] = {}
         with self.box.store.read() as tx:
-            rows = tx.sql.execute("SELECT * FROM stored_events ORDER BY rowid")
-            for stream, version, topic, state in rows:
+            for _, stream, version, topic, state in tx.raw_rows.events(0, 2**62):
                 name = evidence.names.get(stream)
                 if json.loads(state)["previous"] != heads.get(stream, ""):
                     self.violated(f"the chain of {stream} breaks before event {version}", name)
@@ -63,10 +63,9 @@ class ChainedAndPrivate(Invariant):
         latest = max(each for each in evidence.ledger.heard if each[0] == name)
         gis_id = str(evidence.ledger.heard[latest].gis_id)
         trace = re.compile(rf"{number}(?![0-9-])".encode())
-        with self.box.store.read() as tx:
-            for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
-                if gis_id.encode() in content or (stream in own and trace.search(content)):
-                    self.violated(f"after erasure it is still in a {kind} of {stream}", name)
+        for stream, kind, content in self._vault:
+            if gis_id.encode() in content or (stream in own and trace.search(content)):
+                self.violated(f"after erasure it is still in a {kind} of {stream}", name)
 
     def _check_erased_of_a_month(self, evidence: Evidence, name: Name) -> None:
         """Search the vault for an erased record's key, its TransportGUIDs and its exported row.
@@ -87,13 +86,19 @@ class ChainedAndPrivate(Invariant):
         # The rows of an export that the host orders afterwards are the host's, for a day.
         later = {at for at, n in ledger.exports.items() if n.ordered_at >= ledger.erased_at[name]}
         own = _streams_of(evidence, org) - later
+        for stream, kind, content in self._vault:
+            traces = [*anywhere, *([] if evidence.names.get(stream) in children else [key])]
+            is_exported = stream not in evidence.names and kind in _EXPORTED
+            traces += ids if is_exported else ()
+            if stream in own and any(each.encode() in content for each in traces):
+                self.violated(f"after erasure it is still in a {kind} of {stream}", name)
+
+    @cached_property
+    def _vault(self) -> list[tuple[str, str, bytes]]:
+        """Each row's stream, kind and unpacked content, at the end of the run."""
         with self.box.store.read() as tx:
-            for stream, kind, content in tx.sql.execute("SELECT stream, kind, content FROM vault"):
-                traces = [*anywhere, *([] if evidence.names.get(stream) in children else [key])]
-                is_exported = stream not in evidence.names and kind in _EXPORTED
-                traces += ids if is_exported else ()
-                if stream in own and any(each.encode() in content for each in traces):
-                    self.violated(f"after erasure it is still in a {kind} of {stream}", name)
+            rows = tx.sql.execute("SELECT stream, kind, content FROM vault")
+            return [(stream, kind, tx.packer.unpack(content)) for stream, kind, content in rows]
 
 
 def _streams_of(evidence: Evidence, org: str) -> set[str]:

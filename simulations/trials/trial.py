@@ -135,8 +135,7 @@ class Trial(Watcher):
     def digest(self) -> str:
         """Return a hash of the whole log. The log's references make it cover the vault too."""
         with self.box.store.read() as tx:
-            rows = tx.sql.execute("SELECT * FROM stored_events ORDER BY rowid")
-            return hashlib.sha256(repr(list(rows)).encode()).hexdigest()
+            return hashlib.sha256(b"".join(each for _, each in tx.log.hashes(0, 2**62))).hexdigest()
 
     def started(self, worker: VirtualWorker, messages: list[str]) -> None:
         for invariant in self.invariants:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from itertools import count
 from random import Random
 
+from gisrelay.application.ports import SECRET_BYTES
+from gisrelay.domain.record.ids import RECORD_ID_BITS, spelled_id
 from gisrelay.domain.values import Instant
 from gisrelay.simulations.samples import random_guid
 
@@ -85,7 +87,7 @@ class SeededIds:
         return random_guid(self._random)
 
     def record_id(self) -> str:
-        return self.guid()
+        return spelled_id(self._random.getrandbits(RECORD_ID_BITS))
 
     def secret(self) -> bytes:
-        return self._random.randbytes(32)
+        return self._random.randbytes(SECRET_BYTES)
