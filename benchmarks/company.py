@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from uuid import NAMESPACE_OID, uuid5
 
 from gisrelay.simulations.month import Entry, Month
 
-ORG = "0a000000-0000-4000-8000-000000000001"
+ORG = str(uuid5(NAMESPACE_OID, "company"))  # a GUID of zeros would compress too well
 ACCOUNTS_IN_A_HOUSE = 100
 MONTHLY_KINDS = ("reading", "bill", "payment")
 
@@ -44,4 +45,5 @@ class Company:
 
 def _house_of(index: int) -> str:
     # A house's key is made of its first eight digits.
-    return f"{index // ACCOUNTS_IN_A_HOUSE + 1:08}-0000-4000-8000-00000000000b"
+    number = f"{index // ACCOUNTS_IN_A_HOUSE + 1:08}"
+    return number + str(uuid5(NAMESPACE_OID, number))[8:]

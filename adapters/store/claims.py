@@ -2,37 +2,41 @@
 
 from collections.abc import Collection, Sequence
 
+from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 
 _TABLE = Table("claims", ("record", "claim", "org", "operation"), key_size=2, fixed=4)
-_LIKE = "SELECT claim, record, org FROM claims WHERE claim >= ? AND claim < ?"
+_LIKE = "FROM claims WHERE claim >= ? AND claim < ?"
 
 
 class SqlClaims:
     """The `Claims` port, with a cache for each direction of look-up."""
 
-    def __init__(self, sql: Session) -> None:
+    def __init__(self, sql: Session, labels: Labels) -> None:
         self._sql = sql
+        self._labels = labels
         self._of_record: dict[str, Collection[str]] = sql.cache()
         self._owners: dict[str, dict[str, tuple[str, str]]] = sql.cache()
         self._changed: dict[str, None] = sql.cache()  # written, but not cached in `_owners`
         self._prefixes: dict[str, bool] = sql.cache()
 
     def put_claims(self, record: str, org: str, operation: str, claims: Collection[str]) -> None:
-        self.prefetch([record])
+        if record not in self._of_record:
+            self.prefetch([record])
         earlier, self._of_record[record] = self._of_record[record], claims
+        label, prefixes = self._labels.given, tuple(self._prefixes)
         for claim in sorted(set(earlier).symmetric_difference(claims)):
             owners = self._owners.get(claim)
             if owners is None:
                 self._changed[claim], owners = None, {}
             if claim in claims:
-                self._sql.put(_TABLE, (record, claim, org, operation))
+                self._sql.put(_TABLE, (record, claim, label(org), label(operation)))
                 owners[record] = (org, operation)
             else:
                 self._sql.delete(_TABLE, record, claim)
                 owners.pop(record, None)
             self._sql.count_cached(ENTRY_BYTES)
-            if claim.startswith(tuple(self._prefixes)):
+            if claim.startswith(prefixes):
                 self._prefixes.clear()
 
     def rival(self, record: str, org: str, operation: str, claim: str) -> str | None:
@@ -45,11 +49,13 @@ class SqlClaims:
         return sorted(self._owners[claim])
 
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
-        return sorted(self._sql.execute(_LIKE, _span(prefix)))
+        columns = self._labels.selected(("claim", "record", "org"))
+        return sorted(self._sql.execute(f"SELECT {columns} {_LIKE}", _span(prefix)))
 
     def has_claim_like(self, prefix: str) -> bool:
         if prefix not in self._prefixes:
-            self._prefixes[prefix] = bool(self._sql.execute(f"{_LIKE} LIMIT 1", _span(prefix)))
+            found = self._sql.execute(f"SELECT 1 {_LIKE} LIMIT 1", _span(prefix))
+            self._prefixes[prefix] = bool(found)
         return self._prefixes[prefix]
 
     def prefetch_claims(self, claims: Collection[str]) -> None:
@@ -59,7 +65,8 @@ class SqlClaims:
             self._sql.flush_table(_TABLE)
         # No claim holds a NUL, and PostgreSQL cannot even be asked for one.
         askable = [each for each in wanted if "\x00" not in each]
-        statement = "SELECT claim, record, org, operation FROM claims WHERE claim IN ({})"
+        columns = self._labels.selected(("claim", "record", "org", "operation"))
+        statement = f"SELECT {columns} FROM claims WHERE claim IN ({{}})"
         rows = self._sql.execute_for_keys(statement, askable)
         self._owners.update({claim: {} for claim in wanted})
         for claim, record, org, operation in rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import scalar
 from gisrelay.application.ports.console_queries import Dated, Dues, Group, Mark, Member, Stretch
@@ -16,8 +17,9 @@ _LAST_CHARACTER = "\U0010ffff"
 class SqlConsoleQueries:
     """The `ConsoleQueries` port on one connection."""
 
-    def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
+    def __init__(self, sql: Session, labels: Labels, is_upgraded: Callable[[], bool]) -> None:
         self._sql = sql
+        self._labels = labels
         self._is_upgraded = is_upgraded
 
     def mark(self) -> Mark:
@@ -49,16 +51,20 @@ class SqlConsoleQueries:
         return [org for (org,) in rows]
 
     def needing_attention(self, group: Group, after: Member | None, limit: int) -> Sequence[Member]:
-        source = "record FROM records WHERE cause = :cause AND operation = :operation"
-        return self._page(source, group, after, {"limit": limit})
+        labels = self._labels
+        source = f"""{labels.text("org")}, position, record FROM records
+                     WHERE {labels.equal("cause", "operation")}"""
+        return self._page(source, labels.of(":from_org"), group, after, {"limit": limit})
 
     def suspended(
         self, group: Group, after: Member | None, limit: int, mark: Mark | None = None
     ) -> Sequence[Member]:
-        source = "subject FROM work WHERE holdup = :cause AND held_operation = :operation"
+        source = """org, position, subject FROM work
+                    WHERE holdup = :cause AND held_operation = :operation"""
         if mark:
             source += " AND hold <= :holds"
-        return self._page(source, group, after, {"limit": limit, "holds": mark and mark.holds})
+        values: dict[str, object] = {"limit": limit, "holds": mark and mark.holds}
+        return self._page(source, ":from_org", group, after, values)
 
     def with_status(self, status: Status, stretch: Stretch, limit: int) -> Sequence[Dated]:
         return self._dated("since", "status = :status", stretch, limit, status=status)
@@ -101,9 +107,9 @@ class SqlConsoleQueries:
 
     def first_due(self, dues: Dues, limit: int) -> Sequence[str]:
         rows = self._sql.execute(
-            """SELECT key FROM records WHERE org = ? AND operation = ? AND due IS NOT NULL
-               ORDER BY due, position LIMIT ?""",
-            [dues.org, dues.operation, min(limit, dues.late + dues.soon)],
+            f"""SELECT key FROM records WHERE {self._labels.equal("org", "operation")}
+                AND due IS NOT NULL ORDER BY due, position LIMIT :limit""",
+            dues._asdict() | {"limit": min(limit, dues.late + dues.soon)},
         )
         return [key for (key,) in rows]
 
@@ -124,19 +130,22 @@ class SqlConsoleQueries:
 
     def orgs_in_house(self, house: str) -> Sequence[str]:
         # One seek for each organisation, where DISTINCT would read all the house's records.
-        statement = """SELECT org FROM records WHERE house = ? AND org > ?
-                       ORDER BY house, org LIMIT 1"""
-        found = [ANY]
-        while org := scalar(self._sql.execute(statement, [house, found[-1]])):
-            found.append(org)
-        return found[1:]
+        labels, found, seek = self._labels, list[str](), ""
+        source = f"{labels.text('org')} FROM records WHERE house = {labels.of('?')}"
+        while rows := self._sql.execute(
+            f"SELECT {source} {seek} ORDER BY house, org LIMIT 1", [house, *found[-1:]]
+        ):
+            found.append(scalar(rows))
+            seek = f"AND org > {labels.of('?')}"
+        return sorted(found)
 
     def in_house(self, house: str, org: str, after: int, limit: int) -> Sequence[Member]:
         # With `org = ?`, PostgreSQL may walk all records by position to fill the page.
+        label = self._labels.of("?")
         rows = self._sql.execute(
-            """SELECT org, position, record FROM records
-               WHERE house = ? AND (org, position) > (?, ?) AND org <= ?
-               ORDER BY house, org, position LIMIT ?""",
+            f"""SELECT {self._labels.text("org")}, position, record FROM records
+                WHERE house = {label} AND (org, position) > ({label}, ?) AND org <= {label}
+                ORDER BY house, org, position LIMIT ?""",
             [house, org, after, org, limit],
         )
         return list(map(Member._make, rows))
@@ -146,9 +155,10 @@ class SqlConsoleQueries:
     ) -> list[str]:
         """Return the records whose `column` is or begins with a text. `source` has the WHERE."""
         match = f"{column} = :text" if whole else f"{column} >= :text AND {column} <= :last"
+        match += f" AND {self._labels.equal('org')}" if org else ""
         # The order is that of the column's index, so nothing is sorted.
         rows = self._sql.execute(
-            f"""SELECT record FROM {source} {match} {"AND org = :org" if org else ""}
+            f"""SELECT record FROM {source} {match}
                 ORDER BY {column}, org, operation LIMIT :limit""",
             {"text": text, "last": text + _LAST_CHARACTER, "org": org, "limit": limit},
         )
@@ -160,10 +170,11 @@ class SqlConsoleQueries:
         """Return the first records of a stretch that meet a condition, by the column `date`."""
         org, operation, (at, position), end = stretch
         values |= {"org": org, "operation": operation, "at": at, "position": position, "end": end}
+        of_a_kind = self._labels.equal("org", "operation")
 
         def read(seek: str, most: int) -> list[Dated]:
             statement = f"""SELECT {date}, position, record FROM records
-                            WHERE {condition} AND org = :org AND operation = :operation AND {seek}
+                            WHERE {condition} AND {of_a_kind} AND {seek}
                             ORDER BY {date}, position LIMIT :limit"""
             return list(map(Dated._make, self._sql.execute(statement, values | {"limit": most})))
 
@@ -172,20 +183,28 @@ class SqlConsoleQueries:
         return found + read(f"{date} > :at AND {date} < :end", limit - len(found))
 
     def _page(
-        self, source: str, group: Group, after: Member | None, values: dict[str, object]
+        self,
+        source: str,
+        from_org: str,
+        group: Group,
+        after: Member | None,
+        values: dict[str, object],
     ) -> list[Member]:
         """Return the members that follow `after`.
 
-        `source` is the end of a SELECT with its WHERE.
+        `source` is a SELECT's columns, table and WHERE. `from_org` is SQL for the parameter of that
+        name, in the form in which the table holds an organisation.
         """
         org, position, _ = after or Member("", 0, "")
         values |= group._asdict() | {"position": position, "from_org": group.org or org}
 
         def read(condition: str) -> list[Member]:
-            statement = f"SELECT org, position, {source} AND {condition} ORDER BY org, position"
+            statement = f"SELECT {source} AND {condition} ORDER BY org, position"
             return list(map(Member._make, self._sql.execute(f"{statement} LIMIT :limit", values)))
 
+        if not values["from_org"]:
+            return read("TRUE")
         # Two seeks, since SQLite seeks on only the first half of (org, position) > (?, ?).
-        found = read("org = :from_org AND position > :position")
+        found = read(f"org = {from_org} AND position > :position")
         values["limit"] = int(str(values["limit"])) - len(found)
-        return found if group.org or not values["limit"] else found + read("org > :from_org")
+        return found if group.org or not values["limit"] else found + read(f"org > {from_org}")

@@ -11,7 +11,7 @@ _HANDLERS = Table("handlers", Progress._fields, fixed=1)
 _BACKLOG = Table("backlog", (*PendingOutcome._fields, "org"), key_size=2, fixed=3)
 _PROGRESS = f"SELECT {', '.join(Progress._fields)} FROM handlers"
 _PENDING = f"SELECT {', '.join(PendingOutcome._fields)} FROM backlog"
-_ORG_OF_RECORD = "SELECT org FROM records WHERE record = ?"
+_ORG_OF_RECORD = "SELECT meaning FROM records JOIN labels ON label = org WHERE record = ?"
 
 
 class SqlHandlers:

@@ -110,7 +110,9 @@ class ChainedLog:
     def head(self, stream: str) -> Head:
         if (head := self._heads.get(stream)) is None:
             last = self._sql.connection.recorder.select_events(stream, desc=True, limit=1)
-            head = self._cache_head(stream, self._head_at(stream, *_PARTS(last[0])) if last else _EMPTY)
+            head = self._cache_head(
+                stream, self._head_at(stream, *_PARTS(last[0])) if last else _EMPTY
+            )
         return head
 
     def version(self, stream: str) -> int:

@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from gisrelay.adapters.store.incoming import incoming_columns
+from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
@@ -51,7 +52,7 @@ _COUNTED = {
     "tallies": ("records", "org, operation", "status"),
     "causes": ("records", "org, operation", "cause"),
     "dues": ("records", "org, operation", "due"),
-    "houses": ("records", "org", "nullif(house, '')"),
+    "houses": ("records", "org", "house"),
     "holdups": ("work", "org, held_operation", "holdup"),
 }
 
@@ -59,8 +60,11 @@ _COUNTED = {
 class SqlRawRows:
     """The `RawRows` port on one connection."""
 
-    def __init__(self, sql: Session, packer: Packer, is_upgraded: Callable[[], bool]) -> None:
+    def __init__(
+        self, sql: Session, labels: Labels, packer: Packer, is_upgraded: Callable[[], bool]
+    ) -> None:
         self._sql = sql
+        self._labels = labels
         self._unpack = packer.unpack
         self._is_upgraded = is_upgraded
         self._dialect = dialect = sql.connection.dialect
@@ -105,7 +109,8 @@ class SqlRawRows:
                 _grouped(
                     table,
                     rows_of(
-                        f"SELECT {stream_of(name)}, {shown} FROM {table} ORDER BY {name}, {order}"
+                        f"""SELECT {stream_of(name)}, {self._selected(table, shown)} FROM {table}
+                            ORDER BY {name}, {order}"""
                     ),
                     0,
                 )
@@ -118,6 +123,8 @@ class SqlRawRows:
             events = self._event_rows(found.pop("events", ()))
             vault_rows = list(map(self._vault_row, found.pop("vault_rows", ())))
             derived = {table: [row[1:] for row in rows] for table, rows in found.items()}
+            if settlements := derived.get("settlements"):
+                derived["settlements"] = [(self._unpack(each),) for (each,) in settlements]
             yield StreamRows(stream, events, vault_rows, derived)
 
     def pauses(self) -> Sequence[Row]:
@@ -147,14 +154,18 @@ class SqlRawRows:
     def miscounted(self, hours: Mapping[tuple[str, int, str], int]) -> Sequence[str]:
         expected = {"hours": {(*key, items) for key, items in hours.items()}}
         for table, (source, place, column) in _COUNTED.items():
-            counting = f"""SELECT {place}, {column}, count(*) FROM {source}
-                           WHERE {column} IS NOT NULL GROUP BY {place}, {column}"""
-            expected[table] = set(self._sql.execute(counting))
+            counting = f"""SELECT {self._selected(source, f"{place}, {column}")}, count(*)
+                           FROM {source} GROUP BY {place}, {column}"""
+            expected[table] = {n for n in self._sql.execute(counting) if n[-2] not in (None, "")}
         return [
             table
             for table, rows in expected.items()
             if self._has(table) and rows != set(self._sql.execute(f"SELECT * FROM {table}"))
         ]
+
+    def _selected(self, table: str, columns: str) -> str:
+        has_labels = table in ("records", "claims")
+        return self._labels.selected(columns.split(", ")) if has_labels else columns
 
     def _event_rows(self, rows: Iterable[Row]) -> list[EventRow]:
         unpack = self._unpack

@@ -8,6 +8,8 @@ import msgspec
 
 from gisrelay.adapters.store.claims import SqlClaims
 from gisrelay.adapters.store.counters import Counters
+from gisrelay.adapters.store.labels import Labels
+from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Parameters, among, scalar
 from gisrelay.application.ports.read_models import Counted, RecordRow, Selection, Settlement
@@ -17,6 +19,7 @@ from gisrelay.domain.record.events import Basis, Settled, Status
 from gisrelay.domain.values import Instant
 
 _COLUMNS = RecordRow._fields
+_EXPORT = _COLUMNS.index("export")
 _RECORDS = Table("records", _COLUMNS, fixed=4)
 _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 
@@ -24,8 +27,11 @@ _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 class SqlRecords(SqlClaims):
     """The ports `Records`, `OutcomeFeed` and `Claims` on one connection."""
 
-    def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
-        super().__init__(sql)
+    def __init__(
+        self, sql: Session, labels: Labels, packer: Packer, is_upgraded: Callable[[], bool]
+    ) -> None:
+        super().__init__(sql, labels)
+        self._packer = packer
         self._is_upgraded = is_upgraded
         self._by_key: dict[tuple[str, str, str], str | None] = sql.cache()
         self._cause_of: dict[str, str] = sql.cache()
@@ -37,7 +43,10 @@ class SqlRecords(SqlClaims):
         self._last = sql.cache()
 
     def put(self, row: RecordRow) -> None:
-        self._sql.put(_RECORDS, row)
+        label, (record, org, operation, key, house) = self._labels.given, row[:5]
+        stored = [record, label(org), label(operation), key, label(house), *row[5:]]
+        stored[_EXPORT] = label(row.export) if row.export else None
+        self._sql.put(_RECORDS, tuple(stored))
         if (full_key := row[1:4]) not in self._by_key:
             self._sql.count_cached(ENTRY_BYTES)
         self._by_key[full_key] = row.record
@@ -71,9 +80,7 @@ class SqlRecords(SqlClaims):
             if (org, operation, key) not in self._by_key:
                 keys[org, operation].append(key)
         for (org, operation), wanted in keys.items():
-            statement = (
-                "SELECT key, record FROM records WHERE org = ? AND operation = ? AND key IN ({})"
-            )
+            statement = f"SELECT key, record FROM records WHERE {self._of_a_kind} AND key IN ({{}})"
             found = {
                 row[0]: row[1]
                 for row in self._sql.execute_for_keys(statement, wanted, org, operation)
@@ -96,34 +103,35 @@ class SqlRecords(SqlClaims):
                 self._hours.add(change, ANY, counted.hour, counted.status)
 
     def oldest_pending(self) -> Instant | None:
-        statement = """SELECT min((
-                           SELECT since FROM records
-                           WHERE status = t.status AND org = t.org AND operation = t.operation
-                           ORDER BY since LIMIT 1
-                       )) FROM tallies AS t WHERE status = ?"""
+        label = self._labels.of
+        statement = f"""SELECT min((
+                            SELECT since FROM records WHERE status = t.status
+                               AND org = {label("t.org")} AND operation = {label("t.operation")}
+                            ORDER BY since LIMIT 1
+                        )) FROM tallies AS t WHERE status = ?"""
         since: Instant | None = scalar(self._sql.execute(statement, [Status.PENDING]))
         return since
 
     def select(self, selection: Selection) -> Iterator[RecordRow]:
         wanted = {name: value for name, value in asdict(selection).items() if value is not None}
-        conditions = " AND ".join(f"{name} = :{name}" for name in wanted) or "TRUE"
         # With its statistics behind, PostgreSQL would read all rows in order to find one key.
         order = "position + 0" if "key" in wanted else "position"
-        return self._select(f"{conditions} ORDER BY {order}", wanted)
+        return self._select(f"{self._labels.equal(*wanted)} ORDER BY {order}", wanted)
 
     def following(
         self, org: str, operation: str, houses: Sequence[str], after: int, limit: int
     ) -> Sequence[tuple[int, str]]:
-        within = f"AND house IN ({', '.join('?' * len(houses))})" if houses else ""
+        labels = ", ".join([self._labels.of("?")] * len(houses))
+        within = f"AND house IN ({labels})" if houses else ""
         statement = f"""SELECT position, record FROM records
-                        WHERE position > ? AND org = ? AND operation = ? {within}
+                        WHERE position > ? AND {self._of_a_kind} {within}
                         ORDER BY position LIMIT ?"""
         return self._sql.execute(statement, [after, org, operation, *houses, limit])
 
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
-        statement = """SELECT record, gis_id FROM records
-                       WHERE house = ? AND org = ? AND operation = ? AND gis_id IS NOT NULL
-                       ORDER BY position"""
+        statement = f"""SELECT record, gis_id FROM records
+                        WHERE house = {self._labels.of("?")} AND {self._of_a_kind}
+                          AND gis_id IS NOT NULL ORDER BY position"""
         return [(row[0], row[1]) for row in self._sql.execute(statement, [house, org, operation])]
 
     def houses(self, org: str | None, limit: int = 2**62, first: str = "") -> Sequence[str]:
@@ -138,17 +146,17 @@ class SqlRecords(SqlClaims):
         return [house for (house,) in self._sql.execute_for_keys(statement, houses, org)]
 
     def latest_accepted(self, org: str, operation: str, limit: int) -> Sequence[str]:
-        statement = """SELECT record FROM records
-                       WHERE status = ? AND org = ? AND operation = ? AND basis IN (?, ?)
-                       ORDER BY since DESC, position DESC LIMIT ?"""
+        statement = f"""SELECT record FROM records
+                        WHERE status = ? AND {self._of_a_kind} AND basis IN (?, ?)
+                        ORDER BY since DESC, position DESC LIMIT ?"""
         values = [Status.ACCEPTED, org, operation, Basis.RESULT, Basis.READ_BACK, limit]
         return [record for (record,) in self._sql.execute(statement, values)]
 
     def accepted_since(self, org: str, operation: str, since: Instant) -> Sequence[tuple[str, str]]:
-        statement = """SELECT house, record FROM records
-                       WHERE status IN (?, ?, ?) AND since >= ? AND org = ? AND operation = ?
-                         AND (status = ? OR item > 1)
-                       ORDER BY since, position"""
+        statement = f"""SELECT {self._labels.text("house")}, record FROM records
+                        WHERE status IN (?, ?, ?) AND since >= ? AND {self._of_a_kind}
+                          AND (status = ? OR item > 1)
+                        ORDER BY since, position"""
         settled = [Status.ACCEPTED, Status.REJECTED, Status.CANCELLED]
         rows = self._sql.execute(statement, [*settled, since, org, operation, Status.ACCEPTED])
         return [(house, record) for house, record in rows]
@@ -164,7 +172,8 @@ class SqlRecords(SqlClaims):
     def add_settlement(self, record: str, settled: Settled) -> None:
         # Counted here, and not by the database, so that a rebuild gives the same cursors.
         position = self._last["cursor"] = self.last_cursor() + 1
-        self._sql.put(_SETTLEMENTS, (position, record, msgspec.json.encode(settled)))
+        packed = self._packer.pack(msgspec.json.encode(settled))
+        self._sql.put(_SETTLEMENTS, (position, record, packed))
 
     def last_cursor(self) -> int:
         if not self._last:
@@ -179,16 +188,17 @@ class SqlRecords(SqlClaims):
     def settlements(
         self, after: int, limit: int, orgs: Collection[str] | None = None
     ) -> Sequence[Settlement]:
+        columns = ("record", "org", "operation", "key", "settled", "item", "since")
         rows = self._sql.execute(
-            f"""SELECT settlements.position, record, org, operation, key, settled, item, since
+            f"""SELECT settlements.position, {self._labels.selected(columns)}
                 FROM settlements JOIN records USING (record)
-                WHERE settlements.position > ? AND {among(orgs)}
+                WHERE settlements.position > ? AND {among(orgs, self._labels.text("org"))}
                 ORDER BY settlements.position LIMIT ?""",
             [after, *(orgs or ()), limit],
         )
         found = []
         for cursor, record, org, operation, key, stored, item, since in rows:
-            settled = msgspec.json.decode(stored, type=Settled)
+            settled = self._settled(stored)
             at = since if item == settled.item else None
             found.append(Settlement(cursor, record, org, operation, key, settled, at))
         return found
@@ -196,11 +206,20 @@ class SqlRecords(SqlClaims):
     def settlement_at(self, cursor: int) -> tuple[str, Settled] | None:
         statement = "SELECT record, settled FROM settlements WHERE position = ?"
         for record, settled in self._sql.execute(statement, [cursor]):
-            return record, msgspec.json.decode(settled, type=Settled)
+            return record, self._settled(settled)
         return None
 
+    @property
+    def _of_a_kind(self) -> str:
+        """The condition that a record is of one organisation and operation, each given as `?`."""
+        label = self._labels.of("?")
+        return f"org = {label} AND operation = {label}"
+
+    def _settled(self, stored: bytes) -> Settled:
+        return msgspec.json.decode(self._packer.unpack(stored), type=Settled)
+
     def _select(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
-        statement = f"SELECT {', '.join(_COLUMNS)} FROM records WHERE {conditions}"
+        statement = f"SELECT {self._labels.selected(_COLUMNS)} FROM records WHERE {conditions}"
         is_few = "key" in values or "record" in values
         for stored in (self._sql.execute if is_few else self._sql.stream)(statement, values):
             try:

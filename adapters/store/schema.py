@@ -13,6 +13,7 @@ from gisrelay.domain.errors import StorageError
 FORMAT = 2
 
 DERIVED_TABLES = (
+    "labels",
     "records",
     "tallies",
     "causes",

@@ -11,7 +11,7 @@ CREATE TABLE format (
 );
 
 CREATE TABLE vault (
-    ref TEXT PRIMARY KEY,  -- HMAC-SHA256 of content under secret
+    ref TEXT PRIMARY KEY,  -- made of the HMAC-SHA256 of the unpacked content under secret
     stream TEXT NOT NULL,
     kind TEXT NOT NULL,
     secret BLOB NOT NULL,
@@ -19,13 +19,18 @@ CREATE TABLE vault (
 );
 CREATE INDEX vault_by_stream ON vault (stream);
 
+CREATE TABLE labels (  -- what `records` and `claims` hold for an organisation, operation or house
+    label INTEGER PRIMARY KEY,
+    meaning TEXT NOT NULL UNIQUE
+);
+
 CREATE TABLE records (
     position INTEGER PRIMARY KEY,
     record TEXT NOT NULL UNIQUE,
-    org TEXT NOT NULL,
-    operation TEXT NOT NULL,
+    org INTEGER NOT NULL,
+    operation INTEGER NOT NULL,
     key TEXT NOT NULL,
-    house TEXT NOT NULL,
+    house INTEGER NOT NULL,
     item INTEGER NOT NULL,
     status TEXT NOT NULL,
     phase TEXT NOT NULL,
@@ -36,7 +41,7 @@ CREATE TABLE records (
     basis TEXT,
     waiting INTEGER,
     overtaken INTEGER NOT NULL,
-    export TEXT,
+    export INTEGER,
     blocked INTEGER NOT NULL,
     ids TEXT,
     due REAL,
@@ -86,8 +91,8 @@ CREATE TABLE hours (  -- settled records, by their status and the hour in which 
 CREATE TABLE claims (
     record TEXT NOT NULL,
     claim TEXT NOT NULL,
-    org TEXT NOT NULL,
-    operation TEXT NOT NULL,
+    org INTEGER NOT NULL,
+    operation INTEGER NOT NULL,
     PRIMARY KEY (record, claim)
 ) WITHOUT ROWID;
 CREATE INDEX claims_by_claim ON claims (claim, org, operation);

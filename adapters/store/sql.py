@@ -148,12 +148,12 @@ def each_org(table: str, condition: str) -> str:
     """
 
 
-def among(orgs: Collection[str] | None) -> str:
+def among(orgs: Collection[str] | None, org: str = "org") -> str:
     """Return a condition that `org` is one of those, with a placeholder for each. None allows any.
 
     No index can serve it, so a query keeps to the index that gives its order.
     """
-    return "TRUE" if orgs is None else f"org || '' IN ({', '.join('?' * len(orgs)) or 'NULL'})"
+    return "TRUE" if orgs is None else f"{org} || '' IN ({', '.join('?' * len(orgs)) or 'NULL'})"
 
 
 def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds

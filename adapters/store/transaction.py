@@ -12,6 +12,7 @@ from gisrelay.adapters.store.handlers import SqlHandlers
 from gisrelay.adapters.store.house_index import SqlHouseIndex
 from gisrelay.adapters.store.incoming import SqlIncoming, incoming_columns
 from gisrelay.adapters.store.input_files import SqlInputFiles
+from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.log import ChainedLog
 from gisrelay.adapters.store.messages import SqlMessages
 from gisrelay.adapters.store.outbox import SqlOutbox
@@ -51,13 +52,20 @@ class SqlTransaction:
         self.connection_key = object()
         self._stamp: dict[None, Stamp] = sql.cache()
         self.packer = packer = Packer()
-        self.raw_rows = SqlRawRows(sql, packer, lambda: self.is_upgraded)
+
+        def is_upgraded() -> bool:
+            return self.is_upgraded
+
+        labels = Labels(sql, is_upgraded)
+        self.raw_rows = SqlRawRows(sql, labels, packer, is_upgraded)
         self.log = ChainedLog(sql, packer, self.raw_rows, self._note_new_stream)
         self.vault = SqlVault(sql, packer, ids)
         self.work = self.leases = self.parking = SqlWork(sql)
         self.due_jobs = SqlDueJobs(sql, self.work)
         self.pauses = SqlPauses(sql)
-        self.records = self.claims = self.outcome_feed = SqlRecords(sql, lambda: self.is_upgraded)
+        self.records = self.claims = self.outcome_feed = SqlRecords(
+            sql, labels, packer, is_upgraded
+        )
         self.house_index = SqlHouseIndex(sql)
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)
@@ -68,7 +76,7 @@ class SqlTransaction:
         self.receipts = SqlReceipts(sql)
         self.input_files = SqlInputFiles(sql)
         self.comparisons = SqlComparisons(sql)
-        self.console_queries = SqlConsoleQueries(sql, lambda: self.is_upgraded)
+        self.console_queries = SqlConsoleQueries(sql, labels, is_upgraded)
 
     def prefetch(self, records: Collection[str], *, but_known: Container[str]) -> None:
         self.sql.make_room()

@@ -85,8 +85,8 @@ CREATE TABLE input_columns (
 
 DROP TABLE IF EXISTS hours;
 DROP TABLE IF EXISTS incoming;
-DROP INDEX IF EXISTS records_by_house;
-DROP INDEX IF EXISTS records_by_status;
+DROP TABLE IF EXISTS records;
+DROP TABLE IF EXISTS claims;
 DROP INDEX IF EXISTS work_by_deadline;
 
 -- The feeds' entries so far keep their positions as their cursors. See domain/cursors.py.
