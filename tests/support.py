@@ -9,6 +9,7 @@ from gisrelay.application.recovery import worker_heartbeat
 from gisrelay.application.unit_of_work import write_unit
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis.faults import EXPORT, IMPORT
+from tests.packed import unpacked
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "gis"
@@ -83,7 +84,7 @@ def exports(gis):
 
 def sql(relay, statement, **parameters):
     with relay.ports.store.write() as tx:
-        return list(tx.sql.execute(statement, parameters))
+        return unpacked(tx.sql.execute(statement, parameters))
 
 
 def count_events(relay):

@@ -14,6 +14,7 @@ from gisrelay.domain.errors import SettingsError
 from gisrelay.domain.replies import Failure
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import configure
+from tests.packed import legible
 from tests.proxy import HOST
 from tests.support import account, deliver, numbers_held, statuses, submit, wait_for
 
@@ -55,7 +56,7 @@ def test_a_wrong_login_pauses_work_and_the_right_one_delivers_and_neither_is_kep
 
     assert numbers_held(gis) == [1]
     assert f"through the proxy {proxy.address}: 407" in caplog.text
-    kept = caplog.text.encode() + b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    kept = caplog.text.encode() + b"".join(legible(file) for file in tmp_path.iterdir())
     assert [each for each in (b"canary", b"clerk", BASIC.encode()) if each in kept] == []
 
 

@@ -4,6 +4,9 @@ import re
 import sqlite3
 from contextlib import closing
 
+from gisrelay.adapters.store.packing import Packer
+from tests.packed import legible
+
 PAYER = {"Ind": {"Surname": "Канарейкина", "FirstName": "Ася <b>", "SNILS": "01234567890"}}
 OTHER_PAYER = {"Ind": {"Surname": "Соседов", "FirstName": "Лев"}}
 
@@ -11,13 +14,14 @@ EVIDENCE = re.compile(r'(?<=id="evidence">)[^<]*')
 
 
 def execute(path, statement, *parameters):
-    """Go behind gisrelay's back."""
+    """Go behind gisrelay's back. The statement may call `unpack`."""
     with closing(sqlite3.connect(path)) as connection, connection:
+        connection.create_function("unpack", 1, Packer().unpack)
         return connection.execute(statement, parameters).fetchall()
 
 
 def files_with(folder, text):
-    return [file.name for file in folder.iterdir() if text.encode() in file.read_bytes()]
+    return [file.name for file in folder.iterdir() if text.encode() in legible(file)]
 
 
 def evidence(text):

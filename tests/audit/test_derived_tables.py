@@ -147,12 +147,12 @@ def test_damage_is_named_and_a_rebuild_mends_it(busy, tmp_path, table, statement
 
 
 def test_an_outcome_that_was_stored_before_its_event_gained_a_field_verifies(busy, tmp_path):
-    has_none = "json_extract(CAST(settled AS TEXT), '$.ids') IS NULL"
-    without = "CAST(json_remove(CAST(settled AS TEXT), '$.ids') AS BLOB)"
+    has_none = "json_extract(CAST(unpack(settled) AS TEXT), '$.ids') IS NULL"
+    without = "CAST(json_remove(CAST(unpack(settled) AS TEXT), '$.ids') AS BLOB)"
     older = f"UPDATE settlements SET settled = {without} WHERE {has_none}"
 
     assert flaws_after(busy, tmp_path, older) == []
-    sizes = "SELECT sum(length(settled)) FROM settlements"
+    sizes = "SELECT sum(length(unpack(settled))) FROM settlements"
     assert execute(tmp_path / "copy.db", sizes) < execute(busy, sizes)
 
 

@@ -67,6 +67,27 @@ def test_nothing_of_the_person_is_left_in_any_file_and_the_neighbours_keep_all(
     assert not submit(box.relay, account(1, PayerInfo=OTHER_PAYER))[0].new
 
 
+def test_no_stretch_of_a_packed_row_is_left_even_of_one_that_spanned_pages(box, erase, tmp_path):
+    def stretches():
+        with box.store.read() as tx:
+            rows = [b"".join(row) for row in tx.sql.execute("SELECT secret, content FROM vault")]
+        return rows, b"".join(file.read_bytes() for file in tmp_path.iterdir())
+
+    deliver(box.relay, *accounts(400), account(KEY, PayerInfo=PAYER))
+    deliver(box.relay, account(KEY, PayerInfo=PAYER, TotalSquare="1"))  # its snapshot lists all
+    before, files = stretches()
+
+    erase(KEY)
+
+    kept, left = stretches()
+    gone, in_use = set(before) - set(kept), b"".join(kept)
+    parts = {row[at : at + 16] for row in gone for at in range(0, len(row) - 16, 64)}
+    parts = {each for each in parts if each in files and each not in in_use}
+    assert max(map(len, gone)) > 4096
+    assert len(parts) > 100
+    assert not [each for each in parts if each in left]
+
+
 def test_the_log_shows_who_erased_and_when_but_the_key_finds_nothing(box, erase):
     (item,) = deliver(box.relay, account(KEY))
     gis_id = item.outcome().gis_id

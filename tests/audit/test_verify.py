@@ -15,7 +15,8 @@ from gisrelay.domain import merkle
 from tests.audit.support import execute
 from tests.support import DAY, account, accounts, count_events, deliver, statuses, submit
 
-EVENTS = "SELECT rowid, * FROM stored_events ORDER BY rowid"
+EVENTS = """SELECT rowid, originator_id, originator_version, topic, unpack(state)
+            FROM stored_events ORDER BY rowid"""
 TOPICS = {topic.stored_as() for topic in TOPIC_OF.values()}
 
 
@@ -97,7 +98,7 @@ def cut_the_tail(path, events, event, draw):
 
 def edit_the_vault(path, events, event, draw):
     ref, content, secret = draw(
-        st.sampled_from(execute(path, "SELECT ref, content, secret FROM vault"))
+        st.sampled_from(execute(path, "SELECT ref, unpack(content), secret FROM vault"))
     )
     statement, value = draw(
         st.sampled_from(

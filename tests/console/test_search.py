@@ -133,7 +133,7 @@ def test_a_search_reads_no_more_of_a_long_index_than_its_page(make_box, database
     box = make_box(database=database)
     submit(box.relay, account(1))
     for claim in (f"named {spelled(SURNAME)}", f"flat 1 {HOUSE[:13]}"):
-        rows = f"{NUMBERS} SELECT 's' || i, '{claim}', '{ORG}', 'import' FROM n"
+        rows = f"{NUMBERS} SELECT 's' || i, '{claim}', org, operation FROM n, records"
         sql(box.relay, f"INSERT INTO claims (record, claim, org, operation) {rows}")
     monkeypatch.setattr("gisrelay.application.queries.search._matches", lambda _, page: page)
     costs = measure(box, database, monkeypatch)

@@ -264,7 +264,7 @@ def test_names_move_to_postgresql(make_box, tmp_path, postgres_url):
 
 def test_an_altered_address_is_reported_and_not_believed(make_box, tmp_path):
     learnt(make_box(database=(file := tmp_path / "relay.db")))
-    forged = "CAST(replace(CAST(content AS TEXT), ?, ?) AS BLOB)"
+    forged = "CAST(replace(CAST(unpack(content) AS TEXT), ?, ?) AS BLOB)"
     execute(file, f"UPDATE vault SET content = {forged} WHERE kind = 'page'", "д. 9", "д. 7")
 
     relay = make_box(database=file).relay

@@ -9,6 +9,7 @@ import gisrelay
 from gisrelay.application.operator import stands
 from gisrelay.simulations.fake_gis import FakeGis, serve
 from tests.gost.support import PASSWORD, alerts, configure
+from tests.packed import legible
 from tests.support import account, deliver, numbers_held, statuses, submit
 
 BASIC = base64.b64encode(f"sit:{PASSWORD}".encode()).decode()
@@ -50,7 +51,7 @@ def test_a_secret_reaches_no_output_and_no_file(office, guarded, keys):
     assert statuses(relay) == {"accepted": 1, "pending": 1}
     assert "cannot sign" in said[2].stderr
     texts = [repr(said), repr(relay.history("0", raw=True)), repr(relay.pause_history())]
-    files = [each.read_bytes().decode(errors="ignore") for each in office.folder.iterdir()]
+    files = [legible(each).decode(errors="ignore") for each in office.folder.iterdir()]
     assert not [each for each in texts + files if "canary" in each or BASIC in each]
 
 

@@ -7,7 +7,7 @@ from gisrelay.domain import days
 from gisrelay.domain.recipes.paying.payment_dates import PAGED_EXPORT
 from gisrelay.simulations.payment_records import payers
 from tests.month.support import texts
-from tests.support import ORG
+from tests.support import ORG, sql
 
 
 def company(box, count=4, houses=2, *, has_paid=True):
@@ -43,5 +43,4 @@ def statuses(items):
 
 
 def stored_bytes(box):
-    with box.store.read() as tx:
-        return b"".join(bytes(row[0]) for row in tx.sql.execute("SELECT content FROM vault"))
+    return b"".join(content for (content,) in sql(box.relay, "SELECT content FROM vault"))

@@ -158,10 +158,8 @@ def test_rows_are_dropped_a_day_after_the_end_or_with_an_erasure(box):
     for export in (old, personal):
         with pytest.raises(IncompleteExportError, match="rows are gone"):
             list(export)
-    assert not sql(
-        box.relay,
-        "SELECT kind FROM vault WHERE instr(CAST(content AS TEXT), '>7701<') OR kind = 'page'",
-    )
+    stored = sql(box.relay, "SELECT kind, content FROM vault")
+    assert not [kind for kind, content in stored if b">7701<" in content or kind == "page"]
     assert box.relay.audit.verify().ok
     box.relay.audit.rebuild()
     assert box.relay.audit.verify().ok

@@ -101,9 +101,7 @@ def test_erasing_a_meter_forgets_its_readings_for_good(box, meter):
     box.run_for(2 * HOUR)
 
     assert values(box) == []
-    assert not sql(
-        box.relay, "SELECT kind FROM vault WHERE instr(CAST(content AS TEXT), 'Канарейкин')"
-    )
+    assert not in_vault(box, "Канарейкин")
     assert box.relay.audit.verify().ok
 
 
@@ -184,8 +182,7 @@ def test_a_due_date_that_is_none_is_named(box, due):
 
 
 def in_vault(box, text):
-    with box.store.read() as tx:
-        return sum(text in str(row) for row in tx.sql.execute("SELECT * FROM vault"))
+    return sum(text.encode() in each for (each,) in sql(box.relay, "SELECT content FROM vault"))
 
 
 def test_incoming_rows_are_erased_by_their_gis_id_and_stay_erased(box, meter):

@@ -11,7 +11,7 @@ from gisrelay.simulations.trials.staff import Staff
 from tests.console import support as console
 from tests.month.support import M, altered, given, parents, put, send
 from tests.sheets import support as sheets
-from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, blocks, statuses
+from tests.support import DAY, HOUSE, ORG, OTHER_HOUSE, blocks, sql, statuses
 
 VERSION = "MeteringDeviceVersionGUID"
 
@@ -61,9 +61,8 @@ def parents_of(box, kind):
 
 
 def stored(box):
-    with box.store.read() as tx:
-        tables = ("SELECT content FROM vault", "SELECT claim FROM claims", "SELECT * FROM work")
-        return repr([tx.sql.execute(each) for each in tables])
+    tables = ("SELECT content FROM vault", "SELECT claim FROM claims", "SELECT * FROM work")
+    return repr([sql(box.relay, each) for each in tables])
 
 
 def test_a_month_by_numbers_arrives_whole_children_first(make_box, official):

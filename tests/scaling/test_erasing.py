@@ -8,6 +8,7 @@ from gisrelay.adapters.store import vacuum
 from gisrelay.domain.search_terms import spelled
 from tests.console.support import client_of
 from tests.input_files.support import HEADER, lines, row, send, upload
+from tests.packed import legible
 from tests.scaling.support import ask, name_of, psycopg
 from tests.support import account, deliver
 
@@ -30,7 +31,7 @@ def traces(cluster, postgres_url):
         ((oid,),) = ask(postgres_url, "SELECT oid FROM pg_database WHERE datname = current_catalog")
         files = cluster.file(f"base/{oid}").glob("[0-9]*")  # the tables' and the indexes'
         spellings = (CANARY.encode(), spelled(CANARY).encode())  # as given, and as searched for
-        return [file.name for file in files if any(map(file.read_bytes().__contains__, spellings))]
+        return [file.name for file in files if any(map(legible(file).__contains__, spellings))]
 
     return files_with_the_canary
 

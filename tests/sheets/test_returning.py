@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 from tests.month.support import M, altered, put
+from tests.packed import legible
 from tests.sheets.support import (
     ACCOUNTS,
     CLEAN,
@@ -138,7 +139,7 @@ def test_erasure_takes_the_row_along(make_box, tmp_path):
     box.relay.run_until_idle()
 
     def is_kept():
-        return any(b"canary" in each.read_bytes() for each in tmp_path.glob("relay.db*"))
+        return any(b"canary" in legible(each) for each in tmp_path.glob("relay.db*"))
 
     assert is_kept()
     assert box.relay.audit.verify().ok
