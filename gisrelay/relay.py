@@ -422,6 +422,15 @@ class Relay:
         """
         return space(self.ports)
 
+    def compact(self) -> None:
+        """Compress what an earlier version stored, and give unused room back to the disk.
+
+        No hash changes, so seals, anchors and bundles stay valid. Its last step rewrites the
+        database, and holds up other writers meanwhile.
+        """
+        self.ports.limit.refuse_if_set()
+        self.ports.store.compact()
+
     def results(
         self, key: str | None = None, *, language: Language = "en", **where: Unpack[Where]
     ) -> Generator[Outcome, None, None]:

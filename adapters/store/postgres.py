@@ -259,7 +259,10 @@ class PostgresConnection:
 
     def scrub(self, *, thoroughly: bool) -> None:
         if thoroughly:  # otherwise autovacuum removes deleted rows in its own time
-            vacuum.rewrite(self, self.database)
+            vacuum.rewrite(self, self.database, vacuum.PERSONAL)
+
+    def shrink(self) -> None:
+        vacuum.rewrite(self, self.database, (EVENTS.name, "vault", *schema.DERIVED_TABLES))
 
     def table_sizes(self) -> list[TableSize]:
         return list(map(TableSize._make, self.execute(_TABLE_SIZES)))

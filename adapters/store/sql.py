@@ -92,6 +92,9 @@ class Connection(Protocol):
 
     def scrub(self, *, thoroughly: bool) -> None: ...
 
+    def shrink(self) -> None:
+        """Rewrite the tables without their unused room, and give that back to the disk."""
+
     def table_sizes(self) -> list[TableSize]: ...
 
     def free_bytes(self) -> int | None:

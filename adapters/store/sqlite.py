@@ -210,6 +210,9 @@ class SqliteConnection:
                 )
             time.sleep(0.01)
 
+    def shrink(self) -> None:
+        self.scrub(thoroughly=True)
+
     def table_sizes(self) -> list[TableSize]:
         if not scalar(self.execute("SELECT sqlite_compileoption_used('ENABLE_DBSTAT_VTAB')")):
             raise MissingComponentError(StoragePhrase.NO_DBSTAT(database=str(self._database)))

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 from weakref import WeakSet
 
+from gisrelay.adapters.store.compacting import pack_plain_rows
 from gisrelay.adapters.store.group_commit import GroupCommitQueue
 from gisrelay.adapters.store.schema import FORMAT, checked_format
 from gisrelay.adapters.store.session import Session
@@ -101,6 +102,11 @@ class SqlStore:
         self._check_usable()
         with self._holding_the_writer():
             (self._writer or self._connected_writer()).sql.connection.scrub(thoroughly=thoroughly)
+
+    def compact(self) -> None:
+        pack_plain_rows(self.read, self.write)
+        with self._holding_the_writer():
+            (self._writer or self._connected_writer()).sql.connection.shrink()
 
     def close(self) -> None:
         self._closed = True

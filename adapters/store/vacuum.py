@@ -1,6 +1,7 @@
 """Rewrites PostgreSQL's tables, so that their files hold nothing that was deleted."""
 
 import time
+from collections.abc import Iterable
 
 from gisrelay.adapters.store.sql import Connection, scalar
 from gisrelay.domain.errors import StorageError
@@ -32,8 +33,8 @@ _OLDER = """
 """
 
 
-def rewrite(connection: Connection, database: object) -> None:
-    """Rewrite the tables that hold personal data. Call it outside any transaction.
+def rewrite(connection: Connection, database: object, tables: Iterable[str]) -> None:
+    """Rewrite those tables. Call it outside any transaction.
 
     VACUUM reports success even where it could not do the job, so this checks before and after.
     """
@@ -46,7 +47,7 @@ def rewrite(connection: Connection, database: object) -> None:
                 "stays in its files for now; repeat this when that has finished"
             )
         time.sleep(0.02)
-    for table in PERSONAL:
+    for table in tables:
         file = f"SELECT pg_relation_filenode('{table}')"
         earlier = connection.execute(file)
         # Workers queue behind our wait for a host's transaction, so that is kept short.

@@ -189,7 +189,7 @@ class Messages(Protocol):
     def put_aliases(self, message: str, guids: Collection[str]) -> None: ...
 
     def known_as(self, guid: str) -> str | None:
-        """Return the message with that alias: GIS's GUID, or an item's TransportGUID or its stem."""
+        """Return the message with that alias: GIS's GUID, a TransportGUID, or their stem."""
 
     def put_ending(self, message: str, ending: MessageEnding | None) -> None:
         """Store when a message ended, or with None remove that row."""

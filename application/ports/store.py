@@ -271,4 +271,7 @@ class Store(Protocol):
         `thoroughly` may be slow. Without it, this gives up silently if a reader is in the way.
         """
 
+    def compact(self) -> None:
+        """Pack the rows that are stored plain, and give unused room back to the disk."""
+
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""`gisrelay space`: shows what takes the space in the database."""
+"""`gisrelay space`: shows what takes the space in the database, and compacts it."""
 
 import click
 
@@ -8,11 +8,18 @@ from gisrelay.cli.options import json_option, source_options
 
 
 @click.command()
+@click.option(
+    "--compact",
+    is_flag=True,
+    help="First compress what an earlier version stored, and give unused room back to the disk.",
+)
 @json_option
 @source_options
-def space(as_json: bool) -> None:
-    """Show what takes the space in the database. It changes nothing."""
-    with open_existing(read_only=True) as relay:
+def space(compact: bool, as_json: bool) -> None:
+    """Show what takes the space in the database. Without --compact, it changes nothing."""
+    with open_existing(to_write=compact, read_only=not compact) as relay:
+        if compact:
+            relay.compact()
         found = relay.space()
     if as_json:
         output.json_line(found)

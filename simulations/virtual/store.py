@@ -39,5 +39,8 @@ class FlakyStore:
     def scrub(self, *, thoroughly: bool) -> None:
         self._store.scrub(thoroughly=thoroughly)
 
+    def compact(self) -> None:
+        self._store.compact()
+
     def close(self) -> None:
         self._store.close()

@@ -101,7 +101,9 @@ def things(box, org, key, surname, hung_key):
     (sent,) = (n.raw.decode() for n in box.gis.sends(IMPORT) if n.message_guid == message)
     transport_guid = sent.partition("TransportGUID")[2].partition(">")[2][:36]
     (accepted,) = relay.results(key)
-    ((house,),) = sql(relay, "SELECT meaning FROM records JOIN labels ON label = house WHERE key = :key", key=key)
+    ((house,),) = sql(
+        relay, "SELECT meaning FROM records JOIN labels ON label = house WHERE key = :key", key=key
+    )
     known = relay.queries.directory()
     named = (org, known.orgs.of(org), house, known.houses.of(house))
     return Things(*named, key, surname, record, message, transport_guid, accepted.gis_id)
