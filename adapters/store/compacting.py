@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from itertools import accumulate, takewhile
 from typing import NamedTuple, TypeAlias
 
+from gisrelay.adapters.store.log import PLAIN_STREAM
 from gisrelay.adapters.store.packing import is_packed
 from gisrelay.adapters.store.transaction import SqlTransaction
 
@@ -18,23 +19,25 @@ _Opener: TypeAlias = Callable[[], AbstractContextManager[SqlTransaction]]
 
 
 class _Column(NamedTuple):
-    """A packed column, with the key that orders its table."""
+    """A packed column, with the key that orders its table and the rows that may be packed."""
 
     table: str
     key: str
     name: str
+    condition: str = "TRUE"
 
 
 def pack_plain_rows(read: _Opener, write: _Opener) -> None:
     """Pack every row that would be shorter so. No hash or reference changes."""
     with write() as tx:  # upgrades an older format, whose own code could not read a packed row
         position = tx.sql.connection.dialect.position
-    _pack_column(read, write, _Column("stored_events", position, "state"), after=0)
+    events = _Column("stored_events", position, "state", f"originator_id <> '{PLAIN_STREAM}'")
+    _pack_column(read, write, events, after=0)
     _pack_column(read, write, _Column("vault", "ref", "content"), after="")
 
 
 def _pack_column(read: _Opener, write: _Opener, column: _Column, after: object) -> None:
-    table, key, name = column
+    table, key, name, _ = column
     while True:
         with read() as tx:
             if not (keys := _next_keys(tx, column, after)):
@@ -52,9 +55,10 @@ def _pack_column(read: _Opener, write: _Opener, column: _Column, after: object) 
 
 def _next_keys(tx: SqlTransaction, column: _Column, after: object) -> list[object]:
     """Return the keys of as many rows as one commit may hold. A row may have megabytes."""
-    table, key, name = column
+    table, key, name, condition = column
     size = tx.sql.connection.dialect.size_of.format(name)
-    statement = f"SELECT {key}, {size} FROM {table} WHERE {key} > ? ORDER BY {key} LIMIT ?"
+    statement = f"""SELECT {key}, {size} FROM {table} WHERE {key} > ? AND {condition}
+                    ORDER BY {key} LIMIT ?"""
     rows = tx.sql.execute(statement, [after, _ROWS_PER_COMMIT])
     before_each = accumulate((size or 0 for _, size in rows), initial=0)
     fitting = takewhile(lambda size: size < _BYTES_PER_COMMIT, before_each)

@@ -1,7 +1,8 @@
 """Labels: small numbers that stand for organisations, operations and houses in the long tables.
 
 `records` and `claims` would otherwise repeat the same few GUIDs and names in each row and index.
-Format 1 has no labels, and there each text stands for itself.
+Format 1 has no labels, and there each text stands for itself. A label is stored as text, so that a
+host of that format which still posts to the outbox finds no record, instead of failing.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,7 +20,7 @@ class Labels:
     def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
         self._sql = sql
         self._is_upgraded = is_upgraded
-        self._labels: dict[str, int] = sql.cache()
+        self._labels: dict[str, str] = sql.cache()
         self._last: dict[None, int] = sql.cache()
 
     def of(self, text: str) -> str:
@@ -41,7 +42,7 @@ class Labels:
         values = (self.of(f":{n}") if n in _LABELLED_COLUMNS else f":{n}" for n in columns)
         return " AND ".join(map("{} = {}".format, columns, values)) or "TRUE"
 
-    def given(self, text: str) -> int:
+    def given(self, text: str) -> str:
         """Return the label to store for a text, which gets a new one if it has none yet."""
         if (label := self._labels.get(text)) is None:
             statement = "SELECT label FROM labels WHERE meaning = ?"
@@ -50,9 +51,9 @@ class Labels:
             self._sql.count_cached(ENTRY_BYTES)
         return label
 
-    def _added(self, text: str) -> int:
-        statement = "SELECT label FROM labels ORDER BY label DESC LIMIT 1"
+    def _added(self, text: str) -> str:
+        statement = "SELECT count(*) FROM labels"
         last = self._last.get(None) or scalar(self._sql.execute_unflushed(statement)) or 0
-        label = self._last[None] = last + 1
-        self._sql.put(_TABLE, (label, text))
+        self._last[None] = last + 1
+        self._sql.put(_TABLE, (label := str(last + 1), text))
         return label

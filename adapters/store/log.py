@@ -14,12 +14,16 @@ from gisrelay.adapters.store.sql import Connection, Row
 from gisrelay.application.ports.raw_rows import RawRows
 from gisrelay.application.ports.store import ConflictError, Head, Recorded
 from gisrelay.application.topics import TOPIC_OF
+from gisrelay.domain import journal
 from gisrelay.domain.errors import DamagedStreamError
 
 _EVENTS_PER_PAGE = 1_000
 _EMPTY = Head(0, "")
 _MAPPER = EventMapper(TOPIC_OF)
 _PARTS = attrgetter("originator_version", "topic", "state")
+
+PLAIN_STREAM = journal.STREAM
+"""This stream is never packed, since a worker of format 1 learns from it that it must stop."""
 
 TOPICS = {kind: topic.stored_as() for kind, topic in TOPIC_OF.items()}
 
@@ -161,7 +165,8 @@ class ChainedLog:
         previous = head.digest
         for _, version, at, event, _ in events:
             stored = _MAPPER.to_stored_event(ChainedEvent(stream, version, at, previous, event))
-            self._sql.put(EVENTS, (stream, version, stored.topic, self._pack(stored.state)))
+            state = stored.state if stream == PLAIN_STREAM else self._pack(stored.state)
+            self._sql.put(EVENTS, (stream, version, stored.topic, state))
             previous = digest(stream, version, stored.topic, stored.state).hex()
         return self._cache_head(stream, Head(events[-1].originator_version, previous)).digest
 

@@ -20,17 +20,17 @@ CREATE TABLE vault (
 CREATE INDEX vault_by_stream ON vault (stream);
 
 CREATE TABLE labels (  -- what `records` and `claims` hold for an organisation, operation or house
-    label INTEGER PRIMARY KEY,
+    label TEXT PRIMARY KEY,
     meaning TEXT NOT NULL UNIQUE
-);
+) WITHOUT ROWID;
 
 CREATE TABLE records (
     position INTEGER PRIMARY KEY,
     record TEXT NOT NULL UNIQUE,
-    org INTEGER NOT NULL,
-    operation INTEGER NOT NULL,
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
     key TEXT NOT NULL,
-    house INTEGER NOT NULL,
+    house TEXT NOT NULL,
     item INTEGER NOT NULL,
     status TEXT NOT NULL,
     phase TEXT NOT NULL,
@@ -41,7 +41,7 @@ CREATE TABLE records (
     basis TEXT,
     waiting INTEGER,
     overtaken INTEGER NOT NULL,
-    export INTEGER,
+    export TEXT,
     blocked INTEGER NOT NULL,
     ids TEXT,
     due REAL,
@@ -91,8 +91,8 @@ CREATE TABLE hours (  -- settled records, by their status and the hour in which 
 CREATE TABLE claims (
     record TEXT NOT NULL,
     claim TEXT NOT NULL,
-    org INTEGER NOT NULL,
-    operation INTEGER NOT NULL,
+    org TEXT NOT NULL,
+    operation TEXT NOT NULL,
     PRIMARY KEY (record, claim)
 ) WITHOUT ROWID;
 CREATE INDEX claims_by_claim ON claims (claim, org, operation);

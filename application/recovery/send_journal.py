@@ -40,7 +40,7 @@ _SCOPE = r"(\S+) (\S{36}|-) (\S+)"
 _EVENT_MARK = re.compile(rf"(sent|decided|paused) (\S+) {_EVENT} {_SCOPE}(.*)")
 _RESTORED = re.compile(f"restored {_EVENT}")
 _RESUMED = re.compile(f"resumed {_SCOPE}")
-_ITEM = re.compile(r"(\S{36}):([0-9]{1,12})")
+_ITEM = re.compile(r"(\S{12,36}):([0-9]{1,12})")
 
 
 class _Mark(NamedTuple):

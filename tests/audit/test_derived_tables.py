@@ -93,7 +93,8 @@ def test_a_change_to_any_column_of_any_derived_table_is_found(busy, tmp_path, ta
             "REAL": f"coalesce({column}, 0) + {2 * CENTURY}",
         }[kind]
         flaws = flaws_after(busy, tmp_path, f"UPDATE {table} SET {column} = {changed}")
-        if not any(table in flaw for flaw in flaws):
+        named = "records" if table == "labels" else table  # whose labels then mean something else
+        if not any(named in flaw for flaw in flaws):
             unnoticed.add(column)
 
     # Exports are numbered by the database, so only their order counts.

@@ -15,6 +15,7 @@ TRUTH = (
     "SELECT * FROM stored_events ORDER BY originator_id, originator_version",
     "SELECT * FROM vault ORDER BY ref",
 )
+STATES = "SELECT state FROM stored_events WHERE originator_id <> 'journal'"
 REQUEST = "SELECT content FROM vault WHERE kind = 'request' ORDER BY ref LIMIT 1"
 
 
@@ -23,7 +24,7 @@ def truth(month):
 
 
 def packed_events(month):
-    return [is_packed(state) for (state,) in ask(month.database, "SELECT state FROM stored_events")]
+    return [is_packed(state) for (state,) in ask(month.database, STATES)]
 
 
 def test_it_shrinks_and_every_row_unpacks_to_what_it_was(month, monkeypatch):
@@ -48,7 +49,7 @@ def test_it_shrinks_and_every_row_unpacks_to_what_it_was(month, monkeypatch):
 def test_one_that_is_interrupted_verifies_and_the_next_finishes_it(month, monkeypatch):
     monkeypatch.setattr(compacting, "_ROWS_PER_COMMIT", 100)
     position = "notification_id" if month.is_on_postgres else "rowid"
-    *_, (last,) = ask(month.database, f"SELECT state FROM stored_events ORDER BY {position}")
+    *_, (last,) = ask(month.database, f"{STATES} ORDER BY {position}")
     pack = Packer.pack
 
     def fails_once_some_are_packed(packer, plain):

@@ -45,7 +45,8 @@ def write_nothing(relay):
 
 def contents(database):
     tables = ("format", "stored_events", "vault", "workers", *DERIVED_TABLES)
-    of_format_1 = (each for each in tables if each not in ("houses", "house_index", "parent_names"))
+    newer = ("labels", "houses", "house_index", "parent_names")
+    of_format_1 = (each for each in tables if each not in newer)
     return {name: sorted(ask(database, f"SELECT * FROM {name}"), key=repr) for name in of_format_1}
 
 
