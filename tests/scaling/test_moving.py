@@ -9,6 +9,7 @@ from gisrelay.adapters.store.postgres import PostgresConnection
 from gisrelay.adapters.store.sqlite import SqliteConnection
 from gisrelay.simulations.sandbox import Sandbox
 from tests.audit.support import execute
+from tests.packed import unpacked
 from tests.scaling import month
 from tests.scaling.support import ask, houses, name_of
 from tests.support import account, count_events, deliver, sql, statuses, submit, wait_for
@@ -76,7 +77,7 @@ def test_every_row_of_a_whole_month_arrives(site, file):
     for table in {name for (name,) in tables} - not_alike:
         with old.ports.store.read() as tx:
             rows = tx.sql.execute(f"SELECT * FROM {table}")
-        assert set(sql(new, f"SELECT * FROM {table}")) == set(rows), table
+        assert set(sql(new, f"SELECT * FROM {table}")) == set(unpacked(rows)), table
     assert month.events(new) == month.events(old)
 
 
