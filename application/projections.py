@@ -26,6 +26,7 @@ from gisrelay.domain.export import state as export_state
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
+from gisrelay.domain.intake.unchanged import item_at_rest
 from gisrelay.domain.message.events import Acked, Created
 from gisrelay.domain.message.schedule import due_at
 from gisrelay.domain.message.state import Message
@@ -315,7 +316,9 @@ def _incoming_row(row: Incoming) -> IncomingRow:
     )
 
 
-def record_row(record: Record, key: str, item: Item, cause: str | None = None) -> RecordRow:
+def record_row(
+    record: Record, key: str, item: Item, cause: str | None = None, input_digest: str = ""
+) -> RecordRow:
     """Describe one item of a record. The table `records` holds this for the shown item."""
     settled, latest = item.settled, record.items[-1]
     blocker = record.blocker if item is record.current else None
@@ -343,6 +346,7 @@ def record_row(record: Record, key: str, item: Item, cause: str | None = None) -
         due=_due(record, item),
         since=_since(item),
         cause=cause or (attention.AttentionCause.REPEATED.value if is_on_hold else None),
+        input_digest=input_digest or None,
     )
 
 
@@ -354,7 +358,10 @@ def settled_hour(record: Record) -> int | None:
 
 
 def _shown_row(record: Record, vault: VaultReader) -> RecordRow:
-    return record_row(record, vault.text(record.key), record.shown, attention.cause(record, vault))
+    at_rest = item_at_rest(record)
+    digest = vault.validated(at_rest.submitted.content).input_digest if at_rest else ""
+    cause = attention.cause(record, vault)
+    return record_row(record, vault.text(record.key), record.shown, cause, digest)
 
 
 def _since(item: Item) -> Instant:

@@ -89,3 +89,4 @@ class ValidatedContent:
     source: Source | None = None
     source_ref: Ref | None = None  # the vault keeps the source apart, so that evidence can omit it
     looks_up: str = ""  # the export that is read before the recipe's own
+    input_digest: str = ""  # of the record as the host gave it, if it is to be known by that

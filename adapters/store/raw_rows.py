@@ -9,6 +9,7 @@ from typing import Any
 from gisrelay.adapters.store.incoming import incoming_columns
 from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.packing import Packer
+from gisrelay.adapters.store.records import record_columns
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import Row
 from gisrelay.application.ports.house_index import OWN_FIELDS, HouseEntry
@@ -97,7 +98,9 @@ class SqlRawRows:
         # Every table is read once, in the order of stream ids, and the tables are merged.
         stream_of, rows_of = self._dialect.as_text.format, self._sql.stream
         columns = incoming_columns(is_upgraded=self._is_upgraded())
-        incoming = ("stream", ", ".join(columns[1:]), "position")
+        derived_tables = _DERIVED | {"incoming": ("stream", ", ".join(columns[1:]), "position")}
+        columns = record_columns(is_upgraded=self._is_upgraded())
+        derived_tables["records"] = ("record", ", ".join(columns[1:]), "position")
         tables = [
             _grouped("events", rows_of(f"{self._events} {_BY_STREAM}"), 1),
             _grouped(
@@ -114,7 +117,7 @@ class SqlRawRows:
                     ),
                     0,
                 )
-                for table, (name, shown, order) in (_DERIVED | {"incoming": incoming}).items()
+                for table, (name, shown, order) in derived_tables.items()
                 if self._has(table)
             ),
         ]

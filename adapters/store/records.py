@@ -1,7 +1,7 @@
 """The tables of records: each record's row, their counters, and the feed of outcomes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 import msgspec
@@ -12,7 +12,7 @@ from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Parameters, among, scalar
-from gisrelay.application.ports.read_models import Counted, RecordRow, Selection, Settlement
+from gisrelay.application.ports.read_models import AtRest, Counted, RecordRow, Selection, Settlement
 from gisrelay.domain.errors import StorageError
 from gisrelay.domain.organisation import ANY
 from gisrelay.domain.record.events import Basis, Settled, Status
@@ -22,6 +22,11 @@ _COLUMNS = RecordRow._fields
 _EXPORT = _COLUMNS.index("export")
 _RECORDS = Table("records", _COLUMNS, fixed=4)
 _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
+
+
+def record_columns(*, is_upgraded: bool) -> list[str]:
+    """Return what to select for a `RecordRow`. Format 1 has no digests of inputs."""
+    return [name if is_upgraded or name != "input_digest" else "NULL" for name in _COLUMNS]
 
 
 class SqlRecords(SqlClaims):
@@ -88,6 +93,21 @@ class SqlRecords(SqlClaims):
             self._by_key.update({(org, operation, key): found.get(key) for key in wanted})
             self._sql.count_cached(len(wanted) * ENTRY_BYTES)
         return list(filter(None, map(self._by_key.get, full_keys)))
+
+    def at_rest(
+        self, full_keys: Collection[tuple[str, str, str]]
+    ) -> Mapping[tuple[str, str, str], AtRest]:
+        keys: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for org, operation, key in full_keys if self._is_upgraded() else ():
+            keys[org, operation].append(key)
+        statement = f"""SELECT key, record, item, input_digest FROM records
+                        WHERE {self._of_a_kind} AND key IN ({{}})"""
+        return {
+            (*kind, key): AtRest(record, item, digest)
+            for kind, wanted in keys.items()
+            for key, record, item, digest in self._sql.execute_for_keys(statement, wanted, *kind)
+            if digest
+        }
 
     def tally(self, org: str, operation: str, before: Counted, after: Counted) -> None:
         tables = (self._tallies, self._causes, self._dues)
@@ -219,7 +239,8 @@ class SqlRecords(SqlClaims):
         return msgspec.json.decode(self._packer.unpack(stored), type=Settled)
 
     def _select(self, conditions: str, values: Parameters) -> Iterator[RecordRow]:
-        statement = f"SELECT {self._labels.selected(_COLUMNS)} FROM records WHERE {conditions}"
+        columns = record_columns(is_upgraded=self._is_upgraded())
+        statement = f"SELECT {self._labels.selected(columns)} FROM records WHERE {conditions}"
         is_few = "key" in values or "record" in values
         for stored in (self._sql.execute if is_few else self._sql.stream)(statement, values):
             try:

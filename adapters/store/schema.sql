@@ -47,6 +47,7 @@ CREATE TABLE records (
     due REAL,
     since REAL NOT NULL,
     cause TEXT,  -- set while it needs attention
+    input_digest TEXT,  -- set while that input again would change nothing
     UNIQUE (key, org, operation)
 );
 CREATE INDEX records_by_status ON records (status, org, operation, since, position);

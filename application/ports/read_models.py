@@ -1,6 +1,6 @@
 """The ports of the read models: tables that find records, messages, exports and incoming work."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -36,6 +36,15 @@ class RecordRow(NamedTuple):
     due: Instant | None  # the deadline, unless the item needs nothing more
     since: Instant  # when the item settled, came into doubt, or else was submitted
     cause: str | None = None  # why the record needs attention; see `attention.cause`
+    input_digest: str | None = None  # of an input that would only repeat the item
+
+
+class AtRest(NamedTuple):
+    """A record's last item, and the digest of an input that would only repeat it."""
+
+    record: str
+    item: int
+    input_digest: str
 
 
 class Counted(NamedTuple):
@@ -131,6 +140,11 @@ class Records(Protocol):
 
     def find_all(self, full_keys: Collection[tuple[str, str, str]]) -> Sequence[str]:
         """Return the streams of those records that exist, given organisation, operation and key."""
+
+    def at_rest(
+        self, full_keys: Collection[tuple[str, str, str]]
+    ) -> Mapping[tuple[str, str, str], AtRest]:
+        """Return those of the records whose committed rows have an `input_digest`."""
 
     def get(self, record: str) -> RecordRow | None: ...
 
