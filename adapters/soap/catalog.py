@@ -34,6 +34,11 @@ class Catalog:
         self._named: dict[str, Operation] = {}
         self._loading = threading.Lock()
 
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the schema package."""
+        return self._package.fingerprint
+
     def names(self) -> list[str]:
         """Return the name of every import and export, service by service."""
         return [

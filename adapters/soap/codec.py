@@ -68,6 +68,9 @@ class SoapCodec:
         """Return the `base:version` that the operation's requests carry."""
         return self._versions.get(operation.name) or operation.version
 
+    def fingerprint(self) -> str:
+        return f"{self.catalog.fingerprint} {sorted(self._versions.items())}"
+
     def layout(self, operation: str) -> Layout:
         found = self.catalog.operation(operation)
         tied = VERSIONED_FIELDS.get(found.name, {})

@@ -3,6 +3,8 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -27,6 +29,12 @@ class SchemaPackage:
             raise SchemaError(f"there are no schemas at {path}: {HINT}") from None
         except (OSError, ValueError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise SchemaError(f"the schemas at {path} cannot be read ({error}): {HINT}") from error
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the files' contents, which is the same for a folder and its zip."""
+        hashes = sorted(sha256(content).digest() for content in self._files.values())
+        return sha256(b"".join(hashes)).hexdigest()
 
     def wsdls(self) -> list[str]:
         """Return the URLs of the package's WSDL files."""

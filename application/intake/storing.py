@@ -9,10 +9,11 @@ from gisrelay.application.intake.validation import Submission
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.references import file_uploads
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.content import Content
+from gisrelay.domain.content import Content, ValidatedContent
 from gisrelay.domain.days import MONTH
 from gisrelay.domain.errors import InvalidRecordError, OutdatedRecordError
-from gisrelay.domain.intake import endings
+from gisrelay.domain.intake import endings, unchanged
+from gisrelay.domain.intake.duplicate_lines import ITEMS_COMPARED
 from gisrelay.domain.intake.rivals import text_to_store
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.record import decisions
@@ -200,6 +201,26 @@ def _rule_due(
     return kept or due_by_rule(uow.ports.deadline_rules, submission.operation, period)
 
 
+def _with_digest(
+    uow: UnitOfWork, record: Record | None, submission: Submission
+) -> ValidatedContent:
+    """Return the content with its input's digest, unless that input may do more the next time."""
+    validated, content = submission.validated, submission.validated.content
+    if not submission.digest or content.adopt or submission.is_as_pulled:
+        return validated
+    if record:
+        items = endings.counted_items(record)[-ITEMS_COMPARED:]
+        earlier = [uow.vault.content(item.submitted.content) for item in items]
+        if unchanged.returns_to_older(submission.recipe, earlier, content):
+            return validated
+    try:
+        if submission.guard:
+            submission.guard(submission.key, content, content)
+    except InvalidRecordError:
+        return validated
+    return replace(validated, input_digest=submission.digest)
+
+
 def _submitted_event(
     uow: UnitOfWork, stream: str, record: Record | None, submission: Submission, due: Instant | None
 ) -> Submitted:
@@ -215,7 +236,7 @@ def _submitted_event(
         operation=submission.operation,
         house=validated.content.house,
         key=record.key if record else uow.vault.put_text(stream, Kind.KEY, submission.key),
-        content=uow.vault.put_validated(stream, validated),
+        content=uow.vault.put_validated(stream, _with_digest(uow, record, submission)),
         export=recipe.export if recipe else None,
         linked=bool(validated.content.links),
         amends=submission.amends,

@@ -7,7 +7,8 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from gisrelay.application.directory_notes import note_addresses
-from gisrelay.application.intake import duplicate_lines, outbox_consumer, storing
+from gisrelay.application.intake import duplicate_lines, outbox_consumer, storing, unchanged
+from gisrelay.application.intake.unchanged import Unchecked
 from gisrelay.application.intake.validation import Submission
 from gisrelay.application.ports import Ports
 from gisrelay.application.unit_of_work import UnitOfWork, run_in_unit_of_work, write_unit
@@ -16,6 +17,9 @@ from gisrelay.domain.errors import DamagedStreamError, InvalidRecordError, Probl
 
 CheckedRecord: TypeAlias = tuple[int, Submission | InvalidRecordError]
 """A record's index in the input, with the result of validating it."""
+
+Line: TypeAlias = tuple[int, Submission | InvalidRecordError | Unchecked]
+"""A record's index in the input, with the record, whose validation may have been put off."""
 
 
 class Stored(NamedTuple):
@@ -27,6 +31,7 @@ class Stored(NamedTuple):
 
 
 _Result: TypeAlias = Stored | InvalidRecordError
+_Sifted: TypeAlias = tuple[int, Submission | _Result]
 
 Witness: TypeAlias = Callable[[UnitOfWork, Mapping[int, Stored]], None]
 """Is told within each unit of work what that has stored, by index. If it raises, that is undone."""
@@ -34,13 +39,15 @@ Witness: TypeAlias = Callable[[UnitOfWork, Mapping[int, Stored]], None]
 
 def store_in_order(
     ports: Ports,
-    chunks: Iterable[Sequence[CheckedRecord]],
+    chunks: Iterable[Sequence[Line]],
     keys_per_commit: int,
     witness: Witness | None = None,
 ) -> Iterator[_Result]:
     """Store each chunk in one commit, and yield each record's result once it is durable."""
     batch = _Batch(witness)
-    for chunk in chunks:
+    for lines in chunks:
+        # Records are validated before the transaction begins, which leaves other writers room.
+        chunk = batch.sift(ports, lines)
         while not run_in_unit_of_work(ports, partial(batch.take_all, chunk)):
             continue
         yield from batch.results()
@@ -80,7 +87,26 @@ class _Batch:
         self._stored: set[tuple[str, str, str]] = set()
         self._addresses: dict[str, dict[str, str]] = {}
 
-    def take_all(self, chunk: Sequence[CheckedRecord], uow: UnitOfWork) -> bool:
+    def sift(self, ports: Ports, lines: Sequence[Line]) -> list[_Sifted]:
+        """Return a chunk with its result for each unchanged record, and the others validated."""
+        first_lines, named = {}, set()
+        for index, line in lines:
+            if isinstance(line, InvalidRecordError):
+                continue
+            name = line.full_key[0], line.full_key[2]
+            is_sequel = name in named or name in self._decided or name in self.held
+            if isinstance(line, Unchecked) and not is_sequel:
+                first_lines[index] = line
+            named.add(name)
+        receipts = unchanged.find(ports, first_lines)
+
+        def sifted(index: int, line: Unchecked) -> Submission | _Result:
+            org, _, key = line.full_key
+            return Stored(org, key, receipts[index]) if index in receipts else line.check()
+
+        return [(n, sifted(n, line) if isinstance(line, Unchecked) else line) for n, line in lines]
+
+    def take_all(self, chunk: Sequence[_Sifted], uow: UnitOfWork) -> bool:
         """Store or hold each record of a chunk.
 
         Returns False if this unit of work went on the outbox instead, whose rows are older and so
@@ -109,8 +135,11 @@ class _Batch:
             self._witness(uow, self._unwitnessed)
         self._unwitnessed = {}
 
-    def take(self, uow: UnitOfWork, index: int, checked: Submission | InvalidRecordError) -> None:
-        """Store or hold one record."""
+    def take(self, uow: UnitOfWork, index: int, checked: Submission | _Result) -> None:
+        """Store or hold one record, unless its result is known."""
+        if isinstance(checked, Stored):
+            self._decided.add((checked.org, checked.key))
+            self._unwitnessed[index] = checked
         if not isinstance(checked, Submission):
             self._results[index] = checked
             return

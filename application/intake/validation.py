@@ -81,6 +81,7 @@ class Submission:
     is_as_pulled: bool = False  # GIS has held all of this content
     address: str = ""  # of the house that the record is, for the directory
     note: Note | None = None  # of the operator who handed it in
+    digest: str = ""  # of the input, if it has one; see `unchanged.py`
 
     @property
     def full_key(self) -> tuple[str, str, str]:
@@ -110,6 +111,12 @@ def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
     return layout
 
 
+def full_key(ports: Ports, layout: Layout, record: Mapping[str, Any]) -> tuple[str, str, str]:
+    """Return a record's organisation, operation and key. Raises `InvalidRecordError`."""
+    org = ports.limit.checked(guid(record.get("org"), "org"), "org")
+    return org, layout.name, checked_key(record.get("key"))
+
+
 def check(
     ports: Ports,
     layout: Layout,
@@ -118,13 +125,13 @@ def check(
     *,
     adopt: bool,
     force: bool = False,
+    digest: str = "",
 ) -> Submission:
     """Validate a record as the host gave it. Raises `InvalidRecordError`.
 
     One that is as `pull` wrote it becomes an adoption, unless it is forced.
     """
-    org = ports.limit.checked(guid(record.get("org"), "org"), "org")
-    key = checked_key(record.get("key"))
+    org, _, key = full_key(ports, layout, record)
     data, context, due = record.get("data"), record.get("context"), record.get("due")
     data = {} if data == [] else data  # PHP's empty object
     if not isinstance(data, OBJECTS):
@@ -175,6 +182,7 @@ def check(
         force=force,
         is_as_pulled=force and is_as_pulled,
         address=_address(recipe, content, given_address),
+        digest=digest,
     )
 
 

@@ -80,6 +80,9 @@ class Excerpt(NamedTuple):
 class Codec(Protocol):
     """Builds requests and parses replies by the schemas. It makes no calls."""
 
+    def fingerprint(self) -> str:
+        """Return a text that changes whenever the schemas or the versions in use do."""
+
     def layout(self, operation: str) -> Layout:
         """Describe an operation's request and result. Raises `NotFoundError` or `SchemaError`."""
 

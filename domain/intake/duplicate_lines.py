@@ -14,7 +14,7 @@ from gisrelay.domain.recipes.default_recipe import DefaultRecipe
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 
-_ITEMS_COMPARED = 8
+ITEMS_COMPARED = 8
 """How far back to look in a record with no ending. A longer run that is missed costs an update."""
 
 
@@ -31,7 +31,7 @@ def items_to_compare(record: Record) -> list[Item]:
         return []
     items = endings.counted_items(record)
     if not any(item.submitted.ends for item in items):
-        items = items[-_ITEMS_COMPARED:]
+        items = items[-ITEMS_COMPARED:]
     cancelled = [n for n, item in enumerate(items, start=1) if item.status is Status.CANCELLED]
     return items[max(cancelled, default=0) :]
 

@@ -1,17 +1,19 @@
 """Validates the records that a host submits, and gives it a handle on each stored one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gisrelay.api import outcome_handlers
 from gisrelay.api.attachments import Attachments
+from gisrelay.api.digests import Digests
 from gisrelay.application.intake import validation
 from gisrelay.application.intake.naming import NameResolver
-from gisrelay.application.intake.submission_batch import CheckedRecord, store_in_order
+from gisrelay.application.intake.submission_batch import CheckedRecord, Line, store_in_order
+from gisrelay.application.intake.unchanged import Unchecked
 from gisrelay.application.intake.validation import Guard, Submission
 from gisrelay.application.ports import Ports
 from gisrelay.application.queries import history, reports
@@ -23,11 +25,13 @@ from gisrelay.domain.catalogue import ApiPhrase, CommonPhrase, DriftPhrase
 from gisrelay.domain.content import Source
 from gisrelay.domain.errors import InvalidRecordError, Problem, suggest
 from gisrelay.domain.operations import Layout
+from gisrelay.domain.values import OBJECTS, Data
 
 RECORDS_PER_COMMIT = 500
 
 _ATTACHED_BYTES_PER_COMMIT = 32 * 2**20
 _FIELDS = ("org", "key", "context", "data", "due", "pulled")
+_NO_FIELDS: Data = dict.fromkeys(_FIELDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +101,7 @@ def submit_each(
     force: bool = False,
 ) -> Iterator[Item | Refusal]:
     """Validate and store records, and yield each one's result in order once it is durable."""
-    # Records are checked before each transaction begins, which leaves other writers room.
-    chunks = checked_chunks(ports, operation, records, org, folder, adopt=adopt, force=force)
+    chunks = read_chunks(ports, operation, records, org, folder, adopt=adopt, force=force)
     for index, result in enumerate(store_in_order(ports, chunks, RECORDS_PER_COMMIT)):
         if isinstance(result, InvalidRecordError):
             yield Refusal(index, result)
@@ -118,17 +121,30 @@ def checked_chunks(
     force: bool = False,
 ) -> Iterator[list[CheckedRecord]]:
     """Validate records, and yield the results a commit's worth at a time."""
+    for chunk in read_chunks(ports, operation, records, org, folder, adopt=adopt, force=force):
+        yield [(index, _checked(line)) for index, line in chunk]
+
+
+def read_chunks(
+    ports: Ports,
+    operation: str,
+    records: Iterable[object],
+    org: str | None,
+    folder: Path | None,
+    *,
+    adopt: bool,
+    force: bool = False,
+) -> Iterator[list[Line]]:
+    """Yield records a commit's worth at a time. Those that may be unchanged are not validated."""
     layout = validation.layout_of(ports, operation, is_import=True)
     if force and (adopt or not ports.recipes.get(layout.name)):
         cause = (
             DriftPhrase.FORCE_AND_ADOPT() if adopt else DriftPhrase.NO_RECIPE(operation=operation)
         )
         raise InvalidRecordError(Problem("force", cause))
-    check = partial(_check, ports, layout, NameResolver(ports), org=org, adopt=adopt, force=force)
-    checked_all = (
-        (index, check(record, Attachments(layout, folder))) for index, record in enumerate(records)
-    )
-    while chunk := list(_one_commit(checked_all)):
+    reader = _Reader(ports, layout, NameResolver(ports), org, folder, adopt=adopt, force=force)
+    lines = enumerate(map(reader.read, records))
+    while chunk := list(_one_commit(lines)):
         yield chunk
 
 
@@ -136,56 +152,79 @@ def check_one(
     ports: Ports, operation: str, names: NameResolver, record: object, org: str, folder: Path | None
 ) -> Submission | InvalidRecordError:
     """Validate a record that is not to be stored."""
-    layout = ports.codec.layout(operation)
-    files = Attachments(layout, folder)
-    return _check(ports, layout, names, record, files, org=org, adopt=False, force=False)
+    return _checked(_Reader(ports, ports.codec.layout(operation), names, org, folder).read(record))
 
 
-def _one_commit(entries: Iterator[CheckedRecord]) -> Iterator[CheckedRecord]:
-    """Yield as many entries as one commit may hold, by their number and attached bytes."""
+def _checked(line: Submission | InvalidRecordError | Unchecked) -> Submission | InvalidRecordError:
+    return line.check() if isinstance(line, Unchecked) else line
+
+
+def _one_commit(lines: Iterator[Line]) -> Iterator[Line]:
+    """Yield as many lines as one commit may hold, by their number and attached bytes."""
     attached_bytes = 0
-    for index, checked in islice(entries, RECORDS_PER_COMMIT):
-        yield index, checked
-        if isinstance(checked, Submission):
-            attached_bytes += sum(map(len, checked.files.values()))
+    for index, line in islice(lines, RECORDS_PER_COMMIT):
+        yield index, line
+        if isinstance(line, Submission):
+            attached_bytes += sum(map(len, line.files.values()))
         if attached_bytes > _ATTACHED_BYTES_PER_COMMIT:
             return
 
 
-def _check(
-    ports: Ports,
-    layout: Layout,
-    names: NameResolver,
-    record: object,
-    files: Attachments,
-    *,
-    org: str | None,
-    adopt: bool,
-    force: bool,
-) -> Submission | InvalidRecordError:
-    """Validate one record. A refusal is returned and not raised, since the others go on."""
-    record, source, guard = record if isinstance(record, Sourced) else (record, None, None)
-    if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
-        return record
-    if not isinstance(record, Mapping):
-        return InvalidRecordError(Problem("", ApiPhrase.NOT_A_RECORD()))
-    if unknown := [str(name)[:60] for name in record if name not in _FIELDS]:
-        problems = (
-            Problem(name, CommonPhrase.UNKNOWN_FIELD(hint=suggest(name, _FIELDS)))
-            for name in unknown
-        )
-        return InvalidRecordError(*islice(problems, 10))
-    if not (record.get("org") or org):
-        return InvalidRecordError(Problem("org", ApiPhrase.ORG_REQUIRED()))
-    given = {name: record.get(name) for name in _FIELDS} | {"org": record.get("org") or org}
-    try:
-        checked = validation.check(
-            ports, layout, names.record(given), files, adopt=adopt, force=force
-        )
-    except InvalidRecordError as error:
-        return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
-    if checked.address:
-        names.meet(checked.validated.content.house, checked.address)
-    if source is None:
-        return checked
-    return checked.from_sheet(source, guard)
+@dataclass
+class _Reader:
+    """Reads one input's records. A refusal is returned and not raised, since the others go on."""
+
+    ports: Ports
+    layout: Layout
+    names: NameResolver
+    org: str | None
+    folder: Path | None
+    adopt: bool = False
+    force: bool = False
+
+    @cached_property
+    def _digests(self) -> Digests:
+        return Digests(self.ports, self.layout.name)
+
+    def read(self, given: object) -> Submission | InvalidRecordError | Unchecked:
+        """Copy a record and resolve its names. Validate it now, unless it may be unchanged."""
+        record, source, guard = given if isinstance(given, Sourced) else (given, None, None)
+        if isinstance(record, InvalidRecordError):  # a reader of files has refused it already
+            return record
+        try:
+            resolved = self.names.record(self._fields(record))
+            full_key = validation.full_key(self.ports, self.layout, resolved)
+        except InvalidRecordError as error:
+            return InvalidRecordError(*error.problems)  # a copy, whose traceback holds no record
+        digest = "" if self.adopt else self._digests.of(resolved, is_guarded=guard is not None)
+        check = partial(self._check, resolved, digest, source, guard)
+        return Unchecked(full_key, digest, check) if digest and not self.force else check()
+
+    def _fields(self, record: object) -> Data:
+        if not isinstance(record, OBJECTS):
+            raise InvalidRecordError(Problem("", ApiPhrase.NOT_A_RECORD()))
+        fields = _NO_FIELDS | dict(record)
+        if len(fields) > len(_FIELDS):
+            unknown = (str(name)[:60] for name in record if name not in _FIELDS)
+            problems = (
+                Problem(name, CommonPhrase.UNKNOWN_FIELD(hint=suggest(name, _FIELDS)))
+                for name in unknown
+            )
+            raise InvalidRecordError(*islice(problems, 10))
+        if not (org := fields["org"] or self.org):
+            raise InvalidRecordError(Problem("org", ApiPhrase.ORG_REQUIRED()))
+        return fields | {"org": org}
+
+    def _check(
+        self, record: Data, digest: str, source: Source | None, guard: Guard | None
+    ) -> Submission | InvalidRecordError:
+        ports, layout, files = self.ports, self.layout, Attachments(self.layout, self.folder)
+        try:
+            checked = validation.check(
+                ports, layout, record, files, adopt=self.adopt, force=self.force, digest=digest
+            )
+        except InvalidRecordError as error:
+            return InvalidRecordError(*error.problems)
+        if checked.address:
+            self.names.meet(checked.validated.content.house, checked.address)
+        return checked if source is None else checked.from_sheet(source, guard)

@@ -21,6 +21,7 @@ from gisrelay.simulations.sandbox import Sandbox
 from gisrelay.simulations.trials.content import in_full, is_ended_for_good, leaves, without_files
 from gisrelay.simulations.trials.ledger import HostExport, Ledger, Name, SubmittedItem
 from gisrelay.simulations.trials.milestones import Milestone
+from gisrelay.simulations.trials.shortcut import checked_shortcuts
 from gisrelay.simulations.trials.steps import (
     CANARY,
     AnswerDebt,
@@ -41,7 +42,7 @@ _LOOK_EVERY_SECONDS = DAY_SECONDS / 2  # an export's rows are kept for a day
 
 
 class Host:
-    """A trial's host. It uses only the relay's public API, and notes all it does in the ledger."""
+    """A trial's host. It acts through the relay's public API, and notes it all in the ledger."""
 
     def __init__(self, box: Sandbox, ledger: Ledger) -> None:
         self._box = box
@@ -128,6 +129,8 @@ class Host:
             each for each in records if (each["org"], each["key"].removesuffix("-next")) not in gone
         ]
         written = [by_number(n) if (n["org"], n["key"]) in ledger.by_number else n for n in records]
+        if not (adopt or force) and checked_shortcuts(self._box.relay.ports, operation, written):
+            ledger.reached.add(Milestone.KNOWN_BY_DIGEST)
         done = self._box.relay.submit_many(operation, written, adopt=adopt, force=force)
         refused = {each.index for each in done.refused}
         taken = (each for n, each in enumerate(records) if n not in refused)

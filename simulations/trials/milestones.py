@@ -23,6 +23,7 @@ class Milestone(StrEnum):
     MATCHED = "a payment was matched to a bill"
     UNMATCHED = "a match was cancelled"
     ANNULMENT_CAME = "the host was told that a bank had annulled a payment"
+    KNOWN_BY_DIGEST = "an unchanged record was known by the digest of its input"
     REPEATED_ENDING = "the host repeated a job that ends a row"
     RESTORED = "a restore with marks forgot an import"
     RESTORED_BLIND = "a restore without marks forgot an import"

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from gisrelay.adapters.soap import normalising
+from gisrelay.api.digests import Digests
 from gisrelay.simulations.month import DEBT_ANSWERS
 from tests.month.support import M, put
 from tests.month.test_without_a_recipe import example
@@ -171,6 +172,7 @@ def test_blank_text_that_is_already_stored_is_no_change(make_box, newest, monkey
         entry = M.debt_answer(ORG, description="")
     with monkeypatch.context() as format_1:
         format_1.setattr(normalising, "is_blank", lambda *_: False)
+        format_1.setattr(Digests, "of", lambda *_, **__: "")
         put(box, entry)
 
     assert [item.new for item in put(box, entry)] == [False]

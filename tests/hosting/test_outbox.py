@@ -251,6 +251,17 @@ def test_a_refused_row_goes_when_it_is_dropped_or_replaced(box, host, refused, w
     assert numbers_held(box.gis) == ([1, 2, 3] if way in ("submit", "post") else [1, 2])
 
 
+@pytest.mark.parametrize("put_in", [set_aside, lambda box, *rest: post(box.relay, *rest)])
+def test_an_unchanged_record_still_comes_after_a_row_of_the_outbox(box, host, put_in):
+    deliver(box.relay, account(1, TotalSquare="1"))
+    put_in(box, host, account(1, TotalSquare="2"))
+    host.commit()
+
+    deliver(box.relay, account(1, TotalSquare="1"))
+
+    assert (held_in_the_outbox(box), areas_held(box.gis)) == ("[]", ["1"])
+
+
 def test_going_back_to_an_earlier_version_replaces_a_refused_row_too(box, host):
     deliver(box.relay, account(1, TotalSquare="1"))
     deliver(box.relay, account(1, TotalSquare="2"))

@@ -69,6 +69,7 @@ NOTICED = [*submit(), Alter(), RunDiff()]
 SCENES = {
     Milestone.KEPT: (QUICK, [old(), *submit(area=2)]),
     Milestone.CLEARED: (QUICK, [old(), *submit(clears=True)]),
+    Milestone.KNOWN_BY_DIGEST: (QUICK, [*submit(), Repeat()]),
     Milestone.REPLACED: (QUICK, [old(), *submit(payer=2)]),
     Milestone.DROPPED: (QUICK, [*submit(living_area=1), *submit()]),
     Milestone.SAME_ROW: (QUICK, [old(spelling=Spelling.CYRILLIC), *submit()]),
