@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape
 
 from lxml import etree
 
@@ -15,7 +16,6 @@ from gisrelay.adapters.soap.catalog import Catalog
 from gisrelay.adapters.soap.normalising import Normaliser, is_blank
 from gisrelay.adapters.soap.operation import Operation
 from gisrelay.adapters.soap.violations import as_problem, missing_fields
-from gisrelay.adapters.soap.xml import BASE, SOAP
 from gisrelay.application.ports.gateway import (
     Answer,
     Call,
@@ -39,7 +39,6 @@ from gisrelay.domain.values import Data
 
 MAX_PROBLEMS = 10
 
-_END = b"</soap:Envelope>"
 _ANY_GUID = "00000000-0000-0000-0000-000000000000"
 
 
@@ -148,12 +147,7 @@ class SoapCodec:
         return bytes(body), lines
 
     def _envelope(self, operation: Operation, header: Header, content: Data) -> bytes:
-        envelope = etree.Element(f"{{{SOAP}}}Envelope", nsmap={"soap": SOAP, "base": BASE})
-        fields = {
-            "Date": datetime.fromtimestamp(header.at, MOSCOW).isoformat(timespec="milliseconds"),
-            "MessageGUID": header.message_guid,
-        } | ({"orgPPAGUID": header.org} if operation.layout.needs_org else {})
-        operation.header.render(etree.SubElement(envelope, f"{{{SOAP}}}Header"), fields)
+        date = datetime.fromtimestamp(header.at, MOSCOW).isoformat(timespec="milliseconds")
+        head = operation.head.format(date=date, guid=header.message_guid, org=escape(header.org))
         body, _ = self._body(operation, content, header.message_guid)
-        head = etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)
-        return b"%b<soap:Body>%b</soap:Body>%b" % (head.removesuffix(_END), body, _END)
+        return b"%b<soap:Body>%b</soap:Body></soap:Envelope>" % (head.encode(), body)

@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from lxml import etree
+
 from gisrelay.adapters.soap.model import Field
 from gisrelay.adapters.soap.wsdl import Service, Violation
-from gisrelay.adapters.soap.xml import Element
+from gisrelay.adapters.soap.xml import BASE, SOAP, Element
 from gisrelay.domain.errors import SchemaError
 from gisrelay.domain.operations import (
     TRANSPORT_GUIDS,
@@ -104,6 +106,16 @@ class Operation:
                 seen.add(id(body))
                 pending += [*body.group.leaves(), *body.attributes]
         return frozenset(guids - others)
+
+    @cached_property
+    def head(self) -> str:
+        """A request's text up to its body, with the gaps `{date}`, `{guid}` and perhaps `{org}`."""
+        envelope = etree.Element(f"{{{SOAP}}}Envelope", nsmap={"soap": SOAP, "base": BASE})
+        gaps = {"Date": "{date}", "MessageGUID": "{guid}"}
+        gaps |= {"orgPPAGUID": "{org}"} if self.layout.needs_org else {}
+        self.header.render(etree.SubElement(envelope, f"{{{SOAP}}}Header"), gaps)
+        whole = etree.tostring(envelope, encoding="UTF-8", xml_declaration=True)
+        return whole.decode().removesuffix("</soap:Envelope>")
 
     def violations(self, element: Element) -> list[Violation]:
         """Return the ways in which a header or a body breaks the schema, if any."""
