@@ -6,14 +6,33 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 from gisrelay.domain.errors import StorageError
 
-# Windows appends in two steps, so one thread's line could overwrite another's. The lock goes
-# by process id, since one that is held across a fork would never be released in the child.
-_APPENDING: dict[int, threading.Lock] = {}
+
+@dataclass(slots=True, eq=False)
+class _Line:
+    """A line that a thread is waiting to have appended."""
+
+    text: str
+    durably: bool
+    is_written: bool = False
+
+
+@dataclass(slots=True)
+class _Queue:
+    """The lines that wait for one file. The thread that gets the lock writes them all."""
+
+    lines: deque[_Line] = field(default_factory=deque)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+# Windows appends in two steps, so one thread's line could overwrite another's. A queue goes by
+# process id too, since a lock that is held across a fork would never be released in the child.
+_QUEUES: dict[tuple[int, str], _Queue] = {}
 
 
 class AppendOnlyFile:
@@ -21,19 +40,21 @@ class AppendOnlyFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._real_path = os.path.realpath(path)
 
     def append(self, line: str, *, durably: bool = True) -> None:
-        with self._opened() as file:
-            # A crash may have cut the last line short, which must not spoil this one.
-            file.seek(max(file.tell() - 1, 0))
-            is_whole = file.read(1) in (b"", b"\n")
-            content = (b"" if is_whole else b"\n") + line.encode() + b"\n"
-            with _APPENDING.setdefault(os.getpid(), threading.Lock()):
-                written = file.write(content)
-            if written != len(content):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            if durably:
-                os.fsync(file.fileno())
+        """Append a line. Threads that append at once share one write, and one flush to disk."""
+        queue, own = (
+            _QUEUES.setdefault((os.getpid(), self._real_path), _Queue()),
+            _Line(line, durably),
+        )
+        queue.lines.append(own)
+        with queue.lock:
+            if own.is_written:
+                return
+            lines = [queue.lines.popleft() for _ in range(len(queue.lines))]
+            # If another thread has taken our line and failed, we must meet the error too.
+            self._write(lines if own in lines else [own, *lines])
 
     def check(self) -> None:
         with self._opened():
@@ -47,6 +68,19 @@ class AppendOnlyFile:
             return
         except OSError as error:
             raise StorageError(f"{self._path} cannot be read: {error.strerror}") from error
+
+    def _write(self, lines: list[_Line]) -> None:
+        with self._opened() as file:
+            # A crash may have cut the last line short, which must not spoil the next.
+            file.seek(max(file.tell() - 1, 0))
+            is_whole = file.read(1) in (b"", b"\n")
+            content = ("" if is_whole else "\n") + "".join(f"{n.text}\n" for n in lines)
+            if file.write(encoded := content.encode()) != len(encoded):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if any(each.durably for each in lines):
+                os.fsync(file.fileno())
+        for each in lines:
+            each.is_written = True
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:

@@ -1,3 +1,4 @@
+import errno
 import io
 import os
 import time
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gisrelay.adapters.side_files import AppendOnlyFile
+from gisrelay.domain.errors import StorageError
 
 
 class AppendsAsOnWindows(io.FileIO):
@@ -25,3 +27,37 @@ def test_threads_lose_no_line_where_appending_is_not_atomic(tmp_path, monkeypatc
         list(pool.map(lambda line: AppendOnlyFile(path).append(line, durably=False), lines))
 
     assert sorted(AppendOnlyFile(path).lines()) == sorted(lines)
+
+
+def test_threads_share_flushes_and_none_returns_before_its_line_is_flushed(tmp_path, monkeypatch):
+    file, flushed = AppendOnlyFile(tmp_path / "marks.txt"), []
+
+    def fsync(_):
+        lines = set(file.lines())
+        time.sleep(0.02)
+        flushed.append(lines)
+
+    def append(line):
+        file.append(line)
+        return line in flushed[-1]
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with ThreadPoolExecutor(20) as pool:
+        assert all(list(pool.map(append, map(str, range(20)))))
+
+    assert len(flushed) < 10
+    assert len(list(file.lines())) == 20
+
+
+def test_a_shared_flush_that_fails_fails_for_every_thread(tmp_path, monkeypatch):
+    def fsync(_):
+        time.sleep(0.01)
+        raise OSError(errno.EIO, "broken")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with ThreadPoolExecutor(8) as pool:
+        appends = [
+            pool.submit(AppendOnlyFile(tmp_path / "marks.txt").append, n) for n in "abcdefgh"
+        ]
+
+    assert {type(each.exception()) for each in appends} == {StorageError}
