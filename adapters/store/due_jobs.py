@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from operator import attrgetter
 
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import each_org, scalar
-from gisrelay.adapters.store.work import AWAKE, ROWS, SqlWork
+from gisrelay.adapters.store.work import AWAKE, ROWS, JobRow, SqlWork
 from gisrelay.application.ports.work import EVERY_EXPORT, Job, Rank, Search, Urgency
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Stage
@@ -20,7 +21,6 @@ _PAUSES_OVER_IT = """
 """
 _ORGS = each_org("work", AWAKE)
 _DUE = f"""
-    {ROWS}
     WHERE org = :org AND {_FREE}
       AND (urgency < {Urgency.ROUTINE} OR due_at <= :horizon)
       AND NOT EXISTS ({_PAUSES_OVER_IT}
@@ -76,27 +76,28 @@ class SqlDueJobs:
     ) -> Sequence[Job]:
         values = {"org": org, "now": now, "horizon": horizon, "only": search.only, "limit": limit}
 
-        def jobs(ending: str) -> list[Job]:
-            narrowed = f"{'' if search.may_read else _NO_READING} {_only(search.only)}"
-            statement = f"{_DUE} {narrowed} {ending} {self._skip_locked}"
-            return [row.job for row in self._work.cache_rows(self._sql.execute(statement, values))]
+        narrowed = f"{'' if search.may_read else _NO_READING} {_only(search.only)}"
+
+        def jobs(ending: str, ranks: Sequence[Rank] | None = None) -> list[Job]:
+            ending = f"{narrowed} {ending} {self._skip_locked}"
+            statement = _rank_by_rank(ending, *ranks) if ranks else f"{ROWS} {_DUE} {ending}"
+            rows = self._sql.execute(statement, values, org)
+            return [row.job for row in self._work.cache_rows(rows)]
 
         if search.only not in (None, EVERY_EXPORT):
             return jobs("AND due_at <= :now")
         if scope := search.oldest_in:
             values |= {"house": scope.house, "operation": scope.operation}
             return jobs(f"AND :house IN ('', house) AND :operation IN ('', operation) {_BY_AGE}")
-        # One query a rank, so that none passes over the jobs of another that are not yet due.
-        # Most ranks have nothing due, and one query rules all those out.
-        due_ranks = {rank for (rank,) in self._sql.execute(_DUE_RANKS, values)}
-        ranks = [f"AND {_RANK} = {rank:d}" for rank in search.ranks if rank in due_ranks]
-        found: list[Job] = []
+        ranks, found = search.ranks, []
         if search.by_deadline and self._work.has_deadlines(org):
-            urgent = (job for rank in ranks for job in jobs(f"{rank} {_BY_DEADLINE}"))
+            # By deadline, a rank with nothing due would be read through.
+            due_ranks = {rank for (rank,) in self._sql.execute(_DUE_RANKS, values, org)}
+            ranks = [rank for rank in ranks if rank in due_ranks]
+            urgent = (job for rank in ranks for job in jobs(_BY_DEADLINE, [rank]))
             found = sorted(urgent, key=attrgetter("deadline"))
-        for rank in ranks:
-            if len(found) < limit:
-                found += [job for job in jobs(f"{rank} {_BY_AGE}") if job not in found]
+        if ranks and len(found) < limit:
+            found += [job for job in jobs(_BY_AGE, ranks) if job not in found]
         return found[:limit]
 
     def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
@@ -129,7 +130,7 @@ class SqlDueJobs:
         # after another changes only rows that are no longer wanted.
         rows = self._sql.execute_unflushed(statement, values)
         if not rows or any(map(self._work.has_changed, rows)):
-            rows = self._sql.execute(statement, values)
+            rows = self._sql.execute(statement, values, job.scope.org)
         return [row.subject for row in self._work.cache_rows(rows)]
 
     def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:
@@ -139,6 +140,7 @@ class SqlDueJobs:
                   AND substr(batch, 1, {len(batch):d}) = :batch AND NOT EXISTS ({_PAUSES_OVER_IT})
                 {_URGENT_FIRST} {self._skip_locked}""",
             _like(job, now, limit) | {"batch": batch},
+            job.scope.org,
         )
         return [subject for (subject,) in rows]
 
@@ -184,6 +186,19 @@ class SqlDueJobs:
         Waiting for an outsider's lock would stop all writers.
         """
         return self._sql.connection.dialect.skip_locked if self._sql.is_writing else ""
+
+
+@cache
+def _rank_by_rank(ending: str, *ranks: Rank) -> str:
+    """Return a statement that searches each rank in turn, until it has enough due jobs.
+
+    One search of them all would pass over the jobs of an earlier rank that are not yet due.
+    """
+    searches = " UNION ALL ".join(
+        f"SELECT * FROM (SELECT * FROM work {_DUE} AND {_RANK} = {rank:d} {ending}) AS due"
+        for rank in ranks
+    )
+    return f"SELECT {', '.join(JobRow._fields)} FROM ({searches}) AS due LIMIT :limit"
 
 
 def _like(job: Job, now: Instant, limit: int) -> dict[str, object]:

@@ -14,6 +14,7 @@ _ENTRIES = Table("house_index", HouseEntry._fields, fixed=1)
 _NAMES = Table("parent_names", ("name", "record"), key_size=2, fixed=2)
 _SELECT = f"SELECT {', '.join(HouseEntry._fields)} FROM house_index"
 _ENTRIES_PER_PAGE = 500
+_WITH_HOUSE, _WITHOUT_HOUSE = "with a house", "without one"  # the table's parts, for the session
 
 
 class SqlHouseIndex:
@@ -24,8 +25,10 @@ class SqlHouseIndex:
         self._of_record: dict[str, HouseEntry | None] = sql.cache()
 
     def put(self, entry: HouseEntry) -> None:
-        self._replace(entry.record, entry)
-        self._sql.put(_ENTRIES, entry)
+        earlier = self._replace(entry.record, entry) or entry
+        self._sql.put(
+            _ENTRIES, entry, _WITH_HOUSE if earlier.has_house and entry.has_house else None
+        )
 
     def remove(self, record: str) -> None:
         self._replace(record, None)
@@ -45,7 +48,8 @@ class SqlHouseIndex:
 
     def followers(self, names: Collection[int]) -> Sequence[HouseEntry]:
         statement = f"{_SELECT} WHERE has_house = 0 AND parent_name IN ({{}})"
-        return _entries(self._for_keys(_ENTRIES, statement, names))
+        self._sql.flush_table(_ENTRIES, _WITHOUT_HOUSE)
+        return _entries(self._sql.execute_for_keys(statement, names))
 
     def children(self, names: Collection[int], first: str, last: str) -> Sequence[HouseEntry]:
         statement = f"{_SELECT} WHERE period BETWEEN ? AND ? AND parent_name IN ({{}})"
@@ -72,8 +76,8 @@ class SqlHouseIndex:
         """Note that a new stream has no entry, which saves a query."""
         self._of_record[stream] = None
 
-    def _replace(self, record: str, entry: HouseEntry | None) -> None:
-        """Cache a record's new entry, and write the changes to its names."""
+    def _replace(self, record: str, entry: HouseEntry | None) -> HouseEntry | None:
+        """Cache a record's new entry, write the changes to its names, and return the old entry."""
         earlier = self.entries([record]).get(record)
         was, now = (set(each.names if each else ()) for each in (earlier, entry))
         for name in sorted(was - now):
@@ -82,6 +86,7 @@ class SqlHouseIndex:
             self._sql.put(_NAMES, (name, record))
         self._of_record[record] = entry
         self._sql.count_cached(ENTRY_BYTES)
+        return earlier
 
     def _for_keys(
         self, table: Table, statement: str, keys: Collection[int], *first: object

@@ -51,7 +51,7 @@ class SqlRecords(SqlClaims):
         label, (record, org, operation, key, house) = self._labels.given, row[:5]
         stored = [record, label(org), label(operation), key, label(house), *row[5:]]
         stored[_EXPORT] = label(row.export) if row.export else None
-        self._sql.put(_RECORDS, tuple(stored))
+        self._sql.put(_RECORDS, tuple(stored), org)
         if (full_key := row[1:4]) not in self._by_key:
             self._sql.count_cached(ENTRY_BYTES)
         self._by_key[full_key] = row.record
@@ -152,7 +152,7 @@ class SqlRecords(SqlClaims):
         statement = f"""SELECT record, gis_id FROM records
                         WHERE house = {self._labels.of("?")} AND {self._of_a_kind}
                           AND gis_id IS NOT NULL ORDER BY position"""
-        return [(row[0], row[1]) for row in self._sql.execute(statement, [house, org, operation])]
+        return self._sql.execute(statement, [house, org, operation], org)
 
     def houses(self, org: str | None, limit: int = 2**62, first: str = "") -> Sequence[str]:
         table = "houses" if self._is_upgraded() else "records"  # format 1 does not count houses

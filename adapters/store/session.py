@@ -2,11 +2,15 @@
 
 A statement costs far more than a row, above all on PostgreSQL. So the tables put and delete rows
 through the session, which sends them together: before a query that names their table, or at the
-commit. The caches stay true because writers share one lock. They are emptied whenever another
-writer has had that lock.
+commit. A write and a query may each say which *part* of the table they keep to, such as one
+organisation's rows, and a query does not wait for the writes to other parts.
+
+The caches stay true because writers share one lock. They are emptied whenever another writer has
+had that lock.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -47,7 +51,7 @@ class Session:
         self.connection = connection
         self.is_writing = False
         self._buffer: list[tuple[Table, Row, Row | None]] = []
-        self._buffered_tables: set[str] = set()
+        self._buffered_parts: dict[str, set[str | None]] = defaultdict(set)  # by table
         self._savepoints: list[_Savepoint] = []
         self._has_written = False
         self._caches: list[dict[Any, Any]] = []
@@ -79,8 +83,8 @@ class Session:
 
     def rollback(self) -> None:
         """Undo the transaction, and drop the buffered writes and the caches."""
-        self._buffer, self._buffered_tables = [], set()
-        self._savepoints, self._has_written = [], False
+        self._buffer, self._savepoints, self._has_written = [], [], False
+        self._buffered_parts.clear()
         self._clear_caches()
         self.connection.rollback()
 
@@ -91,23 +95,25 @@ class Session:
         """
         return _Savepoint(self)
 
-    def put(self, table: Table, row: Row) -> None:
+    def put(self, table: Table, row: Row, part: str | None = None) -> None:
         """Buffer a write that adds a row, or replaces the one with its key."""
         self._buffer.append((table, row[: table.key_size], row))
-        self._buffered_tables.add(table.name)
+        self._buffered_parts[table.name].add(part)
 
-    def delete(self, table: Table, *key: Hashable) -> None:
+    def delete(self, table: Table, *key: Hashable, part: str | None = None) -> None:
         """Buffer the deletion of the row with that key, if there is one."""
         self._buffer.append((table, key, None))
-        self._buffered_tables.add(table.name)
+        self._buffered_parts[table.name].add(part)
 
-    def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
+    def execute(
+        self, statement: str, parameters: Parameters = (), /, part: str | None = None
+    ) -> list[Row]:
         """Run any statement, after sending the buffered writes that it could see."""
         words = _words(statement)
         if words.isdisjoint(("SELECT",)) or not words.isdisjoint(("INSERT", "DELETE", "SET")):
             self.flush(before_direct_write=True)
             self._clear_caches()
-        elif not words.isdisjoint(self._buffered_tables):
+        elif any(self._has_buffered(name, part) for name in self._buffered_parts.keys() & words):
             self.flush()
         return self.connection.execute(statement, parameters)
 
@@ -118,9 +124,9 @@ class Session:
         self.flush()
         return self.connection.stream(statement, parameters, rows_at_once)
 
-    def flush_table(self, table: Table) -> None:
-        """Send the buffered writes if any of them is to that table."""
-        if table.name in self._buffered_tables:
+    def flush_table(self, table: Table, part: str | None = None) -> None:
+        """Send the buffered writes if any of them is to that table, or to that part of it."""
+        if self._has_buffered(table.name, part):
             self.flush()
 
     def execute_unflushed(self, statement: str, parameters: Parameters = (), /) -> list[Row]:
@@ -173,7 +179,8 @@ class Session:
         buffered, sent = self._buffer, 0
         if not (buffered or before_direct_write):
             return
-        self._buffer, self._buffered_tables, self._has_written = [], set(), True
+        self._buffer, self._has_written = [], True
+        self._buffered_parts.clear()
         for depth, savepoint in enumerate(self._savepoints):
             if not savepoint.is_real and (before_direct_write or savepoint.mark < len(buffered)):
                 self._send(buffered[sent : savepoint.mark])
@@ -200,6 +207,10 @@ class Session:
             self._clear_caches()
         if savepoint.is_real:
             self.connection.execute(f"RELEASE {name}")
+
+    def _has_buffered(self, table: str, part: str | None) -> bool:
+        parts = self._buffered_parts.get(table, ())
+        return bool(parts) and (part is None or part in parts or None in parts)
 
     def _clear_caches(self) -> None:
         for cached in self._caches:

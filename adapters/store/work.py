@@ -85,7 +85,7 @@ class SqlWork:
             self._has_sleepers[org] = bool(self._sql.execute_unflushed(statement, [org]))
         if self._has_sleepers[org]:
             statement = f"{ROWS} WHERE org = ? AND awaited = ?"
-            for row in self.cache_rows(self._sql.execute(statement, [org, _text(awaited)])):
+            for row in self.cache_rows(self._sql.execute(statement, [org, _text(awaited)], org)):
                 self._put(row._replace(awaited=None))
 
     def awaited(self, subject: str) -> Awaited | None:
@@ -108,7 +108,7 @@ class SqlWork:
         if row := self.row(subject):
             self._count(row, -1)
             self._rows[subject] = None
-            self._sql.delete(_TABLE, subject)
+            self._sql.delete(_TABLE, subject, part=row.org)
 
     def exists(self, subject: str) -> bool:
         return self.row(subject) is not None
@@ -118,6 +118,7 @@ class SqlWork:
             f"""SELECT subject FROM work
                 WHERE org = :org AND operation = :operation AND needs IS NULL AND {AWAKE}""",
             {"org": org, "operation": operation},
+            org,
         )
         return sorted(subject for (subject,) in rows)
 
@@ -188,7 +189,7 @@ class SqlWork:
             statement = (
                 f"SELECT 1 FROM work WHERE org = ? AND deadline IS NOT NULL AND {AWAKE} LIMIT 1"
             )
-            self._with_deadlines[org] = bool(self._sql.execute(statement, [org]))
+            self._with_deadlines[org] = bool(self._sql.execute(statement, [org], org))
         return self._with_deadlines[org]
 
     def has_changed(self, row: Row) -> bool:
@@ -215,7 +216,7 @@ class SqlWork:
         self._rows[row.subject] = row
         if row.deadline is not None:
             self._with_deadlines[row.org] = True
-        self._sql.put(_TABLE, row)
+        self._sql.put(_TABLE, row, row.org)
 
     def _with_suspension(self, row: JobRow, earlier: JobRow | None) -> JobRow:
         """Return the row with its suspension filled in, and move it between the counters."""

@@ -139,6 +139,16 @@ def test_a_writer_forgets_what_it_knew_once_another_has_written(store, open_stor
         assert tx.claims.claimants("x") == ["s"]
 
 
+def test_a_search_sends_only_its_own_organisation_s_writes_first(store, monkeypatch):
+    with store.write() as tx:
+        flush, flushes = tx.sql.flush, []
+        monkeypatch.setattr(tx.sql, "flush", lambda: flushes.append(flush()))
+        tx.work.put(job := Job("s", Scope(ORG), 0))
+
+        assert (tx.due_jobs.due("another", 9, 9, limit=1), len(flushes)) == ([], 0)
+        assert (tx.due_jobs.due(ORG, 9, 9, limit=1), len(flushes)) == ([job], 1)
+
+
 ACTIONS = st.sampled_from(["put", "remove", "claim", "event", "query", "look"])
 STEPS = st.recursive(
     st.tuples(ACTIONS, st.sampled_from("ab")),

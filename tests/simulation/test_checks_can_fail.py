@@ -155,6 +155,7 @@ def no_cap_on_actors(patch):
 
 def ignoring_pauses(patch):
     patch.setattr(due_jobs, "_DUE", due_jobs._DUE.partition("AND NOT EXISTS")[0])  # noqa: SLF001
+    patch.setattr(due_jobs, "_rank_by_rank", due_jobs._rank_by_rank.__wrapped__)  # noqa: SLF001
 
     def due(real, *args, limit, search=None):
         return real(*args, limit=limit, search=(search or Search())._replace(only=None))
