@@ -1,5 +1,6 @@
 """The behaviour of one message's actor: begin a call, store its answer, and apply the reply."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias, assert_never
 
@@ -10,9 +11,13 @@ from gisrelay.application.operator import stands
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.application.ports.store import Transaction
+from gisrelay.application.ports.work import Arrival
 from gisrelay.application.unit_of_work import UnitOfWork, follow_up, run_in_unit_of_work
-from gisrelay.domain.errors import SigningError
+from gisrelay.domain.errors import SigningError, StorageError
 from gisrelay.domain.message.state import Message
+
+MAX_SMALL_REPLY_BYTES = 4_096
+"""A reply up to this size, such as an Ack, is stored in the transaction that applies it."""
 
 _Effect: TypeAlias = Call | OwnMail | Finished
 
@@ -49,9 +54,10 @@ class MessageActor:
             case Drafted():
                 return self._sign(mail.request)
             case Answer():
-                return run_in_unit_of_work(self._ports, partial(self._store, mail))
+                return self._take(mail)
             case Arrived():
-                return self._apply(mail)
+                apply = self._parse(mail.answer)
+                return run_in_unit_of_work(self._ports, partial(apply, mail.arrival))
             case _:
                 assert_never(mail)
 
@@ -93,6 +99,24 @@ class MessageActor:
             message_calls.pause_for_signer(uow, self.subject, cause)
         return Finished(self.subject)
 
+    def _take(self, answer: Answer) -> Arrived | Finished:
+        if len(answer.body) <= MAX_SMALL_REPLY_BYTES:
+            try:
+                return self._store_and_apply(answer)
+            except StorageError:
+                raise
+            except Exception:  # noqa: BLE001 - the next step raises it again, with the reply safe
+                pass
+        return run_in_unit_of_work(self._ports, partial(self._store, answer))
+
+    def _store_and_apply(self, answer: Answer) -> Finished:
+        def work(uow: UnitOfWork) -> Finished:
+            stored = self._store(answer, uow)
+            return apply(stored.arrival, uow) if isinstance(stored, Arrived) else stored
+
+        apply = self._parse(answer)
+        return run_in_unit_of_work(self._ports, work)
+
     def _store(self, answer: Answer, uow: UnitOfWork) -> Arrived | Finished:
         arrival = message_calls.store_answer(
             uow,
@@ -104,17 +128,18 @@ class MessageActor:
         )
         return Arrived(arrival, answer) if arrival else Finished(self.subject)
 
-    def _apply(self, mail: Arrived) -> Finished:
-        # Parsing and verifying are slow, so they come before the transaction.
-        ports, body = self._ports, mail.answer.body
-        reply, signature = ports.codec.read(mail.answer), ports.signatures.check(body)
-        result = run_in_unit_of_work(
-            ports,
-            lambda uow: message_calls.apply_reply(
-                uow, self.subject, mail.arrival, body=body, reply=reply, signature=signature
-            ),
-        )
-        return Finished(self.subject, result)
+    def _parse(self, answer: Answer) -> Callable[[Arrival, UnitOfWork], Finished]:
+        """Parse and verify an answer, outside any transaction. Return the step that applies it."""
+        body = answer.body
+        reply, signature = self._ports.codec.read(answer), self._ports.signatures.check(body)
+
+        def apply(arrival: Arrival, uow: UnitOfWork) -> Finished:
+            result = message_calls.apply_reply(
+                uow, self.subject, arrival, body=body, reply=reply, signature=signature
+            )
+            return Finished(self.subject, result)
+
+        return apply
 
     def _holds_lease(self, uow: UnitOfWork) -> bool:
         return uow.tx.leases.holder(self.subject) == self._worker

@@ -18,10 +18,10 @@ from typing import Any
 
 import pykka
 
-from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Mail, Wake
+from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Wake
 from gisrelay.actors.supervisor import Plan, Supervisor
 from gisrelay.application.ports import Clock
-from gisrelay.application.ports.gateway import Call, Transport
+from gisrelay.application.ports.gateway import Answer, Call, Transport
 from gisrelay.application.ports.store import NewerFormatError
 from gisrelay.application.recovery.worker_heartbeat import BEAT_EVERY_SECONDS
 from gisrelay.domain.errors import RelayError, StorageError
@@ -72,38 +72,29 @@ class _ActorShell(pykka.ThreadingActor):
         super().__init__()
         self._transport = transport
         self._supervisor = supervisor
-        self._behaviour: Behaviour | None = None
-        self._stops_when_idle = False
 
-    def on_receive(self, message: _Become | _StopWhenIdle | Mail | Finished | Failed) -> None:
-        match message:
-            case _Become():
-                self._behaviour = message.behaviour
-                self.actor_ref.tell(self._step(Wake()))
-            case _StopWhenIdle():
-                self._stops_when_idle = True
-            # These come through the mailbox too, since pykka keeps the last mail of an idle
-            # actor, and that would otherwise be a whole reply.
-            case Finished() | Failed():
-                self._behaviour = None
-                self._tell_supervisor(message)
-            case _:
-                self.actor_ref.tell(self._step(message))
-        if self._stops_when_idle and self._behaviour is None:
+    def on_receive(self, message: _Become | _StopWhenIdle) -> None:
+        if isinstance(message, _StopWhenIdle):
             self.stop()
-
-    def _step(self, mail: Mail) -> Mail | Finished | Failed:
-        """Pass mail to the behaviour, make any call that it returns, and return the next mail."""
-        assert self._behaviour, "only a behaviour sends mail to its shell"
+            return
+        behaviour = message.behaviour
         try:
-            effect = self._behaviour.receive(mail)
-            if not isinstance(effect, Call):
-                return effect
-            answer = self._transport.call(effect)
+            self._tell_supervisor(self._run(behaviour))
         # Left to pykka, an exception would kill us silently, and SystemExit the host's actors too.
         except BaseException as error:  # noqa: BLE001
-            return Failed(self._behaviour.subject, error)
-        self._tell_supervisor(HungUp(self._behaviour.subject))
+            self._tell_supervisor(Failed(behaviour.subject, error))
+
+    def _run(self, behaviour: Behaviour) -> Finished:
+        """Take a behaviour through all its steps. Its own mail need not queue: no other comes."""
+        effect = behaviour.receive(Wake())
+        while not isinstance(effect, Finished):
+            mail = self._call(behaviour, effect) if isinstance(effect, Call) else effect
+            effect = behaviour.receive(mail)
+        return effect
+
+    def _call(self, behaviour: Behaviour, call: Call) -> Answer:
+        answer = self._transport.call(call)
+        self._tell_supervisor(HungUp(behaviour.subject))
         return answer
 
     def _tell_supervisor(self, mail: HungUp | Finished | Failed) -> None:

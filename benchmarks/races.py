@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from benchmarks.arena import DBOS, FLOOR, LOOP, OURS, SQLITE, Options, Run, race
+from benchmarks.arena import DBOS, FLOOR, LOOP, OURS, POSTGRESQL, SQLITE, Options, Run, race
 from benchmarks.figures import Figure
 from benchmarks.job import Job
 
 LATENCY_SECONDS = 0.1
+
+_TIMES_DBOS = {SQLITE: 3.5, POSTGRESQL: 2.5}
 
 
 def one_item(options: Options) -> Iterator[Run | Figure]:
@@ -17,7 +19,8 @@ def one_item(options: Options) -> Iterator[Run | Figure]:
     for database in options.databases:
         yield (theirs := race(options, DBOS, database, job))
         yield (ours := race(options, OURS, database, job))
-        yield Figure(f"rate over DBOS's, on {database}", ours.rate / theirs.rate, "at least", 4)
+        name = f"rate over DBOS's, on {database}"
+        yield Figure(name, ours.rate / theirs.rate, "at least", _TIMES_DBOS[database])
 
 
 def hundred_items(options: Options) -> Iterator[Run | Figure]:

@@ -1,6 +1,6 @@
 """The steps of one call for a message: send or poll, store the answer, and apply the reply.
 
-`actors/message_actor.py` runs these steps in order, each in a unit of work of its own.
+`actors/message_actor.py` runs these steps in order, and decides which share a unit of work.
 """
 
 from collections.abc import Iterator, Sequence
@@ -116,7 +116,7 @@ def store_answer(
     begun_at: Instant,
     poll_body: bytes | None,
 ) -> Arrival | None:
-    """Store a raw answer before it is parsed. Return None if the message is past `version`."""
+    """Store a raw answer before it is applied. Return None if the message is past `version`."""
     tx = uow.tx
     heed_retry_after(uow, answer)
     # Another worker has taken over. It counts our attempt as one that may have arrived.

@@ -2,6 +2,8 @@
 
 import pytest
 
+from gisrelay.actors import message_actor
+from gisrelay.application.delivery import message_calls
 from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.message.decisions import MAX_FAULTS
 from tests.support import (
@@ -41,8 +43,18 @@ def test_an_unacknowledged_send_is_repeated_byte_for_byte(box, fault):
     assert numbers_held(box.gis) == [1]
 
 
+@pytest.fixture(
+    params=[*(("small", n) for n in range(12)), *(("large", n) for n in range(16))], ids=str
+)
+def skip(request, monkeypatch):
+    """A number of steps to let pass. A call takes one more if its reply counts as large."""
+    size, steps = request.param
+    if size == "large":
+        monkeypatch.setattr(message_actor, "MAX_SMALL_REPLY_BYTES", 0)
+    return steps
+
+
 @pytest.mark.parametrize("mishap", ["kill-worker", "fail-commit", "fail-after-commit"])
-@pytest.mark.parametrize("skip", range(16))
 def test_a_failure_at_any_step_loses_and_doubles_nothing(box, mishap, skip):
     box.fault(mishap, skip=skip)
 
@@ -54,7 +66,6 @@ def test_a_failure_at_any_step_loses_and_doubles_nothing(box, mishap, skip):
     assert len(set(guids_sent(box.gis))) == 1
 
 
-@pytest.mark.parametrize("skip", range(16))
 def test_a_worker_that_stalls_past_its_lease_is_fenced_off(box, skip):
     box.fault("stall-worker", skip=skip)
     box.start_worker()
@@ -178,11 +189,13 @@ def test_polls_that_always_fail_end_at_the_deadline(box):
     assert standing(item) == ("accepted", "read-back")
 
 
-def test_a_stored_reply_survives_a_bug_in_reading_it(box, monkeypatch):
+@pytest.mark.parametrize("step", ["read", "_apply_end"])
+def test_a_reply_survives_a_bug_in_reading_or_applying_it(box, monkeypatch, step):
     (item,) = submit(box.relay, account(1))
     box.run_for(HOUR, until=lambda: names(item.history()).count("Acked") == 2)
     with monkeypatch.context() as patch:
-        patch.setattr(box.relay.ports.codec, "read", lambda answer: 1 / 0)
+        owner = box.relay.ports.codec if step == "read" else message_calls
+        patch.setattr(owner, step, lambda *_: 1 / 0)
         box.relay.run_until_idle()
     assert item.outcome().reason == "parked"
 
