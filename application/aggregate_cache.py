@@ -1,6 +1,6 @@
 """Keeps recently loaded aggregates, so that a unit of work folds only the events that are new."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from gisrelay.application.aggregates import State
 
@@ -8,8 +8,7 @@ MAX_WEIGHT = 10_000
 """The cache's size, counted in records. A record takes about 2 KB."""
 
 
-@dataclass(frozen=True, slots=True)
-class CachedState:
+class CachedState(Struct, frozen=True, gc=False):
     """An aggregate's state, and the hash of the last event that was folded into it."""
 
     state: State

@@ -4,7 +4,7 @@ A claim to a GIS id or a natural key keeps two records from writing to one row o
 claims are marks that several records may share.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from gisrelay.application.operator.erasure_traces import traces
 from gisrelay.application.record_terms import ids_of, terms_of
@@ -14,7 +14,7 @@ from gisrelay.domain.content import Identity
 from gisrelay.domain.links import ANY_BOOK, OWN_BOOKS, Link, Way
 from gisrelay.domain.numbered import room_number
 from gisrelay.domain.record.events import Status
-from gisrelay.domain.record.state import Record
+from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.search_terms import TermKind, spelled
 
 ERASED = "erased "
@@ -155,14 +155,16 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
     """Return every claim of a record. An erased record has only its traces."""
     if record.erased:
         return {ERASED + trace for trace in traces(record)}
-    owned = set(_owned(record, vault))
-    borne = {bearer_claim(key) for key in _known_by(record, vault) if key_claim(key) not in owned}
-    if service_id := service_id_of(record, vault):
-        borne.add(service_claim(service_id))
-    settled = (item.settled for item in record.items if item.status is Status.ACCEPTED)
-    former = {each.gis_id for each in settled if each and each.gis_id} - {record.gis_id}
-    marks = {*_dependencies(record, vault), *_for_search(record, vault, service_id or "")}
-    return {*owned, *borne, *map(former_claim, filter(None, former)), *marks}
+    found, service_id = set(_owned(record, vault)), service_id_of(record, vault)
+    for item in record.items:
+        if item.settled is None:
+            found.update(_dependencies(record, item, vault))
+        else:
+            found.update(_remains(record, item, vault, found))
+    if service_id:
+        found.add(service_claim(service_id))
+    found.update(_for_search(record, vault, service_id or ""))
+    return found
 
 
 def _for_search(record: Record, vault: VaultReader, service_id: str) -> Iterator[str]:
@@ -177,20 +179,29 @@ def _for_search(record: Record, vault: VaultReader, service_id: str) -> Iterator
             yield name_claim(term)
 
 
-def _known_by(record: Record, vault: VaultReader) -> Iterator[str]:
-    """Yield the natural keys of the accepted item, and of the latest if that was rejected."""
-    rejected = record.latest if record.latest.status is Status.REJECTED else None
-    for item in filter(None, (record.accepted, rejected)):
-        if natural_key := vault.validated(item.outgoing).identity.natural_key:
-            yield natural_key
+def _remains(record: Record, item: Item, vault: VaultReader, owned: Container[str]) -> list[str]:
+    """Return the marks of a settled item: an id that its row had, or a key that it goes by."""
+    assert item.settled, "only such an item is passed"
+    marks, status, gis_id = [], item.settled.status, item.settled.gis_id
+    if gis_id and gis_id != record.gis_id and status is Status.ACCEPTED:
+        marks.append(former_claim(gis_id))
+    is_accepted = record.accepted is not None and record.accepted.number == item.number
+    if is_accepted or (status is Status.REJECTED and item is record.latest):
+        natural_key = vault.validated(item.outgoing).identity.natural_key
+        if natural_key and key_claim(natural_key) not in owned:
+            marks.append(bearer_claim(natural_key))
+    return marks
 
 
 def _owned(record: Record, vault: VaultReader) -> Iterator[str]:
     """Yield the claims to what the record is in GIS, or is about to be."""
     unsettled = record.unsettled
-    gis_ids = [record.gis_id, *(item.answers.same_as or item.target for item in unsettled)]
-    yield from map(id_claim, filter(None, gis_ids))
-    for item in filter(None, (*unsettled, record.accepted)):
+    if record.gis_id:
+        yield id_claim(record.gis_id)
+    for item in unsettled:
+        if gis_id := item.answers.same_as or item.target:
+            yield id_claim(gis_id)
+    for item in (*unsettled, record.accepted) if record.accepted else unsettled:
         yield from map(share_claim, vault.validated(item.outgoing).identity.shares)
         # Both before and after linking, so that a second record with the same references is
         # refused at once.
@@ -201,12 +212,11 @@ def _owned(record: Record, vault: VaultReader) -> Iterator[str]:
                 yield from map(likeness_claim, identity.likeness)
 
 
-def _dependencies(record: Record, vault: VaultReader) -> Iterator[str]:
-    """Yield the claims that name other rows which the record's unsettled items depend on."""
-    for item in record.unsettled:
-        submitted = vault.validated(item.submitted.content)
-        for link in submitted.content.links:
-            yield from link_claims(link)
-        yield from map(needs_claim, submitted.identity.needs)
-    if current := record.current:
-        yield from map(rewrite_claim, vault.validated(current.outgoing).identity.rewrites)
+def _dependencies(record: Record, item: Item, vault: VaultReader) -> Iterator[str]:
+    """Yield the claims that name other rows which an unsettled item depends on."""
+    submitted = vault.validated(item.submitted.content)
+    for link in submitted.content.links:
+        yield from link_claims(link)
+    yield from map(needs_claim, submitted.identity.needs)
+    if item is record.current:
+        yield from map(rewrite_claim, vault.validated(item.outgoing).identity.rewrites)

@@ -6,11 +6,11 @@ compares the tables with the same rows. The index of houses spans streams, and s
 its own, `house_index.py`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Set
 from typing import NamedTuple
 
 from gisrelay.application import attention
-from gisrelay.application.aggregates import AnyEvent, State
+from gisrelay.application.aggregates import State
 from gisrelay.application.claims import claims
 from gisrelay.application.ports.read_models import (
     Counted,
@@ -34,7 +34,6 @@ from gisrelay.domain.message.state import State as MessageState
 from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
 from gisrelay.domain.record.events import (
     Answered,
-    Checked,
     Erased,
     Linked,
     Rescheduled,
@@ -50,9 +49,10 @@ from gisrelay.domain.upload import state as upload_state
 from gisrelay.domain.upload.state import Upload
 from gisrelay.domain.values import Instant, Stage
 
-_CHANGE_CLAIMS = (Submitted, Linked, Checked, Answered, Settled, Erased)
-_CHANGE_HOUSE_ENTRY = (Submitted, Rescheduled, Settled, Erased)
-_CHANGE_ALIASES = (Created, Acked)
+_CHANGE_CLAIMS = frozenset({Submitted, Linked, Answered, Settled, Erased})
+_CHANGE_STANDING = frozenset({Submitted, Rescheduled, Settled, Erased})
+_CHANGE_ALIASES = frozenset({Created, Acked})
+_HAVE_JOBS = (Record, Message, Export, Upload)
 
 
 class StateRows(NamedTuple):
@@ -73,27 +73,32 @@ class SettlementRow(NamedTuple):
     settled: Settled
 
 
-def project_state(
-    state: State, vault: VaultReader, new_events: Sequence[AnyEvent] | None = None
-) -> StateRows:
+class Step(NamedTuple):
+    """How a stream came to its state: from the state `before`, by events of these kinds."""
+
+    before: State | None
+    kinds: Set[type]
+
+    @property
+    def changes_standing(self) -> bool:
+        """Whether a record may have another shown item, deadline or final status now."""
+        return not _CHANGE_STANDING.isdisjoint(self.kinds)
+
+
+def project_state(state: State, vault: VaultReader, step: Step | None = None) -> StateRows:
     """Return the rows that a stream has in this state, apart from its job.
 
-    Given the `new_events` that led to the state, it leaves out the claims and aliases if those
-    events cannot have changed them, since they are costly to work out and to write.
+    Given the `step` that led to the state, it leaves out the claims and aliases if that cannot
+    have changed them, since they are costly to work out and to write.
     """
-
-    def may_follow(kinds: tuple[type, ...]) -> bool:
-        return new_events is None or any(isinstance(event, kinds) for event in new_events)
-
     match state:
         case Record():
-            return StateRows(
-                record=None if state.erased else _shown_row(state, vault),
-                claims=claims(state, vault) if may_follow(_CHANGE_CLAIMS) else None,
-            )
+            is_new = step is None or _changes_claims(step, state)
+            row = None if state.erased else _shown_row(state, vault)
+            return StateRows(row, claims(state, vault) if is_new else None)
         case Message():
-            aliases = _aliases(state) if may_follow(_CHANGE_ALIASES) else None
-            return StateRows(aliases=aliases, ending=_ending(state))
+            is_new = step is None or not _CHANGE_ALIASES.isdisjoint(step.kinds)
+            return StateRows(aliases=_aliases(state) if is_new else None, ending=_ending(state))
         case Export():
             return StateRows(export=_export_row(state))
         case Incoming():
@@ -102,9 +107,15 @@ def project_state(
             return StateRows()
 
 
-def changes_house_entry(new_events: Sequence[AnyEvent]) -> bool:
-    """Return whether a record's events may have changed its entry in the index of houses."""
-    return any(isinstance(event, _CHANGE_HOUSE_ENTRY) for event in new_events)
+def _changes_claims(step: Step, record: Record) -> bool:
+    if not (isinstance(step.before, Record) and _CHANGE_CLAIMS.isdisjoint(step.kinds)):
+        return True
+    # Only a snapshot is left that could, by the row that it finds or the content that it adds.
+    was, now = step.before.shown, record.shown
+    return was.snapshot is not now.snapshot and (was.target, was.outgoing) != (
+        now.target,
+        now.outgoing,
+    )
 
 
 def project_job(state: State, vault: VaultReader, timing: Timing) -> Job | None:
@@ -145,16 +156,11 @@ class Projector:
         self._vault = vault
         self._timing = timing
 
-    def write_state(
-        self,
-        state: State,
-        before: State | None = None,
-        new_events: Sequence[AnyEvent] | None = None,
-    ) -> None:
-        """Bring a stream's rows up to date. Without `before`, the tables have none of them yet."""
-        tx, rows = self._tx, project_state(state, self._vault, new_events)
+    def write_state(self, state: State, step: Step | None = None) -> None:
+        """Bring a stream's rows up to date. Without a `step`, the tables have none of them yet."""
+        tx, rows = self._tx, project_state(state, self._vault, step)
         if isinstance(state, Record):
-            self._write_record(state, rows, before if isinstance(before, Record) else None)
+            self._write_record(state, rows, step)
         if rows.aliases is not None:
             tx.messages.put_aliases(state.id, rows.aliases)
         if isinstance(state, Message) and state.is_over:
@@ -166,7 +172,7 @@ class Projector:
 
         if job := project_job(state, self._vault, self._timing):
             tx.work.put(job)
-        elif isinstance(state, Record | Message | Export | Upload):
+        elif isinstance(state, _HAVE_JOBS):
             tx.work.remove(state.id)
 
     def write_event(self, recorded: Recorded) -> None:
@@ -181,11 +187,19 @@ class Projector:
                 self._write_organisation(row.scope.org, recorded.originator_id)
                 self._tx.pauses.remove(row.scope, row.cause)
 
-    def _write_record(self, record: Record, rows: StateRows, before: Record | None) -> None:
+    def _write_record(self, record: Record, rows: StateRows, step: Step | None) -> None:
         tx, row = self._tx, rows.record
-        counted = _counted(record, row.cause) if row else Counted()
-        if (earlier := self._counted_before(before)) != counted:
-            tx.records.tally(record.org, record.operation, earlier, counted)
+        before = step.before if step and isinstance(step.before, Record) else None
+        # The cause is taken from the stored row, since an erasure has emptied the vault by now.
+        had = (
+            tx.records.last_cause(record.id)
+            if before and attention.needs_attention(before)
+            else None
+        )
+        if step is None or step.changes_standing or had or (row and row.cause):
+            earlier, counted = _counted(before, had), _counted(record, row and row.cause)
+            if earlier != counted:
+                tx.records.tally(record.org, record.operation, earlier, counted)
         if row:
             tx.records.put(row)
         else:  # erased
@@ -195,20 +209,14 @@ class Projector:
         if rows.claims is not None:
             tx.claims.put_claims(record.id, record.org, record.operation, rows.claims)
 
-    def _counted_before(self, before: Record | None) -> Counted:
-        if before is None or before.erased:
-            return Counted()
-        # The cause is taken from the stored row, since an erasure has emptied the vault by now.
-        has_cause = attention.needs_attention(before)
-        cause = self._tx.records.last_cause(before.id) if has_cause else None
-        return _counted(before, cause)
-
     def _write_organisation(self, org: str, stream: str) -> None:
         if self._tx.pauses.stream(org) is None:
             self._tx.pauses.put_stream(org, stream)
 
 
-def _counted(record: Record, cause: str | None) -> Counted:
+def _counted(record: Record | None, cause: str | None) -> Counted:
+    if record is None or record.erased:
+        return Counted()
     item = record.shown
     return Counted(item.status, cause, _due(record, item), item.house, settled_hour(record))
 
@@ -320,9 +328,9 @@ def record_row(
     record: Record, key: str, item: Item, cause: str | None = None, input_digest: str = ""
 ) -> RecordRow:
     """Describe one item of a record. The table `records` holds this for the shown item."""
-    settled, latest = item.settled, record.items[-1]
-    blocker = record.blocker if item is record.current else None
-    is_on_hold = item is record.current and record.is_on_hold
+    settled, latest, is_current = item.settled, record.items[-1], item is record.current
+    blocker = record.blocker if is_current else None
+    is_on_hold = is_current and item.submitted.repeats and record.is_on_hold
     faulted = blocker.settled if blocker else settled or item.doubted
     return RecordRow(
         record=record.id,

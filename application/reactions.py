@@ -5,17 +5,16 @@ Only `log_pause_changes` waits for the commit.
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING
 
-from gisrelay.application.claims import BEARS, bearer_claim, needs_claim
+from gisrelay.application.claims import BEARS, NEEDS, bearer_claim, needs_claim
 from gisrelay.application.ports.work import Awaited
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.organisation import Cause, Paused, Resumed
 from gisrelay.domain.record.events import (
     Erased,
-    Event,
     Requeued,
     RequeueReason,
     Settled,
@@ -32,14 +31,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger("gisrelay")
 
 
-def on_record_changed(uow: "UnitOfWork", record: Record, events: Sequence[Event]) -> None:
+def on_record_changed(uow: "UnitOfWork", record: Record, kinds: Set[type]) -> None:
     """Wake what waits for the record if an item settles or is requeued, and tidy its uploads."""
-    if any(isinstance(event, Settled) for event in events):
+    if Settled in kinds:
         _wake_children(uow, record)
-    elif any(isinstance(event, Requeued) for event in events):
+    elif Requeued in kinds:
         # It is no longer in anyone's way, and may now have to wait for one who waits for it.
         uow.tx.work.wake(record.org, uow.awaiting(record))
-    if any(isinstance(event, Submitted | Settled | Erased) for event in events):
+    if not kinds.isdisjoint((Submitted, Settled, Erased)):
         _tidy_uploads(uow, record)
 
 
@@ -84,9 +83,11 @@ def _wake_children(uow: "UnitOfWork", parent: Record) -> None:
         for namesake in map(uow.record, uow.tx.claims.claimants(bearer_claim(natural_key))):
             if namesake.org == org:
                 uow.tx.work.wake(org, uow.awaiting(namesake))
-    for child in map(uow.record, sorted(uow.tx.claims.claimants(needs_claim(natural_key)))):
-        if parent.accepted and child.org == org and child.shown.is_watching:
-            uow.change_record(child.id, child, [Requeued(child.shown.number, RequeueReason.STALE)])
+    if parent.accepted and uow.tx.claims.has_claim_like(NEEDS):
+        for child in map(uow.record, uow.tx.claims.claimants(needs_claim(natural_key))):
+            if child.org == org and child.shown.is_watching:
+                requeued = Requeued(child.shown.number, RequeueReason.STALE)
+                uow.change_record(child.id, child, [requeued])
 
 
 def _tidy_uploads(uow: "UnitOfWork", record: Record) -> None:

@@ -1,7 +1,6 @@
 """Gathers the search terms of a record from its versions and from the ids that GIS gave it."""
 
-import json
-from contextlib import suppress
+import msgspec
 
 from gisrelay.application.typed_vault import VaultReader
 from gisrelay.domain.errors import DamagedStreamError
@@ -22,8 +21,11 @@ def terms_of(record: Record, vault: VaultReader) -> list[Term]:
     coming = [item for item in record.items if item.settled is None]
     if not coming and record.latest.status is not Status.ACCEPTED:
         coming = [record.latest]
-    others = (term for item in coming for term in _of_item(item, vault))
-    return list(dict.fromkeys([*held, *others, *terms_among(ids_of(record, vault))]))
+    for item in coming:
+        held += _of_item(item, vault)
+    if record.ids:
+        held += terms_among(ids_of(record, vault))
+    return list(dict.fromkeys(held))
 
 
 def number_of(record: Record, vault: VaultReader) -> Term | None:
@@ -33,9 +35,12 @@ def number_of(record: Record, vault: VaultReader) -> Term | None:
 
 def ids_of(record: Record, vault: VaultReader) -> dict[str, str]:
     """Return the further ids that GIS gave the record, or none if they are damaged."""
-    with suppress(DamagedStreamError, ValueError, TypeError):  # `audit verify` reports it
-        return dict(json.loads(vault.text(record.ids))) if record.ids else {}
-    return {}
+    try:
+        return (
+            msgspec.json.decode(vault.text(record.ids), type=dict[str, str]) if record.ids else {}
+        )
+    except (DamagedStreamError, ValueError):  # `audit verify` reports it
+        return {}
 
 
 def _of_item(item: Item, vault: VaultReader) -> list[Term]:

@@ -124,7 +124,7 @@ class TypedVault:
 
         Damaged content reads as blank, so that one damaged record stops no others.
         """
-        if ref not in self._contents:
+        if (validated := self._contents.get(ref)) is None:
             validated = self._unless_damaged(ref, ValidatedContent) or _BLANK
             if row := validated.source_ref:
                 validated = replace(
@@ -133,14 +133,15 @@ class TypedVault:
             else:
                 validated = upcasts.from_format_1(validated)
             self._contents[ref] = validated
-        return self._contents[ref]
+        return validated
 
     def is_damaged(self, item: Item) -> bool:
         """Return whether anything that is needed to send or compare the item cannot be read."""
-        contents = {item.submitted.content, item.content, item.outgoing}
-        if any(self.validated(ref) is _BLANK for ref in contents):
-            return True
-        return item.held is not None and self._unless_damaged(item.held, Held) is None
+        for ref in (item.submitted.content, item.content, item.outgoing, item.held):
+            # Intact bytes are those that we stored, so they need no decoding here.
+            if ref and self._contents.get(ref, _BLANK) is _BLANK and not self._intact(ref):
+                return True
+        return False
 
     def content(self, ref: Ref) -> Content:
         """Return an item's content without what validation worked out about it."""
@@ -219,8 +220,11 @@ class TypedVault:
         return self._value(ref, Note)
 
     def _unless_damaged(self, ref: Ref, kind: type[_Value]) -> _Value | None:
+        return msgspec.json.decode(stored, type=kind) if (stored := self._intact(ref)) else None
+
+    def _intact(self, ref: Ref) -> bytes | None:
         try:
-            return self._value(ref, kind)
+            return self._vault.get(ref)
         except StorageError:
             raise
         except RelayError:  # the content was altered or lost, which `audit verify` reports

@@ -14,7 +14,7 @@ from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Recorded, Transaction
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.projections import Projector, changes_house_entry
+from gisrelay.application.projections import Projector, Step
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.domain import incoming
 from gisrelay.domain import journal as journal_events
@@ -126,10 +126,11 @@ class UnitOfWork:
         self, stream: str, record: Record | None, events: Sequence[record_events.Event]
     ) -> Record:
         """Append events to a record, and return the new state. For a new record, pass None."""
-        after = self._append(stream, record, events)
-        if changes_house_entry(events):
+        step = Step(record, set(map(type, events)))
+        after = self._append(stream, record, events, step)
+        if step.changes_standing:
             self._to_index[stream] = None
-        reactions.on_record_changed(self, after, events)
+        reactions.on_record_changed(self, after, step.kinds)
         return after
 
     def change_message(
@@ -178,7 +179,11 @@ class UnitOfWork:
         return state
 
     def _append(
-        self, stream: str, before: _Aggregate | None, events: Sequence[AnyEvent]
+        self,
+        stream: str,
+        before: _Aggregate | None,
+        events: Sequence[AnyEvent],
+        step: Step | None = None,
     ) -> _Aggregate:
         """Store events with their derived rows, and return the state that they lead to."""
         state: State | None = before
@@ -188,7 +193,7 @@ class UnitOfWork:
             recorded.append(Recorded(stream, state.version, self.now, event))
         after = cast(_Aggregate, state)
         self._cache(after, self.tx.log.append(recorded))
-        self._projector.write_state(after, before, events)
+        self._projector.write_state(after, step or Step(before, set(map(type, events))))
         for each in recorded:
             self._projector.write_event(each)
         return after

@@ -85,6 +85,8 @@ def terms_in(submitted: Content, outgoing: Content) -> list[Term]:
         for link in submitted.links
         if link.numbered and link.numbered.way is Way.FLAT and _PLACE in link.place
     ]
+    if not flats and _PATHS.keys().isdisjoint(outgoing.data):
+        return []
     found = [
         Term(kind, text)
         for field, paths in _PATHS.items()

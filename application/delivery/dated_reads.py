@@ -157,7 +157,9 @@ class _DatedRead:
         most_rows = rules.most_rows(choice.price)
         page = self._by_date.page_of(most_rows + 1)  # one page shows that there are too many
         content = series.of([query | page for query in queries], most_rows)
-        terms = Terms(self._recipe.operation, members, span, witness and witness.id, is_proven)
+        terms = Terms(
+            self._recipe.operation, members, span, witness.id if witness else None, is_proven
+        )
         stream = uow.ports.ids.guid()
         ordered = Ordered(
             self._job.scope.org,

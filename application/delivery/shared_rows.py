@@ -6,6 +6,8 @@ item is read only once the others have settled, and exports must show what they 
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import structs
+
 from gisrelay.application.claims import id_claim, rewrite_claim, share_claim
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.references import parent_version
@@ -45,7 +47,7 @@ def obstacle(
         earlier_ones = (other for other in others if _goes_before(uow, other, record))
         if first := next(earlier_ones, None) or _trial_under_way(uow, record, recipe):
             return uow.awaiting(first)
-    earlier = record._replace(items=record.items[: item.number - 1])
+    earlier = structs.replace(record, items=record.items[: item.number - 1])
     # Annulling another payment of the bill frees what that payment had covered.
     theirs = [id_claim(each) for other in others for each in _shared_rows(uow, other)]
     written = max(

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from gisrelay.application.claims import row_claims
 from gisrelay.application.intake.conflicts import refuse_conflicts
 from gisrelay.application.intake.validation import Submission
@@ -142,7 +144,7 @@ def _repeated_item(
         return None
     content = uow.vault.content(latest.submitted.content)
     # A refused item does not count, but it would hide that the one before it was cancelled.
-    as_meant = record._replace(items=record.items[: latest.number])
+    as_meant = structs.replace(record, items=record.items[: latest.number])
     restated = submission.recipe.restates(content, submission.validated.content)
     is_repeat = decisions.is_repeat(
         as_meant, content, submission.validated.content, restated=restated

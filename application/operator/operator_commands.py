@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from gisrelay.application import projections
 from gisrelay.application.claims import id_claim
 from gisrelay.application.comparing import amendments
@@ -35,7 +37,7 @@ def retry(uow: UnitOfWork, record: Record, note: Note) -> None:
     held = bool(parked or uow.tx.work.awaited(record.id) or item.is_watching)
     events = actions.retry(record, uow.vault.put_note(record.id, note), held=held)
     if any(isinstance(event, Submitted) for event in events):
-        if uow.vault.is_damaged(item._replace(snapshot=None)):
+        if uow.vault.is_damaged(structs.replace(item, snapshot=None)):
             raise ActionError(ActionPhrase.DAMAGED())
         try:
             refuse_retry(uow, record)

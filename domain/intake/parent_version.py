@@ -6,6 +6,8 @@ so the order is the log's: `later` has the numbers of the parent's items that fo
 
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 
@@ -62,4 +64,4 @@ def _until(parent: Record, ending: Item) -> Record:
     gis_id = ending.settled.gis_id if ending.settled else None
     settled = (item.settled for item in reversed(parent.items[: ending.number]))
     ids = next((each.ids for each in settled if each and each.gis_id == gis_id and each.ids), None)
-    return parent._replace(gis_id=gis_id, ids=ids, accepted=ending)
+    return replace(parent, gis_id=gis_id, ids=ids, accepted=ending)

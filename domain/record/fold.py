@@ -2,6 +2,8 @@
 
 from typing import Any, assert_never
 
+from msgspec.structs import replace
+
 from gisrelay.domain.errors import IllegalTransitionError
 from gisrelay.domain.record.events import (
     Answer,
@@ -43,6 +45,8 @@ from gisrelay.domain.record.state import (
 )
 from gisrelay.domain.values import Instant, follow
 
+_ABOUT_THE_RECORD = (Rescheduled, Drifted, Reconciled, Overtaken, Erased)
+
 
 def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Record:
     """Return the record after the event, or raise `IllegalTransitionError`."""
@@ -55,30 +59,30 @@ def evolve(record: Record | None, event: Event, at: Instant, stream: str) -> Rec
         items = (*record.items, _with_deadline(Item(event, at, event.content, at), event))
         # Neither a repeated ending nor a refused item tells what GIS should hold now.
         overtaken = record.overtaken and (event.repeats or event.refused)
-        return record._replace(
-            version=record.version + 1, items=items, due=event.due, overtaken=overtaken
+        return replace(
+            record, version=record.version + 1, items=items, due=event.due, overtaken=overtaken
         )
 
     if record is None:
         raise IllegalTransitionError(f"{type(event).__name__} before Submitted")
+    if not isinstance(event, _ABOUT_THE_RECORD):
+        return _change(record, event, at)
     if isinstance(event, Rescheduled):
         items = tuple(n if n.settled else _with_deadline(n, event) for n in record.items)
-        return record._replace(version=record.version + 1, items=items, due=event.due)
+        return replace(record, version=record.version + 1, items=items, due=event.due)
     if isinstance(event, Drifted | Reconciled):
         return _after_comparing(record, event)
     if isinstance(event, Overtaken):
-        return record._replace(version=record.version + 1, overtaken=True, unconfirmed=True)
-    if isinstance(event, Erased):
-        if record.current:
-            raise IllegalTransitionError("Erased while an item is unsettled")
-        return record._replace(version=record.version + 1, erased=True)
-    return _change(record, event, at)
+        return replace(record, version=record.version + 1, overtaken=True, unconfirmed=True)
+    if record.current:
+        raise IllegalTransitionError("Erased while an item is unsettled")
+    return replace(record, version=record.version + 1, erased=True)
 
 
 def _with_deadline(item: Item, event: Submitted | Rescheduled) -> Item:
     if event.due is None:
         return item
-    return item._replace(dues=(*item.dues, event.due), rule_due=event.rule_due or item.rule_due)
+    return replace(item, dues=(*item.dues, event.due), rule_due=event.rule_due or item.rule_due)
 
 
 def _after_comparing(record: Record, event: Drifted | Reconciled) -> Record:
@@ -86,7 +90,7 @@ def _after_comparing(record: Record, event: Drifted | Reconciled) -> Record:
     if record.accepted is None or record.accepted.number != event.item:
         raise IllegalTransitionError(f"{type(event).__name__} of an item that is not the accepted")
     drift = event.drift if isinstance(event, Drifted) else None
-    return record._replace(version=record.version + 1, drift=drift, drift_as_of=event.as_of)
+    return replace(record, version=record.version + 1, drift=drift, drift_as_of=event.as_of)
 
 
 def _change(record: Record, event: Change, at: Instant) -> Record:
@@ -97,30 +101,30 @@ def _change(record: Record, event: Change, at: Instant) -> Record:
     if item is not record.current and not isinstance(event, Settled):
         raise IllegalTransitionError(f"{type(event).__name__} of an item that is not current")
 
-    if isinstance(event, Batched | ReadOrdered) and item.is_unlinked:
+    if isinstance(event, (Batched, ReadOrdered)) and item.is_unlinked:
         raise IllegalTransitionError(f"{type(event).__name__} before Linked")
     if isinstance(event, Batched) and item.phase is Phase.QUEUED and item.submitted.export:
         raise IllegalTransitionError("Batched before a snapshot")
 
     phase = follow(TRANSITIONS, item.phase, event)
-    item = item._replace(phase=phase, changed_at=at, **_changes(item, event, at))
+    item = replace(item, phase=phase, changed_at=at, **_changes(item, event, at))
     behind = record.items[event.item :]
     if isinstance(event, Doubted) and event.sent_up_to:
         behind = tuple(_after_a_restore(each, event.sent_up_to) for each in behind)
     items = (*record.items[: event.item - 1], item, *behind)
     if isinstance(event, Settled) and event.status is Status.ACCEPTED:
         ids = event.ids or (record.ids if event.gis_id == record.gis_id else None)
-        record = record._replace(
-            gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False, drift=None
+        record = replace(
+            record, gis_id=event.gis_id, ids=ids, accepted=item, unconfirmed=False, drift=None
         )
-    return record._replace(version=record.version + 1, items=items)
+    return replace(record, version=record.version + 1, items=items)
 
 
 def _after_a_restore(waiting: Item, sent_up_to: int) -> Item:
     """Mark a waiting item as possibly stored, if the lost log may have sent it."""
     if waiting.settled or waiting.number > sent_up_to:
         return waiting
-    return waiting._replace(may_be_stored=True, doubted=Doubted(waiting.number, None, Doubt.CLOSED))
+    return replace(waiting, may_be_stored=True, doubted=Doubted(waiting.number, None, Doubt.CLOSED))
 
 
 def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa: C901 - one case each
@@ -130,17 +134,25 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Linked():
             return {"content": event.content, "linked_at": at}
         case ReadOrdered():
-            return {"reads": reads._replace(message=event.message)}
+            return {"reads": replace(reads, message=event.message)}
+        case Checked() if item.phase is Phase.READING:
+            return {"reads": ReadProgress(), "snapshot": event, "may_be_overtaken": False}
+        case Checked():
+            return {"reads": ReadProgress(checks=reads.checks + 1), "finding": event.finding}
+        case Batched():
+            return {"message": event.message, "transport_guid": event.transport_guid}
+        case Settled():
+            return {"settled": event}
         case ReadFailed(limit=int()):
             failures = reads.failures + event.guess
-            return {"reads": reads._replace(limit=event.limit, failures=failures)}
+            return {"reads": replace(reads, limit=event.limit, failures=failures)}
         case ReadFailed():
             failures, misses = reads.failures + 1, reads.misses + event.missed
-            return {"reads": reads._replace(failures=failures, misses=misses)}
+            return {"reads": replace(reads, failures=failures, misses=misses)}
         case ReadExtended():
             is_wide = not (event.witness or event.vouched)
-            extended = reads._replace(
-                failures=0, is_wide=is_wide, held=event.held, witness=event.witness
+            extended = replace(
+                reads, failures=0, is_wide=is_wide, held=event.held, witness=event.witness
             )
             return {"reads": extended, "is_vouched_for": item.is_vouched_for or event.vouched}
         case Questioned():
@@ -148,14 +160,8 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Answered():
             return {"answers": _with_answer(item, event), "finding": None}
         case Deferred():
-            counted = reads._replace(failures=reads.failures + 1, misses=reads.misses + 1)
-            return {"reads": counted._replace(watches=(reads.watches + 1) * event.watched)}
-        case Checked() if item.phase is Phase.READING:
-            return {"reads": ReadProgress(), "snapshot": event, "may_be_overtaken": False}
-        case Checked():
-            return {"reads": ReadProgress(checks=reads.checks + 1), "finding": event.finding}
-        case Batched():
-            return {"message": event.message, "transport_guid": event.transport_guid}
+            counted = replace(reads, failures=reads.failures + 1, misses=reads.misses + 1)
+            return {"reads": replace(counted, watches=(reads.watches + 1) * event.watched)}
         case Doubted():
             return {
                 "message": event.message,
@@ -182,12 +188,10 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
         case Escalated():
             return {"finding": event.finding}
         case Retried():
-            afresh = reads._replace(failures=0, misses=0, watches=0)
-            afresh = afresh._replace(witness=None) if item.phase in IN_DOUBT else afresh
+            afresh = replace(reads, failures=0, misses=0, watches=0)
+            afresh = replace(afresh, witness=None) if item.phase in IN_DOUBT else afresh
             finding = None if item.phase is Phase.ASKING else item.finding
-            return {"reads": afresh._replace(asked=item.phase in IN_DOUBT), "finding": finding}
-        case Settled():
-            return {"settled": event}
+            return {"reads": replace(afresh, asked=item.phase in IN_DOUBT), "finding": finding}
         case _:
             assert_never(event)
 
@@ -197,10 +201,10 @@ def _with_answer(item: Item, event: Answered) -> Answers:
     assert item.question is not None, "the table lets only a question be answered"
     answers, asked = item.answers, item.question
     if event.answer is Answer.SAME:
-        return answers._replace(same_as=event.gis_id)
+        return replace(answers, same_as=event.gis_id)
     if asked.fields:
-        return answers._replace(given_up=answers.given_up | {*asked.fields})
+        return replace(answers, given_up=answers.given_up | {*asked.fields})
     if event.answer is Answer.NEW:
-        answers = answers._replace(same_as=None, distinct=answers.distinct | {*asked.rows})
+        answers = replace(answers, same_as=None, distinct=answers.distinct | {*asked.rows})
     # A lookalike that turns up later is another question.
-    return answers._replace(waived=answers.waived | ({asked.finding} - {Finding.LOOKALIKE}))
+    return replace(answers, waived=answers.waived | ({asked.finding} - {Finding.LOOKALIKE}))

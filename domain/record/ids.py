@@ -1,9 +1,9 @@
 """Spells the ids of records' streams. They are short, since a record's rows repeat one 30 times."""
 
 import re
-from base64 import b32hexencode
 
 RECORD_ID_BITS = 60
+_LETTERS = "0123456789abcdefghijklmnopqrstuv"
 
 RECORD_ID = re.compile("[0-9a-v]{12}")
 """Format 1 gave each record a GUID instead."""
@@ -11,5 +11,4 @@ RECORD_ID = re.compile("[0-9a-v]{12}")
 
 def spelled_id(number: int) -> str:
     """Return the id with that number. Ids sort as their numbers do."""
-    padded = number % 2**RECORD_ID_BITS << 4
-    return b32hexencode(padded.to_bytes(8))[:12].decode().lower()
+    return "".join([_LETTERS[number >> shift & 31] for shift in range(RECORD_ID_BITS - 5, -1, -5)])

@@ -6,7 +6,8 @@ events, and `schedule` says what it needs next.
 """
 
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gisrelay.domain.record.events import (
     Answered,
@@ -94,7 +95,11 @@ TRANSITIONS: dict[tuple[Phase, type], Phase] = {
 }
 
 
-class ReadProgress(NamedTuple):
+class _State(Struct, frozen=True, gc=False):
+    """Each event copies the state, which is far quicker for a Struct than for a dataclass."""
+
+
+class ReadProgress(_State, frozen=True):
     """How far an item's snapshot or read-back has got, and what its next export is to ask."""
 
     message: str | None = None  # the latest export
@@ -109,7 +114,7 @@ class ReadProgress(NamedTuple):
     witness: str | None = None  # the record that the next export asks about instead
 
 
-class Answers(NamedTuple):
+class Answers(_State, frozen=True):
     """What operators have answered to an item's questions."""
 
     same_as: str | None = None  # GIS's id of the row that is this record
@@ -118,7 +123,7 @@ class Answers(NamedTuple):
     given_up: frozenset[str] = frozenset()  # the fields that GIS may lose
 
 
-class Item(NamedTuple):
+class Item(_State, frozen=True):
     """One submitted version of a record."""
 
     submitted: Submitted
@@ -223,7 +228,7 @@ class Item(NamedTuple):
         return self.reads.message if self.phase in (Phase.READING, Phase.CHECKING) else None
 
 
-class Record(NamedTuple):
+class Record(_State, frozen=True):
     """One thing in GIS, such as an account, with every version that the host has submitted."""
 
     id: str
@@ -258,18 +263,22 @@ class Record(NamedTuple):
     @property
     def shown(self) -> Item:
         """The item whose status is the record's: the current one, or else the latest."""
-        return self.current or self.latest
+        return self.items[0] if len(self.items) == 1 else self.current or self.latest
 
     @property
     def latest(self) -> Item:
         """The newest item, not counting repeated endings that were dropped."""
+        if not (last := self.items[-1]).submitted.repeats:
+            return last
         return next(item for item in reversed(self.items) if not item.is_dropped_repeat)
 
     @property
     def held_ending(self) -> Item | None:
         """The repeated ending that waits for the host's next item, or for an operator."""
-        last = next((item for item in reversed(self.items) if not item.submitted.refused), None)
-        return last if last and last.submitted.repeats and last.settled is None else None
+        for item in reversed(self.items):
+            if not item.submitted.refused:
+                return item if item.submitted.repeats and item.settled is None else None
+        return None
 
     @property
     def is_on_hold(self) -> bool:
@@ -293,7 +302,7 @@ class Record(NamedTuple):
     @property
     def blocker(self) -> Item | None:
         """The rejected ending that holds the current item back, since the old row is still live."""
-        item = self.current
+        item = self.current if len(self.items) > 1 else None
         if item is None or item.phase is not Phase.QUEUED or item.submitted.ends:
             return None
         earlier = reversed(self.items[: item.number - 1])

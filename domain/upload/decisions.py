@@ -87,9 +87,11 @@ def needs(record: Record) -> Iterator[tuple[str, bool | None]]:
     The files of the last item, and of the item that blocks it, are kept: an operator may retry
     those.
     """
+    if not (streams := [stream for item in record.items for stream in item.submitted.files]):
+        return
     retriable = [record.blocker, record.items[-1]]
     kept = [each for each in retriable if each and each.status is not Status.ACCEPTED]
-    for stream in dict.fromkeys(s for item in record.items for s in item.submitted.files):
+    for stream in dict.fromkeys(streams):
         if any(stream in item.submitted.files for item in record.unsettled):
             yield stream, True
         else:

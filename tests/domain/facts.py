@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from gisrelay.domain.content import Content
 from gisrelay.domain.matching.facts import Subject, WholeExport
 from gisrelay.domain.recipes.recipe import Recipe
@@ -44,7 +46,7 @@ def item(number=1, *, amends=False, ends=False, **state):
     submitted = Submitted(
         number, "org", Toy.operation, "house", "key", "ref", Toy.export, amends=amends, ends=ends
     )
-    return Item(submitted, LONG_AGO, "ref", LONG_AGO)._replace(**state)
+    return structs.replace(Item(submitted, LONG_AGO, "ref", LONG_AGO), **state)
 
 
 def accepted(number=1, *, basis=Basis.RESULT, at=LONG_AGO, **how):
@@ -55,7 +57,7 @@ def record(*items, **state):
     """Return a record of these items. If one is accepted, GIS holds it as row "a"."""
     last = next((each for each in reversed(items) if each.settled), None)
     made = Record("r", "org", Toy.operation, "key", 1, items, "a" if last else None, accepted=last)
-    return made._replace(**state)
+    return structs.replace(made, **state)
 
 
 def subject(*items, data=None, ours=None, written=None, adopt=False, **options):

@@ -5,6 +5,7 @@ unless a sign follows: `?` unsettled, `!` rejected, `-` cancelled, `~` on hold, 
 """
 
 import pytest
+from msgspec import structs
 
 from gisrelay.domain.content import Content, Identity, ValidatedContent
 from gisrelay.domain.errors import InvalidRecordError
@@ -41,10 +42,13 @@ def story(text):
         item = Item(Submitted(number, "org", "import", "", "key", number, **how), 0, number, 0)
         if sign in STATUSES:
             settled = Settled(number, STATUSES[sign], Basis.RESULT, f"row {row}")
-            item = item._replace(phase=Phase.SETTLED, settled=settled)
+            item = structs.replace(item, phase=Phase.SETTLED, settled=settled)
         if not sign:
-            record, row = record._replace(accepted=item, gis_id=f"row {row}"), row + ends
-        record, history[number] = record._replace(items=(*record.items, item)), version(name)
+            record, row = structs.replace(record, accepted=item, gis_id=f"row {row}"), row + ends
+        record, history[number] = (
+            structs.replace(record, items=(*record.items, item)),
+            version(name),
+        )
     return record, history
 
 
@@ -122,8 +126,8 @@ def test_the_next_version_decides_about_an_ending_on_hold(stored, submitted, dro
 
 def test_an_ending_on_hold_that_may_have_been_sent_is_not_dropped():
     record, history = story("A end B end~")
-    record = record._replace(
-        items=(*record.items[:3], record.items[3]._replace(may_be_stored=True))
+    record = structs.replace(
+        record, items=(*record.items[:3], structs.replace(record.items[3], may_be_stored=True))
     )
 
     with pytest.raises(InvalidRecordError, match="left in doubt"):

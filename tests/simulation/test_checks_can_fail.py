@@ -164,9 +164,9 @@ def ignoring_pauses(patch):
 
 
 def claims_that_are_not_kept_up(patch):
-    def project(real, state, vault, new_events=None):
+    def project(real, state, vault, step=None):
         rows = real(state, vault)
-        return rows if new_events is None or state.version == 1 else rows._replace(claims=None)
+        return rows if step is None or state.version == 1 else rows._replace(claims=None)
 
     wrap(patch, projections, "project_state", project)
 
