@@ -56,7 +56,7 @@ class SqlTransaction:
         def is_upgraded() -> bool:
             return self.is_upgraded
 
-        labels = Labels(sql, is_upgraded)
+        self.labels = labels = Labels(sql, is_upgraded)
         self.raw_rows = SqlRawRows(sql, labels, packer, is_upgraded)
         self.log = ChainedLog(sql, packer, self.raw_rows, self._note_new_stream)
         self.vault = SqlVault(sql, packer, ids)

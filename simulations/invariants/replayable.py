@@ -18,7 +18,6 @@ from gisrelay.simulations.trials.evidence import Evidence
 # causes, so a message's due time is compared only if no operator has retried one of its records.
 _COLUMNS = {
     "work": "subject, org, house, operation, needs, batch_limit, batch, urgency, deadline, due_at",
-    "records": ", ".join(RecordRow._fields),
     "pauses": "paused, since",
 }
 
@@ -75,11 +74,16 @@ def _brought_forward(live: set[_Row], rebuilt: set[_Row]) -> set[_Row]:
 
 
 def _rows(tx: SqlTransaction) -> set[_Row]:
+    columns = _COLUMNS | {
+        "records": tx.labels.selected(RecordRow._fields),
+        "claims": tx.labels.selected(("record", "claim", "org", "operation")),
+    }
     return {
         (table, *row)
         for table in DERIVED_TABLES
-        if table != "holdups"  # it counts sleeping and parked jobs, which are not in the log
-        for row in tx.sql.execute(f"SELECT {_COLUMNS.get(table, '*')} FROM {table}")
+        # Sleeping and parked jobs are not in the log, and a label counts only by its meaning.
+        if table not in ("holdups", "labels")
+        for row in tx.sql.execute(f"SELECT {columns.get(table, '*')} FROM {table}")
     }
 
 

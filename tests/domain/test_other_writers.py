@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from gisrelay.domain.content import Content
 from gisrelay.domain.matching import keeping, lookalikes, trust
@@ -160,8 +161,8 @@ HELD = record(accepted())
         pytest.param(KnownRow(record(accepted(ends=True))), [], False, id="ended"),
         pytest.param(KnownRow(record(accepted(at=JUST_NOW))), [], False, id="too new"),
         pytest.param(KnownRow(record(accepted(basis=Basis.OPERATOR))), [], False, id="hearsay"),
-        pytest.param(KnownRow(HELD._replace(unconfirmed=True)), [], False, id="restored"),
-        pytest.param(KnownRow(HELD._replace(erased=True)), [], False, id="erased"),
+        pytest.param(KnownRow(structs.replace(HELD, unconfirmed=True)), [], False, id="restored"),
+        pytest.param(KnownRow(structs.replace(HELD, erased=True)), [], False, id="erased"),
         pytest.param(
             KnownRow(record(accepted(), item(2, phase=Phase.IN_FLIGHT))), [], False, id="changing"
         ),
