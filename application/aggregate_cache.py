@@ -23,7 +23,7 @@ class AggregateCache:
     """
 
     def __init__(self) -> None:
-        self._entries: dict[str, CachedState] = {}
+        self._entries: dict[str, tuple[CachedState, int]] = {}  # with weights, oldest first
         self._weight = 0
 
     def __contains__(self, stream: object) -> bool:
@@ -35,12 +35,15 @@ class AggregateCache:
 
     def get(self, stream: str) -> CachedState | None:
         """Return the stream's entry, if there is one. The caller checks it against the log."""
-        return self._entries.get(stream)
+        weighed = self._entries.get(stream)
+        return weighed[0] if weighed else None
 
     def put(self, stream: str, entry: CachedState, weight: int) -> None:
-        """Cache a state. A full cache is emptied, since the streams in use soon come back."""
-        if stream not in self._entries:
+        """Cache a state. A full cache drops its older half, so that records under way stay."""
+        if self._entries.pop(stream, None) is None:
             self._weight += weight
         if self._weight > MAX_WEIGHT:
-            self._entries, self._weight = {}, weight
-        self._entries[stream] = entry
+            newer = list(self._entries.copy().items())[(len(self._entries) + 1) // 2 :]
+            self._entries = dict(newer)
+            self._weight = weight + sum(kept for _, (_, kept) in newer)
+        self._entries[stream] = (entry, weight)

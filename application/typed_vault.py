@@ -82,10 +82,11 @@ class TypedVault:
         self._contents: dict[Ref, ValidatedContent] = {}
         self._rows: dict[Ref, Row] = {}
         self._texts: dict[Ref, str] = {}
+        self._queries: dict[Ref, Content] = {}
 
     def clear_cache(self) -> None:
         """Drop the cached values, to bound memory in a transaction that reads the whole vault."""
-        for kept in (self._contents, self._rows, self._texts):
+        for kept in (self._contents, self._rows, self._texts, self._queries):
             kept.clear()
 
     def put_text(self, stream: str, kind: Kind, text: str) -> Ref:
@@ -163,7 +164,9 @@ class TypedVault:
 
     def query(self, ref: Ref) -> Content:
         """Return an export's query."""
-        return self._value(ref, Content)
+        if ref not in self._queries:  # that of a reading by date names thousands of records
+            self._queries[ref] = self._value(ref, Content)
+        return self._queries[ref]
 
     def rows(self, ref: Ref) -> list[Data]:
         """Return the rows of one page of an export."""

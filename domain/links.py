@@ -241,6 +241,8 @@ def filled(value: Any, found: Mapping[str, str | Sequence[Mapping[str, str]]]) -
 
 def only_gained_guids(was: object, now: object, fields: Container[str], name: str = "") -> bool:
     """Return whether `now` is `was` with GUIDs for its stand-ins, all in those `fields`."""
+    if was == now:
+        return True
     if isinstance(was, dict) and isinstance(now, dict):
         return was.keys() == now.keys() and all(
             only_gained_guids(inner, now[key], fields, key) for key, inner in was.items()
@@ -249,9 +251,8 @@ def only_gained_guids(was: object, now: object, fields: Container[str], name: st
         return len(was) == len(now) and all(
             only_gained_guids(*pair, fields, name) for pair in zip(was, now, strict=True)
         )
-    if is_stand_in(was):
-        return name in fields and isinstance(now, str) and bool(GUID.fullmatch(now))
-    return was == now
+    is_guid = isinstance(now, str) and bool(GUID.fullmatch(now))
+    return is_guid and is_stand_in(was) and name in fields
 
 
 def moved(value: Any, fields: Mapping[str, str]) -> Any:  # noqa: ANN401

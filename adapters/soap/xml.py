@@ -69,19 +69,24 @@ def content(element: Element, depth: int = 0) -> Data:
     """Return an element's attributes and children by name, with a list where a name repeats."""
     if depth > MAX_DEPTH:
         raise UnreadableError(f"nested more than {MAX_DEPTH} deep")
-    found: dict[str, list[object]] = {name: [value] for name, value in _attributes(element)}
+    found: Data = dict(_attributes(element)) if element.keys() else {}
     if found and not len(element):
-        found[TEXT] = [element.text or ""]
+        found[TEXT] = element.text or ""
     for child in element:
-        is_text = not len(child) and not (child.attrib and any(_attributes(child)))
+        is_text = not len(child) and not (child.keys() and any(_attributes(child)))
         value = child.text or "" if is_text else content(child, depth + 1)
-        found.setdefault(name(child), []).append(value)
-    return {field: values if len(values) > 1 else values[0] for field, values in found.items()}
+        if (field := name(child)) not in found:
+            found[field] = value
+        elif isinstance(found[field], list):
+            found[field].append(value)
+        else:
+            found[field] = [found[field], value]
+    return found
 
 
 def _attributes(element: Element) -> Iterator[tuple[str, str]]:
     """Yield the attributes that are content, with an `xsi:type` that tells elements apart."""
-    for key, value in element.attrib.items():
+    for key, value in element.items():
         if not key.startswith("{") and key != "Id":
             yield key, value
         elif key == _TYPE and len(element):

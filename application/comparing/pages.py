@@ -50,7 +50,7 @@ def apply(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
         return Compared(True)
     recipe = orders.recipe_of(uow, export)
     earlier = stored_rows(uow, export) if recipe.own_book else []
-    rows = index(uow, export, [*earlier, *page.rows])
+    rows = index(uow, export, [*earlier, *page.rows]) if earlier else page.as_read
     assert rows is not None, "a page is read only if its rows can be"
     # The worker of a `diff` does not wait out a step of the clock, as other workers do.
     shows_to = lags_to(uow, message) - unwatched_step(uow, message.created_at)

@@ -12,7 +12,6 @@ import msgspec
 
 from gisrelay.application.claims import ERASED, id_claim, likeness_claim, service_claim
 from gisrelay.application.comparing import orders
-from gisrelay.application.comparing import pages as compared_pages
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import days
@@ -81,7 +80,7 @@ def read(uow: UnitOfWork, export: Export, message: str, page: ExportPage) -> tup
     """
     if not page.rows:
         return PageRead(message, 0, None, page.cursor), not page.cursor
-    terms, index = terms_of(uow, export), compared_pages.index(uow, export, page.rows)
+    terms, index = terms_of(uow, export), page.as_read
     assert index is not None, "a page is read only if its rows can be"
     rows, claims = list(index), uow.tx.claims
     claims.prefetch_claims([likeness_claim(each) for row in rows for each in row.likeness])

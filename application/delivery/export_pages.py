@@ -89,7 +89,8 @@ def parse(uow: UnitOfWork, message: Message, result: Result) -> ExportPage | Non
     continued = partial(series.continued, uow.vault.query(export.query), export.cursors[-1])
     if export.ordered.purpose.compares or export.ordered.purpose is Purpose.BY_DATE:
         page = continued(split(operation, query, result))  # a recipe reads rows as they came
-        return page if compared_pages.index(uow, export, page.rows) else None
+        as_read = compared_pages.index(uow, export, page.rows)
+        return page._replace(as_read=as_read) if as_read else None
     try:
         page = continued(split(operation, query, uow.ports.codec.shaped(operation, result)))
         # Try the rows now, so that an unreadable one fails its page and parks nothing.

@@ -62,7 +62,7 @@ def order_next(uow: UnitOfWork, message: Message, so_far: ExportPage) -> list[It
             entries=tuple(entries),
             replaces=None,
             follows=message.created.follows or message.id,
-            held=uow.vault.put_value(guid, Kind.HELD, [_SoFar(*so_far)]),
+            held=uow.vault.put_value(guid, Kind.HELD, [_SoFar(so_far.rows, so_far.cursor)]),
         )
         uow.change_message(None, [created])
     return items

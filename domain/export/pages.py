@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gisrelay.domain.export.events import Cursor
 from gisrelay.domain.operations import Paging, Turning, paging
+from gisrelay.domain.recipes.rows import ExportIndex
 from gisrelay.domain.replies import Result
 from gisrelay.domain.values import Data, repeated
 
@@ -14,10 +15,14 @@ _PAGING_FIELDS = frozenset({"IsLastPage", "TotalItemsCount", "TotalPages", "Curr
 
 
 class ExportPage(NamedTuple):
-    """A page's rows, each under its element's name, and the cursor of the next page if any."""
+    """A page's rows, each under its element's name, and the cursor of the next page if any.
+
+    A page that a recipe has read has the rows `as_read` too.
+    """
 
     rows: list[tuple[str, Data]]
     cursor: Cursor
+    as_read: ExportIndex | None = None
 
 
 def paging_fields(operation: str) -> tuple[str, ...]:
