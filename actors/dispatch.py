@@ -63,7 +63,8 @@ class Dispatch:
                 return
             self._queues[job.scope.org].popleft()
             self.has_worked = True
-            if (subject := self._prepare(job)) is None:
+            job = self._link(job) if job.needs is Stage.LINK else job
+            if job is None or (subject := self._prepare(job)) is None:
                 continue
             if actor := ParkableJob(subject).attempt(
                 uow, partial(self._start, job, subject, worker)
@@ -187,13 +188,23 @@ class Dispatch:
         message = self.uow.message(stream)
         return message.sends + message.polls + message.failed_polls
 
+    def _link(self, job: Job) -> Job | None:
+        """Link a house's records, and return their next job, to be done while they are in memory.
+
+        It must wait its turn if more records may yet join its message.
+        """
+        linked = job_preparation.link_records(self.uow, job, MAX_LINKS_PER_COMMIT)
+        self._links += linked
+        if linked == MAX_LINKS_PER_COMMIT or job_preparation.gathers_houses(self.uow, job):
+            return None
+        search = Search(may_read=self._may_read(), only=job.subject)
+        following = self._search(job.scope.org, search, 1)
+        return next((each for each in following if each.needs is not Stage.LINK), None)
+
     def _prepare(self, job: Job) -> str | None:
         """Return the message or upload to call for, or None if the job needed no call."""
         if job.needs in (None, Stage.UPLOAD):
             return job.subject
-        if job.needs is Stage.LINK:
-            self._links += job_preparation.link_records(self.uow, job, MAX_LINKS_PER_COMMIT)
-            return None
         if (message := job_preparation.create_message(self.uow, job)) is None:
             return None
         self.created.append(message.created)

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.sql import each_org, scalar
-from gisrelay.adapters.store.work import AWAKE, ROWS, JobRow, SqlWork
+from gisrelay.adapters.store.work import AWAKE, RANK, ROWS, JobRow, SqlWork
 from gisrelay.application.ports.work import EVERY_EXPORT, Job, Rank, Search, Urgency
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Stage
@@ -28,30 +28,31 @@ _DUE = f"""
           AND (probe IS NULL OR probe <> work.subject))
 """
 _NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}', '{Stage.COMPARE}')"
-# `Job.rank`, spelled exactly as in the indexes, or they would not be used.
-_RANK = """(CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
-                WHEN needs IN ('read', 'export') THEN 3 WHEN needs = 'compare' THEN 4 ELSE 1 END)"""
-_BY_AGE = "AND due_at <= :now ORDER BY due_at, position LIMIT :limit"
+# Of one age, 'link' goes before 'read': payments that came together are then read together.
+_BY_AGE = "AND due_at <= :now ORDER BY due_at, needs, position LIMIT :limit"
 # The unary plus keeps SQLite from reading every due job through the other index and sorting them.
 _BY_DEADLINE = """AND +due_at <= :now AND deadline IS NOT NULL
-                  ORDER BY deadline, due_at, position LIMIT :limit"""
+                  ORDER BY deadline, due_at, needs, position LIMIT :limit"""
+_OLDEST_IN = """AND :house IN ('', house) AND :operation IN ('', operation)
+                AND due_at <= :now ORDER BY due_at, position LIMIT :limit"""
 _DUE_RANKS = " UNION ALL ".join(
     f"""SELECT {rank:d} WHERE (
-            SELECT due_at FROM work WHERE org = :org AND {AWAKE} AND {_RANK} = {rank:d}
+            SELECT due_at FROM work WHERE org = :org AND {AWAKE} AND {RANK} = {rank:d}
             ORDER BY due_at LIMIT 1
         ) <= :now"""
     for rank in Rank
 )
 _RANKS_DUE_AFTER = _ORGS + " UNION ALL ".join(
     f"""SELECT org, {rank:d} FROM orgs WHERE (
-            SELECT due_at FROM work WHERE org = orgs.org AND {AWAKE} AND {_RANK} = {rank:d}
+            SELECT due_at FROM work WHERE org = orgs.org AND {AWAKE} AND {RANK} = {rank:d}
             ORDER BY due_at DESC LIMIT 1
         ) > {":routine" if rank is Rank.RECHECK else ":pressing"}"""
     for rank in Rank
 )
 _ALIKE = f"""org = :org AND operation = :operation AND needs = :needs
-             AND coalesce(batch_limit, 0) = :most AND due_at <= :now AND {_FREE}"""
-_URGENT_FIRST = "ORDER BY deadline IS NULL, deadline, due_at, position LIMIT :limit"
+             AND coalesce(batch_limit, 0) = :most AND {_FREE}"""
+_URGENT_FIRST = """AND due_at <= :now
+                   ORDER BY deadline IS NULL, deadline, due_at, position LIMIT :limit"""
 _EVERY_JOB = Search()
 
 
@@ -88,7 +89,7 @@ class SqlDueJobs:
             return jobs("AND due_at <= :now")
         if scope := search.oldest_in:
             values |= {"house": scope.house, "operation": scope.operation}
-            return jobs(f"AND :house IN ('', house) AND :operation IN ('', operation) {_BY_AGE}")
+            return jobs(_OLDEST_IN)
         ranks, found = search.ranks, []
         if search.by_deadline and self._work.has_deadlines(org):
             # By deadline, a rank with nothing due would be read through.
@@ -105,7 +106,7 @@ class SqlDueJobs:
         found: list[Job] = []
         for org, rank in self._sql.execute(_RANKS_DUE_AFTER, bounds):
             rows = self._sql.execute(
-                f"""{ROWS} WHERE org = :org AND {AWAKE} AND {_RANK} = {rank:d}
+                f"""{ROWS} WHERE org = :org AND {AWAKE} AND {RANK} = {rank:d}
                     AND due_at > :after ORDER BY due_at LIMIT :limit""",
                 {
                     "org": org,
@@ -134,15 +135,20 @@ class SqlDueJobs:
         return [row.subject for row in self._work.cache_rows(rows)]
 
     def in_any_house(self, job: Job, batch: str, now: Instant, limit: int) -> Sequence[str]:
-        rows = self._sql.execute(
-            f"""SELECT subject FROM work
-                WHERE {_ALIKE} AND {_RANK} = {job.rank:d}
-                  AND substr(batch, 1, {len(batch):d}) = :batch AND NOT EXISTS ({_PAUSES_OVER_IT})
-                {_URGENT_FIRST} {self._skip_locked}""",
-            _like(job, now, limit) | {"batch": batch},
-            job.scope.org,
-        )
-        return [subject for (subject,) in rows]
+        found: list[str] = []
+        # Each of these follows an index, and stops at the limit. One query would sort a backlog.
+        for ending in (_BY_DEADLINE, f"AND deadline IS NULL {_BY_AGE}"):
+            rows = self._sql.execute(
+                f"""SELECT subject FROM work
+                    WHERE {_ALIKE} AND {RANK} = {job.rank:d} AND NOT EXISTS ({_PAUSES_OVER_IT})
+                      AND substr(batch, 1, {len(batch):d}) = :batch {ending} {self._skip_locked}""",
+                _like(job, now, limit - len(found)) | {"batch": batch},
+                job.scope.org,
+            )
+            found += [subject for (subject,) in rows]
+            if len(found) == limit:
+                break
+        return found
 
     def next_change(self, now: Instant) -> Instant | None:
         rows = self._sql.execute(
@@ -195,7 +201,7 @@ def _rank_by_rank(ending: str, *ranks: Rank) -> str:
     One search of them all would pass over the jobs of an earlier rank that are not yet due.
     """
     searches = " UNION ALL ".join(
-        f"SELECT * FROM (SELECT * FROM work {_DUE} AND {_RANK} = {rank:d} {ending}) AS due"
+        f"SELECT * FROM (SELECT * FROM work {_DUE} AND {RANK} = {rank:d} {ending}) AS due"
         for rank in ranks
     )
     return f"SELECT {', '.join(JobRow._fields)} FROM ({searches}) AS due LIMIT :limit"

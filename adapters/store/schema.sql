@@ -211,16 +211,16 @@ CREATE TABLE work (
 );
 CREATE INDEX work_by_due_time ON work (org, due_at, position)
     WHERE traceback IS NULL AND awaited IS NULL;
--- The expression is a job's rank: begun work goes before new reading. due_jobs.py repeats it exactly.
+-- The expression is a job's rank: begun work goes before new reading. work.py repeats it exactly.
 CREATE INDEX work_by_rank ON work (org,
     (CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
-          WHEN needs IN ('read', 'export') THEN 3 WHEN needs = 'compare' THEN 4 ELSE 1 END),
-    due_at, position)
+          WHEN needs IN ('link', 'read', 'export') THEN 3 WHEN needs = 'compare' THEN 4 ELSE 1 END),
+    due_at, needs, position)
     WHERE traceback IS NULL AND awaited IS NULL;
 CREATE INDEX work_by_deadline ON work (org,
     (CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
-          WHEN needs IN ('read', 'export') THEN 3 WHEN needs = 'compare' THEN 4 ELSE 1 END),
-    deadline, due_at, position)
+          WHEN needs IN ('link', 'read', 'export') THEN 3 WHEN needs = 'compare' THEN 4 ELSE 1 END),
+    deadline, due_at, needs, position)
     WHERE deadline IS NOT NULL AND traceback IS NULL AND awaited IS NULL;
 CREATE INDEX work_by_batch ON work
     (org, house, needs, batch, (deadline IS NULL), deadline, due_at, position)

@@ -20,6 +20,10 @@ from gisrelay.domain.organisation import Scope
 from gisrelay.domain.values import Instant, Ref, Stage
 
 AWAKE = "traceback IS NULL AND awaited IS NULL"
+# `Job.rank`, spelled exactly as in the indexes, or they would not be used.
+RANK = """(CASE WHEN urgency = 2 THEN 2 WHEN needs IS NULL THEN 0
+               WHEN needs IN ('link', 'read', 'export') THEN 3
+               WHEN needs = 'compare' THEN 4 ELSE 1 END)"""
 
 
 class JobRow(NamedTuple):
@@ -65,6 +69,7 @@ class SqlWork:
         self._rows: dict[str, JobRow | None] = sql.cache()
         self._with_deadlines: dict[str, bool] = sql.cache()
         self._has_sleepers: dict[str, bool] = sql.cache()
+        self._sleepers: dict[tuple[str, str], list[str]] = sql.cache()  # these may be buffered
         self._holdups = Counters(sql, "holdups", "org", "operation", "holdup", "jobs")
         self._serials = Counters(sql, "serials", "name", "number")
 
@@ -76,16 +81,23 @@ class SqlWork:
 
     def sleep(self, subject: str, awaited: Awaited) -> None:
         if row := self.row(subject):
-            self._has_sleepers[row.org] = True
-            self._put(row._replace(awaited=_text(awaited), failures=0))
+            self._has_sleepers[row.org], text = True, _text(awaited)
+            self._sleepers.setdefault((row.org, text), []).append(subject)
+            self._sql.count_cached(ENTRY_BYTES)
+            self._put(row._replace(awaited=text, failures=0))
 
     def wake(self, org: str, awaited: Awaited) -> None:
         if org not in self._has_sleepers:
             statement = "SELECT 1 FROM work WHERE org = ? AND awaited IS NOT NULL LIMIT 1"
             self._has_sleepers[org] = bool(self._sql.execute_unflushed(statement, [org]))
-        if self._has_sleepers[org]:
-            statement = f"{ROWS} WHERE org = ? AND awaited = ?"
-            for row in self.cache_rows(self._sql.execute(statement, [org, _text(awaited)], org)):
+        if not self._has_sleepers[org]:
+            return
+        # Each record that settles asks, so a flush here would undo the writing in bulk.
+        text = _text(awaited)
+        rows = self._sql.execute_unflushed(f"{ROWS} WHERE org = ? AND awaited = ?", [org, text])
+        self.cache_rows([row for row in rows if row[0] not in self._rows])
+        for subject in [*(row[0] for row in rows), *self._sleepers.pop((org, text), ())]:
+            if (row := self.row(subject)) and row.awaited == text:
                 self._put(row._replace(awaited=None))
 
     def awaited(self, subject: str) -> Awaited | None:
@@ -173,7 +185,6 @@ class SqlWork:
         return [Parked(row[0], Scope(*row[1:4]), row[4], row[5]) for row in rows]
 
     def prefetch(self, subjects: Collection[str]) -> None:
-        """Read those subjects' rows at once."""
         if wanted := [each for each in subjects if each not in self._rows]:
             rows = self._sql.execute_for_keys(f"{ROWS} WHERE subject IN ({{}})", wanted)
             self._rows.update(dict.fromkeys(wanted) | {row[0]: JobRow(*row) for row in rows})
@@ -186,9 +197,9 @@ class SqlWork:
     def has_deadlines(self, org: str) -> bool:
         """Return whether any of the organisation's jobs that are awake may have a deadline."""
         if org not in self._with_deadlines:
-            statement = (
-                f"SELECT 1 FROM work WHERE org = ? AND deadline IS NOT NULL AND {AWAKE} LIMIT 1"
-            )
+            # The order makes SQLite take the index that has only such jobs.
+            statement = f"""SELECT 1 FROM work WHERE org = ? AND deadline IS NOT NULL AND {AWAKE}
+                            ORDER BY {RANK}, deadline LIMIT 1"""
             self._with_deadlines[org] = bool(self._sql.execute(statement, [org], org))
         return self._with_deadlines[org]
 

@@ -192,6 +192,7 @@ class _DatedRead:
         return witness, [Span(own_day, own_day), placed]
 
     def _sleep(self, streams: Sequence[str]) -> None:
+        self._uow.tx.work.prefetch(streams)
         for stream in streams:
             self._uow.tx.work.sleep(stream, Awaited(reading=self._name))
 

@@ -34,6 +34,12 @@ def link_records(uow: UnitOfWork, job: Job, limit: int) -> int:
     return len(streams)
 
 
+def gathers_houses(uow: UnitOfWork, job: Job) -> bool:
+    """Return whether one message may serve records like the job's in many houses."""
+    recipe = uow.ports.recipes.get(job.own_operation)
+    return recipe is not None and bool(recipe.spans_houses or recipe.by_date)
+
+
 def _create_record_message(uow: UnitOfWork, job: Job) -> Message | None:
     return None if dated_reads.take_up(uow, job) else batching.create_message(uow, job)
 

@@ -27,7 +27,7 @@ class Rank(IntEnum):
     CALL = 0  # the next call of a message that exists already
     NEXT_STEP = 1  # of an upload, or of a record that needs no more reading before it
     RECHECK = 2
-    NEW_READING = 3  # a snapshot, or a page of an export
+    NEW_READING = 3  # a snapshot, the linking before it, or a page of an export
     BACKGROUND = 4  # a scheduled comparison
 
 
@@ -64,7 +64,8 @@ class Job(NamedTuple):
             return Rank.CALL
         if self.needs is Stage.COMPARE:
             return Rank.BACKGROUND
-        return Rank.NEW_READING if self.needs in (Stage.READ, Stage.EXPORT) else Rank.NEXT_STEP
+        is_new = self.needs in (Stage.LINK, Stage.READ, Stage.EXPORT)
+        return Rank.NEW_READING if is_new else Rank.NEXT_STEP
 
     @property
     def own_operation(self) -> str:
@@ -240,6 +241,9 @@ class Work(Protocol):
         """Add or reschedule a job, and wake it. Its lease, arrival and failures are kept."""
 
     def remove(self, subject: str) -> None: ...
+
+    def prefetch(self, subjects: Collection[str]) -> None:
+        """Read those subjects' jobs at once, so that changing each of them costs no query."""
 
     def exists(self, subject: str) -> bool: ...
 

@@ -16,7 +16,7 @@ from gisrelay.adapters.store.group_commit import MAX_UNITS_PER_COMMIT
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.application.ports.store import ConflictError, Kind, Recorded
-from gisrelay.application.ports.work import Job
+from gisrelay.application.ports.work import Awaited, Job
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.organisation import Scope
@@ -251,3 +251,26 @@ def test_a_lease_hides_a_job_until_it_ends_and_only_its_holder_renews_it(store):
         due = [tx.due_jobs.due(ORG, now, now, limit=9) for now in (9, 19, 20)]
         assert due == [[], [], [Job("s", Scope(ORG), due_at=10)]]
         assert tx.due_jobs.next_change(15) == 20
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_job_is_woken_only_by_what_it_last_slept_for(store, open_store, is_committed):
+    book, other = Awaited(book="a"), Awaited(book="b")
+
+    def fall_asleep(tx):
+        for subject in ("stays", "moves", "ends"):
+            tx.work.put(Job(subject, Scope(ORG), 0))
+            tx.work.sleep(subject, book)
+
+    if is_committed:
+        open_store().run(fall_asleep)
+    with store.write() as tx:
+        if not is_committed:
+            fall_asleep(tx)
+        tx.work.sleep("moves", other)
+        tx.work.remove("ends")
+        tx.work.wake(ORG, book)
+
+    with store.read() as tx:
+        assert [tx.work.awaited(each) for each in ("stays", "moves")] == [None, other]
+        assert not tx.work.exists("ends")

@@ -3,6 +3,8 @@
 import pytest
 
 from gisrelay.simulations.fake_gis.faults import IMPORT
+from gisrelay.simulations.month import Month
+from tests.month.support import given, put
 from tests.support import (
     HOUR,
     MINUTE,
@@ -36,6 +38,18 @@ def test_of_1600_houses_the_first_is_accepted_within_minutes_and_none_is_read_tw
     box.advance(2 * HOUR - 5 * MINUTE - 1)
     # One export is the control check, and one the snapshot of the house that is under way.
     assert (statuses(box.relay)["accepted"], len(exports(box.gis))) == (29, 31)
+
+
+def test_a_house_is_finished_before_the_next_is_linked(box):
+    houses = [Month(ORG, f"{n:08}-0000-4000-8000-00000000000b") for n in range(1, 6)]
+    given(box, *(each for m in houses for each in (m.building(), m.flat(m.house[7]))))
+    box.run_for(HOUR)
+    first, *_, last = put(box, *(m.account(m.house[7]) for m in houses))
+
+    box.run_for(5 * MINUTE)
+
+    assert first.outcome().status == "accepted"
+    assert len(box.relay.history(last.key)) == 1
 
 
 def test_a_slow_gis_does_not_make_the_relay_read_far_ahead(box):

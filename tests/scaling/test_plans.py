@@ -106,6 +106,25 @@ def test_begun_work_is_found_without_passing_the_records_that_wait_to_be_read(
     assert max(costs.values()) < ROWS / 20
 
 
+@pytest.mark.parametrize("deadline", ["NULL", "4e9"])
+def test_a_batch_of_many_houses_is_taken_from_the_front_of_a_backlog(
+    make_box, database, monkeypatch, deadline
+):
+    box = make_box(database=database)
+    columns = "work (subject, org, house, operation, due_at, urgency, needs, deadline)"
+    values = f"'s' || i, '{ORG}', 'h' || i, '{IMPORT}', i, 0, 'read', {deadline}"
+    sql(box.relay, f"INSERT INTO {columns} {NUMBERS} SELECT {values} FROM n")
+    urgent = Job("urgent", Scope(ORG, "h", IMPORT), EPOCH, needs=Stage.READ, deadline=EPOCH + DAY)
+    with box.store.write() as tx:
+        tx.work.put(urgent)
+    costs = measure(box, database, monkeypatch)
+
+    with box.store.write() as tx:
+        assert tx.due_jobs.in_any_house(urgent, "", EPOCH, 3) == ["urgent", "s1", "s2"]
+
+    assert max(costs.values()) < ROWS / 20
+
+
 def test_a_job_that_waits_out_a_lease_takes_no_place_in_a_batch(make_box, database):
     box, scope = make_box(database=database), Scope(ORG, "h", IMPORT)
     waiting = Job("waiting", scope, EPOCH - 1, needs=Stage.READ, deadline=EPOCH + DAY)

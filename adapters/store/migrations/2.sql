@@ -88,6 +88,7 @@ DROP TABLE IF EXISTS incoming;
 DROP TABLE IF EXISTS records;
 DROP TABLE IF EXISTS claims;
 DROP INDEX IF EXISTS work_by_deadline;
+DROP INDEX IF EXISTS work_by_rank;
 
 -- The feeds' entries so far keep their positions as their cursors. See domain/cursors.py.
 INSERT INTO serials (name, number)
