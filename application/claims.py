@@ -4,6 +4,7 @@ A claim to a GIS id or a natural key keeps two records from writing to one row o
 claims are marks that several records may share.
 """
 
+import re
 from collections.abc import Container, Iterator
 
 from gisrelay.application.operator.erasure_traces import traces
@@ -25,6 +26,7 @@ BEARS = "bears "
 
 _HOUSE_DIGITS = 13  # of its GUID, which are enough to tell houses apart in a search
 _NAME_LENGTH = 200  # a whole name might not fit PostgreSQL's index
+_MAY_BE_AN_ID = re.compile(r"[!-~]{1,64}")
 
 
 def id_claim(gis_id: str) -> str:
@@ -128,6 +130,11 @@ def share_claim(gis_id: str) -> str:
     return f"shares {gis_id}"
 
 
+def citation_claim(value: str) -> str:
+    """Return the mark of a record with no recipe that has this value, which may be a row's id."""
+    return f"cites {value}"
+
+
 def name_claim(term: str) -> str:
     """Return the mark of a record that a search finds by that `spelled` number or surname."""
     return f"named {term}"
@@ -157,6 +164,8 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
         return {ERASED + trace for trace in traces(record)}
     found, service_id = set(_owned(record, vault)), service_id_of(record, vault)
     for item in record.items:
+        if not item.submitted.export:
+            found.update(_cited(item, vault))
         if item.settled is None:
             found.update(_dependencies(record, item, vault))
         else:
@@ -191,6 +200,13 @@ def _remains(record: Record, item: Item, vault: VaultReader, owned: Container[st
         if natural_key and key_claim(natural_key) not in owned:
             marks.append(bearer_claim(natural_key))
     return marks
+
+
+def _cited(item: Item, vault: VaultReader) -> Iterator[str]:
+    """Yield the marks by which a row finds an item with no recipe that may have ended it."""
+    for value in vault.validated(item.content).content.data.values():
+        if isinstance(value, str) and _MAY_BE_AN_ID.fullmatch(value):
+            yield citation_claim(value)
 
 
 def _owned(record: Record, vault: VaultReader) -> Iterator[str]:

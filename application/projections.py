@@ -9,7 +9,7 @@ its own, `house_index.py`.
 from collections.abc import Collection, Set
 from typing import NamedTuple
 
-from gisrelay.application import attention
+from gisrelay.application import attention, stream_states
 from gisrelay.application.aggregates import State
 from gisrelay.application.claims import claims
 from gisrelay.application.ports.read_models import (
@@ -27,11 +27,12 @@ from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
 from gisrelay.domain.incoming import Incoming
 from gisrelay.domain.intake.unchanged import item_at_rest
+from gisrelay.domain.journal import Journal
 from gisrelay.domain.message.events import Acked, Created
 from gisrelay.domain.message.schedule import due_at
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.message.state import State as MessageState
-from gisrelay.domain.organisation import Paused, Proof, Resumed, Scope
+from gisrelay.domain.organisation import Organisation, Paused, Proof, Resumed, Scope
 from gisrelay.domain.record.events import (
     Answered,
     Erased,
@@ -64,6 +65,7 @@ class StateRows(NamedTuple):
     ending: MessageEnding | None = None
     export: ExportRow | None = None
     incoming: IncomingRow | None = None
+    stream_state: bytes | None = None
 
 
 class SettlementRow(NamedTuple):
@@ -103,6 +105,8 @@ def project_state(state: State, vault: VaultReader, step: Step | None = None) ->
             return StateRows(export=_export_row(state))
         case Incoming():
             return StateRows(incoming=_incoming_row(state))
+        case Journal() | Organisation():
+            return StateRows(stream_state=stream_states.encode(state))
         case _:
             return StateRows()
 
@@ -169,6 +173,8 @@ class Projector:
             tx.exports.put(rows.export)
         if rows.incoming:
             tx.incoming.put(rows.incoming)
+        if rows.stream_state:
+            tx.stream_states.put(state.id, rows.stream_state)
 
         if job := project_job(state, self._vault, self._timing):
             tx.work.put(job)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
-from gisrelay.application import aggregates, house_index, reactions
+from gisrelay.application import aggregates, house_index, reactions, stream_states
 from gisrelay.application.aggregate_cache import CachedState
 from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.ports import Ports
@@ -87,12 +87,12 @@ class UnitOfWork:
         """Load an organisation's pauses. One that was never paused gets a new, empty stream."""
         if (stream := self.tx.pauses.stream(org)) is None:
             return Organisation(self.ports.ids.guid())
-        return self._restore_as(Organisation, stream)
+        return self._restore_endless(Organisation, stream)
 
     def journal(self) -> Journal:
         """Load the journal: the stream of seals, restores and the stand."""
         is_begun = self.tx.log.version(journal_events.STREAM)
-        return self._restore_as(Journal, journal_events.STREAM) if is_begun else Journal()
+        return self._restore_endless(Journal, journal_events.STREAM) if is_begun else Journal()
 
     def restore(self, stream: str) -> State:
         """Load a stream of any kind. A cached state is used as far as the log agrees with it."""
@@ -112,7 +112,14 @@ class UnitOfWork:
         """Return the hash of a stream's event of that version, if the log has one."""
         if (head := self.tx.log.head(stream)).version == version and head.digest:
             return head.digest
-        return next((each.digest for each in self.tx.log.read(stream, version)), None)
+        return self.tx.log.digest_at(stream, version)
+
+    def has_lost(self, stream: str, version: int, digest: str) -> bool:
+        """Return whether the log lacks the event with that version and hash, as a backup may."""
+        try:
+            return self.digest(stream, version) != digest
+        except DamagedStreamError:  # the stream is there, and `audit verify` reports the damage
+            return False
 
     def awaiting(self, record: Record) -> Awaited:
         """Return what a job sleeps on while it waits for that record."""
@@ -177,6 +184,15 @@ class UnitOfWork:
         if not isinstance(state := self.restore(stream), kind):
             raise DamagedStreamError(stream, f"it is no {kind.__name__}")
         return state
+
+    def _restore_endless(self, kind: type[stream_states.Kind], stream: str) -> stream_states.Kind:
+        """Load a stream that never ends, from its stored state if that is up to date."""
+        head, cached = self.tx.log.head(stream), self.ports.aggregate_cache.get(stream)
+        if not (cached and cached.digest == head.digest):
+            stored = stream_states.decode(kind, self.tx.stream_states.get(stream))
+            if stored and (stored.id, stored.version) == (stream, head.version):
+                self._cache(stored, head.digest)
+        return self._restore_as(kind, stream)
 
     def _append(
         self,

@@ -13,7 +13,7 @@ from gisrelay.domain.values import Instant, Ref, follow
 ANY = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Scope:
     """A part of the work, by organisation, house and operation. `ANY` leaves a field open."""
 

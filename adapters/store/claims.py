@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
+from gisrelay.adapters.store.sql import Row
 
 _TABLE = Table("claims", ("record", "claim", "org", "operation"), key_size=2, fixed=4)
 _LIKE = "FROM claims WHERE claim >= ? AND claim < ?"
@@ -48,6 +49,11 @@ class SqlClaims:
         self.prefetch_claims([claim])
         return sorted(self._owners[claim])
 
+    def claims_among(self, claims: Collection[str]) -> Sequence[tuple[str, str]]:
+        # Nearly all are absent, and to cache that would crowd out what is of use.
+        self._sql.flush_table(_TABLE)
+        return [(claim, org) for claim, org in self._rows_of(("claim", "org"), claims)]
+
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
         columns = self._labels.selected(("claim", "record", "org"))
         return sorted(self._sql.execute(f"SELECT {columns} {_LIKE}", _span(prefix)))
@@ -63,11 +69,7 @@ class SqlClaims:
             return
         if any(each in self._changed for each in wanted):
             self._sql.flush_table(_TABLE)
-        # No claim holds a NUL, and PostgreSQL cannot even be asked for one.
-        askable = [each for each in wanted if "\x00" not in each]
-        columns = self._labels.selected(("claim", "record", "org", "operation"))
-        statement = f"SELECT {columns} FROM claims WHERE claim IN ({{}})"
-        rows = self._sql.execute_for_keys(statement, askable)
+        rows = self._rows_of(("claim", "record", "org", "operation"), wanted)
         self._owners.update({claim: {} for claim in wanted})
         for claim, record, org, operation in rows:
             self._owners[claim][record] = (org, operation)
@@ -86,6 +88,12 @@ class SqlClaims:
     def note_new_stream(self, stream: str) -> None:
         """Note that a new stream has no claims, which saves a query."""
         self._of_record[stream] = ()
+
+    def _rows_of(self, columns: Sequence[str], claims: Collection[str]) -> list[Row]:
+        # No claim holds a NUL, and PostgreSQL cannot even be asked for one.
+        askable = [each for each in claims if "\x00" not in each]
+        statement = f"SELECT {self._labels.selected(columns)} FROM claims WHERE claim IN ({{}})"
+        return self._sql.execute_for_keys(statement, askable)
 
 
 def _span(prefix: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """The `ConsoleQueries` port: counters, and keyset pages over partial indexes."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.session import Session
@@ -140,15 +141,16 @@ class SqlConsoleQueries:
         return sorted(found)
 
     def in_house(self, house: str, org: str, after: int, limit: int) -> Sequence[Member]:
-        # With `org = ?`, PostgreSQL may walk all records by position to fill the page.
-        label = self._labels.of("?")
-        rows = self._sql.execute(
-            f"""SELECT {self._labels.text("org")}, position, record FROM records
-                WHERE house = {label} AND (org, position) > ({label}, ?) AND org <= {label}
-                ORDER BY house, org, position LIMIT ?""",
-            [house, org, after, org, limit],
-        )
-        return list(map(Member._make, rows))
+        # With `operation = ?`, PostgreSQL may walk all records by position to fill the page.
+        labels, operation = self._labels, self._labels.of(":operation")
+        statement = f"""SELECT position, record FROM records WHERE {labels.equal("house", "org")}
+                          AND (operation, position) > ({operation}, :after)
+                          AND operation <= {operation}
+                        ORDER BY house, org, operation, position LIMIT :limit"""
+        values = {"house": house, "org": org, "after": after, "limit": limit}
+        kinds = self._sql.execute("SELECT DISTINCT operation FROM tallies WHERE org = ?", [org])
+        pages = (self._sql.execute(statement, values | {"operation": each}) for (each,) in kinds)
+        return [Member(org, *row) for row in sorted(chain(*pages))[:limit]]
 
     def _having(
         self, source: str, column: str, text: str, limit: int, org: str | None, *, whole: bool

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
@@ -118,6 +119,13 @@ class ChainedLog:
                 stream, self._head_at(stream, *_PARTS(last[0])) if last else _EMPTY
             )
         return head
+
+    def digest_at(self, stream: str, version: int) -> str | None:
+        self._sql.flush_table(EVENTS)
+        two = self._sql.connection.recorder.select_events(stream, gt=version - 1, lte=version + 1)
+        stored = (replace(each, state=self.unpack(each.state)) for each in two)
+        events = list(follow_chain(stored, version))
+        return events[0].digest if events else None
 
     def version(self, stream: str) -> int:
         return self.head(stream).version

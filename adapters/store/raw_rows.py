@@ -40,8 +40,9 @@ _DERIVED = {
     "exports": ("stream", ", ".join(ExportRow._fields[1:]), "position"),
     "incoming": ("stream", ", ".join(IncomingRow._fields[1:]), "position"),
     "organisations": ("stream", "org", "org"),
+    "stream_states": ("stream", "state", "state"),
 }
-_NOT_IN_FORMAT_1 = frozenset({"houses", "house_index", "parent_names"})
+_NOT_IN_FORMAT_1 = frozenset({"houses", "house_index", "parent_names", "stream_states"})
 # For each table whose order matters: the event that adds a row, and whether positions are cursors.
 _ORDERED = {
     "settlements": (Settled, True),

@@ -21,6 +21,7 @@ from gisrelay.domain.values import Instant
 _COLUMNS = RecordRow._fields
 _EXPORT = _COLUMNS.index("export")
 _RECORDS = Table("records", _COLUMNS, fixed=4)
+_ANY_STATUS = f"status IN {tuple(map(str, Status))}"  # lets a query use the index by status
 _SETTLEMENTS = Table("settlements", ("position", "record", "settled"))
 
 
@@ -136,7 +137,17 @@ class SqlRecords(SqlClaims):
         wanted = {name: value for name, value in asdict(selection).items() if value is not None}
         # With its statistics behind, PostgreSQL would read all rows in order to find one key.
         order = "position + 0" if "key" in wanted else "position"
-        return self._select(f"{self._labels.equal(*wanted)} ORDER BY {order}", wanted)
+        conditions = self._labels.equal(*wanted)
+        if wanted.keys() == {"org", "operation"}:  # or the rows of every other kind would be read
+            found = f"SELECT position FROM records WHERE {_ANY_STATUS} AND {conditions}"
+            conditions = f"position IN ({found})"
+        return self._select(f"{conditions} ORDER BY {order}", wanted)
+
+    def dated_between(
+        self, org: str, operation: str, start: Instant, end: Instant
+    ) -> Iterator[RecordRow]:
+        conditions = f"{_ANY_STATUS} AND {self._of_a_kind} AND since >= ? AND since < ?"
+        return self._select(conditions, [org, operation, start, end])
 
     def following(
         self, org: str, operation: str, houses: Sequence[str], after: int, limit: int

@@ -32,6 +32,7 @@ DERIVED_TABLES = (
     "holdups",
     "pauses",
     "organisations",
+    "stream_states",
 )
 
 CLOSED_TO_FORMAT_1 = "a newer format by a newer gisrelay"

@@ -51,7 +51,7 @@ CREATE TABLE records (
     UNIQUE (key, org, operation)
 );
 CREATE INDEX records_by_status ON records (status, org, operation, since, position);
-CREATE INDEX records_by_house ON records (house, org, position);
+CREATE INDEX records_by_house ON records (house, org, operation, position);
 -- Every row meets the condition, and only the search states it: that keeps other queries away.
 CREATE INDEX records_by_org_and_key ON records (org, key, operation) WHERE item > 0;
 CREATE INDEX records_by_due_date ON records (org, operation, due, position) WHERE due IS NOT NULL;
@@ -241,6 +241,11 @@ CREATE TABLE holdups (
 CREATE TABLE organisations (
     org TEXT PRIMARY KEY,
     stream TEXT NOT NULL
+);
+
+CREATE TABLE stream_states (  -- of the journal and of each organisation, which never end
+    stream TEXT PRIMARY KEY,
+    state BLOB NOT NULL
 );
 
 CREATE TABLE pauses (

@@ -30,6 +30,7 @@ from gisrelay.adapters.store.schema import (
 from gisrelay.adapters.store.session import Session
 from gisrelay.adapters.store.space import space_lines
 from gisrelay.adapters.store.sql import scalar
+from gisrelay.adapters.store.stream_states import SqlStreamStates
 from gisrelay.adapters.store.vault import SqlVault
 from gisrelay.adapters.store.work import SqlWork
 from gisrelay.adapters.store.workers import SqlWorkers
@@ -66,6 +67,7 @@ class SqlTransaction:
         self.records = self.claims = self.outcome_feed = SqlRecords(
             sql, labels, packer, is_upgraded
         )
+        self.stream_states = SqlStreamStates(sql, is_upgraded)
         self.house_index = SqlHouseIndex(sql)
         self.messages = SqlMessages(sql)
         self.exports = SqlExports(sql)

@@ -6,9 +6,8 @@ Only a row that the export shows counts, since an export that lacks a known row 
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 
-from gisrelay.application.claims import id_claim, key_claim
+from gisrelay.application.claims import citation_claim, id_claim, key_claim
 from gisrelay.application.comparing import subjects
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -74,7 +73,11 @@ class DriftWatch:
 
     def is_ended_by_us(self, row: Row) -> bool:
         """Return whether one of our records of the recipe's `ended_by` import names the row."""
-        return not self._named_in_endings.isdisjoint([row.gis_id, *row.ids.values()])
+        uow, ids = self._uow, {row.gis_id, *row.ids.values()}
+        records = (each for each in map(uow.record, self._endings(row)) if self._is_an_ending(each))
+        sent = (item for record in records for item in record.items if item.transport_guid)
+        values = (value for item in sent for value in uow.vault.content(item.content).data.values())
+        return any(isinstance(value, str) and value in ids for value in values)
 
     def can_judge(self, record: Record) -> bool:
         """Return whether the export can show that the record has drifted."""
@@ -111,13 +114,18 @@ class DriftWatch:
         uow.change_record(record.id, record, [event])
         return True
 
-    @cached_property
-    def _named_in_endings(self) -> set[object]:
+    def _endings(self, row: Row) -> list[str]:
+        """Return the records that may have ended the row."""
         uow, operation = self._uow, self._recipe.ended_by
-        rows = list(uow.tx.records.select(Selection(self._org, operation))) if operation else []
-        sent = (i for row in rows for i in uow.record(row.record).items if i.transport_guid)
-        values = (value for item in sent for value in uow.vault.content(item.content).data.values())
-        return {value for value in values if isinstance(value, str)}
+        if operation is None:
+            return []
+        if uow.ports.recipes.get(operation):  # only records with no recipe have such claims
+            return [each.record for each in uow.tx.records.select(Selection(self._org, operation))]
+        ids = filter(None, (row.gis_id, *row.ids.values()))
+        return [stream for each in ids for stream in uow.tx.claims.claimants(citation_claim(each))]
+
+    def _is_an_ending(self, record: Record) -> bool:
+        return (record.org, record.operation) == (self._org, self._recipe.ended_by)
 
 
 def _claim(row: Row) -> str:

@@ -12,6 +12,7 @@ import msgspec
 
 from gisrelay.application.claims import ERASED, id_claim, likeness_claim, service_claim
 from gisrelay.application.comparing import orders
+from gisrelay.application.operator.erasure_traces import kind_trace
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain import days
@@ -105,14 +106,13 @@ def read(uow: UnitOfWork, export: Export, message: str, page: ExportPage) -> tup
 def _may_list_the_erased(uow: UnitOfWork, export: Export, rows: Collection[Row]) -> bool:
     """Return whether a row may be that of an erased account, whose ServiceID is forgotten."""
     claims, recipe = uow.tx.claims, orders.recipe_of(uow, export)
-    if not (recipe.by_date and claims.has_claim_like(ERASED)):
+    if not (recipe.by_date and recipe.surveyed_through):
+        return False
+    if not claims.has_claim_like(ERASED + kind_trace(export.ordered.org, recipe.surveyed_through)):
         return False
     accounts = {service_claim(row.memo.get(recipe.by_date.parent_id, "")) for row in rows}
     claims.prefetch_claims(sorted(accounts))
-    if all(claims.claimants(each) for each in accounts):
-        return False
-    erased = {stream for _, stream, org in claims.claims_like(ERASED) if org == export.ordered.org}
-    return any(uow.record(each).operation == recipe.surveyed_through for each in erased)
+    return not all(map(claims.claimants, accounts))
 
 
 def owners_of(uow: UnitOfWork, rows: Collection[Row]) -> list[str]:

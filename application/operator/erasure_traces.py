@@ -4,14 +4,20 @@ A trace holds only what the log's events hold anyway. It never holds an account'
 hash of one, since trying every number would undo the hash in seconds.
 """
 
-from gisrelay.domain.organisation import Scope
+from gisrelay.domain.organisation import ANY, Scope
 from gisrelay.domain.record.events import Finding, Status
 from gisrelay.domain.record.state import Item, Record
 
 
 def traces(record: Record) -> set[str]:
     """Return every trace of an erased record."""
-    return {record.id, *known_guids(record), *map(export_trace, exports_with_unknown_row(record))}
+    exports = map(export_trace, exports_with_unknown_row(record))
+    return {record.id, kind_trace(record.org, record.operation), *known_guids(record), *exports}
+
+
+def kind_trace(org: str, operation: str = ANY) -> str:
+    """Return the trace of whose and what a record was. With no operation, it is a prefix of all."""
+    return f"of {org} {operation}." if operation else f"of {org} "
 
 
 def known_guids(record: Record) -> set[str]:

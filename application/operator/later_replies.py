@@ -1,16 +1,14 @@
 """Keeps an erased record out of the replies and exports that come after its erasure."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
 from gisrelay.application.claims import ERASED, id_claim
 from gisrelay.application.delivery import export_pages
 from gisrelay.application.operator import erasure
-from gisrelay.application.operator.erasure_traces import (
-    export_trace,
-)
+from gisrelay.application.operator.erasure_traces import export_trace, kind_trace
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import State as ExportState
@@ -27,45 +25,40 @@ def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes)
     """Purge a reply that has been applied, if it brought nothing new or names an erased record."""
     if _is_stale_round(uow, message):
         erasure.purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
-        return
-    if _lists_an_erased_payment(uow, message, reply):
-        erasure.purge(uow, message, [ref], Purge.ERASURE)
-        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
-        return
-    claims = uow.tx.claims
-    if not claims.has_claim_like(ERASED):
-        return
-    is_named = _names_an_erased_row(uow, [message.id, *erasure.xml_values(reply)])
-    is_unwanted = is_named or erasure.may_list(
-        uow, message.id, reply, _unknown_rows(uow, message.scope)
-    )
-    refs = [ref] if is_unwanted else []
-    held = message.created.held
-    if held and message.is_over and held in uow.tx.vault.refs(message.id):
-        refs += (
-            [held]
-            if _names_an_erased_row(uow, erasure.json_strings(uow.tx.vault.get(held)))
-            else []
-        )
-    if refs:
+    elif refs := _about_the_erased(uow, message, ref, reply):
         erasure.purge(uow, message, refs, Purge.ERASURE)
         uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
 
 
 def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
     """Drop those of an organisation's exports that list an erased record's row, or yet may."""
-    traces = (claim for claim, _, owner in uow.tx.claims.claims_like(ERASED) if owner == org)
-    if not (erased := {claim.removeprefix(ERASED) for claim in traces}):
+    if not uow.tx.claims.has_claim_like(ERASED + kind_trace(org)):
         return
     # An order whose commit has failed left no stream.
     for export in (uow.export(each) for each in sorted(exports) if uow.tx.log.read(each)):
         if export.state is ExportState.DROPPED:
             continue
-        named = (erased & erasure.json_strings(uow.tx.vault.get(page)) for page in export.pages)
-        is_named = any(_names_an_erased_row(uow, each) for each in named)
+        pages = (erasure.json_strings(uow.tx.vault.get(page)) for page in export.pages)
+        is_named = any(_names_an_erased_row(uow, each, org) for each in pages)
         if is_named or not export.ended or _unknown_rows(uow, export.scope):
             export_pages.drop(uow, export, erasure.ERASED_ERROR)
     uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+
+
+def _about_the_erased(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> list[Ref]:
+    """Return the reply, and the rows that its message carries, if they tell of what was erased."""
+    if _lists_an_erased_payment(uow, message, reply):
+        return [ref]
+    if not uow.tx.claims.has_claim_like(ERASED):
+        return []
+    is_named = _names_an_erased_row(uow, [message.id, *erasure.xml_values(reply)])
+    may_list = erasure.may_list(uow, message.id, reply, _unknown_rows(uow, message.scope))
+    refs = [ref] if is_named or may_list else []
+    held = message.created.held
+    if held and message.is_over and held in uow.tx.vault.refs(message.id):
+        rows = erasure.json_strings(uow.tx.vault.get(held))
+        refs += [held] if _names_an_erased_row(uow, rows) else []
+    return refs
 
 
 def _is_stale_round(uow: UnitOfWork, message: Message) -> bool:
@@ -88,17 +81,24 @@ def _lists_an_erased_payment(uow: UnitOfWork, message: Message, reply: bytes) ->
 def _unknown_rows(uow: UnitOfWork, scope: Scope) -> dict[str, set[Scope]]:
     """Return the exports like this one that erased records left traces of, by their operation."""
     scope = replace(scope, operation=unpaged(scope.operation))
-    prefix = ERASED + export_trace(replace(scope, house=ANY))
+    claims, prefix = uow.tx.claims, ERASED + export_trace(replace(scope, house=ANY))
+    if not claims.has_claim_like(prefix):
+        return {}
+    if scope.house:
+        wanted = (prefix, prefix + scope.house)
+        traces = {claim: record for claim in wanted for record in claims.claimants(claim)}
+    else:
+        traces = {claim: record for claim, record, _ in claims.claims_like(prefix)}
     found: dict[str, set[Scope]] = defaultdict(set)
-    traces = {claim: record for claim, record, _ in uow.tx.claims.claims_like(prefix)}
     for claim, record in traces.items():
-        if erasure.overlaps(scope, [traced := replace(scope, house=claim.removeprefix(prefix))]):
-            found[uow.record(record).operation].add(traced)
+        found[uow.record(record).operation].add(replace(scope, house=claim.removeprefix(prefix)))
     return found
 
 
-def _names_an_erased_row(uow: UnitOfWork, values: Iterable[str]) -> bool:
-    named = [each for each in values if uow.tx.claims.claimants(ERASED + each)]
+def _names_an_erased_row(uow: UnitOfWork, values: Collection[str], org: str = ANY) -> bool:
+    """Return whether any value is a trace of an erased record: of anyone's, or only of `org`'s."""
+    found = uow.tx.claims.claims_among([ERASED + each for each in values])
+    named = (claim.removeprefix(ERASED) for claim, owner in found if org in (ANY, owner))
     return not all(_is_submitted_anew(uow, guid) for guid in named)
 
 

@@ -96,6 +96,9 @@ class Claims(Protocol):
     def prefetch_claims(self, claims: Collection[str]) -> None:
         """Read the owners of many claims at once, so that asking about each costs no query."""
 
+    def claims_among(self, claims: Collection[str]) -> Sequence[tuple[str, str]]:
+        """Return those of many claims that a record has, each with its organisation."""
+
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
         """Return the claims that begin with the prefix, each with its record and organisation."""
 
@@ -160,6 +163,11 @@ class Records(Protocol):
     def select(self, selection: Selection) -> Iterator[RecordRow]:
         """Yield the rows that match, in the order in which their records were first submitted."""
 
+    def dated_between(
+        self, org: str, operation: str, start: Instant, end: Instant
+    ) -> Iterator[RecordRow]:
+        """Yield the rows whose `since` is at `start` or later, and before `end`."""
+
     def following(
         self, org: str, operation: str, houses: Sequence[str], after: int, limit: int
     ) -> Sequence[tuple[int, str]]:
@@ -223,6 +231,14 @@ class ExportRow(NamedTuple):
     ended_at: Instant | None
     complete: int
     kept: int
+
+
+class StreamStates(Protocol):
+    """Keeps states as `application/stream_states.py` encodes them."""
+
+    def put(self, stream: str, state: bytes) -> None: ...
+
+    def get(self, stream: str) -> bytes | None: ...
 
 
 class Exports(Protocol):

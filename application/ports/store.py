@@ -21,6 +21,7 @@ from gisrelay.application.ports.read_models import (
     Messages,
     OutcomeFeed,
     Records,
+    StreamStates,
 )
 from gisrelay.application.ports.receipts import Receipts
 from gisrelay.application.ports.space import SpaceLine
@@ -71,6 +72,12 @@ class Log(Protocol):
 
     def head(self, stream: str) -> Head:
         """Return the version and hash of the stream's last event."""
+
+    def digest_at(self, stream: str, version: int) -> str | None:
+        """Return the hash of the stream's event of that version, if it has one.
+
+        Raises `DamagedStreamError` if the next event holds another.
+        """
 
     def version(self, stream: str) -> int:
         """Return the version of the stream's last event, or 0 if it has none."""
@@ -164,6 +171,9 @@ class DerivedTables(Protocol):
 
     @property
     def pauses(self) -> Pauses: ...
+
+    @property
+    def stream_states(self) -> StreamStates: ...
 
     def clear_derived(self) -> None:
         """Empty all these tables. Any that has been dropped is created again."""

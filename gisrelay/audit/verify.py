@@ -36,7 +36,9 @@ _SETTLED = msgspec.json.Decoder(Settled)
 
 # These tables' rules differ between formats. No decision of a reader's rests on them, and an
 # upgrade rebuilds them.
-_ONLY_IF_UPGRADED = frozenset({"claims", "hours", "work", "house_index", "parent_names"})
+_ONLY_IF_UPGRADED = frozenset(
+    {"claims", "hours", "work", "house_index", "parent_names", "stream_states"}
+)
 
 
 def verify(
@@ -160,6 +162,7 @@ def _expected_rows(
         "exports": [rows.export[1:]] if rows.export else [],
         "incoming": [rows.incoming[1:]] if rows.incoming else [],
         "organisations": [(first.scope.org,)] if isinstance(first, Paused) else [],
+        "stream_states": [(rows.stream_state,)] if rows.stream_state else [],
     }
 
 

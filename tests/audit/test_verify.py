@@ -177,6 +177,8 @@ DERIVED_DAMAGE = [
     "UPDATE aliases SET guid = guid || '0'",
     "DELETE FROM endings",
     "DELETE FROM organisations",
+    "DELETE FROM stream_states",
+    "UPDATE stream_states SET state = x'00'",
     """INSERT INTO work (subject, org, house, operation, due_at, urgency)
        VALUES ('x', '', '', '', 0, 0)""",
     "INSERT INTO pauses VALUES ('', '', '', 'operator', x'00', 0, NULL, 0, NULL)",

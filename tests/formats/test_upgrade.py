@@ -45,7 +45,7 @@ def write_nothing(relay):
 
 def contents(database):
     tables = ("format", "stored_events", "vault", "workers", *DERIVED_TABLES)
-    newer = ("labels", "houses", "house_index", "parent_names")
+    newer = ("labels", "houses", "house_index", "parent_names", "stream_states")
     of_format_1 = (each for each in tables if each not in newer)
     return {name: sorted(ask(database, f"SELECT * FROM {name}"), key=repr) for name in of_format_1}
 

@@ -233,6 +233,21 @@ def test_one_payment_in_two_programs_files_is_sent_once(box, tmp_path, ways, is_
     assert held(box) == ["100"]
 
 
+@pytest.mark.parametrize("ways", [("receipt", "account"), ("account", "receipt")], ids="-".join)
+def test_a_payment_is_known_in_either_file_a_year_later(box, tmp_path, ways):
+    box.advance(360 * 24 * 3600)
+    given(box, M.building(), M.flat("004001"))
+    deliver_lines(box, tmp_path, None, "Номер ЛС;Тип ЛС", "004001;УО", house=HOUSE)
+    first, second = (paid_as(box, way) for way in ways)
+    deliver_lines(box, tmp_path, None, *first)
+    box.advance(360 * 24 * 3600)
+
+    (refused,) = submit(box, lines_file(tmp_path, *second), None).refused
+
+    assert "has the same account, day and sum" in str(refused)
+    assert news(submit(box, lines_file(tmp_path, *first), None)) == [False]
+
+
 def test_equal_payments_go_where_their_files_show_them_to_be_several(box, accounts, tmp_path):
     def sent(*lines):
         return [item.key for item in submit(box, lines_file(tmp_path, *lines), None).items]

@@ -11,6 +11,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from gisrelay.application.ports import Ports
@@ -29,6 +30,7 @@ _MADE_KEY = re.compile(r".+/([0-9]{4}-[0-9]{2}-[0-9]{2})/([0-9]+(?:\.[0-9]+)?)(/
 _GIS_IDS = ("ServiceID", "PaymentDocumentID")
 _UNIFIED_LENGTH = 10  # both of those ids begin with the account's ЕЛС
 _EARLY_SECONDS = 2 * 24 * 3600  # how long before its day a payment may have been stored
+_LISTED_EARLY_SECONDS = 62 * 24 * 3600  # the same for one that is only listed, which costs little
 
 
 class Twin(NamedTuple):
@@ -39,7 +41,10 @@ class Twin(NamedTuple):
 
 
 class KnownPayments:
-    """One organisation's payments as they were before a file. Each is read once, if at all."""
+    """One organisation's payments as they were before a file. Each is read once, if at all.
+
+    Settled ones are listed only as far back as the file's days call for.
+    """
 
     def __init__(self, ports: Ports, org: str) -> None:
         self._ports, self._org = ports, org
@@ -48,19 +53,16 @@ class KnownPayments:
         self._numbered: list[tuple[float, str]] = []
         self._twins: dict[tuple[str, Decimal, str], set[Twin]] = defaultdict(set)
         self._unified = cache(self._unified_number)
+        self._listed_from = inf
         with read_unit(ports) as uow:
             self._now = uow.now
-            for row in filter(
-                _may_count, uow.tx.records.select(Selection(org, Payments.operation))
-            ):
-                self._keys.add(row.key)
-                if made := _MADE_KEY.fullmatch(row.key):
-                    self._unnumbered[made[1], Decimal(made[2])].append(row.record)
-                else:
-                    self._numbered.append((row.since, row.record))
-        self._numbered.sort()
+            for status in (Status.PENDING, Status.UNKNOWN):
+                self._add(uow.tx.records.select(Selection(org, Payments.operation, status=status)))
+        self._list_back_to(self._now)
 
-    def __contains__(self, key: str) -> bool:
+    def has(self, key: str, day: str) -> bool:
+        """Return whether a payment of that day is stored under the key."""
+        self._list_back_to(self._paid_at(day))
         return key in self._keys
 
     def twins_of(self, data: Data, house: str, *, is_numbered: bool) -> list[str]:
@@ -69,10 +71,10 @@ class KnownPayments:
         Two payments that both have numbers are told apart by those, and are no twins.
         """
         day, amount = data["OrderDate"], Decimal(data["Amount"])
+        self._list_back_to(paid_at := self._paid_at(day))
         self._read(self._unnumbered.pop((day, amount), []))
         if not is_numbered:
-            paid_at = datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp()
-            self._read(list(self._stored_after(min(paid_at, self._now) - _EARLY_SECONDS)))
+            self._read(list(self._stored_after(paid_at - _EARLY_SECONDS)))
         names = self._names(data) if self._twins else ()
         found = {each for name in names for each in self._twins.get((day, amount, name), ())}
         return sorted(
@@ -81,6 +83,25 @@ class KnownPayments:
             if not (house and each.house and house != each.house)
             if not is_numbered or _MADE_KEY.fullmatch(each.key)
         )
+
+    def _paid_at(self, day: str) -> float:
+        return min(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp(), self._now)
+
+    def _list_back_to(self, paid_at: float) -> None:
+        """List the records among which a payment of that time may be, unless that is done."""
+        if (start := paid_at - _LISTED_EARLY_SECONDS) < (end := self._listed_from):
+            with read_unit(self._ports) as uow:
+                self._add(uow.tx.records.dated_between(self._org, Payments.operation, start, end))
+            self._listed_from = start
+
+    def _add(self, rows: Iterable[RecordRow]) -> None:
+        for row in (each for each in rows if _may_count(each) and each.key not in self._keys):
+            self._keys.add(row.key)
+            if made := _MADE_KEY.fullmatch(row.key):
+                self._unnumbered[made[1], Decimal(made[2])].append(row.record)
+            else:
+                self._numbered.append((row.since, row.record))
+        self._numbered.sort()
 
     def _stored_after(self, instant: float) -> Iterator[str]:
         while self._numbered and self._numbered[-1][0] >= instant:

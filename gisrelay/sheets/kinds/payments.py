@@ -114,7 +114,7 @@ def _refuse_twins(ports: Ports) -> Planner:
     def plan(org: str, values: Values, record: Data) -> Sequence[Data]:
         key, stored = record["key"], known(org)
         in_this_file.add((org, key))
-        if picked(values, KEY.field, _CANCEL) or key in stored:
+        if picked(values, KEY.field, _CANCEL) or stored.has(key, record["data"]["OrderDate"]):
             return [record]
         house, is_numbered = values.get(HOUSE.field, ""), _CODE in values
         twins = stored.twins_of(record["data"], house, is_numbered=is_numbered)
