@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -34,9 +35,14 @@ class _Queue:
 # process id too, since a lock that is held across a fork would never be released in the child.
 _QUEUES: dict[tuple[int, str], _Queue] = {}
 
+_BLOCK_BYTES = 4096
+
 
 class AppendOnlyFile:
-    """The `SideFile` port on a file, to which any number of processes may append."""
+    """The `SideFile` port on a file, to which any number of processes may append.
+
+    A line's place is the offset of its first byte.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -60,12 +66,36 @@ class AppendOnlyFile:
         with self._opened():
             return
 
-    def lines(self, *, last: int | None = None) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
+        with self._opened_to_read() as file:
+            yield from filter(None, map(_text, file))
+
+    def backwards(self) -> Iterator[tuple[int, str]]:
+        with self._opened_to_read() as file:
+            unread, cut = file.seek(0, os.SEEK_END), b""
+            while unread:
+                start = file.seek(max(unread - max(_BLOCK_BYTES, len(cut)), 0))
+                block = file.read(unread - start) + cut
+                lines, place, unread = block.split(b"\n"), start + len(block) + 1, start
+                cut = lines.pop(0) if start else b""  # it may begin in the block before
+                for line in reversed(lines):
+                    place -= len(line) + 1
+                    if text := _text(line):
+                        yield place, text
+
+    def end(self) -> int:
+        with self._opened_to_read() as file:
+            return file.seek(0, os.SEEK_END)
+
+    @contextmanager
+    def _opened_to_read(self) -> Iterator[BinaryIO]:
         try:
-            with self._path.open(encoding="utf-8-sig", errors="replace") as file:
-                yield from filter(None, map(str.strip, deque(file, last) if last else file))
-        except FileNotFoundError:
-            return
+            try:
+                file: BinaryIO = self._path.open("rb")
+            except FileNotFoundError:
+                file = BytesIO()
+            with file:
+                yield file
         except OSError as error:
             raise StorageError(f"{self._path} cannot be read: {error.strerror}") from error
 
@@ -107,5 +137,17 @@ class MemorySideFile:
         """Delete every line."""
         self._lines = []
 
-    def lines(self, *, last: int | None = None) -> Iterator[str]:
-        return iter(self._lines[-last:] if last else self._lines)
+    def lines(self) -> Iterator[str]:
+        return iter(self._lines)
+
+    def backwards(self) -> Iterator[tuple[int, str]]:
+        lines = self._lines
+        return ((place, lines[place]) for place in reversed(range(len(lines))))
+
+    def end(self) -> int:
+        return len(self._lines)
+
+
+def _text(line: bytes) -> str:
+    """Return a line without its ending, and without the byte order mark that an editor may add."""
+    return line.decode(errors="replace").removeprefix("\ufeff").strip()

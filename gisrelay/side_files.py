@@ -10,15 +10,12 @@ from gisrelay.adapters.side_files import AppendOnlyFile, MemorySideFile
 from gisrelay.adapters.store.sql import Database
 from gisrelay.adapters.system import ThisHost
 from gisrelay.application.ports import Ports, SideFile
-from gisrelay.application.recovery.send_journal import heading
+from gisrelay.application.recovery.send_journal import MOVED, belong_to, successor_of
 from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.errors import SettingsError
 from gisrelay.settings import Settings
 
 KINDS = ("marks", "anchors")
-
-_MOVED = "moved to "
-_TAIL = 512  # a worker that was forgotten may add a few lines after the move
 
 
 def path_of(settings: Settings, name: str, kind: str) -> Path:
@@ -50,11 +47,11 @@ def refuse_if_renamed(settings: Settings, db: Database, ports: Ports) -> None:
     """
     if db.is_in_memory:
         return
-    own, ours = path_of(settings, db.name, "marks"), _heading(ports)
-    theirs = _successor(ports.marks)
+    own, ours = path_of(settings, db.name, "marks"), _identity(ports)
+    theirs = successor_of(ports.marks)
     for path in sorted({*own.parent.glob("marks-of-*.txt")} - {own}):
         other = AppendOnlyFile(path)
-        if os.access(path, os.R_OK) and ours in other.lines() and not _successor(other):
+        if os.access(path, os.R_OK) and not successor_of(other) and belong_to(other, ours):
             theirs = path.name
     if theirs:
         raise SettingsError(
@@ -73,21 +70,15 @@ def check_writable(ports: Ports) -> None:
 def carry_over(theirs: SideFile, ours: SideFile) -> None:
     """Copy the lines that `ours` lacks. Old lines are not repeated: they would hide newer ones."""
     known = set(ours.lines())
-    if lines := [each for each in theirs.lines() if not (each in known or each.startswith(_MOVED))]:
+    if lines := [each for each in theirs.lines() if not (each in known or each.startswith(MOVED))]:
         ours.append("\n".join(lines))
 
 
 def note_move(marks: SideFile, successor: Path) -> None:
     """Note in the marks which file continues them, for a backup from before the move."""
-    marks.append(_MOVED + successor.name)
+    marks.append(MOVED + successor.name)
 
 
-def _heading(ports: Ports) -> str:
+def _identity(ports: Ports) -> str:
     with read_unit(ports) as uow:
-        return heading(uow)
-
-
-def _successor(marks: SideFile) -> str | None:
-    """Return the name of the file that continues these marks, if the database has moved."""
-    moves = (each for each in marks.lines(last=_TAIL) if each.startswith(_MOVED))
-    return next(moves, "").removeprefix(_MOVED) or None
+        return uow.tx.outbox.identity()

@@ -61,8 +61,14 @@ class SideFile(Protocol):
     def check(self) -> None:
         """Raise `StorageError` if no line could be appended."""
 
-    def lines(self, *, last: int | None = None) -> Iterator[str]:
-        """Yield every line, or only the `last` so many."""
+    def lines(self) -> Iterator[str]:
+        """Yield every line."""
+
+    def backwards(self) -> Iterator[tuple[int, str]]:
+        """Yield the lines from the last to the first, each with its place. It reads as it goes."""
+
+    def end(self) -> int:
+        """Return the place at which the next line will stand."""
 
 
 Handler: TypeAlias = Callable[[Any, Settlement], Callable[[], object]]

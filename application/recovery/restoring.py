@@ -25,6 +25,7 @@ _LOG_IS_BEHIND = (
     "the log is behind the marks or anchors kept beside it, so GIS may hold what it calls unsent; "
     "`resume` reads every unsettled record back first"
 )
+_RESTORED = Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _LOG_IS_BEHIND)
 _UNREADABLE = (
     "or has, and cannot be read back; submit your data before you `resume`, "
     "so that an operator decides on each record"
@@ -44,8 +45,8 @@ def detect_restore(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
     Missing marks may mean no more than a new container, so work then goes on without an operator.
     """
     ports = uow.ports
-    if _is_behind(uow, send_journal.latest_lines(ports.marks), sealing.kept_anchors(ports)):
-        apply_event(uow, Paused(Scope(), Cause.RESTORED, Proof.OPERATOR, _LOG_IS_BEHIND))
+    if _is_behind(uow, send_journal.latest_lines(ports.marks), sealing.latest_anchors(ports)):
+        apply_event(uow, _RESTORED)
     elif send_journal.are_missing(uow) and not may_deliver:
         return  # so that the first worker that delivers still finds them missing
     elif lacks_marks(uow) and not is_paused(uow):
@@ -55,6 +56,15 @@ def detect_restore(uow: UnitOfWork, *, may_deliver: bool = True) -> None:
         _doubt_all(uow, send_journal.Losses(), _WITHOUT_MARKS)
         _note_restore(uow, Restored(0, _put_note(uow, _WITHOUT_MARKS), without_marks=True))
     send_journal.note_owner(uow)
+
+
+def pause_if_behind_anchors(uow: UnitOfWork) -> None:
+    """Pause all work if the log has lost a seal. Whoever seals without being a worker does so.
+
+    A start reads only the latest anchors, so new ones could otherwise hide those that are lost.
+    """
+    if sealing.has_lost(uow, sealing.latest_anchors(uow.ports)):
+        apply_event(uow, _RESTORED)
 
 
 def lacks_marks(uow: UnitOfWork) -> bool:
@@ -73,7 +83,7 @@ def is_paused(uow: UnitOfWork) -> bool:
 def will_pause(ports: Ports) -> bool:
     """Return whether the log has lost its end and no worker has noticed yet. This only reads."""
     # The files first, or a running worker's newest lines would look lost.
-    lines, anchors = send_journal.latest_lines(ports.marks), sealing.kept_anchors(ports)
+    lines, anchors = send_journal.latest_lines(ports.marks), sealing.latest_anchors(ports)
     with read_unit(ports) as uow:
         return not is_paused(uow) and _is_behind(uow, lines, anchors)
 

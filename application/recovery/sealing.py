@@ -1,20 +1,23 @@
 """Seals the log, and keeps each seal's anchor outside the database."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Kind
+from gisrelay.application.recovery import send_journal
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.domain import merkle
-from gisrelay.domain.errors import DamagedStreamError, RelayError
+from gisrelay.domain.errors import RelayError
 from gisrelay.domain.journal import FINGERPRINT_BYTES, STREAM, Anchor, Sealed, parse_anchor
 
 MAX_EVENTS_PER_SEAL = 10_000
 """Bounds both the sealing transaction and what must be read to prove one event."""
 
 _RESTORED = "restored "
+_LATEST_ANCHORS = 8  # workers may append theirs out of order
 
 
 def seal_some(ports: Ports) -> bool:
@@ -31,7 +34,9 @@ def seal_some(ports: Ports) -> bool:
         ref = uow.tx.vault.put(STREAM, Kind.FINGERPRINTS, fingerprints)
         root = merkle.Tree(hashes).root.hex()
         uow.change_journal(Sealed(after, positions[-1], len(hashes), root, ref))
-        uow.after_commit.append(partial(ports.anchors.append, str(latest_anchor(uow))))
+        anchor = Anchor(*uow.tx.log.head(STREAM))
+        send_journal.note_checkpoint(uow, anchor)
+        uow.after_commit.append(partial(ports.anchors.append, str(anchor)))
     return True
 
 
@@ -47,14 +52,13 @@ def kept_anchors(ports: Ports) -> list[Anchor]:
 
     Earlier ones belong to a log that is known to be lost.
     """
-    kept: list[Anchor] = []
-    for line in ports.anchors.lines():
-        with suppress(RelayError):  # cut short by a crash
-            anchor = parse_anchor(line.removeprefix(_RESTORED))
-            if line.startswith(_RESTORED):
-                kept.clear()
-            kept.append(anchor)
-    return kept
+    return _since_last_restore(ports.anchors.lines())
+
+
+def latest_anchors(ports: Ports) -> list[Anchor]:
+    """Return the last few of `kept_anchors`. A log that has their seals has the earlier ones."""
+    latest = [line for _, line in islice(ports.anchors.backwards(), _LATEST_ANCHORS)]
+    return _since_last_restore(reversed(latest))
 
 
 def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
@@ -64,11 +68,18 @@ def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
 
 def has_lost(uow: UnitOfWork, anchors: Sequence[Anchor]) -> bool:
     """Return whether the journal lacks the event of any of the anchors."""
-    try:
-        present = {(each.originator_version, each.digest) for each in uow.tx.log.read(STREAM)}
-    except DamagedStreamError:  # `audit verify` reports that
-        return False
-    return not present.issuperset(anchors)
+    return any(uow.has_lost(STREAM, *anchor) for anchor in anchors)
+
+
+def _since_last_restore(lines: Iterable[str]) -> list[Anchor]:
+    kept: list[Anchor] = []
+    for line in lines:
+        with suppress(RelayError):  # cut short by a crash
+            anchor = parse_anchor(line.removeprefix(_RESTORED))
+            if line.startswith(_RESTORED):
+                kept.clear()
+            kept.append(anchor)
+    return kept
 
 
 def _has_unsealed(uow: UnitOfWork) -> bool:

@@ -10,14 +10,22 @@ A backup knows nothing of what was sent or decided after it was taken. These lin
     paused EVENT SCOPE                                an operator paused that work
     resumed SCOPE                                     and ended the pause
     restored VERSION HASH                             the losses before this have been dealt with
+    moved to FILE                                     that file continues these marks
+    checked PLACE IDENTITY,... VERSION HASH           a checkpoint: it sums up the lines before it
 
 EVENT is an event's stream, version and hash, which show whether a log has lost that event.
 SCOPE is an organisation, a house and an operation, with `-` for none.
+
+No line is ever dropped, since a backup of any age may come back. Only a restore reads them all,
+and a worker's start reads back to the last checkpoint. That names the file's owners, and a seal
+whose log had every event that the earlier lines name. It counts only if it stands at the PLACE that
+it gives: otherwise lines have come in between, or it was copied from another machine's marks.
 """
 
 import re
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from itertools import islice, takewhile
@@ -25,12 +33,14 @@ from typing import NamedTuple
 
 from gisrelay.application.ports import SideFile
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.journal import STREAM, Anchor
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
+
+MOVED = "moved to "
 
 _LATEST_LINES = 512
 """Lines are not in the log's exact order, but the newest of each kind is among this many."""
@@ -38,7 +48,9 @@ _LATEST_LINES = 512
 _EVENT = r"([0-9]{1,12}) ([0-9a-f]{64})"
 _SCOPE = r"(\S+) (\S{36}|-) (\S+)"
 _EVENT_MARK = re.compile(rf"(sent|decided|paused) (\S+) {_EVENT} {_SCOPE}(.*)")
-_RESTORED = re.compile(f"restored {_EVENT}")
+_JOURNAL_MARK = re.compile(rf"(restored|checked)(?: \S+ \S+)? {_EVENT}")
+_CHECKPOINT = re.compile(rf"checked (?P<place>[0-9]+) (?P<owners>\S+) {_EVENT}")
+_HEADING = re.compile(r"database (?P<owners>[\w-]+)")
 _RESUMED = re.compile(f"resumed {_SCOPE}")
 _ITEM = re.compile(r"(\S{12,36}):([0-9]{1,12})")
 
@@ -52,6 +64,14 @@ class _Mark(NamedTuple):
     digest: str
     scope: Scope = Scope()
     rest: str = ""
+
+
+class _Recent(NamedTuple):
+    """What the marks say from their last checkpoint on. `has_news` if any line follows that."""
+
+    lines: list[str]
+    owners: set[str]
+    has_news: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,15 +110,22 @@ def tag(item: Item) -> str:
     return f"{item.number}:{item.submitted.content[:12]}"
 
 
-def heading(uow: UnitOfWork) -> str:
-    """Return the line that names this database as the owner of the marks."""
-    return f"database {uow.tx.outbox.identity()}"
+def belong_to(marks: SideFile, identity: str) -> bool:
+    """Return whether the marks name the database with that identity as an owner."""
+    return _heading(identity) in islice(marks.lines(), 1) or identity in _recent(marks).owners
+
+
+def successor_of(marks: SideFile) -> str | None:
+    """Return the name of the file that continues these marks, if the database has moved."""
+    # A worker that was forgotten may add a few lines after the move.
+    latest = islice(_back_to_checkpoint(marks), _LATEST_LINES)
+    return next((each.removeprefix(MOVED) for each, _ in latest if each.startswith(MOVED)), None)
 
 
 def note_owner(uow: UnitOfWork) -> None:
     """Name this database as the owner of the marks, unless they name it already."""
-    if (line := heading(uow)) not in uow.ports.marks.lines():
-        _note(uow, line)
+    if not belong_to(uow.ports.marks, identity := uow.tx.outbox.identity()):
+        _note(uow, _heading(identity))
 
 
 def note_send(uow: UnitOfWork, message: Message, version: int) -> None:
@@ -146,14 +173,22 @@ def note_restore(uow: UnitOfWork, restored: Anchor) -> None:
     _note(uow, f"restored {restored.version} {restored.digest}")
 
 
+def note_checkpoint(uow: UnitOfWork, seal: Anchor) -> None:
+    """Note that a log with this new seal has all that the marks name so far, if that is so."""
+    marks = uow.ports.marks
+    try:
+        place, recent, has_moved = marks.end(), _recent(marks), successor_of(marks)
+    except StorageError:  # a checkpoint only saves reading, and must not hold up the seal
+        return
+    is_ours = uow.tx.outbox.identity() in recent.owners and not has_moved
+    if recent.has_news and is_ours and not is_behind(uow, recent.lines):
+        line = f"checked {place} {','.join(sorted(recent.owners))} {seal.version} {seal.digest}"
+        uow.after_commit.append(partial(_try_to_append, marks, line))
+
+
 def latest_lines(marks: SideFile) -> list[str]:
-    """Return the last restore's line, and the latest of each kind since, for `is_behind`."""
-    by_kind: dict[str, deque[str]] = {}
-    for line in marks.lines():
-        if _RESTORED.fullmatch(line):
-            by_kind.clear()
-        by_kind.setdefault(line.partition(" ")[0], deque(maxlen=_LATEST_LINES)).append(line)
-    return [line for lines in by_kind.values() for line in lines]
+    """Return the last restore or checkpoint, and each kind's latest lines, for `is_behind`."""
+    return _recent(marks).lines
 
 
 def is_behind(uow: UnitOfWork, latest: Iterable[str]) -> bool:
@@ -164,7 +199,7 @@ def is_behind(uow: UnitOfWork, latest: Iterable[str]) -> bool:
 def are_missing(uow: UnitOfWork) -> bool:
     """Return whether the database has made calls, and the marks here are not its own."""
     side_file = uow.ports.marks
-    if not uow.tx.workers.booked_until() or heading(uow) in side_file.lines():
+    if not uow.tx.workers.booked_until() or belong_to(side_file, uow.tx.outbox.identity()):
         return False
     # A file that was begun by another database, or emptied under a worker, has no such heading.
     # A decision proves nothing, since an operator may have made it after the restore.
@@ -185,6 +220,30 @@ def losses(uow: UnitOfWork) -> Losses:
     return lost
 
 
+def _recent(marks: SideFile) -> _Recent:
+    """Read the marks back to their last checkpoint."""
+    by_kind: dict[str, list[str]] = defaultdict(list)
+    owners, has_news, is_dealt_with = set[str](), False, False
+    for line, checkpoint in _back_to_checkpoint(marks):
+        kind = line.partition(" ")[0]
+        if not is_dealt_with and len(by_kind[kind]) < _LATEST_LINES:
+            by_kind[kind].append(line)
+            is_dealt_with = kind == "restored" and _parse(line) is not None
+        if found := checkpoint or _HEADING.fullmatch(line):
+            owners.update(found["owners"].split(","))
+        has_news = has_news or not checkpoint
+    return _Recent([line for lines in by_kind.values() for line in lines], owners, has_news)
+
+
+def _back_to_checkpoint(marks: SideFile) -> Iterator[tuple[str, re.Match[str] | None]]:
+    """Yield the lines from the last on. A checkpoint that counts ends them, and has its parts."""
+    for place, line in marks.backwards():
+        if (found := _CHECKPOINT.fullmatch(line)) and found["place"] == str(place):
+            yield line, found
+            return
+        yield line, None
+
+
 def _add(lost: Losses, mark: _Mark) -> None:
     if mark.kind == "sent":
         items = {record: int(item) for record, item in _ITEM.findall(mark.rest)}
@@ -199,26 +258,27 @@ def _add(lost: Losses, mark: _Mark) -> None:
 
 def _since_last_restore(uow: UnitOfWork) -> Iterator[str]:
     """Return the lines after the last restore that the log knows of."""
-    start = 0
+    restores: dict[str, int] = {}
     for number, line in enumerate(uow.ports.marks.lines(), start=1):
         if line.startswith("restored") and (mark := _parse(line)) and not _is_lost(uow, mark):
-            start = number
-    return islice(uow.ports.marks.lines(), start, None)
+            restores.setdefault(line, number)  # another machine's marks may bring a copy of it
+    return islice(uow.ports.marks.lines(), max(restores.values(), default=0), None)
 
 
 def _parse(line: str) -> _Mark | None:
     if found := _EVENT_MARK.fullmatch(line):
         kind, stream, version, digest, *scope, rest = found.groups()
         return _Mark(kind, stream, int(version), digest, _parse_scope(scope), rest)
-    restored = _RESTORED.fullmatch(line)
-    return _Mark("restored", STREAM, int(restored[1]), restored[2]) if restored else None
+    found = _JOURNAL_MARK.fullmatch(line)
+    return _Mark(found[1], STREAM, int(found[2]), found[3]) if found else None
 
 
 def _is_lost(uow: UnitOfWork, mark: _Mark) -> bool:
-    try:
-        return uow.digest(mark.stream, mark.version) != mark.digest
-    except DamagedStreamError:  # the stream is there, and its job will be parked
-        return False
+    return uow.has_lost(mark.stream, mark.version, mark.digest)
+
+
+def _heading(identity: str) -> str:
+    return f"database {identity}"
 
 
 def _event_id(uow: UnitOfWork, stream: str, version: int) -> str:
@@ -242,6 +302,11 @@ class _Append:
 
     def __call__(self) -> None:
         self.marks.append("\n".join(self.lines))
+
+
+def _try_to_append(marks: SideFile, line: str) -> None:
+    with suppress(StorageError):
+        marks.append(line, durably=False)
 
 
 def _note(uow: UnitOfWork, line: str) -> None:

@@ -17,7 +17,7 @@ from gisrelay.application.queries.house_month import require_index
 from gisrelay.application.queries.house_report import house_report
 from gisrelay.application.queries.lookup import find
 from gisrelay.application.queries.referents import element_names
-from gisrelay.application.recovery import rebuilding, sealing
+from gisrelay.application.recovery import rebuilding, restoring, sealing
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit, write_unit
 from gisrelay.audit import bundle as bundles
 from gisrelay.audit import report
@@ -57,6 +57,8 @@ class Auditor:
         if self._ports.store.read_only:
             raise StorageError("the database is read-only, so it cannot be sealed")
         self._ports.anchors.check()
+        with write_unit(self._ports) as uow:
+            restoring.pause_if_behind_anchors(uow)
         while sealing.seal_some(self._ports):
             continue
         with read_unit(self._ports) as uow:

@@ -5,6 +5,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from gisrelay.adapters.side_files import AppendOnlyFile
 from gisrelay.domain.errors import StorageError
 
@@ -61,3 +64,22 @@ def test_a_shared_flush_that_fails_fails_for_every_thread(tmp_path, monkeypatch)
         ]
 
     assert {type(each.exception()) for each in appends} == {StorageError}
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.builds(str.__mul__, st.sampled_from("aя "), st.integers(0, 9000)), max_size=6),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_backwards_gives_the_same_lines_with_their_offsets(tmp_path_factory, lines, ending):
+    content = ending.join(lines).encode()
+    (path := tmp_path_factory.getbasetemp() / "backwards.txt").write_bytes(content)
+    file = AppendOnlyFile(path)
+
+    found = list(file.backwards())[::-1]
+
+    assert [line for _, line in found] == list(file.lines()) == [n for n in lines if n.strip()]
+    assert [content[place:].split(b"\n")[0].decode().strip() for place, _ in found] == list(
+        file.lines()
+    )
+    assert file.end() == len(content)
