@@ -35,6 +35,11 @@ class Company:
 
         return self._for_each_account((reading, Month.bill, Month.payment), year, month)
 
+    def tenant(self, number: int) -> tuple[Entry, Entry]:
+        """Return one more flat of the first house, and its account."""
+        of = Month(ORG, _house_of(0))
+        return of.flat(str(number)), of.account(str(number))
+
     def _for_each_account(
         self, makers: tuple[Callable[[Month, str], Entry], ...], year: int, month: int
     ) -> Iterator[Entry]:

@@ -12,11 +12,14 @@ from gisrelay import settings as settings_file
 from gisrelay.adapters.side_files import MemorySideFile
 from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.codec import SoapCodec
+from gisrelay.adapters.store.sql import Database
 from gisrelay.adapters.store.sqlite import Sqlite
+from gisrelay.application.ports import SideFile
 from gisrelay.application.ports.gateway import Answer, Header
 from gisrelay.domain.errors import NotFoundError, suggest
 from gisrelay.domain.replies import Failure
 from gisrelay.domain.values import guid
+from gisrelay.settings import Settings
 from gisrelay.settings_names import with_names_resolved
 from gisrelay.simulations.fake_gis import DEMO_SCHEMAS, FakeGis, Fault
 from gisrelay.simulations.fake_gis.faults import IMPORT, in_seconds
@@ -69,14 +72,16 @@ class Sandbox:
         scheduler, chance = Scheduler(), Chance(Random(f"chance {seed}"))
         self.host = VirtualHost(scheduler)
         self._marks, self._anchors = MemorySideFile(), MemorySideFile()
+        db = open_database(settings) if database else Sqlite(None)
+        marks, anchors = self._side_files(settings, db)
         environment = Environment(
-            database=open_database(settings) if database else Sqlite(None),
+            database=db,
             codec=codec,
             clock=scheduler,
             ids=SeededIds(Random(f"ids {seed}")),
             host=self.host,
-            marks=self._marks,
-            anchors=self._anchors,
+            marks=marks,
+            anchors=anchors,
             pass_time=self.advance,
         )
         wiring = Wiring(settings, environment)
@@ -190,6 +195,10 @@ class Sandbox:
             return self.advance(time, until)
         finally:
             worker.stop()
+
+    def _side_files(self, _settings: Settings, _db: Database) -> tuple[SideFile, SideFile]:
+        """Return the marks and the anchors. They are in memory, whatever `audit.folder` names."""
+        return self._marks, self._anchors
 
 
 @cache

@@ -40,7 +40,8 @@ def test_the_service_stores_the_job_over_http(newest):
 
 
 def test_a_later_month_is_compared_with_the_first(newest):
-    figures = {f.name: f.value for f in ageing.months(Company(2), Options(newest), last=2)}
+    found = ageing.months(Company(2), Options(newest), last=2, seals=1)
+    figures = {each.name: each.value for each in found}
 
     first, second = (figures[f"bytes a record, month {number}"] for number in (1, 2))
     assert figures["bytes a record, month 2 over month 1"] == second / first > 0
