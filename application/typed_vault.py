@@ -197,8 +197,14 @@ class TypedVault:
         """Delete what errors tell of the rows with those ids, numbers or records, in lower case."""
         # Each is searched as plain text, so that a damaged one is found too.
         mentions = self._vault.all_of(Kind.MENTION)
-        texts = ((ref, content.decode(errors="replace")) for _, ref, content in mentions)
-        self._vault.delete([ref for ref, text in texts if not names.isdisjoint(text.split('"'))])
+        self._vault.delete(
+            [
+                ref
+                for _, ref, stored in mentions
+                if stored is None
+                or not names.isdisjoint(stored.decode(errors="replace").split('"'))
+            ]
+        )
 
     def errors(self, ref: Ref | None) -> tuple[GisError, ...]:
         """Return the stored errors, or none if they are missing or damaged."""

@@ -7,7 +7,7 @@ import hmac
 from base64 import urlsafe_b64encode
 from collections.abc import Collection, Iterator, Sequence
 
-from gisrelay.adapters.store.packing import Packer
+from gisrelay.adapters.store.packing import Packer, is_packed
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row
 from gisrelay.application.ports import Ids
@@ -98,10 +98,11 @@ class SqlVault:
         statement = "SELECT ref FROM vault WHERE stream = ?"
         return sorted(ref for (ref,) in self._sql.execute(statement, [stream]))
 
-    def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes]]:
+    def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes | None]]:
         statement = "SELECT stream, ref, content FROM vault WHERE kind = ?"
-        for stream, ref, content in self._sql.stream(statement, [kind], rows_at_once=20):
-            yield stream, ref, self._packer.unpack(content)
+        for stream, ref, stored in self._sql.stream(statement, [kind], rows_at_once=20):
+            content = self._packer.unpack(stored)
+            yield stream, ref, None if content is stored and is_packed(stored) else content
 
     def delete(self, refs: Collection[Ref]) -> None:
         for ref in refs:

@@ -1,7 +1,5 @@
 """Erases records from the vault, with every raw message that carried or listed them."""
 
-import html
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +14,7 @@ from gisrelay.application.operator.erasure_traces import (
     exports_with_unknown_row,
     known_guids,
 )
+from gisrelay.application.operator.vault_search import json_naming, named_in_xml, xml_naming
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.recovery import clock_steps
@@ -36,8 +35,6 @@ from gisrelay.domain.record.events import Batched, Erased
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Ref, own_error
 
-# Read as plain text, so that a reply that was cut short is searched too.
-_ELEMENT_TEXT = re.compile(rb">([^<>]{1,400})<")
 ERASED_ERROR = own_error(DeliveryPhrase.ERASED())
 
 
@@ -101,10 +98,7 @@ def erase_incoming(uow: UnitOfWork, gis_id: str, org: str | None, note: Note) ->
     for row in rows:
         _forget(uow, row, uow.vault.put_note(row.id, note))
     _erase_rows(uow, {gis_id})
-    replies = [
-        each[:2] for each in uow.tx.vault.all_of(Kind.REPLY) if gis_id in xml_values(each[2])
-    ]
-    for stream, ref in replies:
+    for stream, ref, _ in list(xml_naming(uow.tx.vault, Kind.REPLY, {gis_id})):
         if not (message := uow.message(stream)).is_import:
             purge(uow, message, [ref], Purge.ERASURE)
     uow.tx.owe_scrub(owed=True)
@@ -173,19 +167,19 @@ def _replies_naming(
     unknown: Mapping[str, set[Scope]],
 ) -> Iterator[tuple[str, Ref]]:
     """Yield the replies that name one of the ids or numbers, or may list an unknown row."""
-    any_number = set().union(*numbers.values())
+    any_value = guids.union(*numbers.values())
     for message, ref, reply in uow.tx.vault.all_of(Kind.REPLY):
-        values = xml_values(reply)
+        named = named_in_xml(reply, any_value)
         # Another organisation's account may have the same number.
-        by_number = values & any_number and values & numbers[uow.message(message).created.org]
-        if by_number or values & guids or may_list(uow, message, reply, unknown):
+        is_named = named & guids or (named and named & numbers[uow.message(message).created.org])
+        if is_named or may_list(uow, message, reply or b"", unknown):
             yield message, ref
 
 
 def _carried_pages_naming(uow: UnitOfWork, guids: set[str]) -> list[tuple[str, Ref]]:
     """Return the rows so far that a message for a book's next page carries, if they name an id."""
-    found = [each[:2] for each in uow.tx.vault.all_of(Kind.HELD) if guids & json_strings(each[2])]
-    return [(stream, ref) for stream, ref in found if isinstance(uow.restore(stream), Message)]
+    found = list(json_naming(uow.tx.vault, Kind.HELD, guids))
+    return [(stream, ref) for stream, ref, _ in found if isinstance(uow.restore(stream), Message)]
 
 
 def _exports_asking_about(
@@ -193,13 +187,12 @@ def _exports_asking_about(
 ) -> list[tuple[str, Ref]]:
     """Return the requests of exports that name one of the ids, or one of their owner's numbers."""
     any_value, found = guids.union(*numbers.values()), []
-    for stream, ref, request in uow.tx.vault.all_of(Kind.REQUEST):
-        if named := xml_values(request) & any_value:
-            message = uow.message(stream)
-            # A book's number or a page's size may equal an account's number by chance.
-            own = numbers.get(message.created.org, ()) if message.created.entries else ()
-            if not message.is_import and named & guids.union(own):
-                found.append((stream, ref))
+    for stream, ref, named in xml_naming(uow.tx.vault, Kind.REQUEST, any_value):
+        message = uow.message(stream)
+        # A book's number or a page's size may equal an account's number by chance.
+        own = numbers.get(message.created.org, ()) if message.created.entries else ()
+        if not message.is_import and named & guids.union(own):
+            found.append((stream, ref))
     return found
 
 
@@ -252,8 +245,7 @@ def overlaps(scope: Scope, others: Collection[Scope]) -> bool:
 
 def _streams_naming(uow: UnitOfWork, guids: set[str]) -> list[State]:
     """Return the exports and incoming rows whose stored pages name any of the GUIDs."""
-    pages = uow.tx.vault.all_of(Kind.PAGE)
-    streams = [s for s, _, page in pages if guids & json_strings(page)]
+    streams = [each.stream for each in json_naming(uow.tx.vault, Kind.PAGE, guids)]
     return list(map(uow.restore, dict.fromkeys(streams)))
 
 
@@ -287,14 +279,3 @@ def _numbers_in_queries(uow: UnitOfWork, record: Record) -> set[str]:
 
 def _links(uow: UnitOfWork, record: Record) -> list[Link]:
     return [n for item in record.items for n in uow.vault.content(item.submitted.content).links]
-
-
-def xml_values(reply: bytes) -> set[str]:
-    """Return the text of every element of raw XML, in lower case."""
-    texts = (text.decode(errors="replace") for text in set(_ELEMENT_TEXT.findall(reply)))
-    return {html.unescape(text).strip().lower() for text in texts}
-
-
-def json_strings(stored: bytes) -> set[str]:
-    """Return every string of stored JSON, in lower case, among other pieces of it."""
-    return set(stored.decode().lower().split('"'))

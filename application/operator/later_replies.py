@@ -9,6 +9,7 @@ from gisrelay.application.claims import ERASED, id_claim
 from gisrelay.application.delivery import export_pages
 from gisrelay.application.operator import erasure
 from gisrelay.application.operator.erasure_traces import export_trace, kind_trace
+from gisrelay.application.operator.vault_search import json_strings, xml_values
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import State as ExportState
@@ -38,7 +39,7 @@ def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
     for export in (uow.export(each) for each in sorted(exports) if uow.tx.log.read(each)):
         if export.state is ExportState.DROPPED:
             continue
-        pages = (erasure.json_strings(uow.tx.vault.get(page)) for page in export.pages)
+        pages = (json_strings(uow.tx.vault.get(page)) for page in export.pages)
         is_named = any(_names_an_erased_row(uow, each, org) for each in pages)
         if is_named or not export.ended or _unknown_rows(uow, export.scope):
             export_pages.drop(uow, export, erasure.ERASED_ERROR)
@@ -51,12 +52,12 @@ def _about_the_erased(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes)
         return [ref]
     if not uow.tx.claims.has_claim_like(ERASED):
         return []
-    is_named = _names_an_erased_row(uow, [message.id, *erasure.xml_values(reply)])
+    is_named = _names_an_erased_row(uow, [message.id, *xml_values(reply)])
     may_list = erasure.may_list(uow, message.id, reply, _unknown_rows(uow, message.scope))
     refs = [ref] if is_named or may_list else []
     held = message.created.held
     if held and message.is_over and held in uow.tx.vault.refs(message.id):
-        rows = erasure.json_strings(uow.tx.vault.get(held))
+        rows = json_strings(uow.tx.vault.get(held))
         refs += [held] if _names_an_erased_row(uow, rows) else []
     return refs
 
@@ -74,7 +75,7 @@ def _lists_an_erased_payment(uow: UnitOfWork, message: Message, reply: bytes) ->
     created, listing = message.created, unpaged(SOURCES[Feed.PAYMENTS].operation)
     if unpaged(created.operation) != listing or not message.is_over:
         return False
-    guids = [each for each in erasure.xml_values(reply) if GUID.fullmatch(each)]
+    guids = [each for each in xml_values(reply) if GUID.fullmatch(each)]
     return uow.tx.incoming.has_erased(created.org, Feed.PAYMENTS, guids)
 
 

@@ -35,12 +35,12 @@ def _exports_about(uow: UnitOfWork, org: str) -> list[Export]:
     """Return the exports that may hold the name: in their rows, or only in their raw XML."""
     needle, streams = org.encode(), []
     # A request for licences has the organisation in its header, and its reply has only the name.
-    requests = [each for each, _, raw in uow.tx.vault.all_of(Kind.REQUEST) if needle in raw]
+    requests = _messages_with(uow, Kind.REQUEST, needle)
     for state in map(uow.restore, dict.fromkeys(requests)):
         if isinstance(state, Message) and state.created.export:
             streams.append(state.created.export)
     # A lookup by ОГРНИП has the organisation only in its reply.
-    replies = [each for each, _, raw in uow.tx.vault.all_of(Kind.REPLY) if needle in raw]
+    replies = _messages_with(uow, Kind.REPLY, needle)
     for created in (uow.message(each).created for each in dict.fromkeys(replies)):
         if created.export and created.operation == Source.REGISTRY:
             streams.append(created.export)
@@ -54,3 +54,8 @@ def _exports_about(uow: UnitOfWork, org: str) -> list[Export]:
         if export.ordered.purpose in (Purpose.DIRECTORY, Purpose.BOOK)
         if export.ordered.operation in (Source.REGISTRY, Source.LICENCES)
     ]
+
+
+def _messages_with(uow: UnitOfWork, kind: Kind, needle: bytes) -> list[str]:
+    """Return the messages whose raw XML has the text, or cannot be unpacked and so may."""
+    return [each for each, _, raw in uow.tx.vault.all_of(kind) if raw is None or needle in raw]

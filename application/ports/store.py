@@ -136,8 +136,11 @@ class Vault(Protocol):
     def refs(self, stream: str) -> Sequence[Ref]:
         """Return the references of all the content that is stored under a stream."""
 
-    def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes]]:
-        """Yield the stream, reference and content of every row of one kind."""
+    def all_of(self, kind: Kind) -> Iterator[tuple[str, Ref, bytes | None]]:
+        """Yield the stream, reference and content of every row of one kind, without checking it.
+
+        The content is None if it is too damaged to unpack.
+        """
 
     def delete(self, refs: Collection[Ref]) -> None: ...
 

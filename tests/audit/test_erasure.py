@@ -88,6 +88,19 @@ def test_no_stretch_of_a_packed_row_is_left_even_of_one_that_spanned_pages(box, 
     assert not [each for each in parts if each in left]
 
 
+def test_a_reply_that_is_too_damaged_to_search_is_deleted_too(box, erase):
+    deliver(box.relay, account(KEY, PayerInfo=PAYER))
+    deliver(box.relay, account(1))  # its snapshot lists the person
+    sql(
+        box.relay,
+        "UPDATE vault SET content = substr(content, 1, length(content) - 9) WHERE kind = 'reply'",
+    )
+
+    erase(KEY)
+
+    assert sql(box.relay, "SELECT ref FROM vault WHERE kind = 'reply'") == []
+
+
 def test_the_log_shows_who_erased_and_when_but_the_key_finds_nothing(box, erase):
     (item,) = deliver(box.relay, account(KEY))
     gis_id = item.outcome().gis_id

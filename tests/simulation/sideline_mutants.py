@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gisrelay.application.comparing import diff
 from gisrelay.application.delivery import incoming_feeds, shared_rows, stepped_imports
-from gisrelay.application.operator import erasure
+from gisrelay.application.operator import vault_search
 from gisrelay.application.references import circles
 from gisrelay.application.references.linking import Linker
 from gisrelay.domain.matching import lookalikes
@@ -184,11 +184,11 @@ def waiting_in_a_circle(patch):
 
 
 def erasing_no_reply(patch):
-    patch.setattr(erasure, "xml_values", lambda _: set())
+    patch.setattr(vault_search, "xml_values", lambda _: set())
 
 
 def erasing_no_carried_page(patch):
-    patch.setattr(erasure, "json_strings", lambda _: set())
+    patch.setattr(vault_search, "json_strings", lambda _: set())
 
 
 def overlooking_lookalikes(patch):
