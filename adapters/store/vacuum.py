@@ -8,7 +8,7 @@ from gisrelay.domain.errors import StorageError
 
 PERSONAL = {
     "vault": ["content"],
-    "records": ["key"],
+    "records": ["key", "input_digest"],
     "claims": ["claim"],
     "work": ["awaited"],
     "comparison_parts": ["part"],

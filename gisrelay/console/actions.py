@@ -7,7 +7,14 @@ from werkzeug import Response
 
 from gisrelay.application.queries.action_previews import ActionPreview, SeenSelection
 from gisrelay.application.queries.attention_groups import Group
-from gisrelay.console.visit import argument, checked_guid, chosen_group, typed, visit
+from gisrelay.console.visit import (
+    argument,
+    checked_guid,
+    checked_record_id,
+    chosen_group,
+    typed,
+    visit,
+)
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.errors import ActionError
 
@@ -21,7 +28,7 @@ def confirm(action: str) -> str:
     """Show what an action would do, in a form whose signed ticket names exactly those records."""
     if not visit().may_act:
         abort(403, "read_only")
-    target = checked_guid(stream) if (stream := argument("record")) else chosen_group()
+    target = checked_record_id(stream) if (stream := argument("record")) else chosen_group()
     return form_for(action, visit().relay.queries.preview(action, target))
 
 

@@ -5,7 +5,14 @@ from typing import Literal
 
 from flask import Blueprint, Response, abort, request, send_file
 
-from gisrelay.console.visit import argument, checked_guid, chosen_group, chosen_org, visit
+from gisrelay.console.visit import (
+    argument,
+    checked_guid,
+    checked_record_id,
+    chosen_group,
+    chosen_org,
+    visit,
+)
 from gisrelay.domain.errors import RelayError, StorageError
 from gisrelay.domain.record.events import Status
 from gisrelay.sheets.returning import write_rows
@@ -32,7 +39,7 @@ def evidence(stream: str) -> Response:
     Sealing changes the database, so only a POST brings the bundle up to this moment.
     """
     relay, seal = visit().relay, request.method == "POST"
-    relay.queries.require_record(stream := checked_guid(stream))
+    relay.queries.require_record(stream := checked_record_id(stream))
     try:
         text = relay.audit.export(stream, language=visit().words.language, seal=seal)
     except StorageError:

@@ -9,7 +9,7 @@ from flask import Blueprint, abort, render_template
 
 from gisrelay.application.queries.history import HistoryEvent
 from gisrelay.console.content import sections
-from gisrelay.console.visit import argument, checked_guid, chosen_position, visit
+from gisrelay.console.visit import argument, checked_guid, checked_record_id, chosen_position, visit
 from gisrelay.domain.days import MOSCOW, moment_of
 
 pages = Blueprint("records", __name__)
@@ -29,7 +29,7 @@ class Step(NamedTuple):
 def record(stream: str) -> str:
     """Show a record as it is now, or as it was at the moment that `?at=` names."""
     at, raw = _chosen_moment(), bool(argument("raw"))
-    details = visit().relay.queries.record(checked_guid(stream), at, raw=raw)
+    details = visit().relay.queries.record(checked_record_id(stream), at, raw=raw)
     return render_template(
         "record.html",
         record=details,

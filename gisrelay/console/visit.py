@@ -14,6 +14,7 @@ from gisrelay.console.words import Words
 from gisrelay.domain.days import first_of_month
 from gisrelay.domain.directory.directory import Directory
 from gisrelay.domain.org_limit import OrgLimit
+from gisrelay.domain.record.ids import RECORD_ID
 from gisrelay.domain.values import GUID
 from gisrelay.relay import Relay
 
@@ -141,6 +142,11 @@ def checked_guid(text: str) -> str:
     if not GUID.fullmatch(text):
         abort(404)
     return text.lower()
+
+
+def checked_record_id(text: str) -> str:
+    """Return a record's id from the address, or answer 404 if it is malformed."""
+    return text if RECORD_ID.fullmatch(text) else checked_guid(text)
 
 
 def checked_org(text: str) -> str:

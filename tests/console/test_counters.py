@@ -67,7 +67,7 @@ def test_no_page_reads_a_long_table_through(make_box, database, monkeypatch):
     monkeypatch.setattr(kind, "execute", measuring)
     client = benchmark.client_of(box.relay)
 
-    assert {client.get(address).status_code for address in addresses} == {200, 302}
+    assert [each for each in addresses if client.get(each).status_code not in (200, 302)] == []
     assert len(costs) > 15
     # The board reads a block of houses, so as to put them in the order of their addresses.
     blocks = [costs.pop(each) for each in list(costs) if "FROM houses" in each]
