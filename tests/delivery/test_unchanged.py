@@ -12,6 +12,9 @@ from gisrelay import ActionError, NotFoundError
 from gisrelay.api import digests
 from gisrelay.api.limited import limited
 from gisrelay.application.intake import unchanged, validation
+from gisrelay.application.operator import operator_commands
+from gisrelay.application.typed_vault import Note
+from gisrelay.application.unit_of_work import write_unit
 from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.simulations.fake_gis.faults import IMPORT
@@ -169,6 +172,13 @@ STEPS = st.one_of(
 )
 
 
+def repair(box, entry):
+    """Send the accepted version again, as an operator does with one that has drifted."""
+    with suppress(ActionError), write_unit(box.relay.ports) as uow:
+        if stream := uow.tx.records.find(ORG, entry.operation, entry.record["key"]):
+            operator_commands.repair(uow, uow.record(stream), Note("anna"), is_forced=True)
+
+
 def play(box, steps):
     """Return the results of a history's inputs, and then the log."""
     send(box, *parents("1", up_to="account"), A, METER)
@@ -183,9 +193,13 @@ def play(box, steps):
             backup = box.back_up()
         elif step == "restore":
             box.restore(backup)
-            box.run_for(60)
+            box.relay.run_until_idle()
+            box.relay.operator("anna").resume()
+            box.relay.run_until_idle()
         elif step == "force":
             box.relay.submit_many(A.operation, [A.record], force=True)
+        elif step == "repair":
+            repair(box, A)
         elif isinstance(step, str):
             for entry in (A, METER):
                 with suppress(ActionError, NotFoundError):
@@ -202,6 +216,7 @@ def play(box, steps):
 @example([[B], [A], "deliver", [DUE], [B], [DUE], [B]])  # a new deadline for an unsettled item
 @example([[ENDING], "deliver", [METER], "deliver", [METER, ENDING, METER]])
 @example([[B], "deliver", "restore"])  # GIS holds a later item than the log
+@example([[B], "reject", "repair", "deliver", [A, B, A]])  # an operator brought it back
 @example([[B], "cancel", [B], "reject", [B], "force", "deliver", [A, B, A]])
 def test_the_shortcut_gives_the_same_receipts_and_the_same_log(steps):
     with Sandbox() as box:
