@@ -234,7 +234,8 @@ def test_one_payment_in_two_programs_files_is_sent_once(box, tmp_path, ways, is_
 
 
 @pytest.mark.parametrize("ways", [("receipt", "account"), ("account", "receipt")], ids="-".join)
-def test_a_payment_is_known_in_either_file_a_year_later(box, tmp_path, ways):
+def test_a_payment_is_known_in_either_file_a_year_later(make_box, database, tmp_path, ways):
+    box = make_box(database=database)
     box.advance(360 * 24 * 3600)
     given(box, M.building(), M.flat("004001"))
     deliver_lines(box, tmp_path, None, "Номер ЛС;Тип ЛС", "004001;УО", house=HOUSE)
