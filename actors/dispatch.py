@@ -8,6 +8,7 @@ take every call, so calls that only repeat earlier ones give way to other work n
 from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, islice
 
 from gisrelay.actors.actor_messages import Behaviour
 from gisrelay.actors.fair_queue import FairQueue
@@ -56,6 +57,7 @@ class Dispatch:
         """Start due jobs for as long as the connections and the rate limit allow."""
         uow = self.uow
         orgs = list(uow.tx.due_jobs.orgs(uow.now)) if self.fair_queue.free else []
+        self._fetch_first_jobs(orgs, rate.burst)
         for _ in range(MAX_JOBS_PER_COMMIT):
             if self._links >= MAX_LINKS_PER_COMMIT:
                 return
@@ -111,6 +113,19 @@ class Dispatch:
         actor.wake_within(uow.tx)
         return actor
 
+    def _fetch_first_jobs(self, orgs: list[str], most: int) -> None:
+        """Fetch together the next job of each organisation whose turn is near.
+
+        That spares a search for each. Where anything may upset the usual order, `_due` must search.
+        """
+        uow, queue = self.uow, self.fair_queue
+        near = islice(chain.from_iterable(queue.queue(orgs)), min(queue.free, most))
+        usual = [org for org in near if not queue.repeats[org]]
+        if len(usual) > 1 and not (self.focus or uow.tx.pauses.all()) and self._may_read():
+            live = set(queue.live)
+            jobs = uow.tx.due_jobs.first_of_each(usual, uow.now, self.horizon)
+            self._queues |= {job.scope.org: deque([job]) for job in jobs if job.subject not in live}
+
     def _job_of(self, org: str, closed: list[Pause], share: int) -> Job | None:
         queue = self._queues.setdefault(org, deque())
         while queue and not self.uow.tx.due_jobs.is_unchanged(queue[0]):
@@ -165,12 +180,12 @@ class Dispatch:
     def _search(self, org: str, search: Search, share: int) -> list[Job]:
         # An actor gives up its lease a moment before it ends, so the lease alone won't do.
         uow, live = self.uow, set(self.fair_queue.live)
-        for limit in (share, share + len(live)):
+        for limit in (share + self.fair_queue.count_ending(org), share + len(live)):
             jobs = uow.tx.due_jobs.due(org, uow.now, self.horizon, limit=limit, search=search)
             free = [job for job in jobs if job.subject not in live]
             if free or len(jobs) < limit:
                 break
-        return free
+        return free[:share]
 
     def _may_read(self) -> bool:
         return self.ignores_grace or self.uow.tx.workers.booked_until(Wait.GRACE) <= self.uow.now

@@ -13,7 +13,7 @@ class FairQueue:
 
     def __init__(self, connections: int) -> None:
         self._connections = connections
-        self._live: dict[str, None] = {}
+        self._live: dict[str, str] = {}  # each subject's organisation
         self._org_of: dict[str, str] = {}  # only of the subjects that hold a connection
         self._last_served: dict[str, int] = {}
         self._starts = 0
@@ -38,6 +38,10 @@ class FairQueue:
         most_live = ACTORS_PER_CONNECTION * self._connections
         return min(self._connections - len(self._org_of), most_live - len(self._live))
 
+    def count_ending(self, org: str) -> int:
+        """Return how many of the organisation's actors have hung up, and are still live."""
+        return [*self._live.values()].count(org) - [*self._org_of.values()].count(org)
+
     def queue(self, orgs: Iterable[str]) -> list[list[str]]:
         """Return the organisations that may start a call now: best first, and equals together."""
         free, held_by = self.free, Counter(self._org_of.values())
@@ -53,7 +57,7 @@ class FairQueue:
         """Give a connection to a new actor."""
         self._starts += 1
         self._last_served[org] = self._starts
-        self._org_of[subject], self._live[subject] = org, None
+        self._org_of[subject] = self._live[subject] = org
 
     def hang_up(self, subject: str) -> None:
         """Take back the connection of an actor whose call has ended."""

@@ -15,7 +15,7 @@ class RateLimit:
 
     def __init__(self, per_minute: float) -> None:
         # A tenth of a second's worth may go at once: timers are not precise enough for less.
-        burst = max(1, int(per_minute / 600))
+        self.burst = burst = max(1, int(per_minute / 600))
         self._gap_seconds = 60 / (per_minute - burst + 1)
         self._slack_seconds = (burst - 1) * self._gap_seconds
         self._stored = self._booked_until = 0.0

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
+from itertools import zip_longest
 from operator import attrgetter
 
 from gisrelay.adapters.store.session import Session
@@ -49,6 +50,16 @@ _RANKS_DUE_AFTER = _ORGS + " UNION ALL ".join(
         ) > {":routine" if rank is Rank.RECHECK else ":pressing"}"""
     for rank in Rank
 )
+_ORGS_PER_QUERY = 16
+_ASKED = [f"org{number}" for number in range(_ORGS_PER_QUERY)]
+_FIRST_BY_RANK = ", ".join(
+    f"(SELECT subject FROM work {_DUE} AND {RANK} = {rank:d} {_BY_AGE})" for rank in Rank
+)
+_FIRST_OF_EACH = f"""
+    WITH asked (name) AS (VALUES {", ".join(f"(:{each})" for each in _ASKED)})
+    SELECT coalesce({_FIRST_BY_RANK.replace(":org", "asked.name").replace(":limit", "1")})
+    FROM asked WHERE name IS NOT NULL
+"""
 _ALIKE = f"""org = :org AND operation = :operation AND needs = :needs
              AND coalesce(batch_limit, 0) = :most AND {_FREE}"""
 _URGENT_FIRST = """AND due_at <= :now
@@ -76,7 +87,6 @@ class SqlDueJobs:
         self, org: str, now: Instant, horizon: Instant, *, limit: int, search: Search = _EVERY_JOB
     ) -> Sequence[Job]:
         values = {"org": org, "now": now, "horizon": horizon, "only": search.only, "limit": limit}
-
         narrowed = f"{'' if search.may_read else _NO_READING} {_only(search.only)}"
 
         def jobs(ending: str, ranks: Sequence[Rank] | None = None) -> list[Job]:
@@ -100,6 +110,17 @@ class SqlDueJobs:
         if ranks and len(found) < limit:
             found += [job for job in jobs(_BY_AGE, ranks) if job not in found]
         return found[:limit]
+
+    def first_of_each(self, orgs: Sequence[str], now: Instant, horizon: Instant) -> Sequence[Job]:
+        by_age = [org for org in orgs if not self._work.has_deadlines(org)]
+        subjects: list[str] = []
+        for start in range(0, len(by_age), _ORGS_PER_QUERY):
+            asked = dict(zip_longest(_ASKED, by_age[start : start + _ORGS_PER_QUERY]))
+            rows = self._sql.execute(_FIRST_OF_EACH, {**asked, "now": now, "horizon": horizon})
+            subjects += (subject for (subject,) in rows if subject)
+        statement = f"{ROWS} WHERE subject IN ({{}}) {self._skip_locked}"
+        rows = self._sql.execute_for_keys(statement, subjects)
+        return [row.job for row in self._work.cache_rows(rows)]
 
     def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
         bounds = {"pressing": pressing, "routine": routine}

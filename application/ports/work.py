@@ -160,6 +160,12 @@ class DueJobs(Protocol):
         Routine jobs and probes count as due only up to `horizon`.
         """
 
+    def first_of_each(self, orgs: Sequence[str], now: Instant, horizon: Instant) -> Sequence[Job]:
+        """Return the job that `due` would give first for each organisation, in a few queries.
+
+        An organisation whose jobs have deadlines is left out.
+        """
+
     def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
         """Return routine jobs that are due after `routine`, and others due after `pressing`."""
 

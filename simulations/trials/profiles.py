@@ -77,7 +77,7 @@ def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> 
         workers=random.choice([1, 1, 2]),
         gis={
             "connections": random.choice([1, 2, 4, 16]),
-            "requests_per_minute": random.choice([6, 60, 600]),
+            "requests_per_minute": random.choice([6, 60, 600]) * (100 if seed % 4 == 3 else 1),
         },
         timing={"give_up_after": give_up_after, "lease": random.choice([30, 120]), **ladders},
         audit=random.choice([{}, {}, {"keep_exports": 0, "keep_imports": DAY_SECONDS}]),

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import count
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -16,10 +17,11 @@ from gisrelay.adapters.store.group_commit import MAX_UNITS_PER_COMMIT
 from gisrelay.adapters.store.store import SqlStore
 from gisrelay.adapters.system import RandomIds
 from gisrelay.application.ports.store import ConflictError, Kind, Recorded
-from gisrelay.application.ports.work import Awaited, Job
+from gisrelay.application.ports.work import Awaited, Job, Urgency
 from gisrelay.domain.errors import DamagedStreamError
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.organisation import Scope
+from gisrelay.domain.values import Stage
 from tests.support import ORG
 
 
@@ -147,6 +149,22 @@ def test_a_search_sends_only_its_own_organisation_s_writes_first(store, monkeypa
 
         assert (tx.due_jobs.due("another", 9, 9, limit=1), len(flushes)) == ([], 0)
         assert (tx.due_jobs.due(ORG, 9, 9, limit=1), len(flushes)) == ([job], 1)
+
+
+def test_the_first_jobs_of_many_organisations_are_those_that_a_search_of_each_gives(store):
+    random, orgs = Random(0), [f"org {number}" for number in range(40)]
+    with store.write() as tx:
+        for number in range(200):
+            scope, needs = Scope(random.choice(orgs)), random.choice([None, *Stage])
+            urgency = random.choice(list(Urgency))
+            tx.work.put(Job(str(number), scope, random.randrange(12), urgency, needs))
+            tx.leases.lease(str(number), "another", until=random.randrange(12))
+        tx.work.put(Job("urgent", Scope("hurried"), 0, deadline=99))
+
+        firsts = tx.due_jobs.first_of_each([*orgs, "hurried", "idle"], 8, 4)
+
+        assert set(firsts) == {job for org in orgs for job in tx.due_jobs.due(org, 8, 4, limit=1)}
+        assert 20 < len(firsts) < 40
 
 
 ACTIONS = st.sampled_from(["put", "remove", "claim", "event", "query", "look"])

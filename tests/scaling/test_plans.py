@@ -101,6 +101,7 @@ def test_begun_work_is_found_without_passing_the_records_that_wait_to_be_read(
 
     with box.store.write() as tx:
         found = tx.due_jobs.due(ORG, EPOCH, EPOCH, limit=4)
+        tx.due_jobs.first_of_each([ORG], EPOCH, EPOCH)
 
     assert [job.rank for job in found] == list(Rank)[:4]
     assert max(costs.values()) < ROWS / 20
