@@ -4,8 +4,11 @@ from msgspec import Struct
 
 from gisrelay.application.aggregates import State
 
-MAX_WEIGHT = 10_000
-"""The cache's size, counted in records. A record takes about 2 KB."""
+MAX_WEIGHT = 30_000
+"""The cache's size, counted in records. A record takes about 2 KB.
+
+Half of it holds the 120 houses of 100 records that are under way at the default rate and polls.
+"""
 
 
 class CachedState(Struct, frozen=True, gc=False):
