@@ -28,7 +28,7 @@ wheel-check: $(VENV)/.installed-lint
 	cd "$$away"; venv/bin/gisrelay init; venv/bin/gisrelay demo
 
 bench: $(VENV)/.installed-bench
-	$(BIN)/python -m benchmarks.month
+	$(BIN)/python -m benchmarks.month --database sqlite --database postgresql
 	$(BIN)/python -m benchmarks.month --months
 	$(BIN)/python -m benchmarks.delivery $(ARGS)
 	$(BIN)/python -m benchmarks.signing

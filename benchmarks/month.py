@@ -56,8 +56,11 @@ def month(company: Company, options: Options) -> Iterator[Run | Figure]:
             now, then = costs.values()
             over = f"now over {FIRST_RELEASE}, on {database}"
             yield Figure(f"calls, {over}", now.whole.calls / then.whole.calls)
-            yield Figure(f"CPU, {over}", now.whole.cpu_each / then.whole.cpu_each)
+            yield Figure(f"CPU, {over}", now.whole.cpu_each / then.whole.cpu_each, "at most", 0.6)
             yield Figure(f"bytes, {over}", now.grown_bytes / then.grown_bytes)
+            if database == SQLITE:
+                each = round(now.grown_bytes / company.records_a_month)
+                yield Figure("bytes a record, now on sqlite", each, "at most", 3500)
 
 
 def measure(here: Arena, name: str, code: Path, company: Company, day: date) -> Cost:

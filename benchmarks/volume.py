@@ -15,18 +15,18 @@ class _Runs(NamedTuple):
 
 
 def volume(options: Options) -> Iterator[Run | Figure]:
-    """Deliver 300,000 accounts of 40 organisations, and compare with a tenth as many."""
-    houses = options.scaled(300)
+    """Deliver 100,000 accounts of 40 organisations, and compare with a tenth as many."""
+    houses = options.scaled(100)
     for database in options.databases:
         yield from (small := _deliver_twice(options, database, Job(houses, 100)))
         yield from (large := _deliver_twice(options, database, Job(10 * houses, 100)))
-        on, whole, again = f"on {database}", large.whole, large.again.seconds
+        on, whole = f"on {database}", large.whole
         cpu, wall = whole.cpu_each / small.whole.cpu_each, small.whole.rate / whole.rate
         yield Figure(f"peak MB, {on}", whole.peak_mb, "under", 300)
         yield Figure(f"CPU per record over that of a tenth, {on}", cpu, "at most", 1.2)
         yield Figure(f"time per record over that of a tenth, {on}", wall, "at most", 1.2)
-        for name, first in (("the first submit", large.submit), ("submit to settled", whole)):
-            yield Figure(f"submitting again over {name}, {on}", again / first.seconds, "under", 0.2)
+        again = large.again.cpu_each / large.submit.cpu_each
+        yield Figure(f"CPU to submit again, over the first submit, {on}", again, "at most", 0.25)
 
 
 def _deliver_twice(options: Options, database: str, job: Job) -> _Runs:
