@@ -110,7 +110,7 @@ class Dispatch:
         if job.needs is Stage.UPLOAD:
             return UploadActor(uow.ports, worker, subject)
         actor = MessageActor(uow.ports, worker, subject)
-        actor.wake_within(uow.tx)
+        actor.wake_within(uow)
         return actor
 
     def _fetch_first_jobs(self, orgs: list[str], most: int) -> None:

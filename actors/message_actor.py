@@ -10,7 +10,6 @@ from gisrelay.application.delivery.message_calls import CallResult
 from gisrelay.application.operator import stands
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Answer, Call
-from gisrelay.application.ports.store import Transaction
 from gisrelay.application.ports.work import Arrival
 from gisrelay.application.unit_of_work import UnitOfWork, follow_up, run_in_unit_of_work
 from gisrelay.domain.errors import SigningError, StorageError
@@ -38,9 +37,9 @@ class MessageActor:
         self._poll_body: bytes | None = None
         self._first_step: tuple[UnitOfWork, _Effect] | None = None
 
-    def wake_within(self, tx: Transaction) -> None:
+    def wake_within(self, leasing: UnitOfWork) -> None:
         """Take the first step in the transaction that leases the message, which saves a commit."""
-        uow = UnitOfWork(self._ports, tx)
+        uow = UnitOfWork(self._ports, leasing.tx, leasing.vault)
         self._first_step = (uow, self._wake(uow))
         uow.finish()
 

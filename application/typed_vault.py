@@ -1,10 +1,11 @@
 """Stores and reads the values that events refer to, by type, on top of the vault's bytes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 import msgspec
+from msgspec import structs
 
 from gisrelay.application import upcasts
 from gisrelay.application.ports.read_models import Records
@@ -115,7 +116,11 @@ class TypedVault:
         source_ref = (
             self.put_value(stream, Kind.SOURCE, validated.source) if validated.source else None
         )
-        stored = replace(validated, source=None, source_ref=source_ref) if source_ref else validated
+        stored = (
+            structs.replace(validated, source=None, source_ref=source_ref)
+            if source_ref
+            else validated
+        )
         ref = self.put_value(stream, Kind.CONTENT, stored)
         self._contents[ref] = validated
         return ref
@@ -128,7 +133,7 @@ class TypedVault:
         if (validated := self._contents.get(ref)) is None:
             validated = self._unless_damaged(ref, ValidatedContent) or _BLANK
             if row := validated.source_ref:
-                validated = replace(
+                validated = structs.replace(
                     validated, source=self._unless_damaged(row, Source), source_ref=None
                 )
             else:

@@ -41,14 +41,15 @@ class UnitOfWork:
     """One database transaction, in which all events get the same time, `now`.
 
     Get one from `write_unit`, `run_in_unit_of_work` or `read_unit`. An effect outside the database
-    goes into `after_commit`, so that it happens only if the commit does.
+    goes into `after_commit`, so that it happens only if the commit does. Units of one transaction
+    may share a `vault`, and so what it has decoded.
     """
 
-    def __init__(self, ports: Ports, tx: Transaction) -> None:
+    def __init__(self, ports: Ports, tx: Transaction, vault: TypedVault | None = None) -> None:
         self.ports = ports
         self.tx = tx
         self.now = ports.clock.now()
-        self.vault = TypedVault(tx.vault, tx.records)
+        self.vault = vault or TypedVault(tx.vault, tx.records)
         self._projector = Projector(tx, self.vault, ports.timing)
         self._to_index: dict[str, None] = {}
         self.pause_changes: list[pauses.Event] = []

@@ -6,6 +6,8 @@ follow today's recipes. An event's upcasts belong to its `Topic`.
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from gisrelay.domain.content import HOUSE, ValidatedContent
 from gisrelay.domain.recipes import merging
 
@@ -24,4 +26,4 @@ def from_format_1(stored: ValidatedContent) -> ValidatedContent:
     if len(premises) != 1 or HOUSE not in premises[0]:
         return stored
     data = merging.without(content.data, [f"{_PREMISES}.{HOUSE}"])
-    return replace(stored, content=replace(content, data=data))
+    return structs.replace(stored, content=replace(content, data=data))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from gisrelay.domain.links import Link
 from gisrelay.domain.values import Data, Ref
 
@@ -35,8 +37,7 @@ class Content:
         return self.pulled[4:].rpartition(":")[0] if self.pulled.startswith("gis:") else None
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
+class Identity(Struct, frozen=True, gc=False):
     """What tells one row of GIS's from another.
 
     A row with no natural key may have a `likeness`: labels that it can share with other rows.
@@ -71,8 +72,7 @@ class Source:
         return Source((*self.header, heading), (*self.cells, text))
 
 
-@dataclass(frozen=True, slots=True)
-class ValidatedContent:
+class ValidatedContent(Struct, frozen=True, gc=False):
     """Content with what its recipe and schema say about it, so that a rebuild needs neither.
 
     Records may share an import if their `batch` is equal, and an export if their `reading` is.

@@ -12,13 +12,13 @@ from gisrelay.adapters.store.mapper import ChainedEvent, EventMapper, UnknownTop
 from gisrelay.adapters.store.packing import Packer
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Connection, Row
-from gisrelay.application.ports.raw_rows import RawRows
+from gisrelay.application.ports.raw_rows import EventRow, RawRows
 from gisrelay.application.ports.store import ConflictError, Head, Recorded
 from gisrelay.application.topics import TOPIC_OF
 from gisrelay.domain import journal
 from gisrelay.domain.errors import DamagedStreamError
 
-_EVENTS_PER_PAGE = 1_000
+_EVENTS_PER_PAGE = 250
 _EMPTY = Head(0, "")
 _MAPPER = EventMapper(TOPIC_OF)
 _PARTS = attrgetter("originator_version", "topic", "state")
@@ -149,12 +149,10 @@ class ChainedLog:
         return [stored.position for stored in self._raw_rows.stream(stream)]
 
     def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
-        return [(each[0], digest(*each[1:])) for each in self._raw_rows.events(after, limit)]
+        return [(row.position, digest(*row[1:])) for row in self._rows(after, limit)]
 
     def scan(self, after: int = 0) -> Iterator[tuple[int, Recorded]]:
-        while page := self._raw_rows.events(after, _EVENTS_PER_PAGE):
-            yield from ((each[0], decode(StoredEvent(*each[1:]))[0]) for each in page)
-            after = page[-1].position
+        return ((row.position, decode(StoredEvent(*row[1:]))[0]) for row in self._rows(after))
 
     def recorder(self) -> ApplicationRecorder:
         self._sql.flush_table(EVENTS)
@@ -177,6 +175,11 @@ class ChainedLog:
             self._sql.put(EVENTS, (stream, version, stored.topic, state))
             previous = digest(stream, version, stored.topic, stored.state).hex()
         return self._cache_head(stream, Head(events[-1].originator_version, previous)).digest
+
+    def _rows(self, after: int, limit: int = 2**62) -> Iterator[EventRow]:
+        while limit and (page := self._raw_rows.events(after, min(limit, _EVENTS_PER_PAGE))):
+            yield from page
+            after, limit = page[-1].position, limit - len(page)
 
     def _cache_head(self, stream: str, head: Head) -> Head:
         if stream not in self._heads:

@@ -16,6 +16,8 @@ MAX_UNPACKED_BYTES = 2**29
 """More than any row holds. An altered row may claim any size."""
 
 _LEVEL = 3
+# How our frames of up to 64 KiB begin: one segment, a size of one or two bytes, and the id.
+_SHORT_FRAMES = tuple(zstandard.FRAME_HEADER + bytes([n, DICTIONARY_ID]) for n in (0x21, 0x61))
 
 
 @cache
@@ -31,6 +33,8 @@ def is_packed(stored: object) -> bool:
     """Return whether a column's value begins as one of our frames. SQLite's may be of any type."""
     if not (isinstance(stored, bytes) and stored.startswith(zstandard.FRAME_HEADER)):
         return False
+    if stored.startswith(_SHORT_FRAMES):
+        return True
     try:
         frame = zstandard.get_frame_parameters(stored)
     except zstandard.ZstdError:

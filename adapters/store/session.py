@@ -14,8 +14,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
+from operator import itemgetter
 from types import TracebackType
 from typing import Any
+
+from msgspec import Struct
 
 from gisrelay.adapters.store.sql import Connection, Parameters, Row
 from gisrelay.domain.errors import StorageError
@@ -44,13 +48,21 @@ class Table:
     insert: Callable[[Connection, list[Row]], object] | None = None
 
 
+class _Write(Struct, gc=False):
+    """A row to put, or the key of one to delete. The garbage collector need not walk thousands."""
+
+    table: Table
+    values: Row
+    deletes: bool = False
+
+
 class Session:
     """A connection with a write buffer and caches. It runs one transaction after another."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.is_writing = False
-        self._buffer: list[tuple[Table, Row, Row | None]] = []
+        self._buffer: list[_Write] = []
         self._buffered_parts: dict[str, set[str | None]] = defaultdict(set)  # by table
         self._savepoints: list[_Savepoint] = []
         self._has_written = False
@@ -97,12 +109,12 @@ class Session:
 
     def put(self, table: Table, row: Row, part: str | None = None) -> None:
         """Buffer a write that adds a row, or replaces the one with its key."""
-        self._buffer.append((table, row[: table.key_size], row))
+        self._buffer.append(_Write(table, row))
         self._buffered_parts[table.name].add(part)
 
     def delete(self, table: Table, *key: Hashable, part: str | None = None) -> None:
         """Buffer the deletion of the row with that key, if there is one."""
-        self._buffer.append((table, key, None))
+        self._buffer.append(_Write(table, key, deletes=True))
         self._buffered_parts[table.name].add(part)
 
     def execute(
@@ -217,15 +229,17 @@ class Session:
             cached.clear()
         self._cached_bytes = 0
 
-    def _send(self, writes: Sequence[tuple[Table, Row, Row | None]]) -> None:
+    def _send(self, writes: Sequence[_Write]) -> None:
         """Send only the last write to each row, table by table."""
-        latest: dict[Table, dict[Row, Row | None]] = {}
-        for table, key, row in writes:
-            latest.setdefault(table, {})[key] = row
-        for table, rows in latest.items():
-            if deleted := [key for key, row in rows.items() if row is None]:
+        by_table: dict[Table, list[_Write]] = defaultdict(list)
+        for write in writes:
+            by_table[write.table].append(write)
+        for table, its_writes in by_table.items():
+            key_of = itemgetter(*range(table.key_size))
+            latest = {key_of(each.values): each for each in its_writes}.values()
+            if deleted := [each.values for each in latest if each.deletes]:
                 self._delete(table, deleted)
-            if kept := [row for row in rows.values() if row is not None]:
+            if kept := [each.values for each in latest if not each.deletes]:
                 self._insert(table, kept)
 
     def _delete(self, table: Table, keys: list[Row]) -> None:
@@ -250,7 +264,7 @@ def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
     """Add or replace rows, many to a statement."""
     for start in range(0, len(rows), _ROWS_PER_INSERT):
         some = rows[start : start + _ROWS_PER_INSERT]
-        connection.execute(_insertion(table, len(some)), [value for row in some for value in row])
+        connection.execute(_insertion(table, len(some)), list(chain.from_iterable(some)))
 
 
 class _Savepoint:

@@ -4,7 +4,8 @@ This module loads the facts. The rules are the recipe's, and those of `domain/in
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec import structs
 
 from gisrelay.application.claims import child_claim, id_claim, key_claim, row_claims
 from gisrelay.application.intake.validation import Submission, blaming
@@ -65,8 +66,8 @@ def _as_claimed(uow: UnitOfWork, record: Record | None, row: Identity) -> Identi
     if row.gis_id and record and record.accepted and not row.as_pulled:
         held = uow.vault.validated(record.accepted.content)
         is_kept = held.content.pulled and held.identity.natural_key == row.natural_key
-        return replace(row, natural_key=None) if is_kept else row
-    return replace(row, natural_key=None) if row.as_pulled else row
+        return structs.replace(row, natural_key=None) if is_kept else row
+    return structs.replace(row, natural_key=None) if row.as_pulled else row
 
 
 def _has_lost_its_row(uow: UnitOfWork, record: Record) -> bool:
@@ -96,7 +97,9 @@ def _refuse_early_rivals(
         is_provisional = rivals.natural_key_is_provisional(parents)
         if not (is_provisional or _may_mean_a_successor(uow, org, operation, record, validated)):
             raise
-        refuse_rivals(uow, org, operation, record, replace(validated.identity, natural_key=None))
+        refuse_rivals(
+            uow, org, operation, record, structs.replace(validated.identity, natural_key=None)
+        )
 
 
 def _may_mean_a_successor(

@@ -220,7 +220,7 @@ def _with_digest(
             submission.guard(submission.key, content, content)
     except InvalidRecordError:
         return validated
-    return replace(validated, input_digest=submission.digest)
+    return structs.replace(validated, input_digest=submission.digest)
 
 
 def _submitted_event(

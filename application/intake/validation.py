@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any, TypeAlias
 
 import msgspec
+from msgspec import structs
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Measure
@@ -99,7 +100,7 @@ class Submission:
 
     def from_sheet(self, source: Source | None, guard: Guard | None) -> "Submission":
         """Return the submission with the spreadsheet row that it came from, and the row's guard."""
-        return replace(self, validated=replace(self.validated, source=source), guard=guard)
+        return replace(self, validated=structs.replace(self.validated, source=source), guard=guard)
 
 
 def layout_of(ports: Ports, operation: str, *, is_import: bool) -> Layout:
@@ -290,10 +291,10 @@ def _validated(
     reading = token(recipe.reading(content)) if isinstance(recipe, Recipe) else ""
     identity = ours.identity if ours else Identity()
     if content.adopt and content.pulled_id:
-        identity = replace(identity, as_pulled=True)
+        identity = structs.replace(identity, as_pulled=True)
     validated = ValidatedContent(content, identity, batch, reading, size, lines)
     if isinstance(recipe, SteppedRecipe) and not (content.adopt or identity.closed):
-        return replace(validated, looks_up=recipe.looks_up)
+        return structs.replace(validated, looks_up=recipe.looks_up)
     return validated
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol, TypeVar
 
 from eventsourcing.persistence import ApplicationRecorder
+from msgspec import Struct
 
 from gisrelay.application.aggregates import AnyEvent
 from gisrelay.application.ports.comparisons import Comparisons
@@ -46,7 +47,7 @@ class Recorded(NamedTuple):
     digest: str = ""  # the event's hash, which is set when it is read from the log
 
 
-class Head(NamedTuple):
+class Head(Struct, frozen=True, gc=False):
     """The version and hash of a stream's last event. An empty stream has version 0."""
 
     version: int

@@ -34,7 +34,8 @@ def seal_some(ports: Ports) -> bool:
         ref = uow.tx.vault.put(STREAM, Kind.FINGERPRINTS, fingerprints)
         root = merkle.Tree(hashes).root.hex()
         uow.change_journal(Sealed(after, positions[-1], len(hashes), root, ref))
-        anchor = Anchor(*uow.tx.log.head(STREAM))
+        head = uow.tx.log.head(STREAM)
+        anchor = Anchor(head.version, head.digest)
         send_journal.note_checkpoint(uow, anchor)
         uow.after_commit.append(partial(ports.anchors.append, str(anchor)))
     return True

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+from msgspec import structs
+
 from gisrelay.application import projections
 from gisrelay.application.intake import conflicts, validation
 from gisrelay.application.ports.gateway import Measure
@@ -143,7 +145,7 @@ class Linker:
             kept = replace(
                 checked, adopt=content.adopt, cleared=content.cleared, pulled=content.pulled
             )
-            validated = replace(validated, content=kept)
+            validated = structs.replace(validated, content=kept)
         return Linked(item.number, uow.vault.put_validated(record.id, validated))
 
     def _known_measure(self, item: Item, linked: Content) -> Measure | None:

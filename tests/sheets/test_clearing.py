@@ -1,8 +1,7 @@
 """A sheet changes only what its cells say, and «удалить» clears a field."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec import structs
 
 from gisrelay.application.ports.store import Kind
 from gisrelay.application.typed_vault import TypedVault
@@ -156,7 +155,7 @@ def store_as_format_1(box, monkeypatch, **fields):
     """Format 1 put a row with no flat in the whole house, and kept the row beside the content."""
 
     def put_filed(vaulted, stream, filed):
-        whole = replace(filed, source=Source(("Номер ЛС",), ("4001",)))
+        whole = structs.replace(filed, source=Source(("Номер ЛС",), ("4001",)))
         return vaulted.put_value(stream, Kind.CONTENT, whole)
 
     data = {"isUOAccount": True, "AccountNumber": "4001", "PayerInfo": {}}

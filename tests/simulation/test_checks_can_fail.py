@@ -7,6 +7,7 @@ from itertools import chain
 from types import SimpleNamespace
 
 import pytest
+from msgspec import structs
 
 from gisrelay.actors import message_actor
 from gisrelay.actors.fair_queue import FairQueue
@@ -131,7 +132,7 @@ def an_item_that_is_not_stored(patch):
     def store(real, uow, submission):
         validated = submission.validated
         content = replace(validated.content, data={**validated.content.data, "TotalSquare": "1"})
-        return real(uow, replace(submission, validated=replace(validated, content=content)))
+        return real(uow, replace(submission, validated=structs.replace(validated, content=content)))
 
     wrap(patch, storing, "store", store)
 
