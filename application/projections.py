@@ -53,6 +53,7 @@ from gisrelay.domain.values import Instant, Stage
 _CHANGE_CLAIMS = frozenset({Submitted, Linked, Answered, Settled, Erased})
 _CHANGE_STANDING = frozenset({Submitted, Rescheduled, Settled, Erased})
 _CHANGE_ALIASES = frozenset({Created, Acked})
+_KEEP_THE_ROW = frozenset({Linked})
 _HAVE_JOBS = (Record, Message, Export, Upload)
 
 
@@ -90,13 +91,14 @@ class Step(NamedTuple):
 def project_state(state: State, vault: VaultReader, step: Step | None = None) -> StateRows:
     """Return the rows that a stream has in this state, apart from its job.
 
-    Given the `step` that led to the state, it leaves out the claims and aliases if that cannot
-    have changed them, since they are costly to work out and to write.
+    Given the `step` that led to the state, it leaves out the rows that this cannot have changed,
+    since they are costly to work out and to write.
     """
     match state:
         case Record():
             is_new = step is None or _changes_claims(step, state)
-            row = None if state.erased else _shown_row(state, vault)
+            is_same = step is not None and step.kinds == _KEEP_THE_ROW
+            row = None if state.erased or is_same else _shown_row(state, vault)
             return StateRows(row, claims(state, vault) if is_new else None)
         case Message():
             is_new = step is None or not _CHANGE_ALIASES.isdisjoint(step.kinds)
@@ -194,7 +196,20 @@ class Projector:
                 self._tx.pauses.remove(row.scope, row.cause)
 
     def _write_record(self, record: Record, rows: StateRows, step: Step | None) -> None:
-        tx, row = self._tx, rows.record
+        tx = self._tx
+        if rows.record or record.erased:
+            self._count(record, rows.record.cause if rows.record else None, step)
+        if rows.record:
+            tx.records.put(rows.record)
+        elif record.erased:
+            tx.records.remove(record.id)
+            for pending in tx.handlers.pending_for([record.id]):
+                tx.handlers.clear(pending)
+        if rows.claims is not None:
+            tx.claims.put_claims(record.id, record.org, record.operation, rows.claims)
+
+    def _count(self, record: Record, cause: str | None, step: Step | None) -> None:
+        tx = self._tx
         before = step.before if step and isinstance(step.before, Record) else None
         # The cause is taken from the stored row, since an erasure has emptied the vault by now.
         had = (
@@ -202,18 +217,10 @@ class Projector:
             if before and attention.needs_attention(before)
             else None
         )
-        if step is None or step.changes_standing or had or (row and row.cause):
-            earlier, counted = _counted(before, had), _counted(record, row and row.cause)
+        if step is None or step.changes_standing or had or cause:
+            earlier, counted = _counted(before, had), _counted(record, cause)
             if earlier != counted:
                 tx.records.tally(record.org, record.operation, earlier, counted)
-        if row:
-            tx.records.put(row)
-        else:  # erased
-            tx.records.remove(record.id)
-            for pending in tx.handlers.pending_for([record.id]):
-                tx.handlers.clear(pending)
-        if rows.claims is not None:
-            tx.claims.put_claims(record.id, record.org, record.operation, rows.claims)
 
     def _write_organisation(self, org: str, stream: str) -> None:
         if self._tx.pauses.stream(org) is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol, TypeVar
 
 import msgspec
@@ -143,11 +144,10 @@ class TypedVault:
 
     def is_damaged(self, item: Item) -> bool:
         """Return whether anything that is needed to send or compare the item cannot be read."""
-        for ref in (item.submitted.content, item.content, item.outgoing, item.held):
-            # Intact bytes are those that we stored, so they need no decoding here.
-            if ref and self._contents.get(ref, _BLANK) is _BLANK and not self._intact(ref):
+        for ref in (item.submitted.content, item.content, item.outgoing):
+            if self.validated(ref) is _BLANK:
                 return True
-        return False
+        return item.held is not None and self._unless_damaged(item.held, Held) is None
 
     def content(self, ref: Ref) -> Content:
         """Return an item's content without what validation worked out about it."""
@@ -234,11 +234,8 @@ class TypedVault:
         return self._value(ref, Note)
 
     def _unless_damaged(self, ref: Ref, kind: type[_Value]) -> _Value | None:
-        return msgspec.json.decode(stored, type=kind) if (stored := self._intact(ref)) else None
-
-    def _intact(self, ref: Ref) -> bytes | None:
         try:
-            return self._vault.get(ref)
+            return self._vault.decoded(ref, partial(msgspec.json.decode, type=kind))
         except StorageError:
             raise
         except RelayError:  # the content was altered or lost, which `audit verify` reports

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from gisrelay.adapters.store.labels import Labels
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
-from gisrelay.adapters.store.sql import Row
+from gisrelay.adapters.store.sql import Row, prefix_span
 
 _TABLE = Table("claims", ("record", "claim", "org", "operation"), key_size=2, fixed=4)
 _LIKE = "FROM claims WHERE claim >= ? AND claim < ?"
@@ -56,11 +56,11 @@ class SqlClaims:
 
     def claims_like(self, prefix: str) -> Sequence[tuple[str, str, str]]:
         columns = self._labels.selected(("claim", "record", "org"))
-        return sorted(self._sql.execute(f"SELECT {columns} {_LIKE}", _span(prefix)))
+        return sorted(self._sql.execute(f"SELECT {columns} {_LIKE}", prefix_span(prefix)))
 
     def has_claim_like(self, prefix: str) -> bool:
         if prefix not in self._prefixes:
-            found = self._sql.execute(f"SELECT 1 {_LIKE} LIMIT 1", _span(prefix))
+            found = self._sql.execute(f"SELECT 1 {_LIKE} LIMIT 1", prefix_span(prefix))
             self._prefixes[prefix] = bool(found)
         return self._prefixes[prefix]
 
@@ -94,8 +94,3 @@ class SqlClaims:
         askable = [each for each in claims if "\x00" not in each]
         statement = f"SELECT {self._labels.selected(columns)} FROM claims WHERE claim IN ({{}})"
         return self._sql.execute_for_keys(statement, askable)
-
-
-def _span(prefix: str) -> tuple[str, str]:
-    """Return the bounds of the range of texts that begin with the prefix."""
-    return prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)

@@ -80,6 +80,13 @@ _OF_STREAMS = f"""
     SELECT {", ".join(EVENTS.columns)} FROM stored_events WHERE originator_id IN ({{}})
     ORDER BY 1, 2
 """
+_LAST_OF_STREAMS = f"""
+    SELECT {", ".join(EVENTS.columns)} FROM stored_events
+    WHERE (originator_id, originator_version) IN (
+        SELECT originator_id, max(originator_version) FROM stored_events
+        WHERE originator_id IN ({{}}) GROUP BY originator_id
+    )
+"""
 
 
 class ChainedLog:
@@ -136,14 +143,17 @@ class ChainedLog:
         wanted = [each for each in wanted if each not in self._fetched]
         if any(each in self._heads for each in wanted):
             self._sql.flush_table(EVENTS)
-        for stream, events in groupby(
-            self._sql.execute_for_keys(_OF_STREAMS, wanted), itemgetter(0)
-        ):
-            rows = [row[1:] for row in events]
+        known, select = (
+            {each: None for each in wanted if each in but_known},
+            self._sql.execute_for_keys,
+        )
+        for last in select(_LAST_OF_STREAMS, known):
+            self._cache_head(last[0], self._head_at(*last))
+        others = select(_OF_STREAMS, [each for each in wanted if each not in known])
+        for stream, events in groupby(others, itemgetter(0)):
+            rows = self._fetched[stream] = [row[1:] for row in events]
             self._cache_head(stream, self._head_at(stream, *rows[-1]))
-            if stream not in but_known:
-                self._fetched[stream] = rows
-                self._sql.count_cached(len(rows) * ENTRY_BYTES)
+            self._sql.count_cached(len(rows) * ENTRY_BYTES)
 
     def positions(self, stream: str) -> Sequence[int]:
         return [stored.position for stored in self._raw_rows.stream(stream)]

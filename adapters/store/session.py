@@ -13,8 +13,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, compress, cycle
 from operator import itemgetter
 from types import TracebackType
 from typing import Any
@@ -24,7 +24,7 @@ from msgspec import Struct
 from gisrelay.adapters.store.sql import Connection, Parameters, Row
 from gisrelay.domain.errors import StorageError
 
-MAX_CACHED_BYTES = 24 * 2**20
+MAX_CACHED_BYTES = 40 * 2**20
 ENTRY_BYTES = 400
 """Roughly how much memory a cache spends on one row."""
 
@@ -78,7 +78,9 @@ class Session:
     def begin_writing(self, waited_seconds: float) -> None:
         """Take the writers' lock. The caches are kept unless another writer has had it since."""
         self.is_writing = True
-        if not self.connection.begin_writing(waited_seconds):
+        is_unbroken = self.connection.begin_writing(waited_seconds)
+        # Emptying them now spares emptying them later, when they hold a batch that was just read.
+        if not is_unbroken or self._cached_bytes > MAX_CACHED_BYTES * 3 // 4:
             self._clear_caches()
 
     def commit(self) -> None:
@@ -261,10 +263,17 @@ class Session:
 
 
 def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
-    """Add or replace rows, many to a statement."""
+    """Add or replace rows, many to a statement.
+
+    Binding None is slow, so a column that is NULL throughout a batch is spelled in the statement.
+    """
+    is_bound = (True,) * len(table.columns)
+    if len(rows) >= _ROWS_PER_INSERT:
+        is_bound = tuple(column.count(None) < len(rows) for column in zip(*rows, strict=True))
     for start in range(0, len(rows), _ROWS_PER_INSERT):
         some = rows[start : start + _ROWS_PER_INSERT]
-        connection.execute(_insertion(table, len(some)), list(chain.from_iterable(some)))
+        values = compress(chain.from_iterable(some), cycle(is_bound))
+        connection.execute(_insertion(table, len(some), is_bound), list(values))
 
 
 class _Savepoint:
@@ -297,13 +306,14 @@ def _words(statement: str) -> frozenset[str]:
 
 
 @cache
-def _marks(count: int) -> str:
-    return ", ".join("?" * count)
+def _marks(size: int) -> str:
+    return ", ".join("?" * size)
 
 
-@cache
-def _insertion(table: Table, rows: int) -> str:
-    values = ", ".join([f"({_marks(len(table.columns))})"] * rows)
+@lru_cache(maxsize=1024)
+def _insertion(table: Table, rows: int, is_bound: tuple[bool, ...]) -> str:
+    row = ", ".join("?" if each else "NULL" for each in is_bound)
+    values = ", ".join([f"({row})"] * rows)
     statement = f"INSERT INTO {table.name} ({', '.join(table.columns)}) VALUES {values}"
     if table.fixed is None:
         return statement

@@ -162,3 +162,8 @@ def among(orgs: Collection[str] | None, org: str = "org") -> str:
 def scalar(rows: Iterable[Row]) -> Any:  # noqa: ANN401 - whatever the column holds
     """Return the first column of the first row, or None if there is no row."""
     return next((row[0] for row in rows), None)
+
+
+def prefix_span(prefix: str) -> tuple[str, str]:
+    """Return the bounds of the range of texts that begin with the prefix."""
+    return prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)

@@ -5,7 +5,8 @@ Each row has a secret of its own, so that once it is erased its reference says n
 
 import hmac
 from base64 import urlsafe_b64encode
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, TypeVar
 
 from gisrelay.adapters.store.packing import Packer, is_packed
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
@@ -25,6 +26,9 @@ _OF_STREAMS = f"""
 _SECRET_BYTES_IN_FORMAT_1 = 32
 _HMAC_BYTES = 24
 _SHARED_LETTERS = slice(-6, -2)  # of a record's id, which a thousand neighbours have too
+_DECODED_TIMES = 2  # how much more memory content takes once it is decoded, roughly
+
+_Value = TypeVar("_Value")
 
 
 def reference(stream: str, secret: bytes, content: bytes) -> Ref:
@@ -50,6 +54,7 @@ class SqlVault:
         self._prefetched: dict[str, Row] = sql.cache()
         self._verified: dict[str, bytes] = sql.cache()  # known to match their references
         self._loaded = sql.cache()
+        self._decoded: dict[Ref, Any] = sql.cache()
 
     def put(self, stream: str, kind: Kind, content: bytes) -> Ref:
         self._sql.make_room()
@@ -81,6 +86,15 @@ class SqlVault:
             self._verified[ref] = content
         return bytes(content)
 
+    def decoded(self, ref: Ref, decode: Callable[[bytes], _Value]) -> _Value:
+        if ref not in self._decoded:
+            content = self.get(ref)
+            self._decoded[ref] = decode(content)
+            self._verified.pop(ref, None)
+            self._sql.count_cached(_DECODED_TIMES * len(content))
+        value: _Value = self._decoded[ref]
+        return value
+
     def prefetch(self, streams: Collection[str]) -> None:
         """Read at once the content that units of work usually need of those records."""
         if wanted := [each for each in streams if each not in self._loaded]:
@@ -108,4 +122,5 @@ class SqlVault:
         for ref in refs:
             self._prefetched.pop(ref, None)
             self._verified.pop(ref, None)
+            self._decoded.pop(ref, None)
             self._sql.delete(_TABLE, ref)

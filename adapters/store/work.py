@@ -7,7 +7,7 @@ import msgspec
 
 from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
-from gisrelay.adapters.store.sql import Row
+from gisrelay.adapters.store.sql import Row, prefix_span
 from gisrelay.application.ports.work import (
     Arrival,
     Awaited,
@@ -68,7 +68,7 @@ class SqlWork:
         self._sql = sql
         self._rows: dict[str, JobRow | None] = sql.cache()
         self._with_deadlines: dict[str, bool] = sql.cache()
-        self._has_sleepers: dict[str, bool] = sql.cache()
+        self._has_sleepers: dict[tuple[str, str], bool] = sql.cache()
         self._sleepers: dict[tuple[str, str], list[str]] = sql.cache()  # these may be buffered
         self._holdups = Counters(sql, "holdups", "org", "operation", "holdup", "jobs")
         self._serials = Counters(sql, "serials", "name", "number")
@@ -81,19 +81,17 @@ class SqlWork:
 
     def sleep(self, subject: str, awaited: Awaited) -> None:
         if row := self.row(subject):
-            self._has_sleepers[row.org], text = True, _text(awaited)
+            text = _text(awaited)
+            self._has_sleepers[row.org, _kind(text)] = True
             self._sleepers.setdefault((row.org, text), []).append(subject)
             self._sql.count_cached(ENTRY_BYTES)
             self._put(row._replace(awaited=text, failures=0))
 
     def wake(self, org: str, awaited: Awaited) -> None:
-        if org not in self._has_sleepers:
-            statement = "SELECT 1 FROM work WHERE org = ? AND awaited IS NOT NULL LIMIT 1"
-            self._has_sleepers[org] = bool(self._sql.execute_unflushed(statement, [org]))
-        if not self._has_sleepers[org]:
+        text = _text(awaited)
+        if not self._may_await(org, _kind(text)):
             return
         # Each record that settles asks, so a flush here would undo the writing in bulk.
-        text = _text(awaited)
         rows = self._sql.execute_unflushed(f"{ROWS} WHERE org = ? AND awaited = ?", [org, text])
         self.cache_rows([row for row in rows if row[0] not in self._rows])
         for subject in [*(row[0] for row in rows), *self._sleepers.pop((org, text), ())]:
@@ -220,6 +218,13 @@ class SqlWork:
         self._sql.count_cached((len(self._rows) - known) * ENTRY_BYTES)
         return found
 
+    def _may_await(self, org: str, kind: str) -> bool:
+        if (org, kind) not in self._has_sleepers:
+            statement = "SELECT 1 FROM work WHERE org = ? AND awaited >= ? AND awaited < ? LIMIT 1"
+            found = self._sql.execute_unflushed(statement, [org, *prefix_span(kind)])
+            self._has_sleepers[org, kind] = bool(found)
+        return self._has_sleepers[org, kind]
+
     def _put(self, row: JobRow) -> None:
         earlier = self.row(row.subject)
         if row.awaited or row.traceback or (earlier and earlier.holdup):
@@ -256,6 +261,12 @@ def _suspension(row: JobRow) -> JobSuspension | None:
     if row.awaited and row.needs != Stage.EXPORT:
         return msgspec.json.decode(row.awaited, type=Awaited).suspension
     return None
+
+
+def _kind(text: str) -> str:
+    """Return the beginning of an `Awaited`'s text: its operation, and whether it has a key."""
+    before, field, after = text.partition('"key":')
+    return before + field + after[0]
 
 
 def _text(awaited: Awaited) -> str:

@@ -134,6 +134,9 @@ class Vault(Protocol):
     def get(self, ref: Ref) -> bytes:
         """Return content. Raises `DamagedStreamError` if it was altered, `RelayError` if lost."""
 
+    def decoded(self, ref: Ref, decode: Callable[[bytes], _Result]) -> _Result:
+        """Return content as `decode` makes it. Never change that: later calls may get it too."""
+
     def refs(self, stream: str) -> Sequence[Ref]:
         """Return the references of all the content that is stored under a stream."""
 

@@ -1,6 +1,6 @@
 """Says which message a record needs next, and when."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from gisrelay.domain.record.state import (
     Item,
@@ -25,8 +25,7 @@ def needs_a_new_snapshot(item: Item, now: Instant, timing: Timing) -> bool:
     return is_refreshed or timing.is_stale(seen.read_at, now) or not seen.guarded
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(Struct, frozen=True):
     """The kind of message that an item needs next, and when. A `routine` one is a mere recheck."""
 
     stage: Stage
