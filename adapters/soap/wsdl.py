@@ -63,6 +63,16 @@ class _Resolver(etree.Resolver):
         return self.resolve_string(self._package.load(url or ""), context, base_url=url)
 
 
+def _bindings(port: Any) -> dict[str, Binding]:  # noqa: ANN401 - zeep has no types
+    # The WSDL names the production host. Only the user's settings may do that.
+    path, found = urlsplit(port.binding_options["address"]).path, {}
+    for name, bound in port.binding.all().items():
+        ((_, header),) = bound.input.header.type.elements
+        bodies = (bound.input.body.qname.text, bound.output.body.qname.text)
+        found[name] = Binding(path, bound.soapaction, header, *bodies)
+    return found
+
+
 class Service:
     """The service of one WSDL file. It is safe to share between threads."""
 
@@ -75,7 +85,8 @@ class Service:
         try:
             wsdl = zeep.wsdl.Document(url, _Offline(package))  # type: ignore[arg-type]
             (service,) = wsdl.services.values()
-            self._port = next(iter(service.ports.values()))
+            # Only this much of zeep's model is kept, since the whole has thousands of classes.
+            self._bindings = _bindings(next(iter(service.ports.values())))
             self._document = self._parse(url)
             (types,) = self._document.iter(f"{{{XSD}}}schema")
             self._schema = etree.XMLSchema(types)
@@ -86,12 +97,7 @@ class Service:
 
     def binding(self, operation: str) -> Binding:
         """Return how one of the service's operations is called."""
-        bound = self._port.binding.get(operation)
-        ((_, header),) = bound.input.header.type.elements
-        # The WSDL names the production host. Only the user's settings may do that.
-        path = urlsplit(self._port.binding_options["address"]).path
-        bodies = (bound.input.body.qname.text, bound.output.body.qname.text)
-        return Binding(path, bound.soapaction, header, *bodies)
+        return self._bindings[operation]
 
     def description(self, operation: str) -> str:
         """Return the WSDL's documentation of an operation."""

@@ -11,7 +11,7 @@ CREATE TABLE format (
 );
 
 CREATE TABLE vault (
-    ref TEXT PRIMARY KEY,  -- made of the HMAC-SHA256 of the unpacked content under secret
+    ref TEXT PRIMARY KEY,  -- made of a hash of secret and the unpacked content
     stream TEXT NOT NULL,
     kind TEXT NOT NULL,
     secret BLOB NOT NULL,

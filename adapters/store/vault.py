@@ -6,12 +6,13 @@ Each row has a secret of its own, so that once it is erased its reference says n
 import hmac
 from base64 import urlsafe_b64encode
 from collections.abc import Callable, Collection, Iterator, Sequence
+from hashlib import sha256
 from typing import Any, TypeVar
 
 from gisrelay.adapters.store.packing import Packer, is_packed
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import Row
-from gisrelay.application.ports import Ids
+from gisrelay.application.ports import SECRET_BYTES, Ids
 from gisrelay.application.ports.store import Kind
 from gisrelay.domain.errors import DamagedStreamError, RelayError
 from gisrelay.domain.values import Ref
@@ -23,8 +24,7 @@ _OF_STREAMS = f"""
     WHERE stream IN ({{}}) AND kind IN ({", ".join(f"'{kind}'" for kind in _OFTEN_READ)})
 """
 
-_SECRET_BYTES_IN_FORMAT_1 = 32
-_HMAC_BYTES = 24
+_HASH_BYTES = 24
 _SHARED_LETTERS = slice(-6, -2)  # of a record's id, which a thousand neighbours have too
 _DECODED_TIMES = 2  # how much more memory content takes once it is decoded, roughly
 
@@ -32,16 +32,15 @@ _Value = TypeVar("_Value")
 
 
 def reference(stream: str, secret: bytes, content: bytes) -> Ref:
-    """Return the reference by which events name some content: its HMAC under the row's secret.
+    """Return the reference by which events name some content: a hash of it and the row's secret.
 
     It begins with letters of the stream's id, so that a batch touches few pages of the index.
-    Format 1, whose secrets are longer, spelled the whole HMAC in hex.
+    Format 1, whose secrets are longer, used an HMAC in hex.
     """
-    # `hmac.digest` would be slower: it releases the interpreter's lock however short the content.
-    code = hmac.new(secret, content, "sha256").digest()
-    if len(secret) == _SECRET_BYTES_IN_FORMAT_1:
-        return Ref(code.hex())
-    return Ref(stream[_SHARED_LETTERS] + urlsafe_b64encode(code[:_HMAC_BYTES]).decode())
+    if len(secret) != SECRET_BYTES:  # so no byte can be moved between the two unnoticed
+        return Ref(hmac.new(secret, content, "sha256").hexdigest())
+    code = sha256(secret + content).digest()[:_HASH_BYTES]
+    return Ref(stream[_SHARED_LETTERS] + urlsafe_b64encode(code).decode())
 
 
 class SqlVault:

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from gisrelay.domain.signature import Signed
 from gisrelay.domain.values import Instant, Ref, Stage
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True, gc=False):
     """An item that an import carries, or that an export is ordered for.
 
     `lines` is how many lines of the result must be about the item. With 0, the item has no

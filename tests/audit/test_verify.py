@@ -100,11 +100,13 @@ def edit_the_vault(path, events, event, draw):
     ref, content, secret = draw(
         st.sampled_from(execute(path, "SELECT ref, unpack(content), secret FROM vault"))
     )
+    longer = (secret + content[:1]).hex()
     statement, value = draw(
         st.sampled_from(
             [
                 ("UPDATE vault SET content = ? WHERE ref = ?", flip(content, draw)),
                 ("UPDATE vault SET secret = ? WHERE ref = ?", flip(secret, draw)),
+                (f"UPDATE vault SET secret = x'{longer}', content = ? WHERE ref = ?", content[1:]),
                 ("UPDATE vault SET kind = ? WHERE ref = ?", "traceback"),
                 ("DELETE FROM vault WHERE ? AND ref = ?", True),
             ]
