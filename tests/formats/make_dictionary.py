@@ -79,7 +79,7 @@ def main(schemas: Path) -> None:
             rows += rows_of(trial.box)
     random = Random(0)
     samples = [scrambled(row, random) for row in random.sample(rows, len(rows))]
-    trained = zstandard.train_dictionary(SIZE_BYTES, samples, k=1000, d=8, dict_id=DICTIONARY_ID)
+    trained = zstandard.train_dictionary(SIZE_BYTES, samples, k=2000, d=8, dict_id=DICTIONARY_ID)
     path = Path(store.__file__).with_name(f"dictionary-{DICTIONARY_ID}.zstd")
     path.write_bytes(trained.as_bytes())
 
