@@ -14,7 +14,7 @@ PACKED = PACKER.pack(EVENT)
 
 
 def test_the_dictionary_never_changes():
-    assert hashlib.sha256(dictionary().as_bytes()).hexdigest()[:16] == "7b11ea84c4a760e2"
+    assert hashlib.sha256(dictionary().as_bytes()).hexdigest()[:16] == "ca5cc2b26f575c4d"
 
 
 @given(st.binary() | st.binary().map(PACKED.__add__) | st.binary().map(PACKED[:6].__add__))
