@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol, TypeVar
 
 import msgspec
@@ -235,7 +234,7 @@ class TypedVault:
 
     def _unless_damaged(self, ref: Ref, kind: type[_Value]) -> _Value | None:
         try:
-            return self._vault.decoded(ref, partial(msgspec.json.decode, type=kind))
+            return self._vault.decoded(ref, lambda stored: msgspec.json.decode(stored, type=kind))
         except StorageError:
             raise
         except RelayError:  # the content was altered or lost, which `audit verify` reports
