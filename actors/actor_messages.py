@@ -36,6 +36,8 @@ class HungUp:
     """Tells the supervisor that an actor's call has ended, which frees its connection."""
 
     subject: str
+    status: int  # HTTP's, or 0 for none
+    seconds: float  # with any wait for the connection
 
 
 @dataclass(frozen=True, slots=True)

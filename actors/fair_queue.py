@@ -17,6 +17,7 @@ class FairQueue:
         self._org_of: dict[str, str] = {}  # only of the subjects that hold a connection
         self._last_served: dict[str, int] = {}
         self._starts = 0
+        self.ahead = 0  # the calls that may start although they must wait for a connection
         # For each organisation, the calls that `Dispatch` has spent on slow messages since it
         # last began new work.
         self.repeats: Counter[str] = Counter()
@@ -36,7 +37,12 @@ class FairQueue:
     def free(self) -> int:
         """The number of further actors that may start."""
         most_live = ACTORS_PER_CONNECTION * self._connections
-        return min(self._connections - len(self._org_of), most_live - len(self._live))
+        most_calls = self._connections + self.ahead
+        return max(min(most_calls - len(self._org_of), most_live - len(self._live)), 0)
+
+    def org_of(self, subject: str) -> str:
+        """Return the organisation of a live actor."""
+        return self._live[subject]
 
     def count_ending(self, org: str) -> int:
         """Return how many of the organisation's actors have hung up, and are still live."""

@@ -19,6 +19,7 @@ from typing import Any
 import pykka
 
 from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Wake
+from gisrelay.actors.connections import MAX_WAIT_SECONDS, NONE_CAME_FREE, Connections
 from gisrelay.actors.supervisor import Plan, Supervisor
 from gisrelay.application.ports import Clock
 from gisrelay.application.ports.gateway import Answer, Call, Transport
@@ -63,14 +64,45 @@ class _IsBusy:
     """Asks the supervisor whether any actor is live."""
 
 
+class _Gate:
+    """Makes calls wait for their connections. All the shells' threads share it."""
+
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+        self._lock = threading.Lock()
+        self._waiting: dict[str, threading.Event] = {}
+
+    def ask(self, subject: str, org: str) -> None:
+        """Put a new call in the queue for a connection."""
+        with self._lock:
+            self._connections.ask(subject, org)
+
+    def wait(self, subject: str) -> bool:
+        """Wait a moment for the call's connection, and return whether it has one."""
+        with self._lock:
+            if self._connections.holds(subject):
+                return True
+            served = self._waiting[subject] = threading.Event()
+        return served.wait(MAX_WAIT_SECONDS)
+
+    def give_back(self, subject: str) -> None:
+        """End a call's wait or take its connection, and let the next call go."""
+        with self._lock:
+            self._waiting.pop(subject, None)
+            for each in self._connections.give_back(subject):
+                if served := self._waiting.pop(each, None):
+                    served.set()
+
+
 class _ActorShell(pykka.ThreadingActor):
     """Runs one behaviour at a time, and makes the calls that the behaviour asks for."""
 
     use_daemon_thread = True
 
-    def __init__(self, transport: Transport, supervisor: pykka.ActorRef[Any]) -> None:
+    def __init__(self, transport: Transport, gate: _Gate, supervisor: pykka.ActorRef[Any]) -> None:
         super().__init__()
         self._transport = transport
+        self._gate = gate
         self._supervisor = supervisor
 
     def on_receive(self, message: _Become | _StopWhenIdle) -> None:
@@ -93,11 +125,13 @@ class _ActorShell(pykka.ThreadingActor):
         return effect
 
     def _call(self, behaviour: Behaviour, call: Call) -> Answer:
-        answer = self._transport.call(call)
-        self._tell_supervisor(HungUp(behaviour.subject))
+        subject, began_at = behaviour.subject, time.monotonic()
+        answer = self._transport.call(call) if self._gate.wait(subject) else NONE_CAME_FREE
+        self._tell_supervisor(HungUp(subject, answer.status, time.monotonic() - began_at))
         return answer
 
     def _tell_supervisor(self, mail: HungUp | Finished | Failed) -> None:
+        self._gate.give_back(mail.subject)  # first, or the supervisor would count on it too soon
         with suppress(pykka.ActorDeadError):  # the worker has stopped without waiting for us
             self._supervisor.tell(mail)
 
@@ -150,7 +184,8 @@ class _SupervisorShell(pykka.ThreadingActor):
         super().__init__()
         self._behaviour = behaviour
         self._wake = wake
-        self._shells = _Shells(partial(_ActorShell.start, transport, self.actor_ref))
+        self._gate = _Gate(Connections(behaviour.limits.connections))
+        self._shells = _Shells(partial(_ActorShell.start, transport, self._gate, self.actor_ref))
         self._process = f"{socket.gethostname()}:{os.getpid()}"
         self._beat_at = 0.0
         self._reported_error: str | None = None
@@ -182,6 +217,7 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._beat()
         plan = self._behaviour.tick()
         for actor in plan.actors:
+            self._gate.ask(actor.subject, self._behaviour.org_of(actor.subject))
             self._shells.run(actor)
         for actor in plan.handlers:
             self._shells.run_on_new_thread(actor)

@@ -1,10 +1,13 @@
 """The supervisor's behaviour: start actors for due work, keep their leases, and retry failures."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from http import HTTPStatus
 
 from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp
+from gisrelay.actors.connections import MAX_WAIT_SECONDS
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.fair_queue import FairQueue
 from gisrelay.actors.handler_actor import HandlerScheduler
@@ -25,6 +28,11 @@ from gisrelay.domain.values import Instant
 
 logger = logging.getLogger("gisrelay")
 
+QUICK_CALL_SECONDS = 0.25
+"""After a call that took no longer, more calls may be started ahead for as long again."""
+
+_FEWEST_TO_SHARE = 4
+
 SHORT_REST_SECONDS = 0.02
 STORAGE_REST_SECONDS = 1.0
 STORAGE_PATIENCE_SECONDS = 15.0
@@ -37,6 +45,18 @@ class Limits:
 
     connections: int = 16
     requests_per_minute: float = 600
+
+    @property
+    def ahead(self) -> int:
+        """How many calls may wait for a connection: none, unless quick calls could fill them."""
+        can_fill = self.requests_per_minute / 60 * QUICK_CALL_SECONDS >= self.connections
+        # With few connections, one slow call would be enough to make a waiting one fail.
+        return self.connections // 2 if can_fill and self.connections >= _FEWEST_TO_SHARE else 0
+
+    @property
+    def starts_per_minute(self) -> float:
+        """The rate at which calls may start, given that some may leave a moment later."""
+        return self.requests_per_minute / (1 + MAX_WAIT_SECONDS / 60 if self.ahead else 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +84,13 @@ class Supervisor:
         self, ports: Ports, limits: Limits, *, until_idle: bool = False, focus: str | None = None
     ) -> None:
         now = ports.clock.now()
+        self.limits = limits
         self._ports = ports
         self._focus = focus
         self._until_idle = until_idle
         self._worker = ports.ids.guid()
         self._fair_queue = FairQueue(limits.connections)
-        self._rate_limit = RateLimit(limits.requests_per_minute)
+        self._rate_limit = RateLimit(limits.starts_per_minute)
         self._handler_scheduler = HandlerScheduler(ports, self._worker, enabled=not focus)
         self._chores = Chores(
             ports, until_idle=until_idle, is_focused=bool(focus), on_clock_step=self._set_horizon
@@ -79,6 +100,7 @@ class Supervisor:
         self._failed: list[Failed] = []
         self._horizon = now  # routine jobs and probes count as due only up to this time
         self._renewed_at = now
+        self._quick_call_at = -math.inf
         self._storage_failing_since: Instant | None = None
         self._actor_storage_error: StorageError | None = None
         self._storage_errors = StorageErrors()
@@ -103,10 +125,14 @@ class Supervisor:
         """Why this worker cannot write to the database or the marks, if it cannot."""
         return self._storage_errors.oldest
 
+    def org_of(self, subject: str) -> str:
+        """Return the organisation of a message or an upload that has an actor."""
+        return self._fair_queue.org_of(subject)
+
     def receive(self, mail: HungUp | Finished | Failed) -> None:
         """Take an actor's mail. This writes nothing: the next `tick` does."""
         if isinstance(mail, HungUp):
-            self._fair_queue.hang_up(mail.subject)
+            self._on_hung_up(mail)
         elif mail.subject in self._handler_scheduler.live:
             self._handler_scheduler.receive(mail)
         elif isinstance(mail, Failed):
@@ -158,6 +184,11 @@ class Supervisor:
                 self._handler_scheduler.renew(uow, uow.now)
         self._chores.close()
 
+    def _on_hung_up(self, mail: HungUp) -> None:
+        self._fair_queue.hang_up(mail.subject)
+        is_quick = mail.status == HTTPStatus.OK and mail.seconds <= QUICK_CALL_SECONDS
+        self._quick_call_at = self._ports.clock.now() if is_quick else -math.inf
+
     def _on_failed(self, mail: Failed) -> None:
         self._fair_queue.leave(mail.subject)
         self._failed.append(mail)
@@ -176,6 +207,8 @@ class Supervisor:
 
     def _step(self, now: Instant) -> Plan:
         self._chores.check_on_start()
+        is_quick = abs(now - self._quick_call_at) <= QUICK_CALL_SECONDS
+        self._fair_queue.ahead = self.limits.ahead if is_quick else 0
         plan = self._plan()
         # Never beside new actors: if housekeeping failed, their plan would be lost with it.
         if not (plan.actors or plan.handlers) and self._chores.keep_house(finishing=plan.idle):

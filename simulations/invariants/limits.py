@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gisrelay.actors.fair_queue import ACTORS_PER_CONNECTION
 from gisrelay.adapters.store.transaction import SqlTransaction
+from gisrelay.application.ports.gateway import Call
 from gisrelay.application.ports.work import Pause
 from gisrelay.application.recovery.clock_steps import TOLERANCE_SECONDS
 from gisrelay.domain.message.events import SendFailed, Sent
@@ -34,8 +35,8 @@ class _Probe(NamedTuple):
 class WithinLimits(Invariant):
     """Checks each start of a job against the limits and the pauses.
 
-    The cap on actors applies to each worker. The rate limit is shared by all workers, and holds
-    across their restarts.
+    The caps on actors and on calls apply to each worker. The rate limit is shared by all workers,
+    and holds across their restarts.
     """
 
     name = "within-limits"
@@ -66,6 +67,10 @@ class WithinLimits(Invariant):
                     covered = pause.paused.scope.covers(scope_of(tx, message))
                     if covered and not self._is_a_probe(tx, pause, message):
                         self.violated(f"it ran while {pause.paused.scope} is paused", None, message)
+
+    def called(self, worker: VirtualWorker, message: str, _: Call) -> None:
+        if len(worker.calling) > self.box.machine.limits.connections:
+            self.violated(f"a worker has {len(worker.calling)} calls at once", None, message)
 
     def restored(self) -> None:
         self._probes.clear()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Mail, OwnMail, Wake
+from gisrelay.actors.connections import MAX_WAIT_SECONDS, NONE_CAME_FREE, Connections
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.application.aggregate_cache import AggregateCache
 from gisrelay.application.ports import Ports
@@ -27,7 +28,7 @@ class Watcher:
         """Note that the supervisor has started actors for these messages."""
 
     def called(self, worker: "VirtualWorker", message: str, call: Call) -> None:
-        """Note that an actor's request is leaving."""
+        """Note that an actor's request is leaving, or has failed to get a connection."""
 
     def failed(self, worker: "VirtualWorker", failed: Failed) -> None:
         """Note that an actor has raised."""
@@ -106,6 +107,9 @@ class VirtualWorker:
         self._stalled_until = self._machine.scheduler.time + seconds
 
     def _boot(self) -> Supervisor:
+        self.calling: set[str] = set()  # the subjects whose requests have left and await answers
+        self._connections = Connections(self._machine.limits.connections)
+        self._waiting: dict[str, Callable[[], None]] = {}  # the calls that lack a connection
         ports = replace(self._machine.ports, aggregate_cache=AggregateCache())
         return Supervisor(
             ports, self._machine.limits, until_idle=self._until_idle, focus=self.focus
@@ -140,6 +144,8 @@ class VirtualWorker:
         plan = self.supervisor.tick()
         if plan.actors:
             self._machine.watcher.started(self, [actor.subject for actor in plan.actors])
+        for actor in plan.actors:
+            self._connections.ask(actor.subject, self.supervisor.org_of(actor.subject))
         for actor in (*plan.actors, *plan.handlers):
             self._post(actor, self.life, Wake())
         if plan.idle:
@@ -164,26 +170,51 @@ class VirtualWorker:
         if isinstance(effect, OwnMail):
             self._post(actor, self.life, effect)
         elif isinstance(effect, Call):
-            self._later(self._moment(), partial(self._call, actor, effect), self.life)
+            self._later(self._moment(), partial(self._await_connection, actor, effect), self.life)
         else:
             self._later(self._moment(), partial(self._report, effect), self.life)
 
-    def _call(self, actor: Behaviour, call: Call) -> None:
-        if not self._struck_down(partial(self._call, actor, call)):
-            self._machine.watcher.called(self, actor.subject, call)
-            self._machine.network.carry(call, partial(self._answered, actor, self.life))
+    def _await_connection(self, actor: Behaviour, call: Call) -> None:
+        def give_up() -> None:
+            if self._waiting.get(actor.subject) is leave:
+                del self._waiting[actor.subject]
+                self._machine.watcher.called(self, actor.subject, call)
+                answered(NONE_CAME_FREE)
 
-    def _answered(self, actor: Behaviour, life: int, answer: Answer) -> None:
-        self._later(0, partial(self._hang_up, actor), life)
+        answered = partial(self._answered, actor, self.life, self._machine.scheduler.time)
+        leave = partial(self._call, actor, call, answered)
+        if self._connections.holds(actor.subject):
+            leave()
+        else:
+            self._waiting[actor.subject] = leave
+            self._later(MAX_WAIT_SECONDS, give_up, self.life)
+
+    def _call(self, actor: Behaviour, call: Call, answered: Callable[[Answer], None]) -> None:
+        if not self._struck_down(partial(self._call, actor, call, answered)):
+            self.calling.add(actor.subject)
+            self._machine.watcher.called(self, actor.subject, call)
+            self._machine.network.carry(call, answered)
+
+    def _answered(self, actor: Behaviour, life: int, began_at: float, answer: Answer) -> None:
+        mail = HungUp(actor.subject, answer.status, self._machine.scheduler.time - began_at)
+        self._later(0, partial(self._hang_up, mail), life)
         self._post(actor, life, answer)
 
-    def _hang_up(self, actor: Behaviour) -> None:
+    def _hang_up(self, mail: HungUp) -> None:
+        self._give_back(mail.subject)
         was_full = not self.supervisor.has_room
-        self.supervisor.receive(HungUp(actor.subject))
+        self.supervisor.receive(mail)
         if was_full:
             self.wake()
 
+    def _give_back(self, subject: str) -> None:
+        self.calling.discard(subject)
+        for served in self._connections.give_back(subject):
+            if leave := self._waiting.pop(served, None):
+                self._later(self._moment(), leave, self.life)
+
     def _report(self, mail: Finished | Failed) -> None:
+        self._give_back(mail.subject)
         self.supervisor.receive(mail)
         self._machine.wake_all()
 

@@ -1,12 +1,14 @@
 import ast
 import inspect
 import threading
+import time
 
 import pykka
 
-from gisrelay.actors import pykka_runtime
+from gisrelay.actors import pykka_runtime, supervisor
 from tests.hosting.support import our_threads
-from tests.support import ROOT, account, statuses, submit, wait_for
+from tests.scaling.support import houses
+from tests.support import ROOT, account, deliver, statuses, submit, wait_for
 
 
 def shells():
@@ -73,3 +75,22 @@ def test_a_running_worker_stops_its_idle_shells_and_still_delivers(relay, monkey
         submit(relay, account(number))
         wait_for(lambda count=number: statuses(relay) == {"accepted": count})
         wait_for(lambda: not shells())
+
+
+def test_calls_that_are_started_ahead_keep_to_the_connections(connect, settings, gis, monkeypatch):
+    monkeypatch.setattr(supervisor, "QUICK_CALL_SECONDS", 60)
+    settings["gis"]["connections"] = 4
+    handle, under_way, counts = gis.handle, [], []
+
+    def slowly(*request):
+        under_way.append(request)
+        counts.append(len(under_way))
+        time.sleep(0.02)
+        under_way.pop()
+        return handle(*request)
+
+    gis.handle, relay = slowly, connect()
+    items = deliver(relay, *houses(12))
+
+    assert max(counts) == 3  # the fourth is kept for another organisation
+    assert statuses(relay) == {"accepted": len(items)}

@@ -10,6 +10,7 @@ import pytest
 from msgspec import structs
 
 from gisrelay.actors import message_actor
+from gisrelay.actors.connections import Connections
 from gisrelay.actors.fair_queue import FairQueue
 from gisrelay.actors.rate_limit import RateLimit
 from gisrelay.adapters.store import due_jobs, log
@@ -154,6 +155,11 @@ def no_cap_on_actors(patch):
     wrap(patch, FairQueue, "__init__", lambda real, fair_queue, places: real(fair_queue, 100))
 
 
+def no_wait_for_a_connection(patch):
+    no_cap_on_actors(patch)
+    patch.setattr(Connections, "holds", lambda *_: True)
+
+
 def ignoring_pauses(patch):
     patch.setattr(due_jobs, "_DUE", due_jobs._DUE.partition("AND NOT EXISTS")[0])  # noqa: SLF001
     patch.setattr(due_jobs, "_rank_by_rank", due_jobs._rank_by_rank.__wrapped__)  # noqa: SLF001
@@ -261,6 +267,12 @@ OTHER_MISTAKES = [
     (
         no_cap_on_actors,
         Catch("within-limits", "live actors"),
+        Conditions(gis={"connections": 1, "requests_per_minute": 60_000}),
+        [MANY],
+    ),
+    (
+        no_wait_for_a_connection,
+        Catch("within-limits", "calls at once"),
         Conditions(gis={"connections": 1, "requests_per_minute": 60_000}),
         [MANY],
     ),
