@@ -72,13 +72,14 @@ def draw_conditions(seed: int, profile: Profile, without: str | None = None) -> 
     lag = random.choice([0, random.uniform(0, 0.99 * Timing().grace)])
     kept = Assumptions(export_lag_seconds=lag)
     broken = BROKEN_ASSUMPTIONS[without] if without else kept
+    workers = random.choice([1, 1, 2])
+    connections, rate = random.choice([1, 2, 4, 16]), random.choice([6, 60, 600])
+    if seed % 4 == 3:  # so that jobs start together, and calls wait for connections
+        connections, rate = 4, 60_000
     return Conditions(
         seed,
-        workers=random.choice([1, 1, 2]),
-        gis={
-            "connections": random.choice([1, 2, 4, 16]),
-            "requests_per_minute": random.choice([6, 60, 600]) * (100 if seed % 4 == 3 else 1),
-        },
+        workers=workers,
+        gis={"connections": connections, "requests_per_minute": rate},
         timing={"give_up_after": give_up_after, "lease": random.choice([30, 120]), **ladders},
         audit=random.choice([{}, {}, {"keep_exports": 0, "keep_imports": DAY_SECONDS}]),
         faults=_rates(random, profile.faults, profile.highest_rate),
