@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from gisrelay.adapters.store.packing import Packer
 from gisrelay.simulations.sandbox import Sandbox
 from tests import postgres
 from tests.ports import reserved_port
@@ -96,3 +97,9 @@ def make_box():
 def box(make_box):
     """A relay with default settings and a fake GIS, on virtual time."""
     return make_box()
+
+
+@pytest.fixture
+def plain_rows(monkeypatch):
+    """Packs nothing, so that a search of the files finds even a row that spans several pages."""
+    monkeypatch.setattr(Packer, "pack", lambda _, plain: plain)

@@ -51,6 +51,7 @@ def traces(folder):
     return [text for text in (NAME, CONTENT) if files_with(folder, text)]
 
 
+@pytest.mark.usefixtures("plain_rows")
 def test_content_is_kept_until_acceptance_and_the_name_until_erasure(box, named, audit, folder):
     box.fault("lost-request", on="fileStore")
     (item,) = put(box, answer(box.gis, named))
@@ -69,6 +70,7 @@ def test_content_is_kept_until_acceptance_and_the_name_until_erasure(box, named,
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "rejected"])
+@pytest.mark.usefixtures("plain_rows")
 def test_what_can_be_retried_keeps_its_file_until_erasure(box, named, audit, folder, ending):
     box.fault("refusal", on="fileStore", times=None)
     (item,) = put(box, answer(box.gis, named))

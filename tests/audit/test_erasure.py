@@ -30,7 +30,7 @@ TRACES = (KEY, "Канарейкина", "01234567890")
 
 
 @pytest.fixture
-def box(make_box, tmp_path):
+def box(make_box, tmp_path, plain_rows):
     return make_box(database=tmp_path / "relay.db")
 
 
@@ -67,17 +67,21 @@ def test_nothing_of_the_person_is_left_in_any_file_and_the_neighbours_keep_all(
     assert not submit(box.relay, account(1, PayerInfo=OTHER_PAYER))[0].new
 
 
-def test_no_stretch_of_a_packed_row_is_left_even_of_one_that_spanned_pages(box, erase, tmp_path):
+def test_no_stretch_of_a_packed_row_is_left_even_of_one_that_spanned_pages(make_box, tmp_path):
+    box = make_box(database=tmp_path / "relay.db")
+
     def stretches():
+        stored = """SELECT secret, content FROM vault UNION ALL SELECT state, x'' FROM stored_events
+                    UNION ALL SELECT settled, x'' FROM settlements"""
         with box.store.read() as tx:
-            rows = [b"".join(row) for row in tx.sql.execute("SELECT secret, content FROM vault")]
+            rows = [b"".join(row) for row in tx.sql.execute(stored)]
         return rows, b"".join(file.read_bytes() for file in tmp_path.iterdir())
 
     deliver(box.relay, *accounts(400), account(KEY, PayerInfo=PAYER))
     deliver(box.relay, account(KEY, PayerInfo=PAYER, TotalSquare="1"))  # its snapshot lists all
     before, files = stretches()
 
-    erase(KEY)
+    box.relay.operator("anna").erase(KEY)
 
     kept, left = stretches()
     gone, in_use = set(before) - set(kept), b"".join(kept)
@@ -88,7 +92,8 @@ def test_no_stretch_of_a_packed_row_is_left_even_of_one_that_spanned_pages(box, 
     assert not [each for each in parts if each in left]
 
 
-def test_a_reply_that_is_too_damaged_to_search_is_deleted_too(box, erase):
+def test_a_reply_that_is_too_damaged_to_search_is_deleted_too(make_box):
+    box = make_box()
     deliver(box.relay, account(KEY, PayerInfo=PAYER))
     deliver(box.relay, account(1))  # its snapshot lists the person
     sql(
@@ -96,7 +101,7 @@ def test_a_reply_that_is_too_damaged_to_search_is_deleted_too(box, erase):
         "UPDATE vault SET content = substr(content, 1, length(content) - 9) WHERE kind = 'reply'",
     )
 
-    erase(KEY)
+    box.relay.operator("anna").erase(KEY)
 
     assert sql(box.relay, "SELECT ref FROM vault WHERE kind = 'reply'") == []
 

@@ -43,7 +43,7 @@ def test_a_number_that_is_also_a_key_opens_no_wrong_resident(box, tab, open_cons
 
 def test_the_last_record_of_a_large_message_shows_its_own_xml(box, tab, open_console):
     markup = {"Ind": {"Surname": "<b>Жирный</b>", "FirstName": "Ян"}}
-    long_name = {"Ind": PAYER["Ind"] | {"Patronymic": "Длинная" * 20}}
+    long_name = {"Ind": PAYER["Ind"] | {"Patronymic": "Длинная" * 36}}
     others = [account(number, PayerInfo=long_name) for number in range(1, 100)]
     deliver(box.relay, *others, account(100, PayerInfo=markup))
     open_console(box.relay, f"record/{stream(box.relay, '100')}")

@@ -107,6 +107,7 @@ def test_an_account_costs_no_row_for_what_its_key_and_service_id_find(box):
     assert kinds == ["id", "key", "named", "service"]
 
 
+@pytest.mark.usefixtures("plain_rows")
 def test_no_file_holds_the_surname_after_an_erasure(make_box, tmp_path):
     box = make_box(database=tmp_path / "relay.db")
     deliver(box.relay, account(7001, key="1523", PayerInfo=PAYER), account(2))

@@ -273,6 +273,7 @@ def test_an_altered_address_is_reported_and_not_believed(make_box, tmp_path):
     assert "known house" in refusal(relay.queries.house_guid, ADDRESS.replace("9", "7"))
 
 
+@pytest.mark.usefixtures("plain_rows")
 def test_a_sole_trader_s_name_can_be_erased(make_box, tmp_path):
     box = make_box(database=tmp_path / "relay.db")
     company(box).houses += [THIRD]  # with no address, so that the licence is read too

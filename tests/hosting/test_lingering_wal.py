@@ -9,15 +9,17 @@ import pytest
 from gisrelay.actors import pykka_runtime
 from gisrelay.adapters.store import sqlite
 from tests.audit.support import OTHER_PAYER, PAYER, files_with
-from tests.support import account, deliver, sql, submit, wait_for
+from tests.support import account, accounts, deliver, sql, submit, wait_for
 
 SURNAME = "Канарейкина"
+
+pytestmark = pytest.mark.usefixtures("plain_rows")
 
 
 @pytest.fixture
 def relay(relay, tmp_path):
     """A relay that has erased a person, whom GIS still lists in the house."""
-    deliver(relay, account(1, PayerInfo=PAYER))
+    deliver(relay, account(1, PayerInfo=PAYER), *accounts(9, first=3))  # too many for a small reply
     relay.operator("anna").erase("1")
     assert files_with(tmp_path, SURNAME) == []
     return relay

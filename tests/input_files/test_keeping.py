@@ -31,6 +31,7 @@ def box(make_box, tmp_path):
     return make_box(database=tmp_path / "relay.db")
 
 
+@pytest.mark.usefixtures("plain_rows")
 def test_an_erasure_leaves_nothing_of_the_record_in_any_file(box, client, tmp_path):
     for number in "12":
         box.fault("reject-item", account=number)
@@ -66,6 +67,7 @@ def test_an_erasure_stops_a_file_that_is_being_submitted(box, client, monkeypatc
     assert keys(box.relay) == ["1", "2"]
 
 
+@pytest.mark.usefixtures("plain_rows")
 def test_a_draft_goes_after_a_day_and_a_submitted_file_after_45(box, client, tmp_path):
     sent = send(client, lines(HEADER, row(1), row(2, "?", "Соседов")))
     draft = upload(client, lines(HEADER, row(3, surname=CANARY)))

@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+from msgspec import structs
 
 from gisrelay import InvalidRecordError
 from gisrelay.api.description import Description
@@ -231,6 +232,7 @@ def test_linking_validates_again_only_what_gains_more_than_guids(make_box, offic
             record = uow.record(uow.tx.records.find(ORG, operation, written["key"]))
             stored = uow.vault.validated(record.shown.content)
             recipe = uow.ports.recipes.get(operation)
+            stored = structs.replace(stored, input_digest="")
             assert stored == validate_content(uow.ports, operation, recipe, stored.content)
 
 

@@ -16,7 +16,7 @@ CANARY = "CANARY7"
 
 
 @pytest.fixture
-def relay(make_box, postgres_url):
+def relay(plain_rows, make_box, postgres_url):
     relay = make_box(database=postgres_url).relay
     deliver(relay, account(CANARY, PayerInfo={"Ind": {"Surname": CANARY, "FirstName": "A"}}))
     deliver(relay, account(2))

@@ -133,6 +133,7 @@ def test_another_layout_of_equal_values_is_no_change(box, tmp_path):
     assert news(submit(box, workbook(tmp_path, [row[::-1] for row in CLEAN]))) == [False, False]
 
 
+@pytest.mark.usefixtures("plain_rows")
 def test_erasure_takes_the_row_along(make_box, tmp_path):
     box = make_box(database=tmp_path / "relay.db")
     submit(box, text_file(tmp_path, [[*HEADER, "Тел"], [*ROWS[0], "canary"]]), ignore=["Тел"])

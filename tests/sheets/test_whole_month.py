@@ -173,6 +173,7 @@ def test_a_month_goes_from_the_portal_s_workbooks(box, shared, tmp_path):
         done = submit(box, files[-1][0], None)
         assert (all(news(done)), done.notes) == (True, [])
         box.relay.run_until_idle()
+        box.run_for(3600)  # a crash may plead maintenance, which pauses all work for a while
 
     built = {
         "D": "Исправный",

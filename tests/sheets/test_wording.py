@@ -64,8 +64,8 @@ class Pieces(list):
         self.append(content)
         return str(len(self))
 
-    def get(self, ref):
-        return self[int(ref) - 1]
+    def decoded(self, ref, decode):
+        return decode(self[int(ref) - 1])
 
 
 def test_so_is_a_stored_error_of_our_own():
