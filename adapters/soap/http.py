@@ -14,6 +14,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
 
 from urllib3.util import parse_url, wait_for_read
 
@@ -28,6 +29,30 @@ MAX_REPLY_BYTES = 64 * 2**20
 
 MAX_IDLE_SECONDS = 30
 """A firewall may drop an idle connection in silence, which would cost a whole timeout."""
+
+
+class _Connection(HTTPConnection):
+    """Sends a request in one write. http.client would send its head and its body apart."""
+
+    _unsent: list[bytes] | None = None
+
+    def request_at_once(
+        self, method: str, path: str, body: bytes | None, headers: Mapping[str, str]
+    ) -> None:
+        self._unsent = parts = list[bytes]()
+        self.request(method, path, body, headers)
+        self._unsent = None
+        self.send(b"".join(parts))
+
+    def send(self, data: Any) -> None:  # noqa: ANN401
+        if self._unsent is None:
+            super().send(data)
+        else:
+            self._unsent.append(data)
+
+
+class _TlsConnection(_Connection, HTTPSConnection):
+    """A `_Connection` over TLS."""
 
 
 class HttpTransport:
@@ -53,7 +78,7 @@ class HttpTransport:
         self._timeout_seconds = timeout_seconds
         self._watchdog = Watchdog(timeout_seconds)
         self._lock = threading.Lock()
-        self._idle: list[tuple[float, HTTPConnection]] = []
+        self._idle: list[tuple[float, _Connection]] = []
 
         self._base = (self._url.path or "").rstrip("/")
         if self.proxy and not self._context:  # with no TLS to tunnel, the proxy reads each request
@@ -94,7 +119,7 @@ class HttpTransport:
             while self._idle:
                 self._idle.pop()[1].close()
 
-    def _idle_connection(self) -> HTTPConnection | None:
+    def _idle_connection(self) -> _Connection | None:
         while True:
             with self._lock:
                 if not self._idle:
@@ -106,9 +131,9 @@ class HttpTransport:
                 return connection
             connection.close()
 
-    def _connect(self, deadline: float) -> HTTPConnection:
+    def _connect(self, deadline: float) -> _Connection:
         """Open a connection, with any CONNECT and TLS handshake, before the deadline."""
-        kind = partial(HTTPSConnection, context=self._context) if self._context else HTTPConnection
+        kind = partial(_TlsConnection, context=self._context) if self._context else _Connection
         server = (
             (self._url.host or "").strip("[]"),
             self._url.port or (443 if self._context else 80),
@@ -144,13 +169,13 @@ class HttpTransport:
         through = f" through the proxy {self.proxy}" if self.proxy else ""
         return Answer(failure=failure, reason=f"{self._url.netloc}{through}: {cause!s:.300}")
 
-    def _exchange(self, connection: HTTPConnection, call: Call) -> Answer:
+    def _exchange(self, connection: _Connection, call: Call) -> Answer:
         soap = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{call.action}"'}
         headers = {**self._headers, **(soap if call.action else {}), **call.headers}
         content = None if call.method in ("GET", "HEAD") else call.body
         # A peer may refuse a request before it has read all of it, and its reply says why.
         with suppress(ConnectionError):
-            connection.request(call.method, self._base + call.path, content, headers)
+            connection.request_at_once(call.method, self._base + call.path, content, headers)
         with connection.getresponse() as response:
             # Any other status of a proxy's may come after it has passed the request on.
             if self.proxy and response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
