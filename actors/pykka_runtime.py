@@ -199,10 +199,7 @@ class _SupervisorShell(pykka.ThreadingActor):
             return self._tick()
         if not isinstance(message, HungUp):
             self._shells.release(message.subject)
-        # One more free connection is no news while others are free too.
-        is_news = not (isinstance(message, HungUp) and self._behaviour.has_room)
-        self._behaviour.receive(message)
-        if is_news:
+        if self._behaviour.receive(message):
             self._wake()
         return None
 

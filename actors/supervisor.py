@@ -111,11 +111,6 @@ class Supervisor:
         return self._fair_queue.live
 
     @property
-    def has_room(self) -> bool:
-        """Whether a connection is free for any organisation, so that no work waits for one."""
-        return self._fair_queue.free > 1
-
-    @property
     def is_busy(self) -> bool:
         """Whether any actor is live, counting those of handlers."""
         return bool(self._fair_queue.live or self._handler_scheduler.live)
@@ -129,8 +124,9 @@ class Supervisor:
         """Return the organisation of a message or an upload that has an actor."""
         return self._fair_queue.org_of(subject)
 
-    def receive(self, mail: HungUp | Finished | Failed) -> None:
-        """Take an actor's mail. This writes nothing: the next `tick` does."""
+    def receive(self, mail: HungUp | Finished | Failed) -> bool:
+        """Take an actor's mail, and return whether it calls for a tick. This writes nothing."""
+        was_free = self._fair_queue.free
         if isinstance(mail, HungUp):
             self._on_hung_up(mail)
         elif mail.subject in self._handler_scheduler.live:
@@ -139,6 +135,11 @@ class Supervisor:
             self._on_failed(mail)
         else:
             self._on_finished(mail)
+        free, enough = self._fair_queue.free, self._fair_queue.ahead // 2
+        if free < enough:
+            return False  # many calls are waiting, so let one tick start several
+        # One more free connection is no news if there were enough before.
+        return not isinstance(mail, HungUp) or was_free < max(enough, 2)
 
     def tick(self) -> Plan:
         """Do what is due, and return the actors to start. An idle tick writes nothing."""

@@ -202,9 +202,7 @@ class VirtualWorker:
 
     def _hang_up(self, mail: HungUp) -> None:
         self._give_back(mail.subject)
-        was_full = not self.supervisor.has_room
-        self.supervisor.receive(mail)
-        if was_full:
+        if self.supervisor.receive(mail):
             self.wake()
 
     def _give_back(self, subject: str) -> None:
