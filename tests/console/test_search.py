@@ -1,5 +1,7 @@
 """Search finds every record that people call by a number, a flat or a surname."""
 
+import pytest
+
 import gisrelay
 from gisrelay.application.queries.lookup import Found
 from gisrelay.domain.search_terms import spelled
