@@ -14,10 +14,11 @@ Fields: TypeAlias = dict[str, set[object]]
 """The values of each field, by its dotted path. A path has no list indexes."""
 
 _WRAPPERS = ("DeviceDataToCreate", "LoadObject")
+_PAYER = ("PayerInfo",)
 
 # Each key lists fields that describe one thing, and its value the fields that identify that thing.
 _THINGS = {
-    ("PayerInfo",): ("PayerInfo.Ind.Surname", "PayerInfo.Ind.FirstName"),
+    _PAYER: ("PayerInfo.Ind.Surname", "PayerInfo.Ind.FirstName"),
     ("Accommodation",): ("Accommodation.FIASHouseGuid", "Accommodation.PremisesGUID"),
     ("EntranceNum", "HasNoEntrance"): ("EntranceNum", "HasNoEntrance"),
 }
@@ -52,9 +53,12 @@ def holds(account: Data, submitted: Data, earlier: Data | None = None) -> bool:
     """Return whether an account in GIS has all that a version gives, and nothing that it removes.
 
     A version removes the fields that it clears, and those that only the `earlier` version gave.
+    But a payer whom staff have put in place of the earlier one is theirs, and stays.
     """
-    held, given = values(account), values(submitted)
-    gone = cleared(submitted) | (values(earlier or {}).keys() - given.keys())
+    held, given, sent = values(account), values(submitted), values(earlier or {})
+    is_theirs = any(path in held and held[path] != sent.get(path) for path in _THINGS[_PAYER])
+    left_out = {n for n in sent.keys() - given.keys() if not (is_theirs and lies_in(n, _PAYER))}
+    gone = cleared(submitted) | left_out
     wrong = {path for path in given if held.get(path) != given[path]}
     wrong |= {path for path in held if lies_in(path, gone)}
     if "Closed" in submitted:  # GIS ignores the accommodation of a closed account

@@ -10,6 +10,7 @@ from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.matches import match, unmatching
 from gisrelay.simulations.month import METERS
 from gisrelay.simulations.supply import pair
+from gisrelay.simulations.trials import fields
 from gisrelay.simulations.trials.coverage import cell_of
 from gisrelay.simulations.trials.households import amended
 from gisrelay.simulations.trials.milestones import Excuse, Milestone
@@ -282,3 +283,11 @@ def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload, fi
 )
 def test_after_a_restore(steps):
     assert run_steps([*steps, Wait(DAY)], QUICK).violations == []
+
+
+@pytest.mark.parametrize(("surname", "is_held"), [("Ours", False), ("Staff's", True)])
+def test_a_payer_that_is_left_out_must_go_only_if_it_is_still_ours(surname, is_held):
+    def paid_by(name):
+        return {"AccountNumber": "1", "PayerInfo": {"Ind": {"Surname": name, "FirstName": "A"}}}
+
+    assert fields.holds(paid_by(surname), {"AccountNumber": "1"}, paid_by("Ours")) is is_held
