@@ -14,9 +14,11 @@ from gisrelay.domain.book_names import name_key
 from gisrelay.domain.content import Identity
 from gisrelay.domain.links import ANY_BOOK, OWN_BOOKS, Link, Way
 from gisrelay.domain.numbered import room_number
+from gisrelay.domain.payment_keys import postdated_to
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.record.state import Item, Record
 from gisrelay.domain.search_terms import TermKind, spelled
+from gisrelay.domain.timeliness.contents import RecordKind, kind_of
 
 ERASED = "erased "
 """The prefix of each claim that an erased record leaves behind."""
@@ -135,6 +137,11 @@ def citation_claim(value: str) -> str:
     return f"cites {value}"
 
 
+def postdated_claim(day: str) -> str:
+    """Return the mark of a payment with no number that was submitted long before that day."""
+    return f"postdated {day}"
+
+
 def name_claim(term: str) -> str:
     """Return the mark of a record that a search finds by that `spelled` number or surname."""
     return f"named {term}"
@@ -172,6 +179,9 @@ def claims(record: Record, vault: VaultReader) -> set[str]:
             found.update(_remains(record, item, vault, found))
     if service_id:
         found.add(service_claim(service_id))
+    if record.gis_id and kind_of(record.operation) is RecordKind.PAYMENTS:
+        day = postdated_to(vault.text(record.key), record.items[0].submitted_at)
+        found.update([postdated_claim(day)] if day else ())
     found.update(_for_search(record, vault, service_id or ""))
     return found
 

@@ -249,6 +249,18 @@ def test_a_payment_is_known_in_either_file_a_year_later(make_box, database, tmp_
     assert news(submit(box, lines_file(tmp_path, *first), None)) == [False]
 
 
+def test_a_payment_that_was_accepted_long_before_its_day_is_known(box, accounts, tmp_path):
+    first = paid_as(box, "account")
+    deliver_lines(box, tmp_path, None, *first)
+    box.advance(360 * 24 * 3600)
+
+    (refused,) = submit(box, lines_file(tmp_path, *paid_as(box, "receipt")), None).refused
+
+    assert "has the same account, day and sum" in str(refused)
+    assert news(submit(box, lines_file(tmp_path, *first), None)) == [False]
+    assert held(box) == ["100"]
+
+
 def test_equal_payments_go_where_their_files_show_them_to_be_several(box, accounts, tmp_path):
     def sent(*lines):
         return [item.key for item in submit(box, lines_file(tmp_path, *lines), None).items]

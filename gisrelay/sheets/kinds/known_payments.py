@@ -4,7 +4,6 @@ One payment can come in two files: with its number from the cash desk, and with 
 workbook. Their keys differ, so delivery would take them for two.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,23 +13,22 @@ from functools import cache
 from math import inf
 from typing import NamedTuple
 
+from gisrelay.application.claims import postdated_claim
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.read_models import RecordRow, Selection
 from gisrelay.application.unit_of_work import UnitOfWork, read_unit
 from gisrelay.domain import links
 from gisrelay.domain.errors import DamagedStreamError
+from gisrelay.domain.payment_keys import MADE_KEY, POSTDATED_SECONDS
 from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.domain.recipes.paying.payments import Payments
 from gisrelay.domain.record.events import Status
 from gisrelay.domain.values import Data
 
-_MADE_KEY = re.compile(r".+/([0-9]{4}-[0-9]{2}-[0-9]{2})/([0-9]+(?:\.[0-9]+)?)(/\w+)?")
-"""The key of a payment with no number, which has its day and sum. `pull` makes such keys too."""
-
 _GIS_IDS = ("ServiceID", "PaymentDocumentID")
 _UNIFIED_LENGTH = 10  # both of those ids begin with the account's ЕЛС
 _EARLY_SECONDS = 2 * 24 * 3600  # how long before its day a payment may have been stored
-_LISTED_EARLY_SECONDS = 62 * 24 * 3600  # the same for one that is only listed, which costs little
+_LISTED_EARLY_SECONDS = POSTDATED_SECONDS + _EARLY_SECONDS  # a claim finds any earlier one
 
 
 class Twin(NamedTuple):
@@ -54,6 +52,7 @@ class KnownPayments:
         self._twins: dict[tuple[str, Decimal, str], set[Twin]] = defaultdict(set)
         self._unified = cache(self._unified_number)
         self._listed_from = inf
+        self._listed_days: set[str] = set()
         with read_unit(ports) as uow:
             self._now = uow.now
             for status in (Status.PENDING, Status.UNKNOWN):
@@ -62,7 +61,7 @@ class KnownPayments:
 
     def has(self, key: str, day: str) -> bool:
         """Return whether a payment of that day is stored under the key."""
-        self._list_back_to(self._paid_at(day))
+        self._list_day(day)
         return key in self._keys
 
     def twins_of(self, data: Data, house: str, *, is_numbered: bool) -> list[str]:
@@ -71,24 +70,34 @@ class KnownPayments:
         Two payments that both have numbers are told apart by those, and are no twins.
         """
         day, amount = data["OrderDate"], Decimal(data["Amount"])
-        self._list_back_to(paid_at := self._paid_at(day))
+        self._list_day(day)
         self._read(self._unnumbered.pop((day, amount), []))
         if not is_numbered:
-            self._read(list(self._stored_after(paid_at - _EARLY_SECONDS)))
+            self._read(list(self._stored_after(self._paid_at(day) - _EARLY_SECONDS)))
         names = self._names(data) if self._twins else ()
         found = {each for name in names for each in self._twins.get((day, amount, name), ())}
         return sorted(
             each.key
             for each in found
             if not (house and each.house and house != each.house)
-            if not is_numbered or _MADE_KEY.fullmatch(each.key)
+            if not is_numbered or MADE_KEY.fullmatch(each.key)
         )
 
     def _paid_at(self, day: str) -> float:
         return min(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp(), self._now)
 
+    def _list_day(self, day: str) -> None:
+        """List the records among which a payment of that day may be, unless that is done."""
+        if day in self._listed_days:
+            return
+        self._listed_days.add(day)
+        self._list_back_to(self._paid_at(day))
+        with read_unit(self._ports) as uow:
+            rows = map(uow.tx.records.get, uow.tx.claims.claimants(postdated_claim(day)))
+            self._add(row for row in rows if row and row.org == self._org)
+
     def _list_back_to(self, paid_at: float) -> None:
-        """List the records among which a payment of that time may be, unless that is done."""
+        """List the records from `_LISTED_EARLY_SECONDS` before that time on."""
         if (start := paid_at - _LISTED_EARLY_SECONDS) < (end := self._listed_from):
             with read_unit(self._ports) as uow:
                 self._add(uow.tx.records.dated_between(self._org, Payments.operation, start, end))
@@ -97,7 +106,7 @@ class KnownPayments:
     def _add(self, rows: Iterable[RecordRow]) -> None:
         for row in (each for each in rows if _may_count(each) and each.key not in self._keys):
             self._keys.add(row.key)
-            if made := _MADE_KEY.fullmatch(row.key):
+            if made := MADE_KEY.fullmatch(row.key):
                 self._unnumbered[made[1], Decimal(made[2])].append(row.record)
             else:
                 self._numbered.append((row.since, row.record))
