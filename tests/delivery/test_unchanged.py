@@ -15,6 +15,7 @@ from gisrelay.application.intake import unchanged, validation
 from gisrelay.application.operator import operator_commands
 from gisrelay.application.typed_vault import Note
 from gisrelay.application.unit_of_work import write_unit
+from gisrelay.domain.intake.duplicate_lines import ITEMS_COMPARED
 from gisrelay.domain.org_limit import OrgLimit
 from gisrelay.domain.recipes.housing.accounts import Accounts
 from gisrelay.simulations.fake_gis.faults import IMPORT
@@ -163,6 +164,9 @@ def test_a_later_line_follows_another_writer_that_came_after_the_look_up(box, mo
 A, B = M.account("1", TotalSquare=1), M.account("1", TotalSquare=2)
 DUE, RIVAL = altered(A, due="2027-01-01"), altered(A, key="rival")
 METER, ENDING, SUCCESSOR = M.meter("1"), M.archiving("1"), M.meter("1", MeteringDeviceNumber="N")
+# The job ends as it began, further back than a record with no ending is compared.
+EDITS = [M.meter("1", MeteringDeviceModel=str(n)) for n in range(ITEMS_COMPARED)]
+LONG_JOB = [ENDING, *EDITS, altered(METER, due="2027-01-01")]
 ACTIONS = ("deliver", "reject", "force", "retry", "cancel", "repair", "erase", "back up", "restore")
 STEPS = st.one_of(
     st.lists(st.sampled_from([A, A, B, DUE, RIVAL]), min_size=1, max_size=3),
@@ -215,6 +219,7 @@ def play(box, steps):
 @example([[B, A], "deliver", [A, B, A]])  # a repeat of several lines begins with the last item
 @example([[B], [A], "deliver", [DUE], [B], [DUE], [B]])  # a new deadline for an unsettled item
 @example([[ENDING], "deliver", [METER], "deliver", [METER, ENDING, METER]])
+@example([LONG_JOB, "deliver", [LONG_JOB[-1], *LONG_JOB]])
 @example([[B], "deliver", "restore"])  # GIS holds a later item than the log
 @example([[B], "reject", "repair", "deliver", [A, B, A]])  # an operator brought it back
 @example([[B], "cancel", [B], "reject", [B], "force", "deliver", [A, B, A]])
