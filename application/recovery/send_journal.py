@@ -20,21 +20,22 @@ No line is ever dropped, since a backup of any age may come back. Only a restore
 and a worker's start reads back to the last checkpoint. That names the file's owners, and a seal
 whose log had every event that the earlier lines name. It counts only if it stands at the PLACE that
 it gives: otherwise lines have come in between, or it was copied from another machine's marks.
+A `restored` line may be such a copy too, so until the next checkpoint a start reads past it.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 from gisrelay.application.ports import SideFile
 from gisrelay.application.unit_of_work import UnitOfWork
-from gisrelay.domain.errors import StorageError
-from gisrelay.domain.journal import STREAM, Anchor
+from gisrelay.domain.errors import DamagedStreamError, StorageError
+from gisrelay.domain.journal import STREAM, Anchor, Restored
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.organisation import Scope
 from gisrelay.domain.record.events import Status
@@ -118,14 +119,19 @@ def belong_to(marks: SideFile, identity: str) -> bool:
 def successor_of(marks: SideFile) -> str | None:
     """Return the name of the file that continues these marks, if the database has moved."""
     # A worker that was forgotten may add a few lines after the move.
-    latest = islice(_back_to_checkpoint(marks), _LATEST_LINES)
+    latest = takewhile(lambda each: not each[1], islice(_backwards(marks), _LATEST_LINES))
     return next((each.removeprefix(MOVED) for each, _ in latest if each.startswith(MOVED)), None)
 
 
 def note_owner(uow: UnitOfWork) -> None:
     """Name this database as the owner of the marks, unless they name it already."""
-    if not belong_to(uow.ports.marks, identity := uow.tx.outbox.identity()):
-        _note(uow, _heading(identity))
+    marks = uow.ports.marks
+    if belong_to(marks, identity := uow.tx.outbox.identity()):
+        return
+    _note(uow, _heading(identity))
+    # New marks begin after the last restore, so a copy of its line will be known for one.
+    if not marks.end() and (restores := _restores(uow)):
+        note_restore(uow, max(restores))
 
 
 def note_send(uow: UnitOfWork, message: Message, version: int) -> None:
@@ -187,13 +193,13 @@ def note_checkpoint(uow: UnitOfWork, seal: Anchor) -> None:
 
 
 def latest_lines(marks: SideFile) -> list[str]:
-    """Return the last restore or checkpoint, and each kind's latest lines, for `is_behind`."""
+    """Return the lines that `is_behind` needs, in the order of the marks."""
     return _recent(marks).lines
 
 
-def is_behind(uow: UnitOfWork, latest: Iterable[str]) -> bool:
+def is_behind(uow: UnitOfWork, latest: Sequence[str]) -> bool:
     """Return whether the log lacks an event that the marks name. It may have grown again since."""
-    return any(_is_lost(uow, mark) for mark in filter(None, map(_parse, latest)))
+    return any(_is_lost(uow, mark) for mark in _open_marks(uow, latest))
 
 
 def are_missing(uow: UnitOfWork) -> bool:
@@ -203,14 +209,14 @@ def are_missing(uow: UnitOfWork) -> bool:
         return False
     # A file that was begun by another database, or emptied under a worker, has no such heading.
     # A decision proves nothing, since an operator may have made it after the restore.
-    marks = filter(None, map(_parse, latest_lines(side_file)))
+    marks = _open_marks(uow, latest_lines(side_file))
     return all(_is_lost(uow, mark) for mark in marks if mark.kind in ("sent", "restored"))
 
 
 def losses(uow: UnitOfWork) -> Losses:
     """Return what was sent and decided in the part of the log that is lost."""
-    lost = Losses()
-    for line in _since_last_restore(uow):
+    lost, marks = Losses(), uow.ports.marks
+    for line in islice(marks.lines(), _count_dealt_with(uow, marks.lines()), None):
         if (mark := _parse(line)) and _is_lost(uow, mark):
             _add(lost, mark)
         elif (ended := line.removeprefix("ended ")) in lost.imports:
@@ -221,27 +227,30 @@ def losses(uow: UnitOfWork) -> Losses:
 
 
 def _recent(marks: SideFile) -> _Recent:
-    """Read the marks back to their last checkpoint."""
-    by_kind: dict[str, list[str]] = defaultdict(list)
-    owners, has_news, is_dealt_with = set[str](), False, False
-    for line, checkpoint in _back_to_checkpoint(marks):
+    """Read the marks back to their last checkpoint, and keep the latest lines of each kind."""
+    lines, counts = [], Counter[str]()
+    owners, has_news, has_restore = set[str](), False, False
+    for line, checkpoint in _backwards(marks):
         kind = line.partition(" ")[0]
-        if not is_dealt_with and len(by_kind[kind]) < _LATEST_LINES:
-            by_kind[kind].append(line)
-            is_dealt_with = kind == "restored" and _parse(line) is not None
+        if kind in ("restored", "database"):  # another machine's lines may begin here
+            counts.clear()
+        if counts[kind] < _LATEST_LINES:
+            counts[kind] += 1
+            lines.append(line)
         if found := checkpoint or _HEADING.fullmatch(line):
             owners.update(found["owners"].split(","))
-        has_news = has_news or not checkpoint
-    return _Recent([line for lines in by_kind.values() for line in lines], owners, has_news)
+        has_restore = has_restore or kind == "restored"
+        if checkpoint and not has_restore:
+            break
+        has_news = True
+    return _Recent(lines[::-1], owners, has_news)
 
 
-def _back_to_checkpoint(marks: SideFile) -> Iterator[tuple[str, re.Match[str] | None]]:
-    """Yield the lines from the last on. A checkpoint that counts ends them, and has its parts."""
+def _backwards(marks: SideFile) -> Iterator[tuple[str, re.Match[str] | None]]:
+    """Yield the lines from the last on. A checkpoint that counts comes with its parts."""
     for place, line in marks.backwards():
-        if (found := _CHECKPOINT.fullmatch(line)) and found["place"] == str(place):
-            yield line, found
-            return
-        yield line, None
+        found = _CHECKPOINT.fullmatch(line)
+        yield line, found if found and found["place"] == str(place) else None
 
 
 def _add(lost: Losses, mark: _Mark) -> None:
@@ -256,13 +265,37 @@ def _add(lost: Losses, mark: _Mark) -> None:
             lost.decisions[mark.stream, each] = LostDecision(mark.scope, status)
 
 
-def _since_last_restore(uow: UnitOfWork) -> Iterator[str]:
-    """Return the lines after the last restore that the log knows of."""
-    restores: dict[str, int] = {}
-    for number, line in enumerate(uow.ports.marks.lines(), start=1):
-        if line.startswith("restored") and (mark := _parse(line)) and not _is_lost(uow, mark):
-            restores.setdefault(line, number)  # another machine's marks may bring a copy of it
-    return islice(uow.ports.marks.lines(), max(restores.values(), default=0), None)
+def _open_marks(uow: UnitOfWork, lines: Sequence[str]) -> Iterator[_Mark]:
+    """Return the marks among the lines that no restore has dealt with."""
+    return filter(None, map(_parse, lines[_count_dealt_with(uow, lines) :]))
+
+
+def _count_dealt_with(uow: UnitOfWork, lines: Iterable[str]) -> int:
+    """Return how many lines precede that of the last restore which the log knows of.
+
+    Another machine's marks may bring the line of a restore that never saw the lines before it:
+    one that is no newer than a restore noted here, or one that was made without marks.
+    """
+    count, newest, restores = 0, 0, cache(partial(_restores, uow))
+    for number, line in enumerate(lines):
+        mark = _parse(line) if line.startswith("restored") else None
+        if mark and mark.version > newest and not _is_lost(uow, mark):
+            newest, restored = mark.version, restores().get(Anchor(mark.version, mark.digest))
+            count = count if restored and restored.without_marks else number
+    return count
+
+
+def _restores(uow: UnitOfWork) -> dict[Anchor, Restored]:
+    """Return the restores that the log knows of."""
+    try:
+        events = uow.tx.log.read(STREAM)
+    except DamagedStreamError:  # `audit verify` reports that
+        return {}
+    return {
+        Anchor(each.originator_version, each.digest): each.event
+        for each in events
+        if isinstance(each.event, Restored)
+    }
 
 
 def _parse(line: str) -> _Mark | None:

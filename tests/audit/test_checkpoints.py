@@ -3,7 +3,7 @@
 import pytest
 
 from gisrelay.application.recovery import send_journal
-from gisrelay.application.unit_of_work import read_unit
+from gisrelay.application.unit_of_work import read_unit, write_unit
 from gisrelay.domain.errors import StorageError
 from tests.audit.test_restore import causes, start_and_resume
 from tests.support import account, deliver, numbers_held, sql, submit
@@ -103,6 +103,59 @@ def test_a_copy_of_the_last_restore_s_line_does_not_end_the_losses(box):
     start_and_resume(box)
 
     assert numbers_held(box.gis) == [1]
+
+
+def restored_once(box):
+    """Restore and resume, and return the marks from the `restored` line on."""
+    backup = box.back_up()
+    deliver(box.relay, account(1))
+    box.restore(backup)
+    start_and_resume(box)
+    return from_the_last_restore(box.relay.ports.marks)
+
+
+def from_the_last_restore(marks):
+    last = max(n for n, kind in enumerate(kinds(marks)) if kind == "restored")
+    return list(marks.lines())[last:]
+
+
+def lose_a_cancel_and_join(box, theirs):
+    submit(box.relay, account(2))
+    backup = box.back_up()
+    box.relay.operator("anna").cancel("2")
+    box.restore(backup)
+    box.relay.ports.marks.append("\n".join(theirs))
+
+    box.relay.run_until_idle()
+    assert causes(box) == [RESTORED]
+    start_and_resume(box)
+    assert numbers_held(box.gis) == [1]
+
+
+def test_joined_marks_that_repeat_the_last_restore_hide_no_new_one(box):
+    lose_a_cancel_and_join(box, restored_once(box))
+
+
+def test_joined_marks_hide_nothing_on_a_machine_that_came_after_the_last_restore(box):
+    theirs = restored_once(box)
+    box.relay.ports.marks.clear()
+    with write_unit(box.relay.ports) as uow:  # as it does while a worker is alive elsewhere
+        send_journal.note_owner(uow)
+
+    lose_a_cancel_and_join(box, theirs)
+
+
+def test_joined_marks_of_a_machine_that_had_lost_its_own_hide_nothing(box):
+    deliver(box.relay, account(1))
+    marks = box.relay.ports.marks
+    ours = list(marks.lines())
+    marks.clear()
+    box.relay.run_until_idle()
+    theirs = from_the_last_restore(marks)
+    marks.clear()
+    marks.append("\n".join(ours))
+
+    lose_a_cancel_and_join(box, theirs)
 
 
 def test_a_checkpoint_keeps_every_owner_and_never_hides_a_move(box):
