@@ -214,8 +214,10 @@ class PostgresConnection:
     def define(self, statement: str) -> None:
         self._last_of(re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], statement))
         for table, columns in vacuum.PERSONAL.items():
-            if statement.startswith(f"CREATE TABLE {table} "):
-                for column in columns:  # the planner's samples would outlive an erasure
+            for column in columns:  # the planner's samples would outlive an erasure
+                if statement.startswith(
+                    (f"CREATE TABLE {table} ", f"ALTER TABLE {table} ADD COLUMN {column} ")
+                ):
                     self._last_of(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
     def stream(self, statement: str, parameters: Parameters, rows_at_once: int) -> Iterator[Row]:

@@ -50,7 +50,7 @@ def creation(identity: str) -> list[str]:
 def migration(to_format: int) -> list[str]:
     """Return the statements that lead to that format from the one before it.
 
-    For a derived table or index that has changed, they need only drop it, since a rebuild follows.
+    They need not fill a derived table or make its indexes, since a rebuild follows.
     """
     return _statements(f"migrations/{to_format}.sql")
 

@@ -13,6 +13,7 @@ import gisrelay
 from gisrelay import move_to_postgresql, settings
 from gisrelay.adapters.store import store
 from gisrelay.adapters.store.schema import DERIVED_TABLES, FORMAT
+from gisrelay.application.ports.read_models import Selection
 from gisrelay.domain.errors import StorageError
 from tests.formats.support import ask
 from tests.support import account, deliver, statuses, submit
@@ -104,6 +105,21 @@ def test_of_many_that_write_at_once_one_upgrades(month, monkeypatch):
         list(pool.map(write_nothing, relays))
 
     assert len(upgrades) == 1
+
+
+def test_a_read_that_began_before_the_upgrade_still_finds_the_records(month):
+    ((claim, owner),) = ask(month.database, "SELECT claim, record FROM claims LIMIT 1")
+
+    with (
+        gisrelay.connect(**month.settings) as reader,
+        gisrelay.connect(**month.settings) as writer,
+        reader.ports.store.read() as tx,
+    ):
+        write_nothing(writer)
+
+        found = {row.key: row.status for row in tx.records.select(Selection())}
+        assert found == month.facts["statuses"]
+        assert owner in tx.claims.claimants(claim)
 
 
 def test_a_damaged_log_is_named_and_stays_in_its_format(month):

@@ -85,8 +85,10 @@ CREATE TABLE input_columns (
 
 DROP TABLE IF EXISTS hours;
 DROP TABLE IF EXISTS incoming;
-DROP TABLE IF EXISTS records;
-DROP TABLE IF EXISTS claims;
+-- Not dropped: on PostgreSQL, a read that is under way would find the new table empty.
+ALTER TABLE records ADD COLUMN input_digest TEXT;
+DROP INDEX IF EXISTS records_by_house;
+DROP INDEX IF EXISTS records_by_status;
 DROP INDEX IF EXISTS work_by_deadline;
 DROP INDEX IF EXISTS work_by_rank;
 
