@@ -468,7 +468,7 @@ class Relay:
     ) -> list[HistoryEvent]:
         """Return the timeline of a record with its messages, or that of one message.
 
-        `name` is a record's key, or any GUID that the record or message is known by. `raw` adds the
+        `name` is a record's key or id, or any GUID of the record or message. `raw` adds the
         exact bytes of each call. With `at` the timeline ends then, and the last event's `state` is
         how things stood.
         """

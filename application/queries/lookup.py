@@ -1,4 +1,4 @@
-"""Finds what a user means by a name: a record's key, or any GUID that the log knows."""
+"""Finds what a user means by a name: a record's key or id, or any GUID that the log knows."""
 
 from typing import NamedTuple, TypeVar
 

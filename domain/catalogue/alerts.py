@@ -14,11 +14,11 @@ class AlertPhrase(Phrase):
     GRACE = (
         (
             "no record is read from GIS until {time}: the grace period must pass after a restore, "
-            "a change of the clock or a move to another machine"
+            "an erasure, a change of the clock or a move to another machine"
         ),
         (
-            "до {time} записи не сверяются с ГИС: после восстановления, перевода часов или "
-            "переезда на другую машину нужно выждать"
+            "до {time} записи не сверяются с ГИС: после восстановления, стирания данных, "
+            "перевода часов или переезда на другую машину нужно выждать"
         ),
     )
     MARKS_MISSING = (
