@@ -10,6 +10,8 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import Any, TypeAlias, assert_never
 
+from msgspec import Struct
+
 from gisrelay.domain.catalogue import Text
 from gisrelay.domain.files import File
 from gisrelay.domain.values import GUID, GisError, own_error
@@ -38,8 +40,7 @@ OWN_ROW = f"{_STAND_IN_PREFIX}0000-0000-000000000000"
 """The stand-in for the id of the row that an item changes, while the item is validated."""
 
 
-@dataclass(frozen=True, slots=True)
-class Parent:
+class Parent(Struct, frozen=True, gc=False):
     """Another record of the organisation. `id` picks one of its ids other than the main one."""
 
     operation: str
@@ -47,8 +48,7 @@ class Parent:
     id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Code:
+class Code(Struct, frozen=True, gc=False):
     """An element of a reference book (НСИ)."""
 
     book: int
@@ -132,8 +132,7 @@ Target: TypeAlias = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True, gc=False):
     """One reference, with its stand-in and the first `place` in the record that has it.
 
     Exactly one of the other fields is set.

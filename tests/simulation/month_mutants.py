@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import count
 
+from msgspec import structs
+
 from gisrelay.application.delivery import export_pages, incoming_feeds
 from gisrelay.application.ports.work import Awaited
 from gisrelay.application.queries import house_report
@@ -47,7 +49,7 @@ def a_correction_that_moves_the_time_of_acceptance(patch):
 
 def the_id_of_another_parent(patch):
     def parent(real, finder, link, wanted, *rest):
-        return real(finder, link, replace(wanted, key=f"flat {N}"), *rest)
+        return real(finder, link, structs.replace(wanted, key=f"flat {N}"), *rest)
 
     wrap(patch, ParentFinder, "find", parent)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from gisrelay.application.comparing import diff
 from gisrelay.application.delivery import incoming_feeds, shared_rows, stepped_imports
 from gisrelay.application.operator import vault_search
@@ -90,7 +92,8 @@ def taking_withdrawn_already_for_done(patch):
 def billing_another_service(patch):
     def target(real, linker, link, *rest):
         if link.parent and link.parent.key == WATER.record["key"]:
-            link = replace(link, parent=replace(link.parent, key=OTHER_WATER.record["key"]))
+            other = structs.replace(link.parent, key=OTHER_WATER.record["key"])
+            link = structs.replace(link, parent=other)
         return real(linker, link, *rest)
 
     wrap(patch, Linker, "_target", target)
