@@ -1,6 +1,6 @@
 """A table of counts that is kept as rows change, so that nobody has to scan to count."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import scalar
@@ -14,6 +14,9 @@ class Counters:
         self._sql = sql
         self._table = Table(name, columns, key_size=len(keys), fixed=len(keys))
         self._query = f"SELECT {count} FROM {name} WHERE " + " AND ".join(f"{k} = ?" for k in keys)
+        self._query_for_many = f"SELECT {keys[-1]}, {count} FROM {name} WHERE " + " AND ".join(
+            [*(f"{k} = ?" for k in keys[:-1]), f"{keys[-1]} IN ({{}})"]
+        )
         self._counts: dict[tuple[Hashable, ...], int] = sql.cache()
 
     def get(self, *key: Hashable) -> int:
@@ -21,6 +24,14 @@ class Counters:
             self._counts[key] = scalar(self._sql.execute_unflushed(self._query, key)) or 0
             self._sql.count_cached(ENTRY_BYTES)
         return self._counts[key]
+
+    def prefetch(self, first: tuple[Hashable, ...], lasts: Collection[Hashable]) -> None:
+        """Read at once the counts whose keys begin with `first`, and end with any of `lasts`."""
+        wanted = [each for each in lasts if (*first, each) not in self._counts]
+        rows = self._sql.execute_for_keys(self._query_for_many, wanted, *first)
+        found = {row[0]: row[1] for row in rows}
+        self._counts |= {(*first, each): found.get(each, 0) for each in wanted}
+        self._sql.count_cached(len(wanted) * ENTRY_BYTES)
 
     def add(self, change: int, *key: Hashable) -> int:
         """Change a count, and return its new value."""

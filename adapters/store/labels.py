@@ -5,7 +5,7 @@ Format 1 has no labels, and there each text stands for itself. A label is stored
 host of that format which still posts to the outbox finds no record, instead of failing.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
 from gisrelay.adapters.store.sql import scalar
@@ -20,7 +20,7 @@ class Labels:
     def __init__(self, sql: Session, is_upgraded: Callable[[], bool]) -> None:
         self._sql = sql
         self._is_upgraded = is_upgraded
-        self._labels: dict[str, str] = sql.cache()
+        self._labels: dict[str, str | None] = sql.cache()
         self._last: dict[None, int] = sql.cache()
 
     def of(self, text: str) -> str:
@@ -44,16 +44,22 @@ class Labels:
 
     def given(self, text: str) -> str:
         """Return the label to store for a text, which gets a new one if it has none yet."""
-        if (label := self._labels.get(text)) is None:
-            statement = "SELECT label FROM labels WHERE meaning = ?"
-            label = scalar(self._sql.execute_unflushed(statement, [text])) or self._added(text)
-            self._labels[text] = label
-            self._sql.count_cached(ENTRY_BYTES)
-        return label
+        if text not in self._labels:
+            self.prefetch([text])
+        return self._labels[text] or self._added(text)
+
+    def prefetch(self, texts: Collection[str]) -> None:
+        """Read at once the labels of those texts, or that they have none."""
+        wanted = [each for each in texts if each not in self._labels]
+        statement = "SELECT meaning, label FROM labels WHERE meaning IN ({})"
+        found = {row[0]: row[1] for row in self._sql.execute_for_keys(statement, wanted)}
+        self._labels |= {each: found.get(each) for each in wanted}
+        self._sql.count_cached(len(wanted) * ENTRY_BYTES)
 
     def _added(self, text: str) -> str:
         statement = "SELECT count(*) FROM labels"
         last = self._last.get(None) or scalar(self._sql.execute_unflushed(statement)) or 0
         self._last[None] = last + 1
-        self._sql.put(_TABLE, (label := str(last + 1), text))
+        label = self._labels[text] = str(last + 1)
+        self._sql.put(_TABLE, (label, text))
         return label

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 
 import msgspec
 
@@ -94,6 +96,13 @@ class SqlRecords(SqlClaims):
             self._by_key.update({(org, operation, key): found.get(key) for key in wanted})
             self._sql.count_cached(len(wanted) * ENTRY_BYTES)
         return list(filter(None, map(self._by_key.get, full_keys)))
+
+    def prefetch_houses(self, houses: Collection[tuple[str, str]]) -> None:
+        if not self._sql.is_writing:  # a reader adds none, and may see format 1
+            return
+        self._labels.prefetch(sorted({house for _, house in houses}))
+        for org, its in groupby(sorted(houses), itemgetter(0)):
+            self._houses.prefetch((org,), [house for _, house in its])
 
     def at_rest(
         self, full_keys: Collection[tuple[str, str, str]]

@@ -94,6 +94,8 @@ def prefetch(uow: UnitOfWork, submissions: Sequence[Submission]) -> None:
     known = uow.tx.records.find_all([each.full_key for each in submissions])
     uow.prefetch(known, to_change=False)
     if len(known) < len(submissions):
+        houses = {(each.org, each.validated.content.house) for each in submissions}
+        uow.tx.records.prefetch_houses(houses)
         identities = (each.validated.identity for each in submissions)
         uow.tx.claims.prefetch_claims([claim for row in identities for claim in row_claims(row)])
 

@@ -144,6 +144,9 @@ class Records(Protocol):
     def find_all(self, full_keys: Collection[tuple[str, str, str]]) -> Sequence[str]:
         """Return the streams of those records that exist, given organisation, operation and key."""
 
+    def prefetch_houses(self, houses: Collection[tuple[str, str]]) -> None:
+        """Read at once what adding records to those organisations' houses will need."""
+
     def at_rest(
         self, full_keys: Collection[tuple[str, str, str]]
     ) -> Mapping[tuple[str, str, str], AtRest]:
