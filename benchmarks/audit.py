@@ -4,6 +4,7 @@ Both logs are made by the real relay, delivering houses of 100 accounts to the f
 virtual time. Verifying runs as the real command, in a process of its own.
 """
 
+import itertools
 import json
 import os
 import statistics
@@ -19,9 +20,10 @@ from tempfile import TemporaryDirectory
 import click
 
 import gisrelay
+from benchmarks.ageing import SandboxOnDisk
+from gisrelay.domain.timing import DAY_SECONDS
 from gisrelay.simulations import samples
 from gisrelay.simulations.fake_gis.faults import IMPORT
-from gisrelay.simulations.sandbox import Sandbox
 
 _ACCOUNTS_PER_ROUND = 2_000
 _HISTORIES = 500
@@ -29,16 +31,20 @@ _HISTORIES = 500
 
 def grow(database: Path, events: int) -> None:
     """Deliver accounts until the log has that many events."""
-    while True:
+    for day in itertools.count():
         # Each round gets a new fake GIS, since one would hold every request in memory.
         seed = database.stat().st_size if database.exists() else 0
-        with Sandbox(seed, database=database) as box:
+        with SandboxOnDisk(seed, database=database, audit={"folder": str(database.parent)}) as box:
             with box.store.read() as tx:
                 if tx.raw_rows.events(events - 1, 1):
                     return
+            box.advance(day * DAY_SECONDS)
             records = samples.town(seed, 2, _ACCOUNTS_PER_ROUND // 200, accounts_each=100)
             box.relay.submit_many(IMPORT, records)
             box.relay.run_until_idle()
+            box.run_for(3600)  # or the control check would meet the next round's empty GIS
+            if pending := box.relay.summary()["pending"]:
+                raise click.ClickException(f"{pending} accounts were not delivered")
 
 
 def verify(database: Path) -> tuple[int, float, float]:
