@@ -1,7 +1,7 @@
 """The tables of records: each record's row, their counters, and the feed of outcomes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from operator import itemgetter
@@ -83,10 +83,7 @@ class SqlRecords(SqlClaims):
 
     def find_all(self, full_keys: Collection[tuple[str, str, str]]) -> Sequence[str]:
         self._sql.make_room()
-        keys: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for org, operation, key in full_keys:
-            if (org, operation, key) not in self._by_key:
-                keys[org, operation].append(key)
+        keys = _keys_by_kind(each for each in full_keys if each not in self._by_key)
         for (org, operation), wanted in keys.items():
             statement = f"SELECT key, record FROM records WHERE {self._of_a_kind} AND key IN ({{}})"
             found = {
@@ -107,9 +104,7 @@ class SqlRecords(SqlClaims):
     def at_rest(
         self, full_keys: Collection[tuple[str, str, str]]
     ) -> Mapping[tuple[str, str, str], AtRest]:
-        keys: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for org, operation, key in full_keys if self._is_upgraded() else ():
-            keys[org, operation].append(key)
+        keys = _keys_by_kind(full_keys if self._is_upgraded() else ())
         statement = f"""SELECT key, record, item, input_digest FROM records
                         WHERE {self._of_a_kind} AND key IN ({{}})"""
         return {
@@ -270,3 +265,11 @@ class SqlRecords(SqlClaims):
                     f"the table records is damaged ({error}); run `audit rebuild`"
                 ) from error
             yield row
+
+
+def _keys_by_kind(full_keys: Iterable[tuple[str, str, str]]) -> dict[tuple[str, str], list[str]]:
+    """Group keys by their organisation and operation."""
+    keys: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for org, operation, key in full_keys:
+        keys[org, operation].append(key)
+    return keys
