@@ -82,14 +82,19 @@ def test_no_statement_reads_a_long_table_through(make_box, database, monkeypatch
     assert [statement for statement, cost in costs.items() if cost > ROWS / 20] == []
 
 
+def add_backlog(box, deadline):
+    """Add many due jobs that wait to be read, each in its own house."""
+    columns = "work (subject, org, house, operation, due_at, urgency, needs, deadline)"
+    values = f"'s' || i, '{ORG}', 'h' || i, '{IMPORT}', i, 0, 'read', {deadline}"
+    sql(box.relay, f"INSERT INTO {columns} {NUMBERS} SELECT {values} FROM n")
+
+
 @pytest.mark.parametrize("deadline", ["NULL", "4e9"])
 def test_begun_work_is_found_without_passing_the_records_that_wait_to_be_read(
     make_box, database, monkeypatch, deadline
 ):
     box = make_box(database=database)
-    columns = "work (subject, org, house, operation, due_at, urgency, needs, deadline)"
-    values = f"'s' || i, '{ORG}', 'h' || i, '{IMPORT}', i, 0, 'read', {deadline}"
-    sql(box.relay, f"INSERT INTO {columns} {NUMBERS} SELECT {values} FROM n")
+    add_backlog(box, deadline)
     scope, due = Scope(ORG, "h", IMPORT), None if deadline == "NULL" else float(deadline)
     send = Job("send", scope, EPOCH - 1, needs=Stage.SEND, deadline=due)
     recheck = Job("recheck", scope, EPOCH - 2, Urgency.ROUTINE, Stage.CHECK, deadline=due)
@@ -112,9 +117,7 @@ def test_a_batch_of_many_houses_is_taken_from_the_front_of_a_backlog(
     make_box, database, monkeypatch, deadline
 ):
     box = make_box(database=database)
-    columns = "work (subject, org, house, operation, due_at, urgency, needs, deadline)"
-    values = f"'s' || i, '{ORG}', 'h' || i, '{IMPORT}', i, 0, 'read', {deadline}"
-    sql(box.relay, f"INSERT INTO {columns} {NUMBERS} SELECT {values} FROM n")
+    add_backlog(box, deadline)
     urgent = Job("urgent", Scope(ORG, "h", IMPORT), EPOCH, needs=Stage.READ, deadline=EPOCH + DAY)
     with box.store.write() as tx:
         tx.work.put(urgent)
