@@ -132,6 +132,8 @@ def _apply_failure(
         is_snapshot=created.stage is Stage.READ,
     )
     if failed_exports.is_as_good_as_empty(record, recipe, ours, export):
+        if again := failed_exports.ask_again(item, recipe, ours, export):
+            return uow.change_record(record.id, record, [again])
         empty = CheckedExport(uow, message, recipe, ExportIndex([]))
         return _apply_snapshot(uow, record, empty, is_sure=False)
 

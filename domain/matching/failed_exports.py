@@ -46,13 +46,25 @@ def is_as_good_as_empty(record: Record, recipe: Recipe, ours: Row, export: Faile
     """Return whether the export's error may be read as "there is no such row".
 
     GIS may answer a query about what it lacks with a bad reference. That is taken for "nothing"
-    only where being wrong cannot make a duplicate.
+    only where being wrong cannot make an exact duplicate. See `ask_again` for lookalikes.
     """
     if export.errors != {Meaning.BAD_REFERENCE} or not export.is_snapshot:
         return False
     item = record.shown
     is_safe = ours.needs or (ours.refused_twice and not record.gis_id and not ours.amends)
     return bool(is_safe or item.reads.is_wide) and not _can_narrow(item, recipe, export)
+
+
+def ask_again(item: Item, recipe: Recipe, ours: Row, export: FailedExport) -> ReadFailed | None:
+    """Return the event that repeats an export before its error is believed to mean "nothing".
+
+    A stray error would hide a lookalike, such as a bill whose number has a space in it. A house
+    has no lookalike, and a row that lies in another waits until an export shows that one.
+    """
+    is_a_house = trust.lists_a_whole_house(recipe) and not item.reads.is_wide
+    if ours.needs or is_a_house or item.reads.misses >= _TRIES_ON_AN_ERROR:
+        return None
+    return ReadFailed(item.number, export.id, missed=True)
 
 
 def on_failure(record: Record, recipe: Recipe, ours: Row, export: FailedExport) -> Failure:

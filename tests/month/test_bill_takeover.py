@@ -120,6 +120,16 @@ def test_a_lookalike_bill_waits_for_an_answer(box, place, theirs, ours, word, bi
     assert NOTE.items() <= box.gis.held("bill")[0].data.items()
 
 
+@pytest.mark.parametrize(("times", "bills"), [(1, 1), (2, 1), (None, 2)])
+def test_a_bad_reference_is_taken_for_no_bills_only_if_it_keeps_coming(box, place, times, bills):
+    place("В-01")
+    box.fault("crash", on="exportPaymentDocumentData", codes=("INT002000",), times=times)
+
+    send(box, M.bill("1"))
+
+    assert len(box.gis.held("bill")) == bills
+
+
 @pytest.mark.parametrize(("theirs", "amount"), [(None, 7), ("B-2", 100)])
 def test_a_bill_with_another_sum_or_number_is_no_lookalike(box, place, theirs, amount):
     place(theirs, amount)
