@@ -1,5 +1,6 @@
 """Namespaces, and the one way that XML from a peer is parsed."""
 
+import threading
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -34,6 +35,28 @@ class TooLargeError(UnreadableError):
     """The XML's tree would take too much memory."""
 
 
+def _parser(*, keep_instructions: bool) -> etree.XMLParser:
+    return etree.XMLParser(
+        resolve_entities=False,
+        no_network=True,
+        load_dtd=False,
+        remove_comments=True,
+        remove_pis=not keep_instructions,
+        huge_tree=True,  # the transport bounds the size
+    )
+
+
+class _Parsers(threading.local):
+    """Each thread's parsers. Making one costs as much as parsing an Ack."""
+
+    def __init__(self) -> None:
+        self.plain = _parser(keep_instructions=False)
+        self.with_instructions = _parser(keep_instructions=True)
+
+
+_PARSERS = _Parsers()
+
+
 def count_nodes(raw: bytes | bytearray) -> int:
     """Count elements, attributes and references without parsing. The count may be high."""
     return raw.count(b"<") - raw.count(b"</") + raw.count(b"=") + raw.count(b"&")
@@ -43,14 +66,7 @@ def parse(raw: bytes, *, keep_instructions: bool = False) -> Element:
     """Parse with entities and the network off. SOAP forbids a DTD, so one is refused."""
     if len(raw) > MAX_NODES and count_nodes(raw) > MAX_NODES:
         raise TooLargeError(TOO_MANY_NODES)
-    parser = etree.XMLParser(
-        resolve_entities=False,
-        no_network=True,
-        load_dtd=False,
-        remove_comments=True,
-        remove_pis=not keep_instructions,
-        huge_tree=True,  # the transport bounds the size
-    )
+    parser = _PARSERS.with_instructions if keep_instructions else _PARSERS.plain
     try:
         root = etree.fromstring(raw, parser)
     except etree.XMLSyntaxError as error:

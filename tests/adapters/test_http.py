@@ -11,6 +11,8 @@ from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.domain.replies import Failure
 
 CALL = Call("/service", "urn:operation", b"<request/>")
+OK, BROKEN = Answer(200, b"ok"), Answer(failure=Failure.BROKEN)
+CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
 def http(status, body=b"", *headers):
@@ -71,6 +73,44 @@ def test_nothing_is_retried_or_followed(peer, sent, expected):
 
     assert transport.call(CALL) == expected
     assert len(requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        pytest.param(CHUNKED + b"1\r\no\r\n1\r\nk\r\n0\r\nX: y\r\n\r\n", OK, id="in chunks"),
+        pytest.param(CHUNKED + b"2\r\nok\r\n", BROKEN, id="without the last chunk"),
+        pytest.param(b"HTTP/1.0 200 OK\r\n\r\nok", OK, id="up to the connection's end"),
+        pytest.param(b"HTTP/1.1 200 OK\r\nX: y", BROKEN, id="without the headers' end"),
+        pytest.param(b"HTTP/1.1 100 Continue\r\n\r\n" + http(200, b"ok"), OK, id="after a 100"),
+        pytest.param(b"HTTP/1.1 100 Continue\r\n\r\n", BROKEN, id="nothing but a 100"),
+        pytest.param(http(200, b"ok") + http(500, b"no"), OK, id="before another"),
+        pytest.param(http(200, b"ok") + b"rubbish", OK, id="before rubbish"),
+        pytest.param(http(200, b"ok", "X: ошибка"), OK, id="with a Russian header"),
+        pytest.param(http(200, b"ok", "X: " + "y" * 2**20), BROKEN, id="with a huge header"),
+    ],
+)
+def test_a_response_counts_only_if_it_is_whole(peer, sent, expected):
+    transport, _ = peer(lambda line: line.sendall(sent))
+
+    assert transport.call(CALL) == expected
+
+
+def test_the_answer_to_a_head_ends_with_its_headers(peer):
+    head = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % (MAX_REPLY_BYTES + 1)
+    transport, _ = peer(lambda line: (line.sendall(head), line.recv(1)))
+
+    assert transport.call(Call("/file", "", b"", "HEAD")) == Answer(200)
+
+
+@pytest.mark.parametrize(
+    "call", [Call("/a b", "", b""), Call("/", "", b"", "PUT", {"X-Name": "a\r\nX-Other: b"})]
+)
+def test_text_that_would_leave_its_line_is_not_sent(peer, call):
+    transport, requests = peer(lambda line: line.sendall(http(200)))
+
+    assert transport.call(call) == BROKEN
+    assert requests == []
 
 
 def test_a_soap_answer_carries_retry_after(peer):
