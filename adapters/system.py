@@ -52,4 +52,4 @@ class RandomIds:
         return spelled_id(next(self._numbers[pid]))
 
     def secret(self) -> bytes:
-        return secrets.token_bytes(SECRET_BYTES)
+        return os.urandom(SECRET_BYTES)

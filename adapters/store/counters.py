@@ -3,7 +3,6 @@
 from collections.abc import Collection, Hashable
 
 from gisrelay.adapters.store.session import ENTRY_BYTES, Session, Table
-from gisrelay.adapters.store.sql import scalar
 
 
 class Counters:
@@ -13,22 +12,20 @@ class Counters:
         *keys, count = columns
         self._sql = sql
         self._table = Table(name, columns, key_size=len(keys), fixed=len(keys))
-        self._query = f"SELECT {count} FROM {name} WHERE " + " AND ".join(f"{k} = ?" for k in keys)
-        self._query_for_many = f"SELECT {keys[-1]}, {count} FROM {name} WHERE " + " AND ".join(
+        self._query = f"SELECT {keys[-1]}, {count} FROM {name} WHERE " + " AND ".join(
             [*(f"{k} = ?" for k in keys[:-1]), f"{keys[-1]} IN ({{}})"]
         )
         self._counts: dict[tuple[Hashable, ...], int] = sql.cache()
 
     def get(self, *key: Hashable) -> int:
         if key not in self._counts:
-            self._counts[key] = scalar(self._sql.execute_unflushed(self._query, key)) or 0
-            self._sql.count_cached(ENTRY_BYTES)
+            self.prefetch(key[:-1], key[-1:])
         return self._counts[key]
 
     def prefetch(self, first: tuple[Hashable, ...], lasts: Collection[Hashable]) -> None:
         """Read at once the counts whose keys begin with `first`, and end with any of `lasts`."""
         wanted = [each for each in lasts if (*first, each) not in self._counts]
-        rows = self._sql.execute_for_keys(self._query_for_many, wanted, *first)
+        rows = self._sql.execute_for_keys(self._query, wanted, *first)
         found = {row[0]: row[1] for row in rows}
         self._counts |= {(*first, each): found.get(each, 0) for each in wanted}
         self._sql.count_cached(len(wanted) * ENTRY_BYTES)

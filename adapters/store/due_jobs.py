@@ -60,6 +60,14 @@ _FIRST_OF_EACH = f"""
     SELECT coalesce({_FIRST_BY_RANK.replace(":org", "asked.name").replace(":limit", "1")})
     FROM asked WHERE name IS NOT NULL
 """
+_WITH_NEIGHBOURS = f"""
+    SELECT {", ".join(JobRow._fields)}, (
+        SELECT 1 FROM work AS other
+        WHERE other.org = work.org AND other.house = work.house AND other.needs = work.needs
+          AND other.batch = work.batch AND other.awaited IS NULL AND other.position <> work.position
+        LIMIT 1
+    ) FROM work WHERE subject IN ({{}})
+"""
 _ALIKE = f"""org = :org AND operation = :operation AND needs = :needs
              AND coalesce(batch_limit, 0) = :most AND {_FREE}"""
 _URGENT_FIRST = """AND due_at <= :now
@@ -116,11 +124,12 @@ class SqlDueJobs:
         subjects: list[str] = []
         for start in range(0, len(by_age), _ORGS_PER_QUERY):
             asked = dict(zip_longest(_ASKED, by_age[start : start + _ORGS_PER_QUERY]))
-            rows = self._sql.execute(_FIRST_OF_EACH, {**asked, "now": now, "horizon": horizon})
-            subjects += (subject for (subject,) in rows if subject)
-        statement = f"{ROWS} WHERE subject IN ({{}}) {self._skip_locked}"
-        rows = self._sql.execute_for_keys(statement, subjects)
-        return [row.job for row in self._work.cache_rows(rows)]
+            firsts = self._sql.execute(_FIRST_OF_EACH, {**asked, "now": now, "horizon": horizon})
+            subjects += (subject for (subject,) in firsts if subject)
+        found = self._sql.execute_for_keys(f"{_WITH_NEIGHBOURS} {self._skip_locked}", subjects)
+        rows = self._work.cache_rows([each[:-1] for each in found])
+        self._work.note_alone(row for row, each in zip(rows, found, strict=True) if not each[-1])
+        return [row.job for row in rows]
 
     def due_after(self, pressing: Instant, routine: Instant, limit: int) -> Sequence[Job]:
         bounds = {"pressing": pressing, "routine": routine}
@@ -145,6 +154,8 @@ class SqlDueJobs:
         return row is not None and not (row.awaited or row.traceback) and row.job == job
 
     def alike(self, job: Job, now: Instant, limit: int) -> Sequence[str]:
+        if self._work.is_alone(job):
+            return [job.subject]
         statement = f"""{ROWS} WHERE {_ALIKE} AND house = :house AND batch = :batch
                         {_URGENT_FIRST} {self._skip_locked}"""
         values = _like(job, now, limit) | {"house": job.scope.house, "batch": job.batch}

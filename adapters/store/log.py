@@ -140,7 +140,8 @@ class ChainedLog:
     def prefetch(self, streams: Collection[str], *, but_known: Container[str]) -> None:
         """Read those streams in a few statements, except where state and head are both cached."""
         wanted = [each for each in streams if each not in but_known or each not in self._heads]
-        wanted = [each for each in wanted if each not in self._fetched]
+        if not (wanted := [each for each in wanted if each not in self._fetched]):
+            return
         if any(each in self._heads for each in wanted):
             self._sql.flush_table(EVENTS)
         known, select = (

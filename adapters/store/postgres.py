@@ -211,6 +211,14 @@ class PostgresConnection:
         except psycopg.Error as error:
             raise self.database.storage_error(error) from None
 
+    @contextmanager
+    def pipeline(self) -> Iterator[None]:
+        try:
+            with self.raw.pipeline():
+                yield
+        except psycopg.Error as error:
+            raise self.database.storage_error(error) from None
+
     def define(self, statement: str) -> None:
         self._last_of(re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], statement))
         for table, columns in vacuum.PERSONAL.items():

@@ -11,7 +11,8 @@ had that lock.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence, Set
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, compress, cycle
@@ -39,6 +40,7 @@ class Table:
 
     The first `key_size` columns are a row's key, and the first `fixed` columns never change. With
     no `fixed`, rows are only ever added. `insert`, if given, adds them in place of plain SQL.
+    A table `stands_alone` if its rows may be sent ahead of other tables' earlier writes.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Table:
     key_size: int = 1
     fixed: int | None = None
     insert: Callable[[Connection, list[Row]], object] | None = None
+    stands_alone: bool = False
 
 
 class _Write(Struct, gc=False):
@@ -127,8 +130,8 @@ class Session:
         if words.isdisjoint(("SELECT",)) or not words.isdisjoint(("INSERT", "DELETE", "SET")):
             self.flush(before_direct_write=True)
             self._clear_caches()
-        elif any(self._has_buffered(name, part) for name in self._buffered_parts.keys() & words):
-            self.flush()
+        elif named := self._buffered_parts.keys() & words:
+            self._flush_for({name for name in named if self._has_buffered(name, part)})
         return self.connection.execute(statement, parameters)
 
     def stream(
@@ -155,6 +158,8 @@ class Session:
         The list of keys takes the place of `{}`. The values `first` fill any `?` that comes before
         it.
         """
+        if not keys:
+            return []
         rows, listed, most = [], list(keys), _KEYS_PER_QUERY[-1]
         for start in range(0, len(listed), most):
             some = listed[start : start + most]
@@ -222,6 +227,21 @@ class Session:
         if savepoint.is_real:
             self.connection.execute(f"RELEASE {name}")
 
+    def _flush_for(self, tables: Set[str]) -> None:
+        """Send those tables' writes, and the rest too unless the tables stand alone.
+
+        A row that stays in the buffer is written only once, however often it changes again.
+        """
+        needed = [each for each in self._buffer if each.table.name in tables] if tables else []
+        if needed and (self._savepoints or not all(each.table.stands_alone for each in needed)):
+            self.flush()
+        elif needed:
+            self._buffer = [each for each in self._buffer if each.table.name not in tables]
+            self._has_written = True
+            for name in tables:
+                del self._buffered_parts[name]
+            self._send(needed)
+
     def _has_buffered(self, table: str, part: str | None) -> bool:
         parts = self._buffered_parts.get(table, ())
         return bool(parts) and (part is None or part in parts or None in parts)
@@ -236,13 +256,14 @@ class Session:
         by_table: dict[Table, list[_Write]] = defaultdict(list)
         for write in writes:
             by_table[write.table].append(write)
-        for table, its_writes in by_table.items():
-            key_of = itemgetter(*range(table.key_size))
-            latest = {key_of(each.values): each for each in its_writes}.values()
-            if deleted := [each.values for each in latest if each.deletes]:
-                self._delete(table, deleted)
-            if kept := [each.values for each in latest if not each.deletes]:
-                self._insert(table, kept)
+        with self.connection.pipeline() if len(writes) > 1 else nullcontext():
+            for table, its_writes in by_table.items():
+                key_of = itemgetter(*range(table.key_size))
+                latest = {key_of(each.values): each for each in its_writes}.values()
+                if deleted := [each.values for each in latest if each.deletes]:
+                    self._delete(table, deleted)
+                if kept := [each.values for each in latest if not each.deletes]:
+                    self._insert(table, kept)
 
     def _delete(self, table: Table, keys: list[Row]) -> None:
         names = table.columns[: table.key_size]

@@ -1,6 +1,7 @@
 """What the store needs from a database driver. Every failure of one is a `StorageError`."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -61,6 +62,12 @@ class Connection(Protocol):
         """Return a recorder that reads the log by position. `recorder` is the faster to write."""
 
     def execute(self, statement: str, parameters: Parameters = (), /) -> list[Row]: ...
+
+    def pipeline(self) -> AbstractContextManager[None]:
+        """Open a block for statements that return no rows. Each need not wait for the last to run.
+
+        An error may therefore come only as the block ends.
+        """
 
     def define(self, statement: str) -> None:
         """Run a statement of the schema or of a migration, given as SQLite spells it."""

@@ -5,7 +5,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from eventsourcing.sqlite import (
@@ -161,6 +161,9 @@ class SqliteConnection:
             return self.raw.execute(statement, parameters).fetchall()
         except sqlite3.DatabaseError as error:
             raise self.storage_error(error) from error
+
+    def pipeline(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def define(self, statement: str) -> None:
         self.execute(statement)

@@ -1,6 +1,6 @@
 """The job table, `work`: what is to be done next for each stream, and when."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -57,7 +57,7 @@ class JobRow(NamedTuple):
 
 _HANDLING = slice(JobRow._fields.index("worker"), None)
 _UNTOUCHED: Row = tuple(map(JobRow._field_defaults.get, JobRow._fields))
-_TABLE = Table("work", JobRow._fields, fixed=2)
+_TABLE = Table("work", JobRow._fields, fixed=2, stands_alone=True)
 ROWS = f"SELECT {', '.join(JobRow._fields)} FROM work"
 
 
@@ -70,6 +70,7 @@ class SqlWork:
         self._with_deadlines: dict[str, bool] = sql.cache()
         self._has_sleepers: dict[tuple[str, str], bool] = sql.cache()
         self._sleepers: dict[tuple[str, str], list[str]] = sql.cache()  # these may be buffered
+        self._alone: dict[tuple[str, str], JobRow] = sql.cache()  # by organisation and house
         self._holdups = Counters(sql, "holdups", "org", "operation", "holdup", "jobs")
         self._serials = Counters(sql, "serials", "name", "number")
 
@@ -201,6 +202,15 @@ class SqlWork:
             self._with_deadlines[org] = bool(self._sql.execute(statement, [org], org))
         return self._with_deadlines[org]
 
+    def note_alone(self, rows: Iterable[JobRow]) -> None:
+        """Note that no other job could share a message with any of these, as in a private house."""
+        self._alone.update(((row.org, row.house), row) for row in rows if row.needs)
+
+    def is_alone(self, job: Job) -> bool:
+        """Return whether the job was noted as alone, and no job of its house has changed since."""
+        row = self._alone.pop((job.scope.org, job.scope.house), None)
+        return row is not None and row is self._rows.get(job.subject)
+
     def has_changed(self, row: Row) -> bool:
         """Return whether a row that a query has found has a buffered change."""
         return self._rows.get(row[0], row) != row
@@ -230,6 +240,7 @@ class SqlWork:
         if row.awaited or row.traceback or (earlier and earlier.holdup):
             row = self._with_suspension(row, earlier)
         self._rows[row.subject] = row
+        self._alone.pop((row.org, row.house), None)
         if row.deadline is not None:
             self._with_deadlines[row.org] = True
         self._sql.put(_TABLE, row, row.org)

@@ -141,14 +141,33 @@ def test_a_writer_forgets_what_it_knew_once_another_has_written(store, open_stor
         assert tx.claims.claimants("x") == ["s"]
 
 
-def test_a_search_sends_only_its_own_organisation_s_writes_first(store, monkeypatch):
-    with store.write() as tx:
-        flush, flushes = tx.sql.flush, []
-        monkeypatch.setattr(tx.sql, "flush", lambda: flushes.append(flush()))
-        tx.work.put(job := Job("s", Scope(ORG), 0))
+def test_a_search_for_jobs_sends_only_its_own_organisation_s_jobs_first(store):
+    def sent(tx):
+        counts = "SELECT (SELECT count(*) FROM work), (SELECT count(*) FROM aliases)"
+        return tx.sql.execute_unflushed(counts)
 
-        assert (tx.due_jobs.due("another", 9, 9, limit=1), len(flushes)) == ([], 0)
-        assert (tx.due_jobs.due(ORG, 9, 9, limit=1), len(flushes)) == ([job], 1)
+    with store.write() as tx:
+        tx.work.put(job := Job("s", Scope(ORG), 0))
+        tx.messages.put_aliases("s", ["alias"])
+
+        assert (tx.due_jobs.due("another", 9, 9, limit=1), sent(tx)) == ([], [(0, 0)])
+        assert (tx.due_jobs.due(ORG, 9, 9, limit=1), sent(tx)) == ([job], [(1, 0)])
+        assert (tx.messages.known_as("alias"), sent(tx)) == ("s", [(1, 1)])
+
+
+@pytest.mark.parametrize("joins", ["before", "after"])
+def test_a_job_that_seemed_alone_in_its_house_is_batched_with_one_that_joins_it(store, joins):
+    first, second = (Job(name, Scope(ORG, "house"), 0, needs=Stage.SEND) for name in "ab")
+    with store.write() as tx:
+        tx.work.put(first)
+        if joins == "before":
+            tx.work.put(second)
+        assert tx.due_jobs.first_of_each([ORG], 9, 9) == [first]
+        if joins == "after":
+            tx.work.put(second)
+            tx.sql.flush()
+
+        assert tx.due_jobs.alike(first, 9, 9) == ["a", "b"]
 
 
 def test_the_first_jobs_of_many_organisations_are_those_that_a_search_of_each_gives(store):
