@@ -3,12 +3,14 @@
 A `subject` names what an actor works on: a message, an upload, or one of the host's handlers.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from gisrelay.application.delivery.message_calls import CallResult
 from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.application.ports.work import Arrival
+from gisrelay.application.unit_of_work import UnitOfWork
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,18 @@ class Finished:
 
 
 @dataclass(frozen=True, slots=True)
+class Answered:
+    """Tells the supervisor that an actor is done but for a small answer, which it is to commit.
+
+    `apply` stores and applies the answer. `keep` only stores it, for a new actor to apply.
+    """
+
+    subject: str
+    apply: Callable[[UnitOfWork], Finished]
+    keep: Callable[[UnitOfWork], object]
+
+
+@dataclass(frozen=True, slots=True)
 class Failed:
     """Tells the supervisor that an actor raised. Only what the actor had committed is kept."""
 
@@ -58,6 +72,7 @@ class Failed:
 
 OwnMail: TypeAlias = Drafted | Arrived
 Mail: TypeAlias = Wake | Answer | OwnMail
+LastMail: TypeAlias = Answered | Finished | Failed
 
 
 class Behaviour(Protocol):
@@ -65,5 +80,5 @@ class Behaviour(Protocol):
 
     subject: str
 
-    def receive(self, mail: Mail) -> Call | OwnMail | Finished:
-        """Handle the mail, and return a call to make, mail for this actor, or `Finished`."""
+    def receive(self, mail: Mail) -> Call | OwnMail | Answered | Finished:
+        """Handle the mail, and return a call to make, mail for this actor, or its last mail."""

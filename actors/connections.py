@@ -13,6 +13,14 @@ MAX_WAIT_SECONDS = 1.0
 NONE_CAME_FREE = Answer(failure=Failure.UNREACHABLE, reason="every connection stayed busy")
 
 
+def has_one_for(free: int, *, holds_any: bool) -> bool:
+    """Return whether an organisation may take one of the free connections.
+
+    The last is kept for a newcomer, or one owner's hung calls would delay all.
+    """
+    return free > holds_any
+
+
 class Connections:
     """Says which calls hold a connection. The runtime asks it, so no call waits for a tick."""
 
@@ -35,12 +43,13 @@ class Connections:
         self._waiting.pop(subject, None)
         served = []
         for waiting, org in list(self._waiting.items()):
+            if len(self._holders) == self._count:
+                break
             if self._has_one_for(org):
                 self._holders[waiting] = self._waiting.pop(waiting)
                 served.append(waiting)
         return served
 
     def _has_one_for(self, org: str) -> bool:
-        # The last is kept for a newcomer, as in `FairQueue`.
         free = self._count - len(self._holders)
-        return free > 1 or (free == 1 and org not in self._holders.values())
+        return has_one_for(free, holds_any=org in self._holders.values())

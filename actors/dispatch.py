@@ -97,7 +97,8 @@ class Dispatch:
         share = 1 + self.fair_queue.free // max(len(orgs), 1)
         for equals in self.fair_queue.queue(orgs):
             jobs = {org: self._job_of(org, closed, share) for org in equals}
-            orgs[:] = [org for org in orgs if jobs.get(org, True)]
+            if not all(jobs.values()):
+                orgs[:] = [org for org in orgs if jobs.get(org, True)]
             # To a new worker all are equal. Going by age keeps probes rotating across restarts.
             if due := list(filter(None, jobs.values())):
                 return min(due, key=lambda job: job.due_at)

@@ -1,11 +1,22 @@
 """Shares a worker's connections fairly among organisations."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from copy import copy
+from itertools import groupby
+from typing import NamedTuple
+
+from gisrelay.actors.connections import has_one_for
 
 ACTORS_PER_CONNECTION = 2
 """An actor gives its connection back as its call ends, and lives on to commit the answer."""
+
+
+class _Standing(NamedTuple):
+    """An organisation's place in the queue. The least goes first."""
+
+    connections_held: int = 0
+    last_start: int = 0
 
 
 class FairQueue:
@@ -15,7 +26,7 @@ class FairQueue:
         self._connections = connections
         self._live: dict[str, str] = {}  # each subject's organisation
         self._org_of: dict[str, str] = {}  # only of the subjects that hold a connection
-        self._last_served: dict[str, int] = {}
+        self._standings: dict[str, _Standing] = defaultdict(_Standing)
         self._starts = 0
         self.ahead = 0  # the calls that may start although they must wait for a connection
         # For each organisation, the calls that `Dispatch` has spent on slow messages since it
@@ -46,28 +57,27 @@ class FairQueue:
 
     def count_ending(self, org: str) -> int:
         """Return how many of the organisation's actors have hung up, and are still live."""
-        return [*self._live.values()].count(org) - [*self._org_of.values()].count(org)
+        return [*self._live.values()].count(org) - self._standings[org].connections_held
 
-    def queue(self, orgs: Iterable[str]) -> list[list[str]]:
-        """Return the organisations that may start a call now: best first, and equals together."""
-        free, held_by = self.free, Counter(self._org_of.values())
-        by_priority: dict[tuple[int, int], list[str]] = {}
-        for org in orgs:
-            held = held_by.get(org, 0)
-            # The last connection is kept for a newcomer, or one owner's hung calls would delay all.
-            if free > (1 if held else 0):
-                by_priority.setdefault((held, self._last_served.get(org, 0)), []).append(org)
-        return [by_priority[priority] for priority in sorted(by_priority)]
+    def queue(self, orgs: Iterable[str]) -> Iterator[list[str]]:
+        """Yield the organisations that may start a call now: best first, and equals together."""
+        free, standing_of = self.free, self._standings.__getitem__
+        for standing, equals in groupby(sorted(orgs, key=standing_of), standing_of):
+            if not has_one_for(free, holds_any=standing.connections_held > 0):
+                return
+            yield list(equals)
 
     def enter(self, subject: str, org: str) -> None:
         """Give a connection to a new actor."""
         self._starts += 1
-        self._last_served[org] = self._starts
+        self._standings[org] = _Standing(self._standings[org].connections_held + 1, self._starts)
         self._org_of[subject] = self._live[subject] = org
 
     def hang_up(self, subject: str) -> None:
         """Take back the connection of an actor whose call has ended."""
-        self._org_of.pop(subject, None)
+        if (org := self._org_of.pop(subject, None)) is not None:
+            held, last_start = self._standings[org]
+            self._standings[org] = _Standing(held - 1, last_start)
 
     def leave(self, subject: str) -> None:
         """Forget an actor that has ended."""

@@ -1,10 +1,10 @@
 """The behaviour of one message's actor: begin a call, store its answer, and apply the reply."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeAlias, assert_never
 
-from gisrelay.actors.actor_messages import Arrived, Drafted, Finished, Mail, OwnMail, Wake
+from gisrelay.actors.actor_messages import Answered, Arrived, Drafted, Finished, Mail, OwnMail, Wake
 from gisrelay.application.delivery import message_calls
 from gisrelay.application.delivery.message_calls import CallResult
 from gisrelay.application.operator import stands
@@ -12,13 +12,15 @@ from gisrelay.application.ports import Ports
 from gisrelay.application.ports.gateway import Answer, Call
 from gisrelay.application.ports.work import Arrival
 from gisrelay.application.unit_of_work import UnitOfWork, follow_up, run_in_unit_of_work
-from gisrelay.domain.errors import SigningError, StorageError
+from gisrelay.domain.errors import SigningError
 from gisrelay.domain.message.state import Message
+from gisrelay.domain.replies import Reply
+from gisrelay.domain.signature import Signature
 
 MAX_SMALL_REPLY_BYTES = 4_096
-"""A reply up to this size, such as an Ack, is stored in the transaction that applies it."""
+"""A reply up to this size, such as an Ack, is stored and applied by the supervisor's next tick."""
 
-_Effect: TypeAlias = Call | OwnMail | Finished
+_Effect: TypeAlias = Call | OwnMail | Answered | Finished
 
 
 class MessageActor:
@@ -55,8 +57,7 @@ class MessageActor:
             case Answer():
                 return self._take(mail)
             case Arrived():
-                apply = self._parse(mail.answer)
-                return run_in_unit_of_work(self._ports, partial(apply, mail.arrival))
+                return self._apply_kept(mail)
             case _:
                 assert_never(mail)
 
@@ -98,26 +99,23 @@ class MessageActor:
             message_calls.pause_for_signer(uow, self.subject, cause)
         return Finished(self.subject)
 
-    def _take(self, answer: Answer) -> Arrived | Finished:
+    def _take(self, answer: Answer) -> Answered | Arrived | Finished:
+        keep = partial(self._keep, answer)
         if len(answer.body) <= MAX_SMALL_REPLY_BYTES:
-            try:
-                return self._store_and_apply(answer)
-            except StorageError:
-                raise
-            except Exception:  # noqa: BLE001 - the next step raises it again, with the reply safe
-                pass
-        return run_in_unit_of_work(self._ports, partial(self._store, answer))
+            with suppress(Exception):  # the next step raises it again, with the reply safe
+                signature = self._ports.signatures.check(answer.body)
+                return Answered(self.subject, partial(self._apply_small, answer, signature), keep)
+        return run_in_unit_of_work(self._ports, keep)
 
-    def _store_and_apply(self, answer: Answer) -> Finished:
-        def work(uow: UnitOfWork) -> Finished:
-            stored = self._store(answer, uow)
-            return apply(stored.arrival, uow) if isinstance(stored, Arrived) else stored
+    def _keep(self, answer: Answer, uow: UnitOfWork) -> Arrived | Finished:
+        """Store an answer for a later step to apply, be that this actor's or another's."""
+        if not (arrival := self._store(answer, uow)):
+            return Finished(self.subject)
+        uow.tx.leases.put_arrival(self.subject, arrival)
+        return Arrived(arrival, answer)
 
-        apply = self._parse(answer)
-        return run_in_unit_of_work(self._ports, work)
-
-    def _store(self, answer: Answer, uow: UnitOfWork) -> Arrived | Finished:
-        arrival = message_calls.store_answer(
+    def _store(self, answer: Answer, uow: UnitOfWork) -> Arrival | None:
+        return message_calls.store_answer(
             uow,
             self.subject,
             answer,
@@ -125,20 +123,26 @@ class MessageActor:
             begun_at=self._begun_at,
             poll_body=self._poll_body,
         )
-        return Arrived(arrival, answer) if arrival else Finished(self.subject)
 
-    def _parse(self, answer: Answer) -> Callable[[Arrival, UnitOfWork], Finished]:
-        """Parse and verify an answer, outside any transaction. Return the step that applies it."""
-        body = answer.body
-        reply, signature = self._ports.codec.read(answer), self._ports.signatures.check(body)
+    def _apply_small(self, answer: Answer, signature: Signature, uow: UnitOfWork) -> Finished:
+        if not (arrival := self._store(answer, uow)):
+            return Finished(self.subject)
+        return self._apply(Arrived(arrival, answer), self._ports.codec.read(answer), signature, uow)
 
-        def apply(arrival: Arrival, uow: UnitOfWork) -> Finished:
-            result = message_calls.apply_reply(
-                uow, self.subject, arrival, body=body, reply=reply, signature=signature
-            )
-            return Finished(self.subject, result)
+    def _apply_kept(self, kept: Arrived) -> Finished:
+        """Parse and verify a stored answer outside any transaction, and then apply it."""
+        reply = self._ports.codec.read(kept.answer)
+        signature = self._ports.signatures.check(kept.answer.body)
+        return run_in_unit_of_work(self._ports, partial(self._apply, kept, reply, signature))
 
-        return apply
+    def _apply(
+        self, stored: Arrived, reply: Reply, signature: Signature, uow: UnitOfWork
+    ) -> Finished:
+        body = stored.answer.body
+        result = message_calls.apply_reply(
+            uow, self.subject, stored.arrival, body=body, reply=reply, signature=signature
+        )
+        return Finished(self.subject, result)
 
     def _holds_lease(self, uow: UnitOfWork) -> bool:
         return uow.tx.leases.holder(self.subject) == self._worker

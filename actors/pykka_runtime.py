@@ -14,11 +14,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import pykka
 
-from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Wake
+from gisrelay.actors.actor_messages import Behaviour, Failed, HungUp, LastMail, Wake
 from gisrelay.actors.connections import MAX_WAIT_SECONDS, NONE_CAME_FREE, Connections
 from gisrelay.actors.supervisor import Plan, Supervisor
 from gisrelay.application.ports import Clock
@@ -70,7 +71,7 @@ class _Gate:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
         self._lock = threading.Lock()
-        self._waiting: dict[str, threading.Event] = {}
+        self._waiting: dict[str, threading.Lock] = {}  # each is released at its turn
 
     def ask(self, subject: str, org: str) -> None:
         """Put a new call in the queue for a connection."""
@@ -82,8 +83,9 @@ class _Gate:
         with self._lock:
             if self._connections.holds(subject):
                 return True
-            served = self._waiting[subject] = threading.Event()
-        return served.wait(MAX_WAIT_SECONDS)
+            served = self._waiting[subject] = threading.Lock()
+            served.acquire()
+        return served.acquire(timeout=MAX_WAIT_SECONDS)
 
     def give_back(self, subject: str) -> None:
         """End a call's wait or take its connection, and let the next call go."""
@@ -91,13 +93,18 @@ class _Gate:
             self._waiting.pop(subject, None)
             for each in self._connections.give_back(subject):
                 if served := self._waiting.pop(each, None):
-                    served.set()
+                    served.release()
 
 
-class _ActorShell(pykka.ThreadingActor):
-    """Runs one behaviour at a time, and makes the calls that the behaviour asks for."""
+class _Shell(pykka.ThreadingActor):
+    """A pykka actor that does not keep the process alive."""
 
     use_daemon_thread = True
+    _create_actor_inbox = SimpleQueue  # pykka's own takes two locks for each mail, in Python
+
+
+class _ActorShell(_Shell):
+    """Runs one behaviour at a time, and makes the calls that the behaviour asks for."""
 
     def __init__(self, transport: Transport, gate: _Gate, supervisor: pykka.ActorRef[Any]) -> None:
         super().__init__()
@@ -116,10 +123,10 @@ class _ActorShell(pykka.ThreadingActor):
         except BaseException as error:  # noqa: BLE001
             self._tell_supervisor(Failed(behaviour.subject, error))
 
-    def _run(self, behaviour: Behaviour) -> Finished:
+    def _run(self, behaviour: Behaviour) -> LastMail:
         """Take a behaviour through all its steps. Its own mail need not queue: no other comes."""
         effect = behaviour.receive(Wake())
-        while not isinstance(effect, Finished):
+        while not isinstance(effect, LastMail):
             mail = self._call(behaviour, effect) if isinstance(effect, Call) else effect
             effect = behaviour.receive(mail)
         return effect
@@ -130,7 +137,7 @@ class _ActorShell(pykka.ThreadingActor):
         self._tell_supervisor(HungUp(subject, answer.status, time.monotonic() - began_at))
         return answer
 
-    def _tell_supervisor(self, mail: HungUp | Finished | Failed) -> None:
+    def _tell_supervisor(self, mail: HungUp | LastMail) -> None:
         self._gate.give_back(mail.subject)  # first, or the supervisor would count on it too soon
         with suppress(pykka.ActorDeadError):  # the worker has stopped without waiting for us
             self._supervisor.tell(mail)
@@ -173,10 +180,8 @@ class _Shells:
                 shell.tell(_StopWhenIdle())
 
 
-class _SupervisorShell(pykka.ThreadingActor):
+class _SupervisorShell(_Shell):
     """Runs the supervisor's behaviour, and starts the actors of its plans."""
-
-    use_daemon_thread = True
 
     def __init__(
         self, behaviour: Supervisor, transport: Transport, wake: Callable[[], None]
@@ -190,9 +195,7 @@ class _SupervisorShell(pykka.ThreadingActor):
         self._beat_at = 0.0
         self._reported_error: str | None = None
 
-    def on_receive(
-        self, message: _Tick | _IsBusy | HungUp | Finished | Failed
-    ) -> Plan | bool | None:
+    def on_receive(self, message: _Tick | _IsBusy | HungUp | LastMail) -> Plan | bool | None:
         if isinstance(message, _IsBusy):
             return self._behaviour.is_busy
         if isinstance(message, _Tick):
@@ -245,7 +248,8 @@ class Worker:
 
     def wake(self) -> None:
         """Make the supervisor look for new work now."""
-        self._woken.set()
+        if not self._woken.is_set():
+            self._woken.set()
 
     def wait(self, timeout_seconds: float | None = None) -> bool:
         """Wait for the worker to end, and return whether it has. Raise its error, once."""

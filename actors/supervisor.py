@@ -5,8 +5,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from http import HTTPStatus
+from typing import NamedTuple
 
-from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp
+from gisrelay.actors import small_answers
+from gisrelay.actors.actor_messages import Answered, Behaviour, Failed, Finished, HungUp, LastMail
 from gisrelay.actors.connections import MAX_WAIT_SECONDS
 from gisrelay.actors.dispatch import Dispatch
 from gisrelay.actors.fair_queue import FairQueue
@@ -51,7 +53,7 @@ class Limits:
         """How many calls may wait for a connection: none, unless quick calls could fill them."""
         can_fill = self.requests_per_minute / 60 * QUICK_CALL_SECONDS >= self.connections
         # With few connections, one slow call would be enough to make a waiting one fail.
-        return self.connections // 2 if can_fill and self.connections >= _FEWEST_TO_SHARE else 0
+        return self.connections if can_fill and self.connections >= _FEWEST_TO_SHARE else 0
 
     @property
     def starts_per_minute(self) -> float:
@@ -70,6 +72,15 @@ class Plan:
     wake_at: Instant | None = None
     idle: bool = False
     handlers: tuple[Behaviour, ...] = ()
+
+
+class _Round(NamedTuple):
+    """What one transaction of the supervisor's has done. `has_more` if its chores are not over."""
+
+    finished: Sequence[Finished]
+    dispatch: Dispatch
+    handlers: Sequence[Behaviour]
+    has_more: bool
 
 
 class Supervisor:
@@ -97,6 +108,7 @@ class Supervisor:
         )
         self._progress_log = ProgressLog(now)
         self._expects_work = False
+        self._answers: list[Answered] = []
         self._failed: list[Failed] = []
         self._horizon = now  # routine jobs and probes count as due only up to this time
         self._renewed_at = now
@@ -112,8 +124,13 @@ class Supervisor:
 
     @property
     def is_busy(self) -> bool:
-        """Whether any actor is live, counting those of handlers."""
-        return bool(self._fair_queue.live or self._handler_scheduler.live)
+        """Whether any actor has yet to send its last mail, counting those of handlers."""
+        return len(self.live) > len(self._answers) or bool(self._handler_scheduler.live)
+
+    @property
+    def has_answers(self) -> bool:
+        """Whether any actor's answer waits to be committed."""
+        return bool(self._answers)
 
     @property
     def storage_error(self) -> str | None:
@@ -124,8 +141,11 @@ class Supervisor:
         """Return the organisation of a message or an upload that has an actor."""
         return self._fair_queue.org_of(subject)
 
-    def receive(self, mail: HungUp | Finished | Failed) -> bool:
+    def receive(self, mail: HungUp | LastMail) -> bool:
         """Take an actor's mail, and return whether it calls for a tick. This writes nothing."""
+        if isinstance(mail, Answered):
+            self._answers.append(mail)
+            return True
         was_free = self._fair_queue.free
         if isinstance(mail, HungUp):
             self._on_hung_up(mail)
@@ -134,7 +154,9 @@ class Supervisor:
         elif isinstance(mail, Failed):
             self._on_failed(mail)
         else:
-            self._on_finished(mail)
+            self._fair_queue.leave(mail.subject)
+            self._note_call(mail)
+            self._count_call(mail)
         free, enough = self._fair_queue.free, self._fair_queue.ahead // 2
         if free < enough:
             return False  # many calls are waiting, so let one tick start several
@@ -177,12 +199,17 @@ class Supervisor:
             self._ports.store.scrub(thoroughly=False)
 
     def close(self) -> None:
-        """Log the last counts, end the leases so that no worker need wait them out, and seal."""
-        self._progress_log.log()
-        if (abandoned := self._leased()) or self._handler_scheduler.live:
-            with write_unit(self._ports) as uow:
-                uow.tx.leases.renew(abandoned, self._worker, uow.now)
-                self._handler_scheduler.renew(uow, uow.now)
+        """Commit the last answers, end the leases so that others can go on at once, and seal."""
+        try:
+            if (abandoned := self._leased()) or self._handler_scheduler.live:
+                with write_unit(self._ports) as uow:
+                    finished = small_answers.apply_all(uow, self._answers, self._worker)
+                    uow.tx.leases.renew(abandoned, self._worker, uow.now)
+                    self._handler_scheduler.renew(uow, uow.now)
+                for mail in finished:
+                    self._count_call(mail)
+        finally:
+            self._progress_log.log()
         self._chores.close()
 
     def _on_hung_up(self, mail: HungUp) -> None:
@@ -197,14 +224,17 @@ class Supervisor:
             self._actor_storage_error = mail.error
             self._storage_errors.add(mail.error, mail.subject)
 
-    def _on_finished(self, mail: Finished) -> None:
-        self._fair_queue.leave(mail.subject)
+    def _note_call(self, mail: Finished) -> None:
+        """Note how GIS took a call, which is so whether or not its answer gets committed."""
+        if mail.result:
+            self._chores.note_call(mail.result, self._ports.clock.now())
+
+    def _count_call(self, mail: Finished) -> None:
+        """Count a call whose answer has been committed."""
         self._storage_errors.clear(mail.subject)
         self._storage_failing_since = None
         if mail.result:
-            now = self._ports.clock.now()
-            self._progress_log.count_result(mail.result, now)
-            self._chores.note_call(mail.result, now)
+            self._progress_log.count_result(mail.result, self._ports.clock.now())
 
     def _step(self, now: Instant) -> Plan:
         self._chores.check_on_start()
@@ -218,7 +248,7 @@ class Supervisor:
 
     def _plan(self) -> Plan:
         # Reading first keeps an idle worker out of the writers' way. A busy one need not.
-        if self._expects_work and self._fair_queue.free:
+        if self._answers or (self._expects_work and self._fair_queue.free):
             return self._start_work(has_looked=False)
         with read_unit(self._ports) as uow:
             stands.refuse_if_rebound(uow)
@@ -248,7 +278,7 @@ class Supervisor:
 
     def _start_work(self, *, has_looked: bool) -> Plan:
         self._expects_work = False
-        dispatch, handlers, has_more = run_in_unit_of_work(self._ports, self._lease_work)
+        finished, dispatch, handlers, has_more = self._commit_round()
         now = dispatch.uow.now
         # Only after the commit, so that a failed one costs nobody a connection or a turn.
         self._chores.note_commit(dispatch.uow)
@@ -256,6 +286,8 @@ class Supervisor:
         self._handler_scheduler.live.update(actor.subject for actor in handlers)
         self._failed = []
         self._renewed_at = now if self._is_renewal_due(now) else self._renewed_at
+        for mail in finished:
+            self._count_call(mail)
         for created in dispatch.created:
             self._progress_log.count_message(created, now)
         # With every connection taken, an actor's mail is the next news. A job that we saw and
@@ -265,8 +297,18 @@ class Supervisor:
         wake_at = now + (SHORT_REST_SECONDS if may_rest else 0)
         return Plan(tuple(dispatch.started), wake_at, handlers=tuple(handlers))
 
-    def _lease_work(self, uow: UnitOfWork) -> tuple[Dispatch, Sequence[Behaviour], bool]:
-        """Renew leases, put off the failed jobs, do the chores, and lease the work that is due."""
+    def _commit_round(self) -> _Round:
+        answers, self._answers = self._answers, []
+        try:
+            with write_unit(self._ports) as uow:
+                return self._round(uow, answers)
+        except StorageError as error:  # not tried again, since one of them may be the cause
+            for each in answers:
+                self._on_failed(Failed(each.subject, error))
+            raise
+
+    def _round(self, uow: UnitOfWork, answers: Sequence[Answered]) -> _Round:
+        """Renew leases, put off failed jobs, apply answers, do chores, and lease the due work."""
         renews_leases, until = self._is_renewal_due(uow.now), uow.now + self._ports.timing.lease
         self._chores.check_before_work(uow, renews_leases=renews_leases)
         if renews_leases:
@@ -275,11 +317,16 @@ class Supervisor:
         for failed in self._failed:
             if uow.tx.leases.holder(failed.subject) == self._worker:
                 ParkableJob(failed.subject).fail(uow, failed.error)
+        finished = small_answers.apply_all(uow, answers, self._worker)
+        fair_queue = self._fair_queue.copy()
+        for mail in finished:
+            fair_queue.leave(mail.subject)
+            self._note_call(mail)
         has_more = self._chores.run(uow)
         self._advance_horizon(uow)
-        dispatch = Dispatch(uow, self._fair_queue.copy(), self._horizon, self._focus)
+        dispatch = Dispatch(uow, fair_queue, self._horizon, self._focus)
         dispatch.start_due_jobs(self._worker, self._rate_limit)
-        return dispatch, self._handler_scheduler.start(uow), has_more
+        return _Round(finished, dispatch, self._handler_scheduler.start(uow), has_more)
 
     def _advance_horizon(self, uow: UnitOfWork) -> None:
         # With nothing pressing left, rechecks that keep falling due must not hold the run open.

@@ -174,6 +174,17 @@ class UnitOfWork:
             self._append(state.id, state, [event])
             self.pause_changes.append(event)
 
+    @contextmanager
+    def part(self) -> Iterator["UnitOfWork"]:
+        """Open a unit within this one. If its block raises, its writes and effects are undone."""
+        part = UnitOfWork(self.ports, self.tx, self.vault)
+        part.now = self.now
+        with self.tx.savepoint():
+            yield part
+            part.finish()
+        self.after_commit += part.after_commit
+        self.pause_changes += part.pause_changes
+
     def finish(self) -> None:
         """Bring the index of houses up to date. That waits for the end, to be done in bulk."""
         if self._to_index:

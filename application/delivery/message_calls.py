@@ -116,7 +116,10 @@ def store_answer(
     begun_at: Instant,
     poll_body: bytes | None,
 ) -> Arrival | None:
-    """Store a raw answer before it is applied. Return None if the message is past `version`."""
+    """Store a raw answer. Return None if the message is past `version`.
+
+    Unless this unit of work applies the arrival too, it must go to `leases.put_arrival`.
+    """
     tx = uow.tx
     heed_retry_after(uow, answer)
     # Another worker has taken over. It counts our attempt as one that may have arrived.
@@ -124,9 +127,7 @@ def store_answer(
         return None
     reply = tx.vault.put(stream, Kind.REPLY, answer.body) if answer.body else None
     asked = tx.vault.put(stream, Kind.REQUEST, poll_body) if poll_body else None
-    arrival = Arrival(version, begun_at, answer.status, answer.failure, answer.reason, reply, asked)
-    tx.leases.put_arrival(stream, arrival)
-    return arrival
+    return Arrival(version, begun_at, answer.status, answer.failure, answer.reason, reply, asked)
 
 
 def stored_answer(uow: UnitOfWork, arrival: Arrival) -> Answer:

@@ -85,7 +85,7 @@ class ProgressLog:
 
     def _line(self, created: Created, now: Instant) -> _Line:
         key = (created.org, created.stage)
-        line = self._lines.setdefault(key, _Line(now, now))
+        line = self._lines[key] = self._lines.get(key) or _Line(now, now)
         line.ended_at = now
         self._unlogged.add(key)
         return line

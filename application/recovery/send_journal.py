@@ -26,8 +26,8 @@ A `restored` line may be such a copy too, so until the next checkpoint a start r
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import astuple, dataclass, field, replace
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -142,7 +142,7 @@ def note_send(uow: UnitOfWork, message: Message, version: int) -> None:
 
 def note_end(uow: UnitOfWork, message: Message) -> None:
     """Note that an import is over. Losing this line only makes a restore more careful."""
-    uow.after_commit.append(partial(uow.ports.marks.append, f"ended {message.id}", durably=False))
+    _note(uow, f"ended {message.id}", is_vital=False)
 
 
 def note_decision(uow: UnitOfWork, before: Record, after: Record) -> None:
@@ -189,7 +189,7 @@ def note_checkpoint(uow: UnitOfWork, seal: Anchor) -> None:
     is_ours = uow.tx.outbox.identity() in recent.owners and not has_moved
     if recent.has_news and is_ours and not is_behind(uow, recent.lines):
         line = f"checked {place} {','.join(sorted(recent.owners))} {seal.version} {seal.digest}"
-        uow.after_commit.append(partial(_try_to_append, marks, line))
+        _note(uow, line, is_vital=False)
 
 
 def latest_lines(marks: SideFile) -> list[str]:
@@ -319,7 +319,7 @@ def _event_id(uow: UnitOfWork, stream: str, version: int) -> str:
 
 
 def _format_scope(scope: Scope) -> str:
-    return " ".join(part or "-" for part in astuple(scope))
+    return " ".join(part or "-" for part in (scope.org, scope.house, scope.operation))
 
 
 def _parse_scope(words: Iterable[str]) -> Scope:
@@ -328,23 +328,23 @@ def _parse_scope(words: Iterable[str]) -> Scope:
 
 @dataclass(slots=True)
 class _Append:
-    """Appends a unit of work's lines together, so a thousand decisions wait for the disk once."""
+    """Appends a unit of work's lines together, so a thousand decisions wait for the disk once.
+
+    Unless one of them `is_vital`, it does not wait for the disk, and may fail in silence.
+    """
 
     marks: SideFile
-    lines: list[str]
+    lines: list[str] = field(default_factory=list)
+    is_vital: bool = False
 
     def __call__(self) -> None:
-        self.marks.append("\n".join(self.lines))
+        with nullcontext() if self.is_vital else suppress(StorageError):
+            self.marks.append("\n".join(self.lines), durably=self.is_vital)
 
 
-def _try_to_append(marks: SideFile, line: str) -> None:
-    with suppress(StorageError):
-        marks.append(line, durably=False)
-
-
-def _note(uow: UnitOfWork, line: str) -> None:
+def _note(uow: UnitOfWork, line: str, *, is_vital: bool = True) -> None:
     """Append a line to the marks once the unit of work has committed."""
-    if uow.after_commit and isinstance(last := uow.after_commit[-1], _Append):
-        last.lines.append(line)
-    else:
-        uow.after_commit.append(_Append(uow.ports.marks, [line]))
+    if not (uow.after_commit and isinstance(last := uow.after_commit[-1], _Append)):
+        uow.after_commit.append(last := _Append(uow.ports.marks))
+    last.lines.append(line)
+    last.is_vital |= is_vital

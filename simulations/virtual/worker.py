@@ -5,7 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from gisrelay.actors.actor_messages import Behaviour, Failed, Finished, HungUp, Mail, OwnMail, Wake
+from gisrelay.actors.actor_messages import (
+    Answered,
+    Behaviour,
+    Failed,
+    HungUp,
+    LastMail,
+    Mail,
+    OwnMail,
+    Wake,
+)
 from gisrelay.actors.connections import MAX_WAIT_SECONDS, NONE_CAME_FREE, Connections
 from gisrelay.actors.supervisor import Limits, Supervisor
 from gisrelay.application.aggregate_cache import AggregateCache
@@ -84,6 +93,7 @@ class VirtualWorker:
             self.kill(restart_after_seconds=None)
             with suppress(StorageError):
                 self.supervisor.close()
+            self._machine.wake_all()
 
     def kill(self, restart_after_seconds: float | None) -> None:
         """End the worker between two steps, as SIGKILL would. Requests in flight still arrive.
@@ -141,7 +151,10 @@ class VirtualWorker:
         if planned_for != self._tick_at:  # an earlier one took its place
             return
         self._tick_at = None
+        had_answers = self.supervisor.has_answers
         plan = self.supervisor.tick()
+        if had_answers and not self.supervisor.has_answers:
+            self._machine.wake_all()
         if plan.actors:
             self._machine.watcher.started(self, [actor.subject for actor in plan.actors])
         for actor in plan.actors:
@@ -160,7 +173,7 @@ class VirtualWorker:
     def _deliver(self, actor: Behaviour, mail: Mail) -> None:
         if self._struck_down(partial(self._deliver, actor, mail)):
             return
-        effect: Call | OwnMail | Finished | Failed
+        effect: Call | OwnMail | LastMail
         try:
             effect = actor.receive(mail)
         except Exception as error:  # noqa: BLE001 - as the pykka shell does
@@ -211,10 +224,13 @@ class VirtualWorker:
             if leave := self._waiting.pop(served, None):
                 self._later(self._moment(), leave, self.life)
 
-    def _report(self, mail: Finished | Failed) -> None:
+    def _report(self, mail: LastMail) -> None:
         self._give_back(mail.subject)
         self.supervisor.receive(mail)
-        self._machine.wake_all()
+        if isinstance(mail, Answered):  # it is no news to other workers until it is committed
+            self._later(self._moment(), self.wake, self.life)
+        else:
+            self._machine.wake_all()
 
     def _struck_down(self, step: Callable[[], None]) -> bool:
         """Return whether the worker dies or freezes just before this step."""

@@ -182,7 +182,8 @@ def test_a_house_that_gis_does_not_know_rejects_its_accounts_with_that_error(box
 
 
 @pytest.mark.parametrize("awaited", ["Acked", "Checked"])
-def test_after_a_long_wait_unsent_gis_is_read_again(box, awaited):
+def test_after_a_long_wait_unsent_gis_is_read_again(make_box, awaited):
+    box = make_box(gis={"requests_per_minute": 1})  # or the import would leave with the snapshot
     (item,) = submit(box.relay, account(1))
     box.run_for(HOUR, until=lambda: awaited in (event.name for event in item.history()))
     box.advance(2 * DAY)

@@ -2,10 +2,11 @@
 
 import pytest
 
-from gisrelay.actors import message_actor
+from gisrelay.actors import message_actor, small_answers
 from gisrelay.application.delivery import message_calls
 from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.message.decisions import MAX_FAULTS
+from tests.scaling.support import houses
 from tests.support import (
     DAY,
     HOUR,
@@ -204,6 +205,42 @@ def test_a_reply_survives_a_bug_in_reading_or_applying_it(box, monkeypatch, step
     box.relay.run_until_idle()
 
     assert standing(item) == ("accepted", "result")
+
+
+def test_a_bug_in_applying_one_answer_spares_those_that_share_its_commit(make_box, monkeypatch):
+    def apply_end(uow, message, decision):
+        if message.created.house == cursed and message.is_over:
+            raise ZeroDivisionError
+        return real(uow, message, decision)
+
+    def apply_all(uow, answers, worker):
+        groups.append(len(answers))
+        return real_apply_all(uow, answers, worker)
+
+    box = make_box(gis={"connections": 32, "requests_per_minute": 60_000})
+    records, groups = houses(30)[::2], []
+    cursed = records[0]["context"]["FIASHouseGuid"]
+    real, real_apply_all = message_calls._apply_end, small_answers.apply_all  # noqa: SLF001
+    monkeypatch.setattr(message_calls, "_apply_end", apply_end)
+    monkeypatch.setattr(small_answers, "apply_all", apply_all)
+
+    first, *others = deliver(box.relay, *records)
+
+    assert max(groups) > 1
+    assert first.outcome().reason == "parked"
+    assert {standing(each) for each in others} == {("accepted", "result")}
+    assert len(box.gis.sends()) == len(others)
+
+
+def test_a_worker_that_stops_commits_the_answer_that_it_holds(box):
+    (item,) = submit(box.relay, account(1))
+    worker = box.start_worker()
+    assert box.advance(HOUR, until=lambda: worker.supervisor.has_answers)
+    assert "Acked" not in names(item.history())
+
+    worker.stop()
+
+    assert "Acked" in names(item.history())
 
 
 @pytest.mark.parametrize("skip", range(12))
