@@ -12,7 +12,7 @@ from gisrelay.audit.auditor import verify_bundle
 from gisrelay.audit.flaws import Verification
 from gisrelay.cli import output
 from gisrelay.cli.common import Commands, open_existing
-from gisrelay.cli.options import Time, json_option, source_options
+from gisrelay.cli.options import Time, json_option, language_of, source_options
 
 
 @click.group(cls=Commands)
@@ -87,9 +87,7 @@ def rebuild(as_json: bool) -> None:
 @click.option("--operation", metavar="NAME", help="Where several have the KEY.")
 @click.option("--since", type=Time(), help="Only records with an event from then on.")
 @click.option("--until", type=Time(end_of_day=True), help="Only records with an event up to then.")
-@click.option(
-    "--language", "--lang", type=click.Choice(["ru", "en"]), default="ru", show_default=True
-)
+@language_of("the report", default="ru")
 @click.option(
     "--output",
     "-o",

@@ -3,7 +3,7 @@
 import click
 
 from gisrelay.cli import output
-from gisrelay.cli.options import json_option
+from gisrelay.cli.options import json_option, language_of
 from gisrelay.domain.codes import known
 from gisrelay.domain.error_table import ERRORS
 from gisrelay.domain.errors import NotFoundError
@@ -11,7 +11,7 @@ from gisrelay.domain.errors import NotFoundError
 
 @click.command()
 @click.argument("code", required=False)
-@click.option("--language", "--lang", type=click.Choice(["en", "ru"]), default="en")
+@language_of("the hints")
 @json_option
 def errors(code: str | None, language: str, as_json: bool) -> None:
     """Explain an error code of GIS's, or all that gisrelay knows."""

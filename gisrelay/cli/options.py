@@ -19,6 +19,7 @@ _LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # later ones overflow in some time z
 _CONFIG = "gisrelay.config"
 _DATABASE = "gisrelay.database"
 _LANGUAGE = "gisrelay.language"
+_LANGUAGE_VARIABLE = "GISRELAY_LANGUAGE"
 
 
 def _remember_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -114,12 +115,24 @@ def _remember_language(ctx: click.Context, _: click.Parameter, given: Language |
 language_option = click.option(
     "--language",
     type=click.Choice(LANGUAGES),
-    envvar="GISRELAY_LANGUAGE",
+    envvar=_LANGUAGE_VARIABLE,
     is_eager=True,
     callback=_remember_language,
     help="Of written files and of messages about files.  "
     "[default: $GISRELAY_LANGUAGE, or ru in files and the system's in messages]",
 )
+
+
+def language_of(what: str, default: Language = "en") -> Callable[[_Command], _Command]:
+    """Return the option for the language of a command that reads no spreadsheet."""
+    return click.option(
+        "--language",
+        "--lang",
+        type=click.Choice(LANGUAGES),
+        default=default,
+        envvar=_LANGUAGE_VARIABLE,
+        help=f"Of {what}.  [default: ${_LANGUAGE_VARIABLE}, or {default}]",
+    )
 
 
 def terminal_language() -> Language:

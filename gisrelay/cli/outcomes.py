@@ -5,16 +5,14 @@ import click
 from gisrelay.api.json_forms import outcome_json
 from gisrelay.cli import output
 from gisrelay.cli.common import open_existing
-from gisrelay.cli.options import after_option, config_option, json_option, org_option
+from gisrelay.cli.options import after_option, config_option, json_option, language_of, org_option
 from gisrelay.domain.catalogue import Language
 
 
 @click.command()
 @after_option
 @org_option
-@click.option(
-    "--language", "--lang", type=click.Choice(["en", "ru"]), default="en", help="Of the hints."
-)
+@language_of("the hints")
 @json_option
 @config_option
 def outcomes(after: int | None, org: str | None, language: Language, as_json: bool) -> None:

@@ -11,7 +11,7 @@ from gisrelay.application.queries.filters import Where
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.cli import output
 from gisrelay.cli.common import open_relay
-from gisrelay.cli.options import config_option, filter_options, json_option
+from gisrelay.cli.options import config_option, filter_options, json_option, language_of
 from gisrelay.domain.catalogue import Language
 from gisrelay.domain.codes import hints as hints_for
 from gisrelay.domain.errors import NotFoundError
@@ -21,13 +21,7 @@ from gisrelay.domain.errors import NotFoundError
 @click.argument("key", required=False)
 @filter_options
 @click.option("--drifted", is_flag=True, help="Only records that GIS now shows otherwise.")
-@click.option(
-    "--language",
-    "--lang",
-    type=click.Choice(["en", "ru"]),
-    default="en",
-    help="Of the reasons and hints.",
-)
+@language_of("the reasons and hints")
 @json_option
 @config_option
 def results(

@@ -113,6 +113,14 @@ def test_a_dry_run_writes_the_imports_and_stores_and_calls_nothing(office):
     assert numbers_held(gis) == list(range(1, 102))
 
 
+def test_the_language_variable_serves_commands_that_read_no_file(office, monkeypatch):
+    monkeypatch.setenv("GISRELAY_LANGUAGE", "ru")
+    hint = ERRORS["INT002000"]
+
+    assert hint.ru[:15] in office.run("errors", "INT002000").stdout
+    assert hint.en[:15] in office.run("errors", "INT002000", "--lang", "en").stdout
+
+
 def test_init_writes_settings_once(office):
     office.run("init")
 
