@@ -1,6 +1,6 @@
 """The unit of work: it loads aggregates, appends their events, and commits all or nothing.
 
-Each append also writes the stream's derived rows (`projections.py`) and runs whatever must follow
+Each append also writes the stream's derived rows (`projector.py`) and runs whatever must follow
 from the events (`reactions.py`), in the same transaction.
 """
 
@@ -14,7 +14,8 @@ from gisrelay.application.aggregates import AnyEvent, State
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.store import Recorded, Transaction
 from gisrelay.application.ports.work import Awaited
-from gisrelay.application.projections import Projector, Step
+from gisrelay.application.projections import Step
+from gisrelay.application.projector import Projector
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.domain import incoming
 from gisrelay.domain import journal as journal_events

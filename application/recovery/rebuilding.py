@@ -2,7 +2,7 @@
 
 from gisrelay.application import house_index
 from gisrelay.application.ports.store import Transaction
-from gisrelay.application.projections import Projector
+from gisrelay.application.projector import Projector
 from gisrelay.application.typed_vault import TypedVault
 from gisrelay.application.unit_of_work import UnitOfWork, replay
 from gisrelay.domain.errors import RelayError
