@@ -31,7 +31,7 @@ _DUE = f"""
 _NO_READING = f"AND coalesce(needs, '') NOT IN ('{Stage.READ}', '{Stage.CHECK}', '{Stage.COMPARE}')"
 # Of one age, 'link' goes before 'read': payments that came together are then read together.
 _BY_AGE = "AND due_at <= :now ORDER BY due_at, needs, position LIMIT :limit"
-# The unary plus keeps SQLite from reading every due job through the other index and sorting them.
+# A unary plus keeps SQLite from reading every due job through another index and sorting them.
 _BY_DEADLINE = """AND +due_at <= :now AND deadline IS NOT NULL
                   ORDER BY deadline, due_at, needs, position LIMIT :limit"""
 _OLDEST_IN = """AND :house IN ('', house) AND :operation IN ('', operation)
@@ -70,7 +70,7 @@ _WITH_NEIGHBOURS = f"""
 """
 _ALIKE = f"""org = :org AND operation = :operation AND needs = :needs
              AND coalesce(batch_limit, 0) = :most AND {_FREE}"""
-_URGENT_FIRST = """AND due_at <= :now
+_URGENT_FIRST = """AND +due_at <= :now
                    ORDER BY deadline IS NULL, deadline, due_at, position LIMIT :limit"""
 _EVERY_JOB = Search()
 

@@ -129,6 +129,18 @@ def test_a_batch_of_many_houses_is_taken_from_the_front_of_a_backlog(
     assert max(costs.values()) < ROWS / 20
 
 
+def test_a_house_s_batch_is_found_without_passing_other_houses(make_box, database, monkeypatch):
+    box = make_box(database=database)
+    add_backlog(box, "NULL")
+    costs = measure(box, database, monkeypatch)
+
+    with box.store.write() as tx:
+        job = Job("s7", Scope(ORG, "h7", IMPORT), 7, needs=Stage.READ)
+        assert tx.due_jobs.alike(job, EPOCH, 100) == ["s7"]
+
+    assert max(costs.values()) < ROWS / 20
+
+
 def test_a_job_that_waits_out_a_lease_takes_no_place_in_a_batch(make_box, database):
     box, scope = make_box(database=database), Scope(ORG, "h", IMPORT)
     waiting = Job("waiting", scope, EPOCH - 1, needs=Stage.READ, deadline=EPOCH + DAY)
