@@ -14,10 +14,11 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
 
 from urllib3.util import parse_url, wait_for_read
 
-from gisrelay.adapters.soap import http_messages, xml
+from gisrelay.adapters.soap import xml
 from gisrelay.adapters.soap.proxy import proxy_for
 from gisrelay.adapters.soap.watchdog import Watchdog
 from gisrelay.application.ports.gateway import Answer, Call
@@ -28,6 +29,30 @@ MAX_REPLY_BYTES = 64 * 2**20
 
 MAX_IDLE_SECONDS = 30
 """A firewall may drop an idle connection in silence, which would cost a whole timeout."""
+
+
+class _Connection(HTTPConnection):
+    """Sends a request in one write. http.client would send its head and its body apart."""
+
+    _unsent: list[bytes] | None = None
+
+    def request_at_once(
+        self, method: str, path: str, body: bytes | None, headers: Mapping[str, str]
+    ) -> None:
+        self._unsent = parts = list[bytes]()
+        self.request(method, path, body, headers)
+        self._unsent = None
+        self.send(b"".join(parts))
+
+    def send(self, data: Any) -> None:  # noqa: ANN401
+        if self._unsent is None:
+            super().send(data)
+        else:
+            self._unsent.append(data)
+
+
+class _TlsConnection(_Connection, HTTPSConnection):
+    """A `_Connection` over TLS."""
 
 
 class HttpTransport:
@@ -47,14 +72,13 @@ class HttpTransport:
     ) -> None:
         self._url = parse_url(url)
         self.proxy = proxy_for(self._url)
-        self._headers = {"Host": self._url.netloc or "", "Accept-Encoding": "identity"}
-        self._headers |= headers or {}
+        self._headers = dict(headers or {})
         self._tls = tls
         self._context = tls() if self._url.scheme == "https" else None
         self._timeout_seconds = timeout_seconds
         self._watchdog = Watchdog(timeout_seconds)
         self._lock = threading.Lock()
-        self._idle: list[tuple[float, HTTPConnection]] = []
+        self._idle: list[tuple[float, _Connection]] = []
 
         self._base = (self._url.path or "").rstrip("/")
         if self.proxy and not self._context:  # with no TLS to tunnel, the proxy reads each request
@@ -68,12 +92,18 @@ class HttpTransport:
         except (OSError, UnicodeError, HTTPException) as error:
             return self._connection_failure(error, deadline)
 
-        try:
-            with self._watchdog.watching(connection.sock, deadline):
-                answer = self._answer(connection, call)
-        except ConnectionAbortedError as error:  # the watchdog's, before anything was sent
-            connection.close()
-            return self._not_sent(Failure.UNREACHABLE, error)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._watchdog.watching(connection.sock, deadline))
+            except ConnectionAbortedError as error:
+                connection.close()
+                return self._not_sent(Failure.UNREACHABLE, error)
+            try:
+                answer = self._exchange(connection, call)
+            except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only now
+                answer = Answer(failure=Failure.BROKEN, reason=str(error.reason or ""))
+            except (OSError, ValueError, HTTPException):
+                answer = Answer(failure=Failure.BROKEN)
 
         late = time.monotonic() >= deadline
         with self._lock:
@@ -89,7 +119,7 @@ class HttpTransport:
             while self._idle:
                 self._idle.pop()[1].close()
 
-    def _idle_connection(self) -> HTTPConnection | None:
+    def _idle_connection(self) -> _Connection | None:
         while True:
             with self._lock:
                 if not self._idle:
@@ -101,9 +131,9 @@ class HttpTransport:
                 return connection
             connection.close()
 
-    def _connect(self, deadline: float) -> HTTPConnection:
+    def _connect(self, deadline: float) -> _Connection:
         """Open a connection, with any CONNECT and TLS handshake, before the deadline."""
-        kind = partial(HTTPSConnection, context=self._context) if self._context else HTTPConnection
+        kind = partial(_TlsConnection, context=self._context) if self._context else _Connection
         server = (
             (self._url.host or "").strip("[]"),
             self._url.port or (443 if self._context else 80),
@@ -123,8 +153,6 @@ class HttpTransport:
             except BaseException:
                 connection.close()
                 raise
-        # The watchdog keeps the deadline. A timeout would add a wait to every read and write.
-        connection.sock.settimeout(None)
         return connection
 
     def _connection_failure(self, error: Exception, deadline: float) -> Answer:
@@ -141,32 +169,28 @@ class HttpTransport:
         through = f" through the proxy {self.proxy}" if self.proxy else ""
         return Answer(failure=failure, reason=f"{self._url.netloc}{through}: {cause!s:.300}")
 
-    def _answer(self, connection: HTTPConnection, call: Call) -> Answer:
-        try:
-            return self._exchange(connection, call)
-        except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only now
-            return Answer(failure=Failure.BROKEN, reason=str(error.reason or ""))
-        except http_messages.BodyTooLargeError:
-            return Answer(failure=Failure.TOO_LARGE)
-        except (OSError, ValueError, HTTPException):
-            return Answer(failure=Failure.BROKEN)
-
-    def _exchange(self, connection: HTTPConnection, call: Call) -> Answer:
+    def _exchange(self, connection: _Connection, call: Call) -> Answer:
         soap = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{call.action}"'}
         headers = {**self._headers, **(soap if call.action else {}), **call.headers}
         content = None if call.method in ("GET", "HEAD") else call.body
-        request = http_messages.request(call.method, self._base + call.path, headers, content)
         # A peer may refuse a request before it has read all of it, and its reply says why.
         with suppress(ConnectionError):
-            connection.sock.sendall(request)
-        has_body = call.method != "HEAD"
-        response = http_messages.Response(connection.sock, MAX_REPLY_BYTES, has_body=has_body)
-        if not response.keeps_the_connection:
-            connection.close()
-        # Any other status of a proxy's may come after it has passed the request on.
-        if self.proxy and response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
-            return self._not_sent(Failure.UNREACHABLE, "407 Proxy Authentication Required")
-        # Refused here, or every poll would store the unreadable reply again.
-        if call.action and xml.count_nodes(response.body) > xml.MAX_NODES:
-            return Answer(failure=Failure.TOO_LARGE, reason=xml.TOO_MANY_NODES)
-        return Answer(response.status, bytes(response.body), headers=response.headers)
+            connection.request_at_once(call.method, self._base + call.path, content, headers)
+        with connection.getresponse() as response:
+            # Any other status of a proxy's may come after it has passed the request on.
+            if self.proxy and response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+                return self._not_sent(Failure.UNREACHABLE, "407 Proxy Authentication Required")
+            if (response.length or 0) > MAX_REPLY_BYTES:
+                return Answer(failure=Failure.TOO_LARGE)
+            body = bytearray()
+            while chunk := response.read(2**18):
+                body += chunk
+                if len(body) > MAX_REPLY_BYTES:
+                    return Answer(failure=Failure.TOO_LARGE)
+            if response.length:  # the body is shorter than its Content-Length
+                return Answer(failure=Failure.BROKEN)
+            # Refused here, or every poll would store the unreadable reply again.
+            if call.action and xml.count_nodes(body) > xml.MAX_NODES:
+                return Answer(failure=Failure.TOO_LARGE, reason=xml.TOO_MANY_NODES)
+            told = {name.lower(): value for name, value in response.headers.items()}
+            return Answer(response.status, bytes(body), headers=told)
