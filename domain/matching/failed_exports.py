@@ -62,9 +62,9 @@ def ask_again(item: Item, recipe: Recipe, ours: Row, export: FailedExport) -> Re
     has no lookalike, and a row that lies in another waits until an export shows that one.
     """
     is_a_house = trust.lists_a_whole_house(recipe) and not item.reads.is_wide
-    if ours.needs or is_a_house or item.reads.misses >= _TRIES_ON_AN_ERROR:
+    if ours.needs or is_a_house or item.reads.unconfirmed >= _TRIES_ON_AN_ERROR:
         return None
-    return ReadFailed(item.number, export.id, missed=True)
+    return ReadFailed(item.number, export.id, unconfirmed=True)
 
 
 def on_failure(record: Record, recipe: Recipe, ours: Row, export: FailedExport) -> Failure:

@@ -171,7 +171,7 @@ class ReadFailed:
     The export failed, hung, was partial or came too soon after a restore. If its size or one record
     may have spoilt it, the next names no more than `limit` records. That counts as progress, unless
     it is only a `guess`. An export has `missed` if it lacks what it should show, or GIS said that
-    it does not know what was asked about.
+    it does not know what was asked about. If that may mean "no such row", it is `unconfirmed`.
     """
 
     item: int
@@ -179,6 +179,7 @@ class ReadFailed:
     limit: int | None = None
     missed: bool = False
     guess: bool = False
+    unconfirmed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -148,13 +148,15 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
             return {"reads": replace(reads, limit=event.limit, failures=failures)}
         case ReadFailed():
             failures, misses = reads.failures + 1, reads.misses + event.missed
-            return {"reads": replace(reads, failures=failures, misses=misses)}
+            counted = replace(reads, failures=failures, misses=misses)
+            return {"reads": replace(counted, unconfirmed=reads.unconfirmed + event.unconfirmed)}
         case ReadExtended():
             is_wide = not (event.witness or event.vouched)
             extended = replace(
                 reads, failures=0, is_wide=is_wide, held=event.held, witness=event.witness
             )
-            return {"reads": extended, "is_vouched_for": item.is_vouched_for or event.vouched}
+            is_vouched_for = item.is_vouched_for or event.vouched
+            return {"reads": replace(extended, unconfirmed=0), "is_vouched_for": is_vouched_for}
         case Questioned():
             return {"reads": ReadProgress(), "question": event, "finding": event.finding}
         case Answered():

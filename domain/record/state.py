@@ -105,6 +105,7 @@ class ReadProgress(_State, frozen=True):
     message: str | None = None  # the latest export
     failures: int = 0  # exports in a row that led nowhere
     misses: int = 0  # those failures that lacked a row which they should have shown
+    unconfirmed: int = 0  # those failures whose error may mean that there is no such row
     watches: int = 0  # the latest misses, if they are repeated at the pace of `timing.recheck`
     checks: int = 0  # whole read-backs of the present doubt
     asked: bool = False  # an operator wants a read-back now
