@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gisrelay.actors.connections import has_one_for
 
 ACTORS_PER_CONNECTION = 2
-"""An actor gives its connection back as its call ends, and lives on to commit the answer."""
+"""An actor gives its connection back as its call ends, and is live until its answer is stored."""
 
 
 class _Standing(NamedTuple):

@@ -4,34 +4,36 @@ An actor that committed its own Ack would cost more in passing the interpreter's
 threads than in work. This way an answer also shares a commit with the call that follows from it.
 """
 
-import logging
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from gisrelay.actors.actor_messages import Answered, Finished
-from gisrelay.application.parking import ParkableJob
+from gisrelay.actors.actor_messages import Answered, Failed, Finished
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.errors import StorageError
 
-logger = logging.getLogger("gisrelay")
+_Result = TypeVar("_Result")
 
 
-def apply_all(uow: UnitOfWork, answers: Sequence[Answered], worker: str) -> list[Finished]:
+def apply_all(uow: UnitOfWork, answers: Sequence[Answered]) -> Sequence[Finished | Failed]:
     """Store and apply the answers, and return what became of each.
 
-    If any of them raises, they are only stored, and their leases are ended. New actors then apply
-    them one by one, so that the culprit fails alone and its answer is safe.
+    One that raises fails alone. It is still stored, for a later actor to try again.
     """
-    if not answers:
-        return []
+    ended = _attempt(uow, lambda part: [each.apply(part) for each in answers])
+    if not isinstance(ended, Exception):
+        return ended
+    if len(answers) > 1:
+        return [mail for each in answers for mail in apply_all(uow, [each])]
+    _attempt(uow, answers[0].keep)
+    return [Failed(answers[0].subject, ended)]
+
+
+def _attempt(uow: UnitOfWork, work: Callable[[UnitOfWork], _Result]) -> _Result | Exception:
+    """Return the work's result, or undo the work and return what it raised."""
     try:
         with uow.part() as part:
-            return [each.apply(part) for each in answers]
+            return work(part)
     except StorageError:
         raise
-    except Exception as error:  # noqa: BLE001 - the culprit's new actor raises it again
-        logger.info("some answers failed with %s, and are applied singly", type(error).__name__)
-    for each in answers:
-        ParkableJob(each.subject).attempt(uow, partial(each.keep, uow))
-    uow.tx.leases.renew([each.subject for each in answers], worker, uow.now)
-    return [Finished(each.subject) for each in answers]
+    except Exception as error:  # noqa: BLE001 - it becomes the answer's `Failed`
+        return error

@@ -203,7 +203,7 @@ class Supervisor:
         try:
             if (abandoned := self._leased()) or self._handler_scheduler.live:
                 with write_unit(self._ports) as uow:
-                    finished = small_answers.apply_all(uow, self._answers, self._worker)
+                    finished = self._apply_answers(uow)
                     uow.tx.leases.renew(abandoned, self._worker, uow.now)
                     self._handler_scheduler.renew(uow, uow.now)
                 for mail in finished:
@@ -284,7 +284,7 @@ class Supervisor:
         self._chores.note_commit(dispatch.uow)
         self._fair_queue, self._expects_work = dispatch.fair_queue, bool(dispatch.started)
         self._handler_scheduler.live.update(actor.subject for actor in handlers)
-        self._failed = []
+        self._answers, self._failed = [], []
         self._renewed_at = now if self._is_renewal_due(now) else self._renewed_at
         for mail in finished:
             self._count_call(mail)
@@ -298,16 +298,16 @@ class Supervisor:
         return Plan(tuple(dispatch.started), wake_at, handlers=tuple(handlers))
 
     def _commit_round(self) -> _Round:
-        answers, self._answers = self._answers, []
         try:
             with write_unit(self._ports) as uow:
-                return self._round(uow, answers)
-        except StorageError as error:  # not tried again, since one of them may be the cause
-            for each in answers:
-                self._on_failed(Failed(each.subject, error))
+                return self._round(uow)
+        except StorageError as error:
+            # The answers are given up: if one were the cause, it would fail every later round.
+            while self._answers:
+                self._on_failed(Failed(self._answers.pop(0).subject, error))
             raise
 
-    def _round(self, uow: UnitOfWork, answers: Sequence[Answered]) -> _Round:
+    def _round(self, uow: UnitOfWork) -> _Round:
         """Renew leases, put off failed jobs, apply answers, do chores, and lease the due work."""
         renews_leases, until = self._is_renewal_due(uow.now), uow.now + self._ports.timing.lease
         self._chores.check_before_work(uow, renews_leases=renews_leases)
@@ -315,18 +315,30 @@ class Supervisor:
             uow.tx.leases.renew(self.live, self._worker, until)
             self._handler_scheduler.renew(uow, until)
         for failed in self._failed:
-            if uow.tx.leases.holder(failed.subject) == self._worker:
-                ParkableJob(failed.subject).fail(uow, failed.error)
-        finished = small_answers.apply_all(uow, answers, self._worker)
-        fair_queue = self._fair_queue.copy()
-        for mail in finished:
-            fair_queue.leave(mail.subject)
-            self._note_call(mail)
+            self._put_off(uow, failed)
+        finished, fair_queue = self._apply_answers(uow), self._fair_queue.copy()
+        for answered in self._answers:
+            fair_queue.leave(answered.subject)
         has_more = self._chores.run(uow)
         self._advance_horizon(uow)
         dispatch = Dispatch(uow, fair_queue, self._horizon, self._focus)
         dispatch.start_due_jobs(self._worker, self._rate_limit)
         return _Round(finished, dispatch, self._handler_scheduler.start(uow), has_more)
+
+    def _apply_answers(self, uow: UnitOfWork) -> list[Finished]:
+        """Apply the answers that have come, and put off the job of any that raises."""
+        finished = []
+        for mail in small_answers.apply_all(uow, self._answers):
+            if isinstance(mail, Failed):
+                self._put_off(uow, mail)
+            else:
+                self._note_call(mail)
+                finished.append(mail)
+        return finished
+
+    def _put_off(self, uow: UnitOfWork, failed: Failed) -> None:
+        if uow.tx.leases.holder(failed.subject) == self._worker:
+            ParkableJob(failed.subject).fail(uow, failed.error)
 
     def _advance_horizon(self, uow: UnitOfWork) -> None:
         # With nothing pressing left, rechecks that keep falling due must not hold the run open.

@@ -213,11 +213,17 @@ class PostgresConnection:
 
     @contextmanager
     def pipeline(self) -> Iterator[None]:
+        raised: StorageError | None = None
         try:
             with self.raw.pipeline():
-                yield
+                try:
+                    yield
+                except StorageError as error:  # or psycopg would log a second error, with its row
+                    raised = error
         except psycopg.Error as error:
-            raise self.database.storage_error(error) from None
+            raised = raised or self.database.storage_error(error)
+        if raised:
+            raise raised
 
     def define(self, statement: str) -> None:
         self._last_of(re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], statement))

@@ -127,11 +127,12 @@ class Session:
     ) -> list[Row]:
         """Run any statement, after sending the buffered writes that it could see."""
         words = _words(statement)
+        named = self._buffered_parts.keys() & words
         if words.isdisjoint(("SELECT",)) or not words.isdisjoint(("INSERT", "DELETE", "SET")):
             self.flush(before_direct_write=True)
             self._clear_caches()
-        elif named := self._buffered_parts.keys() & words:
-            self._flush_for({name for name in named if self._has_buffered(name, part)})
+        elif behind := {name for name in named if self._has_buffered(name, part)}:
+            self._flush_for(behind)
         return self.connection.execute(statement, parameters)
 
     def stream(
@@ -232,15 +233,15 @@ class Session:
 
         A row that stays in the buffer is written only once, however often it changes again.
         """
-        needed = [each for each in self._buffer if each.table.name in tables] if tables else []
-        if needed and (self._savepoints or not all(each.table.stands_alone for each in needed)):
+        needed = [each for each in self._buffer if each.table.name in tables]
+        if self._savepoints or not all(each.table.stands_alone for each in needed):
             self.flush()
-        elif needed:
-            self._buffer = [each for each in self._buffer if each.table.name not in tables]
-            self._has_written = True
-            for name in tables:
-                del self._buffered_parts[name]
-            self._send(needed)
+            return
+        self._buffer = [each for each in self._buffer if each.table.name not in tables]
+        self._has_written = True
+        for name in tables:
+            del self._buffered_parts[name]
+        self._send(needed)
 
     def _has_buffered(self, table: str, part: str | None) -> bool:
         parts = self._buffered_parts.get(table, ())

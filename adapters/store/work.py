@@ -119,6 +119,7 @@ class SqlWork:
         if row := self.row(subject):
             self._count(row, -1)
             self._rows[subject] = None
+            self._alone.pop((row.org, row.house), None)
             self._sql.delete(_TABLE, subject, part=row.org)
 
     def exists(self, subject: str) -> bool:
@@ -208,7 +209,7 @@ class SqlWork:
 
     def is_alone(self, job: Job) -> bool:
         """Return whether the job was noted as alone, and no job of its house has changed since."""
-        row = self._alone.pop((job.scope.org, job.scope.house), None)
+        row = self._alone.get((job.scope.org, job.scope.house))
         return row is not None and row is self._rows.get(job.subject)
 
     def has_changed(self, row: Row) -> bool:

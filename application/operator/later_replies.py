@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from gisrelay.application.claims import ERASED, id_claim
 from gisrelay.application.delivery import export_pages
 from gisrelay.application.operator import erasure
 from gisrelay.application.operator.erasure_traces import export_trace, kind_trace
 from gisrelay.application.operator.vault_search import json_strings, xml_values
+from gisrelay.application.ports.store import Store
 from gisrelay.application.unit_of_work import UnitOfWork
+from gisrelay.domain.errors import StorageError
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import State as ExportState
 from gisrelay.domain.feeds import SOURCES
@@ -28,7 +30,7 @@ def purge_if_unwanted(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes)
         erasure.purge(uow, message, uow.tx.vault.refs(message.id), Purge.RETENTION)
     elif refs := _about_the_erased(uow, message, ref, reply):
         erasure.purge(uow, message, refs, Purge.ERASURE)
-        uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+        _scrub_after(uow)
 
 
 def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
@@ -43,7 +45,23 @@ def drop_if_erased(uow: UnitOfWork, org: str, exports: Collection[str]) -> None:
         is_named = any(_names_an_erased_row(uow, each, org) for each in pages)
         if is_named or not export.ended or _unknown_rows(uow, export.scope):
             export_pages.drop(uow, export, erasure.ERASED_ERROR)
-    uow.after_commit.append(partial(uow.ports.store.scrub, thoroughly=False))
+    _scrub_after(uow)
+
+
+@dataclass(frozen=True, slots=True)
+class _Scrub:
+    """Empties the WAL of what was purged. If that fails, a worker's next heartbeat does it."""
+
+    store: Store
+
+    def __call__(self) -> None:
+        with suppress(StorageError):
+            self.store.scrub(thoroughly=False)
+
+
+def _scrub_after(uow: UnitOfWork) -> None:
+    if (scrub := _Scrub(uow.ports.store)) not in uow.after_commit:
+        uow.after_commit.append(scrub)
 
 
 def _about_the_erased(uow: UnitOfWork, message: Message, ref: Ref, reply: bytes) -> list[Ref]:

@@ -3,6 +3,7 @@
 import pytest
 
 from gisrelay.actors import message_actor, small_answers
+from gisrelay.application.chores import Chores
 from gisrelay.application.delivery import message_calls
 from gisrelay.application.ports.gateway import Answer
 from gisrelay.domain.message.decisions import MAX_FAULTS
@@ -213,9 +214,9 @@ def test_a_bug_in_applying_one_answer_spares_those_that_share_its_commit(make_bo
             raise ZeroDivisionError
         return real(uow, message, decision)
 
-    def apply_all(uow, answers, worker):
+    def apply_all(uow, answers):
         groups.append(len(answers))
-        return real_apply_all(uow, answers, worker)
+        return real_apply_all(uow, answers)
 
     box = make_box(gis={"connections": 32, "requests_per_minute": 60_000})
     records, groups = houses(30)[::2], []
@@ -232,10 +233,15 @@ def test_a_bug_in_applying_one_answer_spares_those_that_share_its_commit(make_bo
     assert len(box.gis.sends()) == len(others)
 
 
-def test_a_worker_that_stops_commits_the_answer_that_it_holds(box):
+@pytest.mark.parametrize("after_a_bug", [False, True])
+def test_a_worker_that_stops_commits_the_answer_that_it_holds(box, monkeypatch, after_a_bug):
     (item,) = submit(box.relay, account(1))
     worker = box.start_worker()
     assert box.advance(HOUR, until=lambda: worker.supervisor.has_answers)
+    if after_a_bug:
+        monkeypatch.setattr(Chores, "run", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            worker.supervisor.tick()
     assert "Acked" not in names(item.history())
 
     worker.stop()
