@@ -1,4 +1,4 @@
-"""What a billing month costs: `python -m benchmarks.month [ACCOUNTS] [--months]`.
+"""What a billing month costs: `python -m benchmarks.month [ACCOUNTS] [--months | --alone]`.
 
 The present code and the first release each deliver the same records with a real worker, over HTTP,
 to a full fake GIS in another process. The records are made here, so that is not counted either.
@@ -40,16 +40,24 @@ class Cost(NamedTuple):
     grown_bytes: int
 
 
+def month_alone(company: Company, options: Options) -> Iterator[Run | Figure]:
+    """Deliver a reading, a bill and a payment for each account, with the present code."""
+    for database in options.databases:
+        name = f"now on {database}"
+        with arena(options, database) as here:
+            cost = measure(here, name, ROOT, company, _last_month())
+        yield from (cost.submit, cost.whole, cost.again, *_figures(name, company, cost))
+
+
 def month(company: Company, options: Options) -> Iterator[Run | Figure]:
     """Deliver a reading, a bill and a payment for each account, now and with the first release."""
-    last_month = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
     with code_of(FIRST_RELEASE) as released:
         for database in options.databases:
             costs = {}
             for version, code in (("now", ROOT), (FIRST_RELEASE, released)):
                 name = f"{version} on {database}"
                 with arena(options, database) as here:
-                    costs[name] = cost = measure(here, name, code, company, last_month)
+                    costs[name] = cost = measure(here, name, code, company, _last_month())
                 yield from (cost.submit, cost.whole, cost.again)
             for name, cost in costs.items():
                 yield from _figures(name, company, cost)
@@ -94,6 +102,10 @@ def measure(here: Arena, name: str, code: Path, company: Company, day: date) -> 
     return Cost(submit, submit + settle, again, grown_bytes)
 
 
+def _last_month() -> date:
+    return datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
+
+
 def _submit(here: Arena, ours: Remote, accounts: int, name: str, entries: Iterable[Entry]) -> Run:
     runs = (
         here.measure(name, accounts, ours, "submit_records", operation, chunk)
@@ -129,7 +141,8 @@ def _figures(name: str, company: Company, cost: Cost) -> Iterator[Figure]:
 
 @click.command()
 @click.argument("accounts", type=click.IntRange(1), required=False)
-@click.option("--months", is_flag=True, help="Compare month 36 with month 1 instead.")
+@click.option("--months", "instead", flag_value="months", help="Compare month 36 with month 1.")
+@click.option("--alone", "instead", flag_value="alone", help="Leave out the first release.")
 @click.option(
     "--database",
     "databases",
@@ -141,10 +154,15 @@ def _figures(name: str, company: Company, cost: Cost) -> Iterator[Figure]:
 @delivery.schemas_option
 @delivery.json_option
 def main(
-    accounts: int | None, months: bool, databases: tuple[str, ...], schemas: Path, as_json: bool
+    accounts: int | None,
+    instead: str | None,
+    databases: tuple[str, ...],
+    schemas: Path,
+    as_json: bool,
 ) -> None:
     """Measure the billing month of ACCOUNTS accounts: by default 1,000, or 50 with --months."""
-    chosen, usual = (ageing.months, 50) if months else (month, 1000)
+    chosen = {"months": ageing.months, "alone": month_alone}.get(instead or "", month)
+    usual = 50 if instead == "months" else 1000
     scenario = update_wrapper(partial(chosen, Company(accounts or usual)), chosen)
     options = Options(schemas, databases=databases)
     delivery.run_and_print({chosen.__name__: (scenario, options)}, as_json=as_json)
