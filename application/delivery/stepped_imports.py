@@ -118,7 +118,10 @@ def apply_read_back(
     checked = Checked(item.number, export.id, _FINDINGS[progress], export.read_at, gis_id)
     is_decided = progress in (Progress.UNSEEN, Progress.COMPLETE) or item.submitted.ends
     events: list[Event]
-    if progress is Progress.UNSEEN and not trust.is_hopeless(item):
+    if progress is Progress.UNSEEN and item.linked_at > export.lags_to:
+        # After a restore, a parent of ours may be too new for exports to show it.
+        events = [ReadFailed(item.number, export.id)]
+    elif progress is Progress.UNSEEN and not trust.is_hopeless(item):
         events = [ReadFailed(item.number, export.id, missed=True)]
     elif is_decided or item.doubted.doubt is Doubt.OPEN or record.overtaken:
         events = decisions.on_read_back(record, checked, None)

@@ -314,6 +314,17 @@ def test_a_restore_doubles_no_line(box):
     assert lines(box) == LINES
 
 
+def test_a_restored_match_waits_for_exports_to_show_its_new_payment(box):
+    billed(box, "1", paid="10")  # this payment proves that exports list ours
+    item, _ = put(box, match(M, "1", 2), M.payment("1", WHOLE, 2))
+    box.restore(box.back_up(), marks=False)
+    box.gis.assumptions.export_lag_seconds = 290
+
+    box.run_for(86_400)
+
+    assert (next(box.relay.results(item.key)).status, lines(box)) == ("accepted", LINES)
+
+
 @pytest.mark.parametrize("change", [M.withdrawal("1"), M.bill("1", 90)])
 def test_a_matched_bill_names_the_match_to_cancel(box, change):
     billed(box, "1")
