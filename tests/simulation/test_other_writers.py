@@ -174,6 +174,16 @@ def test_an_update_after_a_forgotten_import_has_landed_is_no_further_duplicate()
     assert run.reached[cell_of(Excuse.LATE_LOST)]
 
 
+def test_a_doubt_may_go_to_an_operator_once_a_forgotten_import_has_doubled_its_row():
+    lands = Script(Fault.HANG_QUEUED, seconds=HOUR + 800)  # after our import, before read-back
+    crashes = Script(Fault.CRASH, stored=1)
+
+    run = run_steps([BackUp(), lands, *submit(), crashes, Restore(False), Wait(DAY)], QUICK)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Excuse.LATE_LOST)]
+
+
 def test_a_number_may_mean_an_older_row_whose_own_record_was_rejected():
     older = Existing(tuple(map(OldRow, (M.building(), M.flat(N), M.account(N), M.meter(N)))))
     reading = M.reading(N)
