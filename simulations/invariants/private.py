@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from functools import cached_property
+from typing import TypeAlias
 
 from gisrelay.application.ports.store import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -15,6 +15,8 @@ from gisrelay.simulations.trials.steps import CANARY
 from gisrelay.simulations.virtual.chance import Mishap
 
 _EXPORTED = (Kind.REPLY, Kind.PAGE, Kind.HELD)
+
+_Vault: TypeAlias = list[tuple[str, str, bytes]]
 
 
 class ChainedAndPrivate(Invariant):
@@ -39,16 +41,19 @@ class ChainedAndPrivate(Invariant):
 
         for flaw in self.box.relay.audit.verify().flaws:
             self.violated(f"the log does not verify: {flaw}")
+        vault = self._read_vault() if evidence.ledger.erased else []
         for stream, name in evidence.ledger.erased.items():
             if evidence.ledger.items[name, 1].operation == ACCOUNTS:
-                self._check_erased_account(evidence, stream, name)
+                self._check_erased_account(evidence, vault, stream, name)
             else:
-                self._check_erased_of_a_month(evidence, name)
+                self._check_erased_of_a_month(evidence, vault, name)
         for line in evidence.ledger.log_lines:
             if CANARY in line.upper():
                 self.violated(f"a log line holds personal data: {line}")
 
-    def _check_erased_account(self, evidence: Evidence, erased: str, name: Name) -> None:
+    def _check_erased_account(
+        self, evidence: Evidence, vault: _Vault, erased: str, name: Name
+    ) -> None:
         """Search the vault for the number and the GIS id of an erased account."""
         org, number = name[0], name[1].removesuffix("-next")
         # A predecessor or a successor rightly keeps the same number in the vault.
@@ -63,11 +68,11 @@ class ChainedAndPrivate(Invariant):
         latest = max(each for each in evidence.ledger.heard if each[0] == name)
         gis_id = str(evidence.ledger.heard[latest].gis_id)
         trace = re.compile(rf"{number}(?![0-9-])".encode())
-        for stream, kind, content in self._vault:
+        for stream, kind, content in vault:
             if gis_id.encode() in content or (stream in own and trace.search(content)):
                 self.violated(f"after erasure it is still in a {kind} of {stream}", name)
 
-    def _check_erased_of_a_month(self, evidence: Evidence, name: Name) -> None:
+    def _check_erased_of_a_month(self, evidence: Evidence, vault: _Vault, name: Name) -> None:
         """Search the vault for an erased record's key, its TransportGUIDs and its exported row.
 
         Only a contract's number is sought, since other records share theirs.
@@ -86,16 +91,15 @@ class ChainedAndPrivate(Invariant):
         # The rows of an export that the host orders afterwards are the host's, for a day.
         later = {at for at, n in ledger.exports.items() if n.ordered_at >= ledger.erased_at[name]}
         own = _streams_of(evidence, org) - later
-        for stream, kind, content in self._vault:
+        for stream, kind, content in vault:
             traces = [*anywhere, *([] if evidence.names.get(stream) in children else [key])]
             is_exported = stream not in evidence.names and kind in _EXPORTED
             traces += ids if is_exported else ()
             if stream in own and any(each.encode() in content for each in traces):
                 self.violated(f"after erasure it is still in a {kind} of {stream}", name)
 
-    @cached_property
-    def _vault(self) -> list[tuple[str, str, bytes]]:
-        """Each row's stream, kind and unpacked content, at the end of the run."""
+    def _read_vault(self) -> _Vault:
+        """Return each row's stream, kind and unpacked content."""
         with self.box.store.read() as tx:
             rows = tx.sql.execute("SELECT stream, kind, content FROM vault")
             return [(stream, kind, tx.packer.unpack(content)) for stream, kind, content in rows]

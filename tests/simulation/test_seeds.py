@@ -202,6 +202,15 @@ def test_a_record_may_take_the_row_of_one_that_was_erased():
         assert [each.basis for each in trial.box.relay.results()] == ["snapshot"]
 
 
+def test_an_erasure_after_a_restore_is_judged_by_the_restored_vault():
+    first, second = ([Operate(Action.ERASE, pick), Wait(HOUR)] for pick in (0, 1))
+    delivered = [Submit((Version(0), Version(1))), Wait(HOUR)]
+
+    run = run_steps([*delivered, BackUp(), *first, Restore(), Wait(HOUR), *second])
+
+    assert run.violations == []
+
+
 def test_a_clock_stepped_and_put_right_between_two_calls_is_replayable():
     assert not run_seed(35, "hostile", workload="accounts").violations
 
