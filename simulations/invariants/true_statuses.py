@@ -95,7 +95,7 @@ def _was_edited_too_late(evidence: Evidence, name: Name, outcome: Outcome) -> bo
         for recorded, event in evidence.events(Checked)
         if (evidence.names[recorded.originator_id], event.item) == (name, outcome.item)
     )
-    seen_at = evidence.spans[snapshot][0] - evidence.gis.assumptions.export_lag_seconds
+    seen_at = evidence.seen_at(snapshot)
     writes = RowStory(evidence, name, outcome.item).writes
     seen = [write for write in writes if write.at <= seen_at]
     submitted_at = evidence.ledger.items[name, outcome.item].at

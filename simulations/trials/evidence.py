@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from gisrelay.adapters.soap.xml import Element
 from gisrelay.application.ports.store import Recorded
 from gisrelay.application.unit_of_work import read_unit
+from gisrelay.domain.message.events import Created
 from gisrelay.domain.record.events import Batched, Checked, Requeued, RequeueReason, Submitted
 from gisrelay.domain.transport_guid import family
 from gisrelay.domain.values import Data
@@ -76,13 +77,12 @@ class Evidence:
 
         This includes the sends that a restore made the log forget.
         """
-        gis, found = self.gis, dict(self.ledger.lost)
-        asked_at = {request.message_guid: request.at for request in reversed(gis.requests)}
+        found = dict(self.ledger.lost)
         for stream, name in self.names.items():
             seen_at, unproven = inf, set()
             for event in (recorded.event for recorded in self.streams[stream]):
                 if isinstance(event, Checked):
-                    seen_at = asked_at.get(event.message, inf) - gis.assumptions.export_lag_seconds
+                    seen_at = self.seen_at(event.message)
                 elif isinstance(event, Requeued) and event.setback is RequeueReason.UNPROVEN:
                     unproven.add(event.item)
                 elif isinstance(event, Batched):
@@ -161,6 +161,14 @@ class Evidence:
             found[message] = (found.get(message, (request.at,))[0], request.at)
         return found
 
+    def seen_at(self, export: str) -> float:
+        """Return the time up to which an export showed all that GIS did, given any of its pages.
+
+        A later page need not show a write to what an earlier page covered.
+        """
+        began_at = self._first_asked.get(self._readings.get(export, export), inf)
+        return began_at - self.gis.assumptions.export_lag_seconds
+
     def older_rows(self, name: Name) -> set[str]:
         """Return the ids of the rows that an earlier program made under a record's own number."""
         if name in self.ledger.foreign:
@@ -208,6 +216,18 @@ class Evidence:
             if new.kind in _RENEWED and new.kind is old.kind and new.sent is old.sent
             if content.is_ended(old.data) and not content.is_ended(new.data)
         }
+
+    @cached_property
+    def _readings(self) -> dict[str, str]:
+        """The id that all pages of one export share, by the MessageGUID of each."""
+        messages = (event for _, event in self.events(Created))
+        return {n.message_guid: n.export or n.follows or n.message_guid for n in messages}
+
+    @cached_property
+    def _first_asked(self) -> dict[str, float]:
+        """When GIS got the first request of each of the `_readings`."""
+        requests = reversed(self.gis.requests)
+        return {self._readings.get(n.message_guid, n.message_guid): n.at for n in requests}
 
     def _facts_of_addresses(self, write: Write) -> set[content.Fact]:
         """Return the facts of the addresses that a contract had after a write."""

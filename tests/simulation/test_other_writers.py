@@ -7,6 +7,7 @@ import pytest
 from gisrelay.application.delivery import predecessors
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.matches import match, unmatching
 from gisrelay.simulations.month import METERS
 from gisrelay.simulations.supply import pair
@@ -163,6 +164,19 @@ def test_a_scene_reaches_the_milestone_or_needs_the_excuse(reached):
     assert run.reached[cell_of(reached)]
     if isinstance(reached, Milestone):
         assert [cell for cell in run.reached if cell[0] == "excuse"] == []
+
+
+def test_a_bank_s_report_after_the_page_of_its_day_was_read_is_too_late():
+    witness = hand(amended(M.payment(N), {"OrderDate": "2025-12-20"}))
+    trusted = hand(amended(M.payment(N, "5", 2), {"OrderDate": "2026-01-01"}))
+    payment = M.payment(N, "7", 3)
+    reported = [Hand((payment,)), Await("PageRead"), BankReports((payment,)), Wait(DAY)]
+    steps = [*BILL, *witness, *trusted, *reported]
+
+    run = run_steps(steps, replace(QUICK, variants=(Variant.FILTERS_BY_ORDER_DATE,)))
+
+    assert run.violations == []
+    assert run.reached[cell_of(Excuse.LATE_TWIN)]
 
 
 def test_an_update_after_a_forgotten_import_has_landed_is_no_further_duplicate():
