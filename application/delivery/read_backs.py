@@ -18,15 +18,19 @@ _STORED = (Finding.OURS, Finding.OURS_AS_BEFORE)
 
 def apply(uow: UnitOfWork, record: Record, checked: CheckedExport) -> Record:
     """Add the events that follow from the read-back, and return the record as it then is."""
-    item, export = record.shown, checked.facts
+    item, export, may_be_retyped = record.shown, checked.facts, False
     if item.reads.witness not in (None, record.id):
         witness = uow.record(str(item.reads.witness))
         outcome, row = trust.after_witness_for_read_back(item, export, witness), None
     else:
-        outcome, row = _outcome(uow, matching.subject_of(uow, record), checked)
-    if isinstance(outcome, Finding):
-        return uow.change_record(record.id, record, _ruling(uow, record, export, outcome, row))
-    return uow.change_record(record.id, record, [outcome])
+        subject = matching.subject_of(uow, record)
+        outcome, row = _outcome(uow, subject, checked)
+        if row and outcome is Finding.AS_BEFORE:
+            may_be_retyped = read_back.may_have_been_retyped(subject, row)
+    if not isinstance(outcome, Finding):
+        return uow.change_record(record.id, record, [outcome])
+    events = _ruling(uow, record, export, (outcome, row), may_be_retyped=may_be_retyped)
+    return uow.change_record(record.id, record, events)
 
 
 def _outcome(
@@ -132,10 +136,11 @@ def _in_place_of_a_snapshot(
 
 
 def _ruling(
-    uow: UnitOfWork, record: Record, export: WholeExport, finding: Finding, row: Row | None
+    uow: UnitOfWork, record: Record, export: WholeExport, found: Found, *, may_be_retyped: bool
 ) -> list[Event]:
     """Return the events that note the finding and rule on the doubt."""
+    finding, row = found
     gis_id = row.gis_id if row and finding is not Finding.OTHER else None
     checked = Checked(record.shown.number, export.id, finding, export.read_at, gis_id)
     ids = uow.vault.put_ids(record.id, row.ids) if row and finding in _STORED else None
-    return decisions.on_read_back(record, checked, ids)
+    return decisions.on_read_back(record, checked, ids, may_be_retyped=may_be_retyped)

@@ -85,6 +85,19 @@ def in_place_of_a_snapshot(
     return ours, before.seen_by(ours).view if before else None
 
 
+def may_have_been_retyped(subject: Subject, row: Row) -> bool:
+    """Return whether a row that holds our last write may have held the item too, until an edit.
+
+    Only a snapshot could tell whether others' values came before the item or after it. With none,
+    the row must still have something as we left it that the item would have changed.
+    """
+    ours, written = subject.ours, subject.last_written
+    if subject.item.snapshot or not written or row.view == written.seen_by(ours).view:
+        return False
+    kept = (row.fields.get(n) == written.fields.get(n) != value for n, value in ours.fields.items())
+    return not (row.closed == written.closed != ours.closed or any(kept))
+
+
 def may_have_a_successor(subject: Subject, ours: Row, target: str | None, row: Row | None) -> bool:
     """Return whether GIS may have carried out the update by ending the row and making another."""
     may_renew = subject.recipe.renews_id and not (ours.closed or ours.amends)

@@ -258,14 +258,21 @@ def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int) -> list[Eve
     return [Overtaken(), doubted, Escalated(item.number, Finding.LOST_VERSION)]
 
 
-def on_read_back(record: Record, checked: Checked, ids: Ref | None) -> list[Event]:
-    """Return the events of a whole read-back, ruling on the doubt by the `READ_BACK` table."""
+def on_read_back(
+    record: Record, checked: Checked, ids: Ref | None, *, may_be_retyped: bool = False
+) -> list[Event]:
+    """Return the events of a whole read-back, ruling on the doubt by the `READ_BACK` table.
+
+    If staff may have typed over all that the item changed, its absence proves nothing.
+    """
     item = record.item(checked.item)
     doubted = item.doubted
     assert doubted is not None, "only a doubted item is read back"
     again = doubted.again and item.lost_tries + 1 < MAX_TRIES
 
     ruling = READ_BACK[checked.finding][doubted.doubt]
+    if may_be_retyped and ruling is Ruling.NOT_STORED:
+        ruling = Ruling.UNPROVEN
     if doubted.said is Status.ACCEPTED and ruling is Ruling.NOT_STORED:
         return [checked, _accepted(item, Basis.RESULT, Stored())]
     if doubted.said is Status.REJECTED and ruling is Ruling.UNPROVEN and not item.target:

@@ -84,6 +84,30 @@ def test_an_older_item_does_not_overwrite_what_was_sent_after_the_backup(box):
     assert areas_held(box.gis) == ["3"]
 
 
+@pytest.mark.parametrize(
+    ("change", "is_sent", "status"),
+    [({"HeatedArea": "5"}, True, "accepted"), ({"TotalSquare": "2"}, False, "superseded")],
+)
+def test_an_item_is_not_called_superseded_if_staff_may_have_typed_over_it(
+    box, change, is_sent, status
+):
+    written = {"TotalSquare": "1"}
+    (first,) = deliver(box.relay, account(1, **written))
+    (item,) = submit(box.relay, account(1, **written | change))
+    backup = box.back_up()
+    if not is_sent:
+        box.fault("reject-item")
+    box.relay.run_until_idle()
+    box.type_in(account(1, **written, HeatedArea="9", AccountGUID=first.outcome().gis_id))
+    box.restore(backup)
+    box.relay.run_until_idle()
+    box.relay.operator("anna").resume()
+
+    deliver(box.relay, account(1, TotalSquare="3"))
+
+    assert (item.outcome().status, areas_held(box.gis)) == (status, ["3"])
+
+
 def test_a_lost_import_that_still_hangs_holds_its_house_alone(box):
     submit(box.relay, account(1), account(3, house=OTHER_HOUSE))
     backup = box.back_up()
