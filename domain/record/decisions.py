@@ -279,7 +279,7 @@ def on_read_back(
         again = item.lost_tries + 1 < MAX_TRIES  # the row that was in the way takes an update
     if doubted.said is Status.REJECTED and ruling is not Ruling.ACCEPT:
         ruling = Ruling.NOT_STORED
-    if record.overtaken and ruling in (Ruling.NOT_STORED, Ruling.UNPROVEN):
+    if _may_lie_under_a_lost_item(record, item, ruling, again=again):
         return [checked, Escalated(item.number, Finding.LOST_VERSION)]
     match ruling:
         case Ruling.ACCEPT:
@@ -307,11 +307,7 @@ def requeue(
 ) -> list[Event]:
     """Requeue an item that its import did not store, or supersede it if a newer one waits."""
     requeued = Requeued(item.number, reason, batch_limit)
-    following = [each.submitted for each in record.unsettled[1:2]]
-    replaced = any(not (each.amends or each.repeats) for each in following)
-    if replaced and not item.submitted.ends and not item.may_be_stored:
-        return [requeued, superseded(item)]
-    return [requeued]
+    return [requeued, superseded(item)] if _gives_way(record, item) else [requeued]
 
 
 def unreadable(item: Item) -> list[Event]:
@@ -329,6 +325,26 @@ def rejected(item: Item, basis: Basis, finding: Finding, errors: Ref | None = No
 def superseded(item: Item) -> Settled:
     """Return the event that settles an item which a newer one replaces."""
     return Settled(item.number, Status.SUPERSEDED, Basis.NEWER_ITEM)
+
+
+def _gives_way(record: Record, item: Item) -> bool:
+    """Return whether the next item in line replaces this one, if this one was not stored."""
+    following = [each.submitted for each in record.unsettled[1:2]]
+    replaced = any(not (each.amends or each.repeats) for each in following)
+    return replaced and not item.submitted.ends and not item.may_be_stored
+
+
+def _may_lie_under_a_lost_item(record: Record, item: Item, ruling: Ruling, *, again: bool) -> bool:
+    """Return whether a later item that a restore lost keeps a read-back from deciding.
+
+    Without marks, one may have closed, moved or changed back what the item's own import stored.
+    The item can then still be sent again, but not settled as never applied.
+    """
+    if record.overtaken:
+        return ruling in (Ruling.NOT_STORED, Ruling.UNPROVEN)
+    is_unclear = item.message and item.doubted and item.doubted.said is None
+    would_settle = ruling is Ruling.NOT_STORED and (not again or _gives_way(record, item))
+    return bool(item.may_be_overtaken and is_unclear and would_settle)
 
 
 def _accepted(item: Item, basis: Basis, stored: Stored) -> Settled:

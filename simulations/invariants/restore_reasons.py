@@ -32,7 +32,9 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
         return was_deleted or (item.snapshot is None and _has_a_dead_link(evidence, item))
     if item.finding in _REFUSED:  # a refusal now does not show that a forgotten send was refused
         return item.may_be_stored
-    return item.finding is Finding.LOST_VERSION and has_lost_a_version
+    # Without marks, nothing shows that no later version undid what the item's import stored.
+    is_untold = evidence.ledger.lost_the_marks and item.message is not None
+    return item.finding is Finding.LOST_VERSION and (has_lost_a_version or is_untold)
 
 
 def is_hidden_by_staff(evidence: Evidence, row: Thing, moment: float) -> bool:

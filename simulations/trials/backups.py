@@ -38,6 +38,7 @@ class Backup:
         ledger.forgotten_ids |= _ids(ledger) - _ids(self._notes)
         ledger.go_back_to(self._notes)
         ledger.restored = ledger.items.keys() - ledger.heard.keys()
+        ledger.lost_the_marks |= not step.marks
         forgotten = {guid: send for guid, send in before.sends.items() if guid not in self._guids}
         if forgotten:
             ledger.reached.add(Milestone.RESTORED if step.marks else Milestone.RESTORED_BLIND)

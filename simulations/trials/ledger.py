@@ -158,6 +158,7 @@ class Ledger:
 
     # What a restore left behind.
     restored: set[tuple[Name, int]] = field(default_factory=set)  # unsettled in the backup
+    lost_the_marks: bool = False
     cancelled_since_backup: set[tuple[Name, int]] = field(default_factory=set)  # if marks survive
     lost: dict[str, Send] = field(default_factory=dict)  # by TransportGUID family
     forgotten_ids: set[str] = field(default_factory=set)  # GIS ids first heard since the backup

@@ -168,6 +168,25 @@ def test_without_marks_an_older_version_does_not_overwrite_a_newer(box):
     assert (causes(box), statuses(box.relay)["accepted"]) == ([], 1)
 
 
+@pytest.mark.parametrize(
+    ("code", "is_submitted_again"), [("EXP001000", True), ("SRV999999", False)]
+)
+def test_without_marks_an_item_that_a_lost_version_moved_is_not_called_unapplied(
+    box, code, is_submitted_again
+):
+    box.fault("crash", stored=1, codes=[code])
+    (item,) = submit(box.relay, account(1))
+    box.run_for(HOUR, until=lambda: names(item.history()).count("Acked") == 2)
+    backup = box.back_up()
+    moved = account(1, house=OTHER_HOUSE)
+    deliver(box.relay, moved)
+    box.restore(backup, marks=False)
+
+    deliver(box.relay, *[moved] * is_submitted_again)
+
+    assert (item.outcome().status, numbers_held(box.gis)) == ("unknown", [1])
+
+
 def test_status_says_that_the_marks_are_missing_and_for_a_week_that_they_were(box):
     assert box.relay.summary().warnings == []
     deliver(box.relay, account(1))

@@ -211,6 +211,15 @@ def test_an_erasure_after_a_restore_is_judged_by_the_restored_vault():
     assert run.violations == []
 
 
+def test_missing_marks_explain_an_unknown_item_although_no_version_was_lost():
+    crashed = [Script(Fault.CRASH, stored=0), Submit((Version(1),)), Await("Doubted")]
+    with Trial(QUICK) as trial:
+        trial.play(*crashed, Submit((Version(1, 2),)), BackUp(), Restore(marks=False), Wait(HOUR))
+
+        assert [each.status for each in trial.box.relay.results()] == ["unknown"]
+        assert trial.finish() == []
+
+
 def test_a_clock_stepped_and_put_right_between_two_calls_is_replayable():
     assert not run_seed(35, "hostile", workload="accounts").violations
 
