@@ -163,6 +163,9 @@ class SqlRecords(SqlClaims):
                         ORDER BY position LIMIT ?"""
         return self._sql.execute(statement, [after, org, operation, *houses, limit])
 
+    def count_in_house(self, org: str, house: str) -> int:
+        return self._houses.get(org, house)
+
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         statement = f"""SELECT record, gis_id FROM records
                         WHERE house = {self._labels.of("?")} AND {self._of_a_kind}

@@ -37,7 +37,7 @@ class CheckedExport:
     @cached_property
     def house(self) -> HouseCount:
         """How many of the house's known rows the export shows and lacks. It is counted once."""
-        if not trust.lists_a_whole_house(self._recipe):
+        if not trust.lists_a_whole_house(self._recipe) or self._is_for_a_lone_new_record():
             return HouseCount()
         uow, org, house = self._uow, self._created.org, self._created.house
         known = uow.tx.records.ids_in_house(org, self._recipe.operation, house)
@@ -56,6 +56,15 @@ class CheckedExport:
         deserved = self.trust_for(subject)
         latest = latest_accepted(self._uow, subject.record) if deserved is Trust.UNTESTED else []
         return deserved, trust.choose_witness(latest)
+
+    def _is_for_a_lone_new_record(self) -> bool:
+        """Return whether the house has only the record that asks, so that no row is known."""
+        uow, created = self._uow, self._created
+        if len(created.entries) != 1:
+            return False
+        record = uow.record(created.entries[0].record)
+        is_new = record.shown.house == created.house and not (record.accepted or record.gis_id)
+        return is_new and uow.tx.records.count_in_house(created.org, created.house) == 1
 
     def _neighbours(self, subject: Subject) -> list[KnownRow]:
         """Return the other records that must be in one export with the item."""

@@ -179,6 +179,9 @@ class Records(Protocol):
         With no houses, those of every house are returned.
         """
 
+    def count_in_house(self, org: str, house: str) -> int:
+        """Return how many records of any operation the organisation has in the house."""
+
     def ids_in_house(self, org: str, operation: str, house: str) -> Sequence[tuple[str, str]]:
         """Return the house's records that have an id in GIS, each with that id."""
 
