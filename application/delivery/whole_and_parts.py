@@ -145,9 +145,10 @@ def _with_parts(
     if not isinstance(copy, Export):
         return copy
 
-    listed = [each for page in copy.pages for each in uow.vault.rows(page)]
+    pages = [uow.vault.rows(page) for page in copy.pages]
+    listed = [each for page in pages for each in page]
     known = [each.identity.natural_key for each in sent if each.identity.natural_key]
-    if Finding.WITHHELD in item.answers.waived or recipe.are_all_parts(row, listed, known):
+    if Finding.WITHHELD in item.answers.waived or recipe.are_all_parts(row, pages, known):
         return recipe.with_parts(row, listed, [each.content for each in sent])
     export_pages.drop(uow, copy)
     if item.reads.misses < _WAITS_BEFORE_ASKING:

@@ -59,8 +59,10 @@ class Whole(Versioned, ABC):
         """Return whether this update must carry every part that GIS is to keep."""
 
     @abstractmethod
-    def are_all_parts(self, theirs: Row, parts: Sequence[Data], known: Collection[str]) -> bool:
-        """Return whether the parts are of the row's version, and have the known natural keys."""
+    def are_all_parts(
+        self, theirs: Row, pages: Sequence[Sequence[Data]], known: Collection[str]
+    ) -> bool:
+        """Return whether the pages list all of the row's version, with the known natural keys."""
 
     @abstractmethod
     def with_parts(self, theirs: Row, parts: Sequence[Data], sent: Sequence[Content]) -> Row:

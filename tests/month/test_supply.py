@@ -179,6 +179,23 @@ def test_a_takeover_keeps_the_fields_and_the_addresses_of_others_from_every_page
     assert not box.unplayed
 
 
+def test_no_address_is_lost_if_staff_change_the_contract_between_two_pages(box):
+    box.gis.page_size = 2
+    given(box, S.contract(*"123"), S.address("4"))
+    box.advance(3600)
+    listed = len(box.gis.sends(LISTING))
+    box.gis.script("hang-queued", on=LISTING, skip=1, seconds=60)
+    (update,) = put(box, S.contract("1", **LATER))
+    box.run_for(DAY, until=lambda: len(box.gis.sends(LISTING)) == listed + 2)
+
+    earlier = box.gis.sends(ADDRESSES)[0]
+    raw = earlier.raw.replace(b"ApartmentNumber>4<", b"ApartmentNumber>5<")
+    box.gis.enter(earlier.schema.path, earlier.schema.action, raw)
+    box.run_for(DAY)
+
+    assert (update.outcome().status, flats(box)) == ("accepted", list("12345"))
+
+
 def test_an_update_waits_for_as_long_as_the_second_page_fails(box):
     box.gis.page_size = 2
     given(box, S.contract(*"123"))

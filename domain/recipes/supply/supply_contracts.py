@@ -145,10 +145,18 @@ class SupplyContracts(Whole):
     def repeats_parts(self, content: Content) -> bool:
         return TERMS in content.data
 
-    def are_all_parts(self, theirs: Row, parts: Sequence[Data], known: Collection[str]) -> bool:
-        last = fields.newest(parts)
-        keys = {fields.address_key(str(theirs.gis_id), each[LOAD]) for each in last}
-        return {each[VERSION] for each in last} == {theirs.memo[VERSION]} and keys >= set(known)
+    def are_all_parts(
+        self, theirs: Row, pages: Sequence[Sequence[Data]], known: Collection[str]
+    ) -> bool:
+        def keys(parts: Sequence[Data]) -> set[str | None]:
+            return {fields.address_key(str(theirs.gis_id), each[LOAD]) for each in parts}
+
+        listed, version = [each for page in pages for each in page], theirs.memo[VERSION]
+        last = fields.newest(listed)
+        if {each[VERSION] for each in last} != {version} or not keys(last) >= set(known):
+            return False
+        # A version made between two pages may have addresses that only an earlier page shows.
+        return any(each[VERSION] == version for each in pages[0]) or keys(last) == keys(listed)
 
     def with_parts(self, theirs: Row, parts: Sequence[Data], sent: Sequence[Content]) -> Row:
         given = {name for content in sent for name in content.data.get(LOAD, {})}
