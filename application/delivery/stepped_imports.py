@@ -185,7 +185,8 @@ class _Reading:
     def _situation(self, codes: Mapping[Code, Data]) -> Situation:
         uow, record, item = self._uow, self._record, self._item
         others = (other.accepted for other in shared_rows.neighbours(uow, record) if other.live_id)
-        refused = item.doubted if item.doubted and not item.doubted.again else None
+        doubted = item.doubted
+        refused = doubted if doubted and doubted.message and not doubted.again else None
         belief, is_proven = shared_rows.belief(uow, record.org, self._recipe)
         return Situation(
             self._content,

@@ -148,7 +148,9 @@ def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
     """Have every record that the lost part of the log may have sent read back from GIS."""
     hanging = _hanging(lost)
     latest_sent: dict[str, int] = {}
+    carried: set[tuple[str, int]] = set()
     for each in lost.imports.values():
+        carried.update(each.items.items())
         for stream, number in each.items.items():
             latest_sent[stream] = max(number, latest_sent.get(stream, 0))
 
@@ -167,7 +169,10 @@ def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
         is_hanging = not hanging.isdisjoint(scopes)
         may_hang = may_run[message] or is_hanging or is_vouched_for
         if (sent := latest_sent.get(stream, 0)) > item.number and not record.erased:
-            events = decisions.on_overtaken(record, may_hang=may_hang, sent_up_to=sent)
+            was_sent = item.message is not None or (stream, item.number) in carried
+            events = decisions.on_overtaken(
+                record, may_hang=may_hang, sent_up_to=sent, was_sent=was_sent
+            )
         else:  # with no marks, any item that waits may have been sent
             sent = len(record.items) if note is _WITHOUT_MARKS else 0
             events = decisions.on_restore(item, may_hang=may_hang, sent_up_to=sent)

@@ -246,15 +246,16 @@ def on_restore(item: Item, *, may_hang: bool, sent_up_to: int = 0) -> list[Event
     return _doubt(item, Doubted(item.number, item.message, doubt, sent_up_to=sent_up_to))
 
 
-def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int) -> list[Event]:
+def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int, was_sent: bool) -> list[Event]:
     """Note that a restore lost a later item, and hand the current one to an operator.
 
     The lost item may have changed anything, even the natural key, so no read-back can decide.
+    If the current item `was_sent` too, its absence never shows that it was not applied.
     """
     if (item := record.current) is None:
         return [Overtaken()]
     doubt = Doubt.OPEN if may_hang else Doubt.CLOSED
-    doubted = Doubted(item.number, None, doubt, sent_up_to=sent_up_to)
+    doubted = Doubted(item.number, None, doubt, again=not was_sent, sent_up_to=sent_up_to)
     return [Overtaken(), doubted, Escalated(item.number, Finding.LOST_VERSION)]
 
 
@@ -337,12 +338,13 @@ def _gives_way(record: Record, item: Item) -> bool:
 def _may_lie_under_a_lost_item(record: Record, item: Item, ruling: Ruling, *, again: bool) -> bool:
     """Return whether a later item that a restore lost keeps a read-back from deciding.
 
-    Without marks, one may have closed, moved or changed back what the item's own import stored.
-    The item can then still be sent again, but not settled as never applied.
+    One may have closed, moved or changed back what the item's own import stored, so the item is
+    not settled as never applied. That import is its `message`, or one that `on_overtaken` knew of.
     """
     if record.overtaken:
         return ruling in (Ruling.NOT_STORED, Ruling.UNPROVEN)
-    is_unclear = item.message and item.doubted and item.doubted.said is None
+    doubted = item.doubted
+    is_unclear = doubted and doubted.said is None and (item.message or not doubted.again)
     would_settle = ruling is Ruling.NOT_STORED and (not again or _gives_way(record, item))
     return bool(item.may_be_overtaken and is_unclear and would_settle)
 

@@ -278,6 +278,30 @@ def test_checking_an_overtaken_item_again_sends_nothing_until_the_host_has_submi
     assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 1}, [2])
 
 
+@pytest.mark.parametrize("is_sent_before_the_backup", [False, True])
+def test_an_overtaken_item_that_was_sent_is_not_called_superseded(box, is_sent_before_the_backup):
+    (item,) = submit(box.relay, account(1, key="k"))
+    if is_sent_before_the_backup:
+        box.fault("crash", stored=1)
+        box.run_for(HOUR, until=lambda: item.outcome().status == "unknown")
+    backup = box.back_up()
+    box.relay.run_until_idle()
+    assert item.outcome().status == "accepted"
+    deliver(box.relay, account(2, key="k"))
+    box.restore(backup)
+    start_and_resume(box)
+
+    submit(box.relay, account(2, key="k"))
+    box.relay.operator("anna").retry("k")
+    box.run_for(DAY)
+    assert (item.outcome().status, numbers_held(box.gis)) == ("unknown", [2])
+
+    (row,) = box.gis.accounts()
+    box.relay.operator("anna").resolve_accepted("k", row.guid)
+    box.run_for(DAY)
+    assert (statuses(box.relay), numbers_held(box.gis)) == ({"accepted": 1}, [2])
+
+
 def test_a_rejected_item_is_not_retried_over_a_lost_later_one(box):
     box.fault("reject-item")
     deliver(box.relay, account(1, TotalSquare="1"))
