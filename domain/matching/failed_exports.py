@@ -80,6 +80,10 @@ def on_failure(record: Record, recipe: Recipe, ours: Row, export: FailedExport) 
     if is_early or (Meaning.BAD_HOUSE not in errors and _was_exported(record, recipe, ours)):
         return Failure(failed)
     if export.is_snapshot:
+        # GIS took the row, or may have, so one bad reference may well be a stray error.
+        is_suspect = Meaning.BAD_HOUSE not in errors and (record.live_id or item.may_be_stored)
+        if is_suspect and item.reads.unconfirmed < _TRIES_ON_AN_ERROR:
+            return Failure(ReadFailed(item.number, export.id, unconfirmed=True))
         return Failure(failed, is_final=True)
     return Failure(ReadFailed(item.number, export.id, missed=True), trust.is_hopeless(item))
 

@@ -85,3 +85,14 @@ def test_only_bad_references_count_towards_giving_up_a_read_back(box, times, sta
     box.run_for(3 * DAY)
 
     assert bill.outcome().status == status
+
+
+@pytest.mark.parametrize(("times", "status"), [(2, "accepted"), (None, "rejected")])
+def test_a_stray_bad_reference_does_not_reject_a_change_to_a_row_that_gis_took(box, times, status):
+    given(box, *parents("1", up_to="payment"))
+    box.advance(HOUR)
+    box.fault("crash", on="exportPaymentDocumentData", codes=("INT002000",), times=times)
+
+    (withdrawal,) = send(box, M.withdrawal("1"))
+
+    assert withdrawal.outcome().status == status
