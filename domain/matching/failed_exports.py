@@ -100,9 +100,8 @@ def wait_for_parent(
         soon = parent.was_written_after(lags_to) or tries < MAX_EXPORTS
     else:
         soon = parent is None and not is_sure and tries < _TRIES_ON_AN_ERROR
-    # An error does not prove that the house is absent, and nothing of ours may come to wake us.
-    may_be_there = not is_sure and not (parent and parent.current)
-    watched = not soon and may_be_there and now - item.submitted_at < WATCH_SECONDS
+    # An error does not prove that the house is absent, and our record of it may never settle.
+    watched = not soon and not is_sure and now - item.submitted_at < WATCH_SECONDS
     return Wait(Deferred(item.number, export, watched), sleeps=not soon and not watched)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from gisrelay.domain.message.decisions import MAX_EXPORTS
-from gisrelay.simulations.month import BILLS, DEBT_ANSWERS, METERS, PAYMENTS
+from gisrelay.simulations.month import BILLS, DEBT_ANSWERS, HOUSES, METERS, PAYMENTS
 from tests.month.support import M, given, parents, put, send
 from tests.support import DAY, HOUR
 
@@ -96,3 +96,20 @@ def test_a_stray_bad_reference_does_not_reject_a_change_to_a_row_that_gis_took(b
     (withdrawal,) = send(box, M.withdrawal("1"))
 
     assert withdrawal.outcome().status == status
+
+
+def test_a_stray_error_does_not_leave_a_flat_waiting_for_a_house_that_gis_holds(box):
+    backup = box.back_up()
+    given(box, M.building())
+    box.restore(backup, marks=False)
+    box.advance(HOUR)
+    box.fault("forget", on=HOUSES)
+    (house,) = put(box, M.building())
+    box.run_for(HOUR)
+    assert house.outcome().status == "unknown"
+    box.fault("crash", on="exportHouseData", codes=("INT002000",))
+
+    (flat,) = put(box, M.flat("1"))
+    box.run_for(DAY)
+
+    assert flat.outcome().status == "accepted"
