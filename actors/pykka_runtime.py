@@ -14,7 +14,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from queue import SimpleQueue
 from typing import Any
 
 import pykka
@@ -96,15 +95,10 @@ class _Gate:
                     served.release()
 
 
-class _Shell(pykka.ThreadingActor):
-    """A pykka actor that does not keep the process alive."""
+class _ActorShell(pykka.ThreadingActor):
+    """Runs one behaviour at a time, and makes the calls that the behaviour asks for."""
 
     use_daemon_thread = True
-    _create_actor_inbox = SimpleQueue  # pykka's own takes two locks for each mail, in Python
-
-
-class _ActorShell(_Shell):
-    """Runs one behaviour at a time, and makes the calls that the behaviour asks for."""
 
     def __init__(self, transport: Transport, gate: _Gate, supervisor: pykka.ActorRef[Any]) -> None:
         super().__init__()
@@ -180,8 +174,10 @@ class _Shells:
                 shell.tell(_StopWhenIdle())
 
 
-class _SupervisorShell(_Shell):
+class _SupervisorShell(pykka.ThreadingActor):
     """Runs the supervisor's behaviour, and starts the actors of its plans."""
+
+    use_daemon_thread = True
 
     def __init__(
         self, behaviour: Supervisor, transport: Transport, wake: Callable[[], None]

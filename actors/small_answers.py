@@ -20,7 +20,7 @@ def apply_all(uow: UnitOfWork, answers: Sequence[Answered]) -> Sequence[Finished
     One that raises fails alone. It is still stored, for a later actor to try again.
     """
     ended = _attempt(uow, lambda part: [each.apply(part) for each in answers])
-    if not isinstance(ended, Exception):
+    if not isinstance(ended, BaseException):
         return ended
     if len(answers) > 1:
         return [mail for each in answers for mail in apply_all(uow, [each])]
@@ -28,12 +28,12 @@ def apply_all(uow: UnitOfWork, answers: Sequence[Answered]) -> Sequence[Finished
     return [Failed(answers[0].subject, ended)]
 
 
-def _attempt(uow: UnitOfWork, work: Callable[[UnitOfWork], _Result]) -> _Result | Exception:
+def _attempt(uow: UnitOfWork, work: Callable[[UnitOfWork], _Result]) -> _Result | BaseException:
     """Return the work's result, or undo the work and return what it raised."""
     try:
         with uow.part() as part:
             return work(part)
-    except StorageError:
+    except (StorageError, KeyboardInterrupt):
         raise
-    except Exception as error:  # noqa: BLE001 - it becomes the answer's `Failed`
+    except BaseException as error:  # noqa: BLE001 - even SystemExit must spare the supervisor
         return error
