@@ -12,6 +12,8 @@ def can_judge(record: Record, export: WholeExport, now: Instant) -> bool:
         return False
     if record.current or record.unconfirmed or record.last_sent_at > export.lags_to:
         return False
+    if export.lags_to > now:  # the clock has been set back, so the export's age is not known
+        return False
     # An export that comes late must not undo what a newer one showed. The clock may be set back.
     if export.lags_to < record.drift_as_of <= now:
         return False

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from gisrelay.domain.codes import Meaning
-from gisrelay.domain.matching import failed_exports, findings, locating, read_back, snapshot
+from gisrelay.domain.matching import drift, failed_exports, findings, locating, read_back, snapshot
 from gisrelay.domain.matching.facts import Claims, Twin
 from gisrelay.domain.matching.failed_exports import FailedExport, Failure
 from gisrelay.domain.matching.snapshot import Conclusion, Create, Update
@@ -173,3 +173,8 @@ def test_a_bad_reference_means_nothing_only_where_that_cannot_double(ours, is_sn
     failed = FailedExport(EXPORT, {Meaning.BAD_REFERENCE}, 1, LAGS_TO, is_snapshot)
 
     assert failed_exports.is_as_good_as_empty(record(item()), Toy(), ours, failed) is is_empty
+
+
+@pytest.mark.parametrize(("now", "can_judge"), [(JUST_NOW, True), (LAGS_TO - 1, False)])
+def test_an_export_from_before_the_clock_was_set_back_shows_no_drift(now, can_judge):
+    assert drift.can_judge(record(accepted()), export(A), now) is can_judge
