@@ -62,9 +62,7 @@ def ask_again(item: Item, recipe: Recipe, ours: Row, export: FailedExport) -> Re
     has no lookalike, and a row that lies in another waits until an export shows that one.
     """
     is_a_house = trust.lists_a_whole_house(recipe) and not item.reads.is_wide
-    if ours.needs or is_a_house or item.reads.unconfirmed >= _TRIES_ON_AN_ERROR:
-        return None
-    return ReadFailed(item.number, export.id, unconfirmed=True)
+    return None if ours.needs or is_a_house else _unconfirmed(item, export)
 
 
 def on_failure(record: Record, recipe: Recipe, ours: Row, export: FailedExport) -> Failure:
@@ -82,8 +80,8 @@ def on_failure(record: Record, recipe: Recipe, ours: Row, export: FailedExport) 
     if export.is_snapshot:
         # GIS took the row, or may have, so one bad reference may well be a stray error.
         is_suspect = Meaning.BAD_HOUSE not in errors and (record.live_id or item.may_be_stored)
-        if is_suspect and item.reads.unconfirmed < _TRIES_ON_AN_ERROR:
-            return Failure(ReadFailed(item.number, export.id, unconfirmed=True))
+        if is_suspect and (again := _unconfirmed(item, export)):
+            return Failure(again)
         return Failure(failed, is_final=True)
     return Failure(ReadFailed(item.number, export.id, missed=True), trust.is_hopeless(item))
 
@@ -103,6 +101,13 @@ def wait_for_parent(
     # An error does not prove that the house is absent, and our record of it may never settle.
     watched = not soon and not is_sure and now - item.submitted_at < WATCH_SECONDS
     return Wait(Deferred(item.number, export, watched), sleeps=not soon and not watched)
+
+
+def _unconfirmed(item: Item, export: FailedExport) -> ReadFailed | None:
+    """Return the event that repeats the export, unless its error has come often enough."""
+    if item.reads.unconfirmed >= _TRIES_ON_AN_ERROR:
+        return None
+    return ReadFailed(item.number, export.id, unconfirmed=True)
 
 
 def _can_narrow(item: Item, recipe: Recipe, export: FailedExport) -> bool:
