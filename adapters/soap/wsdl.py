@@ -1,6 +1,7 @@
 """One service of the schema package: zeep's model of its WSDL, and a validator for its XSD."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,6 +13,8 @@ from gisrelay.adapters.soap.package import SchemaPackage
 from gisrelay.adapters.soap.xml import XSD, Element
 from gisrelay.adapters.soap.xsd import Declarations
 from gisrelay.domain.errors import SchemaError
+
+_COMPILE_TRIES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +58,34 @@ class _Offline(zeep.Transport):
         return etree.tostring(schema)
 
 
-class _Resolver(etree.Resolver):
+class PackageResolver(etree.Resolver):
+    """Gives lxml the files of the schema package."""
+
     def __init__(self, package: SchemaPackage) -> None:
         self._package = package
 
     def resolve(self, url: str | None, _: str | None, context: Any, /) -> Any:  # noqa: ANN401
+        """Return the file at that URL."""
         return self.resolve_string(self._package.load(url or ""), context, base_url=url)
+
+
+def _compile(types: Element) -> etree.XMLSchema:
+    """Compile a schema with all its imports, each of which is known to be in the package.
+
+    lxml has one loader for the process, and a parse that ends in another thread can take it away.
+    libxml2 then fails, or skips the import with a mere warning and refuses every valid request.
+    """
+    for _ in range(_COMPILE_TRIES - 1):
+        with suppress(etree.XMLSchemaParseError, ValueError):
+            return _compile_once(types)
+    return _compile_once(types)
+
+
+def _compile_once(types: Element) -> etree.XMLSchema:
+    schema = etree.XMLSchema(types)
+    if skipped := schema.error_log.filter_types(etree.ErrorTypes.SCHEMAP_WARN_UNLOCATED_SCHEMA):
+        raise ValueError(skipped[0].message)
+    return schema
 
 
 def _bindings(port: Any) -> dict[str, Binding]:  # noqa: ANN401 - zeep has no types
@@ -79,7 +104,7 @@ class Service:
     def __init__(self, package: SchemaPackage, url: str) -> None:
         self._package = package
         self._parser = etree.XMLParser(resolve_entities=False, no_network=True)
-        self._parser.resolvers.add(_Resolver(package))
+        self._parser.resolvers.add(PackageResolver(package))
         # lxml keeps one error log for each schema, whichever thread is validating.
         self._validating = threading.Lock()
         try:
@@ -89,8 +114,8 @@ class Service:
             self._bindings = _bindings(next(iter(service.ports.values())))
             self._document = self._parse(url)
             (types,) = self._document.iter(f"{{{XSD}}}schema")
-            self._schema = etree.XMLSchema(types)
             self.declarations = Declarations(types, url, self._parse)
+            self._schema = _compile(types)
         except (etree.LxmlError, zeep.exceptions.Error, ValueError) as error:
             name = url.rpartition("/")[2]
             raise SchemaError(f"{name} at {package.path} cannot be loaded: {error}") from error
