@@ -12,7 +12,7 @@ ACTORS_PER_CONNECTION = 2
 """An actor gives its connection back as its call ends, and is live until its answer is stored."""
 
 
-class _Standing(NamedTuple):
+class _Place(NamedTuple):
     """An organisation's place in the queue. The least goes first."""
 
     connections_held: int = 0
@@ -26,7 +26,7 @@ class FairQueue:
         self._connections = connections
         self._live: dict[str, str] = {}  # each subject's organisation
         self._org_of: dict[str, str] = {}  # only of the subjects that hold a connection
-        self._standings: dict[str, _Standing] = defaultdict(_Standing)
+        self._places: dict[str, _Place] = defaultdict(_Place)
         self._starts = 0
         self.ahead = 0  # the calls that may start although they must wait for a connection
         # For each organisation, the calls that `Dispatch` has spent on slow messages since it
@@ -57,11 +57,11 @@ class FairQueue:
 
     def count_ending(self, org: str) -> int:
         """Return how many of the organisation's actors have hung up, and are still live."""
-        return [*self._live.values()].count(org) - self._standings[org].connections_held
+        return [*self._live.values()].count(org) - self._places[org].connections_held
 
     def queue(self, orgs: Iterable[str]) -> Iterator[list[str]]:
         """Yield the organisations that may start a call now: best first, and equals together."""
-        free, standing_of = self.free, self._standings.__getitem__
+        free, standing_of = self.free, self._places.__getitem__
         for standing, equals in groupby(sorted(orgs, key=standing_of), standing_of):
             if not has_one_for(free, holds_any=standing.connections_held > 0):
                 return
@@ -70,14 +70,14 @@ class FairQueue:
     def enter(self, subject: str, org: str) -> None:
         """Give a connection to a new actor."""
         self._starts += 1
-        self._standings[org] = _Standing(self._standings[org].connections_held + 1, self._starts)
+        self._places[org] = _Place(self._places[org].connections_held + 1, self._starts)
         self._org_of[subject] = self._live[subject] = org
 
     def hang_up(self, subject: str) -> None:
         """Take back the connection of an actor whose call has ended."""
         if (org := self._org_of.pop(subject, None)) is not None:
-            held, last_start = self._standings[org]
-            self._standings[org] = _Standing(held - 1, last_start)
+            held, last_start = self._places[org]
+            self._places[org] = _Place(held - 1, last_start)
 
     def leave(self, subject: str) -> None:
         """Forget an actor that has ended."""
