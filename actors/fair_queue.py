@@ -61,9 +61,9 @@ class FairQueue:
 
     def queue(self, orgs: Iterable[str]) -> Iterator[list[str]]:
         """Yield the organisations that may start a call now: best first, and equals together."""
-        free, standing_of = self.free, self._places.__getitem__
-        for standing, equals in groupby(sorted(orgs, key=standing_of), standing_of):
-            if not has_one_for(free, holds_any=standing.connections_held > 0):
+        free, place_of = self.free, self._places.__getitem__
+        for place, equals in groupby(sorted(orgs, key=place_of), place_of):
+            if not has_one_for(free, holds_any=place.connections_held > 0):
                 return
             yield list(equals)
 
