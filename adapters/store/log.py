@@ -101,6 +101,7 @@ class ChainedLog:
         self._on_new_stream = on_new_stream
         self._heads: dict[str, Head] = sql.cache()
         self._fetched: dict[str, list[Row]] = sql.cache()
+        self._first_positions: dict[str, int] = sql.cache()
 
     def read(self, stream: str, start: int = 1) -> Sequence[Recorded]:
         if (rows := self._fetched.pop(stream, None)) is None:
@@ -158,6 +159,11 @@ class ChainedLog:
 
     def positions(self, stream: str) -> Sequence[int]:
         return [stored.position for stored in self._raw_rows.stream(stream)]
+
+    def first_position(self, stream: str) -> int:
+        if stream not in self._first_positions:
+            self._first_positions[stream] = self.positions(stream)[0]
+        return self._first_positions[stream]
 
     def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
         return [(row.position, digest(*row[1:])) for row in self._rows(after, limit)]

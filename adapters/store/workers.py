@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import starmap
 
+from gisrelay.adapters.store.counters import Counters
 from gisrelay.adapters.store.session import Session, Table
 from gisrelay.application.ports.worker_tables import ClockReading, Heartbeat, Wait
 from gisrelay.domain.values import Instant
@@ -10,6 +11,7 @@ from gisrelay.domain.values import Instant
 _WORKERS = Table("workers", Heartbeat._fields, fixed=2)
 _PACE = Table("pace", ("name", "booked_until"), fixed=1)
 _CLOCK = Table("clock", ("name", *ClockReading._fields), fixed=1)
+_SET_BACK = "clock set back"
 
 
 class SqlWorkers:
@@ -18,6 +20,7 @@ class SqlWorkers:
     def __init__(self, sql: Session) -> None:
         self._sql = sql
         self._pace: dict[str, Instant] = sql.cache()
+        self._serials = Counters(sql, "serials", "name", "number")
 
     def put(self, heartbeat: Heartbeat) -> None:
         self._sql.put(_WORKERS, heartbeat)
@@ -48,3 +51,9 @@ class SqlWorkers:
 
     def put_clock_reading(self, reading: ClockReading) -> None:
         self._sql.put(_CLOCK, ("latest", *reading))
+
+    def set_back_position(self) -> int:
+        return self._serials.get(_SET_BACK)
+
+    def put_set_back_position(self, position: int) -> None:
+        self._serials.add(position - self.set_back_position(), _SET_BACK)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from gisrelay.application.comparing import orders
 from gisrelay.application.comparing.drift import DriftWatch
 from gisrelay.application.delivery import pausing
+from gisrelay.application.recovery.clock_steps import predates_set_back
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.state import Export
@@ -34,11 +35,12 @@ def order_if_due(uow: UnitOfWork, records: Iterable[Record]) -> None:
 
 
 def is_void(uow: UnitOfWork, export: Export) -> bool:
-    """Return whether the export is a check of a record that has since been changed or erased."""
+    """Return whether the export is a check of a record that may have been changed or erased."""
     if export.ordered.record is None:
         return False
     record = uow.record(export.ordered.record)
-    return record.erased or record.was_written_after(export.ordered_at)
+    may_have_changed = predates_set_back(uow, export.id)
+    return record.erased or may_have_changed or record.was_written_after(export.ordered_at)
 
 
 def conclude(uow: UnitOfWork, export: Export, watch: DriftWatch) -> bool:

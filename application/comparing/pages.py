@@ -1,13 +1,14 @@
 """Applies a page of an export that was ordered to compare: by a survey, a schedule or a check."""
 
 from collections.abc import Iterable
+from math import inf
 from typing import NamedTuple
 
 from gisrelay.application.comparing import control_check, orders, schedule
 from gisrelay.application.comparing.drift import DriftWatch
 from gisrelay.application.delivery import row_versions
 from gisrelay.application.delivery.trust import lags_to
-from gisrelay.application.recovery.clock_steps import unwatched_step
+from gisrelay.application.recovery.clock_steps import predates_set_back, unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.export.events import Purpose
 from gisrelay.domain.export.pages import ExportPage
@@ -56,6 +57,8 @@ def apply(uow: UnitOfWork, export: Export, message: Message, page: ExportPage) -
     shows_to = lags_to(uow, message) - unwatched_step(uow, message.created_at)
     if earlier:
         shows_to -= message.created_at - export.begun_at
+    if predates_set_back(uow, export.id if earlier else message.id):
+        shows_to = -inf
     whole = WholeExport(message.id, rows, shows_to, message.unfinished_at)
     watch = DriftWatch(uow, export.ordered.org, recipe, whole)
     has_news = watch.note_drift()

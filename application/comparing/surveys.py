@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from gisrelay.application.comparing import dated_surveys, orders, pages
 from gisrelay.application.comparing.dated_surveys import DatedSurvey
 from gisrelay.application.delivery import export_pages
-from gisrelay.application.recovery.clock_steps import unwatched_step
+from gisrelay.application.recovery.clock_steps import predates_set_back, unwatched_step
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import DriftPhrase, Text
 from gisrelay.domain.export import series
@@ -107,7 +107,7 @@ class Surveyor:
         export = orders.latest(uow, Purpose.SURVEY, name, self.org)
         if export and export.id not in self.exports:
             export = self._left_behind(uow, export)
-        if export is None or export.state is State.DROPPED or export.begun_at < not_before:
+        if export is None or not _can_serve(uow, export, not_before):
             queries, price = by_date.queries(*span), self.parts * sum(map(by_date.price, instead))
             # It may yet prove untrustworthy, so it must promise to save half.
             if 2 * costs.cost(len(queries), orders.rows_per_query(uow, recipe, self.org)) > price:
@@ -140,8 +140,7 @@ class Surveyor:
         export = orders.latest(uow, Purpose.SURVEY, name, self.org)
         if export and export.id not in self.exports:
             export = self._left_behind(uow, export)
-        # An erasure, or another run that has finished, may have dropped the rows.
-        if export is None or export.state is State.DROPPED or export.begun_at < not_before:
+        if export is None or not _can_serve(uow, export, not_before):
             scope = Scope(self.org, house, recipe.export)
             export = orders.order(uow, Purpose.SURVEY, name, scope, query, not_before=not_before)
         self.exports.add(export.id)
@@ -153,7 +152,7 @@ class Surveyor:
             return export if export.ordered_at >= self._begun_at else None
         has_failed = export.ended is not None and not export.is_complete
         is_old = uow.ports.timing.is_stale(export.ordered_at, uow.now)
-        if self._fresh or has_failed or is_old or export.state is State.DROPPED:
+        if self._fresh or has_failed or is_old or not _can_serve(uow, export):
             export_pages.drop(uow, export)
             return None
         self.taken_up_from = min(self.taken_up_from or export.ordered_at, export.ordered_at)
@@ -173,6 +172,13 @@ def records_among(recipe: Recipe, rows: Iterable[Row], house: str, period: str) 
     """Return those of a survey's rows that are records of that house and month."""
     here = (row for row in rows if row.house in ("", house) and row.period in ("", period))
     return list(filter(recipe.is_a_record, here))
+
+
+def _can_serve(uow: UnitOfWork, export: Export, not_before: Instant = 0) -> bool:
+    # An erasure, or another run that has finished, may have dropped the rows.
+    if export.state is State.DROPPED or export.begun_at < not_before:
+        return False
+    return not predates_set_back(uow, export.id)
 
 
 def _whole(uow: UnitOfWork, export: Export) -> WholeExport:

@@ -18,6 +18,7 @@ from gisrelay.application.delivery import (
 from gisrelay.application.delivery.apply_import import waiting
 from gisrelay.application.delivery.trust import CheckedExport, lags_to
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.recovery.clock_steps import predates_set_back
 from gisrelay.application.references import parent_version
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.codes import meanings
@@ -57,6 +58,8 @@ def settle(
     uow: UnitOfWork, message: Message, rows: ExportIndex | None, errors: Sequence[GisError]
 ) -> list[Item]:
     """Apply an export to its records, and return their items. With no `rows`, it has failed."""
+    if predates_set_back(uow, message.created.follows or message.id):
+        rows, errors = None, ()  # nothing tells which of our writes it shows
     items, checked = [], None
     for _, record, item in waiting(uow, message):
         recipe = uow.ports.recipes.recipe(item.submitted)

@@ -149,7 +149,8 @@ class _Reading:
         self._export = export
         self._content = uow.vault.content(self._item.content)
         self._notes = uow.vault.held(self._item.reads.held).memo
-        self._lags_to = float(self._notes.get(_LAGS_TO, export.lags_to))
+        # The first export's time is the later one if the clock has been set back since.
+        self._lags_to = min(float(self._notes.get(_LAGS_TO, export.lags_to)), export.lags_to)
         self._is_look_up = not (self._notes or self._item.submitted.ends)
 
     def outcome(self) -> _Outcome:

@@ -86,6 +86,9 @@ class Log(Protocol):
     def positions(self, stream: str) -> Sequence[int]:
         """Return the position in the whole log of each of the stream's events."""
 
+    def first_position(self, stream: str) -> int:
+        """Return the position in the whole log of the stream's first event."""
+
     def hashes(self, after: int, limit: int) -> Sequence[tuple[int, bytes]]:
         """Return the positions and hashes of the events that follow a position."""
 

@@ -56,3 +56,8 @@ class Workers(Protocol):
         """Return the latest reading that any worker stored, by which a step of the clock shows."""
 
     def put_clock_reading(self, reading: ClockReading) -> None: ...
+
+    def set_back_position(self) -> int:
+        """Return where the log ended when the clock was last seen to be set back, or 0."""
+
+    def put_set_back_position(self, position: int) -> None: ...

@@ -2,7 +2,8 @@
 
 The log's times come from a clock that can be stepped. A step forward makes a grace period look
 over too soon, so after any step no snapshot or read-back is ordered until one has really passed.
-A step back leaves due times far ahead, which `due_times` pulls in.
+A step back leaves due times far ahead, which `due_times` pulls in. It also makes earlier exports
+look newer than what follows them, so its place in the log is kept, and they are not relied on.
 
 A step shows as a change in the clock's distance from the machine's monotonic clock. The last
 reading of both is stored, so that a worker also sees a step that was made while none was running.
@@ -48,17 +49,19 @@ class ClockWatch:
     def _after_step(self, uow: UnitOfWork, last: ClockReading, present: ClockReading) -> None:
         """Begin a grace period, and move the other shared waits along with the clock."""
         workers, wait = uow.tx.workers, uow.ports.timing.grace
+        passed = _least_elapsed(last, present) if last.host == present.host else 0
+        if present.shown < last.shown + passed - TOLERANCE_SECONDS:
+            workers.put_set_back_position(uow.tx.log.recorder().max_notification_id() or 0)
         if self._last:
             step = _offset(present) - _offset(last)
             uow.after_commit.append(partial(logger.warning, "the clock moved by %+.0f s", step))
         elif last.host == present.host:
-            wait -= max(_least_elapsed(last, present) - _FRESH_SECONDS, 0)
+            wait -= max(passed - _FRESH_SECONDS, 0)
         elif -TOLERANCE_SECONDS <= present.shown - last.shown <= _FRESH_SECONDS:
             return  # another machine was watching the clock until now
         workers.book(present.shown + wait, Wait.GRACE)
         if (stored := workers.clock_reading()) and not _differ(stored, present):
             return  # another worker has carried the shared waits over this step
-        passed = _least_elapsed(last, present) if last.host == present.host else 0
         for kind in (Wait.RATE_LIMIT, Wait.RETRY_AFTER):
             if (left := workers.booked_until(kind) - last.shown) > 0:
                 workers.book(present.shown + left - passed, kind)
@@ -69,6 +72,22 @@ def await_grace(uow: UnitOfWork) -> None:
     present = _read(uow)
     uow.tx.workers.book(present.shown + uow.ports.timing.grace, Wait.GRACE)
     uow.tx.workers.put_clock_reading(present)
+
+
+def predates_set_back(uow: UnitOfWork, stream: str) -> bool:
+    """Return whether an export or message was begun before the clock was last set back.
+
+    Its times then do not tell whether it came before or after anything else.
+    """
+    position = uow.tx.workers.set_back_position()
+    return position > 0 and uow.tx.log.first_position(stream) <= position
+
+
+def is_since(uow: UnitOfWork, export: str, at: Instant, moment: Instant) -> bool:
+    """Return whether what the export did `at` that time came no earlier than a past `moment`."""
+    # A moment that seems still to come is from before the clock was set back.
+    is_later = at >= moment or moment > uow.now + TOLERANCE_SECONDS
+    return is_later and not predates_set_back(uow, export)
 
 
 def unwatched_step(uow: UnitOfWork, export_began_at: Instant) -> float:

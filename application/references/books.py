@@ -5,10 +5,12 @@ A recipe's list of a house's things is cached as a book too. See `HouseList`.
 
 from contextlib import suppress
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from gisrelay.application.ports.read_models import Selection
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.recovery.clock_steps import is_since, predates_set_back
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.book_names import NAME, BookNames
 from gisrelay.domain.catalogue import LinkPhrase, Text
@@ -147,8 +149,8 @@ class BookCache:
         if (
             copy
             and self._uow.now - copy.ordered_at < FRESH_SECONDS
-            and copy.ordered_at >= not_before
-            and (found or copy.ordered_at >= since)
+            and self._is_ordered_since(copy, not_before)
+            and (found or self._is_ordered_since(copy, since))
         ):
             return lookup.result(found)
 
@@ -168,7 +170,7 @@ class BookCache:
             not_before = max(not_before, since - (0 if as_proof else uow.ports.timing.grace))
         copy = self._copy(book)
         names = self._names_in(copy, book) if copy else None
-        if copy and names and copy.ordered_at >= not_before:
+        if copy and names and self._is_ordered_since(copy, not_before):
             return names
         found = self._refresh(book, since, has_fallback=bool(names) and not as_proof) or names
         assert found, "there is something to wait for, unless the old copy serves"
@@ -189,7 +191,7 @@ class BookCache:
         """
         book = _as_book(listed, house)
         copy = self._copy(book)
-        if copy and copy.ordered_at >= max(not_before, self._uow.now - FRESH_SECONDS):
+        if copy and self._is_ordered_since(copy, max(not_before, self._uow.now - FRESH_SECONDS)):
             return copy
         waits = self._refresh(book, since, has_fallback=False)
         assert waits, "there is nothing to fall back on"
@@ -199,14 +201,14 @@ class BookCache:
         """Return whether the last order of a house's list has since ended in GIS's failure."""
         name, exports = self._name(_as_book(listed, house)), self._uow.tx.exports
         last = self._export(exports.latest(Purpose.BOOK, name, self._org, complete=False))
-        return bool(last and last.ended and last.ended.transient and last.changed_at >= since)
+        return bool(last and last.ended and last.ended.transient and self._ended_since(last, since))
 
     def kept_rows(
         self, listed: CachedList, house: str, not_before: Instant = 0
     ) -> dict[str, Candidate] | None:
         """Return the rows of a house's list by id, if a copy that new is kept. It orders none."""
         copy = self._copy(_as_book(listed, house))
-        if copy is None or copy.ordered_at < not_before:
+        if copy is None or not self._is_ordered_since(copy, not_before):
             return None
         return listed_in(row for page in copy.pages for row in self._uow.vault.rows(page))
 
@@ -214,6 +216,12 @@ class BookCache:
         """Return the elements of a book's last copy, if one is kept. It orders none."""
         copy = self._copy(_in_book(Code(number, EVERY_CODE, group)).book)
         return [row for page in copy.pages for row in self._uow.vault.rows(page)] if copy else []
+
+    def _is_ordered_since(self, copy: Export, moment: Instant) -> bool:
+        return is_since(self._uow, copy.id, copy.ordered_at, moment)
+
+    def _ended_since(self, last: Export, moment: Instant) -> bool:
+        return is_since(self._uow, last.id, last.changed_at, moment)
 
     def _name(self, book: _Book) -> str:
         return f"{book.title} at {self._uow.ports.stand}"
@@ -243,10 +251,10 @@ class BookCache:
         if last and last.ordered.optional and not self._optional:
             ended = None  # its denial would have been a pause, and no dead end
         if last and ended and (other := _other_export_of_premises(uow, last)):
-            if has_fallback and last.changed_at >= since:
+            if has_fallback and self._ended_since(last, since):
                 return None
             operation = other  # if it was denied too, its pause holds it back until a probe
-        elif last and ended and ended.errors and last.changed_at >= since:
+        elif last and ended and ended.errors and self._ended_since(last, since):
             errors = uow.vault.errors(ended.errors)
             if Meaning.NEEDS_PAGING in meanings(errors) and paged and operation == whole:
                 operation = paged
@@ -299,11 +307,11 @@ class BookCache:
 
     def _in_force(self, copy: Export, book: _Book) -> list[Data]:
         """Return a copy's elements, with the versions and deletions of ours that it may lack."""
-        uow = self._uow
+        uow, grace = self._uow, self._uow.ports.timing.grace
         copied = [row for page in copy.pages for row in uow.vault.rows(page)]
         if (recipe := uow.ports.recipes.keeper_of(book.number)) is None:
             return copied
-        lags_to = copy.ordered_at - uow.ports.timing.grace
+        lags_to = -inf if predates_set_back(uow, copy.id) else copy.ordered_at - grace
         for row in list(uow.tx.records.select(Selection(self._org, recipe.operation))):
             if row.gis_id is None or (row.status is Status.ACCEPTED and row.since <= lags_to):
                 continue

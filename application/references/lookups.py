@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gisrelay.application.ports import Ports
 from gisrelay.application.ports.work import Awaited
+from gisrelay.application.recovery.clock_steps import is_since
 from gisrelay.application.references.books import FRESH_SECONDS
 from gisrelay.application.unit_of_work import UnitOfWork
 from gisrelay.domain.catalogue import LinkPhrase
@@ -71,9 +72,10 @@ class Lookups:
         if last.ended is None:
             return Awaited(book=last.ordered.name)
         if last.is_complete:
-            if last.ordered_at >= max(uow.now - FRESH_SECONDS, since if as_proof else 0):
+            not_before = max(uow.now - FRESH_SECONDS, since if as_proof else 0)
+            if is_since(uow, last.id, last.ordered_at, not_before):
                 return Answer(self._elements(last).get(number, []), last.ordered_at)
-        elif last.changed_at >= since:
+        elif is_since(uow, last.id, last.changed_at, since):
             return self._after_failure(lookup, number, last)
         return self._ask(lookup, number, lookup.most)
 

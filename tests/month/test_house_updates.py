@@ -99,6 +99,20 @@ def test_the_house_that_a_flat_repeats_never_overwrites_our_update_of_it(box, ho
     assert house(box).data[BASICS]["FloorCount"] == "9"
 
 
+def test_a_flat_read_before_the_clock_was_set_back_does_not_undo_an_update_of_its_house(box):
+    given(box, M.building())
+    box.run_for(3600)
+    box.fault("hang-stored", on="exportHouseData", seconds=600)
+    (new_flat,) = put(box, M.flat("2", **CONFIRMED))
+    assert box.run_for(60, until=lambda: not box.unplayed)
+
+    box.step_clock(-1200)
+    put(box, M.building(FloorCount=9))
+    box.run_for(7200)
+
+    assert (new_flat.outcome().status, house(box).data[BASICS]["FloorCount"]) == ("accepted", "9")
+
+
 def test_a_flat_that_waits_for_the_update_of_its_house_says_so(box):
     box.fault("hang-queued", on=HOUSES)
 
