@@ -18,7 +18,8 @@ def type_in(box, number):
     return box.type_in({"org": ORG, "key": "typed", "data": data})
 
 
-def test_a_slow_snapshot_shows_no_drift_of_a_later_write(box):
+def test_a_slow_snapshot_shows_no_drift_of_a_later_write(make_box, database):
+    box = make_box(database=database)
     deliver(box.relay, account(1))
     settle(box)
     box.fault("hang-stored", on="exportAccountData", seconds=10 * MINUTE)
