@@ -235,9 +235,21 @@ class _Comparer:
         if subject.ours.closed and (is_undone or is_removed):
             return DiffLine(DiffState.SAME, key, subject.known_id, (), house)
         is_change = subject.item.submitted.amends or subject.item.submitted.ends
+        if is_change and self._awaits_its_row(subject):
+            return DriftPhrase.ROW_NOT_KNOWN_YET()
         note = unlinked or snapshot.why_not_new(subject, self._export)
         note = note or (DriftPhrase.NOTHING_TO_CHANGE() if is_change else None)
         return DiffLine(DiffState.ONLY_OURS, key, None, (), house, note=note)
+
+    def _awaits_its_row(self, subject: Subject) -> bool:
+        """Return whether a change names no row, and an unsettled item may yet find it one."""
+        if subject.known_id or subject.ours.natural_key:
+            return False
+        vault = self._uow.vault
+        return any(
+            not item.submitted.amends or vault.is_damaged(item) or vault.content(item.content).adopt
+            for item in subject.record.unsettled
+        )
 
     def _earlier_key(self, version: _Version, row: Row | None) -> str | None:
         """Return the key of an earlier line of the file that takes the row, or would create it."""

@@ -84,6 +84,10 @@ class DriftPhrase(Phrase):
         "it refers to {key!r} of {operation}, which GIS has not accepted from us",
         "она ссылается на запись {key!r} операции {operation}, которую ГИС от нас не принимала",
     )
+    ROW_NOT_KNOWN_YET = (
+        "it changes or ends the row of an earlier version, which GIS has not accepted yet",
+        "она меняет или закрывает запись из прежней версии, которую ГИС ещё не приняла",
+    )
 
     KEY_AGAIN = (
         "the key comes again with other data, and only its last version is compared",

@@ -134,6 +134,20 @@ def test_a_bill_called_the_same_is_no_drift_if_its_first_correction_left_a_draft
     assert not drifted(box)
 
 
+def test_a_withdrawal_is_not_only_ours_while_its_bill_has_yet_to_find_the_row(box):
+    backup = box.back_up()
+    given(box, *parents("1", up_to="meter"), M.bill("1"))
+    box.restore(backup, marks=False)
+    bill, _ = put(box, M.bill("1"), M.withdrawal("1"))  # they wait for their account
+
+    found = diff(box, None, BILLS)
+
+    assert bill.key not in states(found)
+    assert [(gap.key, gap.reason.code) for gap in found.gaps] == [
+        (bill.key, "drift.row_not_known_yet")
+    ]
+
+
 def corrected_by_staff_under_a_new_id(box):
     box.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
     settle(box)
