@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from gisrelay.domain.record.events import Status
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.invariants.invariant import Invariant
@@ -149,11 +150,32 @@ def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse
     is_unmarked = send.is_blind_to(lost) or lost.item < 1
     if write.kind is Kind.SERVICE and is_unmarked and write.data["Name"] != ours.write.data["Name"]:
         return Excuse.ELSEWHERE
+    if write.kind is Kind.METER and is_unmarked and _is_another_meter(evidence, forgotten, ours):
+        return Excuse.ELSEWHERE
     if write.kind is Kind.ACCOUNT and is_unmarked:
         left = evidence.gis.register.named[write.guid].as_of(send.seen_at) or write
         if is_ended(left.data) or left.houses.isdisjoint(ours.write.houses):
             return Excuse.ELSEWHERE
+        if is_ended(ours.write.data) and _takers(evidence, write, ours.write) - {send.name}:
+            return Excuse.ELSEWHERE
     return None
+
+
+def _takers(evidence: Evidence, forgotten: Write, ours: Write) -> set[Name]:
+    """Return the records that got a forgotten write's row, by an item submitted before ours."""
+    return {
+        name
+        for (name, item), outcome in evidence.ledger.heard.items()
+        if outcome.status is Status.ACCEPTED and outcome.gis_id == forgotten.guid
+        if evidence.ledger.items[name, item].at <= ours.at
+    }
+
+
+def _is_another_meter(evidence: Evidence, forgotten: Applied, ours: Applied) -> bool:
+    """Return whether a forgotten meter has another number, and its record never got it back."""
+    old, new = (evidence.gis.register.named[each.write.guid] for each in (forgotten, ours))
+    is_known = ours.send.name in _takers(evidence, forgotten.write, ours.write)
+    return not is_known and evidence.ledger.number_of(old) != evidence.ledger.number_of(new)
 
 
 def _is_out_of_reach(evidence: Evidence, forgotten: Write, ours: Write) -> bool:

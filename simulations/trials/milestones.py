@@ -58,7 +58,7 @@ class Excuse(StrEnum):
     REWRITTEN = "without marks, a forgotten import and a remembered one wrote to one row"
     UNTOLD = "without marks, an item that a forgotten import had applied was called unapplied"
     HIDDEN = "without marks or any sign of a restore, GIS hid a forgotten payment"
-    ELSEWHERE = "a forgotten import left its row closed, or under another house, meter or name"
+    ELSEWHERE = "a forgotten row was closed, taken, or under another house, meter or name"
     LATE_FOR_FORCE = "staff changed a field too late for the snapshot that accepted an item unsent"
     STAFF_HID_IT = "staff had closed or moved an account whose id a restore forgot"
     LOST_DRIFT = "a write of ours that a restore forgot showed as drift"

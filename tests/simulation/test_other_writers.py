@@ -229,6 +229,27 @@ def test_a_restore_does_not_excuse_a_reading_on_both_a_meter_and_its_successor(m
     assert DOUBLED.is_among(run_steps(steps, QUICK).violations)
 
 
+def test_a_forgotten_meter_that_its_record_never_got_back_may_stay_beside_the_next():
+    forgotten = [*ACCOUNT, BackUp(), *hand(M.meter(N)), Script(Fault.REJECT_ITEM, METERS)]
+    replaced = hand(M.archiving(N), M.meter(N, MeteringDeviceNumber="N"))
+
+    run = run_steps([*forgotten, Restore(), Wait(DAY), *replaced, Wait(DAY)], QUICK)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Excuse.ELSEWHERE)]
+
+
+def test_a_closed_account_may_be_made_once_another_record_has_taken_its_forgotten_row():
+    cancelled = [Submit((Version(1),)), BackUp(), Operate(Action.CANCEL)]
+    forgotten = [Submit((Version(1, successor=True),)), Wait(HOUR), Restore(marks=False), Wait(DAY)]
+    closed = Submit((Version(1, successor=True, closed=True),))
+
+    run = run_steps([*cancelled, *forgotten, closed, Wait(DAY)], QUICK)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Excuse.ELSEWHERE)]
+
+
 def test_a_forgotten_newer_item_proves_an_older_one_only_if_it_is_equal(mutation):
     def placed_again(**fields):
         first, again = SUPPLIER.address(FLATS[1]), SUPPLIER.address(FLATS[1], **fields)
