@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 
 from gisrelay.application.claims import likeness_claim
 from gisrelay.application.unit_of_work import UnitOfWork
@@ -12,7 +13,7 @@ from gisrelay.domain.matching.trust import HouseCount, KnownRow, Trust
 from gisrelay.domain.message.state import Message
 from gisrelay.domain.recipes.recipe import Recipe
 from gisrelay.domain.recipes.rows import ExportIndex, Row
-from gisrelay.domain.record.events import Checked
+from gisrelay.domain.record.events import Answered, Checked, ReadExtended
 from gisrelay.domain.record.state import Record
 from gisrelay.domain.values import Instant
 
@@ -76,6 +77,7 @@ class CheckedExport:
             self._known(each)
             for each in found
             if each.operation == record.operation and each.id != record.id
+            if not _may_be_listed_elsewhere(uow, each)
         ]
 
     def _known(self, record: Record) -> KnownRow:
@@ -130,6 +132,20 @@ def _was_read_otherwise(uow: UnitOfWork, record: Record) -> bool:
     events = (each.event for each in reversed(uow.tx.log.read(record.id)))
     checked = next((each for each in events if isinstance(each, Checked)), None)
     return checked is not None and uow.message(checked.message).created.export is not None
+
+
+def _may_be_listed_elsewhere(uow: UnitOfWork, record: Record) -> bool:
+    """Return whether the record took over a lookalike that its own query was not seen to list.
+
+    A bank may report a bill's payment for the account, or for an id that the bill no longer has.
+    """
+    if not (record.accepted and record.accepted.answers.same_as):
+        return False
+    events = (each.event for each in reversed(uow.tx.log.read(record.id)))
+    since_answer = takewhile(lambda event: not isinstance(event, Answered), events)
+    extensions = (each for each in since_answer if isinstance(each, ReadExtended))
+    was_widened = any(not (each.witness or each.vouched) for each in extensions)
+    return was_widened or _was_read_otherwise(uow, record)
 
 
 def latest_accepted(uow: UnitOfWork, record: Record) -> list[Record]:

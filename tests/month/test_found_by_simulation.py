@@ -1,6 +1,7 @@
 """Each of these once broke an invariant."""
 
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
@@ -113,3 +114,27 @@ def test_a_stray_error_does_not_leave_a_flat_waiting_for_a_house_that_gis_holds(
     box.run_for(DAY)
 
     assert flat.outcome().status == "accepted"
+
+
+@pytest.mark.parametrize("names_the_bill", [True, False])
+def test_a_read_back_by_bill_must_show_a_bank_s_payment_only_if_that_names_the_bill(
+    box, names_the_bill
+):
+    _, _, account, *_, bill = given(box, *parents("1", up_to="payment"))
+    given(box, M.payment("1", 5, serial=9))
+    taken = M.payment("1")
+    paid_for = (bill if names_the_bill else account).outcome().gis_id
+    data = taken.record["data"]
+    day = date.fromisoformat(data["OrderDate"])
+    reported = box.gis.portal.report_payment(paid_for, data["Amount"], on=day)
+    send(box, taken)
+    box.relay.operator("clerk").resolve_same(operation=PAYMENTS)
+    box.run_for(HOUR)
+    if names_the_bill:  # the export now has a true gap
+        box.gis.register.under(reported.kind, reported.parent).remove(reported)
+    box.fault("crash", on=PAYMENTS, stored=0)
+
+    (payment,) = put(box, M.payment("1", 7, serial=2))
+    box.run_for(DAY)
+
+    assert payment.outcome().status == ("unknown" if names_the_bill else "accepted")
