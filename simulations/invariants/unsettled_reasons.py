@@ -217,7 +217,8 @@ def _hides_answers(evidence: Evidence) -> bool:
 def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
     """Return whether GIS was known to hold another payment of ours before this one.
 
-    The relay can test with such a payment whether the export lists our own payments.
+    The relay can test with such a payment whether the export lists our own payments. A bank's
+    payment that we annulled is not one.
     """
     ledger, submitted_at = evidence.ledger, evidence.ledger.items[name, item].at
     return any(
@@ -225,6 +226,7 @@ def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
         for other, outcome in ((at[0], each) for at, each in ledger.heard.items())
         if other[0] == name[0] and outcome.basis is Basis.RESULT and other not in ledger.erased_at
         for send, write in evidence.writes[other]
+        if not is_ended(write.data)
     )
 
 
