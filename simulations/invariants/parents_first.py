@@ -80,7 +80,7 @@ class ParentsFirst(Invariant):
             keys = (
                 each["ref"] for _, each in named if each["ref"].startswith(found[1] or _NUMBERED)
             )
-            if not any(_was_taken_away(evidence, (name[0], key), submitted.at) for key in keys):
+            if not any(was_taken_away(evidence, (name[0], key), submitted.at) for key in keys):
                 self.violated(f"item {item} names a submitted record, but {said}", name)
 
     def _check_parents(
@@ -184,7 +184,7 @@ class _LogPositions:
         }
 
 
-def _was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
+def was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
     """Return whether an operator cancelled the parent's creation or ending, or overruled us.
 
     So too if the host had ended a parent that GIS had never held: nothing then had its number.

@@ -2,11 +2,13 @@
 
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.export.events import Ended, Ordered, Purpose
-from gisrelay.domain.record.events import Finding
+from gisrelay.domain.record.events import Doubt, Finding
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.upload.events import Abandoned
 from gisrelay.simulations.fake_gis.register import Kind, Thing
-from gisrelay.simulations.trials.content import is_ended
+from gisrelay.simulations.invariants.parents_first import was_taken_away
+from gisrelay.simulations.month import PAYMENTS
+from gisrelay.simulations.trials.content import is_ended, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Excuse
@@ -29,7 +31,12 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
     if item.finding is Finding.NOT_COVERED:
         later = (n for send, n in evidence.writes[name] if send.loss and send.item > item.number)
         was_deleted = any(write.kind is Kind.SUPPLY_ADDRESS and not write.data for write in later)
-        return was_deleted or (item.snapshot is None and _has_a_dead_link(evidence, item))
+        return was_deleted or (item.snapshot is None and _has_a_dead_link(evidence, name, item))
+    if item.finding is Finding.SEVERAL and item.submitted.operation == PAYMENTS:
+        # With no snapshot, the row that a forgotten send made may have been there all along.
+        is_open = item.doubted is not None and item.doubted.doubt is Doubt.OPEN
+        was_stored = any(send.loss for send, _ in evidence.writes[name])
+        return is_open and was_stored and item.snapshot is None
     if item.finding in _REFUSED:  # a refusal now does not show that a forgotten send was refused
         return item.may_be_stored
     # Without marks, nothing shows that no later version undid what the item's import stored.
@@ -61,11 +68,31 @@ def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
     )
 
 
-def _has_a_dead_link(evidence: Evidence, item: Item) -> bool:
-    """Return whether an item's references are unresolved, and GIS refused a book or its file."""
+def _has_a_dead_link(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether an item's references are unresolved, and a book, file or parent is lacking."""
     orders, ends = evidence.events(Ordered), evidence.events(Ended)
     books = {each.originator_id for each, event in orders if event.purpose is Purpose.BOOK}
     lacks_a_book = any(each.originator_id in books and event.errors for each, event in ends)
     abandoned = {each.originator_id for each, _ in evidence.events(Abandoned)}
     lacks_a_file = not abandoned.isdisjoint(item.submitted.files)
-    return (lacks_a_book or lacks_a_file) and item.content == item.submitted.content
+    is_dead = lacks_a_book or lacks_a_file or _lacks_a_parent(evidence, name, item)
+    return is_dead and item.content == item.submitted.content
+
+
+def _lacks_a_parent(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether an item names a service that was deleted, or a number that no row had."""
+    ledger, submitted = evidence.ledger, evidence.ledger.items[name, item.number]
+    for field, wanted in references([submitted.data, submitted.context], "ref"):
+        parent = name[0], wanted["ref"]
+        if field == "ServiceType":
+            rows = ledger.rows_like(evidence.gis, parent)
+            if any(_was_ended_between(row, submitted.at, item.changed_at) for row in rows):
+                return True
+        elif name in ledger.by_number and was_taken_away(evidence, parent, submitted.at):
+            return True
+    return False
+
+
+def _was_ended_between(row: Thing, start: float, end: float) -> bool:
+    states = (row.as_of(start), *(each for each in row.writes if start < each.at <= end))
+    return any(each is not None and is_ended(each.data) for each in states)
