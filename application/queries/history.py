@@ -32,7 +32,7 @@ _HIDDEN_FIELDS = frozenset(
     {*Kind, "poll", "entries", "verdicts", "pieces"}
     | {"message_guid", "read_at", "fault", "again", "routine", "follows"}
     | {"export", "linked", "patient", "said", "files", "record", "taken"}
-    | {"guarded", "witness", "vouched", "sent_up_to", "as_of", "rule_due"}
+    | {"guarded", "witness", "vouched", "sent_up_to", "marked", "as_of", "rule_due"}
 )
 
 

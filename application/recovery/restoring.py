@@ -168,14 +168,14 @@ def _doubt_all(uow: UnitOfWork, lost: send_journal.Losses, note: Note) -> None:
         scopes = {Scope(record.org, house, record.operation) for house in (item.house, "")}
         is_hanging = not hanging.isdisjoint(scopes)
         may_hang = may_run[message] or is_hanging or is_vouched_for
+        marked = (stream, item.number) in carried
         if (sent := latest_sent.get(stream, 0)) > item.number and not record.erased:
-            was_sent = item.message is not None or (stream, item.number) in carried
             events = decisions.on_overtaken(
-                record, may_hang=may_hang, sent_up_to=sent, was_sent=was_sent
+                record, may_hang=may_hang, sent_up_to=sent, marked=marked
             )
         else:  # with no marks, any item that waits may have been sent
             sent = len(record.items) if note is _WITHOUT_MARKS else 0
-            events = decisions.on_restore(item, may_hang=may_hang, sent_up_to=sent)
+            events = decisions.on_restore(item, may_hang=may_hang, sent_up_to=sent, marked=marked)
         if events:
             uow.change_record(stream, record, events)
     clock_steps.await_grace(uow)  # exports may not show yet what was sent last

@@ -85,8 +85,10 @@ def _left_out(
     sent = [
         contents[each.number]
         for each in _live_before(record, item)
-        if (each.was_sent or each.status is not Status.ACCEPTED) and not each.submitted.amends
-        if not (contents[each.number].pulled or contents[each.number].adopt)
+        if each.was_surely_sent or each.status is not Status.ACCEPTED
+        if not (
+            each.submitted.amends or contents[each.number].pulled or contents[each.number].adopt
+        )
     ]
     if not sent or item.submitted.amends or item.submitted.ends or new.pulled or new.adopt:
         return set()

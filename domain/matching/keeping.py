@@ -52,6 +52,7 @@ def our_fields(subject: Subject, writes: Iterable[Write], row: Row, lags_to: Ins
     """Return the fields of GIS's row that are ours, since the `earlier_writes` sent them."""
     ours: set[str] = set()
     for item, content in writes:
+        before = frozenset(ours)
         if item.changed_at > lags_to:  # the row may still show what this write took away
             ours |= {*content.cleared}
         elif item.submitted.amends or content.pulled:
@@ -59,7 +60,8 @@ def our_fields(subject: Subject, writes: Iterable[Write], row: Row, lags_to: Ins
         else:
             ours = set()
         if not content.pulled:  # a pulled record repeats what others entered
-            ours |= subject.recipe.still_ours(content, row)
+            given = subject.recipe.still_ours(content, row)
+            ours |= given if item.was_surely_sent else given & before
     return ours
 
 

@@ -237,25 +237,29 @@ def on_timeout(item: Item) -> list[Event]:
     return _doubt(item, doubted) if item.phase is Phase.IN_FLIGHT else []
 
 
-def on_restore(item: Item, *, may_hang: bool, sent_up_to: int = 0) -> list[Event]:
+def on_restore(
+    item: Item, *, may_hang: bool, sent_up_to: int = 0, marked: bool = False
+) -> list[Event]:
     """Doubt an item that may have been sent in the part of the log that a restore lost."""
     if item.phase in (Phase.ESCALATED, Phase.SETTLED):
         return []
     was_open = item.phase in IN_DOUBT and item.doubted and item.doubted.doubt is Doubt.OPEN
     doubt = Doubt.OPEN if may_hang or was_open else Doubt.CLOSED
-    return _doubt(item, Doubted(item.number, item.message, doubt, sent_up_to=sent_up_to))
+    doubted = Doubted(item.number, item.message, doubt, sent_up_to=sent_up_to, marked=marked)
+    return _doubt(item, doubted)
 
 
-def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int, was_sent: bool) -> list[Event]:
+def on_overtaken(record: Record, *, may_hang: bool, sent_up_to: int, marked: bool) -> list[Event]:
     """Note that a restore lost a later item, and hand the current one to an operator.
 
     The lost item may have changed anything, even the natural key, so no read-back can decide.
-    If the current item `was_sent` too, its absence never shows that it was not applied.
+    If the current item was sent too, its absence never shows that it was not applied.
     """
     if (item := record.current) is None:
         return [Overtaken()]
     doubt = Doubt.OPEN if may_hang else Doubt.CLOSED
-    doubted = Doubted(item.number, None, doubt, again=not was_sent, sent_up_to=sent_up_to)
+    again = item.message is None and not marked
+    doubted = Doubted(item.number, None, doubt, again, sent_up_to=sent_up_to, marked=marked)
     return [Overtaken(), doubted, Escalated(item.number, Finding.LOST_VERSION)]
 
 

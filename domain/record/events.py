@@ -278,6 +278,7 @@ class Doubted:
 
     After a restore from a backup, the `message` that the item may have been in is not known. The
     lost log may have sent the items that wait behind it too, as far as the number `sent_up_to`.
+    The item itself is `marked` if the marks show that a lost import carried it.
     """
 
     item: int
@@ -288,6 +289,7 @@ class Doubted:
     errors: Ref | None = None
     said: Status | None = None
     sent_up_to: int = 0
+    marked: bool = False
 
 
 @dataclass(frozen=True, slots=True)

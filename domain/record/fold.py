@@ -170,6 +170,7 @@ def _changes(item: Item, event: Change, at: Instant) -> dict[str, Any]:  # noqa:
                 "doubted": event,
                 "doubted_at": at,
                 "may_be_overtaken": item.may_be_overtaken or bool(event.sent_up_to),
+                "is_marked": item.is_marked or event.marked,
                 "reads": ReadProgress(),
                 "finding": None,
             }

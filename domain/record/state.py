@@ -151,6 +151,7 @@ class Item(_State, frozen=True):
     is_vouched_for: bool = False  # an export was seen to list what we send
     stale_snapshots: int = 0
     may_be_overtaken: bool = False  # since its snapshot, by a later item that a restore lost
+    is_marked: bool = False  # the marks show it in an import that a restore lost
     dues: tuple[Instant, ...] = ()  # each deadline that it has had
     rule_due: Instant | None = None
 
@@ -202,6 +203,14 @@ class Item(_State, frozen=True):
         unsent = (Basis.SNAPSHOT, Basis.ADOPTION)
         is_accepted = self.status is Status.ACCEPTED
         return is_accepted and self.settled is not None and self.settled.basis not in unsent
+
+    @property
+    def was_surely_sent(self) -> bool:
+        """Whether the item `was_sent` in an import that the log or the marks show.
+
+        After a restore, a read-back also accepts an item whose content others had entered.
+        """
+        return self.was_sent and (self.transport_guid is not None or self.is_marked)
 
     @property
     def held(self) -> Ref | None:

@@ -143,6 +143,49 @@ def test_a_field_that_was_only_found_equal_is_not_ours(box):
     assert (typed.data["TotalSquare"], typed.data["HeatedArea"]) == ("2", "40")
 
 
+def restore(box, backup, marks):
+    box.restore(backup, marks=marks)
+    box.relay.run_until_idle()
+    if box.relay.summary().paused:
+        box.relay.operator("anna").resume()
+    box.run_for(HOUR)
+
+
+@pytest.mark.parametrize(
+    ("typed_area", "marks", "left"), [("40", True, "40"), ("40", False, "40"), ("9", True, None)]
+)
+def test_a_field_found_after_a_restore_is_ours_only_if_the_marks_show_its_import(
+    box, typed_area, marks, left
+):
+    typed = box.type_in(account(4001, HeatedArea=typed_area))
+    deliver(box.relay, bare(4002))
+    (item,) = submit(box.relay, bare(HeatedArea="40"))
+    backup = box.back_up()
+    deliver(box.relay, bare(4003))
+    restore(box, backup, marks)
+    assert standing(item) == ("accepted", "read-back")
+
+    deliver(box.relay, bare(TotalSquare="2"))
+
+    assert (typed.data["TotalSquare"], typed.data.get("HeatedArea")) == ("2", left)
+
+
+def test_an_item_found_after_a_restore_keeps_our_fields_or_gives_them_up(box):
+    deliver(box.relay, bare(HeatedArea="40", ResidentialSquare="30"))
+    (row,) = box.gis.accounts()
+    (item,) = submit(box.relay, bare(ResidentialSquare="31"))
+    backup = box.back_up()
+    box.relay.run_until_idle()
+    restore(box, backup, marks=False)
+    assert standing(item) == ("accepted", "read-back")
+    box.type_in(account(4001, HeatedArea="41", ResidentialSquare="31", AccountGUID=row.guid))
+    box.advance(HOUR)
+
+    deliver(box.relay, bare(TotalSquare="2"))
+
+    assert (row.data.get("HeatedArea"), row.data.get("ResidentialSquare")) == ("41", None)
+
+
 def test_an_export_that_lags_does_not_bring_a_cleared_field_back(box, typed):
     box.gis.assumptions.export_lag_seconds = 290
     box.advance(HOUR)

@@ -50,7 +50,8 @@ def item(number=1, *, amends=False, ends=False, **state):
 
 
 def accepted(number=1, *, basis=Basis.RESULT, at=LONG_AGO, **how):
-    return item(number, settled=Settled(number, Status.ACCEPTED, basis, "a"), changed_at=at, **how)
+    settled = Settled(number, Status.ACCEPTED, basis, "a")
+    return item(number, settled=settled, changed_at=at, transport_guid="sent", **how)
 
 
 def record(*items, **state):
