@@ -190,7 +190,7 @@ class Evidence:
             held: dict[object, set[content.Fact]] = defaultdict(set)
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
-                    kept = _less_staffs_closing(things[write.guid], write, data)
+                    kept = self._less_others_closing(things[write.guid], write, data)
                     if fields.holds(kept, data, self._last_sent(name, item)):
                         return True
                 elif content.is_ended(write.data) == content.is_ended(data):
@@ -238,6 +238,21 @@ class Evidence:
         # The key by which an import's address names its subject is not kept.
         return content.facts({"PairKey": 1}).union(*(content.facts(each.data) for each in held))
 
+    def _less_others_closing(self, account: Thing, write: Write, submitted: Data) -> Data:
+        """Return what a write left in an account, less a closing that an item is to keep.
+
+        Like any other field, a closing stays if staff typed it and the item says nothing of it. So
+        does one of ours that a restore left no trace of, since it looks the same.
+        """
+        earlier = reversed(account.writes[: account.writes.index(write) + 1])
+        closed = list(takewhile(lambda each: "Closed" in each.data, earlier))
+        if "Closed" in submitted or not closed:
+            return write.data
+        ours = [n for n in map(self.send_of, closed) if n and "Closed" in n.submitted.data]
+        if closed[-1].message_guid and not (ours and all(send.is_untraceable for send in ours)):
+            return write.data
+        return {field: value for field, value in write.data.items() if field != "Closed"}
+
     def _takes_effect(self, write: Write) -> bool:
         return not content.is_draft(write.data) and write not in self._corrections.values()
 
@@ -279,15 +294,3 @@ def _is_in_passing(send: Send, write: Write) -> bool:
     """Return whether a contract's import wrote to an address, or an address's to its contract."""
     pair = send.submitted.operation, write.kind
     return pair in ((CONTRACTS, Kind.SUPPLY_ADDRESS), (ADDRESSES, Kind.SUPPLY_CONTRACT))
-
-
-def _less_staffs_closing(account: Thing, write: Write, submitted: Data) -> Data:
-    """Return what a write left in an account, less a closing by staff that an item says nothing of.
-
-    Like any other field that staff type, such a closing is to be kept.
-    """
-    earlier = reversed(account.writes[: account.writes.index(write) + 1])
-    closed = list(takewhile(lambda each: "Closed" in each.data, earlier))
-    if "Closed" in submitted or not closed or closed[-1].message_guid:
-        return write.data
-    return {field: value for field, value in write.data.items() if field != "Closed"}

@@ -63,6 +63,11 @@ class Send:
     is_resent_by_rule: bool = False  # read-back could not tell whether the last send was stored
     loss: Loss | None = None
 
+    @property
+    def is_untraceable(self) -> bool:
+        """Whether a restore left no way to tell what was sent. A mark only names the item."""
+        return self.loss is not None and not (self.loss.has_marks and self.item % 1 == 0)
+
     def is_blind_to(self, other: "Send") -> bool:
         """Return whether the relay made this send with no trace of `other`, not even a mark."""
         return other.loss is not None and not other.loss.has_marks and self.loss != other.loss

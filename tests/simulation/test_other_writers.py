@@ -324,6 +324,24 @@ def test_random_seeds_catch_a_broken_rule(mutation, mistake, catch, workload, fi
             [*BILL, Hand((M.payment(N),)), BackUp(), Operate(Action.CANCEL), Restore()],
             id="a cancelled payment is not sent",
         ),
+        *(
+            pytest.param(
+                [BackUp(), *submit(closed=True), Restore(marks), *submit(closed=True), *submit()],
+                id=f"a closing that the backup never had stays, {marks=}",
+            )
+            for marks in (True, False)
+        ),
+        pytest.param(
+            [
+                Submit((Version(1, closed=True),)),
+                BackUp(),
+                Wait(HOUR),
+                Restore(),
+                Wait(HOUR),
+                *submit(),
+            ],
+            id="a closing that the marks show is undone",
+        ),
     ],
 )
 def test_after_a_restore(steps):
