@@ -29,6 +29,7 @@ class Row:
     closed: bool = False
     places: frozenset[str] | None = None
     compared_in_full: bool = True
+    traces: frozenset[str] = frozenset()
 
     # Of our content alone
     given: frozenset[str] | None = None

@@ -101,6 +101,27 @@ def test_a_change_that_read_back_cannot_see_is_sent_again(box, adding):
     assert ("AccountReasons" in box.gis.accounts()[0].data) is adding
 
 
+@pytest.mark.parametrize("adding", [True, False])
+@pytest.mark.parametrize(("stored", "basis"), [(0, "result"), (1, "read-back")])
+def test_staff_who_undo_an_edit_do_not_prove_a_change_of_contract(box, adding, stored, basis):
+    grounds = [{}, {"AccountReasons": {"TKOContract": [{"ContractGUID": ORG}]}}]
+    before, after = grounds if adding else reversed(grounds)
+    (first,) = deliver(box.relay, account(1, **before))
+    row = {"AccountGUID": first.outcome().gis_id}
+    box.advance(HOUR)
+    box.type_in(account(1, TotalSquare="7", **before, **row))
+    box.fault("crash", stored=stored)
+
+    (item,) = submit(box.relay, account(1, **after))
+    assert box.run_for(HOUR, until=lambda: len(box.gis.sends()) == 2)
+    if not stored:
+        box.type_in(account(1, **before, **row))
+    box.relay.run_until_idle()
+
+    assert standing(item) == ("accepted", basis)
+    assert ("AccountReasons" in box.gis.accounts()[0].data) is adding
+
+
 def test_an_unknown_error_for_the_whole_message_rejects_only_what_was_not_stored(box):
     box.fault("crash", codes=("SRV999999",), stored=1)
 

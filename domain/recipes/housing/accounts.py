@@ -207,8 +207,8 @@ def _is_same_closing(given: Data, held: Data) -> bool:
 def _as_imported(exported: Data) -> Data:
     """Return what an import must carry for GIS to go on holding an exported account."""
     data = _importable(exported, COMPARED)
-    if isinstance(reasons := exported.get("AccountReasons"), dict) and _has_grounds(exported):
-        data["AccountReasons"] = {name: reasons[name] for name in _GROUNDS if name in reasons}
+    if grounds := _grounds(exported):
+        data["AccountReasons"] = grounds
     return data
 
 
@@ -234,6 +234,7 @@ def _row(data: Data) -> Row:
     gis_id = caseless(str(data.get(_ID)))
     # GIS ignores Accommodation in an item that closes the account.
     accommodation = [] if "Closed" in data else repeated(data.get("Accommodation"))
+    grounds = _grounds(data)
     return Row(
         fields=reduced({**data, "Accommodation": accommodation}, COMPARED),
         gis_id=gis_id if GUID.fullmatch(gis_id) else None,
@@ -246,15 +247,17 @@ def _row(data: Data) -> Row:
             for name in _PLACES
             if isinstance(place, dict) and name in place
         ),
-        compared_in_full=not _has_grounds(data),
+        compared_in_full=not grounds,
+        traces=frozenset(grounds),
         ids={name: text(data[name]) for name in _OTHER_IDS if name in data},
     )
 
 
-def _has_grounds(data: Data) -> bool:
-    """Return whether AccountReasons has an entry that an import sets. GIS adds others itself."""
-    reasons = data.get("AccountReasons")
-    return isinstance(reasons, dict) and not reasons.keys().isdisjoint(_GROUNDS)
+def _grounds(data: Data) -> Data:
+    """Return the entries of AccountReasons that an import sets. GIS adds others itself."""
+    if not isinstance(reasons := data.get("AccountReasons"), dict):
+        return {}
+    return {name: reasons[name] for name in _GROUNDS if name in reasons}
 
 
 def _houses(data: Data) -> list[str | None]:
