@@ -2,15 +2,17 @@
 
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Basis, Checked, Status
-from gisrelay.simulations.fake_gis.register import Kind, Thing
+from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.matches import MATCHES
-from gisrelay.simulations.month import READINGS
+from gisrelay.simulations.month import ACCOUNTS, BILLS, READINGS
 from gisrelay.simulations.trials.changes import RowStory, is_settled, until_annulled
 from gisrelay.simulations.trials.content import is_ended_for_good
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name, Send, SubmittedItem
 from gisrelay.simulations.trials.milestones import Excuse
+
+_UNCOMPARED = {ACCOUNTS: "ContractGUID", BILLS: "MunicipalResource"}
 
 
 class TrueStatuses(Invariant):
@@ -35,7 +37,9 @@ class TrueStatuses(Invariant):
             ):
                 self.violated(f"item {item} is {outcome.status}, but GIS applied it", name)
             elif outcome.status is Status.ACCEPTED and not (
-                _was_held(evidence, name, outcome) or _was_edited_too_late(evidence, name, outcome)
+                _was_held(evidence, name, outcome)
+                or _was_edited_too_late(evidence, name, outcome)
+                or _was_mimicked(evidence, name, outcome)
             ):
                 self.violated(f"item {item} is accepted, but GIS did not hold it", name)
             elif outcome.status is Status.SUPERSEDED and _is_a_lost_ending(evidence, name, item):
@@ -106,6 +110,40 @@ def _was_edited_too_late(evidence: Evidence, name: Name, outcome: Outcome) -> bo
         return False
     evidence.ledger.reached.add(Excuse.LATE_FOR_FORCE)
     return True
+
+
+def _was_mimicked(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
+    """Return whether read-back took for the item's own a write that its snapshot could not show.
+
+    That write changed the row to the item's content, but for a field that is not compared.
+    """
+    item, field = outcome.item, _UNCOMPARED.get(outcome.operation)
+    sends = [n for n in evidence.sends.values() if (n.name, n.item, n.loss) == (name, item, None)]
+    if outcome.basis is not Basis.READ_BACK or not field or not sends:
+        return False
+    send, writes = sends[-1], RowStory(evidence, name, item).writes
+    seen = [write for write in writes if write.at <= send.seen_at]
+    unseen = [
+        write
+        for write in writes[len(seen) :]
+        if _is_unforeseen(evidence, write, send)
+        # An export does show whether an account has a contract at all.
+        and ("AccountReasons" in write.data) == ("AccountReasons" in send.submitted.data)
+    ]
+    if evidence.shows(seen[-1:], name, item, field) or not evidence.shows(
+        unseen, name, item, field
+    ):
+        return False
+    evidence.ledger.reached.add(Excuse.LATE_LIKENESS)
+    return True
+
+
+def _is_unforeseen(evidence: Evidence, write: Write, send: Send) -> bool:
+    """Return whether a write came from staff, or from an import that `send` could not wait for."""
+    if (other := evidence.send_of(write)) is None:
+        return True
+    is_overruled = (other.name, other.item) in evidence.ledger.overruled
+    return is_overruled or send.is_blind_to(other)
 
 
 def _is_the_same_money(evidence: Evidence, name: Name, payment: Thing) -> bool:

@@ -191,7 +191,8 @@ class Evidence:
             for place, write in enumerate(filter(self._takes_effect, writes)):
                 if write.kind is Kind.ACCOUNT and not submitted.adopt:
                     kept = self._less_others_closing(things[write.guid], write, data)
-                    if fields.holds(kept, data, self._last_sent(name, item)):
+                    earlier = content.without(self._last_sent(name, item), but_for)
+                    if fields.holds(kept, data, earlier):
                         return True
                 elif content.is_ended(write.data) == content.is_ended(data):
                     # GIS stores each value of an item as its own reading, so join them by message.

@@ -60,6 +60,7 @@ class Excuse(StrEnum):
     HIDDEN = "without marks or any sign of a restore, GIS hid a forgotten payment"
     ELSEWHERE = "a forgotten row was closed, taken, or under another house, meter or name"
     LATE_FOR_FORCE = "staff changed a field too late for the snapshot that accepted an item unsent"
+    LATE_LIKENESS = "after the snapshot, another write gave a row all that read-back compares"
     STAFF_HID_IT = "staff had closed or moved an account whose id a restore forgot"
     LOST_DRIFT = "a write of ours that a restore forgot showed as drift"
     OVERRULED_DRIFT = "GIS differed from the accepted item because an operator had overruled us"

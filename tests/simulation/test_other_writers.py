@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from gisrelay.application.delivery import predecessors
+from gisrelay.domain.recipes.housing import accounts
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.faults import EXPORT
 from gisrelay.simulations.fake_gis.variants import Variant
@@ -46,7 +47,7 @@ from gisrelay.simulations.trials.steps import (
 from tests.simulation import drift_mutants, harm_mutants, mutants
 from tests.simulation.drift_mutants import HIDING, LAGGING, SCHEDULED, UNCAUSED
 from tests.simulation.harm_mutants import LIVE_TWICE, LOST_FIELD, PAID_TWICE, old, submit
-from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED
+from tests.simulation.mutating import DOUBLED, WRONGLY_ACCEPTED, wrap
 from tests.simulation.scenes import ACCOUNT, BILL, METER, QUICK, M, N, hand
 from tests.simulation.sideline_mutants import (
     ADDRESS,
@@ -67,6 +68,13 @@ FORGOTTEN_PAYMENT = [*BILL, BackUp(), *PAID]
 HANGS = Script(Fault.HANG_RUNNING, seconds=5 * HOUR)
 CHANGED = Submit((Version(1, area=2),))
 NOTICED = [*submit(), Alter(), RunDiff()]
+
+
+def put_back_before_a_crash(contract):
+    """Staff undo an edit too late for the snapshot of an update that changes only the contract."""
+    put_back = [Alter(), Wait(HOUR), Alter(Alteration.PUT_BACK), Script(Fault.CRASH, stored=0)]
+    return [*submit(contract=contract), *put_back, *submit(contract=2)]
+
 
 SCENES = {
     Milestone.KEPT: (QUICK, [old(), *submit(area=2)]),
@@ -98,6 +106,7 @@ SCENES = {
     Milestone.DIFF_WITH_A_GAP: (HIDING, [*BILL, *PAID]),
     Milestone.DIFF_STOPPED: (QUICK, [*submit(), replace(HANGS, on=EXPORT), RunDiff()]),
     Excuse.LATE_FOR_FORCE: (LAGGING, [*submit(), Alter(), Wait(5), Force()]),
+    Excuse.LATE_LIKENESS: (LAGGING, put_back_before_a_crash(contract=1)),
     Excuse.STAFF_HID_IT: (
         QUICK,
         [old(), BackUp(), *submit(), Alter(Alteration.MOVE), Wait(HOUR), Restore()],
@@ -177,6 +186,15 @@ def test_a_bank_s_report_after_the_page_of_its_day_was_read_is_too_late():
 
     assert run.violations == []
     assert run.reached[cell_of(Excuse.LATE_TWIN)]
+
+
+def test_staff_s_edit_does_not_excuse_accepting_a_contract_that_the_export_lacks(mutation):
+    steps = [*put_back_before_a_crash(contract=0), Wait(DAY)]
+    assert run_steps(steps, LAGGING).violations == []
+
+    wrap(mutation, accounts, "_row", lambda real, data: replace(real(data), traces=frozenset()))
+
+    assert WRONGLY_ACCEPTED.is_among(run_steps(steps, LAGGING).violations)
 
 
 def test_an_update_after_a_forgotten_import_has_landed_is_no_further_duplicate():
