@@ -36,7 +36,8 @@ def in_read_back(ours: Row, rows: Sequence[Row], *, before: str | None, covered:
         return (Finding.AS_BEFORE if row.view == before else Finding.OTHER), row
     if row.draft:  # sending the item again issues the draft
         return Finding.OURS_IN_PART, row
-    if before is not None and row.traces != ours.traces:  # others may have made the same change
+    # Another write may have made the same change. To a new row, GIS may add parts of its own.
+    if ours.traces - row.traces or (before is not None and row.traces - ours.traces):
         return Finding.OURS_IN_PART, row
     if row.view != before:
         return Finding.OURS, row

@@ -122,6 +122,19 @@ def test_staff_who_undo_an_edit_do_not_prove_a_change_of_contract(box, adding, s
     assert ("AccountReasons" in box.gis.accounts()[0].data) is adding
 
 
+def test_a_new_account_that_lacks_our_contract_gets_it_by_an_update(box):
+    box.fault("crash", stored=0)
+    (item,) = submit(box.relay, account(1, AccountReasons={"TKOContract": [{"ContractGUID": ORG}]}))
+    assert box.run_for(HOUR, until=box.gis.sends)
+
+    box.type_in(account(1))
+    box.relay.run_until_idle()
+
+    (held,) = box.gis.accounts()
+    assert standing(item) == ("accepted", "result")
+    assert "AccountReasons" in held.data
+
+
 def test_an_unknown_error_for_the_whole_message_rejects_only_what_was_not_stored(box):
     box.fault("crash", codes=("SRV999999",), stored=1)
 
