@@ -46,7 +46,9 @@ def explains_wait(evidence: Evidence, name: Name, item: int, reason: str) -> boo
     submitted = evidence.ledger.items[name, item]
     if found := _PARENT.match(reason):
         keys = {each["ref"] for _, each in references([submitted.data, submitted.context], "ref")}
-        return found[1] in keys and _is_no_parent_yet(evidence, (name[0], found[1]), found[2])
+        numbered_at = submitted.at if name in evidence.ledger.by_number else None
+        parent = (name[0], found[1])
+        return found[1] in keys and _is_no_parent_yet(evidence, parent, found[2], numbered_at)
     if found := _PLACE.match(reason):
         kind = Kind(found[1].lower())
         # If GIS stored it after an operator had ruled otherwise, the relay does not look again.
@@ -79,8 +81,13 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     return not has_result and not shows
 
 
-def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> bool:
-    """Return whether a parent has no usable row yet, and has the status that the reason `said`."""
+def _is_no_parent_yet(
+    evidence: Evidence, parent: Name, said: str | None, numbered_at: float | None
+) -> bool:
+    """Return whether a parent has no usable row yet, and has the status that the reason `said`.
+
+    `numbered_at` is when the child was submitted, if it names the parent by number.
+    """
     ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
     if parent in ledger.erased_at:
         return said is None
@@ -95,6 +102,13 @@ def _is_no_parent_yet(evidence: Evidence, parent: Name, said: str | None) -> boo
     # A change to a bill or a service may give it another id.
     may_be_renewed = parent[1].startswith(("bill", "service")) and not all(statuses.values())
     is_unsure = may_be_renewed or parent in overtaken(evidence)
+    if accepted and numbered_at is not None:
+        # A closed row competes for no number, so an earlier closing or any reopening decides.
+        unsettled = (each for n, each in versions.items() if not statuses[n])
+        if is_ended(versions[accepted].data):
+            is_unsure |= any(not is_ended(each.data) for each in unsettled)
+        else:
+            is_unsure |= any(is_ended(each.data) and each.at <= numbered_at for each in unsettled)
     return said in truly and (not accepted or is_replaced or is_unsure)
 
 

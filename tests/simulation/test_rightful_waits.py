@@ -1,0 +1,29 @@
+"""The checks allow these waits, doubts and sums, and no others like them."""
+
+import pytest
+
+from gisrelay.application.references import parent_version
+from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.month import METERS
+from gisrelay.simulations.trials.runs import run_steps
+from gisrelay.simulations.trials.steps import Hand, Script, Wait
+from tests.simulation.scenes import METER, QUICK, M, N, hand
+from tests.support import DAY
+
+
+def broken(*steps):
+    return [each.invariant for each in run_steps([*steps, Wait(DAY)], QUICK).violations]
+
+
+@pytest.mark.parametrize(("by_serial", "expected"), [(True, []), (False, ["settles"])])
+def test_only_a_number_may_wait_for_an_archiving_with_no_successor(mutation, by_serial, expected):
+    mutation.setattr(
+        parent_version, "as_meant", lambda _uow, parent, _child: None if parent.current else parent
+    )
+    hangs = Script(Fault.HANG_RUNNING, METERS, seconds=1000 * DAY)
+    reading = M.reading(N)
+    by_number = frozenset({(M.org, reading.record["key"])} if by_serial else ())
+
+    steps = [*METER, hangs, *hand(M.archiving(N)), Hand((reading,), by_number=by_number)]
+
+    assert broken(*steps) == expected
