@@ -5,7 +5,15 @@ from itertools import permutations
 from math import inf
 
 from gisrelay.domain.message.events import Acked
-from gisrelay.domain.record.events import Basis, Finding, ReadOrdered, Status
+from gisrelay.domain.record.events import (
+    Basis,
+    Escalated,
+    Finding,
+    ReadOrdered,
+    Settled,
+    Status,
+    Submitted,
+)
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.timing import WATCH_SECONDS
 from gisrelay.simulations.fake_gis import Fault
@@ -131,7 +139,7 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         hides = _hides_our_payments(evidence)
         # A payment that a restore forgot may be listed under an id that its bill no longer has.
         is_listed = any(not send.loss for send, _ in evidence.writes[name])
-        return hides or not (is_listed or _had_a_witness(evidence, name, item.number))
+        return hides or not (is_listed or _had_a_witness(evidence, name, item))
     if submitted.operation == PAYMENTS:
         return _has_a_lookalike(evidence, name, item.number)
     if item.finding is Finding.SEVERAL and _was_held_twice(evidence, name):
@@ -228,20 +236,36 @@ def _hides_answers(evidence: Evidence) -> bool:
     return {Variant.WITHHOLDS_ANSWERS, Variant.REFUSES_INCLUDE_RESPONSES} <= evidence.gis.variants
 
 
-def _had_a_witness(evidence: Evidence, name: Name, item: int) -> bool:
+def _had_a_witness(evidence: Evidence, name: Name, item: Item) -> bool:
     """Return whether GIS was known to hold another payment of ours before this one.
 
-    The relay can test with such a payment whether the export lists our own payments. A bank's
-    payment that we annulled is not one.
+    The relay can test with such a payment whether the export lists our own payments. One that
+    we have annulled, or were annulling, is none: nobody has confirmed that exports still list it.
     """
-    ledger, submitted_at = evidence.ledger, evidence.ledger.items[name, item].at
+    ledger, submitted_at = evidence.ledger, evidence.ledger.items[name, item.number].at
+    annulled = _ended_before_escalation(evidence, name)
     return any(
         write.kind is Kind.PAYMENT and write.at < submitted_at and not send.loss
         for other, outcome in ((at[0], each) for at, each in ledger.heard.items())
         if other[0] == name[0] and outcome.basis is Basis.RESULT and other not in ledger.erased_at
+        if other not in annulled
         for send, write in evidence.writes[other]
         if not is_ended(write.data)
     )
+
+
+def _ended_before_escalation(evidence: Evidence, name: Name) -> set[Name]:
+    """Return the records with an ending accepted or on its way when this one was last escalated."""
+    endings, found = set[tuple[Name, int]](), set[Name]()
+    for recorded in evidence.log:
+        event, whose = recorded.event, evidence.names.get(recorded.originator_id)
+        if whose and isinstance(event, Submitted) and event.ends:
+            endings.add((whose, event.item))
+        elif whose and isinstance(event, Settled) and event.status is not Status.ACCEPTED:
+            endings.discard((whose, event.item))
+        elif whose == name and isinstance(event, Escalated):
+            found = {each for each, _ in endings}
+    return found
 
 
 def _has_a_lookalike(evidence: Evidence, name: Name, item: int) -> bool:

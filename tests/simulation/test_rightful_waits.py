@@ -3,11 +3,14 @@
 import pytest
 
 from gisrelay.application.references import parent_version
+from gisrelay.domain.matching import trust
 from gisrelay.simulations.fake_gis import Fault
-from gisrelay.simulations.month import METERS
+from gisrelay.simulations.month import METERS, PAYMENTS
+from gisrelay.simulations.payment_records import annulment
+from gisrelay.simulations.trials.households import number_of
 from gisrelay.simulations.trials.runs import run_steps
 from gisrelay.simulations.trials.steps import Hand, Script, Wait
-from tests.simulation.scenes import METER, QUICK, M, N, hand
+from tests.simulation.scenes import BILL, METER, QUICK, M, N, hand
 from tests.support import DAY
 
 
@@ -27,3 +30,17 @@ def test_only_a_number_may_wait_for_an_archiving_with_no_successor(mutation, by_
     steps = [*METER, hangs, *hand(M.archiving(N)), Hand((reading,), by_number=by_number)]
 
     assert broken(*steps) == expected
+
+
+@pytest.mark.parametrize(("annulled_first", "expected"), [(True, []), (False, ["settles"])])
+def test_a_payment_is_a_witness_until_it_is_annulled(mutation, annulled_first, expected):
+    mutation.setattr(trust, "choose_witness", lambda _: None)
+    other = number_of(1)
+    witness = M.payment(other)
+    paid = hand(M.flat(other), M.account(other), M.bill(other), witness)
+    annulled = hand(annulment(witness))
+    lost = [Script(Fault.CRASH, PAYMENTS, stored=0), *hand(M.payment(N)), Wait(DAY)]
+
+    steps = [*annulled, *lost] if annulled_first else [*lost, *annulled]
+
+    assert broken(*BILL, *paid, *steps) == expected
