@@ -1,7 +1,9 @@
 """Checks that a match is never doubled or too large, and that its status is true."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import pairwise
+from math import inf
 
 from gisrelay.application.queries.reports import Outcome
 from gisrelay.domain.record.events import Basis, Status
@@ -85,6 +87,7 @@ class TrueMatches(Invariant):
             evidence.ledger.reached |= {Milestone.UNMATCHED} if own else set()
         else:
             amount = submitted.data.get("amount")
+            since += (n for send, _ in own for n in _less_late_annulments(evidence, states, send))
             is_true = any(_is_whole(evidence, each, payment, bill, amount) for each in since)
             evidence.ledger.reached.add(Milestone.MATCHED)
         if is_true or outcome.basis is Basis.OPERATOR:
@@ -104,6 +107,26 @@ def _is_whole(
         return bool(amount) and total == 100 * Decimal(amount or 0)
     is_spent = state.total(payment=payment) == worth(things[payment].writes[0])
     return is_spent or state.total(bill=bill) in map(worth, things[bill].writes)
+
+
+def _less_late_annulments(
+    evidence: Evidence, states: list[Matched], send: Send
+) -> Iterator[Matched]:
+    """Yield the states as if no payment had been annulled too late for the send's snapshot.
+
+    An annulment frees a part of the bill, which a match that is on its way cannot take up.
+    """
+    asked_at = send.seen_at + evidence.gis.assumptions.export_lag_seconds
+    freed: list[Line] = []
+    for before, state in pairwise(states):
+        write = state.last
+        if write.kind is Kind.PAYMENT and write.at > send.seen_at:
+            # The relay must wait for exports to show an annulment whose result it has.
+            heard_at = evidence.spans[write.message_guid][1] if write.message_guid else inf
+            if max(write.at, heard_at) > asked_at:
+                freed += before.of(payment=write.guid)
+        if freed:
+            yield state._replace(lines=(*state.lines, *freed))
 
 
 def _was_kept(evidence: Evidence, send: Send, line: Line, at_end: Matched) -> bool:

@@ -5,13 +5,14 @@ import pytest
 from gisrelay.application.references import parent_version
 from gisrelay.domain.matching import trust
 from gisrelay.simulations.fake_gis import Fault
+from gisrelay.simulations.matches import MATCHES, match
 from gisrelay.simulations.month import METERS, PAYMENTS
 from gisrelay.simulations.payment_records import annulment
 from gisrelay.simulations.trials.households import number_of
 from gisrelay.simulations.trials.runs import run_steps
 from gisrelay.simulations.trials.steps import Hand, Script, Wait
 from tests.simulation.scenes import BILL, METER, QUICK, M, N, hand
-from tests.support import DAY
+from tests.support import DAY, HOUR
 
 
 def broken(*steps):
@@ -44,3 +45,11 @@ def test_a_payment_is_a_witness_until_it_is_annulled(mutation, annulled_first, e
     steps = [*annulled, *lost] if annulled_first else [*lost, *annulled]
 
     assert broken(*BILL, *paid, *steps) == expected
+
+
+def test_a_hung_match_need_not_take_up_what_an_annulment_has_freed_since():
+    first, second = M.payment(N, "70"), M.payment(N, "60", 2)
+    hangs = Script(Fault.HANG_RUNNING, MATCHES, seconds=5 * HOUR)
+    matched = [*hand(first, second), *hand(match(M, N)), hangs, *hand(match(M, N, 2))]
+
+    assert broken(*BILL, *matched, *hand(annulment(first))) == []
