@@ -165,6 +165,7 @@ class _Snapshot:
         uow, subject, ours = self._uow, self._subject, self._subject.ours
         rows = self._export.rows
         near = [*rows.near(ours), *lookalikes.ended_since_sent(subject, rows.alike(ours))]
+        near += (row for row in lookalikes.called_the_same(subject, rows) if row not in near)
         found = lookalikes.among(subject, near, ownership.claims_on(uow, self._record, near))
         if found and lookalikes.equal_records_may_explain(subject):
             similar = ownership.similar_items(uow, self._record, ours)

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from gisrelay.domain.matching.facts import Claims, Subject, Twin
-from gisrelay.domain.recipes.lookalikes import differ_in_letters
-from gisrelay.domain.recipes.rows import Held, Row
+from gisrelay.domain.recipes.lookalikes import differ_in_letters, folded
+from gisrelay.domain.recipes.rows import ExportIndex, Held, Row
 from gisrelay.domain.record.state import Item
 
 MAX_NAMED = 20
@@ -25,6 +25,18 @@ def among(subject: Subject, near: Iterable[Row], claims: Claims) -> list[Row]:
         and ((subject.ours.natural_key and row.natural_key) or subject.is_held_by(row))
         and not claims.has_key_of(row)
     ]
+
+
+def called_the_same(subject: Subject, rows: ExportIndex) -> list[Row]:
+    """Return the live rows that an operator took for a version which was then never accepted.
+
+    The item may have another natural key, and so be nothing like them. That may be a new name for
+    the same thing or a mended mistake, so the old answer neither stands nor is forgotten.
+    """
+    record = subject.record
+    since = record.items[record.accepted.number if record.accepted else 0 : subject.item.number - 1]
+    named = (rows.by_id(gis_id) for item in since if (gis_id := item.answers.same_as))
+    return [row for row in named if row and not row.closed]
 
 
 def ended_since_sent(subject: Subject, alike: Iterable[Row]) -> list[Row]:
@@ -95,7 +107,10 @@ def described(ours: Row, named: Sequence[Row], erased: Collection[str | None]) -
     """Return what an operator is shown of the lookalikes. An erased record's row gets no label."""
     labels = ("" if row.gis_id in erased else row.label or row.natural_key or "" for row in named)
     our_key, keys = ours.natural_key, filter(None, (row.natural_key for row in named))
-    other_letters = any(our_key and differ_in_letters(our_key, key) for key in keys)
+    other_letters = any(
+        our_key and folded(our_key) == folded(key) and differ_in_letters(our_key, key)
+        for key in keys
+    )
     return Held(labels=tuple(labels), other_letters=other_letters)
 
 

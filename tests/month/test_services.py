@@ -138,6 +138,26 @@ def test_a_lookalike_is_a_question(box):
     assert "Домофон" in item.outcome().reason
 
 
+@pytest.mark.parametrize("fate", ["superseded", "rejected"])
+@pytest.mark.parametrize(("answer", "added"), [("resolve_same", 0), ("resolve_new", 1)])
+def test_a_row_once_called_the_same_is_a_question_after_a_renaming(box, fate, answer, added):
+    before, operator = len(box.gis.books.in_force(1, ORG)), box.relay.operator("clerk")
+    (first,) = send(box, S.additional("a", "домофон "))
+    operator.resolve_same("a")
+    if fate == "rejected":
+        box.fault("reject-item", on=ADDITIONAL_SERVICES)
+        box.relay.run_until_idle()
+
+    (renamed,) = send(box, S.additional("a", "Переговорное устройство"))
+
+    assert (first.outcome().status, renamed.outcome().status) == (fate, "pending")
+    assert "which may be the same thing" in renamed.outcome().reason
+    getattr(operator, answer)("a")
+    box.relay.run_until_idle()
+    assert renamed.outcome().status == "accepted"
+    assert len(box.gis.books.in_force(1, ORG)) == before + added
+
+
 def test_a_sort_order_is_kept_unless_we_once_sent_it(box):
     with another_program(box):
         given(box, S.municipal("x", "Вода", SortOrder="7"))
