@@ -135,6 +135,9 @@ class _Snapshot:
         uow, subject = self._uow, self._subject
         if snapshot.is_forestalled(subject, update.base):
             return self._reject([own_error(AnswerPhrase.ANSWERED_ELSEWHERE())], Basis.SNAPSHOT)
+        is_new = lookalikes.takes_a_new_row(subject, update.base)
+        if is_new and (obstacle := self._check_for_lookalikes() or self._check_trust()):
+            return obstacle
         completion = completing.complete(uow, subject, update.base, self._export.lags_to)
         if completion.refusal:
             return self._reject([own_error(completion.refusal)])

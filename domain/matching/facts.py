@@ -50,7 +50,8 @@ class Subject:
     @property
     def known_id(self) -> str | None:
         """GIS's id for the item's row, if the host gave one or the log knows one."""
-        return self.record.present_id(self.ours.gis_id) or self.record.row_of(self.item)
+        named = None if self.item.answers.same_as else self.ours.gis_id  # the answer came later
+        return self.record.present_id(named) or self.record.row_of(self.item)
 
     def comparable(self, row: Row) -> Row:
         """Return a version of the item, marked if being equal to GIS's row would prove too little.

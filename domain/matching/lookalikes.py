@@ -6,6 +6,7 @@ there is no key to go by, all of its content. `ExportIndex.near` finds the candi
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from gisrelay.domain.matching.facts import Claims, Subject, Twin
 from gisrelay.domain.recipes.lookalikes import differ_in_letters, folded
@@ -37,6 +38,17 @@ def called_the_same(subject: Subject, rows: ExportIndex) -> list[Row]:
     since = record.items[record.accepted.number if record.accepted else 0 : subject.item.number - 1]
     named = (rows.by_id(gis_id) for item in since if (gis_id := item.answers.same_as))
     return [row for row in named if row and not row.closed]
+
+
+def takes_a_new_row(subject: Subject, own: Row) -> bool:
+    """Return whether the item is created anew beside its own row, as after a service's deletion.
+
+    Such a row comes back only with the content that it had.
+    """
+    ours, recipe = subject.ours, subject.recipe
+    if not (own.closed and recipe.own_book) or ours.amends or subject.content.adopt:
+        return False
+    return not subject.is_held_by(replace(own, closed=False))
 
 
 def ended_since_sent(subject: Subject, alike: Iterable[Row]) -> list[Row]:

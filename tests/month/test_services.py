@@ -158,6 +158,25 @@ def test_a_row_once_called_the_same_is_a_question_after_a_renaming(box, fate, an
     assert len(box.gis.books.in_force(1, ORG)) == before + added
 
 
+@pytest.mark.parametrize("by_id", [False, True])
+@pytest.mark.parametrize(("answer", "added"), [("resolve_same", 0), ("resolve_new", 1)])
+def test_a_lookalike_is_a_question_after_a_deletion_too(box, by_id, answer, added):
+    before, first = len(box.gis.books.in_force(1, ORG)), S.additional("a", "Первое")
+    _, deleted = given(box, first, S.deletion(first))
+    named = {"ElementGuid": deleted.outcome().gis_id} if by_id else {}
+
+    (item,) = send(box, S.additional("a", "домофон ", **named))
+
+    assert item.outcome().status == "pending"
+    assert "Домофон" in item.outcome().reason
+    getattr(box.relay.operator("clerk"), answer)("a")
+    box.relay.run_until_idle()
+    assert item.outcome().status == "accepted"
+    assert len(box.gis.books.in_force(1, ORG)) == before + added
+    given(box, S.deletion(first))
+    given(box, S.additional("a", "домофон "))  # a recovery asks nothing
+
+
 def test_a_sort_order_is_kept_unless_we_once_sent_it(box):
     with another_program(box):
         given(box, S.municipal("x", "Вода", SortOrder="7"))
