@@ -6,9 +6,9 @@ from gisrelay.application.references import parent_version
 from gisrelay.domain.matching import trust
 from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.matches import MATCHES, match
-from gisrelay.simulations.month import METERS, PAYMENTS
+from gisrelay.simulations.month import PAYMENTS, READINGS
 from gisrelay.simulations.payment_records import annulment
-from gisrelay.simulations.trials.households import number_of
+from gisrelay.simulations.trials.households import number_of, two_readings
 from gisrelay.simulations.trials.runs import run_steps
 from gisrelay.simulations.trials.steps import Hand, Script, Wait
 from tests.simulation.scenes import BILL, METER, QUICK, M, N, hand
@@ -24,11 +24,11 @@ def test_only_a_number_may_wait_for_an_archiving_with_no_successor(mutation, by_
     mutation.setattr(
         parent_version, "as_meant", lambda _uow, parent, _child: None if parent.current else parent
     )
-    hangs = Script(Fault.HANG_RUNNING, METERS, seconds=1000 * DAY)
+    unknown = [Script(Fault.CRASH, READINGS, stored=0), *hand(two_readings(M, N))]
     reading = M.reading(N)
     by_number = frozenset({(M.org, reading.record["key"])} if by_serial else ())
 
-    steps = [*METER, hangs, *hand(M.archiving(N)), Hand((reading,), by_number=by_number)]
+    steps = [*METER, *unknown, *hand(M.archiving(N)), Hand((reading,), by_number=by_number)]
 
     assert broken(*steps) == expected
 
