@@ -11,7 +11,7 @@ from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.invariants.restore_reasons import is_hidden_by_staff
 from gisrelay.simulations.trials.content import identity, is_ended, is_ended_for_good
 from gisrelay.simulations.trials.evidence import Applied, Evidence
-from gisrelay.simulations.trials.ledger import Name
+from gisrelay.simulations.trials.ledger import Name, Send
 from gisrelay.simulations.trials.milestones import Excuse
 
 
@@ -131,7 +131,19 @@ def _excuses_a_second_row(
 def _staff_hid(evidence: Evidence, old: Thing, later: Sequence[Applied]) -> bool:
     """Return whether an account was made because staff had put the forgotten one out of sight."""
     made = (send for send, write in later[:1] if write.guid != old.guid)
-    return any(is_hidden_by_staff(evidence, old, send.seen_at) for send in made)
+    moments = (moment for send in made for moment in _moments_shown(evidence, old, send))
+    return any(is_hidden_by_staff(evidence, old, moment) for moment in moments)
+
+
+def _moments_shown(evidence: Evidence, row: Thing, send: Send) -> list[float]:
+    """Return a moment for each state in which a send's snapshot may have found a row.
+
+    An export shows all up to `seen_at`, and may show more, until its result is fetched.
+    """
+    spans = evidence.spans.items()
+    ends = (end for message, (_, end) in spans if evidence.seen_at(message) == send.seen_at)
+    fetched_at = max(ends, default=send.seen_at)
+    return [send.seen_at, *(n.at for n in row.writes if send.seen_at < n.at <= fetched_at)]
 
 
 def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse | None:
@@ -153,8 +165,9 @@ def _why_unseen(evidence: Evidence, ours: Applied, forgotten: Applied) -> Excuse
     if write.kind is Kind.METER and is_unmarked and _is_another_meter(evidence, forgotten, ours):
         return Excuse.ELSEWHERE
     if write.kind is Kind.ACCOUNT and is_unmarked:
-        left = evidence.gis.register.named[write.guid].as_of(send.seen_at) or write
-        if is_ended(left.data) or left.houses.isdisjoint(ours.write.houses):
+        row = evidence.gis.register.named[write.guid]
+        left = (row.as_of(moment) or write for moment in _moments_shown(evidence, row, send))
+        if any(is_ended(n.data) or n.houses.isdisjoint(ours.write.houses) for n in left):
             return Excuse.ELSEWHERE
         if is_ended(ours.write.data) and _takers(evidence, write, ours.write) - {send.name}:
             return Excuse.ELSEWHERE

@@ -197,6 +197,17 @@ def test_staff_s_edit_does_not_excuse_accepting_a_contract_that_the_export_lacks
     assert WRONGLY_ACCEPTED.is_among(run_steps(steps, LAGGING).violations)
 
 
+@pytest.mark.parametrize("how", [Alteration.CLOSE, Alteration.MOVE])
+def test_staff_may_hide_a_forgotten_account_while_its_snapshot_runs(how):
+    slow = Script(Fault.HANG_QUEUED, on=EXPORT, seconds=300)
+    steps = [BackUp(), *submit(), Wait(HOUR), slow, Alter(how), Restore(False, 1), Wait(DAY)]
+
+    run = run_steps(steps, LAGGING)
+
+    assert run.violations == []
+    assert run.reached[cell_of(Excuse.STAFF_HID_IT)]
+
+
 def test_an_update_after_a_forgotten_import_has_landed_is_no_further_duplicate():
     conditions, doubled = SCENES[Excuse.LATE_LOST]
 
