@@ -48,6 +48,8 @@ def _outcome(
         if read_back.needs_the_wider_query(subject, export.rows):
             return ReadExtended(item.number, export.id), None
         if finding is Finding.NOTHING:
+            if not checked.is_widest and read_back.may_lie_elsewhere(subject):
+                return ReadExtended(item.number, export.id), None
             return trust.on_absence(item, export, *checked.trust_and_witness(subject)), None
     return finding, row
 

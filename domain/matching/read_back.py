@@ -57,10 +57,13 @@ def among_alike(
         # What an erased record made cannot come of a message that followed our snapshot.
         and not (item.snapshot and row.gis_id in erased)
     ]
+    equal = [row for row in new if subject.is_held_by(rows.by_id(str(row.gis_id)) or row)]
+    if item.reads.is_wide:  # the ordinary query found nothing, so only a lost send is looked for
+        sent = next((row for row in equal if row.reported_by_us), None)
+        return (Finding.OURS_IN_PART if sent else Finding.NOTHING), sent
     if item.snapshot:
         return findings.among_alike(ours, new, views)
     # With no snapshot, an equal row may have been there all along. The next snapshot asks.
-    equal = [row for row in new if subject.is_held_by(rows.by_id(str(row.gis_id)) or row)]
     if equal and is_closed(item):
         return Finding.OURS_IN_PART, equal[0]
     return findings.among_alike(ours, new, {*views, ours.view})
@@ -127,8 +130,7 @@ def unexplained_endings(
     row with the same natural key may then be the successor, and is not to be taken for the item.
     """
     record, item = subject.record, subject.item
-    was_restored = not item.snapshot or item.may_be_overtaken
-    if target or not was_restored:
+    if target or not _was_restored(item):
         return []
     if not any(each.submitted.ends for each in record.unsettled[1:]):
         return []
@@ -174,6 +176,16 @@ def needs_the_wider_query(subject: Subject, rows: ExportIndex) -> bool:
     return bool(target) and not rows.shows(target) and subject.can_widen(target)
 
 
+def may_lie_elsewhere(subject: Subject) -> bool:
+    """Return whether a lost log may have sent a nameless item where only a wider query looks.
+
+    A payment stays under the id that its bill had then, and a correction may have changed that.
+    """
+    ours = subject.ours
+    is_new = is_nameless(ours, target_of(subject, ours)) and bool(ours.likeness)
+    return is_new and _was_restored(subject.item) and subject.can_widen(None)
+
+
 def possibly_stored(other: Record, record: Record, shown: Collection[str | None]) -> Item | None:
     """Return the item of a similar record that GIS may hold under none of the ids `shown`."""
     if (other.org, other.operation) != (record.org, record.operation):
@@ -181,3 +193,8 @@ def possibly_stored(other: Record, record: Record, shown: Collection[str | None]
     if other.current and not other.current.can_be_dropped:
         return other.current
     return other.accepted if other.gis_id not in shown else None
+
+
+def _was_restored(item: Item) -> bool:
+    """Return whether a restore has lost the item's snapshot, or what may have followed it."""
+    return not item.snapshot or item.may_be_overtaken

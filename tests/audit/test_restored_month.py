@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from gisrelay.simulations.fake_gis.variants import Variant
 from gisrelay.simulations.month import BILLS, PAYMENTS, Entry, by_number
 from gisrelay.simulations.payment_records import annulment
 from tests.audit.test_restore import start_and_resume
@@ -140,6 +141,24 @@ def test_a_payment_that_a_lost_import_annulled_is_not_made_again(box, is_in_the_
     box.relay.run_until_idle()
 
     assert (statuses_of(box, payment), len(box.gis.sends(PAYMENTS))) == (["accepted"] * 2, 1)
+
+
+def test_a_lost_payment_is_found_under_its_bill_s_earlier_id_though_annulled(box):
+    box.gis.variants.add(Variant.CORRECTION_CHANGES_ID)
+    payment = M.payment("1")
+    given(box, *parents("1", "2", up_to="meter"), M.bill("2"), M.payment("2"))  # a witness
+    item, _ = put(box, payment, annulment(payment))
+    backup = box.back_up()
+    given(box, M.bill("1"))
+    given(box, M.bill("1", 200))
+    restore(box, backup, marks=False)
+
+    given(box, M.bill("1", 200))
+    assert "аннулирован" in (item.outcome().reason or "")
+    box.relay.operator("anna").resolve_same(item.key)
+    box.relay.run_until_idle()
+
+    assert (statuses_of(box, payment), len(box.gis.held("payment"))) == (["accepted"] * 2, 2)
 
 
 def meters_read(box):
