@@ -1,5 +1,8 @@
 """Judges whether a restore really explains why an item's status is unknown."""
 
+from itertools import permutations
+from math import inf
+
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.record.events import Doubt, Finding
@@ -59,6 +62,18 @@ def is_hidden_by_staff(evidence: Evidence, row: Thing, moment: float) -> bool:
     return True
 
 
+def was_held_twice(evidence: Evidence, name: Name, until: float = inf) -> bool:
+    """Return whether GIS got a second row of the record's number while the first was live."""
+    rows = (each for each in evidence.ledger.rows_like(evidence.gis, name) if each.number)
+    return any(
+        (first.number, first.parent) == (second.number, second.parent)
+        and second.writes[0].at <= until
+        and (then := first.as_of(second.writes[0].at)) is not None
+        and not is_ended(then.data)
+        for first, second in permutations(rows, 2)
+    )
+
+
 def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
     """Return whether a restore forgot an import of the item's operation, organisation and house."""
     return any(
@@ -80,7 +95,7 @@ def _has_a_dead_link(evidence: Evidence, name: Name, item: Item) -> bool:
 
 
 def _lacks_a_parent(evidence: Evidence, name: Name, item: Item) -> bool:
-    """Return whether an item names a service that was deleted, or a number that no row had."""
+    """Return whether an item names a deleted service, or a number that no row or two rows had."""
     ledger, submitted = evidence.ledger, evidence.ledger.items[name, item.number]
     for field, wanted in references([submitted.data, submitted.context], "ref"):
         parent = name[0], wanted["ref"]
@@ -88,7 +103,10 @@ def _lacks_a_parent(evidence: Evidence, name: Name, item: Item) -> bool:
             rows = ledger.rows_like(evidence.gis, parent)
             if any(_was_ended_between(row, submitted.at, item.changed_at) for row in rows):
                 return True
-        elif name in ledger.by_number and was_taken_away(evidence, parent, submitted.at):
+        elif name in ledger.by_number and (
+            was_taken_away(evidence, parent, submitted.at)
+            or was_held_twice(evidence, parent, until=item.changed_at)
+        ):
             return True
     return False
 

@@ -1,7 +1,6 @@
 """Judges whether the reason that the relay gives for an unsettled record is true."""
 
 import re
-from itertools import permutations
 from math import inf
 
 from gisrelay.domain.message.events import Acked
@@ -20,7 +19,7 @@ from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.invariants.restore_reasons import restore_explains
+from gisrelay.simulations.invariants.restore_reasons import restore_explains, was_held_twice
 from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import ACCOUNTS, BILLS, PAYMENTS
 from gisrelay.simulations.trials.changes import overtaken
@@ -142,7 +141,7 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         return hides or not (is_listed or _had_a_witness(evidence, name, item))
     if submitted.operation == PAYMENTS:
         return _has_a_lookalike(evidence, name, item.number)
-    if item.finding is Finding.SEVERAL and _was_held_twice(evidence, name):
+    if item.finding is Finding.SEVERAL and was_held_twice(evidence, name):
         return True  # `no-duplicates` judges whether the relay is to blame for that
     if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
         return _changes_nothing_visible(evidence, name, item.number)
@@ -153,17 +152,6 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         is_ours = any(references(data, "ref"))  # such premises are known to be in the house
         return names_no_house and not is_ours and (not applied or "Closed" in data)
     return item.finding is Finding.OTHER and _has_another_writer(evidence, name, item)
-
-
-def _was_held_twice(evidence: Evidence, name: Name) -> bool:
-    """Return whether GIS got a second row of the record's number while the first was live."""
-    rows = (each for each in evidence.ledger.rows_like(evidence.gis, name) if each.number)
-    return any(
-        (first.number, first.parent) == (second.number, second.parent)
-        and (then := first.as_of(second.writes[0].at)) is not None
-        and not is_ended(then.data)
-        for first, second in permutations(rows, 2)
-    )
 
 
 def _staff_moved_a_neighbour(evidence: Evidence, name: Name, item: Item) -> bool:
