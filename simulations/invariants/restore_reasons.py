@@ -5,7 +5,7 @@ from math import inf
 
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.export.events import Ended, Ordered, Purpose
-from gisrelay.domain.record.events import Doubt, Finding
+from gisrelay.domain.record.events import Doubt, Doubted, Finding
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.upload.events import Abandoned
 from gisrelay.simulations.fake_gis.register import Kind, Thing
@@ -20,8 +20,9 @@ _REFUSED = (Finding.AS_BEFORE, Finding.NOTHING, Finding.NO_ROW)
 
 
 def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
-    """Return whether the item was in a restored backup, and the log cannot tell its fate."""
-    if (name, item.number) not in evidence.ledger.restored:
+    """Return whether a restore put the item in doubt, and the log cannot tell its fate."""
+    is_restored = (name, item.number) in evidence.ledger.restored
+    if not (is_restored or (item.phase is Phase.ESCALATED and _was_released(evidence, name, item))):
         return False
     rows = (evidence.gis.register.named[write.guid] for _, write in evidence.writes[name])
     if any(is_hidden_by_staff(evidence, row, evidence.box.now) for row in rows):
@@ -80,6 +81,14 @@ def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:
         (send.name[0], send.submitted.operation) == (name[0], item.submitted.operation)
         and send.submitted.context.get(HOUSE, "") == item.house
         for send in evidence.ledger.lost.values()
+    )
+
+
+def _was_released(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether an unsent item was put in doubt when the pause for a lost import ended."""
+    return _lost_an_import(evidence, name, item) and any(
+        (evidence.names[each.originator_id], event.item, event.message) == (name, item.number, None)
+        for each, event in evidence.events(Doubted)
     )
 
 
