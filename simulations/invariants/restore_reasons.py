@@ -45,7 +45,9 @@ def restore_explains(evidence: Evidence, name: Name, item: Item) -> bool:
         return item.may_be_stored
     # Without marks, nothing shows that no later version undid what the item's import stored.
     is_untold = evidence.ledger.lost_the_marks and item.message is not None
-    return item.finding is Finding.LOST_VERSION and (has_lost_a_version or is_untold)
+    return item.finding is Finding.LOST_VERSION and (
+        has_lost_a_version or is_untold or _may_have_been_ended(evidence, name, item)
+    )
 
 
 def is_hidden_by_staff(evidence: Evidence, row: Thing, moment: float) -> bool:
@@ -90,6 +92,21 @@ def _was_released(evidence: Evidence, name: Name, item: Item) -> bool:
         (evidence.names[each.originator_id], event.item, event.message) == (name, item.number, None)
         for each, event in evidence.events(Doubted)
     )
+
+
+def _may_have_been_ended(evidence: Evidence, name: Name, item: Item) -> bool:
+    """Return whether an ending waits behind the item, and a write not in the log ended its row.
+
+    An export does not say who ended a row, so staff's ending looks like a forgotten one of ours.
+    """
+    ledger, until = evidence.ledger, item.changed_at
+    later = (each for n, each in ledger.versions(name).items() if n > item.number)
+    writes = (write for row in ledger.rows_like(evidence.gis, name) for write in row.writes)
+    endings = (
+        evidence.send_of(each) for each in writes if each.at <= until and is_ended(each.data)
+    )
+    is_awaited = any(is_ended(each.data) and each.at <= until for each in later)
+    return is_awaited and any(send is None or send.loss for send in endings)
 
 
 def _has_a_dead_link(evidence: Evidence, name: Name, item: Item) -> bool:
