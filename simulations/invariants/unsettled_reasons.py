@@ -3,6 +3,7 @@
 import re
 from math import inf
 
+from gisrelay.application.unit_of_work import read_unit
 from gisrelay.domain.message.events import Acked
 from gisrelay.domain.record.events import (
     Basis,
@@ -74,18 +75,31 @@ def explains_doubt(evidence: Evidence, name: Name, item: Item) -> bool:
     if item.phase is Phase.ESCALATED:
         return _is_ambiguous(evidence, name, item)
 
-    timing = evidence.box.relay.ports.timing
-    if item.doubted_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at:
-        return True  # the relay stopped watching the message while the faults lasted
+    if _watch_ended_in_faults(evidence, item.doubted_at):
+        return True
     jobs = [job for job in evidence.gis.jobs.values() if job.request.message_guid == item.message]
     acked = any(isinstance(each.event, Acked) for each in evidence.streams[str(item.message)])
     has_result = acked and any(job.state == READY and not job.forgotten for job in jobs)
+    has_result = has_result and _is_still_polled(evidence, str(item.message))
     # Read-back cannot confirm an item that changed no field which the export shows.
     is_blind = item.finding in (Finding.OURS_AS_BEFORE, Finding.OURS_IN_PART)
     is_blind |= item.submitted.operation == PAYMENTS and _hides_our_payments(evidence)
     is_closed = "Closed" in evidence.ledger.items[name, item.number].data
     shows = evidence.was_applied(name, item.number) and not is_blind and not is_closed
     return not has_result and not shows
+
+
+def _watch_ended_in_faults(evidence: Evidence, began_at: float) -> bool:
+    """Return whether the last of a doubt's rechecks may have come while the faults lasted."""
+    timing = evidence.box.relay.ports.timing
+    return began_at + WATCH_SECONDS - 2 * timing.recheck[-1] < evidence.ledger.healed_at
+
+
+def _is_still_polled(evidence: Evidence, message: str) -> bool:
+    """Return whether a message's watch outlasted the faults. A restore renews only its items'."""
+    with read_unit(evidence.box.relay.ports) as uow:
+        timed_out_at = uow.message(message).timed_out_at
+    return timed_out_at is None or not _watch_ended_in_faults(evidence, timed_out_at)
 
 
 def _is_no_parent_yet(
