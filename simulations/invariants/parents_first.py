@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import permutations
 from math import inf
 
 from gisrelay.adapters.soap.xml import Element
@@ -10,7 +11,7 @@ from gisrelay.simulations.fake_gis.elements import text
 from gisrelay.simulations.fake_gis.register import Kind
 from gisrelay.simulations.invariants.invariant import Invariant
 from gisrelay.simulations.month import READINGS
-from gisrelay.simulations.trials.content import is_ended_for_good, references
+from gisrelay.simulations.trials.content import is_ended, is_ended_for_good, references
 from gisrelay.simulations.trials.evidence import Evidence
 from gisrelay.simulations.trials.ledger import Name
 from gisrelay.simulations.trials.milestones import Milestone
@@ -80,7 +81,10 @@ class ParentsFirst(Invariant):
             keys = (
                 each["ref"] for _, each in named if each["ref"].startswith(found[1] or _NUMBERED)
             )
-            if not any(was_taken_away(evidence, (name[0], key), submitted.at) for key in keys):
+            parents = [(name[0], key) for key in keys]
+            if "is ambiguous" in said and any(_was_doubled_blindly(evidence, n) for n in parents):
+                continue
+            if not any(was_taken_away(evidence, each, submitted.at) for each in parents):
                 self.violated(f"item {item} names a submitted record, but {said}", name)
 
     def _check_parents(
@@ -195,7 +199,7 @@ def was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
         status, ends = ledger.status(parent, number), is_ended_for_good(version.data)
         is_cancelled |= status is Status.CANCELLED and (ends or not has_row)
         has_row = not ends if status is Status.ACCEPTED else has_row
-    is_ended = any(is_ended_for_good(each.data) for each in versions.values())
+    has_ending = any(is_ended_for_good(each.data) for each in versions.values())
     anew_at = min((n.at for n in versions.values() if n.at > asked_at), default=inf)
     earlier = [n.data for n in versions.values() if n.at <= asked_at]
     until = anew_at if any(map(is_ended_for_good, earlier[-1:])) else inf
@@ -203,8 +207,26 @@ def was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
     # A misspelt row has the number only once we have written to it.
     odd = ledger.misspelt.keys() | ledger.strangers.keys()
     named = (n for row in rows for n in row.writes if n.message_guid or row.guid not in odd)
-    is_void = is_ended and not any(write.at < until for write in named)
+    is_void = has_ending and not any(write.at < until for write in named)
     return is_void or is_cancelled or evidence.is_forced(parent)
+
+
+def was_held_twice(evidence: Evidence, name: Name, until: float = inf) -> bool:
+    """Return whether GIS got a second row of the record's number while the first was live."""
+    rows = (each for each in evidence.ledger.rows_like(evidence.gis, name) if each.number)
+    return any(
+        (first.number, first.parent) == (second.number, second.parent)
+        and second.writes[0].at <= until
+        and (then := first.as_of(second.writes[0].at)) is not None
+        and not is_ended(then.data)
+        for first, second in permutations(rows, 2)
+    )
+
+
+def _was_doubled_blindly(evidence: Evidence, parent: Name) -> bool:
+    """Return whether a parent has had two live rows, and a restore without marks forgot a write."""
+    losses = (send.loss for send, _ in evidence.writes[parent])
+    return any(each and not each.has_marks for each in losses) and was_held_twice(evidence, parent)
 
 
 def _came_before(evidence: Evidence, child: Name, item: int, parent: Name) -> bool:

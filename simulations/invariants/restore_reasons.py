@@ -1,15 +1,12 @@
 """Judges whether a restore really explains why an item's status is unknown."""
 
-from itertools import permutations
-from math import inf
-
 from gisrelay.domain.content import HOUSE
 from gisrelay.domain.export.events import Ended, Ordered, Purpose
 from gisrelay.domain.record.events import Doubt, Doubted, Finding
 from gisrelay.domain.record.state import Item, Phase
 from gisrelay.domain.upload.events import Abandoned
 from gisrelay.simulations.fake_gis.register import Kind, Thing
-from gisrelay.simulations.invariants.parents_first import was_taken_away
+from gisrelay.simulations.invariants.parents_first import was_held_twice, was_taken_away
 from gisrelay.simulations.month import PAYMENTS
 from gisrelay.simulations.trials.content import is_ended, references
 from gisrelay.simulations.trials.evidence import Evidence
@@ -63,18 +60,6 @@ def is_hidden_by_staff(evidence: Evidence, row: Thing, moment: float) -> bool:
         return False
     evidence.ledger.reached.add(Excuse.STAFF_HID_IT)
     return True
-
-
-def was_held_twice(evidence: Evidence, name: Name, until: float = inf) -> bool:
-    """Return whether GIS got a second row of the record's number while the first was live."""
-    rows = (each for each in evidence.ledger.rows_like(evidence.gis, name) if each.number)
-    return any(
-        (first.number, first.parent) == (second.number, second.parent)
-        and second.writes[0].at <= until
-        and (then := first.as_of(second.writes[0].at)) is not None
-        and not is_ended(then.data)
-        for first, second in permutations(rows, 2)
-    )
 
 
 def _lost_an_import(evidence: Evidence, name: Name, item: Item) -> bool:

@@ -20,7 +20,8 @@ from gisrelay.simulations.fake_gis import Fault
 from gisrelay.simulations.fake_gis.processing import READY
 from gisrelay.simulations.fake_gis.register import Kind, Thing
 from gisrelay.simulations.fake_gis.variants import Variant
-from gisrelay.simulations.invariants.restore_reasons import restore_explains, was_held_twice
+from gisrelay.simulations.invariants.parents_first import was_held_twice
+from gisrelay.simulations.invariants.restore_reasons import restore_explains
 from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import ACCOUNTS, BILLS, PAYMENTS
 from gisrelay.simulations.trials.changes import overtaken
