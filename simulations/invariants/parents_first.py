@@ -191,7 +191,8 @@ class _LogPositions:
 def was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
     """Return whether an operator cancelled the parent's creation or ending, or overruled us.
 
-    So too if the host had ended a parent that GIS had never held: nothing then had its number.
+    So too if the host had ended a parent that GIS had never held: nothing then had its number. A
+    child that came before that ending is not for the successor.
     """
     ledger, versions = evidence.ledger, evidence.ledger.versions(parent)
     is_cancelled = has_row = False
@@ -200,14 +201,16 @@ def was_taken_away(evidence: Evidence, parent: Name, asked_at: float) -> bool:
         is_cancelled |= status is Status.CANCELLED and (ends or not has_row)
         has_row = not ends if status is Status.ACCEPTED else has_row
     has_ending = any(is_ended_for_good(each.data) for each in versions.values())
-    anew_at = min((n.at for n in versions.values() if n.at > asked_at), default=inf)
-    earlier = [n.data for n in versions.values() if n.at <= asked_at]
-    until = anew_at if any(map(is_ended_for_good, earlier[-1:])) else inf
+    meant = max((n for n, each in versions.items() if each.at <= asked_at), default=0)
+    endings = (n for n, each in versions.items() if n >= meant and is_ended_for_good(each.data))
+    ending = min(endings, default=inf)
+    until = min((each.at for n, each in versions.items() if n > ending), default=inf)
+    late = [write for send, write in evidence.writes[parent] if max(meant, send.item) < ending]
     rows = ledger.rows_like(evidence.gis, parent)
     # A misspelt row has the number only once we have written to it.
     odd = ledger.misspelt.keys() | ledger.strangers.keys()
     named = (n for row in rows for n in row.writes if n.message_guid or row.guid not in odd)
-    is_void = has_ending and not any(write.at < until for write in named)
+    is_void = has_ending and not any(write.at < until or write in late for write in named)
     return is_void or is_cancelled or evidence.is_forced(parent)
 
 

@@ -303,3 +303,15 @@ def test_a_service_that_is_renamed_to_resemble_an_old_one_is_not_its_copy():
 
         assert len(trial.box.gis.held("service")) == 2
         assert trial.finish() == []
+
+
+def test_a_successor_does_not_count_for_a_number_that_came_before_the_ending():
+    reading = M.reading(N)
+    by_serial = Hand((reading,), by_number=frozenset({(M.org, reading.record["key"])}))
+    refused = [Script(Fault.REJECT_ITEM, M.meter(N).operation), *hand(M.meter(N))]
+    with Trial(QUICK) as trial:
+        trial.play(*ACCOUNT, *refused, by_serial, Wait(HOUR))
+        trial.play(*hand(M.archiving(N)), *hand(M.meter(N)))
+
+        assert trial.ledger.status((M.org, reading.record["key"]), 1) == "rejected"
+        assert trial.finish() == []
