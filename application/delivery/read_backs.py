@@ -27,6 +27,10 @@ def apply(uow: UnitOfWork, record: Record, checked: CheckedExport) -> Record:
         outcome, row = _outcome(uow, subject, checked)
         if row and outcome is Finding.AS_BEFORE:
             may_be_retyped = read_back.may_have_been_retyped(subject, row)
+        elif outcome is Finding.NOTHING:
+            closed = read_back.closed_since_lost_import(subject, export.rows)
+            claims = ownership.claims_on(uow, record, closed)
+            may_be_retyped = any(not claims.owner_of(each) for each in closed)
     if not isinstance(outcome, Finding):
         return uow.change_record(record.id, record, [outcome])
     events = _ruling(uow, record, export, (outcome, row), may_be_retyped=may_be_retyped)

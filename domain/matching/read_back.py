@@ -134,6 +134,18 @@ def unexplained_endings(
         return []
     if not any(each.submitted.ends for each in record.unsettled[1:]):
         return []
+    return _unknown_closed_rows(record, ours, rows)
+
+
+def closed_since_lost_import(subject: Subject, rows: ExportIndex) -> list[Row]:
+    """Return the closed rows that the item's lost import may have made, and staff then closed."""
+    ours = subject.ours
+    if not subject.item.is_marked or not ours.natural_key or target_of(subject, ours):
+        return []
+    return _unknown_closed_rows(subject.record, ours, rows)
+
+
+def _unknown_closed_rows(record: Record, ours: Row, rows: ExportIndex) -> list[Row]:
     known = {each.settled.gis_id for each in record.items if each.settled}
     same_key = rows.matching(replace(ours, closed=True), None)
     return [row for row in same_key if row.closed and row.gis_id not in known]

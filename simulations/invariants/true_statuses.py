@@ -1,9 +1,10 @@
 """Checks that GIS held each accepted item, and never applied one with another final status."""
 
 from gisrelay.application.queries.reports import Outcome
-from gisrelay.domain.record.events import Basis, Checked, Status
+from gisrelay.domain.record.events import Basis, Checked, Finding, Status
 from gisrelay.simulations.fake_gis.register import Kind, Thing, Write
 from gisrelay.simulations.invariants.invariant import Invariant
+from gisrelay.simulations.invariants.restore_reasons import is_hidden_by_staff
 from gisrelay.simulations.matches import MATCHES
 from gisrelay.simulations.month import ACCOUNTS, BILLS, READINGS
 from gisrelay.simulations.trials.changes import RowStory, is_settled, until_annulled
@@ -32,8 +33,10 @@ class TrueStatuses(Invariant):
                 continue
             if outcome.basis is Basis.OPERATOR and outcome.status is not Status.CANCELLED:
                 continue
-            if outcome.status is not Status.ACCEPTED and _was_knowably_applied(
-                evidence, name, item
+            if (
+                outcome.status is not Status.ACCEPTED
+                and _was_knowably_applied(evidence, name, item)
+                and not _was_hidden_from_read_back(evidence, name, item)
             ):
                 self.violated(f"item {item} is {outcome.status}, but GIS applied it", name)
             elif outcome.status is Status.ACCEPTED and not (
@@ -54,6 +57,29 @@ def _was_knowably_applied(evidence: Evidence, name: Name, item: int) -> bool:
     if losses:
         evidence.ledger.reached.add(Excuse.UNTOLD)
     return False
+
+
+def _was_hidden_from_read_back(evidence: Evidence, name: Name, item: int) -> bool:
+    """Return whether a restored item's read-back missed its account because of staff.
+
+    A closed account is still exported, so it is no excuse if the marks show the item's import.
+    """
+    if (name, item) not in evidence.ledger.restored:
+        return False
+    misses = [
+        evidence.seen_at(event.message)
+        for recorded, event in evidence.events(Checked)
+        if (evidence.names[recorded.originator_id], event.item) == (name, item)
+        if event.finding is Finding.NOTHING
+    ]
+
+    def was_hidden(send: Send, write: Write, moment: float) -> bool:
+        row = evidence.gis.register.named[write.guid]
+        has_moved = (row.as_of(moment) or write).houses != write.houses
+        return (has_moved or not send.loss) and is_hidden_by_staff(evidence, row, moment)
+
+    applied = (each for each in evidence.writes[name] if each.send.item == item)
+    return all(any(was_hidden(*each, moment) for moment in misses) for each in applied)
 
 
 def _was_held(evidence: Evidence, name: Name, outcome: Outcome) -> bool:
