@@ -158,8 +158,9 @@ def _is_ambiguous(evidence: Evidence, name: Name, item: Item) -> bool:
         return _has_a_lookalike(evidence, name, item.number)
     if item.finding is Finding.SEVERAL and was_held_twice(evidence, name):
         return True  # `no-duplicates` judges whether the relay is to blame for that
-    if item.finding is Finding.OURS_IN_PART or item.may_be_stored:
-        return _changes_nothing_visible(evidence, name, item.number)
+    is_unproven = item.finding is Finding.OURS_IN_PART or item.may_be_stored
+    if is_unproven and _changes_nothing_visible(evidence, name, item.number):
+        return True
     if item.finding is Finding.NOT_COVERED and submitted.operation == ACCOUNTS:
         if _staff_moved_a_neighbour(evidence, name, item):
             return True
