@@ -76,7 +76,7 @@ def _find(uow: UnitOfWork, subject: Subject, rows: ExportIndex) -> Found:
     found = _look_up(uow, subject, ours, rows, target)
     if read_back.may_have_a_successor(subject, ours, target, found[1]):
         successor = _look_up(uow, subject, ours, rows, None, is_successor=True)
-        found = read_back.with_successor(found, successor)
+        found = read_back.with_successor(subject, found, successor)
     endings = read_back.unexplained_endings(subject, ours, rows, target)
     claims = ownership.claims_on(uow, subject.record, endings)
     return read_back.conclude(subject.item, ours, found, endings, claims)

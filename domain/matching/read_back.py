@@ -116,8 +116,13 @@ def may_have_been_corrected(subject: Subject, row: Row) -> bool:
     return subject.recipe.renews_id and is_ending and row.closed
 
 
-def with_successor(found: Found, successor: Found) -> Found:
-    """Prefer the search for a successor, unless neither search has found a row."""
+def with_successor(subject: Subject, found: Found, successor: Found) -> Found:
+    """Prefer the search for a successor, unless neither search has found a row.
+
+    If a lost log may have updated the row and then ended it, having no successor proves nothing.
+    """
+    if found[1] and successor[0] is Finding.NOTHING and _may_have_lost_an_ending(subject):
+        return Finding.LOST_VERSION, None
     return successor if found[1] or successor[1] else found
 
 
@@ -129,12 +134,15 @@ def unexplained_endings(
     That is possible if a restore has put a new row in doubt, and an ending waits behind it. A live
     row with the same natural key may then be the successor, and is not to be taken for the item.
     """
-    record, item = subject.record, subject.item
-    if target or not _was_restored(item):
+    if target or not _may_have_lost_an_ending(subject):
         return []
-    if not any(each.submitted.ends for each in record.unsettled[1:]):
-        return []
-    return _unknown_closed_rows(record, ours, rows)
+    return _unknown_closed_rows(subject.record, ours, rows)
+
+
+def _may_have_lost_an_ending(subject: Subject) -> bool:
+    """Return whether a restore may have lost the import of an ending that waits behind the item."""
+    waiting = subject.record.unsettled[1:]
+    return _was_restored(subject.item) and any(each.submitted.ends for each in waiting)
 
 
 def closed_since_lost_import(subject: Subject, rows: ExportIndex) -> list[Row]:

@@ -138,3 +138,21 @@ def test_a_read_back_by_bill_must_show_a_bank_s_payment_only_if_that_names_the_b
     box.run_for(DAY)
 
     assert payment.outcome().status == ("unknown" if names_the_bill else "accepted")
+
+
+@pytest.mark.parametrize("marks", [True, False])
+def test_a_restored_correction_does_not_issue_again_a_bill_that_was_withdrawn_since(box, marks):
+    given(box, *parents("1", up_to="payment"))
+    correction, _ = put(box, M.bill("1", AdditionalInformation="corrected"), M.withdrawal("1"))
+    backup = box.back_up()
+    box.run_for(HOUR)
+    writes = len(box.gis.register.writes)
+
+    box.restore(backup, marks=marks)
+    box.run_for(HOUR)
+    if marks:
+        box.relay.operator("clerk").resume()
+    box.run_for(DAY)
+
+    assert len(box.gis.register.writes) == writes
+    assert correction.outcome().status == "unknown"
