@@ -46,6 +46,9 @@ class TrueDrift(Invariant):
     def _check_drift(
         self, evidence: Evidence, name: Name, event: Drifted, found: Sequence[Difference]
     ) -> None:
+        if found and all(_is_a_forgotten_bill_id(evidence, name, event.item, d) for d in found):
+            evidence.ledger.reached.add(Excuse.LOST_DRIFT)
+            return
         for changed in _others_changes(evidence, name, event.item, event.message):
             if all(_explains(changed, each) for each in found):
                 for each in found:
@@ -95,6 +98,25 @@ def _explains(changed: Mapping[str, Change], difference: Difference) -> bool:
     # Another payer or place is replaced whole, so its other fields differ too.
     return change.is_compared or any(
         changed[at].is_compared for at in _IDENTIFYING if at in changed
+    )
+
+
+def _is_a_forgotten_bill_id(
+    evidence: Evidence, name: Name, item: int, difference: Difference
+) -> bool:
+    """Return whether a lost send made the payment under another id of the bill that it names.
+
+    After a restore the reference is followed anew, and a correction may have renewed the bill's id.
+    `RowStory` does not see this, since it compares no ids of parents.
+    """
+    if difference.field != "bill":
+        return False
+    if difference.gis not in {each.guid for each in evidence.history_of(str(difference.ours))}:
+        return False
+    row = evidence.ledger.heard[name, item].gis_id
+    return any(
+        send.loss and write.guid == row and write.data.get("PaymentDocumentID") == difference.gis
+        for send, write in evidence.writes[name]
     )
 
 
